@@ -1,0 +1,21 @@
+find_package(HDF5 REQUIRED COMPONENTS C HL)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+
+orrery_layer(app EXCLUDE "^main.cpp$")
+target_link_libraries(orrery_app PUBLIC orrery_models PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::toml CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")
+
+# liborrery.so: the three layers, for the binary, the window and the tests.
+add_library(orrery_core SHARED)
+set_target_properties(orrery_core PROPERTIES OUTPUT_NAME orrery LINKER_LANGUAGE CXX)
+target_sources(orrery_core PRIVATE
+    $<TARGET_OBJECTS:orrery_app> $<TARGET_OBJECTS:orrery_models> $<TARGET_OBJECTS:orrery_compute>)
+target_link_libraries(orrery_core PRIVATE orrery_app PUBLIC fmt::fmt)
+target_include_directories(orrery_core INTERFACE $<TARGET_PROPERTY:orrery_app,INTERFACE_INCLUDE_DIRECTORIES>)
+# glslang stays private: Vulkan layers bring their own.
+target_link_options(orrery_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+
+add_executable(orrery main.cpp)
+target_link_libraries(orrery PRIVATE orrery_core)

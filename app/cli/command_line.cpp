@@ -1,0 +1,102 @@
+#include "app/cli/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "app/cli/commands.hpp"
+#include "app/version.hpp"
+#include "compute/base/text.hpp"
+
+namespace orrery {
+namespace {
+
+void add_project_flags(CLI::App& command, cli::ProjectFlags& flags) {
+    command.add_option("PROJECT", flags.file, "A .orrery file")->required()->type_name("");
+    command.add_option("--backend", flags.backend, "auto, cpu, gpu, cuda or vulkan")->type_name("NAME");
+    command.add_option("--device", flags.device, "The device's index within its backend")->type_name("N");
+    command.add_option("--precision", flags.precision, "float32 or float64")->type_name("NAME");
+    command.add_option("--threads", flags.threads, "CPU threads; 0 for all")->type_name("N");
+    command.add_option("--set", flags.assignments, "Change a key, as in parameters.g=250; may be repeated")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
+/// `orrery rnu x.orrery` and `orrery rnu` are slips, not files to open.
+void refuse_mistyped_command(const CLI::App& app, const std::string& word) {
+    if (word.starts_with('-') || word.find_first_of("./") != std::string::npos || std::filesystem::exists(word)) return;
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    if (std::ranges::count(names, word) > 0) return;
+    throw InputError(fmt::format("`{}` is neither a command nor a file", abridged(word)), suggestion(word, names) + "The commands are: " + joined(names) + ".");
+}
+
+int dispatch(int argc, char** argv) {
+    CLI::App app("Orrery: configure, run and watch simulations. Without a command it opens the window.", "orrery");
+    app.set_version_flag("--version", std::string("orrery ") + program_version());
+    app.require_subcommand(0, 1);
+    app.footer("Exit status: 0 done; 1 the run failed; 2 bad usage, project or data; 3 backend unavailable; 130 interrupted.");
+    std::string file, name, output;
+    cli::ProjectFlags flags;
+    RunOptions options;
+    bool json = false, selftest = false;
+    app.add_option("FILE", file, "A project to open in the window")->type_name("");
+
+    CLI::App* run = app.add_subcommand("run", "Run a project and write its result");
+    CLI::App* check = app.add_subcommand("check", "Validate a project; show its size, its memory and the device that would run it");
+    CLI::App* verify = app.add_subcommand("verify", "Run a project, and show each dataset's error against the CPU in float64");
+    CLI::App* devices = app.add_subcommand("devices", "List the CPU and the GPUs");
+    CLI::App* models = app.add_subcommand("models", "List the models, or one model's keys and results");
+    CLI::App* copy = app.add_subcommand("new", "Copy a built-in example; without a name, list them");
+    for (CLI::App* command : {run, check, verify}) add_project_flags(*command, flags);
+    run->add_option("-o,--output", output, "The result; by default PROJECT with .h5")->type_name("RESULT.h5");
+    run->add_flag("--resume", options.resume, "Go on from the result's checkpoint");
+    run->add_option("--max-time", options.max_seconds, "Stop after this long, with a checkpoint")->type_name("SECONDS");
+    run->add_flag("--force", options.force, "Replace an existing result");
+    run->add_flag("--verbose", options.verbose, "Also note threads, launches, transfers and device memory");
+    devices->add_flag("--selftest", selftest, "Hold each usable GPU against the CPU");
+    models->add_option("MODEL", name)->type_name("");
+    copy->add_option("EXAMPLE", name)->type_name("");
+    copy->add_option("PATH", output, "A file or a folder; by default EXAMPLE.orrery")->type_name("");
+    for (CLI::App* command : {run, verify, devices, models}) command->add_flag("--json", json, "Print one JSON object");
+
+    if (argc > 1) refuse_mistyped_command(app, argv[1]);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? cli::done : cli::bad_input;
+    }
+    if (!file.empty() && !app.get_subcommands().empty()) throw InputError("`" + file + "` is one argument too many", "See `orrery --help`.");
+    if (!(options.max_seconds >= 0)) throw InputError("--max-time is negative", "Give a number of seconds.");
+    options.output = output;
+
+    if (run->parsed()) return cli::run(flags, options, json);
+    if (check->parsed()) return cli::check(flags);
+    if (verify->parsed()) return cli::verify(flags, json);
+    if (devices->parsed()) return cli::devices(selftest, json);
+    if (models->parsed()) return cli::models(name, json);
+    if (copy->parsed()) return cli::copy_example(name, output);
+    return cli::open_window(argv[0], file);
+}
+
+}  // namespace
+
+int run_command_line(int argc, char** argv) {
+    const auto report = [](const char* message, int status) {
+        std::fprintf(stderr, "orrery: %s\n", message);
+        return status;
+    };
+    try {
+        return dispatch(argc, argv);
+    } catch (const InputError& error) {
+        return report(error.what(), cli::bad_input);
+    } catch (const BackendError& error) {
+        return report(error.what(), cli::backend_unavailable);
+    } catch (const std::bad_alloc&) {
+        return report("out of memory", cli::failed);
+    } catch (const std::exception& error) {
+        return report(error.what(), cli::failed);
+    }
+}
+
+}  // namespace orrery

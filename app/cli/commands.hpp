@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/run/run.hpp"
+
+/// Each command returns its exit status, or throws one of the errors of error.hpp.
+namespace orrery::cli {
+
+enum ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, backend_unavailable = 3, interrupted = 130 };
+
+/// The flags that name a project and change it.
+struct ProjectFlags {
+    std::string file;
+    std::optional<std::string> backend, device, precision, threads;
+    std::vector<std::string> assignments;
+
+    [[nodiscard]] Project load() const;
+};
+
+int run(const ProjectFlags& flags, RunOptions options, bool json);
+int check(const ProjectFlags& flags);
+int verify(const ProjectFlags& flags, bool json);
+int devices(bool with_selftest, bool json);
+int models(const std::string& name, bool json);
+int copy_example(const std::string& name, const std::string& destination);
+int open_window(char* program, const std::string& file);
+
+}  // namespace orrery::cli

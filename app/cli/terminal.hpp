@@ -1,0 +1,24 @@
+#pragma once
+
+#include "app/results/watcher.hpp"
+#include "compute/base/stopwatch.hpp"
+
+namespace orrery::cli {
+
+/// Notes and progress on standard error: a bar on a terminal, and a line now and then in a log.
+class Terminal : public Watcher {
+public:
+    Terminal();
+    ~Terminal() override { clear(); }
+
+    void note(const std::string& text) override;
+    void progress(const Progress& progress) override;
+
+private:
+    void clear() noexcept;
+
+    bool interactive_, bar_shown_ = false;
+    Stopwatch since_shown_;
+};
+
+}  // namespace orrery::cli

@@ -1,0 +1,160 @@
+#include "app/data/hdf5.hpp"
+
+#include "compute/base/text.hpp"
+
+namespace orrery::hdf5 {
+namespace {
+
+Handle text_type() {
+    Handle type(H5Tcopy(H5T_C_S1));
+    check(H5Tset_size(type, H5T_VARIABLE));
+    check(H5Tset_cset(type, H5T_CSET_UTF8));
+    return type;
+}
+
+void write_attribute(hid_t object, const std::string& name, hid_t type, const Shape& shape, const void* values) {
+    if (check(H5Aexists(object, name.c_str())) > 0) check(H5Adelete(object, name.c_str()));
+    const Handle attribute(H5Acreate2(object, name.c_str(), type, space_of(shape), H5P_DEFAULT, H5P_DEFAULT));
+    if (count_of(shape) > 0) check(H5Awrite(attribute, type, values));
+}
+
+template <class Read>
+std::vector<std::string> read_texts(const Handle& space, Read read) {
+    std::vector<char*> pointers(static_cast<std::size_t>(check(H5Sget_simple_extent_npoints(space))));
+    if (!pointers.empty()) check(read(text_type(), static_cast<void*>(pointers.data())));
+    std::vector<std::string> texts;
+    for (char* pointer : pointers) {
+        texts.emplace_back(pointer == nullptr ? "" : pointer);
+        H5free_memory(pointer);
+    }
+    return texts;
+}
+
+void require_scalar(const Handle& space) {
+    if (H5Sget_simple_extent_npoints(space) != 1) throw Error("an array stands where one value belongs");
+}
+
+template <class T>
+T scalar_attribute(hid_t object, const std::string& name, hid_t type) {
+    const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+    require_scalar(Handle(H5Aget_space(attribute)));
+    T value{};
+    check(H5Aread(attribute, type, &value));
+    return value;
+}
+
+}  // namespace
+
+hid_t check(hid_t status) {
+    if (status >= 0) return status;
+    std::string message = "HDF5 failed";
+    const auto take_innermost = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+        if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+        return 0;
+    };
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_innermost, &message);
+    // A failed system call is reported with all its arguments; only the system's own words help a user.
+    constexpr std::string_view system_words = "error message = '";
+    if (const auto at = message.find(system_words); at != std::string::npos) message = split(message.substr(at + system_words.size()), '\'')[0];
+    throw Error(message);
+}
+
+Handle open_file(const std::filesystem::path& path, Mode mode) {
+    // HDF5's exit handler crashes on a file that could not be closed, as on a full disk.
+    [[maybe_unused]] static const herr_t no_exit_handler = H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // For each thread.
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_file_locking(access, false, true));
+    if (mode == Mode::create) return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    return Handle(H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access));
+}
+
+bool exists(hid_t file, const std::string& path) {
+    return H5Lexists(file, path.c_str(), H5P_DEFAULT) > 0;
+}
+
+Handle open_dataset(hid_t location, const std::string& path) {
+    return Handle(H5Dopen2(location, path.c_str(), H5P_DEFAULT));
+}
+
+Handle make_group(hid_t location, const std::string& name) {
+    return Handle(H5Gcreate2(location, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+}
+
+Handle type_of(Element element) {
+    if (element == Element::int64) return Handle(H5Tcopy(H5T_NATIVE_INT64));
+    const hid_t part = element == Element::float32 || element == Element::complex64 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    if (!is_complex(element)) return Handle(H5Tcopy(part));
+    Handle type(H5Tcreate(H5T_COMPOUND, bytes_of(element)));
+    check(H5Tinsert(type, "r", 0, part));
+    check(H5Tinsert(type, "i", bytes_of(element) / 2, part));
+    return type;
+}
+
+Handle space_of(const Shape& shape) {
+    const std::vector<hsize_t> extents(shape.begin(), shape.end());
+    return Handle(shape.empty() ? H5Screate(H5S_SCALAR) : H5Screate_simple(static_cast<int>(shape.size()), extents.data(), nullptr));
+}
+
+Shape shape_of(hid_t dataset) {
+    const Handle space(H5Dget_space(dataset));
+    std::vector<hsize_t> extents(static_cast<std::size_t>(check(H5Sget_simple_extent_ndims(space))));
+    check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+    return {extents.begin(), extents.end()};
+}
+
+std::int64_t read_count(hid_t location, const std::string& path) {
+    const Handle dataset = open_dataset(location, path);
+    require_scalar(Handle(H5Dget_space(dataset)));
+    std::int64_t count = 0;
+    check(H5Dread(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, &count));
+    return count;
+}
+
+std::string read_text(hid_t location, const std::string& path) {
+    const Handle dataset = open_dataset(location, path);
+    const auto read = [&](hid_t type, void* to) { return H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to); };
+    return joined(read_texts(Handle(H5Dget_space(dataset)), read));
+}
+
+void write_text(hid_t location, const std::string& path, const std::string& text) {
+    const Handle type = text_type();
+    const Handle dataset(H5Dcreate2(location, path.c_str(), type, space_of({}), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    const char* pointer = text.c_str();
+    check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(&pointer)));
+}
+
+void set_attribute(hid_t object, const std::string& name, const std::string& text) {
+    const char* pointer = text.c_str();
+    write_attribute(object, name, text_type(), {}, static_cast<const void*>(&pointer));
+}
+
+void set_attribute(hid_t object, const std::string& name, const std::vector<std::string>& texts) {
+    std::vector<const char*> pointers;
+    pointers.reserve(texts.size());
+    for (const std::string& text : texts) pointers.push_back(text.c_str());
+    write_attribute(object, name, text_type(), {texts.size()}, static_cast<const void*>(pointers.data()));
+}
+
+void set_attribute(hid_t object, const std::string& name, std::int64_t value) {
+    write_attribute(object, name, H5T_NATIVE_INT64, {}, &value);
+}
+
+void set_attribute(hid_t object, const std::string& name, double value) {
+    write_attribute(object, name, H5T_NATIVE_DOUBLE, {}, &value);
+}
+
+std::vector<std::string> texts_attribute(hid_t object, const std::string& name) {
+    const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+    return read_texts(Handle(H5Aget_space(attribute)), [&](hid_t type, void* to) { return H5Aread(attribute, type, to); });
+}
+
+std::int64_t integer_attribute(hid_t object, const std::string& name) {
+    return scalar_attribute<std::int64_t>(object, name, H5T_NATIVE_INT64);
+}
+
+double number_attribute(hid_t object, const std::string& name) {
+    return scalar_attribute<double>(object, name, H5T_NATIVE_DOUBLE);
+}
+
+}  // namespace orrery::hdf5

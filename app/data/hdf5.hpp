@@ -1,0 +1,71 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "models/array.hpp"
+
+/// HDF5's C interface, with ownership and exceptions.
+namespace orrery::hdf5 {
+
+struct Error : std::runtime_error {
+    using runtime_error::runtime_error;
+};
+
+/// Throws Error, with the library's innermost message, if `status` is negative.
+hid_t check(hid_t status);
+
+class Handle {
+public:
+    Handle() = default;
+    explicit Handle(hid_t id) : id_(check(id)) {}
+    ~Handle() {
+        if (id_ >= 0) H5Idec_ref(id_);
+    }
+    Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
+    Handle& operator=(Handle&& other) noexcept {
+        std::swap(id_, other.id_);
+        return *this;
+    }
+
+    operator hid_t() const { return id_; }
+
+private:
+    hid_t id_ = -1;
+};
+
+enum class Mode : std::uint8_t { read, update, create };
+
+/// Without HDF5's own lock, which would keep readers out of a result that is being written.
+Handle open_file(const std::filesystem::path& path, Mode mode);
+
+bool exists(hid_t file, const std::string& path);
+Handle open_dataset(hid_t location, const std::string& path);
+Handle make_group(hid_t location, const std::string& name);
+
+/// Complex numbers are the compound {r, i}, as h5py has them.
+Handle type_of(Element element);
+
+/// A scalar for an empty shape.
+Handle space_of(const Shape& shape);
+Shape shape_of(hid_t dataset);
+
+std::int64_t read_count(hid_t location, const std::string& path);
+std::string read_text(hid_t location, const std::string& path);
+void write_text(hid_t location, const std::string& path, const std::string& text);
+
+/// Attributes. Writing replaces one of that name.
+void set_attribute(hid_t object, const std::string& name, const std::string& text);
+void set_attribute(hid_t object, const std::string& name, const std::vector<std::string>& texts);
+void set_attribute(hid_t object, const std::string& name, std::int64_t value);
+void set_attribute(hid_t object, const std::string& name, double value);
+std::vector<std::string> texts_attribute(hid_t object, const std::string& name);
+std::int64_t integer_attribute(hid_t object, const std::string& name);
+double number_attribute(hid_t object, const std::string& name);
+
+}  // namespace orrery::hdf5

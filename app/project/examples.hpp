@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery {
+
+struct EmbeddedProject {
+    std::string name;
+    std::string_view text;
+};
+
+std::vector<EmbeddedProject> projects_in(std::string_view embedded_folder);
+
+inline std::vector<EmbeddedProject> examples() {
+    return projects_in("resources/examples/");
+}
+
+/// Throws InputError if there is none of that name.
+EmbeddedProject find_example(const std::string& name);
+
+}  // namespace orrery

@@ -1,0 +1,210 @@
+#include "app/project/project.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "app/data/data_source.hpp"
+#include "app/version.hpp"
+#include "compute/base/text.hpp"
+#include "compute/system/files.hpp"
+#include "compute/system/machine.hpp"
+
+namespace orrery {
+namespace {
+
+using enum Key::Type;
+
+// clang-format off
+Key compute_keys() {
+    return {.name = "compute", .label = "Compute", .type = table, .members = {
+        {.name = "backend", .label = "Backend", .type = choice, .help = "`auto` takes a GPU for a large problem; `gpu` takes one whatever the size.",
+         .when_absent = "ORRERY_BACKEND, else auto", .choices = {"auto", "cpu", "gpu", "cuda", "vulkan"}},
+        {.name = "device", .label = "Device", .type = integer, .help = "The index within the backend.",
+         .when_absent = "ORRERY_DEVICE, else the best", .least = 0, .most = 1e6},
+        {.name = "precision", .label = "Precision", .type = choice, .help = "Of fields and their arithmetic.",
+         .fallback = {"float64"}, .choices = {"float32", "float64"}},
+        {.name = "threads", .label = "Threads", .type = integer, .help = "0: all that this process may use.",
+         .when_absent = "ORRERY_THREADS, else 0", .least = 0, .most = 4096},
+        {.name = "seed", .label = "Seed", .type = integer, .help = "The same seed gives the same draws on every backend and thread count.",
+         .fallback = {1L}, .least = 0},
+        {.name = "checkpoint_every", .label = "Checkpoint every", .help = "How often a run saves what `--resume` needs.",
+         .fallback = {"600 s"}, .unit = "s", .positive = true},
+        {.name = "gpu_min_size", .label = "GPU from size", .type = integer, .help = "The size from which `auto` takes a GPU.",
+         .when_absent = "the model's", .least = 0},
+        {.name = "workgroup", .label = "Workgroup", .type = integer, .form = Key::Form::list,
+         .help = "Their product replaces the tuned number of threads in a device's block.", .when_absent = "tuned", .least = 1, .most = 1024},
+        {.name = "max_gpus", .label = "Most GPUs", .type = integer, .help = "0: all. A single run uses one.", .fallback = {0L}, .least = 0},
+        {.name = "device_slots", .label = "Device slots", .type = integer, .help = "Runs on one device at a time. A single run takes one.",
+         .fallback = {4L}, .least = 1}}};
+}
+// clang-format on
+
+/// Gives the values of an edited text the lines that they have in the file.
+void take_lines_from(const Value* original, Value& value) {
+    value.line = original == nullptr ? Value::from_command_line : original->line;
+    const auto child = [&](const std::string& name) { return original == nullptr ? nullptr : original->find(name); };
+    if (auto* entries = std::get_if<Value::Table>(&value.content)) {
+        for (auto& [name, item] : *entries) take_lines_from(child(name), item);
+    } else if (auto* items = std::get_if<Value::List>(&value.content)) {
+        for (std::size_t k = 0; k < items->size(); ++k) take_lines_from(child(std::to_string(k)), (*items)[k]);
+    } else if (original != nullptr && to_toml(*original) != to_toml(value)) {
+        value.line = Value::from_command_line;
+    }
+}
+
+/// A mistyped parameter in `--set` would otherwise add an unused one, and change nothing.
+void refuse_unknown_parameter(const Override& flag, const Value& tree) {
+    if (flag.path.size() != 2 || flag.path[0] != "parameters" || tree.find(flag.path) != nullptr) return;
+    std::vector<std::string> known;
+    if (const Value* parameters = tree.find("parameters"); parameters != nullptr && parameters->as<Value::Table>() != nullptr) {
+        for (const auto& entry : *parameters->as<Value::Table>()) known.push_back(entry.name);
+    }
+    throw InputError("the project has no such parameter", suggestion(flag.path[1], known) + "Define it in [parameters] first.",
+                     {"command line", 0, joined(flag.path, ".")});
+}
+
+void refuse_newer_format(const Value& tree, const std::string& file) {
+    const Value* format = tree.find("format");
+    if (format == nullptr || format->as<std::int64_t>() == nullptr || *format->as<std::int64_t>() <= format_version) return;
+    throw InputError(fmt::format("the project has format {}, and Orrery {} reads up to format {}", to_toml(*format), program_version(), format_version),
+                     "Open it with a newer Orrery.", place_of(*format, "format", {file}, file));
+}
+
+/// The keys that `project_keys` declares; the others are read on their own.
+Value general_part(const Value& tree, const std::string& file) {
+    Value general{Value::Table{}, 1};
+    for (const auto& entry : *tree.as<Value::Table>()) {
+        if (entry.name == "study" || entry.name == "view") {
+            throw InputError("this version of Orrery cannot use this table", "Remove it, or use a newer Orrery.", place_of(entry.value, entry.name, {file}, file));
+        }
+        const bool apart = entry.name == "setup" || entry.name == "parameters";
+        std::get<Value::Table>(general.content).push_back(apart ? Value::Entry{entry.name} : entry);
+    }
+    return general;
+}
+
+ComputeOptions read_compute(const Setting& keys, const Model& model) {
+    const auto or_environment = [&](const char* name, const char* variable) {
+        const std::string value = environment(variable);
+        if (keys[name].given || value.empty()) return keys[name];
+        const auto& members = project_keys().members.back().members;
+        return bind(*std::ranges::find(members, name, &Key::name), Value{value}, {.key = variable}, {});
+    };
+    const Setting backend = or_environment("backend", "ORRERY_BACKEND"), device = or_environment("device", "ORRERY_DEVICE"),
+                  threads = or_environment("threads", "ORRERY_THREADS");
+    ComputeOptions options{
+        .backend = backend.has_value() ? backend.text() : "auto",
+        .precision = keys["precision"].text() == "float32" ? Precision::float32 : Precision::float64,
+        .threads = threads.has_value() && threads.count() > 0 ? static_cast<int>(threads.count()) : available_threads(),
+        .gpu_min_size = keys["gpu_min_size"].given ? keys["gpu_min_size"].count() : model.gpu_min_size,
+        .checkpoint_seconds = keys["checkpoint_every"].number(),
+        .seed = keys["seed"].count()};
+    if (device.has_value()) options.device = static_cast<int>(device.count());
+    for (const Setting& side : keys["workgroup"].items) {
+        options.workgroup = std::max<std::size_t>(options.workgroup, 1) * side.count();
+        if (options.workgroup > 1024) keys["workgroup"].refuse("that is over 1024 threads", "Use fewer, such as [16, 16].");
+    }
+    return options;
+}
+
+}  // namespace
+
+const Key& project_keys() {
+    // clang-format off
+    static const Key keys{.type = table, .members = {
+        {.name = "format", .label = "Format", .type = integer, .help = "The version of the file format: 1.", .required = true, .least = 1},
+        {.name = "title", .label = "Title", .type = Key::Type::text, .help = "A name for people.", .group = "Project"},
+        {.name = "notes", .label = "Notes", .type = Key::Type::text, .help = "Free text for colleagues.", .group = "Project"},
+        {.name = "model", .label = "Model", .type = Key::Type::text, .help = "`orrery models` lists them.", .required = true},
+        {.name = "parameters", .label = "Parameters", .form = Key::Form::named, .help = "Named numbers, usable in every number and formula of [setup]."},
+        {.name = "setup", .label = "Setup", .type = table, .help = "The model's own keys."},
+        compute_keys()}};
+    // clang-format on
+    return keys;
+}
+
+Override parse_override(const std::string& assignment) {
+    const std::size_t sign = assignment.find('=');
+    const KeyPath path = split(trimmed(std::string_view(assignment).substr(0, sign)), '.');
+    if (sign == std::string::npos || std::ranges::count(path, "") > 0) {
+        throw InputError(fmt::format("--set {} is not KEY=VALUE", abridged(assignment)), "Write it like --set parameters.g=250.");
+    }
+    return {path, as_toml_value(assignment.substr(sign + 1))};
+}
+
+std::string read_project_text(const std::filesystem::path& file) {
+    std::error_code unknown;
+    if (const auto bytes = std::filesystem::file_size(file, unknown); !unknown && bytes > 16'000'000) {
+        throw InputError("this is larger than 16 MB, the most for a project", "Move large arrays into data files.", {file});
+    }
+    try {
+        return read_file(file);
+    } catch (const std::system_error& error) {
+        throw InputError("the project cannot be read: " + error.code().message(), "Check the path. `orrery new` lists examples to start from.", {file});
+    }
+}
+
+Project::Project(const std::string& original_text, const std::filesystem::path& file, const std::vector<Override>& overrides)
+    : path(file), text(original_text), tree(parse_toml(original_text, file)) {
+    if (!overrides.empty()) {
+        for (const Override& flag : overrides) {
+            refuse_unknown_parameter(flag, tree);
+            text = with_value(text, flag.path, flag.value);
+        }
+        Value edited = parse_toml(text, file);
+        take_lines_from(&tree, edited);
+        tree = std::move(edited);
+    }
+    refuse_newer_format(tree, file);
+
+    BindContext context{.file = file};
+    const Setting general = bind(project_keys(), general_part(tree, file), {file, 1}, context);
+    try {
+        model = &find_model(general["model"].text());
+    } catch (const InputError& error) {
+        throw error.at(general["model"].place);
+    }
+    title = general["title"].given ? general["title"].text() : file.stem().string();
+    compute = read_compute(general["compute"], *model);
+
+    const auto part = [&](const char* name) { return tree.find(name) != nullptr ? *tree.find(name) : Value(); };
+    const Parameters parameters = bind_parameters(part("parameters"), file, model->physical_units);
+    context.parameters = parameters.values;
+    context.read_data = [&](const Value& source, const Key& key, const Place& place) {
+        const DataSource data = describe_source(source, key, place, context);
+        const auto location = file.parent_path() / data.file;
+        auto array = std::make_shared<const Array>(read_data(location, data));
+        if (std::ranges::count(inputs, data.file, &InputFile::name) == 0) inputs.push_back({data.file, location, sha256_of_file(location)});
+        return array;
+    };
+    const Value setup = part("setup");
+    problem = model->prepare(bind(model->setup, setup, place_of(setup, "setup", {file, 1}, file), context), parameters);
+}
+
+std::vector<std::string> differences(const Value& before, const Value& after, const std::string& path) {
+    std::set<std::string> names;
+    const auto *old_list = before.as<Value::List>(), *new_list = after.as<Value::List>();
+    if (before.as<Value::Table>() != nullptr && after.as<Value::Table>() != nullptr) {
+        for (const Value* side : {&before, &after}) {
+            for (const auto& entry : *side->as<Value::Table>()) names.insert(entry.name);
+        }
+    } else if (old_list != nullptr && new_list != nullptr && old_list->size() == new_list->size()) {
+        for (std::size_t k = 0; k < old_list->size(); ++k) names.insert(std::to_string(k));
+    } else if (to_toml(before) != to_toml(after)) {
+        const auto shown = [](const Value& value) { return value.is_absent() ? "absent" : abridged(to_toml(value)); };
+        return {fmt::format("{} was {}, and is {}", path, shown(before), shown(after))};
+    }
+    std::vector<std::string> found;
+    const Value absent;
+    for (const std::string& name : names) {
+        const Value *old_item = before.find(name), *new_item = after.find(name);
+        std::ranges::move(differences(old_item != nullptr ? *old_item : absent, new_item != nullptr ? *new_item : absent,
+                                      path.empty() ? name : fmt::format("{}.{}", path, name)),
+                          std::back_inserter(found));
+    }
+    return found;
+}
+
+}  // namespace orrery

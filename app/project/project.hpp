@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "app/project/toml_text.hpp"
+#include "models/model.hpp"
+
+namespace orrery {
+
+/// A flag that changes a key.
+struct Override {
+    KeyPath path;
+    std::string value;  ///< TOML.
+};
+
+/// From `KEY=VALUE`, as `--set` takes it.
+Override parse_override(const std::string& assignment);
+
+/// The `[compute]` table, with the environment's defaults behind it.
+struct ComputeOptions {
+    std::string backend;
+    std::optional<int> device;
+    Precision precision = Precision::float64;
+    int threads = 1;
+    std::size_t gpu_min_size = 0, workgroup = 0;
+    double checkpoint_seconds = 0;
+    std::uint64_t seed = 1;
+};
+
+struct InputFile {
+    std::string name;  ///< As the project spells it.
+    std::filesystem::path path;
+    std::string sha256;
+};
+
+/// A project that has been read, checked against its declarations and understood by its model.
+struct Project {
+    /// `file` names it in messages, and data paths count from its folder.
+    Project(const std::string& original_text, const std::filesystem::path& file, const std::vector<Override>& overrides = {});
+
+    std::filesystem::path path;
+    std::string text;  ///< With the overrides applied.
+    Value tree;
+    const Model* model = nullptr;
+    std::string title;
+    ComputeOptions compute;
+    std::vector<InputFile> inputs;
+    std::shared_ptr<const Problem> problem;
+};
+
+std::string read_project_text(const std::filesystem::path& file);
+
+/// The keys outside `[setup]`.
+const Key& project_keys();
+
+/// The keys at which two trees say different things, each with both values.
+std::vector<std::string> differences(const Value& before, const Value& after, const std::string& path);
+
+}  // namespace orrery

@@ -1,0 +1,66 @@
+#include "app/results/checkpoint_file.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "compute/base/text.hpp"
+#include "compute/system/files.hpp"
+
+// The file is one line of JSON, which lists the parts with their sizes and hashes, and then the parts.
+namespace orrery {
+namespace {
+
+std::string_view as_text(const Bytes& bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace
+
+std::filesystem::path checkpoint_path(const std::filesystem::path& result) {
+    return result.string() + ".checkpoint";
+}
+
+void write_checkpoint(const std::filesystem::path& result, const std::string& fingerprint, const SavedRun& run) {
+    nlohmann::json header{{"fingerprint", fingerprint}, {"counts", run.counts}, {"notes", run.notes}, {"seconds", run.compute_seconds}};
+    std::vector<std::string_view> pieces{"", "\n"};
+    for (const auto& [name, bytes] : run.solver.parts) {
+        header["parts"].push_back({{"name", name}, {"bytes", bytes.size()}, {"sha256", sha256(as_text(bytes))}});
+        pieces.push_back(as_text(bytes));
+    }
+    const std::string line = header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    pieces[0] = line;
+    try {
+        write_file_atomically(checkpoint_path(result), pieces);
+    } catch (const std::system_error& error) {
+        throw RunError(fmt::format("{} cannot be written: {}", checkpoint_path(result).string(), error.code().message()));
+    }
+}
+
+std::optional<SavedRun> read_checkpoint(const std::filesystem::path& result, const std::string& fingerprint) {
+    try {
+        const std::string contents = read_file(checkpoint_path(result));
+        std::string_view rest = contents;
+        const auto take = [&](std::size_t bytes) {
+            const std::string_view piece = rest.substr(0, bytes);
+            rest.remove_prefix(piece.size());
+            return piece;
+        };
+        const auto header = nlohmann::json::parse(take(rest.find('\n') + 1));
+        if (header.at("fingerprint") != fingerprint) return std::nullopt;
+        SavedRun run{{}, header.at("counts"), header.at("notes"), header.at("seconds")};
+        for (const auto& part : header.at("parts")) {
+            const std::string_view piece = take(part.at("bytes"));
+            if (part.at("sha256") != sha256(piece)) return std::nullopt;
+            const auto bytes = std::as_bytes(std::span(piece));
+            run.solver.parts[part.at("name")].assign(bytes.begin(), bytes.end());
+        }
+        return run;
+    } catch (const std::system_error&) {
+        return std::nullopt;
+    } catch (const nlohmann::json::exception&) {
+        return std::nullopt;
+    }
+}
+
+}  // namespace orrery

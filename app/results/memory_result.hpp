@@ -1,0 +1,36 @@
+#pragma once
+
+#include "app/results/watcher.hpp"
+
+namespace orrery {
+
+/// Keeps what a run writes in memory.
+class MemoryResult : public Watcher {
+public:
+    void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override;
+    void commit(const Dataset& dataset, std::size_t entries) override;
+    void begin(const std::vector<Dataset>& datasets) override { datasets_ = datasets; }
+
+    [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
+
+    /// The valid entries.
+    [[nodiscard]] Array operator[](const std::string& name) const;
+
+private:
+    struct Stored {
+        Bytes bytes;
+        std::size_t entries = 0;
+    };
+    std::vector<Dataset> datasets_;
+    std::map<std::string, Stored> stored_;
+};
+
+struct Deviation {
+    double relative;  ///< In the 2-norm.
+    double largest;   ///< Absolute.
+};
+
+/// Both are infinite if the shapes differ, or the places that are not finite.
+Deviation deviation(const Array& got, const Array& wanted);
+
+}  // namespace orrery

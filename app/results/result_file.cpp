@@ -1,0 +1,268 @@
+#include "app/results/result_file.hpp"
+
+#include <fmt/format.h>
+#include <hdf5_hl.h>
+
+#include <algorithm>
+
+#include "app/data/hdf5.hpp"
+#include "app/version.hpp"
+#include "compute/base/text.hpp"
+#include "compute/system/files.hpp"
+
+namespace orrery {
+namespace {
+
+namespace fs = std::filesystem;
+using hdf5::check, hdf5::Handle;
+
+constexpr std::size_t block_entries = 4096;
+
+template <class Work>
+auto writing(const fs::path& path, Work work) {
+    const auto failure = [&](const std::string& cause) { return RunError(fmt::format("{} cannot be written: {}", path.string(), cause)); };
+    try {
+        return work();
+    } catch (const hdf5::Error& error) {
+        throw failure(error.what());
+    } catch (const std::system_error& error) {
+        throw failure(error.code().message());
+    }
+}
+
+Attributes read_attributes(hid_t file) {
+    Attributes attributes;
+    for_each_attribute(attributes, [&]<class T>(const char* name, T& value) {
+        if constexpr (std::is_same_v<T, std::int64_t>) {
+            value = hdf5::integer_attribute(file, name);
+        } else if constexpr (std::is_same_v<T, double>) {
+            value = hdf5::number_attribute(file, name);
+        } else if constexpr (std::is_same_v<T, std::string>) {
+            value = joined(hdf5::texts_attribute(file, name));
+        } else {
+            value = hdf5::texts_attribute(file, name);
+        }
+    });
+    return attributes;
+}
+
+/// Its place in the file is fixed at once, and left as a hole until it is written.
+Handle make_dataset(hid_t location, const std::string& name, Element element, const Shape& shape) {
+    const Handle properties(H5Pcreate(H5P_DATASET_CREATE)), link(H5Pcreate(H5P_LINK_CREATE));
+    check(H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY));
+    check(H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER));
+    check(H5Pset_char_encoding(link, H5T_CSET_UTF8));
+    const Handle type = hdf5::type_of(element), space = hdf5::space_of(shape);
+    if (name.empty()) return Handle(H5Dcreate_anon(location, type, space, properties, H5P_DEFAULT));
+    return Handle(H5Dcreate2(location, name.c_str(), type, space, link, properties, H5P_DEFAULT));
+}
+
+Shape with_entries(const Dataset& dataset, std::size_t entries) {
+    Shape shape = dataset.shape;
+    shape[0] = entries;
+    return shape;
+}
+
+std::string block_path(const Dataset& dataset, std::size_t block) {
+    return fmt::format("/blocks/{}/{}", dataset.name, block);
+}
+
+void attach_scales(hid_t results, const Dataset& dataset) {
+    for (unsigned dimension = 0; dimension < dataset.scales.size(); ++dimension) {
+        const std::string& name = dataset.scales[dimension];
+        if (name.empty()) continue;
+        const Handle scale = hdf5::open_dataset(results, name);
+        if (check(H5DSis_scale(scale)) == 0) check(H5DSset_scale(scale, name.c_str()));
+        check(H5DSattach_scale(hdf5::open_dataset(results, dataset.name), scale, dimension));
+    }
+}
+
+void lay_out(const fs::path& path, const std::string& project, const std::vector<Dataset>& datasets, const Attributes& attributes) {
+    const Handle file = hdf5::open_file(path, hdf5::Mode::create);
+    for_each_attribute(attributes, [&](const char* name, const auto& value) { hdf5::set_attribute(file, name, value); });
+    hdf5::write_text(file, "project", project);
+    const Handle results = hdf5::make_group(file, "results"), progress = hdf5::make_group(file, "progress");
+    for (const Dataset& dataset : datasets) {
+        const std::int64_t none = 0;
+        check(H5Dwrite(make_dataset(progress, dataset.name, Element::int64, {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, &none));
+        if (!dataset.open_ended) {
+            hdf5::set_attribute(make_dataset(results, dataset.name, dataset.element, dataset.shape), "units", dataset.units);
+            continue;
+        }
+        if (!hdf5::exists(file, "blocks")) hdf5::make_group(file, "blocks");
+        make_dataset(hdf5::make_group(file, "blocks/" + dataset.name), "0", dataset.element, with_entries(dataset, block_entries));
+    }
+    for (const Dataset& dataset : datasets) attach_scales(results, dataset);
+    check(H5Fflush(file, H5F_SCOPE_LOCAL));
+}
+
+class Hdf5Result : public ResultFile {
+public:
+    Hdf5Result(fs::path path, std::unique_ptr<LockedFile> raw, const std::vector<Dataset>& datasets)
+        : path_(std::move(path)), raw_(std::move(raw)), file_(hdf5::open_file(path_, hdf5::Mode::update)), stored_(read_attributes(file_)) {
+        for (const Dataset& dataset : datasets) {
+            Extent& extent = extents_[dataset.name] = {dataset, offset_of("/progress/" + dataset.name)};
+            const std::string result = "/results/" + dataset.name;
+            if (!dataset.open_ended) {
+                if (hdf5::shape_of(hdf5::open_dataset(file_, result)) != dataset.shape) throw hdf5::Error(result + " has another shape");
+                extent.blocks.push_back(offset_of(result));
+                continue;
+            }
+            while (hdf5::exists(file_, block_path(dataset, extent.blocks.size()))) extent.blocks.push_back(offset_of(block_path(dataset, extent.blocks.size())));
+            if (hdf5::exists(file_, result)) check(H5Ldelete(file_, result.c_str(), H5P_DEFAULT));
+        }
+        flush();
+    }
+
+    void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override {
+        Extent& extent = extents_.at(dataset.name);
+        const std::size_t block_bytes = extent.block_bytes();
+        writing(path_, [&] {
+            for (std::size_t at = first * bytes_of(dataset.element); !values.empty();) {
+                if (dataset.open_ended && at / block_bytes == extent.blocks.size()) add_block(extent);
+                const std::size_t bytes = std::min(values.size(), block_bytes - at % block_bytes);
+                raw_->write_at(extent.blocks.at(at / block_bytes) + at % block_bytes, values.first(bytes));
+                values = values.subspan(bytes);
+                at += bytes;
+            }
+        });
+    }
+
+    void commit(const Dataset& dataset, std::size_t entries) override {
+        Extent& extent = extents_.at(dataset.name);
+        writing(path_, [&] { raw_->write_at(extent.count_offset, std::as_bytes(std::span(&entries, 1))); });
+        extent.entries = entries;
+    }
+
+    void describe(const Attributes& attributes) override {
+        const auto update = [&](const char* name, auto member) {
+            if (stored_.*member == attributes.*member) return;
+            replace_attribute(name, attributes.*member);
+            stored_.*member = attributes.*member;
+        };
+        writing(path_, [&] {
+            update("version", &Attributes::version);
+            update("backend", &Attributes::backend);
+            update("device", &Attributes::device);
+            update("notes", &Attributes::notes);
+            update("compute_seconds", &Attributes::compute_seconds);
+            update("status", &Attributes::status);
+        });
+    }
+
+    void finish(const Attributes& attributes) override {
+        writing(path_, [&] {
+            for (const auto& [name, extent] : extents_) {
+                if (extent.dataset.open_ended) join_blocks(extent);
+            }
+            describe(attributes);
+            if (attributes.status == "complete" && hdf5::exists(file_, "blocks")) check(H5Ldelete(file_, "blocks", H5P_DEFAULT));
+            flush();
+        });
+    }
+
+    void sync() override {
+        writing(path_, [&] { raw_->sync(); });
+    }
+
+private:
+    struct Extent {
+        Dataset dataset;
+        std::size_t count_offset = 0, entries = 0;
+        std::vector<std::size_t> blocks;  ///< Offsets in the file. A dataset of known size is one block.
+
+        [[nodiscard]] std::size_t entry_bytes() const { return dataset.entry_size() * bytes_of(dataset.element); }
+        [[nodiscard]] std::size_t block_bytes() const { return entry_bytes() * (dataset.open_ended ? block_entries : dataset.shape[0]); }
+    };
+
+    void flush() const { check(H5Fflush(file_, H5F_SCOPE_LOCAL)); }
+
+    [[nodiscard]] std::size_t offset_of(const std::string& path) const {
+        const haddr_t offset = H5Dget_offset(hdf5::open_dataset(file_, path));
+        if (offset == HADDR_UNDEF) throw hdf5::Error(path + " is no longer contiguous");
+        return offset;
+    }
+
+    /// An object is whole in the file before anything points to it.
+    void link(const Handle& object, const std::string& path) const {
+        flush();
+        check(H5Olink(object, file_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+        flush();
+    }
+
+    template <class T>
+    void replace_attribute(const char* name, const T& value) const {
+        hdf5::set_attribute(file_, name, value);
+        flush();
+    }
+
+    void add_block(Extent& extent) const {
+        const Handle block = make_dataset(file_, "", extent.dataset.element, with_entries(extent.dataset, block_entries));
+        link(block, block_path(extent.dataset, extent.blocks.size()));
+        extent.blocks.push_back(H5Dget_offset(block));
+    }
+
+    void join_blocks(const Extent& extent) const {
+        const Dataset& dataset = extent.dataset;
+        if (hdf5::exists(file_, "/results/" + dataset.name)) return;
+        const Handle whole = make_dataset(file_, "", dataset.element, with_entries(dataset, extent.entries));
+        hdf5::set_attribute(whole, "units", dataset.units);
+        for (std::size_t first = 0; first < extent.entries; first += block_entries) {
+            Bytes bytes(std::min(block_entries, extent.entries - first) * extent.entry_bytes());
+            raw_->read_at(extent.blocks[first / block_entries], bytes);
+            raw_->write_at(H5Dget_offset(whole) + first * extent.entry_bytes(), bytes);
+        }
+        link(whole, "/results/" + dataset.name);
+    }
+
+    fs::path path_;
+    std::unique_ptr<LockedFile> raw_;
+    Handle file_;
+    Attributes stored_;
+    std::map<std::string, Extent> extents_;
+};
+
+}  // namespace
+
+ResultHeader read_result_header(const fs::path& path) {
+    try {
+        const Handle file = hdf5::open_file(path, hdf5::Mode::read);
+        if (const auto format = hdf5::integer_attribute(file, "format"); format > format_version) {
+            throw InputError(fmt::format("the result has format {}, and Orrery {} reads up to format {}", format, program_version(), format_version),
+                             "Open it with a newer Orrery.", {path});
+        }
+        ResultHeader header{read_attributes(file), hdf5::read_text(file, "project")};
+        const auto note_name = [](hid_t, const char* name, const H5L_info_t*, void* counts) -> herr_t {
+            (*static_cast<Counts*>(counts))[name] = 0;
+            return 0;
+        };
+        check(H5Literate_by_name(file, "progress", H5_INDEX_NAME, H5_ITER_INC, nullptr, note_name, &header.counts, H5P_DEFAULT));
+        for (auto& [name, count] : header.counts) count = static_cast<std::size_t>(hdf5::read_count(file, "/progress/" + name));
+        return header;
+    } catch (const hdf5::Error& error) {
+        throw InputError(fmt::format("this is not a readable result of Orrery's ({})", error.what()), "Check the path, or run the project again.", {path});
+    }
+}
+
+std::unique_ptr<ResultFile> ResultFile::create(const fs::path& path, const std::string& project, const std::vector<Dataset>& datasets,
+                                               const Attributes& attributes) {
+    const fs::path temporary = temporary_beside(path);
+    try {
+        return writing(path, [&] {
+            lay_out(temporary, project, datasets, attributes);
+            auto lock = std::make_unique<LockedFile>(temporary);
+            fs::rename(temporary, path);
+            return reopen(path, std::move(lock), datasets);
+        });
+    } catch (const RunError&) {
+        std::error_code ignored;
+        fs::remove(temporary, ignored);
+        throw;
+    }
+}
+
+std::unique_ptr<ResultFile> ResultFile::reopen(const fs::path& path, std::unique_ptr<LockedFile> lock, const std::vector<Dataset>& datasets) {
+    return writing(path, [&] { return std::make_unique<Hdf5Result>(path, std::move(lock), datasets); });
+}
+
+}  // namespace orrery

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+
+#include "app/results/watcher.hpp"
+
+namespace orrery {
+
+class LockedFile;
+
+using Counts = std::map<std::string, std::size_t>;
+
+/// What a result file says of itself.
+struct ResultHeader {
+    Attributes attributes;
+    std::string project;
+    Counts counts;
+};
+
+/// Throws InputError if the file is not a result that this version can read.
+ResultHeader read_result_header(const std::filesystem::path& path);
+
+/// Writes a result so that it is readable whenever the process ends. Every dataset is contiguous and laid out in full
+/// before the file takes its name, so a row or a frame is one plain write into its place, followed by one of its count.
+/// HDF5's own structures change only for notes, for a further block of an open-ended dataset, and at the end.
+/// All calls throw RunError if the disk fails them.
+class ResultFile : public Watcher {
+public:
+    /// A new file, which replaces any at `path` once it is whole.
+    static std::unique_ptr<ResultFile> create(const std::filesystem::path& path, const std::string& project,
+                                              const std::vector<Dataset>& datasets, const Attributes& attributes);
+
+    /// Goes on with the file that `lock` holds.
+    static std::unique_ptr<ResultFile> reopen(const std::filesystem::path& path, std::unique_ptr<LockedFile> lock,
+                                              const std::vector<Dataset>& datasets);
+
+    /// Stores the attributes that have changed.
+    virtual void describe(const Attributes& attributes) = 0;
+
+    /// Gives open-ended datasets their place in `/results`, and then stores the attributes.
+    virtual void finish(const Attributes& attributes) = 0;
+
+    /// Waits until all is on the disk.
+    virtual void sync() = 0;
+};
+
+}  // namespace orrery

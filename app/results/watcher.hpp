@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "app/results/attributes.hpp"
+#include "models/sink.hpp"
+
+namespace orrery {
+
+struct Progress {
+    double fraction = 0;
+    std::optional<double> seconds_left;
+    std::string activity;
+};
+
+/// Whatever follows a run: the result file, the terminal, the window. Called on the run's thread; see Sink.
+class Watcher {
+public:
+    Watcher() = default;
+    virtual ~Watcher() = default;
+    Watcher(const Watcher&) = delete;
+    Watcher& operator=(const Watcher&) = delete;
+
+    virtual void begin(const std::vector<Dataset>& /*datasets*/) {}
+    virtual void write(const Dataset& /*dataset*/, std::size_t /*first*/, std::span<const std::byte> /*values*/) {}
+
+    /// The count falls if the run goes back to a checkpoint.
+    virtual void commit(const Dataset& /*dataset*/, std::size_t /*entries*/) {}
+
+    virtual void note(const std::string& /*text*/) {}
+    virtual void progress(const Progress& /*progress*/) {}
+
+    [[nodiscard]] virtual bool shows_pictures() const { return false; }
+    virtual void picture(const std::string& /*name*/, const std::shared_ptr<const Array>& /*values*/) {}
+};
+
+/// How a note that is a warning begins.
+constexpr std::string_view warning_prefix = "warning: ";
+
+}  // namespace orrery

@@ -1,0 +1,237 @@
+#include "app/run/run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "app/run/output.hpp"
+#include "app/version.hpp"
+#include "compute/base/stopwatch.hpp"
+#include "compute/base/text.hpp"
+#include "compute/cpu/threads.hpp"
+#include "compute/device/stream.hpp"
+
+namespace orrery {
+namespace {
+
+Attributes fresh_attributes(const Project& project, const Plan& plan) {
+    Attributes attributes{.format = format_version,
+                          .version = program_version(),
+                          .model = project.model->name,
+                          .backend = plan.choice.device.backend,
+                          .device = plan.choice.device.name,
+                          .precision = std::string(name_of(project.compute.precision)),
+                          .seed = static_cast<std::int64_t>(project.compute.seed)};
+    for (const InputFile& input : project.inputs) attributes.inputs.push_back(input.sha256 + "  " + input.name);
+    return attributes;
+}
+
+/// Passes what a solver publishes on to the result file and the watchers, and tells it when to stop.
+class Run : public Sink {
+public:
+    Run(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers)
+        : project_(project), options_(options), watchers_(watchers), plan_(project), attributes_(fresh_attributes(project, plan_)) {
+        for (const Dataset& dataset : plan_.datasets) datasets_[dataset.name] = &dataset;
+    }
+
+    RunOutcome execute() {
+        if (!options_.output.empty()) {
+            const Output& output = off_the_clock([&]() -> Output& { return output_.emplace(project_, plan_, options_, attributes_); });
+            if (output.complete) return {.attributes = *output.complete, .was_already_complete = true};
+            file_ = output.file.get();
+            watchers_.insert(watchers_.begin(), file_);
+        }
+        std::string error;
+        try {
+            for (Watcher* watcher : watchers_) watcher->begin(plan_.datasets);
+            attributes_.status = solve_with_fall_back() ? "complete" : "interrupted";
+        } catch (const std::bad_alloc&) {
+            error = "out of memory. " + plan_.demand.less_memory;
+        } catch (const std::exception& failure) {
+            error = failure.what();
+        }
+        return finish(error);
+    }
+
+    void write(const std::string& name, std::size_t first, std::span<const std::byte> values) override {
+        off_the_clock([&] {
+            for (Watcher* watcher : watchers_) watcher->write(*datasets_.at(name), first, values);
+        });
+    }
+
+    void commit(const std::string& name, std::size_t entries) override {
+        off_the_clock([&] {
+            for (Watcher* watcher : watchers_) watcher->commit(*datasets_.at(name), entries);
+        });
+        counts_[name] = entries;
+    }
+
+    void note(const std::string& text) override {
+        if (std::ranges::count(attributes_.notes, text) > 0) return;
+        attributes_.notes.push_back(text);
+        for (Watcher* watcher : watchers_) watcher->note(text);
+        describe();
+    }
+
+    void warn(const std::string& text) override { note(std::string(warning_prefix) + text); }
+
+    void progress(double fraction, const std::string& activity) override {
+        if (!first_fraction_) {
+            first_fraction_ = fraction;
+            since_first_progress_.restart();
+        }
+        progress_ = {std::max(fraction, progress_.fraction), std::nullopt, activity};
+        const double gained = progress_.fraction - *first_fraction_, seconds = since_first_progress_.seconds();
+        if (gained > 0 && seconds > 0.5) progress_.seconds_left = seconds * (1 - progress_.fraction) / gained;
+        for (Watcher* watcher : watchers_) watcher->progress(progress_);
+    }
+
+    [[nodiscard]] bool is_watched() const override { return std::ranges::any_of(watchers_, &Watcher::shows_pictures); }
+
+    bool wants_picture() override {
+        // At screen rate, but never for more than a twentieth of the run's time.
+        if (since_picture_.seconds() < std::max(0.03, 20 * picture_seconds_)) return false;
+        since_picture_.restart();
+        making_picture_ = true;
+        return is_watched();
+    }
+
+    void picture(const std::string& name, Array values) override {
+        const auto shared = std::make_shared<const Array>(std::move(values));
+        for (Watcher* watcher : watchers_) watcher->picture(name, shared);
+        if (std::exchange(making_picture_, false)) picture_seconds_ = since_picture_.seconds();
+    }
+
+    Request poll() override {
+        // At least one turn, so that a chain of runs with a time limit shorter than their start-up still ends.
+        const bool out_of_time = first_fraction_ && clock_.seconds() >= options_.max_seconds;
+        if (out_of_time || (options_.stop != nullptr && *options_.stop)) return Request::checkpoint_and_stop;
+        return file_ != nullptr && since_checkpoint_.seconds() >= project_.compute.checkpoint_seconds ? Request::checkpoint : Request::go_on;
+    }
+
+    void keep(Checkpoint checkpoint) override {
+        if (!output_) return;
+        const SavedRun saved{std::move(checkpoint), counts_, attributes_.notes, compute_seconds()};
+        off_the_clock([&] {
+            file_->sync();
+            write_checkpoint(output_->path, output_->fingerprint, saved);
+        });
+        since_checkpoint_.restart();
+    }
+
+private:
+    /// Writing the result does not count as computing.
+    template <class Work>
+    std::invoke_result_t<Work> off_the_clock(Work work) {
+        struct Timer {
+            double& total;
+            Stopwatch clock;
+            ~Timer() { total += clock.seconds(); }
+        } const timer{seconds_off_the_clock_};
+        return work();
+    }
+
+    [[nodiscard]] double compute_seconds() const { return earlier_seconds_ + clock_.seconds() - seconds_off_the_clock_; }
+
+    void describe() {
+        if (file_ != nullptr) off_the_clock([&] { file_->describe(attributes_); });
+    }
+
+    void go_back_to(const std::optional<SavedRun>& saved) {
+        describe();
+        for (const Dataset& dataset : plan_.datasets) commit(dataset.name, saved && saved->counts.contains(dataset.name) ? saved->counts.at(dataset.name) : 0);
+    }
+
+    bool solve_with_fall_back() {
+        std::optional<SavedRun> saved = output_ ? std::move(output_->saved) : std::nullopt;
+        if (saved) {
+            attributes_.notes = saved->notes;
+            earlier_seconds_ = saved->compute_seconds;
+            go_back_to(saved);
+            note("resumed from a checkpoint");
+        }
+        if (output_ && output_->restarted) note("there was no checkpoint to resume from: started afresh");
+        note("ran on " + plan_.where_and_why());
+        for (const std::string& text : plan_.remarks.notes) note(text);
+        for (const std::string& text : plan_.remarks.warnings) warn(text);
+        try {
+            return solve(!plan_.on_cpu(), saved);
+        } catch (const DeviceError& error) {
+            if (project_.compute.backend != "auto") throw;
+            require_memory(plan_.demand.cpu_bytes, plan_.demand);
+            const std::string failed = std::exchange(attributes_.backend, "cpu");
+            attributes_.device = describe_cpu().name;
+            saved = output_ ? read_checkpoint(output_->path, output_->fingerprint) : std::nullopt;
+            go_back_to(saved);
+            warn(fmt::format("{} failed ({}); ran on the CPU", failed, error.what()));
+            return solve(false, saved);
+        }
+    }
+
+    bool solve(bool on_device, const std::optional<SavedRun>& saved) {
+        const ComputeOptions& compute = project_.compute;
+        Target target{.precision = compute.precision, .seed = compute.seed, .workgroup = compute.workgroup};
+        const auto stream = on_device ? open_device(plan_.choice.device).make_stream() : nullptr;
+        if (stream) {
+            target.stream = stream.get();
+            target.memory_bytes = std::min(options_.device_bytes, stream->device().free_memory() / 10 * 9);
+        }
+        bool finished = false;
+        cpu::with_threads(compute.threads, [&] { finished = project_.problem->solve(target, *this, saved ? &saved->solver : nullptr); });
+        if (options_.verbose && stream) {
+            const StreamCounters& used = stream->counters();
+            const auto bytes = [](std::size_t count) { return format_bytes(static_cast<double>(count)); };
+            note(fmt::format("{} launches, {} waits, {} sent, {} fetched, {} of device memory at most", used.launches, used.waits,
+                             bytes(used.bytes_uploaded), bytes(used.bytes_downloaded), bytes(used.peak_bytes)));
+        } else if (options_.verbose) {
+            note(fmt::format("used {} of {}", compute.threads, describe_cpu().driver));
+        }
+        return finished;
+    }
+
+    RunOutcome finish(std::string error) {
+        attributes_.compute_seconds = compute_seconds();
+        const auto fail = [&] {
+            attributes_.status = "failed";
+            attributes_.notes.push_back("failed: " + error);
+        };
+        if (!error.empty()) fail();
+        try {
+            if (file_ != nullptr) file_->finish(attributes_);
+        } catch (const RunError& failure) {
+            if (error.empty()) {
+                error = failure.what();
+                fail();
+            }
+        }
+        std::error_code ignored;
+        if (output_ && attributes_.status == "complete") std::filesystem::remove(checkpoint_path(output_->path), ignored);
+        return {attributes_, error};
+    }
+
+    Stopwatch clock_;  // First: planning counts.
+    const Project& project_;
+    const RunOptions& options_;
+    std::vector<Watcher*> watchers_;
+    Plan plan_;
+    Attributes attributes_;
+    std::map<std::string, const Dataset*> datasets_;
+    Counts counts_;
+    std::optional<Output> output_;
+    ResultFile* file_ = nullptr;
+
+    double earlier_seconds_ = 0, seconds_off_the_clock_ = 0, picture_seconds_ = 0;
+    Stopwatch since_checkpoint_, since_picture_, since_first_progress_;
+    bool making_picture_ = false;
+    std::optional<double> first_fraction_;
+    Progress progress_;
+};
+
+}  // namespace
+
+RunOutcome run_project(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers) {
+    return Run(project, options, watchers).execute();
+}
+
+}  // namespace orrery

@@ -1,0 +1,24 @@
+#include "compute/base/error.hpp"
+
+namespace orrery {
+namespace {
+
+std::string compose(const std::string& cause, const std::string& mend, const Place& place) {
+    std::string text;
+    if (!place.file.empty()) text += place.file + (place.line > 0 ? ":" + std::to_string(place.line) : "") + ": ";
+    if (!place.key.empty()) text += place.key + ": ";
+    return text + cause + (mend.empty() ? "" : "\n  " + mend);
+}
+
+}  // namespace
+
+InputError::InputError(const std::string& cause, const std::string& mend, const Place& place)
+    : runtime_error(compose(cause, mend, place)), place_(place), cause_(cause), mend_(mend) {}
+
+InputError InputError::at(const Place& outer) const {
+    Place merged = place_.file.empty() ? outer : place_;
+    merged.key = place_.key.empty() ? outer.key : place_.key;
+    return {cause_, mend_, merged};
+}
+
+}  // namespace orrery

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace orrery {
+
+/// Where a piece of input was written. Any part may be unknown.
+struct Place {
+    std::string file;
+    int line = 0;     ///< From 1; 0 if unknown.
+    std::string key;  ///< The dotted path that `--set` takes.
+};
+
+/// Bad usage, project or data: exit status 2. Reads as "file:line: key: cause", then the mend on a line of its own.
+class InputError : public std::runtime_error {
+public:
+    InputError(const std::string& cause, const std::string& mend, const Place& place = {});
+
+    /// The same error with the parts of its place that were unknown filled in.
+    [[nodiscard]] InputError at(const Place& outer) const;
+
+    [[nodiscard]] const Place& place() const { return place_; }
+    [[nodiscard]] const std::string& cause() const { return cause_; }
+    [[nodiscard]] const std::string& mend() const { return mend_; }
+
+private:
+    Place place_;
+    std::string cause_, mend_;
+};
+
+/// The backend asked for is unavailable: exit status 3.
+struct BackendError : std::runtime_error {
+    using runtime_error::runtime_error;
+};
+
+/// A run that had started could not go on: exit status 1.
+struct RunError : std::runtime_error {
+    using runtime_error::runtime_error;
+};
+
+/// A driver call failed. Under `auto` the run goes on with the CPU.
+struct DeviceError : RunError {
+    using RunError::RunError;
+};
+
+struct DeviceMemoryError : DeviceError {
+    using DeviceError::DeviceError;
+};
+
+}  // namespace orrery

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "compute/base/precision.hpp"
+#include "compute/formula/op.hpp"
+
+/// The CPU's inner loops. The files in `simd/` are compiled once for each instruction set, and one set is chosen at run
+/// time. A "vector" is one SIMD register of reals; each lane belongs to another line of the grid.
+namespace orrery::cpu {
+
+/// Several graph operations that are worth doing in one visit.
+enum class Fusion : std::uint8_t {
+    none,
+    multiply_add,       ///< a b + c
+    multiply_subtract,  ///< a b - c
+    subtract_product,   ///< c - a b
+    product,            ///< Both parts of a complex product.
+    sincos,             ///< Cosine, then sine.
+};
+
+struct Instruction;
+using BlockKernel = void (*)(const Instruction&, std::byte* const* operands, std::size_t vectors);
+
+// Plain arrays: a standard template used in `simd/` could be emitted with instructions that the processor lacks.
+struct Instruction {
+    BlockKernel run = nullptr;
+    std::uint32_t in[4] = {}, out[2] = {};  // NOLINT(modernize-avoid-c-arrays)
+    const double* data = nullptr;           ///< For `lookup`.
+};
+
+/// A line of complex vectors.
+struct Line {
+    std::byte *re, *im;
+};
+
+/// Where each lane of each vector of a block is, for its random draws.
+struct DrawSites {
+    std::uint64_t seed, draw;
+    std::uint32_t component;
+    std::uint32_t point, point_per_vector, point_per_lane;
+    std::uint32_t trajectory, trajectory_per_lane;
+};
+
+struct SimdKernels {
+    const char* name;
+    std::size_t vector_bytes, lanes;
+
+    /// Bit `k` of `fixed` says that operand `k` is one vector that serves the whole block. Null if there is no such form.
+    BlockKernel (*block_kernel)(Op, Fusion, unsigned fixed);
+
+    /// One stage of an FftPlan over `length` vectors, or its inverse.
+    void (*fft_stage)(Line, std::size_t length, std::size_t radix, std::size_t stride, const void* twiddles, bool inverse);
+
+    /// to_j = from_j · factors_j, with one complex factor for all lanes.
+    void (*scale_line)(Line to, Line from, const void* factors, std::size_t length);
+
+    /// Strides count bytes.
+    void (*copy_vectors)(std::byte* to, std::size_t to_stride, const std::byte* from, std::size_t from_stride,
+                         std::size_t count);
+
+    /// The same for square tiles of `lanes` vectors, each transposed.
+    void (*transpose_tiles)(std::byte* to, std::size_t to_stride, const std::byte* from, std::size_t from_stride,
+                            std::size_t count);
+
+    /// `to` must have room for an even number of vectors.
+    void (*normal_draws)(Line to, const DrawSites&, std::size_t vectors);
+
+    /// Into one float64 for each lane.
+    void (*add_up)(double* totals, const std::byte* values, std::size_t vectors);
+    void (*raise_to_maximum)(double* maxima, const std::byte* values, std::size_t vectors);
+};
+
+/// The widest set that the processor has and `ORRERY_SIMD` allows.
+const SimdKernels& simd_kernels(Precision precision);
+
+/// While it lives, this thread takes denormal numbers for zero. Gaussian tails are full of them, and they are slow.
+class FlushDenormals {
+public:
+    FlushDenormals();
+    ~FlushDenormals();
+    FlushDenormals(const FlushDenormals&) = delete;
+    FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+private:
+    unsigned saved_;
+};
+
+}  // namespace orrery::cpu

@@ -1,0 +1,118 @@
+#include "compute/cpu/simd/lanes.hpp"
+#include "compute/fft/butterfly.hpp"
+
+namespace orrery::cpu::ORRERY_ISA {
+namespace {
+
+/// `inverse` expects the parts swapped, which turns this transposed forward stage into the inverse.
+template <class T, std::size_t radix, bool twiddled, bool inverse>
+[[gnu::flatten]] void stage(Vec<T>* __restrict re, Vec<T>* __restrict im, std::size_t length, std::size_t any_stride,
+                            const T* __restrict twiddles) {
+    const std::size_t stride = twiddled ? any_stride : 1;
+    for (const Vec<T>* const end = re + length; re != end; re += (radix - 1) * stride, im += (radix - 1) * stride) {
+        const T* w = twiddles;
+        for (std::size_t j = 0; j < stride; ++j, ++re, ++im, w += 2 * (radix - 1)) {
+            std::array<fft::Pair<Vec<T>>, radix> v;
+#pragma GCC unroll 16
+            for (std::size_t k = 0; k < radix; ++k) {
+                v[k] = {re[k * stride], im[k * stride]};
+                if (twiddled && inverse && k > 0) v[k] = fft::times(v[k], w[2 * k - 2], w[2 * k - 1]);
+            }
+            fft::butterfly<T>(v);
+#pragma GCC unroll 16
+            for (std::size_t k = 0; k < radix; ++k) {
+                if (twiddled && !inverse && k > 0) v[k] = fft::times(v[k], w[2 * k - 2], w[2 * k - 1]);
+                re[k * stride] = v[k].re;
+                im[k * stride] = v[k].im;
+            }
+        }
+    }
+}
+
+template <class T>
+void fft_stage(Line line, std::size_t length, std::size_t any_radix, std::size_t stride, const void* twiddles,
+               bool inverse) {
+    Vec<T>* re = vectors_at<T>(inverse ? line.im : line.re);
+    Vec<T>* im = vectors_at<T>(inverse ? line.re : line.im);
+    fft::with_radix(any_radix, [&]<std::size_t radix>() {
+        const auto twiddled = inverse ? stage<T, radix, true, true> : stage<T, radix, true, false>;
+        (stride > 1 ? twiddled : stage<T, radix, false, false>)(re, im, length, stride, static_cast<const T*>(twiddles));
+    });
+}
+
+template <class T>
+void scale_line(Line to, Line from, const void* factors, std::size_t length) {
+    const auto* w = static_cast<const T*>(factors);
+    for (std::size_t j = 0; j < length; ++j) {
+        const fft::Pair<Vec<T>> value{vectors_at<T>(from.re)[j], vectors_at<T>(from.im)[j]};
+        const auto product = fft::times(value, w[2 * j], w[2 * j + 1]);
+        vectors_at<T>(to.re)[j] = product.re;
+        vectors_at<T>(to.im)[j] = product.im;
+    }
+}
+
+template <class T>
+void copy_vectors(std::byte* to, std::size_t to_stride, const std::byte* from, std::size_t from_stride,
+                  std::size_t count) {
+    for (; count > 0; --count, to += to_stride, from += from_stride) *vectors_at<T>(to) = *vectors_at<T>(from);
+}
+
+/// Exchanges the off-diagonal blocks of `size` lanes between rows `size` apart, and so on down to single lanes.
+template <class T, std::size_t size, std::size_t... lane>
+[[gnu::always_inline]] inline void transpose(std::array<Vec<T>, lanes<T>>& rows, std::index_sequence<lane...> all) {
+    constexpr std::size_t width = lanes<T>;
+#pragma GCC unroll 16
+    for (std::size_t row = 0; row < width; ++row) {
+        if ((row & size) != 0) continue;
+        const Vec<T> a = rows[row], b = rows[row + size];
+        rows[row] = __builtin_shufflevector(a, b, ((lane & size) != 0 ? width + lane - size : lane)...);
+        rows[row + size] = __builtin_shufflevector(a, b, ((lane & size) != 0 ? width + lane : lane + size)...);
+    }
+    if constexpr (size > 1) transpose<T, size / 2>(rows, all);
+}
+
+template <class T>
+[[gnu::flatten]] void transpose_tiles(std::byte* to, std::size_t to_stride, const std::byte* from,
+                                      std::size_t from_stride, std::size_t count) {
+    for (; count > 0; --count, to += to_stride, from += from_stride) {
+        std::array<Vec<T>, lanes<T>> rows;
+#pragma GCC unroll 16
+        for (std::size_t row = 0; row < lanes<T>; ++row) rows[row] = vectors_at<T>(from)[row];
+        transpose<T, lanes<T> / 2>(rows, std::make_index_sequence<lanes<T>>());
+#pragma GCC unroll 16
+        for (std::size_t row = 0; row < lanes<T>; ++row) vectors_at<T>(to)[row] = rows[row];
+    }
+}
+
+template <class T, bool maximum>
+void fold_lanes(double* totals, const std::byte* values, std::size_t vectors) {
+    using Wide = Vec<double, 8 * lanes<T>>;
+    Wide total;
+    __builtin_memcpy(&total, totals, sizeof total);
+    for (std::size_t j = 0; j < vectors; ++j) {
+        const Wide value = __builtin_convertvector(vectors_at<T>(values)[j], Wide);
+        if constexpr (maximum) {
+            total = total < value ? value : total;
+        } else {
+            total += value;
+        }
+    }
+    __builtin_memcpy(totals, &total, sizeof total);
+}
+
+}  // namespace
+
+template <class T>
+void add_line_kernels(SimdKernels& table) {
+    table.fft_stage = fft_stage<T>;
+    table.scale_line = scale_line<T>;
+    table.copy_vectors = copy_vectors<T>;
+    table.transpose_tiles = transpose_tiles<T>;
+    table.add_up = fold_lanes<T, false>;
+    table.raise_to_maximum = fold_lanes<T, true>;
+}
+
+template void add_line_kernels<float>(SimdKernels&);
+template void add_line_kernels<double>(SimdKernels&);
+
+}  // namespace orrery::cpu::ORRERY_ISA

@@ -1,0 +1,155 @@
+// Compiled with -ffp-contract=off: see normal_draw.kernel.
+
+#include "compute/cpu/simd/lanes.hpp"
+#include "compute/random/philox.hpp"
+
+namespace orrery::cpu::ORRERY_ISA {
+namespace {
+
+using Single = Vec<float>;
+using Word = Vec<std::uint32_t>;
+
+/// A word in the low half of each 64-bit lane, where the widening product looks. The high halves hold rubbish.
+using Spread = Vec<std::uint64_t>;
+
+Single signed_value(Word word) {
+    return __builtin_convertvector(as<Vec<std::int32_t>>(word), Single);
+}
+
+Word bits_of(Single value) {
+    return as<Word>(value);
+}
+
+Single from_bits(Word word) {
+    return as<Single>(word);
+}
+
+template <class Factor>
+Single unfused_product(Single a, Factor b) {
+    return a * b;
+}
+
+#define FUNCTION inline
+#define PRECISE
+#include "compute/random/normal_draw.kernel"
+
+Spread widening_product(Spread a, std::uint32_t b) {
+    using Integers = Vec<long long>;
+    return as<Spread>(ORRERY_INTRINSIC(mul_epu32)(as<Integers>(a), as<Integers>(all_lanes<std::uint64_t>(b))));
+}
+
+struct Counters {
+    Spread a, b, c, d;
+};
+
+/// Philox's constant counter words and round keys, in every lane.
+struct Keys {
+    Spread third, fourth;
+    Spread round[philox::rounds][2];  // NOLINT(modernize-avoid-c-arrays)
+
+    explicit Keys(const DrawSites& sites)
+        : third(all_lanes<std::uint64_t>(sites.draw)),
+          fourth(all_lanes<std::uint64_t>((sites.draw >> 32U << 8U) + sites.component)) {
+        constexpr std::uint64_t first_step = philox::key_steps[0], second_step = philox::key_steps[1];
+        Spread first = all_lanes(sites.seed), second = all_lanes(sites.seed >> 32U);
+        for (auto& keys : round) {
+            keys[0] = first;
+            keys[1] = second;
+            first += first_step;
+            second += second_step;
+        }
+    }
+};
+
+Counters philox_round(const Counters& in, const Keys& keys, int round) {
+    constexpr std::uint32_t first = philox::multipliers[0], second = philox::multipliers[1];
+    const Spread p = widening_product(in.a, first), q = widening_product(in.c, second);
+    return {(q >> 32U) ^ (in.b ^ keys.round[round][0]), q, (p >> 32U) ^ (in.d ^ keys.round[round][1]), p};
+}
+
+template <std::size_t... lane>
+Word low_halves(Spread first, Spread second, std::index_sequence<lane...>) {
+    return __builtin_shufflevector(as<Word>(first), as<Word>(second), (2 * lane)...);
+}
+
+constexpr std::size_t spreads_at_once = 32;
+
+/// Words for `count` spreads of sites. Spread `s` starts at lane `s % parts` of vector `s / parts`.
+/// When `paired`, each counter serves two vectors in turn; else each takes the half of its output that is its own.
+template <std::size_t parts, bool paired>
+void random_words(Spread* first, Spread* second, std::size_t count, const DrawSites& sites, const Keys& keys) {
+    constexpr std::size_t width = lanes<double>, together = 4;  // Independent chains hide the products' latency.
+    Spread lane{};
+    for (std::size_t k = 0; k < width; ++k) lane[k] = k;
+    const Spread first_points = sites.point + widening_product(lane, sites.point_per_lane);
+    const Spread first_trajectories = sites.trajectory + widening_product(lane, sites.trajectory_per_lane);
+    const auto place_of = [](std::size_t s) { return paired ? s + s / parts * parts : s; };
+    const auto points_at = [&](std::size_t s) {
+        return first_points + (s / parts * sites.point_per_vector + s % parts * width * sites.point_per_lane);
+    };
+    for (std::size_t start = 0; place_of(start) < count; start += together) {
+        Counters counters[together];  // NOLINT(modernize-avoid-c-arrays)
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < together; ++k) {
+            const Spread trajectories = first_trajectories + k % parts * width * sites.trajectory_per_lane;
+            counters[k] = {points_at(place_of(start + k)) >> 1U, trajectories, keys.third, keys.fourth};
+        }
+#pragma GCC unroll 10
+        for (int round = 0; round < philox::rounds; ++round) {
+#pragma GCC unroll 4
+            for (Counters& counter : counters) counter = philox_round(counter, keys, round);
+        }
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < together; ++k) {
+            const std::size_t s = place_of(start + k);
+            const Spread odd = paired ? Spread{} : 0U - (points_at(s) & 1U);
+            first[s] = counters[k].a ^ (odd & (counters[k].a ^ counters[k].c));
+            second[s] = counters[k].b ^ (odd & (counters[k].b ^ counters[k].d));
+            if (paired) {
+                first[s + parts] = counters[k].c;
+                second[s + parts] = counters[k].d;
+            }
+        }
+    }
+}
+
+template <class T>
+[[gnu::flatten]] void normal_draws(Line to, const DrawSites& block, std::size_t vectors) {
+    constexpr std::size_t parts = lanes<T> / lanes<double>, vectors_at_once = spreads_at_once / parts;
+    const bool paired = block.point_per_vector == 1 && block.point % 2 == 0 && block.point_per_lane % 2 == 0;
+    const Keys keys(block);
+    DrawSites sites = block;
+    for (std::size_t done = 0; done < vectors; done += vectors_at_once) {
+        const std::size_t count = parts * (vectors - done < vectors_at_once ? vectors - done : vectors_at_once);
+        Spread first[spreads_at_once], second[spreads_at_once];  // NOLINT(modernize-avoid-c-arrays)
+        if (paired) {
+            random_words<parts, true>(first, second, count, sites, keys);
+        } else {
+            random_words<parts, false>(first, second, count, sites, keys);
+        }
+        sites.point += static_cast<std::uint32_t>(vectors_at_once) * sites.point_per_vector;
+
+        // Whole pairs of spreads: in float64 that may be one vector more than asked for.
+        using Widened = Vec<T, sizeof(T) * lanes<float>>;
+        constexpr auto all = std::make_index_sequence<lanes<float>>();
+#pragma GCC unroll 2
+        for (std::size_t s = 0; s < count; s += 2) {
+            const Draw draw = normal_draw(low_halves(first[s], first[s + 1], all), low_halves(second[s], second[s + 1], all));
+            const Widened re = __builtin_convertvector(draw.re, Widened), im = __builtin_convertvector(draw.im, Widened);
+            __builtin_memcpy(vectors_at<T>(to.re) + done + s / parts, &re, sizeof re);
+            __builtin_memcpy(vectors_at<T>(to.im) + done + s / parts, &im, sizeof im);
+        }
+    }
+}
+
+}  // namespace
+
+template <class T>
+void add_random_kernels(SimdKernels& table) {
+    table.normal_draws = normal_draws<T>;
+}
+
+template void add_random_kernels<float>(SimdKernels&);
+template void add_random_kernels<double>(SimdKernels&);
+
+}  // namespace orrery::cpu::ORRERY_ISA

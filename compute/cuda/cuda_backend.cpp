@@ -1,0 +1,225 @@
+#include "compute/cuda/cuda_backend.hpp"
+
+#include <fmt/format.h>
+
+#include "compute/base/embedded.hpp"
+#include "compute/base/error.hpp"
+#include "compute/cuda/libraries.hpp"
+#include "compute/device/stream.hpp"
+
+namespace orrery::cuda {
+namespace {
+
+/// Values of CUdevice_attribute.
+enum class Attribute : std::uint8_t { block_threads = 1, integrated = 18, major = 75, minor = 76, shared_opt_in = 97 };
+
+constexpr int dynamic_shared_bytes = 8;  // A CUfunction_attribute.
+constexpr unsigned non_blocking = 1;
+
+class Card {
+public:
+    explicit Card(int index) { driver().check(driver().device_get(&handle_, index), "finding the card"); }
+
+    [[nodiscard]] int handle() const { return handle_; }
+    [[nodiscard]] int architecture() const { return 10 * get(Attribute::major) + get(Attribute::minor); }
+
+    [[nodiscard]] int get(Attribute attribute) const {
+        int value = 0;
+        driver().check(driver().device_attribute(&value, static_cast<int>(attribute), handle_), "asking about the card");
+        return value;
+    }
+
+private:
+    int handle_ = 0;
+};
+
+/// A context is current for one thread at a time, and any thread may call, so every call makes it current first.
+class Context {
+public:
+    explicit Context(const Card& card) : card_(card.handle()) {
+        driver().check(driver().retain_context(&handle_, card_), "opening the card");
+    }
+    ~Context() { driver().release_context(card_); }
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+
+    template <class... Parameters, class... Arguments>
+    void call(const char* doing, Status (*function)(Parameters...), Arguments... arguments) const {
+        driver().check(driver().set_context(handle_), doing);
+        driver().check(function(arguments...), doing);
+    }
+
+    /// For destructors. A failure here follows one that was reported.
+    template <class Resource>
+    void release(Status (*function)(Resource), Resource resource) const noexcept {
+        if (resource != Resource{} && driver().set_context(handle_) == 0) function(resource);
+    }
+
+private:
+    int card_;
+    Handle handle_ = nullptr;
+};
+
+template <class Resource>
+class Owned {
+public:
+    Owned(const Context& context, Status (*release)(Resource)) : context_(context), release_(release) {}
+    ~Owned() { context_.release(release_, value); }
+    Owned(const Owned&) = delete;
+    Owned& operator=(const Owned&) = delete;
+
+    Resource value{};
+
+private:
+    const Context& context_;
+    Status (*release_)(Resource);
+};
+
+struct CudaAllocation : Allocation {
+    explicit CudaAllocation(const Context& context) : memory(context, driver().free) {}
+    Owned<Address> memory;
+};
+
+struct CudaKernel : Kernel {
+    explicit CudaKernel(const Context& context) : module(context, driver().unload_module) {}
+    Owned<Handle> module;
+    Handle function = nullptr;
+    unsigned threads = 0, shared_bytes = 0;
+};
+
+class CudaStream : public Stream {
+public:
+    CudaStream(Device& device, const Context& context)
+        : Stream(device), context_(context), staging_(context, driver().free_host), stream_(context, driver().destroy_stream) {
+        context_.call("making a stream", driver().create_stream, &stream_.value, non_blocking);
+        context_.call("pinning host memory", driver().allocate_host, &staging_.value, staging_bytes);
+    }
+    ~CudaStream() override { close(); }
+
+private:
+    std::unique_ptr<Allocation> allocate_memory(std::size_t bytes) override {
+        auto allocation = std::make_unique<CudaAllocation>(context_);
+        context_.call("allocating memory", driver().allocate, &allocation->memory.value, bytes);
+        allocation->address = allocation->memory.value;
+        return allocation;
+    }
+
+    std::byte* staging() override { return static_cast<std::byte*>(staging_.value); }
+
+    void copy_to_device(const Allocation& to, std::size_t offset, std::size_t place, std::size_t bytes) override {
+        context_.call("copying to the card", driver().copy_to_device, to.address + offset, staging() + place, bytes, stream_.value);
+    }
+
+    void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t place, std::size_t bytes) override {
+        context_.call("copying from the card", driver().copy_to_host, staging() + place, from.address + offset, bytes, stream_.value);
+    }
+
+    void dispatch(const Kernel& any_kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block) override {
+        const auto& kernel = static_cast<const CudaKernel&>(any_kernel);
+        void* parameter = block.data();
+        context_.call("launching a kernel", driver().launch, kernel.function, groups_x, groups_y, 1U, kernel.threads, 1U, 1U,
+                      kernel.shared_bytes, stream_.value, &parameter, nullptr);
+    }
+
+    void finish() override { context_.call("running kernels", driver().synchronize, stream_.value); }
+
+    const Context& context_;
+    Owned<void*> staging_;
+    Owned<Handle> stream_;
+};
+
+DeviceLimits limits_of(const Card& card, const DeviceInfo& info) {
+    return {.shared_bytes = static_cast<std::size_t>(card.get(Attribute::shared_opt_in)),
+            .workgroup = static_cast<std::size_t>(card.get(Attribute::block_threads)),
+            .buffer_bytes = std::min(info.memory_bytes, std::size_t{8} << 31U),  // Kernels count in 32 bits.
+            .loop_turns = 1'000'000};
+}
+
+class CudaDevice : public Device {
+public:
+    CudaDevice(const DeviceInfo& info, const Card& card)
+        : Device(info, limits_of(card, info)),
+          architecture_(card.architecture()),
+          compiler_(find_compiler(driver().version, architecture_)),
+          context_(card) {}
+    ~CudaDevice() override { forget_kernels(); }
+
+    std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(*this, context_); }
+
+    std::size_t free_memory() override {
+        std::size_t free = 0, total = 0;
+        context_.call("asking for free memory", driver().memory_info, &free, &total);
+        return free;
+    }
+
+private:
+    [[nodiscard]] std::string translate(const KernelSource& source, const Signature& signature) const override {
+        return fmt::format(
+            "{}{}{}\nstruct Arguments {{ {} }};\n"
+            "extern \"C\" __global__ void __launch_bounds__(WORKGROUP) kernel_main(Arguments block) {{\n"
+            "    if (GROUP_INDEX < block.group_count) kernel_body({});\n}}\n",
+            dialect_definitions(source, true), embedded_text("cuda/prelude.cuh"),
+            with_literal_suffix(source.text, source.precision == Precision::float64 ? "" : "f"), signature.members(),
+            signature.arguments("block"));
+    }
+
+    [[nodiscard]] std::string compiler_identity() const override {
+        return fmt::format("{} sm_{} NVRTC {} {}", info().name, architecture_, compiler_.version, info().driver);
+    }
+
+    std::string compile(const std::string& text) override { return compiler_.binary_of(text, architecture_); }
+
+    std::shared_ptr<Kernel> load(const std::string& binary, const KernelSource& source) override {
+        auto kernel = std::make_shared<CudaKernel>(context_);
+        kernel->threads = static_cast<unsigned>(source.workgroup);
+        kernel->shared_bytes = static_cast<unsigned>(source.shared_bytes());
+        const char* doing = "loading a kernel";
+        context_.call(doing, driver().load_module, &kernel->module.value, binary.data());
+        context_.call(doing, driver().get_function, &kernel->function, kernel->module.value, "kernel_main");
+        context_.call(doing, driver().set_function_attribute, kernel->function, dynamic_shared_bytes,
+                      static_cast<int>(kernel->shared_bytes));
+        return kernel;
+    }
+
+    int architecture_;
+    Compiler compiler_;
+    Context context_;
+};
+
+DeviceInfo describe(int index) {
+    DeviceInfo info{.backend = "cuda", .index = index, .float64 = true};
+    try {
+        const Card card(index);
+        std::array<char, 256> name{};
+        driver().check(driver().device_name(name.data(), name.size() - 1, card.handle()), "asking about the card");
+        driver().check(driver().device_memory(&info.memory_bytes, card.handle()), "asking about the card");
+        info.name = name.data();
+        info.integrated = card.get(Attribute::integrated) != 0;
+        info.driver = fmt::format("CUDA {}.{}", driver().version / 1000, driver().version % 1000 / 10);
+        info.reason = find_compiler(driver().version, card.architecture()).problem;
+    } catch (const DeviceError& error) {
+        info.reason = std::string(error.what()) + ". Check `nvidia-smi`";
+    }
+    info.usable = info.reason.empty();
+    return info;
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> find_devices() {
+    int count = 0;
+    std::string problem = driver().problem;
+    if (problem.empty() && (driver().device_count(&count) != 0 || count == 0)) {
+        problem = "the NVIDIA driver lists no card. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES";
+    }
+    if (!problem.empty()) return {{.backend = "cuda", .reason = problem, .present = false}};
+    std::vector<DeviceInfo> devices;
+    for (int index = 0; index < count; ++index) devices.push_back(describe(index));
+    return devices;
+}
+
+std::unique_ptr<Device> open_device(const DeviceInfo& info) {
+    return std::make_unique<CudaDevice>(info, Card(info.index));
+}
+
+}  // namespace orrery::cuda

@@ -1,0 +1,61 @@
+#include "compute/device/device.hpp"
+
+#include <optional>
+#include <system_error>
+
+#include "compute/base/text.hpp"
+#include "compute/system/files.hpp"
+#include "compute/system/machine.hpp"
+
+namespace orrery {
+namespace {
+
+// A cache file is the hash of a binary followed by the binary, so that a damaged one never reaches a driver.
+// A cache that cannot be read or written costs time only.
+
+std::optional<std::string> read_cached(const std::filesystem::path& path) {
+    constexpr std::size_t hash_length = 64;
+    try {
+        const std::string stored = read_file(path);
+        std::string binary = stored.substr(std::min(hash_length, stored.size()));
+        if (stored.starts_with(sha256(binary))) return binary;
+        return std::nullopt;
+    } catch (const std::system_error&) {
+        return std::nullopt;
+    }
+}
+
+void write_cached(const std::filesystem::path& path, const std::string& binary) {
+    try {
+        std::filesystem::create_directories(path.parent_path());
+        write_file_atomically(path, {sha256(binary), binary});
+    } catch (const std::system_error&) {
+        return;
+    }
+}
+
+}  // namespace
+
+std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
+    Signature signature(source.text);
+    const std::string text = translate(source, signature);
+    const std::string key = sha256(compiler_identity() + '\n' + text);
+
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
+    const auto path = cache_folder() / "kernels" / key;
+    auto binary = read_cached(path);
+    if (!binary) {
+        binary = compile(text);
+        write_cached(path, *binary);
+    }
+    const auto kernel = load(*binary, source);
+    kernel->signature = std::move(signature);
+
+    // A window that is edited all day would otherwise keep every kernel that it ever ran.
+    constexpr std::size_t most_kept = 512;
+    if (kernels_.size() >= most_kept) std::erase_if(kernels_, [](const auto& kept) { return kept.second.use_count() == 1; });
+    return kernels_[key] = kernel;
+}
+
+}  // namespace orrery

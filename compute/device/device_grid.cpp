@@ -1,0 +1,154 @@
+#include "compute/device/device_grid.hpp"
+
+#include <fmt/format.h>
+
+#include "compute/device/device_program.hpp"
+#include "compute/device/line_pass.hpp"
+
+namespace orrery {
+namespace {
+
+/// Terms that one thread adds in a row. Sums are trees of this width, whatever the device and the workgroup.
+constexpr std::size_t terms_a_thread = 32;
+
+struct DeviceField : FieldStorage {
+    DeviceField(std::size_t count, Buffer memory) : FieldStorage(count), values(std::move(memory)) {}
+    [[nodiscard]] const Buffer* buffer() const override { return &values; }
+
+    Buffer values;
+};
+
+class DeviceGrid : public GridBackend {
+public:
+    DeviceGrid(const GridLayout& layout, const Target& target)
+        : layout_(layout),
+          stream_(*target.stream),
+          workgroup_(std::min(target.workgroup > 0 ? target.workgroup : 128, stream_.device().limits().workgroup)),
+          tape_(stream_, layout) {
+        for (std::size_t axis = 0; axis < layout.axes; ++axis) passes_.emplace_back(layout, axis, stream_, target.workgroup);
+    }
+
+    Field allocate(std::size_t components) override {
+        return std::make_shared<DeviceField>(components, stream_.allocate(layout_.trajectories * trajectory_bytes(components)));
+    }
+
+    Pointwise compile(Hoisted graph) override { return std::make_shared<DeviceProgram>(std::move(graph), layout_, stream_); }
+
+    void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) override {
+        passes_[axis].run(field, steps, tape_);
+        tape_.send_if_long();
+    }
+
+    void assign(const Field& target, const Pointwise& f, std::span<const Field> inputs, const Call& call) override {
+        launch("assign", f, inputs, call, layout_.trajectories * layout_.point_count(), {{"target", *target->buffer()}});
+        tape_.send_if_long();
+    }
+
+    std::vector<double> reduce(const Pointwise& f, std::size_t sums, std::span<const Field> inputs, const Call& call) override {
+        const std::size_t outputs = f->graph.outputs.size(), totals = layout_.trajectories * outputs;
+        std::size_t parts = divide_up(layout_.point_count(), terms_a_thread);
+        Buffer partial = allocate_wide(totals * parts);
+        launch("reduce", f, inputs, call, layout_.trajectories * parts, {{"partial", partial}, {"parts", parts}, {"sums", sums}});
+        tape_.send();
+        for (; parts > 1; parts = divide_up(parts, terms_a_thread)) {
+            if (!fold_) {
+                KernelSource source{.precision = layout_.precision, .workgroup = workgroup_};
+                fold_ = stream_.device().kernel(source.include("compute/device/kernels/fold.kernel"));
+            }
+            const std::size_t fewer = divide_up(parts, terms_a_thread);
+            const Buffer folded = allocate_wide(totals * fewer);
+            stream_.launch(fold_, divide_up(totals * fewer, workgroup_),
+                           {{"folded", folded}, {"partial", partial}, {"totals", totals}, {"parts", parts}, {"fewer", fewer},
+                            {"outputs", outputs}, {"sums", sums}});
+            partial = folded;
+        }
+        return download_wide(stream_, partial, totals);
+    }
+
+    std::vector<double> add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count,
+                                         bool along_z) override {
+        const std::size_t levels = along_z ? layout_.points[2] : 1, points = layout_.point_count() / levels;
+        const std::size_t outputs = f->graph.outputs.size(), terms = count * levels;
+        const std::size_t terms_a_launch = stream_.device().limits().loop_turns / (outputs + 2);
+        const Buffer totals = allocate_wide(outputs * points);
+        for (std::size_t first = 0; first < terms; first += terms_a_launch) {
+            launch("add_trajectories", f, inputs, {}, points,
+                   {{"totals", totals}, {"levels", levels}, {"first_term", first}, {"end_term", std::min(terms, first + terms_a_launch)}});
+        }
+        tape_.send();
+        return download_wide(stream_, totals, outputs * points);
+    }
+
+    void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) override {
+        tape_.send();
+        stream_.upload(*field->buffer(), first_trajectory * trajectory_bytes(field->components), values);
+    }
+
+    void download(const Field& field, std::size_t first_trajectory, std::span<std::byte> values) override {
+        tape_.send();
+        stream_.download(*field->buffer(), first_trajectory * trajectory_bytes(field->components), values);
+    }
+
+    void submit() override { tape_.send(); }
+
+    void wait() override {
+        tape_.send();
+        stream_.wait();
+    }
+
+private:
+    [[nodiscard]] std::size_t trajectory_bytes(std::size_t components) const {
+        return components * layout_.point_count() * 2 * real_bytes(layout_.precision);
+    }
+
+    Buffer allocate_wide(std::size_t count) { return stream_.allocate(count * real_bytes(wide_precision(stream_))); }
+
+    /// The kernel in the file `frame` around a function `evaluate` that is the program.
+    [[nodiscard]] KernelSource source_for(const std::string& frame, const DeviceProgram& program) const {
+        KernelSource source = grid_source(layout_, workgroup_, uses_noise(program));
+        const Statements body = program.print(
+            [](std::size_t field, std::size_t c) { return fmt::format("read_field(call, {}u, trajectory, {}u, point)", field, c); });
+        source.define("OUTPUTS", body.results.size());
+        source.text += "struct Outputs { real at[OUTPUTS]; };\n";
+        source.text += "FUNCTION Outputs evaluate(Call call, uint trajectory, uint point) {\n" + body.text + "Outputs outputs;\n";
+        for (std::size_t k = 0; k < body.results.size(); ++k) source.text += fmt::format("outputs.at[{}] = {};\n", k, body.results[k]);
+        source.text += "return outputs;\n}\n";
+        return source.include("compute/device/kernels/" + frame + ".kernel");
+    }
+
+    void launch(const std::string& frame, const Pointwise& f, std::span<const Field> inputs, const Call& call,
+                std::size_t threads, std::vector<KernelArgument> arguments) {
+        DeviceProgram& program = device_program(f);
+        auto& kernel = program.kernels[frame];
+        if (!kernel) kernel = stream_.device().kernel(source_for(frame, program));
+        arguments.push_back({"record", tape_.record(0, program.tables, call, inputs)});
+        std::vector<std::shared_ptr<void>> used(inputs.begin(), inputs.end());
+        used.push_back(f);
+        tape_.launch(kernel, divide_up(threads, workgroup_), std::move(arguments), std::move(used));
+    }
+
+    const GridLayout& layout_;
+    Stream& stream_;
+    std::size_t workgroup_;
+    Tape tape_;
+    std::vector<LinePass> passes_;
+    std::shared_ptr<const Kernel> fold_;
+};
+
+}  // namespace
+
+std::unique_ptr<GridBackend> make_device_grid(const GridLayout& layout, const Target& target) {
+    return std::make_unique<DeviceGrid>(layout, target);
+}
+
+Precision wide_precision(const Stream& stream) {
+    return stream.device().info().float64 ? Precision::float64 : Precision::float32;
+}
+
+std::vector<double> download_wide(Stream& stream, const Buffer& buffer, std::size_t count) {
+    Bytes bytes(count * real_bytes(wide_precision(stream)));
+    stream.download(buffer, 0, bytes);
+    return widened_from(wide_precision(stream), bytes);
+}
+
+}  // namespace orrery

@@ -1,0 +1,94 @@
+#include "compute/device/device_program.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <set>
+
+#include "compute/device/tape.hpp"
+#include "compute/grid/leaves.hpp"
+#include "compute/grid/tabulate.hpp"
+
+
+namespace orrery {
+namespace {
+
+std::atomic<std::uint64_t> programs_made;
+
+/// The place of `point` in a table over these loops.
+std::string index_in(const GridLayout& layout, std::span<const Loop> loops) {
+    if (loops.size() == layout.axes) return "point";
+    std::string index;
+    std::size_t stride = 1;
+    for (const Loop& loop : loops) {
+        index += fmt::format("{}point / {}u % {}u * {}u", index.empty() ? "" : " + ", layout.point_stride(loop.axis), loop.count, stride);
+        stride *= loop.count;
+    }
+    return index;
+}
+
+}  // namespace
+
+DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& stream)
+    : Program(std::move(hoisted)), serial(programs_made++) {
+    const std::size_t real = real_bytes(layout.precision);
+    std::vector<std::size_t> offsets{0};
+    std::map<Dependence, std::vector<std::size_t>> by_axes;
+    for (const Real& table : graph.tables) {
+        const auto loops = loops_over(layout, table->dependence);
+        by_axes[table->dependence].push_back(table_indices.size());
+        table_indices.push_back(fmt::format("{}u + {}", offsets.back(), index_in(layout, loops)));
+        offsets.push_back(offsets.back() + turns_of(loops));
+    }
+    if (graph.tables.empty()) return;
+
+    Bytes values(offsets.back() * real);
+    for (const auto& [dependence, members] : by_axes) {
+        std::vector<Real> outputs;
+        std::vector<std::byte*> destinations;
+        for (const std::size_t k : members) {
+            outputs.push_back(graph.tables[k]);
+            destinations.push_back(&values[offsets[k] * real]);
+        }
+        tabulate(outputs, layout, loops_over(layout, dependence), layout.precision, destinations);
+    }
+    tables = stream.allocate_from(values);
+}
+
+Statements DeviceProgram::print(const std::function<std::string(std::size_t, std::size_t)>& read) const {
+    std::string loads;
+    std::set<std::string> loaded;
+    const auto part_of = [&](const std::string& name, const std::string& value, std::size_t part) {
+        if (loaded.insert(name).second) loads += fmt::format("Complex {} = {};\n", name, value);
+        return name + (part % 2 == 0 ? ".x" : ".y");
+    };
+    Statements printed = print_graph(graph.outputs, [&](const Real& node) {
+        const auto slot = static_cast<std::size_t>(node->slot);
+        switch (node->op) {
+        case Op::input: return part_of(fmt::format("f{}", slot / 2), read(field_of(node), plane_of(node) / 2), slot);
+        case Op::noise:
+            return part_of(fmt::format("n{}", slot / 2), fmt::format("draw_at(call, trajectory, point, {}u)", slot / 2), slot);
+        case Op::table: return fmt::format("call.tables.at[{}]", table_indices[slot]);
+        case Op::uniform: return fmt::format("call.numbers.at[call.first_number + {}u]", slot);
+        default:
+            return fmt::format("call.numbers.at[call.first_number + {}u + trajectory * call.per_trajectory]", graph.scalars.size() + slot);
+        }
+    });
+    printed.text.insert(0, loads);
+    return printed;
+}
+
+KernelSource grid_source(const GridLayout& layout, std::size_t workgroup, bool with_noise) {
+    KernelSource source{.precision = layout.precision, .workgroup = workgroup};
+    source.define("POINTS", layout.point_count()).define("TRAJECTORIES", layout.trajectories);
+    source.define("RECORD_WORDS", record_words).include("compute/device/kernels/call.kernel");
+    if (with_noise) source.include("compute/random/normal_draw.kernel").include("compute/random/philox.kernel");
+    return source;
+}
+
+bool uses_noise(const Program& program) {
+    return std::ranges::any_of(in_order(program.graph.outputs), [](const Real& node) { return node->op == Op::noise; });
+}
+
+}  // namespace orrery

@@ -1,0 +1,69 @@
+#include "compute/device/kernel.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <stdexcept>
+
+#include "compute/base/embedded.hpp"
+#include "compute/base/text.hpp"
+
+namespace orrery {
+
+KernelSource& KernelSource::define(std::string_view name, std::size_t value) {
+    text += fmt::format("#define {} {}u\n", name, value);
+    return *this;
+}
+
+KernelSource& KernelSource::include(std::string_view path) {
+    text += embedded_text(path);
+    return *this;
+}
+
+Signature::Signature(std::string_view text) {
+    constexpr std::string_view keyword = "\nKERNEL(";
+    const std::size_t found = text.find(keyword), first = found + keyword.size();
+    if (found == std::string_view::npos) throw std::logic_error("a kernel text has no KERNEL(...)");
+    for (const std::string& declaration : split(text.substr(first, text.find(')', first) - first), ',')) {
+        const auto words = split(trimmed(declaration), ' ');
+        Parameter parameter{words.front(), words.back(), 0};
+        const std::size_t bytes = parameter.is_buffer() ? 8 : 4;
+        parameter.offset = round_up(group_count_offset, bytes);
+        group_count_offset = parameter.offset + bytes;
+        parameters.push_back(std::move(parameter));
+    }
+    if (group_count_offset + 4 > most_bytes) throw std::logic_error("a kernel has too many parameters");
+}
+
+std::string Signature::members() const {
+    std::string text;
+    for (const Parameter& parameter : parameters) text += parameter.type + " " + parameter.name + "; ";
+    return text + "uint group_count;";
+}
+
+std::string Signature::arguments(std::string_view block) const {
+    std::vector<std::string> names;
+    for (const Parameter& parameter : parameters) names.push_back(fmt::format("{}.{}", block, parameter.name));
+    return joined(names);
+}
+
+std::string with_literal_suffix(std::string_view text, std::string_view suffix) {
+    std::string result;
+    std::size_t done = 0;
+    for (auto at = text.find("_r"); at != std::string_view::npos; at = text.find("_r", at + 2)) {
+        const bool after_digit = at > 0 && std::isdigit(static_cast<unsigned char>(text[at - 1])) != 0;
+        const bool in_name = at + 2 < text.size() && std::isalnum(static_cast<unsigned char>(text[at + 2])) != 0;
+        if (!after_digit || in_name) continue;
+        result.append(text.substr(done, at - done)).append(suffix);
+        done = at + 2;
+    }
+    return result.append(text.substr(done));
+}
+
+std::string dialect_definitions(const KernelSource& source, bool device_has_float64) {
+    return fmt::format("#define FLOAT64 {:d}\n#define WIDE_FLOAT64 {:d}\n#define WORKGROUP {}u\n#define SHARED_COMPLEXES {}\n",
+                       source.precision == Precision::float64, device_has_float64, source.workgroup,
+                       source.shared_complexes);
+}
+
+}  // namespace orrery

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compute/base/precision.hpp"
+
+namespace orrery {
+
+/// A kernel in the dialect that compiles as CUDA C++ and as GLSL; docs/architecture.md describes it.
+struct KernelSource {
+    std::string text;
+    Precision precision = Precision::float64;
+    std::size_t workgroup = 128;
+    std::size_t shared_complexes = 0;  ///< The length of `shared_memory`.
+
+    KernelSource& define(std::string_view name, std::size_t value);
+
+    /// Appends an embedded file.
+    KernelSource& include(std::string_view path);
+
+    [[nodiscard]] std::size_t shared_bytes() const { return shared_complexes * 2 * real_bytes(precision); }
+};
+
+/// The parameters in a text's `KERNEL(...)`. They travel as one block: buffers as addresses, then `uint`s.
+struct Signature {
+    struct Parameter {
+        std::string type, name;
+        std::size_t offset;
+
+        [[nodiscard]] bool is_buffer() const { return type != "uint"; }
+    };
+
+    /// The least that Vulkan promises for push constants.
+    static constexpr std::size_t most_bytes = 128;
+
+    Signature() = default;
+    explicit Signature(std::string_view text);
+
+    /// The block's members, with `group_count` last.
+    [[nodiscard]] std::string members() const;
+
+    /// Those members, but for the last, as the arguments of a call.
+    [[nodiscard]] std::string arguments(std::string_view block) const;
+
+    std::vector<Parameter> parameters;
+    std::size_t group_count_offset = 0;
+};
+
+/// `text` with the suffix `_r` of its real literals replaced by the backend's own.
+std::string with_literal_suffix(std::string_view text, std::string_view suffix);
+
+/// The macros that a backend's prelude expects before it.
+std::string dialect_definitions(const KernelSource& source, bool device_has_float64);
+
+struct Kernel {
+    Kernel() = default;
+    virtual ~Kernel() = default;
+    Kernel(const Kernel&) = delete;
+    Kernel& operator=(const Kernel&) = delete;
+
+    Signature signature;
+};
+
+}  // namespace orrery

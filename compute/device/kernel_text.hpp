@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "compute/fft/plan.hpp"
+#include "compute/formula/graph.hpp"
+
+/// Graphs as statements of the kernel dialect. No name that a user chose ever reaches this text.
+namespace orrery {
+
+struct Statements {
+    std::string text;
+    std::vector<std::string> results;  ///< An expression for each output.
+};
+
+/// `leaf_text` gives an expression for each leaf but the constants.
+Statements print_graph(std::span<const Real> outputs, const std::function<std::string(const Real&)>& leaf_text);
+
+/// `forward_stages` and `inverse_stages` of a plan, for the tile of `line_tile.kernel`.
+std::string print_stages(const FftPlan& plan);
+
+}  // namespace orrery

@@ -1,0 +1,134 @@
+#include "compute/device/stream.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "compute/base/error.hpp"
+#include "compute/base/text.hpp"
+
+namespace orrery {
+namespace {
+
+void require_within(const Buffer& buffer, std::size_t offset, std::size_t bytes) {
+    if (offset + bytes > buffer.size()) throw std::logic_error("a copy reaches past the end of a buffer");
+}
+
+}  // namespace
+
+Buffer Stream::allocate(std::size_t bytes) {
+    if (bytes > device_.limits().buffer_bytes) {
+        throw DeviceMemoryError(fmt::format("{} has no buffers of {}", device_.info().label(), format_bytes(static_cast<double>(bytes))));
+    }
+    const auto size = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 16);
+    std::unique_ptr<Allocation> memory;
+    if (auto pooled = pool_.extract(size)) {
+        memory = std::move(pooled.mapped());
+    } else {
+        try {
+            memory = allocate_memory(size);
+        } catch (const DeviceMemoryError&) {
+            empty_pool();
+            memory = allocate_memory(size);
+        }
+        memory->bytes = size;
+        counters_.bytes_held += size;
+    }
+    counters_.bytes_used += size;
+    counters_.peak_bytes = std::max(counters_.peak_bytes, counters_.bytes_used);
+    const auto give_back = [this](Allocation* returned) {
+        counters_.bytes_used -= returned->bytes;
+        pool_.emplace(returned->bytes, returned);
+    };
+    return {std::shared_ptr<Allocation>(memory.release(), give_back), bytes};
+}
+
+Buffer Stream::allocate_from(std::span<const std::byte> contents) {
+    Buffer buffer = allocate(contents.size());
+    upload(buffer, 0, contents);
+    return buffer;
+}
+
+void Stream::empty_pool() {
+    wait();
+    pool_.clear();
+    counters_.bytes_held = counters_.bytes_used;
+}
+
+std::size_t Stream::reserve_staging(std::size_t bytes) {
+    if (staging_used_ + bytes > staging_bytes) wait();
+    return std::exchange(staging_used_, staging_used_ + round_up<std::size_t>(bytes, 256));
+}
+
+void Stream::upload(const Buffer& to, std::size_t offset, std::span<const std::byte> from) {
+    require_within(to, offset, from.size());
+    for (std::size_t done = 0; done < from.size(); done += staging_bytes) {
+        const std::size_t bytes = std::min(staging_bytes, from.size() - done), place = reserve_staging(bytes);
+        std::memcpy(staging() + place, &from[done], bytes);
+        copy_to_device(to.memory(), offset + done, place, bytes);
+    }
+    counters_.bytes_uploaded += from.size();
+}
+
+void Stream::download(const Buffer& from, std::size_t offset, std::span<std::byte> to) {
+    require_within(from, offset, to.size());
+    for (std::size_t done = 0; done < to.size(); done += staging_bytes) {
+        const std::size_t bytes = std::min(staging_bytes, to.size() - done), place = reserve_staging(bytes);
+        copy_to_staging(from.memory(), offset + done, place, bytes);
+        wait();
+        std::memcpy(&to[done], staging() + place, bytes);
+    }
+    counters_.bytes_downloaded += to.size();
+}
+
+void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
+                    const std::vector<KernelArgument>& arguments) {
+    const Signature& signature = kernel->signature;
+    if (arguments.size() != signature.parameters.size()) throw std::logic_error("a launch has the wrong number of arguments");
+    ArgumentBlock block{};
+    const auto put = [&](std::size_t offset, auto value) { std::memcpy(&block[offset], &value, sizeof value); };
+    const auto put_count = [&](std::size_t offset, std::size_t value) {
+        if (!std::in_range<std::uint32_t>(value)) throw DeviceError("the problem has more than 2^32 items in one launch");
+        put(offset, static_cast<std::uint32_t>(value));
+    };
+    for (const auto& parameter : signature.parameters) {
+        const auto given = std::ranges::find(arguments, parameter.name, &KernelArgument::name);
+        if (given == arguments.end() || std::holds_alternative<Buffer>(given->value) != parameter.is_buffer()) {
+            throw std::logic_error("a launch lacks " + parameter.type + " " + parameter.name);
+        }
+        if (parameter.is_buffer()) {
+            put(parameter.offset, std::get<Buffer>(given->value).address());
+        } else {
+            put_count(parameter.offset, std::get<std::size_t>(given->value));
+        }
+    }
+    put_count(signature.group_count_offset, groups);
+    if (groups == 0) return;
+
+    constexpr std::size_t widest_launch = 65535, most_in_flight = 4096;
+    const std::size_t rows = divide_up(groups, widest_launch);
+    in_flight_.push_back(kernel);
+    dispatch(*kernel, static_cast<std::uint32_t>(divide_up(groups, rows)), static_cast<std::uint32_t>(rows), block);
+    ++counters_.launches;
+    if (in_flight_.size() >= most_in_flight) wait();
+}
+
+void Stream::wait() {
+    finish();
+    in_flight_.clear();
+    staging_used_ = 0;
+    ++counters_.waits;
+}
+
+void Stream::close() noexcept {
+    try {
+        finish();
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the run has reported it, or has no more use for the device.
+    }
+    in_flight_.clear();
+    pool_.clear();
+}
+
+}  // namespace orrery

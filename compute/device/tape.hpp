@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "compute/device/stream.hpp"
+#include "compute/grid/backend.hpp"
+
+namespace orrery {
+
+/// The calls of many launches, sent to the device in one copy. `call.kernel` reads them. A kernel that works through a
+/// list of calls can do many steps in one launch, and the host never waits between steps.
+class Tape {
+public:
+    Tape(Stream& stream, const GridLayout& layout) : stream_(stream), layout_(layout) {}
+
+    /// Returns the record's place. Records without `fields` follow one another at a fixed distance.
+    std::size_t record(std::size_t code, const Buffer& tables, const Call& call, std::span<const Field> fields = {});
+
+    /// Holds the launch back until the tape is sent, and then adds the arguments `tape` and `numbers`.
+    /// `used` is what the records point to: it is kept alive until then.
+    void launch(std::shared_ptr<const Kernel> kernel, std::size_t groups, std::vector<KernelArgument> arguments,
+                std::vector<std::shared_ptr<void>> used);
+
+    void send();
+    void send_if_long();
+
+private:
+    struct Launch {
+        std::shared_ptr<const Kernel> kernel;
+        std::size_t groups;
+        std::vector<KernelArgument> arguments;
+        std::vector<std::shared_ptr<void>> used;
+    };
+
+    Stream& stream_;
+    const GridLayout& layout_;
+    std::vector<std::uint32_t> words_;
+    std::vector<double> numbers_;
+    std::vector<Launch> launches_;
+};
+
+/// Words in a record without fields.
+constexpr std::size_t record_words = 10;
+
+}  // namespace orrery

@@ -1,0 +1,109 @@
+#include "compute/fft/plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numbers>
+#include <numeric>
+
+#include "compute/base/precision.hpp"
+
+namespace orrery {
+namespace {
+
+using Number = std::complex<double>;
+
+constexpr std::array<std::size_t, 5> odd_radices{13, 11, 7, 5, 3};
+
+/// exp(-2πi k/n), reduced exactly to the first octants so that it is right to rounding.
+Number root_of_unity(std::size_t k, std::size_t n) {
+    k %= n;
+    const std::size_t quarter = (8 * k + n) / (2 * n);
+    const double rest = static_cast<double>(4 * k) - static_cast<double>(quarter * n);
+    constexpr std::array<Number, 4> turns{Number(1, 0), Number(0, -1), Number(-1, 0), Number(0, 1)};
+    return turns[quarter % 4] * std::polar(1.0, -std::numbers::pi / 2 * rest / static_cast<double>(n));
+}
+
+std::vector<std::size_t> radices_of(std::size_t length) {
+    std::vector<std::size_t> radices;
+    for (const std::size_t prime : odd_radices) {
+        for (; length % prime == 0; length /= prime) radices.push_back(prime);
+    }
+    // The eights come last, where a stage needs no twiddles.
+    int twos = std::countr_zero(length);
+    for (; twos % 3 != 0 && twos >= 2; twos -= 2) radices.push_back(4);
+    if (twos == 1) radices.push_back(2);
+    radices.insert(radices.end(), static_cast<std::size_t>(twos / 3), 8);
+    return radices;
+}
+
+std::size_t convolution_length(std::size_t length) {
+    const std::size_t least = 2 * length - 1;
+    const auto with_factor = [&](std::size_t factor) { return factor * std::bit_ceil(divide_up(least, factor)); };
+    return std::min({with_factor(1), with_factor(3), with_factor(5)});
+}
+
+/// The plan's stages in plain arithmetic, for its own tables.
+void forward_stages(const FftPlan& plan, std::vector<Number>& line) {
+    for (const auto& [radix, stride, twiddles] : plan.stages) {
+        std::vector<Number> roots(radix), in(radix);
+        for (std::size_t k = 0; k < radix; ++k) roots[k] = root_of_unity(k, radix);
+        for (std::size_t butterfly = 0; butterfly < line.size() / radix; ++butterfly) {
+            const std::size_t j = butterfly % stride, first = (butterfly - j) * radix + j;
+            for (std::size_t k = 0; k < radix; ++k) in[k] = line[first + k * stride];
+            for (std::size_t k = 0; k < radix; ++k) {
+                Number sum;
+                for (std::size_t q = 0; q < radix; ++q) sum += in[q] * roots[k * q % radix];
+                line[first + k * stride] = k > 0 && stride > 1 ? sum * plan.table[twiddles + j * (radix - 1) + k - 1] : sum;
+            }
+        }
+    }
+}
+
+void add_bluestein_tables(FftPlan& plan) {
+    plan.chirp = plan.table.size();
+    std::vector<Number> response(plan.padded);
+    for (std::size_t j = 0; j < plan.length; ++j) {
+        plan.table.push_back(root_of_unity(j * j, 2 * plan.length));
+        response[j] = response[(plan.padded - j) % plan.padded] =
+            std::conj(plan.table.back()) / static_cast<double>(plan.padded);
+    }
+    forward_stages(plan, response);
+    plan.kernel = plan.table.size();
+    plan.table.insert(plan.table.end(), response.begin(), response.end());
+}
+
+}  // namespace
+
+bool is_smooth(std::size_t length) {
+    for (const std::size_t prime : odd_radices) {
+        while (length % prime == 0) length /= prime;
+    }
+    return std::has_single_bit(length);
+}
+
+FftPlan::FftPlan(std::size_t points)
+    : length(points), padded(is_smooth(points) ? points : convolution_length(points)), mode_at(points) {
+    std::size_t stride = padded;
+    for (const std::size_t radix : radices_of(padded)) {
+        stride /= radix;
+        stages.push_back({radix, stride, table.size()});
+        for (std::size_t j = 0; j < stride && stride > 1; ++j) {
+            for (std::size_t k = 1; k < radix; ++k) table.push_back(root_of_unity(j * k, stride * radix));
+        }
+    }
+    if (uses_bluestein()) {
+        add_bluestein_tables(*this);
+        std::iota(mode_at.begin(), mode_at.end(), 0);
+        return;
+    }
+    for (std::size_t place = 0; place < length; ++place) {
+        std::size_t weight = 1;
+        for (const Stage& stage : stages) {
+            mode_at[place] += place / stage.stride % stage.radix * weight;
+            weight *= stage.radix;
+        }
+    }
+}
+
+}  // namespace orrery

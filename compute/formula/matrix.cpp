@@ -1,0 +1,186 @@
+#include "compute/formula/matrix.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace orrery {
+namespace {
+
+template <class Entry>
+Matrix matrix_of(std::size_t size, Entry entry) {
+    Matrix result(size);
+    for (std::size_t row = 0; row < size; ++row) {
+        for (std::size_t column = 0; column < size; ++column) result(row, column) = entry(row, column);
+    }
+    return result;
+}
+
+template <class Entry>
+Vector vector_of(std::size_t size, Entry entry) {
+    Vector result;
+    for (std::size_t c = 0; c < size; ++c) result.push_back(entry(c));
+    return result;
+}
+
+/// For each index, the lowest index that it is coupled to, directly or not.
+std::vector<std::size_t> blocks_of(const Matrix& a) {
+    std::vector<std::size_t> block(a.size());
+    std::iota(block.begin(), block.end(), 0);
+    for (std::size_t row = 0; row < a.size(); ++row) {
+        for (std::size_t column = 0; column < a.size(); ++column) {
+            const std::size_t low = std::min(block[row], block[column]), high = std::max(block[row], block[column]);
+            if (!a(row, column).is_zero()) std::ranges::replace(block, high, low);
+        }
+    }
+    return block;
+}
+
+/// cosh δ + B sinh δ / δ, where B² = δ².
+Matrix exp_traceless_pair(const Matrix& b) {
+    const Complex square = b(0, 0) * b(0, 0) + b(0, 1) * b(1, 0);
+    const Complex delta = sqrt(square);
+    const Complex series = 1.0 + square * (1.0 / 6 + square * (1.0 / 120 + square * Complex(1.0 / 5040)));
+    const Complex ratio = select(less(abs2(square), 1e-7), series, sinh(delta) / delta);
+    return Matrix(2, cosh(delta)) + ratio * b;
+}
+
+/// Squares exp(B) - 1 and not exp(B), so that squarings which were not needed cost no digits.
+Matrix exp_by_squaring(const Matrix& b, double largest_norm) {
+    constexpr int taylor_terms = 8;
+    constexpr double taylor_radius = 1.0 / 24;  // radius^8 / 9! < 2^-55
+    const int squarings = static_cast<int>(std::ceil(std::log2(std::max(1.0, largest_norm / taylor_radius))));
+    const Matrix small = Complex(std::ldexp(1.0, -squarings)) * b;
+    Matrix excess = Complex(1.0 / taylor_terms) * small;
+    for (int k = taylor_terms - 1; k >= 1; --k) excess = Complex(1.0 / k) * (small + small * excess);
+    for (int k = 0; k < squarings; ++k) excess = Complex(2) * excess + excess * excess;
+    return Matrix(b.size(), 1.0) + excess;
+}
+
+Matrix exp_block(const Matrix& a, double largest_norm) {
+    if (a.size() == 1) return Matrix(1, exp(a(0, 0)));
+    Complex mean;
+    for (std::size_t c = 0; c < a.size(); ++c) mean = mean + a(c, c);
+    mean = mean / Complex(static_cast<double>(a.size()));
+    const Matrix traceless = a - Matrix(a.size(), mean);
+    if (a.size() > 2) return exp(mean) * exp_by_squaring(traceless, largest_norm);
+
+    // Under strong loss exp(mean) underflows while cosh δ overflows. The eigenvalues' own exponentials do neither.
+    const Matrix near = exp(mean) * exp_traceless_pair(traceless);
+    const Complex delta = sqrt(traceless(0, 0) * traceless(0, 0) + traceless(0, 1) * traceless(1, 0));
+    if ((a.dependence() & ~on_space) != 0) return near;  // Not a table: too dear to compute both.
+    const Complex upper = exp(mean + delta), lower = exp(mean - delta);
+    const Matrix far = Matrix(2, (upper + lower) / 2.0) + (upper - lower) / (2.0 * delta) * traceless;
+    return matrix_of(2, [&](auto r, auto c) { return select(less(delta.re, 1), near(r, c), far(r, c)); });
+}
+
+}  // namespace
+
+Matrix::Matrix(std::size_t size, const Complex& diagonal) : size_(size), entries_(size * size) {
+    for (std::size_t c = 0; c < size; ++c) (*this)(c, c) = diagonal;
+}
+
+bool Matrix::is_zero() const {
+    return std::ranges::all_of(entries_, &Complex::is_zero);
+}
+
+bool Matrix::is_diagonal() const {
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+        if (index % (size_ + 1) != 0 && !entries_[index].is_zero()) return false;
+    }
+    return true;
+}
+
+Dependence Matrix::dependence() const {
+    Dependence all = 0;
+    for (const Complex& entry : entries_) all |= entry.dependence();
+    return all;
+}
+
+Vector operator+(const Vector& a, const Vector& b) {
+    return vector_of(a.size(), [&](auto c) { return a[c] + b[c]; });
+}
+
+Vector operator-(const Vector& a, const Vector& b) {
+    return vector_of(a.size(), [&](auto c) { return a[c] - b[c]; });
+}
+
+Vector operator*(const Complex& factor, const Vector& a) {
+    return vector_of(a.size(), [&](auto c) { return factor * a[c]; });
+}
+
+Matrix operator+(const Matrix& a, const Matrix& b) {
+    return matrix_of(a.size(), [&](auto r, auto c) { return a(r, c) + b(r, c); });
+}
+
+Matrix operator-(const Matrix& a, const Matrix& b) {
+    return matrix_of(a.size(), [&](auto r, auto c) { return a(r, c) - b(r, c); });
+}
+
+Matrix operator*(const Complex& factor, const Matrix& a) {
+    return matrix_of(a.size(), [&](auto r, auto c) { return factor * a(r, c); });
+}
+
+Matrix operator*(const Matrix& a, const Matrix& b) {
+    return matrix_of(a.size(), [&](auto r, auto c) {
+        Complex sum;
+        for (std::size_t k = 0; k < a.size(); ++k) sum = sum + a(r, k) * b(k, c);
+        return sum;
+    });
+}
+
+Vector operator*(const Matrix& a, const Vector& v) {
+    return vector_of(a.size(), [&](auto r) {
+        Complex sum;
+        for (std::size_t k = 0; k < a.size(); ++k) sum = sum + a(r, k) * v[k];
+        return sum;
+    });
+}
+
+Real abs2(const Vector& v) {
+    Real sum;
+    for (const Complex& entry : v) sum = sum + abs2(entry);
+    return sum;
+}
+
+Real dot(const Vector& a, const Vector& b) {
+    Real sum;
+    for (std::size_t c = 0; c < a.size(); ++c) sum = sum + dot(a[c], b[c]);
+    return sum;
+}
+
+std::vector<Real> dots(const Vector& a, const Vector& b) {
+    std::vector<Real> terms;
+    for (std::size_t c = 0; c < a.size(); ++c) terms.push_back(dot(a[c], b[c]));
+    return terms;
+}
+
+Matrix exp(const Matrix& a, double largest_norm) {
+    const auto block = blocks_of(a);
+    Matrix result(a.size());
+    for (std::size_t first = 0; first < a.size(); ++first) {
+        std::vector<std::size_t> members;
+        for (std::size_t c = first; c < a.size(); ++c) {
+            if (block[c] == first) members.push_back(c);
+        }
+        if (members.empty()) continue;
+        const Matrix part = exp_block(
+            matrix_of(members.size(), [&](auto r, auto c) { return a(members[r], members[c]); }), largest_norm);
+        for (std::size_t r = 0; r < members.size(); ++r) {
+            for (std::size_t c = 0; c < members.size(); ++c) result(members[r], members[c]) = part(r, c);
+        }
+    }
+    return result;
+}
+
+Real norm(const Matrix& a) {
+    Real largest;
+    for (std::size_t row = 0; row < a.size(); ++row) {
+        Real sum;
+        for (std::size_t column = 0; column < a.size(); ++column) sum = sum + abs(a(row, column));
+        largest = max(largest, sum);
+    }
+    return largest;
+}
+
+}  // namespace orrery

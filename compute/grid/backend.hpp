@@ -1,0 +1,100 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "compute/base/precision.hpp"
+#include "compute/fft/plan.hpp"
+#include "compute/formula/hoist.hpp"
+
+namespace orrery {
+
+class Buffer;
+class Stream;
+
+/// A batch of grids as a backend sees it. Axes that do not exist have one point.
+struct GridLayout {
+    std::size_t axes = 1;
+    std::array<std::size_t, 3> points{1, 1, 1};  ///< x first, and fastest.
+    std::size_t trajectories = 1;
+    Precision precision = Precision::float64;
+    std::uint64_t seed = 0;
+    std::vector<FftPlan> plans;  ///< One for each axis.
+
+    [[nodiscard]] std::size_t point_count() const { return points[0] * points[1] * points[2]; }
+
+    [[nodiscard]] std::size_t point_stride(std::size_t axis) const {
+        return (axis > 0 ? points[0] : 1) * (axis > 1 ? points[1] : 1);
+    }
+};
+
+/// Complex components at every point of every trajectory, wherever the backend keeps them.
+struct FieldStorage {
+    explicit FieldStorage(std::size_t count) : components(count) {}
+    virtual ~FieldStorage() = default;
+    FieldStorage(const FieldStorage&) = delete;
+    FieldStorage& operator=(const FieldStorage&) = delete;
+
+    /// On a device: interleaved complex numbers, [trajectory][component][point]. Null on the CPU.
+    [[nodiscard]] virtual const Buffer* buffer() const { return nullptr; }
+
+    std::size_t components;
+};
+using Field = std::shared_ptr<FieldStorage>;
+
+/// Pointwise mathematics made ready for one backend.
+struct Program {
+    explicit Program(Hoisted hoisted) : graph(std::move(hoisted)) {}
+    virtual ~Program() = default;
+    Program(const Program&) = delete;
+    Program& operator=(const Program&) = delete;
+
+    Hoisted graph;
+};
+using Pointwise = std::shared_ptr<Program>;
+
+/// The numbers that go with one use of a Pointwise.
+struct Call {
+    std::vector<double> uniforms;        ///< A backend gets the values of `Hoisted::scalars` here.
+    std::vector<double> per_trajectory;  ///< [trajectory][index]
+    std::uint64_t draw = 0;              ///< Which draw its `noise` is.
+    std::size_t first_trajectory = 0;    ///< Of this batch within the ensemble, for `noise`.
+};
+
+/// One thing done to a field in place.
+struct PassStep {
+    enum class Kind : std::uint8_t { forward, inverse, pointwise };
+    Kind kind;
+    Pointwise program;
+    Call call;
+};
+
+/// The data movement under Grid, which documents these calls.
+class GridBackend {
+public:
+    GridBackend() = default;
+    virtual ~GridBackend() = default;
+    GridBackend(const GridBackend&) = delete;
+    GridBackend& operator=(const GridBackend&) = delete;
+
+    virtual Field allocate(std::size_t components) = 0;
+    virtual Pointwise compile(Hoisted graph) = 0;
+
+    /// Does all of `steps` to each line along `axis` in one visit.
+    virtual void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) = 0;
+
+    virtual void assign(const Field& target, const Pointwise&, std::span<const Field> inputs, const Call&) = 0;
+    virtual std::vector<double> reduce(const Pointwise&, std::size_t sums, std::span<const Field> inputs, const Call&) = 0;
+    virtual std::vector<double> add_trajectories(const Pointwise&, std::span<const Field> inputs, std::size_t count,
+                                                 bool along_z) = 0;
+    virtual void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) = 0;
+    virtual void download(const Field& field, std::size_t first_trajectory, std::span<std::byte> values) = 0;
+
+    /// Puts all that it has held back on its stream.
+    virtual void submit() {}
+    virtual void wait() {}
+};
+
+}  // namespace orrery

@@ -1,0 +1,68 @@
+#include "compute/grid/exercises.hpp"
+
+#include <fmt/format.h>
+
+#include "compute/formula/formula.hpp"
+#include "compute/grid/grid.hpp"
+
+namespace orrery {
+namespace {
+
+std::vector<double> values_of(Grid& grid, const Field& field) {
+    return widened_from(grid.precision(), grid.download(field, 0, grid.trajectories()));
+}
+
+Field random_field(Grid& grid, const Call& call = {}) {
+    Field field = grid.field(1);
+    grid.assign(field, grid.compile(Vector{noise(0)}), {}, call);
+    return field;
+}
+
+/// There and back, with a filter between that tells every mode from the others.
+Exercise transform(const std::vector<std::size_t>& points) {
+    return {fmt::format("fft/{}", fmt::join(points, "x")), [points](const Target& target) {
+                Grid grid(target, points, 3);
+                const Field field = random_field(grid);
+                Vector filtered = input(0, 1);
+                for (std::size_t axis = 0; axis < points.size(); ++axis) filtered = cis(sqrt(mode_index(axis))) * filtered;
+                grid.forward(field);
+                grid.update(field, grid.compile(filtered));
+                grid.inverse(field);
+                return values_of(grid, field);
+            }};
+}
+
+std::vector<double> reductions(const Target& target) {
+    Grid grid(target, {211, 190}, 2);
+    const Complex value = input(0, 1)[0];
+    return grid.reduce(grid.compile(std::array{abs2(value) / 4e4, value.re / 200, value.im, -1 - abs2(value)}), 2, {random_field(grid)});
+}
+
+std::vector<double> random_streams(const Target& target) {
+    Grid grid(target, {37, 5}, 3);
+    return values_of(grid, random_field(grid, {.draw = 0x123'4567'89AB, .first_trajectory = 1000}));
+}
+
+std::vector<double> elementary_functions(const Target& target) {
+    Grid grid(target, {2000}, 1);
+    const Complex value = input(0, 1)[0];
+    const Scope scope{{"a", value.re}, {"b", value.im}};
+    Vector results;
+    for (const char* text : {"exp(64*i*a)", "exp(a) + i*log(abs(b))", "sinh(a) + i*tanh(4*b)", "atan2(a, b) + i*erf(2*a)",
+                             "abs(a)^(b^2/4) + i*hypot(a, b)", "asin(a/8) + i*min(a, floor(b))", "sqrt(a + i*b)"}) {
+        results.push_back(Formula(text).lower(scope).value);
+    }
+    const Field field = grid.field(results.size());
+    grid.assign(field, grid.compile(results), {random_field(grid)});
+    return values_of(grid, field);
+}
+
+}  // namespace
+
+std::vector<Exercise> grid_exercises() {
+    return {transform({1024}),        transform({60, 77}),          transform({127}),   transform({13, 17, 8}), transform({10000}),
+            transform({2053}),        {"reductions", reductions}, {"random", random_streams},
+            {"elementary", elementary_functions}};
+}
+
+}  // namespace orrery

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "compute/target.hpp"
+
+namespace orrery {
+
+/// A small use of one primitive, whose numbers must be the same on every backend.
+struct Exercise {
+    std::string name;
+    std::function<std::vector<double>(const Target&)> run;
+};
+
+std::vector<Exercise> grid_exercises();
+
+}  // namespace orrery

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "compute/grid/grid.hpp"
+
+namespace orrery {
+
+/// Several sums and maxima over the points, taken in one visit and looked up by name.
+class Reduction {
+public:
+    /// Each trajectory's totals.
+    class Totals {
+    public:
+        [[nodiscard]] std::span<const double> all(std::size_t trajectory, std::string_view name) const;
+        [[nodiscard]] double operator()(std::size_t trajectory, std::string_view name) const { return all(trajectory, name)[0]; }
+
+    private:
+        friend Reduction;
+        const Reduction* reduction_ = nullptr;
+        std::vector<double> values_;
+    };
+
+    Reduction& sum(const std::string& name, const std::vector<Real>& terms);
+
+    /// All sums must have been added first.
+    Reduction& maximum(const std::string& name, const std::vector<Real>& values);
+
+    /// Always on the same grid. The totals refer to this object.
+    Totals run(Grid& grid, const std::vector<Field>& inputs, Call call = {});
+
+private:
+    std::vector<Real> outputs_;
+    std::size_t sums_ = 0;
+    std::map<std::string, std::pair<std::size_t, std::size_t>, std::less<>> ranges_;
+    Pointwise compiled_;
+};
+
+}  // namespace orrery

@@ -1,0 +1,140 @@
+#include "compute/grid/tabulate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "compute/cpu/block_program.hpp"
+#include "compute/cpu/threads.hpp"
+
+namespace orrery {
+namespace {
+
+using Indices = std::array<std::size_t, 3>;
+
+class Odometer {
+public:
+    Odometer(std::span<const Loop> loops, std::size_t turn) : loops_(loops) {
+        for (const Loop& loop : loops) {
+            counters_.push_back(turn % loop.count);
+            indices_[loop.axis] += counters_.back() * loop.step;
+            turn /= loop.count;
+        }
+    }
+
+    [[nodiscard]] const Indices& indices() const { return indices_; }
+
+    void advance() {
+        for (std::size_t k = 0; k < loops_.size(); ++k) {
+            indices_[loops_[k].axis] += loops_[k].step;
+            if (++counters_[k] < loops_[k].count) return;
+            indices_[loops_[k].axis] -= counters_[k] * loops_[k].step;
+            counters_[k] = 0;
+        }
+    }
+
+private:
+    std::span<const Loop> loops_;
+    std::vector<std::size_t> counters_;
+    Indices indices_{};
+};
+
+constexpr std::size_t turns_in_a_task = 8192;
+
+/// Calls `take(output, first turn, values)` for consecutive blocks of each task, from several threads.
+void evaluate(std::span<const Real> outputs, const GridLayout& layout, std::span<const Loop> loops,
+              const std::function<void(std::size_t, std::size_t, std::span<const double>)>& take) {
+    const cpu::BlockProgram program(outputs, on_space, Precision::float64);
+    const std::size_t lanes = cpu::simd_kernels(Precision::float64).lanes, block = lanes * cpu::block_vectors;
+    const std::size_t turns = turns_of(loops);
+    cpu::parallel_for(divide_up(turns, turns_in_a_task), 4 * turns, [&](std::size_t begin, std::size_t end, std::size_t) {
+        cpu::BlockProgram::Frame frame(program);
+        Odometer odometer(loops, begin * turns_in_a_task);
+        std::vector<Indices> points(block);
+        for (std::size_t first = begin * turns_in_a_task; first < std::min(end * turns_in_a_task, turns); first += block) {
+            const std::size_t count = std::min(block, turns - first), vectors = divide_up(count, lanes);
+            for (std::size_t j = 0; j < vectors * lanes; ++j, odometer.advance()) points[j] = odometer.indices();
+            for (std::size_t k = 0; k < program.leaves().size(); ++k) {
+                const Real& node = program.leaves()[k].node;
+                if (node.constant()) continue;
+                const auto axis = static_cast<std::size_t>(node->slot);
+                const bool reordered = node->op == Op::mode && !layout.plans.empty();
+                auto* values = reinterpret_cast<double*>(frame.leaf(k));
+                for (std::size_t j = 0; j < vectors * lanes; ++j) {
+                    const std::size_t index = std::min(points[j][axis], layout.points[axis] - 1);
+                    values[j] = static_cast<double>(static_cast<std::int64_t>(reordered ? layout.plans[axis].mode_at[index] : index));
+                }
+            }
+            frame.run(vectors);
+            for (std::size_t k = 0; k < outputs.size(); ++k) {
+                take(k, first, {reinterpret_cast<const double*>(frame.output(k)), count});
+            }
+        }
+    });
+}
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+void merge(Survey& into, const Survey& part) {
+    into.least = std::min(into.least, part.least);
+    into.most = std::max(into.most, part.most);
+    into.sum += part.sum;
+    if (!into.not_finite_at) into.not_finite_at = part.not_finite_at;
+}
+
+}  // namespace
+
+std::vector<Loop> loops_over(const GridLayout& layout, Dependence dependence) {
+    std::vector<Loop> loops;
+    for (std::size_t axis = 0; axis < layout.axes; ++axis) {
+        if ((dependence >> axis & 1U) != 0) loops.push_back({axis, layout.points[axis]});
+    }
+    return loops;
+}
+
+std::size_t turns_of(std::span<const Loop> loops) {
+    std::size_t turns = 1;
+    for (const Loop& loop : loops) turns *= loop.count;
+    return turns;
+}
+
+void tabulate(std::span<const Real> outputs, const GridLayout& layout, std::span<const Loop> loops, Precision precision,
+              std::span<std::byte* const> destinations) {
+    evaluate(outputs, layout, loops, [&](std::size_t output, std::size_t first, std::span<const double> values) {
+        with_real_type(precision, [&]<class T>(T) {
+            std::ranges::transform(values, reinterpret_cast<T*>(destinations[output]) + first,
+                                   [](double value) { return static_cast<T>(value); });
+        });
+    });
+}
+
+std::vector<Survey> survey(std::span<const Real> outputs, const std::vector<std::size_t>& points) {
+    GridLayout layout{.axes = points.size()};
+    std::ranges::copy(points, layout.points.begin());
+    Dependence dependence = 0;
+    for (const Real& output : outputs) dependence |= output->dependence;
+    const auto loops = loops_over(layout, dependence);
+    const std::size_t turns = turns_of(loops);
+
+    const std::vector<Survey> nothing(outputs.size(), {infinity, -infinity, 0});
+    std::vector<std::vector<Survey>> tasks(divide_up(turns, turns_in_a_task), nothing);
+    evaluate(outputs, layout, loops, [&](std::size_t output, std::size_t first, std::span<const double> values) {
+        Survey block = nothing[0];
+        for (const double value : values) merge(block, {value, value, value});
+        if (!std::isfinite(block.sum)) {
+            const auto bad = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
+            const auto turn = first + static_cast<std::size_t>(bad - values.begin());
+            if (bad != values.end()) block.not_finite_at = Odometer(loops, turn).indices();
+        }
+        merge(tasks[first / turns_in_a_task][output], block);
+    });
+
+    std::vector<Survey> whole = nothing;
+    for (std::size_t output = 0; output < whole.size(); ++output) {
+        for (const auto& task : tasks) merge(whole[output], task[output]);
+        whole[output].sum *= static_cast<double>(layout.point_count()) / static_cast<double>(turns);
+    }
+    return whole;
+}
+
+}  // namespace orrery

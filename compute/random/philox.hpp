@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+/// Random numbers are Philox4x32-10 with the seed as key and the counter
+///     (point / 2, trajectory, low word of the draw number, 256 · its high word + component).
+/// An even point takes output words 0 and 1, an odd one 2 and 3, through `normal_draw.kernel`.
+namespace orrery::philox {
+
+constexpr int rounds = 10;
+constexpr std::array<std::uint32_t, 2> multipliers{0xD2511F53, 0xCD9E8D57};
+constexpr std::array<std::uint32_t, 2> key_steps{0x9E3779B9, 0xBB67AE85};
+
+constexpr std::uint32_t low_word(std::uint64_t value) {
+    return static_cast<std::uint32_t>(value);
+}
+
+constexpr std::uint32_t high_word(std::uint64_t value) {
+    return static_cast<std::uint32_t>(value >> 32U);
+}
+
+}  // namespace orrery::philox

@@ -1,0 +1,113 @@
+#include "compute/system/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <openssl/evp.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+namespace orrery {
+namespace {
+
+namespace fs = std::filesystem;
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+void require(bool succeeded, const fs::path& path) {
+    if (!succeeded) throw std::system_error(errno, std::generic_category(), path.string());
+}
+
+File open_file(const fs::path& path, const char* mode) {
+    File file(std::fopen(path.c_str(), mode), &std::fclose);
+    require(file != nullptr, path);
+    return file;
+}
+
+template <class Take>
+void read_in_blocks(const fs::path& path, Take take) {
+    const File file = open_file(path, "rbe");
+    std::string block(std::size_t{1} << 16U, '\0');
+    while (std::feof(file.get()) == 0) {
+        const std::size_t bytes = std::fread(block.data(), 1, block.size(), file.get());
+        require(std::ferror(file.get()) == 0, path);
+        take(std::string_view(block).substr(0, bytes));
+    }
+}
+
+template <class Transfer, class Byte>
+void transfer_all(Transfer transfer, int descriptor, std::size_t offset, std::span<Byte> bytes) {
+    for (std::size_t done = 0; done < bytes.size();) {
+        const ssize_t moved = transfer(descriptor, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+        if (moved <= 0) throw std::system_error(moved < 0 ? errno : EIO, std::generic_category());
+        done += static_cast<std::size_t>(moved);
+    }
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+    std::string text;
+    read_in_blocks(path, [&](std::string_view block) { text += block; });
+    return text;
+}
+
+fs::path temporary_beside(const fs::path& path) {
+    static std::atomic<int> serial;
+    return path.string() + ".part-" + std::to_string(getpid()) + "-" + std::to_string(serial++);
+}
+
+void write_file_atomically(const fs::path& path, const std::vector<std::string_view>& parts) {
+    const fs::path target = fs::weakly_canonical(path);  // Through a link, so that it stays one.
+    const fs::path temporary = temporary_beside(target);
+    try {
+        const File file(std::fopen(temporary.c_str(), "wbe"), &std::fclose);
+        require(file != nullptr, path);
+        for (const auto part : parts) require(std::fwrite(part.data(), 1, part.size(), file.get()) == part.size(), path);
+        require(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0, path);
+        if (fs::exists(target)) fs::permissions(temporary, fs::status(target).permissions());
+        fs::rename(temporary, target);
+    } catch (...) {
+        std::error_code ignored;
+        fs::remove(temporary, ignored);
+        throw;
+    }
+}
+
+std::string sha256_of_file(const fs::path& path) {
+    const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+    if (!hash || EVP_DigestInit(hash.get(), EVP_sha256()) != 1) throw std::bad_alloc();
+    read_in_blocks(path, [&](std::string_view block) { EVP_DigestUpdate(hash.get(), block.data(), block.size()); });
+    std::array<unsigned char, 32> digest{};
+    EVP_DigestFinal(hash.get(), digest.data(), nullptr);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+// A file system without locks refuses with another error than EWOULDBLOCK, and the run goes on unguarded.
+LockedFile::LockedFile(const fs::path& path) : descriptor_(open(path.c_str(), O_RDWR | O_CLOEXEC)) {
+    require(descriptor_ >= 0, path);
+    held_by_another_ = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+LockedFile::~LockedFile() {
+    close(descriptor_);
+}
+
+void LockedFile::write_at(std::size_t offset, std::span<const std::byte> bytes) const {
+    transfer_all(pwrite, descriptor_, offset, bytes);
+}
+
+void LockedFile::read_at(std::size_t offset, std::span<std::byte> bytes) const {
+    transfer_all(pread, descriptor_, offset, bytes);
+}
+
+void LockedFile::sync() const {
+    require(fsync(descriptor_) == 0, "saving to the disk");
+}
+
+}  // namespace orrery

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery {
+
+// The functions here throw std::system_error.
+
+std::string read_file(const std::filesystem::path& path);
+
+/// Whatever ends the process, `path` holds either what it held before or all of `parts`.
+void write_file_atomically(const std::filesystem::path& path, const std::vector<std::string_view>& parts);
+
+/// An unused name in the folder of `path`, for a file that will be renamed to it.
+std::filesystem::path temporary_beside(const std::filesystem::path& path);
+
+/// In lower-case hexadecimal.
+std::string sha256_of_file(const std::filesystem::path& path);
+
+/// An existing file, open for writing at any offset, with an advisory lock on it if that was to be had.
+/// The lock follows the file through a rename, and ends with the process.
+class LockedFile {
+public:
+    explicit LockedFile(const std::filesystem::path& path);
+    ~LockedFile();
+    LockedFile(const LockedFile&) = delete;
+    LockedFile& operator=(const LockedFile&) = delete;
+
+    [[nodiscard]] bool held_by_another() const { return held_by_another_; }
+
+    /// Other processes see writes in the order in which they were made.
+    void write_at(std::size_t offset, std::span<const std::byte> bytes) const;
+    void read_at(std::size_t offset, std::span<std::byte> bytes) const;
+
+    /// Waits until what was written is on the disk.
+    void sync() const;
+
+private:
+    int descriptor_;
+    bool held_by_another_;
+};
+
+}  // namespace orrery

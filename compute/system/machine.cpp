@@ -1,0 +1,113 @@
+#include "compute/system/machine.hpp"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <new>
+#include <vector>
+
+#include "compute/base/precision.hpp"
+#include "compute/base/text.hpp"
+
+namespace orrery {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::atomic<bool> stop_requested;
+
+/// The rest of the first line of `file` that starts with `prefix`.
+std::string line_after(const char* file, std::string_view prefix) {
+    std::ifstream stream(file);
+    for (std::string line; std::getline(stream, line);) {
+        if (line.starts_with(prefix)) return line.substr(prefix.size());
+    }
+    return "";
+}
+
+/// This process's cgroup (version 2) and all that hold it: a limit on any of them binds.
+std::vector<fs::path> cgroups() {
+    std::vector<fs::path> folders{"/sys/fs/cgroup"};
+    for (const fs::path& part : fs::path(line_after("/proc/self/cgroup", "0::")).relative_path()) {
+        folders.push_back(folders.back() / part);
+    }
+    return folders;
+}
+
+}  // namespace
+
+std::string environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value == nullptr ? "" : value;
+}
+
+int available_threads() {
+    cpu_set_t mask;
+    auto threads = static_cast<double>(sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask)
+                                                                                    : sysconf(_SC_NPROCESSORS_ONLN));
+    for (const fs::path& group : cgroups()) {
+        double quota = 0, period = 0;
+        if (std::ifstream(group / "cpu.max") >> quota >> period) threads = std::min(threads, std::ceil(quota / period));
+    }
+    return std::max(1, static_cast<int>(threads));
+}
+
+std::size_t memory_limit_bytes() {
+    auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    for (const fs::path& group : cgroups()) {
+        std::size_t limit = 0;
+        if (std::ifstream(group / "memory.max") >> limit) bytes = std::min(bytes, limit);
+    }
+    return bytes;
+}
+
+std::string processor_name() {
+    const std::string line = line_after("/proc/cpuinfo", "model name");
+    return line.empty() ? "CPU" : std::string(trimmed(line.substr(line.find(':') + 1)));
+}
+
+fs::path cache_folder() {
+    if (const auto chosen = environment("ORRERY_CACHE_DIR"); !chosen.empty()) return chosen;
+    const auto xdg = environment("XDG_CACHE_HOME");
+    return (xdg.empty() ? fs::path(environment("HOME")) / ".cache" : fs::path(xdg)) / "orrery";
+}
+
+bool standard_error_is_terminal() {
+    return isatty(STDERR_FILENO) != 0;
+}
+
+bool has_display() {
+    return !(environment("DISPLAY") + environment("WAYLAND_DISPLAY") + environment("QT_QPA_PLATFORM")).empty();
+}
+
+std::atomic<bool>& stop_on_signals() {
+    struct sigaction action {};
+    action.sa_handler = [](int) { stop_requested = true; };
+    action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
+    sigaction(SIGINT, &action, nullptr);
+    action.sa_flags = SA_RESTART;  // Schedulers and `timeout` may send this one twice.
+    sigaction(SIGTERM, &action, nullptr);
+    action.sa_handler = SIG_IGN;
+    sigaction(SIGXFSZ, &action, nullptr);
+    return stop_requested;
+}
+
+AlignedMemory::AlignedMemory(std::size_t bytes) : bytes_(bytes) {
+    constexpr std::size_t cache_line = 64, huge_page = std::size_t{2} << 20U;
+    const std::size_t alignment = bytes >= huge_page / 2 ? huge_page : cache_line;
+    const std::size_t padded = round_up(std::max<std::size_t>(bytes, 1), alignment);
+    auto* memory = static_cast<std::byte*>(std::aligned_alloc(alignment, padded));
+    if (memory == nullptr) throw std::bad_alloc();
+    memory_.reset(memory, &std::free);
+    if (alignment == huge_page) madvise(memory, padded, MADV_HUGEPAGE);
+    std::memset(memory, 0, bytes);
+}
+
+}  // namespace orrery

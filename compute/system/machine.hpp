@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+namespace orrery {
+
+/// Empty if the variable is not set.
+std::string environment(const char* name);
+
+/// Threads that this process may use, by its affinity mask and its cgroup's quota.
+int available_threads();
+
+/// The machine's memory, or its cgroup's limit if that is less.
+std::size_t memory_limit_bytes();
+
+std::string processor_name();
+
+/// `ORRERY_CACHE_DIR`, else `orrery` in the XDG cache folder.
+std::filesystem::path cache_folder();
+
+bool standard_error_is_terminal();
+bool has_display();
+
+/// From now on SIGINT and SIGTERM raise the flag; a second SIGINT ends the process.
+/// A file-size limit then fails the write that meets it.
+std::atomic<bool>& stop_on_signals();
+
+/// Zeroed memory, aligned for any SIMD width. Large blocks ask for huge pages, which strided passes need.
+class AlignedMemory {
+public:
+    AlignedMemory() = default;
+    explicit AlignedMemory(std::size_t bytes);
+
+    [[nodiscard]] std::byte* data() const { return memory_.get(); }
+    [[nodiscard]] std::size_t size() const { return bytes_; }
+
+private:
+    std::shared_ptr<std::byte> memory_;
+    std::size_t bytes_ = 0;
+};
+
+}  // namespace orrery

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "compute/base/precision.hpp"
+
+namespace orrery {
+
+class Stream;
+
+/// Where and how a solver computes.
+struct Target {
+    Stream* stream = nullptr;  ///< Null: the CPU.
+    Precision precision = Precision::float64;
+    std::uint64_t seed = 1;
+    std::size_t workgroup = 0;     ///< Threads in a device's block; 0: the tuned size.
+    std::size_t memory_bytes = 0;  ///< Of a device, that the solver may fill.
+};
+
+}  // namespace orrery

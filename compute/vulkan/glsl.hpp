@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "compute/device/kernel.hpp"
+
+namespace orrery::vulkan {
+
+/// The whole compute shader for a kernel.
+std::string to_glsl(const KernelSource& source, const Signature& signature, bool device_has_float64);
+
+/// SPIR-V words, as bytes.
+std::string to_spirv(const std::string& glsl);
+
+std::string glslang_version();
+
+}  // namespace orrery::vulkan

@@ -1,0 +1,181 @@
+#include "compute/vulkan/vulkan_backend.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "compute/device/stream.hpp"
+#include "compute/system/machine.hpp"
+#include "compute/system/shared_library.hpp"
+#include "compute/vulkan/glsl.hpp"
+#include "compute/vulkan/vulkan_device.hpp"
+
+namespace orrery::vulkan {
+namespace {
+
+constexpr const char* no_driver =
+    "no Vulkan driver found a device. Install the GPU maker's driver (Debian: mesa-vulkan-drivers, or nvidia-vulkan-icd)";
+
+bool has_extension(const std::vector<vk::ExtensionProperties>& extensions, std::string_view name) {
+    return std::ranges::any_of(extensions, [&](const auto& extension) { return name == extension.extensionName.data(); });
+}
+
+struct Loader {
+    Loader() {
+        const std::string chosen = environment("ORRERY_VULKAN_LIBRARY");
+        SharedLibrary library(chosen.empty() ? "libvulkan.so.1" : chosen);
+        const auto entry = library.find<std::remove_pointer_t<PFN_vkGetInstanceProcAddr>>("vkGetInstanceProcAddr");
+        if (entry == nullptr) {
+            problem = "no Vulkan loader (" + (library ? chosen + " is none" : library.error()) +
+                      "). Install it (Debian: libvulkan1), or name it in ORRERY_VULKAN_LIBRARY";
+            return;
+        }
+        try {
+            context.emplace(entry);
+            const vk::ApplicationInfo application("Orrery", 1, nullptr, 0, VK_API_VERSION_1_2);
+            vk::InstanceCreateInfo request({}, &application);
+            const char* portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;  // For MoltenVK.
+            if (has_extension(context->enumerateInstanceExtensionProperties(), portability)) {
+                request.setFlags(vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR).setPEnabledExtensionNames(portability);
+            }
+            instance = vk::raii::Instance(*context, request);
+            devices = instance.enumeratePhysicalDevices();
+        } catch (const vk::SystemError&) {
+            devices.clear();
+        }
+        if (devices.empty()) problem = no_driver;
+    }
+
+    std::string problem;
+    std::optional<vk::raii::Context> context;
+    vk::raii::Instance instance = nullptr;
+    std::vector<vk::raii::PhysicalDevice> devices;
+};
+
+/// Never destroyed: at exit the drivers' own handlers may have run first.
+const Loader& loader() {
+    static const auto* const opened = new Loader;
+    return *opened;
+}
+
+std::optional<std::uint32_t> compute_family(const vk::raii::PhysicalDevice& physical) {
+    const auto families = physical.getQueueFamilyProperties();
+    for (std::uint32_t family = 0; family < families.size(); ++family) {
+        if (families[family].queueFlags & vk::QueueFlagBits::eCompute) return family;
+    }
+    return std::nullopt;
+}
+
+std::uint32_t largest_local_heap(const vk::PhysicalDeviceMemoryProperties& memory) {
+    const auto heaps = std::span(memory.memoryHeaps.data(), memory.memoryHeapCount);
+    const auto local_size = [](const vk::MemoryHeap& heap) { return heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal ? heap.size : 0; };
+    return static_cast<std::uint32_t>(std::ranges::max_element(heaps, {}, local_size) - heaps.begin());
+}
+
+DeviceInfo describe(const vk::raii::PhysicalDevice& physical, int index) {
+    const auto properties = physical.getProperties();
+    const auto memory = physical.getMemoryProperties();
+    DeviceInfo info{.backend = "vulkan",
+                    .index = index,
+                    .name = properties.deviceName.data(),
+                    .software = properties.deviceType == vk::PhysicalDeviceType::eCpu,
+                    .integrated = properties.deviceType == vk::PhysicalDeviceType::eIntegratedGpu,
+                    .float64 = physical.getFeatures().shaderFloat64 == VK_TRUE,
+                    .memory_bytes = memory.memoryHeaps[largest_local_heap(memory)].size};
+    using Features = vk::PhysicalDeviceVulkan12Features;
+    info.usable = properties.apiVersion >= VK_API_VERSION_1_2 && compute_family(physical) &&
+                  physical.getFeatures2<vk::PhysicalDeviceFeatures2, Features>().get<Features>().bufferDeviceAddress == VK_TRUE;
+    if (!info.usable) {
+        info.reason = "its driver lacks Vulkan 1.2 with buffer addresses. Update the driver";
+        return info;
+    }
+    using Driver = vk::PhysicalDeviceDriverProperties;
+    const auto driver = physical.getProperties2<vk::PhysicalDeviceProperties2, Driver>().get<Driver>();
+    info.driver = std::string(driver.driverName.data()) + " " + driver.driverInfo.data();
+    return info;
+}
+
+DeviceLimits limits_of(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
+    using Later = vk::PhysicalDeviceMaintenance3Properties;
+    const auto limits = physical.getProperties().limits;
+    const std::size_t largest = physical.getProperties2<vk::PhysicalDeviceProperties2, Later>().get<Later>().maxMemoryAllocationSize;
+    return {.shared_bytes = limits.maxComputeSharedMemorySize,
+            .workgroup = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
+            // Some drivers scale an index to bytes in 32 signed bits.
+            .buffer_bytes = std::min(largest, std::size_t{1} << 31U),
+            .loop_turns = info.software ? 30'000U : 1'000'000U};
+}
+
+Gpu open_gpu(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
+    const std::uint32_t family = compute_family(physical).value_or(0);
+    const float priority = 1;
+    const vk::DeviceQueueCreateInfo queue({}, family, 1, &priority);
+    const auto features = vk::PhysicalDeviceFeatures().setShaderFloat64(info.float64 ? VK_TRUE : VK_FALSE);
+    const auto later_features = vk::PhysicalDeviceVulkan12Features().setBufferDeviceAddress(VK_TRUE);
+    std::vector<const char*> extensions{"VK_KHR_portability_subset", VK_EXT_MEMORY_BUDGET_EXTENSION_NAME};
+    const auto offered = physical.enumerateDeviceExtensionProperties();
+    std::erase_if(extensions, [&](const char* name) { return !has_extension(offered, name); });
+
+    vk::raii::Device device(physical, vk::DeviceCreateInfo({}, queue, {}, extensions, &features, &later_features));
+    vk::raii::Queue first_queue(device, family, 0);
+    const vk::PushConstantRange arguments(vk::ShaderStageFlagBits::eCompute, 0, Signature::most_bytes);
+    vk::raii::PipelineLayout layout(device, vk::PipelineLayoutCreateInfo({}, {}, arguments));
+    return {physical, family, std::move(device), std::move(first_queue), std::move(layout), {}};
+}
+
+class VulkanDevice : public Device {
+public:
+    VulkanDevice(const DeviceInfo& info, const vk::raii::PhysicalDevice& physical)
+        : Device(info, limits_of(physical, info)), gpu_(open_gpu(physical, info)) {}
+    ~VulkanDevice() override { forget_kernels(); }
+
+    std::unique_ptr<Stream> make_stream() override { return vulkan::make_stream(*this, gpu_); }
+
+    std::size_t free_memory() override {
+        const auto offered = checked("asking for free memory", [&] { return gpu_.physical.enumerateDeviceExtensionProperties(); });
+        if (!has_extension(offered, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) return info().memory_bytes;
+        using Budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT;
+        const auto budget = gpu_.physical.getMemoryProperties2<vk::PhysicalDeviceMemoryProperties2, Budget>().get<Budget>();
+        const std::uint32_t heap = largest_local_heap(gpu_.physical.getMemoryProperties());
+        return budget.heapBudget[heap] - std::min(budget.heapBudget[heap], budget.heapUsage[heap]);
+    }
+
+private:
+    [[nodiscard]] std::string translate(const KernelSource& source, const Signature& signature) const override {
+        return to_glsl(source, signature, info().float64);
+    }
+
+    // SPIR-V is the same for every device; the driver keeps its own cache of what it makes of it.
+    [[nodiscard]] std::string compiler_identity() const override { return glslang_version(); }
+
+    std::string compile(const std::string& text) override { return to_spirv(text); }
+
+    std::shared_ptr<Kernel> load(const std::string& binary, const KernelSource& /*source*/) override {
+        std::vector<std::uint32_t> words(binary.size() / sizeof(std::uint32_t));
+        std::memcpy(words.data(), binary.data(), binary.size());
+        return checked("loading a kernel", [&] {
+            const vk::raii::ShaderModule module(gpu_.device, vk::ShaderModuleCreateInfo({}, words));
+            const vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main");
+            return std::make_shared<VulkanKernel>(vk::raii::Pipeline(gpu_.device, nullptr, vk::ComputePipelineCreateInfo({}, stage, *gpu_.layout)));
+        });
+    }
+
+    Gpu gpu_;
+};
+
+}  // namespace
+
+std::vector<DeviceInfo> find_devices() {
+    if (!loader().problem.empty()) return {{.backend = "vulkan", .reason = loader().problem, .present = false}};
+    std::vector<DeviceInfo> devices;
+    for (const auto& physical : loader().devices) devices.push_back(describe(physical, static_cast<int>(devices.size())));
+    return devices;
+}
+
+std::unique_ptr<Device> open_device(const DeviceInfo& info) {
+    return checked("opening the device", [&] {
+        return std::make_unique<VulkanDevice>(info, loader().devices.at(static_cast<std::size_t>(info.index)));
+    });
+}
+
+}  // namespace orrery::vulkan

@@ -1,0 +1,41 @@
+#pragma once
+
+// Only this folder includes this header: Vulkan-Hpp is slow to compile.
+#include <vulkan/vulkan_raii.hpp>
+
+#include "compute/base/error.hpp"
+#include "compute/device/device.hpp"
+
+namespace orrery::vulkan {
+
+/// Runs `work`, turning Vulkan's exceptions into Orrery's.
+template <class Work>
+auto checked(const char* doing, Work work) {
+    try {
+        return work();
+    } catch (const vk::SystemError& error) {
+        const std::string message = std::string("Vulkan failed while ") + doing + ": " + error.what();
+        const bool memory = error.code() == vk::Result::eErrorOutOfDeviceMemory || error.code() == vk::Result::eErrorOutOfHostMemory;
+        if (memory) throw DeviceMemoryError(message);
+        throw DeviceError(message);
+    }
+}
+
+/// What the streams of one device share.
+struct Gpu {
+    vk::raii::PhysicalDevice physical;
+    std::uint32_t family;
+    vk::raii::Device device;
+    vk::raii::Queue queue;
+    vk::raii::PipelineLayout layout;  ///< Of every kernel: push constants and nothing else.
+    std::mutex queue_mutex;
+};
+
+struct VulkanKernel : Kernel {
+    explicit VulkanKernel(vk::raii::Pipeline made) : pipeline(std::move(made)) {}
+    vk::raii::Pipeline pipeline;
+};
+
+std::unique_ptr<Stream> make_stream(Device& device, Gpu& gpu);
+
+}  // namespace orrery::vulkan

@@ -1,0 +1,74 @@
+// The kernel dialect in CUDA C++.
+
+typedef unsigned int uint;
+typedef float Single;
+typedef uint Word;
+typedef double wide;
+
+#if FLOAT64
+typedef double real;
+#else
+typedef float real;
+#endif
+
+struct alignas(2 * sizeof(real)) Complex {
+    real x, y;
+};
+
+template <class T>
+struct BufferOf {
+    T* at;
+};
+typedef BufferOf<uint> Uints;
+typedef BufferOf<real> Reals;
+typedef BufferOf<wide> Wides;
+typedef BufferOf<Complex> Complexes;
+typedef Complexes GroupComplexes;
+
+#define BUFFER_AT(Type, low, high) \
+    Type { reinterpret_cast<decltype(Type::at)>(static_cast<unsigned long long>(high) << 32 | (low)) }
+
+#define FUNCTION __device__ __forceinline__
+#define KERNEL(...) FUNCTION void kernel_body(__VA_ARGS__)
+#define PRECISE
+#define UNROLL _Pragma("unroll")
+#define LOCAL_INDEX threadIdx.x
+#define GROUP_INDEX (blockIdx.y * gridDim.x + blockIdx.x)
+#define GLOBAL_INDEX (GROUP_INDEX * WORKGROUP + LOCAL_INDEX)
+#define BARRIER() __syncthreads()
+#define BUFFER_BARRIER() __syncthreads()
+#define ATOMIC_ADD(place, value) atomicAdd(&(place), value)
+#define INFINITE real(__uint_as_float(0x7F800000u))
+#define NOT_A_NUMBER real(__uint_as_float(0x7FC00000u))
+
+#if SHARED_COMPLEXES > 0
+extern __shared__ Complex shared_memory[];
+#endif
+
+// clang-format off
+FUNCTION Complex complex(real x, real y) { return Complex{x, y}; }
+FUNCTION uint high_product(uint a, uint b) { return __umulhi(a, b); }
+FUNCTION Single unfused_product(Single a, Single b) { return __fmul_rn(a, b); }
+FUNCTION Single signed_value(Word word) { return Single(int(word)); }
+FUNCTION Word bits_of(Single value) { return __float_as_uint(value); }
+FUNCTION Single from_bits(Word word) { return __uint_as_float(word); }
+
+FUNCTION real real_exp(real x) { return exp(x); }
+FUNCTION real real_log(real x) { return log(x); }
+FUNCTION real real_sinh(real x) { return sinh(x); }
+FUNCTION real real_tanh(real x) { return tanh(x); }
+FUNCTION real real_erf(real x) { return erf(x); }
+FUNCTION real real_pow(real a, real b) { return pow(a, b); }
+FUNCTION real real_hypot(real a, real b) { return hypot(a, b); }
+FUNCTION real real_atan2(real y, real x) { return atan2(y == 0 ? real(0) : y, x == 0 ? real(0) : x); }
+// clang-format on
+
+FUNCTION Complex cis(real angle) {
+    Complex turn;
+#if FLOAT64
+    sincos(angle, &turn.y, &turn.x);
+#else
+    sincosf(angle, &turn.y, &turn.x);
+#endif
+    return turn;
+}

@@ -1,0 +1,2 @@
+orrery_layer(models)
+target_link_libraries(orrery_models PUBLIC orrery_compute)

@@ -1,0 +1,242 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "models/gross_pitaevskii/descent.hpp"
+#include "models/gross_pitaevskii/normaliser.hpp"
+#include "models/gross_pitaevskii/stepper.hpp"
+
+namespace orrery::gp {
+namespace {
+
+double total(std::span<const double> values) {
+    return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+double inner(const PerComponent& a, std::span<const double> b) {
+    return std::inner_product(b.begin(), b.end(), a.begin(), 0.0);
+}
+
+/// What one trajectory carries from iteration to iteration.
+struct Search {
+    double old_rs = 0;  ///< ⟨r_old, s_old⟩; 0 at first.
+    double residual = 0;
+    std::uint64_t converged = 0;
+};
+
+/// What is known of one trajectory's present ψ. Sums are over points, without dV, which cancels everywhere.
+struct State {
+    PerComponent norm{}, mu{}, least_w{};
+    double size = 0;  ///< ‖ψ‖
+    double energy = 0, energy_rounding = 0, scale = 0, alpha = 0;
+};
+
+/// Preconditioned conjugate gradients on the sphere of fixed norm. The trajectories of a batch go in step, each with
+/// its own numbers; one that has converged takes steps of length 0.
+class GroundState : public Stepper {
+public:
+    GroundState(const Setup& setup, const Stage& stage, Ensemble& ensemble)
+        : stage_(stage),
+          components_(setup.components),
+          epsilon_(epsilon(ensemble.grid().precision())),
+          ensemble_(ensemble),
+          grid_(ensemble.grid()),
+          normaliser_(setup, stage.norm, ensemble),
+          descent_(setup, stage, grid_),
+          r_(grid_.field(components_)),
+          s_(grid_.field(components_)),
+          d_(grid_.field(components_)),
+          l_(stage.rotates() ? grid_.field(components_) : d_),
+          searches_(ensemble.count()) {
+        ensemble.carry(3);
+        std::vector<double> negated = descent_.least_d;
+        for (double& value : negated) value = -value;
+        least_d_ = normaliser_.pooled_maximum(negated);
+        for (double& value : least_d_) value = -value;
+    }
+
+    void begin() override { normaliser_.begin(); }
+
+    Advance advance(std::size_t done, std::size_t most) override {
+        // The last visit only finds that the search is over, and is no iteration.
+        const std::size_t visits = std::min(most, stage_.max_iterations + 1 - done);
+        std::vector<double> worst;
+        ensemble_.change([&](const Batch& batch) {
+            batch_ = batch;
+            measure(ensemble_.psi());
+            for (std::size_t k = 0; k < visits; ++k) {
+                const bool moved = visit(done + k < stage_.max_iterations);
+                worst.resize(std::max(worst.size(), k + 1));
+                for (std::size_t m = 0; m < batch.count; ++m) worst[k] = std::max(worst[k], search(m).residual);
+                if (!moved) break;
+            }
+        });
+        const bool over = converged() || done + visits > stage_.max_iterations;
+        if (over) worst.back() = std::ranges::max(searches_, {}, &Search::residual).residual;
+        return {worst.size() - (over ? 1 : 0), over, worst};
+    }
+
+    [[nodiscard]] bool converged() const override {
+        return std::ranges::all_of(searches_, [](const Search& search) { return search.converged != 0; });
+    }
+
+    void save(Checkpoint& checkpoint) const override {
+        normaliser_.save(checkpoint);
+        checkpoint.put("searches", searches_);
+    }
+
+    void restore(const Checkpoint& checkpoint) override {
+        normaliser_.restore(checkpoint);
+        searches_ = checkpoint.get<Search>("searches");
+    }
+
+private:
+    Field& psi() { return ensemble_.psi(); }
+    Field& old_r() { return ensemble_.carried(1); }
+    Field& p() { return ensemble_.carried(2); }
+    Search& search(std::size_t m) { return searches_[batch_.first + m]; }
+
+    /// A Call whose numbers for trajectory m of the batch are those that `numbers(m, list)` appends.
+    Call call(const std::function<void(std::size_t, std::vector<double>&)>& numbers) const {
+        return {Instant{stage_.start_time}.uniforms(), ensemble_.each_of(batch_, [&](std::size_t trajectory) {
+                    std::vector<double> list;
+                    numbers(trajectory - batch_.first, list);
+                    return list;
+                })};
+    }
+
+    void append(std::vector<double>& list, const PerComponent& values) const { std::ranges::copy(normaliser_.listed(values), std::back_inserter(list)); }
+
+    /// The coefficients of ψ in a vector whose overlaps with its components are given.
+    [[nodiscard]] PerComponent share_of_psi(std::size_t m, std::span<const double> overlaps) const {
+        PerComponent share = normaliser_.pooled(overlaps);
+        for (std::size_t c = 0; c < components_; ++c) share[c] /= states_[m].norm[c];
+        return share;
+    }
+
+    /// Leaves the nonlocal terms of `state` in d_ and l_. Overwrites r_.
+    void measure(const Field& state) {
+        descent_.apply_nonlocal(state, d_, l_, r_);
+        const auto sums = descent_.state.run(grid_, {state, d_, l_}, {Instant{stage_.start_time}.uniforms()});
+        states_.assign(batch_.count, {});
+        for (std::size_t m = 0; m < batch_.count; ++m) {
+            State& now = states_[m];
+            const auto norms = sums.all(m, "norm"), energies = sums.all(m, "energy");
+            now.norm = normaliser_.pooled(norms);
+            now.size = std::sqrt(total(norms));
+            now.mu = share_of_psi(m, sums.all(m, "H"));
+            now.least_w = normaliser_.pooled_maximum(sums.all(m, "-W"));
+            for (double& value : now.least_w) value = -value;
+            now.energy = total(energies);
+            for (const double part : energies) now.energy_rounding += 100 * epsilon_ * std::abs(part);
+            for (const double square : sums.all(m, "squares")) now.scale += std::sqrt(square);
+            const double excess = std::max(0.0, energies[0] - inner(least_d_, norms)) + std::max(0.0, total(sums.all(m, "W")) - inner(now.least_w, norms));
+            now.alpha = excess / total(norms) + 0.001 * now.scale / now.size;
+            if (now.alpha == 0) now.alpha = 1;  // Hψ = 0: any value serves.
+        }
+    }
+
+    /// Tests for convergence and, unless all have converged, takes a step if it may. Returns whether it did.
+    bool visit(bool may_step) {
+        grid_.assign(r_, descent_.residual, {psi(), d_, l_}, call([&](auto m, auto& list) { append(list, states_[m].mu); }));
+        descent_.precondition(psi(), r_, s_, call([&](auto m, auto& list) {
+            list.push_back(states_[m].alpha);
+            append(list, states_[m].least_w);
+            append(list, least_d_);
+        }));
+        const auto overlaps = descent_.overlaps.run(grid_, {psi(), r_, s_, old_r(), p()});
+        bool any_searching = false;
+        for (std::size_t m = 0; m < batch_.count; ++m) {
+            const State& now = states_[m];
+            const double size = std::sqrt(overlaps(m, "r r"));
+            if (!std::isfinite(size)) throw RunError("the field is not finite in a ground stage. Check that the energy has a minimum");
+            const double floor = 4 * epsilon_ * (descent_.largest_d * now.size + now.scale);
+            search(m).residual = size == 0 ? 0 : size / now.scale;
+            search(m).converged = size <= std::max(stage_.tolerance * now.scale, floor) ? 1 : 0;
+            any_searching = any_searching || search(m).converged == 0;
+        }
+        if (!any_searching || !may_step) return false;
+        choose_direction(overlaps);
+        search_along_direction();
+        return true;
+    }
+
+    /// Polak and Ribière's p, from s and p_old made orthogonal to ψ.
+    void choose_direction(const Reduction::Totals& overlaps) {
+        std::vector<std::vector<double>> numbers(batch_.count);
+        for (std::size_t m = 0; m < batch_.count; ++m) {
+            const PerComponent in_s = share_of_psi(m, overlaps.all(m, "psi s")), in_p = share_of_psi(m, overlaps.all(m, "psi p"));
+            const double rs = overlaps(m, "r s") - inner(in_s, overlaps.all(m, "psi r"));
+            const double old_r_s = overlaps(m, "old s") - inner(in_s, overlaps.all(m, "psi old"));
+            const double rp = overlaps(m, "r p") - inner(in_p, overlaps.all(m, "psi r"));
+            double beta = search(m).old_rs > 0 ? std::max(0.0, (rs - old_r_s) / search(m).old_rs) : 0;
+            if (beta * rp - rs >= 0) beta = 0;
+            search(m).old_rs = rs;
+            numbers[m].push_back(beta);
+            for (std::size_t c = 0; c < components_; ++c) numbers[m].push_back(in_s[c] - beta * in_p[c]);
+        }
+        grid_.assign(p(), descent_.direction, {psi(), s_, p()}, call([&](auto m, auto& list) { list = numbers[m]; }));
+    }
+
+    /// Newton's step along p, halved while it raises the energy.
+    void search_along_direction() {
+        const auto along = descent_.along.run(grid_, {psi(), r_, p()});
+        std::swap(r_, old_r());
+        const auto reach = [&](std::size_t m) {  // The θ that moves ψ by its own size.
+            const double length = std::sqrt(total(along.all(m, "p p")));
+            return search(m).converged != 0 || length == 0 ? 0 : states_[m].size / length;
+        };
+        descent_.apply_nonlocal(p(), d_, l_, r_);
+        const auto curvature = descent_.curvature.run(grid_, {psi(), p(), d_, l_}, call([&](auto m, auto& list) {
+            list.push_back(reach(m) > 0 ? std::sqrt(epsilon_) * reach(m) : 1);
+            append(list, states_[m].mu);
+        }));
+        std::vector<double> theta(batch_.count);
+        for (std::size_t m = 0; m < batch_.count; ++m) {
+            const double longest = 0.3 * reach(m);
+            theta[m] = curvature(m, "") > 0 ? std::clamp(-along(m, "r p") / curvature(m, ""), 0.0, longest) : longest;
+        }
+
+        const std::vector<State> before = states_;
+        constexpr int most_halvings = 30;
+        for (int halvings = 0, rising = 1; rising > 0 && halvings <= most_halvings; ++halvings) {
+            grid_.assign(s_, descent_.moved, {psi(), p()}, call([&](auto m, auto& list) {
+                const PerComponent linear = normaliser_.pooled(along.all(m, "psi p")), square = normaliser_.pooled(along.all(m, "p p"));
+                list.push_back(theta[m]);
+                for (std::size_t c = 0; c < components_; ++c) {
+                    const double norm = before[m].norm[c] + theta[m] * (2 * linear[c] + theta[m] * square[c]);
+                    list.push_back(theta[m] == 0 ? 1 : std::sqrt(normaliser_.target(batch_.first + m)[c] / norm));
+                }
+            }));
+            measure(s_);
+            rising = 0;
+            for (std::size_t m = 0; m < batch_.count; ++m) {
+                if (states_[m].energy <= before[m].energy + before[m].energy_rounding) continue;
+                theta[m] /= 2;
+                ++rising;
+            }
+        }
+        std::swap(psi(), s_);
+    }
+
+    const Stage& stage_;
+    std::size_t components_;
+    double epsilon_;
+    Ensemble& ensemble_;
+    Grid& grid_;
+    Normaliser normaliser_;
+    Descent descent_;
+    Field r_, s_, d_, l_;
+    PerComponent least_d_{};
+    std::vector<Search> searches_;
+    Batch batch_{};
+    std::vector<State> states_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stepper> make_ground_stepper(const Setup& setup, const Stage& stage, Ensemble& ensemble) {
+    return std::make_unique<GroundState>(setup, stage, ensemble);
+}
+
+}  // namespace orrery::gp

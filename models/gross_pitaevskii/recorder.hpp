@@ -1,0 +1,46 @@
+#pragma once
+
+#include "models/gross_pitaevskii/frame.hpp"
+#include "models/gross_pitaevskii/meter.hpp"
+#include "models/gross_pitaevskii/vortices.hpp"
+
+namespace orrery::gp {
+
+/// What the rows so far leave for the next. A checkpoint keeps it byte for byte.
+struct Ledger {
+    std::uint64_t rows = 0, frames = 0, vortices = 0;
+    bool noisy = false;  ///< Noise fills every mode and face, so the two warnings below mean nothing after it.
+    bool warned_of_resolution = false, warned_of_edge = false;
+    std::array<bool, 3> face_was_dark{};
+};
+
+struct Row {
+    std::int64_t stage;
+    Instant instant;
+    double stage_time;
+    bool is_frame;
+};
+
+/// Writes rows, frames and their warnings with one stage's terms.
+class Recorder {
+public:
+    Recorder(const Setup& setup, const Stage& stage, const Target& target, Ensemble& ensemble, Sink& sink);
+
+    /// Throws RunError if the field is not finite.
+    void record(const Row& row, Ledger& ledger);
+
+private:
+    void write_integrals(const std::vector<Reading>& readings, std::size_t row);
+    void write_observables(const std::vector<Reading>& readings, std::size_t row);
+    void write_vortices(const std::vector<Vortex>& vortices, Ledger& ledger);
+    void warn(const std::vector<Reading>& readings, const Row& row, Ledger& ledger);
+
+    const Setup& setup_;
+    const Target& target_;
+    Ensemble& ensemble_;
+    Sink& sink_;
+    Meter meter_;
+    FrameWriter frame_;
+};
+
+}  // namespace orrery::gp

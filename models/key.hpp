@@ -1,0 +1,61 @@
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "models/value.hpp"
+
+namespace orrery {
+
+/// The one declaration of a project key. Checks, forms, `orrery models` and the manual's tables all come from it.
+struct Key {
+    enum class Type : std::uint8_t { boolean, integer, number, text, choice, formula, data, table };
+
+    /// How many of its type the key takes.
+    enum class Form : std::uint8_t {
+        one,
+        list,
+        one_or_list,
+        matrix,  ///< One, a list, or a list of rows.
+        named,   ///< A table whose names the user chooses.
+    };
+
+    /// The key applies only while the sibling `key`, a choice, is one of `choices`.
+    struct Condition {
+        std::string key;
+        std::vector<std::string> choices;
+    };
+
+    static constexpr double unbounded = std::numeric_limits<double>::infinity();
+
+    std::string name, label;
+    Type type = Type::number;
+    Form form = Form::one;
+    std::string help;
+    std::string group;  ///< The section of the form.
+
+    Value fallback;            ///< The default, where it is a plain value.
+    std::string when_absent;   ///< Otherwise, in words.
+    bool required = false;
+
+    std::string unit;  ///< In SI. Without one, a number with a unit is an error.
+    double least = -unbounded, most = unbounded;
+    bool positive = false;
+    std::vector<std::string> choices;
+    std::string variables;  ///< Of a formula, in words.
+
+    bool or_data = false;       ///< A formula key that also takes `{ file = … }`.
+    std::string last_frame_of;  ///< Of an HDF5 dataset with this path only the last valid frame is read.
+
+    Condition only_when;
+    std::vector<Key> members;  ///< Of a table.
+};
+
+/// As in "list of integers" or "formula (x y t)".
+std::string describe_type(const Key& key);
+
+/// The default as it would be typed, or in words.
+std::string describe_default(const Key& key);
+
+}  // namespace orrery

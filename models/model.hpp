@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+
+#include "compute/target.hpp"
+#include "models/setting.hpp"
+#include "models/sink.hpp"
+#include "models/view.hpp"
+
+namespace orrery {
+
+/// What a problem asks of a machine. Sizes are doubles because a mistyped project can ask for more than 2^64.
+struct Demand {
+    std::string description;
+    double size = 0;  ///< In the unit that the model's `gpu_min_size` counts.
+    double cpu_bytes = 0;
+    double least_device_bytes = 0;
+    double host_bytes_beside_device = 0;
+
+    /// The key to blame and the way to mend it, if memory or disk is short.
+    Place memory_key, disk_key;
+    std::string less_memory, less_disk;
+};
+
+struct Remarks {
+    std::vector<std::string> notes, warnings;
+};
+
+/// One project's setup, understood. Making it is quick, whatever its size.
+class Problem {
+public:
+    Problem() = default;
+    virtual ~Problem() = default;
+    Problem(const Problem&) = delete;
+    Problem& operator=(const Problem&) = delete;
+
+    [[nodiscard]] virtual Demand demand(Precision precision) const = 0;
+
+    /// The checks that cost time or memory in proportion to the problem. Called once the demand is known to be met.
+    [[nodiscard]] virtual Remarks examine(Precision precision) const = 0;
+
+    [[nodiscard]] virtual std::vector<Dataset> datasets(Precision precision) const = 0;
+    [[nodiscard]] virtual std::vector<View> views() const = 0;
+
+    /// Returns false if the sink asked it to stop. From a checkpoint it gives the bits that an unbroken run gives.
+    virtual bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const = 0;
+};
+
+/// A row of the manual's table of results.
+struct ResultHelp {
+    std::string names, shape, meaning;
+};
+
+struct Model {
+    std::string name, summary;
+    Key setup;  ///< The `[setup]` table.
+    std::vector<ResultHelp> results;
+    bool physical_units = true;
+    std::size_t gpu_min_size = 0;
+    std::string size_unit;
+
+    /// The embedded folder of small projects on which every device must agree with the CPU.
+    std::string selftest_folder;
+
+    std::unique_ptr<Problem> (*prepare)(const Setting& setup, const Parameters& parameters) = nullptr;
+};
+
+const std::vector<Model>& all_models();
+
+/// Throws InputError if there is none of that name.
+const Model& find_model(std::string_view name);
+
+}  // namespace orrery

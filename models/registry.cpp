@@ -1,0 +1,24 @@
+#include <fmt/format.h>
+
+#include "compute/base/text.hpp"
+#include "models/gross_pitaevskii/declaration.hpp"
+#include "models/model.hpp"
+
+namespace orrery {
+
+const std::vector<Model>& all_models() {
+    static const std::vector<Model> models{gp::declare_model()};
+    return models;
+}
+
+const Model& find_model(std::string_view name) {
+    std::vector<std::string> known;
+    for (const Model& model : all_models()) {
+        if (model.name == lower_case(trimmed(name))) return model;
+        known.push_back(model.name);
+    }
+    throw InputError(fmt::format("there is no model `{}`", abridged(name)),
+                     suggestion(name, known) + "The models are: " + joined(known) + ".");
+}
+
+}  // namespace orrery

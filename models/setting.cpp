@@ -1,0 +1,241 @@
+#include "models/setting.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "compute/base/text.hpp"
+#include "models/units.hpp"
+
+namespace orrery {
+namespace {
+
+using Type = Key::Type;
+using Form = Key::Form;
+
+[[noreturn]] void refuse_kind(const Key& key, const Value& value) {
+    throw InputError(fmt::format("{} does not fit here", abridged(to_toml(value))), "This key takes: " + describe_type(key) + ".");
+}
+
+std::optional<double> plain_number(const Value& value) {
+    if (const auto* integer = value.as<std::int64_t>()) return static_cast<double>(*integer);
+    if (const auto* number = value.as<double>()) return *number;
+    return std::nullopt;
+}
+
+double number_of(const Key& key, const Value& value, const Scope& parameters) {
+    const auto* text = value.as<std::string>();
+    const auto number = text != nullptr ? in_unit(parse_quantity(*text, parameters), key.unit) : plain_number(value);
+    if (!number) refuse_kind(key, value);
+    if (!std::isfinite(*number)) throw InputError("the value is not finite", "Give a finite number.");
+    if (key.positive && *number <= 0) throw InputError(fmt::format("{} is not positive", *number), "Give a number above 0.");
+    if (*number < key.least) throw InputError(fmt::format("{} is too small", *number), fmt::format("The least is {}.", key.least));
+    if (*number > key.most) throw InputError(fmt::format("{} is too large", *number), fmt::format("The most is {}.", key.most));
+    return *number;
+}
+
+std::int64_t integer_of(const Key& key, const Value& value, const Scope& parameters) {
+    const double number = number_of(key, value, parameters);
+    if (const auto* exact = value.as<std::int64_t>()) return *exact;
+    const double whole = std::round(number);
+    if (std::abs(number - whole) > 1e-9 || std::abs(whole) > 0x1p53) {
+        throw InputError(fmt::format("{} is not a whole number that is held exactly", number), "Give a whole number.");
+    }
+    return static_cast<std::int64_t>(whole);
+}
+
+std::string choice_of(const Key& key, const Value& value) {
+    const auto* text = value.as<std::string>();
+    if (text == nullptr) refuse_kind(key, value);
+    const auto found = std::ranges::find(key.choices, lower_case(trimmed(*text)), lower_case);
+    if (found != key.choices.end()) return *found;
+    throw InputError(fmt::format("`{}` is not one of the choices", abridged(*text)),
+                     suggestion(*text, key.choices) + "Use one of: " + joined(key.choices) + ".");
+}
+
+void flatten(const Value& value, std::size_t depth, Shape& shape, std::vector<double>& numbers, const Scope& parameters) {
+    const auto* list = value.as<Value::List>();
+    if (list != nullptr && depth == shape.size() && numbers.empty()) shape.push_back(list->size());
+    if (list == nullptr ? depth != shape.size() : depth >= shape.size() || shape[depth] != list->size()) {
+        throw InputError("the rows of the array differ in length", "Give every row the same number of entries.");
+    }
+    if (list == nullptr) {
+        numbers.push_back(value.as<double>() != nullptr ? *value.as<double>() : number_of({}, value, parameters));
+        return;
+    }
+    for (const Value& item : *list) flatten(item, depth + 1, shape, numbers, parameters);
+}
+
+Setting::Data data_of(const Key& key, const Value& value, const Place& place, const BindContext& context) {
+    if (value.as<std::string>() != nullptr || value.as<Value::Table>() != nullptr) return context.read_data(value, key, place);
+    if (value.as<Value::List>() == nullptr) refuse_kind(key, value);
+    Shape shape;
+    std::vector<double> numbers;
+    flatten(value, 0, shape, numbers, context.parameters);
+    return std::make_shared<const Array>(shape, numbers);
+}
+
+void refuse_unknown_members(const Key& key, const Value::Table& table, const Place& place, const BindContext& context) {
+    std::vector<std::string> known;
+    for (const Key& member : key.members) known.push_back(member.name);
+    for (const auto& [name, value] : table) {
+        if (std::ranges::find(known, name) != known.end()) continue;
+        throw InputError("unknown key", fmt::format("The nearest known key here is `{}`.", nearest_word(name, known)),
+                         place_of(value, abridged(name), place, context.file));
+    }
+}
+
+void bind_members(Setting& setting, const Key& key, const Value& value, const BindContext& context) {
+    if (!value.is_absent() && value.as<Value::Table>() == nullptr) refuse_kind(key, value);
+    if (const auto* table = value.as<Value::Table>()) refuse_unknown_members(key, *table, setting.place, context);
+    const Value absent;
+    for (const Key& member : key.members) {
+        const Value* found = value.find(member.name);
+        const Value& entry = found != nullptr ? *found : absent;
+        setting.items.push_back(bind(member, entry, place_of(entry, member.name, setting.place, context.file), context));
+    }
+    for (const Key& member : key.members) {
+        const auto& [sibling, choices] = member.only_when;
+        if (sibling.empty() || !setting[member.name].given) continue;
+        const std::string& chosen = setting[sibling].text();
+        if (std::ranges::find(choices, chosen) != choices.end()) continue;
+        setting[member.name].refuse(fmt::format("this has no use where {} = \"{}\"", sibling, chosen),
+                                    fmt::format("Remove it, or set {} to {}.", sibling, joined(choices, " or ")));
+    }
+}
+
+void bind_one(Setting& setting, const Key& key, const Value& value, const BindContext& context) {
+    const auto* text = value.as<std::string>();
+    const auto number = plain_number(value);
+    if (key.type == Type::table) {
+        bind_members(setting, key, value, context);
+    } else if (key.type == Type::data || (key.or_data && value.as<Value::Table>() != nullptr)) {
+        setting.content = data_of(key, value, setting.place, context);
+    } else if (key.type == Type::integer) {
+        setting.content = integer_of(key, value, context.parameters);
+    } else if (key.type == Type::number) {
+        setting.content = number_of(key, value, context.parameters);
+    } else if (key.type == Type::choice) {
+        setting.content = choice_of(key, value);
+    } else if (key.type == Type::boolean && value.as<bool>() != nullptr) {
+        setting.content = *value.as<bool>();
+    } else if (key.type == Type::text && text != nullptr) {
+        setting.content = *text;
+    } else if (key.type == Type::formula && (text != nullptr || number)) {
+        setting.content = number ? Formula(*number) : Formula(*text);
+    } else {
+        refuse_kind(key, value);
+    }
+}
+
+/// The key that each item or entry of `key` answers to.
+Key item_key(const Key& key) {
+    Key item = key;
+    item.form = key.form == Form::matrix ? Form::one_or_list : Form::one;
+    item.or_data = false;
+    return item;
+}
+
+void bind_given(Setting& setting, const Key& key, const Value& value, const BindContext& context) {
+    const auto add = [&](const Key& inner, const std::string& name, const Value& item) {
+        setting.items.push_back(bind(inner, item, place_of(item, name, setting.place, context.file), context));
+        setting.items.back().name = name;
+    };
+    const auto* list = value.as<Value::List>();
+    if (key.form == Form::named) {
+        if (value.as<Value::Table>() == nullptr) refuse_kind(key, value);
+        for (const auto& [name, item] : *value.as<Value::Table>()) add(item_key(key), name, item);
+    } else if (key.form != Form::one && list != nullptr) {
+        setting.is_list = true;
+        const Key inner = item_key(key);
+        for (const Value& item : *list) add(inner, std::to_string(setting.items.size()), item);
+    } else if (key.form == Form::list) {  // One item serves for a list of one.
+        setting.is_list = true;
+        setting.items.push_back(bind(item_key(key), value, setting.place, context));
+    } else {
+        bind_one(setting, key, value, context);
+    }
+}
+
+}  // namespace
+
+const Setting& Setting::operator[](std::string_view member) const {
+    const auto found = std::ranges::find(items, member, &Setting::name);
+    if (found == items.end()) throw std::logic_error(fmt::format("no key {} is declared in {}", member, name));
+    return *found;
+}
+
+Typed Setting::lower(const Scope& scope) const {
+    try {
+        return std::get<Formula>(content).lower(scope);
+    } catch (const InputError& error) {
+        throw error.at(place);
+    }
+}
+
+void Setting::refuse(const std::string& cause, const std::string& mend) const {
+    throw InputError(cause, mend, place);
+}
+
+Place place_of(const Value& value, std::string_view name, const Place& parent, const std::string& file) {
+    const std::string key = (parent.key.empty() ? "" : parent.key + ".") + std::string(name);
+    if (value.line == Value::from_command_line) return {"command line", 0, key};
+    return value.line > 0 ? Place{file, value.line, key} : Place{parent.file, parent.line, key};
+}
+
+Setting bind(const Key& key, const Value& value, const Place& place, const BindContext& context) {
+    Setting setting{.name = key.name, .place = place, .given = !value.is_absent()};
+    try {
+        if (setting.given) {
+            bind_given(setting, key, value, context);
+        } else if (key.required) {
+            throw InputError("this key is missing", fmt::format("Add it ({}). {}", describe_type(key), key.help));
+        } else if (!key.fallback.is_absent() || (key.type == Type::table && key.form == Form::one)) {
+            bind_given(setting, key, key.fallback, context);
+        }
+    } catch (const InputError& error) {
+        throw error.at(place);
+    }
+    return setting;
+}
+
+Parameters bind_parameters(const Value& table, const std::string& file, bool units_allowed) {
+    if (table.is_absent()) return {};
+    const Place outer = place_of(table, "parameters", {file}, file);
+    if (table.as<Value::Table>() == nullptr) throw InputError("this is not a table", "Write [parameters], then NAME = number.", outer);
+    const auto value_of = [&](const Value::Entry& entry, const Scope& known) {
+        if (!is_identifier(entry.name) || std::ranges::count(reserved_names(), entry.name) > 0) {
+            throw InputError(fmt::format("`{}` cannot name a parameter", abridged(entry.name)),
+                             "Use ASCII letters, digits and _, and not pi, i or a function's name.");
+        }
+        const auto* text = entry.value.as<std::string>();
+        if (text == nullptr || !units_allowed) return number_of({}, entry.value, known);
+        return number_of({}, Value{parse_quantity(*text, known).value}, known);
+    };
+
+    Parameters bound;
+    for (auto waiting = *table.as<Value::Table>(); !waiting.empty();) {
+        std::vector<InputError> errors;
+        const auto resolved = std::erase_if(waiting, [&](const Value::Entry& entry) {
+            const Place& place = bound.places[entry.name] = place_of(entry.value, entry.name, outer, file);
+            try {
+                bound.values.emplace(entry.name, Real(value_of(entry, bound.values)));
+                return true;
+            } catch (const InputError& error) {
+                errors.push_back(error.at(place));
+                return false;
+            }
+        });
+        if (resolved > 0) continue;
+        // An entry that only waits for another is not at fault, unless they all do.
+        const auto own_fault = std::ranges::find_if(errors, [&](const InputError& error) {
+            return std::ranges::none_of(waiting, [&](const auto& entry) { return error.cause().starts_with("`" + entry.name + "` (column"); });
+        });
+        if (own_fault != errors.end()) throw InputError(*own_fault);
+        throw InputError("parameters are defined in a circle", "Give one of them a number.", errors.front().place());
+    }
+    return bound;
+}
+
+}  // namespace orrery

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "compute/base/error.hpp"
+#include "compute/formula/formula.hpp"
+#include "models/array.hpp"
+#include "models/key.hpp"
+
+namespace orrery {
+
+/// A value that has met its Key: typed, in range, in SI, with its defaults and its data, and knowing where it was
+/// written. Every declared member of a table is present, if only as an absent value.
+struct Setting {
+    using Data = std::shared_ptr<const Array>;  ///< float64 or complex128.
+
+    std::string name;
+    Place place;
+    bool given = false;  ///< Written in the project, as opposed to a default.
+    bool is_list = false;
+    std::variant<std::monostate, bool, std::int64_t, double, std::string, Formula, Data> content;
+    std::vector<Setting> items;  ///< Of a list or a table.
+
+    [[nodiscard]] const Setting& operator[](std::string_view member) const;
+    [[nodiscard]] bool has_value() const { return is_list || content.index() != 0; }
+    [[nodiscard]] bool is_data() const { return std::holds_alternative<Data>(content); }
+
+    [[nodiscard]] bool flag() const { return std::get<bool>(content); }
+    [[nodiscard]] std::size_t count() const { return static_cast<std::size_t>(std::get<std::int64_t>(content)); }
+    [[nodiscard]] double number() const { return std::get<double>(content); }
+    [[nodiscard]] const std::string& text() const { return std::get<std::string>(content); }
+    [[nodiscard]] const Data& data() const { return std::get<Data>(content); }
+
+    /// The formula, with its errors placed here.
+    [[nodiscard]] Typed lower(const Scope& scope) const;
+
+    [[noreturn]] void refuse(const std::string& cause, const std::string& mend) const;
+};
+
+/// What `bind` needs besides declarations and values.
+struct BindContext {
+    std::string file;
+    Scope parameters;
+
+    /// Reads a path or a `{ file = … }` table.
+    std::function<Setting::Data(const Value& source, const Key& key, const Place& place)> read_data;
+};
+
+/// Checks `value` against `key`. `place` is the value's, or for an absent one that of the table which lacks it.
+Setting bind(const Key& key, const Value& value, const Place& place, const BindContext& context);
+
+/// The place of the entry `name`, with this value, of the table or list at `parent`.
+Place place_of(const Value& value, std::string_view name, const Place& parent, const std::string& file);
+
+struct Parameters {
+    Scope values;
+    std::map<std::string, Place> places;
+};
+
+/// The `[parameters]` table, whose entries may use each other in any order.
+Parameters bind_parameters(const Value& table, const std::string& file, bool units_allowed);
+
+}  // namespace orrery

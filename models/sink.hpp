@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstring>
+#include <map>
+#include <span>
+#include <string>
+#include <type_traits>
+
+#include "compute/base/error.hpp"
+#include "models/array.hpp"
+
+namespace orrery {
+
+/// One of a run's `/results`.
+struct Dataset {
+    std::string name;
+    Element element = Element::float64;
+    Shape shape;
+    std::vector<std::string> scales;  ///< For each dimension, the dataset that is its axis, or nothing.
+    std::string units = "1";
+    bool open_ended = false;  ///< Its first extent is known only at the end; `shape` has 0 there.
+    bool diagnostic = false;  ///< It tells of the path that an iteration took, which rounding may change.
+
+    [[nodiscard]] std::size_t entry_size() const { return count_of(std::span(shape).subspan(1)); }
+};
+
+/// All that a run needs to go on, as named parts.
+class Checkpoint {
+public:
+    std::map<std::string, Bytes> parts;
+
+    template <class T>
+        requires std::is_trivially_copyable_v<T>
+    void put(const std::string& name, const std::vector<T>& values) {
+        const auto bytes = std::as_bytes(std::span(values));
+        parts[name].assign(bytes.begin(), bytes.end());
+    }
+
+    template <class T>
+    [[nodiscard]] std::vector<T> get(const std::string& name) const {
+        const Bytes& bytes = part(name);
+        std::vector<T> values(bytes.size() / sizeof(T));
+        if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+        return values;
+    }
+
+    [[nodiscard]] const Bytes& part(const std::string& name) const {
+        const auto found = parts.find(name);
+        if (found == parts.end()) throw RunError("the checkpoint lacks " + name + "; start again with --force");
+        return found->second;
+    }
+};
+
+/// Where a solver puts what it makes, and how it hears of the world. Solvers read no file and print nothing.
+class Sink {
+public:
+    enum class Request : std::uint8_t { go_on, checkpoint, checkpoint_and_stop };
+
+    Sink() = default;
+    virtual ~Sink() = default;
+    Sink(const Sink&) = delete;
+    Sink& operator=(const Sink&) = delete;
+
+    /// `first` counts elements in C order. Nothing written is valid until it is committed.
+    virtual void write(const std::string& dataset, std::size_t first, std::span<const std::byte> values) = 0;
+
+    /// Declares this many leading entries valid.
+    virtual void commit(const std::string& dataset, std::size_t entries) = 0;
+
+    virtual void note(const std::string& text) = 0;
+    virtual void warn(const std::string& text) = 0;
+    virtual void progress(double fraction, const std::string& activity) = 0;
+
+    /// A picture is the state of this moment, for live views. It is not stored.
+    [[nodiscard]] virtual bool is_watched() const = 0;
+    virtual bool wants_picture() = 0;
+    virtual void picture(const std::string& name, Array values) = 0;
+
+    /// To be asked a few times a second, between steps.
+    virtual Request poll() = 0;
+    virtual void keep(Checkpoint checkpoint) = 0;
+
+    /// Writes entry number `entry` whole, and commits up to it.
+    template <class T>
+    void append(const std::string& dataset, std::size_t entry, const std::vector<T>& values) {
+        write(dataset, entry * values.size(), std::as_bytes(std::span(values)));
+        commit(dataset, entry + 1);
+    }
+};
+
+}  // namespace orrery

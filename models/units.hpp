@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "compute/formula/formula.hpp"
+
+namespace orrery {
+
+struct Unit {
+    double factor = 1;               ///< To SI.
+    std::array<int, 6> dimension{};  ///< Powers of m, kg, s, A, K and rad.
+};
+
+/// Such as "nm", "ps^2/km", "1/W/km", "/m", "1/(W m)" or "dB/km". Nothing if it is not a unit.
+std::optional<Unit> parse_unit(std::string_view text);
+
+struct Quantity {
+    double value;  ///< In SI.
+    std::optional<Unit> unit;
+    std::string unit_text;
+};
+
+/// A real constant formula over `parameters`, then perhaps a unit.
+Quantity parse_quantity(std::string_view text, const Scope& parameters);
+
+/// Throws unless the quantity is a bare number or has the dimension of `wanted`, which is empty for a pure number.
+double in_unit(const Quantity& quantity, std::string_view wanted);
+
+}  // namespace orrery

@@ -1,0 +1,17 @@
+find_package(Boost REQUIRED COMPONENTS context)
+find_library(ORRERY_REAL_NVRTC nvrtc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES lib64)
+if(ORRERY_REAL_NVRTC)
+    set(real_nvrtc ${ORRERY_REAL_NVRTC})
+endif()
+
+add_library(stand_in_driver MODULE driver.cpp block.cpp)
+target_link_libraries(stand_in_driver PRIVATE Boost::context ${CMAKE_DL_LIBS})
+set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
+
+add_library(stand_in_compiler MODULE compiler.cpp)
+target_compile_definitions(stand_in_compiler PRIVATE
+    REAL_NVRTC="${real_nvrtc}" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
+    DEVICE_SHIM="${CMAKE_CURRENT_SOURCE_DIR}/device_shim.cuh" KERNEL_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/kernels")
+set_target_properties(stand_in_compiler PROPERTIES OUTPUT_NAME nvrtc SUFFIX .so.13)
+
+set_target_properties(stand_in_driver stand_in_compiler PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,139 @@
+// A stand-in for NVRTC. It compiles a kernel with the host's compiler into a library, whose path is the "cubin".
+// Where the build found the real NVRTC, that must accept the kernel too, with the same options.
+
+#include <dlfcn.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int compilation_failed = 6;
+
+struct Program {
+    std::string text, log, library;
+};
+
+/// The log of a refusal; empty if the kernel was accepted or there is no real NVRTC.
+std::string real_refusal(const std::string& text, int count, const char* const* options) {
+    if (std::strlen(REAL_NVRTC) == 0) return "";
+    static void* const library = [] {
+        for (const auto& entry : fs::directory_iterator(fs::path(REAL_NVRTC).parent_path())) {
+            if (entry.path().filename().string().starts_with("libnvrtc-builtins.so.")) dlopen(entry.path().c_str(), RTLD_NOW);
+        }
+        return dlopen(REAL_NVRTC, RTLD_NOW | RTLD_LOCAL);
+    }();
+    if (library == nullptr) return "the real NVRTC could not be loaded";
+    const auto call = [&]<class... Arguments>(const char* name, Arguments... arguments) {
+        return reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name))(arguments...);
+    };
+    void* program = nullptr;
+    call("nvrtcCreateProgram", &program, text.c_str(), "kernel.cu", 0, nullptr, nullptr);
+    std::string log;
+    if (call("nvrtcCompileProgram", program, count, options) != 0) {
+        std::size_t size = 0;
+        call("nvrtcGetProgramLogSize", program, &size);
+        log.resize(size + 1);
+        call("nvrtcGetProgramLog", program, log.data());
+    }
+    call("nvrtcDestroyProgram", &program);
+    return log;
+}
+
+bool run(std::vector<std::string> command) {
+    std::vector<char*> arguments;
+    arguments.reserve(command.size() + 1);
+    for (std::string& word : command) arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+    pid_t child = 0;
+    int status = 1;
+    return posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+template <std::string Program::* member>
+int size_of(const Program* program, std::size_t* size) {
+    *size = (program->*member).size() + 1;
+    return 0;
+}
+
+template <std::string Program::* member>
+int copy_of(const Program* program, char* to) {
+    std::memcpy(to, (program->*member).c_str(), (program->*member).size() + 1);
+    return 0;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): NVIDIA's names.
+extern "C" {
+
+int nvrtcVersion(int* major, int* minor) {
+    *major = 13;
+    *minor = 0;
+    return 0;
+}
+
+int nvrtcGetNumSupportedArchs(int* count) {
+    *count = 3;
+    return 0;
+}
+
+int nvrtcGetSupportedArchs(int* architectures) {
+    std::ranges::copy(std::vector{75, 80, 90}, architectures);
+    return 0;
+}
+
+int nvrtcCreateProgram(Program** program, const char* text, const char*, int, const char* const*, const char* const*) {
+    *program = new Program{text};
+    return 0;
+}
+
+int nvrtcDestroyProgram(Program** program) {
+    delete *program;
+    *program = nullptr;
+    return 0;
+}
+
+int nvrtcCompileProgram(Program* program, int count, const char* const* options) {
+    std::ostringstream identity;
+    identity << std::ifstream(DEVICE_SHIM).rdbuf() << REAL_NVRTC << program->text;
+    for (int k = 0; k < count; ++k) identity << options[k];
+    const fs::path stem = fs::path(KERNEL_FOLDER) / std::to_string(std::hash<std::string>()(identity.str()));
+    program->library = stem.string() + ".so";
+    if (fs::exists(program->library)) return 0;
+
+    program->log = real_refusal(program->text, count, options);
+    if (!program->log.empty()) return compilation_failed;
+    fs::create_directories(KERNEL_FOLDER);
+    const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so";
+    std::ofstream(source) << program->text;
+    if (!run({HOST_COMPILER, "-x", "c++", "-std=c++20", "-O0", "-shared", "-fPIC", "-w", "-fno-gnu-unique", "-Wl,-Bsymbolic",
+              "-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built})) {
+        program->log = "the host's compiler refused " + source;
+        return compilation_failed;
+    }
+    fs::rename(built, program->library);
+    fs::remove(source);
+    return 0;
+}
+
+// clang-format off
+int nvrtcGetProgramLogSize(const Program* program, std::size_t* size) { return size_of<&Program::log>(program, size); }
+int nvrtcGetProgramLog(const Program* program, char* to) { return copy_of<&Program::log>(program, to); }
+int nvrtcGetCUBINSize(const Program* program, std::size_t* size) { return size_of<&Program::library>(program, size); }
+int nvrtcGetCUBIN(const Program* program, char* to) { return copy_of<&Program::library>(program, to); }
+int nvrtcGetPTXSize(const Program* program, std::size_t* size) { return size_of<&Program::library>(program, size); }
+int nvrtcGetPTX(const Program* program, char* to) { return copy_of<&Program::library>(program, to); }
+// clang-format on
+}
+// NOLINTEND(readability-identifier-naming)

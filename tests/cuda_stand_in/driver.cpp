@@ -1,0 +1,290 @@
+// A strict stand-in for the CUDA driver, with one card. It says nothing of speed, and is never shipped.
+//
+// Work waits in its stream until that is synchronised. Memory starts as NaN and ends at a guard page. A call from a
+// thread with no context, a copy outside pinned or device memory, and a launch past the card's limits all fail.
+// STAND_IN_VERSION, STAND_IN_ARCHITECTURE and STAND_IN_MEMORY describe another card; with STAND_IN_LOSE_AT=N the card is
+// lost at launch N.
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include "block.hpp"
+
+namespace {
+
+using stand_in::Module;
+
+enum Status : int {  // NOLINT(performance-enum-size): CUresult is an int.
+    success = 0,
+    invalid_value = 1,
+    out_of_memory = 2,
+    not_initialised = 3,
+    invalid_image = 200,
+    invalid_context = 201,
+    not_found = 500,
+    illegal_address = 700,
+};
+
+constexpr std::size_t page = 4096;
+constexpr int most_shared_bytes = 227 << 10;
+
+struct Stream {
+    std::vector<std::function<std::string()>> work;
+};
+
+struct Card {
+    std::mutex mutex;
+    bool initialised = false;
+    int context_users = 0;
+    Status sticky = success;
+    std::size_t used = 0, launches = 0;
+    std::map<std::uint64_t, std::size_t> memory, pinned;
+    std::set<Stream*> streams;
+};
+
+Card& card() {
+    static auto* const only = new Card;
+    return *only;
+}
+
+thread_local void* current_context = nullptr;
+
+std::size_t setting(const char* name, std::size_t fallback) {
+    const char* value = std::getenv(name);
+    return value == nullptr ? fallback : std::stoull(value);
+}
+
+std::size_t total_memory() {
+    return setting("STAND_IN_MEMORY", std::size_t{4} << 30U);
+}
+
+std::size_t whole_pages(std::size_t bytes) {
+    return (bytes + page - 1) / page * page;
+}
+
+void* pointer_to(std::uint64_t address) {
+    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+bool within(const std::map<std::uint64_t, std::size_t>& blocks, std::uint64_t address, std::size_t bytes) {
+    auto block = blocks.upper_bound(address);
+    return block != blocks.begin() && address + bytes <= std::prev(block)->first + std::prev(block)->second;
+}
+
+void drain(Stream& stream) {
+    for (const auto& job : std::exchange(stream.work, {})) {
+        const std::string fault = card().sticky == success ? job() : "";
+        if (fault.empty()) continue;
+        std::fprintf(stderr, "stand-in driver: %s\n", fault.c_str());
+        card().sticky = illegal_address;
+    }
+}
+
+/// As the real driver does before it frees anything.
+void drain_all() {
+    for (Stream* stream : card().streams) drain(*stream);
+}
+
+template <class Work>
+Status in_context(Work work) {
+    const std::scoped_lock lock(card().mutex);
+    if (current_context == nullptr || card().context_users == 0) return invalid_context;
+    const Status status = work();
+    return card().sticky == success ? status : card().sticky;
+}
+
+Status enqueue_copy(Stream* stream, void* to, const void* from, std::size_t bytes, const void* host, std::uint64_t device) {
+    return in_context([&] {
+        const bool valid = card().streams.contains(stream) && within(card().memory, device, bytes) &&
+                           within(card().pinned, reinterpret_cast<std::uint64_t>(host), bytes);
+        if (!valid) return invalid_value;
+        stream->work.emplace_back([=] {
+            std::memcpy(to, from, bytes);
+            return std::string();
+        });
+        return success;
+    });
+}
+
+template <class T, class Value>
+Status answer(T* place, Value value) {
+    *place = static_cast<T>(value);
+    return card().initialised ? success : not_initialised;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): NVIDIA's names.
+extern "C" {
+
+Status cuInit(unsigned flags) {
+    card().initialised = flags == 0;
+    return flags == 0 ? success : invalid_value;
+}
+
+// clang-format off
+Status cuDriverGetVersion(int* version) { return answer(version, setting("STAND_IN_VERSION", 13000)); }
+Status cuGetErrorString(Status, const char** text) { return answer(text, "an error of the stand-in driver"); }
+Status cuDeviceGetCount(int* count) { return answer(count, 1); }
+Status cuDeviceGet(int* device, int index) { return index == 0 ? answer(device, 0) : invalid_value; }
+Status cuDeviceTotalMem_v2(std::size_t* bytes, int) { return answer(bytes, total_memory()); }
+// clang-format on
+
+Status cuDeviceGetName(char* name, int room, int) {
+    std::snprintf(name, static_cast<std::size_t>(room), "Stand-in (no GPU)");
+    return success;
+}
+
+Status cuDeviceGetAttribute(int* value, int attribute, int) {
+    const auto architecture = static_cast<int>(setting("STAND_IN_ARCHITECTURE", 90));
+    const std::map<int, int> known{{1, 1024}, {18, 0}, {75, architecture / 10}, {76, architecture % 10}, {97, most_shared_bytes}};
+    return known.contains(attribute) ? answer(value, known.at(attribute)) : invalid_value;
+}
+
+Status cuDevicePrimaryCtxRetain(void** context, int) {
+    const std::scoped_lock lock(card().mutex);
+    ++card().context_users;
+    return answer(context, &card());
+}
+
+Status cuDevicePrimaryCtxRelease_v2(int) {
+    const std::scoped_lock lock(card().mutex);
+    --card().context_users;
+    return success;
+}
+
+Status cuCtxSetCurrent(void* context) {
+    current_context = context;
+    return context == &card() || context == nullptr ? success : invalid_context;
+}
+
+Status cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
+    return in_context([&] { return answer(free, (*total = total_memory()) - card().used); });
+}
+
+Status cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
+    return in_context([&] {
+        if (bytes == 0) return invalid_value;
+        if (card().used + bytes > total_memory()) return out_of_memory;
+        const std::size_t size = whole_pages(bytes);
+        auto* start = static_cast<std::byte*>(mmap(nullptr, size + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        std::memset(start, 0xFF, size);
+        mprotect(start + size, page, PROT_NONE);
+        *address = reinterpret_cast<std::uint64_t>(start + size - bytes) / 16 * 16;
+        card().memory[*address] = bytes;
+        card().used += bytes;
+        return success;
+    });
+}
+
+Status cuMemFree_v2(std::uint64_t address) {
+    return in_context([&] {
+        drain_all();
+        const auto block = card().memory.extract(address);
+        if (!block) return invalid_value;
+        card().used -= block.mapped();
+        munmap(pointer_to(address / page * page), whole_pages(block.mapped()) + page);
+        return success;
+    });
+}
+
+Status cuMemAllocHost_v2(void** memory, std::size_t bytes) {
+    return in_context([&] {
+        *memory = std::malloc(bytes);
+        card().pinned[reinterpret_cast<std::uint64_t>(*memory)] = bytes;
+        return success;
+    });
+}
+
+Status cuMemFreeHost(void* memory) {
+    return in_context([&] {
+        drain_all();
+        if (card().pinned.erase(reinterpret_cast<std::uint64_t>(memory)) == 0) return invalid_value;
+        std::free(memory);
+        return success;
+    });
+}
+
+Status cuMemcpyHtoDAsync_v2(std::uint64_t to, const void* from, std::size_t bytes, Stream* stream) {
+    return enqueue_copy(stream, pointer_to(to), from, bytes, from, to);
+}
+
+Status cuMemcpyDtoHAsync_v2(void* to, std::uint64_t from, std::size_t bytes, Stream* stream) {
+    return enqueue_copy(stream, to, pointer_to(from), bytes, to, from);
+}
+
+Status cuStreamCreate(Stream** stream, unsigned) {
+    return in_context([&] { return answer(stream, *card().streams.insert(new Stream).first); });
+}
+
+Status cuStreamSynchronize(Stream* stream) {
+    return in_context([&] {
+        if (!card().streams.contains(stream)) return invalid_value;
+        drain(*stream);
+        return success;
+    });
+}
+
+Status cuStreamDestroy_v2(Stream* stream) {
+    return in_context([&] {
+        if (card().streams.erase(stream) == 0) return invalid_value;
+        drain(*stream);
+        delete stream;
+        return success;
+    });
+}
+
+Status cuModuleLoadData(Module** module, const char* image) {
+    return in_context([&] {
+        void* library = dlopen(image, RTLD_NOW | RTLD_LOCAL);
+        if (library == nullptr) return invalid_image;
+        const auto number = [&](const char* name) { return *static_cast<const unsigned*>(dlsym(library, name)); };
+        *module = new Module{library, reinterpret_cast<decltype(Module::run)>(dlsym(library, "stand_in_run")),
+                             static_cast<std::byte*>(dlsym(library, "shared_memory")), number("stand_in_argument_bytes"),
+                             number("stand_in_most_threads")};
+        return success;
+    });
+}
+
+Status cuModuleUnload(Module* module) {
+    return in_context([&] {
+        drain_all();
+        dlclose(module->library);
+        delete module;
+        return success;
+    });
+}
+
+Status cuModuleGetFunction(Module** function, Module* module, const char* name) {
+    return in_context([&] { return dlsym(module->library, name) == nullptr ? not_found : answer(function, module); });
+}
+
+Status cuFuncSetAttribute(Module* function, int attribute, int value) {
+    return in_context([&] { return attribute == 8 && value <= most_shared_bytes ? answer(&function->shared_allowed, value) : invalid_value; });
+}
+
+Status cuLaunchKernel(Module* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
+                      unsigned block_z, unsigned shared_bytes, Stream* stream, void** parameters, void** extra) {
+    return in_context([&] {
+        const bool valid = card().streams.contains(stream) && extra == nullptr && grid_x > 0 && grid_y > 0 && grid_y <= 65535 &&
+                           grid_z * block_y * block_z == 1 && block_x > 0 && block_x <= std::min(function->most_threads, 1024U) &&
+                           shared_bytes <= function->shared_allowed;
+        if (!valid) return invalid_value;
+        const auto* arguments = static_cast<const std::byte*>(parameters[0]);
+        stand_in::Launch launch{function, {grid_x, grid_y}, block_x, shared_bytes, {arguments, arguments + function->argument_bytes}};
+        const bool lost = ++card().launches == setting("STAND_IN_LOSE_AT", 0);
+        stream->work.emplace_back([launch = std::move(launch), lost] { return lost ? "the card is lost, as asked" : execute(launch); });
+        return success;
+    });
+}
+}
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,71 @@
+// The kernel dialect in GLSL.
+
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+#extension GL_EXT_control_flow_attributes : require
+
+#define Single float
+#define Word uint
+
+#if FLOAT64
+#define real double
+#define Complex dvec2
+#define REAL_BYTES 8
+#else
+#define real float
+#define Complex vec2
+#define REAL_BYTES 4
+#endif
+
+#if WIDE_FLOAT64
+#define wide double
+#define WIDE_BYTES 8
+#else
+#define wide float
+#define WIDE_BYTES 4
+#endif
+
+layout(local_size_x = WORKGROUP) in;
+
+layout(buffer_reference, std430, buffer_reference_align = 4) buffer Uints { uint at[]; };
+layout(buffer_reference, std430, buffer_reference_align = REAL_BYTES) buffer Reals { real at[]; };
+layout(buffer_reference, std430, buffer_reference_align = WIDE_BYTES) buffer Wides { wide at[]; };
+layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) buffer Complexes { Complex at[]; };
+
+// For what the threads of a workgroup hand to each other across a BUFFER_BARRIER.
+layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) coherent buffer GroupComplexes { Complex at[]; };
+
+#define BUFFER_AT(Type, low, high) Type(uvec2(low, high))
+
+#define FUNCTION
+#define KERNEL void kernel_body
+#define PRECISE precise
+#define UNROLL [[unroll]]
+#define LOCAL_INDEX gl_LocalInvocationID.x
+#define GROUP_INDEX (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)
+#define GLOBAL_INDEX (GROUP_INDEX * WORKGROUP + LOCAL_INDEX)
+#define BARRIER() barrier()
+#define BUFFER_BARRIER() memoryBarrierBuffer(); barrier()
+#define ATOMIC_ADD(place, value) atomicAdd(place, value)
+#define INFINITE real(uintBitsToFloat(0x7F800000u))
+#define NOT_A_NUMBER real(uintBitsToFloat(0x7FC00000u))
+
+#if SHARED_COMPLEXES > 0
+shared Complex shared_memory[SHARED_COMPLEXES];
+#endif
+
+Complex complex(real x, real y) { return Complex(x, y); }
+Single signed_value(Word word) { return float(int(word)); }
+Word bits_of(Single value) { return floatBitsToUint(value); }
+Single from_bits(Word word) { return uintBitsToFloat(word); }
+
+uint high_product(uint a, uint b) {
+    uint high, low;
+    umulExtended(a, b, high, low);
+    return high;
+}
+
+Single unfused_product(Single a, Single b) {
+    precise Single product = a * b;
+    return product;
+}
