@@ -19,7 +19,7 @@ target_link_libraries(orrery_compute
 # them, so GCC's notes on their calling convention do not apply.
 set(baseline_flags "")
 set(avx2_flags -mavx2 -mfma)
-set(avx512_flags -mavx512f -mavx512dq -mfma)
+set(avx512_flags -mavx512f -mavx512dq -mfma -Wno-maybe-uninitialized)  # GCC 12 warns of its own intrinsics.
 file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
 set_source_files_properties(cpu/simd/random.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 foreach(isa baseline avx2 avx512)

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compute/cpu/line_program.hpp"
-#include "compute/cpu/line_transform.hpp"
+#include "compute/cpu/line_pass.hpp"
 #include "compute/cpu/threads.hpp"
 
 namespace orrery::cpu {
@@ -25,6 +24,7 @@ const CpuField& storage(const Field& field) {
 struct CpuProgram : Program {
     using Program::Program;
     std::array<std::optional<LineProgram>, 3> along;  ///< Each made when first needed.
+    std::array<std::optional<std::vector<AlignedMemory>>, 3> filters;
 };
 
 class CpuGrid : public GridBackend {
@@ -42,32 +42,20 @@ public:
     void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) override {
         const CpuField& data = storage(field);
         const Sweep sweep = data.tiling.sweep(axis);
-        std::vector<LineProgram*> programs;
-        for (const PassStep& step : steps) programs.push_back(step.program ? &ready(step.program, sweep) : nullptr);
-
-        const std::size_t planes = 2 * field->components;
-        const bool gathered = sweep.access != Sweep::Access::in_place;
-        const std::size_t line_bytes = round_up<std::size_t>(round_up(sweep.along.count, simd_.lanes) * simd_.vector_bytes, 64) + 320;
-        const std::size_t gathered_bytes = gathered ? planes * line_bytes : 0;
-        reserve_scratch(gathered_bytes + transforms_[axis].scratch_bytes());
-
-        for_bundles(sweep, field->components * steps.size(), [&](std::size_t, const Bundle& bundle, std::size_t thread) {
-            std::byte* const scratch = scratch_[thread].data();
-            const Planes home{data.memory.data() + data.tiling.offset_of(sweep, bundle), data.tiling.plane_bytes()};
-            const Planes lines = gathered ? Planes{scratch, line_bytes} : home;
-            for (std::size_t p = 0; gathered && p < planes; ++p) move_line(sweep, lines[p], home[p], true);
-            for (std::size_t s = 0; s < steps.size(); ++s) {
-                if (programs[s] != nullptr) {
-                    programs[s]->run(thread, bundle, steps[s].call, {&lines, 1}, lines);
-                    continue;
-                }
-                for (std::size_t p = 0; p < planes; p += 2) {
-                    transforms_[axis].run({lines[p], lines[p + 1]}, steps[s].kind == PassStep::Kind::inverse,
-                                          scratch + gathered_bytes);
-                }
+        LinePass pass(layout_, data.tiling, sweep, transforms_[axis], data.memory, field->components);
+        for (std::size_t s = 0; s < steps.size(); ++s) {
+            const bool enclosed = s + 2 < steps.size() && steps[s].kind == PassStep::Kind::forward &&
+                                  steps[s + 1].program && steps[s + 2].kind == PassStep::Kind::inverse;
+            if (enclosed && !filter_of(steps[s + 1].program, axis).empty()) {
+                pass.add_filter(filter_of(steps[s + 1].program, axis));
+                s += 2;
+            } else if (steps[s].program) {
+                pass.add_program(ready(steps[s].program, sweep), steps[s].call);
+            } else {
+                pass.add_transform(steps[s].kind == PassStep::Kind::inverse);
             }
-            for (std::size_t p = 0; gathered && p < planes; ++p) move_line(sweep, lines[p], home[p], false);
-        });
+        }
+        pass.run(scratch_);
     }
 
     void assign(const Field& target, const Pointwise& f, std::span<const Field> inputs, const Call& call) override {
@@ -163,11 +151,10 @@ private:
         return *program;
     }
 
-    void reserve_scratch(std::size_t bytes) {
-        scratch_.resize(std::max(scratch_.size(), thread_count()));
-        for (AlignedMemory& memory : scratch_) {
-            if (memory.size() < bytes) memory = AlignedMemory(bytes);
-        }
+    const std::vector<AlignedMemory>& filter_of(const Pointwise& f, std::size_t axis) {
+        auto& factors = static_cast<CpuProgram&>(*f).filters[axis];
+        if (!factors) factors = filter_factors(f->graph, layout_, axis);
+        return *factors;
     }
 
     template <class Work>
@@ -176,17 +163,6 @@ private:
         parallel_for(sweep.bundles(), operations, [&](std::size_t begin, std::size_t end, std::size_t thread) {
             for (std::size_t index = begin; index < end; ++index) work(index, bundle_at(sweep, index), thread);
         });
-    }
-
-    void move_line(const Sweep& sweep, std::byte* line, std::byte* home, bool gather) const {
-        const std::size_t piece = sweep.access == Sweep::Access::transposed ? simd_.lanes : 1;
-        const std::size_t count = divide_up(sweep.along.count, piece), piece_bytes = piece * simd_.vector_bytes;
-        const auto move = piece > 1 ? simd_.transpose_tiles : simd_.copy_vectors;
-        if (gather) {
-            move(line, piece_bytes, home, sweep.along.bytes, count);
-        } else {
-            move(home, sweep.along.bytes, line, piece_bytes, count);
-        }
     }
 
     [[nodiscard]] Planes planes_of(const Field& field, const Bundle& bundle) const {
@@ -238,7 +214,7 @@ private:
     Sweep in_place_;  ///< For its counts; the strides are those of a field of one component.
     std::vector<LineTransform> transforms_;
     TableCache tables_;
-    std::vector<AlignedMemory> scratch_;
+    std::vector<LinePass::Scratch> scratch_;
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ LineProgram::LineProgram(const Hoisted& graph, const GridLayout& layout, const S
             missing[table->dependence].first.push_back(table);
             missing[table->dependence].second.push_back(memory->data());
         }
+        const Dependence along = 1U << sweep.along.axis;
+        if ((table->dependence & along) != 0 && table->dependence != along) streamed_tables_.emplace_back(memory->data(), table->dependence);
         tables_.push_back(std::move(memory));
     }
     for (const auto& [dependence, job] : missing) {

@@ -35,6 +35,14 @@ public:
     void run(std::size_t thread, const Bundle& bundle, const Call& call, std::span<const Planes> inputs,
              const Consumer& take);
 
+    /// Calls `take(start, bytes)` for each part of a table that this bundle alone reads.
+    template <class Take>
+    void for_own_tables(const Bundle& bundle, Take take) const {
+        for (const auto& [table, dependence] : streamed_tables_) {
+            take(table + table_offset(sweep_, dependence, bundle) * simd_->vector_bytes, sweep_.along.count * simd_->vector_bytes);
+        }
+    }
+
 private:
     BlockProgram::Frame& start(std::optional<BlockProgram::Frame>& frame, const Bundle& bundle, const Call& call,
                                std::span<const Planes> inputs) const;
@@ -46,6 +54,7 @@ private:
     Sweep sweep_;
     BlockProgram program_;
     std::vector<std::shared_ptr<AlignedMemory>> tables_;
+    std::vector<std::pair<const std::byte*, Dependence>> streamed_tables_;
     std::vector<std::size_t> moving_leaves_, noise_leaves_;
 
     /// For each thread: with outputs in a field, and with outputs of its own.

@@ -11,21 +11,32 @@ constexpr std::size_t cached_bytes = std::size_t{16} << 10U;
 /// Keeps the two parts of the scratch line out of each other's cache sets.
 constexpr std::size_t scratch_gap = 320;
 
+Line advanced(Line line, std::size_t bytes) {
+    return {line.re + bytes, line.im + bytes};
+}
+
 }  // namespace
 
 LineTransform::LineTransform(const FftPlan& plan, Precision precision)
     : plan_(&plan),
       simd_(&simd_kernels(precision)),
       entry_bytes_(2 * real_bytes(precision)),
-      table_(rounded_to(precision, {reinterpret_cast<const double*>(plan.table.data()), 2 * plan.table.size()})) {}
+      table_(rounded_to(precision, {reinterpret_cast<const double*>(plan.table.data()), 2 * plan.table.size()})) {
+    if (!plan.uses_bluestein()) return;
+    const std::size_t real = entry_bytes_ / 2;
+    response_ = AlignedMemory(plan.padded * entry_bytes_);
+    for (std::size_t j = 0; j < 2 * plan.padded; ++j) {
+        std::memcpy(response_.data() + (j % 2 * plan.padded + j / 2) * real, table_at(plan.kernel) + j * real, real);
+    }
+}
 
 std::size_t LineTransform::scratch_bytes() const {
     return plan_->uses_bluestein() ? 2 * plan_->padded * simd_->vector_bytes + scratch_gap : 0;
 }
 
-void LineTransform::run(Line line, bool inverse, std::byte* scratch) const {
+void LineTransform::run(Line line, bool inverse, std::byte* scratch, Lookahead& ahead) const {
     if (!plan_->uses_bluestein()) {
-        run_stages(line, 0, inverse);
+        run_stages(line, 0, {!inverse, inverse, {}}, ahead);
         return;
     }
     const std::size_t used = plan_->length * simd_->vector_bytes, whole = plan_->padded * simd_->vector_bytes;
@@ -34,29 +45,32 @@ void LineTransform::run(Line line, bool inverse, std::byte* scratch) const {
     simd_->scale_line(padded, line, table_at(plan_->chirp), plan_->length);
     std::memset(padded.re + used, 0, whole - used);
     std::memset(padded.im + used, 0, whole - used);
-    run_stages(padded, 0, false);
-    simd_->scale_line(padded, padded, table_at(plan_->kernel), plan_->padded);
-    run_stages(padded, 0, true);
+    filter(padded, {response_.data(), response_.data() + response_.size() / 2}, ahead);
     simd_->scale_line(line, padded, table_at(plan_->chirp), plan_->length);
 }
 
-void LineTransform::run_stages(Line line, std::size_t first_stage, bool inverse) const {
+void LineTransform::run_stages(Line line, std::size_t first_stage, Work work, Lookahead& ahead) const {
     const auto stages = std::span(plan_->stages).subspan(first_stage);
-    if (stages.empty()) return;
     const std::size_t length = stages[0].radix * stages[0].stride;
-    const auto run_stage = [&](const FftPlan::Stage& stage) {
-        simd_->fft_stage(line, length, stage.radix, stage.stride, table_at(stage.twiddles), inverse);
+    const bool cached = stages.size() == 1 || 2 * length * simd_->vector_bytes <= cached_bytes;
+    const auto run_stage = [&](const FftPlan::Stage& stage, bool inverse) {
+        simd_->fft_stage(line, length, stage.radix, stage.stride, table_at(stage.twiddles), inverse, ahead);
     };
-    if (2 * length * simd_->vector_bytes <= cached_bytes) {
-        for (std::size_t s = 0; s < stages.size(); ++s) run_stage(stages[inverse ? stages.size() - 1 - s : s]);
-        return;
+
+    const std::size_t outer = cached ? stages.size() - 1 : 1;
+    for (std::size_t s = 0; work.forward && s < outer; ++s) run_stage(stages[s], false);
+    if (!cached) {
+        for (std::size_t first = 0; first < length; first += stages[0].stride) {
+            Work part = work;
+            if (work.forward && work.inverse) part.factors = advanced(work.factors, first * entry_bytes_ / 2);
+            run_stages(advanced(line, first * simd_->vector_bytes), first_stage + 1, part, ahead);
+        }
+    } else if (work.forward && work.inverse) {
+        simd_->filter_stage(line, length, stages.back().radix, work.factors, ahead);
+    } else {
+        run_stage(stages.back(), work.inverse);
     }
-    if (!inverse) run_stage(stages[0]);
-    for (std::size_t part = 0; part < stages[0].radix; ++part) {
-        const std::size_t offset = part * stages[0].stride * simd_->vector_bytes;
-        run_stages({line.re + offset, line.im + offset}, first_stage + 1, inverse);
-    }
-    if (inverse) run_stage(stages[0]);
+    for (std::size_t s = outer; work.inverse && s-- > 0;) run_stage(stages[s], true);
 }
 
 }  // namespace orrery::cpu

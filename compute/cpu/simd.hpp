@@ -43,6 +43,15 @@ struct DrawSites {
     std::uint32_t trajectory, trajectory_per_lane;
 };
 
+/// Cache lines that will be wanted soon. Transforms, which are bound by arithmetic, fetch them as they go.
+struct Lookahead {
+    /// The list must be readable this far past its end.
+    static constexpr std::size_t slack = 16;
+
+    const std::byte* const* next = nullptr;
+    const std::byte* const* end = nullptr;
+};
+
 struct SimdKernels {
     const char* name;
     std::size_t vector_bytes, lanes;
@@ -51,7 +60,11 @@ struct SimdKernels {
     BlockKernel (*block_kernel)(Op, Fusion, unsigned fixed);
 
     /// One stage of an FftPlan over `length` vectors, or its inverse.
-    void (*fft_stage)(Line, std::size_t length, std::size_t radix, std::size_t stride, const void* twiddles, bool inverse);
+    void (*fft_stage)(Line, std::size_t length, std::size_t radix, std::size_t stride, const void* twiddles, bool inverse,
+                      Lookahead&);
+
+    /// The last stage, a product with `factors`, whose parts are reals and not vectors, and that stage's inverse.
+    void (*filter_stage)(Line, std::size_t length, std::size_t radix, Line factors, Lookahead&);
 
     /// to_j = from_j · factors_j, with one complex factor for all lanes.
     void (*scale_line)(Line to, Line from, const void* factors, std::size_t length);

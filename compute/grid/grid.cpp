@@ -10,6 +10,7 @@
 namespace orrery {
 namespace {
 
+/// A long pass is cut before a forward transform, so that a backend which fuses that with what follows always can.
 constexpr std::size_t most_pending_steps = 1024;
 
 /// The width of the matrix into which a line is best folded; 1 to leave it whole.
@@ -101,7 +102,8 @@ void Grid::update(const Field& field, const Pointwise& f, Call call) {
 
 void Grid::note(const Field& field, std::optional<std::size_t> axis, PassStep step) {
     const bool other_axis = axis && pending_axis_ && axis != pending_axis_;
-    if (field != pending_field_ || other_axis || pending_.size() == most_pending_steps) end_pass();
+    const bool full = pending_.size() >= most_pending_steps && (step.kind == PassStep::Kind::forward || pending_.size() >= 2 * most_pending_steps);
+    if (field != pending_field_ || other_axis || full) end_pass();
     pending_field_ = field;
     if (axis) pending_axis_ = axis;
     pending_.push_back(std::move(step));

@@ -4,14 +4,26 @@
 namespace orrery::cpu::ORRERY_ISA {
 namespace {
 
+/// As many cache lines as one part of a butterfly covers.
+template <std::size_t radix>
+[[gnu::always_inline]] inline void fetch_ahead(Lookahead& ahead) {
+    constexpr std::size_t lines = (radix * vector_bytes + 63) / 64;
+    if (ahead.next >= ahead.end) return;
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < lines; ++k) __builtin_prefetch(ahead.next[k], 0, 2);
+    ahead.next += lines;
+}
+
 /// `inverse` expects the parts swapped, which turns this transposed forward stage into the inverse.
 template <class T, std::size_t radix, bool twiddled, bool inverse>
 [[gnu::flatten]] void stage(Vec<T>* __restrict re, Vec<T>* __restrict im, std::size_t length, std::size_t any_stride,
-                            const T* __restrict twiddles) {
+                            const T* __restrict twiddles, Lookahead& lookahead) {
+    Lookahead ahead = lookahead;
     const std::size_t stride = twiddled ? any_stride : 1;
     for (const Vec<T>* const end = re + length; re != end; re += (radix - 1) * stride, im += (radix - 1) * stride) {
         const T* w = twiddles;
         for (std::size_t j = 0; j < stride; ++j, ++re, ++im, w += 2 * (radix - 1)) {
+            fetch_ahead<radix>(ahead);
             std::array<fft::Pair<Vec<T>>, radix> v;
 #pragma GCC unroll 16
             for (std::size_t k = 0; k < radix; ++k) {
@@ -27,16 +39,50 @@ template <class T, std::size_t radix, bool twiddled, bool inverse>
             }
         }
     }
+    lookahead = ahead;
+}
+
+template <class T, std::size_t radix>
+[[gnu::flatten]] void filter(Vec<T>* __restrict re, Vec<T>* __restrict im, std::size_t length, const T* __restrict w_re,
+                             const T* __restrict w_im, Lookahead& lookahead) {
+    Lookahead ahead = lookahead;
+    for (std::size_t first = 0; first < length; first += radix) {
+        fetch_ahead<radix>(ahead);
+        std::array<fft::Pair<Vec<T>>, radix> v;
+#pragma GCC unroll 16
+        for (std::size_t k = 0; k < radix; ++k) v[k] = {re[first + k], im[first + k]};
+        fft::butterfly<T>(v);
+#pragma GCC unroll 16
+        for (std::size_t k = 0; k < radix; ++k) {
+            const auto product = fft::times(v[k], w_re[first + k], w_im[first + k]);
+            v[k] = {product.im, product.re};
+        }
+        fft::butterfly<T>(v);
+#pragma GCC unroll 16
+        for (std::size_t k = 0; k < radix; ++k) {
+            re[first + k] = v[k].im;
+            im[first + k] = v[k].re;
+        }
+    }
+    lookahead = ahead;
+}
+
+template <class T>
+void filter_stage(Line line, std::size_t length, std::size_t any_radix, Line factors, Lookahead& ahead) {
+    fft::with_radix(any_radix, [&]<std::size_t radix>() {
+        filter<T, radix>(vectors_at<T>(line.re), vectors_at<T>(line.im), length, reinterpret_cast<const T*>(factors.re),
+                         reinterpret_cast<const T*>(factors.im), ahead);
+    });
 }
 
 template <class T>
 void fft_stage(Line line, std::size_t length, std::size_t any_radix, std::size_t stride, const void* twiddles,
-               bool inverse) {
+               bool inverse, Lookahead& ahead) {
     Vec<T>* re = vectors_at<T>(inverse ? line.im : line.re);
     Vec<T>* im = vectors_at<T>(inverse ? line.re : line.im);
     fft::with_radix(any_radix, [&]<std::size_t radix>() {
         const auto twiddled = inverse ? stage<T, radix, true, true> : stage<T, radix, true, false>;
-        (stride > 1 ? twiddled : stage<T, radix, false, false>)(re, im, length, stride, static_cast<const T*>(twiddles));
+        (stride > 1 ? twiddled : stage<T, radix, false, false>)(re, im, length, stride, static_cast<const T*>(twiddles), ahead);
     });
 }
 
@@ -105,6 +151,7 @@ void fold_lanes(double* totals, const std::byte* values, std::size_t vectors) {
 template <class T>
 void add_line_kernels(SimdKernels& table) {
     table.fft_stage = fft_stage<T>;
+    table.filter_stage = filter_stage<T>;
     table.scale_line = scale_line<T>;
     table.copy_vectors = copy_vectors<T>;
     table.transpose_tiles = transpose_tiles<T>;
