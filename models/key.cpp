@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -17,6 +18,12 @@ std::string describe_range(const Key& key) {
 }
 
 }  // namespace
+
+const Key& Key::member(std::string_view member_name) const {
+    const auto found = std::ranges::find(members, member_name, &Key::name);
+    if (found == members.end()) throw std::logic_error(fmt::format("no key {} is declared in {}", member_name, name));
+    return *found;
+}
 
 std::string describe_type(const Key& key) {
     constexpr std::array nouns{"boolean", "integer", "number", "text", "choice", "formula", "data", "table"};

@@ -34,6 +34,7 @@ struct Key {
     Form form = Form::one;
     std::string help;
     std::string group;  ///< The section of the form.
+    bool advanced = false;  ///< The form shows it only when it is given, or on request.
 
     Value fallback;            ///< The default, where it is a plain value.
     std::string when_absent;   ///< Otherwise, in words.
@@ -50,6 +51,8 @@ struct Key {
 
     Condition only_when;
     std::vector<Key> members;  ///< Of a table.
+
+    [[nodiscard]] const Key& member(std::string_view member_name) const;
 };
 
 /// As in "list of integers" or "formula (x y t)".

@@ -20,6 +20,8 @@ struct Layer {
 
     /// The datasets that hold its coordinates, x first. A line without one is drawn against its index.
     std::vector<std::string> axes;
+
+    bool operator==(const Layer&) const = default;
 };
 
 struct View {
@@ -28,6 +30,8 @@ struct View {
     std::string value_label;
     bool logarithmic = false;
     std::vector<Layer> layers;
+
+    bool operator==(const View&) const = default;
 };
 
 }  // namespace orrery

@@ -89,8 +89,7 @@ ComputeOptions read_compute(const Setting& keys, const Model& model) {
     const auto or_environment = [&](const char* name, const char* variable) {
         const std::string value = environment(variable);
         if (keys[name].given || value.empty()) return keys[name];
-        const auto& members = project_keys().members.back().members;
-        return bind(*std::ranges::find(members, name, &Key::name), Value{value}, {.key = variable}, {});
+        return bind(project_keys().member("compute").member(name), Value{value}, {.key = variable}, {});
     };
     const Setting backend = or_environment("backend", "ORRERY_BACKEND"), device = or_environment("device", "ORRERY_DEVICE"),
                   threads = or_environment("threads", "ORRERY_THREADS");

@@ -9,6 +9,7 @@
 #include "compute/device/tape.hpp"
 #include "compute/grid/leaves.hpp"
 #include "compute/grid/tabulate.hpp"
+#include "compute/random/philox.hpp"
 
 
 namespace orrery {
@@ -83,7 +84,7 @@ KernelSource grid_source(const GridLayout& layout, std::size_t workgroup, bool w
     KernelSource source{.precision = layout.precision, .workgroup = workgroup};
     source.define("POINTS", layout.point_count()).define("TRAJECTORIES", layout.trajectories);
     source.define("RECORD_WORDS", record_words).include("compute/device/kernels/call.kernel");
-    if (with_noise) source.include("compute/random/normal_draw.kernel").include("compute/random/philox.kernel");
+    if (with_noise) source.define("PHILOX_ROUNDS", philox::rounds).include("compute/random/normal_draw.kernel").include("compute/random/philox.kernel");
     return source;
 }
 

@@ -44,6 +44,36 @@ bool is_scaled(const Real& a) {
     return a->op == Op::multiply && a->arguments[0]->op == Op::constant;
 }
 
+/// Sums keep a constant term first.
+bool is_shifted(const Real& a) {
+    return a->op == Op::add && a->arguments[0]->op == Op::constant;
+}
+
+/// Whether the two are the cosine and the sine of one angle.
+bool is_turn(const Real& a, const Real& b) {
+    return a->op == Op::cos && b->op == Op::sin && a->arguments[0].same_as(b->arguments[0]);
+}
+
+std::optional<Real> simpler_difference(const Real& a, const Real& b) {
+    if (b.is(0)) return a;
+    if (a.is(0)) return -b;
+    if (a.same_as(b)) return Real(0);
+    if (is_negation(b)) return a + b->arguments[0];
+    if (b.constant()) return a + -b;
+    // What both sides share cancels: G(u) − G(v) is then cheaper, and more exact.
+    const bool alike = (is_scaled(a) && is_scaled(b)) || (is_shifted(a) && is_shifted(b));
+    if (!alike || !a->arguments[0].same_as(b->arguments[0]) || (a->dependence & on_state) == 0) return std::nullopt;
+    const Real rest = a->arguments[1] - b->arguments[1];
+    return is_scaled(a) ? a->arguments[0] * rest : rest;
+}
+
+/// |exp(iθ) w|² = |w|²
+std::optional<Real> simpler_modulus(const Real& re, const Real& im) {
+    if (re->op != Op::product_re || !im.same_as(operation(Op::product_im, re->arguments))) return std::nullopt;
+    const auto& parts = re->arguments;
+    return is_turn(parts[0], parts[1]) ? std::optional(operation(Op::abs2, {parts[2], parts[3]})) : std::nullopt;
+}
+
 std::optional<Real> simpler_product(const Real& a, const Real& b) {
     if (b.constant()) return b * a;
     if (a.is(0)) return a;
@@ -64,15 +94,10 @@ std::optional<Real> simpler(Op op, const std::vector<Real>& arguments) {
         if (b.is(0)) return a;
         if (is_negation(b)) return a - b->arguments[0];
         if (is_negation(a)) return b - a->arguments[0];
-        if (a->id > b->id) return b + a;
+        if (b.constant() || (!a.constant() && a->id > b->id)) return b + a;
         break;
-    case Op::subtract:
-        if (b.is(0)) return a;
-        if (a.is(0)) return -b;
-        if (a.same_as(b)) return Real(0);
-        if (is_negation(b)) return a + b->arguments[0];
-        if (b.constant()) return a + -b;
-        break;
+    case Op::subtract: return simpler_difference(a, b);
+    case Op::abs2: return simpler_modulus(a, b);
     case Op::multiply: return simpler_product(a, b);
     case Op::divide:
         // Only where the reciprocal is exact: floor(x / 49) must be 1 at x = 49.

@@ -88,8 +88,9 @@ Key stage_key(const std::vector<Key>& setup) {
         {.name = "max_iterations", .label = "Most iterations", .type = integer, .help = "After these a ground stage ends with a warning.",
          .fallback = {20000L}, .least = 1, .only_when = in_ground},
         {.name = "apply", .label = "Apply", .type = formula, .form = one_or_list, .help = "Replaces ψ as the stage begins: a kick, an imprinted vortex.",
-         .variables = "ψ r t"},
-        {.name = "add_noise", .label = "Add noise", .type = formula, .form = matrix, .help = "Then acts as `initial_noise` does.", .variables = "ψ r t"},
+         .advanced = true, .variables = "ψ r t"},
+        {.name = "add_noise", .label = "Add noise", .type = formula, .form = matrix, .help = "Then acts as `initial_noise` does.",
+         .advanced = true, .variables = "ψ r t"},
     };
     const std::vector<std::pair<std::string, Key::Condition>> repeatable{
         {"duration", timed}, {"dt", timed}, {"saves", timed}, {"frame_every", timed}, {"order", in_real},
@@ -98,6 +99,7 @@ Key stage_key(const std::vector<Key>& setup) {
     for (const auto& [name, condition] : repeatable) {
         Key key = *std::ranges::find(setup, name, &Key::name);
         key.group = "";
+        key.advanced = name != "duration" && name != "dt" && name != "saves";
         key.fallback = {};
         key.when_absent = "as in [setup]";
         key.only_when = condition;

@@ -71,21 +71,24 @@ Vector local_step(const Setup& setup, const Stage& stage, double h) {
     const double reach = std::abs(h) * rate + ((local.dependence() & on_state) != 0 ? 1 : 0);
     const Matrix e = exp(Complex(h / 2) * z * local, reach / 2);
 
-    const auto f = [&](const Vector& u) {
+    const auto excess = [&](const Vector& u) {  // z h (G(u) − G₀)
         Matrix change = at_state(g0, u) - g0;
         for (std::size_t k = 0; k < g0.entries().size(); ++k) {
             if (is_frozen(g0.entries()[k], stage)) change(k / components, k % components) = 0.0;
         }
-        return Complex(h) * z * change * u + Complex(h) * pump;  // Times h.
+        return Complex(h) * z * change;
     };
-    const Complex half(0.5), third(1.0 / 3), sixth(1.0 / 6);
-    const Vector m = e * (psi + Complex(h / 2) * pump);
-    const Vector k2 = f(m);
+    const auto f = [&](const Vector& u) { return excess(u) * u + Complex(h) * pump; };  // Times h.
+    const Vector pumped = psi + Complex(h / 2) * pump, m = e * pumped, k2 = f(m);
     Vector next;
     if (stage.order == 2) {
         const Complex spread(0, -std::sqrt(std::abs(h) / setup.box.volume_element()));
-        next = e * (e * psi + k2 + spread * at_state(stage.noise.value, m) * draws(components, setup.real_noise));
+        const Vector kick = spread * at_state(stage.noise.value, m) * draws(components, setup.real_noise);
+        // Diagonal factors commute, which saves a product with E.
+        const bool diagonal = local.is_diagonal() && g0.is_diagonal();
+        next = e * ((diagonal ? e * (psi + excess(m) * pumped) + Complex(h) * pump : e * psi + k2) + kick);
     } else {
+        const Complex half(0.5), third(1.0 / 3), sixth(1.0 / 6);
         const Vector k3 = f(e * psi + half * k2);
         const Vector k4 = f(e * (e * psi + k3));
         next = e * (e * (psi + Complex(h / 6) * pump) + third * (k2 + k3)) + sixth * k4;

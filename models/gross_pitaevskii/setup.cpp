@@ -121,7 +121,7 @@ std::vector<Stage> read_stages(const Setting& keys, const TermReader& reader) {
     std::vector<Setting> written = keys["stage"].items;
     if (written.size() > 65000) keys["stage"].refuse("there are over 65000 stages", "Write the changes as formulas of t.");
     if (written.empty()) {
-        const Key declared = *std::ranges::find(find_model("gross-pitaevskii").setup.members, "stage", &Key::name);
+        const Key& declared = find_model("gross-pitaevskii").setup.member("stage");
         written = bind(declared, Value{Value::Table{}}, keys.place, {}).items;
     }
     std::vector<Stage> stages;

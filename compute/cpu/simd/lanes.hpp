@@ -66,6 +66,17 @@ template <class T>
     return reinterpret_cast<const Vec<T>*>(bytes);
 }
 
+template <std::size_t half>
+[[gnu::always_inline]] inline Vec<double> widened_half(Vec<float> values) {
+    return [&]<std::size_t... lane>(std::index_sequence<lane...>) {
+#if ORRERY_VECTOR_BYTES == 16
+        return _mm_cvtps_pd(__builtin_shufflevector(values, values, (2 * half + lane)..., 0, 0));
+#else
+        return ORRERY_INTRINSIC(cvtps_pd)(__builtin_shufflevector(values, values, (half * lanes<double> + lane)...));
+#endif
+    }(std::make_index_sequence<lanes<double>>());
+}
+
 // Each file of this folder fills in its part of the table.
 template <class T>
 void add_block_kernels(SimdKernels& table);

@@ -131,16 +131,16 @@ template <class T>
 }
 
 template <class T, bool maximum>
-void fold_lanes(double* totals, const std::byte* values, std::size_t vectors) {
-    using Wide = Vec<double, 8 * lanes<T>>;
-    Wide total;
+[[gnu::flatten]] void fold_lanes(double* totals, const std::byte* values, std::size_t vectors) {
+    const auto fold = [](Vec<double> total, Vec<double> value) { return maximum ? (total < value ? value : total) : total + value; };
+    std::array<Vec<double>, lanes<T> / lanes<double>> total;
     __builtin_memcpy(&total, totals, sizeof total);
     for (std::size_t j = 0; j < vectors; ++j) {
-        const Wide value = __builtin_convertvector(vectors_at<T>(values)[j], Wide);
-        if constexpr (maximum) {
-            total = total < value ? value : total;
+        const Vec<T> value = vectors_at<T>(values)[j];
+        if constexpr (sizeof(T) == 4) {
+            total = {fold(total[0], widened_half<0>(value)), fold(total[1], widened_half<1>(value))};
         } else {
-            total += value;
+            total[0] = fold(total[0], value);
         }
     }
     __builtin_memcpy(totals, &total, sizeof total);

@@ -72,6 +72,15 @@ Word low_halves(Spread first, Spread second, std::index_sequence<lane...>) {
     return __builtin_shufflevector(as<Word>(first), as<Word>(second), (2 * lane)...);
 }
 
+void store(Vec<float>* to, Single values) {
+    *to = values;
+}
+
+void store(Vec<double>* to, Single values) {
+    to[0] = widened_half<0>(values);
+    to[1] = widened_half<1>(values);
+}
+
 constexpr std::size_t spreads_at_once = 32;
 
 /// Words for `count` spreads of sites. Spread `s` starts at lane `s % parts` of vector `s / parts`.
@@ -130,7 +139,6 @@ template <class T>
         sites.point += static_cast<std::uint32_t>(vectors_at_once) * sites.point_per_vector;
 
         // Whole pairs of spreads: in float64 that may be one vector more than asked for.
-        using Widened = Vec<T, sizeof(T) * lanes<float>>;
         constexpr auto all = std::make_index_sequence<lanes<float>>();
 // Three loops, because the processor overlaps the turns of a short one and not those of a long one.
         Single radius[spreads_at_once / 2];  // NOLINT(modernize-avoid-c-arrays)
@@ -138,9 +146,8 @@ template <class T>
         for (std::size_t s = 0; s < count; s += 2) radius[s / 2] = square_root(radius[s / 2]);
         for (std::size_t s = 0; s < count; s += 2) {
             const Draw draw = turned(radius[s / 2], low_halves(second[s], second[s + 1], all));
-            const Widened re = __builtin_convertvector(draw.re, Widened), im = __builtin_convertvector(draw.im, Widened);
-            __builtin_memcpy(vectors_at<T>(to.re) + done + s / parts, &re, sizeof re);
-            __builtin_memcpy(vectors_at<T>(to.im) + done + s / parts, &im, sizeof im);
+            store(vectors_at<T>(to.re) + done + s / parts, draw.re);
+            store(vectors_at<T>(to.im) + done + s / parts, draw.im);
         }
     }
 }

@@ -1,0 +1,72 @@
+#include "ui/runs/message_panel.hpp"
+
+#include <QTime>
+
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+/// On one line, and with the project's file by its name alone.
+QString brief(const InputError& error) {
+    Place place = error.place();
+    place.file = std::filesystem::path(place.file).filename();
+    return qt(InputError(error.cause() + ".", error.mend(), place).what()).simplified();
+}
+
+}  // namespace
+
+MessagePanel::MessagePanel() : problems_(new QListWidget), log_(new QPlainTextEdit) {
+    setDocumentMode(true);
+    addTab(problems_, "Problems");
+    addTab(log_, "Log");
+    problems_->setObjectName("problems");
+    problems_->setAccessibleName("Problems");
+    problems_->setWordWrap(true);
+    problems_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    problems_->setFrameShape(QFrame::NoFrame);
+    log_->setAccessibleName("Log");
+    log_->setReadOnly(true);
+    log_->setMaximumBlockCount(10000);
+    log_->setFrameShape(QFrame::NoFrame);
+    connect(problems_, &QListWidget::itemActivated, this, &MessagePanel::error_chosen);
+}
+
+void MessagePanel::show_verdict(const Verdict& verdict) {
+    of_project_.clear();
+    if (verdict.error) of_project_.push_back({brief(*verdict.error), true});
+    for (const std::string& warning : verdict.warnings) of_project_.push_back({qt(warning), false});
+    list_problems();
+}
+
+void MessagePanel::forget_run() {
+    of_run_.clear();
+    list_problems();
+}
+
+void MessagePanel::note(const QString& text) {
+    log_->appendPlainText(QTime::currentTime().toString("HH:mm:ss  ") + text);
+    if (!text.startsWith(qt(warning_prefix))) return;
+    of_run_.push_back({text.mid(qt(warning_prefix).size()), false});
+    list_problems();
+}
+
+void MessagePanel::report_failure(const QString& text) {
+    note(text);
+    of_run_.push_back({text.simplified(), true});
+    list_problems();
+    setCurrentWidget(problems_);
+}
+
+void MessagePanel::list_problems() {
+    problems_->clear();
+    for (const auto* list : {&of_project_, &of_run_}) {
+        for (const auto& [text, is_error] : *list) {
+            if (!problems_->findItems(text, Qt::MatchExactly).isEmpty()) continue;
+            new QListWidgetItem(style()->standardIcon(is_error ? QStyle::SP_MessageBoxCritical : QStyle::SP_MessageBoxWarning), text, problems_);
+        }
+    }
+    setTabText(0, problems_->count() == 0 ? "Problems" : QString("Problems (%1)").arg(problems_->count()));
+}
+
+}  // namespace orrery::ui

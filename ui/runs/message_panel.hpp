@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QListWidget>
+#include <QPlainTextEdit>
+#include <QTabWidget>
+
+#include "ui/setup/checker.hpp"
+
+namespace orrery::ui {
+
+/// What is wrong with the project and the last run, and all that runs have said.
+class MessagePanel : public QTabWidget {
+    Q_OBJECT
+
+public:
+    MessagePanel();
+
+    void show_verdict(const Verdict& verdict);
+    void forget_run();
+    [[nodiscard]] bool has_project_error() const { return !of_project_.empty() && of_project_[0].is_error; }
+
+    /// A warning also counts as a problem.
+    void note(const QString& text);
+    void report_failure(const QString& text);
+
+Q_SIGNALS:
+    void error_chosen();
+
+private:
+    struct Problem {
+        QString text;
+        bool is_error;
+    };
+    void list_problems();
+
+    QListWidget* problems_;
+    QPlainTextEdit* log_;
+    std::vector<Problem> of_project_, of_run_;
+};
+
+}  // namespace orrery::ui

@@ -1,0 +1,47 @@
+#include "ui/setup/setup_panel.hpp"
+
+#include <QApplication>
+#include <QKeyEvent>
+
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+
+SetupPanel::SetupPanel(Document& document) : tabs_(new QTabWidget), form_(new FormPanel(document)), text_(new TextPanel(document)), summary_(plain_label()) {
+    tabs_->addTab(form_, "Setup");
+    tabs_->addTab(text_, "Text");
+    tabs_->setDocumentMode(true);
+    summary_->setObjectName("summary");
+    summary_->setWordWrap(true);
+    summary_->setMargin(6);
+    summary_->setFrameShape(QFrame::StyledPanel);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(tabs_, 1);
+    layout->addWidget(summary_);
+    connect(qApp, &QApplication::focusChanged, this, [this](QWidget*, QWidget* now) {
+        if (now != nullptr && isAncestorOf(now)) now->installEventFilter(this);
+    });
+}
+
+// Editors would claim Undo and Redo for histories of their own.
+bool SetupPanel::eventFilter(QObject* /*watched*/, QEvent* event) {
+    if (event->type() != QEvent::ShortcutOverride) return false;
+    const auto* key = static_cast<QKeyEvent*>(event);
+    return key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo);
+}
+
+void SetupPanel::show_verdict(const Verdict& verdict) {
+    form_->show_error(verdict.error);
+    error_line_ = verdict.error ? verdict.error->place().line : 0;
+    summary_->setText(verdict.error ? "The project cannot run yet.\nSee Problems, below." : qt(verdict.summary));
+}
+
+void SetupPanel::reveal_error() {
+    if ((tabs_->currentWidget() == form_ && form_->reveal_error()) || error_line_ == 0) return;
+    tabs_->setCurrentWidget(text_);
+    text_->go_to_line(error_line_);
+}
+
+}  // namespace orrery::ui

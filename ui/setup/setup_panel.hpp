@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QTabWidget>
+
+#include "ui/setup/checker.hpp"
+#include "ui/setup/form_panel.hpp"
+#include "ui/setup/text_panel.hpp"
+
+namespace orrery::ui {
+
+/// The form and the text, and under them what the run will need.
+class SetupPanel : public QWidget {
+public:
+    explicit SetupPanel(Document& document);
+
+    void show_verdict(const Verdict& verdict);
+
+    /// Goes to the error of the last verdict: in the form, or in the text if the form cannot show it.
+    void reveal_error();
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    QTabWidget* tabs_;
+    FormPanel* form_;
+    TextPanel* text_;
+    QLabel* summary_;
+    int error_line_ = 0;
+};
+
+}  // namespace orrery::ui

@@ -1,0 +1,56 @@
+#include "ui/setup/typed_value.hpp"
+
+#include "app/project/toml_text.hpp"
+#include "compute/base/text.hpp"
+
+namespace orrery::ui {
+namespace {
+
+/// At the commas outside all brackets.
+std::vector<std::string_view> items_of(std::string_view text) {
+    std::vector<std::string_view> items;
+    int depth = 0;
+    for (std::size_t start = 0, at = 0; at <= text.size(); ++at) {
+        if (at < text.size() && std::string_view("([{").find(text[at]) != std::string_view::npos) ++depth;
+        if (at < text.size() && std::string_view(")]}").find(text[at]) != std::string_view::npos) --depth;
+        if (at < text.size() && (text[at] != ',' || depth != 0)) continue;
+        if (at < text.size() || !trimmed(text.substr(start)).empty()) items.push_back(trimmed(text.substr(start, at - start)));
+        start = at + 1;
+    }
+    return items;
+}
+
+std::string list_from(std::string_view text, int depth);
+
+std::string item_from(std::string_view text, int depth) {
+    const bool is_list = depth < 8 && text.starts_with('[') && text.ends_with(']');
+    return is_list ? list_from(text.substr(1, text.size() - 2), depth + 1) : as_toml_value(text);
+}
+
+std::string list_from(std::string_view text, int depth) {
+    std::vector<std::string> items;
+    for (const std::string_view item : items_of(text)) items.push_back(item_from(item, depth));
+    return "[" + joined(items) + "]";
+}
+
+}  // namespace
+
+std::string to_typed(const Value& value) {
+    if (const auto* text = value.as<std::string>()) return *text;
+    const auto* list = value.as<Value::List>();
+    if (list == nullptr || list->empty()) return to_toml(value);
+    std::vector<std::string> items;
+    for (const Value& item : *list) items.push_back(item.as<Value::List>() != nullptr ? "[" + to_typed(item) + "]" : to_typed(item));
+    return items.size() == 1 && (*list)[0].as<Value::List>() != nullptr ? "[" + items[0] + "]" : joined(items);
+}
+
+std::string from_typed(const Key& key, std::string_view typed) {
+    if (trimmed(typed).empty()) return "";
+    if (key.type == Key::Type::text) return toml_string(typed);
+    typed = trimmed(typed);
+    const bool takes_list = key.form != Key::Form::one && (key.form != Key::Form::named || key.type == Key::Type::data);
+    const bool is_list = items_of(typed).size() > 1 || (key.form == Key::Form::list && !typed.starts_with('['));
+    return takes_list && is_list ? list_from(typed, 0) : item_from(typed, 0);
+}
+
+}  // namespace orrery::ui
