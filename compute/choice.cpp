@@ -40,7 +40,8 @@ std::string obstacle(const DeviceInfo& device, const DeviceRequest& request) {
 /// Discrete cards before integrated ones, and those before software.
 std::vector<DeviceInfo> candidates(std::string_view backend, const DeviceRequest& request) {
     std::vector<DeviceInfo> devices = devices_of(backend);
-    std::erase_if(devices, [&](const DeviceInfo& d) { return d.present && request.index && d.index != *request.index; });
+    std::erase_if(devices,
+                  [&](const DeviceInfo& d) { return d.present && request.index && d.index != *request.index; });
     std::ranges::stable_sort(devices, {}, [](const DeviceInfo& d) { return std::pair(d.software, d.integrated); });
     return devices;
 }
@@ -77,7 +78,8 @@ DeviceChoice choose_device(const DeviceRequest& request) {
     const bool automatic = request.backend == "auto", named = !automatic && request.backend != "gpu";
     if (request.backend == "cpu") return choice;
     if (automatic && request.size < request.gpu_min_size) {
-        choice.reason = fmt::format("small problem ({} {} < gpu_min_size {})", request.size, request.size_unit, request.gpu_min_size);
+        choice.reason = fmt::format("small problem ({} {} < gpu_min_size {})", request.size, request.size_unit,
+                                    request.gpu_min_size);
         return choice;
     }
 
@@ -87,11 +89,13 @@ DeviceChoice choose_device(const DeviceRequest& request) {
         if (named && request.backend != backend) continue;
         const auto devices = candidates(backend, request);
         if (devices.empty()) {
-            reasons.push_back(fmt::format("{} has no device #{}. `orrery devices` lists them", backend, request.index.value_or(0)));
+            reasons.push_back(
+                fmt::format("{} has no device #{}. `orrery devices` lists them", backend, request.index.value_or(0)));
         }
         for (const DeviceInfo& device : devices) {
             const bool barred = device.software && !software_allowed;
-            const std::string why = barred ? "it is a software device. Set ORRERY_ALLOW_SOFTWARE_GPU=1 to use it" : obstacle(device, request);
+            const std::string why = barred ? "it is a software device. Set ORRERY_ALLOW_SOFTWARE_GPU=1 to use it"
+                                           : obstacle(device, request);
             if (why.empty()) {
                 choice.device = device;
                 return choice;
@@ -101,8 +105,8 @@ DeviceChoice choose_device(const DeviceRequest& request) {
         }
     }
     if (!automatic) {
-        throw BackendError(fmt::format("the backend `{}` is unavailable\n  {}\n  --backend cpu always works.", request.backend,
-                                       joined(reasons, "\n  ")));
+        throw BackendError(fmt::format("the backend `{}` is unavailable\n  {}\n  --backend cpu always works.",
+                                       request.backend, joined(reasons, "\n  ")));
     }
     choice.reason = "no usable GPU (see `orrery devices`)";
     return choice;

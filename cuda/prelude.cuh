@@ -25,8 +25,10 @@ typedef BufferOf<wide> Wides;
 typedef BufferOf<Complex> Complexes;
 typedef Complexes GroupComplexes;
 
-#define BUFFER_AT(Type, low, high) \
-    Type { reinterpret_cast<decltype(Type::at)>(static_cast<unsigned long long>(high) << 32 | (low)) }
+#define BUFFER_AT(Type, low, high)                                                                \
+    Type {                                                                                        \
+        reinterpret_cast<decltype(Type::at)>(static_cast<unsigned long long>(high) << 32 | (low)) \
+    }
 
 #define FUNCTION __device__ __forceinline__
 #define KERNEL(...) FUNCTION void kernel_body(__VA_ARGS__)

@@ -38,7 +38,8 @@ struct Array {
     Bytes bytes;
 
     Array() = default;
-    Array(Element type, Shape extents) : element(type), shape(std::move(extents)), bytes(count_of(shape) * bytes_of(type)) {}
+    Array(Element type, Shape extents)
+        : element(type), shape(std::move(extents)), bytes(count_of(shape) * bytes_of(type)) {}
     Array(Shape extents, std::span<const double> values);
 
     [[nodiscard]] std::size_t size() const { return bytes.size() / bytes_of(element); }

@@ -33,11 +33,11 @@ struct Key {
     Type type = Type::number;
     Form form = Form::one;
     std::string help;
-    std::string group;  ///< The section of the form.
+    std::string group;      ///< The section of the form.
     bool advanced = false;  ///< The form shows it only when it is given, or on request.
 
-    Value fallback;            ///< The default, where it is a plain value.
-    std::string when_absent;   ///< Otherwise, in words.
+    Value fallback;           ///< The default, where it is a plain value.
+    std::string when_absent;  ///< Otherwise, in words.
     bool required = false;
 
     std::string unit;  ///< In SI. Without one, a number with a unit is an error.

@@ -15,7 +15,8 @@ using Type = Key::Type;
 using Form = Key::Form;
 
 [[noreturn]] void refuse_kind(const Key& key, const Value& value) {
-    throw InputError(fmt::format("{} does not fit here", abridged(to_toml(value))), "This key takes: " + describe_type(key) + ".");
+    throw InputError(fmt::format("{} does not fit here", abridged(to_toml(value))),
+                     "This key takes: " + describe_type(key) + ".");
 }
 
 std::optional<double> plain_number(const Value& value) {
@@ -29,9 +30,12 @@ double number_of(const Key& key, const Value& value, const Scope& parameters) {
     const auto number = text != nullptr ? in_unit(parse_quantity(*text, parameters), key.unit) : plain_number(value);
     if (!number) refuse_kind(key, value);
     if (!std::isfinite(*number)) throw InputError("the value is not finite", "Give a finite number.");
-    if (key.positive && *number <= 0) throw InputError(fmt::format("{} is not positive", *number), "Give a number above 0.");
-    if (*number < key.least) throw InputError(fmt::format("{} is too small", *number), fmt::format("The least is {}.", key.least));
-    if (*number > key.most) throw InputError(fmt::format("{} is too large", *number), fmt::format("The most is {}.", key.most));
+    if (key.positive && *number <= 0)
+        throw InputError(fmt::format("{} is not positive", *number), "Give a number above 0.");
+    if (*number < key.least)
+        throw InputError(fmt::format("{} is too small", *number), fmt::format("The least is {}.", key.least));
+    if (*number > key.most)
+        throw InputError(fmt::format("{} is too large", *number), fmt::format("The most is {}.", key.most));
     return *number;
 }
 
@@ -54,7 +58,8 @@ std::string choice_of(const Key& key, const Value& value) {
                      suggestion(*text, key.choices) + "Use one of: " + joined(key.choices) + ".");
 }
 
-void flatten(const Value& value, std::size_t depth, Shape& shape, std::vector<double>& numbers, const Scope& parameters) {
+void flatten(const Value& value, std::size_t depth, Shape& shape, std::vector<double>& numbers,
+             const Scope& parameters) {
     const auto* list = value.as<Value::List>();
     if (list != nullptr && depth == shape.size() && numbers.empty()) shape.push_back(list->size());
     if (list == nullptr ? depth != shape.size() : depth >= shape.size() || shape[depth] != list->size()) {
@@ -68,7 +73,8 @@ void flatten(const Value& value, std::size_t depth, Shape& shape, std::vector<do
 }
 
 Setting::Data data_of(const Key& key, const Value& value, const Place& place, const BindContext& context) {
-    if (value.as<std::string>() != nullptr || value.as<Value::Table>() != nullptr) return context.read_data(value, key, place);
+    if (value.as<std::string>() != nullptr || value.as<Value::Table>() != nullptr)
+        return context.read_data(value, key, place);
     if (value.as<Value::List>() == nullptr) refuse_kind(key, value);
     Shape shape;
     std::vector<double> numbers;
@@ -93,7 +99,8 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
     for (const Key& member : key.members) {
         const Value* found = value.find(member.name);
         const Value& entry = found != nullptr ? *found : absent;
-        setting.items.push_back(bind(member, entry, place_of(entry, member.name, setting.place, context.file), context));
+        setting.items.push_back(
+            bind(member, entry, place_of(entry, member.name, setting.place, context.file), context));
     }
     for (const Key& member : key.members) {
         const auto& [sibling, choices] = member.only_when;
@@ -105,12 +112,20 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
     }
 }
 
+/// No formula has a letter after a point, but for an exponent.
+bool names_a_file(const Value& value) {
+    const auto* text = value.as<std::string>();
+    if (text == nullptr) return value.as<Value::Table>() != nullptr;
+    const std::string extension = lower_case(split(*text, '.').back());
+    return text->find('.') != std::string::npos && is_identifier(extension) && extension[0] != 'e';
+}
+
 void bind_one(Setting& setting, const Key& key, const Value& value, const BindContext& context) {
     const auto* text = value.as<std::string>();
     const auto number = plain_number(value);
     if (key.type == Type::table) {
         bind_members(setting, key, value, context);
-    } else if (key.type == Type::data || (key.or_data && value.as<Value::Table>() != nullptr)) {
+    } else if (key.type == Type::data || (key.or_data && names_a_file(value))) {
         setting.content = data_of(key, value, setting.place, context);
     } else if (key.type == Type::integer) {
         setting.content = integer_of(key, value, context.parameters);
@@ -203,7 +218,8 @@ Setting bind(const Key& key, const Value& value, const Place& place, const BindC
 Parameters bind_parameters(const Value& table, const std::string& file, bool units_allowed) {
     if (table.is_absent()) return {};
     const Place outer = place_of(table, "parameters", {file}, file);
-    if (table.as<Value::Table>() == nullptr) throw InputError("this is not a table", "Write [parameters], then NAME = number.", outer);
+    if (table.as<Value::Table>() == nullptr)
+        throw InputError("this is not a table", "Write [parameters], then NAME = number.", outer);
     const auto value_of = [&](const Value::Entry& entry, const Scope& known) {
         if (!is_identifier(entry.name) || std::ranges::count(reserved_names(), entry.name) > 0) {
             throw InputError(fmt::format("`{}` cannot name a parameter", abridged(entry.name)),
@@ -230,7 +246,8 @@ Parameters bind_parameters(const Value& table, const std::string& file, bool uni
         if (resolved > 0) continue;
         // An entry that only waits for another is not at fault, unless they all do.
         const auto own_fault = std::ranges::find_if(errors, [&](const InputError& error) {
-            return std::ranges::none_of(waiting, [&](const auto& entry) { return error.cause().starts_with("`" + entry.name + "` (column"); });
+            return std::ranges::none_of(
+                waiting, [&](const auto& entry) { return error.cause().starts_with("`" + entry.name + "` (column"); });
         });
         if (own_fault != errors.end()) throw InputError(*own_fault);
         throw InputError("parameters are defined in a circle", "Give one of them a number.", errors.front().place());

@@ -17,7 +17,8 @@ const Value* Value::find(std::string_view name) const {
     std::size_t index = 0;
     const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), index);
     const auto* list = as<List>();
-    const bool found = list != nullptr && error == std::errc() && end == name.data() + name.size() && index < list->size();
+    const bool found =
+        list != nullptr && error == std::errc() && end == name.data() + name.size() && index < list->size();
     return found ? &(*list)[index] : nullptr;
 }
 
@@ -45,7 +46,8 @@ std::string toml_string(std::string_view text) {
 
 std::string toml_key(std::string_view name) {
     constexpr std::string_view bare = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
-    return !name.empty() && name.find_first_not_of(bare) == std::string_view::npos ? std::string(name) : toml_string(name);
+    return !name.empty() && name.find_first_not_of(bare) == std::string_view::npos ? std::string(name)
+                                                                                   : toml_string(name);
 }
 
 std::string to_toml(const Value& value) {

@@ -16,6 +16,7 @@ struct Layer {
     std::string data;
     std::vector<std::size_t> index;  ///< Leading indices into `data`.
     int column = -1;                 ///< Of a line whose data has a last dimension left over.
+    int row = -1;                    ///< Of an image that is cut from a volume along its last dimension but one.
     Part part = Part::real;
 
     /// The datasets that hold its coordinates, x first. A line without one is drawn against its index.

@@ -1,1 +1,35 @@
+find_package(GTest REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
 add_subdirectory(cuda_stand_in)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(orrery_test_support STATIC ${support_sources})
+orrery_expose_headers(orrery_test_support tests)
+target_link_libraries(orrery_test_support PUBLIC orrery_core GTest::gmock)
+target_compile_options(orrery_test_support PUBLIC -O1)
+target_compile_definitions(orrery_test_support PRIVATE
+    SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" ORRERY_BINARY="$<TARGET_FILE:orrery>" STAND_IN_FOLDER="$<TARGET_FILE_DIR:stand_in_driver>")
+add_dependencies(orrery_test_support orrery stand_in_driver stand_in_compiler)
+
+# The Vulkan validation layer reports on standard output, and lets the program go on.
+set(test_properties FAIL_REGULAR_EXPRESSION "Validation Error" TIMEOUT 900)
+
+file(GLOB sources CONFIGURE_DEPENDS compute/*.cpp models/*.cpp app/*.cpp)
+add_executable(orrery_tests main.cpp ${sources})
+target_link_libraries(orrery_tests PRIVATE orrery_test_support hdf5::hdf5 nlohmann_json::nlohmann_json)
+gtest_discover_tests(orrery_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ${test_properties})
+
+add_test(NAME SimdCodeStaysInItsNamespace
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compute/check-simd-symbols $<TARGET_OBJECTS:orrery_avx2> $<TARGET_OBJECTS:orrery_avx512>
+    COMMAND_EXPAND_LISTS)
+
+if(ORRERY_WINDOW)
+    find_package(Qt6 REQUIRED COMPONENTS Widgets Charts Test)
+    file(GLOB gui_sources CONFIGURE_DEPENDS gui/*.cpp)
+    add_executable(orrery_gui_tests ${gui_sources})
+    target_link_libraries(orrery_gui_tests PRIVATE orrery_test_support orrery_window Qt6::Test)
+    # They share one display, and its keyboard focus.
+    gtest_discover_tests(orrery_gui_tests DISCOVERY_MODE PRE_TEST PROPERTIES ${test_properties} RESOURCE_LOCK display)
+endif()

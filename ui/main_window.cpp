@@ -15,7 +15,11 @@
 namespace orrery::ui {
 
 MainWindow::MainWindow()
-    : bar_(new RunBar(document_, runner_)), setup_(new SetupPanel(document_)), views_(new ViewGrid), runs_(new RunList), messages_(new MessagePanel) {
+    : bar_(new RunBar(document_, runner_)),
+      setup_(new SetupPanel(document_)),
+      views_(new ViewGrid),
+      runs_(new RunList),
+      messages_(new MessagePanel) {
     addToolBar(bar_);
     setCentralWidget(views_);
     setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
@@ -62,7 +66,8 @@ void MainWindow::add_menus() {
     }
     file->addAction("&Open…", QKeySequence::Open, this, [this] {
         const QString folder = document_.is_untitled() ? QString() : qt(document_.path().parent_path().string());
-        const QString chosen = QFileDialog::getOpenFileName(this, "Open", folder, "Projects and results (*.orrery *.h5);;All files (*)");
+        const QString chosen =
+            QFileDialog::getOpenFileName(this, "Open", folder, "Projects and results (*.orrery *.h5);;All files (*)");
         if (!chosen.isEmpty() && may_discard_changes()) open(chosen.toStdString());
     });
     file->addAction("&Save", QKeySequence::Save, this, &MainWindow::save);
@@ -70,7 +75,8 @@ void MainWindow::add_menus() {
     file->addSeparator();
     file->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
 
-    QAction *undo = document_.history().createUndoAction(this, "&Undo"), *redo = document_.history().createRedoAction(this, "&Redo");
+    QAction *undo = document_.history().createUndoAction(this, "&Undo"),
+            *redo = document_.history().createRedoAction(this, "&Redo");
     undo->setShortcuts(QKeySequence::Undo);
     redo->setShortcuts(QKeySequence::Redo);
     menuBar()->addMenu("&Edit")->addActions({undo, redo});
@@ -78,8 +84,10 @@ void MainWindow::add_menus() {
     QMenu* view = menuBar()->addMenu("&View");
     for (const auto* dock : findChildren<QDockWidget*>()) view->addAction(dock->toggleViewAction());
     menuBar()->addMenu("&Help")->addAction("&About Orrery", this, [this] {
-        QMessageBox::about(this, "About", QString("Orrery %1\nA workbench for simulations on CPUs and GPUs.\n\n"
-                                                  "Free software under the GNU General Public License, version 3 or later.").arg(program_version()));
+        QMessageBox::about(this, "About",
+                           QString("Orrery %1\nA workbench for simulations on CPUs and GPUs.\n\n"
+                                   "Free software under the GNU General Public License, version 3 or later.")
+                               .arg(program_version()));
     });
 }
 
@@ -125,7 +133,8 @@ void MainWindow::connect_runs() {
         const bool refused = outcome.attributes.status.empty();
         if (!refused) runs_->conclude(outcome.attributes);
         if (refused) setup_->reveal_error();
-        if (!outcome.error.empty() && !(refused && messages_->has_project_error())) messages_->report_failure(qt(outcome.error));
+        if (!outcome.error.empty() && !(refused && messages_->has_project_error()))
+            messages_->report_failure(qt(outcome.error));
     });
 }
 
@@ -157,7 +166,9 @@ bool MainWindow::save() {
 }
 
 bool MainWindow::save_as() {
-    QFileDialog dialog(this, "Save as", qt((document_.is_untitled() ? document_.path().filename() : document_.path()).string()), "Projects (*.orrery)");
+    QFileDialog dialog(this, "Save as",
+                       qt((document_.is_untitled() ? document_.path().filename() : document_.path()).string()),
+                       "Projects (*.orrery)");
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix("orrery");
     return dialog.exec() == QDialog::Accepted && save_to(dialog.selectedFiles().value(0).toStdString());
@@ -176,8 +187,9 @@ bool MainWindow::save_to(const std::filesystem::path& file) {
 
 bool MainWindow::may_discard_changes() {
     if (document_.history().isClean()) return true;
-    const auto answer = QMessageBox::question(this, "Unsaved changes", "Save the changes to this project?",
-                                              QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
+    const auto answer =
+        QMessageBox::question(this, "Unsaved changes", "Save the changes to this project?",
+                              QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
     return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
 }
 

@@ -8,7 +8,11 @@ namespace {
 
 void list_keys(const Key& table, const std::string& path, Json& rows) {
     for (const Key& key : table.members) {
-        rows.push_back({{"name", path + key.name}, {"type", describe_type(key)}, {"unit", key.unit}, {"default", describe_default(key)}, {"help", key.help}});
+        rows.push_back({{"name", path + key.name},
+                        {"type", describe_type(key)},
+                        {"unit", key.unit},
+                        {"default", describe_default(key)},
+                        {"help", key.help}});
     }
     for (const Key& key : table.members) list_keys(key, path + key.name + ".", rows);
 }
@@ -16,7 +20,8 @@ void list_keys(const Key& table, const std::string& path, Json& rows) {
 Json describe(const Model& model) {
     Json object{{"name", model.name}, {"summary", model.summary}, {"gpu_min_size", model.gpu_min_size}};
     list_keys(model.setup, "", object["keys"]);
-    for (const ResultHelp& row : model.results) object["results"].push_back({{"names", row.names}, {"shape", row.shape}, {"help", row.meaning}});
+    for (const ResultHelp& row : model.results)
+        object["results"].push_back({{"names", row.names}, {"shape", row.shape}, {"help", row.meaning}});
     return object;
 }
 
@@ -39,25 +44,31 @@ int models(const std::string& name, bool json) {
     }
     const auto text = [](const Json& row, const char* field) { return row.at(field).get<std::string>(); };
     fmt::print("{}: {}\n\n[setup]\n", text(model, "name"), text(model, "summary"));
-    for (const Json& key : model["keys"]) fmt::print("  {}: {}; default: {}\n      {}\n", text(key, "name"), text(key, "type"), text(key, "default"), text(key, "help"));
+    for (const Json& key : model["keys"])
+        fmt::print("  {}: {}; default: {}\n      {}\n", text(key, "name"), text(key, "type"), text(key, "default"),
+                   text(key, "help"));
     fmt::print("\n/results\n");
-    for (const Json& row : model["results"]) fmt::print("  {}: {}\n      {}\n", text(row, "names"), text(row, "shape"), text(row, "help"));
+    for (const Json& row : model["results"])
+        fmt::print("  {}: {}\n      {}\n", text(row, "names"), text(row, "shape"), text(row, "help"));
     return done;
 }
 
 int copy_example(const std::string& name, const std::string& destination) {
     if (name.empty()) {
-        for (const EmbeddedProject& example : examples()) fmt::print("{:<20} {}\n", example.name, Project(std::string(example.text), example.name).title);
+        for (const EmbeddedProject& example : examples())
+            fmt::print("{:<20} {}\n", example.name, Project(std::string(example.text), example.name).title);
         return done;
     }
     const EmbeddedProject example = find_example(name);
     std::filesystem::path path = destination;
     if (path.empty() || std::filesystem::is_directory(path)) path /= example.name + ".orrery";
-    if (std::filesystem::exists(path)) throw InputError("this file already exists", "Name another after the example.", {path});
+    if (std::filesystem::exists(path))
+        throw InputError("this file already exists", "Name another after the example.", {path});
     try {
         write_file_atomically(path, {example.text});
     } catch (const std::system_error& error) {
-        throw InputError("this cannot be written: " + error.code().message(), "Name a path in a folder that exists and is yours.", {path});
+        throw InputError("this cannot be written: " + error.code().message(),
+                         "Name a path in a folder that exists and is yours.", {path});
     }
     fmt::print("{}\n", path.string());
     return done;

@@ -28,14 +28,16 @@ void refuse_mistyped_command(const CLI::App& app, const std::string& word) {
     std::vector<std::string> names;
     for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
     if (std::ranges::count(names, word) > 0) return;
-    throw InputError(fmt::format("`{}` is neither a command nor a file", abridged(word)), suggestion(word, names) + "The commands are: " + joined(names) + ".");
+    throw InputError(fmt::format("`{}` is neither a command nor a file", abridged(word)),
+                     suggestion(word, names) + "The commands are: " + joined(names) + ".");
 }
 
 int dispatch(int argc, char** argv) {
     CLI::App app("Orrery: configure, run and watch simulations. Without a command it opens the window.", "orrery");
     app.set_version_flag("--version", std::string("orrery ") + program_version());
     app.require_subcommand(0, 1);
-    app.footer("Exit status: 0 done; 1 the run failed; 2 bad usage, project or data; 3 backend unavailable; 130 interrupted.");
+    app.footer(
+        "Exit status: 0 done; 1 the run failed; 2 bad usage, project or data; 3 backend unavailable; 130 interrupted.");
     std::string file, name, output;
     cli::ProjectFlags flags;
     RunOptions options;
@@ -43,8 +45,10 @@ int dispatch(int argc, char** argv) {
     app.add_option("FILE", file, "A project to open in the window")->type_name("");
 
     CLI::App* run = app.add_subcommand("run", "Run a project and write its result");
-    CLI::App* check = app.add_subcommand("check", "Validate a project; show its size, its memory and the device that would run it");
-    CLI::App* verify = app.add_subcommand("verify", "Run a project, and show each dataset's error against the CPU in float64");
+    CLI::App* check =
+        app.add_subcommand("check", "Validate a project; show its size, its memory and the device that would run it");
+    CLI::App* verify =
+        app.add_subcommand("verify", "Run a project, and show each dataset's error against the CPU in float64");
     CLI::App* devices = app.add_subcommand("devices", "List the CPU and the GPUs");
     CLI::App* models = app.add_subcommand("models", "List the models, or one model's keys and results");
     CLI::App* copy = app.add_subcommand("new", "Copy a built-in example; without a name, list them");
@@ -66,7 +70,8 @@ int dispatch(int argc, char** argv) {
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? cli::done : cli::bad_input;
     }
-    if (!file.empty() && !app.get_subcommands().empty()) throw InputError("`" + file + "` is one argument too many", "See `orrery --help`.");
+    if (!file.empty() && !app.get_subcommands().empty())
+        throw InputError("`" + file + "` is one argument too many", "See `orrery --help`.");
     if (!(options.max_seconds >= 0)) throw InputError("--max-time is negative", "Give a number of seconds.");
     options.output = output;
 

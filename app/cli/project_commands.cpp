@@ -3,7 +3,7 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/json.hpp"
 #include "app/cli/terminal.hpp"
-#include "app/run/plan.hpp"
+#include "app/run/output.hpp"
 #include "app/run/proof.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
@@ -14,16 +14,17 @@ Project ProjectFlags::load() const {
     std::vector<Override> overrides;
     overrides.reserve(assignments.size());
     for (const std::string& assignment : assignments) overrides.push_back(parse_override(assignment));
-    for (const auto& [key, flag] : {std::pair{"backend", &backend}, {"device", &device}, {"precision", &precision}, {"threads", &threads}}) {
+    for (const auto& [key, flag] :
+         {std::pair{"backend", &backend}, {"device", &device}, {"precision", &precision}, {"threads", &threads}}) {
         if (flag->has_value()) overrides.push_back({{"compute", key}, as_toml_value(flag->value_or(""))});
     }
     return {read_project_text(file), file, overrides};
 }
 
 int run(const ProjectFlags& flags, RunOptions options, bool json) {
+    options.stop = &stop_on_signals();
     const Project project = flags.load();
     if (options.output.empty()) options.output = std::filesystem::path(flags.file).replace_extension(".h5");
-    options.stop = &stop_on_signals();
     const RunOutcome outcome = [&] {
         Terminal terminal;
         return run_project(project, options, {&terminal});
@@ -39,9 +40,11 @@ int run(const ProjectFlags& flags, RunOptions options, bool json) {
     } else if (outcome.was_already_complete) {
         fmt::print("{} is already complete\n", path);
     } else if (attributes.status == "complete") {
-        fmt::print("{}: complete in {} on {}, {}\n", path, format_duration(attributes.compute_seconds), attributes.backend, attributes.precision);
+        fmt::print("{}: complete in {} on {}, {}\n", path, format_duration(attributes.compute_seconds),
+                   attributes.backend, attributes.precision);
     } else {
-        fmt::print("{}: {}; what was computed is kept{}\n", path, attributes.status, outcome.error.empty() ? ". Go on with --resume" : "");
+        fmt::print("{}: {}; what was computed is kept{}\n", path, attributes.status,
+                   outcome.error.empty() ? ". Go on with --resume" : "");
     }
     if (attributes.status == "complete") return done;
     return outcome.error.empty() ? interrupted : failed;
@@ -50,9 +53,10 @@ int run(const ProjectFlags& flags, RunOptions options, bool json) {
 int check(const ProjectFlags& flags) {
     const Project project = flags.load();
     const Plan plan(project);
-    fmt::print("{}: valid\nmodel    {}\nproblem  {}, {}\nmemory   about {}\nresult   {}\ndevice   {}\n", flags.file, project.model->name,
-               plan.demand.description, name_of(project.compute.precision), format_bytes(plan.memory_bytes()),
-               format_bytes(plan.result_bytes), plan.where_and_why());
+    require_disk(flags.file, plan);
+    fmt::print("{}: valid\nmodel    {}\nproblem  {}, {}\nmemory   about {}\nresult   {}\ndevice   {}\n", flags.file,
+               project.model->name, plan.demand.description, name_of(project.compute.precision),
+               format_bytes(plan.memory_bytes()), format_bytes(plan.result_bytes), plan.where_and_why());
     for (const std::string& note : plan.remarks.notes) fmt::print(stderr, "{}\n", note);
     for (const std::string& warning : plan.remarks.warnings) fmt::print(stderr, "{}{}\n", warning_prefix, warning);
     return done;
@@ -66,13 +70,14 @@ int verify(const ProjectFlags& flags, bool json) {
     if (json) {
         Json object{{"backend", found.run.backend}, {"device", found.run.device}, {"precision", found.run.precision}};
         for (const auto& [dataset, error] : found.errors) {
-            object["datasets"].push_back({{"name", dataset.name}, {"error", error.relative}, {"largest_difference", error.largest}});
+            object["datasets"].push_back(
+                {{"name", dataset.name}, {"error", error.relative}, {"largest_difference", error.largest}});
         }
         print_json(object);
         return done;
     }
-    fmt::print("{} in {} against cpu in float64\n{:<24} {:>14} {:>19}\n", found.run.backend, found.run.precision, "dataset", "relative error",
-               "largest difference");
+    fmt::print("{} in {} against cpu in float64\n{:<24} {:>14} {:>19}\n", found.run.backend, found.run.precision,
+               "dataset", "relative error", "largest difference");
     for (const auto& [dataset, error] : found.errors) {
         if (std::isfinite(error.relative)) {
             fmt::print("{:<24} {:>14.1e} {:>19.1e}\n", dataset.name, error.relative, error.largest);

@@ -9,11 +9,12 @@ namespace orrery {
 
 DataSource describe_source(const Value& source, const Key& key, const Place& place, const BindContext& context) {
     using enum Key::Type;
-    static const Key keys{.type = table,
-                          .members = {{.name = "file", .type = text, .help = "The path, from the project's folder.", .required = true},
-                                      {.name = "dataset", .type = text},
-                                      {.name = "column", .type = text},
-                                      {.name = "columns", .type = text, .form = Key::Form::list}}};
+    static const Key keys{
+        .type = table,
+        .members = {{.name = "file", .type = text, .help = "The path, from the project's folder.", .required = true},
+                    {.name = "dataset", .type = text},
+                    {.name = "column", .type = text},
+                    {.name = "columns", .type = text, .form = Key::Form::list}}};
     DataSource described{.last_frame_of = key.last_frame_of};
     Value checked{source.as<std::string>() != nullptr ? Value::Table{{"file", source}} : *source.as<Value::Table>()};
     // A column is a name or a position, which no one type of key covers.
@@ -35,13 +36,15 @@ Array read_data(const std::filesystem::path& path, const DataSource& source) {
     try {
         std::error_code absent;
         if (!std::filesystem::is_regular_file(path, absent)) {
-            throw InputError("there is no such file", "Paths count from the project's folder; this one is " + path.string() + ".");
+            throw InputError("there is no such file",
+                             "Paths count from the project's folder; this one is " + path.string() + ".");
         }
         if (extension == ".mat" || extension == ".xlsx" || extension == ".xls" || extension == ".npz") {
             throw InputError("this format is not read", "Save the data as CSV, .npy or HDF5.");
         }
         if (!hdf5 && !source.dataset.empty()) throw InputError("`dataset` is for HDF5 files", "Remove it.");
-        if ((hdf5 || npy) && !source.columns.empty()) throw InputError("columns are chosen only from text tables", "Remove that key.");
+        if ((hdf5 || npy) && !source.columns.empty())
+            throw InputError("columns are chosen only from text tables", "Remove that key.");
         if (hdf5) return read_hdf5(path, source);
         return npy ? read_npy(read_file(path)) : read_text_table(read_file(path), source);
     } catch (const InputError& error) {

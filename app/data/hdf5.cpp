@@ -55,7 +55,8 @@ hid_t check(hid_t status) {
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_innermost, &message);
     // A failed system call is reported with all its arguments; only the system's own words help a user.
     constexpr std::string_view system_words = "error message = '";
-    if (const auto at = message.find(system_words); at != std::string::npos) message = split(message.substr(at + system_words.size()), '\'')[0];
+    if (const auto at = message.find(system_words); at != std::string::npos)
+        message = split(message.substr(at + system_words.size()), '\'')[0];
     throw Error(message);
 }
 
@@ -83,7 +84,8 @@ Handle make_group(hid_t location, const std::string& name) {
 
 Handle type_of(Element element) {
     if (element == Element::int64) return Handle(H5Tcopy(H5T_NATIVE_INT64));
-    const hid_t part = element == Element::float32 || element == Element::complex64 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    const hid_t part =
+        element == Element::float32 || element == Element::complex64 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     if (!is_complex(element)) return Handle(H5Tcopy(part));
     Handle type(H5Tcreate(H5T_COMPOUND, bytes_of(element)));
     check(H5Tinsert(type, "r", 0, part));
@@ -93,7 +95,8 @@ Handle type_of(Element element) {
 
 Handle space_of(const Shape& shape) {
     const std::vector<hsize_t> extents(shape.begin(), shape.end());
-    return Handle(shape.empty() ? H5Screate(H5S_SCALAR) : H5Screate_simple(static_cast<int>(shape.size()), extents.data(), nullptr));
+    return Handle(shape.empty() ? H5Screate(H5S_SCALAR)
+                                : H5Screate_simple(static_cast<int>(shape.size()), extents.data(), nullptr));
 }
 
 Shape shape_of(hid_t dataset) {
@@ -141,12 +144,17 @@ void set_attribute(hid_t object, const std::string& name, std::int64_t value) {
 }
 
 void set_attribute(hid_t object, const std::string& name, double value) {
-    write_attribute(object, name, H5T_NATIVE_DOUBLE, {}, &value);
+    if (check(H5Aexists(object, name.c_str())) == 0) {
+        write_attribute(object, name, H5T_NATIVE_DOUBLE, {}, &value);
+    } else {  // In place: eight bytes change, and no structure.
+        check(H5Awrite(Handle(H5Aopen(object, name.c_str(), H5P_DEFAULT)), H5T_NATIVE_DOUBLE, &value));
+    }
 }
 
 std::vector<std::string> texts_attribute(hid_t object, const std::string& name) {
     const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
-    return read_texts(Handle(H5Aget_space(attribute)), [&](hid_t type, void* to) { return H5Aread(attribute, type, to); });
+    return read_texts(Handle(H5Aget_space(attribute)),
+                      [&](hid_t type, void* to) { return H5Aread(attribute, type, to); });
 }
 
 std::int64_t integer_attribute(hid_t object, const std::string& name) {

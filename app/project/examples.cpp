@@ -11,7 +11,8 @@ namespace orrery {
 std::vector<EmbeddedProject> projects_in(std::string_view embedded_folder) {
     std::vector<EmbeddedProject> projects;
     for (const EmbeddedFile& file : embedded_files()) {
-        if (file.path.starts_with(embedded_folder)) projects.push_back({std::filesystem::path(file.path).stem(), file.text});
+        if (file.path.starts_with(embedded_folder))
+            projects.push_back({std::filesystem::path(file.path).stem(), file.text});
     }
     return projects;
 }
@@ -22,7 +23,8 @@ EmbeddedProject find_example(const std::string& name) {
         if (example.name == lower_case(name)) return example;
         known.push_back(example.name);
     }
-    throw InputError("there is no example `" + abridged(name) + "`", suggestion(name, known) + "The examples are: " + joined(known) + ".");
+    throw InputError("there is no example `" + abridged(name) + "`",
+                     suggestion(name, known) + "The examples are: " + joined(known) + ".");
 }
 
 }  // namespace orrery

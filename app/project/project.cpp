@@ -58,17 +58,21 @@ void take_lines_from(const Value* original, Value& value) {
 void refuse_unknown_parameter(const Override& flag, const Value& tree) {
     if (flag.path.size() != 2 || flag.path[0] != "parameters" || tree.find(flag.path) != nullptr) return;
     std::vector<std::string> known;
-    if (const Value* parameters = tree.find("parameters"); parameters != nullptr && parameters->as<Value::Table>() != nullptr) {
+    if (const Value* parameters = tree.find("parameters");
+        parameters != nullptr && parameters->as<Value::Table>() != nullptr) {
         for (const auto& entry : *parameters->as<Value::Table>()) known.push_back(entry.name);
     }
-    throw InputError("the project has no such parameter", suggestion(flag.path[1], known) + "Define it in [parameters] first.",
+    throw InputError("the project has no such parameter",
+                     suggestion(flag.path[1], known) + "Define it in [parameters] first.",
                      {"command line", 0, joined(flag.path, ".")});
 }
 
 void refuse_newer_format(const Value& tree, const std::string& file) {
     const Value* format = tree.find("format");
-    if (format == nullptr || format->as<std::int64_t>() == nullptr || *format->as<std::int64_t>() <= format_version) return;
-    throw InputError(fmt::format("the project has format {}, and Orrery {} reads up to format {}", to_toml(*format), program_version(), format_version),
+    if (format == nullptr || format->as<std::int64_t>() == nullptr || *format->as<std::int64_t>() <= format_version)
+        return;
+    throw InputError(fmt::format("the project has format {}, and Orrery {} reads up to format {}", to_toml(*format),
+                                 program_version(), format_version),
                      "Open it with a newer Orrery.", place_of(*format, "format", {file}, file));
 }
 
@@ -77,7 +81,8 @@ Value general_part(const Value& tree, const std::string& file) {
     Value general{Value::Table{}, 1};
     for (const auto& entry : *tree.as<Value::Table>()) {
         if (entry.name == "study" || entry.name == "view") {
-            throw InputError("this version of Orrery cannot use this table", "Remove it, or use a newer Orrery.", place_of(entry.value, entry.name, {file}, file));
+            throw InputError("this version of Orrery cannot use this table", "Remove it, or use a newer Orrery.",
+                             place_of(entry.value, entry.name, {file}, file));
         }
         const bool apart = entry.name == "setup" || entry.name == "parameters";
         std::get<Value::Table>(general.content).push_back(apart ? Value::Entry{entry.name} : entry);
@@ -91,7 +96,8 @@ ComputeOptions read_compute(const Setting& keys, const Model& model) {
         if (keys[name].given || value.empty()) return keys[name];
         return bind(project_keys().member("compute").member(name), Value{value}, {.key = variable}, {});
     };
-    const Setting backend = or_environment("backend", "ORRERY_BACKEND"), device = or_environment("device", "ORRERY_DEVICE"),
+    const Setting backend = or_environment("backend", "ORRERY_BACKEND"),
+                  device = or_environment("device", "ORRERY_DEVICE"),
                   threads = or_environment("threads", "ORRERY_THREADS");
     ComputeOptions options{
         .backend = backend.has_value() ? backend.text() : "auto",
@@ -103,7 +109,8 @@ ComputeOptions read_compute(const Setting& keys, const Model& model) {
     if (device.has_value()) options.device = static_cast<int>(device.count());
     for (const Setting& side : keys["workgroup"].items) {
         options.workgroup = std::max<std::size_t>(options.workgroup, 1) * side.count();
-        if (options.workgroup > 1024) keys["workgroup"].refuse("that is over 1024 threads", "Use fewer, such as [16, 16].");
+        if (options.workgroup > 1024)
+            keys["workgroup"].refuse("that is over 1024 threads", "Use fewer, such as [16, 16].");
     }
     return options;
 }
@@ -128,7 +135,8 @@ Override parse_override(const std::string& assignment) {
     const std::size_t sign = assignment.find('=');
     const KeyPath path = split(trimmed(std::string_view(assignment).substr(0, sign)), '.');
     if (sign == std::string::npos || std::ranges::count(path, "") > 0) {
-        throw InputError(fmt::format("--set {} is not KEY=VALUE", abridged(assignment)), "Write it like --set parameters.g=250.");
+        throw InputError(fmt::format("--set {} is not KEY=VALUE", abridged(assignment)),
+                         "Write it like --set parameters.g=250.");
     }
     return {path, as_toml_value(assignment.substr(sign + 1))};
 }
@@ -136,16 +144,19 @@ Override parse_override(const std::string& assignment) {
 std::string read_project_text(const std::filesystem::path& file) {
     std::error_code unknown;
     if (const auto bytes = std::filesystem::file_size(file, unknown); !unknown && bytes > 16'000'000) {
-        throw InputError("this is larger than 16 MB, the most for a project", "Move large arrays into data files.", {file});
+        throw InputError("this is larger than 16 MB, the most for a project", "Move large arrays into data files.",
+                         {file});
     }
     try {
         return read_file(file);
     } catch (const std::system_error& error) {
-        throw InputError("the project cannot be read: " + error.code().message(), "Check the path. `orrery new` lists examples to start from.", {file});
+        throw InputError("the project cannot be read: " + error.code().message(),
+                         "Check the path. `orrery new` lists examples to start from.", {file});
     }
 }
 
-Project::Project(const std::string& original_text, const std::filesystem::path& file, const std::vector<Override>& overrides)
+Project::Project(const std::string& original_text, const std::filesystem::path& file,
+                 const std::vector<Override>& overrides)
     : path(file), text(original_text), tree(parse_toml(original_text, file)) {
     if (!overrides.empty()) {
         for (const Override& flag : overrides) {
@@ -175,7 +186,8 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
         const DataSource data = describe_source(source, key, place, context);
         const auto location = file.parent_path() / data.file;
         auto array = std::make_shared<const Array>(read_data(location, data));
-        if (std::ranges::count(inputs, data.file, &InputFile::name) == 0) inputs.push_back({data.file, location, sha256_of_file(location)});
+        if (std::ranges::count(inputs, data.file, &InputFile::name) == 0)
+            inputs.push_back({data.file, location, sha256_of_file(location)});
         return array;
     };
     const Value setup = part("setup");
@@ -199,9 +211,10 @@ std::vector<std::string> differences(const Value& before, const Value& after, co
     const Value absent;
     for (const std::string& name : names) {
         const Value *old_item = before.find(name), *new_item = after.find(name);
-        std::ranges::move(differences(old_item != nullptr ? *old_item : absent, new_item != nullptr ? *new_item : absent,
-                                      path.empty() ? name : fmt::format("{}.{}", path, name)),
-                          std::back_inserter(found));
+        std::ranges::move(
+            differences(old_item != nullptr ? *old_item : absent, new_item != nullptr ? *new_item : absent,
+                        path.empty() ? name : fmt::format("{}.{}", path, name)),
+            std::back_inserter(found));
     }
     return found;
 }

@@ -37,7 +37,8 @@ struct InputFile {
 /// A project that has been read, checked against its declarations and understood by its model.
 struct Project {
     /// `file` names it in messages, and data paths count from its folder.
-    Project(const std::string& original_text, const std::filesystem::path& file, const std::vector<Override>& overrides = {});
+    Project(const std::string& original_text, const std::filesystem::path& file,
+            const std::vector<Override>& overrides = {});
 
     std::filesystem::path path;
     std::string text;  ///< With the overrides applied.

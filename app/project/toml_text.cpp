@@ -24,7 +24,8 @@ void refuse_long_keys(std::string_view text, const std::string& file) {
             at = std::min(text.find('\n', at), text.size()) - 1;
         } else if (c == '"' || c == '\'') {
             const std::string quote(text.substr(at, 3) == std::string(3, c) ? 3 : 1, c);
-            for (at += quote.size(); at < text.size() && !text.substr(at).starts_with(quote); ++at) at += c == '"' && text[at] == '\\' ? 1 : 0;
+            for (at += quote.size(); at < text.size() && !text.substr(at).starts_with(quote); ++at)
+                at += c == '"' && text[at] == '\\' ? 1 : 0;
             at += quote.size() - 1;
             while (quote.size() == 3 && at + 1 < text.size() && text[at + 1] == c) ++at;
         } else if (c == '\n' || c == ',' || c == '=') {
@@ -37,16 +38,19 @@ void refuse_long_keys(std::string_view text, const std::string& file) {
 }
 
 toml::table parse_table(std::string_view text, const std::string& file) {
-    if (text.size() > longest_text) throw InputError("the project is larger than 16 MB", "Move large arrays into data files.", {file});
+    if (text.size() > longest_text)
+        throw InputError("the project is larger than 16 MB", "Move large arrays into data files.", {file});
     refuse_long_keys(text, file);
     try {
         return toml::parse(text);
     } catch (const toml::parse_error& error) {
         const bool encoding = error.description().find("utf-8") != std::string_view::npos;
-        throw InputError(fmt::format("not valid TOML at column {}: {}", error.source().begin.column, error.description()),
-                         encoding ? "Save the project as UTF-8." : "Write `key = value`. Formulas, units and words go in \"straight quotes\", "
-                                                                   "paths with backslashes in 'single' ones; decimals take a point.",
-                         {file, static_cast<int>(error.source().begin.line)});
+        throw InputError(
+            fmt::format("not valid TOML at column {}: {}", error.source().begin.column, error.description()),
+            encoding ? "Save the project as UTF-8."
+                     : "Write `key = value`. Formulas, units and words go in \"straight quotes\", "
+                       "paths with backslashes in 'single' ones; decimals take a point.",
+            {file, static_cast<int>(error.source().begin.line)});
     }
 }
 
@@ -55,7 +59,8 @@ Value to_value(const toml::node& node) {
     if (const auto* table = node.as_table()) {
         std::vector<std::pair<const toml::key*, const toml::node*>> entries;
         for (const auto& [key, item] : *table) entries.emplace_back(&key, &item);
-        std::ranges::stable_sort(entries, [](auto a, auto b) { return a.first->source().begin < b.first->source().begin; });
+        std::ranges::stable_sort(entries,
+                                 [](auto a, auto b) { return a.first->source().begin < b.first->source().begin; });
         auto& converted = value.content.emplace<Value::Table>();
         for (const auto& [key, item] : entries) converted.push_back({std::string(key->str()), to_value(*item)});
     } else if (const auto* array = node.as_array()) {
@@ -85,14 +90,20 @@ std::string dotted(std::span<const std::string> path) {
 class Editor {
 public:
     Editor(const std::string& text, const KeyPath& path)
-        : text_(text), newline_(text.find("\r\n") == std::string::npos ? "\n" : "\r\n"), root_(parse_table(text, "")), path_(path) {
+        : text_(text),
+          newline_(text.find("\r\n") == std::string::npos ? "\n" : "\r\n"),
+          root_(parse_table(text, "")),
+          path_(path) {
         line_starts_.push_back(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-        for (auto at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) line_starts_.push_back(at + 1);
+        for (auto at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1))
+            line_starts_.push_back(at + 1);
         for (const std::string& part : path) {
             const toml::node* next = nullptr;
             if (const auto* table = chain_.back()->as_table()) next = table->get(part);
-            const bool is_index = !part.empty() && part.size() < 10 && part.find_first_not_of("0123456789") == std::string::npos;
-            if (const auto* array = chain_.back()->as_array(); array != nullptr && is_index) next = array->get(std::stoul(part));
+            const bool is_index =
+                !part.empty() && part.size() < 10 && part.find_first_not_of("0123456789") == std::string::npos;
+            if (const auto* array = chain_.back()->as_array(); array != nullptr && is_index)
+                next = array->get(std::stoul(part));
             if (next == nullptr) break;
             chain_.push_back(next);
         }
@@ -100,6 +111,12 @@ public:
 
     [[nodiscard]] std::string set(const std::string& value) const {
         if (exists() && is_written_inline(*chain_.back())) return replaced(*chain_.back(), value);
+        if (exists() && chain_[chain_.size() - 2]->is_array()) {  // One of several [[headers]]: the list goes inline.
+            Value list = to_value(*chain_[chain_.size() - 2]);
+            std::get<Value::List>(list.content)[std::stoul(path_.back())] =
+                *parse_toml("item = " + value, "").find("item");
+            return with_value(text_, KeyPath(path_.begin(), path_.end() - 1), to_toml(list));
+        }
         if (exists()) return with_value(removed(), path_, value);
         if (!chain_.back()->is_table()) {
             const std::size_t found = chain_.size() - 1;
@@ -112,7 +129,8 @@ public:
         const toml::table& table = *chain_[depth]->as_table();
         const std::string entry = dotted(std::span(path_).subspan(depth)) + " = " + value;
         if (table.is_inline()) {
-            const std::size_t brace = offset_of(table.source().end) - 1, end = text_.find_last_not_of(" \t", brace - 1) + 1;
+            const std::size_t brace = offset_of(table.source().end) - 1,
+                              end = text_.find_last_not_of(" \t", brace - 1) + 1;
             return text_.substr(0, end) + (table.empty() ? " " : ", ") + entry + " " + text_.substr(brace);
         }
         const bool in_list = std::ranges::any_of(chain_, &toml::node::is_array);
@@ -135,7 +153,8 @@ public:
         mark_lines(*chain_.back(), doomed);
         std::string kept = text_.substr(0, line_starts_[0]);
         for (std::size_t line = 1; line < doomed.size(); ++line) {
-            const auto content = std::string_view(text_).substr(end_of_line(line - 1), end_of_line(line) - end_of_line(line - 1));
+            const auto content =
+                std::string_view(text_).substr(end_of_line(line - 1), end_of_line(line) - end_of_line(line - 1));
             const bool gap_before_header = line + 1 < doomed.size() && doomed[line + 1] && trimmed(content).empty() &&
                                            trimmed(std::string_view(text_).substr(end_of_line(line))).starts_with('[');
             if (!doomed[line] && !gap_before_header) kept += content;
@@ -149,7 +168,8 @@ public:
             if (auto* items = std::get_if<Value::List>(&list.content)) items->push_back({Value::Table{}});
             return replaced(*chain_.back(), to_toml(list));
         }
-        if (std::ranges::any_of(chain_, [&](const toml::node* node) { return is_written_inline(*node); })) return set("[{}]");
+        if (std::ranges::any_of(chain_, [&](const toml::node* node) { return is_written_inline(*node); }))
+            return set("[{}]");
         std::vector<bool> lines(line_starts_.size() + 1);
         if (exists()) mark_lines(*chain_.back(), lines);
         const auto last = std::find(lines.rbegin(), lines.rend(), true);
@@ -169,33 +189,40 @@ private:
         return at;
     }
 
-    [[nodiscard]] std::size_t end_of_line(std::size_t line) const { return line < line_starts_.size() ? line_starts_[line] : text_.size(); }
+    [[nodiscard]] std::size_t end_of_line(std::size_t line) const {
+        return line < line_starts_.size() ? line_starts_[line] : text_.size();
+    }
 
     [[nodiscard]] bool starts_with_header(const toml::node& node) const {
-        if (const auto* array = node.as_array()) return !array->empty() && array->front().is_table() && starts_with_header(array->front());
+        if (const auto* array = node.as_array())
+            return !array->empty() && array->front().is_table() && starts_with_header(array->front());
         return node.is_table() && &node != &root_ && text_[offset_of(node.source().begin)] == '[';
     }
 
     /// A table that a longer header implies has that header's place.
     static bool has_own_header(const toml::table& table) {
-        return std::none_of(table.begin(), table.end(), [&](const auto& entry) { return entry.second.source().begin == table.source().begin; });
+        return std::none_of(table.begin(), table.end(),
+                            [&](const auto& entry) { return entry.second.source().begin == table.source().begin; });
     }
 
     [[nodiscard]] bool is_written_inline(const toml::node& node) const {
-        if (const auto* table = node.as_table()) return table->is_inline() && text_[offset_of(node.source().begin)] == '{';
+        if (const auto* table = node.as_table())
+            return table->is_inline() && text_[offset_of(node.source().begin)] == '{';
         return !starts_with_header(node);
     }
 
     [[nodiscard]] std::size_t last_own_line(const toml::table& table, std::size_t line) const {
         for (const auto& [key, item] : table) {
             if (starts_with_header(item)) continue;
-            line = is_written_inline(item) ? std::max<std::size_t>(line, item.source().end.line) : last_own_line(*item.as_table(), line);
+            line = is_written_inline(item) ? std::max<std::size_t>(line, item.source().end.line)
+                                           : last_own_line(*item.as_table(), line);
         }
         return line;
     }
 
     void mark_lines(const toml::node& node, std::vector<bool>& lines) const {
-        const std::size_t first = node.source().begin.line, last = is_written_inline(node) ? node.source().end.line : first;
+        const std::size_t first = node.source().begin.line,
+                          last = is_written_inline(node) ? node.source().end.line : first;
         for (std::size_t line = first; line <= last; ++line) lines[line] = true;
         if (is_written_inline(node)) return;
         if (const auto* table = node.as_table()) {
@@ -242,7 +269,8 @@ std::string checked(std::string edited, const KeyPath& path) {
     try {
         parse_table(edited, "");
     } catch (const InputError& error) {
-        throw InputError("this key cannot be changed here: " + error.cause(), "Edit the project's text.", {.key = joined(path, ".")});
+        throw InputError("this key cannot be changed here: " + error.cause(), "Edit the project's text.",
+                         {.key = joined(path, ".")});
     }
     return edited;
 }
@@ -258,7 +286,8 @@ std::string as_toml_value(std::string_view typed) {
     try {
         // In brackets, so that a comment or a second line cannot ride along.
         const toml::table table = parse_table(fmt::format("value = {{ inner = {} }}", typed), "");
-        if (table.size() == 1 && table["value"].as_table()->size() == 1 && !table["value"]["inner"].is_date()) return std::string(typed);
+        if (table.size() == 1 && table["value"].as_table()->size() == 1 && !table["value"]["inner"].is_date())
+            return std::string(typed);
     } catch (const InputError&) {
         return toml_string(typed);
     }

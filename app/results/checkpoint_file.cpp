@@ -22,7 +22,8 @@ std::filesystem::path checkpoint_path(const std::filesystem::path& result) {
 }
 
 void write_checkpoint(const std::filesystem::path& result, const std::string& fingerprint, const SavedRun& run) {
-    nlohmann::json header{{"fingerprint", fingerprint}, {"counts", run.counts}, {"notes", run.notes}, {"seconds", run.compute_seconds}};
+    nlohmann::json header{
+        {"fingerprint", fingerprint}, {"counts", run.counts}, {"notes", run.notes}, {"seconds", run.compute_seconds}};
     std::vector<std::string_view> pieces{"", "\n"};
     for (const auto& [name, bytes] : run.solver.parts) {
         header["parts"].push_back({{"name", name}, {"bytes", bytes.size()}, {"sha256", sha256(as_text(bytes))}});
@@ -33,7 +34,8 @@ void write_checkpoint(const std::filesystem::path& result, const std::string& fi
     try {
         write_file_atomically(checkpoint_path(result), pieces);
     } catch (const std::system_error& error) {
-        throw RunError(fmt::format("{} cannot be written: {}", checkpoint_path(result).string(), error.code().message()));
+        throw RunError(
+            fmt::format("{} cannot be written: {}", checkpoint_path(result).string(), error.code().message()));
     }
 }
 

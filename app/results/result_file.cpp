@@ -20,7 +20,9 @@ constexpr std::size_t block_entries = 4096;
 
 template <class Work>
 auto writing(const fs::path& path, Work work) {
-    const auto failure = [&](const std::string& cause) { return RunError(fmt::format("{} cannot be written: {}", path.string(), cause)); };
+    const auto failure = [&](const std::string& cause) {
+        return RunError(fmt::format("{} cannot be written: {}", path.string(), cause));
+    };
     try {
         return work();
     } catch (const hdf5::Error& error) {
@@ -77,20 +79,25 @@ void attach_scales(hid_t results, const Dataset& dataset) {
     }
 }
 
-void lay_out(const fs::path& path, const std::string& project, const std::vector<Dataset>& datasets, const Attributes& attributes) {
+void lay_out(const fs::path& path, const std::string& project, const std::vector<Dataset>& datasets,
+             const Attributes& attributes) {
     const Handle file = hdf5::open_file(path, hdf5::Mode::create);
-    for_each_attribute(attributes, [&](const char* name, const auto& value) { hdf5::set_attribute(file, name, value); });
+    for_each_attribute(attributes,
+                       [&](const char* name, const auto& value) { hdf5::set_attribute(file, name, value); });
     hdf5::write_text(file, "project", project);
     const Handle results = hdf5::make_group(file, "results"), progress = hdf5::make_group(file, "progress");
     for (const Dataset& dataset : datasets) {
         const std::int64_t none = 0;
-        check(H5Dwrite(make_dataset(progress, dataset.name, Element::int64, {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, &none));
+        check(H5Dwrite(make_dataset(progress, dataset.name, Element::int64, {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL,
+                       H5P_DEFAULT, &none));
         if (!dataset.open_ended) {
-            hdf5::set_attribute(make_dataset(results, dataset.name, dataset.element, dataset.shape), "units", dataset.units);
+            hdf5::set_attribute(make_dataset(results, dataset.name, dataset.element, dataset.shape), "units",
+                                dataset.units);
             continue;
         }
         if (!hdf5::exists(file, "blocks")) hdf5::make_group(file, "blocks");
-        make_dataset(hdf5::make_group(file, "blocks/" + dataset.name), "0", dataset.element, with_entries(dataset, block_entries));
+        make_dataset(hdf5::make_group(file, "blocks/" + dataset.name), "0", dataset.element,
+                     with_entries(dataset, block_entries));
     }
     for (const Dataset& dataset : datasets) attach_scales(results, dataset);
     check(H5Fflush(file, H5F_SCOPE_LOCAL));
@@ -99,16 +106,21 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
 class Hdf5Result : public ResultFile {
 public:
     Hdf5Result(fs::path path, std::unique_ptr<LockedFile> raw, const std::vector<Dataset>& datasets)
-        : path_(std::move(path)), raw_(std::move(raw)), file_(hdf5::open_file(path_, hdf5::Mode::update)), stored_(read_attributes(file_)) {
+        : path_(std::move(path)),
+          raw_(std::move(raw)),
+          file_(hdf5::open_file(path_, hdf5::Mode::update)),
+          stored_(read_attributes(file_)) {
         for (const Dataset& dataset : datasets) {
             Extent& extent = extents_[dataset.name] = {dataset, offset_of("/progress/" + dataset.name)};
             const std::string result = "/results/" + dataset.name;
             if (!dataset.open_ended) {
-                if (hdf5::shape_of(hdf5::open_dataset(file_, result)) != dataset.shape) throw hdf5::Error(result + " has another shape");
+                if (hdf5::shape_of(hdf5::open_dataset(file_, result)) != dataset.shape)
+                    throw hdf5::Error(result + " has another shape");
                 extent.blocks.push_back(offset_of(result));
                 continue;
             }
-            while (hdf5::exists(file_, block_path(dataset, extent.blocks.size()))) extent.blocks.push_back(offset_of(block_path(dataset, extent.blocks.size())));
+            while (hdf5::exists(file_, block_path(dataset, extent.blocks.size())))
+                extent.blocks.push_back(offset_of(block_path(dataset, extent.blocks.size())));
             if (hdf5::exists(file_, result)) check(H5Ldelete(file_, result.c_str(), H5P_DEFAULT));
         }
         flush();
@@ -156,7 +168,8 @@ public:
                 if (extent.dataset.open_ended) join_blocks(extent);
             }
             describe(attributes);
-            if (attributes.status == "complete" && hdf5::exists(file_, "blocks")) check(H5Ldelete(file_, "blocks", H5P_DEFAULT));
+            if (attributes.status == "complete" && hdf5::exists(file_, "blocks"))
+                check(H5Ldelete(file_, "blocks", H5P_DEFAULT));
             flush();
         });
     }
@@ -172,7 +185,9 @@ private:
         std::vector<std::size_t> blocks;  ///< Offsets in the file. A dataset of known size is one block.
 
         [[nodiscard]] std::size_t entry_bytes() const { return dataset.entry_size() * bytes_of(dataset.element); }
-        [[nodiscard]] std::size_t block_bytes() const { return entry_bytes() * (dataset.open_ended ? block_entries : dataset.shape[0]); }
+        [[nodiscard]] std::size_t block_bytes() const {
+            return entry_bytes() * (dataset.open_ended ? block_entries : dataset.shape[0]);
+        }
     };
 
     void flush() const { check(H5Fflush(file_, H5F_SCOPE_LOCAL)); }
@@ -197,7 +212,8 @@ private:
     }
 
     void add_block(Extent& extent) const {
-        const Handle block = make_dataset(file_, "", extent.dataset.element, with_entries(extent.dataset, block_entries));
+        const Handle block =
+            make_dataset(file_, "", extent.dataset.element, with_entries(extent.dataset, block_entries));
         link(block, block_path(extent.dataset, extent.blocks.size()));
         extent.blocks.push_back(H5Dget_offset(block));
     }
@@ -228,7 +244,8 @@ ResultHeader read_result_header(const fs::path& path) {
     try {
         const Handle file = hdf5::open_file(path, hdf5::Mode::read);
         if (const auto format = hdf5::integer_attribute(file, "format"); format > format_version) {
-            throw InputError(fmt::format("the result has format {}, and Orrery {} reads up to format {}", format, program_version(), format_version),
+            throw InputError(fmt::format("the result has format {}, and Orrery {} reads up to format {}", format,
+                                         program_version(), format_version),
                              "Open it with a newer Orrery.", {path});
         }
         ResultHeader header{read_attributes(file), hdf5::read_text(file, "project")};
@@ -236,16 +253,19 @@ ResultHeader read_result_header(const fs::path& path) {
             (*static_cast<Counts*>(counts))[name] = 0;
             return 0;
         };
-        check(H5Literate_by_name(file, "progress", H5_INDEX_NAME, H5_ITER_INC, nullptr, note_name, &header.counts, H5P_DEFAULT));
-        for (auto& [name, count] : header.counts) count = static_cast<std::size_t>(hdf5::read_count(file, "/progress/" + name));
+        check(H5Literate_by_name(file, "progress", H5_INDEX_NAME, H5_ITER_INC, nullptr, note_name, &header.counts,
+                                 H5P_DEFAULT));
+        for (auto& [name, count] : header.counts)
+            count = static_cast<std::size_t>(hdf5::read_count(file, "/progress/" + name));
         return header;
     } catch (const hdf5::Error& error) {
-        throw InputError(fmt::format("this is not a readable result of Orrery's ({})", error.what()), "Check the path, or run the project again.", {path});
+        throw InputError(fmt::format("this is not a readable result of Orrery's ({})", error.what()),
+                         "Check the path, or run the project again.", {path});
     }
 }
 
-std::unique_ptr<ResultFile> ResultFile::create(const fs::path& path, const std::string& project, const std::vector<Dataset>& datasets,
-                                               const Attributes& attributes) {
+std::unique_ptr<ResultFile> ResultFile::create(const fs::path& path, const std::string& project,
+                                               const std::vector<Dataset>& datasets, const Attributes& attributes) {
     const fs::path temporary = temporary_beside(path);
     try {
         return writing(path, [&] {
@@ -261,7 +281,8 @@ std::unique_ptr<ResultFile> ResultFile::create(const fs::path& path, const std::
     }
 }
 
-std::unique_ptr<ResultFile> ResultFile::reopen(const fs::path& path, std::unique_ptr<LockedFile> lock, const std::vector<Dataset>& datasets) {
+std::unique_ptr<ResultFile> ResultFile::reopen(const fs::path& path, std::unique_ptr<LockedFile> lock,
+                                               const std::vector<Dataset>& datasets) {
     return writing(path, [&] { return std::make_unique<Hdf5Result>(path, std::move(lock), datasets); });
 }
 

@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 /// The tables that decide the numbers.
 Value physics_of(const Value& tree) {
     Value::Table parts;
-    for (const char* name : {"parameters", "setup"}) parts.push_back({name, tree.find(name) != nullptr ? *tree.find(name) : Value{Value::Table{}}});
+    for (const char* name : {"parameters", "setup"})
+        parts.push_back({name, tree.find(name) != nullptr ? *tree.find(name) : Value{Value::Table{}}});
     return {parts};
 }
 
@@ -43,14 +44,16 @@ std::unique_ptr<LockedFile> lock_existing(const fs::path& path) {
     if (!fs::is_regular_file(path)) throw InputError("the output is not a file", "Name a file with -o.", {path});
     try {
         auto lock = std::make_unique<LockedFile>(path);
-        if (lock->held_by_another()) throw InputError("another run is writing this result", "Wait for it, or name another with -o.", {path});
+        if (lock->held_by_another())
+            throw InputError("another run is writing this result", "Wait for it, or name another with -o.", {path});
         return lock;
     } catch (const std::system_error& error) {
         throw InputError("the result cannot be changed: " + error.code().message(), "Name another with -o.", {path});
     }
 }
 
-void refuse_if_changed(const ResultHeader& earlier, const Project& project, const Attributes& now, const fs::path& path) {
+void refuse_if_changed(const ResultHeader& earlier, const Project& project, const Attributes& now,
+                       const fs::path& path) {
     auto changes = differences(physics_of(parse_toml(earlier.project, path)), physics_of(project.tree), "");
     const auto compare = [&](const char* name, const auto& before, const auto& after) {
         if (before != after) changes.push_back(fmt::format("{} was {}, and is {}", name, before, after));
@@ -59,21 +62,12 @@ void refuse_if_changed(const ResultHeader& earlier, const Project& project, cons
     compare("precision", earlier.attributes.precision, now.precision);
     compare("seed", earlier.attributes.seed, now.seed);
     for (std::size_t k = 0; k < now.inputs.size(); ++k) {
-        if (std::ranges::count(earlier.attributes.inputs, now.inputs[k]) == 0) changes.push_back(fmt::format("the input {} has changed", project.inputs[k].name));
+        if (std::ranges::count(earlier.attributes.inputs, now.inputs[k]) == 0)
+            changes.push_back(fmt::format("the input {} has changed", project.inputs[k].name));
     }
     if (changes.empty()) return;
     throw InputError("this result cannot be resumed, as the run has changed: " + joined(changes, "; "),
                      "Change that back, or start again with --force in place of --resume.", {path});
-}
-
-void require_disk(const fs::path& path, const Plan& plan) {
-    std::error_code error;
-    const fs::path folder = fs::absolute(path).parent_path();
-    const auto available = static_cast<double>(fs::space(folder, error).available);
-    if (error) throw InputError("the folder for the result cannot be used: " + error.message(), "Make it, or name another output with -o.", {folder});
-    if (plan.result_bytes <= available) return;
-    throw InputError(fmt::format("the result needs {} of disk, and {} has {} free", format_bytes(plan.result_bytes), folder.string(), format_bytes(available)),
-                     plan.demand.less_disk, plan.demand.disk_key);
 }
 
 /// Whether the result holds all that the checkpoint counts on.
@@ -85,10 +79,24 @@ bool fits(const SavedRun& saved, const ResultHeader& result) {
 
 }  // namespace
 
+void require_disk(const fs::path& path, const Plan& plan) {
+    std::error_code error;
+    const fs::path folder = fs::absolute(path).parent_path();
+    const auto available = static_cast<double>(fs::space(folder, error).available);
+    if (error)
+        throw InputError("the folder for the result cannot be used: " + error.message(),
+                         "Make it, or name another output with -o.", {folder});
+    if (plan.result_bytes <= available) return;
+    throw InputError(fmt::format("the result needs {} of disk, and {} has {} free", format_bytes(plan.result_bytes),
+                                 folder.string(), format_bytes(available)),
+                     plan.demand.less_disk, plan.demand.disk_key);
+}
+
 Output::Output(const Project& project, const Plan& plan, const RunOptions& options, const Attributes& fresh)
     : path(fs::is_symlink(options.output) ? fs::weakly_canonical(options.output) : options.output),
       // A solver's checkpoint is private to one version of the program.
-      fingerprint(sha256(fmt::format("{} {} {} {} {}", program_version(), fresh.model, fresh.precision, fresh.seed, joined(fresh.inputs)) +
+      fingerprint(sha256(fmt::format("{} {} {} {} {}", program_version(), fresh.model, fresh.precision, fresh.seed,
+                                     joined(fresh.inputs)) +
                          to_toml(sorted(physics_of(project.tree))))) {
     refuse_if_an_input(project, path);
     std::unique_ptr<LockedFile> lock = fs::exists(path) ? lock_existing(path) : nullptr;
@@ -104,14 +112,24 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
             file = ResultFile::reopen(path, std::move(lock), plan.datasets);
             return;
         }
-        if (fs::exists(checkpoint_path(path)) && !options.force) {
-            throw InputError("its checkpoint is damaged, or comes from another version of Orrery",
-                             "Resume with that version, or add --force to start again.", {path});
+        // The time is first stored with the first checkpoint. Before that, nothing is lost by starting again.
+        if (earlier.attributes.compute_seconds > 0 && !options.force) {
+            if (fs::exists(checkpoint_path(path))) {
+                throw InputError("its checkpoint is damaged, or comes from another version of Orrery",
+                                 "Resume with that version, or add --force to start again.", {path});
+            }
+            if (earlier.attributes.status == "interrupted") {
+                throw InputError("its checkpoint is missing",
+                                 fmt::format("Put {} beside it, or add --force to start again.",
+                                             checkpoint_path(path).filename().string()),
+                                 {path});
+            }
         }
         saved.reset();
         restarted = true;
     } else if (lock && !options.force) {
-        throw InputError("this result already exists", "Replace it with --force, go on with --resume, or name another with -o.", {path});
+        throw InputError("this result already exists",
+                         "Replace it with --force, go on with --resume, or name another with -o.", {path});
     }
     require_disk(path, plan);
     file = ResultFile::create(path, project.text, plan.datasets, fresh);

@@ -19,4 +19,7 @@ struct Output {
     bool restarted = false;  ///< There was a result to resume, but no checkpoint that fits it.
 };
 
+/// Throws InputError unless the folder of `path` has room for the result.
+void require_disk(const std::filesystem::path& path, const Plan& plan);
+
 }  // namespace orrery

@@ -11,14 +11,16 @@ namespace orrery {
 void require_memory(double bytes, const Demand& demand) {
     const auto limit = static_cast<double>(memory_limit_bytes());
     if (bytes <= limit) return;
-    throw InputError(fmt::format("the run needs {} of memory, and this machine has {}", format_bytes(bytes), format_bytes(limit)),
-                     demand.less_memory, demand.memory_key);
+    throw InputError(
+        fmt::format("the run needs {} of memory, and this machine has {}", format_bytes(bytes), format_bytes(limit)),
+        demand.less_memory, demand.memory_key);
 }
 
 Plan::Plan(const Project& project) : demand(project.problem->demand(project.compute.precision)) {
     const ComputeOptions& options = project.compute;
     const bool may_use_gpu = options.backend != "cpu";
-    if (!may_use_gpu || demand.host_bytes_beside_device > static_cast<double>(memory_limit_bytes())) require_memory(demand.cpu_bytes, demand);
+    if (!may_use_gpu || demand.host_bytes_beside_device > static_cast<double>(memory_limit_bytes()))
+        require_memory(demand.cpu_bytes, demand);
     cpu::with_threads(options.threads, [&] { remarks = project.problem->examine(options.precision); });
 
     choice = choose_device({.backend = options.backend,

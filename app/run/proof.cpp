@@ -20,7 +20,8 @@ Attributes run_to_end(const Project& project, MemoryResult& result, std::vector<
 double error_of(const Exercise& exercise, const DeviceInfo& device, Precision precision) {
     constexpr std::uint64_t seed = 0x1234'5678'9ABC'DEF0;
     const auto stream = open_device(device).make_stream();
-    const auto got = exercise.run({.stream = stream.get(), .precision = precision, .seed = seed}), wanted = exercise.run({.seed = seed});
+    const auto got = exercise.run({.stream = stream.get(), .precision = precision, .seed = seed}),
+               wanted = exercise.run({.seed = seed});
     return deviation({{got.size()}, got}, {{wanted.size()}, wanted}).relative;
 }
 
@@ -50,7 +51,8 @@ Verification verify(const Project& project, const std::vector<Watcher*>& watcher
     MemoryResult got, wanted;
     Verification verification{run_to_end(project, got, watchers)};
     run_to_end(reference, wanted, watchers);
-    for (const Dataset& dataset : wanted.datasets()) verification.errors.push_back({dataset, deviation(got[dataset.name], wanted[dataset.name])});
+    for (const Dataset& dataset : wanted.datasets())
+        verification.errors.push_back({dataset, deviation(got[dataset.name], wanted[dataset.name])});
     return verification;
 }
 
@@ -58,7 +60,8 @@ void selftest(const DeviceInfo& device, const std::function<void(const SelftestR
     for (const Precision precision : {Precision::float64, Precision::float32}) {
         if (precision == Precision::float64 && !device.float64) continue;
         const auto test = [&](const std::string& name, const auto& problem, double float32_tolerance) {
-            SelftestRow row{device.backend, device.index, name, precision, HUGE_VAL, precision == Precision::float64 ? 1e-9 : float32_tolerance};
+            SelftestRow row{device.backend, device.index, name,
+                            precision,      HUGE_VAL,     precision == Precision::float64 ? 1e-9 : float32_tolerance};
             try {
                 row.error = error_of(problem, device, precision);
             } catch (const std::runtime_error& error) {
@@ -68,7 +71,8 @@ void selftest(const DeviceInfo& device, const std::function<void(const SelftestR
         };
         for (const Exercise& exercise : grid_exercises()) test(exercise.name, exercise, 1e-5);
         for (const Model& model : all_models()) {
-            for (const EmbeddedProject& problem : projects_in(model.selftest_folder)) test(model.name + "/" + problem.name, problem, 5e-4);
+            for (const EmbeddedProject& problem : projects_in(model.selftest_folder))
+                test(model.name + "/" + problem.name, problem, 5e-4);
         }
     }
 }

@@ -31,13 +31,18 @@ Attributes fresh_attributes(const Project& project, const Plan& plan) {
 class Run : public Sink {
 public:
     Run(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers)
-        : project_(project), options_(options), watchers_(watchers), plan_(project), attributes_(fresh_attributes(project, plan_)) {
+        : project_(project),
+          options_(options),
+          watchers_(watchers),
+          plan_(project),
+          attributes_(fresh_attributes(project, plan_)) {
         for (const Dataset& dataset : plan_.datasets) datasets_[dataset.name] = &dataset;
     }
 
     RunOutcome execute() {
         if (!options_.output.empty()) {
-            const Output& output = off_the_clock([&]() -> Output& { return output_.emplace(project_, plan_, options_, attributes_); });
+            const Output& output =
+                off_the_clock([&]() -> Output& { return output_.emplace(project_, plan_, options_, attributes_); });
             if (output.complete) return {.attributes = *output.complete, .was_already_complete = true};
             file_ = output.file.get();
             watchers_.insert(watchers_.begin(), file_);
@@ -107,7 +112,9 @@ public:
         // At least one turn, so that a chain of runs with a time limit shorter than their start-up still ends.
         const bool out_of_time = first_fraction_ && clock_.seconds() >= options_.max_seconds;
         if (out_of_time || (options_.stop != nullptr && *options_.stop)) return Request::checkpoint_and_stop;
-        return file_ != nullptr && since_checkpoint_.seconds() >= project_.compute.checkpoint_seconds ? Request::checkpoint : Request::go_on;
+        return file_ != nullptr && since_checkpoint_.seconds() >= project_.compute.checkpoint_seconds
+                   ? Request::checkpoint
+                   : Request::go_on;
     }
 
     void keep(Checkpoint checkpoint) override {
@@ -117,6 +124,8 @@ public:
             file_->sync();
             write_checkpoint(output_->path, output_->fingerprint, saved);
         });
+        attributes_.compute_seconds = saved.compute_seconds;
+        describe();
         since_checkpoint_.restart();
     }
 
@@ -132,7 +141,9 @@ private:
         return work();
     }
 
-    [[nodiscard]] double compute_seconds() const { return earlier_seconds_ + clock_.seconds() - seconds_off_the_clock_; }
+    [[nodiscard]] double compute_seconds() const {
+        return earlier_seconds_ + clock_.seconds() - seconds_off_the_clock_;
+    }
 
     void describe() {
         if (file_ != nullptr) off_the_clock([&] { file_->describe(attributes_); });
@@ -140,7 +151,8 @@ private:
 
     void go_back_to(const std::optional<SavedRun>& saved) {
         describe();
-        for (const Dataset& dataset : plan_.datasets) commit(dataset.name, saved && saved->counts.contains(dataset.name) ? saved->counts.at(dataset.name) : 0);
+        for (const Dataset& dataset : plan_.datasets)
+            commit(dataset.name, saved && saved->counts.contains(dataset.name) ? saved->counts.at(dataset.name) : 0);
     }
 
     bool solve_with_fall_back() {
@@ -178,12 +190,14 @@ private:
             target.memory_bytes = std::min(options_.device_bytes, stream->device().free_memory() / 10 * 9);
         }
         bool finished = false;
-        cpu::with_threads(compute.threads, [&] { finished = project_.problem->solve(target, *this, saved ? &saved->solver : nullptr); });
+        cpu::with_threads(compute.threads,
+                          [&] { finished = project_.problem->solve(target, *this, saved ? &saved->solver : nullptr); });
         if (options_.verbose && stream) {
             const StreamCounters& used = stream->counters();
             const auto bytes = [](std::size_t count) { return format_bytes(static_cast<double>(count)); };
-            note(fmt::format("{} launches, {} waits, {} sent, {} fetched, {} of device memory at most", used.launches, used.waits,
-                             bytes(used.bytes_uploaded), bytes(used.bytes_downloaded), bytes(used.peak_bytes)));
+            note(fmt::format("{} launches, {} waits, {} sent, {} fetched, {} of device memory at most", used.launches,
+                             used.waits, bytes(used.bytes_uploaded), bytes(used.bytes_downloaded),
+                             bytes(used.peak_bytes)));
         } else if (options_.verbose) {
             note(fmt::format("used {} of {}", compute.threads, describe_cpu().driver));
         }
@@ -204,9 +218,15 @@ private:
                 error = failure.what();
                 fail();
             }
+            try {
+                describe();
+            } catch (const RunError&) {
+                error += ". Its status could not be stored either";
+            }
         }
         std::error_code ignored;
-        if (output_ && attributes_.status == "complete") std::filesystem::remove(checkpoint_path(output_->path), ignored);
+        if (output_ && attributes_.status == "complete")
+            std::filesystem::remove(checkpoint_path(output_->path), ignored);
         return {attributes_, error};
     }
 

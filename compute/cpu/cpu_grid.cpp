@@ -115,7 +115,8 @@ public:
             program.run(thread, bundle, {}, planes_of(inputs, bundle),
                         [&](std::size_t k, std::size_t first, std::size_t vectors, const std::byte* values) {
                             with_real_type(layout_.precision, [&]<class T>(T) {
-                                add_block(&totals[k * points + start + first * step], vectors, reinterpret_cast<const T*>(values));
+                                add_block(&totals[k * points + start + first * step], vectors,
+                                          reinterpret_cast<const T*>(values));
                             });
                         });
         };
@@ -194,18 +195,19 @@ private:
         std::vector<std::size_t> along_x(nx);
         for (std::size_t x = 0; x < nx; ++x) along_x[x] = data.tiling.offset_of(0, x, 0, 0);
         with_real_type(layout_.precision, [&]<class T>(T) {
-            parallel_for(bytes / sizeof(T) / 2 / nx, bytes / sizeof(T), [&](std::size_t begin, std::size_t end, std::size_t) {
-                for (std::size_t row = begin; row < end; ++row) {
-                    const std::size_t part = row / ny / nz, m = first_trajectory + part / field->components;
-                    std::byte* re = data.memory.data() + data.tiling.offset_of(m, 0, row % ny, row / ny % nz) +
-                                    2 * (part % field->components) * data.tiling.plane_bytes();
-                    std::byte* im = re + data.tiling.plane_bytes();
-                    for (std::size_t x = 0; x < nx; ++x) {
-                        visit(*reinterpret_cast<T*>(re + along_x[x]), 2 * (row * nx + x));
-                        visit(*reinterpret_cast<T*>(im + along_x[x]), 2 * (row * nx + x) + 1);
+            parallel_for(
+                bytes / sizeof(T) / 2 / nx, bytes / sizeof(T), [&](std::size_t begin, std::size_t end, std::size_t) {
+                    for (std::size_t row = begin; row < end; ++row) {
+                        const std::size_t part = row / ny / nz, m = first_trajectory + part / field->components;
+                        std::byte* re = data.memory.data() + data.tiling.offset_of(m, 0, row % ny, row / ny % nz) +
+                                        2 * (part % field->components) * data.tiling.plane_bytes();
+                        std::byte* im = re + data.tiling.plane_bytes();
+                        for (std::size_t x = 0; x < nx; ++x) {
+                            visit(*reinterpret_cast<T*>(re + along_x[x]), 2 * (row * nx + x));
+                            visit(*reinterpret_cast<T*>(im + along_x[x]), 2 * (row * nx + x) + 1);
+                        }
                     }
-                }
-            });
+                });
         });
     }
 

@@ -27,7 +27,8 @@ LinePass::LinePass(const GridLayout& layout, const Tiling& tiling, const Sweep& 
       transform_(transform),
       field_(field),
       planes_(2 * components),
-      line_bytes_(round_up(round_up(sweep.along.count, simd_.lanes) * simd_.vector_bytes, cache_line) + 5 * cache_line) {
+      line_bytes_(round_up(round_up(sweep.along.count, simd_.lanes) * simd_.vector_bytes, cache_line) +
+                  5 * cache_line) {
     const std::array<std::size_t, 3> vectors{sweep.along.count, 1, simd_.lanes};
     const std::size_t piece = vectors[static_cast<std::size_t>(sweep.access)];
     piece_bytes_ = piece * simd_.vector_bytes;
@@ -73,10 +74,13 @@ Lookahead LinePass::lookahead_for(const Bundle& bundle, std::vector<const std::b
         if (pieces_ == 1) want(home[p], divide_up(piece_bytes_, cache_line), cache_line);
         // A piece that starts within a cache line came with the bundle before.
         const bool fresh = pieces_ > 1 && reinterpret_cast<std::uintptr_t>(home[p]) % cache_line == 0;
-        for (std::size_t at = 0; fresh && at < piece_bytes_; at += cache_line) want(home[p] + at, pieces_, sweep_.along.bytes);
+        for (std::size_t at = 0; fresh && at < piece_bytes_; at += cache_line)
+            want(home[p] + at, pieces_, sweep_.along.bytes);
     }
     for (const LineProgram* program : programs_) {
-        program->for_own_tables(bundle, [&](const std::byte* start, std::size_t bytes) { want(start, divide_up(bytes, cache_line), cache_line); });
+        program->for_own_tables(bundle, [&](const std::byte* start, std::size_t bytes) {
+            want(start, divide_up(bytes, cache_line), cache_line);
+        });
     }
     return {wanted.data(), wanted.data() + count};
 }
@@ -92,7 +96,8 @@ void LinePass::run_bundle(const Bundle& bundle, std::size_t thread, std::byte* s
         }
         for (std::size_t p = 0; p < planes_; p += 2) {
             if (step.factors != nullptr) {
-                transform_.filter({lines[p], lines[p + 1]}, {(*step.factors)[p].data(), (*step.factors)[p + 1].data()}, ahead);
+                transform_.filter({lines[p], lines[p + 1]}, {(*step.factors)[p].data(), (*step.factors)[p + 1].data()},
+                                  ahead);
             } else {
                 transform_.run({lines[p], lines[p + 1]}, step.inverse, scratch + planes_ * line_bytes_, ahead);
             }
@@ -122,7 +127,8 @@ std::vector<AlignedMemory> filter_factors(const Hoisted& graph, const GridLayout
         if (parts.size() != 4 || !is_factor(parts[0]) || !is_factor(parts[1])) return {};
         const Complex product = Complex(parts[0], parts[1]) * field[c];
         if (!product.re.same_as(graph.outputs[2 * c]) || !product.im.same_as(graph.outputs[2 * c + 1])) return {};
-        for (const Real& table : {parts[0], parts[1]}) factors.push_back(graph.tables[static_cast<std::size_t>(table->slot)]);
+        for (const Real& table : {parts[0], parts[1]})
+            factors.push_back(graph.tables[static_cast<std::size_t>(table->slot)]);
     }
     std::vector<AlignedMemory> tables;
     std::vector<std::byte*> destinations;

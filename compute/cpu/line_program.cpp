@@ -22,7 +22,8 @@ LineProgram::LineProgram(const Hoisted& graph, const GridLayout& layout, const S
             missing[table->dependence].second.push_back(memory->data());
         }
         const Dependence along = 1U << sweep.along.axis;
-        if ((table->dependence & along) != 0 && table->dependence != along) streamed_tables_.emplace_back(memory->data(), table->dependence);
+        if ((table->dependence & along) != 0 && table->dependence != along)
+            streamed_tables_.emplace_back(memory->data(), table->dependence);
         tables_.push_back(std::move(memory));
     }
     for (const auto& [dependence, job] : missing) {
@@ -49,14 +50,16 @@ BlockProgram::Frame& LineProgram::start(std::optional<BlockProgram::Frame>& fram
         if (node->op == Op::input) {
             frame->leaf(k) = inputs[field_of(node)][plane_of(node)];
         } else if (node->op == Op::table) {
-            frame->leaf(k) = tables_[slot]->data() + table_offset(sweep_, node->dependence, bundle) * simd_->vector_bytes;
+            frame->leaf(k) =
+                tables_[slot]->data() + table_offset(sweep_, node->dependence, bundle) * simd_->vector_bytes;
         } else if (node->op == Op::uniform) {
             frame->fill(k, call.uniforms[slot]);
         } else if (node->op == Op::per_trajectory) {
             const std::size_t trajectories = layout_->trajectories, each = call.per_trajectory.size() / trajectories;
             with_real_type(layout_->precision, [&]<class T>(T) {
                 for (std::size_t lane = 0; lane < simd_->lanes; ++lane) {
-                    const std::size_t m = sweep_.lanes_are_trajectories() ? bundle.tile * simd_->lanes + lane : bundle.group;
+                    const std::size_t m =
+                        sweep_.lanes_are_trajectories() ? bundle.tile * simd_->lanes + lane : bundle.group;
                     reinterpret_cast<T*>(frame->leaf(k))[lane] =
                         static_cast<T>(call.per_trajectory[std::min(m, trajectories - 1) * each + slot]);
                 }
@@ -75,15 +78,15 @@ void LineProgram::run_block(BlockProgram::Frame& frame, const Bundle& bundle, co
         };
         const std::size_t first_lane = bundle.tile * simd_->lanes;
         const bool ensemble = sweep_.lanes_are_trajectories();
-        const DrawSites sites{
-            .seed = layout_->seed,
-            .draw = call.draw,
-            .component = static_cast<std::uint32_t>(program_.leaves()[k].node->slot / 2),
-            .point = word(first * stride(sweep_.along) + first_lane * stride(sweep_.across) + bundle.level * stride(sweep_.levels)),
-            .point_per_vector = word(stride(sweep_.along)),
-            .point_per_lane = word(stride(sweep_.across)),
-            .trajectory = word(call.first_trajectory + (ensemble ? first_lane : bundle.group)),
-            .trajectory_per_lane = ensemble ? 1U : 0U};
+        const DrawSites sites{.seed = layout_->seed,
+                              .draw = call.draw,
+                              .component = static_cast<std::uint32_t>(program_.leaves()[k].node->slot / 2),
+                              .point = word(first * stride(sweep_.along) + first_lane * stride(sweep_.across) +
+                                            bundle.level * stride(sweep_.levels)),
+                              .point_per_vector = word(stride(sweep_.along)),
+                              .point_per_lane = word(stride(sweep_.across)),
+                              .trajectory = word(call.first_trajectory + (ensemble ? first_lane : bundle.group)),
+                              .trajectory_per_lane = ensemble ? 1U : 0U};
         simd_->normal_draws({frame.leaf(k), frame.leaf(k + 1)}, sites, vectors);
     }
     frame.run(vectors);
@@ -94,7 +97,8 @@ void LineProgram::run(std::size_t thread, const Bundle& bundle, const Call& call
                       Planes outputs) {
     auto& frame = start(storing_[thread], bundle, call, inputs);
     for (std::size_t first = 0; first < sweep_.along.count; first += block_vectors) {
-        for (std::size_t k = 0; k < program_.output_count(); ++k) frame.output(k) = outputs[k] + first * simd_->vector_bytes;
+        for (std::size_t k = 0; k < program_.output_count(); ++k)
+            frame.output(k) = outputs[k] + first * simd_->vector_bytes;
         run_block(frame, bundle, call, first, std::min(block_vectors, sweep_.along.count - first));
     }
 }

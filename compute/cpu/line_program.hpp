@@ -28,7 +28,8 @@ public:
     /// Makes room for the threads that may call `run`.
     void prepare_threads();
 
-    void run(std::size_t thread, const Bundle& bundle, const Call& call, std::span<const Planes> inputs, Planes outputs);
+    void run(std::size_t thread, const Bundle& bundle, const Call& call, std::span<const Planes> inputs,
+             Planes outputs);
 
     /// Calls `take(output, first vector, vectors, values)` for each block.
     using Consumer = std::function<void(std::size_t, std::size_t, std::size_t, const std::byte*)>;
@@ -39,7 +40,8 @@ public:
     template <class Take>
     void for_own_tables(const Bundle& bundle, Take take) const {
         for (const auto& [table, dependence] : streamed_tables_) {
-            take(table + table_offset(sweep_, dependence, bundle) * simd_->vector_bytes, sweep_.along.count * simd_->vector_bytes);
+            take(table + table_offset(sweep_, dependence, bundle) * simd_->vector_bytes,
+                 sweep_.along.count * simd_->vector_bytes);
         }
     }
 

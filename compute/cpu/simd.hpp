@@ -56,12 +56,13 @@ struct SimdKernels {
     const char* name;
     std::size_t vector_bytes, lanes;
 
-    /// Bit `k` of `fixed` says that operand `k` is one vector that serves the whole block. Null if there is no such form.
+    /// Bit `k` of `fixed` says that operand `k` is one vector that serves the whole block. Null if there is no such
+    /// form.
     BlockKernel (*block_kernel)(Op, Fusion, unsigned fixed);
 
     /// One stage of an FftPlan over `length` vectors, or its inverse.
-    void (*fft_stage)(Line, std::size_t length, std::size_t radix, std::size_t stride, const void* twiddles, bool inverse,
-                      Lookahead&);
+    void (*fft_stage)(Line, std::size_t length, std::size_t radix, std::size_t stride, const void* twiddles,
+                      bool inverse, Lookahead&);
 
     /// The last stage, a product with `factors`, whose parts are reals and not vectors, and that stage's inverse.
     void (*filter_stage)(Line, std::size_t length, std::size_t radix, Line factors, Lookahead&);

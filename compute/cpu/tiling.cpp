@@ -16,7 +16,8 @@ bool varies(Dependence dependence, const Sweep::Direction& direction) {
 
 }  // namespace
 
-Tiling::Tiling(const GridLayout& layout, std::size_t planes) : layout_(&layout), simd_(&simd_kernels(layout.precision)) {
+Tiling::Tiling(const GridLayout& layout, std::size_t planes)
+    : layout_(&layout), simd_(&simd_kernels(layout.precision)) {
     constexpr std::size_t cache_line = 64;
     const std::size_t lanes = simd_->lanes, tile_bytes = std::max(lanes * simd_->vector_bytes, cache_line);
     tiles_ = divide_up(layout.axes == 1 ? layout.trajectories : layout.points[0], lanes);
@@ -56,7 +57,8 @@ std::size_t Tiling::offset_of(std::size_t trajectory, std::size_t x, std::size_t
 // Consecutive bundles are neighbours in memory.
 Bundle bundle_at(const Sweep& sweep, std::size_t index) {
     const std::size_t per_group = sweep.levels.count * sweep.tiles, within = index % per_group;
-    if (sweep.access == Sweep::Access::transposed) return {index / per_group, within / sweep.tiles, within % sweep.tiles};
+    if (sweep.access == Sweep::Access::transposed)
+        return {index / per_group, within / sweep.tiles, within % sweep.tiles};
     return {index / per_group, within % sweep.levels.count, within / sweep.levels.count};
 }
 

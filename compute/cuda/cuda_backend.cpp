@@ -25,7 +25,8 @@ public:
 
     [[nodiscard]] int get(Attribute attribute) const {
         int value = 0;
-        driver().check(driver().device_attribute(&value, static_cast<int>(attribute), handle_), "asking about the card");
+        driver().check(driver().device_attribute(&value, static_cast<int>(attribute), handle_),
+                       "asking about the card");
         return value;
     }
 
@@ -90,7 +91,10 @@ struct CudaKernel : Kernel {
 class CudaStream : public Stream {
 public:
     CudaStream(Device& device, const Context& context)
-        : Stream(device), context_(context), staging_(context, driver().free_host), stream_(context, driver().destroy_stream) {
+        : Stream(device),
+          context_(context),
+          staging_(context, driver().free_host),
+          stream_(context, driver().destroy_stream) {
         context_.call("making a stream", driver().create_stream, &stream_.value, non_blocking);
         context_.call("pinning host memory", driver().allocate_host, &staging_.value, staging_bytes);
     }
@@ -107,18 +111,21 @@ private:
     std::byte* staging() override { return static_cast<std::byte*>(staging_.value); }
 
     void copy_to_device(const Allocation& to, std::size_t offset, std::size_t place, std::size_t bytes) override {
-        context_.call("copying to the card", driver().copy_to_device, to.address + offset, staging() + place, bytes, stream_.value);
+        context_.call("copying to the card", driver().copy_to_device, to.address + offset, staging() + place, bytes,
+                      stream_.value);
     }
 
     void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t place, std::size_t bytes) override {
-        context_.call("copying from the card", driver().copy_to_host, staging() + place, from.address + offset, bytes, stream_.value);
+        context_.call("copying from the card", driver().copy_to_host, staging() + place, from.address + offset, bytes,
+                      stream_.value);
     }
 
-    void dispatch(const Kernel& any_kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block) override {
+    void dispatch(const Kernel& any_kernel, std::uint32_t groups_x, std::uint32_t groups_y,
+                  ArgumentBlock& block) override {
         const auto& kernel = static_cast<const CudaKernel&>(any_kernel);
         void* parameter = block.data();
-        context_.call("launching a kernel", driver().launch, kernel.function, groups_x, groups_y, 1U, kernel.threads, 1U, 1U,
-                      kernel.shared_bytes, stream_.value, &parameter, nullptr);
+        context_.call("launching a kernel", driver().launch, kernel.function, groups_x, groups_y, 1U, kernel.threads,
+                      1U, 1U, kernel.shared_bytes, stream_.value, &parameter, nullptr);
     }
 
     void finish() override { context_.call("running kernels", driver().synchronize, stream_.value); }

@@ -48,13 +48,15 @@ std::vector<fs::path> chosen_folders() {
 std::vector<fs::path> toolkit_folders() {
     auto folders = chosen_folders();
     for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-        if (const fs::path root = environment(variable); !root.empty()) folders.insert(folders.end(), {root / "lib64", root / "lib"});
+        if (const fs::path root = environment(variable); !root.empty())
+            folders.insert(folders.end(), {root / "lib64", root / "lib"});
     }
     for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
         const fs::path root = environment(variable);
         if (root.empty()) continue;
         for (const fs::path& python : entries_of(root / "lib")) {
-            for (const fs::path& package : entries_of(python / "site-packages" / "nvidia")) folders.push_back(package / "lib");
+            for (const fs::path& package : entries_of(python / "site-packages" / "nvidia"))
+                folders.push_back(package / "lib");
         }
     }
     folders.insert(folders.end(), {"/usr/local/cuda/lib64", ""});
@@ -66,10 +68,13 @@ Driver open_driver() {
     folders.insert(folders.end(), {"", "/usr/lib/wsl/lib"});
     SharedLibrary library;
     // Never libcuda.so: that may be the toolkit's stub.
-    for (auto folder = folders.begin(); !library && folder != folders.end(); ++folder) library = SharedLibrary(*folder / "libcuda.so.1");
+    for (auto folder = folders.begin(); !library && folder != folders.end(); ++folder)
+        library = SharedLibrary(*folder / "libcuda.so.1");
     Driver d{};
     if (!library) {
-        d.problem = "no NVIDIA driver (libcuda.so.1 was not found). With an NVIDIA card, install its driver; other GPUs use the vulkan backend";
+        d.problem =
+            "no NVIDIA driver (libcuda.so.1 was not found). With an NVIDIA card, install its driver; other GPUs use "
+            "the vulkan backend";
         return d;
     }
 
@@ -85,7 +90,8 @@ Driver open_driver() {
     bind(d.allocate, "cuMemAlloc_v2")(d.free, "cuMemFree_v2");
     bind(d.allocate_host, "cuMemAllocHost_v2")(d.free_host, "cuMemFreeHost");
     bind(d.copy_to_device, "cuMemcpyHtoDAsync_v2")(d.copy_to_host, "cuMemcpyDtoHAsync_v2");
-    bind(d.create_stream, "cuStreamCreate")(d.destroy_stream, "cuStreamDestroy_v2")(d.synchronize, "cuStreamSynchronize");
+    bind(d.create_stream, "cuStreamCreate")(d.destroy_stream, "cuStreamDestroy_v2")(d.synchronize,
+                                                                                    "cuStreamSynchronize");
     bind(d.load_module, "cuModuleLoadData")(d.unload_module, "cuModuleUnload")(d.get_function, "cuModuleGetFunction");
     bind(d.set_function_attribute, "cuFuncSetAttribute")(d.launch, "cuLaunchKernel");
     if (!bind.missing.empty()) {
@@ -93,7 +99,9 @@ Driver open_driver() {
     } else if (const Status status = initialise(0); status == no_device) {
         d.problem = "the NVIDIA driver sees no card. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES";
     } else if (status != 0 || get_version(&d.version) != 0) {
-        d.problem = fmt::format("the NVIDIA driver did not start (error {}). Check `nvidia-smi`; after an update, restart the machine", status);
+        d.problem = fmt::format(
+            "the NVIDIA driver did not start (error {}). Check `nvidia-smi`; after an update, restart the machine",
+            status);
     }
     return d;
 }
@@ -106,9 +114,11 @@ Compiler open_compiler(const fs::path& folder, int release) {
     Status (*list_architectures)(int*) = nullptr;
     Binder bind{library};
     bind(get_version, "nvrtcVersion")(count_architectures, "nvrtcGetNumSupportedArchs");
-    bind(list_architectures, "nvrtcGetSupportedArchs")(c.create, "nvrtcCreateProgram")(c.destroy, "nvrtcDestroyProgram");
+    bind(list_architectures, "nvrtcGetSupportedArchs")(c.create, "nvrtcCreateProgram")(c.destroy,
+                                                                                       "nvrtcDestroyProgram");
     bind(c.compile, "nvrtcCompileProgram")(c.log_size, "nvrtcGetProgramLogSize")(c.log, "nvrtcGetProgramLog");
-    bind(c.cubin_size, "nvrtcGetCUBINSize")(c.cubin, "nvrtcGetCUBIN")(c.ptx_size, "nvrtcGetPTXSize")(c.ptx, "nvrtcGetPTX");
+    bind(c.cubin_size, "nvrtcGetCUBINSize")(c.cubin, "nvrtcGetCUBIN")(c.ptx_size, "nvrtcGetPTXSize")(c.ptx,
+                                                                                                     "nvrtcGetPTX");
     int major = 0, minor = 0, count = 0;
     if (!bind.missing.empty() || get_version(&major, &minor) != 0 || count_architectures(&count) != 0) return c;
     c.architectures.resize(static_cast<std::size_t>(count));
@@ -126,7 +136,8 @@ void Driver::check(Status status, const char* doing) const {
     if (status == 0) return;
     const char* text = nullptr;
     error_string(status, &text);
-    const std::string message = fmt::format("CUDA error {} while {}: {}", status, doing, text == nullptr ? "unknown" : text);
+    const std::string message =
+        fmt::format("CUDA error {} while {}: {}", status, doing, text == nullptr ? "unknown" : text);
     if (status == out_of_memory) throw DeviceMemoryError(message);
     throw DeviceError(message);
 }
@@ -139,18 +150,22 @@ const Driver& driver() {
 Compiler find_compiler(int driver_version, int architecture) {
     const int newest = driver_version / 1000;
     std::string problem = fmt::format(
-        "no NVRTC (libnvrtc.so) was found. Install release {} of the CUDA Toolkit, or NVIDIA's NVRTC package from pip in "
-        "the active environment, or name its folder in ORRERY_CUDA_LIB_DIR", newest);
+        "no NVRTC (libnvrtc.so) was found. Install release {} of the CUDA Toolkit, or NVIDIA's NVRTC package from pip "
+        "in "
+        "the active environment, or name its folder in ORRERY_CUDA_LIB_DIR",
+        newest);
     for (const fs::path& folder : toolkit_folders()) {
         for (int release = std::max(newest, 13); release >= 12; --release) {
             Compiler compiler = open_compiler(folder, release);
             if (compiler.version == 0) continue;
             if (release > newest) {
-                problem = fmt::format("the driver (CUDA {}) is older than NVRTC {}. Update the driver, or install NVRTC {}",
-                                      newest, release, newest);
+                problem =
+                    fmt::format("the driver (CUDA {}) is older than NVRTC {}. Update the driver, or install NVRTC {}",
+                                newest, release, newest);
             } else if (architecture < compiler.architectures.front()) {
-                problem = fmt::format("the card (sm_{}) is too old for NVRTC {}. Install NVRTC 12, or use the vulkan backend",
-                                      architecture, release);
+                problem =
+                    fmt::format("the card (sm_{}) is too old for NVRTC {}. Install NVRTC 12, or use the vulkan backend",
+                                architecture, release);
             } else {
                 return compiler;
             }
@@ -166,7 +181,8 @@ std::string Compiler::binary_of(const std::string& text, int architecture) const
     const std::vector<const char*> options{target.c_str(), "--std=c++17", "--ftz=true"};
 
     Handle program = nullptr;
-    if (create(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr) != 0) throw DeviceError("NVRTC could not start");
+    if (create(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr) != 0)
+        throw DeviceError("NVRTC could not start");
     const std::unique_ptr<Handle, Status (*)(Handle*)> owner(&program, destroy);
     const auto fetch = [&](auto size_of, auto get) {
         std::size_t size = 0;

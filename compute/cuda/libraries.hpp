@@ -41,7 +41,8 @@ struct Driver {
     Status (*unload_module)(Handle);
     Status (*get_function)(Handle*, Handle, const char*);
     Status (*set_function_attribute)(Handle, int, int);
-    Status (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, void**);
+    Status (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
+                     void**);
 
     /// Throws DeviceError unless `status` is success.
     void check(Status status, const char* doing) const;

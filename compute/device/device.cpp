@@ -54,7 +54,8 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
 
     // A window that is edited all day would otherwise keep every kernel that it ever ran.
     constexpr std::size_t most_kept = 512;
-    if (kernels_.size() >= most_kept) std::erase_if(kernels_, [](const auto& kept) { return kept.second.use_count() == 1; });
+    if (kernels_.size() >= most_kept)
+        std::erase_if(kernels_, [](const auto& kept) { return kept.second.use_count() == 1; });
     return kernels_[key] = kernel;
 }
 

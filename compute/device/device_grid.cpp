@@ -25,14 +25,18 @@ public:
           stream_(*target.stream),
           workgroup_(std::min(target.workgroup > 0 ? target.workgroup : 128, stream_.device().limits().workgroup)),
           tape_(stream_, layout) {
-        for (std::size_t axis = 0; axis < layout.axes; ++axis) passes_.emplace_back(layout, axis, stream_, target.workgroup);
+        for (std::size_t axis = 0; axis < layout.axes; ++axis)
+            passes_.emplace_back(layout, axis, stream_, target.workgroup);
     }
 
     Field allocate(std::size_t components) override {
-        return std::make_shared<DeviceField>(components, stream_.allocate(layout_.trajectories * trajectory_bytes(components)));
+        return std::make_shared<DeviceField>(components,
+                                             stream_.allocate(layout_.trajectories * trajectory_bytes(components)));
     }
 
-    Pointwise compile(Hoisted graph) override { return std::make_shared<DeviceProgram>(std::move(graph), layout_, stream_); }
+    Pointwise compile(Hoisted graph) override {
+        return std::make_shared<DeviceProgram>(std::move(graph), layout_, stream_);
+    }
 
     void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) override {
         passes_[axis].run(field, steps, tape_);
@@ -40,15 +44,18 @@ public:
     }
 
     void assign(const Field& target, const Pointwise& f, std::span<const Field> inputs, const Call& call) override {
-        launch("assign", f, inputs, call, layout_.trajectories * layout_.point_count(), {{"target", *target->buffer()}});
+        launch("assign", f, inputs, call, layout_.trajectories * layout_.point_count(),
+               {{"target", *target->buffer()}});
         tape_.send_if_long();
     }
 
-    std::vector<double> reduce(const Pointwise& f, std::size_t sums, std::span<const Field> inputs, const Call& call) override {
+    std::vector<double> reduce(const Pointwise& f, std::size_t sums, std::span<const Field> inputs,
+                               const Call& call) override {
         const std::size_t outputs = f->graph.outputs.size(), totals = layout_.trajectories * outputs;
         std::size_t parts = divide_up(layout_.point_count(), terms_a_thread);
         Buffer partial = allocate_wide(totals * parts);
-        launch("reduce", f, inputs, call, layout_.trajectories * parts, {{"partial", partial}, {"parts", parts}, {"sums", sums}});
+        launch("reduce", f, inputs, call, layout_.trajectories * parts,
+               {{"partial", partial}, {"parts", parts}, {"sums", sums}});
         tape_.send();
         for (; parts > 1; parts = divide_up(parts, terms_a_thread)) {
             if (!fold_) {
@@ -58,8 +65,13 @@ public:
             const std::size_t fewer = divide_up(parts, terms_a_thread);
             const Buffer folded = allocate_wide(totals * fewer);
             stream_.launch(fold_, divide_up(totals * fewer, workgroup_),
-                           {{"folded", folded}, {"partial", partial}, {"totals", totals}, {"parts", parts}, {"fewer", fewer},
-                            {"outputs", outputs}, {"sums", sums}});
+                           {{"folded", folded},
+                            {"partial", partial},
+                            {"totals", totals},
+                            {"parts", parts},
+                            {"fewer", fewer},
+                            {"outputs", outputs},
+                            {"sums", sums}});
             partial = folded;
         }
         return download_wide(stream_, partial, totals);
@@ -73,7 +85,10 @@ public:
         const Buffer totals = allocate_wide(outputs * points);
         for (std::size_t first = 0; first < terms; first += terms_a_launch) {
             launch("add_trajectories", f, inputs, {}, points,
-                   {{"totals", totals}, {"levels", levels}, {"first_term", first}, {"end_term", std::min(terms, first + terms_a_launch)}});
+                   {{"totals", totals},
+                    {"levels", levels},
+                    {"first_term", first},
+                    {"end_term", std::min(terms, first + terms_a_launch)}});
         }
         tape_.send();
         return download_wide(stream_, totals, outputs * points);
@@ -106,12 +121,15 @@ private:
     /// The kernel in the file `frame` around a function `evaluate` that is the program.
     [[nodiscard]] KernelSource source_for(const std::string& frame, const DeviceProgram& program) const {
         KernelSource source = grid_source(layout_, workgroup_, uses_noise(program));
-        const Statements body = program.print(
-            [](std::size_t field, std::size_t c) { return fmt::format("read_field(call, {}u, trajectory, {}u, point)", field, c); });
+        const Statements body = program.print([](std::size_t field, std::size_t c) {
+            return fmt::format("read_field(call, {}u, trajectory, {}u, point)", field, c);
+        });
         source.define("OUTPUTS", body.results.size());
         source.text += "struct Outputs { real at[OUTPUTS]; };\n";
-        source.text += "FUNCTION Outputs evaluate(Call call, uint trajectory, uint point) {\n" + body.text + "Outputs outputs;\n";
-        for (std::size_t k = 0; k < body.results.size(); ++k) source.text += fmt::format("outputs.at[{}] = {};\n", k, body.results[k]);
+        source.text +=
+            "FUNCTION Outputs evaluate(Call call, uint trajectory, uint point) {\n" + body.text + "Outputs outputs;\n";
+        for (std::size_t k = 0; k < body.results.size(); ++k)
+            source.text += fmt::format("outputs.at[{}] = {};\n", k, body.results[k]);
         source.text += "return outputs;\n}\n";
         return source.include("compute/device/kernels/" + frame + ".kernel");
     }

@@ -11,7 +11,6 @@
 #include "compute/grid/tabulate.hpp"
 #include "compute/random/philox.hpp"
 
-
 namespace orrery {
 namespace {
 
@@ -23,7 +22,8 @@ std::string index_in(const GridLayout& layout, std::span<const Loop> loops) {
     std::string index;
     std::size_t stride = 1;
     for (const Loop& loop : loops) {
-        index += fmt::format("{}point / {}u % {}u * {}u", index.empty() ? "" : " + ", layout.point_stride(loop.axis), loop.count, stride);
+        index += fmt::format("{}point / {}u % {}u * {}u", index.empty() ? "" : " + ", layout.point_stride(loop.axis),
+                             loop.count, stride);
         stride *= loop.count;
     }
     return index;
@@ -69,11 +69,13 @@ Statements DeviceProgram::print(const std::function<std::string(std::size_t, std
         switch (node->op) {
         case Op::input: return part_of(fmt::format("f{}", slot / 2), read(field_of(node), plane_of(node) / 2), slot);
         case Op::noise:
-            return part_of(fmt::format("n{}", slot / 2), fmt::format("draw_at(call, trajectory, point, {}u)", slot / 2), slot);
+            return part_of(fmt::format("n{}", slot / 2), fmt::format("draw_at(call, trajectory, point, {}u)", slot / 2),
+                           slot);
         case Op::table: return fmt::format("call.tables.at[{}]", table_indices[slot]);
         case Op::uniform: return fmt::format("call.numbers.at[call.first_number + {}u]", slot);
         default:
-            return fmt::format("call.numbers.at[call.first_number + {}u + trajectory * call.per_trajectory]", graph.scalars.size() + slot);
+            return fmt::format("call.numbers.at[call.first_number + {}u + trajectory * call.per_trajectory]",
+                               graph.scalars.size() + slot);
         }
     });
     printed.text.insert(0, loads);
@@ -84,7 +86,10 @@ KernelSource grid_source(const GridLayout& layout, std::size_t workgroup, bool w
     KernelSource source{.precision = layout.precision, .workgroup = workgroup};
     source.define("POINTS", layout.point_count()).define("TRAJECTORIES", layout.trajectories);
     source.define("RECORD_WORDS", record_words).include("compute/device/kernels/call.kernel");
-    if (with_noise) source.define("PHILOX_ROUNDS", philox::rounds).include("compute/random/normal_draw.kernel").include("compute/random/philox.kernel");
+    if (with_noise)
+        source.define("PHILOX_ROUNDS", philox::rounds)
+            .include("compute/random/normal_draw.kernel")
+            .include("compute/random/philox.kernel");
     return source;
 }
 

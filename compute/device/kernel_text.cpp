@@ -83,13 +83,15 @@ std::string print_stage(const FftPlan::Stage& stage, bool inverse) {
             text += fmt::format("Complex w{} = plan.at[{}u + j * {}u];\n", k, stage.twiddles + k - 1, radix - 1);
         }
     }
-    const auto outputs = fft::with_radix(radix, [&]<std::size_t r>() { return traced_butterfly<r>(stride > 1, inverse); });
+    const auto outputs =
+        fft::with_radix(radix, [&]<std::size_t r>() { return traced_butterfly<r>(stride > 1, inverse); });
     const Statements body = print_graph(outputs, [](const Real& node) {
         return fmt::format("{}{}.{}", "aw"[field_of(node)], plane_of(node) / 2, "xy"[plane_of(node) % 2]);
     });
     text += body.text;
     for (std::size_t k = 0; k < radix; ++k) {
-        text += fmt::format("TILE(row, first + {}u) = complex({}, {});\n", k * stride, body.results[2 * k], body.results[2 * k + 1]);
+        text += fmt::format("TILE(row, first + {}u) = complex({}, {});\n", k * stride, body.results[2 * k],
+                            body.results[2 * k + 1]);
     }
     return text + "}\nTILE_BARRIER();\n";
 }

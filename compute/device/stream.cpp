@@ -20,7 +20,8 @@ void require_within(const Buffer& buffer, std::size_t offset, std::size_t bytes)
 
 Buffer Stream::allocate(std::size_t bytes) {
     if (bytes > device_.limits().buffer_bytes) {
-        throw DeviceMemoryError(fmt::format("{} has no buffers of {}", device_.info().label(), format_bytes(static_cast<double>(bytes))));
+        throw DeviceMemoryError(
+            fmt::format("{} has no buffers of {}", device_.info().label(), format_bytes(static_cast<double>(bytes))));
     }
     const auto size = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 16);
     std::unique_ptr<Allocation> memory;
@@ -86,11 +87,13 @@ void Stream::download(const Buffer& from, std::size_t offset, std::span<std::byt
 void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
                     const std::vector<KernelArgument>& arguments) {
     const Signature& signature = kernel->signature;
-    if (arguments.size() != signature.parameters.size()) throw std::logic_error("a launch has the wrong number of arguments");
+    if (arguments.size() != signature.parameters.size())
+        throw std::logic_error("a launch has the wrong number of arguments");
     ArgumentBlock block{};
     const auto put = [&](std::size_t offset, auto value) { std::memcpy(&block[offset], &value, sizeof value); };
     const auto put_count = [&](std::size_t offset, std::size_t value) {
-        if (!std::in_range<std::uint32_t>(value)) throw DeviceError("the problem has more than 2^32 items in one launch");
+        if (!std::in_range<std::uint32_t>(value))
+            throw DeviceError("the problem has more than 2^32 items in one launch");
         put(offset, static_cast<std::uint32_t>(value));
     };
     for (const auto& parameter : signature.parameters) {
@@ -125,7 +128,8 @@ void Stream::wait() {
 void Stream::close() noexcept {
     try {
         finish();
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the run has reported it, or has no more use for the device.
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the run has reported it, or has no more use for the
+                                    // device.
     }
     in_flight_.clear();
     pool_.clear();

@@ -71,7 +71,8 @@ public:
     void download(const Buffer& from, std::size_t offset, std::span<std::byte> to);
 
     /// Arguments are checked against the kernel's parameters by name and kind.
-    void launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups, const std::vector<KernelArgument>& arguments);
+    void launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
+                const std::vector<KernelArgument>& arguments);
 
     void wait();
 
@@ -83,9 +84,12 @@ protected:
 
     /// Host memory of `staging_bytes` that the device can reach.
     virtual std::byte* staging() = 0;
-    virtual void copy_to_device(const Allocation& to, std::size_t offset, std::size_t staging_offset, std::size_t bytes) = 0;
-    virtual void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t staging_offset, std::size_t bytes) = 0;
-    virtual void dispatch(const Kernel& kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block) = 0;
+    virtual void copy_to_device(const Allocation& to, std::size_t offset, std::size_t staging_offset,
+                                std::size_t bytes) = 0;
+    virtual void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t staging_offset,
+                                 std::size_t bytes) = 0;
+    virtual void dispatch(const Kernel& kernel, std::uint32_t groups_x, std::uint32_t groups_y,
+                          ArgumentBlock& block) = 0;
     virtual void finish() = 0;
 
     /// For a derived destructor: waits as far as the device still answers, then frees what the stream holds.

@@ -11,10 +11,10 @@ using philox::high_word, philox::low_word;
 
 std::size_t Tape::record(std::size_t code, const Buffer& tables, const Call& call, std::span<const Field> fields) {
     const std::size_t place = words_.size();
-    words_.insert(words_.end(), {low_word(code), low_word(tables.address()), high_word(tables.address()),
-                                 low_word(numbers_.size()), low_word(call.per_trajectory.size()), low_word(call.draw),
-                                 high_word(call.draw), low_word(call.first_trajectory), low_word(layout_.seed),
- high_word(layout_.seed)});
+    words_.insert(words_.end(),
+                  {low_word(code), low_word(tables.address()), high_word(tables.address()), low_word(numbers_.size()),
+                   low_word(call.per_trajectory.size()), low_word(call.draw), high_word(call.draw),
+                   low_word(call.first_trajectory), low_word(layout_.seed), high_word(layout_.seed)});
     for (const Field& field : fields) {
         const std::uint64_t address = field->buffer()->address();
         words_.insert(words_.end(), {low_word(address), high_word(address), low_word(field->components)});
@@ -39,7 +39,8 @@ void Tape::send() {
     const auto numbers = std::exchange(numbers_, {});
     if (launches.empty()) return;
     const auto sent = [&](std::span<const std::byte> bytes) {
-        Buffer buffer = stream_.allocate(std::bit_ceil(std::max<std::size_t>(bytes.size(), 4096)));  // Few sizes, for the pool.
+        Buffer buffer =
+            stream_.allocate(std::bit_ceil(std::max<std::size_t>(bytes.size(), 4096)));  // Few sizes, for the pool.
         stream_.upload(buffer, 0, bytes);
         return buffer;
     };

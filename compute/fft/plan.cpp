@@ -54,7 +54,8 @@ void forward_stages(const FftPlan& plan, std::vector<Number>& line) {
             for (std::size_t k = 0; k < radix; ++k) {
                 Number sum;
                 for (std::size_t q = 0; q < radix; ++q) sum += in[q] * roots[k * q % radix];
-                line[first + k * stride] = k > 0 && stride > 1 ? sum * plan.table[twiddles + j * (radix - 1) + k - 1] : sum;
+                line[first + k * stride] =
+                    k > 0 && stride > 1 ? sum * plan.table[twiddles + j * (radix - 1) + k - 1] : sum;
             }
         }
     }

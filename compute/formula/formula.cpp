@@ -77,7 +77,8 @@ private:
     [[noreturn]] void fail_without_operator() {
         const char next = peek();
         if (next == ',') fail("unexpected `,`", "Write decimals with a point: 1.5.");
-        if (is_letter(next) || is_digit(next) || next == '(') fail("an operator is missing", "Write products with `*`.");
+        if (is_letter(next) || is_digit(next) || next == '(')
+            fail("an operator is missing", "Write products with `*`.");
         fail_at_character();
     }
 
@@ -159,7 +160,8 @@ private:
         if (is_digit(next) || next == '.') return number();
         if (is_letter(next)) return name_or_call();
         if (take({"("}).empty()) {
-            if (at_ < text_.size() && next != ')' && next != ',') fail_at_character();
+            if (at_ < text_.size() && std::string_view("),*/^<>").find(next) == std::string_view::npos)
+                fail_at_character();
             fail("a value is missing", "Give a number, a name or a bracket there.");
         }
         Syntax inner = comparison();
@@ -184,11 +186,13 @@ private:
     Syntax name_or_call() {
         const std::size_t start = at_;
         while (at_ < text_.size() && (is_letter(text_[at_]) || is_digit(text_[at_]))) ++at_;
-        Syntax node{.kind = Syntax::Kind::name, .name = std::string(text_.substr(start, at_ - start)), .column = start + 1};
+        Syntax node{
+            .kind = Syntax::Kind::name, .name = std::string(text_.substr(start, at_ - start)), .column = start + 1};
         const auto function = formula_functions().find(node.name);
         const bool known = function != formula_functions().end();
         if (take({"("}).empty()) {
-            if (known) fail(fmt::format("`{}` is a function; `(` is missing", node.name), "Write " + node.name + "(…).");
+            if (known)
+                fail(fmt::format("`{}` is a function; `(` is missing", node.name), "Write " + node.name + "(…).");
             return node;
         }
         if (!known) {
@@ -219,10 +223,11 @@ Typed value_of_name(const Syntax& node, const Scope& scope) {
     if (const auto found = scope.find(node.name); found != scope.end()) return found->second;
     std::vector<std::string> known;
     for (const auto& [name, value] : scope) known.push_back(name);
-    throw InputError(fmt::format("`{}` (column {}) is not known here", abridged(node.name), node.column),
-                     suggestion(node.name, known) +
-                         (known.empty() ? "Define it" : "Use one of " + abridged(joined(known), 300) + ", or define it") +
-                         " in [parameters].");
+    throw InputError(
+        fmt::format("`{}` (column {}) is not known here", abridged(node.name), node.column),
+        suggestion(node.name, known) +
+            (known.empty() ? "Define it" : "Use one of " + abridged(joined(known), 300) + ", or define it") +
+            " in [parameters].");
 }
 
 Typed lower_node(const Syntax& node, const Scope& scope) {

@@ -42,8 +42,18 @@ Complex complex_tanh(const Complex& z) {
     return Complex(t * turn.re, turn.im) / Complex(turn.re, t * turn.im);
 }
 
+/// The logarithms below lose a small argument beside 1.
+Complex near_zero_or(const Complex& z, double cubic, double quintic, const Complex& elsewhere) {
+    return select(less(abs2(z), 1e-5), z * (1.0 + z * z * (cubic + quintic * z * z)), elsewhere);
+}
+
 Complex complex_asin(const Complex& z) {
-    return over_i(log(times_i(z) + sqrt(1.0 - z * z)));
+    const Complex sign = select(less(0, z.im), Real(-1), Real(1));  // In the other half plane the two terms cancel.
+    return near_zero_or(z, 1.0 / 6, 3.0 / 40, sign * over_i(log(times_i(sign * z) + sqrt(1.0 - z * z))));
+}
+
+Complex complex_atan(const Complex& z) {
+    return near_zero_or(z, -1.0 / 3, 1.0 / 5, times_i(log(1.0 - times_i(z)) - log(1.0 + times_i(z))) / 2.0);
 }
 
 Real cosine_from_sine(const Real& x) {
@@ -103,8 +113,7 @@ const std::map<std::string_view, Function>& formula_functions() {
         {"tan", either<[](R x) { return sin(x) / cos(x); }, [](C z) { return over_i(complex_tanh(times_i(z))); }>},
         {"asin", either<[](R x) { return atan2(x, cosine_from_sine(x)); }, complex_asin>},
         {"acos", either<[](R x) { return atan2(cosine_from_sine(x), x); }, [](C z) { return pi / 2 - complex_asin(z); }>},
-        {"atan", either<[](R x) { return atan2(x, 1); },
-                        [](C z) { return times_i(log(1.0 - times_i(z)) - log(1.0 + times_i(z))) / 2.0; }>},
+        {"atan", either<[](R x) { return atan2(x, 1); }, complex_atan>},
         {"atan2", real_pair<[](R y, R x) { return atan2(y, x); }>},
         {"sinh", either<[](R x) { return sinh(x); }, [](C z) { return sinh(z); }>},
         {"cosh", either<[](R x) { return cosh(x); }, [](C z) { return cosh(z); }>},

@@ -36,7 +36,8 @@ std::vector<double> Hoisted::scalar_values(std::span<const double> uniforms) con
         } else if (node->op == Op::uniform) {
             values[s] = uniforms[static_cast<std::size_t>(node->slot)];
         } else {
-            values[s] = compute(node->op, std::array{values[from[0]], values[from[1]], values[from[2]], values[from[3]]});
+            values[s] =
+                compute(node->op, std::array{values[from[0]], values[from[1]], values[from[2]], values[from[3]]});
         }
     }
     std::vector<double> results;

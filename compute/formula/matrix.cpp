@@ -36,13 +36,15 @@ std::vector<std::size_t> blocks_of(const Matrix& a) {
     return block;
 }
 
-/// cosh δ + B sinh δ / δ, where B² = δ².
-Matrix exp_traceless_pair(const Matrix& b) {
+/// exp(s) (cosh δ + B sinh δ / δ), where B² = δ². The larger eigenvalue's exponential is taken out first: under strong
+/// loss exp(s) would underflow while cosh δ overflows.
+Matrix exp_pair(const Complex& s, const Matrix& b) {
     const Complex square = b(0, 0) * b(0, 0) + b(0, 1) * b(1, 0);
-    const Complex delta = sqrt(square);
+    const Complex delta = sqrt(square), decay = exp(-delta);
     const Complex series = 1.0 + square * (1.0 / 6 + square * (1.0 / 120 + square * Complex(1.0 / 5040)));
-    const Complex ratio = select(less(abs2(square), 1e-7), series, sinh(delta) / delta);
-    return Matrix(2, cosh(delta)) + ratio * b;
+    const Complex ratio = select(less(abs2(square), 1e-6), decay * series, (1.0 - decay * decay) / (2.0 * delta));
+    const Complex larger = exp(s + delta);
+    return Matrix(2, larger * (1.0 + decay * decay) / 2.0) + larger * ratio * b;
 }
 
 /// Squares exp(B) - 1 and not exp(B), so that squarings which were not needed cost no digits.
@@ -54,7 +56,10 @@ Matrix exp_by_squaring(const Matrix& b, double largest_norm) {
     Matrix excess = Complex(1.0 / taylor_terms) * small;
     for (int k = taylor_terms - 1; k >= 1; --k) excess = Complex(1.0 / k) * (small + small * excess);
     for (int k = 0; k < squarings; ++k) excess = Complex(2) * excess + excess * excess;
-    return Matrix(b.size(), 1.0) + excess;
+    constexpr double last_good_radius = 0.4;  // radius^8 / 9! < 2e-9
+    return Matrix(b.size(),
+                  select(less(abs2(small.entries()), last_good_radius * last_good_radius), Real(1), std::nan(""))) +
+           excess;
 }
 
 Matrix exp_block(const Matrix& a, double largest_norm) {
@@ -63,15 +68,7 @@ Matrix exp_block(const Matrix& a, double largest_norm) {
     for (std::size_t c = 0; c < a.size(); ++c) mean = mean + a(c, c);
     mean = mean / Complex(static_cast<double>(a.size()));
     const Matrix traceless = a - Matrix(a.size(), mean);
-    if (a.size() > 2) return exp(mean) * exp_by_squaring(traceless, largest_norm);
-
-    // Under strong loss exp(mean) underflows while cosh δ overflows. The eigenvalues' own exponentials do neither.
-    const Matrix near = exp(mean) * exp_traceless_pair(traceless);
-    const Complex delta = sqrt(traceless(0, 0) * traceless(0, 0) + traceless(0, 1) * traceless(1, 0));
-    if ((a.dependence() & ~on_space) != 0) return near;  // Not a table: too dear to compute both.
-    const Complex upper = exp(mean + delta), lower = exp(mean - delta);
-    const Matrix far = Matrix(2, (upper + lower) / 2.0) + (upper - lower) / (2.0 * delta) * traceless;
-    return matrix_of(2, [&](auto r, auto c) { return select(less(delta.re, 1), near(r, c), far(r, c)); });
+    return a.size() == 2 ? exp_pair(mean, traceless) : exp(mean) * exp_by_squaring(traceless, largest_norm);
 }
 
 }  // namespace

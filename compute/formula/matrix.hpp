@@ -48,6 +48,7 @@ std::vector<Real> dots(const Vector& a, const Vector& b);
 
 /// The matrix exponential, block by block: in closed form up to 2 × 2, else by scaling and squaring. A larger block
 /// is right to rounding while its largest absolute row sum, less the mean of its diagonal, is under `largest_norm`.
+/// Up to some ten times that it is good to 1e-9, and beyond it is NaN: never quietly wrong.
 Matrix exp(const Matrix& a, double largest_norm);
 
 /// The largest absolute row sum.

@@ -24,7 +24,8 @@ Exercise transform(const std::vector<std::size_t>& points) {
                 Grid grid(target, points, 3);
                 const Field field = random_field(grid);
                 Vector filtered = input(0, 1);
-                for (std::size_t axis = 0; axis < points.size(); ++axis) filtered = cis(sqrt(mode_index(axis))) * filtered;
+                for (std::size_t axis = 0; axis < points.size(); ++axis)
+                    filtered = cis(sqrt(mode_index(axis))) * filtered;
                 grid.forward(field);
                 grid.update(field, grid.compile(filtered));
                 grid.inverse(field);
@@ -35,7 +36,8 @@ Exercise transform(const std::vector<std::size_t>& points) {
 std::vector<double> reductions(const Target& target) {
     Grid grid(target, {211, 190}, 2);
     const Complex value = input(0, 1)[0];
-    return grid.reduce(grid.compile(std::array{abs2(value) / 4e4, value.re / 200, value.im, -1 - abs2(value)}), 2, {random_field(grid)});
+    return grid.reduce(grid.compile(std::array{abs2(value) / 4e4, value.re / 200, value.im, -1 - abs2(value)}), 2,
+                       {random_field(grid)});
 }
 
 std::vector<double> random_streams(const Target& target) {
@@ -48,8 +50,9 @@ std::vector<double> elementary_functions(const Target& target) {
     const Complex value = input(0, 1)[0];
     const Scope scope{{"a", value.re}, {"b", value.im}};
     Vector results;
-    for (const char* text : {"exp(64*i*a)", "exp(a) + i*log(abs(b))", "sinh(a) + i*tanh(4*b)", "atan2(a, b) + i*erf(2*a)",
-                             "abs(a)^(b^2/4) + i*hypot(a, b)", "asin(a/8) + i*min(a, floor(b))", "sqrt(a + i*b)"}) {
+    for (const char* text :
+         {"exp(64*i*a)", "exp(a) + i*log(abs(b))", "sinh(a) + i*tanh(4*b)", "atan2(a, b) + i*erf(2*a)",
+          "abs(a)^(b^2/4) + i*hypot(a, b)", "asin(a/8) + i*min(a, floor(b))", "sqrt(a + i*b)"}) {
         results.push_back(Formula(text).lower(scope).value);
     }
     const Field field = grid.field(results.size());
@@ -60,9 +63,9 @@ std::vector<double> elementary_functions(const Target& target) {
 }  // namespace
 
 std::vector<Exercise> grid_exercises() {
-    return {transform({1024}),        transform({60, 77}),          transform({127}),   transform({13, 17, 8}), transform({10000}),
-            transform({2053}),        {"reductions", reductions}, {"random", random_streams},
-            {"elementary", elementary_functions}};
+    return {transform({1024}),          transform({60, 77}),        transform({127}),
+            transform({13, 17, 8}),     transform({10000}),         transform({2053}),
+            {"reductions", reductions}, {"random", random_streams}, {"elementary", elementary_functions}};
 }
 
 }  // namespace orrery

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compute/cpu/cpu_grid.hpp"
+#include "compute/cpu/simd.hpp"
 #include "compute/device/device_grid.hpp"
 
 namespace orrery {
@@ -43,6 +44,20 @@ Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::si
     }
     for (std::size_t axis = 0; axis < layout_->axes; ++axis) layout_->plans.emplace_back(layout_->points[axis]);
     backend_ = target.stream == nullptr ? cpu::make_grid_backend(*layout_) : make_device_grid(*layout_, target);
+}
+
+double Grid::working_bytes(const std::vector<std::size_t>& points, std::size_t components, Precision precision) {
+    const auto vector = static_cast<double>(cpu::simd_kernels(precision).vector_bytes),
+               planes = 2 * static_cast<double>(components);
+    const std::size_t width = points.size() == 1 ? folded_width({}, points[0], 1) : 1;
+    // The twiddles of a folded line, two tables each way.
+    double bytes = width > 1 ? 8 * static_cast<double>(points[0] * real_bytes(precision)) : 0;
+    for (const std::size_t whole : points) {
+        const std::size_t line = whole / width;
+        const auto length = static_cast<double>(line), padded = is_smooth(line) ? length : 3 * length;
+        bytes += padded * (80 + 2 * vector) + length * vector * (2 * planes + 8);
+    }
+    return bytes;
 }
 
 Field Grid::field(std::size_t components) {
@@ -102,7 +117,8 @@ void Grid::update(const Field& field, const Pointwise& f, Call call) {
 
 void Grid::note(const Field& field, std::optional<std::size_t> axis, PassStep step) {
     const bool other_axis = axis && pending_axis_ && axis != pending_axis_;
-    const bool full = pending_.size() >= most_pending_steps && (step.kind == PassStep::Kind::forward || pending_.size() >= 2 * most_pending_steps);
+    const bool full = pending_.size() >= most_pending_steps &&
+                      (step.kind == PassStep::Kind::forward || pending_.size() >= 2 * most_pending_steps);
     if (field != pending_field_ || other_axis || full) end_pass();
     pending_field_ = field;
     if (axis) pending_axis_ = axis;

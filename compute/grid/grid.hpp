@@ -22,6 +22,9 @@ public:
     [[nodiscard]] std::size_t point_count() const { return layout_->point_count(); }
     [[nodiscard]] Precision precision() const { return layout_->precision; }
 
+    /// Roughly what plans, scratch lines and idle SIMD lanes take on the host. Only very long axes make that much.
+    static double working_bytes(const std::vector<std::size_t>& points, std::size_t components, Precision precision);
+
     /// Its values are undefined until it is assigned or uploaded to.
     Field field(std::size_t components);
 

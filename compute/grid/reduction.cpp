@@ -7,7 +7,8 @@ namespace orrery {
 std::span<const double> Reduction::Totals::all(std::size_t trajectory, std::string_view name) const {
     const auto found = reduction_->ranges_.find(name);
     if (found == reduction_->ranges_.end()) throw std::logic_error("no total is named " + std::string(name));
-    return std::span(values_).subspan(trajectory * reduction_->outputs_.size() + found->second.first, found->second.second);
+    return std::span(values_).subspan(trajectory * reduction_->outputs_.size() + found->second.first,
+                                      found->second.second);
 }
 
 Reduction& Reduction::sum(const std::string& name, const std::vector<Real>& terms) {

@@ -11,7 +11,9 @@ public:
     class Totals {
     public:
         [[nodiscard]] std::span<const double> all(std::size_t trajectory, std::string_view name) const;
-        [[nodiscard]] double operator()(std::size_t trajectory, std::string_view name) const { return all(trajectory, name)[0]; }
+        [[nodiscard]] double operator()(std::size_t trajectory, std::string_view name) const {
+            return all(trajectory, name)[0];
+        }
 
     private:
         friend Reduction;

@@ -47,30 +47,33 @@ void evaluate(std::span<const Real> outputs, const GridLayout& layout, std::span
     const cpu::BlockProgram program(outputs, on_space, Precision::float64);
     const std::size_t lanes = cpu::simd_kernels(Precision::float64).lanes, block = lanes * cpu::block_vectors;
     const std::size_t turns = turns_of(loops);
-    cpu::parallel_for(divide_up(turns, turns_in_a_task), 4 * turns, [&](std::size_t begin, std::size_t end, std::size_t) {
-        cpu::BlockProgram::Frame frame(program);
-        Odometer odometer(loops, begin * turns_in_a_task);
-        std::vector<Indices> points(block);
-        for (std::size_t first = begin * turns_in_a_task; first < std::min(end * turns_in_a_task, turns); first += block) {
-            const std::size_t count = std::min(block, turns - first), vectors = divide_up(count, lanes);
-            for (std::size_t j = 0; j < vectors * lanes; ++j, odometer.advance()) points[j] = odometer.indices();
-            for (std::size_t k = 0; k < program.leaves().size(); ++k) {
-                const Real& node = program.leaves()[k].node;
-                if (node.constant()) continue;
-                const auto axis = static_cast<std::size_t>(node->slot);
-                const bool reordered = node->op == Op::mode && !layout.plans.empty();
-                auto* values = reinterpret_cast<double*>(frame.leaf(k));
-                for (std::size_t j = 0; j < vectors * lanes; ++j) {
-                    const std::size_t index = std::min(points[j][axis], layout.points[axis] - 1);
-                    values[j] = static_cast<double>(static_cast<std::int64_t>(reordered ? layout.plans[axis].mode_at[index] : index));
+    cpu::parallel_for(
+        divide_up(turns, turns_in_a_task), 4 * turns, [&](std::size_t begin, std::size_t end, std::size_t) {
+            cpu::BlockProgram::Frame frame(program);
+            Odometer odometer(loops, begin * turns_in_a_task);
+            std::vector<Indices> points(block);
+            for (std::size_t first = begin * turns_in_a_task; first < std::min(end * turns_in_a_task, turns);
+                 first += block) {
+                const std::size_t count = std::min(block, turns - first), vectors = divide_up(count, lanes);
+                for (std::size_t j = 0; j < vectors * lanes; ++j, odometer.advance()) points[j] = odometer.indices();
+                for (std::size_t k = 0; k < program.leaves().size(); ++k) {
+                    const Real& node = program.leaves()[k].node;
+                    if (node.constant()) continue;
+                    const auto axis = static_cast<std::size_t>(node->slot);
+                    const bool reordered = node->op == Op::mode && !layout.plans.empty();
+                    auto* values = reinterpret_cast<double*>(frame.leaf(k));
+                    for (std::size_t j = 0; j < vectors * lanes; ++j) {
+                        const std::size_t index = std::min(points[j][axis], layout.points[axis] - 1);
+                        values[j] = static_cast<double>(
+                            static_cast<std::int64_t>(reordered ? layout.plans[axis].mode_at[index] : index));
+                    }
+                }
+                frame.run(vectors);
+                for (std::size_t k = 0; k < outputs.size(); ++k) {
+                    take(k, first, {reinterpret_cast<const double*>(frame.output(k)), count});
                 }
             }
-            frame.run(vectors);
-            for (std::size_t k = 0; k < outputs.size(); ++k) {
-                take(k, first, {reinterpret_cast<const double*>(frame.output(k)), count});
-            }
-        }
-    });
+        });
 }
 
 constexpr double infinity = std::numeric_limits<double>::infinity();

@@ -43,7 +43,8 @@ void read_in_blocks(const fs::path& path, Take take) {
 template <class Transfer, class Byte>
 void transfer_all(Transfer transfer, int descriptor, std::size_t offset, std::span<Byte> bytes) {
     for (std::size_t done = 0; done < bytes.size();) {
-        const ssize_t moved = transfer(descriptor, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+        const ssize_t moved =
+            transfer(descriptor, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
         if (moved <= 0) throw std::system_error(moved < 0 ? errno : EIO, std::generic_category());
         done += static_cast<std::size_t>(moved);
     }
@@ -68,7 +69,8 @@ void write_file_atomically(const fs::path& path, const std::vector<std::string_v
     try {
         const File file(std::fopen(temporary.c_str(), "wbe"), &std::fclose);
         require(file != nullptr, path);
-        for (const auto part : parts) require(std::fwrite(part.data(), 1, part.size(), file.get()) == part.size(), path);
+        for (const auto part : parts)
+            require(std::fwrite(part.data(), 1, part.size(), file.get()) == part.size(), path);
         require(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0, path);
         if (fs::exists(target)) fs::permissions(temporary, fs::status(target).permissions());
         fs::rename(temporary, target);

@@ -51,7 +51,7 @@ std::string environment(const char* name) {
 int available_threads() {
     cpu_set_t mask;
     auto threads = static_cast<double>(sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask)
-                                                                                    : sysconf(_SC_NPROCESSORS_ONLN));
+                                                                                     : sysconf(_SC_NPROCESSORS_ONLN));
     for (const fs::path& group : cgroups()) {
         double quota = 0, period = 0;
         if (std::ifstream(group / "cpu.max") >> quota >> period) threads = std::min(threads, std::ceil(quota / period));
@@ -88,13 +88,17 @@ bool has_display() {
 }
 
 std::atomic<bool>& stop_on_signals() {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = [](int) { stop_requested = true; };
     action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
     sigaction(SIGINT, &action, nullptr);
     action.sa_flags = SA_RESTART;  // Schedulers and `timeout` may send this one twice.
     sigaction(SIGTERM, &action, nullptr);
+    struct sigaction inherited{};
+    sigaction(SIGHUP, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // Else it runs under nohup.
     action.sa_handler = SIG_IGN;
+    sigaction(SIGPIPE, &action, nullptr);
     sigaction(SIGXFSZ, &action, nullptr);
     return stop_requested;
 }

@@ -25,8 +25,8 @@ std::filesystem::path cache_folder();
 bool standard_error_is_terminal();
 bool has_display();
 
-/// From now on SIGINT and SIGTERM raise the flag; a second SIGINT ends the process.
-/// A file-size limit then fails the write that meets it.
+/// From now on SIGINT, SIGTERM and SIGHUP raise the flag; a second SIGINT ends the process.
+/// A closed pipe or a file-size limit only fails the write that meets it.
 std::atomic<bool>& stop_on_signals();
 
 /// Zeroed memory, aligned for any SIMD width. Large blocks ask for huge pages, which strided passes need.

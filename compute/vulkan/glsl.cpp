@@ -15,7 +15,8 @@ std::string to_glsl(const KernelSource& source, const Signature& signature, bool
         "#version 460\n{}{}{}{}\nlayout(push_constant, std430) uniform Arguments {{ {} }} block;\n"
         "void main() {{\n    if (GROUP_INDEX < block.group_count) kernel_body({});\n}}\n",
         dialect_definitions(source, device_has_float64), embedded_text("vulkan_shaders/prelude.glsl"),
-        embedded_text("vulkan_shaders/elementary.glsl"), source.text, signature.members(), signature.arguments("block"));
+        embedded_text("vulkan_shaders/elementary.glsl"), source.text, signature.members(),
+        signature.arguments("block"));
     return with_literal_suffix(text, source.precision == Precision::float64 ? "lf" : "");
 }
 
@@ -33,7 +34,8 @@ std::string to_spirv(const std::string& glsl) {
     }
     glslang::TProgram program;
     program.addShader(&shader);
-    if (!program.link(rules)) throw DeviceError(fmt::format("glslang could not link a kernel:\n{}", program.getInfoLog()));
+    if (!program.link(rules))
+        throw DeviceError(fmt::format("glslang could not link a kernel:\n{}", program.getInfoLog()));
     std::vector<unsigned> words;
     glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words);
     return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(unsigned)};

@@ -14,10 +14,12 @@ namespace orrery::vulkan {
 namespace {
 
 constexpr const char* no_driver =
-    "no Vulkan driver found a device. Install the GPU maker's driver (Debian: mesa-vulkan-drivers, or nvidia-vulkan-icd)";
+    "no Vulkan driver found a device. Install the GPU maker's driver (Debian: mesa-vulkan-drivers, or "
+    "nvidia-vulkan-icd)";
 
 bool has_extension(const std::vector<vk::ExtensionProperties>& extensions, std::string_view name) {
-    return std::ranges::any_of(extensions, [&](const auto& extension) { return name == extension.extensionName.data(); });
+    return std::ranges::any_of(extensions,
+                               [&](const auto& extension) { return name == extension.extensionName.data(); });
 }
 
 struct Loader {
@@ -36,7 +38,8 @@ struct Loader {
             vk::InstanceCreateInfo request({}, &application);
             const char* portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;  // For MoltenVK.
             if (has_extension(context->enumerateInstanceExtensionProperties(), portability)) {
-                request.setFlags(vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR).setPEnabledExtensionNames(portability);
+                request.setFlags(vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR)
+                    .setPEnabledExtensionNames(portability);
             }
             instance = vk::raii::Instance(*context, request);
             devices = instance.enumeratePhysicalDevices();
@@ -68,7 +71,9 @@ std::optional<std::uint32_t> compute_family(const vk::raii::PhysicalDevice& phys
 
 std::uint32_t largest_local_heap(const vk::PhysicalDeviceMemoryProperties& memory) {
     const auto heaps = std::span(memory.memoryHeaps.data(), memory.memoryHeapCount);
-    const auto local_size = [](const vk::MemoryHeap& heap) { return heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal ? heap.size : 0; };
+    const auto local_size = [](const vk::MemoryHeap& heap) {
+        return heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal ? heap.size : 0;
+    };
     return static_cast<std::uint32_t>(std::ranges::max_element(heaps, {}, local_size) - heaps.begin());
 }
 
@@ -83,8 +88,9 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& physical, int index) {
                     .float64 = physical.getFeatures().shaderFloat64 == VK_TRUE,
                     .memory_bytes = memory.memoryHeaps[largest_local_heap(memory)].size};
     using Features = vk::PhysicalDeviceVulkan12Features;
-    info.usable = properties.apiVersion >= VK_API_VERSION_1_2 && compute_family(physical) &&
-                  physical.getFeatures2<vk::PhysicalDeviceFeatures2, Features>().get<Features>().bufferDeviceAddress == VK_TRUE;
+    info.usable =
+        properties.apiVersion >= VK_API_VERSION_1_2 && compute_family(physical) &&
+        physical.getFeatures2<vk::PhysicalDeviceFeatures2, Features>().get<Features>().bufferDeviceAddress == VK_TRUE;
     if (!info.usable) {
         info.reason = "its driver lacks Vulkan 1.2 with buffer addresses. Update the driver";
         return info;
@@ -98,7 +104,8 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& physical, int index) {
 DeviceLimits limits_of(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
     using Later = vk::PhysicalDeviceMaintenance3Properties;
     const auto limits = physical.getProperties().limits;
-    const std::size_t largest = physical.getProperties2<vk::PhysicalDeviceProperties2, Later>().get<Later>().maxMemoryAllocationSize;
+    const std::size_t largest =
+        physical.getProperties2<vk::PhysicalDeviceProperties2, Later>().get<Later>().maxMemoryAllocationSize;
     return {.shared_bytes = limits.maxComputeSharedMemorySize,
             .workgroup = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
             // Some drivers scale an index to bytes in 32 signed bits.
@@ -132,10 +139,12 @@ public:
     std::unique_ptr<Stream> make_stream() override { return vulkan::make_stream(*this, gpu_); }
 
     std::size_t free_memory() override {
-        const auto offered = checked("asking for free memory", [&] { return gpu_.physical.enumerateDeviceExtensionProperties(); });
+        const auto offered =
+            checked("asking for free memory", [&] { return gpu_.physical.enumerateDeviceExtensionProperties(); });
         if (!has_extension(offered, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) return info().memory_bytes;
         using Budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT;
-        const auto budget = gpu_.physical.getMemoryProperties2<vk::PhysicalDeviceMemoryProperties2, Budget>().get<Budget>();
+        const auto budget =
+            gpu_.physical.getMemoryProperties2<vk::PhysicalDeviceMemoryProperties2, Budget>().get<Budget>();
         const std::uint32_t heap = largest_local_heap(gpu_.physical.getMemoryProperties());
         return budget.heapBudget[heap] - std::min(budget.heapBudget[heap], budget.heapUsage[heap]);
     }
@@ -156,7 +165,8 @@ private:
         return checked("loading a kernel", [&] {
             const vk::raii::ShaderModule module(gpu_.device, vk::ShaderModuleCreateInfo({}, words));
             const vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main");
-            return std::make_shared<VulkanKernel>(vk::raii::Pipeline(gpu_.device, nullptr, vk::ComputePipelineCreateInfo({}, stage, *gpu_.layout)));
+            return std::make_shared<VulkanKernel>(
+                vk::raii::Pipeline(gpu_.device, nullptr, vk::ComputePipelineCreateInfo({}, stage, *gpu_.layout)));
         });
     }
 
@@ -168,7 +178,8 @@ private:
 std::vector<DeviceInfo> find_devices() {
     if (!loader().problem.empty()) return {{.backend = "vulkan", .reason = loader().problem, .present = false}};
     std::vector<DeviceInfo> devices;
-    for (const auto& physical : loader().devices) devices.push_back(describe(physical, static_cast<int>(devices.size())));
+    for (const auto& physical : loader().devices)
+        devices.push_back(describe(physical, static_cast<int>(devices.size())));
     return devices;
 }
 

@@ -15,7 +15,8 @@ auto checked(const char* doing, Work work) {
         return work();
     } catch (const vk::SystemError& error) {
         const std::string message = std::string("Vulkan failed while ") + doing + ": " + error.what();
-        const bool memory = error.code() == vk::Result::eErrorOutOfDeviceMemory || error.code() == vk::Result::eErrorOutOfHostMemory;
+        const bool memory =
+            error.code() == vk::Result::eErrorOutOfDeviceMemory || error.code() == vk::Result::eErrorOutOfHostMemory;
         if (memory) throw DeviceMemoryError(message);
         throw DeviceError(message);
     }

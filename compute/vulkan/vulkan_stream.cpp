@@ -12,7 +12,8 @@ using Access = vk::AccessFlagBits;
 using Stage = vk::PipelineStageFlagBits;
 
 /// The first type with both sets of properties, else the first with those needed.
-std::uint32_t memory_type(const Gpu& gpu, std::uint32_t allowed, vk::MemoryPropertyFlags needed, vk::MemoryPropertyFlags wanted) {
+std::uint32_t memory_type(const Gpu& gpu, std::uint32_t allowed, vk::MemoryPropertyFlags needed,
+                          vk::MemoryPropertyFlags wanted) {
     const auto memory = gpu.physical.getMemoryProperties();
     for (const auto flags : {needed | wanted, needed}) {
         for (std::uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
@@ -24,7 +25,10 @@ std::uint32_t memory_type(const Gpu& gpu, std::uint32_t allowed, vk::MemoryPrope
 
 struct VulkanAllocation : Allocation {
     VulkanAllocation(const Gpu& gpu, std::size_t size, vk::MemoryPropertyFlags needed, vk::MemoryPropertyFlags wanted)
-        : buffer(gpu.device, {{}, size, Usage::eStorageBuffer | Usage::eShaderDeviceAddress | Usage::eTransferSrc | Usage::eTransferDst}) {
+        : buffer(gpu.device,
+                 {{},
+                  size,
+                  Usage::eStorageBuffer | Usage::eShaderDeviceAddress | Usage::eTransferSrc | Usage::eTransferDst}) {
         const auto needs = buffer.getMemoryRequirements();
         const vk::MemoryAllocateFlagsInfo addressable(vk::MemoryAllocateFlagBits::eDeviceAddress);
         memory = {gpu.device, {needs.size, memory_type(gpu, needs.memoryTypeBits, needed, wanted), &addressable}};
@@ -71,7 +75,8 @@ private:
     void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t place, std::size_t bytes) override {
         const auto& commands = next_command();
         commands.copyBuffer(buffer_of(from), *staging_.buffer, vk::BufferCopy(offset, place, bytes));
-        commands.pipelineBarrier(Stage::eTransfer, Stage::eHost, {}, vk::MemoryBarrier(Access::eTransferWrite, Access::eHostRead), {}, {});
+        commands.pipelineBarrier(Stage::eTransfer, Stage::eHost, {},
+                                 vk::MemoryBarrier(Access::eTransferWrite, Access::eHostRead), {}, {});
     }
 
     void dispatch(const Kernel& kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block) override {
@@ -98,7 +103,8 @@ private:
         checked("recording commands", [&] {
             if (recorded_ == commands_in_a_batch) submit(nullptr);
             if (current_ == batches_.size()) {
-                batches_.push_back(std::move(vk::raii::CommandBuffers(gpu_.device, {*pool_, vk::CommandBufferLevel::ePrimary, 1})[0]));
+                batches_.push_back(
+                    std::move(vk::raii::CommandBuffers(gpu_.device, {*pool_, vk::CommandBufferLevel::ePrimary, 1})[0]));
             }
             if (recorded_ == 0) batches_[current_].begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
         });

@@ -34,7 +34,8 @@ Typed Box::map_from(const Array& data, std::size_t first) const {
     for (std::size_t axis = axes(); axis-- > 0;) index = index * extent(axis) + position_index(axis);
     const auto part = [&](bool imaginary) {
         auto values = std::make_shared<std::vector<double>>(point_count());
-        for (std::size_t j = 0; j < values->size(); ++j) (*values)[j] = imaginary ? data[first + j].imag() : data[first + j].real();
+        for (std::size_t j = 0; j < values->size(); ++j)
+            (*values)[j] = imaginary ? data[first + j].imag() : data[first + j].real();
         return lookup(values, index);
     };
     return is_complex(data.element) ? Typed(Complex(part(false), part(true))) : Typed(part(false));

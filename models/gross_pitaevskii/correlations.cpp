@@ -11,7 +11,9 @@
 namespace orrery::gp {
 
 Correlations::Correlations(std::size_t components, std::vector<std::uint32_t> places)
-    : components_(components), places_(std::move(places)), sums_(components * places_.size() * places_.size() * moments) {}
+    : components_(components),
+      places_(std::move(places)),
+      sums_(components * places_.size() * places_.size() * moments) {}
 
 void Correlations::add(const Target& target, Grid& grid, const Field& field, std::size_t trajectories) {
     if (target.stream == nullptr) {
@@ -39,7 +41,8 @@ void Correlations::add_on_cpu(Grid& grid, const Field& field, std::size_t trajec
             for (std::size_t m = 0; m < trajectories; ++m) {
                 const std::size_t a = m * rows + row, first = a - row % n;
                 for (std::size_t b = 0; b < n; ++b) {
-                    const double x = re[a] * re[first + b] + im[a] * im[first + b], y = re[a] * im[first + b] - im[a] * re[first + b];
+                    const double x = re[a] * re[first + b] + im[a] * im[first + b],
+                                 y = re[a] * im[first + b] - im[a] * re[first + b];
                     sums[b * moments + product_re] += x;
                     sums[b * moments + product_im] += y;
                     sums[b * moments + intensities] += x * x + y * y;
@@ -58,15 +61,21 @@ void Correlations::add_on_device(Stream& stream, Grid& grid, const Field& field,
     grid.submit();
     for (std::size_t first = 0; first < trajectories; first += at_once) {
         stream.launch(kernel, divide_up(sums_.size() / moments, source.workgroup),
-                      {{"field", *field->buffer()}, {"places", places}, {"sums", sums}, {"line", places_.size()},
-                       {"points", grid.point_count()}, {"components", components_}, {"first", first},
+                      {{"field", *field->buffer()},
+                       {"places", places},
+                       {"sums", sums},
+                       {"line", places_.size()},
+                       {"points", grid.point_count()},
+                       {"components", components_},
+                       {"first", first},
                        {"end", std::min(trajectories, first + at_once)}});
     }
     std::ranges::transform(sums_, download_wide(stream, sums, sums_.size()), sums_.begin(), std::plus());
 }
 
 double Correlations::mean(std::size_t component, std::size_t a, std::size_t b, Moment moment) const {
-    return sums_[((component * places_.size() + a) * places_.size() + b) * moments + moment] / static_cast<double>(count_);
+    return sums_[((component * places_.size() + a) * places_.size() + b) * moments + moment] /
+           static_cast<double>(count_);
 }
 
 template <class Take>
@@ -75,7 +84,7 @@ void Correlations::for_each_pair(double vacuum, Take take) const {
         for (std::size_t a = 0; a < places_.size(); ++a) {
             for (std::size_t b = 0; b < places_.size(); ++b) {
                 const double n_a = mean(c, a, a, product_re) - vacuum, n_b = mean(c, b, b, product_re) - vacuum;
-                take(c, a, b, n_a > 0 && n_b > 0 ? n_a * n_b : std::nan(""));
+                take(c, a, b, n_a > 0 && n_b > 0 ? std::sqrt(n_a) * std::sqrt(n_b) : std::nan(""));
             }
         }
     }
@@ -83,18 +92,19 @@ void Correlations::for_each_pair(double vacuum, Take take) const {
 
 std::vector<double> Correlations::g1(double vacuum) const {
     std::vector<double> values;
-    for_each_pair(vacuum, [&](std::size_t c, std::size_t a, std::size_t b, double densities) {
-        values.push_back((mean(c, a, b, product_re) - (a == b ? vacuum : 0)) / std::sqrt(densities));
-        values.push_back(mean(c, a, b, product_im) / std::sqrt(densities));
+    for_each_pair(vacuum, [&](std::size_t c, std::size_t a, std::size_t b, double root) {
+        values.push_back((mean(c, a, b, product_re) - (a == b ? vacuum : 0)) / root);
+        values.push_back(mean(c, a, b, product_im) / root);
     });
     return values;
 }
 
 std::vector<double> Correlations::g2(double vacuum) const {
     std::vector<double> values;
-    for_each_pair(vacuum, [&](std::size_t c, std::size_t a, std::size_t b, double densities) {
-        const double ordering = (a == b ? 2 : 1) * vacuum * (mean(c, a, a, product_re) + mean(c, b, b, product_re) - vacuum);
-        values.push_back((mean(c, a, b, intensities) - ordering) / densities);
+    for_each_pair(vacuum, [&](std::size_t c, std::size_t a, std::size_t b, double root) {
+        const double ordering =
+            (a == b ? 2 : 1) * vacuum * (mean(c, a, a, product_re) + mean(c, b, b, product_re) - vacuum);
+        values.push_back((mean(c, a, b, intensities) - ordering) / (root * root));
     });
     return values;
 }

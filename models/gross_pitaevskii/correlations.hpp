@@ -23,7 +23,7 @@ private:
     void add_on_cpu(Grid& grid, const Field& field, std::size_t trajectories);
     void add_on_device(Stream& stream, Grid& grid, const Field& field, std::size_t trajectories);
 
-    /// Calls `take(component, a, b, n_a n_b)` for each pair; that product is NaN unless both are positive.
+    /// Calls `take(component, a, b, √(n_a n_b))` for each pair; that root is NaN unless both are positive.
     template <class Take>
     void for_each_pair(double vacuum, Take take) const;
     [[nodiscard]] double mean(std::size_t component, std::size_t a, std::size_t b, Moment moment) const;

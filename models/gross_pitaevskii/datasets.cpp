@@ -6,7 +6,8 @@ namespace {
 void add_frames(std::vector<Dataset>& all, const Setup& setup, Precision precision) {
     const Box& box = setup.box;
     const Element real = real_element(precision), complex = complex_element(precision);
-    const auto add = [&](const std::string& name, Element element, const std::vector<std::size_t>& axes, const std::string& prefix) {
+    const auto add = [&](const std::string& name, Element element, const std::vector<std::size_t>& axes,
+                         const std::string& prefix) {
         if (!setup.store.contains(name)) return;
         Dataset dataset{name, element, {setup.frames(), setup.components}, {"frame_row"}};
         if (name == "field") dataset.shape.insert(dataset.shape.begin() + 1, setup.trajectories);
@@ -50,7 +51,8 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
         all.push_back({"k" + axis_name(axis), float64, {setup.box.points[axis]}});
     }
     if (setup.box.axes() > 1) all.push_back({"angular_momentum", float64, {rows, components}, {"time"}});
-    if (setup.has_ground_stage()) all.push_back({.name = "residual_history", .shape = {0}, .open_ended = true, .diagnostic = true});
+    if (setup.has_ground_stage())
+        all.push_back({.name = "residual_history", .shape = {0}, .open_ended = true, .diagnostic = true});
     for (const Observable& observable : setup.observables) {
         all.push_back({observable.name, observable.integrand.complex ? complex128 : float64, {rows}, {"time"}});
         if (setup.trajectories > 1) all.push_back({observable.name + "_error", float64, {rows}, {"time"}});

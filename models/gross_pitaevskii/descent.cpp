@@ -6,7 +6,8 @@
 
 namespace orrery::gp {
 
-Descent::Descent(const Setup& setup, const Stage& stage, Grid& grid) : grid_(grid), at_start_{Instant{stage.start_time}.uniforms()} {
+Descent::Descent(const Setup& setup, const Stage& stage, Grid& grid)
+    : grid_(grid), at_start_{Instant{stage.start_time}.uniforms()} {
     const Box& box = setup.box;
     const std::size_t components = setup.components;
     const auto field = [&](int place) { return input(place, components); };
@@ -40,13 +41,17 @@ Descent::Descent(const Setup& setup, const Stage& stage, Grid& grid) : grid_(gri
 
     const Vector d_psi = field(1), l_psi = rotation_field(2), h_psi = d_psi + l_psi + v * psi + g * psi;
     state.sum("norm", dots(psi, psi)).sum("H", dots(psi, h_psi)).sum("W", weighted_w);
+    state.sum("H p", {dot(h_psi, field(3))}).sum("psi p", dots(psi, field(3)));
     state.sum("energy", {dot(psi, d_psi), dot(psi, v * psi), interaction_energy(g, psi), dot(psi, l_psi)});
     state.sum("squares", {abs2(d_psi), abs2(v * psi), abs2(g * psi), abs2(l_psi)}).maximum("-W", minus_w);
     residual = grid.compile(h_psi - scaled_by_trajectory(psi, 0));
 
     const Vector r = field(1), s = field(2), old_r = field(3), old_p = field(4);
     overlaps.sum("r r", {abs2(r)}).sum("r s", {dot(r, s)}).sum("r p", {dot(r, old_p)}).sum("old s", {dot(old_r, s)});
-    overlaps.sum("psi s", dots(psi, s)).sum("psi p", dots(psi, old_p)).sum("psi r", dots(psi, r)).sum("psi old", dots(psi, old_r));
+    overlaps.sum("psi s", dots(psi, s))
+        .sum("psi p", dots(psi, old_p))
+        .sum("psi r", dots(psi, r))
+        .sum("psi old", dots(psi, old_r));
     direction = grid.compile(per_trajectory(0) * field(2) - field(1) + scaled_by_trajectory(psi, 1));
     along.sum("r p", {dot(r, field(2))}).sum("p p", dots(field(2), field(2))).sum("psi p", dots(psi, field(2)));
 

@@ -16,8 +16,8 @@ struct Descent {
     /// s ← Q · IFFT[FFT(Q r)/(α + D̃)], Q = (α + W̃)^(−1/2).   α, min W (c), min D (c)
     void precondition(const Field& psi, const Field& r, const Field& s, const Call& call) const;
 
-    Reduction state;      ///< ψ, Dψ, −ΩLzψ
-    Pointwise residual;   ///< The same.   μ (c)
+    Reduction state;      ///< ψ, Dψ, −ΩLzψ, p
+    Pointwise residual;   ///< ψ, Dψ, −ΩLzψ.   μ (c)
     Reduction overlaps;   ///< ψ, r, s, the old r, the old p
     Pointwise direction;  ///< ψ, s, the old p: p = β p_old − s + γψ.   β, γ (c)
     Reduction along;      ///< ψ, r, p

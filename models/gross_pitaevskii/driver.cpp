@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compute/base/stopwatch.hpp"
+#include "models/gross_pitaevskii/examine.hpp"
 #include "models/gross_pitaevskii/local_step.hpp"
 #include "models/gross_pitaevskii/normaliser.hpp"
 #include "models/gross_pitaevskii/recorder.hpp"
@@ -26,7 +27,8 @@ struct Cursor {
 
 /// A guess at a stage's work, in Strang steps, for the progress bar.
 double weight_of(const Stage& stage) {
-    if (stage.kind == Kind::ground) return 4 * static_cast<double>(std::min<std::size_t>(stage.max_iterations, stage.rotates() ? 1000 : 100));
+    if (stage.kind == Kind::ground)
+        return 4 * static_cast<double>(std::min<std::size_t>(stage.max_iterations, stage.rotates() ? 1000 : 100));
     return static_cast<double>(stage.saves * (stage.steps_a_row * (stage.order == 4 ? 5 : 1) + 3));
 }
 
@@ -74,7 +76,8 @@ private:
         ensemble_ = std::make_unique<Ensemble>(setup_, target_, count);
         cursor_.distinct_trajectories = count;
         if (ensemble_->batch_size() < count) {
-            sink_.note(fmt::format("the ensemble does not fit the device at once: it runs in batches of {}", ensemble_->batch_size()));
+            sink_.note(fmt::format("the ensemble does not fit the device at once: it runs in batches of {}",
+                                   ensemble_->batch_size()));
         }
     }
 
@@ -106,7 +109,8 @@ private:
         make_ensemble(setup_.initial_states ? setup_.trajectories : 1);
         if (const auto& states = setup_.initial_states) {
             std::vector<double> parts;
-            for (std::size_t j = 0; j < states->size(); ++j) parts.insert(parts.end(), {(*states)[j].real(), (*states)[j].imag()});
+            for (std::size_t j = 0; j < states->size(); ++j)
+                parts.insert(parts.end(), {(*states)[j].real(), (*states)[j].imag()});
             ensemble_->set_psi(rounded_to(target_.precision, parts));
         } else {
             replace_psi(at_instant(setup_.initial.value, {first.start_time}), first.start_time);
@@ -142,6 +146,7 @@ private:
         auto stepper = makers[static_cast<std::size_t>(stage.kind)](setup_, stage, *ensemble_);
         if (resume == nullptr) {
             stepper->begin();
+            if (stage.kind != Kind::real) require_hermitian_now(stage, *ensemble_);
         } else {
             ensemble_->restore(*resume);
             stepper->restore(*resume);
@@ -163,7 +168,8 @@ private:
             const Stopwatch clock;
             const Stepper::Advance advance = stepper->advance(cursor_.steps, static_cast<std::size_t>(most));
             ensemble_->grid().wait();
-            most = std::clamp(static_cast<double>(advance.steps) * seconds_a_turn / clock.seconds(), 1.0, std::min(16 * most, 1e7));
+            most = std::clamp(static_cast<double>(advance.steps) * seconds_a_turn / clock.seconds(), 1.0,
+                              std::min(16 * most, 1e7));
             cursor_.steps += advance.steps;
             write_residuals(advance);
             if (advance.at_row) record_row_of(stage);
@@ -178,7 +184,9 @@ private:
         const std::size_t row = ++cursor_.rows_in_stage;
         const double stage_time = stage.duration * (static_cast<double>(row) / static_cast<double>(stage.saves));
         const double elapsed = stage.kind == Kind::real ? stage_time : 0;
-        record(stage, {static_cast<std::int64_t>(stage.index), {stage.start_time + elapsed, elapsed}, stage_time,
+        record(stage, {static_cast<std::int64_t>(stage.index),
+                       {stage.start_time + elapsed, elapsed},
+                       stage_time,
                        row % stage.frame_every == 0 || row == stage.saves});
     }
 
@@ -196,7 +204,8 @@ private:
         std::string activity;
         if (stage.kind == Kind::ground) {
             const double goal = std::max(stage.tolerance, 100 * epsilon(target_.precision));
-            const double descended = std::log(cursor_.residual / cursor_.first_residual) / std::log(goal / cursor_.first_residual);
+            const double descended =
+                std::log(cursor_.residual / cursor_.first_residual) / std::log(goal / cursor_.first_residual);
             share = std::fmax(descended, steps / static_cast<double>(stage.max_iterations));
             activity = fmt::format("ground state, residual {:.1e}", cursor_.residual);
         } else {
@@ -204,7 +213,9 @@ private:
             activity = stage.kind == Kind::real ? fmt::format("t = {:.4g}", stage.start_time + steps * stage.step)
                                                 : fmt::format("imaginary time {:.4g}", steps * stage.step);
         }
-        sink_.progress((work_before_[stage.index] + std::clamp(share, 0.0, 1.0) * weight_of(stage)) / work_before_.back(), activity);
+        sink_.progress(
+            (work_before_[stage.index] + std::clamp(share, 0.0, 1.0) * weight_of(stage)) / work_before_.back(),
+            activity);
     }
 
     void close(const Stage& stage, const Stepper& stepper) {
@@ -213,9 +224,10 @@ private:
         sink_.append("step_size", stage.index, std::vector{ground ? std::nan("") : stage.step});
         sink_.append("residual", stage.index, std::vector{ground ? cursor_.residual : std::nan("")});
         if (!stepper.converged() && !std::exchange(cursor_.warned_of_convergence, true)) {
-            sink_.warn(fmt::format("stage {} has not converged: after {} iterations the residual is {:.2g}, and the tolerance {:.2g}. "
-                                   "Raise max_iterations, or start nearer the ground state.",
-                                   stage.index, cursor_.steps, cursor_.residual, stage.tolerance));
+            sink_.warn(fmt::format(
+                "stage {} has not converged: after {} iterations the residual is {:.2g}, and the tolerance {:.2g}. "
+                "Raise max_iterations, or start nearer the ground state.",
+                stage.index, cursor_.steps, cursor_.residual, stage.tolerance));
         }
         recorder_.reset();
         show();

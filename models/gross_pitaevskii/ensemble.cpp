@@ -12,14 +12,16 @@ std::size_t batch_size_for(const Setup& setup, const Target& target, std::size_t
     if (target.stream == nullptr) return count;
     const Footprint bytes = footprint_of(setup, target.precision);
     const auto largest_buffer = static_cast<double>(target.stream->device().limits().buffer_bytes);
-    const double fitting = std::min((static_cast<double>(target.memory_bytes) - bytes.shared) / bytes.each, largest_buffer / bytes.field);
+    const double fitting =
+        std::min((static_cast<double>(target.memory_bytes) - bytes.shared) / bytes.each, largest_buffer / bytes.field);
     const auto most = static_cast<std::size_t>(std::clamp(fitting, 1.0, static_cast<double>(count)));
     return divide_up(count, divide_up(count, most));  // Even batches waste least.
 }
 
 /// How many real tables over the whole grid the term may need.
 double tables_in(const Vector& term) {
-    return static_cast<double>(std::ranges::count_if(term, [](const Complex& entry) { return (entry.dependence() & on_space) != 0; }));
+    return static_cast<double>(
+        std::ranges::count_if(term, [](const Complex& entry) { return (entry.dependence() & on_space) != 0; }));
 }
 
 }  // namespace
@@ -36,14 +38,18 @@ Footprint footprint_of(const Setup& setup, Precision precision) {
     const double table = points * static_cast<double>(real_bytes(precision));
     const double field = 2 * static_cast<double>(setup.components) * table;
     const double frame = 2 * 8 * static_cast<double>(setup.components) * points;
-    const bool correlated = setup.store.contains("g1") || setup.store.contains("g2") || setup.store.contains("g2_momentum");
+    const bool correlated =
+        setup.store.contains("g1") || setup.store.contains("g2") || setup.store.contains("g2_momentum");
     const double pairs = correlated ? 56 * static_cast<double>(setup.components) * std::pow(setup.box.extent(0), 2) : 0;
-    const double rows = 8 * (24 + 2 * static_cast<double>(setup.observables.size()));
-    return {field, field * (setup.has_ground_stage() ? 8.25 : 2.25) + rows, tables * table + frame + pairs};
+    const double rows = 640 + 64 * static_cast<double>(setup.components + setup.observables.size());
+    return {field, field * (setup.has_ground_stage() ? 8.25 : 2.25) + rows,
+            tables * table + frame + pairs + Grid::working_bytes(setup.box.points, setup.components, precision)};
 }
 
 Ensemble::Ensemble(const Setup& setup, const Target& target, std::size_t count)
-    : count_(count), components_(setup.components), grid_(target, setup.box.points, batch_size_for(setup, target, count)) {
+    : count_(count),
+      components_(setup.components),
+      grid_(target, setup.box.points, batch_size_for(setup, target, count)) {
     carry(1);
 }
 
@@ -78,7 +84,8 @@ void Ensemble::change(const std::function<void(const Batch&)>& work) {
 
 void Ensemble::set(std::size_t field, std::span<const std::byte> states) {
     const std::size_t bytes = grid_.trajectory_bytes(psi());
-    if (states.size() != bytes && states.size() != count_ * bytes) throw RunError("the checkpoint does not fit the project; start again with --force");
+    if (states.size() != bytes && states.size() != count_ * bytes)
+        throw RunError("the checkpoint does not fit the project; start again with --force");
     for (std::size_t first = 0; first < count_; first += states.size() / bytes) {
         if (takes_turns()) {
             std::ranges::copy(states, parked(field, {first, 1}).data());
@@ -100,7 +107,8 @@ Bytes Ensemble::first_psi() {
 
 void Ensemble::save(Checkpoint& checkpoint) {
     for (std::size_t k = 0; k < carried_.size(); ++k) {
-        checkpoint.parts["field " + std::to_string(k)] = takes_turns() ? parked_[k] : grid_.download(carried_[k], 0, count_);
+        checkpoint.parts["field " + std::to_string(k)] =
+            takes_turns() ? parked_[k] : grid_.download(carried_[k], 0, count_);
     }
 }
 
@@ -108,7 +116,8 @@ void Ensemble::restore(const Checkpoint& checkpoint) {
     for (std::size_t k = 0; k < carried_.size(); ++k) set(k, checkpoint.part("field " + std::to_string(k)));
 }
 
-std::vector<double> Ensemble::each_of(const Batch& batch, const std::function<std::vector<double>(std::size_t)>& numbers) const {
+std::vector<double> Ensemble::each_of(const Batch& batch,
+                                      const std::function<std::vector<double>(std::size_t)>& numbers) const {
     std::vector<double> all;
     for (std::size_t m = 0; m < batch_size(); ++m) {
         std::ranges::copy(numbers(batch.first + std::min(m, batch.count - 1)), std::back_inserter(all));

@@ -41,7 +41,8 @@ public:
     void restore(const Checkpoint& checkpoint);
 
     /// The `per_trajectory` of a Call, from `numbers(trajectory)`.
-    std::vector<double> each_of(const Batch& batch, const std::function<std::vector<double>(std::size_t)>& numbers) const;
+    std::vector<double> each_of(const Batch& batch,
+                                const std::function<std::vector<double>(std::size_t)>& numbers) const;
 
 private:
     [[nodiscard]] bool takes_turns() const { return batch_size() < count_; }

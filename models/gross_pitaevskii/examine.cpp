@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "compute/base/text.hpp"
 #include "compute/grid/tabulate.hpp"
@@ -16,64 +17,124 @@ bool depends_on_state(const Vector& term) {
     return std::ranges::any_of(term, [](const Complex& entry) { return (entry.dependence() & on_state) != 0; });
 }
 
-/// Walks through the stages on the host. It follows ψ as a formula for as long as no step or noise has touched it, and
-/// then tries terms on a state without zeros or symmetries.
+/// The largest entry of an operator, and the largest by which it differs from its adjoint.
+std::array<Real, 2> size_and_asymmetry(const Vector& entries, std::size_t size) {
+    Real largest, asymmetry;
+    for (std::size_t k = 0; k < entries.size(); ++k) {
+        const Complex difference = entries[k] - conj(entries[k % size * size + k / size]);
+        largest = max(largest, abs(entries[k]));
+        if (!difference.is_zero()) asymmetry = max(asymmetry, abs(difference));
+    }
+    return {largest, asymmetry};
+}
+
+const char* kind_name(const Stage& stage) {
+    return stage.kind == Kind::ground ? "ground" : "imaginary";
+}
+
+void refuse_if_asymmetric(double largest, double asymmetry, const Place& place, const Stage& stage) {
+    if (asymmetry <= 1e-6 * largest) return;
+    throw InputError(
+        fmt::format("this is not Hermitian (by {:.3g} of its largest entry), as the {} stage {} needs",
+                    asymmetry / largest, kind_name(stage), stage.index),
+        fmt::format("Override `{}` in that stage with a form that has no loss or gain.", split(place.key, '.').back()),
+        place);
+}
+
+/// Walks through the stages on the host. It follows ψ as a formula for as long as no step or noise has touched it.
+/// After that it blames a term only for what is wrong with it at several very different states.
 class Examiner {
 public:
-    Examiner(const Setup& setup, Precision precision) : setup_(setup), box_(setup.box), precision_(precision), time_(setup.stages[0].start_time) {}
+    Examiner(const Setup& setup, Precision precision)
+        : setup_(setup), box_(setup.box), precision_(precision), time_(setup.stages[0].start_time) {}
 
     Remarks run() {
         require_finite(setup_.initial.value, setup_.initial.place);
         set_state(setup_.initial.value, setup_.initial.place);
-        if (setup_.initial_states) known_.reset();
-        if (!setup_.norm.empty()) normalise(setup_.norm, state_place_);
+        if (setup_.initial_states) examine_each_start();
+        if (!setup_.norm.empty()) normalise(setup_.norm);
         add_noise(setup_.initial_noise);
+        examine_measurements();
         for (const Stage& stage : setup_.stages) examine(stage);
 
         if (setup_.trajectories > 1 && !noisy_ && !setup_.initial_states) {
-            remarks_.warnings.push_back(fmt::format(
-                "trajectories = {}, but nothing makes them differ. Add `initial_noise` or `noise`, or use one trajectory.", setup_.trajectories));
+            remarks_.warnings.push_back(
+                fmt::format("trajectories = {}, but nothing makes them differ. Add `initial_noise` or `noise`, or use "
+                            "one trajectory.",
+                            setup_.trajectories));
         }
         if (setup_.wigner && !noisy_) {
             remarks_.warnings.emplace_back(
-                "wigner = true without noise: half a quantum that was never added is removed. Add initial_noise = \"sqrt(1/2)\".");
+                "wigner = true without noise: half a quantum that was never added is removed. Add initial_noise = "
+                "\"sqrt(1/2)\".");
         }
         return remarks_;
     }
 
 private:
+    void examine_each_start() {
+        const bool normalised = !setup_.norm.empty();
+        for (std::size_t m = setup_.trajectories; normalised && m-- > 0;) {
+            for (std::size_t c = 0; c < setup_.components; ++c) {
+                state_[c] =
+                    box_.map_from(*setup_.initial_states, (m * setup_.components + c) * box_.point_count()).value;
+            }
+            normalise(setup_.norm);
+        }
+        exact_ = false;
+    }
+
+    void examine_measurements() {
+        for (const Observable& observable : setup_.observables) {
+            const bool was_exact = std::exchange(exact_, exact_ && !observable.over_k);
+            require_finite({observable.integrand.value}, observable.place);
+            exact_ = was_exact;
+        }
+        const auto at_centres =
+            substitute(std::array{setup_.vortex_region.value}, [&](const Real& node) -> std::optional<Real> {
+                if (node->op != Op::uniform || node->slot < 2) return std::nullopt;
+                const auto axis = static_cast<std::size_t>(node->slot - 2);
+                return box_.position(axis) + box_.spacing(axis) / 2;
+            });
+        require_finite({at_centres[0]}, setup_.vortex_region.place);
+    }
+
     void examine(const Stage& stage) {
         time_ = stage.start_time;
         if (!stage.apply.value.empty()) {
             require_finite(stage.apply.value, stage.apply.place);
-            if (known_ || !depends_on_state(stage.apply.value)) set_state(now(stage.apply.value), stage.apply.place);
+            const bool exact = exact_ || !depends_on_state(stage.apply.value);
+            set_state(stage.apply.value, stage.apply.place);
+            exact_ = exact;
+            for (std::size_t c = 0; c < setup_.components; ++c) surely_zero_[c] = stage.apply.value[c].is_zero();
         }
         add_noise(stage.add_noise);
-        if (stage.kind != Kind::real) normalise(stage.norm, state_place_);
+        if (stage.kind != Kind::real) normalise(stage.norm);
         for (const auto* term : {&stage.dispersion, &stage.potential, &stage.nonlinearity, &stage.noise}) {
             require_finite(term->value.entries(), term->place);
         }
         require_finite(stage.pump.value, stage.pump.place);
         require_finite({stage.rotation.value}, stage.rotation.place);
 
-        const bool stays_zero = known_ && std::ranges::all_of(*known_, &Complex::is_zero) &&
-                                std::ranges::all_of(stage.pump.value, &Complex::is_zero) && stage.noise.value.is_zero();
-        if (!stays_zero) known_.reset();
-        noisy_ = noisy_ || !stage.noise.value.is_zero();
         if (stage.kind == Kind::real) {
             warn_of_large_step(stage);
-            return;
+        } else {
+            for (const auto* term : {&stage.dispersion, &stage.potential, &stage.nonlinearity})
+                require_hermitian(*term, stage);
         }
-        for (const auto* term : {&stage.dispersion, &stage.potential, &stage.nonlinearity}) require_hermitian(*term, stage);
         if (!stage.passed_over.empty()) {
-            remarks_.notes.push_back(fmt::format("stage {} is {} and passes over {}", stage.index, kind_name(stage), joined(stage.passed_over)));
+            remarks_.notes.push_back(fmt::format("stage {} is {} and passes over {}", stage.index, kind_name(stage),
+                                                 joined(stage.passed_over)));
         }
+        noisy_ = noisy_ || !stage.noise.value.is_zero();
+        exact_ = exact_ && all_zero(state_) && all_zero(stage.pump.value) && stage.noise.value.is_zero();
+        surely_zero_ = {};
     }
 
-    static const char* kind_name(const Stage& stage) { return stage.kind == Kind::ground ? "ground" : "imaginary"; }
+    static bool all_zero(const Vector& values) { return std::ranges::all_of(values, &Complex::is_zero); }
 
     void set_state(const Vector& state, const Place& place) {
-        known_ = now(state);
+        state_ = now(state, state_);
         state_place_ = place;
     }
 
@@ -81,24 +142,43 @@ private:
         if (amplitude.value.is_zero()) return;
         require_finite(amplitude.value.entries(), amplitude.place);
         noisy_ = true;
-        if (!known_ || !std::ranges::all_of(now(amplitude.value.entries()), &Complex::is_zero)) known_.reset();
+        exact_ = exact_ && all_zero(now(amplitude.value.entries(), state_));
+        surely_zero_ = {};
     }
 
-    [[nodiscard]] Vector generic_state() const {
+    /// A state of about this modulus, without zeros or symmetries.
+    [[nodiscard]] Vector generic_state(double modulus) const {
         Real phase;
-        for (std::size_t axis = 0; axis < box_.axes(); ++axis) phase = phase + (0.7 + 0.4 * static_cast<double>(axis)) * position_index(axis);
+        for (std::size_t axis = 0; axis < box_.axes(); ++axis)
+            phase = phase + (0.7 + 0.4 * static_cast<double>(axis)) * position_index(axis);
         Vector state;
         for (std::size_t c = 0; c < setup_.components; ++c) {
             const auto number = static_cast<double>(c + 1);
-            state.push_back(Complex(0.3 / std::sqrt(number)) * (1.0 + Complex(0.5) * cis(number * phase + 1)) * cis(number));
+            state.push_back(Complex(modulus / std::sqrt(number)) * (1.0 + Complex(0.2) * cis(number * phase + 1)) *
+                            cis(number));
         }
         return state;
     }
 
     /// The term at this time and state, as a function of the point alone.
-    [[nodiscard]] Vector now(const Vector& term) const {
+    [[nodiscard]] Vector now(const Vector& term, const Vector& state) const {
         const Vector timed = at_instant(term, {time_});
-        return depends_on_state(timed) ? at_state(timed, known_ ? *known_ : generic_state()) : timed;
+        return depends_on_state(timed) ? at_state(timed, state) : timed;
+    }
+
+    /// Calls `check` with the term as it will be. If that is not known, an error counts only if every guess gives one.
+    void check_term(const Vector& term, std::initializer_list<double> other_moduli,
+                    const std::function<void(const Vector&)>& check) const {
+        for (const double modulus :
+             exact_ || !depends_on_state(term) ? std::initializer_list<double>() : other_moduli) {
+            try {
+                check(now(term, generic_state(modulus)));
+                return;
+            } catch (const InputError&) {
+                continue;
+            }
+        }
+        check(now(term, exact_ || !all_zero(state_) ? state_ : generic_state(1)));
     }
 
     [[nodiscard]] std::string describe(const std::array<std::size_t, 3>& point, const std::vector<Real>& parts) const {
@@ -106,20 +186,26 @@ private:
         std::vector<std::string> coordinates;
         for (std::size_t axis = 0; axis < box_.axes(); ++axis) {
             const auto index = static_cast<double>(point[axis]), n = box_.extent(axis);
-            const double value = over_k ? box_.k_spacing(axis) * (2 * index < n ? index : index - n) : box_.position_at(axis, index);
+            const double value =
+                over_k ? box_.k_spacing(axis) * (2 * index < n ? index : index - n) : box_.position_at(axis, index);
             coordinates.push_back(fmt::format("{}{} = {:.6g}", over_k ? "k" : "", axis_name(axis), value));
         }
         return joined(coordinates);
     }
 
     void require_finite(const Vector& term, const Place& place) const {
-        auto parts = parts_of(now(term));
+        check_term(term, {1e-3, 1, 1e3}, [&](const Vector& values) { refuse_unless_finite(parts_of(values), place); });
+    }
+
+    void refuse_unless_finite(std::vector<Real> parts, const Place& place) const {
         std::erase_if(parts, [](const Real& part) { return part.is(0); });
         if (parts.empty()) return;
         for (const Survey& found : survey(parts, box_.points)) {
             if (found.not_finite_at) {
-                throw InputError(fmt::format("the formula is not finite at {}, t = {:.6g}", describe(*found.not_finite_at, parts), time_),
-                                 "Soften the singularity, as in 1/sqrt(x^2 + 0.01), or move the grid off it with `origin`.", place);
+                throw InputError(
+                    fmt::format("the formula is not finite at {}, t = {:.6g}", describe(*found.not_finite_at, parts),
+                                time_),
+                    "Soften the singularity, as in 1/sqrt(x^2 + 0.01), or move the grid off it with `origin`.", place);
             }
             const double largest = std::max(found.most, -found.least);
             if (precision_ == Precision::float32 && largest > std::numeric_limits<float>::max()) {
@@ -129,38 +215,29 @@ private:
         }
     }
 
-    void normalise(const std::vector<double>& norm, const Place& place) {
-        if (!known_) return;
-        const auto densities = norm.size() > 1 ? dots(*known_, *known_) : std::vector{abs2(*known_)};
-        const auto found = survey(densities, box_.points);
+    void normalise(const std::vector<double>& norm) {
+        const bool each = norm.size() > 1;
+        const auto found = survey(each ? dots(state_, state_) : std::vector{abs2(state_)}, box_.points);
         for (std::size_t c = 0; c < setup_.components; ++c) {
-            const std::size_t group = std::min(c, found.size() - 1);
+            const std::size_t group = each ? c : 0;
             const double present = found[group].sum * box_.volume_element();
-            if (present == 0) {
+            if (present == 0 && (exact_ || (each && surely_zero_[c]))) {
                 throw InputError(fmt::format("{} is zero everywhere, so it cannot be normalised",
-                                             norm.size() > 1 ? fmt::format("component {} of the state", c + 1) : "the state"),
-                                 "Give a state that is not zero, such as \"exp(-x^2)\".", place);
+                                             each ? fmt::format("component {} of the state", c + 1) : "the state"),
+                                 "Give a state that is not zero, such as \"exp(-x^2)\".", state_place_);
             }
-            if (!norm.empty()) (*known_)[c] = Complex(std::sqrt(norm[group] / present)) * (*known_)[c];
+            if (!norm.empty() && present > 0) state_[c] = Complex(std::sqrt(norm[group] / present)) * state_[c];
         }
     }
 
     void require_hermitian(const Term<Matrix>& term, const Stage& stage) const {
-        const std::size_t size = setup_.components;
-        const Vector entries = now(term.value.entries());
-        Real largest, asymmetry;
-        for (std::size_t k = 0; k < entries.size(); ++k) {
-            const Complex difference = entries[k] - conj(entries[k % size * size + k / size]);
-            largest = max(largest, abs(entries[k]));
-            if (!difference.is_zero()) asymmetry = max(asymmetry, abs(difference));
-        }
-        if (asymmetry.is(0)) return;
-        const auto found = survey(std::array{largest, asymmetry}, box_.points);
-        if (found[1].most <= 1e-6 * found[0].most) return;
-        const std::string key = split(term.place.key, '.').back();
-        throw InputError(fmt::format("this is not Hermitian (by {:.3g} of its largest entry), as the {} stage {} needs",
-                                     found[1].most / found[0].most, kind_name(stage), stage.index),
-                         fmt::format("Override `{}` in that stage with a form that has no loss or gain.", key), term.place);
+        // The last state that was known is the best guess here; `require_hermitian_now` sees the true one.
+        check_term(term.value.entries(), {}, [&](const Vector& entries) {
+            const auto measures = size_and_asymmetry(entries, setup_.components);
+            if (measures[1].is(0)) return;
+            const auto found = survey(measures, box_.points);
+            refuse_if_asymmetric(found[0].most, found[1].most, term.place, stage);
+        });
     }
 
     void warn_of_large_step(const Stage& stage) {
@@ -171,22 +248,37 @@ private:
         for (const Survey& found : survey(diagonal, box_.points)) spread = std::max(spread, found.most - found.least);
         if (stage.step * spread <= std::numbers::pi) return;
         warned_of_step_ = true;
-        remarks_.warnings.push_back(fmt::format(
-            "step too large in stage {}: h × the range of D is {:.3g}, above π, where splitting has resonant instabilities. Use dt < {:.3g}.",
-            stage.index, stage.step * spread, 0.995 * std::numbers::pi / spread));
+        remarks_.warnings.push_back(
+            fmt::format("step too large in stage {}: h × the range of D is {:.3g}, above π, where splitting has "
+                        "resonant instabilities. Use dt < {:.3g}.",
+                        stage.index, stage.step * spread, 0.995 * std::numbers::pi / spread));
     }
 
     const Setup& setup_;
     const Box& box_;
     Precision precision_;
     double time_;
-    std::optional<Vector> known_;
+    Vector state_;
+    bool exact_ = true;  ///< Whether ψ is `state_`, or only once was.
+    std::array<bool, 8> surely_zero_{};
     Place state_place_;
     bool noisy_ = false, warned_of_step_ = false;
     Remarks remarks_;
 };
 
 }  // namespace
+
+void require_hermitian_now(const Stage& stage, Ensemble& ensemble) {
+    const Matrix& g = stage.nonlinearity.value;
+    const auto measures = size_and_asymmetry(g.entries(), g.size());
+    if ((measures[1]->dependence & on_state) == 0) return;
+    const Pointwise f = ensemble.grid().compile(measures);
+    ensemble.inspect([&](const Batch& batch) {
+        const auto found = ensemble.grid().reduce(f, 0, {ensemble.psi()}, {Instant{stage.start_time}.uniforms()});
+        for (std::size_t m = 0; m < batch.count; ++m)
+            refuse_if_asymmetric(found[2 * m], found[2 * m + 1], stage.nonlinearity.place, stage);
+    });
+}
 
 Remarks examine(const Setup& setup, Precision precision) {
     if (setup.box.point_count() >= std::size_t{1} << 32U) {

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "models/gross_pitaevskii/setup.hpp"
+#include "models/gross_pitaevskii/ensemble.hpp"
 #include "models/model.hpp"
 
 namespace orrery::gp {
 
 /// Refuses whatever can be seen to be wrong without taking a step, and remarks on the rest.
 Remarks examine(const Setup& setup, Precision precision);
+
+/// The check of G that an imaginary or ground stage needs, at the state with which it really begins.
+void require_hermitian_now(const Stage& stage, Ensemble& ensemble);
 
 }  // namespace orrery::gp

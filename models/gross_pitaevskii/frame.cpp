@@ -105,11 +105,13 @@ void FrameWriter::finish() {
     if (stores("mean_field")) {
         const auto planes = mean_of("mean_field", 1, 0);
         std::vector<double> interleaved(planes.size());
-        for (std::size_t j = 0; j < planes.size(); ++j) interleaved[2 * (j / points / 2 * points + j % points) + j / points % 2] = planes[j];
+        for (std::size_t j = 0; j < planes.size(); ++j)
+            interleaved[2 * (j / points / 2 * points + j % points) + j / points % 2] = planes[j];
         write("mean_field", interleaved);
     }
     if (stores("density")) write("density", mean_of("density", 1, vacuum));
-    if (stores("column_density")) write("column_density", mean_of("column_density", box.spacing(2), vacuum * box.lengths[2]));
+    if (stores("column_density"))
+        write("column_density", mean_of("column_density", box.spacing(2), vacuum * box.lengths[2]));
     if (stores("momentum_density")) {
         const auto by_place = mean_of("momentum_density", k_scale, k_vacuum);
         const auto places = spectrum_places();

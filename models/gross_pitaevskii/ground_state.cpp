@@ -28,8 +28,17 @@ struct Search {
 struct State {
     PerComponent norm{}, mu{}, least_w{};
     double size = 0;  ///< ‖ψ‖
-    double energy = 0, energy_rounding = 0, scale = 0, alpha = 0;
+    double energy = 0, energy_rounding = 0, interaction = 0, scale = 0, alpha = 0;
+    double slope = 0;  ///< ⟨r, p⟩
 };
+
+/// The interaction energy is a quadrature, exact only for a polynomial G. A rise that is small beside that part's own
+/// change may be its error; the slopes at both ends of the step then decide.
+bool has_risen(const State& before, const State& after, double first_slope) {
+    const double rise = after.energy - before.energy;
+    if (rise <= before.energy_rounding) return false;
+    return !(rise <= 0.05 * std::abs(after.interaction - before.interaction) && first_slope + after.slope < 0);
+}
 
 /// Preconditioned conjugate gradients on the sphere of fixed norm. The trajectories of a batch go in step, each with
 /// its own numbers; one that has converged takes steps of length 0.
@@ -105,7 +114,9 @@ private:
                 })};
     }
 
-    void append(std::vector<double>& list, const PerComponent& values) const { std::ranges::copy(normaliser_.listed(values), std::back_inserter(list)); }
+    void append(std::vector<double>& list, const PerComponent& values) const {
+        std::ranges::copy(normaliser_.listed(values), std::back_inserter(list));
+    }
 
     /// The coefficients of ψ in a vector whose overlaps with its components are given.
     [[nodiscard]] PerComponent share_of_psi(std::size_t m, std::span<const double> overlaps) const {
@@ -117,7 +128,7 @@ private:
     /// Leaves the nonlocal terms of `state` in d_ and l_. Overwrites r_.
     void measure(const Field& state) {
         descent_.apply_nonlocal(state, d_, l_, r_);
-        const auto sums = descent_.state.run(grid_, {state, d_, l_}, {Instant{stage_.start_time}.uniforms()});
+        const auto sums = descent_.state.run(grid_, {state, d_, l_, p()}, {Instant{stage_.start_time}.uniforms()});
         states_.assign(batch_.count, {});
         for (std::size_t m = 0; m < batch_.count; ++m) {
             State& now = states_[m];
@@ -128,9 +139,12 @@ private:
             now.least_w = normaliser_.pooled_maximum(sums.all(m, "-W"));
             for (double& value : now.least_w) value = -value;
             now.energy = total(energies);
+            now.interaction = energies[2];
+            now.slope = sums(m, "H p") - inner(now.mu, sums.all(m, "psi p"));
             for (const double part : energies) now.energy_rounding += 100 * epsilon_ * std::abs(part);
             for (const double square : sums.all(m, "squares")) now.scale += std::sqrt(square);
-            const double excess = std::max(0.0, energies[0] - inner(least_d_, norms)) + std::max(0.0, total(sums.all(m, "W")) - inner(now.least_w, norms));
+            const double excess = std::max(0.0, energies[0] - inner(least_d_, norms)) +
+                                  std::max(0.0, total(sums.all(m, "W")) - inner(now.least_w, norms));
             now.alpha = excess / total(norms) + 0.001 * now.scale / now.size;
             if (now.alpha == 0) now.alpha = 1;  // Hψ = 0: any value serves.
         }
@@ -138,18 +152,20 @@ private:
 
     /// Tests for convergence and, unless all have converged, takes a step if it may. Returns whether it did.
     bool visit(bool may_step) {
-        grid_.assign(r_, descent_.residual, {psi(), d_, l_}, call([&](auto m, auto& list) { append(list, states_[m].mu); }));
+        grid_.assign(r_, descent_.residual, {psi(), d_, l_},
+                     call([&](auto m, auto& list) { append(list, states_[m].mu); }));
         descent_.precondition(psi(), r_, s_, call([&](auto m, auto& list) {
-            list.push_back(states_[m].alpha);
-            append(list, states_[m].least_w);
-            append(list, least_d_);
-        }));
+                                  list.push_back(states_[m].alpha);
+                                  append(list, states_[m].least_w);
+                                  append(list, least_d_);
+                              }));
         const auto overlaps = descent_.overlaps.run(grid_, {psi(), r_, s_, old_r(), p()});
         bool any_searching = false;
         for (std::size_t m = 0; m < batch_.count; ++m) {
             const State& now = states_[m];
             const double size = std::sqrt(overlaps(m, "r r"));
-            if (!std::isfinite(size)) throw RunError("the field is not finite in a ground stage. Check that the energy has a minimum");
+            if (!std::isfinite(size))
+                throw RunError("the field is not finite in a ground stage. Check that the energy has a minimum");
             const double floor = 4 * epsilon_ * (descent_.largest_d * now.size + now.scale);
             search(m).residual = size == 0 ? 0 : size / now.scale;
             search(m).converged = size <= std::max(stage_.tolerance * now.scale, floor) ? 1 : 0;
@@ -165,7 +181,8 @@ private:
     void choose_direction(const Reduction::Totals& overlaps) {
         std::vector<std::vector<double>> numbers(batch_.count);
         for (std::size_t m = 0; m < batch_.count; ++m) {
-            const PerComponent in_s = share_of_psi(m, overlaps.all(m, "psi s")), in_p = share_of_psi(m, overlaps.all(m, "psi p"));
+            const PerComponent in_s = share_of_psi(m, overlaps.all(m, "psi s")),
+                               in_p = share_of_psi(m, overlaps.all(m, "psi p"));
             const double rs = overlaps(m, "r s") - inner(in_s, overlaps.all(m, "psi r"));
             const double old_r_s = overlaps(m, "old s") - inner(in_s, overlaps.all(m, "psi old"));
             const double rp = overlaps(m, "r p") - inner(in_p, overlaps.all(m, "psi r"));
@@ -187,10 +204,11 @@ private:
             return search(m).converged != 0 || length == 0 ? 0 : states_[m].size / length;
         };
         descent_.apply_nonlocal(p(), d_, l_, r_);
-        const auto curvature = descent_.curvature.run(grid_, {psi(), p(), d_, l_}, call([&](auto m, auto& list) {
-            list.push_back(reach(m) > 0 ? std::sqrt(epsilon_) * reach(m) : 1);
-            append(list, states_[m].mu);
-        }));
+        const auto curvature =
+            descent_.curvature.run(grid_, {psi(), p(), d_, l_}, call([&](auto m, auto& list) {
+                                       list.push_back(reach(m) > 0 ? std::sqrt(epsilon_) * reach(m) : 1);
+                                       append(list, states_[m].mu);
+                                   }));
         std::vector<double> theta(batch_.count);
         for (std::size_t m = 0; m < batch_.count; ++m) {
             const double longest = 0.3 * reach(m);
@@ -200,18 +218,20 @@ private:
         const std::vector<State> before = states_;
         constexpr int most_halvings = 30;
         for (int halvings = 0, rising = 1; rising > 0 && halvings <= most_halvings; ++halvings) {
-            grid_.assign(s_, descent_.moved, {psi(), p()}, call([&](auto m, auto& list) {
-                const PerComponent linear = normaliser_.pooled(along.all(m, "psi p")), square = normaliser_.pooled(along.all(m, "p p"));
-                list.push_back(theta[m]);
-                for (std::size_t c = 0; c < components_; ++c) {
-                    const double norm = before[m].norm[c] + theta[m] * (2 * linear[c] + theta[m] * square[c]);
-                    list.push_back(theta[m] == 0 ? 1 : std::sqrt(normaliser_.target(batch_.first + m)[c] / norm));
-                }
-            }));
+            grid_.assign(
+                s_, descent_.moved, {psi(), p()}, call([&](auto m, auto& list) {
+                    const PerComponent linear = normaliser_.pooled(along.all(m, "psi p")),
+                                       square = normaliser_.pooled(along.all(m, "p p"));
+                    list.push_back(theta[m]);
+                    for (std::size_t c = 0; c < components_; ++c) {
+                        const double norm = before[m].norm[c] + theta[m] * (2 * linear[c] + theta[m] * square[c]);
+                        list.push_back(theta[m] == 0 ? 1 : std::sqrt(normaliser_.target(batch_.first + m)[c] / norm));
+                    }
+                }));
             measure(s_);
             rising = 0;
             for (std::size_t m = 0; m < batch_.count; ++m) {
-                if (states_[m].energy <= before[m].energy + before[m].energy_rounding) continue;
+                if (!has_risen(before[m], states_[m], along(m, "r p"))) continue;
                 theta[m] /= 2;
                 ++rising;
             }

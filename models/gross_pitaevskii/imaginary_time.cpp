@@ -54,13 +54,15 @@ public:
 private:
     void step(const Batch& batch) {
         const Instant instant{stage_.start_time};
-        const Call call{instant.uniforms(), ensemble_.each_of(batch, [&](std::size_t m) { return normaliser_.listed(mu_[m]); })};
+        const Call call{instant.uniforms(),
+                        ensemble_.each_of(batch, [&](std::size_t m) { return normaliser_.listed(mu_[m]); })};
         ensemble_.grid().update(ensemble_.psi(), half_local_, call);
         kinetic_(ensemble_.psi(), instant, false);
         ensemble_.grid().update(ensemble_.psi(), half_local_, call);
         const auto growth = normaliser_.rescale(batch);
         for (std::size_t m = 0; m < batch.count; ++m) {
-            for (std::size_t c = 0; c < setup_.components; ++c) mu_[batch.first + m][c] -= std::log(growth[m][c]) / (2 * stage_.step);
+            for (std::size_t c = 0; c < setup_.components; ++c)
+                mu_[batch.first + m][c] -= std::log(growth[m][c]) / (2 * stage_.step);
         }
     }
 

@@ -30,7 +30,8 @@ std::optional<std::map<Dependence, Matrix>> split_by_axis(const Matrix& d) {
 
 }  // namespace
 
-KineticStep::KineticStep(Grid& grid, const Setup& setup, const Stage& stage, double h) : grid_(grid), axes_(setup.box.axes()) {
+KineticStep::KineticStep(Grid& grid, const Setup& setup, const Stage& stage, double h)
+    : grid_(grid), axes_(setup.box.axes()) {
     const Box& box = setup.box;
     const Matrix& d = stage.dispersion.value;
     const Complex zh = Complex(h) * evolution_factor(stage);
@@ -45,8 +46,10 @@ KineticStep::KineticStep(Grid& grid, const Setup& setup, const Stage& stage, dou
         const Complex turn = zh * stage.rotation.value;
         // The three factors share the normalisation of the six or eight transforms.
         whole_ = propagated(d, 0.5, 1);
-        shear_x_ = grid.compile(Complex(1 / box.extent(0)) * exp(Complex(0.5) * turn * (box.position(1) * box.wave_number(0))) * psi);
-        shear_y_ = grid.compile(Complex(all_points * box.extent(0)) * exp(-turn * (box.position(0) * box.wave_number(1))) * psi);
+        shear_x_ = grid.compile(Complex(1 / box.extent(0)) *
+                                exp(Complex(0.5) * turn * (box.position(1) * box.wave_number(0))) * psi);
+        shear_y_ = grid.compile(Complex(all_points * box.extent(0)) *
+                                exp(-turn * (box.position(0) * box.wave_number(1))) * psi);
     } else if (const auto parts = split_by_axis(d)) {
         for (const auto& [bit, part] : *parts) {
             const auto axis = bit == 0 ? std::nullopt : std::optional<std::size_t>(std::countr_zero(bit));

@@ -16,8 +16,8 @@ bool row_is_zero(const Matrix& a, std::size_t row) {
 bool keeps_modulus(const Stage& stage, std::size_t c) {
     Matrix local = stage.potential.value + stage.nonlinearity.value;
     local(c, c).re = 0;
-    return stage.kind == Kind::real && stage.damping == 0 && row_is_zero(local, c) && row_is_zero(stage.noise.value, c) &&
-           stage.pump.value[c].is_zero();
+    return stage.kind == Kind::real && stage.damping == 0 && row_is_zero(local, c) &&
+           row_is_zero(stage.noise.value, c) && stage.pump.value[c].is_zero();
 }
 
 /// Whether an entry of G sees ψ only through moduli that N keeps, and so is constant during it.
@@ -25,14 +25,17 @@ bool is_frozen(const Complex& entry, const Stage& stage) {
     const auto is_kept_modulus = [&](const Real& node) {
         if (node->op != Op::abs2 && node->op != Op::hypot) return false;
         const Real &a = node->arguments[0], &b = node->arguments[1];
-        return a->op == Op::input && b->op == Op::input && (plane_of(a) ^ plane_of(b)) == 1 && keeps_modulus(stage, plane_of(a) / 2);
+        return a->op == Op::input && b->op == Op::input && (plane_of(a) ^ plane_of(b)) == 1 &&
+               keeps_modulus(stage, plane_of(a) / 2);
     };
-    return std::ranges::none_of(in_order(parts_of({entry}), is_kept_modulus), [](const Real& node) { return node->op == Op::input; });
+    return std::ranges::none_of(in_order(parts_of({entry}), is_kept_modulus),
+                                [](const Real& node) { return node->op == Op::input; });
 }
 
 Vector draws(std::size_t components, bool real) {
     Vector values;
-    for (int c = 0; c < static_cast<int>(components); ++c) values.push_back(real ? std::numbers::sqrt2 * noise(c).re : noise(c));
+    for (int c = 0; c < static_cast<int>(components); ++c)
+        values.push_back(real ? std::numbers::sqrt2 * noise(c).re : noise(c));
     return values;
 }
 
@@ -44,10 +47,12 @@ Complex evolution_factor(const Stage& stage) {
 
 double norm_for_exp(const Matrix& term, const Setup& setup, const Stage& stage) {
     if (term.size() <= 2) return 0;
-    constexpr int samples = 16;
+    // Times by the golden ratio, with which no drive keeps step. A peak that they all miss fails the run: see `exp`.
+    const bool varies = stage.kind == Kind::real && (term.dependence() & on_uniforms) != 0;
+    const std::size_t samples = varies ? std::clamp<std::size_t>(4'000'000 / setup.box.point_count(), 16, 500) : 0;
     double largest = 0;
-    for (int k = 0; k <= ((term.dependence() & on_uniforms) != 0 ? samples : 0); ++k) {
-        const double elapsed = stage.kind == Kind::real ? stage.duration * k / samples : 0;
+    for (std::size_t k = 0; k <= samples; ++k) {
+        const double elapsed = stage.duration * (k == 1 ? 1 : std::fmod(static_cast<double>(k) * std::numbers::phi, 1));
         const Vector size = at_instant({norm(term)}, {stage.start_time + elapsed, elapsed});
         const double found = survey(parts_of(size), setup.box.points)[0].most;
         if (std::isfinite(found)) largest = std::max(largest, found);
@@ -66,7 +71,7 @@ Vector local_step(const Setup& setup, const Stage& stage, double h) {
     if (stage.kind == Kind::imaginary) {
         for (std::size_t c = 0; c < components; ++c) local(c, c) = local(c, c) - per_trajectory(c);
     }
-    // G is not known in advance. It is allowed a radian a step; the exponential stays good to 1e-8 up to ten.
+    // G is not known in advance. It is allowed a radian a step, which serves up to about ten.
     const double rate = local.is_diagonal() ? 0 : norm_for_exp(stage.potential.value, setup, stage);
     const double reach = std::abs(h) * rate + ((local.dependence() & on_state) != 0 ? 1 : 0);
     const Matrix e = exp(Complex(h / 2) * z * local, reach / 2);
@@ -107,7 +112,8 @@ Vector local_step(const Setup& setup, const Stage& stage, double h) {
 }
 
 Vector with_noise_added(const Setup& setup, const Matrix& amplitude) {
-    return setup.psi() + Complex(1 / std::sqrt(setup.box.volume_element())) * amplitude * draws(setup.components, false);
+    return setup.psi() +
+           Complex(1 / std::sqrt(setup.box.volume_element())) * amplitude * draws(setup.components, false);
 }
 
 Real interaction_energy(const Matrix& nonlinearity, const Vector& psi) {
@@ -117,7 +123,8 @@ Real interaction_energy(const Matrix& nonlinearity, const Vector& psi) {
                                                              {0.6699905217924281, 0.32607257743127305},
                                                              {0.9305681557970263, 0.17392742256872692}}};
     Matrix mean(psi.size());
-    for (const auto& [scale, weight] : rule) mean = mean + Complex(2 * scale * weight) * at_state(nonlinearity, Complex(scale) * psi);
+    for (const auto& [scale, weight] : rule)
+        mean = mean + Complex(2 * scale * weight) * at_state(nonlinearity, Complex(scale) * psi);
     return dot(psi, mean * psi);
 }
 

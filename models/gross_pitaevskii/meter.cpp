@@ -28,14 +28,19 @@ double momentum_density_scale(const Box& box) {
 }
 
 Meter::Meter(const Setup& setup, const Stage& stage, Grid& grid)
-    : setup_(setup), grid_(grid), rotation_(stage.rotation.value), copy_(grid.field(setup.components)), identity_(grid.compile(setup.psi())) {
+    : setup_(setup),
+      grid_(grid),
+      rotation_(stage.rotation.value),
+      copy_(grid.field(setup.components)),
+      identity_(grid.compile(setup.psi())) {
     const Box& box = setup.box;
     const Vector psi = setup.psi();
     // Transforms are not normalised. Scaling them first keeps their squares within float32.
     const Vector mode = Complex(1 / std::sqrt(static_cast<double>(box.point_count()))) * psi;
 
     Vector over_space, over_k;
-    for (const Observable& observable : setup.observables) (observable.over_k ? over_k : over_space).push_back(observable.integrand.value);
+    for (const Observable& observable : setup.observables)
+        (observable.over_k ? over_k : over_space).push_back(observable.integrand.value);
     std::vector<Real> on_face, outer;
     for (std::size_t axis = 0; axis < box.axes(); ++axis) {
         on_face.push_back(equal(position_index(axis), 0) * abs2(psi));
@@ -43,7 +48,8 @@ Meter::Meter(const Setup& setup, const Stage& stage, Grid& grid)
     }
 
     in_space_.sum("norm", dots(psi, psi)).sum("V", dots(psi, stage.potential.value * psi));
-    in_space_.sum("G", dots(psi, stage.nonlinearity.value * psi)).sum("interaction", {interaction_energy(stage.nonlinearity.value, psi)});
+    in_space_.sum("G", dots(psi, stage.nonlinearity.value * psi))
+        .sum("interaction", {interaction_energy(stage.nonlinearity.value, psi)});
     in_space_.sum("observables", parts_of(over_space));
     in_space_.maximum("peak", dots(psi, psi)).maximum("total peak", {abs2(psi)}).maximum("face", on_face);
     in_k_.sum("D", dots(mode, stage.dispersion.value * mode)).sum("outer", outer);
@@ -78,7 +84,9 @@ std::vector<Reading> Meter::read(const Field& psi, std::size_t count, const Inst
         reading.norm = scaled(space.all(m, "norm"), dv);
         reading.energy_parts[2] = space(m, "interaction") * dv;
         for (std::size_t c = 0; c < setup_.components; ++c) {
-            const double lz = planar ? dv / nx * (x_ky.all(m, "")[c] - y_kx.all(m, "")[c] * static_cast<double>(box.point_count())) : 0;
+            const double lz =
+                planar ? dv / nx * (x_ky.all(m, "")[c] - y_kx.all(m, "")[c] * static_cast<double>(box.point_count()))
+                       : 0;
             const double kinetic = k.all(m, "D")[c] * dv, potential = space.all(m, "V")[c] * dv;
             reading.angular_momentum.push_back(lz);
             reading.hamiltonian.push_back(kinetic + potential + space.all(m, "G")[c] * dv - omega * lz);
@@ -86,7 +94,8 @@ std::vector<Reading> Meter::read(const Field& psi, std::size_t count, const Inst
             reading.energy_parts[1] += potential;
             reading.energy_parts[3] -= omega * lz;
         }
-        for (const auto& parts : {scaled(space.all(m, "observables"), dv), scaled(k.all(m, "observables"), box.k_element())}) {
+        for (const auto& parts :
+             {scaled(space.all(m, "observables"), dv), scaled(k.all(m, "observables"), box.k_element())}) {
             for (std::size_t j = 0; j < parts.size(); j += 2) reading.observables.emplace_back(parts[j], parts[j + 1]);
         }
         reading.peak_density = scaled(space.all(m, "peak"), 1);

@@ -15,7 +15,10 @@ Vector scaled_by_trajectory(const Vector& v, std::size_t first) {
 }
 
 Normaliser::Normaliser(const Setup& setup, std::vector<double> norm, Ensemble& ensemble)
-    : components_(setup.components), norm_(std::move(norm)), volume_element_(setup.box.volume_element()), ensemble_(ensemble) {
+    : components_(setup.components),
+      norm_(std::move(norm)),
+      volume_element_(setup.box.volume_element()),
+      ensemble_(ensemble) {
     densities_ = ensemble.grid().compile(dots(setup.psi(), setup.psi()));
     scaled_ = ensemble.grid().compile(scaled_by_trajectory(setup.psi(), 0));
 }
@@ -23,19 +26,22 @@ Normaliser::Normaliser(const Setup& setup, std::vector<double> norm, Ensemble& e
 PerComponent Normaliser::pooled(std::span<const double> values) const {
     PerComponent sums{};
     values = values.first(components_);
-    for (std::size_t c = 0; c < components_; ++c) sums[c] = norm_.size() > 1 ? values[c] : std::accumulate(values.begin(), values.end(), 0.0);
+    for (std::size_t c = 0; c < components_; ++c)
+        sums[c] = norm_.size() > 1 ? values[c] : std::accumulate(values.begin(), values.end(), 0.0);
     return sums;
 }
 
 PerComponent Normaliser::pooled_maximum(std::span<const double> values) const {
     PerComponent maxima{};
-    for (std::size_t c = 0; c < components_; ++c) maxima[c] = norm_.size() > 1 ? values[c] : std::ranges::max(values.first(components_));
+    for (std::size_t c = 0; c < components_; ++c)
+        maxima[c] = norm_.size() > 1 ? values[c] : std::ranges::max(values.first(components_));
     return maxima;
 }
 
 void Normaliser::begin() {
     PerComponent wanted{};
-    for (std::size_t c = 0; c < components_ && !norm_.empty(); ++c) wanted[c] = norm_[std::min(c, norm_.size() - 1)] / volume_element_;
+    for (std::size_t c = 0; c < components_ && !norm_.empty(); ++c)
+        wanted[c] = norm_[std::min(c, norm_.size() - 1)] / volume_element_;
     targets_.assign(ensemble_.count(), wanted);
     ensemble_.change([&](const Batch& batch) { rescale(batch); });
 }
@@ -50,8 +56,10 @@ std::vector<PerComponent> Normaliser::rescale(const Batch& batch) {
         for (std::size_t c = 0; c < components_; ++c) {
             ratios[m][c] = present[c] / wanted[c];
             if (std::isnormal(ratios[m][c])) continue;
-            throw RunError(fmt::format("component {} of trajectory {} is {}, so it cannot be normalised. Check `initial` and `apply`, or lower dt",
-                                       c + 1, batch.first + m, present[c] == 0 ? "zero" : "not finite"));
+            throw RunError(
+                fmt::format("component {} of trajectory {} is {}, so it cannot be normalised. Check `initial` and "
+                            "`apply`, or lower dt",
+                            c + 1, batch.first + m, present[c] == 0 ? "zero" : "not finite"));
         }
     }
     const auto factors = ensemble_.each_of(batch, [&](std::size_t m) {

@@ -27,7 +27,9 @@ public:
     /// Σ|ψ|² over the points, pooled, that a trajectory is to have.
     [[nodiscard]] const PerComponent& target(std::size_t trajectory) const { return targets_[trajectory]; }
 
-    [[nodiscard]] std::vector<double> listed(const PerComponent& values) const { return {values.begin(), values.begin() + components_}; }
+    [[nodiscard]] std::vector<double> listed(const PerComponent& values) const {
+        return {values.begin(), values.begin() + components_};
+    }
 
     void save(Checkpoint& checkpoint) const { checkpoint.put("norms", targets_); }
     void restore(const Checkpoint& checkpoint) { targets_ = checkpoint.get<PerComponent>("norms"); }

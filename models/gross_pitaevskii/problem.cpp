@@ -32,15 +32,19 @@ public:
                 .host_bytes_beside_device = bytes.shared + 2 * states,
                 .memory_key = setup_.points_place,
                 .disk_key = setup_.store_place,
-                .less_memory = "Lower `points` or `trajectories`, or use float32.",
+                .less_memory = "Lower `points` or `trajectories`, leave correlations out of `store`, or use float32.",
                 .less_disk = "Raise `frame_every`, lower `saves`, name less in `store`, or use float32."};
     }
 
     [[nodiscard]] Remarks examine(Precision precision) const override { return gp::examine(setup_, precision); }
-    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override { return datasets_of(setup_, precision); }
+    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
+        return datasets_of(setup_, precision);
+    }
     [[nodiscard]] std::vector<View> views() const override { return views_of(setup_); }
 
-    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override { return drive(setup_, target, sink, resume); }
+    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
+        return drive(setup_, target, sink, resume);
+    }
 
 private:
     Setup setup_;

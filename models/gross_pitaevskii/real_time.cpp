@@ -18,7 +18,11 @@ std::vector<double> strang_lengths(std::size_t order) {
 class RealTime : public Stepper {
 public:
     RealTime(const Setup& setup, const Stage& stage, Ensemble& ensemble)
-        : setup_(setup), stage_(stage), ensemble_(ensemble), grid_(ensemble.grid()), lengths_(strang_lengths(stage.order)) {}
+        : setup_(setup),
+          stage_(stage),
+          ensemble_(ensemble),
+          grid_(ensemble.grid()),
+          lengths_(strang_lengths(stage.order)) {}
 
     Advance advance(std::size_t done, std::size_t most) override {
         Advance advance = steps_towards_row(stage_, done, most);
@@ -49,7 +53,8 @@ private:
     void local(double length, const Instant& instant, std::uint64_t draw, const Batch& batch) {
         Pointwise& n = local_steps_[length];
         if (!n) n = grid_.compile(local_step(setup_, stage_, length * stage_.step));
-        grid_.update(ensemble_.psi(), n, {.uniforms = instant.uniforms(), .draw = draw, .first_trajectory = batch.first});
+        grid_.update(ensemble_.psi(), n,
+                     {.uniforms = instant.uniforms(), .draw = draw, .first_trajectory = batch.first});
     }
 
     const KineticStep& kinetic(double length) {

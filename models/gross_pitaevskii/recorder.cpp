@@ -26,7 +26,12 @@ double total(const std::vector<double>& values) {
 }  // namespace
 
 Recorder::Recorder(const Setup& setup, const Stage& stage, const Target& target, Ensemble& ensemble, Sink& sink)
-    : setup_(setup), target_(target), ensemble_(ensemble), sink_(sink), meter_(setup, stage, ensemble.grid()), frame_(setup, target, ensemble, sink) {}
+    : setup_(setup),
+      target_(target),
+      ensemble_(ensemble),
+      sink_(sink),
+      meter_(setup, stage, ensemble.grid()),
+      frame_(setup, target, ensemble, sink) {}
 
 void Recorder::record(const Row& row, Ledger& ledger) {
     std::vector<Reading> readings;
@@ -37,11 +42,14 @@ void Recorder::record(const Row& row, Ledger& ledger) {
             if (row.is_frame) frame_.add_spectrum(batch, spectrum);
         });
         if (std::ranges::any_of(part, [](const Reading& reading) { return !std::isfinite(total(reading.norm)); })) {
-            throw RunError(fmt::format("the field is not finite at t = {:.6g} (row {}). Lower dt, or check for unbounded gain", row.instant.t, ledger.rows));
+            throw RunError(
+                fmt::format("the field is not finite at t = {:.6g} (row {}). Lower dt, or check for unbounded gain",
+                            row.instant.t, ledger.rows));
         }
         if (row.is_frame) frame_.add_psi(batch);
         if (batch.first == 0 && setup_.store.contains("vortices")) {
-            vortices = find_vortices(setup_, target_, ensemble_.grid(), ensemble_.psi(), part[0].peak_density, row.instant);
+            vortices =
+                find_vortices(setup_, target_, ensemble_.grid(), ensemble_.psi(), part[0].peak_density, row.instant);
         }
         std::ranges::move(part, std::back_inserter(readings));
     });
@@ -87,7 +95,8 @@ void Recorder::write_observables(const std::vector<Reading>& readings, std::size
         if (setup_.trajectories == 1) continue;
         double squares = 0;
         for (const Reading& reading : readings) squares += std::norm(reading.observables[k] - means[k]);
-        sink_.append(observable.name + "_error", row, std::vector{std::sqrt(squares / (trajectories * (trajectories - 1)))});
+        sink_.append(observable.name + "_error", row,
+                     std::vector{std::sqrt(squares / (trajectories * (trajectories - 1)))});
     }
 }
 
@@ -96,7 +105,8 @@ void Recorder::write_vortices(const std::vector<Vortex>& vortices, Ledger& ledge
     std::vector<double> table;
     for (const auto& [component, x, y, charge] : vortices) {
         ++counts[2 * component + (charge > 0 ? 0 : 1)];
-        table.insert(table.end(), {static_cast<double>(ledger.rows), static_cast<double>(component), x, y, static_cast<double>(charge)});
+        table.insert(table.end(), {static_cast<double>(ledger.rows), static_cast<double>(component), x, y,
+                                   static_cast<double>(charge)});
     }
     sink_.write("vortices", 5 * ledger.vortices, std::as_bytes(std::span(table)));
     sink_.commit("vortices", ledger.vortices += vortices.size());
@@ -108,16 +118,21 @@ void Recorder::warn(const std::vector<Reading>& readings, const Row& row, Ledger
     const auto outer = mean_of(readings, &Reading::outer_norm);
     for (std::size_t axis = 0; axis < setup_.box.axes() && norm > 0; ++axis) {
         if (outer[axis] > 1e-4 * norm && !std::exchange(ledger.warned_of_resolution, true)) {
-            sink_.warn(fmt::format("under-resolved: at t = {:.6g} (row {}), {:.2g} of the norm lies beyond 0.8 of the largest k{}. Use more points along {}.",
-                                   row.instant.t, ledger.rows, outer[axis] / norm, axis_name(axis), axis_name(axis)));
+            sink_.warn(
+                fmt::format("under-resolved: at t = {:.6g} (row {}), {:.2g} of the norm lies beyond 0.8 of the largest "
+                            "k{}. Use more points along {}.",
+                            row.instant.t, ledger.rows, outer[axis] / norm, axis_name(axis), axis_name(axis)));
         }
         double on_face = 0;
-        for (const Reading& reading : readings) on_face = std::max(on_face, reading.face_density[axis] / reading.peak_total_density);
+        for (const Reading& reading : readings)
+            on_face = std::max(on_face, reading.face_density[axis] / reading.peak_total_density);
         const bool should_be_dark = ledger.face_was_dark[axis] || meter_.rotation_at(row.instant) != 0;
         if (on_face > 1e-3 && should_be_dark && !std::exchange(ledger.warned_of_edge, true)) {
-            sink_.warn(fmt::format("the field reaches the edge: at t = {:.6g} (row {}) the density on the first {} face is {:.2g} of its peak, "
-                                   "and the box is periodic. Use a longer box, or an absorbing potential.",
-                                   row.instant.t, ledger.rows, axis_name(axis), on_face));
+            sink_.warn(
+                fmt::format("the field reaches the edge: at t = {:.6g} (row {}) the density on the first {} face is "
+                            "{:.2g} of its peak, "
+                            "and the box is periodic. Use a longer box, or an absorbing potential.",
+                            row.instant.t, ledger.rows, axis_name(axis), on_face));
         }
         ledger.face_was_dark[axis] = ledger.face_was_dark[axis] || on_face < 1e-6;
     }

@@ -14,7 +14,8 @@ namespace {
 
 std::vector<double> numbers_for_axes(const Setting& list, std::size_t axes) {
     if (list.items.size() != axes) {
-        list.refuse(fmt::format("there are {} numbers, but `points` has {}", list.items.size(), axes), "Give one for each axis.");
+        list.refuse(fmt::format("there are {} numbers, but `points` has {}", list.items.size(), axes),
+                    "Give one for each axis.");
     }
     std::vector<double> numbers;
     for (const Setting& item : list.items) numbers.push_back(item.number());
@@ -24,7 +25,8 @@ std::vector<double> numbers_for_axes(const Setting& list, std::size_t axes) {
 Box read_box(const Setting& keys) {
     Box box;
     for (const Setting& count : keys["points"].items) box.points.push_back(count.count());
-    if (box.axes() < 1 || box.axes() > 3) keys["points"].refuse(fmt::format("there are {} axes", box.axes()), "Give 1 to 3, x first.");
+    if (box.axes() < 1 || box.axes() > 3)
+        keys["points"].refuse(fmt::format("there are {} axes", box.axes()), "Give 1 to 3, x first.");
     box.lengths = numbers_for_axes(keys["lengths"], box.axes());
     for (const double length : box.lengths) box.origin.push_back(-length / 2);
     if (keys["origin"].given) box.origin = numbers_for_axes(keys["origin"], box.axes());
@@ -60,7 +62,9 @@ void read_stepping(Stage& stage, const StageKeys& keys) {
     stage.frame_every = std::min(keys["frame_every"].count(), stage.saves);
     const auto saves = static_cast<double>(stage.saves);
     const double steps = std::max(1.0, std::ceil(stage.duration / saves / keys["dt"].number() - 1e-9));
-    if (steps * saves > 1e11) keys["dt"].refuse(fmt::format("the stage would take {:.3g} steps", steps * saves), "The most is 1e11: raise dt.");
+    if (steps * saves > 1e11)
+        keys["dt"].refuse(fmt::format("the stage would take {:.3g} steps", steps * saves),
+                          "The most is 1e11: raise dt.");
     stage.steps_a_row = static_cast<std::size_t>(steps);
     stage.step = stage.duration / (saves * steps);
 }
@@ -71,9 +75,17 @@ void read_real_time_terms(Stage& stage, const StageKeys& keys, const TermReader&
     stage.damping = keys["damping"].number();
     stage.order = keys["order"].count();
     if (stage.order == 4 && (!stage.noise.value.is_zero() || stage.damping > 0)) {
-        keys["order"].refuse(fmt::format("order 4 steps backwards in time, which `{}` does not allow", stage.damping > 0 ? "damping" : "noise"),
+        keys["order"].refuse(fmt::format("order 4 steps backwards in time, which `{}` does not allow",
+                                         stage.damping > 0 ? "damping" : "noise"),
                              "Use order = 2 in this stage.");
     }
+}
+
+Term<Real> read_rotation(const Setting& rotation, const Setting& setup, const TermReader& reader) {
+    Term<Real> term = reader.real(rotation, "t");
+    if (!term.value.is(0) && setup["points"].items.size() == 1)
+        rotation.refuse("a 1-D grid cannot rotate", "Remove the key, or use a 2-D or 3-D grid.");
+    return term;
 }
 
 Stage read_stage(const Setting& own, const Setting& setup, const TermReader& reader, std::size_t index, double time) {
@@ -89,12 +101,9 @@ Stage read_stage(const Setting& own, const Setting& setup, const TermReader& rea
                 .noise = reader.matrix(none, ""),
                 .add_noise = reader.matrix(own["add_noise"], "prt"),
                 .pump = reader.vector(none, ""),
-                .rotation = reader.real(keys["rotation"], "t"),
+                .rotation = read_rotation(keys["rotation"], setup, reader),
                 .start_time = time};
     if (own["apply"].given) stage.apply = reader.vector(own["apply"], "prt");
-    if (stage.rotates() && setup["points"].items.size() == 1) {
-        keys["rotation"].refuse("a 1-D grid cannot rotate", "Remove the key, or use a 2-D or 3-D grid.");
-    }
     if (keys["order"].count() == 3) keys["order"].refuse("there is no scheme of order 3", "Use 2 or 4.");
     if (stage.kind != Kind::ground) read_stepping(stage, keys);
     if (stage.kind == Kind::real) {
@@ -106,20 +115,23 @@ Stage read_stage(const Setting& own, const Setting& setup, const TermReader& rea
     stage.max_iterations = own["max_iterations"].count();
     std::vector<std::string> unused{"pump", "noise", "damping", "order"};
     if (stage.kind == Kind::ground) unused.insert(unused.end(), {"duration", "dt", "saves", "frame_every"});
-    std::ranges::copy_if(unused, std::back_inserter(stage.passed_over), [&](const auto& name) { return setup[name].given; });
+    std::ranges::copy_if(unused, std::back_inserter(stage.passed_over),
+                         [&](const auto& name) { return setup[name].given; });
     return stage;
 }
 
 std::vector<Stage> read_stages(const Setting& keys, const TermReader& reader) {
     // These are wrong even if every stage replaces or passes over them.
-    for (const auto& [name, variables] : {std::pair{"dispersion", "k"}, {"potential", "rt"}, {"nonlinearity", "prt"}, {"noise", "prt"}}) {
+    for (const auto& [name, variables] :
+         {std::pair{"dispersion", "k"}, {"potential", "rt"}, {"nonlinearity", "prt"}, {"noise", "prt"}}) {
         std::ignore = reader.matrix(keys[name], variables);
     }
     std::ignore = reader.vector(keys["pump"], "rt");
-    std::ignore = reader.real(keys["rotation"], "t");
+    read_rotation(keys["rotation"], keys, reader);
 
     std::vector<Setting> written = keys["stage"].items;
-    if (written.size() > 65000) keys["stage"].refuse("there are over 65000 stages", "Write the changes as formulas of t.");
+    if (written.size() > 65000)
+        keys["stage"].refuse("there are over 65000 stages", "Write the changes as formulas of t.");
     if (written.empty()) {
         const Key& declared = find_model("gross-pitaevskii").setup.member("stage");
         written = bind(declared, Value{Value::Table{}}, keys.place, {}).items;
@@ -140,14 +152,18 @@ void read_initial_file(Setup& setup, const Setting& initial) {
         return leading;
     };
     const std::size_t components = setup.components;
-    const bool one_state = (components == 1 && data.shape == with({})) || data.shape == with({components}) || data.shape == with({1, components});
+    const bool one_state = (components == 1 && data.shape == with({})) || data.shape == with({components}) ||
+                           data.shape == with({1, components});
     if (!one_state && data.shape != with({setup.trajectories, components})) {
-        initial.refuse(fmt::format("the data has the shape {}, but the state has {}", format_shape(data.shape), format_shape(with({components}))),
-                       "Give data of shape (C, grid) or (M, C, grid), or of the grid's shape if C = 1. The grid is [z, y, x].");
+        initial.refuse(
+            fmt::format("the data has the shape {}, but the state has {}", format_shape(data.shape),
+                        format_shape(with({components}))),
+            "Give data of shape (C, grid) or (M, C, grid), or of the grid's shape if C = 1. The grid is [z, y, x].");
     }
     require_finite(initial);
     setup.initial.place = initial.place;
-    for (std::size_t c = 0; c < components; ++c) setup.initial.value.push_back(setup.box.map_from(data, c * setup.box.point_count()).value);
+    for (std::size_t c = 0; c < components; ++c)
+        setup.initial.value.push_back(setup.box.map_from(data, c * setup.box.point_count()).value);
     if (!one_state) setup.initial_states = initial.data();
 }
 
@@ -155,9 +171,11 @@ void read_store(Setup& setup, const Setting& store) {
     if (!store.given) setup.store = {setup.trajectories > 1 ? "density" : "field"};
     for (const Setting& item : store.items) {
         setup.store.insert(item.text());
-        const std::size_t needed = item.text() == "vortices" ? 2 : (item.text() == "column_density" ? 3 : setup.box.axes());
+        const std::size_t needed =
+            item.text() == "vortices" ? 2 : (item.text() == "column_density" ? 3 : setup.box.axes());
         if (needed != setup.box.axes()) {
-            item.refuse(fmt::format("`{}` needs a {}-D grid, and this is {}-D", item.text(), needed, setup.box.axes()), "Remove it from the list.");
+            item.refuse(fmt::format("`{}` needs a {}-D grid, and this is {}-D", item.text(), needed, setup.box.axes()),
+                        "Remove it from the list.");
         }
     }
 }
@@ -170,13 +188,15 @@ std::vector<Observable> read_observables(const Setting& keys, const TermReader& 
     std::vector<Observable> observables;
     for (const bool over_k : {false, true}) {
         for (const Setting& entry : keys[over_k ? "momentum_observables" : "observables"].items) {
-            if (entry.name.empty() || entry.name == "." || entry.name.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
+            if (entry.name.empty() || entry.name == "." ||
+                entry.name.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
                 entry.refuse("this cannot name a dataset", "Choose a name without `/`.");
             }
             for (const std::string& name : {entry.name, entry.name + "_error"}) {
-                if (!taken.insert(name).second) entry.refuse(fmt::format("`{}` is already the name of a dataset", name), "Rename the observable.");
+                if (!taken.insert(name).second)
+                    entry.refuse(fmt::format("`{}` is already the name of a dataset", name), "Rename the observable.");
             }
-            observables.push_back({entry.name, entry.lower(reader.scope(over_k ? "pkt" : "prt")), over_k});
+            observables.push_back({entry.name, entry.lower(reader.scope(over_k ? "pkt" : "prt")), over_k, entry.place});
         }
     }
     return observables;

@@ -57,6 +57,7 @@ struct Observable {
     std::string name;
     Typed integrand;
     bool over_k;
+    Place place;
 };
 
 struct Setup {
@@ -66,7 +67,7 @@ struct Setup {
     std::size_t components, trajectories;
     bool real_noise, wigner;
 
-    Term<Vector> initial;         ///< Of the first trajectory.
+    Term<Vector> initial;          ///< Of the first trajectory.
     Setting::Data initial_states;  ///< (M, C, grid), if a file gives each trajectory its own.
     std::vector<double> norm;
     Term<Matrix> initial_noise;
@@ -88,7 +89,6 @@ struct Setup {
 /// The term with `state` in place of ψ.
 Matrix at_state(const Matrix& term, const Vector& state);
 Vector at_state(const Vector& term, const Vector& state);
-
 
 /// The term with the time filled in.
 Vector at_instant(const Vector& term, const Instant& instant);

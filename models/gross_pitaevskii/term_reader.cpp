@@ -23,23 +23,26 @@ void require_finite(const Setting& data) {
     for (std::size_t j = 0; j < values.size(); ++j) {
         if (std::isfinite(values[j].real()) && std::isfinite(values[j].imag())) continue;
         Shape index = values.shape;
-        for (std::size_t d = index.size(), rest = j; d-- > 0; rest /= values.shape[d]) index[d] = rest % values.shape[d];
-        data.refuse(fmt::format("the data is not finite at index {}", format_shape(index)), "Fill that entry with a number.");
+        for (std::size_t d = index.size(), rest = j; d-- > 0; rest /= values.shape[d])
+            index[d] = rest % values.shape[d];
+        data.refuse(fmt::format("the data is not finite at index {}", format_shape(index)),
+                    "Fill that entry with a number.");
     }
 }
 
 TermReader::TermReader(const Box& box, std::size_t components, const Parameters& parameters, const Setting& arrays)
     : components_(components), everywhere_(parameters.values) {
     for (const auto& [name, place] : parameters.places) {
-        if (names_a_variable(name)) throw InputError(fmt::format("`{}` is a variable of this model", name), "Rename the parameter.", place);
+        if (names_a_variable(name))
+            throw InputError(fmt::format("`{}` is a variable of this model", name), "Rename the parameter.", place);
     }
     everywhere_["dV"] = Real(box.volume_element());
     groups_['t'] = {{"t", uniform(0)}, {"ts", uniform(1)}};
-    groups_['c'] = {{"x", uniform(2)}, {"y", uniform(3)}};
 
     Real k2;
     for (std::size_t axis = 0; axis < box.axes(); ++axis) {
         groups_['r'][axis_name(axis)] = box.position(axis);
+        if (axis < 2) groups_['c'][axis_name(axis)] = uniform(2 + axis);
         groups_['k']["k" + axis_name(axis)] = box.wave_number(axis);
         k2 = k2 + box.wave_number(axis) * box.wave_number(axis);
     }
@@ -52,11 +55,13 @@ TermReader::TermReader(const Box& box, std::size_t components, const Parameters&
     for (const Setting& array : arrays.items) {
         const std::string& name = array.name;
         if (names_a_variable(name) || everywhere_.contains(name) || std::ranges::count(reserved_names(), name) > 0) {
-            array.refuse(fmt::format("`{}` is already a variable, a parameter or a function", name), "Rename the array.");
+            array.refuse(fmt::format("`{}` is already a variable, a parameter or a function", name),
+                         "Rename the array.");
         }
         if (!is_identifier(name)) array.refuse("no formula could use this name", "Use ASCII letters, digits and _.");
         if (array.data()->shape != box.shape()) {
-            array.refuse(fmt::format("the data has the shape {}, but the grid has {}", format_shape(array.data()->shape), format_shape(box.shape())),
+            array.refuse(fmt::format("the data has the shape {}, but the grid has {}",
+                                     format_shape(array.data()->shape), format_shape(box.shape())),
                          "Arrays are indexed [z, y, x]: a row of a table is one y.");
         }
         require_finite(array);
@@ -72,8 +77,10 @@ Scope TermReader::scope(std::string_view variables) const {
 
 void TermReader::require_one_each(const Setting& list) const {
     if (list.is_list && list.items.size() == components_) return;
-    const std::string found = list.is_list ? fmt::format("the list has {} entries", list.items.size()) : "this is not a row";
-    list.refuse(fmt::format("{}, but components = {}", found, components_), "Give one entry for each component, or change `components`.");
+    const std::string found =
+        list.is_list ? fmt::format("the list has {} entries", list.items.size()) : "this is not a row";
+    list.refuse(fmt::format("{}, but components = {}", found, components_),
+                "Give one entry for each component, or change `components`.");
 }
 
 Term<Vector> TermReader::vector(const Setting& key, std::string_view variables) const {

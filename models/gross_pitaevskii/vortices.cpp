@@ -31,34 +31,43 @@ std::vector<Cell> cells_on_cpu(const Box& box, Grid& grid, const Field& psi, std
     for (std::size_t index = 0; index < values.size(); ++index) {
         const std::size_t x = index % nx, y = index / nx % ny, component = index / nx / ny;
         Cell cell{index, 0, {}};
-        for (std::size_t k = 0; k < 4; ++k) cell.corners[k] = values[(component * ny + (y + k / 2) % ny) * nx + (x + k % 2) % nx];
+        for (std::size_t k = 0; k < 4; ++k)
+            cell.corners[k] = values[(component * ny + (y + k / 2) % ny) * nx + (x + k % 2) % nx];
         const auto all = [&](auto test) { return std::ranges::all_of(cell.corners, test); };
         // Most cells lie in one open half plane, and need no arctangent.
         if (all([](Number v) { return v.real() > 0; }) || all([](Number v) { return v.imag() > 0; }) ||
-            all([](Number v) { return v.imag() < 0; }) || all([&](Number v) { return std::norm(v) <= least_density[component]; })) {
+            all([](Number v) { return v.imag() < 0; }) ||
+            all([&](Number v) { return std::norm(v) <= least_density[component]; })) {
             continue;
         }
         std::array<double, 4> phase{};
         std::ranges::transform(cell.corners, phase.begin(), [](Number v) { return std::arg(v + Number()); });
-        cell.charge = turns_added(phase[0], phase[1]) + turns_added(phase[1], phase[3]) - turns_added(phase[2], phase[3]) -
-                      turns_added(phase[0], phase[2]);
+        cell.charge = turns_added(phase[0], phase[1]) + turns_added(phase[1], phase[3]) -
+                      turns_added(phase[2], phase[3]) - turns_added(phase[0], phase[2]);
         if (cell.charge != 0) cells.push_back(cell);
     }
     return cells;
 }
 
-std::vector<Cell> cells_on_device(const Box& box, Stream& stream, Grid& grid, const Field& psi, std::span<const double> least_density) {
+std::vector<Cell> cells_on_device(const Box& box, Stream& stream, Grid& grid, const Field& psi,
+                                  std::span<const double> least_density) {
     KernelSource source{.precision = grid.precision()};
     const auto kernel = stream.device().kernel(source.include("models/gross_pitaevskii/vortices.kernel"));
     const std::size_t corner_bytes = 8 * real_bytes(grid.precision());
     grid.submit();
     for (std::size_t room = 1024;;) {
         std::vector<std::uint32_t> words(1 + 2 * room);
-        const Buffer found = stream.allocate_from(std::as_bytes(std::span(words))), corners = stream.allocate(room * corner_bytes);
+        const Buffer found = stream.allocate_from(std::as_bytes(std::span(words))),
+                     corners = stream.allocate(room * corner_bytes);
         stream.launch(kernel, divide_up(psi->components * box.point_count(), source.workgroup),
-                      {{"psi", *psi->buffer()}, {"least_density", stream.allocate_from(rounded_to(grid.precision(), least_density))},
-                       {"found", found}, {"corners", corners}, {"nx", box.points[0]}, {"ny", box.points[1]},
-                       {"components", psi->components}, {"room", room}});
+                      {{"psi", *psi->buffer()},
+                       {"least_density", stream.allocate_from(rounded_to(grid.precision(), least_density))},
+                       {"found", found},
+                       {"corners", corners},
+                       {"nx", box.points[0]},
+                       {"ny", box.points[1]},
+                       {"components", psi->components},
+                       {"room", room}});
         stream.download(found, 0, std::as_writable_bytes(std::span(words)));
         if (words[0] > room) {
             room = std::bit_ceil(words[0]);

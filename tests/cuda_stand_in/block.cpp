@@ -45,7 +45,8 @@ std::string run_block(const Launch& launch, Index block, bool descending) {
             running->own = std::move(running->own).resume();
         }
         running = nullptr;
-        if (std::ranges::count(fibers, fibers[0].waiting_at, &Fiber::waiting_at) != launch.threads) return "the threads of a block do not meet at one barrier";
+        if (std::ranges::count(fibers, fibers[0].waiting_at, &Fiber::waiting_at) != launch.threads)
+            return "the threads of a block do not meet at one barrier";
     }
     return "";
 }
@@ -58,8 +59,10 @@ std::string execute(const Launch& launch) {
     for (unsigned block = 0; block < launch.grid.x * launch.grid.y; ++block) {
         std::fill_n(shared, launch.shared_bytes + canary_bytes, poison);
         descending = !descending;
-        if (auto fault = run_block(launch, {block % launch.grid.x, block / launch.grid.x}, descending); !fault.empty()) return fault;
-        if (std::count(shared + launch.shared_bytes, shared + launch.shared_bytes + canary_bytes, poison) != canary_bytes) {
+        if (auto fault = run_block(launch, {block % launch.grid.x, block / launch.grid.x}, descending); !fault.empty())
+            return fault;
+        if (std::count(shared + launch.shared_bytes, shared + launch.shared_bytes + canary_bytes, poison) !=
+            canary_bytes) {
             return "a block wrote past its shared memory";
         }
     }

@@ -29,7 +29,8 @@ std::string real_refusal(const std::string& text, int count, const char* const* 
     if (std::strlen(REAL_NVRTC) == 0) return "";
     static void* const library = [] {
         for (const auto& entry : fs::directory_iterator(fs::path(REAL_NVRTC).parent_path())) {
-            if (entry.path().filename().string().starts_with("libnvrtc-builtins.so.")) dlopen(entry.path().c_str(), RTLD_NOW);
+            if (entry.path().filename().string().starts_with("libnvrtc-builtins.so."))
+                dlopen(entry.path().c_str(), RTLD_NOW);
         }
         return dlopen(REAL_NVRTC, RTLD_NOW | RTLD_LOCAL);
     }();
@@ -57,7 +58,8 @@ bool run(std::vector<std::string> command) {
     arguments.push_back(nullptr);
     pid_t child = 0;
     int status = 1;
-    return posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0 && waitpid(child, &status, 0) == child && status == 0;
+    return posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0 &&
+           waitpid(child, &status, 0) == child && status == 0;
 }
 
 template <std::string Program::* member>
@@ -117,8 +119,8 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
     fs::create_directories(KERNEL_FOLDER);
     const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so";
     std::ofstream(source) << program->text;
-    if (!run({HOST_COMPILER, "-x", "c++", "-std=c++20", "-O0", "-shared", "-fPIC", "-w", "-fno-gnu-unique", "-Wl,-Bsymbolic",
-              "-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built})) {
+    if (!run({HOST_COMPILER, "-x", "c++", "-std=c++20", "-O0", "-shared", "-fPIC", "-w", "-fno-gnu-unique",
+              "-Wl,-Bsymbolic", "-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built})) {
         program->log = "the host's compiler refused " + source;
         return compilation_failed;
     }

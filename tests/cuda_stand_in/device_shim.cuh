@@ -22,12 +22,20 @@ struct StandInThread {
 
 static const StandInThread* stand_in_thread;
 
-#define STAND_IN_UNARY(name, builtin)                              \
-    inline float name(float x) { return __builtin_##builtin##f(x); } \
-    inline double name(double x) { return __builtin_##builtin(x); }
-#define STAND_IN_BINARY(name, builtin)                                         \
-    inline float name(float a, float b) { return __builtin_##builtin##f(a, b); } \
-    inline double name(double a, double b) { return __builtin_##builtin(a, b); }
+#define STAND_IN_UNARY(name, builtin)     \
+    inline float name(float x) {          \
+        return __builtin_##builtin##f(x); \
+    }                                     \
+    inline double name(double x) {        \
+        return __builtin_##builtin(x);    \
+    }
+#define STAND_IN_BINARY(name, builtin)       \
+    inline float name(float a, float b) {    \
+        return __builtin_##builtin##f(a, b); \
+    }                                        \
+    inline double name(double a, double b) { \
+        return __builtin_##builtin(a, b);    \
+    }
 
 // In a namespace, so that these do not take the symbols of the C library's own.
 namespace stand_in {
@@ -44,14 +52,30 @@ STAND_IN_BINARY(pow, pow)
 STAND_IN_BINARY(hypot, hypot)
 STAND_IN_BINARY(atan2, atan2)
 
-inline bool isnan(double x) { return __builtin_isnan(x); }
-inline void sincos(double x, double* sine, double* cosine) { __builtin_sincos(x, sine, cosine); }
-inline void sincosf(float x, float* sine, float* cosine) { __builtin_sincosf(x, sine, cosine); }
-inline float __fmul_rn(float a, float b) { return a * b; }
-inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
-inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
-inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned long long>(a) * b >> 32; }
-inline unsigned atomicAdd(unsigned* place, unsigned value) { return (*place += value) - value; }
+inline bool isnan(double x) {
+    return __builtin_isnan(x);
+}
+inline void sincos(double x, double* sine, double* cosine) {
+    __builtin_sincos(x, sine, cosine);
+}
+inline void sincosf(float x, float* sine, float* cosine) {
+    __builtin_sincosf(x, sine, cosine);
+}
+inline float __fmul_rn(float a, float b) {
+    return a * b;
+}
+inline float __uint_as_float(unsigned bits) {
+    return __builtin_bit_cast(float, bits);
+}
+inline unsigned __float_as_uint(float value) {
+    return __builtin_bit_cast(unsigned, value);
+}
+inline unsigned __umulhi(unsigned a, unsigned b) {
+    return static_cast<unsigned long long>(a) * b >> 32;
+}
+inline unsigned atomicAdd(unsigned* place, unsigned value) {
+    return (*place += value) - value;
+}
 }  // namespace stand_in
 using namespace stand_in;
 

@@ -2,8 +2,8 @@
 //
 // Work waits in its stream until that is synchronised. Memory starts as NaN and ends at a guard page. A call from a
 // thread with no context, a copy outside pinned or device memory, and a launch past the card's limits all fail.
-// STAND_IN_VERSION, STAND_IN_ARCHITECTURE and STAND_IN_MEMORY describe another card; with STAND_IN_LOSE_AT=N the card is
-// lost at launch N.
+// STAND_IN_VERSION, STAND_IN_ARCHITECTURE and STAND_IN_MEMORY describe another card; with STAND_IN_LOSE_AT=N the card
+// is lost at launch N.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -102,7 +102,8 @@ Status in_context(Work work) {
     return card().sticky == success ? status : card().sticky;
 }
 
-Status enqueue_copy(Stream* stream, void* to, const void* from, std::size_t bytes, const void* host, std::uint64_t device) {
+Status enqueue_copy(Stream* stream, void* to, const void* from, std::size_t bytes, const void* host,
+                    std::uint64_t device) {
     return in_context([&] {
         const bool valid = card().streams.contains(stream) && within(card().memory, device, bytes) &&
                            within(card().pinned, reinterpret_cast<std::uint64_t>(host), bytes);
@@ -146,7 +147,8 @@ Status cuDeviceGetName(char* name, int room, int) {
 
 Status cuDeviceGetAttribute(int* value, int attribute, int) {
     const auto architecture = static_cast<int>(setting("STAND_IN_ARCHITECTURE", 90));
-    const std::map<int, int> known{{1, 1024}, {18, 0}, {75, architecture / 10}, {76, architecture % 10}, {97, most_shared_bytes}};
+    const std::map<int, int> known{
+        {1, 1024}, {18, 0}, {75, architecture / 10}, {76, architecture % 10}, {97, most_shared_bytes}};
     return known.contains(attribute) ? answer(value, known.at(attribute)) : invalid_value;
 }
 
@@ -176,7 +178,8 @@ Status cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
         if (bytes == 0) return invalid_value;
         if (card().used + bytes > total_memory()) return out_of_memory;
         const std::size_t size = whole_pages(bytes);
-        auto* start = static_cast<std::byte*>(mmap(nullptr, size + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        auto* start = static_cast<std::byte*>(
+            mmap(nullptr, size + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
         std::memset(start, 0xFF, size);
         mprotect(start + size, page, PROT_NONE);
         *address = reinterpret_cast<std::uint64_t>(start + size - bytes) / 16 * 16;
@@ -249,8 +252,8 @@ Status cuModuleLoadData(Module** module, const char* image) {
         if (library == nullptr) return invalid_image;
         const auto number = [&](const char* name) { return *static_cast<const unsigned*>(dlsym(library, name)); };
         *module = new Module{library, reinterpret_cast<decltype(Module::run)>(dlsym(library, "stand_in_run")),
-                             static_cast<std::byte*>(dlsym(library, "shared_memory")), number("stand_in_argument_bytes"),
-                             number("stand_in_most_threads")};
+                             static_cast<std::byte*>(dlsym(library, "shared_memory")),
+                             number("stand_in_argument_bytes"), number("stand_in_most_threads")};
         return success;
     });
 }
@@ -269,20 +272,26 @@ Status cuModuleGetFunction(Module** function, Module* module, const char* name) 
 }
 
 Status cuFuncSetAttribute(Module* function, int attribute, int value) {
-    return in_context([&] { return attribute == 8 && value <= most_shared_bytes ? answer(&function->shared_allowed, value) : invalid_value; });
+    return in_context([&] {
+        return attribute == 8 && value <= most_shared_bytes ? answer(&function->shared_allowed, value) : invalid_value;
+    });
 }
 
-Status cuLaunchKernel(Module* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
-                      unsigned block_z, unsigned shared_bytes, Stream* stream, void** parameters, void** extra) {
+Status cuLaunchKernel(Module* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                      unsigned block_y, unsigned block_z, unsigned shared_bytes, Stream* stream, void** parameters,
+                      void** extra) {
     return in_context([&] {
-        const bool valid = card().streams.contains(stream) && extra == nullptr && grid_x > 0 && grid_y > 0 && grid_y <= 65535 &&
-                           grid_z * block_y * block_z == 1 && block_x > 0 && block_x <= std::min(function->most_threads, 1024U) &&
+        const bool valid = card().streams.contains(stream) && extra == nullptr && grid_x > 0 && grid_y > 0 &&
+                           grid_y <= 65535 && grid_z * block_y * block_z == 1 && block_x > 0 &&
+                           block_x <= std::min(function->most_threads, 1024U) &&
                            shared_bytes <= function->shared_allowed;
         if (!valid) return invalid_value;
         const auto* arguments = static_cast<const std::byte*>(parameters[0]);
-        stand_in::Launch launch{function, {grid_x, grid_y}, block_x, shared_bytes, {arguments, arguments + function->argument_bytes}};
+        stand_in::Launch launch{
+            function, {grid_x, grid_y}, block_x, shared_bytes, {arguments, arguments + function->argument_bytes}};
         const bool lost = ++card().launches == setting("STAND_IN_LOSE_AT", 0);
-        stream->work.emplace_back([launch = std::move(launch), lost] { return lost ? "the card is lost, as asked" : execute(launch); });
+        stream->work.emplace_back(
+            [launch = std::move(launch), lost] { return lost ? "the card is lost, as asked" : execute(launch); });
         return success;
     });
 }

@@ -16,7 +16,8 @@ void add_device(QComboBox& box, const DeviceInfo& device) {
     auto* item = new QStandardItem(backend + ": " + (device.present ? qt(abridged(device.name, 28)) : "not available"));
     item->setData(qt(device.backend), backend_role);
     item->setData(device.index, index_role);
-    item->setToolTip(as_rich_text(qt(device.usable ? device.label() + (device.software ? "\nA software device: slow." : "") : device.reason)));
+    item->setToolTip(as_rich_text(
+        qt(device.usable ? device.label() + (device.software ? "\nA software device: slow." : "") : device.reason)));
     item->setEnabled(device.usable);
     static_cast<QStandardItemModel*>(box.model())->appendRow(item);
 }
@@ -32,7 +33,9 @@ DevicePicker::DevicePicker() {
     search_ = std::jthread([this] {
         try {
             for (const DeviceInfo& device : list_devices()) {
-                if (device.backend != "cpu") QMetaObject::invokeMethod(this, [this, device] { add_device(*this, device); }, Qt::QueuedConnection);
+                if (device.backend != "cpu")
+                    QMetaObject::invokeMethod(
+                        this, [this, device] { add_device(*this, device); }, Qt::QueuedConnection);
             }
         } catch (const std::exception&) {
             return;  // Checking the project meets the same error, and shows it.
@@ -48,7 +51,8 @@ std::vector<Override> DevicePicker::overrides() const {
 
 void DevicePicker::follow(const Value& project) {
     const Value* named = project.find(KeyPath{"compute", "backend"});
-    const std::string backend = named != nullptr && named->as<std::string>() != nullptr ? lower_case(*named->as<std::string>()) : "auto";
+    const std::string backend =
+        named != nullptr && named->as<std::string>() != nullptr ? lower_case(*named->as<std::string>()) : "auto";
     setItemText(0, backend == "auto" ? "Auto" : "As in the project: " + qt(abridged(backend, 10)));
 }
 

@@ -15,7 +15,8 @@ LiveResult::LiveResult(std::vector<View> views) : views_(std::move(views)) {
 
 Snapshot LiveResult::snapshot() {
     const std::scoped_lock lock(mutex_);
-    for (const std::string& name : std::exchange(grown_, {})) snapshot_[name] = std::make_shared<const Array>(stored_[name]);
+    for (const std::string& name : std::exchange(grown_, {}))
+        snapshot_[name] = std::make_shared<const Array>(stored_[name]);
     return snapshot_;
 }
 

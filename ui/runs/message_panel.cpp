@@ -23,6 +23,7 @@ MessagePanel::MessagePanel() : problems_(new QListWidget), log_(new QPlainTextEd
     problems_->setObjectName("problems");
     problems_->setAccessibleName("Problems");
     problems_->setWordWrap(true);
+    problems_->setIconSize({16, 16});
     problems_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     problems_->setFrameShape(QFrame::NoFrame);
     log_->setAccessibleName("Log");
@@ -63,7 +64,9 @@ void MessagePanel::list_problems() {
     for (const auto* list : {&of_project_, &of_run_}) {
         for (const auto& [text, is_error] : *list) {
             if (!problems_->findItems(text, Qt::MatchExactly).isEmpty()) continue;
-            new QListWidgetItem(style()->standardIcon(is_error ? QStyle::SP_MessageBoxCritical : QStyle::SP_MessageBoxWarning), text, problems_);
+            new QListWidgetItem(
+                style()->standardIcon(is_error ? QStyle::SP_MessageBoxCritical : QStyle::SP_MessageBoxWarning), text,
+                problems_);
         }
     }
     setTabText(0, problems_->count() == 0 ? "Problems" : QString("Problems (%1)").arg(problems_->count()));

@@ -29,19 +29,25 @@ QLabel* spaced_label(const QString& text) {
 }  // namespace
 
 RunBar::RunBar(Document& document, Runner& runner)
-    : QToolBar("Run"), document_(document), device_(new DevicePicker), bar_(new QProgressBar), status_(spaced_label("")) {
+    : QToolBar("Run"),
+      document_(document),
+      device_(new DevicePicker),
+      bar_(new QProgressBar),
+      status_(spaced_label("")) {
     setObjectName("run bar");
     setMovable(false);
     setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     setIconSize({18, 18});
     toggleViewAction()->setVisible(false);
 
-    run_ = addAction(filled_icon({{{12, 6}, {58, 32}, {12, 58}}}, {0x2E, 0x9E, 0x4F}), "&Run", Qt::Key_F5, this, [this, &runner] {
-        show_running(true);
-        show_progress({.activity = "starting"});
-        runner.start(draft());
-    });
-    stop_ = addAction(filled_icon(QRectF(10, 10, 44, 44), {0xD3, 0x3F, 0x3F}), "&Stop", Qt::SHIFT | Qt::Key_F5, &runner, &Runner::stop);
+    run_ = addAction(filled_icon({{{12, 6}, {58, 32}, {12, 58}}}, {0x2E, 0x9E, 0x4F}), "&Run", Qt::Key_F5, this,
+                     [this, &runner] {
+                         show_running(true);
+                         show_progress({.activity = "starting"});
+                         runner.start(draft());
+                     });
+    stop_ = addAction(filled_icon(QRectF(10, 10, 44, 44), {0xD3, 0x3F, 0x3F}), "&Stop", Qt::SHIFT | Qt::Key_F5, &runner,
+                      &Runner::stop);
     run_->setToolTip("Run the project (F5)");
     stop_->setToolTip("Stop, keeping what was computed (Shift+F5)");
     addSeparator();
@@ -49,7 +55,8 @@ RunBar::RunBar(Document& document, Runner& runner)
     addWidget(spaced_label("Device"));
     addWidget(device_);
     addWidget(spaced_label("Precision"));
-    auto* precision = new Field(document, project_keys().member("compute").member("precision"), {"compute", "precision"});
+    auto* precision =
+        new Field(document, project_keys().member("compute").member("precision"), {"compute", "precision"});
     precision->setFixedSize(fontMetrics().horizontalAdvance("float64") + 44, precision->sizeHint().height());
     addWidget(precision);
     connect(&document, &Document::changed, this, [this, precision] {
@@ -80,7 +87,8 @@ void RunBar::show_running(bool running) {
 
 void RunBar::show_progress(const Progress& progress) {
     bar_->setValue(qRound(1000 * progress.fraction));
-    status_->setText(qt((progress.seconds_left ? format_duration(*progress.seconds_left) + " left, " : "") + progress.activity));
+    status_->setText(
+        qt((progress.seconds_left ? format_duration(*progress.seconds_left) + " left, " : "") + progress.activity));
 }
 
 void RunBar::show_outcome(const RunOutcome& outcome) {

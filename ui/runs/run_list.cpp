@@ -26,8 +26,8 @@ void RunList::conclude(const Attributes& attributes) {
     const QString mark = attributes.status == "complete" ? "✓" : (attributes.status == "failed" ? "✗" : "■");
     const QString status = attributes.status == "interrupted" ? "stopped" : qt(attributes.status);
     item(0)->setText(QString("%1 %2, %3\n%4, %5, %6")
-                         .arg(mark, item(0)->data(Qt::UserRole).toString(), status, qt(attributes.backend), qt(attributes.precision),
-                              qt(format_duration(attributes.compute_seconds))));
+                         .arg(mark, item(0)->data(Qt::UserRole).toString(), status, qt(attributes.backend),
+                              qt(attributes.precision), qt(format_duration(attributes.compute_seconds))));
 }
 
 void RunList::paintEvent(QPaintEvent* event) {

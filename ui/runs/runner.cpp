@@ -13,7 +13,9 @@ fs::path next_result_for(const fs::path& project) {
     const fs::path folder = fs::path(project).replace_extension(".runs");
     std::error_code error;
     fs::create_directories(folder, error);
-    if (error) throw InputError("the folder for the runs cannot be made: " + error.message(), "Save the project in a folder of your own.", {folder});
+    if (error)
+        throw InputError("the folder for the runs cannot be made: " + error.message(),
+                         "Save the project in a folder of your own.", {folder});
     std::size_t last = 0;
     for (const auto& entry : fs::directory_iterator(folder)) {
         const std::string name = entry.path().filename();
@@ -60,7 +62,8 @@ RunOutcome Runner::run(const Draft& draft) {
             void begin(const std::vector<Dataset>& /*datasets*/) override { announce(); }
         } herald;
         herald.announce = [&] {
-            QMetaObject::invokeMethod(this, [this, live, output] { Q_EMIT began(live_ = live, qt(output.string())); }, Qt::QueuedConnection);
+            QMetaObject::invokeMethod(
+                this, [this, live, output] { Q_EMIT began(live_ = live, qt(output.string())); }, Qt::QueuedConnection);
         };
         return run_project(project, {.output = output, .stop = &stop_}, {live.get(), &herald});
     } catch (const std::exception& error) {

@@ -35,7 +35,8 @@ private:
 
 void Document::reset(const std::string& text, const std::filesystem::path& path, const std::string& name) {
     untitled_ = path.empty();
-    const std::filesystem::path data_folder = QStandardPaths::writableLocation(QStandardPaths::AppDataLocation).toStdString();
+    const std::filesystem::path data_folder =
+        QStandardPaths::writableLocation(QStandardPaths::AppDataLocation).toStdString();
     path_ = untitled_ ? data_folder / (name + ".orrery") : std::filesystem::absolute(path);
     history_.clear();
     tree_ = {};
@@ -67,7 +68,8 @@ void Document::try_edit(const std::function<std::string()>& edited, const std::s
 }
 
 void Document::set(const KeyPath& path, const std::string& value) {
-    try_edit([&] { return value.empty() ? without_value(text_, path) : with_value(text_, path, value); }, value.empty() ? "" : joined(path, "."));
+    try_edit([&] { return value.empty() ? without_value(text_, path) : with_value(text_, path, value); },
+             value.empty() ? "" : joined(path, "."));
 }
 
 void Document::append_table(const KeyPath& path) {

@@ -33,7 +33,8 @@ QString placeholder_for(const Key& key) {
 
 }  // namespace
 
-Field::Field(Document& document, const Key& key, KeyPath path) : document_(document), key_(key), path_(std::move(path)), error_(plain_label()) {
+Field::Field(Document& document, const Key& key, KeyPath path)
+    : document_(document), key_(key), path_(std::move(path)), error_(plain_label()) {
     if (key.type == Key::Type::choice) {
         editor_ = key.form == Key::Form::one ? make_choice() : make_choices();
     } else {
@@ -44,6 +45,7 @@ Field::Field(Document& document, const Key& key, KeyPath path) : document_(docum
     editor_->setToolTip(as_rich_text(qt(key.help + "\n\n" + joined(path_, ".") + ": " + describe_type(key))));
     setFocusProxy(editor_);
 
+    error_->setParent(this);
     error_->setWordWrap(true);
     error_->hide();
     QPalette colours = error_->palette();
@@ -52,9 +54,7 @@ Field::Field(Document& document, const Key& key, KeyPath path) : document_(docum
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->setSpacing(2);
     layout->addWidget(editor_);
-    layout->addWidget(error_);
     refresh();
 }
 
@@ -83,7 +83,8 @@ QWidget* Field::make_line() {
     });
     show_ = [line, typed](const Value& value) {
         // What is being typed stays as it is spelt, while it means the same.
-        const bool same = line->hasFocus() && !typed().empty() && to_toml(*parse_toml("v = " + typed(), "").find("v")) == to_toml(value);
+        const bool same = line->hasFocus() && !typed().empty() &&
+                          to_toml(*parse_toml("v = " + typed(), "").find("v")) == to_toml(value);
         if (same || line->text() == qt(to_typed(value))) return;
         line->setText(qt(to_typed(value)));
         line->setCursorPosition(0);
@@ -94,7 +95,9 @@ QWidget* Field::make_line() {
 QWidget* Field::make_tick_box() {
     auto* box = new QCheckBox;
     connect(box, &QCheckBox::clicked, this, [this](bool ticked) { document_.set(path_, ticked ? "true" : "false"); });
-    show_ = [this, box](const Value& value) { box->setChecked(to_toml(value.is_absent() ? key_.fallback : value) == "true"); };
+    show_ = [this, box](const Value& value) {
+        box->setChecked(to_toml(value.is_absent() ? key_.fallback : value) == "true");
+    };
     return box;
 }
 
@@ -104,7 +107,8 @@ QWidget* Field::make_choice() {
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     if (key_.fallback.is_absent()) box->addItem(placeholder_for(key_), "");
     for (const std::string& choice : key_.choices) box->addItem(qt(choice), qt(toml_string(choice)));
-    connect(box, &QComboBox::activated, this, [this, box] { document_.set(path_, box->currentData().toString().toStdString()); });
+    connect(box, &QComboBox::activated, this,
+            [this, box] { document_.set(path_, box->currentData().toString().toStdString()); });
     show_ = [this, box](const Value& value) {
         box->setCurrentIndex(box->findData(qt(lower_case(to_toml(value.is_absent() ? key_.fallback : value)))));
     };
@@ -114,7 +118,8 @@ QWidget* Field::make_choice() {
 /// A line to type them in, with a menu to tick them from.
 QWidget* Field::make_choices() {
     auto* line = static_cast<QLineEdit*>(make_line());
-    QAction* pick = line->addAction(style()->standardIcon(QStyle::SP_TitleBarUnshadeButton), QLineEdit::TrailingPosition);
+    QAction* pick =
+        line->addAction(style()->standardIcon(QStyle::SP_TitleBarUnshadeButton), QLineEdit::TrailingPosition);
     pick->setToolTip("Choose from the list");
     connect(pick, &QAction::triggered, this, [this, line] {
         QStringList chosen = line->text().remove(' ').split(',', Qt::SkipEmptyParts);

@@ -8,7 +8,7 @@
 
 namespace orrery::ui {
 
-/// The editor for one key, made from its declaration, with room under it for an error.
+/// The editor for one key, made from its declaration, with a label for its errors that the form places.
 /// The editor's object name is the key's dotted path.
 class Field : public QWidget {
 public:
@@ -16,6 +16,8 @@ public:
 
     [[nodiscard]] const KeyPath& path() const { return path_; }
     [[nodiscard]] QWidget* editor() const { return editor_; }
+
+    [[nodiscard]] QLabel* error_label() const { return error_; }
 
     /// Shows what the document says.
     void refresh();

@@ -88,11 +88,13 @@ void FormPanel::list_table(std::vector<Row>& rows, const Key& table, const KeyPa
         const Value* value = document_.tree().find(own);
         if (is_entries) {
             const auto* entries = value != nullptr ? value->as<Value::Table>() : nullptr;
-            for (const auto& entry : entries != nullptr ? *entries : Value::Table()) rows.push_back({Row::Kind::entry, entry.name, &key, below(own, entry.name)});
+            for (const auto& entry : entries != nullptr ? *entries : Value::Table())
+                rows.push_back({Row::Kind::entry, entry.name, &key, below(own, entry.name)});
             rows.push_back({Row::Kind::add_entry, "Add…", &key, own});
         } else if (is_items) {
             for (std::size_t k = 0; value != nullptr && value->find(std::to_string(k)) != nullptr; ++k) {
-                rows.push_back({Row::Kind::item, key.name + " " + std::to_string(k), &key, below(own, std::to_string(k))});
+                rows.push_back(
+                    {Row::Kind::item, key.name + " " + std::to_string(k), &key, below(own, std::to_string(k))});
                 list_item(rows, key, below(own, std::to_string(k)));
             }
             rows.push_back({Row::Kind::add_item, "Add a " + key.name, &key, own});
@@ -108,7 +110,8 @@ std::vector<FormPanel::Row> FormPanel::list_rows() const {
     list_table(rows, head, {});
     const Value* name = document_.tree().find("model");
     for (const Model& model : all_models()) {
-        if (name != nullptr && lower_case(to_toml(*name)) == toml_string(model.name)) list_table(rows, model.setup, {"setup"});
+        if (name != nullptr && lower_case(to_toml(*name)) == toml_string(model.name))
+            list_table(rows, model.setup, {"setup"});
     }
     list_table(rows, project_keys().member("compute"), {"compute"});
     return rows;
@@ -121,7 +124,8 @@ void FormPanel::refresh() {
 }
 
 void FormPanel::rebuild() {
-    const QString focused = focusWidget() != nullptr && focusWidget()->hasFocus() ? focusWidget()->objectName() : QString();
+    const QString focused =
+        focusWidget() != nullptr && focusWidget()->hasFocus() ? focusWidget()->objectName() : QString();
     const int scrolled = verticalScrollBar()->value();
     rows_ = list_rows();
     fields_.clear();
@@ -179,10 +183,14 @@ QFormLayout* FormPanel::add_section(QLayout& column, std::size_t first_row) {
 
 void FormPanel::add_row(QFormLayout& form, const Row& row) {
     const QString label = qt(row.label);
-    const auto remove_button = [&] { return small_button("×", "Remove " + label, [this, path = row.path] { document_.set(path, ""); }); };
+    const auto remove_button = [&] {
+        return small_button("×", "Remove " + label, [this, path = row.path] { document_.set(path, ""); });
+    };
     const auto add_button = [&](auto action) { form.addRow(small_button(label, qt(row.key->help), action)); };
     switch (row.kind) {
-    case Row::Kind::item: form.addRow(side_by_side(in_bold(plain_label(label.left(1).toUpper() + label.mid(1))), remove_button())); return;
+    case Row::Kind::item:
+        form.addRow(side_by_side(in_bold(plain_label(label.left(1).toUpper() + label.mid(1))), remove_button()));
+        return;
     case Row::Kind::add_entry: add_button([this, path = row.path] { add_entry(path); }); return;
     case Row::Kind::add_item: add_button([this, path = row.path] { document_.append_table(path); }); return;
     case Row::Kind::show_all:
@@ -203,6 +211,8 @@ void FormPanel::add_row(QFormLayout& form, const Row& row) {
     } else {
         form.addRow(name, field);
     }
+    form.addRow(field->error_label());
+    field->show_error({});
 }
 
 void FormPanel::add_entry(const KeyPath& table) {

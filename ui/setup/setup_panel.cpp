@@ -7,7 +7,8 @@
 
 namespace orrery::ui {
 
-SetupPanel::SetupPanel(Document& document) : tabs_(new QTabWidget), form_(new FormPanel(document)), text_(new TextPanel(document)), summary_(plain_label()) {
+SetupPanel::SetupPanel(Document& document)
+    : tabs_(new QTabWidget), form_(new FormPanel(document)), text_(new TextPanel(document)), summary_(plain_label()) {
     tabs_->addTab(form_, "Setup");
     tabs_->addTab(text_, "Text");
     tabs_->setDocumentMode(true);

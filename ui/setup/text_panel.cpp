@@ -19,6 +19,7 @@ TextPanel::TextPanel(Document& document) : project_(document) {
     setLineWrapMode(NoWrap);
     setFrameShape(QFrame::NoFrame);
     setUndoRedoEnabled(false);
+    setObjectName("text");
     setAccessibleName("Project text");
     connect(&document, &Document::changed, this, &TextPanel::refresh);
     connect(this, &QPlainTextEdit::textChanged, this, [this] {
@@ -28,7 +29,11 @@ TextPanel::TextPanel(Document& document) : project_(document) {
 
 std::string TextPanel::as_in_file() const {
     const std::string& file = project_.text();
-    const std::string text = document()->toRawText().replace(QChar::ParagraphSeparator, '\n').replace(QChar::LineSeparator, '\n').toStdString();
+    const std::string text = document()
+                                 ->toRawText()
+                                 .replace(QChar::ParagraphSeparator, '\n')
+                                 .replace(QChar::LineSeparator, '\n')
+                                 .toStdString();
     return std::string(file.starts_with(byte_order_mark) ? byte_order_mark : "") +
            (file.find("\r\n") == std::string::npos ? text : replace_all(text, "\n", "\r\n"));
 }

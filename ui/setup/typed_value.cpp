@@ -14,7 +14,8 @@ std::vector<std::string_view> items_of(std::string_view text) {
         if (at < text.size() && std::string_view("([{").find(text[at]) != std::string_view::npos) ++depth;
         if (at < text.size() && std::string_view(")]}").find(text[at]) != std::string_view::npos) --depth;
         if (at < text.size() && (text[at] != ',' || depth != 0)) continue;
-        if (at < text.size() || !trimmed(text.substr(start)).empty()) items.push_back(trimmed(text.substr(start, at - start)));
+        if (at < text.size() || !trimmed(text.substr(start)).empty())
+            items.push_back(trimmed(text.substr(start, at - start)));
         start = at + 1;
     }
     return items;
@@ -40,7 +41,8 @@ std::string to_typed(const Value& value) {
     const auto* list = value.as<Value::List>();
     if (list == nullptr || list->empty()) return to_toml(value);
     std::vector<std::string> items;
-    for (const Value& item : *list) items.push_back(item.as<Value::List>() != nullptr ? "[" + to_typed(item) + "]" : to_typed(item));
+    for (const Value& item : *list)
+        items.push_back(item.as<Value::List>() != nullptr ? "[" + to_typed(item) + "]" : to_typed(item));
     return items.size() == 1 && (*list)[0].as<Value::List>() != nullptr ? "[" + items[0] + "]" : joined(items);
 }
 

@@ -15,7 +15,8 @@ namespace orrery::ui {
 namespace {
 
 /// Okabe and Ito's, which colour-blind readers can tell apart.
-constexpr std::array<QRgb, 8> line_colours{0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0xD55E00, 0x56B4E9, 0x999999, 0xB8A800};
+constexpr std::array<QRgb, 8> line_colours{0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7,
+                                           0xD55E00, 0x56B4E9, 0x999999, 0xB8A800};
 
 /// The least and the greatest of each run of points, so that no peak is lost.
 QList<QPointF> thinned(const LayerValues& values, bool positive_only) {
@@ -25,7 +26,8 @@ QList<QPointF> thinned(const LayerValues& values, bool positive_only) {
     for (std::size_t first = 0; first < count; first += run) {
         std::vector<QPointF> part;
         for (std::size_t j = first; j < std::min(count, first + run); ++j) {
-            if (std::isfinite(values[j]) && (!positive_only || values[j] > 0)) part.emplace_back(values.axis(0)[j], values[j]);
+            if (std::isfinite(values[j]) && (!positive_only || values[j] > 0))
+                part.emplace_back(values.axis(0)[j], values[j]);
         }
         if (part.empty()) continue;
         const auto [least, greatest] = std::ranges::minmax_element(part, {}, &QPointF::y);
@@ -104,7 +106,8 @@ public:
             fit(*y_, has_data_ ? y : Range(), 0.06, 8);
             return;
         }
-        const Range decades = has_data_ ? Range{std::floor(std::log10(y.low)), std::floor(std::log10(y.high)) + 1} : Range{-6, 0};
+        const Range decades =
+            has_data_ ? Range{std::floor(std::log10(y.low)), std::floor(std::log10(y.high)) + 1} : Range{-6, 0};
         log_y_->setBase(std::pow(10, std::ceil(decades.span() / 7)));
         log_y_->setRange(0.999 * std::pow(10, decades.low), 1.001 * std::pow(10, decades.high));
     }

@@ -48,11 +48,14 @@ protected:
         const QRectF area = map_area();
         if (!area.contains(help->pos())) return true;
         const auto index_at = [&](std::size_t axis, double fraction) {
-            return std::min(values_->extent(axis) - 1, static_cast<std::size_t>(fraction * static_cast<double>(values_->extent(axis))));
+            return std::min(values_->extent(axis) - 1,
+                            static_cast<std::size_t>(fraction * static_cast<double>(values_->extent(axis))));
         };
-        const std::size_t x = index_at(0, (help->x() - area.left()) / area.width()), y = index_at(1, (area.bottom() - help->y()) / area.height());
+        const std::size_t x = index_at(0, (help->x() - area.left()) / area.width()),
+                          y = index_at(1, (area.bottom() - help->y()) / area.height());
         const auto line = [](const std::string& name, double value) { return qt(name) + " = " + tick_label(value); };
-        const QStringList lines{line(view_.axis_labels[0], values_->axis(0)[x]), line(view_.axis_labels[1], values_->axis(1)[y]),
+        const QStringList lines{line(view_.axis_labels[0], values_->axis(0)[x]),
+                                line(view_.axis_labels[1], values_->axis(1)[y]),
                                 line(view_.value_label, (*values_)[y * values_->extent(0) + x])};
         QToolTip::showText(help->globalPos(), as_rich_text(lines.join('\n')), this);
         return true;
@@ -61,36 +64,45 @@ protected:
 private:
     void colour_in(const LayerValues& values) {
         constexpr std::size_t most_pixels = 768;
-        const std::size_t nx = values.extent(0), ny = values.extent(1), skip_x = divide_up(nx, most_pixels), skip_y = divide_up(ny, most_pixels);
+        const std::size_t nx = values.extent(0), ny = values.extent(1), skip_x = divide_up(nx, most_pixels),
+                          skip_y = divide_up(ny, most_pixels);
         image_ = QImage(static_cast<int>(nx / skip_x), static_cast<int>(ny / skip_y), QImage::Format_RGB32);
         const auto for_each_pixel = [&](auto visit) {
             for (int row = 0; row < image_.height(); ++row) {
                 auto* pixels = reinterpret_cast<QRgb*>(image_.scanLine(image_.height() - 1 - row));
-                for (std::size_t x = 0; x < nx / skip_x; ++x) visit(pixels[x], static_cast<std::size_t>(row) * skip_y * nx + x * skip_x);
+                for (std::size_t x = 0; x < nx / skip_x; ++x)
+                    visit(pixels[x], static_cast<std::size_t>(row) * skip_y * nx + x * skip_x);
             }
         };
-        const auto size_at = [&](std::size_t index) { return is_phase_ ? std::norm(values.raw(index)) : values[index]; };
+        const auto size_at = [&](std::size_t index) {
+            return is_phase_ ? std::norm(values.raw(index)) : values[index];
+        };
         Range sizes{HUGE_VAL, -HUGE_VAL};
         for_each_pixel([&](QRgb&, std::size_t index) {
-            if (const double size = size_at(index); std::isfinite(size)) sizes = {std::min(sizes.low, size), std::max(sizes.high, size)};
+            if (const double size = size_at(index); std::isfinite(size))
+                sizes = {std::min(sizes.low, size), std::max(sizes.high, size)};
         });
         // From zero if that is near, and never so narrow that rounding shows as a pattern.
         if (sizes.low > 0 && sizes.low < 0.1 * sizes.high) sizes.low = 0;
-        if (sizes.span() < 1e-3 * std::abs(sizes.high)) sizes = {sizes.low - 0.1 * std::abs(sizes.low), sizes.high + 0.1 * std::abs(sizes.high)};
+        if (sizes.span() < 1e-3 * std::abs(sizes.high))
+            sizes = {sizes.low - 0.1 * std::abs(sizes.low), sizes.high + 0.1 * std::abs(sizes.high)};
         if (!std::isnormal(sizes.span())) sizes = {};
         for_each_pixel([&](QRgb& pixel, std::size_t index) {
-            pixel = is_phase_ ? cyclic_colour(values[index], std::sqrt(1.5 * size_at(index) / sizes.high)) : sequential_colour(sizes.fraction_at(values[index]));
+            pixel = is_phase_ ? cyclic_colour(values[index], std::sqrt(1.5 * size_at(index) / sizes.high))
+                              : sequential_colour(sizes.fraction_at(values[index]));
         });
         colours_ = is_phase_ ? Range{-pi, pi} : sizes;
         for (std::size_t axis = 0; axis < 2; ++axis) {
-            extents_[axis] = {values.axis(axis).front() - values.spacing(axis) / 2, values.axis(axis).back() + values.spacing(axis) / 2};
+            extents_[axis] = {values.axis(axis).front() - values.spacing(axis) / 2,
+                              values.axis(axis).back() + values.spacing(axis) / 2};
         }
     }
 
     /// The margins are fixed, so that the map stays still while its labels change.
     [[nodiscard]] QRectF map_area() const {
         const double line = fontMetrics().height(), digit = fontMetrics().horizontalAdvance('0');
-        const QRectF room = QRectF(rect()).adjusted(line + 5 * digit + gap, 1.6 * line, -(2 * gap + bar_width + 7 * digit), -(2 * line + gap));
+        const QRectF room = QRectF(rect()).adjusted(line + 5 * digit + gap, 1.6 * line,
+                                                    -(2 * gap + bar_width + 7 * digit), -(2 * line + gap));
         const double proportion = std::clamp(extents_[0].span() / extents_[1].span(), 0.125, 8.0);
         QRectF area({}, QSizeF(proportion, 1).scaled(room.size(), Qt::KeepAspectRatio));
         area.moveCenter(room.center());
@@ -115,23 +127,30 @@ private:
             write_at(painter, foot - QPointF(tick_length + 2, 0), Qt::AlignRight | Qt::AlignVCenter, tick_label(tick));
             widest = std::max<double>(widest, fontMetrics().horizontalAdvance(tick_label(tick)));
         }
-        write_at(painter, {area.center().x(), area.bottom() + tick_length + line}, Qt::AlignHCenter | Qt::AlignTop, qt(view_.axis_labels[0]));
-        write_at(painter, {area.left() - widest - gap - tick_length, area.center().y()}, Qt::AlignRight | Qt::AlignVCenter, qt(view_.axis_labels[1]));
+        write_at(painter, {area.center().x(), area.bottom() + tick_length + line}, Qt::AlignHCenter | Qt::AlignTop,
+                 qt(view_.axis_labels[0]));
+        write_at(painter, {area.left() - widest - gap - tick_length, area.center().y()},
+                 Qt::AlignRight | Qt::AlignVCenter, qt(view_.axis_labels[1]));
     }
 
     void paint_colour_bar(QPainter& painter, const QRectF& bar) const {
         QImage shades(1, 256, QImage::Format_RGB32);
-        for (int k = 0; k < 256; ++k) shades.setPixel(0, 255 - k, is_phase_ ? cyclic_colour(2 * pi * k / 255 - pi) : sequential_colour(k / 255.0));
+        for (int k = 0; k < 256; ++k)
+            shades.setPixel(0, 255 - k,
+                            is_phase_ ? cyclic_colour(2 * pi * k / 255 - pi) : sequential_colour(k / 255.0));
         painter.drawImage(bar, shades);
         painter.drawRect(bar);
-        const auto ticks = is_phase_ ? std::vector{-pi, 0.0, pi} : ticks_in(colours_, std::max(2, qRound(bar.height() / (2.5 * fontMetrics().height()))));
+        const auto ticks = is_phase_
+                               ? std::vector{-pi, 0.0, pi}
+                               : ticks_in(colours_, std::max(2, qRound(bar.height() / (2.5 * fontMetrics().height()))));
         for (const double tick : ticks) {
             const QPointF foot(bar.right(), bar.bottom() - bar.height() * colours_.fraction_at(tick));
             const QString label = is_phase_ && tick != 0 ? QString(tick < 0 ? "−π" : "π") : tick_label(tick);
             painter.drawLine(foot, foot + QPointF(tick_length, 0));
             write_at(painter, foot + QPointF(tick_length + 2, 0), Qt::AlignLeft | Qt::AlignVCenter, label);
         }
-        write_at(painter, {bar.center().x(), bar.top() - 0.5 * fontMetrics().height()}, Qt::AlignHCenter | Qt::AlignBottom, qt(view_.value_label));
+        write_at(painter, {bar.center().x(), bar.top() - 0.5 * fontMetrics().height()},
+                 Qt::AlignHCenter | Qt::AlignBottom, qt(view_.value_label));
     }
 
     View view_;

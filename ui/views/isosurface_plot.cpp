@@ -27,7 +27,8 @@ namespace {
 /// The surface at a share of the greatest value, coloured by the data's phase.
 class IsosurfacePlot : public Plot {
 public:
-    explicit IsosurfacePlot(View view) : view_(std::move(view)), canvas_(new VtkWidget), level_(new QSlider(Qt::Horizontal)), caption_(plain_label()) {
+    explicit IsosurfacePlot(View view)
+        : view_(std::move(view)), canvas_(new VtkWidget), level_(new QSlider(Qt::Horizontal)), caption_(plain_label()) {
         const QColor paper = palette().base().color(), ink = palette().text().color();
         vtkRenderer& scene = canvas_->scene();
         scene.SetBackground(paper.redF(), paper.greenF(), paper.blueF());
@@ -53,7 +54,8 @@ public:
         level_->setValue(30);
         level_->setAccessibleName("Isosurface level");
         connect(level_, &QSlider::valueChanged, this, &IsosurfacePlot::cut);
-        caption_->setMinimumWidth(fontMetrics().horizontalAdvance(qt(view_.value_label) + " = 0.000123, coloured by phase"));
+        caption_->setMinimumWidth(
+            fontMetrics().horizontalAdvance(qt(view_.value_label) + " = 0.000123, coloured by phase"));
         auto* controls = new QHBoxLayout;
         controls->setContentsMargins(8, 0, 8, 4);
         controls->addWidget(level_, 1);
@@ -68,7 +70,8 @@ public:
         const auto values = LayerValues::of(view_.layers[0], snapshot);
         if (!values) return;
         sample(*values);
-        if (!has_data_ || !std::ranges::equal(std::span(volume_->GetBounds(), 6), std::span(box_->GetBounds(), 6))) frame_box();
+        if (!has_data_ || !std::ranges::equal(std::span(volume_->GetBounds(), 6), std::span(box_->GetBounds(), 6)))
+            frame_box();
         has_data_ = true;
         cut();
     }
@@ -86,7 +89,8 @@ private:
     void sample(const LayerValues& values) {
         constexpr std::size_t most_points = 128;
         std::array<std::size_t, 3> skip{}, n{};
-        for (std::size_t axis = 0; axis < 3; ++axis) n[axis] = values.extent(axis) / (skip[axis] = divide_up(values.extent(axis), most_points));
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            n[axis] = values.extent(axis) / (skip[axis] = divide_up(values.extent(axis), most_points));
         const auto step = [&](std::size_t axis) { return values.spacing(axis) * static_cast<double>(skip[axis]); };
         volume_->SetDimensions(static_cast<int>(n[0]), static_cast<int>(n[1]), static_cast<int>(n[2]));
         volume_->SetOrigin(values.axis(0)[0], values.axis(1)[0], values.axis(2)[0]);
@@ -101,7 +105,8 @@ private:
         float *size = sizes->GetPointer(0), *part = parts->GetPointer(0);
         peak_ = 0;
         for (std::size_t point = 0; point < n[0] * n[1] * n[2]; ++point) {
-            const std::size_t x = point % n[0] * skip[0], y = point / n[0] % n[1] * skip[1], z = point / n[0] / n[1] * skip[2];
+            const std::size_t x = point % n[0] * skip[0], y = point / n[0] % n[1] * skip[1],
+                              z = point / n[0] / n[1] * skip[2];
             const std::size_t index = (z * values.extent(1) + y) * values.extent(0) + x;
             size[point] = static_cast<float>(values[index]);
             part[2 * point] = static_cast<float>(values.raw(index).real());
@@ -129,7 +134,8 @@ private:
     void cut() {
         if (!has_data_) return;
         const double level = peak_ * level_->value() / 100;
-        caption_->setText(QString("%1 = %2, coloured by phase").arg(qt(view_.value_label), QString::number(level, 'g', 3)));
+        caption_->setText(
+            QString("%1 = %2, coloured by phase").arg(qt(view_.value_label), QString::number(level, 'g', 3)));
         contour_->SetValue(0, level);
         contour_->Update();
         vtkNew<vtkPolyData> mesh;

@@ -18,11 +18,19 @@ std::optional<LayerValues> LayerValues::of(const Layer& layer, const Snapshot& s
         values.stride_ = shape.back();
         shape = shape.first(shape.size() - 1);
     }
+    Shape cut;
+    if (layer.row >= 0) {
+        values.first_ += static_cast<std::size_t>(layer.row) * shape[2];
+        values.row_gap_ = (shape[1] - 1) * shape[2];
+        shape = cut = {shape[0], shape[2]};
+    }
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
         const auto scale = axis < layer.axes.size() ? snapshot.find(layer.axes[axis]) : snapshot.end();
         std::vector<double>& coordinates = values.axes_.emplace_back(shape[shape.size() - 1 - axis]);
-        if (axis < layer.axes.size() && (scale == snapshot.end() || scale->second->size() < coordinates.size())) return std::nullopt;
-        for (std::size_t j = 0; j < coordinates.size(); ++j) coordinates[j] = scale == snapshot.end() ? static_cast<double>(j) : (*scale->second)[j].real();
+        if (axis < layer.axes.size() && (scale == snapshot.end() || scale->second->size() < coordinates.size()))
+            return std::nullopt;
+        for (std::size_t j = 0; j < coordinates.size(); ++j)
+            coordinates[j] = scale == snapshot.end() ? static_cast<double>(j) : (*scale->second)[j].real();
     }
     return values;
 }

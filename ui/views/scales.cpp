@@ -21,7 +21,8 @@ QRgb from_oklab(double lightness, double chroma, double hue) {
         const double c = std::clamp(linear, 0.0, 1.0);
         return qRound(255 * (c < 0.0031308 ? 12.92 * c : 1.055 * std::pow(c, 1 / 2.4) - 0.055));
     };
-    return qRgb(encoded(4.0767416621 * l - 3.3077115913 * m + 0.2309699292 * s), encoded(-1.2684380046 * l + 2.6097574011 * m - 0.3413193965 * s),
+    return qRgb(encoded(4.0767416621 * l - 3.3077115913 * m + 0.2309699292 * s),
+                encoded(-1.2684380046 * l + 2.6097574011 * m - 0.3413193965 * s),
                 encoded(-0.0041960863 * l - 0.7034186147 * m + 1.7076147010 * s));
 }
 
@@ -49,7 +50,8 @@ double tick_step(Range range, int count) {
 std::vector<double> ticks_in(Range range, int count) {
     const double step = tick_step(range, count), first = std::ceil(range.low / step - 1e-9);
     std::vector<double> ticks;
-    for (int k = 0; k <= count + 1 && (first + k) * step <= range.high + 1e-9 * step; ++k) ticks.push_back((first + k) * step + 0.0);
+    for (int k = 0; k <= count + 1 && (first + k) * step <= range.high + 1e-9 * step; ++k)
+        ticks.push_back((first + k) * step + 0.0);
     return ticks;
 }
 
@@ -59,13 +61,15 @@ QString tick_label(double value) {
 
 QRgb sequential_colour(double fraction) {
     static const ColourTable table = table_of([](double f) {
-        return from_oklab(0.18 + 0.76 * f, 0.07 + 0.03 * f + 0.07 * f * f * f, (290 - 185 * std::pow(f, 1.2)) * std::numbers::pi / 180);
+        return from_oklab(0.18 + 0.76 * f, 0.07 + 0.03 * f + 0.07 * f * f * f,
+                          (290 - 185 * std::pow(f, 1.2)) * std::numbers::pi / 180);
     });
     return look_up(table, fraction);
 }
 
 QRgb cyclic_colour(double radians, double brightness) {
-    static const ColourTable table = table_of([](double f) { return from_oklab(0.74, 0.125, 2 * std::numbers::pi * f); });
+    static const ColourTable table =
+        table_of([](double f) { return from_oklab(0.74, 0.125, 2 * std::numbers::pi * f); });
     const QRgb hue = look_up(table, radians / (2 * std::numbers::pi) + 0.5);
     const double dim = brightness > 0 ? std::min(brightness, 1.0) : 0.0;
     return qRgb(qRound(qRed(hue) * dim), qRound(qGreen(hue) * dim), qRound(qBlue(hue) * dim));

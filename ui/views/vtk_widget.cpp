@@ -24,11 +24,14 @@ QSurfaceFormat needed_format() {
 unsigned long command_for(const QSinglePointEvent& event) {
     if (event.type() == QEvent::MouseMove) return vtkCommand::MouseMoveEvent;
     if (event.type() == QEvent::Wheel) {
-        return static_cast<const QWheelEvent&>(event).angleDelta().y() > 0 ? vtkCommand::MouseWheelForwardEvent : vtkCommand::MouseWheelBackwardEvent;
+        return static_cast<const QWheelEvent&>(event).angleDelta().y() > 0 ? vtkCommand::MouseWheelForwardEvent
+                                                                           : vtkCommand::MouseWheelBackwardEvent;
     }
     const bool released = event.type() == QEvent::MouseButtonRelease;
-    if (event.button() == Qt::LeftButton) return released ? vtkCommand::LeftButtonReleaseEvent : vtkCommand::LeftButtonPressEvent;
-    if (event.button() == Qt::RightButton) return released ? vtkCommand::RightButtonReleaseEvent : vtkCommand::RightButtonPressEvent;
+    if (event.button() == Qt::LeftButton)
+        return released ? vtkCommand::LeftButtonReleaseEvent : vtkCommand::LeftButtonPressEvent;
+    if (event.button() == Qt::RightButton)
+        return released ? vtkCommand::RightButtonReleaseEvent : vtkCommand::RightButtonPressEvent;
     return released ? vtkCommand::MiddleButtonReleaseEvent : vtkCommand::MiddleButtonPressEvent;
 }
 
@@ -111,7 +114,8 @@ void VtkWidget::paintGL() {
 
 bool VtkWidget::event(QEvent* event) {
     const QEvent::Type type = event->type();
-    if (type != QEvent::MouseButtonPress && type != QEvent::MouseButtonRelease && type != QEvent::MouseMove && type != QEvent::Wheel) {
+    if (type != QEvent::MouseButtonPress && type != QEvent::MouseButtonRelease && type != QEvent::MouseMove &&
+        type != QEvent::Wheel) {
         return QOpenGLWidget::event(event);
     }
     const auto& pointer = static_cast<const QSinglePointEvent&>(*event);

@@ -82,7 +82,8 @@ void fft_stage(Line line, std::size_t length, std::size_t any_radix, std::size_t
     Vec<T>* im = vectors_at<T>(inverse ? line.re : line.im);
     fft::with_radix(any_radix, [&]<std::size_t radix>() {
         const auto twiddled = inverse ? stage<T, radix, true, true> : stage<T, radix, true, false>;
-        (stride > 1 ? twiddled : stage<T, radix, false, false>)(re, im, length, stride, static_cast<const T*>(twiddles), ahead);
+        (stride > 1 ? twiddled : stage<T, radix, false, false>)(re, im, length, stride, static_cast<const T*>(twiddles),
+                                                                ahead);
     });
 }
 
@@ -132,7 +133,9 @@ template <class T>
 
 template <class T, bool maximum>
 [[gnu::flatten]] void fold_lanes(double* totals, const std::byte* values, std::size_t vectors) {
-    const auto fold = [](Vec<double> total, Vec<double> value) { return maximum ? (total < value ? value : total) : total + value; };
+    const auto fold = [](Vec<double> total, Vec<double> value) {
+        return maximum ? (total < value ? value : total) : total + value;
+    };
     std::array<Vec<double>, lanes<T> / lanes<double>> total;
     __builtin_memcpy(&total, totals, sizeof total);
     for (std::size_t j = 0; j < vectors; ++j) {

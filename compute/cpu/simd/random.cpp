@@ -140,9 +140,10 @@ template <class T>
 
         // Whole pairs of spreads: in float64 that may be one vector more than asked for.
         constexpr auto all = std::make_index_sequence<lanes<float>>();
-// Three loops, because the processor overlaps the turns of a short one and not those of a long one.
+        // Three loops, because the processor overlaps the turns of a short one and not those of a long one.
         Single radius[spreads_at_once / 2];  // NOLINT(modernize-avoid-c-arrays)
-        for (std::size_t s = 0; s < count; s += 2) radius[s / 2] = minus_log_uniform(low_halves(first[s], first[s + 1], all));
+        for (std::size_t s = 0; s < count; s += 2)
+            radius[s / 2] = minus_log_uniform(low_halves(first[s], first[s + 1], all));
         for (std::size_t s = 0; s < count; s += 2) radius[s / 2] = square_root(radius[s / 2]);
         for (std::size_t s = 0; s < count; s += 2) {
             const Draw draw = turned(radius[s / 2], low_halves(second[s], second[s + 1], all));

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. Arguments go to ctest, as in ./test.sh -R Formula
+set -euo pipefail
+cd "$(dirname "$0")"
+
+packaging/install-packages core window tests
+cmake --preset default -DORRERY_TESTS=ON
+cmake --build --preset default
+xvfb-run --auto-servernum --server-args="-screen 0 1366x768x24" ctest --preset default --parallel "$(nproc)" "$@"
+
+echo "Skipped real CUDA hardware: these tests use a stand-in driver. On a GPU, run build/orrery devices --selftest."
+if grep -q 'ORRERY_REAL_NVRTC-NOTFOUND' build/CMakeCache.txt; then
+    echo "Skipped compiling the kernels with real NVRTC: the CUDA Toolkit was not found."
+fi

@@ -1,0 +1,103 @@
+#include <numeric>
+
+#include "compute/choice.hpp"
+#include "compute/system/files.hpp"
+#include "tests/support/support.hpp"
+
+namespace orrery::test {
+namespace {
+
+/// Reverses each workgroup's numbers through shared memory.
+std::vector<std::uint32_t> reversed(Stream& stream, const std::string& between, std::size_t groups = 2) {
+    const KernelSource source{.text =
+                                  "\nKERNEL(Uints values, uint offset) {\n"
+                                  "shared_memory[LOCAL_INDEX] = complex(real(GLOBAL_INDEX + offset), 0.0_r);\n" +
+                                  between +
+                                  "\nreal other = shared_memory[3u - LOCAL_INDEX].x;\n"
+                                  "values.at[GLOBAL_INDEX] = isnan(other) ? 0u : uint(other);\n}\n",
+                              .workgroup = 4,
+                              .shared_complexes = 4};
+    std::vector<std::uint32_t> values(4 * groups);
+    const Buffer buffer = stream.allocate(4 * values.size());
+    stream.launch(stream.device().kernel(source), groups, {{"offset", 10U}, {"values", buffer}});
+    stream.download(buffer, 0, std::as_writable_bytes(std::span(values)));
+    return values;
+}
+
+class DeviceTest : public testing::TestWithParam<std::string> {
+protected:
+    std::unique_ptr<Stream> stream = open_device(choose_device({.backend = GetParam()}).device).make_stream();
+};
+
+TEST_P(DeviceTest, RunsMoreGroupsThanOneAxisOfALaunchHolds) {
+    EXPECT_THAT(reversed(*stream, "BARRIER();"), ElementsAre(13, 12, 11, 10, 17, 16, 15, 14));
+    EXPECT_EQ(reversed(*stream, "BARRIER();", 70'001).back(), 10 + 4 * 70'000);
+}
+
+TEST_P(DeviceTest, ChecksArgumentsByNameAndKind) {
+    const auto kernel = stream->device().kernel({.text = "\nKERNEL(Uints values) { values.at[0] = 1u; }\n"});
+    EXPECT_THROW(stream->launch(kernel, 1, {{"value", stream->allocate(4)}}), std::logic_error);
+    EXPECT_THROW(stream->launch(kernel, 1, {{"values", 1U}}), std::logic_error);
+    EXPECT_THROW(stream->device().kernel({.text = "\nKERNEL(Uints values) { nonsense; }\n"}), DeviceError);
+}
+
+TEST_P(DeviceTest, CopiesMoreThanItsStagingMemoryHolds) {
+    std::vector<std::uint32_t> sent(5'000'003), fetched(sent.size());
+    std::iota(sent.begin(), sent.end(), 7);
+    stream->download(stream->allocate_from(std::as_bytes(std::span(sent))), 0,
+                     std::as_writable_bytes(std::span(fetched)));
+    EXPECT_TRUE(fetched == sent);
+}
+
+TEST_P(DeviceTest, ThePoolHandsMemoryOutAgainAndCanBeEmptied) {
+    const std::uint64_t address = stream->allocate(1024).address();
+    EXPECT_EQ(stream->counters().bytes_used, 0);
+    EXPECT_EQ(stream->allocate(1024).address(), address);
+    EXPECT_EQ(stream->counters().bytes_held, 1024);
+    stream->empty_pool();
+    EXPECT_EQ(stream->counters().bytes_held, 0);
+    EXPECT_THROW(stream->allocate(std::size_t{1} << 50U), DeviceMemoryError);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, DeviceTest, testing::Values("cuda", "vulkan"),
+                         [](const auto& test) { return test.param; });
+
+TEST(Vulkan, IsTestedUnderTheValidationLayer) {
+    choose_device({.backend = "vulkan"});
+    EXPECT_NE(read_file("/proc/self/maps").find("libVkLayer_khronos_validation"), std::string::npos);
+}
+
+TEST(StandIn, CatchesPlantedFaults) {
+    const auto stream = [] { return open_device(choose_device({.backend = "cuda"}).device).make_stream(); };
+    EXPECT_THAT(reversed(*stream(), ""), Contains(0));
+
+    // These leave the card lost, so each has a process of its own.
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto exit_on_error = [&](const std::string& fault) {
+        try {
+            reversed(*stream(), fault);
+        } catch (const DeviceError&) {
+            std::_Exit(7);
+        }
+    };
+    EXPECT_EXIT(exit_on_error("if (LOCAL_INDEX == 1u) return;\nBARRIER();"), testing::ExitedWithCode(7), "one barrier");
+    EXPECT_EXIT(exit_on_error("shared_memory[4] = complex(1.0_r, 1.0_r);"), testing::ExitedWithCode(7),
+                "past its shared memory");
+    EXPECT_DEATH(exit_on_error("values.at[GLOBAL_INDEX + 1u] = 0u;"), "");
+}
+
+TEST(Choice, AutoGoesBySizeAndMemoryAndSaysWhy) {
+    DeviceRequest request{.size = 4096, .gpu_min_size = 8192, .size_unit = "samples"};
+    EXPECT_EQ(choose_device(request).reason, "small problem (4096 samples < gpu_min_size 8192)");
+    request.size = 8192;
+    EXPECT_EQ(choose_device(request).device.backend, "cuda");
+    request.least_memory = std::size_t{1} << 50U;
+    EXPECT_EQ(choose_device(request).device.backend, "cpu");
+    EXPECT_THAT(choose_device(request).warnings, Contains(HasSubstr("the problem needs")));
+    request.backend = "gpu";
+    EXPECT_THROW(choose_device(request), BackendError);
+    EXPECT_THROW(choose_device({.backend = "vulkan", .index = 99}), BackendError);
+}
+
+}  // namespace
+}  // namespace orrery::test

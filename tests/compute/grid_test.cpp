@@ -1,0 +1,244 @@
+#include "compute/grid/grid.hpp"
+
+#include <Random123/philox.h>
+
+#include <numbers>
+#include <random>
+
+#include "tests/support/support.hpp"
+
+namespace orrery::test {
+namespace {
+
+using Number = std::complex<double>;
+using Numbers = std::vector<Number>;
+constexpr double pi = std::numbers::pi;
+
+class GridTest : public OnEveryBackend {
+protected:
+    static Field field_of(Grid& grid, const Numbers& values, std::size_t components = 1) {
+        Field field = grid.field(components);
+        grid.upload(field, 0,
+                    rounded_to(grid.precision(), {reinterpret_cast<const double*>(values.data()), 2 * values.size()}));
+        return field;
+    }
+
+    static Numbers values_of(Grid& grid, const Field& field) {
+        const auto parts = widened_from(grid.precision(), grid.download(field, 0, grid.trajectories()));
+        const auto* first = reinterpret_cast<const Number*>(parts.data());
+        return {first, first + parts.size() / 2};
+    }
+
+    /// Exact in float32.
+    Numbers random_numbers(std::size_t count) {
+        std::normal_distribution<float> normal;
+        Numbers values(count);
+        for (Number& value : values) value = {normal(random), normal(random)};
+        return values;
+    }
+
+    /// Checks some modes against the defining sum, and then the way back.
+    void check_transform(const Shape& points, std::size_t trajectories) {
+        SCOPED_TRACE(testing::PrintToString(points));
+        Grid grid(target, points, trajectories);
+        const std::size_t count = grid.point_count();
+        const Numbers start = random_numbers(count * trajectories * 2);
+        const Field field = field_of(grid, start, 2);
+        grid.forward(field);
+        const Numbers spectrum = values_of(grid, field);
+        const double tolerance = by_precision(2e-14, 3e-6);
+        for (int trial = 0; trial < 12; ++trial) {
+            const std::size_t first = random() % (2 * trajectories) * count;
+            Shape mode;
+            std::size_t place = 0;
+            for (std::size_t axis = 0, stride = 1; axis < points.size(); stride *= points[axis++]) {
+                place += stride * grid.place_of_mode(axis)[mode.emplace_back(random() % points[axis])];
+            }
+            Number sum;
+            for (std::size_t j = 0; j < count; ++j) {
+                double turns = 0;
+                for (std::size_t axis = 0, rest = j; axis < points.size(); rest /= points[axis++]) {
+                    turns += static_cast<double>(rest % points[axis] * mode[axis] % points[axis]) /
+                             static_cast<double>(points[axis]);
+                }
+                sum += start[first + j] * std::polar(1.0, -2 * pi * turns);
+            }
+            ASSERT_LT(abs(spectrum[first + place] - sum), tolerance * std::sqrt(count));
+        }
+        grid.inverse(field);
+        const Numbers back = values_of(grid, field);
+        for (std::size_t j = 0; j < back.size(); ++j)
+            ASSERT_LT(abs(back[j] / static_cast<double>(count) - start[j]), tolerance) << j;
+    }
+
+    std::mt19937 random{3};
+};
+
+TEST_P(GridTest, TransformsAreTheDefiningSum) {
+    for (const Shape& points : std::vector<Shape>{{2}, {143}, {17, 6}, {5, 7, 16}, {4160}, {2053}})
+        check_transform(points, 3);
+    if (target.stream != nullptr) return;  // Each length costs a device a compilation.
+    for (std::size_t length = 2; length <= 130; ++length) check_transform({length}, 1 + length % 19);
+    for (int trial = 0; trial < 40; ++trial)
+        check_transform({2 + random() % 40, 2 + random() % 40, 2 + random() % 6}, 1 + random() % 2);
+    for (const Shape& points : std::vector<Shape>{{512}, {1024, 3}, {3, 2048}, {16384}, {1009 * 8UL}})
+        check_transform(points, 1);
+}
+
+TEST_P(GridTest, AFilterBetweenTransformsShiftsTheField) {
+    const Shape points{24, 1024};
+    Grid grid(target, points, 1);
+    const Numbers start = random_numbers(grid.point_count());
+    const Field field = field_of(grid, start);
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+        const auto n = static_cast<double>(points[axis]);
+        grid.forward(field, axis);
+        grid.update(field, grid.compile(Complex(1 / n) * cis(2 * pi * mode_index(axis) / n) * input(0, 1)));
+        grid.inverse(field, axis);
+    }
+    const Numbers shifted = values_of(grid, field);
+    for (std::size_t j = 0; j < shifted.size(); ++j) {
+        ASSERT_LT(abs(shifted[j] - start[(j / 24 + 1) % 1024 * 24 + (j + 1) % 24]), by_precision(1e-14, 3e-6));
+    }
+}
+
+TEST_P(GridTest, ComponentsCanBeExchangedInPlace) {
+    Grid grid(target, {37}, 1);
+    const Numbers start = random_numbers(74);
+    const Field field = field_of(grid, start, 2);
+    const Vector v = input(0, 2);
+    grid.update(field, grid.compile(Vector{v[1], v[0] * v[1]}));
+    const Numbers got = values_of(grid, field);
+    for (std::size_t j = 0; j < 37; ++j) {
+        EXPECT_EQ(got[j], start[37 + j]);
+        EXPECT_LT(abs(got[37 + j] - start[j] * start[37 + j]), by_precision(1e-14, 2e-6));
+    }
+}
+
+TEST_P(GridTest, ElementaryFunctionsAreGoodToAFewUnitsInTheLastPlace) {
+    Numbers arguments = random_numbers(3000);
+    for (std::size_t j = 0; j < arguments.size(); ++j) arguments[j] *= std::ldexp(1.0, static_cast<int>(j / 200) - 10);
+    arguments.insert(arguments.end(), {{0, 0}, {0, -1}, {-1, 0}, {-2, 3}, {-8000, 1}, {5000, 2}, {NAN, 1}});
+    const std::vector ops{Op::sin,   Op::cos,   Op::exp,  Op::log,   Op::sinh, Op::tanh, Op::erf,  Op::atan2,
+                          Op::hypot, Op::power, Op::sqrt, Op::floor, Op::min,  Op::max,  Op::less, Op::divide};
+    const Complex in = input(0, 1)[0];
+    Vector results;
+    for (const Op op : ops) {
+        const bool binary = op == Op::atan2 || op == Op::hypot || op == Op::power || op == Op::min || op == Op::max ||
+                            op == Op::less || op == Op::divide;
+        results.emplace_back(operation(op, binary ? std::vector{in.re, in.im} : std::vector{in.re}));
+    }
+    Grid grid(target, {arguments.size()}, 1);
+    const Field out = grid.field(ops.size());
+    grid.assign(out, grid.compile(results), {field_of(grid, arguments)});
+    const Numbers got = values_of(grid, out);
+
+    for (std::size_t j = 0; j < got.size(); ++j) {
+        const Op op = ops[j / arguments.size()];
+        const Number a = arguments[j % arguments.size()];
+        const double wanted = compute(op, std::array{a.real(), a.imag(), 0.0, 0.0});
+        SCOPED_TRACE(testing::Message() << "operation " << j / arguments.size() << " of " << a);
+        if (std::isnan(wanted)) {
+            ASSERT_TRUE(std::isnan(got[j].real()));
+        } else if (std::abs(wanted) > by_precision(1e300, 1e37)) {
+            ASSERT_GT(got[j].real() / std::copysign(1, wanted), by_precision(1e299, 1e36));
+        } else {
+            const double size = op == Op::sin || op == Op::cos ? 1 : std::abs(wanted);
+            const double condition = op == Op::power && wanted != 0 ? 1 + std::abs(std::log(size)) : 1;
+            ASSERT_NEAR(got[j].real(), wanted,
+                        5 * epsilon(precision()) * size * condition + by_precision(1e-300, 1e-37));
+        }
+    }
+}
+
+TEST_P(GridTest, SumsAndMaximaMatchPlainLoops) {
+    for (const Shape& points : std::vector<Shape>{{45}, {13, 11, 9}}) {
+        constexpr std::size_t trajectories = 19;
+        Grid grid(target, points, trajectories);
+        const std::size_t count = grid.point_count(), plane = points.size() == 3 ? 13 * 11 : count;
+        const Numbers values = random_numbers(count * trajectories);
+        const Field field = field_of(grid, values);
+        const Complex v = input(0, 1)[0];
+        Call call{.uniforms = {2}};
+        for (std::size_t m = 0; m < trajectories; ++m)
+            call.per_trajectory.push_back(std::ldexp(1, static_cast<int>(m)));
+        const auto totals =
+            grid.reduce(grid.compile(std::array{v.re * per_trajectory(0), -abs(v.im) * uniform(0)}), 1, {field}, call);
+        const auto columns =
+            grid.add_trajectories(grid.compile(std::array{v.im}), {field}, trajectories - 2, points.size() == 3);
+
+        std::vector<double> wanted_columns(plane);
+        for (std::size_t m = 0; m < trajectories; ++m) {
+            double sum = 0, largest = -HUGE_VAL;
+            for (std::size_t j = 0; j < count; ++j) {
+                sum += values[m * count + j].real();
+                largest = std::max(largest, -2 * std::abs(values[m * count + j].imag()));
+                if (m < trajectories - 2) wanted_columns[j % plane] += values[m * count + j].imag();
+            }
+            EXPECT_NEAR(totals[2 * m] / call.per_trajectory[m], sum, 1e-11);
+            EXPECT_EQ(totals[2 * m + 1], largest);
+        }
+        EXPECT_THAT(columns, testing::Pointwise(testing::DoubleNear(1e-11), wanted_columns));
+    }
+}
+
+/// The draw as the manual defines it, from Random123's Philox and the exact transform.
+Number defined_draw(std::uint64_t seed, std::uint64_t draw, std::size_t trajectory, std::size_t component,
+                    std::size_t point) {
+    const auto word = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
+    const auto words = r123::Philox4x32_R<7>()(
+        {{word(point / 2), word(trajectory), word(draw), word((draw >> 32U) * 256 + component)}},
+        {{word(seed), word(seed >> 32U)}});
+    const std::uint32_t first = words[2 * (point % 2)], second = words[2 * (point % 2) + 1];
+    const double radius = std::sqrt(-std::log((static_cast<float>(first >> 1U) + 0.5F) * 0x1p-31));
+    const Number value =
+        std::polar(radius, static_cast<std::int32_t>(second | 3U) * 0x1p-33 * pi) * ((second & 1U) != 0 ? -1.0 : 1.0);
+    return (second & 2U) != 0 ? Number(value.imag(), value.real()) : value;
+}
+
+TEST_P(GridTest, DrawsAreThoseThatTheManualDefinesAlongEveryAxis) {
+    target.seed = 0x7654'3210'FEDC'BA98;
+    const Call call{.draw = 0x301'0000'0005, .first_trajectory = 70};
+    for (const Shape& points : std::vector<Shape>{{75}, {70, 3}, {5, 4, 3}}) {
+        Grid grid(target, points, 18), reference({.seed = target.seed}, points, 18);
+        const Field field = grid.field(2), same = reference.field(2);
+        const Vector draws{noise(0), noise(1)};
+        reference.assign(same, reference.compile(draws), {}, call);
+        const Numbers wanted = values_of(reference, same);
+        for (std::size_t j = 0, count = grid.point_count(); j < wanted.size(); ++j) {
+            ASSERT_LT(
+                abs(wanted[j] - defined_draw(target.seed, call.draw, 70 + j / count / 2, j / count % 2, j % count)),
+                1e-5)
+                << j;
+        }
+        for (std::size_t axis = 0; axis < points.size(); ++axis) {
+            grid.forward(field, axis);  // The draws then join a pass along this axis.
+            grid.update(field, grid.compile(draws), call);
+            EXPECT_EQ(values_of(grid, field), wanted) << "axis " << axis;
+        }
+    }
+}
+
+ORRERY_INSTANTIATE(GridTest, "baseline", "avx2", "avx512", "cuda", "vulkan");
+
+TEST(Draws, HaveTheMomentsOfIndependentNormals) {
+    Grid grid({.seed = 5}, {1000, 1000}, 4);
+    const Field next = grid.field(1);
+    grid.assign(next, grid.compile(Vector{noise(0)}), {}, {.draw = 1});
+    const Complex a = noise(0), b = noise(1), later = input(0, 1)[0];
+    const std::array centred{a.re,
+                             a.im,
+                             abs2(a) - 1,
+                             (a * a).re,
+                             (a * a).im,
+                             (abs2(a) * abs2(a) - 2) / 4,
+                             (a * a * a * a).re / 3,
+                             dot(a, b),
+                             dot(a, later),
+                             (abs2(a) - 1) * (abs2(later) - 1)};
+    for (const double sum : grid.reduce(grid.compile(centred), centred.size(), {next}))
+        EXPECT_LT(std::abs(sum), 5500);  // Five deviations.
+}
+
+}  // namespace
+}  // namespace orrery::test
