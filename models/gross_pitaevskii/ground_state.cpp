@@ -28,16 +28,32 @@ struct Search {
 struct State {
     PerComponent norm{}, mu{}, least_w{};
     double size = 0;  ///< ‖ψ‖
-    double energy = 0, energy_rounding = 0, interaction = 0, scale = 0, alpha = 0;
+    double energy = 0, energy_rounding = 0, scale = 0, alpha = 0;
     double slope = 0;  ///< ⟨r, p⟩
 };
 
-/// The interaction energy is a quadrature, exact only for a polynomial G. A rise that is small beside that part's own
-/// change may be its error; the slopes at both ends of the step then decide.
-bool has_risen(const State& before, const State& after, double first_slope) {
-    const double rise = after.energy - before.energy;
-    if (rise <= before.energy_rounding) return false;
-    return !(rise <= 0.05 * std::abs(after.interaction - before.interaction) && first_slope + after.slope < 0);
+/// Whether the quadrature of the interaction energy is exact: G is a polynomial of at most degree 6 in ψ.
+bool has_exact_energy(const Matrix& g) {
+    constexpr double unbounded = HUGE_VAL;
+    std::map<std::uint64_t, double> degree_of;
+    for (const Real& node : in_order(parts_of(g.entries()))) {
+        std::array<double, 4> of{};
+        for (std::size_t k = 0; k < node->arguments.size(); ++k) of[k] = degree_of[node->arguments[k]->id];
+        double& degree = degree_of[node->id] = std::ranges::max(of);
+        switch (node->op) {
+        case Op::input: degree = 1; break;
+        case Op::multiply: degree = of[0] + of[1]; break;
+        case Op::abs2: degree *= 2; break;
+        case Op::product_re:
+        case Op::product_im: degree = std::max(of[0], of[1]) + std::max(of[2], of[3]); break;
+        case Op::add:
+        case Op::subtract:
+        case Op::negate: break;
+        default: degree = (node->op == Op::divide ? of[1] : degree) > 0 ? unbounded : degree;
+        }
+        if (degree > 6) return false;
+    }
+    return true;
 }
 
 /// Preconditioned conjugate gradients on the sphere of fixed norm. The trajectories of a batch go in step, each with
@@ -48,6 +64,7 @@ public:
         : stage_(stage),
           components_(setup.components),
           epsilon_(epsilon(ensemble.grid().precision())),
+          exact_energy_(has_exact_energy(stage.nonlinearity.value)),
           ensemble_(ensemble),
           grid_(ensemble.grid()),
           normaliser_(setup, stage.norm, ensemble),
@@ -139,7 +156,6 @@ private:
             now.least_w = normaliser_.pooled_maximum(sums.all(m, "-W"));
             for (double& value : now.least_w) value = -value;
             now.energy = total(energies);
-            now.interaction = energies[2];
             now.slope = sums(m, "H p") - inner(now.mu, sums.all(m, "psi p"));
             for (const double part : energies) now.energy_rounding += 100 * epsilon_ * std::abs(part);
             for (const double square : sums.all(m, "squares")) now.scale += std::sqrt(square);
@@ -231,7 +247,9 @@ private:
             measure(s_);
             rising = 0;
             for (std::size_t m = 0; m < batch_.count; ++m) {
-                if (!has_risen(before[m], states_[m], along(m, "r p"))) continue;
+                if (states_[m].energy <= before[m].energy + before[m].energy_rounding) continue;
+                // An inexact energy may rise on the way down. The slopes at both ends of the step then decide.
+                if (!exact_energy_ && along(m, "r p") + states_[m].slope < 0) continue;
                 theta[m] /= 2;
                 ++rising;
             }
@@ -242,6 +260,7 @@ private:
     const Stage& stage_;
     std::size_t components_;
     double epsilon_;
+    bool exact_energy_;
     Ensemble& ensemble_;
     Grid& grid_;
     Normaliser normaliser_;

@@ -71,8 +71,9 @@ Vector local_step(const Setup& setup, const Stage& stage, double h) {
     if (stage.kind == Kind::imaginary) {
         for (std::size_t c = 0; c < components; ++c) local(c, c) = local(c, c) - per_trajectory(c);
     }
-    // G is not known in advance. It is allowed a radian a step, which serves up to about ten.
-    const double rate = local.is_diagonal() ? 0 : norm_for_exp(stage.potential.value, setup, stage);
+    // What ψ adds to G is not known in advance. It is allowed a radian a step, which serves up to about ten.
+    const auto bound = [&](const Matrix& term) { return local.is_diagonal() ? 0 : norm_for_exp(term, setup, stage); };
+    const double rate = bound(stage.potential.value) + bound(at_state(g0, Vector(components)));
     const double reach = std::abs(h) * rate + ((local.dependence() & on_state) != 0 ? 1 : 0);
     const Matrix e = exp(Complex(h / 2) * z * local, reach / 2);
 

@@ -47,7 +47,7 @@ TEST(GrossPitaevskiiInput, EachBadInputNamesFileLineKeyAndMendAndWritesNothing) 
         {"initial = 0\nnorm = 1", "8: setup.initial", "zero"},
         {"stage = [{}, { kind = 'ground', apply = 0 }]", "8: setup.stage.1.apply", "zero"},
         {"potential = 'i*x'" + ground, "8: setup.potential", "not Hermitian"},
-        {"nonlinearity = 'psi'" + ground, "8: setup.nonlinearity", "not Hermitian"},
+        {"nonlinearity = 'i*psi'" + ground, "8: setup.nonlinearity", "not Hermitian"},
         {"dispersion = [[0, 1], [2, 0]]\ncomponents = 2" + ground, "8: setup.dispersion",
          "Override `dispersion` in that stage"},
         {"stage = [{ kind = 'ground', dt = 1 }]", "8: setup.stage.0.dt", "no use"},

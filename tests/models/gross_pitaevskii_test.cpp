@@ -162,7 +162,9 @@ TEST(GrossPitaevskii, TheBitsDoNotDependOnThreadsOrOnTheNumberOfTrajectories) {
 TEST(GrossPitaevskii, AnEnsembleTooLargeForTheDeviceRunsInBatchesWithTheSameResults) {
     const std::string setup = std::string("points = [8, 6]\ntrajectories = 7\n") + noisy_stages;
     const Project project = gp_project(setup, {"compute.backend=cuda"});
-    const Results whole(gp_project(setup)), batched(project, {.device_bytes = 26'000});
+    const double for_one = project.problem->demand(Precision::float64).least_device_bytes;
+    const Results whole(gp_project(setup)),
+        batched(project, {.device_bytes = static_cast<std::size_t>(for_one) + 18'000});
     EXPECT_THAT(batched.notes(), HasSubstr("batches of 3"));
     for (const Dataset& dataset : whole.datasets())
         EXPECT_LT(deviation(batched[dataset.name], whole[dataset.name]).relative, 1e-6) << dataset.name;
