@@ -99,7 +99,8 @@ Quantity parse_quantity(std::string_view text, const Scope& parameters) {
             const bool after_space = text[at - 1] == ' ';
             const bool after_value = std::string_view("0123456789.)").find(text[at - 1]) != std::string_view::npos;
             const std::string_view rest = trimmed(text.substr(at));
-            if (!(after_space || (after_value && text[at] != '/' && text[at] != '1')) || rest == "1") continue;
+            const bool may_start_here = after_space || (after_value && text[at] != '/' && text[at] != '1');
+            if (!may_start_here || rest == "1") continue;
             const auto unit = parse_unit(rest);
             if (!unit) continue;
             try {

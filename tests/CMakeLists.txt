@@ -19,6 +19,9 @@ set(test_properties FAIL_REGULAR_EXPRESSION "Validation Error" TIMEOUT 900)
 file(GLOB sources CONFIGURE_DEPENDS compute/*.cpp models/*.cpp app/*.cpp)
 add_executable(orrery_tests main.cpp ${sources})
 target_link_libraries(orrery_tests PRIVATE orrery_test_support hdf5::hdf5 nlohmann_json::nlohmann_json)
+add_library(kill_at_write MODULE kill_at_write.cpp)
+add_dependencies(orrery_tests kill_at_write)
+target_compile_definitions(orrery_tests PRIVATE KILL_AT_WRITE_LIBRARY="$<TARGET_FILE:kill_at_write>")
 gtest_discover_tests(orrery_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ${test_properties})
 
 add_test(NAME SimdCodeStaysInItsNamespace

@@ -1,9 +1,23 @@
 #include "app/data/hdf5.hpp"
 
+#include <algorithm>
+
 #include "compute/base/text.hpp"
 
 namespace orrery::hdf5 {
 namespace {
+
+/// Keeps a group's links in its own header, and makes that about this large from the start. Adding a link or an
+/// attribute then rewrites one block, and not the several of a tree and a heap.
+Handle with_room(hid_t kind, std::size_t bytes) {
+    constexpr unsigned most_links = 65535, name_bytes = 100, link_bytes = 128;
+    Handle properties(H5Pcreate(kind));
+    check(H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED));
+    check(H5Pset_link_phase_change(properties, most_links, 0));
+    check(H5Pset_est_link_info(properties, static_cast<unsigned>(std::min<std::size_t>(bytes / link_bytes + 1, 400)),
+                               name_bytes));
+    return properties;
+}
 
 Handle text_type() {
     Handle type(H5Tcopy(H5T_C_S1));
@@ -66,7 +80,8 @@ Handle open_file(const std::filesystem::path& path, Mode mode) {
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // For each thread.
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_file_locking(access, false, true));
-    if (mode == Mode::create) return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    if (mode == Mode::create)
+        return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, with_room(H5P_FILE_CREATE, 3500), access));
     return Handle(H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access));
 }
 
@@ -78,8 +93,9 @@ Handle open_dataset(hid_t location, const std::string& path) {
     return Handle(H5Dopen2(location, path.c_str(), H5P_DEFAULT));
 }
 
-Handle make_group(hid_t location, const std::string& name) {
-    return Handle(H5Gcreate2(location, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+Handle make_group(hid_t location, const std::string& name, std::size_t header_bytes) {
+    return Handle(
+        H5Gcreate2(location, name.c_str(), H5P_DEFAULT, with_room(H5P_GROUP_CREATE, header_bytes), H5P_DEFAULT));
 }
 
 Handle type_of(Element element) {
@@ -127,6 +143,18 @@ void write_text(hid_t location, const std::string& path, const std::string& text
     check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(&pointer)));
 }
 
+void rehearse_texts(hid_t file, const std::vector<std::string>& texts) {
+    const Handle type = text_type();
+    const Handle scratch(H5Dcreate_anon(file, type, space_of({texts.size()}), H5P_DEFAULT, H5P_DEFAULT));
+    check(H5Oincr_refcount(scratch));  // Freeing it could shorten the file.
+    std::vector<const char*> pointers;
+    for (const std::string& text : texts) pointers.push_back(text.c_str());
+    check(H5Dwrite(scratch, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(pointers.data())));
+    check(H5Fflush(file, H5F_SCOPE_LOCAL));
+    std::ranges::fill(pointers, nullptr);
+    check(H5Dwrite(scratch, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(pointers.data())));
+}
+
 void set_attribute(hid_t object, const std::string& name, const std::string& text) {
     const char* pointer = text.c_str();
     write_attribute(object, name, text_type(), {}, static_cast<const void*>(&pointer));
@@ -144,11 +172,7 @@ void set_attribute(hid_t object, const std::string& name, std::int64_t value) {
 }
 
 void set_attribute(hid_t object, const std::string& name, double value) {
-    if (check(H5Aexists(object, name.c_str())) == 0) {
-        write_attribute(object, name, H5T_NATIVE_DOUBLE, {}, &value);
-    } else {  // In place: eight bytes change, and no structure.
-        check(H5Awrite(Handle(H5Aopen(object, name.c_str(), H5P_DEFAULT)), H5T_NATIVE_DOUBLE, &value));
-    }
+    write_attribute(object, name, H5T_NATIVE_DOUBLE, {}, &value);
 }
 
 std::vector<std::string> texts_attribute(hid_t object, const std::string& name) {

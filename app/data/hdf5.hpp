@@ -46,7 +46,9 @@ Handle open_file(const std::filesystem::path& path, Mode mode);
 
 bool exists(hid_t file, const std::string& path);
 Handle open_dataset(hid_t location, const std::string& path);
-Handle make_group(hid_t location, const std::string& name);
+
+/// `header_bytes` is room for its links, some 24 bytes and the name for each.
+Handle make_group(hid_t location, const std::string& name, std::size_t header_bytes);
 
 /// Complex numbers are the compound {r, i}, as h5py has them.
 Handle type_of(Element element);
@@ -58,6 +60,10 @@ Shape shape_of(hid_t dataset);
 std::int64_t read_count(hid_t location, const std::string& path);
 std::string read_text(hid_t location, const std::string& path);
 void write_text(hid_t location, const std::string& path, const std::string& text);
+
+/// Stores these strings out of sight, flushes, and frees them. Storing them for good then needs no space past the end
+/// of the file as its superblock has it.
+void rehearse_texts(hid_t file, const std::vector<std::string>& texts);
 
 /// Attributes. Writing replaces one of that name.
 void set_attribute(hid_t object, const std::string& name, const std::string& text);

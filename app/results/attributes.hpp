@@ -16,6 +16,8 @@ struct Attributes {
     double compute_seconds = 0;
     std::vector<std::string> notes;
     std::vector<std::string> inputs;  ///< As sha256sum prints them.
+
+    bool operator==(const Attributes&) const = default;
 };
 
 /// Calls `visit(name, member)` for each, with the status last.

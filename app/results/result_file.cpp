@@ -85,7 +85,10 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
     for_each_attribute(attributes,
                        [&](const char* name, const auto& value) { hdf5::set_attribute(file, name, value); });
     hdf5::write_text(file, "project", project);
-    const Handle results = hdf5::make_group(file, "results"), progress = hdf5::make_group(file, "progress");
+    std::size_t link_bytes = 0;
+    for (const Dataset& dataset : datasets) link_bytes += 40 + dataset.name.size();
+    const Handle results = hdf5::make_group(file, "results", link_bytes),
+                 progress = hdf5::make_group(file, "progress", link_bytes);
     for (const Dataset& dataset : datasets) {
         const std::int64_t none = 0;
         check(H5Dwrite(make_dataset(progress, dataset.name, Element::int64, {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL,
@@ -95,8 +98,8 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
                                 dataset.units);
             continue;
         }
-        if (!hdf5::exists(file, "blocks")) hdf5::make_group(file, "blocks");
-        make_dataset(hdf5::make_group(file, "blocks/" + dataset.name), "0", dataset.element,
+        if (!hdf5::exists(file, "blocks")) hdf5::make_group(file, "blocks", 256);
+        make_dataset(hdf5::make_group(file, "blocks/" + dataset.name, 16384), "0", dataset.element,
                      with_entries(dataset, block_entries));
     }
     for (const Dataset& dataset : datasets) attach_scales(results, dataset);
@@ -121,7 +124,7 @@ public:
             }
             while (hdf5::exists(file_, block_path(dataset, extent.blocks.size())))
                 extent.blocks.push_back(offset_of(block_path(dataset, extent.blocks.size())));
-            if (hdf5::exists(file_, result)) check(H5Ldelete(file_, result.c_str(), H5P_DEFAULT));
+            if (hdf5::exists(file_, result)) unlink(result);
         }
         flush();
     }
@@ -147,18 +150,26 @@ public:
     }
 
     void describe(const Attributes& attributes) override {
-        const auto update = [&](const char* name, auto member) {
-            if (stored_.*member == attributes.*member) return;
-            replace_attribute(name, attributes.*member);
-            stored_.*member = attributes.*member;
-        };
+        if (attributes == stored_) return;
         writing(path_, [&] {
-            update("version", &Attributes::version);
+            std::vector<std::string> texts;
+            if (attributes.notes != stored_.notes) texts = attributes.notes;
+            if (attributes.device != stored_.device) texts.insert(texts.end(), {attributes.backend, attributes.device});
+            if (attributes.status != stored_.status) texts.push_back(attributes.status);
+            if (!texts.empty()) hdf5::rehearse_texts(file_, texts);
+            const auto update = [&](const char* name, auto member) {
+                if (stored_.*member != attributes.*member) hdf5::set_attribute(file_, name, attributes.*member);
+            };
             update("backend", &Attributes::backend);
             update("device", &Attributes::device);
             update("notes", &Attributes::notes);
             update("compute_seconds", &Attributes::compute_seconds);
             update("status", &Attributes::status);
+            // The strings lie in a heap, which must be in the file before the root's header points into it.
+            // Flushing any other object flushes that heap.
+            check(H5Oflush(hdf5::open_dataset(file_, "project")));
+            flush();
+            stored_ = attributes;
         });
     }
 
@@ -168,9 +179,7 @@ public:
                 if (extent.dataset.open_ended) join_blocks(extent);
             }
             describe(attributes);
-            if (attributes.status == "complete" && hdf5::exists(file_, "blocks"))
-                check(H5Ldelete(file_, "blocks", H5P_DEFAULT));
-            flush();
+            if (attributes.status == "complete" && hdf5::exists(file_, "blocks")) unlink("blocks");
         });
     }
 
@@ -205,9 +214,11 @@ private:
         flush();
     }
 
-    template <class T>
-    void replace_attribute(const char* name, const T& value) const {
-        hdf5::set_attribute(file_, name, value);
+    /// Its space is not freed: HDF5 would shorten the file before it had told the superblock.
+    void unlink(const std::string& path) const {
+        check(H5Oincr_refcount(Handle(H5Oopen(file_, path.c_str(), H5P_DEFAULT))));
+        flush();
+        check(H5Ldelete(file_, path.c_str(), H5P_DEFAULT));
         flush();
     }
 

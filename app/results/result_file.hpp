@@ -22,7 +22,8 @@ ResultHeader read_result_header(const std::filesystem::path& path);
 
 /// Writes a result so that it is readable whenever the process ends. Every dataset is contiguous and laid out in full
 /// before the file takes its name, so a row or a frame is one plain write into its place, followed by one of its count.
-/// HDF5's own structures change only for notes, for a further block of an open-ended dataset, and at the end.
+/// HDF5's own structures change only for attributes and open-ended datasets, each time by one last write that
+/// points to what is already there.
 /// All calls throw RunError if the disk fails them.
 class ResultFile : public Watcher {
 public:

@@ -14,8 +14,8 @@ Bytes rounded_to(Precision precision, std::span<const double> values) {
 
 std::vector<double> widened_from(Precision precision, std::span<const std::byte> values) {
     return with_real_type(precision, [&]<class T>(T) {
-        const auto* first = reinterpret_cast<const T*>(values.data());
-        return std::vector<double>(first, first + values.size() / sizeof(T));
+        const std::span reals(reinterpret_cast<const T*>(values.data()), values.size() / sizeof(T));
+        return std::vector<double>(reals.begin(), reals.end());
     });
 }
 

@@ -74,7 +74,7 @@ std::string processor_name() {
 }
 
 fs::path cache_folder() {
-    if (const auto chosen = environment("ORRERY_CACHE_DIR"); !chosen.empty()) return chosen;
+    if (auto chosen = environment("ORRERY_CACHE_DIR"); !chosen.empty()) return chosen;
     const auto xdg = environment("XDG_CACHE_HOME");
     return (xdg.empty() ? fs::path(environment("HOME")) / ".cache" : fs::path(xdg)) / "orrery";
 }

@@ -22,11 +22,9 @@ std::string bytes_of_all(const std::vector<T>& values) {
 }
 
 TEST(TextTable, CommonSpellingsGiveTheSameNumbers) {
-    for (const char* text : {"1,-2.5,3e3\n4,5,6\n",
-                             "\xEF\xBB\xBF"
-                             "a,b,c\r\n1,-2.5,3e3\r\n4,5,6",
-                             "# x\n 1  -2.5 3E+3\n\n+4 5 6 \n", "1\t-2.5\t3000\r4\t5\t6\r",
-                             "\"a,x\";b;c;\n\"1\"; -2.5;3e3;\n4;5;6;\n;;;\n"}) {
+    for (const char* text :
+         {"1,-2.5,3e3\n4,5,6\n", "\uFEFFa,b,c\r\n1,-2.5,3e3\r\n4,5,6", "# x\n 1  -2.5 3E+3\n\n+4 5 6 \n",
+          "1\t-2.5\t3000\r4\t5\t6\r", "\"a,x\";b;c;\n\"1\"; -2.5;3e3;\n4;5;6;\n;;;\n"}) {
         EXPECT_EQ(deviation(read_text_table(text, {}), table).largest, 0) << text;
     }
 }

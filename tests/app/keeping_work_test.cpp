@@ -141,6 +141,34 @@ TEST_F(KeepingWork, AfterKillsAtRandomMomentsWhatIsCountedIsRight) {
     expect_same_bits(result, folder / "unbroken.h5");
 }
 
+TEST_F(KeepingWork, AKillBeforeAnyOneWriteLeavesAResultThatResumes) {
+    // Enough text to outgrow the first heap of strings, and enough vortices for a second block.
+    setup =
+        "points = [96, 96]\nlengths = [9, 8]\ninitial = 'exp(-40*x^2)'\nduration = 0.02\ndt = 0.01\nsaves = 2\nstore = "
+        "['vortices']\n";
+    folder.write("p.orrery",
+                 gp_text(setup += "stage = [{ add_noise = 5 }]\nwigner = true\n#" + std::string(3300, '-')));
+    const Results unbroken(gp_project(setup), {.output = folder / "unbroken.h5"});
+    const Variable link_order("ASAN_OPTIONS", "verify_asan_link_order=0");
+    for (const bool resuming : {false, true}) {
+        int write = 1;
+        for (;; ++write) {
+            SCOPED_TRACE(testing::Message() << "write " << write << (resuming ? " of a resumed run" : ""));
+            fs::remove(result);
+            if (resuming) run({.max_seconds = 0});
+            {
+                const Variable preload("LD_PRELOAD", KILL_AT_WRITE_LIBRARY),
+                    when("KILL_AT_WRITE", std::to_string(write));
+                if (Child({"run", file, "--resume"}).wait() != 128 + SIGKILL) break;
+            }
+            if (fs::exists(result)) expect_same_bits(result, folder / "unbroken.h5");
+            ASSERT_EQ(run({.resume = true}).attributes.status, "complete");
+            expect_same_bits(result, folder / "unbroken.h5");
+        }
+        EXPECT_GT(write, 40);
+    }
+}
+
 TEST_F(KeepingWork, AFailedWriteEndsWithStatus1AndLeavesAnEarlierResult) {
     run({});
     const std::string before = read_file(result);

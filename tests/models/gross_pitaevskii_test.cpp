@@ -120,8 +120,9 @@ TEST(GrossPitaevskii, FramesOfAPlaneWaveIn3D) {
                                [&](std::size_t j) { return j == (2 * 5 + 0) * 6 + 4 ? peak : 0; }),
               1e-11);
     const auto coherence = [](std::size_t j) {
-        return std::polar(1.0, pi / 3 * static_cast<double>(j % 6 + 6 - j / 6));
-    };  // NOLINT(bugprone-integer-division)
+        const std::size_t a = j / 6, b = j % 6;
+        return std::polar(1.0, pi / 3 * static_cast<double>(6 + b - a));
+    };
     EXPECT_LT(distance_of_last(r["g1"], 36, coherence), 1e-12);
     EXPECT_LT(distance_of_last(r["g2"], 36, [](std::size_t) { return 1; }), 1e-12);
     const Array mean = r["mean_field"];

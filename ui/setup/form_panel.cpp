@@ -20,7 +20,7 @@ KeyPath below(KeyPath path, const std::string& name) {
 }
 
 template <class Action>
-QToolButton* small_button(const QString& text, const QString& meaning, Action action) {
+QToolButton* small_button(const QString& text, const QString& meaning, const Action& action) {
     auto* button = new QToolButton;
     button->setText(text);
     button->setAutoRaise(true);
@@ -186,7 +186,7 @@ void FormPanel::add_row(QFormLayout& form, const Row& row) {
     const auto remove_button = [&] {
         return small_button("×", "Remove " + label, [this, path = row.path] { document_.set(path, ""); });
     };
-    const auto add_button = [&](auto action) { form.addRow(small_button(label, qt(row.key->help), action)); };
+    const auto add_button = [&](const auto& action) { form.addRow(small_button(label, qt(row.key->help), action)); };
     switch (row.kind) {
     case Row::Kind::item:
         form.addRow(side_by_side(in_bold(plain_label(label.left(1).toUpper() + label.mid(1))), remove_button()));
