@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <utility>
@@ -16,6 +17,13 @@ struct TextLine {
     std::string_view text;
 };
 
+/// A spreadsheet's error values start with # too, and their rows must not vanish.
+bool is_comment(std::string_view line) {
+    constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+    return (line[0] == '#' || line[0] == '%') &&
+           std::ranges::none_of(errors, [&](const char* error) { return line.starts_with(error); });
+}
+
 /// Less the blank ones and comments.
 std::vector<TextLine> lines_of(std::string_view text) {
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
@@ -26,7 +34,7 @@ std::vector<TextLine> lines_of(std::string_view text) {
         const auto end = static_cast<std::size_t>(
             std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin());
         const std::string_view line = text.substr(0, end), content = trimmed(line);
-        if (content.find_first_not_of(",;") != std::string_view::npos && content[0] != '#' && content[0] != '%')
+        if (content.find_first_not_of(",;") != std::string_view::npos && !is_comment(content))
             lines.push_back({number, line});
         text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
     }
@@ -41,7 +49,7 @@ void split_fields(std::string_view line, char separator, std::vector<std::string
         if (at < line.size() && line[at] == '"') quoted = !quoted;
         if (at < line.size() && (quoted || line[at] != separator)) continue;
         std::string_view field = trimmed(line.substr(start, at - start));
-        const bool padding = field.empty() && (separator == ' ' || at == line.size());
+        const bool padding = field.empty() && separator == ' ';
         if (field.size() >= 2 && field.front() == '"' && field.back() == '"')
             field = trimmed(field.substr(1, field.size() - 2));
         if (!padding) fields.push_back(field);
@@ -80,9 +88,12 @@ std::size_t position_of(const Value& column, const std::vector<std::string>& hea
         if (count > 1)
             throw InputError(fmt::format("two columns are named `{}`", abridged(name)), "Give its position, from 1.");
     }
-    throw InputError(fmt::format("there is no column `{}`", abridged(name)),
-                     fmt::format("Give a position from 1 to {}{}.", width,
-                                 header.empty() ? "" : ", or one of: " + abridged(joined(header), 400)));
+    throw InputError(
+        fmt::format("there is no column `{}`", abridged(name)),
+        fmt::format("Give a position from 1 to {}{}.", width,
+                    header.empty() ? ""
+                                   : ", or one of: " + abridged(joined(header), 400) +
+                                         ". The first line is the header: start any title above it with #"));
 }
 
 }  // namespace
@@ -97,6 +108,7 @@ Array read_text_table(std::string_view text, const DataSource& source) {
 
     std::vector<std::string_view> fields;
     split_fields(lines[0].text, separator, fields);
+    while (fields.size() > 1 && fields.back().empty()) fields.pop_back();
     const std::size_t width = fields.size();
     const bool has_header = std::ranges::none_of(fields, is_meant_as_number);
     const auto header =
@@ -109,6 +121,7 @@ Array read_text_table(std::string_view text, const DataSource& source) {
     std::vector<double> numbers;
     for (const TextLine& line : std::span(lines).subspan(has_header ? 1 : 0)) {
         split_fields(line.text, separator, fields);
+        while (fields.size() > width && fields.back().empty()) fields.pop_back();
         if (fields.size() != width) {
             throw InputError(fmt::format("line {} has {} fields, but line {} has {}", line.number, fields.size(),
                                          lines[0].number, width),

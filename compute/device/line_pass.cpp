@@ -44,7 +44,9 @@ LinePass::Geometry LinePass::geometry_for(std::size_t components) const {
     g.groups = divide_up(all_lines, g.lines);
 
     const std::size_t points = components * g.lines * plan_.padded;
-    const std::size_t tuned = std::clamp<std::size_t>(std::bit_ceil(points / 8), 32, 512);
+    // Registers allow several workgroups of 256 on a multiprocessor, so that one computes while another loads.
+    const bool alone = 2 * g.lines * line_bytes > limits.shared_bytes;
+    const std::size_t tuned = std::clamp<std::size_t>(std::bit_ceil(points / 8), 32, alone ? 512 : 256);
     const auto turns_a_step = [&](std::size_t threads) {
         return (points / threads + 2) * (2 * plan_.stages.size() + 16);
     };

@@ -30,7 +30,7 @@ TEST(TextTable, CommonSpellingsGiveTheSameNumbers) {
 }
 
 TEST(TextTable, ColumnsAreChosenByNameOrPosition) {
-    const char* text = "when,Lead 2,x\nnoon,1,2\nnight,3,4\n";
+    const char* text = "when,Lead 2,x\nnoon,1,2\n,3,4,\n";
     EXPECT_EQ(deviation(read_text_table(text, {.columns = {{"lead 2"}}}), Array({2}, std::vector{1.0, 3.0})).largest,
               0);
     EXPECT_EQ(
@@ -42,8 +42,9 @@ TEST(TextTable, ColumnsAreChosenByNameOrPosition) {
 
 TEST(TextTable, WhatCouldBeMisreadIsRefused) {
     const std::map<std::string, std::string> messages{
-        {"1,2\n3\n4,5", "line 2 has 1 fields"}, {"1,2\n3,x", "line 2, column 2"}, {"1,5;2,5\n3;4", "decimal point"},
-        {"1.0D+3\n2", "line 1, column 1"},      {"a,b\n", "no numbers"},          {std::string("1\0,\0", 4), "UTF-16"}};
+        {"1,2\n3\n4,5", "line 2 has 1 fields"}, {"1,2\n#N/A,4", "line 2, column 1"}, {"1,2\n3,x", "line 2, column 2"},
+        {"1,5;2,5\n3;4", "decimal point"},      {"1.0D+3\n2", "line 1, column 1"},   {"a,b\n", "no numbers"},
+        {std::string("1\0,\0", 4), "UTF-16"}};
     for (const auto& entry : messages)
         EXPECT_THAT(refusal([&] { read_text_table(entry.first, {}); }), HasSubstr(entry.second));
 }

@@ -108,6 +108,14 @@ TEST_F(Window, AnEditIsSavedInPlaceAndCanBeUndone) {
     EXPECT_EQ(named<QLineEdit>("parameters.v").text(), "1.2");
 }
 
+TEST_F(Window, AClearedFieldTakesItsDefaultAtOnceAndKeepsItsPlaceIfRetyped) {
+    type_into("setup.nonlinearity", "1");
+    press(Qt::Key_Backspace);
+    EXPECT_THAT(window->document().text(), Not(HasSubstr("nonlinearity")));
+    press(Qt::Key_2);
+    EXPECT_EQ(window->document().text(), replace_all(text, "\"-abs2(psi)\"", "2"));
+}
+
 TEST_F(Window, TheTextAndTheFormStayInStepAndKeepLineEnds) {
     const std::string windows = "\xEF\xBB\xBF" + replace_all(text, "\n", "\r\n");
     ASSERT_TRUE(window->open(folder.write("w.orrery", windows)));

@@ -68,8 +68,17 @@ void Document::try_edit(const std::function<std::string()>& edited, const std::s
 }
 
 void Document::set(const KeyPath& path, const std::string& value) {
-    try_edit([&] { return value.empty() ? without_value(text_, path) : with_value(text_, path, value); },
-             value.empty() ? "" : joined(path, "."));
+    const auto edited = [&] {
+        if (value.empty()) {
+            removal_ = {path, text_, without_value(text_, path)};
+            return removal_.after;
+        }
+        const bool retyped = removal_.path == path && removal_.after == text_;
+        return with_value(retyped ? removal_.before : text_, path, value);
+    };
+    const Value* old = tree_.find(path);
+    const bool removes_table = value.empty() && old != nullptr && old->as<Value::Table>() != nullptr;
+    try_edit(edited, removes_table ? "" : joined(path, "."));
 }
 
 void Document::append_table(const KeyPath& path) {

@@ -53,6 +53,12 @@ private:
     bool parses_ = false, untitled_ = true;
     std::filesystem::path path_;
     QUndoStack history_;
+
+    /// The last one, so that a value which is cleared and typed anew keeps its place and its comment.
+    struct Removal {
+        KeyPath path;
+        std::string before, after;
+    } removal_;
 };
 
 }  // namespace orrery::ui

@@ -73,12 +73,11 @@ QWidget* Field::make_line() {
     line->setMaxLength(std::numeric_limits<int>::max());
     if (key_.form != Key::Form::named) line->setPlaceholderText(placeholder_for(key_));
     const auto typed = [this, line] { return from_typed(key_, line->text().toStdString()); };
-    // The key is removed only on leaving an empty field: retyping a value keeps its place and its comment.
     connect(line, &QLineEdit::textEdited, this, [this, typed] {
-        if (!typed().empty()) document_.set(path_, typed());
+        const bool keeps_its_name = typed().empty() && key_.form == Key::Form::named;
+        document_.set(path_, keeps_its_name ? "\"\"" : typed());
     });
-    connect(line, &QLineEdit::editingFinished, this, [this, typed, line] {
-        if (line->isModified() && typed().empty()) document_.set(path_, key_.form == Key::Form::named ? "\"\"" : "");
+    connect(line, &QLineEdit::editingFinished, this, [line] {
         if (!line->hasFocus()) line->setCursorPosition(0);
     });
     show_ = [line, typed](const Value& value) {

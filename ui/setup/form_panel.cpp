@@ -71,7 +71,9 @@ void FormPanel::list_item(std::vector<Row>& rows, const Key& table, const KeyPat
             applies = text != nullptr && std::ranges::count(choices, lower_case(*text)) > 0;
         }
         const bool given = document_.tree().find(below(path, key.name)) != nullptr;
-        const bool shown = given || (applies && (!key.advanced || showing_all_.contains(path)));
+        const bool being_edited =
+            focusWidget() != nullptr && focusWidget()->objectName() == qt(joined(below(path, key.name), "."));
+        const bool shown = given || being_edited || (applies && (!key.advanced || showing_all_.contains(path)));
         if (shown) rows.push_back({Row::Kind::field, key.label, &key, below(path, key.name)});
         some_hidden = some_hidden || (applies && !shown);
     }
