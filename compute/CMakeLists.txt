@@ -27,6 +27,8 @@ foreach(isa baseline avx2 avx512)
     orrery_expose_headers(orrery_${isa} compute)
     target_compile_definitions(orrery_${isa} PRIVATE ORRERY_ISA=${isa})
     target_compile_options(orrery_${isa} PRIVATE ${${isa}_flags} -O2 -ffp-contract=fast -Wno-psabi)
+    # Instrumenting these templates takes the compiler many minutes a file.
+    target_compile_options(orrery_${isa} PRIVATE $<$<CONFIG:Debug>:-fno-sanitize=all -g0>)
     target_include_directories(orrery_${isa} SYSTEM PRIVATE ${sleef_INCLUDE_DIRS})
     target_sources(orrery_compute PRIVATE $<TARGET_OBJECTS:orrery_${isa}>)
 endforeach()

@@ -6,8 +6,10 @@ typedef uint Word;
 typedef double wide;
 
 #if FLOAT64
+#define FLOAT64_OR(a, b) a
 typedef double real;
 #else
+#define FLOAT64_OR(a, b) b
 typedef float real;
 #endif
 

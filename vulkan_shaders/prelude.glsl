@@ -8,10 +8,12 @@
 #define Word uint
 
 #if FLOAT64
+#define FLOAT64_OR(a, b) a
 #define real double
 #define Complex dvec2
 #define REAL_BYTES 8
 #else
+#define FLOAT64_OR(a, b) b
 #define real float
 #define Complex vec2
 #define REAL_BYTES 4

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <limits>
 #include <stdexcept>
 #include <unordered_map>
 
@@ -15,7 +16,11 @@ namespace {
 std::string literal(double value) {
     if (std::isnan(value)) return "NOT_A_NUMBER";
     if (std::isinf(value)) return value > 0 ? "INFINITE" : "(-INFINITE)";
-    return fmt::format("({:.17e}_r)", value);
+    std::string digits = fmt::format("({:.17e}_r)", value);
+    // NVRTC refuses a float32 literal that is out of range.
+    using Single = std::numeric_limits<float>;
+    if (value == 0 || (std::abs(value) >= Single::min() && std::abs(value) <= Single::max())) return digits;
+    return fmt::format("FLOAT64_OR({}, {})", digits, literal(std::abs(value) < 1 ? 0 : value * HUGE_VAL));
 }
 
 std::string_view pattern_of(Op op) {

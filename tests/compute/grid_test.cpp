@@ -115,6 +115,14 @@ TEST_P(GridTest, ComponentsCanBeExchangedInPlace) {
     }
 }
 
+TEST_P(GridTest, ConstantsMayLieOutsideTheRangeOfFloat32) {
+    Grid grid(target, {2}, 1);
+    const Field field = field_of(grid, {{2, 3}, {2, 3}});
+    const Complex v = input(0, 1)[0];
+    grid.update(field, grid.compile(Vector{{1e-51 * v.re, min(v.im, 1e300)}}));
+    EXPECT_THAT(values_of(grid, field), testing::Each(Number(by_precision(2e-51, 0), 3)));
+}
+
 TEST_P(GridTest, ElementaryFunctionsAreGoodToAFewUnitsInTheLastPlace) {
     Numbers arguments = random_numbers(3000);
     for (std::size_t j = 0; j < arguments.size(); ++j) arguments[j] *= std::ldexp(1.0, static_cast<int>(j / 200) - 10);

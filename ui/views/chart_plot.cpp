@@ -73,7 +73,8 @@ public:
             auto* line = new QLineSeries;
             line->setName(qt(layer.label).toHtmlEscaped());
             chart_->addSeries(line);
-            line->setPen(QPen(QColor(line_colours[lines_.size() % line_colours.size()]), 2, Qt::SolidLine, Qt::RoundCap));
+            line->setPen(
+                QPen(QColor(line_colours[lines_.size() % line_colours.size()]), 2, Qt::SolidLine, Qt::RoundCap));
             line->setMarkerSize(3);
             line->attachAxis(x_);
             line->attachAxis(vertical);
