@@ -10,7 +10,7 @@
 namespace orrery::cpu {
 
 /// Vectors that one instruction works on: enough to hide its dispatch, few enough for the first-level cache.
-constexpr std::size_t block_vectors = 32;
+constexpr std::size_t block_vectors = 64;
 
 /// A graph as a list of SIMD loops over a block of points. Its operands are numbered: leaves, outputs, temporaries.
 /// An output may share its memory with the input leaves of the same plane.

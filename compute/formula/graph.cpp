@@ -80,6 +80,9 @@ std::optional<Real> simpler_product(const Real& a, const Real& b) {
     if (a.is(1)) return b;
     if (a.is(-1)) return -b;
     if (a.constant() && is_scaled(b)) return (a * b->arguments[0]) * b->arguments[1];
+    // One multiply-add. Not for tables, where x − 1 must stay exactly 0 at x = 1.
+    if (a.constant() && is_shifted(b) && (b->dependence & on_state) != 0)
+        return a * b->arguments[0] + a * b->arguments[1];
     if (is_negation(b)) return a.constant() ? -a * b->arguments[0] : -(a * b->arguments[0]);
     if (is_negation(a)) return -(a->arguments[0] * b);
     if (!a.constant() && a->id > b->id) return b * a;
@@ -107,6 +110,7 @@ std::optional<Real> simpler(Op op, const std::vector<Real>& arguments) {
     case Op::negate:
         if (is_negation(a)) return a->arguments[0];
         if (is_scaled(a)) return -a->arguments[0] * a->arguments[1];
+        if (is_shifted(a) && is_scaled(a->arguments[1])) return -a->arguments[0] + -a->arguments[1];
         break;
     case Op::select:
         if (a.constant()) return a.is(0) ? b : arguments[1];

@@ -69,7 +69,13 @@ Counters philox_round(const Counters& in, const Keys& keys, int round) {
 
 template <std::size_t... lane>
 Word low_halves(Spread first, Spread second, std::index_sequence<lane...>) {
+#if ORRERY_VECTOR_BYTES == 32
+    // GCC would take three instructions, two of them slow.
+    const Single by_halves = _mm256_shuffle_ps(as<Single>(first), as<Single>(second), 0x88);
+    return as<Word>(_mm256_permute4x64_pd(as<Vec<double>>(by_halves), 0xD8));
+#else
     return __builtin_shufflevector(as<Word>(first), as<Word>(second), (2 * lane)...);
+#endif
 }
 
 void store(Vec<float>* to, Single values) {
