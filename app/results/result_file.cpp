@@ -249,29 +249,38 @@ private:
     std::map<std::string, Extent> extents_;
 };
 
+ResultHeader read_header_once(const fs::path& path) {
+    const Handle file = hdf5::open_file(path, hdf5::Mode::read);
+    if (const auto format = hdf5::integer_attribute(file, "format"); format > format_version) {
+        throw InputError(fmt::format("the result has format {}, and Orrery {} reads up to format {}", format,
+                                     program_version(), format_version),
+                         "Open it with a newer Orrery.", {path});
+    }
+    ResultHeader header{read_attributes(file), hdf5::read_text(file, "project")};
+    const auto note_name = [](hid_t, const char* name, const H5L_info_t*, void* counts) -> herr_t {
+        (*static_cast<Counts*>(counts))[name] = 0;
+        return 0;
+    };
+    check(H5Literate_by_name(file, "progress", H5_INDEX_NAME, H5_ITER_INC, nullptr, note_name, &header.counts,
+                             H5P_DEFAULT));
+    for (auto& [name, count] : header.counts)
+        count = static_cast<std::size_t>(hdf5::read_count(file, "/progress/" + name));
+    return header;
+}
+
 }  // namespace
 
 ResultHeader read_result_header(const fs::path& path) {
-    try {
-        const Handle file = hdf5::open_file(path, hdf5::Mode::read);
-        if (const auto format = hdf5::integer_attribute(file, "format"); format > format_version) {
-            throw InputError(fmt::format("the result has format {}, and Orrery {} reads up to format {}", format,
-                                         program_version(), format_version),
-                             "Open it with a newer Orrery.", {path});
+    // A run that grows the file between two of our reads makes it look cut off, for that moment.
+    constexpr int most_attempts = 4;
+    for (int attempt = 1;; ++attempt) {
+        try {
+            return read_header_once(path);
+        } catch (const hdf5::Error& error) {
+            if (attempt < most_attempts) continue;
+            throw InputError(fmt::format("this is not a readable result of Orrery's ({})", error.what()),
+                             "Check the path, or run the project again.", {path});
         }
-        ResultHeader header{read_attributes(file), hdf5::read_text(file, "project")};
-        const auto note_name = [](hid_t, const char* name, const H5L_info_t*, void* counts) -> herr_t {
-            (*static_cast<Counts*>(counts))[name] = 0;
-            return 0;
-        };
-        check(H5Literate_by_name(file, "progress", H5_INDEX_NAME, H5_ITER_INC, nullptr, note_name, &header.counts,
-                                 H5P_DEFAULT));
-        for (auto& [name, count] : header.counts)
-            count = static_cast<std::size_t>(hdf5::read_count(file, "/progress/" + name));
-        return header;
-    } catch (const hdf5::Error& error) {
-        throw InputError(fmt::format("this is not a readable result of Orrery's ({})", error.what()),
-                         "Check the path, or run the project again.", {path});
     }
 }
 
