@@ -23,4 +23,18 @@ std::complex<double> Array::operator[](std::size_t index) const {
     }
 }
 
+Array widened(Array array) {
+    if (array.element == Element::float64 || array.element == Element::complex128) return array;
+    if (!is_complex(array.element)) return {array.shape, plane_of(array)};
+    Array wide(array.shape, widened_from(Precision::float32, array.bytes));
+    wide.element = Element::complex128;
+    return wide;
+}
+
+std::vector<double> plane_of(const Array& array, bool imaginary) {
+    std::vector<double> plane(array.size());
+    for (std::size_t j = 0; j < plane.size(); ++j) plane[j] = imaginary ? array[j].imag() : array[j].real();
+    return plane;
+}
+
 }  // namespace orrery

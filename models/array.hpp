@@ -46,4 +46,10 @@ struct Array {
     [[nodiscard]] std::complex<double> operator[](std::size_t index) const;
 };
 
+/// As float64 or complex128.
+Array widened(Array array);
+
+/// The real parts, or the imaginary ones.
+std::vector<double> plane_of(const Array& array, bool imaginary = false);
+
 }  // namespace orrery

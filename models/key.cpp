@@ -26,9 +26,10 @@ const Key& Key::member(std::string_view member_name) const {
 }
 
 std::string describe_type(const Key& key) {
-    constexpr std::array nouns{"boolean", "integer", "number", "text", "choice", "formula", "data", "table"};
+    constexpr std::array nouns{"boolean", "integer", "number", "text",           "choice",
+                               "formula", "data",    "table",  "integer or word"};
     const std::string noun = nouns[static_cast<std::size_t>(key.type)];
-    const std::string plural = key.type == Key::Type::data ? noun : noun + "s";
+    const std::string plural = key.type == Key::Type::data ? noun : replace_all(noun, " or", "s or") + "s";
     const std::array forms{noun, "list of " + plural, noun + " or list", noun + ", list or matrix", "NAME = " + noun};
     std::string text = forms[static_cast<std::size_t>(key.form)];
     if (!key.choices.empty()) text = (key.form == Key::Form::one ? "" : "list of: ") + joined(key.choices);

@@ -10,7 +10,8 @@ namespace orrery {
 
 /// The one declaration of a project key. Checks, forms, `orrery models` and the manual's tables all come from it.
 struct Key {
-    enum class Type : std::uint8_t { boolean, integer, number, text, choice, formula, data, table };
+    /// An `index` is an integer or a word, and is bound as text.
+    enum class Type : std::uint8_t { boolean, integer, number, text, choice, formula, data, table, index };
 
     /// How many of its type the key takes.
     enum class Form : std::uint8_t {
@@ -35,6 +36,8 @@ struct Key {
     std::string help;
     std::string group;      ///< The section of the form.
     bool advanced = false;  ///< The form shows it only when it is given, or on request.
+
+    bool paragraphs = false;  ///< A text for which the form has several lines.
 
     Value fallback;           ///< The default, where it is a plain value.
     std::string when_absent;  ///< Otherwise, in words.

@@ -3,9 +3,8 @@
 #include <memory>
 
 #include "compute/target.hpp"
+#include "models/presentation.hpp"
 #include "models/setting.hpp"
-#include "models/sink.hpp"
-#include "models/view.hpp"
 
 namespace orrery {
 
@@ -40,7 +39,6 @@ public:
     [[nodiscard]] virtual Remarks examine(Precision precision) const = 0;
 
     [[nodiscard]] virtual std::vector<Dataset> datasets(Precision precision) const = 0;
-    [[nodiscard]] virtual std::vector<View> views() const = 0;
 
     /// Returns false if the sink asked it to stop. From a checkpoint it gives the bits that an unbroken run gives.
     virtual bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const = 0;
@@ -56,6 +54,10 @@ struct Model {
     Key setup;  ///< The `[setup]` table.
     std::vector<ResultHelp> results;
     bool physical_units = true;
+
+    /// The names for which a word in a key's `variables` stands, where it is not one itself.
+    std::map<std::string, std::vector<std::string>> variables;
+
     std::size_t gpu_min_size = 0;
     std::string size_unit;
 
@@ -63,6 +65,10 @@ struct Model {
     std::string selftest_folder;
 
     std::unique_ptr<Problem> (*prepare)(const Setting& setup, const Parameters& parameters) = nullptr;
+
+    /// From what a result holds, so that it can be shown without the data files that it was made from.
+    Presentation (*present)(const std::vector<Dataset>& datasets, const Value& setup,
+                            const Scope& parameters) = nullptr;
 };
 
 const std::vector<Model>& all_models();

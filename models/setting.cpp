@@ -112,20 +112,12 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
     }
 }
 
-/// No formula has a letter after a point, but for an exponent.
-bool names_a_file(const Value& value) {
-    const auto* text = value.as<std::string>();
-    if (text == nullptr) return value.as<Value::Table>() != nullptr;
-    const std::string extension = lower_case(split(*text, '.').back());
-    return text->find('.') != std::string::npos && is_identifier(extension) && extension[0] != 'e';
-}
-
 void bind_one(Setting& setting, const Key& key, const Value& value, const BindContext& context) {
     const auto* text = value.as<std::string>();
     const auto number = plain_number(value);
     if (key.type == Type::table) {
         bind_members(setting, key, value, context);
-    } else if (key.type == Type::data || (key.or_data && names_a_file(value))) {
+    } else if (key.type == Type::data || names_a_file(key, value)) {
         setting.content = data_of(key, value, setting.place, context);
     } else if (key.type == Type::integer) {
         setting.content = integer_of(key, value, context.parameters);
@@ -135,8 +127,10 @@ void bind_one(Setting& setting, const Key& key, const Value& value, const BindCo
         setting.content = choice_of(key, value);
     } else if (key.type == Type::boolean && value.as<bool>() != nullptr) {
         setting.content = *value.as<bool>();
-    } else if (key.type == Type::text && text != nullptr) {
+    } else if ((key.type == Type::text || key.type == Type::index) && text != nullptr) {
         setting.content = *text;
+    } else if (key.type == Type::index && value.as<std::int64_t>() != nullptr) {
+        setting.content = to_toml(value);
     } else if (key.type == Type::formula && (text != nullptr || number)) {
         setting.content = number ? Formula(*number) : Formula(*text);
     } else {
@@ -191,6 +185,16 @@ Typed Setting::lower(const Scope& scope) const {
 
 void Setting::refuse(const std::string& cause, const std::string& mend) const {
     throw InputError(cause, mend, place);
+}
+
+bool names_a_file(const Key& key, const Value& value) {
+    if (key.type != Type::data && !key.or_data) return false;
+    const auto* text = value.as<std::string>();
+    if (text == nullptr) return value.as<Value::Table>() != nullptr;
+    // No formula has a letter after a point, but for an exponent.
+    const std::string extension = lower_case(split(*text, '.').back());
+    return key.type == Type::data ||
+           (text->find('.') != std::string::npos && is_identifier(extension) && extension[0] != 'e');
 }
 
 Place place_of(const Value& value, std::string_view name, const Place& parent, const std::string& file) {

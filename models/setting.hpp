@@ -50,6 +50,9 @@ struct BindContext {
 /// Checks `value` against `key`. `place` is the value's, or for an absent one that of the table which lacks it.
 Setting bind(const Key& key, const Value& value, const Place& place, const BindContext& context);
 
+/// Whether, for this key, the value is a path or a `{ file = … }` table.
+bool names_a_file(const Key& key, const Value& value);
+
 /// The place of the entry `name`, with this value, of the table or list at `parent`.
 Place place_of(const Value& value, std::string_view name, const Place& parent, const std::string& file);
 

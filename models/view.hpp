@@ -4,35 +4,76 @@
 #include <string>
 #include <vector>
 
+/// What the window draws. It knows layers, and no model. `app/views/view_keys.cpp` explains each member.
 namespace orrery {
 
-/// What the window draws of a dataset or a live picture. The window knows layers, and no model.
+enum class Scale : std::uint8_t { linear, log, db };
+
+/// Entries of a layer's `index` that are neither numbers nor selectors.
+constexpr const char *along = ":", *at_frame = "frame";
+
 struct Layer {
-    enum class Type : std::uint8_t { line, image, isosurface };
-    enum class Part : std::uint8_t { real, abs2, phase };
+    enum class Type : std::uint8_t {
+        line,
+        steps,
+        points,
+        path,
+        band,
+        region,
+        image,
+        contours,
+        surface,
+        isosurface,
+        slices,
+        volume,
+        table
+    };
+    enum class Part : std::uint8_t { automatic, real, imag, abs, abs2, phase };
+    enum class ColourMap : std::uint8_t { automatic, sequential, heat, grey, diverging, cyclic };
+    enum class Marker : std::uint8_t { dot, ring, plus, minus };
 
     Type type = Type::line;
-    std::string label;
-    std::string data;
-    std::vector<std::size_t> index;  ///< Leading indices into `data`.
-    int column = -1;                 ///< Of a line whose data has a last dimension left over.
-    int row = -1;                    ///< Of an image that is cut from a volume along its last dimension but one.
-    Part part = Part::real;
-
-    /// The datasets that hold its coordinates, x first. A line without one is drawn against its index.
-    std::vector<std::string> axes;
+    std::string data, label;
+    std::vector<std::string> index;
+    std::string x, error, colour_by;
+    std::vector<double> columns, cut;
+    Part part = Part::automatic;
+    Scale scale = Scale::linear;
+    std::vector<double> range, colour_range;
+    ColourMap colour_map = ColourMap::automatic;
+    std::string colour;
+    Marker marker = Marker::dot;
+    double level = 0.3;
+    std::vector<double> levels, planes;
 
     bool operator==(const Layer&) const = default;
 };
 
 struct View {
-    std::string title;
-    std::vector<std::string> axis_labels;  ///< x first.
-    std::string value_label;
-    bool logarithmic = false;
+    enum class Kind : std::uint8_t { automatic, chart, map, scene, table };
+
+    Kind kind = Kind::automatic;
+    std::string title, page;
+    std::vector<double> cell;
+    std::vector<std::string> labels;
+    std::string link;
+    Scale x_scale = Scale::linear;
+    std::vector<double> x_range, y_range, camera;
     std::vector<Layer> layers;
 
     bool operator==(const View&) const = default;
 };
+
+/// The kind of view in which such a layer is at home.
+constexpr View::Kind home_of(Layer::Type type) {
+    if (type <= Layer::Type::region) return View::Kind::chart;
+    if (type <= Layer::Type::contours) return View::Kind::map;
+    return type == Layer::Type::table ? View::Kind::table : View::Kind::scene;
+}
+
+inline View::Kind kind_of(const View& view) {
+    if (view.kind != View::Kind::automatic) return view.kind;
+    return view.layers.empty() ? View::Kind::chart : home_of(view.layers[0].type);
+}
 
 }  // namespace orrery

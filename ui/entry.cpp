@@ -1,23 +1,23 @@
-#include <QApplication>
-#include <array>
-#include <clocale>
-
-#include "app/version.hpp"
+#include "ui/application.hpp"
+#include "ui/export/figure_files.hpp"
 #include "ui/main_window.hpp"
 
-/// What the binary calls once it has loaded this module. `file` may be empty.
-extern "C" int orrery_window_main(char* program, const char* file) {
-    int count = 1;
-    std::array<char*, 2> arguments{program, nullptr};
-    const QApplication application(count, arguments.data());
-    std::setlocale(LC_NUMERIC, "C");  // Qt has just set the user's, in which C reads "1.5" as 1.
-    QApplication::setOrganizationName("orrery");
-    QApplication::setApplicationName("orrery");
-    QApplication::setApplicationDisplayName("Orrery");
-    QApplication::setApplicationVersion(orrery::program_version());
+// What the binary calls once it has loaded this module.
 
+/// `file` may be empty.
+extern "C" int orrery_window_main(char* program, const char* file) {
+    const orrery::ui::Application application(program);
     orrery::ui::MainWindow window;
     window.show();
-    if (*file == '\0' || !window.open(file)) window.open_example("vortex-lattice");
+    if (*file != '\0') QTimer::singleShot(0, &window, [&] { window.files().open(file); });
     return QApplication::exec();
+}
+
+extern "C" void orrery_export_figure(char* program, const orrery::ExportRequest& request) {
+    // Qt's warnings are of the desktop, which is not needed here.
+    qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& text) {
+        if (type == QtFatalMsg) std::fprintf(stderr, "%s\n", qPrintable(text));
+    });
+    const orrery::ui::Application application(program, false);
+    orrery::ui::export_figure(request);
 }

@@ -2,51 +2,57 @@
 
 #include <QMainWindow>
 
-#include "ui/runs/message_panel.hpp"
-#include "ui/runs/run_bar.hpp"
-#include "ui/runs/run_list.hpp"
-#include "ui/setup/setup_panel.hpp"
-#include "ui/views/view_grid.hpp"
+#include "ui/shell/project_files.hpp"
+
+class QStackedWidget;
 
 namespace orrery::ui {
 
-/// Puts the panels together, and opens and saves files.
+class Bench;
+class Gallery;
+class RunBar;
+
+/// Puts the panels and the menus together.
 class MainWindow : public QMainWindow {
 public:
     MainWindow();
     ~MainWindow() override;
 
-    /// A project, or the project inside a result. If that fails it says why, and the open work stays.
-    bool open(const std::filesystem::path& file);
-    void open_example(const std::string& name);
-    bool save();
+    Workspace& workspace() { return workspace_; }
+    ProjectFiles& files() { return files_; }
 
-    Document& document() { return document_; }
-    [[nodiscard]] const ViewGrid& views() const { return *views_; }
+    /// Whether nothing is being checked, read or drawn.
+    [[nodiscard]] bool is_settled() const;
 
 protected:
     void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
 
 private:
-    QDockWidget* add_dock(QWidget* panel, const QString& name, Qt::DockWidgetArea area);
-    void add_menus();
-    void connect_project();
-    void connect_runs();
-    void show_title();
-    bool save_as();
-    bool save_to(const std::filesystem::path& file);
-    bool may_discard_changes();
-    void complain(const QString& what, const QString& why);
+    void add_file_menu();
+    void add_edit_and_run_menus();
+    void add_view_menu();
+    void add_help_menu();
 
-    Document document_;
-    Checker checker_;
-    Runner runner_;
+    /// It is enabled only while the project is in sight.
+    QAction* for_project(QAction* action);
+    void show_gallery(bool shown);
+    void show_title();
+    void fit_to_screen();
+    void export_view(std::optional<std::size_t> view);
+    void copy_view(std::optional<std::size_t> view);
+    void copy_command();
+
+    Workspace workspace_;
+    Banner* banner_;
+    ProjectFiles files_;
     RunBar* bar_;
-    SetupPanel* setup_;
-    ViewGrid* views_;
-    RunList* runs_;
-    MessagePanel* messages_;
-    std::optional<std::string> text_of_run_;  ///< While the views show a run.
+    QStackedWidget* pages_;
+    Gallery* gallery_;
+    Bench* bench_;
+    QAction* shows_gallery_ = nullptr;
+    QList<QAction*> project_actions_;
 };
 
 }  // namespace orrery::ui

@@ -4,6 +4,8 @@
 #include <QString>
 #include <string_view>
 
+#include "compute/base/error.hpp"
+
 namespace orrery::ui {
 
 inline QString qt(std::string_view text) {
@@ -15,18 +17,41 @@ inline QString as_rich_text(const QString& plain) {
     return "<qt>" + plain.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
 }
 
+/// For menus, tabs and buttons, where Qt would take `&` for a shortcut.
+inline QString as_button_text(QString plain) {
+    return plain.replace('&', "&&");
+}
+
+/// As two sentences, without its place.
+inline QString cause_and_mend(const InputError& error) {
+    const QString cause = qt(error.cause());
+    return cause.left(1).toUpper() + cause.mid(1) + ". " + qt(error.mend());
+}
+
 inline QLabel* plain_label(const QString& text = {}) {
     auto* label = new QLabel(text);
     label->setTextFormat(Qt::PlainText);
     return label;
 }
 
-inline bool is_dark(const QPalette& palette) {
-    return palette.base().color().lightness() < 128;
+inline QLabel* quiet_label(const QString& text = {}) {
+    QLabel* label = plain_label(text);
+    label->setForegroundRole(QPalette::PlaceholderText);
+    return label;
 }
 
-inline QColor error_colour(const QPalette& palette) {
-    return is_dark(palette) ? QColor(0xFF, 0x8A, 0x80) : QColor(0xB7, 0x1C, 0x1C);
+template <class Widget>
+Widget* in_bold(Widget* widget, double size = 1) {
+    QFont font = widget->font();
+    font.setBold(true);
+    font.setPointSizeF(font.pointSizeF() * size);
+    widget->setFont(font);
+    return widget;
+}
+
+/// Can be read on a light ground and on a dark one.
+inline QColor error_colour() {
+    return {0xE0, 0x45, 0x3A};
 }
 
 }  // namespace orrery::ui

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "app/cli/commands.hpp"
+#include "app/export/export_request.hpp"
 #include "app/version.hpp"
 #include "compute/base/text.hpp"
 
@@ -20,6 +21,23 @@ void add_project_flags(CLI::App& command, cli::ProjectFlags& flags) {
     command.add_option("--set", flags.assignments, "Change a key, as in parameters.g=250; may be repeated")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
+}
+
+void add_export_flags(CLI::App& command, cli::ExportFlags& flags) {
+    command.add_option("RESULT", flags.result, "A .h5 file")->required()->type_name("");
+    command.add_option("-o,--output", flags.output, "Its extension is the format: png svg pdf mp4 csv npy vti pvd")
+        ->required()
+        ->type_name("OUT");
+    command.add_option("--dataset", flags.dataset, "A dataset, in place of a view")->type_name("NAME");
+    command.add_option("--view", flags.view, "Of the project's views, or else the model's, from 0")->type_name("N");
+    command.add_option("--frame", flags.frame, "From 0, or all; by default the last")->type_name("N");
+    command.add_option("--select", flags.selections, "Set a selector, as in component=2; may be repeated")
+        ->type_name("NAME=N")
+        ->allow_extra_args(false);
+    command.add_option("--size", flags.size, "1600x1200, 86mm or 86x60mm")->type_name("SIZE");
+    command.add_option("--dpi", flags.dots_per_inch, "Dots per inch; 600 for a size in mm")->type_name("N");
+    command.add_option("--fps", flags.frames_per_second, "A movie's frames a second; by default 25")->type_name("N");
+    command.add_flag("--bare", flags.bare, "Only the picture: no title, axes or colour bar");
 }
 
 /// `orrery rnu x.orrery` and `orrery rnu` are slips, not files to open.
@@ -40,9 +58,11 @@ int dispatch(int argc, char** argv) {
         "Exit status: 0 done; 1 the run failed; 2 bad usage, project or data; 3 backend unavailable; 130 interrupted.");
     std::string file, name, output;
     cli::ProjectFlags flags;
+    cli::ExportFlags export_flags;
+    std::vector<std::string> results;
     RunOptions options;
     bool json = false, selftest = false;
-    app.add_option("FILE", file, "A project to open in the window")->type_name("");
+    app.add_option("FILE", file, "A project or a result to open in the window")->type_name("");
 
     CLI::App* run = app.add_subcommand("run", "Run a project and write its result");
     CLI::App* check =
@@ -52,6 +72,14 @@ int dispatch(int argc, char** argv) {
     CLI::App* devices = app.add_subcommand("devices", "List the CPU and the GPUs");
     CLI::App* models = app.add_subcommand("models", "List the models, or one model's keys and results");
     CLI::App* copy = app.add_subcommand("new", "Copy a built-in example; without a name, list them");
+    CLI::App* exporting = app.add_subcommand("export", "Make a figure, a movie or a data file from a result");
+    CLI::App* pack = app.add_subcommand("pack", "Pack a project and its data for a colleague");
+    add_export_flags(*exporting, export_flags);
+    pack->add_option("PROJECT", name, "A .orrery file")->required()->type_name("");
+    pack->add_option("-o,--output", output, "A .zip, or a new folder")->required()->type_name("OUT.zip");
+    pack->add_option("--with", results, "A result to pack too; may be repeated")
+        ->type_name("RESULT.h5")
+        ->allow_extra_args(false);
     for (CLI::App* command : {run, check, verify}) add_project_flags(*command, flags);
     run->add_option("-o,--output", output, "The result; by default PROJECT with .h5")->type_name("RESULT.h5");
     run->add_flag("--resume", options.resume, "Go on from the result's checkpoint");
@@ -81,6 +109,8 @@ int dispatch(int argc, char** argv) {
     if (devices->parsed()) return cli::devices(selftest, json);
     if (models->parsed()) return cli::models(name, json);
     if (copy->parsed()) return cli::copy_example(name, output);
+    if (exporting->parsed()) return cli::export_result(argv[0], export_flags);
+    if (pack->parsed()) return cli::pack(name, results, output);
     return cli::open_window(argv[0], file);
 }
 
@@ -95,6 +125,8 @@ int run_command_line(int argc, char** argv) {
         return dispatch(argc, argv);
     } catch (const InputError& error) {
         return report(error.what(), cli::bad_input);
+    } catch (const Cancelled& error) {
+        return report(error.what(), cli::interrupted);
     } catch (const BackendError& error) {
         return report(error.what(), cli::backend_unavailable);
     } catch (const std::bad_alloc&) {

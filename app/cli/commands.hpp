@@ -20,12 +20,29 @@ struct ProjectFlags {
     [[nodiscard]] Project load() const;
 };
 
+struct ExportFlags {
+    std::string result, output, dataset, view, frame, size;
+    std::vector<std::string> selections;
+    double dots_per_inch = 0, frames_per_second = 25;
+    bool bare = false;
+};
+
+/// Of the window's module, which it loads.
+void* window_symbol(const char* name);
+
+template <class Function>
+Function* window_function(const char* name) {
+    return reinterpret_cast<Function*>(window_symbol(name));
+}
+
 int run(const ProjectFlags& flags, RunOptions options, bool json);
 int check(const ProjectFlags& flags);
 int verify(const ProjectFlags& flags, bool json);
 int devices(bool with_selftest, bool json);
 int models(const std::string& name, bool json);
 int copy_example(const std::string& name, const std::string& destination);
+int export_result(char* program, const ExportFlags& flags);
+int pack(const std::string& project, const std::vector<std::string>& results, const std::string& output);
 int open_window(char* program, const std::string& file);
 
 }  // namespace orrery::cli

@@ -5,17 +5,20 @@
 namespace orrery::cli {
 
 // The window is a module, so that Qt and VTK cost a headless run neither time nor an installation.
+void* window_symbol(const char* name) {
+    const SharedLibrary module(library_folder() / "liborrery_window.so");
+    if (void* symbol = module.find<void>(name)) return symbol;
+    throw RunError("the window, which also draws figures, cannot be loaded: " + module.error() +
+                   "\n  Running a project needs none, and nor does exporting CSV, .npy or VTK files.");
+}
+
 int open_window(char* program, const std::string& file) {
     if (!file.empty() && !std::filesystem::exists(file))
         throw InputError("there is no such file", "Check the path.", {file});
     if (!has_display())
         throw InputError("there is no display to open a window on",
                          "Run without one: orrery run PROJECT. See `orrery --help`.");
-    const SharedLibrary module(library_folder() / "liborrery_window.so");
-    const auto entry = module.find<int(char*, const char*)>("orrery_window_main");
-    if (entry == nullptr)
-        throw RunError("the window cannot be loaded: " + module.error() + "\n  `orrery run PROJECT` needs none.");
-    return entry(program, file.c_str());
+    return window_function<int(char*, const char*)>("orrery_window_main")(program, file.c_str());
 }
 
 }  // namespace orrery::cli

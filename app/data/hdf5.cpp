@@ -80,6 +80,9 @@ Handle open_file(const std::filesystem::path& path, Mode mode) {
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // For each thread.
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_file_locking(access, false, true));
+    // HDF5 would share a reader's caches with a run of this process that writes the file, and flush them out of turn.
+    // It keeps files apart that different drivers have opened; the log driver with no flags is the plain one.
+    if (mode == Mode::read) check(H5Pset_fapl_log(access, nullptr, 0, 0));
     if (mode == Mode::create)
         return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, with_room(H5P_FILE_CREATE, 3500), access));
     return Handle(H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access));

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "app/data/data_source.hpp"
 #include "app/version.hpp"
+#include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 #include "compute/system/machine.hpp"
@@ -80,11 +80,11 @@ void refuse_newer_format(const Value& tree, const std::string& file) {
 Value general_part(const Value& tree, const std::string& file) {
     Value general{Value::Table{}, 1};
     for (const auto& entry : *tree.as<Value::Table>()) {
-        if (entry.name == "study" || entry.name == "view") {
+        if (entry.name == "study") {
             throw InputError("this version of Orrery cannot use this table", "Remove it, or use a newer Orrery.",
                              place_of(entry.value, entry.name, {file}, file));
         }
-        const bool apart = entry.name == "setup" || entry.name == "parameters";
+        const bool apart = entry.name == "setup" || entry.name == "parameters" || entry.name == "view";
         std::get<Value::Table>(general.content).push_back(apart ? Value::Entry{entry.name} : entry);
     }
     return general;
@@ -122,11 +122,11 @@ const Key& project_keys() {
     static const Key keys{.type = table, .members = {
         {.name = "format", .label = "Format", .type = integer, .help = "The version of the file format: 1.", .required = true, .least = 1},
         {.name = "title", .label = "Title", .type = Key::Type::text, .help = "A name for people.", .group = "Project"},
-        {.name = "notes", .label = "Notes", .type = Key::Type::text, .help = "Free text for colleagues.", .group = "Project"},
+        {.name = "notes", .label = "Notes", .type = Key::Type::text, .help = "Free text for colleagues.", .group = "Project", .paragraphs = true},
         {.name = "model", .label = "Model", .type = Key::Type::text, .help = "`orrery models` lists them.", .required = true},
         {.name = "parameters", .label = "Parameters", .form = Key::Form::named, .help = "Named numbers, usable in every number and formula of [setup]."},
         {.name = "setup", .label = "Setup", .type = table, .help = "The model's own keys."},
-        compute_keys()}};
+        compute_keys(), view_key()}};
     // clang-format on
     return keys;
 }
@@ -182,6 +182,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     const auto part = [&](const char* name) { return tree.find(name) != nullptr ? *tree.find(name) : Value(); };
     const Parameters parameters = bind_parameters(part("parameters"), file, model->physical_units);
     context.parameters = parameters.values;
+    read_views(tree, file);  // Checks them.
     context.read_data = [&](const Value& source, const Key& key, const Place& place) {
         const DataSource data = describe_source(source, key, place, context);
         const auto location = file.parent_path() / data.file;
@@ -194,29 +195,11 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     problem = model->prepare(bind(model->setup, setup, place_of(setup, "setup", {file, 1}, file), context), parameters);
 }
 
-std::vector<std::string> differences(const Value& before, const Value& after, const std::string& path) {
-    std::set<std::string> names;
-    const auto *old_list = before.as<Value::List>(), *new_list = after.as<Value::List>();
-    if (before.as<Value::Table>() != nullptr && after.as<Value::Table>() != nullptr) {
-        for (const Value* side : {&before, &after}) {
-            for (const auto& entry : *side->as<Value::Table>()) names.insert(entry.name);
-        }
-    } else if (old_list != nullptr && new_list != nullptr && old_list->size() == new_list->size()) {
-        for (std::size_t k = 0; k < old_list->size(); ++k) names.insert(std::to_string(k));
-    } else if (to_toml(before) != to_toml(after)) {
-        const auto shown = [](const Value& value) { return value.is_absent() ? "absent" : abridged(to_toml(value)); };
-        return {fmt::format("{} was {}, and is {}", path, shown(before), shown(after))};
-    }
-    std::vector<std::string> found;
-    const Value absent;
-    for (const std::string& name : names) {
-        const Value *old_item = before.find(name), *new_item = after.find(name);
-        std::ranges::move(
-            differences(old_item != nullptr ? *old_item : absent, new_item != nullptr ? *new_item : absent,
-                        path.empty() ? name : fmt::format("{}.{}", path, name)),
-            std::back_inserter(found));
-    }
-    return found;
+const Model* model_named_in(const Value& tree) {
+    const Value* name = tree.find("model");
+    if (name == nullptr || name->as<std::string>() == nullptr) return nullptr;
+    const auto found = std::ranges::find(all_models(), lower_case(trimmed(*name->as<std::string>())), &Model::name);
+    return found == all_models().end() ? nullptr : &*found;
 }
 
 }  // namespace orrery

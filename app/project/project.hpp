@@ -55,7 +55,7 @@ std::string read_project_text(const std::filesystem::path& file);
 /// The keys outside `[setup]`.
 const Key& project_keys();
 
-/// The keys at which two trees say different things, each with both values.
-std::vector<std::string> differences(const Value& before, const Value& after, const std::string& path);
+/// Null if the tree names none that is known.
+const Model* model_named_in(const Value& tree);
 
 }  // namespace orrery

@@ -170,11 +170,42 @@ public:
         }
         if (std::ranges::any_of(chain_, [&](const toml::node* node) { return is_written_inline(*node); }))
             return set("[{}]");
-        std::vector<bool> lines(line_starts_.size() + 1);
-        if (exists()) mark_lines(*chain_.back(), lines);
-        const auto last = std::find(lines.rbegin(), lines.rend(), true);
-        const std::size_t at = exists() ? end_of_line(static_cast<std::size_t>(lines.rend() - last) - 1) : text_.size();
-        return inserted(at, newline_ + "[[" + dotted(path_) + "]]");
+        // A header names no index: it belongs to the last item above it.
+        KeyPath names;
+        const toml::node* around = exists() ? chain_.back() : nullptr;
+        for (std::size_t depth = 0; depth < path_.size(); ++depth) {
+            const bool is_index = depth + 1 < chain_.size() && chain_[depth]->is_array();
+            if (!is_index) names.push_back(path_[depth]);
+            if (is_index && !exists()) around = chain_[depth + 1];
+        }
+        const std::string gap = names.size() == path_.size() ? newline_ : "";
+        return inserted(around != nullptr ? end_of(*around) : text_.size(), gap + "[[" + dotted(names) + "]]");
+    }
+
+    /// With the item twice, or changed round with the next.
+    [[nodiscard]] std::string rearranged(bool duplicate) const {
+        const toml::array* list = exists() ? chain_[chain_.size() - 2]->as_array() : nullptr;
+        const std::size_t index = list != nullptr ? std::stoul(path_.back()) : 0;
+        if (list == nullptr || (!duplicate && index + 1 == list->size())) return text_;
+        if (is_written_inline(*list)) {
+            Value value = to_value(*list);
+            auto& items = std::get<Value::List>(value.content);
+            if (duplicate) {
+                items.insert(items.begin() + static_cast<std::ptrdiff_t>(index), Value(items[index]));
+            } else {
+                std::swap(items[index], items[index + 1]);
+            }
+            return replaced(*list, to_toml(value));
+        }
+        const toml::node &item = (*list)[index], &next = (*list)[duplicate ? index : index + 1];
+        const auto between = [&](std::size_t begin, std::size_t end) { return text_.substr(begin, end - begin); };
+        const auto lines_of = [&](const toml::node& node) {
+            const std::string lines = between(start_of(node), end_of(node));
+            return lines.ends_with('\n') ? lines : lines + newline_;
+        };
+        return text_.substr(0, start_of(item)) + lines_of(next) +
+               (duplicate ? newline_ : between(end_of(item), start_of(next))) + lines_of(item) +
+               text_.substr(end_of(next));
     }
 
 private:
@@ -191,6 +222,23 @@ private:
 
     [[nodiscard]] std::size_t end_of_line(std::size_t line) const {
         return line < line_starts_.size() ? line_starts_[line] : text_.size();
+    }
+
+    /// Of a table with a header, and the lines of comment just above that.
+    [[nodiscard]] std::size_t start_of(const toml::node& table) const {
+        std::size_t line = table.source().begin.line;
+        const auto is_comment = [&](std::size_t k) {
+            return trimmed(std::string_view(text_).substr(end_of_line(k - 1), end_of_line(k) - end_of_line(k - 1)))
+                .starts_with('#');
+        };
+        while (line > 1 && is_comment(line - 1)) --line;
+        return end_of_line(line - 1);
+    }
+
+    [[nodiscard]] std::size_t end_of(const toml::node& node) const {
+        std::vector<bool> lines(line_starts_.size() + 1);
+        mark_lines(node, lines);
+        return end_of_line(static_cast<std::size_t>(lines.rend() - std::find(lines.rbegin(), lines.rend(), true)) - 1);
     }
 
     [[nodiscard]] bool starts_with_header(const toml::node& node) const {
@@ -304,6 +352,14 @@ std::string without_value(const std::string& text, const KeyPath& path) {
 
 std::string with_table_appended(const std::string& text, const KeyPath& path) {
     return checked(Editor(text, path).appended(), path);
+}
+
+std::string with_item_duplicated(const std::string& text, const KeyPath& path) {
+    return checked(Editor(text, path).rearranged(true), path);
+}
+
+std::string with_item_moved_down(const std::string& text, const KeyPath& path) {
+    return checked(Editor(text, path).rearranged(false), path);
 }
 
 }  // namespace orrery

@@ -10,6 +10,11 @@ namespace orrery {
 
 using KeyPath = std::vector<std::string>;  ///< Names, and indices of lists in digits.
 
+inline KeyPath below(KeyPath path, const std::string& name) {
+    path.push_back(name);
+    return path;
+}
+
 Value parse_toml(std::string_view text, const std::string& file);
 
 /// `typed` if it is one TOML value, else the same as a TOML string.
@@ -22,5 +27,9 @@ std::string without_value(const std::string& text, const KeyPath& path);
 
 /// With one more, empty table in the list of tables at `path`.
 std::string with_table_appended(const std::string& text, const KeyPath& path);
+
+/// `path` is that of an item in a list. The comments above it go with it.
+std::string with_item_duplicated(const std::string& text, const KeyPath& path);
+std::string with_item_moved_down(const std::string& text, const KeyPath& path);
 
 }  // namespace orrery

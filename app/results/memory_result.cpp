@@ -16,14 +16,18 @@ void MemoryResult::commit(const Dataset& dataset, std::size_t entries) {
     stored_[dataset.name].entries = entries;
 }
 
+std::size_t MemoryResult::entries(const std::string& name) const {
+    const auto stored = stored_.find(name);
+    return stored == stored_.end() ? 0 : stored->second.entries;
+}
+
 Array MemoryResult::operator[](const std::string& name) const {
     const auto dataset = std::ranges::find(datasets_, name, &Dataset::name);
     if (dataset == datasets_.end()) throw std::out_of_range("the result has no " + name);
-    const auto stored = stored_.find(name);
     Shape shape = dataset->shape;
-    shape[0] = stored == stored_.end() ? 0 : stored->second.entries;
+    shape[0] = entries(name);
     Array array(dataset->element, shape);
-    if (shape[0] > 0) std::copy_n(stored->second.bytes.begin(), array.bytes.size(), array.bytes.begin());
+    if (shape[0] > 0) std::copy_n(stored_.at(name).bytes.begin(), array.bytes.size(), array.bytes.begin());
     return array;
 }
 

@@ -13,6 +13,8 @@ public:
 
     [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
 
+    [[nodiscard]] std::size_t entries(const std::string& name) const;
+
     /// The valid entries.
     [[nodiscard]] Array operator[](const std::string& name) const;
 

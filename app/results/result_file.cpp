@@ -6,8 +6,6 @@
 #include <algorithm>
 
 #include "app/data/hdf5.hpp"
-#include "app/version.hpp"
-#include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 
 namespace orrery {
@@ -15,8 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using hdf5::check, hdf5::Handle;
-
-constexpr std::size_t block_entries = 4096;
 
 template <class Work>
 auto writing(const fs::path& path, Work work) {
@@ -30,22 +26,6 @@ auto writing(const fs::path& path, Work work) {
     } catch (const std::system_error& error) {
         throw failure(error.code().message());
     }
-}
-
-Attributes read_attributes(hid_t file) {
-    Attributes attributes;
-    for_each_attribute(attributes, [&]<class T>(const char* name, T& value) {
-        if constexpr (std::is_same_v<T, std::int64_t>) {
-            value = hdf5::integer_attribute(file, name);
-        } else if constexpr (std::is_same_v<T, double>) {
-            value = hdf5::number_attribute(file, name);
-        } else if constexpr (std::is_same_v<T, std::string>) {
-            value = joined(hdf5::texts_attribute(file, name));
-        } else {
-            value = hdf5::texts_attribute(file, name);
-        }
-    });
-    return attributes;
 }
 
 /// Its place in the file is fixed at once, and left as a hole until it is written.
@@ -63,10 +43,6 @@ Shape with_entries(const Dataset& dataset, std::size_t entries) {
     Shape shape = dataset.shape;
     shape[0] = entries;
     return shape;
-}
-
-std::string block_path(const Dataset& dataset, std::size_t block) {
-    return fmt::format("/blocks/{}/{}", dataset.name, block);
 }
 
 void attach_scales(hid_t results, const Dataset& dataset) {
@@ -122,8 +98,8 @@ public:
                 extent.blocks.push_back(offset_of(result));
                 continue;
             }
-            while (hdf5::exists(file_, block_path(dataset, extent.blocks.size())))
-                extent.blocks.push_back(offset_of(block_path(dataset, extent.blocks.size())));
+            while (hdf5::exists(file_, block_path(dataset.name, extent.blocks.size())))
+                extent.blocks.push_back(offset_of(block_path(dataset.name, extent.blocks.size())));
             if (hdf5::exists(file_, result)) unlink(result);
         }
         flush();
@@ -225,7 +201,7 @@ private:
     void add_block(Extent& extent) const {
         const Handle block =
             make_dataset(file_, "", extent.dataset.element, with_entries(extent.dataset, block_entries));
-        link(block, block_path(extent.dataset, extent.blocks.size()));
+        link(block, block_path(extent.dataset.name, extent.blocks.size()));
         extent.blocks.push_back(H5Dget_offset(block));
     }
 
@@ -249,40 +225,7 @@ private:
     std::map<std::string, Extent> extents_;
 };
 
-ResultHeader read_header_once(const fs::path& path) {
-    const Handle file = hdf5::open_file(path, hdf5::Mode::read);
-    if (const auto format = hdf5::integer_attribute(file, "format"); format > format_version) {
-        throw InputError(fmt::format("the result has format {}, and Orrery {} reads up to format {}", format,
-                                     program_version(), format_version),
-                         "Open it with a newer Orrery.", {path});
-    }
-    ResultHeader header{read_attributes(file), hdf5::read_text(file, "project")};
-    const auto note_name = [](hid_t, const char* name, const H5L_info_t*, void* counts) -> herr_t {
-        (*static_cast<Counts*>(counts))[name] = 0;
-        return 0;
-    };
-    check(H5Literate_by_name(file, "progress", H5_INDEX_NAME, H5_ITER_INC, nullptr, note_name, &header.counts,
-                             H5P_DEFAULT));
-    for (auto& [name, count] : header.counts)
-        count = static_cast<std::size_t>(hdf5::read_count(file, "/progress/" + name));
-    return header;
-}
-
 }  // namespace
-
-ResultHeader read_result_header(const fs::path& path) {
-    // A run that grows the file between two of our reads makes it look cut off, for that moment.
-    constexpr int most_attempts = 4;
-    for (int attempt = 1;; ++attempt) {
-        try {
-            return read_header_once(path);
-        } catch (const hdf5::Error& error) {
-            if (attempt < most_attempts) continue;
-            throw InputError(fmt::format("this is not a readable result of Orrery's ({})", error.what()),
-                             "Check the path, or run the project again.", {path});
-        }
-    }
-}
 
 std::unique_ptr<ResultFile> ResultFile::create(const fs::path& path, const std::string& project,
                                                const std::vector<Dataset>& datasets, const Attributes& attributes) {

@@ -2,23 +2,12 @@
 
 #include <filesystem>
 
+#include "app/results/result_reading.hpp"
 #include "app/results/watcher.hpp"
 
 namespace orrery {
 
 class LockedFile;
-
-using Counts = std::map<std::string, std::size_t>;
-
-/// What a result file says of itself.
-struct ResultHeader {
-    Attributes attributes;
-    std::string project;
-    Counts counts;
-};
-
-/// Throws InputError if the file is not a result that this version can read.
-ResultHeader read_result_header(const std::filesystem::path& path);
 
 /// Writes a result so that it is readable whenever the process ends. Every dataset is contiguous and laid out in full
 /// before the file takes its name, so a row or a frame is one plain write into its place, followed by one of its count.

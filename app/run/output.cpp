@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/project/changes.hpp"
 #include "app/version.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
@@ -15,10 +16,7 @@ namespace fs = std::filesystem;
 
 /// The tables that decide the numbers.
 Value physics_of(const Value& tree) {
-    Value::Table parts;
-    for (const char* name : {"parameters", "setup"})
-        parts.push_back({name, tree.find(name) != nullptr ? *tree.find(name) : Value{Value::Table{}}});
-    return {parts};
+    return tables_of(tree, {"parameters", "setup"});
 }
 
 /// The order of keys means nothing.
@@ -54,7 +52,11 @@ std::unique_ptr<LockedFile> lock_existing(const fs::path& path) {
 
 void refuse_if_changed(const ResultHeader& earlier, const Project& project, const Attributes& now,
                        const fs::path& path) {
-    auto changes = differences(physics_of(parse_toml(earlier.project, path)), physics_of(project.tree), "");
+    std::vector<std::string> changes;
+    const auto shown = [](const Value& value) { return value.is_absent() ? "absent" : abridged(to_toml(value)); };
+    for (const auto& [key, before, after] :
+         differences(physics_of(parse_toml(earlier.project, path)), physics_of(project.tree)))
+        changes.push_back(fmt::format("{} was {}, and is {}", joined(key, "."), shown(before), shown(after)));
     const auto compare = [&](const char* name, const auto& before, const auto& after) {
         if (before != after) changes.push_back(fmt::format("{} was {}, and is {}", name, before, after));
     };

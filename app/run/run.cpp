@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "app/run/output.hpp"
@@ -109,16 +110,18 @@ public:
     }
 
     Request poll() override {
+        wait_while_paused();
         // At least one turn, so that a chain of runs with a time limit shorter than their start-up still ends.
         const bool out_of_time = first_fraction_ && clock_.seconds() >= options_.max_seconds;
-        if (out_of_time || (options_.stop != nullptr && *options_.stop)) return Request::checkpoint_and_stop;
-        return file_ != nullptr && since_checkpoint_.seconds() >= project_.compute.checkpoint_seconds
+        if (out_of_time || is_raised(options_.stop)) return Request::checkpoint_and_stop;
+        return file_ != nullptr && options_.checkpoints &&
+                       since_checkpoint_.seconds() >= project_.compute.checkpoint_seconds
                    ? Request::checkpoint
                    : Request::go_on;
     }
 
     void keep(Checkpoint checkpoint) override {
-        if (!output_) return;
+        if (!output_ || !options_.checkpoints) return;
         const SavedRun saved{std::move(checkpoint), counts_, attributes_.notes, compute_seconds()};
         off_the_clock([&] {
             file_->sync();
@@ -139,6 +142,17 @@ private:
             ~Timer() { total += clock.seconds(); }
         } const timer{seconds_off_the_clock_};
         return work();
+    }
+
+    static bool is_raised(const std::atomic<bool>* flag) { return flag != nullptr && *flag; }
+
+    void wait_while_paused() {
+        if (!is_raised(options_.pause)) return;
+        off_the_clock([&] {
+            while (is_raised(options_.pause) && !is_raised(options_.stop))
+                std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        });
+        first_fraction_.reset();  // The time left is estimated anew.
     }
 
     [[nodiscard]] double compute_seconds() const {

@@ -11,8 +11,9 @@ namespace orrery {
 struct RunOptions {
     std::filesystem::path output;  ///< Empty: only the watchers see the results.
     bool resume = false, force = false, verbose = false;
+    bool checkpoints = true;  ///< Without them it stops sooner, and cannot be resumed.
     double max_seconds = std::numeric_limits<double>::infinity();
-    const std::atomic<bool>* stop = nullptr;
+    const std::atomic<bool>*stop = nullptr, *pause = nullptr;
 
     /// A cap on a device's memory, below what it has free.
     std::size_t device_bytes = std::numeric_limits<std::size_t>::max();

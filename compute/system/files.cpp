@@ -64,14 +64,27 @@ fs::path temporary_beside(const fs::path& path) {
 }
 
 void write_file_atomically(const fs::path& path, const std::vector<std::string_view>& parts) {
+    write_file_in_pieces(path, [&](const WriteBytes& write) {
+        for (const auto part : parts) write(part);
+    });
+}
+
+void write_file_in_pieces(const fs::path& path, const std::function<void(const WriteBytes&)>& produce) {
+    replace_file(path, [&](const fs::path& temporary) {
+        const File file(std::fopen(temporary.c_str(), "wbe"), &std::fclose);
+        require(file != nullptr, path);
+        produce([&](std::string_view part) {
+            require(part.empty() || std::fwrite(part.data(), 1, part.size(), file.get()) == part.size(), path);
+        });
+        require(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0, path);
+    });
+}
+
+void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& make) {
     const fs::path target = fs::weakly_canonical(path);  // Through a link, so that it stays one.
     const fs::path temporary = temporary_beside(target);
     try {
-        const File file(std::fopen(temporary.c_str(), "wbe"), &std::fclose);
-        require(file != nullptr, path);
-        for (const auto part : parts)
-            require(std::fwrite(part.data(), 1, part.size(), file.get()) == part.size(), path);
-        require(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0, path);
+        make(temporary);
         if (fs::exists(target)) fs::permissions(temporary, fs::status(target).permissions());
         fs::rename(temporary, target);
     } catch (...) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/gross_pitaevskii/outputs.hpp"
 #include "models/gross_pitaevskii/problem.hpp"
 
 namespace orrery::gp {
@@ -140,10 +141,15 @@ Model declare_model() {
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = keys},
             .results = results(),
             .physical_units = false,
+            .variables = {{"ψ", {"psi", "psi1", "psi2"}},
+                          {"r", {"x", "y", "z", "dV"}},
+                          {"k", {"kx", "ky", "kz", "k2"}},
+                          {"t", {"t", "ts"}}},
             .gpu_min_size = 65536,
             .size_unit = "values",
             .selftest_folder = "models/gross_pitaevskii/selftest/",
-            .prepare = make_problem};
+            .prepare = make_problem,
+            .present = present};
 }
 
 }  // namespace orrery::gp

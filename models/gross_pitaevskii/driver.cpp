@@ -128,12 +128,27 @@ private:
 
     void show() {
         if (!sink_.is_watched()) return;
+        if (setup_.store.contains("vortices")) show_vortices();
         Array picture;
         picture.element = complex_element(target_.precision);
         picture.shape = setup_.box.shape();
         picture.shape.insert(picture.shape.begin(), setup_.components);
         picture.bytes = ensemble_->first_psi();
         sink_.picture(live_field, std::move(picture));
+    }
+
+    void show_vortices() {
+        const Stage& stage = setup_.stages[cursor_.stage];
+        const double elapsed = stage.kind == Kind::real ? static_cast<double>(cursor_.steps) * stage.step : 0;
+        ensemble_->inspect([&](const Batch& batch) {
+            if (batch.first > 0) return;
+            Reduction peaks;
+            const auto found =
+                peaks.maximum("", dots(setup_.psi(), setup_.psi())).run(ensemble_->grid(), {ensemble_->psi()});
+            const auto vortices = find_vortices(setup_, target_, ensemble_->grid(), ensemble_->psi(), found.all(0, ""),
+                                                {stage.start_time + elapsed, elapsed});
+            sink_.picture(live_vortices, {{vortices.size(), 5}, table_of(vortices, 0)});
+        });
     }
 
     std::unique_ptr<Stepper> enter(const Stage& stage, const Checkpoint* resume) {

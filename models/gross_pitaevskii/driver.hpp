@@ -6,8 +6,8 @@
 
 namespace orrery::gp {
 
-/// The name of the live picture: ψ of the first trajectory, (C, grid).
-constexpr const char* live_field = "live_field";
+/// The live pictures, of the first trajectory: ψ, (C, grid), and the table `vortices` with 0 for the row.
+constexpr const char *live_field = "live_field", *live_vortices = "live_vortices";
 
 /// Runs the stages; see Problem::solve.
 bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);

@@ -25,28 +25,13 @@ FrameWriter::FrameWriter(const Setup& setup, const Target& target, Ensemble& ens
       parts_(ensemble.grid().compile(setup.psi())),
       densities_(ensemble.grid().compile(dots(setup.psi(), setup.psi()))) {}
 
-std::vector<std::uint32_t> FrameWriter::spectrum_places() const {
-    const Box& box = setup_.box;
-    std::vector<std::uint32_t> places{0};
-    for (std::size_t axis = 0; axis < box.axes(); ++axis) {
-        const auto along = ensemble_.grid().place_of_mode(axis);
-        std::vector<std::uint32_t> wider;
-        for (std::size_t index = 0; index < box.points[axis]; ++index) {
-            const auto offset = static_cast<std::uint32_t>(along[box.mode_of(axis, index)] * places.size());
-            for (const std::uint32_t place : places) wider.push_back(offset + place);
-        }
-        places = std::move(wider);
-    }
-    return places;
-}
-
 void FrameWriter::begin(std::size_t frame) {
     frame_ = frame;
     std::vector<std::uint32_t> line(setup_.box.points[0]);
     std::iota(line.begin(), line.end(), static_cast<std::uint32_t>(middle_line(setup_.box)));
     if (stores("g1") || stores("g2")) in_space_.emplace(setup_.components, line);
     if (stores("g2_momentum")) {
-        const auto places = spectrum_places();
+        const auto places = spectrum_places(setup_.box, ensemble_.grid());
         for (std::uint32_t& point : line) point = places[point];
         in_k_.emplace(setup_.components, line);
     }
@@ -114,7 +99,7 @@ void FrameWriter::finish() {
         write("column_density", mean_of("column_density", box.spacing(2), vacuum * box.lengths[2]));
     if (stores("momentum_density")) {
         const auto by_place = mean_of("momentum_density", k_scale, k_vacuum);
-        const auto places = spectrum_places();
+        const auto places = spectrum_places(setup_.box, ensemble_.grid());
         std::vector<double> ascending(by_place.size());
         for (std::size_t j = 0; j < ascending.size(); ++j) ascending[j] = by_place[j - j % points + places[j % points]];
         write("momentum_density", ascending);

@@ -24,9 +24,6 @@ private:
     /// The sum over trajectories as `scale` times their mean, less `vacuum`.
     std::vector<double> mean_of(const std::string& name, double scale, double vacuum);
 
-    /// For each point of the stored, ascending k axes, its place in a transformed field.
-    [[nodiscard]] std::vector<std::uint32_t> spectrum_places() const;
-
     const Setup& setup_;
     const Target& target_;
     Ensemble& ensemble_;

@@ -27,6 +27,20 @@ double momentum_density_scale(const Box& box) {
     return std::pow(box.volume_element(), 2) / std::pow(2 * std::numbers::pi, static_cast<double>(box.axes()));
 }
 
+std::vector<std::uint32_t> spectrum_places(const Box& box, const Grid& grid) {
+    std::vector<std::uint32_t> places{0};
+    for (std::size_t axis = 0; axis < box.axes(); ++axis) {
+        const auto along = grid.place_of_mode(axis);
+        std::vector<std::uint32_t> wider;
+        for (std::size_t index = 0; index < box.points[axis]; ++index) {
+            const auto offset = static_cast<std::uint32_t>(along[box.mode_of(axis, index)] * places.size());
+            for (const std::uint32_t place : places) wider.push_back(offset + place);
+        }
+        places = std::move(wider);
+    }
+    return places;
+}
+
 Meter::Meter(const Setup& setup, const Stage& stage, Grid& grid)
     : setup_(setup),
       grid_(grid),

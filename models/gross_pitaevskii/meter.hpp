@@ -40,4 +40,7 @@ private:
 /// |φ|² over the squared modulus of the unnormalised transform.
 double momentum_density_scale(const Box& box);
 
+/// For each point of the ascending k axes, where a transformed field holds it.
+std::vector<std::uint32_t> spectrum_places(const Box& box, const Grid& grid);
+
 }  // namespace orrery::gp

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "models/gross_pitaevskii/setup.hpp"
-#include "models/sink.hpp"
-#include "models/view.hpp"
+#include "models/presentation.hpp"
 
 namespace orrery::gp {
 
 std::vector<Dataset> datasets_of(const Setup& setup, Precision precision);
-std::vector<View> views_of(const Setup& setup);
+Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
 }  // namespace orrery::gp

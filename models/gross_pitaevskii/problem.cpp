@@ -40,7 +40,6 @@ public:
     [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
         return datasets_of(setup_, precision);
     }
-    [[nodiscard]] std::vector<View> views() const override { return views_of(setup_); }
 
     bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
         return drive(setup_, target, sink, resume);

@@ -102,12 +102,8 @@ void Recorder::write_observables(const std::vector<Reading>& readings, std::size
 
 void Recorder::write_vortices(const std::vector<Vortex>& vortices, Ledger& ledger) {
     std::vector<std::int64_t> counts(2 * setup_.components);
-    std::vector<double> table;
-    for (const auto& [component, x, y, charge] : vortices) {
-        ++counts[2 * component + (charge > 0 ? 0 : 1)];
-        table.insert(table.end(), {static_cast<double>(ledger.rows), static_cast<double>(component), x, y,
-                                   static_cast<double>(charge)});
-    }
+    for (const Vortex& vortex : vortices) ++counts[2 * vortex.component + (vortex.charge > 0 ? 0 : 1)];
+    const auto table = table_of(vortices, ledger.rows);
     sink_.write("vortices", 5 * ledger.vortices, std::as_bytes(std::span(table)));
     sink_.commit("vortices", ledger.vortices += vortices.size());
     sink_.append("vortex_count", ledger.rows, counts);

@@ -123,4 +123,12 @@ std::vector<Vortex> find_vortices(const Setup& setup, const Target& target, Grid
     return vortices;
 }
 
+std::vector<double> table_of(const std::vector<Vortex>& vortices, std::size_t row) {
+    std::vector<double> table;
+    for (const auto& [component, x, y, charge] : vortices)
+        table.insert(table.end(),
+                     {static_cast<double>(row), static_cast<double>(component), x, y, static_cast<double>(charge)});
+    return table;
+}
+
 }  // namespace orrery::gp

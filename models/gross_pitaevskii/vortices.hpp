@@ -15,4 +15,7 @@ struct Vortex {
 std::vector<Vortex> find_vortices(const Setup& setup, const Target& target, Grid& grid, const Field& psi,
                                   std::span<const double> peak_densities, const Instant& instant);
 
+/// Row, component, x, y and charge of each.
+std::vector<double> table_of(const std::vector<Vortex>& vortices, std::size_t row);
+
 }  // namespace orrery::gp

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "app/project/changes.hpp"
 #include "app/project/examples.hpp"
 #include "app/results/result_file.hpp"
 #include "compute/base/text.hpp"

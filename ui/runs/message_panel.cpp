@@ -18,6 +18,7 @@ QString brief(const InputError& error) {
 
 MessagePanel::MessagePanel() : problems_(new QListWidget), log_(new QPlainTextEdit) {
     setDocumentMode(true);
+    setMinimumHeight(4 * fontMetrics().height());
     addTab(problems_, "Problems");
     addTab(log_, "Log");
     problems_->setObjectName("problems");
@@ -28,6 +29,7 @@ MessagePanel::MessagePanel() : problems_(new QListWidget), log_(new QPlainTextEd
     problems_->setFrameShape(QFrame::NoFrame);
     log_->setAccessibleName("Log");
     log_->setReadOnly(true);
+    log_->setTabChangesFocus(true);
     log_->setMaximumBlockCount(10000);
     log_->setFrameShape(QFrame::NoFrame);
     connect(problems_, &QListWidget::itemActivated, this, &MessagePanel::error_chosen);
@@ -41,6 +43,7 @@ void MessagePanel::show_verdict(const Verdict& verdict) {
 }
 
 void MessagePanel::forget_run() {
+    if (of_run_.empty()) return;
     of_run_.clear();
     list_problems();
 }

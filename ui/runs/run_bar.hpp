@@ -5,30 +5,27 @@
 #include <QToolBar>
 
 #include "ui/devices/device_picker.hpp"
-#include "ui/runs/runner.hpp"
-#include "ui/setup/document.hpp"
+#include "ui/workspace.hpp"
 
 namespace orrery::ui {
 
-/// Run and Stop, the device and the precision, and the progress of the run.
+/// Run, Pause, Stop and Live, the device and the precision, and the progress of the run.
 class RunBar : public QToolBar {
 public:
-    RunBar(Document& document, Runner& runner);
+    explicit RunBar(Workspace& workspace);
 
-    [[nodiscard]] QAction* run_action() const { return run_; }
-    [[nodiscard]] QAction* stop_action() const { return stop_; }
-    [[nodiscard]] DevicePicker* device_picker() const { return device_; }
-
-    /// The document as it would run now.
-    [[nodiscard]] Draft draft() const { return {document_.text(), document_.path(), device_->overrides()}; }
+    /// For the Run menu.
+    [[nodiscard]] QList<QAction*> commands() const { return {run_, pause_, stop_, stop_all_, live_}; }
+    [[nodiscard]] DevicePicker& device_picker() const { return *device_; }
 
 private:
-    void show_running(bool running);
+    void add_commands();
+    void show_queue();
     void show_progress(const Progress& progress);
-    void show_outcome(const RunOutcome& outcome);
+    void show_outcome(const Job& job, const RunOutcome& outcome);
 
-    Document& document_;
-    QAction *run_, *stop_, *bar_slot_;
+    Workspace& workspace_;
+    QAction *run_ = nullptr, *pause_ = nullptr, *stop_ = nullptr, *stop_all_ = nullptr, *live_ = nullptr, *bar_slot_;
     DevicePicker* device_;
     QProgressBar* bar_;
     QLabel* status_;

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <utility>
-
+#include "app/project/changes.hpp"
 #include "app/run/plan.hpp"
 #include "app/run/run.hpp"
 #include "compute/base/text.hpp"
@@ -11,56 +10,75 @@
 namespace orrery::ui {
 namespace {
 
+struct Preview : MemoryResult {
+    Pictures pictures;
+
+    [[nodiscard]] bool shows_pictures() const override { return true; }
+    void picture(const std::string& name, const std::shared_ptr<const Array>& values) override {
+        pictures[name] = values;
+    }
+};
+
 /// A run that is told to stop before it starts shows its initial state. A large one would hold up the next check.
-std::shared_ptr<LiveResult> preview_of(Project project, const Demand& demand) {
+std::shared_ptr<const Result> preview_of(Project project, const Plan& plan) {
     constexpr double most_bytes = 5e8;
-    auto preview = std::make_shared<LiveResult>(project.problem->views());
+    const auto kept = std::make_shared<Preview>();
     const std::atomic<bool> stop = true;
     project.compute.backend = "cpu";
-    if (demand.cpu_bytes <= most_bytes) run_project(project, {.stop = &stop}, {preview.get()});
-    return preview;
+    project.compute.device.reset();
+    if (plan.demand.cpu_bytes <= most_bytes) run_project(project, {.stop = &stop}, {kept.get()});
+    return std::make_shared<const Result>(std::make_shared<const Catalogue>(project.text, plan.datasets, project.path),
+                                          kept, kept->pictures);
 }
 
-Verdict judge(const Draft& draft) {
+Verdict judge(const Draft& draft, const Verdict& before) {
+    Verdict verdict;
     try {
         const Project project(draft.text, draft.path, draft.overrides);
+        verdict.recipe = {settings_of(project.tree)};
+        for (const InputFile& input : project.inputs) verdict.recipe->input_hashes.push_back(input.sha256);
         const Plan plan(project);
-        return {.warnings = plan.remarks.warnings,
-                .summary = fmt::format("{} of memory, {} of results\nRuns on {}", format_bytes(plan.memory_bytes()),
-                                       format_bytes(plan.result_bytes), plan.where_and_why()),
-                .preview = preview_of(project, plan.demand)};
+        verdict.warnings = plan.remarks.warnings;
+        verdict.summary = fmt::format("{} of memory, {} of results\nRuns on {}", format_bytes(plan.memory_bytes()),
+                                      format_bytes(plan.result_bytes), plan.where_and_why());
+        verdict.preview =
+            before.recipe && before.recipe->is_same_as(*verdict.recipe) ? before.preview : preview_of(project, plan);
     } catch (const InputError& error) {
-        return {error};
+        verdict.error = error;
+    } catch (const BackendError& error) {
+        verdict.error.emplace(error.what(), "Choose another device in the toolbar.", Place{.key = "compute.backend"});
+        verdict.lacks_device = true;
     } catch (const std::exception& error) {
-        return {InputError(error.what(), "Choose another device in the toolbar.", {.key = "compute.backend"})};
+        verdict.error.emplace(error.what(), "Try a smaller problem, or another device.");
     }
+    return verdict;
 }
 
 }  // namespace
 
+bool Recipe::is_same_as(const Recipe& other) const {
+    return differences(settings, other.settings).empty() &&
+           std::ranges::is_permutation(input_hashes, other.input_hashes);
+}
+
 Checker::Checker() {
     delay_.setSingleShot(true);
-    delay_.setInterval(150);
     connect(&delay_, &QTimer::timeout, this, &Checker::start);
 }
 
-void Checker::check(Draft draft) {
+void Checker::check(Draft draft, bool at_once) {
     waiting_ = std::move(draft);
-    delay_.start();
+    background_.cancel();
+    delay_.start(at_once ? 0 : 150);
 }
 
 void Checker::start() {
-    if (busy_ || !waiting_) return;
-    busy_ = true;
-    worker_ = std::jthread([this, draft = *waiting_] {
-        const auto deliver = [this, verdict = judge(draft)] {
-            busy_ = false;
-            if (!waiting_) Q_EMIT checked(verdict);
-            start();
+    background_.run([this, draft = waiting_, before = last_with_preview_] {
+        return [this, verdict = judge(draft, before)] {
+            if (verdict.preview) last_with_preview_ = verdict;
+            Q_EMIT checked(verdict);
         };
-        QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
     });
-    waiting_.reset();
 }
 
 }  // namespace orrery::ui

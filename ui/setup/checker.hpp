@@ -1,11 +1,10 @@
 #pragma once
 
-#include <QObject>
 #include <QTimer>
-#include <thread>
 
 #include "app/project/project.hpp"
-#include "ui/runs/live_result.hpp"
+#include "app/views/result.hpp"
+#include "ui/background.hpp"
 
 namespace orrery::ui {
 
@@ -16,11 +15,22 @@ struct Draft {
     std::vector<Override> overrides;
 };
 
+/// What decides a run's numbers.
+struct Recipe {
+    Value settings;
+    std::vector<std::string> input_hashes;
+
+    [[nodiscard]] bool is_same_as(const Recipe& other) const;
+};
+
 struct Verdict {
     std::optional<InputError> error;
+    bool lacks_device = false;  ///< That is the error.
     std::vector<std::string> warnings;
-    std::string summary;                  ///< Size, memory and device.
-    std::shared_ptr<LiveResult> preview;  ///< The state before the first step.
+    std::string summary;  ///< Size, memory and device.
+
+    std::optional<Recipe> recipe;
+    std::shared_ptr<const Result> preview;  ///< The state before the first step.
 };
 
 /// Checks drafts off the window's thread, shortly after the last edit. Only the newest draft gets a verdict.
@@ -30,7 +40,8 @@ class Checker : public QObject {
 public:
     Checker();
 
-    void check(Draft draft);
+    void check(Draft draft, bool at_once = false);
+    [[nodiscard]] bool is_checking() const { return delay_.isActive() || background_.is_busy(); }
 
 Q_SIGNALS:
     void checked(const Verdict& verdict);
@@ -38,10 +49,10 @@ Q_SIGNALS:
 private:
     void start();
 
-    std::optional<Draft> waiting_;
-    bool busy_ = false;
+    Draft waiting_;
+    Verdict last_with_preview_;
     QTimer delay_;
-    std::jthread worker_;
+    Background background_;
 };
 
 }  // namespace orrery::ui

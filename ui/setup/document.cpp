@@ -1,6 +1,10 @@
 #include "ui/setup/document.hpp"
 
+#include <QDir>
 #include <QStandardPaths>
+#include <utility>
+
+#include "app/project/file_references.hpp"
 
 #include "compute/base/error.hpp"
 #include "compute/base/stopwatch.hpp"
@@ -33,11 +37,18 @@ private:
     Stopwatch since_edit_;
 };
 
-void Document::reset(const std::string& text, const std::filesystem::path& path, const std::string& name) {
-    untitled_ = path.empty();
-    const std::filesystem::path data_folder =
-        QStandardPaths::writableLocation(QStandardPaths::AppDataLocation).toStdString();
-    path_ = untitled_ ? data_folder / (name + ".orrery") : std::filesystem::absolute(path);
+std::filesystem::path data_folder() {
+    return QStandardPaths::writableLocation(QStandardPaths::AppDataLocation).toStdString();
+}
+
+std::filesystem::path Document::folder_for_files() const {
+    return path_.parent_path() == data_folder() ? QDir::current().filesystemPath() : path_.parent_path();
+}
+
+void Document::reset(const std::string& text, const std::filesystem::path& path, bool untitled) {
+    untitled_ = untitled;
+    path_ = path;
+    saved_text_ = text;
     history_.clear();
     tree_ = {};
     take(text);
@@ -63,7 +74,8 @@ void Document::try_edit(const std::function<std::string()>& edited, const std::s
     try {
         edit(edited(), source);
     } catch (const InputError& error) {
-        Q_EMIT refused(error.what());
+        Q_EMIT refused(parses_ ? error.what()
+                               : "This edit needs a project whose text can be read. Mend the text first.");
     }
 }
 
@@ -81,17 +93,23 @@ void Document::set(const KeyPath& path, const std::string& value) {
     try_edit(edited, removes_table ? "" : joined(path, "."));
 }
 
-void Document::append_table(const KeyPath& path) {
-    try_edit([&] { return with_table_appended(text_, path); }, "");
+void Document::save(const std::filesystem::path& path) {
+    const std::string text = parses_ ? moved_project(text_, path_.parent_path(), path.parent_path()) : text_;
+    write_file_atomically(path, {text});
+    const auto from = std::exchange(path_, path);
+    const bool was_untitled = std::exchange(untitled_, false);
+    notice_file(text, true);
+    if (from != path || was_untitled) Q_EMIT moved(from, was_untitled);
 }
 
-void Document::save(const std::filesystem::path& path) {
-    write_file_atomically(path, {text_});
-    const bool moved = path_ != std::filesystem::absolute(path);
-    path_ = std::filesystem::absolute(path);
-    untitled_ = false;
-    history_.setClean();
-    if (moved) Q_EMIT changed();  // Data paths count from the new folder.
+void Document::notice_file(const std::string& text, bool take) {
+    saved_text_ = text;
+    if (take) edit(text);
+    if (text == text_) {
+        history_.setClean();
+    } else {
+        history_.resetClean();
+    }
 }
 
 }  // namespace orrery::ui

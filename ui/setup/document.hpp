@@ -8,13 +8,16 @@
 
 namespace orrery::ui {
 
+/// Orrery's own, among the user's data. An example keeps its runs there until it is saved.
+std::filesystem::path data_folder();
+
 /// The open project. Its text is the one truth: the form and the text tab both edit that, through one undo history.
 class Document : public QObject {
     Q_OBJECT
 
 public:
-    /// Without a path it is untitled, and `name` stands in.
-    void reset(const std::string& text, const std::filesystem::path& path, const std::string& name = "untitled");
+    /// An untitled project has no file yet. Its data paths and its runs count from `path` all the same.
+    void reset(const std::string& text, const std::filesystem::path& path, bool untitled = true);
 
     [[nodiscard]] const std::string& text() const { return text_; }
 
@@ -24,8 +27,11 @@ public:
 
     [[nodiscard]] bool is_untitled() const { return untitled_; }
 
-    /// An untitled project has a place in the user's data folder, for its runs.
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+    /// Where a file dialog starts.
+    [[nodiscard]] std::filesystem::path folder_for_files() const;
+
     QUndoStack& history() { return history_; }
 
     /// Consecutive edits with the same, non-empty `source` are one step of the history.
@@ -33,22 +39,30 @@ public:
 
     /// `value` is TOML; an empty one removes the key.
     void set(const KeyPath& path, const std::string& value);
-    void append_table(const KeyPath& path);
 
-    /// Throws std::system_error.
+    /// If `edited` throws InputError, the edit is refused.
+    void try_edit(const std::function<std::string()>& edited, const std::string& source = "");
+
+    /// In another folder its data paths are rewritten to reach the same files. Throws std::system_error.
     void save(const std::filesystem::path& path);
+
+    /// What the file held when it was last read or written.
+    [[nodiscard]] const std::string& saved_text() const { return saved_text_; }
+
+    /// The file now holds this. With `take`, so does the project, which can be undone.
+    void notice_file(const std::string& text, bool take);
 
 Q_SIGNALS:
     void changed();
     void replaced();
+    void moved(const std::filesystem::path& from, bool was_untitled);
     void refused(const QString& message);
 
 private:
     class Edit;
     void take(const std::string& text);
-    void try_edit(const std::function<std::string()>& edited, const std::string& source);
 
-    std::string text_;
+    std::string text_, saved_text_;
     Value tree_;
     bool parses_ = false, untitled_ = true;
     std::filesystem::path path_;

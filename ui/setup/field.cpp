@@ -1,16 +1,22 @@
 #include "ui/setup/field.hpp"
 
+#include <QApplication>
 #include <QCheckBox>
 #include <QComboBox>
-
+#include <QFileDialog>
+#include <QHBoxLayout>
 #include <QLineEdit>
 #include <QMenu>
-#include <QVBoxLayout>
+#include <QMimeData>
+#include <QPlainTextEdit>
 #include <QWheelEvent>
 
+#include "app/project/file_references.hpp"
 #include "compute/base/text.hpp"
+#include "ui/icons.hpp"
+#include "ui/setup/completion.hpp"
+#include "ui/setup/matrix_dialog.hpp"
 #include "ui/setup/typed_value.hpp"
-#include "ui/strings.hpp"
 
 namespace orrery::ui {
 namespace {
@@ -19,11 +25,8 @@ namespace {
 class ChoiceBox : public QComboBox {
 protected:
     void wheelEvent(QWheelEvent* event) override {
-        if (hasFocus()) {
-            QComboBox::wheelEvent(event);
-        } else {
-            event->ignore();
-        }
+        event->ignore();
+        if (hasFocus()) QComboBox::wheelEvent(event);
     }
 };
 
@@ -31,44 +34,75 @@ QString placeholder_for(const Key& key) {
     return qt(key.fallback.is_absent() ? describe_default(key) : to_typed(key.fallback));
 }
 
+bool takes_file(const Key& key) {
+    return key.type == Key::Type::data || key.or_data;
+}
+
 }  // namespace
 
-Field::Field(Document& document, const Key& key, KeyPath path)
-    : document_(document), key_(key), path_(std::move(path)), error_(plain_label()) {
-    if (key.type == Key::Type::choice) {
-        editor_ = key.form == Key::Form::one ? make_choice() : make_choices();
+Field::Field(Document& document, const Key& key, KeyPath path, const std::function<QStringList()>& names)
+    : document_(document),
+      key_(key),
+      path_(std::move(path)),
+      error_(plain_label()),
+      reset_(new QAction(icon(Icon::reset), "Reset to the default", this)) {
+    if (key.type == Key::Type::choice && key.form == Key::Form::one) {
+        editor_ = make_choice();
+    } else if (key.type == Key::Type::boolean) {
+        editor_ = make_tick_box();
+    } else if (key.paragraphs) {
+        editor_ = make_paragraphs();
     } else {
-        editor_ = key.type == Key::Type::boolean ? make_tick_box() : make_line();
+        QLineEdit* line = make_line();
+        add_line_tools(*line);
+        if (names && (key.type == Key::Type::formula || !key.variables.empty())) complete_names(*line, names);
+        editor_ = line;
     }
     editor_->setObjectName(qt(joined(path_, ".")));
     editor_->setAccessibleName(qt(key.form == Key::Form::named ? path_.back() : key.label));
     editor_->setToolTip(as_rich_text(qt(key.help + "\n\n" + joined(path_, ".") + ": " + describe_type(key))));
+    editor_->setAcceptDrops(false);
+    setAcceptDrops(takes_file(key));
     setFocusProxy(editor_);
+    connect(reset_, &QAction::triggered, this, [this] { document_.set(path_, ""); });
 
     error_->setParent(this);
     error_->setWordWrap(true);
     error_->hide();
-    QPalette colours = error_->palette();
-    colours.setColor(QPalette::WindowText, error_colour(palette()));
+    QPalette colours;
+    colours.setColor(QPalette::WindowText, error_colour());
     error_->setPalette(colours);
 
-    auto* layout = new QVBoxLayout(this);
+    auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addWidget(editor_);
+    layout->addWidget(editor_, 1);
+    if (!key.unit.empty()) layout->addWidget(quiet_label(qt(key.unit)));
     refresh();
 }
 
+Value Field::value() const {
+    const Value* found = document_.tree().find(path_);
+    return found != nullptr ? *found : Value();
+}
+
 void Field::refresh() {
-    const Value* value = document_.tree().find(path_);
-    show_(value != nullptr ? *value : Value());
+    show_(value());
+    show_tools();
+}
+
+void Field::show_tools() {
+    const bool can_reset = !value().is_absent() && !key_.required && key_.form != Key::Form::named;
+    reset_->setEnabled(can_reset);
+    for (QAction* tool : tools_) tool->setVisible(window()->focusWidget() == editor_ && (tool != reset_ || can_reset));
 }
 
 void Field::show_error(const QString& message) {
     error_->setText(message);
     error_->setVisible(!message.isEmpty());
+    editor_->setAccessibleDescription(message);
 }
 
-QWidget* Field::make_line() {
+QLineEdit* Field::make_line() {
     auto* line = new QLineEdit;
     line->setMaxLength(std::numeric_limits<int>::max());
     if (key_.form != Key::Form::named) line->setPlaceholderText(placeholder_for(key_));
@@ -91,8 +125,73 @@ QWidget* Field::make_line() {
     return line;
 }
 
+void Field::add_line_tools(QLineEdit& line) {
+    const auto add = [&](Icon which, const QString& meaning, const auto& action) {
+        tools_.append(new QAction(icon(which), meaning, this));
+        tools_.back()->setShortcut(Qt::ALT | Qt::Key_Down);
+        tools_.back()->setShortcutContext(Qt::WidgetShortcut);
+        tools_.back()->setToolTip(meaning + " (Alt+Down)");
+        connect(tools_.back(), &QAction::triggered, this, action);
+    };
+    if (key_.type == Key::Type::choice) add(Icon::down, "Choose from the list", [this, &line] { offer_choices(line); });
+    if (key_.form == Key::Form::matrix) {
+        add(Icon::grid, "Edit as a table", [this] {
+            auto* dialog = new MatrixDialog(key_, value(), window());
+            connect(dialog, &QDialog::accepted, &document_,
+                    [dialog, &document = document_, path = path_] { document.set(path, dialog->as_toml()); });
+            dialog->open();
+        });
+    } else if (takes_file(key_)) {
+        add(Icon::folder, "Choose a data file", [this] {
+            auto* dialog = new QFileDialog(window(), "Choose a data file", qt(document_.folder_for_files().string()));
+            dialog->setAttribute(Qt::WA_DeleteOnClose);
+            dialog->setFileMode(QFileDialog::ExistingFile);
+            connect(dialog, &QFileDialog::fileSelected, this, &Field::take_file);
+            dialog->open();
+        });
+    }
+    tools_.append(reset_);
+    for (QAction* tool : tools_) line.addAction(tool, QLineEdit::TrailingPosition);
+    connect(qApp, &QApplication::focusChanged, this, [this](QWidget* old, QWidget* now) {
+        if (old == editor_ || now == editor_) show_tools();
+    });
+}
+
+void Field::offer_choices(QLineEdit& line) {
+    QStringList chosen = line.text().remove(' ').split(',', Qt::SkipEmptyParts);
+    chosen.removeAll("[]");
+    auto* menu = new QMenu(&line);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (const std::string& choice : key_.choices) {
+        QAction* item = menu->addAction(qt(choice), this, [this, chosen, name = qt(choice)](bool ticked) mutable {
+            chosen.removeAll(name);
+            if (ticked) chosen.append(name);
+            document_.set(path_, from_typed(key_, "[" + chosen.join(',').toStdString() + "]"));
+        });
+        item->setCheckable(true);
+        item->setChecked(chosen.contains(qt(choice)));
+    }
+    menu->popup(line.mapToGlobal(line.rect().bottomLeft()));
+}
+
+QWidget* Field::make_paragraphs() {
+    auto* box = new QPlainTextEdit;
+    box->setTabChangesFocus(true);
+    box->setUndoRedoEnabled(false);
+    box->setFixedHeight(3 * fontMetrics().lineSpacing() + 12);
+    connect(box, &QPlainTextEdit::textChanged, this,
+            [this, box] { document_.set(path_, from_typed(key_, box->toPlainText().toStdString())); });
+    show_ = [box](const Value& value) {
+        const QSignalBlocker quiet(box);
+        if (box->toPlainText().trimmed() != qt(to_typed(value)).trimmed()) box->setPlainText(qt(to_typed(value)));
+    };
+    return box;
+}
+
 QWidget* Field::make_tick_box() {
     auto* box = new QCheckBox;
+    box->addAction(reset_);
+    box->setContextMenuPolicy(Qt::ActionsContextMenu);
     connect(box, &QCheckBox::clicked, this, [this](bool ticked) { document_.set(path_, ticked ? "true" : "false"); });
     show_ = [this, box](const Value& value) {
         box->setChecked(to_toml(value.is_absent() ? key_.fallback : value) == "true");
@@ -102,6 +201,8 @@ QWidget* Field::make_tick_box() {
 
 QWidget* Field::make_choice() {
     auto* box = new ChoiceBox;
+    box->addAction(reset_);
+    box->setContextMenuPolicy(Qt::ActionsContextMenu);
     box->setFocusPolicy(Qt::StrongFocus);
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     if (key_.fallback.is_absent()) box->addItem(placeholder_for(key_), "");
@@ -114,29 +215,22 @@ QWidget* Field::make_choice() {
     return box;
 }
 
-/// A line to type them in, with a menu to tick them from.
-QWidget* Field::make_choices() {
-    auto* line = static_cast<QLineEdit*>(make_line());
-    QAction* pick =
-        line->addAction(style()->standardIcon(QStyle::SP_TitleBarUnshadeButton), QLineEdit::TrailingPosition);
-    pick->setToolTip("Choose from the list");
-    connect(pick, &QAction::triggered, this, [this, line] {
-        QStringList chosen = line->text().remove(' ').split(',', Qt::SkipEmptyParts);
-        chosen.removeAll("[]");
-        auto* menu = new QMenu(line);
-        menu->setAttribute(Qt::WA_DeleteOnClose);
-        for (const std::string& choice : key_.choices) {
-            QAction* item = menu->addAction(qt(choice), this, [this, chosen, name = qt(choice)](bool ticked) mutable {
-                chosen.removeAll(name);
-                if (ticked) chosen.append(name);
-                document_.set(path_, from_typed(key_, "[" + chosen.join(',').toStdString() + "]"));
-            });
-            item->setCheckable(true);
-            item->setChecked(chosen.contains(qt(choice)));
-        }
-        menu->popup(line->mapToGlobal(line->rect().bottomLeft()));
-    });
-    return line;
+// A table that already names a file keeps its other keys.
+void Field::take_file(const QString& file) {
+    const std::string named = path_as_toml(file.toStdString(), document_.path().parent_path());
+    if (value().find("file") != nullptr) {
+        document_.set(below(path_, "file"), named);
+    } else {
+        document_.set(path_, key_.or_data ? "{ file = " + named + " }" : named);
+    }
+}
+
+void Field::dragEnterEvent(QDragEnterEvent* event) {
+    if (event->mimeData()->urls().value(0).isLocalFile()) event->acceptProposedAction();
+}
+
+void Field::dropEvent(QDropEvent* event) {
+    take_file(event->mimeData()->urls().value(0).toLocalFile());
 }
 
 }  // namespace orrery::ui

@@ -6,17 +6,19 @@
 #include "models/key.hpp"
 #include "ui/setup/document.hpp"
 
+class QLineEdit;
+
 namespace orrery::ui {
 
 /// The editor for one key, made from its declaration, with a label for its errors that the form places.
 /// The editor's object name is the key's dotted path.
 class Field : public QWidget {
 public:
-    Field(Document& document, const Key& key, KeyPath path);
+    /// `names` are those that a formula here may use.
+    Field(Document& document, const Key& key, KeyPath path, const std::function<QStringList()>& names = {});
 
     [[nodiscard]] const KeyPath& path() const { return path_; }
     [[nodiscard]] QWidget* editor() const { return editor_; }
-
     [[nodiscard]] QLabel* error_label() const { return error_; }
 
     /// Shows what the document says.
@@ -25,11 +27,20 @@ public:
     /// Empty for none.
     void show_error(const QString& message);
 
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
 private:
-    QWidget* make_line();
+    QLineEdit* make_line();
+    QWidget* make_paragraphs();
     QWidget* make_tick_box();
     QWidget* make_choice();
-    QWidget* make_choices();
+    void add_line_tools(QLineEdit& line);
+    void show_tools();
+    void offer_choices(QLineEdit& line);
+    void take_file(const QString& file);
+    [[nodiscard]] Value value() const;
 
     Document& document_;
     const Key& key_;
@@ -37,6 +48,8 @@ private:
     std::function<void(const Value&)> show_;
     QWidget* editor_;
     QLabel* error_;
+    QAction* reset_;
+    QList<QAction*> tools_;  ///< Inside a line, while it has the focus.
 };
 
 }  // namespace orrery::ui

@@ -1,122 +1,45 @@
 #include "ui/setup/form_panel.hpp"
 
 #include <QInputDialog>
-
 #include <QScrollBar>
 #include <QTimer>
-#include <QToolButton>
-#include <utility>
 
-#include "app/project/project.hpp"
 #include "compute/base/text.hpp"
-#include "ui/strings.hpp"
+#include "ui/icons.hpp"
+#include "ui/setup/parameter_slider.hpp"
 
 namespace orrery::ui {
 namespace {
 
-KeyPath below(KeyPath path, const std::string& name) {
-    path.push_back(name);
-    return path;
-}
-
-template <class Action>
-QToolButton* small_button(const QString& text, const QString& meaning, const Action& action) {
-    auto* button = new QToolButton;
-    button->setText(text);
-    button->setAutoRaise(true);
-    button->setToolTip(as_rich_text(meaning));
-    button->setAccessibleName(meaning);
-    QObject::connect(button, &QToolButton::clicked, button, action);
-    return button;
-}
-
-QHBoxLayout* side_by_side(QWidget* stretching, QWidget* button) {
-    auto* layout = new QHBoxLayout;
-    layout->setSpacing(2);
-    layout->addWidget(stretching, 1);
-    layout->addWidget(button, 0, Qt::AlignTop);
-    return layout;
-}
-
-template <class Widget>
-Widget* in_bold(Widget* widget) {
-    QFont font = widget->font();
-    font.setBold(true);
-    widget->setFont(font);
-    return widget;
-}
+using Kind = FormRow::Kind;
 
 }  // namespace
 
-FormPanel::FormPanel(Document& document) : document_(document) {
+FormPanel::FormPanel(Document& document, FormSubject subject) : document_(document), subject_(std::move(subject)) {
     setWidgetResizable(true);
     setFrameShape(QFrame::NoFrame);
+    setFocusPolicy(Qt::NoFocus);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    rebuild();
     connect(&document, &Document::changed, this, &FormPanel::refresh);
     connect(&document, &Document::replaced, this, [this] {
         opened_.clear();
-        showing_all_.clear();
+        filter_.showing_all.clear();
+        error_.reset();
         rebuild();
         verticalScrollBar()->setValue(0);
     });
 }
 
-void FormPanel::list_item(std::vector<Row>& rows, const Key& table, const KeyPath& path) const {
-    bool some_hidden = false;
-    for (const Key& key : table.members) {
-        bool applies = true;
-        if (const auto& [sibling, choices] = key.only_when; !sibling.empty()) {
-            const Value* chosen = document_.tree().find(below(path, sibling));
-            const auto* text = (chosen != nullptr ? *chosen : table.member(sibling).fallback).as<std::string>();
-            applies = text != nullptr && std::ranges::count(choices, lower_case(*text)) > 0;
-        }
-        const bool given = document_.tree().find(below(path, key.name)) != nullptr;
-        const bool being_edited =
-            focusWidget() != nullptr && focusWidget()->objectName() == qt(joined(below(path, key.name), "."));
-        const bool shown = given || being_edited || (applies && (!key.advanced || showing_all_.contains(path)));
-        if (shown) rows.push_back({Row::Kind::field, key.label, &key, below(path, key.name)});
-        some_hidden = some_hidden || (applies && !shown);
-    }
-    if (some_hidden) rows.push_back({Row::Kind::show_all, "More keys…", &table, path});
+void FormPanel::search(const QString& words) {
+    filter_.search = words.trimmed();
+    rebuild();
 }
 
-void FormPanel::list_table(std::vector<Row>& rows, const Key& table, const KeyPath& path) const {
-    std::string section;
-    for (const Key& key : table.members) {
-        const KeyPath own = below(path, key.name);
-        const bool is_items = key.type == Key::Type::table, is_entries = key.form == Key::Form::named;
-        const std::string wanted = is_items || is_entries ? key.label : (key.group.empty() ? table.label : key.group);
-        if (std::exchange(section, wanted) != wanted) rows.push_back({Row::Kind::section, wanted});
-        const Value* value = document_.tree().find(own);
-        if (is_entries) {
-            const auto* entries = value != nullptr ? value->as<Value::Table>() : nullptr;
-            for (const auto& entry : entries != nullptr ? *entries : Value::Table())
-                rows.push_back({Row::Kind::entry, entry.name, &key, below(own, entry.name)});
-            rows.push_back({Row::Kind::add_entry, "Add…", &key, own});
-        } else if (is_items) {
-            for (std::size_t k = 0; value != nullptr && value->find(std::to_string(k)) != nullptr; ++k) {
-                rows.push_back(
-                    {Row::Kind::item, key.name + " " + std::to_string(k), &key, below(own, std::to_string(k))});
-                list_item(rows, key, below(own, std::to_string(k)));
-            }
-            rows.push_back({Row::Kind::add_item, "Add a " + key.name, &key, own});
-        } else {
-            rows.push_back({Row::Kind::field, key.label, &key, own});
-        }
-    }
-}
-
-std::vector<FormPanel::Row> FormPanel::list_rows() const {
-    static const Key head{.members = {project_keys().member("title"), project_keys().member("parameters")}};
-    std::vector<Row> rows;
-    list_table(rows, head, {});
-    const Value* name = document_.tree().find("model");
-    for (const Model& model : all_models()) {
-        if (name != nullptr && lower_case(to_toml(*name)) == toml_string(model.name))
-            list_table(rows, model.setup, {"setup"});
-    }
-    list_table(rows, project_keys().member("compute"), {"compute"});
-    return rows;
+std::vector<FormRow> FormPanel::list_rows() {
+    const bool is_typing = focusWidget() != nullptr && focusWidget()->hasFocus();
+    filter_.being_edited = is_typing ? focusWidget()->objectName().toStdString() : "";
+    return rows_of(subject_.tables(document_.tree()), document_.tree(), filter_);
 }
 
 void FormPanel::refresh() {
@@ -126,41 +49,40 @@ void FormPanel::refresh() {
 }
 
 void FormPanel::rebuild() {
-    const QString focused =
-        focusWidget() != nullptr && focusWidget()->hasFocus() ? focusWidget()->objectName() : QString();
     const int scrolled = verticalScrollBar()->value();
     rows_ = list_rows();
     fields_.clear();
-    marked_ = nullptr;
 
     auto* page = new QWidget;
     auto* column = new QVBoxLayout(page);
-    column->setContentsMargins(4, 4, 8, 4);
-    column->setSpacing(2);
+    column->setContentsMargins(4, 2, 6, 4);
+    column->setSpacing(1);
     QFormLayout* form = nullptr;
     for (std::size_t k = 0; k < rows_.size(); ++k) {
-        if (rows_[k].kind == Row::Kind::section) {
+        if (rows_[k].kind == Kind::section) {
             form = add_section(*column, k);
         } else {
             add_row(*form, rows_[k]);
         }
     }
+    if (rows_.empty()) column->addWidget(quiet_label("No key matches."), 0, Qt::AlignCenter);
     column->addStretch();
     page->setEnabled(document_.parses());
+    show_error(error_);
 
     // Later: one of its buttons may be what called.
     if (QWidget* old = takeWidget()) old->deleteLater();
     setWidget(page);
     verticalScrollBar()->setValue(scrolled);
-    if (auto* again = focused.isEmpty() ? nullptr : page->findChild<QWidget*>(focused)) again->setFocus();
+    if (auto* again = filter_.being_edited.empty() ? nullptr : page->findChild<QWidget*>(qt(filter_.being_edited)))
+        again->setFocus();
 }
 
 QFormLayout* FormPanel::add_section(QLayout& column, std::size_t first_row) {
     const std::string title = rows_[first_row].label;
     bool has_values = false;
-    for (std::size_t k = first_row + 1; k < rows_.size() && rows_[k].kind != Row::Kind::section; ++k) {
+    for (std::size_t k = first_row + 1; k < rows_.size() && rows_[k].kind != Kind::section; ++k)
         has_values = has_values || document_.tree().find(rows_[k].path) != nullptr;
-    }
     auto* header = in_bold(new QToolButton);
     auto* body = new QWidget;
     column.addWidget(header);
@@ -169,66 +91,111 @@ QFormLayout* FormPanel::add_section(QLayout& column, std::size_t first_row) {
     header->setAutoRaise(true);
     header->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     header->setIconSize({10, 10});
-    const auto set_open = [this, header, body, title](bool open) {
-        opened_[title] = open;
+    const auto set_open = [header, body](bool open) {
         body->setVisible(open);
         header->setArrowType(open ? Qt::DownArrow : Qt::RightArrow);
     };
-    connect(header, &QToolButton::clicked, this, [body, set_open] { set_open(body->isHidden()); });
-    set_open(opened_.contains(title) ? opened_[title] : has_values);
+    connect(header, &QToolButton::clicked, this,
+            [this, title, body, set_open] { set_open(opened_[title] = body->isHidden()); });
+    set_open(!filter_.search.isEmpty() || opened_.try_emplace(title, has_values).first->second);
 
     auto* form = new QFormLayout(body);
-    form->setContentsMargins(16, 0, 0, 6);
+    form->setContentsMargins(14, 0, 0, 6);
     form->setVerticalSpacing(3);
     return form;
 }
 
-void FormPanel::add_row(QFormLayout& form, const Row& row) {
-    const QString label = qt(row.label);
-    const auto remove_button = [&] {
-        return small_button("×", "Remove " + label, [this, path = row.path] { document_.set(path, ""); });
+void FormPanel::add_row(QFormLayout& form, const FormRow& row) {
+    const auto add_button = [&](const auto& action) {
+        auto* button = new QToolButton;
+        button->setText(qt(row.label));
+        button->setAutoRaise(true);
+        button->setToolTip(as_rich_text(qt(row.key->help)));
+        button->setObjectName(qt("more " + joined(row.path, ".")));
+        connect(button, &QToolButton::clicked, this, action);
+        form.addRow(button);
     };
-    const auto add_button = [&](const auto& action) { form.addRow(small_button(label, qt(row.key->help), action)); };
     switch (row.kind) {
-    case Row::Kind::item:
-        form.addRow(side_by_side(in_bold(plain_label(label.left(1).toUpper() + label.mid(1))), remove_button()));
-        return;
-    case Row::Kind::add_entry: add_button([this, path = row.path] { add_entry(path); }); return;
-    case Row::Kind::add_item: add_button([this, path = row.path] { document_.append_table(path); }); return;
-    case Row::Kind::show_all:
+    case Kind::item: add_item_header(form, row); break;
+    case Kind::add_entry: add_button([this, path = row.path] { add_entry(path); }); break;
+    case Kind::add_item:
         add_button([this, path = row.path] {
-            showing_all_.insert(path);
+            document_.try_edit([&] { return with_table_appended(document_.text(), path); });
+        });
+        break;
+    case Kind::show_all:
+        add_button([this, path = row.path] {
+            filter_.showing_all.insert(path);
             rebuild();
         });
-        return;
-    default: break;
+        break;
+    default: add_field(form, row);
     }
-    auto* field = fields_.emplace_back(new Field(document_, *row.key, row.path));
-    const int width = 8 * fontMetrics().height();  // One column of labels through all sections.
+}
+
+void FormPanel::add_item_header(QFormLayout& form, const FormRow& row) {
+    const QString label = qt(row.label);
+    const KeyPath list(row.path.begin(), row.path.end() - 1);
+    const int place = std::stoi(row.path.back());
+    auto* header = new QHBoxLayout;
+    header->setSpacing(0);
+    header->addWidget(in_bold(plain_label(label.left(1).toUpper() + label.mid(1))), 1);
+    const auto add = [&](Icon which, const QString& meaning, int item,
+                         std::string (*edit)(const std::string&, const KeyPath&)) {
+        const KeyPath path = below(list, std::to_string(item));
+        header->addWidget(icon_button(which, meaning.arg(label), [this, path, edit] {
+            document_.try_edit([&] { return edit(document_.text(), path); });
+        }));
+    };
+    add(Icon::up, "Move %1 up", place - 1, with_item_moved_down);
+    add(Icon::down, "Move %1 down", place, with_item_moved_down);
+    add(Icon::duplicate, "Duplicate %1", place, with_item_duplicated);
+    add(Icon::close, "Remove %1", place, without_value);
+    header->itemAt(1)->widget()->setEnabled(place > 0);
+    // Whether an item is the last can change only together with the rows.
+    header->itemAt(2)->widget()->setEnabled(document_.tree().find(below(list, std::to_string(place + 1))) != nullptr);
+    form.addRow(header);
+}
+
+void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
+    const QString label = qt(row.label);
+    auto* field = fields_.emplace_back(new Field(
+        document_, *row.key, row.path, [this, key = row.key] { return subject_.names(document_.tree(), *key); }));
+    const int width = 13 * fontMetrics().height() / 2;  // One column of labels through all sections.
     QLabel* name = plain_label(fontMetrics().elidedText(label, Qt::ElideRight, width));
-    name->setFixedSize(width, field->editor()->sizeHint().height());
+    name->setFixedSize(width, fontMetrics().height() + 8);
     name->setToolTip(field->editor()->toolTip());
-    if (row.kind == Row::Kind::entry) {
-        form.addRow(name, side_by_side(field, remove_button()));
-    } else {
-        form.addRow(name, field);
+    auto* line = new QHBoxLayout;
+    line->setSpacing(3);
+    line->addWidget(field, 1);
+    if (row.path[0] == "parameters") {
+        field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        name->setFixedWidth(std::clamp(name->sizeHint().width(), width / 2, width));
+        line->addWidget(new ParameterSlider(document_, row.path), 1);
     }
+    if (row.kind == Kind::entry)
+        line->addWidget(
+            icon_button(Icon::close, "Remove " + label, [this, path = row.path] { document_.set(path, ""); }));
+    form.addRow(name, line);
     form.addRow(field->error_label());
-    field->show_error({});
 }
 
 void FormPanel::add_entry(const KeyPath& table) {
     const KeyPath path = below(table, QInputDialog::getText(this, "Add", "Name:").trimmed().toStdString());
     if (path.back().empty()) return;
     if (document_.tree().find(path) == nullptr) document_.set(path, "0");
-    if (auto* editor = widget()->findChild<QWidget*>(qt(joined(path, ".")))) editor->setFocus();
+    if (auto* editor = widget()->findChild<QLineEdit*>(qt(joined(path, ".")))) {
+        editor->setFocus();
+        editor->selectAll();
+    }
 }
 
 void FormPanel::show_error(const std::optional<InputError>& error) {
+    error_ = error;
     marked_ = nullptr;
     for (Field* field : fields_) {
         const bool named = error && (error->place().key + ".").starts_with(joined(field->path(), ".") + ".");
-        field->show_error(named ? qt(error->cause() + ". " + error->mend()) : QString());
+        field->show_error(named ? cause_and_mend(*error) : QString());
         if (named) marked_ = field;
     }
 }

@@ -3,13 +3,30 @@
 #include <QApplication>
 #include <QKeyEvent>
 
-#include "ui/strings.hpp"
+#include "ui/icons.hpp"
 
 namespace orrery::ui {
 
 SetupPanel::SetupPanel(Document& document)
-    : tabs_(new QTabWidget), form_(new FormPanel(document)), text_(new TextPanel(document)), summary_(plain_label()) {
-    tabs_->addTab(form_, "Setup");
+    : tabs_(new QTabWidget),
+      search_(new QLineEdit),
+      form_(new FormPanel(document, whole_project())),
+      text_(new TextPanel(document)),
+      summary_(plain_label()) {
+    search_->setObjectName("search");
+    search_->setAccessibleName("Search the keys");
+    search_->setPlaceholderText("Search the keys");
+    search_->setClearButtonEnabled(true);
+    search_->addAction(icon(Icon::search), QLineEdit::LeadingPosition);
+    connect(search_, &QLineEdit::textChanged, form_, &FormPanel::search);
+    connect(&document, &Document::replaced, search_, &QLineEdit::clear);
+    auto* page = new QWidget;
+    auto* column = new QVBoxLayout(page);
+    column->setContentsMargins(4, 4, 0, 0);
+    column->setSpacing(2);
+    column->addWidget(search_);
+    column->addWidget(form_);
+    tabs_->addTab(page, "Setup");
     tabs_->addTab(text_, "Text");
     tabs_->setDocumentMode(true);
     summary_->setObjectName("summary");
@@ -22,7 +39,7 @@ SetupPanel::SetupPanel(Document& document)
     layout->addWidget(tabs_, 1);
     layout->addWidget(summary_);
     connect(qApp, &QApplication::focusChanged, this, [this](QWidget*, QWidget* now) {
-        if (now != nullptr && isAncestorOf(now)) now->installEventFilter(this);
+        if (now != search_ && isAncestorOf(now)) now->installEventFilter(this);
     });
 }
 
@@ -36,11 +53,20 @@ bool SetupPanel::eventFilter(QObject* /*watched*/, QEvent* event) {
 void SetupPanel::show_verdict(const Verdict& verdict) {
     form_->show_error(verdict.error);
     error_line_ = verdict.error ? verdict.error->place().line : 0;
+    text_->mark_error(error_line_);
     summary_->setText(verdict.error ? "The project cannot run yet.\nSee Problems, below." : qt(verdict.summary));
 }
 
+void SetupPanel::start_search() {
+    show();
+    tabs_->setCurrentIndex(0);
+    search_->setFocus();
+    search_->selectAll();
+}
+
 void SetupPanel::reveal_error() {
-    if ((tabs_->currentWidget() == form_ && form_->reveal_error()) || error_line_ == 0) return;
+    search_->clear();
+    if ((tabs_->currentWidget() != text_ && form_->reveal_error()) || error_line_ <= 0) return;
     tabs_->setCurrentWidget(text_);
     text_->go_to_line(error_line_);
 }

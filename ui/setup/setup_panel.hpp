@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QLineEdit>
 #include <QTabWidget>
 
 #include "ui/setup/checker.hpp"
@@ -18,11 +19,14 @@ public:
     /// Goes to the error of the last verdict: in the form, or in the text if the form cannot show it.
     void reveal_error();
 
+    void start_search();
+
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     QTabWidget* tabs_;
+    QLineEdit* search_;
     FormPanel* form_;
     TextPanel* text_;
     QLabel* summary_;

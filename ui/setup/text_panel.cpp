@@ -1,10 +1,12 @@
 #include "ui/setup/text_panel.hpp"
 
 #include <QFontDatabase>
+#include <QPainter>
 #include <QScrollBar>
 #include <QTextBlock>
 
 #include "compute/base/text.hpp"
+#include "ui/setup/toml_highlighter.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -14,7 +16,10 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 }  // namespace
 
-TextPanel::TextPanel(Document& document) : project_(document) {
+TextPanel::TextPanel(Document& document) : project_(document), margin_(new QWidget(this)) {
+    new TomlHighlighter(*this);
+    margin_->installEventFilter(this);
+    setTabChangesFocus(true);
     setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     setLineWrapMode(NoWrap);
     setFrameShape(QFrame::NoFrame);
@@ -22,8 +27,11 @@ TextPanel::TextPanel(Document& document) : project_(document) {
     setObjectName("text");
     setAccessibleName("Project text");
     connect(&document, &Document::changed, this, &TextPanel::refresh);
+    connect(this, &QPlainTextEdit::blockCountChanged, this, &TextPanel::lay_margin);
+    connect(this, &QPlainTextEdit::updateRequest, margin_, qOverload<>(&QWidget::update));
     connect(this, &QPlainTextEdit::textChanged, this, [this] {
-        if (!refreshing_) project_.edit(as_in_file(), "text");
+        // Highlighting signals a change too.
+        if (!refreshing_ && std::exchange(shown_, as_in_file()) != as_in_file()) project_.edit(shown_, "text");
     });
 }
 
@@ -45,10 +53,47 @@ void TextPanel::refresh() {
     refreshing_ = true;
     setPlainText(qt(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0)));
     refreshing_ = false;
+    shown_ = as_in_file();
     QTextCursor cursor = textCursor();
     cursor.setPosition(std::min(position, document()->characterCount() - 1));
     setTextCursor(cursor);
     verticalScrollBar()->setValue(scrolled);
+}
+
+void TextPanel::lay_margin() {
+    const int width = fontMetrics().horizontalAdvance(QString::number(std::max(blockCount(), 10))) + 10;
+    setViewportMargins(width, 0, 0, 0);
+    margin_->setGeometry(0, 0, width, viewport()->height());
+}
+
+void TextPanel::resizeEvent(QResizeEvent* event) {
+    QPlainTextEdit::resizeEvent(event);
+    lay_margin();
+}
+
+bool TextPanel::eventFilter(QObject* watched, QEvent* event) {
+    if (watched == margin_ && event->type() == QEvent::Paint) paint_line_numbers();
+    return QPlainTextEdit::eventFilter(watched, event);
+}
+
+void TextPanel::paint_line_numbers() {
+    QPainter painter(margin_);
+    painter.setPen(palette().placeholderText().color());
+    for (QTextBlock block = firstVisibleBlock(); block.isValid(); block = block.next()) {
+        const QRectF line = blockBoundingGeometry(block).translated(contentOffset());
+        if (line.top() > margin_->height()) break;
+        painter.drawText(QRectF(0, line.top(), margin_->width() - 5, line.height()), Qt::AlignRight,
+                         QString::number(block.blockNumber() + 1));
+    }
+}
+
+void TextPanel::mark_error(int line) {
+    QTextEdit::ExtraSelection mark{QTextCursor(document()->findBlockByNumber(line - 1))};
+    QColor wash = error_colour();
+    wash.setAlpha(50);
+    mark.format.setBackground(wash);
+    mark.format.setProperty(QTextFormat::FullWidthSelection, true);
+    setExtraSelections(line > 0 && line <= blockCount() ? QList{mark} : QList<QTextEdit::ExtraSelection>());
 }
 
 void TextPanel::go_to_line(int line) {

@@ -36,6 +36,31 @@ std::string list_from(std::string_view text, int depth) {
 
 }  // namespace
 
+std::vector<std::vector<std::string>> cells_of(const Value& value) {
+    const auto* list = value.as<Value::List>();
+    const Value::List rows = list != nullptr ? *list : Value::List{value};
+    std::vector<std::vector<std::string>> cells(rows.size());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        if (const auto* entries = rows[row].as<Value::List>()) {
+            for (const Value& entry : *entries) cells[row].push_back(to_typed(entry));
+        } else {
+            cells[row].resize(rows.size(), "0");
+            cells[row][row] = to_typed(rows[row]);
+        }
+    }
+    return cells;
+}
+
+std::string matrix_from(const std::vector<std::vector<std::string>>& cells) {
+    std::vector<std::string> rows;
+    for (std::vector<std::string> row : cells) {
+        for (std::string& cell : row) cell = trimmed(cell).empty() ? "0" : as_toml_value(trimmed(cell));
+        if (cells.size() == 1 && row.size() == 1) return row[0];
+        rows.push_back("[" + joined(row) + "]");
+    }
+    return "[" + joined(rows) + "]";
+}
+
 std::string to_typed(const Value& value) {
     if (const auto* text = value.as<std::string>()) return *text;
     const auto* list = value.as<Value::List>();
@@ -48,6 +73,11 @@ std::string to_typed(const Value& value) {
 
 std::string from_typed(const Key& key, std::string_view typed) {
     if (trimmed(typed).empty()) return "";
+    if (key.type == Key::Type::text && key.form == Key::Form::list) {
+        std::vector<std::string> words;
+        for (const std::string_view word : items_of(typed)) words.push_back(toml_string(word));
+        return "[" + joined(words) + "]";
+    }
     if (key.type == Key::Type::text) return toml_string(typed);
     typed = trimmed(typed);
     const bool takes_list = key.form != Key::Form::one && (key.form != Key::Form::named || key.type == Key::Type::data);

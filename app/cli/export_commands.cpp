@@ -1,0 +1,126 @@
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "app/cli/commands.hpp"
+#include "app/export/data_files.hpp"
+#include "app/export/pack.hpp"
+#include "app/views/layer_data.hpp"
+#include "compute/base/text.hpp"
+#include "compute/system/machine.hpp"
+
+namespace orrery::cli {
+namespace {
+
+/// Negative numbers count from the end.
+std::optional<std::size_t> index_among(const std::string& text, std::size_t count) {
+    std::int64_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const std::size_t index = static_cast<std::size_t>(number) + (number < 0 ? count : 0);
+    return error == std::errc() && *end == '\0' && index < count ? std::optional(index) : std::nullopt;
+}
+
+View choose_view(const Result& result, const std::string& number) {
+    const std::vector<View> views = result.views();
+    if (const auto index = index_among(number, views.size())) return views[*index];
+    std::string list = "The views are:";
+    for (std::size_t k = 0; k < views.size(); ++k) list += fmt::format("\n  {:2}  {}", k, views[k].title);
+    throw InputError(fmt::format("there is no view `{}`", abridged(number)), list, {result.path()});
+}
+
+void select(const Result& result, const std::string& assignment, Position& position) {
+    const auto parts = split(assignment, '=');
+    std::vector<std::string> choices;
+    for (const Selector& selector : result.presentation().selectors) {
+        choices.push_back(fmt::format("{}={} to {}{}", selector.name, selector.counts_from,
+                                      selector.count + selector.counts_from - 1,
+                                      selector.summary.empty() ? "" : " or " + selector.summary));
+        if (parts.size() != 2 || parts[0] != selector.name || parts[1].empty()) continue;
+        const auto index = index_among(parts[1], selector.count + selector.counts_from);
+        if (parts[1] != selector.summary && (!index || *index < selector.counts_from)) continue;
+        position.selected[selector.name] = index ? *index - selector.counts_from : selector.count;
+        return;
+    }
+    throw InputError(fmt::format("--select {} picks nothing in this result", abridged(assignment)),
+                     "It has: " + joined(choices, "; ") + ".");
+}
+
+ExportRequest request_for(const ExportFlags& flags) {
+    ExportRequest request{.result = Result::open(flags.result),
+                          .output = flags.output,
+                          .all_frames = flags.frame == "all",
+                          .frames_per_second = flags.frames_per_second,
+                          .bare = flags.bare};
+    request.check_output();
+    const Result& result = *request.result;
+    if (!flags.dataset.empty() && !flags.view.empty())
+        throw InputError("there are both --dataset and --view", "Keep one.");
+    if (!flags.dataset.empty()) {
+        const std::string name = result.dataset(replace_all(flags.dataset, "/results/", "")).name;
+        if (request.is_figure()) {
+            const auto types = types_for(result, name);
+            request.view = view_of(result, name, types[types[0] == Layer::Type::table ? 1 : 0]);
+        } else {
+            request.dataset = name;
+        }
+    } else if (!flags.view.empty() || (request.format() != "vti" && request.format() != "pvd")) {
+        request.view = choose_view(result, flags.view.empty() ? "0" : flags.view);
+    }
+
+    const std::size_t frames = result.frame_count();
+    const auto frame = index_among(flags.frame.empty() || request.all_frames ? "-1" : flags.frame, frames);
+    if (!frame && !flags.frame.empty()) {
+        throw InputError(fmt::format("there is no frame `{}`", abridged(flags.frame)),
+                         fmt::format("The result has {}, which count from 0; `all` takes them all.", frames),
+                         {flags.result});
+    }
+    request.position.frame = frame.value_or(live_frame);
+    for (const std::string& assignment : flags.selections) select(result, assignment, request.position);
+    const bool is_vector = request.format() == "svg" || request.format() == "pdf";
+    request.size =
+        parse_figure_size(flags.size.empty() ? (is_vector ? "86mm" : "1600x1200") : flags.size, flags.dots_per_inch);
+    if (!(flags.frames_per_second >= 0.1 && flags.frames_per_second <= 240))
+        throw InputError("--fps is out of range", "Give from 0.1 to 240 frames a second.");
+    return request;
+}
+
+}  // namespace
+
+int export_result(char* program, const ExportFlags& flags) {
+    ExportRequest request = request_for(flags);
+    request.progress = [&stop = stop_on_signals()](double) { return !stop; };
+    try {
+        if (request.is_figure()) {
+            window_function<void(char*, const ExportRequest&)>("orrery_export_figure")(program, request);
+        } else {
+            export_data(request);
+        }
+    } catch (const std::system_error& error) {
+        throw RunError(fmt::format("{} cannot be written: {}", flags.output, error.code().message()));
+    }
+    const Result& result = *request.result;
+    const std::string format = request.format();
+    if (request.all_frames && format != "csv" && format != "npy" && format != "mp4" && format != "pvd") {
+        fmt::print("{} to {}\n", request.numbered(0, format).string(),
+                   request.numbered(result.frame_count() - 1, format).filename().string());
+        return done;
+    }
+    if (const Dataset* dataset = result.find(request.dataset); dataset != nullptr && flags.frame.empty() &&
+                                                               format != "pvd" && result.has_frames(*dataset) &&
+                                                               dataset->shape.size() > 1)
+        fmt::print(stderr, "took the last of {} frames; --frame all takes them all\n", result.frame_count());
+    fmt::print("{}\n", flags.output);
+    return done;
+}
+
+int pack(const std::string& project, const std::vector<std::string>& results, const std::string& output) {
+    const auto names = orrery::pack({read_project_text(project),
+                                     project,
+                                     {results.begin(), results.end()},
+                                     output,
+                                     [&stop = stop_on_signals()](double) { return !stop; }});
+    fmt::print("{}: {}\n", output, joined(names));
+    return done;
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "app/export/data_files.hpp"
+#include "app/views/layer_data.hpp"
+#include "app/views/table.hpp"
+#include "compute/base/text.hpp"
+#include "compute/system/files.hpp"
+
+namespace orrery {
+namespace {
+
+std::string heading(const std::string& name, const std::string& units) {
+    return csv_text(units.empty() || units == "1" ? name : fmt::format("{} ({})", name, units));
+}
+
+void write_table(const ExportRequest& request, const Layer& layer, const WriteBytes& write) {
+    const Table table(request.result, layer, request.position);
+    std::vector<std::string> headings;
+    for (const auto& [name, units] : table.columns()) headings.push_back(heading(name, units));
+    write(joined(headings, ",") + "\n");
+    constexpr std::size_t rows_at_once = 1U << 16U;
+    for (std::size_t first = 0; first < table.row_count(); first += rows_at_once) {
+        request.report(first, table.row_count());
+        const auto cells = table.read(first, std::min(rows_at_once, table.row_count() - first));
+        std::string text;
+        for (std::size_t j = 0; j < cells.size(); ++j)
+            fmt::format_to(std::back_inserter(text), "{}{}", cells[j], (j + 1) % headings.size() == 0 ? '\n' : ',');
+        write(text);
+    }
+}
+
+struct Column {
+    std::string heading;
+    std::vector<double> values;
+    std::size_t repeats = 1, rows = values.size();  ///< A grid's coordinates repeat.
+
+    bool operator==(const Column&) const = default;
+};
+
+/// Side by side, with coordinates that they share written once.
+void write_layers(const ExportRequest& request, const View& view, const WriteBytes& write) {
+    std::vector<Column> columns, last_axes;
+    for (const Layer& layer : view.layers) {
+        LayerData data = load_layer(*request.result, view, layer, request.position, false);
+        std::vector<Column> axes;
+        for (std::size_t repeats = 1; const Series& axis : data.axes) {
+            axes.push_back({heading(axis.symbol, axis.units), axis.values, repeats, data.value.values.size()});
+            if (data.on_grid) repeats *= axis.values.size();
+        }
+        if (axes != last_axes) columns.insert(columns.end(), axes.begin(), axes.end());
+        last_axes = std::move(axes);
+        const std::string name = layer.label.empty() ? data.value.symbol : layer.label;
+        columns.push_back({heading(name, data.value.units), std::move(data.value.values)});
+        if (!data.errors.empty())
+            columns.push_back({heading(name + " error", data.value.units), std::move(data.errors)});
+        if (data.colour)
+            columns.push_back({heading(data.colour->symbol, data.colour->units), std::move(data.colour->values)});
+    }
+    std::string text;
+    for (const Column& column : columns) text += column.heading + (&column == &columns.back() ? '\n' : ',');
+    const std::size_t rows = std::ranges::max_element(columns, {}, &Column::rows)->rows;
+    for (std::size_t row = 0; row < rows; ++row) {
+        for (const Column& column : columns) {
+            if (row < column.rows)
+                fmt::format_to(std::back_inserter(text), "{}",
+                               column.values[row / column.repeats % column.values.size()]);
+            text += &column == &columns.back() ? '\n' : ',';
+        }
+        if (text.size() < 1U << 20U) continue;
+        request.report(row, rows);
+        write(std::exchange(text, {}));
+    }
+    write(text);
+}
+
+}  // namespace
+
+std::string csv_text(const std::string& text) {
+    const std::string inert = text.find_first_of("=+-@\t\r") == 0 ? "'" + text : text;
+    return inert.find_first_of(",;\"\r\n") == std::string::npos ? inert : '"' + replace_all(inert, "\"", "\"\"") + '"';
+}
+
+void write_csv(const ExportRequest& request) {
+    write_file_in_pieces(request.output, [&](const WriteBytes& write) {
+        if (!request.dataset.empty()) {
+            Layer layer{.data = request.dataset};
+            if (request.all_frames) layer.index = {along};
+            write_table(request, layer, write);
+        } else if (kind_of(*request.view) == View::Kind::table) {
+            write_table(request, request.view->layers[0], write);
+        } else {
+            write_layers(request, *request.view, write);
+        }
+    });
+}
+
+}  // namespace orrery

@@ -1,0 +1,21 @@
+#include "app/export/data_files.hpp"
+
+namespace orrery {
+
+void export_data(const ExportRequest& request) {
+    request.check_output();
+    const bool of_view = request.dataset.empty() && request.view;
+    if (of_view && request.view->layers.empty())
+        throw InputError("the view shows nothing", "Give it a layer, or choose another.");
+    if (of_view && request.all_frames && request.format() != "pvd" && request.format() != "vti")
+        throw InputError("a view's numbers are those of one frame", "Name a dataset to have all of its frames.");
+    if (request.format() == "csv") {
+        write_csv(request);
+    } else if (request.format() == "npy") {
+        write_npy(request);
+    } else {
+        write_vtk(request);
+    }
+}
+
+}  // namespace orrery

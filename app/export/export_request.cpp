@@ -1,0 +1,80 @@
+#include "app/export/export_request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "compute/base/text.hpp"
+
+namespace orrery {
+
+namespace fs = std::filesystem;
+
+FigureSize parse_figure_size(const std::string& text, double dots_per_inch) {
+    constexpr double units_per_inch = 108;  // So that letters have 8 points.
+    std::string numbers = replace_all(replace_all(lower_case(text), " ", ""), "×", "x");
+    double inches = 0;
+    for (const auto& [unit, size] : {std::pair{"px", 0.0}, {"mm", 1 / 25.4}, {"cm", 1 / 2.54}, {"in", 1.0}}) {
+        if (!numbers.ends_with(unit)) continue;
+        numbers = replace_all(numbers, unit, "");
+        inches = size;
+    }
+    std::vector<double> sides;
+    for (const std::string& side : split(numbers, 'x')) {
+        const char* end = std::from_chars(side.data(), side.data() + side.size(), sides.emplace_back()).ptr;
+        if (*end != '\0' || !(sides.back() > 0) || sides.size() > 2)
+            throw InputError(fmt::format("`{}` is not a size", abridged(text)),
+                             "Write it like 1600x1200, 86mm or 86x60mm.");
+    }
+    if (dots_per_inch != 0 && !(dots_per_inch >= 30 && dots_per_inch <= 4800))
+        throw InputError("that resolution is out of range", "Give from 30 to 4800 dots per inch.");
+    sides.resize(2);
+
+    FigureSize size;
+    // Pixels alone say nothing of how large the letters are: they are then as in a figure of some 560 units.
+    const double by_pixels =
+        std::max(1.0, sides[1] > 0 ? std::min(sides[0] / 560, sides[1] / 420) : sides[0] / 560) * units_per_inch;
+    size.dots_per_inch = dots_per_inch > 0 ? dots_per_inch : (inches > 0 ? 600 : by_pixels);
+    size.pixels_per_unit = size.dots_per_inch / units_per_inch;
+    const double units = inches > 0 ? inches * units_per_inch : 1 / size.pixels_per_unit;
+    size.width = sides[0] * units;
+    size.height = sides[1] * units;
+    if (std::max(size.width, size.height) * size.pixels_per_unit > 16384)
+        throw InputError("the figure would be over 16384 pixels across", "Give a smaller size, or a lower resolution.");
+    if (size.width < 140 || (size.height > 0 && size.height < 100))
+        throw InputError("the figure is too small for its labels",
+                         "Give at least 33x24mm or 140x100 pixels, or a lower resolution.");
+    return size;
+}
+
+std::string ExportRequest::format() const {
+    return lower_case(replace_all(output.extension(), ".", ""));
+}
+
+bool ExportRequest::is_figure() const {
+    return std::ranges::count(std::array{"png", "svg", "pdf", "mp4"}, format()) > 0;
+}
+
+fs::path ExportRequest::numbered(std::size_t frame, const std::string& extension) const {
+    const std::size_t digits = std::max<std::size_t>(4, std::to_string(result->frame_count()).size());
+    return output.parent_path() / fmt::format("{}-{:0{}}.{}", output.stem().string(), frame, digits, extension);
+}
+
+void ExportRequest::check_output() const {
+    if (!is_figure() && std::ranges::count(std::array{"csv", "npy", "vti", "pvd"}, format()) == 0)
+        throw InputError("the extension names no format",
+                         "End the name in .png, .svg, .pdf, .mp4, .csv, .npy, .vti or .pvd.", {output});
+    std::error_code absent;
+    if (!fs::is_directory(fs::absolute(output).parent_path(), absent))
+        throw InputError("its folder does not exist", "Make it, or name another output.", {output});
+    if (fs::equivalent(output, result->path(), absent) || fs::is_directory(output, absent))
+        throw InputError("the output is a folder, or the result itself", "Name another.", {output});
+}
+
+void ExportRequest::report(std::size_t done, std::size_t all) const {
+    if (!progress(static_cast<double>(done) / static_cast<double>(std::max<std::size_t>(all, 1)))) throw Cancelled();
+}
+
+}  // namespace orrery

@@ -1,0 +1,58 @@
+#include "app/project/file_references.hpp"
+
+#include "app/project/project.hpp"
+#include "compute/base/text.hpp"
+
+namespace orrery {
+namespace {
+
+namespace fs = std::filesystem;
+
+void gather(const Key& key, const Value& value, const KeyPath& path, bool is_item, std::vector<FileReference>& found) {
+    const auto* table = value.as<Value::Table>();
+    const auto* list = value.as<Value::List>();
+    if (table != nullptr && key.form == Key::Form::named && !is_item) {
+        for (const auto& [name, item] : *table) gather(key, item, below(path, name), true, found);
+    } else if (list != nullptr && key.form != Key::Form::one && !key.or_data) {
+        for (std::size_t k = 0; k < list->size(); ++k)
+            gather(key, (*list)[k], below(path, std::to_string(k)), true, found);
+    } else if (names_a_file(key, value)) {
+        const Value* file = table != nullptr ? value.find("file") : &value;
+        if (file != nullptr && file->as<std::string>() != nullptr)
+            found.push_back(
+                {table != nullptr ? below(path, "file") : path, replace_all(*file->as<std::string>(), "\\", "/")});
+    } else {
+        for (const Key& member : key.members) {
+            if (const Value* entry = value.find(member.name))
+                gather(member, *entry, below(path, member.name), false, found);
+        }
+    }
+}
+
+}  // namespace
+
+std::vector<FileReference> file_references(const Value& project) {
+    std::vector<FileReference> found;
+    const Model* model = model_named_in(project);
+    if (model != nullptr && project.find("setup") != nullptr)
+        gather(model->setup, *project.find("setup"), {"setup"}, false, found);
+    return found;
+}
+
+std::string path_as_toml(const fs::path& file, const fs::path& folder) {
+    std::error_code error;
+    const fs::path relative = fs::relative(file, folder, error);
+    const bool is_near = !relative.empty() && !relative.generic_string().starts_with("../../../");
+    return toml_string((is_near ? relative : fs::absolute(file).lexically_normal()).generic_string());
+}
+
+std::string moved_project(std::string text, const fs::path& from, const fs::path& to) {
+    for (const auto& [key, path] : file_references(parse_toml(text, ""))) {
+        std::error_code absent;
+        if (fs::exists(from / path, absent) && !fs::equivalent(from / path, to / path, absent))
+            text = with_value(text, key, path_as_toml(from / path, to));
+    }
+    return text;
+}
+
+}  // namespace orrery

@@ -1,0 +1,169 @@
+#include "app/results/result_reading.hpp"
+
+#include <fmt/format.h>
+#include <hdf5_hl.h>
+
+#include <array>
+
+#include "app/data/hdf5.hpp"
+#include "app/version.hpp"
+#include "compute/base/text.hpp"
+
+namespace orrery {
+namespace {
+
+namespace fs = std::filesystem;
+using hdf5::check, hdf5::Handle;
+
+template <class Work>
+auto reading(const fs::path& path, Work work) {
+    // A run that grows the file between two of our reads makes it look cut off, for that moment.
+    constexpr int most_attempts = 4;
+    for (int attempt = 1;; ++attempt) {
+        try {
+            return work(hdf5::open_file(path, hdf5::Mode::read));
+        } catch (const hdf5::Error& error) {
+            if (attempt < most_attempts) continue;
+            throw InputError(fmt::format("this is not a readable result of Orrery's ({})", error.what()),
+                             "Check the path, copy the file again if it came from elsewhere, or run the project again.",
+                             {path});
+        }
+    }
+}
+
+Element element_of(hid_t dataset) {
+    const Handle type(H5Dget_type(dataset));
+    const std::size_t bytes = H5Tget_size(type);
+    switch (H5Tget_class(type)) {
+    case H5T_INTEGER: return Element::int64;
+    case H5T_FLOAT: return bytes == 4 ? Element::float32 : Element::float64;
+    case H5T_COMPOUND: return bytes == 8 ? Element::complex64 : Element::complex128;
+    default: throw hdf5::Error("a dataset does not hold numbers");
+    }
+}
+
+std::string scale_of(hid_t dataset, unsigned dimension) {
+    std::array<char, 256> name{};
+    const auto take_name = [](hid_t, unsigned, hid_t scale, void* to) -> herr_t {
+        return H5DSget_scale_name(scale, static_cast<char*>(to), 255) < 0 ? -1 : 1;
+    };
+    if (check(H5DSget_num_scales(dataset, dimension)) > 0)
+        check(H5DSiterate_scales(dataset, dimension, nullptr, take_name, name.data()));
+    return name.data();
+}
+
+Dataset describe(hid_t file, const std::string& name) {
+    const bool in_blocks = !hdf5::exists(file, "/results/" + name) && hdf5::exists(file, "blocks");
+    const Handle stored = hdf5::open_dataset(file, in_blocks ? block_path(name, 0) : "/results/" + name);
+    Dataset dataset{
+        .name = name, .element = element_of(stored), .shape = hdf5::shape_of(stored), .open_ended = in_blocks};
+    if (dataset.shape.empty()) throw hdf5::Error(name + " is not an array");
+    if (in_blocks) {
+        dataset.shape[0] = 0;
+        return dataset;
+    }
+    if (H5Aexists(stored, "units") > 0) dataset.units = joined(hdf5::texts_attribute(stored, "units"));
+    for (unsigned dimension = 0; dimension < dataset.shape.size(); ++dimension)
+        dataset.scales.push_back(scale_of(stored, dimension));
+    return dataset;
+}
+
+Array read_slab(hid_t file, const std::string& path, Element element, const Slab& slab) {
+    const Handle dataset = hdf5::open_dataset(file, path), space(H5Dget_space(dataset));
+    if (!lies_within(slab, hdf5::shape_of(dataset))) throw hdf5::Error(path + " has another shape than it had");
+    std::vector<hsize_t> first, step, count;
+    for (const Slice& slice : slab) {
+        first.push_back(slice.first);
+        step.push_back(slice.step);
+        count.push_back(slice.count);
+    }
+    Array array(element, shape_of(slab));
+    check(H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), step.data(), count.data(), nullptr));
+    check(
+        H5Dread(dataset, hdf5::type_of(element), hdf5::space_of(array.shape), space, H5P_DEFAULT, array.bytes.data()));
+    return array;
+}
+
+Array read_blocks(hid_t file, const Dataset& dataset, const Slab& slab) {
+    Array all(dataset.element, {0});
+    all.shape = shape_of(slab);
+    for (std::size_t done = 0; done < slab[0].count;) {
+        const std::size_t entry = slab[0].at(done), first = entry % block_entries;
+        Slab part = slab;
+        part[0] = {first, std::min(slab[0].count - done, divide_up(block_entries - first, slab[0].step)), slab[0].step};
+        const Bytes bytes =
+            read_slab(file, block_path(dataset.name, entry / block_entries), dataset.element, part).bytes;
+        all.bytes.insert(all.bytes.end(), bytes.begin(), bytes.end());
+        done += part[0].count;
+    }
+    return all;
+}
+
+}  // namespace
+
+std::string block_path(const std::string& dataset, std::size_t block) {
+    return fmt::format("/blocks/{}/{}", dataset, block);
+}
+
+Attributes read_attributes(hid_t file) {
+    Attributes attributes;
+    for_each_attribute(attributes, [&]<class T>(const char* name, T& value) {
+        if constexpr (std::is_same_v<T, std::int64_t>) {
+            value = hdf5::integer_attribute(file, name);
+        } else if constexpr (std::is_same_v<T, double>) {
+            value = hdf5::number_attribute(file, name);
+        } else if constexpr (std::is_same_v<T, std::string>) {
+            value = joined(hdf5::texts_attribute(file, name));
+        } else {
+            value = hdf5::texts_attribute(file, name);
+        }
+    });
+    return attributes;
+}
+
+ResultHeader read_result_header(const fs::path& path) {
+    return reading(path, [&](const Handle& file) {
+        if (const auto format = hdf5::integer_attribute(file, "format"); format > format_version) {
+            throw InputError(fmt::format("the result has format {}, and Orrery {} reads up to format {}", format,
+                                         program_version(), format_version),
+                             "Open it with a newer Orrery.", {path});
+        }
+        ResultHeader header{read_attributes(file), hdf5::read_text(file, "project")};
+        const auto note_name = [](hid_t, const char* name, const H5L_info_t*, void* counts) -> herr_t {
+            (*static_cast<Counts*>(counts))[name] = 0;
+            return 0;
+        };
+        check(H5Literate_by_name(file, "progress", H5_INDEX_NAME, H5_ITER_INC, nullptr, note_name, &header.counts,
+                                 H5P_DEFAULT));
+        for (auto& [name, count] : header.counts)
+            count = static_cast<std::size_t>(hdf5::read_count(file, "/progress/" + name));
+        return header;
+    });
+}
+
+std::vector<Dataset> read_result_datasets(const fs::path& path, const Counts& counts) {
+    return reading(path, [&](const Handle& file) {
+        std::vector<Dataset> datasets;
+        for (const auto& [name, count] : counts) {
+            const Dataset& dataset = datasets.emplace_back(describe(file, name));
+            if (!dataset.open_ended && count > dataset.shape[0])
+                throw hdf5::Error(name + " counts more entries than it has");
+        }
+        return datasets;
+    });
+}
+
+Array read_result_slab(const fs::path& path, const Dataset& dataset, const Slab& slab) {
+    if (count_of(shape_of(slab)) == 0) return {dataset.element, shape_of(slab)};
+    return reading(path, [&](const Handle& file) {
+        const std::string whole = "/results/" + dataset.name;
+        return dataset.open_ended && !hdf5::exists(file, whole) ? read_blocks(file, dataset, slab)
+                                                                : read_slab(file, whole, dataset.element, slab);
+    });
+}
+
+std::shared_ptr<void> hold_result_open(const fs::path& path) {
+    return reading(path, [](Handle file) { return std::make_shared<Handle>(std::move(file)); });
+}
+
+}  // namespace orrery

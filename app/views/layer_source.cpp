@@ -1,0 +1,260 @@
+#include "app/views/layer_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+#include "compute/base/text.hpp"
+#include "compute/cpu/elementwise.hpp"
+
+namespace orrery {
+namespace {
+
+using Part = Layer::Part;
+
+/// An axis is its own scale.
+std::string identity_of(const Dataset& dataset, std::size_t dimension) {
+    return dataset.shape.size() == 1 && dataset.scales[0].empty() ? dataset.name : dataset.scales[dimension];
+}
+
+/// `values`, whose dimensions lie at `places` among those of `shape`, repeated along the others.
+std::vector<double> spread(std::vector<double> values, const std::vector<std::size_t>& places, const Shape& shape) {
+    if (places.size() == shape.size()) return values;
+    std::vector<std::size_t> strides(shape.size());
+    for (std::size_t d = places.size(), stride = 1; d-- > 0; stride *= shape[places[d]]) strides[places[d]] = stride;
+    std::vector<double> all(count_of(shape));
+    for (std::size_t j = 0; j < all.size(); ++j) {
+        std::size_t from = 0;
+        for (std::size_t d = shape.size(), rest = j; d-- > 0; rest /= shape[d]) from += rest % shape[d] * strides[d];
+        all[j] = values[from];
+    }
+    return all;
+}
+
+std::vector<Real> outputs_for(Part part, const Complex& value) {
+    switch (part) {
+    case Part::imag: return {value.im};
+    case Part::abs: return {abs(value)};
+    case Part::abs2: return {abs2(value)};
+    case Part::phase: return {atan2(value.im, value.re), abs2(value)};
+    default: return {value.re};
+    }
+}
+
+}  // namespace
+
+std::size_t Position::of(const Selector& selector) const {
+    const std::size_t last = selector.summary.empty() ? selector.count - 1 : selector.count;
+    const auto found = selected.find(selector.name);
+    if (found == selected.end()) return selector.summary.empty() ? 0 : last;
+    return std::min(found->second, last);
+}
+
+LayerSource::LayerSource(const Result& result, const Layer& layer, const Position& position, std::size_t axes)
+    : result_(result), position_(position), index_(layer.index) {
+    std::vector<const Dataset*> used = parse(layer.data).datasets;
+    if (used.empty())
+        throw InputError(fmt::format("`{}` names no dataset", abridged(layer.data)),
+                         "The datasets are: " + joined(result.names()) + ".");
+    lead_ = *std::ranges::max_element(used, {}, [](const Dataset* dataset) { return dataset->shape.size(); });
+    for (const std::string* formula : {&layer.x, &layer.error, &layer.colour_by}) {
+        if (!formula->empty()) std::ranges::copy(parse(*formula).datasets, std::back_inserter(used));
+    }
+    complete_index(axes);
+
+    // A run commits one dataset after another, so only what all of them have can be drawn.
+    Shape extents = result.shape(lead_->name);
+    for (const Dataset* dataset : used) {
+        const std::size_t place = places_of(*dataset)[0];
+        extents[place] = std::min(extents[place], result.shape(dataset->name)[0]);
+    }
+    for (std::size_t d = 0; d < extents.size(); ++d) {
+        if (!scale_of(d).empty()) extents[d] = std::min(extents[d], result.shape(scale_of(d))[0]);
+        slab_.push_back(resolve(d, extents[d]));
+        if (index_[d] == along) free_.insert(free_.begin(), d);
+    }
+}
+
+LayerSource::Parsed LayerSource::parse(const std::string& formula) const {
+    Parsed parsed;
+    const auto leaves_for = [&](const Dataset& dataset) {
+        const int slot = 2 * static_cast<int>(parsed.datasets.size());
+        parsed.datasets.push_back(&dataset);
+        const Real real = leaf(Op::input, slot);
+        return orrery::is_complex(dataset.element) ? Typed(Complex(real, leaf(Op::input, slot + 1))) : Typed(real);
+    };
+    if (const Dataset* dataset = result_.find(formula)) {
+        parsed.value = leaves_for(*dataset);
+        return parsed;
+    }
+    const Formula syntax(formula);
+    Scope scope = result_.catalogue().parameters;
+    for (const std::string& name : syntax.names()) {
+        if (result_.find(name) != nullptr || !scope.contains(name))
+            scope.insert_or_assign(name, leaves_for(result_.dataset(name)));
+    }
+    parsed.value = syntax.lower(scope);
+    return parsed;
+}
+
+std::vector<std::size_t> LayerSource::places_of(const Dataset& dataset) const {
+    std::vector<std::size_t> places(dataset.shape.size());
+    std::size_t place = lead_->shape.size();
+    for (std::size_t d = places.size(); d-- > 0;) {
+        const auto matches = [&](std::size_t k) {
+            const std::string own = identity_of(dataset, d), other = identity_of(*lead_, k);
+            const bool alike = dataset.shape.size() == lead_->shape.size() || own == other ||
+                               (result_.has_frames(dataset) && result_.has_frames(*lead_) && d == 0 && k == 0);
+            return alike && dataset.shape[d] == lead_->shape[k];
+        };
+        while (place > 0 && !matches(place - 1)) --place;
+        if (place == 0) {
+            throw InputError(fmt::format("`{}` {} does not fit `{}` {}", dataset.name, format_shape(dataset.shape),
+                                         lead_->name, format_shape(lead_->shape)),
+                             "Combine datasets that have the same shape, or share their axes.");
+        }
+        places[d] = --place;
+    }
+    return places;
+}
+
+std::string LayerSource::scale_of(std::size_t dimension) const {
+    if (dimension == 0 && result_.has_frames(*lead_)) return result_.presentation().frame_time;
+    return result_.find(lead_->scales[dimension]) != nullptr ? lead_->scales[dimension] : "";
+}
+
+// Dimensions that the index leaves open are drawn along, or else cut: frames at the timeline, axes in the middle.
+void LayerSource::complete_index(std::size_t axes) {
+    const std::size_t rank = lead_->shape.size(), given = index_.size();
+    const auto misfit = [&](const std::string& cause) {
+        return InputError(
+            fmt::format("`{}` has the shape {}: {}", lead_->name, format_shape(result_.shape(lead_->name)), cause),
+            "Change the layer's `index` or `type`.");
+    };
+    if (given > rank) throw misfit("the index is longer");
+    index_.resize(rank, along);
+    const bool frames_are_open = given == 0 && rank > 1 && result_.has_frames(*lead_);
+    if (axes == 0 && frames_are_open) index_[0] = at_frame;
+
+    std::vector<std::size_t> open(rank - given);
+    std::iota(open.begin(), open.end(), given);
+    std::ranges::stable_sort(open, {}, [&](std::size_t d) {
+        const bool is_axis = !lead_->scales[d].empty();
+        return is_axis ? std::pair{1, d} : std::pair{0, lead_->shape[d] == 0 ? live_frame : lead_->shape[d]};
+    });
+    const auto drawn = [&] { return static_cast<std::size_t>(std::ranges::count(index_, along)); };
+    for (const std::size_t d : open) {
+        if (axes == 0 || drawn() <= axes) break;
+        index_[d] =
+            d == 0 && frames_are_open ? at_frame : std::to_string(lead_->scales[d].empty() ? 0 : lead_->shape[d] / 2);
+    }
+    if (axes == 0 ? drawn() == 0 : drawn() != axes)
+        throw misfit(fmt::format("this layer is drawn along {} of its dimensions, not {}",
+                                 std::max<std::size_t>(axes, 1), drawn()));
+}
+
+Slice LayerSource::resolve(std::size_t dimension, std::size_t extent) const {
+    const std::string& entry = index_[dimension];
+    if (entry == along) return {0, extent};
+    if (entry == at_frame && (dimension > 0 || !result_.has_frames(*lead_)))
+        throw InputError(fmt::format("dimension {} of `{}` is not its frames", dimension, lead_->name),
+                         "Change the layer's `index`.");
+    if (extent == 0) throw NothingYet(lead_->name);
+    if (entry == at_frame) return {position_.frame < extent ? position_.frame : live_frame};
+
+    std::vector<std::string> words{along, at_frame};
+    std::optional<std::int64_t> index;
+    for (const Selector& selector : result_.presentation().selectors) {
+        words.push_back(selector.name);
+        if (selector.name == entry) index = static_cast<std::int64_t>(position_.of(selector));
+    }
+    if (!index && std::from_chars(entry.data(), entry.data() + entry.size(), index.emplace()).ptr !=
+                      entry.data() + std::max<std::size_t>(entry.size(), 1)) {
+        throw InputError(fmt::format("`{}` means nothing in an index", abridged(entry)),
+                         suggestion(entry, words) + "Use a number or one of: " + joined(words) + ".");
+    }
+    const std::size_t from_start = static_cast<std::size_t>(*index) + (*index < 0 ? extent : 0);
+    if (from_start < extent) return {from_start};
+    throw InputError(
+        fmt::format("dimension {} of `{}` has {} entries, so none at {}", dimension, lead_->name, extent, *index),
+        "Change the layer's `index`, or the selector.");
+}
+
+Slab LayerSource::all() const {
+    Slab window;
+    for (const std::size_t d : free_) window.push_back(slab_[d]);
+    return window;
+}
+
+std::vector<std::string> LayerSource::column_names() const {
+    const auto found = result_.presentation().columns.find(lead_->name);
+    const bool named =
+        found != result_.presentation().columns.end() && index_.back() == along && found->second.size() == extent(0);
+    return named ? found->second : std::vector<std::string>();
+}
+
+Series LayerSource::coordinates(std::size_t axis, const Slice& part) const {
+    const std::string scale = scale_of(free_[axis]);
+    if (!scale.empty())
+        return {scale, result_.symbol(scale), result_.dataset(scale).units, plane_of(result_.read(scale, {part}))};
+    Series indices{.symbol = lead_->shape.size() == 1 ? "index" : fmt::format("index {}", free_[axis]), .units = "1"};
+    indices.values.resize(part.count);
+    for (std::size_t j = 0; j < part.count; ++j) indices.values[j] = static_cast<double>(part.at(j));
+    return indices;
+}
+
+Series LayerSource::read(const std::string& formula, Part part, const Slab& window) const {
+    const Parsed parsed = parse(formula);
+    Slab slab = slab_;
+    for (std::size_t axis = 0; axis < window.size(); ++axis) slab[free_[axis]] = window[axis];
+    Shape shape = shape_of(slab);
+    std::vector<std::vector<double>> planes;
+    for (const Dataset* dataset : parsed.datasets) {
+        const auto places = places_of(*dataset);
+        Slab own;
+        for (const std::size_t place : places) own.push_back(slab[place]);
+        const Array array = result_.read(dataset->name, own);
+        if (array.shape != shape_of(own) && parsed.datasets.size() > 1)
+            throw InputError(fmt::format("`{}` varies in length", dataset->name), "Draw it on its own.");
+        if (dataset == lead_) shape = array.shape;
+        planes.push_back(spread(plane_of(array), places, shape));
+        planes.push_back(orrery::is_complex(array.element) ? spread(plane_of(array, true), places, shape)
+                                                           : std::vector<double>());
+    }
+
+    if (part == Part::automatic && parsed.value.complex) part = Part::abs;
+    const bool is_dataset = result_.find(formula) != nullptr;
+    constexpr std::array forms{"{}", "Re {}", "Im {}", "|{}|", "|{}|²", "arg {}"};
+    Series series{.name = formula,
+                  .symbol = fmt::format(fmt::runtime(forms[static_cast<std::size_t>(part)]), result_.symbol(formula)),
+                  .units = is_dataset && part < Part::abs2 ? parsed.datasets[0]->units : "1",
+                  .is_phase = part == Part::phase};
+    auto outputs = is_dataset && part <= Part::real
+                       ? std::move(planes)
+                       : cpu::evaluate_elementwise(outputs_for(part, parsed.value.value), planes, count_of(shape));
+    series.values = std::move(outputs[0]);
+    if (series.is_phase) series.weights = std::move(outputs[1]);
+    return series;
+}
+
+std::vector<Remark> LayerSource::remarks() const {
+    std::vector<Remark> found;
+    const auto& selectors = result_.presentation().selectors;
+    for (std::size_t d = 0; d < index_.size(); ++d) {
+        const std::size_t at = slab_[d].first;
+        const std::string scale = scale_of(d);
+        const auto selector = std::ranges::find(selectors, index_[d], &Selector::name);
+        if (selector != selectors.end() && selector->count > 1) {
+            found.push_back({at == selector->count ? selector->summary
+                                                   : fmt::format("{} {}", selector->name, at + selector->counts_from)});
+        } else if (index_[d] != along && !scale.empty() && at != live_frame) {
+            found.push_back(
+                {result_.symbol(scale), result_.dataset(scale).units, result_.read(scale, {{at}})[0].real()});
+        }
+    }
+    return found;
+}
+
+}  // namespace orrery

@@ -1,0 +1,156 @@
+#include "app/views/result.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/project/changes.hpp"
+#include "app/project/project.hpp"
+#include "app/views/view_keys.hpp"
+#include "compute/base/text.hpp"
+#include "compute/system/machine.hpp"
+
+namespace orrery {
+
+Catalogue::Catalogue(std::string project_text, std::vector<Dataset> stored, const std::string& file)
+    : project(std::move(project_text)), tree(parse_toml(project, file)), datasets(std::move(stored)) {
+    const Model* model = model_named_in(tree);
+    if (model == nullptr)
+        throw InputError("this version of Orrery does not know the result's model", "Open it with a newer Orrery.",
+                         {file});
+    const Value tables = tables_of(tree, {"parameters", "setup"});
+    parameters = bind_parameters(*tables.find("parameters"), file, model->physical_units).values;
+    try {
+        presentation = model->present(datasets, *tables.find("setup"), parameters);
+    } catch (const InputError& error) {
+        throw error.at({file});
+    }
+    for (Dataset& dataset : datasets) dataset.scales.resize(dataset.shape.size());
+    for (Derived& made : presentation.derived) made.dataset.scales.resize(made.dataset.shape.size());
+}
+
+std::shared_ptr<const Result> Result::open(const std::filesystem::path& path) {
+    ResultHeader header = read_result_header(path);
+    auto catalogue = std::make_shared<const Catalogue>(header.project, read_result_datasets(path, header.counts), path);
+    return std::make_shared<const Result>(std::move(catalogue), std::filesystem::absolute(path),
+                                          std::move(header.counts));
+}
+
+Result::Result(std::shared_ptr<const Catalogue> catalogue, std::filesystem::path path, Counts counts, Pictures pictures)
+    : catalogue_(std::move(catalogue)),
+      path_(std::move(path)),
+      counts_(std::move(counts)),
+      pictures_(std::move(pictures)) {}
+
+Result::Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const MemoryResult> memory,
+               Pictures pictures)
+    : catalogue_(std::move(catalogue)), memory_(std::move(memory)), pictures_(std::move(pictures)) {
+    for (const Dataset& dataset : catalogue_->datasets) counts_[dataset.name] = memory_->entries(dataset.name);
+}
+
+std::vector<View> Result::views() const {
+    std::vector<View> own = read_views(catalogue_->tree, path_);
+    return own.empty() ? presentation().views : own;
+}
+
+std::vector<std::string> Result::names() const {
+    std::vector<std::string> all;
+    for (const Dataset& dataset : catalogue_->datasets) {
+        if (derived(dataset.name) == nullptr) all.push_back(dataset.name);
+    }
+    std::ranges::sort(all);
+    for (const Derived& made : presentation().derived) all.push_back(made.dataset.name);
+    return all;
+}
+
+const Derived* Result::derived(std::string_view name) const {
+    const auto found =
+        std::ranges::find_if(presentation().derived, [&](const Derived& made) { return made.dataset.name == name; });
+    return found == presentation().derived.end() ? nullptr : &*found;
+}
+
+const Dataset* Result::find(std::string_view name) const {
+    if (const Derived* made = derived(name)) return &made->dataset;
+    const auto found = std::ranges::find(catalogue_->datasets, name, &Dataset::name);
+    return found == catalogue_->datasets.end() ? nullptr : &*found;
+}
+
+const Dataset& Result::dataset(const std::string& name) const {
+    if (const Dataset* found = find(name)) return *found;
+    throw InputError(fmt::format("the result has no dataset `{}`", abridged(name)),
+                     suggestion(name, names()) + "It has: " + joined(names()) + ".");
+}
+
+bool Result::has_frames(const Dataset& dataset) const {
+    return !presentation().frames.empty() &&
+           (dataset.scales[0] == presentation().frames || dataset.name == presentation().frames);
+}
+
+std::size_t Result::count(const std::string& name) const {
+    const auto found = counts_.find(name);
+    return found == counts_.end() ? 0 : found->second;
+}
+
+std::size_t Result::frame_count() const {
+    std::size_t frames = count(presentation().frames);
+    for (const Dataset& dataset : catalogue_->datasets) {
+        if (has_frames(dataset)) frames = std::min(frames, count(dataset.name));
+    }
+    return frames;
+}
+
+std::size_t Result::frame_nearest(const std::string& key, double value) const {
+    const auto keys = plane_of(read_all(key));
+    const auto nearest = std::min_element(
+        keys.rbegin(), keys.rend(), [&](double a, double b) { return std::abs(a - value) < std::abs(b - value); });
+    return keys.empty() ? live_frame : static_cast<std::size_t>(keys.rend() - nearest) - 1;
+}
+
+std::string Result::symbol(const std::string& name) const {
+    const auto found = presentation().symbols.find(name);
+    return found == presentation().symbols.end() ? name : found->second;
+}
+
+Shape Result::shape(const std::string& name) const {
+    const Dataset& whole = dataset(name);
+    Shape valid = whole.shape;
+    if (has_frames(whole)) {
+        valid[0] = frame_count();
+    } else if (derived(name) == nullptr) {
+        valid[0] = count(name);
+    }
+    return valid;
+}
+
+Array Result::read(const std::string& name, const Slab& slab) const {
+    auto bytes = static_cast<double>(bytes_of(dataset(name).element));
+    for (const Slice& slice : slab) bytes *= static_cast<double>(slice.count);
+    static const auto most_bytes = static_cast<double>(memory_limit_bytes()) / 8;
+    if (bytes > most_bytes)
+        throw InputError(fmt::format("this part of `{}` has {}, too much to hold", name, format_bytes(bytes)),
+                         "Pick less of it with `index`.");
+    if (const Derived* made = derived(name)) {
+        const auto held =
+            memory_ || (slab[0].first == live_frame && !pictures_.empty()) ? nullptr : hold_result_open(path_);
+        return made->read(*this, slab);
+    }
+    Slab stored = slab;
+    if (!slab.empty() && slab[0].first == live_frame) {
+        if (frame_count() == 0) throw NothingYet(name);
+        stored[0].first = frame_count() - 1;
+    }
+    if (!lies_within(stored, shape(name))) {
+        if (count(name) == 0) throw NothingYet(name);
+        throw InputError(fmt::format("`{}` has another shape than its model gives it", name), "Run the project again.",
+                         {path_});
+    }
+    return memory_ ? sliced((*memory_)[name], stored) : read_result_slab(path_, dataset(name), stored);
+}
+
+std::shared_ptr<const Array> Result::picture(const std::string& name) const {
+    const auto found = pictures_.find(name);
+    return found == pictures_.end() ? nullptr : found->second;
+}
+
+}  // namespace orrery

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "app/results/memory_result.hpp"
+#include "app/results/result_reading.hpp"
+#include "compute/formula/formula.hpp"
+#include "models/presentation.hpp"
+#include "models/value.hpp"
+
+namespace orrery {
+
+using Pictures = std::map<std::string, std::shared_ptr<const Array>>;
+
+/// What stays the same while a result grows.
+struct Catalogue {
+    /// Throws InputError if the project's text names no model that fits the datasets.
+    Catalogue(std::string project_text, std::vector<Dataset> stored, const std::string& file);
+
+    std::string project;
+    Value tree;
+    Scope parameters;
+    std::vector<Dataset> datasets;  ///< Each with a scale, or an empty name, for every dimension.
+    Presentation presentation;
+};
+
+/// A result at one moment, with the datasets that its model derives. It reads only what is asked for, and any thread
+/// may do so.
+class Result : public ResultReader {
+public:
+    /// Throws InputError.
+    static std::shared_ptr<const Result> open(const std::filesystem::path& path);
+
+    Result(std::shared_ptr<const Catalogue> catalogue, std::filesystem::path path, Counts counts,
+           Pictures pictures = {});
+    Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const MemoryResult> memory, Pictures pictures);
+
+    [[nodiscard]] const Catalogue& catalogue() const { return *catalogue_; }
+    [[nodiscard]] const Presentation& presentation() const { return catalogue_->presentation; }
+    [[nodiscard]] const Counts& counts() const { return counts_; }
+
+    [[nodiscard]] bool has_pictures() const { return !pictures_.empty(); }
+
+    /// Of one that is in a file.
+    [[nodiscard]] std::shared_ptr<const Result> without_pictures() const {
+        return std::make_shared<const Result>(catalogue_, path_, counts_);
+    }
+
+    /// Empty if it is held in memory.
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+    /// The project's own, or else the model's. Throws InputError.
+    [[nodiscard]] std::vector<View> views() const;
+
+    /// The stored ones, then the derived.
+    [[nodiscard]] std::vector<std::string> names() const;
+
+    /// Throws InputError if there is none of that name.
+    [[nodiscard]] const Dataset& dataset(const std::string& name) const;
+
+    [[nodiscard]] bool has_frames(const Dataset& dataset) const;
+
+    /// How many are whole.
+    [[nodiscard]] std::size_t frame_count() const;
+
+    /// The frame at which `key`, one of the presentation's `frame_keys` datasets, is nearest to the value; of equals
+    /// the last.
+    [[nodiscard]] std::size_t frame_nearest(const std::string& key, double value) const;
+
+    /// As figures write it.
+    [[nodiscard]] std::string symbol(const std::string& name) const;
+
+    [[nodiscard]] const Dataset* find(std::string_view name) const override;
+    [[nodiscard]] Shape shape(const std::string& name) const override;
+    [[nodiscard]] Array read(const std::string& name, const Slab& slab) const override;
+    [[nodiscard]] std::shared_ptr<const Array> picture(const std::string& name) const override;
+
+private:
+    [[nodiscard]] const Derived* derived(std::string_view name) const;
+    [[nodiscard]] std::size_t count(const std::string& name) const;
+
+    std::shared_ptr<const Catalogue> catalogue_;
+    std::filesystem::path path_;
+    std::shared_ptr<const MemoryResult> memory_;
+    Counts counts_;
+    Pictures pictures_;
+};
+
+/// What a view throws while the run has not yet made its data.
+struct NothingYet : InputError {
+    explicit NothingYet(const std::string& name)
+        : InputError("there is nothing in `" + name + "` yet", "It is filled as the project runs.") {}
+};
+
+}  // namespace orrery

@@ -1,0 +1,106 @@
+#include "app/views/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "compute/system/machine.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t most_columns = 64, most_kept = std::size_t{1} << 22U;
+
+}  // namespace
+
+Table::Table(std::shared_ptr<const Result> result, Layer layer, const Position& position)
+    : result_(std::move(result)),
+      layer_(std::move(layer)),
+      source_(*result_, layer_, position, 0),
+      parts_{layer_.part} {
+    if (layer_.part == Layer::Part::automatic && source_.is_complex(layer_.data))
+        parts_ = {Layer::Part::real, Layer::Part::imag};
+    if (source_.axis_count() > 1 && !source_.has_scale(0) && source_.extent(0) <= most_columns) {
+        first_row_axis_ = 1;
+        width_ = source_.extent(0);
+    }
+    coordinates_.resize(source_.axis_count());
+    const auto names = source_.column_names();
+    for (std::size_t axis = source_.axis_count(); axis-- > first_row_axis_;) {
+        const std::size_t extent = source_.extent(axis);
+        rows_ *= extent;
+        if (!source_.has_scale(axis) && (extent == 1 || (!names.empty() && source_.axis_count() == 2))) continue;
+        Series points = source_.coordinates(axis, {0, extent <= most_kept ? extent : 0});
+        shown_axes_.push_back(axis);
+        columns_.push_back({points.name.empty() ? points.symbol : points.name, points.units});
+        coordinates_[axis] = std::move(points.values);
+    }
+    const Dataset* dataset = result_->find(layer_.data);
+    for (std::size_t k = 0; k < width_; ++k) {
+        const std::string name = first_row_axis_ == 1 && !names.empty()
+                                     ? names[k]
+                                     : (width_ > 1 ? fmt::format("{}[{}]", layer_.data, k) : layer_.data);
+        for (const Layer::Part part : parts_) {
+            const char* suffix = parts_.size() == 1 ? "" : (part == Layer::Part::real ? "_real" : "_imag");
+            columns_.push_back({name + suffix, dataset != nullptr && part < Layer::Part::abs2 ? dataset->units : "1"});
+        }
+    }
+    if (rows_ > 0 && rows_ <= most_kept / std::max<std::size_t>(width_, 1)) kept_ = read_parts(source_.all());
+}
+
+std::vector<std::vector<double>> Table::read_parts(const Slab& window) const {
+    std::vector<std::vector<double>> parts;
+    for (const Layer::Part part : parts_) parts.push_back(source_.read(layer_.data, part, window).values);
+    return parts;
+}
+
+std::vector<double> Table::read(std::size_t first, std::size_t count) const {
+    std::vector<double> cells;
+    cells.reserve(count * columns_.size());
+    for (std::size_t row = first; row < first + count;) {
+        // A run of rows along the innermost axis.
+        Slab window = source_.all();
+        for (std::size_t axis = first_row_axis_, rest = row; axis < window.size(); rest /= source_.extent(axis++))
+            window[axis] = {rest % source_.extent(axis)};
+        Slice& run = window[first_row_axis_];
+        run.count = std::min(first + count - row, source_.extent(first_row_axis_) - run.first);
+        const auto fresh = kept_.empty() ? read_parts(window) : std::vector<std::vector<double>>();
+        std::vector<std::vector<double>> points(window.size());
+        for (const std::size_t axis : shown_axes_) {
+            const auto all = std::span(coordinates_[axis]).subspan(coordinates_[axis].empty() ? 0 : window[axis].first);
+            points[axis] = all.empty() ? source_.coordinates(axis, window[axis]).values
+                                       : std::vector(all.data(), all.data() + window[axis].count);
+        }
+        for (std::size_t j = 0; j < run.count; ++j, ++row) {
+            for (const std::size_t axis : shown_axes_) cells.push_back(points[axis][axis == first_row_axis_ ? j : 0]);
+            for (std::size_t k = 0; k < width_; ++k) {
+                for (std::size_t part = 0; part < parts_.size(); ++part)
+                    cells.push_back(kept_.empty() ? fresh[part][j * width_ + k] : kept_[part][row * width_ + k]);
+            }
+        }
+    }
+    return cells;
+}
+
+std::vector<std::size_t> Table::sorted_by(std::size_t column, bool falling) const {
+    if (rows_ > memory_limit_bytes() / 64)
+        throw InputError("the table is too large to sort in this machine's memory", "Pick less of it with `index`.");
+    constexpr std::size_t rows_at_once = 1U << 16U;
+    std::vector<double> keys;
+    keys.reserve(rows_);
+    for (std::size_t first = 0; first < rows_; first += rows_at_once) {
+        const auto cells = read(first, std::min(rows_at_once, rows_ - first));
+        for (std::size_t j = column; j < cells.size(); j += columns_.size())
+            keys.push_back(falling ? -cells[j] : cells[j]);
+    }
+    std::vector<std::size_t> order(rows_);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
+        return keys[a] < keys[b] || (std::isnan(keys[b]) && !std::isnan(keys[a]));
+    });
+    return order;
+}
+
+}  // namespace orrery

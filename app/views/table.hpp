@@ -1,0 +1,40 @@
+#pragma once
+
+#include "app/views/layer_source.hpp"
+
+namespace orrery {
+
+/// Data of any shape and size as rows and columns: first the coordinates, then the values. A short last dimension
+/// without a scale gives a column for each entry, and complex values give two. All throw InputError.
+class Table {
+public:
+    struct Column {
+        std::string name, units;
+    };
+
+    Table(std::shared_ptr<const Result> result, Layer layer, const Position& position);
+
+    [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+    [[nodiscard]] std::size_t row_count() const { return rows_; }
+
+    /// Row after row.
+    [[nodiscard]] std::vector<double> read(std::size_t first, std::size_t count) const;
+
+    /// The rows by rising value in that column, with NaN last.
+    [[nodiscard]] std::vector<std::size_t> sorted_by(std::size_t column, bool falling) const;
+
+private:
+    [[nodiscard]] std::vector<std::vector<double>> read_parts(const Slab& window) const;
+
+    std::shared_ptr<const Result> result_;
+    Layer layer_;
+    LayerSource source_;
+    std::vector<Layer::Part> parts_;
+    std::size_t first_row_axis_ = 0, width_ = 1, rows_ = 1;
+    std::vector<std::size_t> shown_axes_;
+    std::vector<Column> columns_;
+    std::vector<std::vector<double>> coordinates_;  ///< For each axis; none for one too long to keep.
+    std::vector<std::vector<double>> kept_;         ///< Of a small table, all values of each part.
+};
+
+}  // namespace orrery

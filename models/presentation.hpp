@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <memory>
+
+#include "models/sink.hpp"
+#include "models/slab.hpp"
+#include "models/view.hpp"
+
+namespace orrery {
+
+/// In place of a frame's number: the state of this moment if the solver has sent a picture, else the newest frame.
+constexpr std::size_t live_frame = std::numeric_limits<std::size_t>::max();
+
+/// What a model's derived datasets may read of a result. Reads throw InputError.
+class ResultReader {
+public:
+    ResultReader() = default;
+    virtual ~ResultReader() = default;
+    ResultReader(const ResultReader&) = delete;
+    ResultReader& operator=(const ResultReader&) = delete;
+
+    /// Null if the result has none of that name.
+    [[nodiscard]] virtual const Dataset* find(std::string_view name) const = 0;
+
+    /// Its shape, as far as it is valid.
+    [[nodiscard]] virtual Shape shape(const std::string& name) const = 0;
+
+    /// The slab must lie within `shape(name)`, but may start at `live_frame` along the frames.
+    [[nodiscard]] virtual Array read(const std::string& name, const Slab& slab) const = 0;
+
+    /// Null if the solver has sent none.
+    [[nodiscard]] virtual std::shared_ptr<const Array> picture(const std::string& name) const = 0;
+
+    [[nodiscard]] Array read_all(const std::string& name) const { return read(name, whole(shape(name))); }
+};
+
+/// A dataset that is computed from a result as it is looked at. One of its extents may be 0: that varies, and is
+/// always read whole.
+struct Derived {
+    Dataset dataset;
+
+    std::function<Array(const ResultReader&, const Slab&)> read;
+};
+
+/// An index that the user picks for all views at once.
+struct Selector {
+    std::string name;
+    std::size_t count = 1;
+    std::string summary;          ///< If there is one, it names index `count`, with which the views start.
+    std::size_t counts_from = 0;  ///< As the user sees it.
+};
+
+/// How a model's results are shown.
+struct Presentation {
+    std::vector<View> views;
+    std::vector<Derived> derived;
+    std::vector<Selector> selectors;
+
+    /// A first dimension with the scale `frames` lies along the timeline, at the values of `frame_time`.
+    std::string frames, frame_time;
+
+    /// What a picked row may name a frame by, and the dataset that holds that for each frame.
+    std::map<std::string, std::string> frame_keys;
+
+    /// Names for the last dimension of some datasets, and symbols for others.
+    std::map<std::string, std::vector<std::string>> columns;
+    std::map<std::string, std::string> symbols;
+};
+
+}  // namespace orrery

@@ -1,0 +1,100 @@
+#include <numbers>
+
+#include "ui/drawing/subject.hpp"
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+/// What the curves reach within the range of x.
+Range natural_y_range(const Drawing& drawing) {
+    const Ruler& y = drawing.axes[1];
+    if (y.is_phase) return Range{-std::numbers::pi, std::numbers::pi}.padded(0.05);
+    Range range;
+    for (const Curve& curve : drawing.curves) {
+        if (curve.shape == Curve::Shape::region) continue;
+        for (const QPolygonF& piece : curve.pieces) {
+            for (const QPointF& point : piece) range.include(point.y());
+        }
+    }
+    if (y.scale != Scale::linear) range.low = std::max(range.low, range.high - (y.scale == Scale::db ? 80 : 12));
+    // A quantity that is constant but for rounding is drawn as constant.
+    return range.padded(0.06, 1e-6);
+}
+
+class ChartSubject : public Subject {
+public:
+    ChartSubject(const View& view, std::vector<LoadedLayer> layers) {
+        for (std::size_t k = 0; k < layers.size(); ++k) {
+            entries_.push_back({k, false, {std::move(layers[k].data), view.layers[k].type}});
+            if (layers[k].other) entries_.push_back({k, true, {std::move(*layers[k].other), view.layers[k].type}});
+        }
+    }
+
+    void draft(const DraftRequest& request, Drawing& drawing) override {
+        const View& view = request.view;
+        const auto is_curve = [&](const Entry& entry) { return view.layers[entry.layer].type != Layer::Type::region; };
+        const auto found = std::ranges::find_if(entries_, is_curve);
+        const Entry& first = found != entries_.end() ? *found : entries_[0];
+        const Scale y_scale = view.layers[0].scale;
+        Range x;
+        bool has_marks = false;
+        for (const Entry& entry : entries_) {
+            x.include(entry.trace.x_range(view.x_scale));
+            has_marks = has_marks || view.layers[entry.layer].type == Layer::Type::points;
+        }
+        drawing.axes[0] =
+            ruler_for(first.trace.data().axes[0],
+                      given_range(view.x_range, view.x_scale, x.padded(has_marks ? 0.04 : 0)), view.x_scale);
+        Ruler& y = drawing.axes[1] = ruler_for(first.trace.data().value, {}, y_scale);
+
+        for (const Entry& entry : entries_) {
+            const Layer& layer = view.layers[entry.layer];
+            const QString symbol = qt(entry.trace.data().value.symbol);
+            if (is_curve(entry) && symbol != y.symbol)
+                y.symbol = layer.data == view.layers[0].data ? qt(request.result->symbol(layer.data)) : "";
+            const bool needs_label = layer.label.empty() && view.layers.size() > 1 && is_curve(entry);
+            add_trace(drawing, request, entry.layer, entry.trace,
+                      {.label = entry.is_other ? "" : (needs_label ? symbol : qt(layer.label)),
+                       .colour = line_colour(layer, entry.layer),
+                       .dashed = entry.is_other,
+                       .marker = entry.is_other ? Layer::Marker::ring : layer.marker});
+            if (!entry.is_other) continue;
+            drawing.name = request.name;
+            drawing.other_name = request.other_name;
+        }
+        y.range =
+            given_range(view.y_range, y_scale, given_range(view.layers[0].range, y_scale, natural_y_range(drawing)));
+        drawing.value_ranges[0] = y.range;
+    }
+
+private:
+    struct Entry {
+        std::size_t layer;
+        bool is_other;
+        Trace trace;
+    };
+    std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+void add_trace(Drawing& drawing, const DraftRequest& request, std::size_t layer, const Trace& trace,
+               const Curve& style) {
+    std::optional<Colouring> colouring;
+    if (trace.data().colour) {
+        const Layer& own = request.view.layers[layer];
+        colouring.emplace(*trace.data().colour, own.colour_map, Scale::linear, own.colour_range);
+        drawing.colour_ranges[layer] = colouring->ruler.range;
+        if (!drawing.bar) drawing.bar = {colouring->ruler, colouring->table};
+    }
+    std::ranges::move(trace.curves(style, drawing.axes[0], drawing.axes[1].scale, columns_of(request),
+                                   colouring ? &*colouring : nullptr),
+                      std::back_inserter(drawing.curves));
+}
+
+std::unique_ptr<Subject> chart_subject(const View& view, std::vector<LoadedLayer> layers) {
+    return std::make_unique<ChartSubject>(view, std::move(layers));
+}
+
+}  // namespace orrery::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QColor>
+#include <array>
+
+#include "app/views/layer_source.hpp"
+#include "ui/drawing/scales.hpp"
+
+namespace orrery::ui {
+
+using ColourTable = std::array<QRgb, 256>;
+
+/// Each rises evenly in lightness, or for `diverging` falls to both sides, or for `cyclic` keeps it.
+const ColourTable& colour_table(Layer::ColourMap map);
+
+/// The layer's own, or else the next of Okabe and Ito's, which colour-blind readers can tell apart.
+/// Throws InputError if its own is no colour.
+QColor line_colour(const Layer& layer, std::size_t turn);
+
+/// From a series' values to colours. A phase is dimmed where its modulus is small.
+class Colouring {
+public:
+    /// `ends` is the range that the project gives, if any. With `centred`, zero is in the middle.
+    Colouring(const Series& series, Layer::ColourMap map, Scale scale, const std::vector<double>& ends,
+              bool centred = false);
+
+    Ruler ruler;
+    const ColourTable* table;
+
+    [[nodiscard]] std::size_t shade(double value) const;
+
+    /// Transparent for NaN.
+    [[nodiscard]] QRgb operator()(double value) const { return std::isnan(value) ? 0 : (*table)[shade(value)]; }
+    [[nodiscard]] QRgb operator()(const Series& series, std::size_t index) const;
+
+private:
+    double greatest_weight_ = 0;
+};
+
+Ruler ruler_for(const Series& series, Range range, Scale scale = Scale::linear);
+
+}  // namespace orrery::ui

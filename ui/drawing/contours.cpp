@@ -1,0 +1,60 @@
+#include "ui/drawing/contours.hpp"
+
+#include <vtkCellArray.h>
+#include <vtkFlyingEdges2D.h>
+#include <vtkIdList.h>
+#include <vtkImageData.h>
+#include <vtkPolyData.h>
+#include <vtkStripper.h>
+
+namespace orrery::ui {
+namespace {
+
+double between(const std::vector<double>& points, double index) {
+    const auto below = std::min(static_cast<std::size_t>(std::max(index, 0.0)), points.size() - 2);
+    return std::lerp(points[below], points[below + 1], index - static_cast<double>(below));
+}
+
+}  // namespace
+
+std::vector<Curve> contours_of(const LayerData& grid, std::vector<double> levels, const Colouring& colouring,
+                               Curve style, bool coloured_by_level) {
+    const auto &x = grid.axes[0].values, &y = grid.axes[1].values;
+    if (x.size() < 2 || y.size() < 2) return {};
+    const Ruler& ruler = colouring.ruler;
+    if (levels.empty()) {
+        for (const double level : round_values(ruler.range.padded(-0.02), 8))
+            levels.push_back(unscaled(ruler.scale, level));
+    }
+    vtkNew<vtkImageData> image;
+    image->SetDimensions(static_cast<int>(x.size()), static_cast<int>(y.size()), 1);
+    image->AllocateScalars(VTK_DOUBLE, 1);
+    const double least = range_of(grid.value.values).padded(0).low;
+    std::ranges::transform(grid.value.values, static_cast<double*>(image->GetScalarPointer()),
+                           [&](double value) { return std::isfinite(value) ? value : least; });
+    vtkNew<vtkFlyingEdges2D> edges;
+    edges->SetInputData(image);
+    vtkNew<vtkStripper> lines;
+    lines->SetInputConnection(edges->GetOutputPort());
+    lines->JoinContiguousSegmentsOff();
+
+    std::vector<Curve> curves;
+    style.dense = !coloured_by_level;
+    for (const double level : levels) {
+        edges->SetValue(0, level);
+        lines->Update();
+        Curve& curve = curves.emplace_back(style);
+        style.label.clear();
+        if (coloured_by_level) curve.colour = colouring(level);
+        vtkPolyData* found = lines->GetOutput();
+        vtkNew<vtkIdList> line;
+        for (found->GetLines()->InitTraversal(); found->GetLines()->GetNextCell(line) != 0;) {
+            QPolygonF& piece = curve.pieces.emplace_back();
+            for (const vtkIdType point : *line)
+                piece.append({between(x, found->GetPoint(point)[0]), between(y, found->GetPoint(point)[1])});
+        }
+    }
+    return curves;
+}
+
+}  // namespace orrery::ui

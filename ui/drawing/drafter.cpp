@@ -1,0 +1,137 @@
+#include "ui/drawing/drafter.hpp"
+
+#include "ui/drawing/subject.hpp"
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+using Kind = View::Kind;
+
+bool reads_alike(const Layer& a, const Layer& b) {
+    const auto source = [](const Layer& layer) {
+        return std::tie(layer.type, layer.data, layer.index, layer.x, layer.error, layer.colour_by, layer.columns,
+                        layer.cut, layer.part);
+    };
+    return source(a) == source(b);
+}
+
+double time_at(const Result& result, std::size_t frame) {
+    return result.read(result.presentation().frame_time, {{frame < result.frame_count() ? frame : live_frame}})[0]
+        .real();
+}
+
+/// The other run's frame at the same time.
+Position position_in_other(const DraftRequest& request) {
+    const Result &own = *request.result, &other = *request.other;
+    Position position = request.position;
+    if (own.frame_count() == 0 || other.frame_count() == 0) return position;
+    const double time = time_at(own, position.frame);
+    position.frame = std::min(position.frame, own.frame_count() - 1);
+    if (position.frame >= other.frame_count() || time_at(other, position.frame) != time)
+        position.frame = other.frame_nearest(other.presentation().frame_time, time);
+    return position;
+}
+
+QString caption_of(const std::vector<Remark>& remarks) {
+    QStringList parts;
+    for (const auto& [symbol, units, value] : remarks)
+        parts.append(qt(symbol) + (value ? " = " + quantity_text(*value, units, 4) : ""));
+    return parts.join(", ");
+}
+
+/// The user's own labels count for the axes in turn, and then for the colour bar.
+void relabel(Drawing& drawing, const std::vector<std::string>& labels) {
+    const std::size_t axes = drawing.kind == Kind::scene ? 3 : 2;
+    for (std::size_t k = 0; k < labels.size() && k < axes + (drawing.bar ? 1 : 0); ++k) {
+        if (!labels[k].empty()) (k < axes ? drawing.axes[k] : drawing.bar->ruler).symbol = qt(labels[k]);
+    }
+}
+
+}  // namespace
+
+Drafter::Drafter() = default;
+Drafter::~Drafter() = default;
+
+bool Drafter::holds_data_for(const DraftRequest& request) const {
+    const DraftRequest& old = loaded_for_;
+    const bool same_part =
+        !is_thinned_ || (old.view.x_range == request.view.x_range && old.view.y_range == request.view.y_range);
+    return subject_ && old.result == request.result && old.other == request.other &&
+           old.difference == request.difference && old.position.selected == request.position.selected &&
+           (!follows_timeline_ || old.position.frame == request.position.frame) &&
+           kind_of(old.view) == kind_of(request.view) && same_part &&
+           std::ranges::equal(old.view.layers, request.view.layers, reads_alike);
+}
+
+void Drafter::load(const DraftRequest& request) {
+    const View& view = request.view;
+    const Kind kind = kind_of(view);
+    subject_.reset();
+    is_thinned_ = follows_timeline_ = false;
+    const bool subtracts = request.other && request.difference && kind == Kind::map;
+    std::vector<LoadedLayer> layers;
+    for (const Layer& layer : view.layers) {
+        LoadedLayer& loaded =
+            layers.emplace_back(LoadedLayer{load_layer(*request.result, view, layer, request.position)});
+        is_thinned_ = is_thinned_ || loaded.data.is_thinned;
+        follows_timeline_ = follows_timeline_ || loaded.data.follows_timeline;
+        loaded.is_difference = subtracts && loaded.data.on_grid;
+        if (loaded.is_difference)
+            subtract(loaded.data, load_layer(*request.other, view, layer, position_in_other(request)));
+        if (!request.other || kind != Kind::chart) continue;
+        try {
+            loaded.other = load_layer(*request.other, view, layer, position_in_other(request));
+        } catch (const InputError&) {
+            continue;  // A run that lacks these data has no curve to overlay.
+        }
+    }
+    caption_ = caption_of(layers[0].data.remarks);
+    if (subtracts) caption_ = request.name + " − " + request.other_name + (caption_.isEmpty() ? "" : ", " + caption_);
+    if (kind == Kind::scene) {
+        subject_ = scene_subject(std::move(layers));
+    } else {
+        subject_ = (kind == Kind::map ? map_subject : chart_subject)(view, std::move(layers));
+    }
+    loaded_for_ = request;
+}
+
+void Drafter::fill(const DraftRequest& request, Drawing& drawing) {
+    if (request.view.layers.empty()) throw InputError("this view is empty", "Choose data for it from its menu.");
+    if (drawing.kind == Kind::table) throw InputError("a table is no figure", "Export it as CSV.");
+    if (!holds_data_for(request)) load(request);
+    drawing.caption = caption_;
+    drawing.value_ranges.resize(request.view.layers.size());
+    drawing.colour_ranges.resize(request.view.layers.size());
+    subject_->draft(request, drawing);
+    relabel(drawing, request.view.labels);
+
+    const Result& result = *request.result;
+    const std::string &across = drawing.axes[0].name, &frame_time = result.presentation().frame_time;
+    const auto key = result.presentation().frame_keys.find(across);
+    const bool is_time =
+        across == frame_time || (key != result.presentation().frame_keys.end() && key->second == frame_time);
+    if (is_time && !across.empty() && request.position.frame < result.frame_count())
+        drawing.time_cursor = scaled(drawing.axes[0].scale, time_at(result, request.position.frame));
+}
+
+std::shared_ptr<const Drawing> Drafter::draft(const DraftRequest& request) {
+    const auto drawing =
+        std::make_shared<Drawing>(Drawing{.kind = kind_of(request.view), .title = qt(request.view.title)});
+    try {
+        fill(request, *drawing);
+    } catch (const NothingYet& error) {
+        drawing->problem = error;
+        drawing->is_waiting = true;
+    } catch (const InputError& error) {
+        drawing->problem = error;
+    } catch (const std::bad_alloc&) {
+        drawing->problem.emplace("there is not enough memory to draw this",
+                                 "Pick less of it with the layer's `index`.");
+    } catch (const std::exception& error) {
+        drawing->problem.emplace(error.what(), "Check the view's settings.");
+    }
+    return drawing;
+}
+
+}  // namespace orrery::ui

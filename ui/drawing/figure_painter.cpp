@@ -1,0 +1,157 @@
+#include "ui/drawing/figure_painter.hpp"
+
+#include <QPainterPath>
+
+#include "ui/drawing/frame_painter.hpp"
+#include "ui/drawing/series_chart.hpp"
+
+namespace orrery::ui {
+namespace {
+
+using Marker = Layer::Marker;
+using Shape = Curve::Shape;
+
+void paint_mark(QPainter& painter, QPointF place, Marker marker, const QColor& colour, double radius = 3) {
+    const bool is_sign = marker == Marker::plus || marker == Marker::minus;
+    painter.setPen(marker == Marker::dot ? QPen(Qt::NoPen) : QPen(colour, 1.1, Qt::SolidLine, Qt::FlatCap));
+    painter.setBrush(marker == Marker::dot ? QBrush(colour) : QBrush());
+    if (!is_sign) painter.drawEllipse(place, 0.85 * radius, 0.85 * radius);
+    if (is_sign) painter.drawLine(place - QPointF(radius, 0), place + QPointF(radius, 0));
+    if (marker == Marker::plus) painter.drawLine(place - QPointF(0, radius), place + QPointF(0, radius));
+}
+
+/// Only the cells that are in view: Qt cannot scale an image to far beyond its device, and SVG would keep it all.
+void paint_raster(QPainter& painter, const Raster& raster, const FigureLayout& layout) {
+    const QRectF& extent = raster.extent;
+    const QSizeF cell(extent.width() / raster.image.width(), extent.height() / raster.image.height());
+    const auto index = [](double offset, double step, int count) {
+        return std::clamp(offset / step, 0.0, 1.0 * count);
+    };
+    const QRect part = QRectF(QPointF(index(layout.x.low - extent.left(), cell.width(), raster.image.width()),
+                                      index(layout.y.low - extent.top(), cell.height(), raster.image.height())),
+                              QPointF(index(layout.x.high - extent.left(), cell.width(), raster.image.width()),
+                                      index(layout.y.high - extent.top(), cell.height(), raster.image.height())))
+                           .toAlignedRect();
+    if (part.isEmpty()) return;
+    const auto corner = [&](int column, int row) {
+        return layout.place(extent.topLeft() + QPointF(column * cell.width(), row * cell.height()));
+    };
+    // Cells that are large enough to count are shown as they are.
+    const bool is_smooth = std::min(part.width(), part.height()) >= 40;
+    QImage image = (part == raster.image.rect() ? raster.image : raster.image.copy(part)).mirrored();
+    // Viewers of PDF and SVG each have their own way to enlarge an image, so it is done for them.
+    if (painter.device()->devType() != QInternal::Widget && painter.device()->devType() != QInternal::Image) {
+        image = image.scaled(image.size() * std::clamp(1200 / std::max(part.width(), part.height()), 1, 200),
+                             Qt::IgnoreAspectRatio, is_smooth ? Qt::SmoothTransformation : Qt::FastTransformation);
+    }
+    painter.setRenderHint(QPainter::SmoothPixmapTransform, is_smooth);
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    painter.drawImage(QRectF(corner(part.left(), part.bottom() + 1), corner(part.right() + 1, part.top())), image);
+    painter.setRenderHint(QPainter::Antialiasing);
+}
+
+void paint_regions(QPainter& painter, const Curve& curve, const FigureLayout& layout) {
+    for (const QPointF& ends : curve.pieces[0]) {
+        const double left = layout.place({ends.x(), 0}).x(), right = layout.place({ends.y(), 0}).x();
+        if (std::isfinite(right - left))
+            painter.fillRect(QRectF(left, layout.area.top(), std::max(right - left, 1.0), layout.area.height()),
+                             faded(curve.colour, 50));
+    }
+}
+
+void paint_marks(QPainter& painter, const Curve& curve, const FigureLayout& layout) {
+    for (const QPolygonF& piece : curve.pieces) {
+        // Of a line, the points that have no neighbour.
+        for (qsizetype k = 0; k < piece.size() && (curve.shape == Shape::marks || piece.size() == 1); ++k) {
+            const QColor colour =
+                curve.mark_colours.empty() ? curve.colour : QColor(curve.mark_colours[static_cast<std::size_t>(k)]);
+            if (!curve.dense) paint_mark(painter, layout.place(piece[k]), curve.marker, colour);
+            if (curve.dense) painter.fillRect(QRectF(layout.place(piece[k]) - QPointF(1, 1), QSizeF(2, 2)), colour);
+        }
+    }
+}
+
+void paint_polylines(QPainter& painter, const Curve& curve, const FigureLayout& layout) {
+    painter.setPen(pen_for(curve));
+    for (QPolygonF piece : curve.pieces) {
+        for (QPointF& point : piece) point = layout.place(point);
+        painter.drawPolyline(piece);
+    }
+}
+
+void paint_legend(QPainter& painter, const FigureLayout& layout) {
+    for (const auto& [style, place] : layout.legend) {
+        const QPointF end = place + QPointF(FigureLayout::legend_sample - 5, 0);
+        write_at(painter, end + QPointF(5, 0), Qt::AlignLeft | Qt::AlignVCenter, style.label);
+        painter.save();
+        painter.setPen(pen_for(style));
+        if (style.shape == Shape::line) painter.drawLine(place, end);
+        if (style.shape == Shape::marks)
+            paint_mark(painter, (place + end) / 2, style.marker, style.colour == Qt::white ? Qt::gray : style.colour);
+        if (style.shape == Shape::region)
+            painter.fillRect(QRectF(place - QPointF(0, 4), end + QPointF(0, 4)), faded(style.colour, 70));
+        painter.restore();
+    }
+}
+
+}  // namespace
+
+FigurePainter::FigurePainter() = default;
+FigurePainter::~FigurePainter() = default;
+
+void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const FigureLayout& layout) {
+    painter.save();
+    painter.setClipRect(layout.area);
+    for (const Raster& raster : drawing.rasters) paint_raster(painter, raster, layout);
+    std::vector<Curve> series;
+    for (const Curve& curve : drawing.curves) {
+        if (curve.shape == Shape::region) paint_regions(painter, curve, layout);
+        if (curve.shape != Shape::line && curve.shape != Shape::band) continue;
+        // A series has no gaps, so each stretch takes one, and hundreds would be slow.
+        if (drawing.kind == View::Kind::chart && (curve.pieces.size() <= 24 || curve.shape == Shape::band)) {
+            series.push_back(curve);
+        } else {
+            paint_polylines(painter, curve, layout);
+        }
+    }
+    if (!series.empty()) {
+        if (!chart_) chart_ = std::make_unique<SeriesChart>();
+        chart_->paint(painter, series, layout);
+    }
+    for (const Curve& curve : drawing.curves) {
+        if (curve.shape == Shape::marks || curve.shape == Shape::line) paint_marks(painter, curve, layout);
+    }
+    painter.restore();
+}
+
+void FigurePainter::paint(QPainter& painter, const Drawing& drawing, const Look& look, const FigureLayout& layout) {
+    painter.setRenderHints(QPainter::Antialiasing | QPainter::LosslessImageRendering | QPainter::SmoothPixmapTransform);
+    painter.setFont(look.font);
+    painter.setPen(QPen(look.ink, 0.8, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    painter.setBrush(Qt::NoBrush);
+    if (drawing.kind == View::Kind::scene) {
+        painter.save();
+        painter.setClipRect(layout.area);
+        paint_box(painter, drawing, layout);
+        painter.drawImage(layout.area, drawing.scene);
+        painter.restore();
+        if (!look.bare && drawing.camera.zoom < 1.05) paint_box_axes(painter, drawing, layout);
+    } else {
+        if (drawing.rasters.empty() && !look.titled && !look.bare) paint_grid(painter, layout);
+        paint_plane(painter, drawing, layout);
+        if (!look.bare) paint_axes(painter, layout);
+    }
+    if (look.bare) return;
+    if (drawing.bar) paint_colour_bar(painter, *drawing.bar, layout);
+    paint_legend(painter, layout);
+    if (look.titled) paint_title(painter, drawing, layout);
+}
+
+void paint_time_cursor(QPainter& painter, double x, const Look& look, const FigureLayout& layout) {
+    if (x < layout.x.low || x > layout.x.high) return;
+    const double place = layout.place({x, 0}).x();
+    painter.setPen(QPen(faded(look.ink, 150), 1, Qt::DashLine));
+    painter.drawLine(QPointF(place, layout.area.top()), QPointF(place, layout.area.bottom()));
+}
+
+}  // namespace orrery::ui

@@ -1,0 +1,150 @@
+#include "ui/drawing/scales.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numbers>
+
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+QString power_of_ten(int exponent) {
+    const QString plain = "-0123456789", raised = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹";
+    QString text = "10";
+    for (const QChar c : QString::number(exponent)) text += raised[plain.indexOf(c)];
+    return text;
+}
+
+QString with_minus(QString number) {
+    return number.replace('-', "−");
+}
+
+/// The power of ten that numbers of this size are counted in, and the unit that says so.
+struct Prefixed {
+    int exponent = 0;
+    QString unit;
+    bool is_in_unit = false;
+
+    Prefixed(double size, const std::string& units) : unit(units == "1" ? "" : qt(units)) {
+        if (!std::isnormal(size)) return;
+        const int decade = static_cast<int>(std::floor(std::log10(size) + 1e-9));
+        is_in_unit = std::ranges::count(std::array{"m", "s", "Hz", "W", "J", "V", "A", "Pa", "N", "V/m"}, units) > 0 &&
+                     decade >= -18 && decade < 18;
+        if (is_in_unit) {
+            // 1550 nm, and not 1.55 µm.
+            const int thousands = static_cast<int>(std::floor(std::log10(size / 2) / 3));
+            exponent = size >= 1 && size < 2 ? 0 : 3 * std::max(thousands, -6);
+            if (exponent != 0) unit.prepend(QString("afpnµm kMGTP")[exponent / 3 + 6]);
+        } else if (decade < -3 || decade > 4) {
+            exponent = decade;
+        }
+    }
+};
+
+/// 1, 2 or 5 times a power of ten.
+double step_for(Range range, int count) {
+    const double rough = range.span() / std::max(count, 1), decade = std::pow(10, std::floor(std::log10(rough)));
+    for (const double multiple : {1, 2, 5}) {
+        if (multiple * decade >= 0.999 * rough) return multiple * decade;
+    }
+    return 10 * decade;
+}
+
+std::vector<double> multiples_of(double step, Range range) {
+    std::vector<double> values;
+    const double first = std::ceil(range.low / step - 1e-9);
+    for (int k = 0; k < 200 && (first + k) * step <= range.high + 1e-9 * step; ++k)
+        values.push_back((first + k) * step + 0.0);
+    return values;
+}
+
+QString titled(const QString& symbol, const QString& unit) {
+    return unit.isEmpty() ? symbol : symbol + " (" + unit + ")";
+}
+
+Ticks even_ticks(const Ruler& ruler, int count) {
+    const bool is_log = ruler.scale == Scale::log;
+    const Range range = is_log ? Range{std::pow(10, ruler.range.low), std::pow(10, ruler.range.high)} : ruler.range;
+    const auto values = round_values(range, count);
+    if (values.empty()) return {{}, ruler.symbol};
+    const Prefixed prefixed(std::max(std::abs(values.front()), std::abs(values.back())),
+                            ruler.scale == Scale::db ? "dB" : ruler.units);
+    const double unit = std::pow(10, prefixed.exponent),
+                 step = values.size() > 1 ? values[1] - values[0] : range.span();
+    const int decimals = std::clamp(static_cast<int>(std::ceil(-std::log10(step / unit) - 1e-3)), 0, 15);
+    const QString factor =
+        prefixed.exponent == 0 || prefixed.is_in_unit ? "" : "×" + power_of_ten(prefixed.exponent) + " ";
+    Ticks ticks{.title = titled(ruler.symbol, (factor + prefixed.unit).trimmed())};
+    for (const double value : values)
+        ticks.ticks.push_back({is_log ? std::log10(value) : value,
+                               with_minus(QString::number(value / unit, 'f', value == 0 ? 0 : decimals))});
+    return ticks;
+}
+
+Ticks decade_ticks(const Ruler& ruler, int count) {
+    Ticks ticks{.title = titled(ruler.symbol, Prefixed(0, ruler.units).unit)};
+    const double step = std::ceil(ruler.range.span() / std::max(count, 2));
+    for (const double decade : multiples_of(step, ruler.range))
+        ticks.ticks.push_back({decade, power_of_ten(static_cast<int>(decade))});
+    for (const double decade : multiples_of(1, {ruler.range.low - 1, ruler.range.high})) {
+        for (int multiple = step > 1 ? 1 : 2; multiple < (step > 1 ? 2 : 10); ++multiple) {
+            const double at = decade + std::log10(multiple);
+            if (at >= ruler.range.low && at <= ruler.range.high && step < 6) ticks.ticks.push_back({at, {}});
+        }
+    }
+    return ticks;
+}
+
+Ticks phase_ticks(const Ruler& ruler, int count) {
+    Ticks ticks{.title = ruler.symbol};
+    const std::array<QString, 5> labels{"−π", "−π/2", "0", "π/2", "π"};
+    for (std::size_t k = 0; k < labels.size(); k += count < 5 ? 2 : 1) {
+        const double at = (static_cast<double>(k) - 2) * std::numbers::pi / 2;
+        if (at >= ruler.range.low - 1e-9 && at <= ruler.range.high + 1e-9) ticks.ticks.push_back({at, labels[k]});
+    }
+    return ticks;
+}
+
+}  // namespace
+
+Range Range::padded(double margin, double least) const {
+    if (is_empty() || !std::isfinite(span())) return {0, 1};
+    const double size = std::max(std::abs(low), std::abs(high));
+    const double room =
+        span() > least * size && std::isnormal(span()) ? margin * span() : (size > 1e-300 ? 0.1 * size : 1);
+    return {low - room, high + room};
+}
+
+Range range_of(std::span<const double> values, Scale scale) {
+    Range range;
+    for (const double value : values) {
+        if (scale == Scale::linear || value > 0) range.include(value);
+    }
+    return range.is_empty() ? range : Range{scaled(scale, range.low), scaled(scale, range.high)};
+}
+
+Range given_range(const std::vector<double>& ends, Scale scale, Range otherwise) {
+    const Range given = range_of(ends, scale);
+    return given.span() > 0 ? given : otherwise;
+}
+
+std::vector<double> round_values(Range range, int count) {
+    const auto values = multiples_of(step_for(range, count), range);
+    return values.size() >= 2 || count > 20 ? values : round_values(range, count + 1);
+}
+
+Ticks ticks_of(const Ruler& ruler, int count) {
+    if (ruler.is_phase && ruler.range.span() > 4) return phase_ticks(ruler, count);
+    const bool spans_decades = std::floor(ruler.range.high) > std::ceil(ruler.range.low);
+    return ruler.scale == Scale::log && spans_decades ? decade_ticks(ruler, count) : even_ticks(ruler, count);
+}
+
+QString quantity_text(double value, const std::string& units, int digits) {
+    const Prefixed prefixed(std::abs(value), units);
+    QString text = with_minus(QString::number(value / std::pow(10, prefixed.exponent) + 0.0, 'g', digits));
+    if (prefixed.exponent != 0 && !prefixed.is_in_unit) text += "×" + power_of_ten(prefixed.exponent);
+    return prefixed.unit.isEmpty() ? text : text + " " + prefixed.unit;
+}
+
+}  // namespace orrery::ui

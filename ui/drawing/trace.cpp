@@ -1,0 +1,156 @@
+#include "ui/drawing/trace.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <unordered_set>
+
+namespace orrery::ui {
+namespace {
+
+using Type = Layer::Type;
+constexpr std::size_t block_points = 256;
+
+/// Adds a point to the last piece, or at NaN ends that piece.
+void extend(std::vector<QPolygonF>& pieces, double x, double y) {
+    const bool is_gap = !std::isfinite(x) || std::isnan(y) || y == HUGE_VAL;
+    if (pieces.empty() || (is_gap && !pieces.back().isEmpty())) pieces.emplace_back();
+    if (!is_gap) pieces.back().append({x, y});
+}
+
+}  // namespace
+
+Trace::Trace(LayerData data, Type type) : data_(std::move(data)), type_(type) {
+    std::vector<double>&x = data_.axes[0].values, &y = data_.value.values;
+    // Where the modulus vanishes, a phase is rounding noise.
+    const double faint = 1e-8 * range_of(data_.value.weights).high;
+    for (std::size_t j = 0; j < data_.value.weights.size(); ++j) {
+        if (data_.value.weights[j] <= faint) y[j] = NAN;
+    }
+    if (type != Type::path && !data_.colour && !x.empty() && x.front() > x.back()) {
+        for (std::vector<double>* values : {&x, &y, &data_.errors}) std::ranges::reverse(*values);
+    }
+    rises_ = std::ranges::adjacent_find(x, [](double a, double b) { return !(a <= b); }) == x.end();
+    x_range_ = range_of(x);
+    for (std::size_t first = 0; first < y.size(); first += block_points) {
+        blocks_.push_back(range_of(std::span(y).subspan(first, std::min(block_points, y.size() - first))));
+        y_range_.include(blocks_.back());
+    }
+    if (type == Type::region) x_range_.include(y_range_);
+}
+
+Range Trace::x_range(Scale scale) const {
+    if (scale == Scale::linear || x_range_.is_empty()) return x_range_;
+    return x_range_.low > 0 ? Range{scaled(scale, x_range_.low), scaled(scale, x_range_.high)} : range_of(xs(), scale);
+}
+
+std::size_t Trace::place_of(double x) const {
+    return static_cast<std::size_t>(std::ranges::lower_bound(xs(), x) - xs().begin());
+}
+
+Range Trace::extremes(std::size_t first, std::size_t end) const {
+    Range range;
+    while (first < end) {
+        const bool whole_block = first % block_points == 0 && first + block_points <= end;
+        if (whole_block) range.include(blocks_[first / block_points]);
+        if (!whole_block) range.include(data_.value.values[first]);
+        first += whole_block ? block_points : 1;
+    }
+    return range;
+}
+
+Slice Trace::visible(const Ruler& x) const {
+    if (!rises_) return {0, xs().size()};
+    const std::size_t first = std::max<std::size_t>(place_of(unscaled(x.scale, x.range.low)), 1) - 1;
+    const auto end = std::ranges::upper_bound(xs(), unscaled(x.scale, x.range.high)) - xs().begin();
+    return {first, std::min(static_cast<std::size_t>(end) + 1, xs().size()) - first};
+}
+
+Curve Trace::line(Curve style, const Ruler& x, Scale y_scale, std::size_t columns) const {
+    const Slice seen = visible(x);
+    const std::vector<double>& y = data_.value.values;
+    style.dense = seen.count > 4 * columns;
+    const auto add = [&](std::size_t j, double value) {
+        extend(style.pieces, scaled(x.scale, xs()[j]), scaled(y_scale, value));
+    };
+    if (!style.dense || !rises_) {
+        constexpr std::size_t most_points = 20'000;
+        const std::size_t step = std::max<std::size_t>(1, divide_up(seen.count, most_points));
+        for (std::size_t j = seen.first; j < seen.first + seen.count; j += step) {
+            if (j > seen.first && data_.value.is_phase && std::abs(y[j] - y[j - step]) > std::numbers::pi) add(j, NAN);
+            if (j > seen.first && type_ == Type::steps) add(j, y[j - step]);
+            add(j, y[j]);
+        }
+        return style;
+    }
+    double last = y[seen.first];
+    add(seen.first, last);
+    for (std::size_t column = 1, first = seen.first + 1; column <= columns; ++column) {
+        const double edge = unscaled(x.scale, x.range.at(static_cast<double>(column) / static_cast<double>(columns)));
+        const std::size_t end = std::clamp(place_of(edge), first, seen.first + seen.count - 1);
+        if (end == first) continue;
+        const Range range = extremes(first, end);
+        const bool low_first = std::abs(range.low - last) < std::abs(range.high - last);
+        add(first, range.is_empty() ? NAN : (low_first ? range.low : range.high));
+        add(end - 1, last = range.is_empty() ? NAN : (low_first ? range.high : range.low));
+        first = end;
+    }
+    add(seen.first + seen.count - 1, y[seen.first + seen.count - 1]);
+    return style;
+}
+
+Curve Trace::band(Curve style, const Ruler& x, Scale y_scale, std::size_t columns) const {
+    const Slice seen = visible(x);
+    const std::size_t run = std::max<std::size_t>(1, seen.count / (2 * columns)), end = seen.first + seen.count;
+    std::vector<QPolygonF> lower, upper;
+    for (std::size_t first = seen.first; first < end; first += run) {
+        Range range;
+        for (std::size_t j = first; j < std::min(first + run, end); ++j)
+            range.include({data_.value.values[j] - data_.errors[j], data_.value.values[j] + data_.errors[j]});
+        extend(lower, scaled(x.scale, xs()[first]), range.is_empty() ? NAN : scaled(y_scale, range.low));
+        extend(upper, scaled(x.scale, xs()[first]), range.is_empty() ? NAN : scaled(y_scale, range.high));
+    }
+    style.shape = Curve::Shape::band;
+    style.label.clear();
+    for (std::size_t k = 0; k < lower.size(); ++k) style.pieces.insert(style.pieces.end(), {lower[k], upper[k]});
+    return style;
+}
+
+// Of many points, those that would cover each other are drawn once.
+Curve Trace::marks(Curve style, const Ruler& x, Scale y_scale, std::size_t columns, const Colouring* colouring) const {
+    const Slice seen = visible(x);
+    const Range ys = y_scale == Scale::linear ? y_range_ : range_of(data_.value.values, y_scale);
+    const auto cells = static_cast<double>(columns) / 2;
+    std::unordered_set<std::int64_t> taken;
+    style.shape = Curve::Shape::marks;
+    style.dense = seen.count > 5000;
+    QPolygonF& points = style.pieces.emplace_back();
+    for (std::size_t j = seen.first; j < seen.first + seen.count; ++j) {
+        const QPointF point(scaled(x.scale, xs()[j]), scaled(y_scale, data_.value.values[j]));
+        const double across = x.range.fraction_at(point.x());
+        if (!std::isfinite(point.y()) || !(across > -0.05 && across < 1.05)) continue;
+        if (style.dense &&
+            !taken.insert(qRound64(cells * across) * 65536 + qRound64(cells * ys.padded(0).fraction_at(point.y())))
+                 .second)
+            continue;
+        points.append(point);
+        if (colouring != nullptr) style.mark_colours.push_back((*colouring)(data_.colour->values[j]));
+    }
+    return style;
+}
+
+std::vector<Curve> Trace::curves(const Curve& style, const Ruler& x, Scale y_scale, std::size_t columns,
+                                 const Colouring* colouring) const {
+    if (type_ == Type::points) return {marks(style, x, y_scale, columns, colouring)};
+    if (type_ == Type::region) {
+        Curve regions = style;
+        regions.shape = Curve::Shape::region;
+        QPolygonF& ends = regions.pieces.emplace_back();
+        for (std::size_t j = 0; j < xs().size(); ++j)
+            ends.append({scaled(x.scale, xs()[j]), scaled(x.scale, data_.value.values[j])});
+        return {regions};
+    }
+    if (data_.errors.empty()) return {line(style, x, y_scale, columns)};
+    return {band(style, x, y_scale, columns), line(style, x, y_scale, columns)};
+}
+
+}  // namespace orrery::ui

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ui/drawing/drawing.hpp"
+
+namespace orrery::ui {
+
+/// One layer of points in a plane, indexed so that any part of it is thinned to a screen's width without visiting
+/// each point.
+class Trace {
+public:
+    Trace(LayerData data, Layer::Type type);
+
+    [[nodiscard]] const LayerData& data() const { return data_; }
+    [[nodiscard]] Range x_range(Scale scale) const;
+
+    /// Its curves within the range of `x`, which is `columns` pixels wide. Of each column's points a line keeps the
+    /// least and the greatest, so no peak is lost. `style` gives their colour and label.
+    [[nodiscard]] std::vector<Curve> curves(const Curve& style, const Ruler& x, Scale y_scale, std::size_t columns,
+                                            const Colouring* colouring = nullptr) const;
+
+private:
+    [[nodiscard]] const std::vector<double>& xs() const { return data_.axes[0].values; }
+    [[nodiscard]] std::size_t place_of(double x) const;
+    [[nodiscard]] Range extremes(std::size_t first, std::size_t end) const;
+    [[nodiscard]] Slice visible(const Ruler& x) const;
+    [[nodiscard]] Curve line(Curve style, const Ruler& x, Scale y_scale, std::size_t columns) const;
+    [[nodiscard]] Curve band(Curve style, const Ruler& x, Scale y_scale, std::size_t columns) const;
+    [[nodiscard]] Curve marks(Curve style, const Ruler& x, Scale y_scale, std::size_t columns,
+                              const Colouring* colouring) const;
+
+    LayerData data_;
+    Layer::Type type_;
+    bool rises_;
+    Range x_range_, y_range_;
+    std::vector<Range> blocks_;
+};
+
+}  // namespace orrery::ui

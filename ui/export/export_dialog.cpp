@@ -1,0 +1,219 @@
+#include "ui/export/export_dialog.hpp"
+
+#include <QCheckBox>
+#include <QClipboard>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QGuiApplication>
+#include <QPushButton>
+#include <QSpinBox>
+
+#include "app/export/data_files.hpp"
+#include "ui/export/figure_files.hpp"
+#include "ui/shell/waiting.hpp"
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+struct Format {
+    const char *name, *extension, *remark;
+    bool all_frames = false, needs_grid = false;
+};
+
+constexpr std::array<Format, 9> formats{{
+    {"PNG picture", "png", ""},
+    {"PDF figure", "pdf", "Text and lines stay vectors."},
+    {"SVG figure", "svg", "Text and lines stay vectors."},
+    {"MP4 movie", "mp4", "Of all frames, with one range for all.", true},
+    {"Numbered PNGs", "png", "One for each frame, with one range for all.", true},
+    {"CSV data", "csv", "The view's numbers with their coordinates."},
+    {"NumPy array", "npy", "The numbers of the view's first layer."},
+    {"ParaView field", "vti", "The field of this frame.", false, true},
+    {"ParaView series", "pvd", "A field for each frame, and a list that ParaView opens.", true, true},
+}};
+
+ExportRequest request_for(const DraftRequest& shown) {
+    return {.result = shown.result, .view = shown.view, .position = shown.position};
+}
+
+}  // namespace
+
+void copy_picture(QWidget* parent, const DraftRequest& shown, const FigureSize& size) {
+    ExportRequest request = request_for(shown);
+    request.size = size;
+    QImage image;
+    if (attempt(parent, "Drawing…", "The picture was not copied.",
+                [&](const ReportProgress&) { image = figure_image(request, shown); }))
+        QGuiApplication::clipboard()->setImage(image);
+}
+
+ExportDialog::ExportDialog(DraftRequest shown, std::filesystem::path stem, QWidget* parent)
+    : QDialog(parent),
+      shown_(std::move(shown)),
+      stem_(std::move(stem)),
+      form_(new QFormLayout),
+      format_(new QComboBox),
+      size_(new QComboBox),
+      resolution_(new QSpinBox),
+      rate_(new QSpinBox),
+      titled_(new QCheckBox("&Title and time")),
+      picture_(plain_label()),
+      remark_(quiet_label()) {
+    setWindowTitle("Export " + qt(shown_.view.title));
+    setAttribute(Qt::WA_DeleteOnClose);
+    const int line = fontMetrics().height();
+    picture_->setObjectName("preview");
+    picture_->setAccessibleName("Preview");
+    picture_->setFixedSize(34 * line, 26 * line);
+    picture_->setAlignment(Qt::AlignCenter);
+    picture_->setWordWrap(true);
+    picture_->setFrameShape(QFrame::StyledPanel);
+    remark_->setWordWrap(true);
+    remark_->setFixedWidth(17 * line);
+    add_options();
+
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    copy_ = buttons->addButton("&Copy picture", QDialogButtonBox::ResetRole);
+    export_ = buttons->addButton("&Export…", QDialogButtonBox::AcceptRole);
+    export_->setDefault(true);
+    auto* layout = new QGridLayout(this);
+    layout->addLayout(form_, 0, 0);
+    layout->addWidget(picture_, 0, 1);
+    layout->addWidget(buttons, 1, 0, 1, 2);
+    layout->setHorizontalSpacing(line);
+    layout->setSizeConstraint(QLayout::SetFixedSize);
+
+    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(copy_, &QPushButton::clicked, this, [this] { copy_picture(this, shown_, request().size); });
+    connect(format_, &QComboBox::currentIndexChanged, this, &ExportDialog::choose_format);
+    connect(size_, &QComboBox::currentTextChanged, this, &ExportDialog::preview);
+    connect(resolution_, &QSpinBox::valueChanged, this, &ExportDialog::preview);
+    connect(titled_, &QCheckBox::toggled, this, &ExportDialog::preview);
+    choose_format();
+}
+
+void ExportDialog::add_options() {
+    const View& view = shown_.view;
+    const bool has_grid =
+        !view.layers.empty() && view.layers[0].type >= Layer::Type::image && kind_of(view) != View::Kind::table;
+    for (int k = 0; const Format& format : formats) {
+        const bool is_figure = ExportRequest{.output = std::string("a.") + format.extension}.is_figure();
+        const bool suits = (!is_figure || kind_of(view) != View::Kind::table) && (has_grid || !format.needs_grid) &&
+                           (!format.all_frames || shown_.result->frame_count() > 1);
+        if (suits) format_->addItem(format.name, k);
+        ++k;
+    }
+    format_->setObjectName("format");
+    size_->setObjectName("size");
+    size_->setEditable(true);
+    size_->setInsertPolicy(QComboBox::NoInsert);
+    size_->setCompleter(nullptr);
+    size_->addItems({"1600", "1920x1080", "86mm", "86x60mm", "178mm"});
+    size_->setToolTip("A width, or width x height: in pixels, or with mm, cm or in");
+    resolution_->setRange(0, 4800);
+    resolution_->setSingleStep(150);
+    resolution_->setSuffix(" dpi");
+    resolution_->setSpecialValueText("automatic");
+    rate_->setRange(1, 240);
+    rate_->setValue(25);
+    rate_->setSuffix(" frames/s");
+    titled_->setChecked(true);
+    form_->addRow("&Format", format_);
+    form_->addRow("&Size", size_);
+    form_->addRow("&Resolution", resolution_);
+    form_->addRow("S&peed", rate_);
+    form_->addRow(titled_);
+    form_->addRow(remark_);
+}
+
+ExportRequest ExportDialog::request() const {
+    const Format& format = formats.at(format_->currentData().toUInt());
+    ExportRequest request = request_for(shown_);
+    request.output = stem_.string() + "." + format.extension;
+    request.all_frames = format.all_frames;
+    request.frames_per_second = rate_->value();
+    request.titled = titled_->isChecked();
+    if (request.is_figure()) request.size = parse_figure_size(size_->currentText().toStdString(), resolution_->value());
+    return request;
+}
+
+void ExportDialog::choose_format() {
+    const std::string extension = formats.at(format_->currentData().toUInt()).extension;
+    const bool is_figure = ExportRequest{.output = "a." + extension}.is_figure();
+    for (QWidget* option : std::initializer_list<QWidget*>{size_, resolution_, titled_})
+        form_->setRowVisible(option, is_figure);
+    form_->setRowVisible(rate_, extension == "mp4");
+    if ((extension == "pdf" || extension == "svg") && size_->currentText() == size_->itemText(0))
+        size_->setCurrentText("86mm");
+    preview();
+}
+
+void ExportDialog::preview() {
+    const QString remark = formats.at(format_->currentData().toUInt()).remark;
+    ExportRequest small;
+    background_.cancel();
+    try {
+        small = request();
+    } catch (const InputError& error) {
+        picture_->setText(cause_and_mend(error));
+    }
+    export_->setEnabled(small.result != nullptr);
+    copy_->setEnabled(small.is_figure());
+    remark_->setText(remark);
+    if (!small.is_figure()) {
+        if (small.result) picture_->setText(remark);
+        remark_->clear();
+        return;
+    }
+    const FigureSize full = small.size;
+    const QSize room = picture_->contentsRect().size() * devicePixelRatioF();
+    small.size.pixels_per_unit =
+        std::min(room.width() / full.width, full.height > 0 ? room.height() / full.height : HUGE_VAL);
+    background_.run([this, small, full, room, remark, shown = shown_]() -> Background::Delivery {
+        try {
+            const QImage image = figure_image(small, shown);
+            const QSizeF pixels = QSizeF(image.size()) * full.width * full.pixels_per_unit / image.width(),
+                         millimetres = pixels * 25.4 / full.dots_per_inch;
+            return [=, this] {
+                QPixmap fitted = QPixmap::fromImage(
+                    image.height() > room.height() ? image.scaled(room, Qt::KeepAspectRatio, Qt::SmoothTransformation)
+                                                   : image);
+                fitted.setDevicePixelRatio(devicePixelRatioF());
+                picture_->setPixmap(fitted);
+                remark_->setText(QString("About %1 × %2 pixels, or %3 × %4 mm with letters of 8 points. ")
+                                     .arg(qRound(pixels.width()))
+                                     .arg(qRound(pixels.height()))
+                                     .arg(qRound(millimetres.width()))
+                                     .arg(qRound(millimetres.height())) +
+                                 remark);
+            };
+        } catch (const std::exception& error) {
+            return [this, message = QString(error.what())] { picture_->setText(message); };
+        }
+    });
+}
+
+void ExportDialog::accept() {
+    ExportRequest chosen = request();
+    const QString extension = qt(chosen.format());
+    QFileDialog dialog(this, "Export", qt(chosen.output.string()), format_->currentText() + " (*." + extension + ")");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(extension);
+    if (dialog.exec() != QDialog::Accepted) return;
+    const bool is_figure = chosen.is_figure();
+    chosen.output = dialog.selectedFiles().value(0).toStdString();
+    // The point in a name such as "g=0.5" begins no extension.
+    if (qt(chosen.format()) != extension) chosen.output += "." + extension.toStdString();
+    const auto work = [&](const ReportProgress& progress) {
+        chosen.progress = progress;
+        is_figure ? export_figure(chosen, shown_) : export_data(chosen);
+    };
+    if (attempt(this, "Writing " + qt(chosen.output.filename().string()) + "…", "The view was not exported.", work))
+        QDialog::accept();
+}
+
+}  // namespace orrery::ui

@@ -1,0 +1,45 @@
+#include "ui/runs/live_run.hpp"
+
+#include <utility>
+
+namespace orrery::ui {
+
+// Until its first progress or picture a run has too little to replace what the views show.
+LiveRun::News LiveRun::take_news() {
+    const std::scoped_lock lock(mutex_);
+    News news{nullptr, progress_, std::exchange(notes_, {})};
+    if (has_started_ && std::exchange(has_grown_, false))
+        news.result = std::make_shared<const Result>(catalogue_, output_, counts_, pictures_);
+    return news;
+}
+
+void LiveRun::begin(const std::vector<Dataset>& datasets) {
+    auto catalogue = std::make_shared<const Catalogue>(project_text_, datasets, output_);
+    const std::scoped_lock lock(mutex_);
+    catalogue_ = std::move(catalogue);
+}
+
+void LiveRun::commit(const Dataset& dataset, std::size_t entries) {
+    const std::scoped_lock lock(mutex_);
+    counts_[dataset.name] = entries;
+    has_grown_ = true;
+}
+
+void LiveRun::note(const std::string& text) {
+    const std::scoped_lock lock(mutex_);
+    notes_.push_back(text);
+}
+
+void LiveRun::progress(const Progress& progress) {
+    const std::scoped_lock lock(mutex_);
+    progress_ = progress;
+    has_started_ = true;
+}
+
+void LiveRun::picture(const std::string& name, const std::shared_ptr<const Array>& values) {
+    const std::scoped_lock lock(mutex_);
+    pictures_[name] = values;
+    has_started_ = has_grown_ = true;
+}
+
+}  // namespace orrery::ui

@@ -1,0 +1,83 @@
+#include "ui/runs/run_files.hpp"
+
+#include <QFile>
+#include <QRegularExpression>
+
+#include "app/results/checkpoint_file.hpp"
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+namespace fs = std::filesystem;
+
+QRegularExpressionMatch numbered(const fs::path& result) {
+    static const QRegularExpression name(R"(^(live-)?([0-9]{1,9})\.h5$)");
+    return name.match(qt(result.filename().string()));
+}
+
+int number_of(const fs::path& result) {
+    return numbered(result).captured(2).toInt();
+}
+
+/// Qt copies it if it must cross to another disk.
+void move_file(const fs::path& from, const fs::path& to) {
+    QFile file(from);
+    if (!file.rename(to))
+        throw std::system_error(std::make_error_code(std::errc::io_error), file.errorString().toStdString());
+}
+
+}  // namespace
+
+fs::path runs_folder(fs::path project) {
+    return project.replace_extension(".runs");
+}
+
+bool is_live_run(const fs::path& result) {
+    return numbered(result).hasCaptured(1) && result.parent_path().extension() == ".runs";
+}
+
+QString run_name(const fs::path& result) {
+    if (!numbered(result).hasMatch() || result.parent_path().extension() != ".runs")
+        return qt(result.filename().string());
+    return is_live_run(result) ? "Live run" : "Run " + qt(result.stem().string());
+}
+
+std::vector<fs::path> results_in(const fs::path& folder) {
+    std::vector<fs::path> results;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+        if (entry->path().extension() == ".h5" && !entry->path().filename().string().starts_with('.'))
+            results.push_back(entry->path());
+    }
+    std::ranges::sort(results, {}, [](const fs::path& path) { return std::pair(number_of(path), path); });
+    return results;
+}
+
+fs::path next_run_path(const fs::path& folder, bool is_live, std::vector<fs::path> promised) {
+    std::ranges::copy(results_in(folder), std::back_inserter(promised));
+    int last = 0;
+    for (const fs::path& path : promised) last = is_live_run(path) == is_live ? std::max(last, number_of(path)) : last;
+    return folder / ((is_live ? "live-" : "") + std::to_string(last + 1) + ".h5");
+}
+
+void remove_run(const fs::path& result) {
+    fs::remove(result);
+    fs::remove(checkpoint_path(result));
+}
+
+void move_runs(const fs::path& from, const fs::path& to, const std::function<bool(double)>& progress) {
+    const auto results = results_in(from);
+    for (std::size_t k = 0;
+         k < results.size() && progress(static_cast<double>(k) / static_cast<double>(results.size())); ++k) {
+        fs::create_directories(to);
+        const fs::path target = fs::exists(to / results[k].filename()) ? next_run_path(to, is_live_run(results[k]))
+                                                                       : to / results[k].filename();
+        move_file(results[k], target);
+        if (fs::exists(checkpoint_path(results[k]))) move_file(checkpoint_path(results[k]), checkpoint_path(target));
+    }
+    std::error_code not_empty;
+    fs::remove(from, not_empty);
+}
+
+}  // namespace orrery::ui

@@ -1,0 +1,103 @@
+#include "ui/runs/run_queue.hpp"
+
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+
+RunQueue::RunQueue() {
+    ticks_.setInterval(40);
+    connect(&ticks_, &QTimer::timeout, this, &RunQueue::pass_on);
+}
+
+void RunQueue::add(Job job) {
+    if (job.is_live) std::erase_if(waiting_, [](const Job& other) { return other.is_live; });
+    if (job.is_live && current_ && current_->is_live) stop_ = true;
+    waiting_.push_back(std::move(job));
+    start_next();
+}
+
+void RunQueue::set_paused(bool paused) {
+    pause_ = paused && current_;
+    Q_EMIT changed();
+}
+
+void RunQueue::stop() {
+    stop_ = true;
+}
+
+void RunQueue::stop_all() {
+    waiting_.clear();
+    stop();
+    Q_EMIT changed();
+}
+
+void RunQueue::cancel(const std::filesystem::path& output) {
+    std::erase_if(waiting_, [&](const Job& job) { return job.output == output; });
+    Q_EMIT changed();
+}
+
+void RunQueue::abandon() {
+    is_abandoned_ = true;
+    stop_all();
+}
+
+void RunQueue::start_next() {
+    if (!current_ && !waiting_.empty()) {
+        current_ = std::move(waiting_.front());
+        waiting_.pop_front();
+        stop_ = is_abandoned_ = false;
+        live_ = std::make_unique<LiveRun>(current_->output);
+        ticks_.start();
+        Q_EMIT began(*current_);
+        worker_ = std::jthread([this, job = *current_] {
+            QMetaObject::invokeMethod(
+                this, [this, outcome = run(job, *live_)] { finish(outcome); }, Qt::QueuedConnection);
+        });
+    }
+    Q_EMIT changed();
+}
+
+RunOutcome RunQueue::run(const Job& job, LiveRun& live) {
+    const std::filesystem::path folder = job.output.parent_path();
+    std::error_code error;
+    bool made_folder = false;
+    try {
+        const Project project(job.draft.text, job.draft.path, job.draft.overrides);
+        made_folder = std::filesystem::create_directories(folder, error);
+        if (error)
+            throw InputError("the folder for the runs cannot be made: " + error.message(),
+                             "Save the project in a folder of your own.", {folder});
+        live.describe(project.text);
+        return run_project(project,
+                           {.output = job.output,
+                            .resume = job.resumes,
+                            .checkpoints = !job.is_live,
+                            .stop = &stop_,
+                            .pause = &pause_},
+                           {&live});
+    } catch (const std::exception& refusal) {
+        if (made_folder) std::filesystem::remove(folder, error);
+        return {.attributes = {.status = ""}, .error = refusal.what()};
+    }
+}
+
+void RunQueue::pass_on() {
+    if (is_abandoned_) return;
+    const LiveRun::News news = live_->take_news();
+    for (const std::string& note : news.notes) Q_EMIT noted(qt(note));
+    if (news.result) Q_EMIT grew(news.result);
+    Q_EMIT advanced(news.progress);
+}
+
+void RunQueue::finish(const RunOutcome& outcome) {
+    ticks_.stop();
+    worker_.join();
+    pass_on();
+    live_.reset();
+    pause_ = false;
+    const Job job = *std::exchange(current_, std::nullopt);
+    if (!is_abandoned_) Q_EMIT ended(job, outcome);
+    start_next();
+}
+
+}  // namespace orrery::ui

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <QTimer>
+#include <deque>
+#include <thread>
+
+#include "app/run/run.hpp"
+#include "ui/runs/live_run.hpp"
+#include "ui/setup/checker.hpp"
+
+namespace orrery::ui {
+
+struct Job {
+    Draft draft;
+    std::filesystem::path output;
+    bool is_live = false;  ///< The next such job cancels it.
+    bool resumes = false;
+};
+
+/// Runs jobs one after another, on a thread of their own.
+class RunQueue : public QObject {
+    Q_OBJECT
+
+public:
+    RunQueue();
+
+    /// Stops the run, and waits until its result is closed.
+    ~RunQueue() override { stop_ = true; }
+
+    void add(Job job);
+
+    /// Null if none runs.
+    [[nodiscard]] const Job* current() const { return current_ && !is_abandoned_ ? &*current_ : nullptr; }
+    [[nodiscard]] const std::deque<Job>& waiting() const { return waiting_; }
+    [[nodiscard]] bool is_idle() const { return !current_; }
+
+    [[nodiscard]] bool is_paused() const { return pause_; }
+    void set_paused(bool paused);
+
+    /// The current run keeps what it has computed, and the next starts.
+    void stop();
+    void stop_all();
+
+    /// Of a job that waits.
+    void cancel(const std::filesystem::path& output);
+
+    /// Stops all, and tells nothing more of them.
+    void abandon();
+
+Q_SIGNALS:
+    void changed();
+    void began(const Job& job);
+    void advanced(const Progress& progress);
+    void grew(const std::shared_ptr<const Result>& result);
+    void noted(const QString& text);
+
+    /// After a run that was refused there are only an error and an empty status.
+    void ended(const Job& job, const RunOutcome& outcome);
+
+private:
+    void start_next();
+    RunOutcome run(const Job& job, LiveRun& live);
+    void pass_on();
+    void finish(const RunOutcome& outcome);
+
+    std::deque<Job> waiting_;
+    std::optional<Job> current_;
+    bool is_abandoned_ = false;
+    std::unique_ptr<LiveRun> live_;
+    QTimer ticks_;
+    std::atomic<bool> stop_ = false, pause_ = false;
+    std::jthread worker_;
+};
+
+}  // namespace orrery::ui

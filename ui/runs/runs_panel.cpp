@@ -1,0 +1,237 @@
+#include "ui/runs/runs_panel.hpp"
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QListWidget>
+#include <QPainter>
+#include <QPlainTextEdit>
+#include <QScopedValueRollback>
+#include <QStyledItemDelegate>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+#include "app/project/changes.hpp"
+#include "ui/runs/run_files.hpp"
+#include "ui/runs/run_labels.hpp"
+#include "ui/shell/questions.hpp"
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Entry {
+    fs::path path;
+    QString mark, facts, details;
+    const Value* settings = nullptr;
+};
+
+Entry entry_for(const PastRun& run) {
+    const QString file = qt(run.path.string());
+    if (!run.problem.empty()) return {run.path, "✗", "cannot be read", qt(run.problem)};
+    const Attributes& facts = run.attributes;
+    Entry entry{
+        run.path, "✓", run_facts(run),
+        file + "\n" + qt(facts.device + ", " + facts.precision) + "\n" + run.written.toString("yyyy-MM-dd HH:mm:ss"),
+        &run.recipe.settings};
+    if (facts.status == "failed") entry.mark = "✗";
+    if (facts.status == "interrupted") entry.mark = run.is_growing ? "●" : "■";
+    if (facts.status != "complete") entry.facts = (facts.status == "failed" ? "failed · " : "stopped · ") + entry.facts;
+    if (run.is_growing) entry.facts = "being written";
+    return entry;
+}
+
+/// The name and the settings, and under them the facts, more quietly.
+class TwoLines : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const override {
+        return {1, 2 * option.fontMetrics.height() + 8};
+    }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        option.widget->style()->drawControl(QStyle::CE_ItemViewItem, &option, painter, option.widget);
+        const QStringList lines = index.data().toString().split('\n');
+        QColor ink = option.palette.color(option.state.testFlag(QStyle::State_Selected) ? QPalette::HighlightedText
+                                                                                        : QPalette::Text);
+        QRect place = option.rect.adjusted(6, 4, -2, 0);
+        for (const QString& line : lines) {
+            painter->setPen(ink);
+            painter->drawText(place, Qt::AlignTop, option.fontMetrics.elidedText(line, Qt::ElideRight, place.width()));
+            place.adjust(option.fontMetrics.horizontalAdvance("✓ "), option.fontMetrics.height(), 0, 0);
+            ink.setAlpha(175);
+        }
+    }
+};
+
+}  // namespace
+
+RunsPanel::RunsPanel(Workspace& workspace)
+    : workspace_(workspace), list_(new QListWidget), differences_(new QPlainTextEdit) {
+    list_->setObjectName("runs");
+    list_->setAccessibleName("Runs");
+    list_->setFrameShape(QFrame::NoFrame);
+    list_->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    list_->setItemDelegate(new TwoLines(list_));
+    list_->setUniformItemSizes(true);
+    list_->setContextMenuPolicy(Qt::ActionsContextMenu);
+    differences_->setObjectName("differences");
+    differences_->setAccessibleName("What differs");
+    differences_->setReadOnly(true);
+    differences_->setFrameShape(QFrame::NoFrame);
+    differences_->setTabChangesFocus(true);
+    add_actions();
+    auto* buttons = new QHBoxLayout;
+    buttons->setContentsMargins(2, 2, 2, 2);
+    for (QAction* action : {restore_, resume_}) {
+        auto* button = new QToolButton;
+        button->setDefaultAction(action);
+        buttons->addWidget(button);
+    }
+    buttons->addStretch();
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(2);
+    layout->addWidget(list_, 3);
+    layout->addLayout(buttons);
+    layout->addWidget(differences_, 2);
+
+    connect(&workspace.history, &RunHistory::changed, this, &RunsPanel::list_runs);
+    connect(&workspace.queue, &RunQueue::changed, this, &RunsPanel::list_runs);
+    connect(&workspace.selection, &RunSelection::changed, this, &RunsPanel::show_selection);
+    connect(&workspace.document, &Document::changed, this, &RunsPanel::show_selection);
+    connect(list_, &QListWidget::itemSelectionChanged, this, &RunsPanel::take_selection);
+    list_runs();
+}
+
+void RunsPanel::add_actions() {
+    restore_ = list_->addAction("Restore settings", this, [this] { workspace_.restore_settings(*chosen_run()); });
+    restore_->setToolTip("Give the project this run's settings. Undo takes that back.");
+    resume_ = list_->addAction("Resume", this, [this] { workspace_.resume(*chosen_run()); });
+    resume_->setToolTip("Go on from where this run stopped");
+    list_->addAction("Copy path", this, [this] {
+        if (!chosen().empty()) QGuiApplication::clipboard()->setText(qt(chosen()[0].string()));
+    });
+    delete_ = list_->addAction("Delete…", QKeySequence::Delete, this, &RunsPanel::delete_chosen);
+    delete_->setShortcutContext(Qt::WidgetShortcut);
+}
+
+RunSelection::Paths RunsPanel::chosen() const {
+    RunSelection::Paths paths;
+    for (const QListWidgetItem* item : list_->selectedItems())
+        paths.emplace_back(item->data(Qt::UserRole).toByteArray().toStdString());
+    return paths;
+}
+
+const PastRun* RunsPanel::chosen_run() const {
+    const PastRun* run = chosen().size() == 1 ? workspace_.history.find(chosen()[0]) : nullptr;
+    return run != nullptr && run->problem.empty() ? run : nullptr;
+}
+
+void RunsPanel::list_runs() {
+    const RunQueue& queue = workspace_.queue;
+    std::vector<Entry> entries;
+    for (const Job& job : queue.waiting()) {
+        if (!job.is_live) entries.insert(entries.begin(), {job.output, "○", "queued"});
+    }
+    if (const Job* job = queue.current()) {
+        const PastRun* run = workspace_.history.find(job->output);
+        entries.push_back({job->output, "●", queue.is_paused() ? "paused" : "running", qt(job->output.string()),
+                           run != nullptr ? &run->recipe.settings : nullptr});
+    }
+    for (const PastRun& run : workspace_.history.runs()) {
+        if (std::ranges::count(entries, run.path, &Entry::path) == 0) entries.push_back(entry_for(run));
+    }
+    std::vector<const Value*> settings;
+    for (const Entry& entry : entries) {
+        if (entry.settings != nullptr) settings.push_back(entry.settings);
+    }
+    QStringList labels = distinguishing_labels(settings);
+
+    const RunSelection::Paths before = chosen();
+    const QScopedValueRollback updating(is_updating_, true);
+    while (list_->count() > std::ssize(entries)) delete list_->item(list_->count() - 1);
+    for (int row = 0; const Entry& entry : entries) {
+        QListWidgetItem* item = row++ < list_->count() ? list_->item(row - 1) : new QListWidgetItem(list_);
+        const QString label = entry.settings != nullptr ? labels.takeFirst() : "";
+        item->setText(entry.mark + " " + run_name(entry.path).simplified() + "  " + label + "\n" + entry.facts);
+        item->setToolTip(as_rich_text((label + "\n" + entry.details).trimmed()));
+        item->setData(Qt::UserRole, QByteArray::fromStdString(entry.path));
+    }
+    if (chosen() != before) mark(before);
+    show_selection();
+}
+
+void RunsPanel::mark(const RunSelection::Paths& paths) {
+    const QScopedValueRollback updating(is_updating_, true);
+    list_->clearSelection();
+    for (const fs::path& path : paths) {
+        const auto found = list_->model()->match(list_->model()->index(0, 0), Qt::UserRole,
+                                                 QByteArray::fromStdString(path), 1, Qt::MatchExactly);
+        if (!found.isEmpty()) list_->selectionModel()->select(found[0], QItemSelectionModel::Select);
+    }
+}
+
+void RunsPanel::take_selection() {
+    if (is_updating_) return;
+    shown_ = chosen();
+    std::erase_if(shown_, [&](const fs::path& path) {
+        return std::ranges::count(workspace_.queue.waiting(), path, &Job::output) > 0;
+    });
+    if (shown_.empty() && !chosen().empty()) shown_ = workspace_.selection.selected();
+    if (shown_.size() > 2) shown_.resize(2);
+    workspace_.selection.select(shown_);
+}
+
+void RunsPanel::show_selection() {
+    const RunSelection::Paths& selected = workspace_.selection.selected();
+    if (std::exchange(shown_, selected) != selected || chosen().empty()) mark(selected);
+    const PastRun* only = chosen_run();
+    const Job* running = workspace_.queue.current();
+    const bool holds_running = running != nullptr && std::ranges::count(chosen(), running->output) > 0;
+    restore_->setEnabled(only != nullptr);
+    resume_->setEnabled(only != nullptr && only->can_resume && !holds_running &&
+                        std::ranges::count(workspace_.queue.waiting(), only->path, &Job::output) == 0);
+    delete_->setEnabled(!chosen().empty() && !holds_running);
+    if (const QString text = describe_selected(); text != differences_->toPlainText()) differences_->setPlainText(text);
+}
+
+QString RunsPanel::describe_selected() const {
+    if (list_->count() == 0) return "No runs yet. Press Run, or F5.";
+    std::vector<const PastRun*> runs;
+    for (const fs::path& path : workspace_.selection.selected()) {
+        const PastRun* run = workspace_.history.find(path);
+        if (run != nullptr && !run->problem.empty()) return qt(run->problem);
+        if (run != nullptr) runs.push_back(run);
+    }
+    if (runs.empty()) return "Select a run to see it, or with Ctrl two to compare them.";
+    const bool are_two = runs.size() == 2;
+    const QString text = differences_text(runs[0]->recipe.settings, run_name(runs[0]->path),
+                                          are_two ? runs[1]->recipe.settings : settings_of(workspace_.document.tree()),
+                                          are_two ? run_name(runs[1]->path) : "Now");
+    if (!text.isEmpty()) return text;
+    return are_two ? "These runs have the same settings."
+                   : "This run has the project's settings.\n\nCtrl-click another to compare them.";
+}
+
+void RunsPanel::delete_chosen() {
+    const RunSelection::Paths paths = chosen();
+    QStringList names;
+    for (const fs::path& path : paths) {
+        workspace_.queue.cancel(path);
+        if (workspace_.history.find(path) != nullptr) names.append(run_name(path));
+    }
+    if (names.isEmpty() ||
+        ask(this, "Delete " + names.join(", ") + "?", "The result files are removed from the disk.", {"Delete"}) != 0)
+        return;
+    try {
+        std::ranges::for_each(paths, remove_run);
+    } catch (const std::system_error& error) {
+        complain(this, "A run could not be deleted.", error.what());
+    }
+    workspace_.history.scan();
+}
+
+}  // namespace orrery::ui

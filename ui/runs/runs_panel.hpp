@@ -1,0 +1,38 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/workspace.hpp"
+
+class QListWidget;
+class QPlainTextEdit;
+
+namespace orrery::ui {
+
+/// Every run of the project, newest first, and how the selected ones differ from each other or from the project.
+class RunsPanel : public QWidget {
+public:
+    explicit RunsPanel(Workspace& workspace);
+
+private:
+    void add_actions();
+    void list_runs();
+    void show_selection();
+    void take_selection();
+    void mark(const RunSelection::Paths& paths);
+    [[nodiscard]] QString describe_selected() const;
+    void delete_chosen();
+
+    /// In the list, which also holds those that cannot be shown yet.
+    [[nodiscard]] RunSelection::Paths chosen() const;
+    [[nodiscard]] const PastRun* chosen_run() const;
+
+    Workspace& workspace_;
+    QListWidget* list_;
+    QPlainTextEdit* differences_;
+    QAction *restore_ = nullptr, *resume_ = nullptr, *delete_ = nullptr;
+    RunSelection::Paths shown_;
+    bool is_updating_ = false;
+};
+
+}  // namespace orrery::ui

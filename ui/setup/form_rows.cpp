@@ -1,0 +1,141 @@
+#include "ui/setup/form_rows.hpp"
+
+#include "app/project/project.hpp"
+#include "compute/base/text.hpp"
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+using Kind = FormRow::Kind;
+
+std::vector<std::string> entry_names(const Value* table) {
+    std::vector<std::string> names;
+    if (table == nullptr || table->as<Value::Table>() == nullptr) return names;
+    for (const auto& entry : *table->as<Value::Table>()) names.push_back(entry.name);
+    return names;
+}
+
+class RowLister {
+public:
+    RowLister(const Value& tree, const FormFilter& filter) : tree_(tree), filter_(filter) {}
+
+    void add_table(const Key& table, const KeyPath& path) {
+        std::string section;
+        for (const Key& key : table.members) {
+            const bool is_own_section = key.type == Key::Type::table || key.form == Key::Form::named;
+            const std::string wanted = is_own_section ? key.label : (key.group.empty() ? table.label : key.group);
+            if (std::exchange(section, wanted) != wanted) rows.push_back({Kind::section, wanted});
+            if (is_given(key, path) || applies(table, key, path)) add_key(key, below(path, key.name));
+        }
+    }
+
+    std::vector<FormRow> rows;
+
+private:
+    [[nodiscard]] bool is_given(const Key& key, const KeyPath& table) const {
+        return tree_.find(below(table, key.name)) != nullptr ||
+               joined(below(table, key.name), ".") == filter_.being_edited;
+    }
+
+    [[nodiscard]] bool applies(const Key& table, const Key& key, const KeyPath& path) const {
+        const auto& [sibling, choices] = key.only_when;
+        if (sibling.empty()) return true;
+        const Value* chosen = tree_.find(below(path, sibling));
+        const auto* text = (chosen != nullptr ? *chosen : table.member(sibling).fallback).as<std::string>();
+        return text != nullptr && std::ranges::count(choices, lower_case(*text)) > 0;
+    }
+
+    void add_key(const Key& key, const KeyPath& path) {
+        const Value* value = tree_.find(path);
+        if (key.form == Key::Form::named) {
+            for (const std::string& name : entry_names(value))
+                rows.push_back({Kind::entry, name, &key, below(path, name)});
+            rows.push_back({Kind::add_entry, "Add…", &key, path});
+        } else if (key.type != Key::Type::table) {
+            rows.push_back({Kind::field, key.label, &key, path});
+        } else if (key.form == Key::Form::one) {
+            add_members(key, path);
+        } else {
+            for (std::size_t k = 0; value != nullptr && value->find(std::to_string(k)) != nullptr; ++k) {
+                rows.push_back({Kind::item, key.name + " " + std::to_string(k), &key, below(path, std::to_string(k))});
+                add_members(key, below(path, std::to_string(k)));
+            }
+            rows.push_back({Kind::add_item, "Add " + key.name, &key, path});
+        }
+    }
+
+    void add_members(const Key& table, const KeyPath& path) {
+        const bool shows_all = filter_.showing_all.contains(path) || !filter_.search.isEmpty();
+        bool some_hidden = false;
+        for (const Key& key : table.members) {
+            const bool shown = is_given(key, path) || (applies(table, key, path) && (!key.advanced || shows_all));
+            if (shown) add_key(key, below(path, key.name));
+            some_hidden = some_hidden || (!shown && applies(table, key, path));
+        }
+        if (some_hidden) rows.push_back({Kind::show_all, "More keys…", &table, path});
+    }
+
+    const Value& tree_;
+    const FormFilter& filter_;
+};
+
+/// With the headings of those that are left.
+std::vector<FormRow> matching(const std::vector<FormRow>& rows, const QString& search) {
+    std::vector<FormRow> kept;
+    std::optional<FormRow> section, item;
+    std::string title;
+    for (const FormRow& row : rows) {
+        if (row.kind == Kind::section) {
+            section = row;
+            item.reset();
+            title = row.label;
+        }
+        if (row.kind == Kind::item) item = row;
+        if (row.kind != Kind::field && row.kind != Kind::entry && row.kind != Kind::add_entry) continue;
+        if (!qt(joined({title, row.label, row.path.back(), row.key->help}, "\n")).contains(search, Qt::CaseInsensitive))
+            continue;
+        for (auto* heading : {&section, &item}) {
+            if (*heading) kept.push_back(*std::exchange(*heading, std::nullopt));
+        }
+        kept.push_back(row);
+    }
+    return kept;
+}
+
+QStringList names_for(const Value& tree, const Key& key) {
+    std::vector<std::string> names = reserved_names();
+    const auto add = [&](const std::vector<std::string>& more) { names.insert(names.end(), more.begin(), more.end()); };
+    add(entry_names(tree.find("parameters")));
+    if (const Model* model = model_named_in(tree)) {
+        for (const std::string& word : split(key.variables, ' '))
+            add(model->variables.contains(word) ? model->variables.at(word) : std::vector{word});
+        for (const Key& other : model->setup.members) {
+            if (other.type == Key::Type::data && other.form == Key::Form::named)
+                add(entry_names(tree.find(KeyPath{"setup", other.name})));
+        }
+    }
+    return qt(joined(names, " ")).split(' ', Qt::SkipEmptyParts);
+}
+
+}  // namespace
+
+FormSubject whole_project() {
+    const auto tables = [](const Value& tree) {
+        const Key& keys = project_keys();
+        static const Key head{.members = {keys.member("title"), keys.member("notes"), keys.member("parameters")}};
+        std::vector<FormTable> all{{&head, {}}};
+        if (const Model* model = model_named_in(tree)) all.push_back({&model->setup, {"setup"}});
+        all.push_back({&keys.member("compute"), {"compute"}});
+        return all;
+    };
+    return {tables, names_for};
+}
+
+std::vector<FormRow> rows_of(const std::vector<FormTable>& tables, const Value& tree, const FormFilter& filter) {
+    RowLister lister(tree, filter);
+    for (const auto& [key, path] : tables) lister.add_table(*key, path);
+    return filter.search.isEmpty() ? lister.rows : matching(lister.rows, filter.search);
+}
+
+}  // namespace orrery::ui

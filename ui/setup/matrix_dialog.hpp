@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QDialog>
+
+#include "models/key.hpp"
+
+class QSpinBox;
+class QTableWidget;
+
+namespace orrery::ui {
+
+/// A matrix as a table, which takes a paste from a spreadsheet.
+class MatrixDialog : public QDialog {
+public:
+    MatrixDialog(const Key& key, const Value& value, QWidget* parent);
+
+    [[nodiscard]] std::string as_toml() const;
+
+private:
+    void put(const std::vector<std::vector<std::string>>& cells, int first_row, int first_column);
+    void paste();
+
+    QTableWidget* table_;
+    QSpinBox *rows_, *columns_;
+};
+
+}  // namespace orrery::ui

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <QDialog>
+
+#include "ui/workspace.hpp"
+
+class QListWidget;
+class QRadioButton;
+
+namespace orrery::ui {
+
+/// Packs the project as it now is, its data and the results that are ticked.
+class PackDialog : public QDialog {
+public:
+    PackDialog(Workspace& workspace, QWidget* parent);
+
+    void accept() override;
+
+private:
+    Workspace& workspace_;
+    QListWidget* results_;
+    QRadioButton* as_zip_;
+};
+
+}  // namespace orrery::ui

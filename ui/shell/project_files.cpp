@@ -1,0 +1,189 @@
+#include "ui/shell/project_files.hpp"
+
+#include <QFileDialog>
+#include <QSettings>
+
+#include "app/project/examples.hpp"
+#include "ui/runs/run_files.hpp"
+#include "ui/shell/opener.hpp"
+#include "ui/shell/questions.hpp"
+#include "ui/shell/waiting.hpp"
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+namespace fs = std::filesystem;
+
+void remember(const fs::path& file) {
+    QStringList files = recent_files();
+    files.removeAll(qt(file.string()));
+    files.prepend(qt(file.string()));
+    QSettings().setValue("recent", files.mid(0, 8));
+}
+
+std::optional<std::string> text_on_disk(const fs::path& file) {
+    try {
+        return read_project_text(file);
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+}  // namespace
+
+QStringList recent_files() {
+    QStringList files = QSettings().value("recent").toStringList();
+    files.removeIf([](const QString& file) { return !QFile::exists(file); });
+    return files;
+}
+
+ProjectFiles::ProjectFiles(Workspace& workspace, Banner& banner, QWidget* window)
+    : workspace_(workspace),
+      document_(workspace.document),
+      banner_(banner),
+      window_(window),
+      recovery_(workspace.document) {
+    connect(&poll_, &QTimer::timeout, this, &ProjectFiles::look_at_disk);
+    poll_.start(1000);
+    connect(&workspace.checker, &Checker::checked, this, &ProjectFiles::offer_to_locate);
+    connect(&workspace.queue, &RunQueue::changed, this, &ProjectFiles::bring_runs_along, Qt::QueuedConnection);
+    connect(&document_, &Document::replaced, this, [this] {
+        runs_to_bring_.clear();
+        reported_text_.clear();
+        reader_.cancel();
+        banner_.withdraw("reload");
+    });
+}
+
+bool ProjectFiles::open(const fs::path& file) {
+    const auto opening = prepare_opening(window_, file);
+    if (!opening || !may_leave()) return false;
+    // It may be the file that has just been saved.
+    const std::string text = opening->result ? opening->text : text_on_disk(opening->project).value_or(opening->text);
+    workspace_.open(text, opening->project, opening->result.has_value(), opening->result);
+    if (opening->mended && text == opening->text) document_.edit(*opening->mended);
+    remember(opening->result.value_or(opening->project));
+    return true;
+}
+
+void ProjectFiles::choose_and_open() {
+    const QString chosen = QFileDialog::getOpenFileName(window_, "Open", QFileInfo(recent_files().value(0)).path(),
+                                                        "Projects and results (*.orrery *.h5);;All files (*)");
+    if (!chosen.isEmpty()) open(chosen.toStdString());
+}
+
+bool ProjectFiles::open_example(const std::string& name) {
+    if (!may_leave()) return false;
+    workspace_.open(std::string(find_example(name).text), data_folder() / (name + ".orrery"), true);
+    return true;
+}
+
+bool ProjectFiles::save() {
+    if (document_.is_untitled()) return save_as();
+    const bool changed_there =
+        text_on_disk(document_.path()).value_or(document_.saved_text()) != document_.saved_text();
+    const int answer = !changed_there ? 1
+                                      : ask(window_, "Another program has changed this file.",
+                                            "Saving over it would lose those changes.", {"Save as…", "Overwrite"});
+    return answer == 0 ? save_as() : answer == 1 && save_to(document_.path());
+}
+
+bool ProjectFiles::save_as() {
+    QFileDialog dialog(window_, "Save as", qt((document_.folder_for_files() / document_.path().filename()).string()),
+                       "Projects (*.orrery)");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("orrery");
+    return dialog.exec() == QDialog::Accepted && save_to(dialog.selectedFiles().value(0).toStdString());
+}
+
+bool ProjectFiles::save_to(const fs::path& file) {
+    const fs::path before = document_.path();
+    const bool was_untitled = document_.is_untitled();
+    try {
+        workspace_.views.store_framing();
+        document_.save(file);
+    } catch (const std::system_error& error) {
+        complain(window_, "The project was not saved.", QString(error.what()) + "\nUse Save as, with another folder.");
+        return false;
+    }
+    reader_.cancel();
+    banner_.withdraw("reload");
+    remember(file);
+    if (was_untitled && before.parent_path() == data_folder() && before != file) runs_to_bring_ = runs_folder(before);
+    bring_runs_along();
+    return true;
+}
+
+// The runs of an untitled project follow it to its first file, as soon as none is being written.
+void ProjectFiles::bring_runs_along() {
+    if (runs_to_bring_.empty() || !workspace_.queue.is_idle()) return;
+    const fs::path from = std::exchange(runs_to_bring_, {}), to = runs_folder(document_.path());
+    attempt(window_, "Moving the runs beside the project…", "Some runs stay in " + qt(from.string()) + ".",
+            [&](const ReportProgress& progress) { move_runs(from, to, progress); });
+    workspace_.history.scan();
+}
+
+bool ProjectFiles::may_leave() {
+    const Job* job = workspace_.queue.current();
+    const bool is_busy = job != nullptr && (!job->is_live || !workspace_.queue.waiting().empty());
+    if (is_busy && ask(window_, "A run is under way. Stop it?",
+                       "It keeps what it has computed, and can be resumed later.", {"Stop"}) != 0)
+        return false;
+    if (document_.history().isClean()) return true;
+    const int answer =
+        ask(window_, "Save the changes to " + qt(document_.path().filename().string()) + "?", {}, {"Save", "Discard"});
+    return answer == 1 || (answer == 0 && save());
+}
+
+void ProjectFiles::look_at_disk() {
+    if (document_.is_untitled()) return;
+    reader_.run([this, path = document_.path()] {
+        return [this, text = text_on_disk(path)] {
+            if (!text || *text == document_.saved_text()) {
+                reported_text_.clear();
+                banner_.withdraw("reload");
+            } else if (std::exchange(reported_text_, *text) != *text) {
+                banner_.post("reload", "Another program has changed this project's file.",
+                             {{"Reload", [this, text] { document_.notice_file(*text, true); }},
+                              {"Keep mine", [this, text] { document_.notice_file(*text, false); }}});
+            }
+        };
+    });
+}
+
+void ProjectFiles::offer_to_locate(const Verdict& verdict) {
+    banner_.withdraw("data");
+    const auto missing = verdict.error ? missing_data(document_.text(), document_.path()) : std::nullopt;
+    if (!missing) return;
+    const auto locate = [this] {
+        if (const auto text = locate_data(window_, document_.text(), document_.path())) document_.edit(*text);
+        workspace_.checker.check(workspace_.draft());
+    };
+    banner_.post("data", "The data file " + qt(missing->string()) + " is missing.", {{"Locate…", locate}});
+}
+
+void ProjectFiles::offer_recovery() {
+    const auto left = Recovery::left_behind();
+    if (left.empty()) return;
+    const auto discard = [this, work = left[0]] {
+        Recovery::discard(work);
+        offer_recovery();
+    };
+    banner_.post("recovery", "Orrery ended with unsaved changes to " + qt(left[0].project.filename().string()) + ".",
+                 {{"Recover", [this, work = left[0]] { recover(work); }}, {"Discard", discard}, {"Later", {}}});
+}
+
+void ProjectFiles::recover(const Recovery::Work& work) {
+    if (may_leave()) {
+        const auto saved = work.untitled ? std::nullopt : text_on_disk(work.project);
+        workspace_.open(saved.value_or(work.text), work.project, !saved);
+        document_.edit(work.text);
+        if (!saved) document_.history().resetClean();
+        recovery_.keep_now();
+        Recovery::discard(work);
+    }
+    offer_recovery();
+}
+
+}  // namespace orrery::ui

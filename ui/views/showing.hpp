@@ -1,0 +1,59 @@
+#pragma once
+
+#include <QObject>
+
+#include "ui/drawing/drawing.hpp"
+
+namespace orrery::ui {
+
+/// What all views show: a result, perhaps a second, the place on the timeline, and a picked row.
+class Showing : public QObject {
+    Q_OBJECT
+
+public:
+    struct Source {
+        std::shared_ptr<const Result> result;
+        QString name;
+        bool is_growing = false;
+
+        bool operator==(const Source&) const = default;
+    };
+
+    /// By the names of its columns.
+    using Row = std::map<std::string, double>;
+
+    void show(Source first, Source second);
+    [[nodiscard]] const Source& first() const { return first_; }
+    [[nodiscard]] const Source& second() const { return second_; }
+    [[nodiscard]] std::size_t frame_count() const { return first_.result ? first_.result->frame_count() : 0; }
+
+    /// Its frame is `live_frame` while it follows the newest.
+    [[nodiscard]] Position position() const;
+    void go_to_frame(std::size_t frame);
+    void select(const std::string& selector, std::size_t index);
+
+    [[nodiscard]] bool subtracts() const { return subtracts_; }
+    void set_subtracts(bool subtracts);
+
+    [[nodiscard]] const Row& picked() const { return picked_; }
+
+    /// Also goes to the frame and the selections that the row names.
+    void pick(Row row);
+
+    /// But for its size and look.
+    [[nodiscard]] DraftRequest request_for(const View& view) const;
+
+    void clear();
+
+Q_SIGNALS:
+    /// `grew` if all that is new is what a run has computed since.
+    void changed(bool grew);
+
+private:
+    Source first_, second_;
+    Position position_;
+    bool subtracts_ = false;
+    Row picked_;
+};
+
+}  // namespace orrery::ui

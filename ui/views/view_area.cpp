@@ -1,0 +1,65 @@
+#include "ui/views/view_area.hpp"
+
+#include <QTabBar>
+#include <QVBoxLayout>
+
+#include "ui/strings.hpp"
+#include "ui/views/canvas.hpp"
+
+namespace orrery::ui {
+
+ViewArea::ViewArea(ViewSet& views, Showing& showing)
+    : views_(views),
+      tabs_(new QTabBar),
+      board_(new ViewBoard(views, showing)),
+      timeline_(new Timeline(showing, [this] { return is_drawn(); })) {
+    tabs_->setObjectName("pages");
+    tabs_->setAccessibleName("Pages of views");
+    tabs_->setDocumentMode(true);
+    tabs_->setDrawBase(false);
+    tabs_->setExpanding(false);
+    QLabel* shown = quiet_label();
+    shown->setObjectName("shown");
+    shown->setContentsMargins(6, 0, 6, 0);
+    auto* top = new QHBoxLayout;
+    top->addWidget(tabs_, 1);
+    top->addWidget(shown);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addLayout(top);
+    layout->addWidget(board_, 1);
+    layout->addWidget(timeline_);
+
+    connect(&views, &ViewSet::changed, this, &ViewArea::show_pages);
+    connect(tabs_, &QTabBar::currentChanged, this, &ViewArea::show_pages);
+    connect(&showing, &Showing::changed, this, [shown, &showing] {
+        shown->setText(showing.first().name + (showing.second().result ? " against " + showing.second().name : ""));
+    });
+}
+
+void ViewArea::show_pages() {
+    const auto page = [this] { return pages_.empty() ? "" : pages_[static_cast<std::size_t>(tabs_->currentIndex())]; };
+    if (auto pages = pages_of(views_.all()); pages != pages_) {
+        const std::string before = page();
+        const QSignalBlocker quiet(tabs_);
+        pages_ = std::move(pages);
+        while (tabs_->count() > 0) tabs_->removeTab(0);
+        for (const std::string& name : pages_) {
+            const int tab = tabs_->addTab(name.empty() ? "Views" : as_button_text(qt(name)));
+            if (name == before) tabs_->setCurrentIndex(tab);
+        }
+    }
+    board_->show_page(page());
+}
+
+void ViewArea::turn_page(int pages) {
+    if (tabs_->count() > 0) tabs_->setCurrentIndex((tabs_->currentIndex() + pages + tabs_->count()) % tabs_->count());
+}
+
+bool ViewArea::is_drawn() const {
+    return std::ranges::all_of(board_->findChildren<Canvas*>(),
+                               [](const Canvas* canvas) { return !canvas->isVisible() || canvas->is_up_to_date(); });
+}
+
+}  // namespace orrery::ui

@@ -1,0 +1,98 @@
+#include "ui/views/view_set.hpp"
+
+#include "app/views/view_keys.hpp"
+
+namespace orrery::ui {
+namespace {
+
+auto framing(auto& view) {
+    return std::tie(view.cell, view.x_range, view.y_range, view.camera);
+}
+
+bool show_the_same(const View& a, const View& b) {
+    const auto quantity = [](const Layer& layer) { return std::tie(layer.data, layer.part, layer.scale); };
+    return kind_of(a) == kind_of(b) && a.x_scale == b.x_scale &&
+           std::ranges::equal(a.layers, b.layers, {}, quantity, quantity);
+}
+
+/// To so many digits as tell its ends apart well.
+void round_range(std::vector<double>& range) {
+    if (range.empty()) return;
+    const double largest = std::max(std::abs(range[0]), std::abs(range[1]));
+    const int digits = std::clamp(5 + static_cast<int>(std::log10(largest / (range[1] - range[0]))), 5, 17);
+    for (double& end : range) end = QString::number(end, 'g', digits).toDouble();
+}
+
+}  // namespace
+
+ViewSet::ViewSet(Document& document, const Showing& showing) : document_(document), showing_(showing) {
+    connect(&document, &Document::changed, this, &ViewSet::read);
+    connect(&showing, &Showing::changed, this, [this](bool grew) {
+        if (!grew) read();
+    });
+    connect(&document, &Document::replaced, this, [this] {
+        views_ = stored_ = {};
+        Q_EMIT changed();
+        read();
+    });
+}
+
+void ViewSet::read() {
+    std::vector<View> stored;
+    try {
+        stored = read_views(document_.tree(), "");
+    } catch (const InputError&) {
+        if (!stored_.empty()) return;  // The checker says what is wrong.
+    }
+    if (stored.empty() && showing_.first().result) stored = showing_.first().result->presentation().views;
+    if (stored == stored_) return;
+    std::vector<View> views = stored;
+    for (std::size_t k = 0; k < views.size() && views.size() == stored_.size(); ++k) {
+        if (framing(stored[k]) == framing(stored_[k]) && show_the_same(stored[k], stored_[k]))
+            framing(views[k]) = framing(views_[k]);
+    }
+    stored_ = std::move(stored);
+    views_ = std::move(views);
+    Q_EMIT changed();
+}
+
+void ViewSet::replace(const std::vector<View>& views, const std::string& source) {
+    std::vector<View> rounded = views;
+    for (View& view : rounded) {
+        round_range(view.x_range);
+        round_range(view.y_range);
+    }
+    document_.try_edit([&] { return with_views(document_.text(), rounded); }, source);
+    if (views_ != stored_) reframe(stored_);
+}
+
+void ViewSet::change(std::size_t index, const std::function<void(View&)>& edit, const std::string& source) {
+    if (index >= views_.size()) return;
+    std::vector<View> views = views_;
+    edit(views[index]);
+    if (views != views_) replace(views, source);
+}
+
+void ViewSet::reframe(std::vector<View> views) {
+    views_ = std::move(views);
+    Q_EMIT changed();
+}
+
+void ViewSet::reframe(std::size_t index, const View& view) {
+    using enum View::Kind;
+    views_.at(index) = view;
+    for (View& other : views_) {
+        if (view.link.empty() || other.link != view.link || (kind_of(other) == scene) != (kind_of(view) == scene))
+            continue;
+        other.camera = view.camera;
+        if (other.x_scale == Scale::linear || view.x_range.empty() || view.x_range[0] > 0) other.x_range = view.x_range;
+        if (kind_of(other) == map && kind_of(view) == map) other.y_range = view.y_range;
+    }
+    Q_EMIT changed();
+}
+
+void ViewSet::store_framing() {
+    if (views_ != stored_ && document_.parses()) replace(views_);
+}
+
+}  // namespace orrery::ui

@@ -1,0 +1,97 @@
+#include "ui/workspace.hpp"
+
+#include "app/project/changes.hpp"
+#include "ui/runs/run_files.hpp"
+
+namespace orrery::ui {
+
+namespace fs = std::filesystem;
+
+Workspace::Workspace() {
+    // Not put off by further edits, so that the picture follows a slider while it moves.
+    live_delay_.setSingleShot(true);
+    live_delay_.setInterval(120);
+    connect(&live_delay_, &QTimer::timeout, this, &Workspace::run_live);
+    connect(&document, &Document::changed, this, [this] {
+        checker.check(draft());
+        if (is_live_ && !live_delay_.isActive()) live_delay_.start();
+    });
+    connect(&document, &Document::moved, this, [this] {
+        const std::vector<PastRun> earlier = history.runs();
+        history.follow_folder(runs_folder(document.path()));
+        for (const PastRun& run : earlier) history.include(run.path);
+        if (const Job* job = queue.current()) history.include(job->output);
+        for (const Job& job : queue.waiting()) history.include(job.output);
+        checker.check(draft());
+    });
+    connect(&checker, &Checker::checked, &selection, &RunSelection::take_verdict);
+    connect(&queue, &RunQueue::grew, this, [this](const std::shared_ptr<const Result>& result) {
+        const fs::path& path = result->path();
+        if (history.find(path) == nullptr && history.is_current()) history.scan();
+        if (is_live_run(path) && std::exchange(shown_live_, path) != path) remove_stale_live_runs(path);
+    });
+    connect(&queue, &RunQueue::ended, this, [this](const Job& job) { history.note_closed(job.output); });
+}
+
+void Workspace::open(const std::string& text, const fs::path& path, bool untitled,
+                     const std::optional<fs::path>& result) {
+    set_live(false);
+    queue.abandon();
+    history.follow_folder(runs_folder(path));
+    if (result) history.include(*result);
+    selection.start_over(result);
+    document.reset(text, path, untitled);
+    checker.check(draft(), true);
+}
+
+void Workspace::set_overrides(std::vector<Override> overrides) {
+    overrides_ = std::move(overrides);
+    checker.check(draft(), true);
+}
+
+void Workspace::enqueue(bool is_live) {
+    std::vector<fs::path> promised{last_live_};
+    if (const Job* job = queue.current()) promised.push_back(job->output);
+    for (const Job& job : queue.waiting()) promised.push_back(job.output);
+    const fs::path output = next_run_path(runs_folder(document.path()), is_live, promised);
+    if (is_live) last_live_ = output;
+    if (queue.current() == nullptr || is_live) selection.await_run();
+    queue.add({draft(), output, is_live});
+}
+
+void Workspace::run() {
+    enqueue(false);
+}
+
+void Workspace::resume(const PastRun& run) {
+    if (queue.current() == nullptr) selection.await_run();
+    queue.add({.draft = {run.project, document.path(), overrides_}, .output = run.path, .resumes = true});
+}
+
+void Workspace::restore_settings(const PastRun& run) {
+    document.try_edit([&] { return with_settings_of(document.text(), parse_toml(run.project, run.path)); });
+}
+
+void Workspace::set_live(bool live) {
+    is_live_ = live;
+    live_settings_.clear();
+    run_live();
+}
+
+void Workspace::run_live() {
+    if (!is_live_ || !document.parses()) return;
+    const std::string settings = to_toml(settings_of(document.tree()));
+    if (std::exchange(live_settings_, settings) != settings) enqueue(true);
+}
+
+void Workspace::remove_stale_live_runs(const fs::path& newest) {
+    try {
+        for (const fs::path& path : results_in(newest.parent_path())) {
+            if (is_live_run(path) && path != newest) remove_run(path);
+        }
+    } catch (const std::system_error&) {
+        return;  // It stays in the list, where it can be deleted.
+    }
+}
+
+}  // namespace orrery::ui
