@@ -1,12 +1,27 @@
 #include "ui/application.hpp"
 
-#include <QStyle>
+#include <QProxyStyle>
 #include <clocale>
 
 #include "app/version.hpp"
 #include "ui/shell/theme.hpp"
 
 namespace orrery::ui {
+namespace {
+
+/// Fusion follows the palette, on any desktop.
+class PlainStyle : public QProxyStyle {
+public:
+    PlainStyle() : QProxyStyle("Fusion") {}
+
+    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                  QStyleHintReturn* answer) const override {
+        if (hint == SH_Slider_AbsoluteSetButtons) return Qt::LeftButton;  // A click on the timeline goes there.
+        return hint == SH_DialogButtonBox_ButtonsHaveIcons ? 0 : QProxyStyle::styleHint(hint, option, widget, answer);
+    }
+};
+
+}  // namespace
 
 Application::Application(char* program, bool display)
     : arguments_{program, display ? nullptr : flag_.data(), platform_.data(), nullptr},
@@ -19,7 +34,7 @@ Application::Application(char* program, bool display)
     QApplication::setApplicationVersion(program_version());
     if (!display) return;
     set_theme(chosen_theme());
-    QApplication::setStyle("Fusion");  // It follows the palette, on any desktop.
+    QApplication::setStyle(new PlainStyle);
 }
 
 }  // namespace orrery::ui

@@ -44,7 +44,7 @@ QRgb colour_at(Map map, double f) {
 Range natural_range(const Series& series, Scale scale) {
     if (series.is_phase) return {-pi, pi};
     Range range = range_of(series.values, scale);
-    if (scale != Scale::linear) range.low = std::max(range.low, range.high - (scale == Scale::db ? 40 : 6));
+    if (scale != Scale::linear) range.low = std::max(range.low, range.high - (scale == Scale::db ? 40 : 8));
     if (scale == Scale::linear && range.low > 0 && range.low < 0.1 * range.high) range.low = 0;
     return range.padded(0, 1e-4);
 }

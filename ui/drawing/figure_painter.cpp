@@ -148,7 +148,7 @@ void FigurePainter::paint(QPainter& painter, const Drawing& drawing, const Look&
 }
 
 void paint_time_cursor(QPainter& painter, double x, const Look& look, const FigureLayout& layout) {
-    if (x < layout.x.low || x > layout.x.high) return;
+    if (x <= layout.x.low || x >= layout.x.high) return;
     const double place = layout.place({x, 0}).x();
     painter.setPen(QPen(faded(look.ink, 150), 1, Qt::DashLine));
     painter.drawLine(QPointF(place, layout.area.top()), QPointF(place, layout.area.bottom()));

@@ -71,8 +71,9 @@ public:
         for (std::size_t k = 0; k < entries_.size(); ++k) {
             const Layer& layer = request.view.layers[k];
             const bool stands_out = layer.colour.empty() && !drawing.rasters.empty();
+            const bool is_pale = drawing.bar && drawing.bar->table == &colour_table(Layer::ColourMap::diverging);
             const Curve style{.label = qt(layer.label),
-                              .colour = stands_out ? QColor(Qt::white) : line_colour(layer, k),
+                              .colour = stands_out ? QColor(is_pale ? Qt::black : Qt::white) : line_colour(layer, k),
                               .marker = layer.marker};
             if (auto* grid = std::get_if<Grid>(&entries_[k])) {
                 add_grid(*grid, k, layer, style, drawing);

@@ -131,7 +131,7 @@ Range given_range(const std::vector<double>& ends, Scale scale, Range otherwise)
 
 std::vector<double> round_values(Range range, int count) {
     const auto values = multiples_of(step_for(range, count), range);
-    return values.size() >= 2 || count > 20 ? values : round_values(range, count + 1);
+    return std::ssize(values) >= std::clamp(count, 2, 3) || count > 20 ? values : round_values(range, count + 1);
 }
 
 Ticks ticks_of(const Ruler& ruler, int count) {

@@ -93,7 +93,11 @@ void SeriesChart::paint(QPainter& painter, const std::vector<Curve>& curves, con
                 if (curve.pieces[k].size() < 2) continue;
                 if (curve.shape == Curve::Shape::line) {
                     QLineSeries& line = lines.take();
-                    line.setPen(pen_for(curve));
+                    // With a solid pen Qt Charts draws each segment apart, and their ends show. One long dash is a
+                    // path.
+                    QPen pen = pen_for(curve);
+                    if (pen.style() == Qt::SolidLine && !curve.dense) pen.setDashPattern({1e7, 1});
+                    line.setPen(pen);
                     line.replace(shares(curve.pieces[k]));
                 } else {
                     QAreaSeries& band = bands.take();

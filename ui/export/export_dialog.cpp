@@ -84,6 +84,8 @@ ExportDialog::ExportDialog(DraftRequest shown, std::filesystem::path stem, QWidg
     layout->addWidget(picture_, 0, 1);
     layout->addWidget(buttons, 1, 0, 1, 2);
     layout->setHorizontalSpacing(line);
+    form_->setSpacing(line / 2);
+    format_->setFocus();
     layout->setSizeConstraint(QLayout::SetFixedSize);
 
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
@@ -165,7 +167,7 @@ void ExportDialog::preview() {
     copy_->setEnabled(small.is_figure());
     remark_->setText(remark);
     if (!small.is_figure()) {
-        if (small.result) picture_->setText(remark);
+        if (small.result) picture_->setText(remark + (shown_.other ? "\nOf " + shown_.name + " alone." : ""));
         remark_->clear();
         return;
     }

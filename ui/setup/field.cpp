@@ -178,6 +178,7 @@ QWidget* Field::make_paragraphs() {
     auto* box = new QPlainTextEdit;
     box->setTabChangesFocus(true);
     box->setUndoRedoEnabled(false);
+    box->setPlaceholderText(qt(key_.label));
     box->setFixedHeight(3 * fontMetrics().lineSpacing() + 12);
     connect(box, &QPlainTextEdit::textChanged, this,
             [this, box] { document_.set(path_, from_typed(key_, box->toPlainText().toStdString())); });

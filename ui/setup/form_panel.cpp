@@ -161,6 +161,11 @@ void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
     const QString label = qt(row.label);
     auto* field = fields_.emplace_back(new Field(
         document_, *row.key, row.path, [this, key = row.key] { return subject_.names(document_.tree(), *key); }));
+    if (row.key->paragraphs) {
+        form.addRow(field);
+        form.addRow(field->error_label());
+        return;
+    }
     const int width = 13 * fontMetrics().height() / 2;  // One column of labels through all sections.
     QLabel* name = plain_label(fontMetrics().elidedText(label, Qt::ElideRight, width));
     name->setFixedSize(width, fontMetrics().height() + 8);
@@ -170,8 +175,9 @@ void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
     line->addWidget(field, 1);
     if (row.path[0] == "parameters") {
         field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        name->setFixedWidth(std::clamp(name->sizeHint().width(), width / 2, width));
-        line->addWidget(new ParameterSlider(document_, row.path), 1);
+        name->setFixedWidth(std::min(fontMetrics().horizontalAdvance(label) + 4, width));
+        line->setStretch(0, 3);
+        line->addWidget(new ParameterSlider(document_, row.path), 4);
     }
     if (row.kind == Kind::entry)
         line->addWidget(

@@ -22,7 +22,7 @@ TablePanel::TablePanel(Showing& showing)
     table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 4);
     table_->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
     QHeaderView& header = *table_->horizontalHeader();
-    header.setMinimumSectionSize(fontMetrics().horizontalAdvance("-0.0000000"));
+    header.setMinimumSectionSize(fontMetrics().horizontalAdvance("0000"));
     header.setSectionResizeMode(QHeaderView::ResizeToContents);
     header.setResizeContentsPrecision(0);  // By the rows in sight.
     header.setSortIndicator(-1, Qt::AscendingOrder);
