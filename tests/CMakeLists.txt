@@ -29,10 +29,17 @@ add_test(NAME SimdCodeStaysInItsNamespace
     COMMAND_EXPAND_LISTS)
 
 if(ORRERY_WINDOW)
-    find_package(Qt6 REQUIRED COMPONENTS Widgets Charts Test)
+    find_package(Qt6 REQUIRED COMPONENTS Widgets Test)
+    add_library(orrery_window_driver STATIC gui/driver/driver.cpp)
+    target_link_libraries(orrery_window_driver PUBLIC orrery_test_support orrery_window Qt6::Test)
+    add_executable(orrery_window_benchmark benchmarks/window.cpp)
+    add_executable(orrery_screenshots gui/driver/screenshots.cpp)
+    target_link_libraries(orrery_window_benchmark PRIVATE orrery_window_driver)
+    target_link_libraries(orrery_screenshots PRIVATE orrery_window_driver)
+
     file(GLOB gui_sources CONFIGURE_DEPENDS gui/*.cpp)
     add_executable(orrery_gui_tests ${gui_sources})
-    target_link_libraries(orrery_gui_tests PRIVATE orrery_test_support orrery_window Qt6::Test)
+    target_link_libraries(orrery_gui_tests PRIVATE orrery_window_driver)
     # They share one display, and its keyboard focus.
     gtest_discover_tests(orrery_gui_tests DISCOVERY_MODE PRE_TEST PROPERTIES ${test_properties} RESOURCE_LOCK display)
 endif()

@@ -3,6 +3,7 @@
 #include "app/project/changes.hpp"
 #include "app/project/examples.hpp"
 #include "app/results/result_file.hpp"
+#include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 #include "tests/support/support.hpp"
@@ -36,7 +37,7 @@ TEST(TomlText, AnyKeyCanBeSetAndRemovedHoweverTheTablesAreWritten) {
             const std::string edited = with_value(text, path, "'new'");
             const Value before = parse_toml(text, ""), after = parse_toml(edited, "");
             EXPECT_EQ(to_toml(*after.find(path)), "\"new\"");
-            EXPECT_EQ(differences(before, after, "").size(), 1);
+            EXPECT_EQ(differences(before, after).size(), 1);
             EXPECT_EQ(parse_toml(without_value(edited, path), "").find(path), nullptr);
         }
         EXPECT_EQ(to_toml(*parse_toml(with_value(text, {"a", "s", "0"}, "{ j = 5 }"), "").find(KeyPath{"a", "s"})),
@@ -132,6 +133,8 @@ TEST(Manual, NamesEveryKeyWithItsDefaultAndEveryResult) {
         }
     };
     expect_keys(project_keys().member("compute"), read_file(source_folder() / "docs/projects.md"));
+    expect_keys(view_key().member("layer"), read_file(source_folder() / "docs/views.md"));
+    expect_keys(view_key(), read_file(source_folder() / "docs/views.md"));
     for (const Model& model : all_models()) {
         const std::string page = read_file(source_folder() / "docs" / (model.name + ".md"));
         expect_keys(model.setup, page);

@@ -104,7 +104,7 @@ void RunSelection::open_stale() {
             try {
                 opened[path].result = Result::open(path);
             } catch (const std::exception& error) {
-                problem = error.what();
+                if (std::error_code absent; fs::exists(path, absent)) problem = error.what();
             }
         }
         return [this, opened, problem] {

@@ -96,10 +96,11 @@ void Document::set(const KeyPath& path, const std::string& value) {
 void Document::save(const std::filesystem::path& path) {
     const std::string text = parses_ ? moved_project(text_, path_.parent_path(), path.parent_path()) : text_;
     write_file_atomically(path, {text});
-    const auto from = std::exchange(path_, path);
+    const std::filesystem::path from = path_;
+    path_ = path;
     const bool was_untitled = std::exchange(untitled_, false);
     notice_file(text, true);
-    if (from != path || was_untitled) Q_EMIT moved(from, was_untitled);
+    if (from != path || was_untitled) Q_EMIT moved();
 }
 
 void Document::notice_file(const std::string& text, bool take) {

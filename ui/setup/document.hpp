@@ -55,7 +55,7 @@ public:
 Q_SIGNALS:
     void changed();
     void replaced();
-    void moved(const std::filesystem::path& from, bool was_untitled);
+    void moved();
     void refused(const QString& message);
 
 private:

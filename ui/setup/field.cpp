@@ -152,7 +152,7 @@ void Field::add_line_tools(QLineEdit& line) {
     }
     tools_.append(reset_);
     for (QAction* tool : tools_) line.addAction(tool, QLineEdit::TrailingPosition);
-    connect(qApp, &QApplication::focusChanged, this, [this](QWidget* old, QWidget* now) {
+    connect(qApp, &QApplication::focusChanged, &listener_, [this](QWidget* old, QWidget* now) {
         if (old == editor_ || now == editor_) show_tools();
     });
 }

@@ -49,6 +49,8 @@ private:
     QWidget* editor_;
     QLabel* error_;
     QAction* reset_;
+    QObject listener_;  ///< Goes before the children, whose end moves the focus.
+
     QList<QAction*> tools_;  ///< Inside a line, while it has the focus.
 };
 

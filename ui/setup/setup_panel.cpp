@@ -29,6 +29,7 @@ SetupPanel::SetupPanel(Document& document)
     tabs_->addTab(page, "Setup");
     tabs_->addTab(text_, "Text");
     tabs_->setDocumentMode(true);
+    tabs_->setObjectName("setup");
     summary_->setObjectName("summary");
     summary_->setWordWrap(true);
     summary_->setMargin(6);
@@ -38,7 +39,7 @@ SetupPanel::SetupPanel(Document& document)
     layout->setSpacing(0);
     layout->addWidget(tabs_, 1);
     layout->addWidget(summary_);
-    connect(qApp, &QApplication::focusChanged, this, [this](QWidget*, QWidget* now) {
+    connect(qApp, &QApplication::focusChanged, &listener_, [this](QWidget*, QWidget* now) {
         if (now != search_ && isAncestorOf(now)) now->installEventFilter(this);
     });
 }

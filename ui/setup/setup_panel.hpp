@@ -31,6 +31,7 @@ private:
     TextPanel* text_;
     QLabel* summary_;
     int error_line_ = 0;
+    QObject listener_;  ///< Goes before the children, whose end moves the focus.
 };
 
 }  // namespace orrery::ui

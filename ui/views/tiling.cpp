@@ -89,8 +89,8 @@ void close_view(std::vector<View>& views, std::size_t index) {
     std::vector<Tile> tiles = tiles_of(views, views[index].page);
     const QRectF gap = std::ranges::find(tiles, index, &Tile::view)->cell;
     std::erase_if(tiles, [&](const Tile& tile) { return tile.view == index; });
-    const bool filled = fill(tiles, gap, Qt::Horizontal, true) || fill(tiles, gap, Qt::Vertical, true) ||
-                        fill(tiles, gap, Qt::Horizontal, false) || fill(tiles, gap, Qt::Vertical, false);
+    const bool filled = fill(tiles, gap, Qt::Horizontal, true) || fill(tiles, gap, Qt::Horizontal, false) ||
+                        fill(tiles, gap, Qt::Vertical, true) || fill(tiles, gap, Qt::Vertical, false);
     if (filled) store(views, tiles);
     views.erase(views.begin() + static_cast<std::ptrdiff_t>(index));
 }

@@ -10,7 +10,7 @@ namespace orrery::ui {
 ViewBoard::ViewBoard(ViewSet& views, Showing& showing) : views_(views), showing_(showing) {
     setMouseTracking(true);
     setMinimumSize(240, 160);
-    connect(qApp, &QApplication::focusChanged, this, [this](QWidget*, QWidget* now) {
+    connect(qApp, &QApplication::focusChanged, &listener_, [this](QWidget*, QWidget* now) {
         for (std::size_t k = 0; k < frames_.size(); ++k) current_ = frames_[k]->isAncestorOf(now) ? k : current_;
     });
 }
@@ -31,7 +31,8 @@ void ViewBoard::add_frame() {
 }
 
 void ViewBoard::show_page(const std::string& page) {
-    const bool is_another = std::exchange(page_, page) != page;
+    const bool is_another = page != page_;
+    page_ = page;
     const std::size_t before = std::exchange(tiles_, tiles_of(views_.all(), page)).size();
     if (is_another || before != tiles_.size()) maximised_.reset();
     while (frames_.size() > (is_another ? 0 : tiles_.size())) {

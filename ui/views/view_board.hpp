@@ -42,6 +42,8 @@ private:
     std::optional<std::size_t> maximised_;
     std::size_t current_ = 0;  ///< Among the frames.
 
+    QObject listener_;  ///< Goes before the children, whose end moves the focus.
+
     /// Under the mouse.
     Qt::Orientation edge_direction_ = Qt::Horizontal;
     double edge_ = 0;

@@ -42,7 +42,7 @@ ViewFrame::ViewFrame(ViewSet& views, Showing& showing, QWidget* parent)
         cut_map(all, index_, line);
         views_.replace(all);
     });
-    connect(qApp, &QApplication::focusChanged, this, [this](QWidget* old, QWidget* now) {
+    connect(qApp, &QApplication::focusChanged, &listener_, [this](QWidget* old, QWidget* now) {
         if (isAncestorOf(old) != isAncestorOf(now)) update();
     });
 }

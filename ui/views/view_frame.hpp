@@ -46,6 +46,7 @@ private:
     QToolButton *menu_ = nullptr, *maximise_ = nullptr, *close_ = nullptr;
     Canvas* canvas_;
     TablePanel* table_ = nullptr;
+    QObject listener_;  ///< Goes before the children, whose end moves the focus.
 
     /// An isosurface's level, then the three planes of slices.
     std::array<QSlider*, 4> sliders_{};

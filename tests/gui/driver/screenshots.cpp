@@ -1,0 +1,133 @@
+// screenshots FOLDER: pictures of every example and dialog, in light and dark. docs/make-screenshots runs it.
+
+#include <QComboBox>
+#include <QDialog>
+#include <QLineEdit>
+#include <QSlider>
+#include <QTabBar>
+#include <QTabWidget>
+#include <QTableView>
+
+#include "app/project/examples.hpp"
+#include "tests/gui/driver/driver.hpp"
+#include "tests/support/support.hpp"
+#include "ui/application.hpp"
+#include "ui/shell/theme.hpp"
+
+namespace orrery::test {
+namespace {
+
+class Tour : Driver {
+public:
+    Tour(const QString& folder, const QString& theme) : pattern_(folder + "/%1-" + theme.toLower() + ".png") {
+        fs::remove_all(ui::data_folder());
+        ui::set_theme(theme);
+        start_window();
+        shoot("gallery");
+        show_examples();
+        show_editing();
+        show_comparing();
+        show_dialogs();
+    }
+
+private:
+    void shoot(const QString& name) {
+        settle();
+        front().grab().save(pattern_.arg(name));
+    }
+
+    void open(const std::string& example) {
+        window->workspace().document.history().setClean();
+        window->files().open_example(example);
+        settle();
+    }
+
+    void show_examples() {
+        for (const EmbeddedProject& example : examples()) {
+            open(example.name);
+            run();
+            auto& pages = named<QTabBar>("pages");
+            for (int page = 0; page < pages.count(); ++page) {
+                turn_to(pages.tabText(page));
+                shoot(QString::fromStdString(example.name) + "-" + pages.tabText(page).toLower());
+            }
+        }
+    }
+
+    void show_editing() {
+        open("soliton-collision");
+        type_into("setup.nonlinearity", "-g*abs2(psi)");
+        shoot("error");
+        window->findChild<QTabWidget*>("setup")->setCurrentIndex(1);
+        shoot("text");
+        window->findChild<QTabWidget*>("setup")->setCurrentIndex(0);
+    }
+
+    void show_comparing() {
+        open("vortex-lattice");
+        turn_to("Field");
+        type_into("parameters.g", "700");
+        run();
+        click("Close view", view("Momentum density").parentWidget());
+        click("Close view", view("Energy").parentWidget());
+        settle();
+        choose_in(view("Density"), {"Line cut at y"});
+        select_runs({0, 1});
+        shoot("compare");
+        click("Difference");
+        shoot("difference");
+        select_runs({0});
+    }
+
+    void show_dialogs() {
+        const auto shoot_and_close = [this](const QString& name) {
+            shoot(name);
+            front().close();
+        };
+        const auto shoot_next = [this](const QString& name) {
+            on_next_dialog([this, name](QDialog& dialog) {
+                dialog.grab().save(pattern_.arg(name));
+                dialog.close();
+            });
+        };
+        choose_in(view("Density"), {"Export"});
+        named<QComboBox>("format").setCurrentText("PDF figure");
+        shoot_and_close("dialog-export");
+        choose_in(view("Density"), {"Settings"});
+        shoot_and_close("dialog-view");
+        choose({"File", "Pack"});
+        shoot_and_close("dialog-pack");
+        type_into("setup.dispersion", "[k2/2, 0.3], [0.3, k2/4]");
+        press(Qt::Key_Down, Qt::AltModifier);
+        shoot_and_close("dialog-matrix");
+        shoot_next("dialog-unsaved");
+        window->close();
+        shoot_next("dialog-keys");
+        choose({"Help", "Mouse"});
+        shoot_next("dialog-missing");
+        window->files().open(
+            folder_.write("maps.orrery", gp_text("points = [8]\nlengths = [8]\narrays.v = 'trap.csv'")));
+        window->workspace().document.history().setClean();
+        window->files().open(folder_.write(
+            "gpu.orrery", std::string(find_example("soliton-collision").text) + "[compute]\nbackend = 'cuda'"));
+        shoot("banner");
+    }
+
+    QString pattern_;
+    Folder folder_;
+};
+
+}  // namespace
+}  // namespace orrery::test
+
+int main(int argc, char** argv) {
+    if (argc != 2) return 2;
+    const orrery::test::Sandbox sandbox;
+    unsetenv("ORRERY_CUDA_LIB_DIR");  // The pictures show no stand-in for a GPU.
+    const orrery::ui::Application application(argv[0]);
+    try {
+        for (const char* theme : {"Light", "Dark"}) orrery::test::Tour(argv[1], theme);
+    } catch (const std::exception& error) {
+        qFatal("%s", error.what());
+    }
+}
