@@ -1,5 +1,6 @@
 #include "models/array.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
@@ -33,7 +34,11 @@ Array widened(Array array) {
 
 std::vector<double> plane_of(const Array& array, bool imaginary) {
     std::vector<double> plane(array.size());
-    for (std::size_t j = 0; j < plane.size(); ++j) plane[j] = imaginary ? array[j].imag() : array[j].real();
+    if (array.element == Element::float64 && !imaginary) {
+        std::ranges::copy(array.bytes, std::as_writable_bytes(std::span(plane)).begin());
+    } else {
+        for (std::size_t j = 0; j < plane.size(); ++j) plane[j] = imaginary ? array[j].imag() : array[j].real();
+    }
     return plane;
 }
 

@@ -4,6 +4,7 @@
 #include <clocale>
 
 #include "app/version.hpp"
+
 #include "ui/shell/theme.hpp"
 
 namespace orrery::ui {
@@ -33,6 +34,7 @@ Application::Application(char* program, bool display)
     QApplication::setApplicationDisplayName("Orrery");
     QApplication::setApplicationVersion(program_version());
     if (!display) return;
+
     set_theme(chosen_theme());
     QApplication::setStyle(new PlainStyle);
 }

@@ -110,7 +110,7 @@ void MainWindow::add_help_menu() {
     QMenu* menu = menuBar()->addMenu("&Help");
     menu->addAction("&Mouse and keys", this, [this] {
         QMessageBox::about(this, "Mouse and keys",
-                           "<b>In a view</b><table cellspacing=6>"
+                           "<b>In a view</b><table cellpadding=4>"
                            "<tr><td>Drag, or the arrow keys<td>Pan, or turn a 3-D view"
                            "<tr><td>Wheel, or + and −<td>Zoom; over a chart's y axis, along y"
                            "<tr><td>Shift and drag<td>Zoom to a box"

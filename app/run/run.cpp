@@ -96,8 +96,8 @@ public:
     [[nodiscard]] bool is_watched() const override { return std::ranges::any_of(watchers_, &Watcher::shows_pictures); }
 
     bool wants_picture() override {
-        // At screen rate, but never for more than a twentieth of the run's time.
-        if (since_picture_.seconds() < std::max(0.03, 20 * picture_seconds_)) return false;
+        // At screen rate, but never for more than a fortieth of the run's time.
+        if (since_picture_.seconds() < std::max(0.03, 40 * picture_seconds_)) return false;
         since_picture_.restart();
         making_picture_ = true;
         return is_watched();

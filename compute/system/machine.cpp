@@ -1,5 +1,6 @@
 #include "compute/system/machine.hpp"
 
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -101,6 +102,10 @@ std::atomic<bool>& stop_on_signals() {
     sigaction(SIGPIPE, &action, nullptr);
     sigaction(SIGXFSZ, &action, nullptr);
     return stop_requested;
+}
+
+void release_free_memory() {
+    malloc_trim(0);
 }
 
 AlignedMemory::AlignedMemory(std::size_t bytes) : bytes_(bytes) {

@@ -29,6 +29,9 @@ bool has_display();
 /// A closed pipe or a file-size limit only fails the write that meets it.
 std::atomic<bool>& stop_on_signals();
 
+/// Gives the system what the allocator holds and nothing uses.
+void release_free_memory();
+
 /// Zeroed memory, aligned for any SIMD width. Large blocks ask for huge pages, which strided passes need.
 class AlignedMemory {
 public:

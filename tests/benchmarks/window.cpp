@@ -52,19 +52,19 @@ public:
 
     void watching() {
         const std::string text =
-            gp_text(std::string(fluid) + "duration = 20\nsaves = 20\n[compute]\nbackend = 'cpu'\nthreads = 1");
+            gp_text(std::string(fluid) + "duration = 10\nsaves = 10\n[compute]\nbackend = 'cpu'\nthreads = 1");
         open("watched.orrery", text);
-        double alone = HUGE_VAL, watched = HUGE_VAL;
-        for (int turn = 0; turn < 5; ++turn) {
+        std::vector<double> ratios;
+        for (int turn = 0; turn < 15; ++turn) {
             const Project project(text, folder_ / "alone.orrery");
-            alone = std::min(
-                alone,
-                run_project(project, {.output = folder_ / "alone.h5", .force = true}, {}).attributes.compute_seconds);
+            const double alone =
+                run_project(project, {.output = folder_ / "alone.h5", .force = true}, {}).attributes.compute_seconds;
             run();
-            watched = std::min(watched, window->workspace().history.runs()[0].attributes.compute_seconds);
+            ratios.push_back(100 * (window->workspace().history.runs()[0].attributes.compute_seconds / alone - 1));
         }
-        fmt::print("one thread at 512²: {:.2f} s alone, {:.2f} s watched ({:+.1f} %)\n", alone, watched,
-                   100 * (watched / alone - 1));
+        std::ranges::sort(ratios);
+        fmt::print("watching one thread at 512²: {:+.1f} % (median of 15 pairs; quartiles {:+.1f} and {:+.1f})\n",
+                   ratios[7], ratios[3], ratios[11]);
     }
 
     void stalls() {

@@ -54,11 +54,12 @@ public:
             if (is_curve(entry) && symbol != y.symbol)
                 y.symbol = layer.data == view.layers[0].data ? qt(request.result->symbol(layer.data)) : "";
             const bool needs_label = layer.label.empty() && view.layers.size() > 1 && is_curve(entry);
-            add_trace(drawing, request, entry.layer, entry.trace,
-                      {.label = entry.is_other ? "" : (needs_label ? symbol : qt(layer.label)),
-                       .colour = line_colour(layer, entry.layer),
-                       .dashed = entry.is_other,
-                       .marker = entry.is_other ? Layer::Marker::ring : layer.marker});
+            add_trace(
+                drawing, request, entry.layer, entry.trace,
+                {.label = entry.is_other ? "" : (needs_label ? symbol : qt(layer.label)),
+                 .colour = line_colour(layer, entry.layer).lighter(request.look.paper.lightness() < 128 ? 125 : 100),
+                 .dashed = entry.is_other,
+                 .marker = entry.is_other ? Layer::Marker::ring : layer.marker});
             if (!entry.is_other) continue;
             drawing.name = request.name;
             drawing.other_name = request.other_name;

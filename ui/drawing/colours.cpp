@@ -86,20 +86,8 @@ Colouring::Colouring(const Series& series, Map map, Scale scale, const std::vect
     if (map == Map::automatic && series.is_phase) map = Map::cyclic;
     if (map == Map::automatic && has_both_signs(ruler.range)) map = Map::diverging;
     table = &colour_table(map);
-    greatest_weight_ = range_of(series.weights).high;
-}
-
-std::size_t Colouring::shade(double value) const {
-    const double fraction = ruler.range.fraction_at(scaled(ruler.scale, value));
-    return fraction > 0 ? static_cast<std::size_t>(std::min(fraction * 256, 255.0)) : 0;
-}
-
-QRgb Colouring::operator()(const Series& series, std::size_t index) const {
-    const QRgb full = (*this)(series.values[index]);
-    if (series.weights.empty()) return full;
-    const double share = 1.5 * series.weights[index] / greatest_weight_;
-    const int light = share > 0 ? static_cast<int>(256 * std::sqrt(std::min(share, 1.0))) : 0;
-    return qRgba(qRed(full) * light / 256, qGreen(full) * light / 256, qBlue(full) * light / 256, qAlpha(full));
+    shades_per_value_ = 256 / ruler.range.span();
+    light_per_weight_ = 1.5 / range_of(series.weights).high;
 }
 
 }  // namespace orrery::ui

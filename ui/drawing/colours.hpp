@@ -27,14 +27,23 @@ public:
     Ruler ruler;
     const ColourTable* table;
 
-    [[nodiscard]] std::size_t shade(double value) const;
+    [[nodiscard]] std::uint8_t shade(double value) const {
+        const double place = (scaled(ruler.scale, value) - ruler.range.low) * shades_per_value_;
+        return static_cast<std::uint8_t>(std::min(std::max(0.0, place), 255.0));
+    }
 
     /// Transparent for NaN.
     [[nodiscard]] QRgb operator()(double value) const { return std::isnan(value) ? 0 : (*table)[shade(value)]; }
-    [[nodiscard]] QRgb operator()(const Series& series, std::size_t index) const;
+    [[nodiscard]] QRgb operator()(const Series& series, std::size_t index) const {
+        const QRgb full = (*this)(series.values[index]);
+        if (series.weights.empty()) return full;
+        const int light =
+            static_cast<int>(256 * std::sqrt(std::min(std::max(0.0, series.weights[index] * light_per_weight_), 1.0)));
+        return qRgba(qRed(full) * light / 256, qGreen(full) * light / 256, qBlue(full) * light / 256, qAlpha(full));
+    }
 
 private:
-    double greatest_weight_ = 0;
+    double shades_per_value_ = 0, light_per_weight_ = 0;
 };
 
 Ruler ruler_for(const Series& series, Range range, Scale scale = Scale::linear);

@@ -1,6 +1,6 @@
 #include "ui/drawing/figure_painter.hpp"
 
-#include <QPainterPath>
+#include <QPaintEngine>
 
 #include "ui/drawing/frame_painter.hpp"
 #include "ui/drawing/series_chart.hpp"
@@ -10,6 +10,10 @@ namespace {
 
 using Marker = Layer::Marker;
 using Shape = Curve::Shape;
+
+bool is_of_pixels(const QPainter& painter) {
+    return painter.paintEngine()->type() == QPaintEngine::Raster;
+}
 
 void paint_mark(QPainter& painter, QPointF place, Marker marker, const QColor& colour, double radius = 3) {
     const bool is_sign = marker == Marker::plus || marker == Marker::minus;
@@ -40,7 +44,7 @@ void paint_raster(QPainter& painter, const Raster& raster, const FigureLayout& l
     const bool is_smooth = std::min(part.width(), part.height()) >= 40;
     QImage image = (part == raster.image.rect() ? raster.image : raster.image.copy(part)).mirrored();
     // Viewers of PDF and SVG each have their own way to enlarge an image, so it is done for them.
-    if (painter.device()->devType() != QInternal::Widget && painter.device()->devType() != QInternal::Image) {
+    if (!is_of_pixels(painter)) {
         image = image.scaled(image.size() * std::clamp(1200 / std::max(part.width(), part.height()), 1, 200),
                              Qt::IgnoreAspectRatio, is_smooth ? Qt::SmoothTransformation : Qt::FastTransformation);
     }
@@ -79,6 +83,29 @@ void paint_polylines(QPainter& painter, const Curve& curve, const FigureLayout& 
     }
 }
 
+/// A line that has many points in each column of pixels, as the bars that it fills. Stroking it would take far longer.
+void paint_bars(QPainter& painter, const Curve& curve, const FigureLayout& layout) {
+    const QColor colour = pen_for(curve).color();
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    for (const QPolygonF& piece : curve.pieces) {
+        for (qsizetype k = 1; k < piece.size(); ++k)
+            painter.fillRect(
+                QRectF(layout.place(piece[k - 1]), layout.place(piece[k])).normalized().adjusted(-0.5, -0.7, 0.5, 0.7),
+                colour);
+    }
+    painter.setRenderHint(QPainter::Antialiasing);
+}
+
+/// Whether no step of it is wider than a bar may be.
+bool fills_columns(const Curve& curve, const FigureLayout& layout) {
+    const auto is_wide = [&](QPointF a, QPointF b) {
+        return std::abs(b.x() - a.x()) * layout.area.width() > 2 * layout.x.span();
+    };
+    return curve.dense && curve.shape == Shape::line && std::ranges::all_of(curve.pieces, [&](const QPolygonF& piece) {
+               return std::ranges::adjacent_find(piece, is_wide) == piece.end();
+           });
+}
+
 void paint_legend(QPainter& painter, const FigureLayout& layout) {
     for (const auto& [style, place] : layout.legend) {
         const QPointF end = place + QPointF(FigureLayout::legend_sample - 5, 0);
@@ -107,8 +134,11 @@ void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const
     for (const Curve& curve : drawing.curves) {
         if (curve.shape == Shape::region) paint_regions(painter, curve, layout);
         if (curve.shape != Shape::line && curve.shape != Shape::band) continue;
-        // A series has no gaps, so each stretch takes one, and hundreds would be slow.
-        if (drawing.kind == View::Kind::chart && (curve.pieces.size() <= 24 || curve.shape == Shape::band)) {
+        if (is_of_pixels(painter) && fills_columns(curve, layout)) {
+            paint_bars(painter, curve, layout);
+        } else if (drawing.kind == View::Kind::chart && (curve.pieces.size() <= 24 || curve.shape == Shape::band)) {
+            // A series has no gaps, so each stretch takes one, and hundreds would be slow.
+
             series.push_back(curve);
         } else {
             paint_polylines(painter, curve, layout);

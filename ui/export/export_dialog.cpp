@@ -78,7 +78,7 @@ ExportDialog::ExportDialog(DraftRequest shown, std::filesystem::path stem, QWidg
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     copy_ = buttons->addButton("&Copy picture", QDialogButtonBox::ResetRole);
     export_ = buttons->addButton("&Export…", QDialogButtonBox::AcceptRole);
-    export_->setDefault(true);
+
     auto* layout = new QGridLayout(this);
     layout->addLayout(form_, 0, 0);
     layout->addWidget(picture_, 0, 1);
@@ -86,6 +86,7 @@ ExportDialog::ExportDialog(DraftRequest shown, std::filesystem::path stem, QWidg
     layout->setHorizontalSpacing(line);
     form_->setSpacing(line / 2);
     format_->setFocus();
+    export_->setDefault(true);
     layout->setSizeConstraint(QLayout::SetFixedSize);
 
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);

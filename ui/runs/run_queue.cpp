@@ -1,5 +1,6 @@
 #include "ui/runs/run_queue.hpp"
 
+#include "compute/system/machine.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -50,8 +51,9 @@ void RunQueue::start_next() {
         ticks_.start();
         Q_EMIT began(*current_);
         worker_ = std::jthread([this, job = *current_] {
-            QMetaObject::invokeMethod(
-                this, [this, outcome = run(job, *live_)] { finish(outcome); }, Qt::QueuedConnection);
+            const RunOutcome outcome = run(job, *live_);
+            release_free_memory();
+            QMetaObject::invokeMethod(this, [this, outcome] { finish(outcome); }, Qt::QueuedConnection);
         });
     }
     Q_EMIT changed();

@@ -20,15 +20,32 @@ struct Preview : MemoryResult {
 };
 
 /// A run that is told to stop before it starts shows its initial state. A large one would hold up the next check.
-std::shared_ptr<const Result> preview_of(Project project, const Plan& plan) {
+std::shared_ptr<const Result> preview_of(Project project) {
     constexpr double most_bytes = 5e8;
     const auto kept = std::make_shared<Preview>();
     const std::atomic<bool> stop = true;
     project.compute.backend = "cpu";
     project.compute.device.reset();
-    if (plan.demand.cpu_bytes <= most_bytes) run_project(project, {.stop = &stop}, {kept.get()});
-    return std::make_shared<const Result>(std::make_shared<const Catalogue>(project.text, plan.datasets, project.path),
-                                          kept, kept->pictures);
+    if (project.problem->demand(project.compute.precision).cpu_bytes <= most_bytes)
+        run_project(project, {.stop = &stop}, {kept.get()});
+    return std::make_shared<const Result>(
+        std::make_shared<const Catalogue>(project.text, project.problem->datasets(project.compute.precision),
+                                          project.path),
+        kept, kept->pictures);
+}
+
+void judge_plan(const Project& project, Verdict& verdict) {
+    try {
+        const Plan plan(project);
+        verdict.warnings = plan.remarks.warnings;
+        verdict.summary = fmt::format("{} of memory, {} of results\nRuns on {}", format_bytes(plan.memory_bytes()),
+                                      format_bytes(plan.result_bytes), plan.where_and_why());
+    } catch (const BackendError& error) {
+        const std::string text = error.what();  // Its last line is the mend for the command line.
+        verdict.error.emplace(replace_all(text.substr(0, text.rfind('\n')), "\n ", ":"),
+                              "Choose another device in the toolbar.", Place{.key = "compute.backend"});
+        verdict.lacks_device = true;
+    }
 }
 
 Verdict judge(const Draft& draft, const Verdict& before) {
@@ -37,17 +54,11 @@ Verdict judge(const Draft& draft, const Verdict& before) {
         const Project project(draft.text, draft.path, draft.overrides);
         verdict.recipe = {settings_of(project.tree)};
         for (const InputFile& input : project.inputs) verdict.recipe->input_hashes.push_back(input.sha256);
-        const Plan plan(project);
-        verdict.warnings = plan.remarks.warnings;
-        verdict.summary = fmt::format("{} of memory, {} of results\nRuns on {}", format_bytes(plan.memory_bytes()),
-                                      format_bytes(plan.result_bytes), plan.where_and_why());
+        judge_plan(project, verdict);
         verdict.preview =
-            before.recipe && before.recipe->is_same_as(*verdict.recipe) ? before.preview : preview_of(project, plan);
+            before.recipe && before.recipe->is_same_as(*verdict.recipe) ? before.preview : preview_of(project);
     } catch (const InputError& error) {
         verdict.error = error;
-    } catch (const BackendError& error) {
-        verdict.error.emplace(error.what(), "Choose another device in the toolbar.", Place{.key = "compute.backend"});
-        verdict.lacks_device = true;
     } catch (const std::exception& error) {
         verdict.error.emplace(error.what(), "Try a smaller problem, or another device.");
     }

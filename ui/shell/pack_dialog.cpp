@@ -39,13 +39,14 @@ PackDialog::PackDialog(Workspace& workspace, QWidget* parent)
     }
     as_zip_->setChecked(true);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    buttons->addButton("&Pack…", QDialogButtonBox::AcceptRole)->setDefault(true);
+    QPushButton* go = buttons->addButton("&Pack…", QDialogButtonBox::AcceptRole);
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     auto* layout = new QVBoxLayout(this);
     for (QWidget* widget :
          std::initializer_list<QWidget*>{contents, results_, as_zip_, new QRadioButton("A new &folder"), buttons})
         layout->addWidget(widget);
+    go->setDefault(true);
     resize(26 * fontMetrics().height(), 22 * fontMetrics().height());
 }
 

@@ -1,5 +1,6 @@
 #include "ui/shell/questions.hpp"
 
+#include <QGridLayout>
 #include <QMessageBox>
 #include <QPushButton>
 
@@ -8,9 +9,11 @@
 namespace orrery::ui {
 
 int ask(QWidget* parent, const QString& question, const QString& details, const QStringList& answers) {
-    QMessageBox box(answers.isEmpty() ? QMessageBox::Warning : QMessageBox::Question, "Orrery", as_rich_text(question),
+    QMessageBox box(QMessageBox::NoIcon, "Orrery", "<b>" + question.toHtmlEscaped() + "</b>",
                     answers.isEmpty() ? QMessageBox::Ok : QMessageBox::Cancel, parent);
     if (!details.isEmpty()) box.setInformativeText(as_rich_text(details));
+    auto* grid = static_cast<QGridLayout*>(box.layout());
+    grid->addItem(new QSpacerItem(32 * box.fontMetrics().height(), 0), grid->rowCount(), 0, 1, -1);  // Room for a path.
     QList<QAbstractButton*> buttons;
     for (const QString& answer : answers) buttons.append(box.addButton(answer, QMessageBox::AcceptRole));
     if (!buttons.isEmpty()) box.setDefaultButton(static_cast<QPushButton*>(buttons[0]));

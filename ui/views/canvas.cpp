@@ -2,6 +2,7 @@
 
 #include <QEvent>
 #include <QPainter>
+#include <mutex>
 
 #include "compute/base/stopwatch.hpp"
 #include "ui/strings.hpp"
@@ -15,7 +16,7 @@ Canvas::Canvas(const Showing& showing) : showing_(showing) {
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     rest_.setSingleShot(true);
     connect(&rest_, &QTimer::timeout, this, [this] {
-        if (is_stale_) draft();
+        if (is_stale_) draft(true);
     });
     connect(&showing, &Showing::changed, this, &Canvas::follow);
 }
@@ -38,10 +39,10 @@ Look Canvas::look() const {
 
 void Canvas::follow(bool grew) {
     is_stale_ = true;
-    if (!grew || (!background_.is_busy() && !rest_.isActive())) draft();
+    if (!grew || (!background_.is_busy() && !rest_.isActive())) draft(grew);
 }
 
-void Canvas::draft() {
+void Canvas::draft(bool takes_turns) {
     is_stale_ = !isVisible();
     if (is_stale_) return;
     DraftRequest request = showing_.request_for(view_);
@@ -53,7 +54,10 @@ void Canvas::draft() {
     request.size = size();
     request.pixel_ratio = devicePixelRatioF();
     request.look = look();
-    background_.run([this, drafter = drafter_, request] {
+    background_.run([this, drafter = drafter_, request, takes_turns] {
+        // Views that all follow a run at once would push the solver off its core.
+        static std::mutex one_at_a_time;
+        const auto turn = takes_turns ? std::unique_lock(one_at_a_time) : std::unique_lock<std::mutex>();
         const Stopwatch clock;
         const auto drawing = drafter->draft(request);
         return [=, this, seconds = clock.seconds()] { take(drawing, request, seconds); };
@@ -75,7 +79,7 @@ void Canvas::take(std::shared_ptr<const Drawing> drawing, const DraftRequest& re
         painter_.paint(painter, *drawing_, request.look, *figure_);
     }
     // While a run computes, a view rests for several times as long as it worked, and leaves the cores to the solver.
-    constexpr double rest_per_work = 6;
+    constexpr double rest_per_work = 10;
     const bool is_growing = showing_.first().is_growing || showing_.second().is_growing;
     if (is_growing || is_stale_)
         rest_.start(std::min(qRound(1000 * rest_per_work * (seconds + clock.seconds())), 3000));

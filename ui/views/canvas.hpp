@@ -59,7 +59,7 @@ private:
 
     [[nodiscard]] Look look() const;
     [[nodiscard]] Navigation navigation() const { return {view_, *drawing_, *figure_}; }
-    void draft();
+    void draft(bool takes_turns = false);
     void follow(bool grew);
     void take(std::shared_ptr<const Drawing> drawing, const DraftRequest& request, double seconds);
     void paint_overlay(QPainter& painter) const;

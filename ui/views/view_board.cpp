@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QMouseEvent>
+#include <QPainter>
 
 #include "ui/views/view_frame.hpp"
 
@@ -41,6 +42,7 @@ void ViewBoard::show_page(const std::string& page) {
         frames_.pop_back();
     }
     while (frames_.size() < tiles_.size()) add_frame();
+    if (before != tiles_.size()) update();
     place_frames();
     for (std::size_t k = 0; k < tiles_.size(); ++k) {
         frames_[k]->show_view(tiles_[k].view, maximised_.has_value());
@@ -57,6 +59,13 @@ void ViewBoard::place_frames() {
         const QRectF place = onto.mapRect(maximised_ == tiles_[k].view ? whole_ : tiles_[k].cell);
         frames_[k]->setGeometry(QRect(place.topLeft().toPoint(), place.bottomRight().toPoint()).adjusted(2, 2, -3, -3));
     }
+}
+
+void ViewBoard::paintEvent(QPaintEvent* /*event*/) {
+    if (!tiles_.empty()) return;
+    QPainter painter(this);
+    painter.setPen(palette().placeholderText().color());
+    painter.drawText(rect(), Qt::AlignCenter, "The views appear once the project has been checked.");
 }
 
 void ViewBoard::resizeEvent(QResizeEvent* /*event*/) {

@@ -26,6 +26,7 @@ Q_SIGNALS:
     void copy_asked(std::size_t view);
 
 protected:
+    void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
 

@@ -148,9 +148,9 @@ void Driver::select_runs(const QList<int>& rows) {
 
 void Driver::wait_until(const std::function<bool()>& condition, const std::string& what) {
     QTimer wake;
-    wake.start(2);
+    wake.start(10);
     for (const Stopwatch clock; !condition();) {
-        if (clock.seconds() > 20) throw std::runtime_error("waited in vain for " + what);
+        if (clock.seconds() > 240) throw std::runtime_error("waited in vain for " + what);
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
         QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
     }

@@ -2,11 +2,10 @@
 
 #include <QComboBox>
 #include <QDialog>
-#include <QLineEdit>
-#include <QSlider>
+
 #include <QTabBar>
 #include <QTabWidget>
-#include <QTableView>
+#include <QTest>
 
 #include "app/project/examples.hpp"
 #include "tests/gui/driver/driver.hpp"
@@ -33,6 +32,7 @@ public:
 private:
     void shoot(const QString& name) {
         settle();
+        QTest::qWait(200);  // Layouts follow a little later.
         front().grab().save(pattern_.arg(name));
     }
 
