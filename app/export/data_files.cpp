@@ -4,7 +4,6 @@ namespace orrery {
 
 void export_data(const ExportRequest& request) {
     request.check_output();
-if (request.view && request.view->layers.empty()) throw InputError("this view is empty", "Choose another.");
     const bool of_view = request.dataset.empty() && request.view;
     if (of_view && request.view->layers.empty())
         throw InputError("the view shows nothing", "Give it a layer, or choose another.");
