@@ -10,6 +10,7 @@ orrery_embed(orrery_compute
     ${PROJECT_SOURCE_DIR}/compute/*.kernel ${PROJECT_SOURCE_DIR}/models/*.kernel ${PROJECT_SOURCE_DIR}/cuda/*.cuh
     ${PROJECT_SOURCE_DIR}/vulkan_shaders/*.glsl ${PROJECT_SOURCE_DIR}/resources/*.orrery ${PROJECT_SOURCE_DIR}/models/*.orrery)
 target_compile_definitions(orrery_compute PRIVATE VULKAN_HPP_ENABLE_DYNAMIC_LOADER_TOOL=0)
+set_source_files_properties(vulkan/glsl.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)  # glslang has no RTTI.
 target_link_libraries(orrery_compute
     PUBLIC fmt::fmt
     PRIVATE TBB::tbb OpenSSL::Crypto PkgConfig::sleef Vulkan::Headers ${CMAKE_DL_LIBS}
@@ -19,7 +20,7 @@ target_link_libraries(orrery_compute
 # them, so GCC's notes on their calling convention do not apply.
 set(baseline_flags "")
 set(avx2_flags -mavx2 -mfma)
-set(avx512_flags -mavx512f -mavx512dq -mfma -Wno-maybe-uninitialized)  # GCC 12 warns of its own intrinsics.
+set(avx512_flags -mavx512f -mavx512dq -mfma -Wno-maybe-uninitialized -Wno-uninitialized)  # GCC 12 warns of its own intrinsics.
 file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
 set_source_files_properties(cpu/simd/random.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 foreach(isa baseline avx2 avx512)

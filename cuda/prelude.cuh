@@ -4,6 +4,7 @@ typedef unsigned int uint;
 typedef float Single;
 typedef uint Word;
 typedef double wide;
+typedef unsigned long long Long;
 
 #if FLOAT64
 #define FLOAT64_OR(a, b) a
@@ -22,6 +23,7 @@ struct BufferOf {
     T* at;
 };
 typedef BufferOf<uint> Uints;
+typedef BufferOf<Long> Longs;
 typedef BufferOf<real> Reals;
 typedef BufferOf<wide> Wides;
 typedef BufferOf<Complex> Complexes;
@@ -42,6 +44,7 @@ typedef Complexes GroupComplexes;
 #define BARRIER() __syncthreads()
 #define BUFFER_BARRIER() __syncthreads()
 #define ATOMIC_ADD(place, value) atomicAdd(&(place), value)
+#define ATOMIC_MAX(place, value) atomicMax(&(place), value)
 #define INFINITE real(__uint_as_float(0x7F800000u))
 #define NOT_A_NUMBER real(__uint_as_float(0x7FC00000u))
 

@@ -50,6 +50,7 @@ struct Key {
     std::string variables;  ///< Of a formula, in words.
 
     bool or_data = false;       ///< A formula key that also takes `{ file = … }`.
+    bool one_column = false;    ///< Data of several columns are refused, with their names.
     std::string last_frame_of;  ///< Of an HDF5 dataset with this path only the last valid frame is read.
 
     Condition only_when;

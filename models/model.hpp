@@ -69,6 +69,10 @@ struct Model {
     /// From what a result holds, so that it can be shown without the data files that it was made from.
     Presentation (*present)(const std::vector<Dataset>& datasets, const Value& setup,
                             const Scope& parameters) = nullptr;
+
+    /// If it has one, a data file that is dropped on the window begins such a project: this gives its `[setup]`, from
+    /// the TOML that names one column.
+    std::string (*starter)(const std::string& data, std::size_t samples) = nullptr;
 };
 
 const std::vector<Model>& all_models();

@@ -48,8 +48,16 @@ struct Derived {
 struct Selector {
     std::string name;
     std::size_t count = 1;
-    std::string summary;          ///< If there is one, it names index `count`, with which the views start.
-    std::size_t counts_from = 0;  ///< As the user sees it.
+    std::string summary;            ///< If there is one, it names index `count`, with which the views start.
+    std::size_t counts_from = 0;    ///< As the user sees it.
+    std::vector<std::string> axes;  ///< A click in a chart along one of these datasets picks the index under it.
+};
+
+/// A picked row whose `column` holds an index into the dataset `axis` zooms the views of a link to there.
+struct RowZoom {
+    std::string link, column;
+    std::size_t length = 0;  ///< Of what the row tells of, in such indices.
+    std::string axis;
 };
 
 /// How a model's results are shown.
@@ -57,6 +65,7 @@ struct Presentation {
     std::vector<View> views;
     std::vector<Derived> derived;
     std::vector<Selector> selectors;
+    RowZoom row_zoom;
 
     /// A first dimension with the scale `frames` lies along the timeline, at the values of `frame_time`.
     std::string frames, frame_time;

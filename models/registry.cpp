@@ -1,13 +1,16 @@
 #include <fmt/format.h>
 
 #include "compute/base/text.hpp"
+#include "models/contrast_profile/setup.hpp"
 #include "models/gross_pitaevskii/declaration.hpp"
+#include "models/matrix_profile/setup.hpp"
 #include "models/model.hpp"
 
 namespace orrery {
 
 const std::vector<Model>& all_models() {
-    static const std::vector<Model> models{gp::declare_model()};
+    static const std::vector<Model> models{gp::declare_model(), matrix_profile::declare_model(),
+                                           contrast_profile::declare_model()};
     return models;
 }
 

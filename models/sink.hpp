@@ -19,7 +19,9 @@ struct Dataset {
     std::vector<std::string> scales;  ///< For each dimension, the dataset that is its axis, or nothing.
     std::string units = "1";
     bool open_ended = false;  ///< Its first extent is known only at the end; `shape` has 0 there.
-    bool diagnostic = false;  ///< It tells of the path that an iteration took, which rounding may change.
+    bool diagnostic = false;  ///< Rounding may change it: the path of an iteration, a choice among near ties.
+
+    bool scalar = false;  ///< Its shape is {1}, and the file stores it without a dimension.
 
     [[nodiscard]] std::size_t entry_size() const { return count_of(std::span(shape).subspan(1)); }
 };

@@ -4,6 +4,14 @@
 #extension GL_EXT_buffer_reference_uvec2 : require
 #extension GL_EXT_control_flow_attributes : require
 
+#if LONG_ATOMICS
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#extension GL_EXT_shader_atomic_int64 : require
+#define Long uint64_t
+#define ATOMIC_MAX(place, value) atomicMax(place, value)
+layout(buffer_reference, std430, buffer_reference_align = 8) buffer Longs { Long at[]; };
+#endif
+
 #define Single float
 #define Word uint
 

@@ -3,7 +3,6 @@
 #include "app/data/data_source.hpp"
 #include "app/data/hdf5.hpp"
 #include "compute/base/text.hpp"
-#include "compute/system/machine.hpp"
 
 namespace orrery {
 namespace {
@@ -74,10 +73,7 @@ Array read_dataset(hid_t file, const DataSource& source) {
     const Element element = H5Tget_size(type) == 16 ? Element::complex128 : Element::float64;
     auto bytes = static_cast<double>(bytes_of(element));
     for (const std::size_t extent : shape) bytes *= static_cast<double>(extent);
-    if (bytes > static_cast<double>(memory_limit_bytes()) / 2) {
-        throw InputError(fmt::format("the dataset needs {} of memory", format_bytes(bytes)),
-                         "Save the part that is needed on its own.");
-    }
+    require_room_for(bytes);
     Array array(element, shape);
     check(H5Dread(dataset, type, hdf5::space_of(shape), space, H5P_DEFAULT, array.bytes.data()));
     return array;
@@ -85,9 +81,11 @@ Array read_dataset(hid_t file, const DataSource& source) {
 
 }  // namespace
 
-Array read_hdf5(const std::filesystem::path& path, const DataSource& source) {
+Array read_hdf5(const std::filesystem::path& path, const DataSource& source, DataReport& report) {
     try {
-        return read_dataset(hdf5::open_file(path, hdf5::Mode::read), source);
+        const Handle file = hdf5::open_file(path, hdf5::Mode::read);
+        report.parts = datasets_in(file);
+        return read_dataset(file, source);
     } catch (const hdf5::Error& error) {
         throw InputError(fmt::format("it cannot be read as HDF5 ({})", error.what()),
                          "Check that the file is whole, and that `dataset` names an array.");

@@ -96,9 +96,7 @@ Array read_npy(std::string_view bytes) {
     auto* values = reinterpret_cast<double*>(array.bytes.data());
     const bool fortran_order = header.find("True") != std::string_view::npos;
     for (std::size_t index = 0; index < array.size(); ++index) {
-        std::size_t stored = fortran_order ? 0 : index;
-        for (std::size_t d = shape.size(), rest = index; fortran_order && d-- > 0; rest /= shape[d])
-            stored = stored * shape[d] + rest % shape[d];
+        const std::size_t stored = fortran_order ? fortran_index(index, shape) : index;
         for (std::size_t part = 0; part < format.parts; ++part) {
             std::array<char, 16> number{};
             data.copy(number.data(), format.bytes, (stored * format.parts + part) * format.bytes);

@@ -186,7 +186,9 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     context.read_data = [&](const Value& source, const Key& key, const Place& place) {
         const DataSource data = describe_source(source, key, place, context);
         const auto location = file.parent_path() / data.file;
-        auto array = std::make_shared<const Array>(read_data(location, data));
+        DataReport report;
+        auto array = std::make_shared<const Array>(read_data(location, data, report));
+        for (const std::string& note : report.notes) notes.push_back(data.file + ": " + note);
         if (std::ranges::count(inputs, data.file, &InputFile::name) == 0)
             inputs.push_back({data.file, location, sha256_of_file(location)});
         return array;

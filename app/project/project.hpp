@@ -47,6 +47,7 @@ struct Project {
     std::string title;
     ComputeOptions compute;
     std::vector<InputFile> inputs;
+    std::vector<std::string> notes;  ///< Of how its data files were read.
     std::shared_ptr<const Problem> problem;
 };
 

@@ -27,7 +27,7 @@ Array MemoryResult::operator[](const std::string& name) const {
     Shape shape = dataset->shape;
     shape[0] = entries(name);
     Array array(dataset->element, shape);
-    if (shape[0] > 0) std::copy_n(stored_.at(name).bytes.begin(), array.bytes.size(), array.bytes.begin());
+    if (array.size() > 0) std::copy_n(stored_.at(name).bytes.begin(), array.bytes.size(), array.bytes.begin());
     return array;
 }
 

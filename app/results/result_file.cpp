@@ -39,6 +39,10 @@ Handle make_dataset(hid_t location, const std::string& name, Element element, co
     return Handle(H5Dcreate2(location, name.c_str(), type, space, link, properties, H5P_DEFAULT));
 }
 
+Shape stored_shape(const Dataset& dataset) {
+    return dataset.scalar ? Shape() : dataset.shape;
+}
+
 Shape with_entries(const Dataset& dataset, std::size_t entries) {
     Shape shape = dataset.shape;
     shape[0] = entries;
@@ -70,7 +74,7 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
         check(H5Dwrite(make_dataset(progress, dataset.name, Element::int64, {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL,
                        H5P_DEFAULT, &none));
         if (!dataset.open_ended) {
-            hdf5::set_attribute(make_dataset(results, dataset.name, dataset.element, dataset.shape), "units",
+            hdf5::set_attribute(make_dataset(results, dataset.name, dataset.element, stored_shape(dataset)), "units",
                                 dataset.units);
             continue;
         }
@@ -93,9 +97,9 @@ public:
             Extent& extent = extents_[dataset.name] = {dataset, offset_of("/progress/" + dataset.name)};
             const std::string result = "/results/" + dataset.name;
             if (!dataset.open_ended) {
-                if (hdf5::shape_of(hdf5::open_dataset(file_, result)) != dataset.shape)
+                if (hdf5::shape_of(hdf5::open_dataset(file_, result)) != stored_shape(dataset))
                     throw hdf5::Error(result + " has another shape");
-                extent.blocks.push_back(offset_of(result));
+                if (count_of(dataset.shape) > 0) extent.blocks.push_back(offset_of(result));
                 continue;
             }
             while (hdf5::exists(file_, block_path(dataset.name, extent.blocks.size())))

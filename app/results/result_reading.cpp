@@ -57,20 +57,23 @@ Dataset describe(hid_t file, const std::string& name) {
     const Handle stored = hdf5::open_dataset(file, in_blocks ? block_path(name, 0) : "/results/" + name);
     Dataset dataset{
         .name = name, .element = element_of(stored), .shape = hdf5::shape_of(stored), .open_ended = in_blocks};
-    if (dataset.shape.empty()) throw hdf5::Error(name + " is not an array");
+    dataset.scalar = dataset.shape.empty();
+    if (dataset.scalar) dataset.shape = {1};
     if (in_blocks) {
         dataset.shape[0] = 0;
         return dataset;
     }
     if (H5Aexists(stored, "units") > 0) dataset.units = joined(hdf5::texts_attribute(stored, "units"));
-    for (unsigned dimension = 0; dimension < dataset.shape.size(); ++dimension)
+    for (unsigned dimension = 0; dimension < dataset.shape.size() && !dataset.scalar; ++dimension)
         dataset.scales.push_back(scale_of(stored, dimension));
     return dataset;
 }
 
 Array read_slab(hid_t file, const std::string& path, Element element, const Slab& slab) {
     const Handle dataset = hdf5::open_dataset(file, path), space(H5Dget_space(dataset));
-    if (!lies_within(slab, hdf5::shape_of(dataset))) throw hdf5::Error(path + " has another shape than it had");
+    const Shape shape = hdf5::shape_of(dataset);
+    if (!lies_within(slab, shape.empty() ? Shape{1} : shape))
+        throw hdf5::Error(path + " has another shape than it had");
     std::vector<hsize_t> first, step, count;
     for (const Slice& slice : slab) {
         first.push_back(slice.first);
@@ -78,7 +81,8 @@ Array read_slab(hid_t file, const std::string& path, Element element, const Slab
         count.push_back(slice.count);
     }
     Array array(element, shape_of(slab));
-    check(H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), step.data(), count.data(), nullptr));
+    if (!shape.empty())
+        check(H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), step.data(), count.data(), nullptr));
     check(
         H5Dread(dataset, hdf5::type_of(element), hdf5::space_of(array.shape), space, H5P_DEFAULT, array.bytes.data()));
     return array;

@@ -23,6 +23,8 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
         require_memory(demand.cpu_bytes, demand);
     cpu::with_threads(options.threads, [&] { remarks = project.problem->examine(options.precision); });
 
+    remarks.notes.insert(remarks.notes.begin(), project.notes.begin(), project.notes.end());
+
     choice = choose_device({.backend = options.backend,
                             .index = options.device,
                             .precision = options.precision,

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "compute/base/precision.hpp"
+#include "compute/cpu/series.hpp"
 #include "compute/formula/op.hpp"
 
 /// The CPU's inner loops. The files in `simd/` are compiled once for each instruction set, and one set is chosen at run
@@ -84,6 +85,8 @@ struct SimdKernels {
     /// Into one float64 for each lane.
     void (*add_up)(double* totals, const std::byte* values, std::size_t vectors);
     void (*raise_to_maximum)(double* maxima, const std::byte* values, std::size_t vectors);
+
+    SeriesKernels series;
 };
 
 /// The widest set that the processor has and `ORRERY_SIMD` allows.

@@ -37,6 +37,7 @@ struct DeviceLimits {
 
     /// Turns that all loops of one thread may make in one launch. Lavapipe silently stops at 65535.
     std::size_t loop_turns;
+    bool long_atomics = true;
 };
 
 /// An open GPU. It knows buffers, kernels and streams, and may be used from several threads.

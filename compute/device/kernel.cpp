@@ -62,8 +62,10 @@ std::string with_literal_suffix(std::string_view text, std::string_view suffix) 
 
 std::string dialect_definitions(const KernelSource& source, bool device_has_float64) {
     return fmt::format(
-        "#define FLOAT64 {:d}\n#define WIDE_FLOAT64 {:d}\n#define WORKGROUP {}u\n#define SHARED_COMPLEXES {}\n",
-        source.precision == Precision::float64, device_has_float64, source.workgroup, source.shared_complexes);
+        "#define FLOAT64 {:d}\n#define WIDE_FLOAT64 {:d}\n#define WORKGROUP {}u\n#define SHARED_COMPLEXES {}\n"
+        "#define LONG_ATOMICS {:d}\n",
+        source.precision == Precision::float64, device_has_float64, source.workgroup, source.shared_complexes,
+        source.long_atomics);
 }
 
 }  // namespace orrery

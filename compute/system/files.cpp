@@ -54,6 +54,8 @@ void transfer_all(Transfer transfer, int descriptor, std::size_t offset, std::sp
 
 std::string read_file(const fs::path& path) {
     std::string text;
+    std::error_code unknown;
+    if (const auto bytes = fs::file_size(path, unknown); !unknown) text.reserve(bytes);
     read_in_blocks(path, [&](std::string_view block) { text += block; });
     return text;
 }

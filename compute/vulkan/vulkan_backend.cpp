@@ -101,6 +101,13 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& physical, int index) {
     return info;
 }
 
+bool has_long_atomics(const vk::raii::PhysicalDevice& physical) {
+    using Features = vk::PhysicalDeviceVulkan12Features;
+    return physical.getFeatures().shaderInt64 == VK_TRUE &&
+           physical.getFeatures2<vk::PhysicalDeviceFeatures2, Features>().get<Features>().shaderBufferInt64Atomics ==
+               VK_TRUE;
+}
+
 DeviceLimits limits_of(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
     using Later = vk::PhysicalDeviceMaintenance3Properties;
     const auto limits = physical.getProperties().limits;
@@ -110,15 +117,19 @@ DeviceLimits limits_of(const vk::raii::PhysicalDevice& physical, const DeviceInf
             .workgroup = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
             // Some drivers scale an index to bytes in 32 signed bits.
             .buffer_bytes = std::min(largest, std::size_t{1} << 31U),
-            .loop_turns = info.software ? 30'000U : 1'000'000U};
+            .loop_turns = info.software ? 30'000U : 1'000'000U,
+            .long_atomics = has_long_atomics(physical)};
 }
 
 Gpu open_gpu(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
     const std::uint32_t family = compute_family(physical).value_or(0);
     const float priority = 1;
     const vk::DeviceQueueCreateInfo queue({}, family, 1, &priority);
-    const auto features = vk::PhysicalDeviceFeatures().setShaderFloat64(info.float64 ? VK_TRUE : VK_FALSE);
-    const auto later_features = vk::PhysicalDeviceVulkan12Features().setBufferDeviceAddress(VK_TRUE);
+    const vk::Bool32 longs = has_long_atomics(physical) ? VK_TRUE : VK_FALSE;
+    const auto features =
+        vk::PhysicalDeviceFeatures().setShaderInt64(longs).setShaderFloat64(info.float64 ? VK_TRUE : VK_FALSE);
+    const auto later_features =
+        vk::PhysicalDeviceVulkan12Features().setBufferDeviceAddress(VK_TRUE).setShaderBufferInt64Atomics(longs);
     std::vector<const char*> extensions{"VK_KHR_portability_subset", VK_EXT_MEMORY_BUDGET_EXTENSION_NAME};
     const auto offered = physical.enumerateDeviceExtensionProperties();
     std::erase_if(extensions, [&](const char* name) { return !has_extension(offered, name); });

@@ -84,5 +84,7 @@ template <class T>
 void add_line_kernels(SimdKernels& table);
 template <class T>
 void add_random_kernels(SimdKernels& table);
+template <class T>
+void add_series_kernels(SimdKernels& table);
 
 }  // namespace orrery::cpu::ORRERY_ISA

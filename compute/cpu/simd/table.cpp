@@ -12,6 +12,7 @@ SimdKernels table_for() {
     add_block_kernels<T>(table);
     add_line_kernels<T>(table);
     add_random_kernels<T>(table);
+    add_series_kernels<T>(table);
     return table;
 }
 

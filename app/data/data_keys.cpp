@@ -1,0 +1,79 @@
+#include "app/data/data_source.hpp"
+#include "compute/base/text.hpp"
+#include "models/units.hpp"
+
+namespace orrery {
+namespace {
+
+char separator_named(const Setting& key) {
+    const std::string word = lower_case(key.text());
+    for (const auto& [name, sign] :
+         {std::pair{"tab", '\t'}, {"\\t", '\t'}, {"space", ' '}, {"comma", ','}, {"semicolon", ';'}}) {
+        if (word == name) return sign;
+    }
+    if (word.size() != 1 || word.find_first_of("\"\r\n") == 0)
+        key.refuse("this is not one sign", R"(Use ",", ";", "tab", "space" or another single sign.)");
+    return key.text()[0];
+}
+
+char decimal_named(const Setting& key) {
+    const std::string word = lower_case(trimmed(key.text()));
+    if (word != "." && word != "," && word != "point" && word != "comma")
+        key.refuse("this is no decimal sign", R"(Use "." or ",".)");
+    return word == "." || word == "point" ? '.' : ',';
+}
+
+}  // namespace
+
+const Key& data_table_key() {
+    using enum Key::Type;
+    constexpr Key::Form list = Key::Form::list;
+    // clang-format off
+    static const Key key{.label = "Reading", .type = table, .members = {
+        {.name = "file", .label = "File", .type = text, .help = "The path, from the project's folder.", .required = true},
+        {.name = "column", .label = "Column", .type = index, .help = "A header's name, or a position from 1.", .when_absent = "all"},
+        {.name = "columns", .label = "Columns", .type = index, .form = list, .help = "Several of those, in the order wanted.", .when_absent = "all"},
+        {.name = "dataset", .label = "Dataset", .type = text, .help = "Of an HDF5 file, or a MATLAB variable.", .when_absent = "the only one"},
+        {.name = "sheet", .label = "Sheet", .type = index, .help = "Of a workbook: its name, or its position from 1.", .when_absent = "the only one"},
+        {.name = "encoding", .label = "Encoding", .type = text, .help = "Any that iconv knows, such as utf-16 or windows-1252.", .when_absent = "utf-8"},
+        {.name = "separator", .label = "Separator", .type = text, .help = "One sign, or `tab`, or `space` for runs of spaces.", .when_absent = "from the table"},
+        {.name = "decimal", .label = "Decimal sign", .type = text, .help = "A point or a comma. The other may then group thousands.", .when_absent = "from each column"},
+        {.name = "skip_rows", .label = "Skip rows", .type = integer, .help = "The lines above the header, or without one above the data.", .when_absent = "from the table", .least = 0},
+        {.name = "header", .label = "Header", .type = boolean, .help = "Whether a row names the columns.", .when_absent = "from the table"},
+        {.name = "day_first", .label = "Day first", .type = boolean, .help = "Whether 03/04/2026 is in April.", .when_absent = "from each column"},
+        {.name = "units", .label = "Units", .type = text, .form = list, .help = "One for each column that is read, such as nm or 1. The numbers are converted to SI."}}};
+    // clang-format on
+    return key;
+}
+
+DataSource describe_source(const Value& source, const Key& key, const Place& place, const BindContext& context) {
+    Value table{source.as<std::string>() != nullptr ? Value::Table{{"file", source}} : *source.as<Value::Table>()};
+    DataSource described{.last_frame_of = key.last_frame_of, .one_column = key.one_column};
+    // Binding would lose whether these are names or positions.
+    std::erase_if(std::get<Value::Table>(table.content), [&](const Value::Entry& entry) {
+        if (entry.name == "sheet") described.sheet = entry.value;
+        if (entry.name != "column" && entry.name != "columns") return entry.name == "sheet";
+        if (!described.columns.empty()) throw InputError("there are both `column` and `columns`", "Keep one.");
+        described.columns =
+            entry.value.as<Value::List>() == nullptr ? std::vector{entry.value} : *entry.value.as<Value::List>();
+        return true;
+    });
+    const Setting keys = bind(data_table_key(), table, place, context);
+    described.file = replace_all(keys["file"].text(), "\\", "/");
+    if (keys["dataset"].given) described.dataset = keys["dataset"].text();
+    if (keys["encoding"].given) described.encoding = keys["encoding"].text();
+    if (keys["separator"].given) described.separator = separator_named(keys["separator"]);
+    if (keys["decimal"].given) described.decimal = decimal_named(keys["decimal"]);
+    if (keys["skip_rows"].given) described.skip_rows = keys["skip_rows"].count();
+    if (keys["header"].given) described.header = keys["header"].flag();
+    if (keys["day_first"].given) described.day_first = keys["day_first"].flag();
+    for (const Setting& name : keys["units"].items) {
+        const std::string_view text = trimmed(name.text());
+        const auto unit = text.empty() || text == "1" ? Unit() : parse_unit(text);
+        if (!unit) name.refuse("`" + abridged(text) + "` is not a unit", "Write it like nm, ps^2/km, or 1 for none.");
+        described.factors.push_back(unit->factor);
+    }
+    return described;
+}
+
+}  // namespace orrery

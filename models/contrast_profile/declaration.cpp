@@ -1,0 +1,67 @@
+#include "models/contrast_profile/setup.hpp"
+
+namespace orrery::contrast_profile {
+namespace {
+
+using enum Key::Type;
+
+// clang-format off
+std::vector<Key> setup_keys() {
+    return {
+        series::series_key("positive", "Positive", "A recording in which the behaviour occurs. Join several with a NaN between them."),
+        series::series_key("negative", "Negative", "One in which it is absent, or rarer."),
+        series::sample_rate_key(),
+
+        series::window_key("The length m of the behaviour, in samples."),
+        {.name = "exclusion", .label = "Exclusion", .type = integer, .help = "A neighbour suppresses the starts within this many samples.",
+         .group = "Windows", .when_absent = "window", .least = 0, .most = 1e15},
+        series::flat_range_key(),
+
+        {.name = "platos", .label = "Platos", .type = integer, .help = "How many behaviours to look for, one in each round.",
+         .group = "Platos", .fallback = {1L}, .least = 1, .most = 1e6},
+        {.name = "max_frequency", .label = "Max frequency", .type = integer, .form = Key::Form::one_or_list,
+         .help = "The ranks F that are compared: the expected occurrences less one. A list has one for each Plato.",
+         .group = "Platos", .fallback = {5L}, .least = 1, .most = 1e9},
+        {.name = "min_score", .label = "Least score", .help = "The rounds end when the best score is lower.",
+         .group = "Platos", .fallback = {1e-4}, .least = 0, .most = 1},
+        {.name = "adaptive", .label = "Adaptive", .type = boolean, .help = "Lower F to the number of ranks at which the last Plato was positively correlated.",
+         .group = "Platos", .fallback = {false}},
+        {.name = "min_frequency", .label = "Min frequency", .type = integer, .help = "The least F, if it is adaptive.",
+         .group = "Platos", .when_absent = "2, or max_frequency if less", .least = 1},
+        {.name = "keep_ranks", .label = "Keep ranks", .type = boolean, .help = "Store the first round's tables for every window and rank.",
+         .group = "Platos", .fallback = {false}},
+    };
+}
+
+std::vector<ResultHelp> results() {
+    return {
+        {"score", "(K, N)", "The profile of each round; NaN where a window is no candidate."},
+        {"plato_index plato_score plato_frequency", "(K)", "Each Plato's start, score and F; −1, NaN and 0 for a round without one."},
+        {"plato", "(K, m)", "Its samples."},
+        {"plato_positive_index plato_positive_distance", "(K, Fmax)", "Its ranked neighbours; −1 and +inf for a missing rank."},
+        {"plato_negative_distance plato_contrast", "(K, Fmax)", "Q and the contrast, by rank."},
+        {"plato_negative_source plato_negative_index", "(K, Fmax)", "Source 0: a start in `negative`. Source r + 1: a start in `positive`, within a piece of round r."},
+        {"effective_frequency", "scalar", "The most ranks with a contrast that any window has in round 0."},
+        {"window_state", "(N)", "Of the positive windows: 0 regular, 1 flat, 2 gap."},
+        {"contrast positive_distance positive_index negative_distance negative_index", "(F of round 0, N)", "With `keep_ranks`: round 0, for every window."},
+        {"positive negative", "(n)", "Copies of the input."},
+        {"position sample_position negative_position negative_sample_position", "(N), (n)", "The axes: window starts and samples, in seconds with a sample rate."},
+    };
+}
+// clang-format on
+
+}  // namespace
+
+Model declare_model() {
+    return {.name = "contrast-profile",
+            .summary = "Behaviours that recur in one time series and not in another",
+            .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
+            .results = results(),
+            .gpu_min_size = 2'000'000'000,
+            .size_unit = "pairs",
+            .selftest_folder = "models/contrast_profile/selftest/",
+            .prepare = make_problem,
+            .present = present};
+}
+
+}  // namespace orrery::contrast_profile

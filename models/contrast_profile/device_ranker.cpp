@@ -1,0 +1,236 @@
+#include <algorithm>
+#include <bit>
+
+#include "models/contrast_profile/ranker.hpp"
+#include "models/series/device_windows.hpp"
+
+namespace orrery::contrast_profile {
+namespace {
+
+using series::DeviceWindows, series::downloaded, series::uploaded;
+
+// As in ranks.kernel.
+constexpr std::size_t block = 8;
+constexpr double far = 1e30;
+
+constexpr std::size_t threads = 128;
+
+/// The reals that each of the work areas may have: maxima, products and new ranks.
+constexpr std::size_t work_reals = std::size_t{1} << 26U;
+
+struct DeviceRanks {
+    Buffer distance, index;
+};
+
+class DeviceRanker : public Ranker {
+public:
+    DeviceRanker(const Setup& setup, const Target& target, const series::Windows& positive, Tables start)
+        : setup_(setup),
+          target_(target),
+          stream_(*target.stream),
+          turns_(stream_.device().limits().loop_turns),
+          // Were a driver not to unroll the loops of maxima.kernel, a row would count for some 25 turns.
+          tile_rows_(series::rows_between_restarts(
+              setup.window,
+              std::min(turns_ / 25, work_reals * block / std::max(positive.count(), setup.negative.count())))),
+          rows_(target, positive, tile_rows_),
+          own_columns_(rows_.without_tiles(target, positive)),
+          positive_(upload(std::move(start.positive))),
+          negative_(upload(std::move(start.negative))),
+          scores_(stream_.allocate(positive.count() * real_bytes(target.precision))),
+          counts_seen_(uploaded(stream_, std::vector<std::uint32_t>(setup.ranks + 1))) {
+        series::require_turns(target, 2 * setup.ranks + 1);
+        std::vector<std::uint32_t> candidates;
+        for (std::size_t i = 0; i < positive.count(); ++i) candidates.push_back(positive.is_regular(i) ? 1 : 0);
+        candidates_ = uploaded(stream_, candidates);
+    }
+
+    [[nodiscard]] std::size_t tile_rows() const override { return tile_rows_; }
+    [[nodiscard]] std::size_t tiles_at_once() const override { return 1; }
+
+    void search(const series::Windows& windows, std::size_t first_index) override {
+        searched_.emplace(target_, windows);
+        first_index_ = first_index;
+    }
+
+    void rank_positive(Rows rows) override { rank(rows, own_columns_, positive_, 0); }
+    void rank_negative(Rows rows) override { rank(rows, *searched_, negative_, first_index_); }
+
+    void exclude(const std::vector<std::uint32_t>& occurrences) override {
+        stream_.launch(kernel("exclude"), divide_up(rows_.count, threads),
+                       {{"occurrences", uploaded(stream_, occurrences)},
+                        {"candidates", candidates_},
+                        {"count", occurrences.size()},
+                        {"rows", rows_.count},
+                        {"exclusion", setup_.exclusion}});
+    }
+
+    std::vector<double> score(Rows rows, std::size_t frequency) override {
+        stream_.launch(kernel("score"), divide_up(rows.count(), threads),
+                       {{"positive", positive_.distance},
+                        {"negative", negative_.distance},
+                        {"candidates", candidates_},
+                        {"scores", scores_},
+                        {"counts_seen", counts_seen_},
+                        {"first_row", rows.first},
+                        {"rows", rows.count()},
+                        {"ranks", setup_.ranks},
+                        {"frequency", frequency},
+                        {"window", setup_.window}});
+        auto scores = series::downloaded_reals(target_, scores_, rows.first, rows.count());
+        std::ranges::replace(scores, -1.0, NAN);
+        return scores;
+    }
+
+    std::optional<std::size_t> best() override {
+        constexpr std::size_t run = 64;
+        Buffer places = candidates_;
+        for (std::size_t count = rows_.count; count > 1; count = divide_up(count, run)) {
+            const Buffer winners = stream_.allocate(4 * divide_up(count, run));
+            stream_.launch(kernel("best", KernelSource().define("RUN", run)), divide_up(count, run * threads),
+                           {{"scores", scores_},
+                            {"places", places},
+                            {"winners", winners},
+                            {"count", count},
+                            {"is_first", std::size_t{count == rows_.count}}});
+            places = winners;
+        }
+        const std::size_t i = downloaded<std::uint32_t>(stream_, places, 0, 1)[0];
+        return series::downloaded_reals(target_, scores_, i, 1)[0] < 0 ? std::nullopt : std::optional(i);
+    }
+
+    std::size_t most_contrasts() override {
+        auto seen = downloaded<std::uint32_t>(stream_, counts_seen_, 0, setup_.ranks + 1);
+        while (seen.size() > 1 && seen.back() == 0) seen.pop_back();
+        return seen.size() - 1;
+    }
+
+    Tables tables(Rows rows) override {
+        const auto part = [&](const DeviceRanks& all) {
+            Ranks some;
+            some.distance =
+                series::downloaded_reals(target_, all.distance, rows.first * setup_.ranks, rows.count() * setup_.ranks);
+            some.index =
+                downloaded<std::uint32_t>(stream_, all.index, rows.first * setup_.ranks, rows.count() * setup_.ranks);
+            std::ranges::replace_if(some.distance, [](double distance) { return distance > far / 2; }, HUGE_VAL);
+            return some;
+        };
+        return {part(positive_), part(negative_)};
+    }
+
+private:
+    [[nodiscard]] DeviceRanks upload(Ranks ranks) const {
+        std::ranges::replace(ranks.distance, HUGE_VAL, far);
+        return {stream_.allocate_from(rounded_to(target_.precision, ranks.distance)), uploaded(stream_, ranks.index)};
+    }
+
+    [[nodiscard]] std::shared_ptr<const Kernel> kernel(const std::string& name,
+                                                       KernelSource source = {.workgroup = threads}) const {
+        return series::series_kernel(target_, source.include("models/contrast_profile/ranks.kernel"),
+                                     "models/contrast_profile/" + name + ".kernel");
+    }
+
+    /// Sizes that are rounded up come back to the stream's pool in few kinds.
+    [[nodiscard]] Buffer work_area(std::size_t count, std::size_t bytes_each) const {
+        return stream_.allocate(std::bit_ceil(count) * bytes_each);
+    }
+
+    void rank(Rows rows, const DeviceWindows& columns, const DeviceRanks& table, std::size_t first_index) {
+        const std::size_t blocks = divide_up(columns.count + tile_rows_, block);
+        const std::size_t most_rows = work_reals / std::max({blocks, columns.restarts.size(), setup_.ranks});
+        for (std::size_t first = rows.first; first < rows.end;) {
+            Rows batch{first, std::min(first + tile_rows_, rows.end)};
+            const auto fits = [&](std::size_t end) {
+                return end - first <= most_rows &&
+                       (rows_.restarts_before(end) - rows_.restarts_before(first)) * columns.count <= work_reals;
+            };
+            while (batch.end < rows.end && fits(batch.end + tile_rows_))
+                batch.end = std::min(batch.end + tile_rows_, rows.end);
+            select(batch, columns, maxima_of(batch, columns, blocks), blocks, table, first_index);
+            first = batch.end;
+        }
+    }
+
+    Buffer maxima_of(Rows rows, const DeviceWindows& columns, std::size_t blocks) {
+        const std::size_t first_restart = rows_.restarts_before(rows.first),
+                          restarts = rows_.restarts_before(rows.end) - first_restart;
+        Buffer maxima = work_area(rows.count() * blocks, real_bytes(target_.precision));
+        stream_.launch(kernel("maxima"), divide_up(divide_up(rows.count(), tile_rows_) * blocks, threads),
+                       {{"row_terms", rows_.terms},
+                        {"column_terms", columns.terms},
+                        {"row_restarts", rows_.restart_counts},
+                        {"column_restarts", columns.restart_counts},
+                        {"row_products", series::direct_products(target_, rows_, columns,
+                                                                 {first_restart, restarts, columns.count, {0}})},
+                        {"column_products",
+                         series::direct_products(
+                             target_, columns, rows_,
+                             {0, columns.restarts.size(), rows.count(), {static_cast<std::uint32_t>(rows.first)}})},
+                        {"maxima", maxima},
+                        {"first_row", rows.first},
+                        {"end_row", rows.end},
+                        {"tile_rows", tile_rows_},
+                        {"columns", columns.count},
+                        {"blocks", blocks}});
+        return maxima;
+    }
+
+    void select(Rows rows, const DeviceWindows& columns, const Buffer& maxima, std::size_t blocks,
+                const DeviceRanks& table, std::size_t first_index) {
+        constexpr std::size_t team = block * block;
+        const std::size_t ranks = setup_.ranks,
+                          turns_a_rank = 3 * (setup_.window + ranks) / block + 2 * blocks / team + 2 * team + 20;
+        series::require_turns(target_, turns_a_rank);
+        const DeviceRanks found{work_area(rows.count() * ranks, real_bytes(target_.precision)),
+                                work_area(rows.count() * ranks, 4)};
+        const auto selecting = kernel("select", {.workgroup = team, .shared_complexes = team + block});
+        for (std::size_t rank = 0; rank < ranks; rank += turns_ / turns_a_rank) {
+            stream_.launch(selecting, rows.count(),
+                           {{"row_samples", rows_.samples},
+                            {"row_terms", rows_.terms},
+                            {"column_samples", columns.samples},
+                            {"column_terms", columns.terms},
+                            {"maxima", maxima},
+                            {"rivals", table.distance},
+                            {"distances", found.distance},
+                            {"indices", found.index},
+                            {"first_row", rows.first},
+                            {"tile_rows", tile_rows_},
+                            {"columns", columns.count},
+                            {"blocks", blocks},
+                            {"window", setup_.window},
+                            {"exclusion", setup_.exclusion},
+                            {"is_self", std::size_t{&columns == &own_columns_}},
+                            {"ranks", ranks},
+                            {"first_rank", rank},
+                            {"end_rank", std::min(ranks, rank + turns_ / turns_a_rank)}});
+        }
+        stream_.launch(kernel("merge"), divide_up(rows.count(), threads),
+                       {{"new_distances", found.distance},
+                        {"new_indices", found.index},
+                        {"distances", table.distance},
+                        {"indices", table.index},
+                        {"first_row", rows.first},
+                        {"rows", rows.count()},
+                        {"ranks", ranks},
+                        {"first_index", first_index}});
+    }
+
+    const Setup& setup_;
+    const Target& target_;
+    Stream& stream_;
+    std::size_t turns_, tile_rows_, first_index_ = 0;
+    DeviceWindows rows_, own_columns_;
+    std::optional<DeviceWindows> searched_;
+    DeviceRanks positive_, negative_;
+    Buffer scores_, counts_seen_, candidates_;
+};
+
+}  // namespace
+
+std::unique_ptr<Ranker> make_device_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
+                                           Tables start) {
+    return std::make_unique<DeviceRanker>(setup, target, positive, std::move(start));
+}
+
+}  // namespace orrery::contrast_profile

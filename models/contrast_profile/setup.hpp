@@ -1,0 +1,37 @@
+#pragma once
+
+#include "models/series/outputs.hpp"
+
+namespace orrery::contrast_profile {
+
+/// The `[setup]` of a project, checked.
+struct Setup {
+    explicit Setup(const Setting& keys);
+
+    /// Unless it is adaptive.
+    [[nodiscard]] std::size_t frequency_of(std::size_t round) const {
+        return frequencies[frequencies.size() > 1 ? round : 0];
+    }
+
+    /// c, the distance at zero correlation.
+    [[nodiscard]] double ceiling() const { return std::sqrt(2 * static_cast<double>(window)); }
+
+    series::Series positive, negative;
+    std::size_t window, exclusion, platos;
+    std::vector<std::size_t> frequencies;  ///< One for all rounds, or one for each.
+    std::size_t ranks = 0;                 ///< The greatest of them.
+    std::size_t min_frequency = 0;
+    double min_score;
+    bool adaptive, keep_ranks;
+    std::optional<double> sample_rate;
+    Place frequency_place;
+};
+
+Model declare_model();
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
+Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
+
+/// Returns false if the sink stopped it.
+bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+
+}  // namespace orrery::contrast_profile

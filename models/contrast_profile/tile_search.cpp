@@ -1,0 +1,138 @@
+#include "models/contrast_profile/tile_search.hpp"
+
+#include <algorithm>
+
+namespace orrery::contrast_profile {
+
+template <class T>
+TileSearch<T>::TileSearch(const Join& join, Rows tile)
+    : join_(join),
+      width_(static_cast<Index>(join.kernels.strip_width)),
+      first_diagonal_(-static_cast<Index>(tile.end)),
+      strips_(divide_up(join.column_count + tile.count(), join.kernels.strip_width)),
+      stride_(round_up(strips_, group) + 16),  // No power of two, which would crowd a cache's sets.
+      tile_(tile),
+      batch_{tile.first, tile.first},
+      covariance_(strips_ * join.kernels.strip_width),
+      next_covariance_(covariance_),
+      maxima_(batch_rows * stride_, nothing),
+      group_maxima_(round_up<std::size_t>(divide_up(strips_, group), 16), nothing),
+      states_(strips_) {
+    // A strip that lies before column 0 needs no start: each of its diagonals restarts there.
+    for (std::size_t number = 0; number < strips_; ++number) {
+        const cpu::Strip top = strip(number, tile.first);
+        if (top.first_row + top.diagonal + width_ > 0)
+            join_.kernels.start_strip(top, &next_covariance_[number * join.kernels.strip_width]);
+    }
+}
+
+template <class T>
+cpu::Strip TileSearch<T>::strip(std::size_t number, std::size_t end_row) const {
+    return {join_.rows,
+            join_.columns,
+            static_cast<Index>(join_.window),
+            first_diagonal_ + static_cast<Index>(number) * width_,
+            static_cast<Index>(batch_.first),
+            static_cast<Index>(end_row)};
+}
+
+template <class T>
+void TileSearch<T>::advance_batch() {
+    batch_ = {batch_.end, std::min(batch_.end + batch_rows, tile_.end)};
+    std::swap(covariance_, next_covariance_);
+    for (std::size_t number = 0; number < strips_; ++number) {
+        const cpu::Strip part = strip(number, batch_.end);
+        const std::size_t at = number * join_.kernels.strip_width;
+        if (part.end_row + part.diagonal + width_ > 0 &&
+            part.first_row + part.diagonal < static_cast<Index>(join_.column_count)) {
+            join_.kernels.strip_maxima(part, &covariance_[at], &next_covariance_[at], &maxima_[number], stride_);
+        } else {
+            for (std::size_t row = 0; row < batch_rows; ++row) maxima_[row * stride_ + number] = nothing;
+        }
+    }
+}
+
+template <class T>
+void TileSearch<T>::go_to(std::size_t row) {
+    while (row >= batch_.end) advance_batch();
+    row_ = row;
+    row_maxima_ = &maxima_[(row - batch_.first) * stride_];
+    for (std::size_t k = 0; k * group < strips_; ++k) group_maxima_[k] = greatest(row_maxima_ + k * group, group);
+    for (const std::size_t number : touched_) states_[number] = {};
+    touched_.clear();
+    slots_ = 0;
+}
+
+template <class T>
+typename TileSearch<T>::StripState& TileSearch<T>::touch(std::size_t number) {
+    if (!states_[number].is_touched) {
+        states_[number] = {0, width_, std::nullopt, true};
+        touched_.push_back(number);
+    }
+    return states_[number];
+}
+
+template <class T>
+T* TileSearch<T>::open(std::size_t number) {
+    StripState& state = touch(number);
+    const std::size_t width = join_.kernels.strip_width;
+    if (state.slot) return &opened_[*state.slot * width];
+    state.slot = slots_++;
+    opened_.resize(std::max(opened_.size(), slots_ * width));
+    T* values = &opened_[*state.slot * width];
+    join_.kernels.strip_row(strip(number, row_), &covariance_[number * width], values);
+    std::fill(values, values + state.first, nothing);
+    std::fill(values + state.end, values + width_, nothing);
+    return values;
+}
+
+template <class T>
+void TileSearch<T>::set_maximum(std::size_t number, T value) {
+    const bool led_its_group = row_maxima_[number] >= group_maxima_[number / group];
+    row_maxima_[number] = value;
+    if (led_its_group) group_maxima_[number / group] = greatest(row_maxima_ + number / group * group, group);
+}
+
+template <class T>
+void TileSearch<T>::suppress(Index centre) {
+    const Index origin = static_cast<Index>(row_) + first_diagonal_, reach = static_cast<Index>(join_.exclusion);
+    const Index low = std::max<Index>(centre - reach, 0) - origin,
+                high = std::min(centre + reach + 1, static_cast<Index>(join_.column_count)) - origin;
+    for (auto number = static_cast<std::size_t>(low) / join_.kernels.strip_width;
+         static_cast<Index>(number) * width_ < high; ++number) {
+        if (row_maxima_[number] == nothing) continue;
+        const Index start = static_cast<Index>(number) * width_, first = std::max<Index>(low - start, 0),
+                    end = std::min(high - start, width_);
+        StripState& state = touch(number);
+        if (first <= state.first && end >= state.end) {
+            set_maximum(number, nothing);
+        } else if (state.slot || (first > state.first && end < state.end)) {
+            T* values = open(number);
+            std::fill(values + first, values + end, nothing);
+            set_maximum(number, greatest(values, join_.kernels.strip_width));
+        } else if (first <= state.first) {
+            state.first = std::max(state.first, end);
+        } else {
+            state.end = std::min(state.end, first);
+        }
+    }
+}
+
+template <class T>
+std::optional<std::size_t> TileSearch<T>::best_above(T floor) {
+    for (;;) {
+        const std::size_t first = join_.kernels.place_of_greatest(group_maxima_.data(), group_maxima_.size()) * group;
+        if (!(group_maxima_[first / group] > floor)) return std::nullopt;
+        const std::size_t number = first + join_.kernels.place_of_greatest(row_maxima_ + first, group);
+        const T* values = open(number);
+        const std::size_t place = join_.kernels.place_of_greatest(values, join_.kernels.strip_width);
+        if (values[place] >= row_maxima_[number])
+            return static_cast<std::size_t>(static_cast<Index>(row_) + strip(number, row_).diagonal) + place;
+        set_maximum(number, values[place]);
+    }
+}
+
+template class TileSearch<float>;
+template class TileSearch<double>;
+
+}  // namespace orrery::contrast_profile

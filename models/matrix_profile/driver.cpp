@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "models/matrix_profile/profile.hpp"
+#include "models/pace.hpp"
+
+namespace orrery::matrix_profile {
+namespace {
+
+/// The standard fixes the generator's numbers, but not those of its own shuffle.
+std::vector<std::uint32_t> shuffled_bands(std::size_t count, std::uint64_t seed) {
+    std::vector<std::uint32_t> bands(count);
+    std::iota(bands.begin(), bands.end(), 0);
+    std::mt19937_64 random(seed);
+    for (std::size_t k = count; k > 1; --k) std::swap(bands[k - 1], bands[random() % k]);
+    return bands;
+}
+
+class Driver {
+public:
+    Driver(const Setup& setup, const Target& target, Sink& sink)
+        : setup_(setup),
+          target_(target),
+          sink_(sink),
+          own_(setup.series),
+          bands_(shuffled_bands(setup.band_count(), target.seed)) {
+        if (setup.reference) reference_.emplace(*setup.reference);
+    }
+
+    bool run(const Checkpoint* resume) {
+        series::Axes{"", setup_.sample_rate}.publish_with(setup_.series, sink_);
+        if (reference_) series::Axes{"reference_", setup_.sample_rate}.publish_with(*setup_.reference, sink_);
+        series::publish_states(sink_, own_.states);
+        join_ = (target_.stream != nullptr ? make_device_join : make_cpu_join)(setup_, target_, own_, searched(),
+                                                                               starting_point(resume));
+        const bool finished = join_bands();
+        if (!finished && done_ > 0) sink_.note(interruption_note);
+        publish_results();
+        return finished;
+    }
+
+private:
+    static constexpr const char* interruption_note =
+        "until an interrupted run is resumed, its distances are upper bounds, and its discords may be false";
+
+    [[nodiscard]] const series::Windows& searched() const { return reference_ ? *reference_ : own_; }
+
+    Neighbours starting_point(const Checkpoint* resume) {
+        Neighbours start{Nearest(own_.count()), Nearest(searched().count())};
+        if (resume == nullptr) return start;
+        done_ = resume->get<std::size_t>("bands").at(0);
+        for (const auto& [name, nearest] : {std::pair{"row_", &start.of_rows}, {"column_", &start.of_columns}}) {
+            nearest->correlation = resume->get<double>(std::string(name) + "correlation");
+            nearest->index = resume->get<std::int32_t>(std::string(name) + "index");
+        }
+        return start;
+    }
+
+    void keep_checkpoint() {
+        Checkpoint checkpoint;
+        checkpoint.put("bands", std::vector{done_});
+        const Neighbours& found = join_->neighbours();
+        for (const auto& [name, nearest] : {std::pair{"row_", &found.of_rows}, {"column_", &found.of_columns}}) {
+            checkpoint.put(std::string(name) + "correlation", nearest->correlation);
+            checkpoint.put(std::string(name) + "index", nearest->index);
+        }
+        sink_.keep(std::move(checkpoint));
+    }
+
+    bool join_bands() {
+        const std::size_t all = setup_.bands_to_do();
+        for (Pace pace(0.05); done_ < all;) {
+            const Sink::Request request = sink_.poll();
+            if (request != Sink::Request::go_on) keep_checkpoint();
+            if (request == Sink::Request::checkpoint_and_stop) return false;
+            done_ +=
+                pace.turn(all - done_, [&](std::size_t count) { join_->add(std::span(bands_).subspan(done_, count)); });
+            sink_.progress(static_cast<double>(done_) / static_cast<double>(all),
+                           fmt::format("{} of {} bands", done_, all));
+            if (sink_.wants_picture()) show();
+        }
+        return true;
+    }
+
+    void show() {
+        const Neighbours& found = join_->neighbours();
+        std::vector<double> distances(own_.count());
+        for (std::size_t i = 0; i < distances.size(); ++i) {
+            const double rho = std::max(found.of_rows.correlation[i],
+                                        reference_ ? Nearest::no_correlation : found.of_columns.correlation[i]);
+            distances[i] = rho == Nearest::no_correlation
+                               ? HUGE_VAL
+                               : std::sqrt(2 * static_cast<double>(setup_.window) * std::max(1 - rho, 0.0));
+        }
+        sink_.picture(live_profile, {{distances.size()}, distances});
+    }
+
+    void publish(const std::string& prefix, const Profile& profile) {
+        series::publish(sink_, prefix + "index", profile.index, profile.index.size());
+        series::publish(sink_, prefix + "profile", profile.distance, profile.index.size());
+    }
+
+    Profile publish_sides() {
+        const Neighbours& found = join_->neighbours();
+        if (reference_) {
+            publish("reference_", evaluate(setup_, *reference_, own_, found.of_columns, Side::anywhere));
+            return evaluate(setup_, own_, *reference_, found.of_rows, Side::anywhere);
+        }
+        Profile left = evaluate(setup_, own_, own_, found.of_columns, Side::left);
+        const Profile right = evaluate(setup_, own_, own_, found.of_rows, Side::right);
+        publish("left_", left);
+        publish("right_", right);
+        take_lesser(left, right);
+        return left;
+    }
+
+    void publish_results() {
+        const Profile profile = publish_sides();
+        join_.reset();
+        publish("", profile);
+        std::vector<double> correlation = profile.distance;
+        for (double& value : correlation)
+            value = std::isfinite(value) ? 1 - value * value / (2 * static_cast<double>(setup_.window)) : NAN;
+        series::publish(sink_, "correlation", correlation, correlation.size());
+        std::vector<std::int64_t> is_done(bands_.size());
+        for (const std::uint32_t band : std::span(bands_).first(done_)) is_done[band] = 1;
+        series::publish(sink_, "bands_done", is_done, is_done.size());
+        publish_discords(setup_, own_, profile, sink_);
+        publish_motifs(setup_, own_, searched(), profile, sink_);
+    }
+
+    const Setup& setup_;
+    const Target& target_;
+    Sink& sink_;
+    series::Windows own_;
+    std::optional<series::Windows> reference_;
+    std::vector<std::uint32_t> bands_;
+    std::size_t done_ = 0;
+    std::unique_ptr<Join> join_;
+};
+
+}  // namespace
+
+bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume) {
+    return Driver(setup, target, sink).run(resume);
+}
+
+}  // namespace orrery::matrix_profile

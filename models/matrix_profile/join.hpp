@@ -1,0 +1,47 @@
+#pragma once
+
+#include "models/matrix_profile/setup.hpp"
+#include "models/series/windows.hpp"
+
+namespace orrery::matrix_profile {
+
+/// For each window the greatest correlation so far with a regular window, and the lowest start that has it.
+struct Nearest {
+    static constexpr std::int32_t none = INT32_MAX;
+    static constexpr double no_correlation = -4;
+
+    explicit Nearest(std::size_t count = 0) : correlation(count, no_correlation), index(count, none) {}
+
+    std::vector<double> correlation;
+    std::vector<std::int32_t> index;
+};
+
+/// Rows are windows of the series, and columns those of the searched one. In a self-join they give the right and the
+/// left profile.
+struct Neighbours {
+    Nearest of_rows, of_columns;
+};
+
+/// Raises the neighbours band by band. What comes out depends neither on the order of the bands nor on how they are
+/// grouped.
+class Join {
+public:
+    Join() = default;
+    virtual ~Join() = default;
+    Join(const Join&) = delete;
+    Join& operator=(const Join&) = delete;
+
+    /// Returns when they are done.
+    virtual void add(std::span<const std::uint32_t> bands) = 0;
+
+    /// Valid until the next call.
+    virtual const Neighbours& neighbours() = 0;
+};
+
+/// These refer to their arguments, but for the last. In a self-join `rows` and `columns` are one object.
+std::unique_ptr<Join> make_cpu_join(const Setup& setup, const Target& target, const series::Windows& rows,
+                                    const series::Windows& columns, Neighbours start);
+std::unique_ptr<Join> make_device_join(const Setup& setup, const Target& target, const series::Windows& rows,
+                                       const series::Windows& columns, Neighbours start);
+
+}  // namespace orrery::matrix_profile

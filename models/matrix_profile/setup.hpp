@@ -1,0 +1,43 @@
+#pragma once
+
+#include "models/series/outputs.hpp"
+
+namespace orrery::matrix_profile {
+
+constexpr std::size_t band_width = 256;
+
+/// The `[setup]` of a project, checked.
+struct Setup {
+    explicit Setup(const Setting& keys);
+
+    [[nodiscard]] bool is_self_join() const { return !reference; }
+    [[nodiscard]] const series::Series& searched() const { return reference ? *reference : series; }
+
+    /// Band b holds the diagonals j − i from `diagonal_of(b)` on.
+    [[nodiscard]] std::ptrdiff_t diagonal_of(std::size_t band) const;
+    [[nodiscard]] std::size_t band_count() const;
+    [[nodiscard]] std::size_t bands_to_do() const;
+
+    /// Pairs of windows.
+    [[nodiscard]] double cells_to_do() const;
+
+    series::Series series;
+    std::optional<series::Series> reference;
+    std::size_t window, exclusion, separation;
+    bool flats_match;
+    double fraction, motif_radius;
+    std::size_t motifs, motif_matches, discords;
+    std::optional<double> sample_rate;
+};
+
+Model declare_model();
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
+Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
+
+/// Returns false if the sink stopped it.
+bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+
+/// The picture of a run: the profile, from the running correlations.
+constexpr const char* live_profile = "profile";
+
+}  // namespace orrery::matrix_profile

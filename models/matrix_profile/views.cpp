@@ -1,0 +1,262 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/matrix_profile/setup.hpp"
+
+namespace orrery::matrix_profile {
+namespace {
+
+using series::rows_within, series::StoredSeries, series::values_of;
+using Type = Layer::Type;
+using Numbers = std::vector<double>;
+
+constexpr std::size_t density_bins = 200;
+
+/// A result's parts.
+struct Stored {
+    explicit Stored(const std::vector<Dataset>& datasets)
+        : is_self_join(std::ranges::count(datasets, "reference", &Dataset::name) == 0),
+          own(datasets, "series", ""),
+          searched(is_self_join ? own : StoredSeries(datasets, "reference", "reference_")),
+          motifs(series::dataset_named(datasets, "motif_distance").shape[0]),
+          discords(series::dataset_named(datasets, "discord_distance").shape[0]) {}
+
+    /// The starts of a motif's members in the series, or in the searched one; without a motif, those of all.
+    [[nodiscard]] Numbers members(const ResultReader& result, bool in_own,
+                                  std::optional<std::size_t> motif = {}) const {
+        const Numbers pairs = values_of(result, "motif_pair"), matches = values_of(result, "motif_match_index");
+        Numbers starts;
+        for (std::size_t k = motif.value_or(0); k < pairs.size() / 2 && k <= motif.value_or(k); ++k) {
+            const auto own_matches = std::span(matches).subspan(k * (matches.size() / motifs), matches.size() / motifs);
+            if (in_own) starts.push_back(pairs[2 * k]);
+            if (in_own && !is_self_join) continue;
+            starts.push_back(pairs[2 * k + 1]);
+            starts.insert(starts.end(), own_matches.begin(), own_matches.end());
+        }
+        return starts;
+    }
+
+    bool is_self_join;
+    StoredSeries own, searched;
+    std::size_t motifs, discords;
+};
+
+Array shown_profile(const ResultReader& result, const Slab& slab) {
+    const auto running = result.picture(live_profile);
+    return running && result.shape("profile")[0] == 0 ? sliced(*running, slab) : result.read("profile", slab);
+}
+
+Numbers starts_in_state(const ResultReader& result, series::State state) {
+    Numbers starts;
+    for (double start = 0; const double own : values_of(result, "window_state")) {
+        if (own == static_cast<double>(state)) starts.push_back(start);
+        ++start;
+    }
+    return starts;
+}
+
+/// (window, the window or its neighbour, sample, x or y). The index past the last window stands for the first discord.
+Array window_and_neighbour(const Stored& stored, const ResultReader& result, const Slab& slab) {
+    auto start = static_cast<double>(slab[0].first);
+    if (slab[0].first == stored.own.windows)
+        start = stored.discords > 0 ? std::max(result.read("discord_index", {{0}})[0].real(), 0.0) : 0;
+    Numbers rows;
+    if (slab[1].first == 0) stored.own.add_shape(result, start, rows);
+    if (slab[1].first == 1)
+        stored.searched.add_shape(result, result.read("index", {{static_cast<std::size_t>(start)}})[0].real(), rows);
+    return rows_within(rows, 2, slab);
+}
+
+/// (motif, its first window or all the others, sample, x or y)
+Array motif_shapes(const Stored& stored, const ResultReader& result, const Slab& slab) {
+    const double first = result.read("motif_pair", {{slab[0].first}, {0}})[0].real();
+    Numbers rows;
+    if (slab[1].first == 0) stored.own.add_shape(result, first, rows);
+    if (slab[1].first == 1) {
+        for (const double start : stored.members(result, false, slab[0].first))
+            stored.searched.add_shape(result, start, rows);
+    }
+    return rows_within(rows, 2, slab);
+}
+
+Array discord_table(const Stored& stored, const ResultReader& result, const Slab& slab) {
+    const Array starts = result.read_all("discord_index"), distances = result.read_all("discord_distance"),
+                neighbours = result.read_all("discord_neighbor");
+    Numbers cells;
+    for (std::size_t k = 0; k < std::min({starts.size(), distances.size(), neighbours.size()}); ++k)
+        cells.insert(cells.end(), {stored.own.position(result, starts[k].real()), distances[k].real(), starts[k].real(),
+                                   neighbours[k].real()});
+    cells.resize(4 * stored.discords, NAN);
+    return rows_within(cells, 4, slab);
+}
+
+Array motif_table(const Stored& stored, const ResultReader& result, const Slab& slab) {
+    const Numbers pairs = values_of(result, "motif_pair"), distances = values_of(result, "motif_distance");
+    Numbers cells;
+    for (std::size_t k = 0; k < pairs.size() / 2; ++k) {
+        const auto found =
+            std::ranges::count_if(stored.members(result, false, k), [](double start) { return start >= 0; }) +
+            (!stored.is_self_join && pairs[2 * k] >= 0 ? 1 : 0);
+        cells.insert(cells.end(), {static_cast<double>(k), stored.own.position(result, pairs[2 * k]), distances.at(k),
+                                   static_cast<double>(found), pairs[2 * k], pairs[2 * k + 1]});
+    }
+    cells.resize(6 * stored.motifs, NAN);
+    return rows_within(cells, 6, slab);
+}
+
+/// How many of the points (i, index[i]) fall into each bin.
+Array neighbour_density(const Stored& stored, const ResultReader& result, const Slab& slab) {
+    const Array neighbours = result.read("index", {{0, stored.own.windows}});
+    Numbers counts(density_bins * density_bins);
+    for (std::size_t i = 0; i < neighbours.size(); ++i) {
+        const double j = neighbours[i].real();
+        if (j >= 0 && j < static_cast<double>(stored.searched.windows))
+            ++counts[static_cast<std::size_t>(j) * density_bins / stored.searched.windows * density_bins +
+                     i * density_bins / stored.own.windows];
+    }
+    return rows_within(counts, density_bins, slab);
+}
+
+Derived bin_centres(const std::string& name, const StoredSeries& series) {
+    return {{name, Element::float64, {density_bins}, {}, series.units},
+            [series](const ResultReader& result, const Slab& slab) {
+                const double width = series.position(result, static_cast<double>(series.windows) / density_bins);
+                Numbers centres;
+                for (std::size_t k = 0; k < slab[0].count; ++k)
+                    centres.push_back((static_cast<double>(slab[0].at(k)) + 0.5) * width);
+                return Array({centres.size()}, centres);
+            }};
+}
+
+std::vector<Derived> derived_datasets(const Stored& stored) {
+    using enum Element;
+    const auto with = [&](auto* read) {
+        return [stored, read](const ResultReader& result, const Slab& slab) { return read(stored, result, slab); };
+    };
+    std::vector<Derived> all{
+        {{"shown_profile", float64, {stored.own.windows}, {"position"}}, shown_profile},
+        stored.own.regions("gap_regions",
+                           [](const ResultReader& result) { return starts_in_state(result, series::State::gap); }),
+        stored.own.regions("flat_regions",
+                           [](const ResultReader& result) { return starts_in_state(result, series::State::flat); }),
+        stored.own.regions("discord_regions",
+                           [](const ResultReader& result) { return values_of(result, "discord_index"); }),
+        stored.own.regions("motif_regions",
+                           [stored](const ResultReader& result) { return stored.members(result, true); }),
+        {{"window_shapes", float64, {stored.own.windows + 1, 2, 0, 2}}, with(window_and_neighbour)},
+        bin_centres("window_bin", stored.own),
+        bin_centres("neighbor_bin", stored.searched),
+        {{"neighbor_density", float64, {density_bins, density_bins}, {"neighbor_bin", "window_bin"}},
+         with(neighbour_density)}};
+    if (!stored.is_self_join)
+        all.push_back(stored.searched.regions(
+            "reference_motif_regions", [stored](const ResultReader& result) { return stored.members(result, false); }));
+    if (stored.discords > 0) all.push_back({{"discord_table", float64, {stored.discords, 4}}, with(discord_table)});
+    if (stored.motifs > 0) {
+        all.push_back({{"motif_table", float64, {stored.motifs, 6}}, with(motif_table)});
+        all.push_back({{"motif_shapes", float64, {stored.motifs, 2, 0, 2}}, with(motif_shapes)});
+    }
+    return all;
+}
+
+std::vector<View> default_views(const Stored& stored) {
+    const auto region = [](const char* data, const char* label, const char* colour) {
+        return Layer{.type = Type::region, .data = data, .label = label, .colour = colour};
+    };
+    const auto shapes = [](const char* data, const char* selector, const char* part, const char* label,
+                           const char* colour) {
+        return Layer{.type = Type::path,
+                     .data = data,
+                     .label = label,
+                     .index = {selector, part},
+                     .columns = {0, 1},
+                     .colour = colour};
+    };
+    const Layer motifs = region("motif_regions", "motifs", "#009e73"),
+                discords = region("discord_regions", "discords", "#d55e00");
+    const std::vector<Layer> series{{.data = "series"},
+                                    motifs,
+                                    discords,
+                                    region("gap_regions", "gaps", "#777777"),
+                                    region("flat_regions", "flat", "#e69f00")};
+    const std::vector<std::string> shape_labels{stored.own.units == "s" ? "t (s)" : "sample", "z"};
+    std::vector<View> views{
+        {.title = "Series", .page = "Profile", .cell = {0, 0, 1, 2}, .link = "series", .layers = series},
+        {.title = "Matrix profile",
+         .page = "Profile",
+         .cell = {1, 0, 1, 2},
+         .link = "series",
+         .layers = {{.data = "shown_profile"}, region("discord_regions", "", "#d55e00")}},
+        {.title = "Window and neighbour",
+         .page = "Profile",
+         .cell = {2, 0, 1, stored.discords > 0 ? 1.0 : 2.0},
+         .labels = shape_labels,
+         .layers = {shapes("window_shapes", "window", "1", "neighbour", "#999999"),
+                    shapes("window_shapes", "window", "0", "window", "#d55e00")}}};
+    if (stored.discords > 0)
+        views.push_back({.title = "Discords",
+                         .page = "Profile",
+                         .cell = {2, 1},
+                         .layers = {{.type = Type::table, .data = "discord_table"}}});
+    if (stored.motifs > 0) {
+        views.push_back({.title = "Series",
+                         .page = "Motifs",
+                         .cell = {0, 0, 1, 2},
+                         .link = "series",
+                         .layers = {{.data = "series"}, motifs}});
+        views.push_back({.title = "Members",
+                         .page = "Motifs",
+                         .cell = {1, 0},
+                         .labels = shape_labels,
+                         .layers = {shapes("motif_shapes", "motif", "1", "matches", "#999999"),
+                                    shapes("motif_shapes", "motif", "0", "first", "#009e73")}});
+        views.push_back({.title = "Motifs",
+                         .page = "Motifs",
+                         .cell = {1, 1},
+                         .layers = {{.type = Type::table, .data = "motif_table"}}});
+    }
+    const auto add_row = [&](const char* page, double row, const char* title, const char* link,
+                             const std::vector<Layer>& layers) {
+        views.push_back({.title = title, .page = page, .cell = {row, 0}, .link = link, .layers = layers});
+    };
+    if (stored.is_self_join) {
+        add_row("Left and right", 0, "Left profile: against the past", "series", {{.data = "left_profile"}});
+        add_row("Left and right", 1, "Right profile: against the future", "series", {{.data = "right_profile"}});
+    } else {
+        add_row("Reference", 0, "Reference", "reference",
+                {{.data = "reference"}, region("reference_motif_regions", "motifs", "#009e73")});
+        add_row("Reference", 1, "Its profile against the series", "reference", {{.data = "reference_profile"}});
+    }
+    views.push_back({.title = "Where the neighbours lie",
+                     .page = "Neighbours",
+                     .layers = {{.type = Type::image, .data = "neighbor_density", .scale = Scale::log}}});
+    return views;
+}
+
+}  // namespace
+
+Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
+    const Stored stored(datasets);
+    Presentation shown{.views = default_views(stored),
+                       .derived = derived_datasets(stored),
+                       .selectors = {{.name = "window",
+                                      .count = stored.own.windows,
+                                      .summary = "first discord",
+                                      .axes = {"position", "sample_position"}},
+                                     {"motif", std::max<std::size_t>(stored.motifs, 1)}},
+                       .row_zoom = {"series", "window", stored.own.window, "sample_position"},
+                       .columns = {{"discord_table", {"position", "distance", "window", "neighbor"}},
+                                   {"motif_table", {"motif", "position", "distance", "members", "window", "neighbor"}}},
+                       .symbols = {{"series", "value"},
+                                   {"reference", "value"},
+                                   {"window_bin", "window"},
+                                   {"neighbor_bin", "its neighbour"},
+                                   {"neighbor_density", "windows"}}};
+    for (const char* name : {"profile", "shown_profile", "left_profile", "right_profile", "reference_profile"})
+        shown.symbols[name] = "distance";
+    stored.own.label(shown);
+    stored.searched.label(shown);
+    return shown;
+}
+
+}  // namespace orrery::matrix_profile

@@ -1,0 +1,118 @@
+#include "models/series/device_windows.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace orrery::series {
+namespace {
+
+/// In float32 a sample is the sum of three reals of at most 18 bits each, whose differences are exact.
+Buffer upload_samples(const Target& target, const Windows& windows) {
+    const std::span samples(&windows.samples[0], windows.count() + windows.length - 1);
+    if (target.precision == Precision::float64) return target.stream->allocate_from(std::as_bytes(samples));
+    std::vector<float> parts;
+    parts.reserve(3 * samples.size());
+    for (double sample : samples) {
+        sample = std::clamp(sample, -1e37, 1e37);  // Only a flat stretch between gaps can be so large.
+        const auto leading = [&](unsigned bits) {
+            return std::bit_cast<double>(std::bit_cast<std::uint64_t>(sample) >> (53 - bits) << (53 - bits));
+        };
+        for (const double part : {leading(18), leading(36) - leading(18), sample - leading(36)})
+            parts.push_back(static_cast<float>(part));
+    }
+    return uploaded(*target.stream, parts);
+}
+
+Buffer upload_terms(const Target& target, const Windows& windows) {
+    return with_real_type(target.precision, [&]<class T>(T) {
+        std::vector<T> terms;
+        terms.reserve(4 * windows.count());
+        for (std::size_t i = 0; i < windows.count(); ++i) {
+            for (const double term : {windows.df(i), windows.dg(i), windows.inverse_norm[i], windows.mean[i]})
+                terms.push_back(static_cast<T>(term));
+        }
+        return uploaded(*target.stream, terms);
+    });
+}
+
+}  // namespace
+
+std::vector<double> downloaded_reals(const Target& target, const Buffer& buffer, std::size_t first, std::size_t count) {
+    const std::size_t bytes = real_bytes(target.precision);
+    return widened_from(target.precision, downloaded<std::byte>(*target.stream, buffer, first * bytes, count * bytes));
+}
+
+std::shared_ptr<const Kernel> series_kernel(const Target& target, KernelSource source, std::string_view path) {
+    source.precision = target.precision;
+    return target.stream->device().kernel(source.include("models/series/windows.kernel").include(path));
+}
+
+void require_turns(const Target& target, std::size_t turns) {
+    if (turns > target.stream->device().limits().loop_turns)
+        throw DeviceError("this device's loops are too short for so long a window or so many ranks");
+}
+
+DeviceWindows::DeviceWindows(const Target& target, const Windows& windows, std::size_t tile_rows)
+    : count(windows.count()),
+      length(windows.length),
+      samples(upload_samples(target, windows)),
+      terms(upload_terms(target, windows)) {
+    list_restarts(target, windows, tile_rows);
+}
+
+DeviceWindows DeviceWindows::without_tiles(const Target& target, const Windows& windows) const {
+    DeviceWindows plain = *this;
+    plain.list_restarts(target, windows, 0);
+    return plain;
+}
+
+void DeviceWindows::list_restarts(const Target& target, const Windows& windows, std::size_t tile_rows) {
+    restarts.clear();
+    std::vector<std::uint32_t> counts(count + 1);
+    auto next = windows.restarts.begin();
+    for (std::uint32_t i = 0; i < count; ++i) {
+        const bool is_own = next != windows.restarts.end() && *next == i;
+        if (is_own) ++next;
+        if (is_own || (tile_rows > 0 && i % tile_rows == 0)) restarts.push_back(i);
+        counts[i + 1] = static_cast<std::uint32_t>(restarts.size());
+    }
+    restart_list = uploaded(*target.stream, restarts);
+    restart_counts = uploaded(*target.stream, counts);
+}
+
+std::size_t DeviceWindows::restarts_before(std::size_t window) const {
+    return static_cast<std::size_t>(std::ranges::lower_bound(restarts, window) - restarts.begin());
+}
+
+Buffer direct_products(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
+                       const ProductRuns& runs) {
+    Stream& stream = *target.stream;
+    const std::size_t count = runs.offsets.size() * runs.restarts * runs.run,
+                      terms_a_launch = stream.device().limits().loop_turns;
+    Buffer products = stream.allocate(std::bit_ceil(std::max<std::size_t>(count, 1)) * real_bytes(target.precision));
+    const KernelSource source;
+    const auto kernel = series_kernel(target, source, "models/series/products.kernel");
+    const Buffer offsets = uploaded(stream, runs.offsets);
+    for (std::size_t first = 0; first < own.length && count > 0; first += terms_a_launch) {
+        stream.launch(kernel, divide_up(count, source.workgroup),
+                      {{"own_samples", own.samples},
+                       {"own_terms", own.terms},
+                       {"other_samples", other.samples},
+                       {"other_terms", other.terms},
+                       {"restart_list", own.restart_list},
+                       {"offsets", offsets},
+                       {"products", products},
+                       {"count", count},
+                       {"other_count", other.count},
+                       {"first_restart", runs.first_restart},
+                       {"restarts", runs.restarts},
+                       {"run", runs.run},
+                       {"from_restart", std::size_t{runs.from_restart}},
+                       {"descend", std::size_t{runs.descend}},
+                       {"first_term", first},
+                       {"end_term", std::min(own.length, first + terms_a_launch)}});
+    }
+    return products;
+}
+
+}  // namespace orrery::series

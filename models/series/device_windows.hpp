@@ -1,0 +1,61 @@
+#pragma once
+
+#include "compute/device/stream.hpp"
+#include "models/series/windows.hpp"
+
+namespace orrery::series {
+
+template <class T>
+Buffer uploaded(Stream& stream, const std::vector<T>& values) {
+    return values.empty() ? stream.allocate(8) : stream.allocate_from(std::as_bytes(std::span(values)));
+}
+
+template <class T>
+std::vector<T> downloaded(Stream& stream, const Buffer& buffer, std::size_t first, std::size_t count) {
+    std::vector<T> values(count);
+    stream.download(buffer, first * sizeof(T), std::as_writable_bytes(std::span(values)));
+    return values;
+}
+
+/// Reals of the run's precision.
+std::vector<double> downloaded_reals(const Target& target, const Buffer& buffer, std::size_t first, std::size_t count);
+
+/// A model's kernel, after `windows.kernel`.
+std::shared_ptr<const Kernel> series_kernel(const Target& target, KernelSource source, std::string_view path);
+
+/// Throws DeviceError if a thread may not make so many turns in one launch.
+void require_turns(const Target& target, std::size_t turns);
+
+/// Windows on a device, as `windows.kernel` describes them.
+struct DeviceWindows {
+    /// Each multiple of `tile_rows`, unless that is 0, is a restart too.
+    DeviceWindows(const Target& target, const Windows& windows, std::size_t tile_rows = 0);
+
+    /// With the same samples and terms, and only the windows' own restarts.
+    [[nodiscard]] DeviceWindows without_tiles(const Target& target, const Windows& windows) const;
+
+    /// How many restarts come before that window.
+    [[nodiscard]] std::size_t restarts_before(std::size_t window) const;
+
+    std::size_t count, length;
+    std::vector<std::uint32_t> restarts;
+    Buffer samples, terms, restart_list, restart_counts;
+
+private:
+    void list_restarts(const Target& target, const Windows& windows, std::size_t tile_rows);
+};
+
+/// Which products to evaluate directly: for each of some `offsets`, and each of some restarts w of one series, those
+/// with `run` windows of another. These start at the offset, with `from_restart` at w plus the offset, and ascend or
+/// descend.
+struct ProductRuns {
+    std::size_t first_restart, restarts, run;
+    std::vector<std::uint32_t> offsets;  ///< Modulo 2³².
+    bool from_restart = false, descend = false;
+};
+
+/// As [offset][restart][run]; 0 beyond the other's ends.
+Buffer direct_products(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
+                       const ProductRuns& runs);
+
+}  // namespace orrery::series

@@ -1,0 +1,114 @@
+#include "models/series/outputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace orrery::series {
+
+void publish(Sink& sink, const std::string& name, std::span<const double> values, std::size_t entries) {
+    sink.write(name, 0, std::as_bytes(values));
+    sink.commit(name, entries);
+}
+
+void publish(Sink& sink, const std::string& name, std::span<const std::int64_t> values, std::size_t entries) {
+    sink.write(name, 0, std::as_bytes(values));
+    sink.commit(name, entries);
+}
+
+void Axes::declare(const Series& series, std::vector<Dataset>& datasets) const {
+    const std::string units = sample_rate ? "s" : "1";
+    datasets.push_back({of_windows(), Element::float64, {series.count()}, {}, units});
+    datasets.push_back({of_samples(), Element::float64, {series.data->size()}, {}, units});
+    datasets.push_back({series.name, Element::float64, {series.data->size()}, {of_samples()}, ""});
+}
+
+void Axes::publish_with(const Series& series, Sink& sink) const {
+    std::vector<double> positions(series.data->size());
+    for (std::size_t k = 0; k < positions.size(); ++k) positions[k] = static_cast<double>(k) / sample_rate.value_or(1);
+    publish(sink, of_samples(), positions, positions.size());
+    publish(sink, of_windows(), std::span(positions).first(series.count()), series.count());
+    publish(sink, series.name, series.samples(), positions.size());
+}
+
+std::optional<double> sample_rate_of(const Setting& keys) {
+    return keys["sample_rate"].given ? std::optional(keys["sample_rate"].number()) : std::nullopt;
+}
+
+void publish_states(Sink& sink, std::span<const State> states) {
+    std::vector<std::int64_t> numbers(states.size());
+    std::ranges::transform(states, numbers.begin(), [](State state) { return static_cast<std::int64_t>(state); });
+    publish(sink, "window_state", numbers, numbers.size());
+}
+
+const Dataset& dataset_named(const std::vector<Dataset>& datasets, const std::string& name) {
+    const auto found = std::ranges::find(datasets, name, &Dataset::name);
+    if (found == datasets.end()) throw InputError("the result lacks `" + name + "`", "Run the project again.");
+    return *found;
+}
+
+std::vector<double> values_of(const ResultReader& result, const std::string& name) {
+    return count_of(result.shape(name)) == 0 ? std::vector<double>() : plane_of(result.read_all(name));
+}
+
+Array rows_within(const std::vector<double>& cells, std::size_t columns, const Slab& slab) {
+    Shape shape(slab.size() - 2, 1);
+    if (count_of(shape_of({slab.begin(), slab.end() - 2})) != 1)
+        throw InputError("this is read for one index at a time", "Give the layer an `index`.");
+    Slab part(shape.size());
+    shape.insert(shape.end(), {cells.size() / columns, columns});
+    const Slice& rows = slab[slab.size() - 2];
+    part.insert(part.end(), {rows.count == 0 ? Slice{0, cells.size() / columns} : rows, slab.back()});
+    if (!lies_within(part, shape)) throw InputError("the run has not come so far", "It is filled as the project runs.");
+    return sliced(Array(shape, cells), part);
+}
+
+StoredSeries::StoredSeries(const std::vector<Dataset>& datasets, std::string own_name, const std::string& prefix)
+    : name(std::move(own_name)), axes{prefix}, windows(dataset_named(datasets, axes.of_windows()).shape[0]) {
+    units = dataset_named(datasets, axes.of_samples()).units;
+    const std::size_t samples = dataset_named(datasets, name).shape[0];
+    if (windows == 0 || windows + 2 > samples)
+        throw InputError("the result's axes do not fit its series", "Run the project again.");
+    window = samples - windows + 1;
+}
+
+double StoredSeries::position(const ResultReader& result, double index) const {
+    return index >= 0 ? index * result.read(axes.of_samples(), {{1}})[0].real() : NAN;
+}
+
+void StoredSeries::add_shape(const ResultReader& result, double start, std::vector<double>& rows) const {
+    if (!(start >= 0)) return;
+    std::vector<double> values = plane_of(result.read(name, {{static_cast<std::size_t>(start), window}}));
+    const double first = values[0], m = static_cast<double>(window), step = position(result, 1);
+    for (double& value : values) value -= first;
+    const double mean = std::reduce(values.begin(), values.end()) / m;
+    double norm = 0;
+    for (const double value : values) norm = std::hypot(norm, value - mean);
+    for (std::size_t k = 0; k < window; ++k)
+        rows.insert(rows.end(),
+                    {static_cast<double>(k) * step, norm == 0 ? 0 : (values[k] - mean) / norm * std::sqrt(m)});
+    rows.insert(rows.end(), {NAN, NAN});
+}
+
+Derived StoredSeries::regions(const std::string& own_name,
+                              std::function<std::vector<double>(const ResultReader&)> starts) const {
+    const auto read = [*this, starts = std::move(starts)](const ResultReader& result, const Slab& slab) {
+        std::vector<double> all = starts(result), ends;
+        std::erase_if(all, [](double start) { return !(start >= 0); });
+        std::ranges::sort(all);
+        for (const double start : all) {
+            if (ends.empty() || start > ends.back()) ends.insert(ends.end(), {start, start});
+            ends.back() = start + static_cast<double>(window - 1);
+        }
+        const double step = ends.empty() ? 0 : position(result, 1);
+        for (double& end : ends) end *= step;
+        return rows_within(ends, 2, slab);
+    };
+    return {{own_name, Element::float64, {0, 2}, {}, units}, read};
+}
+
+void StoredSeries::label(Presentation& presentation) const {
+    presentation.symbols[axes.of_windows()] = presentation.symbols[axes.of_samples()] = units == "s" ? "t" : "sample";
+}
+
+}  // namespace orrery::series
