@@ -1,5 +1,7 @@
 #include "compute/cpu/simd/lanes.hpp"
 
+#define ORRERY_INLINE __attribute__((always_inline))
+
 namespace orrery::cpu::ORRERY_ISA {
 namespace {
 
@@ -12,6 +14,13 @@ constexpr Index step = lanes<T>;
 
 template <class T>
 constexpr Index width = vectors * step<T>;
+
+/// Unrolled for certain, so that a strip's products stay in registers.
+template <class Work>
+[[gnu::always_inline]] inline void each_vector(Work work) {
+    [&]<Index... v>(std::integer_sequence<Index, v...>)
+        ORRERY_INLINE { (work(v), ...); }(std::make_integer_sequence<Index, vectors>());
+}
 
 template <class T>
 using Integer = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
@@ -115,9 +124,9 @@ void start_row(const Strip& strip, Index i, T* covariance) {
         Vec<double> sums[vectors] = {};  // NOLINT(modernize-avoid-c-arrays)
         for (Index k = 0; k < strip.window; ++k) {
             const double centred = x[k] - x[0] - strip.rows->mean[i];
-#pragma GCC unroll 8
-            for (Index v = 0; v < vectors; ++v)
+            each_vector([&](Index v) ORRERY_INLINE {
                 sums[v] += centred * (load(y + v * step<double> + k) - load(y + v * step<double>));
+            });
         }
         for (Index d = 0; d < width<double>; ++d)
             covariance[first + d] = static_cast<T>(sums[d / step<double>][d % step<double>]);
@@ -149,17 +158,15 @@ template <class T, class Visit>
         const Index by_column = entering > i ? entering : i + 1, next_restart = by_row < by_column ? by_row : by_column;
         const Index stop = next_restart < strip.end_row ? next_restart : strip.end_row;
         Vec<T> c[vectors];  // NOLINT(modernize-avoid-c-arrays)
-#pragma GCC unroll 8
-        for (Index v = 0; v < vectors; ++v) c[v] = load(from + v * step<T>);
+        each_vector([&](Index v) ORRERY_INLINE { c[v] = load(from + v * step<T>); });
         while (i < stop) {
             visit(i++, c);
             const T df = row_df[i], dg = row_dg[i];
-#pragma GCC unroll 8
-            for (Index v = 0; v < vectors; ++v)
+            each_vector([&](Index v) ORRERY_INLINE {
                 c[v] = c[v] + df * load(column_dg + i + v * step<T>) + dg * load(column_df + i + v * step<T>);
+            });
         }
-#pragma GCC unroll 8
-        for (Index v = 0; v < vectors; ++v) store(to + v * step<T>, c[v]);
+        each_vector([&](Index v) ORRERY_INLINE { store(to + v * step<T>, c[v]); });
         if (i == next_restart) restart(strip, i, to);
         from = to;
     } while (i < strip.end_row);
@@ -181,55 +188,48 @@ void raise_nearest(const Strip& strip, const void* covariance, const NearestArra
     // The quick test is fused, so it rounds otherwise than the one that decides.
     const Vec<T> slack = all_lanes(static_cast<T>(sizeof(T) == 4 ? -0x1p-22 : -0x1p-51));
     T scratch[width<T>];  // NOLINT(modernize-avoid-c-arrays)
-    walk(
-        strip, static_cast<const T*>(covariance), scratch,
-        [&](Index i, const Vec<T>* c) __attribute__((always_inline)) {
-            const Index j = i + diagonal;
-            const Vec<T> inverse = all_lanes(row_inverse[i]), own = all_lanes(row_best[i - first_row]);
-            T* theirs = column_best + (j - first_column);
-            Vec<T> excess = nothing<T>();
-#pragma GCC unroll 8
-            for (Index v = 0; v < vectors; ++v)
-                excess = greater(
-                    c[v] * load(column_inverse + j + v * step<T>) * inverse - lesser(own, load(theirs + v * step<T>)),
-                    excess);
-            if (__builtin_expect(at_least(excess, slack) == 0, 1)) return;
-
-            asm volatile("" ::
-                             : "memory");  // Keeping the values above for this rare part would spill them in every row.
-#pragma GCC unroll 8
-            for (Index v = 0; v < vectors; ++v) {
-                const Vec<T> rho = c[v] * load(column_inverse + j + v * step<T>) * inverse,
-                             before = load(theirs + v * step<T>);
-                if (at_least(rho, before) != 0) {
-                    Integer<T>* places = column_index + (j - first_column) + v * step<T>;
-                    const auto row = all_lanes(static_cast<Integer<T>>(i)),
-                               wins = (rho > before) | ((rho == before) & (row < load(places)));
-                    store(theirs + v * step<T>, greater(rho, before));
-                    store(places, wins ? row : load(places));
-                }
-                if (at_least(rho, all_lanes(row_best[i - first_row])) == 0) continue;
-                const T top = greatest_lane<T>(greater(rho, nothing<T>()));
-                const auto place =
-                    static_cast<Integer<T>>(j + v * step<T> + __builtin_ctz(at_least(rho, all_lanes(top))));
-                if (top > row_best[i - first_row] || place < row_index[i - first_row]) row_index[i - first_row] = place;
-                row_best[i - first_row] = top;
-            }
+    walk(strip, static_cast<const T*>(covariance), scratch, [&](Index i, const Vec<T>* c) ORRERY_INLINE {
+        const Index j = i + diagonal;
+        const Vec<T> inverse = all_lanes(row_inverse[i]), own = all_lanes(row_best[i - first_row]);
+        T* theirs = column_best + (j - first_column);
+        Vec<T> excess = nothing<T>();
+        each_vector([&](Index v) ORRERY_INLINE {
+            excess = greater(
+                c[v] * load(column_inverse + j + v * step<T>) * inverse - lesser(own, load(theirs + v * step<T>)),
+                excess);
         });
+        if (__builtin_expect(at_least(excess, slack) == 0, 1)) return;
+
+        asm volatile("" ::: "memory");  // Keeping the values above for this rare part would spill them in every row.
+        each_vector([&](Index v) ORRERY_INLINE {
+            const Vec<T> rho = c[v] * load(column_inverse + j + v * step<T>) * inverse,
+                         before = load(theirs + v * step<T>);
+            if (at_least(rho, before) != 0) {
+                Integer<T>* places = column_index + (j - first_column) + v * step<T>;
+                const auto row = all_lanes(static_cast<Integer<T>>(i)),
+                           wins = (rho > before) | ((rho == before) & (row < load(places)));
+                store(theirs + v * step<T>, greater(rho, before));
+                store(places, wins ? row : load(places));
+            }
+            if (at_least(rho, all_lanes(row_best[i - first_row])) == 0) return;
+            const T top = greatest_lane<T>(greater(rho, nothing<T>()));
+            const auto place = static_cast<Integer<T>>(j + v * step<T> + __builtin_ctz(at_least(rho, all_lanes(top))));
+            if (top > row_best[i - first_row] || place < row_index[i - first_row]) row_index[i - first_row] = place;
+            row_best[i - first_row] = top;
+        });
+    });
 }
 
 template <class T>
 void strip_maxima(const Strip& strip, const void* covariance, void* next, void* maxima, std::size_t stride) {
     const T* inverse = static_cast<const T*>(strip.columns->inverse_norm) + strip.diagonal;
     T* out = static_cast<T*>(maxima);
-    walk(strip, static_cast<const T*>(covariance), static_cast<T*>(next),
-         [&](Index i, const Vec<T>* c) __attribute__((always_inline)) {
-             Vec<T> top = nothing<T>();
-#pragma GCC unroll 8
-             for (Index v = 0; v < vectors; ++v) top = greater(c[v] * load(inverse + i + v * step<T>), top);
-             *out = greatest_lane<T>(top);
-             out += stride;
-         });
+    walk(strip, static_cast<const T*>(covariance), static_cast<T*>(next), [&](Index i, const Vec<T>* c) ORRERY_INLINE {
+        Vec<T> top = nothing<T>();
+        each_vector([&](Index v) ORRERY_INLINE { top = greater(c[v] * load(inverse + i + v * step<T>), top); });
+        *out = greatest_lane<T>(top);
+        out += stride;
+    });
 }
 
 template <class T>
