@@ -8,7 +8,8 @@ pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 orrery_layer(compute EXCLUDE "^cpu/simd/")
 orrery_embed(orrery_compute
     ${PROJECT_SOURCE_DIR}/compute/*.kernel ${PROJECT_SOURCE_DIR}/models/*.kernel ${PROJECT_SOURCE_DIR}/cuda/*.cuh
-    ${PROJECT_SOURCE_DIR}/vulkan_shaders/*.glsl ${PROJECT_SOURCE_DIR}/resources/*.orrery ${PROJECT_SOURCE_DIR}/models/*.orrery)
+    ${PROJECT_SOURCE_DIR}/vulkan_shaders/*.glsl ${PROJECT_SOURCE_DIR}/resources/*.orrery ${PROJECT_SOURCE_DIR}/models/*.orrery
+    ${PROJECT_SOURCE_DIR}/resources/*.csv)
 target_compile_definitions(orrery_compute PRIVATE VULKAN_HPP_ENABLE_DYNAMIC_LOADER_TOOL=0)
 set_source_files_properties(vulkan/glsl.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)  # glslang has no RTTI.
 target_link_libraries(orrery_compute

@@ -73,6 +73,9 @@ struct Presentation {
     /// What a picked row may name a frame by, and the dataset that holds that for each frame.
     std::map<std::string, std::string> frame_keys;
 
+    /// How a view of a dataset is tied to the timeline and the selectors, unless the default views tell.
+    std::map<std::string, std::vector<std::string>> indices;
+
     /// Names for the last dimension of some datasets, and symbols for others.
     std::map<std::string, std::vector<std::string>> columns;
     std::map<std::string, std::string> symbols;

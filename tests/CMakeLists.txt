@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
+pkg_check_modules(writers REQUIRED IMPORTED_TARGET libzip matio)
 include(GoogleTest)
 add_subdirectory(cuda_stand_in)
 
@@ -18,7 +19,7 @@ set(test_properties FAIL_REGULAR_EXPRESSION "Validation Error" TIMEOUT 900)
 
 file(GLOB sources CONFIGURE_DEPENDS compute/*.cpp models/*.cpp app/*.cpp)
 add_executable(orrery_tests main.cpp ${sources})
-target_link_libraries(orrery_tests PRIVATE orrery_test_support hdf5::hdf5 nlohmann_json::nlohmann_json)
+target_link_libraries(orrery_tests PRIVATE orrery_test_support hdf5::hdf5 PkgConfig::writers  nlohmann_json::nlohmann_json)
 add_library(kill_at_write MODULE kill_at_write.cpp)
 add_dependencies(orrery_tests kill_at_write)
 target_compile_definitions(orrery_tests PRIVATE KILL_AT_WRITE_LIBRARY="$<TARGET_FILE:kill_at_write>")

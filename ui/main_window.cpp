@@ -120,8 +120,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    const QString file = event->mimeData()->urls().value(0).toLocalFile();
-    if (file.endsWith(".orrery") || file.endsWith(".h5")) event->acceptProposedAction();
+    if (event->mimeData()->urls().value(0).isLocalFile()) event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {

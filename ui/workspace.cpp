@@ -1,6 +1,7 @@
 #include "ui/workspace.hpp"
 
 #include "app/project/changes.hpp"
+#include "app/project/file_references.hpp"
 #include "ui/runs/run_files.hpp"
 
 namespace orrery::ui {
@@ -16,12 +17,12 @@ Workspace::Workspace() {
         checker.check(draft());
         if (is_live_ && !live_delay_.isActive()) live_delay_.start();
     });
-    connect(&document, &Document::moved, this, [this] {
-        const std::vector<PastRun> earlier = history.runs();
+    connect(&document, &Document::moved, this, [this](bool was_untitled) {
+        // The runs of a project that had a file stay with that.
+        const std::vector<PastRun> earlier = was_untitled ? history.runs() : std::vector<PastRun>();
         history.follow_folder(runs_folder(document.path()));
         for (const PastRun& run : earlier) history.include(run.path);
-        if (const Job* job = queue.current()) history.include(job->output);
-        for (const Job& job : queue.waiting()) history.include(job.output);
+        for (const fs::path& output : queue.outputs()) history.include(output);
         checker.check(draft());
     });
     connect(&checker, &Checker::checked, &selection, &RunSelection::take_verdict);
@@ -50,9 +51,8 @@ void Workspace::set_overrides(std::vector<Override> overrides) {
 }
 
 void Workspace::enqueue(bool is_live) {
-    std::vector<fs::path> promised{last_live_};
-    if (const Job* job = queue.current()) promised.push_back(job->output);
-    for (const Job& job : queue.waiting()) promised.push_back(job.output);
+    std::vector<fs::path> promised = queue.outputs();
+    promised.push_back(last_live_);
     const fs::path output = next_run_path(runs_folder(document.path()), is_live, promised);
     if (is_live) last_live_ = output;
     if (queue.current() == nullptr || is_live) selection.await_run();
@@ -69,7 +69,18 @@ void Workspace::resume(const PastRun& run) {
 }
 
 void Workspace::restore_settings(const PastRun& run) {
-    document.try_edit([&] { return with_settings_of(document.text(), parse_toml(run.project, run.path)); });
+    document.try_edit([&] {
+        std::string text = with_settings_of(document.text(), parse_toml(run.project, run.path));
+        // The run's paths counted from where the project then was.
+        for (const auto& [key, path] : file_references(parse_toml(text, ""))) {
+            const Value* present = document.tree().find(key);
+            const bool is_same_file = present != nullptr && present->as<std::string>() != nullptr &&
+                                      fs::path(*present->as<std::string>()).filename() == path.filename();
+            if (std::error_code absent; is_same_file && !fs::exists(document.path().parent_path() / path, absent))
+                text = with_value(text, key, to_toml(*present));
+        }
+        return text;
+    });
 }
 
 void Workspace::set_live(bool live) {

@@ -56,7 +56,8 @@ int models(const std::string& name, bool json) {
 int copy_example(const std::string& name, const std::string& destination) {
     if (name.empty()) {
         for (const EmbeddedProject& example : examples())
-            fmt::print("{:<20} {}\n", example.name, Project(std::string(example.text), example.name).title);
+            fmt::print("{:<20} {}\n", example.name,
+                       *parse_toml(example.text, example.name).find("title")->as<std::string>());
         return done;
     }
     const EmbeddedProject example = find_example(name);
@@ -65,6 +66,7 @@ int copy_example(const std::string& name, const std::string& destination) {
     if (std::filesystem::exists(path))
         throw InputError("this file already exists", "Name another after the example.", {path});
     try {
+        write_example_data(example, path.parent_path());
         write_file_atomically(path, {example.text});
     } catch (const std::system_error& error) {
         throw InputError("this cannot be written: " + error.code().message(),

@@ -61,6 +61,9 @@ ExportRequest request_for(const ExportFlags& flags) {
             const auto types = types_for(result, name);
             request.view = view_of(result, name, types[types[0] == Layer::Type::table ? 1 : 0]);
         } else {
+            if (!flags.selections.empty())
+                throw InputError("a dataset is exported whole, so --select has no use",
+                                 "Remove it, or export a --view.");
             request.dataset = name;
         }
     } else if (!flags.view.empty() || (request.format() != "vti" && request.format() != "pvd")) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,5 +20,8 @@ inline std::vector<EmbeddedProject> examples() {
 
 /// Throws InputError if there is none of that name.
 EmbeddedProject find_example(const std::string& name);
+
+/// The data files that it names. Throws InputError if another file has such a name, and std::system_error.
+void write_example_data(const EmbeddedProject& example, const std::filesystem::path& folder);
 
 }  // namespace orrery

@@ -2,6 +2,7 @@
 
 #include "app/project/project.hpp"
 #include "compute/base/text.hpp"
+#include "compute/system/files.hpp"
 
 namespace orrery {
 namespace {
@@ -49,7 +50,11 @@ std::string path_as_toml(const fs::path& file, const fs::path& folder) {
 std::string moved_project(std::string text, const fs::path& from, const fs::path& to) {
     for (const auto& [key, path] : file_references(parse_toml(text, ""))) {
         std::error_code absent;
-        if (fs::exists(from / path, absent) && !fs::equivalent(from / path, to / path, absent))
+        const auto is_copy = [&] {
+            return fs::file_size(from / path, absent) == fs::file_size(to / path, absent) && !absent &&
+                   sha256_of_file(from / path) == sha256_of_file(to / path);
+        };
+        if (fs::exists(from / path, absent) && !fs::equivalent(from / path, to / path, absent) && !is_copy())
             text = with_value(text, key, path_as_toml(from / path, to));
     }
     return text;

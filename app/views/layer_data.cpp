@@ -134,6 +134,7 @@ void cut_along(LayerData& data, const std::vector<double>& ends) {
 
 /// How the model's own views tie a dataset to the timeline and the selectors.
 std::vector<std::string> usual_index(const Result& result, const std::string& dataset) {
+    if (result.presentation().indices.contains(dataset)) return result.presentation().indices.at(dataset);
     const auto& selectors = result.presentation().selectors;
     const auto is_word = [&](const std::string& entry) {
         return entry == at_frame || std::ranges::count(selectors, entry, &Selector::name) > 0;
@@ -188,8 +189,12 @@ std::optional<Layer> pinned_point(const Result& result, const Layer& layer, cons
                                   std::size_t row) {
     if (!data.follows_timeline && data.axes[1].name != result.presentation().frame_time) return std::nullopt;
     Layer line{.data = layer.data, .index = data.index, .part = layer.part, .scale = layer.scale};
-    for (const std::size_t place : {data.window[1].at(row), data.window[0].at(column)})
-        *std::ranges::find(line.index, along) = std::to_string(place);
+    // By its coordinates where it has some, so that it stays in place on another grid.
+    for (const auto& [axis, place] : {std::pair{std::size_t{1}, row}, {0, column}}) {
+        const bool has_scale = !data.axes[axis].name.empty() && (axis == 1 || layer.x.empty());
+        *std::ranges::find(line.index, along) = has_scale ? fmt::format("@{:.9g}", data.axes[axis].values[place])
+                                                          : std::to_string(data.window[axis].at(place));
+    }
     line.index[0] = along;
     return line;
 }
@@ -228,7 +233,7 @@ View view_of(const Result& result, const std::string& dataset, Type type) {
         for (std::size_t k = 0; k < found.shape[1]; ++k) {
             view.layers.push_back({.type = type,
                                    .data = dataset,
-                                   .label = k < names.size() ? names[k] : std::to_string(k),
+                                   .label = k < names.size() ? names[k] : fmt::format("{}[{}]", dataset, k),
                                    .index = {along, std::to_string(k)}});
         }
     }

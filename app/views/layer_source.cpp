@@ -8,6 +8,7 @@
 
 #include "compute/base/text.hpp"
 #include "compute/cpu/elementwise.hpp"
+#include "models/units.hpp"
 
 namespace orrery {
 namespace {
@@ -164,11 +165,22 @@ Slice LayerSource::resolve(std::size_t dimension, std::size_t extent) const {
     if (extent == 0) throw NothingYet(lead_->name);
     if (entry == at_frame) return {position_.frame < extent ? position_.frame : live_frame};
 
+    if (entry.starts_with('@') && !scale_of(dimension).empty()) {
+        const double wanted = parse_quantity(entry.substr(1), result_.catalogue().parameters).value;
+        const auto points = plane_of(result_.read(scale_of(dimension), {{0, extent}}));
+        return {static_cast<std::size_t>(
+            std::ranges::min_element(points, {}, [&](double point) { return std::abs(point - wanted); }) -
+            points.begin())};
+    }
+
     std::vector<std::string> words{along, at_frame};
     std::optional<std::int64_t> index;
     for (const Selector& selector : result_.presentation().selectors) {
         words.push_back(selector.name);
-        if (selector.name == entry) index = static_cast<std::int64_t>(position_.of(selector));
+        // Data that have no summary show their first entry in its place.
+        if (selector.name == entry)
+            index = static_cast<std::int64_t>(extent == selector.count ? position_.of(selector) % extent
+                                                                       : position_.of(selector));
     }
     if (!index && std::from_chars(entry.data(), entry.data() + entry.size(), index.emplace()).ptr !=
                       entry.data() + std::max<std::size_t>(entry.size(), 1)) {

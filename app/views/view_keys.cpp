@@ -23,7 +23,7 @@ Key layer_key() {
          .choices = {"line", "steps", "points", "path", "band", "region", "image", "contours", "surface", "isosurface", "slices", "volume", "table"}},
         {.name = "data", .label = "Data", .type = text, .help = "A dataset, or a formula of datasets and parameters.", .required = true, .variables = "datasets"},
         {.name = "index", .label = "Index", .type = index, .form = list,
-         .help = "For each dimension from the first: a number, `:` to draw along it, `frame` for the timeline, or a selector's name.",
+         .help = "For each dimension from the first: a number, `@1.5` for the point nearest to 1.5, `:` to draw along it, `frame` for the timeline, or a selector's name.",
          .when_absent = "to suit the type"},
         {.name = "part", .label = "Part", .type = choice, .help = "Of complex data; `auto` takes `abs`.", .fallback = {"auto"},
          .choices = {"auto", "real", "imag", "abs", "abs2", "phase"}},

@@ -83,6 +83,7 @@ private:
             if (!run_.has("vortices")) break;
             layers.push_back({.type = Type::points,
                               .data = "shown_vortices",
+                              .label = run_.trajectories > 1 ? "in trajectory 0" : "",
                               .index = {at_frame, "component", sign},
                               .columns = {0, 1},
                               .marker = marker});
@@ -182,12 +183,13 @@ private:
     void add_vortex_views() {
         add(titled("Phase and vortices", "mean_field"), with_vortices(phase(Type::image)), "space");
         views.back().cell = {0, 0, 2, 1};
-        add("Vortex count",
+        const std::string whose = run_.trajectories > 1 ? " of trajectory 0" : "";
+        add("Vortex count" + whose,
             {{.type = Type::steps, .data = "vortex_count", .label = "positive", .index = {along, "component", "0"}},
              {.type = Type::steps, .data = "vortex_count", .label = "negative", .index = {along, "component", "1"}}},
             "time");
         views.back().cell = {0, 1};
-        add("Vortices", {{.type = Type::table, .data = "vortices"}});
+        add("Vortices" + whose, {{.type = Type::table, .data = "vortices"}});
         views.back().cell = {1, 1};
     }
 
@@ -196,6 +198,16 @@ private:
     std::size_t axes_;
     std::string page_;
 };
+
+std::map<std::string, Index> indices_of(const std::vector<Dataset>& datasets) {
+    std::map<std::string, Index> indices;
+    for (const Dataset& dataset : datasets) {
+        if (dataset.scales.size() > 2 && dataset.scales[0] == "frame_row")
+            indices[dataset.name] = {at_frame, "component"};
+    }
+    indices["field"] = {at_frame, "trajectory", "component"};
+    return indices;
+}
 
 }  // namespace
 
@@ -208,6 +220,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
             .frames = "frame_row",
             .frame_time = "frame_time",
             .frame_keys = {{"row", "frame_row"}, {"time", "frame_time"}},
+            .indices = indices_of(datasets),
             .columns = {{"vortices", {"row", "component", "x", "y", "charge"}},
                         {"shown_vortices", {"x", "y"}},
                         {"energy_parts", energy_part_names()},

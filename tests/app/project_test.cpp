@@ -1,5 +1,6 @@
 #include <random>
 
+#include "app/data/data_source.hpp"
 #include "app/project/changes.hpp"
 #include "app/project/examples.hpp"
 #include "app/results/result_file.hpp"
@@ -134,6 +135,7 @@ TEST(Manual, NamesEveryKeyWithItsDefaultAndEveryResult) {
     };
     expect_keys(project_keys().member("compute"), read_file(source_folder() / "docs/projects.md"));
     expect_keys(view_key().member("layer"), read_file(source_folder() / "docs/views.md"));
+    expect_keys(data_table_key(), read_file(source_folder() / "docs/data.md"));
     expect_keys(view_key(), read_file(source_folder() / "docs/views.md"));
     for (const Model& model : all_models()) {
         const std::string page = read_file(source_folder() / "docs" / (model.name + ".md"));

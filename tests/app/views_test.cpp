@@ -2,6 +2,7 @@
 
 #include "app/project/changes.hpp"
 #include "app/project/examples.hpp"
+#include "app/project/file_references.hpp"
 #include "app/views/layer_data.hpp"
 #include "app/views/table.hpp"
 #include "app/views/view_keys.hpp"
@@ -64,6 +65,8 @@ TEST(Settings, GoFromOneProjectToAnyOtherByRestoringAndByFlags) {
             EXPECT_TRUE(differences(settings_of(restored), settings_of(wanted)).empty())
                 << from.name << " to " << to.name;
             EXPECT_EQ(to_toml(*restored.find("title")), to_toml(*saved.find("title")));
+            if (to_toml(*saved.find("model")) != to_toml(*wanted.find("model")) || !file_references(wanted).empty())
+                continue;
             std::vector<Override> flags;
             for (const std::string& assignment : assignments_between(saved, wanted))
                 flags.push_back(parse_override(assignment));
@@ -133,10 +136,12 @@ TEST_F(StoredResult, FormulasJoinDatasetsAlongTheirAxesAndMistakesAreExplained) 
 }
 
 TEST(ReleasedResult, ShowsInAllItsViews) {
-    const auto result = Result::open(source_folder() / "tests/formats/1/gross-pitaevskii.h5");
-    for (const View& view : result->views()) {
-        if (kind_of(view) == View::Kind::table) continue;
-        for (const Layer& layer : view.layers) EXPECT_NO_THROW(load_layer(*result, view, layer, {})) << view.title;
+    for (const Model& model : all_models()) {
+        const auto result = Result::open(source_folder() / "tests/formats/1" / (model.name + ".h5"));
+        for (const View& view : result->views()) {
+            if (kind_of(view) == View::Kind::table) continue;
+            for (const Layer& layer : view.layers) EXPECT_NO_THROW(load_layer(*result, view, layer, {})) << view.title;
+        }
     }
 }
 

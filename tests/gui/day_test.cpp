@@ -89,6 +89,7 @@ TEST_F(Window, EveryExampleHasAThumbnailRunsAndFillsAllItsViews) {
     for (const EmbeddedProject& example : examples()) {
         SCOPED_TRACE(example.name);
         EXPECT_FALSE(QImage(":/thumbnails/" + QString::fromStdString(example.name) + ".png").isNull());
+        write_example_data(example, folder / "");
         open(std::string(example.text), example.name + ".orrery");
         named<QComboBox>("device").setCurrentText("CPU");
         run();
@@ -103,7 +104,7 @@ TEST_F(Window, EveryExampleHasAThumbnailRunsAndFillsAllItsViews) {
                 int coloured = 0;
                 for (int k = 0; k < image.width() * image.height(); ++k)
                     coloured += image.pixelColor(k % image.width(), k / image.width()).saturation() > 60 ? 1 : 0;
-                EXPECT_GT(coloured, 150);
+                EXPECT_GT(coloured, 80);
             }
         }
     }

@@ -92,6 +92,21 @@ TEST_F(Runs, TheViewsShowTheRunThatHasTheSettingsOrElseTheInitialState) {
     EXPECT_TRUE(fs::is_empty(folder / "p.runs"));
 }
 
+TEST_F(Runs, EachKeepsItsWarningsAndTellsOfOtherData) {
+    folder.write("a.csv", "1\n-1\n1\n-1\n1\n-1\n1\n-1\n");
+    open(gp_text("points = [8]\nlengths = [8]\ninitial = 'a.csv'\nduration = 0.1\ndt = 0.01\nsaves = 1"));
+    run();
+    folder.write("a.csv", "1\n1\n1\n1\n1\n1\n1\n1\n");
+    type_into("title", "again");
+    run();
+    auto& problems = named<QListWidget>("problems");
+    EXPECT_EQ(problems.count(), 0);
+    select_runs({1});
+    ASSERT_GT(problems.count(), 0);
+    EXPECT_TRUE(problems.item(0)->text().startsWith("Run 1: "));
+    EXPECT_EQ(named<QWidget>("differences").property("plainText"), "The data files differ in their contents.");
+}
+
 TEST_F(Runs, OpeningClosingAndQuittingInMidRunKeepWhatWasComputed) {
     start_endless_run();
     will_answer("Cancel");

@@ -99,12 +99,14 @@ TEST_F(Form, AMatrixTakesAPasteFromASpreadsheet) {
 
 TEST_F(Form, AFileThatIsDroppedOnADataFieldIsTaken) {
     QMimeData dragged;
-    dragged.setUrls({QUrl::fromLocalFile(folder.write("start.npy", "").c_str())});
+    dragged.setUrls({QUrl::fromLocalFile(folder.write("start.csv", "1,2\n3,4\n").c_str())});
     QDragEnterEvent enter({5, 5}, Qt::CopyAction, &dragged, {}, {});
     QDropEvent drop({5, 5}, Qt::CopyAction, &dragged, {}, {});
     for (QEvent* event : std::initializer_list<QEvent*>{&enter, &drop})
         QApplication::sendEvent(&named<QLineEdit>("setup.initial"), event);
-    EXPECT_THAT(project_text(), HasSubstr(R"(initial = { file = "start.npy" })"));
+    settle();
+    click("Use these data");
+    EXPECT_THAT(project_text(), HasSubstr(R"(initial = { file = "start.csv" })"));
 }
 
 TEST_F(Form, TheWheelChangesOnlyTheFieldThatHasTheFocus) {

@@ -73,6 +73,24 @@ TEST_F(Views, LineCutsAndPinnedPointsBecomeChartsOfTheRightNumbers) {
         EXPECT_NEAR(point.y(), cloud_density(-1 + 0.6 * point.x(), -2 + 0.8 * point.x(), 1), 0.01);
 }
 
+TEST_F(Views, APinStaysInPlaceOnAnotherGridAndADifferenceNeedsTheSameTime) {
+    run();
+    choose_in(view("Density"), {"Pin"}, QPointF(1, 0.5));
+    type_into("setup.points", "192, 128");
+    run();
+    for (const QPointF& point : view("Pinned points").drawing()->curves.at(0).pieces.at(0))
+        EXPECT_NEAR(point.y(), cloud_density(1, 0.5, point.x()), 1e-9);
+    type_into("setup.duration", "2");
+    run();
+    select_runs({0, 1});
+    click("Difference");
+    settle();
+    EXPECT_THAT(view("Density").drawing()->problem.value().what(), HasSubstr("nearest is at t = 1"));
+    named<QSlider>("timeline").setValue(2);
+    settle();
+    EXPECT_NEAR(value_in("Density", 1, 0), 0, 1e-12);
+}
+
 TEST_F(Views, SplitMaximiseCloseAndResizeAreSavedAndCanBeReset) {
     choose_in(view("Phase"), {"Split right"});
     EXPECT_EQ(canvases().size(), 5);
@@ -147,6 +165,8 @@ TEST_F(Views, SelectorsPickAComponentATrajectoryOrTheMean) {
         settle();
         each.push_back(value_in("Density", 0, 0));
     }
+    choose_in(view("Density"), {"Data", "field", "image"});
+    EXPECT_NEAR(std::pow(value_in("field", 0, 0), 2), each[1], 1e-4);
     EXPECT_NEAR(mean, 9, 2);
     EXPECT_NE(each[0], each[1]);
     EXPECT_NEAR(mean, (each[0] + each[1]) / 2, 1e-4);
@@ -209,6 +229,11 @@ TEST_F(Views, ThePreviewAndTheClipboardHaveTheFigure) {
     click("Copy picture");
     EXPECT_EQ(QApplication::clipboard()->image().size(), QSize(900, 500));
     named<QComboBox>("format").setCurrentText("CSV data");
+    will_choose_file(folder / "e.1");
+    folder.write("e.1.csv", "older");
+    will_answer("Cancel");
+    click("Export…");
+    EXPECT_EQ(read_file(folder / "e.1.csv"), "older");
     will_choose_file(folder / "e.csv");
     click("Export…");
     EXPECT_TRUE(read_file(folder / "e.csv").starts_with("t,total,kinetic\n0,"));

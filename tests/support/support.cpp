@@ -87,7 +87,10 @@ std::string Results::notes() const {
 }
 
 Array stored(const fs::path& result, const std::string& name) {
-    return read_hdf5(result, {.dataset = "/results/" + name});
+    DataReport report;
+    Array array = read_hdf5(result, {.dataset = "/results/" + name}, report);
+    if (array.shape.empty()) array.shape = {1};
+    return array;
 }
 
 std::string refusal(const std::function<void()>& work) {

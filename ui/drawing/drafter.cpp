@@ -33,6 +33,16 @@ Position position_in_other(const DraftRequest& request) {
     return position;
 }
 
+/// As in "t = 1", if the other run has no frame at the first one's time.
+QString other_time(const DraftRequest& request) {
+    if (request.result->frame_count() == 0 || request.other->frame_count() == 0) return {};
+    const double own = time_at(*request.result, request.position.frame),
+                 other = time_at(*request.other, position_in_other(request).frame);
+    const std::string& time = request.other->presentation().frame_time;
+    if (std::abs(own - other) <= 1e-9 * std::abs(own)) return {};
+    return qt(request.other->symbol(time)) + " = " + quantity_text(other, request.other->dataset(time).units);
+}
+
 QString caption_of(const std::vector<Remark>& remarks) {
     QStringList parts;
     for (const auto& [symbol, units, value] : remarks)
@@ -68,6 +78,7 @@ void Drafter::load(const DraftRequest& request) {
     const View& view = request.view;
     const Kind kind = kind_of(view);
     subject_.reset();
+    other_time_.clear();
     is_thinned_ = follows_timeline_ = false;
     const bool subtracts = request.other && request.difference && kind == Kind::map;
     std::vector<LoadedLayer> layers;
@@ -77,6 +88,11 @@ void Drafter::load(const DraftRequest& request) {
         is_thinned_ = is_thinned_ || loaded.data.is_thinned;
         follows_timeline_ = follows_timeline_ || loaded.data.follows_timeline;
         loaded.is_difference = subtracts && loaded.data.on_grid;
+        if (request.other && loaded.data.follows_timeline) other_time_ = other_time(request);
+        if (loaded.is_difference && !other_time_.isEmpty())
+            throw InputError(request.other_name.toStdString() + " has no frame at this time; its nearest is at " +
+                                 other_time_.toStdString(),
+                             "Go to a time that both runs have, or switch Difference off.");
         if (loaded.is_difference)
             subtract(loaded.data, load_layer(*request.other, view, layer, position_in_other(request)));
         if (!request.other || kind != Kind::chart) continue;
@@ -105,6 +121,7 @@ void Drafter::fill(const DraftRequest& request, Drawing& drawing) {
     drawing.colour_ranges.resize(request.view.layers.size());
     subject_->draft(request, drawing);
     relabel(drawing, request.view.labels);
+    if (!drawing.other_name.isEmpty() && !other_time_.isEmpty()) drawing.other_name += " at " + other_time_;
 
     const Result& result = *request.result;
     const std::string &across = drawing.axes[0].name, &frame_time = result.presentation().frame_time;

@@ -24,7 +24,7 @@ private:
 
     DraftRequest loaded_for_;
     std::unique_ptr<Subject> subject_;
-    QString caption_;
+    QString caption_, other_time_;
     bool is_thinned_ = false, follows_timeline_ = false;
 };
 

@@ -40,7 +40,7 @@ FigureLayout::FigureLayout(const Drawing& drawing, const Look& look, const QRect
     // On the screen the margins have room to spare, so that the area stays still while its labels change.
     const double least_labels = look.titled ? 0 : 4 * digit;
     const double left = is_scene ? 0 : 1.4 * line + std::max(y_label_width, least_labels) + 2 * tick_length;
-    double right = is_scene ? 0 : 2 * digit;
+    double right = is_scene ? 0 : std::max(2 * digit, widest(ticks_of(drawing.axes[0], 8), metrics) / 2 + 1);
     if (drawing.bar) {
         bar_ticks = ticks_of(drawing.bar->ruler, rows);
         bar_label_width = widest(bar_ticks, metrics);
@@ -74,7 +74,7 @@ void FigureLayout::keep_proportion(double proportion) {
 
 double FigureLayout::lay_legend(const Drawing& drawing, const Look& look, double width) {
     const auto add = [&](const Curve& curve) {
-        if (!curve.label.isEmpty())
+        if (!curve.label.isEmpty() && (curve.shape != Curve::Shape::region || !curve.pieces[0].isEmpty()))
             legend.push_back({{curve.shape, curve.label, curve.colour, curve.dashed, false, curve.marker}});
     };
     std::ranges::for_each(drawing.curves, add);

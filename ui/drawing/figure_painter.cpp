@@ -58,8 +58,8 @@ void paint_regions(QPainter& painter, const Curve& curve, const FigureLayout& la
     for (const QPointF& ends : curve.pieces[0]) {
         const double left = layout.place({ends.x(), 0}).x(), right = layout.place({ends.y(), 0}).x();
         if (std::isfinite(right - left))
-            painter.fillRect(QRectF(left, layout.area.top(), std::max(right - left, 1.0), layout.area.height()),
-                             faded(curve.colour, 50));
+            painter.fillRect(QRectF(left, layout.area.top(), std::max(right - left, 3.0), layout.area.height()),
+                             faded(curve.colour, 70));
     }
 }
 

@@ -12,6 +12,7 @@
 
 #include "app/export/data_files.hpp"
 #include "ui/export/figure_files.hpp"
+#include "ui/shell/questions.hpp"
 #include "ui/shell/waiting.hpp"
 #include "ui/strings.hpp"
 
@@ -34,6 +35,17 @@ constexpr std::array<Format, 9> formats{{
     {"ParaView field", "vti", "The field of this frame.", false, true},
     {"ParaView series", "pvd", "A field for each frame, and a list that ParaView opens.", true, true},
 }};
+
+/// Of the files that it will write, one that exists and that the user has not been asked about.
+std::optional<std::filesystem::path> first_taken(const ExportRequest& request, const std::filesystem::path& confirmed) {
+    std::vector paths{request.output};
+    for (std::size_t frame = 0;
+         request.all_frames && request.format() != "mp4" && frame < request.result->frame_count(); ++frame)
+        paths.push_back(request.numbered(frame, request.format() == "pvd" ? "vti" : request.format()));
+    const auto found =
+        std::ranges::find_if(paths, [&](const auto& path) { return path != confirmed && QFile(path).exists(); });
+    return found == paths.end() ? std::nullopt : std::optional(*found);
+}
 
 ExportRequest request_for(const DraftRequest& shown) {
     return {.result = shown.result, .view = shown.view, .position = shown.position};
@@ -210,7 +222,12 @@ void ExportDialog::accept() {
     const bool is_figure = chosen.is_figure();
     chosen.output = dialog.selectedFiles().value(0).toStdString();
     // The point in a name such as "g=0.5" begins no extension.
+    const std::filesystem::path confirmed = chosen.output;
     if (qt(chosen.format()) != extension) chosen.output += "." + extension.toStdString();
+    if (const auto taken = first_taken(chosen, confirmed);
+        taken && ask(this, "Replace " + qt(taken->filename().string()) + "?",
+                     "Any other file of this export that exists is replaced too.", {"Replace"}) != 0)
+        return;
     const auto work = [&](const ReportProgress& progress) {
         chosen.progress = progress;
         is_figure ? export_figure(chosen, shown_) : export_data(chosen);

@@ -50,9 +50,12 @@ void MessagePanel::forget_run() {
 
 void MessagePanel::note(const QString& text) {
     log_->appendPlainText(QTime::currentTime().toString("HH:mm:ss  ") + text);
-    if (!text.startsWith(qt(warning_prefix))) return;
-    of_run_.push_back({text.mid(qt(warning_prefix).size()), false});
-    list_problems();
+}
+
+void MessagePanel::show_warnings(const QStringList& warnings) {
+    std::vector<Problem> problems;
+    for (const QString& warning : warnings) problems.push_back({warning, false});
+    if (std::exchange(of_shown_, problems) != problems) list_problems();
 }
 
 void MessagePanel::report_failure(const QString& text) {
@@ -64,9 +67,10 @@ void MessagePanel::report_failure(const QString& text) {
 
 void MessagePanel::list_problems() {
     problems_->clear();
-    for (const auto* list : {&of_project_, &of_run_}) {
+    for (const auto* list : {&of_project_, &of_run_, &of_shown_}) {
         for (const auto& [text, is_error] : *list) {
-            if (!problems_->findItems(text, Qt::MatchExactly).isEmpty()) continue;
+            const auto says_it = [&own = text](const Problem& problem) { return own.endsWith(problem.text); };
+            if (list != &of_project_ && std::ranges::any_of(of_project_, says_it)) continue;
             new QListWidgetItem(
                 style()->standardIcon(is_error ? QStyle::SP_MessageBoxCritical : QStyle::SP_MessageBoxWarning), text,
                 problems_);

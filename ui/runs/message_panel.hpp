@@ -16,10 +16,12 @@ public:
     MessagePanel();
 
     void show_verdict(const Verdict& verdict);
+
+    /// Of the runs that the views show.
+    void show_warnings(const QStringList& warnings);
     void forget_run();
     [[nodiscard]] bool has_project_error() const { return !of_project_.empty() && of_project_[0].is_error; }
 
-    /// A warning also counts as a problem.
     void note(const QString& text);
     void report_failure(const QString& text);
 
@@ -30,12 +32,14 @@ private:
     struct Problem {
         QString text;
         bool is_error;
+
+        bool operator==(const Problem&) const = default;
     };
     void list_problems();
 
     QListWidget* problems_;
     QPlainTextEdit* log_;
-    std::vector<Problem> of_project_, of_run_;
+    std::vector<Problem> of_project_, of_run_, of_shown_;
 };
 
 }  // namespace orrery::ui

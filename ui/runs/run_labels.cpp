@@ -4,6 +4,7 @@
 
 #include "app/project/changes.hpp"
 #include "compute/base/text.hpp"
+#include "ui/runs/run_files.hpp"
 #include "ui/setup/typed_value.hpp"
 #include "ui/strings.hpp"
 
@@ -22,21 +23,33 @@ QString shell_word(QString word) {
 }  // namespace
 
 QStringList distinguishing_labels(const std::vector<const Value*>& settings) {
-    constexpr std::size_t most_keys = 3;
-    std::vector<KeyPath> keys;
-    for (std::size_t k = 1; k < settings.size() && keys.size() < most_keys; ++k) {
-        for (const Difference& difference : differences(*settings[k - 1], *settings[k])) {
-            if (keys.size() < most_keys && std::ranges::count(keys, difference.path) == 0)
-                keys.push_back(difference.path);
+    std::vector<std::vector<KeyPath>> from_next(settings.size());
+    std::vector<KeyPath> varying;
+    for (std::size_t k = 0; k + 1 < settings.size(); ++k) {
+        for (const Difference& difference : differences(*settings[k], *settings[k + 1])) {
+            from_next[k].push_back(difference.path);
+            if (std::ranges::count(varying, difference.path) == 0) varying.push_back(difference.path);
         }
     }
     QStringList labels;
-    for (const Value* own : settings) {
+    for (std::size_t k = 0; k < settings.size(); ++k) {
+        std::vector<KeyPath> keys = from_next[k > 0 && k + 1 == settings.size() ? k - 1 : k];
+        keys.insert(keys.end(), varying.begin(), varying.end());
         QStringList parts;
-        for (const KeyPath& key : keys) parts.append(qt(key.back()) + " = " + shown(own->find(key), 24));
-        labels.append(parts.join(", "));
+        for (const KeyPath& key : keys) parts.append(qt(key.back()) + " = " + shown(settings[k]->find(key), 24));
+        parts.removeDuplicates();
+        labels.append(parts.mid(0, 3).join(", "));
     }
     return labels;
+}
+
+QStringList warnings_of(const PastRun& run) {
+    QStringList warnings;
+    for (const std::string& note : run.attributes.notes) {
+        if (note.starts_with(warning_prefix))
+            warnings.append(run_name(run.path) + ": " + qt(note.substr(warning_prefix.size())));
+    }
+    return warnings;
 }
 
 QString differences_text(const Value& first, const QString& first_name, const Value& second,
@@ -51,8 +64,8 @@ QString differences_text(const Value& first, const QString& first_name, const Va
 QString run_facts(const PastRun& run) {
     const Attributes& facts = run.attributes;
     const bool is_today = run.written.date() == QDate::currentDate();
-    return qt(joined({facts.backend, format_duration(facts.compute_seconds)}, " · ")) + " · " +
-           run.written.toString(is_today ? "HH:mm" : "yyyy-MM-dd");
+    return qt(facts.backend + (facts.compute_seconds > 0 ? " · " + format_duration(facts.compute_seconds) : "")) +
+           " · " + run.written.toString(is_today ? "HH:mm" : "yyyy-MM-dd");
 }
 
 QString command_for(const Draft& draft, const Value& saved) {

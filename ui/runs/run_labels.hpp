@@ -5,7 +5,8 @@
 /// Runs and their settings in words.
 namespace orrery::ui {
 
-/// For each of these settings, as in "g = 500": the first few keys at which not all are alike.
+/// For each of these settings, as in "g = 500": a few keys at which not all are alike, first those at which it differs
+/// from the next.
 QStringList distinguishing_labels(const std::vector<const Value*>& settings);
 
 /// Each key that differs, with its two values on the lines below it.
@@ -14,6 +15,9 @@ QString differences_text(const Value& first, const QString& first_name, const Va
 
 /// Where it ran, in which precision, for how long, and when.
 QString run_facts(const PastRun& run);
+
+/// Each after the run's name.
+QStringList warnings_of(const PastRun& run);
 
 /// The shell command that runs the project as it now is. `saved` is what its file holds.
 QString command_for(const Draft& draft, const Value& saved);

@@ -1,6 +1,7 @@
 #include "ui/runs/run_queue.hpp"
 
 #include "compute/system/machine.hpp"
+#include "ui/runs/run_files.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -15,6 +16,13 @@ void RunQueue::add(Job job) {
     if (job.is_live && current_ && current_->is_live) stop_ = true;
     waiting_.push_back(std::move(job));
     start_next();
+}
+
+std::vector<std::filesystem::path> RunQueue::outputs() const {
+    std::vector<std::filesystem::path> paths;
+    if (const Job* job = current()) paths.push_back(job->output);
+    for (const Job& job : waiting_) paths.push_back(job.output);
+    return paths;
 }
 
 void RunQueue::set_paused(bool paused) {
@@ -46,6 +54,9 @@ void RunQueue::start_next() {
     if (!current_ && !waiting_.empty()) {
         current_ = std::move(waiting_.front());
         waiting_.pop_front();
+        // Another process may have taken its name while it waited.
+        if (std::error_code absent; !current_->resumes && std::filesystem::exists(current_->output, absent))
+            current_->output = next_run_path(current_->output.parent_path(), current_->is_live, outputs());
         stop_ = is_abandoned_ = false;
         live_ = std::make_unique<LiveRun>(current_->output);
         ticks_.start();

@@ -32,6 +32,7 @@ public:
     /// Null if none runs.
     [[nodiscard]] const Job* current() const { return current_ && !is_abandoned_ ? &*current_ : nullptr; }
     [[nodiscard]] const std::deque<Job>& waiting() const { return waiting_; }
+    [[nodiscard]] std::vector<std::filesystem::path> outputs() const;
     [[nodiscard]] bool is_idle() const { return !current_; }
 
     [[nodiscard]] bool is_paused() const { return pause_; }

@@ -27,7 +27,8 @@ public:
     void start_over(const std::optional<std::filesystem::path>& result);
     void take_verdict(const Verdict& verdict);
 
-    [[nodiscard]] bool is_opening() const { return opener_.is_busy(); }
+    /// Of the project, as it was last checked.
+    [[nodiscard]] const std::optional<Recipe>& recipe() const { return recipe_; }
 
 Q_SIGNALS:
     void changed();

@@ -211,6 +211,9 @@ QString RunsPanel::describe_selected() const {
     const QString text = differences_text(runs[0]->recipe.settings, run_name(runs[0]->path),
                                           are_two ? runs[1]->recipe.settings : settings_of(workspace_.document.tree()),
                                           are_two ? run_name(runs[1]->path) : "Now");
+    const auto& other = are_two ? runs[1]->recipe : workspace_.selection.recipe();
+    if (other && other->input_hashes != runs[0]->recipe.input_hashes)
+        return ("The data files differ in their contents.\n" + text).trimmed();
     if (!text.isEmpty()) return text;
     return are_two ? "These runs have the same settings."
                    : "This run has the project's settings.\n\nCtrl-click another to compare them.";

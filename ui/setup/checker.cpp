@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/project/changes.hpp"
+#include "app/project/file_references.hpp"
 #include "app/run/plan.hpp"
 #include "app/run/run.hpp"
 #include "compute/base/text.hpp"
@@ -68,8 +69,12 @@ Verdict judge(const Draft& draft, const Verdict& before) {
 }  // namespace
 
 bool Recipe::is_same_as(const Recipe& other) const {
-    return differences(settings, other.settings).empty() &&
-           std::ranges::is_permutation(input_hashes, other.input_hashes);
+    // Data count by their contents, wherever they lie.
+    const auto references = file_references(settings);
+    const auto is_path = [&](const Difference& difference) {
+        return std::ranges::count(references, difference.path, &FileReference::key) > 0;
+    };
+    return input_hashes == other.input_hashes && std::ranges::all_of(differences(settings, other.settings), is_path);
 }
 
 Checker::Checker() {

@@ -100,7 +100,7 @@ void Document::save(const std::filesystem::path& path) {
     path_ = path;
     const bool was_untitled = std::exchange(untitled_, false);
     notice_file(text, true);
-    if (from != path || was_untitled) Q_EMIT moved();
+    if (from != path || was_untitled) Q_EMIT moved(was_untitled);
 }
 
 void Document::notice_file(const std::string& text, bool take) {

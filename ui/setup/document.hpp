@@ -55,7 +55,7 @@ public:
 Q_SIGNALS:
     void changed();
     void replaced();
-    void moved();
+    void moved(bool was_untitled);
     void refused(const QString& message);
 
 private:

@@ -15,6 +15,7 @@
 #include "compute/base/text.hpp"
 #include "ui/icons.hpp"
 #include "ui/setup/completion.hpp"
+#include "ui/setup/data_dialog.hpp"
 #include "ui/setup/matrix_dialog.hpp"
 #include "ui/setup/typed_value.hpp"
 
@@ -142,13 +143,16 @@ void Field::add_line_tools(QLineEdit& line) {
             dialog->open();
         });
     } else if (takes_file(key_)) {
-        add(Icon::folder, "Choose a data file", [this] {
-            auto* dialog = new QFileDialog(window(), "Choose a data file", qt(document_.folder_for_files().string()));
-            dialog->setAttribute(Qt::WA_DeleteOnClose);
-            dialog->setFileMode(QFileDialog::ExistingFile);
-            connect(dialog, &QFileDialog::fileSelected, this, &Field::take_file);
-            dialog->open();
+        add(Icon::grid, "Preview the data", [this] {
+            if (names_a_file(key_, value())) {
+                preview(value());
+            } else {
+                choose_file();
+            }
         });
+        add(Icon::folder, "Choose a data file", [this] { choose_file(); });
+        tools_.back()->setShortcut({});
+        tools_.back()->setToolTip({});
     }
     tools_.append(reset_);
     for (QAction* tool : tools_) line.addAction(tool, QLineEdit::TrailingPosition);
@@ -195,6 +199,8 @@ QWidget* Field::make_tick_box() {
     box->setContextMenuPolicy(Qt::ActionsContextMenu);
     connect(box, &QCheckBox::clicked, this, [this](bool ticked) { document_.set(path_, ticked ? "true" : "false"); });
     show_ = [this, box](const Value& value) {
+        const bool is_open = value.is_absent() && key_.fallback.is_absent();
+        box->setText(is_open ? placeholder_for(key_) : "");
         box->setChecked(to_toml(value.is_absent() ? key_.fallback : value) == "true");
     };
     return box;
@@ -216,14 +222,24 @@ QWidget* Field::make_choice() {
     return box;
 }
 
-// A table that already names a file keeps its other keys.
+void Field::choose_file() {
+    auto* dialog = new QFileDialog(window(), "Choose a data file", qt(document_.folder_for_files().string()));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    connect(dialog, &QFileDialog::fileSelected, this, &Field::take_file, Qt::QueuedConnection);
+    dialog->open();
+}
+
 void Field::take_file(const QString& file) {
-    const std::string named = path_as_toml(file.toStdString(), document_.path().parent_path());
-    if (value().find("file") != nullptr) {
-        document_.set(below(path_, "file"), named);
-    } else {
-        document_.set(path_, key_.or_data ? "{ file = " + named + " }" : named);
-    }
+    preview(*parse_toml("path = " + path_as_toml(file.toStdString(), document_.path().parent_path()), "").find("path"));
+}
+
+void Field::preview(const Value& source) {
+    auto* dialog = new DataDialog(key_, source, document_.path(), window());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QDialog::accepted, &document_,
+            [dialog, &document = document_, path = path_] { document.set(path, dialog->as_toml()); });
+    dialog->open();
 }
 
 void Field::dragEnterEvent(QDragEnterEvent* event) {

@@ -39,7 +39,9 @@ private:
     void add_line_tools(QLineEdit& line);
     void show_tools();
     void offer_choices(QLineEdit& line);
+    void choose_file();
     void take_file(const QString& file);
+    void preview(const Value& source);
     [[nodiscard]] Value value() const;
 
     Document& document_;

@@ -159,8 +159,9 @@ void FormPanel::add_item_header(QFormLayout& form, const FormRow& row) {
 
 void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
     const QString label = qt(row.label);
-    auto* field = fields_.emplace_back(new Field(
-        document_, *row.key, row.path, [this, key = row.key] { return subject_.names(document_.tree(), *key); }));
+    auto* field = fields_.emplace_back(new Field(document_, *row.key, row.path, [this, key = row.key] {
+        return subject_.names ? subject_.names(document_.tree(), *key) : QStringList();
+    }));
     if (row.key->paragraphs) {
         form.addRow(field);
         form.addRow(field->error_label());

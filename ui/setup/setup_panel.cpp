@@ -44,11 +44,12 @@ SetupPanel::SetupPanel(Document& document)
     });
 }
 
-// Editors would claim Undo and Redo for histories of their own.
+// Editors would claim Undo and Redo for histories of their own, and Export for the end of the line.
 bool SetupPanel::eventFilter(QObject* /*watched*/, QEvent* event) {
     if (event->type() != QEvent::ShortcutOverride) return false;
     const auto* key = static_cast<QKeyEvent*>(event);
-    return key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo);
+    return key->keyCombination() == (Qt::CTRL | Qt::Key_E) || key->matches(QKeySequence::Undo) ||
+           key->matches(QKeySequence::Redo);
 }
 
 void SetupPanel::show_verdict(const Verdict& verdict) {

@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QSettings>
 
+#include "ui/runs/run_labels.hpp"
 #include "ui/runs/runs_panel.hpp"
 #include "ui/strings.hpp"
 
@@ -74,6 +75,13 @@ void Bench::connect_messages(Workspace& workspace) {
     });
     connect(&workspace.document, &Document::refused, messages_, &MessagePanel::report_failure);
     connect(&workspace.selection, &RunSelection::failed, messages_, &MessagePanel::report_failure);
+    connect(&workspace.selection, &RunSelection::changed, this, [this, &workspace] {
+        QStringList warnings;
+        for (const auto& path : workspace.selection.selected()) {
+            if (const PastRun* run = workspace.history.find(path)) warnings += warnings_of(*run);
+        }
+        messages_->show_warnings(warnings);
+    });
     connect(messages_, &MessagePanel::error_chosen, setup_, &SetupPanel::reveal_error);
     connect(&queue, &RunQueue::began, this, [this](const Job& job) {
         messages_->forget_run();

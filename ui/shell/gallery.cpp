@@ -25,7 +25,7 @@ public:
         setAttribute(Qt::WA_Hover);
         setCursor(Qt::PointingHandCursor);
         const int line = fontMetrics().height();
-        setFixedSize(17 * line, 39 * line / 2);
+        setFixedSize(29 * line / 2, 39 * line / 2);
     }
 
 protected:
@@ -70,16 +70,16 @@ Gallery::Gallery() : grid_(new QGridLayout), recent_(new QVBoxLayout) {
         grid_->addWidget(card, 0, static_cast<int>(cards_.size()));
         cards_.append(card);
     }
-    grid_->setSpacing(16);
+    grid_->setSpacing(14);
     recent_->setSpacing(0);
-    auto* open = new QPushButton("Open a project or a result…");
+    auto* open = new QPushButton("Open a project, a result or a data file…");
     open->setAutoDefault(true);
     connect(open, &QPushButton::clicked, this, &Gallery::open_asked);
 
     auto* column = new QVBoxLayout;
     column->addSpacing(20);
     column->addWidget(in_bold(plain_label("Orrery"), 2.2));
-    column->addWidget(quiet_label("Choose an example, and press Run."));
+    column->addWidget(quiet_label("Choose an example and press Run, or drop a recording of your own here."));
     column->addSpacing(12);
     column->addLayout(grid_);
     column->addSpacing(16);
@@ -112,7 +112,7 @@ void Gallery::showEvent(QShowEvent* /*event*/) {
 }
 
 void Gallery::resizeEvent(QResizeEvent* event) {
-    const int columns = std::clamp((width() - 40) / (cards_[0]->width() + grid_->spacing()), 1, 5);
+    const int columns = std::clamp((width() - 40) / (cards_[0]->width() + grid_->spacing()), 1, 6);
     for (int k = 0; k < cards_.size(); ++k) {
         grid_->removeWidget(cards_[k]);
         grid_->addWidget(cards_[k], k / columns, k % columns);

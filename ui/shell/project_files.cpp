@@ -1,10 +1,16 @@
 #include "ui/shell/project_files.hpp"
 
+#include <fmt/format.h>
+
 #include <QFileDialog>
 #include <QSettings>
 
 #include "app/project/examples.hpp"
+#include "app/project/file_references.hpp"
+#include "app/version.hpp"
+#include "compute/base/text.hpp"
 #include "ui/runs/run_files.hpp"
+#include "ui/setup/data_dialog.hpp"
 #include "ui/shell/opener.hpp"
 #include "ui/shell/questions.hpp"
 #include "ui/shell/waiting.hpp"
@@ -20,6 +26,14 @@ void remember(const fs::path& file) {
     files.removeAll(qt(file.string()));
     files.prepend(qt(file.string()));
     QSettings().setValue("recent", files.mid(0, 8));
+}
+
+/// An example's own data go with it to its first file.
+void copy_example_data(const Value& project, const fs::path& folder) {
+    for (const FileReference& data : file_references(project)) {
+        if (!data.path.has_parent_path() && fs::is_regular_file(data_folder() / data.path))
+            fs::copy_file(data_folder() / data.path, folder / data.path, fs::copy_options::skip_existing);
+    }
 }
 
 std::optional<std::string> text_on_disk(const fs::path& file) {
@@ -56,7 +70,22 @@ ProjectFiles::ProjectFiles(Workspace& workspace, Banner& banner, QWidget* window
     });
 }
 
+bool ProjectFiles::open_data(const fs::path& file) {
+    const Model& model = *std::ranges::find_if(all_models(), [](const Model& own) { return own.starter != nullptr; });
+    const fs::path project = fs::absolute(file).replace_extension(".orrery");
+    DataDialog dialog(*std::ranges::find(model.setup.members, Key::Type::data, &Key::type), {file.filename().string()},
+                      project, window_);
+    if (dialog.exec() != QDialog::Accepted || !may_leave()) return false;
+    workspace_.open(
+        fmt::format("format = {}\ntitle = {}\nmodel = {}\n\n{}", format_version, toml_string(file.stem().string()),
+                    toml_string(model.name), model.starter(dialog.as_toml(), dialog.number_count())),
+        project, true);
+    return true;
+}
+
 bool ProjectFiles::open(const fs::path& file) {
+    constexpr std::array data_extensions{".csv", ".tsv", ".txt", ".dat", ".log", ".npy", ".mat", ".xlsx", ".xlsm"};
+    if (std::ranges::count(data_extensions, lower_case(file.extension().string())) > 0) return open_data(file);
     const auto opening = prepare_opening(window_, file);
     if (!opening || !may_leave()) return false;
     // It may be the file that has just been saved.
@@ -68,13 +97,19 @@ bool ProjectFiles::open(const fs::path& file) {
 }
 
 void ProjectFiles::choose_and_open() {
-    const QString chosen = QFileDialog::getOpenFileName(window_, "Open", QFileInfo(recent_files().value(0)).path(),
-                                                        "Projects and results (*.orrery *.h5);;All files (*)");
+    const QString chosen = QFileDialog::getOpenFileName(
+        window_, "Open", QFileInfo(recent_files().value(0)).path(),
+        "Projects, results and data (*.orrery *.h5 *.csv *.tsv *.txt *.dat *.npy *.mat *.xlsx);;All files (*)");
     if (!chosen.isEmpty()) open(chosen.toStdString());
 }
 
 bool ProjectFiles::open_example(const std::string& name) {
-    if (!may_leave()) return false;
+    const auto lay_out_data = [&](const ReportProgress&) {
+        fs::create_directories(data_folder());
+        write_example_data(find_example(name), data_folder());
+    };
+    if (!attempt(window_, "Opening the example…", "The example cannot be opened.", lay_out_data) || !may_leave())
+        return false;
     workspace_.open(std::string(find_example(name).text), data_folder() / (name + ".orrery"), true);
     return true;
 }
@@ -102,6 +137,7 @@ bool ProjectFiles::save_to(const fs::path& file) {
     const bool was_untitled = document_.is_untitled();
     try {
         workspace_.views.store_framing();
+        if (before.parent_path() == data_folder()) copy_example_data(document_.tree(), file.parent_path());
         document_.save(file);
     } catch (const std::system_error& error) {
         complain(window_, "The project was not saved.", QString(error.what()) + "\nUse Save as, with another folder.");
@@ -177,9 +213,11 @@ void ProjectFiles::offer_recovery() {
 void ProjectFiles::recover(const Recovery::Work& work) {
     if (may_leave()) {
         const auto saved = work.untitled ? std::nullopt : text_on_disk(work.project);
-        workspace_.open(saved.value_or(work.text), work.project, !saved);
+        // A file that is newer than the copy counts as changed by another program.
+        const bool is_basis = saved && QFileInfo(work.project).lastModified() <= QFileInfo(work.copy).lastModified();
+        workspace_.open(is_basis ? *saved : work.text, work.project, !saved);
         document_.edit(work.text);
-        if (!saved) document_.history().resetClean();
+        if (!is_basis) document_.history().resetClean();
         recovery_.keep_now();
         Recovery::discard(work);
     }

@@ -14,7 +14,7 @@ class ProjectFiles : public QObject {
 public:
     ProjectFiles(Workspace& workspace, Banner& banner, QWidget* window);
 
-    /// A project, or the project inside a result. If that fails the open work stays.
+    /// A project, the project inside a result, or a new one for a data file. If that fails the open work stays.
     bool open(const std::filesystem::path& file);
     void choose_and_open();
     bool open_example(const std::string& name);
@@ -27,6 +27,7 @@ public:
     void offer_recovery();
 
 private:
+    bool open_data(const std::filesystem::path& file);
     bool save_to(const std::filesystem::path& file);
     void recover(const Recovery::Work& work);
     void look_at_disk();

@@ -8,6 +8,17 @@
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
+namespace {
+
+QString message_for(const Drawing& drawing) {
+    if (drawing.is_waiting) return "This is filled as the project runs.";
+    const bool blames_view = drawing.problem->mend().find("layer") != std::string::npos ||
+                             drawing.problem->cause().find("no dataset") != std::string::npos;
+    return cause_and_mend(*drawing.problem) +
+           (blames_view ? "\n\nIf the setup has changed, View > Reset views gives views that suit it." : "");
+}
+
+}  // namespace
 
 Canvas::Canvas(const Showing& showing) : showing_(showing) {
     setFocusPolicy(Qt::StrongFocus);
@@ -95,9 +106,7 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
         paint_overlay(painter);
     } else if (drawing_) {
         painter.setPen(palette().placeholderText().color());
-        painter.drawText(
-            rect().adjusted(16, 4, -16, -4), Qt::AlignCenter | Qt::TextWordWrap,
-            drawing_->is_waiting ? "This is filled as the project runs." : cause_and_mend(*drawing_->problem));
+        painter.drawText(rect().adjusted(16, 4, -16, -4), Qt::AlignCenter | Qt::TextWordWrap, message_for(*drawing_));
     }
 }
 

@@ -36,6 +36,7 @@ Q_SIGNALS:
 
     /// In the map's coordinates.
     void cut_drawn(const QLineF& line);
+    void clicked_along(const std::string& axis, double value);
 
 protected:
     void paintEvent(QPaintEvent* event) override;

@@ -3,6 +3,11 @@
 #include "ui/views/canvas.hpp"
 
 namespace orrery::ui {
+namespace {
+
+constexpr double least_drag = 3;
+
+}  // namespace
 
 void Canvas::mousePressEvent(QMouseEvent* event) {
     if (!figure_ || event->button() != Qt::LeftButton) return;
@@ -21,7 +26,16 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     const auto drag = std::exchange(drag_, std::nullopt);
     update();
-    if (!drag || !figure_ || (event->position() - drag->start).manhattanLength() < 8) return;
+    if (!drag || !figure_) return;
+    if ((event->position() - drag->start).manhattanLength() < least_drag) {
+        // At the point that the read-out tells of, so that a narrow peak can be hit.
+        const auto read =
+            drawing_->kind == View::Kind::chart ? read_out(*drawing_, *figure_, drag->start) : std::nullopt;
+        if (read)
+            Q_EMIT clicked_along(drawing_->axes[0].name,
+                                 unscaled(drawing_->axes[0].scale, figure_->point_at(read->place).x()));
+        return;
+    }
     if (drag->kind == Drag::Kind::box)
         Q_EMIT reframed(drag->navigation.boxed(QRectF(drag->start, event->position()).normalized()));
     if (drag->kind == Drag::Kind::cut)

@@ -1,5 +1,7 @@
 #include "ui/views/showing.hpp"
 
+#include <bit>
+
 namespace orrery::ui {
 
 void Showing::show(Source first, Source second) {
@@ -17,9 +19,14 @@ void Showing::show(Source first, Source second) {
 Position Showing::position() const {
     Position position = position_;
     if (position.frame < frame_count()) return position;
-    const bool follows = frame_count() == 0 || (first_.is_growing && first_.result->has_pictures());
+    const bool follows = frame_count() == 0 || has_live_state();
     position.frame = follows ? live_frame : frame_count() - 1;
     return position;
+}
+
+// Another run has no frame to hold a picture against.
+bool Showing::has_live_state() const {
+    return first_.is_growing && first_.result->has_pictures() && !second_.result;
 }
 
 void Showing::go_to_frame(std::size_t frame) {
@@ -49,10 +56,42 @@ void Showing::pick(Row row) {
         for (const auto& [column, dataset] : presentation.frame_keys) {
             if (picked_.contains(column)) position_.frame = first_.result->frame_nearest(dataset, picked_[column]);
         }
+        if (const RowZoom& zoom = presentation.row_zoom; picked_.contains(zoom.column) && picked_[zoom.column] >= 0) {
+            const double last = static_cast<double>(first_.result->shape(zoom.axis)[0]) - 1,
+                         length = static_cast<double>(zoom.length);
+            const auto at = [&](double lengths) {
+                return value_at(zoom.axis, static_cast<std::size_t>(
+                                               std::clamp(picked_[zoom.column] + lengths * length, 0.0, last)));
+            };
+            if (last > 0) Q_EMIT zoom_asked(zoom.link, {at(-3), at(4)});
+        }
     } catch (const InputError&) {
         position_.frame = live_frame;  // The views meet the same damage, and say so.
     }
     Q_EMIT changed(false);
+}
+
+double Showing::value_at(const std::string& axis, std::size_t index) const {
+    return first_.result->read(axis, {{index}})[0].real();
+}
+
+void Showing::pick_along(const std::string& axis, double value) {
+    for (const Selector& selector : first_.result ? first_.result->presentation().selectors : std::vector<Selector>()) {
+        if (std::ranges::count(selector.axes, axis) == 0) continue;
+        try {
+            std::size_t low = 0;
+            for (std::size_t step = std::bit_floor(selector.count); step > 0; step /= 2) {
+                if (low + step < selector.count &&
+                    value_at(axis, low + step - 1) + value_at(axis, low + step) < 2 * value)
+                    low += step;
+            }
+            picked_.clear();
+            for (const std::string& name : selector.axes) picked_[name] = value_at(axis, low);
+            select(selector.name, low);
+        } catch (const InputError&) {
+            return;  // The views meet the same damage, and say so.
+        }
+    }
 }
 
 DraftRequest Showing::request_for(const View& view) const {

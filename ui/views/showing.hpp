@@ -29,6 +29,9 @@ public:
 
     /// Its frame is `live_frame` while it follows the newest.
     [[nodiscard]] Position position() const;
+
+    /// Whether a run is under way whose state of this moment comes after the frames.
+    [[nodiscard]] bool has_live_state() const;
     void go_to_frame(std::size_t frame);
     void select(const std::string& selector, std::size_t index);
 
@@ -40,6 +43,10 @@ public:
     /// Also goes to the frame and the selections that the row names.
     void pick(Row row);
 
+    /// For a click at that value of a chart's x, which is the dataset `axis`. Nothing happens unless a selector lies
+    /// along it.
+    void pick_along(const std::string& axis, double value);
+
     /// But for its size and look.
     [[nodiscard]] DraftRequest request_for(const View& view) const;
 
@@ -49,7 +56,12 @@ Q_SIGNALS:
     /// `grew` if all that is new is what a run has computed since.
     void changed(bool grew);
 
+    /// The views of that link should show this range of x.
+    void zoom_asked(const std::string& link, const std::vector<double>& range);
+
 private:
+    [[nodiscard]] double value_at(const std::string& axis, std::size_t index) const;
+
     Source first_, second_;
     Position position_;
     bool subtracts_ = false;

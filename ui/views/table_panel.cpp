@@ -50,11 +50,11 @@ TablePanel::TablePanel(Showing& showing)
     connect(&model_, &TableModel::modelReset, this, &TablePanel::show_state);
     connect(part_, &QSpinBox::valueChanged, this,
             [this](int part) { model_.show_part(static_cast<std::size_t>(part)); });
-    connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
-            [this](const QModelIndex& current) {
-                const QScopedValueRollback picking(is_picking_, true);
-                if (showing_.first().result) showing_.pick(model_.row(current.row()));
-            });
+    connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
+        const QItemSelection rows = table_->selectionModel()->selection();
+        const QScopedValueRollback picking(is_picking_, true);
+        if (showing_.first().result) showing_.pick(model_.row(rows.isEmpty() ? -1 : rows.back().top()));
+    });
     new QShortcut(QKeySequence::Copy, table_, this, &TablePanel::copy, Qt::WidgetShortcut);
     show_state();
 }

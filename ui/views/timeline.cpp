@@ -28,7 +28,8 @@ Timeline::Timeline(Showing& showing, std::function<bool()> is_drawn)
     layout->addWidget(icon_button(Icon::first, "First frame", [this] { go_to(0); }));
     layout->addWidget(play_);
     layout->addWidget(icon_button(Icon::last, "Newest frame", [this] { go_to(slider_->maximum()); }));
-    layout->addWidget(slider_, 1);
+    layout->addWidget(slider_, 1000);
+    layout->addStretch(1);
     layout->addSpacing(6);
     layout->addWidget(time_);
     layout->addLayout(selector_row_);
@@ -67,12 +68,16 @@ void Timeline::set_playing(bool playing) {
 
 void Timeline::refresh() {
     const auto& result = showing_.first().result;
-    const std::size_t last = std::max<std::size_t>(showing_.frame_count(), 1) - 1;
+    const std::size_t last = std::max<std::size_t>(showing_.frame_count() + (showing_.has_live_state() ? 1 : 0), 1) - 1;
+    const bool has_frames = result && !result->presentation().frames.empty();
     const QSignalBlocker quiet_slider(slider_), quiet_box(difference_);
     slider_->setMaximum(static_cast<int>(last));
     slider_->setValue(static_cast<int>(std::min(showing_.position().frame, last)));
-    for (QToolButton* button : findChildren<QToolButton*>()) button->setEnabled(last > 0);
-    slider_->setEnabled(last > 0);
+    for (QWidget* control : findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+        if (control != slider_ && !control->inherits("QToolButton")) continue;
+        control->setEnabled(last > 0);
+        control->setVisible(has_frames);
+    }
     difference_->setVisible(showing_.second().result != nullptr);
     difference_->setChecked(showing_.subtracts());
     show_selectors(result ? result->presentation().selectors : std::vector<Selector>());
@@ -115,7 +120,8 @@ void Timeline::show_time() {
                 frame = static_cast<std::size_t>(slider_->value())] {
         QString text;
         try {
-            if (frames > 0) {
+            if (frames > 0 && frame == frames) text = "as it runs";
+            if (frame < frames) {
                 const std::string& time = result->presentation().frame_time;
                 text = QString("%1 = %2   %3/%4")
                            .arg(qt(result->symbol(time)),

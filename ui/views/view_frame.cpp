@@ -37,6 +37,7 @@ ViewFrame::ViewFrame(ViewSet& views, Showing& showing, QWidget* parent)
     connect(canvas_, &Canvas::drafted, this,
             [this] { caption_->setText(canvas_->drawing() ? canvas_->drawing()->caption : ""); });
     connect(canvas_, &Canvas::reframed, this, [this](const View& view) { views_.reframe(index_, view); });
+    connect(canvas_, &Canvas::clicked_along, &showing, &Showing::pick_along);
     connect(canvas_, &Canvas::cut_drawn, this, [this](const QLineF& line) {
         std::vector<View> all = views_.all();
         cut_map(all, index_, line);

@@ -30,6 +30,13 @@ ViewSet::ViewSet(Document& document, const Showing& showing) : document_(documen
     connect(&showing, &Showing::changed, this, [this](bool grew) {
         if (!grew) read();
     });
+    connect(&showing, &Showing::zoom_asked, this, [this](const std::string& link, const std::vector<double>& range) {
+        const auto linked = std::ranges::find(views_, link, &View::link);
+        if (linked == views_.end() || !(range[0] < range[1])) return;
+        View view = *linked;
+        view.x_range = range;
+        reframe(static_cast<std::size_t>(linked - views_.begin()), view);
+    });
     connect(&document, &Document::replaced, this, [this] {
         views_ = stored_ = {};
         Q_EMIT changed();

@@ -100,6 +100,11 @@ private:
         type_into("setup.dispersion", "[k2/2, 0.3], [0.3, k2/4]");
         press(Qt::Key_Down, Qt::AltModifier);
         shoot_and_close("dialog-matrix");
+        open("worn-machine");
+        named<QWidget>("setup.positive").setFocus();
+        press(Qt::Key_Down, Qt::AltModifier);
+        shoot_and_close("dialog-data");
+        type_into("setup.window", "81");
         shoot_next("dialog-unsaved");
         window->close();
         shoot_next("dialog-keys");

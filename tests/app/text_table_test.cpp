@@ -1,0 +1,126 @@
+#include <fmt/format.h>
+
+#include <random>
+
+#include "app/data/data_source.hpp"
+#include "app/data/fields.hpp"
+#include "compute/base/text.hpp"
+#include "tests/support/support.hpp"
+
+namespace orrery::test {
+namespace {
+
+using Numbers = std::vector<double>;
+using testing::NanSensitiveDoubleEq, testing::Pointwise;
+
+Numbers read(const std::string& text, const DataSource& source = {}) {
+    DataReport report;
+    return plane_of(read_text_table(text, source, report));
+}
+
+DataSource column(const char* name) {
+    return {.columns = {{name}}, .one_column = true};
+}
+
+TEST(TextTable, CommonSpellingsGiveTheSameNumbers) {
+    for (const char* text :
+         {"1,-2.5,3e3\n4,5,6\n", "\uFEFFa,b,c\r\n1,-2.5,3e3\r\n4,5,6", "# x\n 1  -2.5 3E+3\n\n+4 5 6 \n",
+          "1\t-2.5\t3000\r4\t5\t6\r", "\"a,x\";b;c;\n\"1\"; -2.5;3e3;\n4;5;6;\n;;;\n", "sep=;\n1;−2,5;3.000,0\n4;5;6",
+          "1 -2,5 3D+03\n4 5 6", "1|-2.5|3'000\n4|5|6",
+          "Log,,\n,,\na,b,c\ns,V,1/s\n1,-2.5,\"3,000.0\"\r\r\n4,5,6\r\r\nTotal,2.5,3006\n",
+          "\"two\nlines\",b,c\n1,-2.5,3 000\n4,5,6\nEnd of data"})
+        EXPECT_THAT(read(text), ElementsAre(1, -2.5, 3e3, 4, 5, 6)) << text;
+}
+
+TEST(TextTable, ColumnsAreChosenByNameOrPosition) {
+    const char* text = "when,Lead 2,x\nnoon,1,2\n,3,4,\n";
+    EXPECT_THAT(read(text, column("lead 2")), ElementsAre(1, 3));
+    EXPECT_THAT(read(text, {.columns = {{3L}, {2L}}}), ElementsAre(2, 1, 4, 3));
+    EXPECT_THAT(refusal([&] { read(text, column("y")); }), HasSubstr("when, Lead 2, x"));
+    EXPECT_THAT(refusal([&] { read(text, {.one_column = true}); }), HasSubstr("when, Lead 2, x"));
+    EXPECT_THAT(read("t;Ho\u0308he \u03BCm\n0;1\n1;2", column(" HÖHE µm")), ElementsAre(1, 2));
+    EXPECT_THAT(read("# t v\n0 1\n1 2", column("v")), ElementsAre(1, 2));
+    EXPECT_THAT(read("Channel,v\nPoints,2\n\nt,v\n0,1\n1,2", column("v")), ElementsAre(1, 2));
+    EXPECT_THAT(read("t,2025,2026\n0,1,7\n1,2,8", column("2026")), ElementsAre(7, 8));
+    EXPECT_THAT(read("v\n1,5\n2,25", column("v")), ElementsAre(1.5, 2.25));
+}
+
+TEST(TextTable, GapsAreNaNAndTheNotesSayWhatWasSkipped) {
+    DataReport report;
+    const Array values = read_text_table("Scope\n\nv\n1\n\nNA\n#N/A\n-inf\n\n\nDone\n", column("v"), report);
+    EXPECT_THAT(plane_of(values), Pointwise(NanSensitiveDoubleEq(), Numbers{1, NAN, NAN, NAN, -HUGE_VAL}));
+    EXPECT_THAT(joined(report.notes), AllOf(HasSubstr("`Scope`"), HasSubstr("1 empty rows"), HasSubstr("`Done`")));
+    EXPECT_THAT(read("NaN\n1\n2"), Pointwise(NanSensitiveDoubleEq(), Numbers{NAN, 1, 2}));
+}
+
+TEST(TextTable, ALateFieldSettlesTheWholeColumn) {
+    EXPECT_THAT(read("t\tv\n0\t1,490\n1\t2,5", column("v")), ElementsAre(1.49, 2.5));
+    EXPECT_THAT(read("t\tv\n0\t1,490\n1\t2,500.5", column("v")), ElementsAre(1490, 2500.5));
+    EXPECT_THAT(read("t;v\n0;1.490\n1;2.500,5", column("v")), ElementsAre(1490, 2500.5));
+    EXPECT_THAT(read("t;v\n0;1,490\n1;2,704", column("v")), ElementsAre(1.49, 2.704));
+    EXPECT_THAT(read("d,v\n01/02/1970,1\n01/13/1970,2", column("d")), ElementsAre(86400, 12 * 86400));
+    EXPECT_THAT(read("d,v\n01/02/1970,1\n13/01/1970,2", column("d")), ElementsAre(31 * 86400, 12 * 86400));
+}
+
+TEST(TextTable, WhatCouldBeMisreadIsRefusedWithTheKeyThatSettlesIt) {
+    const std::map<std::string, std::string> messages{{"t,v\n1,2\n3\n4,5", "line 3 has 1 fields"},
+                                                      {"t,v\n1,2\n3,4\n5", "cut off"},
+                                                      {"t,v\n1,2\n3,4,5\n6,7", "line 3 has 3 fields"},
+                                                      {"t,v\n1,2\n3,#DIV/0!\n4,5", "line 3, column 2"},
+                                                      {"t,v\n1,high\n3,4\n5,6", "line 2, column 2"},
+                                                      {"t,v\n1,2\nt,v\n3,4\n5,6", "line 3, column 2"},
+                                                      {"t\tv\n0\t1,490\n1\t2,704", "`decimal`"},
+                                                      {"t;v\n0,5;1.490\n1;2.704", "`decimal`"},
+                                                      {"t;v\n0;1.490\n1;987", "`decimal`"},
+                                                      {"t;v\n0;1,5\n1;2.5", "decimal comma"},
+                                                      {"t,v\n0,03/04/2026\n1,04/04/2026", "`day_first`"},
+                                                      {"v,V,v\n0,1,2\n3,4,5", "two columns are named"},
+                                                      {"t,v\n", "no numbers"}};
+    for (const auto& entry : messages)
+        EXPECT_THAT(refusal([&] { read(entry.first, column("v")); }), HasSubstr(entry.second)) << entry.first;
+    EXPECT_THAT(refusal([] { read("1,5\n2,25", {.columns = {{1L}}}); }), HasSubstr("decimal = \",\""));
+    EXPECT_THAT(refusal([] { read("Points\t2\n0\t1\n1\t2", {.columns = {{2L}}}); }), HasSubstr("`skip_rows`"));
+    EXPECT_THAT(read("Points\t2\n0\t1\n1\t2", {.columns = {{2L}}, .skip_rows = 1}), ElementsAre(1, 2));
+    EXPECT_THAT(read("1,5\n2,25", {.decimal = ','}), ElementsAre(1.5, 2.25));
+    EXPECT_THAT(read("0,1\n5,6\n7,8", {.header = true}), ElementsAre(5, 6, 7, 8));
+}
+
+TEST(Times, EverySpellingOfOneMomentGivesIt) {
+    for (const char* text : {"2026-12-31T14:00:00Z", "2026-12-31 14:00", "2026/12/31 14:00:00.000", "20261231T140000",
+                             "31.12.2026 14:00", "31/12/26 2:00 pm", "31-Dec-2026 14:00", "December 31, 2026 2:00 PM",
+                             "2027-01-01T00:30:00+10:30", "2026-12-31 09:00:00 -0500"})
+        EXPECT_EQ(parse_time(text, true), 1'798'725'600) << text;
+    EXPECT_EQ(parse_time("12/31/2026 12:00:01,5 AM", false), 1'798'675'201.5);
+    for (const char* text : {"2026-02-29", "31.12.", "14:61", "2026-12-31 14:00 CET", "1-2-3", "12"})
+        EXPECT_FALSE(parse_time(text, true)) << text;
+}
+
+TEST(TextTable, AnyMixOfWaysToSaveItGivesTheSameNumbers) {
+    std::mt19937 random(8);
+    for (int trial = 0; trial < 3000; ++trial) {
+        const auto one_of = [&](std::vector<std::string> choices) { return choices[random() % choices.size()]; };
+        const std::string separator = one_of({",", ";", "\t", ", "}),
+                          end = one_of({"", separator}) + one_of({"\n", "\r\n", "\r"}), quote = one_of({"", "\""});
+        const std::string mark = separator[0] == ',' && quote.empty() ? "." : one_of({".", ","}),
+                          stamp = one_of({"{}", "2026-01-05 10:00:{:02}", "run #{}"});
+        const auto row = [&](std::vector<std::string> fields) {
+            return quote + joined(fields, quote + separator + quote) + quote + end;
+        };
+        std::string text = one_of({"", "\uFEFF"}) +
+                           one_of({"", "Logger 7" + end, "# made 2026" + end + end, row({"Site: north", "", ""})}) +
+                           row({"Time", one_of({"Level", " LEVEL "}), "Note"}) + one_of({"", row({"s", "m", ""})});
+        Numbers wanted;
+        for (int k = 0; k < 6; ++k) {
+            wanted.push_back(static_cast<double>(static_cast<int>(random() % 400'000) - 200'000) / 100);
+            text += row({fmt::format(fmt::runtime(stamp), k), replace_all(fmt::format("{}", wanted.back()), ".", mark),
+                         one_of({"", "ok", "a b"})}) +
+                    one_of({"", "", end});
+        }
+        text += one_of({"", "End of file"});
+        EXPECT_NO_THROW(EXPECT_EQ(read(text, column("Level")), wanted) << text) << text;
+        if (HasFailure()) return;
+    }
+}
+
+}  // namespace
+}  // namespace orrery::test

@@ -1,0 +1,140 @@
+#include <fmt/format.h>
+
+#include "tests/support/series_truth.hpp"
+
+namespace orrery::test {
+namespace {
+
+Project profile_project(const std::string& setup, const std::vector<Override>& flags = {}) {
+    return {project_text("matrix-profile", setup), "p.orrery", flags};
+}
+
+class MatrixProfile : public OnEveryBackend {
+protected:
+    static Project own_project(const std::string& setup) {
+        return profile_project(setup, {parse_override("compute.backend=" + backend()),
+                                       parse_override("compute.precision=" + std::string(name_of(precision())))});
+    }
+
+    /// `allowed(i, j)` tells which pairs count.
+    static void expect_nearest(const Results& run, const std::string& prefix, const TrueWindows& own,
+                               const TrueWindows& searched, bool flats_match,
+                               const std::function<bool(std::size_t, std::size_t)>& allowed) {
+        const auto distances = plane_of(run[prefix + "profile"]), indices = plane_of(run[prefix + "index"]);
+        for (std::size_t i = 0; i < own.count(); ++i) {
+            std::pair best(HUGE_VAL, -1.0);
+            for (std::size_t j = 0; j < searched.count(); ++j) {
+                if (allowed(i, j))
+                    best = std::min(best, {own.distance(i, searched, j, flats_match), static_cast<double>(j)});
+            }
+            if (!std::isfinite(best.first) || own.states[i] == 1) {
+                ASSERT_EQ(std::pair(distances[i], indices[i]), best) << prefix << i;
+                continue;
+            }
+            const auto j = static_cast<std::size_t>(indices[i]);
+            ASSERT_TRUE(j < searched.count() && allowed(i, j)) << prefix << i;
+            ASSERT_NEAR(distances[i], own.distance(i, searched, j, flats_match), 1e-9) << prefix << i;
+            ASSERT_LE((distances[i] * distances[i] - best.first * best.first) / (2.0 * static_cast<double>(own.length)),
+                      by_precision(1e-9, 2e-4))
+                << prefix << i;
+        }
+    }
+};
+
+TEST_P(MatrixProfile, SelfJoinsOfHostileSeriesAgreeWithBruteForce) {
+    std::mt19937 random(1);
+    for (const auto& [count, window, exclusion] :
+         {std::array<std::size_t, 3>{1400, 11, 3}, {330, 37, 0}, {90, 3, 60}}) {
+        const Samples samples = hostile_series(random, count);
+        const bool flats_match = window != 37;
+        const Results run(own_project(fmt::format("series = {}\nwindow = {}\nexclusion = {}\nflat = '{}'",
+                                                  listed(samples), window, exclusion, flats_match ? "match" : "skip")));
+        const TrueWindows truth(samples, window);
+        const std::size_t e = exclusion;
+        expect_nearest(run, "left_", truth, truth, flats_match,
+                       [e](std::size_t i, std::size_t j) { return j + e < i; });
+        expect_nearest(run, "right_", truth, truth, flats_match,
+                       [e](std::size_t i, std::size_t j) { return i + e < j; });
+        expect_nearest(run, "", truth, truth, flats_match,
+                       [e](std::size_t i, std::size_t j) { return j + e < i || i + e < j; });
+        EXPECT_TRUE(std::ranges::equal(plane_of(run["window_state"]), truth.states));
+    }
+}
+
+TEST_P(MatrixProfile, JoinsOfTwoSeriesAgreeWithBruteForceBothWays) {
+    std::mt19937 random(2);
+    for (const auto& [rows, columns] : {std::pair<std::size_t, std::size_t>{1300, 150}, {100, 700}, {300, 20}}) {
+        const Samples own = hostile_series(random, rows),
+                      searched = columns > 20 ? hostile_series(random, columns) : plain_series(random, columns);
+        const Results run(
+            own_project(fmt::format("series = {}\nreference = {}\nwindow = 20", listed(own), listed(searched))));
+        const auto any = [](std::size_t, std::size_t) { return true; };
+        expect_nearest(run, "", {own, 20}, {searched, 20}, true, any);
+        expect_nearest(run, "reference_", {searched, 20}, {own, 20}, true, any);
+    }
+}
+
+TEST_P(MatrixProfile, AFractionIsExactOverItsBandsAndAnInterruptedRunResumesToTheSameBits) {
+    std::mt19937 random(3);
+    const Samples samples = plain_series(random, 1500);
+    const Project project = own_project(fmt::format("series = {}\nwindow = 8\nfraction = 0.6", listed(samples)));
+    const Results whole(project);
+    const auto done = plane_of(whole["bands_done"]);
+    EXPECT_EQ(std::ranges::count(done, 1), 4);
+    expect_nearest(whole, "right_", {samples, 8}, {samples, 8}, true,
+                   [&](std::size_t i, std::size_t j) { return j > i + 2 && done[(j - i - 3) / 256] == 1; });
+    const Folder folder;
+    EXPECT_EQ(run_in_pieces(project, folder / "r.h5"), 3);
+    for (const Dataset& dataset : whole.datasets())
+        EXPECT_EQ(stored(folder / "r.h5", dataset.name).bytes, whole[dataset.name].bytes) << dataset.name;
+}
+
+ORRERY_INSTANTIATE(MatrixProfile, "baseline", "avx2", "avx512", "cuda", "vulkan");
+
+TEST(MatrixProfileFindings, ArePlantedRepeatsAndThePlantedBreakAtAnyThreadCount) {
+    std::mt19937 random(4);
+    Samples noise = plain_series(random, 3000), wave(3000);
+    for (const std::size_t start : {900, 2500}) {
+        for (std::size_t k = 0; k < 40; ++k) noise[start + k] = 8 * noise[100 + k] + 16;
+    }
+    const Results motifs(
+        profile_project(fmt::format("series = {}\nwindow = 40\nmotifs = 1\nmotif_matches = 2", listed(noise))));
+    auto members = plane_of(motifs["motif_pair"]);
+    std::ranges::copy(plane_of(motifs["motif_match_index"]), std::back_inserter(members));
+    EXPECT_THAT(members, testing::UnorderedElementsAre(100, 900, 2500, -1));
+    EXPECT_LT(motifs.last("motif_distance"), 1e-12);
+
+    // Exactly periodic, so nearly every choice is a tie.
+    for (std::size_t k = 0; k < wave.size(); ++k) wave[k] = k == 1700 ? 9 : static_cast<double>(k % 25 % 7);
+    const std::string setup = fmt::format("series = {}\nwindow = 25\ndiscords = 1", listed(wave));
+    const Results one(profile_project(setup, {parse_override("compute.threads=1")})),
+        three(profile_project(setup, {parse_override("compute.threads=3")}));
+    EXPECT_NEAR(one.last("discord_index"), 1688, 12);
+    for (const Dataset& dataset : one.datasets())
+        EXPECT_EQ(one[dataset.name].bytes, three[dataset.name].bytes) << dataset.name;
+}
+
+TEST(MatrixProfileInput, IsRefusedOrWarnedOfByName) {
+    const std::string eight = "series = [1, 4, 2, 8, 5, 7, 1, 3]\n";
+    const std::map<std::string, std::string> refused{
+        {eight + "window = 9", "longer than `series`, which has 8"},
+        {eight + "window = 7", "no pair is allowed"},
+        {eight + "window = 3\nreference = [1, 2, 4]\nexclusion = 1", "setup.exclusion"},
+        {"series = [[1, 2], [3, 4], [5, 7]]\nwindow = 3", "not one column"},
+        {"series = [1, 2, nan, 4, 4, 4, nan, 1]\nwindow = 3\nflat = 'skip'",
+         "5 touch a gap or NaN and 1 are flat; the longest clean run has 3"},
+        {"series = [1, 4, 2, 8, 5, 9.9e37, 1, 3]\nwindow = 3\n[compute]\nprecision = 'float32'", "or use float64"}};
+    for (const auto& entry : refused)
+        EXPECT_THAT(refusal([&] { Results{profile_project(entry.first)}; }), HasSubstr(entry.second));
+    const std::map<std::string, std::string> warned{
+        {eight + "window = 3", "shorter than four windows"},
+        {eight + "window = 5\nexclusion = 1", "`exclusion` is below"},
+        {eight + "window = 3\nreference = [1, 4, 2, 8, 5, 7, 1, 3]", "`reference` equals"},
+        {"series = [1, 1, 1, 8, 5, 7, 1, 3]\nwindow = 3", "can hide discords"},
+        {"series = [16777200, 16777203, 16777201, 16777207, 16777202, 16777200]\nwindow = 3", "precision of float32"}};
+    for (const auto& [setup, warning] : warned)
+        EXPECT_THAT(Results(profile_project(setup)).notes(), HasSubstr(warning));
+}
+
+}  // namespace
+}  // namespace orrery::test
