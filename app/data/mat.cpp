@@ -2,6 +2,7 @@
 #include <matio.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "app/data/data_source.hpp"
 #include "compute/base/text.hpp"
@@ -34,6 +35,18 @@ double element_of(const void* values, matio_classes kind, std::size_t index) {
     }
 }
 
+/// In version 5 each variable starts with its length. matio would read past the end of the file, and give zeros.
+bool is_cut_off(const std::filesystem::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    const bool is_big_endian = file.seekg(126).get() == 'M';
+    const std::uintmax_t size = std::filesystem::file_size(path);
+    std::uintmax_t end = 128;
+    for (std::uint32_t bytes = 0;
+         end < size && file.seekg(static_cast<std::streamoff>(end + 4)).read(reinterpret_cast<char*>(&bytes), 4);)
+        end += 8 + std::uintmax_t{is_big_endian ? __builtin_bswap32(bytes) : bytes};
+    return end != size;
+}
+
 [[noreturn]] void refuse_damage() {
     throw InputError("it cannot be read as a MATLAB file", "Check that it is whole, and save it with -v7 or -v7.3.");
 }
@@ -44,7 +57,7 @@ Array read_mat(const std::filesystem::path& path, const DataSource& source, Data
     [[maybe_unused]] static const int logging = Mat_LogInitFunc(
         "orrery", [](int level, char*) { has_complained = has_complained || level <= MATIO_LOG_LEVEL_WARNING; });
     const std::unique_ptr<mat_t, int (*)(mat_t*)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
-    if (!file) refuse_damage();
+    if (!file || (Mat_GetVersion(file.get()) == MAT_FT_MAT5 && is_cut_off(path))) refuse_damage();
     while (const Variable variable{Mat_VarReadNextInfo(file.get()), Mat_VarFree}) {
         if (variable->name != nullptr && is_numeric(*variable)) report.parts.emplace_back(variable->name);
     }

@@ -127,9 +127,12 @@ Sample best_sample(std::string_view text, std::size_t first_line, std::optional<
         const bool is_decimal = candidate == source.decimal && start.find('"') == std::string_view::npos;
         if (is_decimal || start.find(candidate) == std::string_view::npos) continue;
         Sample other(text, first_line, candidate, source);
-        // One column that has "2026-12-31 14:00" or "1 234" is not two, if its header is one field.
-        const bool splits_values = candidate == ' ' && best.separator == RowReader::no_separator && best.width == 1 &&
-                                   best.kinds[0] == FieldKind::time && other.rows.front().fields.size() != other.width;
+        // Spaces also stand within fields, as in "2026-12-31 14:00".
+        const bool has_clear_separator = best.width > 1 && best.separator != ',';
+        const bool is_times_alone =
+            best.width == 1 && best.kinds[0] == FieldKind::time && other.rows.front().fields.size() != other.width;
+        const bool splits_values = candidate == ' ' && (has_clear_separator || is_times_alone) &&
+                                   std::get<0>(other.merit()) <= std::get<0>(best.merit());
         if (other.merit() > best.merit() && !splits_values) best = std::move(other);
     }
     return best;

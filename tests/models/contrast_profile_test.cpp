@@ -128,7 +128,7 @@ TEST_P(ContrastProfile, AnInterruptedRunResumesToTheSameBits) {
     project.compute.threads = 1;
     EXPECT_EQ(run_in_pieces(project, folder / "r.h5"), 3);
     for (const Dataset& dataset : whole.datasets())
-        EXPECT_EQ(stored(folder / "r.h5", dataset.name).bytes, whole[dataset.name].bytes) << dataset.name;
+        EXPECT_TRUE(stored(folder / "r.h5", dataset.name).bytes == widened(whole[dataset.name]).bytes) << dataset.name;
 }
 
 ORRERY_INSTANTIATE(ContrastProfile, "baseline", "avx2", "avx512", "cuda", "vulkan");

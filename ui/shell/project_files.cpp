@@ -70,22 +70,27 @@ ProjectFiles::ProjectFiles(Workspace& workspace, Banner& banner, QWidget* window
     });
 }
 
-bool ProjectFiles::open_data(const fs::path& file) {
+void ProjectFiles::preview_data(const fs::path& file) {
     const Model& model = *std::ranges::find_if(all_models(), [](const Model& own) { return own.starter != nullptr; });
     const fs::path project = fs::absolute(file).replace_extension(".orrery");
-    DataDialog dialog(*std::ranges::find(model.setup.members, Key::Type::data, &Key::type), {file.filename().string()},
-                      project, window_);
-    if (dialog.exec() != QDialog::Accepted || !may_leave()) return false;
-    workspace_.open(
-        fmt::format("format = {}\ntitle = {}\nmodel = {}\n\n{}", format_version, toml_string(file.stem().string()),
-                    toml_string(model.name), model.starter(dialog.as_toml(), dialog.number_count())),
-        project, true);
-    return true;
+    auto* dialog = new DataDialog(*std::ranges::find(model.setup.members, Key::Type::data, &Key::type),
+                                  {file.filename().string()}, project, window_);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QDialog::accepted, this, [this, dialog, &model, project] {
+        const std::string text = fmt::format("format = {}\ntitle = {}\nmodel = {}\n\n{}", format_version,
+                                             toml_string(project.stem().string()), toml_string(model.name),
+                                             model.starter(dialog->as_toml(), dialog->number_count()));
+        if (may_leave()) workspace_.open(text, project, true);
+    });
+    dialog->open();
 }
 
 bool ProjectFiles::open(const fs::path& file) {
     constexpr std::array data_extensions{".csv", ".tsv", ".txt", ".dat", ".log", ".npy", ".mat", ".xlsx", ".xlsm"};
-    if (std::ranges::count(data_extensions, lower_case(file.extension().string())) > 0) return open_data(file);
+    if (std::ranges::count(data_extensions, lower_case(file.extension().string())) > 0) {
+        preview_data(file);
+        return true;
+    }
     const auto opening = prepare_opening(window_, file);
     if (!opening || !may_leave()) return false;
     // It may be the file that has just been saved.

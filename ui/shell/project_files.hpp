@@ -27,7 +27,7 @@ public:
     void offer_recovery();
 
 private:
-    bool open_data(const std::filesystem::path& file);
+    void preview_data(const std::filesystem::path& file);
     bool save_to(const std::filesystem::path& file);
     void recover(const Recovery::Work& work);
     void look_at_disk();
