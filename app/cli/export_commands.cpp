@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 
 #include "app/cli/commands.hpp"
 #include "app/export/data_files.hpp"
@@ -82,7 +83,7 @@ ExportRequest request_for(const ExportFlags& flags) {
     const bool is_vector = request.format() == "svg" || request.format() == "pdf";
     request.size =
         parse_figure_size(flags.size.empty() ? (is_vector ? "86mm" : "1600x1200") : flags.size, flags.dots_per_inch);
-    if (!(flags.frames_per_second >= 0.1 && flags.frames_per_second <= 240))
+    if (std::isnan(flags.frames_per_second) || flags.frames_per_second < 0.1 || flags.frames_per_second > 240)
         throw InputError("--fps is out of range", "Give from 0.1 to 240 frames a second.");
     return request;
 }

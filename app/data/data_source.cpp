@@ -13,20 +13,31 @@
 namespace orrery {
 namespace {
 
-std::string decoded(std::string bytes, const std::string& named_encoding) {
+/// The text lies in `room`, whose huge pages are much quicker to fill than a string's.
+std::string_view decoded(const std::filesystem::path& path, const std::string& named_encoding, AlignedMemory& room) {
     const std::string encoding = named_encoding.empty() ? "UTF-8" : named_encoding;
-    iconv_t converter = encoding.find('/') == std::string::npos ? iconv_open("UTF-8", encoding.c_str()) : nullptr;
-    if (converter == nullptr || reinterpret_cast<std::intptr_t>(converter) == -1)
+    // After a slash come options, such as one to drop what does not decode.
+    iconv_t opened = encoding.find('/') == std::string::npos ? iconv_open("UTF-8", encoding.data()) : nullptr;
+    if (opened == nullptr || reinterpret_cast<std::intptr_t>(opened) == -1)
         throw InputError(fmt::format("the `encoding` {} is not known", abridged(encoding)),
                          "Name one such as utf-16, windows-1252 or latin1.");
-    std::string text((named_encoding.empty() ? 1 : 4) * bytes.size(), '\0');
-    char *in = bytes.data(), *out = text.data();
-    std::size_t in_left = bytes.size(), out_left = text.size();
-    iconv(converter, &in, &in_left, &out, &out_left);
-    iconv_close(converter);
-    text.resize(text.size() - out_left);
-    if (in_left > 0 || text.find('\0') != std::string::npos) {
-        const std::string_view good = text.c_str();
+    const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+
+    room = AlignedMemory((named_encoding.empty() ? 1 : 3) * std::filesystem::file_size(path) + 4096);
+    char *const start = reinterpret_cast<char*>(room.data()), *out = start;
+    std::size_t out_left = room.size();
+    std::string undecoded;
+    bool is_stuck = false;
+    read_in_blocks(path, [&](std::string_view block) {
+        if (is_stuck) return;
+        char* in = undecoded.append(block).data();
+        std::size_t in_left = undecoded.size();
+        is_stuck = iconv(converter.get(), &in, &in_left, &out, &out_left) == SIZE_MAX && errno != EINVAL;
+        undecoded.erase(0, undecoded.size() - in_left);
+    });
+    if (out_left < 8) throw InputError("it grew while it was read", "Read a copy of it.");
+    const std::string_view text(start, out), good = text.substr(0, text.find('\0'));
+    if (!undecoded.empty() || good.size() < text.size()) {
         throw InputError(
             fmt::format("line {} is not text in {}", std::ranges::count(good, '\n') + 1, encoding),
             R"(Name its `encoding`: "utf-16" for Excel's Unicode text, "windows-1252" for older Windows programs.)");
@@ -92,7 +103,10 @@ Array read_by_extension(const std::filesystem::path& path, const DataSource& sou
     if (hdf5 || mat) return chosen_columns((hdf5 ? read_hdf5 : read_mat)(path, source, report), source, report);
     if (!workbook) require_room_for(static_cast<double>(std::filesystem::file_size(path)));
     if (npy) return chosen_columns(read_npy(read_file(path)), source, report);
-    if (!workbook) return read_text_table(decoded(read_file(path), source.encoding), source, report);
+    if (!workbook) {
+        AlignedMemory room;
+        return read_text_table(decoded(path, source.encoding, room), source, report);
+    }
     DataSource of_cells = source;
     of_cells.separator = '\t';
     return read_text_table(read_sheet(path, source, report), of_cells, report);

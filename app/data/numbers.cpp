@@ -12,10 +12,10 @@ namespace {
 
 constexpr std::string_view digits = "0123456789", minus = "−";
 
-std::optional<double> plain_number(std::string_view field, char decimal) {
+[[gnu::always_inline]] inline std::optional<double> plain_number(std::string_view field, char decimal) {
     double number = 0;
-    const char* end = field.data() + field.size();
-    const auto found = fast_float::from_chars_advanced(field.data(), end, number,
+    const char* const end = field.end();
+    const auto found = fast_float::from_chars_advanced(field.begin(), end, number,
                                                        fast_float::parse_options(fast_float::general, decimal));
     return found.ec == std::errc() && found.ptr == end ? std::optional(number) : std::nullopt;
 }
@@ -53,8 +53,8 @@ std::optional<double> respelt_number(std::string_view field, char decimal) {
 
 std::optional<double> parse_number(std::string_view field, char decimal) {
     const bool has_plus = field.size() > 1 && field[0] == '+' && field[1] != '-';
-    const auto plain = plain_number(field.substr(has_plus ? 1 : 0), decimal);
-    return plain ? plain : respelt_number(field, decimal);
+    if (const auto plain = plain_number(field.substr(has_plus ? 1 : 0), decimal)) return *plain;
+    return respelt_number(field, decimal);
 }
 
 bool means_missing(std::string_view field) {

@@ -1,9 +1,11 @@
 #include "app/data/rows.hpp"
 
+#include <emmintrin.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
@@ -44,6 +46,21 @@ std::size_t RowReader::closing_quote(std::size_t opening) const {
     return after == rest_.size() || ends_field(rest_[after]) ? at : std::string_view::npos;
 }
 
+// Sixteen signs at a time: a loop over each would mispredict its end in nearly every field.
+inline std::size_t RowReader::end_of_field(std::size_t from) const {
+    const char other = separator_ == ' ' ? '\t' : separator_;
+    for (; from + sizeof(__m128i) <= rest_.size(); from += sizeof(__m128i)) {
+        const __m128i signs = _mm_loadu_si128(reinterpret_cast<const __m128i*>(rest_.data() + from));
+        const auto places_of = [&](char sign) {
+            return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(signs, _mm_set1_epi8(sign))));
+        };
+        if (const unsigned ends = places_of(separator_) | places_of(other) | places_of('\n') | places_of('\r'))
+            return from + static_cast<std::size_t>(std::countr_zero(ends));
+    }
+    while (from < rest_.size() && !ends_field(rest_[from])) ++from;
+    return from;
+}
+
 std::size_t RowReader::split(std::vector<std::string_view>& fields) {
     const char* const text = rest_.data();
     for (std::size_t at = 0;; ++at) {
@@ -52,7 +69,7 @@ std::size_t RowReader::split(std::vector<std::string_view>& fields) {
                           closing = at < rest_.size() && text[at] == '"' ? closing_quote(at) : std::string_view::npos;
         const bool is_quoted = closing != std::string_view::npos;
         if (is_quoted) at = closing;
-        while (at < rest_.size() && !ends_field(text[at])) ++at;
+        at = end_of_field(at);
         const std::string_view field = is_quoted ? std::string_view(text + start + 1, closing - start - 1)
                                                  : std::string_view(text + start, at - start);
         if (is_quoted) line_ += static_cast<std::size_t>(std::ranges::count(field, '\n'));

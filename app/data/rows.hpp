@@ -40,6 +40,7 @@ public:
 private:
     /// Returns the length of the row.
     std::size_t split(std::vector<std::string_view>& fields);
+    [[nodiscard]] std::size_t end_of_field(std::size_t from) const;
     [[nodiscard]] std::size_t closing_quote(std::size_t opening) const;
     [[nodiscard]] bool ends_field(char c) const {
         return c == separator_ || c == '\n' || c == '\r' || (separator_ == ' ' && c == '\t');

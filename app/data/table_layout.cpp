@@ -271,7 +271,7 @@ TableLayout::TableLayout(std::string_view text, const DataSource& source, DataRe
     std::optional<char> given_separator = source.separator;
     RowReader lines(text, RowReader::no_separator);
     for (Row line; lines.next(line);) {
-        text = {line.text.data(), end};
+        text = {line.text.begin(), end};
         first_line = line.line;
         const bool names_separator =
             line.line == 1 && line.text.size() >= 5 && line.text.size() <= 7 && lower_case(line.text).find("sep=") <= 1;
@@ -289,7 +289,7 @@ TableLayout::TableLayout(std::string_view text, const DataSource& source, DataRe
     const Head head(sample, source);
     if (head.data >= sample.rows.size()) throw no_numbers();
 
-    data = {sample.rows[head.data].text.data(), end};
+    data = {sample.rows[head.data].text.begin(), end};
     first_line = sample.rows[head.data].line;
     separator = sample.separator;
     for (const std::string_view name : head.names) names.push_back(text_of(name));

@@ -98,8 +98,8 @@ private:
         auto document = std::make_unique<pugi::xml_document>();
         zip_stat_t facts;
         if (zip_stat(zip_.get(), name.c_str(), ZIP_FL_NOCASE, &facts) != 0) return document;
-        if (facts.size > 2'000'000'000 || (unpacked_ += facts.size) > 2'000'000'000)
-            throw InputError("it unpacks to over 2 GB", "Save the sheet as CSV.");
+        unpacked_ += static_cast<double>(facts.size);
+        if (unpacked_ > 2e9) throw InputError("it unpacks to over 2 GB", "Save the sheet as CSV.");
         require_room_for(6 * static_cast<double>(facts.size));
         std::string bytes(facts.size + 1, '\0');  // Only an attempt to read on checks the sum.
         const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(zip_.get(), facts.index, 0),
@@ -133,8 +133,8 @@ private:
         const auto since = microseconds(std::llround(days * 864e5) * 1000);  // A sheet keeps milliseconds.
         const auto day = floor<std::chrono::days>(since);
         const hh_mm_ss clock(since - day);
-        const std::string time = fmt::format("{:02}:{:02}:{:02}.{:06}", clock.hours().count(), clock.minutes().count(),
-                                             clock.seconds().count(), clock.subseconds().count());
+        std::string time = fmt::format("{:02}:{:02}:{:02}.{:06}", clock.hours().count(), clock.minutes().count(),
+                                       clock.seconds().count(), clock.subseconds().count());
         if (days < 1) return time;
         const year_month_day date = sys_days(counts_from_1904_ ? 1904y / January / 1 : 1899y / December / 30) + day;
         return fmt::format("{:04}-{:02}-{:02} {}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
@@ -187,8 +187,19 @@ private:
     std::vector<std::string> targets_, strings_;
     std::vector<bool> is_date_;
     bool counts_from_1904_ = false;
-    std::uint64_t unpacked_ = 0;
+    double unpacked_ = 0;
 };
+
+bool has_numbers(std::string_view sheet) {
+    RowReader rows(sheet, '\t');
+    for (Row row; rows.next(row);) {
+        if (std::ranges::count(row.fields, FieldKind::number, kind_of) +
+                std::ranges::count(row.fields, FieldKind::time, kind_of) >
+            0)
+            return true;
+    }
+    return false;
+}
 
 }  // namespace
 
@@ -200,8 +211,11 @@ std::string read_sheet(const std::filesystem::path& path, const DataSource& sour
         std::string only;
         for (std::size_t sheet = 0; sheet < book.names.size(); ++sheet) {
             std::string text = book.text_of_sheet(sheet);
-            if (!text.empty() && !only.empty()) throw InputError("which sheet is meant?", mend);
-            if (!text.empty()) only = std::move(text);
+            if (book.names.size() > 1 && !has_numbers(text)) continue;
+            if (!only.empty()) throw InputError("which sheet is meant?", mend);
+            if (book.names.size() > 1)
+                report.notes.push_back(fmt::format("took `{}`, the only sheet with numbers", book.names[sheet]));
+            only = std::move(text);
         }
         return only;
     }

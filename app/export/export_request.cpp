@@ -28,7 +28,7 @@ FigureSize parse_figure_size(const std::string& text, double dots_per_inch) {
             throw InputError(fmt::format("`{}` is not a size", abridged(text)),
                              "Write it like 1600x1200, 86mm or 86x60mm.");
     }
-    if (dots_per_inch != 0 && !(dots_per_inch >= 30 && dots_per_inch <= 4800))
+    if (dots_per_inch != 0 && (std::isnan(dots_per_inch) || dots_per_inch < 30 || dots_per_inch > 4800))
         throw InputError("that resolution is out of range", "Give from 30 to 4800 dots per inch.");
     sides.resize(2);
 

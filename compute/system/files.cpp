@@ -29,17 +29,6 @@ File open_file(const fs::path& path, const char* mode) {
     return file;
 }
 
-template <class Take>
-void read_in_blocks(const fs::path& path, Take take) {
-    const File file = open_file(path, "rbe");
-    std::string block(std::size_t{1} << 16U, '\0');
-    while (std::feof(file.get()) == 0) {
-        const std::size_t bytes = std::fread(block.data(), 1, block.size(), file.get());
-        require(std::ferror(file.get()) == 0, path);
-        take(std::string_view(block).substr(0, bytes));
-    }
-}
-
 template <class Transfer, class Byte>
 void transfer_all(Transfer transfer, int descriptor, std::size_t offset, std::span<Byte> bytes) {
     for (std::size_t done = 0; done < bytes.size();) {
@@ -51,6 +40,16 @@ void transfer_all(Transfer transfer, int descriptor, std::size_t offset, std::sp
 }
 
 }  // namespace
+
+void read_in_blocks(const fs::path& path, const std::function<void(std::string_view)>& take) {
+    const File file = open_file(path, "rbe");
+    std::string block(std::size_t{1} << 16U, '\0');
+    while (std::feof(file.get()) == 0) {
+        const std::size_t bytes = std::fread(block.data(), 1, block.size(), file.get());
+        require(std::ferror(file.get()) == 0, path);
+        take(std::string_view(block).substr(0, bytes));
+    }
+}
 
 std::string read_file(const fs::path& path) {
     std::string text;

@@ -12,6 +12,7 @@ namespace orrery {
 // The functions here throw std::system_error.
 
 std::string read_file(const std::filesystem::path& path);
+void read_in_blocks(const std::filesystem::path& path, const std::function<void(std::string_view)>& take);
 
 /// Whatever ends the process, `path` holds either what it held before or all of `parts`.
 void write_file_atomically(const std::filesystem::path& path, const std::vector<std::string_view>& parts);

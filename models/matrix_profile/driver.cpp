@@ -38,7 +38,7 @@ public:
         join_ = (target_.stream != nullptr ? make_device_join : make_cpu_join)(setup_, target_, own_, searched(),
                                                                                starting_point(resume));
         const bool finished = join_bands();
-        if (!finished && done_ > 0) sink_.note(interruption_note);
+        if (!finished && done_ > 0) sink_.warn(interruption_note);
         publish_results();
         return finished;
     }

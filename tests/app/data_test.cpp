@@ -122,7 +122,8 @@ TEST(Workbook, ASheetIsReadAsATextTableIs) {
     EXPECT_THAT(
         plane_of(read_data(folder / "w.xlsx", {.columns = {{"when"}, {"level"}}, .sheet = {"log"}})),
         testing::Pointwise(testing::NanSensitiveDoubleEq(), std::vector<double>{43200, 1.234, 86400, NAN, 172800, 7}));
-    EXPECT_THAT(refusal([&] { read_data(folder / "w.xlsx", {}); }), HasSubstr("About, Log"));
+    EXPECT_EQ(read_data(folder / "w.xlsx", {}).size(), 6);
+    EXPECT_THAT(refusal([&] { read_data(folder / "w.xlsx", {.sheet = {3L}}); }), HasSubstr("About, Log"));
     EXPECT_THAT(refusal([&] { read_data(folder.write("cut.xlsx", read_file(folder / "w.xlsx").substr(0, 400)), {}); }),
                 HasSubstr("whole"));
 }

@@ -103,12 +103,13 @@ TEST(TextTable, AnyMixOfWaysToSaveItGivesTheSameNumbers) {
                           end = one_of({"", separator}) + one_of({"\n", "\r\n", "\r"}), quote = one_of({"", "\""});
         const std::string mark = separator[0] == ',' && quote.empty() ? "." : one_of({".", ","}),
                           stamp = one_of({"{}", "2026-01-05 10:00:{:02}", "run #{}"});
-        const auto row = [&](std::vector<std::string> fields) {
-            return quote + joined(fields, quote + separator + quote) + quote + end;
+        const auto row = [&](const std::vector<std::string>& fields) {
+            return fmt::format("{0}{1}{0}{2}", quote, joined(fields, joined({quote, quote}, separator)), end);
         };
-        std::string text = one_of({"", "\uFEFF"}) +
-                           one_of({"", "Logger 7" + end, "# made 2026" + end + end, row({"Site: north", "", ""})}) +
-                           row({"Time", one_of({"Level", " LEVEL "}), "Note"}) + one_of({"", row({"s", "m", ""})});
+        std::string text =
+            one_of({"", "\uFEFF"}) +
+            one_of({"", "Logger 7" + end, joined({"# made 2026", "", ""}, end), row({"Site: north", "", ""})}) +
+            row({"Time", one_of({"Level", " LEVEL "}), "Note"}) + one_of({"", row({"s", "m", ""})});
         Numbers wanted;
         for (int k = 0; k < 6; ++k) {
             wanted.push_back(static_cast<double>(static_cast<int>(random() % 400'000) - 200'000) / 100);

@@ -14,7 +14,9 @@ namespace orrery::test {
 namespace {
 
 View random_view(std::mt19937& random) {
-    const auto either = [&](auto a, auto b) { return random() % 2 == 0 ? a : decltype(a)(b); };
+    const auto either = [&]<class T>(const T& a, const std::type_identity_t<T>& b) {
+        return random() % 2 == 0 ? a : b;
+    };
     View view{.title = either(std::string(), "a \"b\"\n# ψ"), .page = either(std::string(), "[[view]]")};
     if (random() % 2 == 0) view.x_range = {-0.1 * static_cast<double>(random() % 9), 1e-7};
     view.layers.resize(random() % 3);

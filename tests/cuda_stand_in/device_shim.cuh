@@ -77,7 +77,7 @@ inline unsigned atomicAdd(unsigned* place, unsigned value) {
     return (*place += value) - value;
 }
 inline void atomicMax(unsigned long long* place, unsigned long long value) {
-if (value > *place) *place = value;
+    if (value > *place) *place = value;
 }
 }  // namespace stand_in
 using namespace stand_in;

@@ -11,7 +11,7 @@ namespace {
 
 TEST_F(Window, AUsersDay) {
     start_window();
-    click("Polariton flow past a defect");
+    click("Polariton flow");
     settle();
     const std::string example = project_text();
     EXPECT_EQ(shown(), "Initial state");

@@ -13,7 +13,7 @@ Ranked true_ranks(const TrueWindows& own, std::size_t i, const TrueWindows& sear
     const auto are_near = [&](std::size_t a, std::size_t b) { return std::max(a, b) - std::min(a, b) <= exclusion; };
     for (std::size_t j = 0; j < searched.count(); ++j) {
         if (const double distance = own.distance(i, searched, j);
-            std::isfinite(distance) && !(&own == &searched && are_near(i, j)))
+            std::isfinite(distance) && (&own != &searched || !are_near(i, j)))
             all.emplace_back(distance, j);
     }
     std::ranges::sort(all);

@@ -36,6 +36,8 @@ public:
         const auto is_curve = [&](const Entry& entry) { return view.layers[entry.layer].type != Layer::Type::region; };
         const auto found = std::ranges::find_if(entries_, is_curve);
         const Entry& first = found != entries_.end() ? *found : entries_[0];
+        const auto curve_layers =
+            std::ssize(view.layers) - std::ranges::count(view.layers, Layer::Type::region, &Layer::type);
         const Scale y_scale = view.layers[0].scale;
         Range x;
         bool has_marks = false;
@@ -53,7 +55,7 @@ public:
             const QString symbol = qt(entry.trace.data().value.symbol);
             if (is_curve(entry) && symbol != y.symbol)
                 y.symbol = layer.data == view.layers[0].data ? qt(request.result->symbol(layer.data)) : "";
-            const bool needs_label = layer.label.empty() && view.layers.size() > 1 && is_curve(entry);
+            const bool needs_label = layer.label.empty() && curve_layers > 1 && is_curve(entry);
             add_trace(
                 drawing, request, entry.layer, entry.trace,
                 {.label = entry.is_other ? "" : (needs_label ? symbol : qt(layer.label)),

@@ -127,7 +127,7 @@ Curve Trace::marks(Curve style, const Ruler& x, Scale y_scale, std::size_t colum
     for (std::size_t j = seen.first; j < seen.first + seen.count; ++j) {
         const QPointF point(scaled(x.scale, xs()[j]), scaled(y_scale, data_.value.values[j]));
         const double across = x.range.fraction_at(point.x());
-        if (!std::isfinite(point.y()) || !(across > -0.05 && across < 1.05)) continue;
+        if (!std::isfinite(point.y()) || std::isnan(across) || across < -0.05 || across > 1.05) continue;
         if (style.dense &&
             !taken.insert(qRound64(cells * across) * 65536 + qRound64(cells * ys.padded(0).fraction_at(point.y())))
                  .second)

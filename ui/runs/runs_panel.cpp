@@ -208,9 +208,9 @@ QString RunsPanel::describe_selected() const {
     }
     if (runs.empty()) return "Select a run to see it, or with Ctrl two to compare them.";
     const bool are_two = runs.size() == 2;
-    const QString text = differences_text(runs[0]->recipe.settings, run_name(runs[0]->path),
-                                          are_two ? runs[1]->recipe.settings : settings_of(workspace_.document.tree()),
-                                          are_two ? run_name(runs[1]->path) : "Now");
+    QString text = differences_text(runs[0]->recipe.settings, run_name(runs[0]->path),
+                                    are_two ? runs[1]->recipe.settings : settings_of(workspace_.document.tree()),
+                                    are_two ? run_name(runs[1]->path) : "Now");
     const auto& other = are_two ? runs[1]->recipe : workspace_.selection.recipe();
     if (other && other->input_hashes != runs[0]->recipe.input_hashes)
         return ("The data files differ in their contents.\n" + text).trimmed();

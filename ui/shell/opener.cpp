@@ -30,8 +30,9 @@ std::vector<FileReference> missing_references(const std::string& text, const fs:
 }
 
 /// A run in `NAME.runs/` belongs to `NAME.orrery`, and any other result to a project beside it.
-fs::path project_of(fs::path result) {
-    return (result.parent_path().extension() == ".runs" ? result.parent_path() : result).replace_extension(".orrery");
+fs::path project_of(const fs::path& result) {
+    return (result.parent_path().extension() == ".runs" ? result.parent_path() : fs::path(result))
+        .replace_extension(".orrery");
 }
 
 }  // namespace

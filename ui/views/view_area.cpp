@@ -48,8 +48,8 @@ void ViewArea::show_pages() {
         for (const std::string& name : pages_) {
             const int tab = tabs_->addTab(name.empty() ? "Views" : as_button_text(qt(name)));
             if (name == before) tabs_->setCurrentIndex(tab);
-}
-tabs_->updateGeometry(); // It does not while it is hidden.
+        }
+        tabs_->updateGeometry();  // It does not while it is hidden.
     }
     board_->show_page(page());
 }

@@ -206,8 +206,8 @@ void raise_nearest(const Strip& strip, const void* covariance, const NearestArra
                          before = load(theirs + v * step<T>);
             if (at_least(rho, before) != 0) {
                 Integer<T>* places = column_index + (j - first_column) + v * step<T>;
-                const auto row = all_lanes(static_cast<Integer<T>>(i)),
-                           wins = (rho > before) | ((rho == before) & (row < load(places)));
+                const auto row = all_lanes(static_cast<Integer<T>>(i));
+                const auto wins = (rho > before) | ((rho == before) & (row < load(places)));
                 store(theirs + v * step<T>, greater(rho, before));
                 store(places, wins ? row : load(places));
             }
