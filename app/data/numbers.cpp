@@ -53,7 +53,7 @@ std::optional<double> respelt_number(std::string_view field, char decimal) {
 
 std::optional<double> parse_number(std::string_view field, char decimal) {
     const bool has_plus = field.size() > 1 && field[0] == '+' && field[1] != '-';
-    if (const auto plain = plain_number(field.substr(has_plus ? 1 : 0), decimal)) return *plain;
+    if (const auto plain = plain_number(field.substr(has_plus ? 1 : 0), decimal)) return plain;
     return respelt_number(field, decimal);
 }
 
