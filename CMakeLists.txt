@@ -27,6 +27,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 include(packaging/cmake/layers.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 
 add_subdirectory(compute)
 add_subdirectory(models)

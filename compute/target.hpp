@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include "compute/base/precision.hpp"
 
@@ -16,6 +17,8 @@ struct Target {
     std::uint64_t seed = 1;
     std::size_t workgroup = 0;     ///< Threads in a device's block; 0: the tuned size.
     std::size_t memory_bytes = 0;  ///< Of a device, that the solver may fill.
+    bool is_automatic = false;     ///< The solver may do a part, or all that is left, on the CPU.
+    std::string why_cpu;           ///< If there is no stream although the user did not ask for the CPU.
 };
 
 }  // namespace orrery

@@ -33,6 +33,7 @@ std::string describe_type(const Key& key) {
     const std::array forms{noun, "list of " + plural, noun + " or list", noun + ", list or matrix", "NAME = " + noun};
     std::string text = forms[static_cast<std::size_t>(key.form)];
     if (!key.choices.empty()) text = (key.form == Key::Form::one ? "" : "list of: ") + joined(key.choices);
+    if (key.type == Key::Type::choice && !key.members.empty()) text += ", or a table";
     text += describe_range(key);
     if (!key.unit.empty()) text += ", in " + key.unit;
     if (!key.variables.empty()) text += " (" + key.variables + ")";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <string>
 #include <vector>
@@ -43,18 +44,24 @@ struct Key {
     std::string when_absent;  ///< Otherwise, in words.
     bool required = false;
 
-    std::string unit;  ///< In SI. Without one, a number with a unit is an error.
+    std::string unit;                                   ///< In SI. Without one, a number with a unit is an error.
+    std::function<std::string(std::size_t)> item_unit;  ///< Of a list whose items differ in that.
     double least = -unbounded, most = unbounded;
-    bool positive = false;
+    bool positive = false, or_infinite = false;
     std::vector<std::string> choices;
     std::string variables;  ///< Of a formula, in words.
 
-    bool or_data = false;       ///< A formula key that also takes `{ file = … }`.
-    bool one_column = false;    ///< Data of several columns are refused, with their names.
-    std::string last_frame_of;  ///< Of an HDF5 dataset with this path only the last valid frame is read.
+    bool or_data = false;                   ///< A formula key that also takes `{ file = … }`.
+    bool one_column = false;                ///< Data of several columns are refused, with their names.
+    std::vector<std::string> column_units;  ///< Of data, in SI, as far as they are fixed.
+    std::string last_frame_of;              ///< Of an HDF5 dataset with this path only the last valid frame is read.
 
     Condition only_when;
-    std::vector<Key> members;  ///< Of a table.
+    std::vector<Key> members;  ///< Of a table, or of the table that a choice also takes.
+
+    /// Of a list of tables: the members that tell its items apart, and the TOML of one that the user adds.
+    std::vector<std::string> summary;
+    std::string new_item = "{}";
 
     [[nodiscard]] const Key& member(std::string_view member_name) const;
 };

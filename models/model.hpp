@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "compute/target.hpp"
 #include "models/presentation.hpp"
@@ -11,7 +12,8 @@ namespace orrery {
 /// What a problem asks of a machine. Sizes are doubles because a mistyped project can ask for more than 2^64.
 struct Demand {
     std::string description;
-    double size = 0;  ///< In the unit that the model's `gpu_min_size` counts.
+    double size = 0;                          ///< In the unit that the model's `gpu_min_size` counts.
+    std::optional<std::size_t> gpu_min_size;  ///< Where the model's does not suit.
     double cpu_bytes = 0;
     double least_device_bytes = 0;
     double host_bytes_beside_device = 0;
@@ -23,6 +25,11 @@ struct Demand {
 
 struct Remarks {
     std::vector<std::string> notes, warnings;
+};
+
+/// Thrown by a solver that has outgrown its datasets. The run begins anew with `Problem::revised`.
+struct StartAgain {
+    std::vector<double> revision;
 };
 
 /// One project's setup, understood. Making it is quick, whatever its size.
@@ -42,6 +49,12 @@ public:
 
     /// Returns false if the sink asked it to stop. From a checkpoint it gives the bits that an unbroken run gives.
     virtual bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const = 0;
+
+    /// For a solver that throws StartAgain. A checkpoint keeps the revision that it belongs to.
+    [[nodiscard]] virtual std::vector<double> revision() const { return {}; }
+    [[nodiscard]] virtual std::unique_ptr<Problem> revised(const std::vector<double>& /*revision*/) const {
+        return nullptr;
+    }
 };
 
 /// A row of the manual's table of results.

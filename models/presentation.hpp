@@ -3,6 +3,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <optional>
 
 #include "models/sink.hpp"
 #include "models/slab.hpp"
@@ -51,6 +52,7 @@ struct Selector {
     std::string summary;            ///< If there is one, it names index `count`, with which the views start.
     std::size_t counts_from = 0;    ///< As the user sees it.
     std::vector<std::string> axes;  ///< A click in a chart along one of these datasets picks the index under it.
+    std::size_t start = 0;          ///< Where there is no summary.
 };
 
 /// A picked row whose `column` holds an index into the dataset `axis` zooms the views of a link to there.
@@ -79,6 +81,9 @@ struct Presentation {
     /// Names for the last dimension of some datasets, and symbols for others.
     std::map<std::string, std::vector<std::string>> columns;
     std::map<std::string, std::string> symbols;
+
+    /// For views that crop: the part of an axis where there is something to see, if the model can tell.
+    std::function<std::optional<Slice>(const ResultReader&, const std::string& axis)> occupied;
 };
 
 }  // namespace orrery

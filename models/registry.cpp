@@ -5,11 +5,12 @@
 #include "models/gross_pitaevskii/declaration.hpp"
 #include "models/matrix_profile/setup.hpp"
 #include "models/model.hpp"
+#include "models/pulse/setup.hpp"
 
 namespace orrery {
 
 const std::vector<Model>& all_models() {
-    static const std::vector<Model> models{gp::declare_model(), matrix_profile::declare_model(),
+    static const std::vector<Model> models{gp::declare_model(), pulse::declare_model(), matrix_profile::declare_model(),
                                            contrast_profile::declare_model()};
     return models;
 }

@@ -27,9 +27,11 @@ std::optional<double> plain_number(const Value& value) {
 
 double number_of(const Key& key, const Value& value, const Scope& parameters) {
     const auto* text = value.as<std::string>();
+    if (key.or_infinite && text != nullptr && lower_case(trimmed(*text)) == "inf") return HUGE_VAL;
     const auto number = text != nullptr ? in_unit(parse_quantity(*text, parameters), key.unit) : plain_number(value);
     if (!number) refuse_kind(key, value);
-    if (!std::isfinite(*number)) throw InputError("the value is not finite", "Give a finite number.");
+    if (std::isnan(*number) || (std::isinf(*number) && !key.or_infinite))
+        throw InputError("the value is not finite", "Give a finite number.");
     if (key.positive && *number <= 0)
         throw InputError(fmt::format("{} is not positive", *number), "Give a number above 0.");
     if (*number < key.least)
@@ -58,18 +60,25 @@ std::string choice_of(const Key& key, const Value& value) {
                      suggestion(*text, key.choices) + "Use one of: " + joined(key.choices) + ".");
 }
 
-void flatten(const Value& value, std::size_t depth, Shape& shape, std::vector<double>& numbers,
-             const Scope& parameters) {
+/// `column` is the place of `value` in its list.
+void flatten(const Key& key, const Value& value, std::size_t depth, std::size_t column, Shape& shape,
+             std::vector<double>& numbers, const Scope& parameters) {
     const auto* list = value.as<Value::List>();
     if (list != nullptr && depth == shape.size() && numbers.empty()) shape.push_back(list->size());
     if (list == nullptr ? depth != shape.size() : depth >= shape.size() || shape[depth] != list->size()) {
         throw InputError("the rows of the array differ in length", "Give every row the same number of entries.");
     }
     if (list == nullptr) {
-        numbers.push_back(value.as<double>() != nullptr ? *value.as<double>() : number_of({}, value, parameters));
+        const auto* text = value.as<std::string>();
+        if (text != nullptr && key.type == Type::data && column >= key.column_units.size()) {
+            numbers.push_back(parse_quantity(*text, parameters).value);
+        } else {
+            const Key cell{.unit = column < key.column_units.size() ? key.column_units[column] : ""};
+            numbers.push_back(value.as<double>() != nullptr ? *value.as<double>() : number_of(cell, value, parameters));
+        }
         return;
     }
-    for (const Value& item : *list) flatten(item, depth + 1, shape, numbers, parameters);
+    for (std::size_t k = 0; k < list->size(); ++k) flatten(key, (*list)[k], depth + 1, k, shape, numbers, parameters);
 }
 
 Setting::Data data_of(const Key& key, const Value& value, const Place& place, const BindContext& context) {
@@ -78,7 +87,7 @@ Setting::Data data_of(const Key& key, const Value& value, const Place& place, co
     if (value.as<Value::List>() == nullptr) refuse_kind(key, value);
     Shape shape;
     std::vector<double> numbers;
-    flatten(value, 0, shape, numbers, context.parameters);
+    flatten(key, value, 0, 0, shape, numbers, context.parameters);
     return std::make_shared<const Array>(shape, numbers);
 }
 
@@ -104,7 +113,7 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
     }
     for (const Key& member : key.members) {
         const auto& [sibling, choices] = member.only_when;
-        if (sibling.empty() || !setting[member.name].given) continue;
+        if (sibling.empty() || !setting[member.name].given || !setting[sibling].has_value()) continue;
         const std::string& chosen = setting[sibling].text();
         if (std::ranges::find(choices, chosen) != choices.end()) continue;
         setting[member.name].refuse(fmt::format("this has no use where {} = \"{}\"", sibling, chosen),
@@ -112,13 +121,25 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
     }
 }
 
+/// Where the key has a unit, one may follow the whole formula.
+void bind_formula(Setting& setting, const Key& key, const std::string& text, const Scope& parameters) {
+    Scope known = parameters;
+    for (const std::string& variable : split(key.variables, ' ')) known.emplace(variable, leaf(Op::input, 0));
+    const auto quantity = key.unit.empty() ? std::nullopt : std::optional(parse_scaled_formula(text, known));
+    setting.content = quantity ? quantity->formula : Formula(text);
+    if (quantity) setting.unit_factor = in_unit(quantity->scale, key.unit);
+}
+
 void bind_one(Setting& setting, const Key& key, const Value& value, const BindContext& context) {
     const auto* text = value.as<std::string>();
     const auto number = plain_number(value);
-    if (key.type == Type::table) {
+    if (key.type == Type::table || (!key.members.empty() && value.as<Value::Table>() != nullptr)) {
         bind_members(setting, key, value, context);
-    } else if (key.type == Type::data || names_a_file(key, value)) {
+    } else if (key.type == Type::data || names_a_file(key, value) ||
+               (!key.column_units.empty() && value.as<Value::List>() != nullptr)) {
         setting.content = data_of(key, value, setting.place, context);
+        const Value* file = text != nullptr ? &value : value.find("file");
+        if (file != nullptr) setting.file = *file->as<std::string>();
     } else if (key.type == Type::integer) {
         setting.content = integer_of(key, value, context.parameters);
     } else if (key.type == Type::number) {
@@ -131,16 +152,19 @@ void bind_one(Setting& setting, const Key& key, const Value& value, const BindCo
         setting.content = *text;
     } else if (key.type == Type::index && value.as<std::int64_t>() != nullptr) {
         setting.content = to_toml(value);
-    } else if (key.type == Type::formula && (text != nullptr || number)) {
-        setting.content = number ? Formula(*number) : Formula(*text);
+    } else if (key.type == Type::formula && number) {
+        setting.content = Formula(*number);
+    } else if (key.type == Type::formula && text != nullptr) {
+        bind_formula(setting, key, *text, context.parameters);
     } else {
         refuse_kind(key, value);
     }
 }
 
 /// The key that each item or entry of `key` answers to.
-Key item_key(const Key& key) {
+Key item_key(const Key& key, std::size_t index = 0) {
     Key item = key;
+    if (key.item_unit) item.unit = key.item_unit(index);
     item.form = key.form == Form::matrix ? Form::one_or_list : Form::one;
     item.or_data = false;
     return item;
@@ -157,8 +181,7 @@ void bind_given(Setting& setting, const Key& key, const Value& value, const Bind
         for (const auto& [name, item] : *value.as<Value::Table>()) add(item_key(key), name, item);
     } else if (key.form != Form::one && list != nullptr) {
         setting.is_list = true;
-        const Key inner = item_key(key);
-        for (const Value& item : *list) add(inner, std::to_string(setting.items.size()), item);
+        for (std::size_t k = 0; k < list->size(); ++k) add(item_key(key, k), std::to_string(k), (*list)[k]);
     } else if (key.form == Form::list) {  // One item serves for a list of one.
         setting.is_list = true;
         setting.items.push_back(bind(item_key(key), value, setting.place, context));
@@ -177,10 +200,17 @@ const Setting& Setting::operator[](std::string_view member) const {
 
 Typed Setting::lower(const Scope& scope) const {
     try {
-        return std::get<Formula>(content).lower(scope);
+        Typed typed = std::get<Formula>(content).lower(scope);
+        if (unit_factor != 1) typed.value = typed.value * Real(unit_factor);
+        return typed;
     } catch (const InputError& error) {
         throw error.at(place);
     }
+}
+
+bool Setting::uses(std::string_view variable) const {
+    const auto* formula = std::get_if<Formula>(&content);
+    return formula != nullptr && std::ranges::count(formula->names(), variable) > 0;
 }
 
 void Setting::refuse(const std::string& cause, const std::string& mend) const {

@@ -21,10 +21,17 @@ struct Setting {
     bool is_list = false;
     std::variant<std::monostate, bool, std::int64_t, double, std::string, Formula, Data> content;
     std::vector<Setting> items;  ///< Of a list or a table.
+    double unit_factor = 1;      ///< Of the unit that followed a formula.
+    std::string file;            ///< From which the data came.
 
     [[nodiscard]] const Setting& operator[](std::string_view member) const;
     [[nodiscard]] bool has_value() const { return is_list || content.index() != 0; }
     [[nodiscard]] bool is_data() const { return std::holds_alternative<Data>(content); }
+
+    [[nodiscard]] bool is_text() const { return std::holds_alternative<std::string>(content); }
+
+    /// Whether this is a formula with that name in it.
+    [[nodiscard]] bool uses(std::string_view variable) const;
 
     [[nodiscard]] bool flag() const { return std::get<bool>(content); }
     [[nodiscard]] std::size_t count() const { return static_cast<std::size_t>(std::get<std::int64_t>(content)); }

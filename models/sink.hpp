@@ -23,6 +23,9 @@ struct Dataset {
 
     bool scalar = false;  ///< Its shape is {1}, and the file stores it without a dimension.
 
+    /// Of values that may all vanish by symmetry: the size against which their errors count.
+    double magnitude = 0;
+
     [[nodiscard]] std::size_t entry_size() const { return count_of(std::span(shape).subspan(1)); }
 };
 
@@ -72,6 +75,9 @@ public:
     virtual void note(const std::string& text) = 0;
     virtual void warn(const std::string& text) = 0;
     virtual void progress(double fraction, const std::string& activity) = 0;
+
+    /// Says that most of the work was done there, although the target has a stream.
+    virtual void credit_cpu() = 0;
 
     /// A picture is the state of this moment, for live views. It is not stored.
     [[nodiscard]] virtual bool is_watched() const = 0;

@@ -76,10 +76,10 @@ std::optional<Unit> parse_product(std::string_view& rest) {
     return product;
 }
 
-double constant_of(std::string_view text, const Scope& parameters) {
-    const Complex value = Formula(text).lower(parameters).value;
-    if (!value.is_real()) throw InputError("the value is complex", "Give a real number.");
-    return value.re->value;
+Formula formula_over(std::string_view text, const Scope& known) {
+    Formula formula(text);
+    std::ignore = formula.lower(known);
+    return formula;
 }
 
 }  // namespace
@@ -90,9 +90,9 @@ std::optional<Unit> parse_unit(std::string_view text) {
     return trimmed(text).empty() ? unit : std::nullopt;
 }
 
-Quantity parse_quantity(std::string_view text, const Scope& parameters) {
+ScaledFormula parse_scaled_formula(std::string_view text, const Scope& known) {
     try {
-        return {constant_of(text, parameters)};
+        return {formula_over(text, known)};
     } catch (const InputError&) {
         // A unit stands after a space, a digit or a bracket. "2*m" is a product with a name that is missing.
         for (std::size_t at = text.size() > longest_unit ? text.size() - longest_unit : 1; at < text.size(); ++at) {
@@ -104,13 +104,29 @@ Quantity parse_quantity(std::string_view text, const Scope& parameters) {
             const auto unit = parse_unit(rest);
             if (!unit) continue;
             try {
-                return {constant_of(text.substr(0, at), parameters) * unit->factor, unit, std::string(rest)};
+                return {formula_over(text.substr(0, at), known), {unit->factor, unit, std::string(rest)}};
             } catch (const InputError&) {
                 continue;
             }
         }
         throw;
     }
+}
+
+Quantity parse_quantity(std::string_view text, const Scope& parameters) {
+    auto [formula, quantity] = parse_scaled_formula(text, parameters);
+    const Complex value = formula.lower(parameters).value;
+    if (!value.is_real()) throw InputError("the value is complex", "Give a real number.");
+    quantity.value *= value.re->value;
+    return quantity;
+}
+
+std::string format_quantity(double value, std::string_view unit) {
+    constexpr std::array prefixes{"a", "f", "p", "n", "µ", "m", "", "k", "M", "G", "T", "P"};
+    const double thousands = std::isnormal(value) ? std::floor(std::log10(std::abs(value) * 1.00005) / 3) : 0;
+    if (thousands < -6 || thousands > 5) return fmt::format("{:.4g} {}", value, unit);
+    return fmt::format("{:.4g} {}{}", value / std::pow(1e3, thousands),
+                       prefixes[static_cast<std::size_t>(thousands + 6)], unit);
 }
 
 double in_unit(const Quantity& quantity, std::string_view wanted) {

@@ -26,6 +26,17 @@ struct Quantity {
 /// A real constant formula over `parameters`, then perhaps a unit.
 Quantity parse_quantity(std::string_view text, const Scope& parameters);
 
+struct ScaledFormula {
+    Formula formula;
+    Quantity scale{1};
+};
+
+/// A formula over the names in `known`, then perhaps a unit.
+ScaledFormula parse_scaled_formula(std::string_view text, const Scope& known);
+
+/// Four digits and a prefix, as in "1.55 µm".
+std::string format_quantity(double value, std::string_view unit);
+
 /// Throws unless the quantity is a bare number or has the dimension of `wanted`, which is empty for a pure number.
 double in_unit(const Quantity& quantity, std::string_view wanted);
 

@@ -59,6 +59,7 @@ struct View {
     std::string link;
     Scale x_scale = Scale::linear;
     std::vector<double> x_range, y_range, camera;
+    bool crop = false;
     std::vector<Layer> layers;
 
     bool operator==(const View&) const = default;

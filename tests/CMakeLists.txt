@@ -26,7 +26,8 @@ target_compile_definitions(orrery_tests PRIVATE KILL_AT_WRITE_LIBRARY="$<TARGET_
 gtest_discover_tests(orrery_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ${test_properties})
 
 add_test(NAME SimdCodeStaysInItsNamespace
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compute/check-simd-symbols $<TARGET_OBJECTS:orrery_avx2> $<TARGET_OBJECTS:orrery_avx512>
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compute/check-simd-symbols $<TARGET_OBJECTS:orrery_compute_avx2> $<TARGET_OBJECTS:orrery_compute_avx512>
+            $<TARGET_OBJECTS:orrery_models_avx2> $<TARGET_OBJECTS:orrery_models_avx512>
     COMMAND_EXPAND_LISTS)
 
 if(ORRERY_WINDOW)

@@ -71,6 +71,12 @@ DataSource describe_source(const Value& source, const Key& key, const Place& pla
         const std::string_view text = trimmed(name.text());
         const auto unit = text.empty() || text == "1" ? Unit() : parse_unit(text);
         if (!unit) name.refuse("`" + abridged(text) + "` is not a unit", "Write it like nm, ps^2/km, or 1 for none.");
+        if (const std::size_t column = described.factors.size();
+            column < key.column_units.size() && unit->dimension != Unit().dimension) {
+            if (unit->dimension != parse_unit(key.column_units[column]).value_or(Unit()).dimension)
+                name.refuse("`" + abridged(text) + "` has the wrong dimension",
+                            "Use a unit that converts to " + key.column_units[column] + ".");
+        }
         described.factors.push_back(unit->factor);
     }
     return described;

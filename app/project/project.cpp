@@ -90,7 +90,7 @@ Value general_part(const Value& tree, const std::string& file) {
     return general;
 }
 
-ComputeOptions read_compute(const Setting& keys, const Model& model) {
+ComputeOptions read_compute(const Setting& keys) {
     const auto or_environment = [&](const char* name, const char* variable) {
         const std::string value = environment(variable);
         if (keys[name].given || value.empty()) return keys[name];
@@ -103,7 +103,7 @@ ComputeOptions read_compute(const Setting& keys, const Model& model) {
         .backend = backend.has_value() ? backend.text() : "auto",
         .precision = keys["precision"].text() == "float32" ? Precision::float32 : Precision::float64,
         .threads = threads.has_value() && threads.count() > 0 ? static_cast<int>(threads.count()) : available_threads(),
-        .gpu_min_size = keys["gpu_min_size"].given ? keys["gpu_min_size"].count() : model.gpu_min_size,
+        .gpu_min_size = keys["gpu_min_size"].given ? std::optional(keys["gpu_min_size"].count()) : std::nullopt,
         .checkpoint_seconds = keys["checkpoint_every"].number(),
         .seed = keys["seed"].count()};
     if (device.has_value()) options.device = static_cast<int>(device.count());
@@ -177,7 +177,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
         throw error.at(general["model"].place);
     }
     title = general["title"].given ? general["title"].text() : file.stem().string();
-    compute = read_compute(general["compute"], *model);
+    compute = read_compute(general["compute"]);
 
     const auto part = [&](const char* name) { return tree.find(name) != nullptr ? *tree.find(name) : Value(); };
     const Parameters parameters = bind_parameters(part("parameters"), file, model->physical_units);

@@ -23,7 +23,8 @@ struct ComputeOptions {
     std::optional<int> device;
     Precision precision = Precision::float64;
     int threads = 1;
-    std::size_t gpu_min_size = 0, workgroup = 0;
+    std::optional<std::size_t> gpu_min_size;
+    std::size_t workgroup = 0;
     double checkpoint_seconds = 0;
     std::uint64_t seed = 1;
 };

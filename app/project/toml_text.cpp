@@ -350,8 +350,16 @@ std::string without_value(const std::string& text, const KeyPath& path) {
     return checked(Editor(text, path).removed(), path);
 }
 
-std::string with_table_appended(const std::string& text, const KeyPath& path) {
-    return checked(Editor(text, path).appended(), path);
+std::string with_table_appended(const std::string& text, const KeyPath& path, const std::string& contents) {
+    const Value tree = parse_toml(text, ""), item = parse_toml("item = " + contents, "");
+    const Value* old = tree.find(path);
+    if (old != nullptr && old->as<Value::Table>() != nullptr)
+        return with_value(text, path, "[" + to_toml(*old) + ", " + contents + "]");
+    const std::size_t index = old != nullptr && old->as<Value::List>() != nullptr ? old->as<Value::List>()->size() : 0;
+    std::string longer = checked(Editor(text, path).appended(), path);
+    for (const auto& [name, value] : *item.find("item")->as<Value::Table>())
+        longer = with_value(longer, below(below(path, std::to_string(index)), name), to_toml(value));
+    return longer;
 }
 
 std::string with_item_duplicated(const std::string& text, const KeyPath& path) {

@@ -25,8 +25,8 @@ std::string with_value(const std::string& text, const KeyPath& path, const std::
 
 std::string without_value(const std::string& text, const KeyPath& path);
 
-/// With one more, empty table in the list of tables at `path`.
-std::string with_table_appended(const std::string& text, const KeyPath& path);
+/// With one more table in the list of tables at `path`, or after the single table there. `contents` is an inline table.
+std::string with_table_appended(const std::string& text, const KeyPath& path, const std::string& contents = "{}");
 
 /// `path` is that of an item in a list. The comments above it go with it.
 std::string with_item_duplicated(const std::string& text, const KeyPath& path);

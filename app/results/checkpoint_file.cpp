@@ -22,8 +22,11 @@ std::filesystem::path checkpoint_path(const std::filesystem::path& result) {
 }
 
 void write_checkpoint(const std::filesystem::path& result, const std::string& fingerprint, const SavedRun& run) {
-    nlohmann::json header{
-        {"fingerprint", fingerprint}, {"counts", run.counts}, {"notes", run.notes}, {"seconds", run.compute_seconds}};
+    nlohmann::json header{{"fingerprint", fingerprint},
+                          {"counts", run.counts},
+                          {"notes", run.notes},
+                          {"seconds", run.compute_seconds},
+                          {"revision", run.revision}};
     std::vector<std::string_view> pieces{"", "\n"};
     for (const auto& [name, bytes] : run.solver.parts) {
         header["parts"].push_back({{"name", name}, {"bytes", bytes.size()}, {"sha256", sha256(as_text(bytes))}});
@@ -50,7 +53,11 @@ std::optional<SavedRun> read_checkpoint(const std::filesystem::path& result, con
         };
         const auto header = nlohmann::json::parse(take(rest.find('\n') + 1));
         if (header.at("fingerprint") != fingerprint) return std::nullopt;
-        SavedRun run{{}, header.at("counts"), header.at("notes"), header.at("seconds")};
+        SavedRun run{{},
+                     header.at("counts"),
+                     header.at("notes"),
+                     header.at("seconds"),
+                     header.value("revision", std::vector<double>())};
         for (const auto& part : header.at("parts")) {
             const std::string_view piece = take(part.at("bytes"));
             if (part.at("sha256") != sha256(piece)) return std::nullopt;

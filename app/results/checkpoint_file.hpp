@@ -10,6 +10,7 @@ struct SavedRun {
     Counts counts;
     std::vector<std::string> notes;
     double compute_seconds = 0;
+    std::vector<double> revision;  ///< Of the problem.
 };
 
 /// Beside the result, so that replacing it whole can damage neither the result nor the checkpoint before.

@@ -31,7 +31,7 @@ Array MemoryResult::operator[](const std::string& name) const {
     return array;
 }
 
-Deviation deviation(const Array& got, const Array& wanted) {
+Deviation deviation(const Array& got, const Array& wanted, double magnitude) {
     constexpr Deviation unlike{HUGE_VAL, HUGE_VAL};
     if (got.shape != wanted.shape) return unlike;
     double error = 0, size = 0, largest = 0;
@@ -41,7 +41,7 @@ Deviation deviation(const Array& got, const Array& wanted) {
         if (!std::isfinite(b)) continue;
         const double square = std::norm(got[j] - wanted[j]);
         error += square;
-        size += b;
+        size += std::max(b, magnitude * magnitude);
         largest = std::max(largest, square);
     }
     return {error == 0 ? 0 : std::sqrt(error / (size > 0 ? size : error)), std::sqrt(largest)};

@@ -9,7 +9,10 @@ class MemoryResult : public Watcher {
 public:
     void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override;
     void commit(const Dataset& dataset, std::size_t entries) override;
-    void begin(const std::vector<Dataset>& datasets) override { datasets_ = datasets; }
+    void begin(const std::vector<Dataset>& datasets) override {
+        datasets_ = datasets;
+        stored_.clear();
+    }
 
     [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
 
@@ -32,7 +35,8 @@ struct Deviation {
     double largest;   ///< Absolute.
 };
 
-/// Both are infinite if the shapes differ, or the places that are not finite.
-Deviation deviation(const Array& got, const Array& wanted);
+/// Both are infinite if the shapes differ, or the places that are not finite. Wanted values count as no less than
+/// `magnitude`.
+Deviation deviation(const Array& got, const Array& wanted, double magnitude = 0);
 
 }  // namespace orrery

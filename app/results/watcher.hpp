@@ -22,6 +22,7 @@ public:
     Watcher(const Watcher&) = delete;
     Watcher& operator=(const Watcher&) = delete;
 
+    /// Called again if the run starts anew with other datasets.
     virtual void begin(const std::vector<Dataset>& /*datasets*/) {}
     virtual void write(const Dataset& /*dataset*/, std::size_t /*first*/, std::span<const std::byte> /*values*/) {}
 

@@ -111,6 +111,7 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
         }
         saved = read_checkpoint(path, fingerprint);
         if (saved && fits(*saved, earlier)) {
+            if (saved->revision != project.problem->revision()) throw StartAgain{saved->revision};
             file = ResultFile::reopen(path, std::move(lock), plan.datasets);
             return;
         }

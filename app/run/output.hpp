@@ -8,7 +8,8 @@ namespace orrery {
 
 /// A run's result file, claimed without harm to anything that was there.
 struct Output {
-    /// Throws InputError, having touched nothing, if the run may not write there.
+    /// Throws InputError, having touched nothing, if the run may not write there, and StartAgain if what is to be
+    /// resumed belongs to a revision of the problem.
     Output(const Project& project, const Plan& plan, const RunOptions& options, const Attributes& fresh);
 
     std::filesystem::path path;

@@ -52,7 +52,7 @@ Verification verify(const Project& project, const std::vector<Watcher*>& watcher
     Verification verification{run_to_end(project, got, watchers)};
     run_to_end(reference, wanted, watchers);
     for (const Dataset& dataset : wanted.datasets())
-        verification.errors.push_back({dataset, deviation(got[dataset.name], wanted[dataset.name])});
+        verification.errors.push_back({dataset, deviation(got[dataset.name], wanted[dataset.name], dataset.magnitude)});
     return verification;
 }
 

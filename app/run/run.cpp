@@ -31,12 +31,14 @@ Attributes fresh_attributes(const Project& project, const Plan& plan) {
 /// Passes what a solver publishes on to the result file and the watchers, and tells it when to stop.
 class Run : public Sink {
 public:
-    Run(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers)
+    Run(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers,
+        double earlier_seconds)
         : project_(project),
           options_(options),
           watchers_(watchers),
           plan_(project),
-          attributes_(fresh_attributes(project, plan_)) {
+          attributes_(fresh_attributes(project, plan_)),
+          earlier_seconds_(earlier_seconds) {
         for (const Dataset& dataset : plan_.datasets) datasets_[dataset.name] = &dataset;
     }
 
@@ -60,6 +62,12 @@ public:
         return finish(error);
     }
 
+    [[nodiscard]] bool has_output() const { return file_ != nullptr; }
+    [[nodiscard]] double seconds() const { return clock_.seconds(); }
+    [[nodiscard]] double compute_seconds() const {
+        return earlier_seconds_ + clock_.seconds() - seconds_off_the_clock_;
+    }
+
     void write(const std::string& name, std::size_t first, std::span<const std::byte> values) override {
         off_the_clock([&] {
             for (Watcher* watcher : watchers_) watcher->write(*datasets_.at(name), first, values);
@@ -81,6 +89,13 @@ public:
     }
 
     void warn(const std::string& text) override { note(std::string(warning_prefix) + text); }
+
+    void credit_cpu() override {
+        std::erase(attributes_.notes, "ran on " + plan_.where_and_why());
+        attributes_.backend = "cpu";
+        attributes_.device = describe_cpu().name;
+        describe();
+    }
 
     void progress(double fraction, const std::string& activity) override {
         if (!first_fraction_) {
@@ -122,7 +137,8 @@ public:
 
     void keep(Checkpoint checkpoint) override {
         if (!output_ || !options_.checkpoints) return;
-        const SavedRun saved{std::move(checkpoint), counts_, attributes_.notes, compute_seconds()};
+        const SavedRun saved{std::move(checkpoint), counts_, attributes_.notes, compute_seconds(),
+                             project_.problem->revision()};
         off_the_clock([&] {
             file_->sync();
             write_checkpoint(output_->path, output_->fingerprint, saved);
@@ -153,10 +169,6 @@ private:
                 std::this_thread::sleep_for(std::chrono::milliseconds(20));
         });
         first_fraction_.reset();  // The time left is estimated anew.
-    }
-
-    [[nodiscard]] double compute_seconds() const {
-        return earlier_seconds_ + clock_.seconds() - seconds_off_the_clock_;
     }
 
     void describe() {
@@ -197,7 +209,11 @@ private:
 
     bool solve(bool on_device, const std::optional<SavedRun>& saved) {
         const ComputeOptions& compute = project_.compute;
-        Target target{.precision = compute.precision, .seed = compute.seed, .workgroup = compute.workgroup};
+        Target target{.precision = compute.precision,
+                      .seed = compute.seed,
+                      .workgroup = compute.workgroup,
+                      .is_automatic = compute.backend == "auto",
+                      .why_cpu = plan_.choice.reason};
         const auto stream = on_device ? open_device(plan_.choice.device).make_stream() : nullptr;
         if (stream) {
             target.stream = stream.get();
@@ -265,7 +281,22 @@ private:
 }  // namespace
 
 RunOutcome run_project(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers) {
-    return Run(project, options, watchers).execute();
+    Project current = project;
+    RunOptions left = options;
+    for (double compute_seconds = 0;;) {
+        Run run(current, left, watchers, compute_seconds);
+        try {
+            return run.execute();
+        } catch (const StartAgain& again) {
+            current.problem = current.problem->revised(again.revision);
+            compute_seconds = run.compute_seconds();
+            left.max_seconds -= run.seconds();
+            if (run.has_output()) {
+                left.force = true;
+                left.resume = false;
+            }
+        }
+    }
 }
 
 }  // namespace orrery

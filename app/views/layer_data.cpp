@@ -24,17 +24,23 @@ Series coordinates(const LayerSource& source, const Layer& layer, std::size_t ax
     return source.read(layer.x, Part::automatic, line);
 }
 
-/// The points within the range and one more at each end; of those, every so many.
-Slice thinned(const std::vector<double>& points, const std::vector<double>& range, std::size_t most) {
+/// Of `part`, which has these points: those within the range and one more at each end, less ends that are not finite.
+Slice trimmed_to(const Slice& part, const std::vector<double>& points, const std::vector<double>& range) {
+    if (points.empty()) return part;
     std::size_t first = 0, last = points.size() - 1;
     const auto outside = [&](std::size_t a, std::size_t b) {
-        return !range.empty() &&
-               (std::max(points[a], points[b]) < range[0] || std::min(points[a], points[b]) > range[1]);
+        return !std::isfinite(points[a]) || (!range.empty() && (std::max(points[a], points[b]) < range[0] ||
+                                                                std::min(points[a], points[b]) > range[1]));
     };
     while (first + 1 < last && outside(first, first + 1)) ++first;
     while (first + 1 < last && outside(last, last - 1)) --last;
-    const std::size_t step = divide_up(last - first + 1, most);
-    return {first, divide_up(last - first + 1, step), step};
+    return {part.first + first, last - first + 1};
+}
+
+/// All of an axis, unless the view crops it.
+Slice wanted_part(const Result& result, const LayerSource& source, std::size_t axis, bool crops) {
+    const auto& occupied = result.presentation().occupied;
+    return (crops && occupied ? occupied(result, source.scale_name(axis)) : std::nullopt).value_or(source.all()[axis]);
 }
 
 void read_values(LayerData& data, const LayerSource& source, const Layer& layer, const Slab& window) {
@@ -45,7 +51,8 @@ void read_values(LayerData& data, const LayerSource& source, const Layer& layer,
             source.read(layer.colour_by, source.is_complex(layer.colour_by) ? Part::phase : Part::automatic, window);
 }
 
-void load_grid(LayerData& data, const LayerSource& source, const View& view, const Layer& layer, bool thinning) {
+void load_grid(LayerData& data, const Result& result, const LayerSource& source, const View& view, const Layer& layer,
+               bool thinning) {
     const bool is_map = kind_of(view) == View::Kind::map;
     const std::size_t most = source.axis_count() == 3 ? 192 : (is_map ? 2048 : 384);
     data.on_grid = true;
@@ -53,10 +60,13 @@ void load_grid(LayerData& data, const LayerSource& source, const View& view, con
     for (std::size_t axis = 0; axis < data.window.size(); ++axis) {
         Slice& part = data.window[axis];
         if (part.count == 0) throw NothingYet(layer.data);
-        if (thinning && part.count > most) {
-            const std::vector<double> all;
-            part = thinned(coordinates(source, layer, axis, part).values,
-                           is_map ? (axis == 0 ? view.x_range : view.y_range) : all, most);
+        if (thinning && (part.count > most || view.crop)) {
+            const std::vector<double> range =
+                is_map ? (axis == 0 ? view.x_range : view.y_range) : std::vector<double>();
+            part = wanted_part(result, source, axis, view.crop && range.empty());
+            part = trimmed_to(part, coordinates(source, layer, axis, part).values, range);
+            part.step = divide_up(part.count, most);
+            part.count = divide_up(part.count, part.step);
             data.is_thinned = is_map;
         }
         data.axes.push_back(coordinates(source, layer, axis, part));
@@ -154,17 +164,20 @@ LayerData load_layer(const Result& result, const View& view, const Layer& layer,
     const LayerSource source(result, layer, position, axes_of(layer));
     LayerData data{.remarks = source.remarks(), .index = source.index(), .follows_timeline = source.follows_timeline()};
     if (!layer.cut.empty()) {
-        load_grid(data, source, view, layer, false);
+        load_grid(data, result, source, view, layer, false);
         cut_along(data, layer.cut);
     } else if (layer.type >= Type::image) {
-        load_grid(data, source, view, layer, thinning);
+        load_grid(data, result, source, view, layer, thinning);
     } else if (source.axis_count() == 2) {
         load_columns(data, source, view, layer);
     } else if (kind_of(view) == View::Kind::scene) {
         throw InputError("points in 3-D need three coordinates", "Give the layer `columns`.");
     } else {
-        data.axes = {coordinates(source, layer, 0, source.all()[0])};
-        read_values(data, source, layer, source.all());
+        data.is_thinned = thinning && view.crop;
+        Slice part = wanted_part(result, source, 0, data.is_thinned && view.x_range.empty());
+        if (thinning && !layer.x.empty()) part = trimmed_to(part, coordinates(source, layer, 0, part).values, {});
+        data.axes = {coordinates(source, layer, 0, part)};
+        read_values(data, source, layer, {part});
     }
     return data;
 }

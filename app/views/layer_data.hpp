@@ -16,7 +16,7 @@ struct LayerData {
     std::vector<Remark> remarks;
     std::vector<std::string> index;  ///< The layer's, with an entry for every dimension.
     bool follows_timeline = false;
-    bool is_thinned = false;  ///< The grid was too large to read whole, so zooming in would show more.
+    bool is_thinned = false;  ///< It was not read whole, so other ranges would show more.
     Slab window;              ///< The indices that were read along each axis of a grid.
 };
 

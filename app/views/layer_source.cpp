@@ -49,7 +49,7 @@ std::vector<Real> outputs_for(Part part, const Complex& value) {
 std::size_t Position::of(const Selector& selector) const {
     const std::size_t last = selector.summary.empty() ? selector.count - 1 : selector.count;
     const auto found = selected.find(selector.name);
-    if (found == selected.end()) return selector.summary.empty() ? 0 : last;
+    if (found == selected.end()) return selector.summary.empty() ? selector.start : last;
     return std::min(found->second, last);
 }
 
@@ -258,7 +258,7 @@ std::vector<Remark> LayerSource::remarks() const {
         const std::size_t at = slab_[d].first;
         const std::string scale = scale_of(d);
         const auto selector = std::ranges::find(selectors, index_[d], &Selector::name);
-        if (selector != selectors.end() && selector->count > 1) {
+        if (selector != selectors.end() && selector->count > 1 && scale.empty()) {
             found.push_back({at == selector->count ? selector->summary
                                                    : fmt::format("{} {}", selector->name, at + selector->counts_from)});
         } else if (index_[d] != along && !scale.empty() && at != live_frame) {

@@ -37,7 +37,8 @@ public:
 
     [[nodiscard]] std::size_t axis_count() const { return free_.size(); }
     [[nodiscard]] std::size_t extent(std::size_t axis) const { return slab_[free_[axis]].count; }
-    [[nodiscard]] bool has_scale(std::size_t axis) const { return !lead_->scales[free_[axis]].empty(); }
+    [[nodiscard]] bool has_scale(std::size_t axis) const { return !scale_name(axis).empty(); }
+    [[nodiscard]] const std::string& scale_name(std::size_t axis) const { return lead_->scales[free_[axis]]; }
 
     /// Of the last dimension, if it is drawn along and the model names its entries.
     [[nodiscard]] std::vector<std::string> column_names() const;

@@ -70,6 +70,8 @@ Key declare_view() {
         {.name = "x_scale", .label = "x scale", .type = choice, .help = "Of a chart.", .advanced = true, .fallback = {"linear"}, .choices = {"linear", "log", "db"}},
         {.name = "x_range", .label = "x range", .form = list, .help = "The part of x that is shown.", .advanced = true, .when_absent = "all"},
         {.name = "y_range", .label = "y range", .form = list, .help = "The same for y.", .advanced = true, .when_absent = "all"},
+        {.name = "crop", .label = "Crop", .type = boolean, .help = "Without a range, show only the part of each axis where the model finds something to see.",
+         .advanced = true, .fallback = {false}},
         {.name = "camera", .label = "Camera", .form = list, .help = "Of a 3-D view: azimuth and elevation in degrees, and zoom.",
          .advanced = true, .when_absent = "−60, 25, 1"},
         layer_key()}};
@@ -89,6 +91,7 @@ void for_each_key(Any& object, Visit visit) {
         visit("x_scale", object.x_scale);
         visit("x_range", object.x_range);
         visit("y_range", object.y_range);
+        visit("crop", object.crop);
         visit("camera", object.camera);
         visit("layer", object.layers);
     } else {
@@ -120,6 +123,8 @@ void take(const Key& key, const Setting& setting, T& into) {
         into = static_cast<T>(std::ranges::find(key.choices, setting.text()) - key.choices.begin());
     } else if constexpr (std::is_same_v<T, double>) {
         into = key.type == integer ? static_cast<double>(setting.count()) : setting.number();
+    } else if constexpr (std::is_same_v<T, bool>) {
+        into = setting.flag();
     } else if constexpr (std::is_same_v<T, std::string>) {
         into = setting.text();
     } else if constexpr (std::is_aggregate_v<T>) {
@@ -135,7 +140,7 @@ template <class T>
 Value value_of(const Key& key, const T& object) {
     if constexpr (std::is_enum_v<T>) {
         return {key.choices[static_cast<std::size_t>(object)]};
-    } else if constexpr (std::is_same_v<T, double>) {
+    } else if constexpr (std::is_arithmetic_v<T>) {
         return {object};
     } else if constexpr (std::is_same_v<T, std::string>) {
         std::int64_t number = 0;

@@ -11,10 +11,6 @@ constexpr std::size_t cached_bytes = std::size_t{16} << 10U;
 /// Keeps the two parts of the scratch line out of each other's cache sets.
 constexpr std::size_t scratch_gap = 320;
 
-Line advanced(Line line, std::size_t bytes) {
-    return {line.re + bytes, line.im + bytes};
-}
-
 }  // namespace
 
 LineTransform::LineTransform(const FftPlan& plan, Precision precision)
@@ -35,6 +31,7 @@ std::size_t LineTransform::scratch_bytes() const {
 }
 
 void LineTransform::run(Line line, bool inverse, std::byte* scratch, Lookahead& ahead) const {
+    if (plan_->length == 1) return;
     if (!plan_->uses_bluestein()) {
         run_stages(line, 0, {!inverse, inverse, {}}, ahead);
         return;
@@ -49,24 +46,40 @@ void LineTransform::run(Line line, bool inverse, std::byte* scratch, Lookahead& 
     simd_->scale_line(line, padded, table_at(plan_->chirp), plan_->length);
 }
 
-void LineTransform::run_stages(Line line, std::size_t first_stage, Work work, Lookahead& ahead) const {
+void LineTransform::visit(Line line, Way way, const SpectrumVisitor& visitor, std::size_t granule,
+                          std::byte* scratch) const {
+    Lookahead none;
+    if (plan_->length > 1 && !plan_->uses_bluestein()) {
+        run_stages(line, 0, {way.there, way.back, {}, &visitor, 0, granule}, none);
+        return;
+    }
+    if (way.there) run(line, false, scratch, none);
+    visitor(line, 0, plan_->length);
+    if (way.back) run(line, true, scratch, none);
+}
+
+void LineTransform::run_stages(Line line, std::size_t first_stage, const Work& work, Lookahead& ahead) const {
     const auto stages = std::span(plan_->stages).subspan(first_stage);
     const std::size_t length = stages[0].radix * stages[0].stride;
-    const bool cached = stages.size() == 1 || 2 * length * simd_->vector_bytes <= cached_bytes;
+    const bool cached =
+        stages.size() == 1 || 2 * length * simd_->vector_bytes <= cached_bytes || stages[0].stride % work.granule != 0;
     const auto run_stage = [&](const FftPlan::Stage& stage, bool inverse) {
         simd_->fft_stage(line, length, stage.radix, stage.stride, table_at(stage.twiddles), inverse, ahead);
     };
 
-    const std::size_t outer = cached ? stages.size() - 1 : 1;
+    const std::size_t outer = cached ? stages.size() - (work.visitor != nullptr ? 0 : 1) : 1;
     for (std::size_t s = 0; work.forward && s < outer; ++s) run_stage(stages[s], false);
     if (!cached) {
         for (std::size_t first = 0; first < length; first += stages[0].stride) {
             Work part = work;
-            if (work.forward && work.inverse) part.factors = advanced(work.factors, first * entry_bytes_ / 2);
+            part.first += first;
             run_stages(advanced(line, first * simd_->vector_bytes), first_stage + 1, part, ahead);
         }
+    } else if (work.visitor != nullptr) {
+        (*work.visitor)(line, work.first, length);
     } else if (work.forward && work.inverse) {
-        simd_->filter_stage(line, length, stages.back().radix, work.factors, ahead);
+        simd_->filter_stage(line, length, stages.back().radix, advanced(work.factors, work.first * entry_bytes_ / 2),
+                            ahead);
     } else {
         run_stage(stages.back(), work.inverse);
     }

@@ -1,10 +1,20 @@
 #pragma once
 
+#include <functional>
+
 #include "compute/cpu/simd.hpp"
 #include "compute/fft/plan.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery::cpu {
+
+/// Which transforms surround a visit to a spectrum.
+struct Way {
+    bool there = true, back = true;
+};
+
+/// Takes `count` vectors of a spectrum, from the vector `first` on.
+using SpectrumVisitor = std::function<void(Line part, std::size_t first, std::size_t count)>;
 
 /// An FftPlan run on as many lines at once as there are SIMD lanes. Nothing is normalised.
 class LineTransform {
@@ -18,13 +28,18 @@ public:
     /// Not for a plan that uses Bluestein's convolution.
     void filter(Line line, Line factors, Lookahead& ahead) const { run_stages(line, 0, {true, true, factors}, ahead); }
 
+    /// Hands each part of the spectrum to `visitor` while it is in the cache. Parts start at multiples of `granule`.
+    void visit(Line line, Way way, const SpectrumVisitor& visitor, std::size_t granule, std::byte* scratch) const;
+
 private:
     struct Work {
         bool forward, inverse;
-        Line factors;  ///< If both.
+        Line factors;  ///< If both, and there is no visitor.
+        const SpectrumVisitor* visitor = nullptr;
+        std::size_t first = 0, granule = 1;
     };
 
-    void run_stages(Line line, std::size_t first_stage, Work work, Lookahead& ahead) const;
+    void run_stages(Line line, std::size_t first_stage, const Work& work, Lookahead& ahead) const;
     [[nodiscard]] const std::byte* table_at(std::size_t offset) const { return table_.data() + offset * entry_bytes_; }
 
     const FftPlan* plan_;

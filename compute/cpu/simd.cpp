@@ -2,6 +2,8 @@
 
 #include <pmmintrin.h>
 
+#include <array>
+
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
@@ -18,7 +20,7 @@ namespace avx512 {
 const SimdKernels& kernels(Precision precision);
 }
 
-const SimdKernels& simd_kernels(Precision precision) {
+InstructionSet instruction_set() {
     const std::string allowed = lower_case(environment("ORRERY_SIMD"));
     if (!allowed.empty() && allowed != "avx512" && allowed != "avx2" && allowed != "baseline") {
         throw InputError("`" + allowed + "` is not an instruction set", "Use avx512, avx2 or baseline.",
@@ -27,8 +29,13 @@ const SimdKernels& simd_kernels(Precision precision) {
     const bool use_avx2 = allowed != "baseline" && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     const bool use_avx512 =
         use_avx2 && allowed != "avx2" && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
-    if (use_avx512) return avx512::kernels(precision);
-    return use_avx2 ? avx2::kernels(precision) : baseline::kernels(precision);
+    if (use_avx512) return InstructionSet::avx512;
+    return use_avx2 ? InstructionSet::avx2 : InstructionSet::baseline;
+}
+
+const SimdKernels& simd_kernels(Precision precision) {
+    constexpr std::array tables{baseline::kernels, avx2::kernels, avx512::kernels};
+    return tables[static_cast<std::size_t>(instruction_set())](precision);
 }
 
 FlushDenormals::FlushDenormals() : saved_(_mm_getcsr()) {

@@ -36,6 +36,10 @@ struct Line {
     std::byte *re, *im;
 };
 
+[[gnu::always_inline]] inline Line advanced(Line line, std::size_t bytes) {
+    return {line.re + bytes, line.im + bytes};
+}
+
 /// Where each lane of each vector of a block is, for its random draws.
 struct DrawSites {
     std::uint64_t seed, draw;
@@ -79,6 +83,25 @@ struct SimdKernels {
     void (*transpose_tiles)(std::byte* to, std::size_t to_stride, const std::byte* from, std::size_t from_stride,
                             std::size_t count);
 
+    /// Lane k of `line` becomes the row `rows[k]`, whose vectors lie `stride` bytes apart, or if not `back` the
+    /// reverse.
+    void (*transpose_rows)(std::byte* line, std::byte* const* rows, std::size_t stride, std::size_t tiles, bool back);
+
+    /// Transposes each tile, multiplies its first `spread` rows by twiddles and transforms across them; or the inverse.
+    void (*cross_lanes)(Line, Line twiddles, std::size_t tiles, std::size_t spread, bool inverse);
+
+    /// line_j ← line_j · factors_j, lane by lane.
+    void (*multiply_line)(Line, Line factors, std::size_t length);
+
+    /// The real quarters a, b, c, d become a + c, b + d and both parts of (a − c + i (b − d)) · twist; or the
+    /// transpose.
+    void (*split_reals)(std::byte* values, Line twist, std::size_t quarter, bool back);
+
+    /// `product_rows` rows of `depth` reals, times a panel of that depth and two vectors' width.
+    void (*panel_product)(std::byte* out, const std::byte* in, std::size_t row_bytes, const std::byte* panel,
+                          std::size_t depth);
+    static constexpr std::size_t product_rows = 12;
+
     /// `to` must have room for an even number of vectors.
     void (*normal_draws)(Line to, const DrawSites&, std::size_t vectors);
 
@@ -89,7 +112,11 @@ struct SimdKernels {
     SeriesKernels series;
 };
 
+enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
+
 /// The widest set that the processor has and `ORRERY_SIMD` allows.
+InstructionSet instruction_set();
+
 const SimdKernels& simd_kernels(Precision precision);
 
 /// While it lives, this thread takes denormal numbers for zero. Gaussian tails are full of them, and they are slow.

@@ -78,7 +78,7 @@ std::vector<Real> traced_butterfly(bool twiddled, bool inverse) {
 std::string print_stage(const FftPlan::Stage& stage, bool inverse) {
     const std::size_t radix = stage.radix, stride = stage.stride;
     std::string text = fmt::format(
-        "for (uint b = LOCAL_INDEX; b < ROWS * (PADDED / {0}u); b += WORKGROUP) {{\n"
+        "for (uint b = LOCAL_INDEX; b < tile.rows * (PADDED / {0}u); b += WORKGROUP) {{\n"
         "uint row = b / (PADDED / {0}u), within = b % (PADDED / {0}u), j = within % {1}u;\n"
         "uint first = (within - j) * {0}u + j;\n",
         radix, stride);

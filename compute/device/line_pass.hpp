@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/device/line_tile.hpp"
 #include "compute/device/tape.hpp"
 
 namespace orrery {
@@ -13,12 +14,8 @@ public:
     void run(const Field& field, std::span<const PassStep> steps, Tape& tape);
 
 private:
-    struct Geometry {
-        std::size_t lines, pitch, workgroup, groups, steps_a_launch;
-        bool in_shared_memory;
-    };
-
-    [[nodiscard]] Geometry geometry_for(std::size_t components) const;
+    [[nodiscard]] std::size_t all_lines() const { return layout_.trajectories * layout_.point_count() / plan_.length; }
+    [[nodiscard]] LineTile tile_for(std::size_t components) const;
     [[nodiscard]] KernelSource source_for(std::size_t components, const std::vector<Pointwise>& programs) const;
 
     const GridLayout& layout_;

@@ -53,7 +53,7 @@ consteval std::array<Pair<double>, n> circle() {
     return points;
 }
 
-/// v_k ← Σ_q v_q exp(-2πi kq/radix), for radix 2, 4, 8 or an odd prime.
+/// v_k ← Σ_q v_q exp(-2πi kq/radix), for radix 2, 4, 8, 16 or an odd prime.
 template <class Scalar, class T, std::size_t radix>
 ORRERY_INLINE void butterfly(std::array<Pair<T>, radix>& v) {
     if constexpr (radix == 2) {
@@ -77,6 +77,19 @@ ORRERY_INLINE void butterfly(std::array<Pair<T>, radix>& v) {
         v[5] = even[1] - first;
         quarter_turns(even[2], odd[2], v[2], v[6]);
         quarter_turns(even[3], third, v[3], v[7]);
+    } else if constexpr (radix == 16) {
+        constexpr auto points = circle<radix>();
+        std::array<Pair<T>, 8> even{v[0], v[2], v[4], v[6], v[8], v[10], v[12], v[14]},
+            odd{v[1], v[3], v[5], v[7], v[9], v[11], v[13], v[15]};
+        butterfly<Scalar>(even);
+        butterfly<Scalar>(odd);
+#pragma GCC unroll 8
+        for (std::size_t k = 0; k < 8; ++k) {
+            const Pair<T> turned =
+                k == 0 ? odd[0] : times(odd[k], static_cast<Scalar>(points[k].re), static_cast<Scalar>(-points[k].im));
+            v[k] = even[k] + turned;
+            v[k + 8] = even[k] - turned;
+        }
     } else {
         constexpr std::size_t half = radix / 2;
         constexpr auto points = circle<radix>();

@@ -15,15 +15,6 @@ using Number = std::complex<double>;
 
 constexpr std::array<std::size_t, 5> odd_radices{13, 11, 7, 5, 3};
 
-/// exp(-2πi k/n), reduced exactly to the first octants so that it is right to rounding.
-Number root_of_unity(std::size_t k, std::size_t n) {
-    k %= n;
-    const std::size_t quarter = (8 * k + n) / (2 * n);
-    const double rest = static_cast<double>(4 * k) - static_cast<double>(quarter * n);
-    constexpr std::array<Number, 4> turns{Number(1, 0), Number(0, -1), Number(-1, 0), Number(0, 1)};
-    return turns[quarter % 4] * std::polar(1.0, -std::numbers::pi / 2 * rest / static_cast<double>(n));
-}
-
 std::vector<std::size_t> radices_of(std::size_t length) {
     std::vector<std::size_t> radices;
     for (const std::size_t prime : odd_radices) {
@@ -75,6 +66,15 @@ void add_bluestein_tables(FftPlan& plan) {
 }
 
 }  // namespace
+
+// Reduced exactly to the first octants so that it is right to rounding.
+Number root_of_unity(std::size_t k, std::size_t n) {
+    k %= n;
+    const std::size_t quarter = (8 * k + n) / (2 * n);
+    const double rest = static_cast<double>(4 * k) - static_cast<double>(quarter * n);
+    constexpr std::array<Number, 4> turns{Number(1, 0), Number(0, -1), Number(-1, 0), Number(0, 1)};
+    return turns[quarter % 4] * std::polar(1.0, -std::numbers::pi / 2 * rest / static_cast<double>(n));
+}
 
 bool is_smooth(std::size_t length) {
     for (const std::size_t prime : odd_radices) {

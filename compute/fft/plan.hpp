@@ -29,6 +29,9 @@ struct FftPlan {
     std::vector<std::size_t> mode_at;         ///< For each place in a transformed line, its mode from 0 to length - 1.
 };
 
+/// exp(-2πi k/n)
+std::complex<double> root_of_unity(std::size_t k, std::size_t n);
+
 /// Whether `length` has no prime factor above 13.
 bool is_smooth(std::size_t length);
 

@@ -18,6 +18,27 @@ function(orrery_layer layer)
     orrery_expose_headers(orrery_${layer} ${layer})
 endfunction()
 
+# Adds a layer's inner loops to it, once for each instruction set. Vectors wider than the baseline's cross no function
+# boundary between them, so GCC's notes on their calling convention do not apply.
+function(orrery_simd layer pattern)
+    set(baseline_flags "")
+    set(avx2_flags -mavx2 -mfma)
+    set(avx512_flags -mavx512f -mavx512dq -mfma -Wno-maybe-uninitialized -Wno-uninitialized)  # GCC 12 warns of its own intrinsics.
+    file(GLOB sources CONFIGURE_DEPENDS ${pattern})
+    foreach(isa baseline avx2 avx512)
+        set(target orrery_${layer}_${isa})
+        add_library(${target} OBJECT ${sources})
+        orrery_expose_headers(${target} compute)
+        orrery_expose_headers(${target} ${layer})
+        target_compile_definitions(${target} PRIVATE ORRERY_ISA=${isa})
+        target_compile_options(${target} PRIVATE ${${isa}_flags} -O2 -ffp-contract=fast -Wno-psabi)
+        # Instrumenting these templates takes the compiler many minutes a file.
+        target_compile_options(${target} PRIVATE $<$<CONFIG:Debug>:-fno-sanitize=all -g0>)
+        target_include_directories(${target} SYSTEM PRIVATE ${sleef_INCLUDE_DIRS})
+        target_sources(orrery_${layer} PRIVATE $<TARGET_OBJECTS:${target}>)
+    endforeach()
+endfunction()
+
 # Adds the definition of embedded_files() to a target.
 function(orrery_embed target)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})

@@ -70,7 +70,7 @@ bool Drafter::holds_data_for(const DraftRequest& request) const {
     return subject_ && old.result == request.result && old.other == request.other &&
            old.difference == request.difference && old.position.selected == request.position.selected &&
            (!follows_timeline_ || old.position.frame == request.position.frame) &&
-           kind_of(old.view) == kind_of(request.view) && same_part &&
+           kind_of(old.view) == kind_of(request.view) && same_part && old.view.crop == request.view.crop &&
            std::ranges::equal(old.view.layers, request.view.layers, reads_alike);
 }
 

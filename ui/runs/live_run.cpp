@@ -17,6 +17,9 @@ void LiveRun::begin(const std::vector<Dataset>& datasets) {
     auto catalogue = std::make_shared<const Catalogue>(project_text_, datasets, output_);
     const std::scoped_lock lock(mutex_);
     catalogue_ = std::move(catalogue);
+    counts_.clear();
+    pictures_.clear();
+    has_started_ = false;
 }
 
 void LiveRun::commit(const Dataset& dataset, std::size_t entries) {

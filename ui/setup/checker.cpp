@@ -30,8 +30,10 @@ std::shared_ptr<const Result> preview_of(Project project) {
     if (project.problem->demand(project.compute.precision).cpu_bytes <= most_bytes)
         run_project(project, {.stop = &stop}, {kept.get()});
     return std::make_shared<const Result>(
-        std::make_shared<const Catalogue>(project.text, project.problem->datasets(project.compute.precision),
-                                          project.path),
+        std::make_shared<const Catalogue>(
+            project.text,
+            kept->datasets().empty() ? project.problem->datasets(project.compute.precision) : kept->datasets(),
+            project.path),
         kept, kept->pictures);
 }
 

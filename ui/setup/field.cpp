@@ -9,6 +9,7 @@
 #include <QMenu>
 #include <QMimeData>
 #include <QPlainTextEdit>
+#include <QRegularExpression>
 #include <QWheelEvent>
 
 #include "app/project/file_references.hpp"
@@ -77,7 +78,8 @@ Field::Field(Document& document, const Key& key, KeyPath path, const std::functi
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(editor_, 1);
-    if (!key.unit.empty()) layout->addWidget(quiet_label(qt(key.unit)));
+    if (!key.unit.empty())
+        layout->addWidget(unit_ = quiet_label(qt(key.unit).replace("^2", "²").replace("^3", "³").replace("^4", "⁴")));
     refresh();
 }
 
@@ -87,7 +89,13 @@ Value Field::value() const {
 }
 
 void Field::refresh() {
-    show_(value());
+    const Value shown = value();
+    show_(shown);
+    // Text may bring a unit of its own.
+    const auto* text = shown.as<std::string>();
+    if (unit_ != nullptr)
+        unit_->setHidden(text != nullptr &&
+                         qt(*text).contains(QRegularExpression("[ \\d)][^ \\d]*[^\\d.)](\\^\\d+)?$")));
     show_tools();
 }
 
@@ -214,10 +222,15 @@ QWidget* Field::make_choice() {
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     if (key_.fallback.is_absent()) box->addItem(placeholder_for(key_), "");
     for (const std::string& choice : key_.choices) box->addItem(qt(choice), qt(toml_string(choice)));
-    connect(box, &QComboBox::activated, this,
-            [this, box] { document_.set(path_, box->currentData().toString().toStdString()); });
+    if (!key_.members.empty()) box->addItem("your own", "{}");
+    connect(box, &QComboBox::activated, this, [this, box] {
+        if (box->currentData() != "{}" || value().as<Value::Table>() == nullptr)
+            document_.set(path_, box->currentData().toString().toStdString());
+    });
     show_ = [this, box](const Value& value) {
-        box->setCurrentIndex(box->findData(qt(lower_case(to_toml(value.is_absent() ? key_.fallback : value)))));
+        box->setCurrentIndex(box->findData(value.as<Value::Table>() != nullptr
+                                               ? "{}"
+                                               : qt(lower_case(to_toml(value.is_absent() ? key_.fallback : value)))));
     };
     return box;
 }

@@ -49,7 +49,7 @@ private:
     KeyPath path_;
     std::function<void(const Value&)> show_;
     QWidget* editor_;
-    QLabel* error_;
+    QLabel *error_, *unit_ = nullptr;
     QAction* reset_;
     QObject listener_;  ///< Goes before the children, whose end moves the focus.
 

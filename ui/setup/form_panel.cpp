@@ -20,11 +20,13 @@ FormPanel::FormPanel(Document& document, FormSubject subject) : document_(docume
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::NoFocus);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    fold_long_lists();
     rebuild();
     connect(&document, &Document::changed, this, &FormPanel::refresh);
     connect(&document, &Document::replaced, this, [this] {
         opened_.clear();
         filter_.showing_all.clear();
+        fold_long_lists();
         error_.reset();
         rebuild();
         verticalScrollBar()->setValue(0);
@@ -42,9 +44,19 @@ std::vector<FormRow> FormPanel::list_rows() {
     return rows_of(subject_.tables(document_.tree()), document_.tree(), filter_);
 }
 
+void FormPanel::fold_long_lists() {
+    filter_.folded.clear();
+    for (const FormRow& row : list_rows()) {
+        if (row.kind != Kind::item || row.key->summary.empty()) continue;
+        if (document_.tree().find(below({row.path.begin(), row.path.end() - 1}, "2")) != nullptr)
+            filter_.folded.insert(row.path);
+    }
+}
+
 void FormPanel::refresh() {
     if (list_rows() != rows_) rebuild();
     for (Field* field : fields_) field->refresh();
+    for (const auto& [button, row] : headings_) button->setText(heading_of(row, document_.tree()).replace("&", "&&"));
     widget()->setEnabled(document_.parses());
 }
 
@@ -52,6 +64,7 @@ void FormPanel::rebuild() {
     const int scrolled = verticalScrollBar()->value();
     rows_ = list_rows();
     fields_.clear();
+    headings_.clear();
 
     auto* page = new QWidget;
     auto* column = new QVBoxLayout(page);
@@ -119,8 +132,8 @@ void FormPanel::add_row(QFormLayout& form, const FormRow& row) {
     case Kind::item: add_item_header(form, row); break;
     case Kind::add_entry: add_button([this, path = row.path] { add_entry(path); }); break;
     case Kind::add_item:
-        add_button([this, path = row.path] {
-            document_.try_edit([&] { return with_table_appended(document_.text(), path); });
+        add_button([this, row] {
+            document_.try_edit([&] { return with_table_appended(document_.text(), row.path, row.key->new_item); });
         });
         break;
     case Kind::show_all:
@@ -139,7 +152,21 @@ void FormPanel::add_item_header(QFormLayout& form, const FormRow& row) {
     const int place = std::stoi(row.path.back());
     auto* header = new QHBoxLayout;
     header->setSpacing(0);
-    header->addWidget(in_bold(plain_label(label.left(1).toUpper() + label.mid(1))), 1);
+    auto* heading = in_bold(new QToolButton);
+    heading->setText(heading_of(row, document_.tree()).replace("&", "&&"));
+    heading->setObjectName(qt("fold " + joined(row.path, ".")));
+    heading->setToolTip("Show or hide its keys");
+    heading->setAutoRaise(true);
+    heading->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    heading->setIconSize({8, 8});
+    heading->setArrowType(filter_.folded.contains(row.path) ? Qt::RightArrow : Qt::DownArrow);
+    heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    connect(heading, &QToolButton::clicked, this, [this, path = row.path] {
+        if (filter_.folded.erase(path) == 0) filter_.folded.insert(path);
+        rebuild();
+    });
+    headings_.emplace_back(heading, row);
+    header->addWidget(heading, 1);
     const auto add = [&](Icon which, const QString& meaning, int item,
                          std::string (*edit)(const std::string&, const KeyPath&)) {
         const KeyPath path = below(list, std::to_string(item));
@@ -199,6 +226,10 @@ void FormPanel::add_entry(const KeyPath& table) {
 
 void FormPanel::show_error(const std::optional<InputError>& error) {
     error_ = error;
+    const auto holds_error = [&](const KeyPath& item) {
+        return error && error->place().key.starts_with(joined(item, ".") + ".");
+    };
+    if (std::erase_if(filter_.folded, holds_error) > 0) QTimer::singleShot(0, this, &FormPanel::refresh);
     marked_ = nullptr;
     for (Field* field : fields_) {
         const bool named = error && (error->place().key + ".").starts_with(joined(field->path(), ".") + ".");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QAbstractButton>
 #include <QFormLayout>
 #include <QScrollArea>
 
@@ -24,6 +25,7 @@ public:
 
 private:
     [[nodiscard]] std::vector<FormRow> list_rows();
+    void fold_long_lists();
     void refresh();
     void rebuild();
     QFormLayout* add_section(QLayout& column, std::size_t first_row);
@@ -37,6 +39,7 @@ private:
     FormFilter filter_;
     std::vector<FormRow> rows_;
     std::vector<Field*> fields_;
+    std::vector<std::pair<QAbstractButton*, FormRow>> headings_;
     std::optional<InputError> error_;
     Field* marked_ = nullptr;
     std::map<std::string, bool> opened_;  ///< Sections that the user has opened or closed.

@@ -2,6 +2,7 @@
 
 #include "app/project/project.hpp"
 #include "compute/base/text.hpp"
+#include "ui/setup/typed_value.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -48,18 +49,22 @@ private:
 
     void add_key(const Key& key, const KeyPath& path) {
         const Value* value = tree_.find(path);
+        const bool is_table = value != nullptr && value->as<Value::Table>() != nullptr;
         if (key.form == Key::Form::named) {
             for (const std::string& name : entry_names(value))
                 rows.push_back({Kind::entry, name, &key, below(path, name)});
             rows.push_back({Kind::add_entry, "Add…", &key, path});
         } else if (key.type != Key::Type::table) {
             rows.push_back({Kind::field, key.label, &key, path});
+            if (is_table && !key.members.empty()) add_members(key, path);
         } else if (key.form == Key::Form::one) {
             add_members(key, path);
         } else {
-            for (std::size_t k = 0; value != nullptr && value->find(std::to_string(k)) != nullptr; ++k) {
-                rows.push_back({Kind::item, key.name + " " + std::to_string(k), &key, below(path, std::to_string(k))});
-                add_members(key, below(path, std::to_string(k)));
+            if (is_table) add_members(key, path);  // It serves for a list of one.
+            for (std::size_t k = 0; !is_table && value != nullptr && value->find(std::to_string(k)) != nullptr; ++k) {
+                const KeyPath item = below(path, std::to_string(k));
+                rows.push_back({Kind::item, key.name + " " + std::to_string(k), &key, item});
+                if (!filter_.folded.contains(item) || !filter_.search.isEmpty()) add_members(key, item);
             }
             rows.push_back({Kind::add_item, "Add " + key.name, &key, path});
         }
@@ -130,6 +135,16 @@ FormSubject whole_project() {
         return all;
     };
     return {tables, names_for};
+}
+
+QString heading_of(const FormRow& item, const Value& tree) {
+    std::vector<std::string> words;
+    for (const std::string& member : item.key->summary) {
+        const Value* value = tree.find(below(item.path, member));
+        if (value != nullptr && value->as<Value::Table>() == nullptr) words.push_back(to_typed(*value));
+    }
+    return words.empty() ? qt(item.label).left(1).toUpper() + qt(item.label).mid(1)
+                         : qt(item.path.back() + "  " + joined(words));
 }
 
 std::vector<FormRow> rows_of(const std::vector<FormTable>& tables, const Value& tree, const FormFilter& filter) {

@@ -40,8 +40,12 @@ struct FormRow {
 struct FormFilter {
     QString search;                 ///< If there is one, only keys that it matches.
     std::set<KeyPath> showing_all;  ///< Items whose advanced keys have been asked for.
+    std::set<KeyPath> folded;       ///< Items of which only the heading is shown.
     std::string being_edited;       ///< A key that stays, even if it is cleared.
 };
+
+/// As in "2  fibre, smf, 15 cm", or the row's label if its key has no summary.
+QString heading_of(const FormRow& item, const Value& tree);
 
 /// Keys that do not apply are left out, unless they are given.
 std::vector<FormRow> rows_of(const std::vector<FormTable>& tables, const Value& tree, const FormFilter& filter);

@@ -83,6 +83,8 @@ void add_block_kernels(SimdKernels& table);
 template <class T>
 void add_line_kernels(SimdKernels& table);
 template <class T>
+void add_row_kernels(SimdKernels& table);
+template <class T>
 void add_random_kernels(SimdKernels& table);
 template <class T>
 void add_series_kernels(SimdKernels& table);

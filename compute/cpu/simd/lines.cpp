@@ -104,33 +104,6 @@ void copy_vectors(std::byte* to, std::size_t to_stride, const std::byte* from, s
     for (; count > 0; --count, to += to_stride, from += from_stride) *vectors_at<T>(to) = *vectors_at<T>(from);
 }
 
-/// Exchanges the off-diagonal blocks of `size` lanes between rows `size` apart, and so on down to single lanes.
-template <class T, std::size_t size, std::size_t... lane>
-[[gnu::always_inline]] inline void transpose(std::array<Vec<T>, lanes<T>>& rows, std::index_sequence<lane...> all) {
-    constexpr std::size_t width = lanes<T>;
-#pragma GCC unroll 16
-    for (std::size_t row = 0; row < width; ++row) {
-        if ((row & size) != 0) continue;
-        const Vec<T> a = rows[row], b = rows[row + size];
-        rows[row] = __builtin_shufflevector(a, b, ((lane & size) != 0 ? width + lane - size : lane)...);
-        rows[row + size] = __builtin_shufflevector(a, b, ((lane & size) != 0 ? width + lane : lane + size)...);
-    }
-    if constexpr (size > 1) transpose<T, size / 2>(rows, all);
-}
-
-template <class T>
-[[gnu::flatten]] void transpose_tiles(std::byte* to, std::size_t to_stride, const std::byte* from,
-                                      std::size_t from_stride, std::size_t count) {
-    for (; count > 0; --count, to += to_stride, from += from_stride) {
-        std::array<Vec<T>, lanes<T>> rows;
-#pragma GCC unroll 16
-        for (std::size_t row = 0; row < lanes<T>; ++row) rows[row] = vectors_at<T>(from)[row];
-        transpose<T, lanes<T> / 2>(rows, std::make_index_sequence<lanes<T>>());
-#pragma GCC unroll 16
-        for (std::size_t row = 0; row < lanes<T>; ++row) vectors_at<T>(to)[row] = rows[row];
-    }
-}
-
 template <class T, bool maximum>
 [[gnu::flatten]] void fold_lanes(double* totals, const std::byte* values, std::size_t vectors) {
     const auto fold = [](Vec<double> total, Vec<double> value) {
@@ -157,7 +130,6 @@ void add_line_kernels(SimdKernels& table) {
     table.filter_stage = filter_stage<T>;
     table.scale_line = scale_line<T>;
     table.copy_vectors = copy_vectors<T>;
-    table.transpose_tiles = transpose_tiles<T>;
     table.add_up = fold_lanes<T, false>;
     table.raise_to_maximum = fold_lanes<T, true>;
 }

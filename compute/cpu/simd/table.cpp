@@ -11,6 +11,7 @@ SimdKernels table_for() {
     SimdKernels table{.name = ORRERY_NAME_OF(ORRERY_ISA), .vector_bytes = vector_bytes, .lanes = lanes<T>};
     add_block_kernels<T>(table);
     add_line_kernels<T>(table);
+    add_row_kernels<T>(table);
     add_random_kernels<T>(table);
     add_series_kernels<T>(table);
     return table;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "compute/device/stream.hpp"
+#include "compute/fft/plan.hpp"
+
+namespace orrery {
+
+/// The lines that a workgroup holds and transforms: in shared memory, or in a scratch buffer if they are too long.
+struct LineTile {
+    struct Request {
+        std::size_t components, all_lines;
+        bool is_contiguous;  ///< Along a line, in the field.
+        Precision precision;
+        std::size_t workgroup = 0;  ///< 0: the tuned size.
+        std::size_t other_shared_bytes = 0;
+    };
+
+    /// Throws DeviceError if the device cannot finish one transform of such a line.
+    LineTile(const FftPlan& plan, const Request& request, const Device& device);
+
+    /// The complex numbers in a row.
+    static std::size_t pitch_of(const FftPlan& plan) { return (plan.padded + plan.padded / 8) | 1U; }
+
+    /// Adds `line_tile.kernel` and `line_transform.kernel`.
+    void add_to(KernelSource& source, const FftPlan& plan) const;
+
+    std::size_t components, lines, complexes, workgroup;
+    std::size_t steps_a_launch;  ///< Transforms, or passes over the tile.
+    bool is_shared;
+};
+
+/// What `transform` takes as `plan`.
+Buffer upload_plan(const FftPlan& plan, Precision precision, Stream& stream);
+
+}  // namespace orrery

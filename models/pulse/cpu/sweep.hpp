@@ -1,0 +1,47 @@
+#pragma once
+
+#include "models/pulse/cpu/arrangement.hpp"
+#include "models/pulse/medium.hpp"
+
+namespace orrery::pulse {
+
+/// A part of the work array's spectrum, while it is in the cache.
+struct SpectrumPart {
+    cpu::Line work, absorbed;    ///< The second is null unless the medium absorbs apart.
+    std::size_t place, vectors;  ///< In the arrangement of the modes.
+    std::size_t task;            ///< Parts of one task come in order, from one thread.
+};
+
+/// Carries a work array between modes and samples, in as few passes over memory as the grid allows.
+class Sweep {
+public:
+    using Visitor = std::function<void(const SpectrumPart&)>;
+
+    Sweep() = default;
+    virtual ~Sweep() = default;
+    Sweep(const Sweep&) = delete;
+    Sweep& operator=(const Sweep&) = delete;
+
+    /// Of the modes in a stepper's arrays, or of the other domains in `work`.
+    [[nodiscard]] virtual const Arrangement& arrangement(Domain domain) const = 0;
+    [[nodiscard]] virtual const cpu::ComplexVectors& work() const = 0;
+    [[nodiscard]] virtual std::size_t tasks() const = 0;
+
+    /// Returns what is left for the stepper to multiply N by; nothing if that is 1.
+    virtual cpu::RealVectors enter(const Medium& medium) = 0;
+
+    /// The last forward transform, the visit, and the first inverse transform.
+    virtual void in_spectrum(cpu::Way way, const Visitor& visitor) = 0;
+
+    /// All that an evaluation of N does between two such visits. Returns as `StepKernels::polarise`.
+    virtual double respond(double g) = 0;
+
+    /// The rest of the inverse transform, and the start of the forward one from the spots.
+    virtual void arrive_at(Domain /*domain*/) {}
+    virtual void leave_spots() {}
+};
+
+std::unique_ptr<Sweep> make_row_sweep(const Space& space, Precision precision);
+std::unique_ptr<Sweep> make_beam_sweep(const Space& space, Precision precision);
+
+}  // namespace orrery::pulse

@@ -1,0 +1,122 @@
+#include "models/pulse/cpu/worker.hpp"
+
+#include <cstring>
+
+namespace orrery::pulse {
+
+Worker::Worker(const Space& space, Precision precision)
+    : precision_(precision),
+      simd_(cpu::simd_kernels(precision)),
+      kernels_(step_kernels(precision)),
+      sweep_((space.plane.exists() ? make_beam_sweep : make_row_sweep)(space, precision)) {}
+
+void Worker::enter(const std::shared_ptr<const Medium>& medium) {
+    if (medium == medium_) return;
+    medium_ = medium;
+    halves_made_for_ = 0;
+    exponents_.clear();
+    const Arrangement& arrangement = sweep_->arrangement(medium->domain);
+    for (const auto* tables : {&medium->phases, &medium->losses}) {
+        for (const Table& table : *tables) exponents_.push_back(arrangement.lay(Precision::float64, std::cref(table)));
+    }
+    if (medium->gain.empty()) return;
+    weight_ = sweep_->enter(*medium);
+    before_ = {};
+    if (!medium->before.empty())
+        before_ = arrangement.lay(precision_,
+                                  [&](std::size_t, std::size_t, std::size_t mode) { return medium->before[mode]; });
+    for (cpu::ComplexVectors* array : {&middle_, &total_, &first_half_}) {
+        if (array->re.at() == nullptr) *array = {arrangement.all_places(), precision_};
+    }
+    second_half_ = medium->varies ? cpu::ComplexVectors(arrangement.all_places(), precision_) : first_half_;
+}
+
+void Worker::exponential(const cpu::ComplexVectors& to, std::span<const double> coefficients, bool multiplies) const {
+    std::array<const double*, Medium::most_terms> tables{};
+    for (std::size_t k = 0; k < exponents_.size(); ++k) tables[k] = reinterpret_cast<const double*>(exponents_[k].at());
+    const ExponentTerms terms{tables.data(), coefficients.data(), medium_->phases.size(), medium_->losses.size()};
+    const std::size_t places = sweep_->arrangement(medium_->domain).all_places();
+    // A row's thread has a shot of its own, and takes up no other work while it waits.
+    cpu::parallel_for(places / simd_.lanes, sweep_->tasks() > 1 ? places : 0,
+                      [&](std::size_t first, std::size_t end, std::size_t) {
+                          kernels_.exponential(to.at(), terms, first * simd_.lanes, end * simd_.lanes, multiplies);
+                      });
+}
+
+const cpu::ComplexVectors& Worker::field_in(Domain domain, const Shot& shot) {
+    if (domain == Domain::modes) return shot.state;
+    sweep_->in_spectrum({.there = false}, [&](const SpectrumPart& part) {
+        kernels_.stage(Stage::load, {.work = part.work, .state = shot.state.at(part.place)}, part.vectors, 0);
+    });
+    sweep_->arrive_at(domain);
+    return sweep_->work();
+}
+
+void Worker::drift(Shot& shot, std::span<const double> coefficients) {
+    exponential(field_in(medium_->domain, shot), coefficients, true);
+    if (medium_->domain == Domain::modes) return;
+    sweep_->leave_spots();
+    sweep_->in_spectrum({.back = false}, [&](const SpectrumPart& part) {
+        kernels_.stage(Stage::prime, {.work = part.work, .slope = shot.state.at(part.place)}, part.vectors, 0);
+    });
+}
+
+void Worker::prepare_halves(double z, double h) {
+    if (!medium_->varies && h == halves_made_for_) return;
+    halves_made_for_ = h;
+    for (uint half = 0; half < (medium_->varies ? 2 : 1); ++half) {
+        std::array<double, Medium::most_terms> coefficients{};
+        for (uint term = 0; term < medium_->terms(); ++term)
+            coefficients[term] =
+                medium_->varies ? half_step_integral({medium_->profiles.table().data()}, 1 + term, z, h, half) : h / 2;
+        exponential(half == 0 ? first_half_ : second_half_, coefficients, false);
+    }
+}
+
+SquaredNorms Worker::run(Stage stage, const Shot& shot, double h) {
+    std::vector<SquaredNorms> norms(sweep_->tasks());
+    const auto visit = [&](const SpectrumPart& part) {
+        const std::size_t at = part.place;
+        const SquaredNorms found =
+            kernels_.stage(stage,
+                           {part.work, shot.state.at(at), shot.slope.at(at), middle_.at(at), total_.at(at),
+                            first_half_.at(at), second_half_.at(at), part.absorbed, weight_.at(at), before_.at(at)},
+                           part.vectors, h);
+        norms[part.task] = {norms[part.task].difference + found.difference, norms[part.task].size + found.size};
+    };
+    sweep_->in_spectrum({follows_evaluation(stage), precedes_evaluation(stage)}, std::cref(visit));
+    SquaredNorms total;
+    for (const SquaredNorms& some : norms) total = {total.difference + some.difference, total.size + some.size};
+    return total;
+}
+
+void Worker::attempt(Shot& shot, Stride& stride, const Rule& rule) {
+    const Step step = next_step(stride, rule);
+    const double halfway = medium_->profiles(0, stride.z + step.h / 2), at_end = medium_->profiles(0, step.end);
+    prepare_halves(stride.z, step.h);
+    run(Stage::open, shot, step.h);
+    sweep_->respond(halfway);
+    run(Stage::second, shot, step.h);
+    sweep_->respond(halfway);
+    run(Stage::third, shot, step.h);
+    sweep_->respond(at_end);
+    const double size = run(Stage::fourth, shot, step.h).size, rate = at_end * sweep_->respond(at_end);
+    const double difference = run(Stage::close, shot, step.h).difference, accepted = stride.accepted;
+    stride = judged(stride, rule, step, difference, size, rate);
+    if (stride.accepted == accepted) return;
+    std::swap(shot.state, total_);
+    std::swap(shot.slope, middle_);
+}
+
+void Worker::advance(Shot& shot, Stride& stride, const Rule& rule, std::size_t attempts) {
+    if (!std::exchange(shot.is_primed, true)) {
+        if (shot.slope.re.at() == nullptr) shot.slope = {sweep_->arrangement(Domain::modes).all_places(), precision_};
+        const double g = medium_->profiles(0, stride.z);
+        run(Stage::load, shot, 0);
+        stride = primed(stride, rule, g * sweep_->respond(g));
+        run(Stage::prime, shot, 0);
+    }
+    for (; attempts > 0 && is_under_way(stride, rule); --attempts) attempt(shot, stride, rule);
+}
+
+}  // namespace orrery::pulse

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "models/pulse/cpu/step_kernels.hpp"
+#include "models/pulse/cpu/sweep.hpp"
+#include "models/pulse/on_host.hpp"
+
+namespace orrery::pulse {
+
+/// What a shot keeps between steps.
+struct Shot {
+    cpu::ComplexVectors state, slope;
+    bool is_primed = false;  ///< The slope is N of the state.
+};
+
+/// Takes one shot at a time through a medium.
+class Worker {
+public:
+    Worker(const Space& space, Precision precision);
+
+    [[nodiscard]] const Sweep& sweep() const { return *sweep_; }
+
+    /// Quick if it is there already.
+    void enter(const std::shared_ptr<const Medium>& medium);
+
+    void drift(Shot& shot, std::span<const double> coefficients);
+    void advance(Shot& shot, Stride& stride, const Rule& rule, std::size_t attempts);
+
+    /// The shot's field, in the sweep's arrangement of that domain.
+    const cpu::ComplexVectors& field_in(Domain domain, const Shot& shot);
+
+private:
+    void exponential(const cpu::ComplexVectors& to, std::span<const double> coefficients, bool multiplies) const;
+    void prepare_halves(double z, double h);
+    SquaredNorms run(Stage stage, const Shot& shot, double h);
+    void attempt(Shot& shot, Stride& stride, const Rule& rule);
+
+    Precision precision_;
+    const cpu::SimdKernels& simd_;
+    const StepKernels& kernels_;
+    std::unique_ptr<Sweep> sweep_;
+    std::shared_ptr<const Medium> medium_;
+    std::vector<cpu::RealVectors> exponents_;
+    cpu::RealVectors weight_, before_;
+    cpu::ComplexVectors middle_, total_, first_half_, second_half_;
+    double halves_made_for_ = 0;
+};
+
+}  // namespace orrery::pulse

@@ -1,0 +1,323 @@
+#include <fmt/format.h>
+
+#include "models/pulse/device/route.hpp"
+
+namespace orrery::pulse {
+namespace {
+
+static_assert(Medium::most_terms == record_terms && sizeof(Stride) == record_parity * sizeof(double));
+
+/// Each shot's z, step and verdict stay on the device. The host sends many steps at once, in which shots that have
+/// reached the row idle, and then reads the strides.
+class DeviceEngine : public Engine {
+public:
+    DeviceEngine(const Space& space, const Load& load, const Target& target)
+        : space_(space),
+          stream_(*target.stream),
+          precision_(target.precision),
+          wide_(stream_.device().info().float64 ? Precision::float64 : Precision::float32),
+          layout_(space, load, target),
+          control_words_(head_words + load.shots * record_words) {
+        const bool is_radial = space.plane.geometry == Geometry::radial;
+        for (Buffer& state : states_) state = allocate_complexes(load.shots * space.samples());
+        for (std::size_t k = 0; k < (is_radial ? 2 : 1); ++k)
+            work_[k] = allocate_complexes(load.shots * layout_.work_components * layout_.points * layout_.times);
+        control_ = stream_.allocate(control_words_.size() * real_bytes(wide_));
+        partials_ = stream_.allocate(load.shots * slot_count * layout_.most_groups * real_bytes(wide_));
+        factors_ = upload_factors({});
+        std::size_t scratch = 0;
+        for (const auto* axes : {&layout_.time_axes, &layout_.plane_axes}) {
+            for (const DeviceLayout::Axis& axis : *axes)
+                scratch = std::max(scratch, axis.tile.is_shared ? 0 : load.shots * axis.groups * axis.tile.complexes);
+        }
+        scratch_ = allocate_complexes(scratch);
+        if (is_radial) prepare_hankel();
+    }
+
+    void put(std::size_t shot, std::span<const Number> modes) override {
+        Numbers placed(modes.size());
+        layout_.for_all(Domain::modes, space_.components,
+                        [&](std::size_t place, std::size_t c, std::size_t point, std::size_t mode) {
+                            placed[place] = modes[space_.index(c, point, mode)];
+                        });
+        const Bytes bytes = rounded(placed);
+        stream_.upload(state_of(shot), shot * bytes.size(), bytes);
+        is_primed_ = false;
+    }
+
+    Numbers values(std::size_t shot, Domain domain) override {
+        const std::size_t reals = 2 * space_.samples();
+        const std::vector<double> placed = download(field_in(domain, shot), precision_, shot * reals, reals);
+        Numbers all(space_.samples());
+        layout_.for_all(domain, space_.components,
+                        [&](std::size_t place, std::size_t c, std::size_t point, std::size_t index) {
+                            all[space_.index(c, point, index)] = {placed[2 * place], placed[2 * place + 1]};
+                        });
+        return all;
+    }
+
+    Marginals marginals(Domain domain) override {
+        const Buffer& field = field_in(domain, 0);
+        const std::size_t times = layout_.times, row = space_.components * times;
+        Marginals found{std::vector<double>(row), Numbers(row), std::vector<double>(layout_.points),
+                        std::vector<double>(layout_.points)};
+        const std::vector<double> over_plane = partial_sums(field, true), over_time = partial_sums(field, false);
+        for (std::size_t k = 0; k < over_plane.size() / 3; ++k) {
+            const std::size_t index =
+                k % row - k % times + (domain == Domain::samples ? k % times : layout_.mode_at[k % times]);
+            found.by_index[index] += over_plane[3 * k];
+            found.on_axis[index] += Number(over_plane[3 * k + 1], over_plane[3 * k + 2]);
+        }
+        for (std::size_t k = 0, parts = over_time.size() / 3 / layout_.points; k < over_time.size() / 3; ++k) {
+            const std::size_t point = domain == Domain::modes ? layout_.kappa_at[k / parts] : k / parts;
+            found.by_point[point] += over_time[3 * k];
+            found.peaks[point] = std::max(found.peaks[point], over_time[3 * k + 1]);
+        }
+        return found;
+    }
+
+    void rotate(double angle) override {
+        control_words_[head_cosine] = std::cos(angle);
+        control_words_[head_sine] = std::sin(angle);
+        follow_once(rotation_route(layout_));
+        is_primed_ = false;
+    }
+
+    void enter(std::shared_ptr<const Medium> medium) override {
+        medium_ = std::move(medium);
+        is_primed_ = false;
+        control_words_[head_phases] = as_real(medium_->phases.size());
+        control_words_[head_losses] = as_real(medium_->losses.size());
+        control_words_[head_varies] = medium_->varies ? 1 : 0;
+        for (std::size_t shot = 0; shot < layout_.shots; ++shot) record_of(shot)[record_halves_made_for] = 0;
+        std::vector<double> exponents;
+        for (const auto* tables : {&medium_->phases, &medium_->losses}) {
+            for (const Table& table : *tables) append(exponents, table, medium_->domain, space_.components);
+        }
+        exponents_ = stream_.allocate_from(rounded_to(wide_, exponents));
+        if (!medium_->gain.empty()) prepare_steps();
+    }
+
+    void drift(std::span<const double> coefficients) override {
+        std::ranges::copy(coefficients, &control_words_[head_drift]);
+        follow_once(drift_route(layout_, medium_->domain));
+    }
+
+    void advance(std::span<Stride> strides, const Rule& rule, std::size_t attempts) override {
+        std::memcpy(&control_words_[head_rule], &rule, sizeof rule);
+        for (std::size_t shot = 0; shot < strides.size(); ++shot)
+            std::memcpy(record_of(shot), &strides[shot], sizeof(Stride));
+        send_control();
+        if (!std::exchange(is_primed_, true)) {
+            control(to_wake, prime_.route);
+            follow(prime_, false);
+            control(to_prime, prime_.route);
+        } else {
+            control(to_plan, attempt_.route);
+        }
+        while (const std::size_t count = std::min(attempts, attempts_left(strides, rule))) {
+            for (std::size_t k = 0; k < count; ++k) {
+                follow(attempt_, false);
+                control(to_judge, attempt_.route);
+            }
+            attempts -= count;
+            control_words_ = download(control_, wide_, 0, control_words_.size());
+            for (std::size_t shot = 0; shot < strides.size(); ++shot)
+                std::memcpy(&strides[shot], record_of(shot), sizeof(Stride));
+        }
+    }
+
+private:
+    struct Trip {
+        Route route;
+        Buffer words;
+    };
+
+    /// A kernel with the constants that it reads.
+    struct Tool {
+        std::shared_ptr<const Kernel> kernel;
+        Buffer table;
+    };
+
+    /// A guess, for the slowest shot; 0 if none is under way.
+    [[nodiscard]] std::size_t attempts_left(std::span<const Stride> strides, Rule rule) const {
+        if (wide_ == Precision::float32) rule.target = static_cast<float>(rule.target);
+        double most = 0;
+        for (const Stride& stride : strides) {
+            const double h = next_step(stride, rule).h;
+            if (is_under_way(stride, rule))
+                most = std::max({most, 1.0, h > 0 ? (rule.target - stride.z) / h + (rule.steps > 0 ? 0.5 : 1) : 0});
+        }
+        return static_cast<std::size_t>(std::min(most, 256.0));
+    }
+
+    double* record_of(std::size_t shot) { return &control_words_[head_words + shot * record_words]; }
+    const Buffer& state_of(std::size_t shot) { return states_[record_of(shot)[record_parity] != 0 ? 1 : 0]; }
+    Buffer allocate_complexes(std::size_t count) { return stream_.allocate(count * 2 * real_bytes(precision_)); }
+    [[nodiscard]] Bytes rounded(const Numbers& values) const {
+        return rounded_to(precision_, {reinterpret_cast<const double*>(values.data()), 2 * values.size()});
+    }
+    void send_control() { stream_.upload(control_, 0, rounded_to(wide_, control_words_)); }
+
+    std::vector<double> download(const Buffer& buffer, Precision precision, std::size_t first, std::size_t count) {
+        Bytes bytes(count * real_bytes(precision));
+        stream_.download(buffer, first * real_bytes(precision), bytes);
+        return widened_from(precision, bytes);
+    }
+
+    void append(std::vector<double>& values, const Table& table, Domain domain, std::size_t components) const {
+        layout_.for_all(domain, components, [&](std::size_t, std::size_t c, std::size_t point, std::size_t mode) {
+            values.push_back(table(c, point, mode));
+        });
+    }
+
+    Buffer upload_factors(const std::vector<Numbers>& responses) {
+        Numbers factors = layout_.twiddles;
+        for (const Numbers& response : responses) {
+            for (const std::size_t mode : layout_.mode_at) factors.push_back(response[mode]);
+        }
+        return stream_.allocate_from(rounded(factors));
+    }
+
+    void prepare_hankel() {
+        if (32 * layout_.points > stream_.device().limits().loop_turns)
+            throw DeviceError(
+                fmt::format("{} radii are too many for {}", layout_.points, stream_.device().info().label()));
+        KernelSource source = layout_.source(128);
+        source.shared_complexes = 1280;
+        hankel_ = {stream_.device().kernel(source.include("models/pulse/device/hankel.kernel")),
+                   stream_.allocate_from(rounded_to(precision_, space_.plane.hankel()))};
+    }
+
+    void prepare_steps() {
+        const Medium& medium = *medium_;
+        std::vector<double> tables(layout_.weights());
+        for (std::size_t t = 0; t < layout_.times; ++t) {
+            if (!medium.before.empty()) tables[t] = medium.before[layout_.mode_at[t]];
+            tables[layout_.gains() + t] = medium.gain[layout_.mode_at[t]];
+        }
+        std::ranges::copy(medium.strength, &tables[layout_.strengths()]);
+        std::ranges::copy(medium.absorber, &tables[layout_.absorber()]);
+        std::ranges::copy(medium.instant, &tables[layout_.instant()]);
+        if (!medium.weight.values.empty()) append(tables, medium.weight, Domain::modes, 1);
+        tables_ = stream_.allocate_from(rounded_to(precision_, tables));
+        factors_ = upload_factors(medium.responses);
+        profiles_ = stream_.allocate_from(rounded_to(wide_, medium.profiles.table()));
+        slopes_ = {};
+        halves_ = {};
+        for (Buffer& slope : slopes_) slope = allocate_complexes(layout_.shots * space_.samples());
+        halves_ = allocate_complexes((medium.varies ? 2 : 1) * layout_.shots * space_.samples());
+        using enum Stage;
+        prime_ = trip_for(stage_route(layout_, medium, {load, prime}));
+        attempt_ = trip_for(stage_route(layout_, medium, {open, second, third, fourth, close}));
+
+        KernelSource source{.precision = precision_, .workgroup = 64, .shared_complexes = 64};
+        source.define("FOLD_START", 0).define("MOST_GROUPS", layout_.most_groups);
+        for (const char* file : {"physics/profile", "engine/stride", "device/words", "device/fold", "device/control"})
+            source.include(fmt::format("models/pulse/{}.kernel", file));
+        control_kernel_ = stream_.device().kernel(source);
+    }
+
+    Trip trip_for(const Route& route) { return {route, stream_.allocate_from(std::as_bytes(std::span(route.words)))}; }
+
+    void control(uint task, const Route& route) {
+        stream_.launch(control_kernel_, layout_.shots,
+                       {{"control", control_},
+                        {"partials", partials_},
+                        {"profiles", profiles_},
+                        {"task", task},
+                        {"norm_groups", route.reporting_groups[slot_size]},
+                        {"peak_groups", route.reporting_groups[slot_peak]}});
+    }
+
+    /// Returns the work array that it ends in.
+    const Buffer& follow(const Trip& trip, bool wakes_all) {
+        std::size_t side = 0;
+        for (const auto& [axis, first_word, end_word] : trip.route.legs) {
+            if (axis == nullptr) {
+                stream_.launch(
+                    hankel_.kernel,
+                    end_word * divide_up<std::size_t>(layout_.times, 64) * divide_up<std::size_t>(layout_.points, 32),
+                    {{"to", work_[1 - side]}, {"from", work_[side]}, {"matrix", hankel_.table}});
+                side = 1 - side;
+                continue;
+            }
+            Tool& visit = visits_[axis];
+            if (!visit.kernel)
+                visit = {stream_.device().kernel(layout_.visit_source(*axis)),
+                         upload_plan(axis->plan, precision_, stream_)};
+            stream_.launch(visit.kernel, layout_.shots * axis->groups,
+                           {{"program", trip.words},
+                            {"plan", visit.table},
+                            {"scratch", scratch_},
+                            {"work", work_[side]},
+                            {"even_state", states_[0]},
+                            {"odd_state", states_[1]},
+                            {"even_slope", slopes_[0]},
+                            {"odd_slope", slopes_[1]},
+                            {"halves", halves_},
+                            {"factors", factors_},
+                            {"tables", tables_},
+                            {"exponents", exponents_},
+                            {"control", control_},
+                            {"partials", partials_},
+                            {"first_word", first_word},
+                            {"end_word", end_word},
+                            {"wakes_all", std::size_t{wakes_all}}});
+        }
+        return work_[side];
+    }
+
+    const Buffer& follow_once(const Route& route) {
+        send_control();
+        return follow(trip_for(route), true);
+    }
+
+    const Buffer& field_in(Domain domain, std::size_t shot) {
+        return domain == Domain::modes ? state_of(shot) : follow_once(samples_route(layout_));
+    }
+
+    std::vector<double> partial_sums(const Buffer& field, bool over_plane) {
+        constexpr std::size_t terms_a_thread = 128, workgroup = 128;
+        if (!marginals_.kernel) {
+            std::vector<double> shares;
+            for (const std::size_t mode : layout_.kappa_at) shares.push_back(space_.plane.on_axis[mode]);
+            marginals_ = {
+                stream_.device().kernel(layout_.source(workgroup).include("models/pulse/device/marginals.kernel")),
+                stream_.allocate_from(rounded_to(precision_, shares))};
+        }
+        const std::size_t parts = divide_up(over_plane ? layout_.points : layout_.times, terms_a_thread);
+        const std::size_t threads = parts * (over_plane ? space_.components * layout_.times : layout_.points);
+        const Buffer sums = stream_.allocate(3 * threads * real_bytes(wide_));
+        stream_.launch(marginals_.kernel, divide_up(threads, workgroup),
+                       {{"field", field},
+                        {"on_axis", marginals_.table},
+                        {"sums", sums},
+                        {"over_plane", std::size_t{over_plane}},
+                        {"parts", parts}});
+        return download(sums, wide_, 0, 3 * threads);
+    }
+
+    const Space& space_;
+    Stream& stream_;
+    Precision precision_, wide_;
+    DeviceLayout layout_;
+    std::vector<double> control_words_;  ///< As they are on the device, between calls.
+    std::array<Buffer, 2> states_, slopes_, work_;
+    Buffer control_, partials_, scratch_, halves_, factors_, tables_, exponents_, profiles_;
+    std::map<const DeviceLayout::Axis*, Tool> visits_;
+    Tool hankel_, marginals_;
+    std::shared_ptr<const Kernel> control_kernel_;
+
+    std::shared_ptr<const Medium> medium_;
+    Trip prime_, attempt_;
+    bool is_primed_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_device_engine(const Space& space, const Load& load, const Target& target) {
+    return std::make_unique<DeviceEngine>(space, load, target);
+}
+
+}  // namespace orrery::pulse

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "compute/device/line_tile.hpp"
+#include "models/pulse/engine/engine.hpp"
+
+namespace orrery::pulse {
+
+#include "models/pulse/device/words.kernel"
+
+/// How a device holds a field, and the axes along which its workgroups visit it.
+///
+/// A component lies as [y][x][time]. The work array has the field's components, then as many for the absorber if there
+/// is one, then the signals of the delayed response. A time axis that is too long for a workgroup, or of which there
+/// are too few to fill a device, is folded into a matrix.
+struct DeviceLayout {
+    struct Axis {
+        FftPlan plan;
+        std::size_t stride;
+        LineTile tile;
+        std::size_t groups;  ///< For each shot.
+    };
+
+    DeviceLayout(const Space& field_space, const Load& load, const Target& target);
+
+    /// With the sizes that all kernels know.
+    [[nodiscard]] KernelSource source(std::size_t workgroup) const;
+    [[nodiscard]] KernelSource visit_source(const Axis& axis) const;
+
+    /// Calls `visit(place, component, point, index)` for each sample of a shot, in the order of its places.
+    template <class Visit>
+    void for_all(Domain domain, std::size_t components, Visit visit) const {
+        for (std::size_t line = 0, place = 0; line < components * points; ++line) {
+            const std::size_t point = domain == Domain::modes ? kappa_at[line % points] : line % points;
+            for (std::size_t t = 0; t < times; ++t)
+                visit(place++, line / points, point, domain == Domain::samples ? t : mode_at[t]);
+        }
+    }
+
+    /// The offsets in the buffer `tables`.
+    [[nodiscard]] std::size_t gains() const { return times; }
+    [[nodiscard]] std::size_t strengths() const { return 2 * times; }
+    [[nodiscard]] std::size_t absorber() const { return strengths() + points; }
+    [[nodiscard]] std::size_t instant() const { return absorber() + points; }
+    [[nodiscard]] std::size_t weights() const { return instant() + 4; }
+
+    const Space& space;
+    Precision precision;
+    std::size_t times, points, shots, first_signal, work_components, most_groups = 0;
+    std::vector<Axis> time_axes, plane_axes;  ///< In the order of the inverse transform.
+    std::vector<std::size_t> mode_at, kappa_at;
+    Numbers twiddles;  ///< Between the two time axes.
+};
+
+}  // namespace orrery::pulse

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "models/pulse/medium.hpp"
+#include "models/pulse/on_host.hpp"
+
+namespace orrery::pulse {
+
+/// Sums over a beam's values v in one domain.
+struct Marginals {
+    std::vector<double> by_index;  ///< Σ|v|² over the plane, for each component and time or mode.
+    Numbers on_axis;               ///< Σ `Plane::on_axis` v, likewise.
+    std::vector<double> by_point;  ///< Σ|v|² over the rest.
+    std::vector<double> peaks;     ///< For each point, the largest |v|² of both components together.
+};
+
+/// Holds the fields of some shots, and does all that takes time in proportion to them.
+/// Fields cross this interface in the order of `Space::index`.
+class Engine {
+public:
+    Engine() = default;
+    virtual ~Engine() = default;
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+
+    virtual void put(std::size_t shot, std::span<const Number> modes) = 0;
+
+    /// Over the modes, or for a beam also over the samples.
+    virtual Numbers values(std::size_t shot, Domain domain) = 0;
+    virtual Marginals marginals(Domain domain) = 0;
+
+    /// Into axes that are turned by `angle`.
+    virtual void rotate(double angle) = 0;
+
+    virtual void enter(std::shared_ptr<const Medium> medium) = 0;
+
+    /// The linear part alone, with `Medium::coefficients`.
+    virtual void drift(std::span<const double> coefficients) = 0;
+
+    /// Tries up to so many steps in each shot that is under way. No bit depends on how steps are dealt out to calls.
+    virtual void advance(std::span<Stride> strides, const Rule& rule, std::size_t attempts) = 0;
+};
+
+/// What an engine must have room for.
+struct Load {
+    std::size_t shots = 1;
+    std::size_t signals = 0;  ///< The most `Medium::responses`.
+};
+
+std::unique_ptr<Engine> make_cpu_engine(const Space& space, const Load& load, Precision precision);
+std::unique_ptr<Engine> make_device_engine(const Space& space, const Load& load, const Target& target);
+
+}  // namespace orrery::pulse

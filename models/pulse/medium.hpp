@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/pulse/physics/profiles.hpp"
+#include "models/pulse/setup.hpp"
+
+namespace orrery::pulse {
+
+/// Where a field is looked at: over (κ, Ω), over (x, Ω) or over (x, T).
+enum class Domain : std::uint8_t { modes, spots, samples };
+
+/// The shape of a field, and its unit.
+struct Space {
+    TimeGrid grid;
+    const Plane& plane;
+    std::size_t components = 1;
+
+    /// The power in W for which Σ|S|² = 1. It keeps float32 in range.
+    double power = 1;
+
+    [[nodiscard]] std::size_t samples() const { return components * plane.points() * grid.points; }
+    [[nodiscard]] std::size_t index(std::size_t component, std::size_t point, std::size_t mode) const {
+        return (component * plane.points() + point) * grid.points + mode;
+    }
+};
+
+/// Reals over components, points and modes. One component or one point serves for all.
+struct Table {
+    std::size_t components = 1, points = 1, modes = 0;
+    std::vector<double> values = std::vector<double>(components * points * modes);
+
+    [[nodiscard]] double operator()(std::size_t component, std::size_t point, std::size_t mode) const {
+        return values[((components > 1 ? component : 0) * points + (points > 1 ? point : 0)) * modes + mode];
+    }
+};
+
+/// An element as an engine takes it, with z from 0 to 1:
+///
+///     ∂S/∂z = Σ c(z) (2πi phase − loss) S + weight · gain · F[i g(z) strength Q(F⁻¹[before S])] + F[absorber F⁻¹[S]]
+///
+/// The factors make up for transforms that are not normalised. An empty one is left out.
+struct Medium {
+    /// The most phases and losses together.
+    static constexpr std::size_t most_terms = 40;
+
+    [[nodiscard]] std::size_t terms() const { return phases.size() + losses.size(); }
+
+    /// ∫ c dz for each term.
+    [[nodiscard]] std::vector<double> coefficients(double from, double to) const;
+
+    /// With `uppe` the absorber's term has no weight, and so crosses the plane on its own.
+    [[nodiscard]] bool absorbs_apart() const { return !absorber.empty() && !weight.values.empty(); }
+
+    Domain domain = Domain::modes;  ///< Of the phases and losses.
+    std::vector<Table> phases, losses;
+    Profiles profiles{0};  ///< g, and then c for each phase and each loss.
+    bool varies = false;   ///< Whether some c does.
+
+    std::vector<double> before, gain;        ///< For each mode.
+    std::vector<double> strength, absorber;  ///< For each point.
+    Table weight;
+
+    /// What each Stokes parameter is multiplied by, if there is no delayed response.
+    std::array<double, 4> instant{};
+
+    /// Otherwise the filters: of s0; then of s1 + i s2 with coherent coupling, or else of s1 and of s2 + i s3.
+    std::vector<Numbers> responses;
+};
+
+Medium medium_of(const Optic& optic, const Space& space);
+
+/// What takes away the modes that are dead under `uppe`.
+Medium evanescent_cut(const Optic& optic, const Space& space);
+
+/// The phase that the whole element gives light of each frequency, on the axis and without diffraction.
+std::vector<double> phases_through(const Optic& optic, std::size_t component, const std::vector<double>& omegas);
+
+/// Throws InputError if a filter's formulas are not finite on this grid, or its transmission is negative.
+void check_sheet(const Optic& optic, const Space& space);
+
+}  // namespace orrery::pulse

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cmath>
+
+/// What the host needs to compile the kernel texts that it shares with devices.
+namespace orrery::pulse {
+
+using uint = unsigned;
+using wide = double;
+using std::sqrt, std::isnan;
+
+struct Wides {
+    const wide* at;
+};
+
+#define FUNCTION inline
+#define INFINITE HUGE_VAL
+#include "models/pulse/physics/profile.kernel"
+// After the profiles, which it uses.
+#include "models/pulse/engine/stride.kernel"
+#undef INFINITE
+#undef FUNCTION
+
+}  // namespace orrery::pulse

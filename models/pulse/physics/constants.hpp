@@ -1,0 +1,33 @@
+#pragma once
+
+#include <algorithm>
+#include <complex>
+#include <numbers>
+#include <utility>
+#include <vector>
+
+namespace orrery::pulse {
+
+using Number = std::complex<double>;
+using Numbers = std::vector<Number>;
+
+constexpr double pi = std::numbers::pi, light_speed = 299792458, hbar = 6.62607015e-34 / (2 * pi);
+
+/// In metres. A longer one has lost its unit.
+constexpr double longest_wavelength = 0.1;
+
+/// The angular frequency of a wavelength in vacuum, and back.
+constexpr double omega_of(double wavelength) {
+    return 2 * pi * light_speed / wavelength;
+}
+
+constexpr double wavelength_of(double omega) {
+    return omega_of(omega);
+}
+
+template <class T>
+constexpr double as_real(T count) {
+    return static_cast<double>(count);
+}
+
+}  // namespace orrery::pulse

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "models/pulse/physics/constants.hpp"
+#include "models/setting.hpp"
+
+namespace orrery::pulse {
+
+enum class Geometry : std::uint8_t { none, radial, cartesian };
+
+/// The `[setup.transverse]` table. Without one the plane is a single point of weight 1.
+struct Transverse {
+    Transverse() = default;
+    explicit Transverse(const Setting& keys);
+
+    [[nodiscard]] bool exists() const { return geometry != Geometry::none; }
+    [[nodiscard]] std::size_t points() const { return columns * rows; }
+
+    Geometry geometry = Geometry::none;
+    std::size_t columns = 1, rows = 1;  ///< Along x or r, and along y.
+    double width = 0, height = 0;       ///< The width of a radial grid is its radius.
+    bool is_uppe = false, saves_all = false;
+    double absorber = 0, absorber_width = 0;
+};
+
+/// One number, or a pair for x and y, which only a Cartesian grid takes.
+std::pair<double, double> read_pair(const Setting& key, const Transverse& transverse);
+
+/// The variables of a formula over the plane, which are the input leaves from `first_slot` on: x, y, r.
+Scope plane_variables(const Setting& key, const Transverse& transverse, int first_slot);
+
+/// The points and modes of a transverse grid, in C order.
+///
+/// Solvers keep Â such that Σ|Â|² is the power. Their transforms are not normalised: the inverse gives a v with
+/// |A|² = `density` |v|², and the forward transform of that is `norm` Â.
+struct Plane : Transverse {
+    explicit Plane(const Transverse& transverse);
+
+    /// A → Â
+    void to_modes(std::span<Number> values) const;
+
+    /// The quasi-discrete Hankel transform, which is symmetric and its own inverse. Made when it is first asked for.
+    [[nodiscard]] const std::vector<double>& hankel() const;
+
+    /// σ at a point, in 1/m.
+    [[nodiscard]] double absorption(std::size_t point) const;
+
+    /// How far out a point or a mode lies: from 0 to 1 at the edge.
+    [[nodiscard]] double outwardness(std::size_t point) const;
+    [[nodiscard]] double mode_outwardness(std::size_t mode) const;
+
+    double norm = 1;
+    std::vector<double> x, y, r, weight, density;  ///< For each point; on a radial grid x is r.
+    std::vector<double> kappa2, on_axis;           ///< For each mode: κ², and its share of A(0).
+
+private:
+    void lay_radii();
+    void lay_rectangle();
+
+    std::vector<double> zeros_;
+    mutable std::vector<double> hankel_;
+};
+
+}  // namespace orrery::pulse

@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+
+#include "compute/cpu/threads.hpp"
+#include "models/pulse/driver.hpp"
+#include "models/pulse/engine/batch.hpp"
+#include "models/pulse/recorder.hpp"
+#include "models/units.hpp"
+
+namespace orrery::pulse {
+namespace {
+
+class PulseProblem : public Problem {
+public:
+    PulseProblem(std::shared_ptr<const Setup> setup, const std::vector<double>& revision)
+        : setup_(std::move(setup)), plan_(*setup_, revision) {}
+
+    [[nodiscard]] Demand demand(Precision precision) const override {
+        const Transverse& plane = setup_->transverse;
+        const double points = as_real(plane.columns) * as_real(plane.rows), shots = as_real(setup_->shots);
+        const double samples = as_real(plan_.grid().points) * as_real(setup_->components) * points,
+                     complex = 2 * as_real(real_bytes(precision));
+        const double matrix = plane.geometry == Geometry::radial ? 8 * points * points : 0;
+        const double host = (plane.exists() ? 56 : 200) * samples + 100 * points + 5 * matrix +
+                            std::min(64 * samples * (shots - 1), batch_bytes) + 32 * as_real(setup_->rows());
+        const double worker = (plane.exists() ? 7 : 11) * complex * samples;
+        std::string description =
+            fmt::format("{} times{}", plan_.grid().points, setup_->components == 2 ? ", 2 polarisations" : "");
+        if (plane.exists())
+            description += plane.rows == 1 ? fmt::format(", {} radii", plane.columns)
+                                           : fmt::format(", {} × {} points", plane.columns, plane.rows);
+        if (shots > 1) description += fmt::format(", {} shots", shots);
+        return {.description = description + fmt::format(", {} rows", setup_->rows()),
+                .size = samples * shots,
+                .gpu_min_size = plane.exists() ? std::optional<std::size_t>(32768) : std::nullopt,
+                .cpu_bytes = host + worker * std::min(shots, as_real(cpu::thread_count())),
+                .least_device_bytes = device_bytes_a_sample(precision) * samples + matrix,
+                .host_bytes_beside_device = host,
+                .memory_key = setup_->grid_place,
+                .disk_key = setup_->grid_place,
+                .less_memory = plane.exists() ? "Lower `grid.points` or `transverse.points`, or use float32."
+                                              : "Lower `grid.points`.",
+                .less_disk = plane.saves_all ? "Lower `saves`, or turn `save_all` off."
+                                             : "Lower `saves`, `trials` or `grid.points`."};
+    }
+
+    [[nodiscard]] Remarks examine(Precision precision) const override {
+        const Plane plane(setup_->transverse);
+        const Input input(*setup_, plan_.grid(), plane);
+        Remarks remarks = input.remarks;
+        const Figures figures(*setup_, input);
+        for (const auto& notes : {setup_->notes, plan_.notes(), figures.notes})
+            remarks.notes.insert(remarks.notes.end(), notes.begin(), notes.end());
+        for (const Optic& optic : setup_->chain) {
+            if (!optic.passage) check_sheet(optic, input.space());
+            if (optic.takes_steps) examine_steps(optic, precision, remarks);
+        }
+        return remarks;
+    }
+
+    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
+        return declare_datasets(*setup_, plan_.grid(), precision);
+    }
+
+    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
+        return drive(*setup_, plan_, target, sink, resume);
+    }
+
+    [[nodiscard]] std::vector<double> revision() const override { return plan_.revision(); }
+    [[nodiscard]] std::unique_ptr<Problem> revised(const std::vector<double>& revision) const override {
+        return std::make_unique<PulseProblem>(setup_, revision);
+    }
+
+private:
+    void examine_steps(const Optic& optic, Precision precision, Remarks& remarks) const {
+        const Passage& passage = *optic.passage;
+        if (precision == Precision::float32 && passage.stepper.is_adaptive &&
+            passage.stepper.tolerance < least_single_tolerance)
+            remarks.notes.push_back(fmt::format("{}: the tolerance was raised to {}, the least for float32",
+                                                optic.label, least_single_tolerance));
+        if (passage.raman.fraction > 0 && plan_.grid().points > 1 && plan_.grid().window < passage.raman.duration) {
+            remarks.warnings.push_back(fmt::format(
+                "{}: the window of {} is shorter than the delayed response of {}, whose tail wraps round. Widen "
+                "`grid.window`",
+                optic.label, format_quantity(plan_.grid().window, "s"), format_quantity(passage.raman.duration, "s")));
+        }
+    }
+
+    std::shared_ptr<const Setup> setup_;
+    GridPlan plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters) {
+    return std::make_unique<PulseProblem>(std::make_shared<const Setup>(keys, parameters.values),
+                                          std::vector<double>());
+}
+
+}  // namespace orrery::pulse

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "models/model.hpp"
+#include "models/pulse/physics/material.hpp"
+#include "models/pulse/physics/plane.hpp"
+#include "models/pulse/physics/raman.hpp"
+
+namespace orrery::pulse {
+
+/// phase + delay x + gdd x²/2 + tod x³/6 + fod x⁴/24
+struct SpectralPhase {
+    SpectralPhase() = default;
+    SpectralPhase(const Setting& keys, double phase);
+
+    [[nodiscard]] double operator()(double x) const;
+
+    std::array<double, 5> derivatives{};
+};
+
+/// One `[[setup.pulse]]`.
+struct Source {
+    enum class Form : std::uint8_t { sech, gaussian, cw, formula, field, spectrum };
+
+    Place place;
+    Form shape = Form::cw;
+    double omega = 0, t0 = 0, chirp = 0;
+    std::optional<double> peak_power, energy;
+    SpectralPhase phase;
+    Complex formula;  ///< Of the input leaf 0, which is t.
+    std::optional<Curve> data;
+    double background = 0;
+    std::array<Number, 2> jones{1, 0};
+    double energy_noise = 0;
+    Complex beam = 1;  ///< Of the leaves of `plane_variables(0)`.
+    double focus = 0;
+};
+
+struct Stepper {
+    bool is_adaptive = true;
+    double step = 0;  ///< The longest.
+    double tolerance = 0;
+};
+
+/// What a fibre, a bulk or a gap has. Each Real is a function of `progress()` along it.
+struct Passage {
+    std::optional<Material> material;
+    std::optional<Dispersion> dispersion;  ///< Unless there are `betas`.
+    std::vector<Real> betas;
+    Real loss, birefringence, group_birefringence;
+    std::optional<Curve> loss_curve, area_curve;
+    Real gamma, n2;  ///< n₂ is 0 where only γ is known. On a transverse grid γ goes with the intensity.
+    Raman raman;
+    double shock_time = 0;
+    bool is_coherent = true, is_guided = false;
+    Stepper stepper;
+
+    [[nodiscard]] double index(double omega) const { return material ? material->index(omega) : 1; }
+    [[nodiscard]] bool is_lossless() const { return loss.is(0) && !loss_curve; }
+};
+
+/// A filter's transmission or phase: a curve, or a formula of the wavelength (input leaf 0) and `plane_variables(1)`.
+struct Mask {
+    Real formula;
+    std::optional<Curve> curve;
+    Place place;
+    bool varies_in_plane = false;
+};
+
+/// What a filter or a lens has.
+struct Sheet {
+    Mask transmission{1}, phase;
+    SpectralPhase series;
+    double retardance = 0;
+    bool polarises = false;
+
+    [[nodiscard]] bool varies_in_plane() const { return transmission.varies_in_plane || phase.varies_in_plane; }
+};
+
+/// One `[[setup.element]]`: a passage, or else a sheet.
+struct Optic {
+    std::string label;  ///< As in "element 0 (fibre, smf)".
+    Place place;
+    double start = 0, length = 0;
+    std::size_t first_row = 0, rows = 1;
+    double omega = 0, angle = 0;
+    bool takes_steps = false;
+    std::optional<Passage> passage;
+    Sheet sheet;
+
+    /// Along the chain, `share` of the way through it.
+    [[nodiscard]] double z(double share) const { return start + share * length; }
+};
+
+/// The `[setup]` of a project, checked.
+struct Setup {
+    Setup(const Setting& keys, const Scope& parameters);
+
+    [[nodiscard]] std::size_t rows() const { return chain.back().first_row + chain.back().rows; }
+    [[nodiscard]] bool has_cw() const { return std::ranges::count(sources, Source::Form::cw, &Source::shape) > 0; }
+
+    std::optional<std::size_t> points;  ///< The planner chooses these two if they are not given.
+    std::optional<double> window;
+    double centre = 0;
+    Transverse transverse;
+    std::size_t components = 1, shots = 1;
+    bool has_noise = false;
+    std::vector<Source> sources;
+    std::vector<Optic> chain;
+    std::vector<std::string> notes;
+    Place grid_place;
+};
+
+/// The next element of `setup`, to whose notes it may add.
+Optic read_optic(const Setting& keys, const Setting& stepper, const Scope& parameters, Setup& setup);
+
+double read_omega(const Setting& wavelength);
+
+/// Refuses unless exactly one of the two is given, or with `optional` at most one.
+void require_one_of(const Setting& keys, const char* first, const char* second, bool optional = false);
+
+/// Refuses the first of these keys that is given.
+void forbid(const Setting& keys, std::initializer_list<const char*> names, const std::string& cause,
+            const std::string& mend);
+
+Model declare_model();
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
+Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
+
+}  // namespace orrery::pulse

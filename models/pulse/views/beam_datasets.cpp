@@ -1,0 +1,111 @@
+#include <algorithm>
+
+#include "models/pulse/views/stored_run.hpp"
+
+namespace orrery::pulse {
+namespace {
+
+using Leading = std::span<const std::size_t>;
+
+constexpr std::size_t revolved_points = 65;
+
+/// Over a part of the plane and the times: of the solver's picture if there is one, else of a stored entry.
+std::vector<double> intensity(const ResultReader& result, Leading index, const Slab& rest) {
+    const std::size_t components = result.find("beam_field")->shape[1];
+    const auto picture = result.picture("beam_field");
+    if (!picture) return summed(result, "beam_field", within({index[0], index[1]}, rest), 1);
+    std::vector<double> sums(count_of(shape_of(rest)));
+    for (std::size_t component = 0; component < components; ++component) {
+        if (index[1] < components && index[1] != component) continue;
+        const Array values = sliced(*picture, within({component}, rest));
+        for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += std::norm(values[k]);
+    }
+    return sums;
+}
+
+/// Rows of `width` values at each radius, from the wall through the axis to the wall.
+std::vector<double> mirrored(const std::vector<double>& values, std::size_t width) {
+    std::vector<double> all;
+    for (std::size_t first = values.size(); first > 0; first -= width)
+        all.insert(all.end(), &values[first - width], &values[first - 1] + 1);
+    all.insert(all.end(), values.begin(), values.end());
+    return all;
+}
+
+std::vector<double> revolved_axis(const ResultReader& result) {
+    const std::vector<double> radii = plane_of(result.read_all("r"));
+    const Slice lit = lit_part(result, "r").value_or(Slice{0, radii.size()});
+    std::vector<double> points;
+    for (std::size_t k = 0; k < revolved_points; ++k)
+        points.push_back(radii.at(lit.at(lit.count - 1)) * 0.6 * (2 * as_real(k) / (revolved_points - 1) - 1));
+    return points;
+}
+
+Array revolved(const ResultReader& result, Leading index, const Slab& rest) {
+    const std::vector<double> radii = plane_of(result.read_all("r")), points = revolved_axis(result),
+                              values = intensity(result, index, {{0, radii.size()}, rest[2]});
+    const std::size_t times = rest[2].count;
+    std::vector<double> volume;
+    for (std::size_t k = 0; k < rest[0].count * rest[1].count; ++k) {
+        const double r = std::hypot(points[rest[0].at(k / rest[1].count)], points[rest[1].at(k % rest[1].count)]);
+        const auto outer =
+            static_cast<std::size_t>(std::upper_bound(radii.begin() + 1, radii.end() - 1, r) - radii.begin());
+        const double share = std::clamp((r - radii[outer - 1]) / (radii[outer] - radii[outer - 1]), 0.0, 1.0);
+        for (std::size_t t = 0; t < times; ++t)
+            volume.push_back(std::lerp(values[(outer - 1) * times + t], values[outer * times + t], share));
+    }
+    return {shape_of(rest), volume};
+}
+
+}  // namespace
+
+std::vector<Derived> beam_datasets(const StoredRun& run) {
+    using enum Element;
+    const std::size_t entries = run.shapes.at("beam_field")[0];
+    const auto of_beam = [&](const std::string& name, Shape plane, std::vector<std::string> scales,
+                             auto block) -> Derived {
+        plane.insert(plane.begin(), {entries, run.choices()});
+        plane.push_back(run.times);
+        scales.insert(scales.begin(), {entries > 1 ? "z" : "", ""});
+        scales.emplace_back("time");
+        return {{name, float64, plane, scales, "W/m²"}, [block](const ResultReader& result, const Slab& slab) {
+                    return stacked(float64, slab, 2,
+                                   [&](Leading index, const Slab& rest) { return block(result, index, rest); });
+                }};
+    };
+    if (!run.has("r")) {
+        return {of_beam("intensity", {run.shapes.at("y")[0], run.shapes.at("x")[0]}, {"y", "x"},
+                        [](const ResultReader& result, Leading index, const Slab& rest) {
+                            return Array(shape_of(rest), intensity(result, index, rest));
+                        })};
+    }
+
+    const std::size_t radii = run.shapes.at("r")[0];
+    const auto axis = [](const ResultReader& result, const Slab& slab) {
+        return sliced({{revolved_points}, revolved_axis(result)}, slab);
+    };
+    return {{{"mirrored_r", float64, {2 * radii}, {}, "m"},
+             [radii](const ResultReader& result, const Slab& slab) {
+                 std::vector<double> points = mirrored(plane_of(result.read_all("r")), 1);
+                 for (std::size_t k = 0; k < points.size() / 2; ++k) points[k] *= -1;
+                 return sliced({{2 * radii}, points}, slab);
+             }},
+            {{"mirrored_fluence", float64, {run.rows, 2 * radii}, {"z", "mirrored_r"}, "J/m²"},
+             [radii](const ResultReader& result, const Slab& slab) {
+                 return stacked(float64, slab, 1, [&](Leading index, const Slab& rest) {
+                     return sliced(
+                         {{2 * radii}, mirrored(plane_of(result.read("fluence", {{index[0]}, {0, radii}})), 1)}, rest);
+                 });
+             }},
+            of_beam("intensity", {2 * radii}, {"mirrored_r"},
+                    [radii](const ResultReader& result, Leading index, const Slab& rest) {
+                        return sliced({{2 * radii, rest[1].count},
+                                       mirrored(intensity(result, index, {{0, radii}, rest[1]}), rest[1].count)},
+                                      {rest[0], {0, rest[1].count}});
+                    }),
+            {{"revolved_x", float64, {revolved_points}, {}, "m"}, axis},
+            {{"revolved_y", float64, {revolved_points}, {}, "m"}, axis},
+            of_beam("revolved_intensity", {revolved_points, revolved_points}, {"revolved_y", "revolved_x"}, revolved)};
+}
+
+}  // namespace orrery::pulse

@@ -1,0 +1,181 @@
+#include "compute/cpu/row_transform.hpp"
+#include "models/pulse/physics/time_grid.hpp"
+#include "models/pulse/views/stored_run.hpp"
+
+namespace orrery::pulse {
+namespace {
+
+using Leading = std::span<const std::size_t>;
+
+/// Of a dataset whose last dimension is the time or the frequency, and the one before the component.
+Derived chosen_power(Dataset dataset, const std::string& source, bool per_wavelength) {
+    return {std::move(dataset), [=](const ResultReader& result, const Slab& slab) {
+                const std::vector<double> wavelengths =
+                    per_wavelength ? plane_of(result.read("wavelength", {slab.back()})) : std::vector<double>();
+                return stacked(Element::float64, slab, slab.size() - 1, [&](Leading index, const Slab& rest) {
+                    std::vector<double> values =
+                        summed(result, source, within({index.begin(), index.end()}, rest), index.size() - 1);
+                    for (std::size_t k = 0; k < wavelengths.size(); ++k)
+                        values[k] *= 1e-9 * light_speed / (wavelengths[k] * wavelengths[k]);
+                    return Array({values.size()}, values);
+                });
+            }};
+}
+
+/// `row` gives all values along the last dimension.
+template <class Row>
+Derived by_rows(Dataset dataset, Row row) {
+    const Element element = dataset.element;
+    return {std::move(dataset), [=](const ResultReader& result, const Slab& slab) {
+                return stacked(element, slab, slab.size() - 1,
+                               [&](Leading index, const Slab& rest) { return sliced(row(result, index), rest); });
+            }};
+}
+
+/// NaN where there is too little light for a value to mean anything.
+template <class Value>
+Array where_lit(const std::vector<double>& power, Value value) {
+    const double faint = 1e-3 * std::ranges::max(power);
+    std::vector<double> values(power.size());
+    for (std::size_t j = 0; j < values.size(); ++j) values[j] = power[j] > faint ? value(j) : NAN;
+    return {{values.size()}, values};
+}
+
+double time_step(const ResultReader& result) {
+    const Array times = result.read("time", {{0, 2}});
+    return (times[1] - times[0]).real();
+}
+
+Array chirp_row(const ResultReader& result, Leading index) {
+    const Numbers field = field_at(result, index[0], index[1]);
+    const std::size_t n = field.size();
+    std::vector<double> power;
+    for (const Number value : field) power.push_back(std::norm(value));
+    const double step = time_step(result);
+    return where_lit(power, [&](std::size_t j) {
+        return -std::arg(field[(j + 1) % n] * std::conj(field[j]) + field[j] * std::conj(field[(j + n - 1) % n])) /
+               (2 * pi * step);
+    });
+}
+
+/// Ã, to a positive factor.
+Numbers spectral_amplitudes(Numbers field) {
+    cpu::Fourier(field.size()).forward(field);
+    const TimeGrid grid{field.size()};
+    Numbers bins(field.size());
+    for (std::size_t mode = 0; mode < bins.size(); ++mode) bins[grid.bin_of(mode)] = TimeGrid::sign(mode) * field[mode];
+    return bins;
+}
+
+/// Unwrapped, and without the straight line that is the pulse's mean delay.
+Array spectral_phase_row(const ResultReader& result, Leading index) {
+    const Numbers bins = spectral_amplitudes(field_at(result, index[0], index[1]));
+    std::vector<double> power{std::norm(bins[0])}, phase{0};
+    Number mean_turn;
+    for (std::size_t k = 1; k < bins.size(); ++k) mean_turn += bins[k] * std::conj(bins[k - 1]);
+    for (std::size_t k = 1; k < bins.size(); ++k) {
+        power.push_back(std::norm(bins[k]));
+        phase.push_back(phase.back() +
+                        std::arg(bins[k] * std::conj(bins[k - 1]) * std::polar(1.0, -std::arg(mean_turn))));
+    }
+    const double at_peak = phase[static_cast<std::size_t>(std::ranges::max_element(power) - power.begin())];
+    return where_lit(power, [&](std::size_t k) { return phase[k] - at_peak; });
+}
+
+Array ellipse_row(const ResultReader& result, Leading index) {
+    const Numbers x = field_at(result, index[0], 0), y = field_at(result, index[0], 1);
+    std::vector<double> power;
+    for (std::size_t j = 0; j < x.size(); ++j) power.push_back(std::norm(x[j]) + std::norm(y[j]));
+    return where_lit(power, [&](std::size_t j) {
+        const Number cross = 2.0 * std::conj(x[j]) * y[j];
+        return 90 / pi *
+               (index[1] == 0 ? std::atan2(cross.real(), std::norm(x[j]) - std::norm(y[j]))
+                              : std::asin(std::clamp(cross.imag() / power[j], -1.0, 1.0)));
+    });
+}
+
+Derived trial_density(const StoredRun& run) {
+    return by_rows({"trial_density",
+                    Element::float64,
+                    {run.shapes.at("trial_field")[0], run.choices(), run.times},
+                    {"", "", "frequency"},
+                    "J/nm"},
+                   [run](const ResultReader& result, Leading index) {
+                       const std::vector<double> wavelengths = plane_of(result.read_all("wavelength"));
+                       const double step = time_step(result);
+                       std::vector<double> density(run.times);
+                       for (std::size_t component = 0; component < run.components; ++component) {
+                           if (index[1] < run.components && index[1] != component) continue;
+                           const Array row = result.read("trial_field", {{index[0]}, {component}, {0, run.times}});
+                           Numbers field(run.times);
+                           for (std::size_t j = 0; j < run.times; ++j) field[j] = step * row[j];
+                           field = spectral_amplitudes(field);
+                           for (std::size_t k = 0; k < run.times; ++k)
+                               density[k] +=
+                                   std::norm(field[k]) * 1e-9 * light_speed / (wavelengths[k] * wavelengths[k]);
+                       }
+                       return Array({run.times}, density);
+                   });
+}
+
+/// Where each element begins, and the last one ends.
+std::vector<double> element_ends(const ResultReader& result, std::size_t elements) {
+    // Both are whole from the start, but are read only as far as the run has come.
+    const std::vector<double> z = plane_of(result.read_all("z")),
+                              owners = plane_of(result.read("element", {{0, z.size()}}));
+    std::vector<double> ends(elements + 1, NAN);
+    for (std::size_t row = 0; row < z.size(); ++row) ends.at(static_cast<std::size_t>(owners[row] + 1)) = z[row];
+    return ends;
+}
+
+/// A path across a map at each place where two elements meet.
+Derived boundaries(const StoredRun& run, const std::string& axis) {
+    return {{axis + "_boundaries", Element::float64, {3 * run.elements, 2}},
+            [=](const ResultReader& result, const Slab& slab) {
+                const Slice lit =
+                    lit_part(result, axis == "time" ? axis : "frequency").value_or(Slice{run.times / 2, 1});
+                const std::vector<double> across = plane_of(result.read(axis, {lit})),
+                                          ends = element_ends(result, run.elements);
+                std::vector<double> points(6 * run.elements, NAN);
+                for (std::size_t k = 1; k < run.elements && !std::isnan(ends[k + 1]); ++k)
+                    std::ranges::copy(std::array{across.front(), ends[k], across.back(), ends[k]}, &points[6 * k]);
+                return sliced({{3 * run.elements, 2}, points}, slab);
+            }};
+}
+
+}  // namespace
+
+std::vector<Derived> pulse_datasets(const StoredRun& run) {
+    using enum Element;
+    const Shape chosen{run.rows, run.choices(), run.times}, each{run.rows, run.components, run.times};
+    const std::vector<std::string> in_time{"z", "", "time"}, in_frequency{"z", "", "frequency"};
+    std::vector<Derived> all{
+        chosen_power({"shown_power", float64, chosen, in_time, "W"}, run.has("power") ? "power" : "field", false),
+        chosen_power({"spectral_density", float64, chosen, in_frequency, "J/nm"}, "spectrum", true),
+        {{"shown_dispersion", float64, run.shapes.at("dispersion"), {"", "dispersion_wavelength"}, "ps/nm/km"},
+         [](const ResultReader& result, const Slab& slab) {
+             std::vector<double> values = plane_of(result.read("dispersion", slab));
+             for (double& value : values) value *= 1e6;
+             return Array(shape_of(slab), values);
+         }},
+        {{"element_span", float64, {run.elements, 1, 2}, {}, "m"}, [run](const ResultReader& result, const Slab& slab) {
+             const std::vector<double> ends = element_ends(result, run.elements);
+             std::vector<double> spans;
+             for (std::size_t k = 0; k < run.elements; ++k)
+                 spans.insert(spans.end(), {std::isnan(ends[k + 1]) ? NAN : ends[k], ends[k + 1]});
+             return sliced({{run.elements, 1, 2}, spans}, slab);
+         }}};
+    if (run.times == 1) return all;
+    all.insert(all.end(), {by_rows({"chirp", float64, each, in_time, "Hz"}, chirp_row),
+                           by_rows({"spectral_phase", float64, each, in_frequency, "rad"}, spectral_phase_row),
+                           boundaries(run, "time"), boundaries(run, "wavelength")});
+    if (run.components == 2) all.push_back(by_rows({"ellipse", float64, each, in_time, "°"}, ellipse_row));
+    if (run.has("trial_field"))
+        all.insert(all.end(),
+                   {trial_density(run),
+                    chosen_power({"mean_density", float64, {run.choices(), run.times}, {"", "frequency"}, "J/nm"},
+                                 "mean_spectrum", true)});
+    return all;
+}
+
+}  // namespace orrery::pulse
