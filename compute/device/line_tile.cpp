@@ -46,7 +46,8 @@ LineTile::LineTile(const FftPlan& plan, const Request& request, const Device& de
 void LineTile::add_to(KernelSource& source, const FftPlan& plan) const {
     source.shared_complexes = is_shared ? complexes : 0;
     source.define("COMPONENTS", components).define("LINES", lines).define("PITCH", pitch_of(plan));
-    source.define("LENGTH", plan.length).define("PADDED", plan.padded).define("TILE_IS_SHARED", is_shared ? 1 : 0);
+    source.define("LENGTH", plan.length).define("PADDED", plan.padded);
+    if (is_shared) source.define("TILE_IS_SHARED", 1);
     if (plan.uses_bluestein()) source.define("CHIRP", plan.chirp).define("RESPONSE", plan.kernel);
     source.include("compute/device/kernels/line_tile.kernel");
     source.text += print_stages(plan);

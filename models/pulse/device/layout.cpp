@@ -71,9 +71,8 @@ KernelSource DeviceLayout::visit_source(const Axis& axis) const {
         .define("STRIDE", axis.stride)
         .define("GROUPS", axis.groups)
         .define("MOST_GROUPS", most_groups);
-    kernel.define("WORK_COMPONENTS", work_components)
-        .define("SIGNALS", first_signal)
-        .define("ABSORBS", space.plane.absorber > 0 ? 1 : 0);
+    kernel.define("WORK_COMPONENTS", work_components).define("SIGNALS", first_signal);
+    if (space.plane.absorber > 0) kernel.define("ABSORBS", 1);
     kernel.define("STRENGTHS", strengths())
         .define("ABSORBER", absorber())
         .define("INSTANT", instant())
