@@ -11,7 +11,7 @@ namespace orrery::cpu {
 /// stay in any order.
 class RowFilter {
 public:
-    /// For real rows the factors must be those of a real response.
+    /// The factors must hold the 1/N of the way back. For real rows they must be those of a real response.
     RowFilter(std::span<const std::complex<double>> factors, std::size_t spread, Precision precision, bool is_real);
 
     [[nodiscard]] std::size_t scratch_bytes() const;

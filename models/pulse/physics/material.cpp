@@ -48,7 +48,6 @@ constexpr double squared(double x) {
     return x * x;
 }
 
-// docs/pulse.md names the sources.
 // clang-format off
 const std::vector<Sellmeier>& known_materials() {
     static const std::vector<Sellmeier> all{

@@ -150,6 +150,12 @@ std::vector<Derived> pulse_datasets(const StoredRun& run) {
     const Shape chosen{run.rows, run.choices(), run.times}, each{run.rows, run.components, run.times};
     const std::vector<std::string> in_time{"z", "", "time"}, in_frequency{"z", "", "frequency"};
     std::vector<Derived> all{
+        // In the file it is a scale itself, and so can have none.
+        {{"wavelength", float64, {run.times}, {"frequency"}, "m"},
+         [](const ResultReader& result, const Slab& slab) {
+             if (result.shape("frequency")[0] == 0) throw NothingYet("wavelength");
+             return result.read_as_stored("wavelength", slab);
+         }},
         chosen_power({"shown_power", float64, chosen, in_time, "W"}, run.has("power") ? "power" : "field", false),
         chosen_power({"spectral_density", float64, chosen, in_frequency, "J/nm"}, "spectrum", true),
         {{"shown_dispersion", float64, run.shapes.at("dispersion"), {"", "dispersion_wavelength"}, "ps/nm/km"},

@@ -156,7 +156,7 @@ private:
         std::vector<Layer> layers;
         for (std::size_t shot = 0; shot < std::min(run_.shapes.at("trial_field")[0], most_shots); ++shot)
             layers.push_back({.data = "trial_density",
-                              .label = "single shots",
+                              .label = shot == 0 ? "single shots" : no_legend,
                               .index = {std::to_string(shot), chosen},
                               .x = "wavelength",
                               .scale = Scale::db,
