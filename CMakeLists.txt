@@ -27,6 +27,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 include(packaging/cmake/layers.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 
 add_subdirectory(compute)

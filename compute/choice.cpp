@@ -112,4 +112,14 @@ DeviceChoice choose_device(const DeviceRequest& request) {
     return choice;
 }
 
+std::vector<Device*> companions_of(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most) {
+    std::vector<Device*> others;
+    for (const DeviceInfo& device : devices_of(chosen.backend)) {
+        const bool is_alike = device.software == chosen.software && device.integrated == chosen.integrated;
+        if (device.index != chosen.index && is_alike && others.size() + 1 != most && obstacle(device, request).empty())
+            others.push_back(&open_device(device));
+    }
+    return others;
+}
+
 }  // namespace orrery

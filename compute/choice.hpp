@@ -34,4 +34,8 @@ struct DeviceChoice {
 /// Throws BackendError if what was asked for is not to be had. A choice of the CPU by name or size touches no driver.
 DeviceChoice choose_device(const DeviceRequest& request);
 
+/// The other devices of `chosen`'s backend and kind that can take the problem. With it they are at most `most`, unless
+/// that is 0.
+std::vector<Device*> companions_of(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most);
+
 }  // namespace orrery

@@ -2,12 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "compute/base/precision.hpp"
 
 namespace orrery {
 
+class Device;
 class Stream;
 
 /// Where and how a solver computes.
@@ -19,6 +22,9 @@ struct Target {
     std::size_t memory_bytes = 0;  ///< Of a device, that the solver may fill.
     bool is_automatic = false;     ///< The solver may do a part, or all that is left, on the CPU.
     std::string why_cpu;           ///< If there is no stream although the user did not ask for the CPU.
+
+    /// Opens the other devices that may share the work. May be empty.
+    std::function<std::vector<Device*>()> more_devices;
 };
 
 }  // namespace orrery

@@ -50,6 +50,7 @@ typedef Complexes GroupComplexes;
 
 #if SHARED_COMPLEXES > 0
 extern __shared__ Complex shared_memory[];
+#define SHARED_REAL(place) reinterpret_cast<real*>(shared_memory)[place]
 #endif
 
 // clang-format off

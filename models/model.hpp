@@ -14,6 +14,7 @@ struct Demand {
     std::string description;
     double size = 0;                          ///< In the unit that the model's `gpu_min_size` counts.
     std::optional<std::size_t> gpu_min_size;  ///< Where the model's does not suit.
+    bool is_for_the_host = false;             ///< No device would have anything to do.
     double cpu_bytes = 0;
     double least_device_bytes = 0;
     double host_bytes_beside_device = 0;

@@ -31,10 +31,24 @@ public:
     /// The slab must lie within `shape(name)`, but may start at `live_frame` along the frames.
     [[nodiscard]] virtual Array read(const std::string& name, const Slab& slab) const = 0;
 
+    /// Of a stored dataset, whatever its count says and whatever is derived under its name.
+    [[nodiscard]] virtual Array read_as_stored(const std::string& name, const Slab& slab) const = 0;
+
     /// Null if the solver has sent none.
     [[nodiscard]] virtual std::shared_ptr<const Array> picture(const std::string& name) const = 0;
 
     [[nodiscard]] Array read_all(const std::string& name) const { return read(name, whole(shape(name))); }
+};
+
+/// What a view throws while the run has not yet made its data.
+struct NothingYet : InputError {
+    explicit NothingYet(const std::string& name)
+        : InputError("there is nothing in `" + name + "` yet", "It is filled as the project runs.") {}
+};
+
+/// What a view says of data. Either may be empty.
+struct Words {
+    std::string caption, legend;
 };
 
 /// A dataset that is computed from a result as it is looked at. One of its extents may be 0: that varies, and is
@@ -43,6 +57,7 @@ struct Derived {
     Dataset dataset;
 
     std::function<Array(const ResultReader&, const Slab&)> read;
+    std::function<Words(const ResultReader&, const Slab&, const Array& values)> words;  ///< May be empty.
 };
 
 /// An index that the user picks for all views at once.
@@ -53,6 +68,10 @@ struct Selector {
     std::size_t counts_from = 0;    ///< As the user sees it.
     std::vector<std::string> axes;  ///< A click in a chart along one of these datasets picks the index under it.
     std::size_t start = 0;          ///< Where there is no summary.
+
+    /// A click in a map with one of these axes picks the index that the other dataset has at that place. A click on a
+    /// point picks the one in its column of this selector's name.
+    std::map<std::string, std::string> lookups;
 };
 
 /// A picked row whose `column` holds an index into the dataset `axis` zooms the views of a link to there.
@@ -85,5 +104,14 @@ struct Presentation {
     /// For views that crop: the part of an axis where there is something to see, if the model can tell.
     std::function<std::optional<Slice>(const ResultReader&, const std::string& axis)> occupied;
 };
+
+/// Throws InputError if there is none.
+const Dataset& dataset_named(const std::vector<Dataset>& datasets, const std::string& name);
+
+/// Empty until it has been written.
+std::vector<double> values_of(const ResultReader& result, const std::string& name);
+
+/// The part that a slab asks of rows that have been made for its leading indices.
+Array rows_within(const std::vector<double>& cells, std::size_t columns, const Slab& slab);
 
 }  // namespace orrery

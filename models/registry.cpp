@@ -6,12 +6,13 @@
 #include "models/matrix_profile/setup.hpp"
 #include "models/model.hpp"
 #include "models/pulse/setup.hpp"
+#include "models/step_functions/setup.hpp"
 
 namespace orrery {
 
 const std::vector<Model>& all_models() {
     static const std::vector<Model> models{gp::declare_model(), pulse::declare_model(), matrix_profile::declare_model(),
-                                           contrast_profile::declare_model()};
+                                           contrast_profile::declare_model(), step_functions::declare_model()};
     return models;
 }
 

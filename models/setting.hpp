@@ -66,6 +66,7 @@ Place place_of(const Value& value, std::string_view name, const Place& parent, c
 struct Parameters {
     Scope values;
     std::map<std::string, Place> places;
+    std::uint64_t seed = 1;  ///< The run's, for a problem whose input is random.
 };
 
 /// The `[parameters]` table, whose entries may use each other in any order.

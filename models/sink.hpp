@@ -26,6 +26,10 @@ struct Dataset {
     /// Of values that may all vanish by symmetry: the size against which their errors count.
     double magnitude = 0;
 
+    /// Of one that is filled tile by tile: the dataset, declared before it, that has a 1 for each finished tile. Its
+    /// own count stays 0 until all are.
+    std::string mask;
+
     [[nodiscard]] std::size_t entry_size() const { return count_of(std::span(shape).subspan(1)); }
 };
 
@@ -72,6 +76,9 @@ public:
     /// Declares this many leading entries valid.
     virtual void commit(const std::string& dataset, std::size_t entries) = 0;
 
+    /// What has been written to a dataset of known size, also before the run was resumed.
+    virtual void read(const std::string& dataset, std::size_t first, std::span<std::byte> values) = 0;
+
     virtual void note(const std::string& text) = 0;
     virtual void warn(const std::string& text) = 0;
     virtual void progress(double fraction, const std::string& activity) = 0;
@@ -93,6 +100,13 @@ public:
     void append(const std::string& dataset, std::size_t entry, const std::vector<T>& values) {
         write(dataset, entry * values.size(), std::as_bytes(std::span(values)));
         commit(dataset, entry + 1);
+    }
+
+    /// Writes and commits a whole dataset, of which an entry takes this many of the values.
+    template <class T>
+    void publish(const std::string& dataset, const std::vector<T>& values, std::size_t values_an_entry = 1) {
+        write(dataset, 0, std::as_bytes(std::span(values)));
+        commit(dataset, values.size() / values_an_entry);
     }
 };
 

@@ -12,6 +12,9 @@ enum class Scale : std::uint8_t { linear, log, db };
 /// Entries of a layer's `index` that are neither numbers nor selectors.
 constexpr const char *along = ":", *at_frame = "frame";
 
+/// A layer's `label` that keeps it out of the legend.
+constexpr const char* no_legend = " ";
+
 struct Layer {
     enum class Type : std::uint8_t {
         line,

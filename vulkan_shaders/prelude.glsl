@@ -62,6 +62,7 @@ layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) cohere
 
 #if SHARED_COMPLEXES > 0
 shared Complex shared_memory[SHARED_COMPLEXES];
+#define SHARED_REAL(place) shared_memory[(place) / 2u][(place) % 2u]
 #endif
 
 Complex complex(real x, real y) { return Complex(x, y); }

@@ -35,7 +35,7 @@ Key compute_keys() {
          .when_absent = "the model's", .least = 0},
         {.name = "workgroup", .label = "Workgroup", .type = integer, .form = Key::Form::list,
          .help = "Their product replaces the tuned number of threads in a device's block.", .when_absent = "tuned", .least = 1, .most = 1024},
-        {.name = "max_gpus", .label = "Most GPUs", .type = integer, .help = "0: all. A single run uses one.", .fallback = {0L}, .least = 0},
+        {.name = "max_gpus", .label = "Most GPUs", .type = integer, .help = "0: all. Only a matrix of step functions uses more than one.", .fallback = {0L}, .least = 0},
         {.name = "device_slots", .label = "Device slots", .type = integer, .help = "Runs on one device at a time. A single run takes one.",
          .fallback = {4L}, .least = 1}}};
 }
@@ -104,6 +104,7 @@ ComputeOptions read_compute(const Setting& keys) {
         .precision = keys["precision"].text() == "float32" ? Precision::float32 : Precision::float64,
         .threads = threads.has_value() && threads.count() > 0 ? static_cast<int>(threads.count()) : available_threads(),
         .gpu_min_size = keys["gpu_min_size"].given ? std::optional(keys["gpu_min_size"].count()) : std::nullopt,
+        .max_gpus = keys["max_gpus"].count(),
         .checkpoint_seconds = keys["checkpoint_every"].number(),
         .seed = keys["seed"].count()};
     if (device.has_value()) options.device = static_cast<int>(device.count());
@@ -180,7 +181,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     compute = read_compute(general["compute"]);
 
     const auto part = [&](const char* name) { return tree.find(name) != nullptr ? *tree.find(name) : Value(); };
-    const Parameters parameters = bind_parameters(part("parameters"), file, model->physical_units);
+    Parameters parameters = bind_parameters(part("parameters"), file, model->physical_units);
     context.parameters = parameters.values;
     read_views(tree, file);  // Checks them.
     context.read_data = [&](const Value& source, const Key& key, const Place& place) {
@@ -194,6 +195,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
         return array;
     };
     const Value setup = part("setup");
+    parameters.seed = compute.seed;
     problem = model->prepare(bind(model->setup, setup, place_of(setup, "setup", {file, 1}, file), context), parameters);
 }
 

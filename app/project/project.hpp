@@ -24,7 +24,7 @@ struct ComputeOptions {
     Precision precision = Precision::float64;
     int threads = 1;
     std::optional<std::size_t> gpu_min_size;
-    std::size_t workgroup = 0;
+    std::size_t workgroup = 0, max_gpus = 0;
     double checkpoint_seconds = 0;
     std::uint64_t seed = 1;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/presentation.hpp"
+
 namespace orrery {
 
 void MemoryResult::write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) {
@@ -21,14 +23,31 @@ std::size_t MemoryResult::entries(const std::string& name) const {
     return stored == stored_.end() ? 0 : stored->second.entries;
 }
 
+bool MemoryResult::read(const Dataset& dataset, std::size_t first, std::span<std::byte> values) const {
+    const auto stored = stored_.find(dataset.name);
+    const std::size_t offset = first * bytes_of(dataset.element);
+    if (stored != stored_.end() && offset < stored->second.bytes.size())
+        std::copy_n(&stored->second.bytes[offset], std::min(values.size(), stored->second.bytes.size() - offset),
+                    values.begin());
+    return true;
+}
+
+Array MemoryResult::part(const std::string& name, const Slab& slab) const {
+    const Dataset& dataset = dataset_named(datasets_, name);
+    if (count_of(shape_of(slab)) == 0) return {dataset.element, shape_of(slab)};
+    Shape shape = dataset.shape;
+    shape[0] = (slab[0].count - 1) * slab[0].step + 1;
+    Array entries(dataset.element, shape);
+    read(dataset, slab[0].first * dataset.entry_size(), entries.bytes);
+    Slab rest = slab;
+    rest[0].first = 0;
+    return rest == whole(shape) ? entries : sliced(entries, rest);
+}
+
 Array MemoryResult::operator[](const std::string& name) const {
-    const auto dataset = std::ranges::find(datasets_, name, &Dataset::name);
-    if (dataset == datasets_.end()) throw std::out_of_range("the result has no " + name);
-    Shape shape = dataset->shape;
+    Shape shape = dataset_named(datasets_, name).shape;
     shape[0] = entries(name);
-    Array array(dataset->element, shape);
-    if (array.size() > 0) std::copy_n(stored_.at(name).bytes.begin(), array.bytes.size(), array.bytes.begin());
-    return array;
+    return part(name, whole(shape));
 }
 
 Deviation deviation(const Array& got, const Array& wanted, double magnitude) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/results/watcher.hpp"
+#include "models/slab.hpp"
 
 namespace orrery {
 
@@ -9,6 +10,7 @@ class MemoryResult : public Watcher {
 public:
     void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override;
     void commit(const Dataset& dataset, std::size_t entries) override;
+    bool read(const Dataset& dataset, std::size_t first, std::span<std::byte> values) const override;
     void begin(const std::vector<Dataset>& datasets) override {
         datasets_ = datasets;
         stored_.clear();
@@ -20,6 +22,9 @@ public:
 
     /// The valid entries.
     [[nodiscard]] Array operator[](const std::string& name) const;
+
+    /// Valid or not. What has not been written is 0.
+    [[nodiscard]] Array part(const std::string& name, const Slab& slab) const;
 
 private:
     struct Stored {

@@ -71,8 +71,13 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
                  progress = hdf5::make_group(file, "progress", link_bytes);
     for (const Dataset& dataset : datasets) {
         const std::int64_t none = 0;
-        check(H5Dwrite(make_dataset(progress, dataset.name, Element::int64, {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL,
-                       H5P_DEFAULT, &none));
+        if (dataset.mask.empty()) {
+            check(H5Dwrite(make_dataset(progress, dataset.name, Element::int64, {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL,
+                           H5P_DEFAULT, &none));
+        } else {
+            check(H5Lcreate_hard(results, dataset.mask.c_str(), progress, dataset.name.c_str(), H5P_DEFAULT,
+                                 H5P_DEFAULT));
+        }
         if (!dataset.open_ended) {
             hdf5::set_attribute(make_dataset(results, dataset.name, dataset.element, stored_shape(dataset)), "units",
                                 dataset.units);
@@ -123,7 +128,15 @@ public:
         });
     }
 
+    bool read(const Dataset& dataset, std::size_t first, std::span<std::byte> values) const override {
+        writing(path_, [&] {
+            raw_->read_at(extents_.at(dataset.name).blocks.at(0) + first * bytes_of(dataset.element), values);
+        });
+        return true;
+    }
+
     void commit(const Dataset& dataset, std::size_t entries) override {
+        if (!dataset.mask.empty()) return;
         Extent& extent = extents_.at(dataset.name);
         writing(path_, [&] { raw_->write_at(extent.count_offset, std::as_bytes(std::span(&entries, 1))); });
         extent.entries = entries;

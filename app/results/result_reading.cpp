@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <hdf5_hl.h>
 
+#include <algorithm>
 #include <array>
 
 #include "app/data/hdf5.hpp"
@@ -103,6 +104,15 @@ Array read_blocks(hid_t file, const Dataset& dataset, const Slab& slab) {
     return all;
 }
 
+/// Tiled work has a mask in place of its count.
+std::size_t valid_entries(hid_t file, const std::string& name) {
+    const std::string path = "/progress/" + name;
+    const Shape tiles = hdf5::shape_of(hdf5::open_dataset(file, path));
+    if (tiles.empty()) return static_cast<std::size_t>(hdf5::read_count(file, path));
+    const bool lacks_some = std::ranges::count(plane_of(read_slab(file, path, Element::int64, whole(tiles))), 0.0) > 0;
+    return lacks_some ? 0 : describe(file, name).shape[0];
+}
+
 }  // namespace
 
 std::string block_path(const std::string& dataset, std::size_t block) {
@@ -139,8 +149,7 @@ ResultHeader read_result_header(const fs::path& path) {
         };
         check(H5Literate_by_name(file, "progress", H5_INDEX_NAME, H5_ITER_INC, nullptr, note_name, &header.counts,
                                  H5P_DEFAULT));
-        for (auto& [name, count] : header.counts)
-            count = static_cast<std::size_t>(hdf5::read_count(file, "/progress/" + name));
+        for (auto& [name, count] : header.counts) count = valid_entries(file, name);
         return header;
     });
 }

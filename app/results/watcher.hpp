@@ -26,6 +26,11 @@ public:
     virtual void begin(const std::vector<Dataset>& /*datasets*/) {}
     virtual void write(const Dataset& /*dataset*/, std::size_t /*first*/, std::span<const std::byte> /*values*/) {}
 
+    /// Returns false if it does not keep what is written.
+    virtual bool read(const Dataset& /*dataset*/, std::size_t /*first*/, std::span<std::byte> /*values*/) const {
+        return false;
+    }
+
     /// The count falls if the run goes back to a checkpoint.
     virtual void commit(const Dataset& /*dataset*/, std::size_t /*entries*/) {}
 

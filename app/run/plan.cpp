@@ -25,14 +25,15 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
 
     remarks.notes.insert(remarks.notes.begin(), project.notes.begin(), project.notes.end());
 
-    choice = choose_device(
-        {.backend = options.backend,
-         .index = options.device,
-         .precision = options.precision,
-         .size = static_cast<std::size_t>(demand.size),
-         .gpu_min_size = options.gpu_min_size.value_or(demand.gpu_min_size.value_or(project.model->gpu_min_size)),
-         .size_unit = project.model->size_unit,
-         .least_memory = static_cast<std::size_t>(demand.least_device_bytes)});
+    request = {.backend = demand.is_for_the_host ? "cpu" : options.backend,
+               .index = options.device,
+               .precision = options.precision,
+               .size = static_cast<std::size_t>(demand.size),
+               .gpu_min_size = options.gpu_min_size.value_or(demand.gpu_min_size.value_or(project.model->gpu_min_size)),
+               .size_unit = project.model->size_unit,
+               .least_memory = static_cast<std::size_t>(demand.least_device_bytes)};
+    choice = choose_device(request);
+    if (demand.is_for_the_host && may_use_gpu) choice.reason = "nothing in it is work for a device";
     if (on_cpu()) require_memory(demand.cpu_bytes, demand);
     remarks.warnings.insert(remarks.warnings.end(), choice.warnings.begin(), choice.warnings.end());
 

@@ -12,6 +12,7 @@ struct Plan {
 
     Demand demand;
     Remarks remarks;
+    DeviceRequest request;
     DeviceChoice choice;
     std::vector<Dataset> datasets;
     double result_bytes = 0;

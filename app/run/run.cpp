@@ -81,6 +81,12 @@ public:
         counts_[name] = entries;
     }
 
+    void read(const std::string& name, std::size_t first, std::span<std::byte> values) override {
+        if (std::ranges::none_of(
+                watchers_, [&](const Watcher* watcher) { return watcher->read(*datasets_.at(name), first, values); }))
+            throw RunError("the run needs its `" + name + "` again, and nothing keeps it");
+    }
+
     void note(const std::string& text) override {
         if (std::ranges::count(attributes_.notes, text) > 0) return;
         attributes_.notes.push_back(text);
@@ -218,6 +224,10 @@ private:
         if (stream) {
             target.stream = stream.get();
             target.memory_bytes = std::min(options_.device_bytes, stream->device().free_memory() / 10 * 9);
+            target.more_devices = [&] {
+                return compute.device ? std::vector<Device*>()
+                                      : companions_of(plan_.choice.device, plan_.request, compute.max_gpus);
+            };
         }
         bool finished = false;
         cpu::with_threads(compute.threads,

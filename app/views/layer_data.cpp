@@ -74,18 +74,26 @@ void load_grid(LayerData& data, const Result& result, const LayerSource& source,
     read_values(data, source, layer, data.window);
 }
 
-void load_columns(LayerData& data, const LayerSource& source, const View& view, const Layer& layer) {
+void load_columns(LayerData& data, const Result& result, const LayerSource& source, const View& view,
+                  const Layer& layer) {
     const Series table = source.read(layer.data, layer.part, source.all());
     const auto names = source.column_names();
-    for (const double wanted : layer.columns.empty() ? std::vector<double>{0, 1} : layer.columns) {
-        const auto column = static_cast<std::size_t>(wanted);
+    const auto column_at = [&](std::size_t column) {
         if (column >= source.extent(0))
             throw InputError(fmt::format("`{}` has only {} columns", layer.data, source.extent(0)),
                              "Change the layer's `columns`, which count from 0.");
         const std::string name = names.empty() ? fmt::format("column {}", column) : names[column];
-        Series& series = data.axes.emplace_back(Series{name, name, table.units});
+        Series series{.name = name, .symbol = name, .units = table.units, .words = table.words};
         for (std::size_t j = column; j < table.values.size(); j += source.extent(0))
             series.values.push_back(table.values[j]);
+        return series;
+    };
+    for (const double wanted : layer.columns.empty() ? std::vector<double>{0, 1} : layer.columns)
+        data.axes.push_back(column_at(static_cast<std::size_t>(wanted)));
+    for (const Selector& selector : result.presentation().selectors) {
+        if (const auto found = std::ranges::find(names, selector.name);
+            found != names.end() && layer.type == Type::points)
+            data.picks = column_at(static_cast<std::size_t>(found - names.begin()));
     }
     if (data.axes.size() > (kind_of(view) == View::Kind::scene ? 3 : 2)) {
         data.colour = std::move(data.axes.back());
@@ -169,7 +177,7 @@ LayerData load_layer(const Result& result, const View& view, const Layer& layer,
     } else if (layer.type >= Type::image) {
         load_grid(data, result, source, view, layer, thinning);
     } else if (source.axis_count() == 2) {
-        load_columns(data, source, view, layer);
+        load_columns(data, result, source, view, layer);
     } else if (kind_of(view) == View::Kind::scene) {
         throw InputError("points in 3-D need three coordinates", "Give the layer `columns`.");
     } else {
@@ -179,6 +187,7 @@ LayerData load_layer(const Result& result, const View& view, const Layer& layer,
         data.axes = {coordinates(source, layer, 0, part)};
         read_values(data, source, layer, {part});
     }
+    if (!data.value.words.caption.empty()) data.remarks.push_back({data.value.words.caption});
     return data;
 }
 

@@ -12,6 +12,7 @@ struct LayerData {
     Series value;  ///< Of curves and points, their last coordinate.
     std::vector<double> errors;
     std::optional<Series> colour;
+    std::optional<Series> picks;  ///< Of points: for each an index of the selector of this name.
 
     std::vector<Remark> remarks;
     std::vector<std::string> index;  ///< The layer's, with an entry for every dimension.

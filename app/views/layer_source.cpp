@@ -223,6 +223,7 @@ Series LayerSource::read(const std::string& formula, Part part, const Slab& wind
     for (std::size_t axis = 0; axis < window.size(); ++axis) slab[free_[axis]] = window[axis];
     Shape shape = shape_of(slab);
     std::vector<std::vector<double>> planes;
+    Words words;
     for (const Dataset* dataset : parsed.datasets) {
         const auto places = places_of(*dataset);
         Slab own;
@@ -230,7 +231,10 @@ Series LayerSource::read(const std::string& formula, Part part, const Slab& wind
         const Array array = result_.read(dataset->name, own);
         if (array.shape != shape_of(own) && parsed.datasets.size() > 1)
             throw InputError(fmt::format("`{}` varies in length", dataset->name), "Draw it on its own.");
-        if (dataset == lead_) shape = array.shape;
+        if (dataset == lead_) {
+            shape = array.shape;
+            words = result_.words(dataset->name, own, array);
+        }
         planes.push_back(spread(plane_of(array), places, shape));
         planes.push_back(orrery::is_complex(array.element) ? spread(plane_of(array, true), places, shape)
                                                            : std::vector<double>());
@@ -242,7 +246,8 @@ Series LayerSource::read(const std::string& formula, Part part, const Slab& wind
     Series series{.name = formula,
                   .symbol = fmt::format(fmt::runtime(forms[static_cast<std::size_t>(part)]), result_.symbol(formula)),
                   .units = is_dataset && part < Part::abs2 ? parsed.datasets[0]->units : "1",
-                  .is_phase = part == Part::phase};
+                  .is_phase = part == Part::phase,
+                  .words = words};
     auto outputs = is_dataset && part <= Part::real
                        ? std::move(planes)
                        : cpu::evaluate_elementwise(outputs_for(part, parsed.value.value), planes, count_of(shape));

@@ -20,6 +20,7 @@ struct Series {
     std::vector<double> values;
     bool is_phase = false;
     std::vector<double> weights;  ///< Of a phase: the squared modulus.
+    Words words;
 };
 
 /// A number with its symbol, as in "t = 2".

@@ -145,7 +145,17 @@ Array Result::read(const std::string& name, const Slab& slab) const {
         throw InputError(fmt::format("`{}` has another shape than its model gives it", name), "Run the project again.",
                          {path_});
     }
-    return memory_ ? sliced((*memory_)[name], stored) : read_result_slab(path_, dataset(name), stored);
+    return read_as_stored(name, stored);
+}
+
+Array Result::read_as_stored(const std::string& name, const Slab& slab) const {
+    if (!memory_) return read_result_slab(path_, dataset_named(catalogue_->datasets, name), slab);
+    return memory_->part(name, slab);
+}
+
+Words Result::words(const std::string& name, const Slab& slab, const Array& values) const {
+    const Derived* made = derived(name);
+    return made != nullptr && made->words ? made->words(*this, slab, values) : Words();
 }
 
 std::shared_ptr<const Array> Result::picture(const std::string& name) const {

@@ -71,7 +71,11 @@ public:
     [[nodiscard]] const Dataset* find(std::string_view name) const override;
     [[nodiscard]] Shape shape(const std::string& name) const override;
     [[nodiscard]] Array read(const std::string& name, const Slab& slab) const override;
+    [[nodiscard]] Array read_as_stored(const std::string& name, const Slab& slab) const override;
     [[nodiscard]] std::shared_ptr<const Array> picture(const std::string& name) const override;
+
+    /// Of `values`, which were read as that part of the dataset.
+    [[nodiscard]] Words words(const std::string& name, const Slab& slab, const Array& values) const;
 
 private:
     [[nodiscard]] const Derived* derived(std::string_view name) const;
@@ -82,12 +86,6 @@ private:
     std::shared_ptr<const MemoryResult> memory_;
     Counts counts_;
     Pictures pictures_;
-};
-
-/// What a view throws while the run has not yet made its data.
-struct NothingYet : InputError {
-    explicit NothingYet(const std::string& name)
-        : InputError("there is nothing in `" + name + "` yet", "It is filled as the project runs.") {}
 };
 
 }  // namespace orrery

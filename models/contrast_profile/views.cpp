@@ -7,7 +7,7 @@
 namespace orrery::contrast_profile {
 namespace {
 
-using series::rows_within, series::StoredSeries, series::values_of;
+using series::StoredSeries;
 using Type = Layer::Type;
 using Numbers = std::vector<double>;
 
@@ -19,8 +19,8 @@ struct Stored {
     explicit Stored(const std::vector<Dataset>& datasets)
         : positive(datasets, "positive", ""),
           negative(datasets, "negative", "negative_"),
-          platos(series::dataset_named(datasets, "plato_contrast").shape.front()),
-          ranks(series::dataset_named(datasets, "plato_contrast").shape.back()),
+          platos(dataset_named(datasets, "plato_contrast").shape.front()),
+          ranks(dataset_named(datasets, "plato_contrast").shape.back()),
           keeps_ranks(std::ranges::count(datasets, "contrast", &Dataset::name) > 0) {}
 
     /// Empty until it has been written.

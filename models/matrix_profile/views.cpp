@@ -6,7 +6,7 @@
 namespace orrery::matrix_profile {
 namespace {
 
-using series::rows_within, series::StoredSeries, series::values_of;
+using series::StoredSeries;
 using Type = Layer::Type;
 using Numbers = std::vector<double>;
 
@@ -18,8 +18,8 @@ struct Stored {
         : is_self_join(std::ranges::count(datasets, "reference", &Dataset::name) == 0),
           own(datasets, "series", ""),
           searched(is_self_join ? own : StoredSeries(datasets, "reference", "reference_")),
-          motifs(series::dataset_named(datasets, "motif_distance").shape[0]),
-          discords(series::dataset_named(datasets, "discord_distance").shape[0]) {}
+          motifs(dataset_named(datasets, "motif_distance").shape[0]),
+          discords(dataset_named(datasets, "discord_distance").shape[0]) {}
 
     /// The starts of a motif's members in the series, or in the searched one; without a motif, those of all.
     [[nodiscard]] Numbers members(const ResultReader& result, bool in_own,

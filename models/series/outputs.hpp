@@ -50,13 +50,4 @@ public:
     std::size_t window, windows;
 };
 
-/// Throws InputError if there is none.
-const Dataset& dataset_named(const std::vector<Dataset>& datasets, const std::string& name);
-
-/// Empty until it has been written.
-std::vector<double> values_of(const ResultReader& result, const std::string& name);
-
-/// The part that a slab asks of rows that have been made for its leading indices.
-Array rows_within(const std::vector<double>& cells, std::size_t columns, const Slab& slab);
-
 }  // namespace orrery::series

@@ -1,13 +1,14 @@
-// A strict stand-in for the CUDA driver, with one card. It says nothing of speed, and is never shipped.
+// A strict stand-in for the CUDA driver. It says nothing of speed, and is never shipped.
 //
 // Work waits in its stream until that is synchronised. Memory starts as NaN and ends at a guard page. A call from a
 // thread with no context, a copy outside pinned or device memory, and a launch past the card's limits all fail.
 // STAND_IN_VERSION, STAND_IN_ARCHITECTURE and STAND_IN_MEMORY describe another card; with STAND_IN_LOSE_AT=N the card
-// is lost at launch N.
+// is lost at launch N. STAND_IN_CARDS gives up to four, each of which knows only its own memory, streams and modules.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
@@ -42,25 +43,39 @@ struct Stream {
 };
 
 struct Card {
-    std::mutex mutex;
-    bool initialised = false;
     int context_users = 0;
     Status sticky = success;
     std::size_t used = 0, launches = 0;
     std::map<std::uint64_t, std::size_t> memory, pinned;
     std::set<Stream*> streams;
+    std::set<Module*> modules;
 };
 
-Card& card() {
-    static auto* const only = new Card;
+/// One mutex serves all cards, as their kernels are the same libraries.
+struct Driver {
+    std::mutex mutex;
+    bool initialised = false;
+    std::array<Card, 4> cards;
+};
+
+Driver& driver() {
+    static auto* const only = new Driver;
     return *only;
 }
 
-thread_local void* current_context = nullptr;
+thread_local Card* current_context = nullptr;
+
+Card& card() {
+    return *current_context;
+}
 
 std::size_t setting(const char* name, std::size_t fallback) {
     const char* value = std::getenv(name);
     return value == nullptr ? fallback : std::stoull(value);
+}
+
+std::size_t card_count() {
+    return std::min(setting("STAND_IN_CARDS", 1), driver().cards.size());
 }
 
 std::size_t total_memory() {
@@ -96,7 +111,7 @@ void drain_all() {
 
 template <class Work>
 Status in_context(Work work) {
-    const std::scoped_lock lock(card().mutex);
+    const std::scoped_lock lock(driver().mutex);
     if (current_context == nullptr || card().context_users == 0) return invalid_context;
     const Status status = work();
     return card().sticky == success ? status : card().sticky;
@@ -119,7 +134,7 @@ Status enqueue_copy(Stream* stream, void* to, const void* from, std::size_t byte
 template <class T, class Value>
 Status answer(T* place, Value value) {
     *place = static_cast<T>(value);
-    return card().initialised ? success : not_initialised;
+    return driver().initialised ? success : not_initialised;
 }
 
 }  // namespace
@@ -128,15 +143,15 @@ Status answer(T* place, Value value) {
 extern "C" {
 
 Status cuInit(unsigned flags) {
-    card().initialised = flags == 0;
+    driver().initialised = flags == 0;
     return flags == 0 ? success : invalid_value;
 }
 
 // clang-format off
 Status cuDriverGetVersion(int* version) { return answer(version, setting("STAND_IN_VERSION", 13000)); }
 Status cuGetErrorString(Status, const char** text) { return answer(text, "an error of the stand-in driver"); }
-Status cuDeviceGetCount(int* count) { return answer(count, 1); }
-Status cuDeviceGet(int* device, int index) { return index == 0 ? answer(device, 0) : invalid_value; }
+Status cuDeviceGetCount(int* count) { return answer(count, card_count()); }
+Status cuDeviceGet(int* device, int index) { return std::cmp_less(index, card_count()) ? answer(device, index) : invalid_value; }
 Status cuDeviceTotalMem_v2(std::size_t* bytes, int) { return answer(bytes, total_memory()); }
 // clang-format on
 
@@ -152,21 +167,25 @@ Status cuDeviceGetAttribute(int* value, int attribute, int) {
     return known.contains(attribute) ? answer(value, known.at(attribute)) : invalid_value;
 }
 
-Status cuDevicePrimaryCtxRetain(void** context, int) {
-    const std::scoped_lock lock(card().mutex);
-    ++card().context_users;
-    return answer(context, &card());
+Status cuDevicePrimaryCtxRetain(void** context, int device) {
+    const std::scoped_lock lock(driver().mutex);
+    Card& own = driver().cards.at(static_cast<std::size_t>(device));
+    ++own.context_users;
+    return answer(context, &own);
 }
 
-Status cuDevicePrimaryCtxRelease_v2(int) {
-    const std::scoped_lock lock(card().mutex);
-    --card().context_users;
+Status cuDevicePrimaryCtxRelease_v2(int device) {
+    const std::scoped_lock lock(driver().mutex);
+    --driver().cards.at(static_cast<std::size_t>(device)).context_users;
     return success;
 }
 
 Status cuCtxSetCurrent(void* context) {
-    current_context = context;
-    return context == &card() || context == nullptr ? success : invalid_context;
+    current_context = nullptr;
+    for (Card& own : driver().cards) {
+        if (&own == context) current_context = &own;
+    }
+    return current_context == context ? success : invalid_context;
 }
 
 Status cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
@@ -254,6 +273,7 @@ Status cuModuleLoadData(Module** module, const char* image) {
         *module = new Module{library, reinterpret_cast<decltype(Module::run)>(dlsym(library, "stand_in_run")),
                              static_cast<std::byte*>(dlsym(library, "shared_memory")),
                              number("stand_in_argument_bytes"), number("stand_in_most_threads")};
+        card().modules.insert(*module);
         return success;
     });
 }
@@ -261,6 +281,7 @@ Status cuModuleLoadData(Module** module, const char* image) {
 Status cuModuleUnload(Module* module) {
     return in_context([&] {
         drain_all();
+        if (card().modules.erase(module) == 0) return invalid_value;
         dlclose(module->library);
         delete module;
         return success;
@@ -281,9 +302,9 @@ Status cuLaunchKernel(Module* function, unsigned grid_x, unsigned grid_y, unsign
                       unsigned block_y, unsigned block_z, unsigned shared_bytes, Stream* stream, void** parameters,
                       void** extra) {
     return in_context([&] {
-        const bool valid = card().streams.contains(stream) && extra == nullptr && grid_x > 0 && grid_y > 0 &&
-                           grid_y <= 65535 && grid_z * block_y * block_z == 1 && block_x > 0 &&
-                           block_x <= std::min(function->most_threads, 1024U) &&
+        const bool valid = card().streams.contains(stream) && card().modules.contains(function) && extra == nullptr &&
+                           grid_x > 0 && grid_y > 0 && grid_y <= 65535 && grid_z * block_y * block_z == 1 &&
+                           block_x > 0 && block_x <= std::min(function->most_threads, 1024U) &&
                            shared_bytes <= function->shared_allowed;
         if (!valid) return invalid_value;
         const auto* arguments = static_cast<const std::byte*>(parameters[0]);

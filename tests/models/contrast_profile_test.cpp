@@ -33,17 +33,15 @@ double true_score(const Ranked& p, const Ranked& q, std::size_t frequency, std::
     return std::sqrt(squares / static_cast<double>(frequency));
 }
 
-Project contrast_project(const std::string& setup, const std::vector<Override>& flags = {}) {
-    return {project_text("contrast-profile", setup), "p.orrery", flags};
+Project contrast_project(const std::string& setup) {
+    return project_of("contrast-profile", setup);
 }
 
 class ContrastProfile : public OnEveryBackend {
 protected:
     static Project own_project(const Samples& positive, const Samples& negative, const std::string& keys) {
-        return contrast_project(
-            fmt::format("positive = {}\nnegative = {}\n{}", listed(positive), listed(negative), keys),
-            {parse_override("compute.backend=" + backend()),
-             parse_override("compute.precision=" + std::string(name_of(precision())))});
+        return project(fmt::format("positive = {}\nnegative = {}\n{}", listed(positive), listed(negative), keys),
+                       "contrast-profile");
     }
 };
 
@@ -121,14 +119,10 @@ TEST_P(ContrastProfile, ASecondRoundHasTheFirstOnesPiecesOnItsNegativeSide) {
 
 TEST_P(ContrastProfile, AnInterruptedRunResumesToTheSameBits) {
     std::mt19937 random(3);
-    Project project = own_project(plain_series(random, 1100), plain_series(random, 100),
-                                  "window = 8\nplatos = 2\nmax_frequency = 2\nadaptive = true\nkeep_ranks = true");
-    const Results whole(project);
-    const Folder folder;
-    project.compute.threads = 1;
-    EXPECT_EQ(run_in_pieces(project, folder / "r.h5"), 3);
-    for (const Dataset& dataset : whole.datasets())
-        EXPECT_TRUE(stored(folder / "r.h5", dataset.name).bytes == widened(whole[dataset.name]).bytes) << dataset.name;
+    const Project project =
+        own_project(plain_series(random, 1100), plain_series(random, 100),
+                    "window = 8\nplatos = 2\nmax_frequency = 2\nadaptive = true\nkeep_ranks = true");
+    EXPECT_EQ(expect_same_bits_in_pieces(project), 3);
 }
 
 ORRERY_INSTANTIATE(ContrastProfile, "baseline", "avx2", "avx512", "cuda", "vulkan");

@@ -5,16 +5,13 @@
 namespace orrery::test {
 namespace {
 
-Project profile_project(const std::string& setup, const std::vector<Override>& flags = {}) {
-    return {project_text("matrix-profile", setup), "p.orrery", flags};
+Project profile_project(const std::string& setup) {
+    return project_of("matrix-profile", setup);
 }
 
 class MatrixProfile : public OnEveryBackend {
 protected:
-    static Project own_project(const std::string& setup) {
-        return profile_project(setup, {parse_override("compute.backend=" + backend()),
-                                       parse_override("compute.precision=" + std::string(name_of(precision())))});
-    }
+    static Project own_project(const std::string& setup) { return project(setup, "matrix-profile"); }
 
     /// `allowed(i, j)` tells which pairs count.
     static void expect_nearest(const Results& run, const std::string& prefix, const TrueWindows& own,
@@ -83,10 +80,7 @@ TEST_P(MatrixProfile, AFractionIsExactOverItsBandsAndAnInterruptedRunResumesToTh
     EXPECT_EQ(std::ranges::count(done, 1), 4);
     expect_nearest(whole, "right_", {samples, 8}, {samples, 8}, true,
                    [&](std::size_t i, std::size_t j) { return j > i + 2 && done[(j - i - 3) / 256] == 1; });
-    const Folder folder;
-    EXPECT_EQ(run_in_pieces(project, folder / "r.h5"), 3);
-    for (const Dataset& dataset : whole.datasets())
-        EXPECT_TRUE(stored(folder / "r.h5", dataset.name).bytes == widened(whole[dataset.name]).bytes) << dataset.name;
+    EXPECT_EQ(expect_same_bits_in_pieces(project), 3);
 }
 
 ORRERY_INSTANTIATE(MatrixProfile, "baseline", "avx2", "avx512", "cuda", "vulkan");
@@ -107,8 +101,8 @@ TEST(MatrixProfileFindings, ArePlantedRepeatsAndThePlantedBreakAtAnyThreadCount)
     // Exactly periodic, so nearly every choice is a tie.
     for (std::size_t k = 0; k < wave.size(); ++k) wave[k] = k == 1700 ? 9 : static_cast<double>(k % 25 % 7);
     const std::string setup = fmt::format("series = {}\nwindow = 25\ndiscords = 1", listed(wave));
-    const Results one(profile_project(setup, {parse_override("compute.threads=1")})),
-        three(profile_project(setup, {parse_override("compute.threads=3")}));
+    const Results one(project_of("matrix-profile", setup, {"compute.threads=1"})),
+        three(project_of("matrix-profile", setup, {"compute.threads=3"}));
     EXPECT_NEAR(one.last("discord_index"), 1688, 12);
     for (const Dataset& dataset : one.datasets())
         EXPECT_EQ(one[dataset.name].bytes, three[dataset.name].bytes) << dataset.name;

@@ -1,7 +1,5 @@
 #include "tests/support/series_truth.hpp"
 
-#include <fmt/format.h>
-
 #include <numeric>
 
 namespace orrery::test {
@@ -47,24 +45,6 @@ Samples hostile_series(std::mt19937& random, std::size_t count) {
     samples[random() % count] = NAN;
     samples[random() % count] = -HUGE_VAL;
     return samples;
-}
-
-std::string listed(const Samples& samples) {
-    return fmt::format("[{}]", fmt::join(samples, ", "));
-}
-
-std::string project_text(const std::string& model, const std::string& setup) {
-    return fmt::format("format = 1\nmodel = '{}'\n[setup]\n{}\n", model, setup);
-}
-
-int run_in_pieces(const Project& project, const fs::path& result) {
-    int stops = 0;
-    for (; stops < 1000; ++stops) {
-        const RunOutcome outcome = run_project(project, {.output = result, .resume = true, .max_seconds = 0}, {});
-        EXPECT_EQ(outcome.error, "");
-        if (outcome.attributes.status != "interrupted") break;
-    }
-    return stops;
 }
 
 }  // namespace orrery::test

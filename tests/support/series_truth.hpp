@@ -27,12 +27,4 @@ struct TrueWindows {
 Samples hostile_series(std::mt19937& random, std::size_t count);
 Samples plain_series(std::mt19937& random, std::size_t count);
 
-/// As TOML.
-std::string listed(const Samples& samples);
-
-std::string project_text(const std::string& model, const std::string& setup);
-
-/// Stops a run after every few turns, and resumes it, until it is complete. Returns how often it was stopped.
-int run_in_pieces(const Project& project, const fs::path& result);
-
 }  // namespace orrery::test

@@ -1,5 +1,7 @@
 #include "tests/support/support.hpp"
 
+#include <fmt/format.h>
+
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -63,13 +65,17 @@ fs::path source_folder() {
 }
 
 std::string gp_text(const std::string& setup) {
-    return "format = 1\nmodel = 'gross-pitaevskii'\n[setup]\n" + setup + "\n";
+    return project_text("gross-pitaevskii", setup);
+}
+
+Project project_of(const std::string& model, const std::string& setup, const std::vector<std::string>& assignments) {
+    std::vector<Override> overrides{parse_override("compute.backend=cpu")};
+    for (const std::string& assignment : assignments) overrides.push_back(parse_override(assignment));
+    return {project_text(model, setup), "case.orrery", overrides};
 }
 
 Project gp_project(const std::string& setup, const std::vector<std::string>& assignments) {
-    std::vector<Override> overrides{parse_override("compute.backend=cpu")};
-    for (const std::string& assignment : assignments) overrides.push_back(parse_override(assignment));
-    return {gp_text(setup), "case.orrery", overrides};
+    return project_of("gross-pitaevskii", setup, assignments);
 }
 
 Results::Results(const Project& project, const RunOptions& options) {
@@ -91,6 +97,34 @@ Array stored(const fs::path& result, const std::string& name) {
     Array array = read_hdf5(result, {.dataset = "/results/" + name}, report);
     if (array.shape.empty()) array.shape = {1};
     return array;
+}
+
+std::string listed(const std::vector<double>& numbers) {
+    return fmt::format("[{}]", fmt::join(numbers, ", "));
+}
+
+std::string project_text(const std::string& model, const std::string& setup) {
+    return fmt::format("format = 1\nmodel = '{}'\n[setup]\n{}\n", model, setup);
+}
+
+int run_in_pieces(const Project& project, const fs::path& result) {
+    int stops = 0;
+    for (; stops < 1000; ++stops) {
+        const RunOutcome outcome = run_project(project, {.output = result, .resume = true, .max_seconds = 0}, {});
+        EXPECT_EQ(outcome.error, "");
+        if (outcome.attributes.status != "interrupted") break;
+    }
+    return stops;
+}
+
+int expect_same_bits_in_pieces(Project project) {
+    const Results whole(project);
+    const Folder folder;
+    project.compute.threads = 1;
+    const int stops = run_in_pieces(project, folder / "r.h5");
+    for (const Dataset& dataset : whole.datasets())
+        EXPECT_TRUE(stored(folder / "r.h5", dataset.name).bytes == widened(whole[dataset.name]).bytes) << dataset.name;
+    return stops;
 }
 
 std::string refusal(const std::function<void()>& work) {
@@ -160,8 +194,8 @@ void OnEveryBackend::SetUp() {
     }
 }
 
-Project OnEveryBackend::project(const std::string& setup) {
-    return gp_project(setup,
+Project OnEveryBackend::project(const std::string& setup, const std::string& model) {
+    return project_of(model, setup,
                       {"compute.backend=" + backend(), "compute.precision=" + std::string(name_of(precision()))});
 }
 

@@ -51,7 +51,13 @@ private:
 
 fs::path source_folder();
 
-/// A Gross-Pitaevskii project whose `[setup]` header is on line 3.
+/// As TOML.
+std::string listed(const std::vector<double>& numbers);
+
+/// The `[setup]` header is on line 3. Projects run on the CPU unless they are told otherwise.
+std::string project_text(const std::string& model, const std::string& setup);
+Project project_of(const std::string& model, const std::string& setup,
+                   const std::vector<std::string>& assignments = {});
 std::string gp_text(const std::string& setup);
 Project gp_project(const std::string& setup, const std::vector<std::string>& assignments = {});
 
@@ -67,6 +73,10 @@ struct Results : MemoryResult {
 
 /// A dataset of a result file, whatever its count says.
 Array stored(const fs::path& result, const std::string& name);
+
+/// Stops a run at every chance, and resumes it, until it is complete. Both return how often it was stopped.
+int run_in_pieces(const Project& project, const fs::path& result);
+int expect_same_bits_in_pieces(Project project);
 
 /// The message of the InputError that `work` must throw.
 std::string refusal(const std::function<void()>& work);
@@ -102,7 +112,7 @@ protected:
     [[nodiscard]] static double by_precision(double float64, double float32) {
         return precision() == Precision::float64 ? float64 : float32;
     }
-    [[nodiscard]] static Project project(const std::string& setup);
+    [[nodiscard]] static Project project(const std::string& setup, const std::string& model = "gross-pitaevskii");
 
     Target target;
 

@@ -32,8 +32,11 @@ public:
         return static_cast<std::uint8_t>(std::min(std::max(0.0, place), 255.0));
     }
 
-    /// Transparent for NaN.
-    [[nodiscard]] QRgb operator()(double value) const { return std::isnan(value) ? 0 : (*table)[shade(value)]; }
+    /// Transparent for NaN. An infinity has a red that no table has.
+    [[nodiscard]] QRgb operator()(double value) const {
+        if (std::isfinite(value)) return (*table)[shade(value)];
+        return std::isnan(value) ? 0 : qRgb(255, 0, 0);
+    }
     [[nodiscard]] QRgb operator()(const Series& series, std::size_t index) const {
         const QRgb full = (*this)(series.values[index]);
         if (series.weights.empty()) return full;

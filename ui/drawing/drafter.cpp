@@ -50,6 +50,18 @@ QString caption_of(const std::vector<Remark>& remarks) {
     return parts.join(", ");
 }
 
+std::map<std::string, std::vector<Pick>> picks_of(const std::vector<LoadedLayer>& layers) {
+    std::map<std::string, std::vector<Pick>> picks;
+    for (const LoadedLayer& layer : layers) {
+        const LayerData& data = layer.data;
+        for (std::size_t k = 0; data.picks && k < data.picks->values.size(); ++k) {
+            if (data.picks->values[k] >= 0)
+                picks[data.picks->name].push_back({point_of(data, k), static_cast<std::size_t>(data.picks->values[k])});
+        }
+    }
+    return picks;
+}
+
 /// The user's own labels count for the axes in turn, and then for the colour bar.
 void relabel(Drawing& drawing, const std::vector<std::string>& labels) {
     const std::size_t axes = drawing.kind == Kind::scene ? 3 : 2;
@@ -102,6 +114,9 @@ void Drafter::load(const DraftRequest& request) {
             continue;  // A run that lacks these data has no curve to overlay.
         }
     }
+    legends_.clear();
+    for (const LoadedLayer& layer : layers) legends_.push_back(layer.data.value.words.legend);
+    picks_ = std::make_shared<const std::map<std::string, std::vector<Pick>>>(picks_of(layers));
     caption_ = caption_of(layers[0].data.remarks);
     if (subtracts) caption_ = request.name + " − " + request.other_name + (caption_.isEmpty() ? "" : ", " + caption_);
     if (kind == Kind::scene) {
@@ -119,7 +134,12 @@ void Drafter::fill(const DraftRequest& request, Drawing& drawing) {
     drawing.caption = caption_;
     drawing.value_ranges.resize(request.view.layers.size());
     drawing.colour_ranges.resize(request.view.layers.size());
-    subject_->draft(request, drawing);
+    drawing.picks = picks_;
+    DraftRequest labelled = request;
+    for (std::size_t k = 0; k < legends_.size(); ++k) {
+        if (labelled.view.layers[k].label.empty()) labelled.view.layers[k].label = legends_[k];
+    }
+    subject_->draft(labelled, drawing);
     relabel(drawing, request.view.labels);
     if (!drawing.other_name.isEmpty() && !other_time_.isEmpty()) drawing.other_name += " at " + other_time_;
 

@@ -26,6 +26,8 @@ private:
     std::unique_ptr<Subject> subject_;
     QString caption_, other_time_;
     bool is_thinned_ = false, follows_timeline_ = false;
+    std::vector<std::string> legends_;  ///< What the data call themselves, for each layer.
+    decltype(Drawing::picks) picks_;
 };
 
 }  // namespace orrery::ui

@@ -62,6 +62,12 @@ struct ColourBar {
     const ColourTable* table;
 };
 
+/// A point on which a click sets a selector.
+struct Pick {
+    Point point;
+    std::size_t index;
+};
+
 struct Drawing {
     View::Kind kind = View::Kind::chart;
     QString title, caption;
@@ -76,9 +82,13 @@ struct Drawing {
     QString name, other_name;           ///< If two runs are overlaid.
     std::optional<double> time_cursor;  ///< Where the timeline stands, if x is time.
 
-    QImage scene;  ///< On a clear ground. It fills the layout's area.
+    QImage scene;                                 ///< On a clear ground. It fills the layout's area.
+    std::vector<std::pair<Point, QColor>> rings;  ///< Painted over the scene, at these values of its axes.
     Point box{1, 1, 1};
     Camera camera;
+
+    /// By selector.
+    std::shared_ptr<const std::map<std::string, std::vector<Pick>>> picks;
 
     /// For each layer, the scaled ranges that its values and its colours were given.
     std::vector<Range> value_ranges, colour_ranges;

@@ -74,8 +74,9 @@ void FigureLayout::keep_proportion(double proportion) {
 
 double FigureLayout::lay_legend(const Drawing& drawing, const Look& look, double width) {
     const auto add = [&](const Curve& curve) {
-        if (!curve.label.isEmpty() && (curve.shape != Curve::Shape::region || !curve.pieces[0].isEmpty()))
-            legend.push_back({{curve.shape, curve.label, curve.colour, curve.dashed, false, curve.marker}});
+        if (!curve.label.trimmed().isEmpty() && (curve.shape != Curve::Shape::region || !curve.pieces[0].isEmpty()))
+            legend.push_back(
+                {{curve.shape, curve.label, QColor(curve.colour.rgb()), curve.dashed, false, curve.marker}});
     };
     std::ranges::for_each(drawing.curves, add);
     if (!drawing.other_name.isEmpty()) {
@@ -97,6 +98,14 @@ QPointF FigureLayout::place(QPointF point) const {
     const auto near = [](double fraction) { return std::clamp(fraction, -20.0, 20.0); };
     return {area.left() + area.width() * near(x.fraction_at(point.x())),
             area.bottom() - area.height() * near(y.fraction_at(point.y()))};
+}
+
+QPointF FigureLayout::place_of(const Drawing& drawing, Point values) const {
+    for (std::size_t k = 0; k < values.size(); ++k) values[k] = scaled(drawing.axes[k].scale, values[k]);
+    if (drawing.kind != View::Kind::scene) return place({values[0], values[1]});
+    for (std::size_t k = 0; k < values.size(); ++k)
+        values[k] = drawing.box[k] * drawing.axes[k].range.fraction_at(values[k]);
+    return projection(drawing)(values);
 }
 
 QPointF FigureLayout::point_at(QPointF place) const {

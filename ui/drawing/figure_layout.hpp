@@ -18,6 +18,9 @@ struct FigureLayout {
     /// From scaled values to the figure, and back.
     [[nodiscard]] QPointF place(QPointF point) const;
     [[nodiscard]] QPointF point_at(QPointF place) const;
+
+    /// Of a point at these values of the axes, in a plane or in a scene.
+    [[nodiscard]] QPointF place_of(const Drawing& drawing, Point values) const;
     [[nodiscard]] Projection projection(const Drawing& drawing) const {
         return {drawing.box, drawing.camera, box_room_};
     }

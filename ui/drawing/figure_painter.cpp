@@ -11,6 +11,10 @@ namespace {
 using Marker = Layer::Marker;
 using Shape = Curve::Shape;
 
+/// A few rings single points out, and go round a dot.
+constexpr double ring_radius = 7;
+constexpr qsizetype few = 20;
+
 bool is_of_pixels(const QPainter& painter) {
     return painter.paintEngine()->type() == QPaintEngine::Raster;
 }
@@ -69,7 +73,9 @@ void paint_marks(QPainter& painter, const Curve& curve, const FigureLayout& layo
         for (qsizetype k = 0; k < piece.size() && (curve.shape == Shape::marks || piece.size() == 1); ++k) {
             const QColor colour =
                 curve.mark_colours.empty() ? curve.colour : QColor(curve.mark_colours[static_cast<std::size_t>(k)]);
-            if (!curve.dense) paint_mark(painter, layout.place(piece[k]), curve.marker, colour);
+            if (!curve.dense)
+                paint_mark(painter, layout.place(piece[k]), curve.marker, colour,
+                           curve.marker == Marker::ring && piece.size() <= few ? ring_radius : 3);
             if (curve.dense) painter.fillRect(QRectF(layout.place(piece[k]) - QPointF(1, 1), QSizeF(2, 2)), colour);
         }
     }
@@ -164,6 +170,8 @@ void FigurePainter::paint(QPainter& painter, const Drawing& drawing, const Look&
         painter.setClipRect(layout.area);
         paint_box(painter, drawing, layout);
         painter.drawImage(layout.area, drawing.scene);
+        for (const auto& [point, colour] : drawing.rings)
+            paint_mark(painter, layout.place_of(drawing, point), Marker::ring, colour, ring_radius);
         painter.restore();
         if (!look.bare && drawing.camera.zoom < 1.05) paint_box_axes(painter, drawing, layout);
     } else {

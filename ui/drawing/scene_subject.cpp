@@ -17,6 +17,8 @@ public:
         drawing.axes = built_.axes;
         drawing.box = built_.box;
         drawing.bar = built_.bar;
+        drawing.rings = built_.rings;
+        drawing.curves = built_.curves;
         drawing.value_ranges = built_.value_ranges;
         drawing.colour_ranges = built_.colour_ranges;
         if (!built_.caption.isEmpty())
@@ -70,6 +72,16 @@ private:
 
     void add(std::size_t index, const Layer& layer, const SceneBox& box) {
         const LayerData& data = layers_[index].data;
+        if (!data.on_grid)  // For the legend.
+            built_.curves.push_back({.shape = layer.type == Type::path ? Curve::Shape::line : Curve::Shape::marks,
+                                     .label = qt(layer.label),
+                                     .colour = line_colour(layer, index),
+                                     .marker = layer.marker});
+        if (layer.type == Type::points && layer.marker == Layer::Marker::ring) {
+            for (std::size_t k = 0; k < data.value.values.size(); ++k)
+                built_.rings.emplace_back(point_of(data, k), line_colour(layer, index));
+            return;
+        }
         const Colouring values(data.value, layer.colour_map, layer.scale, layer.range);
         std::optional<Colouring> second;
         if (data.colour)

@@ -27,6 +27,14 @@ std::unique_ptr<Subject> chart_subject(const View& view, std::vector<LoadedLayer
 std::unique_ptr<Subject> map_subject(const View& view, std::vector<LoadedLayer> layers);
 std::unique_ptr<Subject> scene_subject(std::vector<LoadedLayer> layers);
 
+/// Of points in a plane or in space.
+inline Point point_of(const LayerData& data, std::size_t index) {
+    Point point{};
+    for (std::size_t axis = 0; axis < data.axes.size(); ++axis) point[axis] = data.axes[axis].values[index];
+    point[data.axes.size()] = data.value.values[index];
+    return point;
+}
+
 /// How many pixels a curve has to fill.
 inline std::size_t columns_of(const DraftRequest& request) {
     return static_cast<std::size_t>(std::clamp(request.size.width() * request.pixel_ratio, 100.0, 4000.0));

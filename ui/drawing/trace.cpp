@@ -72,8 +72,8 @@ Curve Trace::line(Curve style, const Ruler& x, Scale y_scale, std::size_t column
     const auto add = [&](std::size_t j, double value) {
         extend(style.pieces, scaled(x.scale, xs()[j]), scaled(y_scale, value));
     };
-    if (!style.dense || !rises_) {
-        constexpr std::size_t most_points = 20'000;
+    if (!style.dense || !rises_ || (type_ == Type::path && seen.count < 20'000)) {
+        const std::size_t most_points = type_ == Type::path ? 1'000'000 : 20'000;  // A path would lose its corners.
         const std::size_t step = std::max<std::size_t>(1, divide_up(seen.count, most_points));
         for (std::size_t j = seen.first; j < seen.first + seen.count; j += step) {
             if (j > seen.first && data_.value.is_phase && std::abs(y[j] - y[j - step]) > std::numbers::pi) add(j, NAN);
@@ -90,10 +90,13 @@ Curve Trace::line(Curve style, const Ruler& x, Scale y_scale, std::size_t column
         if (end == first) continue;
         const Range range = extremes(first, end);
         const bool low_first = std::abs(range.low - last) < std::abs(range.high - last);
+        if (type_ == Type::steps) add(first, y[first - 1]);
         add(first, range.is_empty() ? NAN : (low_first ? range.low : range.high));
         add(end - 1, last = range.is_empty() ? NAN : (low_first ? range.high : range.low));
+        if (type_ == Type::steps) add(end - 1, last = y[end - 1]);
         first = end;
     }
+    if (type_ == Type::steps) add(seen.first + seen.count - 1, y[seen.first + seen.count - 2]);
     add(seen.first + seen.count - 1, y[seen.first + seen.count - 1]);
     return style;
 }
@@ -106,8 +109,12 @@ Curve Trace::band(Curve style, const Ruler& x, Scale y_scale, std::size_t column
         Range range;
         for (std::size_t j = first; j < std::min(first + run, end); ++j)
             range.include({data_.value.values[j] - data_.errors[j], data_.value.values[j] + data_.errors[j]});
-        extend(lower, scaled(x.scale, xs()[first]), range.is_empty() ? NAN : scaled(y_scale, range.low));
-        extend(upper, scaled(x.scale, xs()[first]), range.is_empty() ? NAN : scaled(y_scale, range.high));
+        const auto add = [&](std::size_t j) {
+            extend(lower, scaled(x.scale, xs()[j]), range.is_empty() ? NAN : scaled(y_scale, range.low));
+            extend(upper, scaled(x.scale, xs()[j]), range.is_empty() ? NAN : scaled(y_scale, range.high));
+        };
+        add(first);
+        if (type_ == Type::steps) add(std::min(first + run, end - 1));
     }
     style.shape = Curve::Shape::band;
     style.label.clear();

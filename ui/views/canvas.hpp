@@ -38,6 +38,10 @@ Q_SIGNALS:
     void cut_drawn(const QLineF& line);
     void clicked_along(const std::string& axis, double value);
 
+    /// Once for each axis of a map.
+    void clicked_in_map(const std::string& axis, double value);
+    void point_picked(const std::string& selector, std::size_t index);
+
 protected:
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
@@ -62,6 +66,7 @@ private:
     [[nodiscard]] Navigation navigation() const { return {view_, *drawing_, *figure_}; }
     void draft(bool takes_turns = false);
     void follow(bool grew);
+    void click(QPointF place);
     void take(std::shared_ptr<const Drawing> drawing, const DraftRequest& request, double seconds);
     void paint_overlay(QPainter& painter) const;
 

@@ -5,7 +5,7 @@
 namespace orrery::ui {
 namespace {
 
-constexpr double least_drag = 3;
+constexpr double least_drag = 3, reach_of_a_click = 14;
 
 }  // namespace
 
@@ -23,17 +23,38 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
     update();
 }
 
+void Canvas::click(QPointF place) {
+    std::optional<std::pair<std::string, std::size_t>> nearest;
+    double least = reach_of_a_click;
+    for (const auto& [selector, picks] : *drawing_->picks) {
+        for (const auto& [point, index] : picks) {
+            const double distance = QLineF(place, figure_->place_of(*drawing_, point)).length();
+            if (!(distance < least)) continue;
+            least = distance;
+            nearest = {selector, index};
+        }
+    }
+    if (nearest) Q_EMIT point_picked(nearest->first, nearest->second);
+
+    // At the point that the read-out tells of, so that a narrow peak can be hit.
+    const auto read = read_out(*drawing_, *figure_, place);
+    if (!read || nearest) return;
+    const QPointF point = figure_->point_at(read->place);
+    const auto axes = drawing_->axes;
+    if (drawing_->kind == View::Kind::chart) {
+        Q_EMIT clicked_along(axes[0].name, unscaled(axes[0].scale, point.x()));
+    } else {
+        Q_EMIT clicked_in_map(axes[0].name, point.x());
+        Q_EMIT clicked_in_map(axes[1].name, point.y());
+    }
+}
+
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     const auto drag = std::exchange(drag_, std::nullopt);
     update();
     if (!drag || !figure_) return;
     if ((event->position() - drag->start).manhattanLength() < least_drag) {
-        // At the point that the read-out tells of, so that a narrow peak can be hit.
-        const auto read =
-            drawing_->kind == View::Kind::chart ? read_out(*drawing_, *figure_, drag->start) : std::nullopt;
-        if (read)
-            Q_EMIT clicked_along(drawing_->axes[0].name,
-                                 unscaled(drawing_->axes[0].scale, figure_->point_at(read->place).x()));
+        click(drag->start);
         return;
     }
     if (drag->kind == Drag::Kind::box)

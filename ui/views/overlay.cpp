@@ -44,7 +44,8 @@ std::optional<ReadOut> read_out(const Drawing& drawing, const FigureLayout& layo
     std::optional<std::pair<const Curve*, QPointF>> best;
     double least = HUGE_VAL;
     for (const Curve& curve : drawing.curves) {
-        if (curve.shape != Curve::Shape::line && curve.shape != Curve::Shape::marks) continue;
+        if ((curve.shape != Curve::Shape::line && curve.shape != Curve::Shape::marks) || curve.colour.alpha() == 0)
+            continue;
         const double weight_of_y = curve.shape == Curve::Shape::line ? 0.1 : 1;
         for (const QPolygonF& piece : curve.pieces) {
             for (const QPointF& point : piece) {
@@ -57,7 +58,7 @@ std::optional<ReadOut> read_out(const Drawing& drawing, const FigureLayout& layo
         }
     }
     if (!best) return std::nullopt;
-    return ReadOut{coordinates(drawing, best->second, best->first->label), layout.place(best->second)};
+    return ReadOut{coordinates(drawing, best->second, best->first->label.trimmed()), layout.place(best->second)};
 }
 
 void paint_read_out(QPainter& painter, const ReadOut& read, const Look& look, const QRectF& bounds) {
@@ -76,24 +77,18 @@ void paint_read_out(QPainter& painter, const ReadOut& read, const Look& look, co
 }
 
 void paint_picked(QPainter& painter, const Showing::Row& row, const Drawing& drawing, const FigureLayout& layout) {
-    std::vector<double> at;
+    Point at{};
+    std::size_t known = 0;
     for (const Ruler& axis : drawing.axes) {
         if (!row.contains(axis.name) || std::isnan(row.at(axis.name))) break;
-        at.push_back(scaled(axis.scale, row.at(axis.name)));
+        at[known++] = row.at(axis.name);
     }
-    const bool is_scene = drawing.kind == View::Kind::scene;
-    if (at.size() < (is_scene ? 3 : 1)) return;
+    if (known < (drawing.kind == View::Kind::scene ? 3 : 1)) return;
     painter.setPen(QPen(QColor(0xFF, 0x2D, 0x95), 2));
     painter.setBrush(Qt::NoBrush);
-    if (is_scene) {
-        Point point{};
-        for (std::size_t k = 0; k < 3; ++k) point[k] = drawing.box[k] * drawing.axes[k].range.fraction_at(at[k]);
-        painter.drawEllipse(layout.projection(drawing)(point), 8, 8);
-    } else if (at.size() > 1) {
-        painter.drawEllipse(layout.place({at[0], at[1]}), 8, 8);
-    } else {
-        painter.drawLine(layout.place({at[0], layout.y.low}), layout.place({at[0], layout.y.high}));
-    }
+    const QPointF place = layout.place_of(drawing, at);
+    if (known > 1) painter.drawEllipse(place, 8, 8);
+    if (known == 1) painter.drawLine(QPointF(place.x(), layout.area.bottom()), QPointF(place.x(), layout.area.top()));
 }
 
 void paint_guide(QPainter& painter, const QPolygonF& line) {

@@ -94,6 +94,19 @@ void Showing::pick_along(const std::string& axis, double value) {
     }
 }
 
+void Showing::pick_in_map(const std::string& axis, double value) {
+    for (const Selector& selector : first_.result ? first_.result->presentation().selectors : std::vector<Selector>()) {
+        if (!selector.lookups.contains(axis)) continue;
+        const auto place =
+            static_cast<std::size_t>(std::clamp(std::round(value), 0.0, static_cast<double>(selector.count - 1)));
+        try {
+            select(selector.name, static_cast<std::size_t>(value_at(selector.lookups.at(axis), place)));
+        } catch (const InputError&) {
+            return;  // The views meet the same damage, and say so.
+        }
+    }
+}
+
 DraftRequest Showing::request_for(const View& view) const {
     return {view, first_.result, position(), second_.result, first_.name, second_.name, subtracts_};
 }

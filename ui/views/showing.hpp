@@ -47,6 +47,9 @@ public:
     /// along it.
     void pick_along(const std::string& axis, double value);
 
+    /// The same for a map, whose axis counts places. Nothing happens unless a selector has a lookup for it.
+    void pick_in_map(const std::string& axis, double value);
+
     /// But for its size and look.
     [[nodiscard]] DraftRequest request_for(const View& view) const;
 

@@ -38,6 +38,8 @@ ViewFrame::ViewFrame(ViewSet& views, Showing& showing, QWidget* parent)
             [this] { caption_->setText(canvas_->drawing() ? canvas_->drawing()->caption : ""); });
     connect(canvas_, &Canvas::reframed, this, [this](const View& view) { views_.reframe(index_, view); });
     connect(canvas_, &Canvas::clicked_along, &showing, &Showing::pick_along);
+    connect(canvas_, &Canvas::clicked_in_map, &showing, &Showing::pick_in_map);
+    connect(canvas_, &Canvas::point_picked, &showing, &Showing::select);
     connect(canvas_, &Canvas::cut_drawn, this, [this](const QLineF& line) {
         std::vector<View> all = views_.all();
         cut_map(all, index_, line);

@@ -1,0 +1,50 @@
+#include "models/step_functions/findings/neighbours.hpp"
+
+#include "compute/cpu/threads.hpp"
+
+namespace orrery::step_functions {
+
+Neighbours::Neighbours(const Setup& setup, const Checkpoint* resume)
+    : count_(setup.neighbours),
+      skips_own_(setup.is_symmetric()),
+      heaps_(resume != nullptr ? resume->get<Candidate>("neighbours")
+                               : std::vector<Candidate>(setup.functions.count * count_)) {}
+
+void Neighbours::take(const Entries& entries) {
+    const auto take_row = [&](std::size_t row, auto distances) {
+        const auto heap = std::span(heaps_).subspan(row * count_, count_);
+        double farthest = heap.front().distance;
+        for (std::size_t k = 0; k < distances.size(); ++k) {
+            if (distances[k] > farthest) continue;
+            const std::size_t column = entries.columns.first + k;
+            const Candidate candidate{distances[k], static_cast<std::int64_t>(column)};
+            if (!(candidate < heap.front()) || (skips_own_ && column == row)) continue;
+            std::pop_heap(heap.begin(), heap.end());
+            heap.back() = candidate;
+            std::push_heap(heap.begin(), heap.end());
+            farthest = heap.front().distance;
+        }
+    };
+    cpu::parallel_for(entries.rows.count, entries.rows.count * entries.columns.count,
+                      [&](std::size_t begin, std::size_t end, std::size_t) {
+                          for (std::size_t row = entries.rows.first + begin; row < entries.rows.first + end; ++row)
+                              entries.with_row(row, [&](auto distances) { take_row(row, distances); });
+                      });
+}
+
+void Neighbours::publish(Sink& sink, Precision precision) const {
+    std::vector<double> distances;
+    std::vector<std::int64_t> indices;
+    for (std::size_t first = 0; first < heaps_.size(); first += count_) {
+        std::vector<Candidate> nearest(&heaps_[first], &heaps_[first] + count_);
+        std::sort_heap(nearest.begin(), nearest.end());
+        for (const auto& [distance, index] : nearest) {
+            distances.push_back(distance);
+            indices.push_back(index);
+        }
+    }
+    sink.publish("neighbor_distance", rounded_to(precision, distances), count_ * real_bytes(precision));
+    sink.publish("neighbor_index", indices, count_);
+}
+
+}  // namespace orrery::step_functions

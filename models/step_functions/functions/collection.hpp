@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace orrery::step_functions {
+
+/// From `start` up to, but not including, `end`.
+struct Domain {
+    double start = -HUGE_VAL, end = HUGE_VAL;
+};
+
+/// It is `values[k]` from `times[k]` on, and 0 before the first.
+struct Function {
+    std::span<const double> times, values;
+
+    [[nodiscard]] double operator()(double time) const {
+        const auto passed = static_cast<std::size_t>(std::ranges::upper_bound(times, time) - times.begin());
+        return passed == 0 ? 0 : values[passed - 1];
+    }
+
+    /// Calls `visit(time, value)` for each step of the function that is this one on the domain and 0 before it.
+    template <class Visit>
+    void for_each_step_in(Domain domain, Visit visit) const {
+        auto k = static_cast<std::size_t>(std::ranges::upper_bound(times, domain.start) - times.begin());
+        if (k > 0 && values[k - 1] != 0) visit(domain.start, values[k - 1]);
+        for (; k < times.size() && times[k] < domain.end; ++k) visit(times[k], values[k]);
+    }
+
+    [[nodiscard]] double norm(double p, Domain domain) const;
+};
+
+/// Functions in canonical form, one after another, as a result stores them.
+struct Collection {
+    std::vector<std::int64_t> ids, sources, offsets{0};
+    std::vector<double> times, values;
+
+    /// The bars from which the functions were made, as (birth, death).
+    std::vector<std::int64_t> bar_offsets{0};
+    std::vector<double> bars;
+
+    [[nodiscard]] std::size_t size() const { return ids.size(); }
+    [[nodiscard]] Function operator[](std::size_t index) const;
+
+    /// To the function that is being made. Times must not fall; of steps at one time the last counts.
+    void add_step(double time, double value);
+    void end_function(std::int64_t id, std::size_t source);
+
+    void append(Collection other);
+};
+
+/// (aᵖ + bᵖ)^(1/p), without forming either power.
+double lp_sum(double a, double b, double p);
+
+}  // namespace orrery::step_functions

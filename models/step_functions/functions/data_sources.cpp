@@ -1,0 +1,226 @@
+#include "models/step_functions/functions/data_sources.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+#include <set>
+
+#include "compute/base/text.hpp"
+
+namespace orrery::step_functions {
+namespace {
+
+std::span<const double> numbers_of(const Source& source, const std::string& key) {
+    const Array& array = *source.keys[key].data();
+    if (is_complex(array.element)) source.refuse(key, "the data are complex", "Give real numbers.");
+    if (array.size() == 0) source.refuse(key, "it has no rows", "Give at least one, or remove the source.");
+    return {reinterpret_cast<const double*>(array.bytes.data()), array.size()};
+}
+
+/// A table whose first column is an id. Only a death may be infinite.
+class Rows {
+public:
+    using Names = std::vector<std::string>;
+
+    /// `forms` are the lists of columns that it may have.
+    Rows(const Source& source, const std::vector<Names>& forms)
+        : source_(source), cells_(numbers_of(source, source.kind)) {
+        const Shape& shape = source.keys[source.kind].data()->shape;
+        const std::size_t columns = shape.size() == 2 ? shape[1] : 1;
+        const auto form = std::ranges::find(forms, columns, &Names::size);
+        if (form == forms.end()) {
+            Names wanted;
+            for (const Names& names : forms) wanted.push_back(fmt::format("{} ({})", names.size(), joined(names)));
+            source.refuse(source.kind,
+                          shape.size() > 2 ? "it has the shape " + format_shape(shape)
+                                           : fmt::format("it has {} column{}", columns, columns == 1 ? "" : "s"),
+                          fmt::format("Give {}; `columns` picks them from a file.", joined(wanted, " or ")));
+        }
+        names_ = *form;
+        for (std::size_t column = 0; column < columns; ++column) check_column(column);
+    }
+
+    [[nodiscard]] std::size_t count() const { return cells_.size() / columns(); }
+    [[nodiscard]] std::size_t columns() const { return names_.size(); }
+    [[nodiscard]] double operator()(std::size_t row, std::size_t column) const {
+        return cells_[row * columns() + column];
+    }
+
+    [[noreturn]] void refuse(std::size_t row, const std::string& cause, const std::string& mend) const {
+        source_.refuse(source_.kind, fmt::format("id {}, row {}: {}", (*this)(row, 0), row + 1, cause), mend);
+    }
+
+    /// Has `add(collection, rows)` make the function of each id, from its rows in rising order of `column`.
+    template <class Add>
+    [[nodiscard]] Collection functions(std::size_t column, Add add) const {
+        std::vector<std::size_t> order(count());
+        std::iota(order.begin(), order.end(), 0);
+        const auto key = [&](std::size_t row) { return std::pair((*this)(row, 0), (*this)(row, column)); };
+        if (!std::ranges::is_sorted(order, {}, key)) std::ranges::stable_sort(order, {}, key);
+        Collection collection;
+        for (auto first = order.begin(); first != order.end();) {
+            const double id = (*this)(*first, 0);
+            const auto end = std::find_if(first, order.end(), [&](std::size_t row) { return (*this)(row, 0) != id; });
+            add(collection, std::span<const std::size_t>(first, end));
+            collection.end_function(static_cast<std::int64_t>(id), source_.index);
+            first = end;
+        }
+        return collection;
+    }
+
+private:
+    void check_column(std::size_t column) const {
+        const std::string& name = names_[column];
+        const bool is_whole = name == "id" || name == "dimension", may_be_infinite = name == "death";
+        for (std::size_t row = 0, rows = count(); row < rows; ++row) {
+            const double cell = (*this)(row, column);
+            if (std::isnan(cell)) refuse(row, "the " + name + " is NaN or missing", "Fill it in, or remove the row.");
+            if (std::isinf(cell) && !may_be_infinite)
+                refuse(row, "the " + name + " is infinite", "Give a finite number, or remove the row.");
+            if (is_whole && cell != std::floor(cell))
+                refuse(row, "the " + name + " is not a whole number", "The columns must be: " + joined(names_) + ".");
+            if (is_whole && std::abs(cell) >= 0x1p53)
+                refuse(row, "the " + name + " is too large to be held exactly", "Keep it below 2⁵³.");
+        }
+    }
+
+    const Source& source_;
+    std::span<const double> cells_;
+    Names names_;
+};
+
+Collection from_table(const Source& source) {
+    const Rows rows(source, {{"id", "time", "value"}});
+    return rows.functions(1, [&](Collection& collection, std::span<const std::size_t> own) {
+        std::size_t before = own[0];
+        for (const std::size_t row : own) {
+            if (rows(row, 1) == rows(before, 1) && rows(row, 2) != rows(before, 2))
+                rows.refuse(row,
+                            fmt::format("at time {} the value is {}, but in row {} it is {}", rows(row, 1),
+                                        rows(row, 2), before + 1, rows(before, 2)),
+                            "Remove one of the two rows.");
+            collection.add_step(rows(row, 1), rows(row, 2));
+            before = row;
+        }
+    });
+}
+
+Collection from_samples(const Source& source) {
+    const Rows rows(source, {{"id", "x"}});
+    return rows.functions(1, [&](Collection& collection, std::span<const std::size_t> own) {
+        for (std::size_t k = 0; k < own.size(); ++k)
+            collection.add_step(rows(own[k], 1), static_cast<double>(k + 1) / static_cast<double>(own.size()));
+    });
+}
+
+std::span<const double> common_times(const Source& source) {
+    const auto times = numbers_of(source, "times");
+    if (const Shape& shape = source.keys["times"].data()->shape; std::ranges::max(shape) != times.size())
+        source.refuse("times", "it has the shape " + format_shape(shape), "Give one row or one column.");
+    for (std::size_t k = 0; k < times.size(); ++k) {
+        if (!std::isfinite(times[k]))
+            source.refuse("times",
+                          fmt::format("the time in row {} is {}", k + 1, std::isnan(times[k]) ? "NaN" : "infinite"),
+                          "Give finite times.");
+        if (k > 0 && times[k] <= times[k - 1])
+            source.refuse("times", fmt::format("the time {} in row {} is not after {}", times[k], k + 1, times[k - 1]),
+                          "Give strictly rising times.");
+    }
+    return times;
+}
+
+Collection from_values(const Source& source) {
+    const auto values = numbers_of(source, "values"), times = common_times(source);
+    const Shape& shape = source.keys["values"].data()->shape;
+    if (shape.size() > 2 || (shape.back() != times.size() && (shape.size() == 2 || times.size() > 1)))
+        source.refuse("values",
+                      fmt::format("it has the shape {}, and there are {} times", format_shape(shape), times.size()),
+                      "Give a row for each function, with a column for each time.");
+    Collection collection;
+    for (std::size_t row = 0; row < values.size() / times.size(); ++row) {
+        for (std::size_t k = 0; k < times.size(); ++k) {
+            const double value = values[row * times.size() + k];
+            if (!std::isfinite(value))
+                source.refuse("values",
+                              fmt::format("id {}, row {}: the value at time {} is {}", row, row + 1, times[k],
+                                          std::isnan(value) ? "NaN or missing" : "infinite"),
+                              "Give a finite number.");
+            collection.add_step(times[k], value);
+        }
+        collection.end_function(static_cast<std::int64_t>(row), source.index);
+    }
+    return collection;
+}
+
+struct Bar {
+    double birth, death;
+    std::int64_t dimension;
+};
+
+/// Each of the curves is a sum of jumps, given as (time, height).
+void add_curve(Collection& collection, const std::string& curve, const std::vector<Bar>& bars) {
+    std::vector<std::pair<double, double>> jumps;
+    const bool is_rank = curve == "stable_rank", accumulates = curve == "accumulated_persistence",
+               alternates = curve == "euler";
+    for (const auto& [birth, death, dimension] : bars) {
+        const double height = alternates && dimension % 2 != 0 ? -1 : 1;
+        if (accumulates) {
+            jumps.emplace_back((birth + death) / 2, death - birth);
+        } else {
+            jumps.emplace_back(is_rank ? 0 : birth, height);
+            jumps.emplace_back(is_rank ? death - birth : death, -height);
+        }
+        collection.bars.insert(collection.bars.end(), {birth, death});
+    }
+    std::ranges::sort(jumps);
+    double value = 0;
+    for (const auto& [time, height] : jumps) {
+        if (std::isfinite(time)) collection.add_step(time, value += height);
+    }
+}
+
+Collection from_barcodes(const Source& source, std::vector<std::string>& warnings) {
+    const Rows rows(source, {{"id", "birth", "death"}, {"id", "dimension", "birth", "death"}});
+    const Setting& keys = source.keys;
+    const std::string& curve = keys["curve"].text();
+    const bool has_dimensions = rows.columns() == 4, picks_dimension = keys["dimension"].given;
+    if (!has_dimensions && (picks_dimension || curve == "euler"))
+        source.refuse(picks_dimension ? "dimension" : "curve", "this needs the bars' dimensions, and they have none",
+                      "Give four columns: id, dimension, birth, death.");
+    const double min_length = keys["min_length"].number(), max_death = keys["max_death"].number();
+    const bool drops_infinite = keys["drop_infinite"].flag();
+    const auto is_kept = [&](const Bar& bar) {
+        return bar.death - bar.birth > min_length && bar.death <= max_death &&
+               !(drops_infinite && std::isinf(bar.death)) &&
+               (!picks_dimension || std::cmp_equal(bar.dimension, keys["dimension"].count()));
+    };
+
+    std::set<std::int64_t> dimensions;
+    const std::size_t births = rows.columns() - 2;
+    Collection all = rows.functions(births, [&](Collection& collection, std::span<const std::size_t> own) {
+        std::vector<Bar> bars;
+        for (const std::size_t row : own) {
+            const Bar bar{rows(row, births), rows(row, births + 1),
+                          has_dimensions ? static_cast<std::int64_t>(rows(row, 1)) : 0};
+            if (bar.death < bar.birth)
+                rows.refuse(row, fmt::format("the death {} is before the birth {}", bar.death, bar.birth),
+                            "Check the order of the columns. A bar that never dies has the death `inf`.");
+            if (is_kept(bar)) dimensions.insert(bars.emplace_back(bar).dimension);
+        }
+        add_curve(collection, curve, bars);
+    });
+    if (dimensions.size() > 1 && curve != "euler")
+        warnings.push_back(fmt::format("{}: bars of the dimensions {} are pooled into one curve. `dimension` picks one",
+                                       source.name, fmt::join(dimensions, ", ")));
+    return all;
+}
+
+}  // namespace
+
+Collection read_functions(const Source& source, std::vector<std::string>& warnings) {
+    if (source.kind == "table") return from_table(source);
+    if (source.kind == "samples") return from_samples(source);
+    return source.kind == "values" ? from_values(source) : from_barcodes(source, warnings);
+}
+
+}  // namespace orrery::step_functions

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <mutex>
+
+#include "models/step_functions/functions/generator.hpp"
+
+namespace orrery::step_functions {
+
+/// `functions` or `against`. Data are read at once. Formulas, which may ask for any amount, wait for the first use.
+class Sources {
+public:
+    /// Throws InputError.
+    Sources(const Setting& list, const Parameters& parameters);
+
+    /// Throws InputError. Any thread may call it.
+    [[nodiscard]] const Collection& collection() const;
+
+    std::size_t count = 0;
+    double most_steps = 0;
+    std::vector<std::string> warnings;
+
+private:
+    mutable std::mutex mutex_;
+    mutable std::vector<std::variant<Collection, Generator>> parts_;
+    mutable Collection collection_;
+};
+
+}  // namespace orrery::step_functions

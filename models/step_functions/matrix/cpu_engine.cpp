@@ -1,0 +1,103 @@
+#include <deque>
+
+#include "compute/cpu/simd.hpp"
+#include "compute/cpu/threads.hpp"
+#include "compute/system/machine.hpp"
+#include "models/step_functions/matrix/engine.hpp"
+#include "models/step_functions/matrix/panels.hpp"
+
+namespace orrery::step_functions {
+
+namespace baseline {
+void sweep(const PanelPair& pair, Precision precision, std::byte* scratch);
+}
+namespace avx2 {
+void sweep(const PanelPair& pair, Precision precision, std::byte* scratch);
+}
+namespace avx512 {
+void sweep(const PanelPair& pair, Precision precision, std::byte* scratch);
+}
+
+namespace {
+
+/// Threads share pairs of panels, from one tile or from several.
+class CpuEngine : public Engine {
+public:
+    explicit CpuEngine(const Assignment& assignment)
+        : job_(assignment),
+          panels_(job_.setup, job_.scaling, job_.target.precision, cpu_panel, Panels::Reader::cpu),
+          sweep_(std::array{baseline::sweep, avx2::sweep,
+                            avx512::sweep}[static_cast<std::size_t>(cpu::instruction_set())]),
+          scratch_(cpu::thread_count() * sweep_scratch_bytes) {}
+
+    void advance(const Consumer& consume) override {
+        if (panels_.sort_some()) return;
+        const std::size_t threads = cpu::thread_count();
+        pace_.turn(64 * threads, [&](std::size_t count) { sweep_next(count); }, threads);
+        for (; !open_.empty() && open_.front().last_pair <= pairs_done_; open_.pop_front()) {
+            consume(job_.queue[tiles_done_++], open_.front().sums);
+            spare_.push_back(std::move(open_.front().sums));
+        }
+    }
+
+    [[nodiscard]] std::map<std::string, std::size_t> shares() const override { return {{"cpu", tiles_done_}}; }
+
+private:
+    struct OpenTile {
+        TileSums sums;
+        std::size_t last_pair = 0;  ///< It is ready when this many pairs are done in all.
+    };
+
+    void open_next_tile() {
+        const Tile& tile = job_.queue[tiles_done_ + open_.size()];
+        TileSums& sums = open_.emplace_back().sums;
+        if (!spare_.empty()) {
+            sums = std::move(spare_.back());
+            spare_.pop_back();
+        }
+        const std::size_t real = real_bytes(job_.target.precision);
+        const bool has_peaks = job_.scaling.term() == Term::power;
+        sums.sums.resize(tile.size() * real);
+        if (has_peaks) sums.peaks.resize(tile.size() * real);
+        for (const Span rows : tile.rows.cut(cpu_panel)) {
+            for (const Span columns : tile.columns.cut(cpu_panel)) {
+                if (tile.on_diagonal && columns.first < rows.first) continue;
+                const std::size_t corner =
+                    ((rows.first - tile.rows.first) * tile.columns.count + columns.first - tile.columns.first) * real;
+                pairs_.push_back({panels_.at(Side::rows, rows.first), panels_.at(Side::columns, columns.first),
+                                  job_.scaling.term(), job_.setup.p, job_.scaling.start(), &sums.sums[corner],
+                                  has_peaks ? &sums.peaks[corner] : nullptr, tile.columns.count});
+            }
+        }
+        open_.back().last_pair = pairs_done_ + pairs_.size();
+    }
+
+    void sweep_next(std::size_t count) {
+        while (pairs_.size() < count && tiles_done_ + open_.size() < job_.queue.size()) open_next_tile();
+        count = std::min(count, pairs_.size());
+        cpu::parallel_for(count, count << 16U, [&](std::size_t begin, std::size_t end, std::size_t thread) {
+            for (std::size_t k = begin; k < end; ++k)
+                sweep_(pairs_[k], job_.target.precision, scratch_.data() + thread * sweep_scratch_bytes);
+        });
+        pairs_.erase(pairs_.begin(), pairs_.begin() + static_cast<std::ptrdiff_t>(count));
+        pairs_done_ += count;
+    }
+
+    Assignment job_;
+    Panels panels_;
+    SweepKernel sweep_;
+    AlignedMemory scratch_;
+    Pace pace_{0.05};
+    std::deque<OpenTile> open_;
+    std::deque<PanelPair> pairs_;
+    std::vector<TileSums> spare_;
+    std::size_t tiles_done_ = 0, pairs_done_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine(const Assignment& assignment) {
+    return std::make_unique<CpuEngine>(assignment);
+}
+
+}  // namespace orrery::step_functions

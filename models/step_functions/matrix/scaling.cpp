@@ -1,0 +1,158 @@
+#include "models/step_functions/matrix/scaling.hpp"
+
+#include <atomic>
+#include <bit>
+
+#include "compute/cpu/threads.hpp"
+
+namespace orrery::step_functions {
+namespace {
+
+/// The power of two in which `size` is about 2^`exponent`. Its own exponent is even, so that it has an exact root.
+double unit_for(double size, int exponent) {
+    return size > 0 ? std::ldexp(1.0, std::clamp(std::ilogb(size), exponent - 1000, exponent + 1000) / 2 * 2 -
+                                          exponent / 2 * 2)
+                    : 1;
+}
+
+}  // namespace
+
+Scaling::Scaling(const Setup& setup, Precision precision)
+    : setup_(setup), precision_(precision), functions_{&setup.functions.collection(), &setup.columns().collection()} {
+    const bool ranks_times = std::isinf(setup.p) && !setup.is_inner_product() && precision == Precision::float32;
+    for (std::size_t side = 0; side < (setup.is_symmetric() ? 1 : 2); ++side) {
+        const Collection& all = *functions_[side];
+        outlines_[side].resize(all.size());
+        cpu::parallel_for(all.size(), all.times.size(), [&](std::size_t begin, std::size_t end, std::size_t) {
+            for (std::size_t k = begin; k < end; ++k) {
+                Outline own;
+                all[k].for_each_step_in(setup.domain, [&](double time, double value) {
+                    own = {std::min(own.first_time, time), time, value, std::max(own.peak, std::abs(value)),
+                           value == 0 ? own.least : std::min(own.least, std::abs(value))};
+                });
+                outlines_[side][k] = own;
+            }
+        });
+        if (ranks_times) ranked_times_.insert(ranked_times_.end(), all.times.begin(), all.times.end());
+    }
+    if (ranks_times) ranked_times_.push_back(setup.domain.start);
+    std::ranges::sort(ranked_times_);
+    choose_units();
+}
+
+void Scaling::choose_units() {
+    Outline all;
+    for (const auto& side : outlines_) {
+        for (const Outline& own : side) {
+            all = {std::min(all.first_time, own.first_time), std::max(all.last_time, own.last_time), 0,
+                   std::max(all.peak, own.peak), std::min(all.least, own.least)};
+            has_tails_ = has_tails_ || own.tail != 0;
+        }
+    }
+    if (all.peak == 0) all.first_time = all.last_time = 0;
+    const bool is_single = precision_ == Precision::float32;
+    const int top = is_single ? 120 : 1014;  // Of a term's exponent, with room for sums and differences.
+    if (setup_.is_inner_product()) {
+        term_ = Term::product;
+    } else if (setup_.p == 1 || std::isinf(setup_.p)) {
+        term_ = setup_.p == 1 ? Term::absolute : Term::largest;
+    } else if (setup_.p == 2 && all.peak <= std::ldexp(all.least, top / 2)) {
+        term_ = Term::square;  // With a wider range of values, the squares of the least would vanish.
+    }
+    const bool squares = term_ == Term::square || term_ == Term::product;
+    const int value_top = squares ? top / 3 - 1 : (term_ == Term::absolute ? top / 2 : top);
+
+    // Differences of times in float64 are as exact as the times themselves, wherever they lie.
+    earliest_ = all.first_time;
+    origin_ = is_single ? earliest_ : 0;
+    time_unit_ = unit_for(std::max(std::abs(earliest_ - origin_), std::abs(all.last_time - origin_)),
+                          squares ? top / 3 : top / 2);
+    for (auto& side : outlines_) {
+        for (Outline& own : side) own.unit = unit_for(term_ == Term::product ? own.peak : all.peak, value_top);
+    }
+}
+
+const Collection& Scaling::functions(Side side) const {
+    return *functions_[static_cast<std::size_t>(side)];
+}
+
+const std::vector<Scaling::Outline>& Scaling::outlines(Side side) const {
+    return outlines_[setup_.is_symmetric() ? 0 : static_cast<std::size_t>(side)];
+}
+
+double Scaling::scaled_time(double time) const {
+    if (ranked_times_.empty()) return rounded((time - origin_) / time_unit_);
+    // Positive floats are in the order of their bits, which count much further than their values can.
+    const auto rank = static_cast<std::uint32_t>(std::ranges::lower_bound(ranked_times_, time) - ranked_times_.begin());
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(0x1p-120F) + rank);
+}
+
+void Scaling::steps_of(Side side, std::size_t function, std::vector<Step>& steps) const {
+    const double per_unit = 1 / outlines(side)[function].unit;
+    steps.clear();
+    functions(side)[function].for_each_step_in(setup_.domain, [&](double time, double value) {
+        const Step step{scaled_time(time), rounded(value * per_unit)};
+        if (!steps.empty() && steps.back().time == step.time) steps.pop_back();
+        steps.push_back(step);
+    });
+}
+
+std::size_t Scaling::merged_breakpoints(const Setup& setup) {
+    if (std::isinf(setup.p) && !setup.is_inner_product()) return 0;
+    const Scaling scaling(setup, Precision::float32);
+    std::atomic<std::size_t> merged = 0;
+    for (std::size_t side = 0; side < (setup.is_symmetric() ? 1 : 2); ++side) {
+        const Collection& all = *scaling.functions_[side];
+        cpu::parallel_for(all.size(), all.times.size(), [&](std::size_t begin, std::size_t end, std::size_t) {
+            for (std::size_t k = begin; k < end; ++k) {
+                double before = NAN;
+                all[k].for_each_step_in(setup.domain, [&](double time, double /*value*/) {
+                    const double now = scaling.scaled_time(time);
+                    if (std::exchange(before, now) == now) ++merged;
+                });
+            }
+        });
+    }
+    return merged;
+}
+
+double Scaling::with_tails(double entry, const Outline& f, const Outline& g) const {
+    const double width = setup_.domain.end - std::max(f.last_time, g.last_time), p = setup_.p;
+    if (term_ == Term::product) {
+        if (f.tail == 0 || g.tail == 0) return entry;
+        return std::isinf(width) ? width * f.tail * g.tail : entry + width * f.tail * g.tail;
+    }
+    if (f.tail == g.tail) return entry;
+    return lp_sum(entry, std::abs(f.tail - g.tail) * (p == 1 ? width : std::pow(width, 1 / p)), p);
+}
+
+void Scaling::finish_row(const Tile& tile, std::size_t row, TileSums& sums) const {
+    const Outline& f = outlines(Side::rows)[tile.rows.first + row];
+    const auto columns = std::span(outlines(Side::columns)).subspan(tile.columns.first, tile.columns.count);
+    const double width = time_unit_, unit = f.unit, inverse_p = 1 / setup_.p,
+                 root_of_width = std::pow(width, inverse_p);
+    with_real_type(precision_, [&]<class T>(T) {
+        T* const entries = reinterpret_cast<T*>(sums.sums.data()) + row * columns.size();
+        const auto finish = [&](auto unscaled) {
+            for (std::size_t j = tile.on_diagonal ? row : 0; j < columns.size(); ++j) {
+                const double entry = unscaled(double{entries[j]}, j);
+                entries[j] = static_cast<T>(has_tails_ ? with_tails(entry, f, columns[j]) : entry);
+            }
+        };
+        switch (term_) {
+        case Term::absolute: return finish([&](double sum, std::size_t) { return sum * width * unit; });
+        case Term::square:
+            return finish([&](double sum, std::size_t) { return std::sqrt(sum) * root_of_width * unit; });
+        case Term::largest: return finish([&](double peak, std::size_t) { return peak * unit; });
+        case Term::product:
+            return finish([&](double sum, std::size_t j) { return sum * width * unit * columns[j].unit; });
+        case Term::power:
+            return finish(
+                [&, peaks = reinterpret_cast<T*>(sums.peaks.data()) + row * columns.size()](double sum, std::size_t j) {
+                    return std::pow(sum, inverse_p) * root_of_width * (peaks[j] * unit);
+                });
+        }
+    });
+}
+
+}  // namespace orrery::step_functions

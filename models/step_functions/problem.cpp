@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include "models/step_functions/setup.hpp"
+
+namespace orrery::step_functions {
+namespace {
+
+class StepProblem : public Problem {
+public:
+    StepProblem(const Setting& keys, const Parameters& parameters) : setup_(keys, parameters) {}
+
+    [[nodiscard]] Demand demand(Precision precision) const override {
+        const auto n = static_cast<double>(setup_.functions.count), m = static_cast<double>(setup_.columns().count),
+                   real = static_cast<double>(real_bytes(precision)), block = static_cast<double>(setup_.block_size());
+        const double steps = setup_.functions.most_steps + (setup_.against ? setup_.against->most_steps : 0);
+        const double tile = std::min(n, block) * std::min(m, block),
+                     tiles = std::ceil(n / block) * std::ceil(m / block);
+        double bytes = 24 * steps + 120 * (n + m) + (setup_.statistics ? 120 * setup_.functions.most_steps : 0);
+        if (setup_.has_matrix())
+            bytes += 4 * real * steps + 6 * real * tile + 64 * tiles + 32 * n * static_cast<double>(setup_.neighbours);
+        return {
+            .description = fmt::format("{} functions{}, up to {:.3g} breakpoints", setup_.functions.count,
+                                       setup_.against ? fmt::format(" against {}", setup_.against->count) : "", steps),
+            .size = setup_.against ? std::sqrt(2 * n * m) : n,
+            .is_for_the_host = !setup_.has_matrix(),
+            .cpu_bytes = bytes,
+            .least_device_bytes = 6 * real * std::min(steps, 128 * steps / std::min(n, m)) + 1e5,
+            .host_bytes_beside_device = bytes,
+            .memory_key = setup_.functions_place,
+            .disk_key = setup_.layout_place,
+            .less_memory = "Take fewer functions, breakpoints or `neighbors`, or remove `block_size`.",
+            .less_disk =
+                "Use layout = \"condensed\", or float32, or keep only `neighbors` with layout = \"none\". "
+                "`evaluate_at` makes statistics smaller."};
+    }
+
+    [[nodiscard]] Remarks examine(Precision precision) const override {
+        return step_functions::examine(setup_, precision);
+    }
+
+    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
+        std::vector<Dataset> all;
+        declare_descriptions(setup_, all);
+        if (setup_.has_matrix()) declare_matrix(setup_, precision, all);
+        for (Dataset& dataset : all) dataset.units.clear();
+        return all;
+    }
+
+    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
+        if (resume == nullptr) publish_descriptions(setup_, sink);
+        return !setup_.has_matrix() || drive(setup_, target, sink, resume);
+    }
+
+private:
+    Setup setup_;
+};
+
+}  // namespace
+
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters) {
+    return std::make_unique<StepProblem>(keys, parameters);
+}
+
+}  // namespace orrery::step_functions

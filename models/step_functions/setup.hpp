@@ -1,0 +1,69 @@
+#pragma once
+
+#include "models/model.hpp"
+#include "models/step_functions/functions/sources.hpp"
+
+namespace orrery::step_functions {
+
+enum class Layout : std::uint8_t { square, condensed, none };
+
+/// The functions of one label.
+struct Groups {
+    std::vector<std::int64_t> label_of;  ///< For each function.
+    std::vector<std::int64_t> labels;    ///< Each once, rising.
+    std::vector<std::vector<std::size_t>> members;
+
+    explicit Groups(std::vector<std::int64_t> of_functions);
+
+    /// The functions, group after group.
+    [[nodiscard]] std::vector<std::size_t> order() const;
+};
+
+/// The `[setup]` of a project, checked.
+struct Setup {
+    Setup(const Setting& keys, const Parameters& parameters);
+
+    [[nodiscard]] bool is_symmetric() const { return !against; }
+    [[nodiscard]] bool has_matrix() const { return !matrix_name.empty(); }
+    [[nodiscard]] bool stores_matrix() const { return has_matrix() && layout != Layout::none; }
+    [[nodiscard]] bool is_inner_product() const { return matrix_name == "inner_product"; }
+    [[nodiscard]] const Sources& columns() const { return against ? *against : functions; }
+
+    [[nodiscard]] Groups groups() const { return Groups(labels.empty() ? functions.collection().sources : labels); }
+
+    /// Where the statistics are given.
+    [[nodiscard]] std::vector<double> statistics_times() const;
+
+    /// Functions along a side of a tile. It follows from the problem alone, so any device can resume a run.
+    [[nodiscard]] std::size_t block_size() const;
+
+    Sources functions;
+    std::optional<Sources> against;
+    std::string matrix_name;  ///< Of its dataset; empty for none.
+    double p;
+    Domain domain;
+    Layout layout;
+    std::size_t neighbours, embedding;
+    std::vector<std::int64_t> labels;
+    bool statistics;
+    std::vector<double> evaluate_at;
+    std::optional<std::size_t> given_block_size;
+    Place functions_place, layout_place, embedding_place;
+};
+
+Model declare_model();
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
+Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
+
+/// Throws InputError.
+Remarks examine(const Setup& setup, Precision precision);
+
+/// The datasets that need no matrix.
+void declare_descriptions(const Setup& setup, std::vector<Dataset>& datasets);
+void publish_descriptions(const Setup& setup, Sink& sink);
+
+/// The others. `drive` returns false if the sink stopped it.
+void declare_matrix(const Setup& setup, Precision precision, std::vector<Dataset>& datasets);
+bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+
+}  // namespace orrery::step_functions

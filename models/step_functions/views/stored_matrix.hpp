@@ -1,0 +1,35 @@
+#pragma once
+
+#include "models/step_functions/views/stored_run.hpp"
+
+namespace orrery::step_functions {
+
+/// Reads a matrix of either layout, also one that is not finished. Entries of tiles to come are NaN.
+class StoredMatrix {
+public:
+    /// Refers to both. Throws NothingYet before the first tile.
+    StoredMatrix(const StoredRun& run, const Dataset& matrix, const ResultReader& result);
+
+    /// A part of the dataset, in its own shape.
+    [[nodiscard]] Array as_stored(const Slab& slab) const;
+
+    /// Any rows and columns of the square form.
+    [[nodiscard]] std::vector<double> entries(const std::vector<std::size_t>& rows,
+                                              const std::vector<std::size_t>& columns) const;
+
+private:
+    [[nodiscard]] bool is_condensed() const { return matrix_.shape.size() == 1; }
+    [[nodiscard]] bool is_done(std::size_t row, std::size_t column) const;
+
+    /// Calls `take(place among rows, place among columns, entry)` for those of the entries that the file has.
+    void for_each_stored(const std::vector<std::size_t>& rows, const std::vector<std::size_t>& columns,
+                         const std::function<void(std::size_t, std::size_t, double)>& take) const;
+
+    const StoredRun& run_;
+    const Dataset& matrix_;
+    const ResultReader& result_;
+    std::size_t block_size_;
+    std::vector<double> tiles_done_;
+};
+
+}  // namespace orrery::step_functions

@@ -1,0 +1,114 @@
+#include "models/step_functions/views/stored_run.hpp"
+
+#include <fmt/format.h>
+
+#include "compute/base/text.hpp"
+
+namespace orrery::step_functions {
+namespace {
+
+std::string name_of_source(const Value& source, std::size_t index) {
+    for (const char* key : {"name", "formula", "table", "values", "samples", "barcodes"}) {
+        const Value* found = source.find(key);
+        if (found != nullptr && found->find("file") != nullptr) found = found->find("file");
+        if (found != nullptr && found->as<std::string>() != nullptr) return abridged(*found->as<std::string>(), 40);
+    }
+    return fmt::format("source {}", index);
+}
+
+}  // namespace
+
+StoredRun::StoredRun(const std::vector<Dataset>& datasets, const Value& setup)
+    : rows(dataset_named(datasets, "id").shape[0]),
+      columns(rows),
+      groups(dataset_named(datasets, "group_label").shape[0]),
+      has_labels(setup.find("labels") != nullptr) {
+    for (const Dataset& dataset : datasets) {
+        if (dataset.name == "against_id") {
+            columns = dataset.shape[0];
+            is_symmetric = false;
+        }
+        if (dataset.name == "distance" || dataset.name == "inner_product") matrix = dataset;
+        if (dataset.name == "neighbor_index") neighbours = dataset.shape.back();
+        if (dataset.name == "embedding") embedding = dataset.shape.back();
+        if (dataset.name == "stat_time") statistics_times = dataset.shape[0];
+        has_bars = has_bars || dataset.name == "bars";
+    }
+    if (rows == 0 || columns == 0 || groups == 0)
+        throw InputError("the result has no functions", "Run the project again.");
+    if (const Value* sources = setup.find("functions")) {
+        for (const Value& source :
+             sources->as<Value::List>() != nullptr ? *sources->as<Value::List>() : Value::List{*sources})
+            source_names.push_back(name_of_source(source, source_names.size()));
+    }
+}
+
+std::vector<std::size_t> StoredRun::of_colour(const ResultReader& result, std::size_t colour) const {
+    const Groups all = groups_of(result);
+    std::vector<std::size_t> functions;
+    for (std::size_t group = colour; group < all.members.size(); group += colours())
+        std::ranges::copy(all.members[group], std::back_inserter(functions));
+    return functions;
+}
+
+std::string StoredRun::name_of_colour(const ResultReader& result, std::size_t colour) const {
+    const bool is_a_source = !has_labels && colour < source_names.size();
+    return (is_a_source ? source_names[colour]
+                        : fmt::format("group {}", result.read("group_label", {{colour}})[0].real())) +
+           (colour + most_colours < groups ? ", …" : "");
+}
+
+std::vector<std::size_t> StoredRun::neighbours_of(const ResultReader& result, std::size_t function) const {
+    if (neighbours == 0 || result.shape("neighbor_index")[0] <= function) return {};
+    const auto indices = plane_of(result.read("neighbor_index", {{function}, {0, neighbours}}));
+    return {indices.begin(), indices.end()};
+}
+
+Collection StoredRun::function(const ResultReader& result, Side side, std::size_t index) const {
+    const std::string prefix = side == Side::columns && !is_symmetric ? "against_" : "";
+    const auto ends = plane_of(result.read(prefix + "offsets", {{index, 2}}));
+    const Slab steps{{static_cast<std::size_t>(ends[0]), static_cast<std::size_t>(ends[1] - ends[0])}};
+    Collection one;
+    if (ends[1] > ends[0]) {
+        one.times = plane_of(result.read(prefix + "time", steps));
+        one.values = plane_of(result.read(prefix + "value", steps));
+    }
+    one.end_function(0, 0);
+    return one;
+}
+
+std::vector<double> all_of(const ResultReader& result, const std::string& name) {
+    const Dataset* dataset = result.find(name);
+    if (dataset == nullptr) throw InputError("the result has no `" + name + "`", "Run the project again.");
+    return plane_of(result.read(name, whole(dataset->shape)));
+}
+
+Groups groups_of(const ResultReader& result) {
+    const auto labels = all_of(result, "group");
+    return Groups({labels.begin(), labels.end()});
+}
+
+std::vector<std::size_t> evenly_picked(const std::vector<std::size_t>& all, std::size_t most) {
+    std::vector<std::size_t> picked(std::min(all.size(), most));
+    for (std::size_t k = 0; k < picked.size(); ++k) picked[k] = all[k * all.size() / picked.size()];
+    return picked;
+}
+
+std::vector<std::size_t> indices_of(const Slice& slice) {
+    std::vector<std::size_t> indices(slice.count);
+    for (std::size_t k = 0; k < slice.count; ++k) indices[k] = slice.at(k);
+    return indices;
+}
+
+Derived point_table(std::string name, Shape leading, std::size_t columns,
+                    std::function<std::vector<double>(const ResultReader&, const std::vector<std::size_t>&)> make) {
+    leading.insert(leading.end(), {0, columns});
+    return {{std::move(name), Element::float64, leading, {}, ""},
+            [make = std::move(make), columns](const ResultReader& result, const Slab& slab) {
+                std::vector<std::size_t> indices;
+                for (const Slice& slice : std::span(slab).first(slab.size() - 2)) indices.push_back(slice.first);
+                return rows_within(make(result, indices), columns, slab);
+            }};
+}
+
+}  // namespace orrery::step_functions
