@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 #include "compute/base/text.hpp"
 
 namespace orrery::hdf5 {
@@ -125,12 +127,14 @@ Shape shape_of(hid_t dataset) {
     return {extents.begin(), extents.end()};
 }
 
-std::int64_t read_count(hid_t location, const std::string& path) {
+std::size_t read_count(hid_t location, const std::string& path, const std::function<std::size_t()>& all) {
     const Handle dataset = open_dataset(location, path);
-    require_scalar(Handle(H5Dget_space(dataset)));
-    std::int64_t count = 0;
-    check(H5Dread(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, &count));
-    return count;
+    const Shape tiles = shape_of(dataset);
+    if (tiles.empty()) require_scalar(Handle(H5Dget_space(dataset)));
+    std::vector<std::int64_t> counts(count_of(tiles));
+    check(H5Dread(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, counts.data()));
+    if (tiles.empty()) return static_cast<std::size_t>(counts[0]);
+    return std::ranges::count(counts, 0) > 0 ? 0 : all();
 }
 
 std::string read_text(hid_t location, const std::string& path) {

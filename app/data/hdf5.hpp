@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <filesystem>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -57,7 +58,8 @@ Handle type_of(Element element);
 Handle space_of(const Shape& shape);
 Shape shape_of(hid_t dataset);
 
-std::int64_t read_count(hid_t location, const std::string& path);
+/// What a result's `/progress/NAME` says. Tiled work has a mask there: that gives `all` if no tile is missing, else 0.
+std::size_t read_count(hid_t location, const std::string& path, const std::function<std::size_t()>& all);
 std::string read_text(hid_t location, const std::string& path);
 void write_text(hid_t location, const std::string& path, const std::string& text);
 

@@ -60,7 +60,7 @@ Array read_dataset(hid_t file, const DataSource& source) {
         // Of one of Orrery's own results, only as much as it counts as valid.
         const std::string counter = replace_all(path, "/results/", "/progress/");
         if (counter != path && hdf5::exists(file, counter))
-            shape[0] = std::min(shape[0], static_cast<std::size_t>(hdf5::read_count(file, counter)));
+            shape[0] = std::min(shape[0], hdf5::read_count(file, counter, [&] { return shape[0]; }));
         if (count_of(shape) == 0)
             throw InputError("the dataset is empty", "If its run was interrupted, resume that first.");
         std::vector<hsize_t> start(shape.size()), extents(shape.begin(), shape.end());

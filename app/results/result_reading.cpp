@@ -104,13 +104,8 @@ Array read_blocks(hid_t file, const Dataset& dataset, const Slab& slab) {
     return all;
 }
 
-/// Tiled work has a mask in place of its count.
 std::size_t valid_entries(hid_t file, const std::string& name) {
-    const std::string path = "/progress/" + name;
-    const Shape tiles = hdf5::shape_of(hdf5::open_dataset(file, path));
-    if (tiles.empty()) return static_cast<std::size_t>(hdf5::read_count(file, path));
-    const bool lacks_some = std::ranges::count(plane_of(read_slab(file, path, Element::int64, whole(tiles))), 0.0) > 0;
-    return lacks_some ? 0 : describe(file, name).shape[0];
+    return hdf5::read_count(file, "/progress/" + name, [&] { return describe(file, name).shape[0]; });
 }
 
 }  // namespace

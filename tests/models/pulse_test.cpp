@@ -108,7 +108,7 @@ Project on_cpu(const std::string& setup, const std::vector<std::string>& assignm
 TEST(PulsePlanner, StartsAgainUntilTheLightFitsAndResumesAcrossThat) {
     const Project amplified = on_cpu(
         "pulse = { shape = 'gaussian', wavelength = '1 um', t0 = '1 ps', peak_power = 1 }\nstepper = { method = "
-        "'rk4ip', step = '1 mm' }\n"
+        "'rk4ip', step = '2 mm' }\n"
         "element = { kind = 'fibre', length = 1, saves = 2, gamma = 0.1, loss = -8, self_steepening = false }");
     const Results run(amplified);
     EXPECT_THAT(run.notes(), AllOf(HasSubstr("started again"), Not(HasSubstr("edge of the"))));

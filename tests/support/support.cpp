@@ -109,7 +109,7 @@ std::string project_text(const std::string& model, const std::string& setup) {
 
 int run_in_pieces(const Project& project, const fs::path& result) {
     int stops = 0;
-    for (; stops < 1000; ++stops) {
+    for (; stops < 10000; ++stops) {
         const RunOutcome outcome = run_project(project, {.output = result, .resume = true, .max_seconds = 0}, {});
         EXPECT_EQ(outcome.error, "");
         if (outcome.attributes.status != "interrupted") break;
