@@ -46,6 +46,7 @@ struct Key {
 
     std::string unit;                                   ///< In SI. Without one, a number with a unit is an error.
     std::function<std::string(std::size_t)> item_unit;  ///< Of a list whose items differ in that.
+    bool any_unit = false;  ///< Of a formula whose names and dimension only the model knows. It checks `Setting::unit`.
     double least = -unbounded, most = unbounded;
     bool positive = false, or_infinite = false;
     std::vector<std::string> choices;

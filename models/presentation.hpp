@@ -7,6 +7,7 @@
 
 #include "models/sink.hpp"
 #include "models/slab.hpp"
+#include "models/value.hpp"
 #include "models/view.hpp"
 
 namespace orrery {
@@ -108,10 +109,19 @@ struct Presentation {
 /// Throws InputError if there is none.
 const Dataset& dataset_named(const std::vector<Dataset>& datasets, const std::string& name);
 
+bool has_dataset(const std::vector<Dataset>& datasets, const std::string& name);
+
+/// A choice of a stored project, or `otherwise` if it has none there.
+std::string choice_in(const Value& setup, const std::vector<std::string>& path, const std::string& otherwise);
+
 /// Empty until it has been written.
 std::vector<double> values_of(const ResultReader& result, const std::string& name);
 
 /// The part that a slab asks of rows that have been made for its leading indices.
 Array rows_within(const std::vector<double>& cells, std::size_t columns, const Slab& slab);
+
+/// A dataset whose last two dimensions are a table of points, of varying length. `make` gets the indices before them.
+Derived point_table(std::string name, Shape leading, std::size_t columns,
+                    std::function<std::vector<double>(const ResultReader&, const std::vector<std::size_t>&)> make);
 
 }  // namespace orrery

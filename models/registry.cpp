@@ -2,6 +2,8 @@
 
 #include "compute/base/text.hpp"
 #include "models/contrast_profile/setup.hpp"
+#include "models/coordinates/setup.hpp"
+#include "models/filter/setup.hpp"
 #include "models/gross_pitaevskii/declaration.hpp"
 #include "models/matrix_profile/setup.hpp"
 #include "models/model.hpp"
@@ -12,7 +14,7 @@ namespace orrery {
 
 const std::vector<Model>& all_models() {
     static const std::vector<Model> models{gp::declare_model(), pulse::declare_model(), matrix_profile::declare_model(),
-                                           contrast_profile::declare_model(), step_functions::declare_model()};
+                                           contrast_profile::declare_model(), step_functions::declare_model(), coordinates::declare_model(), filter::declare_model()};
     return models;
 }
 

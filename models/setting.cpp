@@ -125,9 +125,18 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
 void bind_formula(Setting& setting, const Key& key, const std::string& text, const Scope& parameters) {
     Scope known = parameters;
     for (const std::string& variable : split(key.variables, ' ')) known.emplace(variable, leaf(Op::input, 0));
-    const auto quantity = key.unit.empty() ? std::nullopt : std::optional(parse_scaled_formula(text, known));
+    if (key.any_unit) {  // Its names are checked when the model lowers it.
+        std::string words = text;
+        std::ranges::replace_if(words, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
+        for (const std::string& word : split(words, ' ')) {
+            if (std::ranges::count(reserved_names(), word) == 0) known.emplace(word, leaf(Op::input, 0));
+        }
+    }
+    const auto quantity = key.unit.empty() && !key.any_unit ? std::nullopt : std::optional(parse_scaled_formula(text, known));
     setting.content = quantity ? quantity->formula : Formula(text);
-    if (quantity) setting.unit_factor = in_unit(quantity->scale, key.unit);
+    if (!quantity) return;
+    setting.unit_factor = key.any_unit ? quantity->scale.value : in_unit(quantity->scale, key.unit);
+    setting.unit = quantity->scale.unit_text;
 }
 
 void bind_one(Setting& setting, const Key& key, const Value& value, const BindContext& context) {
@@ -206,6 +215,11 @@ Typed Setting::lower(const Scope& scope) const {
     } catch (const InputError& error) {
         throw error.at(place);
     }
+}
+
+std::span<const double> Setting::reals() const {
+    if (is_complex(data()->element)) refuse("the data are complex", "Give real numbers.");
+    return {reinterpret_cast<const double*>(data()->bytes.data()), data()->size()};
 }
 
 bool Setting::uses(std::string_view variable) const {

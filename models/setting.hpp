@@ -22,6 +22,7 @@ struct Setting {
     std::variant<std::monostate, bool, std::int64_t, double, std::string, Formula, Data> content;
     std::vector<Setting> items;  ///< Of a list or a table.
     double unit_factor = 1;      ///< Of the unit that followed a formula.
+    std::string unit;            ///< That unit, as it was written.
     std::string file;            ///< From which the data came.
 
     [[nodiscard]] const Setting& operator[](std::string_view member) const;
@@ -38,6 +39,9 @@ struct Setting {
     [[nodiscard]] double number() const { return std::get<double>(content); }
     [[nodiscard]] const std::string& text() const { return std::get<std::string>(content); }
     [[nodiscard]] const Data& data() const { return std::get<Data>(content); }
+
+    /// Of data, in C order. Refuses complex ones.
+    [[nodiscard]] std::span<const double> reals() const;
 
     /// The formula, with its errors placed here.
     [[nodiscard]] Typed lower(const Scope& scope) const;

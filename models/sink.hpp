@@ -11,6 +11,11 @@
 
 namespace orrery {
 
+/// The label of one index of a dataset's last dimension.
+struct Heading {
+    std::string name, units;
+};
+
 /// One of a run's `/results`.
 struct Dataset {
     std::string name;
@@ -29,6 +34,16 @@ struct Dataset {
     /// Of one that is filled tile by tile: the dataset, declared before it, that has a 1 for each finished tile. Its
     /// own count stays 0 until all are.
     std::string mask;
+
+    std::vector<Heading> headings;
+
+    /// With these headings, and their units if they all have the same.
+    [[nodiscard]] Dataset headed(std::vector<Heading> names) && {
+        headings = std::move(names);
+        units = headings.front().units;
+        for (const Heading& heading : headings) units = heading.units == units ? units : "";
+        return std::move(*this);
+    }
 
     [[nodiscard]] std::size_t entry_size() const { return count_of(std::span(shape).subspan(1)); }
 };
@@ -94,6 +109,14 @@ public:
     /// To be asked a few times a second, between steps.
     virtual Request poll() = 0;
     virtual void keep(Checkpoint checkpoint) = 0;
+
+    /// Polls, and keeps what `checkpoint()` gives if one is wanted. Returns false if the solver is to stop.
+    template <class Make>
+    bool may_go_on(Make checkpoint) {
+        const Request request = poll();
+        if (request != Request::go_on) keep(checkpoint());
+        return request != Request::checkpoint_and_stop;
+    }
 
     /// Writes entry number `entry` whole, and commits up to it.
     template <class T>

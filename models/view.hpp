@@ -33,7 +33,7 @@ struct Layer {
     };
     enum class Part : std::uint8_t { automatic, real, imag, abs, abs2, phase };
     enum class ColourMap : std::uint8_t { automatic, sequential, heat, grey, diverging, cyclic };
-    enum class Marker : std::uint8_t { dot, ring, plus, minus };
+    enum class Marker : std::uint8_t { dot, ring, plus, minus, number };
 
     Type type = Type::line;
     std::string data, label;

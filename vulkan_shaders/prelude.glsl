@@ -8,7 +8,6 @@
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_EXT_shader_atomic_int64 : require
 #define Long uint64_t
-#define ATOMIC_MAX(place, value) atomicMax(place, value)
 layout(buffer_reference, std430, buffer_reference_align = 8) buffer Longs { Long at[]; };
 #endif
 
@@ -57,6 +56,7 @@ layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) cohere
 #define BARRIER() barrier()
 #define BUFFER_BARRIER() memoryBarrierBuffer(); barrier()
 #define ATOMIC_ADD(place, value) atomicAdd(place, value)
+#define ATOMIC_MAX(place, value) atomicMax(place, value)
 #define INFINITE real(uintBitsToFloat(0x7F800000u))
 #define NOT_A_NUMBER real(uintBitsToFloat(0x7FC00000u))
 

@@ -49,6 +49,18 @@ Shape with_entries(const Dataset& dataset, std::size_t entries) {
     return shape;
 }
 
+void label(hid_t stored, const Dataset& dataset) {
+    hdf5::set_attribute(stored, "units", dataset.units);
+    if (dataset.headings.empty()) return;
+    std::vector<std::string> names, units;
+    for (const Heading& heading : dataset.headings) {
+        names.push_back(heading.name);
+        units.push_back(heading.units);
+    }
+    hdf5::set_attribute(stored, "columns", names);
+    hdf5::set_attribute(stored, "column_units", units);
+}
+
 void attach_scales(hid_t results, const Dataset& dataset) {
     for (unsigned dimension = 0; dimension < dataset.scales.size(); ++dimension) {
         const std::string& name = dataset.scales[dimension];
@@ -79,13 +91,11 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
                                  H5P_DEFAULT));
         }
         if (!dataset.open_ended) {
-            hdf5::set_attribute(make_dataset(results, dataset.name, dataset.element, stored_shape(dataset)), "units",
-                                dataset.units);
+            label(make_dataset(results, dataset.name, dataset.element, stored_shape(dataset)), dataset);
             continue;
         }
         if (!hdf5::exists(file, "blocks")) hdf5::make_group(file, "blocks", 256);
-        make_dataset(hdf5::make_group(file, "blocks/" + dataset.name, 16384), "0", dataset.element,
-                     with_entries(dataset, block_entries));
+        label(make_dataset(hdf5::make_group(file, "blocks/" + dataset.name, 16384), "0", dataset.element, with_entries(dataset, block_entries)), dataset);
     }
     for (const Dataset& dataset : datasets) attach_scales(results, dataset);
     check(H5Fflush(file, H5F_SCOPE_LOCAL));
@@ -226,7 +236,7 @@ private:
         const Dataset& dataset = extent.dataset;
         if (hdf5::exists(file_, "/results/" + dataset.name)) return;
         const Handle whole = make_dataset(file_, "", dataset.element, with_entries(dataset, extent.entries));
-        hdf5::set_attribute(whole, "units", dataset.units);
+        label(whole, dataset);
         for (std::size_t first = 0; first < extent.entries; first += block_entries) {
             Bytes bytes(std::min(block_entries, extent.entries - first) * extent.entry_bytes());
             raw_->read_at(extent.blocks[first / block_entries], bytes);

@@ -54,7 +54,7 @@ std::size_t Position::of(const Selector& selector) const {
 }
 
 LayerSource::LayerSource(const Result& result, const Layer& layer, const Position& position, std::size_t axes)
-    : result_(result), position_(position), index_(layer.index) {
+    : result_(result), position_(position), index_(layer.index), is_plain_(result.find(layer.data) != nullptr) {
     std::vector<const Dataset*> used = parse(layer.data).datasets;
     if (used.empty())
         throw InputError(fmt::format("`{}` names no dataset", abridged(layer.data)),
@@ -207,6 +207,10 @@ std::vector<std::string> LayerSource::column_names() const {
     return named ? found->second : std::vector<std::string>();
 }
 
+std::string LayerSource::column_units(std::size_t column, const std::string& otherwise) const {
+    return is_plain_ && index_.back() == along && column < lead_->headings.size() ? lead_->headings[column].units : otherwise;
+}
+
 Series LayerSource::coordinates(std::size_t axis, const Slice& part) const {
     const std::string scale = scale_of(free_[axis]);
     if (!scale.empty())
@@ -248,6 +252,11 @@ Series LayerSource::read(const std::string& formula, Part part, const Slab& wind
                   .units = is_dataset && part < Part::abs2 ? parsed.datasets[0]->units : "1",
                   .is_phase = part == Part::phase,
                   .words = words};
+    if (is_dataset && part <= Part::real && index_.back() != along && !parsed.datasets[0]->headings.empty()) {
+        const Heading& heading = parsed.datasets[0]->headings.at(slab.back().first);
+        series.symbol = heading.name;
+        series.units = heading.units;
+    }
     auto outputs = is_dataset && part <= Part::real
                        ? std::move(planes)
                        : cpu::evaluate_elementwise(outputs_for(part, parsed.value.value), planes, count_of(shape));

@@ -44,6 +44,9 @@ public:
     /// Of the last dimension, if it is drawn along and the model names its entries.
     [[nodiscard]] std::vector<std::string> column_names() const;
 
+    /// Of one of those columns, where they differ.
+    [[nodiscard]] std::string column_units(std::size_t column, const std::string& otherwise) const;
+
     /// The values of its scale, or else the indices.
     [[nodiscard]] Series coordinates(std::size_t axis, const Slice& part) const;
 
@@ -74,6 +77,7 @@ private:
     Position position_;
     const Dataset* lead_ = nullptr;  ///< The dataset of most dimensions. Others are spread over them.
     std::vector<std::string> index_;
+    bool is_plain_;  ///< The layer shows a dataset, and not a formula.
     Slab slab_;
     std::vector<std::size_t> free_;
 };

@@ -26,8 +26,12 @@ Catalogue::Catalogue(std::string project_text, std::vector<Dataset> stored, cons
     } catch (const InputError& error) {
         throw error.at({file});
     }
-    for (Dataset& dataset : datasets) dataset.scales.resize(dataset.shape.size());
-    for (Derived& made : presentation.derived) made.dataset.scales.resize(made.dataset.shape.size());
+    const auto complete = [&](Dataset& dataset) {
+        dataset.scales.resize(dataset.shape.size());
+        for (const Heading& heading : dataset.headings) presentation.columns[dataset.name].push_back(heading.name);
+    };
+    for (Dataset& dataset : datasets) complete(dataset);
+    for (Derived& made : presentation.derived) complete(made.dataset);
 }
 
 std::shared_ptr<const Result> Result::open(const std::filesystem::path& path) {

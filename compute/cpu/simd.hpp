@@ -105,6 +105,10 @@ struct SimdKernels {
     /// `to` must have room for an even number of vectors.
     void (*normal_draws)(Line to, const DrawSites&, std::size_t vectors);
 
+    /// All four reals of the counters (point + lane, trajectory, …), into four rows. Each must have room for an even
+    /// number of vectors.
+    void (*four_draws)(std::byte* const* rows, const DrawSites&, std::size_t vectors);
+
     /// Into one float64 for each lane.
     void (*add_up)(double* totals, const std::byte* values, std::size_t vectors);
     void (*raise_to_maximum)(double* maxima, const std::byte* values, std::size_t vectors);

@@ -86,10 +86,7 @@ KernelSource grid_source(const GridLayout& layout, std::size_t workgroup, bool w
     KernelSource source{.precision = layout.precision, .workgroup = workgroup};
     source.define("POINTS", layout.point_count()).define("TRAJECTORIES", layout.trajectories);
     source.define("RECORD_WORDS", record_words).include("compute/device/kernels/call.kernel");
-    if (with_noise)
-        source.define("PHILOX_ROUNDS", philox::rounds)
-            .include("compute/random/normal_draw.kernel")
-            .include("compute/random/philox.kernel");
+    if (with_noise) philox::include_draws(source).include("compute/device/kernels/draw.kernel");
     return source;
 }
 

@@ -16,7 +16,7 @@ struct KernelSource {
     std::size_t workgroup = 128;
     std::size_t shared_complexes = 0;  ///< The length of `shared_memory`.
 
-    bool long_atomics = false;  ///< It uses `Long`, `Longs` and `ATOMIC_MAX`, which not every device has.
+    bool long_atomics = false;  ///< It uses `Long` and `Longs`, which not every device has.
 
     KernelSource& define(std::string_view name, std::size_t value);
 

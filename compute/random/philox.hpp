@@ -3,6 +3,10 @@
 #include <array>
 #include <cstdint>
 
+namespace orrery {
+struct KernelSource;
+}
+
 /// Random numbers are Philox4x32-7 with the seed as key and the counter
 ///     (point / 2, trajectory, low word of the draw number, 256 · its high word + component).
 /// An even point takes output words 0 and 1, an odd one 2 and 3, through `normal_draw.kernel`.
@@ -21,5 +25,8 @@ constexpr std::uint32_t low_word(std::uint64_t value) {
 constexpr std::uint32_t high_word(std::uint64_t value) {
     return static_cast<std::uint32_t>(value >> 32U);
 }
+
+/// Adds the generator and its normal draws to a kernel.
+KernelSource& include_draws(KernelSource& source);
 
 }  // namespace orrery::philox

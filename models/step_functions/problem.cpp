@@ -17,7 +17,7 @@ public:
                      tiles = std::ceil(n / block) * std::ceil(m / block);
         double bytes = 24 * steps + 120 * (n + m) + (setup_.statistics ? 120 * setup_.functions.most_steps : 0);
         if (setup_.has_matrix())
-            bytes += 4 * real * steps + 6 * real * tile + 64 * tiles + 32 * n * static_cast<double>(setup_.neighbours);
+            bytes += 4 * real * steps + 6 * real * tile + 200 * tiles + 32 * n * static_cast<double>(setup_.neighbours);
         return {
             .description = fmt::format("{} functions{}, up to {:.3g} breakpoints", setup_.functions.count,
                                        setup_.against ? fmt::format(" against {}", setup_.against->count) : "", steps),

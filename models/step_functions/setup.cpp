@@ -10,11 +10,10 @@ namespace {
 std::vector<double> list_of(const Setting& key) {
     if (!key.given) return {};
     const Array& array = *key.data();
-    if (is_complex(array.element)) key.refuse("the data are complex", "Give real numbers.");
     if (array.size() == 0) key.refuse("the list is empty", "Fill it, or remove the key.");
     if (std::ranges::max(array.shape) != array.size())
         key.refuse("the data have the shape " + format_shape(array.shape), "Give one row or one column.");
-    std::vector<double> numbers = plane_of(array);
+    std::vector<double> numbers(key.reals().begin(), key.reals().end());
     for (std::size_t k = 0; k < numbers.size(); ++k) {
         if (!std::isfinite(numbers[k]))
             key.refuse(fmt::format("row {} is {}", k + 1, std::isnan(numbers[k]) ? "NaN or missing" : "infinite"),

@@ -52,6 +52,9 @@ STAND_IN_BINARY(pow, pow)
 STAND_IN_BINARY(hypot, hypot)
 STAND_IN_BINARY(atan2, atan2)
 
+inline unsigned min(unsigned a, unsigned b) {
+    return a < b ? a : b;
+}
 inline bool isnan(double x) {
     return __builtin_isnan(x);
 }
@@ -76,7 +79,8 @@ inline unsigned __umulhi(unsigned a, unsigned b) {
 inline unsigned atomicAdd(unsigned* place, unsigned value) {
     return (*place += value) - value;
 }
-inline void atomicMax(unsigned long long* place, unsigned long long value) {
+template <class Integer>
+inline void atomicMax(Integer* place, Integer value) {
     if (value > *place) *place = value;
 }
 }  // namespace stand_in

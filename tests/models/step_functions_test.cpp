@@ -140,7 +140,7 @@ TEST(StepFunctionDevices, TwoCardsOrASmallOneGiveTheBitsOfOneLargeCard) {
     };
     const auto one = run("1", "4000000000"), two = run("2", "4000000000"), small = run("1", "600000");
     EXPECT_THAT(one.second, HasSubstr("did 6 of 6 tiles"));
-    EXPECT_THAT(two.second, testing::ContainsRegex("cuda:0[^\"]* did [1-5] of 6 tiles.*cuda:1[^\"]* did [1-5] of 6"));
+    EXPECT_THAT(two.second, testing::ContainsRegex("cuda #0[^\"]* did [1-5] of 6 tiles.*cuda #1[^\"]* did [1-5] of 6"));
     EXPECT_TRUE(one.first == two.first);
     EXPECT_TRUE(one.first == small.first);
 }
@@ -220,7 +220,7 @@ TEST(StepFunctionInput, IsRefusedOrWarnedOfByName) {
         {three + "layout = 'none'", "keep nothing"},
         {three + "domain = [1, 1]", "is empty"},
         {tails + "embedding = 2", "6 entries of the matrix are infinite"},
-        {"functions = [{ formula = 't', count = 30000000, points = 2 }]", "setup."}};
+        {"functions = [{ formula = 't', count = 3000000000, points = 2 }]", "setup."}};
     for (const auto& entry : refused)
         EXPECT_THAT(refusal([&] { Results{step_project(entry.first)}; }), HasSubstr(entry.second));
     const std::map<std::string, std::string> warned{

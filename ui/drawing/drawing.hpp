@@ -68,6 +68,16 @@ struct Pick {
     std::size_t index;
 };
 
+/// A number beside a point.
+struct Tag {
+    /// More of them in view would hide each other.
+    static constexpr std::size_t most = 150;
+
+    Point point;
+    double number;
+    QColor colour;
+};
+
 struct Drawing {
     View::Kind kind = View::Kind::chart;
     QString title, caption;
@@ -78,6 +88,7 @@ struct Drawing {
     bool true_proportion = false;
     std::vector<Raster> rasters;
     std::vector<Curve> curves;
+    std::vector<Tag> tags;
     std::optional<ColourBar> bar;
     QString name, other_name;           ///< If two runs are overlaid.
     std::optional<double> time_cursor;  ///< Where the timeline stands, if x is time.

@@ -112,6 +112,19 @@ bool fills_columns(const Curve& curve, const FigureLayout& layout) {
            });
 }
 
+void paint_tags(QPainter& painter, const Drawing& drawing, const FigureLayout& layout) {
+    std::vector<std::pair<QPointF, const Tag*>> seen;
+    for (const Tag& tag : drawing.tags) {
+        const QPointF place = drawing.kind == View::Kind::scene ? layout.place_of(drawing, tag.point) : layout.place({tag.point[0], tag.point[1]});
+        if (std::isfinite(place.x() + place.y()) && layout.area.contains(place)) seen.emplace_back(place, &tag);
+    }
+    if (seen.size() > Tag::most) return;
+    for (const auto& [place, tag] : seen) {
+        painter.setPen(tag->colour);
+        write_at(painter, place + QPointF(5, -2), Qt::AlignLeft | Qt::AlignBottom, QString::number(tag->number, 'g', 10));
+    }
+}
+
 void paint_legend(QPainter& painter, const FigureLayout& layout) {
     for (const auto& [style, place] : layout.legend) {
         const QPointF end = place + QPointF(FigureLayout::legend_sample - 5, 0);
@@ -144,7 +157,6 @@ void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const
             paint_bars(painter, curve, layout);
         } else if (drawing.kind == View::Kind::chart && (curve.pieces.size() <= 24 || curve.shape == Shape::band)) {
             // A series has no gaps, so each stretch takes one, and hundreds would be slow.
-
             series.push_back(curve);
         } else {
             paint_polylines(painter, curve, layout);
@@ -157,6 +169,7 @@ void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const
     for (const Curve& curve : drawing.curves) {
         if (curve.shape == Shape::marks || curve.shape == Shape::line) paint_marks(painter, curve, layout);
     }
+    paint_tags(painter, drawing, layout);
     painter.restore();
 }
 
@@ -172,6 +185,7 @@ void FigurePainter::paint(QPainter& painter, const Drawing& drawing, const Look&
         painter.drawImage(layout.area, drawing.scene);
         for (const auto& [point, colour] : drawing.rings)
             paint_mark(painter, layout.place_of(drawing, point), Marker::ring, colour, ring_radius);
+        paint_tags(painter, drawing, layout);
         painter.restore();
         if (!look.bare && drawing.camera.zoom < 1.05) paint_box_axes(painter, drawing, layout);
     } else {

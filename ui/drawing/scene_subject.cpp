@@ -18,6 +18,7 @@ public:
         drawing.box = built_.box;
         drawing.bar = built_.bar;
         drawing.rings = built_.rings;
+        drawing.tags = built_.tags;
         drawing.curves = built_.curves;
         drawing.value_ranges = built_.value_ranges;
         drawing.colour_ranges = built_.colour_ranges;
@@ -72,6 +73,11 @@ private:
 
     void add(std::size_t index, const Layer& layer, const SceneBox& box) {
         const LayerData& data = layers_[index].data;
+        if (!data.on_grid && data.colour && layer.marker == Layer::Marker::number) {
+            for (std::size_t k = 0; k < data.value.values.size(); ++k)
+                built_.tags.push_back({point_of(data, k), data.colour->values[k], line_colour(layer, index)});
+            return;
+        }
         if (!data.on_grid)  // For the legend.
             built_.curves.push_back({.shape = layer.type == Type::path ? Curve::Shape::line : Curve::Shape::marks,
                                      .label = qt(layer.label),

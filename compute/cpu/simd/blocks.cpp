@@ -1,4 +1,4 @@
-#include "compute/cpu/simd/sincos.hpp"
+#include "compute/cpu/simd/atan2.hpp"
 
 namespace orrery::cpu::ORRERY_ISA {
 namespace {
@@ -106,8 +106,7 @@ BlockKernel block_kernel(Op op, Fusion fusion, unsigned fixed) {
     case Op::erf: return library<T, 1, ORRERY_SLEEF_BOTH(erf, u10)>(fixed);
     case Op::power: return library<T, 2, ORRERY_SLEEF_BOTH(pow, u10)>(fixed);
     case Op::hypot: return library<T, 2, ORRERY_SLEEF_BOTH(hypot, u35)>(fixed);
-    case Op::atan2:  // Adding 0 makes -0 count as +0.
-        return form<T, [](V y, V x) -> V { return by_precision<ORRERY_SLEEF_BOTH(atan2, u10)>(y + T(0), x + T(0)); }, 2>(fixed);
+    case Op::atan2: return form<T, [](V y, V x) { return angle_of<T>(y, x); }, 2>(fixed);
     default: return nullptr;
     }
     // clang-format on

@@ -89,13 +89,45 @@ void store(Vec<double>* to, Single values) {
 
 constexpr std::size_t spreads_at_once = 32;
 
+/// Independent chains hide the products' latency.
+constexpr std::size_t together = 4;
+
+void scramble(Counters* counters, const Keys& keys) {
+#pragma GCC unroll 10
+    for (int round = 0; round < philox::rounds; ++round) {
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < together; ++k) counters[k] = philox_round(counters[k], keys, round);
+    }
+}
+
+Spread lane_numbers() {
+    Spread lane{};
+    for (std::size_t k = 0; k < lanes<double>; ++k) lane[k] = k;
+    return lane;
+}
+
+/// Whole pairs of spreads: in float64 that may be one vector more than asked for.
+template <class T>
+void store_normals(Vec<T>* re, Vec<T>* im, const Spread* first, const Spread* second, std::size_t count) {
+    constexpr std::size_t parts = lanes<T> / lanes<double>;
+    constexpr auto all = std::make_index_sequence<lanes<float>>();
+    // Three loops, because the processor overlaps the turns of a short one and not those of a long one.
+    Single radius[spreads_at_once / 2];  // NOLINT(modernize-avoid-c-arrays)
+    for (std::size_t s = 0; s < count; s += 2) radius[s / 2] = minus_log_uniform(low_halves(first[s], first[s + 1], all));
+    for (std::size_t s = 0; s < count; s += 2) radius[s / 2] = square_root(radius[s / 2]);
+    for (std::size_t s = 0; s < count; s += 2) {
+        const Draw draw = turned(radius[s / 2], low_halves(second[s], second[s + 1], all));
+        store(re + s / parts, draw.re);
+        store(im + s / parts, draw.im);
+    }
+}
+
 /// Words for `count` spreads of sites. Spread `s` starts at lane `s % parts` of vector `s / parts`.
 /// When `paired`, each counter serves two vectors in turn; else each takes the half of its output that is its own.
 template <std::size_t parts, bool paired>
 void random_words(Spread* first, Spread* second, std::size_t count, const DrawSites& sites, const Keys& keys) {
-    constexpr std::size_t width = lanes<double>, together = 4;  // Independent chains hide the products' latency.
-    Spread lane{};
-    for (std::size_t k = 0; k < width; ++k) lane[k] = k;
+    constexpr std::size_t width = lanes<double>;
+    const Spread lane = lane_numbers();
     const Spread first_points = sites.point + widening_product(lane, sites.point_per_lane);
     const Spread first_trajectories = sites.trajectory + widening_product(lane, sites.trajectory_per_lane);
     const auto place_of = [](std::size_t s) { return paired ? s + s / parts * parts : s; };
@@ -109,11 +141,7 @@ void random_words(Spread* first, Spread* second, std::size_t count, const DrawSi
             const Spread trajectories = first_trajectories + k % parts * width * sites.trajectory_per_lane;
             counters[k] = {points_at(place_of(start + k)) >> 1U, trajectories, keys.third, keys.fourth};
         }
-#pragma GCC unroll 10
-        for (int round = 0; round < philox::rounds; ++round) {
-#pragma GCC unroll 4
-            for (Counters& counter : counters) counter = philox_round(counter, keys, round);
-        }
+        scramble(counters, keys);
 #pragma GCC unroll 4
         for (std::size_t k = 0; k < together; ++k) {
             const std::size_t s = place_of(start + k);
@@ -143,19 +171,37 @@ template <class T>
             random_words<parts, false>(first, second, count, sites, keys);
         }
         sites.point += static_cast<std::uint32_t>(vectors_at_once) * sites.point_per_vector;
+        store_normals<T>(vectors_at<T>(to.re) + done, vectors_at<T>(to.im) + done, first, second, count);
+    }
+}
 
-        // Whole pairs of spreads: in float64 that may be one vector more than asked for.
-        constexpr auto all = std::make_index_sequence<lanes<float>>();
-        // Three loops, because the processor overlaps the turns of a short one and not those of a long one.
-        Single radius[spreads_at_once / 2];  // NOLINT(modernize-avoid-c-arrays)
-        for (std::size_t s = 0; s < count; s += 2)
-            radius[s / 2] = minus_log_uniform(low_halves(first[s], first[s + 1], all));
-        for (std::size_t s = 0; s < count; s += 2) radius[s / 2] = square_root(radius[s / 2]);
-        for (std::size_t s = 0; s < count; s += 2) {
-            const Draw draw = turned(radius[s / 2], low_halves(second[s], second[s + 1], all));
-            store(vectors_at<T>(to.re) + done + s / parts, draw.re);
-            store(vectors_at<T>(to.im) + done + s / parts, draw.im);
+template <class T>
+[[gnu::flatten]] void four_draws(std::byte* const* rows, const DrawSites& sites, std::size_t vectors) {
+    constexpr std::size_t parts = lanes<T> / lanes<double>, vectors_at_once = spreads_at_once / parts;
+    const Keys keys(sites);
+    const Spread trajectory = all_lanes<std::uint64_t>(sites.trajectory);
+    Spread points = lane_numbers() + sites.point;
+    for (std::size_t done = 0; done < vectors; done += vectors_at_once) {
+        const std::size_t count = parts * (vectors - done < vectors_at_once ? vectors - done : vectors_at_once);
+        Spread words[4][spreads_at_once];  // NOLINT(modernize-avoid-c-arrays)
+        for (std::size_t start = 0; start < count; start += together) {
+            Counters counters[together];  // NOLINT(modernize-avoid-c-arrays)
+#pragma GCC unroll 4
+            for (Counters& counter : counters) {
+                counter = {points, trajectory, keys.third, keys.fourth};
+                points += lanes<double>;
+            }
+            scramble(counters, keys);
+#pragma GCC unroll 4
+            for (std::size_t k = 0; k < together; ++k) {
+                words[0][start + k] = counters[k].a;
+                words[1][start + k] = counters[k].b;
+                words[2][start + k] = counters[k].c;
+                words[3][start + k] = counters[k].d;
+            }
         }
+        for (std::size_t k = 0; k < 4; k += 2)
+            store_normals<T>(vectors_at<T>(rows[k]) + done, vectors_at<T>(rows[k + 1]) + done, words[k], words[k + 1], count);
     }
 }
 
@@ -164,6 +210,7 @@ template <class T>
 template <class T>
 void add_random_kernels(SimdKernels& table) {
     table.normal_draws = normal_draws<T>;
+    table.four_draws = four_draws<T>;
 }
 
 template void add_random_kernels<float>(SimdKernels&);

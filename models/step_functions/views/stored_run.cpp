@@ -100,15 +100,4 @@ std::vector<std::size_t> indices_of(const Slice& slice) {
     return indices;
 }
 
-Derived point_table(std::string name, Shape leading, std::size_t columns,
-                    std::function<std::vector<double>(const ResultReader&, const std::vector<std::size_t>&)> make) {
-    leading.insert(leading.end(), {0, columns});
-    return {{std::move(name), Element::float64, leading, {}, ""},
-            [make = std::move(make), columns](const ResultReader& result, const Slab& slab) {
-                std::vector<std::size_t> indices;
-                for (const Slice& slice : std::span(slab).first(slab.size() - 2)) indices.push_back(slice.first);
-                return rows_within(make(result, indices), columns, slab);
-            }};
-}
-
 }  // namespace orrery::step_functions

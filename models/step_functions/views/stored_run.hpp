@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/plans.hpp"
 #include "models/step_functions/matrix/scaling.hpp"
 
 namespace orrery::step_functions {
@@ -7,7 +8,7 @@ namespace orrery::step_functions {
 /// What a result holds, as its datasets and its project tell.
 struct StoredRun {
     /// Groups beyond this many share colours.
-    static constexpr std::size_t most_colours = 8;
+    static constexpr std::size_t most_colours = colours_in_turn;
 
     /// Throws InputError.
     StoredRun(const std::vector<Dataset>& datasets, const Value& setup);
@@ -39,10 +40,6 @@ Groups groups_of(const ResultReader& result);
 /// At most `most` of `all`, evenly spaced.
 std::vector<std::size_t> evenly_picked(const std::vector<std::size_t>& all, std::size_t most);
 std::vector<std::size_t> indices_of(const Slice& slice);
-
-/// A dataset whose last two dimensions are a table of points, of varying length. `make` gets the indices before them.
-Derived point_table(std::string name, Shape leading, std::size_t columns,
-                    std::function<std::vector<double>(const ResultReader&, const std::vector<std::size_t>&)> make);
 
 // Each adds its derived datasets.
 void derive_curves(const StoredRun& run, Presentation& shown);

@@ -1,4 +1,5 @@
 #include "compute/base/text.hpp"
+#include "models/plans.hpp"
 #include "models/step_functions/views/stored_run.hpp"
 
 namespace orrery::step_functions {
@@ -6,15 +7,6 @@ namespace {
 
 using Type = Layer::Type;
 using Index = std::vector<std::string>;
-
-constexpr const char *picked = "#ff2d95", *grey = "#888888";
-
-/// Those of Okabe and Ito, as in all charts. `opacity` is two hexadecimal digits.
-std::string group_colour(std::size_t colour, const std::string& opacity = "") {
-    constexpr std::array<const char*, StoredRun::most_colours> all{"0072b2", "e69f00", "009e73", "cc79a7",
-                                                                   "d55e00", "56b4e9", "999999", "b8a800"};
-    return "#" + opacity + all.at(colour);
-}
 
 Layer path(std::string data, Index index, std::string colour, std::string label = "") {
     return {.type = Type::path,
@@ -26,7 +18,7 @@ Layer path(std::string data, Index index, std::string colour, std::string label 
 }
 
 Layer outside() {
-    return {.type = Type::region, .data = "outside_domain", .label = "outside the domain", .colour = grey};
+    return {.type = Type::region, .data = "outside_domain", .label = "outside the domain", .colour = grey_colour};
 }
 
 View chart_of_time(const char* title, std::vector<Layer> layers) {
@@ -38,7 +30,7 @@ View curves(const StoredRun& run) {
     std::vector<Layer> layers;
     for (std::size_t k = 0; k < run.colours(); ++k)
         layers.push_back(path("curves", {std::to_string(k)},
-                              group_colour(k, run.rows <= 12 ? "" : (run.statistics_times ? "38" : "70"))));
+                              colour_in_turn(k, run.rows <= 12 ? "" : (run.statistics_times ? "38" : "70"))));
     if (!run.is_symmetric) layers.push_back(path("against_curves", {}, "#60888888", "against"));
     for (std::size_t k = 0; k < run.colours() && run.statistics_times; ++k)
         layers.push_back({.type = Type::steps,
@@ -46,7 +38,7 @@ View curves(const StoredRun& run) {
                           .label = no_legend,
                           .index = {std::to_string(k)},
                           .error = "group_std",
-                          .colour = group_colour(k)});
+                          .colour = colour_in_turn(k)});
     return chart_of_time(run.statistics_times ? "Curves, with mean ± deviation" : "Curves", layers);
 }
 
@@ -56,7 +48,7 @@ View matrix(const StoredRun& run, const std::string& order) {
                      .data = data + order,
                      .index = std::move(index),
                      .columns = {0, 1},
-                     .colour = picked,
+                     .colour = picked_colour,
                      .marker = marker};
     };
     View view{.title = order.empty() ? "Matrix" : "Matrix by group",
@@ -75,16 +67,16 @@ View pair() {
                                    .x = "pair_time",
                                    .error = "pair_half_gap",
                                    .colour = "#00888888"},
-                                  path("function_curve", {"function"}, picked),
-                                  path("other_curve", {"other"}, group_colour(0))});
+                                  path("function_curve", {"function"}, picked_colour),
+                                  path("other_curve", {"other"}, colour_in_turn(0))});
 }
 
 View histogram(const StoredRun& run, const std::string& name) {
     const bool has_groups = run.is_symmetric && run.groups > 1;
     View view{.title = "Entries",
               .labels = {replace_all(name, "_", " "), "share"},
-              .layers = {path("histogram", {"0"}, group_colour(0), has_groups ? "within groups" : "")}};
-    if (has_groups) view.layers.push_back(path("histogram", {"1"}, group_colour(4), "between groups"));
+              .layers = {path("histogram", {"0"}, colour_in_turn(0), has_groups ? "within groups" : "")}};
+    if (has_groups) view.layers.push_back(path("histogram", {"1"}, colour_in_turn(4), "between groups"));
     return view;
 }
 
@@ -101,14 +93,14 @@ View embedding(const StoredRun& run) {
                                .marker = marker});
     };
     for (std::size_t k = 0; k < run.colours(); ++k)
-        add("group_points", std::to_string(k), group_colour(k), "", Layer::Marker::dot);
+        add("group_points", std::to_string(k), colour_in_turn(k), "", Layer::Marker::dot);
     if (run.neighbours > 0) add("neighbor_points", "function", "#d55e00", "neighbours", Layer::Marker::ring);
-    add("function_point", "function", picked, "picked", Layer::Marker::ring);
+    add("function_point", "function", picked_colour, "picked", Layer::Marker::ring);
     return view;
 }
 
 View picked_function(const StoredRun& run) {
-    std::vector layers{path("function_curve", {"function"}, picked)};
+    std::vector layers{path("function_curve", {"function"}, picked_colour)};
     if (run.neighbours > 0)
         layers.insert(layers.begin(), path("neighbor_curves", {"function"}, "#90888888", "neighbours"));
     return chart_of_time("Picked function", layers);
@@ -147,7 +139,7 @@ std::vector<View> default_views(const StoredRun& run) {
             {.title = "Bars",
              .labels = {"t", "bar"},
              .link = "time",
-             .layers = {path("function_bars", {"function"}, group_colour(0))}});
+             .layers = {path("function_bars", {"function"}, colour_in_turn(0))}});
         add("Bars", {1, 0}, picked_function(run));
     }
     return views;

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "compute/batch/sheet.hpp"
+
+namespace orrery::batch {
+
+/// A routine, compiled for a target. On the CPU any number of threads may run it at once.
+class Program {
+public:
+    /// Up to this many members of a group are work for one thread of the CPU.
+    static constexpr std::size_t members_a_thread = 8192;
+
+    Program() = default;
+    virtual ~Program() = default;
+    Program(const Program&) = delete;
+    Program& operator=(const Program&) = delete;
+
+    /// Ports that it does not use may be empty. Where a sheet has one item, every group reads that one.
+    virtual void run(Extent extent, std::span<const Port> ports, const Lottery& lottery) const = 0;
+
+    void run(Extent extent, std::initializer_list<Port> ports, const Lottery& lottery = {}) const {
+        run(extent, std::span(ports.begin(), ports.size()), lottery);
+    }
+
+    /// Operations for one member, roughly.
+    std::size_t work = 0;
+
+    /// Of a device's memory, while it runs.
+    std::size_t scratch_columns = 0;
+};
+
+using Compiled = std::shared_ptr<const Program>;
+
+Compiled compile_for_cpu(const Routine& routine, const Target& target);
+Compiled compile_for_device(const Routine& routine, const Target& target);
+
+inline Compiled compile(const Routine& routine, const Target& target) {
+    return target.stream != nullptr ? compile_for_device(routine, target) : compile_for_cpu(routine, target);
+}
+
+}  // namespace orrery::batch

@@ -1,0 +1,105 @@
+#include "compute/batch/sheet.hpp"
+
+#include <bit>
+
+#include "compute/cpu/simd.hpp"
+
+namespace orrery::batch {
+
+Sheet::Sheet(const Target& target, Extent extent, std::size_t columns)
+    : stream_(target.stream),
+      precision_(target.precision),
+      extent_(extent),
+      columns_(columns),
+      tile_bits_(static_cast<std::size_t>(
+          std::countr_zero(stream_ != nullptr ? device_tile : cpu::simd_kernels(precision_).lanes))) {
+    if (stream_ != nullptr) buffer_ = stream_->allocate(bytes());
+    if (stream_ == nullptr) host_ = AlignedMemory(bytes());
+}
+
+std::size_t Sheet::bytes(std::size_t items) const {
+    return round_up(std::min(items, item(extent_.groups)), tile()) * columns_ * real_bytes(precision_);
+}
+
+std::byte* Sheet::host() const {
+    if (host_.data() == nullptr) host_ = AlignedMemory(bytes());
+    return host_.data();
+}
+
+void Sheet::send(std::size_t items) const {
+    if (stream_ != nullptr) stream_->upload(buffer_, 0, {host(), bytes(items)});
+}
+
+void Sheet::fetch(std::size_t items) const {
+    if (stream_ != nullptr) stream_->download(buffer_, 0, {host(), bytes(items)});
+}
+
+/// Calls `move(cell, its place among the rows)`.
+template <class Move>
+void Sheet::for_each_cell(Field field, std::size_t first, std::size_t count, std::size_t stride, Move move) const {
+    with_real_type(precision_, [&]<class T>(T) {
+        T* const cells = reinterpret_cast<T*>(host());
+        const std::size_t width = tile();
+        for (std::size_t done = 0; done < count;) {
+            const std::size_t lanes = std::min(count - done, width - ((first + done) & (width - 1)));
+            T* vector = cells + place(first + done, field.first);
+            for (std::size_t column = 0; column < field.count; ++column, vector += width) {
+                const std::size_t row = done * stride + column;
+#pragma GCC unroll 8
+                for (std::size_t lane = 0; lane < lanes; ++lane) move(vector[lane], row + lane * stride);
+            }
+            done += lanes;
+        }
+    });
+}
+
+void Sheet::put(Field field, std::size_t first, std::size_t count, const double* rows, std::size_t stride) const {
+    for_each_cell(field, first, count, stride,
+                  [rows]<class T>(T& cell, std::size_t at) { cell = static_cast<T>(rows[at]); });
+}
+
+void Sheet::get(Field field, std::size_t first, std::size_t count, double* rows, std::size_t stride) const {
+    for_each_cell(field, first, count, stride, [rows](auto cell, std::size_t at) { rows[at] = cell; });
+}
+
+void Sheet::get(Field field, std::size_t first, std::size_t count, std::byte* rows, std::size_t stride) const {
+    for_each_cell(field, first, count, stride,
+                  [rows]<class T>(T cell, std::size_t at) { reinterpret_cast<T*>(rows)[at] = cell; });
+}
+
+void Sheet::gather(std::size_t first_column, const Sheet& from, Field field,
+                   std::span<const std::uint32_t> sources) const {
+    if (stream_ != nullptr) {
+        gather(first_column, from, field, stream_->allocate_from(std::as_bytes(sources)), sources.size());
+        return;
+    }
+    with_real_type(precision_, [&]<class T>(T) {
+        const T* const in = reinterpret_cast<const T*>(from.host());
+        T* const out = reinterpret_cast<T*>(host());
+        const std::size_t width = tile(), end = field.count * width;
+        for (std::size_t k = 0; k < sources.size(); ++k) {
+            const T* source = in + from.place(sources[k], field.first);
+            T* target = out + place(k, first_column);
+#pragma GCC unroll 4
+            for (std::size_t at = 0; at < end; at += width) target[at] = source[at];
+        }
+    });
+}
+
+void Sheet::gather(std::size_t first_column, const Sheet& from, Field field, const Buffer& sources,
+                   std::size_t count) const {
+    KernelSource source{.precision = precision_};
+    source.include("compute/batch/kernels/sheet.kernel").include("compute/batch/kernels/gather.kernel");
+    stream_->launch(stream_->device().kernel(source), divide_up(count, source.workgroup),
+                    {{"from", from.buffer_},
+                     {"to", buffer_},
+                     {"sources", sources},
+                     {"count", count},
+                     {"columns", field.count},
+                     {"from_first", field.first},
+                     {"from_width", from.columns_},
+                     {"to_first", first_column},
+                     {"to_width", columns_}});
+}
+
+}  // namespace orrery::batch

@@ -1,0 +1,156 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compute/batch/program.hpp"
+#include "compute/cpu/threads.hpp"
+#include "models/batches.hpp"
+#include "models/coordinates/setup.hpp"
+
+namespace orrery::coordinates {
+namespace {
+
+using batch::Field, batch::Reals, batch::Sheet;
+
+enum Ports : std::uint8_t { given, made, tally };
+constexpr Field point_columns{0, 3}, origin_columns{3, 3};
+
+/// What is counted on the way.
+enum Oddity : std::uint8_t { not_finite, in_core, deep, oddities };
+using Counts = std::array<std::size_t, oddities>;
+
+batch::Routine conversion(const Setup& setup, int rounds) {
+    Point point, origin;
+    for (std::size_t k = 0; k < setup.columns; ++k) point.at(k) = batch::cell(given, k);
+    for (std::size_t k = 0; k < 3 && !setup.origins().empty(); ++k)
+        origin.at(k) = setup.origin_moves() ? batch::cell(given, origin_columns.first + k) : setup.origins()[k];
+    Real size;
+    for (std::size_t k = 0; k < 3; ++k) size = size + abs(point.at(k)) + abs(origin.at(k));
+    const Real is_valid = batch::is_finite(size);
+
+    Conventions conventions = setup.conventions;
+    conventions.rounds = rounds;
+    const Position position(setup.from, point, origin, conventions);
+    const bool iterates = std::ranges::count(setup.to, System::geodetic) > 0;
+    const auto is_within = [&](double radius) { return less(position.square_radius(), radius * radius); };
+
+    batch::Routine routine;
+    batch::Layout layout;
+    for (const System system : setup.to) {
+        const Point converted = position.in(system);
+        const Real exists = system == System::geodetic ? select(is_within(core_radius), 0, is_valid) : is_valid;
+        const Field field = layout.add(setup.columns_of(system));
+        routine.set(made, field, batch::or_nan(exists, {converted.begin(), converted.begin() + field.count}));
+    }
+    routine.add_up(tally, {not_finite, 1}, {select(is_valid, 0, 1)});
+    if (iterates || setup.from == System::ecef) routine.add_up(tally, {in_core, 1}, {is_within(core_radius)});
+    if (iterates && rounds < 4) routine.add_up(tally, {deep, 1}, {is_within(Conventions::two_rounds_radius)});
+    return routine;
+}
+
+/// The sheets of one thread, or of the device.
+struct Block {
+    Block(const Setup& setup, const Target& target, std::size_t points)
+        : in(target, {points}, setup.origin_moves() ? 6 : 3),
+          out(target, {points}, 3 * setup.to.size()),
+          counts(target, {}, oddities) {
+        counts.send();
+    }
+
+    Sheet in, out, counts;
+    Counts found{};
+};
+
+class Converter {
+public:
+    Converter(const Setup& setup, const Target& target)
+        : setup_(setup), target_(target), is_on_cpu_(target.stream == nullptr) {
+        exact_ = batch::compile(conversion(setup, 4), target);
+        quick_ = is_on_cpu_ ? batch::compile(conversion(setup, 2), target) : exact_;
+        const std::size_t wanted = std::min<std::size_t>(setup.count, is_on_cpu_ ? 512 : 1U << 20U);
+        for (std::size_t thread = 0; thread < (is_on_cpu_ ? cpu::thread_count() : 1); ++thread) {
+            blocks_.push_back(make_to_fit(target, wanted, 8 * (10 + 3 * setup.to.size()), Sheet::device_tile,
+                                          [&](std::size_t points) { return Block(setup, target, points); }));
+        }
+        for (const System system : setup.to)
+            rows_.emplace_back(std::min(turn(), setup.count) * row_bytes(system));
+    }
+
+    /// Points between two looks at the sink. The CPU's stay in its cache.
+    [[nodiscard]] std::size_t turn() const { return blocks_[0].in.capacity() * (is_on_cpu_ ? 32 * blocks_.size() : 1); }
+
+    void convert(std::size_t first, std::size_t count, Sink& sink, std::vector<std::size_t>& counts) {
+        const std::size_t size = blocks_[0].in.capacity();
+        cpu::parallel_for(divide_up(count, size), 20 * count, [&](std::size_t begin, std::size_t end, std::size_t thread) {
+            for (std::size_t at = begin * size; at < end * size; at += size)
+                convert_block(blocks_[thread], first + at, std::min(size, count - at), at);
+        });
+        for (Block& block : blocks_) std::ranges::transform(counts, std::exchange(block.found, {}), counts.begin(), std::plus());
+        for (std::size_t k = 0; k < setup_.to.size(); ++k) {
+            const System system = setup_.to[k];
+            sink.write(name_of(system), first * setup_.columns_of(system), std::span(rows_[k]).first(count * row_bytes(system)));
+            sink.commit(name_of(system), first + count);
+        }
+    }
+
+private:
+    [[nodiscard]] std::size_t row_bytes(System system) const {
+        return setup_.columns_of(system) * real_bytes(target_.precision);
+    }
+
+    void convert_block(Block& block, std::size_t first, std::size_t count, std::size_t first_row) {
+        block.in.put({point_columns.first, setup_.columns}, 0, count, &setup_.points()[first * setup_.columns], setup_.columns);
+        if (setup_.origin_moves()) block.in.put(origin_columns, 0, count, &setup_.origins()[first * 3], 3);
+        block.in.send(count);
+        const auto ports = {batch::Port{&block.in}, {&block.out}, {&block.counts}};
+        quick_->run({count}, ports);
+        block.counts.fetch();
+        if (block.counts.at(0, deep) > 0) exact_->run({count}, ports);
+        for (std::size_t k = 0; k < oddities; ++k) block.found.at(k) += static_cast<std::size_t>(block.counts.at(0, k));
+
+        block.out.fetch(count);
+        batch::Layout layout;
+        for (std::size_t k = 0; k < setup_.to.size(); ++k) {
+            const Field field = layout.add(setup_.columns_of(setup_.to[k]));
+            block.out.get(field, 0, count, &rows_[k][first_row * row_bytes(setup_.to[k])], field.count);
+        }
+    }
+
+    const Setup& setup_;
+    const Target& target_;
+    bool is_on_cpu_;
+    batch::Compiled quick_, exact_;
+    std::vector<Block> blocks_;
+    std::vector<Bytes> rows_;
+};
+
+}  // namespace
+
+bool convert(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume) {
+    std::size_t done = resume != nullptr ? resume->get<std::size_t>("done").at(0) : 0;
+    auto counts = resume != nullptr ? resume->get<std::size_t>("counts") : std::vector<std::size_t>(oddities);
+    const auto checkpoint = [&] {
+        Checkpoint state;
+        state.put("done", std::vector{done});
+        state.put("counts", counts);
+        return state;
+    };
+    for (Converter converter(setup, target); done < setup.count;) {
+        if (!sink.may_go_on(checkpoint)) return false;
+        const std::size_t count = std::min(converter.turn(), setup.count - done), columns = setup.columns;
+        converter.convert(done, count, sink, counts);
+        sink.write("points", done * columns, std::as_bytes(setup.points().subspan(done * columns, count * columns)));
+        sink.commit("points", done += count);
+        sink.progress(static_cast<double>(done) / static_cast<double>(setup.count), "converting");
+    }
+    if (counts[not_finite] > 0)
+        sink.note(fmt::format("{} of {} rows hold NaN or infinity, and give NaN", counts[not_finite], setup.count));
+    if (counts[in_core] > 0)
+        sink.warn(fmt::format(
+            "{} of {} points lie within 100 km of the Earth's centre, where geodetic coordinates are NaN; were "
+            "kilometres given for metres?",
+            counts[in_core], setup.count));
+    return true;
+}
+
+}  // namespace orrery::coordinates

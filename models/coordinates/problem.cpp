@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "models/coordinates/setup.hpp"
+
+namespace orrery::coordinates {
+namespace {
+
+using std::numbers::pi;
+
+/// The first row whose entry in that column is finite and outside the range.
+std::optional<std::size_t> row_outside(std::span<const double> cells, std::size_t columns, std::size_t column,
+                                       double least, double most) {
+    for (std::size_t at = column; at < cells.size(); at += columns) {
+        if ((cells[at] < least || cells[at] > most) && std::isfinite(cells[at])) return at / columns;
+    }
+    return std::nullopt;
+}
+
+class Conversion : public Problem {
+public:
+    explicit Conversion(const Setting& keys) : setup_(keys) {}
+
+    [[nodiscard]] Demand demand(Precision /*precision*/) const override {
+        const auto is_swap = [](System system) { return system >= System::enu && system <= System::cartesian; };
+        const auto bytes = 8 * static_cast<double>(setup_.points().size() + setup_.origins().size());
+        return {.description = fmt::format("{} points", setup_.count),
+                .size = static_cast<double>(setup_.count),
+                .gpu_min_size = is_swap(setup_.from) && std::ranges::all_of(setup_.to, is_swap) ? std::optional(SIZE_MAX)
+                                                                                                : std::nullopt,
+                .cpu_bytes = bytes,
+                .least_device_bytes = 1e5,
+                .host_bytes_beside_device = bytes,
+                .memory_key = setup_.keys["points"].place,
+                .disk_key = setup_.keys["to"].place,
+                .less_memory = "Convert fewer points at a time.",
+                .less_disk = "Convert to fewer systems."};
+    }
+
+    [[nodiscard]] Remarks examine(Precision precision) const override {
+        const Setting& points = setup_.keys["points"];
+        const std::string swapped = "Latitude comes first. Are latitude and longitude swapped?";
+        if (setup_.from == System::geodetic) check_right_angle(points, 0, "latitude", swapped);
+        if (setup_.from == System::spherical)
+            check_right_angle(points, 2, "elevation", "The columns are range, azimuth, elevation. Are two swapped?");
+        if (setup_.keys["origin"].given) check_right_angle(setup_.keys["origin"], 0, "latitude", swapped);
+        if (setup_.from >= System::polar) {
+            if (const auto row = row_outside(setup_.points(), setup_.columns, 0, 0, HUGE_VAL))
+                points.refuse(fmt::format("row {}: the range {} is negative", *row + 1, points.reals()[*row * setup_.columns]),
+                              "The range comes first, and is at least 0.");
+        }
+        Remarks remarks;
+        if (precision == Precision::float32 && setup_.meets_global())
+            remarks.warnings.emplace_back("float32 spaces Earth coordinates 0.5 m apart, so errors reach 10 m; use float64");
+        if (looks_like_radians())
+            remarks.warnings.emplace_back(
+                "all angles are within 2π, yet are read as degrees; if they are radians, set angle_unit = \"rad\"");
+        return remarks;
+    }
+
+    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
+        const auto table = [&](const std::string& name, Element element, System system) {
+            auto headings = headings_of(system, setup_.conventions);
+            headings.resize(setup_.columns_of(system));
+            return Dataset{name, element, {setup_.count, headings.size()}}.headed(headings);
+        };
+        std::vector all{table("points", Element::float64, setup_.from)};
+        for (const System system : setup_.to) all.push_back(table(name_of(system), real_element(precision), system));
+        return all;
+    }
+
+    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
+        return convert(setup_, target, sink, resume);
+    }
+
+private:
+    void check_right_angle(const Setting& key, std::size_t column, const char* name, const std::string& mend) const {
+        // π/2 as float32 rounds it is let through.
+        const double most = setup_.conventions.in_degrees ? 90 : double{std::numbers::pi_v<float> / 2};
+        if (const auto row = row_outside(key.reals(), 3, column, -most, most))
+            key.refuse(fmt::format("row {}: the {} {} is beyond {}", *row + 1, name, key.reals()[3 * *row + column],
+                                   setup_.conventions.in_degrees ? "90 degrees" : "π/2, which is 90 degrees"),
+                       mend);
+    }
+
+    [[nodiscard]] bool looks_like_radians() const {
+        bool some_are_large = false;
+        const auto headings = headings_of(setup_.from, setup_.conventions);
+        for (std::size_t column = 0; column < setup_.columns && setup_.count > 100; ++column) {
+            if (headings[column].units != "deg") continue;
+            if (row_outside(setup_.points(), setup_.columns, column, -2 * pi, 2 * pi)) return false;
+            some_are_large = some_are_large || row_outside(setup_.points(), setup_.columns, column, -1, 1);
+        }
+        return some_are_large;
+    }
+
+    Setup setup_;
+};
+
+}  // namespace
+
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& /*parameters*/) {
+    return std::make_unique<Conversion>(keys);
+}
+
+}  // namespace orrery::coordinates

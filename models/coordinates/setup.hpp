@@ -1,0 +1,31 @@
+#pragma once
+
+#include "models/coordinates/systems.hpp"
+#include "models/model.hpp"
+
+namespace orrery::coordinates {
+
+struct Setup {
+    explicit Setup(Setting given);
+
+    [[nodiscard]] std::span<const double> points() const { return keys["points"].reals(); }
+    [[nodiscard]] std::span<const double> origins() const {
+        return keys["origin"].given ? keys["origin"].reals() : std::span<const double>();
+    }
+    [[nodiscard]] bool origin_moves() const { return origins().size() > 3; }
+    [[nodiscard]] bool meets_global() const;
+    [[nodiscard]] std::size_t columns_of(System system) const;
+
+    Setting keys;
+    Conventions conventions;
+    System from;
+    std::vector<System> to;
+    std::size_t count = 0, columns = 0;
+};
+
+Model declare_model();
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
+bool convert(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
+
+}  // namespace orrery::coordinates

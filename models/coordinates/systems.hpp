@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+
+#include "compute/formula/graph.hpp"
+#include "models/sink.hpp"
+
+namespace orrery::coordinates {
+
+/// In the order of `system_names`.
+enum class System : std::uint8_t { geodetic, ecef, enu, ned, cartesian, polar, spherical };
+
+const std::vector<std::string>& system_names();
+System system_named(const std::string& name);
+
+inline const std::string& name_of(System system) {
+    return system_names()[static_cast<std::size_t>(system)];
+}
+
+constexpr bool is_global(System system) {
+    return system <= System::ecef;
+}
+
+/// WGS-84, in metres.
+constexpr double equator_radius = 6378137, flattening = 1 / 298.257223563;
+
+/// Points nearer the centre than this have no geodetic coordinates.
+constexpr double core_radius = 100e3;
+
+struct Conventions {
+    bool in_degrees = true, from_north = false;
+
+    /// Of Bowring's iteration. Two are exact beyond `two_rounds_radius`, and four down to the core.
+    int rounds = 4;
+    static constexpr double two_rounds_radius = 6.3e6;
+};
+
+std::vector<Heading> headings_of(System system, const Conventions& conventions);
+
+using Point = std::array<Real, 3>;
+
+/// One point, given in one system. A system of two columns has 0 for a third. `origin` is geodetic, and only matters
+/// between the global and the local systems.
+class Position {
+public:
+    Position(System system, const Point& point, const Point& origin, const Conventions& conventions);
+
+    [[nodiscard]] Point in(System system) const;
+
+    /// The square of its distance from the Earth's centre.
+    [[nodiscard]] Real square_radius() const;
+
+private:
+    Conventions conventions_;
+    Point ecef_, enu_;
+};
+
+}  // namespace orrery::coordinates

@@ -1,0 +1,160 @@
+#include "models/estimation/algebra.hpp"
+
+#include <numbers>
+#include <utility>
+
+namespace orrery::estimation {
+namespace {
+
+/// start − Σ a_k b_k over the first `count`.
+Real less_dot(Real start, const Reals& a, const Reals& b, std::size_t count) {
+    for (std::size_t k = 0; k < count; ++k) {
+        if (!a[k].is(0) && !b[k].is(0)) start = start - a[k] * b[k];
+    }
+    return start;
+}
+
+}  // namespace
+
+Table zeros(std::size_t rows, std::size_t columns) {
+    return {rows, Reals(columns, 0.0)};
+}
+
+Table diagonal(const Reals& entries) {
+    Table a = zeros(entries.size(), entries.size());
+    for (std::size_t k = 0; k < entries.size(); ++k) a[k][k] = entries[k];
+    return a;
+}
+
+Table transposed(const Table& a) {
+    Table turned(a[0].size());
+    for (const Reals& row : a) {
+        for (std::size_t k = 0; k < row.size(); ++k) turned[k].push_back(row[k]);
+    }
+    return turned;
+}
+
+Table beside(Table left, const Table& right) {
+    for (std::size_t k = 0; k < left.size(); ++k) left[k].insert(left[k].end(), right[k].begin(), right[k].end());
+    return left;
+}
+
+Table part_of(const Table& a, batch::Field rows, batch::Field columns) {
+    Table part;
+    for (std::size_t k = rows.first; k < rows.end(); ++k)
+        part.emplace_back(a[k].data() + columns.first, a[k].data() + columns.end());
+    return part;
+}
+
+Real dot(const Reals& a, const Reals& b) {
+    std::optional<Real> sum;
+    for (std::size_t k = 0; k < a.size(); ++k) {
+        if (!a[k].is(0) && !b[k].is(0)) sum = sum ? *sum + a[k] * b[k] : a[k] * b[k];
+    }
+    return sum ? *sum : Real();
+}
+
+Reals times(const Table& a, const Reals& v) {
+    Reals product;
+    for (const Reals& row : a) product.push_back(dot(row, v));
+    return product;
+}
+
+Table times_transposed(const Table& a, const Table& b) {
+    Table product;
+    for (const Reals& row : a) product.push_back(times(b, row));
+    return product;
+}
+
+Table symmetric_product(const Table& a, const Table& b) {
+    Table product = zeros(a.size(), a.size());
+    for (std::size_t i = 0; i < a.size(); ++i) {
+        for (std::size_t j = 0; j <= i; ++j) product[i][j] = product[j][i] = dot(a[i], b[j]);
+    }
+    return product;
+}
+
+Reals packed(const Table& a) {
+    Reals triangle;
+    for (std::size_t i = 0; i < a.size(); ++i) triangle.insert(triangle.end(), a[i].data(), a[i].data() + i + 1);
+    return triangle;
+}
+
+Table unpacked(const Reals& triangle, bool symmetric) {
+    std::size_t side = 0;
+    while (triangle_size(side) < triangle.size()) ++side;
+    Table a = zeros(side, side);
+    for (std::size_t i = 0; i < side; ++i) {
+        for (std::size_t j = 0; j <= i; ++j) {
+            a[i][j] = triangle[triangle_size(i) + j];
+            if (symmetric) a[j][i] = a[i][j];
+        }
+    }
+    return a;
+}
+
+Table triangular_root(Table a, const Reals& present) {
+    for (std::size_t i = 0; i < present.size(); ++i) a[i] = batch::select(present[i], a[i], Reals(a[i].size(), 0.0));
+    Table lower = zeros(a.size(), a.size());
+    for (std::size_t i = 0; i < a.size(); ++i) {
+        const Real length = sqrt(dot(a[i], a[i])), scale = select(less(0, length), 1 / length, 0);
+        lower[i][i] = i < present.size() ? select(present[i], length, 1) : length;
+        for (std::size_t k = i + 1; k < a.size(); ++k) {
+            lower[k][i] = dot(a[k], a[i]) * scale;
+            const Real share = lower[k][i] * scale;
+            for (std::size_t j = 0; j < a[i].size() && !share.is(0); ++j) {
+                if (!a[i][j].is(0)) a[k][j] = a[k][j] - share * a[i][j];
+            }
+        }
+    }
+    return lower;
+}
+
+Table cholesky(const Table& a, std::optional<double> slack) {
+    Table lower = zeros(a.size(), a.size());
+    for (std::size_t j = 0; j < a.size(); ++j) {
+        const Real pivot = less_dot(a[j][j], lower[j], lower[j], j);
+        const Real counts = slack ? less(*slack * abs(a[j][j]), pivot) : 1, scale = select(counts, 1 / sqrt(pivot), 0);
+        lower[j][j] = select(counts, sqrt(pivot), 0);
+        for (std::size_t i = j + 1; i < a.size(); ++i) lower[i][j] = less_dot(a[i][j], lower[i], lower[j], j) * scale;
+    }
+    return lower;
+}
+
+Reals solved(const Table& lower, const Reals& v) {
+    Reals x;
+    for (std::size_t k = 0; k < v.size(); ++k) x.push_back(less_dot(v[k], lower[k], x, k) * (1 / lower[k][k]));
+    return x;
+}
+
+Reals solved_from_right(const Reals& v, const Table& lower) {
+    Reals x = v;
+    for (std::size_t k = v.size(); k-- > 0;) {
+        x[k] = x[k] * select(less(0, lower[k][k]), 1 / lower[k][k], 0);
+        for (std::size_t j = 0; j < k; ++j) x[j] = x[j] - x[k] * lower[k][j];
+    }
+    return x;
+}
+
+Real log_determinant(const Table& lower) {
+    // Logarithms are dear, and a product of three stays within float32's range.
+    Real sum, product = 1;
+    for (std::size_t k = 0; k < lower.size(); ++k) {
+        product = product * lower[k][k];
+        if (k % 3 == 2 || k + 1 == lower.size()) sum = sum + log(std::exchange(product, 1));
+    }
+    return sum;
+}
+
+Real are_finite(const Reals& values) {
+    Real sum;
+    for (const Real& value : values) sum = sum + value;
+    return batch::is_finite(sum);
+}
+
+Real wrapped(const Real& angle) {
+    constexpr double turn = 2 * std::numbers::pi;
+    return angle - turn * floor((1 / turn) * angle + 0.5);
+}
+
+}  // namespace orrery::estimation

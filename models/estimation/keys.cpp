@@ -1,0 +1,91 @@
+#include "models/estimation/keys.hpp"
+
+namespace orrery::estimation {
+namespace {
+
+using enum Key::Type;
+using Form = Key::Form;
+
+Key::Condition of(std::vector<std::string> types) {
+    return {"type", std::move(types)};
+}
+
+Key formulas(const char* name, const char* label, Form form, const char* help, Key::Condition only_when = {}) {
+    return {.name = name, .label = label, .type = formula, .form = form, .help = help, .any_unit = true, .variables = "t dt",
+            .or_data = form == Form::matrix, .only_when = std::move(only_when)};
+}
+
+Key names(const char* name, const char* label, const char* help, const char* when_absent) {
+    return {.name = name, .label = label, .type = text, .form = Form::list, .help = help, .when_absent = when_absent,
+            .only_when = of({"linear", "formula"})};
+}
+
+}  // namespace
+
+// clang-format off
+Key motion_key(Types types) {
+    const std::vector<std::string> built_in{"constant-velocity", "constant-acceleration", "coordinated-turn"};
+    std::vector<Key> keys{
+        {.name = "type", .label = "Type", .type = choice, .help = "How the state moves from step to step.", .required = true, .choices = built_in},
+        {.name = "dimensions", .label = "Dimensions", .type = integer, .help = "Axes of space.", .fallback = {2L}, .least = 1, .most = 3, .only_when = of(built_in)},
+        {.name = "noise_density", .label = "Noise density", .type = formula, .help = "Of white acceleration in m²/s³, or for constant acceleration of white jerk in m²/s⁵.",
+         .when_absent = "this or `noise_std`", .any_unit = true, .variables = "t dt", .only_when = of(built_in)},
+        {.name = "noise_std", .label = "Noise deviation", .type = formula, .help = "An acceleration in m/s², or a jerk in m/s³, that is held over each step.", .advanced = true,
+         .any_unit = true, .variables = "t dt", .only_when = of(built_in)},
+        {.name = "turn_noise_density", .label = "Turn noise", .help = "The variance that the turn rate gains in a second.", .unit = "rad^2/s^3", .least = 0,
+         .only_when = of({"coordinated-turn"})}};
+    if (types == Types::all) {
+        keys[0].choices.insert(keys[0].choices.end(), {"linear", "formula"});
+        keys.insert(keys.end(), {
+            names("state", "States", "Their names.", ""),
+            names("angles", "Angles", "The states that wrap at ±π.", "none"),
+            formulas("F", "F", Form::matrix, "The next state is F x.", of({"linear"})),
+            formulas("f", "f", Form::list, "The next value of each state. These also see the states and the inputs.", of({"formula"})),
+            formulas("Q", "Q", Form::matrix, "The covariance of one step's noise, such as \"q*dt\". It may be singular.", of({"linear", "formula"})),
+            formulas("std", "Deviations", Form::one_or_list, "In place of Q: one for all states, or one each.", of({"linear", "formula"}))});
+    }
+    return {.name = "motion", .label = "Motion", .type = table, .help = "The motion model.", .group = "Motion", .required = true, .members = keys};
+}
+
+Key sensor_key(Types types) {
+    const std::vector<std::string> built_in{"position", "range-bearing", "range-azimuth-elevation"};
+    std::vector<Key> keys{
+        {.name = "type", .label = "Type", .type = choice, .help = "What is measured.", .required = true, .choices = built_in},
+        formulas("position", "Position", Form::list, "Of the sensor, in m: one value an axis.", of(built_in)),
+        {.name = "azimuth_from", .label = "Azimuth from", .type = choice, .help = "From x anticlockwise, or from north (+y) clockwise.", .fallback = {"x"},
+         .choices = {"x", "north"}, .only_when = of({"range-bearing", "range-azimuth-elevation"})},
+        formulas("std", "Deviations", Form::one_or_list, "Of the noise: one for all components, or one each. In SI, so radians, unless a unit is written."),
+        formulas("R", "R", Form::matrix, "In place of the deviations: the covariance of the noise."),
+        {.name = "angle_unit", .label = "Data angles in", .type = choice, .help = "Of the angle columns of the data. Results are in radians.", .advanced = true,
+         .fallback = {"rad"}, .choices = {"rad", "deg"}}};
+    keys[1].when_absent = "the origin";
+    keys[4].advanced = true;
+    if (types == Types::all) {
+        keys[0].choices.insert(keys[0].choices.end(), {"linear", "formula"});
+        keys.insert(keys.end(), {
+            formulas("H", "H", Form::matrix, "The measurement is H x.", of({"linear"})),
+            formulas("h", "h", Form::list, "Each component. These also see the states and the inputs.", of({"formula"})),
+            names("names", "Components", "Their names.", "z1, z2, …"),
+            names("angles", "Angles", "The components that wrap at ±π.", "none"),
+            formulas("log_likelihood", "Log-likelihood", Form::one, "For particle methods, in place of h and R. It sees the states, the inputs and the components.", of({"formula"}))});
+    }
+    return {.name = "sensor", .label = "Sensor", .type = table, .help = "The sensor model.", .group = "Sensor", .required = true, .members = keys};
+}
+
+std::vector<Key> starting_keys() {
+    return {
+        {.name = "velocity_std", .label = "Velocity deviation", .help = "Of a track that starts from a measurement.", .unit = "m/s", .positive = true},
+        {.name = "acceleration_std", .label = "Acceleration deviation", .help = "Likewise, for constant acceleration.", .advanced = true, .unit = "m/s^2", .positive = true},
+        {.name = "turn_std", .label = "Turn rate deviation", .help = "Likewise, for the coordinated turn.", .advanced = true, .unit = "rad/s", .positive = true}};
+}
+
+std::vector<Key> unscented_keys() {
+    const Key::Condition unscented{"method", {"ukf"}};
+    return {
+        {.name = "alpha", .label = "α", .help = "The sigma points lie α √(n + κ) deviations out.", .group = "Filter", .advanced = true, .fallback = {1L}, .positive = true, .only_when = unscented},
+        {.name = "beta", .label = "β", .help = "2 suits a normal distribution.", .group = "Filter", .advanced = true, .fallback = {2L}, .only_when = unscented},
+        {.name = "kappa", .label = "κ", .help = "n + κ must be above 0.", .group = "Filter", .advanced = true, .fallback = {0L}, .only_when = unscented}};
+}
+// clang-format on
+
+}  // namespace orrery::estimation

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "models/key.hpp"
+
+namespace orrery::estimation {
+
+/// The tracker takes only built-in types.
+enum class Types : std::uint8_t { built_in, all };
+
+Key motion_key(Types types);
+Key sensor_key(Types types);
+
+/// Those of `[setup.initial]` for starting from a measurement.
+std::vector<Key> starting_keys();
+
+/// alpha, beta and kappa.
+std::vector<Key> unscented_keys();
+
+}  // namespace orrery::estimation

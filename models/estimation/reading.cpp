@@ -1,0 +1,153 @@
+#include "models/estimation/reading.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compute/base/text.hpp"
+#include "models/units.hpp"
+
+namespace orrery::estimation {
+namespace {
+
+std::span<const Setting> items_of(const Setting& key) {
+    return key.is_list ? std::span(key.items) : std::span(&key, 1);
+}
+
+std::vector<std::string> names_of(const std::vector<Heading>& components) {
+    std::vector<std::string> names;
+    for (const Heading& component : components) names.push_back(component.name);
+    return names;
+}
+
+/// 1 if the root gives the matrix back, as it does for a symmetric and positive semidefinite one.
+Real is_root_of(const Table& root, const Table& matrix) {
+    constexpr double tolerance = 1e-6;  // Of a matrix that was typed with few digits.
+    const Table again = symmetric_product(root, root);
+    Real all = 1;
+    for (std::size_t i = 0; i < matrix.size(); ++i) {
+        for (std::size_t j = 0; j < matrix.size(); ++j) {
+            const Real error = abs(again[i][j] - matrix[i][j]), scale = sqrt(matrix[i][i] * matrix[j][j]);
+            all = all * less_equal(error, tolerance * scale);
+        }
+    }
+    return all;
+}
+
+}  // namespace
+
+const Setting& needed(const Setting& key, const std::string& reason) {
+    if (!key.given) key.refuse("this key is missing", "Add it: " + reason + ".");
+    return key;
+}
+
+const Setting& one_of(const Setting& keys, const char* first, const char* second) {
+    if (keys[first].given == keys[second].given)
+        keys[first].refuse(fmt::format(fmt::runtime(keys[first].given ? "both `{}` and `{}` are given" : "neither `{}` nor `{}` is given"), first, second),
+                           "Give exactly one of the two.");
+    return keys[keys[first].given ? first : second];
+}
+
+Real read_formula(const Setting& key, const Scope& names, const std::string& units) {
+    const Complex value = key.lower(names).value;
+    if (!value.is_real()) key.refuse("the value is complex", "Give a real one.");
+    if (value.re.constant() && !std::isfinite(value.re->value)) key.refuse("the value is not finite", "Give a finite one.");
+    try {
+        if (!key.unit.empty() && !units.empty()) in_unit({1, parse_unit(key.unit), key.unit}, units);
+    } catch (const InputError& error) {
+        throw error.at(key.place);
+    }
+    return value.re;
+}
+
+Reals read_list(const Setting& key, const std::vector<Heading>& components, const Scope& names, bool one_serves_all) {
+    const auto items = items_of(key);
+    if (items.size() != components.size() && (!one_serves_all || items.size() != 1))
+        key.refuse(fmt::format("there are {} values for {} components", items.size(), components.size()),
+                   "Give one for each of: " + joined(names_of(components)) + ".");
+    Reals values;
+    for (const Heading& component : components)
+        values.push_back(read_formula(items[values.size() % items.size()], names, component.units));
+    return values;
+}
+
+Table read_matrix(const Setting& key, std::size_t rows, std::size_t columns, const Scope& names) {
+    const std::string mend = fmt::format("Give {} rows of {} entries.", rows, columns);
+    Table matrix;
+    if (key.is_data()) {
+        const auto numbers = key.reals();
+        if (numbers.size() != rows * columns || (rows > 1 && key.data()->shape[0] != rows))
+            key.refuse("the data have the shape " + format_shape(key.data()->shape), mend);
+        if (!std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); }))
+            key.refuse("an entry is missing or not finite", mend);
+        for (std::size_t row = 0; row < rows; ++row) matrix.emplace_back(&numbers[row * columns], &numbers[row * columns] + columns);
+        return matrix;
+    }
+    const bool is_one_row = rows == 1 && std::ranges::none_of(key.items, &Setting::is_list);
+    for (const Setting& row : is_one_row ? std::span(&key, 1) : items_of(key)) {
+        Reals& entries = matrix.emplace_back();
+        for (const Setting& entry : items_of(row)) entries.push_back(read_formula(entry, names));
+        if (entries.size() != columns) key.refuse(fmt::format("row {} has {} entries", matrix.size(), entries.size()), mend);
+    }
+    if (matrix.size() != rows) key.refuse(fmt::format("there are {} rows", matrix.size()), mend);
+    return matrix;
+}
+
+std::vector<Heading> read_names(const Setting& key, const Scope& names) {
+    if (key.items.empty() || key.items.size() > most_components)
+        key.refuse(fmt::format("there are {} names", key.items.size()), fmt::format("Give 1 to {}.", most_components));
+    std::vector<Heading> components;
+    for (const Setting& item : key.items) {
+        const std::string name(trimmed(item.text()));
+        if (!is_identifier(name)) item.refuse("`" + abridged(name) + "` cannot be a name", "Use ASCII letters, digits and _.");
+        if (names.contains(name) || std::ranges::count(reserved_names(), name) > 0 ||
+            std::ranges::count(components, name, &Heading::name) > 0)
+            item.refuse("the name `" + name + "` is taken",
+                        "Choose one that is not a parameter, an input, another component, t, dt, pi, i or a function.");
+        components.push_back({name, ""});
+    }
+    return components;
+}
+
+Scope with_names(Scope names, const std::vector<Heading>& components, const Reals& variables) {
+    for (std::size_t k = 0; k < components.size(); ++k) names.emplace(components[k].name, variables[k]);
+    return names;
+}
+
+void read_angles(const Setting& key, Mapping& mapping) {
+    mapping.wraps.resize(mapping.size());
+    for (const Setting& item : key.items) {
+        const auto found = std::ranges::find(mapping.components, trimmed(item.text()), &Heading::name);
+        if (found == mapping.components.end())
+            item.refuse("`" + abridged(item.text()) + "` is none of the components",
+                        "Name one of: " + joined(names_of(mapping.components)) + ".");
+        found->units = "rad";
+        mapping.wraps[static_cast<std::size_t>(found - mapping.components.begin())] = true;
+    }
+}
+
+void read_noise(const Setting& keys, const char* matrix, bool may_be_singular, const Scope& names, Mapping& mapping) {
+    const Setting& key = one_of(keys, matrix, "std");
+    mapping.noise_place = key.place;
+    if (key.name == "std") {
+        mapping.noise = diagonal(read_list(key, mapping.components, names, true));
+        mapping.noise_fault = may_be_singular ? "a deviation is negative or not finite, so the covariance is not positive semidefinite"
+                                              : "a deviation is not above 0 and finite, so the covariance is not positive definite";
+        mapping.noise_mend = may_be_singular ? "Give values of at least 0." : "Give values above 0.";
+    } else {
+        const Table covariance = read_matrix(key, mapping.size(), mapping.size(), names);
+        mapping.noise = cholesky(covariance, 1e-14);
+        mapping.noise_is_valid = is_root_of(mapping.noise, covariance);
+        mapping.noise_fault = fmt::format("the matrix is not symmetric and positive {}definite", may_be_singular ? "semi" : "");
+        mapping.noise_mend = "Variances stand on the diagonal, and each correlation lies between -1 and 1.";
+    }
+    for (std::size_t k = 0; k < mapping.size(); ++k) {
+        // Only the square of a formula counts: a noise may be in proportion to a speed of either sign.
+        Real& deviation = mapping.noise[k][k];
+        if (!deviation.constant() && key.name == "std") deviation = abs(deviation);
+        mapping.noise_is_valid = mapping.noise_is_valid * batch::is_finite(deviation) *
+                                 (may_be_singular ? less_equal(0, deviation) : less(0, deviation));
+    }
+}
+
+}  // namespace orrery::estimation

@@ -1,0 +1,114 @@
+#include "models/filter/columns.hpp"
+
+#include <algorithm>
+
+#include "models/plans.hpp"
+
+namespace orrery::filter {
+namespace {
+
+estimation::Form form_for(const Setup& setup, Precision precision) {
+    if (setup.particles > 0) return estimation::Form::covariance;
+    if (setup.smooths || !setup.prior.mean) return estimation::Form::root;
+    double widest = 0;
+    for (const Reals& row : setup.prior.root) widest = std::max(widest, estimation::dot(row, row)->value);
+    return estimation::quickest_form(setup.method, setup.system.sensor, precision, widest);
+}
+
+/// Labels for both of a covariance's last dimensions.
+Dataset of_covariances(Dataset dataset, std::vector<Heading> states) {
+    for (Heading& state : states) state.units.clear();
+    return std::move(dataset).headed(states);
+}
+
+}  // namespace
+
+std::string step_axis(const Setup& setup) {
+    return setup.data.has_own_times() ? "step" : "time";
+}
+
+std::size_t cloud_size(const Setup& setup) {
+    const bool is_shown = setup.store != Store::summary && setup.data.steps <= 10'000 && !plane_among(setup.system.motion.components).empty();
+    return is_shown ? std::min<std::size_t>(setup.particles, 400) : 0;
+}
+
+Columns::Columns(const Setup& setup, Precision precision) : form(form_for(setup, precision)) {
+    const auto &states = setup.system.motion.components, &components = setup.system.sensor.components;
+    const std::size_t n = states.size();
+    const bool is_gaussian = setup.particles == 0;
+    belief = carried.add(estimation::Belief::cell_count(n));
+    true_state = carried.add(setup.simulates && !setup.data.truth ? n : 0);
+    tallies = carried.add(tally_count);
+    nis_totals = totals.add(is_gaussian ? 3 : 0);
+    nees_totals = totals.add(setup.has_truth() ? 2 : 0);
+
+    const auto track = [&](bool is_wanted, const std::string& name, const std::vector<Heading>& headings = {}, std::size_t rank = 1) {
+        if (!is_wanted || setup.store == Store::summary) return Field();
+        Dataset dataset{name, real_element(precision), {setup.data.count, setup.data.steps}, {"", step_axis(setup)}};
+        if (!headings.empty()) {
+            dataset.shape.insert(dataset.shape.end(), rank, headings.size());
+            dataset = rank == 1 ? std::move(dataset).headed(headings) : of_covariances(dataset, headings);
+        }
+        if (name == "resampled") dataset.element = Element::int64;
+        if (name == "correlation") dataset.magnitude = 1;
+        const Field field = record.add(dataset.entry_size() / setup.data.steps);
+        return tracks.emplace_back(Track{dataset, field, name.starts_with("smoothed")}).field;
+    };
+    const auto estimate = [&](const std::string& prefix) {
+        const std::size_t scored = setup.has_truth() ? n : 0;
+        return EstimateColumns{track(true, prefix + "state", states), track(true, prefix + "std", states),
+                               track(setup.store == Store::full, prefix + "covariance", states, 2), totals.add(scored),
+                               totals.add(scored)};
+    };
+    filtered = estimate("");
+    if (setup.smooths) smoothed = estimate("smoothed_");
+    innovation = track(is_gaussian, "innovation", components);
+    nis = track(is_gaussian, "nis");
+    nees = track(setup.has_truth(), "nees");
+    ess = track(!is_gaussian, "ess");
+    resampled = track(!is_gaussian, "resampled");
+    truth = track(setup.has_truth(), "truth", states);
+    measurements = track(true, "measurements", components);
+    correlation = track(is_gaussian && !plane_among(states).empty(), "correlation");
+    measured_position = track(setup.system.sensor.axes.size() >= 2, "measured_position", position_headings(setup.system.sensor.axes.size()));
+}
+
+std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
+    constexpr Element wide = Element::float64, integer = Element::int64;
+    const Element real = real_element(precision);
+    const auto& states = setup.system.motion.components;
+    const std::size_t count = setup.data.count, steps = setup.data.steps, n = states.size(), particles = setup.particles;
+    const std::string axis = step_axis(setup);
+    const Columns columns(setup, precision);
+
+    std::vector<Dataset> all{{"time", wide, {steps}, {}, "s"}};
+    if (setup.data.has_own_times()) all = {{"step", wide, {steps}}, {"time", wide, {count, steps}, {"", axis}, "s"}};
+    all.insert(all.end(), {Dataset{"final_state", real, {count, n}}.headed(states),
+                           of_covariances({"final_covariance", real, {count, n, n}}, states),
+                           {"log_likelihood", wide, {count}},
+                           {"failed_step", integer, {count}}});
+    const auto add_mean = [&](const std::string& name) {
+        all.insert(all.end(), {{name, wide, {steps}, {axis}},
+                               Dataset{name + "_interval", wide, {steps, 2}, {axis}}.headed({{"2.5 %", "1"}, {"97.5 %", "1"}})});
+    };
+    if (particles == 0) {
+        all.push_back({"rejected", integer, {count}});
+        add_mean("anis");
+    }
+    if (setup.has_truth()) {
+        add_mean("anees");
+        all.push_back(Dataset{"rmse", wide, {steps, n}, {axis}}.headed(states));
+        if (setup.smooths) all.push_back(Dataset{"smoothed_rmse", wide, {steps, n}, {axis}}.headed(states));
+    }
+    for (const Track& track : columns.tracks) all.push_back(track.dataset);
+    if (const std::size_t axes = columns.measured_position.count; axes > 0)
+        all.push_back(Dataset{"sensor_position", wide, {steps, axes}, {axis}}.headed(position_headings(axes)));
+    if (cloud_size(setup) > 0) all.push_back(Dataset{"cloud", real, {steps, cloud_size(setup), n}, {axis}}.headed(states));
+    if (particles > 0 && setup.store == Store::full)
+        all.insert(all.end(), {Dataset{"particles", real, {count, particles, n}}.headed(states),
+                               {"log_weights", real, {count, particles}},
+                               {.name = "offspring", .element = integer, .shape = {count, particles}, .diagnostic = true}});
+    return all;
+}
+
+}  // namespace orrery::filter

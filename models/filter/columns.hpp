@@ -1,0 +1,67 @@
+#pragma once
+
+#include "models/filter/setup.hpp"
+
+namespace orrery::filter {
+
+using batch::Field, batch::Reals;
+
+/// The sheets of a block of trajectories. Those after `carried` have columns for each step of a leg.
+enum Ports : std::uint8_t {
+    cloud,    ///< Particles.
+    notes,    ///< What a trajectory and its particles tell each other. The smoother keeps the filtered beliefs here.
+    carried,  ///< From step to step.
+    measured,
+    truth,
+    signals,
+    record,  ///< Results.
+    totals,  ///< Over trajectories.
+};
+
+/// What draws are for.
+enum Purpose : std::uint8_t { simulating = 1, moving_particles, choosing_particles };
+
+/// A result with a value for each step of each trajectory.
+struct Track {
+    Dataset dataset;
+    Field field;
+    bool is_smoothed = false;
+};
+
+/// Of the filtered or the smoothed estimate. A field is empty if the run does not want it.
+struct EstimateColumns {
+    Field state, std, covariance;        ///< Of `record`.
+    Field square_errors, error_counts;  ///< Of `totals`.
+};
+
+/// Where everything is in the sheets.
+struct Columns {
+    Columns(const Setup& setup, Precision precision);
+
+    estimation::Form form;
+
+    /// Of `carried`. The tallies begin anew with each leg.
+    Field belief, true_state, tallies;
+    enum Tally : std::uint8_t { likelihood, rejected, finite_steps, starved_steps, tally_count };
+
+    EstimateColumns filtered, smoothed;
+
+    /// Of `record`.
+    Field innovation, nis, nees, ess, resampled, truth, measurements, correlation, measured_position;
+
+    /// Of `totals`: the sum, the count, and for NIS the components that were measured.
+    Field nis_totals, nees_totals;
+
+    batch::Layout carried, record, totals;
+    std::vector<Track> tracks;
+};
+
+/// The dataset along which steps lie.
+std::string step_axis(const Setup& setup);
+
+/// Particles that `cloud` shows of each step; 0 if there is no such dataset.
+std::size_t cloud_size(const Setup& setup);
+
+std::vector<Dataset> datasets_of(const Setup& setup, Precision precision);
+
+}  // namespace orrery::filter

@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "models/estimation/keys.hpp"
+#include "models/filter/setup.hpp"
+
+namespace orrery::filter {
+namespace {
+
+using enum Key::Type;
+using Form = Key::Form;
+
+// clang-format off
+std::vector<Key> initial_keys() {
+    std::vector<Key> keys{
+        {.name = "mean", .label = "Mean", .type = data, .help = "Of the state at step 0: one for all trajectories, or a row for each.", .when_absent = "from the first measurement"},
+        {.name = "std", .label = "Deviations", .type = formula, .form = Form::one_or_list, .help = "One for all states, or one each.", .any_unit = true},
+        {.name = "covariance", .label = "Covariance", .type = formula, .form = Form::matrix, .help = "In place of the deviations.", .advanced = true, .any_unit = true, .or_data = true}};
+    std::ranges::move(estimation::starting_keys(), std::back_inserter(keys));
+    return keys;
+}
+
+std::vector<Key> simulation_keys() {
+    return {
+        {.name = "trajectories", .label = "Trajectories", .type = integer, .help = "Each has its own draws.", .when_absent = "1, or as the data have", .least = 1, .most = 4e9},
+        {.name = "steps", .label = "Steps", .type = integer, .help = "Of each trajectory.", .when_absent = "as `times` or `truth` have", .least = 1, .most = 4e9},
+        {.name = "detection_probability", .label = "Detection", .help = "The probability that a step has a measurement.", .fallback = {1L}, .least = 0, .most = 1}};
+}
+
+std::vector<Key> setup_keys() {
+    const Key::Condition gaussian{"method", {"kf", "ekf", "ukf", "ckf"}}, particle{"method", {"bootstrap", "sir"}};
+    std::vector<Key> keys{
+        {.name = "method", .label = "Method", .type = choice, .help = "Kalman, extended, unscented or cubature; or a particle filter.", .group = "Filter",
+         .fallback = {"ekf"}, .choices = {"kf", "ekf", "ukf", "ckf", "bootstrap", "sir"}},
+        {.name = "smooth", .label = "Smooth", .type = boolean, .help = "Also estimate each step from all measurements.", .group = "Filter", .fallback = {false}, .only_when = gaussian},
+        {.name = "gate_probability", .label = "Gate", .help = "Measurements outside the region of this probability are rejected.", .group = "Filter", .fallback = {1L},
+         .most = 1, .positive = true, .only_when = gaussian},
+        {.name = "particles", .label = "Particles", .type = integer, .help = "For each trajectory.", .group = "Filter", .fallback = {1000L}, .least = 2, .most = 1e8, .only_when = particle},
+        {.name = "resampling", .label = "Resampling", .type = choice, .help = "How particles are chosen by weight.", .group = "Filter", .fallback = {"systematic"},
+         .choices = {"systematic", "stratified", "multinomial", "residual"}, .only_when = particle},
+        {.name = "ess_threshold", .label = "ESS threshold", .help = "Resample when the effective share of the particles is less; with 1 always.", .group = "Filter",
+         .when_absent = "1 for bootstrap, 0.5 for sir", .least = 0, .most = 1, .only_when = particle},
+        {.name = "store", .label = "Store", .type = choice, .help = "`summary` keeps no step of any trajectory; `full` also covariances and particles.", .group = "Filter",
+         .fallback = {"std"}, .choices = {"summary", "std", "full"}}};
+    std::ranges::move(estimation::unscented_keys(), std::back_inserter(keys));
+    keys.insert(keys.end(), {
+        estimation::motion_key(estimation::Types::all),
+        estimation::sensor_key(estimation::Types::all),
+        {.name = "initial", .label = "Prior", .type = table, .help = "What is known at step 0.", .group = "Prior", .required = true, .members = initial_keys()},
+        {.name = "measurements", .label = "Measurements", .type = data, .help = "(T), (T, m) or (B, T, m). NaN or an empty cell was not measured.", .group = "Data",
+         .when_absent = "simulated"},
+        {.name = "dt", .label = "Time step", .help = "Between steps, if there are no times.", .group = "Data", .fallback = {1L}, .unit = "s", .least = 0},
+        {.name = "times", .label = "Times", .type = data, .help = "(T) or (B, T), in seconds. They never fall.", .group = "Data", .when_absent = "k dt"},
+        {.name = "trajectory", .label = "Labels", .type = data, .help = "A whole number for each row, which makes all data one long table of trajectories.", .group = "Data",
+         .advanced = true, .one_column = true},
+        {.name = "truth", .label = "Truth", .type = data, .help = "(T, n) or (B, T, n): for scores, or as the path to simulate measurements of.", .group = "Data", .advanced = true},
+        {.name = "inputs", .label = "Inputs", .type = data, .form = Form::named, .help = "Known signals, (T) or (B, T), that formulas use by name.", .group = "Data", .advanced = true},
+        {.name = "simulate", .label = "Simulation", .type = table, .help = "Draws the measurements, in place of reading them.", .group = "Simulation", .members = simulation_keys()}});
+    return keys;
+}
+
+std::vector<ResultHelp> results() {
+    return {
+        {"time step", "(T) or (B, T); (T)", "`step` is the axis where trajectories have their own times."},
+        {"final_state final_covariance", "(B, n), (B, n, n)", "Filtered, at the trajectory's own last step."},
+        {"log_likelihood failed_step rejected", "(B)", "`failed_step` is −1 if the numbers stayed finite. `rejected` counts measurements outside the gate."},
+        {"anis anis_interval", "(T), (T, 2)", "Gaussian methods: the mean NIS, and where 95 % of an honest filter's lie."},
+        {"rmse smoothed_rmse anees anees_interval", "(T, n), (T), (T, 2)", "With truth."},
+        {"state std smoothed_state smoothed_std", "(B, T, n)", "From `store = \"std\"`, like all down to the covariances."},
+        {"innovation nis nees", "(B, T, m), (B, T)", "NaN where nothing was measured."},
+        {"ess resampled", "(B, T)", "Particle methods."},
+        {"truth measurements", "(B, T, n), (B, T, m)", "As they were given or drawn, in SI."},
+        {"correlation measured_position sensor_position cloud", "(B, T), (B, T, axes), (T, axes), (T, ≤ 400, n)", "What the plan draws. The last two are of trajectory 0."},
+        {"covariance smoothed_covariance", "(B, T, n, n)", "With `store = \"full\"`."},
+        {"particles log_weights offspring", "(B, N, n), (B, N)", "Likewise: the last step before resampling, and the copies that it then makes."},
+    };
+}
+// clang-format on
+
+}  // namespace
+
+Model declare_model() {
+    return {.name = "filter",
+            .summary = "Kalman and particle filters and smoothers, on recorded or simulated trajectories",
+            .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
+            .results = results(),
+            .gpu_min_size = 50'000,
+            .size_unit = "covariance entries or particles",
+            .selftest_folder = "models/filter/selftest/",
+            .prepare = make_problem,
+            .present = present};
+}
+
+}  // namespace orrery::filter

@@ -1,0 +1,91 @@
+#include <Random123/philox.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "compute/random/philox.hpp"
+#include "models/filter/particles/resampler.hpp"
+
+namespace orrery::filter {
+namespace {
+
+class CpuResampler : public Resampler {
+public:
+    CpuResampler(const Setup& setup, const Target& target)
+        : method_(setup.resampling), count_(setup.particles), seed_(target.seed) {}
+
+    bool choose(const Choice& choice) override {
+        std::size_t flagged = 0;
+        for (std::size_t b = 0; b < choice.trajectories; ++b) flagged += choice.notes.at(b, choice.flag) != 0 ? 1 : 0;
+        if (flagged == 0) return false;
+        sources_.resize(choice.cloud.item(choice.trajectories));
+        std::iota(sources_.begin(), sources_.end(), 0);
+        for (std::size_t b = 0; b < choice.trajectories; ++b) {
+            if (choice.notes.at(b, choice.flag) == 0) continue;
+            const std::size_t first = choice.cloud.item(b);
+            shares_.resize(count_);
+            choice.cloud.get({choice.weight, 1}, first, count_, shares_.data(), 1);
+            lottery_ = choice.lottery;
+            lottery_.first_group += static_cast<std::uint32_t>(b);
+            const std::span slots(&sources_[first], count_);
+            method_ == Resampling::systematic ? choose_evenly(slots) : choose_by_search(slots, choice.notes.at(b, choice.mass));
+            for (std::uint32_t& slot : slots) slot += static_cast<std::uint32_t>(first);
+        }
+        return true;
+    }
+
+    void copy(const batch::Sheet& to, const batch::Sheet& from, Field field) const override {
+        to.gather(field.first, from, field, sources_);
+    }
+
+    [[nodiscard]] std::vector<std::uint32_t> sources() const override { return sources_; }
+
+private:
+    [[nodiscard]] double uniform(std::size_t slot) const {
+        using philox::high_word, philox::low_word;
+        const auto words = r123::Philox4x32_R<philox::rounds>()({{low_word(slot), lottery_.first_group, lottery_.step, lottery_.purpose << 8U}},
+                                                                {{low_word(seed_), high_word(seed_)}});
+        return (words[0] + 0.5) * 0x1p-32;
+    }
+
+    /// Each particle marks the first slot that lies past those before it. No branch depends on the weights.
+    void choose_evenly(std::span<std::uint32_t> slots) {
+        std::partial_sum(shares_.begin(), shares_.end(), shares_.begin());
+        const double slots_a_weight = static_cast<double>(count_) / shares_.back(), offset = 1 - uniform(0);
+        marks_.assign(count_ + 2, 0);
+        for (std::uint32_t k = 1; k < count_; ++k)
+            marks_[static_cast<std::uint32_t>(shares_[k - 1] * slots_a_weight + offset)] = k;
+        std::inclusive_scan(marks_.begin(), marks_.end() - 2, slots.begin(), [](std::uint32_t a, std::uint32_t b) { return std::max(a, b); });
+    }
+
+    void choose_by_search(std::span<std::uint32_t> slots, double mass) {
+        const auto count = static_cast<double>(count_);
+        std::size_t slot = 0;
+        for (std::uint32_t k = 0; k < count_ && method_ == Resampling::residual; ++k) {
+            const double expected = shares_[k] * count / mass;
+            shares_[k] = expected - std::floor(expected);
+            for (auto copies = static_cast<std::size_t>(expected); copies > 0 && slot < count_; --copies) slots[slot++] = k;
+        }
+        std::partial_sum(shares_.begin(), shares_.end(), shares_.begin());
+        for (; slot < count_; ++slot) {
+            const double place = method_ == Resampling::stratified ? (static_cast<double>(slot) + uniform(slot)) / count : uniform(slot);
+            slots[slot] = static_cast<std::uint32_t>(std::upper_bound(shares_.begin(), shares_.end() - 1, place * shares_.back()) - shares_.begin());
+        }
+    }
+
+    Resampling method_;
+    std::size_t count_;
+    std::uint64_t seed_;
+    batch::Lottery lottery_;
+    std::vector<double> shares_;
+    std::vector<std::uint32_t> sources_, marks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Resampler> make_cpu_resampler(const Setup& setup, const Target& target) {
+    return std::make_unique<CpuResampler>(setup, target);
+}
+
+}  // namespace orrery::filter

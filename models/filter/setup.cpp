@@ -1,0 +1,103 @@
+#include "models/filter/setup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "compute/base/text.hpp"
+#include "compute/cpu/threads.hpp"
+#include "models/estimation/reading.hpp"
+
+namespace orrery::filter {
+namespace {
+
+Scope names_in(const Setting& keys, const Parameters& parameters) {
+    Scope names = estimation::names_with_time(
+        parameters, keys["times"].given ? estimation::known(estimation::step_length) : keys["dt"].number());
+    std::size_t slot = estimation::first_input;
+    for (const Setting& input : keys["inputs"].items) {
+        if (!is_identifier(input.name) || std::ranges::count(reserved_names(), input.name) > 0 ||
+            !names.emplace(input.name, estimation::known(slot++)).second)
+            input.refuse("`" + abridged(input.name) + "` cannot name an input",
+                         "Use ASCII letters, digits and _, and not a parameter, t, dt, pi, i or a function.");
+    }
+    return names;
+}
+
+Prior read_prior(const Setting& keys, const estimation::System& system, const Scope& parameters) {
+    const Setting& mean = keys["mean"];
+    if (!mean.given && !keys["velocity_std"].given)
+        mean.refuse("there is no prior", "Give initial.mean with its deviations, or initial.velocity_std to start from the first measurement.");
+    for (const char* name : mean.given ? std::vector{"velocity_std", "acceleration_std", "turn_std"} : std::vector{"std", "covariance"}) {
+        if (keys[name].given)
+            keys[name].refuse(mean.given ? "this is for starting from the first measurement, but there is a mean" : "this needs initial.mean",
+                              "Give either `mean` with `std` or `covariance`, or `velocity_std` and its like.");
+    }
+    if (!mean.given) return {.starting_deviations = estimation::starting_deviations(keys, system)};
+
+    const std::size_t n = system.motion.size();
+    const auto numbers = mean.reals();
+    const Shape& shape = mean.data()->shape;
+    if (numbers.empty() || shape.size() > 2 || (numbers.size() != n && shape.back() != n && n > 1))
+        mean.refuse("the data have the shape " + format_shape(shape), fmt::format("Give {} values, or a row of them for each trajectory.", n));
+    if (const auto bad = std::ranges::find_if_not(numbers, [](double number) { return std::isfinite(number); }); bad != numbers.end())
+        mean.refuse(fmt::format("row {}: a value is missing or not finite", static_cast<std::size_t>(bad - numbers.begin()) / n + 1), "Give finite numbers.");
+    estimation::Mapping spread{.components = system.motion.components};
+    estimation::read_noise(keys, "covariance", false, parameters, spread);
+    if (!spread.noise_is_valid.is(1)) spread.refuse_noise("");
+    return {{mean.place, mean.data(), n, numbers.size() == n}, spread.noise};
+}
+
+template <class Enum>
+Enum numbered(const Setting& key, std::initializer_list<std::string_view> choices) {
+    return static_cast<Enum>(std::ranges::find(choices, key.text()) - choices.begin());
+}
+
+}  // namespace
+
+Setup::Setup(Setting given, const Parameters& parameters)
+    : keys(std::move(given)),
+      names(names_in(keys, parameters)),
+      system(keys, names),
+      method(keys, states()),
+      data(keys, states(), system.sensor.size()),
+      prior(read_prior(keys["initial"], system, parameters.values)),
+      store(numbered<Store>(keys["store"], {"summary", "std", "full"})),
+      smooths(keys["smooth"].flag()),
+      simulates(keys["simulate"].given),
+      gate_probability(keys["gate_probability"].number()),
+      detection_probability(keys["simulate"]["detection_probability"].number()),
+      resampling(numbered<Resampling>(keys["resampling"], {"systematic", "stratified", "multinomial", "residual"})),
+      ess_threshold(keys["ess_threshold"].given ? keys["ess_threshold"].number() : (keys["method"].text() == "sir" ? 0.5 : 1)) {
+    if (keys["method"].text() == "sir" || keys["method"].text() == "bootstrap") particles = keys["particles"].count();
+    const Setting& likelihood = keys["sensor"]["log_likelihood"];
+    if (likelihood.given && particles == 0) likelihood.refuse("only particle methods take a likelihood", "Set method to bootstrap or sir, or give h.");
+    if (likelihood.given && simulates) likelihood.refuse("measurements cannot be drawn from a likelihood", "Give `measurements`, or h with its noise.");
+    if (simulates && !prior.mean && !data.truth)
+        keys["simulate"].refuse("there is nothing to draw the true paths from", "Give initial.mean, or `truth`.");
+    if (simulates) std::ranges::fill(system.sensor.data_factors, 1.0);
+}
+
+bool Setup::has_gaps() const {
+    if (simulates) return detection_probability < 1 || data.is_ragged;
+    std::call_once(searched_for_gaps_, [&] {
+        const double* numbers = data.measurements.numbers();
+        const std::size_t count = data.measurements.data->size();
+        std::atomic<bool> found = data.is_ragged;
+        cpu::parallel_for(count, count, [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
+            if (!std::all_of(numbers + begin, numbers + end, [](double number) { return std::isfinite(number); })) found = true;
+        });
+        has_gaps_ = found;
+    });
+    return has_gaps_;
+}
+
+std::vector<std::size_t> plane_among(const std::vector<Heading>& states) {
+    const auto position = estimation::position_among(states);
+    if (position.size() >= 2) return position;
+    return position.empty() && states.size() >= 2 ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>();
+}
+
+}  // namespace orrery::filter

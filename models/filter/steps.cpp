@@ -1,0 +1,157 @@
+#include "models/filter/steps.hpp"
+
+#include <cmath>
+#include <numbers>
+
+namespace orrery::filter {
+namespace {
+
+using batch::cells, batch::or_nan, batch::Routine;
+using estimation::Belief, estimation::Form;
+
+/// The NIS above which a measurement of so many components is rejected.
+Real gate_for(const Real& count, std::size_t most, double probability) {
+    Real gate = estimation::chi_square_quantile(probability, static_cast<double>(most));
+    for (std::size_t fewer = 1; fewer < most; ++fewer) {
+        const auto degrees = static_cast<double>(fewer);
+        gate = select(equal(count, degrees), estimation::chi_square_quantile(probability, degrees), gate);
+    }
+    return gate;
+}
+
+}  // namespace
+
+Steps::Steps(const Setup& given_setup, const Columns& given_columns)
+    : setup(given_setup),
+      columns(given_columns),
+      exists(setup.data.is_ragged ? estimation::known(estimation::step_exists) : 1),
+      moves(exists * less(0, setup.names.at("dt").value.re)),
+      measurement(setup.system.sensor.in_si(cells(measured, {0, setup.system.sensor.size()}))),
+      true_state(cells(truth, {0, setup.states()})) {
+    for (const Real& component : measurement) {
+        present.push_back(setup.has_gaps() ? batch::is_finite(component) : 1);
+        present_count = present_count + present.back();
+    }
+}
+
+Belief Steps::carried_belief() const {
+    return Belief::from_cells(cells(carried, columns.belief), setup.states(), columns.form);
+}
+
+Belief Steps::prior() const {
+    if (!setup.prior.mean) return estimation::started_from(measurement, setup.system.sensor, setup.prior.starting_deviations);
+    return {setup.system.motion.wrap(carried_belief().mean), setup.prior.root};
+}
+
+Routine Steps::simulation(bool is_first) const {
+    const auto& [motion, sensor] = setup.system;
+    Routine routine;
+    Reals state = true_state;
+    if (!setup.data.truth) {
+        const Reals before = cells(carried, columns.true_state);
+        state = is_first ? motion.sum(prior().mean, estimation::times(prior().spread, batch::normals(0, motion.size())))
+                         : batch::select(moves, motion.drawn_at(before, 0), before);
+        routine.set(carried, columns.true_state, state);
+        routine.set(truth, {0, state.size()}, state);
+    }
+    Real is_detected = exists;
+    if (setup.detection_probability < 1 && (!is_first || setup.prior.mean)) {
+        const Real draw = batch::normals(motion.size() + sensor.size(), 1)[0];
+        is_detected = exists * less(draw * draw, estimation::chi_square_quantile(setup.detection_probability, 1));
+    }
+    routine.set(measured, {0, sensor.size()}, or_nan(is_detected, sensor.drawn_at(state, motion.size())));
+    return routine;
+}
+
+Routine Steps::gaussian(bool is_first) const {
+    const estimation::Gaussian filter(setup.system, setup.method);
+    const Belief before = carried_belief();
+    const Belief predicted = is_first ? prior().in(columns.form) : select(moves, filter.predicted(before), before);
+    const bool updates = !is_first || setup.prior.mean;
+    const estimation::Update update = updates ? filter.updated(predicted, measurement, present)
+                                              : estimation::Update{predicted, Reals(present.size(), NAN), NAN, 0};
+    const Real is_rejected = updates && setup.gate_probability < 1
+                                 ? less(gate_for(present_count, present.size(), setup.gate_probability), update.nis)
+                                 : 0;
+    const Real is_measured = less(0, present_count), is_taken = is_measured * (1 - is_rejected);
+    const Belief belief = select(is_taken, update.belief, predicted);
+    const Real is_finite = belief.is_finite();
+
+    Routine routine;
+    conclude(routine, belief, is_finite);
+    if (setup.smooths) routine.set(notes, {0, columns.belief.count}, before.cells());
+    tally(routine, Columns::likelihood, select(is_taken, update.log_likelihood, 0));
+    tally(routine, Columns::rejected, is_rejected);
+    Reals innovation;
+    for (const Real& is_present : present) innovation.push_back(select(is_present, update.innovation[innovation.size()], NAN));
+    write(routine, columns.innovation, is_finite, innovation);
+    const Real has_nis = updates ? is_measured * is_finite : 0;
+    write(routine, columns.nis, has_nis, {update.nis});
+    routine.add_up(totals, columns.nis_totals, batch::select(has_nis, {update.nis, 1, present_count}, {0, 0, 0}));
+    return routine;
+}
+
+Routine Steps::smoother() const {
+    const Belief next = carried_belief(),
+                 filtered = Belief::from_cells(cells(notes, {0, columns.belief.count}), setup.states(), Form::root);
+    const Belief smoothed = estimation::Gaussian(setup.system, setup.method).smoothed(filtered, next);
+    Routine routine;
+    routine.set(carried, columns.belief, select(moves, smoothed, next).cells());
+    report(routine, columns.smoothed, next, exists * next.is_finite());
+    return routine;
+}
+
+void Steps::conclude(Routine& routine, const Belief& belief, const Real& is_finite) const {
+    // NaN in the mean is enough to stay NaN, and costs less than NaN everywhere.
+    routine.set(carried, columns.belief, Belief{or_nan(is_finite, belief.mean), belief.spread}.cells());
+    const Real is_valid = exists * is_finite;
+    tally(routine, Columns::finite_steps, is_valid);
+    report(routine, columns.filtered, belief, is_valid);
+    write(routine, columns.truth, exists, true_state);
+    write(routine, columns.measurements, exists, measurement);
+    write(routine, columns.measured_position, exists, estimation::evaluated(setup.system.sensor.inverse, {}, measurement));
+    if (columns.correlation.count > 0) {
+        const auto plane = plane_among(setup.system.motion.components);
+        write(routine, columns.correlation, is_valid, {belief.correlation(plane[0], plane[1])});
+    }
+    if (!setup.has_truth()) return;
+    const Reals white = estimation::solved(belief.in(Form::root).spread, setup.system.motion.difference(belief.mean, true_state));
+    const Reals nees = or_nan(is_valid, {estimation::dot(white, white)});
+    write(routine, columns.nees, 1, nees);
+    score(routine, {columns.nees_totals.first, 1}, {columns.nees_totals.first + 1, 1}, nees);
+}
+
+void Steps::report(Routine& routine, const EstimateColumns& fields, const Belief& belief, const Real& is_valid) const {
+    write(routine, fields.state, is_valid, belief.mean);
+    write(routine, fields.std, is_valid, belief.deviations());
+    if (fields.covariance.count > 0) {
+        Reals entries;
+        for (const Reals& row : belief.in(Form::covariance).spread) entries.insert(entries.end(), row.begin(), row.end());
+        write(routine, fields.covariance, is_valid, entries);
+    }
+    if (!setup.has_truth()) return;
+    Reals squares = setup.system.motion.difference(belief.mean, true_state);
+    for (Real& error : squares) error = error * error;
+    score(routine, fields.square_errors, fields.error_counts, or_nan(is_valid, squares));
+}
+
+void Steps::score(Routine& routine, Field sums, Field counts, const Reals& values) {
+    Reals terms, ones;
+    for (const Real& value : values) {
+        ones.push_back(batch::is_finite(value));
+        terms.push_back(select(ones.back(), value, 0));
+    }
+    routine.add_up(totals, sums, terms);
+    routine.add_up(totals, counts, ones);
+}
+
+void Steps::tally(Routine& routine, Columns::Tally tally, const Real& amount) const {
+    const std::size_t column = columns.tallies.first + tally;
+    routine.set(carried, {column, 1}, {batch::cell(carried, column) + amount});
+}
+
+void Steps::write(Routine& routine, Field field, const Real& is_valid, const Reals& values) {
+    if (field.count > 0) routine.set(record, field, or_nan(is_valid, values));
+}
+
+}  // namespace orrery::filter

@@ -1,0 +1,119 @@
+#include <cmath>
+
+#include "models/estimation/ellipses.hpp"
+#include "models/filter/setup.hpp"
+#include "models/filter/views/stored_run.hpp"
+
+namespace orrery::filter {
+namespace {
+
+using Rows = std::vector<double>;
+using Indices = std::vector<std::size_t>;
+
+/// Reads the positions in a result.
+struct Paths {
+    std::size_t steps;
+    Indices plane;
+
+    /// Those columns of a table, with 0 for any that it lacks.
+    [[nodiscard]] static Rows columns_of(const Array& table, const Indices& columns) {
+        const Rows all = plane_of(table);
+        const std::size_t width = table.shape.back();
+        Rows rows;
+        for (std::size_t at = 0; at < all.size(); at += width) {
+            for (const std::size_t column : columns) rows.push_back(column < width ? all[at + column] : 0);
+        }
+        return rows;
+    }
+
+    [[nodiscard]] Indices axes() const { return plane.size() == 3 ? Indices{0, 1, 2} : Indices{0, 1}; }
+
+    [[nodiscard]] Rows along(const ResultReader& result, const std::string& name, std::size_t trajectory, Slice part) const {
+        const Shape shape = result.shape(name);
+        if (shape[0] <= trajectory) throw NothingYet(name);
+        return columns_of(result.read(name, {{trajectory}, part, {0, shape[2]}}), name == "measured_position" ? axes() : plane);
+    }
+
+    [[nodiscard]] Rows ellipses(const ResultReader& result, std::size_t trajectory, Slice part) const {
+        const Rows centres = along(result, "state", trajectory, part), deviations = along(result, "std", trajectory, part),
+                   correlations = plane_of(result.read("correlation", {{trajectory}, part}));
+        Rows rows;
+        for (std::size_t k = 0, at = 0; k < part.count; ++k, at += plane.size())
+            estimation::add_ellipse(rows, {&centres[at], plane.size()}, deviations[at], deviations[at + 1], correlations[k]);
+        return rows;
+    }
+
+    [[nodiscard]] Rows others(const ResultReader& result) const {
+        Rows rows;
+        for (std::size_t b = 0; b < std::min<std::size_t>(result.shape("state")[0], 24); ++b) {
+            std::ranges::copy(along(result, "state", b, thinned(steps, 500)), std::back_inserter(rows));
+            rows.insert(rows.end(), plane.size(), NAN);
+        }
+        return rows;
+    }
+
+    /// Of a dataset whose first dimension is thinned.
+    [[nodiscard]] static Rows some_of(const ResultReader& result, const std::string& name, const Indices& columns) {
+        const Shape shape = result.shape(name);
+        if (shape[0] == 0) throw NothingYet(name);
+        return columns_of(result.read(name, {thinned(shape[0], 20'000), {0, shape[1]}}), columns);
+    }
+
+    [[nodiscard]] Rows cloud(const ResultReader& result, std::size_t frame, std::size_t trajectory) const {
+        const Shape shape = result.shape("cloud");
+        if (shape[0] == 0) throw NothingYet("cloud");
+        if (trajectory > 0) return {};
+        return columns_of(result.read("cloud", {{std::min(frame, shape[0] - 1)}, {0, shape[1]}, {0, shape[2]}}), plane);
+    }
+};
+
+}  // namespace
+
+std::optional<View> plan_of(const StoredRun& run, Presentation& shown) {
+    const Paths paths{run.steps, plane_among(run.states)};
+    if (paths.plane.empty()) return std::nullopt;
+    std::vector<Heading> headings;
+    for (const std::size_t state : paths.plane) headings.push_back(run.states[state]);
+    const auto derive = [&](const std::string& name, const Shape& leading, auto make) {
+        shown.derived.push_back(headed(point_table(name, leading, headings.size(), make), headings));
+        if (leading.size() == 2) shown.derived.back().dataset.scales = {run.axis};
+        return name;
+    };
+    PlanView plan(run.has("state") ? "Plan" : "Final states", headings.size());
+    if (!run.has("state")) {
+        const auto ends = [paths](const ResultReader& result, const Indices&) { return Paths::some_of(result, "final_state", paths.plane); };
+        plan.points(derive("final_positions", {}, ends), {}, colour_in_turn(0));
+        return plan.view;
+    }
+
+    const std::vector<std::string> chosen{"trajectory"}, now{at_frame, "trajectory"};
+    const auto path_of = [&](const std::string& name) {
+        return derive(name + "_path", {run.trajectories}, [paths, name](const ResultReader& result, const Indices& at) {
+            return paths.along(result, name, at[0], thinned(paths.steps, 100'000));
+        });
+    };
+    if (run.trajectories > 1)
+        plan.path(derive("other_paths", {}, [paths](const ResultReader& result, const Indices&) { return paths.others(result); }), {}, "#38888888");
+    if (run.has("measured_position")) {
+        const auto sensor = [paths](const ResultReader& result, const Indices&) { return Paths::some_of(result, "sensor_position", paths.axes()); };
+        if (dataset_named(run.datasets, "measurements").headings.at(0).name == "range")
+            plan.points(derive("sensor_path", {}, sensor), {}, colour_in_turn(4), "sensor", Layer::Marker::plus);
+        plan.points(path_of("measured_position"), chosen, colour_in_turn(1, "a0"), "measured");
+    }
+    if (run.has("truth")) plan.path(path_of("truth"), chosen, grey_colour, "truth");
+    plan.path(path_of("state"), chosen, colour_in_turn(0), "estimate");
+    if (run.has("smoothed_state")) plan.path(path_of("smoothed_state"), chosen, colour_in_turn(2), "smoothed");
+    if (run.has("correlation")) {
+        const auto ellipses = [paths](const ResultReader& result, const Indices& at) { return paths.ellipses(result, at[0], thinned(paths.steps, 25)); };
+        plan.path(derive("ellipses", {run.trajectories}, ellipses), chosen, colour_in_turn(5), "95 %");
+    }
+    if (run.has("cloud")) {
+        const auto cloud = [paths](const ResultReader& result, const Indices& at) { return paths.cloud(result, at[0], at[1]); };
+        plan.points(derive("cloud_now", {run.steps, run.trajectories}, cloud), now, colour_in_turn(3, "70"), "particles");
+    }
+    const auto estimate = [paths](const ResultReader& result, const Indices& at) { return paths.along(result, "state", at[1], {std::min(at[0], paths.steps - 1)}); };
+    plan.points(derive("estimate_now", {run.steps, run.trajectories}, estimate), now, picked_colour, "", Layer::Marker::ring);
+    return plan.view;
+}
+
+}  // namespace orrery::filter

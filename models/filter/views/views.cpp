@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include "models/filter/setup.hpp"
+#include "models/filter/views/stored_run.hpp"
+
+namespace orrery::filter {
+namespace {
+
+using Type = Layer::Type;
+
+/// Of the chosen trajectory, against its own times.
+Layer track(const StoredRun& run, std::string data, std::string colour, std::string label = "") {
+    return {.data = std::move(data), .label = std::move(label), .index = {"trajectory", along}, .x = run.axis == "time" ? "" : "time", .colour = std::move(colour)};
+}
+
+View state_chart(const StoredRun& run, std::size_t state, bool has_legend) {
+    View view{.title = run.states[state].name + " ± 2σ", .link = "time"};
+    const auto add = [&](const std::string& data, const std::string& error, std::string colour, const char* label) {
+        if (!run.has(data)) return;
+        Layer& layer = view.layers.emplace_back(track(run, data, std::move(colour), has_legend ? label : no_legend));
+        layer.index.push_back(std::to_string(state));
+        layer.type = error.empty() ? Type::line : Type::band;
+        layer.error = error;
+    };
+    add("state", "2*std", colour_in_turn(0), "estimate");
+    add("smoothed_state", "2*smoothed_std", colour_in_turn(2), "smoothed");
+    add("truth", "", colour_in_turn(4), "truth");
+    return view;
+}
+
+View consistency(const std::string& data, const std::string& name) {
+    const auto edge = [&](const char* column, const char* label) {
+        return Layer{.data = data + "_interval", .label = label, .index = {along, column}, .colour = grey_colour};
+    };
+    return {.title = "Mean " + name,
+            .labels = {"", name},
+            .link = "time",
+            .layers = {{.data = data, .label = no_legend, .colour = colour_in_turn(0)}, edge("0", "95 % of honest filters"), edge("1", no_legend)}};
+}
+
+/// A chart for each unit, or for the first two.
+std::vector<View> errors(const StoredRun& run) {
+    std::vector<View> views;
+    std::vector<std::string> units;
+    for (std::size_t state = 0; state < run.states.size(); ++state) {
+        const Heading& heading = run.states[state];
+        const auto place = static_cast<std::size_t>(std::ranges::find(units, heading.units) - units.begin());
+        if (place == units.size()) {
+            units.push_back(heading.units);
+            views.push_back({.title = "RMSE", .labels = {"", heading.units.empty() ? "RMSE" : "RMSE (" + heading.units + ")"}, .link = "time"});
+        }
+        std::vector<Layer>& layers = views[place].layers;
+        if (layers.size() >= colours_in_turn) continue;
+        for (const std::string data : {"rmse", "smoothed_rmse"}) {
+            if (run.has(data))
+                layers.push_back({.data = data, .label = heading.name + (data == "rmse" ? "" : " smoothed"), .index = {along, std::to_string(state)}});
+        }
+    }
+    views.resize(std::min<std::size_t>(views.size(), 2));
+    return views;
+}
+
+View effective_size(const StoredRun& run) {
+    Layer marks = track(run, "if(resampled, ess, 0/0)", colour_in_turn(4), "resampled");
+    marks.type = Type::points;
+    return {.title = "Effective sample size", .labels = {"", "ESS"}, .link = "time", .layers = {track(run, "ess", colour_in_turn(0), no_legend), marks}};
+}
+
+/// In rows of two or three.
+void add_page(Presentation& shown, const std::string& page, std::span<const View> views) {
+    const std::size_t across = views.size() > 4 ? 3 : (views.size() > 2 ? 2 : 1);
+    for (std::size_t k = 0; k < views.size(); ++k) {
+        const std::size_t row = k / across;
+        shown.views.push_back(placed(views[k], page, {static_cast<double>(row), static_cast<double>(k % across)}));
+    }
+}
+
+}  // namespace
+
+StoredRun::StoredRun(const std::vector<Dataset>& stored)
+    : datasets(stored),
+      states(dataset_named(stored, "final_state").headings),
+      axis(has("step") ? "step" : "time"),
+      trajectories(dataset_named(stored, "final_state").shape[0]),
+      steps(dataset_named(stored, axis).shape[0]) {
+    if (states.empty() || steps == 0) throw InputError("the result names no states", "Run the project again.");
+}
+
+Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
+    const StoredRun run(datasets);
+    Presentation shown{.frames = run.axis, .frame_time = run.axis, .symbols = {{"time", "t"}}};
+    if (run.has("state")) shown.selectors = {{"trajectory", run.trajectories}};
+
+    std::vector<View> scores, states;
+    if (run.has("anees")) scores.push_back(consistency("anees", "NEES"));
+    if (run.has("anis")) scores.push_back(consistency("anis", "NIS"));
+    if (run.has("ess")) scores.push_back(effective_size(run));
+    if (const auto plan = plan_of(run, shown)) {
+        const auto rows = static_cast<double>(std::max<std::size_t>(scores.size(), 1));
+        shown.views.push_back(placed(*plan, "Plan", {0, 0, rows, 1.5}));
+        for (std::size_t k = 0; k < scores.size(); ++k) shown.views.push_back(placed(scores[k], "Plan", {static_cast<double>(k), 1.5}));
+        scores.clear();
+    }
+    constexpr std::size_t states_a_page = 6;
+    for (std::size_t state = 0; state < run.states.size() && run.has("state"); ++state)
+        states.push_back(state_chart(run, state, state % states_a_page == 0));
+    for (std::size_t first = 0; first < states.size(); first += states_a_page) {
+        const std::size_t count = std::min(states_a_page, states.size() - first);
+        add_page(shown, first == 0 ? "States" : fmt::format("States from {}", run.states[first].name), {&states[first], count});
+    }
+    if (run.has("rmse")) std::ranges::move(errors(run), std::back_inserter(scores));
+    add_page(shown, "Scores", scores);
+    shown.views.push_back({.title = "Final states", .page = "Table", .layers = {{.type = Type::table, .data = "final_state"}}});
+    return shown;
+}
+
+}  // namespace orrery::filter
