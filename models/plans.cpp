@@ -25,7 +25,7 @@ Layer& PlanView::path(std::string data, std::vector<std::string> index, std::str
 }
 
 Layer& PlanView::points(std::string data, std::vector<std::string> index, std::string colour, std::string label,
-                    Layer::Marker marker) {
+                        Layer::Marker marker) {
     Layer& layer = path(std::move(data), std::move(index), std::move(colour), std::move(label));
     layer.type = Layer::Type::points;
     layer.marker = marker;

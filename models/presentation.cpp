@@ -18,7 +18,8 @@ bool has_dataset(const std::vector<Dataset>& datasets, const std::string& name) 
 
 std::string choice_in(const Value& setup, const std::vector<std::string>& path, const std::string& otherwise) {
     const Value* found = setup.find(path);
-    return found != nullptr && found->as<std::string>() != nullptr ? lower_case(trimmed(*found->as<std::string>())) : otherwise;
+    return found != nullptr && found->as<std::string>() != nullptr ? lower_case(trimmed(*found->as<std::string>()))
+                                                                   : otherwise;
 }
 
 std::vector<double> values_of(const ResultReader& result, const std::string& name) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "compute/base/text.hpp"
+#include "models/assignment/setup.hpp"
 #include "models/contrast_profile/setup.hpp"
 #include "models/coordinates/setup.hpp"
 #include "models/filter/setup.hpp"
@@ -9,12 +10,18 @@
 #include "models/model.hpp"
 #include "models/pulse/setup.hpp"
 #include "models/step_functions/setup.hpp"
+#include "models/tracker/setup.hpp"
 
 namespace orrery {
 
 const std::vector<Model>& all_models() {
-    static const std::vector<Model> models{gp::declare_model(), pulse::declare_model(), matrix_profile::declare_model(),
-                                           contrast_profile::declare_model(), step_functions::declare_model(), coordinates::declare_model(), filter::declare_model()};
+    static const std::vector<Model> models{gp::declare_model(),
+                                           pulse::declare_model(),
+                                           matrix_profile::declare_model(),
+                                           contrast_profile::declare_model(),
+                                           step_functions::declare_model(),
+                                           coordinates::declare_model(),
+                                           filter::declare_model(), assignment::declare_model(), tracker::declare_model()};
     return models;
 }
 

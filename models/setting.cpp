@@ -132,7 +132,8 @@ void bind_formula(Setting& setting, const Key& key, const std::string& text, con
             if (std::ranges::count(reserved_names(), word) == 0) known.emplace(word, leaf(Op::input, 0));
         }
     }
-    const auto quantity = key.unit.empty() && !key.any_unit ? std::nullopt : std::optional(parse_scaled_formula(text, known));
+    const auto quantity =
+        key.unit.empty() && !key.any_unit ? std::nullopt : std::optional(parse_scaled_formula(text, known));
     setting.content = quantity ? quantity->formula : Formula(text);
     if (!quantity) return;
     setting.unit_factor = key.any_unit ? quantity->scale.value : in_unit(quantity->scale, key.unit);

@@ -95,7 +95,9 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
             continue;
         }
         if (!hdf5::exists(file, "blocks")) hdf5::make_group(file, "blocks", 256);
-        label(make_dataset(hdf5::make_group(file, "blocks/" + dataset.name, 16384), "0", dataset.element, with_entries(dataset, block_entries)), dataset);
+        label(make_dataset(hdf5::make_group(file, "blocks/" + dataset.name, 16384), "0", dataset.element,
+                           with_entries(dataset, block_entries)),
+              dataset);
     }
     for (const Dataset& dataset : datasets) attach_scales(results, dataset);
     check(H5Fflush(file, H5F_SCOPE_LOCAL));

@@ -62,7 +62,8 @@ Dataset describe(hid_t file, const std::string& name) {
     if (dataset.scalar) dataset.shape = {1};
     if (H5Aexists(stored, "units") > 0) dataset.units = joined(hdf5::texts_attribute(stored, "units"));
     if (H5Aexists(stored, "columns") > 0) {
-        const auto names = hdf5::texts_attribute(stored, "columns"), units = hdf5::texts_attribute(stored, "column_units");
+        const auto names = hdf5::texts_attribute(stored, "columns"),
+                   units = hdf5::texts_attribute(stored, "column_units");
         if (names.size() != dataset.shape.back() || units.size() != names.size())
             throw hdf5::Error(name + " has other columns than it names");
         for (std::size_t k = 0; k < names.size(); ++k) dataset.headings.push_back({names[k], units[k]});

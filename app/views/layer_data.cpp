@@ -83,7 +83,8 @@ void load_columns(LayerData& data, const Result& result, const LayerSource& sour
             throw InputError(fmt::format("`{}` has only {} columns", layer.data, source.extent(0)),
                              "Change the layer's `columns`, which count from 0.");
         const std::string name = names.empty() ? fmt::format("column {}", column) : names[column];
-        Series series{.name = name, .symbol = name, .units = source.column_units(column, table.units), .words = table.words};
+        Series series{
+            .name = name, .symbol = name, .units = source.column_units(column, table.units), .words = table.words};
         for (std::size_t j = column; j < table.values.size(); j += source.extent(0))
             series.values.push_back(table.values[j]);
         return series;

@@ -208,7 +208,8 @@ std::vector<std::string> LayerSource::column_names() const {
 }
 
 std::string LayerSource::column_units(std::size_t column, const std::string& otherwise) const {
-    return is_plain_ && index_.back() == along && column < lead_->headings.size() ? lead_->headings[column].units : otherwise;
+    return is_plain_ && index_.back() == along && column < lead_->headings.size() ? lead_->headings[column].units
+                                                                                  : otherwise;
 }
 
 Series LayerSource::coordinates(std::size_t axis, const Slice& part) const {

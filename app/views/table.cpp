@@ -44,7 +44,9 @@ Table::Table(std::shared_ptr<const Result> result, Layer layer, const Position& 
                                      : (width_ > 1 ? fmt::format("{}[{}]", layer_.data, k) : layer_.data);
         for (const Layer::Part part : parts_) {
             const char* suffix = parts_.size() == 1 ? "" : (part == Layer::Part::real ? "_real" : "_imag");
-            columns_.push_back({name + suffix, dataset != nullptr && part < Layer::Part::abs2 ? source_.column_units(k, dataset->units) : "1"});
+            columns_.push_back({name + suffix, dataset != nullptr && part < Layer::Part::abs2
+                                                   ? source_.column_units(k, dataset->units)
+                                                   : "1"});
         }
     }
     if (rows_ > 0 && rows_ <= most_kept / std::max<std::size_t>(width_, 1)) kept_ = read_parts(source_.all());

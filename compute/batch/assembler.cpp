@@ -21,8 +21,8 @@ using Xbyak::Operand, Xbyak::Xmm;
 /// needed last makes room.
 class Assembler : public Xbyak::CodeGenerator {
 public:
-    Assembler(const Listing& listing, std::span<const Index> stage, std::span<const Home> homes, std::size_t spills_from,
-              Precision precision)
+    Assembler(const Listing& listing, std::span<const Index> stage, std::span<const Home> homes,
+              std::size_t spills_from, Precision precision)
         : CodeGenerator(1024 + 256 * stage.size(), Xbyak::DontSetProtectRWE),
           own_bytes(spills_from),
           set_(cpu::instruction_set()),
@@ -77,7 +77,8 @@ private:
 
     void open() {
         for (const auto& kept : {r12, r13, r14, r15}) push(kept);
-        for (std::size_t port = 0; port < most_ports; ++port) mov(base(port), ptr[rdi + offsetof(Call, ports) + 8 * port]);
+        for (std::size_t port = 0; port < most_ports; ++port)
+            mov(base(port), ptr[rdi + offsetof(Call, ports) + 8 * port]);
         mov(base(Home::block), ptr[rdi + offsetof(Call, block)]);
         mov(base(Home::own), ptr[rdi + offsetof(Call, own)]);
         mov(base(Home::constants), ptr[rdi + offsetof(Call, constants)]);

@@ -58,8 +58,9 @@ public:
                     found[k] = totals_[k].joined(found[k], found[part * count + k]);
                 const Port& port = ports[port_of(totals_[k].slot)];
                 with_real_type(precision_, [&]<class T>(T) {
-                    reinterpret_cast<T*>(port.sheet->host())[port.sheet->place(
-                        group, port.first_column + column_of(totals_[k].slot))] = static_cast<T>(found[k]);
+                    reinterpret_cast<T*>(
+                        port.sheet->host())[port.sheet->place(group, port.first_column + column_of(totals_[k].slot))] =
+                        static_cast<T>(found[k]);
                 });
             }
         }
@@ -217,7 +218,8 @@ private:
         }
         for (std::size_t k = 0; k < totals_.size(); ++k) {
             double total = by_lane[k * lanes];
-            for (std::size_t lane = 1; lane < lanes; ++lane) total = totals_[k].joined(total, by_lane[k * lanes + lane]);
+            for (std::size_t lane = 1; lane < lanes; ++lane)
+                total = totals_[k].joined(total, by_lane[k * lanes + lane]);
             found[k] = total;
         }
     }

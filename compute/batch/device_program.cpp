@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <bit>
 #include <set>
 
 #include "compute/batch/device_steps.hpp"
@@ -32,7 +33,8 @@ std::string printed(const Routine& routine) {
     for (std::size_t k = 0; k < routine.outputs.size(); ++k)
         body.text += fmt::format("{} = {};\n", cell_text("OWN", routine.outputs[k].slot), body.results[k]);
     std::string text = "\nKERNEL(Uints call) {\nif (IS_IDLE) return;\n";
-    for (const std::size_t port : ports) text += fmt::format("Port port{0} = port_at(call, {0}u, GLOBAL_INDEX);\n", port);
+    for (const std::size_t port : ports)
+        text += fmt::format("Port port{0} = port_at(call, {0}u, GLOBAL_INDEX);\n", port);
     for (const std::size_t pair : pairs_of_draws)
         text += fmt::format("Draw draw{} = draws_at(call, {}u, {});\n", pair, pair / 2, pair % 2 != 0);
     return text + body.text + "}\n";
@@ -53,9 +55,9 @@ public:
                 continue;
             }
             routine.set(terms_port, {total_count_++, 1}, {output.value});
-            totals.insert(totals.end(), {output.action == Action::add_up ? 1U : 0U,
-                                         static_cast<Word>(port_of(output.slot)),
-                                         static_cast<Word>(column_of(output.slot))});
+            totals.insert(totals.end(),
+                          {output.action == Action::add_up ? 1U : 0U, static_cast<Word>(port_of(output.slot)),
+                           static_cast<Word>(column_of(output.slot))});
         }
         if (total_count_ > 0) {
             totals_ = stream_.allocate_from(std::as_bytes(std::span(totals)));
@@ -78,12 +80,14 @@ public:
 
     void run(Extent extent, std::span<const Port> ports, const Lottery& lottery) const override {
         if (extent.members == 0) return;
-        const Sheet terms(target_, extent, total_count_), scratch(target_, extent, scratch_columns - total_count_);
+        // Of few sizes, since the pool keeps a buffer of each.
+        const Extent room{extent.groups > 1 ? extent.members : std::bit_ceil(extent.members), extent.groups};
+        const Sheet terms(target_, room, total_count_), scratch(target_, room, scratch_columns - total_count_);
         std::vector<Port> all(ports.begin(), ports.end());
         all.resize(most_ports);
         all.insert(all.end(), {{&terms}, {&scratch}});
         const Buffer call = call_for(extent, all, lottery);
-        const std::size_t groups = divide_up(terms.item(extent.groups), workgroup_);
+        const std::size_t groups = divide_up(extent.groups * round_up(extent.members, Sheet::device_tile), workgroup_);
         if (step_count_ == 0) stream_.launch(kernel_, groups, {{"call", call}});
         // Elementary functions and draws have loops of their own.
         const std::size_t steps_a_launch = stream_.device().limits().loop_turns / 16;
@@ -109,10 +113,15 @@ private:
 
     [[nodiscard]] Buffer call_for(Extent extent, const std::vector<Port>& ports, const Lottery& lottery) const {
         using philox::high_word, philox::low_word;
-        std::vector words{low_word(extent.members), low_word(extent.groups),
+        std::vector words{low_word(extent.members),
+                          low_word(extent.groups),
                           low_word(round_up(extent.members, Sheet::device_tile)),
-                          low_word(target_.seed), high_word(target_.seed), lottery.first_member, lottery.first_group,
-                          lottery.step, lottery.purpose};
+                          low_word(target_.seed),
+                          high_word(target_.seed),
+                          lottery.first_member,
+                          lottery.first_group,
+                          lottery.step,
+                          lottery.purpose};
         const Sheet none;
         for (const Port& port : ports) {
             const Sheet& sheet = port.sheet != nullptr ? *port.sheet : none;
@@ -129,7 +138,7 @@ private:
         Buffer from = call;
         for (std::size_t count = extent.members, level = 0; level == 0 || count > 1; ++level) {
             const std::size_t parts = divide_up(count, terms_a_thread), threads = extent.groups * total_count_ * parts;
-            const Buffer to = stream_.allocate(threads * sizeof(double));
+            const Buffer to = stream_.allocate(std::bit_ceil(threads * sizeof(double)));
             stream_.launch(totalling_, divide_up(threads, workgroup_),
                            {{"call", call},
                             {"outputs", totals_},

@@ -20,7 +20,9 @@ public:
     }
 
     /// Its step, which is not a leaf.
-    Index computed(const Real& node) { return node->arguments.empty() ? add(Code::copy, {step_of(node)}) : step_of(node); }
+    Index computed(const Real& node) {
+        return node->arguments.empty() ? add(Code::copy, {step_of(node)}) : step_of(node);
+    }
 
     Index add(Code code, std::initializer_list<Index> inputs) {
         Step& step = steps_.emplace_back(Step{code, static_cast<std::uint8_t>(inputs.size())});

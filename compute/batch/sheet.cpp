@@ -70,7 +70,10 @@ void Sheet::get(Field field, std::size_t first, std::size_t count, std::byte* ro
 void Sheet::gather(std::size_t first_column, const Sheet& from, Field field,
                    std::span<const std::uint32_t> sources) const {
     if (stream_ != nullptr) {
-        gather(first_column, from, field, stream_->allocate_from(std::as_bytes(sources)), sources.size());
+        // Of few sizes, since the pool keeps a buffer of each.
+        const Buffer list = stream_->allocate(std::bit_ceil(sources.size_bytes()));
+        stream_->upload(list, 0, std::as_bytes(sources));
+        gather(first_column, from, field, list, sources.size());
         return;
     }
     with_real_type(precision_, [&]<class T>(T) {

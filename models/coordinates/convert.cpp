@@ -72,8 +72,7 @@ public:
             blocks_.push_back(make_to_fit(target, wanted, 8 * (10 + 3 * setup.to.size()), Sheet::device_tile,
                                           [&](std::size_t points) { return Block(setup, target, points); }));
         }
-        for (const System system : setup.to)
-            rows_.emplace_back(std::min(turn(), setup.count) * row_bytes(system));
+        for (const System system : setup.to) rows_.emplace_back(std::min(turn(), setup.count) * row_bytes(system));
     }
 
     /// Points between two looks at the sink. The CPU's stay in its cache.
@@ -81,14 +80,17 @@ public:
 
     void convert(std::size_t first, std::size_t count, Sink& sink, std::vector<std::size_t>& counts) {
         const std::size_t size = blocks_[0].in.capacity();
-        cpu::parallel_for(divide_up(count, size), 20 * count, [&](std::size_t begin, std::size_t end, std::size_t thread) {
-            for (std::size_t at = begin * size; at < end * size; at += size)
-                convert_block(blocks_[thread], first + at, std::min(size, count - at), at);
-        });
-        for (Block& block : blocks_) std::ranges::transform(counts, std::exchange(block.found, {}), counts.begin(), std::plus());
+        cpu::parallel_for(divide_up(count, size), 20 * count,
+                          [&](std::size_t begin, std::size_t end, std::size_t thread) {
+                              for (std::size_t at = begin * size; at < end * size; at += size)
+                                  convert_block(blocks_[thread], first + at, std::min(size, count - at), at);
+                          });
+        for (Block& block : blocks_)
+            std::ranges::transform(counts, std::exchange(block.found, {}), counts.begin(), std::plus());
         for (std::size_t k = 0; k < setup_.to.size(); ++k) {
             const System system = setup_.to[k];
-            sink.write(name_of(system), first * setup_.columns_of(system), std::span(rows_[k]).first(count * row_bytes(system)));
+            sink.write(name_of(system), first * setup_.columns_of(system),
+                       std::span(rows_[k]).first(count * row_bytes(system)));
             sink.commit(name_of(system), first + count);
         }
     }
@@ -99,7 +101,8 @@ private:
     }
 
     void convert_block(Block& block, std::size_t first, std::size_t count, std::size_t first_row) {
-        block.in.put({point_columns.first, setup_.columns}, 0, count, &setup_.points()[first * setup_.columns], setup_.columns);
+        block.in.put({point_columns.first, setup_.columns}, 0, count, &setup_.points()[first * setup_.columns],
+                     setup_.columns);
         if (setup_.origin_moves()) block.in.put(origin_columns, 0, count, &setup_.origins()[first * 3], 3);
         block.in.send(count);
         const auto ports = {batch::Port{&block.in}, {&block.out}, {&block.counts}};

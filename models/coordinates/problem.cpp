@@ -29,8 +29,9 @@ public:
         const auto bytes = 8 * static_cast<double>(setup_.points().size() + setup_.origins().size());
         return {.description = fmt::format("{} points", setup_.count),
                 .size = static_cast<double>(setup_.count),
-                .gpu_min_size = is_swap(setup_.from) && std::ranges::all_of(setup_.to, is_swap) ? std::optional(SIZE_MAX)
-                                                                                                : std::nullopt,
+                .gpu_min_size = is_swap(setup_.from) && std::ranges::all_of(setup_.to, is_swap)
+                                    ? std::optional(SIZE_MAX)
+                                    : std::nullopt,
                 .cpu_bytes = bytes,
                 .least_device_bytes = 1e5,
                 .host_bytes_beside_device = bytes,
@@ -49,12 +50,14 @@ public:
         if (setup_.keys["origin"].given) check_right_angle(setup_.keys["origin"], 0, "latitude", swapped);
         if (setup_.from >= System::polar) {
             if (const auto row = row_outside(setup_.points(), setup_.columns, 0, 0, HUGE_VAL))
-                points.refuse(fmt::format("row {}: the range {} is negative", *row + 1, points.reals()[*row * setup_.columns]),
-                              "The range comes first, and is at least 0.");
+                points.refuse(
+                    fmt::format("row {}: the range {} is negative", *row + 1, points.reals()[*row * setup_.columns]),
+                    "The range comes first, and is at least 0.");
         }
         Remarks remarks;
         if (precision == Precision::float32 && setup_.meets_global())
-            remarks.warnings.emplace_back("float32 spaces Earth coordinates 0.5 m apart, so errors reach 10 m; use float64");
+            remarks.warnings.emplace_back(
+                "float32 spaces Earth coordinates 0.5 m apart, so errors reach 10 m; use float64");
         if (looks_like_radians())
             remarks.warnings.emplace_back(
                 "all angles are within 2π, yet are read as degrees; if they are radians, set angle_unit = \"rad\"");

@@ -26,7 +26,8 @@ void check_origin(const Setup& setup) {
                       "Give [latitude, longitude, height].");
     if (!origin.given) return;
     if (other == setup.to.end())
-        origin.refuse("an origin is not needed, as nothing is converted between global and local systems", "Remove it.");
+        origin.refuse("an origin is not needed, as nothing is converted between global and local systems",
+                      "Remove it.");
     const auto [rows, columns] = table_shape(origin);
     if (columns != 3 || (rows != 1 && rows != setup.count))
         origin.refuse(fmt::format("the origin has {} rows of {} columns, for {} points", rows, columns, setup.count),
@@ -42,7 +43,8 @@ Setup::Setup(Setting given)
     if (keys["to"].items.empty()) keys["to"].refuse("the list is empty", "Name a system to convert to.");
     for (const Setting& item : keys["to"].items) {
         const System system = system_named(item.text());
-        if (system == from) item.refuse(fmt::format("the points are in {} already", item.text()), "Remove it from `to`.");
+        if (system == from)
+            item.refuse(fmt::format("the points are in {} already", item.text()), "Remove it from `to`.");
         if (std::ranges::count(to, system) > 0) item.refuse(item.text() + " is named twice", "Remove one.");
         to.push_back(system);
     }
@@ -50,8 +52,9 @@ Setup::Setup(Setting given)
     if (columns != columns_of(from)) {
         std::vector<std::string> names;
         for (const Heading& heading : headings_of(from, conventions)) names.push_back(heading.name);
-        keys["points"].refuse(fmt::format("each row has {} columns, and {} needs {}", columns, name_of(from), names.size()),
-                              "Give " + joined(names) + ". Of a file, `columns` picks them.");
+        keys["points"].refuse(
+            fmt::format("each row has {} columns, and {} needs {}", columns, name_of(from), names.size()),
+            "Give " + joined(names) + ". Of a file, `columns` picks them.");
     }
     check_origin(*this);
 }

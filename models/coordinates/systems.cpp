@@ -40,7 +40,8 @@ Real azimuth_of(const Point& enu, const Conventions& conventions) {
 
 Point ecef_of(const Point& geodetic, const Conventions& conventions) {
     const Turn latitude = turn_of(geodetic[0], conventions), longitude = turn_of(geodetic[1], conventions);
-    const Real normal = a / sqrt(1 - e2 * (latitude.sin * latitude.sin)), from_axis = (normal + geodetic[2]) * latitude.cos;
+    const Real normal = a / sqrt(1 - e2 * (latitude.sin * latitude.sin)),
+               from_axis = (normal + geodetic[2]) * latitude.cos;
     return {from_axis * longitude.cos, from_axis * longitude.sin, ((1 - e2) * normal + geodetic[2]) * latitude.sin};
 }
 

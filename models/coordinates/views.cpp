@@ -37,12 +37,14 @@ struct Source {
     [[nodiscard]] Rows in(const ResultReader& result, System wanted) const {
         const Shape shape = result.shape(dataset);
         if (shape[0] == 0) throw NothingYet(dataset);
-        return converted(plane_of(result.read(dataset, {thinned(shape[0], most_drawn), {0, shape[1]}})), shape[1], system,
-                         wanted, conventions);
+        return converted(plane_of(result.read(dataset, {thinned(shape[0], most_drawn), {0, shape[1]}})), shape[1],
+                         system, wanted, conventions);
     }
 
     [[nodiscard]] Derived table(const char* name, System wanted) const {
-        const auto make = [source = *this, wanted](const ResultReader& result, const Indices&) { return source.in(result, wanted); };
+        const auto make = [source = *this, wanted](const ResultReader& result, const Indices&) {
+            return source.in(result, wanted);
+        };
         return headed(point_table(name, {}, 3, make), headings_of(wanted, conventions));
     }
 };
@@ -91,7 +93,9 @@ void show_global(const Source& source, Presentation& shown) {
 }
 
 void show_local(const Source& source, Presentation& shown) {
-    const auto around = [source](const ResultReader& result, const Indices&) { return rings(source.in(result, System::enu)); };
+    const auto around = [source](const ResultReader& result, const Indices&) {
+        return rings(source.in(result, System::enu));
+    };
     shown.derived.insert(shown.derived.end(),
                          {source.table("around_origin", System::enu),
                           headed(point_table("range_rings", {}, 3, around), headings_of(System::enu, {}))});
@@ -107,7 +111,8 @@ void show_local(const Source& source, Presentation& shown) {
 Derived side_by_side(const std::vector<Dataset>& tables) {
     std::vector<Heading> headings;
     for (const Dataset& table : tables) {
-        for (const Heading& heading : table.headings) headings.push_back({table.name + " " + heading.name, heading.units});
+        for (const Heading& heading : table.headings)
+            headings.push_back({table.name + " " + heading.name, heading.units});
     }
     const std::size_t width = headings.size();
     const auto read = [tables, width](const ResultReader& result, const Slab& slab) {
@@ -118,7 +123,8 @@ Derived side_by_side(const std::vector<Dataset>& tables) {
             Slice part = slab[0];
             part.count = std::min(part.count, divide_up(valid - std::min(valid, part.first), part.step));
             const Rows cells = part.count > 0 ? plane_of(result.read(table.name, {part, {0, columns}})) : Rows();
-            for (std::size_t at = 0; at < cells.size(); ++at) rows[at / columns * width + first + at % columns] = cells[at];
+            for (std::size_t at = 0; at < cells.size(); ++at)
+                rows[at / columns * width + first + at % columns] = cells[at];
             first += columns;
         }
         return sliced(Array({slab[0].count, width}, rows), {{0, slab[0].count}, slab[1]});
@@ -140,7 +146,8 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
     }
     Presentation shown{.derived = {side_by_side(tables)}};
     for (const bool global : {false, true}) {
-        const auto source = std::ranges::find(sources, global, [](const Source& each) { return is_global(each.system); });
+        const auto source =
+            std::ranges::find(sources, global, [](const Source& each) { return is_global(each.system); });
         if (source != sources.end()) (global ? show_global : show_local)(*source, shown);
     }
     shown.views.push_back({.title = "Input and output",

@@ -37,8 +37,8 @@ constexpr std::size_t triangle_size(std::size_t side) {
 /// counts as one of length 1 that is at right angles to all others.
 Table triangular_root(Table a, const Reals& present = {});
 
-/// The lower triangular L with L L' = A. Pivots up to `slack` times their diagonal entry give a column of zeros; without
-/// slack, a matrix that is not positive definite gives NaN.
+/// The lower triangular L with L L' = A. Pivots up to `slack` times their diagonal entry give a column of zeros;
+/// without slack, a matrix that is not positive definite gives NaN.
 Table cholesky(const Table& a, std::optional<double> slack = std::nullopt);
 
 /// L⁻¹ v

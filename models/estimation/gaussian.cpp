@@ -53,10 +53,12 @@ Method::Method(const Setting& keys, std::size_t states) {
     kappa = keys["kappa"].number();
     const auto n = static_cast<double>(states);
     if (n + kappa <= 0)
-        keys["kappa"].refuse(fmt::format("n + kappa is {}, with {} states", n + kappa, n), fmt::format("Give a kappa above {}.", -n));
+        keys["kappa"].refuse(fmt::format("n + kappa is {}, with {} states", n + kappa, n),
+                             fmt::format("Give a kappa above {}.", -n));
     if (beta + alpha * alpha * kappa / n < 0)
-        keys["beta"].refuse("beta + alpha² kappa / n is negative, so a covariance could be too",
-                            fmt::format("Give a beta of at least {:.4g}, or a larger kappa.", -alpha * alpha * kappa / n));
+        keys["beta"].refuse(
+            "beta + alpha² kappa / n is negative, so a covariance could be too",
+            fmt::format("Give a beta of at least {:.4g}, or a larger kappa.", -alpha * alpha * kappa / n));
 }
 
 Form quickest_form(const Method& method, const Sensor& sensor, Precision precision, double widest_variance) {
@@ -105,7 +107,8 @@ Real Belief::is_finite() const {
 }
 
 Belief select(const Real& condition, const Belief& unless_zero, const Belief& if_zero) {
-    return Belief::from_cells(batch::select(condition, unless_zero.cells(), if_zero.cells()), if_zero.mean.size(), if_zero.form);
+    return Belief::from_cells(batch::select(condition, unless_zero.cells(), if_zero.cells()), if_zero.mean.size(),
+                              if_zero.form);
 }
 
 Gaussian::Passage Gaussian::unscented(const Mapping& mapping, const Belief& belief) const {
@@ -138,8 +141,10 @@ Gaussian::Passage Gaussian::unscented(const Mapping& mapping, const Belief& beli
 Gaussian::Passage Gaussian::passed(const Mapping& mapping, const Belief& belief) const {
     // Sigma points give the same for a linear function, unless their angles wrap.
     const bool linearises = method_.linearises || (mapping.is_linear() && std::ranges::count(mapping.wraps, true) == 0);
-    const Passage passage = linearises ? Passage{mapping.at(belief.mean), times_transposed(mapping.jacobian_at(belief.mean), transposed(belief.spread))}
-                                       : unscented(mapping, belief);
+    const Passage passage = linearises
+                                ? Passage{mapping.at(belief.mean),
+                                          times_transposed(mapping.jacobian_at(belief.mean), transposed(belief.spread))}
+                                : unscented(mapping, belief);
     return {passage.mean, beside(passage.spread, mapping.noise)};
 }
 
@@ -147,7 +152,8 @@ Gaussian::Passage Gaussian::passed(const Mapping& mapping, const Belief& belief)
 Expectation Gaussian::jointly(const Mapping& mapping, const Belief& belief, const Reals& present) const {
     auto [mean, rows] = passed(mapping, belief);
     const batch::Field upper{0, rows.size()}, lower{rows.size(), belief.mean.size()};
-    for (const Reals& row : beside(belief.spread, zeros(lower.count, rows[0].size() - lower.count))) rows.push_back(row);
+    for (const Reals& row : beside(belief.spread, zeros(lower.count, rows[0].size() - lower.count)))
+        rows.push_back(row);
     const Table root = triangular_root(rows, present);
     return {mean, part_of(root, upper, upper), part_of(root, lower, upper), part_of(root, lower, lower)};
 }
@@ -159,7 +165,8 @@ Belief Gaussian::predicted(const Belief& belief) const {
         return {motion.wrap(passage.mean), triangular_root(passage.spread)};
     }
     const Table f = motion.jacobian_at(belief.mean);
-    return {motion.wrap(motion.at(belief.mean)), plus_noise(symmetric_product(times_transposed(f, belief.spread), f), motion.noise), Form::covariance};
+    return {motion.wrap(motion.at(belief.mean)),
+            plus_noise(symmetric_product(times_transposed(f, belief.spread), f), motion.noise), Form::covariance};
 }
 
 Expectation Gaussian::expected(const Belief& belief, const Reals& present) const {

@@ -11,12 +11,24 @@ Key::Condition of(std::vector<std::string> types) {
 }
 
 Key formulas(const char* name, const char* label, Form form, const char* help, Key::Condition only_when = {}) {
-    return {.name = name, .label = label, .type = formula, .form = form, .help = help, .any_unit = true, .variables = "t dt",
-            .or_data = form == Form::matrix, .only_when = std::move(only_when)};
+    return {.name = name,
+            .label = label,
+            .type = formula,
+            .form = form,
+            .help = help,
+            .any_unit = true,
+            .variables = "t dt",
+            .or_data = form == Form::matrix,
+            .only_when = std::move(only_when)};
 }
 
 Key names(const char* name, const char* label, const char* help, const char* when_absent) {
-    return {.name = name, .label = label, .type = text, .form = Form::list, .help = help, .when_absent = when_absent,
+    return {.name = name,
+            .label = label,
+            .type = text,
+            .form = Form::list,
+            .help = help,
+            .when_absent = when_absent,
             .only_when = of({"linear", "formula"})};
 }
 

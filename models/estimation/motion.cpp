@@ -17,7 +17,8 @@ Table axis_noise(const Real& strength, bool is_held, std::size_t order, const Re
     Table unit = zeros(order + 1, order + 1), root;
     for (std::size_t i = 0; i <= order; ++i) {
         for (std::size_t j = 0; j <= order; ++j)
-            unit[i][j] = 1 / (static_cast<double>(2 * order - i - j + 1) * factorial.at(order - i) * factorial.at(order - j));
+            unit[i][j] =
+                1 / (static_cast<double>(2 * order - i - j + 1) * factorial.at(order - i) * factorial.at(order - j));
     }
     for (const Reals& row : cholesky(unit)) {
         const std::size_t p = order - root.size();
@@ -62,7 +63,8 @@ Mapping built_in(const Setting& keys, const Scope& names) {
     const Reals state = state_variables((order + 1) * dimensions + 1);
     const Setting& noise = one_of(keys, "noise_density", "noise_std");
     const bool is_held = noise.name == "noise_std";
-    const Real strength = read_formula(noise, names, is_held ? (order == 1 ? "m/s^2" : "m/s^3") : (order == 1 ? "m^2/s^3" : "m^2/s^5"));
+    const Real strength =
+        read_formula(noise, names, is_held ? (order == 1 ? "m/s^2" : "m/s^3") : (order == 1 ? "m^2/s^3" : "m^2/s^5"));
     Mapping motion{.noise_is_valid = less_equal(0, strength) * batch::is_finite(strength),
                    .noise_place = noise.place,
                    .noise_fault = "the noise is negative or not finite",
@@ -74,8 +76,8 @@ Mapping built_in(const Setting& keys, const Scope& names) {
             for (std::size_t higher = 0; d + higher <= order; ++higher)
                 next = next + power(dt, higher) / factorial.at(higher) * state[motion.size() + higher];
             motion.value.push_back(next);
-            motion.components.push_back({std::array{"", "v", "a"}.at(d) + std::string(1, "xyz"[axis]),
-                                         std::array{"m", "m/s", "m/s^2"}.at(d)});
+            motion.components.push_back(
+                {std::array{"", "v", "a"}.at(d) + std::string(1, "xyz"[axis]), std::array{"m", "m/s", "m/s^2"}.at(d)});
         }
         append_block(motion.noise, axis_noise(strength, is_held, order, dt));
     }
@@ -100,10 +102,11 @@ Mapping read_motion(const Setting& keys, const Scope& names) {
     Mapping motion{.components = read_names(needed(keys["state"], "it names the states"), names)};
     const Reals state = state_variables(motion.size());
     read_angles(keys["angles"], motion);
-    motion.value = type == "linear"
-                       ? times(read_matrix(needed(keys["F"], "the next state is F x"), state.size(), state.size(), names), state)
-                       : read_list(needed(keys["f"], "it gives the next state"), motion.components,
-                                   with_names(names, motion.components, state));
+    motion.value =
+        type == "linear"
+            ? times(read_matrix(needed(keys["F"], "the next state is F x"), state.size(), state.size(), names), state)
+            : read_list(needed(keys["f"], "it gives the next state"), motion.components,
+                        with_names(names, motion.components, state));
     read_noise(keys, "Q", true, names, motion);
     return motion;
 }

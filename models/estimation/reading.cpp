@@ -43,7 +43,9 @@ const Setting& needed(const Setting& key, const std::string& reason) {
 
 const Setting& one_of(const Setting& keys, const char* first, const char* second) {
     if (keys[first].given == keys[second].given)
-        keys[first].refuse(fmt::format(fmt::runtime(keys[first].given ? "both `{}` and `{}` are given" : "neither `{}` nor `{}` is given"), first, second),
+        keys[first].refuse(fmt::format(fmt::runtime(keys[first].given ? "both `{}` and `{}` are given"
+                                                                      : "neither `{}` nor `{}` is given"),
+                                       first, second),
                            "Give exactly one of the two.");
     return keys[keys[first].given ? first : second];
 }
@@ -51,7 +53,8 @@ const Setting& one_of(const Setting& keys, const char* first, const char* second
 Real read_formula(const Setting& key, const Scope& names, const std::string& units) {
     const Complex value = key.lower(names).value;
     if (!value.is_real()) key.refuse("the value is complex", "Give a real one.");
-    if (value.re.constant() && !std::isfinite(value.re->value)) key.refuse("the value is not finite", "Give a finite one.");
+    if (value.re.constant() && !std::isfinite(value.re->value))
+        key.refuse("the value is not finite", "Give a finite one.");
     try {
         if (!key.unit.empty() && !units.empty()) in_unit({1, parse_unit(key.unit), key.unit}, units);
     } catch (const InputError& error) {
@@ -80,14 +83,16 @@ Table read_matrix(const Setting& key, std::size_t rows, std::size_t columns, con
             key.refuse("the data have the shape " + format_shape(key.data()->shape), mend);
         if (!std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); }))
             key.refuse("an entry is missing or not finite", mend);
-        for (std::size_t row = 0; row < rows; ++row) matrix.emplace_back(&numbers[row * columns], &numbers[row * columns] + columns);
+        for (std::size_t row = 0; row < rows; ++row)
+            matrix.emplace_back(&numbers[row * columns], &numbers[row * columns] + columns);
         return matrix;
     }
     const bool is_one_row = rows == 1 && std::ranges::none_of(key.items, &Setting::is_list);
     for (const Setting& row : is_one_row ? std::span(&key, 1) : items_of(key)) {
         Reals& entries = matrix.emplace_back();
         for (const Setting& entry : items_of(row)) entries.push_back(read_formula(entry, names));
-        if (entries.size() != columns) key.refuse(fmt::format("row {} has {} entries", matrix.size(), entries.size()), mend);
+        if (entries.size() != columns)
+            key.refuse(fmt::format("row {} has {} entries", matrix.size(), entries.size()), mend);
     }
     if (matrix.size() != rows) key.refuse(fmt::format("there are {} rows", matrix.size()), mend);
     return matrix;
@@ -99,7 +104,8 @@ std::vector<Heading> read_names(const Setting& key, const Scope& names) {
     std::vector<Heading> components;
     for (const Setting& item : key.items) {
         const std::string name(trimmed(item.text()));
-        if (!is_identifier(name)) item.refuse("`" + abridged(name) + "` cannot be a name", "Use ASCII letters, digits and _.");
+        if (!is_identifier(name))
+            item.refuse("`" + abridged(name) + "` cannot be a name", "Use ASCII letters, digits and _.");
         if (names.contains(name) || std::ranges::count(reserved_names(), name) > 0 ||
             std::ranges::count(components, name, &Heading::name) > 0)
             item.refuse("the name `" + name + "` is taken",
@@ -131,14 +137,16 @@ void read_noise(const Setting& keys, const char* matrix, bool may_be_singular, c
     mapping.noise_place = key.place;
     if (key.name == "std") {
         mapping.noise = diagonal(read_list(key, mapping.components, names, true));
-        mapping.noise_fault = may_be_singular ? "a deviation is negative or not finite, so the covariance is not positive semidefinite"
-                                              : "a deviation is not above 0 and finite, so the covariance is not positive definite";
+        mapping.noise_fault =
+            may_be_singular ? "a deviation is negative or not finite, so the covariance is not positive semidefinite"
+                            : "a deviation is not above 0 and finite, so the covariance is not positive definite";
         mapping.noise_mend = may_be_singular ? "Give values of at least 0." : "Give values above 0.";
     } else {
         const Table covariance = read_matrix(key, mapping.size(), mapping.size(), names);
         mapping.noise = cholesky(covariance, 1e-14);
         mapping.noise_is_valid = is_root_of(mapping.noise, covariance);
-        mapping.noise_fault = fmt::format("the matrix is not symmetric and positive {}definite", may_be_singular ? "semi" : "");
+        mapping.noise_fault =
+            fmt::format("the matrix is not symmetric and positive {}definite", may_be_singular ? "semi" : "");
         mapping.noise_mend = "Variances stand on the diagonal, and each correlation lies between -1 and 1.";
     }
     for (std::size_t k = 0; k < mapping.size(); ++k) {

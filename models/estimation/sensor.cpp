@@ -29,12 +29,14 @@ Sensor built_in(const Setting& keys, const Mapping& motion, const Scope& names) 
     sensor.axes = position_among(motion.components);
     const std::size_t wanted = type == "position" ? 1 : (type == "range-bearing" ? 2 : 3);
     if (sensor.axes.size() < wanted || (wanted > 1 && motion.components[sensor.axes[1]].name != "y"))
-        keys["type"].refuse(fmt::format("a {} sensor needs states named {}", type, std::array{"x, y or z", "x and y", "x, y and z"}.at(wanted - 1)),
+        keys["type"].refuse(fmt::format("a {} sensor needs states named {}", type,
+                                        std::array{"x, y or z", "x and y", "x, y and z"}.at(wanted - 1)),
                             "Change the sensor's type, or the motion's `dimensions` or `state`.");
     if (wanted > 1) sensor.axes.resize(wanted);
 
     for (const std::size_t axis : sensor.axes) sensor.components.push_back({motion.components[axis].name, "m"});
-    sensor.position = keys["position"].given ? read_list(keys["position"], sensor.components, names) : Reals(sensor.size(), 0.0);
+    sensor.position =
+        keys["position"].given ? read_list(keys["position"], sensor.components, names) : Reals(sensor.size(), 0.0);
     const Reals state = state_variables(motion.size());
     Reals offset;
     for (const std::size_t axis : sensor.axes) offset.push_back(state[axis] - sensor.position[offset.size()]);
@@ -53,7 +55,8 @@ std::size_t rows_of(const Setting& key) {
 }
 
 Sensor of_the_user(const Setting& keys, const Mapping& motion, const Scope& names) {
-    const Setting& key = keys["type"].text() == "linear" ? needed(keys["H"], "the measurement is H x") : one_of(keys, "h", "log_likelihood");
+    const Setting& key = keys["type"].text() == "linear" ? needed(keys["H"], "the measurement is H x")
+                                                         : one_of(keys, "h", "log_likelihood");
     const bool is_likelihood = key.name == "log_likelihood";
     const Reals state = state_variables(motion.size());
     const Scope with_state = with_names(names, motion.components, state);
@@ -62,14 +65,16 @@ Sensor of_the_user(const Setting& keys, const Mapping& motion, const Scope& name
         sensor.components = read_names(keys["names"], is_likelihood ? with_state : Scope());
     } else {
         std::size_t count = is_likelihood ? 1 : rows_of(key);
-        for (std::size_t k = 1; is_likelihood && k <= most_components; ++k) count = key.uses(fmt::format("z{}", k)) ? k : count;
+        for (std::size_t k = 1; is_likelihood && k <= most_components; ++k)
+            count = key.uses(fmt::format("z{}", k)) ? k : count;
         if (count == 0 || count > most_components)
             key.refuse(fmt::format("there are {} components", count), fmt::format("Give 1 to {}.", most_components));
         while (sensor.size() < count) sensor.components.push_back({fmt::format("z{}", sensor.size() + 1), ""});
     }
     read_angles(keys["angles"], sensor);
     if (is_likelihood) {
-        sensor.log_likelihood = read_formula(key, with_names(with_state, sensor.components, measured_variables(sensor.size())));
+        sensor.log_likelihood =
+            read_formula(key, with_names(with_state, sensor.components, measured_variables(sensor.size())));
     } else {
         sensor.value = key.name == "H" ? times(read_matrix(key, sensor.size(), state.size(), names), state)
                                        : read_list(key, sensor.components, with_state);
@@ -81,13 +86,16 @@ Sensor of_the_user(const Setting& keys, const Mapping& motion, const Scope& name
 
 Sensor read_sensor(const Setting& keys, const Mapping& motion, const Scope& names) {
     const std::string& type = keys["type"].text();
-    Sensor sensor = type == "linear" || type == "formula" ? of_the_user(keys, motion, names) : built_in(keys, motion, names);
+    Sensor sensor =
+        type == "linear" || type == "formula" ? of_the_user(keys, motion, names) : built_in(keys, motion, names);
     if (!sensor.log_likelihood) read_noise(keys, "R", false, names, sensor);
     for (const char* name : {"R", "std"}) {
-        if (sensor.log_likelihood && keys[name].given) keys[name].refuse("`log_likelihood` replaces this", "Remove one of the two.");
+        if (sensor.log_likelihood && keys[name].given)
+            keys[name].refuse("`log_likelihood` replaces this", "Remove one of the two.");
     }
     const bool in_degrees = keys["angle_unit"].text() == "deg";
-    for (const bool is_angle : sensor.wraps) sensor.data_factors.emplace_back(is_angle && in_degrees ? std::numbers::pi / 180 : 1);
+    for (const bool is_angle : sensor.wraps)
+        sensor.data_factors.emplace_back(is_angle && in_degrees ? std::numbers::pi / 180 : 1);
     return sensor;
 }
 

@@ -39,7 +39,8 @@ std::vector<double> Signals::rows(const Planes& steps) const {
     const Planes columns = values_in(steps, graphs_);
     std::vector<double> all(width() * steps[step_time].size());
     for (std::size_t column = 0; column < width(); ++column) {
-        for (std::size_t row = 0; row < columns[column].size(); ++row) all[row * width() + column] = columns[column][row];
+        for (std::size_t row = 0; row < columns[column].size(); ++row)
+            all[row * width() + column] = columns[column][row];
     }
     return all;
 }

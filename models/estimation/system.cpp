@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "compute/formula/derivative.hpp"
 
@@ -91,6 +92,16 @@ Reals Sensor::in_si(Reals data) const {
     return data;
 }
 
+bool Sensor::has_angles_like_degrees(std::span<const double> rows, std::size_t others) const {
+    for (std::size_t column = 0; column < size(); ++column) {
+        if (!wraps[column] || !data_factors[column].is(1)) continue;
+        for (std::size_t at = others + column; at < rows.size(); at += others + size()) {
+            if (std::abs(rows[at]) > 7) return true;
+        }
+    }
+    return false;
+}
+
 System::System(const Setting& keys, const Scope& names)
     : motion(read_motion(keys["motion"], names)), sensor(read_sensor(keys["sensor"], motion, names)) {
     differentiate(motion, motion.size());
@@ -122,8 +133,9 @@ Reals starting_deviations(const Setting& initial, const System& system) {
                        "Give initial.mean, and initial.std or initial.covariance.");
     if (const std::size_t dimensions = position_among(system.motion.components).size();
         system.sensor.axes.size() != dimensions)
-        initial.refuse(fmt::format("the sensor sees {} axes, and motion.dimensions is {}", system.sensor.axes.size(), dimensions),
-                       "A measurement must give the whole position. Change sensor.type or motion.dimensions.");
+        initial.refuse(
+            fmt::format("the sensor sees {} axes, and motion.dimensions is {}", system.sensor.axes.size(), dimensions),
+            "A measurement must give the whole position. Change sensor.type or motion.dimensions.");
     Reals deviations(system.motion.size(), 0.0);
     for (const auto& [name, units] :
          {std::pair{"velocity_std", "m/s"}, {"acceleration_std", "m/s^2"}, {"turn_std", "rad/s"}}) {
@@ -131,7 +143,9 @@ Reals starting_deviations(const Setting& initial, const System& system) {
         bool is_used = false;
         for (std::size_t k = 0; k < deviations.size(); ++k) {
             if (system.motion.components[k].units != units) continue;
-            if (!key.given) key.refuse("this key is missing", fmt::format("Give the deviation of a new track's {}, in {}.", system.motion.components[k].name, units));
+            if (!key.given)
+                key.refuse("this key is missing", fmt::format("Give the deviation of a new track's {}, in {}.",
+                                                              system.motion.components[k].name, units));
             deviations[k] = key.number();
             is_used = true;
         }

@@ -65,6 +65,10 @@ struct Sensor : Mapping {
     std::optional<Real> log_likelihood;
 
     [[nodiscard]] Reals in_si(Reals data) const;
+
+    /// Of rows that have so many other columns before the measurement.
+    [[nodiscard]] bool has_angles_like_degrees(std::span<const double> rows, std::size_t others) const;
+    static constexpr const char* degrees_warning = "measured angles exceed 7 radians; if they are degrees, set sensor.angle_unit = \"deg\"";
 };
 
 /// A motion and a sensor. Throws InputError.

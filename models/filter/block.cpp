@@ -23,8 +23,8 @@ Block::Block(const Programs& programs, std::size_t trajectories, std::size_t leg
 std::size_t Block::columns_a_step(const Programs& programs) {
     const Setup& setup = programs.setup;
     return setup.system.sensor.size() + (setup.has_truth() ? setup.states() : 0) +
-           (setup.data.shares_steps() ? 0 : programs.known.width()) + (setup.smooths ? programs.columns.belief.count : 0) +
-           programs.columns.record.width;
+           (setup.data.shares_steps() ? 0 : programs.known.width()) +
+           (setup.smooths ? programs.columns.belief.count : 0) + programs.columns.record.width;
 }
 
 void Block::run(Wave& wave, Range trajectories, const Leg& leg, double* leg_totals) {
@@ -49,7 +49,9 @@ void Block::load(const Wave& wave, const Leg& leg) {
         fill(sheet, steps_.count * series.width, rows.first, rows.stride);
     };
     const auto fill_with_kept = [&](const batch::Sheet& sheet, const std::vector<double>& kept, std::size_t width) {
-        if (!kept.empty()) fill(sheet, steps_.count * width, &kept[(row_ * setup_.data.steps + steps_.first) * width], setup_.data.steps * width);
+        if (!kept.empty())
+            fill(sheet, steps_.count * width, &kept[(row_ * setup_.data.steps + steps_.first) * width],
+                 setup_.data.steps * width);
     };
     if (wave.legs_done > 0) {
         fill(carried_, carried_.columns(), &wave.carried[row_ * carried_.columns()], carried_.columns());
@@ -58,7 +60,9 @@ void Block::load(const Wave& wave, const Leg& leg) {
         const Series& mean = setup_.prior.mean;
         const std::size_t stride = mean.is_shared ? 0 : mean.width;
         carried_.put(columns_.tallies, 0, count, none.data(), 0);
-        if (mean) carried_.put({columns_.belief.first, mean.width}, 0, count, mean.numbers() + trajectories_.first * stride, stride);
+        if (mean)
+            carried_.put({columns_.belief.first, mean.width}, 0, count, mean.numbers() + trajectories_.first * stride,
+                         stride);
         carried_.send(count);
     }
     if (setup_.data.measurements && leg.forwards) fill_with_data(measured_, setup_.data.measurements);
@@ -75,7 +79,8 @@ void Block::load_signals() {
     if (signals_.columns() == 0 || (are_shared && std::exchange(signals_at_, steps_.first) == steps_.first)) return;
     const Range owners = are_shared ? Range{0, 1} : trajectories_;
     const std::size_t columns = steps_.count * programs_.known.width();
-    signals_.put({0, columns}, 0, owners.count, programs_.known.rows(setup_.data.known(owners, steps_)).data(), columns);
+    signals_.put({0, columns}, 0, owners.count, programs_.known.rows(setup_.data.known(owners, steps_)).data(),
+                 columns);
     signals_.send(owners.count);
 }
 
@@ -98,7 +103,8 @@ void Block::go_forwards(Wave& wave) {
     for (std::size_t step = steps_.first; step < steps_.end(); ++step) {
         const PortList ports = ports_at(step);
         const std::size_t first = step == 0 ? 1 : 0;
-        const batch::Lottery lottery{simulating, static_cast<std::uint32_t>(step), static_cast<std::uint32_t>(trajectories_.first)};
+        const batch::Lottery lottery{simulating, static_cast<std::uint32_t>(step),
+                                     static_cast<std::uint32_t>(trajectories_.first)};
         if (setup_.simulates) programs_.simulate.at(first)->run({count}, ports, lottery);
         cloud_ ? cloud_->advance(ports, step) : programs_.filter.at(first)->run({count}, ports, lottery);
     }
@@ -106,15 +112,18 @@ void Block::go_forwards(Wave& wave) {
 
     carried_.fetch(count);
     for (std::size_t at = 0; at < count * Columns::tally_count; ++at)
-        wave.tallies[row_ * Columns::tally_count + at] += carried_.at(at / Columns::tally_count, columns_.tallies.first + at % Columns::tally_count);
+        wave.tallies[row_ * Columns::tally_count + at] +=
+            carried_.at(at / Columns::tally_count, columns_.tallies.first + at % Columns::tally_count);
     if (steps_.end() == setup_.data.steps) {
-        carried_.get(columns_.belief, 0, count, &wave.final_beliefs[row_ * columns_.belief.count], columns_.belief.count);
+        carried_.get(columns_.belief, 0, count, &wave.final_beliefs[row_ * columns_.belief.count],
+                     columns_.belief.count);
         return;
     }
     const auto keep = [&](const batch::Sheet& sheet, std::vector<double>& kept, std::size_t width) {
         if (kept.empty()) return;
         sheet.fetch(count);
-        sheet.get({0, steps_.count * width}, 0, count, &kept[(row_ * setup_.data.steps + steps_.first) * width], setup_.data.steps * width);
+        sheet.get({0, steps_.count * width}, 0, count, &kept[(row_ * setup_.data.steps + steps_.first) * width],
+                  setup_.data.steps * width);
     };
     keep(beliefs_, wave.beliefs, columns_.belief.count);
     keep(truth_, wave.true_states, setup_.states());
@@ -124,14 +133,16 @@ void Block::unload(Wave& wave, const Leg& leg, double* leg_totals) const {
     const std::size_t count = trajectories_.count, real = real_bytes(programs_.target.precision);
     if (!wave.carried.empty()) {
         if (leg.backwards) carried_.fetch(count);
-        carried_.get({0, columns_.tallies.first}, 0, count, &wave.carried[row_ * carried_.columns()], carried_.columns());
+        carried_.get({0, columns_.tallies.first}, 0, count, &wave.carried[row_ * carried_.columns()],
+                     carried_.columns());
     }
     record_.fetch(count);
     for (std::size_t t = 0; t < columns_.tracks.size(); ++t) {
         const Field field = columns_.tracks[t].field;
-        for (std::size_t k = 0; k < steps_.count && (columns_.tracks[t].is_smoothed ? leg.backwards : leg.forwards); ++k)
-            record_.get(field.moved(k * columns_.record.width), 0, count, &wave.tracks[t][(row_ * steps_.count + k) * field.count * real],
-                        steps_.count * field.count);
+        for (std::size_t k = 0; k < steps_.count && (columns_.tracks[t].is_smoothed ? leg.backwards : leg.forwards);
+             ++k)
+            record_.get(field.moved(k * columns_.record.width), 0, count,
+                        &wave.tracks[t][(row_ * steps_.count + k) * field.count * real], steps_.count * field.count);
     }
     totals_.fetch();
     totals_.get({0, steps_.count * columns_.totals.width}, 0, 1, leg_totals, 0);

@@ -28,7 +28,8 @@ std::string step_axis(const Setup& setup) {
 }
 
 std::size_t cloud_size(const Setup& setup) {
-    const bool is_shown = setup.store != Store::summary && setup.data.steps <= 10'000 && !plane_among(setup.system.motion.components).empty();
+    const bool is_shown = setup.store != Store::summary && setup.data.steps <= 10'000 &&
+                          !plane_among(setup.system.motion.components).empty();
     return is_shown ? std::min<std::size_t>(setup.particles, 400) : 0;
 }
 
@@ -42,7 +43,8 @@ Columns::Columns(const Setup& setup, Precision precision) : form(form_for(setup,
     nis_totals = totals.add(is_gaussian ? 3 : 0);
     nees_totals = totals.add(setup.has_truth() ? 2 : 0);
 
-    const auto track = [&](bool is_wanted, const std::string& name, const std::vector<Heading>& headings = {}, std::size_t rank = 1) {
+    const auto track = [&](bool is_wanted, const std::string& name, const std::vector<Heading>& headings = {},
+                           std::size_t rank = 1) {
         if (!is_wanted || setup.store == Store::summary) return Field();
         Dataset dataset{name, real_element(precision), {setup.data.count, setup.data.steps}, {"", step_axis(setup)}};
         if (!headings.empty()) {
@@ -70,14 +72,16 @@ Columns::Columns(const Setup& setup, Precision precision) : form(form_for(setup,
     truth = track(setup.has_truth(), "truth", states);
     measurements = track(true, "measurements", components);
     correlation = track(is_gaussian && !plane_among(states).empty(), "correlation");
-    measured_position = track(setup.system.sensor.axes.size() >= 2, "measured_position", position_headings(setup.system.sensor.axes.size()));
+    measured_position = track(setup.system.sensor.axes.size() >= 2, "measured_position",
+                              position_headings(setup.system.sensor.axes.size()));
 }
 
 std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
     constexpr Element wide = Element::float64, integer = Element::int64;
     const Element real = real_element(precision);
     const auto& states = setup.system.motion.components;
-    const std::size_t count = setup.data.count, steps = setup.data.steps, n = states.size(), particles = setup.particles;
+    const std::size_t count = setup.data.count, steps = setup.data.steps, n = states.size(),
+                      particles = setup.particles;
     const std::string axis = step_axis(setup);
     const Columns columns(setup, precision);
 
@@ -88,8 +92,9 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
                            {"log_likelihood", wide, {count}},
                            {"failed_step", integer, {count}}});
     const auto add_mean = [&](const std::string& name) {
-        all.insert(all.end(), {{name, wide, {steps}, {axis}},
-                               Dataset{name + "_interval", wide, {steps, 2}, {axis}}.headed({{"2.5 %", "1"}, {"97.5 %", "1"}})});
+        all.insert(all.end(),
+                   {{name, wide, {steps}, {axis}},
+                    Dataset{name + "_interval", wide, {steps, 2}, {axis}}.headed({{"2.5 %", "1"}, {"97.5 %", "1"}})});
     };
     if (particles == 0) {
         all.push_back({"rejected", integer, {count}});
@@ -103,11 +108,13 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
     for (const Track& track : columns.tracks) all.push_back(track.dataset);
     if (const std::size_t axes = columns.measured_position.count; axes > 0)
         all.push_back(Dataset{"sensor_position", wide, {steps, axes}, {axis}}.headed(position_headings(axes)));
-    if (cloud_size(setup) > 0) all.push_back(Dataset{"cloud", real, {steps, cloud_size(setup), n}, {axis}}.headed(states));
+    if (cloud_size(setup) > 0)
+        all.push_back(Dataset{"cloud", real, {steps, cloud_size(setup), n}, {axis}}.headed(states));
     if (particles > 0 && setup.store == Store::full)
-        all.insert(all.end(), {Dataset{"particles", real, {count, particles, n}}.headed(states),
-                               {"log_weights", real, {count, particles}},
-                               {.name = "offspring", .element = integer, .shape = {count, particles}, .diagnostic = true}});
+        all.insert(all.end(),
+                   {Dataset{"particles", real, {count, particles, n}}.headed(states),
+                    {"log_weights", real, {count, particles}},
+                    {.name = "offspring", .element = integer, .shape = {count, particles}, .diagnostic = true}});
     return all;
 }
 

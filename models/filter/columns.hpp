@@ -30,7 +30,7 @@ struct Track {
 
 /// Of the filtered or the smoothed estimate. A field is empty if the run does not want it.
 struct EstimateColumns {
-    Field state, std, covariance;        ///< Of `record`.
+    Field state, std, covariance;       ///< Of `record`.
     Field square_errors, error_counts;  ///< Of `totals`.
 };
 

@@ -16,7 +16,8 @@ std::vector<Leg> legs_of(const Setup& setup) {
     const std::size_t steps = setup.data.steps,
                       length = std::clamp<std::size_t>(100'000'000 / std::max<std::size_t>(setup.particles, 1), 1, 256);
     std::vector<Leg> legs;
-    for (std::size_t first = 0; first < steps; first += length) legs.push_back({{first, std::min(length, steps - first)}});
+    for (std::size_t first = 0; first < steps; first += length)
+        legs.push_back({{first, std::min(length, steps - first)}});
     legs.back().backwards = setup.smooths;
     for (std::size_t k = legs.size() - 1; setup.smooths && k-- > 0;) legs.push_back({legs[k].steps, false, true});
     return legs;
@@ -42,8 +43,11 @@ public:
             if (wave_.legs_done == 0) begin_wave();
             run_leg(legs_[wave_.legs_done]);
             const double share = static_cast<double>(++wave_.legs_done) / static_cast<double>(legs_.size());
-            sink_.progress((static_cast<double>(wave_.trajectories.first) + share * static_cast<double>(wave_.trajectories.count)) / static_cast<double>(count),
-                           count > 1 ? fmt::format("{} of {} trajectories", wave_.trajectories.end(), count) : "filtering");
+            sink_.progress(
+                (static_cast<double>(wave_.trajectories.first) +
+                 share * static_cast<double>(wave_.trajectories.count)) /
+                    static_cast<double>(count),
+                count > 1 ? fmt::format("{} of {} trajectories", wave_.trajectories.end(), count) : "filtering");
             if (wave_.legs_done < legs_.size()) continue;
             report_.finish_wave(wave_);
             if (sink_.is_watched() && (wave_.trajectories.first == 0 || since_scores.seconds() > 0.2)) {
@@ -76,18 +80,21 @@ private:
         const std::size_t threads = is_one_job ? 1 : cpu::thread_count();
         for (std::size_t thread = 0; thread < threads; ++thread) blocks_.emplace_back(programs_, size, leg_steps());
         constexpr std::size_t work_a_turn = 1'000'000'000, most_bytes = 16U << 20U;
-        const std::size_t each = std::min(work_a_turn / (leg_steps() * programs_.work + 1000), most_bytes / host_bytes());
+        const std::size_t each =
+            std::min(work_a_turn / (leg_steps() * programs_.work + 1000), most_bytes / host_bytes());
         wave_size_ = threads * size * std::max<std::size_t>(each / size, 1);
     }
 
     void fit_device() {
         constexpr std::size_t most_bytes = 1U << 30U;
         const std::size_t particles = round_up(setup_.particles, batch::Sheet::device_tile);
-        const std::size_t own_bytes = real_bytes(target_.precision) * (leg_steps() * Block::columns_a_step(programs_) +
-                                                                       programs_.columns.carried.width + 2 * programs_.trajectory_scratch),
+        const std::size_t own_bytes = real_bytes(target_.precision) *
+                                      (leg_steps() * Block::columns_a_step(programs_) +
+                                       programs_.columns.carried.width + 2 * programs_.trajectory_scratch),
                           bytes = own_bytes + (particles > 0 ? particles * Cloud::bytes_a_particle(programs_) : 0);
-        const std::size_t wanted = std::min({setup_.data.count, std::size_t{1} << 17U, most_bytes / (own_bytes + host_bytes()),
-                                             std::min(2 * most_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
+        const std::size_t wanted =
+            std::min({setup_.data.count, std::size_t{1} << 17U, most_bytes / (own_bytes + host_bytes()),
+                      std::min(2 * most_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
         blocks_.push_back(make_to_fit(target_, wanted, bytes, batch::Sheet::device_tile,
                                       [&](std::size_t size) { return Block(programs_, size, leg_steps()); }));
         wave_size_ = blocks_[0].capacity();
@@ -102,7 +109,8 @@ private:
     }
 
     void begin_wave() {
-        const std::size_t count = wave_.trajectories.count = std::min(wave_size_, setup_.data.count - wave_.trajectories.first);
+        const std::size_t count = wave_.trajectories.count =
+            std::min(wave_size_, setup_.data.count - wave_.trajectories.first);
         const Columns& columns = programs_.columns;
         wave_.tallies.assign(count * Columns::tally_count, 0);
         if (legs_.size() == 1) return;
@@ -115,12 +123,13 @@ private:
 
     void run_leg(const Leg& leg) {
         const Columns& columns = programs_.columns;
-        const std::size_t count = wave_.trajectories.count, size = blocks_[0].capacity(), blocks = divide_up(count, size),
-                          totals = leg.steps.count * columns.totals.width,
+        const std::size_t count = wave_.trajectories.count, size = blocks_[0].capacity(),
+                          blocks = divide_up(count, size), totals = leg.steps.count * columns.totals.width,
                           kept_particles = setup_.store == Store::full ? count * setup_.particles : 0;
         wave_.tracks.resize(columns.tracks.size());
         for (std::size_t t = 0; t < columns.tracks.size(); ++t)
-            wave_.tracks[t].resize(count * leg.steps.count * columns.tracks[t].field.count * real_bytes(target_.precision));
+            wave_.tracks[t].resize(count * leg.steps.count * columns.tracks[t].field.count *
+                                   real_bytes(target_.precision));
         wave_.totals.resize(blocks * totals);
         wave_.final_beliefs.resize(count * columns.belief.count);
         wave_.final_particles.resize(kept_particles * setup_.states());
@@ -130,7 +139,8 @@ private:
         const std::size_t operations = blocks_.size() > 1 ? count * leg.steps.count * programs_.work : 0;
         cpu::parallel_for(blocks, operations, [&](std::size_t begin, std::size_t end, std::size_t thread) {
             for (std::size_t k = begin; k < end; ++k)
-                blocks_[thread].run(wave_, {wave_.trajectories.first + k * size, std::min(size, count - k * size)}, leg, wave_.totals.data() + k * totals);
+                blocks_[thread].run(wave_, {wave_.trajectories.first + k * size, std::min(size, count - k * size)}, leg,
+                                    wave_.totals.data() + k * totals);
         });
         report_.take_leg(wave_, leg);
     }

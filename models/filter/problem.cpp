@@ -11,16 +11,20 @@ public:
 
     [[nodiscard]] Demand demand(Precision precision) const override {
         const Recordings& data = setup_.data;
-        const auto count = static_cast<double>(data.count), steps = static_cast<double>(data.steps), n = static_cast<double>(setup_.states()),
-                   particles = static_cast<double>(setup_.particles), real = static_cast<double>(real_bytes(precision));
+        const auto count = static_cast<double>(data.count), steps = static_cast<double>(data.steps),
+                   n = static_cast<double>(setup_.states()), particles = static_cast<double>(setup_.particles),
+                   real = static_cast<double>(real_bytes(precision));
         const double belief = n * (n + 3) / 2, cloud = particles * (real * (2 * n + 4) + 24),
-                     kept = 8 * steps * (4 * n + 20 + (setup_.smooths ? std::min(count, 64.0) * (belief + n) : 0)) + 16 * particles * (n + 2);
+                     kept = 8 * steps * (4 * n + 20 + (setup_.smooths ? std::min(count, 64.0) * (belief + n) : 0)) +
+                            16 * particles * (n + 2);
         const Setting& steps_key = setup_.simulates ? setup_.keys["simulate"] : setup_.keys["measurements"];
-        return {.description = fmt::format("{} trajector{} of {} steps, {} states{}", data.count, data.count == 1 ? "y" : "ies", data.steps, n,
-                                           particles > 0 ? fmt::format(", {} particles", setup_.particles) : ""),
+        return {.description =
+                    fmt::format("{} trajector{} of {} steps, {} states{}", data.count, data.count == 1 ? "y" : "ies",
+                                data.steps, n, particles > 0 ? fmt::format(", {} particles", setup_.particles) : ""),
                 .size = count * (particles > 0 ? particles : n * n),
                 .cpu_bytes = 1e8 + kept + cloud,
-                .least_device_bytes = 32 * real * std::min(steps, 256.0) * (3 * belief + 8 * n) + cloud + particles * real * belief,
+                .least_device_bytes =
+                    32 * real * std::min(steps, 256.0) * (3 * belief + 8 * n) + cloud + particles * real * belief,
                 .host_bytes_beside_device = 1e8 + kept,
                 .memory_key = cloud > kept ? setup_.keys["particles"].place : steps_key.place,
                 .disk_key = setup_.keys["store"].place,
@@ -30,7 +34,9 @@ public:
 
     [[nodiscard]] Remarks examine(Precision precision) const override { return filter::examine(setup_, precision); }
 
-    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override { return datasets_of(setup_, precision); }
+    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
+        return datasets_of(setup_, precision);
+    }
 
     bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
         return drive(setup_, target, sink, resume);

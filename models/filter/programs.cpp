@@ -20,7 +20,11 @@ bool Programs::always_wants_covariance() const {
 }
 
 Programs::Programs(const Setup& given_setup, const Target& given_target)
-    : setup(given_setup), target(given_target), columns(setup, target.precision), steps(setup, columns), known(signals) {
+    : setup(given_setup),
+      target(given_target),
+      columns(setup, target.precision),
+      steps(setup, columns),
+      known(signals) {
     if (setup.particles > 0) particles.emplace(steps);
     std::vector<Order> orders;
     for (const bool variant : {false, true}) {
@@ -46,16 +50,18 @@ Programs::Programs(const Setup& given_setup, const Target& given_target)
     // Threads share the building and the compiling, but a device's stream takes one at a time.
     std::vector<batch::Routine> routines(orders.size());
     const auto for_all = [&](bool in_parallel, const std::function<void(std::size_t)>& task) {
-        cpu::parallel_for(orders.size(), in_parallel ? SIZE_MAX / 2 : 0, [&](std::size_t begin, std::size_t end, std::size_t) {
-            for (std::size_t k = begin; k < end; ++k) task(k);
-        });
+        cpu::parallel_for(orders.size(), in_parallel ? SIZE_MAX / 2 : 0,
+                          [&](std::size_t begin, std::size_t end, std::size_t) {
+                              for (std::size_t k = begin; k < end; ++k) task(k);
+                          });
     };
     for_all(true, [&](std::size_t k) { routines[k] = orders[k].routine(); });
     for (std::size_t k = 0; k < orders.size(); ++k) {
         const bool reads_its_own = !orders[k].is_for_particles && !setup.data.shares_steps();
         routines[k] = known.bound(std::move(routines[k]), reads_its_own ? batch::Reach::member : batch::Reach::group);
     }
-    for_all(target.stream == nullptr, [&](std::size_t k) { *orders[k].program = batch::compile(std::exchange(routines[k], {}), target); });
+    for_all(target.stream == nullptr,
+            [&](std::size_t k) { *orders[k].program = batch::compile(std::exchange(routines[k], {}), target); });
     for (const Order& order : orders) {
         work += (*order.program)->work * (order.is_for_particles ? setup.particles : 1) / 2;
         std::size_t& scratch = order.is_for_particles ? particle_scratch : trajectory_scratch;

@@ -14,8 +14,9 @@ namespace orrery::filter {
 Recordings::Recordings(const Setting& keys, std::size_t states, std::size_t measured) : dt(keys["dt"].number()) {
     const Setting& simulate = keys["simulate"];
     if (simulate.given == keys["measurements"].given)
-        keys["measurements"].refuse(simulate.given ? "there are both measurements and a simulation" : "there are no measurements",
-                                    "Give either `measurements` or [setup.simulate].");
+        keys["measurements"].refuse(
+            simulate.given ? "there are both measurements and a simulation" : "there are no measurements",
+            "Give either `measurements` or [setup.simulate].");
     if (keys["times"].given && keys["dt"].given) keys["dt"].refuse("there are both `times` and `dt`", "Remove one.");
     if (keys["trajectory"].given) group_by(keys["trajectory"]);
     measurements = read(keys["measurements"], measured, true);
@@ -24,7 +25,8 @@ Recordings::Recordings(const Setting& keys, std::size_t states, std::size_t meas
     for (const Setting& input : keys["inputs"].items) inputs.push_back(read(input, 1, false));
 
     if (simulate["steps"].given) agree(simulate["steps"], steps, simulate["steps"].count(), "steps");
-    if (simulate["trajectories"].given) agree(simulate["trajectories"], count, simulate["trajectories"].count(), "trajectories");
+    if (simulate["trajectories"].given)
+        agree(simulate["trajectories"], count, simulate["trajectories"].count(), "trajectories");
     if (steps == 0) simulate["steps"].refuse("this key is missing", "Give the number of steps, or `times`.");
 
     if (const Setting& mean = keys["initial"]["mean"]; mean.given && mean.reals().size() > states)
@@ -35,7 +37,8 @@ Recordings::Recordings(const Setting& keys, std::size_t states, std::size_t meas
 void Recordings::agree(const Setting& key, std::size_t& extent, std::size_t found, const char* noun) {
     const std::string& witness = witnesses_.emplace(noun, key.place.key).first->second;
     if (extent != 0 && extent != found)
-        key.refuse(fmt::format("there are {} {} here, and {} in {}", found, noun, extent, witness), "Make the two agree.");
+        key.refuse(fmt::format("there are {} {} here, and {} in {}", found, noun, extent, witness),
+                   "Make the two agree.");
     extent = found;
 }
 
@@ -44,8 +47,9 @@ void Recordings::group_by(const Setting& labels) {
     std::vector<std::size_t> owners;
     for (const double label : labels.reals()) {
         if (label != std::floor(label) || std::abs(label) >= 0x1p53)
-            labels.refuse(fmt::format("row {}: {} is not a whole number that is held exactly", owners.size() + 1, label),
-                          "Number the trajectories.");
+            labels.refuse(
+                fmt::format("row {}: {} is not a whole number that is held exactly", owners.size() + 1, label),
+                "Number the trajectories.");
         owners.push_back(numbers.emplace(label, numbers.size()).first->second);
     }
     if (owners.empty()) labels.refuse("the table has no rows", "Fill it.");
@@ -63,7 +67,9 @@ void Recordings::group_by(const Setting& labels) {
 Series Recordings::read(const Setting& key, std::size_t width, bool has_components) {
     if (!key.given) return {key.place};
     Shape shape = key.data()->shape;
-    const auto refuse = [&](const std::string& mend) { key.refuse("the data have the shape " + format_shape(key.data()->shape), mend); };
+    const auto refuse = [&](const std::string& mend) {
+        key.refuse("the data have the shape " + format_shape(key.data()->shape), mend);
+    };
     if (key.reals().empty()) refuse("Give at least one step.");
     if (has_components && shape.size() < 2) shape.push_back(1);
     if (has_components && shape.back() != width)
@@ -71,7 +77,8 @@ Series Recordings::read(const Setting& key, std::size_t width, bool has_componen
     if (has_components || (shape.size() == 2 && shape[1] == 1 && (steps != 1 || is_table()))) shape.pop_back();
     if (shape.size() == 2 && shape[0] == 1) shape.erase(shape.begin());
     if (is_table()) {
-        if (shape != Shape{table_rows_.size()}) refuse(fmt::format("Give a row for each of the {} labels in `trajectory`.", table_rows_.size()));
+        if (shape != Shape{table_rows_.size()})
+            refuse(fmt::format("Give a row for each of the {} labels in `trajectory`.", table_rows_.size()));
     } else {
         if (shape.empty() || shape.size() > 2) refuse("Give a row for each step, or such a table for each trajectory.");
         agree(key, steps, shape.back(), "steps");
@@ -90,7 +97,8 @@ std::string Recordings::where(std::size_t trajectory, std::size_t step, bool is_
 }
 
 Recordings::Rows Recordings::rows(const Series& series, Range trajectories, Range wanted_steps) const {
-    if (!is_table()) return {row(series, trajectories.first, wanted_steps.first), series.is_shared ? 0 : steps * series.width};
+    if (!is_table())
+        return {row(series, trajectories.first, wanted_steps.first), series.is_shared ? 0 : steps * series.width};
     Rows found{nullptr, wanted_steps.count * series.width};
     found.copy.assign(trajectories.count * found.stride, NAN);
     for (std::size_t b = 0; b < trajectories.count; ++b) {
@@ -104,7 +112,8 @@ Recordings::Rows Recordings::rows(const Series& series, Range trajectories, Rang
 
 estimation::Planes Recordings::known(Range trajectories, Range wanted_steps) const {
     using enum estimation::Known;
-    estimation::Planes planes(first_input + inputs.size(), std::vector<double>(trajectories.count * wanted_steps.count));
+    estimation::Planes planes(first_input + inputs.size(),
+                              std::vector<double>(trajectories.count * wanted_steps.count));
     std::size_t at = 0;
     for (std::size_t b = trajectories.first; b < trajectories.end(); ++b) {
         for (std::size_t k = wanted_steps.first; k < wanted_steps.end(); ++k, ++at) {

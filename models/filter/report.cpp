@@ -18,9 +18,10 @@ void fill_covariance(const double* spread, std::size_t n, estimation::Form form,
     for (std::size_t i = 0; i < n; ++i) {
         const double* row = spread + estimation::triangle_size(i);
         for (std::size_t j = 0; j <= i; ++j) {
-            to[i * n + j] = to[j * n + i] = form == estimation::Form::covariance
-                                                ? row[j]
-                                                : std::inner_product(row, row + j + 1, spread + estimation::triangle_size(j), 0.0);
+            to[i * n + j] = to[j * n + i] =
+                form == estimation::Form::covariance
+                    ? row[j]
+                    : std::inner_product(row, row + j + 1, spread + estimation::triangle_size(j), 0.0);
         }
     }
 }
@@ -28,7 +29,11 @@ void fill_covariance(const double* spread, std::size_t n, estimation::Form form,
 }  // namespace
 
 Report::Report(const Setup& setup, const Columns& columns, Precision precision, Sink& sink, const Checkpoint* resume)
-    : setup_(setup), columns_(columns), precision_(precision), sink_(sink), totals_(setup.data.steps * columns.totals.width) {
+    : setup_(setup),
+      columns_(columns),
+      precision_(precision),
+      sink_(sink),
+      totals_(setup.data.steps * columns.totals.width) {
     if (resume == nullptr) {
         publish_steps();
         return;
@@ -49,7 +54,8 @@ void Report::publish_steps() {
     if (columns_.measured_position.count > 0) {
         const auto position = estimation::values_in(known, setup_.system.sensor.position);
         std::vector<double> rows;
-        for (std::size_t at = 0; at < setup_.data.steps * position.size(); ++at) rows.push_back(position[at % position.size()][at / position.size()]);
+        for (std::size_t at = 0; at < setup_.data.steps * position.size(); ++at)
+            rows.push_back(position[at % position.size()][at / position.size()]);
         sink_.publish("sensor_position", rows, position.size());
     }
     std::vector<double>& axis = known[estimation::step_time];
@@ -58,7 +64,8 @@ void Report::publish_steps() {
 }
 
 void Report::write_reals(const std::string& name, std::size_t first, std::span<const double> values) {
-    precision_ == Precision::float64 ? sink_.write(name, first, std::as_bytes(values)) : sink_.write(name, first, rounded_to(precision_, values));
+    precision_ == Precision::float64 ? sink_.write(name, first, std::as_bytes(values))
+                                     : sink_.write(name, first, rounded_to(precision_, values));
 }
 
 void Report::take_leg(const Wave& wave, const Leg& leg) {
@@ -89,11 +96,14 @@ void Report::write_tracks(const Wave& wave, const Leg& leg) {
         std::span<const std::byte> bytes = wave.tracks[t];
         std::vector<std::int64_t> integers;
         if (track.dataset.element == Element::int64) {
-            std::ranges::transform(widened_from(precision_, bytes), std::back_inserter(integers), [](double flag) { return flag > 0 ? 1 : 0; });
+            std::ranges::transform(widened_from(precision_, bytes), std::back_inserter(integers),
+                                   [](double flag) { return flag > 0 ? 1 : 0; });
             bytes = std::as_bytes(std::span(integers));
         }
         for (std::size_t b = 0, length = bytes.size() / pieces; b < pieces; ++b)
-            sink_.write(track.dataset.name, ((wave.trajectories.first + b) * steps + leg.steps.first) * track.field.count, bytes.subspan(b * length, length));
+            sink_.write(track.dataset.name,
+                        ((wave.trajectories.first + b) * steps + leg.steps.first) * track.field.count,
+                        bytes.subspan(b * length, length));
     }
 }
 
@@ -107,7 +117,8 @@ void Report::write_final_beliefs(const Wave& wave) {
         fill_covariance(belief + n, n, columns_.form, covariance);
         if (std::isnan(belief[0])) std::fill_n(covariance, n * n, NAN);
         bool is_unresolved = false;
-        for (std::size_t k = 0; k < n; ++k) is_unresolved = is_unresolved || belief[k] * belief[k] > 1e10 * covariance[k * n + k];
+        for (std::size_t k = 0; k < n; ++k)
+            is_unresolved = is_unresolved || belief[k] * belief[k] > 1e10 * covariance[k * n + k];
         findings_.unresolved += is_unresolved ? 1 : 0;
     }
     write_reals("final_state", first * n, states);
@@ -131,7 +142,8 @@ void Report::finish_wave(const Wave& wave) {
         rejected.push_back(static_cast<std::int64_t>(tallies[Columns::rejected]));
         findings_.rejected += tallies[Columns::rejected];
         findings_.starved += tallies[Columns::starved_steps] > 0 ? 1 : 0;
-        if (has_failed && ++findings_.failed <= most_failures_named) first_failures_.insert(first_failures_.end(), {b, finite_steps});
+        if (has_failed && ++findings_.failed <= most_failures_named)
+            first_failures_.insert(first_failures_.end(), {b, finite_steps});
     }
     const auto append = [&](const char* name, const auto& values, std::size_t width = 1) {
         sink_.write(name, trajectories.first * width, std::as_bytes(std::span(values)));
@@ -141,7 +153,8 @@ void Report::finish_wave(const Wave& wave) {
     append("failed_step", failed_steps);
     if (setup_.particles == 0) append("rejected", rejected);
     if (setup_.data.has_own_times())
-        append("time", setup_.data.known(trajectories, {0, setup_.data.steps})[estimation::step_time], setup_.data.steps);
+        append("time", setup_.data.known(trajectories, {0, setup_.data.steps})[estimation::step_time],
+               setup_.data.steps);
     std::vector<std::string> written{"final_state", "final_covariance"};
     if (!wave.offspring.empty()) written.insert(written.end(), {"particles", "log_weights", "offspring"});
     for (const Track& track : columns_.tracks) written.push_back(track.dataset.name);
@@ -153,9 +166,11 @@ void Report::publish_mean(const std::string& name, Field fields, std::size_t deg
     std::vector<double> means, intervals;
     std::map<double, std::array<double, 2>> quantiles{{0, {NAN, NAN}}};
     for (std::size_t at = fields.first; at < totals_.size(); at += columns_.totals.width) {
-        const double count = totals_[at + 1], degrees = fields.count > 2 ? totals_[at + 2] : count * static_cast<double>(degrees_a_count);
+        const double count = totals_[at + 1],
+                     degrees = fields.count > 2 ? totals_[at + 2] : count * static_cast<double>(degrees_a_count);
         if (!quantiles.contains(degrees))
-            quantiles[degrees] = {estimation::chi_square_quantile(0.025, degrees), estimation::chi_square_quantile(0.975, degrees)};
+            quantiles[degrees] = {estimation::chi_square_quantile(0.025, degrees),
+                                  estimation::chi_square_quantile(0.975, degrees)};
         means.push_back(totals_[at] / count);
         intervals.insert(intervals.end(), {quantiles[degrees][0] / count, quantiles[degrees][1] / count});
     }
@@ -167,7 +182,8 @@ void Report::publish_rmse(const std::string& name, const EstimateColumns& fields
     std::vector<double> roots;
     for (std::size_t at = 0; at < totals_.size(); at += columns_.totals.width) {
         for (std::size_t k = 0; k < setup_.states(); ++k)
-            roots.push_back(std::sqrt(totals_[at + fields.square_errors.first + k] / totals_[at + fields.error_counts.first + k]));
+            roots.push_back(
+                std::sqrt(totals_[at + fields.square_errors.first + k] / totals_[at + fields.error_counts.first + k]));
     }
     sink_.publish(name, roots, setup_.states());
 }
@@ -193,25 +209,33 @@ void Report::conclude() {
         std::vector<std::string> named;
         for (std::size_t at = 0; at < first_failures_.size(); at += 2)
             named.push_back(fmt::format("trajectory {} at step {}", first_failures_[at], first_failures_[at + 1]));
-        const std::string text = fmt::format("the numbers of {} of {} trajectories stopped being finite{}: {}{}", findings_.failed, count,
-                                             setup_.particles > 0 ? ", or all their weights vanished" : "", joined(named),
-                                             findings_.failed > most_failures_named ? " and more, which `failed_step` has" : "");
-        if (findings_.failed == static_cast<double>(count)) throw RunError(text + ". Check the formulas, the prior and the units");
+        const std::string text =
+            fmt::format("the numbers of {} of {} trajectories stopped being finite{}: {}{}", findings_.failed, count,
+                        setup_.particles > 0 ? ", or all their weights vanished" : "", joined(named),
+                        findings_.failed > most_failures_named ? " and more, which `failed_step` has" : "");
+        if (findings_.failed == static_cast<double>(count))
+            throw RunError(text + ". Check the formulas, the prior and the units");
         sink_.warn(text);
     }
     if (setup_.particles == 0) {
         const std::size_t first = columns_.nis_totals.first;
-        const double nis = total_over_steps(first), measured = total_over_steps(first + 1), degrees = total_over_steps(first + 2);
+        const double nis = total_over_steps(first), measured = total_over_steps(first + 1),
+                     degrees = total_over_steps(first + 2);
         if (nis > 2 * degrees || nis < degrees / 2)
-            sink_.warn(fmt::format("the mean NIS is {:.3g} for {:.3g} measured components: the filter is {}", nis / measured, degrees / measured,
+            sink_.warn(fmt::format("the mean NIS is {:.3g} for {:.3g} measured components: the filter is {}",
+                                   nis / measured, degrees / measured,
                                    nis > degrees ? "too sure of itself; raise Q or R" : "too unsure; lower Q or R"));
         if (findings_.rejected > 0.1 * measured)
-            sink_.warn(fmt::format("the gate rejected {:.3g} % of the measurements; raise gate_probability, Q or R", 100 * findings_.rejected / measured));
+            sink_.warn(fmt::format("the gate rejected {:.3g} % of the measurements; raise gate_probability, Q or R",
+                                   100 * findings_.rejected / measured));
     }
     if (findings_.starved > 0)
-        sink_.warn(fmt::format("the ESS fell below 10 in {} of {} trajectories; use more particles, or a narrower prior", findings_.starved, count));
+        sink_.warn(
+            fmt::format("the ESS fell below 10 in {} of {} trajectories; use more particles, or a narrower prior",
+                        findings_.starved, count));
     if (findings_.unresolved > 0 && precision_ == Precision::float32)
-        sink_.warn("a state is over 10^5 times its deviation, which float32 hardly resolves; move the origin, or use float64");
+        sink_.warn(
+            "a state is over 10^5 times its deviation, which float32 hardly resolves; move the origin, or use float64");
 }
 
 }  // namespace orrery::filter

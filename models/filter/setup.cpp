@@ -29,10 +29,14 @@ Scope names_in(const Setting& keys, const Parameters& parameters) {
 Prior read_prior(const Setting& keys, const estimation::System& system, const Scope& parameters) {
     const Setting& mean = keys["mean"];
     if (!mean.given && !keys["velocity_std"].given)
-        mean.refuse("there is no prior", "Give initial.mean with its deviations, or initial.velocity_std to start from the first measurement.");
-    for (const char* name : mean.given ? std::vector{"velocity_std", "acceleration_std", "turn_std"} : std::vector{"std", "covariance"}) {
+        mean.refuse(
+            "there is no prior",
+            "Give initial.mean with its deviations, or initial.velocity_std to start from the first measurement.");
+    for (const char* name :
+         mean.given ? std::vector{"velocity_std", "acceleration_std", "turn_std"} : std::vector{"std", "covariance"}) {
         if (keys[name].given)
-            keys[name].refuse(mean.given ? "this is for starting from the first measurement, but there is a mean" : "this needs initial.mean",
+            keys[name].refuse(mean.given ? "this is for starting from the first measurement, but there is a mean"
+                                         : "this needs initial.mean",
                               "Give either `mean` with `std` or `covariance`, or `velocity_std` and its like.");
     }
     if (!mean.given) return {.starting_deviations = estimation::starting_deviations(keys, system)};
@@ -41,9 +45,13 @@ Prior read_prior(const Setting& keys, const estimation::System& system, const Sc
     const auto numbers = mean.reals();
     const Shape& shape = mean.data()->shape;
     if (numbers.empty() || shape.size() > 2 || (numbers.size() != n && shape.back() != n && n > 1))
-        mean.refuse("the data have the shape " + format_shape(shape), fmt::format("Give {} values, or a row of them for each trajectory.", n));
-    if (const auto bad = std::ranges::find_if_not(numbers, [](double number) { return std::isfinite(number); }); bad != numbers.end())
-        mean.refuse(fmt::format("row {}: a value is missing or not finite", static_cast<std::size_t>(bad - numbers.begin()) / n + 1), "Give finite numbers.");
+        mean.refuse("the data have the shape " + format_shape(shape),
+                    fmt::format("Give {} values, or a row of them for each trajectory.", n));
+    if (const auto bad = std::ranges::find_if_not(numbers, [](double number) { return std::isfinite(number); });
+        bad != numbers.end())
+        mean.refuse(fmt::format("row {}: a value is missing or not finite",
+                                static_cast<std::size_t>(bad - numbers.begin()) / n + 1),
+                    "Give finite numbers.");
     estimation::Mapping spread{.components = system.motion.components};
     estimation::read_noise(keys, "covariance", false, parameters, spread);
     if (!spread.noise_is_valid.is(1)) spread.refuse_noise("");
@@ -70,11 +78,15 @@ Setup::Setup(Setting given, const Parameters& parameters)
       gate_probability(keys["gate_probability"].number()),
       detection_probability(keys["simulate"]["detection_probability"].number()),
       resampling(numbered<Resampling>(keys["resampling"], {"systematic", "stratified", "multinomial", "residual"})),
-      ess_threshold(keys["ess_threshold"].given ? keys["ess_threshold"].number() : (keys["method"].text() == "sir" ? 0.5 : 1)) {
+      ess_threshold(keys["ess_threshold"].given ? keys["ess_threshold"].number()
+                                                : (keys["method"].text() == "sir" ? 0.5 : 1)) {
     if (keys["method"].text() == "sir" || keys["method"].text() == "bootstrap") particles = keys["particles"].count();
     const Setting& likelihood = keys["sensor"]["log_likelihood"];
-    if (likelihood.given && particles == 0) likelihood.refuse("only particle methods take a likelihood", "Set method to bootstrap or sir, or give h.");
-    if (likelihood.given && simulates) likelihood.refuse("measurements cannot be drawn from a likelihood", "Give `measurements`, or h with its noise.");
+    if (likelihood.given && particles == 0)
+        likelihood.refuse("only particle methods take a likelihood", "Set method to bootstrap or sir, or give h.");
+    if (likelihood.given && simulates)
+        likelihood.refuse("measurements cannot be drawn from a likelihood",
+                          "Give `measurements`, or h with its noise.");
     if (simulates && !prior.mean && !data.truth)
         keys["simulate"].refuse("there is nothing to draw the true paths from", "Give initial.mean, or `truth`.");
     if (simulates) std::ranges::fill(system.sensor.data_factors, 1.0);
@@ -87,7 +99,8 @@ bool Setup::has_gaps() const {
         const std::size_t count = data.measurements.data->size();
         std::atomic<bool> found = data.is_ragged;
         cpu::parallel_for(count, count, [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
-            if (!std::all_of(numbers + begin, numbers + end, [](double number) { return std::isfinite(number); })) found = true;
+            if (!std::all_of(numbers + begin, numbers + end, [](double number) { return std::isfinite(number); }))
+                found = true;
         });
         has_gaps_ = found;
     });

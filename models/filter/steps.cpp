@@ -39,7 +39,8 @@ Belief Steps::carried_belief() const {
 }
 
 Belief Steps::prior() const {
-    if (!setup.prior.mean) return estimation::started_from(measurement, setup.system.sensor, setup.prior.starting_deviations);
+    if (!setup.prior.mean)
+        return estimation::started_from(measurement, setup.system.sensor, setup.prior.starting_deviations);
     return {setup.system.motion.wrap(carried_belief().mean), setup.prior.root};
 }
 
@@ -83,7 +84,8 @@ Routine Steps::gaussian(bool is_first) const {
     tally(routine, Columns::likelihood, select(is_taken, update.log_likelihood, 0));
     tally(routine, Columns::rejected, is_rejected);
     Reals innovation;
-    for (const Real& is_present : present) innovation.push_back(select(is_present, update.innovation[innovation.size()], NAN));
+    for (const Real& is_present : present)
+        innovation.push_back(select(is_present, update.innovation[innovation.size()], NAN));
     write(routine, columns.innovation, is_finite, innovation);
     const Real has_nis = updates ? is_measured * is_finite : 0;
     write(routine, columns.nis, has_nis, {update.nis});
@@ -109,13 +111,15 @@ void Steps::conclude(Routine& routine, const Belief& belief, const Real& is_fini
     report(routine, columns.filtered, belief, is_valid);
     write(routine, columns.truth, exists, true_state);
     write(routine, columns.measurements, exists, measurement);
-    write(routine, columns.measured_position, exists, estimation::evaluated(setup.system.sensor.inverse, {}, measurement));
+    write(routine, columns.measured_position, exists,
+          estimation::evaluated(setup.system.sensor.inverse, {}, measurement));
     if (columns.correlation.count > 0) {
         const auto plane = plane_among(setup.system.motion.components);
         write(routine, columns.correlation, is_valid, {belief.correlation(plane[0], plane[1])});
     }
     if (!setup.has_truth()) return;
-    const Reals white = estimation::solved(belief.in(Form::root).spread, setup.system.motion.difference(belief.mean, true_state));
+    const Reals white =
+        estimation::solved(belief.in(Form::root).spread, setup.system.motion.difference(belief.mean, true_state));
     const Reals nees = or_nan(is_valid, {estimation::dot(white, white)});
     write(routine, columns.nees, 1, nees);
     score(routine, {columns.nees_totals.first, 1}, {columns.nees_totals.first + 1, 1}, nees);
@@ -126,7 +130,8 @@ void Steps::report(Routine& routine, const EstimateColumns& fields, const Belief
     write(routine, fields.std, is_valid, belief.deviations());
     if (fields.covariance.count > 0) {
         Reals entries;
-        for (const Reals& row : belief.in(Form::covariance).spread) entries.insert(entries.end(), row.begin(), row.end());
+        for (const Reals& row : belief.in(Form::covariance).spread)
+            entries.insert(entries.end(), row.begin(), row.end());
         write(routine, fields.covariance, is_valid, entries);
     }
     if (!setup.has_truth()) return;

@@ -87,7 +87,8 @@ void add_trace(Drawing& drawing, const DraftRequest& request, std::size_t layer,
     const LayerData& data = trace.data();
     if (data.colour && style.marker == Layer::Marker::number) {
         for (std::size_t k = 0; k < data.colour->values.size(); ++k) {
-            const Point point{scaled(drawing.axes[0].scale, data.axes[0].values[k]), scaled(drawing.axes[1].scale, data.value.values[k])};
+            const Point point{scaled(drawing.axes[0].scale, data.axes[0].values[k]),
+                              scaled(drawing.axes[1].scale, data.value.values[k])};
             drawing.tags.push_back({point, data.colour->values[k], style.colour});
         }
         return;

@@ -115,13 +115,15 @@ bool fills_columns(const Curve& curve, const FigureLayout& layout) {
 void paint_tags(QPainter& painter, const Drawing& drawing, const FigureLayout& layout) {
     std::vector<std::pair<QPointF, const Tag*>> seen;
     for (const Tag& tag : drawing.tags) {
-        const QPointF place = drawing.kind == View::Kind::scene ? layout.place_of(drawing, tag.point) : layout.place({tag.point[0], tag.point[1]});
+        const QPointF place = drawing.kind == View::Kind::scene ? layout.place_of(drawing, tag.point)
+                                                                : layout.place({tag.point[0], tag.point[1]});
         if (std::isfinite(place.x() + place.y()) && layout.area.contains(place)) seen.emplace_back(place, &tag);
     }
     if (seen.size() > Tag::most) return;
     for (const auto& [place, tag] : seen) {
         painter.setPen(tag->colour);
-        write_at(painter, place + QPointF(5, -2), Qt::AlignLeft | Qt::AlignBottom, QString::number(tag->number, 'g', 10));
+        write_at(painter, place + QPointF(5, -2), Qt::AlignLeft | Qt::AlignBottom,
+                 QString::number(tag->number, 'g', 10));
     }
 }
 

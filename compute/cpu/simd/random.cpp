@@ -113,7 +113,8 @@ void store_normals(Vec<T>* re, Vec<T>* im, const Spread* first, const Spread* se
     constexpr auto all = std::make_index_sequence<lanes<float>>();
     // Three loops, because the processor overlaps the turns of a short one and not those of a long one.
     Single radius[spreads_at_once / 2];  // NOLINT(modernize-avoid-c-arrays)
-    for (std::size_t s = 0; s < count; s += 2) radius[s / 2] = minus_log_uniform(low_halves(first[s], first[s + 1], all));
+    for (std::size_t s = 0; s < count; s += 2)
+        radius[s / 2] = minus_log_uniform(low_halves(first[s], first[s + 1], all));
     for (std::size_t s = 0; s < count; s += 2) radius[s / 2] = square_root(radius[s / 2]);
     for (std::size_t s = 0; s < count; s += 2) {
         const Draw draw = turned(radius[s / 2], low_halves(second[s], second[s + 1], all));
@@ -201,7 +202,8 @@ template <class T>
             }
         }
         for (std::size_t k = 0; k < 4; k += 2)
-            store_normals<T>(vectors_at<T>(rows[k]) + done, vectors_at<T>(rows[k + 1]) + done, words[k], words[k + 1], count);
+            store_normals<T>(vectors_at<T>(rows[k]) + done, vectors_at<T>(rows[k + 1]) + done, words[k], words[k + 1],
+                             count);
     }
 }
 

@@ -12,14 +12,18 @@ Cloud::Cloud(const Programs& programs, std::size_t trajectories, std::size_t leg
       cloud_(programs.target, {particles_, trajectories}, fields_.cloud_layout.width),
       spare_(programs.target, {particles_, trajectories}, fields_.cloud_layout.width),
       notes_(programs.target, {trajectories}, fields_.notes_layout.width),
-      resampler_((programs.target.stream != nullptr ? make_device_resampler : make_cpu_resampler)(programs.setup, programs.target)),
+      resampler_((programs.target.stream != nullptr ? make_device_resampler : make_cpu_resampler)(programs.setup,
+                                                                                                  programs.target)),
       album_(programs.target, {cloud_size(programs.setup)}, leg_steps * fields_.state.count) {
-    for (std::size_t k = 0; k < album_.capacity(); ++k) shown_.push_back(static_cast<std::uint32_t>(k * particles_ / album_.capacity()));
+    for (std::size_t k = 0; k < album_.capacity(); ++k)
+        shown_.push_back(static_cast<std::uint32_t>(k * particles_ / album_.capacity()));
 }
 
 std::size_t Cloud::bytes_a_particle(const Programs& programs) {
     constexpr std::size_t for_resampling = 24;
-    return real_bytes(programs.target.precision) * (2 * programs.particles->cloud_layout.width + 2 * programs.particle_scratch) + for_resampling;
+    return real_bytes(programs.target.precision) *
+               (2 * programs.particles->cloud_layout.width + 2 * programs.particle_scratch) +
+           for_resampling;
 }
 
 void Cloud::load(const Wave& wave, Range trajectories, Range steps) {
@@ -35,7 +39,12 @@ void Cloud::load(const Wave& wave, Range trajectories, Range steps) {
 }
 
 Choice Cloud::choice(Field flag, std::size_t step) const {
-    return {cloud_, notes_, fields_.weight.first, fields_.mass.first, flag.first, trajectories_.count,
+    return {cloud_,
+            notes_,
+            fields_.weight.first,
+            fields_.mass.first,
+            flag.first,
+            trajectories_.count,
             {choosing_particles, static_cast<std::uint32_t>(step), 0, static_cast<std::uint32_t>(trajectories_.first)}};
 }
 
@@ -45,7 +54,8 @@ void Cloud::advance(PortList ports, std::size_t step) {
     const bool is_last = step + 1 == programs_.setup.data.steps;
     const std::size_t first = step == 0 ? 1 : 0, whole = is_last || programs_.always_wants_covariance() ? 1 : 0;
     const batch::Extent trajectories{trajectories_.count}, particles{particles_, trajectories_.count};
-    const batch::Lottery lottery{moving_particles, static_cast<std::uint32_t>(step), 0, static_cast<std::uint32_t>(trajectories_.first)};
+    const batch::Lottery lottery{moving_particles, static_cast<std::uint32_t>(step), 0,
+                                 static_cast<std::uint32_t>(trajectories_.first)};
     if (programs_.prepare.at(first)) programs_.prepare.at(first)->run(trajectories, ports, lottery);
     programs_.move.at(first)->run(particles, ports, lottery);
     programs_.weigh->run(particles, ports, lottery);
@@ -64,10 +74,12 @@ void Cloud::advance(PortList ports, std::size_t step) {
 
 void Cloud::unload(Wave& wave) {
     if (trajectories_.first == 0 && !shown_.empty()) {
-        const std::size_t n = fields_.state.count, step_bytes = shown_.size() * n * real_bytes(programs_.target.precision);
+        const std::size_t n = fields_.state.count,
+                          step_bytes = shown_.size() * n * real_bytes(programs_.target.precision);
         album_.fetch();
         wave.cloud.resize(steps_.count * step_bytes);
-        for (std::size_t k = 0; k < steps_.count; ++k) album_.get({k * n, n}, 0, shown_.size(), &wave.cloud[k * step_bytes], n);
+        for (std::size_t k = 0; k < steps_.count; ++k)
+            album_.get({k * n, n}, 0, shown_.size(), &wave.cloud[k * step_bytes], n);
     }
     const bool is_last = steps_.end() == programs_.setup.data.steps;
     if (is_last && programs_.setup.store != Store::full) return;
@@ -85,9 +97,11 @@ void Cloud::unload(Wave& wave) {
 
 void Cloud::unload_last_step(Wave& wave) {
     const std::size_t n = fields_.state.count;
-    const auto sources = resampler_->choose(choice(fields_.is_due, steps_.end() - 1)) ? resampler_->sources() : std::vector<std::uint32_t>();
+    const auto sources = resampler_->choose(choice(fields_.is_due, steps_.end() - 1)) ? resampler_->sources()
+                                                                                      : std::vector<std::uint32_t>();
     for (std::size_t b = 0; b < trajectories_.count; ++b) {
-        const std::size_t item = cloud_.item(b), first = (trajectories_.first + b - wave.trajectories.first) * particles_;
+        const std::size_t item = cloud_.item(b),
+                          first = (trajectories_.first + b - wave.trajectories.first) * particles_;
         const double normaliser = notes_.at(b, fields_.normaliser.first);
         cloud_.get(fields_.state, item, particles_, &wave.final_particles[first * n], n);
         for (std::size_t k = 0; k < particles_; ++k) {

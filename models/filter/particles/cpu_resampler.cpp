@@ -29,7 +29,8 @@ public:
             lottery_ = choice.lottery;
             lottery_.first_group += static_cast<std::uint32_t>(b);
             const std::span slots(&sources_[first], count_);
-            method_ == Resampling::systematic ? choose_evenly(slots) : choose_by_search(slots, choice.notes.at(b, choice.mass));
+            method_ == Resampling::systematic ? choose_evenly(slots)
+                                              : choose_by_search(slots, choice.notes.at(b, choice.mass));
             for (std::uint32_t& slot : slots) slot += static_cast<std::uint32_t>(first);
         }
         return true;
@@ -44,8 +45,9 @@ public:
 private:
     [[nodiscard]] double uniform(std::size_t slot) const {
         using philox::high_word, philox::low_word;
-        const auto words = r123::Philox4x32_R<philox::rounds>()({{low_word(slot), lottery_.first_group, lottery_.step, lottery_.purpose << 8U}},
-                                                                {{low_word(seed_), high_word(seed_)}});
+        const auto words = r123::Philox4x32_R<philox::rounds>()(
+            {{low_word(slot), lottery_.first_group, lottery_.step, lottery_.purpose << 8U}},
+            {{low_word(seed_), high_word(seed_)}});
         return (words[0] + 0.5) * 0x1p-32;
     }
 
@@ -56,7 +58,8 @@ private:
         marks_.assign(count_ + 2, 0);
         for (std::uint32_t k = 1; k < count_; ++k)
             marks_[static_cast<std::uint32_t>(shares_[k - 1] * slots_a_weight + offset)] = k;
-        std::inclusive_scan(marks_.begin(), marks_.end() - 2, slots.begin(), [](std::uint32_t a, std::uint32_t b) { return std::max(a, b); });
+        std::inclusive_scan(marks_.begin(), marks_.end() - 2, slots.begin(),
+                            [](std::uint32_t a, std::uint32_t b) { return std::max(a, b); });
     }
 
     void choose_by_search(std::span<std::uint32_t> slots, double mass) {
@@ -65,12 +68,15 @@ private:
         for (std::uint32_t k = 0; k < count_ && method_ == Resampling::residual; ++k) {
             const double expected = shares_[k] * count / mass;
             shares_[k] = expected - std::floor(expected);
-            for (auto copies = static_cast<std::size_t>(expected); copies > 0 && slot < count_; --copies) slots[slot++] = k;
+            for (auto copies = static_cast<std::size_t>(expected); copies > 0 && slot < count_; --copies)
+                slots[slot++] = k;
         }
         std::partial_sum(shares_.begin(), shares_.end(), shares_.begin());
         for (; slot < count_; ++slot) {
-            const double place = method_ == Resampling::stratified ? (static_cast<double>(slot) + uniform(slot)) / count : uniform(slot);
-            slots[slot] = static_cast<std::uint32_t>(std::upper_bound(shares_.begin(), shares_.end() - 1, place * shares_.back()) - shares_.begin());
+            const double place =
+                method_ == Resampling::stratified ? (static_cast<double>(slot) + uniform(slot)) / count : uniform(slot);
+            slots[slot] = static_cast<std::uint32_t>(
+                std::upper_bound(shares_.begin(), shares_.end() - 1, place * shares_.back()) - shares_.begin());
         }
     }
 

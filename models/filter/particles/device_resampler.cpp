@@ -29,7 +29,8 @@ public:
             stream_.launch(kernel, divide_up(threads, KernelSource().workgroup), arguments);
         };
         for (std::size_t first = 0, count = particles_; count > 1; first += count, count = divide_up(count, fan))
-            launch(accumulate_, tree_count * divide_up(count, fan), {{"cloud", choice.cloud.buffer()}, {"first", first}, {"count", count}});
+            launch(accumulate_, tree_count * divide_up(count, fan),
+                   {{"cloud", choice.cloud.buffer()}, {"first", first}, {"count", count}});
 
         items_ = choice.cloud.item(choice.trajectories);
         sources_ = {};
@@ -65,8 +66,10 @@ private:
         source.define("CLOUD_WIDTH", choice.cloud.columns()).define("NOTES_WIDTH", choice.notes.columns());
         source.define("WEIGHT", choice.weight).define("MASS", choice.mass);
         source.include("compute/batch/kernels/sheet.kernel").include("models/filter/particles/tree.kernel");
-        accumulate_ = stream_.device().kernel(KernelSource(source).include("models/filter/particles/accumulate.kernel"));
-        choose_ = stream_.device().kernel(philox::include_draws(source).include("models/filter/particles/choose.kernel"));
+        accumulate_ =
+            stream_.device().kernel(KernelSource(source).include("models/filter/particles/accumulate.kernel"));
+        choose_ =
+            stream_.device().kernel(philox::include_draws(source).include("models/filter/particles/choose.kernel"));
     }
 
     Resampling method_;

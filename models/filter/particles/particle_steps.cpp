@@ -48,7 +48,8 @@ Real ParticleSteps::log_likelihood(Routine& for_trajectory, const Reals& particl
     const estimation::Sensor& sensor = steps_.setup.system.sensor;
     const Reals measurement = shared(for_trajectory, steps_.measurement);
     if (sensor.log_likelihood) {
-        const Real is_whole = shared(for_trajectory, {equal(steps_.present_count, static_cast<double>(sensor.size()))})[0];
+        const Real is_whole =
+            shared(for_trajectory, {equal(steps_.present_count, static_cast<double>(sensor.size()))})[0];
         return select(is_whole, estimation::evaluated({*sensor.log_likelihood}, particle, measurement)[0], 0);
     }
     const estimation::Table root = estimation::triangular_root(sensor.noise, steps_.present);
@@ -72,7 +73,8 @@ std::pair<Routine, Routine> ParticleSteps::move(bool is_first) {
     if (is_first) {
         estimation::Belief prior = steps_.prior();
         for (Reals& row : prior.spread) row = shared(for_trajectory, row);
-        particle = motion_.sum(shared(for_trajectory, prior.mean), estimation::times(prior.spread, batch::normals(0, state.count)));
+        particle = motion_.sum(shared(for_trajectory, prior.mean),
+                               estimation::times(prior.spread, batch::normals(0, state.count)));
     } else {
         particle = batch::select(steps_.moves, motion_.drawn_at(particle, 0), particle);
         log_now = select(of_trajectory(resamples), even, log_before - of_trajectory(normaliser));
@@ -125,23 +127,29 @@ Routine ParticleSteps::spread(bool whole) const {
     Routine routine;
     for (std::size_t i = 0; i < offset.size(); ++i) {
         for (std::size_t j = whole ? 0 : i; j <= i; ++j)
-            routine.add_up(notes, {moments.first + estimation::triangle_size(i) + j, 1}, {own(cloud, weight) * offset[i] * offset[j]});
+            routine.add_up(notes, {moments.first + estimation::triangle_size(i) + j, 1},
+                           {own(cloud, weight) * offset[i] * offset[j]});
     }
     return routine;
 }
 
 Routine ParticleSteps::conclude(bool whole) const {
     const Setup& setup = steps_.setup;
-    const Real total = own(notes, mass), ess = total * total / own(notes, square_mass), gain = own(notes, peak) + log(total);
-    estimation::Belief belief{cells(notes, mean), estimation::unpacked(cells(notes, moments), true), estimation::Form::covariance};
+    const Real total = own(notes, mass), ess = total * total / own(notes, square_mass),
+               gain = own(notes, peak) + log(total);
+    estimation::Belief belief{cells(notes, mean), estimation::unpacked(cells(notes, moments), true),
+                              estimation::Form::covariance};
     for (std::size_t i = 0; i < state.count; ++i) {
-        for (std::size_t j = 0; j < state.count; ++j) belief.spread[i][j] = whole || i == j ? belief.spread[i][j] * (1 / total) : 0;
+        for (std::size_t j = 0; j < state.count; ++j)
+            belief.spread[i][j] = whole || i == j ? belief.spread[i][j] * (1 / total) : 0;
     }
     const Real is_finite = belief.is_finite(), is_valid = steps_.exists * is_finite;
-    const Real is_measured = setup.system.sensor.log_likelihood ? equal(steps_.present_count, static_cast<double>(steps_.present.size()))
-                                                                : less(0, steps_.present_count);
-    const Real due = is_finite * is_measured *
-                     (setup.ess_threshold == 1 ? 1 : less(ess, setup.ess_threshold * static_cast<double>(setup.particles)));
+    const Real is_measured = setup.system.sensor.log_likelihood
+                                 ? equal(steps_.present_count, static_cast<double>(steps_.present.size()))
+                                 : less(0, steps_.present_count);
+    const Real due =
+        is_finite * is_measured *
+        (setup.ess_threshold == 1 ? 1 : less(ess, setup.ess_threshold * static_cast<double>(setup.particles)));
 
     Routine routine;
     steps_.conclude(routine, belief, is_finite);

@@ -28,18 +28,22 @@ struct Paths {
 
     [[nodiscard]] Indices axes() const { return plane.size() == 3 ? Indices{0, 1, 2} : Indices{0, 1}; }
 
-    [[nodiscard]] Rows along(const ResultReader& result, const std::string& name, std::size_t trajectory, Slice part) const {
+    [[nodiscard]] Rows along(const ResultReader& result, const std::string& name, std::size_t trajectory,
+                             Slice part) const {
         const Shape shape = result.shape(name);
         if (shape[0] <= trajectory) throw NothingYet(name);
-        return columns_of(result.read(name, {{trajectory}, part, {0, shape[2]}}), name == "measured_position" ? axes() : plane);
+        return columns_of(result.read(name, {{trajectory}, part, {0, shape[2]}}),
+                          name == "measured_position" ? axes() : plane);
     }
 
     [[nodiscard]] Rows ellipses(const ResultReader& result, std::size_t trajectory, Slice part) const {
-        const Rows centres = along(result, "state", trajectory, part), deviations = along(result, "std", trajectory, part),
+        const Rows centres = along(result, "state", trajectory, part),
+                   deviations = along(result, "std", trajectory, part),
                    correlations = plane_of(result.read("correlation", {{trajectory}, part}));
         Rows rows;
         for (std::size_t k = 0, at = 0; k < part.count; ++k, at += plane.size())
-            estimation::add_ellipse(rows, {&centres[at], plane.size()}, deviations[at], deviations[at + 1], correlations[k]);
+            estimation::add_ellipse(rows, {&centres[at], plane.size()}, deviations[at], deviations[at + 1],
+                                    correlations[k]);
         return rows;
     }
 
@@ -81,7 +85,9 @@ std::optional<View> plan_of(const StoredRun& run, Presentation& shown) {
     };
     PlanView plan(run.has("state") ? "Plan" : "Final states", headings.size());
     if (!run.has("state")) {
-        const auto ends = [paths](const ResultReader& result, const Indices&) { return Paths::some_of(result, "final_state", paths.plane); };
+        const auto ends = [paths](const ResultReader& result, const Indices&) {
+            return Paths::some_of(result, "final_state", paths.plane);
+        };
         plan.points(derive("final_positions", {}, ends), {}, colour_in_turn(0));
         return plan.view;
     }
@@ -93,9 +99,13 @@ std::optional<View> plan_of(const StoredRun& run, Presentation& shown) {
         });
     };
     if (run.trajectories > 1)
-        plan.path(derive("other_paths", {}, [paths](const ResultReader& result, const Indices&) { return paths.others(result); }), {}, "#38888888");
+        plan.path(derive("other_paths", {},
+                         [paths](const ResultReader& result, const Indices&) { return paths.others(result); }),
+                  {}, "#38888888");
     if (run.has("measured_position")) {
-        const auto sensor = [paths](const ResultReader& result, const Indices&) { return Paths::some_of(result, "sensor_position", paths.axes()); };
+        const auto sensor = [paths](const ResultReader& result, const Indices&) {
+            return Paths::some_of(result, "sensor_position", paths.axes());
+        };
         if (dataset_named(run.datasets, "measurements").headings.at(0).name == "range")
             plan.points(derive("sensor_path", {}, sensor), {}, colour_in_turn(4), "sensor", Layer::Marker::plus);
         plan.points(path_of("measured_position"), chosen, colour_in_turn(1, "a0"), "measured");
@@ -104,15 +114,23 @@ std::optional<View> plan_of(const StoredRun& run, Presentation& shown) {
     plan.path(path_of("state"), chosen, colour_in_turn(0), "estimate");
     if (run.has("smoothed_state")) plan.path(path_of("smoothed_state"), chosen, colour_in_turn(2), "smoothed");
     if (run.has("correlation")) {
-        const auto ellipses = [paths](const ResultReader& result, const Indices& at) { return paths.ellipses(result, at[0], thinned(paths.steps, 25)); };
+        const auto ellipses = [paths](const ResultReader& result, const Indices& at) {
+            return paths.ellipses(result, at[0], thinned(paths.steps, 25));
+        };
         plan.path(derive("ellipses", {run.trajectories}, ellipses), chosen, colour_in_turn(5), "95 %");
     }
     if (run.has("cloud")) {
-        const auto cloud = [paths](const ResultReader& result, const Indices& at) { return paths.cloud(result, at[0], at[1]); };
-        plan.points(derive("cloud_now", {run.steps, run.trajectories}, cloud), now, colour_in_turn(3, "70"), "particles");
+        const auto cloud = [paths](const ResultReader& result, const Indices& at) {
+            return paths.cloud(result, at[0], at[1]);
+        };
+        plan.points(derive("cloud_now", {run.steps, run.trajectories}, cloud), now, colour_in_turn(3, "70"),
+                    "particles");
     }
-    const auto estimate = [paths](const ResultReader& result, const Indices& at) { return paths.along(result, "state", at[1], {std::min(at[0], paths.steps - 1)}); };
-    plan.points(derive("estimate_now", {run.steps, run.trajectories}, estimate), now, picked_colour, "", Layer::Marker::ring);
+    const auto estimate = [paths](const ResultReader& result, const Indices& at) {
+        return paths.along(result, "state", at[1], {std::min(at[0], paths.steps - 1)});
+    };
+    plan.points(derive("estimate_now", {run.steps, run.trajectories}, estimate), now, picked_colour, "",
+                Layer::Marker::ring);
     return plan.view;
 }
 

@@ -10,7 +10,11 @@ using Type = Layer::Type;
 
 /// Of the chosen trajectory, against its own times.
 Layer track(const StoredRun& run, std::string data, std::string colour, std::string label = "") {
-    return {.data = std::move(data), .label = std::move(label), .index = {"trajectory", along}, .x = run.axis == "time" ? "" : "time", .colour = std::move(colour)};
+    return {.data = std::move(data),
+            .label = std::move(label),
+            .index = {"trajectory", along},
+            .x = run.axis == "time" ? "" : "time",
+            .colour = std::move(colour)};
 }
 
 View state_chart(const StoredRun& run, std::size_t state, bool has_legend) {
@@ -35,7 +39,9 @@ View consistency(const std::string& data, const std::string& name) {
     return {.title = "Mean " + name,
             .labels = {"", name},
             .link = "time",
-            .layers = {{.data = data, .label = no_legend, .colour = colour_in_turn(0)}, edge("0", "95 % of honest filters"), edge("1", no_legend)}};
+            .layers = {{.data = data, .label = no_legend, .colour = colour_in_turn(0)},
+                       edge("0", "95 % of honest filters"),
+                       edge("1", no_legend)}};
 }
 
 /// A chart for each unit, or for the first two.
@@ -47,13 +53,17 @@ std::vector<View> errors(const StoredRun& run) {
         const auto place = static_cast<std::size_t>(std::ranges::find(units, heading.units) - units.begin());
         if (place == units.size()) {
             units.push_back(heading.units);
-            views.push_back({.title = "RMSE", .labels = {"", heading.units.empty() ? "RMSE" : "RMSE (" + heading.units + ")"}, .link = "time"});
+            views.push_back({.title = "RMSE",
+                             .labels = {"", heading.units.empty() ? "RMSE" : "RMSE (" + heading.units + ")"},
+                             .link = "time"});
         }
         std::vector<Layer>& layers = views[place].layers;
         if (layers.size() >= colours_in_turn) continue;
         for (const std::string data : {"rmse", "smoothed_rmse"}) {
             if (run.has(data))
-                layers.push_back({.data = data, .label = heading.name + (data == "rmse" ? "" : " smoothed"), .index = {along, std::to_string(state)}});
+                layers.push_back({.data = data,
+                                  .label = heading.name + (data == "rmse" ? "" : " smoothed"),
+                                  .index = {along, std::to_string(state)}});
         }
     }
     views.resize(std::min<std::size_t>(views.size(), 2));
@@ -63,7 +73,10 @@ std::vector<View> errors(const StoredRun& run) {
 View effective_size(const StoredRun& run) {
     Layer marks = track(run, "if(resampled, ess, 0/0)", colour_in_turn(4), "resampled");
     marks.type = Type::points;
-    return {.title = "Effective sample size", .labels = {"", "ESS"}, .link = "time", .layers = {track(run, "ess", colour_in_turn(0), no_legend), marks}};
+    return {.title = "Effective sample size",
+            .labels = {"", "ESS"},
+            .link = "time",
+            .layers = {track(run, "ess", colour_in_turn(0), no_legend), marks}};
 }
 
 /// In rows of two or three.
@@ -98,7 +111,8 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
     if (const auto plan = plan_of(run, shown)) {
         const auto rows = static_cast<double>(std::max<std::size_t>(scores.size(), 1));
         shown.views.push_back(placed(*plan, "Plan", {0, 0, rows, 1.5}));
-        for (std::size_t k = 0; k < scores.size(); ++k) shown.views.push_back(placed(scores[k], "Plan", {static_cast<double>(k), 1.5}));
+        for (std::size_t k = 0; k < scores.size(); ++k)
+            shown.views.push_back(placed(scores[k], "Plan", {static_cast<double>(k), 1.5}));
         scores.clear();
     }
     constexpr std::size_t states_a_page = 6;
@@ -106,11 +120,13 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
         states.push_back(state_chart(run, state, state % states_a_page == 0));
     for (std::size_t first = 0; first < states.size(); first += states_a_page) {
         const std::size_t count = std::min(states_a_page, states.size() - first);
-        add_page(shown, first == 0 ? "States" : fmt::format("States from {}", run.states[first].name), {&states[first], count});
+        add_page(shown, first == 0 ? "States" : fmt::format("States from {}", run.states[first].name),
+                 {&states[first], count});
     }
     if (run.has("rmse")) std::ranges::move(errors(run), std::back_inserter(scores));
     add_page(shown, "Scores", scores);
-    shown.views.push_back({.title = "Final states", .page = "Table", .layers = {{.type = Type::table, .data = "final_state"}}});
+    shown.views.push_back(
+        {.title = "Final states", .page = "Table", .layers = {{.type = Type::table, .data = "final_state"}}});
     return shown;
 }
 

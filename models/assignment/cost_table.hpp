@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <numeric>
+
+#include "models/array.hpp"
+
+namespace orrery::assignment {
+
+using Index = std::uint32_t;
+constexpr Index nobody = std::numeric_limits<Index>::max();
+
+/// For each index of the first axis, its row, the number of the entry that it takes.
+using Selection = std::vector<std::size_t>;
+constexpr std::size_t no_entry = std::numeric_limits<std::size_t>::max();
+
+/// Solvers call this every few milliseconds with the rows that are still free. It may throw, to stop them.
+using Watch = std::function<void(std::size_t)>;
+
+/// The allowed tuples with their finite costs, in the order of their indices.
+struct CostTable {
+    /// A sparse table that has no rows yet.
+    explicit CostTable(Shape extents = {0, 0}) : shape(std::move(extents)), starts{0} {}
+
+    /// All tuples. The costs are not copied.
+    CostTable(Shape extents, const double* all) : shape(std::move(extents)), borrowed(all) {}
+
+    [[nodiscard]] bool is_dense() const { return starts.empty(); }
+    [[nodiscard]] std::size_t rows() const { return shape[0]; }
+    [[nodiscard]] std::size_t first(std::size_t row) const {
+        return is_dense() ? row * count_of(std::span(shape).subspan(1)) : starts[row];
+    }
+    [[nodiscard]] std::size_t size() const { return first(rows()); }
+    [[nodiscard]] const double* costs() const { return borrowed != nullptr ? borrowed : own_costs.data(); }
+
+    /// On an axis after the first.
+    [[nodiscard]] Index index(std::size_t entry, std::size_t axis) const;
+
+    /// Of a table of two axes.
+    [[nodiscard]] std::size_t entry_of(std::size_t row, Index column) const;
+
+    void add(Index column, double cost) {
+        indices.push_back(column);
+        own_costs.push_back(cost);
+    }
+    void end_row() { starts.push_back(own_costs.size()); }
+
+    Shape shape;
+    std::vector<std::size_t> starts;
+    std::vector<Index> indices;  ///< Of each entry, those after the first.
+    std::vector<double> own_costs;
+    const double* borrowed = nullptr;
+};
+
+/// A table, and what a tuple must cost less than to be worth making: infinite if there are to be as many as possible.
+struct Task {
+    const CostTable* table;
+    double worth;
+};
+
+/// The numbers of `count` entries, in the order of their indices `index(entry, axis)`.
+template <class IndexOf>
+std::vector<std::size_t> sorted_entries(const Shape& shape, std::size_t count, IndexOf index) {
+    std::vector<std::size_t> order(count), ends(shape[0] + 1);
+    for (std::size_t entry = 0; entry < count; ++entry) ++ends[index(entry, 0) + 1];
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    for (std::size_t entry = 0; entry < count; ++entry) order[ends[index(entry, 0)]++] = entry;
+    const auto precedes = [&](std::size_t a, std::size_t b) {
+        for (std::size_t axis = 1; axis < shape.size(); ++axis) {
+            if (index(a, axis) != index(b, axis)) return index(a, axis) < index(b, axis);
+        }
+        return a < b;
+    };
+    for (std::size_t row = 0, first = 0; row < shape[0]; first = ends[row++]) {
+        const std::span entries(order.data() + first, ends[row] - first);
+        if (!std::ranges::is_sorted(entries, precedes)) std::ranges::sort(entries, precedes);
+    }
+    return order;
+}
+
+/// The table of those sorted entries, less the ones of infinite cost.
+template <class IndexOf, class CostOf>
+CostTable table_of(const Shape& shape, const std::vector<std::size_t>& order, IndexOf index, CostOf cost) {
+    CostTable table(shape);
+    table.indices.reserve(order.size() * (shape.size() - 1));
+    table.own_costs.reserve(order.size());
+    for (const std::size_t entry : order) {
+        if (cost(entry) == std::numeric_limits<double>::infinity()) continue;
+        while (table.starts.size() <= index(entry, 0)) table.end_row();
+        for (std::size_t axis = 1; axis < shape.size(); ++axis) table.indices.push_back(index(entry, axis));
+        table.own_costs.push_back(cost(entry));
+    }
+    while (table.starts.size() <= table.rows()) table.end_row();
+    return table;
+}
+
+/// Of two axes.
+CostTable transposed(const CostTable& table);
+
+}  // namespace orrery::assignment

@@ -1,0 +1,35 @@
+#include <cmath>
+
+#include "models/assignment/setup.hpp"
+
+namespace orrery::assignment {
+
+ImageLayout::ImageLayout(const Setup& setup)
+    : problems(setup.problems),
+      row_step(divide_up<std::size_t>(setup.shape[0], 512)),
+      column_step(divide_up<std::size_t>(setup.shape[1], 512)),
+      rows(divide_up(setup.shape[0], row_step)),
+      columns(divide_up(setup.shape[1], column_step)),
+      shows_density(setup.is_listed() && row_step * column_step > 1) {
+    problems = std::min(problems, (std::size_t{1} << 22U) / (rows * columns));
+}
+
+std::vector<double> image_of(const CostTable& table, const ImageLayout& layout, double sign) {
+    std::vector<double> cells(layout.rows * layout.columns, NAN);
+    // Of a large dense matrix, a sample shows as much as all would.
+    const bool samples = table.is_dense() && table.shape.size() == 2;
+    for (std::size_t row = 0; row < table.rows(); row += samples ? layout.row_step : 1) {
+        double* line = &cells[row / layout.row_step * layout.columns];
+        for (std::size_t entry = table.first(row), end = table.first(row + 1); entry < end; entry += samples ? layout.column_step : 1) {
+            double& cell = line[table.index(entry, 1) / static_cast<Index>(layout.column_step)];
+            if (layout.shows_density) {
+                cell = std::isnan(cell) ? 1 : cell + 1;
+            } else if (!(sign * cell <= table.costs()[entry])) {
+                cell = sign * table.costs()[entry];
+            }
+        }
+    }
+    return cells;
+}
+
+}  // namespace orrery::assignment

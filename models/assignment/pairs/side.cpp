@@ -1,0 +1,110 @@
+#include "models/assignment/pairs/side.hpp"
+
+#include "compute/cpu/simd.hpp"
+
+namespace orrery::assignment {
+
+namespace baseline {
+std::remove_pointer_t<RowScan> scan_row;
+}
+namespace avx2 {
+std::remove_pointer_t<RowScan> scan_row;
+}
+namespace avx512 {
+std::remove_pointer_t<RowScan> scan_row;
+}
+
+Side::Side(std::size_t members, double lowest_price)
+    : floor(lowest_price),
+      price(members),
+      cost(members),
+      partner(members, nobody),
+      scan_(std::array{baseline::scan_row, avx2::scan_row, avx512::scan_row}[static_cast<std::size_t>(cpu::instruction_set())]) {}
+
+Offers Side::all_offers(Index member) const {
+    if (table->is_dense()) return {table->costs() + member * table->shape[1], nullptr, table->shape[1]};
+    const std::size_t first = table->starts[member];
+    return {table->costs() + first, table->indices.data() + first, table->starts[member + 1] - first};
+}
+
+Offers Side::shortlist(Index member, const Side& other) {
+    if (lists_.empty() || lists_[member].edition != edition_) return fresh_shortlist(member, other);
+    const Shortlist& list = lists_[member];
+    visits += list.count;
+    return {list.costs.data(), list.others.data(), list.count, list.rest};
+}
+
+Offers Side::fresh_shortlist(Index member, const Side& other) {
+    const Offers all = all_offers(member);
+    visits += all.count;
+    if (all.count <= longest_unlisted) return all;
+    lists_.resize(size());
+    values_.resize(std::max(values_.size(), all.count));
+    std::array<double, scan_lanes> least{};
+    scan_(all.costs, all.others, other.price.data(), all.count, values_.data(), least.data());
+
+    // A bound that some lanes' least values are under, and only those lanes need a second look.
+    constexpr std::size_t rank = listed * 3 / 4;
+    auto ranked = least;
+    std::ranges::nth_element(ranked, ranked.begin() + rank);
+    Shortlist& list = lists_[member] = {.rest = ranked[rank], .edition = edition_};
+    std::array<double, listed> values{};
+    for (std::size_t turn = 0; turn < scan_lanes; ++turn) {
+        // Members whose entries tie begin at different places, so that they do not all list the same few.
+        const std::size_t lane = (turn + member) % scan_lanes;
+        for (std::size_t k = lane; least[lane] <= list.rest && k < all.count; k += scan_lanes) {
+            if (values_[k] > list.rest) continue;
+            std::size_t place = list.count;
+            if (place == listed) {
+                place = static_cast<std::size_t>(std::ranges::max_element(values) - values.begin());
+                list.rest = std::min(list.rest, std::max(values[place], values_[k]));
+                if (values_[k] >= values[place]) continue;
+            } else {
+                ++list.count;
+            }
+            values[place] = values_[k];
+            list.costs[place] = all.costs[k];
+            list.others[place] = all.other(k);
+        }
+    }
+    return {list.costs.data(), list.others.data(), list.count, list.rest};
+}
+
+BestTwo Side::best_two(Index member, const Side& other) {
+    const auto among = [&](const Offers& offers) {
+        BestTwo best;
+        std::size_t place = 0;
+        for (std::size_t k = 0; k < offers.count; ++k) {
+            const double value = offers.costs[k] + other.price[offers.other(k)];
+            best.second = std::min(best.second, std::max(value, best.value));
+            place = value < best.value ? k : place;
+            best.value = std::min(best.value, value);
+        }
+        for (std::size_t k = place; best.second == best.value && k < offers.count; ++k) {
+            if (other.partner[offers.other(k)] != nobody || offers.costs[k] + other.price[offers.other(k)] != best.value) continue;
+            place = k;
+            break;
+        }
+        if (offers.count > 0) best = {best.value, best.second, offers.costs[place], offers.other(place)};
+        return best;
+    };
+    const Offers offers = shortlist(member, other);
+    const BestTwo best = among(offers);
+    return best.second <= offers.rest ? best : among(fresh_shortlist(member, other));
+}
+
+double Side::least_value(Index member, const Side& other) const {
+    const Offers all = all_offers(member);
+    double lowest = HUGE_VAL;
+    if (all.count <= longest_unlisted) {
+        for (std::size_t k = 0; k < all.count; ++k) lowest = std::min(lowest, all.costs[k] + other.price[all.other(k)]);
+        return lowest;
+    }
+    thread_local std::vector<double> values;
+    values.resize(std::max(values.size(), all.count));
+    std::array<double, scan_lanes> least{};
+    scan_(all.costs, all.others, other.price.data(), all.count, values.data(), least.data());
+    return std::ranges::min(least);
+}
+
+}  // namespace orrery::assignment

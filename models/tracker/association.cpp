@@ -1,0 +1,41 @@
+#include "models/assignment/solvers.hpp"
+#include "models/tracker/gating.hpp"
+
+namespace orrery::tracker {
+
+void pair_off(const std::vector<Pair>& pairs, std::size_t points, double worth, bool greedily, std::vector<Index>& point_of) {
+    std::vector<Index> claims(points);
+    for (const Pair& pair : pairs) ++claims[pair.point];
+
+    // Most gates hold one point that no other holds. The solver gets the rest.
+    std::vector<Index> gates;
+    assignment::CostTable contested({0, points});
+    for (std::size_t first = 0, end = 0; first < pairs.size(); first = end) {
+        while (end < pairs.size() && pairs[end].gate == pairs[first].gate) ++end;
+        if (end == first + 1 && claims[pairs[first].point] == 1) {
+            point_of[pairs[first].gate] = pairs[first].point;
+            continue;
+        }
+        for (std::size_t k = first; k < end; ++k) contested.add(pairs[k].point, pairs[k].cost);
+        contested.end_row();
+        gates.push_back(pairs[first].gate);
+    }
+    if (gates.empty()) return;
+
+    // Their points are numbered anew, in the same order.
+    std::vector<Index> wanted = contested.indices;
+    std::ranges::sort(wanted);
+    wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
+    for (Index k = 0; k < wanted.size(); ++k) claims[wanted[k]] = k;
+    for (Index& point : contested.indices) point = claims[point];
+    contested.shape = {gates.size(), wanted.size()};
+
+    assignment::Selection chosen;
+    if (greedily) assignment::choose_greedily({&contested, worth}, chosen);
+    if (!greedily) chosen = assignment::choose_optimally({&contested, worth});
+    for (std::size_t row = 0; row < gates.size(); ++row) {
+        if (chosen[row] != assignment::no_entry) point_of[gates[row]] = wanted[contested.indices[chosen[row]]];
+    }
+}
+
+}  // namespace orrery::tracker

@@ -1,0 +1,77 @@
+#include <algorithm>
+
+#include "models/estimation/keys.hpp"
+#include "models/tracker/setup.hpp"
+
+namespace orrery::tracker {
+namespace {
+
+using enum Key::Type;
+using Form = Key::Form;
+
+// clang-format off
+std::vector<Key> simulation_keys() {
+    return {
+        {.name = "targets", .label = "Targets", .type = integer, .help = "At the first scan.", .when_absent = "needed to simulate", .least = 0, .most = 1e9},
+        {.name = "region", .label = "Region", .form = Form::matrix, .help = "[low, high] for each axis: where targets are born and clutter falls.", .when_absent = "needed to simulate", .unit = "m"},
+        {.name = "birth_rate", .label = "Births", .help = "The mean number a scan.", .fallback = {0L}, .least = 0, .most = 1e9},
+        {.name = "clutter_rate", .label = "Clutter", .help = "The mean number of false detections a scan.", .fallback = {0L}, .least = 0, .most = 1e9},
+        {.name = "survival_probability", .label = "Survival", .help = "Of a target, from one scan to the next.", .fallback = {1L}, .least = 0, .most = 1},
+        {.name = "detection_probability", .label = "Detection", .help = "Of a target, in each scan.", .fallback = {0.9}, .least = 0, .most = 1}};
+}
+
+std::vector<Key> setup_keys() {
+    std::vector<Key> keys{
+        {.name = "gate_probability", .label = "Gate", .help = "That a target's detection falls in its track's gate. Below 1.", .group = "Tracks", .fallback = {0.99}, .most = 1, .positive = true},
+        {.name = "association", .label = "Association", .type = choice, .help = "How tracks and detections are paired.", .group = "Tracks", .fallback = {"optimal"}, .choices = {"optimal", "greedy"}},
+        {.name = "confirm", .label = "Confirm", .type = integer, .form = Form::list, .help = "[M, N]: a new track needs M hits in its first N scans.", .group = "Tracks",
+         .fallback = {Value::List{{3L}, {4L}}}, .least = 1, .most = 32},
+        {.name = "delete", .label = "Delete", .type = integer, .form = Form::list, .help = "[P, Q]: a confirmed track ends with P misses in its last Q scans.", .group = "Tracks",
+         .fallback = {Value::List{{4L}, {4L}}}, .least = 1, .most = 32},
+        {.name = "initial", .label = "New tracks", .type = table, .help = "What one detection leaves unknown.", .group = "Tracks", .required = true, .members = estimation::starting_keys()},
+        {.name = "method", .label = "Method", .type = choice, .help = "Kalman, extended, unscented or cubature.", .group = "Filter", .fallback = {"ekf"}, .choices = {"kf", "ekf", "ukf", "ckf"}}};
+    std::ranges::move(estimation::unscented_keys(), std::back_inserter(keys));
+    keys.insert(keys.end(), {
+        estimation::motion_key(estimation::Types::built_in),
+        estimation::sensor_key(estimation::Types::built_in),
+        {.name = "detections", .label = "Detections", .type = data, .help = "A row for each: its time, then the measurement.", .group = "Data", .when_absent = "simulated"},
+        {.name = "times", .label = "Times", .type = data, .help = "Of the scans, strictly rising, in seconds.", .group = "Data", .advanced = true, .when_absent = "those of the detections", .one_column = true},
+        {.name = "scans", .label = "Scans", .type = integer, .help = "In place of the times: so many, dt apart, from 0.", .group = "Data", .least = 1, .most = 1e9},
+        {.name = "dt", .label = "Scan interval", .help = "With `scans`.", .group = "Data", .fallback = {1L}, .unit = "s", .positive = true},
+        {.name = "truth", .label = "Truth", .type = data, .help = "A row for each target in each scan: time, id, position.", .group = "Score"},
+        {.name = "gospa_cutoff", .label = "GOSPA cutoff", .help = "A track farther than this from a target is false.", .group = "Score", .when_absent = "needed with truth", .unit = "m", .positive = true},
+        {.name = "gospa_order", .label = "GOSPA order", .help = "The power of the distances.", .group = "Score", .advanced = true, .fallback = {2L}, .least = 1, .most = 16},
+        {.name = "simulate", .label = "Simulation", .type = table, .help = "Draws a scene, in place of detections and truth.", .group = "Simulation", .members = simulation_keys()}});
+    return keys;
+}
+
+std::vector<ResultHelp> results() {
+    return {
+        {"time confirmed_count tentative_count detection_count target_count", "(K)", "Tracks are counted at the end of the scan; targets with truth."},
+        {"scan_seconds", "(K)", "The wall time from prediction to report."},
+        {"track_scan track_id track_detection", "(L)", "Of each report. The last is the detection taken, or −1 when coasting."},
+        {"track_state track_std track_correlation", "(L, n), (L)", "The last is that of x and y."},
+        {"detection_track", "(D)", "The id of the track that took the detection or was born from it."},
+        {"gospa gospa_parts switches", "(K), (K, 3), (K)", "With truth. The parts are localisation, missed and false."},
+        {"detections detection_source", "(D, 1 + m), (D)", "Simulated: as the key takes them, and each one's target, or −1 for clutter."},
+        {"truth", "(rows, 2 + axes)", "As the key takes it, in order of scan."},
+        {"plots sensor_position", "(D, axes), (K, axes)", "What the plan draws: the detections as positions, in order of scan, and the sensor."},
+    };
+}
+// clang-format on
+
+}  // namespace
+
+Model declare_model() {
+    return {.name = "tracker",
+            .summary = "Many targets followed through scans of unlabelled detections in clutter",
+            .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
+            .results = results(),
+            .gpu_min_size = 20'000,
+            .size_unit = "detections a scan",
+            .selftest_folder = "models/tracker/selftest/",
+            .prepare = make_problem,
+            .present = present};
+}
+
+}  // namespace orrery::tracker

@@ -1,0 +1,230 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "compute/base/stopwatch.hpp"
+#include "models/tracker/filters.hpp"
+#include "models/tracker/gospa.hpp"
+#include "models/tracker/logbook.hpp"
+#include "models/tracker/roster.hpp"
+
+namespace orrery::tracker {
+namespace {
+
+using Status = Track::Status;
+
+class Driver {
+public:
+    Driver(const Setup& setup, const Scene& scene, const Target& target, Sink& sink, const Checkpoint* resume)
+        : setup_(setup),
+          scene_(scene),
+          sink_(sink),
+          filters_(setup, target, resume),
+          roster_(setup, resume),
+          logbook_(datasets_of(setup, target.precision), sink, resume) {
+        if (setup.has_truth()) gospa_.emplace(setup, resume);
+        if (target.stream != nullptr) sink.note("the device predicts, gates and updates the tracks; association and their logic are on the host");
+        if (resume == nullptr) {
+            write_scene();
+            return;
+        }
+        tally_ = resume->get<Tally>("tally").at(0);
+        seconds_ = resume->get<double>("seconds");
+        owners_ = resume->get<std::int64_t>("owners");
+    }
+
+    bool run() {
+        const std::size_t scans = scene_.times.size();
+        for (Stopwatch since_flush; seconds_.size() < scans;) {
+            if (!sink_.may_go_on([&] { return checkpoint(); })) return false;
+            track(seconds_.size());
+            sink_.progress(static_cast<double>(seconds_.size()) / static_cast<double>(scans), fmt::format("{} confirmed tracks", reported_.size()));
+            if (logbook_.waiting_bytes() > 250'000 || since_flush.seconds() > 0.05) {
+                logbook_.flush();
+                since_flush.restart();
+            }
+            if (sink_.wants_picture()) sink_.picture("tentative", picture_of_tentative());
+        }
+        logbook_.flush();
+        if (!scene_.detections.is_in_order()) sink_.publish("detection_track", owners_);
+        conclude();
+        return true;
+    }
+
+private:
+    struct Tally {
+        double gates = 0, pairs = 0, confirmed_hits = 0, failed = 0;
+    };
+
+    Checkpoint checkpoint() {
+        logbook_.flush();
+        Checkpoint state;
+        state.put("tally", std::vector{tally_});
+        state.put("seconds", seconds_);
+        state.put("owners", owners_);
+        filters_.save(state);
+        roster_.save(state);
+        logbook_.save(state);
+        if (gospa_) gospa_->save(state);
+        return state;
+    }
+
+    void write_scene() {
+        sink_.publish("time", scene_.times);
+        const auto position = estimation::values_in(setup_.known({0, scene_.times.size()}), setup_.system.sensor.position);
+        add_rows("sensor_position", position);
+        if (!scene_.detections.is_in_order()) owners_.resize(scene_.detections.rows());
+        if (!setup_.simulates) return;
+        sink_.publish("detections", scene_.detection_rows, 1 + setup_.dimensions());
+        sink_.publish("detection_source", scene_.sources);
+    }
+
+    void add_rows(const std::string& name, const estimation::Planes& columns) {
+        auto* rows = reinterpret_cast<double*>(logbook_.extend(name, columns[0].size()));
+        for (std::size_t axis = 0; axis < columns.size(); ++axis) {
+            for (std::size_t k = 0; k < columns[0].size(); ++k) rows[k * columns.size() + axis] = columns[axis][k];
+        }
+    }
+
+    /// In SI, with wrapped angles; and as positions for the plan.
+    void read_detections(std::size_t scan) {
+        const estimation::Sensor& sensor = setup_.system.sensor;
+        const std::size_t m = sensor.size(), count = scene_.detections.count(scan);
+        detections_.resize(count * m);
+        columns_.resize(m);
+        for (std::size_t axis = 0; axis < m; ++axis) {
+            const double factor = sensor.data_factors[axis]->value;
+            const bool wraps = sensor.wraps[axis];
+            columns_[axis].resize(count);
+            for (std::size_t k = 0; k < count; ++k) {
+                const double value = factor * scene_.detections.values(scan, k)[axis];
+                detections_[k * m + axis] = columns_[axis][k] = wraps ? std::remainder(value, 2 * std::numbers::pi) : value;
+            }
+        }
+        add_rows("plots", values_in_scan(setup_, scan, estimation::evaluated(sensor.inverse, {}, batch::cells(0, {0, m})), columns_));
+    }
+
+    void track(std::size_t scan) {
+        const std::size_t count = scene_.detections.count(scan);
+        read_detections(scan);
+        const Stopwatch clock;
+        filters_.find_pairs(scan, detections_, pairs_);
+        tally_.gates += static_cast<double>(roster_.tracks.size());
+        tally_.pairs += static_cast<double>(pairs_.size());
+        roster_.advance(pairs_, count, filters_.gate_limit);
+        const std::vector<Index> failed = filters_.advance(roster_.sources, roster_.taken, detections_);
+        for (const Index k : failed) roster_.tracks[k].status = Status::failed;
+        tally_.failed += static_cast<double>(failed.size());
+        const batch::Sheet& estimates = report(scan);
+        seconds_.push_back(clock.seconds());
+
+        if (scene_.detections.is_in_order()) logbook_.add("detection_track", roster_.owners);
+        for (std::size_t k = 0; k < count && !owners_.empty(); ++k) owners_[scene_.detections.row(scan, k)] = roster_.owners[k];
+        logbook_.add("scan_seconds", std::vector{seconds_.back()});
+        logbook_.add_count("detection_count", count);
+        logbook_.add_count("confirmed_count", reported_.size());
+        logbook_.add_count("tentative_count", roster_.tracks.size() - reported_.size() - failed.size());
+        if (gospa_) score(scan, positions_in(estimates, reported_.size()));
+    }
+
+    void pick(Status status, std::vector<Index>& picked) const {
+        picked.resize(roster_.tracks.size());
+        std::size_t count = 0;
+        for (Index k = 0; k < roster_.tracks.size(); ++k) {
+            picked[count] = k;
+            count += roster_.tracks[k].status == status ? 1 : 0;
+        }
+        picked.resize(count);
+    }
+
+    const batch::Sheet& report(std::size_t scan) {
+        pick(Status::confirmed, reported_);
+        const std::size_t count = reported_.size();
+        const auto integers = [&](const char* name) { return reinterpret_cast<std::int64_t*>(logbook_.extend(name, count)); };
+        std::fill_n(integers("track_scan"), count, scan);
+        std::int64_t *ids = integers("track_id"), *rows = integers("track_detection");
+        for (std::size_t k = 0; k < count; ++k) {
+            const Index taken = roster_.taken[reported_[k]];
+            ids[k] = roster_.tracks[reported_[k]].id;
+            rows[k] = taken == nobody ? -1 : static_cast<std::int64_t>(scene_.detections.row(scan, taken));
+        }
+        tally_.confirmed_hits += static_cast<double>(count) - static_cast<double>(std::count(rows, rows + count, -1));
+        const batch::Sheet& estimates = filters_.estimates_of(reported_);
+        for (const auto& [name, field] : {std::pair{"track_state", filters_.state}, {"track_std", filters_.deviations}, {"track_correlation", filters_.correlation}})
+            estimates.get(field, 0, count, logbook_.extend(name, count), field.count);
+        return estimates;
+    }
+
+    [[nodiscard]] std::vector<double> positions_in(const batch::Sheet& estimates, std::size_t count) const {
+        std::vector<double> positions;
+        for (std::size_t k = 0; k < count; ++k) {
+            for (const std::size_t axis : setup_.system.sensor.axes) positions.push_back(estimates.at(k, filters_.state.first + axis));
+        }
+        return positions;
+    }
+
+    Array picture_of_tentative() {
+        std::vector<Index> tentative;
+        pick(Status::tentative, tentative);
+        return {{tentative.size(), setup_.dimensions()}, positions_in(filters_.estimates_of(tentative), tentative.size())};
+    }
+
+    void score(std::size_t scan, const std::vector<double>& positions) {
+        std::vector<std::int64_t> ids;
+        for (const Index k : reported_) ids.push_back(roster_.tracks[k].id);
+        const Gospa::Score found = gospa_->score(scene_.truth, scan, positions, ids);
+        logbook_.add("gospa", std::vector{found.value});
+        logbook_.add("gospa_parts", std::vector(found.parts.begin(), found.parts.end()));
+        logbook_.add("switches", std::vector{found.switches});
+        logbook_.add_count("target_count", scene_.truth.count(scan));
+        std::vector<double> rows;
+        for (std::size_t k = 0; k < scene_.truth.count(scan); ++k)
+            std::copy_n(scene_.truth.values(scan, k) - 1, 2 + setup_.dimensions(), std::back_inserter(rows));
+        logbook_.add("truth", rows);
+    }
+
+    void conclude() {
+        const std::vector<double>& times = scene_.times;
+        std::vector<double> intervals;
+        std::size_t late = 0;
+        for (std::size_t scan = 1; scan < times.size(); ++scan) late += seconds_[scan] > intervals.emplace_back(times[scan] - times[scan - 1]) ? 1 : 0;
+        std::ranges::sort(intervals);
+        std::ranges::sort(seconds_);
+        if (!intervals.empty())
+            sink_.note(fmt::format("a scan took {:.3g} ms at the median and {:.3g} ms at worst, against an interval of {:.4g} ms",
+                                   1e3 * seconds_[seconds_.size() / 2], 1e3 * seconds_.back(), 1e3 * intervals[intervals.size() / 2]));
+        if (tally_.failed > 0) sink_.note(fmt::format("{} tracks were deleted because their numbers stopped being finite", tally_.failed));
+        if (late > 0) sink_.warn(fmt::format("{} of {} scans took longer than their interval, so the tracker would fall behind", late, times.size()));
+        if (tally_.pairs > 5 * tally_.gates)
+            sink_.warn(fmt::format("a gate holds {:.3g} detections on average; lower gate_probability, initial.velocity_std or the noise", tally_.pairs / tally_.gates));
+        if (tally_.confirmed_hits < 0.01 * static_cast<double>(scene_.detections.rows()))
+            sink_.warn("under 1 % of the detections went to confirmed tracks; check initial.velocity_std, the units and the noise");
+    }
+
+    const Setup& setup_;
+    const Scene& scene_;
+    Sink& sink_;
+    Filters filters_;
+    Roster roster_;
+    std::optional<Gospa> gospa_;
+    Logbook logbook_;
+
+    Tally tally_;
+    std::vector<double> seconds_;       ///< Of each scan so far.
+    std::vector<std::int64_t> owners_;  ///< Of all detections, if their table is not in order of time.
+
+    std::vector<double> detections_;
+    estimation::Planes columns_;
+    std::vector<Pair> pairs_;
+    std::vector<Index> reported_;
+};
+
+}  // namespace
+
+bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume) {
+    const Scene simulated = setup.simulates ? simulate_scene(setup, target.seed) : Scene();
+    return Driver(setup, setup.simulates ? simulated : setup.given_scene(), target, sink, resume).run();
+}
+
+}  // namespace orrery::tracker

@@ -1,0 +1,161 @@
+#include "models/tracker/filters.hpp"
+
+#include <cmath>
+
+namespace orrery::tracker {
+namespace {
+
+using batch::cells, batch::Reals, batch::Routine;
+using estimation::Belief;
+
+/// `measured` has a column more than the measurement, and `estimates` one for whether the track has failed.
+enum Ports : std::uint8_t { beliefs, known, gates, measured, estimates, failures };
+
+estimation::Form form_for(const Setup& setup, Precision precision) {
+    double longest = 0, widest = 0;
+    const auto known_of_scans = setup.known({0, setup.given_scene().times.size()});
+    for (const double dt : known_of_scans[estimation::step_length]) longest = std::max(longest, dt);
+    for (const Real& deviation : setup.starting_deviations) widest = std::max(widest, deviation->value);
+    return estimation::quickest_form(setup.method, setup.system.sensor, precision, std::pow(widest * (1 + longest * longest), 2));
+}
+
+Routine gate_routine(const estimation::Sensor& sensor, const estimation::Expectation& expected, double limit) {
+    Reals row = sensor.wrap(expected.value);
+    for (const Reals& root : expected.root) row.push_back(sqrt(limit * estimation::dot(root, root)));
+    estimation::Table inverse;
+    for (const Reals& unit : estimation::diagonal(Reals(sensor.size(), 1.0))) inverse.push_back(estimation::solved(expected.root, unit));
+    std::ranges::copy(estimation::packed(estimation::transposed(inverse)), std::back_inserter(row));
+    Routine routine;
+    routine.set(gates, {0, row.size()}, row);
+    return routine;
+}
+
+}  // namespace
+
+Filters::Filters(const Setup& setup, const Target& target, const Checkpoint* resume)
+    : gate_limit(estimation::chi_square_quantile(setup.keys["gate_probability"].number(), static_cast<double>(setup.dimensions()))),
+      setup_(setup),
+      target_(target),
+      belief_columns_(Belief::cell_count(setup.system.motion.size())),
+      signals_(known),
+      failures_(target, {}, 1) {
+    const auto& [motion, sensor] = setup.system;
+    const std::size_t m = sensor.size();
+    batch::Layout layout;
+    state = layout.add(motion.size());
+    deviations = layout.add(motion.size());
+    correlation = layout.add(1);
+
+    const estimation::Gaussian filter(setup.system, setup.method);
+    const estimation::Form form = form_for(setup, target.precision);
+    const Belief predicted = filter.predicted(Belief::from_cells(cells(beliefs, {0, belief_columns_}), motion.size(), form));
+    const Reals measurement = cells(measured, {0, m}), all(m, 1.0);
+    const Belief old = select(batch::is_finite(measurement[0]), filter.updated(predicted, measurement, all).belief, predicted);
+    const Belief belief = select(batch::cell(measured, m), estimation::started_from(measurement, sensor, setup.starting_deviations).in(form), old);
+    const Real has_failed = 1 - belief.is_finite();
+    Routine update;
+    update.set(beliefs, {0, belief_columns_}, belief.cells());
+    update.set(estimates, state, belief.mean);
+    update.set(estimates, deviations, belief.deviations());
+    update.set(estimates, correlation, {m > 1 ? belief.correlation(sensor.axes[0], sensor.axes[1]) : 0});
+    update.set(estimates, layout.add(1), {has_failed});
+    update.add_up(failures, {0, 1}, {has_failed});
+    update_ = batch::compile(signals_.bound(update, batch::Reach::group), target);
+    expect_ = batch::compile(signals_.bound(gate_routine(sensor, filter.expected(predicted, all), gate_limit), batch::Reach::group), target);
+    known_ = {target, {}, signals_.width()};
+    signal_rows_ = signals_.rows(setup.known({0, setup.given_scene().times.size()}));
+
+    if (resume != nullptr) rows_ = resume->get<double>("beliefs");
+    count_ = rows_.size() / belief_columns_;
+    make_room(beliefs_, count_, belief_columns_);
+    beliefs_.put({0, belief_columns_}, 0, count_, rows_.data(), belief_columns_);
+    beliefs_.send();
+}
+
+void Filters::save(Checkpoint& checkpoint) const {
+    std::vector<double> rows(count_ * belief_columns_);
+    beliefs_.fetch(count_);
+    beliefs_.get({0, belief_columns_}, 0, count_, rows.data(), belief_columns_);
+    checkpoint.put("beliefs", rows);
+}
+
+void Filters::make_room(batch::Sheet& sheet, std::size_t items, std::size_t columns) const {
+    if (sheet.capacity() < std::max<std::size_t>(items, 1)) sheet = {target_, {items + items / 2 + 64}, columns};
+}
+
+void Filters::run(const batch::Program& program) const {
+    program.run({count_}, {{&beliefs_}, {&known_}, {&gates_}, {&measured_}, {&estimates_}, {&failures_}});
+}
+
+/// The medians of a sample, from all over the list on the CPU, and from its start on a device.
+std::array<double, 3> Filters::typical_widths() const {
+    const std::size_t m = setup_.dimensions(), seen = target_.stream != nullptr ? std::min<std::size_t>(count_, 1024) : count_;
+    gates_.fetch(seen);
+    std::array<double, 3> widths{};
+    for (std::size_t axis = 0; axis < m; ++axis) {
+        std::vector<double> sample;
+        for (std::size_t k = 0; k < seen; k += divide_up<std::size_t>(seen, 64)) {
+            if (const double half = gates_.at(k, m + axis); std::isfinite(half)) sample.push_back(2 * half);
+        }
+        std::ranges::sort(sample);
+        widths.at(axis) = sample.empty() ? HUGE_VAL : sample[sample.size() / 2];
+    }
+    return widths;
+}
+
+void Filters::find_pairs(std::size_t scan, const std::vector<double>& detections, std::vector<Pair>& pairs) {
+    const std::size_t m = setup_.dimensions(), columns = gate_columns(m);
+    known_.put({0, signals_.width()}, 0, 1, &signal_rows_[scan * signals_.width()], 0);
+    known_.send();
+    make_room(gates_, count_, columns);
+    run(*expect_);
+    grid_.fill(detections, m, setup_.system.sensor.wraps.back(), typical_widths());
+    if (target_.stream != nullptr) {
+        grid_.find_pairs_on_device(gates_, count_, gate_limit, target_, pairs);
+        return;
+    }
+    rows_.resize(count_ * columns);
+    gates_.get({0, columns}, 0, count_, rows_.data(), columns);
+    grid_.find_pairs(rows_, gate_limit, pairs);
+}
+
+std::vector<Index> Filters::advance(const std::vector<Index>& sources, const std::vector<Index>& taken  ,
+                                    const std::vector<double>& detections) {
+    const std::size_t m = setup_.dimensions();
+    count_ = taken.size();
+    if (count_ == 0) return {};
+    make_room(spare_, count_, belief_columns_);
+    make_room(measured_, count_, m + 1);
+    make_room(estimates_, count_, correlation.end() + 1);
+    spare_.gather(0, beliefs_, {0, belief_columns_}, sources);
+    std::swap(beliefs_, spare_);
+
+    rows_.resize(count_ * (m + 1));
+    const std::array<double, 3> nothing{NAN, NAN, NAN};
+    for (std::size_t k = 0; k < count_; ++k) {
+        const double* detection = taken[k] != nobody ? &detections[taken[k] * m] : nothing.data();
+        for (std::size_t axis = 0; axis < m; ++axis) rows_[k * (m + 1) + axis] = detection[axis];
+        rows_[k * (m + 1) + m] = k < sources.size() ? 0 : 1;
+    }
+    measured_.put({0, m + 1}, 0, count_, rows_.data(), m + 1);
+    measured_.send(count_);
+    run(*update_);
+
+    failures_.fetch();
+    std::vector<Index> failed;
+    if (failures_.at(0, 0) == 0) return failed;
+    estimates_.fetch(count_);
+    for (Index k = 0; k < count_; ++k) {
+        if (estimates_.at(k, correlation.end()) != 0) failed.push_back(k);
+    }
+    return failed;
+}
+
+const batch::Sheet& Filters::estimates_of(const std::vector<Index>& tracks) {
+    make_room(picked_, tracks.size(), correlation.end());
+    if (!tracks.empty()) picked_.gather(0, estimates_, {0, correlation.end()}, tracks);
+    picked_.fetch(tracks.size());
+    return picked_;
+}
+
+}  // namespace orrery::tracker

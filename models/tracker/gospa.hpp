@@ -1,0 +1,33 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "models/tracker/gating.hpp"
+#include "models/tracker/setup.hpp"
+
+namespace orrery::tracker {
+
+/// The generalised optimal sub-pattern assignment metric, with α = 2, and the switches of identity.
+class Gospa {
+public:
+    struct Score {
+        double value;
+        std::array<double, 3> parts;  ///< Localisation, missed and false.
+        std::int64_t switches;
+    };
+
+    Gospa(const Setup& setup, const Checkpoint* resume);
+
+    void save(Checkpoint& checkpoint) const;
+
+    /// `positions` has a row for each of the reported tracks.
+    Score score(const Scans& truth, std::size_t scan, const std::vector<double>& positions, const std::vector<std::int64_t>& ids);
+
+private:
+    std::size_t dimensions_;
+    double cutoff_, order_;
+    std::unordered_map<double, std::int64_t> last_track_of_;
+    Grid grid_;
+};
+
+}  // namespace orrery::tracker

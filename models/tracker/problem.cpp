@@ -1,0 +1,123 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/plans.hpp"
+#include "models/tracker/setup.hpp"
+
+namespace orrery::tracker {
+namespace {
+
+class Tracking : public Problem {
+public:
+    Tracking(const Setting& keys, const Parameters& parameters) : setup_(keys, parameters) {}
+
+    [[nodiscard]] Demand demand(Precision precision) const override {
+        const Setting& keys = setup_.keys;
+        const auto scans = static_cast<double>(keys["scans"].given ? keys["scans"].count() : setup_.given_scene().times.size());
+        const double each = setup_.simulates ? simulated_a_scan(scans)
+                                             : static_cast<double>(keys["detections"].reals().size()) / static_cast<double>(1 + setup_.dimensions()) / std::max(scans, 1.0);
+        const auto n = static_cast<double>(setup_.system.motion.size());
+        const double tracks = 3 * each * static_cast<double>(real_bytes(precision)) * (n * n + 7 * n + 20),
+                     bytes = scans * (300 + each * (setup_.simulates ? 160 : 40)) + tracks;
+        return {.description = fmt::format("{} scans of about {:.0f} detections", scans, each),
+                .size = each,
+                .cpu_bytes = bytes,
+                .least_device_bytes = tracks,
+                .host_bytes_beside_device = bytes,
+                .memory_key = keys[setup_.simulates ? "simulate" : "detections"].place,
+                .disk_key = keys[setup_.simulates ? "simulate" : "detections"].place,
+                .less_memory = "Take fewer scans, targets or false detections.",
+                .less_disk = "Take fewer scans."};
+    }
+
+    [[nodiscard]] Remarks examine(Precision /*precision*/) const override {
+        const Scene& scene = setup_.given_scene();
+        const auto& [motion, sensor] = setup_.system;
+        const auto valid = estimation::values_in(setup_.known({0, scene.times.size()}), {motion.noise_is_valid, sensor.noise_is_valid});
+        for (std::size_t scan = 0; scan < scene.times.size(); ++scan) {
+            if (valid[0][scan] == 0 && scan > 0) motion.refuse_noise(fmt::format("at {} s: ", scene.times[scan]));
+            if (valid[1][scan] == 0) sensor.refuse_noise(fmt::format("at {} s: ", scene.times[scan]));
+        }
+        Remarks remarks;
+        const std::size_t rows = scene.detections.rows();
+        if (rows >= 20 && 10 * scene.times.size() > 9 * rows && !setup_.keys["times"].given && !setup_.keys["scans"].given)
+            remarks.warnings.emplace_back("nearly every detection has a time of its own, and so a scan of its own; unless there is one target, give those of a scan one time");
+        if (!setup_.simulates && sensor.has_angles_like_degrees(setup_.keys["detections"].reals(), 1))
+            remarks.warnings.emplace_back(estimation::Sensor::degrees_warning);
+        return remarks;
+    }
+
+    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override { return datasets_of(setup_, precision); }
+
+    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
+        return drive(setup_, target, sink, resume);
+    }
+
+private:
+    [[nodiscard]] double simulated_a_scan(double scans) const {
+        const Setting& keys = setup_.keys["simulate"];
+        const double lifetime = std::min(scans / 2, 1 / (1 - keys["survival_probability"].number()));
+        return static_cast<double>(keys["targets"].count()) + lifetime * keys["birth_rate"].number() + keys["clutter_rate"].number();
+    }
+
+    Setup setup_;
+};
+
+}  // namespace
+
+std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
+    constexpr Element wide = Element::float64, integer = Element::int64;
+    const Element real = real_element(precision);
+    const Scene& scene = setup.given_scene();
+    const std::size_t scans = scene.times.size();
+    std::vector<Dataset> all{{"time", wide, {scans}, {}, "s"}};
+    // Without a number of rows, that is known only at the end.
+    const auto add = [&](const char* name, Element element, std::optional<std::size_t> rows, const std::vector<Heading>& headings = {}) -> Dataset& {
+        Dataset dataset{.name = name, .element = element, .shape = {rows.value_or(0)}, .open_ended = !rows};
+        if (!headings.empty()) dataset.shape.push_back(headings.size());
+        return all.emplace_back(headings.empty() ? std::move(dataset) : std::move(dataset).headed(headings));
+    };
+    const auto add_for_scans = [&](const char* name, Element element, const std::vector<Heading>& headings = {}) -> Dataset& {
+        Dataset& dataset = add(name, element, scans, headings);
+        dataset.scales = {"time"};
+        return dataset;
+    };
+    const auto after = [](std::vector<Heading> first, const std::vector<Heading>& rest) {
+        first.insert(first.end(), rest.begin(), rest.end());
+        return first;
+    };
+    const auto position = position_headings(setup.dimensions());
+    const auto known = [&](std::size_t rows) { return setup.simulates ? std::nullopt : std::optional(rows); };
+
+    for (const char* name : {"confirmed_count", "tentative_count", "detection_count"}) add_for_scans(name, integer);
+    Dataset& seconds = add_for_scans("scan_seconds", wide);
+    seconds.units = "s";
+    seconds.diagnostic = true;
+    add_for_scans("sensor_position", wide, position);
+    for (const char* name : {"track_scan", "track_id", "track_detection"}) add(name, integer, std::nullopt);
+    for (const char* name : {"track_state", "track_std"}) add(name, real, std::nullopt, setup.system.motion.components);
+    add("track_correlation", real, std::nullopt).magnitude = 1;
+    add("detection_track", integer, known(scene.detections.rows()));
+    add("plots", wide, known(scene.detections.rows()), position);
+    if (setup.has_truth()) {
+        const double order = setup.keys["gospa_order"].number();
+        const std::string power = order == 1 ? "m" : fmt::format("m^{}", order);
+        add_for_scans("gospa", wide).units = "m";
+        add_for_scans("gospa_parts", wide, {{"localisation", power}, {"missed", power}, {"false", power}});
+        for (const char* name : {"switches", "target_count"}) add_for_scans(name, integer);
+        add("truth", wide, known(scene.truth.rows()), after({{"time", "s"}, {"id", "1"}}, position));
+    }
+    if (setup.simulates) {
+        add("detections", wide, std::nullopt, after({{"time", "s"}}, setup.system.sensor.components));
+        add("detection_source", integer, std::nullopt);
+    }
+    return all;
+}
+
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters) {
+    return std::make_unique<Tracking>(keys, parameters);
+}
+
+}  // namespace orrery::tracker

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <mutex>
+
+#include "models/estimation/gaussian.hpp"
+#include "models/estimation/signals.hpp"
+#include "models/model.hpp"
+#include "models/tracker/scans.hpp"
+
+namespace orrery::tracker {
+
+/// So many scans out of so many.
+struct Rule {
+    unsigned count, window;
+};
+
+/// What the tracker is given, from files or from a simulation.
+struct Scene {
+    std::vector<double> times;
+    Scans detections, truth;
+
+    /// Of a simulated one: the tables, and the target of each detection.
+    std::vector<double> detection_rows, truth_rows;
+    std::vector<std::int64_t> sources;
+};
+
+struct Setup {
+    /// Throws InputError.
+    Setup(Setting given, const Parameters& parameters);
+
+    /// Also the number of measured components.
+    [[nodiscard]] std::size_t dimensions() const { return system.sensor.size(); }
+    [[nodiscard]] bool has_truth() const { return simulates || keys["truth"].given; }
+
+    /// Of a simulation only the times. Throws InputError.
+    [[nodiscard]] const Scene& given_scene() const;
+
+    /// What is known of some scans beforehand.
+    [[nodiscard]] estimation::Planes known(batch::Field scans) const;
+
+    Setting keys;
+    estimation::System system;
+    estimation::Method method;
+    batch::Reals starting_deviations;
+    Rule confirming, deleting;
+    bool simulates;
+    std::vector<std::pair<double, double>> region;
+
+private:
+    mutable std::mutex mutex_;
+    mutable std::optional<Scene> scene_;
+};
+
+Scene read_scene(const Setup& setup);
+Scene simulate_scene(const Setup& setup, std::uint64_t seed);
+
+/// The graphs in one scan, for each row of `columns`, which they read as the cells of port 0.
+estimation::Planes values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs, const estimation::Planes& columns);
+
+Model declare_model();
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
+std::vector<Dataset> datasets_of(const Setup& setup, Precision precision);
+bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
+
+}  // namespace orrery::tracker

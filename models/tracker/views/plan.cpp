@@ -1,0 +1,166 @@
+#include "models/tracker/views/plan.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "models/estimation/ellipses.hpp"
+#include "models/estimation/system.hpp"
+
+namespace orrery::tracker {
+namespace {
+
+using Rows = std::vector<double>;
+using Indices = std::vector<std::size_t>;
+
+/// Reads what a result has around one scan.
+class Moment {
+public:
+    Moment(const ResultReader& result, std::size_t frame) : result_(result), times_(values_of(result, "time")), is_live_(frame == live_frame) {
+        if (times_.empty()) throw NothingYet("confirmed_count");
+        scan_ = std::min(frame, times_.size() - 1);
+        axes_ = estimation::position_among(result.find("track_state")->headings);
+        plain_.resize(axes_.size());
+        std::iota(plain_.begin(), plain_.end(), 0);
+    }
+
+    [[nodiscard]] Rows detections() const { return points(read("plots", rows_of("detection_count", 1)), plain_); }
+    [[nodiscard]] Rows sensor() const { return points(read("sensor_position", {scan_}), plain_); }
+
+    [[nodiscard]] Rows tentative() const {
+        const auto picture = result_.picture("tentative");
+        return is_live_ && picture && result_.shape("time")[0] < result_.find("time")->shape[0] ? points(*picture, plain_) : Rows();
+    }
+
+    /// The tracks of this scan that have a detection, or those that coast.
+    [[nodiscard]] Rows heads(bool coasting) const {
+        const Slice part = rows_of("confirmed_count", 1);
+        const Array states = read("track_state", part), taken = read("track_detection", part);
+        Rows rows;
+        for (std::size_t k = 0; k < part.count; ++k) {
+            if ((taken[k].real() < 0) == coasting) add_point(rows, states, k, axes_, times_[scan_]);
+        }
+        return rows;
+    }
+
+    [[nodiscard]] Rows labels() const {
+        const Slice part = rows_of("confirmed_count", 1);
+        const Array states = read("track_state", part), ids = read("track_id", part);
+        Rows rows;
+        for (std::size_t k = 0; k < part.count; ++k) {
+            add_point(rows, states, k, axes_, times_[scan_]);
+            rows.push_back(ids[k].real());
+        }
+        return rows;
+    }
+
+    [[nodiscard]] Rows ellipses() const {
+        Slice part = rows_of("confirmed_count", 1);
+        part.count = std::min<std::size_t>(part.count, 20'000);
+        const Rows centres = points(read("track_state", part), axes_), deviations = points(read("track_std", part), axes_);
+        const Array correlations = read("track_correlation", part);
+        Rows rows;
+        for (std::size_t k = 0, at = 0; k < part.count; ++k, at += axes_.size())
+            estimation::add_ellipse(rows, {&centres[at], axes_.size()}, deviations[at], deviations[at + 1], correlations[k].real());
+        return rows;
+    }
+
+    /// Of the tracks whose ids have that colour.
+    [[nodiscard]] Rows trails(std::size_t colour) const {
+        const Slice part = rows_of("confirmed_count", trail_scans);
+        const Array states = read("track_state", part), ids = read("track_id", part), scans = read("track_scan", part);
+        std::map<double, Rows> paths;
+        for (std::size_t k = 0; k < part.count; ++k) {
+            if (static_cast<std::size_t>(ids[k].real()) % colours_in_turn == colour)
+                add_point(paths[ids[k].real()], states, k, axes_, times_.at(static_cast<std::size_t>(scans[k].real())));
+        }
+        return joined(paths);
+    }
+
+    [[nodiscard]] Rows true_trails() const {
+        const Slice part = rows_of("target_count", trail_scans);
+        const Array truth = read("truth", part);
+        Indices columns = plain_;
+        for (std::size_t& column : columns) column += 2;
+        std::map<double, Rows> paths;
+        for (std::size_t k = 0, width = truth.shape[1]; k < part.count; ++k)
+            add_point(paths[truth[k * width + 1].real()], truth, k, columns, truth[k * width].real());
+        return joined(paths);
+    }
+
+private:
+    static constexpr std::size_t trail_scans = 60, most_rows = 200'000;
+
+    /// Those of this scan and of up to `scans` in all, by the dataset that counts them.
+    [[nodiscard]] Slice rows_of(const std::string& counter, std::size_t scans) const {
+        const Rows counts = plane_of(result_.read(counter, {{0, scan_ + 1}}));
+        const auto end = static_cast<std::size_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
+        std::size_t rows = 0;
+        for (std::size_t back = 0; back < std::min(scans, counts.size()) && rows < most_rows; ++back) rows += static_cast<std::size_t>(counts[scan_ - back]);
+        return {end - rows, rows};
+    }
+
+    [[nodiscard]] Array read(const std::string& name, Slice rows) const {
+        Slab slab = whole(result_.shape(name));
+        slab[0] = rows;
+        return rows.count > 0 ? result_.read(name, slab) : Array(Element::float64, shape_of(slab));
+    }
+
+    static void add_point(Rows& rows, const Array& table, std::size_t row, const Indices& columns, double time) {
+        if (columns.size() == 1) rows.push_back(time);
+        for (const std::size_t column : columns) rows.push_back(table[row * table.shape[1] + column].real());
+    }
+
+    [[nodiscard]] Rows points(const Array& table, const Indices& columns) const {
+        Rows rows;
+        for (std::size_t k = 0; k < table.shape[0]; ++k) add_point(rows, table, k, columns, times_[scan_]);
+        return rows;
+    }
+
+    [[nodiscard]] Rows joined(const std::map<double, Rows>& paths) const {
+        Rows rows;
+        for (const auto& [id, path] : paths) {
+            rows.insert(rows.end(), path.begin(), path.end());
+            rows.insert(rows.end(), std::max<std::size_t>(axes_.size(), 2), NAN);
+        }
+        return rows;
+    }
+
+    const ResultReader& result_;
+    Rows times_;
+    bool is_live_;
+    std::size_t scan_;
+    Indices axes_, plain_;  ///< The columns of a position in a state, and in a table of positions.
+};
+
+}  // namespace
+
+View plan_of(const std::vector<Dataset>& datasets, bool shows_sensor, Presentation& shown) {
+    std::vector<Heading> headings = dataset_named(datasets, "plots").headings;
+    const bool is_on_a_line = headings.size() == 1;
+    if (is_on_a_line) headings.insert(headings.begin(), {"t", "s"});
+    const auto derive = [&](const std::string& name, const std::function<Rows(const Moment&)>& make) {
+        const auto read = [make](const ResultReader& result, const Indices& at) { return make(Moment(result, at[0])); };
+        shown.derived.push_back(headed(point_table(name, dataset_named(datasets, "time").shape, headings.size(), read), headings));
+        shown.derived.back().dataset.scales = {"time"};
+        return name;
+    };
+    PlanView plan("Plan", headings.size());
+    const std::vector<std::string> now{at_frame};
+    plan.points(derive("scan_detections", &Moment::detections), now, colour_in_turn(6, "70"), "detections");
+    if (has_dataset(datasets, "truth")) plan.path(derive("true_trails", &Moment::true_trails), now, "#90888888", "truth");
+    plan.points(derive("tentative_tracks", &Moment::tentative), now, colour_in_turn(5, "50"), "", Layer::Marker::plus);
+    for (std::size_t colour = 0; colour < colours_in_turn; ++colour) {
+        // Grey is the truth's.
+        plan.path(derive("trails_" + std::to_string(colour), [colour](const Moment& moment) { return moment.trails(colour); }), now,
+                  colour == 6 ? "#7b52c9" : colour_in_turn(colour));
+    }
+    if (!is_on_a_line) plan.path(derive("ellipses", &Moment::ellipses), now, colour_in_turn(5));
+    plan.points(derive("track_heads", [](const Moment& moment) { return moment.heads(false); }), now, colour_in_turn(0), "tracks");
+    plan.points(derive("coasting_heads", [](const Moment& moment) { return moment.heads(true); }), now, colour_in_turn(0), "coasting", Layer::Marker::ring);
+    if (shows_sensor) plan.points(derive("sensor_now", &Moment::sensor), now, colour_in_turn(4), "sensor", Layer::Marker::plus);
+    headings.push_back({"id", "1"});
+    plan.points(derive("track_labels", &Moment::labels), now, colour_in_turn(0), "", Layer::Marker::number);
+    return plan.view;
+}
+
+}  // namespace orrery::tracker
