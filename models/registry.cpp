@@ -21,7 +21,9 @@ const std::vector<Model>& all_models() {
                                            contrast_profile::declare_model(),
                                            step_functions::declare_model(),
                                            coordinates::declare_model(),
-                                           filter::declare_model(), assignment::declare_model(), tracker::declare_model()};
+                                           filter::declare_model(),
+                                           assignment::declare_model(),
+                                           tracker::declare_model()};
     return models;
 }
 

@@ -3,6 +3,7 @@
 #include <xbyak/xbyak.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compute/cpu/simd.hpp"
 

@@ -16,7 +16,8 @@ public:
     Driver(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume)
         : setup_(setup), target_(target), sink_(sink), resume_(resume), image_(setup) {
         if (resume != nullptr) tally_ = resume->get<Tally>("tally").at(0);
-        for (const auto& [name, step, count] : {std::tuple{"image_row", image_.row_step, image_.rows}, {"image_column", image_.column_step, image_.columns}}) {
+        for (const auto& [name, step, count] : {std::tuple{"image_row", image_.row_step, image_.rows},
+                                                {"image_column", image_.column_step, image_.columns}}) {
             std::vector<double> middles(count);
             for (std::size_t k = 0; k < count; ++k) middles[k] = static_cast<double>(2 * k * step + step - 1) / 2;
             sink.publish(name, middles);
@@ -49,58 +50,71 @@ private:
         if (!sink_.may_go_on(checkpoint)) throw Stopped();
     }
 
-    /// A time limit counts from the first report of progress. A resumed run makes none before it has finished something,
-    /// so that a chain of short runs ends.
+    /// A time limit counts from the first report of progress. A resumed run makes none before it has finished
+    /// something, so that a chain of short runs ends.
     void watch(std::size_t free_rows) {
         if (!setup_.is_batch) sink_.append("free_rows", reports_++, std::vector{static_cast<std::int64_t>(free_rows)});
         if (resume_ == nullptr) sink_.progress(share_done(), fmt::format("{} rows are free", free_rows));
         heed_requests();
     }
 
-    [[nodiscard]] double share_done() const { return static_cast<double>(tally_.problems) / static_cast<double>(setup_.problems); }
+    [[nodiscard]] double share_done() const {
+        return static_cast<double>(tally_.problems) / static_cast<double>(setup_.problems);
+    }
 
     void solve_all() {
         const std::size_t entries = std::max<std::size_t>(setup_.entry_count() / setup_.problems, 1);
         // The size of a device's turn must not vary with time, since its auction decides among equal optima.
-        const std::size_t turn = divide_up<std::size_t>(target_.stream != nullptr ? 1U << 24U : cpu::thread_count() << 19U, entries);
+        const std::size_t turn =
+            divide_up<std::size_t>(target_.stream != nullptr ? 1U << 24U : cpu::thread_count() << 19U, entries);
         while (tally_.problems < setup_.problems) {
             heed_requests();
-            make_to_fit(target_, std::min(turn, setup_.problems - tally_.problems), 32 * entries, 1, [&](std::size_t count) { solve(count); });
+            make_to_fit(target_, std::min(turn, setup_.problems - tally_.problems), 32 * entries, 1,
+                        [&](std::size_t count) { solve(count); });
             sink_.progress(share_done(), fmt::format("{} of {} problems", tally_.problems, setup_.problems));
         }
         if (target_.stream != nullptr)
-            sink_.note(fmt::format("the device settled {} rows, and the host the other {}", tally_.from_device, tally_.tuples - tally_.from_device));
+            sink_.note(fmt::format("the device settled {} rows, and the host the other {}", tally_.from_device,
+                                   tally_.tuples - tally_.from_device));
         if (tally_.short_problems == 0) return;
-        sink_.warn(fmt::format("{}fewer than {} tuples {}, as forbidden ones leave some indices without a partner",
-                               setup_.is_batch ? fmt::format("in {} of {} problems ", tally_.short_problems, setup_.problems) : "",
-                               std::ranges::min(setup_.shape), setup_.method == Method::greedy ? "were made" : "are possible"));
+        sink_.warn(fmt::format(
+            "{}fewer than {} tuples {}, as forbidden ones leave some indices without a partner",
+            setup_.is_batch ? fmt::format("in {} of {} problems ", tally_.short_problems, setup_.problems) : "",
+            std::ranges::min(setup_.shape), setup_.method == Method::greedy ? "were made" : "are possible"));
     }
 
     void solve(std::size_t count) {
-        const Watch own_watch = [this](std::size_t free_rows) { watch(free_rows); }, inner_watch = count == 1 ? own_watch : Watch();
+        const Watch own_watch = [this](std::size_t free_rows) { watch(free_rows); },
+                    inner_watch = count == 1 ? own_watch : Watch();
         const auto for_each = [&](const std::function<void(std::size_t)>& work) {
-            cpu::parallel_for(count, count * count_of(setup_.shape), [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
-                for (std::size_t k = begin; k < end; ++k) work(k);
-            });
+            cpu::parallel_for(count, count * count_of(setup_.shape),
+                              [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
+                                  for (std::size_t k = begin; k < end; ++k) work(k);
+                              });
         };
         Tables tables(count);
         std::vector<Task> tasks(count);
-        for_each([&](std::size_t k) { tasks[k] = {(tables[k] = setup_.table(tally_.problems + k, target_.precision)).get(), setup_.worth()}; });
+        for_each([&](std::size_t k) {
+            tasks[k] = {(tables[k] = setup_.table(tally_.problems + k, target_.precision)).get(), setup_.worth()};
+        });
         write_images(tables);
         own_watch(count * setup_.shape[0]);
 
         std::vector<Solution> solutions(count);
         if (setup_.method == Method::greedy) {
-            auto begun = target_.stream != nullptr ? choose_greedily_on_device(tasks, target_, own_watch) : std::vector<Selection>(count);
+            auto begun = target_.stream != nullptr ? choose_greedily_on_device(tasks, target_, own_watch)
+                                                   : std::vector<Selection>(count);
             for_each([&](std::size_t k) {
-                solutions[k] = {begun[k], begun[k].size() - static_cast<std::size_t>(std::ranges::count(begun[k], no_entry))};
+                solutions[k] = {begun[k],
+                                begun[k].size() - static_cast<std::size_t>(std::ranges::count(begun[k], no_entry))};
                 choose_greedily(tasks[k], solutions[k].chosen, inner_watch);
             });
         } else {
             std::vector<std::vector<Part>> parts(count);
             for_each([&](std::size_t k) { parts[k] = parts_of(tasks[k], inner_watch); });
             std::vector<Part*> all;
-            for (auto& own : parts) std::ranges::transform(own, std::back_inserter(all), [](Part& part) { return &part; });
+            for (auto& own : parts)
+                std::ranges::transform(own, std::back_inserter(all), [](Part& part) { return &part; });
             if (target_.stream != nullptr) hold_auction_on_device(all, target_, own_watch);
             for_each([&](std::size_t k) { solutions[k] = choose_optimally(tasks[k], parts[k], inner_watch); });
         }
@@ -114,20 +128,24 @@ private:
 
     void write_solutions(const Tables& tables, const std::vector<Solution>& solutions) {
         const Shape& shape = setup_.shape;
-        std::vector<std::int64_t> partners, rows_of_columns(shape.size() == 2 ? tables.size() * shape[1] : 0, -1), counts(tables.size());
+        std::vector<std::int64_t> partners, rows_of_columns(shape.size() == 2 ? tables.size() * shape[1] : 0, -1),
+            counts(tables.size());
         std::vector<double> costs, totals(tables.size());
         for (std::size_t k = 0; k < tables.size(); ++k) {
             for (std::size_t row = 0; row < shape[0]; ++row) {
                 const std::size_t entry = solutions[k].chosen[row];
-                for (std::size_t axis = 1; axis < shape.size(); ++axis) partners.push_back(entry == no_entry ? -1 : std::int64_t{tables[k]->index(entry, axis)});
+                for (std::size_t axis = 1; axis < shape.size(); ++axis)
+                    partners.push_back(entry == no_entry ? -1 : std::int64_t{tables[k]->index(entry, axis)});
                 costs.push_back(entry == no_entry ? NAN : setup_.sign * tables[k]->costs()[entry]);
                 if (entry == no_entry) continue;
-                if (shape.size() == 2) rows_of_columns[k * shape[1] + tables[k]->index(entry, 1)] = static_cast<std::int64_t>(row);
+                if (shape.size() == 2)
+                    rows_of_columns[k * shape[1] + tables[k]->index(entry, 1)] = static_cast<std::int64_t>(row);
                 totals[k] += costs.back();
                 ++counts[k];
             }
             const auto count = static_cast<std::size_t>(counts[k]);
-            for (std::size_t axis = 0; axis < setup_.unassigned.size(); ++axis) totals[k] += setup_.unassigned[axis] * static_cast<double>(shape[axis] - count);
+            for (std::size_t axis = 0; axis < setup_.unassigned.size(); ++axis)
+                totals[k] += setup_.unassigned[axis] * static_cast<double>(shape[axis] - count);
             tally_.tuples += count;
             tally_.from_device += solutions[k].from_device;
             tally_.short_problems += setup_.unassigned.empty() && count < std::ranges::min(shape) ? 1 : 0;
@@ -141,22 +159,28 @@ private:
         write("cost", costs, shape[0]);
         write("count", counts, 1);
         write("total", totals, 1);
-        if (!setup_.is_batch && !relaxation_) sink_.append("free_rows", reports_, std::vector{static_cast<std::int64_t>(shape[0]) - counts[0]});
+        if (!setup_.is_batch && !relaxation_)
+            sink_.append("free_rows", reports_, std::vector{static_cast<std::int64_t>(shape[0]) - counts[0]});
         tally_.problems += tables.size();
     }
 
     void relax() {
         const Tables tables{setup_.table(0, target_.precision)};
         write_images(tables);
-        const Relaxation::State& state = relaxation_.emplace(Task{tables[0].get(), setup_.worth()}, target_, resume_).state;
+        const Relaxation::State& state =
+            relaxation_.emplace(Task{tables[0].get(), setup_.worth()}, target_, resume_).state;
         const std::size_t most = setup_.keys["max_iterations"].count();
         const auto gap = [&] { return state.best - state.bound; };
-        const auto is_close = [&] { return gap() <= setup_.keys["gap_tolerance"].number() * std::abs(setup_.total_for(state.best)); };
+        const auto is_close = [&] {
+            return gap() <= setup_.keys["gap_tolerance"].number() * std::abs(setup_.total_for(state.best));
+        };
         while (state.iterations < most && !state.is_stationary && !is_close()) {
             heed_requests();
             relaxation_->iterate([this](std::size_t /*free_rows*/) { heed_requests(); });
-            sink_.append("history", state.iterations - 1, std::vector{setup_.total_for(state.bound), setup_.total_for(state.best)});
-            sink_.progress(static_cast<double>(state.iterations) / static_cast<double>(most), fmt::format("gap {:.3g}", gap()));
+            sink_.append("history", state.iterations - 1,
+                         std::vector{setup_.total_for(state.bound), setup_.total_for(state.best)});
+            sink_.progress(static_cast<double>(state.iterations) / static_cast<double>(most),
+                           fmt::format("gap {:.3g}", gap()));
         }
         write_solutions(tables, {{relaxation_->best()}});
         sink_.publish("bound", std::vector{setup_.total_for(state.bound)});
@@ -165,11 +189,14 @@ private:
             sink_.note("the device made the minimising passes, and the host solved the problems of two axes");
         } else if (target_.stream != nullptr) {
             sink_.credit_cpu();
-            sink_.note("ran on cpu: the device lacks float64, or the problem gives it no entries or too many for one thread");
+            sink_.note(
+                "ran on cpu: the device lacks float64, or the problem gives it no entries or too many for one thread");
         }
         if (!is_close() && !state.is_stationary)
-            sink_.warn(fmt::format("after {} iterations the gap is {:.4g}, above the tolerance; the total may still be the optimum, since a bound need not reach it",
-                                   state.iterations, gap()));
+            sink_.warn(
+                fmt::format("after {} iterations the gap is {:.4g}, above the tolerance; the total may still be the "
+                            "optimum, since a bound need not reach it",
+                            state.iterations, gap()));
     }
 
     const Setup& setup_;

@@ -8,7 +8,8 @@ namespace {
 /// Each free row stands in a queue with its best entry. Only a row that loses that one sorts its others.
 class Greedy {
 public:
-    Greedy(const Task& task, Selection& chosen) : task_(task), table_(*task.table), chosen_(chosen), others_(table_.rows()) {
+    Greedy(const Task& task, Selection& chosen)
+        : task_(task), table_(*task.table), chosen_(chosen), others_(table_.rows()) {
         for (const std::size_t extent : table_.shape) taken_.emplace_back(extent);
         for (std::size_t row = 0; row < table_.rows(); ++row) {
             if (chosen[row] != no_entry) take(row, chosen[row]);
@@ -19,7 +20,8 @@ public:
         std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> queue;
         for (std::size_t row = 0; row < table_.rows(); ++row) {
             Candidate best{task_.worth, no_entry, row};
-            for (std::size_t entry = table_.first(row), end = table_.first(row + 1); chosen_[row] == no_entry && entry < end; ++entry) {
+            for (std::size_t entry = table_.first(row), end = table_.first(row + 1);
+                 chosen_[row] == no_entry && entry < end; ++entry) {
                 if (table_.costs()[entry] < best.cost && is_free(entry)) best = {table_.costs()[entry], entry, row};
             }
             if (best.entry != no_entry) queue.push(best);

@@ -20,7 +20,8 @@ std::vector<double> image_of(const CostTable& table, const ImageLayout& layout, 
     const bool samples = table.is_dense() && table.shape.size() == 2;
     for (std::size_t row = 0; row < table.rows(); row += samples ? layout.row_step : 1) {
         double* line = &cells[row / layout.row_step * layout.columns];
-        for (std::size_t entry = table.first(row), end = table.first(row + 1); entry < end; entry += samples ? layout.column_step : 1) {
+        for (std::size_t entry = table.first(row), end = table.first(row + 1); entry < end;
+             entry += samples ? layout.column_step : 1) {
             double& cell = line[table.index(entry, 1) / static_cast<Index>(layout.column_step)];
             if (layout.shows_density) {
                 cell = std::isnan(cell) ? 1 : cell + 1;

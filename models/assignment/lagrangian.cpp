@@ -15,7 +15,9 @@ Relaxation::Relaxation(const Task& task, const Target& target, const Checkpoint*
     Shape shape = given.shape;
     std::ranges::sort(shape);
     for (Index row = 0; row < given.rows(); ++row) given_rows_.resize(given.first(row + 1), row);
-    const auto index = [&](std::size_t entry, std::size_t axis) { return axes[axis] == 0 ? given_rows_[entry] : given.index(entry, axes[axis]); };
+    const auto index = [&](std::size_t entry, std::size_t axis) {
+        return axes[axis] == 0 ? given_rows_[entry] : given.index(entry, axes[axis]);
+    };
     origins_ = sorted_entries(shape, given.size(), index);
     table_ = table_of(shape, origins_, index, [&](std::size_t entry) { return given.costs()[entry]; });
 
@@ -47,7 +49,9 @@ void Relaxation::save(Checkpoint& checkpoint) const {
 // In float64 alone: a least value that rounding has got wrong would give no bound.
 void Relaxation::go_to_device(const Target& target) {
     const Device& device = target.stream->device();
-    const auto is_too_long = [&](Run run) { return (run.end - run.first) * table_.shape.size() > device.limits().loop_turns; };
+    const auto is_too_long = [&](Run run) {
+        return (run.end - run.first) * table_.shape.size() > device.limits().loop_turns;
+    };
     if (!device.info().float64 || pairs_.empty() || std::ranges::any_of(pairs_, is_too_long)) return;
     std::vector<Index> starts{0}, slots;
     for (const Run& run : pairs_) starts.push_back(static_cast<Index>(run.end));
@@ -56,7 +60,8 @@ void Relaxation::go_to_device(const Target& target) {
             slots.push_back(static_cast<Index>(first_slots_[axis] + table_.index(entry, axis)));
     }
     stream_ = target.stream;
-    on_device_.emplace(target, KernelSource().define("LATER_AXES", table_.shape.size() - 2), "models/assignment/device/least.kernel");
+    on_device_.emplace(target, KernelSource().define("LATER_AXES", table_.shape.size() - 2),
+                       "models/assignment/device/least.kernel");
     on_device_->arguments = {{"starts", sent(*stream_, starts)},
                              {"costs", sent(*stream_, table_.own_costs)},
                              {"slots", sent(*stream_, slots)},
@@ -72,13 +77,15 @@ double Relaxation::value_of(std::size_t entry, std::size_t first_priced_axis) co
 
 std::size_t Relaxation::least_in(Run run, std::size_t first_priced_axis) const {
     std::pair least{HUGE_VAL, run.first};
-    for (std::size_t entry = run.first; entry < run.end; ++entry) least = std::min(least, {value_of(entry, first_priced_axis), entry});
+    for (std::size_t entry = run.first; entry < run.end; ++entry)
+        least = std::min(least, {value_of(entry, first_priced_axis), entry});
     return least.second;
 }
 
 void Relaxation::split(Run run, std::size_t axis, std::vector<Run>& runs) const {
     for (std::size_t entry = run.first; entry < run.end; ++entry) {
-        if (entry == run.first || table_.index(entry, axis) != table_.index(entry - 1, axis)) runs.push_back({entry, entry});
+        if (entry == run.first || table_.index(entry, axis) != table_.index(entry - 1, axis))
+            runs.push_back({entry, entry});
         ++runs.back().end;
     }
 }
@@ -97,8 +104,9 @@ std::vector<std::size_t> Relaxation::least_of_pairs() const {
     return least;
 }
 
-std::vector<std::size_t> Relaxation::assign(const std::vector<std::size_t>& owners, const std::vector<std::size_t>& least,
-                                            std::size_t axis, const Watch& watch) const {
+std::vector<std::size_t> Relaxation::assign(const std::vector<std::size_t>& owners,
+                                            const std::vector<std::size_t>& least, std::size_t axis,
+                                            const Watch& watch) const {
     CostTable table({owners.size() - 1, table_.shape[axis]});
     table.starts = owners;
     for (const std::size_t entry : least) table.add(table_.index(entry, axis), value_of(entry, axis + 1));
@@ -167,7 +175,8 @@ void Relaxation::move_multipliers(const std::vector<std::size_t>& used, double b
     }
     state.is_stationary = square == 0;
     for (std::size_t slot = 0; slot < excess.size() && square > 0; ++slot)
-        multipliers_[slot] = std::max(multipliers_[slot] + state.step_scale * (state.best - bound) * excess[slot] / square, floors[slot]);
+        multipliers_[slot] = std::max(
+            multipliers_[slot] + state.step_scale * (state.best - bound) * excess[slot] / square, floors[slot]);
 }
 
 }  // namespace orrery::assignment

@@ -43,18 +43,19 @@ private:
 
     /// The runs that the optimal assignment of `owners` to the indices of an axis takes. The runs of an owner follow
     /// each other.
-    [[nodiscard]] std::vector<std::size_t> assign(const std::vector<std::size_t>& owners, const std::vector<std::size_t>& least,
-                                                  std::size_t axis, const Watch& watch) const;
+    [[nodiscard]] std::vector<std::size_t> assign(const std::vector<std::size_t>& owners,
+                                                  const std::vector<std::size_t>& least, std::size_t axis,
+                                                  const Watch& watch) const;
     [[nodiscard]] Selection recovered(std::vector<Run> kept, const Watch& watch) const;
     void consider(Selection chosen);
     void move_multipliers(const std::vector<std::size_t>& used, double bound);
     void go_to_device(const Target& target);
 
     Task given_;
-    double worth_;                     ///< 0 where all rows are to be used.
-    std::vector<std::size_t> origins_;  ///< Of each entry, its number in the given table.
-    std::vector<Index> given_rows_;    ///< Of each entry of the given table.
-    CostTable table_;                  ///< With the axes in order of length.
+    double worth_;                          ///< 0 where all rows are to be used.
+    std::vector<std::size_t> origins_;      ///< Of each entry, its number in the given table.
+    std::vector<Index> given_rows_;         ///< Of each entry of the given table.
+    CostTable table_;                       ///< With the axes in order of length.
     std::vector<std::size_t> first_slots_;  ///< Where each axis's multipliers begin.
     std::vector<Run> pairs_;
     std::vector<std::size_t> pairs_of_rows_;  ///< Where each row's begin.

@@ -14,8 +14,10 @@ public:
         const auto entries = static_cast<double>(setup_.entry_count()), axes = static_cast<double>(setup_.shape.size()),
                    each = entries / static_cast<double>(setup_.problems);
         const double indices = std::accumulate(setup_.shape.begin(), setup_.shape.end(), 0.0),
-                     bytes = 8 * static_cast<double>(setup_.source().reals().size()) + each * (axes == 2 ? 20 : 8 * axes + 20) + 150 * indices;
-        return {.description = fmt::format("{}{}, {} entries", setup_.is_batch ? fmt::format("{} problems of ", setup_.problems) : "",
+                     bytes = 8 * static_cast<double>(setup_.source().reals().size()) +
+                             each * (axes == 2 ? 20 : 8 * axes + 20) + 150 * indices;
+        return {.description = fmt::format("{}{}, {} entries",
+                                           setup_.is_batch ? fmt::format("{} problems of ", setup_.problems) : "",
                                            format_shape(setup_.shape), setup_.entry_count()),
                 .size = entries,
                 .cpu_bytes = bytes,
@@ -35,7 +37,11 @@ public:
         const ImageLayout image(setup_);
         std::vector<Dataset> all{{"image_row", wide, {image.rows}},
                                  {"image_column", wide, {image.columns}},
-                                 {"cost_image", wide, {image.problems, image.rows, image.columns}, {"", "image_row", "image_column"}, image.shows_density ? "1" : ""}};
+                                 {"cost_image",
+                                  wide,
+                                  {image.problems, image.rows, image.columns},
+                                  {"", "image_row", "image_column"},
+                                  image.shows_density ? "1" : ""}};
         // Equal optima may differ from one backend to the next.
         const auto add = [&](const char* name, Element element, Shape extents, bool is_a_choice = false) {
             if (setup_.is_batch) extents.insert(extents.begin(), setup_.problems);
@@ -54,9 +60,11 @@ public:
         if (setup_.method == Method::lagrangian) {
             add("bound", wide, {});
             add("gap", wide, {}, true);
-            all.push_back(Dataset{.name = "history", .shape = {0, 2}, .open_ended = true, .diagnostic = true}.headed({{"bound", ""}, {"total", ""}}));
+            all.push_back(Dataset{.name = "history", .shape = {0, 2}, .open_ended = true, .diagnostic = true}.headed(
+                {{"bound", ""}, {"total", ""}}));
         } else if (!setup_.is_batch) {
-            all.push_back({.name = "free_rows", .element = integer, .shape = {0}, .open_ended = true, .diagnostic = true});
+            all.push_back(
+                {.name = "free_rows", .element = integer, .shape = {0}, .open_ended = true, .diagnostic = true});
         }
         return all;
     }

@@ -22,12 +22,17 @@ void check_indices(const Setup& setup) {
             const double index = numbers[at + axis], end = base + static_cast<double>(setup.shape[axis]);
             if (index >= base && index < end && index == static_cast<Index>(index)) continue;
             const std::string place = fmt::format("row {}, column {}: the index {}", at / width + 1, axis + 1, index);
-            if (index != std::floor(index)) setup.source().refuse(place + " is not a whole number", "The indices come first, and the cost last.");
-            if (index < base) setup.source().refuse(place + (index < 0 ? " is negative" : " is below index_base"), fmt::format("Indices count from {}.", base));
+            if (index != std::floor(index))
+                setup.source().refuse(place + " is not a whole number", "The indices come first, and the cost last.");
+            if (index < base)
+                setup.source().refuse(place + (index < 0 ? " is negative" : " is below index_base"),
+                                      fmt::format("Indices count from {}.", base));
             bool has_zero = base > 0;
-            for (std::size_t k = 0; k < numbers.size(); ++k) has_zero = has_zero || (k % width + 1 < width && numbers[k] == 0);
-            setup.source().refuse(place + " is outside the shape " + format_shape(setup.shape),
-                                  has_zero ? "Correct it, or `shape`." : "No index is 0. If they count from 1, set index_base = 1.");
+            for (std::size_t k = 0; k < numbers.size(); ++k)
+                has_zero = has_zero || (k % width + 1 < width && numbers[k] == 0);
+            setup.source().refuse(
+                place + " is outside the shape " + format_shape(setup.shape),
+                has_zero ? "Correct it, or `shape`." : "No index is 0. If they count from 1, set index_base = 1.");
         }
     }
 }
@@ -35,7 +40,8 @@ void check_indices(const Setup& setup) {
 std::string place_of_cost(const Setup& setup, std::size_t at) {
     if (setup.is_listed()) return fmt::format("row {}", at / (setup.shape.size() + 1) + 1);
     Shape indices = setup.source().data()->shape;
-    for (std::size_t axis = indices.size(); axis-- > 0;) indices[axis] = std::exchange(at, at / indices[axis]) % indices[axis];
+    for (std::size_t axis = indices.size(); axis-- > 0;)
+        indices[axis] = std::exchange(at, at / indices[axis]) % indices[axis];
     return indices.size() == 2 ? fmt::format("row {}, column {}", indices[0] + 1, indices[1] + 1)
                                : fmt::format("at [{}], counting from 0", fmt::join(indices, ", "));
 }
@@ -49,10 +55,13 @@ Setup::Survey survey_costs(const Setup& setup) {
     for (std::size_t at = stride - 1; at < numbers.size(); at += stride) {
         const double cost = numbers[at];
         if (std::abs(cost) <= found.largest) continue;
-        const char* mend = setup.sign > 0 ? "Give a number, or inf to forbid the tuple." : "Give a number, or -inf to forbid the tuple.";
+        const char* mend = setup.sign > 0 ? "Give a number, or inf to forbid the tuple."
+                                          : "Give a number, or -inf to forbid the tuple.";
         if (std::isnan(cost)) setup.source().refuse(place_of_cost(setup, at) + ": the cost is NaN or missing", mend);
         if (setup.sign * cost == -HUGE_VAL)
-            setup.source().refuse(fmt::format("{}: the cost is {}, an infinity that would always win", place_of_cost(setup, at), cost), mend);
+            setup.source().refuse(
+                fmt::format("{}: the cost is {}, an infinity that would always win", place_of_cost(setup, at), cost),
+                mend);
         if (std::isfinite(cost)) found.largest = std::abs(cost);
         found.forbids = found.forbids || std::isinf(cost);
     }
@@ -74,7 +83,8 @@ CostTable read_dense(const Setup& setup, std::size_t problem, Precision precisio
     for (std::size_t row = 0; row < all.rows(); ++row) {
         for (std::size_t entry = all.first(row), end = all.first(row + 1); entry < end; ++entry) {
             if (std::isinf(given[entry])) continue;
-            for (std::size_t axis = 1; axis < all.shape.size(); ++axis) allowed.indices.push_back(all.index(entry, axis));
+            for (std::size_t axis = 1; axis < all.shape.size(); ++axis)
+                allowed.indices.push_back(all.index(entry, axis));
             allowed.own_costs.push_back(as_solved(given[entry], setup, precision));
         }
         allowed.end_row();
@@ -87,15 +97,19 @@ CostTable read_list(const Setup& setup, Precision precision) {
     const double* numbers = setup.source().reals().data();
     const std::size_t axes = setup.shape.size(), width = axes + 1;
     const auto base = static_cast<Index>(setup.keys["index_base"].count());
-    const auto index = [=](std::size_t entry, std::size_t axis) { return static_cast<Index>(numbers[entry * width + axis]) - base; };
+    const auto index = [=](std::size_t entry, std::size_t axis) {
+        return static_cast<Index>(numbers[entry * width + axis]) - base;
+    };
     const auto order = sorted_entries(setup.shape, setup.entry_count(), index);
     for (std::size_t k = 1; k < order.size(); ++k) {
         const std::span tuple(numbers + order[k] * width, axes);
         if (std::equal(tuple.rbegin(), tuple.rend(), std::reverse_iterator(numbers + order[k - 1] * width + axes)))
-            setup.source().refuse(fmt::format("row {}: ({}) is a duplicate of row {}", order[k] + 1, fmt::join(tuple, ", "), order[k - 1] + 1),
+            setup.source().refuse(fmt::format("row {}: ({}) is a duplicate of row {}", order[k] + 1,
+                                              fmt::join(tuple, ", "), order[k - 1] + 1),
                                   "List each tuple once: neither adding its costs nor choosing one would be safe.");
     }
-    return table_of(setup.shape, order, index, [&](std::size_t entry) { return as_solved(numbers[entry * width + axes], setup, precision); });
+    return table_of(setup.shape, order, index,
+                    [&](std::size_t entry) { return as_solved(numbers[entry * width + axes], setup, precision); });
 }
 
 }  // namespace orrery::assignment

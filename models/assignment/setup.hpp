@@ -18,7 +18,9 @@ struct Setup {
     [[nodiscard]] const Setting& source() const { return keys[is_listed() ? "entries" : "costs"]; }
 
     /// Of all problems.
-    [[nodiscard]] std::size_t entry_count() const { return source().reals().size() / (is_listed() ? shape.size() + 1 : 1); }
+    [[nodiscard]] std::size_t entry_count() const {
+        return source().reals().size() / (is_listed() ? shape.size() + 1 : 1);
+    }
 
     /// What a tuple saves in unassigned costs; infinite without them.
     [[nodiscard]] double worth() const;

@@ -21,6 +21,7 @@ void choose_greedily(const Task& task, Selection& chosen, const Watch& watch = {
 void hold_auction_on_device(const std::vector<Part*>& parts, const Target& target, const Watch& watch);
 
 /// For each task, most of what `choose_greedily` would choose.
-std::vector<Selection> choose_greedily_on_device(const std::vector<Task>& tasks, const Target& target, const Watch& watch);
+std::vector<Selection> choose_greedily_on_device(const std::vector<Task>& tasks, const Target& target,
+                                                 const Watch& watch);
 
 }  // namespace orrery::assignment

@@ -26,7 +26,8 @@ Rows histogram(Rows costs) {
     if (least == most) most = (least -= 0.5) + 1;
     std::vector<double> counts(static_cast<std::size_t>(std::clamp(std::sqrt(costs.size()), 4.0, 50.0)));
     const double width = (most - least) / static_cast<double>(counts.size());
-    for (const double cost : costs) ++counts[width > 0 ? std::min(static_cast<std::size_t>((cost - least) / width), counts.size() - 1) : 0];
+    for (const double cost : costs)
+        ++counts[width > 0 ? std::min(static_cast<std::size_t>((cost - least) / width), counts.size() - 1) : 0];
     Rows outline;
     for (std::size_t bar = 0; bar < counts.size(); ++bar) {
         const double left = least + width * static_cast<double>(bar);
@@ -39,7 +40,8 @@ View course(const std::vector<Dataset>& datasets) {
     if (has_dataset(datasets, "history"))
         return {.title = "Bound and total",
                 .labels = {"iteration", "cost"},
-                .layers = {{.data = "history", .label = "bound", .index = {along, "0"}}, {.data = "history", .label = "total", .index = {along, "1"}}}};
+                .layers = {{.data = "history", .label = "bound", .index = {along, "0"}},
+                           {.data = "history", .label = "total", .index = {along, "1"}}}};
     if (has_dataset(datasets, "free_rows"))
         return {.title = "Rows without a partner", .labels = {"report", "rows"}, .layers = {{.data = "free_rows"}}};
     return {.title = "Totals", .labels = {"problem", "total"}, .layers = {{.type = Type::points, .data = "total"}}};
@@ -53,28 +55,42 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
     const std::size_t rows = cost.shape.back();
     const auto marks = [is_batch, rows](const ResultReader& result, const Indices& at) {
         if (result.shape("cost")[0] <= at[0]) return Rows();  // The costs are shown without waiting for them.
-        const Rows partners = of_problem(result, "assignment", is_batch, at[0]), costs = of_problem(result, "cost", is_batch, at[0]);
+        const Rows partners = of_problem(result, "assignment", is_batch, at[0]),
+                   costs = of_problem(result, "cost", is_batch, at[0]);
         Rows table;
         for (std::size_t row = 0; row < rows; ++row) {
-            if (!std::isnan(costs[row])) table.insert(table.end(), {static_cast<double>(row), partners[row * (partners.size() / rows)], costs[row]});
+            if (!std::isnan(costs[row]))
+                table.insert(table.end(),
+                             {static_cast<double>(row), partners[row * (partners.size() / rows)], costs[row]});
         }
         return table;
     };
-    const auto bars = [is_batch](const ResultReader& result, const Indices& at) { return histogram(of_problem(result, "cost", is_batch, at[0])); };
-    Presentation shown{.derived = {headed(point_table("chosen", {image.shape[0]}, 3, marks), {{"row", "1"}, {"column", "1"}, {"cost", ""}}),
+    const auto bars = [is_batch](const ResultReader& result, const Indices& at) {
+        return histogram(of_problem(result, "cost", is_batch, at[0]));
+    };
+    Presentation shown{.derived = {headed(point_table("chosen", {image.shape[0]}, 3, marks),
+                                          {{"row", "1"}, {"column", "1"}, {"cost", ""}}),
                                    point_table("cost_histogram", {image.shape[0]}, 2, bars)},
-                       .symbols = {{"image_row", "row"}, {"image_column", "column"}, {"cost_image", image.units.empty() ? "cost" : "entries"}}};
+                       .symbols = {{"image_row", "row"},
+                                   {"image_column", "column"},
+                                   {"cost_image", image.units.empty() ? "cost" : "entries"}}};
     if (is_batch) shown.selectors = {{"problem", image.shape[0]}};
     const std::vector<std::string> index{is_batch ? "problem" : "0"};
 
-    const View map{.title = image.units.empty() ? "Costs, and the chosen entries" : "Density of the entries, and the chosen ones",
-                   .layers = {{.type = Type::image, .data = "cost_image", .index = index},
-                              {.type = Type::points, .data = "chosen", .index = index, .columns = {1, 0}, .colour = picked_colour}}};
+    const View map{
+        .title = image.units.empty() ? "Costs, and the chosen entries" : "Density of the entries, and the chosen ones",
+        .layers = {
+            {.type = Type::image, .data = "cost_image", .index = index},
+            {.type = Type::points, .data = "chosen", .index = index, .columns = {1, 0}, .colour = picked_colour}}};
     const View chosen{.title = "Chosen costs",
                       .labels = {"cost", "count"},
                       .layers = {{.type = Type::path, .data = "cost_histogram", .index = index, .columns = {0, 1}}}};
-    shown.views = {placed(map, "Solution", {0, 0, 2, 1.5}), placed(chosen, "Solution", {0, 1.5}), placed(course(datasets), "Solution", {1, 1.5}),
-                   {.title = "Chosen entries", .page = "Table", .layers = {{.type = Type::table, .data = "chosen", .index = index}}}};
+    shown.views = {placed(map, "Solution", {0, 0, 2, 1.5}),
+                   placed(chosen, "Solution", {0, 1.5}),
+                   placed(course(datasets), "Solution", {1, 1.5}),
+                   {.title = "Chosen entries",
+                    .page = "Table",
+                    .layers = {{.type = Type::table, .data = "chosen", .index = index}}}};
     return shown;
 }
 

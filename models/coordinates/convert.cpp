@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compute/batch/program.hpp"
 #include "compute/cpu/threads.hpp"
@@ -42,7 +43,7 @@ batch::Routine conversion(const Setup& setup, int rounds) {
         const Field field = layout.add(setup.columns_of(system));
         routine.set(made, field, batch::or_nan(exists, {converted.begin(), converted.begin() + field.count}));
     }
-    routine.add_up(tally, {not_finite, 1}, {select(is_valid, 0, 1)});
+    routine.add_up(tally, {not_finite, 1}, {1 - is_valid});
     if (iterates || setup.from == System::ecef) routine.add_up(tally, {in_core, 1}, {is_within(core_radius)});
     if (iterates && rounds < 4) routine.add_up(tally, {deep, 1}, {is_within(Conventions::two_rounds_radius)});
     return routine;

@@ -68,7 +68,8 @@ struct Sensor : Mapping {
 
     /// Of rows that have so many other columns before the measurement.
     [[nodiscard]] bool has_angles_like_degrees(std::span<const double> rows, std::size_t others) const;
-    static constexpr const char* degrees_warning = "measured angles exceed 7 radians; if they are degrees, set sensor.angle_unit = \"deg\"";
+    static constexpr const char* degrees_warning =
+        "measured angles exceed 7 radians; if they are degrees, set sensor.angle_unit = \"deg\"";
 };
 
 /// A motion and a sensor. Throws InputError.

@@ -3,7 +3,8 @@
 
 namespace orrery::tracker {
 
-void pair_off(const std::vector<Pair>& pairs, std::size_t points, double worth, bool greedily, std::vector<Index>& point_of) {
+void pair_off(const std::vector<Pair>& pairs, std::size_t points, double worth, bool greedily,
+              std::vector<Index>& point_of) {
     std::vector<Index> claims(points);
     for (const Pair& pair : pairs) ++claims[pair.point];
 

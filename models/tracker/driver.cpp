@@ -24,7 +24,8 @@ public:
           roster_(setup, resume),
           logbook_(datasets_of(setup, target.precision), sink, resume) {
         if (setup.has_truth()) gospa_.emplace(setup, resume);
-        if (target.stream != nullptr) sink.note("the device predicts, gates and updates the tracks; association and their logic are on the host");
+        if (target.stream != nullptr)
+            sink.note("the device predicts, gates and updates the tracks; association and their logic are on the host");
         if (resume == nullptr) {
             write_scene();
             return;
@@ -39,7 +40,8 @@ public:
         for (Stopwatch since_flush; seconds_.size() < scans;) {
             if (!sink_.may_go_on([&] { return checkpoint(); })) return false;
             track(seconds_.size());
-            sink_.progress(static_cast<double>(seconds_.size()) / static_cast<double>(scans), fmt::format("{} confirmed tracks", reported_.size()));
+            sink_.progress(static_cast<double>(seconds_.size()) / static_cast<double>(scans),
+                           fmt::format("{} confirmed tracks", reported_.size()));
             if (logbook_.waiting_bytes() > 250'000 || since_flush.seconds() > 0.05) {
                 logbook_.flush();
                 since_flush.restart();
@@ -72,7 +74,8 @@ private:
 
     void write_scene() {
         sink_.publish("time", scene_.times);
-        const auto position = estimation::values_in(setup_.known({0, scene_.times.size()}), setup_.system.sensor.position);
+        const auto position =
+            estimation::values_in(setup_.known({0, scene_.times.size()}), setup_.system.sensor.position);
         add_rows("sensor_position", position);
         if (!scene_.detections.is_in_order()) owners_.resize(scene_.detections.rows());
         if (!setup_.simulates) return;
@@ -99,10 +102,12 @@ private:
             columns_[axis].resize(count);
             for (std::size_t k = 0; k < count; ++k) {
                 const double value = factor * scene_.detections.values(scan, k)[axis];
-                detections_[k * m + axis] = columns_[axis][k] = wraps ? std::remainder(value, 2 * std::numbers::pi) : value;
+                detections_[k * m + axis] = columns_[axis][k] =
+                    wraps ? std::remainder(value, 2 * std::numbers::pi) : value;
             }
         }
-        add_rows("plots", values_in_scan(setup_, scan, estimation::evaluated(sensor.inverse, {}, batch::cells(0, {0, m})), columns_));
+        add_rows("plots", values_in_scan(setup_, scan,
+                                         estimation::evaluated(sensor.inverse, {}, batch::cells(0, {0, m})), columns_));
     }
 
     void track(std::size_t scan) {
@@ -120,7 +125,8 @@ private:
         seconds_.push_back(clock.seconds());
 
         if (scene_.detections.is_in_order()) logbook_.add("detection_track", roster_.owners);
-        for (std::size_t k = 0; k < count && !owners_.empty(); ++k) owners_[scene_.detections.row(scan, k)] = roster_.owners[k];
+        for (std::size_t k = 0; k < count && !owners_.empty(); ++k)
+            owners_[scene_.detections.row(scan, k)] = roster_.owners[k];
         logbook_.add("scan_seconds", std::vector{seconds_.back()});
         logbook_.add_count("detection_count", count);
         logbook_.add_count("confirmed_count", reported_.size());
@@ -141,7 +147,9 @@ private:
     const batch::Sheet& report(std::size_t scan) {
         pick(Status::confirmed, reported_);
         const std::size_t count = reported_.size();
-        const auto integers = [&](const char* name) { return reinterpret_cast<std::int64_t*>(logbook_.extend(name, count)); };
+        const auto integers = [&](const char* name) {
+            return reinterpret_cast<std::int64_t*>(logbook_.extend(name, count));
+        };
         std::fill_n(integers("track_scan"), count, scan);
         std::int64_t *ids = integers("track_id"), *rows = integers("track_detection");
         for (std::size_t k = 0; k < count; ++k) {
@@ -151,7 +159,9 @@ private:
         }
         tally_.confirmed_hits += static_cast<double>(count) - static_cast<double>(std::count(rows, rows + count, -1));
         const batch::Sheet& estimates = filters_.estimates_of(reported_);
-        for (const auto& [name, field] : {std::pair{"track_state", filters_.state}, {"track_std", filters_.deviations}, {"track_correlation", filters_.correlation}})
+        for (const auto& [name, field] : {std::pair{"track_state", filters_.state},
+                                          {"track_std", filters_.deviations},
+                                          {"track_correlation", filters_.correlation}})
             estimates.get(field, 0, count, logbook_.extend(name, count), field.count);
         return estimates;
     }
@@ -159,7 +169,8 @@ private:
     [[nodiscard]] std::vector<double> positions_in(const batch::Sheet& estimates, std::size_t count) const {
         std::vector<double> positions;
         for (std::size_t k = 0; k < count; ++k) {
-            for (const std::size_t axis : setup_.system.sensor.axes) positions.push_back(estimates.at(k, filters_.state.first + axis));
+            for (const std::size_t axis : setup_.system.sensor.axes)
+                positions.push_back(estimates.at(k, filters_.state.first + axis));
         }
         return positions;
     }
@@ -167,7 +178,8 @@ private:
     Array picture_of_tentative() {
         std::vector<Index> tentative;
         pick(Status::tentative, tentative);
-        return {{tentative.size(), setup_.dimensions()}, positions_in(filters_.estimates_of(tentative), tentative.size())};
+        return {{tentative.size(), setup_.dimensions()},
+                positions_in(filters_.estimates_of(tentative), tentative.size())};
     }
 
     void score(std::size_t scan, const std::vector<double>& positions) {
@@ -188,18 +200,27 @@ private:
         const std::vector<double>& times = scene_.times;
         std::vector<double> intervals;
         std::size_t late = 0;
-        for (std::size_t scan = 1; scan < times.size(); ++scan) late += seconds_[scan] > intervals.emplace_back(times[scan] - times[scan - 1]) ? 1 : 0;
+        for (std::size_t scan = 1; scan < times.size(); ++scan)
+            late += seconds_[scan] > intervals.emplace_back(times[scan] - times[scan - 1]) ? 1 : 0;
         std::ranges::sort(intervals);
         std::ranges::sort(seconds_);
         if (!intervals.empty())
-            sink_.note(fmt::format("a scan took {:.3g} ms at the median and {:.3g} ms at worst, against an interval of {:.4g} ms",
-                                   1e3 * seconds_[seconds_.size() / 2], 1e3 * seconds_.back(), 1e3 * intervals[intervals.size() / 2]));
-        if (tally_.failed > 0) sink_.note(fmt::format("{} tracks were deleted because their numbers stopped being finite", tally_.failed));
-        if (late > 0) sink_.warn(fmt::format("{} of {} scans took longer than their interval, so the tracker would fall behind", late, times.size()));
+            sink_.note(fmt::format(
+                "a scan took {:.3g} ms at the median and {:.3g} ms at worst, against an interval of {:.4g} ms",
+                1e3 * seconds_[seconds_.size() / 2], 1e3 * seconds_.back(), 1e3 * intervals[intervals.size() / 2]));
+        if (tally_.failed > 0)
+            sink_.note(fmt::format("{} tracks were deleted because their numbers stopped being finite", tally_.failed));
+        if (late > 0)
+            sink_.warn(fmt::format("{} of {} scans took longer than their interval, so the tracker would fall behind",
+                                   late, times.size()));
         if (tally_.pairs > 5 * tally_.gates)
-            sink_.warn(fmt::format("a gate holds {:.3g} detections on average; lower gate_probability, initial.velocity_std or the noise", tally_.pairs / tally_.gates));
+            sink_.warn(fmt::format(
+                "a gate holds {:.3g} detections on average; lower gate_probability, initial.velocity_std or the noise",
+                tally_.pairs / tally_.gates));
         if (tally_.confirmed_hits < 0.01 * static_cast<double>(scene_.detections.rows()))
-            sink_.warn("under 1 % of the detections went to confirmed tracks; check initial.velocity_std, the units and the noise");
+            sink_.warn(
+                "under 1 % of the detections went to confirmed tracks; check initial.velocity_std, the units and the "
+                "noise");
     }
 
     const Setup& setup_;

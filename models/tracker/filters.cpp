@@ -16,14 +16,16 @@ estimation::Form form_for(const Setup& setup, Precision precision) {
     const auto known_of_scans = setup.known({0, setup.given_scene().times.size()});
     for (const double dt : known_of_scans[estimation::step_length]) longest = std::max(longest, dt);
     for (const Real& deviation : setup.starting_deviations) widest = std::max(widest, deviation->value);
-    return estimation::quickest_form(setup.method, setup.system.sensor, precision, std::pow(widest * (1 + longest * longest), 2));
+    return estimation::quickest_form(setup.method, setup.system.sensor, precision,
+                                     std::pow(widest * (1 + longest * longest), 2));
 }
 
 Routine gate_routine(const estimation::Sensor& sensor, const estimation::Expectation& expected, double limit) {
     Reals row = sensor.wrap(expected.value);
     for (const Reals& root : expected.root) row.push_back(sqrt(limit * estimation::dot(root, root)));
     estimation::Table inverse;
-    for (const Reals& unit : estimation::diagonal(Reals(sensor.size(), 1.0))) inverse.push_back(estimation::solved(expected.root, unit));
+    for (const Reals& unit : estimation::diagonal(Reals(sensor.size(), 1.0)))
+        inverse.push_back(estimation::solved(expected.root, unit));
     std::ranges::copy(estimation::packed(estimation::transposed(inverse)), std::back_inserter(row));
     Routine routine;
     routine.set(gates, {0, row.size()}, row);
@@ -33,7 +35,8 @@ Routine gate_routine(const estimation::Sensor& sensor, const estimation::Expecta
 }  // namespace
 
 Filters::Filters(const Setup& setup, const Target& target, const Checkpoint* resume)
-    : gate_limit(estimation::chi_square_quantile(setup.keys["gate_probability"].number(), static_cast<double>(setup.dimensions()))),
+    : gate_limit(estimation::chi_square_quantile(setup.keys["gate_probability"].number(),
+                                                 static_cast<double>(setup.dimensions()))),
       setup_(setup),
       target_(target),
       belief_columns_(Belief::cell_count(setup.system.motion.size())),
@@ -48,10 +51,14 @@ Filters::Filters(const Setup& setup, const Target& target, const Checkpoint* res
 
     const estimation::Gaussian filter(setup.system, setup.method);
     const estimation::Form form = form_for(setup, target.precision);
-    const Belief predicted = filter.predicted(Belief::from_cells(cells(beliefs, {0, belief_columns_}), motion.size(), form));
+    const Belief predicted =
+        filter.predicted(Belief::from_cells(cells(beliefs, {0, belief_columns_}), motion.size(), form));
     const Reals measurement = cells(measured, {0, m}), all(m, 1.0);
-    const Belief old = select(batch::is_finite(measurement[0]), filter.updated(predicted, measurement, all).belief, predicted);
-    const Belief belief = select(batch::cell(measured, m), estimation::started_from(measurement, sensor, setup.starting_deviations).in(form), old);
+    const Belief old =
+        select(batch::is_finite(measurement[0]), filter.updated(predicted, measurement, all).belief, predicted);
+    const Belief belief =
+        select(batch::cell(measured, m),
+               estimation::started_from(measurement, sensor, setup.starting_deviations).in(form), old);
     const Real has_failed = 1 - belief.is_finite();
     Routine update;
     update.set(beliefs, {0, belief_columns_}, belief.cells());
@@ -61,7 +68,8 @@ Filters::Filters(const Setup& setup, const Target& target, const Checkpoint* res
     update.set(estimates, layout.add(1), {has_failed});
     update.add_up(failures, {0, 1}, {has_failed});
     update_ = batch::compile(signals_.bound(update, batch::Reach::group), target);
-    expect_ = batch::compile(signals_.bound(gate_routine(sensor, filter.expected(predicted, all), gate_limit), batch::Reach::group), target);
+    expect_ = batch::compile(
+        signals_.bound(gate_routine(sensor, filter.expected(predicted, all), gate_limit), batch::Reach::group), target);
     known_ = {target, {}, signals_.width()};
     signal_rows_ = signals_.rows(setup.known({0, setup.given_scene().times.size()}));
 
@@ -89,7 +97,8 @@ void Filters::run(const batch::Program& program) const {
 
 /// The medians of a sample, from all over the list on the CPU, and from its start on a device.
 std::array<double, 3> Filters::typical_widths() const {
-    const std::size_t m = setup_.dimensions(), seen = target_.stream != nullptr ? std::min<std::size_t>(count_, 1024) : count_;
+    const std::size_t m = setup_.dimensions(),
+                      seen = target_.stream != nullptr ? std::min<std::size_t>(count_, 1024) : count_;
     gates_.fetch(seen);
     std::array<double, 3> widths{};
     for (std::size_t axis = 0; axis < m; ++axis) {
@@ -119,7 +128,7 @@ void Filters::find_pairs(std::size_t scan, const std::vector<double>& detections
     grid_.find_pairs(rows_, gate_limit, pairs);
 }
 
-std::vector<Index> Filters::advance(const std::vector<Index>& sources, const std::vector<Index>& taken  ,
+std::vector<Index> Filters::advance(const std::vector<Index>& sources, const std::vector<Index>& taken,
                                     const std::vector<double>& detections) {
     const std::size_t m = setup_.dimensions();
     count_ = taken.size();

@@ -16,7 +16,8 @@ void Grid::lay_axes(const std::vector<double>& rows, const std::array<double, 3>
     std::array<double, 3> spans{}, cells{1, 1, 1};
     for (std::size_t axis = 0; axis < components_; ++axis) {
         std::vector<double> sample;
-        for (std::size_t k = 0; k < count; k += divide_up<std::size_t>(count, 128)) sample.push_back(rows[k * components_ + axis]);
+        for (std::size_t k = 0; k < count; k += divide_up<std::size_t>(count, 128))
+            sample.push_back(rows[k * components_ + axis]);
         std::ranges::sort(sample);
         axes_[axis].low = sample[sample.size() / 100];
         spans[axis] = sample[sample.size() - 1 - sample.size() / 100] - axes_[axis].low;
@@ -32,7 +33,8 @@ void Grid::lay_axes(const std::vector<double>& rows, const std::array<double, 3>
     }
 }
 
-void Grid::fill(const std::vector<double>& rows, std::size_t components, bool wraps, const std::array<double, 3>& widths) {
+void Grid::fill(const std::vector<double>& rows, std::size_t components, bool wraps,
+                const std::array<double, 3>& widths) {
     components_ = components;
     wraps_ = wraps;
     lay_axes(rows, widths);
@@ -41,7 +43,8 @@ void Grid::fill(const std::vector<double>& rows, std::size_t components, bool wr
     cells_.resize(count);
     for (std::size_t k = 0; k < count; ++k) {
         Index cell = 0;
-        for (std::size_t axis = components; axis-- > 0;) cell = cell * axes_[axis].count() + axes_[axis].cell(rows[k * components + axis]);
+        for (std::size_t axis = components; axis-- > 0;)
+            cell = cell * axes_[axis].count() + axes_[axis].cell(rows[k * components + axis]);
         ++starts_[(cells_[k] = cell) + 2];
     }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -50,7 +53,8 @@ void Grid::fill(const std::vector<double>& rows, std::size_t components, bool wr
     for (Index k = 0; k < count; ++k) {
         const std::size_t place = starts_[cells_[k] + 1]++;
         numbers_[place] = k;
-        for (std::size_t axis = 0; axis < components; ++axis) points_[place * components + axis] = rows[k * components + axis];
+        for (std::size_t axis = 0; axis < components; ++axis)
+            points_[place * components + axis] = rows[k * components + axis];
     }
 }
 
@@ -86,7 +90,8 @@ void Grid::search(const double* gate, Index number, double turn, double limit, s
 }
 
 template <std::size_t m>
-void Grid::search_all(const std::vector<double>& gates, batch::Field part, double limit, std::vector<Pair>& pairs) const {
+void Grid::search_all(const std::vector<double>& gates, batch::Field part, double limit,
+                      std::vector<Pair>& pairs) const {
     for (auto number = static_cast<Index>(part.first); number < part.end(); ++number) {
         const double* gate = &gates[number * gate_columns(m)];
         const std::size_t first = pairs.size();
@@ -98,8 +103,10 @@ void Grid::search_all(const std::vector<double>& gates, batch::Field part, doubl
 }
 
 void Grid::find_pairs(const std::vector<double>& gates, double limit, std::vector<Pair>& pairs) const {
-    const auto search_part = std::array{&Grid::search_all<1>, &Grid::search_all<2>, &Grid::search_all<3>}.at(components_ - 1);
-    const std::size_t count = gates.size() / gate_columns(components_), parts = std::clamp<std::size_t>(count / 2048, 1, cpu::thread_count());
+    const auto search_part =
+        std::array{&Grid::search_all<1>, &Grid::search_all<2>, &Grid::search_all<3>}.at(components_ - 1);
+    const std::size_t count = gates.size() / gate_columns(components_),
+                      parts = std::clamp<std::size_t>(count / 2048, 1, cpu::thread_count());
     std::vector<std::vector<Pair>> later(parts - 1);
     pairs.clear();
     cpu::parallel_for(parts, 50 * count, [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {

@@ -21,8 +21,8 @@ struct Pair {
     double cost;
 };
 
-/// Points in measurement space, sorted into cells, those along the first axis side by side. The outermost cells reach to
-/// infinity, so that a few stray points do not make all cells large.
+/// Points in measurement space, sorted into cells, those along the first axis side by side. The outermost cells reach
+/// to infinity, so that a few stray points do not make all cells large.
 class Grid {
 public:
     /// With `wraps`, the second component is an angle in [−π, π]. `widths` are those of a typical gate's box.
@@ -30,7 +30,8 @@ public:
 
     /// Those with d² below the limit, which is their cost.
     void find_pairs(const std::vector<double>& gates, double limit, std::vector<Pair>& pairs) const;
-    void find_pairs_on_device(const batch::Sheet& gates, std::size_t count, double limit, const Target& target, std::vector<Pair>& pairs) const;
+    void find_pairs_on_device(const batch::Sheet& gates, std::size_t count, double limit, const Target& target,
+                              std::vector<Pair>& pairs) const;
 
 private:
     struct Axis {
@@ -58,6 +59,7 @@ private:
 };
 
 /// For each gate of `pairs`, sets its point: those of the least sum of costs, plus `worth` for each gate without one.
-void pair_off(const std::vector<Pair>& pairs, std::size_t points, double worth, bool greedily, std::vector<Index>& point_of);
+void pair_off(const std::vector<Pair>& pairs, std::size_t points, double worth, bool greedily,
+              std::vector<Index>& point_of);
 
 }  // namespace orrery::tracker

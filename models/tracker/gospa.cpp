@@ -13,7 +13,9 @@ struct Link {
 }  // namespace
 
 Gospa::Gospa(const Setup& setup, const Checkpoint* resume)
-    : dimensions_(setup.dimensions()), cutoff_(setup.keys["gospa_cutoff"].number()), order_(setup.keys["gospa_order"].number()) {
+    : dimensions_(setup.dimensions()),
+      cutoff_(setup.keys["gospa_cutoff"].number()),
+      order_(setup.keys["gospa_order"].number()) {
     if (resume == nullptr) return;
     for (const Link& link : resume->get<Link>("links")) last_track_of_.emplace(link.target, link.track);
 }
@@ -24,7 +26,8 @@ void Gospa::save(Checkpoint& checkpoint) const {
     checkpoint.put("links", links);
 }
 
-Gospa::Score Gospa::score(const Scans& truth, std::size_t scan, const std::vector<double>& positions, const std::vector<std::int64_t>& ids) {
+Gospa::Score Gospa::score(const Scans& truth, std::size_t scan, const std::vector<double>& positions,
+                          const std::vector<std::int64_t>& ids) {
     // Around each target, a round gate as wide as the cutoff.
     std::vector<double> gates;
     for (std::size_t k = 0; k < truth.count(scan); ++k) {

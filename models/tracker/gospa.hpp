@@ -21,7 +21,8 @@ public:
     void save(Checkpoint& checkpoint) const;
 
     /// `positions` has a row for each of the reported tracks.
-    Score score(const Scans& truth, std::size_t scan, const std::vector<double>& positions, const std::vector<std::int64_t>& ids);
+    Score score(const Scans& truth, std::size_t scan, const std::vector<double>& positions,
+                const std::vector<std::int64_t>& ids);
 
 private:
     std::size_t dimensions_;

@@ -4,7 +4,8 @@ namespace orrery::tracker {
 
 Logbook::Logbook(const std::vector<Dataset>& datasets, Sink& sink, const Checkpoint* resume) : sink_(sink) {
     for (const Dataset& dataset : datasets)
-        pages_[dataset.name] = {dataset.entry_size(), dataset.entry_size() * bytes_of(dataset.element), !dataset.scales.empty()};
+        pages_[dataset.name] = {dataset.entry_size(), dataset.entry_size() * bytes_of(dataset.element),
+                                !dataset.scales.empty()};
     if (resume == nullptr) return;
     const auto counts = resume->get<std::size_t>("written");
     for (std::size_t k = 0; auto& [name, page] : pages_) page.written = counts.at(k++);

@@ -23,7 +23,9 @@ public:
         std::ranges::copy(bytes, extend(dataset, bytes.size() / pages_.at(dataset).entry_bytes));
     }
 
-    void add_count(const std::string& dataset, std::size_t count) { add(dataset, std::vector{static_cast<std::int64_t>(count)}); }
+    void add_count(const std::string& dataset, std::size_t count) {
+        add(dataset, std::vector{static_cast<std::int64_t>(count)});
+    }
 
     [[nodiscard]] std::size_t waiting_bytes() const { return waiting_bytes_; }
     void flush();

@@ -15,9 +15,11 @@ public:
 
     [[nodiscard]] Demand demand(Precision precision) const override {
         const Setting& keys = setup_.keys;
-        const auto scans = static_cast<double>(keys["scans"].given ? keys["scans"].count() : setup_.given_scene().times.size());
+        const auto scans =
+            static_cast<double>(keys["scans"].given ? keys["scans"].count() : setup_.given_scene().times.size());
         const double each = setup_.simulates ? simulated_a_scan(scans)
-                                             : static_cast<double>(keys["detections"].reals().size()) / static_cast<double>(1 + setup_.dimensions()) / std::max(scans, 1.0);
+                                             : static_cast<double>(keys["detections"].reals().size()) /
+                                                   static_cast<double>(1 + setup_.dimensions()) / std::max(scans, 1.0);
         const auto n = static_cast<double>(setup_.system.motion.size());
         const double tracks = 3 * each * static_cast<double>(real_bytes(precision)) * (n * n + 7 * n + 20),
                      bytes = scans * (300 + each * (setup_.simulates ? 160 : 40)) + tracks;
@@ -35,21 +37,27 @@ public:
     [[nodiscard]] Remarks examine(Precision /*precision*/) const override {
         const Scene& scene = setup_.given_scene();
         const auto& [motion, sensor] = setup_.system;
-        const auto valid = estimation::values_in(setup_.known({0, scene.times.size()}), {motion.noise_is_valid, sensor.noise_is_valid});
+        const auto valid = estimation::values_in(setup_.known({0, scene.times.size()}),
+                                                 {motion.noise_is_valid, sensor.noise_is_valid});
         for (std::size_t scan = 0; scan < scene.times.size(); ++scan) {
             if (valid[0][scan] == 0 && scan > 0) motion.refuse_noise(fmt::format("at {} s: ", scene.times[scan]));
             if (valid[1][scan] == 0) sensor.refuse_noise(fmt::format("at {} s: ", scene.times[scan]));
         }
         Remarks remarks;
         const std::size_t rows = scene.detections.rows();
-        if (rows >= 20 && 10 * scene.times.size() > 9 * rows && !setup_.keys["times"].given && !setup_.keys["scans"].given)
-            remarks.warnings.emplace_back("nearly every detection has a time of its own, and so a scan of its own; unless there is one target, give those of a scan one time");
+        if (rows >= 20 && 10 * scene.times.size() > 9 * rows && !setup_.keys["times"].given &&
+            !setup_.keys["scans"].given)
+            remarks.warnings.emplace_back(
+                "nearly every detection has a time of its own, and so a scan of its own; unless there is one target, "
+                "give those of a scan one time");
         if (!setup_.simulates && sensor.has_angles_like_degrees(setup_.keys["detections"].reals(), 1))
             remarks.warnings.emplace_back(estimation::Sensor::degrees_warning);
         return remarks;
     }
 
-    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override { return datasets_of(setup_, precision); }
+    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
+        return datasets_of(setup_, precision);
+    }
 
     bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
         return drive(setup_, target, sink, resume);
@@ -59,7 +67,8 @@ private:
     [[nodiscard]] double simulated_a_scan(double scans) const {
         const Setting& keys = setup_.keys["simulate"];
         const double lifetime = std::min(scans / 2, 1 / (1 - keys["survival_probability"].number()));
-        return static_cast<double>(keys["targets"].count()) + lifetime * keys["birth_rate"].number() + keys["clutter_rate"].number();
+        return static_cast<double>(keys["targets"].count()) + lifetime * keys["birth_rate"].number() +
+               keys["clutter_rate"].number();
     }
 
     Setup setup_;
@@ -74,12 +83,14 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
     const std::size_t scans = scene.times.size();
     std::vector<Dataset> all{{"time", wide, {scans}, {}, "s"}};
     // Without a number of rows, that is known only at the end.
-    const auto add = [&](const char* name, Element element, std::optional<std::size_t> rows, const std::vector<Heading>& headings = {}) -> Dataset& {
+    const auto add = [&](const char* name, Element element, std::optional<std::size_t> rows,
+                         const std::vector<Heading>& headings = {}) -> Dataset& {
         Dataset dataset{.name = name, .element = element, .shape = {rows.value_or(0)}, .open_ended = !rows};
         if (!headings.empty()) dataset.shape.push_back(headings.size());
         return all.emplace_back(headings.empty() ? std::move(dataset) : std::move(dataset).headed(headings));
     };
-    const auto add_for_scans = [&](const char* name, Element element, const std::vector<Heading>& headings = {}) -> Dataset& {
+    const auto add_for_scans = [&](const char* name, Element element,
+                                   const std::vector<Heading>& headings = {}) -> Dataset& {
         Dataset& dataset = add(name, element, scans, headings);
         dataset.scales = {"time"};
         return dataset;

@@ -15,21 +15,26 @@ std::span<const double> table_in(const Setting& key, std::size_t width, const st
     const auto numbers = key.reals();
     const Shape& shape = key.data()->shape;
     if (!numbers.empty() && (shape.size() > 2 || (shape.back() != width && (width > 1 || shape.size() > 1))))
-        key.refuse("the data have the shape " + format_shape(shape), fmt::format("Give rows of {} columns: {}.", width, columns));
+        key.refuse("the data have the shape " + format_shape(shape),
+                   fmt::format("Give rows of {} columns: {}.", width, columns));
     const auto bad = std::ranges::find_if_not(numbers, [](double number) { return std::isfinite(number); });
     if (bad != numbers.end())
-        key.refuse(fmt::format("row {}: a number is {}", static_cast<std::size_t>(bad - numbers.begin()) / width + 1, std::isnan(*bad) ? "NaN or missing" : "infinite"),
+        key.refuse(fmt::format("row {}: a number is {}", static_cast<std::size_t>(bad - numbers.begin()) / width + 1,
+                               std::isnan(*bad) ? "NaN or missing" : "infinite"),
                    "Give finite numbers, or leave the row out.");
     return numbers;
 }
 
 std::vector<double> times_given(const Setting& keys) {
     std::vector<double> times(keys["scans"].given ? keys["scans"].count() : 0);
-    for (std::size_t scan = 0; scan < times.size(); ++scan) times[scan] = static_cast<double>(scan) * keys["dt"].number();
+    for (std::size_t scan = 0; scan < times.size(); ++scan)
+        times[scan] = static_cast<double>(scan) * keys["dt"].number();
     if (!keys["times"].given) return times;
     std::ranges::copy(table_in(keys["times"], 1, "the time"), std::back_inserter(times));
     if (const auto last = std::ranges::adjacent_find(times, std::greater_equal()); last != times.end())
-        keys["times"].refuse(fmt::format("row {}: the time {} does not follow {}", last - times.begin() + 2, last[1], last[0]), "Times must rise strictly.");
+        keys["times"].refuse(
+            fmt::format("row {}: the time {} does not follow {}", last - times.begin() + 2, last[1], last[0]),
+            "Times must rise strictly.");
     return times;
 }
 
@@ -39,9 +44,12 @@ void check_ids(const Scene& scene, const Setting& key) {
         for (std::size_t k = 0; k < scene.truth.count(scan); ++k) {
             const double id = *scene.truth.values(scan, k);
             const std::size_t row = scene.truth.row(scan, k) + 1;
-            if (id != std::floor(id)) key.refuse(fmt::format("row {}: the id {} is not a whole number", row, id), "The columns are time, id, position.");
+            if (id != std::floor(id))
+                key.refuse(fmt::format("row {}: the id {} is not a whole number", row, id),
+                           "The columns are time, id, position.");
             if (!ids.insert(id).second)
-                key.refuse(fmt::format("row {}: target {} is twice in the scan at {} s", row, id, scene.times[scan]), "Give each target once a scan.");
+                key.refuse(fmt::format("row {}: target {} is twice in the scan at {} s", row, id, scene.times[scan]),
+                           "Give each target once a scan.");
         }
     }
 }
@@ -57,12 +65,14 @@ Scene read_scene(const Setup& setup) {
     const auto numbers = table_in(detections, names.size(), joined(names));
     for (std::size_t at = 1; names[1] == "range" && at < numbers.size(); at += names.size()) {
         if (numbers[at] <= 0)
-            detections.refuse(fmt::format("row {}: the range {} is not positive", at / names.size() + 1, numbers[at]), "The columns are " + joined(names) + ".");
+            detections.refuse(fmt::format("row {}: the range {} is not positive", at / names.size() + 1, numbers[at]),
+                              "The columns are " + joined(names) + ".");
     }
     if (!setup.keys["times"].given && !setup.keys["scans"].given) scene.times = times_in(numbers, names.size());
     scene.detections = {numbers, names.size(), scene.times, detections};
     if (!truth.given) return scene;
-    scene.truth = {table_in(truth, 2 + setup.dimensions(), "time, target id and position"), 2 + setup.dimensions(), scene.times, truth};
+    scene.truth = {table_in(truth, 2 + setup.dimensions(), "time, target id and position"), 2 + setup.dimensions(),
+                   scene.times, truth};
     check_ids(scene, truth);
     return scene;
 }

@@ -6,7 +6,8 @@ namespace orrery::tracker {
 
 using Status = Track::Status;
 
-Roster::Roster(const Setup& setup, const Checkpoint* resume) : setup_(setup), is_greedy_(setup.keys["association"].text() == "greedy") {
+Roster::Roster(const Setup& setup, const Checkpoint* resume)
+    : setup_(setup), is_greedy_(setup.keys["association"].text() == "greedy") {
     if (resume == nullptr) return;
     tracks = resume->get<Track>("tracks");
     next_id_ = resume->get<std::int64_t>("next_id").at(0);
@@ -36,7 +37,8 @@ bool Roster::note(Track& track, bool is_hit) const {
     const Rule &confirming = setup_.confirming, &deleting = setup_.deleting;
     track.misses = (track.misses << 1U) | (is_hit ? 0U : 1U);
     if (track.status != Status::tentative)
-        return track.status == Status::confirmed && static_cast<unsigned>(std::popcount(track.misses << (32 - deleting.window))) < deleting.count;
+        return track.status == Status::confirmed &&
+               static_cast<unsigned>(std::popcount(track.misses << (32 - deleting.window))) < deleting.count;
     if (is_hit && ++track.hits >= confirming.count) track.status = Status::confirmed;
     return static_cast<unsigned>(std::popcount(track.misses)) <= confirming.window - confirming.count;
 }
@@ -55,7 +57,8 @@ void Roster::advance(const std::vector<Pair>& pairs, std::size_t detections, dou
     taken.resize(sources.size());
     for (Index detection = 0; detection < detections; ++detection) {
         if (owners[detection] >= 0) continue;
-        tracks.push_back({.id = owners[detection] = next_id_++, .status = setup_.confirming.count == 1 ? Status::confirmed : Status::tentative});
+        tracks.push_back({.id = owners[detection] = next_id_++,
+                          .status = setup_.confirming.count == 1 ? Status::confirmed : Status::tentative});
         taken.push_back(detection);
     }
 }

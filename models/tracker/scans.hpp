@@ -20,7 +20,9 @@ public:
     [[nodiscard]] std::size_t row(std::size_t scan, std::size_t k) const {
         return order_.empty() ? starts_[scan] + k : order_[starts_[scan] + k];
     }
-    [[nodiscard]] const double* values(std::size_t scan, std::size_t k) const { return numbers_ + row(scan, k) * width_ + 1; }
+    [[nodiscard]] const double* values(std::size_t scan, std::size_t k) const {
+        return numbers_ + row(scan, k) * width_ + 1;
+    }
 
 private:
     const double* numbers_ = nullptr;

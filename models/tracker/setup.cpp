@@ -10,7 +10,8 @@ namespace {
 
 Rule rule_of(const Setting& key) {
     if (key.items.size() != 2 || key.items[0].count() > key.items[1].count())
-        key.refuse("this is not a number of scans out of at least as many", "Give two integers, with 1 ≤ first ≤ second ≤ 32.");
+        key.refuse("this is not a number of scans out of at least as many",
+                   "Give two integers, with 1 ≤ first ≤ second ≤ 32.");
     return {static_cast<unsigned>(key.items[0].count()), static_cast<unsigned>(key.items[1].count())};
 }
 
@@ -18,10 +19,12 @@ std::vector<std::pair<double, double>> region_of(const Setting& key, std::size_t
     const bool is_flat = dimensions == 1 && !key.items.empty() && !key.items[0].is_list;
     const auto axes = is_flat ? std::span(&key, 1) : std::span(key.items);
     if (axes.size() != dimensions)
-        key.refuse(fmt::format("the region has {} axes, and motion.dimensions is {}", axes.size(), dimensions), "Give [low, high] for each axis.");
+        key.refuse(fmt::format("the region has {} axes, and motion.dimensions is {}", axes.size(), dimensions),
+                   "Give [low, high] for each axis.");
     std::vector<std::pair<double, double>> region;
     for (const Setting& axis : axes) {
-        if (axis.items.size() != 2 || axis.items[0].number() > axis.items[1].number()) axis.refuse("this is no interval", "Give [low, high].");
+        if (axis.items.size() != 2 || axis.items[0].number() > axis.items[1].number())
+            axis.refuse("this is no interval", "Give [low, high].");
         region.emplace_back(axis.items[0].number(), axis.items[1].number());
     }
     return region;
@@ -38,12 +41,17 @@ Setup::Setup(Setting given, const Parameters& parameters)
       deleting(rule_of(keys["delete"])),
       simulates(keys["simulate"].given) {
     using estimation::needed;
-    if (keys["gate_probability"].number() == 1) keys["gate_probability"].refuse("a gate of probability 1 holds every detection", "Give less than 1, such as 0.999.");
-    if (keys["times"].given && keys["scans"].given) keys["scans"].refuse("there are both `times` and `scans`", "Remove one.");
-    if (keys["dt"].given && !keys["scans"].given) keys["dt"].refuse("this goes with `scans`", "Give the number of scans, or remove this.");
+    if (keys["gate_probability"].number() == 1)
+        keys["gate_probability"].refuse("a gate of probability 1 holds every detection",
+                                        "Give less than 1, such as 0.999.");
+    if (keys["times"].given && keys["scans"].given)
+        keys["scans"].refuse("there are both `times` and `scans`", "Remove one.");
+    if (keys["dt"].given && !keys["scans"].given)
+        keys["dt"].refuse("this goes with `scans`", "Give the number of scans, or remove this.");
     if (has_truth()) needed(keys["gospa_cutoff"], "the score needs the distance at which a track has lost its target");
     for (const char* name : {"gospa_cutoff", "gospa_order"}) {
-        if (keys[name].given && !has_truth()) keys[name].refuse("there is no truth to score against", "Give `truth`, or remove this.");
+        if (keys[name].given && !has_truth())
+            keys[name].refuse("there is no truth to score against", "Give `truth`, or remove this.");
     }
     if (!simulates) {
         needed(keys["detections"], "without [setup.simulate], there is nothing to track");
@@ -68,15 +76,18 @@ estimation::Planes Setup::known(batch::Field scans) const {
     estimation::Planes planes(estimation::step_length + 1);
     for (std::size_t scan = scans.first; scan < scans.end(); ++scan) {
         planes[estimation::step_time].push_back(times[scan]);
-        planes[estimation::step_length].push_back(keys["scans"].given ? keys["dt"].number() : times[scan] - times[std::max<std::size_t>(scan, 1) - 1]);
+        planes[estimation::step_length].push_back(
+            keys["scans"].given ? keys["dt"].number() : times[scan] - times[std::max<std::size_t>(scan, 1) - 1]);
     }
     return planes;
 }
 
-estimation::Planes values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs, const estimation::Planes& columns) {
+estimation::Planes values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs,
+                                  const estimation::Planes& columns) {
     const auto known = setup.known({scan, 1});
     const batch::Reals now = substitute(graphs, [&](const Real& node) {
-        return node->op == Op::uniform ? std::optional<Real>(known.at(static_cast<std::size_t>(node->slot))[0]) : std::nullopt;
+        return node->op == Op::uniform ? std::optional<Real>(known.at(static_cast<std::size_t>(node->slot))[0])
+                                       : std::nullopt;
     });
     return cpu::evaluate_elementwise(now, columns, columns[0].size());
 }

@@ -55,7 +55,8 @@ Scene read_scene(const Setup& setup);
 Scene simulate_scene(const Setup& setup, std::uint64_t seed);
 
 /// The graphs in one scan, for each row of `columns`, which they read as the cells of port 0.
-estimation::Planes values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs, const estimation::Planes& columns);
+estimation::Planes values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs,
+                                  const estimation::Planes& columns);
 
 Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);

@@ -18,7 +18,9 @@ public:
     explicit Draws(std::uint64_t seed) : seed_(seed) {}
 
     /// Between 0 and 1.
-    double uniform() { return (static_cast<double>(r123::Philox4x64()({{drawn_++}}, {{seed_}})[0] >> 12U) + 0.5) * 0x1p-52; }
+    double uniform() {
+        return (static_cast<double>(r123::Philox4x64()({{drawn_++}}, {{seed_}})[0] >> 12U) + 0.5) * 0x1p-52;
+    }
 
     double normal() {
         const double radius = std::sqrt(-2 * std::log(uniform()));
@@ -39,7 +41,11 @@ private:
 class Simulation {
 public:
     Simulation(const Setup& setup, std::uint64_t seed)
-        : setup_(setup), keys_(setup.keys["simulate"]), draws_(seed), scene_{setup.given_scene().times}, states_(setup.system.motion.size()) {}
+        : setup_(setup),
+          keys_(setup.keys["simulate"]),
+          draws_(seed),
+          scene_{setup.given_scene().times},
+          states_(setup.system.motion.size()) {}
 
     Scene run() && {
         for (std::size_t scan = 0; scan < scene_.times.size(); ++scan) {
@@ -47,7 +53,8 @@ public:
                 states_ = with_noise(setup_.system.motion, scan, states_);
                 keep_some(keys_["survival_probability"].number(), states_, ids_);
             }
-            for (std::size_t born = scan == 0 ? keys_["targets"].count() : draws_.poisson(keys_["birth_rate"].number()); born > 0; --born) {
+            for (std::size_t born = scan == 0 ? keys_["targets"].count() : draws_.poisson(keys_["birth_rate"].number());
+                 born > 0; --born) {
                 add_one(states_);
                 ids_.push_back(next_id_++);
             }
@@ -68,7 +75,8 @@ private:
         for (std::size_t k = 0; k < noises; ++k) {
             for (double& draw : columns.emplace_back(columns[0].size())) draw = draws_.normal();
         }
-        const auto value = mapping.sum(mapping.at(batch::cells(0, {0, n})), estimation::times(mapping.noise, batch::cells(0, {n, noises})));
+        const auto value = mapping.sum(mapping.at(batch::cells(0, {0, n})),
+                                       estimation::times(mapping.noise, batch::cells(0, {n, noises})));
         return values_in_scan(setup_, scan, value, columns);
     }
 
@@ -84,9 +92,11 @@ private:
     }
 
     void add_one(Planes& states) {
-        for (std::size_t k = 0; k < states.size(); ++k) states[k].push_back(setup_.starting_deviations[k]->value * draws_.normal());
+        for (std::size_t k = 0; k < states.size(); ++k)
+            states[k].push_back(setup_.starting_deviations[k]->value * draws_.normal());
         for (std::size_t axis = 0; axis < setup_.dimensions(); ++axis)
-            states[setup_.system.sensor.axes[axis]].back() = std::lerp(setup_.region[axis].first, setup_.region[axis].second, draws_.uniform());
+            states[setup_.system.sensor.axes[axis]].back() =
+                std::lerp(setup_.region[axis].first, setup_.region[axis].second, draws_.uniform());
     }
 
     void detect(std::size_t scan) {
@@ -100,7 +110,8 @@ private:
         std::vector<std::size_t> order(sources.size());
         std::iota(order.begin(), order.end(), 0);
         for (std::size_t left = order.size(); left > 0; --left) {
-            const std::size_t k = std::exchange(order[static_cast<std::size_t>(draws_.uniform() * static_cast<double>(left))], order[left - 1]);
+            const std::size_t k = std::exchange(
+                order[static_cast<std::size_t>(draws_.uniform() * static_cast<double>(left))], order[left - 1]);
             scene_.detection_rows.push_back(scene_.times[scan]);
             for (const auto& column : measured) scene_.detection_rows.push_back(column[k]);
             scene_.sources.push_back(sources[k]);

@@ -19,7 +19,8 @@ struct Joined {
                 const std::span own(table.costs() + table.first(row), table.costs() + table.first(row + 1));
                 const double least = own.empty() ? 0 : std::ranges::min(own);
                 for (std::size_t k = 0; k < own.size(); ++k) {
-                    columns.push_back(static_cast<Index>(column_count + (table.is_dense() ? k : table.indices[table.first(row) + k])));
+                    columns.push_back(static_cast<Index>(column_count +
+                                                         (table.is_dense() ? k : table.indices[table.first(row) + k])));
                     costs.push_back(static_cast<float>(std::min((own[k] - least) / scale, 1e6)));
                 }
                 starts.push_back(static_cast<Index>(costs.size()));
@@ -45,9 +46,14 @@ void hold_auction_on_device(const std::vector<Part*>& parts, const Target& targe
     Stream& stream = *target.stream;
     const std::size_t rows = all.staying_out.size(), lanes = all.costs.size() >= 64 * rows ? 32 : 4;
     KernelSource source{.precision = Precision::float32};
-    source.define("LANES", lanes).define("REOPEN", reopen).define("REOPEN_AND_FORGET", reopen_and_forget).define("SCAN", scan).define("BID", bid);
+    source.define("LANES", lanes)
+        .define("REOPEN", reopen)
+        .define("REOPEN_AND_FORGET", reopen_and_forget)
+        .define("SCAN", scan)
+        .define("BID", bid);
     Passes passes(target, source, "models/assignment/device/auction.kernel");
-    const Buffer prices = sent(stream, std::vector<float>(all.column_count)), partners = stream.allocate(4 * rows), bids = stream.allocate(4);
+    const Buffer prices = sent(stream, std::vector<float>(all.column_count)), partners = stream.allocate(4 * rows),
+                 bids = stream.allocate(4);
     passes.arguments = {{"starts", sent(stream, all.starts)},
                         {"columns", sent(stream, all.columns)},
                         {"costs", sent(stream, all.costs)},
@@ -66,9 +72,11 @@ void hold_auction_on_device(const std::vector<Part*>& parts, const Target& targe
     constexpr int rounds_a_look = 8, most_looks = 100;
     for (const float increment : {0.5F, 0.1F, 0.02F, 0.004F}) {
         const auto launch = [&](Pass pass, std::size_t threads) {
-            passes.launch(threads, {{"increment_bits", std::size_t{std::bit_cast<Index>(increment)}}, {"pass", std::size_t{pass}}});
+            passes.launch(threads, {{"increment_bits", std::size_t{std::bit_cast<Index>(increment)}},
+                                    {"pass", std::size_t{pass}}});
         };
-        launch(all.has_spare_columns && increment < 0.5F ? reopen_and_forget : reopen, std::max(rows, all.column_count));
+        launch(all.has_spare_columns && increment < 0.5F ? reopen_and_forget : reopen,
+               std::max(rows, all.column_count));
         // The last few rows would chase each other one bid a round.
         for (std::size_t bidders = rows, look = 0; bidders > rows / 128 && look < most_looks; ++look) {
             for (int round = 0; round < rounds_a_look; ++round) {
@@ -88,7 +96,9 @@ void hold_auction_on_device(const std::vector<Part*>& parts, const Target& targe
         for (std::size_t column = 0; column < part.task.table->shape[1]; ++column)
             part.prices.push_back(all.scales[k] * found_prices[first_column + column]);
         for (; part.partners.size() < part.task.table->rows(); ++row)
-            part.partners.push_back(found_partners[row] < all.column_count ? static_cast<Index>(found_partners[row] - first_column) : nobody);
+            part.partners.push_back(found_partners[row] < all.column_count
+                                        ? static_cast<Index>(found_partners[row] - first_column)
+                                        : nobody);
         first_column += part.prices.size();
     }
 }

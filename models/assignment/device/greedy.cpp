@@ -14,9 +14,11 @@ std::uint64_t rank_of(double cost) {
 
 }  // namespace
 
-std::vector<Selection> choose_greedily_on_device(const std::vector<Task>& tasks, const Target& target, const Watch& watch) {
+std::vector<Selection> choose_greedily_on_device(const std::vector<Task>& tasks, const Target& target,
+                                                 const Watch& watch) {
     const Shape& shape = tasks.front().table->shape;
-    const std::size_t slots_a_task = std::accumulate(shape.begin(), shape.end(), std::size_t{0}), slot_count = tasks.size() * slots_a_task;
+    const std::size_t slots_a_task = std::accumulate(shape.begin(), shape.end(), std::size_t{0}),
+                      slot_count = tasks.size() * slots_a_task;
     std::vector<Index> slots, cost_words;
     std::vector<std::size_t> entries;
     for (std::size_t k = 0; k < tasks.size(); ++k) {
@@ -34,7 +36,8 @@ std::vector<Selection> choose_greedily_on_device(const std::vector<Task>& tasks,
     }
 
     Stream& stream = *target.stream;
-    Passes passes(target, KernelSource{.precision = Precision::float32}.define("AXES", shape.size()), "models/assignment/device/greedy.kernel");
+    Passes passes(target, KernelSource{.precision = Precision::float32}.define("AXES", shape.size()),
+                  "models/assignment/device/greedy.kernel");
     const Buffer takers = sent(stream, std::vector(slot_count, nobody)), taken = stream.allocate(4);
     passes.arguments = {{"slots", sent(stream, slots)},
                         {"cost_words", sent(stream, cost_words)},
@@ -45,7 +48,8 @@ std::vector<Selection> choose_greedily_on_device(const std::vector<Task>& tasks,
                         {"slot_count", slot_count}};
     // Ties can make each round take a single entry, which the host does sooner.
     for (std::size_t left = tasks.size() * std::ranges::min(shape); left > 0;) {
-        for (const std::size_t pass : {4U, 0U, 1U, 2U, 3U}) passes.launch(pass == 4 ? 3 * slot_count : entries.size(), {{"pass", pass}});
+        for (const std::size_t pass : {4U, 0U, 1U, 2U, 3U})
+            passes.launch(pass == 4 ? 3 * slot_count : entries.size(), {{"pass", pass}});
         const std::size_t count = fetched<Index>(stream, taken)[0];
         if (count <= left / 64) break;
         left -= count;

@@ -25,7 +25,8 @@ bool bid(Market& market, bool columns_bid, double increment, std::size_t most_bi
         const double value = std::min({best.second + increment, staying_out, best.value + 1e6 * increment});
         goods.price[best.other] += value - best.value;
         bidders.price[bidder] = -value;
-        if (const Index outbid = market.pair(bidders, bidder, best.other, best.cost); outbid != nobody) waiting.push_back(outbid);
+        if (const Index outbid = market.pair(bidders, bidder, best.other, best.cost); outbid != nobody)
+            waiting.push_back(outbid);
     }
     return true;
 }

@@ -14,7 +14,10 @@ constexpr std::size_t visits_a_report = 1'000'000;
 }  // namespace
 
 Market::Market(const Task& task, const Watch& watch)
-    : rows(task.table->shape[0], -task.worth), columns(task.table->shape[1], 0), watch_(watch), next_report_(visits_a_report) {
+    : rows(task.table->shape[0], -task.worth),
+      columns(task.table->shape[1], 0),
+      watch_(watch),
+      next_report_(visits_a_report) {
     rows.table = task.table;
 }
 
@@ -78,14 +81,19 @@ void verify(const Market& market) {
             if (!(excess >= -rounding) || (side->partner[member] == nobody && excess > rounding)) holds = false;
         }
     }
-    cpu::parallel_for(rows.size(), rows.table->size() / 8, [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
-        for (auto row = static_cast<Index>(begin); row < end; ++row) {
-            const Index column = rows.partner[row];
-            if (rows.least_value(row, columns) + rows.price[row] < -rounding) holds = false;
-            if (column != nobody && rows.cost[row] + columns.price[column] + rows.price[row] > rounding) holds = false;
-        }
-    });
-    if (!holds) throw RunError("the assignment could not be proved optimal, as its costs span more than float64 holds. Write inf for a forbidden pair");
+    cpu::parallel_for(
+        rows.size(), rows.table->size() / 8, [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
+            for (auto row = static_cast<Index>(begin); row < end; ++row) {
+                const Index column = rows.partner[row];
+                if (rows.least_value(row, columns) + rows.price[row] < -rounding) holds = false;
+                if (column != nobody && rows.cost[row] + columns.price[column] + rows.price[row] > rounding)
+                    holds = false;
+            }
+        });
+    if (!holds)
+        throw RunError(
+            "the assignment could not be proved optimal, as its costs span more than float64 holds. Write inf for a "
+            "forbidden pair");
 }
 
 }  // namespace orrery::assignment

@@ -8,7 +8,8 @@ namespace {
 /// Hopcroft and Karp's largest matching of a sparse table.
 class Matching {
 public:
-    Matching(const CostTable& table, const Watch& watch) : row_of(table.shape[1], nobody), table_(table), free_(table.rows()) {
+    Matching(const CostTable& table, const Watch& watch)
+        : row_of(table.shape[1], nobody), table_(table), free_(table.rows()) {
         std::iota(free_.begin(), free_.end(), 0);
         for (std::size_t before = SIZE_MAX; free_.size() < before;) {
             before = free_.size();

@@ -6,11 +6,12 @@
 namespace orrery::assignment {
 namespace {
 
-/// Dijkstra's search from a seeker, over entries as long as their cost plus both prices, and back along pairs. It ends at
-/// a free member of the other side, or at one of its own that would rather go without.
+/// Dijkstra's search from a seeker, over entries as long as their cost plus both prices, and back along pairs. It ends
+/// at a free member of the other side, or at one of its own that would rather go without.
 class PathSearch {
 public:
-    PathSearch(Market& market, Side& own) : market_(market), own_(own), other_(market.other_than(own)), marks_(other_.size()) {}
+    PathSearch(Market& market, Side& own)
+        : market_(market), own_(own), other_(market.other_than(own)), marks_(other_.size()) {}
 
     void serve(Index seeker) {
         length_ = HUGE_VAL;
@@ -28,7 +29,8 @@ public:
                 visit(other_.partner[event.member], event.distance);
             }
         }
-        if (!std::isfinite(length_)) throw RunError("the costs are too large to add up. Write inf for a forbidden pair");
+        if (!std::isfinite(length_))
+            throw RunError("the costs are too large to add up. Write inf for a forbidden pair");
         move_prices(seeker);
         switch_pairs();
         for (const Index reached : reached_) marks_[reached].distance = HUGE_VAL;
@@ -65,7 +67,8 @@ private:
     }
 
     void look_further(const Event& event, double distance) {
-        const Offers offers = event.kind == Event::stale_rest ? own_.fresh_shortlist(event.member, other_) : own_.all_offers(event.member);
+        const Offers offers = event.kind == Event::stale_rest ? own_.fresh_shortlist(event.member, other_)
+                                                              : own_.all_offers(event.member);
         own_.visits += offers.count;
         follow(event.member, distance, offers, Event::fresh_rest);
     }

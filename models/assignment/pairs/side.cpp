@@ -19,7 +19,8 @@ Side::Side(std::size_t members, double lowest_price)
       price(members),
       cost(members),
       partner(members, nobody),
-      scan_(std::array{baseline::scan_row, avx2::scan_row, avx512::scan_row}[static_cast<std::size_t>(cpu::instruction_set())]) {}
+      scan_(std::array{baseline::scan_row, avx2::scan_row,
+                       avx512::scan_row}[static_cast<std::size_t>(cpu::instruction_set())]) {}
 
 Offers Side::all_offers(Index member) const {
     if (table->is_dense()) return {table->costs() + member * table->shape[1], nullptr, table->shape[1]};
@@ -81,7 +82,9 @@ BestTwo Side::best_two(Index member, const Side& other) {
             best.value = std::min(best.value, value);
         }
         for (std::size_t k = place; best.second == best.value && k < offers.count; ++k) {
-            if (other.partner[offers.other(k)] != nobody || offers.costs[k] + other.price[offers.other(k)] != best.value) continue;
+            if (other.partner[offers.other(k)] != nobody ||
+                offers.costs[k] + other.price[offers.other(k)] != best.value)
+                continue;
             place = k;
             break;
         }

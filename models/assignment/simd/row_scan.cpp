@@ -4,8 +4,8 @@
 
 namespace orrery::assignment::ORRERY_ISA {
 
-void scan_row(const double* costs, const std::uint32_t* columns, const double* prices, std::size_t count, double* values,
-              double* least) {
+void scan_row(const double* costs, const std::uint32_t* columns, const double* prices, std::size_t count,
+              double* values, double* least) {
     using Vector = cpu::ORRERY_ISA::Vec<double>;
     constexpr std::size_t width = sizeof(Vector) / sizeof(double);
     const auto load = [](const double* from) {
@@ -23,7 +23,8 @@ void scan_row(const double* costs, const std::uint32_t* columns, const double* p
 #pragma GCC unroll 8
             for (std::size_t lane = 0; lane < width; ++lane) price[lane] = prices[columns[k + lane]];
         }
-        const Vector value = load(costs + k) + price, before = load(least + k % scan_lanes), lesser = value < before ? value : before;
+        const Vector value = load(costs + k) + price, before = load(least + k % scan_lanes),
+                     lesser = value < before ? value : before;
         __builtin_memcpy(values + k, &value, sizeof value);
         __builtin_memcpy(least + k % scan_lanes, &lesser, sizeof lesser);
     }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "models/filter/setup.hpp"
 #include "models/filter/views/stored_run.hpp"
 

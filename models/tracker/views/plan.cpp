@@ -15,7 +15,8 @@ using Indices = std::vector<std::size_t>;
 /// Reads what a result has around one scan.
 class Moment {
 public:
-    Moment(const ResultReader& result, std::size_t frame) : result_(result), times_(values_of(result, "time")), is_live_(frame == live_frame) {
+    Moment(const ResultReader& result, std::size_t frame)
+        : result_(result), times_(values_of(result, "time")), is_live_(frame == live_frame) {
         if (times_.empty()) throw NothingYet("confirmed_count");
         scan_ = std::min(frame, times_.size() - 1);
         axes_ = estimation::position_among(result.find("track_state")->headings);
@@ -28,7 +29,9 @@ public:
 
     [[nodiscard]] Rows tentative() const {
         const auto picture = result_.picture("tentative");
-        return is_live_ && picture && result_.shape("time")[0] < result_.find("time")->shape[0] ? points(*picture, plain_) : Rows();
+        return is_live_ && picture && result_.shape("time")[0] < result_.find("time")->shape[0]
+                   ? points(*picture, plain_)
+                   : Rows();
     }
 
     /// The tracks of this scan that have a detection, or those that coast.
@@ -56,11 +59,13 @@ public:
     [[nodiscard]] Rows ellipses() const {
         Slice part = rows_of("confirmed_count", 1);
         part.count = std::min<std::size_t>(part.count, 20'000);
-        const Rows centres = points(read("track_state", part), axes_), deviations = points(read("track_std", part), axes_);
+        const Rows centres = points(read("track_state", part), axes_),
+                   deviations = points(read("track_std", part), axes_);
         const Array correlations = read("track_correlation", part);
         Rows rows;
         for (std::size_t k = 0, at = 0; k < part.count; ++k, at += axes_.size())
-            estimation::add_ellipse(rows, {&centres[at], axes_.size()}, deviations[at], deviations[at + 1], correlations[k].real());
+            estimation::add_ellipse(rows, {&centres[at], axes_.size()}, deviations[at], deviations[at + 1],
+                                    correlations[k].real());
         return rows;
     }
 
@@ -95,7 +100,8 @@ private:
         const Rows counts = plane_of(result_.read(counter, {{0, scan_ + 1}}));
         const auto end = static_cast<std::size_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
         std::size_t rows = 0;
-        for (std::size_t back = 0; back < std::min(scans, counts.size()) && rows < most_rows; ++back) rows += static_cast<std::size_t>(counts[scan_ - back]);
+        for (std::size_t back = 0; back < std::min(scans, counts.size()) && rows < most_rows; ++back)
+            rows += static_cast<std::size_t>(counts[scan_ - back]);
         return {end - rows, rows};
     }
 
@@ -140,24 +146,30 @@ View plan_of(const std::vector<Dataset>& datasets, bool shows_sensor, Presentati
     if (is_on_a_line) headings.insert(headings.begin(), {"t", "s"});
     const auto derive = [&](const std::string& name, const std::function<Rows(const Moment&)>& make) {
         const auto read = [make](const ResultReader& result, const Indices& at) { return make(Moment(result, at[0])); };
-        shown.derived.push_back(headed(point_table(name, dataset_named(datasets, "time").shape, headings.size(), read), headings));
+        shown.derived.push_back(
+            headed(point_table(name, dataset_named(datasets, "time").shape, headings.size(), read), headings));
         shown.derived.back().dataset.scales = {"time"};
         return name;
     };
     PlanView plan("Plan", headings.size());
     const std::vector<std::string> now{at_frame};
     plan.points(derive("scan_detections", &Moment::detections), now, colour_in_turn(6, "70"), "detections");
-    if (has_dataset(datasets, "truth")) plan.path(derive("true_trails", &Moment::true_trails), now, "#90888888", "truth");
+    if (has_dataset(datasets, "truth"))
+        plan.path(derive("true_trails", &Moment::true_trails), now, "#90888888", "truth");
     plan.points(derive("tentative_tracks", &Moment::tentative), now, colour_in_turn(5, "50"), "", Layer::Marker::plus);
     for (std::size_t colour = 0; colour < colours_in_turn; ++colour) {
         // Grey is the truth's.
-        plan.path(derive("trails_" + std::to_string(colour), [colour](const Moment& moment) { return moment.trails(colour); }), now,
-                  colour == 6 ? "#7b52c9" : colour_in_turn(colour));
+        plan.path(derive("trails_" + std::to_string(colour),
+                         [colour](const Moment& moment) { return moment.trails(colour); }),
+                  now, colour == 6 ? "#7b52c9" : colour_in_turn(colour));
     }
     if (!is_on_a_line) plan.path(derive("ellipses", &Moment::ellipses), now, colour_in_turn(5));
-    plan.points(derive("track_heads", [](const Moment& moment) { return moment.heads(false); }), now, colour_in_turn(0), "tracks");
-    plan.points(derive("coasting_heads", [](const Moment& moment) { return moment.heads(true); }), now, colour_in_turn(0), "coasting", Layer::Marker::ring);
-    if (shows_sensor) plan.points(derive("sensor_now", &Moment::sensor), now, colour_in_turn(4), "sensor", Layer::Marker::plus);
+    plan.points(derive("track_heads", [](const Moment& moment) { return moment.heads(false); }), now, colour_in_turn(0),
+                "tracks");
+    plan.points(derive("coasting_heads", [](const Moment& moment) { return moment.heads(true); }), now,
+                colour_in_turn(0), "coasting", Layer::Marker::ring);
+    if (shows_sensor)
+        plan.points(derive("sensor_now", &Moment::sensor), now, colour_in_turn(4), "sensor", Layer::Marker::plus);
     headings.push_back({"id", "1"});
     plan.points(derive("track_labels", &Moment::labels), now, colour_in_turn(0), "", Layer::Marker::number);
     return plan.view;

@@ -11,7 +11,8 @@ View chart(const char* title, const char* quantity, std::vector<Layer> layers) {
 }
 
 Derived scan_interval(const Dataset& time) {
-    return {{"scan_interval", Element::float64, time.shape, {"time"}, "s"}, [](const ResultReader& result, const Slab& slab) {
+    return {{"scan_interval", Element::float64, time.shape, {"time"}, "s"},
+            [](const ResultReader& result, const Slab& slab) {
                 const auto times = values_of(result, "time");
                 std::vector<double> intervals(times.size(), NAN);
                 for (std::size_t scan = 1; scan < times.size(); ++scan) intervals[scan] = times[scan] - times[scan - 1];
@@ -23,25 +24,36 @@ Derived scan_interval(const Dataset& time) {
 
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& /*parameters*/) {
     const bool has_truth = has_dataset(datasets, "gospa");
-    Presentation shown{.derived = {scan_interval(dataset_named(datasets, "time"))}, .frames = "time", .frame_time = "time", .symbols = {{"time", "t"}}};
+    Presentation shown{.derived = {scan_interval(dataset_named(datasets, "time"))},
+                       .frames = "time",
+                       .frame_time = "time",
+                       .symbols = {{"time", "t"}}};
     const View plan = plan_of(datasets, choice_in(setup, {"sensor", "type"}, "position") != "position", shown);
-    View counts = chart("Tracks", "count", {{.data = "confirmed_count", .label = "confirmed"}, {.data = "tentative_count", .label = "tentative"}});
-    const View timing = chart("Time a scan", "time (s)",
-                              {{.data = "scan_seconds", .label = "taken", .scale = Scale::log},
-                               {.data = "scan_interval", .label = "interval", .scale = Scale::log, .colour = grey_colour}});
+    View counts =
+        chart("Tracks", "count",
+              {{.data = "confirmed_count", .label = "confirmed"}, {.data = "tentative_count", .label = "tentative"}});
+    const View timing =
+        chart("Time a scan", "time (s)",
+              {{.data = "scan_seconds", .label = "taken", .scale = Scale::log},
+               {.data = "scan_interval", .label = "interval", .scale = Scale::log, .colour = grey_colour}});
     if (has_truth) counts.layers.push_back({.data = "target_count", .label = "targets", .colour = grey_colour});
     const View gospa = chart("GOSPA", "GOSPA (m)", {{.data = "gospa"}});
-    shown.views = {placed(plan, "Plan", {0, 0, 2, 1.8}), placed(counts, "Plan", {0, 1.8}), placed(has_truth ? gospa : timing, "Plan", {1, 1.8})};
+    shown.views = {placed(plan, "Plan", {0, 0, 2, 1.8}), placed(counts, "Plan", {0, 1.8}),
+                   placed(has_truth ? gospa : timing, "Plan", {1, 1.8})};
     if (!has_truth) return shown;
 
     View parts = chart("Parts of GOSPA", "", {});
     for (const Heading& part : dataset_named(datasets, "gospa_parts").headings) {
         parts.labels[1] = "part (" + part.units + ")";
-        parts.layers.push_back({.data = "gospa_parts", .label = part.name, .index = {along, std::to_string(parts.layers.size())}});
+        parts.layers.push_back(
+            {.data = "gospa_parts", .label = part.name, .index = {along, std::to_string(parts.layers.size())}});
     }
-    shown.views.insert(shown.views.end(), {placed(parts, "Scores", {0, 0, 1, 2}),
-                                           placed(chart("Switches of identity", "count", {{.type = Layer::Type::steps, .data = "switches"}}), "Scores", {1, 0}),
-                                           placed(timing, "Scores", {1, 1})});
+    shown.views.insert(
+        shown.views.end(),
+        {placed(parts, "Scores", {0, 0, 1, 2}),
+         placed(chart("Switches of identity", "count", {{.type = Layer::Type::steps, .data = "switches"}}), "Scores",
+                {1, 0}),
+         placed(timing, "Scores", {1, 1})});
     return shown;
 }
 
