@@ -37,7 +37,7 @@ std::vector<Key> setup_keys() {
          .group = "Functions", .required = true, .members = source_keys(), .summary = {"name"}, .new_item = new_source},
         {.name = "against", .label = "Against", .type = table, .form = Form::list, .help = "Other functions for the columns.",
          .group = "Functions", .members = source_keys(), .summary = {"name"}, .new_item = new_source},
-        {.name = "labels", .label = "Labels", .type = data, .help = "A whole number for each function: its group.", .group = "Functions",
+        {.name = "labels", .label = "Labels", .type = data, .help = "A whole number for each function: its group.", .group = "Matrix",
          .when_absent = "its source's index", .one_column = true},
 
         {.name = "matrix", .label = "Matrix", .type = choice, .help = "`inner_product` is the L2 Gram matrix.", .group = "Matrix",

@@ -118,8 +118,10 @@ TEST(OldFiles, EveryReleasedFormatOpensAndGivesItsStoredAnswer) {
         const ResultHeader header = read_result_header(result);
         const Results now(Project(read_project_text(entry.path()), entry.path()));
         EXPECT_EQ(header.attributes.status, "complete");
-        for (const auto& [name, count] : header.counts)
+        for (const auto& [name, count] : header.counts) {
+            if (is_a_timing(name)) continue;
             EXPECT_LT(deviation(now[name], stored(result, name)).relative, 1e-9) << name;
+        }
         ++opened;
     }
     EXPECT_GE(opened, all_models().size());

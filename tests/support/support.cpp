@@ -107,6 +107,19 @@ std::string project_text(const std::string& model, const std::string& setup) {
     return fmt::format("format = 1\nmodel = '{}'\n[setup]\n{}\n", model, setup);
 }
 
+void expect_refusals(const std::string& model, const Messages& cases) {
+    for (const auto& entry : cases)
+        EXPECT_THAT(refusal([&] { Results{project_of(model, entry.first)}; }), HasSubstr(entry.second)) << entry.first;
+}
+
+void expect_notes(const std::string& model, const Messages& cases) {
+    for (const auto& [setup, words] : cases) EXPECT_THAT(Results(project_of(model, setup)).notes(), HasSubstr(words)) << setup;
+}
+
+double largest_error(const Array& got, const std::vector<double>& wanted) {
+    return deviation({{got.size()}, plane_of(got)}, {{wanted.size()}, wanted}).largest;
+}
+
 int run_in_pieces(const Project& project, const fs::path& result) {
     int stops = 0;
     for (; stops < 10000; ++stops) {
@@ -122,8 +135,10 @@ int expect_same_bits_in_pieces(Project project) {
     const Folder folder;
     project.compute.threads = 1;
     const int stops = run_in_pieces(project, folder / "r.h5");
-    for (const Dataset& dataset : whole.datasets())
+    for (const Dataset& dataset : whole.datasets()) {
+        if (is_a_timing(dataset.name)) continue;
         EXPECT_TRUE(stored(folder / "r.h5", dataset.name).bytes == widened(whole[dataset.name]).bytes) << dataset.name;
+    }
     return stops;
 }
 

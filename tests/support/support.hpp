@@ -74,6 +74,19 @@ struct Results : MemoryResult {
 /// A dataset of a result file, whatever its count says.
 Array stored(const fs::path& result, const std::string& name);
 
+/// No two runs agree in it.
+inline bool is_a_timing(const std::string& dataset) {
+    return dataset.ends_with("_seconds");
+}
+
+/// Expects each setup to be refused, or to run, with those words.
+using Messages = std::vector<std::pair<std::string, std::string>>;
+void expect_refusals(const std::string& model, const Messages& cases);
+void expect_notes(const std::string& model, const Messages& cases);
+
+/// Of a dataset's numbers from those wanted, among which NaN matches NaN.
+double largest_error(const Array& got, const std::vector<double>& wanted);
+
 /// Stops a run at every chance, and resumes it, until it is complete. Both return how often it was stopped.
 int run_in_pieces(const Project& project, const fs::path& result);
 int expect_same_bits_in_pieces(Project project);

@@ -58,6 +58,8 @@ void RunHistory::note_closed(const fs::path& result) {
     closed_[result] = QFileInfo(result).lastModified();
     std::erase_if(closed_, [](const auto& entry) { return entry.second.secsTo(QDateTime::currentDateTimeUtc()) > 60; });
     scan();
+    // While a view has the file open, HDF5 gives the status that it had then.
+    QTimer::singleShot(100, this, &RunHistory::read_files);
 }
 
 void RunHistory::scan() {

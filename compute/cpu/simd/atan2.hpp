@@ -36,13 +36,13 @@ template <class T>
             0.19999999999995516;
         series = odd * q + even;
     }
-    V rest = series * (q * t) + t, eighths = from_diagonal ? one : V{};
-    eighths = is_steep ? T(2) - eighths : eighths;
-    rest = is_steep ? -rest : rest;
-    eighths = x < 0 ? T(4) - eighths : eighths;
-    rest = x < 0 ? -rest : rest;
+    const auto negated_if = [](auto condition, V value) {
+        return as<V>(as<Bits<T>>(value) ^ (as<Bits<T>>(condition) & as<Bits<T>>(all_lanes(T(-0.0)))));
+    };
+    const V rest = negated_if(is_steep ^ (x < 0), series * (q * t) + t);
+    const V eighths = T(2) - negated_if(x < 0, from_diagonal ? one : (is_steep ? V{} : one + one));
     const V angle = eighths * quarter_pi + (eighths * its_error + rest);
-    return y < 0 ? -angle : angle;
+    return negated_if(y < 0, angle);
 }
 
 }  // namespace orrery::cpu::ORRERY_ISA

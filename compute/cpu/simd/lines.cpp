@@ -111,12 +111,17 @@ template <class T, bool maximum>
     };
     std::array<Vec<double>, lanes<T> / lanes<double>> total;
     __builtin_memcpy(&total, totals, sizeof total);
-    for (std::size_t j = 0; j < vectors; ++j) {
-        const Vec<T> value = vectors_at<T>(values)[j];
+    const Vec<T>* in = vectors_at<T>(values);
+    std::size_t j = 0;
+    if constexpr (sizeof(T) == 8 && !maximum) {
+        // In fours, since each addition to the total waits for the one before.
+        for (; j + 4 <= vectors; j += 4) total[0] += (in[j] + in[j + 1]) + (in[j + 2] + in[j + 3]);
+    }
+    for (; j < vectors; ++j) {
         if constexpr (sizeof(T) == 4) {
-            total = {fold(total[0], widened_half<0>(value)), fold(total[1], widened_half<1>(value))};
+            total = {fold(total[0], widened_half<0>(in[j])), fold(total[1], widened_half<1>(in[j]))};
         } else {
-            total[0] = fold(total[0], value);
+            total[0] = fold(total[0], in[j]);
         }
     }
     __builtin_memcpy(totals, &total, sizeof total);

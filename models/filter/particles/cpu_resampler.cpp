@@ -13,25 +13,28 @@ namespace {
 class CpuResampler : public Resampler {
 public:
     CpuResampler(const Setup& setup, const Target& target)
-        : method_(setup.resampling), count_(setup.particles), seed_(target.seed) {}
+        : method_(setup.resampling), count_(setup.particles), seed_(target.seed), precision_(target.precision) {}
 
     bool choose(const Choice& choice) override {
         std::size_t flagged = 0;
         for (std::size_t b = 0; b < choice.trajectories; ++b) flagged += choice.notes.at(b, choice.flag) != 0 ? 1 : 0;
         if (flagged == 0) return false;
         sources_.resize(choice.cloud.item(choice.trajectories));
-        std::iota(sources_.begin(), sources_.end(), 0);
         for (std::size_t b = 0; b < choice.trajectories; ++b) {
-            if (choice.notes.at(b, choice.flag) == 0) continue;
             const std::size_t first = choice.cloud.item(b);
-            shares_.resize(count_);
-            choice.cloud.get({choice.weight, 1}, first, count_, shares_.data(), 1);
+            const std::span slots(&sources_[first], count_);
             lottery_ = choice.lottery;
             lottery_.first_group += static_cast<std::uint32_t>(b);
-            const std::span slots(&sources_[first], count_);
-            method_ == Resampling::systematic ? choose_evenly(slots)
-                                              : choose_by_search(slots, choice.notes.at(b, choice.mass));
-            for (std::uint32_t& slot : slots) slot += static_cast<std::uint32_t>(first);
+            if (choice.notes.at(b, choice.flag) == 0) {
+                std::iota(slots.begin(), slots.end(), 0);
+            } else if (method_ == Resampling::systematic) {
+                with_real_type(precision_, [&]<class T>(T) { choose_evenly<T>(choice, b, slots); });
+            } else {
+                shares_.resize(count_);
+                choice.cloud.get({choice.weight, 1}, first, count_, shares_.data(), 1);
+                choose_by_search(slots, choice.notes.at(b, choice.mass));
+            }
+            for (std::size_t k = 0; k < count_ && first > 0; ++k) slots[k] += static_cast<std::uint32_t>(first);
         }
         return true;
     }
@@ -52,13 +55,22 @@ private:
     }
 
     /// Each particle marks the first slot that lies past those before it. No branch depends on the weights.
-    void choose_evenly(std::span<std::uint32_t> slots) {
-        std::partial_sum(shares_.begin(), shares_.end(), shares_.begin());
-        const double slots_a_weight = static_cast<double>(count_) / shares_.back(), offset = 1 - uniform(0);
-        marks_.assign(count_ + 2, 0);
-        for (std::uint32_t k = 1; k < count_; ++k)
-            marks_[static_cast<std::uint32_t>(shares_[k - 1] * slots_a_weight + offset)] = k;
-        std::inclusive_scan(marks_.begin(), marks_.end() - 2, slots.begin(),
+    template <class T>
+    void choose_evenly(const Choice& choice, std::size_t trajectory, std::span<std::uint32_t> slots) {
+        const batch::Sheet& sheet = choice.cloud;
+        const T* weights = reinterpret_cast<const T*>(sheet.host()) + sheet.place(sheet.item(trajectory), choice.weight);
+        const std::size_t count = count_, tile = sheet.tile(), stride = tile * sheet.columns();
+        const auto last = static_cast<double>(count), slots_a_weight = last / choice.notes.at(trajectory, choice.mass);
+        marks_.assign(count + 1, 0);
+        std::uint32_t* marks = marks_.data();
+        double reached = 1 - uniform(0);
+        for (std::size_t first = 0; first < count; first += tile, weights += stride) {
+            for (std::size_t k = first; k < std::min(first + tile, count); ++k) {
+                marks[static_cast<std::int64_t>(std::min(reached, last))] = static_cast<std::uint32_t>(k);
+                reached += slots_a_weight * weights[k - first];
+            }
+        }
+        std::inclusive_scan(marks_.begin(), marks_.end() - 1, slots.begin(),
                             [](std::uint32_t a, std::uint32_t b) { return std::max(a, b); });
     }
 
@@ -83,6 +95,7 @@ private:
     Resampling method_;
     std::size_t count_;
     std::uint64_t seed_;
+    Precision precision_;
     batch::Lottery lottery_;
     std::vector<double> shares_;
     std::vector<std::uint32_t> sources_, marks_;

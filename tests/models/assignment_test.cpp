@@ -1,0 +1,184 @@
+#include <fmt/format.h>
+
+#include <random>
+#include <set>
+
+#include "models/assignment/solvers.hpp"
+#include "tests/support/support.hpp"
+
+namespace orrery::test {
+namespace {
+
+using namespace assignment;
+using Assignment = OnEveryBackend;
+using Costs = std::vector<double>;
+
+/// Fewer tuples are worse, unless they have a worth; then the sum of the net costs.
+using Merit = std::pair<int, double>;
+
+Merit with_one_more(Merit merit, double cost, double worth) {
+    return std::isfinite(worth) ? Merit{0, merit.second + cost - worth} : Merit{merit.first - 1, merit.second + cost};
+}
+
+Merit brute_force(const Task& task, std::size_t row = 0, std::uint64_t used = 0) {
+    const CostTable& table = *task.table;
+    if (row == table.rows()) return {};
+    Merit best = brute_force(task, row + 1, used);
+    for (std::size_t entry = table.first(row); entry < table.first(row + 1); ++entry) {
+        std::uint64_t own = 0;
+        for (std::size_t axis = 1; axis < table.shape.size(); ++axis) own |= std::uint64_t{1} << (8 * axis + table.index(entry, axis));
+        if ((own & used) == 0) best = std::min(best, with_one_more(brute_force(task, row + 1, used | own), table.costs()[entry], task.worth));
+    }
+    return best;
+}
+
+Merit merit_of(const Task& task, const Selection& chosen) {
+    Merit merit;
+    std::set<Index> columns;
+    for (const std::size_t entry : chosen) {
+        if (entry == no_entry) continue;
+        EXPECT_TRUE(columns.insert(task.table->index(entry, 1)).second);
+        merit = with_one_more(merit, task.table->costs()[entry], task.worth);
+    }
+    return merit;
+}
+
+CostTable table_with(const Shape& shape, const std::function<double(std::size_t, std::size_t)>& cost) {
+    CostTable table(shape);
+    for (std::size_t row = 0; row < shape[0]; ++row) {
+        for (Index column = 0; column < shape[1]; ++column) {
+            if (const double value = cost(row, column); std::isfinite(value)) table.add(column, value);
+        }
+        table.end_row();
+    }
+    if (table.size() == count_of(shape)) table.starts.clear();
+    return table;
+}
+
+TEST(OptimalPairs, AgreeWithBruteForceAmongTiesForbiddenPairsAndRectangles) {
+    std::mt19937 random(5);
+    for (int trial = 0; trial < 3000; ++trial) {
+        const auto forbidden = random() % 4, values = 1 + random() % 12;
+        const CostTable table = table_with({1 + random() % 6, 1 + random() % 6}, [&](auto, auto) {
+            return random() % 4 < forbidden ? HUGE_VAL : static_cast<double>(random() % values) - 3;
+        });
+        const Task task{&table, trial % 2 == 0 ? HUGE_VAL : static_cast<double>(random() % 8) - 2};
+        ASSERT_EQ(merit_of(task, choose_optimally(task)), brute_force(task)) << trial;
+    }
+}
+
+// Each answer has passed the solver's own certificate, so what is tested here is that hard problems end, and that the
+// optimum does not depend on which side chooses.
+TEST(OptimalPairs, EndOnProblemsThatStartPriceWars) {
+    std::mt19937 random(9);
+    Costs x(900), y(900);
+    for (Costs* places : {&x, &y}) std::ranges::generate(*places, [&] { return static_cast<double>(random() % 100'000); });
+    const std::vector<std::function<double(std::size_t, std::size_t)>> kinds{
+        [](auto i, auto j) { return static_cast<double>(i * j); },
+        [](auto, auto) { return 1.0; },
+        [](auto i, auto j) { return static_cast<double>(i + j); },
+        [&](auto i, auto j) { return std::round(std::hypot(x[i] - x[450 + j], y[i] - y[450 + j])); },
+        [&](auto i, auto j) { return std::abs(x[i] - y[j]) < 9000 ? std::abs(x[i] - y[j]) : 1e12; },
+        [&](auto i, auto j) { return j <= i / 2 + 40 ? x[(i + j) % 900] : HUGE_VAL; }};
+    for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+        for (const Shape& shape : {Shape{400, 400}, {390, 420}}) {
+            const CostTable table = table_with(shape, kinds[kind]), turned = transposed(table);
+            for (const double worth : {HUGE_VAL, 30'000.0}) {
+                const Merit merit = merit_of({&table, worth}, choose_optimally({&table, worth}));
+                EXPECT_EQ(merit, merit_of({&turned, worth}, choose_optimally({&turned, worth}))) << kind;
+                if (kind == 0 && shape[0] == 400 && !std::isfinite(worth)) {
+                    EXPECT_EQ(merit.second, 400.0 * 399 * 398 / 6);
+                }
+            }
+        }
+    }
+}
+
+std::string nested(const Costs& costs, Shape shape, std::size_t first = 0) {
+    if (shape.empty()) return fmt::format("{}", costs[first]);
+    const std::size_t count = shape[0];
+    shape.erase(shape.begin());
+    std::string text;
+    for (std::size_t k = 0; k < count; ++k) text += nested(costs, shape, first + k * count_of(shape)) + ",";
+    return "[" + text + "]";
+}
+
+Costs random_costs(const Shape& shape, unsigned values, bool forbids) {
+    std::mt19937 random(values);
+    Costs costs(count_of(shape));
+    std::ranges::generate(costs, [&] { return forbids && random() % 2 == 0 ? HUGE_VAL : static_cast<double>(random() % values) - 2; });
+    return costs;
+}
+
+TEST_P(Assignment, ABatchIsOptimal) {
+    const Costs costs = random_costs({40, 5, 4}, 9, true);
+    for (const double worth : {HUGE_VAL, 3.0}) {
+        const Results got(project("batch = true\ncosts = " + nested(costs, {40, 5, 4}) + (worth == 3 ? "\nunassigned_cost = [1, 2]" : ""), "assignment"));
+        for (std::size_t k = 0; k < 40; ++k) {
+            const CostTable table = table_with({5, 4}, [&](auto i, auto j) { return costs[20 * k + 4 * i + j]; });
+            EXPECT_EQ(got["total"][k].real(), brute_force({&table, worth}).second + (worth == 3 ? 13 : 0)) << k;
+        }
+        if (backend() != "cpu") {
+            EXPECT_THAT(got.notes(), testing::ContainsRegex("the device settled [0-9]{2,3} rows"));
+        }
+    }
+}
+
+TEST_P(Assignment, GreedyTakesEntriesInOrderOfCostAndIndex) {
+    const Shape shape{9, 7, 8};
+    const Costs costs = random_costs(shape, 30, true);
+    std::vector<std::size_t> order(costs.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t entry) { return costs[entry]; });
+    Costs wanted(18, -1);
+    std::set<std::size_t> seconds, thirds;
+    for (const std::size_t entry : order) {
+        const std::size_t i = entry / 56, j = entry / 8 % 7, k = entry % 8;
+        if (std::isinf(costs[entry]) || wanted[2 * i] >= 0 || seconds.contains(j) || thirds.contains(k)) continue;
+        wanted[2 * i] = static_cast<double>(*seconds.insert(j).first);
+        wanted[2 * i + 1] = static_cast<double>(*thirds.insert(k).first);
+    }
+    EXPECT_EQ(plane_of(Results(project("method = 'greedy'\ncosts = " + nested(costs, shape), "assignment"))["assignment"]), wanted);
+}
+
+TEST_P(Assignment, RelaxationBracketsTheOptimumAndResumes) {
+    for (const Shape& shape : {Shape{5, 4, 4}, {3, 4, 3, 4}, {4, 5, 6}}) {
+        const bool is_optional = shape[0] == 4;
+        const Costs costs = random_costs(shape, 200, false);
+        const CostTable table(shape, costs.data());
+        const double optimum = brute_force({&table, is_optional ? 30 : HUGE_VAL}).second + (is_optional ? 150 : 0);
+        const Project relaxed = project("max_iterations = 25\ncosts = " + nested(costs, shape) + (is_optional ? "\nunassigned_cost = 10" : ""), "assignment");
+        const Results got(relaxed);
+        EXPECT_LE(got.last("bound"), optimum + 1e-9);
+        EXPECT_GE(got.last("total"), optimum);
+        EXPECT_LT(got.last("gap"), 0.3 * std::abs(optimum) + 1);
+        expect_same_bits_in_pieces(relaxed);
+    }
+}
+
+ORRERY_INSTANTIATE(Assignment, "baseline", "avx2", "avx512", "cuda", "vulkan");
+
+TEST(AssignmentRuns, StopInsideTheSolverAndResume) {
+    const Project project = project_of("assignment", "maximize = true\nunassigned_cost = [6, 0]\nentries = [[1, 1, 9], [1, 2, 8], [2, 1, 8.5], [3, 2, 1]]\nindex_base = 1");
+    EXPECT_EQ(Results(project).last("total"), 22.5);
+    EXPECT_EQ(expect_same_bits_in_pieces(project), 1);
+    EXPECT_EQ(Results(project_of("assignment", "entries = []\nshape = [2, 3]\nunassigned_cost = 1")).last("total"), 5);
+}
+
+TEST(AssignmentInput, IsRefusedOrWarnedOfByPlace) {
+    expect_refusals("assignment", {{"costs = [[1, 2], [nan, 4]]", "row 2, column 1: the cost is NaN"},
+                                   {"costs = [[1, inf]]\nmaximize = true", "always win"},
+                                   {"entries = [[0, 0.5, 1]]", "row 1, column 2: the index 0.5 is not a whole"},
+                                   {"entries = [[0, -1, 1]]", "negative"},
+                                   {"entries = [[1, 1, 1], [2, 2, 1]]\nshape = [2, 2]", "index_base = 1"},
+                                   {"entries = [[4, 7, 1], [0, 0, 1], [4, 7, inf]]", "row 3: (4, 7) is a duplicate of row 1"},
+                                   {"costs = [[1]]\nmethod = 'lagrangian'", "does not fit"},
+                                   {"costs = [[[1, inf]]]", "setup.unassigned_cost"},
+                                   {"costs = [[1]]\nunassigned_cost = [1, 2, 3]", "3 values for 2 axes"}});
+    expect_notes("assignment", {{"costs = [[1, inf], [2, inf]]", "fewer than 2"},
+                                {"costs = [[1, 1e15], [2, 1e15]]", "write inf"},
+                                {"costs = [[16777216, 16777217]]\n[compute]\nprecision = 'float32'", "merged"}});
+}
+
+}  // namespace
+}  // namespace orrery::test

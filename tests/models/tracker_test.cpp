@@ -1,0 +1,139 @@
+#include <fmt/format.h>
+
+#include <numbers>
+#include <random>
+
+#include "compute/base/text.hpp"
+#include "models/tracker/gating.hpp"
+#include "tests/support/support.hpp"
+
+namespace orrery::test {
+namespace {
+
+using Tracker = OnEveryBackend;
+using Numbers = std::vector<double>;
+
+const char* const on_a_line = R"(motion = { type = 'constant-velocity', dimensions = 1, noise_density = 0.01 }
+sensor = { type = 'position', std = 0.5 }
+initial.velocity_std = 2
+)";
+
+TEST_P(Tracker, TracksAreConfirmedCoastAndEndAsTheRulesSay) {
+    // One target moves from 0 and is lost after 4 s, with a miss at 2 s. There is one false detection, and a late target.
+    const Results got(project(std::string(on_a_line) + R"(scans = 8
+confirm = [2, 3]
+delete = [2, 3]
+gospa_cutoff = 4
+gospa_order = 1
+truth = [[3, 7, 3], [3, 8, 90], [7, 7, 200]]
+detections = [[4, 4], [1, 1], [0, 0], [1.0001, 50], [3, 3], [6, 200], [7, 200]])", "tracker"));
+    EXPECT_THAT(plane_of(got["confirmed_count"]), ElementsAre(0, 1, 1, 1, 1, 1, 0, 1));
+    EXPECT_THAT(plane_of(got["tentative_count"]), ElementsAre(1, 1, 1, 0, 0, 0, 1, 0));
+    EXPECT_THAT(plane_of(got["track_detection"]), ElementsAre(1, -1, 4, 0, -1, 6));
+    EXPECT_THAT(plane_of(got["detection_track"]), ElementsAre(0, 0, 0, 1, 0, 2, 2));
+    EXPECT_THAT(plane_of(got["switches"]), ElementsAre(0, 0, 0, 0, 0, 0, 0, 1));
+    EXPECT_NEAR(got["gospa"][3].real(), 2 + std::abs(got["track_state"][4].real() - 3), 1e-6);
+
+    const Results alone(project(std::string(on_a_line) + "measurements = [0, 1, nan, 3, 4]", "filter"));
+    EXPECT_NEAR(got["track_state"][7].real(), alone.last("final_state"), by_precision(1e-12, 1e-5));
+}
+
+TEST_P(Tracker, GatesFindJustThePairsThatTestingAllDoes) {
+    using tracker::Pair;
+    std::mt19937 random(2);
+    const auto between = [&](double low, double high) { return std::round(std::uniform_real_distribution(low, high)(random) * 1024) / 1024; };
+    for (const auto& [m, wraps] : {std::pair{std::size_t{1}, false}, {2, false}, {2, true}, {3, true}}) {
+        Numbers points(m, 1e6), gates;
+        points[m - 1] = 0;
+        if (m == 3) points[1] = 0;
+        while (points.size() < 700 * m) points.push_back(between(-3.14, 3.14));
+        std::vector<std::pair<std::size_t, std::size_t>> wanted, got;
+        for (std::size_t gate = 0; gate < 200; ++gate) {
+            const double scale = gate % 50 == 0 ? 0.25 : 4;
+            Numbers centre(m);
+            std::ranges::generate(centre, [&] { return between(-3.14, 3.14); });
+            gates.insert(gates.end(), centre.begin(), centre.end());
+            gates.insert(gates.end(), m, std::sqrt(1.3) / scale);
+            for (std::size_t axis = 0; axis < m; ++axis) {
+                gates.insert(gates.end(), axis, 0);
+                gates.push_back(scale);
+            }
+            for (std::size_t point = 0; point < 700; ++point) {
+                double square = 0;
+                for (std::size_t axis = 0; axis < m; ++axis) {
+                    const double offset = points[point * m + axis] - centre[axis];
+                    square += std::pow(scale * (wraps && axis == 1 ? std::remainder(offset, 2 * std::numbers::pi) : offset), 2);
+                }
+                if (square < 1.3) wanted.emplace_back(gate, point);
+            }
+        }
+        tracker::Grid grid;
+        std::vector<Pair> pairs;
+        grid.fill(points, m, wraps, {0.3, 0.3, 0.3});
+        const batch::Sheet sheet(target, {200}, tracker::gate_columns(m));
+        sheet.put({0, sheet.columns()}, 0, 200, gates.data(), sheet.columns());
+        sheet.send();
+        target.stream != nullptr ? grid.find_pairs_on_device(sheet, 200, 1.3, target, pairs) : grid.find_pairs(gates, 1.3, pairs);
+        for (const Pair& pair : pairs) got.emplace_back(pair.gate, pair.point);
+        EXPECT_TRUE(got == wanted) << m << " components: " << got.size() << " pairs, not " << wanted.size();
+    }
+}
+
+const char* const radar = R"(scans = 12
+gospa_cutoff = 50
+motion = { type = 'constant-velocity', noise_density = 0.5 }
+sensor = { type = 'range-bearing', position = ['3*t', 0], std = [3, 0.004] }
+initial.velocity_std = 8
+)";
+const char* const scene = "simulate = { targets = 40, region = [[-2000, 2000], [-2000, 2000]], clutter_rate = 20, birth_rate = 1 }";
+
+TEST_P(Tracker, FollowsASceneAndResumesToTheSameBits) {
+    const Project simulated = project(std::string(radar) + scene, "tracker");
+    const Results got(simulated);
+    EXPECT_NEAR(got.last("confirmed_count"), got.last("target_count"), 7);
+    EXPECT_LT(got["gospa_parts"][33].real() / got.last("confirmed_count"), 80);
+    EXPECT_EQ(expect_same_bits_in_pieces(simulated), 11);
+}
+
+ORRERY_INSTANTIATE(Tracker, "baseline", "avx2", "avx512", "cuda", "vulkan");
+
+TEST(TrackerRuns, ASimulatedSceneCanBeReadBackAndAnEmptyOneIsValid) {
+    const Folder folder;
+    run_project(project_of("tracker", std::string(radar) + scene), {.output = folder / "a.h5"}, {});
+    const Results again(project_of("tracker", fmt::format("{0}detections = {{ file = '{1}', dataset = '/results/detections' }}\n"
+                                                          "truth = {{ file = '{1}', dataset = '/results/truth' }}", radar, (folder / "a.h5").string())));
+    for (const char* name : {"track_state", "gospa", "detection_track"})
+        EXPECT_EQ(deviation(again[name], stored(folder / "a.h5", name)).largest, 0) << name;
+
+    for (const char* scans : {"scans = 3", ""}) {
+        const Project empty = project_of("tracker", std::string(on_a_line) + "detections = []\n" + scans);
+        EXPECT_EQ(run_project(empty, {.output = folder / "b.h5", .force = true}, {}).attributes.status, "complete");
+        EXPECT_EQ(Results(empty)["track_id"].size(), 0);
+    }
+}
+
+TEST(TrackerInput, IsRefusedOrWarnedOfByRow) {
+    const std::string line = on_a_line, two = line + "detections = [[0, 1], [1, 2]]\n";
+    expect_refusals("tracker", {{line + "detections = [[0, 1], [1, nan]]", "row 2: a number is NaN"},
+                                {line + "detections = [[0, 1, 2]]", "rows of 2 columns"},
+                                {two + "times = [0, 1.01]", "row 2: the time 1 matches no scan"},
+                                {two + "times = [0, 1, 1]", "row 3"},
+                                {two + "gospa_cutoff = 1\ntruth = [[0, 4, 0], [0, 4, 1]]", "row 2: target 4 is twice"},
+                                {two + "truth = [[0, 4, 0]]", "setup.gospa_cutoff"},
+                                {two + "confirm = [3, 2]", "setup.confirm"},
+                                {replace_all(radar, "gospa_cutoff = 50", "detections = [[0, -5, 1]]"), "row 1: the range -5"},
+                                {replace_all(radar, "noise_density", "dimensions = 3, noise_density") + scene, "motion.dimensions is 3"},
+                                {std::string(radar) + "simulate = { targets = 1, region = [[0, 1]] }", "1 axes"}});
+    std::string each_alone, crowd;
+    for (int k = 0; k < 30; ++k) {
+        each_alone += fmt::format("[{}, {}],", k, 1000 * (k % 5));
+        crowd += fmt::format("[{}, {}],", k / 15, 0.01 * k);
+    }
+    expect_notes("tracker", {{line + "detections = [" + each_alone + "]", "a time of its own"},
+                             {line + "detections = [" + each_alone + "]", "under 1 %"},
+                             {line + "detections = [" + crowd + "]", "a gate holds 15"},
+                             {line + "detections = [[0, 1], [1e-12, 1]]", "longer than their interval"}});
+}
+
+}  // namespace
+}  // namespace orrery::test
