@@ -49,7 +49,7 @@ Remarks examine(const Setup& setup, Precision precision) {
     double tuples = 1;
     for (const std::size_t extent : setup.shape) tuples *= static_cast<double>(extent);
     const bool lacks_some =
-        forbids || (setup.is_listed() && static_cast<double>(setup.table(0, precision)->size()) < tuples);
+        setup.is_listed() ? static_cast<double>(setup.table(0, precision)->size()) < tuples : forbids;
     if (setup.method == Method::lagrangian && lacks_some && setup.unassigned.empty())
         setup.keys["unassigned_cost"].refuse(
             "some tuples are forbidden, so `lagrangian` needs the cost of leaving an index out",
