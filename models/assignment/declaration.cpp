@@ -14,7 +14,7 @@ Model declare_model() {
          .when_absent = "up to the highest index", .least = 1, .most = 2e9},
         {.name = "index_base", .label = "First index", .type = integer, .help = "Of `entries`: 0 or 1. Results count from 0.", .group = "Costs", .fallback = {0L}, .least = 0, .most = 1},
         {.name = "maximize", .label = "Maximise", .type = boolean, .help = "The costs are scores, and `-inf` forbids.", .group = "Solution", .fallback = {false}},
-        {.name = "unassigned_cost", .label = "Unassigned cost", .form = Form::one_or_list, .help = "Of each index that stays unused: one value, or one an axis.", .group = "Solution",
+        {.name = "unassigned_cost", .label = "Unassigned", .form = Form::one_or_list, .help = "Of each index that stays unused: one value, or one an axis.", .group = "Solution",
          .when_absent = "as many tuples as possible"},
         {.name = "method", .label = "Method", .type = choice, .help = "`hungarian` and `jonker-volgenant` are other names for `optimal`.", .group = "Solution",
          .when_absent = "optimal for 2 axes, else lagrangian", .choices = {"optimal", "greedy", "lagrangian", "hungarian", "jonker-volgenant"}},

@@ -80,7 +80,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
     const View map{
         .title = image.units.empty() ? "Costs, and the chosen entries" : "Density of the entries, and the chosen ones",
         .layers = {
-            {.type = Type::image, .data = "cost_image", .index = index},
+            {.type = Type::image, .data = "cost_image", .index = index, .colour_map = Layer::ColourMap::sequential},
             {.type = Type::points, .data = "chosen", .index = index, .columns = {1, 0}, .colour = picked_colour}}};
     const View chosen{.title = "Chosen costs",
                       .labels = {"cost", "count"},

@@ -42,7 +42,7 @@ Key motion_key(Types types) {
         {.name = "dimensions", .label = "Dimensions", .type = integer, .help = "Axes of space.", .fallback = {2L}, .least = 1, .most = 3, .only_when = of(built_in)},
         {.name = "noise_density", .label = "Noise density", .type = formula, .help = "Of white acceleration in m²/s³, or for constant acceleration of white jerk in m²/s⁵.",
          .when_absent = "this or `noise_std`", .any_unit = true, .variables = "t dt", .only_when = of(built_in)},
-        {.name = "noise_std", .label = "Noise deviation", .type = formula, .help = "An acceleration in m/s², or a jerk in m/s³, that is held over each step.", .advanced = true,
+        {.name = "noise_std", .label = "Noise σ", .type = formula, .help = "An acceleration in m/s², or a jerk in m/s³, that is held over each step.", .advanced = true,
          .any_unit = true, .variables = "t dt", .only_when = of(built_in)},
         {.name = "turn_noise_density", .label = "Turn noise", .help = "The variance that the turn rate gains in a second.", .unit = "rad^2/s^3", .least = 0,
          .only_when = of({"coordinated-turn"})}};
@@ -86,9 +86,9 @@ Key sensor_key(Types types) {
 
 std::vector<Key> starting_keys() {
     return {
-        {.name = "velocity_std", .label = "Velocity deviation", .help = "Of a track that starts from a measurement.", .unit = "m/s", .positive = true},
-        {.name = "acceleration_std", .label = "Acceleration deviation", .help = "Likewise, for constant acceleration.", .advanced = true, .unit = "m/s^2", .positive = true},
-        {.name = "turn_std", .label = "Turn rate deviation", .help = "Likewise, for the coordinated turn.", .advanced = true, .unit = "rad/s", .positive = true}};
+        {.name = "velocity_std", .label = "Velocity σ", .help = "Of a track that starts from a measurement.", .unit = "m/s", .positive = true},
+        {.name = "acceleration_std", .label = "Acceleration σ", .help = "Likewise, for constant acceleration.", .advanced = true, .unit = "m/s^2", .positive = true},
+        {.name = "turn_std", .label = "Turn rate σ", .help = "Likewise, for the coordinated turn.", .advanced = true, .unit = "rad/s", .positive = true}};
 }
 
 std::vector<Key> unscented_keys() {

@@ -84,7 +84,7 @@ Model declare_model() {
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
             .gpu_min_size = 50'000,
-            .size_unit = "covariance entries or particles",
+            .size_unit = "values",
             .selftest_folder = "models/filter/selftest/",
             .prepare = make_problem,
             .present = present};

@@ -17,15 +17,17 @@ public:
         const double belief = n * (n + 3) / 2, cloud = particles * (real * (2 * n + 4) + 24),
                      kept = 8 * steps * (4 * n + 20 + (setup_.smooths ? std::min(count, 64.0) * (belief + n) : 0)) +
                             16 * particles * (n + 2);
+        const double side = n + static_cast<double>(setup_.system.sensor.size()),
+                     graphs = 1e8 + (setup_.particles > 0 ? 0 : 1500 * side * side * side);
         const Setting& steps_key = setup_.simulates ? setup_.keys["simulate"] : setup_.keys["measurements"];
         return {.description =
                     fmt::format("{} trajector{} of {} steps, {} states{}", data.count, data.count == 1 ? "y" : "ies",
                                 data.steps, n, particles > 0 ? fmt::format(", {} particles", setup_.particles) : ""),
                 .size = count * (particles > 0 ? particles : n * n),
-                .cpu_bytes = 1e8 + kept + cloud,
+                .cpu_bytes = graphs + kept + cloud,
                 .least_device_bytes =
                     32 * real * std::min(steps, 256.0) * (3 * belief + 8 * n) + cloud + particles * real * belief,
-                .host_bytes_beside_device = 1e8 + kept,
+                .host_bytes_beside_device = graphs + kept,
                 .memory_key = cloud > kept ? setup_.keys["particles"].place : steps_key.place,
                 .disk_key = setup_.keys["store"].place,
                 .less_memory = "Take fewer particles or steps.",

@@ -26,8 +26,11 @@ Merit brute_force(const Task& task, std::size_t row = 0, std::uint64_t used = 0)
     Merit best = brute_force(task, row + 1, used);
     for (std::size_t entry = table.first(row); entry < table.first(row + 1); ++entry) {
         std::uint64_t own = 0;
-        for (std::size_t axis = 1; axis < table.shape.size(); ++axis) own |= std::uint64_t{1} << (8 * axis + table.index(entry, axis));
-        if ((own & used) == 0) best = std::min(best, with_one_more(brute_force(task, row + 1, used | own), table.costs()[entry], task.worth));
+        for (std::size_t axis = 1; axis < table.shape.size(); ++axis)
+            own |= std::uint64_t{1} << (8 * axis + table.index(entry, axis));
+        if ((own & used) == 0)
+            best =
+                std::min(best, with_one_more(brute_force(task, row + 1, used | own), table.costs()[entry], task.worth));
     }
     return best;
 }
@@ -72,7 +75,8 @@ TEST(OptimalPairs, AgreeWithBruteForceAmongTiesForbiddenPairsAndRectangles) {
 TEST(OptimalPairs, EndOnProblemsThatStartPriceWars) {
     std::mt19937 random(9);
     Costs x(900), y(900);
-    for (Costs* places : {&x, &y}) std::ranges::generate(*places, [&] { return static_cast<double>(random() % 100'000); });
+    for (Costs* places : {&x, &y})
+        std::ranges::generate(*places, [&] { return static_cast<double>(random() % 100'000); });
     const std::vector<std::function<double(std::size_t, std::size_t)>> kinds{
         [](auto i, auto j) { return static_cast<double>(i * j); },
         [](auto, auto) { return 1.0; },
@@ -106,14 +110,17 @@ std::string nested(const Costs& costs, Shape shape, std::size_t first = 0) {
 Costs random_costs(const Shape& shape, unsigned values, bool forbids) {
     std::mt19937 random(values);
     Costs costs(count_of(shape));
-    std::ranges::generate(costs, [&] { return forbids && random() % 2 == 0 ? HUGE_VAL : static_cast<double>(random() % values) - 2; });
+    std::ranges::generate(
+        costs, [&] { return forbids && random() % 2 == 0 ? HUGE_VAL : static_cast<double>(random() % values) - 2; });
     return costs;
 }
 
 TEST_P(Assignment, ABatchIsOptimal) {
     const Costs costs = random_costs({40, 5, 4}, 9, true);
     for (const double worth : {HUGE_VAL, 3.0}) {
-        const Results got(project("batch = true\ncosts = " + nested(costs, {40, 5, 4}) + (worth == 3 ? "\nunassigned_cost = [1, 2]" : ""), "assignment"));
+        const Results got(project(
+            "batch = true\ncosts = " + nested(costs, {40, 5, 4}) + (worth == 3 ? "\nunassigned_cost = [1, 2]" : ""),
+            "assignment"));
         for (std::size_t k = 0; k < 40; ++k) {
             const CostTable table = table_with({5, 4}, [&](auto i, auto j) { return costs[20 * k + 4 * i + j]; });
             EXPECT_EQ(got["total"][k].real(), brute_force({&table, worth}).second + (worth == 3 ? 13 : 0)) << k;
@@ -138,7 +145,9 @@ TEST_P(Assignment, GreedyTakesEntriesInOrderOfCostAndIndex) {
         wanted[2 * i] = static_cast<double>(*seconds.insert(j).first);
         wanted[2 * i + 1] = static_cast<double>(*thirds.insert(k).first);
     }
-    EXPECT_EQ(plane_of(Results(project("method = 'greedy'\ncosts = " + nested(costs, shape), "assignment"))["assignment"]), wanted);
+    EXPECT_EQ(
+        plane_of(Results(project("method = 'greedy'\ncosts = " + nested(costs, shape), "assignment"))["assignment"]),
+        wanted);
 }
 
 TEST_P(Assignment, RelaxationBracketsTheOptimumAndResumes) {
@@ -147,7 +156,9 @@ TEST_P(Assignment, RelaxationBracketsTheOptimumAndResumes) {
         const Costs costs = random_costs(shape, 200, false);
         const CostTable table(shape, costs.data());
         const double optimum = brute_force({&table, is_optional ? 30 : HUGE_VAL}).second + (is_optional ? 150 : 0);
-        const Project relaxed = project("max_iterations = 25\ncosts = " + nested(costs, shape) + (is_optional ? "\nunassigned_cost = 10" : ""), "assignment");
+        const Project relaxed = project(
+            "max_iterations = 25\ncosts = " + nested(costs, shape) + (is_optional ? "\nunassigned_cost = 10" : ""),
+            "assignment");
         const Results got(relaxed);
         EXPECT_LE(got.last("bound"), optimum + 1e-9);
         EXPECT_GE(got.last("total"), optimum);
@@ -159,22 +170,25 @@ TEST_P(Assignment, RelaxationBracketsTheOptimumAndResumes) {
 ORRERY_INSTANTIATE(Assignment, "baseline", "avx2", "avx512", "cuda", "vulkan");
 
 TEST(AssignmentRuns, StopInsideTheSolverAndResume) {
-    const Project project = project_of("assignment", "maximize = true\nunassigned_cost = [6, 0]\nentries = [[1, 1, 9], [1, 2, 8], [2, 1, 8.5], [3, 2, 1]]\nindex_base = 1");
+    const Project project = project_of("assignment",
+                                       "maximize = true\nunassigned_cost = [6, 0]\nentries = [[1, 1, 9], [1, 2, 8], "
+                                       "[2, 1, 8.5], [3, 2, 1]]\nindex_base = 1");
     EXPECT_EQ(Results(project).last("total"), 22.5);
     EXPECT_EQ(expect_same_bits_in_pieces(project), 1);
     EXPECT_EQ(Results(project_of("assignment", "entries = []\nshape = [2, 3]\nunassigned_cost = 1")).last("total"), 5);
 }
 
 TEST(AssignmentInput, IsRefusedOrWarnedOfByPlace) {
-    expect_refusals("assignment", {{"costs = [[1, 2], [nan, 4]]", "row 2, column 1: the cost is NaN"},
-                                   {"costs = [[1, inf]]\nmaximize = true", "always win"},
-                                   {"entries = [[0, 0.5, 1]]", "row 1, column 2: the index 0.5 is not a whole"},
-                                   {"entries = [[0, -1, 1]]", "negative"},
-                                   {"entries = [[1, 1, 1], [2, 2, 1]]\nshape = [2, 2]", "index_base = 1"},
-                                   {"entries = [[4, 7, 1], [0, 0, 1], [4, 7, inf]]", "row 3: (4, 7) is a duplicate of row 1"},
-                                   {"costs = [[1]]\nmethod = 'lagrangian'", "does not fit"},
-                                   {"costs = [[[1, inf]]]", "setup.unassigned_cost"},
-                                   {"costs = [[1]]\nunassigned_cost = [1, 2, 3]", "3 values for 2 axes"}});
+    expect_refusals("assignment",
+                    {{"costs = [[1, 2], [nan, 4]]", "row 2, column 1: the cost is NaN"},
+                     {"costs = [[1, inf]]\nmaximize = true", "always win"},
+                     {"entries = [[0, 0.5, 1]]", "row 1, column 2: the index 0.5 is not a whole"},
+                     {"entries = [[0, -1, 1]]", "negative"},
+                     {"entries = [[1, 1, 1], [2, 2, 1]]\nshape = [2, 2]", "index_base = 1"},
+                     {"entries = [[4, 7, 1], [0, 0, 1], [4, 7, inf]]", "row 3: (4, 7) is a duplicate of row 1"},
+                     {"costs = [[1]]\nmethod = 'lagrangian'", "does not fit"},
+                     {"costs = [[[1, inf]]]", "setup.unassigned_cost"},
+                     {"costs = [[1]]\nunassigned_cost = [1, 2, 3]", "3 values for 2 axes"}});
     expect_notes("assignment", {{"costs = [[1, inf], [2, inf]]", "fewer than 2"},
                                 {"costs = [[1, 1e15], [2, 1e15]]", "write inf"},
                                 {"costs = [[16777216, 16777217]]\n[compute]\nprecision = 'float32'", "merged"}});

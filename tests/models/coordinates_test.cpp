@@ -14,17 +14,21 @@ using Points = std::vector<double>;
 
 std::string table_of(const Points& points) {
     std::string text;
-    for (std::size_t at = 0; at < points.size(); at += 3) text += listed({points[at], points[at + 1], points[at + 2]}) + ",";
+    for (std::size_t at = 0; at < points.size(); at += 3)
+        text += listed({points[at], points[at + 1], points[at + 2]}) + ",";
     return "[" + text + "]";
 }
 
 Points ecef_of(const Points& geodetic) {
-    constexpr long double flattening = 1 / 298.257223563L, e2 = flattening * (2 - flattening), degree = std::numbers::pi_v<long double> / 180;
+    constexpr long double flattening = 1 / 298.257223563L, e2 = flattening * (2 - flattening),
+                          degree = std::numbers::pi_v<long double> / 180;
     Points ecef;
     for (std::size_t at = 0; at < geodetic.size(); at += 3) {
-        const long double latitude = geodetic[at] * degree, longitude = geodetic[at + 1] * degree, height = geodetic[at + 2],
+        const long double latitude = geodetic[at] * degree, longitude = geodetic[at + 1] * degree,
+                          height = geodetic[at + 2],
                           normal = 6378137 / std::sqrt(1 - e2 * std::pow(std::sin(latitude), 2));
-        for (const long double value : {(normal + height) * std::cos(latitude) * std::cos(longitude), (normal + height) * std::cos(latitude) * std::sin(longitude),
+        for (const long double value : {(normal + height) * std::cos(latitude) * std::cos(longitude),
+                                        (normal + height) * std::cos(latitude) * std::sin(longitude),
                                         (normal * (1 - e2) + height) * std::sin(latitude)})
             ecef.push_back(static_cast<double>(value));
     }
@@ -37,23 +41,29 @@ TEST_P(Coordinates, GeodeticAndEcefAreInversesFromTheCoreToTheSky) {
     Points geodetic{90, 0, 0, -90, 0, 5, 0, 180, 0};
     // The CPU's first blocks take the two rounds that are enough near the surface, and its last takes four.
     for (int k = 0; k < 1100; ++k)
-        geodetic.insert(geodetic.end(), {90 * share(random), 720 * share(random), k < 1050 ? 5e4 * share(random) : -6.2e6 * std::abs(share(random))});
+        geodetic.insert(geodetic.end(), {90 * share(random), 720 * share(random),
+                                         k < 1050 ? 5e4 * share(random) : -6.2e6 * std::abs(share(random))});
     const Points ecef = ecef_of(geodetic);
     const Results forth(project("from = 'geodetic'\nto = 'ecef'\npoints = " + table_of(geodetic), "coordinates"));
     EXPECT_LT(largest_error(forth["ecef"], ecef), by_precision(1e-8, 10));
-    const Points back = plane_of(Results(project("from = 'ecef'\nto = 'geodetic'\npoints = " + table_of(ecef), "coordinates"))["geodetic"]);
+    const Points back = plane_of(
+        Results(project("from = 'ecef'\nto = 'geodetic'\npoints = " + table_of(ecef), "coordinates"))["geodetic"]);
     EXPECT_LT(largest_error({{back.size()}, ecef_of(back)}, ecef), by_precision(1e-7, 10));
 }
 
 TEST_P(Coordinates, LocalSystemsFollowTheirConventionsAndBadRowsGiveNaN) {
     const std::string points = "from = 'enu'\npoints = [[-3, -0.0, 4], [0, 0, 2], [-1, 1, 0], [1, inf, 0]]\n";
-    const double root = std::numbers::sqrt2, steep = std::atan2(4, 3) * 180 / std::numbers::pi, tolerance = by_precision(1e-13, 5e-5);
+    const double root = std::numbers::sqrt2, steep = std::atan2(4, 3) * 180 / std::numbers::pi,
+                 tolerance = by_precision(1e-13, 5e-5);
     const Results from_x(project(points + "to = ['spherical', 'ned']", "coordinates"));
     EXPECT_LT(largest_error(from_x["spherical"], {5, 180, steep, 2, 0, 90, root, 135, 0, NAN, NAN, NAN}), tolerance);
     EXPECT_EQ(largest_error(from_x["ned"], {0, -3, -4, 0, 0, -2, 1, -1, 0, NAN, NAN, NAN}), 0);
     EXPECT_THAT(from_x.notes(), HasSubstr("1 of 4 rows"));
-    EXPECT_LT(largest_error(Results(project(points + "to = 'polar'\nazimuth_from = 'north'", "coordinates"))["polar"], {3, 270, 0, 0, root, 315, NAN, NAN}), tolerance);
-    const Results moving(project("from = 'polar'\nto = 'ecef'\npoints = [[10, 90], [10, 0]]\norigin = [[0, 0, 1], [0, 90, 0]]", "coordinates"));
+    EXPECT_LT(largest_error(Results(project(points + "to = 'polar'\nazimuth_from = 'north'", "coordinates"))["polar"],
+                            {3, 270, 0, 0, root, 315, NAN, NAN}),
+              tolerance);
+    const Results moving(project(
+        "from = 'polar'\nto = 'ecef'\npoints = [[10, 90], [10, 0]]\norigin = [[0, 0, 1], [0, 90, 0]]", "coordinates"));
     EXPECT_LT(largest_error(moving["ecef"], {6378138, 0, 10, -10, 6378137, 0}), by_precision(1e-8, 1));
 }
 
@@ -63,7 +73,9 @@ TEST(CoordinateRuns, ResumeToTheSameBitsAndLabelTheirColumns) {
     const Folder folder;
     std::string table;
     for (int k = 0; k < 40'000; ++k) table += fmt::format("{},{}\n", k, 7 * k % 360);
-    const Project project = project_of("coordinates", fmt::format("from = 'polar'\nto = 'geodetic'\norigin = [50, 8, 0]\npoints = '{}'", folder.write("p.csv", table).string()));
+    const Project project =
+        project_of("coordinates", fmt::format("from = 'polar'\nto = 'geodetic'\norigin = [50, 8, 0]\npoints = '{}'",
+                                              folder.write("p.csv", table).string()));
     EXPECT_GE(expect_same_bits_in_pieces(project), 2);
 
     Project on_device = project;
@@ -72,19 +84,21 @@ TEST(CoordinateRuns, ResumeToTheSameBitsAndLabelTheirColumns) {
     EXPECT_LT(deviation(in_chunks["geodetic"], whole["geodetic"]).largest, 1e-8);
 
     run_project(project, {.output = folder / "r.h5"}, {});
-    const Dataset stored = dataset_named(read_result_datasets(folder / "r.h5", read_result_header(folder / "r.h5").counts), "geodetic");
+    const Dataset stored =
+        dataset_named(read_result_datasets(folder / "r.h5", read_result_header(folder / "r.h5").counts), "geodetic");
     EXPECT_EQ(stored.headings.at(1).name + " " + stored.headings.at(1).units, "longitude deg");
 }
 
 TEST(CoordinateInput, IsRefusedOrWarnedOfByRow) {
     const std::string to_ecef = "from = 'geodetic'\nto = 'ecef'\n";
-    expect_refusals("coordinates", {{to_ecef + "points = [[1, 2, 3], [151, -33, 0]]", "row 2: the latitude 151"},
-                                    {to_ecef + "points = [[1, 2]]", "2 columns"},
-                                    {to_ecef + "points = [1, 2, 3]\norigin = [0, 0, 0]", "not needed"},
-                                    {"from = 'ecef'\nto = 'enu'\npoints = [1, 2, 3]", "origin is needed"},
-                                    {"from = 'ecef'\nto = 'enu'\npoints = [1, 2, 3]\norigin = [[0, 0, 0], [0, 0, 0]]", "2 rows"},
-                                    {"from = 'polar'\nto = 'enu'\npoints = [[1, 2], [-1, 2]]", "row 2: the range -1"},
-                                    {"from = 'polar'\nto = ['enu', 'polar']\npoints = [1, 2]", "already"}});
+    expect_refusals("coordinates",
+                    {{to_ecef + "points = [[1, 2, 3], [151, -33, 0]]", "row 2: the latitude 151"},
+                     {to_ecef + "points = [[1, 2]]", "2 columns"},
+                     {to_ecef + "points = [1, 2, 3]\norigin = [0, 0, 0]", "not needed"},
+                     {"from = 'ecef'\nto = 'enu'\npoints = [1, 2, 3]", "origin is needed"},
+                     {"from = 'ecef'\nto = 'enu'\npoints = [1, 2, 3]\norigin = [[0, 0, 0], [0, 0, 0]]", "2 rows"},
+                     {"from = 'polar'\nto = 'enu'\npoints = [[1, 2], [-1, 2]]", "row 2: the range -1"},
+                     {"from = 'polar'\nto = ['enu', 'polar']\npoints = [1, 2]", "already"}});
     expect_notes("coordinates", {{"from = 'ecef'\nto = 'geodetic'\npoints = [4000, 600, 4900]", "kilometres"},
                                  {to_ecef + "points = " + table_of(Points(333, 1.2)), "radians"},
                                  {to_ecef + "points = [1, 2, 3]\n[compute]\nprecision = 'float32'", "0.5 m apart"}});

@@ -60,7 +60,8 @@ double mean_of(const Array& values) {
 TEST_P(Filter, ALongWalkFollowsTheTextbookAndResumesToTheSameBits) {
     const auto [times, measured] = record_of(600);
     const Walk truth(times, measured);
-    const Project smoothing = project(fmt::format("{}smooth = true\ntimes = {}\nmeasurements = {}", walk, listed(times), listed(measured)), "filter");
+    const Project smoothing = project(
+        fmt::format("{}smooth = true\ntimes = {}\nmeasurements = {}", walk, listed(times), listed(measured)), "filter");
     const Results got(smoothing);
     EXPECT_LT(largest_error(got["state"], truth.state), by_precision(1e-13, 1e-5));
     EXPECT_LT(largest_error(got["std"], truth.deviation), by_precision(1e-13, 1e-5));
@@ -74,8 +75,10 @@ TEST_P(Filter, EveryResamplerApproachesTheKalmanFilter) {
     const Walk truth(times, measured);
     for (const char* resampling : {"systematic", "stratified", "multinomial", "residual"}) {
         SCOPED_TRACE(resampling);
-        const Results got(project(fmt::format("{}method = 'bootstrap'\nparticles = 20000\nstore = 'full'\nresampling = '{}'\ntimes = {}\nmeasurements = {}", walk,
-                                              resampling, listed(times), listed(measured)), "filter"));
+        const Results got(project(fmt::format("{}method = 'bootstrap'\nparticles = 20000\nstore = 'full'\nresampling = "
+                                              "'{}'\ntimes = {}\nmeasurements = {}",
+                                              walk, resampling, listed(times), listed(measured)),
+                                  "filter"));
         EXPECT_LT(largest_error(got["state"], truth.state), 0.08);
         EXPECT_LT(largest_error(got["std"], truth.deviation), 0.06);
         EXPECT_NEAR(got.last("log_likelihood"), truth.likelihood, 0.1);
@@ -95,7 +98,9 @@ measurements = [[[1], [1.2], [1.1], [1]], [[1], [1.2], [1.1], [1]], [[2], [2], [
 inputs.u = [[1, 1, 1, 1], {}, [1, 1, 1, 1]]
 motion = {{ type = 'formula', state = ['a'], f = ['a*sqrt(u + 0.001*sin(a))'], std = 0.1 }}
 sensor = {{ type = 'linear', H = 1, std = 0.5 }}
-initial = {{ mean = [1], std = 1 }})", method, second), "filter");
+initial = {{ mean = [1], std = 1 }})",
+                                       method, second),
+                           "filter");
         };
         const Results sound(run("[1, 1, 1, 1]")), broken(run("[1, 1, -1, 1]"));
         EXPECT_THAT(plane_of(broken["failed_step"]), ElementsAre(-1, 2, -1));
@@ -117,14 +122,18 @@ std::string ring_of(std::size_t n, const std::string& bend) {
         f += fmt::format("'0.8*s{} + 0.3*s{}{}',", k, (k + 1) % n, bend);
         h += fmt::format("'s{} - 0.5*s{}{}',", k, (k + 3) % n, bend);
     }
-    return fmt::format("motion = {{ type = 'formula', state = [{}], f = [{}], std = 0.3 }}\nsensor = {{ type = 'formula', h = [{}], std = 0.5 }}\n"
-                       "initial = {{ mean = {}, std = 1 }}\nsimulate = {{ trajectories = 3, steps = 3 }}\n", names, f, h, listed(Numbers(n, 1)));
+    return fmt::format(
+        "motion = {{ type = 'formula', state = [{}], f = [{}], std = 0.3 }}\nsensor = {{ type = 'formula', h = [{}], "
+        "std = 0.5 }}\n"
+        "initial = {{ mean = {}, std = 1 }}\nsimulate = {{ trajectories = 3, steps = 3 }}\n",
+        names, f, h, listed(Numbers(n, 1)));
 }
 
 TEST(FilterMethods, AgreeOnALinearModelOf32StatesOnEveryBackend) {
     const Results covariance_form(project_of("filter", ring_of(32, "")));
     // The bend is 0 here, and keeps the sigma points from being skipped.
-    for (const char* more : {"method = 'ukf'\nalpha = 0.7", "method = 'ckf'", "smooth = true", "[compute]\nbackend = 'cuda'", "[compute]\nbackend = 'vulkan'"}) {
+    for (const char* more : {"method = 'ukf'\nalpha = 0.7", "method = 'ckf'", "smooth = true",
+                             "[compute]\nbackend = 'cuda'", "[compute]\nbackend = 'vulkan'"}) {
         const Results other(project_of("filter", ring_of(32, " + (s0 > 1e9)") + more));
         for (const char* name : {"state", "std", "nees", "final_covariance", "log_likelihood"})
             EXPECT_LT(deviation(other[name], covariance_form[name]).relative, 1e-11) << more << " " << name;
@@ -138,7 +147,9 @@ initial = { mean = [-4000, 0, 300, -40, 0], std = [20, 2, 20, 2, 0.002] }
 )";
 
 TEST(FilterScores, ShowAnHonestFilterWhateverTheThreadsOrTheDeviceMemory) {
-    Project study = project_of("filter", std::string(radar) + "smooth = true\nsimulate = { trajectories = 1500, steps = 20, detection_probability = 0.8 }");
+    Project study = project_of(
+        "filter", std::string(radar) +
+                      "smooth = true\nsimulate = { trajectories = 1500, steps = 20, detection_probability = 0.8 }");
     study.compute.threads = 3;
     const Results got(study);
     EXPECT_NEAR(mean_of(got["anees"]), 5, 0.2);
@@ -149,7 +160,8 @@ TEST(FilterScores, ShowAnHonestFilterWhateverTheThreadsOrTheDeviceMemory) {
 
     study.compute.backend = "vulkan";
     const Results in_chunks(study, {.device_bytes = 4'000'000});
-    for (const char* name : {"anees", "smoothed_rmse", "state"}) EXPECT_LT(deviation(in_chunks[name], got[name]).relative, 1e-9) << name;
+    for (const char* name : {"anees", "smoothed_rmse", "state"})
+        EXPECT_LT(deviation(in_chunks[name], got[name]).relative, 1e-9) << name;
 }
 
 TEST(FilterParticles, GoThroughLegsAndRaggedTablesAlikeOnEveryBackend) {
@@ -158,7 +170,9 @@ TEST(FilterParticles, GoThroughLegsAndRaggedTablesAlikeOnEveryBackend) {
         labels.push_back(k % 4 == 0 ? 5 : 2);
         measured.push_back(std::sin(0.05 * k));
     }
-    Project table = project_of("filter", fmt::format("{}method = 'sir'\nparticles = 50\nstore = 'full'\ntrajectory = {}\nmeasurements = {}", walk, listed(labels), listed(measured)));
+    Project table = project_of(
+        "filter", fmt::format("{}method = 'sir'\nparticles = 50\nstore = 'full'\ntrajectory = {}\nmeasurements = {}",
+                              walk, listed(labels), listed(measured)));
     const Results got(table);
     EXPECT_EQ(got["final_state"][0], got["state"][99]);
     EXPECT_TRUE(std::isnan(got["state"][100].real()));
@@ -168,29 +182,35 @@ TEST(FilterParticles, GoThroughLegsAndRaggedTablesAlikeOnEveryBackend) {
     EXPECT_GE(expect_same_bits_in_pieces(table), 1);
     table.compute.backend = "vulkan";
     const Results on_device(table);
-    for (const char* name : {"state", "ess", "offspring", "log_likelihood"}) EXPECT_LT(deviation(on_device[name], got[name]).relative, 1e-9) << name;
+    for (const char* name : {"state", "ess", "offspring", "log_likelihood"})
+        EXPECT_LT(deviation(on_device[name], got[name]).relative, 1e-9) << name;
 }
 
 TEST(FilterInput, IsRefusedOrWarnedOfByKeyAndRow) {
-    const std::string three = std::string(walk) + "measurements = [1, 2, 3]\n", seen = std::string(radar) + "measurements = [[4000, 3], [4000, 3.1]]\n";
-    const auto with = [](const std::string& setup, const char* part, const char* other) { return replace_all(setup, part, other); };
-    const std::string started = with(seen, "mean = [-4000, 0, 300, -40, 0], std = [20, 2, 20, 2, 0.002]", "velocity_std = 5, turn_std = 1");
-    expect_refusals("filter", {{three + "times = [0, 2, 1]", "setup.times: row 3: the time falls"},
-                               {three + "times = [0, 1]", "2 steps here, and 3 in setup.measurements"},
-                               {with(three, "2, 3]", "inf, 3]"), "row 2: a measurement is infinite"},
-                               {three + "inputs.u = [1, nan, 1]", "setup.inputs.u: row 2"},
-                               {with(three, "R = 2", "R = 'u'") + "inputs.u = [1, 1, -1]", "sensor.R: row 3"},
-                               {with(three, "'0.5*dt'", "-1"), "motion.Q: the matrix is not symmetric and positive semidefinite"},
-                               {with(three, "'level'", "'dt'"), "`dt` is taken"},
-                               {with(three, "std = 3", "std = 0"), "initial.std"},
-                               {three + "particles = 10", "no use where method"},
-                               {three + "method = 'ukf'\nkappa = -1", "n + kappa"},
-                               {three + "[parameters]\nt = 1", "parameters.t"},
-                               {seen + "method = 'kf'", "needs a linear model"},
-                               {with(seen, "'0.1 deg'", "'1 m'"), "wrong dimension"},
-                               {with(seen, "std = ['10 m', '0.1 deg']", "R = [[1, 0.5], [0, 1]]"), "symmetric"},
-                               {with(started, "[4000, 3]", "[nan, 3]"), "row 1: the first measurement is incomplete"},
-                               {with(started, ", turn_std = 1", ""), "initial.turn_std"}});
+    const std::string three = std::string(walk) + "measurements = [1, 2, 3]\n",
+                      seen = std::string(radar) + "measurements = [[4000, 3], [4000, 3.1]]\n";
+    const auto with = [](const std::string& setup, const char* part, const char* other) {
+        return replace_all(setup, part, other);
+    };
+    const std::string started =
+        with(seen, "mean = [-4000, 0, 300, -40, 0], std = [20, 2, 20, 2, 0.002]", "velocity_std = 5, turn_std = 1");
+    expect_refusals("filter",
+                    {{three + "times = [0, 2, 1]", "setup.times: row 3: the time falls"},
+                     {three + "times = [0, 1]", "2 steps here, and 3 in setup.measurements"},
+                     {with(three, "2, 3]", "inf, 3]"), "row 2: a measurement is infinite"},
+                     {three + "inputs.u = [1, nan, 1]", "setup.inputs.u: row 2"},
+                     {with(three, "R = 2", "R = 'u'") + "inputs.u = [1, 1, -1]", "sensor.R: row 3"},
+                     {with(three, "'0.5*dt'", "-1"), "motion.Q: the matrix is not symmetric and positive semidefinite"},
+                     {with(three, "'level'", "'dt'"), "`dt` is taken"},
+                     {with(three, "std = 3", "std = 0"), "initial.std"},
+                     {three + "particles = 10", "no use where method"},
+                     {three + "method = 'ukf'\nkappa = -1", "n + kappa"},
+                     {three + "[parameters]\nt = 1", "parameters.t"},
+                     {seen + "method = 'kf'", "needs a linear model"},
+                     {with(seen, "'0.1 deg'", "'1 m'"), "wrong dimension"},
+                     {with(seen, "std = ['10 m', '0.1 deg']", "R = [[1, 0.5], [0, 1]]"), "symmetric"},
+                     {with(started, "[4000, 3]", "[nan, 3]"), "row 1: the first measurement is incomplete"},
+                     {with(started, ", turn_std = 1", ""), "initial.turn_std"}});
     expect_notes("filter", {{with(three, "2, 3]", "20, -30]"), "raise Q or R"},
                             {with(three, "2, 3]", "20, 1]") + "gate_probability = 0.9", "rejected 33.3 %"},
                             {with(three, "'0.5*dt'", "0") + "method = 'sir'", "Q is 0"},

@@ -19,14 +19,16 @@ initial.velocity_std = 2
 )";
 
 TEST_P(Tracker, TracksAreConfirmedCoastAndEndAsTheRulesSay) {
-    // One target moves from 0 and is lost after 4 s, with a miss at 2 s. There is one false detection, and a late target.
+    // One target moves from 0 and is lost after 4 s, with a miss at 2 s. There is one false detection, and a late
+    // target.
     const Results got(project(std::string(on_a_line) + R"(scans = 8
 confirm = [2, 3]
 delete = [2, 3]
 gospa_cutoff = 4
 gospa_order = 1
 truth = [[3, 7, 3], [3, 8, 90], [7, 7, 200]]
-detections = [[4, 4], [1, 1], [0, 0], [1.0001, 50], [3, 3], [6, 200], [7, 200]])", "tracker"));
+detections = [[4, 4], [1, 1], [0, 0], [1.0001, 50], [3, 3], [6, 200], [7, 200]])",
+                              "tracker"));
     EXPECT_THAT(plane_of(got["confirmed_count"]), ElementsAre(0, 1, 1, 1, 1, 1, 0, 1));
     EXPECT_THAT(plane_of(got["tentative_count"]), ElementsAre(1, 1, 1, 0, 0, 0, 1, 0));
     EXPECT_THAT(plane_of(got["track_detection"]), ElementsAre(1, -1, 4, 0, -1, 6));
@@ -41,7 +43,9 @@ detections = [[4, 4], [1, 1], [0, 0], [1.0001, 50], [3, 3], [6, 200], [7, 200]])
 TEST_P(Tracker, GatesFindJustThePairsThatTestingAllDoes) {
     using tracker::Pair;
     std::mt19937 random(2);
-    const auto between = [&](double low, double high) { return std::round(std::uniform_real_distribution(low, high)(random) * 1024) / 1024; };
+    const auto between = [&](double low, double high) {
+        return std::round(std::uniform_real_distribution(low, high)(random) * 1024) / 1024;
+    };
     for (const auto& [m, wraps] : {std::pair{std::size_t{1}, false}, {2, false}, {2, true}, {3, true}}) {
         Numbers points(m, 1e6), gates;
         points[m - 1] = 0;
@@ -62,7 +66,8 @@ TEST_P(Tracker, GatesFindJustThePairsThatTestingAllDoes) {
                 double square = 0;
                 for (std::size_t axis = 0; axis < m; ++axis) {
                     const double offset = points[point * m + axis] - centre[axis];
-                    square += std::pow(scale * (wraps && axis == 1 ? std::remainder(offset, 2 * std::numbers::pi) : offset), 2);
+                    square += std::pow(
+                        scale * (wraps && axis == 1 ? std::remainder(offset, 2 * std::numbers::pi) : offset), 2);
                 }
                 if (square < 1.3) wanted.emplace_back(gate, point);
             }
@@ -73,7 +78,8 @@ TEST_P(Tracker, GatesFindJustThePairsThatTestingAllDoes) {
         const batch::Sheet sheet(target, {200}, tracker::gate_columns(m));
         sheet.put({0, sheet.columns()}, 0, 200, gates.data(), sheet.columns());
         sheet.send();
-        target.stream != nullptr ? grid.find_pairs_on_device(sheet, 200, 1.3, target, pairs) : grid.find_pairs(gates, 1.3, pairs);
+        target.stream != nullptr ? grid.find_pairs_on_device(sheet, 200, 1.3, target, pairs)
+                                 : grid.find_pairs(gates, 1.3, pairs);
         for (const Pair& pair : pairs) got.emplace_back(pair.gate, pair.point);
         EXPECT_TRUE(got == wanted) << m << " components: " << got.size() << " pairs, not " << wanted.size();
     }
@@ -85,7 +91,8 @@ motion = { type = 'constant-velocity', noise_density = 0.5 }
 sensor = { type = 'range-bearing', position = ['3*t', 0], std = [3, 0.004] }
 initial.velocity_std = 8
 )";
-const char* const scene = "simulate = { targets = 40, region = [[-2000, 2000], [-2000, 2000]], clutter_rate = 20, birth_rate = 1 }";
+const char* const scene =
+    "simulate = { targets = 40, region = [[-2000, 2000], [-2000, 2000]], clutter_rate = 20, birth_rate = 1 }";
 
 TEST_P(Tracker, FollowsASceneAndResumesToTheSameBits) {
     const Project simulated = project(std::string(radar) + scene, "tracker");
@@ -100,8 +107,10 @@ ORRERY_INSTANTIATE(Tracker, "baseline", "avx2", "avx512", "cuda", "vulkan");
 TEST(TrackerRuns, ASimulatedSceneCanBeReadBackAndAnEmptyOneIsValid) {
     const Folder folder;
     run_project(project_of("tracker", std::string(radar) + scene), {.output = folder / "a.h5"}, {});
-    const Results again(project_of("tracker", fmt::format("{0}detections = {{ file = '{1}', dataset = '/results/detections' }}\n"
-                                                          "truth = {{ file = '{1}', dataset = '/results/truth' }}", radar, (folder / "a.h5").string())));
+    const Results again(
+        project_of("tracker", fmt::format("{0}detections = {{ file = '{1}', dataset = '/results/detections' }}\n"
+                                          "truth = {{ file = '{1}', dataset = '/results/truth' }}",
+                                          radar, (folder / "a.h5").string())));
     for (const char* name : {"track_state", "gospa", "detection_track"})
         EXPECT_EQ(deviation(again[name], stored(folder / "a.h5", name)).largest, 0) << name;
 
@@ -114,16 +123,18 @@ TEST(TrackerRuns, ASimulatedSceneCanBeReadBackAndAnEmptyOneIsValid) {
 
 TEST(TrackerInput, IsRefusedOrWarnedOfByRow) {
     const std::string line = on_a_line, two = line + "detections = [[0, 1], [1, 2]]\n";
-    expect_refusals("tracker", {{line + "detections = [[0, 1], [1, nan]]", "row 2: a number is NaN"},
-                                {line + "detections = [[0, 1, 2]]", "rows of 2 columns"},
-                                {two + "times = [0, 1.01]", "row 2: the time 1 matches no scan"},
-                                {two + "times = [0, 1, 1]", "row 3"},
-                                {two + "gospa_cutoff = 1\ntruth = [[0, 4, 0], [0, 4, 1]]", "row 2: target 4 is twice"},
-                                {two + "truth = [[0, 4, 0]]", "setup.gospa_cutoff"},
-                                {two + "confirm = [3, 2]", "setup.confirm"},
-                                {replace_all(radar, "gospa_cutoff = 50", "detections = [[0, -5, 1]]"), "row 1: the range -5"},
-                                {replace_all(radar, "noise_density", "dimensions = 3, noise_density") + scene, "motion.dimensions is 3"},
-                                {std::string(radar) + "simulate = { targets = 1, region = [[0, 1]] }", "1 axes"}});
+    expect_refusals(
+        "tracker",
+        {{line + "detections = [[0, 1], [1, nan]]", "row 2: a number is NaN"},
+         {line + "detections = [[0, 1, 2]]", "rows of 2 columns"},
+         {two + "times = [0, 1.01]", "row 2: the time 1 matches no scan"},
+         {two + "times = [0, 1, 1]", "row 3"},
+         {two + "gospa_cutoff = 1\ntruth = [[0, 4, 0], [0, 4, 1]]", "row 2: target 4 is twice"},
+         {two + "truth = [[0, 4, 0]]", "setup.gospa_cutoff"},
+         {two + "confirm = [3, 2]", "setup.confirm"},
+         {replace_all(radar, "gospa_cutoff = 50", "detections = [[0, -5, 1]]"), "row 1: the range -5"},
+         {replace_all(radar, "noise_density", "dimensions = 3, noise_density") + scene, "motion.dimensions is 3"},
+         {std::string(radar) + "simulate = { targets = 1, region = [[0, 1]] }", "1 axes"}});
     std::string each_alone, crowd;
     for (int k = 0; k < 30; ++k) {
         each_alone += fmt::format("[{}, {}],", k, 1000 * (k % 5));

@@ -113,7 +113,8 @@ void expect_refusals(const std::string& model, const Messages& cases) {
 }
 
 void expect_notes(const std::string& model, const Messages& cases) {
-    for (const auto& [setup, words] : cases) EXPECT_THAT(Results(project_of(model, setup)).notes(), HasSubstr(words)) << setup;
+    for (const auto& [setup, words] : cases)
+        EXPECT_THAT(Results(project_of(model, setup)).notes(), HasSubstr(words)) << setup;
 }
 
 double largest_error(const Array& got, const std::vector<double>& wanted) {

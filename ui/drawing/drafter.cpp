@@ -117,7 +117,8 @@ void Drafter::load(const DraftRequest& request) {
     legends_.clear();
     for (const LoadedLayer& layer : layers) legends_.push_back(layer.data.value.words.legend);
     picks_ = std::make_shared<const std::map<std::string, std::vector<Pick>>>(picks_of(layers));
-    const auto moving = std::ranges::find_if(layers, [](const LoadedLayer& layer) { return layer.data.follows_timeline; });
+    const auto moving =
+        std::ranges::find_if(layers, [](const LoadedLayer& layer) { return layer.data.follows_timeline; });
     caption_ = caption_of((moving != layers.end() ? *moving : layers[0]).data.remarks);
     if (subtracts) caption_ = request.name + " − " + request.other_name + (caption_.isEmpty() ? "" : ", " + caption_);
     if (kind == Kind::scene) {

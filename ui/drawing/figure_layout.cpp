@@ -52,7 +52,17 @@ FigureLayout::FigureLayout(const Drawing& drawing, const Look& look, const QRect
     area.setSize(area.size().expandedTo({8, 8}));
     if (drawing.true_proportion) keep_proportion(x.span() / y.span());
     area = area.toRect();
-    for (LegendEntry& entry : legend) entry.place += QPointF(area.left(), area.top() - legend_height - gap / 2);
+    // Above a narrowed area, the legend keeps the width that it was laid out for.
+    double legend_left = area.left();
+    for (const LegendEntry& entry : legend) {
+        const double end = entry.place.x() + legend_sample + metrics.horizontalAdvance(entry.style.label);
+        legend_left = std::min(legend_left, std::max(bounds.right() - right - end, bounds.left() + left));
+    }
+    if (legend_left < area.left()) {
+        used.setLeft(std::min(used.left(), legend_left));
+        used.setRight(bounds.right());
+    }
+    for (LegendEntry& entry : legend) entry.place += QPointF(legend_left, area.top() - legend_height - gap / 2);
 
     x_ticks = ticks_of(drawing.axes[0], std::max(2, qRound(area.width() / (3 * line))));
     const int fitting = static_cast<int>(area.width() / (widest(x_ticks, metrics) + 2.5 * digit));

@@ -120,10 +120,16 @@ void paint_tags(QPainter& painter, const Drawing& drawing, const FigureLayout& l
         if (std::isfinite(place.x() + place.y()) && layout.area.contains(place)) seen.emplace_back(place, &tag);
     }
     if (seen.size() > Tag::most) return;
+    std::vector<QRectF> taken;
     for (const auto& [place, tag] : seen) {
+        const QString text = QString::number(tag->number, 'g', 10);
+        const QPointF corner = place + QPointF(5, -2);
+        const QRectF room =
+            QFontMetricsF(painter.font()).tightBoundingRect(text).translated(corner).adjusted(-2, -1, 2, 1);
+        if (std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(room); })) continue;
+        taken.push_back(room);
         painter.setPen(tag->colour);
-        write_at(painter, place + QPointF(5, -2), Qt::AlignLeft | Qt::AlignBottom,
-                 QString::number(tag->number, 'g', 10));
+        painter.drawText(corner, text);
     }
 }
 

@@ -79,7 +79,7 @@ void FormPanel::rebuild() {
         }
     }
     if (rows_.empty()) column->addWidget(quiet_label("No key matches."), 0, Qt::AlignCenter);
-    column->addStretch();
+    column->addStretch(1);
     page->setEnabled(document_.parses());
     show_error(error_);
 

@@ -58,7 +58,8 @@ private:
     template <class T>
     void choose_evenly(const Choice& choice, std::size_t trajectory, std::span<std::uint32_t> slots) {
         const batch::Sheet& sheet = choice.cloud;
-        const T* weights = reinterpret_cast<const T*>(sheet.host()) + sheet.place(sheet.item(trajectory), choice.weight);
+        const T* weights =
+            reinterpret_cast<const T*>(sheet.host()) + sheet.place(sheet.item(trajectory), choice.weight);
         const std::size_t count = count_, tile = sheet.tile(), stride = tile * sheet.columns();
         const auto last = static_cast<double>(count), slots_a_weight = last / choice.notes.at(trajectory, choice.mass);
         marks_.assign(count + 1, 0);

@@ -55,9 +55,7 @@ std::vector<View> errors(const StoredRun& run) {
         const auto place = static_cast<std::size_t>(std::ranges::find(units, heading.units) - units.begin());
         if (place == units.size()) {
             units.push_back(heading.units);
-            views.push_back({.title = "RMSE",
-                             .labels = {"", heading.units.empty() ? "RMSE" : "RMSE (" + heading.units + ")"},
-                             .link = "time"});
+            views.push_back({.title = "RMSE", .labels = {"", "RMSE"}, .link = "time"});
         }
         std::vector<Layer>& layers = views[place].layers;
         if (layers.size() >= colours_in_turn) continue;

@@ -33,18 +33,17 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
         chart("Tracks", "count",
               {{.data = "confirmed_count", .label = "confirmed"}, {.data = "tentative_count", .label = "tentative"}});
     const View timing =
-        chart("Time a scan", "time (s)",
+        chart("Time a scan", "time",
               {{.data = "scan_seconds", .label = "taken", .scale = Scale::log},
                {.data = "scan_interval", .label = "interval", .scale = Scale::log, .colour = grey_colour}});
     if (has_truth) counts.layers.push_back({.data = "target_count", .label = "targets", .colour = grey_colour});
-    const View gospa = chart("GOSPA", "GOSPA (m)", {{.data = "gospa"}});
+    const View gospa = chart("GOSPA", "GOSPA", {{.data = "gospa"}});
     shown.views = {placed(plan, "Plan", {0, 0, 2, 1.8}), placed(counts, "Plan", {0, 1.8}),
                    placed(has_truth ? gospa : timing, "Plan", {1, 1.8})};
     if (!has_truth) return shown;
 
-    View parts = chart("Parts of GOSPA", "", {});
+    View parts = chart("Parts of GOSPA", "part", {});
     for (const Heading& part : dataset_named(datasets, "gospa_parts").headings) {
-        parts.labels[1] = "part (" + part.units + ")";
         parts.layers.push_back(
             {.data = "gospa_parts", .label = part.name, .index = {along, std::to_string(parts.layers.size())}});
     }
