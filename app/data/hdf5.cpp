@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 #include "compute/base/text.hpp"
 
 namespace orrery::hdf5 {

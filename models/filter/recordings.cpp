@@ -33,7 +33,8 @@ Recordings::Recordings(const Setting& keys, std::size_t states, std::size_t meas
         agree(mean, count, mean.reals().size() / states, "trajectories");
     count = std::max<std::size_t>(count, 1);
     // A single row of times serves all trajectories, unless it comes with a batch of one.
-    if (count == 1 && times && times.data->shape == Shape{1, steps} && measurements && measurements.data->shape.size() == 3)
+    if (count == 1 && times && times.data->shape == Shape{1, steps} && measurements &&
+        measurements.data->shape.size() == 3)
         times.is_shared = false;
 }
 
