@@ -6,22 +6,10 @@
 
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
-#include "compute/cpu/simd.hpp"
-#include "compute/cuda/cuda_backend.hpp"
 #include "compute/system/machine.hpp"
-#include "compute/vulkan/vulkan_backend.hpp"
 
 namespace orrery {
 namespace {
-
-const std::vector<DeviceInfo>& devices_of(std::string_view backend) {
-    if (backend == "cuda") {
-        static const auto found = cuda::find_devices();
-        return found;
-    }
-    static const auto found = vulkan::find_devices();
-    return found;
-}
 
 /// Why a device cannot take the problem; empty if it can.
 std::string obstacle(const DeviceInfo& device, const DeviceRequest& request) {
@@ -38,7 +26,7 @@ std::string obstacle(const DeviceInfo& device, const DeviceRequest& request) {
 }
 
 /// Discrete cards before integrated ones, and those before software.
-std::vector<DeviceInfo> candidates(std::string_view backend, const DeviceRequest& request) {
+std::vector<DeviceInfo> candidates(const std::string& backend, const DeviceRequest& request) {
     std::vector<DeviceInfo> devices = devices_of(backend);
     std::erase_if(devices,
                   [&](const DeviceInfo& d) { return d.present && request.index && d.index != *request.index; });
@@ -46,47 +34,40 @@ std::vector<DeviceInfo> candidates(std::string_view backend, const DeviceRequest
     return devices;
 }
 
+std::string small_problem(const DeviceRequest& request, std::size_t least, bool is_measured) {
+    if (is_measured && least == SIZE_MAX) return "the benchmark found the GPU no faster";
+    return fmt::format("small problem ({} {} < gpu_min_size {}{})", request.size, request.size_unit, least,
+                       is_measured ? ", as measured" : "");
+}
+
+/// Why `auto` leaves a problem of this size to the CPU; empty if the device is worth it.
+std::string not_worth(const DeviceInfo& device, const DeviceRequest& request) {
+    const auto measured = request.measured_sizes.find(device.label());
+    const bool is_measured = measured != request.measured_sizes.end();
+    const std::size_t least = is_measured ? measured->second : request.gpu_min_size;
+    return request.backend != "auto" || request.size >= least ? "" : small_problem(request, least, is_measured);
+}
+
+/// The same of all devices, without asking any driver which there are.
+std::string not_worth_any(const DeviceRequest& request) {
+    std::size_t least = SIZE_MAX;
+    for (const auto& [label, size] : request.measured_sizes) least = std::min(least, size);
+    if (request.backend != "auto" || request.size >= std::min(least, request.gpu_min_size)) return "";
+    const bool is_measured = !request.measured_sizes.empty();
+    return small_problem(request, is_measured ? least : request.gpu_min_size, is_measured);
+}
+
 }  // namespace
 
-DeviceInfo describe_cpu() {
-    return {.backend = "cpu",
-            .name = processor_name(),
-            .usable = true,
-            .float64 = true,
-            .memory_bytes = memory_limit_bytes(),
-            .driver = fmt::format("{} threads, {}", available_threads(), cpu::simd_kernels(Precision::float64).name)};
-}
-
-std::vector<DeviceInfo> list_devices() {
-    std::vector<DeviceInfo> devices{describe_cpu()};
-    for (const char* backend : {"cuda", "vulkan"}) std::ranges::copy(devices_of(backend), std::back_inserter(devices));
-    return devices;
-}
-
-Device& open_device(const DeviceInfo& info) {
-    static std::mutex mutex;
-    // Never destroyed: at exit the drivers' own handlers may have run first.
-    static auto* const opened = new std::map<std::string, std::unique_ptr<Device>>;
-    const std::scoped_lock lock(mutex);
-    auto& device = (*opened)[info.label()];
-    if (!device) device = info.backend == "cuda" ? cuda::open_device(info) : vulkan::open_device(info);
-    return *device;
-}
-
 DeviceChoice choose_device(const DeviceRequest& request) {
-    DeviceChoice choice{describe_cpu()};
+    DeviceChoice choice{describe_cpu(), not_worth_any(request)};
     const bool automatic = request.backend == "auto", named = !automatic && request.backend != "gpu";
-    if (request.backend == "cpu") return choice;
-    if (automatic && request.size < request.gpu_min_size) {
-        choice.reason = fmt::format("small problem ({} {} < gpu_min_size {})", request.size, request.size_unit,
-                                    request.gpu_min_size);
-        return choice;
-    }
+    if (request.backend == "cpu" || !choice.reason.empty()) return choice;
 
     const bool software_allowed = named || environment("ORRERY_ALLOW_SOFTWARE_GPU") == "1";
-    std::vector<std::string> reasons;
-    for (const char* backend : {"cuda", "vulkan"}) {
-        if (named && request.backend != backend) continue;
+    std::vector<std::string> reasons, cards_not_worth_it;
+    for (const std::string& backend : request.backends) {
+        if (backend == "cpu" || (named && request.backend != backend)) continue;
         const auto devices = candidates(backend, request);
         if (devices.empty()) {
             reasons.push_back(
@@ -94,32 +75,40 @@ DeviceChoice choose_device(const DeviceRequest& request) {
         }
         for (const DeviceInfo& device : devices) {
             const bool barred = device.software && !software_allowed;
+            // A card that was measured under one backend is not taken on trust under the other.
+            if (std::ranges::count(cards_not_worth_it, device.card()) > 0 &&
+                !request.measured_sizes.contains(device.label()))
+                continue;
+            if (std::string small = not_worth(device, request); device.usable && !barred && !small.empty()) {
+                if (choice.reason.empty()) choice.reason = std::move(small);
+                cards_not_worth_it.push_back(device.card());
+                continue;
+            }
             const std::string why = barred ? "it is a software device. Set ORRERY_ALLOW_SOFTWARE_GPU=1 to use it"
                                            : obstacle(device, request);
-            if (why.empty()) {
-                choice.device = device;
-                return choice;
-            }
+            if (why.empty()) return {device, "", choice.warnings};
             reasons.push_back((device.present ? device.label() : device.backend) + ": " + why);
             if (device.present && !barred) choice.warnings.push_back("passed over " + reasons.back());
         }
     }
-    if (!automatic) {
-        throw BackendError(fmt::format("the backend `{}` is unavailable\n  {}\n  --backend cpu always works.",
-                                       request.backend, joined(reasons, "\n  ")));
+    const bool cpu_can = std::ranges::count(request.backends, "cpu") > 0;
+    if (!automatic || !cpu_can) {
+        throw BackendError(fmt::format("the backend `{}` is unavailable\n  {}\n  {}", request.backend,
+                                       joined(reasons, "\n  "),
+                                       cpu_can ? "--backend cpu always works." : request.why_not_others));
     }
-    choice.reason = "no usable GPU (see `orrery devices`)";
+    if (choice.reason.empty()) choice.reason = "no usable GPU (see `orrery devices`)";
     return choice;
 }
 
-std::vector<Device*> companions_of(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most) {
-    std::vector<Device*> others;
-    for (const DeviceInfo& device : devices_of(chosen.backend)) {
+std::vector<DeviceInfo> cards_like(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most) {
+    std::vector<DeviceInfo> cards{chosen};
+    for (const DeviceInfo& device : candidates(chosen.backend, request)) {
         const bool is_alike = device.software == chosen.software && device.integrated == chosen.integrated;
-        if (device.index != chosen.index && is_alike && others.size() + 1 != most && obstacle(device, request).empty())
-            others.push_back(&open_device(device));
+        const bool is_new = std::ranges::count(cards, device.card(), &DeviceInfo::card) == 0;
+        if (is_alike && is_new && cards.size() != most && obstacle(device, request).empty()) cards.push_back(device);
     }
-    return others;
+    return cards;
 }
 
 }  // namespace orrery

@@ -4,17 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "compute/device/device.hpp"
+#include "compute/discovery.hpp"
 
 namespace orrery {
-
-/// The CPU, then the rows of CUDA, then those of Vulkan. The first call loads the drivers.
-std::vector<DeviceInfo> list_devices();
-
-DeviceInfo describe_cpu();
-
-/// Opened once, and kept with its kernels for the life of the process.
-Device& open_device(const DeviceInfo& info);
 
 struct DeviceRequest {
     std::string backend = "auto";  ///< auto, cpu, gpu, cuda or vulkan.
@@ -23,6 +15,13 @@ struct DeviceRequest {
     std::size_t size = 0, gpu_min_size = 0;
     std::string size_unit;         ///< What both count, in the plural.
     std::size_t least_memory = 0;  ///< Bytes that a device must have free.
+
+    /// By a device's label: the size from which it was measured to be the faster, in place of `gpu_min_size`.
+    std::map<std::string, std::size_t> measured_sizes;
+
+    /// Those that can run the problem, the best first, and why the others cannot.
+    std::vector<std::string> backends{"cuda", "vulkan", "cpu"};
+    std::string why_not_others;
 };
 
 struct DeviceChoice {
@@ -34,8 +33,7 @@ struct DeviceChoice {
 /// Throws BackendError if what was asked for is not to be had. A choice of the CPU by name or size touches no driver.
 DeviceChoice choose_device(const DeviceRequest& request);
 
-/// The other devices of `chosen`'s backend and kind that can take the problem. With it they are at most `most`, unless
-/// that is 0.
-std::vector<Device*> companions_of(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most);
+/// `chosen`, and the other cards of its backend and kind that can take the problem: at most `most`, unless that is 0.
+std::vector<DeviceInfo> cards_like(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most);
 
 }  // namespace orrery

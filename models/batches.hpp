@@ -1,7 +1,8 @@
 #pragma once
 
 #include "compute/base/error.hpp"
-#include "compute/target.hpp"
+#include "compute/cpu/threads.hpp"
+#include "compute/team.hpp"
 
 namespace orrery {
 
@@ -19,6 +20,18 @@ auto make_to_fit(const Target& target, std::size_t wanted, std::size_t bytes_an_
             if (items <= 1) throw;
         }
     }
+}
+
+/// Calls `work(block, worker)` for each block, where a worker is a member of the team, or on the CPU a thread.
+template <class Work>
+void for_each_block(const Team& team, std::size_t blocks, std::size_t operations, Work work) {
+    if (team[0].stream != nullptr) {
+        team.share(blocks, work);
+        return;
+    }
+    cpu::parallel_for(blocks, operations, [&](std::size_t begin, std::size_t end, std::size_t thread) {
+        for (std::size_t block = begin; block < end; ++block) work(block, thread);
+    });
 }
 
 }  // namespace orrery

@@ -37,6 +37,7 @@ std::string describe_type(const Key& key) {
     text += describe_range(key);
     if (!key.unit.empty()) text += ", in " + key.unit;
     if (!key.variables.empty()) text += " (" + key.variables + ")";
+    if (!key.language.empty()) return key.language + " text, or { file = … }";
     return key.or_data ? text + ", or data" : text;
 }
 

@@ -40,6 +40,9 @@ struct Key {
 
     bool paragraphs = false;  ///< A text for which the form has several lines.
 
+    /// Of a text that is source code, as in "GLSL". It also takes `{ file = … }`.
+    std::string language;
+
     Value fallback;           ///< The default, where it is a plain value.
     std::string when_absent;  ///< Otherwise, in words.
     bool required = false;

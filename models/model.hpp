@@ -9,12 +9,16 @@
 
 namespace orrery {
 
+class Device;
+
 /// What a problem asks of a machine. Sizes are doubles because a mistyped project can ask for more than 2^64.
 struct Demand {
     std::string description;
     double size = 0;                          ///< In the unit that the model's `gpu_min_size` counts.
     std::optional<std::size_t> gpu_min_size;  ///< Where the model's does not suit.
     bool is_for_the_host = false;             ///< No device would have anything to do.
+    std::string kind;                         ///< Where a model's problems need benchmarks of their own.
+    std::string vendor_library;               ///< "cuFFT" or "cuBLAS", if that can do a part of it.
     double cpu_bytes = 0;
     double least_device_bytes = 0;
     double host_bytes_beside_device = 0;
@@ -22,6 +26,13 @@ struct Demand {
     /// The key to blame and the way to mend it, if memory or disk is short.
     Place memory_key, disk_key;
     std::string less_memory, less_disk;
+
+    /// The backends that can run it, the best first, and the mend for the others.
+    std::vector<std::string> backends{"cuda", "vulkan", "cpu"};
+    std::string for_other_backends;
+
+    /// By backend, the code from the project that it would run. That needs the user's consent.
+    std::map<std::string, std::string> sources;
 };
 
 struct Remarks {
@@ -46,6 +57,9 @@ public:
     /// The checks that cost time or memory in proportion to the problem. Called once the demand is known to be met.
     [[nodiscard]] virtual Remarks examine(Precision precision) const = 0;
 
+    /// Those that need the device, which must run nothing in them.
+    virtual void examine_on(Device& /*device*/, const Target& /*target*/) const {}
+
     [[nodiscard]] virtual std::vector<Dataset> datasets(Precision precision) const = 0;
 
     /// Returns false if the sink asked it to stop. From a checkpoint it gives the bits that an unbroken run gives.
@@ -56,6 +70,9 @@ public:
     [[nodiscard]] virtual std::unique_ptr<Problem> revised(const std::vector<double>& /*revision*/) const {
         return nullptr;
     }
+
+    /// What it has chosen for keys that were left open, by their dotted paths. A fit holds these still.
+    [[nodiscard]] virtual Value::Table planned() const { return {}; }
 };
 
 /// A row of the manual's table of results.
@@ -75,8 +92,9 @@ struct Model {
     std::size_t gpu_min_size = 0;
     std::string size_unit;
 
-    /// The embedded folder of small projects on which every device must agree with the CPU.
-    std::string selftest_folder;
+    /// Among the embedded files. Its `selftest/` has small projects on which every device must agree with the CPU, and
+    /// its `benchmark/` one for each `Demand::kind`, which grows with the parameter `n`.
+    std::string folder;
 
     std::unique_ptr<Problem> (*prepare)(const Setting& setup, const Parameters& parameters) = nullptr;
 

@@ -4,6 +4,7 @@
 #include "models/assignment/setup.hpp"
 #include "models/contrast_profile/setup.hpp"
 #include "models/coordinates/setup.hpp"
+#include "models/custom_kernel/setup.hpp"
 #include "models/filter/setup.hpp"
 #include "models/gross_pitaevskii/declaration.hpp"
 #include "models/matrix_profile/setup.hpp"
@@ -23,7 +24,8 @@ const std::vector<Model>& all_models() {
                                            coordinates::declare_model(),
                                            filter::declare_model(),
                                            assignment::declare_model(),
-                                           tracker::declare_model()};
+                                           tracker::declare_model(),
+ custom_kernel::declare_model()};
     return models;
 }
 

@@ -145,6 +145,8 @@ void bind_one(Setting& setting, const Key& key, const Value& value, const BindCo
     const auto number = plain_number(value);
     if (key.type == Type::table || (!key.members.empty() && value.as<Value::Table>() != nullptr)) {
         bind_members(setting, key, value, context);
+    } else if (!key.language.empty() && (text != nullptr || names_a_file(key, value))) {
+        context.read_source(value, setting);
     } else if (key.type == Type::data || names_a_file(key, value) ||
                (!key.column_units.empty() && value.as<Value::List>() != nullptr)) {
         setting.content = data_of(key, value, setting.place, context);
@@ -233,6 +235,7 @@ void Setting::refuse(const std::string& cause, const std::string& mend) const {
 }
 
 bool names_a_file(const Key& key, const Value& value) {
+    if (!key.language.empty()) return value.as<Value::Table>() != nullptr;
     if (key.type != Type::data && !key.or_data) return false;
     const auto* text = value.as<std::string>();
     if (text == nullptr) return value.as<Value::Table>() != nullptr;

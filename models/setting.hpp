@@ -24,6 +24,7 @@ struct Setting {
     double unit_factor = 1;      ///< Of the unit that followed a formula.
     std::string unit;            ///< That unit, as it was written.
     std::string file;            ///< From which the data came.
+    int first_line = 0;          ///< Of source code that stands line by line in the project.
 
     [[nodiscard]] const Setting& operator[](std::string_view member) const;
     [[nodiscard]] bool has_value() const { return is_list || content.index() != 0; }
@@ -56,6 +57,9 @@ struct BindContext {
 
     /// Reads a path or a `{ file = … }` table.
     std::function<Setting::Data(const Value& source, const Key& key, const Place& place)> read_data;
+
+    /// Sets the text of source code, and where it stands, from a string or such a table.
+    std::function<void(const Value& source, Setting& setting)> read_source;
 };
 
 /// Checks `value` against `key`. `place` is the value's, or for an absent one that of the table which lacks it.

@@ -98,6 +98,9 @@ public:
     virtual void warn(const std::string& text) = 0;
     virtual void progress(double fraction, const std::string& activity) = 0;
 
+    /// The time from now on counts under this name.
+    virtual void begin_stage(const std::string& name) = 0;
+
     /// Says that most of the work was done there, although the target has a stream.
     virtual void credit_cpu() = 0;
 

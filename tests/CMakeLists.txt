@@ -12,7 +12,7 @@ target_link_libraries(orrery_test_support PUBLIC orrery_core GTest::gmock)
 target_compile_options(orrery_test_support PUBLIC -O1)
 target_compile_definitions(orrery_test_support PRIVATE
     SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" ORRERY_BINARY="$<TARGET_FILE:orrery>" STAND_IN_FOLDER="$<TARGET_FILE_DIR:stand_in_driver>")
-add_dependencies(orrery_test_support orrery stand_in_driver stand_in_compiler)
+add_dependencies(orrery_test_support orrery stand_in_driver stand_in_compiler stand_in_vendor)
 
 # The Vulkan validation layer reports on standard output, and lets the program go on.
 set(test_properties FAIL_REGULAR_EXPRESSION "Validation Error" TIMEOUT 900)
@@ -21,8 +21,10 @@ file(GLOB sources CONFIGURE_DEPENDS compute/*.cpp models/*.cpp app/*.cpp)
 add_executable(orrery_tests main.cpp ${sources})
 target_link_libraries(orrery_tests PRIVATE orrery_test_support hdf5::hdf5 PkgConfig::writers  nlohmann_json::nlohmann_json)
 add_library(kill_at_write MODULE kill_at_write.cpp)
-add_dependencies(orrery_tests kill_at_write)
-target_compile_definitions(orrery_tests PRIVATE KILL_AT_WRITE_LIBRARY="$<TARGET_FILE:kill_at_write>")
+add_library(hide_from_loader MODULE hide_from_loader.cpp)
+add_dependencies(orrery_tests kill_at_write hide_from_loader)
+target_compile_definitions(orrery_tests PRIVATE
+    KILL_AT_WRITE_LIBRARY="$<TARGET_FILE:kill_at_write>" HIDING_LIBRARY="$<TARGET_FILE:hide_from_loader>")
 gtest_discover_tests(orrery_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ${test_properties})
 
 add_test(NAME SimdCodeStaysInItsNamespace

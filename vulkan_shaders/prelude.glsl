@@ -14,18 +14,6 @@ layout(buffer_reference, std430, buffer_reference_align = 8) buffer Longs { Long
 #define Single float
 #define Word uint
 
-#if FLOAT64
-#define FLOAT64_OR(a, b) a
-#define real double
-#define Complex dvec2
-#define REAL_BYTES 8
-#else
-#define FLOAT64_OR(a, b) b
-#define real float
-#define Complex vec2
-#define REAL_BYTES 4
-#endif
-
 #if WIDE_FLOAT64
 #define wide double
 #define WIDE_BYTES 8
@@ -57,8 +45,6 @@ layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) cohere
 #define BUFFER_BARRIER() memoryBarrierBuffer(); barrier()
 #define ATOMIC_ADD(place, value) atomicAdd(place, value)
 #define ATOMIC_MAX(place, value) atomicMax(place, value)
-#define INFINITE real(uintBitsToFloat(0x7F800000u))
-#define NOT_A_NUMBER real(uintBitsToFloat(0x7FC00000u))
 
 #if SHARED_COMPLEXES > 0
 shared Complex shared_memory[SHARED_COMPLEXES];

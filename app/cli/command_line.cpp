@@ -23,6 +23,20 @@ void add_project_flags(CLI::App& command, cli::ProjectFlags& flags) {
         ->allow_extra_args(false);
 }
 
+void add_device_flags(CLI::App& command, cli::DeviceFlags& flags) {
+    const auto add_trial = [&](const char* name, std::optional<std::vector<std::string>>& names, const char* help) {
+        const auto take = [&names](const std::vector<std::string>& given) { names = given; };
+        return command.add_option_function<std::vector<std::string>>(name, take, help)->expected(0, -1);
+    };
+    add_trial("--selftest", flags.selftest, "Hold each usable GPU against the CPU")->type_name("[PROBLEM]");
+    add_trial("--benchmark", flags.benchmark, "Time each against the CPU, at growing sizes")->type_name("[MODEL]");
+    command.add_flag("--save", flags.save, "Also try workgroup sizes, and let `auto` follow the benchmark");
+    command.add_flag("--report", flags.report, "All that a bug report needs, with the self-test");
+    command.add_option("--backend", flags.backend, "Try only cuda or vulkan")->type_name("NAME");
+    command.add_option("--device", flags.device, "Try only the device of this index")->type_name("N");
+    command.add_option("--precision", flags.precision, "Try only float32 or float64")->type_name("NAME");
+}
+
 void add_export_flags(CLI::App& command, cli::ExportFlags& flags) {
     command.add_option("RESULT", flags.result, "A .h5 file")->required()->type_name("");
     command.add_option("-o,--output", flags.output, "Its extension is the format: png svg pdf mp4 csv npy vti pvd")
@@ -59,9 +73,10 @@ int dispatch(int argc, char** argv) {
     std::string file, name, output;
     cli::ProjectFlags flags;
     cli::ExportFlags export_flags;
+    cli::DeviceFlags device_flags;
     std::vector<std::string> results;
     RunOptions options;
-    bool json = false, selftest = false;
+    bool json = false;
     app.add_option("FILE", file, "A project or a result to open in the window")->type_name("");
 
     CLI::App* run = app.add_subcommand("run", "Run a project and write its result");
@@ -69,7 +84,7 @@ int dispatch(int argc, char** argv) {
         app.add_subcommand("check", "Validate a project; show its size, its memory and the device that would run it");
     CLI::App* verify =
         app.add_subcommand("verify", "Run a project, and show each dataset's error against the CPU in float64");
-    CLI::App* devices = app.add_subcommand("devices", "List the CPU and the GPUs");
+    CLI::App* devices = app.add_subcommand("devices", "List, test and measure the CPU and the GPUs");
     CLI::App* models = app.add_subcommand("models", "List the models, or one model's keys and results");
     CLI::App* copy = app.add_subcommand("new", "Copy a built-in example; without a name, list them");
     CLI::App* exporting = app.add_subcommand("export", "Make a figure, a movie or a data file from a result");
@@ -85,8 +100,10 @@ int dispatch(int argc, char** argv) {
     run->add_flag("--resume", options.resume, "Go on from the result's checkpoint");
     run->add_option("--max-time", options.max_seconds, "Stop after this long, with a checkpoint")->type_name("SECONDS");
     run->add_flag("--force", options.force, "Replace an existing result");
-    run->add_flag("--verbose", options.verbose, "Also note threads, launches, transfers and device memory");
-    devices->add_flag("--selftest", selftest, "Hold each usable GPU against the CPU");
+    run->add_flag("--verbose", options.verbose, "Also note times, compilations, transfers and device memory");
+    for (CLI::App* command : {run, verify})
+        command->add_flag_callback("--allow-kernel-source", [&] { options.allows_source = any_source; }, "Let the project's own CUDA or GLSL run");
+    add_device_flags(*devices, device_flags);
     models->add_option("MODEL", name)->type_name("");
     copy->add_option("EXAMPLE", name)->type_name("");
     copy->add_option("PATH", output, "A file or a folder; by default EXAMPLE.orrery")->type_name("");
@@ -105,8 +122,8 @@ int dispatch(int argc, char** argv) {
 
     if (run->parsed()) return cli::run(flags, options, json);
     if (check->parsed()) return cli::check(flags);
-    if (verify->parsed()) return cli::verify(flags, json);
-    if (devices->parsed()) return cli::devices(selftest, json);
+    if (verify->parsed()) return cli::verify(flags, options, json);
+    if (devices->parsed()) return cli::devices(device_flags, json);
     if (models->parsed()) return cli::models(name, json);
     if (copy->parsed()) return cli::copy_example(name, output);
     if (exporting->parsed()) return cli::export_result(argv[0], export_flags);

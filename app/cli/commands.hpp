@@ -20,6 +20,12 @@ struct ProjectFlags {
     [[nodiscard]] Project load() const;
 };
 
+struct DeviceFlags {
+    std::optional<std::vector<std::string>> selftest, benchmark;  ///< How the names of the wanted problems begin.
+    std::optional<std::string> backend, device, precision;
+    bool save = false, report = false;
+};
+
 struct ExportFlags {
     std::string result, output, dataset, view, frame, size;
     std::vector<std::string> selections;
@@ -37,8 +43,8 @@ Function* window_function(const char* name) {
 
 int run(const ProjectFlags& flags, RunOptions options, bool json);
 int check(const ProjectFlags& flags);
-int verify(const ProjectFlags& flags, bool json);
-int devices(bool with_selftest, bool json);
+int verify(const ProjectFlags& flags, const RunOptions& options, bool json);
+int devices(const DeviceFlags& flags, bool json);
 int models(const std::string& name, bool json);
 int copy_example(const std::string& name, const std::string& destination);
 int export_result(char* program, const ExportFlags& flags);

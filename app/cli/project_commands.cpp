@@ -4,7 +4,7 @@
 #include "app/cli/json.hpp"
 #include "app/cli/terminal.hpp"
 #include "app/run/output.hpp"
-#include "app/run/proof.hpp"
+#include "app/run/verify.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
 
@@ -57,15 +57,16 @@ int check(const ProjectFlags& flags) {
     fmt::print("{}: valid\nmodel    {}\nproblem  {}, {}\nmemory   about {}\nresult   {}\ndevice   {}\n", flags.file,
                project.model->name, plan.demand.description, name_of(project.compute.precision),
                format_bytes(plan.memory_bytes()), format_bytes(plan.result_bytes), plan.where_and_why());
+    if (!plan.source().empty()) fmt::print(stderr, "it would run source code from the project, which needs --allow-kernel-source\n");
     for (const std::string& note : plan.remarks.notes) fmt::print(stderr, "{}\n", note);
     for (const std::string& warning : plan.remarks.warnings) fmt::print(stderr, "{}{}\n", warning_prefix, warning);
     return done;
 }
 
-int verify(const ProjectFlags& flags, bool json) {
+int verify(const ProjectFlags& flags, const RunOptions& options, bool json) {
     const Verification found = [&] {
         Terminal terminal;
-        return orrery::verify(flags.load(), {&terminal});
+        return orrery::verify(flags.load(), options, {&terminal});
     }();
     if (json) {
         Json object{{"backend", found.run.backend}, {"device", found.run.device}, {"precision", found.run.precision}};

@@ -112,6 +112,21 @@ Array read_by_extension(const std::filesystem::path& path, const DataSource& sou
     return read_text_table(read_sheet(path, source, report), of_cells, report);
 }
 
+/// With errors that name the file.
+template <class Read>
+auto reading(const std::filesystem::path& path, const DataSource& source, Read read) {
+    try {
+        if (std::error_code absent; !std::filesystem::is_regular_file(path, absent))
+            throw InputError("there is no such file",
+                             "Paths count from the project's folder; this one is " + path.string() + ".");
+        return read();
+    } catch (const InputError& error) {
+        throw InputError(source.file + ": " + error.cause(), error.mend());
+    } catch (const std::system_error& error) {
+        throw InputError(source.file + " cannot be read: " + error.code().message(), "Check its permissions.");
+    }
+}
+
 }  // namespace
 
 void require_room_for(double bytes) {
@@ -127,18 +142,21 @@ std::size_t fortran_index(std::size_t index, const Shape& shape) {
 }
 
 Array read_data(const std::filesystem::path& path, const DataSource& source, DataReport& report) {
-    try {
-        if (std::error_code absent; !std::filesystem::is_regular_file(path, absent))
-            throw InputError("there is no such file",
-                             "Paths count from the project's folder; this one is " + path.string() + ".");
+    return reading(path, source, [&] {
         Array array = read_by_extension(path, source, report);
         convert_units(array, source.factors);
         return array;
-    } catch (const InputError& error) {
-        throw InputError(source.file + ": " + error.cause(), error.mend());
-    } catch (const std::system_error& error) {
-        throw InputError(source.file + " cannot be read: " + error.code().message(), "Check its permissions.");
-    }
+    });
+}
+
+std::string read_text(const std::filesystem::path& path, const DataSource& source) {
+    return reading(path, source, [&] {
+        if (std::filesystem::file_size(path) > 1'000'000) throw InputError("it is larger than 1 MB", "Is it the right file?");
+        constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+        AlignedMemory room;
+        const std::string_view text = decoded(path, source.encoding, room);
+        return std::string(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+    });
 }
 
 }  // namespace orrery

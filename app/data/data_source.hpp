@@ -48,6 +48,9 @@ inline Array read_data(const std::filesystem::path& path, const DataSource& sour
     return read_data(path, source, report);
 }
 
+/// A text file of at most 1 MB, as UTF-8 without a byte-order mark.
+std::string read_text(const std::filesystem::path& path, const DataSource& source);
+
 /// From UTF-8: (rows, columns), or a vector if either is 1.
 Array read_text_table(std::string_view text, const DataSource& source, DataReport& report);
 

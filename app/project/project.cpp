@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/data/data_source.hpp"
+#include "app/project/input_reader.hpp"
 #include "app/version.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
@@ -32,11 +32,11 @@ Key compute_keys() {
         {.name = "checkpoint_every", .label = "Checkpoint every", .help = "How often a run saves what `--resume` needs.",
          .fallback = {"600 s"}, .unit = "s", .positive = true},
         {.name = "gpu_min_size", .label = "GPU from size", .type = integer, .help = "The size from which `auto` takes a GPU.",
-         .when_absent = "the model's", .least = 0},
+         .when_absent = "as measured, else the model's", .least = 0},
         {.name = "workgroup", .label = "Workgroup", .type = integer, .form = Key::Form::list,
          .help = "Their product replaces the tuned number of threads in a device's block.", .when_absent = "tuned", .least = 1, .most = 1024},
-        {.name = "max_gpus", .label = "Most GPUs", .type = integer, .help = "0: all. Only a matrix of step functions uses more than one.", .fallback = {0L}, .least = 0},
-        {.name = "device_slots", .label = "Device slots", .type = integer, .help = "Runs on one device at a time. A single run takes one.",
+        {.name = "max_gpus", .label = "Most GPUs", .type = integer, .help = "That share a run or a study; 0: all.", .fallback = {0L}, .least = 0},
+        {.name = "device_slots", .label = "Device slots", .type = integer, .help = "Runs of one process on one device at a time, such as the points of a study.",
          .fallback = {4L}, .least = 1}}};
 }
 // clang-format on
@@ -55,7 +55,7 @@ void take_lines_from(const Value* original, Value& value) {
 }
 
 /// A mistyped parameter in `--set` would otherwise add an unused one, and change nothing.
-void refuse_unknown_parameter(const Override& flag, const Value& tree) {
+void refuse_unknown_parameter(const Override& flag, const Value& tree, const Place& place) {
     if (flag.path.size() != 2 || flag.path[0] != "parameters" || tree.find(flag.path) != nullptr) return;
     std::vector<std::string> known;
     if (const Value* parameters = tree.find("parameters");
@@ -64,7 +64,7 @@ void refuse_unknown_parameter(const Override& flag, const Value& tree) {
     }
     throw InputError("the project has no such parameter",
                      suggestion(flag.path[1], known) + "Define it in [parameters] first.",
-                     {"command line", 0, joined(flag.path, ".")});
+                     place);
 }
 
 void refuse_newer_format(const Value& tree, const std::string& file) {
@@ -96,17 +96,24 @@ ComputeOptions read_compute(const Setting& keys) {
         if (keys[name].given || value.empty()) return keys[name];
         return bind(project_keys().member("compute").member(name), Value{value}, {.key = variable}, {});
     };
+    static const int all_threads = available_threads();
     const Setting backend = or_environment("backend", "ORRERY_BACKEND"),
                   device = or_environment("device", "ORRERY_DEVICE"),
                   threads = or_environment("threads", "ORRERY_THREADS");
     ComputeOptions options{
         .backend = backend.has_value() ? backend.text() : "auto",
         .precision = keys["precision"].text() == "float32" ? Precision::float32 : Precision::float64,
-        .threads = threads.has_value() && threads.count() > 0 ? static_cast<int>(threads.count()) : available_threads(),
+        .threads = threads.has_value() && threads.count() > 0 ? static_cast<int>(threads.count()) : all_threads,
         .gpu_min_size = keys["gpu_min_size"].given ? std::optional(keys["gpu_min_size"].count()) : std::nullopt,
         .max_gpus = keys["max_gpus"].count(),
+        .device_slots = keys["device_slots"].count(),
         .checkpoint_seconds = keys["checkpoint_every"].number(),
         .seed = keys["seed"].count()};
+    if (const std::string vendor = environment("ORRERY_CUDA_VENDOR"); !vendor.empty()) {
+        if (vendor != "0" && vendor != "1")
+            throw InputError(fmt::format("`{}` is neither 0 nor 1", abridged(vendor)), "Set it to one of those, or unset it.", {.key = "ORRERY_CUDA_VENDOR"});
+        options.vendor_libraries = vendor == "1";
+    }
     if (device.has_value()) options.device = static_cast<int>(device.count());
     for (const Setting& side : keys["workgroup"].items) {
         options.workgroup = std::max<std::size_t>(options.workgroup, 1) * side.count();
@@ -114,6 +121,22 @@ ComputeOptions read_compute(const Setting& keys) {
             keys["workgroup"].refuse("that is over 1024 threads", "Use fewer, such as [16, 16].");
     }
     return options;
+}
+
+/// As `--set` does it, but to the tree.
+void set_in(Value& tree, const std::string& key, const Value& value) {
+    Value* at = &tree;
+    for (const std::string& part : split(key, '.')) {
+        if (at->is_absent()) at->content = Value::Table();
+        auto* table = std::get_if<Value::Table>(&at->content);
+        if (table != nullptr && at->find(part) == nullptr) table->push_back({part});
+        at = const_cast<Value*>(at->find(part));
+        if (at == nullptr)
+            throw InputError(fmt::format("there is no entry `{}` on that path", abridged(part)),
+                             "The items of a list count from 0, and must exist.", {.key = key});
+    }
+    at->content = value.content;
+    if (value.line != 0) at->line = value.line;
 }
 
 }  // namespace
@@ -157,11 +180,12 @@ std::string read_project_text(const std::filesystem::path& file) {
 }
 
 Project::Project(const std::string& original_text, const std::filesystem::path& file,
-                 const std::vector<Override>& overrides)
-    : path(file), text(original_text), tree(parse_toml(original_text, file)) {
+                 const std::vector<Override>& overrides, DataSupply supply)
+    : path(file), text(original_text), tree(parse_toml(original_text, file)),
+      files_(std::make_shared<InputReader>(file, original_text, std::move(supply))) {
     if (!overrides.empty()) {
         for (const Override& flag : overrides) {
-            refuse_unknown_parameter(flag, tree);
+            refuse_unknown_parameter(flag, tree, {"command line", 0, joined(flag.path, ".")});
             text = with_value(text, flag.path, flag.value);
         }
         Value edited = parse_toml(text, file);
@@ -170,8 +194,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     }
     refuse_newer_format(tree, file);
 
-    BindContext context{.file = file};
-    const Setting general = bind(project_keys(), general_part(tree, file), {file, 1}, context);
+    const Setting general = bind(project_keys(), general_part(tree, file), {file, 1}, {.file = file});
     try {
         model = &find_model(general["model"].text());
     } catch (const InputError& error) {
@@ -179,24 +202,59 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     }
     title = general["title"].given ? general["title"].text() : file.stem().string();
     compute = read_compute(general["compute"]);
-
-    const auto part = [&](const char* name) { return tree.find(name) != nullptr ? *tree.find(name) : Value(); };
-    Parameters parameters = bind_parameters(part("parameters"), file, model->physical_units);
-    context.parameters = parameters.values;
     read_views(tree, file);  // Checks them.
-    context.read_data = [&](const Value& source, const Key& key, const Place& place) {
-        const DataSource data = describe_source(source, key, place, context);
-        const auto location = file.parent_path() / data.file;
-        DataReport report;
-        auto array = std::make_shared<const Array>(read_data(location, data, report));
-        for (const std::string& note : report.notes) notes.push_back(data.file + ": " + note);
-        if (std::ranges::count(inputs, data.file, &InputFile::name) == 0)
-            inputs.push_back({data.file, location, sha256_of_file(location)});
-        return array;
-    };
+    understand_setup();
+}
+
+void Project::understand_setup() {
+    const auto part = [&](const char* name) { return tree.find(name) != nullptr ? *tree.find(name) : Value(); };
+    Parameters bound = bind_parameters(part("parameters"), path, model->physical_units);
+    parameters = bound.values;
+    bound.seed = compute.seed;
     const Value setup = part("setup");
-    parameters.seed = compute.seed;
-    problem = model->prepare(bind(model->setup, setup, place_of(setup, "setup", {file, 1}, file), context), parameters);
+    problem = model->prepare(bind(model->setup, setup, place_of(setup, "setup", {path, 1}, path), context()), bound);
+}
+
+BindContext Project::context() {
+    const auto keep = [this](const InputReader::Contents& read) {
+        notes.insert(notes.end(), read.notes.begin(), read.notes.end());
+        if (!read.file.name.empty() && std::ranges::count(inputs, read.file.name, &InputFile::name) == 0)
+            inputs.push_back(read.file);
+        return read;
+    };
+    const auto read_data = [this, keep](const Value& source, const Key& key, const Place& place) {
+        return keep(files_->data(source, key, place, {path, parameters})).data;
+    };
+    const auto read_source = [this, keep](const Value& source, Setting& setting) {
+        const auto* written = source.as<std::string>();
+        const auto read = written != nullptr ? InputReader::Contents{.text = *written} : keep(files_->source_code(source, setting.place));
+        setting.content = replace_all(replace_all(read.text, "\r\n", "\n"), "\r", "\n");
+        setting.file = read.file.name;
+        if (written != nullptr) setting.first_line = files_->first_line_of_string(source.line);
+    };
+    return {path, parameters, read_data, read_source};
+}
+
+Project Project::varied(const Value::Table& changes) const {
+    Project other;
+    other.path = path;
+    other.model = model;
+    other.compute = compute;
+    other.files_ = files_;
+    auto& tables = other.tree.content.emplace<Value::Table>();
+    std::ranges::copy_if(*tree.as<Value::Table>(), std::back_inserter(tables),
+                         [](const Value::Entry& entry) { return entry.name != "study" && entry.name != "view"; });
+    for (const auto& [key, value] : changes) {
+        refuse_unknown_parameter({split(key, '.')}, tree, place_of(value, key, {path}, path));
+        set_in(other.tree, key, value);
+    }
+    if (std::ranges::any_of(changes, [](const Value::Entry& change) {
+            return !change.name.starts_with("setup.") && !change.name.starts_with("parameters.");
+        })) {
+        other.compute = read_compute(bind(project_keys(), general_part(other.tree, path), {path, 1}, {.file = path})["compute"]);
+    }
+    other.understand_setup();
+    return other;
 }
 
 const Model* model_named_in(const Value& tree) {

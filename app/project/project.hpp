@@ -24,7 +24,9 @@ struct ComputeOptions {
     Precision precision = Precision::float64;
     int threads = 1;
     std::optional<std::size_t> gpu_min_size;
-    std::size_t workgroup = 0, max_gpus = 0;
+    std::size_t workgroup = 0, max_gpus = 0, device_slots = 1;
+    std::optional<bool> vendor_libraries;  ///< Else as was measured.
+    bool follows_measurements = true;
     double checkpoint_seconds = 0;
     std::uint64_t seed = 1;
 };
@@ -35,11 +37,23 @@ struct InputFile {
     std::string sha256;
 };
 
+class InputReader;
+
+/// Stands in for the files that a project names.
+using DataSupply = std::function<Array(const std::string& name, const Scope& parameters)>;
+
 /// A project that has been read, checked against its declarations and understood by its model.
 struct Project {
     /// `file` names it in messages, and data paths count from its folder.
     Project(const std::string& original_text, const std::filesystem::path& file,
-            const std::vector<Override>& overrides = {});
+            const std::vector<Override>& overrides = {}, DataSupply supply = {});
+
+    /// The project without its study, and with these values at those dotted paths. It has no text, and data
+    /// files are not read again. Any thread may ask.
+    [[nodiscard]] Project varied(const Value::Table& changes) const;
+
+    /// For binding keys outside `[setup]`: with its parameters and its files. It refers to the project.
+    [[nodiscard]] BindContext context();
 
     std::filesystem::path path;
     std::string text;  ///< With the overrides applied.
@@ -47,9 +61,16 @@ struct Project {
     const Model* model = nullptr;
     std::string title;
     ComputeOptions compute;
+    Scope parameters;
     std::vector<InputFile> inputs;
     std::vector<std::string> notes;  ///< Of how its data files were read.
     std::shared_ptr<const Problem> problem;
+
+private:
+    Project() = default;
+    void understand_setup();
+
+    std::shared_ptr<InputReader> files_;
 };
 
 std::string read_project_text(const std::filesystem::path& file);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compute/base/text.hpp"
 #include "compute/cpu/threads.hpp"
 #include "compute/system/machine.hpp"
@@ -25,14 +27,9 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
 
     remarks.notes.insert(remarks.notes.begin(), project.notes.begin(), project.notes.end());
 
-    request = {.backend = demand.is_for_the_host ? "cpu" : options.backend,
-               .index = options.device,
-               .precision = options.precision,
-               .size = static_cast<std::size_t>(demand.size),
-               .gpu_min_size = options.gpu_min_size.value_or(demand.gpu_min_size.value_or(project.model->gpu_min_size)),
-               .size_unit = project.model->size_unit,
-               .least_memory = static_cast<std::size_t>(demand.least_device_bytes)};
+    make_request(project);
     choice = choose_device(request);
+    if (!source().empty()) project.problem->examine_on(open_device(choice.device), target_on(choice.device, options));
     if (demand.is_for_the_host && may_use_gpu) choice.reason = "nothing in it is work for a device";
     if (on_cpu()) require_memory(demand.cpu_bytes, demand);
     remarks.warnings.insert(remarks.warnings.end(), choice.warnings.begin(), choice.warnings.end());
@@ -43,6 +40,47 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
         for (const std::size_t extent : dataset.shape) bytes *= static_cast<double>(extent);
         result_bytes += bytes;
     }
+}
+
+void Plan::make_request(const Project& project) {
+    const ComputeOptions& options = project.compute;
+    const bool is_named = options.backend != "auto" && options.backend != "gpu";
+    if (is_named && std::ranges::count(demand.backends, options.backend) == 0)
+        throw InputError(fmt::format("the project has nothing that the backend `{}` can run", options.backend),
+                         demand.for_other_backends, {project.path, 0, "setup"});
+    request = {.backend = demand.is_for_the_host ? "cpu" : options.backend,
+               .index = options.device,
+               .precision = options.precision,
+               .size = static_cast<std::size_t>(demand.size),
+               .gpu_min_size = options.gpu_min_size.value_or(demand.gpu_min_size.value_or(project.model->gpu_min_size)),
+               .size_unit = project.model->size_unit,
+               .least_memory = static_cast<std::size_t>(demand.least_device_bytes),
+               .backends = demand.backends,
+               .why_not_others = demand.for_other_backends};
+    if (std::ranges::count(demand.backends, "cpu") == 0) request.gpu_min_size = 0;
+    if (request.backend == "cpu" || !options.follows_measurements) return;
+    for (Measurement& found : saved_measurements()) {
+        if (found.problem != measured_name(project.model->name, demand.kind) || found.precision != options.precision) continue;
+        if (!options.gpu_min_size) request.measured_sizes[found.device] = found.crossover;
+        measurements_.push_back(std::move(found));
+    }
+}
+
+std::string Plan::source() const {
+    const auto found = demand.sources.find(choice.device.backend);
+    return found == demand.sources.end() ? "" : found->second;
+}
+
+Target Plan::target_on(const DeviceInfo& device, const ComputeOptions& options) const {
+    const auto found = std::ranges::find(measurements_, device.label(), &Measurement::device);
+    const Measurement measured = found == measurements_.end() ? Measurement() : *found;
+    return {.precision = options.precision,
+            .seed = options.seed,
+            .workgroup = options.workgroup > 0 ? options.workgroup : measured.workgroup,
+            .is_automatic = options.backend == "auto",
+            .uses_vendor_library = device.backend != "cpu" && options.vendor_libraries.value_or(measured.vendor_is_faster) &&
+                                   open_device(device).has_library(demand.vendor_library),
+            .why_cpu = choice.reason};
 }
 
 double Plan::memory_bytes() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/project/project.hpp"
+#include "app/run/measurements.hpp"
 #include "compute/choice.hpp"
 
 namespace orrery {
@@ -24,6 +25,17 @@ struct Plan {
 
     /// As in "cpu: small problem (…)".
     [[nodiscard]] std::string where_and_why() const;
+
+    /// The project's own source code that the chosen device would run; empty if there is none.
+    [[nodiscard]] std::string source() const;
+
+    /// For that device, with what the project says or else what was measured, and without a stream.
+    [[nodiscard]] Target target_on(const DeviceInfo& device, const ComputeOptions& options) const;
+
+private:
+    void make_request(const Project& project);
+
+    std::vector<Measurement> measurements_;  ///< Of this kind of problem, in this precision.
 };
 
 /// Throws InputError, with the model's mend, if the host has less memory than this.

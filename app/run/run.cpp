@@ -7,11 +7,12 @@
 #include <utility>
 
 #include "app/run/output.hpp"
+#include "app/run/placement.hpp"
+#include "app/run/stage_clock.hpp"
 #include "app/version.hpp"
 #include "compute/base/stopwatch.hpp"
 #include "compute/base/text.hpp"
 #include "compute/cpu/threads.hpp"
-#include "compute/device/stream.hpp"
 
 namespace orrery {
 namespace {
@@ -37,12 +38,15 @@ public:
           options_(options),
           watchers_(watchers),
           plan_(project),
+          slot_(off_the_clock([&] { return place(plan_, project.compute, options); })),
           attributes_(fresh_attributes(project, plan_)),
           earlier_seconds_(earlier_seconds) {
         for (const Dataset& dataset : plan_.datasets) datasets_[dataset.name] = &dataset;
     }
 
     RunOutcome execute() {
+        if (const std::string source = plan_.source(); !source.empty() && !(options_.allows_source && options_.allows_source(source)))
+            throw ConsentNeeded(project_.path, source);
         if (!options_.output.empty()) {
             const Output& output =
                 off_the_clock([&]() -> Output& { return output_.emplace(project_, plan_, options_, attributes_); });
@@ -64,9 +68,7 @@ public:
 
     [[nodiscard]] bool has_output() const { return file_ != nullptr; }
     [[nodiscard]] double seconds() const { return clock_.seconds(); }
-    [[nodiscard]] double compute_seconds() const {
-        return earlier_seconds_ + clock_.seconds() - seconds_off_the_clock_;
-    }
+    [[nodiscard]] double compute_seconds() const { return earlier_seconds_ + own_seconds(); }
 
     void write(const std::string& name, std::size_t first, std::span<const std::byte> values) override {
         off_the_clock([&] {
@@ -95,6 +97,8 @@ public:
     }
 
     void warn(const std::string& text) override { note(std::string(warning_prefix) + text); }
+
+    void begin_stage(const std::string& name) override { stages_.begin(name, own_seconds()); }
 
     void credit_cpu() override {
         std::erase(attributes_.notes, "ran on " + plan_.where_and_why());
@@ -166,6 +170,8 @@ private:
         return work();
     }
 
+    [[nodiscard]] double own_seconds() const { return clock_.seconds() - seconds_off_the_clock_; }
+
     static bool is_raised(const std::atomic<bool>* flag) { return flag != nullptr && *flag; }
 
     void wait_while_paused() {
@@ -199,49 +205,58 @@ private:
         note("ran on " + plan_.where_and_why());
         for (const std::string& text : plan_.remarks.notes) note(text);
         for (const std::string& text : plan_.remarks.warnings) warn(text);
+        begin_stage("solving");
+        if (plan_.on_cpu()) return solve_on_cpu(saved);
         try {
-            return solve(!plan_.on_cpu(), saved);
+            return solve_on_device(saved);
         } catch (const DeviceError& error) {
-            if (project_.compute.backend != "auto") throw;
+            if (project_.compute.backend != "auto" || std::ranges::count(plan_.demand.backends, "cpu") == 0) throw;
             require_memory(plan_.demand.cpu_bytes, plan_.demand);
+            slot_.reset();
             const std::string failed = std::exchange(attributes_.backend, "cpu");
             attributes_.device = describe_cpu().name;
-            saved = output_ ? read_checkpoint(output_->path, output_->fingerprint) : std::nullopt;
-            go_back_to(saved);
+            saved = last_checkpoint();
             warn(fmt::format("{} failed ({}); ran on the CPU", failed, error.what()));
-            return solve(false, saved);
+            return solve_on_cpu(saved);
         }
     }
 
-    bool solve(bool on_device, const std::optional<SavedRun>& saved) {
-        const ComputeOptions& compute = project_.compute;
-        Target target{.precision = compute.precision,
-                      .seed = compute.seed,
-                      .workgroup = compute.workgroup,
-                      .is_automatic = compute.backend == "auto",
-                      .why_cpu = plan_.choice.reason};
-        const auto stream = on_device ? open_device(plan_.choice.device).make_stream() : nullptr;
-        if (stream) {
-            target.stream = stream.get();
-            target.memory_bytes = std::min(options_.device_bytes, stream->device().free_memory() / 10 * 9);
-            target.more_devices = [&] {
-                return compute.device ? std::vector<Device*>()
-                                      : companions_of(plan_.choice.device, plan_.request, compute.max_gpus);
-            };
-        }
+    /// The result goes back to it.
+    std::optional<SavedRun> last_checkpoint() {
+        auto saved = output_ ? read_checkpoint(output_->path, output_->fingerprint) : std::nullopt;
+        go_back_to(saved);
+        return saved;
+    }
+
+    bool solve(const Target& target, const std::optional<SavedRun>& saved) {
         bool finished = false;
-        cpu::with_threads(compute.threads,
+        cpu::with_threads(project_.compute.threads,
                           [&] { finished = project_.problem->solve(target, *this, saved ? &saved->solver : nullptr); });
-        if (options_.verbose && stream) {
-            const StreamCounters& used = stream->counters();
-            const auto bytes = [](std::size_t count) { return format_bytes(static_cast<double>(count)); };
-            note(fmt::format("{} launches, {} waits, {} sent, {} fetched, {} of device memory at most", used.launches,
-                             used.waits, bytes(used.bytes_uploaded), bytes(used.bytes_downloaded),
-                             bytes(used.peak_bytes)));
-        } else if (options_.verbose) {
-            note(fmt::format("used {} of {}", compute.threads, describe_cpu().driver));
-        }
+        if (!options_.verbose) return finished;
+        for (const auto& [name, seconds] : stages_.stages(own_seconds())) note(name + " took " + format_duration(seconds));
         return finished;
+    }
+
+    bool solve_on_cpu(const std::optional<SavedRun>& saved) {
+        if (options_.verbose) note(fmt::format("used {} of {}", project_.compute.threads, describe_cpu().driver));
+        return solve(plan_.target_on(describe_cpu(), project_.compute), saved);
+    }
+
+    /// A device may have less room than it said, as when another program has taken some.
+    bool solve_on_device(std::optional<SavedRun>& saved) {
+        for (std::size_t most_bytes = options_.device_bytes;; saved = last_checkpoint()) {
+            const Lease lease(plan_, project_.compute, options_, *this, most_bytes);
+            try {
+                const bool finished = solve(lease.target(), saved);
+                lease.report();
+                return finished;
+            } catch (const DeviceMemoryError&) {
+                if (lease.target().memory_bytes <= std::max<std::size_t>(plan_.request.least_memory, 1)) throw;
+                most_bytes = std::max(lease.target().memory_bytes / 4, plan_.request.least_memory);
+                lease.target().stream->empty_pool();
+                note("the device ran short of memory: went on with smaller batches");
+            }
+        }
     }
 
     RunOutcome finish(std::string error) {
@@ -267,21 +282,24 @@ private:
         std::error_code ignored;
         if (output_ && attributes_.status == "complete")
             std::filesystem::remove(checkpoint_path(output_->path), ignored);
-        return {attributes_, error};
+        return {attributes_, error, false, project_.problem};
     }
 
     Stopwatch clock_;  // First: planning counts.
+    double seconds_off_the_clock_ = 0;
+    StageClock stages_;
     const Project& project_;
     const RunOptions& options_;
     std::vector<Watcher*> watchers_;
     Plan plan_;
+    Slot slot_;
     Attributes attributes_;
     std::map<std::string, const Dataset*> datasets_;
     Counts counts_;
     std::optional<Output> output_;
     ResultFile* file_ = nullptr;
 
-    double earlier_seconds_ = 0, seconds_off_the_clock_ = 0, picture_seconds_ = 0;
+    double earlier_seconds_ = 0, picture_seconds_ = 0;
     Stopwatch since_checkpoint_, since_picture_, since_first_progress_;
     bool making_picture_ = false;
     std::optional<double> first_fraction_;

@@ -17,16 +17,41 @@ struct RunOptions {
 
     /// A cap on a device's memory, below what it has free.
     std::size_t device_bytes = std::numeric_limits<std::size_t>::max();
+    bool shares_devices = true;  ///< It may use several GPUs.
+
+    /// Whether the user lets this source code from the project run. Without it none does.
+    std::function<bool(const std::string& source)> allows_source;
+};
+
+inline bool any_source(const std::string& /*source*/) {
+    return true;
+}
+
+/// The run was refused, as it would have run this source code.
+struct ConsentNeeded : InputError {
+    ConsentNeeded(const std::string& file, std::string text)
+        : InputError("the project holds source code for the GPU, from whoever wrote it",
+                     "Read it. If you trust it, add --allow-kernel-source.", {file}),
+          source(std::make_shared<const std::string>(std::move(text))) {}
+
+    std::shared_ptr<const std::string> source;
 };
 
 struct RunOutcome {
     Attributes attributes;
     std::string error;  ///< Why it failed.
     bool was_already_complete = false;
+    std::shared_ptr<const Problem> problem;  ///< As it was in the end, if it had to start again.
 };
 
 /// Runs a project on the calling thread. A run that is refused throws InputError or BackendError, and has then written
 /// nothing. One that fails later says so in its outcome, and keeps what it had computed.
 RunOutcome run_project(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers);
+
+/// Throws RunError if the run failed or was stopped.
+inline Attributes require_complete(const RunOutcome& outcome) {
+    if (outcome.attributes.status != "complete") throw RunError(outcome.error.empty() ? "it was stopped" : outcome.error);
+    return outcome.attributes;
+}
 
 }  // namespace orrery

@@ -162,7 +162,7 @@ Slice LayerSource::resolve(std::size_t dimension, std::size_t extent) const {
     if (entry == at_frame && (dimension > 0 || !result_.has_frames(*lead_)))
         throw InputError(fmt::format("dimension {} of `{}` is not its frames", dimension, lead_->name),
                          "Change the layer's `index`.");
-    if (extent == 0) throw NothingYet(lead_->name);
+    if (extent == 0 && (entry != at_frame || !result_.picture(lead_->name))) throw NothingYet(lead_->name);
     if (entry == at_frame) return {position_.frame < extent ? position_.frame : live_frame};
 
     if (entry.starts_with('@') && !scale_of(dimension).empty()) {

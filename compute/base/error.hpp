@@ -10,6 +10,7 @@ struct Place {
     std::string file;
     int line = 0;     ///< From 1; 0 if unknown.
     std::string key;  ///< The dotted path that `--set` takes.
+    int source_line = 0;  ///< Within the key's value, where that is source code.
 };
 
 /// Bad usage, project or data: exit status 2. Reads as "file:line: key: cause", then the mend on a line of its own.
@@ -46,6 +47,13 @@ struct DeviceError : RunError {
 
 struct DeviceMemoryError : DeviceError {
     using DeviceError::DeviceError;
+};
+
+/// A compiler refused a kernel.
+struct CompilerError : DeviceError {
+    CompilerError(const std::string& message, int line) : DeviceError(message), source_line(line) {}
+
+    int source_line;  ///< Of the first error in a user's source; 0 if there is none there.
 };
 
 }  // namespace orrery

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "compute/base/embedded.hpp"
+#include <optional>
+
 #include "compute/base/error.hpp"
-#include "compute/cuda/libraries.hpp"
-#include "compute/device/stream.hpp"
+#include "compute/cuda/cuda_text.hpp"
+#include "compute/cuda/vendor.hpp"
 
 namespace orrery::cuda {
 namespace {
@@ -44,9 +45,11 @@ public:
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
 
+    void enter(const char* doing) const { driver().check(driver().set_context(handle_), doing); }
+
     template <class... Parameters, class... Arguments>
     void call(const char* doing, Status (*function)(Parameters...), Arguments... arguments) const {
-        driver().check(driver().set_context(handle_), doing);
+        enter(doing);
         driver().check(function(arguments...), doing);
     }
 
@@ -94,7 +97,8 @@ public:
         : Stream(device),
           context_(context),
           staging_(context, driver().free_host),
-          stream_(context, driver().destroy_stream) {
+          stream_(context, driver().destroy_stream),
+          marks_{Owned(context, driver().destroy_event), Owned(context, driver().destroy_event)} {
         context_.call("making a stream", driver().create_stream, &stream_.value, non_blocking);
         context_.call("pinning host memory", driver().allocate_host, &staging_.value, staging_bytes);
     }
@@ -121,7 +125,7 @@ private:
     }
 
     void dispatch(const Kernel& any_kernel, std::uint32_t groups_x, std::uint32_t groups_y,
-                  ArgumentBlock& block) override {
+                  ArgumentBlock& block, std::span<const Buffer> /*bound*/) override {
         const auto& kernel = static_cast<const CudaKernel&>(any_kernel);
         void* parameter = block.data();
         context_.call("launching a kernel", driver().launch, kernel.function, groups_x, groups_y, 1U, kernel.threads,
@@ -130,9 +134,36 @@ private:
 
     void finish() override { context_.call("running kernels", driver().synchronize, stream_.value); }
 
+    void mark_time(std::uint32_t mark) override {
+        Handle& event = marks_.at(mark).value;
+        if (event == nullptr) context_.call("timing kernels", driver().create_event, &event, 0U);
+        context_.call("timing kernels", driver().record_event, event, stream_.value);
+    }
+
+    double seconds_between_marks() override {
+        float milliseconds = 0;
+        context_.call("timing kernels", driver().milliseconds_between, &milliseconds, marks_[0].value, marks_[1].value);
+        return milliseconds / 1e3;
+    }
+
+    VendorCalls& vendor() {
+        context_.enter("calling the vendor's library");
+        return vendor_ ? *vendor_ : vendor_.emplace(stream_.value);
+    }
+
+    void vendor_transform(const Buffer& values, const Lines& lines, bool inverse) override {
+        vendor().transform(values.address(), lines, inverse);
+    }
+
+    void vendor_product(const Buffer& to, const Buffer& from, const Buffer& matrix, const Blocks& blocks) override {
+        vendor().multiply(to.address(), from.address(), matrix.address(), blocks);
+    }
+
     const Context& context_;
     Owned<void*> staging_;
     Owned<Handle> stream_;
+    std::array<Owned<Handle>, 2> marks_;
+    std::optional<VendorCalls> vendor_;  ///< Goes first, when `close` has made the context current.
 };
 
 DeviceLimits limits_of(const Card& card, const DeviceInfo& info) {
@@ -149,29 +180,25 @@ public:
           architecture_(card.architecture()),
           compiler_(find_compiler(driver().version, architecture_)),
           context_(card) {}
-    ~CudaDevice() override { forget_kernels(); }
+    ~CudaDevice() override { close(); }
 
     std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(*this, context_); }
 
-    std::size_t free_memory() override {
+    [[nodiscard]] bool has_library(std::string_view name) const override { return has_vendor_library(name); }
+
+private:
+    std::size_t unallocated_memory() override {
         std::size_t free = 0, total = 0;
         context_.call("asking for free memory", driver().memory_info, &free, &total);
         return free;
     }
 
-private:
     [[nodiscard]] std::string translate(const KernelSource& source, const Signature& signature) const override {
-        return fmt::format(
-            "{}{}{}\nstruct Arguments {{ {} }};\n"
-            "extern \"C\" __global__ void __launch_bounds__(WORKGROUP) kernel_main(Arguments block) {{\n"
-            "    if (GROUP_INDEX < block.group_count) kernel_body({});\n}}\n",
-            dialect_definitions(source, true), embedded_text("cuda/prelude.cuh"),
-            with_literal_suffix(source.text, source.precision == Precision::float64 ? "" : "f"), signature.members(),
-            signature.arguments("block"));
+        return to_cuda(source, signature);
     }
 
     [[nodiscard]] std::string compiler_identity() const override {
-        return fmt::format("{} sm_{} NVRTC {} {}", info().name, architecture_, compiler_.version, info().driver);
+        return fmt::format("{} sm_{} {}", info().name, architecture_, info().driver);
     }
 
     std::string compile(const std::string& text) override { return compiler_.binary_of(text, architecture_); }
@@ -202,8 +229,13 @@ DeviceInfo describe(int index) {
         driver().check(driver().device_memory(&info.memory_bytes, card.handle()), "asking about the card");
         info.name = name.data();
         info.integrated = card.get(Attribute::integrated) != 0;
-        info.driver = fmt::format("CUDA {}.{}", driver().version / 1000, driver().version % 1000 / 10);
-        info.reason = find_compiler(driver().version, card.architecture()).problem;
+        if (std::array<unsigned char, 16> uuid{}; driver().device_uuid(&uuid, card.handle()) == 0)
+            info.uuid = fmt::format("{:02x}", fmt::join(uuid, ""));
+        const auto release = [](int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); };
+        const Compiler compiler = find_compiler(driver().version, card.architecture());
+        info.driver = "CUDA " + release(driver().version);
+        if (compiler.problem.empty()) info.driver += ", NVRTC " + release(compiler.version);
+        info.reason = compiler.problem;
     } catch (const DeviceError& error) {
         info.reason = std::string(error.what()) + ". Check `nvidia-smi`";
     }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 #include <memory>
 
@@ -18,19 +19,6 @@ namespace fs = std::filesystem;
 
 constexpr Status out_of_memory = 2, no_device = 100;
 
-/// Fills in function pointers, remembering the first symbol that the library lacks.
-struct Binder {
-    const SharedLibrary& library;
-    std::string missing;
-
-    template <class Function>
-    Binder& operator()(Function*& pointer, const char* symbol) {
-        pointer = library.find<Function>(symbol);
-        if (pointer == nullptr && missing.empty()) missing = symbol;
-        return *this;
-    }
-};
-
 std::vector<fs::path> entries_of(const fs::path& folder) {
     std::error_code absent;
     std::vector<fs::path> entries(fs::directory_iterator(folder, absent), fs::directory_iterator{});
@@ -42,25 +30,6 @@ std::vector<fs::path> chosen_folders() {
     auto folders = split(environment("ORRERY_CUDA_LIB_DIR"), ':');
     std::erase(folders, "");
     return {folders.begin(), folders.end()};
-}
-
-/// An empty path stands for the loader's own search.
-std::vector<fs::path> toolkit_folders() {
-    auto folders = chosen_folders();
-    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-        if (const fs::path root = environment(variable); !root.empty())
-            folders.insert(folders.end(), {root / "lib64", root / "lib"});
-    }
-    for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-        const fs::path root = environment(variable);
-        if (root.empty()) continue;
-        for (const fs::path& python : entries_of(root / "lib")) {
-            for (const fs::path& package : entries_of(python / "site-packages" / "nvidia"))
-                folders.push_back(package / "lib");
-        }
-    }
-    folders.insert(folders.end(), {"/usr/local/cuda/lib64", ""});
-    return folders;
 }
 
 Driver open_driver() {
@@ -85,6 +54,8 @@ Driver open_driver() {
     bind(initialise, "cuInit")(get_version, "cuDriverGetVersion")(d.error_string, "cuGetErrorString");
     bind(d.device_count, "cuDeviceGetCount")(d.device_get, "cuDeviceGet")(d.device_name, "cuDeviceGetName");
     bind(d.device_attribute, "cuDeviceGetAttribute")(d.device_memory, "cuDeviceTotalMem_v2");
+    bind(d.device_uuid, "cuDeviceGetUuid_v2")(d.create_event, "cuEventCreate")(d.destroy_event, "cuEventDestroy_v2");
+    bind(d.record_event, "cuEventRecord")(d.milliseconds_between, "cuEventElapsedTime");
     bind(d.retain_context, "cuDevicePrimaryCtxRetain")(d.release_context, "cuDevicePrimaryCtxRelease_v2");
     bind(d.set_context, "cuCtxSetCurrent")(d.memory_info, "cuMemGetInfo_v2");
     bind(d.allocate, "cuMemAlloc_v2")(d.free, "cuMemFree_v2");
@@ -130,7 +101,37 @@ Compiler open_compiler(const fs::path& folder, int release) {
     return c;
 }
 
+/// NVRTC writes `source(3): error: …` for the text that follows `#line 1 "source"`.
+int line_of_first_error(const std::string& log) {
+    constexpr std::string_view start = "source(";
+    int number = 0;
+    for (const std::string& line : split(log, '\n')) {
+        if (number == 0 && line.starts_with(start) && line.find("error") != std::string::npos &&
+            line.find("): warning") == std::string::npos)
+            std::from_chars(line.data() + start.size(), line.data() + line.size(), number);
+    }
+    return number;
+}
+
 }  // namespace
+
+std::vector<fs::path> toolkit_folders() {
+    auto folders = chosen_folders();
+    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+        if (const fs::path root = environment(variable); !root.empty())
+            folders.insert(folders.end(), {root / "lib64", root / "lib"});
+    }
+    for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+        const fs::path root = environment(variable);
+        if (root.empty()) continue;
+        for (const fs::path& python : entries_of(root / "lib")) {
+            for (const fs::path& package : entries_of(python / "site-packages" / "nvidia"))
+                folders.push_back(package / "lib");
+        }
+    }
+    folders.insert(folders.end(), {"/usr/local/cuda/lib64", ""});
+    return folders;
+}
 
 void Driver::check(Status status, const char* doing) const {
     if (status == 0) return;
@@ -143,16 +144,15 @@ void Driver::check(Status status, const char* doing) const {
 }
 
 const Driver& driver() {
-    static const Driver opened = open_driver();
-    return opened;
+    static const auto* const opened = new Driver(open_driver());  // A search may still run at exit.
+    return *opened;
 }
 
 Compiler find_compiler(int driver_version, int architecture) {
     const int newest = driver_version / 1000;
     std::string problem = fmt::format(
         "no NVRTC (libnvrtc.so) was found. Install release {} of the CUDA Toolkit, or NVIDIA's NVRTC package from pip "
-        "in "
-        "the active environment, or name its folder in ORRERY_CUDA_LIB_DIR",
+        "in the active environment, or name its folder in ORRERY_CUDA_LIB_DIR",
         newest);
     for (const fs::path& folder : toolkit_folders()) {
         for (int release = std::max(newest, 13); release >= 12; --release) {
@@ -191,7 +191,8 @@ std::string Compiler::binary_of(const std::string& text, int architecture) const
         return bytes;
     };
     if (compile(program, static_cast<int>(options.size()), options.data()) != 0) {
-        throw DeviceError("NVRTC refused a kernel:\n" + fetch(log_size, log));
+        const std::string said = fetch(log_size, log);
+        throw CompilerError(said.substr(0, said.find('\0')), line_of_first_error(said));
     }
     return native ? fetch(cubin_size, cubin) : fetch(ptx_size, ptx);
 }

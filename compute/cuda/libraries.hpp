@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
+
+#include "compute/system/shared_library.hpp"
 
 /// The little of the CUDA driver and of NVRTC that Orrery calls. Both are opened at run time and declared here, so
 /// that neither building nor starting needs the toolkit.
@@ -12,6 +15,22 @@ namespace orrery::cuda {
 using Status = int;  ///< 0 is success.
 using Handle = void*;
 using Address = std::uint64_t;
+
+/// Fills in function pointers, remembering the first symbol that the library lacks.
+struct Binder {
+    const SharedLibrary& library;
+    std::string missing;
+
+    template <class Function>
+    Binder& operator()(Function*& pointer, const char* symbol) {
+        pointer = library.find<Function>(symbol);
+        if (pointer == nullptr && missing.empty()) missing = symbol;
+        return *this;
+    }
+};
+
+/// Where the toolkit's libraries are sought, in order. An empty path stands for the loader's own search.
+std::vector<std::filesystem::path> toolkit_folders();
 
 struct Driver {
     /// Why it cannot be used, and the mend; empty if it can.
@@ -24,6 +43,7 @@ struct Driver {
     Status (*device_name)(char*, int, int);
     Status (*device_attribute)(int*, int, int);
     Status (*device_memory)(std::size_t*, int);
+    Status (*device_uuid)(std::array<unsigned char, 16>*, int);
     Status (*retain_context)(Handle*, int);
     Status (*release_context)(int);
     Status (*set_context)(Handle);
@@ -37,6 +57,10 @@ struct Driver {
     Status (*create_stream)(Handle*, unsigned);
     Status (*destroy_stream)(Handle);
     Status (*synchronize)(Handle);
+    Status (*create_event)(Handle*, unsigned);
+    Status (*destroy_event)(Handle);
+    Status (*record_event)(Handle, Handle);
+    Status (*milliseconds_between)(float*, Handle, Handle);
     Status (*load_module)(Handle*, const void*);
     Status (*unload_module)(Handle);
     Status (*get_function)(Handle*, Handle, const char*);

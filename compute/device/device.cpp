@@ -3,7 +3,9 @@
 #include <optional>
 #include <system_error>
 
+#include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
+#include "compute/device/stream.hpp"
 #include "compute/system/files.hpp"
 #include "compute/system/machine.hpp"
 
@@ -36,6 +38,46 @@ void write_cached(const std::filesystem::path& path, const std::string& binary) 
 
 }  // namespace
 
+Device::Device(DeviceInfo info, DeviceLimits limits) : info_(std::move(info)), limits_(limits) {}
+
+Device::~Device() = default;
+
+void Device::close() {
+    idle_.clear();
+    kernels_.clear();
+}
+
+std::shared_ptr<Stream> Device::lend_stream() {
+    std::unique_ptr<Stream> stream;
+    if (const std::scoped_lock lock(idle_mutex_); !idle_.empty()) {
+        stream = std::move(idle_.back());
+        idle_.pop_back();
+    }
+    if (!stream) stream = make_stream();
+    return {stream.release(), [this](Stream* lent) { take_back(std::unique_ptr<Stream>(lent)); }};
+}
+
+void Device::take_back(std::unique_ptr<Stream> stream) noexcept {
+    try {
+        stream->end_loan();
+        const std::scoped_lock lock(idle_mutex_);
+        idle_.push_back(std::move(stream));
+    } catch (const std::exception&) {
+        return;  // A stream that has failed is not lent again.
+    }
+}
+
+void Device::empty_pools() {
+    ++totals.pools_emptied;
+    const std::scoped_lock lock(idle_mutex_);
+    idle_.clear();
+}
+
+std::size_t Device::free_memory() {
+    const std::size_t used = totals.bytes_used, held = totals.bytes_held;
+    return std::min(unallocated_memory() + held - std::min(used, held), info_.memory_bytes);
+}
+
 std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
     Signature signature(source.text);
     const std::string text = translate(source, signature);
@@ -45,6 +87,7 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
     if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
     const auto path = cache_folder() / "kernels" / key;
     auto binary = read_cached(path);
+    ++(binary ? totals.kernels_from_disk : totals.kernels_compiled);
     if (!binary) {
         binary = compile(text);
         write_cached(path, *binary);

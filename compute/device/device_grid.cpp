@@ -12,10 +12,13 @@ namespace {
 constexpr std::size_t terms_a_thread = 32;
 
 struct DeviceField : FieldStorage {
-    DeviceField(std::size_t count, Buffer memory) : FieldStorage(count), values(std::move(memory)) {}
+    DeviceField(std::size_t count, Stream& stream, std::size_t trajectories, std::size_t bytes_each)
+        : FieldStorage(count), values(stream.allocate(trajectories * bytes_each)), whole{&stream, &values, 0, trajectories} {}
+    [[nodiscard]] std::vector<FieldPart> parts() const override { return {whole}; }
     [[nodiscard]] const Buffer* buffer() const override { return &values; }
 
     Buffer values;
+    FieldPart whole;
 };
 
 class DeviceGrid : public GridBackend {
@@ -25,13 +28,12 @@ public:
           stream_(*target.stream),
           workgroup_(std::min(target.workgroup > 0 ? target.workgroup : 128, stream_.device().limits().workgroup)),
           tape_(stream_, layout) {
-        for (std::size_t axis = 0; axis < layout.axes; ++axis)
+        for (std::size_t axis = 0; axis < layout.axes && !layout.by_vendor; ++axis)
             passes_.emplace_back(layout, axis, stream_, target.workgroup);
     }
 
     Field allocate(std::size_t components) override {
-        return std::make_shared<DeviceField>(components,
-                                             stream_.allocate(layout_.trajectories * trajectory_bytes(components)));
+        return std::make_shared<DeviceField>(components, stream_, layout_.trajectories, trajectory_bytes(components));
     }
 
     Pointwise compile(Hoisted graph) override {
@@ -39,7 +41,7 @@ public:
     }
 
     void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) override {
-        passes_[axis].run(field, steps, tape_);
+        layout_.by_vendor ? pass_by_vendor(field, axis, steps) : passes_[axis].run(field, steps, tape_);
         tape_.send_if_long();
     }
 
@@ -114,6 +116,20 @@ public:
 private:
     [[nodiscard]] std::size_t trajectory_bytes(std::size_t components) const {
         return components * layout_.point_count() * 2 * real_bytes(layout_.precision);
+    }
+
+    void pass_by_vendor(const Field& field, std::size_t axis, std::span<const PassStep> steps) {
+        const std::size_t length = layout_.points[axis], stride = layout_.point_stride(axis);
+        const Lines lines{layout_.trajectories * field->components * layout_.point_count() / (length * stride), length,
+                          stride, layout_.precision};
+        for (const PassStep& step : steps) {
+            if (step.program) {
+                assign(field, step.program, {&field, 1}, step.call);
+                continue;
+            }
+            tape_.send();
+            stream_.transform_by_vendor(*field->buffer(), lines, step.kind == PassStep::Kind::inverse);
+        }
     }
 
     Buffer allocate_wide(std::size_t count) { return stream_.allocate(count * real_bytes(wide_precision(stream_))); }

@@ -9,6 +9,17 @@
 
 namespace orrery {
 
+/// A kernel that a user wrote, in the language of one backend, with the names that it may use.
+/// docs/custom-kernel.md has the convention.
+struct UserSource {
+    /// With the parameters' buffer, the step number and the count of groups they fill a `Signature`.
+    static constexpr std::size_t most_arrays = 14;
+
+    std::string text;
+    std::vector<std::string> arrays, parameters;
+    std::vector<std::pair<std::string, std::size_t>> constants;
+};
+
 /// A kernel in the dialect that compiles as CUDA C++ and as GLSL; docs/architecture.md describes it.
 struct KernelSource {
     std::string text;
@@ -17,6 +28,10 @@ struct KernelSource {
     std::size_t shared_complexes = 0;  ///< The length of `shared_memory`.
 
     bool long_atomics = false;  ///< It uses `Long` and `Longs`, which not every device has.
+
+    /// If it has a text, that is compiled, and `text` is only a signature: the arrays, a buffer of the parameters, and
+    /// the step number.
+    UserSource user;
 
     KernelSource& define(std::string_view name, std::size_t value);
 
@@ -64,6 +79,7 @@ struct Kernel {
     Kernel& operator=(const Kernel&) = delete;
 
     Signature signature;
+    bool binds_buffers = false;  ///< It reaches them by descriptors, and not by their addresses.
 };
 
 }  // namespace orrery

@@ -31,16 +31,21 @@ Buffer Stream::allocate(std::size_t bytes) {
         try {
             memory = allocate_memory(size);
         } catch (const DeviceMemoryError&) {
+            device_.empty_pools();
             empty_pool();
             memory = allocate_memory(size);
         }
         memory->bytes = size;
         counters_.bytes_held += size;
+        device_.totals.bytes_held += size;
     }
+    memory->loan = loan_;
+    device_.totals.bytes_used += size;
     counters_.bytes_used += size;
     counters_.peak_bytes = std::max(counters_.peak_bytes, counters_.bytes_used);
     const auto give_back = [this](Allocation* returned) {
         counters_.bytes_used -= returned->bytes;
+        device_.totals.bytes_used -= returned->bytes;
         pool_.emplace(returned->bytes, returned);
     };
     return {std::shared_ptr<Allocation>(memory.release(), give_back), bytes};
@@ -54,8 +59,22 @@ Buffer Stream::allocate_from(std::span<const std::byte> contents) {
 
 void Stream::empty_pool() {
     wait();
-    pool_.clear();
-    counters_.bytes_held = counters_.bytes_used;
+    trim_pool(SIZE_MAX);
+}
+
+void Stream::trim_pool(std::size_t loan) {
+    std::erase_if(pool_, [&](const auto& pooled) {
+        if (pooled.second->loan >= loan) return false;
+        counters_.bytes_held -= pooled.first;
+        device_.totals.bytes_held -= pooled.first;
+        return true;
+    });
+}
+
+void Stream::end_loan() {
+    wait();
+    trim_pool(loan_++);
+    counters_ = {.bytes_used = counters_.bytes_used, .bytes_held = counters_.bytes_held};
 }
 
 std::size_t Stream::reserve_staging(std::size_t bytes) {
@@ -90,6 +109,7 @@ void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t gro
     if (arguments.size() != signature.parameters.size())
         throw std::logic_error("a launch has the wrong number of arguments");
     ArgumentBlock block{};
+    std::vector<Buffer> bound;
     const auto put = [&](std::size_t offset, auto value) { std::memcpy(&block[offset], &value, sizeof value); };
     const auto put_count = [&](std::size_t offset, std::size_t value) {
         if (!std::in_range<std::uint32_t>(value))
@@ -103,6 +123,7 @@ void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t gro
         }
         if (parameter.is_buffer()) {
             put(parameter.offset, std::get<Buffer>(given->value).address());
+            if (kernel->binds_buffers) bound.push_back(std::get<Buffer>(given->value));
         } else {
             put_count(parameter.offset, std::get<std::size_t>(given->value));
         }
@@ -110,12 +131,42 @@ void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t gro
     put_count(signature.group_count_offset, groups);
     if (groups == 0) return;
 
-    constexpr std::size_t widest_launch = 65535, most_in_flight = 4096;
+    constexpr std::size_t widest_launch = 65535;
     const std::size_t rows = divide_up(groups, widest_launch);
     in_flight_.push_back(kernel);
-    dispatch(*kernel, static_cast<std::uint32_t>(divide_up(groups, rows)), static_cast<std::uint32_t>(rows), block);
+    dispatch(*kernel, static_cast<std::uint32_t>(divide_up(groups, rows)), static_cast<std::uint32_t>(rows), block, bound);
     ++counters_.launches;
     if (in_flight_.size() >= most_in_flight) wait();
+}
+
+void Stream::transform_by_vendor(const Buffer& values, const Lines& lines, bool inverse) {
+    require_within(values, 0, lines.blocks * lines.length * lines.stride * 2 * real_bytes(lines.precision));
+    vendor_transform(values, lines, inverse);
+    ++counters_.vendor_calls;
+}
+
+void Stream::multiply_by_vendor(const Buffer& to, const Buffer& from, const Buffer& matrix, const Blocks& blocks) {
+    for (const Buffer* buffer : {&to, &from})
+        require_within(*buffer, 0, blocks.blocks * blocks.size * blocks.width * real_bytes(blocks.precision));
+    vendor_product(to, from, matrix, blocks);
+    ++counters_.vendor_calls;
+}
+
+void Stream::vendor_transform(const Buffer& /*values*/, const Lines& /*lines*/, bool /*inverse*/) {
+    throw DeviceError(device_.info().label() + " has no vendor's library for transforms");
+}
+
+void Stream::vendor_product(const Buffer& /*to*/, const Buffer& /*from*/, const Buffer& /*matrix*/,
+                            const Blocks& /*blocks*/) {
+    throw DeviceError(device_.info().label() + " has no vendor's library for matrices");
+}
+
+double Stream::time(const std::function<void()>& work) {
+    mark_time(0);
+    work();
+    mark_time(1);
+    wait();
+    return seconds_between_marks();
 }
 
 void Stream::wait() {
@@ -123,6 +174,8 @@ void Stream::wait() {
     in_flight_.clear();
     staging_used_ = 0;
     ++counters_.waits;
+    const std::size_t asked = device_.totals.pools_emptied;
+    if (std::exchange(pools_emptied_, asked) != asked) trim_pool(SIZE_MAX);
 }
 
 void Stream::close() noexcept {
@@ -132,7 +185,7 @@ void Stream::close() noexcept {
                                     // device.
     }
     in_flight_.clear();
-    pool_.clear();
+    trim_pool(SIZE_MAX);
 }
 
 }  // namespace orrery

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -19,6 +20,7 @@ struct Allocation {
 
     std::uint64_t address = 0;
     std::size_t bytes = 0;
+    std::size_t loan = 0;  ///< The last of its stream's loans in which it was used.
 };
 
 /// Memory from a stream's pool, to which the last copy returns it. It must not outlive that stream.
@@ -42,16 +44,28 @@ struct KernelArgument {
 };
 
 struct StreamCounters {
-    std::size_t launches = 0, waits = 0;
+    std::size_t launches = 0, waits = 0, vendor_calls = 0;
     std::size_t bytes_uploaded = 0, bytes_downloaded = 0;
     std::size_t bytes_used = 0, bytes_held = 0, peak_bytes = 0;
+};
+
+/// Complex numbers as [blocks][length][stride], to be transformed along their length.
+struct Lines {
+    std::size_t blocks, length, stride;
+    Precision precision;
+};
+
+/// Reals as [blocks][size][width], each block to be multiplied by the transpose of one matrix of size × size.
+struct Blocks {
+    std::size_t blocks, size, width;
+    Precision precision;
 };
 
 /// Work that a device does in order, given by one thread at a time. Each stream has its own pool, so a buffer can be
 /// handed out again at once: whatever still uses it is ahead of its new user in the same order.
 class Stream {
 public:
-    explicit Stream(Device& device) : device_(device) {}
+    explicit Stream(Device& device) : device_(device), pools_emptied_(device.totals.pools_emptied) {}
     virtual ~Stream() = default;
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
@@ -74,11 +88,22 @@ public:
     void launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
                 const std::vector<KernelArgument>& arguments);
 
+    /// By the libraries that `Device::has_library` tells of. The transform is in place, with its modes in their
+    /// natural order, and is not normalised.
+    void transform_by_vendor(const Buffer& values, const Lines& lines, bool inverse);
+    void multiply_by_vendor(const Buffer& to, const Buffer& from, const Buffer& matrix, const Blocks& blocks);
+
+    /// The seconds that the device spends on what `work` gives it. Waits for that.
+    double time(const std::function<void()>& work);
+
     void wait();
+
+    /// Waits, frees what this loan left unused in the pool, and sets the counters back.
+    void end_loan();
 
 protected:
     using ArgumentBlock = std::array<std::byte, Signature::most_bytes>;
-    static constexpr std::size_t staging_bytes = std::size_t{8} << 20U;
+    static constexpr std::size_t staging_bytes = std::size_t{8} << 20U, most_in_flight = 4096;
 
     virtual std::unique_ptr<Allocation> allocate_memory(std::size_t bytes) = 0;
 
@@ -89,8 +114,15 @@ protected:
     virtual void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t staging_offset,
                                  std::size_t bytes) = 0;
     virtual void dispatch(const Kernel& kernel, std::uint32_t groups_x, std::uint32_t groups_y,
-                          ArgumentBlock& block) = 0;
+                          ArgumentBlock& block, std::span<const Buffer> bound) = 0;
     virtual void finish() = 0;
+
+    /// Notes when the device comes here. After a wait, the seconds between the marks 0 and 1 can be asked for.
+    virtual void mark_time(std::uint32_t mark) = 0;
+    virtual double seconds_between_marks() = 0;
+
+    virtual void vendor_transform(const Buffer& values, const Lines& lines, bool inverse);
+    virtual void vendor_product(const Buffer& to, const Buffer& from, const Buffer& matrix, const Blocks& blocks);
 
     /// For a derived destructor: waits as far as the device still answers, then frees what the stream holds.
     void close() noexcept;
@@ -99,11 +131,14 @@ private:
     /// The offset of a part of the staging memory that nothing in flight uses.
     std::size_t reserve_staging(std::size_t bytes);
 
+    /// Keeps what was used in that loan or later. Nothing may be in flight.
+    void trim_pool(std::size_t loan);
+
     Device& device_;
     StreamCounters counters_;
     std::multimap<std::size_t, std::unique_ptr<Allocation>> pool_;
     std::vector<std::shared_ptr<const Kernel>> in_flight_;
-    std::size_t staging_used_ = 0;
+    std::size_t staging_used_ = 0, loan_ = 0, pools_emptied_ = 0;
 };
 
 }  // namespace orrery

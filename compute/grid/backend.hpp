@@ -22,12 +22,20 @@ struct GridLayout {
     Precision precision = Precision::float64;
     std::uint64_t seed = 0;
     std::vector<FftPlan> plans;  ///< One for each axis.
+    bool by_vendor = false;  ///< The vendor's library does the transforms, and of the plans only `mode_at` counts.
 
     [[nodiscard]] std::size_t point_count() const { return points[0] * points[1] * points[2]; }
 
     [[nodiscard]] std::size_t point_stride(std::size_t axis) const {
         return (axis > 0 ? points[0] : 1) * (axis > 1 ? points[1] : 1);
     }
+};
+
+/// The trajectories of a field that one device holds, as interleaved complex numbers: [trajectory][component][point].
+struct FieldPart {
+    Stream* stream;
+    const Buffer* buffer;
+    std::size_t first, count;
 };
 
 /// Complex components at every point of every trajectory, wherever the backend keeps them.
@@ -37,7 +45,10 @@ struct FieldStorage {
     FieldStorage(const FieldStorage&) = delete;
     FieldStorage& operator=(const FieldStorage&) = delete;
 
-    /// On a device: interleaved complex numbers, [trajectory][component][point]. Null on the CPU.
+    /// None on the CPU.
+    [[nodiscard]] virtual std::vector<FieldPart> parts() const { return {}; }
+
+    /// That of the first part, or null.
     [[nodiscard]] virtual const Buffer* buffer() const { return nullptr; }
 
     std::size_t components;

@@ -30,7 +30,7 @@ Exercise transform(const std::vector<std::size_t>& points) {
                 grid.update(field, grid.compile(filtered));
                 grid.inverse(field);
                 return values_of(grid, field);
-            }};
+            }, "cuFFT"};
 }
 
 std::vector<double> reductions(const Target& target) {

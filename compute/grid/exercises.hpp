@@ -12,6 +12,7 @@ namespace orrery {
 struct Exercise {
     std::string name;
     std::function<std::vector<double>(const Target&)> run;
+    std::string vendor_library;  ///< That can do a part of it.
 };
 
 std::vector<Exercise> grid_exercises();

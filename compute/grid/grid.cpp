@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 #include "compute/cpu/cpu_grid.hpp"
 #include "compute/cpu/simd.hpp"
 #include "compute/device/device_grid.hpp"
+#include "compute/device/shared_grid.hpp"
 
 namespace orrery {
 namespace {
@@ -36,14 +38,25 @@ Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::si
     : layout_(std::make_unique<GridLayout>(GridLayout{
           .axes = points.size(), .trajectories = trajectories, .precision = target.precision, .seed = target.seed})) {
     std::ranges::copy(points, layout_->points.begin());
-    const std::size_t width = points.size() == 1 ? folded_width(target, points[0], trajectories) : 1;
+    layout_->by_vendor = target.stream != nullptr && target.uses_vendor_library;
+    const std::size_t width =
+        points.size() == 1 && !layout_->by_vendor ? folded_width(target, points[0], trajectories) : 1;
     if (width > 1) {
         folded_ = true;
         layout_->axes = 2;
         layout_->points = {width, points[0] / width, 1};
     }
-    for (std::size_t axis = 0; axis < layout_->axes; ++axis) layout_->plans.emplace_back(layout_->points[axis]);
-    backend_ = target.stream == nullptr ? cpu::make_grid_backend(*layout_) : make_device_grid(*layout_, target);
+    for (std::size_t axis = 0; axis < layout_->axes; ++axis) {
+        auto& modes = layout_->plans.emplace_back(layout_->points[axis]).mode_at;
+        if (layout_->by_vendor) std::iota(modes.begin(), modes.end(), 0);
+    }
+    if (target.stream == nullptr) {
+        backend_ = cpu::make_grid_backend(*layout_);
+    } else if (Team team(target, trajectories); team.size() > 1) {
+        backend_ = make_shared_grid(*layout_, std::move(team));
+    } else {
+        backend_ = make_device_grid(*layout_, target);
+    }
 }
 
 double Grid::working_bytes(const std::vector<std::size_t>& points, std::size_t components, Precision precision) {

@@ -42,6 +42,15 @@ std::vector<fs::path> cgroups() {
     return folders;
 }
 
+std::size_t read_memory_limit() {
+    auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    for (const fs::path& group : cgroups()) {
+        std::size_t limit = 0;
+        if (std::ifstream(group / "memory.max") >> limit) bytes = std::min(bytes, limit);
+    }
+    return bytes;
+}
+
 }  // namespace
 
 std::string environment(const char* name) {
@@ -61,17 +70,18 @@ int available_threads() {
 }
 
 std::size_t memory_limit_bytes() {
-    auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    for (const fs::path& group : cgroups()) {
-        std::size_t limit = 0;
-        if (std::ifstream(group / "memory.max") >> limit) bytes = std::min(bytes, limit);
-    }
-    return bytes;
+    static const std::size_t least = read_memory_limit();
+    return least;
 }
 
 std::string processor_name() {
     const std::string line = line_after("/proc/cpuinfo", "model name");
     return line.empty() ? "CPU" : std::string(trimmed(line.substr(line.find(':') + 1)));
+}
+
+std::string system_name() {
+    return replace_all(line_after("/etc/os-release", "PRETTY_NAME="), "\"", "") + ", Linux " +
+           line_after("/proc/sys/kernel/osrelease", "");
 }
 
 fs::path cache_folder() {

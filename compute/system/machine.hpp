@@ -19,6 +19,9 @@ std::size_t memory_limit_bytes();
 
 std::string processor_name();
 
+/// The distribution and the kernel.
+std::string system_name();
+
 /// `ORRERY_CACHE_DIR`, else `orrery` in the XDG cache folder.
 std::filesystem::path cache_folder();
 

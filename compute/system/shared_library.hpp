@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace orrery {
 
@@ -26,6 +27,9 @@ private:
     void* handle_ = nullptr;
     std::string error_;
 };
+
+/// A line for each library that this process has tried to open, with the loader's error if that failed.
+std::vector<std::string> libraries_tried();
 
 /// The folder from which liborrery was loaded.
 std::filesystem::path library_folder();

@@ -5,19 +5,68 @@
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
 
+#include <charconv>
+
 #include "compute/base/embedded.hpp"
 #include "compute/base/error.hpp"
 
 namespace orrery::vulkan {
+namespace {
+
+/// `middle` stands between the types of numbers and the elementary functions.
+std::string with_numbers(const KernelSource& source, bool device_has_float64, std::string_view middle,
+                         std::string_view rest) {
+    return with_literal_suffix(
+        fmt::format("#version 460\n{}{}{}{}{}", dialect_definitions(source, device_has_float64),
+                    embedded_text("vulkan_shaders/numbers.glsl"), middle,
+                    embedded_text("vulkan_shaders/elementary.glsl"), rest),
+        source.precision == Precision::float64 ? "lf" : "");
+}
+
+std::string around_user_source(const KernelSource& source, const Signature& signature) {
+    const UserSource& user = source.user;
+    std::string text = with_numbers(source, false, "", embedded_text("vulkan_shaders/user_prelude.glsl"));
+    for (const auto& [name, value] : user.constants) text += fmt::format("const uint {} = {}u;\n", name, value);
+    for (std::size_t k = 0; k < user.arrays.size(); ++k)
+        text += fmt::format("layout(binding = {0}, std430) restrict buffer OrreryArray{0} {{ real {1}[]; }};\n", k,
+                            user.arrays[k]);
+    text += fmt::format("layout(binding = {}, std430) readonly buffer OrreryParameters {{ real {}; }};\n",
+                        user.arrays.size(),
+                        user.parameters.empty() ? "orrery_none" : fmt::format("{}", fmt::join(user.parameters, ", ")));
+    return text + fmt::format(
+                      "layout(push_constant) uniform OrreryLaunch {{ layout(offset = {}) uint step_number; }};\n"
+                      "#line 1 1\n{}\n",
+                      signature.parameters.back().offset, user.text);
+}
+
+/// glslang writes `ERROR: 1:3: …` for the text that follows `#line 1 1`.
+[[noreturn]] void refuse(std::string_view log) {
+    constexpr std::string_view start = "ERROR: 1:";
+    int line = 0;
+    if (const std::size_t at = log.find(start); at != std::string_view::npos)
+        std::from_chars(log.data() + at + start.size(), log.data() + log.size(), line);
+    throw CompilerError(std::string(log), line);
+}
+
+}  // namespace
 
 std::string to_glsl(const KernelSource& source, const Signature& signature, bool device_has_float64) {
-    const std::string text = fmt::format(
-        "#version 460\n{}{}{}{}\nlayout(push_constant, std430) uniform Arguments {{ {} }} block;\n"
-        "void main() {{\n    if (GROUP_INDEX < block.group_count) kernel_body({});\n}}\n",
-        dialect_definitions(source, device_has_float64), embedded_text("vulkan_shaders/prelude.glsl"),
-        embedded_text("vulkan_shaders/elementary.glsl"), source.text, signature.members(),
-        signature.arguments("block"));
-    return with_literal_suffix(text, source.precision == Precision::float64 ? "lf" : "");
+    if (!source.user.text.empty()) return around_user_source(source, signature);
+    return with_numbers(source, device_has_float64, embedded_text("vulkan_shaders/prelude.glsl"),
+                        fmt::format("{}\nlayout(push_constant, std430) uniform Arguments {{ {} }} block;\n"
+                                    "void main() {{\n    if (GROUP_INDEX < block.group_count) kernel_body({});\n}}\n",
+                                    source.text, signature.members(), signature.arguments("block")));
+}
+
+void require_only_given_buffers(std::span<const std::uint32_t> spirv, std::size_t buffers) {
+    constexpr std::uint32_t header_words = 5, capability = 17, decorate = 71, binding = 33, addresses = 5347;
+    std::size_t bindings = 0;
+    for (std::size_t at = header_words; at < spirv.size(); at += spirv[at] >> 16U) {
+        const std::uint32_t operation = spirv[at] & 0xFFFFU;
+        if (operation == decorate && spirv[at + 2] == binding) ++bindings;
+        if (bindings > buffers || (operation == capability && spirv[at + 1] == addresses))
+            throw CompilerError("it declares buffers of its own, and may use only the project's arrays", 0);
+    }
 }
 
 std::string to_spirv(const std::string& glsl) {
@@ -29,13 +78,10 @@ std::string to_spirv(const std::string& glsl) {
     shader.setEnvInput(glslang::EShSourceGlsl, EShLangCompute, glslang::EShClientVulkan, 100);
     shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_2);
     shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_5);
-    if (!started || !shader.parse(GetDefaultResources(), 460, false, rules)) {
-        throw DeviceError(fmt::format("glslang refused a kernel:\n{}", shader.getInfoLog()));
-    }
+    if (!started || !shader.parse(GetDefaultResources(), 460, false, rules)) refuse(shader.getInfoLog());
     glslang::TProgram program;
     program.addShader(&shader);
-    if (!program.link(rules))
-        throw DeviceError(fmt::format("glslang could not link a kernel:\n{}", program.getInfoLog()));
+    if (!program.link(rules)) refuse(program.getInfoLog());
     std::vector<unsigned> words;
     glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words);
     return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(unsigned)};

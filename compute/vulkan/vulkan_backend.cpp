@@ -1,5 +1,7 @@
 #include "compute/vulkan/vulkan_backend.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <optional>
@@ -98,6 +100,9 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& physical, int index) {
     using Driver = vk::PhysicalDeviceDriverProperties;
     const auto driver = physical.getProperties2<vk::PhysicalDeviceProperties2, Driver>().get<Driver>();
     info.driver = std::string(driver.driverName.data()) + " " + driver.driverInfo.data();
+    using Identity = vk::PhysicalDeviceIDProperties;
+    const auto uuid = physical.getProperties2<vk::PhysicalDeviceProperties2, Identity>().get<Identity>().deviceUUID;
+    if (std::ranges::any_of(uuid, std::identity())) info.uuid = fmt::format("{:02x}", fmt::join(uuid, ""));
     return info;
 }
 
@@ -126,8 +131,9 @@ Gpu open_gpu(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
     const float priority = 1;
     const vk::DeviceQueueCreateInfo queue({}, family, 1, &priority);
     const vk::Bool32 longs = has_long_atomics(physical) ? VK_TRUE : VK_FALSE;
+    // Robust access bounds descriptors only, and so only users' kernels.
     const auto features =
-        vk::PhysicalDeviceFeatures().setShaderInt64(longs).setShaderFloat64(info.float64 ? VK_TRUE : VK_FALSE);
+        vk::PhysicalDeviceFeatures().setRobustBufferAccess(physical.getFeatures().robustBufferAccess).setShaderInt64(longs).setShaderFloat64(info.float64 ? VK_TRUE : VK_FALSE);
     const auto later_features =
         vk::PhysicalDeviceVulkan12Features().setBufferDeviceAddress(VK_TRUE).setShaderBufferInt64Atomics(longs);
     std::vector<const char*> extensions{"VK_KHR_portability_subset", VK_EXT_MEMORY_BUDGET_EXTENSION_NAME};
@@ -145,11 +151,12 @@ class VulkanDevice : public Device {
 public:
     VulkanDevice(const DeviceInfo& info, const vk::raii::PhysicalDevice& physical)
         : Device(info, limits_of(physical, info)), gpu_(open_gpu(physical, info)) {}
-    ~VulkanDevice() override { forget_kernels(); }
+    ~VulkanDevice() override { close(); }
 
     std::unique_ptr<Stream> make_stream() override { return vulkan::make_stream(*this, gpu_); }
 
-    std::size_t free_memory() override {
+private:
+    std::size_t unallocated_memory() override {
         const auto offered =
             checked("asking for free memory", [&] { return gpu_.physical.enumerateDeviceExtensionProperties(); });
         if (!has_extension(offered, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) return info().memory_bytes;
@@ -160,7 +167,6 @@ public:
         return budget.heapBudget[heap] - std::min(budget.heapBudget[heap], budget.heapUsage[heap]);
     }
 
-private:
     [[nodiscard]] std::string translate(const KernelSource& source, const Signature& signature) const override {
         return to_glsl(source, signature, info().float64);
     }
@@ -170,15 +176,34 @@ private:
 
     std::string compile(const std::string& text) override { return to_spirv(text); }
 
-    std::shared_ptr<Kernel> load(const std::string& binary, const KernelSource& /*source*/) override {
+    std::shared_ptr<Kernel> load(const std::string& binary, const KernelSource& source) override {
         std::vector<std::uint32_t> words(binary.size() / sizeof(std::uint32_t));
         std::memcpy(words.data(), binary.data(), binary.size());
         return checked("loading a kernel", [&] {
+            auto kernel = std::make_shared<VulkanKernel>();
+            if (!source.user.text.empty()) lay_out_bindings(*kernel, words, source.user.arrays.size() + 1);
             const vk::raii::ShaderModule module(gpu_.device, vk::ShaderModuleCreateInfo({}, words));
             const vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main");
-            return std::make_shared<VulkanKernel>(
-                vk::raii::Pipeline(gpu_.device, nullptr, vk::ComputePipelineCreateInfo({}, stage, *gpu_.layout)));
+            kernel->pipeline = vk::raii::Pipeline(
+                gpu_.device, nullptr,
+                vk::ComputePipelineCreateInfo({}, stage, kernel->binds_buffers ? *kernel->layout : *gpu_.layout));
+            return kernel;
         });
+    }
+
+    void lay_out_bindings(VulkanKernel& kernel, std::span<const std::uint32_t> spirv, std::size_t buffers) const {
+        require_only_given_buffers(spirv, buffers);
+        if (gpu_.physical.getFeatures().robustBufferAccess != VK_TRUE)
+            throw DeviceError("it lacks the robust buffer access that a project's source is run with");
+        if (buffers > gpu_.physical.getProperties().limits.maxPerStageDescriptorStorageBuffers)
+            throw DeviceError("it cannot bind so many arrays");
+        std::vector<vk::DescriptorSetLayoutBinding> bindings;
+        for (std::uint32_t k = 0; k < buffers; ++k)
+            bindings.emplace_back(k, vk::DescriptorType::eStorageBuffer, 1, vk::ShaderStageFlagBits::eCompute);
+        const vk::PushConstantRange arguments(vk::ShaderStageFlagBits::eCompute, 0, Signature::most_bytes);
+        kernel.binds_buffers = true;
+        kernel.bindings = {gpu_.device, vk::DescriptorSetLayoutCreateInfo({}, bindings)};
+        kernel.layout = {gpu_.device, vk::PipelineLayoutCreateInfo({}, *kernel.bindings, arguments)};
     }
 
     Gpu gpu_;

@@ -28,13 +28,16 @@ struct Gpu {
     std::uint32_t family;
     vk::raii::Device device;
     vk::raii::Queue queue;
-    vk::raii::PipelineLayout layout;  ///< Of every kernel: push constants and nothing else.
+    vk::raii::PipelineLayout layout;  ///< Of Orrery's own kernels: push constants and nothing else.
     std::mutex queue_mutex;
 };
 
 struct VulkanKernel : Kernel {
-    explicit VulkanKernel(vk::raii::Pipeline made) : pipeline(std::move(made)) {}
-    vk::raii::Pipeline pipeline;
+    /// Only of a kernel that binds its buffers.
+    vk::raii::DescriptorSetLayout bindings = nullptr;
+    vk::raii::PipelineLayout layout = nullptr;
+
+    vk::raii::Pipeline pipeline = nullptr;
 };
 
 std::unique_ptr<Stream> make_stream(Device& device, Gpu& gpu);

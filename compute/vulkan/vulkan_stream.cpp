@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "compute/base/stopwatch.hpp"
 #include "compute/device/stream.hpp"
 #include "compute/vulkan/vulkan_device.hpp"
 
@@ -51,6 +52,7 @@ public:
     VulkanStream(Device& device, Gpu& gpu)
         : Stream(device),
           gpu_(gpu),
+          limits_(gpu.physical.getProperties().limits),
           pool_(gpu.device, {vk::CommandPoolCreateFlagBits::eTransient, gpu.family}),
           fence_(gpu.device, vk::FenceCreateInfo()),
           staging_(gpu, staging_bytes, Property::eHostVisible | Property::eHostCoherent, Property::eHostCached),
@@ -79,11 +81,56 @@ private:
                                  vk::MemoryBarrier(Access::eTransferWrite, Access::eHostRead), {}, {});
     }
 
-    void dispatch(const Kernel& kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block) override {
+    void dispatch(const Kernel& any_kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block,
+                  std::span<const Buffer> bound) override {
+        const auto& kernel = static_cast<const VulkanKernel&>(any_kernel);
+        const vk::PipelineLayout layout = kernel.binds_buffers ? *kernel.layout : *gpu_.layout;
         const auto& commands = next_command();
-        commands.bindPipeline(vk::PipelineBindPoint::eCompute, *static_cast<const VulkanKernel&>(kernel).pipeline);
-        commands.pushConstants<std::byte>(*gpu_.layout, vk::ShaderStageFlagBits::eCompute, 0, block);
+        commands.bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
+        if (kernel.binds_buffers)
+            commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0,
+                                        checked("binding arrays", [&] { return descriptors_of(kernel, bound); }), {});
+        commands.pushConstants<std::byte>(layout, vk::ShaderStageFlagBits::eCompute, 0, block);
         commands.dispatch(groups_x, groups_y, 1);
+    }
+
+    /// They last until the stream next waits.
+    vk::DescriptorSet descriptors_of(const VulkanKernel& kernel, std::span<const Buffer> buffers) {
+        constexpr auto storage = vk::DescriptorType::eStorageBuffer;
+        if (!*descriptor_pool_) {
+            const vk::DescriptorPoolSize size(storage, most_in_flight * (UserSource::most_arrays + 1));
+            descriptor_pool_ = {gpu_.device, {vk::DescriptorPoolCreateFlagBits::eFreeDescriptorSet, most_in_flight, size}};
+        }
+        std::vector<vk::DescriptorBufferInfo> ranges;
+        for (const Buffer& buffer : buffers) {
+            if (buffer.size() > limits_.maxStorageBufferRange)
+                throw DeviceError("an array is larger than " + device().info().label() + " can bind");
+            ranges.emplace_back(buffer_of(buffer.memory()), 0, buffer.size());
+        }
+        descriptors_.push_back(std::move(vk::raii::DescriptorSets(gpu_.device, {*descriptor_pool_, *kernel.bindings})[0]));
+        gpu_.device.updateDescriptorSets(vk::WriteDescriptorSet(*descriptors_.back(), 0, 0, storage, {}, ranges), {});
+        return *descriptors_.back();
+    }
+
+    // The host's clock serves a device that has none.
+    void mark_time(std::uint32_t mark) override {
+        if (limits_.timestampComputeAndGraphics != VK_TRUE) {
+            wait();
+            if (mark == 0) clock_.restart();
+            return;
+        }
+        if (!*marks_) checked("timing kernels", [&] { marks_ = {gpu_.device, {{}, vk::QueryType::eTimestamp, 2}}; });
+        const auto& commands = next_command();
+        commands.resetQueryPool(*marks_, mark, 1);
+        commands.writeTimestamp(Stage::eBottomOfPipe, *marks_, mark);
+    }
+
+    double seconds_between_marks() override {
+        if (!*marks_) return clock_.seconds();
+        const auto flags = vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait;
+        const auto ticks = checked("timing kernels", [&] { return marks_.getResults<std::uint64_t>(0, 2, 16, 8, flags).second; });
+        const std::uint32_t unused_bits = 64 - gpu_.physical.getQueueFamilyProperties()[gpu_.family].timestampValidBits;
+        return static_cast<double>((ticks[1] - ticks[0]) << unused_bits >> unused_bits) * limits_.timestampPeriod * 1e-9;
     }
 
     void finish() override {
@@ -94,6 +141,7 @@ private:
             }
             gpu_.device.resetFences(*fence_);
             pool_.reset();
+            descriptors_.clear();
             current_ = 0;
         });
     }
@@ -125,6 +173,11 @@ private:
     }
 
     Gpu& gpu_;
+    vk::PhysicalDeviceLimits limits_;
+    vk::raii::DescriptorPool descriptor_pool_ = nullptr;
+    std::vector<vk::raii::DescriptorSet> descriptors_;
+    vk::raii::QueryPool marks_ = nullptr;
+    Stopwatch clock_;
     vk::raii::CommandPool pool_;
     std::deque<vk::raii::CommandBuffer> batches_;
     std::size_t current_ = 0;

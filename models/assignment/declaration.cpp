@@ -38,7 +38,7 @@ Model declare_model() {
             .physical_units = false,
             .gpu_min_size = 1'000'000,
             .size_unit = "entries",
-            .selftest_folder = "models/assignment/selftest/",
+            .folder = "models/assignment/",
             .prepare = make_problem,
             .present = present};
 }

@@ -102,8 +102,11 @@ private:
 
         std::vector<Solution> solutions(count);
         if (setup_.method == Method::greedy) {
-            auto begun = target_.stream != nullptr ? choose_greedily_on_device(tasks, target_, own_watch)
-                                                   : std::vector<Selection>(count);
+            std::vector<Selection> begun(count);
+            on_devices(count, own_watch, [&](Team::Part part, const Target& target, const Watch& watch) {
+                const std::vector<Task> own(tasks.data() + part.first, tasks.data() + part.end());
+                std::ranges::move(choose_greedily_on_device(own, target, watch), begun.data() + part.first);
+            });
             for_each([&](std::size_t k) {
                 solutions[k] = {begun[k],
                                 begun[k].size() - static_cast<std::size_t>(std::ranges::count(begun[k], no_entry))};
@@ -112,13 +115,23 @@ private:
         } else {
             std::vector<std::vector<Part>> parts(count);
             for_each([&](std::size_t k) { parts[k] = parts_of(tasks[k], inner_watch); });
-            std::vector<Part*> all;
-            for (auto& own : parts)
-                std::ranges::transform(own, std::back_inserter(all), [](Part& part) { return &part; });
-            if (target_.stream != nullptr) hold_auction_on_device(all, target_, own_watch);
+            on_devices(count, own_watch, [&](Team::Part share, const Target& target, const Watch& watch) {
+                std::vector<Part*> all;
+                for (auto& own : std::span(parts).subspan(share.first, share.count))
+                    std::ranges::transform(own, std::back_inserter(all), [](Part& part) { return &part; });
+                hold_auction_on_device(all, target, watch);
+            });
             for_each([&](std::size_t k) { solutions[k] = choose_optimally(tasks[k], parts[k], inner_watch); });
         }
         write_solutions(tables, solutions);
+    }
+
+    /// Shares are even, and not drawn from a queue, since an auction decides among equal optima by what it holds.
+    void on_devices(std::size_t problems, const Watch& watch,
+                    const std::function<void(Team::Part, const Target&, const Watch&)>& work) const {
+        if (target_.stream == nullptr) return;
+        const Team team(target_, problems);
+        team.each([&](std::size_t m) { work(team.part_of(problems, m), team[m], m == 0 ? watch : Watch()); });
     }
 
     void write_images(const Tables& tables) {

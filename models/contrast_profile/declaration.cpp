@@ -59,7 +59,7 @@ Model declare_model() {
             .results = results(),
             .gpu_min_size = 2'000'000'000,
             .size_unit = "pairs",
-            .selftest_folder = "models/contrast_profile/selftest/",
+            .folder = "models/contrast_profile/",
             .prepare = make_problem,
             .present = present};
 }

@@ -137,12 +137,13 @@ private:
 
     void rank(Rows rows, const DeviceWindows& columns, const DeviceRanks& table, std::size_t first_index) {
         const std::size_t blocks = divide_up(columns.count + tile_rows_, block);
-        const std::size_t most_rows = work_reals / std::max({blocks, columns.restarts.size(), setup_.ranks});
+        const std::size_t room = std::min(work_reals, target_.memory_bytes / 128);
+        const std::size_t most_rows = room / std::max({blocks, columns.restarts.size(), setup_.ranks});
         for (std::size_t first = rows.first; first < rows.end;) {
             Rows batch{first, std::min(first + tile_rows_, rows.end)};
             const auto fits = [&](std::size_t end) {
                 return end - first <= most_rows &&
-                       (rows_.restarts_before(end) - rows_.restarts_before(first)) * columns.count <= work_reals;
+                       (rows_.restarts_before(end) - rows_.restarts_before(first)) * columns.count <= room;
             };
             while (batch.end < rows.end && fits(batch.end + tile_rows_))
                 batch.end = std::min(batch.end + tile_rows_, rows.end);

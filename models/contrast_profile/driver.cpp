@@ -61,7 +61,7 @@ private:
         const auto place = resume != nullptr ? resume->get<std::size_t>("place") : std::vector<std::size_t>(2);
         if (setup_.keep_ranks && place.at(0) == 0) write_ranks(setup_, all_, tables, sink_);
         if (setup_.keep_ranks) commit_ranks(setup_, sink_);
-        ranker_ = (target_.stream != nullptr ? make_device_ranker : make_cpu_ranker)(setup_, target_, positive_,
+        ranker_ = (target_.stream != nullptr ? make_shared_ranker : make_cpu_ranker)(setup_, target_, positive_,
                                                                                      std::move(tables));
         for (std::size_t round = 0; round < place[0]; ++round) {
             const std::string name = fmt::format("plato {}", round);
@@ -94,6 +94,7 @@ private:
 
     bool rank_and_score() {
         const std::size_t round = platos_.size(), tile = ranker_->tile_rows();
+        sink_.begin_stage(round == 0 ? "the first round" : "later rounds");
         const series::Windows searched = side_.newest();
         ranker_->search(searched, side_.first_index_of_newest());
         for (Pace pace(sink_.is_watched() ? 0.1 : 0.4); rows_done_ < all_.end;) {

@@ -74,4 +74,8 @@ std::unique_ptr<Ranker> make_cpu_ranker(const Setup& setup, const Target& target
 std::unique_ptr<Ranker> make_device_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
                                            Tables start);
 
+/// On the target's device and its helpers.
+std::unique_ptr<Ranker> make_shared_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
+                                           Tables start);
+
 }  // namespace orrery::contrast_profile

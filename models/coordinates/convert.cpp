@@ -49,7 +49,7 @@ batch::Routine conversion(const Setup& setup, int rounds) {
     return routine;
 }
 
-/// The sheets of one thread, or of the device.
+/// The sheets and the programs of one thread, or of one device.
 struct Block {
     Block(const Setup& setup, const Target& target, std::size_t points)
         : in(target, {points}, setup.origin_moves() ? 6 : 3),
@@ -59,33 +59,38 @@ struct Block {
     }
 
     Sheet in, out, counts;
+    batch::Compiled quick, exact;
     Counts found{};
 };
 
 class Converter {
 public:
     Converter(const Setup& setup, const Target& target)
-        : setup_(setup), target_(target), is_on_cpu_(target.stream == nullptr) {
-        exact_ = batch::compile(conversion(setup, 4), target);
-        quick_ = is_on_cpu_ ? batch::compile(conversion(setup, 2), target) : exact_;
-        const std::size_t wanted = std::min<std::size_t>(setup.count, is_on_cpu_ ? 512 : 1U << 20U);
-        for (std::size_t thread = 0; thread < (is_on_cpu_ ? cpu::thread_count() : 1); ++thread) {
-            blocks_.push_back(make_to_fit(target, wanted, 8 * (10 + 3 * setup.to.size()), Sheet::device_tile,
-                                          [&](std::size_t points) { return Block(setup, target, points); }));
+        : setup_(setup), team_(target, divide_up(setup.count, least_for_a_device)), is_on_cpu_(target.stream == nullptr) {
+        const std::size_t wanted = std::min<std::size_t>(divide_up(setup.count, team_.size()), is_on_cpu_ ? 512 : 1U << 20U);
+        blocks_ = make_to_fit(target, wanted, 8 * (10 + 3 * setup.to.size()), Sheet::device_tile, [&](std::size_t points) {
+            std::vector<Block> blocks;
+            for (std::size_t k = 0; k < (is_on_cpu_ ? cpu::thread_count() : team_.size()); ++k)
+                blocks.emplace_back(setup, team_[k % team_.size()], points);
+            return blocks;
+        });
+        for (std::size_t k = 0; k < blocks_.size(); ++k) {
+            Block& block = blocks_[k];
+            block.exact = k < team_.size() ? batch::compile(conversion(setup, 4), team_[k]) : blocks_[0].exact;
+            block.quick = k < team_.size() ? block.exact : blocks_[0].quick;
+            if (is_on_cpu_ && k == 0) block.quick = batch::compile(conversion(setup, 2), target);
         }
         for (const System system : setup.to) rows_.emplace_back(std::min(turn(), setup.count) * row_bytes(system));
     }
 
     /// Points between two looks at the sink. The CPU's stay in its cache.
-    [[nodiscard]] std::size_t turn() const { return blocks_[0].in.capacity() * (is_on_cpu_ ? 32 * blocks_.size() : 1); }
+    [[nodiscard]] std::size_t turn() const { return blocks_[0].in.capacity() * blocks_.size() * (is_on_cpu_ ? 32 : 1); }
 
     void convert(std::size_t first, std::size_t count, Sink& sink, std::vector<std::size_t>& counts) {
         const std::size_t size = blocks_[0].in.capacity();
-        cpu::parallel_for(divide_up(count, size), 20 * count,
-                          [&](std::size_t begin, std::size_t end, std::size_t thread) {
-                              for (std::size_t at = begin * size; at < end * size; at += size)
-                                  convert_block(blocks_[thread], first + at, std::min(size, count - at), at);
-                          });
+        for_each_block(team_, divide_up(count, size), 20 * count, [&](std::size_t k, std::size_t worker) {
+            convert_block(blocks_[worker], first + k * size, std::min(size, count - k * size), k * size);
+        });
         for (Block& block : blocks_)
             std::ranges::transform(counts, std::exchange(block.found, {}), counts.begin(), std::plus());
         for (std::size_t k = 0; k < setup_.to.size(); ++k) {
@@ -97,8 +102,10 @@ public:
     }
 
 private:
+    static constexpr std::size_t least_for_a_device = 4096;
+
     [[nodiscard]] std::size_t row_bytes(System system) const {
-        return setup_.columns_of(system) * real_bytes(target_.precision);
+        return setup_.columns_of(system) * real_bytes(team_[0].precision);
     }
 
     void convert_block(Block& block, std::size_t first, std::size_t count, std::size_t first_row) {
@@ -107,9 +114,9 @@ private:
         if (setup_.origin_moves()) block.in.put(origin_columns, 0, count, &setup_.origins()[first * 3], 3);
         block.in.send(count);
         const auto ports = {batch::Port{&block.in}, {&block.out}, {&block.counts}};
-        quick_->run({count}, ports);
+        block.quick->run({count}, ports);
         block.counts.fetch();
-        if (block.counts.at(0, deep) > 0) exact_->run({count}, ports);
+        if (block.counts.at(0, deep) > 0) block.exact->run({count}, ports);
         for (std::size_t k = 0; k < oddities; ++k) block.found.at(k) += static_cast<std::size_t>(block.counts.at(0, k));
 
         block.out.fetch(count);
@@ -121,9 +128,8 @@ private:
     }
 
     const Setup& setup_;
-    const Target& target_;
+    Team team_;
     bool is_on_cpu_;
-    batch::Compiled quick_, exact_;
     std::vector<Block> blocks_;
     std::vector<Bytes> rows_;
 };

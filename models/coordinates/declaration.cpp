@@ -22,7 +22,7 @@ Model declare_model() {
                         {"points", "(count, 2 or 3)", "The input."}},
             .gpu_min_size = 5'000'000,
             .size_unit = "points",
-            .selftest_folder = "models/coordinates/selftest/",
+            .folder = "models/coordinates/",
             .prepare = make_problem,
             .present = present};
 }

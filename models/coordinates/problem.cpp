@@ -27,11 +27,11 @@ public:
     [[nodiscard]] Demand demand(Precision /*precision*/) const override {
         const auto is_swap = [](System system) { return system >= System::enu && system <= System::cartesian; };
         const auto bytes = 8 * static_cast<double>(setup_.points().size() + setup_.origins().size());
+        const bool only_swaps = is_swap(setup_.from) && std::ranges::all_of(setup_.to, is_swap);
         return {.description = fmt::format("{} points", setup_.count),
                 .size = static_cast<double>(setup_.count),
-                .gpu_min_size = is_swap(setup_.from) && std::ranges::all_of(setup_.to, is_swap)
-                                    ? std::optional(SIZE_MAX)
-                                    : std::nullopt,
+                .gpu_min_size = only_swaps ? std::optional(SIZE_MAX) : std::nullopt,
+                .kind = only_swaps ? "swaps" : "",
                 .cpu_bytes = bytes,
                 .least_device_bytes = 1e5,
                 .host_bytes_beside_device = bytes,

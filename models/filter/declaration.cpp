@@ -85,7 +85,7 @@ Model declare_model() {
             .results = results(),
             .gpu_min_size = 50'000,
             .size_unit = "values",
-            .selftest_folder = "models/filter/selftest/",
+            .folder = "models/filter/",
             .prepare = make_problem,
             .present = present};
 }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "compute/base/stopwatch.hpp"
 #include "compute/cpu/threads.hpp"
@@ -29,6 +30,7 @@ public:
         : setup_(setup),
           target_(target),
           sink_(sink),
+          team_(target, divide_up(setup.data.count, setup.particles > 0 ? 1 : batch::Sheet::device_tile)),
           programs_(setup, target),
           legs_(legs_of(setup)),
           report_(setup, programs_.columns, target.precision, sink, resume) {
@@ -93,11 +95,15 @@ private:
                                        programs_.columns.carried.width + 2 * programs_.trajectory_scratch),
                           bytes = own_bytes + (particles > 0 ? particles * Cloud::bytes_a_particle(programs_) : 0);
         const std::size_t wanted =
-            std::min({setup_.data.count, std::size_t{1} << 17U, most_bytes / (own_bytes + host_bytes()),
+            std::min({divide_up(setup_.data.count, team_.size()), std::size_t{1} << 17U, most_bytes / (own_bytes + host_bytes()),
                       std::min(2 * most_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
-        blocks_.push_back(make_to_fit(target_, wanted, bytes, batch::Sheet::device_tile,
-                                      [&](std::size_t size) { return Block(programs_, size, leg_steps()); }));
-        wave_size_ = blocks_[0].capacity();
+        for (std::size_t m = 1; m < team_.size(); ++m) helpers_programs_.emplace_back(setup_, team_[m]);
+        make_to_fit(target_, wanted, bytes, batch::Sheet::device_tile, [&](std::size_t size) {
+            blocks_.clear();
+            blocks_.emplace_back(programs_, size, leg_steps());
+            for (const Programs& programs : helpers_programs_) blocks_.emplace_back(programs, size, leg_steps());
+        });
+        wave_size_ = team_.size() * blocks_[0].capacity();
     }
 
     [[nodiscard]] Checkpoint checkpoint() {
@@ -137,10 +143,9 @@ private:
         wave_.offspring.assign(kept_particles, 0);
 
         const std::size_t operations = blocks_.size() > 1 ? count * leg.steps.count * programs_.work : 0;
-        cpu::parallel_for(blocks, operations, [&](std::size_t begin, std::size_t end, std::size_t thread) {
-            for (std::size_t k = begin; k < end; ++k)
-                blocks_[thread].run(wave_, {wave_.trajectories.first + k * size, std::min(size, count - k * size)}, leg,
-                                    wave_.totals.data() + k * totals);
+        for_each_block(team_, blocks, operations, [&](std::size_t k, std::size_t worker) {
+            blocks_[worker].run(wave_, {wave_.trajectories.first + k * size, std::min(size, count - k * size)}, leg,
+                                wave_.totals.data() + k * totals);
         });
         report_.take_leg(wave_, leg);
     }
@@ -148,7 +153,9 @@ private:
     const Setup& setup_;
     const Target& target_;
     Sink& sink_;
+    Team team_;
     Programs programs_;
+    std::deque<Programs> helpers_programs_;
     std::vector<Leg> legs_;
     Report report_;
     std::vector<Block> blocks_;

@@ -24,6 +24,7 @@ public:
                     fmt::format("{} trajector{} of {} steps, {} states{}", data.count, data.count == 1 ? "y" : "ies",
                                 data.steps, n, particles > 0 ? fmt::format(", {} particles", setup_.particles) : ""),
                 .size = count * (particles > 0 ? particles : n * n),
+                .kind = particles > 0 ? "particles" : "gaussian",
                 .cpu_bytes = graphs + kept + cloud,
                 .least_device_bytes =
                     32 * real * std::min(steps, 256.0) * (3 * belief + 8 * n) + cloud + particles * real * belief,

@@ -16,10 +16,10 @@ Correlations::Correlations(std::size_t components, std::vector<std::uint32_t> pl
       sums_(components * places_.size() * places_.size() * moments) {}
 
 void Correlations::add(const Target& target, Grid& grid, const Field& field, std::size_t trajectories) {
-    if (target.stream == nullptr) {
-        add_on_cpu(grid, field, trajectories);
-    } else {
-        add_on_device(*target.stream, grid, field, trajectories);
+    if (target.stream == nullptr) add_on_cpu(grid, field, trajectories);
+    grid.submit();
+    for (const FieldPart& part : field->parts()) {
+        if (part.first < trajectories) add_on_device(grid, part, std::min(part.count, trajectories - part.first));
     }
     count_ += trajectories;
 }
@@ -52,16 +52,16 @@ void Correlations::add_on_cpu(Grid& grid, const Field& field, std::size_t trajec
     });
 }
 
-void Correlations::add_on_device(Stream& stream, Grid& grid, const Field& field, std::size_t trajectories) {
+void Correlations::add_on_device(const Grid& grid, const FieldPart& part, std::size_t trajectories) {
+    Stream& stream = *part.stream;
     KernelSource source{.precision = grid.precision()};
     const auto kernel = stream.device().kernel(source.include("models/gross_pitaevskii/correlations.kernel"));
     const Buffer places = stream.allocate_from(std::as_bytes(std::span(places_)));
     const Buffer sums = stream.allocate(sums_.size() * real_bytes(wide_precision(stream)));
     const std::size_t at_once = stream.device().limits().loop_turns;
-    grid.submit();
     for (std::size_t first = 0; first < trajectories; first += at_once) {
         stream.launch(kernel, divide_up(sums_.size() / moments, source.workgroup),
-                      {{"field", *field->buffer()},
+                      {{"field", *part.buffer},
                        {"places", places},
                        {"sums", sums},
                        {"line", places_.size()},

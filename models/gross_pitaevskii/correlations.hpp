@@ -21,7 +21,7 @@ private:
     enum Moment : std::uint8_t { product_re, product_im, intensities, moments };
 
     void add_on_cpu(Grid& grid, const Field& field, std::size_t trajectories);
-    void add_on_device(Stream& stream, Grid& grid, const Field& field, std::size_t trajectories);
+    void add_on_device(const Grid& grid, const FieldPart& part, std::size_t trajectories);
 
     /// Calls `take(component, a, b, √(n_a n_b))` for each pair; that root is NaN unless both are positive.
     template <class Take>

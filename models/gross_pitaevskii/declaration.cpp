@@ -147,7 +147,7 @@ Model declare_model() {
                           {"t", {"t", "ts"}}},
             .gpu_min_size = 65536,
             .size_unit = "values",
-            .selftest_folder = "models/gross_pitaevskii/selftest/",
+            .folder = "models/gross_pitaevskii/",
             .prepare = make_problem,
             .present = present};
 }

@@ -170,6 +170,7 @@ private:
     }
 
     bool run_stage(const Stage& stage, const Checkpoint* resume) {
+        sink_.begin_stage(fmt::format("stage {}", stage.index));
         const auto stepper = enter(stage, resume);
         // Short enough to answer a stop and to feed a view; long enough that waiting for the device costs nothing.
         const double seconds_a_turn = sink_.is_watched() ? 0.06 : 0.3;

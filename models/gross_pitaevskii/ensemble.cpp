@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compute/device/stream.hpp"
+#include "compute/team.hpp"
 
 namespace orrery::gp {
 namespace {
@@ -11,10 +12,11 @@ namespace {
 std::size_t batch_size_for(const Setup& setup, const Target& target, std::size_t count) {
     if (target.stream == nullptr) return count;
     const Footprint bytes = footprint_of(setup, target.precision);
+    const Team team(target, count);
     const auto largest_buffer = static_cast<double>(target.stream->device().limits().buffer_bytes);
     const double fitting =
-        std::min((static_cast<double>(target.memory_bytes) - bytes.shared) / bytes.each, largest_buffer / bytes.field);
-    const auto most = static_cast<std::size_t>(std::clamp(fitting, 1.0, static_cast<double>(count)));
+        std::min((static_cast<double>(team.memory_bytes()) - bytes.shared) / bytes.each, largest_buffer / bytes.field);
+    const auto most = team.size() * static_cast<std::size_t>(std::clamp(fitting, 1.0, static_cast<double>(count)));
     return divide_up(count, divide_up(count, most));  // Even batches waste least.
 }
 

@@ -27,6 +27,7 @@ public:
         if (steps > 0) description += fmt::format(", {} steps", steps);
         return {.description = description,
                 .size = bytes.field / static_cast<double>(2 * real_bytes(precision)) * trajectories,
+                .vendor_library = "cuFFT",
                 .cpu_bytes = bytes.shared + bytes.each * trajectories + states,  // A checkpoint copies the states.
                 .least_device_bytes = bytes.shared + bytes.each,
                 .host_bytes_beside_device = bytes.shared + 2 * states,

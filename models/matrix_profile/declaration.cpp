@@ -69,7 +69,7 @@ Model declare_model() {
             .results = results(),
             .gpu_min_size = 5'000'000'000,
             .size_unit = "pairs",
-            .selftest_folder = "models/matrix_profile/selftest/",
+            .folder = "models/matrix_profile/",
             .prepare = make_problem,
             .present = present,
             .starter = starter};

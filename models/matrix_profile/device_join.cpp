@@ -58,7 +58,7 @@ public:
     }
 
     void add(std::span<const std::uint32_t> bands) override {
-        constexpr std::size_t most_products = 1U << 24U;
+        const std::size_t most_products = std::min<std::size_t>(1U << 24U, target_.memory_bytes / 128);
         const std::size_t at_once =
             std::max<std::size_t>(1, most_products / band_width / (rows_.restarts.size() + columns_.restarts.size()));
         for (std::size_t first = 0; first < bands.size(); first += at_once)

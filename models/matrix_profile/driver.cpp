@@ -35,10 +35,12 @@ public:
         series::Axes{"", setup_.sample_rate}.publish_with(setup_.series, sink_);
         if (reference_) series::Axes{"reference_", setup_.sample_rate}.publish_with(*setup_.reference, sink_);
         series::publish_states(sink_, own_.states);
-        join_ = (target_.stream != nullptr ? make_device_join : make_cpu_join)(setup_, target_, own_, searched(),
+        join_ = (target_.stream != nullptr ? make_shared_join : make_cpu_join)(setup_, target_, own_, searched(),
                                                                                starting_point(resume));
+        sink_.begin_stage("the join");
         const bool finished = join_bands();
         if (!finished && done_ > 0) sink_.warn(interruption_note);
+        sink_.begin_stage("motifs and discords");
         publish_results();
         return finished;
     }

@@ -44,4 +44,8 @@ std::unique_ptr<Join> make_cpu_join(const Setup& setup, const Target& target, co
 std::unique_ptr<Join> make_device_join(const Setup& setup, const Target& target, const series::Windows& rows,
                                        const series::Windows& columns, Neighbours start);
 
+/// On the target's device and its helpers.
+std::unique_ptr<Join> make_shared_join(const Setup& setup, const Target& target, const series::Windows& rows,
+                                       const series::Windows& columns, Neighbours start);
+
 }  // namespace orrery::matrix_profile

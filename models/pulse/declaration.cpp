@@ -188,7 +188,7 @@ Model declare_model() {
             .results = results(),
             .gpu_min_size = 8192,
             .size_unit = "samples",
-            .selftest_folder = "models/pulse/selftest/",
+            .folder = "models/pulse/",
             .prepare = make_problem,
             .present = present};
 }

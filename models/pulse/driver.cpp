@@ -99,6 +99,8 @@ private:
         try {
             return pass(optic, true);
         } catch (const DeviceError& error) {
+            // The run then tries smaller batches.
+            if (strides_.size() > 1 && dynamic_cast<const DeviceMemoryError*>(&error) != nullptr) throw;
             device_failure_ = fmt::format("{} failed ({})", target_.stream->device().info().backend, error.what());
             sink_.warn(fmt::format("{}; {} and the rest ran on the CPU", device_failure_, optic.label));
             restore(entrance);
@@ -107,6 +109,7 @@ private:
     }
 
     bool pass(const Optic& optic, bool on_device) {
+        sink_.begin_stage(optic.label);
         batch_.move_to(at_.is_on_device = on_device);
         if (!at_.is_inside) go_into(optic);
         if (!may_go_on(optic)) return false;

@@ -32,6 +32,8 @@ public:
         return {.description = description + fmt::format(", {} rows", setup_->rows()),
                 .size = samples * shots,
                 .gpu_min_size = plane.exists() ? std::optional<std::size_t>(32768) : std::nullopt,
+                .kind = !plane.exists() ? "fibre" : (matrix > 0 ? "radial" : "cartesian"),
+                .vendor_library = matrix > 0 ? "cuBLAS" : "",
                 .cpu_bytes = host + worker * std::min(shots, as_real(cpu::thread_count())),
                 .least_device_bytes = device_bytes_a_sample(precision) * samples + matrix,
                 .host_bytes_beside_device = host,
@@ -68,6 +70,13 @@ public:
     [[nodiscard]] std::vector<double> revision() const override { return plan_.revision(); }
     [[nodiscard]] std::unique_ptr<Problem> revised(const std::vector<double>& revision) const override {
         return std::make_unique<PulseProblem>(setup_, revision);
+    }
+
+    [[nodiscard]] Value::Table planned() const override {
+        const TimeGrid& grid = plan_.grid();
+        return {{"setup.grid.points", {static_cast<std::int64_t>(grid.points)}},
+                {"setup.grid.window", {grid.window}},
+                {"setup.grid.wavelength", {wavelength_of(setup_->centre)}}};
     }
 
 private:

@@ -92,7 +92,7 @@ Model declare_model() {
             .physical_units = false,
             .gpu_min_size = 500,
             .size_unit = "functions",
-            .selftest_folder = "models/step_functions/selftest/",
+            .folder = "models/step_functions/",
             .prepare = make_problem,
             .present = present};
 }

@@ -65,7 +65,9 @@ public:
 
     bool run() {
         try {
+            sink_.begin_stage("the matrix");
             compute_tiles();
+            sink_.begin_stage("findings");
             if (setup_.neighbours > 0) neighbours_.publish(sink_, target_.precision);
             if (setup_.embedding > 0) embed();
             return true;

@@ -69,7 +69,7 @@ Model declare_model() {
             .results = results(),
             .gpu_min_size = 20'000,
             .size_unit = "detections a scan",
-            .selftest_folder = "models/tracker/selftest/",
+            .folder = "models/tracker/",
             .prepare = make_problem,
             .present = present};
 }

@@ -4,7 +4,7 @@ if(ORRERY_REAL_NVRTC)
     set(real_nvrtc ${ORRERY_REAL_NVRTC})
 endif()
 
-add_library(stand_in_driver MODULE driver.cpp block.cpp)
+add_library(stand_in_driver SHARED driver.cpp block.cpp)
 target_link_libraries(stand_in_driver PRIVATE Boost::context ${CMAKE_DL_LIBS})
 set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
 
@@ -14,4 +14,9 @@ target_compile_definitions(stand_in_compiler PRIVATE
     DEVICE_SHIM="${CMAKE_CURRENT_SOURCE_DIR}/device_shim.cuh" KERNEL_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/kernels")
 set_target_properties(stand_in_compiler PROPERTIES OUTPUT_NAME nvrtc SUFFIX .so.13)
 
-set_target_properties(stand_in_driver stand_in_compiler PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_library(stand_in_vendor MODULE vendor.cpp)
+target_link_libraries(stand_in_vendor PRIVATE stand_in_driver)
+set_target_properties(stand_in_vendor PROPERTIES OUTPUT_NAME cufft SUFFIX .so.12)
+file(CREATE_LINK libcufft.so.12 ${CMAKE_CURRENT_BINARY_DIR}/libcublas.so.13 SYMBOLIC)
+
+set_target_properties(stand_in_driver stand_in_compiler stand_in_vendor PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

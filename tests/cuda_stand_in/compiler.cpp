@@ -1,7 +1,9 @@
 // A stand-in for NVRTC. It compiles a kernel with the host's compiler into a library, whose path is the "cubin".
 // Where the build found the real NVRTC, that must accept the kernel too, with the same options.
+// STAND_IN_FAULT=OLD|NEW plants a fault in every kernel that holds OLD.
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -51,15 +53,32 @@ std::string real_refusal(const std::string& text, int count, const char* const* 
     return log;
 }
 
-bool run(std::vector<std::string> command) {
+/// Its errors go to the file `log`.
+bool run(std::vector<std::string> command, const std::string& log) {
     std::vector<char*> arguments;
     arguments.reserve(command.size() + 1);
     for (std::string& word : command) arguments.push_back(word.data());
     arguments.push_back(nullptr);
     pid_t child = 0;
     int status = 1;
-    return posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0 &&
-           waitpid(child, &status, 0) == child && status == 0;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return error == 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+/// From `name:3:5: error: …` to `name(3): error: …`.
+std::string in_the_words_of_nvrtc(const std::string& log) {
+    std::string words;
+    std::ifstream lines(log);
+    for (std::string line; std::getline(lines, line);) {
+        const std::size_t colon = line.find(':'), error = line.find(": error: ");
+        if (error == std::string::npos || error == colon) continue;
+        words += line.substr(0, colon) + "(" + line.substr(colon + 1, line.find(':', colon + 1) - colon - 1) + ")" + line.substr(error) + "\n";
+    }
+    return words;
 }
 
 template <std::string Program::* member>
@@ -97,6 +116,9 @@ int nvrtcGetSupportedArchs(int* architectures) {
 
 int nvrtcCreateProgram(Program** program, const char* text, const char*, int, const char* const*, const char* const*) {
     *program = new Program{text};
+    const std::string fault = std::getenv("STAND_IN_FAULT") != nullptr ? std::getenv("STAND_IN_FAULT") : "";
+    const std::size_t bar = fault.find('|'), at = (*program)->text.find(fault.substr(0, bar));
+    if (bar != std::string::npos && at != std::string::npos) (*program)->text.replace(at, bar, fault.substr(bar + 1));
     return 0;
 }
 
@@ -117,15 +139,16 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
     program->log = real_refusal(program->text, count, options);
     if (!program->log.empty()) return compilation_failed;
     fs::create_directories(KERNEL_FOLDER);
-    const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so";
+    const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so", log = source + ".log";
     std::ofstream(source) << program->text;
     if (!run({HOST_COMPILER, "-x", "c++", "-std=c++20", "-O0", "-shared", "-fPIC", "-w", "-fno-gnu-unique",
-              "-Wl,-Bsymbolic", "-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built})) {
-        program->log = "the host's compiler refused " + source;
+              "-Wl,-Bsymbolic", "-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built}, log)) {
+        program->log = in_the_words_of_nvrtc(log) + "the host's compiler refused " + source;
         return compilation_failed;
     }
     fs::rename(built, program->library);
     fs::remove(source);
+    fs::remove(log);
     return 0;
 }
 

@@ -44,6 +44,8 @@ STAND_IN_UNARY(floor, floor)
 STAND_IN_UNARY(sqrt, sqrt)
 STAND_IN_UNARY(exp, exp)
 STAND_IN_UNARY(log, log)
+STAND_IN_UNARY(sin, sin)
+STAND_IN_UNARY(cos, cos)
 STAND_IN_UNARY(sinh, sinh)
 STAND_IN_UNARY(tanh, tanh)
 STAND_IN_UNARY(erf, erf)
@@ -89,7 +91,11 @@ using namespace stand_in;
 
 #include STAND_IN_KERNEL
 
+#ifdef SHARED_COMPLEXES
 Complex shared_memory[(256 << 10) / sizeof(Complex)];
+#else
+char shared_memory[256 << 10];
+#endif
 
 extern "C" {
 extern const unsigned stand_in_argument_bytes = sizeof(Arguments), stand_in_most_threads = WORKGROUP;

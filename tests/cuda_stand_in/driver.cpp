@@ -4,21 +4,25 @@
 // thread with no context, a copy outside pinned or device memory, and a launch past the card's limits all fail.
 // STAND_IN_VERSION, STAND_IN_ARCHITECTURE and STAND_IN_MEMORY describe another card; with STAND_IN_LOSE_AT=N the card
 // is lost at launch N. STAND_IN_CARDS gives up to four, each of which knows only its own memory, streams and modules.
+// STAND_IN_ROOM is the memory that can really be had, if that is less than the card says.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <utility>
 
 #include "block.hpp"
+#include "driver.hpp"
 
 namespace {
 
@@ -32,6 +36,7 @@ enum Status : int {  // NOLINT(performance-enum-size): CUresult is an int.
     invalid_image = 200,
     invalid_context = 201,
     not_found = 500,
+    not_ready = 600,
     illegal_address = 700,
 };
 
@@ -41,6 +46,8 @@ constexpr int most_shared_bytes = 227 << 10;
 struct Stream {
     std::vector<std::function<std::string()>> work;
 };
+
+using Event = std::shared_ptr<std::chrono::steady_clock::time_point>;
 
 struct Card {
     int context_users = 0;
@@ -142,6 +149,18 @@ Status answer(T* place, Value value) {
 // NOLINTBEGIN(readability-identifier-naming): NVIDIA's names.
 extern "C" {
 
+bool stand_in_enqueue(void* any_stream, std::uint64_t address, std::size_t bytes, const std::function<void()>& work) {
+    return success == in_context([&] {
+        auto* stream = static_cast<Stream*>(any_stream);
+        if (!card().streams.contains(stream) || (bytes > 0 && !within(card().memory, address, bytes))) return invalid_value;
+        stream->work.emplace_back([work] {
+            work();
+            return std::string();
+        });
+        return success;
+    });
+}
+
 Status cuInit(unsigned flags) {
     driver().initialised = flags == 0;
     return flags == 0 ? success : invalid_value;
@@ -157,6 +176,11 @@ Status cuDeviceTotalMem_v2(std::size_t* bytes, int) { return answer(bytes, total
 
 Status cuDeviceGetName(char* name, int room, int) {
     std::snprintf(name, static_cast<std::size_t>(room), "Stand-in (no GPU)");
+    return success;
+}
+
+Status cuDeviceGetUuid_v2(std::array<unsigned char, 16>* uuid, int device) {
+    uuid->fill(static_cast<unsigned char>(0xA0 + device));
     return success;
 }
 
@@ -195,7 +219,7 @@ Status cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
 Status cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
     return in_context([&] {
         if (bytes == 0) return invalid_value;
-        if (card().used + bytes > total_memory()) return out_of_memory;
+        if (card().used + bytes > setting("STAND_IN_ROOM", total_memory())) return out_of_memory;
         const std::size_t size = whole_pages(bytes);
         auto* start = static_cast<std::byte*>(
             mmap(nullptr, size + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
@@ -263,6 +287,25 @@ Status cuStreamDestroy_v2(Stream* stream) {
         delete stream;
         return success;
     });
+}
+
+Status cuEventCreate(Event** event, unsigned) {
+    return in_context([&] { return answer(event, new Event(new Event::element_type)); });
+}
+
+Status cuEventDestroy_v2(Event* event) {
+    delete event;
+    return success;
+}
+
+Status cuEventRecord(Event* event, Stream* stream) {
+    **event = {};
+    return stand_in_enqueue(stream, 0, 0, [moment = *event] { *moment = std::chrono::steady_clock::now(); }) ? success : invalid_value;
+}
+
+Status cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
+    if (**start == Event::element_type() || **end == Event::element_type()) return not_ready;
+    return answer(milliseconds, std::chrono::duration<double, std::milli>(**end - **start).count());
 }
 
 Status cuModuleLoadData(Module** module, const char* image) {

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "app/project/examples.hpp"
-#include "app/run/proof.hpp"
+#include "app/run/verify.hpp"
 #include "compute/choice.hpp"
 #include "tests/support/support.hpp"
 
@@ -214,22 +214,6 @@ TEST(GrossPitaevskii, TheExamplesShowWhatTheyPromise) {
     for (const Results* results : {&lattice, &solitons, &flow})
         EXPECT_THAT(results->notes(), Not(HasSubstr("warning")));
 }
-
-class Selftest : public testing::TestWithParam<std::string> {};
-
-TEST_P(Selftest, EveryProblemAgreesWithTheCpuInBothPrecisions) {
-    std::set<std::string> passed;
-    selftest(choose_device({.backend = GetParam()}).device, [&](const SelftestRow& row) {
-        EXPECT_TRUE(row.passed()) << row.problem << " " << name_of(row.precision) << ": " << row.error << " "
-                                  << row.failure;
-        if (row.passed()) passed.insert(row.problem + " " + std::string(name_of(row.precision)));
-    });
-    for (const Model& model : all_models()) {
-        EXPECT_THAT(passed, Contains(AllOf(HasSubstr(model.name + "/"), HasSubstr("float32"))));
-    }
-}
-
-INSTANTIATE_TEST_SUITE_P(On, Selftest, testing::Values("cuda", "vulkan"), [](const auto& test) { return test.param; });
 
 }  // namespace
 }  // namespace orrery::test

@@ -38,7 +38,7 @@ fs::path Folder::write(const std::string& name, std::string_view contents) const
 
 Sandbox::Sandbox() {
     for (const char* name :
-         {"ORRERY_BACKEND", "ORRERY_DEVICE", "ORRERY_THREADS", "ORRERY_SIMD", "ORRERY_ALLOW_SOFTWARE_GPU"})
+         {"ORRERY_BACKEND", "ORRERY_DEVICE", "ORRERY_THREADS", "ORRERY_SIMD", "ORRERY_CUDA_VENDOR", "ORRERY_ALLOW_SOFTWARE_GPU"})
         unsetenv(name);
     setenv("ORRERY_CACHE_DIR", (folder_ / "cache").c_str(), 1);
     setenv("XDG_DATA_HOME", (folder_ / "data").c_str(), 1);

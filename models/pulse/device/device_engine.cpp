@@ -14,6 +14,7 @@ public:
     DeviceEngine(const Space& space, const Load& load, const Target& target)
         : space_(space),
           stream_(*target.stream),
+          uses_vendor_library_(target.uses_vendor_library),
           precision_(target.precision),
           wide_(stream_.device().info().float64 ? Precision::float64 : Precision::float32),
           layout_(space, load, target),
@@ -189,6 +190,16 @@ private:
                    stream_.allocate_from(rounded_to(precision_, space_.plane.hankel()))};
     }
 
+    void hankel_transform(const Buffer& to, const Buffer& from, std::size_t components) {
+        if (uses_vendor_library_) {
+            stream_.multiply_by_vendor(to, from, hankel_.table, {components, layout_.points, 2 * layout_.times, precision_});
+            return;
+        }
+        stream_.launch(hankel_.kernel,
+                       components * divide_up<std::size_t>(layout_.times, 64) * divide_up<std::size_t>(layout_.points, 32),
+                       {{"to", to}, {"from", from}, {"matrix", hankel_.table}});
+    }
+
     void prepare_steps() {
         const Medium& medium = *medium_;
         std::vector<double> tables(layout_.weights());
@@ -235,10 +246,7 @@ private:
         std::size_t side = 0;
         for (const auto& [axis, first_word, end_word] : trip.route.legs) {
             if (axis == nullptr) {
-                stream_.launch(
-                    hankel_.kernel,
-                    end_word * divide_up<std::size_t>(layout_.times, 64) * divide_up<std::size_t>(layout_.points, 32),
-                    {{"to", work_[1 - side]}, {"from", work_[side]}, {"matrix", hankel_.table}});
+                hankel_transform(work_[1 - side], work_[side], end_word);
                 side = 1 - side;
                 continue;
             }
@@ -300,6 +308,7 @@ private:
 
     const Space& space_;
     Stream& stream_;
+    bool uses_vendor_library_;
     Precision precision_, wide_;
     DeviceLayout layout_;
     std::vector<double> control_words_;  ///< As they are on the device, between calls.

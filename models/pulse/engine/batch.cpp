@@ -33,7 +33,7 @@ void Batch::move_to(bool device) {
         held_.push_back(engine_->values(shot, Domain::modes));
     engine_.reset();
     is_on_device_ = device;
-    engine_ = device ? make_device_engine(space_, load_, target_) : make_cpu_engine(space_, load_, target_.precision);
+    engine_ = device ? make_shared_engine(space_, load_, target_) : make_cpu_engine(space_, load_, target_.precision);
     for (std::size_t shot = 0; shot < load_.shots; ++shot) engine_->put(shot, held_[shot]);
     held_.clear();
 }

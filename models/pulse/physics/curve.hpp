@@ -1,8 +1,7 @@
 #pragma once
 
-#include <array>
-
 #include "models/setting.hpp"
+#include "models/spline.hpp"
 
 namespace orrery::pulse {
 
@@ -22,24 +21,5 @@ struct Curve {
 /// One whose first column is a wavelength.
 Curve wavelength_curve(const Setting& key, std::vector<std::string>& notes, std::size_t least_rows = 1,
                        std::size_t most_columns = 2);
-
-/// A value with its first two derivatives.
-struct Jet {
-    double value = 0, slope = 0, curvature = 0;
-};
-
-/// A not-a-knot cubic spline through four points or more, or an integral of one.
-class Spline {
-public:
-    Spline(std::vector<double> x, const std::vector<double>& y);
-
-    [[nodiscard]] Spline integral() const;
-    [[nodiscard]] Jet operator()(double at) const;
-
-private:
-    std::vector<double> x_;
-    std::vector<std::array<double, 6>>
-        pieces_;  ///< Coefficients of the powers of the distance from each piece's start.
-};
 
 }  // namespace orrery::pulse

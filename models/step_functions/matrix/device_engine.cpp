@@ -2,6 +2,7 @@
 #include <deque>
 #include <thread>
 
+#include "compute/team.hpp"
 #include "models/step_functions/matrix/device_sweep.hpp"
 
 namespace orrery::step_functions {
@@ -36,18 +37,15 @@ public:
 
 private:
     void start_workers() {
-        const Target& target = job_.target;
-        std::vector<std::pair<Device*, std::size_t>> devices{{&target.stream->device(), target.memory_bytes}};
-        for (Device* device : target.more_devices ? target.more_devices() : std::vector<Device*>())
-            devices.emplace_back(device, std::min(target.memory_bytes, device->free_memory() / 10 * 9));
-        const std::size_t count = std::min(2 * devices.size(), job_.queue.size());
+        const Team team(job_.target, job_.queue.size());
+        const std::size_t count = std::min(2 * team.size(), job_.queue.size());
         taken_ = count;
         most_ahead_ = 2 * count;
         for (std::size_t k = 0; k < count; ++k) {
-            workers_.emplace_back([this, k, place = devices[k % devices.size()]](const std::stop_token& stop) {
+            workers_.emplace_back([this, k, is_second = k >= team.size(), member = team[k % team.size()]](const std::stop_token& stop) {
                 try {
-                    const auto own_stream = k > 0 ? place.first->make_stream() : nullptr;
-                    work(own_stream ? *own_stream : *job_.target.stream, place.second / 2, k, stop);
+                    const auto own_stream = is_second ? member.stream->device().lend_stream() : nullptr;
+                    work(own_stream ? *own_stream : *member.stream, member.memory_bytes / 2, k, stop);
                 } catch (const std::exception&) {
                     const std::scoped_lock lock(mutex_);
                     if (!failure_) failure_ = std::current_exception();

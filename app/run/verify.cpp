@@ -1,0 +1,33 @@
+#include "app/run/verify.hpp"
+
+#include "app/run/plan.hpp"
+
+namespace orrery {
+namespace {
+
+Attributes run_to_end(const Project& project, const RunOptions& options, MemoryResult& result,
+                      std::vector<Watcher*> watchers) {
+    watchers.push_back(&result);
+    return require_complete(run_project(project, options, watchers));
+}
+
+}  // namespace
+
+Verification verify(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers) {
+    Project reference = project;
+    reference.compute.backend = "cpu";
+    reference.compute.precision = Precision::float64;
+    const Plan plan(reference);
+    Demand both = plan.demand;
+    both.less_memory = "`verify` keeps both results in memory. " + both.less_disk;
+    require_memory(plan.demand.cpu_bytes + 4 * plan.result_bytes, both);
+
+    MemoryResult got, wanted;
+    Verification verification{run_to_end(project, options, got, watchers)};
+    run_to_end(reference, options, wanted, watchers);
+    for (const Dataset& dataset : wanted.datasets())
+        verification.errors.push_back({dataset, deviation(got[dataset.name], wanted[dataset.name], dataset.magnitude)});
+    return verification;
+}
+
+}  // namespace orrery

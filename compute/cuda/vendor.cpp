@@ -1,0 +1,147 @@
+#include "compute/cuda/vendor.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "compute/base/error.hpp"
+#include "compute/system/machine.hpp"
+
+namespace orrery::cuda {
+namespace {
+
+struct Fft {
+    static constexpr int single = 0x29, twice = 0x69, forward = -1, inverse = 1, out_of_memory = 2;
+
+    Status (*plan)(int*, int, int*, int*, int, int, int*, int, int, int, int);
+    Status (*set_stream)(int, Handle);
+    Status (*run_single)(int, Address, Address, int);
+    Status (*run_double)(int, Address, Address, int);
+    Status (*destroy)(int);
+    bool is_open = false;
+};
+
+template <class Real>
+using Product = Status(Handle, int, int, int, int, int, const Real*, Address, int, long long, Address, int, long long,
+                       const Real*, Address, int, long long, int);
+
+struct Blas {
+    static constexpr int as_it_is = 0, transposed = 1, out_of_memory = 3;
+
+    Status (*create)(Handle*);
+    Status (*set_stream)(Handle, Handle);
+    Product<float>* multiply_single;
+    Product<double>* multiply_double;
+    Status (*destroy)(Handle);
+    bool is_open = false;
+};
+
+/// Of the newest release that the driver can run. The library's own number is the release's less `lag`.
+SharedLibrary open_library(const char* name, int lag) {
+    for (const auto& folder : toolkit_folders()) {
+        for (int release = driver().version / 1000; release >= 12; --release) {
+            if (SharedLibrary library(folder / fmt::format("{}.so.{}", name, release - lag)); library) return library;
+        }
+    }
+    return {};
+}
+
+const Fft& fft() {
+    static const Fft opened = [] {
+        const SharedLibrary library = open_library("libcufft", 1);
+        Fft f{};
+        Binder bind{library};
+        bind(f.plan, "cufftPlanMany")(f.set_stream, "cufftSetStream")(f.destroy, "cufftDestroy");
+        bind(f.run_single, "cufftExecC2C")(f.run_double, "cufftExecZ2Z");
+        f.is_open = bind.missing.empty();
+        return f;
+    }();
+    return opened;
+}
+
+const Blas& blas() {
+    static const Blas opened = [] {
+        const SharedLibrary library = open_library("libcublas", 0);
+        Blas b{};
+        Binder bind{library};
+        bind(b.create, "cublasCreate_v2")(b.set_stream, "cublasSetStream_v2")(b.destroy, "cublasDestroy_v2");
+        bind(b.multiply_single, "cublasSgemmStridedBatched")(b.multiply_double, "cublasDgemmStridedBatched");
+        b.is_open = bind.missing.empty();
+        return b;
+    }();
+    return opened;
+}
+
+template <class Library>
+void check(Status status) {
+    if (status == 0) return;
+    const std::string message = fmt::format("{} error {}", std::is_same_v<Library, Fft> ? "cuFFT" : "cuBLAS", status);
+    if (status == Library::out_of_memory) throw DeviceMemoryError(message);
+    throw DeviceError(message);
+}
+
+int as_int(std::size_t count) {
+    if (!std::in_range<int>(count)) throw DeviceError("the problem is too large for the vendor's library");
+    return static_cast<int>(count);
+}
+
+}  // namespace
+
+bool has_vendor_library(std::string_view name) {
+    if (environment("ORRERY_CUDA_VENDOR") == "0") return false;
+    return (name == "cuFFT" && fft().is_open) || (name == "cuBLAS" && blas().is_open);
+}
+
+VendorCalls::~VendorCalls() {
+    forget_plans();
+    if (blas_ != nullptr) blas().destroy(blas_);
+}
+
+void VendorCalls::forget_plans() {
+    for (const auto& [shape, plan] : std::exchange(plans_, {})) fft().destroy(plan);
+}
+
+// A plan has one distance between its lines. So it takes all blocks along x, and else one block.
+int VendorCalls::plan_for(const Lines& lines) {
+    constexpr std::size_t most_plans = 16;
+    const bool along_x = lines.stride == 1;
+    const std::size_t batch = along_x ? lines.blocks : lines.stride;
+    const std::tuple shape{lines.length, lines.stride, batch, lines.precision};
+    if (const auto found = plans_.find(shape); found != plans_.end()) return found->second;
+    if (plans_.size() == most_plans) {
+        driver().check(driver().synchronize(stream_), "running kernels");
+        forget_plans();
+    }
+    int plan = 0, length = as_int(lines.length);
+    const int stride = as_int(lines.stride), distance = along_x ? length : 1;
+    check<Fft>(fft().plan(&plan, 1, &length, &length, stride, distance, &length, stride, distance,
+                          lines.precision == Precision::float32 ? Fft::single : Fft::twice, as_int(batch)));
+    plans_[shape] = plan;
+    check<Fft>(fft().set_stream(plan, stream_));
+    return plan;
+}
+
+void VendorCalls::transform(Address values, const Lines& lines, bool inverse) {
+    const int plan = plan_for(lines);
+    const auto run = lines.precision == Precision::float32 ? fft().run_single : fft().run_double;
+    for (std::size_t block = 0; block < (lines.stride == 1 ? 1 : lines.blocks); ++block) {
+        const Address start = values + block * lines.length * lines.stride * 2 * real_bytes(lines.precision);
+        check<Fft>(run(plan, start, start, inverse ? Fft::inverse : Fft::forward));
+    }
+}
+
+// cuBLAS counts by columns, so it sees each block as width × size, and the matrix transposed.
+void VendorCalls::multiply(Address to, Address from, Address matrix, const Blocks& blocks) {
+    if (blas_ == nullptr) check<Blas>(blas().create(&blas_));
+    check<Blas>(blas().set_stream(blas_, stream_));
+    const int size = as_int(blocks.size), width = as_int(blocks.width);
+    const long long distance = static_cast<long long>(size) * width;
+    const auto run = [&](auto product, auto one, auto zero) {
+        check<Blas>(product(blas_, Blas::as_it_is, Blas::transposed, width, size, size, &one, from, width, distance,
+                            matrix, size, 0, &zero, to, width, distance, as_int(blocks.blocks)));
+    };
+    blocks.precision == Precision::float32 ? run(blas().multiply_single, 1.0F, 0.0F)
+                                           : run(blas().multiply_double, 1.0, 0.0);
+}
+
+}  // namespace orrery::cuda

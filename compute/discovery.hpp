@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <future>
+
+#include "compute/device/device.hpp"
+
+namespace orrery {
+
+/// The CPU, then the rows of CUDA, then those of Vulkan. The first call loads the drivers.
+std::vector<DeviceInfo> list_devices();
+
+/// Of "cuda" or "vulkan".
+std::vector<DeviceInfo> devices_of(const std::string& backend);
+
+DeviceInfo describe_cpu();
+
+/// Opened once, and kept with its kernels for the life of the process.
+Device& open_device(const DeviceInfo& info);
+
+/// Does not wait: it gives none while one is being opened.
+std::vector<Device*> opened_devices();
+
+/// Asks one backend's driver for its devices, on a thread of its own, so that a driver which hangs holds up nothing
+/// for longer than `patience`.
+class DeviceSearch {
+public:
+    DeviceSearch(std::string backend, std::function<std::vector<DeviceInfo>()> find, std::chrono::seconds patience);
+
+    /// If the search failed or has not ended in time, one row that says so.
+    [[nodiscard]] std::vector<DeviceInfo> devices() const;
+
+private:
+    std::string backend_;
+    std::chrono::steady_clock::time_point deadline_;
+    std::shared_future<std::vector<DeviceInfo>> found_;
+};
+
+}  // namespace orrery

@@ -1,0 +1,41 @@
+#include "compute/team.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "compute/cpu/threads.hpp"
+
+namespace orrery {
+
+Team::Team(const Target& target, std::size_t parts) : members_{target} {
+    if (target.stream != nullptr && target.helpers && parts > 1)
+        std::ranges::copy(target.helpers(parts - 1), std::back_inserter(members_));
+    for (Target& member : members_) member.helpers = nullptr;
+}
+
+std::size_t Team::memory_bytes() const {
+    return std::ranges::min_element(members_, {}, &Target::memory_bytes)->memory_bytes;
+}
+
+Team::Part Team::part_of(std::size_t items, std::size_t member) const {
+    const std::size_t least = items / size(), larger = items % size();
+    return {member * least + std::min(member, larger), least + (member < larger ? 1 : 0)};
+}
+
+void Team::each(const std::function<void(std::size_t)>& work) const {
+    std::vector<std::future<void>> others;  // Their destructors wait.
+    for (std::size_t member = 1; member < size(); ++member)
+        others.push_back(std::async(std::launch::async, [&, member] { cpu::with_threads(1, [&] { work(member); }); }));
+    work(0);
+    for (auto& other : others) other.get();
+}
+
+void Team::share(std::size_t items, const std::function<void(std::size_t, std::size_t)>& work) const {
+    std::atomic<std::size_t> next = size();
+    each([&](std::size_t member) {
+        for (std::size_t item = member; item < items; item = next++) work(item, member);
+    });
+}
+
+}  // namespace orrery

@@ -1,0 +1,120 @@
+#include <algorithm>
+#include <cstring>
+
+#include "compute/base/stopwatch.hpp"
+#include "compute/cpu/block_program.hpp"
+#include "compute/cpu/threads.hpp"
+#include "models/custom_kernel/engine.hpp"
+
+namespace orrery::custom_kernel {
+namespace {
+
+using Kind = Operand::Kind;
+
+/// A rule as SIMD loops over blocks of its array.
+class CompiledRule {
+public:
+    CompiledRule(const Rule& rule, const NamedArray& array, Precision precision)
+        : rule_(rule), array_(array), precision_(precision), program_(std::array{rule.value}, on_space, precision) {
+        for (std::size_t thread = 0; thread < cpu::thread_count(); ++thread) frames_.emplace_back(program_);
+    }
+
+    void apply(const State& before, std::size_t step, Bytes& after) {
+        const std::size_t lanes = cpu::simd_kernels(precision_).lanes, block = lanes * cpu::block_vectors,
+                          size = array_.size(), real = real_bytes(precision_);
+        after.resize(size * real);
+        cpu::parallel_for(divide_up(size, block), size, [&](std::size_t begin, std::size_t end, std::size_t thread) {
+            cpu::BlockProgram::Frame& frame = frames_[thread];
+            for (std::size_t first = begin * block; first < std::min(end * block, size); first += block) {
+                const std::size_t count = std::min(block, size - first);
+                for (std::size_t k = 0; k < program_.leaves().size(); ++k) {
+                    const Real& leaf = program_.leaves()[k].node;
+                    if (leaf.constant()) continue;
+                    with_real_type(precision_, [&]<class T>(T) {
+                        load(rule_.operands[static_cast<std::size_t>(leaf->slot)], before, step, first,
+                             std::span(reinterpret_cast<T*>(frame.leaf(k)), count));
+                    });
+                }
+                frame.run(divide_up(count, lanes));
+                std::memcpy(&after[first * real], frame.output(0), count * real);
+            }
+        });
+    }
+
+private:
+    template <class T>
+    void load(const Operand& operand, const State& before, std::size_t step, std::size_t first, std::span<T> to) const {
+        const std::size_t stride = array_.stride(operand.axis), extent = array_.shape[operand.axis];
+        if (operand.kind == Kind::step_number) {
+            std::ranges::fill(to, static_cast<T>(step));
+        } else if (operand.kind == Kind::index) {
+            for (std::size_t j = 0; j < to.size(); ++j) {
+                const std::size_t index = (first + j) / stride % extent;
+                to[j] = static_cast<T>(index);
+            }
+        } else {
+            // Neighbours wrap round, so each stretch of `period` elements is read rotated.
+            const std::size_t period = stride * extent, turn = operand.kind == Kind::after ? stride : period - stride,
+                              shift = operand.kind == Kind::element ? 0 : turn;
+            const auto* from = reinterpret_cast<const T*>(before[operand.array].data());
+            for (std::size_t done = 0; done < to.size();) {
+                const std::size_t place = (first + done) % period, source = (place + shift) % period;
+                const std::size_t run = std::min(to.size() - done, period - std::max(place, source));
+                std::copy_n(from + (first + done - place + source), run, &to[done]);
+                done += run;
+            }
+        }
+    }
+
+    const Rule& rule_;
+    const NamedArray& array_;
+    Precision precision_;
+    cpu::BlockProgram program_;
+    std::vector<cpu::BlockProgram::Frame> frames_;
+};
+
+class CpuEngine : public Engine {
+public:
+    CpuEngine(const Setup& setup, Precision precision, State state)
+        : setup_(setup), state_(std::move(state)), next_(setup.rules.size()) {
+        state_.resize(setup.arrays.size());
+        for (const Rule& rule : setup.rules)
+            rules_.push_back(std::make_unique<CompiledRule>(rule, setup.arrays[rule.array], precision));
+    }
+
+    double advance(std::size_t first_step, std::size_t count) override {
+        const Stopwatch clock;
+        for (std::size_t step = first_step; step < first_step + count; ++step) {
+            for (std::size_t k = 0; k < rules_.size(); ++k) rules_[k]->apply(state_, step, next_[k]);
+            for (std::size_t k = 0; k < rules_.size(); ++k) std::swap(state_[setup_.rules[k].array], next_[k]);
+        }
+        return clock.seconds();
+    }
+
+    Bytes values(std::size_t array) override { return state_[array]; }
+    State state() override { return state_; }
+
+private:
+    const Setup& setup_;
+    State state_, next_;
+    std::vector<std::unique_ptr<CompiledRule>> rules_;
+};
+
+}  // namespace
+
+State first_state(const Setup& setup, Precision precision) {
+    State state;
+    for (const NamedArray& array : setup.arrays) {
+        Bytes filled;
+        if (!array.data) CompiledRule(array.fill, array, Precision::float64).apply({}, 0, filled);
+        const Bytes& wide = array.data ? array.data->bytes : filled;
+        state.push_back(rounded_to(precision, {reinterpret_cast<const double*>(wide.data()), array.size()}));
+    }
+    return state;
+}
+
+std::unique_ptr<Engine> make_cpu_engine(const Setup& setup, Precision precision, State state) {
+    return std::make_unique<CpuEngine>(setup, precision, std::move(state));
+}
+
+}  // namespace orrery::custom_kernel

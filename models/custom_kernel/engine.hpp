@@ -1,0 +1,36 @@
+#pragma once
+
+#include "models/custom_kernel/setup.hpp"
+
+namespace orrery::custom_kernel {
+
+/// The elements of each array, in the run's precision.
+using State = std::vector<Bytes>;
+
+/// Holds the arrays, and steps them.
+class Engine {
+public:
+    Engine() = default;
+    virtual ~Engine() = default;
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+
+    /// Returns the seconds that these steps took.
+    virtual double advance(std::size_t first_step, std::size_t count) = 0;
+
+    virtual Bytes values(std::size_t array) = 0;
+
+    /// All that a step may depend on: the arrays, and then any second copies of them.
+    virtual State state() = 0;
+};
+
+/// From the data and the fills.
+State first_state(const Setup& setup, Precision precision);
+
+std::size_t workgroup_for(const Target& target, const Device& device);
+
+std::unique_ptr<Engine> make_cpu_engine(const Setup& setup, Precision precision, State state);
+std::unique_ptr<Engine> make_formula_engine(const Setup& setup, const Target& target, const State& state);
+std::unique_ptr<Engine> make_source_engine(const Setup& setup, const Target& target, const State& state);
+
+}  // namespace orrery::custom_kernel

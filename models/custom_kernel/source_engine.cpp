@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <utility>
+
+#include "compute/device/stream.hpp"
+#include "models/custom_kernel/engine.hpp"
+#include "models/custom_kernel/source.hpp"
+
+namespace orrery::custom_kernel {
+namespace {
+
+/// An array whose `NAME_next` the source names has two buffers, which start equal and change places after each step.
+class SourceEngine : public Engine {
+public:
+    SourceEngine(const Setup& setup, const Target& target, const State& state)
+        : stream_(*target.stream), source_(setup, stream_.device(), target), arrays_(setup.arrays.size()) {
+        for (std::size_t k = 0; k < arrays_; ++k) buffers_.push_back(stream_.allocate_from(state[k]));
+        const bool has_second_copies = std::cmp_equal(state.size() - arrays_, std::ranges::count(source_.bindings, true, &CompiledSource::Binding::is_next));
+        for (const auto& [array, is_next] : source_.bindings) {
+            names_.push_back("buffer" + std::to_string(names_.size()));
+            places_.push_back(is_next ? buffers_.size() : array);
+            if (is_next) buffers_.push_back(stream_.allocate_from(state[has_second_copies ? buffers_.size() : array]));
+        }
+        source_.parameters.push_back(0);  // No buffer may be empty.
+        parameters_ = stream_.allocate_from(rounded_to(target.precision, source_.parameters));
+    }
+
+    double advance(std::size_t first_step, std::size_t count) override {
+        return stream_.time([&] {
+            for (std::size_t step = first_step; step < first_step + count; ++step) {
+                std::vector<KernelArgument> arguments{{"parameters", parameters_}, {"step_number", step}};
+                for (std::size_t k = 0; k < names_.size(); ++k) arguments.push_back({names_[k], buffers_[places_[k]]});
+                stream_.launch(source_.kernel, source_.groups, arguments);
+                for (std::size_t k = 0; k < names_.size(); ++k) {
+                    if (source_.bindings[k].is_next) std::swap(buffers_[source_.bindings[k].array], buffers_[places_[k]]);
+                }
+            }
+        });
+    }
+
+    Bytes values(std::size_t array) override {
+        Bytes bytes(buffers_[array].size());
+        stream_.download(buffers_[array], 0, bytes);
+        return bytes;
+    }
+
+    State state() override {
+        State all;
+        for (std::size_t k = 0; k < buffers_.size(); ++k) all.push_back(values(k));
+        return all;
+    }
+
+private:
+    Stream& stream_;
+    CompiledSource source_;
+    std::size_t arrays_;
+    std::vector<Buffer> buffers_;  ///< The arrays, and then the second copies.
+    std::vector<std::string> names_;
+    std::vector<std::size_t> places_;  ///< Of each binding among the buffers.
+    Buffer parameters_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_source_engine(const Setup& setup, const Target& target, const State& state) {
+    return std::make_unique<SourceEngine>(setup, target, state);
+}
+
+}  // namespace orrery::custom_kernel

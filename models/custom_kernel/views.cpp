@@ -1,0 +1,44 @@
+#include <algorithm>
+
+#include "models/custom_kernel/setup.hpp"
+
+namespace orrery::custom_kernel {
+namespace {
+
+/// The stored frames, and the solver's picture for the live one.
+Derived with_live_frame(const Dataset& stored) {
+    return {stored, [name = stored.name](const ResultReader& result, Slab slab) {
+                if (slab[0].first != live_frame) return result.read_as_stored(name, slab);
+                if (const auto picture = result.picture(name)) {
+                    Array part = sliced(*picture, {slab.begin() + 1, slab.end()});
+                    part.shape.insert(part.shape.begin(), 1);
+                    return part;
+                }
+                if (result.shape(name)[0] == 0) throw NothingYet(name);
+                slab[0].first = result.shape(name)[0] - 1;
+                return result.read_as_stored(name, slab);
+            }};
+}
+
+}  // namespace
+
+Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
+    constexpr std::size_t views_a_page = 4;
+    std::vector<Dataset> arrays = datasets;
+    std::erase_if(arrays, [](const Dataset& dataset) { return dataset.shape.size() < 2; });
+    std::ranges::sort(arrays, {}, &Dataset::name);
+    Presentation shown{.frames = dataset_named(datasets, "step").name, .frame_time = "step"};
+    for (const Dataset& array : arrays) {
+        const auto long_axes = std::count_if(array.shape.begin() + 1, array.shape.end(), [](std::size_t n) { return n > 1; });
+        const Layer::Type flat = long_axes < 2 ? Layer::Type::line : Layer::Type::image;
+        const std::size_t page = shown.views.size() / views_a_page;
+        shown.derived.push_back(with_live_frame(array));
+        shown.views.push_back({.title = array.name,
+                               .page = page == 0 ? "Arrays" : "Arrays " + std::to_string(page + 1),
+                               .link = "indices",
+                               .layers = {{.type = long_axes == 3 ? Layer::Type::slices : flat, .data = array.name, .index = {at_frame}}}});
+    }
+    return shown;
+}
+
+}  // namespace orrery::custom_kernel
