@@ -25,7 +25,7 @@ const std::vector<Model>& all_models() {
                                            filter::declare_model(),
                                            assignment::declare_model(),
                                            tracker::declare_model(),
- custom_kernel::declare_model()};
+                                           custom_kernel::declare_model()};
     return models;
 }
 

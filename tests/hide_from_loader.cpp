@@ -1,5 +1,5 @@
-// Preloaded into the binary, it lets no library open whose path holds HIDE_LIBRARY. Named in ORRERY_VULKAN_LIBRARY, it is
-// a loader whose devices lack float64.
+// Preloaded into the binary, it lets no library open whose path holds HIDE_LIBRARY. Named in ORRERY_VULKAN_LIBRARY, it
+// is a loader whose devices lack float64.
 
 #include <dlfcn.h>
 #include <vulkan/vulkan.h>
@@ -27,11 +27,13 @@ extern "C" {
 
 void* dlopen(const char* path, int flags) noexcept {
     const char* hidden = std::getenv("HIDE_LIBRARY");
-    return real_dlopen(path != nullptr && hidden != nullptr && std::strstr(path, hidden) != nullptr ? "/hidden" : path, flags);
+    return real_dlopen(path != nullptr && hidden != nullptr && std::strstr(path, hidden) != nullptr ? "/hidden" : path,
+                       flags);
 }
 
 PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char* name) {
-    static const auto real = reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(real_dlopen("libvulkan.so.1", RTLD_NOW), "vkGetInstanceProcAddr"));
+    static const auto real = reinterpret_cast<PFN_vkGetInstanceProcAddr>(
+        dlsym(real_dlopen("libvulkan.so.1", RTLD_NOW), "vkGetInstanceProcAddr"));
     if (std::strcmp(name, "vkGetPhysicalDeviceFeatures") != 0) return real(instance, name);
     real_features = reinterpret_cast<PFN_vkGetPhysicalDeviceFeatures>(real(instance, name));
     return reinterpret_cast<PFN_vkVoidFunction>(features_without_float64);

@@ -58,6 +58,8 @@ MainWindow::MainWindow()
                           {{"Run on CPU", run_on_cpu}});
         }
     });
+    connect(&workspace_.queue, &RunQueue::needs_consent, this, &MainWindow::ask_for_consent);
+    connect(&document, &Document::changed, this, [this] { banner_->withdraw("source"); });
 
     show_gallery(true);
     if (!restoreGeometry(QSettings().value("layout/window").toByteArray())) fit_to_screen();
@@ -71,6 +73,15 @@ MainWindow::~MainWindow() {
     qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
     delete bar_;
     delete centralWidget();
+}
+
+// Not a dialog, so that the code can be read first.
+void MainWindow::ask_for_consent(const Job& job, const std::string& source) {
+    banner_->post(
+        "source",
+        "This run has source code for the GPU that was not typed here. It can do whatever its author meant it "
+        "to. Read it first: it has a tab beside Setup.",
+        {{"Trust it and run", [this, job, source] { workspace_.allow_and_run(job, source); }}, {"Do not run", {}}});
 }
 
 void MainWindow::fit_to_screen() {

@@ -39,6 +39,7 @@ private:
     QAction* for_project(QAction* action);
     void show_gallery(bool shown);
     void show_title();
+    void ask_for_consent(const Job& job, const std::string& source);
     void fit_to_screen();
     void export_view(std::optional<std::size_t> view);
     void copy_view(std::optional<std::size_t> view);

@@ -45,9 +45,15 @@ void Workspace::open(const std::string& text, const fs::path& path, bool untitle
     checker.check(draft(), true);
 }
 
-void Workspace::set_overrides(std::vector<Override> overrides) {
-    overrides_ = std::move(overrides);
-    checker.check(draft(), true);
+void Workspace::set_overrides(const std::string& owner, std::vector<Override> overrides) {
+    overrides_[owner] = std::move(overrides);
+    if (!document.path().empty()) checker.check(draft(), true);
+}
+
+std::vector<Override> Workspace::overrides() const {
+    std::vector<Override> all;
+    for (const auto& [owner, own] : overrides_) all.insert(all.end(), own.begin(), own.end());
+    return all;
 }
 
 void Workspace::enqueue(bool is_live) {
@@ -56,7 +62,7 @@ void Workspace::enqueue(bool is_live) {
     const fs::path output = next_run_path(runs_folder(document.path()), is_live, promised);
     if (is_live) last_live_ = output;
     if (queue.current() == nullptr || is_live) selection.await_run();
-    queue.add({draft(), output, is_live});
+    queue.add({.draft = draft(), .output = output, .is_live = is_live, .allows_source = trust_.for_run()});
 }
 
 void Workspace::run() {
@@ -65,7 +71,17 @@ void Workspace::run() {
 
 void Workspace::resume(const PastRun& run) {
     if (queue.current() == nullptr) selection.await_run();
-    queue.add({.draft = {run.project, document.path(), overrides_}, .output = run.path, .resumes = true});
+    queue.add({.draft = {run.project, document.path(), overrides()},
+               .output = run.path,
+               .resumes = true,
+               .allows_source = trust_.for_run()});
+}
+
+void Workspace::allow_and_run(Job job, const std::string& source) {
+    trust_.allow(source);
+    job.allows_source = trust_.for_run();
+    if (queue.current() == nullptr) selection.await_run();
+    queue.add(std::move(job));
 }
 
 void Workspace::restore_settings(const PastRun& run) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/runs/run_selection.hpp"
+#include "ui/runs/source_trust.hpp"
 #include "ui/views/view_set.hpp"
 
 namespace orrery::ui {
@@ -17,11 +18,17 @@ public:
               const std::optional<std::filesystem::path>& result = {});
 
     /// The project as it would run now.
-    [[nodiscard]] Draft draft() const { return {document.text(), document.path(), overrides_}; }
-    void set_overrides(std::vector<Override> overrides);
+    [[nodiscard]] Draft draft() const { return {document.text(), document.path(), overrides()}; }
+
+    /// Keys of `[compute]` that the window sets for its runs. Each `owner` replaces only its own.
+    void set_overrides(const std::string& owner, std::vector<Override> overrides);
 
     void run();
     void resume(const PastRun& run);
+
+    /// Starts a job again that was refused for that source code.
+    void allow_and_run(Job job, const std::string& source);
+
     void restore_settings(const PastRun& run);
 
     /// In Live mode each change of the settings starts a run, which replaces the one before.
@@ -36,11 +43,13 @@ public:
     RunSelection selection{showing, queue, history};
 
 private:
+    [[nodiscard]] std::vector<Override> overrides() const;
     void enqueue(bool is_live);
     void run_live();
     void remove_stale_live_runs(const std::filesystem::path& newest);
 
-    std::vector<Override> overrides_;
+    SourceTrust trust_{document};
+    std::map<std::string, std::vector<Override>> overrides_;
     bool is_live_ = false;
     std::string live_settings_;
     std::filesystem::path last_live_, shown_live_;

@@ -102,7 +102,9 @@ int dispatch(int argc, char** argv) {
     run->add_flag("--force", options.force, "Replace an existing result");
     run->add_flag("--verbose", options.verbose, "Also note times, compilations, transfers and device memory");
     for (CLI::App* command : {run, verify})
-        command->add_flag_callback("--allow-kernel-source", [&] { options.allows_source = any_source; }, "Let the project's own CUDA or GLSL run");
+        command->add_flag_callback(
+            "--allow-kernel-source", [&] { options.allows_source = any_source; },
+            "Let the project's own CUDA or GLSL run");
     add_device_flags(*devices, device_flags);
     models->add_option("MODEL", name)->type_name("");
     copy->add_option("EXAMPLE", name)->type_name("");

@@ -49,7 +49,8 @@ private:
         }
         Trial trial{.problems = std::move(names), .stop = &stop_on_signals()};
         if (flags_.precision)
-            trial.precision = compute_flag("precision", *flags_.precision).text() == "float32" ? Precision::float32 : Precision::float64;
+            trial.precision = compute_flag("precision", *flags_.precision).text() == "float32" ? Precision::float32
+                                                                                               : Precision::float64;
         return trial;
     }
 
@@ -113,20 +114,26 @@ private:
             saved += found.size();
         }
         if (gpus.empty()) say("\nThere is no usable GPU to measure.");
-        if (saved > 0) say(fmt::format("\nSaved {} measurements in {}. `auto` now follows them.", saved, measurements_path().string()));
+        if (saved > 0)
+            say(fmt::format("\nSaved {} measurements in {}. `auto` now follows them.", saved,
+                            measurements_path().string()));
     }
 
     void take(const DeviceInfo& device, const BenchmarkSeries& series) {
         const Measurement& found = series.found;
         const auto row = [&](const std::string& problem, const Json& rest) {
-            Json start{{"backend", device.backend}, {"index", device.index}, {"problem", problem}, {"precision", name_of(found.precision)}};
+            Json start{{"backend", device.backend},
+                       {"index", device.index},
+                       {"problem", problem},
+                       {"precision", name_of(found.precision)}};
             start.update(rest);
             return start;
         };
         if (series.is_finished) {
             some_failed_ = some_failed_ || !series.failure.empty();
-            object_["crossover"].push_back(row(found.problem, {{"size", found.crossover == SIZE_MAX ? Json() : Json(found.crossover)},
-                                                               {"verdict", verdict_on(series)}}));
+            object_["crossover"].push_back(
+                row(found.problem, {{"size", found.crossover == SIZE_MAX ? Json() : Json(found.crossover)},
+                                    {"verdict", verdict_on(series)}}));
             say("  " + verdict_on(series));
             return;
         }

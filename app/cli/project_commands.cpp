@@ -57,7 +57,8 @@ int check(const ProjectFlags& flags) {
     fmt::print("{}: valid\nmodel    {}\nproblem  {}, {}\nmemory   about {}\nresult   {}\ndevice   {}\n", flags.file,
                project.model->name, plan.demand.description, name_of(project.compute.precision),
                format_bytes(plan.memory_bytes()), format_bytes(plan.result_bytes), plan.where_and_why());
-    if (!plan.source().empty()) fmt::print(stderr, "it would run source code from the project, which needs --allow-kernel-source\n");
+    if (!plan.source().empty())
+        fmt::print(stderr, "it would run source code from the project, which needs --allow-kernel-source\n");
     for (const std::string& note : plan.remarks.notes) fmt::print(stderr, "{}\n", note);
     for (const std::string& warning : plan.remarks.warnings) fmt::print(stderr, "{}{}\n", warning_prefix, warning);
     return done;

@@ -151,7 +151,8 @@ Array read_data(const std::filesystem::path& path, const DataSource& source, Dat
 
 std::string read_text(const std::filesystem::path& path, const DataSource& source) {
     return reading(path, source, [&] {
-        if (std::filesystem::file_size(path) > 1'000'000) throw InputError("it is larger than 1 MB", "Is it the right file?");
+        if (std::filesystem::file_size(path) > 1'000'000)
+            throw InputError("it is larger than 1 MB", "Is it the right file?");
         constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
         AlignedMemory room;
         const std::string_view text = decoded(path, source.encoding, room);

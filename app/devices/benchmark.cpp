@@ -147,9 +147,10 @@ std::size_t crossover_of(const std::vector<BenchmarkPoint>& points) {
 std::string verdict_on(const BenchmarkSeries& series) {
     if (!series.failure.empty()) return "failed: " + series.failure;
     const Measurement& found = series.found;
-    std::string text = found.crossover == SIZE_MAX
-                           ? fmt::format("no faster than the CPU, up to {} {}", series.points.back().size, series.size_unit)
-                           : fmt::format("faster than the CPU from {} {}", found.crossover, series.size_unit);
+    std::string text =
+        found.crossover == SIZE_MAX
+            ? fmt::format("no faster than the CPU, up to {} {}", series.points.back().size, series.size_unit)
+            : fmt::format("faster than the CPU from {} {}", found.crossover, series.size_unit);
     if (found.vendor_is_faster) text += "; best with " + series.vendor_library;
     return found.workgroup == 0 ? text : fmt::format("{}; best with workgroups of {}", text, found.workgroup);
 }

@@ -12,7 +12,9 @@ struct BenchmarkPoint {
     double cpu_seconds, device_seconds;
     std::optional<double> vendor_seconds;  ///< With the vendor's library.
 
-    [[nodiscard]] double speedup() const { return cpu_seconds / std::min(device_seconds, vendor_seconds.value_or(device_seconds)); }
+    [[nodiscard]] double speedup() const {
+        return cpu_seconds / std::min(device_seconds, vendor_seconds.value_or(device_seconds));
+    }
 };
 
 /// One problem on one device, at growing sizes.
@@ -36,7 +38,8 @@ struct BenchmarkOptions {
 /// The names under which they are measured.
 std::vector<std::string> benchmark_problems();
 
-/// The size from which the device stays the faster, between two points on logarithmic scales; SIZE_MAX if there is none.
+/// The size from which the device stays the faster, between two points on logarithmic scales; SIZE_MAX if there is
+/// none.
 std::size_t crossover_of(const std::vector<BenchmarkPoint>& points);
 
 /// As in "faster from 65536 values".

@@ -23,12 +23,13 @@ std::string line_for(const DeviceInfo& device) {
 }
 
 std::string selftest_heading(const DeviceInfo& device) {
-    return fmt::format("{} against the CPU\n{:<42} {:<9} {:>8} {:>9}", device.label(), "problem", "precision", "error", "tolerance");
+    return fmt::format("{} against the CPU\n{:<42} {:<9} {:>8} {:>9}", device.label(), "problem", "precision", "error",
+                       "tolerance");
 }
 
 std::string line_for(const SelftestRow& row) {
-    return fmt::format("{:<42} {:<9} {:>8.1e} {:>9.0e}  {}{}", row.problem, name_of(row.precision), row.error, row.tolerance,
-                       row.passed() ? "ok" : "FAILED", row.failure.empty() ? "" : ": " + row.failure);
+    return fmt::format("{:<42} {:<9} {:>8.1e} {:>9.0e}  {}{}", row.problem, name_of(row.precision), row.error,
+                       row.tolerance, row.passed() ? "ok" : "FAILED", row.failure.empty() ? "" : ": " + row.failure);
 }
 
 std::string selftest_summary(const std::vector<SelftestRow>& rows) {
@@ -38,16 +39,19 @@ std::string selftest_summary(const std::vector<SelftestRow>& rows) {
 
 std::string machine_report() {
     const auto devices = list_devices();
-    std::string text = fmt::format("Orrery {}, built with GCC {}\nsystem: {}\n\nvariables\n", program_version(), __VERSION__, system_name());
-    for (const char* name : {"ORRERY_BACKEND", "ORRERY_DEVICE", "ORRERY_THREADS", "ORRERY_CUDA_LIB_DIR", "ORRERY_CUDA_VENDOR",
-                             "ORRERY_VULKAN_LIBRARY", "ORRERY_ALLOW_SOFTWARE_GPU", "ORRERY_SIMD", "ORRERY_CACHE_DIR",
-                             "CUDA_VISIBLE_DEVICES", "CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    std::string text = fmt::format("Orrery {}, built with GCC {}\nsystem: {}\n\nvariables\n", program_version(),
+                                   __VERSION__, system_name());
+    for (const char* name :
+         {"ORRERY_BACKEND", "ORRERY_DEVICE", "ORRERY_THREADS", "ORRERY_CUDA_LIB_DIR", "ORRERY_CUDA_VENDOR",
+          "ORRERY_VULKAN_LIBRARY", "ORRERY_ALLOW_SOFTWARE_GPU", "ORRERY_SIMD", "ORRERY_CACHE_DIR",
+          "CUDA_VISIBLE_DEVICES", "CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
         const std::string value = environment(name);
         text += fmt::format("  {}{}\n", name, value.empty() ? " is not set" : "=" + value);
     }
     text += "\nlibraries tried\n";
     for (const std::string& line : libraries_tried()) text += "  " + line + "\n";
-    text += fmt::format("\n{} saved measurements in {}\n\ndevices\n", saved_measurements().size(), measurements_path().string());
+    text += fmt::format("\n{} saved measurements in {}\n\ndevices\n", saved_measurements().size(),
+                        measurements_path().string());
     for (const DeviceInfo& device : devices) text += "  " + line_for(device) + "\n";
     return text;
 }

@@ -27,7 +27,10 @@ struct Test {
 double error_of(const Exercise& exercise, const Way& way) {
     constexpr std::uint64_t seed = 0x1234'5678'9ABC'DEF0;
     const auto stream = open_device(way.device).lend_stream();
-    const auto got = exercise.run({.stream = stream.get(), .precision = way.precision, .seed = seed, .uses_vendor_library = way.by_vendor}),
+    const auto got = exercise.run({.stream = stream.get(),
+                                   .precision = way.precision,
+                                   .seed = seed,
+                                   .uses_vendor_library = way.by_vendor}),
                wanted = exercise.run({.seed = seed});
     return deviation({{got.size()}, got}, {{wanted.size()}, wanted}).relative;
 }
@@ -47,7 +50,8 @@ double error_of(Project project, const Way& way) {
 std::vector<Test> all_tests() {
     std::vector<Test> tests;
     for (const Exercise& exercise : grid_exercises())
-        tests.push_back({exercise.name, exercise.vendor_library, 1e-5, [exercise](const Way& way) { return error_of(exercise, way); }});
+        tests.push_back({exercise.name, exercise.vendor_library, 1e-5,
+                         [exercise](const Way& way) { return error_of(exercise, way); }});
     for (const Model& model : all_models()) {
         for (const auto& [name, text] : projects_in(model.folder + "selftest/")) {
             const Project project(std::string(text), name);

@@ -17,7 +17,8 @@ struct Trial {
     [[nodiscard]] bool is_stopped() const { return stop != nullptr && *stop; }
 
     [[nodiscard]] bool wants(const std::string& problem) const {
-        return problems.empty() || std::ranges::any_of(problems, [&](const std::string& start) { return problem.starts_with(start); });
+        return problems.empty() ||
+               std::ranges::any_of(problems, [&](const std::string& start) { return problem.starts_with(start); });
     }
 
     [[nodiscard]] std::vector<Precision> precisions_of(const DeviceInfo& device) const {

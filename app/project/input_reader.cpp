@@ -31,7 +31,8 @@ InputReader::Contents InputReader::data(const Value& source, const Key& key, con
 }
 
 InputReader::Contents InputReader::source_code(const Value& source, const Place& place) {
-    static const Key table{.type = Key::Type::table, .members = {data_table_key().member("file"), data_table_key().member("encoding")}};
+    static const Key table{.type = Key::Type::table,
+                           .members = {data_table_key().member("file"), data_table_key().member("encoding")}};
     const DataSource described = [&] {
         const BindContext context{.file = project_};
         bind(table, source, place, context);

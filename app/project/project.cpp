@@ -63,8 +63,7 @@ void refuse_unknown_parameter(const Override& flag, const Value& tree, const Pla
         for (const auto& entry : *parameters->as<Value::Table>()) known.push_back(entry.name);
     }
     throw InputError("the project has no such parameter",
-                     suggestion(flag.path[1], known) + "Define it in [parameters] first.",
-                     place);
+                     suggestion(flag.path[1], known) + "Define it in [parameters] first.", place);
 }
 
 void refuse_newer_format(const Value& tree, const std::string& file) {
@@ -111,7 +110,8 @@ ComputeOptions read_compute(const Setting& keys) {
         .seed = keys["seed"].count()};
     if (const std::string vendor = environment("ORRERY_CUDA_VENDOR"); !vendor.empty()) {
         if (vendor != "0" && vendor != "1")
-            throw InputError(fmt::format("`{}` is neither 0 nor 1", abridged(vendor)), "Set it to one of those, or unset it.", {.key = "ORRERY_CUDA_VENDOR"});
+            throw InputError(fmt::format("`{}` is neither 0 nor 1", abridged(vendor)),
+                             "Set it to one of those, or unset it.", {.key = "ORRERY_CUDA_VENDOR"});
         options.vendor_libraries = vendor == "1";
     }
     if (device.has_value()) options.device = static_cast<int>(device.count());
@@ -181,7 +181,9 @@ std::string read_project_text(const std::filesystem::path& file) {
 
 Project::Project(const std::string& original_text, const std::filesystem::path& file,
                  const std::vector<Override>& overrides, DataSupply supply)
-    : path(file), text(original_text), tree(parse_toml(original_text, file)),
+    : path(file),
+      text(original_text),
+      tree(parse_toml(original_text, file)),
       files_(std::make_shared<InputReader>(file, original_text, std::move(supply))) {
     if (!overrides.empty()) {
         for (const Override& flag : overrides) {
@@ -227,7 +229,8 @@ BindContext Project::context() {
     };
     const auto read_source = [this, keep](const Value& source, Setting& setting) {
         const auto* written = source.as<std::string>();
-        const auto read = written != nullptr ? InputReader::Contents{.text = *written} : keep(files_->source_code(source, setting.place));
+        const auto read = written != nullptr ? InputReader::Contents{.text = *written}
+                                             : keep(files_->source_code(source, setting.place));
         setting.content = replace_all(replace_all(read.text, "\r\n", "\n"), "\r", "\n");
         setting.file = read.file.name;
         if (written != nullptr) setting.first_line = files_->first_line_of_string(source.line);
@@ -251,7 +254,8 @@ Project Project::varied(const Value::Table& changes) const {
     if (std::ranges::any_of(changes, [](const Value::Entry& change) {
             return !change.name.starts_with("setup.") && !change.name.starts_with("parameters.");
         })) {
-        other.compute = read_compute(bind(project_keys(), general_part(other.tree, path), {path, 1}, {.file = path})["compute"]);
+        other.compute =
+            read_compute(bind(project_keys(), general_part(other.tree, path), {path, 1}, {.file = path})["compute"]);
     }
     other.understand_setup();
     return other;

@@ -13,7 +13,8 @@ Slot place(Plan& plan, const ComputeOptions& compute, const RunOptions& options)
     if (plan.on_cpu()) return nullptr;
     const DeviceInfo chosen = plan.choice.device;
     // Opening the other cards takes time and memory, so an idle one is taken without asking.
-    const auto cards = slots_taken(chosen) == 0 ? std::vector{chosen} : cards_like(chosen, plan.request, compute.max_gpus);
+    const auto cards =
+        slots_taken(chosen) == 0 ? std::vector{chosen} : cards_like(chosen, plan.request, compute.max_gpus);
     const bool cpu_may_help = compute.backend == "auto" && std::ranges::count(plan.demand.backends, "cpu") > 0 &&
                               plan.demand.cpu_bytes <= static_cast<double>(describe_cpu().memory_bytes);
     for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
@@ -38,10 +39,10 @@ Lease::Lease(const Plan& plan, const ComputeOptions& compute, const RunOptions& 
 
 void Lease::add_member(const DeviceInfo& device, Slot slot, std::size_t most_bytes) {
     Device& opened = open_device(device);
-    Member member{std::move(slot), opened.lend_stream(), plan_.target_on(device, compute_), opened.totals.kernels_compiled,
-                  opened.totals.kernels_from_disk};
+    Member member{std::move(slot), opened.lend_stream(), plan_.target_on(device, compute_)};
     member.target.stream = member.stream.get();
-    member.target.memory_bytes = std::min(most_bytes, opened.free_memory() / 10 * 9 / std::max<std::size_t>(slots_taken(device), 1));
+    member.target.memory_bytes =
+        std::min(most_bytes, opened.free_memory() / 10 * 9 / std::max<std::size_t>(slots_taken(device), 1));
     members_.push_back(std::move(member));
 }
 
@@ -72,11 +73,10 @@ void Lease::report() const {
         if (used.vendor_calls > 0) sink_.note("used " + plan_.demand.vendor_library);
         if (!options_.verbose) continue;
         sink_.note(fmt::format(
-            "{}: {} launches, {} waits, {} sent, {} fetched, {} of device memory at most; {} kernels compiled, {} "
-            "from the cache",
-            device.info().label(), used.launches, used.waits, bytes(used.bytes_uploaded), bytes(used.bytes_downloaded),
-            bytes(used.peak_bytes), device.totals.kernels_compiled - member.compiled_before,
-            device.totals.kernels_from_disk - member.from_disk_before));
+            "{} launches, {} waits, {} sent, {} fetched, {} of memory at most, {} kernels compiled and {} from the "
+            "cache, on {}",
+            used.launches, used.waits, bytes(used.bytes_uploaded), bytes(used.bytes_downloaded), bytes(used.peak_bytes),
+            device.totals.kernels_compiled.load(), device.totals.kernels_from_disk.load(), device.info().label()));
     }
 }
 

@@ -17,7 +17,8 @@ Slot place(Plan& plan, const ComputeOptions& compute, const RunOptions& options)
 class Lease {
 public:
     /// It refers to its arguments. No device is filled beyond `most_bytes`.
-    Lease(const Plan& plan, const ComputeOptions& compute, const RunOptions& options, Sink& sink, std::size_t most_bytes);
+    Lease(const Plan& plan, const ComputeOptions& compute, const RunOptions& options, Sink& sink,
+          std::size_t most_bytes);
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
 
@@ -31,7 +32,6 @@ private:
         Slot slot;
         std::shared_ptr<Stream> stream;
         Target target;
-        std::size_t compiled_before, from_disk_before;
     };
 
     void add_member(const DeviceInfo& device, Slot slot, std::size_t most_bytes);

@@ -60,7 +60,8 @@ void Plan::make_request(const Project& project) {
     if (std::ranges::count(demand.backends, "cpu") == 0) request.gpu_min_size = 0;
     if (request.backend == "cpu" || !options.follows_measurements) return;
     for (Measurement& found : saved_measurements()) {
-        if (found.problem != measured_name(project.model->name, demand.kind) || found.precision != options.precision) continue;
+        if (found.problem != measured_name(project.model->name, demand.kind) || found.precision != options.precision)
+            continue;
         if (!options.gpu_min_size) request.measured_sizes[found.device] = found.crossover;
         measurements_.push_back(std::move(found));
     }
@@ -78,7 +79,8 @@ Target Plan::target_on(const DeviceInfo& device, const ComputeOptions& options) 
             .seed = options.seed,
             .workgroup = options.workgroup > 0 ? options.workgroup : measured.workgroup,
             .is_automatic = options.backend == "auto",
-            .uses_vendor_library = device.backend != "cpu" && options.vendor_libraries.value_or(measured.vendor_is_faster) &&
+            .uses_vendor_library = device.backend != "cpu" &&
+                                   options.vendor_libraries.value_or(measured.vendor_is_faster) &&
                                    open_device(device).has_library(demand.vendor_library),
             .why_cpu = choice.reason};
 }

@@ -45,7 +45,8 @@ public:
     }
 
     RunOutcome execute() {
-        if (const std::string source = plan_.source(); !source.empty() && !(options_.allows_source && options_.allows_source(source)))
+        if (const std::string source = plan_.source();
+            !source.empty() && !(options_.allows_source && options_.allows_source(source)))
             throw ConsentNeeded(project_.path, source);
         if (!options_.output.empty()) {
             const Output& output =
@@ -233,7 +234,8 @@ private:
         cpu::with_threads(project_.compute.threads,
                           [&] { finished = project_.problem->solve(target, *this, saved ? &saved->solver : nullptr); });
         if (!options_.verbose) return finished;
-        for (const auto& [name, seconds] : stages_.stages(own_seconds())) note(name + " took " + format_duration(seconds));
+        for (const auto& [name, seconds] : stages_.stages(own_seconds()))
+            note(name + " took " + format_duration(seconds));
         return finished;
     }
 

@@ -50,7 +50,8 @@ RunOutcome run_project(const Project& project, const RunOptions& options, const 
 
 /// Throws RunError if the run failed or was stopped.
 inline Attributes require_complete(const RunOutcome& outcome) {
-    if (outcome.attributes.status != "complete") throw RunError(outcome.error.empty() ? "it was stopped" : outcome.error);
+    if (outcome.attributes.status != "complete")
+        throw RunError(outcome.error.empty() ? "it was stopped" : outcome.error);
     return outcome.attributes;
 }
 

@@ -8,8 +8,8 @@ namespace orrery {
 /// Where a piece of input was written. Any part may be unknown.
 struct Place {
     std::string file;
-    int line = 0;     ///< From 1; 0 if unknown.
-    std::string key;  ///< The dotted path that `--set` takes.
+    int line = 0;         ///< From 1; 0 if unknown.
+    std::string key;      ///< The dotted path that `--set` takes.
     int source_line = 0;  ///< Within the key's value, where that is source code.
 };
 

@@ -124,8 +124,8 @@ private:
                       stream_.value);
     }
 
-    void dispatch(const Kernel& any_kernel, std::uint32_t groups_x, std::uint32_t groups_y,
-                  ArgumentBlock& block, std::span<const Buffer> /*bound*/) override {
+    void dispatch(const Kernel& any_kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block,
+                  std::span<const Buffer> /*bound*/) override {
         const auto& kernel = static_cast<const CudaKernel&>(any_kernel);
         void* parameter = block.data();
         context_.call("launching a kernel", driver().launch, kernel.function, groups_x, groups_y, 1U, kernel.threads,

@@ -18,7 +18,8 @@ std::string with_entry(const std::string& text, const std::string& members, cons
 std::string around_user_source(const KernelSource& source, const Signature& signature) {
     const UserSource& user = source.user;
     std::string constants, declared, passed;
-    for (const auto& [name, value] : user.constants) constants += fmt::format("constexpr uint {} = {}u;\n", name, value);
+    for (const auto& [name, value] : user.constants)
+        constants += fmt::format("constexpr uint {} = {}u;\n", name, value);
     for (std::size_t k = 0; k < user.arrays.size(); ++k) {
         declared += fmt::format("real* __restrict__ {}, ", user.arrays[k]);
         passed += fmt::format("block.{}, ", signature.parameters[k].name);

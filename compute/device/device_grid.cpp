@@ -13,7 +13,9 @@ constexpr std::size_t terms_a_thread = 32;
 
 struct DeviceField : FieldStorage {
     DeviceField(std::size_t count, Stream& stream, std::size_t trajectories, std::size_t bytes_each)
-        : FieldStorage(count), values(stream.allocate(trajectories * bytes_each)), whole{&stream, &values, 0, trajectories} {}
+        : FieldStorage(count),
+          values(stream.allocate(trajectories * bytes_each)),
+          whole{&stream, &values, 0, trajectories} {}
     [[nodiscard]] std::vector<FieldPart> parts() const override { return {whole}; }
     [[nodiscard]] const Buffer* buffer() const override { return &values; }
 

@@ -71,7 +71,8 @@ public:
     void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) override {
         for (std::size_t m = 0; m < team_.size(); ++m) {
             std::vector<PassStep> own_steps;
-            for (const PassStep& step : steps) own_steps.push_back({step.kind, own(step.program, m), call_of(m, step.call)});
+            for (const PassStep& step : steps)
+                own_steps.push_back({step.kind, own(step.program, m), call_of(m, step.call)});
             members_[m]->pass(own(field, m), axis, own_steps);
         }
     }
@@ -126,7 +127,8 @@ private:
 
     [[nodiscard]] Call call_of(std::size_t member, const Call& call) const {
         const std::size_t each = call.per_trajectory.size() / layout_.trajectories;
-        const auto numbers = std::span(call.per_trajectory).subspan(part(member).first * each, part(member).count * each);
+        const auto numbers =
+            std::span(call.per_trajectory).subspan(part(member).first * each, part(member).count * each);
         return {call.uniforms, {numbers.begin(), numbers.end()}, call.draw, call.first_trajectory + part(member).first};
     }
 

@@ -134,7 +134,8 @@ void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t gro
     constexpr std::size_t widest_launch = 65535;
     const std::size_t rows = divide_up(groups, widest_launch);
     in_flight_.push_back(kernel);
-    dispatch(*kernel, static_cast<std::uint32_t>(divide_up(groups, rows)), static_cast<std::uint32_t>(rows), block, bound);
+    dispatch(*kernel, static_cast<std::uint32_t>(divide_up(groups, rows)), static_cast<std::uint32_t>(rows), block,
+             bound);
     ++counters_.launches;
     if (in_flight_.size() >= most_in_flight) wait();
 }

@@ -113,8 +113,8 @@ protected:
                                 std::size_t bytes) = 0;
     virtual void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t staging_offset,
                                  std::size_t bytes) = 0;
-    virtual void dispatch(const Kernel& kernel, std::uint32_t groups_x, std::uint32_t groups_y,
-                          ArgumentBlock& block, std::span<const Buffer> bound) = 0;
+    virtual void dispatch(const Kernel& kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block,
+                          std::span<const Buffer> bound) = 0;
     virtual void finish() = 0;
 
     /// Notes when the device comes here. After a wait, the seconds between the marks 0 and 1 can be asked for.

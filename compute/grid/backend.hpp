@@ -22,7 +22,7 @@ struct GridLayout {
     Precision precision = Precision::float64;
     std::uint64_t seed = 0;
     std::vector<FftPlan> plans;  ///< One for each axis.
-    bool by_vendor = false;  ///< The vendor's library does the transforms, and of the plans only `mode_at` counts.
+    bool by_vendor = false;      ///< The vendor's library does the transforms, and of the plans only `mode_at` counts.
 
     [[nodiscard]] std::size_t point_count() const { return points[0] * points[1] * points[2]; }
 

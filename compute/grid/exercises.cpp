@@ -20,7 +20,8 @@ Field random_field(Grid& grid, const Call& call = {}) {
 
 /// There and back, with a filter between that tells every mode from the others.
 Exercise transform(const std::vector<std::size_t>& points) {
-    return {fmt::format("fft/{}", fmt::join(points, "x")), [points](const Target& target) {
+    return {fmt::format("fft/{}", fmt::join(points, "x")),
+            [points](const Target& target) {
                 Grid grid(target, points, 3);
                 const Field field = random_field(grid);
                 Vector filtered = input(0, 1);
@@ -30,7 +31,8 @@ Exercise transform(const std::vector<std::size_t>& points) {
                 grid.update(field, grid.compile(filtered));
                 grid.inverse(field);
                 return values_of(grid, field);
-            }, "cuFFT"};
+            },
+            "cuFFT"};
 }
 
 std::vector<double> reductions(const Target& target) {

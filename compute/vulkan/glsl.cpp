@@ -16,11 +16,10 @@ namespace {
 /// `middle` stands between the types of numbers and the elementary functions.
 std::string with_numbers(const KernelSource& source, bool device_has_float64, std::string_view middle,
                          std::string_view rest) {
-    return with_literal_suffix(
-        fmt::format("#version 460\n{}{}{}{}{}", dialect_definitions(source, device_has_float64),
-                    embedded_text("vulkan_shaders/numbers.glsl"), middle,
-                    embedded_text("vulkan_shaders/elementary.glsl"), rest),
-        source.precision == Precision::float64 ? "lf" : "");
+    return with_literal_suffix(fmt::format("#version 460\n{}{}{}{}{}", dialect_definitions(source, device_has_float64),
+                                           embedded_text("vulkan_shaders/numbers.glsl"), middle,
+                                           embedded_text("vulkan_shaders/elementary.glsl"), rest),
+                               source.precision == Precision::float64 ? "lf" : "");
 }
 
 std::string around_user_source(const KernelSource& source, const Signature& signature) {

@@ -132,8 +132,10 @@ Gpu open_gpu(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
     const vk::DeviceQueueCreateInfo queue({}, family, 1, &priority);
     const vk::Bool32 longs = has_long_atomics(physical) ? VK_TRUE : VK_FALSE;
     // Robust access bounds descriptors only, and so only users' kernels.
-    const auto features =
-        vk::PhysicalDeviceFeatures().setRobustBufferAccess(physical.getFeatures().robustBufferAccess).setShaderInt64(longs).setShaderFloat64(info.float64 ? VK_TRUE : VK_FALSE);
+    const auto features = vk::PhysicalDeviceFeatures()
+                              .setRobustBufferAccess(physical.getFeatures().robustBufferAccess)
+                              .setShaderInt64(longs)
+                              .setShaderFloat64(info.float64 ? VK_TRUE : VK_FALSE);
     const auto later_features =
         vk::PhysicalDeviceVulkan12Features().setBufferDeviceAddress(VK_TRUE).setShaderBufferInt64Atomics(longs);
     std::vector<const char*> extensions{"VK_KHR_portability_subset", VK_EXT_MEMORY_BUDGET_EXTENSION_NAME};

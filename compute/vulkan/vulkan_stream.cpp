@@ -99,7 +99,8 @@ private:
         constexpr auto storage = vk::DescriptorType::eStorageBuffer;
         if (!*descriptor_pool_) {
             const vk::DescriptorPoolSize size(storage, most_in_flight * (UserSource::most_arrays + 1));
-            descriptor_pool_ = {gpu_.device, {vk::DescriptorPoolCreateFlagBits::eFreeDescriptorSet, most_in_flight, size}};
+            descriptor_pool_ = {gpu_.device,
+                                {vk::DescriptorPoolCreateFlagBits::eFreeDescriptorSet, most_in_flight, size}};
         }
         std::vector<vk::DescriptorBufferInfo> ranges;
         for (const Buffer& buffer : buffers) {
@@ -107,7 +108,8 @@ private:
                 throw DeviceError("an array is larger than " + device().info().label() + " can bind");
             ranges.emplace_back(buffer_of(buffer.memory()), 0, buffer.size());
         }
-        descriptors_.push_back(std::move(vk::raii::DescriptorSets(gpu_.device, {*descriptor_pool_, *kernel.bindings})[0]));
+        descriptors_.push_back(
+            std::move(vk::raii::DescriptorSets(gpu_.device, {*descriptor_pool_, *kernel.bindings})[0]));
         gpu_.device.updateDescriptorSets(vk::WriteDescriptorSet(*descriptors_.back(), 0, 0, storage, {}, ranges), {});
         return *descriptors_.back();
     }
@@ -128,9 +130,11 @@ private:
     double seconds_between_marks() override {
         if (!*marks_) return clock_.seconds();
         const auto flags = vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait;
-        const auto ticks = checked("timing kernels", [&] { return marks_.getResults<std::uint64_t>(0, 2, 16, 8, flags).second; });
+        const auto ticks =
+            checked("timing kernels", [&] { return marks_.getResults<std::uint64_t>(0, 2, 16, 8, flags).second; });
         const std::uint32_t unused_bits = 64 - gpu_.physical.getQueueFamilyProperties()[gpu_.family].timestampValidBits;
-        return static_cast<double>((ticks[1] - ticks[0]) << unused_bits >> unused_bits) * limits_.timestampPeriod * 1e-9;
+        return static_cast<double>((ticks[1] - ticks[0]) << unused_bits >> unused_bits) * limits_.timestampPeriod *
+               1e-9;
     }
 
     void finish() override {

@@ -29,7 +29,9 @@ public:
     }
 
     std::vector<double> score(Rows rows, std::size_t frequency) override {
-        by_owners(rows, [&](Ranker& owner, Rows own) { std::ranges::copy(owner.score(own, frequency), &scores_[own.first]); });
+        by_owners(rows, [&](Ranker& owner, Rows own) {
+            std::ranges::copy(owner.score(own, frequency), &scores_[own.first]);
+        });
         return {scores_.data() + rows.first, scores_.data() + rows.end};
     }
 

@@ -66,14 +66,18 @@ struct Block {
 class Converter {
 public:
     Converter(const Setup& setup, const Target& target)
-        : setup_(setup), team_(target, divide_up(setup.count, least_for_a_device)), is_on_cpu_(target.stream == nullptr) {
-        const std::size_t wanted = std::min<std::size_t>(divide_up(setup.count, team_.size()), is_on_cpu_ ? 512 : 1U << 20U);
-        blocks_ = make_to_fit(target, wanted, 8 * (10 + 3 * setup.to.size()), Sheet::device_tile, [&](std::size_t points) {
-            std::vector<Block> blocks;
-            for (std::size_t k = 0; k < (is_on_cpu_ ? cpu::thread_count() : team_.size()); ++k)
-                blocks.emplace_back(setup, team_[k % team_.size()], points);
-            return blocks;
-        });
+        : setup_(setup),
+          team_(target, divide_up(setup.count, least_for_a_device)),
+          is_on_cpu_(target.stream == nullptr) {
+        const std::size_t wanted =
+            std::min<std::size_t>(divide_up(setup.count, team_.size()), is_on_cpu_ ? 512 : 1U << 20U);
+        blocks_ =
+            make_to_fit(target, wanted, 8 * (10 + 3 * setup.to.size()), Sheet::device_tile, [&](std::size_t points) {
+                std::vector<Block> blocks;
+                for (std::size_t k = 0; k < (is_on_cpu_ ? cpu::thread_count() : team_.size()); ++k)
+                    blocks.emplace_back(setup, team_[k % team_.size()], points);
+                return blocks;
+            });
         for (std::size_t k = 0; k < blocks_.size(); ++k) {
             Block& block = blocks_[k];
             block.exact = k < team_.size() ? batch::compile(conversion(setup, 4), team_[k]) : blocks_[0].exact;

@@ -52,7 +52,8 @@ private:
         } else {
             engine_ = (source_ != nullptr ? make_source_engine : make_formula_engine)(setup_, target_, state);
         }
-        sink_.note(source_ != nullptr ? fmt::format("the steps are the source in `{}`", source_->name) : "the steps are the formulas");
+        sink_.note(source_ != nullptr ? fmt::format("the steps are the source in `{}`", source_->name)
+                                      : "the steps are the formulas");
     }
 
     [[nodiscard]] Checkpoint checkpoint() const {

@@ -60,11 +60,15 @@ private:
     [[nodiscard]] std::string text_of(const Operand& operand, const NamedArray& array) const {
         const std::size_t stride = array.stride(operand.axis), last = array.shape[operand.axis] - 1;
         const std::string index = fmt::format("k / {}u % {}u", stride, last + 1);
-        const auto at = [&](const std::string& place) { return fmt::format("now.at[{}u + ({})]", starts_[operand.array], place); };
+        const auto at = [&](const std::string& place) {
+            return fmt::format("now.at[{}u + ({})]", starts_[operand.array], place);
+        };
         switch (operand.kind) {
         case Operand::Kind::element: return at("k");
-        case Operand::Kind::before: return at(fmt::format("{} == 0u ? k + {}u : k - {}u", index, last * stride, stride));
-        case Operand::Kind::after: return at(fmt::format("{} == {}u ? k - {}u : k + {}u", index, last, last * stride, stride));
+        case Operand::Kind::before:
+            return at(fmt::format("{} == 0u ? k + {}u : k - {}u", index, last * stride, stride));
+        case Operand::Kind::after:
+            return at(fmt::format("{} == {}u ? k - {}u : k + {}u", index, last, last * stride, stride));
         case Operand::Kind::index: return "real(" + index + ")";
         default: return "real(step_number)";
         }

@@ -17,17 +17,18 @@ public:
         double elements = 0;
         for (const NamedArray& array : setup_.arrays) elements += static_cast<double>(array.size());
         const double bytes = elements * static_cast<double>(real_bytes(precision)), host = 4 * bytes + 16 * elements;
-        Demand demand{.description = fmt::format("{} elements, {} steps", elements, setup_.steps),
-                      .size = elements,
-                      .cpu_bytes = host,
-                      .least_device_bytes = 2 * bytes,
-                      .host_bytes_beside_device = host,
-                      .memory_key = setup_.keys["array"].place,
-                      .disk_key = setup_.keys["saves"].place,
-                      .less_memory = "Make the arrays smaller, or use float32.",
-                      .less_disk = "Lower `saves`, or use float32.",
-                      .backends = {},
-                      .for_other_backends = "Give a `formula`, which every backend runs, or source in that backend's language."};
+        Demand demand{
+            .description = fmt::format("{} elements, {} steps", elements, setup_.steps),
+            .size = elements,
+            .cpu_bytes = host,
+            .least_device_bytes = 2 * bytes,
+            .host_bytes_beside_device = host,
+            .memory_key = setup_.keys["array"].place,
+            .disk_key = setup_.keys["saves"].place,
+            .less_memory = "Make the arrays smaller, or use float32.",
+            .less_disk = "Lower `saves`, or use float32.",
+            .backends = {},
+            .for_other_backends = "Give a `formula`, which every backend runs, or source in that backend's language."};
         for (const char* backend : {"cuda", "vulkan"}) {
             const Setting* source = setup_.source_for(backend);
             if (source == nullptr) continue;
@@ -50,8 +51,9 @@ public:
     }
 
     [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
-        std::vector<Dataset> all{{"step", Element::int64, {setup_.saves}},
-                                 {.name = "step_seconds", .shape = {1}, .units = "s", .diagnostic = true, .scalar = true}};
+        std::vector<Dataset> all{
+            {"step", Element::int64, {setup_.saves}},
+            {.name = "step_seconds", .shape = {1}, .units = "s", .diagnostic = true, .scalar = true}};
         for (const NamedArray& array : setup_.arrays) {
             all.push_back({array.name, real_element(precision), array.shape, {"step"}});
             all.back().shape.insert(all.back().shape.begin(), setup_.saves);

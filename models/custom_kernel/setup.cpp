@@ -35,7 +35,8 @@ public:
 
     [[nodiscard]] Rule rule_for(std::size_t array, const Setting& formula) const {
         const Complex value = formula.lower(scope_).value;
-        if (!value.is_real()) formula.refuse("the formula is complex, and arrays are real", "Take its real() or abs().");
+        if (!value.is_real())
+            formula.refuse("the formula is complex, and arrays are real", "Take its real() or abs().");
         return {array, value.re, operands_};
     }
 
@@ -85,7 +86,8 @@ public:
         }
         for (const std::string& ending : endings) {
             if (!taken_.insert(key.text() + ending).second)
-                key.refuse(fmt::format("`{}{}` has a meaning already", key.text(), ending), "Give the array another name.");
+                key.refuse(fmt::format("`{}{}` has a meaning already", key.text(), ending),
+                           "Give the array another name.");
         }
     }
 
@@ -98,7 +100,8 @@ Rule read_rule(const Setting& formula, const std::vector<NamedArray>& arrays, co
     if (changed == arrays.end()) {
         std::vector<std::string> names;
         for (const NamedArray& array : arrays) names.push_back(array.name);
-        formula.refuse("there is no such array", suggestion(formula.name, names) + "The arrays are: " + joined(names) + ".");
+        formula.refuse("there is no such array",
+                       suggestion(formula.name, names) + "The arrays are: " + joined(names) + ".");
     }
     Vocabulary words(parameters, changed->shape.size());
     words.add("step_number", {Kind::step_number});
@@ -118,7 +121,8 @@ Rule read_rule(const Setting& formula, const std::vector<NamedArray>& arrays, co
 
 Setup::Setup(Setting given, const Parameters& given_parameters)
     : keys(std::move(given)), steps(keys["steps"].count()), saves(keys["saves"].count()) {
-    for (const auto& [name, number] : given_parameters.values) parameters.emplace_back(name, *number.value.re.constant());
+    for (const auto& [name, number] : given_parameters.values)
+        parameters.emplace_back(name, *number.value.re.constant());
     if (saves > steps)
         keys["saves"].refuse(fmt::format("there are only {} steps", steps), "Lower `saves`, or raise `steps`.");
     if (keys["array"].items.empty()) keys["array"].refuse("there is no array", "Add a [[setup.array]].");
@@ -129,7 +133,8 @@ Setup::Setup(Setting given, const Parameters& given_parameters)
         arrays.push_back({array["name"].text(), shape, array["data"].given ? array["data"].data() : nullptr,
                           Vocabulary(given_parameters.values, shape.size()).rule_for(arrays.size(), array["fill"])});
     }
-    for (const Setting& formula : keys["formula"].items) rules.push_back(read_rule(formula, arrays, given_parameters.values));
+    for (const Setting& formula : keys["formula"].items)
+        rules.push_back(read_rule(formula, arrays, given_parameters.values));
     if (rules.empty() && source_for("cuda") == nullptr && source_for("vulkan") == nullptr)
         keys.refuse("nothing says how the arrays change", "Give a `formula`, or source in `cuda` or `glsl`.");
 }

@@ -16,7 +16,8 @@ namespace {
     place.source_line = line;
     if (line > 0 && source.first_line > 0) place.line = source.first_line + line - 1;
     const std::string name = source.file.empty() ? "the source" : source.file;
-    throw InputError(fmt::format("{}{}: {}", line > 0 ? fmt::format("line {} of ", line) : "", name, cause), mend, place);
+    throw InputError(fmt::format("{}{}: {}", line > 0 ? fmt::format("line {} of ", line) : "", name, cause), mend,
+                     place);
 }
 
 bool is_of_a_word(unsigned char c) {
@@ -43,7 +44,8 @@ std::string first_complaint(const std::string& log) {
     for (const std::string& line : split(log, '\n')) {
         if (lower_case(line).find("error") == std::string::npos) continue;
         const std::size_t first = line.find(": "), second = line.find(": ", first + 1);
-        return std::string(trimmed(line.substr(first == std::string::npos || second == std::string::npos ? 0 : second + 2)));
+        return std::string(
+            trimmed(line.substr(first == std::string::npos || second == std::string::npos ? 0 : second + 2)));
     }
     return std::string(trimmed(log));
 }
@@ -69,10 +71,14 @@ void refuse_includes(const Setting& source) {
         const std::string_view rest = std::string_view(text).substr(at);
         if (rest[0] == '\0' || rest[0] == '\r')
             refuse_at(source, lines[at], "it has a control character", "Save it as plain text in UTF-8.");
-        if (!rest.starts_with('#') && !rest.starts_with("%:") && !rest.starts_with("?" "?=")) continue;
+        if (!rest.starts_with('#') && !rest.starts_with("%:") &&
+            !rest.starts_with("?"
+                              "?="))
+            continue;
         const std::string_view directive = directive_in(rest);
         if (directive.starts_with("include") || directive == "import" || directive == "embed")
-            refuse_at(source, lines[at], "source cannot #include files", "Paste in what it needs. Mathematical functions need no header.");
+            refuse_at(source, lines[at], "source cannot #include files",
+                      "Paste in what it needs. Mathematical functions need no header.");
     }
 }
 
@@ -109,11 +115,12 @@ CompiledSource::CompiledSource(const Setup& setup, Device& device, const Target&
         kernel = device.kernel(source);
     } catch (const CompilerError& error) {
         const bool is_cuda = device.info().backend == "cuda";
-        refuse_at(key, error.source_line, first_complaint(error.what()),
-                  error.source_line > 0
-                      ? "Mend the source. The compiler said:\n" + abridged(trimmed(error.what()), 1000)
-                      : fmt::format("The source must define `{}`, and no array or parameter may have the name of a keyword.",
-                                    is_cuda ? "__device__ void update(ARGUMENTS)" : "void main()"));
+        refuse_at(
+            key, error.source_line, first_complaint(error.what()),
+            error.source_line > 0
+                ? "Mend the source. The compiler said:\n" + abridged(trimmed(error.what()), 1000)
+                : fmt::format("The source must define `{}`, and no array or parameter may have the name of a keyword.",
+                              is_cuda ? "__device__ void update(ARGUMENTS)" : "void main()"));
     }
 }
 

@@ -14,7 +14,8 @@ public:
     SourceEngine(const Setup& setup, const Target& target, const State& state)
         : stream_(*target.stream), source_(setup, stream_.device(), target), arrays_(setup.arrays.size()) {
         for (std::size_t k = 0; k < arrays_; ++k) buffers_.push_back(stream_.allocate_from(state[k]));
-        const bool has_second_copies = std::cmp_equal(state.size() - arrays_, std::ranges::count(source_.bindings, true, &CompiledSource::Binding::is_next));
+        const bool has_second_copies = std::cmp_equal(
+            state.size() - arrays_, std::ranges::count(source_.bindings, true, &CompiledSource::Binding::is_next));
         for (const auto& [array, is_next] : source_.bindings) {
             names_.push_back("buffer" + std::to_string(names_.size()));
             places_.push_back(is_next ? buffers_.size() : array);
@@ -31,7 +32,8 @@ public:
                 for (std::size_t k = 0; k < names_.size(); ++k) arguments.push_back({names_[k], buffers_[places_[k]]});
                 stream_.launch(source_.kernel, source_.groups, arguments);
                 for (std::size_t k = 0; k < names_.size(); ++k) {
-                    if (source_.bindings[k].is_next) std::swap(buffers_[source_.bindings[k].array], buffers_[places_[k]]);
+                    if (source_.bindings[k].is_next)
+                        std::swap(buffers_[source_.bindings[k].array], buffers_[places_[k]]);
                 }
             }
         });

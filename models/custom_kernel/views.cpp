@@ -29,14 +29,17 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
     std::ranges::sort(arrays, {}, &Dataset::name);
     Presentation shown{.frames = dataset_named(datasets, "step").name, .frame_time = "step"};
     for (const Dataset& array : arrays) {
-        const auto long_axes = std::count_if(array.shape.begin() + 1, array.shape.end(), [](std::size_t n) { return n > 1; });
+        const auto long_axes =
+            std::count_if(array.shape.begin() + 1, array.shape.end(), [](std::size_t n) { return n > 1; });
         const Layer::Type flat = long_axes < 2 ? Layer::Type::line : Layer::Type::image;
         const std::size_t page = shown.views.size() / views_a_page;
         shown.derived.push_back(with_live_frame(array));
-        shown.views.push_back({.title = array.name,
-                               .page = page == 0 ? "Arrays" : "Arrays " + std::to_string(page + 1),
-                               .link = "indices",
-                               .layers = {{.type = long_axes == 3 ? Layer::Type::slices : flat, .data = array.name, .index = {at_frame}}}});
+        shown.views.push_back(
+            {.title = array.name,
+             .page = page == 0 ? "Arrays" : "Arrays " + std::to_string(page + 1),
+             .link = "indices",
+             .layers = {
+                 {.type = long_axes == 3 ? Layer::Type::slices : flat, .data = array.name, .index = {at_frame}}}});
     }
     return shown;
 }

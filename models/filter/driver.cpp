@@ -94,9 +94,9 @@ private:
                                       (leg_steps() * Block::columns_a_step(programs_) +
                                        programs_.columns.carried.width + 2 * programs_.trajectory_scratch),
                           bytes = own_bytes + (particles > 0 ? particles * Cloud::bytes_a_particle(programs_) : 0);
-        const std::size_t wanted =
-            std::min({divide_up(setup_.data.count, team_.size()), std::size_t{1} << 17U, most_bytes / (own_bytes + host_bytes()),
-                      std::min(2 * most_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
+        const std::size_t wanted = std::min(
+            {divide_up(setup_.data.count, team_.size()), std::size_t{1} << 17U, most_bytes / (own_bytes + host_bytes()),
+             std::min(2 * most_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
         for (std::size_t m = 1; m < team_.size(); ++m) helpers_programs_.emplace_back(setup_, team_[m]);
         make_to_fit(target_, wanted, bytes, batch::Sheet::device_tile, [&](std::size_t size) {
             blocks_.clear();

@@ -6,7 +6,8 @@ namespace {
 
 void take_nearer(Nearest& best, const Nearest& other) {
     for (std::size_t i = 0; i < best.index.size(); ++i) {
-        if (std::pair(other.correlation[i], -other.index[i]) <= std::pair(best.correlation[i], -best.index[i])) continue;
+        if (std::pair(other.correlation[i], -other.index[i]) <= std::pair(best.correlation[i], -best.index[i]))
+            continue;
         best.correlation[i] = other.correlation[i];
         best.index[i] = other.index[i];
     }

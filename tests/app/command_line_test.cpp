@@ -11,13 +11,6 @@ using Json = nlohmann::json;
 
 class CommandLine : public testing::Test {
 protected:
-    /// Standard output, then standard error.
-    static std::string said(const std::vector<std::string>& arguments, int status) {
-        Child child(arguments);
-        EXPECT_EQ(child.wait(), status) << child.errors();
-        return child.output() + child.errors();
-    }
-
     static Json json(std::vector<std::string> arguments) {
         arguments.emplace_back("--json");
         Child child(arguments);

@@ -76,7 +76,8 @@ std::string in_the_words_of_nvrtc(const std::string& log) {
     for (std::string line; std::getline(lines, line);) {
         const std::size_t colon = line.find(':'), error = line.find(": error: ");
         if (error == std::string::npos || error == colon) continue;
-        words += line.substr(0, colon) + "(" + line.substr(colon + 1, line.find(':', colon + 1) - colon - 1) + ")" + line.substr(error) + "\n";
+        words += line.substr(0, colon) + "(" + line.substr(colon + 1, line.find(':', colon + 1) - colon - 1) + ")" +
+                 line.substr(error) + "\n";
     }
     return words;
 }
@@ -139,10 +140,12 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
     program->log = real_refusal(program->text, count, options);
     if (!program->log.empty()) return compilation_failed;
     fs::create_directories(KERNEL_FOLDER);
-    const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so", log = source + ".log";
+    const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so",
+                      log = source + ".log";
     std::ofstream(source) << program->text;
     if (!run({HOST_COMPILER, "-x", "c++", "-std=c++20", "-O0", "-shared", "-fPIC", "-w", "-fno-gnu-unique",
-              "-Wl,-Bsymbolic", "-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built}, log)) {
+              "-Wl,-Bsymbolic", "-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built},
+             log)) {
         program->log = in_the_words_of_nvrtc(log) + "the host's compiler refused " + source;
         return compilation_failed;
     }

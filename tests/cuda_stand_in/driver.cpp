@@ -151,14 +151,15 @@ extern "C" {
 
 bool stand_in_enqueue(void* any_stream, std::uint64_t address, std::size_t bytes, const std::function<void()>& work) {
     return success == in_context([&] {
-        auto* stream = static_cast<Stream*>(any_stream);
-        if (!card().streams.contains(stream) || (bytes > 0 && !within(card().memory, address, bytes))) return invalid_value;
-        stream->work.emplace_back([work] {
-            work();
-            return std::string();
-        });
-        return success;
-    });
+               auto* stream = static_cast<Stream*>(any_stream);
+               if (!card().streams.contains(stream) || (bytes > 0 && !within(card().memory, address, bytes)))
+                   return invalid_value;
+               stream->work.emplace_back([work] {
+                   work();
+                   return std::string();
+               });
+               return success;
+           });
 }
 
 Status cuInit(unsigned flags) {
@@ -300,7 +301,9 @@ Status cuEventDestroy_v2(Event* event) {
 
 Status cuEventRecord(Event* event, Stream* stream) {
     **event = {};
-    return stand_in_enqueue(stream, 0, 0, [moment = *event] { *moment = std::chrono::steady_clock::now(); }) ? success : invalid_value;
+    return stand_in_enqueue(stream, 0, 0, [moment = *event] { *moment = std::chrono::steady_clock::now(); })
+               ? success
+               : invalid_value;
 }
 
 Status cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {

@@ -54,15 +54,19 @@ int transform(int handle, int type, std::complex<T>* in, std::complex<T>* out, i
             std::vector<std::complex<double>> line(plan.length);
             for (std::size_t j = 0; j < plan.length; ++j) line[j] = in[b * plan.distance + j * plan.stride];
             line = transformed(line, sign);
-            for (std::size_t j = 0; j < plan.length; ++j) out[b * plan.distance + j * plan.stride] = std::complex<T>(line[j]);
+            for (std::size_t j = 0; j < plan.length; ++j)
+                out[b * plan.distance + j * plan.stride] = std::complex<T>(line[j]);
         }
     };
-    return stand_in_enqueue(plan.stream, reinterpret_cast<std::uint64_t>(out), reach * sizeof *out, work) ? 0 : invalid_value;
+    return stand_in_enqueue(plan.stream, reinterpret_cast<std::uint64_t>(out), reach * sizeof *out, work)
+               ? 0
+               : invalid_value;
 }
 
 template <class T>
-int multiply(void** stream, int turn_a, int turn_b, long m, long n, long k, T alpha, const T* a, long lead_a, long long step_a,
-             const T* b, long lead_b, long long step_b, T beta, T* c, long lead_c, long long step_c, long count) {
+int multiply(void** stream, int turn_a, int turn_b, long m, long n, long k, T alpha, const T* a, long lead_a,
+             long long step_a, const T* b, long lead_b, long long step_b, T beta, T* c, long lead_c, long long step_c,
+             long count) {
     const auto work = [=] {
         for (long at = 0; at < count * m * n; ++at) {
             const long batch = at / (m * n), i = at % m, j = at / m % n;
@@ -86,7 +90,8 @@ extern "C" {
 int cufftPlanMany(int* handle, int rank, const int* n, const int* in_embed, int in_stride, int in_distance,
                   const int* out_embed, int out_stride, int out_distance, int type, int batch) {
     static int made = 0;
-    if (rank != 1 || in_embed == nullptr || out_embed == nullptr || in_stride != out_stride || in_distance != out_distance)
+    if (rank != 1 || in_embed == nullptr || out_embed == nullptr || in_stride != out_stride ||
+        in_distance != out_distance)
         return invalid_value;
     const auto size = [](int count) { return static_cast<std::size_t>(count); };
     const std::scoped_lock lock(mutex);
@@ -128,16 +133,19 @@ int cublasDestroy_v2(void** handle) {
     return 0;
 }
 
-int cublasSgemmStridedBatched(void** handle, int turn_a, int turn_b, int m, int n, int k, const float* alpha, const float* a,
-                              int lead_a, long long step_a, const float* b, int lead_b, long long step_b, const float* beta,
-                              float* c, int lead_c, long long step_c, int count) {
-    return multiply(handle, turn_a, turn_b, m, n, k, *alpha, a, lead_a, step_a, b, lead_b, step_b, *beta, c, lead_c, step_c, count);
+int cublasSgemmStridedBatched(void** handle, int turn_a, int turn_b, int m, int n, int k, const float* alpha,
+                              const float* a, int lead_a, long long step_a, const float* b, int lead_b,
+                              long long step_b, const float* beta, float* c, int lead_c, long long step_c, int count) {
+    return multiply(handle, turn_a, turn_b, m, n, k, *alpha, a, lead_a, step_a, b, lead_b, step_b, *beta, c, lead_c,
+                    step_c, count);
 }
 
-int cublasDgemmStridedBatched(void** handle, int turn_a, int turn_b, int m, int n, int k, const double* alpha, const double* a,
-                              int lead_a, long long step_a, const double* b, int lead_b, long long step_b, const double* beta,
-                              double* c, int lead_c, long long step_c, int count) {
-    return multiply(handle, turn_a, turn_b, m, n, k, *alpha, a, lead_a, step_a, b, lead_b, step_b, *beta, c, lead_c, step_c, count);
+int cublasDgemmStridedBatched(void** handle, int turn_a, int turn_b, int m, int n, int k, const double* alpha,
+                              const double* a, int lead_a, long long step_a, const double* b, int lead_b,
+                              long long step_b, const double* beta, double* c, int lead_c, long long step_c,
+                              int count) {
+    return multiply(handle, turn_a, turn_b, m, n, k, *alpha, a, lead_a, step_a, b, lead_b, step_b, *beta, c, lead_c,
+                    step_c, count);
 }
 }
 // NOLINTEND(readability-identifier-naming)

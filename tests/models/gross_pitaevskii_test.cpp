@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "app/project/examples.hpp"
-#include "app/run/verify.hpp"
 #include "compute/choice.hpp"
 #include "tests/support/support.hpp"
 

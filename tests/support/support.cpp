@@ -37,8 +37,8 @@ fs::path Folder::write(const std::string& name, std::string_view contents) const
 }
 
 Sandbox::Sandbox() {
-    for (const char* name :
-         {"ORRERY_BACKEND", "ORRERY_DEVICE", "ORRERY_THREADS", "ORRERY_SIMD", "ORRERY_CUDA_VENDOR", "ORRERY_ALLOW_SOFTWARE_GPU"})
+    for (const char* name : {"ORRERY_BACKEND", "ORRERY_DEVICE", "ORRERY_THREADS", "ORRERY_SIMD", "ORRERY_CUDA_VENDOR",
+                             "ORRERY_ALLOW_SOFTWARE_GPU"})
         unsetenv(name);
     setenv("ORRERY_CACHE_DIR", (folder_ / "cache").c_str(), 1);
     setenv("XDG_DATA_HOME", (folder_ / "data").c_str(), 1);
@@ -192,6 +192,12 @@ std::string Child::output() const {
 
 std::string Child::errors() const {
     return read_file(folder_ / "err");
+}
+
+std::string said(const std::vector<std::string>& arguments, int status) {
+    Child child(arguments);
+    EXPECT_EQ(child.wait(), status) << child.errors();
+    return child.output() + child.errors();
 }
 
 std::string OnEveryBackend::backend() {

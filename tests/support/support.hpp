@@ -115,6 +115,9 @@ private:
     int process_ = 0;
 };
 
+/// Standard output and then standard error of the binary, which is expected to end with that status.
+std::string said(const std::vector<std::string>& arguments, int status);
+
 /// Tests that run on each backend and instruction set, in both precisions.
 class OnEveryBackend : public testing::TestWithParam<std::tuple<std::string, Precision>> {
 protected:

@@ -41,7 +41,8 @@ RunBar::RunBar(Workspace& workspace)
         precision->refresh();
         device_->follow(document.tree());
     });
-    connect(device_, &QComboBox::currentIndexChanged, this, [this] { workspace_.set_overrides(device_->overrides()); });
+    connect(device_, &QComboBox::currentIndexChanged, this,
+            [this] { workspace_.set_overrides("device", device_->overrides()); });
 
     addWidget(spaced_label(""));
     bar_->setRange(0, 1000);
@@ -100,7 +101,9 @@ void RunBar::show_progress(const Progress& progress) {
 
 void RunBar::show_outcome(const Job& /*job*/, const RunOutcome& outcome) {
     const std::string time = format_duration(outcome.attributes.compute_seconds);
-    if (outcome.error.empty()) {
+    if (outcome.error.empty() && outcome.attributes.status.empty()) {
+        status_->setText("Not run: its source code needs your consent");
+    } else if (outcome.error.empty()) {
         status_->setText(qt((outcome.attributes.status == "complete" ? "Complete in " : "Stopped after ") + time));
     } else {
         status_->setText(outcome.attributes.status.empty() ? "Not run: see Problems" : "Failed: see Problems");

@@ -86,9 +86,11 @@ RunOutcome RunQueue::run(const Job& job, LiveRun& live) {
                             .resume = job.resumes,
                             .checkpoints = !job.is_live,
                             .stop = &stop_,
-                            .pause = &pause_},
+                            .pause = &pause_,
+                            .allows_source = job.allows_source},
                            {&live});
     } catch (const std::exception& refusal) {
+        if (const auto* asking = dynamic_cast<const ConsentNeeded*>(&refusal)) unallowed_source_ = *asking->source;
         if (made_folder) std::filesystem::remove(folder, error);
         return {.attributes = {.status = ""}, .error = refusal.what()};
     }
@@ -109,7 +111,9 @@ void RunQueue::finish(const RunOutcome& outcome) {
     live_.reset();
     pause_ = false;
     const Job job = *std::exchange(current_, std::nullopt);
-    if (!is_abandoned_) Q_EMIT ended(job, outcome);
+    const std::string source = std::exchange(unallowed_source_, {});
+    if (!is_abandoned_) Q_EMIT ended(job, source.empty() ? outcome : RunOutcome{.attributes = outcome.attributes});
+    if (!is_abandoned_ && !source.empty()) Q_EMIT needs_consent(job, source);
     start_next();
 }
 

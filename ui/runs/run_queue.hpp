@@ -15,6 +15,7 @@ struct Job {
     std::filesystem::path output;
     bool is_live = false;  ///< The next such job cancels it.
     bool resumes = false;
+    std::function<bool(const std::string&)> allows_source;
 };
 
 /// Runs jobs one after another, on a thread of their own.
@@ -55,8 +56,11 @@ Q_SIGNALS:
     void grew(const std::shared_ptr<const Result>& result);
     void noted(const QString& text);
 
-    /// After a run that was refused there are only an error and an empty status.
+    /// After a run that was refused the status is empty. There is an error, unless it only needs consent.
     void ended(const Job& job, const RunOutcome& outcome);
+
+    /// After it has ended, refused for this source code.
+    void needs_consent(const Job& job, const std::string& source);
 
 private:
     void start_next();
@@ -67,6 +71,7 @@ private:
     std::deque<Job> waiting_;
     std::optional<Job> current_;
     bool is_abandoned_ = false;
+    std::string unallowed_source_;  ///< Set by the worker.
     std::unique_ptr<LiveRun> live_;
     QTimer ticks_;
     std::atomic<bool> stop_ = false, pause_ = false;

@@ -27,7 +27,8 @@ std::shared_ptr<const Result> preview_of(Project project) {
     const std::atomic<bool> stop = true;
     project.compute.backend = "cpu";
     project.compute.device.reset();
-    if (project.problem->demand(project.compute.precision).cpu_bytes <= most_bytes)
+    const Demand demand = project.problem->demand(project.compute.precision);
+    if (demand.cpu_bytes <= most_bytes && std::ranges::count(demand.backends, "cpu") > 0)
         run_project(project, {.stop = &stop}, {kept.get()});
     return std::make_shared<const Result>(
         std::make_shared<const Catalogue>(
@@ -40,6 +41,7 @@ std::shared_ptr<const Result> preview_of(Project project) {
 void judge_plan(const Project& project, Verdict& verdict) {
     try {
         const Plan plan(project);
+        verdict.source = plan.source();
         verdict.warnings = plan.remarks.warnings;
         verdict.summary = fmt::format("{} of memory, {} of results\nRuns on {}", format_bytes(plan.memory_bytes()),
                                       format_bytes(plan.result_bytes), plan.where_and_why());

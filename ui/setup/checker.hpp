@@ -28,6 +28,7 @@ struct Verdict {
     bool lacks_device = false;  ///< That is the error.
     std::vector<std::string> warnings;
     std::string summary;  ///< Size, memory and device.
+    std::string source;   ///< The project's own code, if the device has compiled some.
 
     std::optional<Recipe> recipe;
     std::shared_ptr<const Result> preview;  ///< The state before the first step.

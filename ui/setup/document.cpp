@@ -67,7 +67,10 @@ void Document::take(const std::string& text) {
 }
 
 void Document::edit(std::string text, const std::string& source) {
-    if (text != text_) history_.push(new Edit(*this, std::move(text), source));
+    if (text == text_) return;
+    const Value before = parses_ && !source.empty() ? tree_ : Value();
+    history_.push(new Edit(*this, std::move(text), source));
+    if (!before.is_absent()) Q_EMIT typed(before, source);
 }
 
 void Document::try_edit(const std::function<std::string()>& edited, const std::string& source) {

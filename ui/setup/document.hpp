@@ -54,6 +54,9 @@ public:
 
 Q_SIGNALS:
     void changed();
+
+    /// After an edit that has a `source`, to a text that parsed as `before`.
+    void typed(const Value& before, const std::string& source);
     void replaced();
     void moved(bool was_untitled);
     void refused(const QString& message);

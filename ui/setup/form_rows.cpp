@@ -24,6 +24,7 @@ public:
     void add_table(const Key& table, const KeyPath& path) {
         std::string section;
         for (const Key& key : table.members) {
+            if (!key.language.empty()) continue;  // It has an editor of its own.
             const bool is_own_section = key.type == Key::Type::table || key.form == Key::Form::named;
             const std::string wanted = is_own_section ? key.label : (key.group.empty() ? table.label : key.group);
             if (std::exchange(section, wanted) != wanted) rows.push_back({Kind::section, wanted});

@@ -20,6 +20,7 @@ SetupPanel::SetupPanel(Document& document)
     search_->addAction(icon(Icon::search), QLineEdit::LeadingPosition);
     connect(search_, &QLineEdit::textChanged, form_, &FormPanel::search);
     connect(&document, &Document::replaced, search_, &QLineEdit::clear);
+    connect(&document, &Document::changed, this, [this, &document] { make_source_tabs(document); });
     auto* page = new QWidget;
     auto* column = new QVBoxLayout(page);
     column->setContentsMargins(4, 4, 0, 0);
@@ -44,6 +45,16 @@ SetupPanel::SetupPanel(Document& document)
     });
 }
 
+void SetupPanel::make_source_tabs(Document& document) {
+    const Model* model = model_named_in(document.tree());
+    if (std::exchange(model_, model) == model) return;
+    qDeleteAll(std::exchange(sources_, {}));
+    if (model == nullptr) return;
+    for (const Key& key : model->setup.members) {
+        if (!key.language.empty()) tabs_->addTab(sources_.emplace_back(new SourcePanel(document, key)), qt(key.label));
+    }
+}
+
 // Editors would claim Undo and Redo for histories of their own, and Export for the end of the line.
 bool SetupPanel::eventFilter(QObject* /*watched*/, QEvent* event) {
     if (event->type() != QEvent::ShortcutOverride) return false;
@@ -56,6 +67,7 @@ void SetupPanel::show_verdict(const Verdict& verdict) {
     form_->show_error(verdict.error);
     error_line_ = verdict.error ? verdict.error->place().line : 0;
     text_->mark_error(error_line_);
+    for (SourcePanel* source : sources_) source->show_verdict(verdict);
     summary_->setText(verdict.error ? "The project cannot run yet.\nSee Problems, below." : qt(verdict.summary));
 }
 
@@ -68,6 +80,12 @@ void SetupPanel::start_search() {
 
 void SetupPanel::reveal_error() {
     search_->clear();
+    for (SourcePanel* source : sources_) {
+        if (!source->has_error()) continue;
+        tabs_->setCurrentWidget(source);
+        source->go_to_error();
+        return;
+    }
     if ((tabs_->currentWidget() != text_ && form_->reveal_error()) || error_line_ <= 0) return;
     tabs_->setCurrentWidget(text_);
     text_->go_to_line(error_line_);

@@ -5,11 +5,12 @@
 
 #include "ui/setup/checker.hpp"
 #include "ui/setup/form_panel.hpp"
+#include "ui/setup/source_panel.hpp"
 #include "ui/setup/text_panel.hpp"
 
 namespace orrery::ui {
 
-/// The form and the text, and under them what the run will need.
+/// The form, the text and any source code, and under them what the run will need.
 class SetupPanel : public QWidget {
 public:
     explicit SetupPanel(Document& document);
@@ -25,10 +26,15 @@ protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
+    /// One for each key of the model that takes source code.
+    void make_source_tabs(Document& document);
+
     QTabWidget* tabs_;
     QLineEdit* search_;
     FormPanel* form_;
     TextPanel* text_;
+    const Model* model_ = nullptr;
+    std::vector<SourcePanel*> sources_;
     QLabel* summary_;
     int error_line_ = 0;
     QObject listener_;  ///< Goes before the children, whose end moves the focus.

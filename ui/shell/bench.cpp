@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QSettings>
 
+#include "ui/devices/devices_panel.hpp"
 #include "ui/runs/run_labels.hpp"
 #include "ui/runs/runs_panel.hpp"
 #include "ui/strings.hpp"
@@ -17,6 +18,8 @@ Bench::Bench(Workspace& workspace)
     auto* side = new QTabWidget;
     side->setDocumentMode(true);
     side->addTab(new RunsPanel(workspace), "Runs");
+    side->addTab(new DevicesPanel(workspace), "Devices");
+    side->setObjectName("side");
     middle_->addWidget(views_);
     middle_->addWidget(messages_);
     addWidget(setup_);
@@ -27,7 +30,7 @@ Bench::Bench(Workspace& workspace)
     middle_->setChildrenCollapsible(false);
     setChildrenCollapsible(false);
     add_toggle(setup_, "&Setup");
-    add_toggle(side, "&Runs");
+    add_toggle(side, "&Runs and devices");
     add_toggle(messages_, "&Problems and log");
     connect_messages(workspace);
 

@@ -192,12 +192,14 @@ private:
 
     void hankel_transform(const Buffer& to, const Buffer& from, std::size_t components) {
         if (uses_vendor_library_) {
-            stream_.multiply_by_vendor(to, from, hankel_.table, {components, layout_.points, 2 * layout_.times, precision_});
+            stream_.multiply_by_vendor(to, from, hankel_.table,
+                                       {components, layout_.points, 2 * layout_.times, precision_});
             return;
         }
-        stream_.launch(hankel_.kernel,
-                       components * divide_up<std::size_t>(layout_.times, 64) * divide_up<std::size_t>(layout_.points, 32),
-                       {{"to", to}, {"from", from}, {"matrix", hankel_.table}});
+        stream_.launch(
+            hankel_.kernel,
+            components * divide_up<std::size_t>(layout_.times, 64) * divide_up<std::size_t>(layout_.points, 32),
+            {{"to", to}, {"from", from}, {"matrix", hankel_.table}});
     }
 
     void prepare_steps() {

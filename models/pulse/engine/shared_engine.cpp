@@ -35,7 +35,9 @@ public:
     }
 
     void advance(std::span<Stride> strides, const Rule& rule, std::size_t attempts) override {
-        team_.each([&](std::size_t m) { members_[m]->advance(strides.subspan(part(m).first, part(m).count), rule, attempts); });
+        team_.each([&](std::size_t m) {
+            members_[m]->advance(strides.subspan(part(m).first, part(m).count), rule, attempts);
+        });
     }
 
 private:

@@ -42,16 +42,17 @@ private:
         taken_ = count;
         most_ahead_ = 2 * count;
         for (std::size_t k = 0; k < count; ++k) {
-            workers_.emplace_back([this, k, is_second = k >= team.size(), member = team[k % team.size()]](const std::stop_token& stop) {
-                try {
-                    const auto own_stream = is_second ? member.stream->device().lend_stream() : nullptr;
-                    work(own_stream ? *own_stream : *member.stream, member.memory_bytes / 2, k, stop);
-                } catch (const std::exception&) {
-                    const std::scoped_lock lock(mutex_);
-                    if (!failure_) failure_ = std::current_exception();
-                    changed_.notify_all();
-                }
-            });
+            workers_.emplace_back(
+                [this, k, is_second = k >= team.size(), member = team[k % team.size()]](const std::stop_token& stop) {
+                    try {
+                        const auto own_stream = is_second ? member.stream->device().lend_stream() : nullptr;
+                        work(own_stream ? *own_stream : *member.stream, member.memory_bytes / 2, k, stop);
+                    } catch (const std::exception&) {
+                        const std::scoped_lock lock(mutex_);
+                        if (!failure_) failure_ = std::current_exception();
+                        changed_.notify_all();
+                    }
+                });
         }
     }
 

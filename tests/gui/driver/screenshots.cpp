@@ -2,9 +2,11 @@
 
 #include <QComboBox>
 #include <QDialog>
-
+#include <QLabel>
+#include <QPlainTextEdit>
 #include <QTabBar>
 #include <QTabWidget>
+#include <QTableWidget>
 #include <QTest>
 
 #include "app/project/examples.hpp"
@@ -26,6 +28,7 @@ public:
         show_examples();
         show_editing();
         show_comparing();
+        show_devices();
         show_dialogs();
     }
 
@@ -77,6 +80,36 @@ private:
         click("Difference");
         shoot("difference");
         select_runs({0});
+    }
+
+    void show_devices() {
+        open("reaction-diffusion");
+        auto& picker = named<QComboBox>("device");
+        picker.setCurrentIndex(picker.findText("Vulkan", Qt::MatchStartsWith));
+        named<QTabWidget>("side").setCurrentIndex(1);
+        named<QTabWidget>("setup").setCurrentIndex(3);
+        press(Qt::Key_F5);
+        wait_for_status("Not run");
+        shoot("consent");
+        auto& editor = named<QPlainTextEdit>("setup.glsl");
+        editor.find("column = k");
+        editor.insertPlainText("column = j");
+        shoot("devices");
+        click("Self-test");
+        wait_until([&] { return named<QTableWidget>("self-test").rowCount() > 12; });
+        shoot("dialog-selftest");
+        click("Close");
+        click("Benchmark");
+        named<QComboBox>("Problem").setCurrentText("custom-kernel");
+        click("Start");
+        wait_until([&] { return named<QLabel>("trial status").text() == "Measured."; });
+        shoot("dialog-benchmark");
+        click("Close");
+        picker.setCurrentIndex(0);
+        named<QTabWidget>("side").setCurrentIndex(0);
+        named<QTabWidget>("setup").setCurrentIndex(0);
+        open("vortex-lattice");
+        turn_to("Field");
     }
 
     void show_dialogs() {

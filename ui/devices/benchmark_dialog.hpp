@@ -1,0 +1,30 @@
+#pragma once
+
+#include "app/devices/benchmark.hpp"
+#include "ui/devices/trial_dialog.hpp"
+
+class QComboBox;
+class QListWidget;
+
+namespace orrery::ui {
+
+class BenchmarkChart;
+
+class BenchmarkDialog : public TrialDialog {
+public:
+    BenchmarkDialog(std::vector<DeviceInfo> gpus, QWidget* parent);
+
+private:
+    void measure();
+    void take(const BenchmarkSeries& series);
+    void save();
+
+    std::vector<DeviceInfo> gpus_;
+    QComboBox *device_, *problem_, *precision_;
+    QPushButton *starter_, *saver_;
+    QListWidget* list_;
+    BenchmarkChart* chart_;
+    std::vector<BenchmarkSeries> series_;  ///< One for each row of the list.
+};
+
+}  // namespace orrery::ui

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "app/devices/selftest.hpp"
+#include "ui/devices/trial_dialog.hpp"
+
+class QTableWidget;
+
+namespace orrery::ui {
+
+class SelftestDialog : public TrialDialog {
+public:
+    /// `take` gets the rows of a test that ran to its end.
+    SelftestDialog(const std::vector<DeviceInfo>& gpus, const std::function<void(const std::vector<SelftestRow>&)>& take,
+                   QWidget* parent);
+
+private:
+    void add(const SelftestRow& row);
+
+    QTableWidget* table_;
+    std::vector<SelftestRow> rows_;
+};
+
+}  // namespace orrery::ui

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <QSyntaxHighlighter>
+
+namespace orrery::ui {
+
+/// For CUDA and GLSL alike, in the colours of the project's text.
+class SourceHighlighter : public QSyntaxHighlighter {
+public:
+    using QSyntaxHighlighter::QSyntaxHighlighter;
+
+protected:
+    void highlightBlock(const QString& line) override;
+};
+
+}  // namespace orrery::ui
