@@ -16,9 +16,10 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
-if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    unset(CMAKE_CXX_COMPILER_LAUNCHER CACHE)
+find_program(ORRERY_CCACHE ccache)
+if(ORRERY_CCACHE)
+    # Without these it caches nothing that uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${ORRERY_CCACHE})
 endif()
 
 # Designated initialisers leave members at their defaults on purpose.
