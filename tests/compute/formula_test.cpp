@@ -69,7 +69,7 @@ TEST(Formula, ErrorsGiveTheColumnAndAMend) {
                                                       {"gama", "Did you mean `gamma`"},
                                                       {"1e999", "float64"},
                                                       {"", "value is missing"},
-                                                      {std::string(300, '(') + "1", "200 levels"},
+                                                      {std::string(300, '('), "200 levels"},
                                                       {std::string(100'001, '1'), "100 kB"}};
     for (const auto& entry : messages) {
         EXPECT_THAT(refusal([&] { value_of(entry.first, {{"gamma", Real(1)}}); }), HasSubstr(entry.second));
