@@ -3,11 +3,13 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libzip matio pugixml libutf8proc)
+pkg_check_modules(minpack REQUIRED IMPORTED_TARGET cminpack)
 find_package(FastFloat REQUIRED)
 
 orrery_layer(app EXCLUDE "^main.cpp$")
 target_link_libraries(orrery_app PUBLIC orrery_models
-    PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::toml PkgConfig::formats FastFloat::fast_float CLI11::CLI11 nlohmann_json::nlohmann_json)
+    PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::toml PkgConfig::formats PkgConfig::minpack FastFloat::fast_float
+            CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")
 
 # liborrery.so: the three layers, for the binary, the window and the tests.

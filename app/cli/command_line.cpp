@@ -64,73 +64,103 @@ void refuse_mistyped_command(const CLI::App& app, const std::string& word) {
                      suggestion(word, names) + "The commands are: " + joined(names) + ".");
 }
 
+/// What the flags of all commands are read into.
+struct Arguments {
+    std::string file, name, output;
+    std::optional<std::string> shard;
+    cli::ProjectFlags project;
+    cli::ExportFlags exporting;
+    cli::DeviceFlags devices;
+    cli::SubmitFlags submit;
+    std::vector<std::string> results;
+    RunOptions options;
+    bool json = false;
+};
+
+void add_running_commands(CLI::App& app, Arguments& to) {
+    CLI::App* run = app.add_subcommand("run", "Run a project and write its result");
+    CLI::App* check =
+        app.add_subcommand("check", "Validate a project; show its size, its memory and the device that would run it");
+    CLI::App* verify =
+        app.add_subcommand("verify", "Run a project, and show each dataset's error against the CPU in float64");
+    CLI::App* submit = app.add_subcommand("submit", "Hand a project to Slurm; options after -- go to sbatch");
+    CLI::App* merge = app.add_subcommand("merge", "Join the shards of a sweep");
+    for (CLI::App* command : {run, check, verify, submit}) add_project_flags(*command, to.project);
+    for (CLI::App* command : {run, submit})
+        command->add_option("-o,--output", to.output, "The result; by default PROJECT with .h5")->type_name("RESULT.h5");
+    run->add_flag("--resume", to.options.resume, "Go on from the result's checkpoint, or with a sweep's missing points");
+    run->add_option("--max-time", to.options.max_seconds, "Stop after this long, with a checkpoint")->type_name("SECONDS");
+    run->add_option("--shard", to.shard, "One share of a sweep, with I from 0, or auto. {shard} in -o stands for I")->type_name("I/N");
+    run->add_flag("--verbose", to.options.verbose, "Also note times, compilations, transfers and device memory");
+    submit->add_option("--shards", to.submit.shards, "A sweep as a job array of this size, and a merge; else one job")
+        ->check(CLI::Range(1, 1'000'000).description(""))->type_name("N");
+    submit->add_flag("--dry-run", to.submit.is_dry_run, "Print the calls of sbatch and their scripts, and do nothing");
+    merge->add_option("SHARD", to.results, "The .h5 file of each")->required()->type_name("");
+    merge->add_option("-o,--output", to.output, "The whole result")->required()->type_name("RESULT.h5");
+    for (CLI::App* command : {run, submit, merge}) command->add_flag("--force", to.options.force, "Replace an existing result");
+    for (CLI::App* command : {run, verify, submit})
+        command->add_flag_callback(
+            "--allow-kernel-source", [&to] { to.options.allows_source = any_source; },
+            "Let the project's own CUDA or GLSL run");
+    for (CLI::App* command : {run, verify}) command->add_flag("--json", to.json, "Print one JSON object");
+}
+
+void add_other_commands(CLI::App& app, Arguments& to) {
+    CLI::App* devices = app.add_subcommand("devices", "List, test and measure the CPU and the GPUs");
+    CLI::App* models = app.add_subcommand("models", "List the models, or one model's keys and results");
+    CLI::App* copy = app.add_subcommand("new", "Copy a built-in example; without a name, list them");
+    add_export_flags(*app.add_subcommand("export", "Make a figure, a movie or a data file from a result"), to.exporting);
+    CLI::App* pack = app.add_subcommand("pack", "Pack a project and its data for a colleague");
+    pack->add_option("PROJECT", to.name, "A .orrery file")->required()->type_name("");
+    pack->add_option("-o,--output", to.output, "A .zip, or a new folder")->required()->type_name("OUT.zip");
+    pack->add_option("--with", to.results, "A result to pack too; may be repeated")
+        ->type_name("RESULT.h5")
+        ->allow_extra_args(false);
+    add_device_flags(*devices, to.devices);
+    models->add_option("MODEL", to.name)->type_name("");
+    copy->add_option("EXAMPLE", to.name)->type_name("");
+    copy->add_option("PATH", to.output, "A file or a folder; by default EXAMPLE.orrery")->type_name("");
+    for (CLI::App* command : {devices, models}) command->add_flag("--json", to.json, "Print one JSON object");
+}
+
 int dispatch(int argc, char** argv) {
     CLI::App app("Orrery: configure, run and watch simulations. Without a command it opens the window.", "orrery");
     app.set_version_flag("--version", std::string("orrery ") + program_version());
     app.require_subcommand(0, 1);
     app.footer(
         "Exit status: 0 done; 1 the run failed; 2 bad usage, project or data; 3 backend unavailable; 130 interrupted.");
-    std::string file, name, output;
-    cli::ProjectFlags flags;
-    cli::ExportFlags export_flags;
-    cli::DeviceFlags device_flags;
-    std::vector<std::string> results;
-    RunOptions options;
-    bool json = false;
-    app.add_option("FILE", file, "A project or a result to open in the window")->type_name("");
-
-    CLI::App* run = app.add_subcommand("run", "Run a project and write its result");
-    CLI::App* check =
-        app.add_subcommand("check", "Validate a project; show its size, its memory and the device that would run it");
-    CLI::App* verify =
-        app.add_subcommand("verify", "Run a project, and show each dataset's error against the CPU in float64");
-    CLI::App* devices = app.add_subcommand("devices", "List, test and measure the CPU and the GPUs");
-    CLI::App* models = app.add_subcommand("models", "List the models, or one model's keys and results");
-    CLI::App* copy = app.add_subcommand("new", "Copy a built-in example; without a name, list them");
-    CLI::App* exporting = app.add_subcommand("export", "Make a figure, a movie or a data file from a result");
-    CLI::App* pack = app.add_subcommand("pack", "Pack a project and its data for a colleague");
-    add_export_flags(*exporting, export_flags);
-    pack->add_option("PROJECT", name, "A .orrery file")->required()->type_name("");
-    pack->add_option("-o,--output", output, "A .zip, or a new folder")->required()->type_name("OUT.zip");
-    pack->add_option("--with", results, "A result to pack too; may be repeated")
-        ->type_name("RESULT.h5")
-        ->allow_extra_args(false);
-    for (CLI::App* command : {run, check, verify}) add_project_flags(*command, flags);
-    run->add_option("-o,--output", output, "The result; by default PROJECT with .h5")->type_name("RESULT.h5");
-    run->add_flag("--resume", options.resume, "Go on from the result's checkpoint");
-    run->add_option("--max-time", options.max_seconds, "Stop after this long, with a checkpoint")->type_name("SECONDS");
-    run->add_flag("--force", options.force, "Replace an existing result");
-    run->add_flag("--verbose", options.verbose, "Also note times, compilations, transfers and device memory");
-    for (CLI::App* command : {run, verify})
-        command->add_flag_callback(
-            "--allow-kernel-source", [&] { options.allows_source = any_source; },
-            "Let the project's own CUDA or GLSL run");
-    add_device_flags(*devices, device_flags);
-    models->add_option("MODEL", name)->type_name("");
-    copy->add_option("EXAMPLE", name)->type_name("");
-    copy->add_option("PATH", output, "A file or a folder; by default EXAMPLE.orrery")->type_name("");
-    for (CLI::App* command : {run, verify, devices, models}) command->add_flag("--json", json, "Print one JSON object");
+    Arguments given;
+    app.add_option("FILE", given.file, "A project or a result to open in the window")->type_name("");
+    add_running_commands(app, given);
+    add_other_commands(app, given);
 
     if (argc > 1) refuse_mistyped_command(app, argv[1]);
+    if (argc > 1 && std::string_view(argv[1]) == "submit") {
+        char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+        given.submit.sbatch_options.assign(std::min(dashes + 1, argv + argc), argv + argc);
+        argc = static_cast<int>(dashes - argv);
+    }
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? cli::done : cli::bad_input;
     }
-    if (!file.empty() && !app.get_subcommands().empty())
-        throw InputError("`" + file + "` is one argument too many", "See `orrery --help`.");
-    if (!(options.max_seconds >= 0)) throw InputError("--max-time is negative", "Give a number of seconds.");
-    options.output = output;
+    if (!given.file.empty() && !app.get_subcommands().empty())
+        throw InputError("`" + given.file + "` is one argument too many", "See `orrery --help`.");
+    if (!(given.options.max_seconds >= 0)) throw InputError("--max-time is negative", "Give a number of seconds.");
+    given.options.output = given.output;
 
-    if (run->parsed()) return cli::run(flags, options, json);
-    if (check->parsed()) return cli::check(flags);
-    if (verify->parsed()) return cli::verify(flags, options, json);
-    if (devices->parsed()) return cli::devices(device_flags, json);
-    if (models->parsed()) return cli::models(name, json);
-    if (copy->parsed()) return cli::copy_example(name, output);
-    if (exporting->parsed()) return cli::export_result(argv[0], export_flags);
-    if (pack->parsed()) return cli::pack(name, results, output);
-    return cli::open_window(argv[0], file);
+    if (app.got_subcommand("run")) return cli::run(given.project, given.options, given.shard, given.json);
+    if (app.got_subcommand("check")) return cli::check(given.project);
+    if (app.got_subcommand("verify")) return cli::verify(given.project, given.options, given.json);
+    if (app.got_subcommand("submit")) return cli::submit(given.project, given.options, given.submit);
+    if (app.got_subcommand("merge")) return cli::merge(given.results, given.output, given.options.force);
+    if (app.got_subcommand("devices")) return cli::devices(given.devices, given.json);
+    if (app.got_subcommand("models")) return cli::models(given.name, given.json);
+    if (app.got_subcommand("new")) return cli::copy_example(given.name, given.output);
+    if (app.got_subcommand("export")) return cli::export_result(argv[0], given.exporting);
+    if (app.got_subcommand("pack")) return cli::pack(given.name, given.results, given.output);
+    return cli::open_window(argv[0], given.file);
 }
 
 }  // namespace

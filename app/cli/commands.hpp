@@ -18,6 +18,16 @@ struct ProjectFlags {
     std::vector<std::string> assignments;
 
     [[nodiscard]] Project load() const;
+
+    /// As another call of the program would take them, without the file.
+    [[nodiscard]] std::vector<std::string> as_words() const;
+    [[nodiscard]] std::filesystem::path default_output() const;
+};
+
+struct SubmitFlags {
+    std::size_t shards = 0;
+    bool is_dry_run = false;
+    std::vector<std::string> sbatch_options;
 };
 
 struct DeviceFlags {
@@ -41,7 +51,9 @@ Function* window_function(const char* name) {
     return reinterpret_cast<Function*>(window_symbol(name));
 }
 
-int run(const ProjectFlags& flags, RunOptions options, bool json);
+int run(ProjectFlags flags, RunOptions options, const std::optional<std::string>& shard, bool json);
+int merge(const std::vector<std::string>& parts, const std::string& output, bool force);
+int submit(const ProjectFlags& flags, const RunOptions& options, const SubmitFlags& asked);
 int check(const ProjectFlags& flags);
 int verify(const ProjectFlags& flags, const RunOptions& options, bool json);
 int devices(const DeviceFlags& flags, bool json);

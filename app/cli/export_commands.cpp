@@ -7,6 +7,7 @@
 #include "app/export/data_files.hpp"
 #include "app/export/pack.hpp"
 #include "app/views/layer_data.hpp"
+#include "app/views/study_result.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
 
@@ -46,6 +47,15 @@ void select(const Result& result, const std::string& assignment, Position& posit
                      "It has: " + joined(choices, "; ") + ".");
 }
 
+/// Of a study, the run that views show.
+std::shared_ptr<const Result> run_within(const std::shared_ptr<const Result>& result, const std::vector<std::string>& selections) {
+    Position point;
+    for (const std::string& assignment : selections) {
+        if (assignment.starts_with("axis_")) select(*result, assignment, point);
+    }
+    return as_shown(result, point);
+}
+
 ExportRequest request_for(const ExportFlags& flags) {
     ExportRequest request{.result = Result::open(flags.result),
                           .output = flags.output,
@@ -53,6 +63,8 @@ ExportRequest request_for(const ExportFlags& flags) {
                           .frames_per_second = flags.frames_per_second,
                           .bare = flags.bare};
     request.check_output();
+    if (request.is_figure() || request.result->find(replace_all(flags.dataset, "/results/", "")) == nullptr)
+        request.result = run_within(request.result, flags.selections);
     const Result& result = *request.result;
     if (!flags.dataset.empty() && !flags.view.empty())
         throw InputError("there are both --dataset and --view", "Keep one.");

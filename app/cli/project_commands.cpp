@@ -5,10 +5,24 @@
 #include "app/cli/terminal.hpp"
 #include "app/run/output.hpp"
 #include "app/run/verify.hpp"
+#include "app/study/shard.hpp"
+#include "app/study/study.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery::cli {
+namespace {
+
+void take_shard(const Shard& shard, ProjectFlags& flags, std::filesystem::path& output) {
+    const Project whole = flags.load();
+    if (!whole.study || whole.study->points() == 0)
+        throw InputError("only a sweep can be divided into shards", "Leave out --shard.", {flags.file});
+    flags.assignments.push_back(fmt::format("study.shard=[{}, {}]", shard.index, shard.count));
+    if (output.empty()) output = flags.default_output().replace_extension(".part-{shard}.h5");
+    output.replace_filename(replace_all(output.filename(), "{shard}", std::to_string(shard.index)));
+}
+
+}  // namespace
 
 Project ProjectFlags::load() const {
     std::vector<Override> overrides;
@@ -21,10 +35,25 @@ Project ProjectFlags::load() const {
     return {read_project_text(file), file, overrides};
 }
 
-int run(const ProjectFlags& flags, RunOptions options, bool json) {
+std::vector<std::string> ProjectFlags::as_words() const {
+    std::vector<std::string> words;
+    for (const std::string& assignment : assignments) words.push_back("--set=" + assignment);
+    for (const auto& [key, flag] :
+         {std::pair{"backend", &backend}, {"device", &device}, {"precision", &precision}, {"threads", &threads}}) {
+        if (flag->has_value()) words.push_back(fmt::format("--{}={}", key, flag->value_or("")));
+    }
+    return words;
+}
+
+std::filesystem::path ProjectFlags::default_output() const {
+    return std::filesystem::path(file).replace_extension(".h5");
+}
+
+int run(ProjectFlags flags, RunOptions options, const std::optional<std::string>& shard, bool json) {
     options.stop = &stop_on_signals();
+    if (shard) take_shard(parse_shard(*shard), flags, options.output);
     const Project project = flags.load();
-    if (options.output.empty()) options.output = std::filesystem::path(flags.file).replace_extension(".h5");
+    if (options.output.empty()) options.output = flags.default_output();
     const RunOutcome outcome = [&] {
         Terminal terminal;
         return run_project(project, options, {&terminal});

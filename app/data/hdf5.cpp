@@ -112,6 +112,14 @@ Handle type_of(Element element) {
     return type;
 }
 
+Handle fixed_text_type(std::size_t bytes) {
+    Handle type(H5Tcopy(H5T_C_S1));
+    check(H5Tset_size(type, bytes));
+    check(H5Tset_cset(type, H5T_CSET_UTF8));
+    check(H5Tset_strpad(type, H5T_STR_NULLPAD));
+    return type;
+}
+
 Handle space_of(const Shape& shape) {
     const std::vector<hsize_t> extents(shape.begin(), shape.end());
     return Handle(shape.empty() ? H5Screate(H5S_SCALAR)
@@ -130,7 +138,7 @@ std::size_t read_count(hid_t location, const std::string& path, const std::funct
     const Shape tiles = shape_of(dataset);
     if (tiles.empty()) require_scalar(Handle(H5Dget_space(dataset)));
     std::vector<std::int64_t> counts(count_of(tiles));
-    check(H5Dread(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, counts.data()));
+    if (!counts.empty()) check(H5Dread(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, counts.data()));
     if (tiles.empty()) return static_cast<std::size_t>(counts[0]);
     return std::ranges::count(counts, 0) > 0 ? 0 : all();
 }

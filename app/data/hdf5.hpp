@@ -54,6 +54,9 @@ Handle make_group(hid_t location, const std::string& name, std::size_t header_by
 /// Complex numbers are the compound {r, i}, as h5py has them.
 Handle type_of(Element element);
 
+/// UTF-8, filled up with zeros.
+Handle fixed_text_type(std::size_t bytes);
+
 /// A scalar for an empty shape.
 Handle space_of(const Shape& shape);
 Shape shape_of(hid_t dataset);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/project/project.hpp"
+#include "app/study/study_keys.hpp"
 #include "compute/base/text.hpp"
 
 namespace orrery {
@@ -82,6 +83,7 @@ Value tables_of(const Value& tree, const std::vector<std::string>& names) {
 
 Value settings_of(const Value& tree) {
     Value settings = tables_of(tree, {"model", "parameters", "setup"});
+    if (study_kind_in(tree) != "none") set_in(settings, "study", *tree.find("study"));
     Value::Table compute;
     for (const char* name : {"precision", "seed"}) {
         const Value given = at(tree, {"compute", name});
@@ -105,11 +107,14 @@ std::string with_changes(std::string text, const KeyPath& path, const Value& bef
 }
 
 std::string with_settings_of(const std::string& text, const Value& other) {
-    return with_changes(text, {}, settings_of(parse_toml(text, "")), settings_of(other));
+    const Value tree = parse_toml(text, "");
+    Value before = settings_of(tree);
+    if (study_kind_in(other) != "none" && tree.find("study") != nullptr) set_in(before, "study", *tree.find("study"));
+    return with_changes(text, {}, before, settings_of(other));
 }
 
 std::vector<std::string> assignments_between(const Value& saved, const Value& edited) {
-    const std::vector<std::string> tables{"model", "parameters", "setup", "compute"};
+    const std::vector<std::string> tables{"model", "parameters", "setup", "compute", "study"};
     const Value before = tables_of(saved, tables), after = tables_of(edited, tables);
     std::vector<KeyPath> paths;
     for (const Difference& difference : differences(before, after)) {

@@ -16,7 +16,7 @@ std::vector<Difference> differences(const Value& before, const Value& after, con
 /// The entries of a project's tree that have these names, with an empty table for each that it lacks.
 Value tables_of(const Value& tree, const std::vector<std::string>& names);
 
-/// What decides a run's numbers, but for the device: the model, parameters, setup, precision and seed.
+/// What decides a run's numbers, but for the device: the model, parameters, setup, study, precision and seed.
 Value settings_of(const Value& tree);
 
 /// Edits `text`, which says `before` at `path`, to say `after` there. What does not change keeps its comments.

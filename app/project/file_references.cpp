@@ -1,6 +1,8 @@
 #include "app/project/file_references.hpp"
 
 #include "app/project/project.hpp"
+#include "app/study/study_keys.hpp"
+#include "app/study/varied_key.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 
@@ -30,6 +32,22 @@ void gather(const Key& key, const Value& value, const KeyPath& path, bool is_ite
     }
 }
 
+/// The values of an axis are read as the key that it varies.
+void gather_swept(const Value& project, const KeyPath& axis, std::vector<FileReference>& found) {
+    const Value *name = project.find(below(axis, "key")), *values = project.find(below(axis, "values"));
+    if (name == nullptr || name->as<std::string>() == nullptr || values == nullptr) return;
+    try {
+        const std::string path(trimmed(*name->as<std::string>()));
+        Key key = key_at(project, path);
+        if (key.type == Key::Type::text && path.ends_with(".file")) key.type = Key::Type::data;
+        if (values->as<Value::List>() == nullptr) gather(key, *values, below(axis, "values"), false, found);
+        for (std::size_t k = 0; values->find(std::to_string(k)) != nullptr; ++k)
+            gather(key, *values->find(std::to_string(k)), below(below(axis, "values"), std::to_string(k)), false, found);
+    } catch (const InputError&) {
+        return;  // A key that does not exist names no file.
+    }
+}
+
 }  // namespace
 
 std::vector<FileReference> file_references(const Value& project) {
@@ -37,6 +55,12 @@ std::vector<FileReference> file_references(const Value& project) {
     const Model* model = model_named_in(project);
     if (model != nullptr && project.find("setup") != nullptr)
         gather(model->setup, *project.find("setup"), {"setup"}, false, found);
+    if (project.find("study") == nullptr) return found;
+    gather(study_key(), *project.find("study"), {"study"}, false, found);
+    const KeyPath axes{"study", "axis"};
+    gather_swept(project, axes, found);
+    for (std::size_t k = 0; project.find(below(axes, std::to_string(k))) != nullptr; ++k)
+        gather_swept(project, below(axes, std::to_string(k)), found);
     return found;
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "app/project/input_reader.hpp"
+#include "app/study/study.hpp"
+#include "app/study/study_keys.hpp"
 #include "app/version.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
@@ -79,11 +81,7 @@ void refuse_newer_format(const Value& tree, const std::string& file) {
 Value general_part(const Value& tree, const std::string& file) {
     Value general{Value::Table{}, 1};
     for (const auto& entry : *tree.as<Value::Table>()) {
-        if (entry.name == "study") {
-            throw InputError("this version of Orrery cannot use this table", "Remove it, or use a newer Orrery.",
-                             place_of(entry.value, entry.name, {file}, file));
-        }
-        const bool apart = entry.name == "setup" || entry.name == "parameters" || entry.name == "view";
+        const bool apart = entry.name == "setup" || entry.name == "parameters" || entry.name == "view" || entry.name == "study";
         std::get<Value::Table>(general.content).push_back(apart ? Value::Entry{entry.name} : entry);
     }
     return general;
@@ -123,7 +121,8 @@ ComputeOptions read_compute(const Setting& keys) {
     return options;
 }
 
-/// As `--set` does it, but to the tree.
+}  // namespace
+
 void set_in(Value& tree, const std::string& key, const Value& value) {
     Value* at = &tree;
     for (const std::string& part : split(key, '.')) {
@@ -139,8 +138,6 @@ void set_in(Value& tree, const std::string& key, const Value& value) {
     if (value.line != 0) at->line = value.line;
 }
 
-}  // namespace
-
 const Key& project_keys() {
     // clang-format off
     static const Key keys{.type = table, .members = {
@@ -150,7 +147,7 @@ const Key& project_keys() {
         {.name = "model", .label = "Model", .type = Key::Type::text, .help = "`orrery models` lists them.", .required = true},
         {.name = "parameters", .label = "Parameters", .form = Key::Form::named, .help = "Named numbers, usable in every number and formula of [setup]."},
         {.name = "setup", .label = "Setup", .type = table, .help = "The model's own keys."},
-        compute_keys(), view_key()}};
+        compute_keys(), study_key(), view_key()}};
     // clang-format on
     return keys;
 }
@@ -206,6 +203,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     compute = read_compute(general["compute"]);
     read_views(tree, file);  // Checks them.
     understand_setup();
+    study = read_study(*this);
 }
 
 void Project::understand_setup() {

@@ -38,6 +38,7 @@ struct InputFile {
 };
 
 class InputReader;
+class Study;
 
 /// Stands in for the files that a project names.
 using DataSupply = std::function<Array(const std::string& name, const Scope& parameters)>;
@@ -64,7 +65,8 @@ struct Project {
     Scope parameters;
     std::vector<InputFile> inputs;
     std::vector<std::string> notes;  ///< Of how its data files were read.
-    std::shared_ptr<const Problem> problem;
+    std::shared_ptr<const Problem> problem;  ///< As it is written, without what a study changes.
+    std::shared_ptr<const Study> study;      ///< Null if it is run once.
 
 private:
     Project() = default;
@@ -74,6 +76,9 @@ private:
 };
 
 std::string read_project_text(const std::filesystem::path& file);
+
+/// As `--set` does it, but to a tree.
+void set_in(Value& tree, const std::string& key, const Value& value);
 
 /// The keys outside `[setup]`.
 const Key& project_keys();

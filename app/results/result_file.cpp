@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "app/data/hdf5.hpp"
+#include "app/results/text_dataset.hpp"
 #include "compute/system/files.hpp"
 
 namespace orrery {
@@ -29,18 +30,23 @@ auto writing(const fs::path& path, Work work) {
 }
 
 /// Its place in the file is fixed at once, and left as a hole until it is written.
-Handle make_dataset(hid_t location, const std::string& name, Element element, const Shape& shape) {
+Handle make_dataset(hid_t location, const std::string& name, const Handle& type, const Shape& shape) {
     const Handle properties(H5Pcreate(H5P_DATASET_CREATE)), link(H5Pcreate(H5P_LINK_CREATE));
     check(H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY));
     check(H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER));
     check(H5Pset_char_encoding(link, H5T_CSET_UTF8));
-    const Handle type = hdf5::type_of(element), space = hdf5::space_of(shape);
+    const Handle space = hdf5::space_of(shape);
     if (name.empty()) return Handle(H5Dcreate_anon(location, type, space, properties, H5P_DEFAULT));
     return Handle(H5Dcreate2(location, name.c_str(), type, space, link, properties, H5P_DEFAULT));
 }
 
 Shape stored_shape(const Dataset& dataset) {
+    if (holds_text(dataset)) return {dataset.shape.begin(), dataset.shape.end() - 1};
     return dataset.scalar ? Shape() : dataset.shape;
+}
+
+Handle stored_type(const Dataset& dataset) {
+    return holds_text(dataset) ? hdf5::fixed_text_type(dataset.shape.back() * bytes_of(dataset.element)) : hdf5::type_of(dataset.element);
 }
 
 Shape with_entries(const Dataset& dataset, std::size_t entries) {
@@ -61,11 +67,16 @@ void label(hid_t stored, const Dataset& dataset) {
     hdf5::set_attribute(stored, "column_units", units);
 }
 
+/// In a sweep an axis has axes of its own, which HDF5's dimension scales cannot. An attribute then names them all.
 void attach_scales(hid_t results, const Dataset& dataset) {
     for (unsigned dimension = 0; dimension < dataset.scales.size(); ++dimension) {
         const std::string& name = dataset.scales[dimension];
         if (name.empty()) continue;
         const Handle scale = hdf5::open_dataset(results, name);
+        if (hdf5::shape_of(scale).size() > 1) {
+            hdf5::set_attribute(hdf5::open_dataset(results, dataset.name), "axes", dataset.scales);
+            continue;
+        }
         if (check(H5DSis_scale(scale)) == 0) check(H5DSset_scale(scale, name.c_str()));
         check(H5DSattach_scale(hdf5::open_dataset(results, dataset.name), scale, dimension));
     }
@@ -84,18 +95,18 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
     for (const Dataset& dataset : datasets) {
         const std::int64_t none = 0;
         if (dataset.mask.empty()) {
-            check(H5Dwrite(make_dataset(progress, dataset.name, Element::int64, {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL,
+            check(H5Dwrite(make_dataset(progress, dataset.name, hdf5::type_of(Element::int64), {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL,
                            H5P_DEFAULT, &none));
         } else {
             check(H5Lcreate_hard(results, dataset.mask.c_str(), progress, dataset.name.c_str(), H5P_DEFAULT,
                                  H5P_DEFAULT));
         }
         if (!dataset.open_ended) {
-            label(make_dataset(results, dataset.name, dataset.element, stored_shape(dataset)), dataset);
+            label(make_dataset(results, dataset.name, stored_type(dataset), stored_shape(dataset)), dataset);
             continue;
         }
         if (!hdf5::exists(file, "blocks")) hdf5::make_group(file, "blocks", 256);
-        label(make_dataset(hdf5::make_group(file, "blocks/" + dataset.name, 16384), "0", dataset.element,
+        label(make_dataset(hdf5::make_group(file, "blocks/" + dataset.name, 16384), "0", stored_type(dataset),
                            with_entries(dataset, block_entries)),
               dataset);
     }
@@ -105,13 +116,15 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
 
 class Hdf5Result : public ResultFile {
 public:
-    Hdf5Result(fs::path path, std::unique_ptr<LockedFile> raw, const std::vector<Dataset>& datasets)
+    /// `temporary` is empty if it has its name already.
+    Hdf5Result(fs::path path, fs::path temporary, std::unique_ptr<LockedFile> raw, const std::vector<Dataset>& datasets)
         : path_(std::move(path)),
+          temporary_(std::move(temporary)),
           raw_(std::move(raw)),
-          file_(hdf5::open_file(path_, hdf5::Mode::update)),
+          file_(hdf5::open_file(temporary_.empty() ? path_ : temporary_, hdf5::Mode::update)),
           stored_(read_attributes(file_)) {
         for (const Dataset& dataset : datasets) {
-            Extent& extent = extents_[dataset.name] = {dataset, offset_of("/progress/" + dataset.name)};
+            Extent& extent = extents_[dataset.name] = {dataset, dataset.mask.empty() ? offset_of("/progress/" + dataset.name) : 0};
             const std::string result = "/results/" + dataset.name;
             if (!dataset.open_ended) {
                 if (hdf5::shape_of(hdf5::open_dataset(file_, result)) != stored_shape(dataset))
@@ -124,6 +137,16 @@ public:
             if (hdf5::exists(file_, result)) unlink(result);
         }
         flush();
+    }
+
+    ~Hdf5Result() override {
+        std::error_code ignored;
+        if (!temporary_.empty()) fs::remove(temporary_, ignored);
+    }
+
+    void take_place() override {
+        writing(path_, [&] { fs::rename(temporary_, path_); });
+        temporary_.clear();
     }
 
     void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override {
@@ -229,7 +252,7 @@ private:
 
     void add_block(Extent& extent) const {
         const Handle block =
-            make_dataset(file_, "", extent.dataset.element, with_entries(extent.dataset, block_entries));
+            make_dataset(file_, "", stored_type(extent.dataset), with_entries(extent.dataset, block_entries));
         link(block, block_path(extent.dataset.name, extent.blocks.size()));
         extent.blocks.push_back(H5Dget_offset(block));
     }
@@ -237,7 +260,7 @@ private:
     void join_blocks(const Extent& extent) const {
         const Dataset& dataset = extent.dataset;
         if (hdf5::exists(file_, "/results/" + dataset.name)) return;
-        const Handle whole = make_dataset(file_, "", dataset.element, with_entries(dataset, extent.entries));
+        const Handle whole = make_dataset(file_, "", stored_type(dataset), with_entries(dataset, extent.entries));
         label(whole, dataset);
         for (std::size_t first = 0; first < extent.entries; first += block_entries) {
             Bytes bytes(std::min(block_entries, extent.entries - first) * extent.entry_bytes());
@@ -247,7 +270,7 @@ private:
         link(whole, "/results/" + dataset.name);
     }
 
-    fs::path path_;
+    fs::path path_, temporary_;
     std::unique_ptr<LockedFile> raw_;
     Handle file_;
     Attributes stored_;
@@ -256,15 +279,13 @@ private:
 
 }  // namespace
 
-std::unique_ptr<ResultFile> ResultFile::create(const fs::path& path, const std::string& project,
+std::unique_ptr<ResultFile> ResultFile::draft(const fs::path& path, const std::string& project,
                                                const std::vector<Dataset>& datasets, const Attributes& attributes) {
     const fs::path temporary = temporary_beside(path);
     try {
         return writing(path, [&] {
             lay_out(temporary, project, datasets, attributes);
-            auto lock = std::make_unique<LockedFile>(temporary);
-            fs::rename(temporary, path);
-            return reopen(path, std::move(lock), datasets);
+            return std::make_unique<Hdf5Result>(path, temporary, std::make_unique<LockedFile>(temporary), datasets);
         });
     } catch (const RunError&) {
         std::error_code ignored;
@@ -275,7 +296,7 @@ std::unique_ptr<ResultFile> ResultFile::create(const fs::path& path, const std::
 
 std::unique_ptr<ResultFile> ResultFile::reopen(const fs::path& path, std::unique_ptr<LockedFile> lock,
                                                const std::vector<Dataset>& datasets) {
-    return writing(path, [&] { return std::make_unique<Hdf5Result>(path, std::move(lock), datasets); });
+    return writing(path, [&] { return std::make_unique<Hdf5Result>(path, fs::path(), std::move(lock), datasets); });
 }
 
 }  // namespace orrery

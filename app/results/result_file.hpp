@@ -16,9 +16,10 @@ class LockedFile;
 /// All calls throw RunError if the disk fails them.
 class ResultFile : public Watcher {
 public:
-    /// A new file, which replaces any at `path` once it is whole.
-    static std::unique_ptr<ResultFile> create(const std::filesystem::path& path, const std::string& project,
+    /// A new file under a temporary name. It is removed unless it takes the place of any at `path`.
+    static std::unique_ptr<ResultFile> draft(const std::filesystem::path& path, const std::string& project,
                                               const std::vector<Dataset>& datasets, const Attributes& attributes);
+    virtual void take_place() = 0;
 
     /// Goes on with the file that `lock` holds.
     static std::unique_ptr<ResultFile> reopen(const std::filesystem::path& path, std::unique_ptr<LockedFile> lock,

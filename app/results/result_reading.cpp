@@ -7,6 +7,7 @@
 #include <array>
 
 #include "app/data/hdf5.hpp"
+#include "app/results/text_dataset.hpp"
 #include "app/version.hpp"
 #include "compute/base/text.hpp"
 
@@ -36,6 +37,7 @@ Element element_of(hid_t dataset) {
     const Handle type(H5Dget_type(dataset));
     const std::size_t bytes = H5Tget_size(type);
     switch (H5Tget_class(type)) {
+    case H5T_STRING:
     case H5T_INTEGER: return Element::int64;
     case H5T_FLOAT: return bytes == 4 ? Element::float32 : Element::float64;
     case H5T_COMPOUND: return bytes == 8 ? Element::complex64 : Element::complex128;
@@ -74,10 +76,13 @@ Dataset describe(hid_t file, const std::string& name) {
     }
     for (unsigned dimension = 0; dimension < dataset.shape.size() && !dataset.scalar; ++dimension)
         dataset.scales.push_back(scale_of(stored, dimension));
+    if (H5Aexists(stored, "axes") > 0) dataset.scales = hdf5::texts_attribute(stored, "axes");
+    if (holds_text(dataset)) dataset.shape.push_back(H5Tget_size(Handle(H5Dget_type(stored))) / sizeof(std::int64_t));
     return dataset;
 }
 
-Array read_slab(hid_t file, const std::string& path, Element element, const Slab& slab) {
+/// With a `width`, the file has strings of that many elements, and the array a row for each.
+Array read_slab(hid_t file, const std::string& path, Element element, const Slab& slab, std::size_t width = 0) {
     const Handle dataset = hdf5::open_dataset(file, path), space(H5Dget_space(dataset));
     const Shape shape = hdf5::shape_of(dataset);
     if (!lies_within(slab, shape.empty() ? Shape{1} : shape))
@@ -91,9 +96,18 @@ Array read_slab(hid_t file, const std::string& path, Element element, const Slab
     Array array(element, shape_of(slab));
     if (!shape.empty())
         check(H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), step.data(), count.data(), nullptr));
-    check(
-        H5Dread(dataset, hdf5::type_of(element), hdf5::space_of(array.shape), space, H5P_DEFAULT, array.bytes.data()));
+    const Handle type = width > 0 ? hdf5::fixed_text_type(width * bytes_of(element)) : hdf5::type_of(element);
+    const Handle own_space = hdf5::space_of(array.shape);
+    if (width > 0) array = Array(element, {array.size(), width});
+    check(H5Dread(dataset, type, own_space, space, H5P_DEFAULT, array.bytes.data()));
     return array;
+}
+
+Array read_words(hid_t file, const std::string& path, const Dataset& dataset, const Slab& slab) {
+    const Array all = read_slab(file, path, dataset.element, {slab.begin(), slab.end() - 1}, dataset.shape.back());
+    Array part = sliced(all, {{0, all.shape[0]}, slab.back()});
+    part.shape = shape_of(slab);
+    return part;
 }
 
 Array read_blocks(hid_t file, const Dataset& dataset, const Slab& slab) {
@@ -172,6 +186,7 @@ Array read_result_slab(const fs::path& path, const Dataset& dataset, const Slab&
     if (count_of(shape_of(slab)) == 0) return {dataset.element, shape_of(slab)};
     return reading(path, [&](const Handle& file) {
         const std::string whole = "/results/" + dataset.name;
+        if (holds_text(dataset)) return read_words(file, whole, dataset, slab);
         return dataset.open_ended && !hdf5::exists(file, whole) ? read_blocks(file, dataset, slab)
                                                                 : read_slab(file, whole, dataset.element, slab);
     });

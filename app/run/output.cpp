@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "app/project/changes.hpp"
+#include "app/study/study_keys.hpp"
+#include "app/study/sweep_layout.hpp"
 #include "app/version.hpp"
 #include "compute/base/text.hpp"
-#include "compute/system/files.hpp"
 
 namespace orrery {
 namespace {
@@ -16,7 +17,8 @@ namespace fs = std::filesystem;
 
 /// The tables that decide the numbers.
 Value physics_of(const Value& tree) {
-    return tables_of(tree, {"parameters", "setup"});
+    if (study_kind_in(tree) == "none") return tables_of(tree, {"parameters", "setup"});
+    return tables_of(tree, {"parameters", "setup", "study"});
 }
 
 /// The order of keys means nothing.
@@ -28,14 +30,6 @@ Value sorted(Value value) {
         for (Value& item : *list) item = sorted(std::move(item));
     }
     return value;
-}
-
-void refuse_if_an_input(const Project& project, const fs::path& path) {
-    std::error_code absent;
-    const auto same = [&](const fs::path& other) { return fs::equivalent(path, other, absent); };
-    if (same(project.path) || std::ranges::any_of(project.inputs, same, &InputFile::path)) {
-        throw InputError("the output is also an input of this run", "Name another with -o.", {path});
-    }
 }
 
 std::unique_ptr<LockedFile> lock_existing(const fs::path& path) {
@@ -50,28 +44,6 @@ std::unique_ptr<LockedFile> lock_existing(const fs::path& path) {
     }
 }
 
-void refuse_if_changed(const ResultHeader& earlier, const Project& project, const Attributes& now,
-                       const fs::path& path) {
-    std::vector<std::string> changes;
-    const auto shown = [](const Value& value) { return value.is_absent() ? "absent" : abridged(to_toml(value)); };
-    for (const auto& [key, before, after] :
-         differences(physics_of(parse_toml(earlier.project, path)), physics_of(project.tree)))
-        changes.push_back(fmt::format("{} was {}, and is {}", joined(key, "."), shown(before), shown(after)));
-    const auto compare = [&](const char* name, const auto& before, const auto& after) {
-        if (before != after) changes.push_back(fmt::format("{} was {}, and is {}", name, before, after));
-    };
-    compare("model", earlier.attributes.model, now.model);
-    compare("precision", earlier.attributes.precision, now.precision);
-    compare("seed", earlier.attributes.seed, now.seed);
-    for (std::size_t k = 0; k < now.inputs.size(); ++k) {
-        if (std::ranges::count(earlier.attributes.inputs, now.inputs[k]) == 0)
-            changes.push_back(fmt::format("the input {} has changed", project.inputs[k].name));
-    }
-    if (changes.empty()) return;
-    throw InputError("this result cannot be resumed, as the run has changed: " + joined(changes, "; "),
-                     "Change that back, or start again with --force in place of --resume.", {path});
-}
-
 /// Whether the result holds all that the checkpoint counts on.
 bool fits(const SavedRun& saved, const ResultHeader& result) {
     return std::ranges::all_of(saved.counts, [&](const auto& count) {
@@ -80,6 +52,51 @@ bool fits(const SavedRun& saved, const ResultHeader& result) {
 }
 
 }  // namespace
+
+Attributes identity_of(const Project& project) {
+    Attributes attributes{.format = format_version,
+                          .version = program_version(),
+                          .model = project.model->name,
+                          .precision = std::string(name_of(project.compute.precision)),
+                          .seed = static_cast<std::int64_t>(project.compute.seed)};
+    for (const InputFile& input : project.inputs) attributes.inputs.push_back(input.sha256 + "  " + input.name);
+    return attributes;
+}
+
+std::vector<fs::path> files_of(const Project& project) {
+    std::vector<fs::path> files{project.path};
+    for (const InputFile& input : project.inputs) files.push_back(input.path);
+    return files;
+}
+
+std::vector<std::string> changes_between(const ResultHeader& earlier, const ResultHeader& now) {
+    std::vector<std::string> changes;
+    const auto shown = [](const Value& value) { return value.is_absent() ? "absent" : abridged(to_toml(value)); };
+    for (const auto& [key, before, after] :
+         differences(physics_of(parse_toml(earlier.project, "")), physics_of(parse_toml(now.project, ""))))
+        changes.push_back(fmt::format("{} was {}, and is {}", joined(key, "."), shown(before), shown(after)));
+    const auto compare = [&](const char* name, auto member) {
+        if (earlier.attributes.*member != now.attributes.*member)
+            changes.push_back(fmt::format("{} was {}, and is {}", name, earlier.attributes.*member, now.attributes.*member));
+    };
+    compare("model", &Attributes::model);
+    compare("precision", &Attributes::precision);
+    compare("seed", &Attributes::seed);
+    for (const std::string& input : now.attributes.inputs) {
+        if (std::ranges::count(earlier.attributes.inputs, input) == 0)
+            changes.push_back(fmt::format("the input {} has changed", input.substr(input.find("  ") + 2)));
+    }
+    return changes;
+}
+
+Replacement::Replacement(const fs::path& output, const std::vector<fs::path>& inputs, bool may_replace, const std::string& mend)
+    : path(fs::is_symlink(output) ? fs::weakly_canonical(output) : output) {
+    std::error_code absent;
+    if (std::ranges::any_of(inputs, [&](const fs::path& input) { return fs::equivalent(path, input, absent); }))
+        throw InputError("the output is also an input of this run", "Name another with -o.", {path});
+    if (fs::exists(path)) lock = lock_existing(path);
+    if (lock && !may_replace) throw InputError("this result already exists", mend, {path});
+}
 
 void require_disk(const fs::path& path, const Plan& plan) {
     std::error_code error;
@@ -95,24 +112,30 @@ void require_disk(const fs::path& path, const Plan& plan) {
 }
 
 Output::Output(const Project& project, const Plan& plan, const RunOptions& options, const Attributes& fresh)
-    : path(fs::is_symlink(options.output) ? fs::weakly_canonical(options.output) : options.output),
-      // A solver's checkpoint is private to one version of the program.
+    : // A solver's checkpoint is private to one version of the program.
       fingerprint(sha256(fmt::format("{} {} {} {} {}", program_version(), fresh.model, fresh.precision, fresh.seed,
                                      joined(fresh.inputs)) +
-                         to_toml(sorted(physics_of(project.tree))))) {
-    refuse_if_an_input(project, path);
-    std::unique_ptr<LockedFile> lock = fs::exists(path) ? lock_existing(path) : nullptr;
-    if (lock && options.resume) {
+                         to_toml(sorted(physics_of(project.tree))))), datasets(plan.datasets) {
+    Replacement claim(options.output, files_of(project), options.resume || options.force,
+                      "Replace it with --force, go on with --resume, or name another with -o.");
+    path = claim.path;
+    if (claim.lock && options.resume) {
         const ResultHeader earlier = read_result_header(path);
-        refuse_if_changed(earlier, project, fresh, path);
+        if (const auto changes = changes_between(earlier, {fresh, project.text}); !changes.empty())
+            throw InputError("this result cannot be resumed, as the run has changed: " + joined(changes, "; "),
+                             "Change that back, or start again with --force in place of --resume.", {path});
         if (earlier.attributes.status == "complete") {
             complete = earlier.attributes;
             return;
         }
         saved = read_checkpoint(path, fingerprint);
+        if (is_sweep(datasets)) {
+            datasets = SweepLayout(read_result_datasets(path, earlier.counts)).stored();
+            saved = {.counts = earlier.counts, .compute_seconds = earlier.attributes.compute_seconds, .revision = project.problem->revision()};
+        }
         if (saved && fits(*saved, earlier)) {
             if (saved->revision != project.problem->revision()) throw StartAgain{saved->revision};
-            file = ResultFile::reopen(path, std::move(lock), plan.datasets);
+            file = ResultFile::reopen(path, std::move(claim.lock), datasets);
             return;
         }
         // The time is first stored with the first checkpoint. Before that, nothing is lost by starting again.
@@ -130,12 +153,10 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
         }
         saved.reset();
         restarted = true;
-    } else if (lock && !options.force) {
-        throw InputError("this result already exists",
-                         "Replace it with --force, go on with --resume, or name another with -o.", {path});
     }
     require_disk(path, plan);
-    file = ResultFile::create(path, project.text, plan.datasets, fresh);
+    file = ResultFile::draft(path, project.text, datasets, fresh);
+    file->take_place();
     fs::remove(checkpoint_path(path));
 }
 

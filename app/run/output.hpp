@@ -3,8 +3,27 @@
 #include "app/results/checkpoint_file.hpp"
 #include "app/run/plan.hpp"
 #include "app/run/run.hpp"
+#include "compute/system/files.hpp"
 
 namespace orrery {
+
+/// What of a result's attributes the project alone decides.
+Attributes identity_of(const Project& project);
+
+/// The project's own file, and its inputs.
+std::vector<std::filesystem::path> files_of(const Project& project);
+
+/// Each change to what decides the numbers, as in "parameters.g was 1, and is 2".
+std::vector<std::string> changes_between(const ResultHeader& earlier, const ResultHeader& now);
+
+/// The right to replace what is at a path. Throws InputError if that is an input or is being written, and with `mend`
+/// if it exists and may not be replaced.
+struct Replacement {
+    Replacement(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs, bool may_replace, const std::string& mend);
+
+    std::filesystem::path path;  ///< Where a link leads.
+    std::unique_ptr<LockedFile> lock;  ///< Null if nothing is there.
+};
 
 /// A run's result file, claimed without harm to anything that was there.
 struct Output {
@@ -14,6 +33,7 @@ struct Output {
 
     std::filesystem::path path;
     std::string fingerprint;
+    std::vector<Dataset> datasets;  ///< The plan's, or those that a resumed sweep had come to.
     std::unique_ptr<ResultFile> file;    ///< Null if `complete` is set.
     std::optional<Attributes> complete;  ///< Of an earlier result, when there is nothing to resume.
     std::optional<SavedRun> saved;

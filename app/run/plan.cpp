@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/study/study.hpp"
 #include "compute/base/text.hpp"
 #include "compute/cpu/threads.hpp"
 #include "compute/system/machine.hpp"
@@ -34,12 +35,23 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
     if (on_cpu()) require_memory(demand.cpu_bytes, demand);
     remarks.warnings.insert(remarks.warnings.end(), choice.warnings.begin(), choice.warnings.end());
 
-    datasets = project.problem->datasets(options.precision);
+    datasets = project.study ? project.study->datasets(project) : project.problem->datasets(options.precision);
+    result_bytes = bytes_of(datasets);
+    if (!project.study) return;
+    demand.description = project.study->description() + ", each run " + demand.description;
+    demand.less_disk = "Name fewer datasets in `study.collect`, or use fewer points.";
+    demand.disk_key = {project.path, project.tree.find("study")->line, "study"};
+    remarks = {project.notes, choice.warnings};  // The rest may hold for none of its runs.
+}
+
+double bytes_of(const std::vector<Dataset>& datasets) {
+    double total = 0;
     for (const Dataset& dataset : datasets) {
         auto bytes = static_cast<double>(bytes_of(dataset.element));
         for (const std::size_t extent : dataset.shape) bytes *= static_cast<double>(extent);
-        result_bytes += bytes;
+        total += bytes;
     }
+    return total;
 }
 
 void Plan::make_request(const Project& project) {

@@ -6,7 +6,8 @@
 
 namespace orrery {
 
-/// A project that has passed every check, with the device that will run it.
+/// A project that has passed every check, with the device that will run it. Of a study, the demand and the device
+/// are those of one run.
 struct Plan {
     /// Throws InputError, or BackendError if only the device is lacking.
     explicit Plan(const Project& project);
@@ -37,6 +38,9 @@ private:
 
     std::vector<Measurement> measurements_;  ///< Of this kind of problem, in this precision.
 };
+
+/// Of their values, as far as their shapes are known.
+double bytes_of(const std::vector<Dataset>& datasets);
 
 /// Throws InputError, with the model's mend, if the host has less memory than this.
 void require_memory(double bytes, const Demand& demand);

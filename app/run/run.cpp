@@ -9,7 +9,8 @@
 #include "app/run/output.hpp"
 #include "app/run/placement.hpp"
 #include "app/run/stage_clock.hpp"
-#include "app/version.hpp"
+#include "app/study/study.hpp"
+#include "app/study/sweep_layout.hpp"
 #include "compute/base/stopwatch.hpp"
 #include "compute/base/text.hpp"
 #include "compute/cpu/threads.hpp"
@@ -18,31 +19,24 @@ namespace orrery {
 namespace {
 
 Attributes fresh_attributes(const Project& project, const Plan& plan) {
-    Attributes attributes{.format = format_version,
-                          .version = program_version(),
-                          .model = project.model->name,
-                          .backend = plan.choice.device.backend,
-                          .device = plan.choice.device.name,
-                          .precision = std::string(name_of(project.compute.precision)),
-                          .seed = static_cast<std::int64_t>(project.compute.seed)};
-    for (const InputFile& input : project.inputs) attributes.inputs.push_back(input.sha256 + "  " + input.name);
+    Attributes attributes = identity_of(project);
+    attributes.backend = plan.choice.device.backend;
+    attributes.device = plan.choice.device.name;
     return attributes;
 }
 
-/// Passes what a solver publishes on to the result file and the watchers, and tells it when to stop.
-class Run : public Sink {
+/// Passes what a solver or a study publishes on to the result file and the watchers, and tells it when to stop.
+class Run : public StudySink {
 public:
     Run(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers,
         double earlier_seconds)
         : project_(project),
           options_(options),
-          watchers_(watchers),
+          outlets_(watchers),
           plan_(project),
-          slot_(off_the_clock([&] { return place(plan_, project.compute, options); })),
+          slot_(off_the_clock([&] { return project.study ? nullptr : place(plan_, project.compute, options); })),
           attributes_(fresh_attributes(project, plan_)),
-          earlier_seconds_(earlier_seconds) {
-        for (const Dataset& dataset : plan_.datasets) datasets_[dataset.name] = &dataset;
-    }
+          earlier_seconds_(earlier_seconds) {}
 
     RunOutcome execute() {
         if (const std::string source = plan_.source();
@@ -52,12 +46,10 @@ public:
             const Output& output =
                 off_the_clock([&]() -> Output& { return output_.emplace(project_, plan_, options_, attributes_); });
             if (output.complete) return {.attributes = *output.complete, .was_already_complete = true};
-            file_ = output.file.get();
-            watchers_.insert(watchers_.begin(), file_);
         }
         std::string error;
         try {
-            for (Watcher* watcher : watchers_) watcher->begin(plan_.datasets);
+            outlets_.begin(output_ ? output_->datasets : plan_.datasets, output_ ? std::move(output_->file) : nullptr, project_.study != nullptr);
             attributes_.status = solve_with_fall_back() ? "complete" : "interrupted";
         } catch (const std::bad_alloc&) {
             error = "out of memory. " + plan_.demand.less_memory;
@@ -67,33 +59,39 @@ public:
         return finish(error);
     }
 
-    [[nodiscard]] bool has_output() const { return file_ != nullptr; }
+    [[nodiscard]] bool has_output() const { return file() != nullptr; }
     [[nodiscard]] double seconds() const { return clock_.seconds(); }
     [[nodiscard]] double compute_seconds() const { return earlier_seconds_ + own_seconds(); }
 
     void write(const std::string& name, std::size_t first, std::span<const std::byte> values) override {
-        off_the_clock([&] {
-            for (Watcher* watcher : watchers_) watcher->write(*datasets_.at(name), first, values);
-        });
+        off_the_clock([&] { outlets_.write(name, first, values); });
     }
 
     void commit(const std::string& name, std::size_t entries) override {
-        off_the_clock([&] {
-            for (Watcher* watcher : watchers_) watcher->commit(*datasets_.at(name), entries);
-        });
-        counts_[name] = entries;
+        off_the_clock([&] { outlets_.commit(name, entries); });
     }
 
-    void read(const std::string& name, std::size_t first, std::span<std::byte> values) override {
-        if (std::ranges::none_of(
-                watchers_, [&](const Watcher* watcher) { return watcher->read(*datasets_.at(name), first, values); }))
-            throw RunError("the run needs its `" + name + "` again, and nothing keeps it");
+    void read(const std::string& name, std::size_t first, std::span<std::byte> values) override { outlets_.read(name, first, values); }
+
+    [[nodiscard]] const RunOptions& options() const override { return options_; }
+    [[nodiscard]] const std::vector<Dataset>& datasets() const override { return outlets_.datasets(); }
+
+    void lay_out(std::vector<Dataset> datasets, const Refill& fill) override {
+        auto draft = output_ ? ResultFile::draft(output_->path, project_.text, datasets, attributes_) : nullptr;
+        outlets_.lay_out(std::move(datasets), std::move(draft), fill);
+        for (Watcher* watcher : outlets_.watchers()) watcher->progress(progress_);
+    }
+
+    void credit(const std::string& backend, const std::string& device) override {
+        attributes_.backend = backend;
+        attributes_.device = device;
+        describe();
     }
 
     void note(const std::string& text) override {
         if (std::ranges::count(attributes_.notes, text) > 0) return;
         attributes_.notes.push_back(text);
-        for (Watcher* watcher : watchers_) watcher->note(text);
+        for (Watcher* watcher : outlets_.watchers()) watcher->note(text);
         describe();
     }
 
@@ -103,9 +101,7 @@ public:
 
     void credit_cpu() override {
         std::erase(attributes_.notes, "ran on " + plan_.where_and_why());
-        attributes_.backend = "cpu";
-        attributes_.device = describe_cpu().name;
-        describe();
+        credit("cpu", describe_cpu().name);
     }
 
     void progress(double fraction, const std::string& activity) override {
@@ -116,10 +112,10 @@ public:
         progress_ = {std::max(fraction, progress_.fraction), std::nullopt, activity};
         const double gained = progress_.fraction - *first_fraction_, seconds = since_first_progress_.seconds();
         if (gained > 0 && seconds > 0.5) progress_.seconds_left = seconds * (1 - progress_.fraction) / gained;
-        for (Watcher* watcher : watchers_) watcher->progress(progress_);
+        for (Watcher* watcher : outlets_.watchers()) watcher->progress(progress_);
     }
 
-    [[nodiscard]] bool is_watched() const override { return std::ranges::any_of(watchers_, &Watcher::shows_pictures); }
+    [[nodiscard]] bool is_watched() const override { return std::ranges::any_of(outlets_.watchers(), &Watcher::shows_pictures); }
 
     bool wants_picture() override {
         // At screen rate, but never for more than a fortieth of the run's time.
@@ -131,7 +127,7 @@ public:
 
     void picture(const std::string& name, Array values) override {
         const auto shared = std::make_shared<const Array>(std::move(values));
-        for (Watcher* watcher : watchers_) watcher->picture(name, shared);
+        for (Watcher* watcher : outlets_.watchers()) watcher->picture(name, shared);
         if (std::exchange(making_picture_, false)) picture_seconds_ = since_picture_.seconds();
     }
 
@@ -140,7 +136,7 @@ public:
         // At least one turn, so that a chain of runs with a time limit shorter than their start-up still ends.
         const bool out_of_time = first_fraction_ && clock_.seconds() >= options_.max_seconds;
         if (out_of_time || is_raised(options_.stop)) return Request::checkpoint_and_stop;
-        return file_ != nullptr && options_.checkpoints &&
+        return file() != nullptr && options_.checkpoints &&
                        since_checkpoint_.seconds() >= project_.compute.checkpoint_seconds
                    ? Request::checkpoint
                    : Request::go_on;
@@ -148,11 +144,11 @@ public:
 
     void keep(Checkpoint checkpoint) override {
         if (!output_ || !options_.checkpoints) return;
-        const SavedRun saved{std::move(checkpoint), counts_, attributes_.notes, compute_seconds(),
+        const SavedRun saved{std::move(checkpoint), outlets_.counts(), attributes_.notes, compute_seconds(),
                              project_.problem->revision()};
         off_the_clock([&] {
-            file_->sync();
-            write_checkpoint(output_->path, output_->fingerprint, saved);
+            file()->sync();
+            if (!is_sweep(datasets())) write_checkpoint(output_->path, output_->fingerprint, saved);
         });
         attributes_.compute_seconds = saved.compute_seconds;
         describe();
@@ -171,6 +167,7 @@ private:
         return work();
     }
 
+    [[nodiscard]] ResultFile* file() const { return outlets_.file(); }
     [[nodiscard]] double own_seconds() const { return clock_.seconds() - seconds_off_the_clock_; }
 
     static bool is_raised(const std::atomic<bool>* flag) { return flag != nullptr && *flag; }
@@ -185,12 +182,12 @@ private:
     }
 
     void describe() {
-        if (file_ != nullptr) off_the_clock([&] { file_->describe(attributes_); });
+        if (file() != nullptr) off_the_clock([&] { file()->describe(attributes_); });
     }
 
     void go_back_to(const std::optional<SavedRun>& saved) {
         describe();
-        for (const Dataset& dataset : plan_.datasets)
+        for (const Dataset& dataset : datasets())
             commit(dataset.name, saved && saved->counts.contains(dataset.name) ? saved->counts.at(dataset.name) : 0);
     }
 
@@ -200,12 +197,13 @@ private:
             attributes_.notes = saved->notes;
             earlier_seconds_ = saved->compute_seconds;
             go_back_to(saved);
-            note("resumed from a checkpoint");
+            note(is_sweep(datasets()) ? "resumed with the points that were not done" : "resumed from a checkpoint");
         }
         if (output_ && output_->restarted) note("there was no checkpoint to resume from: started afresh");
-        note("ran on " + plan_.where_and_why());
+        if (!project_.study) note("ran on " + plan_.where_and_why());
         for (const std::string& text : plan_.remarks.notes) note(text);
         for (const std::string& text : plan_.remarks.warnings) warn(text);
+        if (project_.study) return project_.study->conduct(project_, *this, saved ? &saved->solver : nullptr);
         begin_stage("solving");
         if (plan_.on_cpu()) return solve_on_cpu(saved);
         try {
@@ -269,7 +267,7 @@ private:
         };
         if (!error.empty()) fail();
         try {
-            if (file_ != nullptr) file_->finish(attributes_);
+            if (file() != nullptr) file()->finish(attributes_);
         } catch (const RunError& failure) {
             if (error.empty()) {
                 error = failure.what();
@@ -292,14 +290,11 @@ private:
     StageClock stages_;
     const Project& project_;
     const RunOptions& options_;
-    std::vector<Watcher*> watchers_;
+    Outlets outlets_;
     Plan plan_;
     Slot slot_;
     Attributes attributes_;
-    std::map<std::string, const Dataset*> datasets_;
-    Counts counts_;
     std::optional<Output> output_;
-    ResultFile* file_ = nullptr;
 
     double earlier_seconds_ = 0, picture_seconds_ = 0;
     Stopwatch since_checkpoint_, since_picture_, since_first_progress_;

@@ -1,5 +1,6 @@
 #include "app/run/verify.hpp"
 
+#include "app/results/text_dataset.hpp"
 #include "app/run/plan.hpp"
 
 namespace orrery {
@@ -17,6 +18,8 @@ Verification verify(const Project& project, const RunOptions& options, const std
     Project reference = project;
     reference.compute.backend = "cpu";
     reference.compute.precision = Precision::float64;
+    set_in(reference.tree, "compute.backend", {"cpu"});  // For a study that varies other keys of that table.
+    set_in(reference.tree, "compute.precision", {"float64"});
     const Plan plan(reference);
     Demand both = plan.demand;
     both.less_memory = "`verify` keeps both results in memory. " + both.less_disk;
@@ -25,8 +28,10 @@ Verification verify(const Project& project, const RunOptions& options, const std
     MemoryResult got, wanted;
     Verification verification{run_to_end(project, options, got, watchers)};
     run_to_end(reference, options, wanted, watchers);
-    for (const Dataset& dataset : wanted.datasets())
-        verification.errors.push_back({dataset, deviation(got[dataset.name], wanted[dataset.name], dataset.magnitude)});
+    for (const Dataset& dataset : wanted.datasets()) {
+        if (!holds_text(dataset))
+            verification.errors.push_back({dataset, deviation(got[dataset.name], wanted[dataset.name], dataset.magnitude)});
+    }
     return verification;
 }
 

@@ -7,31 +7,67 @@
 
 #include "app/project/changes.hpp"
 #include "app/project/project.hpp"
+#include "app/results/text_dataset.hpp"
+#include "app/study/study_keys.hpp"
+#include "app/study/sweep_layout.hpp"
+#include "app/views/sweep_presentation.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery {
 
+namespace {
+
+/// Empty if the project's data files would be needed to tell.
+std::string frames_of(const std::string& text, const std::string& file) {
+    try {
+        const Project project(text, file, {{{"study", "kind"}, toml_string("none")}},
+                              [](const std::string&, const Scope&) -> Array { throw InputError("", ""); });
+        return Catalogue(project.text, project.problem->datasets(project.compute.precision), file).presentation.frames;
+    } catch (const InputError&) {
+        return "";
+    }
+}
+
+}  // namespace
+
 Catalogue::Catalogue(std::string project_text, std::vector<Dataset> stored, const std::string& file)
     : project(std::move(project_text)), tree(parse_toml(project, file)), datasets(std::move(stored)) {
-    const Model* model = model_named_in(tree);
-    if (model == nullptr)
+    if (model_named_in(tree) == nullptr)
         throw InputError("this version of Orrery does not know the result's model", "Open it with a newer Orrery.",
                          {file});
+    if (is_sweep(datasets)) {
+        kind = Kind::sweep;
+        presentation = present_sweep(datasets, tree);
+        if (tree.find(KeyPath{"study", "collect"}) != nullptr) frames_of_model = frames_of(project, file);
+    } else if (study_kind_in(tree) == "fit" && has_dataset(datasets, "fit_values")) {
+        kind = Kind::fit;
+    } else {
+        present_model(file);
+    }
+    complete();
+}
+
+void Catalogue::present_model(const std::string& file) {
+    const Model& model = *model_named_in(tree);
     const Value tables = tables_of(tree, {"parameters", "setup"});
-    parameters = bind_parameters(*tables.find("parameters"), file, model->physical_units).values;
+    parameters = bind_parameters(*tables.find("parameters"), file, model.physical_units).values;
     try {
-        presentation = model->present(datasets, *tables.find("setup"), parameters);
+        presentation = model.present(datasets, *tables.find("setup"), parameters);
     } catch (const InputError& error) {
         throw error.at({file});
     }
-    const auto complete = [&](Dataset& dataset) {
+}
+
+void Catalogue::complete() {
+    const auto fill = [&](Dataset& dataset) {
         dataset.scales.resize(dataset.shape.size());
+        if (!dataset.headings.empty()) presentation.columns[dataset.name].clear();
         for (const Heading& heading : dataset.headings) presentation.columns[dataset.name].push_back(heading.name);
     };
-    for (Dataset& dataset : datasets) complete(dataset);
-    for (Derived& made : presentation.derived) complete(made.dataset);
+    for (Dataset& dataset : datasets) fill(dataset);
+    for (Derived& made : presentation.derived) fill(made.dataset);
 }
 
 std::shared_ptr<const Result> Result::open(const std::filesystem::path& path) {
@@ -53,15 +89,26 @@ Result::Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const
     for (const Dataset& dataset : catalogue_->datasets) counts_[dataset.name] = memory_->entries(dataset.name);
 }
 
+Result::Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const Result> study, std::vector<std::size_t> point, Counts counts)
+    : catalogue_(std::move(catalogue)), path_(study->path()), study_(std::move(study)), point_(std::move(point)), counts_(std::move(counts)) {}
+
 std::vector<View> Result::views() const {
-    std::vector<View> own = read_views(catalogue_->tree, path_);
-    return own.empty() ? presentation().views : own;
+    return views_with(read_views(catalogue_->tree, path_));
+}
+
+std::vector<View> Result::views_with(std::vector<View> own) const {
+    if (own.empty()) return presentation().views;
+    const std::string page = study_ && !presentation().views.empty() ? presentation().views[0].page : "";
+    if (page.empty() || std::ranges::count(own, page, &View::page) > 0) return own;
+    own.insert(own.begin(), presentation().views.begin(),
+               std::ranges::find_if(presentation().views, [&](const View& view) { return view.page != page; }));
+    return own;
 }
 
 std::vector<std::string> Result::names() const {
     std::vector<std::string> all;
     for (const Dataset& dataset : catalogue_->datasets) {
-        if (derived(dataset.name) == nullptr) all.push_back(dataset.name);
+        if (derived(dataset.name) == nullptr && !holds_text(dataset)) all.push_back(dataset.name);
     }
     std::ranges::sort(all);
     for (const Derived& made : presentation().derived) all.push_back(made.dataset.name);
@@ -77,7 +124,7 @@ const Derived* Result::derived(std::string_view name) const {
 const Dataset* Result::find(std::string_view name) const {
     if (const Derived* made = derived(name)) return &made->dataset;
     const auto found = std::ranges::find(catalogue_->datasets, name, &Dataset::name);
-    return found == catalogue_->datasets.end() ? nullptr : &*found;
+    return found == catalogue_->datasets.end() || holds_text(*found) ? nullptr : &*found;
 }
 
 const Dataset& Result::dataset(const std::string& name) const {
@@ -136,7 +183,7 @@ Array Result::read(const std::string& name, const Slab& slab) const {
                          "Pick less of it with `index`.");
     if (const Derived* made = derived(name)) {
         const auto held =
-            memory_ || (slab[0].first == live_frame && !pictures_.empty()) ? nullptr : hold_result_open(path_);
+            path_.empty() || (slab[0].first == live_frame && !pictures_.empty()) ? nullptr : hold_result_open(path_);
         return made->read(*this, slab);
     }
     Slab stored = slab;
@@ -153,6 +200,9 @@ Array Result::read(const std::string& name, const Slab& slab) const {
 }
 
 Array Result::read_as_stored(const std::string& name, const Slab& slab) const {
+    if (study_ && dataset_named(catalogue_->datasets, name).scalar && !point_.empty())
+        return without_leading(study_->read_as_stored(name, within(point_, {})), point_.size() - 1);
+    if (study_) return without_leading(study_->read_as_stored(name, within(point_, slab)), point_.size());
     if (!memory_) return read_result_slab(path_, dataset_named(catalogue_->datasets, name), slab);
     return memory_->part(name, slab);
 }

@@ -15,6 +15,17 @@ struct Catalogue {
     /// Throws InputError if the project's text names no model that fits the datasets.
     Catalogue(std::string project_text, std::vector<Dataset> stored, const std::string& file);
 
+    /// Gives it the presentation that its model makes of its tree and its datasets. Throws InputError.
+    void present_model(const std::string& file);
+
+    /// Fills in the scales and the columns of all datasets.
+    void complete();
+
+    /// A study's result has no views of its own: see `as_shown`.
+    enum class Kind : std::uint8_t { run, sweep, fit };
+
+    Kind kind = Kind::run;
+    std::string frames_of_model;  ///< Of a sweep: the presentation's `frames`, had all datasets been collected.
     std::string project;
     Value tree;
     Scope parameters;
@@ -33,6 +44,12 @@ public:
            Pictures pictures = {});
     Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const MemoryResult> memory, Pictures pictures);
 
+    /// One run of a study, whose datasets lie at these leading indices of the study's.
+    Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const Result> study, std::vector<std::size_t> point, Counts counts);
+
+    /// Null unless it is one run of a study.
+    [[nodiscard]] const std::shared_ptr<const Result>& study() const { return study_; }
+
     [[nodiscard]] const Catalogue& catalogue() const { return *catalogue_; }
     [[nodiscard]] const Presentation& presentation() const { return catalogue_->presentation; }
     [[nodiscard]] const Counts& counts() const { return counts_; }
@@ -49,6 +66,9 @@ public:
 
     /// The project's own, or else the model's. Throws InputError.
     [[nodiscard]] std::vector<View> views() const;
+
+    /// The same for a project that has these. A study's page comes before them, unless they have it.
+    [[nodiscard]] std::vector<View> views_with(std::vector<View> own) const;
 
     /// The stored ones, then the derived.
     [[nodiscard]] std::vector<std::string> names() const;
@@ -84,6 +104,8 @@ private:
     std::shared_ptr<const Catalogue> catalogue_;
     std::filesystem::path path_;
     std::shared_ptr<const MemoryResult> memory_;
+    std::shared_ptr<const Result> study_;
+    std::vector<std::size_t> point_;
     Counts counts_;
     Pictures pictures_;
 };

@@ -25,14 +25,15 @@ std::string printed(const Routine& routine) {
         ports.insert(port_of(slot));
         return fmt::format("{}(port{}, {}u)", macro, port_of(slot), column_of(slot));
     };
-    Statements body = print_graph(routine.values(), [&](const Real& leaf) {
+    const auto leaf_text = [&](const Real& leaf) {
         if (leaf->op != Op::noise) return cell_text(leaf->op == Op::input ? "OWN" : "OF_GROUP", leaf->slot);
         pairs_of_draws.insert(column_of(leaf->slot) / 2);
         return fmt::format("real(draw{}.{})", leaf->slot / 2, leaf->slot % 2 == 0 ? "re" : "im");
-    });
+    };
+    Statements body = print_graph(routine.values(), leaf_text, [](std::size_t number) { return fmt::format("constants.at[{}u]", number); });
     for (std::size_t k = 0; k < routine.outputs.size(); ++k)
         body.text += fmt::format("{} = {};\n", cell_text("OWN", routine.outputs[k].slot), body.results[k]);
-    std::string text = "\nKERNEL(Uints call) {\nif (IS_IDLE) return;\n";
+    std::string text = "\nKERNEL(Uints call, Reals constants) {\nif (IS_IDLE) return;\n";
     for (const std::size_t port : ports)
         text += fmt::format("Port port{0} = port_at(call, {0}u, GLOBAL_INDEX);\n", port);
     for (const std::size_t pair : pairs_of_draws)
@@ -66,6 +67,9 @@ public:
         work = in_order(routine.values()).size();
         if (work <= most_printed_nodes(stream_.device().info())) {
             kernel_ = stream_.device().kernel(source(printed(routine)));
+            std::vector<double> constants = loose_constants(routine.values());
+            constants.push_back(0);  // A buffer cannot be empty.
+            constants_ = stream_.allocate_from(rounded_to(target.precision, constants));
         } else {
             const DeviceSteps steps(routine);
             kernel_ = stream_.device().kernel(
@@ -88,7 +92,7 @@ public:
         all.insert(all.end(), {{&terms}, {&scratch}});
         const Buffer call = call_for(extent, all, lottery);
         const std::size_t groups = divide_up(extent.groups * round_up(extent.members, Sheet::device_tile), workgroup_);
-        if (step_count_ == 0) stream_.launch(kernel_, groups, {{"call", call}});
+        if (step_count_ == 0) stream_.launch(kernel_, groups, {{"call", call}, {"constants", constants_}});
         // Elementary functions and draws have loops of their own.
         const std::size_t steps_a_launch = stream_.device().limits().loop_turns / 16;
         for (std::size_t first = 0; first < step_count_; first += steps_a_launch) {

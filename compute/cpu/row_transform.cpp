@@ -7,7 +7,7 @@ namespace orrery::cpu {
 RowTransform::RowTransform(std::size_t points, std::size_t spread, Precision precision)
     : simd_(&simd_kernels(precision)),
       spread_(spread),
-      plan_(std::make_shared<FftPlan>(points / spread)),
+      plan_(FftPlan::shared(points / spread)),
       along_(*plan_, precision) {
     if (spread == 1) return;
     twiddles_ = {places(), precision};

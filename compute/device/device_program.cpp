@@ -42,9 +42,10 @@ DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& 
         table_indices.push_back(fmt::format("{}u + {}", offsets.back(), index_in(layout, loops)));
         offsets.push_back(offsets.back() + turns_of(loops));
     }
-    if (graph.tables.empty()) return;
-
-    Bytes values(offsets.back() * real);
+    first_constant = offsets.back();
+    Bytes values(first_constant * real);
+    std::ranges::copy(rounded_to(layout.precision, loose_constants(graph.outputs)), std::back_inserter(values));
+    if (values.empty()) return;
     for (const auto& [dependence, members] : by_axes) {
         std::vector<Real> outputs;
         std::vector<std::byte*> destinations;
@@ -64,7 +65,7 @@ Statements DeviceProgram::print(const std::function<std::string(std::size_t, std
         if (loaded.insert(name).second) loads += fmt::format("Complex {} = {};\n", name, value);
         return name + (part % 2 == 0 ? ".x" : ".y");
     };
-    Statements printed = print_graph(graph.outputs, [&](const Real& node) {
+    const auto leaf_text = [&](const Real& node) {
         const auto slot = static_cast<std::size_t>(node->slot);
         switch (node->op) {
         case Op::input: return part_of(fmt::format("f{}", slot / 2), read(field_of(node), plane_of(node) / 2), slot);
@@ -77,6 +78,9 @@ Statements DeviceProgram::print(const std::function<std::string(std::size_t, std
             return fmt::format("call.numbers.at[call.first_number + {}u + trajectory * call.per_trajectory]",
                                graph.scalars.size() + slot);
         }
+    };
+    Statements printed = print_graph(graph.outputs, leaf_text, [&](std::size_t number) {
+        return fmt::format("call.tables.at[{}u]", first_constant + number);
     });
     printed.text.insert(0, loads);
     return printed;

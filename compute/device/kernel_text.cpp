@@ -103,14 +103,26 @@ std::string print_stage(const FftPlan::Stage& stage, bool inverse) {
 
 }  // namespace
 
-Statements print_graph(std::span<const Real> outputs, const std::function<std::string(const Real&)>& leaf_text) {
+std::vector<double> loose_constants(std::span<const Real> outputs) {
+    std::vector<double> constants;
+    for (const Real& node : in_order(outputs)) {
+        if (node.constant() && is_loose(node->value)) constants.push_back(node->value);
+    }
+    return constants;
+}
+
+Statements print_graph(std::span<const Real> outputs, const std::function<std::string(const Real&)>& leaf_text,
+                       const std::function<std::string(std::size_t)>& constant_text) {
     Statements printed;
+    std::size_t constants = 0;
     std::unordered_map<std::uint64_t, std::string> name_of, turn_of;
     for (const Real& node : in_order(outputs)) {
         std::array<std::string, 4> a;
         for (std::size_t k = 0; k < node->arguments.size(); ++k) a[k] = name_of.at(node->arguments[k]->id);
         std::string name = fmt::format("v{}", name_of.size());
-        if (node.constant()) {
+        if (node.constant() && constant_text && is_loose(node->value)) {
+            printed.text += fmt::format("real {} = {};\n", name, constant_text(constants++));
+        } else if (node.constant()) {
             name = literal(node->value);
         } else if (node->op == Op::sin || node->op == Op::cos) {
             const auto [turn, is_new] = turn_of.emplace(node->arguments[0]->id, name);

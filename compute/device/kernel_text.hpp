@@ -16,7 +16,11 @@ struct Statements {
 };
 
 /// `leaf_text` gives an expression for each leaf but the constants.
-Statements print_graph(std::span<const Real> outputs, const std::function<std::string(const Real&)>& leaf_text);
+Statements print_graph(std::span<const Real> outputs, const std::function<std::string(const Real&)>& leaf_text,
+                       const std::function<std::string(std::size_t)>& constant_text = {});
+
+/// Those that `constant_text` is asked for, by their numbers. Without it they are printed as literals.
+std::vector<double> loose_constants(std::span<const Real> outputs);
 
 /// `forward_stages` and `inverse_stages` of a plan, for the tile of `line_tile.kernel`.
 std::string print_stages(const FftPlan& plan);

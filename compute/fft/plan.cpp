@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <numbers>
+#include <map>
+#include <mutex>
 #include <numeric>
 
 #include "compute/base/precision.hpp"
@@ -81,6 +83,22 @@ bool is_smooth(std::size_t length) {
         while (length % prime == 0) length /= prime;
     }
     return std::has_single_bit(length);
+}
+
+std::shared_ptr<const FftPlan> FftPlan::shared(std::size_t points) {
+    constexpr std::size_t most_points_kept = 1 << 19;
+    static std::mutex mutex;
+    static std::map<std::size_t, std::shared_ptr<const FftPlan>> kept;
+    static std::size_t points_kept = 0;
+    if (points > most_points_kept) return std::make_shared<const FftPlan>(points);
+    const std::scoped_lock lock(mutex);
+    if (const auto found = kept.find(points); found != kept.end()) return found->second;
+    if (points_kept += points; points_kept > most_points_kept) {
+        kept.clear();
+        points_kept = points;
+    }
+    auto plan = std::make_shared<const FftPlan>(points);
+    return kept[points] = std::move(plan);
 }
 
 FftPlan::FftPlan(std::size_t points)

@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 namespace orrery {
@@ -17,6 +18,9 @@ struct FftPlan {
     };
 
     explicit FftPlan(std::size_t points);
+
+    /// The last few are kept, so that the runs of a study work out each only once. Any thread may ask.
+    static std::shared_ptr<const FftPlan> shared(std::size_t points);
 
     [[nodiscard]] bool uses_bluestein() const { return padded != length; }
 

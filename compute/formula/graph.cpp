@@ -20,14 +20,21 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 }
 
 std::shared_ptr<const Node> sealed(Node node) {
-    node.id = mix(mix(static_cast<std::uint64_t>(node.op), static_cast<std::uint64_t>(node.slot)),
-                  std::bit_cast<std::uint64_t>(node.value));
+    const std::uint64_t kind = mix(static_cast<std::uint64_t>(node.op), static_cast<std::uint64_t>(node.slot));
+    node.id = mix(kind, std::bit_cast<std::uint64_t>(node.value));
+    node.form = is_loose(node.value) ? kind : node.id;
     if (node.data) node.id = mix(node.id, reinterpret_cast<std::uintptr_t>(node.data.get()));
     for (const Real& argument : node.arguments) {
         node.id = mix(node.id, argument->id);
+        node.form = mix(node.form, argument->form);
         node.dependence |= argument->dependence;
     }
     return std::make_shared<const Node>(std::move(node));
+}
+
+/// The order of the operands of sums and products.
+bool comes_after(const Real& a, const Real& b) {
+    return std::pair(a->form, a->id) > std::pair(b->form, b->id);
 }
 
 bool is_negation(const Real& a) {
@@ -85,7 +92,7 @@ std::optional<Real> simpler_product(const Real& a, const Real& b) {
         return a * b->arguments[0] + a * b->arguments[1];
     if (is_negation(b)) return a.constant() ? -a * b->arguments[0] : -(a * b->arguments[0]);
     if (is_negation(a)) return -(a->arguments[0] * b);
-    if (!a.constant() && a->id > b->id) return b * a;
+    if (!a.constant() && comes_after(a, b)) return b * a;
     return std::nullopt;
 }
 
@@ -97,7 +104,7 @@ std::optional<Real> simpler(Op op, const std::vector<Real>& arguments) {
         if (b.is(0)) return a;
         if (is_negation(b)) return a - b->arguments[0];
         if (is_negation(a)) return b - a->arguments[0];
-        if (b.constant() || (!a.constant() && a->id > b->id)) return b + a;
+        if (b.constant() || (!a.constant() && comes_after(a, b))) return b + a;
         break;
     case Op::subtract: return simpler_difference(a, b);
     case Op::abs2: return simpler_modulus(a, b);
@@ -147,6 +154,11 @@ void collect_terms(const Real& value, double factor, int& budget, std::map<Depen
 }
 
 }  // namespace
+
+bool is_loose(double constant) {
+    const double size = std::abs(constant);
+    return size != 0 && size != 0.5 && size != 1 && size != 2;
+}
 
 // Adding 0 turns -0 into +0, so that there is one zero.
 Real::Real(double value) : node_(sealed({.value = value + 0.0})) {}

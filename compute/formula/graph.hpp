@@ -44,8 +44,12 @@ struct Node {
     std::vector<Real> arguments;
     Samples data;
     Dependence dependence = 0;
-    std::uint64_t id = 0;  ///< A hash of the structure: equal subexpressions share it.
+    std::uint64_t id = 0;    ///< A hash of the structure: equal subexpressions share it.
+    std::uint64_t form = 0;  ///< The same, but blind to the values of loose constants.
 };
+
+/// All but 0, ±1/2, ±1 and ±2. A kernel reads these from memory, so that runs which differ only in them share it.
+bool is_loose(double constant);
 
 Real leaf(Op op, int slot);
 Real table_leaf(int slot, Dependence axes);

@@ -47,7 +47,7 @@ Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::si
         layout_->points = {width, points[0] / width, 1};
     }
     for (std::size_t axis = 0; axis < layout_->axes; ++axis) {
-        auto& modes = layout_->plans.emplace_back(layout_->points[axis]).mode_at;
+        auto& modes = layout_->plans.emplace_back(*FftPlan::shared(layout_->points[axis])).mode_at;
         if (layout_->by_vendor) std::iota(modes.begin(), modes.end(), 0);
     }
     if (target.stream == nullptr) {

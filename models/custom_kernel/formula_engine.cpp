@@ -19,26 +19,32 @@ public:
             *buffer = stream_.allocate(starts_.back() * real_);
             for (std::size_t k = 0; k < setup.arrays.size(); ++k) stream_.upload(*buffer, starts_[k] * real_, state[k]);
         }
-        KernelSource source{.text = "\nKERNEL(Reals now, Reals next, uint step_number) {\nuint k = GLOBAL_INDEX;\n",
+        KernelSource source{.text = "\nKERNEL(Reals now, Reals next, Reals constants, uint step_number) {\nuint k = GLOBAL_INDEX;\n",
                             .precision = target.precision,
                             .workgroup = workgroup_for(target, stream_.device())};
+        std::vector<double> constants{0};  // A buffer cannot be empty.
         for (const Rule& rule : setup.rules) {
             const std::size_t size = setup.arrays[rule.array].size();
-            const Statements body = print_graph(std::array{rule.value}, [&](const Real& leaf) {
+            const auto leaf_text = [&](const Real& leaf) {
                 return text_of(rule.operands[static_cast<std::size_t>(leaf->slot)], setup.arrays[rule.array]);
+            };
+            const Statements body = print_graph(std::array{rule.value}, leaf_text, [&](std::size_t number) {
+                return fmt::format("constants.at[{}u]", constants.size() + number);
             });
+            std::ranges::copy(loose_constants(std::array{rule.value}), std::back_inserter(constants));
             source.text += fmt::format("if (k < {}u) {{\n{}next.at[{}u + k] = {};\n}}\n", size, body.text,
                                        starts_[rule.array], body.results[0]);
             groups_ = std::max(groups_, divide_up(size, source.workgroup));
         }
         source.text += "}\n";
+        constants_ = stream_.allocate_from(rounded_to(target.precision, constants));
         kernel_ = stream_.device().kernel(source);
     }
 
     double advance(std::size_t first_step, std::size_t count) override {
         return stream_.time([&] {
             for (std::size_t step = first_step; step < first_step + count; ++step) {
-                stream_.launch(kernel_, groups_, {{"now", now_}, {"next", next_}, {"step_number", step}});
+                stream_.launch(kernel_, groups_, {{"now", now_}, {"next", next_}, {"constants", constants_}, {"step_number", step}});
                 std::swap(now_, next_);
             }
         });
@@ -78,7 +84,7 @@ private:
     Stream& stream_;
     std::size_t real_, groups_ = 0;
     std::vector<std::size_t> starts_{0};
-    Buffer now_, next_;
+    Buffer now_, next_, constants_;
     std::shared_ptr<const Kernel> kernel_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "app/project/changes.hpp"
 #include "app/results/checkpoint_file.hpp"
+#include "app/study/study_keys.hpp"
 #include "ui/runs/run_files.hpp"
 
 namespace orrery::ui {
@@ -20,7 +21,9 @@ PastRun read_run(const fs::path& path, const QDateTime& written) {
             run.recipe.input_hashes.push_back(input.substr(0, input.find(' ')));
         run.attributes = std::move(header.attributes);
         run.project = std::move(header.project);
-        run.can_resume = run.attributes.status == "interrupted" && fs::exists(checkpoint_path(path));
+        run.can_resume = study_kind_in(run.recipe.settings) == "sweep"
+                             ? run.attributes.status != "complete"
+                             : run.attributes.status == "interrupted" && fs::exists(checkpoint_path(path));
     } catch (const std::exception& error) {
         run.problem = error.what();
     }

@@ -1,9 +1,8 @@
 #include "ui/runs/run_labels.hpp"
 
-#include <QRegularExpression>
-
 #include "app/project/changes.hpp"
 #include "compute/base/text.hpp"
+#include "compute/system/process.hpp"
 #include "ui/runs/run_files.hpp"
 #include "ui/setup/typed_value.hpp"
 #include "ui/strings.hpp"
@@ -13,11 +12,6 @@ namespace {
 
 QString shown(const Value* value, std::size_t most_bytes) {
     return value == nullptr || value->is_absent() ? "default" : qt(abridged(to_typed(*value), most_bytes)).simplified();
-}
-
-QString shell_word(QString word) {
-    static const QRegularExpression plain(R"(\A[\w./=+,:@-]+\z)");
-    return plain.match(word).hasMatch() ? word : "'" + word.replace('\'', R"('\'')") + "'";
 }
 
 }  // namespace
@@ -71,10 +65,10 @@ QString run_facts(const PastRun& run) {
 QString command_for(const Draft& draft, const Value& saved) {
     std::string text = draft.text;
     for (const auto& [path, value] : draft.overrides) text = with_value(text, path, value);
-    QStringList words{"orrery", "run", shell_word(qt(draft.path.string()))};
+    std::vector<std::string> words{"orrery", "run", draft.path};
     for (const std::string& assignment : assignments_between(saved, parse_toml(text, draft.path)))
-        words << "--set" << shell_word(qt(assignment));
-    return words.join(' ');
+        words.insert(words.end(), {"--set", assignment});
+    return qt(shell_line(words));
 }
 
 }  // namespace orrery::ui

@@ -27,6 +27,7 @@ std::shared_ptr<const Result> preview_of(Project project) {
     const std::atomic<bool> stop = true;
     project.compute.backend = "cpu";
     project.compute.device.reset();
+    project.study.reset();
     const Demand demand = project.problem->demand(project.compute.precision);
     if (demand.cpu_bytes <= most_bytes && std::ranges::count(demand.backends, "cpu") > 0)
         run_project(project, {.stop = &stop}, {kept.get()});

@@ -83,6 +83,23 @@ Field::Field(Document& document, const Key& key, KeyPath path, const std::functi
     refresh();
 }
 
+void Field::extend_menu(const std::function<void(QMenu&)>& fill) {
+    editor_->setContextMenuPolicy(Qt::CustomContextMenu);
+    connect(editor_, &QWidget::customContextMenuRequested, this, [this, fill](QPoint place) {
+        auto* menu = new QMenu(this);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        fill(*menu);
+        menu->addAction(reset_);
+        if (auto* line = qobject_cast<QLineEdit*>(editor_)) {
+            QMenu* usual = line->createStandardContextMenu();
+            usual->setParent(menu, usual->windowFlags());
+            menu->addSeparator();
+            menu->addActions(usual->actions());
+        }
+        menu->popup(editor_->mapToGlobal(place));
+    });
+}
+
 Value Field::value() const {
     const Value* found = document_.tree().find(path_);
     return found != nullptr ? *found : Value();
@@ -230,7 +247,7 @@ QWidget* Field::make_choice() {
     show_ = [this, box](const Value& value) {
         box->setCurrentIndex(box->findData(value.as<Value::Table>() != nullptr
                                                ? "{}"
-                                               : qt(lower_case(to_toml(value.is_absent() ? key_.fallback : value)))));
+                                               : qt(to_toml(value.is_absent() ? key_.fallback : value)), Qt::UserRole, Qt::MatchFixedString));
     };
     return box;
 }

@@ -7,6 +7,7 @@
 #include "ui/setup/document.hpp"
 
 class QLineEdit;
+class QMenu;
 
 namespace orrery::ui {
 
@@ -20,6 +21,9 @@ public:
     [[nodiscard]] const KeyPath& path() const { return path_; }
     [[nodiscard]] QWidget* editor() const { return editor_; }
     [[nodiscard]] QLabel* error_label() const { return error_; }
+
+    /// `fill` adds to its context menu, each time that is opened.
+    void extend_menu(const std::function<void(QMenu&)>& fill);
 
     /// Shows what the document says.
     void refresh();

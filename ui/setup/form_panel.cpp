@@ -1,9 +1,11 @@
 #include "ui/setup/form_panel.hpp"
 
 #include <QInputDialog>
+#include <QMenu>
 #include <QScrollBar>
 #include <QTimer>
 
+#include "app/study/study_edits.hpp"
 #include "compute/base/text.hpp"
 #include "ui/icons.hpp"
 #include "ui/setup/parameter_slider.hpp"
@@ -189,6 +191,7 @@ void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
     auto* field = fields_.emplace_back(new Field(document_, *row.key, row.path, [this, key = row.key] {
         return subject_.names ? subject_.names(document_.tree(), *key) : QStringList();
     }));
+    if (can_sweep(document_.tree(), row.path)) field->extend_menu([this, path = row.path](QMenu& menu) { offer_studies(menu, path); });
     if (row.key->paragraphs) {
         form.addRow(field);
         form.addRow(field->error_label());
@@ -212,6 +215,23 @@ void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
             icon_button(Icon::close, "Remove " + label, [this, path = row.path] { document_.set(path, ""); }));
     form.addRow(name, line);
     form.addRow(field->error_label());
+}
+
+void FormPanel::offer_studies(QMenu& menu, const KeyPath& key) {
+    const auto add = [&](const QString& words, const std::string& section, auto edit) {
+        return menu.addAction(words, this, [this, key, section, edit] {
+            opened_["Study"] = opened_[section] = true;
+            filter_.search.clear();
+            document_.try_edit([&] { return edit(document_.text(), key); });
+            QTimer::singleShot(0, this, [this] {
+                if (auto* kind = widget()->findChild<QWidget*>("study.kind"))
+                    verticalScrollBar()->setValue(kind->mapTo(widget(), QPoint()).y() - 2 * kind->height());
+            });
+        });
+    };
+    add("Sweep this key", "Axis", with_key_swept);
+    add("Fit this key", "Vary", with_key_fitted)->setEnabled(can_fit(document_.tree(), key));
+    menu.addSeparator();
 }
 
 void FormPanel::add_entry(const KeyPath& table) {

@@ -32,6 +32,7 @@ private:
     void add_row(QFormLayout& form, const FormRow& row);
     void add_item_header(QFormLayout& form, const FormRow& row);
     void add_field(QFormLayout& form, const FormRow& row);
+    void offer_studies(QMenu& menu, const KeyPath& key);
     void add_entry(const KeyPath& table);
 
     Document& document_;

@@ -27,8 +27,9 @@ public:
             if (!key.language.empty()) continue;  // It has an editor of its own.
             const bool is_own_section = key.type == Key::Type::table || key.form == Key::Form::named;
             const std::string wanted = is_own_section ? key.label : (key.group.empty() ? table.label : key.group);
+            if (!is_given(key, path) && !applies(table, key, path)) continue;
             if (std::exchange(section, wanted) != wanted) rows.push_back({Kind::section, wanted});
-            if (is_given(key, path) || applies(table, key, path)) add_key(key, below(path, key.name));
+            add_key(key, below(path, key.name));
         }
     }
 
@@ -132,6 +133,12 @@ FormSubject whole_project() {
         static const Key head{.members = {keys.member("title"), keys.member("notes"), keys.member("parameters")}};
         std::vector<FormTable> all{{&head, {}}};
         if (const Model* model = model_named_in(tree)) all.push_back({&model->setup, {"setup"}});
+        static const Key study = [&] {
+            Key without_shard = keys.member("study");
+            std::erase_if(without_shard.members, [](const Key& key) { return key.advanced; });
+            return without_shard;
+        }();
+        all.push_back({&study, {"study"}});
         all.push_back({&keys.member("compute"), {"compute"}});
         return all;
     };

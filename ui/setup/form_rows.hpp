@@ -22,7 +22,7 @@ struct FormSubject {
     std::function<QStringList(const Value& tree, const Key& key)> names;
 };
 
-/// The title, the parameters, the model's keys and `[compute]`.
+/// The title, the parameters, the model's keys, `[study]` and `[compute]`.
 FormSubject whole_project();
 
 /// One row of the form, or the start of a section.

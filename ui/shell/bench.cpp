@@ -12,7 +12,7 @@ namespace orrery::ui {
 
 Bench::Bench(Workspace& workspace)
     : setup_(new SetupPanel(workspace.document)),
-      views_(new ViewArea(workspace.views, workspace.showing)),
+      views_(new ViewArea(workspace.document, workspace.views, workspace.showing)),
       messages_(new MessagePanel),
       middle_(new QSplitter(Qt::Vertical)) {
     auto* side = new QTabWidget;

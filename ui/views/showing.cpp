@@ -2,18 +2,56 @@
 
 #include <bit>
 
+#include "app/views/study_result.hpp"
+
 namespace orrery::ui {
 
 void Showing::show(Source first, Source second) {
-    if (first == first_ && second == second_) return;
+    if (first == given_[0] && second == given_[1]) return;
     const auto same = [](const Source& a, const Source& b) {
         return a.result && b.result ? a.result->path() == b.result->path() : a.result == b.result;
     };
     const bool same_runs = same(first, first_) && same(second, second_);
     if (!same_runs) picked_.clear();
-    first_ = std::move(first);
-    second_ = std::move(second);
+    given_ = {std::move(first), std::move(second)};
+    follow_studies();
     Q_EMIT changed(same_runs && (first_.is_growing || second_.is_growing));
+}
+
+void Showing::follow_studies() {
+    const auto follow = [this](Source& shown, const Source& given) {
+        const auto before = std::exchange(shown, given).result;
+        try {
+            shown.result = as_shown(given.result, position_);
+        } catch (const InputError&) {  // As while a sweep replaces its file. Else the views meet the damage, and say so.
+            if (before && before->path() == given.result->path()) shown.result = before;
+        }
+    };
+    follow(first_, given_[0]);
+    follow(second_, given_[1]);
+    if (!first_.result || !first_.result->study()) return;
+    for (const Selector& selector : first_.result->study()->presentation().selectors) {
+        try {
+            picked_[selector.axes[0]] = value_at(selector.axes[0], position_.of(selector));
+        } catch (const InputError&) {
+            picked_.erase(selector.axes[0]);
+        }
+    }
+}
+
+// The values of a sweep's axis come in any order.
+bool Showing::pick_point(const std::string& axis, double value) {
+    if (!first_.result || !first_.result->study()) return false;
+    for (const Selector& selector : first_.result->study()->presentation().selectors) {
+        if (selector.axes[0] != axis) continue;
+        try {
+            select(std::string(selector.name), first_.result->frame_nearest(axis, value));
+        } catch (const InputError&) {
+            return true;  // The views meet the same damage, and say so.
+        }
+        return true;
+    }
+    return false;
 }
 
 Position Showing::position() const {
@@ -36,6 +74,7 @@ void Showing::go_to_frame(std::size_t frame) {
 
 void Showing::select(const std::string& selector, std::size_t index) {
     position_.selected[selector] = index;
+    if (first_.result && first_.result->study()) follow_studies();
     Q_EMIT changed(false);
 }
 
@@ -76,6 +115,7 @@ double Showing::value_at(const std::string& axis, std::size_t index) const {
 }
 
 void Showing::pick_along(const std::string& axis, double value) {
+    if (pick_point(axis, value)) return;
     for (const Selector& selector : first_.result ? first_.result->presentation().selectors : std::vector<Selector>()) {
         if (std::ranges::count(selector.axes, axis) == 0) continue;
         try {
@@ -95,6 +135,7 @@ void Showing::pick_along(const std::string& axis, double value) {
 }
 
 void Showing::pick_in_map(const std::string& axis, double value) {
+    if (pick_point(axis, value)) return;
     for (const Selector& selector : first_.result ? first_.result->presentation().selectors : std::vector<Selector>()) {
         if (!selector.lookups.contains(axis)) continue;
         const auto place =

@@ -22,6 +22,7 @@ public:
     /// By the names of its columns.
     using Row = std::map<std::string, double>;
 
+    /// Of a study, `first` and `second` then give the run that is selected.
     void show(Source first, Source second);
     [[nodiscard]] const Source& first() const { return first_; }
     [[nodiscard]] const Source& second() const { return second_; }
@@ -65,6 +66,10 @@ Q_SIGNALS:
 private:
     [[nodiscard]] double value_at(const std::string& axis, std::size_t index) const;
 
+    void follow_studies();
+    bool pick_point(const std::string& axis, double value);
+
+    std::array<Source, 2> given_;
     Source first_, second_;
     Position position_;
     bool subtracts_ = false;

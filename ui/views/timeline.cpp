@@ -80,7 +80,10 @@ void Timeline::refresh() {
     }
     difference_->setVisible(showing_.second().result != nullptr);
     difference_->setChecked(showing_.subtracts());
-    show_selectors(result ? result->presentation().selectors : std::vector<Selector>());
+    std::vector<Selector> selectors = result ? result->presentation().selectors : std::vector<Selector>();
+    // Those of a sweep come last, and have sliders of their own.
+    if (result && result->study()) selectors.resize(selectors.size() - result->study()->presentation().selectors.size());
+    show_selectors(selectors);
     show_time();
 }
 

@@ -5,10 +5,11 @@
 
 #include "ui/strings.hpp"
 #include "ui/views/canvas.hpp"
+#include "ui/views/study_bar.hpp"
 
 namespace orrery::ui {
 
-ViewArea::ViewArea(ViewSet& views, Showing& showing)
+ViewArea::ViewArea(Document& document, ViewSet& views, Showing& showing)
     : views_(views),
       tabs_(new QTabBar),
       board_(new ViewBoard(views, showing)),
@@ -29,6 +30,7 @@ ViewArea::ViewArea(ViewSet& views, Showing& showing)
     layout->setSpacing(0);
     layout->addLayout(top);
     layout->addWidget(board_, 1);
+    layout->addWidget(new StudyBar(document, showing));
     layout->addWidget(timeline_);
 
     connect(&views, &ViewSet::changed, this, &ViewArea::show_pages);
@@ -41,7 +43,8 @@ ViewArea::ViewArea(ViewSet& views, Showing& showing)
 void ViewArea::show_pages() {
     const auto page = [this] { return pages_.empty() ? "" : pages_[static_cast<std::size_t>(tabs_->currentIndex())]; };
     if (auto pages = pages_of(views_.all()); pages != pages_) {
-        const std::string before = page();
+        const bool begins_study = !pages.empty() && (pages[0] == "Sweep" || pages[0] == "Fit") && std::ranges::count(pages_, pages[0]) == 0;
+        const std::string before = begins_study ? pages[0] : page();
         const QSignalBlocker quiet(tabs_);
         pages_ = std::move(pages);
         while (tabs_->count() > 0) tabs_->removeTab(0);

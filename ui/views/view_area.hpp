@@ -10,7 +10,7 @@ namespace orrery::ui {
 /// The pages of views, the name of what they show, and the timeline.
 class ViewArea : public QWidget {
 public:
-    ViewArea(ViewSet& views, Showing& showing);
+    ViewArea(Document& document, ViewSet& views, Showing& showing);
 
     [[nodiscard]] ViewBoard& board() const { return *board_; }
     [[nodiscard]] Timeline& timeline() const { return *timeline_; }

@@ -51,7 +51,7 @@ void ViewSet::read() {
     } catch (const InputError&) {
         if (!stored_.empty()) return;  // The checker says what is wrong.
     }
-    if (stored.empty() && showing_.first().result) stored = showing_.first().result->presentation().views;
+    if (showing_.first().result) stored = showing_.first().result->views_with(std::move(stored));
     if (stored == stored_) return;
     std::vector<View> views = stored;
     for (std::size_t k = 0; k < views.size() && views.size() == stored_.size(); ++k) {

@@ -27,7 +27,7 @@ DeviceLayout::DeviceLayout(const Space& field_space, const Load& load, const Tar
     const std::size_t complex_bytes = 2 * real_bytes(precision),
                       fold_bytes = std::max<std::size_t>(target.workgroup, 512) * complex_bytes;
     const auto axis = [&](std::size_t length, std::size_t stride, std::size_t components) {
-        const FftPlan plan(length);
+        const FftPlan plan = *FftPlan::shared(length);
         const std::size_t lines = points * times / length;
         const LineTile tile(plan, {components, lines, stride == 1, precision, target.workgroup, fold_bytes}, device);
         most_groups = std::max(most_groups, divide_up(lines, tile.lines));

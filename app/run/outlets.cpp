@@ -1,0 +1,67 @@
+#include "app/run/outlets.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "models/presentation.hpp"
+
+namespace orrery {
+
+void Outlets::begin(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> file, bool keeps) {
+    datasets_ = std::move(datasets);
+    counts_.clear();
+    file_ = file.get();
+    keeper_ = std::move(file);
+    if (!keeper_ && keeps) keeper_ = std::make_unique<MemoryResult>();
+    if (keeper_) keeper_->begin(datasets_);
+    for (Watcher* watcher : watchers_) watcher->begin(datasets_);
+}
+
+void Outlets::lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> draft, const Refill& fill) {
+    std::unique_ptr<Watcher> earlier = std::move(keeper_);
+    ResultFile* const earlier_file = file_;
+    try {
+        is_refilling_ = true;
+        begin(std::move(datasets), std::move(draft), true);
+        fill([&](const Dataset& dataset, std::size_t first, std::span<std::byte> values) {
+            earlier->read(dataset, first, values);
+        });
+        if (file_ != nullptr) {
+            file_->sync();
+            file_->take_place();
+        }
+        is_refilling_ = false;
+    } catch (...) {  // The earlier file is the one that will say that the run has failed.
+        keeper_ = std::move(earlier);
+        file_ = earlier_file;
+        throw;
+    }
+    for (const auto& [name, entries] : counts_) {
+        for (Watcher* watcher : watchers_) watcher->commit(dataset_named(datasets_, name), entries);
+    }
+}
+
+void Outlets::write(const std::string& name, std::size_t first, std::span<const std::byte> values) {
+    const Dataset& dataset = dataset_named(datasets_, name);
+    if (keeper_) keeper_->write(dataset, first, values);
+    for (Watcher* watcher : watchers_) watcher->write(dataset, first, values);
+}
+
+void Outlets::commit(const std::string& name, std::size_t entries) {
+    const Dataset& dataset = dataset_named(datasets_, name);
+    if (keeper_) keeper_->commit(dataset, entries);
+    counts_[name] = entries;
+    if (is_refilling_) return;
+    for (Watcher* watcher : watchers_) watcher->commit(dataset, entries);
+}
+
+void Outlets::read(const std::string& name, std::size_t first, std::span<std::byte> values) const {
+    const Dataset& dataset = dataset_named(datasets_, name);
+    const auto has_read = [&](const Watcher* watcher) {
+        return watcher != nullptr && watcher->read(dataset, first, values);
+    };
+    if (!has_read(keeper_.get()) && std::ranges::none_of(watchers_, has_read))
+        throw RunError("the run needs its `" + name + "` again, and nothing keeps it");
+}
+
+}  // namespace orrery

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+
+#include "app/results/memory_result.hpp"
+#include "app/results/result_file.hpp"
+
+namespace orrery {
+
+/// As `Watcher::read`.
+using ReadValues = std::function<void(const Dataset& dataset, std::size_t first, std::span<std::byte> values)>;
+
+/// Writes a new result, with what it needs from the one before.
+using Refill = std::function<void(const ReadValues& earlier)>;
+
+/// All that takes a run's datasets: its result file, if it has one, and then the watchers.
+class Outlets {
+public:
+    explicit Outlets(std::vector<Watcher*> watchers) : watchers_(std::move(watchers)) {}
+
+    /// Without a file, `keeps` holds the result in memory, so that it can be read back.
+    void begin(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> file, bool keeps);
+
+    /// Replaces the result with one that has these datasets. `draft` is null if there is no file. Until `fill` has
+    /// ended, the earlier file keeps its name, and the watchers hear of no valid entry.
+    void lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> draft, const Refill& fill);
+
+    void write(const std::string& name, std::size_t first, std::span<const std::byte> values);
+    void commit(const std::string& name, std::size_t entries);
+    void read(const std::string& name, std::size_t first, std::span<std::byte> values) const;
+
+    [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
+    [[nodiscard]] const Counts& counts() const { return counts_; }
+    [[nodiscard]] const std::vector<Watcher*>& watchers() const { return watchers_; }
+
+    /// Null if there is none.
+    [[nodiscard]] ResultFile* file() const { return file_; }
+
+private:
+    std::vector<Watcher*> watchers_;
+    std::unique_ptr<Watcher> keeper_;  ///< The file, or the memory that stands for it.
+    ResultFile* file_ = nullptr;
+    std::vector<Dataset> datasets_;
+    Counts counts_;
+    bool is_refilling_ = false;
+};
+
+}  // namespace orrery

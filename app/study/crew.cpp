@@ -1,0 +1,151 @@
+#include "app/study/crew.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "app/run/plan.hpp"
+#include "compute/base/text.hpp"
+#include "compute/system/machine.hpp"
+
+namespace orrery {
+namespace {
+
+/// Keeps the datasets that are wanted, and the tiled ones, which a solver may read back.
+class Collector : public MemoryResult {
+public:
+    explicit Collector(const std::vector<std::string>& names) : names_(names) {}
+
+    void begin(const std::vector<Dataset>& datasets) override { MemoryResult::begin(collected(datasets, names_)); }
+
+    void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override {
+        if (!dataset.mask.empty() || has_dataset(datasets(), dataset.name)) MemoryResult::write(dataset, first, values);
+    }
+
+private:
+    const std::vector<std::string>& names_;
+};
+
+std::size_t runs_that_fit(const Project& project) {
+    const Precision precision = project.compute.precision;
+    // A run's results are held once as they grow, and once more as they are handed over.
+    const double each =
+        project.problem->demand(precision).cpu_bytes + 2 * bytes_of(project.problem->datasets(precision));
+    const double room = 0.8 * static_cast<double>(memory_limit_bytes());
+    return static_cast<std::size_t>(std::clamp<double>(room / (each + 1), 1, project.compute.threads));
+}
+
+}  // namespace
+
+std::vector<Dataset> collected(std::vector<Dataset> datasets, const std::vector<std::string>& names) {
+    if (names.empty()) return datasets;
+    std::vector<std::string> wanted = names;
+    for (const Dataset& dataset : datasets) {
+        if (std::ranges::count(names, dataset.name) > 0) std::ranges::copy(dataset.scales, std::back_inserter(wanted));
+    }
+    std::erase_if(datasets, [&](const Dataset& dataset) { return std::ranges::count(wanted, dataset.name) == 0; });
+    return datasets;
+}
+
+Crew::Crew(const Project& project, StudySink& sink, std::function<Checkpoint()> checkpoint)
+    : project_(project), sink_(sink), checkpoint_(std::move(checkpoint)), most_workers_(runs_that_fit(project)) {}
+
+Evaluation Crew::evaluate(const Value::Table& changes, const std::vector<std::string>& keep,
+                          std::size_t workers) const {
+    const RunOptions& outer = sink_.options();
+    Evaluation made{.attributes = {.status = "failed"}};
+    try {
+        Project variant = project_.varied(changes);
+        variant.compute.threads =
+            std::clamp(project_.compute.threads / static_cast<int>(workers), 1, variant.compute.threads);
+        Collector kept(keep);
+        RunOutcome outcome = run_project(variant,
+                                         {.checkpoints = false,
+                                          .stop = &stop_,
+                                          .pause = outer.pause,
+                                          .device_bytes = outer.device_bytes,
+                                          .shares_devices = outer.shares_devices && workers == 1,
+                                          .allows_source = outer.allows_source},
+                                         {&kept});
+        made = {std::move(outcome.attributes), std::move(outcome.error)};
+        if (!made.is_complete()) return made;
+        made.planned = outcome.problem->planned();
+        for (Dataset dataset : kept.datasets()) {
+            dataset.shape = (made.arrays[dataset.name] = kept[dataset.name]).shape;
+            dataset.open_ended = false;
+            dataset.mask.clear();
+            made.datasets.push_back(std::move(dataset));
+        }
+    } catch (const InputError& refusal) {
+        const std::string& key = refusal.place().key;
+        made.error = (key.empty() ? "" : key + ": ") + refusal.cause() + ". " + refusal.mend();
+    } catch (const BackendError& refusal) {
+        made.error = refusal.what();
+    }
+    return made;
+}
+
+void Crew::work(const Batch& batch, std::size_t workers) {
+    try {
+        for (std::size_t job = next_++; job < batch.count && !stop_; job = next_++) {
+            Evaluation made = evaluate(batch.changes(job), batch.keep, workers);
+            if (made.attributes.status == "interrupted") break;
+            const std::scoped_lock lock(mutex_);
+            if (made.is_complete()) ++runs_[{made.attributes.backend, made.attributes.device}];
+            if (!failure_) batch.take(job, std::move(made));
+        }
+    } catch (...) {
+        const std::scoped_lock lock(mutex_);
+        if (!failure_) failure_ = std::current_exception();
+        stop_ = true;
+    }
+    const std::scoped_lock lock(mutex_);
+    --working_;
+    worker_left_.notify_one();
+}
+
+void Crew::poll() {
+    // A chain of runs with a time limit shorter than their start-up must still get on.
+    constexpr double grace_seconds = 2;
+    const Sink::Request request = sink_.poll();
+    const std::atomic<bool>* asked = sink_.options().stop;
+    if (request == Sink::Request::checkpoint) sink_.keep(checkpoint_());
+    if (request != Sink::Request::checkpoint_and_stop) return;
+    if ((asked != nullptr && *asked) || !runs_.empty() || clock_.seconds() > grace_seconds) stop_ = true;
+}
+
+bool Crew::run(const Batch& batch) {
+    poll();
+    const std::size_t workers = stop_ ? 0 : std::min(most_workers_, batch.count);
+    next_ = 0;
+    working_ = workers;
+    {
+        std::vector<std::jthread> threads;
+        try {
+            for (std::size_t k = 0; k < workers; ++k) threads.emplace_back([&] { work(batch, workers); });
+            std::unique_lock lock(mutex_);
+            while (!worker_left_.wait_for(lock, std::chrono::milliseconds(30), [&] { return working_ == 0; })) poll();
+        } catch (...) {
+            stop_ = true;
+            throw;
+        }
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    if (!stop_) return true;
+    sink_.keep(checkpoint_());
+    return false;
+}
+
+void Crew::report() const {
+    if (runs_.empty()) return;
+    std::vector<std::string> parts;
+    for (const auto& [where, count] : runs_)
+        parts.push_back(
+            fmt::format("{} on {}", count, where.first == "cpu" ? "cpu" : where.first + ", " + where.second));
+    sink_.note("runs made: " + joined(parts, "; "));
+    const auto busiest = std::ranges::max_element(runs_, {}, [](const auto& entry) { return entry.second; });
+    sink_.credit(busiest->first.first, busiest->first.second);
+}
+
+}  // namespace orrery

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "app/study/crew.hpp"
+#include "app/study/fit_terms.hpp"
+
+namespace orrery {
+
+/// The model's curve for each set of values that a fit tries. It remembers them, and they are its checkpoint: a resumed
+/// fit takes its steps again, but without their runs.
+class FitCurves {
+public:
+    /// What is thrown when the sink has asked it to stop.
+    struct Stopped {};
+
+    /// Makes the first run, whose planned grids the others keep. It refers to its arguments.
+    FitCurves(const Project& project, const FitTerms& terms, StudySink& sink, const Checkpoint* resume);
+
+    /// Of each guess only the values of the keys count. A curve is empty if its run failed.
+    std::vector<Numbers> at(const std::vector<Numbers>& guesses);
+
+    /// With all its datasets. Throws RunError if it fails.
+    Evaluation whole_run(const Numbers& guess);
+
+    void report() const { crew_.report(); }
+
+private:
+    Evaluation one_run(const Value::Table& changes, const std::vector<std::string>& keep);
+    [[nodiscard]] Checkpoint checkpoint() const;
+
+    const FitTerms& terms_;
+    StudySink& sink_;
+    Crew crew_;
+    Value::Table held_;
+    std::map<Numbers, Numbers> known_;
+    bool has_warned_ = false;
+};
+
+}  // namespace orrery

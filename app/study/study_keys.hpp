@@ -1,0 +1,18 @@
+#pragma once
+
+#include <array>
+
+#include "models/key.hpp"
+
+namespace orrery {
+
+const Key& study_key();
+
+/// Members whose type and unit are those of the key or the dataset that the study names.
+constexpr std::array<std::string_view, 10> keys_read_by_others{"values", "from",  "to",    "start",  "min",
+                                                               "max",    "range", "scale", "offset", "resolution"};
+
+/// "sweep", "fit" or "none", as far as a project's tree says.
+std::string study_kind_in(const Value& tree);
+
+}  // namespace orrery

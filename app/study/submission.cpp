@@ -1,0 +1,192 @@
+#include "app/study/submission.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/run/output.hpp"
+#include "app/study/study.hpp"
+#include "compute/base/text.hpp"
+#include "compute/system/files.hpp"
+#include "compute/system/process.hpp"
+
+namespace orrery {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A user's text stands only in quoted words of a script, and never in a comment or an #SBATCH line.
+constexpr std::string_view script_head = R"(#!/bin/sh
+# Written by `orrery submit`.
+export ORRERY_THREADS="${ORRERY_THREADS:-${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-0}}}"
+)";
+
+// The first `wait` ends when the signal comes, the second when the checkpoint is written.
+constexpr std::string_view requeueing_tail = R"( &
+run=$!
+trap 'near_limit=1; kill -TERM "$run"' USR1
+trap 'kill -TERM "$run"' TERM
+wait "$run"
+status=$?
+if [ "$status" -gt 128 ] && [ "$status" -ne 130 ]; then
+    wait "$run"
+    status=$?
+fi
+if [ -n "${near_limit:-}" ] && [ "$status" -eq 130 ]; then
+    exec scontrol requeue "$SLURM_JOB_ID"
+fi
+exit "$status"
+)";
+
+class Planner {
+public:
+    Planner(const Project& project, const SubmitOptions& options)
+        : project_(project), options_(options), output_(fs::absolute(options.output)) {
+        submission_.folder = fs::path(output_).replace_extension(options.shards > 0 ? ".parts" : ".job");
+    }
+
+    Submission plan() {
+        if (is_complete(output_, project_.text)) return submission_;
+        if (options_.shards == 0) {
+            add_single_job();
+            return submission_;
+        }
+        std::vector<std::size_t> left;
+        for (std::size_t index = 0; index < options_.shards; ++index) {
+            const std::string shard = fmt::format("[{}, {}]", index, options_.shards);
+            if (!is_complete(part(std::to_string(index)), with_value(project_.text, {"study", "shard"}, shard)))
+                left.push_back(index);
+        }
+        if (!left.empty()) add_array(left);
+        add_merge();
+        return submission_;
+    }
+
+private:
+    [[nodiscard]] fs::path part(const std::string& index) const {
+        return submission_.folder / ("part-" + index + ".h5");
+    }
+
+    /// A result of other settings is refused here, and not later in a log.
+    bool is_complete(const fs::path& path, const std::string& text) {
+        if (!fs::exists(path)) return false;
+        if (options_.force) {
+            submission_.stale.push_back(Replacement(path, files_of(project_), true, "").path);
+            return false;
+        }
+        const ResultHeader earlier = read_result_header(path);
+        const auto changes = changes_between(earlier, {identity_of(project_), text});
+        if (changes.empty()) return earlier.attributes.status == "complete";
+        throw InputError("this result is of another run: " + joined(changes, "; "),
+                         "Change that back, name another output with -o, or start again with --force.", {path});
+    }
+
+    [[nodiscard]] std::string run_line(const fs::path& output) const {
+        std::vector<std::string> words{options_.program, "run", fs::absolute(project_.path), "--resume", "-o", output};
+        words.insert(words.end(), options_.run_flags.begin(), options_.run_flags.end());
+        return shell_line(words);
+    }
+
+    /// The user's options come after those that they may change.
+    BatchJob& add_job(const std::string& name, const std::string& body, const std::string& log,
+                      std::vector<std::string> options) {
+        // Its name tells the jobs of one output from all others, which is what `singleton` goes by.
+        std::string title = abridged(project_.title, 40);
+        std::ranges::replace_if(title, [](unsigned char c) { return c < ' '; }, ' ');
+        options.insert(options.end(),
+                       {fmt::format("--job-name={} {}", title, sha256(output_.string()).substr(0, 6)),
+                        "--chdir=" + submission_.folder.string(), "--output=" + log, "--open-mode=append"});
+        options.insert(options.end(), options_.sbatch_options.begin(), options_.sbatch_options.end());
+        return submission_.jobs.emplace_back(
+            BatchJob{submission_.folder / (name + ".sh"), std::string(script_head) + body, options});
+    }
+
+    void add_single_job() {
+        add_job("run", run_line(output_) + std::string(requeueing_tail), "run.log",
+                {"--requeue", "--signal=B:USR1@60", "--dependency=singleton"})
+            .purpose = "the run";
+    }
+
+    void add_array(const std::vector<std::size_t>& indices) {
+        std::vector<std::string> ranges;
+        for (std::size_t first = 0, last = 0; first < indices.size(); first = ++last) {
+            while (last + 1 < indices.size() && indices[last + 1] == indices[last] + 1) ++last;
+            ranges.push_back(first == last ? std::to_string(indices[first])
+                                           : fmt::format("{}-{}", indices[first], indices[last]));
+        }
+        const std::string line =
+            fmt::format("exec {} --shard \"$SLURM_ARRAY_TASK_ID\"/{}\n", run_line(part("{shard}")), options_.shards);
+        add_job("shard", line, "part-%a.log", {"--requeue", "--array=" + joined(ranges, ",")}).purpose =
+            fmt::format("shard{} {} of {}", indices.size() == 1 ? "" : "s", joined(ranges, ","), options_.shards);
+    }
+
+    void add_merge() {
+        const bool follows = !submission_.jobs.empty();
+        const std::string lines = fmt::format(R"(set --
+for shard in $(seq 0 {}); do
+    if [ -e {}"$shard".h5 ]; then set -- "$@" {}"$shard".h5; fi
+done
+exec {} "$@"
+)",
+                                              options_.shards - 1, shell_word(submission_.folder / "part-"),
+                                              shell_word(submission_.folder / "part-"),
+                                              shell_line({options_.program, "merge", "--force", "-o", output_}));
+        BatchJob& job = add_job("merge", lines, "merge.log", {});
+        job.purpose = "the merge into " + output_.string();
+        job.follows = follows;
+        if (!follows) job.options.emplace_back("--dependency=singleton");
+    }
+
+    const Project& project_;
+    const SubmitOptions& options_;
+    fs::path output_;
+    Submission submission_;
+};
+
+}  // namespace
+
+Submission plan_submission(const Project& project, const SubmitOptions& options) {
+    const std::size_t points = project.study ? project.study->points() : 0;
+    if (options.shards > 0 && points == 0)
+        throw InputError("only a sweep can be divided into shards", "Leave out --shards to submit it as one job.",
+                         {project.path});
+    if (options.shards > points)
+        throw InputError(fmt::format("{} shards are more than the sweep's {} points", options.shards, points),
+                         "Use fewer.", {project.path});
+    for (const std::string& option : options.sbatch_options) {
+        if (options.shards > 0 && (option.starts_with("--array") || option.starts_with("-a")))
+            throw InputError("`submit` chooses the array itself", "Remove " + abridged(option) + ", and use --shards.");
+    }
+    // The machine that submits may lack the devices and the memory of those that will run it.
+    if (project.study) static_cast<void>(project.study->datasets(project));
+    return Planner(project, options).plan();
+}
+
+std::vector<std::string> sbatch_command(const BatchJob& job, const std::string& before) {
+    std::vector<std::string> words{"sbatch", "--parsable"};
+    words.insert(words.end(), job.options.begin(), job.options.end());
+    // After any ending, so that a merge never waits for ever; and after the jobs of earlier submissions.
+    if (job.follows) words.push_back("--dependency=afterany:" + before + ",singleton");
+    words.push_back(job.script_path);
+    return words;
+}
+
+std::vector<std::string> submit(const Submission& submission) {
+    if (run_command({"command", "-v", "sbatch"}).status != 0)
+        throw InputError("there is no `sbatch` on this machine",
+                         "Submit from a login node of the cluster, or see the scripts with --dry-run.");
+    fs::create_directories(submission.folder);
+    for (const fs::path& path : submission.stale) fs::remove(path);
+    std::vector<std::string> numbers;
+    for (const BatchJob& job : submission.jobs) {
+        write_file_atomically(job.script_path, {job.script});
+        const CommandOutcome outcome = run_command(sbatch_command(job, numbers.empty() ? "" : numbers.back()));
+        if (outcome.status != 0)
+            throw RunError("`sbatch` refused " + job.purpose +
+                           (numbers.empty() ? "" : "; job " + numbers[0] + " stays queued"));
+        numbers.emplace_back(trimmed(split(outcome.output, ';')[0]));
+    }
+    return numbers;
+}
+
+}  // namespace orrery

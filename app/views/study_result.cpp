@@ -1,0 +1,177 @@
+#include "app/views/study_result.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "app/project/project.hpp"
+#include "app/study/sweep_layout.hpp"
+#include "app/views/study_views.hpp"
+#include "app/views/sweep_presentation.hpp"
+
+namespace orrery {
+namespace {
+
+using Whole = std::shared_ptr<const Result>;
+
+/// Without the model's views if they need datasets that were not collected, or that a failed point lacks.
+std::shared_ptr<Catalogue> catalogue_of_run(const Result& whole, const Value::Table& changes,
+                                            std::vector<Dataset> datasets, bool is_presentable) {
+    auto catalogue = std::make_shared<Catalogue>(whole.catalogue());
+    catalogue->datasets = std::move(datasets);
+    catalogue->presentation = {};
+    catalogue->kind = Catalogue::Kind::run;
+    try {
+        for (const auto& [key, value] : changes) set_in(catalogue->tree, key, value);
+        if (is_presentable) catalogue->present_model(whole.path());
+    } catch (const InputError&) {
+        catalogue->presentation = {};
+    }
+    catalogue->complete();
+    return catalogue;
+}
+
+Whole best_run(const Whole& fit) {
+    const bool has_ended = fit->shape("fit_errors")[0] > 0;
+    const auto catalogue =
+        catalogue_of_run(*fit, has_ended ? fitted_values(*fit) : Value::Table(), fit->catalogue().datasets, has_ended);
+    add_fit_views(*catalogue);
+    return std::make_shared<const Result>(catalogue, fit, std::vector<std::size_t>(), fit->counts());
+}
+
+/// Whether a few points, spread over those that are done, have the same values of that axis.
+bool is_common(const Result& sweep, const Dataset& axis, const std::vector<std::size_t>& done, const Shape& points) {
+    constexpr std::size_t samples = 5;
+    const auto values = [&](std::size_t k) {
+        const std::size_t point = done[k * (done.size() - 1) / (samples - 1)];
+        return sweep.read_as_stored(axis.name, within(indices_of(point, points), whole(axis.shape))).bytes;
+    };
+    if (done.empty() || axis.scalar || axis.shape.size() != 1) return false;
+    const Bytes first = values(0);
+    for (std::size_t k = 1; k < samples; ++k) {
+        if (values(k) != first) return false;
+    }
+    return true;
+}
+
+/// Gives a point the datasets of its sweep. They lie along an axis of the run where the points agree on it.
+void add_whole_sweep(Catalogue& point, const Whole& sweep, const SweepLayout& layout,
+                     const std::vector<std::size_t>& done) {
+    Presentation& presentation = point.presentation;
+    const auto forward = [&](Dataset dataset, const std::string& name) {
+        const auto read = [sweep, own = std::exchange(dataset.name, name)](const ResultReader&, const Slab& slab) {
+            return sweep->read(own, slab);
+        };
+        presentation.derived.push_back({dataset, read});
+    };
+    const std::size_t dimensions = layout.points().size();
+    std::map<std::string, std::string> common{{"", ""}};
+    const auto common_axis = [&](const std::string& name) {
+        if (common.contains(name)) return common[name];
+        if (!has_dataset(layout.own(), name) ||
+            !is_common(*sweep, dataset_named(layout.own(), name), done, layout.points()))
+            return common[name];
+        Dataset axis = dataset_named(layout.own(), name);
+        const auto read = [sweep, name, at = indices_of(done[0], layout.points())](const ResultReader&,
+                                                                                   const Slab& slab) {
+            return without_leading(sweep->read_as_stored(name, within(at, slab)), at.size());
+        };
+        axis.name = "common_" + name;
+        axis.scales = {""};
+        presentation.symbols[axis.name] = presentation.symbols.contains(name) ? presentation.symbols[name] : name;
+        presentation.derived.push_back({axis, read});
+        return common[name] = axis.name;
+    };
+    for (const Dataset& own : layout.own()) {
+        for (const std::string prefix : {"", "last_"}) {
+            const Dataset* found = sweep->find(prefix + own.name);
+            if (found == nullptr || count_of(found->shape) == 0) continue;
+            Dataset dataset = *found;
+            for (std::size_t d = dataset.shape.size(), from = own.shape.size(); d > dimensions;)
+                dataset.scales[--d] = common_axis(own.scales[--from]);
+            const std::string name = (prefix.empty() ? "all_" : prefix) + own.name;
+            presentation.symbols[name] =
+                presentation.symbols.contains(own.name) ? presentation.symbols[own.name] : own.name;
+            forward(dataset, name);
+        }
+    }
+    for (const std::string& name : sweep->names()) {
+        if (name.starts_with("study_") && name != study_shapes && name != study_done &&
+            !has_dataset(layout.own(), name))
+            forward(sweep->dataset(name), name);
+    }
+    std::ranges::copy(sweep->presentation().selectors, std::back_inserter(presentation.selectors));
+    presentation.symbols.insert(sweep->presentation().symbols.begin(), sweep->presentation().symbols.end());
+}
+
+Whole point_of(const Whole& sweep, const Position& position) {
+    const SweepLayout layout(sweep->catalogue().datasets);
+    if (count_of(layout.points()) == 0)
+        throw InputError("this shard has no point", "Merge it with the others.", {sweep->path()});
+    const auto held = sweep->path().empty() ? nullptr : hold_result_open(sweep->path());
+    const std::vector<std::size_t> indices = point_at(*sweep, position);
+    const std::vector<double> flags = values_of(*sweep, study_done);
+    std::vector<std::size_t> done;
+    for (std::size_t point = 0; point < flags.size(); ++point) {
+        if (flags[point] != 0) done.push_back(point);
+    }
+    std::vector<Dataset> datasets = layout.own();
+    Counts counts;
+    if (!done.empty() && sweep->read(study_done, within(indices, {}))[0] != 0.0) {
+        const std::size_t columns = dataset_named(layout.stored(), study_shapes).shape.back();
+        datasets = layout.datasets_by(sweep->read_as_stored(study_shapes, within(indices, {{0, columns}})));
+        for (const Dataset& dataset : datasets) counts[dataset.name] = dataset.shape[0];
+    }
+    const bool has_all = sweep->catalogue().tree.find(KeyPath{"study", "collect"}) == nullptr;
+    const auto catalogue =
+        catalogue_of_run(*sweep, flags.empty() ? Value::Table() : values_at(*sweep, indices), datasets, has_all);
+    const auto point = std::make_shared<const Result>(catalogue, sweep, indices, counts);
+    if (catalogue->presentation.views.empty()) add_plain_views(*catalogue, *point);
+    add_whole_sweep(*catalogue, sweep, layout, done);
+    catalogue->complete();
+    add_sweep_views(*catalogue, *point, layout);
+    return point;
+}
+
+}  // namespace
+
+std::vector<std::size_t> point_at(const Result& sweep, const Position& position) {
+    std::vector<std::size_t> indices;
+    for (const Selector& selector : sweep.presentation().selectors) indices.push_back(position.of(selector));
+    return indices;
+}
+
+Value::Table fitted_values(const Result& fit) {
+    const std::vector<double> values = values_of(fit, "fit_values");
+    const std::vector<Heading>& keys = fit.dataset("fit_values").headings;
+    Value::Table changes;
+    for (std::size_t k = 0; k < std::min(values.size(), keys.size()); ++k)
+        changes.push_back({keys[k].name, {values[k]}});
+    return changes;
+}
+
+Value::Table values_at(const Result& sweep, const std::vector<std::size_t>& indices) {
+    const Value& tree = sweep.catalogue().tree;
+    Shape lengths;
+    while (const Dataset* axis = sweep.find(study_axis(lengths.size()))) lengths.push_back(axis->shape[0]);
+    const Value* together = tree.find(KeyPath{"study", "together"});
+    std::vector<std::size_t> places = indices;
+    if (sweep.find(study_point) != nullptr)
+        places = indices_of(static_cast<std::size_t>(sweep.read(study_point, {{indices[0]}})[0].real()), lengths);
+    if (together != nullptr && to_toml(*together) == "true") places.assign(lengths.size(), places.back());
+    Value::Table changes;
+    for (std::size_t k = 0; k < std::min(lengths.size(), places.size()); ++k) {
+        const std::string key = key_of_axis(tree, k);
+        const Value* listed = axis_in(tree, k)->find(KeyPath{"values", std::to_string(places[k])});
+        if (listed == nullptr) listed = axis_in(tree, k)->find("values");
+        changes.push_back(
+            {key, listed != nullptr ? *listed : Value{sweep.read(study_axis(k), {{places[k]}})[0].real()}});
+    }
+    return changes;
+}
+
+std::shared_ptr<const Result> as_shown(const Whole& result, const Position& position) {
+    if (!result || result->catalogue().kind == Catalogue::Kind::run) return result;
+    return result->catalogue().kind == Catalogue::Kind::fit ? best_run(result) : point_of(result, position);
+}
+
+}  // namespace orrery

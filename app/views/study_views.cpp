@@ -1,0 +1,183 @@
+#include "app/views/study_views.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/project/toml_text.hpp"
+#include "app/views/layer_data.hpp"
+#include "app/views/sweep_presentation.hpp"
+
+namespace orrery {
+namespace {
+
+using Type = Layer::Type;
+constexpr std::size_t views_a_page = 4, most_lines = 8;
+
+/// In two columns; an odd last one takes its whole row.
+void put_first(Presentation& presentation, std::vector<View> views, const std::string& page) {
+    for (std::size_t k = 0; k < views.size(); ++k) {
+        const std::size_t row = views.size() == 2 ? k : k / 2;
+        views[k].page = page;
+        views[k].cell = {static_cast<double>(row), views.size() == 2 ? 0 : static_cast<double>(k % 2)};
+        if (views.size() == 3 && k == 2) views[k].cell = {1, 0, 1, 2};
+    }
+    presentation.views.insert(presentation.views.begin(), views.begin(), views.end());
+}
+
+bool is_an_axis(const std::vector<Dataset>& datasets, const std::string& name) {
+    return std::ranges::any_of(datasets,
+                               [&](const Dataset& other) { return std::ranges::count(other.scales, name) > 0; });
+}
+
+/// Those that the user has collected, or else that the model's views draw, or else all.
+std::vector<std::string> names_by_interest(const Catalogue& catalogue, const SweepLayout& layout) {
+    std::vector<std::string> names;
+    const auto add = [&](const std::string& name) {
+        if (has_dataset(layout.own(), name) && !is_an_axis(layout.own(), name) && std::ranges::count(names, name) == 0)
+            names.push_back(name);
+    };
+    if (const Value* collect = catalogue.tree.find(KeyPath{"study", "collect"})) {
+        for (const Value& name :
+             collect->as<Value::List>() != nullptr ? *collect->as<Value::List>() : Value::List{*collect})
+            add(name.as<std::string>() != nullptr ? *name.as<std::string>() : "");
+    }
+    for (const View& view : catalogue.presentation.views) {
+        for (const Layer& layer : view.layers) add(layer.data);
+    }
+    for (const Dataset& dataset : layout.own()) {
+        if (dataset.element != Element::int64) add(dataset.name);
+    }
+    return names;
+}
+
+/// The first two axes are drawn along, and the others follow their sliders.
+std::vector<std::string> index_over(const SweepLayout& layout, std::size_t drawn) {
+    std::vector<std::string> index;
+    for (std::size_t d = 0; d < layout.points().size(); ++d)
+        index.push_back(d < drawn ? along : fmt::format("axis_{}", d));
+    return index;
+}
+
+/// Of a dataset that has one number for each point, or a few.
+View against_axes(const Result& point, const SweepLayout& layout, const Dataset& dataset, const std::string& title) {
+    const std::size_t dimensions = layout.points().size();
+    const std::size_t lines = dataset.shape.size() > dimensions && dimensions == 1 ? dataset.shape[1] : 1;
+    View view{.title = title};
+    for (std::size_t line = 0; line < lines; ++line) {
+        Layer layer{
+            .type = dimensions == 1 ? Type::line : Type::image, .data = dataset.name, .index = index_over(layout, 2)};
+        if (dataset.shape.size() > dimensions) layer.index.push_back(std::to_string(line));
+        if (lines > 1)
+            layer.label = dataset.headings.empty() ? fmt::format("{}[{}]", point.symbol(dataset.name), line)
+                                                   : dataset.headings[line].name;
+        view.layers.push_back(layer);
+    }
+    if (view.layers.size() == 1 && dimensions == 1) {
+        view.layers[0].label = no_legend;
+        view.layers.push_back(view.layers[0]);
+        view.layers[1].type = Type::points;
+    }
+    return view;
+}
+
+std::optional<View> view_over_points(const Result& point, const SweepLayout& layout, const Dataset& own) {
+    const Dataset* all = point.find("all_" + own.name);
+    if (all == nullptr || own.shape.size() > 2) return std::nullopt;
+    const bool is_few = own.shape.size() == 1 || (own.shape[1] <= most_lines && own.scales[1].empty());
+    if (own.scalar) return against_axes(point, layout, *all, own.name);
+    if (!is_few) return std::nullopt;
+    if (own.shape[0] == 1 || point.has_frames(own))
+        return against_axes(point, layout, point.dataset("last_" + own.name),
+                            own.name + (own.shape[0] == 1 ? "" : " at the end"));
+    if (own.scales[0].empty() && own.shape.size() == 1 && own.shape[0] <= most_lines)
+        return against_axes(point, layout, *all, own.name);
+    Layer image{.type = Type::image, .data = all->name, .index = index_over(layout, 1)};
+    image.index.emplace_back(along);
+    if (own.shape.size() == 2) image.index.emplace_back("0");
+    return View{.title = own.name, .layers = {image}};
+}
+
+Derived fit_summary(const Dataset& values) {
+    Dataset table = values;
+    table.name = "fit_summary";
+    table.shape = {2, values.shape[0]};
+    table.scales = {"", ""};
+    return {table, [](const ResultReader& result, const Slab& slab) {
+                std::vector<double> cells = values_of(result, "fit_values");
+                if (cells.empty()) throw NothingYet("fit_values");
+                const std::size_t count = cells.size();
+                std::ranges::copy(values_of(result, "fit_errors"), std::back_inserter(cells));
+                cells.resize(2 * count, std::nan(""));
+                return sliced(Array({2, count}, cells), slab);
+            }};
+}
+
+}  // namespace
+
+void add_fit_views(Catalogue& catalogue) {
+    Presentation& presentation = catalogue.presentation;
+    const auto named = [&](const char* key, const std::string& otherwise) {
+        const Value* name = catalogue.tree.find(KeyPath{"study", key});
+        return name != nullptr && name->as<std::string>() != nullptr ? *name->as<std::string>() : otherwise;
+    };
+    const bool has_axis = catalogue.tree.find(KeyPath{"study", "target_axis"}) != nullptr;
+    const std::string dataset = named("dataset", "");
+    presentation.symbols.insert({{"fit_axis", named("against", has_axis ? "position" : "index")},
+                                 {"fit_target", dataset},
+                                 {"fit_model", dataset},
+                                 {"fit_target - fit_model", "target − model"},
+                                 {"fit_cost", "cost"}});
+    presentation.derived.push_back(fit_summary(dataset_named(catalogue.datasets, "fit_values")));
+    catalogue.complete();
+    put_first(
+        presentation,
+        {{.title = "Model over target",
+          .layers = {{.type = Type::points, .data = "fit_target", .label = "target"},
+                     {.data = "fit_model", .label = "model"}}},
+         {.title = "Residual", .layers = {{.data = "fit_target - fit_model"}}},
+         {.title = "Cost by step", .layers = {{.data = "fit_cost", .scale = Scale::log}}},
+         {.title = "Values, and under them their errors", .layers = {{.type = Type::table, .data = "fit_summary"}}}},
+        "Fit");
+    presentation.views[0].cell = {0, 0, 1.6, 2};
+    presentation.views[1].cell = {1.6, 0};
+    presentation.views[2].cell = {1.6, 1};
+    presentation.views[3].cell = {2.6, 0, 0.65, 2};
+}
+
+void add_plain_views(Catalogue& catalogue, const Result& point) {
+    std::vector<View> views;
+    for (const Dataset& dataset : catalogue.datasets) {
+        if (catalogue.frames_of_model == dataset.name)
+            catalogue.presentation.frames = catalogue.presentation.frame_time = dataset.name;
+    }
+    for (const Dataset& dataset : catalogue.datasets) {
+        if (views.size() == views_a_page || is_an_axis(catalogue.datasets, dataset.name)) continue;
+        const bool is_curve = dataset.shape.size() == 2 && dataset.shape[1] <= most_lines && dataset.scales[1].empty();
+        views.push_back(
+            view_of(point, dataset.name,
+                    dataset.scalar ? Type::table : (is_curve ? Type::line : types_for(point, dataset.name)[0])));
+    }
+    put_first(catalogue.presentation, views, "Point");
+}
+
+void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepLayout& layout) {
+    const bool is_line = layout.points().size() == 1;
+    const View states{.title = "Points: 1 done, −1 failed",
+                      .layers = {{.type = is_line ? Type::points : Type::image,
+                                  .data = "study_state",
+                                  .index = index_over(layout, 2),
+                                  .range = {1.5 * point_failed, 1.5 * point_done},
+                                  .colour_map = Layer::ColourMap::sequential}}};
+    std::vector<View> views;
+    for (const std::string& name : names_by_interest(catalogue, layout)) {
+        if (views.size() + 1 == views_a_page) break;
+        if (auto view = view_over_points(point, layout, dataset_named(layout.own(), name)))
+            views.push_back(std::move(*view));
+    }
+    views.push_back(states);
+    put_first(catalogue.presentation, views, "Sweep");
+}
+
+}  // namespace orrery

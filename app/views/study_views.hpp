@@ -1,0 +1,17 @@
+#pragma once
+
+#include "app/study/sweep_layout.hpp"
+#include "app/views/result.hpp"
+
+/// The default views of studies. `point` is the result that has this catalogue, and is not yet shared.
+namespace orrery {
+
+void add_fit_views(Catalogue& catalogue);
+
+/// For a point whose model cannot show it: each dataset as its shape suggests.
+void add_plain_views(Catalogue& catalogue, const Result& point);
+
+/// The points filling in, and the first few quantities against the axes.
+void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepLayout& layout);
+
+}  // namespace orrery
