@@ -4,6 +4,7 @@
 #include "app/project/changes.hpp"
 #include "app/project/examples.hpp"
 #include "app/results/result_file.hpp"
+#include "app/study/study_keys.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
@@ -137,6 +138,8 @@ TEST(Manual, NamesEveryKeyWithItsDefaultAndEveryResult) {
     };
     expect_keys(project_keys().member("compute"), read_file(source_folder() / "docs/projects.md"));
     expect_keys(view_key().member("layer"), read_file(source_folder() / "docs/views.md"));
+    for (const Key* table : {&study_key(), &study_key().member("axis"), &study_key().member("vary")})
+        expect_keys(*table, read_file(source_folder() / "docs/studies.md"));
     expect_keys(data_table_key(), read_file(source_folder() / "docs/data.md"));
     expect_keys(view_key(), read_file(source_folder() / "docs/views.md"));
     for (const Model& model : all_models()) {

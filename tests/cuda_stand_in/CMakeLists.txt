@@ -6,7 +6,8 @@ endif()
 
 add_library(stand_in_driver SHARED driver.cpp block.cpp)
 target_link_libraries(stand_in_driver PRIVATE Boost::context ${CMAKE_DL_LIBS})
-set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
+# Its own name is not libcuda.so.1, or the real NVRTC would take it for the driver.
+file(CREATE_LINK libstand_in_driver.so ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1 SYMBOLIC)
 
 add_library(stand_in_compiler MODULE compiler.cpp)
 target_compile_definitions(stand_in_compiler PRIVATE

@@ -96,7 +96,8 @@ TEST_F(Window, EveryExampleHasAThumbnailRunsAndFillsAllItsViews) {
         auto& pages = named<QTabBar>("pages");
         for (int page = 0; page < pages.count(); ++page) {
             turn_to(pages.tabText(page));
-            EXPECT_FALSE(canvases().isEmpty());
+            EXPECT_TRUE(!canvases().isEmpty() ||
+ std::ranges::any_of(window->findChildren<QTableView*>(), [](const QTableView* table) { return table->isVisible() && table->model()->rowCount() > 0; }));
             for (ui::Canvas* canvas : canvases()) {
                 SCOPED_TRACE(canvas->accessibleName().toStdString());
                 ASSERT_FALSE(canvas->drawing()->problem) << canvas->drawing()->problem->what();

@@ -47,7 +47,7 @@ TEST_F(DeviceWindow, EveryButtonOfThePanelWorks) {
     EXPECT_THAT(project_text(), Not(HasSubstr("threads")));
     wait_for_label("memory of vulkan", "kB pooled");
     click("Free pool");
-    wait_for_label("memory of vulkan", "0 B in use, 0 B pooled");
+    wait_for_label("memory of vulkan", "0 bytes in use, 0 bytes pooled");
 
     click("Self-test");
     wait_until([&] { return named<QTableWidget>("self-test").rowCount() > 1; });
@@ -108,6 +108,7 @@ TEST_F(DeviceWindow, SourceFromAFileWaitsForConsentAndItsErrorsShowAtTheirLines)
 }
 
 TEST_F(DeviceWindow, SourceThatWasTypedHereRunsUnaskedAlsoAfterARestart) {
+    will_answer("Open and mend it");
     open(orrery::test::project_text("custom-kernel", "array = [{ name = 'x', shape = [4] }]"));
     choose_vulkan();
     QTest::keyClicks(&named<QPlainTextEdit>("setup.glsl"), "void main() { x[1] = 3; }");

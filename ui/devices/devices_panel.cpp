@@ -96,7 +96,8 @@ void DevicesPanel::add_limit(QFormLayout& form, const char* key, const QString& 
         workspace_.set_overrides(key, limit == 0 ? std::vector<Override>() : std::vector<Override>{{{"compute", key}, std::to_string(limit)}});
     });
     box->setValue(QSettings().value(QString("limits/") + key).toInt());
-    form.addRow(label, box);
+    box->setAccessibleName(label);
+    form.addRow(plain_label(label), box);
 }
 
 void DevicesPanel::showEvent(QShowEvent* /*event*/) {
@@ -119,7 +120,7 @@ void DevicesPanel::list(const std::vector<DeviceInfo>& devices) {
         list_->addWidget(wrapping(quiet_label(facts.left(1).toUpper() + facts.mid(1))));
         if (device.usable && device.backend != "cpu") {
             gpus_.push_back(device);
-            list_->addWidget(memory_[device.label()] = wrapping(plain_label("0 B in use, 0 B pooled")));
+            list_->addWidget(memory_[device.label()] = wrapping(plain_label("0 bytes in use, 0 bytes pooled")));
             memory_[device.label()]->setObjectName(qt("memory of " + device.backend));
         }
         list_->addSpacing(8);

@@ -156,6 +156,15 @@ void Driver::wait_until(const std::function<bool()>& condition, const std::strin
     }
 }
 
+void Driver::choose_at(const QString& key, const QString& entry) {
+    auto& editor = named<QWidget>(key);
+    Q_EMIT editor.customContextMenuRequested({});
+    QMenu& menu = *editor.parentWidget()->findChild<QMenu*>();
+    menu.close();
+    trigger(menu, {entry});
+    settle();
+}
+
 void Driver::settle() {
     QApplication::processEvents();
     wait_until([this] { return window->is_settled(); }, "the window to settle");

@@ -42,6 +42,9 @@ public:
     void choose(const QStringList& path);
     void choose_in(ui::Canvas& view, const QStringList& path, std::optional<QPointF> point = {});
 
+    /// In the context menu of a key's field.
+    void choose_at(const QString& key, const QString& entry);
+
     /// Those in sight, by their titles.
     [[nodiscard]] QList<ui::Canvas*> canvases() const;
     [[nodiscard]] ui::Canvas& view(const QString& title) const;
