@@ -87,17 +87,23 @@ void add_running_commands(CLI::App& app, Arguments& to) {
     CLI::App* merge = app.add_subcommand("merge", "Join the shards of a sweep");
     for (CLI::App* command : {run, check, verify, submit}) add_project_flags(*command, to.project);
     for (CLI::App* command : {run, submit})
-        command->add_option("-o,--output", to.output, "The result; by default PROJECT with .h5")->type_name("RESULT.h5");
-    run->add_flag("--resume", to.options.resume, "Go on from the result's checkpoint, or with a sweep's missing points");
-    run->add_option("--max-time", to.options.max_seconds, "Stop after this long, with a checkpoint")->type_name("SECONDS");
-    run->add_option("--shard", to.shard, "One share of a sweep, with I from 0, or auto. {shard} in -o stands for I")->type_name("I/N");
+        command->add_option("-o,--output", to.output, "The result; by default PROJECT with .h5")
+            ->type_name("RESULT.h5");
+    run->add_flag("--resume", to.options.resume,
+                  "Go on from the result's checkpoint, or with a sweep's missing points");
+    run->add_option("--max-time", to.options.max_seconds, "Stop after this long, with a checkpoint")
+        ->type_name("SECONDS");
+    run->add_option("--shard", to.shard, "One share of a sweep, with I from 0, or auto. {shard} in -o stands for I")
+        ->type_name("I/N");
     run->add_flag("--verbose", to.options.verbose, "Also note times, compilations, transfers and device memory");
     submit->add_option("--shards", to.submit.shards, "A sweep as a job array of this size, and a merge; else one job")
-        ->check(CLI::Range(1, 1'000'000).description(""))->type_name("N");
+        ->check(CLI::Range(1, 1'000'000).description(""))
+        ->type_name("N");
     submit->add_flag("--dry-run", to.submit.is_dry_run, "Print the calls of sbatch and their scripts, and do nothing");
     merge->add_option("SHARD", to.results, "The .h5 file of each")->required()->type_name("");
     merge->add_option("-o,--output", to.output, "The whole result")->required()->type_name("RESULT.h5");
-    for (CLI::App* command : {run, submit, merge}) command->add_flag("--force", to.options.force, "Replace an existing result");
+    for (CLI::App* command : {run, submit, merge})
+        command->add_flag("--force", to.options.force, "Replace an existing result");
     for (CLI::App* command : {run, verify, submit})
         command->add_flag_callback(
             "--allow-kernel-source", [&to] { to.options.allows_source = any_source; },
@@ -109,7 +115,8 @@ void add_other_commands(CLI::App& app, Arguments& to) {
     CLI::App* devices = app.add_subcommand("devices", "List, test and measure the CPU and the GPUs");
     CLI::App* models = app.add_subcommand("models", "List the models, or one model's keys and results");
     CLI::App* copy = app.add_subcommand("new", "Copy a built-in example; without a name, list them");
-    add_export_flags(*app.add_subcommand("export", "Make a figure, a movie or a data file from a result"), to.exporting);
+    add_export_flags(*app.add_subcommand("export", "Make a figure, a movie or a data file from a result"),
+                     to.exporting);
     CLI::App* pack = app.add_subcommand("pack", "Pack a project and its data for a colleague");
     pack->add_option("PROJECT", to.name, "A .orrery file")->required()->type_name("");
     pack->add_option("-o,--output", to.output, "A .zip, or a new folder")->required()->type_name("OUT.zip");

@@ -48,7 +48,8 @@ void select(const Result& result, const std::string& assignment, Position& posit
 }
 
 /// Of a study, the run that views show.
-std::shared_ptr<const Result> run_within(const std::shared_ptr<const Result>& result, const std::vector<std::string>& selections) {
+std::shared_ptr<const Result> run_within(const std::shared_ptr<const Result>& result,
+                                         const std::vector<std::string>& selections) {
     Position point;
     for (const std::string& assignment : selections) {
         if (assignment.starts_with("axis_")) select(*result, assignment, point);

@@ -42,7 +42,8 @@ void gather_swept(const Value& project, const KeyPath& axis, std::vector<FileRef
         if (key.type == Key::Type::text && path.ends_with(".file")) key.type = Key::Type::data;
         if (values->as<Value::List>() == nullptr) gather(key, *values, below(axis, "values"), false, found);
         for (std::size_t k = 0; values->find(std::to_string(k)) != nullptr; ++k)
-            gather(key, *values->find(std::to_string(k)), below(below(axis, "values"), std::to_string(k)), false, found);
+            gather(key, *values->find(std::to_string(k)), below(below(axis, "values"), std::to_string(k)), false,
+                   found);
     } catch (const InputError&) {
         return;  // A key that does not exist names no file.
     }

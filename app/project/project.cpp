@@ -78,10 +78,11 @@ void refuse_newer_format(const Value& tree, const std::string& file) {
 }
 
 /// The keys that `project_keys` declares; the others are read on their own.
-Value general_part(const Value& tree, const std::string& file) {
+Value general_part(const Value& tree) {
     Value general{Value::Table{}, 1};
     for (const auto& entry : *tree.as<Value::Table>()) {
-        const bool apart = entry.name == "setup" || entry.name == "parameters" || entry.name == "view" || entry.name == "study";
+        const bool apart =
+            entry.name == "setup" || entry.name == "parameters" || entry.name == "view" || entry.name == "study";
         std::get<Value::Table>(general.content).push_back(apart ? Value::Entry{entry.name} : entry);
     }
     return general;
@@ -193,7 +194,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     }
     refuse_newer_format(tree, file);
 
-    const Setting general = bind(project_keys(), general_part(tree, file), {file, 1}, {.file = file});
+    const Setting general = bind(project_keys(), general_part(tree), {file, 1}, {.file = file});
     try {
         model = &find_model(general["model"].text());
     } catch (const InputError& error) {
@@ -253,7 +254,7 @@ Project Project::varied(const Value::Table& changes) const {
             return !change.name.starts_with("setup.") && !change.name.starts_with("parameters.");
         })) {
         other.compute =
-            read_compute(bind(project_keys(), general_part(other.tree, path), {path, 1}, {.file = path})["compute"]);
+            read_compute(bind(project_keys(), general_part(other.tree), {path, 1}, {.file = path})["compute"]);
     }
     other.understand_setup();
     return other;

@@ -64,7 +64,7 @@ struct Project {
     ComputeOptions compute;
     Scope parameters;
     std::vector<InputFile> inputs;
-    std::vector<std::string> notes;  ///< Of how its data files were read.
+    std::vector<std::string> notes;          ///< Of how its data files were read.
     std::shared_ptr<const Problem> problem;  ///< As it is written, without what a study changes.
     std::shared_ptr<const Study> study;      ///< Null if it is run once.
 

@@ -46,7 +46,8 @@ Shape stored_shape(const Dataset& dataset) {
 }
 
 Handle stored_type(const Dataset& dataset) {
-    return holds_text(dataset) ? hdf5::fixed_text_type(dataset.shape.back() * bytes_of(dataset.element)) : hdf5::type_of(dataset.element);
+    return holds_text(dataset) ? hdf5::fixed_text_type(dataset.shape.back() * bytes_of(dataset.element))
+                               : hdf5::type_of(dataset.element);
 }
 
 Shape with_entries(const Dataset& dataset, std::size_t entries) {
@@ -95,8 +96,8 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
     for (const Dataset& dataset : datasets) {
         const std::int64_t none = 0;
         if (dataset.mask.empty()) {
-            check(H5Dwrite(make_dataset(progress, dataset.name, hdf5::type_of(Element::int64), {}), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL,
-                           H5P_DEFAULT, &none));
+            check(H5Dwrite(make_dataset(progress, dataset.name, hdf5::type_of(Element::int64), {}), H5T_NATIVE_INT64,
+                           H5S_ALL, H5S_ALL, H5P_DEFAULT, &none));
         } else {
             check(H5Lcreate_hard(results, dataset.mask.c_str(), progress, dataset.name.c_str(), H5P_DEFAULT,
                                  H5P_DEFAULT));
@@ -124,7 +125,8 @@ public:
           file_(hdf5::open_file(temporary_.empty() ? path_ : temporary_, hdf5::Mode::update)),
           stored_(read_attributes(file_)) {
         for (const Dataset& dataset : datasets) {
-            Extent& extent = extents_[dataset.name] = {dataset, dataset.mask.empty() ? offset_of("/progress/" + dataset.name) : 0};
+            Extent& extent =
+                extents_[dataset.name] = {dataset, dataset.mask.empty() ? offset_of("/progress/" + dataset.name) : 0};
             const std::string result = "/results/" + dataset.name;
             if (!dataset.open_ended) {
                 if (hdf5::shape_of(hdf5::open_dataset(file_, result)) != stored_shape(dataset))
@@ -280,7 +282,7 @@ private:
 }  // namespace
 
 std::unique_ptr<ResultFile> ResultFile::draft(const fs::path& path, const std::string& project,
-                                               const std::vector<Dataset>& datasets, const Attributes& attributes) {
+                                              const std::vector<Dataset>& datasets, const Attributes& attributes) {
     const fs::path temporary = temporary_beside(path);
     try {
         return writing(path, [&] {

@@ -18,7 +18,7 @@ class ResultFile : public Watcher {
 public:
     /// A new file under a temporary name. It is removed unless it takes the place of any at `path`.
     static std::unique_ptr<ResultFile> draft(const std::filesystem::path& path, const std::string& project,
-                                              const std::vector<Dataset>& datasets, const Attributes& attributes);
+                                             const std::vector<Dataset>& datasets, const Attributes& attributes);
     virtual void take_place() = 0;
 
     /// Goes on with the file that `lock` holds.

@@ -77,7 +77,8 @@ std::vector<std::string> changes_between(const ResultHeader& earlier, const Resu
         changes.push_back(fmt::format("{} was {}, and is {}", joined(key, "."), shown(before), shown(after)));
     const auto compare = [&](const char* name, auto member) {
         if (earlier.attributes.*member != now.attributes.*member)
-            changes.push_back(fmt::format("{} was {}, and is {}", name, earlier.attributes.*member, now.attributes.*member));
+            changes.push_back(
+                fmt::format("{} was {}, and is {}", name, earlier.attributes.*member, now.attributes.*member));
     };
     compare("model", &Attributes::model);
     compare("precision", &Attributes::precision);
@@ -89,7 +90,8 @@ std::vector<std::string> changes_between(const ResultHeader& earlier, const Resu
     return changes;
 }
 
-Replacement::Replacement(const fs::path& output, const std::vector<fs::path>& inputs, bool may_replace, const std::string& mend)
+Replacement::Replacement(const fs::path& output, const std::vector<fs::path>& inputs, bool may_replace,
+                         const std::string& mend)
     : path(fs::is_symlink(output) ? fs::weakly_canonical(output) : output) {
     std::error_code absent;
     if (std::ranges::any_of(inputs, [&](const fs::path& input) { return fs::equivalent(path, input, absent); }))
@@ -112,10 +114,11 @@ void require_disk(const fs::path& path, const Plan& plan) {
 }
 
 Output::Output(const Project& project, const Plan& plan, const RunOptions& options, const Attributes& fresh)
-    : // A solver's checkpoint is private to one version of the program.
+    :  // A solver's checkpoint is private to one version of the program.
       fingerprint(sha256(fmt::format("{} {} {} {} {}", program_version(), fresh.model, fresh.precision, fresh.seed,
                                      joined(fresh.inputs)) +
-                         to_toml(sorted(physics_of(project.tree))))), datasets(plan.datasets) {
+                         to_toml(sorted(physics_of(project.tree))))),
+      datasets(plan.datasets) {
     Replacement claim(options.output, files_of(project), options.resume || options.force,
                       "Replace it with --force, go on with --resume, or name another with -o.");
     path = claim.path;
@@ -131,7 +134,9 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
         saved = read_checkpoint(path, fingerprint);
         if (is_sweep(datasets)) {
             datasets = SweepLayout(read_result_datasets(path, earlier.counts)).stored();
-            saved = {.counts = earlier.counts, .compute_seconds = earlier.attributes.compute_seconds, .revision = project.problem->revision()};
+            saved = {.counts = earlier.counts,
+                     .compute_seconds = earlier.attributes.compute_seconds,
+                     .revision = project.problem->revision()};
         }
         if (saved && fits(*saved, earlier)) {
             if (saved->revision != project.problem->revision()) throw StartAgain{saved->revision};

@@ -19,9 +19,10 @@ std::vector<std::string> changes_between(const ResultHeader& earlier, const Resu
 /// The right to replace what is at a path. Throws InputError if that is an input or is being written, and with `mend`
 /// if it exists and may not be replaced.
 struct Replacement {
-    Replacement(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs, bool may_replace, const std::string& mend);
+    Replacement(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs, bool may_replace,
+                const std::string& mend);
 
-    std::filesystem::path path;  ///< Where a link leads.
+    std::filesystem::path path;        ///< Where a link leads.
     std::unique_ptr<LockedFile> lock;  ///< Null if nothing is there.
 };
 
@@ -33,7 +34,7 @@ struct Output {
 
     std::filesystem::path path;
     std::string fingerprint;
-    std::vector<Dataset> datasets;  ///< The plan's, or those that a resumed sweep had come to.
+    std::vector<Dataset> datasets;       ///< The plan's, or those that a resumed sweep had come to.
     std::unique_ptr<ResultFile> file;    ///< Null if `complete` is set.
     std::optional<Attributes> complete;  ///< Of an earlier result, when there is nothing to resume.
     std::optional<SavedRun> saved;

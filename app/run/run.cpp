@@ -49,7 +49,8 @@ public:
         }
         std::string error;
         try {
-            outlets_.begin(output_ ? output_->datasets : plan_.datasets, output_ ? std::move(output_->file) : nullptr, project_.study != nullptr);
+            outlets_.begin(output_ ? output_->datasets : plan_.datasets, output_ ? std::move(output_->file) : nullptr,
+                           project_.study != nullptr);
             attributes_.status = solve_with_fall_back() ? "complete" : "interrupted";
         } catch (const std::bad_alloc&) {
             error = "out of memory. " + plan_.demand.less_memory;
@@ -71,7 +72,9 @@ public:
         off_the_clock([&] { outlets_.commit(name, entries); });
     }
 
-    void read(const std::string& name, std::size_t first, std::span<std::byte> values) override { outlets_.read(name, first, values); }
+    void read(const std::string& name, std::size_t first, std::span<std::byte> values) override {
+        outlets_.read(name, first, values);
+    }
 
     [[nodiscard]] const RunOptions& options() const override { return options_; }
     [[nodiscard]] const std::vector<Dataset>& datasets() const override { return outlets_.datasets(); }
@@ -115,7 +118,9 @@ public:
         for (Watcher* watcher : outlets_.watchers()) watcher->progress(progress_);
     }
 
-    [[nodiscard]] bool is_watched() const override { return std::ranges::any_of(outlets_.watchers(), &Watcher::shows_pictures); }
+    [[nodiscard]] bool is_watched() const override {
+        return std::ranges::any_of(outlets_.watchers(), &Watcher::shows_pictures);
+    }
 
     bool wants_picture() override {
         // At screen rate, but never for more than a fortieth of the run's time.

@@ -30,7 +30,8 @@ Verification verify(const Project& project, const RunOptions& options, const std
     run_to_end(reference, options, wanted, watchers);
     for (const Dataset& dataset : wanted.datasets()) {
         if (!holds_text(dataset))
-            verification.errors.push_back({dataset, deviation(got[dataset.name], wanted[dataset.name], dataset.magnitude)});
+            verification.errors.push_back(
+                {dataset, deviation(got[dataset.name], wanted[dataset.name], dataset.magnitude)});
     }
     return verification;
 }

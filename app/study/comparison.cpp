@@ -138,7 +138,7 @@ void Comparison::choose_points(const Setting& keys, double low, double high) {
     if (axis_key_.given && squeezed(shape).size() > 1)
         target_key_.refuse(fmt::format("the target has the shape {}, which is no curve", format_shape(shape)),
                            "Pick one `column`.");
-    for (const Setting* other : {&axis_key_, &keys["sigma"]}) {
+    for (const Setting* other : {&keys["target_axis"], &keys["sigma"]}) {
         if (other->is_data() && squeezed(other->data()->shape) != squeezed(shape))
             other->refuse(fmt::format("this has the shape {}, and the target has {}",
                                       format_shape(other->data()->shape), format_shape(shape)),

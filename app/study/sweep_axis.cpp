@@ -83,7 +83,7 @@ SweepAxis::SweepAxis(const Project& project, const Setting& keys, std::vector<st
     if (numbers.size() == values.size()) return;
     numbers.resize(values.size());
     std::iota(numbers.begin(), numbers.end(), 0.0);
-    units = "1";
+    units.assign(1, '1');
 }
 
 }  // namespace orrery

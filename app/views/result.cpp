@@ -89,8 +89,13 @@ Result::Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const
     for (const Dataset& dataset : catalogue_->datasets) counts_[dataset.name] = memory_->entries(dataset.name);
 }
 
-Result::Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const Result> study, std::vector<std::size_t> point, Counts counts)
-    : catalogue_(std::move(catalogue)), path_(study->path()), study_(std::move(study)), point_(std::move(point)), counts_(std::move(counts)) {}
+Result::Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const Result> study,
+               std::vector<std::size_t> point, Counts counts)
+    : catalogue_(std::move(catalogue)),
+      path_(study->path()),
+      study_(std::move(study)),
+      point_(std::move(point)),
+      counts_(std::move(counts)) {}
 
 std::vector<View> Result::views() const {
     return views_with(read_views(catalogue_->tree, path_));

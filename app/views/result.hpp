@@ -45,7 +45,8 @@ public:
     Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const MemoryResult> memory, Pictures pictures);
 
     /// One run of a study, whose datasets lie at these leading indices of the study's.
-    Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const Result> study, std::vector<std::size_t> point, Counts counts);
+    Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const Result> study,
+           std::vector<std::size_t> point, Counts counts);
 
     /// Null unless it is one run of a study.
     [[nodiscard]] const std::shared_ptr<const Result>& study() const { return study_; }

@@ -30,7 +30,8 @@ std::string printed(const Routine& routine) {
         pairs_of_draws.insert(column_of(leaf->slot) / 2);
         return fmt::format("real(draw{}.{})", leaf->slot / 2, leaf->slot % 2 == 0 ? "re" : "im");
     };
-    Statements body = print_graph(routine.values(), leaf_text, [](std::size_t number) { return fmt::format("constants.at[{}u]", number); });
+    Statements body = print_graph(routine.values(), leaf_text,
+                                  [](std::size_t number) { return fmt::format("constants.at[{}u]", number); });
     for (std::size_t k = 0; k < routine.outputs.size(); ++k)
         body.text += fmt::format("{} = {};\n", cell_text("OWN", routine.outputs[k].slot), body.results[k]);
     std::string text = "\nKERNEL(Uints call, Reals constants) {\nif (IS_IDLE) return;\n";

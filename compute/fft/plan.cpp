@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <numbers>
 #include <map>
 #include <mutex>
+#include <numbers>
 #include <numeric>
 
 #include "compute/base/precision.hpp"

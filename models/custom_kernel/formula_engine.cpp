@@ -19,9 +19,10 @@ public:
             *buffer = stream_.allocate(starts_.back() * real_);
             for (std::size_t k = 0; k < setup.arrays.size(); ++k) stream_.upload(*buffer, starts_[k] * real_, state[k]);
         }
-        KernelSource source{.text = "\nKERNEL(Reals now, Reals next, Reals constants, uint step_number) {\nuint k = GLOBAL_INDEX;\n",
-                            .precision = target.precision,
-                            .workgroup = workgroup_for(target, stream_.device())};
+        KernelSource source{
+            .text = "\nKERNEL(Reals now, Reals next, Reals constants, uint step_number) {\nuint k = GLOBAL_INDEX;\n",
+            .precision = target.precision,
+            .workgroup = workgroup_for(target, stream_.device())};
         std::vector<double> constants{0};  // A buffer cannot be empty.
         for (const Rule& rule : setup.rules) {
             const std::size_t size = setup.arrays[rule.array].size();
@@ -44,7 +45,8 @@ public:
     double advance(std::size_t first_step, std::size_t count) override {
         return stream_.time([&] {
             for (std::size_t step = first_step; step < first_step + count; ++step) {
-                stream_.launch(kernel_, groups_, {{"now", now_}, {"next", next_}, {"constants", constants_}, {"step_number", step}});
+                stream_.launch(kernel_, groups_,
+                               {{"now", now_}, {"next", next_}, {"constants", constants_}, {"step_number", step}});
                 std::swap(now_, next_);
             }
         });

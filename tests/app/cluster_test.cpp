@@ -20,7 +20,8 @@ constexpr const char* two_axes = R"(kind = 'sweep'
 axis = [{ key = 'setup.saves', values = [2, 5, 1] }, { key = 'parameters.g', from = 1, to = 2, count = 4 }])";
 
 TEST(Shards, MergeToTheBitsOfOneMachineHoweverManyThereAre) {
-    for (const std::string& study : {std::string(two_axes), replace_all(two_axes, "count = 4 }]", "count = 3 }]\ntogether = true")}) {
+    for (const std::string& study :
+         {std::string(two_axes), replace_all(two_axes, "count = 4 }]", "count = 3 }]\ntogether = true")}) {
         const Folder folder;
         const auto project = folder.write("p.orrery", study_text(study));
         said({"run", project}, 0);
@@ -44,23 +45,27 @@ TEST(Shards, MissingForeignAndUnfinishedOnesAreNamed) {
         said({"run", project, "--shard", which, "-o", folder / name, "--set", change}, 0);
         return (folder / name).string();
     };
-    const std::string first = shard("0/3", "0.h5", "title=x"), second = shard("1/3", "1.h5", "compute.threads=1"), all = folder / "all.h5";
+    const std::string first = shard("0/3", "0.h5", "title=x"), second = shard("1/3", "1.h5", "compute.threads=1"),
+                      all = folder / "all.h5";
     const auto refused = [&](const std::string& third) { return said({"merge", third, first, second, "-o", all}, 2); };
     EXPECT_THAT(said({"merge", first, "-o", all}, 2), HasSubstr("shards are missing: 1/3, 2/3"));
-    EXPECT_THAT(refused(shard("2/3", "a.h5", "parameters.a=2")), AllOf(HasSubstr("a.h5: this shard is foreign"), HasSubstr("parameters.a was 1, and is 2")));
+    EXPECT_THAT(refused(shard("2/3", "a.h5", "parameters.a=2")),
+                AllOf(HasSubstr("a.h5: this shard is foreign"), HasSubstr("parameters.a was 1, and is 2")));
     EXPECT_THAT(refused(shard("2/4", "n.h5", "title=x")), HasSubstr("the number of shards was 3, and is 4"));
     EXPECT_THAT(refused(second), HasSubstr("shard 1 is also in"));
     said({"run", project}, 0);
     EXPECT_THAT(refused(folder / "p.h5"), HasSubstr("p.h5: this is not a shard"));
 
     const std::atomic<bool> stop = true;
-    run_project(Project(read_project_text(project), project, {parse_override("study.shard=[2, 3]")}), {.output = folder / "2.h5", .stop = &stop}, {});
+    run_project(Project(read_project_text(project), project, {parse_override("study.shard=[2, 3]")}),
+                {.output = folder / "2.h5", .stop = &stop}, {});
     EXPECT_THAT(refused(folder / "2.h5"), HasSubstr("shard 2/3 is unfinished"));
     said({"run", project, "--shard", "2/3", "-o", folder / "{shard}.h5", "--resume"}, 0);
     EXPECT_THAT(said({"merge", folder / "2.h5", first, second, "-o", first, "--force"}, 2), HasSubstr("also an input"));
     EXPECT_FALSE(fs::exists(all));
     EXPECT_THAT(said({"run", project, "--shard", "3/3"}, 2), HasSubstr("names no shard"));
-    EXPECT_THAT(said({"submit", project, "--shards", "13", "--dry-run"}, 2), HasSubstr("more than the sweep's 12 points"));
+    EXPECT_THAT(said({"submit", project, "--shards", "13", "--dry-run"}, 2),
+                HasSubstr("more than the sweep's 12 points"));
 }
 
 TEST(Shards, AutoFollowsAnArrayThenMpirunThenSrun) {
@@ -70,7 +75,8 @@ TEST(Shards, AutoFollowsAnArrayThenMpirunThenSrun) {
     EXPECT_EQ(found(), "1/2");
     const Variable rank("OMPI_COMM_WORLD_RANK", "2"), ranks("OMPI_COMM_WORLD_SIZE", "8");
     EXPECT_EQ(found(), "2/8");
-    const Variable id("SLURM_ARRAY_TASK_ID", "4"), least("SLURM_ARRAY_TASK_MIN", "1"), count("SLURM_ARRAY_TASK_COUNT", "5");
+    const Variable id("SLURM_ARRAY_TASK_ID", "4"), least("SLURM_ARRAY_TASK_MIN", "1"),
+        count("SLURM_ARRAY_TASK_COUNT", "5");
     EXPECT_EQ(found(), "3/5");
     const Variable most("SLURM_ARRAY_TASK_MAX", "9");
     EXPECT_THAT(refusal(found), HasSubstr("gaps"));
@@ -93,10 +99,14 @@ int free_ports() {
 class Slurm : public testing::Test {
 protected:
     void SetUp() override {
-        if (!fs::exists("/usr/sbin/slurmctld") || geteuid() != 0) GTEST_SKIP() << "It needs root, and the packages of [cluster].";
-        const std::string line = shell_line({source_folder() / "tests/support/private-slurm", cluster_ / "", std::to_string(free_ports())});
+        if (!fs::exists("/usr/sbin/slurmctld") || geteuid() != 0)
+            GTEST_SKIP() << "It needs root, and the packages of [cluster].";
+        const std::string line =
+            shell_line({source_folder() / "tests/support/private-slurm", cluster_ / "", std::to_string(free_ports())});
         daemons_ = popen(line.c_str(), "we");  // NOLINT(bugprone-command-processor): every word is quoted.
-        wait_until([&] { return fs::exists(cluster_ / "started") && run_command({"sinfo", "-h", "-o", "%t"}).output == "idle\n"; });
+        wait_until([&] {
+            return fs::exists(cluster_ / "started") && run_command({"sinfo", "-h", "-o", "%t"}).output == "idle\n";
+        });
     }
 
     void TearDown() override {
@@ -105,7 +115,8 @@ protected:
 
     static void wait_until(const std::function<bool()>& condition) {
         for (const Stopwatch clock; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
-            if (clock.seconds() > 300) throw std::runtime_error("waited in vain, with these jobs: " + run_command({"squeue"}).output);
+            if (clock.seconds() > 300)
+                throw std::runtime_error("waited in vain, with these jobs: " + run_command({"squeue"}).output);
         }
     }
 
@@ -127,9 +138,12 @@ TEST_F(Slurm, AnArrayAndItsMergeGiveTheBitsOfOneMachineAlsoAfterAShardWasCancell
     const std::string odd = "it's \"a\" $(touch planted) `touch planted` %j";
     fs::create_directory(folder / odd);
     const auto project = folder.write(odd + "/" + odd + ".orrery",
-                                      "title = " + toml_string(odd + "\n#SBATCH --hold\ntouch planted") + "\n" + replace_all(study_text(two_axes), "dt = 0.25", "dt = 2e-6"));
-    const fs::path all = fs::path(project).replace_extension(".h5"), parts = fs::path(project).replace_extension(".parts");
-    const std::vector<std::string> submit{"submit", project, "--shards", "3", "--set", "notes=" + odd, "--", "--cpus-per-task=1"};
+                                      "title = " + toml_string(odd + "\n#SBATCH --hold\ntouch planted") + "\n" +
+                                          replace_all(study_text(two_axes), "dt = 0.25", "dt = 2e-6"));
+    const fs::path all = fs::path(project).replace_extension(".h5"),
+                   parts = fs::path(project).replace_extension(".parts");
+    const std::vector<std::string> submit{"submit", project,        "--shards", "3",
+                                          "--set",  "notes=" + odd, "--",       "--cpus-per-task=1"};
     EXPECT_THAT(said({"submit", project, "--shards", "3", "--dry-run"}, 0), HasSubstr("--array=0-2"));
     EXPECT_FALSE(fs::exists(parts));
 

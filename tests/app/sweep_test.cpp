@@ -39,13 +39,14 @@ axis = [{ key = 'parameters.a', from = 1, to = 4, count = 3, log = true }, { key
 }
 
 TEST(Sweep, AxesAreInSiOrElseCountTheirValues) {
-    const Project project(project_text("pulse", R"(pulse = { shape = 'sech', wavelength = '1550 nm', fwhm = '1 ps', energy = '1 pJ' }
+    const Project project(
+        project_text("pulse", R"(pulse = { shape = 'sech', wavelength = '1550 nm', fwhm = '1 ps', energy = '1 pJ' }
 element = [{ kind = 'gap', length = '1 m' }]
 [study]
 kind = 'sweep'
 collect = ['exit_spectrum']
 axis = [{ key = 'setup.pulse.fwhm', from = '500 fs', to = '1 ps', count = 2 }, { key = 'setup.pulse.shape', values = ['sech', 'gaussian'] }])"),
-                          "p.orrery");
+        "p.orrery");
     const Results sweep(project);
     EXPECT_LT(largest_error(sweep["study_axis_0"], {5e-13, 1e-12}), 1e-27);
     EXPECT_EQ(dataset_named(sweep.datasets(), "study_axis_0").units, "s");
@@ -68,13 +69,17 @@ TEST(Sweep, ResultsGrowToTheLongestPointAndNoFurther) {
 
 TEST(Sweep, AFailedPointIsRecordedAndResumeRunsOnlyWhatIsMissing) {
     const Folder folder;
-    const auto project = folder.write("p.orrery", study_text("kind = 'sweep'\naxis = [{ key = 'setup.dt', values = [0.5, -1, 0.25] }]"));
-    EXPECT_THAT(said({"run", project}, 1), AllOf(HasSubstr("1 of 3 points failed"), HasSubstr("point 1 (setup.dt = -1) failed")));
+    const auto project =
+        folder.write("p.orrery", study_text("kind = 'sweep'\naxis = [{ key = 'setup.dt', values = [0.5, -1, 0.25] }]"));
+    EXPECT_THAT(said({"run", project}, 1),
+                AllOf(HasSubstr("1 of 3 points failed"), HasSubstr("point 1 (setup.dt = -1) failed")));
     EXPECT_THAT(plane_of(stored(folder / "p.h5", "study_done")), ElementsAre(1, 0, 1));
-    EXPECT_THAT(text_in(sliced(stored(folder / "p.h5", "study_message"), {{1}, {0, 40}})), HasSubstr("-1 is not positive"));
+    EXPECT_THAT(text_in(sliced(stored(folder / "p.h5", "study_message"), {{1}, {0, 40}})),
+                HasSubstr("-1 is not positive"));
     EXPECT_LT(largest_error(sliced(stored(folder / "p.h5", "norm"), {{0, 3}, {2}, {0}}), {8, none, 8}), 1e-12);
     EXPECT_THAT(said({"run", project, "--resume"}, 1), Not(HasSubstr("runs made")));
-    EXPECT_THAT(said({"run", project, "--resume", "--set", "study.axis.0.values.1=1"}, 2), HasSubstr("study.axis.0.values was"));
+    EXPECT_THAT(said({"run", project, "--resume", "--set", "study.axis.0.values.1=1"}, 2),
+                HasSubstr("study.axis.0.values was"));
     said({"export", folder / "p.h5", "--dataset", "last_norm", "-o", folder / "last.csv"}, 0);
 }
 
@@ -90,7 +95,8 @@ TEST(Sweep, StoppedAfterEachPointItEndsWithTheSameBits) {
     int runs = 0;
     for (std::string status; status != "complete" && runs < 100; ++runs) {
         Stopper stopper;
-        status = run_project(project, {.output = folder / "r.h5", .resume = true, .stop = &stopper.stop}, {&stopper}).attributes.status;
+        status = run_project(project, {.output = folder / "r.h5", .resume = true, .stop = &stopper.stop}, {&stopper})
+                     .attributes.status;
     }
     EXPECT_GT(runs, 1);
     expect_same_datasets(folder / "r.h5", folder / "whole.h5");
@@ -100,18 +106,21 @@ TEST(Sweep, PointsShareKernelsAndSlotsAndTheCpuHelpsOnlyAuto) {
     const std::string axis = "kind = 'sweep'\naxis = [{ key = 'parameters.g', from = 3.1, to = 3.9, count = 12 }]";
     const auto kernels = [] {
         std::size_t count = 0;
-        for (const Device* device : opened_devices()) count += device->totals.kernels_compiled + device->totals.kernels_from_disk;
+        for (const Device* device : opened_devices())
+            count += device->totals.kernels_compiled + device->totals.kernels_from_disk;
         return count;
     };
     for (const std::string backend : {"cuda", "vulkan"}) {
         const Results alone(study_of("", {"compute.backend=" + backend, "parameters.g=3.9"}));
         const std::size_t before = kernels();
-        const Results sweep(study_of(axis, {"compute.backend=" + backend, "compute.threads=3", "compute.device_slots=2"}));
+        const Results sweep(
+            study_of(axis, {"compute.backend=" + backend, "compute.threads=3", "compute.device_slots=2"}));
         EXPECT_EQ(kernels(), before);
         EXPECT_THAT(sweep.notes(), HasSubstr("runs made: 12 on " + backend));
         EXPECT_TRUE(sweep.part("field", within({11}, whole(alone["field"].shape))).bytes == alone["field"].bytes);
     }
-    const Results shared(study_of(axis, {"compute.backend=auto", "compute.gpu_min_size=0", "compute.threads=2", "compute.device_slots=1", "setup.dt=0.005"}));
+    const Results shared(study_of(axis, {"compute.backend=auto", "compute.gpu_min_size=0", "compute.threads=2",
+                                         "compute.device_slots=1", "setup.dt=0.005"}));
     EXPECT_THAT(shared.notes(), AllOf(HasSubstr(" on cpu"), HasSubstr(" on cuda")));
     for (const DatasetError& error : verify(study_of(axis, {"compute.backend=vulkan"})).errors)
         EXPECT_LT(error.deviation.largest, 1e-12) << error.dataset.name;
@@ -119,7 +128,8 @@ TEST(Sweep, PointsShareKernelsAndSlotsAndTheCpuHelpsOnlyAuto) {
 
 TEST(Sweep, WhatCannotWorkIsRefusedByName) {
     const Messages cases{
-        {"axis = [{ key = 'parameters.gg', values = [1] }]", "p.orrery:18: study.axis.0.key: the project has no key `parameters.gg`"},
+        {"axis = [{ key = 'parameters.gg', values = [1] }]",
+         "p.orrery:18: study.axis.0.key: the project has no key `parameters.gg`"},
         {"axis = [{ key = 'setup.duraton', values = [1] }]", "Did you mean `duration`?"},
         {"axis = [{ key = 'setup.points.1', values = [1] }]", "a list of 1"},
         {"axis = [{ key = 'title', values = [1] }]", "cannot vary `title`"},
@@ -130,13 +140,17 @@ TEST(Sweep, WhatCannotWorkIsRefusedByName) {
         {"axis = [{ key = 'parameters.g', values = [1, 'two'] }]", "study.axis.0.values.1"},
         {"axis = [{ key = 'setup.dt', values = [-1, -2] }]", "not positive"},
         {"axis = [{ key = 'parameters.g', values = [1] }, { key = 'parameters.g', values = [2] }]", "twice"},
-        {"together = true\naxis = [{ key = 'parameters.g', values = [1] }, { key = 'parameters.a', values = [2, 3] }]", "equally long"},
-        {"axis = [{ key = 'parameters.g', from = 1, to = 2, count = 2000 }, { key = 'parameters.a', from = 1, to = 2, count = 2000 }]", "a million"},
+        {"together = true\naxis = [{ key = 'parameters.g', values = [1] }, { key = 'parameters.a', values = [2, 3] }]",
+         "equally long"},
+        {"axis = [{ key = 'parameters.g', from = 1, to = 2, count = 2000 }, { key = 'parameters.a', from = 1, to = 2, "
+         "count = 2000 }]",
+         "a million"},
         {"collect = ['nrom']\naxis = [{ key = 'parameters.g', values = [1] }]", "Did you mean `norm`?"},
         {"dataset = 'norm'", "no use where kind = \"sweep\""},
         {"", "no axis"}};
     for (const auto& entry : cases)
-        EXPECT_THAT(refusal([&] { const Plan plan(study_of("kind = 'sweep'\n" + entry.first)); }), HasSubstr(entry.second));
+        EXPECT_THAT(refusal([&] { const Plan plan(study_of("kind = 'sweep'\n" + entry.first)); }),
+                    HasSubstr(entry.second));
     EXPECT_EQ(study_of("kind = 'none'\naxis = 3").study, nullptr);
 }
 
@@ -144,8 +158,10 @@ TEST(Sweep, FilesThatItNamesAreInputs) {
     const Folder folder;
     folder.write("a.csv", "1\n2\n3\n4\n");
     folder.write("b.csv", "2\n2\n2\n2\n");
-    const Project project(gp_text("points = [4]\nlengths = [4]\narrays.v = 'a.csv'\ninitial = 'v'\nduration = 1\ndt = 1\n[study]\nkind = 'sweep'\naxis = { key = 'setup.arrays.v', values = ['a.csv', 'b.csv'] }"),
-                          folder / "p.orrery");
+    const Project project(
+        gp_text("points = [4]\nlengths = [4]\narrays.v = 'a.csv'\ninitial = 'v'\nduration = 1\ndt = 1\n[study]\nkind = "
+                "'sweep'\naxis = { key = 'setup.arrays.v', values = ['a.csv', 'b.csv'] }"),
+        folder / "p.orrery");
     EXPECT_EQ(project.inputs.size(), 2);
     EXPECT_EQ(file_references(project.tree).size(), 3);
     EXPECT_LT(largest_error(Results(project).part("norm", {{0, 2}, {0}, {0}}), {30, 16}), 1e-12);
@@ -153,7 +169,9 @@ TEST(Sweep, FilesThatItNamesAreInputs) {
 
 TEST(Sweep, APointIsShownWithItsOwnShapesBesideTheWhole) {
     const Folder folder;
-    const Project project = study_of("kind = 'sweep'\naxis = [{ key = 'parameters.a', values = [1, 2] }, { key = 'setup.saves', values = [1, -1, 4] }]");
+    const Project project = study_of(
+        "kind = 'sweep'\naxis = [{ key = 'parameters.a', values = [1, 2] }, { key = 'setup.saves', values = [1, -1, 4] "
+        "}]");
     run_project(project, {.output = folder / "r.h5"}, {});
     const auto sweep = Result::open(folder / "r.h5");
     const auto point = as_shown(sweep, {.selected = {{"axis_0", 1}, {"axis_1", 0}}});
@@ -173,14 +191,16 @@ TEST(Sweep, APointIsShownWithItsOwnShapesBesideTheWhole) {
 
 TEST(StudyEdits, SetUpStudiesThatRunAndKeepUnits) {
     std::string text = study_text("");
-    for (const KeyPath& key : {KeyPath{"parameters", "g"}, {"setup", "saves"}, {"compute", "precision"}, {"parameters", "g"}})
+    for (const KeyPath& key :
+         {KeyPath{"parameters", "g"}, {"setup", "saves"}, {"compute", "precision"}, {"parameters", "g"}})
         text = with_key_swept(text, key);
     EXPECT_THAT(Results(Project(text, "p.orrery"))["study_done"].shape, ElementsAre(11, 2, 2));
     EXPECT_FALSE(can_fit(parse_toml(text, ""), {"setup", "nonlinearity"}));
     EXPECT_FALSE(can_sweep(parse_toml(text, ""), {"title"}));
     EXPECT_THAT(with_key_fitted(text, {"parameters", "a"}), AllOf(HasSubstr("\"fit\""), Not(HasSubstr("axis"))));
 
-    const std::string pulse = project_text("pulse", "pulse.fwhm = '12 fs'  # measured\n[[study.vary]]\nkey = 'setup.pulse.fwhm'\nstart = 1e-14");
+    const std::string pulse = project_text(
+        "pulse", "pulse.fwhm = '12 fs'  # measured\n[[study.vary]]\nkey = 'setup.pulse.fwhm'\nstart = 1e-14");
     EXPECT_THAT(with_fit_applied(pulse, {{"setup.pulse.fwhm", {9.25e-15}}}),
                 AllOf(HasSubstr("pulse.fwhm = \"9.25 fs\"  # measured"), HasSubstr("start = \"9.25 fs\"")));
 }

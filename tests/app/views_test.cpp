@@ -4,6 +4,7 @@
 #include "app/project/examples.hpp"
 #include "app/project/file_references.hpp"
 #include "app/views/layer_data.hpp"
+#include "app/views/study_result.hpp"
 #include "app/views/table.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
@@ -138,8 +139,9 @@ TEST_F(StoredResult, FormulasJoinDatasetsAlongTheirAxesAndMistakesAreExplained) 
 }
 
 TEST(ReleasedResult, ShowsInAllItsViews) {
-    for (const Model& model : all_models()) {
-        const auto result = Result::open(source_folder() / "tests/formats/1" / (model.name + ".h5"));
+    for (const auto& entry : fs::directory_iterator(source_folder() / "tests/formats/1")) {
+        if (entry.path().extension() != ".h5") continue;
+        const auto result = as_shown(Result::open(entry.path()), {});
         for (const View& view : result->views()) {
             if (kind_of(view) == View::Kind::table) continue;
             for (const Layer& layer : view.layers) EXPECT_NO_THROW(load_layer(*result, view, layer, {})) << view.title;

@@ -110,7 +110,8 @@ public:
         const Project project = gp_project(fmt::format("{}duration = {}\nsaves = {}", fluid, frames - 1, frames - 1));
         const Results small(gp_project(std::string(fluid) + "duration = 0.01\nsaves = 1"));
         const auto datasets = project.problem->datasets(Precision::float64);
-        const auto file = ResultFile::create(folder_ / "large.h5", project.text, datasets, small.outcome.attributes);
+        const auto file = ResultFile::draft(folder_ / "large.h5", project.text, datasets, small.outcome.attributes);
+        file->take_place();
         for (const Dataset& dataset : datasets) {
             const Array values = small[dataset.name];
             file->write(dataset, count_of(dataset.shape) - values.size(), values.bytes);

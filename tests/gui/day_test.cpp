@@ -2,6 +2,7 @@
 #include <QPlainTextEdit>
 #include <QSlider>
 #include <QTabBar>
+#include <QTableView>
 
 #include "tests/gui/window_fixture.hpp"
 #include "ui/setup/field.hpp"
@@ -97,7 +98,9 @@ TEST_F(Window, EveryExampleHasAThumbnailRunsAndFillsAllItsViews) {
         for (int page = 0; page < pages.count(); ++page) {
             turn_to(pages.tabText(page));
             EXPECT_TRUE(!canvases().isEmpty() ||
- std::ranges::any_of(window->findChildren<QTableView*>(), [](const QTableView* table) { return table->isVisible() && table->model()->rowCount() > 0; }));
+                        std::ranges::any_of(window->findChildren<QTableView*>(), [](const QTableView* table) {
+                            return table->isVisible() && table->model()->rowCount() > 0;
+                        }));
             for (ui::Canvas* canvas : canvases()) {
                 SCOPED_TRACE(canvas->accessibleName().toStdString());
                 ASSERT_FALSE(canvas->drawing()->problem) << canvas->drawing()->problem->what();

@@ -41,9 +41,11 @@ TEST_F(DeviceWindow, EveryButtonOfThePanelWorks) {
     for (const auto* label : named<QWidget>("devices").findChildren<QLabel*>()) texts.append(label->text());
     EXPECT_THAT(texts.join('\n').toStdString(), AllOf(HasSubstr("CPU"), HasSubstr("Vulkan #0"), HasSubstr("float64")));
 
-    for (const char* key : {"threads", "max_gpus", "device_slots"}) named<QSpinBox>(QString("limit ") + key).setValue(1);
+    for (const char* key : {"threads", "max_gpus", "device_slots"})
+        named<QSpinBox>(QString("limit ") + key).setValue(1);
     run();
-    EXPECT_THAT(workspace().history.runs().at(0).project, AllOf(HasSubstr("threads = 1"), HasSubstr("max_gpus = 1"), HasSubstr("device_slots = 1")));
+    EXPECT_THAT(workspace().history.runs().at(0).project,
+                AllOf(HasSubstr("threads = 1"), HasSubstr("max_gpus = 1"), HasSubstr("device_slots = 1")));
     EXPECT_THAT(project_text(), Not(HasSubstr("threads")));
     wait_for_label("memory of vulkan", "kB pooled");
     click("Free pool");
@@ -59,7 +61,8 @@ TEST_F(DeviceWindow, EveryButtonOfThePanelWorks) {
 
     click("Copy report");
     click("Close");
-    EXPECT_THAT(QApplication::clipboard()->text().toStdString(), AllOf(HasSubstr("libraries tried"), HasSubstr("vulkan #0")));
+    EXPECT_THAT(QApplication::clipboard()->text().toStdString(),
+                AllOf(HasSubstr("libraries tried"), HasSubstr("vulkan #0")));
 
     click("Benchmark");
     auto& devices = named<QComboBox>("Device");
@@ -81,7 +84,9 @@ TEST_F(DeviceWindow, EveryButtonOfThePanelWorks) {
 }
 
 TEST_F(DeviceWindow, SourceFromAFileWaitsForConsentAndItsErrorsShowAtTheirLines) {
-    open(orrery::test::project_text("custom-kernel", "array = [{ name = 'x', shape = [4] }]\nglsl = '''\nvoid main() {\n    if (THREAD < 4) x[THREAD] = 1;\n}\n'''"));
+    open(orrery::test::project_text("custom-kernel",
+                                    "array = [{ name = 'x', shape = [4] }]\nglsl = '''\nvoid main() {\n    if (THREAD "
+                                    "< 4) x[THREAD] = 1;\n}\n'''"));
     choose_vulkan();
     expect_a_question_before_the_run();
     click("Do not run");

@@ -24,9 +24,10 @@ TEST_F(Studies, AFieldIsSweptFromItsMenuAndSlidersAndClicksGoThroughThePoints) {
     run();
     wait_for_label("study state", "6 of 6 points done");
     EXPECT_EQ(named<QTabBar>("pages").tabText(named<QTabBar>("pages").currentIndex()), "Sweep");
-    EXPECT_EQ(value_in("Points", 8, 2.25), 1);
+    const QString points = "Points: 1 done, −1 failed";
+    EXPECT_EQ(value_in(points, 8, 2.25), 1);
 
-    QTest::mouseClick(&view("Points"), Qt::LeftButton, {}, view("Points").figure()->place({8, 2.25}).toPoint());
+    QTest::mouseClick(&view(points), Qt::LeftButton, {}, view(points).figure()->place({8, 2.25}).toPoint());
     wait_for_label("axis_0 value", "v = 2.25");
     EXPECT_EQ(label("axis_1 value"), "saves = 8");
     turn_to("Field");
@@ -38,7 +39,8 @@ TEST_F(Studies, AFieldIsSweptFromItsMenuAndSlidersAndClicksGoThroughThePoints) {
 }
 
 TEST_F(Studies, ASweepFillsInTellsOfFailuresAndCanBeResumed) {
-    open(text + "[study]\nkind = 'sweep'\ncollect = ['norm']\naxis = [{ key = 'setup.duration', values = [1, -1, 2, 1e7] }]");
+    open(text +
+         "[study]\nkind = 'sweep'\ncollect = ['norm']\naxis = [{ key = 'setup.duration', values = [1, -1, 2, 1e7] }]");
     press(Qt::Key_F5);
     wait_for_label("study state", "2 of 4 points done, 1 failed");
     EXPECT_TRUE(workspace().showing.first().is_growing);
@@ -46,7 +48,10 @@ TEST_F(Studies, ASweepFillsInTellsOfFailuresAndCanBeResumed) {
     named<QSlider>("axis_0").setValue(1);
     wait_for_label("study state", "This one failed: setup.duration");
     workspace().queue.stop();
-    wait_until([&] { return workspace().queue.is_idle() && workspace().history.runs().size() == 1 && workspace().history.runs()[0].can_resume; });
+    wait_until([&] {
+        return workspace().queue.is_idle() && workspace().history.runs().size() == 1 &&
+               workspace().history.runs()[0].can_resume;
+    });
 }
 
 TEST_F(Studies, AFitShowsModelOverTargetAndIsApplied) {

@@ -38,7 +38,8 @@ void expect_same_datasets(const fs::path& got, const fs::path& wanted) {
         SCOPED_TRACE(own[k].name);
         ASSERT_EQ(own[k].shape, theirs[k].shape);
         EXPECT_EQ(std::tie(own[k].units, own[k].scales), std::tie(theirs[k].units, theirs[k].scales));
-        EXPECT_TRUE(read_result_slab(got, own[k], whole(own[k].shape)).bytes == read_result_slab(wanted, theirs[k], whole(own[k].shape)).bytes);
+        EXPECT_TRUE(read_result_slab(got, own[k], whole(own[k].shape)).bytes ==
+                    read_result_slab(wanted, theirs[k], whole(own[k].shape)).bytes);
     }
 }
 

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "app/data/data_source.hpp"
+#include "app/results/result_reading.hpp"
 #include "compute/base/text.hpp"
 #include "compute/choice.hpp"
 #include "compute/cpu/simd.hpp"
@@ -93,6 +94,10 @@ std::string Results::notes() const {
 }
 
 Array stored(const fs::path& result, const std::string& name) {
+    if (name == "study_message" || name == "study_backend") {
+        const Dataset words = read_result_datasets(result, {{name, 0}})[0];
+        return read_result_slab(result, words, whole(words.shape));
+    }
     DataReport report;
     Array array = read_hdf5(result, {.dataset = "/results/" + name}, report);
     if (array.shape.empty()) array.shape = {1};

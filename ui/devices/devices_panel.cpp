@@ -26,12 +26,14 @@ QLabel* wrapping(QLabel* label) {
 
 QString title_of(const DeviceInfo& device) {
     if (device.backend == "cpu") return "CPU";
-    return QString(device.backend == "cuda" ? "CUDA" : "Vulkan") + (device.present ? QString(" #%1").arg(device.index) : "");
+    return QString(device.backend == "cuda" ? "CUDA" : "Vulkan") +
+           (device.present ? QString(" #%1").arg(device.index) : "");
 }
 
 }  // namespace
 
-DevicesPanel::DevicesPanel(Workspace& workspace) : workspace_(workspace), list_(new QVBoxLayout), remark_(wrapping(quiet_label())) {
+DevicesPanel::DevicesPanel(Workspace& workspace)
+    : workspace_(workspace), list_(new QVBoxLayout), remark_(wrapping(quiet_label())) {
     setObjectName("devices");
     setWidgetResizable(true);
     setFrameShape(QFrame::NoFrame);
@@ -66,20 +68,22 @@ void DevicesPanel::add_buttons(QVBoxLayout& column) {
         grid->addWidget(button, grid->count() / 2, grid->count() % 2);
         return button;
     };
-    for_gpus_ = {add("Self-test", "Hold each GPU against the CPU", [this] {
-                     (new SelftestDialog(gpus_, [this](const auto& rows) { tested_ = rows; }, this))->open();
-                 }),
-                 add("Benchmark", "Time a GPU against the CPU, at growing sizes", [this] {
-                     auto* dialog = new BenchmarkDialog(gpus_, this);
-                     connect(dialog, &QDialog::finished, this, [this] { workspace_.checker.check(workspace_.draft(), true); });
-                     dialog->open();
-                 }),
-                 add("Free pool", "Give back the device memory that is kept for the next run", [this] {
-                     freeing_.run([] {
-                         for (Device* device : opened_devices()) device->empty_pools();
-                         return [] {};
-                     });
-                 })};
+    for_gpus_ = {
+        add("Self-test", "Hold each GPU against the CPU",
+            [this] { (new SelftestDialog(gpus_, [this](const auto& rows) { tested_ = rows; }, this))->open(); }),
+        add("Benchmark", "Time a GPU against the CPU, at growing sizes",
+            [this] {
+                auto* dialog = new BenchmarkDialog(gpus_, this);
+                connect(dialog, &QDialog::finished, this,
+                        [this] { workspace_.checker.check(workspace_.draft(), true); });
+                dialog->open();
+            }),
+        add("Free pool", "Give back the device memory that is kept for the next run", [this] {
+            freeing_.run([] {
+                for (Device* device : opened_devices()) device->empty_pools();
+                return [] {};
+            });
+        })};
     add("Copy report", "All that a bug report needs, with the self-test", [this] { copy_report(); });
     for (QWidget* button : for_gpus_) button->setEnabled(false);
     column.addLayout(grid);
@@ -90,10 +94,12 @@ void DevicesPanel::add_limit(QFormLayout& form, const char* key, const QString& 
     box->setObjectName(QString("limit ") + key);
     box->setRange(0, most);
     box->setSpecialValueText("the project's");
-    box->setToolTip(as_rich_text(qt(project_keys().member("compute").member(key).label) + ", for all runs in the window. It is not saved in the project."));
+    box->setToolTip(as_rich_text(qt(project_keys().member("compute").member(key).label) +
+                                 ", for all runs in the window. It is not saved in the project."));
     connect(box, &QSpinBox::valueChanged, this, [this, key](int limit) {
         QSettings().setValue(QString("limits/") + key, limit);
-        workspace_.set_overrides(key, limit == 0 ? std::vector<Override>() : std::vector<Override>{{{"compute", key}, std::to_string(limit)}});
+        workspace_.set_overrides(key, limit == 0 ? std::vector<Override>()
+                                                 : std::vector<Override>{{{"compute", key}, std::to_string(limit)}});
     });
     box->setValue(QSettings().value(QString("limits/") + key).toInt());
     box->setAccessibleName(label);
@@ -132,9 +138,11 @@ void DevicesPanel::list(const std::vector<DeviceInfo>& devices) {
 void DevicesPanel::show_memory() {
     for (const Device* device : opened_devices()) {
         const auto label = memory_.find(device->info().label());
-        const auto used = static_cast<double>(device->totals.bytes_used), held = static_cast<double>(device->totals.bytes_held);
+        const auto used = static_cast<double>(device->totals.bytes_used),
+                   held = static_cast<double>(device->totals.bytes_held);
         if (label != memory_.end())
-            label->second->setText(qt(format_bytes(used) + " in use, " + format_bytes(std::max(held - used, 0.0)) + " pooled"));
+            label->second->setText(
+                qt(format_bytes(used) + " in use, " + format_bytes(std::max(held - used, 0.0)) + " pooled"));
     }
 }
 

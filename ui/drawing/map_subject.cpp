@@ -116,7 +116,8 @@ private:
         drawing.axes[1] = ruler_for(*series[1], given_range(request.view.y_range, Scale::linear, ranges[1]));
         const double proportion = drawing.axes[0].range.span() / drawing.axes[1].range.span();
         drawing.true_proportion = series[0]->units == series[1]->units && proportion > 0.125 && proportion < 8 &&
-                                  !series[1]->name.starts_with("study_") && series[1]->name != request.result->presentation().frame_time;
+                                  !series[1]->name.starts_with("study_") &&
+                                  series[1]->name != request.result->presentation().frame_time;
     }
 
     static void add_grid(Grid& grid, std::size_t index, const Layer& layer, const Curve& style, Drawing& drawing) {

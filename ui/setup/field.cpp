@@ -245,9 +245,9 @@ QWidget* Field::make_choice() {
             document_.set(path_, box->currentData().toString().toStdString());
     });
     show_ = [this, box](const Value& value) {
-        box->setCurrentIndex(box->findData(value.as<Value::Table>() != nullptr
-                                               ? "{}"
-                                               : qt(to_toml(value.is_absent() ? key_.fallback : value)), Qt::UserRole, Qt::MatchFixedString));
+        box->setCurrentIndex(box->findData(
+            value.as<Value::Table>() != nullptr ? "{}" : qt(to_toml(value.is_absent() ? key_.fallback : value)),
+            Qt::UserRole, Qt::MatchFixedString));
     };
     return box;
 }

@@ -191,7 +191,8 @@ void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
     auto* field = fields_.emplace_back(new Field(document_, *row.key, row.path, [this, key = row.key] {
         return subject_.names ? subject_.names(document_.tree(), *key) : QStringList();
     }));
-    if (can_sweep(document_.tree(), row.path)) field->extend_menu([this, path = row.path](QMenu& menu) { offer_studies(menu, path); });
+    if (can_sweep(document_.tree(), row.path))
+        field->extend_menu([this, path = row.path](QMenu& menu) { offer_studies(menu, path); });
     if (row.key->paragraphs) {
         form.addRow(field);
         form.addRow(field->error_label());

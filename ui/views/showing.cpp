@@ -23,7 +23,8 @@ void Showing::follow_studies() {
         const auto before = std::exchange(shown, given).result;
         try {
             shown.result = as_shown(given.result, position_);
-        } catch (const InputError&) {  // As while a sweep replaces its file. Else the views meet the damage, and say so.
+        } catch (
+            const InputError&) {  // As while a sweep replaces its file. Else the views meet the damage, and say so.
             if (before && before->path() == given.result->path()) shown.result = before;
         }
     };

@@ -82,7 +82,8 @@ void Timeline::refresh() {
     difference_->setChecked(showing_.subtracts());
     std::vector<Selector> selectors = result ? result->presentation().selectors : std::vector<Selector>();
     // Those of a sweep come last, and have sliders of their own.
-    if (result && result->study()) selectors.resize(selectors.size() - result->study()->presentation().selectors.size());
+    if (result && result->study())
+        selectors.resize(selectors.size() - result->study()->presentation().selectors.size());
     show_selectors(selectors);
     show_time();
 }

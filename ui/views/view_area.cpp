@@ -43,7 +43,8 @@ ViewArea::ViewArea(Document& document, ViewSet& views, Showing& showing)
 void ViewArea::show_pages() {
     const auto page = [this] { return pages_.empty() ? "" : pages_[static_cast<std::size_t>(tabs_->currentIndex())]; };
     if (auto pages = pages_of(views_.all()); pages != pages_) {
-        const bool begins_study = !pages.empty() && (pages[0] == "Sweep" || pages[0] == "Fit") && std::ranges::count(pages_, pages[0]) == 0;
+        const bool begins_study =
+            !pages.empty() && (pages[0] == "Sweep" || pages[0] == "Fit") && std::ranges::count(pages_, pages[0]) == 0;
         const std::string before = begins_study ? pages[0] : page();
         const QSignalBlocker quiet(tabs_);
         pages_ = std::move(pages);
