@@ -69,6 +69,12 @@ std::vector<fs::path> files_of(const Project& project) {
     return files;
 }
 
+std::string fingerprint_of(const Attributes& attributes, const Value& tree) {
+    return sha256(fmt::format("{} {} {} {} {}", attributes.version, attributes.model, attributes.precision,
+                              attributes.seed, joined(attributes.inputs)) +
+                  to_toml(sorted(physics_of(tree))));
+}
+
 std::vector<std::string> changes_between(const ResultHeader& earlier, const ResultHeader& now) {
     std::vector<std::string> changes;
     const auto shown = [](const Value& value) { return value.is_absent() ? "absent" : abridged(to_toml(value)); };
@@ -114,10 +120,7 @@ void require_disk(const fs::path& path, const Plan& plan) {
 }
 
 Output::Output(const Project& project, const Plan& plan, const RunOptions& options, const Attributes& fresh)
-    :  // A solver's checkpoint is private to one version of the program.
-      fingerprint(sha256(fmt::format("{} {} {} {} {}", program_version(), fresh.model, fresh.precision, fresh.seed,
-                                     joined(fresh.inputs)) +
-                         to_toml(sorted(physics_of(project.tree))))),
+    : fingerprint(fingerprint_of(fresh, project.tree)),  // A solver's checkpoint is private to one version.
       datasets(plan.datasets) {
     Replacement claim(options.output, files_of(project), options.resume || options.force,
                       "Replace it with --force, go on with --resume, or name another with -o.");

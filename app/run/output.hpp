@@ -13,6 +13,9 @@ Attributes identity_of(const Project& project);
 /// The project's own file, and its inputs.
 std::vector<std::filesystem::path> files_of(const Project& project);
 
+/// A hash of all that decides the numbers, and of the version of the program.
+std::string fingerprint_of(const Attributes& attributes, const Value& tree);
+
 /// Each change to what decides the numbers, as in "parameters.g was 1, and is 2".
 std::vector<std::string> changes_between(const ResultHeader& earlier, const ResultHeader& now);
 

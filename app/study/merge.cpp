@@ -39,8 +39,8 @@ void refuse_foreign(const Part& part, const Part& usual) {
     if (part.shard.count != usual.shard.count)
         changes.push_back(fmt::format("the number of shards was {}, and is {}", usual.shard.count, part.shard.count));
     if (changes.empty()) return;
-    throw InputError(fmt::format("this shard is foreign: it belongs to another study than {}, from which {}",
-                                 usual.path.string(), joined(changes, "; ")),
+    throw InputError(fmt::format("this shard is foreign: it is of another study than {} ({})", usual.path.string(),
+                                 joined(changes, "; ")),
                      "Leave it out, or run it again with --force.", {part.path});
 }
 
@@ -49,10 +49,13 @@ std::vector<Part> read_parts(const std::vector<fs::path>& paths) {
     std::vector<Part> parts;
     for (const fs::path& path : paths) parts.push_back(read_part(path));
     // The odd one out is to blame, even if it comes first.
-    const auto identity = [](const Part& part) { return part.whole_project + std::to_string(part.shard.count); };
-    std::map<std::string, std::size_t> votes;
-    for (const Part& part : parts) ++votes[identity(part)];
-    const Part usual = *std::ranges::max_element(parts, {}, [&](const Part& part) { return votes[identity(part)]; });
+    std::map<std::pair<std::string, std::size_t>, std::vector<const Part*>> alike;
+    for (const Part& part : parts)
+        alike[{fingerprint_of(part.header.attributes, parse_toml(part.whole_project, part.path)), part.shard.count}]
+            .push_back(&part);
+    const Part usual = *std::ranges::max_element(alike, {}, [&](const auto& group) {
+                            return std::pair(group.second.size(), group.second[0] == &parts[0]);
+                        })->second[0];
 
     std::vector<const Part*> holders(usual.shard.count);
     for (const Part& part : parts) {

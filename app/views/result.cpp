@@ -20,13 +20,15 @@ namespace orrery {
 namespace {
 
 /// Empty if the project's data files would be needed to tell.
-std::string frames_of(const std::string& text, const std::string& file) {
+Presentation outline_of(const std::string& text, const std::string& file) {
     try {
         const Project project(text, file, {{{"study", "kind"}, toml_string("none")}},
                               [](const std::string&, const Scope&) -> Array { throw InputError("", ""); });
-        return Catalogue(project.text, project.problem->datasets(project.compute.precision), file).presentation.frames;
+        const Presentation whole =
+            Catalogue(project.text, project.problem->datasets(project.compute.precision), file).presentation;
+        return {.frames = whole.frames, .frame_time = whole.frame_time, .symbols = whole.symbols};
     } catch (const InputError&) {
-        return "";
+        return {};
     }
 }
 
@@ -40,7 +42,7 @@ Catalogue::Catalogue(std::string project_text, std::vector<Dataset> stored, cons
     if (is_sweep(datasets)) {
         kind = Kind::sweep;
         presentation = present_sweep(datasets, tree);
-        if (tree.find(KeyPath{"study", "collect"}) != nullptr) frames_of_model = frames_of(project, file);
+        if (tree.find(KeyPath{"study", "collect"}) != nullptr) outline = outline_of(project, file);
     } else if (study_kind_in(tree) == "fit" && has_dataset(datasets, "fit_values")) {
         kind = Kind::fit;
     } else {

@@ -25,7 +25,10 @@ struct Catalogue {
     enum class Kind : std::uint8_t { run, sweep, fit };
 
     Kind kind = Kind::run;
-    std::string frames_of_model;  ///< Of a sweep: the presentation's `frames`, had all datasets been collected.
+
+    /// Of a sweep: the frames and the symbols that its model would give it, had all datasets been collected.
+    Presentation outline;
+
     std::string project;
     Value tree;
     Scope parameters;

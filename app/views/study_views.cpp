@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "app/project/toml_text.hpp"
+#include "app/project/changes.hpp"
 #include "app/views/layer_data.hpp"
 #include "app/views/sweep_presentation.hpp"
 
@@ -31,7 +31,7 @@ bool is_an_axis(const std::vector<Dataset>& datasets, const std::string& name) {
                                [&](const Dataset& other) { return std::ranges::count(other.scales, name) > 0; });
 }
 
-/// Those that the user has collected, or else that the model's views draw, or else all.
+/// Those that the user has collected or named, then those that the model's views draw, then the rest.
 std::vector<std::string> names_by_interest(const Catalogue& catalogue, const SweepLayout& layout) {
     std::vector<std::string> names;
     const auto add = [&](const std::string& name) {
@@ -42,6 +42,11 @@ std::vector<std::string> names_by_interest(const Catalogue& catalogue, const Swe
         for (const Value& name :
              collect->as<Value::List>() != nullptr ? *collect->as<Value::List>() : Value::List{*collect})
             add(name.as<std::string>() != nullptr ? *name.as<std::string>() : "");
+    }
+    const Value setup = *tables_of(catalogue.tree, {"setup"}).find("setup");
+    for (const auto& [key, value] : setup.as<Value::Table>() != nullptr ? *setup.as<Value::Table>() : Value::Table()) {
+        for (const auto& entry : value.as<Value::Table>() != nullptr ? *value.as<Value::Table>() : Value::Table())
+            add(entry.name);
     }
     for (const View& view : catalogue.presentation.views) {
         for (const Layer& layer : view.layers) add(layer.data);
@@ -64,7 +69,8 @@ std::vector<std::string> index_over(const SweepLayout& layout, std::size_t drawn
 View against_axes(const Result& point, const SweepLayout& layout, const Dataset& dataset, const std::string& title) {
     const std::size_t dimensions = layout.points().size();
     const std::size_t lines = dataset.shape.size() > dimensions && dimensions == 1 ? dataset.shape[1] : 1;
-    View view{.title = title};
+    const bool shows_first_only = dimensions > 1 && dataset.shape.size() > dimensions && dataset.shape.back() > 1;
+    View view{.title = title + (shows_first_only ? ", entry 0" : "")};
     for (std::size_t line = 0; line < lines; ++line) {
         Layer layer{
             .type = dimensions == 1 ? Type::line : Type::image, .data = dataset.name, .index = index_over(layout, 2)};
@@ -82,13 +88,21 @@ View against_axes(const Result& point, const SweepLayout& layout, const Dataset&
     return view;
 }
 
+/// Whether it lies along the frames, or along finer steps of the same quantity.
+bool is_history(const Result& point, const Dataset& own) {
+    const Presentation& model =
+        point.catalogue().outline.frames.empty() ? point.presentation() : point.catalogue().outline;
+    return !model.frames.empty() &&
+           (own.scales[0] == model.frames || point.symbol(own.scales[0]) == point.symbol(model.frame_time));
+}
+
 std::optional<View> view_over_points(const Result& point, const SweepLayout& layout, const Dataset& own) {
     const Dataset* all = point.find("all_" + own.name);
     if (all == nullptr || own.shape.size() > 2) return std::nullopt;
     const bool is_few = own.shape.size() == 1 || (own.shape[1] <= most_lines && own.scales[1].empty());
     if (own.scalar) return against_axes(point, layout, *all, own.name);
     if (!is_few) return std::nullopt;
-    if (own.shape[0] == 1 || point.has_frames(own))
+    if (own.shape[0] == 1 || is_history(point, own))
         return against_axes(point, layout, point.dataset("last_" + own.name),
                             own.name + (own.shape[0] == 1 ? "" : " at the end"));
     if (own.scales[0].empty() && own.shape.size() == 1 && own.shape[0] <= most_lines)
@@ -148,10 +162,9 @@ void add_fit_views(Catalogue& catalogue) {
 
 void add_plain_views(Catalogue& catalogue, const Result& point) {
     std::vector<View> views;
-    for (const Dataset& dataset : catalogue.datasets) {
-        if (catalogue.frames_of_model == dataset.name)
-            catalogue.presentation.frames = catalogue.presentation.frame_time = dataset.name;
-    }
+    catalogue.presentation.symbols = catalogue.outline.symbols;
+    if (has_dataset(catalogue.datasets, catalogue.outline.frames))
+        catalogue.presentation.frames = catalogue.presentation.frame_time = catalogue.outline.frames;
     for (const Dataset& dataset : catalogue.datasets) {
         if (views.size() == views_a_page || is_an_axis(catalogue.datasets, dataset.name)) continue;
         const bool is_curve = dataset.shape.size() == 2 && dataset.shape[1] <= most_lines && dataset.scales[1].empty();

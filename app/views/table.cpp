@@ -49,7 +49,12 @@ Table::Table(std::shared_ptr<const Result> result, Layer layer, const Position& 
                                                    : "1"});
         }
     }
-    if (rows_ > 0 && rows_ <= most_kept / std::max<std::size_t>(width_, 1)) kept_ = read_parts(source_.all());
+    const bool length_varies = dataset != nullptr && !dataset->open_ended && source_.axis_count() == 2 &&
+                               first_row_axis_ == 1 && width_ > 0 && dataset->shape[dataset->shape.size() - 2] == 0 &&
+                               shown_axes_.empty();
+    if (length_varies || (rows_ > 0 && rows_ <= most_kept / std::max<std::size_t>(width_, 1)))
+        kept_ = read_parts(source_.all());
+    if (length_varies) rows_ = kept_[0].size() / width_;
 }
 
 std::vector<std::vector<double>> Table::read_parts(const Slab& window) const {
@@ -61,13 +66,14 @@ std::vector<std::vector<double>> Table::read_parts(const Slab& window) const {
 std::vector<double> Table::read(std::size_t first, std::size_t count) const {
     std::vector<double> cells;
     cells.reserve(count * columns_.size());
+    const auto extent = [&](std::size_t axis) { return source_.extent(axis) > 0 ? source_.extent(axis) : rows_; };
     for (std::size_t row = first; row < first + count;) {
         // A run of rows along the innermost axis.
         Slab window = source_.all();
-        for (std::size_t axis = first_row_axis_, rest = row; axis < window.size(); rest /= source_.extent(axis++))
-            window[axis] = {rest % source_.extent(axis)};
+        for (std::size_t axis = first_row_axis_, rest = row; axis < window.size(); rest /= extent(axis++))
+            window[axis] = {rest % extent(axis)};
         Slice& run = window[first_row_axis_];
-        run.count = std::min(first + count - row, source_.extent(first_row_axis_) - run.first);
+        run.count = std::min(first + count - row, extent(first_row_axis_) - run.first);
         const auto fresh = kept_.empty() ? read_parts(window) : std::vector<std::vector<double>>();
         std::vector<std::vector<double>> points(window.size());
         for (const std::size_t axis : shown_axes_) {

@@ -33,7 +33,7 @@ TEST(Shards, MergeToTheBitsOfOneMachineHoweverManyThereAre) {
             }
             said(merge, 0);
             expect_same_datasets(folder / "all.h5", folder / "p.h5");
-            EXPECT_EQ(read_result_header(folder / "all.h5").project, read_result_header(folder / "p.h5").project);
+            EXPECT_EQ(trimmed(read_result_header(folder / "all.h5").project), study_text(study));
         }
     }
 }

@@ -165,7 +165,7 @@ TEST(Fit, WhatCannotWorkIsRefusedByName) {
         {vary + "dataset = 'norm'\ntarget = [1, 2]",
          "study.target: the target has the shape (2), and `norm` has (3, 1)"},
         {vary + "dataset = 'field'\ntarget = [1, 2]", "`field` is complex"},
-        {vary + "dataset = 'nrom'\ntarget = [1, 2]", "Did you mean `norm`?"},
+        {vary + "dataset = 'norms'\ntarget = [1, 2]", "Did you mean `norm`?"},
         {vary + "dataset = 'norm'\nindex = [3]\ntarget = [1]", "no entry 3"},
         {vary + "dataset = 'norm'", "study.target: this key is missing"},
         {vary + "dataset = 'norm'\ntarget = [1, 2, 3]\nsigma = [1, 0, 1]", "its value number 2 is 0"},

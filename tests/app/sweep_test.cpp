@@ -145,7 +145,7 @@ TEST(Sweep, WhatCannotWorkIsRefusedByName) {
         {"axis = [{ key = 'parameters.g', from = 1, to = 2, count = 2000 }, { key = 'parameters.a', from = 1, to = 2, "
          "count = 2000 }]",
          "a million"},
-        {"collect = ['nrom']\naxis = [{ key = 'parameters.g', values = [1] }]", "Did you mean `norm`?"},
+        {"collect = ['norms']\naxis = [{ key = 'parameters.g', values = [1] }]", "Did you mean `norm`?"},
         {"dataset = 'norm'", "no use where kind = \"sweep\""},
         {"", "no axis"}};
     for (const auto& entry : cases)

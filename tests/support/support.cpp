@@ -94,9 +94,9 @@ std::string Results::notes() const {
 }
 
 Array stored(const fs::path& result, const std::string& name) {
-    if (name == "study_message" || name == "study_backend") {
-        const Dataset words = read_result_datasets(result, {{name, 0}})[0];
-        return read_result_slab(result, words, whole(words.shape));
+    if (read_result_header(result).counts.contains("study_message")) {  // Text, or data that a mask holds back.
+        const Dataset dataset = read_result_datasets(result, {{name, 0}})[0];
+        return read_result_slab(result, dataset, whole(dataset.shape));
     }
     DataReport report;
     Array array = read_hdf5(result, {.dataset = "/results/" + name}, report);

@@ -6,6 +6,7 @@
 #include "app/project/file_references.hpp"
 #include "app/run/plan.hpp"
 #include "app/run/run.hpp"
+#include "app/study/study.hpp"
 #include "compute/base/text.hpp"
 
 namespace orrery::ui {
@@ -46,6 +47,7 @@ void judge_plan(const Project& project, Verdict& verdict) {
         verdict.warnings = plan.remarks.warnings;
         verdict.summary = fmt::format("{} of memory, {} of results\nRuns on {}", format_bytes(plan.memory_bytes()),
                                       format_bytes(plan.result_bytes), plan.where_and_why());
+        if (project.study) verdict.summary.insert(0, "This is " + project.study->description() + "\n");
     } catch (const BackendError& error) {
         const std::string text = error.what();  // Its last line is the mend for the command line.
         verdict.error.emplace(replace_all(text.substr(0, text.rfind('\n')), "\n ", ":"),

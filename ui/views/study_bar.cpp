@@ -55,7 +55,7 @@ Reading read_fit(const Result& fit) {
     for (std::size_t k = 0; const auto& [key, value] : reading.fitted) {
         const std::string& units = fit.dataset("fit_values").headings[k].units;
         reading.values.append(qt(split(key, '.').back()) + " = " + quantity_text(*value.as<double>(), units) +
-                              (k < errors.size() ? " ± " + quantity_text(errors[k], units) : ""));
+                              (k < errors.size() ? " ± " + quantity_text(errors[k], units, 2) : ""));
         ++k;
     }
     reading.state = std::exchange(reading.values, {}).join(",   ");
@@ -70,6 +70,7 @@ StudyBar::StudyBar(Document& document, Showing& showing)
     state_->setWordWrap(true);
     apply_->setObjectName("apply fit");
     apply_->setToolTip("Write these values into the project. Undo takes that back.");
+    grid_->setHorizontalSpacing(10);
     grid_->setColumnStretch(0, 1);
     grid_->setColumnMinimumWidth(1, fontMetrics().horizontalAdvance("wavelength = 000.0 nm"));
     auto* last = new QHBoxLayout;

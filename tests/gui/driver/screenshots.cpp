@@ -28,6 +28,7 @@ public:
         show_examples();
         show_editing();
         show_comparing();
+        show_studies();
         show_devices();
         show_dialogs();
     }
@@ -80,6 +81,16 @@ private:
         click("Difference");
         shoot("difference");
         select_runs({0});
+    }
+
+    void show_studies() {
+        open("soliton-compression");
+        choose_at("setup.element.0.length", "Sweep");
+        run();
+        shoot("sweep-set-up");
+        open("soliton-collision");
+        choose_at("parameters.v", "Fit");
+        shoot("fit-set-up");
     }
 
     void show_devices() {
