@@ -68,7 +68,8 @@ std::string SweepResult::store(std::size_t point, Evaluation made) {
     }
     write_point(point, contents);
     done_ += contents.is_done ? 1 : 0;
-    commit();
+    if (done_ == count_of(layout_.points())) commit();
+    sink_.commit(study_done, layout_.points()[0]);  // Tells the watchers.
     return contents.message;
 }
 
