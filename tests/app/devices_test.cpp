@@ -25,10 +25,12 @@ class Selftest : public testing::TestWithParam<std::string> {};
 TEST_P(Selftest, EveryProblemAgreesWithTheCpuInBothPrecisions) {
     std::set<std::string> passed;
     selftest(choose_device({.backend = GetParam()}).device, [&](const SelftestRow& row) {
-        EXPECT_TRUE(row.passed()) << row.problem << " " << name_of(row.precision) << ": " << row.error << " " << row.failure;
+        EXPECT_TRUE(row.passed()) << row.problem << " " << name_of(row.precision) << ": " << row.error << " "
+                                  << row.failure;
         if (row.passed()) passed.insert(row.problem + " " + std::string(name_of(row.precision)));
     });
-    for (const Model& model : all_models()) EXPECT_THAT(passed, Contains(AllOf(HasSubstr(model.name + "/"), HasSubstr("float32"))));
+    for (const Model& model : all_models())
+        EXPECT_THAT(passed, Contains(AllOf(HasSubstr(model.name + "/"), HasSubstr("float32"))));
     for (const char* name : {"fft/60x77 (cuFFT) float64", "pulse/radial-beam (cuBLAS) float32"})
         EXPECT_EQ(passed.contains(name), GetParam() == "cuda") << name;
 }
@@ -49,7 +51,9 @@ protected:
         double worst = 0;
         for (const Dataset& dataset : wanted.datasets()) {
             if (!dataset.diagnostic && !is_a_timing(dataset.name) && wanted.entries(dataset.name) > 0)
-                worst = std::max(worst, deviation(stored(folder / "p.h5", dataset.name), wanted[dataset.name], dataset.magnitude).relative);
+                worst = std::max(
+                    worst,
+                    deviation(stored(folder / "p.h5", dataset.name), wanted[dataset.name], dataset.magnitude).relative);
         }
         return worst;
     }
@@ -60,7 +64,8 @@ protected:
 
 TEST_F(Devices, WithoutADriverOrNvrtcTheMendIsNamedAndAutoTakesTheCpu) {
     const Variable link_order("ASAN_OPTIONS", "verify_asan_link_order=0"), preload("LD_PRELOAD", HIDING_LIBRARY);
-    for (const auto& [library, words] : {std::pair{"libcuda", "no NVIDIA driver"}, {"libnvrtc", "ORRERY_CUDA_LIB_DIR"}}) {
+    for (const auto& [library, words] :
+         {std::pair{"libcuda", "no NVIDIA driver"}, {"libnvrtc", "ORRERY_CUDA_LIB_DIR"}}) {
         const Variable hidden("HIDE_LIBRARY", library);
         EXPECT_THAT(said({"devices"}, 0), HasSubstr(words));
         EXPECT_THAT(run({"--backend", "cuda"}, 3), HasSubstr(words));
@@ -70,7 +75,8 @@ TEST_F(Devices, WithoutADriverOrNvrtcTheMendIsNamedAndAutoTakesTheCpu) {
 }
 
 TEST_F(Devices, OneWithoutFloat64RunsFloat32AndNeverChangesThePrecision) {
-    const Variable loader("ORRERY_VULKAN_LIBRARY", HIDING_LIBRARY), allow("ORRERY_ALLOW_SOFTWARE_GPU", "1"), no_cuda("STAND_IN_CARDS", "0");
+    const Variable loader("ORRERY_VULKAN_LIBRARY", HIDING_LIBRARY), allow("ORRERY_ALLOW_SOFTWARE_GPU", "1"),
+        no_cuda("STAND_IN_CARDS", "0");
     EXPECT_THAT(said({"devices"}, 0), HasSubstr("float32 only"));
     EXPECT_THAT(run({"--backend", "vulkan"}, 3), HasSubstr("--precision float32"));
     EXPECT_THAT(run({}), AllOf(HasSubstr("warning: passed over vulkan #0"), HasSubstr("on cpu, float64")));
@@ -84,7 +90,8 @@ TEST(DeviceSearch, ADriverThatHangsOrThrowsGivesOneRowWithAMend) {
         answered.wait();
         return std::vector<DeviceInfo>();
     };
-    EXPECT_THAT(DeviceSearch("cuda", hangs, std::chrono::seconds(0)).devices().at(0).reason, HasSubstr("does not answer"));
+    EXPECT_THAT(DeviceSearch("cuda", hangs, std::chrono::seconds(0)).devices().at(0).reason,
+                HasSubstr("does not answer"));
     answer.set_value();
     const auto throws = []() -> std::vector<DeviceInfo> { throw std::runtime_error("broken"); };
     EXPECT_THAT(DeviceSearch("cuda", throws, std::chrono::seconds(600)).devices().at(0).reason, HasSubstr("broken"));
@@ -97,7 +104,8 @@ TEST_F(Devices, TwoCardsShareEveryKindOfWorkAndAgreeWithTheCpu) {
     const std::string series = listed({noise.begin(), noise.begin() + 1200});
     folder.write("points.csv", [&] {
         std::string rows;
-        for (std::size_t k = 0; k < noise.size(); k += 3) rows += fmt::format("{},{},{}\n", noise[k], noise[k + 1], noise[k + 2]);
+        for (std::size_t k = 0; k < noise.size(); k += 3)
+            rows += fmt::format("{},{},{}\n", noise[k], noise[k + 1], noise[k + 2]);
         return rows;
     }());
     std::vector<std::string> projects{
@@ -105,13 +113,14 @@ TEST_F(Devices, TwoCardsShareEveryKindOfWorkAndAgreeWithTheCpu) {
         project_text("contrast-profile", "window = 16\nplatos = 2\nmax_frequency = 2\npositive = " + series +
                                              "\nnegative = " + listed({noise.end() - 90, noise.end()})),
         project_text("coordinates", "points = 'points.csv'\nfrom = 'geodetic'\nto = 'ecef'")};
-    for (const char* path : {"gross_pitaevskii/selftest/noisy-ensemble", "pulse/selftest/scalar-fibre", "filter/selftest/radar-ekf",
-                             "assignment/selftest/optimal-batch"})
+    for (const char* path : {"gross_pitaevskii/selftest/noisy-ensemble", "pulse/selftest/scalar-fibre",
+                             "filter/selftest/radar-ekf", "assignment/selftest/optimal-batch"})
         projects.emplace_back(projects_in(std::string("models/") + path).at(0).text);
     for (const std::string& project : projects) {
         SCOPED_TRACE(abridged(project, 150));
         folder.write("p.orrery", project);
-        EXPECT_THAT(run({"--backend", "cuda", "--verbose"}), testing::ContainsRegex("\n[1-9][0-9]* launches[^\n]* on cuda #1"));
+        EXPECT_THAT(run({"--backend", "cuda", "--verbose"}),
+                    testing::ContainsRegex("\n[1-9][0-9]* launches[^\n]* on cuda #1"));
         EXPECT_LT(error(), 1e-9);
     }
     for (const char* limit : {"compute.max_gpus=1", "compute.device=0"})
@@ -172,30 +181,35 @@ TEST_F(Devices, ThePoolKeepsOnlyWhatTheLastRunUsedAndCanBeFreed) {
 
 TEST_F(Devices, ACachedKernelLoadsWithoutCompilingAndVerboseTellsOfStages) {
     for (const char* backend : {"cuda", "vulkan"}) {
-        EXPECT_THAT(run({"--backend", backend, "--verbose"}), AllOf(HasSubstr(" and 0 from the cache"), HasSubstr("stage 0 took")));
+        EXPECT_THAT(run({"--backend", backend, "--verbose"}),
+                    AllOf(HasSubstr(" and 0 from the cache"), HasSubstr("stage 0 took")));
         EXPECT_THAT(run({"--backend", backend, "--verbose"}), HasSubstr(" 0 kernels compiled"));
     }
 }
 
 TEST_F(Devices, AFaultPlantedInAKernelFailsTheSelftest) {
-    const std::vector<std::string> command{"devices", "--selftest", "elementary", "random", "--backend", "cuda", "--precision", "float64"};
+    const std::vector<std::string> command{"devices",   "--selftest", "elementary",  "random",
+                                           "--backend", "cuda",       "--precision", "float64"};
     EXPECT_THAT(said(command, 0), HasSubstr("2 of 2 agree"));
-    const Variable cache("ORRERY_CACHE_DIR", folder / "cache"), fault("STAND_IN_FAULT", "return tanh(x);|return tanh(x) * 1.000001;");
+    const Variable cache("ORRERY_CACHE_DIR", folder / "cache"),
+        fault("STAND_IN_FAULT", "return tanh(x);|return tanh(x) * 1.000001;");
     EXPECT_THAT(said(command, 1), AllOf(testing::ContainsRegex("elementary[^\n]*FAILED"), HasSubstr("1 of 2 agree")));
 }
 
 TEST_F(Devices, TheReportTellsOfLibrariesVariablesDevicesAndTheSelftest) {
     const Variable visible("CUDA_VISIBLE_DEVICES", "0"), loader("ORRERY_VULKAN_LIBRARY", folder / "absent.so");
-    EXPECT_THAT(said({"devices", "--report", "--selftest", "random"}, 0),
-                AllOf(HasSubstr("system: "), HasSubstr("CUDA_VISIBLE_DEVICES=0"), HasSubstr("libcuda.so.1: opened"),
-                      HasSubstr("absent.so: cannot open"), HasSubstr("CUDA 13.0, NVRTC 13.0"), HasSubstr("2 of 2 agree")));
+    EXPECT_THAT(
+        said({"devices", "--report", "--selftest", "random"}, 0),
+        AllOf(HasSubstr("system: "), HasSubstr("CUDA_VISIBLE_DEVICES=0"), HasSubstr("libcuda.so.1: opened"),
+              HasSubstr("absent.so: cannot open"), HasSubstr("CUDA 13.0, NVRTC 13.0"), HasSubstr("2 of 2 agree")));
     EXPECT_THAT(said({"devices", "--benchmark", "puls3"}, 2), HasSubstr("pulse/fibre"));
     EXPECT_THAT(said({"devices", "--save"}, 2), HasSubstr("--benchmark"));
 }
 
 TEST_F(Devices, TheVendorsLibrariesServeOnlyWhenAskedOrMeasuredFaster) {
     EXPECT_THAT(run({"--backend", "cuda"}), Not(HasSubstr("cuFFT")));
-    save_measurements({{choose_device({.backend = "cuda"}).device.label(), "gross-pitaevskii", Precision::float64, 0, 0, true}});
+    save_measurements(
+        {{choose_device({.backend = "cuda"}).device.label(), "gross-pitaevskii", Precision::float64, 0, 0, true}});
     EXPECT_THAT(run({"--backend", "cuda"}), HasSubstr("used cuFFT"));
     EXPECT_LT(error(), 1e-9);
     const Variable never("ORRERY_CUDA_VENDOR", "0");
@@ -225,7 +239,8 @@ TEST_F(Devices, SavedMeasurementsChangeWhatAutoChooses) {
 }
 
 TEST_F(Devices, TheBenchmarkGivesItsRowsAndSavesItsCrossover) {
-    Child child({"devices", "--benchmark", "assignment", "--backend", "vulkan", "--precision", "float32", "--save", "--json"});
+    Child child(
+        {"devices", "--benchmark", "assignment", "--backend", "vulkan", "--precision", "float32", "--save", "--json"});
     ASSERT_EQ(child.wait(), 0) << child.errors();
     const auto rows = nlohmann::json::parse(child.output()).at("benchmark");
     std::vector<BenchmarkPoint> points;
@@ -240,7 +255,8 @@ TEST_F(Devices, TheBenchmarkGivesItsRowsAndSavesItsCrossover) {
 }
 
 TEST(Benchmark, HasAProblemForEveryModelAndFindsWhereTheCurvesLastCross) {
-    for (const Model& model : all_models()) EXPECT_THAT(benchmark_problems(), Contains(testing::StartsWith(model.name)));
+    for (const Model& model : all_models())
+        EXPECT_THAT(benchmark_problems(), Contains(testing::StartsWith(model.name)));
     EXPECT_EQ(crossover_of({{100, 1, 2}, {400, 4, 2}}), 200);
     EXPECT_EQ(crossover_of({{25, 3, 2}, {100, 1, 2}, {400, 4, 8, 2}}), 200);
     EXPECT_EQ(crossover_of({{100, 3, 2}, {400, 4, 2}}), 100);

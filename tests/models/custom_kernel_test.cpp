@@ -14,7 +14,8 @@ std::array<std::vector<double>, 2> gray_scott(int rows, int columns, int steps) 
     std::vector<double> u(static_cast<std::size_t>(rows * columns), 1), v;
     for (int i = 0; i < rows; ++i) {
         for (int j = 0; j < columns; ++j)
-            v.push_back(0.5 * std::exp(-40 * (2 - std::cos(i / 13.0 + std::sin(j / 31.0)) - std::cos(j / 17.0 + std::sin(i / 23.0)))));
+            v.push_back(0.5 * std::exp(-40 * (2 - std::cos(i / 13.0 + std::sin(j / 31.0)) -
+                                              std::cos(j / 17.0 + std::sin(i / 23.0)))));
     }
     for (int step = 0; step < steps; ++step) {
         std::vector<double> new_u, new_v;
@@ -39,8 +40,10 @@ std::array<std::vector<double>, 2> gray_scott(int rows, int columns, int steps) 
 class CustomKernel : public OnEveryBackend {
 protected:
     static Project example(std::vector<std::string> assignments) {
-        assignments.insert(assignments.end(), {"compute.backend=" + backend(), "compute.precision=" + std::string(name_of(precision())),
-                                               "setup.array.0.shape=[23, 37]", "setup.array.1.shape=[23, 37]", "setup.steps=21", "setup.saves=1"});
+        assignments.insert(
+            assignments.end(),
+            {"compute.backend=" + backend(), "compute.precision=" + std::string(name_of(precision())),
+             "setup.array.0.shape=[23, 37]", "setup.array.1.shape=[23, 37]", "setup.steps=21", "setup.saves=1"});
         std::vector<Override> overrides;
         for (const std::string& assignment : assignments) overrides.push_back(parse_override(assignment));
         return {std::string(find_example("reaction-diffusion").text), "p.orrery", overrides};
@@ -50,18 +53,23 @@ protected:
 TEST_P(CustomKernel, TheExampleMatchesAnIndependentStencilAsSourceAndAsFormulas) {
     const auto [u, v] = gray_scott(23, 37, 21);
     for (const bool as_source : {false, backend() != "cpu"}) {
-        const Results results(example(as_source ? std::vector<std::string>() : std::vector<std::string>{"setup.cuda=''", "setup.glsl=''"}),
+        const Results results(example(as_source ? std::vector<std::string>()
+                                                : std::vector<std::string>{"setup.cuda=''", "setup.glsl=''"}),
                               {.allows_source = any_source});
         EXPECT_LT(largest_error(results["u"], u), by_precision(1e-14, 2e-6));
         EXPECT_LT(largest_error(results["v"], v), by_precision(1e-14, 2e-6));
         EXPECT_GT(results.last("step_seconds"), 0);
-        EXPECT_THAT(results.notes(), AllOf(HasSubstr(as_source ? "source and formulas differ in `v` by at most" : "the steps are the formulas"), Not(HasSubstr("warning"))));
+        EXPECT_THAT(results.notes(), AllOf(HasSubstr(as_source ? "source and formulas differ in `v` by at most"
+                                                               : "the steps are the formulas"),
+                                           Not(HasSubstr("warning"))));
     }
 }
 
 TEST_P(CustomKernel, FormulasSeeTheValuesBeforeTheStepAndFramesAreEvenlySpaced) {
-    const Results results(project("steps = 7\nsaves = 3\nformula = { x = 'y', y = 'x_after0 + step_number' }\n"
-                                  "array = [{ name = 'x', data = [1, 2] }, { name = 'y', shape = [2] }]", model));
+    const Results results(
+        project("steps = 7\nsaves = 3\nformula = { x = 'y', y = 'x_after0 + step_number' }\n"
+                "array = [{ name = 'x', data = [1, 2] }, { name = 'y', shape = [2] }]",
+                model));
     EXPECT_EQ(largest_error(results["step"], {3, 5, 7}), 0);
     EXPECT_EQ(largest_error(results["x"], {1, 1, 4, 4, 9, 9}), 0);
     EXPECT_EQ(largest_error(results["y"], {3, 4, 8, 7, 13, 14}), 0);
@@ -74,8 +82,9 @@ protected:
     /// The body begins on line 8 of the project, and line 2 of the source.
     static Project with_body(const std::string& body, const std::string& more = "") {
         const bool is_cuda = GetParam() == "cuda";
-        return project_of(model, fmt::format("{}\n{} = '''\n{} {{\n{}\n}}'''\n{}", one_array, is_cuda ? "cuda" : "glsl",
-                                             is_cuda ? "__device__ void update(ARGUMENTS)" : "void main()", body, more),
+        return project_of(model,
+                          fmt::format("{}\n{} = '''\n{} {{\n{}\n}}'''\n{}", one_array, is_cuda ? "cuda" : "glsl",
+                                      is_cuda ? "__device__ void update(ARGUMENTS)" : "void main()", body, more),
                           {"compute.backend=" + GetParam()});
     }
 
@@ -93,7 +102,8 @@ TEST_P(Source, NeverRunsWithoutConsent) {
     EXPECT_THROW(run_project(project, {.output = folder / "p.h5"}, {}), ConsentNeeded);
     EXPECT_THROW(run_project(project, {.allows_source = [](const std::string&) { return false; }}, {}), ConsentNeeded);
     const std::string file = folder.write("p.orrery", project.text);
-    for (const char* command : {"run", "verify"}) EXPECT_THAT(said({command, file}, 2), HasSubstr("--allow-kernel-source"));
+    for (const char* command : {"run", "verify"})
+        EXPECT_THAT(said({command, file}, 2), HasSubstr("--allow-kernel-source"));
     EXPECT_FALSE(fs::exists(folder / "p.h5"));
     said({"run", file, "--backend", "cpu"}, 0);
     EXPECT_THAT(said({"run", file, "--force", "--allow-kernel-source"}, 0), HasSubstr("the steps are the source"));
@@ -101,15 +111,19 @@ TEST_P(Source, NeverRunsWithoutConsent) {
 }
 
 TEST_P(Source, CannotIncludeAFileHoweverThatIsSpelt) {
-    for (const char* directive : {"#include", "  #  include", "#/* */include", "#inc\\\nlude", "%:include", "#import", "#include_next"})
-        EXPECT_THAT(refusal([&] { with_body(std::string(directive) + " \"other.h\""); }), HasSubstr("line 2 of the source: source cannot #include"));
+    for (const char* directive :
+         {"#include", "  #  include", "#/* */include", "#inc\\\nlude", "%:include", "#import", "#include_next"})
+        EXPECT_THAT(refusal([&] { with_body(std::string(directive) + " \"other.h\""); }),
+                    HasSubstr("line 2 of the source: source cannot #include"));
 }
 
 TEST_P(Source, ThatDisagreesWithTheFormulaIsWarnedOfAndResumesToTheSameBits) {
     // It writes only one element a step, so both copies of the array matter.
-    const Project project = with_body("if (THREAD == step_number % x_size) x_next[THREAD] = sin(x[0]) + 2;", "steps = 9\nformula.x = 'x'");
+    const Project project =
+        with_body("if (THREAD == step_number % x_size) x_next[THREAD] = sin(x[0]) + 2;", "steps = 9\nformula.x = 'x'");
     const Results whole(project, allowed);
-    EXPECT_THAT(whole.notes(), HasSubstr("warning: after the first step, source and formulas differ in `x` by at most 2,"));
+    EXPECT_THAT(whole.notes(),
+                HasSubstr("warning: after the first step, source and formulas differ in `x` by at most 2,"));
     const Folder folder;
     allowed.output = folder / "p.h5";
     allowed.resume = true;
@@ -124,10 +138,13 @@ INSTANTIATE_TEST_SUITE_P(On, Source, testing::Values("cuda", "vulkan"), [](const
 
 TEST(SourceFiles, AreReadAsEditorsSaveThemAndOnlyTheirBackendRunsThem) {
     const Folder folder;
-    const std::string file = folder.write("p.orrery", project_text(model, std::string(one_array) + "glsl = { file = 'k.comp' }"));
+    const std::string file =
+        folder.write("p.orrery", project_text(model, std::string(one_array) + "glsl = { file = 'k.comp' }"));
     const std::vector<std::string> command{"run", file, "--force", "--allow-kernel-source", "--backend", "vulkan"};
     // It reads and writes far outside the array.
-    folder.write("k.comp", "\xEF\xBB\xBF// \xC3\xA9\r\nvoid main() {\r\n  x[THREAD * 100000u] = 9 + 0 * x[THREAD * 100000u];\r\n}");
+    folder.write(
+        "k.comp",
+        "\xEF\xBB\xBF// \xC3\xA9\r\nvoid main() {\r\n  x[THREAD * 100000u] = 9 + 0 * x[THREAD * 100000u];\r\n}");
     said(command, 0);
     EXPECT_EQ(stored(folder / "p.h5", "x")[0].real(), 9);
     EXPECT_THAT(said({"check", file, "--backend", "cpu"}, 2), HasSubstr("nothing that the backend `cpu` can run"));
@@ -137,7 +154,8 @@ TEST(SourceFiles, AreReadAsEditorsSaveThemAndOnlyTheirBackendRunsThem) {
     folder.write("k.comp", "void mian() {}");
     EXPECT_THAT(said(command, 2), HasSubstr("must define `void main()`"));
     for (const char* own : {"layout(binding = 9) buffer B { float b[]; };\nvoid main() { b[0] = 1; }",
-                            "#extension GL_EXT_buffer_reference : require\nlayout(buffer_reference) buffer B { float b; };\nvoid main() { B p; p.b = 1; }"}) {
+                            "#extension GL_EXT_buffer_reference : require\nlayout(buffer_reference) buffer B { float "
+                            "b; };\nvoid main() { B p; p.b = 1; }"}) {
         folder.write("k.comp", own);
         EXPECT_THAT(said(command, 2), HasSubstr("buffers of its own"));
     }
@@ -145,17 +163,18 @@ TEST(SourceFiles, AreReadAsEditorsSaveThemAndOnlyTheirBackendRunsThem) {
 
 TEST(CustomKernelInput, IsRefusedWithItsCause) {
     const std::string x = one_array;
-    expect_refusals(model, {{x, "nothing says how the arrays change"},
-                            {x + "formula.y = 1", "there is no such array"},
-                            {x + "formula.x = 'i*x'", "complex"},
-                            {x + "formula.x = 'x_after1'", "x_after1"},
-                            {x + "formula.x = 1\nsaves = 2", "only 1 steps"},
-                            {"array = [{ name = 'x' }]", "either `data` or `shape`"},
-                            {"array = [{ name = 'a/b', shape = 1 }]", "cannot name an array"},
-                            {"array = [{ name = 'step', shape = 1 }]", "has a meaning already"},
-                            {"array = [{ name = 'x', shape = 1 }, { name = 'x_next', shape = 1 }]", "has a meaning already"},
-                            {"array = [{ name = 'x', shape = [1e6, 1e6] }]", "2^31"},
-                            {"array = [{ name = 'x', shape = 2 }, { name = 'y', shape = 3 }]\nformula.x = 'y'", "one shape"}});
+    expect_refusals(model,
+                    {{x, "nothing says how the arrays change"},
+                     {x + "formula.y = 1", "there is no such array"},
+                     {x + "formula.x = 'i*x'", "complex"},
+                     {x + "formula.x = 'x_after1'", "x_after1"},
+                     {x + "formula.x = 1\nsaves = 2", "only 1 steps"},
+                     {"array = [{ name = 'x' }]", "either `data` or `shape`"},
+                     {"array = [{ name = 'a/b', shape = 1 }]", "cannot name an array"},
+                     {"array = [{ name = 'step', shape = 1 }]", "has a meaning already"},
+                     {"array = [{ name = 'x', shape = 1 }, { name = 'x_next', shape = 1 }]", "has a meaning already"},
+                     {"array = [{ name = 'x', shape = [1e6, 1e6] }]", "2^31"},
+                     {"array = [{ name = 'x', shape = 2 }, { name = 'y', shape = 3 }]\nformula.x = 'y'", "one shape"}});
 }
 
 }  // namespace

@@ -32,7 +32,10 @@ void BenchmarkChart::show_series(const BenchmarkSeries& series) {
     if (const std::size_t crossover = crossover_of(series.points); crossover != SIZE_MAX) {
         const double x = std::log10(static_cast<double>(crossover));
         const Range& y = drawing.axes[1].range;
-        drawing.curves.push_back({.label = "crossover", .colour = Qt::gray, .dashed = true, .pieces = {QPolygonF({QPointF(x, y.low), QPointF(x, y.high)})}});
+        drawing.curves.push_back({.label = "crossover",
+                                  .colour = Qt::gray,
+                                  .dashed = true,
+                                  .pieces = {QPolygonF({QPointF(x, y.low), QPointF(x, y.high)})}});
     }
 }
 

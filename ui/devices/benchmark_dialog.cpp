@@ -69,8 +69,10 @@ BenchmarkDialog::BenchmarkDialog(std::vector<DeviceInfo> gpus, QWidget* parent)
 void BenchmarkDialog::measure() {
     BenchmarkOptions options{.tries_workgroups = true, .threads = QSettings().value("limits/threads").toInt()};
     if (problem_->currentIndex() > 0) options.trial.problems = {problem_->currentText().toStdString()};
-    if (precision_->currentIndex() > 0) options.trial.precision = precision_->currentIndex() == 1 ? Precision::float64 : Precision::float32;
-    const auto work = [this, options, device = gpus_.at(static_cast<std::size_t>(device_->currentIndex()))](const std::atomic<bool>& stop) mutable {
+    if (precision_->currentIndex() > 0)
+        options.trial.precision = precision_->currentIndex() == 1 ? Precision::float64 : Precision::float32;
+    const auto work = [this, options, device = gpus_.at(static_cast<std::size_t>(device_->currentIndex()))](
+                          const std::atomic<bool>& stop) mutable {
         options.trial.stop = &stop;
         benchmark(device, options, [&](const BenchmarkSeries& series) { later([this, series] { take(series); }); });
     };
@@ -92,8 +94,9 @@ void BenchmarkDialog::take(const BenchmarkSeries& series) {
         list_->addItem("");
     }
     series_.back() = series;
-    list_->item(list_->count() - 1)->setText(qt(series.found.problem + ", " + std::string(name_of(series.found.precision)) + "\n" +
-                                                (series.is_finished ? verdict_on(series) : "measuring…")));
+    list_->item(list_->count() - 1)
+        ->setText(qt(series.found.problem + ", " + std::string(name_of(series.found.precision)) + "\n" +
+                     (series.is_finished ? verdict_on(series) : "measuring…")));
     if (series.is_finished && series.failure.empty()) saver_->setEnabled(true);
     if (!follows) return;
     list_->setCurrentRow(list_->count() - 1);

@@ -34,7 +34,8 @@ SelftestDialog::SelftestDialog(const std::vector<DeviceInfo>& gpus,
     status->setText("Testing…");
     const auto work = [this, gpus](const std::atomic<bool>& stop) {
         for (const DeviceInfo& device : gpus) {
-            if (!stop) selftest(device, [&](const SelftestRow& row) { later([this, row] { add(row); }); }, {.stop = &stop});
+            if (!stop)
+                selftest(device, [&](const SelftestRow& row) { later([this, row] { add(row); }); }, {.stop = &stop});
         }
     };
     start(work, [this, take](bool is_whole) {
@@ -48,9 +49,12 @@ void SelftestDialog::add(const SelftestRow& row) {
     rows_.push_back(row);
     const int place = row.passed() ? table_->rowCount() : 0;
     table_->insertRow(place);
-    const QStringList cells{qt(row.backend) + QString(" #%1").arg(row.index), qt(row.problem), qt(name_of(row.precision)),
+    const QStringList cells{qt(row.backend) + QString(" #%1").arg(row.index),
+                            qt(row.problem),
+                            qt(name_of(row.precision)),
                             row.failure.empty() ? QString::number(row.error, 'e', 1) : "did not run",
-                            QString::number(row.tolerance, 'e', 0), row.passed() ? "✓ agrees" : "✗ failed"};
+                            QString::number(row.tolerance, 'e', 0),
+                            row.passed() ? "✓ agrees" : "✗ failed"};
     for (int column = 0; column < cells.size(); ++column) {
         auto* item = new QTableWidgetItem(cells[column]);
         if (!row.passed()) item->setForeground(error_colour());

@@ -10,8 +10,8 @@ namespace orrery::ui {
 class SelftestDialog : public TrialDialog {
 public:
     /// `take` gets the rows of a test that ran to its end.
-    SelftestDialog(const std::vector<DeviceInfo>& gpus, const std::function<void(const std::vector<SelftestRow>&)>& take,
-                   QWidget* parent);
+    SelftestDialog(const std::vector<DeviceInfo>& gpus,
+                   const std::function<void(const std::vector<SelftestRow>&)>& take, QWidget* parent);
 
 private:
     void add(const SelftestRow& row);

@@ -10,7 +10,8 @@ class QHBoxLayout;
 
 namespace orrery::ui {
 
-/// Shows work on the devices as it goes, and lets it be stopped. It deletes itself when it is closed and that has ended.
+/// Shows work on the devices as it goes, and lets it be stopped. It deletes itself when it is closed and that has
+/// ended.
 class TrialDialog : public QDialog {
 public:
     TrialDialog(const QString& title, QWidget* parent);

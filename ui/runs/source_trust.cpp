@@ -18,7 +18,8 @@ std::map<std::string, std::string> sources_in(const Value& tree) {
     if (model == nullptr) return sources;
     for (const Key& key : model->setup.members) {
         const Value* value = key.language.empty() ? nullptr : tree.find(KeyPath{"setup", key.name});
-        if (value != nullptr && value->as<std::string>() != nullptr) sources["setup." + key.name] = *value->as<std::string>();
+        if (value != nullptr && value->as<std::string>() != nullptr)
+            sources["setup." + key.name] = *value->as<std::string>();
     }
     return sources;
 }
@@ -34,7 +35,8 @@ SourceTrust::SourceTrust(const Document& document) : document_(document) {
 void SourceTrust::follow_edit(const Value& before, const std::string& edit_source) {
     auto earlier = sources_in(before);
     for (const auto& [key, source] : sources_in(document_.tree())) {
-        if (earlier[key].empty() ? edit_source == key : hashes_.contains(sha256(earlier[key]))) hashes_.insert(sha256(source));
+        if (earlier[key].empty() ? edit_source == key : hashes_.contains(sha256(earlier[key])))
+            hashes_.insert(sha256(source));
     }
 }
 

@@ -25,7 +25,11 @@ CodeEditor::CodeEditor() : margin_(new QWidget(this)) {
 }
 
 std::string CodeEditor::text() const {
-    return document()->toRawText().replace(QChar::ParagraphSeparator, '\n').replace(QChar::LineSeparator, '\n').toStdString();
+    return document()
+        ->toRawText()
+        .replace(QChar::ParagraphSeparator, '\n')
+        .replace(QChar::LineSeparator, '\n')
+        .toStdString();
 }
 
 void CodeEditor::show_text(std::string_view new_text) {

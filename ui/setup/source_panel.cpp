@@ -62,7 +62,8 @@ private:
             return;
         }
         const QString before = textCursor().block().text().left(textCursor().positionInBlock());
-        insertPlainText("\n" + before.left(std::ranges::find_if_not(before, [](QChar c) { return c.isSpace(); }) - before.begin()));
+        insertPlainText(
+            "\n" + before.left(std::ranges::find_if_not(before, [](QChar c) { return c.isSpace(); }) - before.begin()));
     }
 
     Document& project_;
