@@ -50,7 +50,8 @@ public:
 
     BenchmarkSeries run(const std::function<void(const BenchmarkSeries&)>& report) {
         try {
-            for (double n = *smallest_.parameters.at("n").value.re.constant(); add_point(n); n *= 2) {
+            const double least = *smallest_.parameters.at("n").value.re.constant();
+            for (int doublings = 0; add_point(std::ldexp(least, doublings)); ++doublings) {
                 report(series_);
                 const BenchmarkPoint& last = series_.points.back();
                 if (std::max(last.cpu_seconds, last.device_seconds) >= options_.last_seconds) break;

@@ -23,7 +23,7 @@ public:
     [[nodiscard]] Numbers curve(const std::map<std::string, Array>& arrays) const;
 
     /// Given the model's `against`.
-    void refuse_positions_outside(const Array& positions) const;
+    void refuse_positions_outside(const Array& array) const;
 
     /// As the target has it: with the gain, and perhaps in dB.
     [[nodiscard]] Numbers as_measured(Numbers curve, const Gain& gain) const;

@@ -8,7 +8,7 @@ namespace orrery {
 
 /// Joins the shards of a sweep into the result that one machine would have made. Throws InputError, having written
 /// nothing, if one is missing, foreign or unfinished. If some points have failed, so has the whole.
-Attributes merge_shards(const std::vector<std::filesystem::path>& parts, const std::filesystem::path& output,
+Attributes merge_shards(const std::vector<std::filesystem::path>& paths, const std::filesystem::path& output,
                         bool force);
 
 }  // namespace orrery

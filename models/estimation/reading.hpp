@@ -7,6 +7,7 @@ namespace orrery::estimation {
 
 /// Refuses an absent key; `reason` says who needs it.
 const Setting& needed(const Setting& key, const std::string& reason);
+const Setting& needed(Setting&& key, const std::string& reason) = delete;
 
 /// The one of the two that is given.
 const Setting& one_of(const Setting& keys, const char* first, const char* second);

@@ -108,7 +108,7 @@ bool Setup::has_gaps() const {
 }
 
 std::vector<std::size_t> plane_among(const std::vector<Heading>& states) {
-    const auto position = estimation::position_among(states);
+    auto position = estimation::position_among(states);
     if (position.size() >= 2) return position;
     return position.empty() && states.size() >= 2 ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>();
 }

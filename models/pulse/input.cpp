@@ -77,10 +77,7 @@ void warn_of_cut_ends(const Source& source, Remarks& remarks) {
 /// The standard fixes these numbers, but not those of its distributions.
 class Draws {
 public:
-    Draws(std::uint64_t seed, std::uint64_t shot) {
-        std::seed_seq words{seed, seed >> 32U, shot, shot >> 32U};
-        engine_.seed(words);
-    }
+    Draws(std::uint64_t seed, std::uint64_t shot) : words_{seed, seed >> 32U, shot, shot >> 32U}, engine_(words_) {}
 
     Number phase() { return std::polar(1.0, 2 * pi * uniform()); }
     double normal() {
@@ -91,6 +88,7 @@ public:
 private:
     double uniform() { return as_real(engine_() >> 11U) * 0x1p-53; }
 
+    std::seed_seq words_;
     std::mt19937_64 engine_;
 };
 

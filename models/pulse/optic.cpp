@@ -175,7 +175,7 @@ private:
         const Setting& limit = key(stepper.is_adaptive ? "max_step" : "step");
         if (!stepper.is_adaptive && !limit.given) limit.refuse("`rk4ip` needs a step", "Add it, in metres.");
         if (stepper.is_adaptive && key("step").given &&
-            !(keys_["stepper"]["method"].given && !keys_["stepper"]["step"].given))
+            (!keys_["stepper"]["method"].given || keys_["stepper"]["step"].given))
             key("step").refuse("`erk43` chooses its own steps", R"(Set method = "rk4ip", or give `max_step`.)");
         stepper.tolerance = key("tolerance").number();
         stepper.step = limit.given ? limit.number() : optic_.length / 50;

@@ -78,7 +78,7 @@ std::optional<View> plan_of(const StoredRun& run, Presentation& shown) {
     if (paths.plane.empty()) return std::nullopt;
     std::vector<Heading> headings;
     for (const std::size_t state : paths.plane) headings.push_back(run.states[state]);
-    const auto derive = [&](const std::string& name, const Shape& leading, auto make) {
+    const auto derive = [&](const std::string& name, const Shape& leading, const auto& make) {
         shown.derived.push_back(headed(point_table(name, leading, headings.size(), make), headings));
         if (leading.size() == 2) shown.derived.back().dataset.scales = {run.axis};
         return name;

@@ -18,7 +18,7 @@ constexpr std::size_t terms = 16, first_pieces = 64, most_pieces = 1U << 17U;
 constexpr double tolerance = 1e-11, narrowest = 0x1p-44;
 
 /// cos(π jk/15). Row 1 holds the points, which include both ends, so that no jump falls between two pieces.
-const auto cosines = [] {
+const auto cosines = []() noexcept {
     std::array<std::array<double, terms>, terms> table{};
     for (std::size_t j = 0; j < terms * terms; ++j)
         table[j / terms][j % terms] = std::cos(pi * as_real(j / terms * (j % terms)) / (terms - 1));
@@ -100,9 +100,11 @@ double Profiles::operator()(std::size_t function, double at) const {
 
 double Profiles::integral(std::size_t function, double from, double to) const {
     double sum = 0;
-    for (auto end = std::ranges::upper_bound(breaks(), from); from < to && end != breaks().end(); from = *end++)
+    for (auto end = std::ranges::upper_bound(breaks(), from); end != breaks().end() && from < to; ++end) {
         for_gauss_points(from, std::min(*end, to),
                          [&](double at, double weight) { sum += weight * (*this)(function, at); });
+        from = *end;
+    }
     return sum;
 }
 

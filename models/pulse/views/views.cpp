@@ -52,7 +52,7 @@ private:
         return layers;
     }
 
-    static std::vector<Layer> over_input(Layer layer) {
+    static std::vector<Layer> over_input(const Layer& layer) {
         std::vector layers{layer, layer};
         layers[0].index = {"0", chosen};
         layers[0].label = "input";

@@ -54,8 +54,8 @@ std::size_t DeviceSweep::piece_size(const Tile& tile) const {
     };
     std::size_t size = std::max(std::bit_ceil(std::max(tile.rows.count, tile.columns.count)), device_panel);
     while (size > device_panel &&
-           !(6 * real_ * size * size <= memory_bytes_ / 2 && blocks_fit(Side::rows, tile.rows, size) &&
-             blocks_fit(Side::columns, tile.columns, size)))
+           (6 * real_ * size * size > memory_bytes_ / 2 || !blocks_fit(Side::rows, tile.rows, size) ||
+            !blocks_fit(Side::columns, tile.columns, size)))
         size /= 2;
     return size;
 }

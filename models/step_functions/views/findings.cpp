@@ -20,7 +20,7 @@ void derive_embedding(const StoredRun& run, Presentation& shown) {
     std::vector<std::string> columns{"x", "y", "z"};
     columns.resize(run.embedding);
     columns.emplace_back("function");
-    const auto add = [&](const char* name, std::size_t count, auto functions) {
+    const auto add = [&](const char* name, std::size_t count, const auto& functions) {
         shown.columns[name] = columns;
         shown.derived.push_back(
             point_table(name, {count}, columns.size(), [run, functions](const ResultReader& result, const Indices& at) {

@@ -79,7 +79,7 @@ struct Arrangement {
 
 void derive_arrangement(const Arrangement& own, Presentation& shown) {
     const StoredRun& run = own.run;
-    const auto add_list = [&](const std::string& name, std::size_t count, auto indices) {
+    const auto add_list = [&](const std::string& name, std::size_t count, const auto& indices) {
         shown.derived.push_back({{own.named(name), Element::float64, {count}, {}, ""},
                                  [indices](const ResultReader& result, const Slab& slab) {
                                      const Indices all = indices(result, slab[0]);
