@@ -177,7 +177,7 @@ void add_plain_views(Catalogue& catalogue, const Result& point) {
 
 void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepLayout& layout) {
     const bool is_line = layout.points().size() == 1;
-    const View states{.title = "Points: 1 done, −1 failed",
+    const View states{.title = "Points (done = 1, failed = −1)",
                       .layers = {{.type = is_line ? Type::points : Type::image,
                                   .data = "study_state",
                                   .index = index_over(layout, 2),

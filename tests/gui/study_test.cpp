@@ -24,7 +24,7 @@ TEST_F(Studies, AFieldIsSweptFromItsMenuAndSlidersAndClicksGoThroughThePoints) {
     run();
     wait_for_label("study state", "6 of 6 points done");
     EXPECT_EQ(named<QTabBar>("pages").tabText(named<QTabBar>("pages").currentIndex()), "Sweep");
-    const QString points = "Points: 1 done, −1 failed";
+    const QString points = "Points (done = 1, failed = −1)";
     EXPECT_EQ(value_in(points, 8, 2.25), 1);
 
     QTest::mouseClick(&view(points), Qt::LeftButton, {}, view(points).figure()->place({8, 2.25}).toPoint());

@@ -1,6 +1,7 @@
 #include "ui/runs/run_labels.hpp"
 
 #include "app/project/changes.hpp"
+#include "app/study/study_keys.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/process.hpp"
 #include "ui/runs/run_files.hpp"
@@ -30,7 +31,11 @@ QStringList distinguishing_labels(const std::vector<const Value*>& settings) {
         std::vector<KeyPath> keys = from_next[k > 0 && k + 1 == settings.size() ? k - 1 : k];
         keys.insert(keys.end(), varying.begin(), varying.end());
         QStringList parts;
-        for (const KeyPath& key : keys) parts.append(qt(key.back()) + " = " + shown(settings[k]->find(key), 24));
+        for (const KeyPath& key : keys) {
+            const bool is_whole_study = key == KeyPath{"study"};
+            parts.append(qt(key.back()) + " = " +
+                         (is_whole_study ? qt(study_kind_in(*settings[k])) : shown(settings[k]->find(key), 24)));
+        }
         parts.removeDuplicates();
         labels.append(parts.mid(0, 3).join(", "));
     }

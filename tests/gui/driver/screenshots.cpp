@@ -85,7 +85,7 @@ private:
 
     void show_studies() {
         open("soliton-compression");
-        choose_at("setup.element.0.length", "Sweep");
+        choose_at("parameters.order", "Sweep");
         run();
         shoot("sweep-set-up");
         open("soliton-collision");
