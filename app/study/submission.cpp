@@ -87,7 +87,7 @@ private:
         return shell_line(words);
     }
 
-    /// The user's options come after those that they may change.
+    /// The user's options come after those that they may change. Slurm reads all of a log's path as a pattern.
     BatchJob& add_job(const std::string& name, const std::string& body, const std::string& log,
                       std::vector<std::string> options) {
         // Its name tells the jobs of one output from all others, which is what `singleton` goes by.
@@ -95,7 +95,8 @@ private:
         std::ranges::replace_if(title, [](unsigned char c) { return c < ' '; }, ' ');
         options.insert(options.end(),
                        {fmt::format("--job-name={} {}", title, sha256(output_.string()).substr(0, 6)),
-                        "--chdir=" + submission_.folder.string(), "--output=" + log, "--open-mode=append"});
+                        "--chdir=" + submission_.folder.string(),
+                        "--output=" + replace_all(submission_.folder, "%", "%%") + "/" + log, "--open-mode=append"});
         options.insert(options.end(), options_.sbatch_options.begin(), options_.sbatch_options.end());
         return submission_.jobs.emplace_back(
             BatchJob{submission_.folder / (name + ".sh"), std::string(script_head) + body, options});
@@ -157,6 +158,9 @@ Submission plan_submission(const Project& project, const SubmitOptions& options)
         if (options.shards > 0 && (option.starts_with("--array") || option.starts_with("-a")))
             throw InputError("`submit` chooses the array itself", "Remove " + abridged(option) + ", and use --shards.");
     }
+    if (fs::absolute(options.output).string().find('\\') != std::string::npos)
+        throw InputError("Slurm cannot write its logs to a path with a backslash", "Name another output with -o.",
+                         {options.output});
     // The machine that submits may lack the devices and the memory of those that will run it.
     if (project.study) static_cast<void>(project.study->datasets(project));
     return Planner(project, options).plan();

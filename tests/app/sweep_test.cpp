@@ -90,7 +90,7 @@ TEST(Sweep, StoppedAfterEachPointItEndsWithTheSameBits) {
         void progress(const Progress& /*progress*/) override { stop = stop || ++calls > 1; }
     };
     const Folder folder;
-    const Project project = study_of(ragged_sweep(), {"setup.dt=2e-4"});
+    const Project project = study_of(ragged_sweep(), {"setup.dt=1e-4", "compute.threads=2"});
     const Results unbroken(project, {.output = folder / "whole.h5"});
     int runs = 0;
     for (std::string status; status != "complete" && runs < 100; ++runs) {
