@@ -18,18 +18,21 @@ constexpr std::size_t terms = 16, first_pieces = 64, most_pieces = 1U << 17U;
 constexpr double tolerance = 1e-11, narrowest = 0x1p-44;
 
 /// cos(π jk/15). Row 1 holds the points, which include both ends, so that no jump falls between two pieces.
-const auto cosines = []() noexcept {
-    std::array<std::array<double, terms>, terms> table{};
-    for (std::size_t j = 0; j < terms * terms; ++j)
-        table[j / terms][j % terms] = std::cos(pi * as_real(j / terms * (j % terms)) / (terms - 1));
+const auto& cosines() {
+    static const auto table = [] {
+        std::array<std::array<double, terms>, terms> rows{};
+        for (std::size_t j = 0; j < terms * terms; ++j)
+            rows[j / terms][j % terms] = std::cos(pi * as_real(j / terms * (j % terms)) / (terms - 1));
+        return rows;
+    }();
     return table;
-}();
+}
 
 void add_series(std::span<const double> values, std::vector<double>& coefficients) {
     const auto weight = [](std::size_t k) { return k == 0 || k == terms - 1 ? 0.5 : 1.0; };
     for (std::size_t term = 0; term < terms; ++term) {
         double sum = 0;
-        for (std::size_t k = 0; k < terms; ++k) sum += weight(k) * (values[k] - values[0]) * cosines[term][k];
+        for (std::size_t k = 0; k < terms; ++k) sum += weight(k) * (values[k] - values[0]) * cosines()[term][k];
         coefficients.push_back(2 * weight(term) * sum / (terms - 1) + (term == 0 ? values[0] : 0));
     }
 }
@@ -59,7 +62,7 @@ Profiles::Profiles(std::span<const Real> functions, const std::function<std::str
             throw InputError("this varies too fast to be followed", "Smooth it, or split the element into several.");
         std::vector<double> points, halves;
         for (const double start : starts) {
-            for (const double node : cosines[1]) points.push_back(start + width * (1 + node) / 2);
+            for (const double node : cosines()[1]) points.push_back(start + width * (1 + node) / 2);
         }
         const auto values = cpu::evaluate_elementwise(functions, {points}, points.size());
         for (std::size_t f = 0; f < functions.size(); ++f) {
