@@ -132,6 +132,7 @@ private:
     struct Trip {
         Route route;
         Buffer words;
+        std::vector<std::shared_ptr<const Kernel>> kernels;  ///< If each leg has its own.
     };
 
     /// A kernel with the constants that it reads.
@@ -223,6 +224,9 @@ private:
         using enum Stage;
         prime_ = trip_for(stage_route(layout_, medium, {load, prime}));
         attempt_ = trip_for(stage_route(layout_, medium, {open, second, third, fourth, close}));
+        // A CPU that poses as a GPU takes every branch for every action. On large fields, compiling costs less.
+        constexpr std::size_t many_samples = 8192;
+        if (stream_.device().info().software && space_.samples() >= many_samples) compile_legs(attempt_);
 
         KernelSource source{.precision = precision_, .workgroup = 64, .shared_complexes = 64};
         source.define("FOLD_START", 0).define("MOST_GROUPS", layout_.most_groups);
@@ -232,6 +236,19 @@ private:
     }
 
     Trip trip_for(const Route& route) { return {route, stream_.allocate_from(std::as_bytes(std::span(route.words)))}; }
+
+    void compile_legs(Trip& trip) {
+        for (const auto& [axis, first_word, end_word] : trip.route.legs) {
+            auto& kernel = trip.kernels.emplace_back();
+            if (axis == nullptr) continue;
+            std::string actions = "#define ACTIONS";
+            for (std::size_t word = first_word; word < end_word; word += 3)
+                actions += fmt::format(" PERFORM({}u)", fmt::join(std::span(trip.route.words).subspan(word, 3), "u, "));
+            KernelSource source = layout_.visit_source(*axis);
+            source.text.insert(0, actions + "\n");
+            kernel = stream_.device().kernel(source);
+        }
+    }
 
     void control(uint task, const Route& route) {
         stream_.launch(control_kernel_, layout_.shots,
@@ -246,7 +263,8 @@ private:
     /// Returns the work array that it ends in.
     const Buffer& follow(const Trip& trip, bool wakes_all) {
         std::size_t side = 0;
-        for (const auto& [axis, first_word, end_word] : trip.route.legs) {
+        for (std::size_t leg = 0; leg < trip.route.legs.size(); ++leg) {
+            const auto& [axis, first_word, end_word] = trip.route.legs[leg];
             if (axis == nullptr) {
                 hankel_transform(work_[1 - side], work_[side], end_word);
                 side = 1 - side;
@@ -256,7 +274,7 @@ private:
             if (!visit.kernel)
                 visit = {stream_.device().kernel(layout_.visit_source(*axis)),
                          upload_plan(axis->plan, precision_, stream_)};
-            stream_.launch(visit.kernel, layout_.shots * axis->groups,
+            stream_.launch(trip.kernels.empty() ? visit.kernel : trip.kernels[leg], layout_.shots * axis->groups,
                            {{"program", trip.words},
                             {"plan", visit.table},
                             {"scratch", scratch_},
