@@ -31,7 +31,15 @@ std::vector<Dataset> declare_datasets(const Setup& setup, const TimeGrid& grid, 
                                {.name = "mean_coherence", .shape = {1}, .scalar = true},
                                {"trial_field", field, {setup.shots, p, n}, {"", "", "time"}, "√W"}});
     }
-    if (!plane.exists()) return all;
+    if (setup.has(&Passage::band)) all.push_back({"band", float64, {elements, 2}, {}, "m"});
+    if (setup.has(&Passage::crystal))
+        all.insert(all.end(), {{"crystal_theta", float64, {elements}, {}, "rad"},
+                               {"poling_period", float64, {elements}, {}, "m"}});
+    Dataset electrons{"electron_density", float64, {rows}, {"z"}, "1/m^3"};
+    if (!plane.exists()) {
+        if (setup.has(&Passage::ionisation)) all.push_back(electrons);
+        return all;
+    }
 
     Dataset fluence{"fluence", float64, {rows}, {"z"}, "J/m^2"};
     Dataset beam{"beam_field", field, {plane.saves_all ? rows : 1, p}, {plane.saves_all ? "z" : "", ""}, "√W/m"};
@@ -40,7 +48,7 @@ std::vector<Dataset> declare_datasets(const Setup& setup, const TimeGrid& grid, 
                                           ? Axes{{"r", plane.columns}}
                                           : Axes{{"y", plane.rows}, {"x", plane.columns}}) {
         all.push_back({name, float64, {points}, {}, "m"});
-        for (Dataset* dataset : {&fluence, &beam}) {
+        for (Dataset* dataset : {&fluence, &electrons, &beam}) {
             dataset->shape.push_back(points);
             dataset->scales.push_back(name);
         }
@@ -55,6 +63,7 @@ std::vector<Dataset> declare_datasets(const Setup& setup, const TimeGrid& grid, 
          {"beam_radius", float64, {rows, 2}, {"z"}, "m"},
          {"peak_intensity", float64, {rows}, {"z"}, "W/m^2"},
          beam});
+    if (setup.has(&Passage::ionisation)) all.push_back(electrons);
     return all;
 }
 

@@ -22,6 +22,26 @@ struct Position {
     double device_lead_in_steps = 0, device_lead_in_elements = 0, steps = 0;
 };
 
+std::string_view cpu_only_term(const Optic& optic) {
+    return optic.passage ? optic.passage->cpu_only_term() : "";
+}
+
+/// A part of an element that steps cross without a stop: up to the next row, or the next wall between domains.
+struct Stretch {
+    double from, to, sign;
+};
+
+/// That which begins at `from`, on the way to the row at `to`.
+Stretch stretch_from(const Optic& optic, double from, double to) {
+    const auto& crystal = optic.passage->crystal;
+    if (!crystal || !crystal->poling_period) return {from, to, 1};
+    // A wall that is this close to a row, in domains, is taken to be there.
+    constexpr double slack = 1e-6;
+    const double width = *crystal->poling_period / 2 / optic.length, domain = std::floor(from / width + slack),
+                 wall = (domain + 1) * width;
+    return {from, wall < to - slack * width ? wall : to, std::fmod(domain, 2) == 0 ? 1.0 : -1.0};
+}
+
 /// Takes batches of shots through the chain. Shot 0 gives the rows.
 class Driver {
 public:
@@ -92,7 +112,7 @@ private:
     }
 
     bool pass_where_best(const Optic& optic) {
-        const bool on_device = target_.stream != nullptr && device_failure_.empty() &&
+        const bool on_device = target_.stream != nullptr && device_failure_.empty() && cpu_only_term(optic).empty() &&
                                (!target_.is_automatic || optic.takes_steps || at_.is_on_device);
         if (!on_device || !target_.is_automatic) return pass(optic, on_device);
         const Checkpoint entrance = bookmark();
@@ -118,7 +138,7 @@ private:
         for (Pace pace(0.1); at_.row < optic.rows;) {
             const double from = as_real(at_.row) / as_real(optic.rows), to = as_real(at_.row + 1) / as_real(optic.rows);
             if (optic.takes_steps) {
-                if (!step_to(optic, to, pace)) return false;
+                if (!step_through(*medium, from, to, pace)) return false;
             } else {
                 engine().drift(medium->coefficients(from, to));
                 for (Stride& stride : strides_) stride.z = to;
@@ -146,13 +166,20 @@ private:
             if (plan_.is_open()) plan_.review({.time = inspector_.wrapping(optic, *light_)}, moment(0), at_.watches);
             inspector_.check_entrance(optic, *light_);
         }
-        if (optic.passage && plane_.is_uppe) {
-            engine().enter(std::make_shared<const Medium>(evanescent_cut(optic, space_)));
-            engine().drift(std::array{1.0});
-            inspector_.check_cut(optic, 1 - Snapshot(engine(), 0, space_, fourier_).energy / light_->energy);
-        }
         turn_by(optic.angle);
+        if (optic.passage && optic.passage->band) cut_away(optic, band_cut(optic, space_), Inspector::Cut::band);
+        if (optic.passage && plane_.is_uppe) cut_away(optic, evanescent_cut(optic, space_), Inspector::Cut::angles);
+        if (gives_rows() && optic.passage && optic.passage->mixes())
+            inspector_.check_crystal(optic, {engine(), 0, space_, fourier_});
         at_.is_inside = true;
+    }
+
+    void cut_away(const Optic& optic, Medium cut, Inspector::Cut which) {
+        engine().enter(std::make_shared<const Medium>(std::move(cut)));
+        engine().drift(std::array{1.0});
+        if (!gives_rows()) return;
+        const double before = light_->energy;
+        inspector_.check_cut(optic, which, before, light_.emplace(engine(), 0, space_, fourier_));
     }
 
     void come_out_of(const Optic& optic) {
@@ -168,26 +195,55 @@ private:
         inspector_.check_exit(optic, *light_);
         recorder_.write_steps(at_.element, strides_[0]);
         if (&optic == &setup_.chain.back()) recorder_.write_exit_spectrum(*light_);
-        sink_.note(fmt::format("{}: ran on {}{}", optic.label, where_and_why(),
+        sink_.note(fmt::format("{}: ran on {}{}", optic.label, where_and_why(optic),
                                optic.takes_steps ? fmt::format(", {} steps", strides_[0].accepted) : ""));
     }
 
-    [[nodiscard]] std::string where_and_why() const {
+    [[nodiscard]] std::string where_and_why(const Optic& optic) const {
         if (at_.is_on_device) return target_.stream->device().info().label();
         if (target_.stream == nullptr) return target_.why_cpu.empty() ? "cpu" : "cpu: " + target_.why_cpu;
+        if (!cpu_only_term(optic).empty()) return fmt::format("cpu: {} has no GPU kernel", cpu_only_term(optic));
         return "cpu: " + (device_failure_.empty() ? "it takes no steps, and the field was there" : device_failure_);
     }
 
-    [[nodiscard]] Rule rule_for(const Optic& optic, double target) const {
+    [[nodiscard]] Rule rule_for(const Medium& medium, const Stretch& stretch) const {
+        const Optic& optic = *medium.optic;
         const Stepper& stepper = optic.passage->stepper;
-        const double rows = as_real(optic.rows),
-                     least = target_.precision == Precision::float32 ? least_single_tolerance : 0;
-        return {target, std::min(stepper.step / optic.length, 1.0), std::max(stepper.tolerance, least),
-                stepper.is_adaptive ? 0 : rows * std::max(std::ceil(optic.length / rows / stepper.step - 1e-9), 1.0)};
+        const double least = target_.precision == Precision::float32 ? least_single_tolerance : 0;
+        Rule rule{.target = stretch.to,
+                  .longest = std::min(stepper.step / optic.length,
+                                      medium.carrier ? std::min(medium.carrier->longest_step, 1.0) : 1),
+                  .tolerance = std::max(stepper.tolerance, least),
+                  .sign = stretch.sign};
+        if (stepper.is_adaptive) return rule;
+        // Without walls all steps of an element are the same to the last bit, and so share their propagator.
+        const bool has_walls = optic.passage->crystal && optic.passage->crystal->poling_period;
+        const double parts = has_walls ? 1 / (stretch.to - stretch.from) : as_real(optic.rows);
+        rule.steps = parts * std::max(std::ceil(optic.length / parts / stepper.step - 1e-9), 1.0);
+        rule.origin = has_walls ? stretch.from : 0;
+        return rule;
     }
 
-    bool step_to(const Optic& optic, double target, Pace& pace) {
-        const Rule rule = rule_for(optic, target);
+    /// A device without float64 stops at the nearest float32.
+    [[nodiscard]] bool have_reached(double z) const {
+        return std::ranges::all_of(
+            strides_, [&](const Stride& stride) { return stride.z >= z || stride.z == static_cast<float>(z); });
+    }
+
+    bool step_through(const Medium& medium, double from, double to, Pace& pace) {
+        const Optic& optic = *medium.optic;
+        Stretch stretch = stretch_from(optic, from, to);
+        for (; stretch.to < to; stretch = stretch_from(optic, stretch.to, to)) {
+            if (have_reached(stretch.to)) continue;
+            if (!step_to(optic, rule_for(medium, stretch), pace)) return false;
+            if (plan_.is_open()) watch_edges(&optic, {}, 0);
+            report(optic);
+            if (!may_go_on(optic)) return false;
+        }
+        return step_to(optic, rule_for(medium, stretch), pace);
+    }
+
+    bool step_to(const Optic& optic, const Rule& rule, Pace& pace) {
         while (true) {
             const std::size_t most = plan_.is_open() ? attempts_between_looks - at_.attempts_unwatched : 1024;
             at_.attempts_unwatched +=
@@ -196,11 +252,7 @@ private:
                 write_last_beam(optic.angle);
                 throw RunError(inspector_.failure(optic, *failed));
             }
-            // A device without float64 stops at the nearest float32.
-            if (std::ranges::all_of(strides_, [&](const Stride& stride) {
-                    return stride.z >= target || stride.z == static_cast<float>(target);
-                }))
-                return true;
+            if (have_reached(rule.target)) return true;
             if (plan_.is_open() && at_.attempts_unwatched == attempts_between_looks) watch_edges(&optic, {}, 0);
             report(optic);
             if (!may_go_on(optic)) return false;
@@ -239,7 +291,19 @@ private:
         } else if (plane_.exists() && sink_.wants_picture()) {
             sink_.picture("beam_field", recorder_.beam_field(engine().values(0, Domain::samples)));
         }
+        if (setup_.has(&Passage::ionisation)) observe_electrons(optic, row);
         recorder_.write_row(row, *light_, at_.b_integral + strides_[0].phase);
+    }
+
+    void observe_electrons(const Optic* optic, std::size_t row) {
+        std::vector<double> density(plane_.points());
+        if (optic != nullptr && optic->passage && optic->passage->ionisation) {
+            const double neutrals = Profiles(optic->passage->ionisation->neutrals)(0, strides_[0].z);
+            density = engine().ionised();
+            inspector_.check_plasma(*optic, optic->z(strides_[0].z), std::ranges::max(density), neutrals);
+            for (double& share : density) share *= neutrals;
+        }
+        sink_.append("electron_density", row, density);
     }
 
     /// The field is in axes that are turned by `angle`, and is not used again.

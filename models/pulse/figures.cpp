@@ -35,6 +35,14 @@ std::vector<double> zeros_of_d(const Optic& optic, double shortest, double longe
     return zeros;
 }
 
+std::string describe_crystal(const Optic& optic) {
+    const Crystal& crystal = *optic.passage->crystal;
+    return fmt::format(
+        "{}: theta = {:.6g}°, {}d_eff = {:.4g} pm/V, walk-off {:.3g} mrad", optic.label, crystal.theta * 180 / pi,
+        crystal.poling_period ? fmt::format("poling period {:.6g} µm, ", *crystal.poling_period / micrometre) : "",
+        1e12 * crystal.d, std::round(1e6 * crystal.walk_off(optic.omega)) / 1e3);
+}
+
 }  // namespace
 
 Figures::Figures(const Setup& setup, const Input& input) {
@@ -74,6 +82,7 @@ Figures::Figures(const Setup& setup, const Input& input) {
             parts.push_back(
                 fmt::format("soliton order {:.3g}, fission length {}", order, format_quantity(spreading / order, "m")));
         notes.push_back(optic.label + ": " + joined(parts));
+        if (optic.passage->crystal) notes.push_back(describe_crystal(optic));
     }
 }
 

@@ -194,6 +194,16 @@ Numbers Input::modes(std::uint64_t seed, std::size_t shot) const {
     return all;
 }
 
+double Input::share_of_energy(const std::function<bool(double)>& holds) const {
+    double part = 0, all = 0;
+    for (const Numbers& spectrum : spectra_) {
+        all += squared_norm(spectrum);
+        for (std::size_t mode = 0; mode < spectrum.size(); ++mode)
+            part += holds(space_.grid.omega(mode)) ? std::norm(spectrum[mode]) : 0;
+    }
+    return part / all;
+}
+
 std::vector<double> Input::power() const {
     const cpu::Fourier fourier(space_.grid.points);
     std::vector<double> sums(space_.grid.points);

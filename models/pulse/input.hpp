@@ -19,6 +19,9 @@ public:
     /// Without noise, over the times: in W, and beams as if they were alike.
     [[nodiscard]] std::vector<double> power() const;
 
+    /// Without noise, in the modes for which this holds.
+    [[nodiscard]] double share_of_energy(const std::function<bool(double omega)>& holds) const;
+
     /// The largest intensity for each watt; 1 without a transverse grid.
     double concentration = 0;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "models/units.hpp"
 
 namespace orrery::pulse {
@@ -97,12 +99,14 @@ void Inspector::check_edges(const Optic* optic, double z, Edges found, Edges lim
 double Inspector::conserved(const Optic& optic, const Snapshot& light) const {
     if (!optic.takes_steps || !optic.passage->is_lossless() || space_.plane.absorber > 0 || space_.plane.is_uppe)
         return 0;
+    if (optic.passage->band) return optic.passage->raman.fraction > 0 || optic.passage->rotates() ? 0 : light.energy;
     if (optic.passage->shock_time == 0) return light.energy;
     return std::abs(optic.passage->shock_time * optic.omega - 1) < 1e-9 ? light.photons : 0;
 }
 
 void Inspector::check_entrance(const Optic& optic, const Snapshot& light) {
     at_entrance_ = conserved(optic, light);
+    brightest_ = 0;
     if (const double share = wrapping(optic, light); share > notable) {
         warn(Topic::wrap, &optic, optic.start,
              fmt::format(
@@ -112,26 +116,76 @@ void Inspector::check_entrance(const Optic& optic, const Snapshot& light) {
     check_row(optic, optic.start, light);
 }
 
-void Inspector::check_cut(const Optic& optic, double share_removed) {
-    if (share_removed <= faint) return;
-    warn(Topic::cut, &optic, optic.start,
-         fmt::format("the `uppe` cut at κ = 0.95 k removed {:.2g} of the energy. Widen the beam, or soften its edges",
-                     share_removed));
+void Inspector::check_cut(const Optic& optic, Cut cut, double energy_before, const Snapshot& light) {
+    at_entrance_ = conserved(optic, light);
+    // Noise fills all modes, so its loss means nothing.
+    const double share = (energy_before - light.energy - 2 * noise_energy_) / energy_before;
+    if (!(share > faint)) return;
+    if (cut == Cut::band) {
+        warn(Topic::band, &optic, optic.start, fmt::format("the `band` removed {:.2g} of the energy. Widen it", share));
+    } else {
+        warn(Topic::cut, &optic, optic.start,
+             fmt::format(
+                 "the `uppe` cut at κ = 0.95 k removed {:.2g} of the energy. Widen the beam, or soften its edges",
+                 share));
+    }
+}
+
+void Inspector::check_crystal(const Optic& optic, const Snapshot& light) {
+    const Crystal& crystal = *optic.passage->crystal;
+    const auto in_x = light.mode_energy.begin();
+    const double extraordinary = std::accumulate(in_x, in_x + std::ssize(light.total_mode_energy), 0.0) / light.energy;
+    using enum Crystal::Interaction;
+    const bool lacks_x = crystal.interaction != ooe && extraordinary < faint,
+               lacks_y = crystal.interaction != eee && 1 - extraordinary < faint;
+    if (lacks_x || lacks_y) {
+        warn(Topic::undriven, &optic, optic.start,
+             fmt::format("under 1e-6 of the light is polarised along the crystal's {}, which it takes to drive this "
+                         "`interaction`. Turn the element's `angle`, or the pulse's `polarisation`",
+                         lacks_x ? "x (extraordinary)" : "y (ordinary)"));
+    }
+}
+
+void Inspector::check_plasma(const Optic& optic, double z, double share_ionised, double neutrals) {
+    if (share_ionised > 0.1) {
+        warn(Topic::depleted, &optic, z,
+             fmt::format(
+                 "{:.3g} % of the neutrals are ionised, and a second ionisation is left out. Lower the intensity",
+                 100 * share_ionised));
+    }
+    const double critical = epsilon0 * electron_mass * squared(optic.omega / electron_charge);
+    if (const double share = share_ionised * neutrals / critical; share > 0.1) {
+        warn(
+            Topic::overdense, &optic, z,
+            fmt::format("the electron density is {:.2g} of the critical one, {:.3g} /m³, and such a plasma is no small "
+                        "perturbation. Lower the intensity or the density",
+                        share, critical));
+    }
+}
+
+void Inspector::check_power(const Optic& optic, double z, const Snapshot& light) {
+    const double critical = critical_power(optic);
+    if (light.peak_power <= critical || (space_.plane.exists() && optic.passage->ionisation)) return;
+    const char* sequel =
+        "the beam would self-focus, which is left out here. Add [setup.transverse], or lower the power";
+    if (optic.passage->gas && optic.passage->gas->bore)
+        sequel = "it would feed higher modes, which are left out here. Lower the `pressure` or the power";
+    if (space_.plane.exists())
+        sequel =
+            "the beam will self-focus, and nothing here stops a collapse. Keep the element shorter than that, add "
+            "`ionisation`, or lower the power";
+    warn(Topic::critical, &optic, z,
+         fmt::format("the peak power of {} is above the critical {}: {}", format_quantity(light.peak_power, "W"),
+                     format_quantity(critical, "W"), sequel));
 }
 
 void Inspector::check_row(const Optic& optic, double z, const Snapshot& light) {
-    if (const double critical = critical_power(optic); light.peak_power > critical) {
-        warn(
-            Topic::critical, &optic, z,
-            fmt::format(
-                "the peak power of {} is above the critical {}: {}", format_quantity(light.peak_power, "W"),
-                format_quantity(critical, "W"),
-                space_.plane.exists()
-                    ? "the beam will self-focus, and nothing here stops a collapse. Keep the element shorter than "
-                      "that, or lower the power"
-                    : "the beam would self-focus, which is left out here. Add [setup.transverse], or lower the power"));
-    }
+    if (optic.passage) check_power(optic, z, light);
     if (space_.plane.exists()) check_beam(optic, z, light);
+    if (!optic.passage || !optic.passage->ionisation) return;
+    const double area = Profiles(optic.passage->area)(0, std::clamp((z - optic.start) / optic.length, 0.0, 1.0));
+    if (light.peak_intensity / area > brightest_)
+        std::tie(brightest_, brightest_at_) = std::pair(light.peak_intensity / area, z);
 }
 
 void Inspector::check_beam(const Optic& optic, double z, const Snapshot& light) {
@@ -163,6 +217,19 @@ void Inspector::check_beam(const Optic& optic, double z, const Snapshot& light) 
                          "hold. Raise `transverse.points`",
                          share));
     }
+    if (optic.passage && optic.passage->crystal && plane.geometry == Geometry::radial) {
+        double moment = 0;
+        for (std::size_t m = 0; m < plane.points(); ++m)
+            moment += squared(plane.r[m]) * light.fluence[m] * plane.weight[m];
+        const double radius = std::sqrt(2 * moment / light.energy),
+                     shift = std::abs(optic.passage->crystal->walk_off(optic.omega)) * (z - optic.start);
+        if (shift > radius / 10)
+            warn(
+                Topic::walk_off, &optic, z,
+                fmt::format(
+                    R"(the walk-off of {} is over a tenth of the beam's radius, {}, and a radial grid ignores it. Set transverse.geometry = "cartesian")",
+                    format_quantity(shift, "m"), format_quantity(radius, "m")));
+    }
     if (optic.passage && !plane.is_uppe && angle > 0.1)
         warn(Topic::paraxial, &optic, z,
              fmt::format(
@@ -185,10 +252,19 @@ void Inspector::check_exit(const Optic& optic, const Snapshot& light) {
                              known->with_range(), share));
         }
     }
+    if (const auto& ionisation = passage.ionisation;
+        ionisation && ionisation->is_tunnelling && ionisation->keldysh(brightest_) > 2) {
+        warn(
+            Topic::keldysh, &optic, brightest_ > 0 ? brightest_at_ : optic.start,
+            fmt::format(
+                R"(the Keldysh parameter is {:.2g} at the highest intensity, and above 2 the `adk` rate is far too low. )"
+                R"(In an envelope element, set ionisation.model = "multiphoton")",
+                ionisation->keldysh(brightest_)));
+    }
     if (const double drift = conserved(optic, light) / at_entrance_ - 1; at_entrance_ > 0 && std::abs(drift) > 1e-3) {
         warn(Topic::drift, &optic, optic.z(1),
              fmt::format("the {}, which this element conserves, drifted by {:+.2g}. Lower `stepper.{}`",
-                         passage.shock_time == 0 ? "energy" : "number of photons", drift,
+                         passage.shock_time == 0 || passage.band ? "energy" : "number of photons", drift,
                          passage.stepper.is_adaptive ? "tolerance" : "step"));
     }
 }
@@ -209,12 +285,15 @@ std::string Inspector::failure(const Optic& optic, const Stride& stride) const {
 
 void Inspector::save(Checkpoint& checkpoint) const {
     checkpoint.put("warnings", said_);
-    checkpoint.put("conserved", std::vector{at_entrance_});
+    checkpoint.put("conserved", std::vector{at_entrance_, brightest_, brightest_at_});
 }
 
 void Inspector::restore(const Checkpoint& checkpoint) {
     said_ = checkpoint.get<std::uint32_t>("warnings");
-    at_entrance_ = checkpoint.get<double>("conserved").at(0);
+    // A checkpoint may hold only the first.
+    std::vector<double> numbers = checkpoint.get<double>("conserved");
+    numbers.resize(3);
+    std::tie(at_entrance_, brightest_, brightest_at_) = std::tuple(numbers[0], numbers[1], numbers[2]);
 }
 
 }  // namespace orrery::pulse

@@ -23,7 +23,14 @@ public:
     void check_edges(const Optic* optic, double z, Edges found, Edges limit);
 
     void check_entrance(const Optic& optic, const Snapshot& light);
-    void check_cut(const Optic& optic, double share_removed);
+
+    enum class Cut : std::uint8_t { band, angles };
+    void check_cut(const Optic& optic, Cut cut, double energy_before, const Snapshot& light);
+
+    /// The light is in the crystal's axes.
+    void check_crystal(const Optic& optic, const Snapshot& light);
+    void check_plasma(const Optic& optic, double z, double share_ionised, double neutrals);
+
     void check_row(const Optic& optic, double z, const Snapshot& light);
     void check_exit(const Optic& optic, const Snapshot& light);
 
@@ -44,7 +51,13 @@ private:
         angles,
         paraxial,
         range,
-        drift
+        drift,
+        band,
+        walk_off,
+        undriven,
+        depleted,
+        overdense,
+        keldysh
     };
 
     /// The part of `energy` that is not noise, of which it holds `share`, as a share of all the light.
@@ -54,6 +67,7 @@ private:
     [[nodiscard]] double share_of_modes(const Snapshot& light, Picks picks) const;
 
     [[nodiscard]] double conserved(const Optic& optic, const Snapshot& light) const;
+    void check_power(const Optic& optic, double z, const Snapshot& light);
     void check_beam(const Optic& optic, double z, const Snapshot& light);
 
     /// Once for each element; of the windows' edges, once in all.
@@ -66,6 +80,7 @@ private:
     double noise_energy_ = 0, live_omega_sum_ = 0;
     std::vector<std::uint32_t> said_;
     double at_entrance_ = 0;
+    double brightest_ = 0, brightest_at_ = 0;  ///< The highest intensity so far in an element that ionises, and its z.
 };
 
 }  // namespace orrery::pulse

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "compute/cpu/elementwise.hpp"
-#include "compute/cpu/threads.hpp"
 #include "models/pulse/physics/linear_terms.hpp"
 #include "models/units.hpp"
 
@@ -15,24 +14,13 @@ constexpr double turn = 2 * pi;
 /// A loss that leaves nothing.
 constexpr double opaque = 1e3;
 
-template <class Value>
-Table tabulate(std::size_t components, std::size_t points, std::size_t modes, Value value) {
-    Table table{components, points, modes};
-    cpu::parallel_for(components * points, table.values.size(), [&](std::size_t first, std::size_t end, std::size_t) {
-        for (std::size_t row = first; row < end; ++row) {
-            for (std::size_t mode = 0; mode < modes; ++mode)
-                table.values[row * modes + mode] = value(row / points, row % points, mode);
-        }
-    });
-    return table;
-}
-
-/// With 0 in dead modes.
-std::vector<double> wave_numbers(const Passage& passage, const TimeGrid& grid) {
-    std::vector<double> k(grid.points);
-    for (std::size_t mode = 0; mode < k.size(); ++mode)
-        k[mode] = std::max(grid.omega(mode), 0.0) * passage.index(grid.omega(mode)) / light_speed;
-    return k;
+/// For each component that has its own, with 0 in dead modes.
+Table wave_numbers(const Passage& passage, const Space& space) {
+    return tabulate(passage.crystal ? space.components : 1, 1, space.grid.points,
+                    [&](std::size_t component, std::size_t, std::size_t mode) {
+                        const double omega = space.grid.omega(mode);
+                        return std::max(omega, 0.0) * passage.index(omega, component) / light_speed;
+                    });
 }
 
 /// k_z under `uppe`, or 0 where the mode is dead.
@@ -69,15 +57,35 @@ std::vector<Table> tables_of(const std::vector<LinearTerm>& terms, double factor
     return tables;
 }
 
+/// A function of k and k_z under `uppe`, over the modes.
+template <class Value>
+Table over_directions(const Passage& passage, const Space& space, Value value) {
+    const Table k = wave_numbers(passage, space);
+    return tabulate(
+        k.components, space.plane.points(), k.modes, [&](std::size_t component, std::size_t point, std::size_t mode) {
+            return value(k(component, 0, mode), forward_part(k(component, 0, mode), space.plane.kappa2[point]));
+        });
+}
+
 void add_diffraction(const Optic& optic, const Space& space, Table& phase) {
-    const std::vector<double> k = wave_numbers(*optic.passage, space.grid);
-    phase =
-        tabulate(space.components, space.plane.points(), k.size(),
-                 [&](std::size_t component, std::size_t point, std::size_t mode) {
-                     const double kappa2 = space.plane.kappa2[point],
-                                  k_z = space.plane.is_uppe ? forward_part(k[mode], kappa2) : k[mode];
-                     return phase(component, 0, mode) - (k_z > 0 ? kappa2 / (k[mode] + k_z) * optic.length / turn : 0);
-                 });
+    const Table wave_number = wave_numbers(*optic.passage, space);
+    phase = tabulate(space.components, space.plane.points(), wave_number.modes,
+                     [&](std::size_t component, std::size_t point, std::size_t mode) {
+                         const double kappa2 = space.plane.kappa2[point], k = wave_number(component, 0, mode),
+                                      k_z = space.plane.is_uppe ? forward_part(k, kappa2) : k;
+                         return phase(component, 0, mode) - (k_z > 0 ? kappa2 / (k + k_z) * optic.length / turn : 0);
+                     });
+}
+
+void add_walk_off(const Optic& optic, const Space& space, Table& phase) {
+    std::vector<double> shifts;
+    for (std::size_t mode = 0; mode < phase.modes; ++mode)
+        shifts.push_back(optic.passage->crystal->walk_off(space.grid.omega(mode)) * optic.length);
+    for (std::size_t point = 0; point < phase.points; ++point) {
+        const double kappa = space.plane.kappa_along(optic.angle, point);
+        for (std::size_t mode = 0; mode < phase.modes; ++mode)
+            phase.values[point * phase.modes + mode] -= kappa * shifts[mode] / turn;
+    }
 }
 
 void add_responses(const Passage& passage, const Space& space, Medium& medium) {
@@ -102,37 +110,39 @@ void add_responses(const Passage& passage, const Space& space, Medium& medium) {
 void add_nonlinearity(const Optic& optic, const Space& space, double gamma, Medium& medium) {
     const Passage& passage = *optic.passage;
     const Plane& plane = space.plane;
-    for (std::size_t mode = 0; mode < space.grid.points; ++mode) {
+    const auto& area = passage.area_curve;
+    const Table s = tabulate(1, 1, space.grid.points, [&](std::size_t, std::size_t, std::size_t mode) {
         const double omega = space.grid.omega(mode);
-        double s = omega > 0 ? 1 : 0;
-        if (const auto& area = passage.area_curve) {
-            if (omega > 0) s = std::pow((*area)(wavelength_of(optic.omega)) / (*area)(wavelength_of(omega)), 0.25);
-            medium.before.push_back(s);
-        }
-        medium.gain.push_back((1 + passage.shock_time * (omega - optic.omega)) * s /
-                              (as_real(space.grid.points) * plane.norm));
-    }
+        if (omega <= 0) return 0.0;
+        return area ? std::pow((*area)(wavelength_of(optic.omega)) / (*area)(wavelength_of(omega)), 0.25) : 1;
+    });
+    if (area) medium.before = s;
+    medium.gain = tabulate(1, 1, s.modes, [&](std::size_t, std::size_t, std::size_t mode) {
+        return (1 + passage.shock_time * (space.grid.omega(mode) - optic.omega)) * s(0, 0, mode) /
+               (as_real(space.grid.points) * plane.norm);
+    });
     for (std::size_t point = 0; point < plane.points(); ++point) {
         medium.strength.push_back(gamma * optic.length * space.power * plane.density[point]);
         if (plane.absorber > 0) medium.absorber.push_back(-plane.absorption(point) * optic.length / (2 * plane.norm));
     }
-    if (plane.is_uppe) {
-        const std::vector<double> k = wave_numbers(passage, space.grid);
-        medium.weight = tabulate(1, plane.points(), k.size(), [&](std::size_t, std::size_t point, std::size_t mode) {
-            const double k_z = forward_part(k[mode], plane.kappa2[point]);
-            return k_z > 0 ? k[mode] / k_z : 0;
-        });
+    if (plane.is_uppe)
+        medium.weight = over_directions(passage, space, [](double k, double k_z) { return k_z > 0 ? k / k_z : 0; });
+    if (passage.band) {
+        resolve_carrier(optic, space, medium);
+    } else {
+        add_responses(passage, space, medium);
     }
-    add_responses(passage, space, medium);
 }
 
 Medium passage_medium(const Optic& optic, const Space& space) {
-    Medium medium;
+    Medium medium{.optic = &optic};
     const double gamma = Profiles(optic.passage->gamma).largest(0);
     std::vector<Real> functions{gamma > 0 ? optic.passage->gamma / gamma : 0};
     medium.phases = tables_of(phase_terms(optic), optic.length / turn, true, space, functions);
     medium.losses = tables_of(loss_terms(optic), optic.length, false, space, functions);
     if (space.plane.exists()) add_diffraction(optic, space, medium.phases[0]);
+    if (optic.passage->crystal && space.plane.geometry == Geometry::cartesian)
+        add_walk_off(optic, space, medium.phases[0]);
     medium.varies = std::any_of(functions.begin() + 1, functions.end(), [](const Real& c) { return !c.constant(); });
     medium.profiles = Profiles(functions);
     if (optic.takes_steps) add_nonlinearity(optic, space, gamma, medium);
@@ -213,10 +223,14 @@ Medium medium_of(const Optic& optic, const Space& space) {
 }
 
 Medium evanescent_cut(const Optic& optic, const Space& space) {
-    const std::vector<double> k = wave_numbers(*optic.passage, space.grid);
-    return {.losses = {tabulate(1, space.plane.points(), k.size(),
-                                [&](std::size_t, std::size_t point, std::size_t mode) {
-                                    return forward_part(k[mode], space.plane.kappa2[point]) > 0 ? 0 : opaque;
+    return {.losses = {over_directions(*optic.passage, space, [](double, double k_z) { return k_z > 0 ? 0 : opaque; })},
+            .profiles = Profiles(std::vector<Real>{0, 1})};
+}
+
+Medium band_cut(const Optic& optic, const Space& space) {
+    return {.losses = {tabulate(1, 1, space.grid.points,
+                                [&](std::size_t, std::size_t, std::size_t mode) {
+                                    return optic.passage->is_live(space.grid.omega(mode)) ? 0 : opaque;
                                 })},
             .profiles = Profiles(std::vector<Real>{0, 1})};
 }

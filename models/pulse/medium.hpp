@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "compute/cpu/threads.hpp"
 #include "models/pulse/physics/profiles.hpp"
 #include "models/pulse/setup.hpp"
 
@@ -35,11 +36,38 @@ struct Table {
     }
 };
 
+template <class Value>
+Table tabulate(std::size_t components, std::size_t points, std::size_t modes, Value value) {
+    Table table{components, points, modes};
+    cpu::parallel_for(components * points, table.values.size(), [&](std::size_t first, std::size_t end, std::size_t) {
+        for (std::size_t row = first; row < end; ++row) {
+            for (std::size_t mode = 0; mode < modes; ++mode)
+                table.values[row * modes + mode] = value(row / points, row % points, mode);
+        }
+    });
+    return table;
+}
+
+/// What replaces Q where the carrier c is resolved. With the real field e = Re(c a) of each component,
+///
+///     g strength Q → c̄ [g strength e (`Medium::instant`[0] e², or e² through the one response) ± quadratic P]
+///
+/// where P_x = m₀ e_x² + m₁ e_y² + 2 m₂ e_x e_y and P_y = 2 m₁ e_x e_y + m₂ e_x², and the sign is that of the domain.
+struct Carrier {
+    std::vector<double> quadratic;   ///< For each point.
+    std::array<double, 3> mixing{};  ///< m/4, as `carrier.kernel` takes it.
+    bool has_cube = false;
+
+    /// The longest step for `erk43`, whose error estimate is blind to a wave that is not matched.
+    double longest_step = 1;
+};
+
 /// An element as an engine takes it, with z from 0 to 1:
 ///
 ///     ∂S/∂z = Σ c(z) (2πi phase − loss) S + weight · gain · F[i g(z) strength Q(F⁻¹[before S])] + F[absorber F⁻¹[S]]
 ///
-/// The factors make up for transforms that are not normalised. An empty one is left out.
+/// The factors make up for transforms that are not normalised. An empty one is left out. The terms that only the CPU
+/// has are made there, from `optic`.
 struct Medium {
     /// The most phases and losses together.
     static constexpr std::size_t most_terms = 40;
@@ -49,15 +77,20 @@ struct Medium {
     /// ∫ c dz for each term.
     [[nodiscard]] std::vector<double> coefficients(double from, double to) const;
 
-    /// With `uppe` the absorber's term has no weight, and so crosses the plane on its own.
-    [[nodiscard]] bool absorbs_apart() const { return !absorber.empty() && !weight.values.empty(); }
+    [[nodiscard]] bool takes_steps() const { return !gain.values.empty(); }
 
+    /// With `uppe` the terms of the absorber and of saturated gain have no weight, and so cross the plane on their own.
+    [[nodiscard]] bool absorbs_apart() const {
+        return !weight.values.empty() && (!absorber.empty() || optic->passage->saturates());
+    }
+
+    const Optic* optic = nullptr;   ///< Of a passage.
     Domain domain = Domain::modes;  ///< Of the phases and losses.
     std::vector<Table> phases, losses;
     Profiles profiles{0};  ///< g, and then c for each phase and each loss.
     bool varies = false;   ///< Whether some c does.
 
-    std::vector<double> before, gain;        ///< For each mode.
+    Table before, gain;                      ///< The same for all points.
     std::vector<double> strength, absorber;  ///< For each point.
     Table weight;
 
@@ -66,12 +99,18 @@ struct Medium {
 
     /// Otherwise the filters: of s0; then of s1 + i s2 with coherent coupling, or else of s1 and of s2 + i s3.
     std::vector<Numbers> responses;
+
+    std::optional<Carrier> carrier;
 };
 
 Medium medium_of(const Optic& optic, const Space& space);
 
-/// What takes away the modes that are dead under `uppe`.
+/// What takes away the modes that are dead under `uppe`, and those outside the band.
 Medium evanescent_cut(const Optic& optic, const Space& space);
+Medium band_cut(const Optic& optic, const Space& space);
+
+/// Turns the nonlinear term of an envelope into that of a field.
+void resolve_carrier(const Optic& optic, const Space& space, Medium& medium);
 
 /// The phase that the whole element gives light of each frequency, on the axis and without diffraction.
 std::vector<double> phases_through(const Optic& optic, std::size_t component, const std::vector<double>& omegas);

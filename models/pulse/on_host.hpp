@@ -7,7 +7,7 @@ namespace orrery::pulse {
 
 using uint = unsigned;
 using wide = double;
-using std::sqrt, std::isnan;
+using std::sqrt, std::floor, std::isnan;
 
 struct Wides {
     const wide* at;

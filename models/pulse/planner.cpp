@@ -80,6 +80,16 @@ double broadening(const Extent& extent, const Setup& setup) {
     return band;
 }
 
+/// Of all field elements, the band that needs the finest grid. Null if there is none.
+const Band* highest_band(const Setup& setup) {
+    const Band* highest = nullptr;
+    for (const Optic& optic : setup.chain) {
+        if (optic.passage && optic.passage->band && (highest == nullptr || optic.passage->band->high > highest->high))
+            highest = &*optic.passage->band;
+    }
+    return highest;
+}
+
 TimeGrid estimate(const Setup& setup) {
     if (setup.points && setup.window) return {*setup.points, *setup.window, setup.centre};
     constexpr double margin = 1.15;
@@ -95,12 +105,21 @@ TimeGrid estimate(const Setup& setup) {
             window = std::max(window, optic.passage->raman.duration);
     }
     window = setup.window.value_or(window);
+    const Band* band = highest_band(setup);
+    if (band != nullptr) reach = std::max(reach, pi / band->longest_time_step());
     const double needed = window * reach / pi;
     const double points = setup.points ? as_real(*setup.points)
                                        : std::clamp(std::exp2(std::ceil(std::log2(needed))),
                                                     setup.transverse.exists() ? 32.0 : 256.0, most_points);
     // Both windows share what is to spare, or lacking.
-    return {static_cast<std::size_t>(points), setup.window.value_or(window * std::sqrt(points / needed)), setup.centre};
+    TimeGrid grid{static_cast<std::size_t>(points), setup.window.value_or(window * std::sqrt(points / needed)),
+                  setup.centre};
+    if (band != nullptr && !setup.window && !band->is_resolved_by(grid)) {
+        // A band's step is no estimate, so the window yields, as far as the margins in its own allow.
+        const double longest = points * band->longest_time_step();
+        grid.window = longest < window / 2 ? window : longest;
+    }
+    return grid;
 }
 
 std::string describe(const TimeGrid& grid) {
@@ -114,6 +133,8 @@ GridPlan::GridPlan(const Setup& setup, std::vector<double> revision)
     if (!std::isnormal(grid_.window))
         throw InputError("no window can be planned for these pulses and elements", "Give `grid.window`.",
                          setup.grid_place);
+    if (const Band* band = highest_band(setup); band != nullptr && !band->is_resolved_by(grid_))
+        band->refuse_as_coarse(grid_);
     for (const Restart& restart : restarts()) grid_ = widened(grid_, restart.is_of_time != 0);
 }
 
@@ -134,6 +155,8 @@ bool GridPlan::may_widen(bool in_time) const {
     constexpr double bytes_a_sample = 600;
     constexpr std::size_t most_restarts = 24;
     if (restarts().size() >= most_restarts || (in_time && setup_.window)) return false;
+    if (const Band* band = highest_band(setup_); band != nullptr && !band->is_resolved_by(widened(grid_, in_time)))
+        return false;
     // With a fixed number of points one window grows at the cost of the other.
     if (setup_.points)
         return std::ranges::all_of(restarts(),

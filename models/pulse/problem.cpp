@@ -22,7 +22,10 @@ public:
         const double matrix = plane.geometry == Geometry::radial ? 8 * points * points : 0;
         const double host = (plane.exists() ? 56 : 200) * samples + 100 * points + 5 * matrix +
                             std::min(64 * samples * (shots - 1), batch_bytes) + 32 * as_real(setup_->rows());
-        const double worker = (plane.exists() ? 7 : 11) * complex * samples;
+        // A band has arrays of its own, and so has each of the further terms for its row.
+        const bool has_more = setup_->has(&Passage::band) || setup_->has(&Passage::gas) ||
+                              setup_->has(&Passage::ionisation) || setup_->has(&Passage::gain);
+        const double worker = (plane.exists() ? (has_more ? 10 : 7) : (has_more ? 26 : 11)) * complex * samples;
         std::string description =
             fmt::format("{} times{}", plan_.grid().points, setup_->components == 2 ? ", 2 polarisations" : "");
         if (plane.exists())
@@ -54,6 +57,11 @@ public:
             remarks.notes.insert(remarks.notes.end(), notes.begin(), notes.end());
         for (const Optic& optic : setup_->chain) {
             if (!optic.passage) check_sheet(optic, input.space());
+            if (optic.passage && optic.passage->band) examine_band(optic, input, remarks);
+            if (optic.passage && optic.passage->gas && optic.passage->gas->highest_pressure > 10e5)
+                remarks.warnings.push_back(
+                    fmt::format("{}: the `pressure` of {:.4g} bar is over 10 bar, where the gas is no longer ideal",
+                                optic.label, optic.passage->gas->highest_pressure / 1e5));
             if (optic.takes_steps) examine_steps(optic, precision, remarks);
         }
         return remarks;
@@ -80,6 +88,26 @@ public:
     }
 
 private:
+    void examine_band(const Optic& optic, const Input& input, Remarks& remarks) const {
+        const Band& band = *optic.passage->band;
+        const TimeGrid& grid = plan_.grid();
+        const bool is_input = std::none_of(setup_->chain.data(), &optic, [](const Optic& earlier) {
+            return earlier.passage && earlier.passage->is_nonlinear();
+        });
+        bool has_bins = false;
+        for (std::size_t mode = 0; mode < grid.points; ++mode) has_bins = has_bins || band.holds(grid.omega(mode));
+        if (!has_bins || (is_input && input.share_of_energy([&](double omega) { return band.holds(omega); }) < 1e-12))
+            throw InputError(has_bins ? "the band holds none of the input"
+                                      : "the band holds none of the input, and no frequency of the grid",
+                             "Widen it to the pulses' wavelengths and what they make.", band.place);
+        const double periods = grid.centre * grid.window / (2 * pi);
+        if (optic.passage->is_nonlinear() && std::abs(periods - std::round(periods)) > 1e-4 && setup_->has_cw())
+            remarks.warnings.push_back(
+                fmt::format("{}: the window holds {:.6g} periods of the carrier, so what continuous light makes there "
+                            "leaks into other bins. Make `grid.window` a whole number of them",
+                            optic.label, periods));
+    }
+
     void examine_steps(const Optic& optic, Precision precision, Remarks& remarks) const {
         const Passage& passage = *optic.passage;
         if (precision == Precision::float32 && passage.stepper.is_adaptive &&

@@ -58,6 +58,23 @@ void Recorder::write_axes(const Figures& figures) {
     write_whole("element", elements, elements.size());
     write_whole("dispersion", figures.dispersion, setup_.chain.size());
     write_whole("figures", figures.table, setup_.chain.size());
+    write_field_elements();
+}
+
+void Recorder::write_field_elements() {
+    std::vector<double> bands, angles, periods;
+    const Passage none;
+    for (const Optic& optic : setup_.chain) {
+        const Passage& passage = optic.passage ? *optic.passage : none;
+        bands.push_back(passage.band ? wavelength_of(passage.band->high) : NAN);
+        bands.push_back(passage.band ? wavelength_of(passage.band->low) : NAN);
+        angles.push_back(passage.crystal ? passage.crystal->theta : NAN);
+        periods.push_back(passage.crystal ? passage.crystal->poling_period.value_or(NAN) : NAN);
+    }
+    if (setup_.has(&Passage::band)) write_whole("band", bands, angles.size());
+    if (!setup_.has(&Passage::crystal)) return;
+    write_whole("crystal_theta", angles, angles.size());
+    write_whole("poling_period", periods, periods.size());
 }
 
 void Recorder::write_row(std::size_t row, const Snapshot& light, double b_integral) {

@@ -33,6 +33,7 @@ private:
     template <class T>
     void write_whole(const std::string& name, const std::vector<T>& values, std::size_t entries);
     void append_field(const std::string& name, std::size_t entry, const Numbers& values);
+    void write_field_elements();
     void write_beam_row(std::size_t row, const Snapshot& light);
     void write_coherence();
 

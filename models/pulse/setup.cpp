@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/pulse/physics/profiles.hpp"
+#include "models/pulse/physics/reading.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -23,9 +24,7 @@ std::array<Number, 2> read_jones(const Setting& key) {
 
 void read_shape(const Setting& keys, const Scope& parameters, Setup& setup, Source& source) {
     const auto needed = [&](const char* name) -> const Setting& {
-        if (!keys[name].given)
-            keys[name].refuse("this key is missing", fmt::format("The shape `{}` needs it.", keys["shape"].text()));
-        return keys[name];
+        return required(keys[name], fmt::format("The shape `{}`", keys["shape"].text()));
     };
     if (source.shape == Form::sech || source.shape == Form::gaussian) {
         require_one_of(keys, "fwhm", "t0");
@@ -113,27 +112,6 @@ double SpectralPhase::operator()(double x) const {
     double sum = 0;
     for (std::size_t order = derivatives.size(); order-- > 0;) sum = derivatives[order] + sum * x / as_real(order + 1);
     return sum;
-}
-
-double read_omega(const Setting& wavelength) {
-    if (wavelength.number() > longest_wavelength)
-        wavelength.refuse(fmt::format("a wavelength of {} m is not light", wavelength.number()),
-                          R"(Give its unit, as in "1550 nm".)");
-    return omega_of(wavelength.number());
-}
-
-void require_one_of(const Setting& keys, const char* first, const char* second, bool optional) {
-    if (keys[first].given && keys[second].given)
-        keys[second].refuse(fmt::format("there are both `{}` and `{}`", first, second), "Keep one.");
-    if (!optional && !keys[first].given && !keys[second].given)
-        keys[first].refuse(fmt::format("there is neither `{}` nor `{}`", first, second), "Give one.");
-}
-
-void forbid(const Setting& keys, std::initializer_list<const char*> names, const std::string& cause,
-            const std::string& mend) {
-    for (const char* name : names) {
-        if (keys[name].given) keys[name].refuse(cause, mend);
-    }
 }
 
 Setup::Setup(const Setting& keys, const Scope& parameters)

@@ -4,7 +4,10 @@
 #include <optional>
 
 #include "models/model.hpp"
-#include "models/pulse/physics/material.hpp"
+#include "models/pulse/physics/band.hpp"
+#include "models/pulse/physics/crystal.hpp"
+#include "models/pulse/physics/gain.hpp"
+#include "models/pulse/physics/ionisation.hpp"
 #include "models/pulse/physics/plane.hpp"
 #include "models/pulse/physics/raman.hpp"
 
@@ -44,21 +47,50 @@ struct Stepper {
     double tolerance = 0;
 };
 
-/// What a fibre, a bulk or a gap has. Each Real is a function of `progress()` along it.
+/// What an element with a length has. Each Real is a function of `progress()` along it.
 struct Passage {
     std::optional<Material> material;
-    std::optional<Dispersion> dispersion;  ///< Unless there are `betas`.
+    std::optional<Dispersion> dispersion;  ///< Unless there are `betas`. Of a gas, what is there without it.
     std::vector<Real> betas;
     Real loss, birefringence, group_birefringence;
     std::optional<Curve> loss_curve, area_curve;
     Real gamma, n2;  ///< n₂ is 0 where only γ is known. On a transverse grid γ goes with the intensity.
+    Real area;       ///< 0 if none is known, and 1 on a transverse grid.
     Raman raman;
     double shock_time = 0;
     bool is_coherent = true, is_guided = false;
     Stepper stepper;
 
+    std::optional<Band> band;  ///< If it resolves the carrier.
+    std::optional<Crystal> crystal;
+    std::optional<Gas> gas;
+    std::optional<Ionisation> ionisation;
+    std::optional<Gain> gain;
+
+    /// Of a crystal, that of its reference wave unless a component is named.
     [[nodiscard]] double index(double omega) const { return material ? material->index(omega) : 1; }
-    [[nodiscard]] bool is_lossless() const { return loss.is(0) && !loss_curve; }
+    [[nodiscard]] double index(double omega, std::size_t component) const {
+        return crystal ? crystal->waves[component].index(omega) : index(omega);
+    }
+
+    /// That which links field and intensity. In a gas it is 1.
+    [[nodiscard]] double field_index(double omega) const { return gas ? 1 : index(omega); }
+
+    [[nodiscard]] bool is_live(double omega) const { return band ? band->holds(omega) : omega > 0; }
+    [[nodiscard]] bool mixes() const { return crystal && crystal->d != 0; }
+    [[nodiscard]] bool rotates() const { return gas && gas->rotation; }
+    [[nodiscard]] bool saturates() const { return gain && gain->saturates(); }
+    [[nodiscard]] bool is_nonlinear() const { return !gamma.is(0) || mixes() || !cpu_only_term().empty(); }
+    [[nodiscard]] bool is_lossless() const {
+        return loss.is(0) && !loss_curve && !ionisation && !gain && !(gas && gas->bore && gas->bore->is_lossy);
+    }
+
+    /// The name of a term that devices do not have, if there is one.
+    [[nodiscard]] std::string_view cpu_only_term() const {
+        if (ionisation) return "ionisation";
+        if (rotates()) return "rotational Raman";
+        return saturates() ? "saturated gain" : "";
+    }
 };
 
 /// A filter's transmission or phase: a curve, or a formula of the wavelength (input leaf 0) and `plane_variables(1)`.
@@ -101,6 +133,12 @@ struct Setup {
     [[nodiscard]] std::size_t rows() const { return chain.back().first_row + chain.back().rows; }
     [[nodiscard]] bool has_cw() const { return std::ranges::count(sources, Source::Form::cw, &Source::shape) > 0; }
 
+    /// Whether some passage has this optional part.
+    template <class Part>
+    [[nodiscard]] bool has(std::optional<Part> Passage::* part) const {
+        return std::ranges::any_of(chain, [&](const Optic& optic) { return optic.passage && (*optic.passage).*part; });
+    }
+
     std::optional<std::size_t> points;  ///< The planner chooses these two if they are not given.
     std::optional<double> window;
     double centre = 0;
@@ -116,14 +154,8 @@ struct Setup {
 /// The next element of `setup`, to whose notes it may add.
 Optic read_optic(const Setting& keys, const Setting& stepper, const Scope& parameters, Setup& setup);
 
-double read_omega(const Setting& wavelength);
-
-/// Refuses unless exactly one of the two is given, or with `optional` at most one.
-void require_one_of(const Setting& keys, const char* first, const char* second, bool optional = false);
-
-/// Refuses the first of these keys that is given.
-void forbid(const Setting& keys, std::initializer_list<const char*> names, const std::string& cause,
-            const std::string& mend);
+/// What `optic` has if it has a length. Sets all that depends on that.
+void read_passage(const Setting& keys, const Setting& stepper, const Scope& parameters, Setup& setup, Optic& optic);
 
 Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);

@@ -240,11 +240,20 @@ QWidget* Field::make_choice() {
     if (key_.fallback.is_absent()) box->addItem(placeholder_for(key_), "");
     for (const std::string& choice : key_.choices) box->addItem(qt(choice), qt(toml_string(choice)));
     if (!key_.members.empty()) box->addItem("your own", "{}");
+    if (key_.or_data) box->addItem("your own data…", "[]");
     connect(box, &QComboBox::activated, this, [this, box] {
-        if (box->currentData() != "{}" || value().as<Value::Table>() == nullptr)
+        if (box->currentData() == "[]") {
+            refresh();
+            choose_file();
+        } else if (box->currentData() != "{}" || value().as<Value::Table>() == nullptr) {
             document_.set(path_, box->currentData().toString().toStdString());
+        }
     });
     show_ = [this, box](const Value& value) {
+        if (key_.or_data && (names_a_file(key_, value) || value.as<Value::List>() != nullptr)) {
+            box->setCurrentIndex(box->count() - 1);
+            return;
+        }
         box->setCurrentIndex(box->findData(
             value.as<Value::Table>() != nullptr ? "{}" : qt(to_toml(value.is_absent() ? key_.fallback : value)),
             Qt::UserRole, Qt::MatchFixedString));

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "compute/cpu/square_matrix.hpp"
-#include "models/pulse/cpu/response.hpp"
+#include "models/pulse/cpu/evaluation.hpp"
 #include "models/pulse/cpu/sweep.hpp"
 
 namespace orrery::pulse {
@@ -9,36 +9,44 @@ namespace {
 
 using cpu::Line;
 
+/// For each vector of a row's spectrum its place among those that hold a mode, or −1. Empty if all do.
+std::vector<std::int32_t> slots_of(const Strips& strips) {
+    std::vector<std::int32_t> slots;
+    std::int32_t held = 0;
+    for (std::size_t place = 0; place < strips.modes.size(); place += strips.lanes)
+        slots.push_back(strips.modes[place] == Arrangement::nothing ? -1 : held++);
+    return held == std::ssize(slots) ? std::vector<std::int32_t>() : slots;
+}
+
 /// The lanes of a strip are neighbours in x or r, and an evaluation takes two passes. The outer one gathers a few
 /// times of all strips of a column, and transforms along y or r. The inner one takes a slab of constant y, or a single
-/// strip of a radial grid, through x and the time axis and back.
+/// strip of a radial grid, through x and the time axis and back. Strips hold only the modes of the `TimeAxis`, so
+/// what lies outside a band never crosses the plane.
 class BeamSweep : public Sweep {
 public:
-    BeamSweep(const Space& space, Precision precision)
+    BeamSweep(const Space& space, const TimeAxis& axis, Precision precision)
         : space_(space),
           precision_(precision),
           simd_(cpu::simd_kernels(precision)),
-          kernels_(step_kernels(precision)),
-          times_(space.grid.points),
+          strips_(space, axis, 1, precision),
+          slots_(slots_of(strips_)),
+          times_(strips_.vectors() - static_cast<std::size_t>(std::ranges::count(slots_, -1))),
           blocks_(divide_up(space.plane.columns, simd_.lanes)),
           columns_(is_radial() ? 1 : blocks_),
           height_(is_radial() ? blocks_ : space.plane.rows),
           pitch_(times_ | 1U),
           batch_(std::min<std::size_t>(times_, is_radial() ? 24 : 16)),
-          along_t_(times_, 1, precision),
           along_x_(is_radial() ? 1 : space.plane.columns, 1, precision),
           along_y_(space.plane.rows, 1, precision) {
         if (is_radial()) hankel_.emplace(space.plane.hankel(), space.plane.columns, precision);
         line_places_ = hankel_ ? hankel_->row_places() : (height_ + 1) * simd_.lanes;
         arrange();
-        const bool may_absorb_apart = space.plane.is_uppe && space.plane.absorber > 0;
-        work_ = {(may_absorb_apart ? 2 : 1) * spots_.all_places(), precision};
+        work_ = {spots_.all_places(), precision};
         for (Room& room : rooms_) {
             for (cpu::RealVectors& lines : room.gathered) lines = {gathered_rows(batch_) * line_places_, precision};
             room.row = {blocks_ * simd_.lanes * simd_.lanes, precision};
-            room.absorbed = {space.plane.absorber > 0 ? space.components * along_t_.places() : 0, precision};
-            room.scratch =
-                AlignedMemory(std::max({along_t_.scratch_bytes(), along_x_.scratch_bytes(), along_y_.scratch_bytes()}));
+            room.scratch = AlignedMemory(
+                std::max({strips_.row.scratch_bytes(), along_x_.scratch_bytes(), along_y_.scratch_bytes()}));
         }
     }
 
@@ -50,38 +58,36 @@ public:
         return space_.components * columns_ * divide_up(times_, batch_);
     }
 
-    cpu::RealVectors enter(const Medium& medium) override {
-        response_.emplace(medium, along_t_, 1, precision_);
-        for (Room& room : rooms_) room.response = response_->make_room();
-        const auto by_lane = [&](const std::vector<double>& values, const std::vector<std::size_t>& picks) {
-            cpu::RealVectors table = values.empty() ? cpu::RealVectors() : cpu::RealVectors(picks.size(), precision_);
-            for (std::size_t place = 0; place < picks.size() && !values.empty(); ++place) {
-                if (picks[place] != Arrangement::nothing) table.set(place, values[picks[place]]);
-            }
-            return table;
-        };
-        gain_ = by_lane(medium.gain, spots_.indices);
-        strength_ = by_lane(medium.strength, spots_.points);
-        absorber_ = by_lane(medium.absorber, spots_.points);
+    Factors enter(const Medium& medium) override {
+        evaluation_.emplace(medium, strips_, slots_, rooms_.size());
         absorbs_apart_ = medium.absorbs_apart();
-        return medium.weight.values.empty() ? cpu::RealVectors() : modes_.lay(precision_, std::cref(medium.weight));
+        if (absorbs_apart_ && apart_.re.at() == nullptr) apart_ = {spots_.all_places(), precision_};
+        return {medium.weight.values.empty() ? cpu::RealVectors() : modes_.lay(precision_, std::cref(medium.weight))};
     }
 
     void in_spectrum(cpu::Way way, const Visitor& visitor) override {
         in_parallel(tasks(), [&](std::size_t task, Room& room) { visit_column(task, way, visitor, room); });
     }
 
-    double respond(double g) override {
+    double respond(const Moment& moment) override {
         std::vector<double> peaks(spots_.starts.size());
-        visit_slabs({}, absorbs_apart_,
-                    [&](std::size_t strip, Room& room) { peaks[strip] = respond_in(strip, g, room); });
+        evaluation_->move_to(moment);
+        visit_slabs({}, absorbs_apart_, [&](std::size_t strip, Room& room) {
+            const auto from = [&](std::size_t first) {
+                return Lines{strip_of(first, strip), space_.components == 2 ? strip_of(first + 1, strip) : Line{}};
+            };
+            peaks[strip] = evaluation_->run(from(0), absorbs_apart_ ? from(space_.components) : Lines{}, strip,
+                                            static_cast<std::size_t>(&room - rooms_.data()));
+        });
         return std::ranges::max(peaks);
     }
+
+    [[nodiscard]] std::vector<double> ionised() const override { return evaluation_->ionised(); }
 
     void arrive_at(Domain domain) override {
         visit_slabs({.back = false}, false, [&](std::size_t strip, Room& room) {
             for (std::size_t p = 0; p < space_.components && domain == Domain::samples; ++p)
-                along_t_.run(strip_of(p, strip), true, room.scratch.data());
+                strips_.row.run(strip_of(p, strip), true, room.scratch.data());
         });
     }
 
@@ -92,17 +98,19 @@ public:
 private:
     struct Room {
         std::array<cpu::RealVectors, 3> gathered;  ///< Of the field, of the absorber's term, and a spare.
-        cpu::ComplexVectors row, absorbed;
+        cpu::ComplexVectors row;
         AlignedMemory scratch;
-        Response::Room response;
     };
 
     [[nodiscard]] bool is_radial() const { return space_.plane.geometry == Geometry::radial; }
     [[nodiscard]] static std::size_t gathered_rows(std::size_t times) {
         return round_up(2 * times, cpu::SimdKernels::product_rows);
     }
+    /// The field's components are followed by those of the terms that are apart.
     [[nodiscard]] Line strip_of(std::size_t component, std::size_t strip) const {
-        return work_.at(component * spots_.places + strip * pitch_ * simd_.lanes);
+        const bool is_apart = component >= space_.components;
+        return (is_apart ? apart_ : work_)
+            .at((component - (is_apart ? space_.components : 0)) * spots_.places + strip * pitch_ * simd_.lanes);
     }
 
     void arrange() {
@@ -110,7 +118,8 @@ private:
         spots_ = {.components = space_.components,
                   .places = strips * pitch_ * lanes,
                   .lanes = lanes,
-                  .indices = along_t_.modes()};
+                  .indices = strips_.modes};
+        std::erase(spots_.indices, Arrangement::nothing);
         modes_ = {.components = space_.components,
                   .places = strips * times_ * lanes,
                   .lanes = lanes,
@@ -127,14 +136,16 @@ private:
             }
         }
         samples_ = spots_;
-        samples_.indices = along_t_.samples();
+        samples_.indices = strips_.row.samples();
+        strips_.points = spots_.points;
     }
 
     template <class Work>
     void in_parallel(std::size_t count, Work work) {
-        cpu::parallel_for(count, 8 * spots_.all_places(), [&](std::size_t first, std::size_t end, std::size_t thread) {
-            for (; first < end; ++first) work(first, rooms_[thread]);
-        });
+        cpu::parallel_for(count, 8 * spots_.all_places() / times_ * strips_.vectors(),
+                          [&](std::size_t first, std::size_t end, std::size_t thread) {
+                              for (; first < end; ++first) work(first, rooms_[thread]);
+                          });
     }
 
     /// Copies `count` times of a column into lines, real parts first, or back. A radial grid is transformed meanwhile.
@@ -215,53 +226,29 @@ private:
         });
     }
 
-    double respond_in(std::size_t strip, double g, const Room& room) const {
-        const std::size_t components = space_.components, lanes = simd_.lanes;
-        const bool absorbs = absorber_.at() != nullptr;
-        const auto absorbed = [&](std::size_t p) {
-            return absorbs_apart_ ? strip_of(components + p, strip) : room.absorbed.at(p * along_t_.places());
-        };
-        for (std::size_t p = 0; p < components; ++p) {
-            if (absorbs) kernels_.scale(absorbed(p), strip_of(p, strip), absorber_.at(strip * lanes), 0, {}, times_);
-            along_t_.run(strip_of(p, strip), true, room.scratch.data());
-        }
-        const double peak = response_->apply(strip_of(0, strip), components == 2 ? strip_of(1, strip) : Line{},
-                                             strength_.at(strip * lanes), g, room.response);
-        for (std::size_t p = 0; p < components; ++p) {
-            const auto weigh = [&](Line part, std::size_t first, std::size_t count) {
-                kernels_.scale(
-                    part, part, gain_.at(first * lanes), 1,
-                    absorbs && !absorbs_apart_ ? cpu::advanced(absorbed(p), first * simd_.vector_bytes) : Line{},
-                    count);
-            };
-            along_t_.visit(strip_of(p, strip), {.back = false}, std::cref(weigh), room.scratch.data());
-        }
-        return peak;
-    }
-
     const Space& space_;
     Precision precision_;
     const cpu::SimdKernels& simd_;
-    const StepKernels& kernels_;
+    Strips strips_;
+    std::vector<std::int32_t> slots_;
     std::size_t times_, blocks_;    ///< The vectors of a strip, and the strips across x or r.
     std::size_t columns_, height_;  ///< Of the outer pass.
     std::size_t pitch_, batch_;     ///< From strip to strip, and the times that are gathered at once.
     std::size_t line_places_ = 0;
-    cpu::RowTransform along_t_, along_x_, along_y_;
+    cpu::RowTransform along_x_, along_y_;
     std::optional<cpu::SquareMatrix> hankel_;
     Arrangement modes_, spots_, samples_;
-    cpu::ComplexVectors work_;
+    cpu::ComplexVectors work_, apart_;
     std::vector<Room> rooms_ = std::vector<Room>(cpu::thread_count());
 
-    std::optional<Response> response_;
-    cpu::RealVectors gain_, strength_, absorber_;
+    std::optional<Evaluation> evaluation_;
     bool absorbs_apart_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Sweep> make_beam_sweep(const Space& space, Precision precision) {
-    return std::make_unique<BeamSweep>(space, precision);
+std::unique_ptr<Sweep> make_beam_sweep(const Space& space, const TimeAxis& axis, Precision precision) {
+    return std::make_unique<BeamSweep>(space, axis, precision);
 }
 
 }  // namespace orrery::pulse

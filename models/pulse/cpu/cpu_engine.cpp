@@ -1,28 +1,25 @@
-#include "models/pulse/cpu/worker.hpp"
+#include "models/pulse/cpu/crew.hpp"
 #include "models/pulse/engine/engine.hpp"
 
 namespace orrery::pulse {
 namespace {
 
-/// Threads share out the shots, or the passes over a beam.
+/// Threads share out the shots, or the passes over a beam. A field element steps on a copy of its band alone.
 class CpuEngine : public Engine {
 public:
     CpuEngine(const Space& space, const Load& load, Precision precision)
-        : space_(space), precision_(precision), workers_(cpu::thread_count()), shots_(load.shots) {
-        workers_[0].emplace(space, precision);
-        for (Shot& shot : shots_) shot.state = {arrangement(Domain::modes).all_places(), precision};
-    }
+        : space_(space), precision_(precision), whole_(space, TimeAxis(space.grid), load.shots, precision) {}
 
     void put(std::size_t shot, std::span<const Number> modes) override {
-        shots_[shot].is_primed = false;
+        whole_.shots[shot].is_primed = false;
         arrangement(Domain::modes)
             .for_all([&](std::size_t place, std::size_t component, std::size_t point, std::size_t mode) {
-                shots_[shot].state.set(place, modes[space_.index(component, point, mode)]);
+                whole_.shots[shot].state.set(place, modes[space_.index(component, point, mode)]);
             });
     }
 
     Numbers values(std::size_t shot, Domain domain) override {
-        const cpu::ComplexVectors& field = workers_[0]->field_in(domain, shots_[shot]);
+        const cpu::ComplexVectors& field = whole_.leader().field_in(domain, whole_.shots[shot]);
         Numbers all(space_.samples());
         arrangement(domain).for_all(
             [&](std::size_t place, std::size_t component, std::size_t point, std::size_t index) {
@@ -32,7 +29,7 @@ public:
     }
 
     Marginals marginals(Domain domain) override {
-        const cpu::ComplexVectors& field = workers_[0]->field_in(domain, shots_[0]);
+        const cpu::ComplexVectors& field = whole_.leader().field_in(domain, whole_.shots[0]);
         const Arrangement& order = arrangement(domain);
         // A fixed number of partial sums, so that the threads change no bit.
         const std::size_t row = space_.components * space_.grid.points, strips = order.starts.size(),
@@ -69,7 +66,7 @@ public:
     void rotate(double angle) override {
         const double cosine = std::cos(angle), sine = std::sin(angle);
         const std::size_t places = arrangement(Domain::modes).places;
-        for (Shot& shot : shots_) {
+        for (Shot& shot : whole_.shots) {
             shot.is_primed = false;
             cpu::parallel_for(places, places, [&](std::size_t place, std::size_t end, std::size_t) {
                 for (; place < end; ++place) {
@@ -81,40 +78,60 @@ public:
         }
     }
 
+    [[nodiscard]] std::vector<double> ionised() const override { return (band_ ? *band_ : whole_).shots[0].ionised; }
+
     void enter(std::shared_ptr<const Medium> medium) override {
         medium_ = std::move(medium);
-        for (Shot& shot : shots_) shot.is_primed = false;
+        for (Shot& shot : whole_.shots) shot.is_primed = false;
+        band_.reset();
+        if (medium_->carrier) prepare_band();
     }
 
     void drift(std::span<const double> coefficients) override {
-        share_out(shots_.size(), [&](Worker& worker, std::size_t shot) { worker.drift(shots_[shot], coefficients); });
+        whole_.share_out(medium_,
+                         [&](Worker& worker, std::size_t shot) { worker.drift(whole_.shots[shot], coefficients); });
     }
 
     void advance(std::span<Stride> strides, const Rule& rule, std::size_t attempts) override {
-        share_out(strides.size(), [&](Worker& worker, std::size_t shot) {
-            worker.advance(shots_[shot], strides[shot], rule, attempts);
+        (band_ ? *band_ : whole_).share_out(medium_, [&](Worker& worker, std::size_t shot) {
+            Shot& all = whole_.shots[shot];
+            if (!band_) {
+                worker.advance(all, strides[shot], rule, attempts);
+                return;
+            }
+            Shot& part = band_->shots[shot];
+            if (!std::exchange(all.is_primed, true)) {
+                part.is_primed = false;
+                for (const auto& [in_band, in_whole] : places_) part.state.set(in_band, all.state[in_whole]);
+            }
+            worker.advance(part, strides[shot], rule, attempts);
+            for (const auto& [in_band, in_whole] : places_) all.state.set(in_whole, part.state[in_band]);
         });
     }
 
 private:
-    [[nodiscard]] const Arrangement& arrangement(Domain domain) const {
-        return workers_[0]->sweep().arrangement(domain);
-    }
+    [[nodiscard]] const Arrangement& arrangement(Domain domain) const { return whole_.arrangement(domain); }
 
-    template <class Work>
-    void share_out(std::size_t shots, Work work) {
-        cpu::parallel_for(shots, 64 * shots * space_.samples(),
-                          [&](std::size_t shot, std::size_t end, std::size_t thread) {
-                              if (!workers_[thread]) workers_[thread].emplace(space_, precision_);
-                              workers_[thread]->enter(medium_);
-                              for (; shot < end; ++shot) work(*workers_[thread], shot);
-                          });
+    void prepare_band() {
+        band_.emplace(space_, TimeAxis(space_.grid, *medium_), whole_.shots.size(), precision_);
+        std::vector<std::size_t> in_whole(space_.samples());
+        arrangement(Domain::modes)
+            .for_all([&](std::size_t place, std::size_t component, std::size_t point, std::size_t mode) {
+                in_whole[space_.index(component, point, mode)] = place;
+            });
+        const Arrangement& order = band_->arrangement(Domain::modes);
+        places_.clear();
+        for (std::size_t p = 0; p < space_.components; ++p)
+            order.for_strips(0, order.starts.size(), [&](std::size_t place, std::size_t point, std::size_t mode) {
+                places_.emplace_back(p * order.places + place, in_whole[space_.index(p, point, mode)]);
+            });
     }
 
     const Space& space_;
     Precision precision_;
-    std::vector<std::optional<Worker>> workers_;
-    std::vector<Shot> shots_;
+    Crew whole_;
+    std::optional<Crew> band_;
+    std::vector<std::pair<std::size_t, std::size_t>> places_;  ///< Of each value of the band: there, and in the whole.
     std::shared_ptr<const Medium> medium_;
 };
 

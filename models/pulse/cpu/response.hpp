@@ -2,11 +2,11 @@
 
 #include "compute/cpu/row_filter.hpp"
 #include "models/pulse/cpu/step_kernels.hpp"
-#include "models/pulse/medium.hpp"
+#include "models/pulse/cpu/strips.hpp"
 
 namespace orrery::pulse {
 
-/// Q of a medium, on one strip of samples.
+/// Q of a medium, or what its `Carrier` puts in that place, on one row of samples.
 class Response {
 public:
     /// What each thread needs of its own.
@@ -15,18 +15,19 @@ public:
         AlignedMemory scratch;
     };
 
-    Response(const Medium& medium, const cpu::RowTransform& row, std::size_t spread, Precision precision);
+    Response(const Medium& medium, const Strips& strips);
 
     [[nodiscard]] Room make_room() const;
 
-    /// As `StepKernels::polarise`. With one component `y` is null.
-    double apply(cpu::Line x, cpu::Line y, const std::byte* strength, double g, const Room& room) const;
+    /// As `StepKernels::polarise`.
+    double apply(const Lines& field, std::size_t strip, const Moment& moment, const Room& room) const;
 
 private:
+    const Strips& strips_;
     const StepKernels& kernels_;
-    Precision precision_;
-    std::size_t length_, places_;
     std::array<double, 4> instant_;
+    std::array<double, 3> mixing_{};
+    cpu::RealVectors strength_, quadratic_;
     std::vector<cpu::RowFilter> filters_;
 };
 

@@ -1,34 +1,36 @@
-#include "models/pulse/cpu/response.hpp"
+#include "models/pulse/cpu/evaluation.hpp"
 #include "models/pulse/cpu/sweep.hpp"
 
 namespace orrery::pulse {
 namespace {
 
-/// Without a transverse grid each component is one strip, and the time axis is spread over the lanes.
+/// Without a transverse grid each component is one strip, and the time axis is spread over the lanes. Where N is the
+/// response alone, the transforms are part of the visits to the spectrum, which then need no pass of their own.
 class RowSweep : public Sweep {
 public:
-    RowSweep(const Space& space, Precision precision)
-        : precision_(precision),
-          spread_(cpu::RowTransform::widest_spread(space.grid.points, precision)),
-          row_(space.grid.points, spread_, precision),
-          work_(space.components * row_.places(), precision),
-          scratch_(row_.scratch_bytes()) {
-        const std::size_t lanes = cpu::simd_kernels(precision).lanes;
-        modes_ = {
-            space.components, row_.places(), lanes, {0}, 1, std::vector(lanes, spread_ == 1 ? Arrangement::nothing : 0),
-            row_.modes()};
-        modes_.points[0] = 0;
+    RowSweep(const Space& space, const TimeAxis& axis, Precision precision)
+        : strips_(space, axis, cpu::RowTransform::widest_spread(axis.grid.points, precision), precision),
+          work_(strips_.make_rows()),
+          scratch_(strips_.row.scratch_bytes()) {
+        strips_.points.assign(strips_.lanes, strips_.spread == 1 ? Arrangement::nothing : 0);
+        strips_.points[0] = 0;
+        modes_ = {space.components, strips_.row.places(), strips_.lanes, {0}, 1, strips_.points, strips_.modes};
     }
 
     [[nodiscard]] const Arrangement& arrangement(Domain /*domain*/) const override { return modes_; }
     [[nodiscard]] const cpu::ComplexVectors& work() const override { return work_; }
     [[nodiscard]] std::size_t tasks() const override { return 1; }
 
-    cpu::RealVectors enter(const Medium& medium) override {
-        room_ = response_.emplace(medium, row_, spread_, precision_).make_room();
-        strength_ = {modes_.lanes, precision_};
-        for (std::size_t lane = 0; lane < modes_.lanes; ++lane) strength_.set(lane, medium.strength[0]);
-        return modes_.lay(precision_, [&](std::size_t, std::size_t, std::size_t mode) { return medium.gain[mode]; });
+    Factors enter(const Medium& medium) override {
+        evaluation_.reset();
+        if (!medium.optic->passage->cpu_only_term().empty()) {
+            evaluation_.emplace(medium, strips_, std::span<const std::int32_t>(), 1);
+            return {};
+        }
+        room_ = response_.emplace(medium, strips_).make_room();
+        return {modes_.lay(strips_.precision, strips_.gain_of(medium)),
+                medium.before.values.empty() ? cpu::RealVectors()
+                                             : modes_.lay(strips_.precision, std::cref(medium.before))};
     }
 
     void in_spectrum(cpu::Way way, const Visitor& visitor) override {
@@ -36,31 +38,38 @@ public:
             const auto pass_on = [&](cpu::Line part, std::size_t first, std::size_t count) {
                 visitor({part, {}, start + first * modes_.lanes, count, 0});
             };
-            row_.visit(work_.at(start), way, std::cref(pass_on), scratch_.data());
+            if (evaluation_) {
+                pass_on(work_.at(start), 0, strips_.vectors());
+            } else {
+                strips_.row.visit(work_.at(start), way, std::cref(pass_on), scratch_.data());
+            }
         }
     }
 
-    double respond(double g) override {
-        return response_->apply(work_.at(), modes_.components == 2 ? work_.at(modes_.places) : cpu::Line{},
-                                strength_.at(), g, room_);
+    double respond(const Moment& moment) override {
+        if (!evaluation_) return response_->apply(strips_.lines_of(work_), 0, moment, room_);
+        evaluation_->move_to(moment);
+        return evaluation_->run(strips_.lines_of(work_), {}, 0, 0);
+    }
+
+    [[nodiscard]] std::vector<double> ionised() const override {
+        return evaluation_ ? evaluation_->ionised() : std::vector<double>();
     }
 
 private:
-    Precision precision_;
-    std::size_t spread_;
-    cpu::RowTransform row_;
+    Strips strips_;
     cpu::ComplexVectors work_;
     AlignedMemory scratch_;
     Arrangement modes_;
     std::optional<Response> response_;
     Response::Room room_;
-    cpu::RealVectors strength_;
+    std::optional<Evaluation> evaluation_;
 };
 
 }  // namespace
 
-std::unique_ptr<Sweep> make_row_sweep(const Space& space, Precision precision) {
-    return std::make_unique<RowSweep>(space, precision);
+std::unique_ptr<Sweep> make_row_sweep(const Space& space, const TimeAxis& axis, Precision precision) {
+    return std::make_unique<RowSweep>(space, axis, precision);
 }
 
 }  // namespace orrery::pulse

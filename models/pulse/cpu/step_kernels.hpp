@@ -10,7 +10,7 @@ namespace orrery::pulse {
 struct StageLines {
     cpu::Line work;  ///< Comes with the transform of Q, and leaves with the next argument of N.
     cpu::Line state, slope, middle, total, first_half, second_half;
-    cpu::Line absorbed;
+    cpu::Line absorbed;  ///< The terms that have no weight.
     const std::byte *weight, *before;
 };
 
@@ -25,6 +25,10 @@ struct ResponseLines {
     std::byte *s0, *s1, *s2, *s3;
     const std::byte* strength;  ///< One vector.
     const double* instant;
+
+    cpu::Line carrier;           ///< Null for an envelope, like the next.
+    const std::byte* quadratic;  ///< One vector.
+    const double* mixing;
 };
 
 /// Σ coefficient · table: phases in turns, and then losses.
@@ -40,6 +44,14 @@ struct StepKernels {
 
     /// The samples become i g strength Q. Returns the largest strength · s0.
     double (*polarise)(const ResponseLines&, std::size_t vectors, double g);
+
+    /// The last two for a real field, whose square goes in s0.
+    void (*square_field)(const ResponseLines&, std::size_t vectors);
+    double (*polarise_field)(const ResponseLines&, std::size_t vectors, double g, double sign);
+
+    /// Vector j of the row is vector `slots[j]` of the strip, or zero if that is negative.
+    void (*expand)(cpu::Line row, cpu::Line strip, const std::int32_t* slots, std::size_t vectors);
+    void (*contract)(cpu::Line strip, cpu::Line row, const std::int32_t* slots, std::size_t vectors);
 
     /// Sets or multiplies these places of `to`.
     void (*exponential)(cpu::Line to, const ExponentTerms&, std::size_t first, std::size_t end, bool multiplies);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "models/pulse/cpu/arrangement.hpp"
-#include "models/pulse/medium.hpp"
+#include "models/pulse/cpu/strips.hpp"
 
 namespace orrery::pulse {
 
@@ -27,21 +26,27 @@ public:
     [[nodiscard]] virtual const cpu::ComplexVectors& work() const = 0;
     [[nodiscard]] virtual std::size_t tasks() const = 0;
 
-    /// Returns what is left for the stepper to multiply N by; nothing if that is 1.
-    virtual cpu::RealVectors enter(const Medium& medium) = 0;
+    /// What is left for the stepper to multiply N and its argument by; nothing where that is 1.
+    struct Factors {
+        cpu::RealVectors weight, before;
+    };
+    virtual Factors enter(const Medium& medium) = 0;
 
     /// The last forward transform, the visit, and the first inverse transform.
     virtual void in_spectrum(cpu::Way way, const Visitor& visitor) = 0;
 
     /// All that an evaluation of N does between two such visits. Returns as `StepKernels::polarise`.
-    virtual double respond(double g) = 0;
+    virtual double respond(const Moment& moment) = 0;
+
+    /// As `PlasmaTerm::ionised`, of the last evaluation.
+    [[nodiscard]] virtual std::vector<double> ionised() const = 0;
 
     /// The rest of the inverse transform, and the start of the forward one from the spots.
     virtual void arrive_at(Domain /*domain*/) {}
     virtual void leave_spots() {}
 };
 
-std::unique_ptr<Sweep> make_row_sweep(const Space& space, Precision precision);
-std::unique_ptr<Sweep> make_beam_sweep(const Space& space, Precision precision);
+std::unique_ptr<Sweep> make_row_sweep(const Space& space, const TimeAxis& axis, Precision precision);
+std::unique_ptr<Sweep> make_beam_sweep(const Space& space, const TimeAxis& axis, Precision precision);
 
 }  // namespace orrery::pulse

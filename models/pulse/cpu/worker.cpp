@@ -4,11 +4,11 @@
 
 namespace orrery::pulse {
 
-Worker::Worker(const Space& space, Precision precision)
+Worker::Worker(const Space& space, const TimeAxis& axis, Precision precision)
     : precision_(precision),
       simd_(cpu::simd_kernels(precision)),
       kernels_(step_kernels(precision)),
-      sweep_((space.plane.exists() ? make_beam_sweep : make_row_sweep)(space, precision)) {}
+      sweep_((space.plane.exists() ? make_beam_sweep : make_row_sweep)(space, axis, precision)) {}
 
 void Worker::enter(const std::shared_ptr<const Medium>& medium) {
     if (medium == medium_) return;
@@ -19,12 +19,8 @@ void Worker::enter(const std::shared_ptr<const Medium>& medium) {
     for (const auto* tables : {&medium->phases, &medium->losses}) {
         for (const Table& table : *tables) exponents_.push_back(arrangement.lay(Precision::float64, std::cref(table)));
     }
-    if (medium->gain.empty()) return;
-    weight_ = sweep_->enter(*medium);
-    before_ = {};
-    if (!medium->before.empty())
-        before_ = arrangement.lay(precision_,
-                                  [&](std::size_t, std::size_t, std::size_t mode) { return medium->before[mode]; });
+    if (!medium->takes_steps()) return;
+    factors_ = sweep_->enter(*medium);
     for (cpu::ComplexVectors* array : {&middle_, &total_, &first_half_}) {
         if (array->re.at() == nullptr) *array = {arrangement.all_places(), precision_};
     }
@@ -77,11 +73,11 @@ SquaredNorms Worker::run(Stage stage, const Shot& shot, double h) {
     std::vector<SquaredNorms> norms(sweep_->tasks());
     const auto visit = [&](const SpectrumPart& part) {
         const std::size_t at = part.place;
-        const SquaredNorms found =
-            kernels_.stage(stage,
-                           {part.work, shot.state.at(at), shot.slope.at(at), middle_.at(at), total_.at(at),
-                            first_half_.at(at), second_half_.at(at), part.absorbed, weight_.at(at), before_.at(at)},
-                           part.vectors, h);
+        const SquaredNorms found = kernels_.stage(
+            stage,
+            {part.work, shot.state.at(at), shot.slope.at(at), middle_.at(at), total_.at(at), first_half_.at(at),
+             second_half_.at(at), part.absorbed, factors_.weight.at(at), factors_.before.at(at)},
+            part.vectors, h);
         norms[part.task] = {norms[part.task].difference + found.difference, norms[part.task].size + found.size};
     };
     sweep_->in_spectrum({follows_evaluation(stage), precedes_evaluation(stage)}, std::cref(visit));
@@ -90,31 +86,40 @@ SquaredNorms Worker::run(Stage stage, const Shot& shot, double h) {
     return total;
 }
 
+/// Returns the rate at which the B integral grows.
+double Worker::respond(double z, double sign) {
+    const double g = medium_->profiles(0, z);
+    return g * sweep_->respond({z, g, sign});
+}
+
 void Worker::attempt(Shot& shot, Stride& stride, const Rule& rule) {
     const Step step = next_step(stride, rule);
-    const double halfway = medium_->profiles(0, stride.z + step.h / 2), at_end = medium_->profiles(0, step.end);
+    const double halfway = stride.z + step.h / 2;
     prepare_halves(stride.z, step.h);
     run(Stage::open, shot, step.h);
-    sweep_->respond(halfway);
+    respond(halfway, rule.sign);
     run(Stage::second, shot, step.h);
-    sweep_->respond(halfway);
+    respond(halfway, rule.sign);
     run(Stage::third, shot, step.h);
-    sweep_->respond(at_end);
-    const double size = run(Stage::fourth, shot, step.h).size, rate = at_end * sweep_->respond(at_end);
+    respond(step.end, rule.sign);
+    const double size = run(Stage::fourth, shot, step.h).size, rate = respond(step.end, rule.sign);
     const double difference = run(Stage::close, shot, step.h).difference, accepted = stride.accepted;
     stride = judged(stride, rule, step, difference, size, rate);
     if (stride.accepted == accepted) return;
     std::swap(shot.state, total_);
     std::swap(shot.slope, middle_);
+    shot.ionised = sweep_->ionised();
 }
 
 void Worker::advance(Shot& shot, Stride& stride, const Rule& rule, std::size_t attempts) {
-    if (!std::exchange(shot.is_primed, true)) {
+    if (!shot.is_primed || shot.sign != rule.sign) {
         if (shot.slope.re.at() == nullptr) shot.slope = {sweep_->arrangement(Domain::modes).all_places(), precision_};
-        const double g = medium_->profiles(0, stride.z);
         run(Stage::load, shot, 0);
-        stride = primed(stride, rule, g * sweep_->respond(g));
+        stride = primed(stride, rule, respond(stride.z, rule.sign));
         run(Stage::prime, shot, 0);
+        shot.is_primed = true;
+        shot.sign = rule.sign;
+        shot.ionised = sweep_->ionised();
     }
     for (; attempts > 0 && is_under_way(stride, rule); --attempts) attempt(shot, stride, rule);
 }

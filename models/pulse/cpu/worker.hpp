@@ -10,12 +10,14 @@ namespace orrery::pulse {
 struct Shot {
     cpu::ComplexVectors state, slope;
     bool is_primed = false;  ///< The slope is N of the state.
+    double sign = 1;         ///< Of the domain for which that was found.
+    std::vector<double> ionised;
 };
 
 /// Takes one shot at a time through a medium.
 class Worker {
 public:
-    Worker(const Space& space, Precision precision);
+    Worker(const Space& space, const TimeAxis& axis, Precision precision);
 
     [[nodiscard]] const Sweep& sweep() const { return *sweep_; }
 
@@ -32,6 +34,7 @@ private:
     void exponential(const cpu::ComplexVectors& to, std::span<const double> coefficients, bool multiplies) const;
     void prepare_halves(double z, double h);
     SquaredNorms run(Stage stage, const Shot& shot, double h);
+    double respond(double z, double sign);
     void attempt(Shot& shot, Stride& stride, const Rule& rule);
 
     Precision precision_;
@@ -40,7 +43,7 @@ private:
     std::unique_ptr<Sweep> sweep_;
     std::shared_ptr<const Medium> medium_;
     std::vector<cpu::RealVectors> exponents_;
-    cpu::RealVectors weight_, before_;
+    Sweep::Factors factors_;
     cpu::ComplexVectors middle_, total_, first_half_, second_half_;
     double halves_made_for_ = 0;
 };

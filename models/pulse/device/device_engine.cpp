@@ -5,7 +5,8 @@
 namespace orrery::pulse {
 namespace {
 
-static_assert(Medium::most_terms == record_terms && sizeof(Stride) == record_parity * sizeof(double));
+static_assert(Medium::most_terms == record_terms && sizeof(Stride) == record_parity * sizeof(double) &&
+              sizeof(Rule) == head_phases * sizeof(double));
 
 /// Each shot's z, step and verdict stay on the device. The host sends many steps at once, in which shots that have
 /// reached the row idle, and then reads the strides.
@@ -96,7 +97,7 @@ public:
             for (const Table& table : *tables) append(exponents, table, medium_->domain, space_.components);
         }
         exponents_ = stream_.allocate_from(rounded_to(wide_, exponents));
-        if (!medium_->gain.empty()) prepare_steps();
+        if (medium_->takes_steps()) prepare_steps();
     }
 
     void drift(std::span<const double> coefficients) override {
@@ -105,6 +106,7 @@ public:
     }
 
     void advance(std::span<Stride> strides, const Rule& rule, std::size_t attempts) override {
+        if (rule.sign != control_words_[head_sign]) is_primed_ = false;
         std::memcpy(&control_words_[head_rule], &rule, sizeof rule);
         for (std::size_t shot = 0; shot < strides.size(); ++shot)
             std::memcpy(record_of(shot), &strides[shot], sizeof(Stride));
@@ -173,11 +175,13 @@ private:
         });
     }
 
-    Buffer upload_factors(const std::vector<Numbers>& responses) {
+    Buffer upload_factors(const std::vector<Numbers>& responses, bool with_carrier = false) {
         Numbers factors = layout_.twiddles;
         for (const Numbers& response : responses) {
             for (const std::size_t mode : layout_.mode_at) factors.push_back(response[mode]);
         }
+        for (std::size_t sample = 0; sample < layout_.times && with_carrier; ++sample)
+            factors.push_back(space_.grid.carrier(sample));
         return stream_.allocate_from(rounded(factors));
     }
 
@@ -206,16 +210,21 @@ private:
     void prepare_steps() {
         const Medium& medium = *medium_;
         std::vector<double> tables(layout_.weights());
-        for (std::size_t t = 0; t < layout_.times; ++t) {
-            if (!medium.before.empty()) tables[t] = medium.before[layout_.mode_at[t]];
-            tables[layout_.gains() + t] = medium.gain[layout_.mode_at[t]];
+        for (std::size_t place = 0; place < layout_.gains(); ++place) {
+            const std::size_t c = place / layout_.times, mode = layout_.mode_at[place % layout_.times];
+            if (!medium.before.values.empty()) tables[place] = medium.before(c, 0, mode);
+            tables[layout_.gains() + place] = medium.gain(c, 0, mode);
+        }
+        if (medium.carrier) {
+            std::ranges::copy(medium.carrier->mixing, &tables[layout_.mixing()]);
+            std::ranges::copy(medium.carrier->quadratic, &tables[layout_.quadratic()]);
         }
         std::ranges::copy(medium.strength, &tables[layout_.strengths()]);
         std::ranges::copy(medium.absorber, &tables[layout_.absorber()]);
         std::ranges::copy(medium.instant, &tables[layout_.instant()]);
-        if (!medium.weight.values.empty()) append(tables, medium.weight, Domain::modes, 1);
+        if (!medium.weight.values.empty()) append(tables, medium.weight, Domain::modes, space_.components);
         tables_ = stream_.allocate_from(rounded_to(precision_, tables));
-        factors_ = upload_factors(medium.responses);
+        factors_ = upload_factors(medium.responses, medium.carrier.has_value());
         profiles_ = stream_.allocate_from(rounded_to(wide_, medium.profiles.table()));
         slopes_ = {};
         halves_ = {};

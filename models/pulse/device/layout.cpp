@@ -18,6 +18,7 @@ std::size_t fold_of(std::size_t times, std::size_t lines, std::size_t line_bytes
 DeviceLayout::DeviceLayout(const Space& field_space, const Load& load, const Target& target)
     : space(field_space),
       precision(target.precision),
+      has_carrier(load.has_carrier),
       times(space.grid.points),
       points(space.plane.points()),
       shots(load.shots),
@@ -73,6 +74,7 @@ KernelSource DeviceLayout::visit_source(const Axis& axis) const {
         .define("MOST_GROUPS", most_groups);
     kernel.define("WORK_COMPONENTS", work_components).define("SIGNALS", first_signal);
     if (space.plane.absorber > 0) kernel.define("ABSORBS", 1);
+    if (has_carrier) kernel.define("CARRIES", 1).define("MIXING", mixing()).define("QUADRATIC", quadratic());
     kernel.define("STRENGTHS", strengths())
         .define("ABSORBER", absorber())
         .define("INSTANT", instant())
@@ -80,7 +82,8 @@ KernelSource DeviceLayout::visit_source(const Axis& axis) const {
     std::size_t stage = 0;
     for (const char* name : {"LOAD", "PRIME", "OPEN", "SECOND", "THIRD", "FOURTH"})
         kernel.define(std::string("STAGE_") + name, stage++);
-    for (const char* file : {"engine/terms", "device/words", "device/fold", "device/actions", "device/visit"})
+    for (const char* file :
+         {"engine/terms", "engine/carrier", "device/words", "device/fold", "device/actions", "device/visit"})
         kernel.include(std::string("models/pulse/") + file + ".kernel");
     return kernel;
 }

@@ -37,14 +37,17 @@ struct DeviceLayout {
     }
 
     /// The offsets in the buffer `tables`.
-    [[nodiscard]] std::size_t gains() const { return times; }
-    [[nodiscard]] std::size_t strengths() const { return 2 * times; }
+    [[nodiscard]] std::size_t gains() const { return space.components * times; }
+    [[nodiscard]] std::size_t strengths() const { return 2 * gains(); }
     [[nodiscard]] std::size_t absorber() const { return strengths() + points; }
     [[nodiscard]] std::size_t instant() const { return absorber() + points; }
-    [[nodiscard]] std::size_t weights() const { return instant() + 4; }
+    [[nodiscard]] std::size_t mixing() const { return instant() + 4; }
+    [[nodiscard]] std::size_t quadratic() const { return mixing() + 4; }
+    [[nodiscard]] std::size_t weights() const { return quadratic() + points; }
 
     const Space& space;
     Precision precision;
+    bool has_carrier;
     std::size_t times, points, shots, first_signal, work_components, most_groups = 0;
     std::vector<Axis> time_axes, plane_axes;  ///< In the order of the inverse transform.
     std::vector<std::size_t> mode_at, kappa_at;

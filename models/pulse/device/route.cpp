@@ -129,16 +129,16 @@ private:
 void add_evaluation(RouteMaker& route, const DeviceLayout& layout, const Medium& medium, Stage next) {
     const std::size_t count = medium.responses.size();
     const bool absorbs = !medium.absorber.empty(), apart = medium.absorbs_apart();
-    if (!medium.before.empty()) route.change(do_scale, 0);
     route.cross_plane(do_inverse);
     if (absorbs) route.act(do_absorb, field, absorbed);
+    if (!medium.before.values.empty()) route.change(do_scale, 0);
     route.cross_time(do_inverse);
     if (count > 0)
-        route.act(do_stokes, field, signals, count)
+        route.act(medium.carrier ? do_square_field : do_stokes, field, signals, count)
             .cross_time(do_forward, signals)
             .act(do_filter, signals, signals, count)
             .cross_time(do_inverse, signals);
-    route.act(do_polarise, count > 0 ? field | signals : field, field, count,
+    route.act(medium.carrier ? do_polarise_field : do_polarise, count > 0 ? field | signals : field, field, count,
               next == Stage::second || next == Stage::third ? 0 : 1);
     if (!precedes_evaluation(next)) route.act(do_report, 0, 0, slot_peak);
     route.cross_time(do_forward).change(do_scale, layout.gains());

@@ -6,6 +6,7 @@
 namespace orrery::pulse {
 
 Batch::Batch(const Setup& setup, const Space& space, const Target& target) : space_(space), target_(target) {
+    load_.has_carrier = setup.has(&Passage::band);
     for (const Optic& optic : setup.chain) {
         if (!optic.passage || optic.passage->raman.fraction == 0) continue;
         load_.signals =

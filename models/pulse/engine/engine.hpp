@@ -28,6 +28,10 @@ public:
     virtual Numbers values(std::size_t shot, Domain domain) = 0;
     virtual Marginals marginals(Domain domain) = 0;
 
+    /// For each point, the share of the neutrals that shot 0 ionises where its steps have ended. Empty if it takes
+    /// none.
+    [[nodiscard]] virtual std::vector<double> ionised() const { return {}; }
+
     /// Into axes that are turned by `angle`.
     virtual void rotate(double angle) = 0;
 
@@ -44,6 +48,7 @@ public:
 struct Load {
     std::size_t shots = 1;
     std::size_t signals = 0;  ///< The most `Medium::responses`.
+    bool has_carrier = false;
 };
 
 std::unique_ptr<Engine> make_cpu_engine(const Space& space, const Load& load, Precision precision);

@@ -9,7 +9,7 @@ class SharedEngine : public Engine {
 public:
     SharedEngine(const Space& space, const Load& load, Team team) : team_(std::move(team)), shots_(load.shots) {
         for (std::size_t m = 0; m < team_.size(); ++m)
-            members_.push_back(make_device_engine(space, {part(m).count, load.signals}, team_[m]));
+            members_.push_back(make_device_engine(space, {part(m).count, load.signals, load.has_carrier}, team_[m]));
     }
 
     void put(std::size_t shot, std::span<const Number> modes) override {

@@ -13,6 +13,11 @@ using Numbers = std::vector<Number>;
 
 constexpr double pi = std::numbers::pi, light_speed = 299792458, hbar = 6.62607015e-34 / (2 * pi);
 
+constexpr double epsilon0 = 8.8541878128e-12, electron_charge = 1.602176634e-19, electron_mass = 9.1093837015e-31,
+                 boltzmann = 1.380649e-23;
+
+constexpr double micrometre = 1e-6;
+
 /// In metres. A longer one has lost its unit.
 constexpr double longest_wavelength = 0.1;
 
@@ -23,6 +28,10 @@ constexpr double omega_of(double wavelength) {
 
 constexpr double wavelength_of(double omega) {
     return omega_of(omega);
+}
+
+constexpr double squared(double x) {
+    return x * x;
 }
 
 template <class T>

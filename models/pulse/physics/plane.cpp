@@ -138,6 +138,15 @@ void Plane::to_modes(std::span<Number> values) const {
     }
 }
 
+double Plane::kappa_along(double angle, std::size_t mode) const {
+    const auto with_sign = [](std::size_t index, std::size_t count) {
+        return as_real(index) - as_real(index < count / 2 ? 0 : count);
+    };
+    return 2 * pi *
+           (std::cos(angle) * with_sign(mode % columns, columns) / width +
+            std::sin(angle) * with_sign(mode / columns, rows) / height);
+}
+
 double Plane::absorption(std::size_t point) const {
     const auto ramp = [&](double u) {
         return std::pow(std::max(0.0, (std::abs(u) - 1 + absorber_width) / absorber_width), 2);

@@ -44,6 +44,9 @@ struct Plane : Transverse {
     /// The quasi-discrete Hankel transform, which is symmetric and its own inverse. Made when it is first asked for.
     [[nodiscard]] const std::vector<double>& hankel() const;
 
+    /// Of a Cartesian mode: the part of κ along an axis that is turned by `angle` from x.
+    [[nodiscard]] double kappa_along(double angle, std::size_t mode) const;
+
     /// σ at a point, in 1/m.
     [[nodiscard]] double absorption(std::size_t point) const;
 

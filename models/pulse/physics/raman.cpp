@@ -5,6 +5,7 @@
 #include "compute/cpu/row_transform.hpp"
 #include "models/pulse/physics/curve.hpp"
 #include "models/pulse/physics/profiles.hpp"
+#include "models/pulse/physics/reading.hpp"
 #include "models/units.hpp"
 
 namespace orrery::pulse {
@@ -135,9 +136,9 @@ Raman read_raman(const Setting& element, const std::string& fallback, const Scop
     const Setting &key = element["raman"], &fraction = element["raman_fraction"],
                   &anisotropy = element["raman_anisotropy"];
     const std::string name = !key.given ? fallback : (key.is_text() ? key.text() : "");
-    const auto given_or = [](const Setting& setting, double otherwise) {
-        return setting.given ? setting.number() : otherwise;
-    };
+    if (name == "rotational")
+        key.refuse("only a gas of molecules has a rotational response",
+                   R"(Set kind = "gas" or "capillary", or take another `raman`.)");
     if (name == "none") {
         for (const Setting* unused : {&fraction, &anisotropy}) {
             if (unused->given)
@@ -149,13 +150,13 @@ Raman read_raman(const Setting& element, const std::string& fallback, const Scop
         if (anisotropy.given)
             anisotropy.refuse("the Lin-Agrawal response has its own anisotropic part",
                               "Remove this, or take another `raman`.");
-        return {given_or(fraction, 0.245), 1e-12, [](const TimeGrid& grid) {
+        return {number_or(fraction, 0.245), 1e-12, [](const TimeGrid& grid) {
                     const Numbers first = sampled(grid, damped_oscillator), second = sampled(grid, boson_peak);
                     return std::pair{mixed(0.75, first, 0, second), mixed(0.04, first, 0.21, second)};
                 }};
     }
 
-    Raman raman{given_or(fraction, 0.18), 0.3e-12};
+    Raman raman{number_or(fraction, 0.18), 0.3e-12};
     std::function<Numbers(const TimeGrid&)> whole = [](const TimeGrid& grid) {
         return sampled(grid, damped_oscillator);
     };
@@ -171,7 +172,7 @@ Raman read_raman(const Setting& element, const std::string& fallback, const Scop
         raman.duration = own.breaks.back();
         whole = own;
     }
-    raman.parts = [whole, b = given_or(anisotropy, name.empty() ? 0 : 0.25)](const TimeGrid& grid) {
+    raman.parts = [whole, b = number_or(anisotropy, name.empty() ? 0 : 0.25)](const TimeGrid& grid) {
         const Numbers h = whole(grid);
         return std::pair{mixed(1 - b, h, 0, h), mixed(b, h, 0, h)};
     };

@@ -27,6 +27,9 @@ struct TimeGrid {
     [[nodiscard]] bool is_live(std::size_t mode) const { return omega(mode) > 0; }
     [[nodiscard]] static double sign(std::size_t mode) { return mode % 2 == 0 ? 1 : -1; }
 
+    /// exp(−iω₀T), which makes the envelope the field.
+    [[nodiscard]] Number carrier(std::size_t sample) const { return std::polar(1.0, -centre * time(sample)); }
+
     /// The largest |Ω|.
     [[nodiscard]] double reach() const { return pi / step(); }
 };

@@ -1,12 +1,8 @@
-#include "compute/cpu/simd/sincos.hpp"
-#include "compute/fft/butterfly.hpp"
 #include "models/pulse/cpu/step_kernels.hpp"
+#include "models/pulse/simd/values.hpp"
 
 namespace orrery::pulse::ORRERY_ISA {
 namespace {
-
-using namespace cpu::ORRERY_ISA;
-using cpu::Line;
 
 template <class T>
 struct Loops {
@@ -20,13 +16,12 @@ struct Loops {
 
 #define FUNCTION static
 #include "models/pulse/engine/terms.kernel"
+// After the terms, whose types it uses.
+#include "models/pulse/engine/carrier.kernel"
 #undef FUNCTION
 
-    static Value get(Line line, std::size_t j) { return {vectors_at<T>(line.re)[j], vectors_at<T>(line.im)[j]}; }
-    static void set(Line line, std::size_t j, Value value) {
-        vectors_at<T>(line.re)[j] = value.re;
-        vectors_at<T>(line.im)[j] = value.im;
-    }
+    static Value get(Line line, std::size_t j) { return value_at<T>(line, j); }
+    static void set(Line line, std::size_t j, Value value) { set_value<T>(line, j, value); }
     static Value times(Value a, Value b) { return fft::times(a, b.re, b.im); }
     static Value times(Value a, real b) { return {a.re * b, a.im * b}; }
 
@@ -151,6 +146,51 @@ struct Loops {
         return fold<true>(peak * strength);
     }
 
+    static Complex complex_at(Line line, std::size_t j) { return {get(line, j).re, get(line, j).im}; }
+
+    [[gnu::flatten]] static void square_field(const ResponseLines& given, std::size_t vectors) {
+        const ResponseLines lines = given;
+        for (std::size_t j = 0; j < vectors; ++j) {
+            const real e = carried(complex_at(lines.x, j), complex_at(lines.carrier, j)).x;
+            vectors_at<T>(lines.s0)[j] = e * e;
+        }
+    }
+
+    [[gnu::flatten]] static double polarise_field(const ResponseLines& given, std::size_t vectors, double g,
+                                                  double sign) {
+        const ResponseLines lines = given;
+        const real strength = *vectors_at<T>(lines.strength), delayed = strength * static_cast<T>(g),
+                   instant = delayed * static_cast<T>(lines.instant[0]);
+        const auto share = [&](int k) {
+            return *vectors_at<T>(lines.quadratic) * static_cast<T>(sign * lines.mixing[k]);
+        };
+        const Mixing mixing{share(0), share(1), share(2)};
+        real peak{};
+        for (std::size_t j = 0; j < vectors; ++j) {
+            const Complex carrier = complex_at(lines.carrier, j);
+            const Jones e{carried(complex_at(lines.x, j), carrier),
+                          lines.y.re == nullptr ? Complex{} : carried(complex_at(lines.y, j), carrier)};
+            const real square = e.x.x * e.x.x + e.y.x * e.y.x, power = square + e.x.y * e.x.y + e.y.y * e.y.y;
+            const Jones q = field_polarised(
+                e, carrier, lines.s0 == nullptr ? instant * square : delayed * vectors_at<T>(lines.s0)[j], mixing);
+            peak = power > peak ? power : peak;
+            set(lines.x, j, {q.x.x, q.x.y});
+            if (lines.y.re != nullptr) set(lines.y, j, {q.y.x, q.y.y});
+        }
+        return fold<true>(peak * strength);
+    }
+
+    [[gnu::flatten]] static void expand(Line row, Line strip, const std::int32_t* slots, std::size_t vectors) {
+        for (std::size_t j = 0; j < vectors; ++j)
+            set(row, j, slots[j] < 0 ? Value{} : get(strip, static_cast<std::size_t>(slots[j])));
+    }
+
+    [[gnu::flatten]] static void contract(Line strip, Line row, const std::int32_t* slots, std::size_t vectors) {
+        for (std::size_t j = 0; j < vectors; ++j) {
+            if (slots[j] >= 0) set(strip, static_cast<std::size_t>(slots[j]), get(row, j));
+        }
+    }
+
     /// In float64, whatever it is stored in.
     [[gnu::flatten]] static void exponential(Line to, const ExponentTerms& given, std::size_t first, std::size_t end,
                                              bool multiplies) {
@@ -188,7 +228,8 @@ struct Loops {
         }
     }
 
-    static constexpr StepKernels table{stage, stokes, polarise, exponential, scale};
+    static constexpr StepKernels table{stage,  stokes,   polarise,    square_field, polarise_field,
+                                       expand, contract, exponential, scale};
 };
 
 }  // namespace
