@@ -35,6 +35,12 @@ std::vector<double> zeros_of_d(const Optic& optic, double shortest, double longe
     return zeros;
 }
 
+/// Exactly 0 where a profile starts from there.
+double at_entrance(const Real& function) {
+    const Profiles profile(function);
+    return std::abs(profile(0, 0)) > 1e-9 * profile.largest(0) ? profile(0, 0) : 0;
+}
+
 std::string describe_crystal(const Optic& optic) {
     const Crystal& crystal = *optic.passage->crystal;
     return fmt::format(
@@ -62,7 +68,7 @@ Figures::Figures(const Setup& setup, const Input& input) {
         const double own = wavelength_of(optic.omega);
         const std::vector<double> zeros = zeros_of_d(optic, 0.6 * own, 1.8 * own);
         const double spreading = if_finite(t0 * t0 / std::abs(curvature_at(optic, optic.omega))),
-                     nonlinear = if_finite(1 / std::abs(Profiles(optic.passage->gamma)(0, 0) * std::ranges::max(power) *
+                     nonlinear = if_finite(1 / std::abs(at_entrance(optic.passage->gamma) * std::ranges::max(power) *
                                                         input.concentration)),
                      order = std::sqrt(spreading / nonlinear);
         table.insert(

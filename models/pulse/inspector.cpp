@@ -11,10 +11,15 @@ namespace {
 
 constexpr double notable = 1e-4, faint = 1e-6;
 
+/// Of a function of `progress()`, at a place along the chain.
+double value_at(const Real& profile, const Optic& optic, double z) {
+    return Profiles(profile)(0, std::clamp((z - optic.start) / optic.length, 0.0, 1.0));
+}
+
 /// Infinite where it has no meaning.
-double critical_power(const Optic& optic) {
-    if (!optic.passage || optic.passage->is_guided) return HUGE_VAL;
-    const double n2 = Profiles(optic.passage->n2).most(0);
+double critical_power(const Optic& optic, double z) {
+    if (optic.passage->is_guided) return HUGE_VAL;
+    const double n2 = value_at(optic.passage->n2, optic, z);
     return n2 > 0 ? 0.148 * std::pow(wavelength_of(optic.omega), 2) / (optic.passage->index(optic.omega) * n2)
                   : HUGE_VAL;
 }
@@ -164,7 +169,7 @@ void Inspector::check_plasma(const Optic& optic, double z, double share_ionised,
 }
 
 void Inspector::check_power(const Optic& optic, double z, const Snapshot& light) {
-    const double critical = critical_power(optic);
+    const double critical = critical_power(optic, z);
     if (light.peak_power <= critical || (space_.plane.exists() && optic.passage->ionisation)) return;
     const char* sequel =
         "the beam would self-focus, which is left out here. Add [setup.transverse], or lower the power";
@@ -183,7 +188,7 @@ void Inspector::check_row(const Optic& optic, double z, const Snapshot& light) {
     if (optic.passage) check_power(optic, z, light);
     if (space_.plane.exists()) check_beam(optic, z, light);
     if (!optic.passage || !optic.passage->ionisation) return;
-    const double area = Profiles(optic.passage->area)(0, std::clamp((z - optic.start) / optic.length, 0.0, 1.0));
+    const double area = value_at(optic.passage->area, optic, z);
     if (light.peak_intensity / area > brightest_)
         std::tie(brightest_, brightest_at_) = std::pair(light.peak_intensity / area, z);
 }

@@ -57,7 +57,35 @@ Array revolved(const ResultReader& result, Leading index, const Slab& rest) {
     return {shape_of(rest), volume};
 }
 
+/// Of a dataset over z and the radii.
+Derived mirrored_map(const StoredRun& run, const std::string& source, const std::string& units) {
+    const std::size_t radii = run.shapes.at("r")[0];
+    return {{"mirrored_" + source, Element::float64, {run.rows, 2 * radii}, {"z", "mirrored_r"}, units},
+            [=](const ResultReader& result, const Slab& slab) {
+                return stacked(Element::float64, slab, 1, [&](Leading index, const Slab& rest) {
+                    return sliced({{2 * radii}, mirrored(plane_of(result.read(source, {{index[0]}, {0, radii}})), 1)},
+                                  rest);
+                });
+            }};
+}
+
 }  // namespace
+
+std::vector<Derived> plasma_datasets(const StoredRun& run) {
+    const Shape shape = run.shapes.at("electron_density");
+    std::vector<Derived> all{{{"peak_electron_density", Element::float64, {run.rows}, {"z"}, "1/m³"},
+                              [shape](const ResultReader& result, const Slab& slab) {
+                                  std::vector<double> peaks;
+                                  Slab row = whole(shape);
+                                  for (std::size_t k = 0; k < slab[0].count; ++k) {
+                                      row[0] = {slab[0].at(k)};
+                                      peaks.push_back(std::ranges::max(plane_of(result.read("electron_density", row))));
+                                  }
+                                  return Array({peaks.size()}, peaks);
+                              }}};
+    if (run.has("r")) all.push_back(mirrored_map(run, "electron_density", "1/m³"));
+    return all;
+}
 
 std::vector<Derived> beam_datasets(const StoredRun& run) {
     using enum Element;
@@ -90,13 +118,7 @@ std::vector<Derived> beam_datasets(const StoredRun& run) {
                  for (std::size_t k = 0; k < points.size() / 2; ++k) points[k] *= -1;
                  return sliced({{2 * radii}, points}, slab);
              }},
-            {{"mirrored_fluence", float64, {run.rows, 2 * radii}, {"z", "mirrored_r"}, "J/m²"},
-             [radii](const ResultReader& result, const Slab& slab) {
-                 return stacked(float64, slab, 1, [&](Leading index, const Slab& rest) {
-                     return sliced(
-                         {{2 * radii}, mirrored(plane_of(result.read("fluence", {{index[0]}, {0, radii}})), 1)}, rest);
-                 });
-             }},
+            mirrored_map(run, "fluence", "J/m²"),
             of_beam("intensity", {2 * radii}, {"mirrored_r"},
                     [radii](const ResultReader& result, Leading index, const Slab& rest) {
                         return sliced({{2 * radii, rest[1].count},

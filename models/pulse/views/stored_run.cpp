@@ -26,6 +26,18 @@ std::vector<double> reach_along(const ResultReader& result, const std::string& d
     return reach;
 }
 
+/// The bins from the longest wavelength of any element's band to the shortest.
+std::optional<Slice> part_in_bands(const ResultReader& result) {
+    std::vector<double> ends = values_of(result, "band");
+    std::erase_if(ends, [](double end) { return std::isnan(end); });
+    if (ends.empty()) return std::nullopt;
+    const std::vector<double> frequencies = values_of(result, "frequency");
+    const auto first = std::ranges::lower_bound(frequencies, light_speed / std::ranges::max(ends)),
+               end = std::ranges::upper_bound(frequencies, light_speed / std::ranges::min(ends));
+    if (first >= end) return std::nullopt;
+    return Slice{static_cast<std::size_t>(first - frequencies.begin()), static_cast<std::size_t>(end - first)};
+}
+
 }  // namespace
 
 StoredRun::StoredRun(const std::vector<Dataset>& stored) {
@@ -34,6 +46,7 @@ StoredRun::StoredRun(const std::vector<Dataset>& stored) {
     const std::size_t plane = rank("r") + rank("x") + rank("y");
     if (rank("field") != 3 || rank("steps") != 2 || rank("dispersion") != 2 || count_of(shapes.at("field")) == 0 ||
         shapes["spectrum"] != shapes.at("field") ||
+        (has("electron_density") && rank("electron_density") != 1 + plane) ||
         (plane > 0 &&
          (rank("beam_field") != 3 + plane || rank("fluence") != 1 + plane || shapes["power"] != shapes.at("field"))))
         throw InputError("its datasets are not those of a pulse", "Run the project again.");
@@ -42,6 +55,7 @@ StoredRun::StoredRun(const std::vector<Dataset>& stored) {
 }
 
 std::optional<Slice> lit_part(const ResultReader& result, const std::string& axis) {
+    if (axis == "band_frequency") return part_in_bands(result);
     std::vector<double> reach;
     if (axis == "time") reach = reach_along(result, result.find("power") != nullptr ? "power" : "field", 0);
     if (axis == "frequency") reach = reach_along(result, "spectrum", 0);

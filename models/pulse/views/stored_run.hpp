@@ -30,6 +30,8 @@ std::vector<double> summed(const ResultReader& result, const std::string& datase
 Numbers field_at(const ResultReader& result, std::size_t frame, std::size_t component);
 
 std::vector<Derived> pulse_datasets(const StoredRun& run);
+std::vector<Derived> field_datasets(const StoredRun& run);
+std::vector<Derived> plasma_datasets(const StoredRun& run);
 std::vector<Derived> beam_datasets(const StoredRun& run);
 
 constexpr std::size_t gate_count = 9;

@@ -14,6 +14,8 @@ public:
     DefaultViews(const StoredRun& run, const Value& setup) : run_(run), elements_(setup.find("element")) {
         if (run.has("fluence")) add_beam();
         if (run.times > 1) add_pulse();
+        if (run.has("band")) add_field();
+        if (run.has("electron_density")) add_plasma();
         add_along_z();
         if (run.has("trial_field") && run.times > 1) add_coherence();
         add_elements();
@@ -102,14 +104,43 @@ private:
         add("Pulse along z", {pulses});
     }
 
+    void add_field() {
+        page_ = "Field";
+        std::vector<Layer> layers =
+            for_components({.data = "real_field", .label = "field", .index = {at_frame, ""}}, 1);
+        layers.push_back({.data = "envelope", .label = "envelope", .index = {at_frame, "0"}, .colour = faint});
+        layers.push_back({.data = "envelope", .label = no_legend, .index = {at_frame, "1"}, .colour = faint});
+        add(run_.has("fluence") ? "Field on the axis" : "Field", layers, "time").cell = {0, 0};
+        add("Spectrum over the band",
+            for_components(
+                {.data = "band_density", .index = {at_frame, ""}, .x = "band_wavelength", .scale = Scale::db}, 1))
+            .cell = {1, 0};
+    }
+
+    void add_plasma() {
+        page_ = "Plasma";
+        if (run_.has("fluence"))
+            add("Electron density", {{.type = Type::image,
+                                      .data = run_.has("r") ? "mirrored_electron_density" : "electron_density",
+                                      .index = {run_.has("r") ? along : at_frame},
+                                      .colour_map = Layer::ColourMap::heat}})
+                .cell = {0, 1, 2, 1};
+        add_against_z(run_.has("fluence") ? "Peak electron density" : "Electron density",
+                      {{.data = "peak_electron_density"}})
+            .cell = {0, 0};
+        add_against_z(run_.has("fluence") ? "Peak intensity" : "Peak power",
+                      {{.data = run_.has("fluence") ? "peak_intensity" : "peak_power"}})
+            .cell = {1, 0};
+    }
+
     /// Named elements are marked.
-    void add_against_z(const std::string& title, std::vector<Layer> layers) {
+    View& add_against_z(const std::string& title, std::vector<Layer> layers) {
         for (std::size_t element = 0; element < run_.elements && run_.elements > 1; ++element) {
             if (const std::string name = text_of(element, "name"); !name.empty() && has_length(element))
                 layers.push_back(
                     {.type = Type::region, .data = "element_span", .label = name, .index = {std::to_string(element)}});
         }
-        add(title, layers, "z");
+        return add(title, layers, "z");
     }
 
     [[nodiscard]] bool has_length(std::size_t element) const {
@@ -130,7 +161,9 @@ private:
         page_ = "Beam";
         add("Fluence", {{.type = Type::image,
                          .data = is_radial ? "mirrored_fluence" : "fluence",
-                         .index = {is_radial ? along : at_frame}}});
+                         .index = {is_radial ? along : at_frame},
+                         // A filament is a thousand times as bright as the beam that feeds it.
+                         .scale = is_radial && run_.has("electron_density") ? Scale::db : Scale::linear}});
         if (run_.times > 1)
             add(beam[0] == "0" ? "Intensity in the last row" : "Intensity",
                 {{.type = Type::image, .data = "intensity", .index = beam}});
@@ -197,6 +230,8 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
     std::vector<Derived> derived = pulse_datasets(run);
     if (run.times > 1) std::ranges::move(spectrogram_datasets(run), std::back_inserter(derived));
     if (run.has("fluence")) std::ranges::move(beam_datasets(run), std::back_inserter(derived));
+    if (run.has("band")) std::ranges::move(field_datasets(run), std::back_inserter(derived));
+    if (run.has("electron_density")) std::ranges::move(plasma_datasets(run), std::back_inserter(derived));
     const Index each{at_frame, chosen};
     return {.views = DefaultViews(run, setup).views,
             .derived = derived,
@@ -211,6 +246,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
             .indices = {{"field", each}, {"spectrum", each}, {"power", each}},
             .columns = {{"figures",
                          {"D (s/m²)", "zero of D (m)", "L_D (m)", "L_NL (m)", "soliton order", "fission length (m)"}},
+                        {"band", {"shortest", "longest"}},
                         {"steps", {"accepted", "rejected"}},
                         {"beam_centre", {"x", "y"}},
                         {"beam_radius", {"x", "y"}}},
@@ -238,6 +274,14 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
                         {"peak_intensity", "intensity"},
                         {"mirrored_r", "r"},
                         {"mirrored_fluence", "fluence"},
+                        {"real_field", "field"},
+                        {"envelope", "field"},
+                        {"band_frequency", "ν"},
+                        {"band_wavelength", "λ"},
+                        {"band_density", "J/nm"},
+                        {"electron_density", "electrons"},
+                        {"peak_electron_density", "electrons"},
+                        {"mirrored_electron_density", "electrons"},
                         {"revolved_x", "x"},
                         {"revolved_y", "y"},
                         {"revolved_intensity", "intensity"}},

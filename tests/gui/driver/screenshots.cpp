@@ -1,4 +1,5 @@
-// screenshots FOLDER: pictures of every example and dialog, in light and dark. docs/make-screenshots runs it.
+// screenshots FOLDER [EXAMPLE…]: pictures of every example and dialog, or of those examples alone, in light and dark.
+// docs/make-screenshots runs it.
 
 #include <QComboBox>
 #include <QDialog>
@@ -20,12 +21,14 @@ namespace {
 
 class Tour : Driver {
 public:
-    Tour(const QString& folder, const QString& theme) : pattern_(folder + "/%1-" + theme.toLower() + ".png") {
+    Tour(const QString& folder, const QString& theme, const std::vector<std::string>& only)
+        : pattern_(folder + "/%1-" + theme.toLower() + ".png") {
         fs::remove_all(ui::data_folder());
         ui::set_theme(theme);
         start_window();
         shoot("gallery");
-        show_examples();
+        show_examples(only);
+        if (!only.empty()) return;
         show_editing();
         show_comparing();
         show_studies();
@@ -46,8 +49,9 @@ private:
         settle();
     }
 
-    void show_examples() {
+    void show_examples(const std::vector<std::string>& only) {
         for (const EmbeddedProject& example : examples()) {
+            if (!only.empty() && std::ranges::count(only, example.name) == 0) continue;
             open(example.name);
             run();
             auto& pages = named<QTabBar>("pages");
@@ -170,12 +174,12 @@ private:
 }  // namespace orrery::test
 
 int main(int argc, char** argv) {
-    if (argc != 2) return 2;
+    if (argc < 2) return 2;
     const orrery::test::Sandbox sandbox;
     unsetenv("ORRERY_CUDA_LIB_DIR");  // The pictures show no stand-in for a GPU.
     const orrery::ui::Application application(argv[0]);
     try {
-        for (const char* theme : {"Light", "Dark"}) orrery::test::Tour(argv[1], theme);
+        for (const char* theme : {"Light", "Dark"}) orrery::test::Tour(argv[1], theme, {argv + 2, argv + argc});
     } catch (const std::exception& error) {
         qFatal("%s", error.what());
     }
