@@ -31,7 +31,7 @@ Key pulse_key() {
          .when_absent = "scalar", .choices = {"x", "y", "circular"}, .members = {
             {.name = "angle", .label = "Angle", .help = "Of the major axis, from x towards y.", .fallback = {0L}, .unit = "rad"},
             {.name = "ellipticity", .label = "Ellipticity", .help = "The arctangent of minor over major axis: 45° is circular.", .fallback = {0L}, .unit = "rad"}}},
-        {.name = "noise", .label = "Quantum noise", .type = boolean, .help = "Adds one photon of random phase to every mode, once.", .fallback = {false}},
+        {.name = "noise", .label = "Photon noise", .type = boolean, .help = "Adds one photon of random phase to every mode, once.", .fallback = {false}},
         {.name = "energy_noise", .label = "Energy noise", .help = "The relative r.m.s. of this pulse's energy from shot to shot.", .advanced = true, .fallback = {0L}, .least = 0},
         {.name = "chirp", .label = "Chirp", .help = "C in exp(−iCT²/2T₀²); positive puts red first.", .advanced = true, .fallback = {0L}, .only_when = bell},
         {.name = "phase", .label = "Phase", .help = "A constant phase.", .advanced = true, .fallback = {0L}, .unit = "rad"}};

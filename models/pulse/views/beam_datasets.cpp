@@ -58,9 +58,10 @@ Array revolved(const ResultReader& result, Leading index, const Slab& rest) {
 }
 
 /// Of a dataset over z and the radii.
-Derived mirrored_map(const StoredRun& run, const std::string& source, const std::string& units) {
+Derived mirrored_map(const StoredRun& run, const std::string& source, const std::string& axis,
+                     const std::string& units) {
     const std::size_t radii = run.shapes.at("r")[0];
-    return {{"mirrored_" + source, Element::float64, {run.rows, 2 * radii}, {"z", "mirrored_r"}, units},
+    return {{"mirrored_" + source, Element::float64, {run.rows, 2 * radii}, {"z", axis}, units},
             [=](const ResultReader& result, const Slab& slab) {
                 return stacked(Element::float64, slab, 1, [&](Leading index, const Slab& rest) {
                     return sliced({{2 * radii}, mirrored(plane_of(result.read(source, {{index[0]}, {0, radii}})), 1)},
@@ -83,7 +84,11 @@ std::vector<Derived> plasma_datasets(const StoredRun& run) {
                                   }
                                   return Array({peaks.size()}, peaks);
                               }}};
-    if (run.has("r")) all.push_back(mirrored_map(run, "electron_density", "1/m³"));
+    if (!run.has("r")) return all;
+    // The same radii, but cropped to the plasma.
+    all.push_back({{"plasma_r", Element::float64, {2 * shape[1]}, {}, "m"},
+                   [](const ResultReader& result, const Slab& slab) { return result.read("mirrored_r", slab); }});
+    all.push_back(mirrored_map(run, "electron_density", "plasma_r", "1/m³"));
     return all;
 }
 
@@ -118,7 +123,7 @@ std::vector<Derived> beam_datasets(const StoredRun& run) {
                  for (std::size_t k = 0; k < points.size() / 2; ++k) points[k] *= -1;
                  return sliced({{2 * radii}, points}, slab);
              }},
-            mirrored_map(run, "fluence", "J/m²"),
+            mirrored_map(run, "fluence", "mirrored_r", "J/m²"),
             of_beam("intensity", {2 * radii}, {"mirrored_r"},
                     [radii](const ResultReader& result, Leading index, const Slab& rest) {
                         return sliced({{2 * radii, rest[1].count},

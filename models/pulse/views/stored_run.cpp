@@ -26,6 +26,16 @@ std::vector<double> reach_along(const ResultReader& result, const std::string& d
     return reach;
 }
 
+/// For each radius the highest density in any row, as a share of the highest of all.
+std::vector<double> reach_of_plasma(const ResultReader& result) {
+    const std::vector<double> density = values_of(result, "electron_density");
+    std::vector<double> reach(result.find("electron_density")->shape.back());
+    const double peak = density.empty() ? 0 : std::ranges::max(density);
+    for (std::size_t k = 0; k < density.size() && peak > 0; ++k)
+        reach[k % reach.size()] = std::max(reach[k % reach.size()], density[k] / peak);
+    return reach;
+}
+
 /// The bins from the longest wavelength of any element's band to the shortest.
 std::optional<Slice> part_in_bands(const ResultReader& result) {
     std::vector<double> ends = values_of(result, "band");
@@ -61,7 +71,8 @@ std::optional<Slice> lit_part(const ResultReader& result, const std::string& axi
     if (axis == "frequency") reach = reach_along(result, "spectrum", 0);
     if (axis == "x" || axis == "y" || axis == "r" || axis == "mirrored_r")
         reach = reach_along(result, "fluence", axis == "y" ? 1 : 0);
-    if (axis == "mirrored_r") {
+    if (axis == "plasma_r") reach = reach_of_plasma(result);
+    if (axis == "mirrored_r" || axis == "plasma_r") {
         const std::vector<double> outwards = reach;
         reach.insert(reach.begin(), outwards.rbegin(), outwards.rend());
     }

@@ -135,7 +135,9 @@ private:
 
     /// Named elements are marked.
     View& add_against_z(const std::string& title, std::vector<Layer> layers) {
-        for (std::size_t element = 0; element < run_.elements && run_.elements > 1; ++element) {
+        std::size_t passages = 0;
+        for (std::size_t element = 0; element < run_.elements; ++element) passages += has_length(element) ? 1 : 0;
+        for (std::size_t element = 0; element < run_.elements && passages > 1; ++element) {
             if (const std::string name = text_of(element, "name"); !name.empty() && has_length(element))
                 layers.push_back(
                     {.type = Type::region, .data = "element_span", .label = name, .index = {std::to_string(element)}});
@@ -273,6 +275,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
                         {"beam_radius", "radius"},
                         {"peak_intensity", "intensity"},
                         {"mirrored_r", "r"},
+                        {"plasma_r", "r"},
                         {"mirrored_fluence", "fluence"},
                         {"real_field", "field"},
                         {"envelope", "field"},
