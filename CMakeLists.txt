@@ -18,14 +18,19 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 find_program(ORRERY_CCACHE ccache)
 if(ORRERY_CCACHE)
-    # Without these it caches nothing that uses a precompiled header.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${ORRERY_CCACHE})
+    # Without the first it caches nothing that uses a precompiled header. With the second, clones share the cache.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+        ${ORRERY_CCACHE})
 endif()
 
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition)
 
+include(GNUInstallDirs)
 include(packaging/cmake/layers.cmake)
+if(SKBUILD)  # pip cannot install Debian's packages, so this says which are missing.
+    execute_process(COMMAND ${PROJECT_SOURCE_DIR}/packaging/install-packages --check core COMMAND_ERROR_IS_FATAL ANY)
+endif()
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -37,6 +42,7 @@ add_subdirectory(app)
 if(ORRERY_WINDOW)
     add_subdirectory(ui)
 endif()
+include(packaging/cmake/install.cmake)
 if(ORRERY_TESTS)
     enable_testing()
     add_subdirectory(tests)

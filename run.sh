@@ -7,7 +7,7 @@ orrery=$root/build/orrery
 "$root/packaging/install-packages" core window
 # Standard output is left to orrery.
 [[ -f $root/build/build.ninja ]] || cmake -S "$root" --preset default -DORRERY_TESTS=OFF >&2
-cmake --build "$root/build" --target orrery orrery_window >&2
+cmake --build "$root/build" --target orrery orrery_window orrery_man_page >&2
 (($# == 0)) || exec "$orrery" "$@"
 
 "$orrery" devices | sed -n -E 's/^(cuda|vulkan): /Skipped \1: /p' >&2

@@ -12,9 +12,9 @@ target_link_libraries(orrery_app PUBLIC orrery_models
             CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")
 
-# liborrery.so: the three layers, for the binary, the window and the tests.
+# liborrery.so: the three layers, for the binary, the window, the tests and the C API.
 add_library(orrery_core SHARED)
-set_target_properties(orrery_core PROPERTIES OUTPUT_NAME orrery LINKER_LANGUAGE CXX)
+set_target_properties(orrery_core PROPERTIES OUTPUT_NAME orrery SOVERSION 0 LINKER_LANGUAGE CXX)
 target_sources(orrery_core PRIVATE
     $<TARGET_OBJECTS:orrery_app> $<TARGET_OBJECTS:orrery_models> $<TARGET_OBJECTS:orrery_compute>)
 target_link_libraries(orrery_core PRIVATE orrery_app PUBLIC fmt::fmt)
@@ -24,3 +24,13 @@ target_link_options(orrery_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-ne
 
 add_executable(orrery main.cpp)
 target_link_libraries(orrery PRIVATE orrery_core)
+
+# With this folder in PYTHONPATH, Python finds the package as it stands and the library as it was built.
+set(package ${PROJECT_BINARY_DIR}/python/orrery)
+file(MAKE_DIRECTORY ${package})
+file(CREATE_LINK ${PROJECT_BINARY_DIR} ${package}/lib SYMBOLIC)
+file(GLOB modules CONFIGURE_DEPENDS api/python/orrery/*.py)
+foreach(module IN LISTS modules)
+    cmake_path(GET module FILENAME name)
+    file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+endforeach()

@@ -99,6 +99,7 @@ struct Model {
     std::unique_ptr<Problem> (*prepare)(const Setting& setup, const Parameters& parameters) = nullptr;
 
     /// From what a result holds, so that it can be shown without the data files that it was made from.
+    /// Without this each dataset gets a plain view.
     Presentation (*present)(const std::vector<Dataset>& datasets, const Value& setup,
                             const Scope& parameters) = nullptr;
 

@@ -1,31 +1,32 @@
 #include <fmt/format.h>
 
 #include "compute/base/text.hpp"
-#include "models/assignment/setup.hpp"
-#include "models/contrast_profile/setup.hpp"
-#include "models/coordinates/setup.hpp"
-#include "models/custom_kernel/setup.hpp"
-#include "models/filter/setup.hpp"
-#include "models/gross_pitaevskii/declaration.hpp"
-#include "models/matrix_profile/setup.hpp"
 #include "models/model.hpp"
-#include "models/pulse/setup.hpp"
-#include "models/step_functions/setup.hpp"
-#include "models/tracker/setup.hpp"
+
+// Each model's namespace, which has its `declare_model`. The order is that in which users see them.
+// clang-format off
+#define ORRERY_MODELS(MODEL) \
+    MODEL(gp)                \
+    MODEL(pulse)             \
+    MODEL(matrix_profile)    \
+    MODEL(contrast_profile)  \
+    MODEL(step_functions)    \
+    MODEL(coordinates)       \
+    MODEL(filter)            \
+    MODEL(assignment)        \
+    MODEL(tracker)           \
+    MODEL(custom_kernel)
+
+#define DECLARE(name) namespace name { Model declare_model(); }
+#define CALL(name) name::declare_model(),
+// clang-format on
 
 namespace orrery {
 
+ORRERY_MODELS(DECLARE)
+
 const std::vector<Model>& all_models() {
-    static const std::vector<Model> models{gp::declare_model(),
-                                           pulse::declare_model(),
-                                           matrix_profile::declare_model(),
-                                           contrast_profile::declare_model(),
-                                           step_functions::declare_model(),
-                                           coordinates::declare_model(),
-                                           filter::declare_model(),
-                                           assignment::declare_model(),
-                                           tracker::declare_model(),
-                                           custom_kernel::declare_model()};
+    static const std::vector<Model> models{ORRERY_MODELS(CALL)};
     return models;
 }
 

@@ -33,6 +33,16 @@ add_test(NAME SimdCodeStaysInItsNamespace
             $<TARGET_OBJECTS:orrery_models_avx2> $<TARGET_OBJECTS:orrery_models_avx512>
     COMMAND_EXPAND_LISTS)
 
+# Debian's own, for which its NumPy and pytest are.
+find_program(ORRERY_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+foreach(file IN LISTS python_tests)
+    cmake_path(GET file STEM name)
+    add_test(NAME Python.${name} COMMAND ${ORRERY_PYTHON} -B -m pytest -q ${file})
+    set_tests_properties(Python.${name} PROPERTIES TIMEOUT 900 LABELS python
+        ENVIRONMENT "ORRERY_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endforeach()
+
 if(ORRERY_WINDOW)
     find_package(Qt6 REQUIRED COMPONENTS Widgets Test)
     add_library(orrery_window_driver STATIC gui/driver/driver.cpp)

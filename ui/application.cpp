@@ -1,6 +1,8 @@
 #include "ui/application.hpp"
 
+#include <QPainter>
 #include <QProxyStyle>
+#include <QSvgRenderer>
 #include <clocale>
 
 #include "app/version.hpp"
@@ -22,6 +24,15 @@ public:
     }
 };
 
+/// Drawn here, since Qt's plugin for SVG icons may not be installed.
+QImage application_icon() {
+    QImage picture(128, 128, QImage::Format_ARGB32_Premultiplied);
+    picture.fill(Qt::transparent);
+    QPainter painter(&picture);
+    QSvgRenderer(QString(":/orrery.svg")).render(&painter);
+    return picture;
+}
+
 }  // namespace
 
 Application::Application(char* program, bool display)
@@ -35,6 +46,8 @@ Application::Application(char* program, bool display)
     QApplication::setApplicationVersion(program_version());
     if (!display) return;
 
+    QApplication::setDesktopFileName("org.orrery.Orrery");
+    QApplication::setWindowIcon(QPixmap::fromImage(application_icon()));
     set_theme(chosen_theme());
     QApplication::setStyle(new PlainStyle);
 }

@@ -9,6 +9,7 @@
 #include "ui/runs/run_bar.hpp"
 #include "ui/runs/run_labels.hpp"
 #include "ui/shell/bench.hpp"
+#include "ui/shell/manual.hpp"
 #include "ui/shell/pack_dialog.hpp"
 #include "ui/shell/questions.hpp"
 #include "ui/shell/theme.hpp"
@@ -108,6 +109,16 @@ void MainWindow::add_view_menu() {
 
 void MainWindow::add_help_menu() {
     QMenu* menu = menuBar()->addMenu("&Help");
+    menu->addAction("Ma&nual", Qt::Key_F1, this, [this] {
+        auto* manual = findChild<Manual*>();
+        if (manual == nullptr) manual = new Manual(this);
+        const Model* model = model_named_in(workspace_.document.tree());
+        if (!manual->isVisible())
+            manual->show_page(model != nullptr && !shows_gallery_->isChecked() ? qt(model->name + ".md") : "README.md");
+        manual->show();
+        manual->raise();
+        manual->activateWindow();
+    });
     menu->addAction("&Mouse and keys", this, [this] {
         QMessageBox::about(this, "Mouse and keys",
                            "<b>In a view</b><table cellpadding=4>"

@@ -1,45 +1,23 @@
+#include <fmt/format.h>
+
 #include "app/cli/commands.hpp"
-#include "app/cli/json.hpp"
 #include "app/project/examples.hpp"
+#include "app/project/model_listing.hpp"
 #include "compute/system/files.hpp"
 
 namespace orrery::cli {
-namespace {
-
-void list_keys(const Key& table, const std::string& path, Json& rows) {
-    for (const Key& key : table.members) {
-        rows.push_back({{"name", path + key.name},
-                        {"type", describe_type(key)},
-                        {"unit", key.unit},
-                        {"default", describe_default(key)},
-                        {"help", key.help}});
-    }
-    for (const Key& key : table.members) list_keys(key, path + key.name + ".", rows);
-}
-
-Json describe(const Model& model) {
-    Json object{{"name", model.name}, {"summary", model.summary}, {"gpu_min_size", model.gpu_min_size}};
-    list_keys(model.setup, "", object["keys"]);
-    for (const ResultHelp& row : model.results)
-        object["results"].push_back({{"names", row.names}, {"shape", row.shape}, {"help", row.meaning}});
-    return object;
-}
-
-}  // namespace
 
 int models(const std::string& name, bool json) {
     if (name.empty()) {
-        Json object;
+        if (json) fmt::print("{}\n", json_text(describe_models()));
         for (const Model& model : all_models()) {
-            object["models"].push_back(describe(model));
             if (!json) fmt::print("{:<20} {}\n", model.name, model.summary);
         }
-        if (json) print_json(object);
         return done;
     }
-    const Json model = describe(find_model(name));
+    const Json model = describe_model(find_model(name));
     if (json) {
-        print_json(model);
+        fmt::print("{}\n", json_text(model));
         return done;
     }
     const auto text = [](const Json& row, const char* field) { return row.at(field).get<std::string>(); };
@@ -56,7 +34,7 @@ int models(const std::string& name, bool json) {
 int copy_example(const std::string& name, const std::string& destination) {
     if (name.empty()) {
         for (const EmbeddedProject& example : examples())
-            fmt::print("{:<20} {}\n", example.name,
+            fmt::print("{:<24} {}\n", example.name,
                        *parse_toml(example.text, example.name).find("title")->as<std::string>());
         return done;
     }

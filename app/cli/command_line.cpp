@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "app/cli/commands.hpp"
+#include "app/cli/terminal.hpp"
 #include "app/export/export_request.hpp"
 #include "app/version.hpp"
 #include "compute/base/text.hpp"
@@ -23,7 +24,7 @@ void add_project_flags(CLI::App& command, cli::ProjectFlags& flags) {
         ->allow_extra_args(false);
 }
 
-void add_device_flags(CLI::App& command, cli::DeviceFlags& flags) {
+void add_device_flags(CLI::App& command, SurveyRequest& flags) {
     const auto add_trial = [&](const char* name, std::optional<std::vector<std::string>>& names, const char* help) {
         const auto take = [&names](const std::vector<std::string>& given) { names = given; };
         return command.add_option_function<std::vector<std::string>>(name, take, help)->expected(0, -1);
@@ -70,7 +71,7 @@ struct Arguments {
     std::optional<std::string> shard;
     cli::ProjectFlags project;
     cli::ExportFlags exporting;
-    cli::DeviceFlags devices;
+    SurveyRequest devices;
     cli::SubmitFlags submit;
     std::vector<std::string> results;
     RunOptions options;
@@ -174,7 +175,7 @@ int dispatch(int argc, char** argv) {
 
 int run_command_line(int argc, char** argv) {
     const auto report = [](const char* message, int status) {
-        std::fprintf(stderr, "orrery: %s\n", message);
+        cli::print_error(message);
         return status;
     };
     try {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "app/devices/survey_request.hpp"
 #include "app/run/run.hpp"
 
 /// Each command returns its exit status, or throws one of the errors of error.hpp.
@@ -30,12 +31,6 @@ struct SubmitFlags {
     std::vector<std::string> sbatch_options;
 };
 
-struct DeviceFlags {
-    std::optional<std::vector<std::string>> selftest, benchmark;  ///< How the names of the wanted problems begin.
-    std::optional<std::string> backend, device, precision;
-    bool save = false, report = false;
-};
-
 struct ExportFlags {
     std::string result, output, dataset, view, frame, size;
     std::vector<std::string> selections;
@@ -56,7 +51,7 @@ int merge(const std::vector<std::string>& parts, const std::string& output, bool
 int submit(const ProjectFlags& flags, const RunOptions& options, const SubmitFlags& asked);
 int check(const ProjectFlags& flags);
 int verify(const ProjectFlags& flags, const RunOptions& options, bool json);
-int devices(const DeviceFlags& flags, bool json);
+int devices(const SurveyRequest& flags, bool json);
 int models(const std::string& name, bool json);
 int copy_example(const std::string& name, const std::string& destination);
 int export_result(char* program, const ExportFlags& flags);

@@ -1,166 +1,23 @@
-#include <utility>
+#include <fmt/format.h>
 
 #include "app/cli/commands.hpp"
-#include "app/cli/json.hpp"
-#include "app/devices/benchmark.hpp"
-#include "app/devices/report.hpp"
-#include "compute/base/text.hpp"
-#include "compute/discovery.hpp"
+#include "app/devices/survey.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery::cli {
-namespace {
 
-Setting compute_flag(const char* name, const std::string& typed) {
-    return bind(project_keys().member("compute").member(name), Value{typed}, {.key = std::string("--") + name}, {});
-}
-
-class DevicesCommand {
-public:
-    DevicesCommand(const DeviceFlags& flags, bool json) : flags_(flags), json_(json) {
-        if (flags.save && !flags.benchmark) throw InputError("--save has nothing to save", "Use it with --benchmark.");
-        if (flags.selftest) selftest_ = trial_for(*flags.selftest, selftest_problems());
-        if (flags.benchmark) benchmark_ = trial_for(*flags.benchmark, benchmark_problems());
-        if (flags.report && !selftest_) selftest_ = trial_for({}, {});
-    }
-
-    int run() {
-        const std::vector<DeviceInfo> gpus = list();
-        for (const DeviceInfo& device : gpus) {
-            if (selftest_) test(device);
-        }
-        if (flags_.report) object_["report"] = full_report(rows_);
-        if (flags_.report && !json_) fmt::print("{}", object_["report"].get<std::string>());
-        if (selftest_) say("\n" + selftest_summary(rows_));
-        if (benchmark_) measure(gpus);
-        if (json_) print_json(object_);
-        if (stop_on_signals()) return interrupted;
-        return std::ranges::all_of(rows_, &SelftestRow::passed) && !some_failed_ ? done : failed;
-    }
-
-private:
-    [[nodiscard]] Trial trial_for(std::vector<std::string> names, const std::vector<std::string>& known) const {
-        std::erase(names, "");
-        for (std::string& name : names) {
-            name = lower_case(name);
-            if (std::ranges::none_of(known, [&](const std::string& problem) { return problem.starts_with(name); }))
-                throw InputError(fmt::format("no problem's name begins with `{}`", abridged(name)),
-                                 suggestion(name, known) + "The problems are: " + joined(known) + ".");
-        }
-        Trial trial{.problems = std::move(names), .stop = &stop_on_signals()};
-        if (flags_.precision)
-            trial.precision = compute_flag("precision", *flags_.precision).text() == "float32" ? Precision::float32
-                                                                                               : Precision::float64;
-        return trial;
-    }
-
-    /// A report comes whole, at the end.
-    void say(const std::string& line) const {
-        if (!json_ && !flags_.report) fmt::print("{}\n", line);
+int devices(const SurveyRequest& flags, bool json) {
+    const std::atomic<bool>& stop = stop_on_signals();
+    const Survey survey = survey_devices(flags, &stop, [&](const std::string& line, bool is_failure) {
+        // A report comes whole, at the end.
+        if (!json && !flags.report) fmt::print("{}\n", line);
+        if (json && is_failure) fmt::print(stderr, "{}\n", line);
         std::fflush(stdout);
-    }
-
-    /// Returns the GPUs that are to be tried.
-    std::vector<DeviceInfo> list() {
-        const std::string backend = flags_.backend ? compute_flag("backend", *flags_.backend).text() : "gpu";
-        const std::size_t index = flags_.device ? compute_flag("device", *flags_.device).count() : SIZE_MAX;
-        std::vector<DeviceInfo> gpus;
-        for (const DeviceInfo& d : list_devices()) {
-            object_["devices"].push_back({{"backend", d.backend},
-                                          {"index", d.index},
-                                          {"name", d.name},
-                                          {"usable", d.usable},
-                                          {"reason", d.reason},
-                                          {"software", d.software},
-                                          {"float64", d.float64},
-                                          {"memory_bytes", d.memory_bytes},
-                                          {"driver", d.driver}});
-            say(line_for(d));
-            const bool is_named = (backend == d.backend || backend == "gpu" || backend == "auto") &&
-                                  (index == SIZE_MAX || std::cmp_equal(index, d.index));
-            if (d.usable && d.backend != "cpu" && is_named) gpus.push_back(d);
-        }
-        if (gpus.empty() && (flags_.backend || flags_.device))
-            throw BackendError("no usable GPU is the one that --backend and --device name");
-        return gpus;
-    }
-
-    void test(const DeviceInfo& device) {
-        say("\n" + selftest_heading(device));
-        const auto take = [&](const SelftestRow& row) {
-            rows_.push_back(row);
-            object_["selftest"].push_back({{"backend", row.backend},
-                                           {"index", row.index},
-                                           {"problem", row.problem},
-                                           {"precision", name_of(row.precision)},
-                                           {"error", row.error},
-                                           {"tolerance", row.tolerance},
-                                           {"passed", row.passed()}});
-            say(line_for(row));
-            if (json_ && !row.failure.empty()) fmt::print(stderr, "{}\n", line_for(row));
-        };
-        selftest(device, take, *selftest_);
-    }
-
-    void measure(const std::vector<DeviceInfo>& gpus) {
-        std::size_t saved = 0;
-        for (const DeviceInfo& device : gpus) {
-            say(fmt::format("\n{} against the CPU\n{:<28} {:<9} {:>13} {:>10} {:>10} {:>8}", device.label(), "problem",
-                            "precision", "size", "CPU", "device", "speedup"));
-            const auto found = benchmark(device, {.trial = *benchmark_, .tries_workgroups = flags_.save},
-                                         [&](const BenchmarkSeries& series) { take(device, series); });
-            if (!flags_.save || found.empty()) continue;
-            save_measurements(found);
-            saved += found.size();
-        }
-        if (gpus.empty()) say("\nThere is no usable GPU to measure.");
-        if (saved > 0)
-            say(fmt::format("\nSaved {} measurements in {}. `auto` now follows them.", saved,
-                            measurements_path().string()));
-    }
-
-    void take(const DeviceInfo& device, const BenchmarkSeries& series) {
-        const Measurement& found = series.found;
-        const auto row = [&](const std::string& problem, const Json& rest) {
-            Json start{{"backend", device.backend},
-                       {"index", device.index},
-                       {"problem", problem},
-                       {"precision", name_of(found.precision)}};
-            start.update(rest);
-            return start;
-        };
-        if (series.is_finished) {
-            some_failed_ = some_failed_ || !series.failure.empty();
-            object_["crossover"].push_back(
-                row(found.problem, {{"size", found.crossover == SIZE_MAX ? Json() : Json(found.crossover)},
-                                    {"verdict", verdict_on(series)}}));
-            say("  " + verdict_on(series));
-            return;
-        }
-        const BenchmarkPoint& point = series.points.back();
-        const auto add = [&](const std::string& problem, double seconds) {
-            object_["benchmark"].push_back(row(problem, {{"size", point.size},
-                                                         {"cpu_seconds", point.cpu_seconds},
-                                                         {"device_seconds", seconds},
-                                                         {"speedup", point.cpu_seconds / seconds}}));
-            say(fmt::format("{:<28} {:<9} {:>13} {:>10} {:>10} {:>8.3g}", problem, name_of(found.precision), point.size,
-                            format_duration(point.cpu_seconds), format_duration(seconds), point.cpu_seconds / seconds));
-        };
-        add(found.problem, point.device_seconds);
-        if (point.vendor_seconds) add(found.problem + " (" + series.vendor_library + ")", *point.vendor_seconds);
-    }
-
-    const DeviceFlags& flags_;
-    bool json_, some_failed_ = false;
-    std::optional<Trial> selftest_, benchmark_;
-    std::vector<SelftestRow> rows_;
-    Json object_{{"devices", Json::array()}, {"selftest", Json::array()}, {"benchmark", Json::array()}};
-};
-
-}  // namespace
-
-int devices(const DeviceFlags& flags, bool json) {
-    return DevicesCommand(flags, json).run();
+    });
+    if (json) fmt::print("{}\n", json_text(survey.found));
+    if (flags.report && !json) fmt::print("{}", survey.found["report"].get<std::string>());
+    if (stop) return interrupted;
+    return survey.passed ? done : failed;
 }
 
 }  // namespace orrery::cli

@@ -1,8 +1,10 @@
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "app/cli/commands.hpp"
-#include "app/cli/json.hpp"
 #include "app/cli/terminal.hpp"
+#include "app/json.hpp"
 #include "app/run/output.hpp"
 #include "app/run/verify.hpp"
 #include "app/study/shard.hpp"
@@ -61,11 +63,11 @@ int run(ProjectFlags flags, RunOptions options, const std::optional<std::string>
 
     const Attributes& attributes = outcome.attributes;
     const std::string path = options.output.string();
-    if (!outcome.error.empty()) fmt::print(stderr, "orrery: {}\n", outcome.error);
+    if (!outcome.error.empty()) print_error(outcome.error.c_str());
     if (json) {
         Json object{{"result", path}};
         for_each_attribute(attributes, [&](const char* name, const auto& value) { object[name] = value; });
-        print_json(object);
+        fmt::print("{}\n", json_text(object));
     } else if (outcome.was_already_complete) {
         fmt::print("{} is already complete\n", path);
     } else if (attributes.status == "complete") {
@@ -89,7 +91,7 @@ int check(const ProjectFlags& flags) {
     if (!plan.source().empty())
         fmt::print(stderr, "it would run source code from the project, which needs --allow-kernel-source\n");
     for (const std::string& note : plan.remarks.notes) fmt::print(stderr, "{}\n", note);
-    for (const std::string& warning : plan.remarks.warnings) fmt::print(stderr, "{}{}\n", warning_prefix, warning);
+    for (const std::string& warning : plan.remarks.warnings) Terminal().note(std::string(warning_prefix) + warning);
     return done;
 }
 
@@ -104,7 +106,7 @@ int verify(const ProjectFlags& flags, const RunOptions& options, bool json) {
             object["datasets"].push_back(
                 {{"name", dataset.name}, {"error", error.relative}, {"largest_difference", error.largest}});
         }
-        print_json(object);
+        fmt::print("{}\n", json_text(object));
         return done;
     }
     fmt::print("{} in {} against cpu in float64\n{:<24} {:>14} {:>19}\n", found.run.backend, found.run.precision,

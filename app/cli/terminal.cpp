@@ -8,8 +8,23 @@
 #include "compute/system/machine.hpp"
 
 namespace orrery::cli {
+namespace {
 
-Terminal::Terminal() : interactive_(standard_error_is_terminal() && environment("TERM") != "dumb") {}
+bool is_interactive() {
+    return standard_error_is_terminal() && environment("TERM") != "dumb";
+}
+
+bool takes_colour() {
+    return is_interactive() && environment("NO_COLOR").empty();
+}
+
+}  // namespace
+
+void print_error(const char* message) {
+    std::fprintf(stderr, takes_colour() ? "\033[1;31morrery:\033[0m %s\n" : "orrery: %s\n", message);
+}
+
+Terminal::Terminal() : interactive_(is_interactive()) {}
 
 // With fputs, which does not throw: a closed terminal is no reason to lose a run.
 void Terminal::clear() noexcept {
@@ -18,7 +33,10 @@ void Terminal::clear() noexcept {
 
 void Terminal::note(const std::string& text) {
     clear();
-    std::fputs((text + "\n").c_str(), stderr);
+    const bool is_marked = text.starts_with(warning_prefix) && takes_colour();
+    const std::string line =
+        is_marked ? fmt::format("\033[1;33m{}\033[0m{}", warning_prefix, text.substr(warning_prefix.size())) : text;
+    std::fputs((line + "\n").c_str(), stderr);
 }
 
 void Terminal::progress(const Progress& progress) {

@@ -5,6 +5,9 @@
 
 namespace orrery::cli {
 
+/// On standard error. It allocates nothing, as the error may be that there is no memory.
+void print_error(const char* message);
+
 /// Notes and progress on standard error: a bar on a terminal, and a line now and then in a log.
 class Terminal : public Watcher {
 public:

@@ -6,7 +6,7 @@ namespace orrery::cli {
 
 // The window is a module, so that Qt and VTK cost a headless run neither time nor an installation.
 void* window_symbol(const char* name) {
-    const SharedLibrary module(library_folder() / "liborrery_window.so");
+    const SharedLibrary module(library_folder() / "orrery-modules" / "liborrery_window.so");
     if (void* symbol = module.find<void>(name)) return symbol;
     throw RunError("the window, which also draws figures, cannot be loaded: " + module.error() +
                    "\n  Running a project needs none, and nor does exporting CSV, .npy or VTK files.");

@@ -149,6 +149,13 @@ Array read_data(const std::filesystem::path& path, const DataSource& source, Dat
     });
 }
 
+Array read_held(const Array& array, const DataSource& source) {
+    DataReport report;
+    Array part = chosen_columns(array, source, report);
+    convert_units(part, source.factors);
+    return part;
+}
+
 std::string read_text(const std::filesystem::path& path, const DataSource& source) {
     return reading(path, source, [&] {
         if (std::filesystem::file_size(path) > 1'000'000)

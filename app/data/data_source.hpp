@@ -48,6 +48,9 @@ inline Array read_data(const std::filesystem::path& path, const DataSource& sour
     return read_data(path, source, report);
 }
 
+/// The same of an array that is in memory.
+Array read_held(const Array& array, const DataSource& source);
+
 /// A text file of at most 1 MB, as UTF-8 without a byte-order mark.
 std::string read_text(const std::filesystem::path& path, const DataSource& source);
 

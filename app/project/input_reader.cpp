@@ -21,6 +21,15 @@ InputReader::Contents InputReader::data(const Value& source, const Key& key, con
     const DataSource described = describe_source(source, key, place, context);
     if (supply_) return {.data = std::make_shared<const Array>(supply_(described.file, context.parameters))};
     return once(place.key + to_toml(source), [&] {
+        if (const auto held = arrays_.by_dataset.find(described.dataset);
+            held != arrays_.by_dataset.end() && described.file == arrays_.file) {
+            const Array& array = *held->second;
+            const std::string hash = sha256(format_shape(array.shape) + sha256(as_text(std::span(array.bytes))));
+            const bool is_as_wanted = described.columns.empty() && described.factors.empty() &&
+                                      (!described.one_column || array.shape.size() == 1);
+            return Contents{{described.dataset, {}, hash},
+                            is_as_wanted ? held->second : std::make_shared<const Array>(read_held(array, described))};
+        }
         const auto location = project_.parent_path() / described.file;
         DataReport report;
         Contents read{.data = std::make_shared<const Array>(read_data(location, described, report))};

@@ -17,8 +17,11 @@ public:
     };
 
     /// `project_text` is as the file has it.
-    InputReader(std::filesystem::path project, std::string project_text, DataSupply supply)
-        : project_(std::move(project)), project_text_(std::move(project_text)), supply_(std::move(supply)) {}
+    InputReader(std::filesystem::path project, std::string project_text, DataSupply supply, HeldArrays arrays = {})
+        : project_(std::move(project)),
+          project_text_(std::move(project_text)),
+          supply_(std::move(supply)),
+          arrays_(std::move(arrays)) {}
 
     Contents data(const Value& source, const Key& key, const Place& place, const BindContext& context);
 
@@ -34,6 +37,7 @@ private:
     std::filesystem::path project_;
     std::string project_text_;
     DataSupply supply_;
+    HeldArrays arrays_;
     std::mutex mutex_;
     std::map<std::string, Contents> known_;
 };

@@ -178,11 +178,12 @@ std::string read_project_text(const std::filesystem::path& file) {
 }
 
 Project::Project(const std::string& original_text, const std::filesystem::path& file,
-                 const std::vector<Override>& overrides, DataSupply supply)
+                 const std::vector<Override>& overrides, DataSupply supply, HeldArrays held)
     : path(file),
       text(original_text),
       tree(parse_toml(original_text, file)),
-      files_(std::make_shared<InputReader>(file, original_text, std::move(supply))) {
+      arrays(std::move(held)),
+      files_(std::make_shared<InputReader>(file, original_text, std::move(supply), arrays)) {
     if (!overrides.empty()) {
         for (const Override& flag : overrides) {
             refuse_unknown_parameter(flag, tree, {"command line", 0, joined(flag.path, ".")});

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "app/project/held_arrays.hpp"
 #include "app/project/toml_text.hpp"
 #include "models/model.hpp"
 
@@ -47,7 +48,7 @@ using DataSupply = std::function<Array(const std::string& name, const Scope& par
 struct Project {
     /// `file` names it in messages, and data paths count from its folder.
     Project(const std::string& original_text, const std::filesystem::path& file,
-            const std::vector<Override>& overrides = {}, DataSupply supply = {});
+            const std::vector<Override>& overrides = {}, DataSupply supply = {}, HeldArrays held = {});
 
     /// The project without its study, and with these values at those dotted paths. It has no text, and data
     /// files are not read again. Any thread may ask.
@@ -63,7 +64,8 @@ struct Project {
     std::string title;
     ComputeOptions compute;
     Scope parameters;
-    std::vector<InputFile> inputs;
+    std::vector<InputFile> inputs;  ///< An array in memory has no path.
+    HeldArrays arrays;
     std::vector<std::string> notes;          ///< Of how its data files were read.
     std::shared_ptr<const Problem> problem;  ///< As it is written, without what a study changes.
     std::shared_ptr<const Study> study;      ///< Null if it is run once.

@@ -32,6 +32,13 @@ bool MemoryResult::read(const Dataset& dataset, std::size_t first, std::span<std
     return true;
 }
 
+std::span<const std::byte> MemoryResult::leading(const Dataset& dataset, std::size_t entries) {
+    Bytes& bytes = stored_[dataset.name].bytes;
+    const std::size_t wanted = entries * dataset.entry_size() * bytes_of(dataset.element);
+    bytes.resize(std::max(bytes.size(), wanted));
+    return std::span(bytes).first(wanted);
+}
+
 Array MemoryResult::part(const std::string& name, const Slab& slab) const {
     const Dataset& dataset = dataset_named(datasets_, name);
     if (count_of(shape_of(slab)) == 0) return {dataset.element, shape_of(slab)};

@@ -23,6 +23,9 @@ public:
     /// The valid entries.
     [[nodiscard]] Array operator[](const std::string& name) const;
 
+    /// So many entries, where they lie. They stay there until the next write.
+    [[nodiscard]] std::span<const std::byte> leading(const Dataset& dataset, std::size_t entries);
+
     /// Valid or not. What has not been written is 0.
     [[nodiscard]] Array part(const std::string& name, const Slab& slab) const;
 

@@ -84,11 +84,17 @@ void attach_scales(hid_t results, const Dataset& dataset) {
 }
 
 void lay_out(const fs::path& path, const std::string& project, const std::vector<Dataset>& datasets,
-             const Attributes& attributes) {
+             const Attributes& attributes, const HeldArrays& inputs) {
     const Handle file = hdf5::open_file(path, hdf5::Mode::create);
     for_each_attribute(attributes,
                        [&](const char* name, const auto& value) { hdf5::set_attribute(file, name, value); });
     hdf5::write_text(file, "project", project);
+    if (!inputs.by_dataset.empty()) hdf5::make_group(file, std::string(HeldArrays::group), 256);
+    for (const auto& [name, array] : inputs.by_dataset) {
+        const Handle type = hdf5::type_of(array->element);
+        check(H5Dwrite(make_dataset(file, name, type, array->shape), type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                       array->bytes.data()));
+    }
     std::size_t link_bytes = 0;
     for (const Dataset& dataset : datasets) link_bytes += 40 + dataset.name.size();
     const Handle results = hdf5::make_group(file, "results", link_bytes),
@@ -282,11 +288,12 @@ private:
 }  // namespace
 
 std::unique_ptr<ResultFile> ResultFile::draft(const fs::path& path, const std::string& project,
-                                              const std::vector<Dataset>& datasets, const Attributes& attributes) {
+                                              const std::vector<Dataset>& datasets, const Attributes& attributes,
+                                              const HeldArrays& inputs) {
     const fs::path temporary = temporary_beside(path);
     try {
         return writing(path, [&] {
-            lay_out(temporary, project, datasets, attributes);
+            lay_out(temporary, project, datasets, attributes, inputs);
             return std::make_unique<Hdf5Result>(path, temporary, std::make_unique<LockedFile>(temporary), datasets);
         });
     } catch (const RunError&) {

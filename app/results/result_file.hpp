@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "app/project/held_arrays.hpp"
 #include "app/results/result_reading.hpp"
 #include "app/results/watcher.hpp"
 
@@ -18,7 +19,8 @@ class ResultFile : public Watcher {
 public:
     /// A new file under a temporary name. It is removed unless it takes the place of any at `path`.
     static std::unique_ptr<ResultFile> draft(const std::filesystem::path& path, const std::string& project,
-                                             const std::vector<Dataset>& datasets, const Attributes& attributes);
+                                             const std::vector<Dataset>& datasets, const Attributes& attributes,
+                                             const HeldArrays& inputs = {});
     virtual void take_place() = 0;
 
     /// Goes on with the file that `lock` holds.

@@ -163,7 +163,7 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
         restarted = true;
     }
     require_disk(path, plan);
-    file = ResultFile::draft(path, project.text, datasets, fresh);
+    file = ResultFile::draft(path, project.text, datasets, fresh, project.arrays);
     file->take_place();
     fs::remove(checkpoint_path(path));
 }

@@ -42,6 +42,10 @@ public:
         if (const std::string source = plan_.source();
             !source.empty() && !(options_.allows_source && options_.allows_source(source)))
             throw ConsentNeeded(project_.path, source);
+        if (options_.is_kept_in_memory)
+            require_memory(plan_.result_bytes, {.memory_key = plan_.demand.disk_key,
+                                                .less_memory = "Give an `output`, so that the result goes to a file. " +
+                                                               plan_.demand.less_disk});
         if (!options_.output.empty()) {
             const Output& output =
                 off_the_clock([&]() -> Output& { return output_.emplace(project_, plan_, options_, attributes_); });
@@ -80,7 +84,8 @@ public:
     [[nodiscard]] const std::vector<Dataset>& datasets() const override { return outlets_.datasets(); }
 
     void lay_out(std::vector<Dataset> datasets, const Refill& fill) override {
-        auto draft = output_ ? ResultFile::draft(output_->path, project_.text, datasets, attributes_) : nullptr;
+        auto draft =
+            output_ ? ResultFile::draft(output_->path, project_.text, datasets, attributes_, project_.arrays) : nullptr;
         outlets_.lay_out(std::move(datasets), std::move(draft), fill);
         for (Watcher* watcher : outlets_.watchers()) watcher->progress(progress_);
     }

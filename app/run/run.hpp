@@ -11,7 +11,8 @@ namespace orrery {
 struct RunOptions {
     std::filesystem::path output;  ///< Empty: only the watchers see the results.
     bool resume = false, force = false, verbose = false;
-    bool checkpoints = true;  ///< Without them it stops sooner, and cannot be resumed.
+    bool checkpoints = true;         ///< Without them it stops sooner, and cannot be resumed.
+    bool is_kept_in_memory = false;  ///< A watcher keeps all results, so they must fit.
     double max_seconds = std::numeric_limits<double>::infinity();
     const std::atomic<bool>*stop = nullptr, *pause = nullptr;
 

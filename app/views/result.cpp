@@ -10,6 +10,7 @@
 #include "app/results/text_dataset.hpp"
 #include "app/study/study_keys.hpp"
 #include "app/study/sweep_layout.hpp"
+#include "app/views/study_views.hpp"
 #include "app/views/sweep_presentation.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
@@ -55,6 +56,11 @@ void Catalogue::present_model(const std::string& file) {
     const Model& model = *model_named_in(tree);
     const Value tables = tables_of(tree, {"parameters", "setup"});
     parameters = bind_parameters(*tables.find("parameters"), file, model.physical_units).values;
+    if (model.present == nullptr) {
+        complete();
+        add_plain_views(*this, Result(std::make_shared<const Catalogue>(*this), "", Counts()), "Results");
+        return;
+    }
     try {
         presentation = model.present(datasets, *tables.find("setup"), parameters);
     } catch (const InputError& error) {

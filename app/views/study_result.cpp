@@ -125,7 +125,7 @@ Whole point_of(const Whole& sweep, const Position& position) {
     const auto catalogue =
         catalogue_of_run(*sweep, flags.empty() ? Value::Table() : values_at(*sweep, indices), datasets, has_all);
     const auto point = std::make_shared<const Result>(catalogue, sweep, indices, counts);
-    if (catalogue->presentation.views.empty()) add_plain_views(*catalogue, *point);
+    if (catalogue->presentation.views.empty()) add_plain_views(*catalogue, *point, "Point");
     add_whole_sweep(*catalogue, sweep, layout, done);
     catalogue->complete();
     add_sweep_views(*catalogue, *point, layout);

@@ -160,7 +160,7 @@ void add_fit_views(Catalogue& catalogue) {
     presentation.views[3].cell = {2.6, 0, 0.65, 2};
 }
 
-void add_plain_views(Catalogue& catalogue, const Result& point) {
+void add_plain_views(Catalogue& catalogue, const Result& point, const std::string& page) {
     std::vector<View> views;
     catalogue.presentation.symbols = catalogue.outline.symbols;
     if (has_dataset(catalogue.datasets, catalogue.outline.frames))
@@ -172,7 +172,7 @@ void add_plain_views(Catalogue& catalogue, const Result& point) {
             view_of(point, dataset.name,
                     dataset.scalar ? Type::table : (is_curve ? Type::line : types_for(point, dataset.name)[0])));
     }
-    put_first(catalogue.presentation, views, "Point");
+    put_first(catalogue.presentation, views, page);
 }
 
 void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepLayout& layout) {

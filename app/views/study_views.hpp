@@ -8,8 +8,8 @@ namespace orrery {
 
 void add_fit_views(Catalogue& catalogue);
 
-/// For a point whose model cannot show it: each dataset as its shape suggests.
-void add_plain_views(Catalogue& catalogue, const Result& point);
+/// Where the model cannot show a run: each dataset as its shape suggests.
+void add_plain_views(Catalogue& catalogue, const Result& point, const std::string& page);
 
 /// The points filling in, and the first few quantities against the axes.
 void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepLayout& layout);

@@ -233,9 +233,10 @@ private:
     bool step_through(const Medium& medium, double from, double to, Pace& pace) {
         const Optic& optic = *medium.optic;
         Stretch stretch = stretch_from(optic, from, to);
-        for (; stretch.to < to; stretch = stretch_from(optic, stretch.to, to)) {
-            if (have_reached(stretch.to)) continue;
-            if (!step_to(optic, rule_for(medium, stretch), pace)) return false;
+        while (stretch.to < to) {
+            const Stretch to_wall = std::exchange(stretch, stretch_from(optic, stretch.to, to));
+            if (have_reached(to_wall.to)) continue;
+            if (!step_to(optic, rule_for(medium, to_wall), pace)) return false;
             if (plan_.is_open()) watch_edges(&optic, {}, 0);
             report(optic);
             if (!may_go_on(optic)) return false;

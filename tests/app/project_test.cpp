@@ -128,7 +128,7 @@ TEST(OldFiles, EveryReleasedFormatOpensAndGivesItsStoredAnswer) {
     EXPECT_GE(opened, all_models().size());
 }
 
-TEST(Manual, NamesEveryKeyWithItsDefaultAndEveryResult) {
+TEST(Manual, NamesEveryKeyOutsideTheSetupWithItsDefault) {
     const auto expect_keys = [](const Key& table, const std::string& page) {
         for (const Key& key : table.members) {
             const std::size_t row = page.find("| `" + key.name + "` |");
@@ -142,11 +142,6 @@ TEST(Manual, NamesEveryKeyWithItsDefaultAndEveryResult) {
         expect_keys(*table, read_file(source_folder() / "docs/studies.md"));
     expect_keys(data_table_key(), read_file(source_folder() / "docs/data.md"));
     expect_keys(view_key(), read_file(source_folder() / "docs/views.md"));
-    for (const Model& model : all_models()) {
-        const std::string page = read_file(source_folder() / "docs" / (model.name + ".md"));
-        expect_keys(model.setup, page);
-        for (const ResultHelp& row : model.results) EXPECT_NE(page.find(row.names), std::string::npos) << row.names;
-    }
 }
 
 }  // namespace

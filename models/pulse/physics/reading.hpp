@@ -12,6 +12,7 @@ inline double number_or(const Setting& key, double otherwise) {
 
 /// Refuses a key that is not given. `user` is what needs it, as in "A crystal".
 const Setting& required(const Setting& key, const std::string& user);
+const Setting& required(Setting&& key, const std::string& user) = delete;
 
 /// Refuses unless exactly one of the two is given, or with `optional` at most one.
 void require_one_of(const Setting& keys, const char* first, const char* second, bool optional = false);

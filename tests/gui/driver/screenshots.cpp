@@ -14,6 +14,7 @@
 #include "tests/gui/driver/driver.hpp"
 #include "tests/support/support.hpp"
 #include "ui/application.hpp"
+#include "ui/shell/manual.hpp"
 #include "ui/shell/theme.hpp"
 
 namespace orrery::test {
@@ -27,6 +28,7 @@ public:
         ui::set_theme(theme);
         start_window();
         shoot("gallery");
+        show_manual();
         show_examples(only);
         if (!only.empty()) return;
         show_editing();
@@ -60,6 +62,18 @@ private:
                 shoot(QString::fromStdString(example.name) + "-" + pages.tabText(page).toLower());
             }
         }
+    }
+
+    void show_manual() {
+        press(Qt::Key_F1);
+        auto* manual = window->findChild<ui::Manual*>();
+        for (const QString page : {"README.md", "tour.md", "api.md", "pulse.md#a-pulse"}) {
+            manual->show_page(page);
+            QTest::qWait(200);
+            manual->grab().save(pattern_.arg("manual-" + page.section('.', 0, 0)));
+        }
+        manual->close();
+        window->activateWindow();
     }
 
     void show_editing() {

@@ -1,0 +1,122 @@
+#include "app/api/calls.hpp"
+
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
+#include "app/version.hpp"
+
+namespace orrery::api {
+namespace {
+
+thread_local std::string last_error;
+
+orrery_status noted(orrery_status status, const char* message) noexcept {
+    try {
+        last_error = message;
+    } catch (const std::bad_alloc&) {
+        last_error = "out of memory";  // Short enough to need none.
+    }
+    return status;
+}
+
+Value value_of(const Json& item, const std::string& name, bool may_be_list) {
+    if (item.is_null()) return {};
+    if (item.is_boolean()) return {item.get<bool>()};
+    if (item.is_string()) {
+        if (item.get<std::string>().find('\0') == std::string::npos) return {item.get<std::string>()};
+        throw InputError("this holds a zero byte", "Remove it.", {.key = name});
+    }
+    if (item.is_number_integer() &&
+        (!item.is_number_unsigned() || std::in_range<std::int64_t>(item.get<std::uint64_t>())))
+        return {item.get<std::int64_t>()};
+    if (item.is_number()) return {item.get<double>()};
+    if (!item.is_array() || !may_be_list)
+        throw InputError("this is nested too deeply",
+                         "An option is a number, a text, true or false, or a list of those.", {.key = name});
+    Value::List items;
+    for (const Json& inner : item) items.push_back(value_of(inner, name, false));
+    return {items};
+}
+
+}  // namespace
+
+orrery_status note_success() noexcept {
+    last_error.clear();
+    return ORRERY_OK;
+}
+
+orrery_status note_failure() noexcept {
+    try {
+        throw;
+    } catch (const Ending& ending) {
+        return noted(ending.status, ending.what());
+    } catch (const InputError& error) {
+        return noted(ORRERY_BAD_INPUT, error.what());
+    } catch (const BackendError& error) {
+        return noted(ORRERY_NO_BACKEND, error.what());
+    } catch (const std::bad_alloc&) {
+        return noted(ORRERY_FAILED, "out of memory");
+    } catch (const std::exception& error) {
+        return noted(ORRERY_FAILED, error.what());
+    } catch (...) {
+        return noted(ORRERY_FAILED, "the callback threw an exception");
+    }
+}
+
+char* give_text(const Json& object) {
+    char* text = strdup(json_text(object).c_str());
+    if (text == nullptr) throw std::bad_alloc();
+    return text;
+}
+
+Value::Table parse_options(const char* text) {
+    if (text == nullptr || *text == '\0') return {};
+    const char* mend = R"(Give a JSON object, such as {"backend": "cpu"}.)";
+    const auto refuse_depth = [&](int depth, Json::parse_event_t, const Json&) {
+        if (depth > 8) throw InputError("they are nested too deeply", mend, {.key = "options"});
+        return true;
+    };
+    try {
+        const Json object = Json::parse(text, refuse_depth);
+        if (!object.is_object()) throw InputError("they are no object", mend, {.key = "options"});
+        Value::Table options;
+        for (const auto& [name, item] : object.items()) options.push_back({name, value_of(item, name, true)});
+        return options;
+    } catch (const Json::exception& error) {
+        throw InputError(error.what(), mend, {.key = "options"});
+    }
+}
+
+Setting bind_options(const Value::Table& options, std::vector<Key> known) {
+    return bind({.type = Key::Type::table, .members = std::move(known)}, {options}, {}, {});
+}
+
+}  // namespace orrery::api
+
+const char* orrery_version() {
+    return orrery::program_version();
+}
+
+const char* orrery_last_error() {
+    return orrery::api::last_error.c_str();
+}
+
+void orrery_free_text(char* text) {
+    std::free(text);
+}
+
+orrery_status orrery_token_new(orrery_token** token) {
+    return orrery::api::call([&] {
+        orrery_token*& made = orrery::api::cleared(token, "token");
+        made = new orrery_token;
+    });
+}
+
+orrery_status orrery_cancel(orrery_token* token) {
+    return orrery::api::call([&] { orrery::api::given(token, "token")->is_cancelled = true; });
+}
+
+void orrery_token_free(orrery_token* token) {
+    delete token;
+}

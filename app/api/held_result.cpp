@@ -1,0 +1,212 @@
+#include "app/api/held_result.hpp"
+
+#include <fmt/format.h>
+
+#include "app/api/calls.hpp"
+#include "app/data/data_source.hpp"
+#include "app/data/hdf5.hpp"
+#include "app/project/file_references.hpp"
+#include "app/results/text_dataset.hpp"
+#include "app/run/output.hpp"
+#include "app/study/sweep_layout.hpp"
+
+namespace orrery::api {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// As the file and h5py have it.
+std::span<const std::size_t> shown(const Dataset& dataset, const Shape& shape) {
+    const bool is_one_value = dataset.scalar && shape[0] == 1;
+    return std::span(shape).first(is_one_value ? 0 : shape.size() - (holds_text(dataset) ? 1 : 0));
+}
+
+/// With `result` as the file of each input that it holds itself.
+std::string naming_own_inputs(std::string text, const fs::path& result,
+                              const std::function<bool(const std::string&)>& holds) {
+    const Value tree = parse_toml(text, result);
+    for (const FileReference& reference : file_references(tree)) {
+        KeyPath beside = reference.key;
+        beside.back() = "dataset";
+        const Value* dataset = tree.find(beside);
+        const auto* name = dataset != nullptr ? dataset->as<std::string>() : nullptr;
+        if (name != nullptr && name->starts_with(HeldArrays::group) && holds(*name))
+            text = with_value(text, reference.key, toml_string(result.filename().string()));
+    }
+    return text;
+}
+
+}  // namespace
+
+HeldResult::HeldResult(const fs::path& path)
+    : path_(fs::absolute(path)),
+      header_(read_result_header(path)),
+      datasets_(read_result_datasets(path, header_.counts)),
+      sources_{path_} {
+    settle_shapes();
+}
+
+HeldResult::HeldResult(const Project& project, Attributes attributes, std::unique_ptr<MemoryResult> memory)
+    : header_{std::move(attributes), project.text},
+      datasets_(memory->datasets()),
+      memory_(std::move(memory)),
+      arrays_(project.arrays) {
+    for (const Dataset& dataset : datasets_) header_.counts[dataset.name] = memory_->entries(dataset.name);
+    for (const fs::path& file : files_of(project)) {
+        if (!file.empty()) sources_.push_back(fs::absolute(file));
+    }
+    settle_shapes();
+}
+
+void HeldResult::settle_shapes() {
+    for (const Dataset& dataset : datasets_) {
+        Shape& shape = shapes_[dataset.name] = dataset.shape;
+        // A sweep's points end in any order, and `study_done` tells which have.
+        if (!is_sweep(datasets_)) shape[0] = header_.counts.at(dataset.name);
+    }
+    for (const auto& entry : shapes_) names_.push_back(entry.first.c_str());
+}
+
+Json HeldResult::describe() const {
+    Json object{{"project", header_.project},
+                {"path", path_.empty() ? Json() : Json(path_.string())},
+                {"datasets", Json::object()}};
+    for_each_attribute(header_.attributes,
+                       [&](const char* name, const auto& value) { object["attributes"][name] = value; });
+    for (const auto& [name, shape] : shapes_) {
+        const Dataset& dataset = dataset_named(datasets_, name);
+        const auto extents = shown(dataset, shape);
+        std::vector<std::string> axes = dataset.scales, columns, units;
+        axes.resize(extents.size());
+        for (const Heading& heading : dataset.headings) {
+            columns.push_back(heading.name);
+            units.push_back(heading.units);
+        }
+        object["datasets"][name] = {{"shape", Shape(extents.begin(), extents.end())},
+                                    {"unit", dataset.units},
+                                    {"axes", axes},
+                                    {"columns", columns},
+                                    {"column_units", units}};
+    }
+    return object;
+}
+
+orrery_array HeldResult::borrow(const std::string& name) const {
+    const auto found = shapes_.find(name);
+    if (found == shapes_.end()) {
+        const std::vector<std::string> known(names_.begin(), names_.end());
+        throw InputError(fmt::format("the result has no `{}`", abridged(name)),
+                         suggestion(name, known) + "It has: " + joined(known) + ".");
+    }
+    const Dataset& dataset = dataset_named(datasets_, name);
+    const Shape& shape = found->second;
+    const std::scoped_lock lock(mutex_);
+    if (!memory_ && !read_.contains(name)) {
+        require_room_for(bytes_of(std::vector<Dataset>{{.element = dataset.element, .shape = shape}}));
+        // Another run may have replaced the file since it was opened.
+        if (const ResultHeader now = read_result_header(path_); header_.attributes.status == "complete"
+                                                                    ? now.attributes != header_.attributes
+                                                                    : now.project != header_.project)
+            throw InputError("the result has been replaced since it was opened", "Open it again.", {path_});
+        read_.emplace(name, read_result_slab(path_, dataset, whole(shape)));
+    }
+    return {.data = memory_ ? memory_->leading(dataset, shape[0]).data() : read_.at(name).bytes.data(),
+            .type = holds_text(dataset) ? ORRERY_TEXT : static_cast<int>(dataset.element),
+            .rank = shown(dataset, shape).size(),
+            .shape = shape.data(),
+            .item_bytes = bytes_of(dataset.element) * (holds_text(dataset) ? shape.back() : 1),
+            .unit = dataset.units.c_str()};
+}
+
+void HeldResult::save(const fs::path& path, bool may_replace) const {
+    const Replacement claim(path, sources_, may_replace, "Replace it with the option `force`, or name another.");
+    const auto failure = [&](const std::string& cause) {
+        return RunError(fmt::format("{} cannot be written: {}", path.string(), cause));
+    };
+    try {
+        memory_ ? write(claim.path) : copy(claim.path);
+        fs::remove(checkpoint_path(claim.path));
+    } catch (const std::system_error& error) {
+        throw failure(error.code().message());
+    } catch (const hdf5::Error& error) {
+        throw failure(error.what());
+    }
+}
+
+void HeldResult::write(const fs::path& path) const {
+    const std::string text =
+        naming_own_inputs(moved_project(header_.project, sources_[0].parent_path(), fs::absolute(path).parent_path()),
+                          path, [&](const std::string& name) { return arrays_.by_dataset.contains(name); });
+    const auto file = ResultFile::draft(path, text, datasets_, header_.attributes, arrays_);
+    const std::scoped_lock lock(mutex_);
+    for (const Dataset& dataset : datasets_) {
+        // Of tiled work that is not finished, the tiles that its mask counts.
+        const std::size_t entries = dataset.mask.empty() ? shapes_.at(dataset.name)[0] : dataset.shape[0];
+        file->write(dataset, 0, memory_->leading(dataset, entries));
+        file->commit(dataset, header_.counts.at(dataset.name));
+    }
+    file->finish(header_.attributes);
+    file->sync();
+    file->take_place();
+}
+
+void HeldResult::copy(const fs::path& path) const {
+    replace_file(path, [&](const fs::path& temporary) {
+        fs::copy_file(path_, temporary);
+        fs::permissions(temporary, fs::perms::owner_write, fs::perm_options::add);
+        const hdf5::Handle file = hdf5::open_file(temporary, hdf5::Mode::update);
+        const std::string text =
+            naming_own_inputs(header_.project, path, [&](const std::string& name) { return hdf5::exists(file, name); });
+        if (text == header_.project) return;
+        hdf5::check(H5Ldelete(file, "project", H5P_DEFAULT));
+        hdf5::write_text(file, "project", text);
+        hdf5::check(H5Fflush(file, H5F_SCOPE_LOCAL));
+    });
+}
+
+}  // namespace orrery::api
+
+using namespace orrery::api;
+
+orrery_status orrery_result_open(const char* path, orrery_result** result) {
+    return call([&] {
+        orrery_result*& made = cleared(result, "result");
+        if (*given(path, "path") == '\0') throw orrery::InputError("the path is empty", "Name a result.");
+        made = new orrery_result(path);
+    });
+}
+
+orrery_status orrery_result_describe(const orrery_result* result, char** json) {
+    return call([&] {
+        char*& text = cleared(json, "json");
+        text = give_text(given(result, "result")->describe());
+    });
+}
+
+orrery_status orrery_result_names(const orrery_result* result, const char* const** names, size_t* count) {
+    return call([&] {
+        const std::vector<const char*>& all = given(result, "result")->names();
+        *given(names, "names") = all.data();
+        *given(count, "count") = all.size();
+    });
+}
+
+orrery_status orrery_result_array(const orrery_result* result, const char* name, orrery_array* array) {
+    return call([&] {
+        *given(array, "array") = {};
+        *array = given(result, "result")->borrow(given(name, "name"));
+    });
+}
+
+orrery_status orrery_result_save(const orrery_result* result, const char* path, const char* options) {
+    return call([&] {
+        const orrery::Setting keys = bind_options(
+            parse_options(options), {{.name = "force", .type = orrery::Key::Type::boolean, .fallback = {false}}});
+        if (*given(path, "path") == '\0') throw orrery::InputError("the path is empty", "Name a file.");
+        given(result, "result")->save(path, keys["force"].flag());
+    });
+}
+
+void orrery_result_free(orrery_result* result) {
+    delete result;
+}

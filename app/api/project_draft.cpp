@@ -1,0 +1,161 @@
+#include "app/api/project_draft.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "app/api/calls.hpp"
+#include "app/data/data_source.hpp"
+#include "compute/base/text.hpp"
+
+namespace orrery::api {
+namespace {
+
+KeyPath path_of(const std::string& key) {
+    KeyPath path = split(trimmed(key), '.');
+    if (path.empty() || std::ranges::count(path, "") > 0)
+        throw InputError(fmt::format("`{}` is no key", abridged(key)), "Give a dotted path, such as parameters.g.");
+    return path;
+}
+
+Array copy_of(const orrery_array& array) {
+    constexpr std::size_t most_dimensions = 32;
+    if (array.type < ORRERY_FLOAT32 || array.type > ORRERY_INT64)
+        throw InputError(fmt::format("the array has the type {}, which holds no numbers", array.type),
+                         "Use ORRERY_FLOAT64 or its like.");
+    if (array.rank > most_dimensions)
+        throw InputError(fmt::format("the array has {} dimensions", array.rank), "The most is 32.");
+    Shape shape{1};
+    if (array.rank > 0) shape.assign(given(array.shape, "shape"), array.shape + array.rank);
+    double bytes = 16;
+    for (const std::size_t extent : shape) bytes *= static_cast<double>(extent);
+    if (std::ranges::count(shape, 0) > 0) throw InputError("the array is empty", "Give one that holds numbers.");
+    require_room_for(bytes);
+    Array copy(static_cast<Element>(array.type), shape);
+    std::memcpy(copy.bytes.data(), given(array.data, "data"), copy.bytes.size());
+    return copy;
+}
+
+/// Of the dimensions from `depth` on, with the values from `next` on.
+Value as_lists(const Array& array, std::size_t depth, std::size_t& next) {
+    if (depth < array.shape.size()) {
+        Value::List items;
+        for (std::size_t k = 0; k < array.shape[depth]; ++k) items.push_back(as_lists(array, depth + 1, next));
+        return {items};
+    }
+    const std::complex<double> value = array[next++];
+    if (is_complex(array.element)) return {fmt::format("{} + {}*i", value.real(), value.imag())};
+    return {value.real()};
+}
+
+/// False also for a key that does not exist, which the project will then refuse.
+bool takes_data(const Model* model, const KeyPath& path) {
+    if (model == nullptr) return false;
+    const Key* key = &project_keys();
+    bool is_whole = true;
+    for (const std::string& part : path) {
+        const bool is_index = key->form != Key::Form::one && std::isdigit(static_cast<unsigned char>(part[0])) != 0;
+        if (is_whole && (key->form == Key::Form::named || is_index)) {
+            is_whole = false;
+            continue;
+        }
+        const auto member = std::ranges::find(key->members, part, &Key::name);
+        if (member == key->members.end()) return false;
+        key = key == &project_keys() && part == "setup" ? &model->setup : &*member;
+        is_whole = true;
+    }
+    return key->type == Key::Type::data || (key->or_data && is_whole);
+}
+
+std::string written_out(const Array& array, const KeyPath& path) {
+    constexpr std::size_t most_values = 500'000;
+    if (array.size() > most_values)
+        throw InputError("this key takes no data, and the array is too large to stand in a project", "Check the key.",
+                         {.key = joined(path, ".")});
+    std::size_t next = 0;
+    return to_toml(as_lists(array, 0, next));
+}
+
+}  // namespace
+
+ProjectDraft::ProjectDraft(std::string text, std::filesystem::path path)
+    : text_(std::move(text)), path_(std::move(path)) {}
+
+void ProjectDraft::add(Change change) {
+    const std::scoped_lock lock(mutex_);
+    // So a loop that sets a key and runs does not grow.
+    const KeyPath& path = change.assignment.path;
+    std::erase_if(changes_, [&](const Change& earlier) {
+        return std::ranges::mismatch(path, earlier.assignment.path).in1 == path.end();
+    });
+    changes_.push_back(std::move(change));
+}
+
+void ProjectDraft::set(const std::string& key, const std::string& value) {
+    add({{path_of(key), as_toml_value(value)}});
+}
+
+void ProjectDraft::bind(const std::string& key, const orrery_array& array) {
+    try {
+        add({{path_of(key)}, std::make_shared<const Array>(widened(copy_of(array)))});
+    } catch (const InputError& error) {
+        throw error.at({.key = key});
+    }
+}
+
+Project ProjectDraft::finish(const Value::Table& compute, const Value::Table& defaults,
+                             const std::string& result) const {
+    std::unique_lock lock(mutex_);
+    const std::vector<Change> changes = changes_;
+    lock.unlock();
+
+    const Value tree = parse_toml(text_, path_);
+    std::vector<Override> overrides;
+    for (const auto& [name, value] : defaults) {
+        if (tree.find(KeyPath{"compute", name}) == nullptr) overrides.push_back({{"compute", name}, to_toml(value)});
+    }
+    HeldArrays arrays{result};
+    for (const auto& [assignment, array] : changes) {
+        Override& change = overrides.emplace_back(assignment);
+        if (!array) continue;
+        if (!takes_data(model_named_in(tree), change.path)) {
+            change.value = written_out(*array, change.path);
+            continue;
+        }
+        const std::string dataset = std::string(HeldArrays::group) + replace_all(joined(change.path, "."), "/", "_");
+        arrays.by_dataset[dataset] = array;
+        change.value = to_toml({Value::Table{{"file", {result}}, {"dataset", {dataset}}}});
+    }
+    for (const auto& [name, value] : compute) overrides.push_back({{"compute", name}, to_toml(value)});
+    return {text_, path_, overrides, {}, std::move(arrays)};
+}
+
+}  // namespace orrery::api
+
+using namespace orrery::api;
+
+orrery_status orrery_project_from_file(const char* path, orrery_project** project) {
+    return call([&] {
+        orrery_project*& made = cleared(project, "project");
+        made = new orrery_project(orrery::read_project_text(given(path, "path")), given(path, "path"));
+    });
+}
+
+orrery_status orrery_project_from_text(const char* text, const char* path, orrery_project** project) {
+    return call([&] {
+        orrery_project*& made = cleared(project, "project");
+        made = new orrery_project(given(text, "text"), path != nullptr ? path : "project");
+    });
+}
+
+orrery_status orrery_project_set(orrery_project* project, const char* key, const char* value) {
+    return call([&] { given(project, "project")->set(given(key, "key"), given(value, "value")); });
+}
+
+orrery_status orrery_project_bind(orrery_project* project, const char* key, const orrery_array* array) {
+    return call([&] { given(project, "project")->bind(given(key, "key"), *given(array, "array")); });
+}
+
+void orrery_project_free(orrery_project* project) {
+    delete project;
+}

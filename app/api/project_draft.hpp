@@ -1,0 +1,40 @@
+#pragma once
+
+#include <mutex>
+
+#include "app/api/orrery.h"
+#include "app/project/project.hpp"
+
+namespace orrery::api {
+
+/// A project's text, and the changes that have been asked for. Any thread may call.
+class ProjectDraft {
+public:
+    ProjectDraft(std::string text, std::filesystem::path path);
+
+    void set(const std::string& key, const std::string& value);
+    void bind(const std::string& key, const orrery_array& array);
+
+    /// `compute` beats the project, and `defaults` yield to it. Its arrays are named as datasets of `result`.
+    [[nodiscard]] Project finish(const Value::Table& compute, const Value::Table& defaults,
+                                 const std::string& result) const;
+
+private:
+    struct Change {
+        Override assignment;
+        std::shared_ptr<const Array> array;  ///< In place of the value, for a key that takes data.
+    };
+
+    void add(Change change);
+
+    const std::string text_;
+    const std::filesystem::path path_;
+    mutable std::mutex mutex_;
+    std::vector<Change> changes_;
+};
+
+}  // namespace orrery::api
+
+struct orrery_project : orrery::api::ProjectDraft {  // NOLINT(readability-identifier-naming)
+    using ProjectDraft::ProjectDraft;
+};

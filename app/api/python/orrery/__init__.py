@@ -1,0 +1,31 @@
+"""Orrery's simulations from Python: the same keys, results, notes and errors as on the command line.
+
+>>> import orrery
+>>> result = orrery.run(model="matrix-profile", setup={"series": [0, 1, 3, 0, 1, 3, 0, 2], "window": 3})
+>>> int(result["index"][0])
+3
+"""
+
+from ._errors import BackendError, ProjectError, RunError
+from ._library import version as _version
+from ._process import benchmark, devices, free_pool, memory, models, set_defaults
+from ._result import Result, load
+from ._run import Progress, run
+
+__version__ = _version()
+
+__all__ = [
+    "BackendError",
+    "Progress",
+    "ProjectError",
+    "Result",
+    "RunError",
+    "benchmark",
+    "devices",
+    "free_pool",
+    "load",
+    "memory",
+    "models",
+    "run",
+    "set_defaults",
+]

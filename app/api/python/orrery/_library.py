@@ -1,0 +1,155 @@
+"""orrery.h, through ctypes, which releases the GIL in every call."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import weakref
+from collections.abc import Callable, Mapping
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._errors import BackendError, ProjectError, RunError
+
+StrPath = str | os.PathLike[str]
+
+OK, FAILED, BAD_INPUT, NO_BACKEND = 0, 1, 2, 3
+
+# By `orrery_array.type`. The next one is text.
+NUMBER_TYPES = (np.float32, np.float64, np.complex64, np.complex128, np.int64)
+
+
+class Array(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("type", c_int),
+        ("rank", c_size_t),
+        ("shape", POINTER(c_size_t)),
+        ("item_bytes", c_size_t),
+        ("unit", c_char_p),
+    )
+
+
+ProgressCallback = ctypes.CFUNCTYPE(None, c_double, c_double, c_char_p, c_void_p)
+
+_OUT = POINTER(c_void_p)
+_SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
+    "version": (c_char_p, []),
+    "last_error": (c_char_p, []),
+    "free_text": (None, [c_void_p]),
+    "models": (c_int, [_OUT]),
+    "devices": (c_int, [c_char_p, c_void_p, _OUT]),
+    "set_defaults": (c_int, [c_char_p]),
+    "memory": (c_int, [_OUT]),
+    "free_pool": (c_int, []),
+    "project_from_file": (c_int, [c_char_p, _OUT]),
+    "project_from_text": (c_int, [c_char_p, c_char_p, _OUT]),
+    "project_set": (c_int, [c_void_p, c_char_p, c_char_p]),
+    "project_bind": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
+    "project_free": (None, [c_void_p]),
+    "token_new": (c_int, [_OUT]),
+    "cancel": (c_int, [c_void_p]),
+    "token_free": (None, [c_void_p]),
+    "run": (c_int, [c_void_p, c_char_p, c_void_p, ProgressCallback, c_void_p, _OUT]),
+    "result_open": (c_int, [c_char_p, _OUT]),
+    "result_describe": (c_int, [c_void_p, _OUT]),
+    "result_array": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
+    "result_save": (c_int, [c_void_p, c_char_p, c_char_p]),
+    "result_free": (None, [c_void_p]),
+}
+
+library = ctypes.CDLL(str(Path(__file__).parent / "lib" / "liborrery.so.0"))
+for _name, (_returns, _takes) in _SIGNATURES.items():
+    _function = getattr(library, f"orrery_{_name}")
+    _function.restype, _function.argtypes = _returns, _takes
+
+
+class Outcome(NamedTuple):
+    """Of one call. The message belongs to the calling thread, so it is taken at once."""
+
+    status: int
+    message: str
+
+    def error(self) -> Exception:
+        kinds: dict[int, type[Exception]] = {BAD_INPUT: ProjectError, NO_BACKEND: BackendError}
+        return kinds.get(self.status, RunError)(self.message)
+
+
+def attempt(function: Callable[..., int], *arguments: object) -> Outcome:
+    status = function(*arguments)
+    return Outcome(status, library.orrery_last_error().decode(errors="replace"))
+
+
+def call(function: Callable[..., int], *arguments: object) -> None:
+    outcome = attempt(function, *arguments)
+    if outcome.status != OK:
+        raise outcome.error()
+
+
+class Handle:
+    """Owns what a call has made, and stands for it as an argument."""
+
+    def __init__(self, pointer: c_void_p, free: Callable[[c_void_p], None]) -> None:
+        self._as_parameter_ = pointer
+        # At exit a run on another thread may still use it.
+        weakref.finalize(self, free, pointer).atexit = False
+
+
+def make(function: Callable[..., int], free: Callable[[c_void_p], None], *arguments: object) -> Handle:
+    pointer = c_void_p()
+    call(function, *arguments, byref(pointer))
+    return Handle(pointer, free)
+
+
+def take_json(text: c_void_p) -> dict[str, Any]:
+    try:
+        parsed: dict[str, Any] = json.loads(ctypes.string_at(text))
+        return parsed
+    finally:
+        library.orrery_free_text(text)
+
+
+def ask_json(function: Callable[..., int], *arguments: object) -> dict[str, Any]:
+    text = c_void_p()
+    call(function, *arguments, byref(text))
+    return take_json(text)
+
+
+def encode(text: object, what: str) -> bytes:
+    """A text or a path as C takes it."""
+    if not isinstance(text, str | os.PathLike):
+        raise ProjectError(f"{what}: this is of type {type(text).__name__}\n  Give a text.")
+    try:
+        encoded = os.fsencode(text) if isinstance(text, os.PathLike) else text.encode(errors="surrogateescape")
+    except UnicodeEncodeError as error:
+        raise ProjectError(f"{what}: {error}\n  Give a text that is valid Unicode.") from None
+    if b"\0" in encoded:
+        raise ProjectError(f"{what}: this holds a zero byte\n  Remove it.")
+    return encoded
+
+
+def encode_options(options: Mapping[str, object]) -> bytes:
+    def plain(value: object) -> object:
+        if isinstance(value, np.generic | np.ndarray):
+            return value.tolist()
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        raise TypeError(f"this is of type {type(value).__name__}")
+
+    members = []
+    for name, value in options.items():
+        try:
+            # JSON has no infinity, but keys that take one know it by name.
+            text = '"inf"' if isinstance(value, float) and value == np.inf else None
+            members.append(f"{json.dumps(name)}: {text or json.dumps(value, default=plain, allow_nan=False)}")
+        except (TypeError, ValueError) as error:
+            raise ProjectError(f"{name}: {error}\n  Give a number, a text, True or False.") from None
+    return ("{" + ", ".join(members) + "}").encode()
+
+
+def version() -> str:
+    return str(library.orrery_version().decode())

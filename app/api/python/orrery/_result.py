@@ -1,0 +1,105 @@
+"""What a run gives, or a file holds."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._library import NUMBER_TYPES, Array, Handle, StrPath, ask_json, call, encode, encode_options, library, make
+
+
+class _Loan:
+    """Shows NumPy an array of a result, which it keeps alive."""
+
+    def __init__(self, result: Handle, array: Array) -> None:
+        self.result = result
+        is_text = array.type == len(NUMBER_TYPES)
+        self.dtype = np.dtype(f"S{array.item_bytes}") if is_text else np.dtype(NUMBER_TYPES[array.type])
+        self.shape = tuple(array.shape[: array.rank])
+        self.__array_interface__ = {
+            "version": 3,
+            "data": (array.data or 0, True),
+            "typestr": self.dtype.str,
+            "shape": self.shape,
+        }
+
+
+class Result(Mapping[str, NDArray[Any]]):
+    """The datasets of a run by name, as far as they are valid. `result[name]` is an array of your own."""
+
+    __module__ = "orrery"
+
+    attrs: dict[str, Any]
+    """As a result file has them: `status`, `backend`, `device`, `precision`, `seed`, `compute_seconds` and more."""
+    notes: list[str]
+    """Where it ran and why. Warnings begin with `warning:`."""
+    project: str
+    """The project's text, as it was run."""
+    path: Path | None
+    """Of its file, if it is not in memory."""
+    units: dict[str, str]
+    shapes: dict[str, tuple[int, ...]]
+    axes: dict[str, list[str]]
+    """For each dimension of a dataset, the one that is its axis, or an empty name."""
+    columns: dict[str, list[str]]
+    """The names along the last dimension, for the datasets that have them."""
+
+    def __init__(self, handle: Handle) -> None:
+        self._handle = handle
+        described = ask_json(library.orrery_result_describe, handle)
+        datasets = described["datasets"].items()
+        self.attrs, self.project = described["attributes"], described["project"]
+        self.notes = self.attrs["notes"]
+        self.path = None if described["path"] is None else Path(described["path"])
+        self.units = {name: dataset["unit"] for name, dataset in datasets}
+        self.shapes = {name: tuple(dataset["shape"]) for name, dataset in datasets}
+        self.axes = {name: dataset["axes"] for name, dataset in datasets}
+        self.columns = {name: dataset["columns"] for name, dataset in datasets if dataset["columns"]}
+
+    def view(self, name: str) -> NDArray[Any]:
+        """Without a copy: it cannot be written to, and keeps the whole result in memory."""
+        if name not in self:
+            raise KeyError(f"the result has no {name!r}. It has: {', '.join(self)}")
+        array = Array()
+        call(library.orrery_result_array, self._handle, name.encode(), ctypes.byref(array))
+        loan = _Loan(self._handle, array)
+        return np.empty(loan.shape, loan.dtype) if 0 in loan.shape else np.asarray(loan)
+
+    def save(self, path: StrPath, *, force: bool = False) -> None:
+        """Writes a result file, with the arrays that the run was given. Only with `force` does it replace one."""
+        call(library.orrery_result_save, self._handle, encode(path, "path"), encode_options({"force": force}))
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        array = self.view(name)
+        return np.char.decode(array, "utf-8", "replace") if array.dtype.kind == "S" else array.copy()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.shapes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.shapes)
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    def __repr__(self) -> str:
+        head = "<orrery.Result: {model}, {status} on {backend} in {precision}>".format_map(self.attrs)
+        rows = [f"  {name} {shape} {self.units[name]}".removesuffix(" 1").rstrip() for name, shape in self.shapes.items()]
+        return "\n".join([head, *rows, *(note for note in self.notes if note.startswith("warning: "))])
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Result cannot be pickled or copied. Take dict(result), or save it and load that")
+
+    # Arrays have no single truth value, so two results are equal only if they are one.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+
+def load(path: StrPath) -> Result:
+    """Opens a result file, also one that is still being written. Each dataset is read when it is first asked for."""
+    return Result(make(library.orrery_result_open, library.orrery_result_free, encode(path, "path")))

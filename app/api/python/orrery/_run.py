@@ -1,0 +1,93 @@
+"""Running a project."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from ctypes import byref, c_void_p
+from typing import NamedTuple
+
+from ._errors import ProjectError, RunError
+from ._library import FAILED, Handle, Outcome, ProgressCallback, StrPath, attempt, encode_options, library
+from ._project import make_project
+from ._result import Result
+from ._waiting import Post, wait_for
+
+
+class Progress(NamedTuple):
+    """What `run` tells its `progress`."""
+
+    fraction: float
+    seconds_left: float | None
+    activity: str
+
+    def __float__(self) -> float:
+        return self.fraction
+
+
+def run(
+    project: StrPath | None = None,
+    *,
+    model: str | None = None,
+    setup: Mapping[str, object] | None = None,
+    parameters: Mapping[str, object] | None = None,
+    study: Mapping[str, object] | None = None,
+    set: Mapping[str, object] | None = None,
+    output: StrPath | None = None,
+    resume: bool = False,
+    force: bool = False,
+    max_time: float | None = None,
+    progress: Callable[[Progress], object] | None = None,
+    verbose: bool = False,
+    allow_kernel_source: bool = False,
+    **compute: object,
+) -> Result:
+    """Runs a project file, or a `model` with its `setup`.
+
+    Args:
+        project: The path of a `.orrery` file.
+        model: In its place, a model's name.
+        setup: Keys of `[setup]`. Where one takes data, give anything that NumPy takes as an array.
+        parameters: Keys of `[parameters]`.
+        study: Keys of `[study]`, for a sweep or a fit.
+        set: Any keys, by their dotted paths, as `--set` takes them.
+        output: A result file. Without one the result stays in memory, and nothing is written.
+        resume: Go on from the output's checkpoint.
+        force: Replace the output.
+        max_time: Stop after so many seconds. `attrs["status"]` is then `interrupted`.
+        progress: Called on this thread, a few times a second. If it returns False, the run stops likewise.
+        verbose: Also note times, compilations and transfers.
+        allow_kernel_source: Let the project's own CUDA or GLSL run.
+        **compute: Keys of `[compute]`: `backend`, `device`, `precision`, `threads`, `seed` and the others.
+
+    Raises:
+        ProjectError: The project or its data were refused.
+        BackendError: The backend that was asked for is unavailable.
+        RunError: The run failed.
+    """
+    if progress is not None and not callable(progress):
+        raise ProjectError("progress: this cannot be called\n  Give a function of one argument.")
+    tables = {"parameters": parameters, "setup": setup, "study": study}
+    given = {name: table for name, table in tables.items() if table is not None}
+    handle = make_project(project, model, given, {} if set is None else set)
+    flags = {"resume": resume, "force": force, "verbose": verbose, "allow_kernel_source": allow_kernel_source}
+    options = encode_options({**compute, **flags, "output": output, "max_time": max_time})
+
+    def work(token: Handle, post: Post) -> tuple[Outcome, Handle | None]:
+        def report(fraction: float, seconds_left: float, activity: bytes, _user: object) -> None:
+            state = Progress(fraction, seconds_left if seconds_left >= 0 else None, activity.decode(errors="replace"))
+            post(lambda: None if progress is None else progress(state))
+
+        pointer = c_void_p()
+        callback = ProgressCallback() if progress is None else ProgressCallback(report)
+        outcome = attempt(library.orrery_run, handle, options, token, callback, None, byref(pointer))
+        return outcome, Handle(pointer, library.orrery_result_free) if pointer else None
+
+    outcome, made = wait_for(work)
+    if made is None:
+        raise outcome.error()
+    result = Result(made)
+    if outcome.status == FAILED:
+        error = RunError(outcome.message)
+        error.result = result
+        raise error
+    return result

@@ -1,0 +1,81 @@
+#include "app/run/run.hpp"
+
+#include "app/api/calls.hpp"
+#include "app/api/held_result.hpp"
+#include "app/api/project_draft.hpp"
+
+namespace orrery::api {
+namespace {
+
+/// Tells the caller of the progress.
+class Caller : public Watcher {
+public:
+    Caller(orrery_progress callback, void* user) : callback_(callback), user_(user) {}
+
+    void progress(const Progress& progress) override {
+        if (callback_ != nullptr)
+            callback_(progress.fraction, progress.seconds_left.value_or(-1), progress.activity.c_str(), user_);
+    }
+
+private:
+    orrery_progress callback_;
+    void* user_;
+};
+
+std::vector<Key> run_keys() {
+    using enum Key::Type;
+    std::vector<Key> keys = project_keys().member("compute").members;
+    keys.push_back({.name = "output", .type = text, .fallback = {""}});
+    keys.push_back({.name = "max_time", .unit = "s", .least = 0, .or_infinite = true});
+    for (const char* flag : {"resume", "force", "verbose", "allow_kernel_source"})
+        keys.push_back({.name = flag, .type = boolean, .fallback = {false}});
+    return keys;
+}
+
+RunOptions run_options(const Setting& keys) {
+    RunOptions options{.output = keys["output"].text(),
+                       .resume = keys["resume"].flag(),
+                       .force = keys["force"].flag(),
+                       .verbose = keys["verbose"].flag()};
+    if (options.output.empty() && options.resume)
+        keys["resume"].refuse("only a result in a file can be resumed", "Give an `output`.");
+    options.is_kept_in_memory = options.output.empty();
+    if (keys["max_time"].given) options.max_seconds = keys["max_time"].number();
+    if (keys["allow_kernel_source"].flag()) options.allows_source = any_source;
+    return options;
+}
+
+void run(const ProjectDraft& draft, Value::Table asked, const orrery_token* token, Caller& caller,
+         orrery_result*& result) {
+    RunOptions options = run_options(bind_options(asked, run_keys()));
+    options.stop = token != nullptr ? &token->is_cancelled : nullptr;
+    std::erase_if(asked, [](const Value::Entry& entry) {
+        return entry.value.is_absent() ||
+               std::ranges::count(project_keys().member("compute").members, entry.name, &Key::name) == 0;
+    });
+    const Project project = draft.finish(asked, process_defaults(),
+                                         options.output.empty() ? "(memory)" : options.output.filename().string());
+
+    auto memory = std::make_unique<MemoryResult>();
+    std::vector<Watcher*> watchers{&caller};
+    if (options.is_kept_in_memory) watchers.push_back(memory.get());
+    const RunOutcome outcome = run_project(project, options, watchers);
+    result = options.is_kept_in_memory ? new orrery_result(project, outcome.attributes, std::move(memory))
+                                       : new orrery_result(options.output);
+    if (!outcome.error.empty()) throw Ending(ORRERY_FAILED, outcome.error);
+    if (outcome.attributes.status != "complete") throw Ending(ORRERY_INTERRUPTED, "it was stopped");
+}
+
+}  // namespace
+}  // namespace orrery::api
+
+using namespace orrery::api;
+
+orrery_status orrery_run(const orrery_project* project, const char* options, const orrery_token* token,
+                         orrery_progress progress, void* user, orrery_result** result) {
+    return call([&] {
+        orrery_result*& made = cleared(result, "result");
+        Caller caller(progress, user);
+        run(*given(project, "project"), parse_options(options), token, caller, made);
+    });
+}

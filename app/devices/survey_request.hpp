@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace orrery {
+
+/// The flags of `orrery devices`.
+struct SurveyRequest {
+    std::optional<std::vector<std::string>> selftest, benchmark;  ///< How the names of the wanted problems begin.
+    std::optional<std::string> backend, device, precision;
+    bool save = false, report = false;
+};
+
+}  // namespace orrery
