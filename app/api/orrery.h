@@ -1,7 +1,8 @@
 /* Orrery from C (C99), and from any language that can call it. The manual's page api.md has an example.
  *
  * Every function may be called from any thread, also on one handle at once; only freeing a handle must come last. None
- * prints, exits, throws or installs a signal handler. Texts are UTF-8. `options` are a JSON object, or NULL for none. */
+ * prints, exits, throws or installs a signal handler. Texts are UTF-8. `options` are a JSON object, or NULL for none.
+ */
 #ifndef ORRERY_H
 #define ORRERY_H
 

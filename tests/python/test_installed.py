@@ -53,5 +53,7 @@ def test_it_runs_from_its_prefix(prefix):
 @pytest.mark.parametrize(("no_color", "has_colour"), [("", True), ("1", False)])
 def test_a_terminal_gets_colour_unless_it_declines(no_color, has_colour):
     ours, theirs = pty.openpty()
-    subprocess.run(["orrery", "run", "absent.orrery"], stderr=theirs, env=os.environ | {"TERM": "xterm", "NO_COLOR": no_color})
+    subprocess.run(
+        ["orrery", "run", "absent.orrery"], stderr=theirs, env=os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
+    )
     assert (b"\033[" in os.read(ours, 4096)) == has_colour

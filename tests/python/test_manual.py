@@ -16,7 +16,11 @@ PAGES = sorted(path.name for path in DOCS.glob("*.md"))
 
 # Slurm itself is tried in cluster_test.cpp.
 SLURM = """
-srun() { for ((task = 0; task < $2; ++task)); do SLURM_PROCID=$task SLURM_NTASKS=$2 SLURM_STEP_NUM_TASKS=$2 "${@:3}" --force; done; }
+srun() {
+    for ((task = 0; task < $2; ++task)); do
+        SLURM_PROCID=$task SLURM_NTASKS=$2 SLURM_STEP_NUM_TASKS=$2 "${@:3}" --force
+    done
+}
 """
 
 
@@ -92,12 +96,18 @@ def run_project(page, text):
         shell("orrery export shown.h5 --view 1 -o cut.csv")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page) and page not in ("install.md", "adding-a-model.md")])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page) and page not in ("install.md", "adding-a-model.md")]
+)
 def test_what_a_page_shows_works(page, prefix):
     Path("bin").mkdir()
     Path("bin/sbatch").write_text("#!/bin/sh\necho 7\n")
     Path("bin/sbatch").chmod(0o755)
-    installed = {"CMAKE_PREFIX_PATH": prefix, "PKG_CONFIG_PATH": prefix / "lib/pkgconfig", "LD_LIBRARY_PATH": prefix / "lib"}
+    installed = {
+        "CMAKE_PREFIX_PATH": prefix,
+        "PKG_CONFIG_PATH": prefix / "lib/pkgconfig",
+        "LD_LIBRARY_PATH": prefix / "lib",
+    }
     session = {}
     for language, text in blocks(page):
         if language == "toml":

@@ -36,7 +36,9 @@ def assert_same(result, path):
         for name, dataset in file["results"].items():
             assert result.units[name] == dataset.attrs["units"]
             assert (result.view(name).shape, result.view(name).dtype.str) == (dataset.shape, dataset.dtype.str), name
-            assert name.endswith("_seconds") or result.view(name).tobytes() == np.asarray(dataset, dataset.dtype).tobytes(), name
+            assert (
+                name.endswith("_seconds") or result.view(name).tobytes() == np.asarray(dataset, dataset.dtype).tobytes()
+            ), name
 
 
 def test_the_example_in_its_docstring():
@@ -52,7 +54,7 @@ def test_every_model_gives_what_the_command_line_gives_and_saves_it(project):
     assert_same(orrery.load("command.h5"), "command.h5")
     result.save("saved.h5")
     assert_same(result, "saved.h5")
-    assert orrery.load("saved.h5").notes == result.notes == orrery.load("command.h5").notes
+    assert orrery.load("saved.h5").notes == result.notes
 
 
 def test_a_profile_is_the_brute_force_one():

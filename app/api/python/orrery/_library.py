@@ -96,7 +96,7 @@ class Handle:
     def __init__(self, pointer: c_void_p, free: Callable[[c_void_p], None]) -> None:
         self._as_parameter_ = pointer
         # At exit a run on another thread may still use it.
-        weakref.finalize(self, free, pointer).atexit = False
+        weakref.finalize(self, free, pointer).atexit = False  # type: ignore[misc]  # The stubs lack the setter.
 
 
 def make(function: Callable[..., int], free: Callable[[c_void_p], None], *arguments: object) -> Handle:

@@ -84,7 +84,9 @@ class _Writer:
             value = value.tolist()
         if not isinstance(value, list | tuple):
             kind = getattr(value, "dtype", type(value).__name__)
-            raise ProjectError(f"{key}: this is of type {kind}\n  Give numbers, texts, lists, dicts or arrays of numbers.")
+            raise ProjectError(
+                f"{key}: this is of type {kind}\n  Give numbers, texts, lists, dicts or arrays of numbers."
+            )
         return "[" + ", ".join(self.value(item, f"{key}.{index}") for index, item in enumerate(value)) + "]"
 
     def bind_arrays(self, project: Handle) -> None:

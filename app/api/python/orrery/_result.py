@@ -89,7 +89,9 @@ class Result(Mapping[str, NDArray[Any]]):
 
     def __repr__(self) -> str:
         head = "<orrery.Result: {model}, {status} on {backend} in {precision}>".format_map(self.attrs)
-        rows = [f"  {name} {shape} {self.units[name]}".removesuffix(" 1").rstrip() for name, shape in self.shapes.items()]
+        rows = [
+            f"  {name} {shape} {self.units[name]}".removesuffix(" 1").rstrip() for name, shape in self.shapes.items()
+        ]
         return "\n".join([head, *rows, *(note for note in self.notes if note.startswith("warning: "))])
 
     def __reduce__(self) -> NoReturn:

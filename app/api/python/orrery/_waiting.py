@@ -17,7 +17,7 @@ Post = Callable[[Callable[[], object]], None]
 
 
 def wait_for(work: Callable[[Handle, Post], T]) -> T:
-    """`work` gets the token that stops it. Whatever is raised here meanwhile does so, and is raised once it has ended."""
+    """`work` gets the token that stops it. What is raised here meanwhile stops it, and is raised once it has ended."""
     token = make(library.orrery_token_new, library.orrery_token_free)
     errands: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
     outcome: Future[T] = Future()
