@@ -54,6 +54,12 @@ private:
         if (format.headingLevel() > 0) format.setTopMargin(block.position() > 0 ? 18 : 0);
         cursor.setBlockFormat(format);
         if (format.headingLevel() == 0) return;
+        QTextCharFormat heading;  // Qt sets one that is written as code like plain text.
+        heading.setFontWeight(QFont::Bold);
+        heading.setProperty(QTextFormat::FontSizeAdjustment, 4 - format.headingLevel());
+        cursor.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
+        cursor.mergeCharFormat(heading);
+        cursor.setPosition(block.position());
         QTextCharFormat anchor;
         anchor.setAnchor(true);
         anchor.setAnchorNames({block.text().toLower().remove(QRegularExpression("[^\\w -]")).replace(' ', '-')});
