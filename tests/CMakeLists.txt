@@ -17,13 +17,19 @@ add_dependencies(orrery_test_support orrery stand_in_driver stand_in_compiler st
 # The Vulkan validation layer reports on standard output, and lets the program go on.
 set(test_properties FAIL_REGULAR_EXPRESSION "Validation Error" TIMEOUT 900)
 
-file(GLOB sources CONFIGURE_DEPENDS compute/*.cpp models/*.cpp app/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS compute/*.cpp models/*.cpp app/*.cpp fuzz/*.cpp)
 add_executable(orrery_tests main.cpp ${sources})
 target_link_libraries(orrery_tests PRIVATE orrery_test_support hdf5::hdf5 PkgConfig::writers  nlohmann_json::nlohmann_json)
 orrery_precompile(orrery_tests <gmock/gmock.h> <random>)
 add_library(kill_at_write MODULE kill_at_write.cpp)
 add_library(hide_from_loader MODULE hide_from_loader.cpp)
+find_package(VulkanHeaders REQUIRED)
+add_library(failing_vulkan MODULE failing_vulkan.cpp)
+target_link_libraries(failing_vulkan PRIVATE Vulkan::Headers)
+target_link_options(failing_vulkan PRIVATE LINKER:-Bsymbolic)
 add_dependencies(orrery_tests kill_at_write hide_from_loader)
+set_source_files_properties(fuzz/damaged_result.cpp PROPERTIES
+    COMPILE_DEFINITIONS SAMPLE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/formats/1")
 target_compile_definitions(orrery_tests PRIVATE
     KILL_AT_WRITE_LIBRARY="$<TARGET_FILE:kill_at_write>" HIDING_LIBRARY="$<TARGET_FILE:hide_from_loader>")
 gtest_discover_tests(orrery_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ${test_properties})

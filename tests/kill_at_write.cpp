@@ -1,16 +1,29 @@
 // Preloaded into the binary: kills it, as kill -9 would, just before its Nth change to a file. N is KILL_AT_WRITE.
+// With FULL_AT_WRITE in its place, the disk is full from that change on.
 
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 
 namespace {
 
-void count_write() {
-    static long left = std::strtol(std::getenv("KILL_AT_WRITE"), nullptr, 10);
-    if (--left == 0) std::raise(SIGKILL);
+long setting(const char* name) {
+    const char* value = std::getenv(name);
+    return value == nullptr ? LONG_MAX : std::strtol(value, nullptr, 10);
+}
+
+bool may_write() {
+    static std::atomic<long> writes;
+    const long number = ++writes;
+    if (number == setting("KILL_AT_WRITE")) std::raise(SIGKILL);
+    if (number < setting("FULL_AT_WRITE")) return true;
+    errno = ENOSPC;
+    return false;
 }
 
 }  // namespace
@@ -19,8 +32,7 @@ void count_write() {
 extern "C" {
 
 ssize_t pwrite(int file, const void* bytes, size_t count, off_t offset) {
-    count_write();
-    return syscall(SYS_pwrite64, file, bytes, count, offset);
+    return may_write() ? syscall(SYS_pwrite64, file, bytes, count, offset) : -1;
 }
 
 ssize_t pwrite64(int file, const void* bytes, size_t count, off_t offset) {
@@ -28,8 +40,11 @@ ssize_t pwrite64(int file, const void* bytes, size_t count, off_t offset) {
 }
 
 int ftruncate(int file, off_t length) noexcept {
-    count_write();
-    return static_cast<int>(syscall(SYS_ftruncate, file, length));
+    return may_write() ? static_cast<int>(syscall(SYS_ftruncate, file, length)) : -1;
+}
+
+int fsync(int file) {
+    return may_write() ? static_cast<int>(syscall(SYS_fsync, file)) : -1;
 }
 
 int ftruncate64(int file, off_t length) noexcept {

@@ -51,6 +51,12 @@ bool fits(const SavedRun& saved, const ResultHeader& result) {
     });
 }
 
+/// Of runs that were killed while they wrote. A checkpoint's can be as large as the solver's state.
+void remove_debris(const fs::path& result) {
+    remove_temporaries_beside(result);
+    remove_temporaries_beside(checkpoint_path(result));
+}
+
 }  // namespace
 
 Attributes identity_of(const Project& project) {
@@ -130,7 +136,9 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
         if (const auto changes = changes_between(earlier, {fresh, project.text}); !changes.empty())
             throw InputError("this result cannot be resumed, as the run has changed: " + joined(changes, "; "),
                              "Change that back, or start again with --force in place of --resume.", {path});
+        remove_debris(path);
         if (earlier.attributes.status == "complete") {
+            fs::remove(checkpoint_path(path));  // A kill can come between the two.
             complete = earlier.attributes;
             return;
         }
@@ -165,6 +173,7 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
     require_disk(path, plan);
     file = ResultFile::draft(path, project.text, datasets, fresh, project.arrays);
     file->take_place();
+    remove_debris(path);
     fs::remove(checkpoint_path(path));
 }
 

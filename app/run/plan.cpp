@@ -15,7 +15,7 @@ void require_memory(double bytes, const Demand& demand) {
     const auto limit = static_cast<double>(memory_limit_bytes());
     if (bytes <= limit) return;
     throw InputError(
-        fmt::format("the run needs {} of memory, and this machine has {}", format_bytes(bytes), format_bytes(limit)),
+        fmt::format("the run needs {} of memory, and can have {} here", format_bytes(bytes), format_bytes(limit)),
         demand.less_memory, demand.memory_key);
 }
 

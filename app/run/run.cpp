@@ -57,7 +57,9 @@ public:
                            project_.study != nullptr);
             attributes_.status = solve_with_fall_back() ? "complete" : "interrupted";
         } catch (const std::bad_alloc&) {
-            error = "out of memory. " + plan_.demand.less_memory;
+            return finish("out of memory. " + plan_.demand.less_memory, true);
+        } catch (const DeviceError& failure) {
+            return finish(failure.what(), true);
         } catch (const std::exception& failure) {
             error = failure.what();
         }
@@ -269,7 +271,7 @@ private:
         }
     }
 
-    RunOutcome finish(std::string error) {
+    RunOutcome finish(std::string error, bool machine_failed = false) {
         attributes_.compute_seconds = compute_seconds();
         const auto fail = [&] {
             attributes_.status = "failed";
@@ -292,7 +294,7 @@ private:
         std::error_code ignored;
         if (output_ && attributes_.status == "complete")
             std::filesystem::remove(checkpoint_path(output_->path), ignored);
-        return {attributes_, error, false, project_.problem};
+        return {attributes_, error, false, project_.problem, machine_failed};
     }
 
     Stopwatch clock_;  // First: planning counts.

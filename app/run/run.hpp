@@ -43,6 +43,7 @@ struct RunOutcome {
     std::string error;  ///< Why it failed.
     bool was_already_complete = false;
     std::shared_ptr<const Problem> problem;  ///< As it was in the end, if it had to start again.
+    bool machine_failed = false;             ///< A device or the memory, and so not for the project's values.
 };
 
 /// Runs a project on the calling thread. A run that is refused throws InputError or BackendError, and has then written

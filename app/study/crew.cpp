@@ -68,7 +68,7 @@ Evaluation Crew::evaluate(const Value::Table& changes, const std::vector<std::st
                                           .shares_devices = outer.shares_devices && workers == 1,
                                           .allows_source = outer.allows_source},
                                          {&kept});
-        made = {std::move(outcome.attributes), std::move(outcome.error)};
+        made = {std::move(outcome.attributes), std::move(outcome.error), outcome.machine_failed};
         if (!made.is_complete()) return made;
         made.planned = outcome.problem->planned();
         for (Dataset dataset : kept.datasets()) {
@@ -82,6 +82,7 @@ Evaluation Crew::evaluate(const Value::Table& changes, const std::vector<std::st
         made.error = (key.empty() ? "" : key + ": ") + refusal.cause() + ". " + refusal.mend();
     } catch (const BackendError& refusal) {
         made.error = refusal.what();
+        made.machine_failed = true;
     }
     return made;
 }

@@ -11,8 +11,9 @@ namespace orrery {
 
 /// One of a study's runs, when it is over.
 struct Evaluation {
-    Attributes attributes;          ///< Its status is "interrupted" if it was stopped.
-    std::string error;              ///< Why it failed, or was refused.
+    Attributes attributes;  ///< Its status is "interrupted" if it was stopped.
+    std::string error;      ///< Why it failed, or was refused.
+    bool machine_failed = false;
     std::vector<Dataset> datasets;  ///< With the extents that they came to.
     std::map<std::string, Array> arrays;
     Value::Table planned;

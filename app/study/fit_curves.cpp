@@ -47,6 +47,7 @@ std::vector<Numbers> FitCurves::at(const std::vector<Numbers>& guesses) {
         if (!known_.contains(values) && std::ranges::count(unknown, values) == 0) unknown.push_back(values);
     }
     const auto take = [&](std::size_t job, Evaluation made) {
+        if (made.machine_failed) throw RunError(made.error);
         Numbers& curve = known_[unknown[job]];
         try {
             if (made.is_complete()) curve = terms_.comparison.curve(made.arrays);

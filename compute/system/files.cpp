@@ -64,6 +64,17 @@ fs::path temporary_beside(const fs::path& path) {
     return path.string() + ".part-" + std::to_string(getpid()) + "-" + std::to_string(serial++);
 }
 
+void remove_temporaries_beside(const fs::path& path) {
+    const std::string start = path.filename().string() + ".part-";
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(fs::absolute(path).parent_path(), ignored)) {
+        const std::string name = entry.path().filename();
+        if (name.starts_with(start) && name.find_first_not_of("0123456789-", start.size()) == std::string::npos &&
+            name.find('-', start.size()) != std::string::npos)
+            fs::remove(entry.path(), ignored);
+    }
+}
+
 void write_file_atomically(const fs::path& path, const std::vector<std::string_view>& parts) {
     write_file_in_pieces(path, [&](const WriteBytes& write) {
         for (const auto part : parts) write(part);

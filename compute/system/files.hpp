@@ -32,6 +32,9 @@ std::string_view as_text(std::span<T> values) {
 /// An unused name in the folder of `path`, for a file that will be renamed to it.
 std::filesystem::path temporary_beside(const std::filesystem::path& path);
 
+/// Removes, as far as it can, such files as killed processes have left. For a caller that alone may write `path`.
+void remove_temporaries_beside(const std::filesystem::path& path);
+
 /// In lower-case hexadecimal.
 std::string sha256_of_file(const std::filesystem::path& path);
 

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -47,6 +48,9 @@ std::size_t read_memory_limit() {
     for (const fs::path& group : cgroups()) {
         std::size_t limit = 0;
         if (std::ifstream(group / "memory.max") >> limit) bytes = std::min(bytes, limit);
+    }
+    for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+        if (rlimit limit{}; getrlimit(resource, &limit) == 0) bytes = std::min(bytes, limit.rlim_cur);
     }
     return bytes;
 }

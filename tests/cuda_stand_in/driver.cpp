@@ -21,6 +21,7 @@
 #include <set>
 #include <utility>
 
+#include "../failing_calls.hpp"
 #include "block.hpp"
 #include "driver.hpp"
 
@@ -38,6 +39,7 @@ enum Status : int {  // NOLINT(performance-enum-size): CUresult is an int.
     not_found = 500,
     not_ready = 600,
     illegal_address = 700,
+    unknown = 999,
 };
 
 constexpr std::size_t page = 4096;
@@ -124,9 +126,15 @@ Status in_context(Work work) {
     return card().sticky == success ? status : card().sticky;
 }
 
+/// The same, for a call that a test may doom.
+template <class Work>
+Status unless_doomed(Status failure, Work work) {
+    return in_context([&] { return failing_calls::this_one_fails() ? failure : work(); });
+}
+
 Status enqueue_copy(Stream* stream, void* to, const void* from, std::size_t bytes, const void* host,
                     std::uint64_t device) {
-    return in_context([&] {
+    return unless_doomed(unknown, [&] {
         const bool valid = card().streams.contains(stream) && within(card().memory, device, bytes) &&
                            within(card().pinned, reinterpret_cast<std::uint64_t>(host), bytes);
         if (!valid) return invalid_value;
@@ -218,7 +226,7 @@ Status cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
 }
 
 Status cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
-    return in_context([&] {
+    return unless_doomed(out_of_memory, [&] {
         if (bytes == 0) return invalid_value;
         if (card().used + bytes > setting("STAND_IN_ROOM", total_memory())) return out_of_memory;
         const std::size_t size = whole_pages(bytes);
@@ -229,6 +237,7 @@ Status cuMemAlloc_v2(std::uint64_t* address, std::size_t bytes) {
         *address = reinterpret_cast<std::uint64_t>(start + size - bytes) / 16 * 16;
         card().memory[*address] = bytes;
         card().used += bytes;
+        ++failing_calls::blocks_held;
         return success;
     });
 }
@@ -239,15 +248,17 @@ Status cuMemFree_v2(std::uint64_t address) {
         const auto block = card().memory.extract(address);
         if (!block) return invalid_value;
         card().used -= block.mapped();
+        --failing_calls::blocks_held;
         munmap(pointer_to(address / page * page), whole_pages(block.mapped()) + page);
         return success;
     });
 }
 
 Status cuMemAllocHost_v2(void** memory, std::size_t bytes) {
-    return in_context([&] {
+    return unless_doomed(out_of_memory, [&] {
         *memory = std::malloc(bytes);
         card().pinned[reinterpret_cast<std::uint64_t>(*memory)] = bytes;
+        ++failing_calls::blocks_held;
         return success;
     });
 }
@@ -257,6 +268,7 @@ Status cuMemFreeHost(void* memory) {
         drain_all();
         if (card().pinned.erase(reinterpret_cast<std::uint64_t>(memory)) == 0) return invalid_value;
         std::free(memory);
+        --failing_calls::blocks_held;
         return success;
     });
 }
@@ -270,7 +282,7 @@ Status cuMemcpyDtoHAsync_v2(void* to, std::uint64_t from, std::size_t bytes, Str
 }
 
 Status cuStreamCreate(Stream** stream, unsigned) {
-    return in_context([&] { return answer(stream, *card().streams.insert(new Stream).first); });
+    return unless_doomed(out_of_memory, [&] { return answer(stream, *card().streams.insert(new Stream).first); });
 }
 
 Status cuStreamSynchronize(Stream* stream) {
@@ -312,7 +324,7 @@ Status cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
 }
 
 Status cuModuleLoadData(Module** module, const char* image) {
-    return in_context([&] {
+    return unless_doomed(out_of_memory, [&] {
         void* library = dlopen(image, RTLD_NOW | RTLD_LOCAL);
         if (library == nullptr) return invalid_image;
         const auto number = [&](const char* name) { return *static_cast<const unsigned*>(dlsym(library, name)); };
@@ -347,7 +359,7 @@ Status cuFuncSetAttribute(Module* function, int attribute, int value) {
 Status cuLaunchKernel(Module* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                       unsigned block_y, unsigned block_z, unsigned shared_bytes, Stream* stream, void** parameters,
                       void** extra) {
-    return in_context([&] {
+    return unless_doomed(unknown, [&] {
         const bool valid = card().streams.contains(stream) && card().modules.contains(function) && extra == nullptr &&
                            grid_x > 0 && grid_y > 0 && grid_y <= 65535 && grid_z * block_y * block_z == 1 &&
                            block_x > 0 && block_x <= std::min(function->most_threads, 1024U) &&

@@ -13,6 +13,15 @@ os.environ["ORRERY_CACHE_DIR"] = CACHE.name
 os.environ["PATH"] = f"{BUILD}:{os.environ['PATH']}"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="try every failing call and write, and kill 1000 times")
+
+
+@pytest.fixture
+def thorough(request):
+    return request.config.getoption("--thorough")
+
+
 @pytest.fixture(autouse=True)
 def _in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
