@@ -273,8 +273,8 @@ TableLayout::TableLayout(std::string_view text, const DataSource& source, DataRe
     for (Row line; lines.next(line);) {
         text = {line.text.begin(), end};
         first_line = line.line;
-        const bool names_separator =
-            line.line == 1 && line.text.size() >= 5 && line.text.size() <= 7 && lower_case(line.text).find("sep=") <= 1;
+        const bool names_separator = line.line == 1 && line.text.size() <= 7 &&
+                                     lower_case(line.text.substr(0, line.text.size() - 1)).find("sep=") <= 1;
         if (names_separator && !given_separator) given_separator = line.text[line.text.find('=') + 1];
         if (!names_separator && line.line > source.skip_rows.value_or(0)) break;
         text = {};

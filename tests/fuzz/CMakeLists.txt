@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(OrreryFuzzer LANGUAGES C CXX)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET fmt hdf5 tomlplusplus libutf8proc)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET fmt hdf5-serial tomlplusplus libutf8proc libcrypto)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 set(parsers

@@ -2,6 +2,7 @@
 
 #include "app/data/data_source.hpp"
 #include "app/project/toml_text.hpp"
+#include "compute/grid/leaves.hpp"
 #include "models/units.hpp"
 
 namespace orrery::test {

@@ -92,7 +92,8 @@ WORKLOADS = {
         noise = 0.1
         [study]
         kind = 'sweep'
-        axis = [{{ key = 'parameters.g', from = 1, to = 2, count = 12 }}, {{ key = 'setup.saves', values = [1, 3] }}]""",
+        axis = [{{ key = 'parameters.g', from = 1, to = 2, count = 12 }},
+                {{ key = 'setup.saves', values = [1, 3] }}]""",
     "fit": f"""{WAVE}points = [32, 32]
         duration = 8
         saves = 2
