@@ -41,12 +41,16 @@ add_test(NAME SimdCodeStaysInItsNamespace
 
 # Debian's own, for which its NumPy and pytest are.
 find_program(ORRERY_PYTHON python3 HINTS /usr/bin REQUIRED)
+set(python_environment ORRERY_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+if(ORRERY_PYTHON_PRELOAD)  # A sanitizer must be there before the interpreter, which frees little at its end.
+    list(APPEND python_environment LD_PRELOAD=${ORRERY_PYTHON_PRELOAD} LSAN_OPTIONS=detect_leaks=0)
+endif()
 file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
 foreach(file IN LISTS python_tests)
     cmake_path(GET file STEM name)
     add_test(NAME Python.${name} COMMAND ${ORRERY_PYTHON} -B -m pytest -q ${file})
     set_tests_properties(Python.${name} PROPERTIES TIMEOUT 900 LABELS python
-        ENVIRONMENT "ORRERY_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+        ENVIRONMENT "${python_environment}")
 endforeach()
 
 if(ORRERY_WINDOW)

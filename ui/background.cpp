@@ -3,7 +3,10 @@
 #include <QCoreApplication>
 #include <QPointer>
 #include <QThreadPool>
+#include <future>
 #include <utility>
+
+#include "compute/system/handover.hpp"
 
 namespace orrery::ui {
 namespace {
@@ -40,20 +43,33 @@ void Background::start() {
     if (busy_ || !waiting_) return;
     busy_ = true;
     ++jobs_under_way;
-    pool().start([self = QPointer(this), job = std::exchange(waiting_, nullptr)] {
-        const auto deliver = [self, delivery = job()] {
+    std::function<void()> task = [self = QPointer(this), job = std::exchange(waiting_, nullptr)] {
+        take_over(&pool());
+        post(&pool(), [self, delivery = job()] {
             --jobs_under_way;
             if (!self) return;
             self->busy_ = false;
             if (!std::exchange(self->cancelled_, false) && delivery) delivery();
             if (self) self->start();
-        };
-        QMetaObject::invokeMethod(&pool(), deliver, Qt::QueuedConnection);
-    });
+        });
+    };
+    hand_over(&pool());
+    pool().start(std::move(task));
 }
 
 bool Background::are_all_idle() {
     return jobs_under_way == 0;
+}
+
+void post(QObject* receiver, std::function<void()> call) {
+    hand_over(receiver);
+    QMetaObject::invokeMethod(
+        receiver,
+        [receiver, call = std::move(call)] {
+            take_over(receiver);
+            call();
+        },
+        Qt::QueuedConnection);
 }
 
 void on_window_thread(const std::function<void()>& work) {
@@ -61,16 +77,10 @@ void on_window_thread(const std::function<void()>& work) {
         work();
         return;
     }
-    std::exception_ptr failure;
-    const auto guarded = [&] {
-        try {
-            work();
-        } catch (...) {
-            failure = std::current_exception();
-        }
-    };
-    QMetaObject::invokeMethod(QCoreApplication::instance(), guarded, Qt::BlockingQueuedConnection);
-    if (failure) std::rethrow_exception(failure);
+    const auto task = std::make_shared<std::packaged_task<void()>>(work);
+    std::future<void> outcome = task->get_future();
+    post(QCoreApplication::instance(), [task] { (*task)(); });
+    outcome.get();
 }
 
 }  // namespace orrery::ui

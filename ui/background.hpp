@@ -30,6 +30,9 @@ private:
     bool busy_ = false, cancelled_ = false;
 };
 
+/// Has the window's thread make the call soon, unless the receiver is gone by then. From any thread.
+void post(QObject* receiver, std::function<void()> call);
+
 /// Calls `work` on the window's thread, from any, and waits for it. Its exceptions come back.
 void on_window_thread(const std::function<void()>& work);
 

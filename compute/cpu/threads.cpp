@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "compute/cpu/simd.hpp"
+#include "compute/system/handover.hpp"
 
 namespace orrery::cpu {
 
@@ -33,10 +34,14 @@ void parallel_for(std::size_t count, std::size_t operations,
         return;
     }
     const std::size_t grain = std::max<std::size_t>(1, count / (operations / operations_worth_a_thread));
+    hand_over(&work);
     tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count, grain), [&](const auto& range) {
         const FlushDenormals flush;
+        take_over(&work);
         work(range.begin(), range.end(), static_cast<std::size_t>(tbb::this_task_arena::current_thread_index()));
+        hand_over(&grain);
     });
+    take_over(&grain);
 }
 
 }  // namespace orrery::cpu

@@ -1,5 +1,9 @@
+#include <sys/resource.h>
+#include <sys/wait.h>
+
 #include <QProcess>
 #include <QSplitter>
+#include <csignal>
 
 #include "tests/gui/window_fixture.hpp"
 
@@ -77,6 +81,31 @@ TEST_F(Files, AChangeOnDiskOffersAReloadAndIsNeverOverwrittenUnasked) {
     EXPECT_FALSE(window->isWindowModified());
     press(Qt::Key_Z, Qt::ControlModifier);
     EXPECT_EQ(project_text(), mine);
+}
+
+TEST_F(Files, AKillInMidSaveLeavesTheOldProjectWhole) {
+    type_into("setup.dt", "0.5");
+    const auto files = [&] { return std::ranges::distance(fs::directory_iterator(file.parent_path())); };
+    const auto before = files();
+    for (rlim_t bytes = 0; bytes < project_text().size(); bytes += 7) {
+        // A copy of this process, which is killed once it has written that much.
+        const pid_t copy = fork();
+        if (copy == 0) {
+            const rlimit limit{bytes, bytes};
+            setrlimit(RLIMIT_FSIZE, &limit);
+            std::signal(SIGXFSZ, [](int) { std::raise(SIGKILL); });
+            window->files().save();
+            _exit(0);
+        }
+        int status = 0;
+        ASSERT_EQ(waitpid(copy, &status, 0), copy);
+        ASSERT_TRUE(testing::KilledBySignal(SIGKILL)(status));
+        ASSERT_EQ(read_file(file), text);
+    }
+    EXPECT_GT(files(), before);
+    ASSERT_TRUE(window->files().save());
+    EXPECT_EQ(read_file(file), project_text());
+    EXPECT_EQ(files(), before);
 }
 
 TEST_F(Files, UnsavedWorkIsRecoveredAfterACrashAndOnlyThen) {

@@ -90,10 +90,15 @@ def refusal(*arguments):
     return done.stderr
 
 
-@pytest.mark.parametrize("name", PAST_THE_LIMITS)
-def test_a_file(name):
-    make, words = PAST_THE_LIMITS[name]
+@pytest.fixture(params=PAST_THE_LIMITS)
+def words(request):
+    """Of the refusal of p.orrery, which is written here so that it is not timed."""
+    make, words = PAST_THE_LIMITS[request.param]
     Path("p.orrery").write_text("format = 1\n" + make())
+    return words
+
+
+def test_a_file(words):
     assert words in refusal("p.orrery")
 
 

@@ -4,6 +4,7 @@
 
 #include "compute/base/text.hpp"
 #include "compute/choice.hpp"
+#include "ui/background.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -33,9 +34,7 @@ DevicePicker::DevicePicker() {
     search_ = std::jthread([this] {
         try {
             for (const DeviceInfo& device : list_devices()) {
-                if (device.backend != "cpu")
-                    QMetaObject::invokeMethod(
-                        this, [this, device] { add_device(*this, device); }, Qt::QueuedConnection);
+                if (device.backend != "cpu") post(this, [this, device] { add_device(*this, device); });
             }
         } catch (const std::exception&) {
             return;  // Checking the project meets the same error, and shows it.

@@ -3,6 +3,7 @@
 #include <QHBoxLayout>
 #include <QPushButton>
 
+#include "ui/background.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -28,7 +29,7 @@ void TrialDialog::done(int result) {
 }
 
 void TrialDialog::later(const std::function<void()>& call) {
-    QMetaObject::invokeMethod(this, call, Qt::QueuedConnection);
+    post(this, call);
 }
 
 void TrialDialog::start(std::function<void(const std::atomic<bool>&)> work, std::function<void(bool)> ended) {

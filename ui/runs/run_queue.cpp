@@ -1,6 +1,7 @@
 #include "ui/runs/run_queue.hpp"
 
 #include "compute/system/machine.hpp"
+#include "ui/background.hpp"
 #include "ui/runs/run_files.hpp"
 #include "ui/strings.hpp"
 
@@ -64,7 +65,7 @@ void RunQueue::start_next() {
         worker_ = std::jthread([this, job = *current_] {
             const RunOutcome outcome = run(job, *live_);
             release_free_memory();
-            QMetaObject::invokeMethod(this, [this, outcome] { finish(outcome); }, Qt::QueuedConnection);
+            post(this, [this, outcome] { finish(outcome); });
         });
     }
     Q_EMIT changed();

@@ -99,6 +99,7 @@ void Document::set(const KeyPath& path, const std::string& value) {
 void Document::save(const std::filesystem::path& path) {
     const std::string text = parses_ ? moved_project(text_, path_.parent_path(), path.parent_path()) : text_;
     write_file_atomically(path, {text});
+    remove_temporaries_beside(std::filesystem::weakly_canonical(path));
     const std::filesystem::path from = path_;
     path_ = path;
     const bool was_untitled = std::exchange(untitled_, false);
