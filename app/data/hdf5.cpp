@@ -74,10 +74,14 @@ hid_t check(hid_t status) {
     throw Error(message);
 }
 
+void silence_this_thread() {
+    [[maybe_unused]] thread_local const herr_t silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
 Handle open_file(const std::filesystem::path& path, Mode mode) {
     // HDF5's exit handler crashes on a file that could not be closed, as on a full disk.
     [[maybe_unused]] static const herr_t no_exit_handler = H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // For each thread.
+    silence_this_thread();
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_file_locking(access, false, true));
     // HDF5 would share a reader's caches with a run of this process that writes the file, and flush them out of turn.

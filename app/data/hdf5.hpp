@@ -21,12 +21,15 @@ struct Error : std::runtime_error {
 /// Throws Error, with the library's innermost message, if `status` is negative.
 hid_t check(hid_t status);
 
+/// Or the library would print its errors. It is a setting of each thread.
+void silence_this_thread();
+
 class Handle {
 public:
     Handle() = default;
     explicit Handle(hid_t id) : id_(check(id)) {}
     ~Handle() {
-        if (id_ >= 0) H5Idec_ref(id_);
+        if (id_ >= 0) H5Idec_ref(*this);
     }
     Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
     Handle& operator=(Handle&& other) noexcept {
@@ -34,7 +37,10 @@ public:
         return *this;
     }
 
-    operator hid_t() const { return id_; }
+    operator hid_t() const {
+        silence_this_thread();
+        return id_;
+    }
 
 private:
     hid_t id_ = -1;

@@ -7,6 +7,7 @@
 
 #include "app/data/hdf5.hpp"
 #include "app/results/text_dataset.hpp"
+#include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 
 namespace orrery {
@@ -192,6 +193,7 @@ public:
             if (attributes.notes != stored_.notes) texts = attributes.notes;
             if (attributes.device != stored_.device) texts.insert(texts.end(), {attributes.backend, attributes.device});
             if (attributes.status != stored_.status) texts.push_back(attributes.status);
+            make_room(3 * joined(texts).size());
             if (!texts.empty()) hdf5::rehearse_texts(file_, texts);
             const auto update = [&](const char* name, auto member) {
                 if (stored_.*member != attributes.*member) hdf5::set_attribute(file_, name, attributes.*member);
@@ -216,6 +218,7 @@ public:
             }
             describe(attributes);
             if (attributes.status == "complete" && hdf5::exists(file_, "blocks")) unlink("blocks");
+            raw_->cut_at(size());
         });
     }
 
@@ -237,6 +240,20 @@ private:
 
     void flush() const { check(H5Fflush(file_, H5F_SCOPE_LOCAL)); }
 
+    /// As HDF5 has it.
+    [[nodiscard]] std::size_t size() const {
+        hsize_t bytes = 0;
+        check(H5Fget_filesize(file_, &bytes));
+        return bytes;
+    }
+
+    /// Before anything is added. HDF5 goes on after a failed write, and would leave a superblock that promises more
+    /// than the file holds.
+    void make_room(std::size_t bytes) const {
+        constexpr std::size_t for_headers_and_heaps = 16384;
+        raw_->reserve(size(), bytes + for_headers_and_heaps);
+    }
+
     [[nodiscard]] std::size_t offset_of(const std::string& path) const {
         const haddr_t offset = H5Dget_offset(hdf5::open_dataset(file_, path));
         if (offset == HADDR_UNDEF) throw hdf5::Error(path + " is no longer contiguous");
@@ -246,6 +263,7 @@ private:
     /// An object is whole in the file before anything points to it.
     void link(const Handle& object, const std::string& path) const {
         flush();
+        make_room(0);
         check(H5Olink(object, file_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
         flush();
     }
@@ -259,6 +277,7 @@ private:
     }
 
     void add_block(Extent& extent) const {
+        make_room(extent.block_bytes());
         const Handle block =
             make_dataset(file_, "", stored_type(extent.dataset), with_entries(extent.dataset, block_entries));
         link(block, block_path(extent.dataset.name, extent.blocks.size()));
@@ -268,6 +287,7 @@ private:
     void join_blocks(const Extent& extent) const {
         const Dataset& dataset = extent.dataset;
         if (hdf5::exists(file_, "/results/" + dataset.name)) return;
+        make_room(extent.entries * extent.entry_bytes());
         const Handle whole = make_dataset(file_, "", stored_type(dataset), with_entries(dataset, extent.entries));
         label(whole, dataset);
         for (std::size_t first = 0; first < extent.entries; first += block_entries) {

@@ -133,6 +133,16 @@ void LockedFile::read_at(std::size_t offset, std::span<std::byte> bytes) const {
     transfer_all(pread, descriptor_, offset, bytes);
 }
 
+void LockedFile::reserve(std::size_t offset, std::size_t bytes) const {
+    if (const int error = posix_fallocate(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes));
+        error != 0)
+        throw std::system_error(error, std::generic_category());
+}
+
+void LockedFile::cut_at(std::size_t bytes) const {
+    require(ftruncate(descriptor_, static_cast<off_t>(bytes)) == 0, "shortening the file");
+}
+
 void LockedFile::sync() const {
     require(fsync(descriptor_) == 0, "saving to the disk");
 }

@@ -56,6 +56,10 @@ public:
     /// Waits until what was written is on the disk.
     void sync() const;
 
+    /// Takes that space on the disk now, so that no later write to it can fail.
+    void reserve(std::size_t offset, std::size_t bytes) const;
+    void cut_at(std::size_t bytes) const;
+
 private:
     int descriptor_;
     bool held_by_another_;
