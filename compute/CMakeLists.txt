@@ -13,7 +13,7 @@ target_compile_definitions(orrery_compute PRIVATE VULKAN_HPP_ENABLE_DYNAMIC_LOAD
 set_source_files_properties(vulkan/glsl.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=vptr SKIP_PRECOMPILE_HEADERS ON)  # glslang has no RTTI.
 set_source_files_properties(cpu/threads.cpp PROPERTIES
-    COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)  # See system/handover.hpp.
+    COMPILE_OPTIONS "-O2;-fno-sanitize=thread" SKIP_PRECOMPILE_HEADERS ON)  # See system/handover.hpp.
 target_link_libraries(orrery_compute
     PUBLIC fmt::fmt
     PRIVATE TBB::tbb OpenSSL::Crypto PkgConfig::sleef Vulkan::Headers ${CMAKE_DL_LIBS}

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <thread>
 #include <utility>
 
@@ -102,7 +103,8 @@ public:
         if (std::ranges::count(attributes_.notes, text) > 0) return;
         attributes_.notes.push_back(text);
         for (Watcher* watcher : outlets_.watchers()) watcher->note(text);
-        describe();
+        // Each storing writes them all. Those that this passes over are stored by a checkpoint, or at the end.
+        if (attributes_.notes.size() < 32 || std::has_single_bit(attributes_.notes.size())) describe();
     }
 
     void warn(const std::string& text) override { note(std::string(warning_prefix) + text); }

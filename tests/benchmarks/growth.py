@@ -24,7 +24,7 @@ RADAR = """
     sensor = { type = 'range-bearing', std = [2, 0.02] }
     """
 FILTER = f"model = 'filter'\n[setup]{RADAR}initial = {{ mean = [1000, -5, 500, 3], std = [10, 2, 10, 2] }}\n"
-TRACKER = f"model = 'tracker'\n[setup]{RADAR}initial.velocity_std = 5\n"
+TRACKER = f"model = 'tracker'\n[setup]{RADAR}initial.velocity_std = 5\ngospa_cutoff = 30\n"
 
 
 def table(folder: Path, rows: int, columns: int) -> str:
