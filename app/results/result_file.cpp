@@ -158,6 +158,18 @@ public:
         temporary_.clear();
     }
 
+    void take_free_place() override {
+        writing(path_, [&] {
+            // Unlike a rename this never replaces a file. FAT has no links, and goes unguarded.
+            std::error_code error;
+            fs::create_hard_link(temporary_, path_, error);
+            if (error == std::errc::file_exists) throw std::system_error(error);
+            if (error) fs::rename(temporary_, path_);
+            fs::remove(temporary_);
+        });
+        temporary_.clear();
+    }
+
     void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override {
         Extent& extent = extents_.at(dataset.name);
         const std::size_t block_bytes = extent.block_bytes();

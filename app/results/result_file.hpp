@@ -23,6 +23,9 @@ public:
                                              const HeldArrays& inputs = {});
     virtual void take_place() = 0;
 
+    /// Fails if a file has come there meanwhile.
+    virtual void take_free_place() = 0;
+
     /// Goes on with the file that `lock` holds.
     static std::unique_ptr<ResultFile> reopen(const std::filesystem::path& path, std::unique_ptr<LockedFile> lock,
                                               const std::vector<Dataset>& datasets);

@@ -10,6 +10,7 @@ namespace orrery {
 void Outlets::begin(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> file, bool keeps) {
     datasets_ = std::move(datasets);
     counts_.clear();
+    upheld_.clear();
     file_ = file.get();
     keeper_ = std::move(file);
     if (!keeper_ && keeps) keeper_ = std::make_unique<MemoryResult>();
@@ -49,10 +50,16 @@ void Outlets::write(const std::string& name, std::size_t first, std::span<const 
 
 void Outlets::commit(const std::string& name, std::size_t entries) {
     const Dataset& dataset = dataset_named(datasets_, name);
-    if (keeper_) keeper_->commit(dataset, entries);
+    if (keeper_) keeper_->commit(dataset, std::max(entries, upheld_[name]));
     counts_[name] = entries;
     if (is_refilling_) return;
     for (Watcher* watcher : watchers_) watcher->commit(dataset, entries);
+}
+
+void Outlets::uphold(Counts least) {
+    for (const auto& [name, entries] : std::exchange(upheld_, std::move(least))) {
+        if (entries > counts_[name]) commit(name, counts_[name]);
+    }
 }
 
 void Outlets::read(const std::string& name, std::size_t first, std::span<std::byte> values) const {

@@ -29,6 +29,10 @@ public:
     void commit(const std::string& name, std::size_t entries);
     void read(const std::string& name, std::size_t first, std::span<std::byte> values) const;
 
+    /// From now on the file counts no less than this, which a checkpoint relies on. A solver that does some work again
+    /// commits less for a while, and a kill must not leave that.
+    void uphold(Counts least);
+
     [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
     [[nodiscard]] const Counts& counts() const { return counts_; }
     [[nodiscard]] const std::vector<Watcher*>& watchers() const { return watchers_; }
@@ -41,7 +45,7 @@ private:
     std::unique_ptr<Watcher> keeper_;  ///< The file, or the memory that stands for it.
     ResultFile* file_ = nullptr;
     std::vector<Dataset> datasets_;
-    Counts counts_;
+    Counts counts_, upheld_;
     bool is_refilling_ = false;
 };
 

@@ -32,12 +32,15 @@ Value sorted(Value value) {
     return value;
 }
 
+[[noreturn]] void refuse_second_writer(const fs::path& path) {
+    throw InputError("another run is writing this result", "Wait for it, or name another with -o.", {path});
+}
+
 std::unique_ptr<LockedFile> lock_existing(const fs::path& path) {
     if (!fs::is_regular_file(path)) throw InputError("the output is not a file", "Name a file with -o.", {path});
     try {
         auto lock = std::make_unique<LockedFile>(path);
-        if (lock->held_by_another())
-            throw InputError("another run is writing this result", "Wait for it, or name another with -o.", {path});
+        if (lock->held_by_another()) refuse_second_writer(path);
         return lock;
     } catch (const std::system_error& error) {
         throw InputError("the result cannot be changed: " + error.code().message(), "Name another with -o.", {path});
@@ -171,8 +174,13 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
         restarted = true;
     }
     require_disk(path, plan);
-    file = ResultFile::draft(path, project.text, datasets, fresh, project.arrays);
-    file->take_place();
+    try {
+        file = ResultFile::draft(path, project.text, datasets, fresh, project.arrays);
+        claim.lock ? file->take_place() : file->take_free_place();
+    } catch (const RunError&) {
+        if (!claim.lock && fs::exists(path)) refuse_second_writer(path);
+        throw;
+    }
     remove_debris(path);
     fs::remove(checkpoint_path(path));
 }

@@ -56,7 +56,9 @@ public:
         try {
             outlets_.begin(output_ ? output_->datasets : plan_.datasets, output_ ? std::move(output_->file) : nullptr,
                            project_.study != nullptr);
-            attributes_.status = solve_with_fall_back() ? "complete" : "interrupted";
+            const bool is_complete = solve_with_fall_back();
+            if (is_complete) outlets_.uphold({});
+            attributes_.status = is_complete ? "complete" : "interrupted";
         } catch (const std::bad_alloc&) {
             return finish("out of memory. " + plan_.demand.less_memory, true);
         } catch (const DeviceError& failure) {
@@ -163,6 +165,7 @@ public:
         off_the_clock([&] {
             file()->sync();
             if (!is_sweep(datasets())) write_checkpoint(output_->path, output_->fingerprint, saved);
+            outlets_.uphold(saved.counts);
         });
         attributes_.compute_seconds = saved.compute_seconds;
         describe();
@@ -201,6 +204,7 @@ private:
 
     void go_back_to(const std::optional<SavedRun>& saved) {
         describe();
+        if (saved) outlets_.uphold(saved->counts);
         for (const Dataset& dataset : datasets())
             commit(dataset.name, saved && saved->counts.contains(dataset.name) ? saved->counts.at(dataset.name) : 0);
     }
@@ -209,7 +213,7 @@ private:
         std::optional<SavedRun> saved = output_ ? std::move(output_->saved) : std::nullopt;
         if (saved) {
             attributes_.notes = saved->notes;
-            earlier_seconds_ = saved->compute_seconds;
+            attributes_.compute_seconds = earlier_seconds_ = saved->compute_seconds;
             go_back_to(saved);
             note(is_sweep(datasets()) ? "resumed with the points that were not done" : "resumed from a checkpoint");
         }

@@ -38,7 +38,6 @@ public:
 
     [[nodiscard]] const std::vector<Dataset>& axes() const { return axes_; }
     [[nodiscard]] const Shape& points() const { return points_; }
-    [[nodiscard]] bool is_shard() const { return is_shard_; }
 
     /// A run's datasets, by name, at their padded shapes.
     [[nodiscard]] const std::vector<Dataset>& own() const { return own_; }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <openssl/evp.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -119,6 +120,10 @@ std::string sha256_of_file(const fs::path& path) {
 LockedFile::LockedFile(const fs::path& path) : descriptor_(open(path.c_str(), O_RDWR | O_CLOEXEC)) {
     require(descriptor_ >= 0, path);
     held_by_another_ = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    // Another may have put its own file in this one's place, and only then let go.
+    struct stat opened{}, named{};
+    if (fstat(descriptor_, &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_ino != named.st_ino)
+        held_by_another_ = true;
 }
 
 LockedFile::~LockedFile() {

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import shell
+from conftest import BUILD, shell
 from workloads import WORKLOADS, assert_counts_are_right, assert_equal_results, read_plainly, write_workload
 
 
@@ -58,3 +58,29 @@ def test_the_bits_are_the_same_at_1_2_and_7_threads(name):
     for threads in (2, 7):
         shell(f"orrery run {project} --backend cpu --threads {threads} --force")
         assert_equal_results("p.h5", wanted)
+
+
+def test_a_kill_while_work_is_done_again_leaves_a_result_that_resumes():
+    """Seven threads begin more problems before the checkpoint than one has begun at the kill."""
+    project = write_workload("assignment")
+    _, wanted = run_unbroken(project)
+    command = f"orrery run {project} --backend cpu --resume"
+    shell(f"{command} --threads 7 --max-time 0.001 || test $? = 130")
+    shell(f"KILL_AT_WRITE=100 LD_PRELOAD={BUILD}/libkill_at_write.so {command} --threads 1 || test $? = 137")
+    assert "resumed from a checkpoint" in shell(f"{command} 2>&1")
+    assert_equal_results("p.h5", wanted)
+
+
+@pytest.mark.parametrize("flags", [[], ["--force"]])
+def test_of_runs_that_start_together_one_gets_the_result(flags):
+    project = write_workload("fit")
+    command = ["orrery", "run", project, "--backend", "cpu", "--threads", "1", "--set", "setup.duration=1e6", *flags]
+    for _ in range(5):
+        if not flags:
+            Path("p.h5").unlink(missing_ok=True)
+        runs = [subprocess.Popen([*command, "--max-time", "20"], stderr=subprocess.DEVNULL) for _ in range(4)]
+        while sum(run.poll() is None for run in runs) > 1:
+            time.sleep(0.01)
+        for run in runs:
+            run.kill()
+        assert sorted(run.wait() for run in runs) == [-signal.SIGKILL, 2, 2, 2]

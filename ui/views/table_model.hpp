@@ -19,7 +19,6 @@ public:
     void load(const DraftRequest& request);
     void show_part(std::size_t part);
     [[nodiscard]] std::size_t all_rows() const { return rows_.table ? rows_.table->row_count() : 0; }
-    [[nodiscard]] bool is_loading() const { return loader_.is_busy(); }
 
     /// Why there is no table.
     [[nodiscard]] const QString& problem() const { return problem_; }
