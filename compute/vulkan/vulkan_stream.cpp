@@ -137,9 +137,23 @@ private:
                1e-9;
     }
 
+    /// A failure here loses commands that were given earlier, so no smaller batch can mend it, and the stream is spent.
+    void queueing(const char* doing, const auto& work) {
+        if (!failure_.empty()) throw DeviceError(failure_);
+        try {
+            checked(doing, work);
+        } catch (const DeviceError& error) {
+            failure_ = error.what();
+            // What was submitted must end before its memory is freed.
+            const std::scoped_lock lock(gpu_.queue_mutex);
+            checked(doing, [&] { gpu_.queue.waitIdle(); });
+            throw DeviceError(failure_);
+        }
+    }
+
     void finish() override {
-        if (recorded_ == 0) return;
-        checked("running kernels", [&] {
+        queueing("running kernels", [&] {
+            if (recorded_ == 0) return;
             submit(*fence_);
             while (gpu_.device.waitForFences(*fence_, VK_TRUE, UINT64_MAX) == vk::Result::eTimeout) {
             }
@@ -152,7 +166,7 @@ private:
 
     /// The open batch, with a barrier against all earlier commands.
     const vk::raii::CommandBuffer& next_command() {
-        checked("recording commands", [&] {
+        queueing("recording commands", [&] {
             if (recorded_ == commands_in_a_batch) submit(nullptr);
             if (current_ == batches_.size()) {
                 batches_.push_back(
@@ -186,6 +200,7 @@ private:
     std::deque<vk::raii::CommandBuffer> batches_;
     std::size_t current_ = 0;
     int recorded_ = 0;
+    std::string failure_;
     vk::raii::Fence fence_;
     VulkanAllocation staging_;
     std::byte* mapped_;
