@@ -25,6 +25,8 @@ endif()
 
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition)
+# Unoptimised, fmt 9 turns on -Og for itself, after which GCC 12 cannot compile Eigen's intrinsics.
+add_compile_options("$<$<CONFIG:Debug>:-DFMT_GCC_PRAGMA(text)=>")
 
 include(GNUInstallDirs)
 include(packaging/cmake/layers.cmake)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <stdexcept>
 
 namespace orrery {
 
@@ -14,7 +15,10 @@ Array::Array(Shape extents, std::span<const double> values)
     : shape(std::move(extents)), bytes(rounded_to(Precision::float64, values)) {}
 
 std::complex<double> Array::operator[](std::size_t index) const {
-    const auto as = [&]<class T>(T) { return reinterpret_cast<const T*>(bytes.data())[index]; };
+    const auto as = [&]<class T>(T) {
+        if (index >= bytes.size() / sizeof(T)) throw std::out_of_range("an index is past the end of an array");
+        return reinterpret_cast<const T*>(bytes.data())[index];
+    };
     switch (element) {
     case Element::float32: return as(0.0F);
     case Element::float64: return as(0.0);

@@ -90,6 +90,9 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
     for_each_attribute(attributes,
                        [&](const char* name, const auto& value) { hdf5::set_attribute(file, name, value); });
     hdf5::write_text(file, "project", project);
+    std::string layout;
+    for (const Dataset& dataset : datasets) layout += layout_of(dataset);
+    hdf5::write_text(file, "layout", layout);
     if (!inputs.by_dataset.empty()) hdf5::make_group(file, std::string(HeldArrays::group), 256);
     for (const auto& [name, array] : inputs.by_dataset) {
         const Handle type = hdf5::type_of(array->element);

@@ -77,6 +77,7 @@ Dataset describe(hid_t file, const std::string& name) {
     for (unsigned dimension = 0; dimension < dataset.shape.size() && !dataset.scalar; ++dimension)
         dataset.scales.push_back(scale_of(stored, dimension));
     if (H5Aexists(stored, "axes") > 0) dataset.scales = hdf5::texts_attribute(stored, "axes");
+    if (!dataset.scalar) dataset.scales.resize(dataset.shape.size());
     if (holds_text(dataset)) dataset.shape.push_back(H5Tget_size(Handle(H5Dget_type(stored))) / sizeof(std::int64_t));
     return dataset;
 }
@@ -135,6 +136,16 @@ std::string block_path(const std::string& dataset, std::size_t block) {
     return fmt::format("/blocks/{}/{}", dataset, block);
 }
 
+std::string layout_of(const Dataset& dataset) {
+    constexpr std::array types{"float32", "float64", "complex64", "complex128", "int64"};
+    std::vector<std::string> extents, columns;
+    for (const std::size_t extent : dataset.shape) extents.push_back(std::to_string(extent));
+    if (dataset.open_ended) extents[0] = "any";
+    for (const Heading& heading : dataset.headings) columns.push_back(" " + heading.name);
+    return fmt::format("{}: {} ({}){}\n", dataset.name, types.at(static_cast<std::size_t>(dataset.element)),
+                       joined(extents), joined(columns, ""));
+}
+
 Attributes read_attributes(hid_t file) {
     Attributes attributes;
     for_each_attribute(attributes, [&]<class T>(const char* name, T& value) {
@@ -172,9 +183,16 @@ ResultHeader read_result_header(const fs::path& path) {
 
 std::vector<Dataset> read_result_datasets(const fs::path& path, const Counts& counts) {
     return reading(path, [&](const Handle& file) {
+        const std::string layout = hdf5::exists(file, "layout") ? "\n" + hdf5::read_text(file, "layout") : "";
+        const auto is_listed = [&](Dataset dataset, bool open_ended) {
+            dataset.open_ended = open_ended;
+            return layout.empty() || layout.find("\n" + layout_of(dataset)) != std::string::npos;
+        };
         std::vector<Dataset> datasets;
         for (const auto& [name, count] : counts) {
             const Dataset& dataset = datasets.emplace_back(describe(file, name));
+            if (!is_listed(dataset, false) && !is_listed(dataset, true))
+                throw hdf5::Error(name + " has been changed, and is not as /layout lists it");
             if (!dataset.open_ended && count > dataset.shape[0])
                 throw hdf5::Error(name + " counts more entries than it has");
         }

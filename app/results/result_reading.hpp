@@ -36,4 +36,7 @@ Attributes read_attributes(std::int64_t file);
 constexpr std::size_t block_entries = 4096;
 std::string block_path(const std::string& dataset, std::size_t block);
 
+/// Its line in `/layout`. A model's views count on the shapes that it wrote, so a dataset that differs is refused.
+std::string layout_of(const Dataset& dataset);
+
 }  // namespace orrery

@@ -197,7 +197,12 @@ Array Result::read(const std::string& name, const Slab& slab) const {
     if (const Derived* made = derived(name)) {
         const auto held =
             path_.empty() || (slab[0].first == live_frame && !pictures_.empty()) ? nullptr : hold_result_open(path_);
-        return made->read(*this, slab);
+        try {
+            return made->read(*this, slab);
+        } catch (const std::logic_error&) {  // An index or a size among the stored numbers is out of range.
+            throw InputError(fmt::format("the numbers from which `{}` is made do not fit together", name),
+                             "Run the project again.", {path_});
+        }
     }
     Slab stored = slab;
     if (!slab.empty() && slab[0].first == live_frame) {

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "app/data/hdf5.hpp"
+#include "app/run/run.hpp"
 #include "app/views/layer_data.hpp"
 #include "app/views/study_result.hpp"
 #include "compute/system/files.hpp"
@@ -30,6 +31,27 @@ struct Choices {
         return list[below(list.size())];
     }
 };
+
+struct Temporary {
+    Temporary() = default;
+    Temporary(const Temporary&) = delete;
+    Temporary& operator=(const Temporary&) = delete;
+    ~Temporary() {
+        std::error_code ignored;
+        fs::remove(path, ignored);
+    }
+
+    fs::path path = temporary_beside(fs::temp_directory_path() / "orrery-damaged");
+};
+
+const fs::path& result_of(const std::string& sample) {
+    static std::map<std::string, Temporary> results;
+    const fs::path project = fs::path(SAMPLE_FOLDER) / (sample + ".orrery"), &result = results[sample].path;
+    if (!fs::exists(result))
+        run_project(Project(read_file(project), project, {parse_override("compute.backend=cpu")}),
+                    {.output = result, .force = true}, {});
+    return result;
+}
 
 void fill(hid_t dataset, double number) {
     const std::vector<double> numbers(count_of(hdf5::shape_of(dataset)) + 1, number);
@@ -88,21 +110,17 @@ void open_damaged_result(std::string_view bytes) {
                                         "sweep",
                                         "tracker"};
     Choices choose{bytes};
-    const fs::path sample = fs::path(SAMPLE_FOLDER) / (std::string(choose.one_of(samples)) + ".h5");
+    const fs::path& sample = result_of(choose.one_of(samples));
     std::vector<std::string> names;
     for (const auto& [name, count] : read_result_header(sample).counts) names.push_back(name);
 
-    const std::unique_ptr<const fs::path, void (*)(const fs::path*)> copy(
-        new fs::path(temporary_beside(fs::temp_directory_path() / "orrery-damaged")), [](const fs::path* path) {
-            fs::remove(*path);
-            delete path;
-        });
-    fs::copy_file(sample, *copy);
+    const Temporary copy;
+    fs::copy_file(sample, copy.path);
     {
-        const hdf5::Handle file = hdf5::open_file(*copy, hdf5::Mode::update);
+        const hdf5::Handle file = hdf5::open_file(copy.path, hdf5::Mode::update);
         for (int left = 4; left > 0 && !choose.bytes.empty(); --left) damage(file, choose.one_of(names), choose);
     }
-    show(*copy);
+    show(copy.path);
 }
 
 }  // namespace orrery::test

@@ -16,6 +16,7 @@ from workloads import SAMPLES, assert_counts_are_right, assert_equal_results, re
 
 STAND_INS = BUILD / "tests/cuda_stand_in"
 DRIVERS = {"cuda": STAND_INS / "libcuda.so.1", "vulkan": BUILD / "libfailing_vulkan.so"}
+# A process loads each driver once, so this file needs a process of its own.
 os.environ["ORRERY_CUDA_LIB_DIR"] = str(STAND_INS)
 os.environ["ORRERY_VULKAN_LIBRARY"] = str(DRIVERS["vulkan"])
 
@@ -36,7 +37,9 @@ def assert_close(result, wanted):
 @every_sample
 @pytest.mark.parametrize("backend", DRIVERS)
 def test_a_call_of_the_driver(project, backend, thorough):
-    if backend == "vulkan" and not thorough and project.stem not in ("gross-pitaevskii", "matrix-profile"):
+    # Particles fill whole batches of commands, and go on with fewer after a lack of memory.
+    thorough = thorough or project.stem == "filter-particles"
+    if backend == "vulkan" and not thorough and project.stem != "gross-pitaevskii":
         pytest.skip("lavapipe compiles slowly: give --thorough")
     driver = ctypes.CDLL(str(DRIVERS[backend]))
 
