@@ -66,6 +66,7 @@ if(ORRERY_WINDOW)
     add_executable(orrery_gui_tests ${gui_sources})
     target_link_libraries(orrery_gui_tests PRIVATE orrery_window_driver)
     orrery_precompile(orrery_gui_tests <gmock/gmock.h> <QListWidget> <QTest> ${ORRERY_QT_HEADERS})
-    # They share one display, and its keyboard focus.
-    gtest_discover_tests(orrery_gui_tests DISCOVERY_MODE PRE_TEST PROPERTIES ${test_properties} RESOURCE_LOCK display)
+    # They share one display, and its keyboard focus. Qt is not instrumented, so ThreadSanitizer cannot judge its calls.
+    gtest_discover_tests(orrery_gui_tests DISCOVERY_MODE PRE_TEST PROPERTIES ${test_properties} RESOURCE_LOCK display
+        ENVIRONMENT_MODIFICATION TSAN_OPTIONS=path_list_append:ignore_interceptors_accesses=1)
 endif()

@@ -65,9 +65,9 @@ void post(QObject* receiver, std::function<void()> call) {
     hand_over(receiver);
     QMetaObject::invokeMethod(
         receiver,
-        [receiver, call = std::move(call)] {
+        [receiver, call = std::move(call)]() mutable {
             take_over(receiver);
-            call();
+            std::exchange(call, nullptr)();  // Or Qt may destroy what it holds on the other thread.
         },
         Qt::QueuedConnection);
 }

@@ -65,6 +65,8 @@ void Catalogue::present_model(const std::string& file) {
         presentation = model.present(datasets, *tables.find("setup"), parameters);
     } catch (const InputError& error) {
         throw error.at({file});
+    } catch (const std::out_of_range&) {
+        throw InputError("the result lacks a dataset that its model writes", "Run the project again.", {file});
     }
 }
 

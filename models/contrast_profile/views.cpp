@@ -78,7 +78,8 @@ std::vector<Derived> derived_datasets(const Stored& stored) {
         all.push_back(
             stored.positive.regions(fmt::format("occurrences_{}", plato), [stored, plato](const ResultReader& result) {
                 Numbers starts = stored.by_rank(result, "plato_positive_index", plato);
-                if (const Numbers own = values_of(result, "plato_index"); !own.empty()) starts.push_back(own[plato]);
+                if (const Numbers own = values_of(result, "plato_index"); plato < own.size())
+                    starts.push_back(own[plato]);
                 return starts;
             }));
     }

@@ -11,7 +11,7 @@ constexpr std::size_t revolved_points = 65;
 
 /// Over a part of the plane and the times: of the solver's picture if there is one, else of a stored entry.
 std::vector<double> intensity(const ResultReader& result, Leading index, const Slab& rest) {
-    const std::size_t components = result.find("beam_field")->shape[1];
+    const std::size_t components = result.shape("beam_field")[1];
     const auto picture = result.picture("beam_field");
     if (!picture) return summed(result, "beam_field", within({index[0], index[1]}, rest), 1);
     std::vector<double> sums(count_of(shape_of(rest)));

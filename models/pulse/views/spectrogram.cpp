@@ -16,8 +16,8 @@ struct Frame {
         const double first = all_times.at(in_time.first), last = all_times.at(in_time.at(in_time.count - 1));
         const double longest = all_wavelengths.at(in_frequency.first),
                      shortest = all_wavelengths.at(in_frequency.at(in_frequency.count - 1));
-        step = all_times[1] - all_times[0];
-        centre = omega_of(all_wavelengths[n / 2]);
+        step = all_times.at(1) - all_times[0];
+        centre = omega_of(all_wavelengths.at(n / 2));
         for (std::size_t k = 0; k < pixels; ++k) {
             times.push_back(std::lerp(first, last, as_real(k) / (pixels - 1)));
             wavelengths.push_back(std::lerp(shortest, longest, as_real(k) / (pixels - 1)));
@@ -25,6 +25,8 @@ struct Frame {
         // The middle gate blurs both axes alike.
         const double balanced =
             std::sqrt(4 * std::numbers::ln2 * (last - first) / (omega_of(shortest) - omega_of(longest)));
+        const bool is_centred = step > 0 && std::max(std::abs(first), std::abs(last)) < step * (as_real(n) / 2 + 0.5);
+        if (!is_centred || !std::isfinite(balanced)) throw std::domain_error("these are not a pulse's axes");
         for (std::size_t k = 0; k < gate_count; ++k)
             gates.push_back(std::max(balanced * std::exp2((as_real(k) - as_real(gate_count / 2)) / 2), step));
     }

@@ -29,7 +29,7 @@ std::vector<double> reach_along(const ResultReader& result, const std::string& d
 /// For each radius the highest density in any row, as a share of the highest of all.
 std::vector<double> reach_of_plasma(const ResultReader& result) {
     const std::vector<double> density = values_of(result, "electron_density");
-    std::vector<double> reach(result.find("electron_density")->shape.back());
+    std::vector<double> reach(result.shape("electron_density").back());
     const double peak = density.empty() ? 0 : std::ranges::max(density);
     for (std::size_t k = 0; k < density.size() && peak > 0; ++k)
         reach[k % reach.size()] = std::max(reach[k % reach.size()], density[k] / peak);
@@ -85,14 +85,14 @@ std::optional<Slice> lit_part(const ResultReader& result, const std::string& axi
     end = std::min(end + margin, reach.size());
     if (axis == "frequency") {
         // Towards ω = 0 the wavelengths grow without bound.
-        const std::vector<double> frequencies = plane_of(result.read_all(axis));
+        const std::vector<double> frequencies = plane_of(result.read(axis, {{0, end}}));
         while (first + 2 < end && frequencies[first] < frequencies[end - 1] / 8) ++first;
     }
     return Slice{first, end - first};
 }
 
 std::vector<double> summed(const ResultReader& result, const std::string& dataset, Slab slab, std::size_t place) {
-    const std::size_t components = result.find(dataset)->shape[place], choice = slab[place].first;
+    const std::size_t components = result.shape(dataset)[place], choice = slab[place].first;
     std::vector<double> sums(count_of(shape_of(slab)));
     for (std::size_t component = 0; component < components; ++component) {
         if (choice < components && component != choice) continue;
@@ -105,7 +105,7 @@ std::vector<double> summed(const ResultReader& result, const std::string& datase
 }
 
 Numbers field_at(const ResultReader& result, std::size_t frame, std::size_t component) {
-    const Array row = result.read("field", {{frame}, {component}, {0, result.find("field")->shape[2]}});
+    const Array row = result.read("field", {{frame}, {component}, {0, result.shape("field")[2]}});
     Numbers values(row.size());
     for (std::size_t j = 0; j < values.size(); ++j) values[j] = row[j];
     return values;

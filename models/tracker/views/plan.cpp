@@ -19,7 +19,9 @@ public:
         : result_(result), times_(values_of(result, "time")), is_live_(frame == live_frame) {
         if (times_.empty()) throw NothingYet("confirmed_count");
         scan_ = std::min(frame, times_.size() - 1);
-        axes_ = estimation::position_among(result.find("track_state")->headings);
+        const Dataset* states = result.find("track_state");
+        if (states == nullptr) throw NothingYet("track_state");
+        axes_ = estimation::position_among(states->headings);
         plain_.resize(axes_.size());
         std::iota(plain_.begin(), plain_.end(), 0);
     }
