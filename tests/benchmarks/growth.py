@@ -63,7 +63,8 @@ JOBS = {
     "stages": lambda n, at: f"{SMALL_WAVE}stage = [{'{ saves = 1 },' * 100 * n}]",
     "grid": lambda n, at: f"{WAVE}points = [{65_536 * n}]\nduration = 1\nsaves = 2",
     "frames": lambda n, at: f"{WAVE}points = [256]\nduration = {20 * n}\nsaves = {2000 * n}",
-    "pulse grid": lambda n, at: f"{LIGHT}grid = {{ points = {16_384 * n}, window = '{40 * n} ps' }}\nelement = [{FIBRE}]",
+    "pulse grid": lambda n,
+    at: f"{LIGHT}grid = {{ points = {16_384 * n}, window = '{40 * n} ps' }}\nelement = [{FIBRE}]",
     "pulse elements": lambda n, at: f"{LIGHT}grid = {{ points = 512, window = '40 ps' }}\nelement = [{FIBRE * 20 * n}]",
     "matrix profile": lambda n, at: "model = 'matrix-profile'\n"
     f"setup = {{ window = 50, series = {array(at, pairwise(30_000, n))} }}",
@@ -75,7 +76,8 @@ JOBS = {
     "particles": lambda n, at: f"{FILTER}method = 'sir'\nparticles = {20_000 * n}\nsimulate.steps = 100",
     "targets": lambda n, at: swarm(1000 * n, 30),
     "scans": lambda n, at: swarm(100, 300 * n),
-    "assignments": lambda n, at: f"model = 'assignment'\nsetup = {{ batch = true, costs = {array(at, 500 * n, 40, 40)} }}",
+    "assignments": lambda n,
+    at: f"model = 'assignment'\nsetup = {{ batch = true, costs = {array(at, 500 * n, 40, 40)} }}",
     "custom kernel": lambda n, at: "model = 'custom-kernel'\n[setup]\nsteps = 200\nformula.u = '(u + u_after0)/2'\n"
     f"array = [{{ name = 'u', shape = [{100_000 * n}], fill = 'i0' }}]",
     "sweep": lambda n, at: f"parameters.g = 1\n{SMALL_WAVE}potential = 'g*x^2'\n[study]\nkind = 'sweep'\n"
