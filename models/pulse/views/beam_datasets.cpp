@@ -32,8 +32,13 @@ std::vector<double> mirrored(const std::vector<double>& values, std::size_t widt
     return all;
 }
 
+/// All of them, or the read fails.
+std::vector<double> radii_of(const ResultReader& result) {
+    return plane_of(result.read("r", {{0, result.shape("fluence").back()}}));
+}
+
 std::vector<double> revolved_axis(const ResultReader& result) {
-    const std::vector<double> radii = plane_of(result.read_all("r"));
+    const std::vector<double> radii = radii_of(result);
     const Slice lit = lit_part(result, "r").value_or(Slice{0, radii.size()});
     std::vector<double> points;
     for (std::size_t k = 0; k < revolved_points; ++k)
@@ -42,7 +47,7 @@ std::vector<double> revolved_axis(const ResultReader& result) {
 }
 
 Array revolved(const ResultReader& result, Leading index, const Slab& rest) {
-    const std::vector<double> radii = plane_of(result.read_all("r")), points = revolved_axis(result),
+    const std::vector<double> radii = radii_of(result), points = revolved_axis(result),
                               values = intensity(result, index, {{0, radii.size()}, rest[2]});
     const std::size_t times = rest[2].count;
     std::vector<double> volume;
@@ -119,7 +124,7 @@ std::vector<Derived> beam_datasets(const StoredRun& run) {
     };
     return {{{"mirrored_r", float64, {2 * radii}, {}, "m"},
              [radii](const ResultReader& result, const Slab& slab) {
-                 std::vector<double> points = mirrored(plane_of(result.read_all("r")), 1);
+                 std::vector<double> points = mirrored(radii_of(result), 1);
                  for (std::size_t k = 0; k < points.size() / 2; ++k) points[k] *= -1;
                  return sliced({{2 * radii}, points}, slab);
              }},

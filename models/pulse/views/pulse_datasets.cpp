@@ -16,7 +16,7 @@ Derived chosen_power(Dataset dataset, const std::string& source, bool per_wavele
                     std::vector<double> values =
                         summed(result, source, within({index.begin(), index.end()}, rest), index.size() - 1);
                     for (std::size_t k = 0; k < wavelengths.size(); ++k)
-                        values[k] *= 1e-9 * light_speed / (wavelengths[k] * wavelengths[k]);
+                        values[k] *= 1e-9 * light_speed / (wavelengths.at(k) * wavelengths[k]);
                     return Array({values.size()}, values);
                 });
             }};
@@ -112,7 +112,7 @@ Derived trial_density(const StoredRun& run) {
                            field = spectral_amplitudes(field);
                            for (std::size_t k = 0; k < run.times; ++k)
                                density[k] +=
-                                   std::norm(field[k]) * 1e-9 * light_speed / (wavelengths[k] * wavelengths[k]);
+                                   std::norm(field[k]) * 1e-9 * light_speed / (wavelengths.at(k) * wavelengths[k]);
                        }
                        return Array({run.times}, density);
                    });
