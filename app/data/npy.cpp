@@ -7,6 +7,7 @@
 
 #include "app/data/data_source.hpp"
 #include "compute/base/text.hpp"
+#include "compute/system/machine.hpp"
 
 namespace orrery {
 namespace {
@@ -32,20 +33,28 @@ double decode_half(const char* bytes) {
 }
 
 struct Format {
-    double (*decode)(const char*);
+    void (*decode)(const char* bytes, std::span<double> values);
     std::size_t bytes, parts;
 };
 
+template <class T, auto decode_one = decode<T>>
+Format stored_as(std::size_t parts = 1) {
+    const auto decode_all = [](const char* bytes, std::span<double> values) {
+        for (std::size_t k = 0; k < values.size(); ++k) values[k] = decode_one(bytes + k * sizeof(T));
+    };
+    return {decode_all, sizeof(T), parts};
+}
+
 Format format_of(std::string_view type) {
     static const std::map<std::string_view, Format> formats{
-        {"b1", {decode<std::uint8_t>, 1, 1}},  {"i1", {decode<std::int8_t>, 1, 1}},
-        {"i2", {decode<std::int16_t>, 2, 1}},  {"i4", {decode<std::int32_t>, 4, 1}},
-        {"i8", {decode<std::int64_t>, 8, 1}},  {"u1", {decode<std::uint8_t>, 1, 1}},
-        {"u2", {decode<std::uint16_t>, 2, 1}}, {"u4", {decode<std::uint32_t>, 4, 1}},
-        {"u8", {decode<std::uint64_t>, 8, 1}}, {"f2", {decode_half, 2, 1}},
-        {"f4", {decode<float>, 4, 1}},         {"f8", {decode<double>, 8, 1}},
-        {"f16", {decode<long double>, 16, 1}}, {"c8", {decode<float>, 4, 2}},
-        {"c16", {decode<double>, 8, 2}},       {"c32", {decode<long double>, 16, 2}}};
+        {"b1", stored_as<std::uint8_t>()},  {"i1", stored_as<std::int8_t>()},
+        {"i2", stored_as<std::int16_t>()},  {"i4", stored_as<std::int32_t>()},
+        {"i8", stored_as<std::int64_t>()},  {"u1", stored_as<std::uint8_t>()},
+        {"u2", stored_as<std::uint16_t>()}, {"u4", stored_as<std::uint32_t>()},
+        {"u8", stored_as<std::uint64_t>()}, {"f2", stored_as<std::uint16_t, decode_half>()},
+        {"f4", stored_as<float>()},         {"f8", stored_as<double>()},
+        {"f16", stored_as<long double>()},  {"c8", stored_as<float>(2)},
+        {"c16", stored_as<double>(2)},      {"c32", stored_as<long double>(2)}};
     const auto found = formats.find(type);
     if (found == formats.end()) refuse("the array does not hold plain numbers");
     return found->second;
@@ -71,6 +80,18 @@ Shape shape_in(std::string_view header) {
     return shape;
 }
 
+/// The same numbers, little-endian and in C order.
+std::string rearranged(std::string_view data, const Format& format, const Shape& shape, bool fortran_order,
+                       bool big_endian) {
+    const std::size_t entry = format.bytes * format.parts;
+    std::string plain(count_of(shape) * entry, '\0');
+    for (std::size_t index = 0; index * entry < plain.size(); ++index)
+        data.copy(&plain[index * entry], entry, (fortran_order ? fortran_index(index, shape) : index) * entry);
+    for (std::size_t at = 0; big_endian && at < plain.size(); at += format.bytes)
+        std::reverse(&plain[at], &plain[at + format.bytes]);
+    return plain;
+}
+
 }  // namespace
 
 Array read_npy(std::string_view bytes) {
@@ -92,19 +113,16 @@ Array read_npy(std::string_view bytes) {
                          "The file is cut off: copy it again.");
     }
 
-    Array array(format.parts == 2 ? Element::complex128 : Element::float64, shape);
-    auto* values = reinterpret_cast<double*>(array.bytes.data());
-    const bool fortran_order = header.find("True") != std::string_view::npos;
-    for (std::size_t index = 0; index < array.size(); ++index) {
-        const std::size_t stored = fortran_order ? fortran_index(index, shape) : index;
-        for (std::size_t part = 0; part < format.parts; ++part) {
-            std::array<char, 16> number{};
-            data.copy(number.data(), format.bytes, (stored * format.parts + part) * format.bytes);
-            if (type[0] == '>')
-                std::reverse(number.begin(), number.begin() + static_cast<std::ptrdiff_t>(format.bytes));
-            values[index * format.parts + part] = format.decode(number.data());
-        }
-    }
+    const bool fortran_order = header.find("True") != std::string_view::npos, big_endian = type[0] == '>';
+    const std::string plain =
+        fortran_order || big_endian ? rearranged(data, format, shape, fortran_order, big_endian) : "";
+    const std::size_t count = count_of(shape) * format.parts;
+    Array array(format.parts == 2 ? Element::complex128 : Element::float64, {0});
+    array.shape = shape;
+    array.bytes.reserve(count * sizeof(double));
+    prefer_huge_pages(array.bytes.data(), array.bytes.capacity());
+    array.bytes.resize(count * sizeof(double));
+    format.decode(plain.empty() ? data.data() : plain.data(), {reinterpret_cast<double*>(array.bytes.data()), count});
     return array;
 }
 

@@ -178,7 +178,7 @@ public:
         const std::size_t block_bytes = extent.block_bytes();
         writing(path_, [&] {
             for (std::size_t at = first * bytes_of(dataset.element); !values.empty();) {
-                if (dataset.open_ended && at / block_bytes == extent.blocks.size()) add_block(extent);
+                if (dataset.open_ended && at / block_bytes == extent.blocks.size()) add_blocks(extent);
                 const std::size_t bytes = std::min(values.size(), block_bytes - at % block_bytes);
                 raw_->write_at(extent.blocks.at(at / block_bytes) + at % block_bytes, values.first(bytes));
                 values = values.subspan(bytes);
@@ -275,11 +275,12 @@ private:
         return offset;
     }
 
-    /// An object is whole in the file before anything points to it.
-    void link(const Handle& object, const std::string& path) const {
+    /// Objects are whole in the file before anything points to them.
+    void link(const std::map<std::string, Handle>& objects_by_path) const {
         flush();
-        make_room(0);
-        check(H5Olink(object, file_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+        make_room(128 * objects_by_path.size());
+        for (const auto& [path, object] : objects_by_path)
+            check(H5Olink(object, file_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
         flush();
     }
 
@@ -291,26 +292,38 @@ private:
         flush();
     }
 
-    void add_block(Extent& extent) const {
-        make_room(extent.block_bytes());
-        const Handle block =
-            make_dataset(file_, "", stored_type(extent.dataset), with_entries(extent.dataset, block_entries));
-        link(block, block_path(extent.dataset.name, extent.blocks.size()));
-        extent.blocks.push_back(H5Dget_offset(block));
+    /// An eighth more at a time, since a flush costs more than filling a block.
+    void add_blocks(Extent& extent) const {
+        constexpr std::size_t header_bytes = 512;
+        std::vector<std::size_t> offsets = extent.blocks;
+        const std::size_t count = 1 + offsets.size() / 8;
+        make_room(count * (extent.block_bytes() + header_bytes));
+        std::map<std::string, Handle> blocks;
+        while (blocks.size() < count) {
+            Handle block =
+                make_dataset(file_, "", stored_type(extent.dataset), with_entries(extent.dataset, block_entries));
+            offsets.push_back(H5Dget_offset(block));
+            blocks.emplace(block_path(extent.dataset.name, offsets.size() - 1), std::move(block));
+        }
+        link(blocks);
+        extent.blocks = std::move(offsets);
     }
 
     void join_blocks(const Extent& extent) const {
         const Dataset& dataset = extent.dataset;
         if (hdf5::exists(file_, "/results/" + dataset.name)) return;
         make_room(extent.entries * extent.entry_bytes());
-        const Handle whole = make_dataset(file_, "", stored_type(dataset), with_entries(dataset, extent.entries));
+        Handle whole = make_dataset(file_, "", stored_type(dataset), with_entries(dataset, extent.entries));
         label(whole, dataset);
+        Bytes bytes;
         for (std::size_t first = 0; first < extent.entries; first += block_entries) {
-            Bytes bytes(std::min(block_entries, extent.entries - first) * extent.entry_bytes());
+            bytes.resize(std::min(block_entries, extent.entries - first) * extent.entry_bytes());
             raw_->read_at(extent.blocks[first / block_entries], bytes);
             raw_->write_at(H5Dget_offset(whole) + first * extent.entry_bytes(), bytes);
         }
-        link(whole, "/results/" + dataset.name);
+        std::map<std::string, Handle> joined;
+        joined.emplace("/results/" + dataset.name, std::move(whole));
+        link(joined);
     }
 
     fs::path path_, temporary_;

@@ -8,8 +8,6 @@
 namespace orrery::cpu {
 namespace {
 
-constexpr std::size_t cache_line = 64;
-
 /// A field up to this size stays in the second-level cache, and fetching ahead would only cost.
 constexpr std::size_t cached_field_bytes = std::size_t{256} << 10U;
 
@@ -60,29 +58,19 @@ void LinePass::run(std::vector<Scratch>& scratch) const {
     });
 }
 
-Lookahead LinePass::lookahead_for(const Bundle& bundle, std::vector<const std::byte*>& wanted) const {
-    std::size_t count = 0;
-    const auto want = [&](const std::byte* start, std::size_t lines, std::size_t stride) {
-        if (wanted.size() < count + lines + Lookahead::slack) wanted.resize(2 * (count + lines + Lookahead::slack));
-        const std::byte** list = &wanted[count];
-#pragma GCC unroll 4
-        for (std::size_t k = 0; k < lines; ++k) list[k] = start + k * stride;
-        count += lines;
-    };
+Lookahead LinePass::lookahead_for(const Bundle& bundle, WishList& wanted) const {
     const Planes home = home_of(bundle);
     for (std::size_t p = 0; p < planes_; ++p) {
-        if (pieces_ == 1) want(home[p], divide_up(piece_bytes_, cache_line), cache_line);
+        if (pieces_ == 1) wanted.add(home[p], piece_bytes_);
         // A piece that starts within a cache line came with the bundle before.
         const bool fresh = pieces_ > 1 && reinterpret_cast<std::uintptr_t>(home[p]) % cache_line == 0;
         for (std::size_t at = 0; fresh && at < piece_bytes_; at += cache_line)
-            want(home[p] + at, pieces_, sweep_.along.bytes);
+            wanted.add(home[p] + at, pieces_, sweep_.along.bytes);
     }
     for (const LineProgram* program : programs_) {
-        program->for_own_tables(bundle, [&](const std::byte* start, std::size_t bytes) {
-            want(start, divide_up(bytes, cache_line), cache_line);
-        });
+        program->for_own_tables(bundle, [&](const std::byte* start, std::size_t bytes) { wanted.add(start, bytes); });
     }
-    return {wanted.data(), wanted.data() + count};
+    return wanted.take();
 }
 
 void LinePass::run_bundle(const Bundle& bundle, std::size_t thread, std::byte* scratch, Lookahead ahead) const {

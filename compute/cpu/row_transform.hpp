@@ -30,6 +30,11 @@ public:
     void visit(Line line, Way way, const SpectrumVisitor& visitor, std::byte* scratch) const;
     void run(Line line, bool inverse, std::byte* scratch) const;
 
+    /// Only with a spread of 1.
+    void run(Line line, bool inverse, std::byte* scratch, Lookahead& ahead) const {
+        along_.run(line, inverse, scratch, ahead);
+    }
+
 private:
     [[nodiscard]] std::size_t granule() const { return spread_ == 1 ? 1 : simd_->lanes; }
 

@@ -97,9 +97,10 @@ struct SimdKernels {
     /// transpose.
     void (*split_reals)(std::byte* values, Line twist, std::size_t quarter, bool back);
 
-    /// `product_rows` rows of `depth` reals, times a panel of that depth and two vectors' width.
+    /// `product_rows` rows of `depth` reals, times a panel of that depth and two vectors' width. The product
+    /// replaces `out`, or is added to it.
     void (*panel_product)(std::byte* out, const std::byte* in, std::size_t row_bytes, const std::byte* panel,
-                          std::size_t depth);
+                          std::size_t depth, bool adds);
     static constexpr std::size_t product_rows = 12;
 
     /// `to` must have room for an even number of vectors.

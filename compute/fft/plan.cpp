@@ -22,9 +22,11 @@ std::vector<std::size_t> radices_of(std::size_t length) {
     for (const std::size_t prime : odd_radices) {
         for (; length % prime == 0; length /= prime) radices.push_back(prime);
     }
-    // The eights come last, where a stage needs no twiddles.
+    // The eights come last, where a stage needs no twiddles. The outer stages of a long line are fours, since eight
+    // rows that lie whole pages apart fill their set of the first-level cache.
     int twos = std::countr_zero(length);
-    for (; twos % 3 != 0 && twos >= 2; twos -= 2) radices.push_back(4);
+    for (const bool is_long = twos > 12; (twos % 3 != 0 && twos >= 2) || (is_long && twos > 9); twos -= 2)
+        radices.push_back(4);
     if (twos == 1) radices.push_back(2);
     radices.insert(radices.end(), static_cast<std::size_t>(twos / 3), 8);
     return radices;

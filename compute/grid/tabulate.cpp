@@ -24,10 +24,19 @@ public:
 
     [[nodiscard]] const Indices& indices() const { return indices_; }
 
-    void advance() {
-        for (std::size_t k = 0; k < loops_.size(); ++k) {
-            indices_[loops_[k].axis] += loops_[k].step;
-            if (++counters_[k] < loops_[k].count) return;
+    /// The turns until the innermost loop ends.
+    [[nodiscard]] std::size_t run() const { return loops_.empty() ? SIZE_MAX : loops_[0].count - counters_[0]; }
+
+    /// What each of them adds to this axis.
+    [[nodiscard]] std::size_t step(std::size_t axis) const {
+        return !loops_.empty() && loops_[0].axis == axis ? loops_[0].step : 0;
+    }
+
+    /// By at most `run()`.
+    void advance(std::size_t turns) {
+        for (std::size_t k = 0; k < loops_.size(); ++k, turns = 1) {
+            indices_[loops_[k].axis] += turns * loops_[k].step;
+            if ((counters_[k] += turns) < loops_[k].count) return;
             indices_[loops_[k].axis] -= counters_[k] * loops_[k].step;
             counters_[k] = 0;
         }
@@ -41,6 +50,30 @@ private:
 
 constexpr std::size_t turns_in_a_task = 8192;
 
+/// Sets the leaves for the next `count` turns. Indices past the end of an axis repeat its last.
+void set_indices(const cpu::BlockProgram& program, cpu::BlockProgram::Frame& frame, const GridLayout& layout,
+                 Odometer& odometer, std::size_t count) {
+    for (std::size_t done = 0; done < count;) {
+        const std::size_t run = std::min(odometer.run(), count - done);
+        for (std::size_t k = 0; k < program.leaves().size(); ++k) {
+            const Real& node = program.leaves()[k].node;
+            if (node->op == Op::constant) continue;
+            const auto axis = static_cast<std::size_t>(node->slot);
+            const std::size_t first = odometer.indices()[axis], step = odometer.step(axis),
+                              last = layout.points[axis] - 1;
+            const std::size_t* modes =
+                node->op == Op::mode && !layout.plans.empty() ? layout.plans[axis].mode_at.data() : nullptr;
+            double* values = reinterpret_cast<double*>(frame.leaf(k)) + done;
+            for (std::size_t j = 0; j < run; ++j) {
+                const std::size_t index = std::min(first + j * step, last);
+                values[j] = static_cast<double>(static_cast<std::int64_t>(modes != nullptr ? modes[index] : index));
+            }
+        }
+        odometer.advance(run);
+        done += run;
+    }
+}
+
 /// Calls `take(output, first turn, values)` for consecutive blocks of each task, from several threads.
 void evaluate(std::span<const Real> outputs, const GridLayout& layout, std::span<const Loop> loops,
               const std::function<void(std::size_t, std::size_t, std::span<const double>)>& take) {
@@ -51,23 +84,10 @@ void evaluate(std::span<const Real> outputs, const GridLayout& layout, std::span
         divide_up(turns, turns_in_a_task), 4 * turns, [&](std::size_t begin, std::size_t end, std::size_t) {
             cpu::BlockProgram::Frame frame(program);
             Odometer odometer(loops, begin * turns_in_a_task);
-            std::vector<Indices> points(block);
             for (std::size_t first = begin * turns_in_a_task; first < std::min(end * turns_in_a_task, turns);
                  first += block) {
                 const std::size_t count = std::min(block, turns - first), vectors = divide_up(count, lanes);
-                for (std::size_t j = 0; j < vectors * lanes; ++j, odometer.advance()) points[j] = odometer.indices();
-                for (std::size_t k = 0; k < program.leaves().size(); ++k) {
-                    const Real& node = program.leaves()[k].node;
-                    if (node.constant()) continue;
-                    const auto axis = static_cast<std::size_t>(node->slot);
-                    const bool reordered = node->op == Op::mode && !layout.plans.empty();
-                    auto* values = reinterpret_cast<double*>(frame.leaf(k));
-                    for (std::size_t j = 0; j < vectors * lanes; ++j) {
-                        const std::size_t index = std::min(points[j][axis], layout.points[axis] - 1);
-                        values[j] = static_cast<double>(
-                            static_cast<std::int64_t>(reordered ? layout.plans[axis].mode_at[index] : index));
-                    }
-                }
+                set_indices(program, frame, layout, odometer, vectors * lanes);
                 frame.run(vectors);
                 for (std::size_t k = 0; k < outputs.size(); ++k) {
                     take(k, first, {reinterpret_cast<const double*>(frame.output(k)), count});

@@ -14,6 +14,8 @@
 #include <memory>
 #include <system_error>
 
+#include "compute/system/machine.hpp"
+
 namespace orrery {
 namespace {
 
@@ -56,6 +58,7 @@ std::string read_file(const fs::path& path) {
     std::string text;
     std::error_code unknown;
     if (const auto bytes = fs::file_size(path, unknown); !unknown) text.reserve(bytes);
+    prefer_huge_pages(text.data(), text.capacity());
     read_in_blocks(path, [&](std::string_view block) { text += block; });
     return text;
 }

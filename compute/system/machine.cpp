@@ -23,6 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
 std::atomic<bool> stop_requested;
 
 /// The rest of the first line of `file` that starts with `prefix`.
@@ -122,14 +124,19 @@ void release_free_memory() {
     malloc_trim(0);
 }
 
+void prefer_huge_pages(void* memory, std::size_t bytes) {
+    if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
+        madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
 AlignedMemory::AlignedMemory(std::size_t bytes) : bytes_(bytes) {
-    constexpr std::size_t cache_line = 64, huge_page = std::size_t{2} << 20U;
+    constexpr std::size_t cache_line = 64;
     const std::size_t alignment = bytes >= huge_page / 2 ? huge_page : cache_line;
     const std::size_t padded = round_up(std::max<std::size_t>(bytes, 1), alignment);
     auto* memory = static_cast<std::byte*>(std::aligned_alloc(alignment, padded));
     if (memory == nullptr) throw std::bad_alloc();
     memory_.reset(memory, &std::free);
-    if (alignment == huge_page) madvise(memory, padded, MADV_HUGEPAGE);
+    prefer_huge_pages(memory, padded);
     std::memset(memory, 0, bytes);
 }
 

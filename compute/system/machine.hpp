@@ -35,6 +35,9 @@ std::atomic<bool>& stop_on_signals();
 /// Gives the system what the allocator holds and nothing uses.
 void release_free_memory();
 
+/// For memory that has not been touched yet. Huge pages are filled several times as fast.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 /// Zeroed memory, aligned for any SIMD width. Large blocks ask for huge pages, which strided passes need.
 class AlignedMemory {
 public:

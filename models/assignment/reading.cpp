@@ -73,7 +73,8 @@ CostTable read_dense(const Setup& setup, std::size_t problem, Precision precisio
     const auto given = setup.source().reals().subspan(problem * size, size);
     CostTable all(setup.shape, given.data());
     if (!setup.survey().forbids) {
-        if (setup.sign > 0 && precision == Precision::float64) return all;
+        const auto is_as_solved = [&](double cost) { return cost == as_solved(cost, setup, precision); };
+        if (setup.sign > 0 && (precision == Precision::float64 || std::ranges::all_of(given, is_as_solved))) return all;
         all.own_costs.reserve(size);
         for (const double cost : given) all.own_costs.push_back(as_solved(cost, setup, precision));
         all.borrowed = nullptr;

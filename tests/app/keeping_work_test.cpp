@@ -142,13 +142,15 @@ TEST_F(KeepingWork, AfterKillsAtRandomMomentsWhatIsCountedIsRight) {
 }
 
 TEST_F(KeepingWork, AKillBeforeAnyOneWriteLeavesAResultThatResumes) {
-    // Enough text to outgrow the first heap of strings, and enough vortices for a second block.
+    // Enough text to outgrow the first heap of strings, and enough vortices for blocks to be added two at once.
     setup =
-        "points = [96, 96]\nlengths = [9, 8]\ninitial = 'exp(-40*x^2)'\nduration = 0.02\ndt = 0.01\nsaves = 2\nstore = "
+        "points = [240, 240]\nlengths = [9, 8]\ninitial = 'exp(-40*x^2)'\nduration = 0.02\ndt = 0.01\nsaves = 2\nstore "
+        "= "
         "['vortices']\n";
     folder.write("p.orrery",
                  gp_text(setup += "stage = [{ add_noise = 5 }]\nwigner = true\n#" + std::string(3300, '-')));
     const Results unbroken(gp_project(setup), {.output = folder / "unbroken.h5"});
+    ASSERT_GT(unbroken["vortices"].shape[0], 8 * block_entries);
     const Variable link_order("ASAN_OPTIONS", "verify_asan_link_order=0");
     for (const bool resuming : {false, true}) {
         int write = 1;

@@ -1,8 +1,8 @@
 #include <numbers>
 #include <random>
 
+#include "compute/cpu/packed_matrix.hpp"
 #include "compute/cpu/row_filter.hpp"
-#include "compute/cpu/square_matrix.hpp"
 #include "tests/support/support.hpp"
 
 namespace orrery::test {
@@ -86,17 +86,26 @@ TEST_P(Rows, AFilterIsACircularConvolution) {
 
 ORRERY_INSTANTIATE(Rows, "baseline", "avx2", "avx512");
 
-TEST(SquareMatrix, MultipliesAsThreeLoopsDo) {
+TEST(PackedMatrix, MultipliesAsThreeLoopsDo) {
     std::mt19937 random(7);
-    for (const std::size_t size : {1, 9, 37, 130}) {
-        std::vector<double> left(size * size), right(size * size), wanted(size * size);
+    for (const auto& [depth, columns, band] : {std::array<std::size_t, 3>{1, 1, 1},
+                                               {9, 9, 9},
+                                               {37, 130, 130},
+                                               {130, 37, 130},
+                                               {130, 130, 5},
+                                               {20, 130, 5}}) {
+        constexpr std::size_t rows = 29;
+        std::vector<double> left(rows * depth), right(depth * columns), wanted(rows * columns);
         for (double& entry : left) entry = static_cast<double>(random() % 19) - 9;
-        for (double& entry : right) entry = static_cast<double>(random() % 19) - 9;
-        for (std::size_t entry = 0; entry < size * size; ++entry) {
-            for (std::size_t k = 0; k < size; ++k)
-                wanted[entry] += left[entry / size * size + k] * right[k * size + entry % size];
+        for (std::size_t k = 0; k < right.size(); ++k) {
+            const bool is_in_band = k / columns <= k % columns + band && k % columns <= k / columns + band;
+            right[k] = is_in_band ? static_cast<double>(random() % 19) - 9 : 0;
         }
-        EXPECT_EQ(cpu::SquareMatrix(right, size, Precision::float64).multiply(left), wanted) << size;
+        for (std::size_t entry = 0; entry < wanted.size(); ++entry) {
+            for (std::size_t k = 0; k < depth; ++k)
+                wanted[entry] += left[entry / columns * depth + k] * right[k * columns + entry % columns];
+        }
+        EXPECT_EQ(cpu::PackedMatrix(right, columns, Precision::float64).multiply(left), wanted) << depth << " " << band;
     }
 }
 

@@ -18,6 +18,7 @@ struct Thread {
 
 struct Module {
     void* library;
+    std::string path;
     void (*run)(const Thread*, const void*);
     std::byte* shared_memory;
     unsigned argument_bytes, most_threads;

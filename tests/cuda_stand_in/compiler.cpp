@@ -1,5 +1,6 @@
 // A stand-in for NVRTC. It compiles a kernel with the host's compiler into a library, whose path is the "cubin".
-// Where the build found the real NVRTC, that must accept the kernel too, with the same options.
+// Where the build found the real NVRTC, that must accept the kernel too, with the same options, and its count
+// of registers and spills is kept beside the library, after the kernel's parameters, as `.txt`.
 // STAND_IN_FAULT=OLD|NEW plants a fault in every kernel that holds OLD.
 
 #include <dlfcn.h>
@@ -26,9 +27,13 @@ struct Program {
     std::string text, log, library;
 };
 
-/// The log of a refusal; empty if the kernel was accepted or there is no real NVRTC.
-std::string real_refusal(const std::string& text, int count, const char* const* options) {
-    if (std::strlen(REAL_NVRTC) == 0) return "";
+struct Verdict {
+    bool accepted;
+    std::string log;
+};
+
+Verdict real_verdict(const std::string& text, std::vector<const char*> options) {
+    if (std::strlen(REAL_NVRTC) == 0) return {true, ""};
     static void* const library = [] {
         for (const auto& entry : fs::directory_iterator(fs::path(REAL_NVRTC).parent_path())) {
             if (entry.path().filename().string().starts_with("libnvrtc-builtins.so."))
@@ -36,21 +41,20 @@ std::string real_refusal(const std::string& text, int count, const char* const* 
         }
         return dlopen(REAL_NVRTC, RTLD_NOW | RTLD_LOCAL);
     }();
-    if (library == nullptr) return "the real NVRTC could not be loaded";
+    if (library == nullptr) return {false, "the real NVRTC could not be loaded"};
     const auto call = [&]<class... Arguments>(const char* name, Arguments... arguments) {
         return reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name))(arguments...);
     };
     void* program = nullptr;
     call("nvrtcCreateProgram", &program, text.c_str(), "kernel.cu", 0, nullptr, nullptr);
-    std::string log;
-    if (call("nvrtcCompileProgram", program, count, options) != 0) {
-        std::size_t size = 0;
-        call("nvrtcGetProgramLogSize", program, &size);
-        log.resize(size + 1);
-        call("nvrtcGetProgramLog", program, log.data());
-    }
+    options.push_back("--ptxas-options=--verbose");
+    const bool accepted = call("nvrtcCompileProgram", program, static_cast<int>(options.size()), options.data()) == 0;
+    std::size_t size = 1;
+    call("nvrtcGetProgramLogSize", program, &size);
+    std::string log(size - 1, ' ');
+    call("nvrtcGetProgramLog", program, log.data());
     call("nvrtcDestroyProgram", &program);
-    return log;
+    return {accepted, log};
 }
 
 /// Its errors go to the file `log`.
@@ -135,11 +139,16 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
     for (int k = 0; k < count; ++k) identity << options[k];
     const fs::path stem = fs::path(KERNEL_FOLDER) / std::to_string(std::hash<std::string>()(identity.str()));
     program->library = stem.string() + ".so";
-    if (fs::exists(program->library)) return 0;
+    const std::string report = stem.string() + ".txt";
+    if (fs::exists(program->library) && fs::exists(report)) return 0;
 
-    program->log = real_refusal(program->text, count, options);
-    if (!program->log.empty()) return compilation_failed;
+    const Verdict real = real_verdict(program->text, {options, options + count});
+    if (!real.accepted) {
+        program->log = real.log;
+        return compilation_failed;
+    }
     fs::create_directories(KERNEL_FOLDER);
+    std::ofstream(report) << program->text.substr(program->text.rfind("struct Arguments")) << real.log;
     const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so",
                       log = source + ".log";
     std::ofstream(source) << program->text;

@@ -4,7 +4,8 @@
 // thread with no context, a copy outside pinned or device memory, and a launch past the card's limits all fail.
 // STAND_IN_VERSION, STAND_IN_ARCHITECTURE and STAND_IN_MEMORY describe another card; with STAND_IN_LOSE_AT=N the card
 // is lost at launch N. STAND_IN_CARDS gives up to four, each of which knows only its own memory, streams and modules.
-// STAND_IN_ROOM is the memory that can really be had, if that is less than the card says.
+// STAND_IN_ROOM is the memory that can really be had, if that is less than the card says. With
+// STAND_IN_TRACE each launch prints its kernel's library, groups, threads and bytes of shared memory.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -328,9 +329,12 @@ Status cuModuleLoadData(Module** module, const char* image) {
         void* library = dlopen(image, RTLD_NOW | RTLD_LOCAL);
         if (library == nullptr) return invalid_image;
         const auto number = [&](const char* name) { return *static_cast<const unsigned*>(dlsym(library, name)); };
-        *module = new Module{library, reinterpret_cast<decltype(Module::run)>(dlsym(library, "stand_in_run")),
+        *module = new Module{library,
+                             image,
+                             reinterpret_cast<decltype(Module::run)>(dlsym(library, "stand_in_run")),
                              static_cast<std::byte*>(dlsym(library, "shared_memory")),
-                             number("stand_in_argument_bytes"), number("stand_in_most_threads")};
+                             number("stand_in_argument_bytes"),
+                             number("stand_in_most_threads")};
         card().modules.insert(*module);
         return success;
     });
@@ -368,6 +372,10 @@ Status cuLaunchKernel(Module* function, unsigned grid_x, unsigned grid_y, unsign
         const auto* arguments = static_cast<const std::byte*>(parameters[0]);
         stand_in::Launch launch{
             function, {grid_x, grid_y}, block_x, shared_bytes, {arguments, arguments + function->argument_bytes}};
+        if (setting("STAND_IN_TRACE", 0) != 0) {
+            std::fprintf(stderr, "launch %u %u %u %s\n", grid_x * grid_y, block_x, shared_bytes,
+                         function->path.c_str());
+        }
         const bool lost = ++card().launches == setting("STAND_IN_LOSE_AT", 0);
         stream->work.emplace_back(
             [launch = std::move(launch), lost] { return lost ? "the card is lost, as asked" : execute(launch); });

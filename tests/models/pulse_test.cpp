@@ -89,6 +89,22 @@ TEST_P(Pulse, AKerrLensShrinksABeamAsTheVirialTheoremSays) {
     EXPECT_NEAR(std::pow(run.last("beam_radius") / 1e-4, 2), 1 + (1 - ratio) * std::pow(0.01 / rayleigh, 2), 2e-5);
 }
 
+TEST_P(Pulse, AKerrLensIsTheSameWithManyRadiiAndTimes) {
+    if (backend() != "cpu") GTEST_SKIP() << "only the CPU takes a large Hankel transform as a reflection";
+    const auto with_times = [](int times) {
+        return Results(chain(fmt::format(
+            "transverse = {{ geometry = 'radial', points = 131, radius = '0.5 mm' }}\nstepper = {{ method = 'rk4ip', "
+            "step "
+            "= '1 mm' }}\ngrid = {{ points = {}, window = 1 }}\npulse = {{ shape = 'cw', wavelength = '1 um', "
+            "peak_power = 1e5, waist = '0.1 mm' }}\n"
+            "element = {{ kind = 'bulk', material = 'vacuum', n2 = 2e-18, length = '1 cm', saves = 1 }}",
+            times)));
+    };
+    const Results few = with_times(16), many = with_times(132);
+    for (const char* name : {"beam_radius", "peak_intensity", "b_integral"})
+        EXPECT_NEAR(many.last(name) / few.last(name), 1, by_precision(1e-11, 1e-4)) << name;
+}
+
 TEST_P(Pulse, InterruptedShotsResumeToTheSameBits) {
     EXPECT_GT(expect_same_bits_in_pieces(
                   chain("grid = { points = 64, window = '1 ps' }\ncoherence.trials = 3\nstepper.max_step = '1 cm'\n"

@@ -134,7 +134,7 @@ void split_reals(std::byte* values, Line twist, std::size_t quarter, bool back) 
 
 template <class T>
 [[gnu::flatten]] void panel_product(std::byte* out, const std::byte* in, std::size_t row_bytes, const std::byte* panel,
-                                    std::size_t depth) {
+                                    std::size_t depth, bool adds) {
     // As many as leave registers for the operands.
     constexpr std::size_t rows = SimdKernels::product_rows / (vector_bytes == 64 ? 1 : 2);
     for (std::size_t first = 0; first < SimdKernels::product_rows; first += rows) {
@@ -154,8 +154,8 @@ template <class T>
 #pragma GCC unroll 16
         for (std::size_t row = 0; row < rows; ++row) {
             Vec<T>* to = vectors_at<T>(out + (first + row) * row_bytes);
-            to[0] = sums[row].re;
-            to[1] = sums[row].im;
+            to[0] = adds ? to[0] + sums[row].re : sums[row].re;
+            to[1] = adds ? to[1] + sums[row].im : sums[row].im;
         }
     }
 }

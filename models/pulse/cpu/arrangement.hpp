@@ -10,18 +10,27 @@ namespace orrery::pulse {
 struct Arrangement {
     static constexpr std::size_t nothing = cpu::RowTransform::nothing;
 
-    /// Calls `visit(place, point, index)` for all that the strips from `first` to `end` hold of component 0.
+    /// Calls `visit(place, strip, vector)` for each vector of component 0 in the strips from `first` to `end`.
     template <class Visit>
-    void for_strips(std::size_t first, std::size_t end, Visit visit) const {
-        for (std::size_t strip = first; strip < end; ++strip) {
+    void for_vectors(std::size_t first, std::size_t end, Visit visit) const {
+        // Strips that are interleaved go together, so that they use all of each cache line.
+        for (const std::size_t together = stride > 1 ? 8 : 1; first < end; first += together) {
             for (std::size_t vector = 0; vector * lanes < indices.size(); ++vector) {
-                for (std::size_t lane = 0; lane < lanes; ++lane) {
-                    const std::size_t point = points[strip * lanes + lane], index = indices[vector * lanes + lane];
-                    if (point != nothing && index != nothing)
-                        visit((starts[strip] + vector * stride) * lanes + lane, point, index);
-                }
+                for (std::size_t strip = first; strip < std::min(first + together, end); ++strip)
+                    visit((starts[strip] + vector * stride) * lanes, strip, vector);
             }
         }
+    }
+
+    /// Calls `visit(place, point, index)` for each value in those.
+    template <class Visit>
+    void for_strips(std::size_t first, std::size_t end, Visit visit) const {
+        for_vectors(first, end, [&](std::size_t place, std::size_t strip, std::size_t vector) {
+            for (std::size_t lane = 0; lane < lanes; ++lane) {
+                const std::size_t point = points[strip * lanes + lane], index = indices[vector * lanes + lane];
+                if (point != nothing && index != nothing) visit(place + lane, point, index);
+            }
+        });
     }
 
     /// Calls `visit(place, component, point, index)` for all values, on several threads.

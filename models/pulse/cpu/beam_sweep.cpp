@@ -1,7 +1,8 @@
 #include <numeric>
 
-#include "compute/cpu/square_matrix.hpp"
+#include "compute/cpu/wish_list.hpp"
 #include "models/pulse/cpu/evaluation.hpp"
+#include "models/pulse/cpu/hankel.hpp"
 #include "models/pulse/cpu/sweep.hpp"
 
 namespace orrery::pulse {
@@ -38,7 +39,7 @@ public:
           batch_(std::min<std::size_t>(times_, is_radial() ? 24 : 16)),
           along_x_(is_radial() ? 1 : space.plane.columns, 1, precision),
           along_y_(space.plane.rows, 1, precision) {
-        if (is_radial()) hankel_.emplace(space.plane.hankel(), space.plane.columns, precision);
+        if (is_radial()) hankel_.emplace(space.plane.hankel(), space.plane.columns, times_, precision);
         line_places_ = hankel_ ? hankel_->row_places() : (height_ + 1) * simd_.lanes;
         arrange();
         work_ = {spots_.all_places(), precision};
@@ -100,6 +101,7 @@ private:
         std::array<cpu::RealVectors, 3> gathered;  ///< Of the field, of the absorber's term, and a spare.
         cpu::ComplexVectors row;
         AlignedMemory scratch;
+        cpu::WishList wanted;
     };
 
     [[nodiscard]] bool is_radial() const { return space_.plane.geometry == Geometry::radial; }
@@ -126,13 +128,17 @@ private:
                   .stride = height_,
                   .indices = spots_.indices};
         const std::vector<std::size_t> x_modes = along_x_.modes(), y_modes = along_y_.modes();
+        modes_.starts.resize(strips);
+        modes_.points.resize(strips * lanes);
         for (std::size_t strip = 0; strip < strips; ++strip) {
+            const std::size_t column = strip % columns_, row = strip / columns_, in_modes = column * height_ + row;
             spots_.starts.push_back(strip * pitch_);
-            modes_.starts.push_back(strip % columns_ * times_ * height_ + strip / columns_);
-            for (std::size_t x = strip % blocks_ * lanes, y = strip / blocks_; x < (strip % blocks_ + 1) * lanes; ++x) {
+            modes_.starts[in_modes] = column * times_ * height_ + row;
+            for (std::size_t lane = 0, y = strip / blocks_; lane < lanes; ++lane) {
+                const std::size_t x = strip % blocks_ * lanes + lane;
                 spots_.points.push_back(x < width ? y * width + x : Arrangement::nothing);
-                modes_.points.push_back(x >= width || is_radial() ? spots_.points.back()
-                                                                  : y_modes[y * lanes] * width + x_modes[x * lanes]);
+                modes_.points[in_modes * lanes + lane] =
+                    x >= width || is_radial() ? spots_.points.back() : y_modes[y * lanes] * width + x_modes[x * lanes];
             }
         }
         samples_ = spots_;
@@ -151,12 +157,7 @@ private:
     /// Copies `count` times of a column into lines, real parts first, or back. A radial grid is transformed meanwhile.
     void exchange(Line column, std::size_t count, cpu::RealVectors& lines, bool back, Room& room) const {
         const std::size_t vector = simd_.vector_bytes, line_bytes = line_places_ * real_bytes(precision_);
-        const auto multiply = [&] {
-            if (!hankel_) return;
-            hankel_->multiply(room.gathered[2].at(), lines.at(), gathered_rows(count));
-            std::swap(lines, room.gathered[2]);
-        };
-        if (back) multiply();
+        if (hankel_ && back) hankel_->apply(lines, room.gathered[2], gathered_rows(count));
         for (std::size_t row = 0; row < 2 * height_; ++row) {
             std::byte* in_strip = (row < height_ ? column.re : column.im) + row % height_ * columns_ * pitch_ * vector;
             std::byte* in_lines = lines.at(row / height_ * count * line_places_) + row % height_ * vector;
@@ -166,33 +167,55 @@ private:
                 simd_.copy_vectors(in_lines, line_bytes, in_strip, vector, count);
             }
         }
-        if (!back) multiply();
+        if (hankel_ && !back) hankel_->apply(lines, room.gathered[2], gathered_rows(count));
+    }
+
+    /// What a task of the outer pass takes.
+    struct Piece {
+        std::size_t component, column, first, count;
+    };
+
+    [[nodiscard]] Piece piece_of(std::size_t task) const {
+        const std::size_t batches = divide_up(times_, batch_), first = task % batches * batch_;
+        return {task / batches / columns_, task / batches % columns_, first, std::min(batch_, times_ - first)};
+    }
+
+    [[nodiscard]] Line start_of(const Piece& piece, std::size_t field = 0) const {
+        return cpu::advanced(strip_of(piece.component + field * space_.components, piece.column),
+                             piece.first * simd_.vector_bytes);
+    }
+
+    /// Its pieces lie too far apart for the processor to foresee them.
+    cpu::Lookahead lookahead_for(const Piece& piece, Room& room) const {
+        for (std::size_t row = 0; row < height_; ++row) {
+            const Line start = cpu::advanced(start_of(piece), row * columns_ * pitch_ * simd_.vector_bytes);
+            for (const std::byte* part : {start.re, start.im}) room.wanted.add(part, piece.count * simd_.vector_bytes);
+        }
+        return room.wanted.take();
     }
 
     void visit_column(std::size_t task, cpu::Way way, const Visitor& visitor, Room& room) const {
-        const std::size_t batches = divide_up(times_, batch_), first = task % batches * batch_,
-                          count = std::min(batch_, times_ - first);
-        const std::size_t component = task / batches / columns_, column = task / batches % columns_;
-        const auto column_of = [&](std::size_t c) {
-            return cpu::advanced(strip_of(c, column), first * simd_.vector_bytes);
-        };
-        const std::size_t fields = way.there ? (absorbs_apart_ ? 2 : 1) : 0;
+        const Piece piece = piece_of(task);
+        const std::size_t fields = way.there ? (absorbs_apart_ ? 2 : 1) : 0,
+                          first_line = (piece.component * columns_ + piece.column) * times_ + piece.first;
+        cpu::Lookahead ahead;
+        if (!is_radial() && task + 1 < tasks()) ahead = lookahead_for(piece_of(task + 1), room);
         for (std::size_t k = 0; k < fields; ++k)
-            exchange(column_of(component + k * space_.components), count, room.gathered[k], false, room);
-        for (std::size_t t = 0; t < count; ++t) {
+            exchange(start_of(piece, k), piece.count, room.gathered[k], false, room);
+        for (std::size_t t = 0; t < piece.count; ++t) {
             const auto line = [&](std::size_t k) {
-                return Line{room.gathered[k].at(t * line_places_), room.gathered[k].at((count + t) * line_places_)};
+                return Line{room.gathered[k].at(t * line_places_),
+                            room.gathered[k].at((piece.count + t) * line_places_)};
             };
-            for (std::size_t k = 0; k < fields; ++k) along_y_.run(line(k), false, room.scratch.data());
-            visitor({line(0), fields == 2 ? line(1) : Line{},
-                     (task / batches * times_ + first + t) * height_ * simd_.lanes, height_, task});
-            if (way.back) along_y_.run(line(0), true, room.scratch.data());
+            for (std::size_t k = 0; k < fields; ++k) along_y_.run(line(k), false, room.scratch.data(), ahead);
+            visitor({line(0), fields == 2 ? line(1) : Line{}, (first_line + t) * height_ * simd_.lanes, height_, task});
+            if (way.back) along_y_.run(line(0), true, room.scratch.data(), ahead);
         }
-        if (way.back) exchange(column_of(component), count, room.gathered[0], true, room);
+        if (way.back) exchange(start_of(piece), piece.count, room.gathered[0], true, room);
     }
 
     /// Along x in the rows from `first` to `end`, with a pair of row and time in each lane.
-    void transform_x(std::size_t component, std::size_t first, std::size_t end, bool inverse, const Room& room) const {
+    void transform_x(std::size_t component, std::size_t first, std::size_t end, bool inverse, Room& room) const {
         constexpr std::size_t most_lanes = 16;
         const Line row = room.row.at();
         for (std::size_t pair = first * times_; pair < end * times_; pair += simd_.lanes) {
@@ -204,8 +227,15 @@ private:
                 // Lanes that are left over repeat the last pair.
                 if (pair + lane + 1 < end * times_ && ++t == times_) std::tie(y, t) = std::pair(y + 1, 0);
             }
+            // On the way there a slab comes from memory, and each of its strips goes on where this tile ends.
+            for (std::size_t block = 0; inverse && block < blocks_; ++block) {
+                const std::size_t next = (block * pitch_ + simd_.lanes) * simd_.vector_bytes;
+                for (const std::byte* part : {re[0], im[0]})
+                    room.wanted.add(part + next, simd_.lanes * simd_.vector_bytes);
+            }
+            cpu::Lookahead ahead = room.wanted.take();
             for (const bool back : {false, true}) {
-                if (back) along_x_.run(row, inverse, room.scratch.data());
+                if (back) along_x_.run(row, inverse, room.scratch.data(), ahead);
                 simd_.transpose_rows(row.re, re.data(), pitch_ * simd_.vector_bytes, blocks_, back);
                 simd_.transpose_rows(row.im, im.data(), pitch_ * simd_.vector_bytes, blocks_, back);
             }
@@ -236,7 +266,7 @@ private:
     std::size_t pitch_, batch_;     ///< From strip to strip, and the times that are gathered at once.
     std::size_t line_places_ = 0;
     cpu::RowTransform along_x_, along_y_;
-    std::optional<cpu::SquareMatrix> hankel_;
+    std::optional<Hankel> hankel_;
     Arrangement modes_, spots_, samples_;
     cpu::ComplexVectors work_, apart_;
     std::vector<Room> rooms_ = std::vector<Room>(cpu::thread_count());

@@ -1,4 +1,5 @@
 #include "models/pulse/cpu/crew.hpp"
+#include "models/pulse/cpu/marginals.hpp"
 #include "models/pulse/engine/engine.hpp"
 
 namespace orrery::pulse {
@@ -29,38 +30,7 @@ public:
     }
 
     Marginals marginals(Domain domain) override {
-        const cpu::ComplexVectors& field = whole_.leader().field_in(domain, whole_.shots[0]);
-        const Arrangement& order = arrangement(domain);
-        // A fixed number of partial sums, so that the threads change no bit.
-        const std::size_t row = space_.components * space_.grid.points, strips = order.starts.size(),
-                          parts = std::min<std::size_t>(strips, 32);
-        Marginals sums{std::vector<double>(parts * row), Numbers(parts * row),
-                       std::vector<double>(space_.plane.points()), std::vector<double>(space_.plane.points())};
-        cpu::parallel_for(parts, order.all_places(), [&](std::size_t part, std::size_t end, std::size_t) {
-            for (; part < end; ++part) {
-                order.for_strips(part * strips / parts, (part + 1) * strips / parts,
-                                 [&](std::size_t place, std::size_t point, std::size_t index) {
-                                     double both = 0;
-                                     for (std::size_t p = 0; p < space_.components; ++p) {
-                                         const Number value = field[p * order.places + place];
-                                         const double power = value.real() * value.real() + value.imag() * value.imag();
-                                         sums.by_index[part * row + p * space_.grid.points + index] += power;
-                                         sums.on_axis[part * row + p * space_.grid.points + index] +=
-                                             space_.plane.on_axis[point] * value;
-                                         both += power;
-                                     }
-                                     sums.by_point[point] += both;
-                                     sums.peaks[point] = std::max(sums.peaks[point], both);
-                                 });
-            }
-        });
-        for (std::size_t k = row; k < parts * row; ++k) {
-            sums.by_index[k % row] += sums.by_index[k];
-            sums.on_axis[k % row] += sums.on_axis[k];
-        }
-        sums.by_index.resize(row);
-        sums.on_axis.resize(row);
-        return sums;
+        return marginals_of(whole_.leader().field_in(domain, whole_.shots[0]), arrangement(domain), space_, precision_);
     }
 
     void rotate(double angle) override {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "compute/cpu/packed_matrix.hpp"
 #include "compute/cpu/row_transform.hpp"
-#include "compute/cpu/square_matrix.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -114,7 +114,7 @@ const std::vector<double>& Plane::hankel() const {
                 ::j0(zeros_[m] * zeros_[n] / zeros_.back()) * scale[m] * scale[n];
     }
     // One Newton step towards a square root of the identity.
-    const cpu::SquareMatrix matrix(rough, columns, Precision::float64);
+    const cpu::PackedMatrix matrix(rough, columns, Precision::float64);
     hankel_ = matrix.multiply(matrix.multiply(rough));
     for (std::size_t k = 0; k < rough.size(); ++k) hankel_[k] = (3 * rough[k] - hankel_[k]) / 2;
     return hankel_;

@@ -58,6 +58,8 @@ public:
         const auto key = [&](std::size_t row) { return std::pair((*this)(row, 0), (*this)(row, column)); };
         if (!std::ranges::is_sorted(order, {}, key)) std::ranges::stable_sort(order, {}, key);
         Collection collection;
+        collection.times.reserve(count());
+        collection.values.reserve(count());
         for (auto first = order.begin(); first != order.end();) {
             const double id = (*this)(*first, 0);
             const auto end = std::find_if(first, order.end(), [&](std::size_t row) { return (*this)(row, 0) != id; });
