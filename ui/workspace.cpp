@@ -5,8 +5,20 @@
 #include "ui/runs/run_files.hpp"
 
 namespace orrery::ui {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// Absent if its text is not TOML, which the run will report.
+Value settings_in(const Draft& draft) {
+    try {
+        return settings_of(draft.tree());
+    } catch (const InputError&) {
+        return {};
+    }
+}
+
+}  // namespace
 
 Workspace::Workspace() {
     // Not put off by further edits, so that the picture follows a slider while it moves.
@@ -62,7 +74,11 @@ void Workspace::enqueue(bool is_live) {
     const fs::path output = next_run_path(runs_folder(document.path()), is_live, promised);
     if (is_live) last_live_ = output;
     if (queue.current() == nullptr || is_live) selection.await_run();
-    queue.add({.draft = draft(), .output = output, .is_live = is_live, .allows_source = trust_.for_run()});
+    queue.add({.draft = draft(),
+               .output = output,
+               .is_live = is_live,
+               .allows_source = trust_.for_run(),
+               .settings = is_live ? Value() : settings_in(draft())});
 }
 
 void Workspace::run() {
@@ -71,10 +87,13 @@ void Workspace::run() {
 
 void Workspace::resume(const PastRun& run) {
     if (queue.current() == nullptr) selection.await_run();
-    queue.add({.draft = {run.project, document.path(), overrides()},
+    const fs::path folder =
+        former_folder(run.recipe.settings, run.path, document.tree(), document.path().parent_path());
+    queue.add({.draft = {run.project, folder / document.path().filename(), overrides()},
                .output = run.path,
                .resumes = true,
-               .allows_source = trust_.for_run()});
+               .allows_source = trust_.for_run(),
+               .settings = run.recipe.settings});
 }
 
 void Workspace::allow_and_run(Job job, const std::string& source) {

@@ -33,34 +33,44 @@ void write_table(const ExportRequest& request, const Layer& layer, const WriteBy
 }
 
 struct Column {
-    std::string heading;
+    std::string name, units;
     std::vector<double> values;
     std::size_t repeats = 1, rows = values.size();  ///< A grid's coordinates repeat.
 
     bool operator==(const Column&) const = default;
 };
 
+/// A heading that is taken gets the name of its layer, and then a number.
+std::string new_heading(const Column& column, const std::string& layer, const std::vector<std::string>& taken) {
+    std::string found = heading(column.name, column.units);
+    const std::string longer = column.name == layer ? layer : column.name + " of " + layer;
+    for (int number = 1; std::ranges::count(taken, found) > 0; ++number)
+        found = heading(number == 1 ? longer : fmt::format("{} {}", longer, number), column.units);
+    return found;
+}
+
 /// Side by side, with coordinates that they share written once.
 void write_layers(const ExportRequest& request, const View& view, const WriteBytes& write) {
     std::vector<Column> columns, last_axes;
+    std::vector<std::string> headings;
     for (const Layer& layer : view.layers) {
         LayerData data = load_layer(*request.result, view, layer, request.position, false);
         std::vector<Column> axes;
         for (std::size_t repeats = 1; const Series& axis : data.axes) {
-            axes.push_back({heading(axis.symbol, axis.units), axis.values, repeats, data.value.values.size()});
+            axes.push_back({axis.symbol, axis.units, axis.values, repeats, data.value.values.size()});
             if (data.on_grid) repeats *= axis.values.size();
         }
         if (axes != last_axes) columns.insert(columns.end(), axes.begin(), axes.end());
         last_axes = std::move(axes);
-        const std::string name = layer.label.empty() ? data.value.symbol : layer.label;
-        columns.push_back({heading(name, data.value.units), std::move(data.value.values)});
-        if (!data.errors.empty())
-            columns.push_back({heading(name + " error", data.value.units), std::move(data.errors)});
-        if (data.colour)
-            columns.push_back({heading(data.colour->symbol, data.colour->units), std::move(data.colour->values)});
+        const std::string title = trimmed(layer.label).empty() ? layer.data : layer.label,
+                          name = layer.label.empty() ? data.value.symbol : title;
+        columns.push_back({name, data.value.units, std::move(data.value.values)});
+        if (!data.errors.empty()) columns.push_back({name + " error", data.value.units, std::move(data.errors)});
+        if (data.colour) columns.push_back({data.colour->symbol, data.colour->units, std::move(data.colour->values)});
+        while (headings.size() < columns.size())
+            headings.push_back(new_heading(columns[headings.size()], title, headings));
     }
-    std::string text;
-    for (const Column& column : columns) text += column.heading + (&column == &columns.back() ? '\n' : ',');
+    std::string text = joined(headings, ",") + "\n";
     const std::size_t rows = std::ranges::max_element(columns, {}, &Column::rows)->rows;
     for (std::size_t row = 0; row < rows; ++row) {
         for (const Column& column : columns) {

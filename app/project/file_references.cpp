@@ -1,5 +1,7 @@
 #include "app/project/file_references.hpp"
 
+#include <algorithm>
+
 #include "app/project/project.hpp"
 #include "app/study/study_keys.hpp"
 #include "app/study/varied_key.hpp"
@@ -83,6 +85,23 @@ std::string moved_project(std::string text, const fs::path& from, const fs::path
             text = with_value(text, key, path_as_toml(from / path, to));
     }
     return text;
+}
+
+fs::path former_folder(const Value& stored, const fs::path& result, const Value& present, const fs::path& folder) {
+    std::vector<fs::path> candidates{folder};
+    const auto add_folders_above = [&](fs::path file) {
+        for (file = fs::absolute(file).lexically_normal(); file.has_relative_path();)
+            candidates.push_back(file = file.parent_path());
+    };
+    for (const FileReference& reference : file_references(present)) add_folders_above(folder / reference.path);
+    add_folders_above(result);
+    const auto found = std::ranges::find_if(candidates, [wanted = file_references(stored)](const fs::path& candidate) {
+        return std::ranges::all_of(wanted, [&](const FileReference& reference) {
+            std::error_code absent;
+            return fs::exists(candidate / reference.path, absent);
+        });
+    });
+    return found != candidates.end() ? *found : folder;
 }
 
 }  // namespace orrery

@@ -21,4 +21,9 @@ std::string path_as_toml(const std::filesystem::path& file, const std::filesyste
 /// The text of a project that goes from one folder to another, with relative paths that still reach its data.
 std::string moved_project(std::string text, const std::filesystem::path& from, const std::filesystem::path& to);
 
+/// From where the relative paths of the project stored in `result` reach files, now that the project is `present` and
+/// lies in `folder`. That folder itself, if no other does better.
+std::filesystem::path former_folder(const Value& stored, const std::filesystem::path& result, const Value& present,
+                                    const std::filesystem::path& folder);
+
 }  // namespace orrery

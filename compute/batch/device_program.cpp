@@ -19,6 +19,12 @@ std::size_t most_printed_nodes(const DeviceInfo& device) {
     return device.software ? 2'500 : 20'000;
 }
 
+/// A long routine fills a multiprocessor's registers and cache with one warp, so its warps had better spread over all.
+std::size_t workgroup_for(std::size_t nodes, const Target& target) {
+    const std::size_t tuned = nodes > 2'000 ? Sheet::device_tile : 128;
+    return std::min(target.workgroup > 0 ? target.workgroup : tuned, target.stream->device().limits().workgroup);
+}
+
 std::string printed(const Routine& routine) {
     std::set<std::size_t> ports, pairs_of_draws;
     const auto cell_text = [&](const char* macro, int slot) {
@@ -45,10 +51,9 @@ std::string printed(const Routine& routine) {
 /// A thread for each member. The terms of totals go to a sheet, which further launches add up.
 class DeviceProgram : public Program {
 public:
-    DeviceProgram(const Routine& whole, const Target& target)
-        : target_(target),
-          stream_(*target.stream),
-          workgroup_(std::min(target.workgroup > 0 ? target.workgroup : 128, stream_.device().limits().workgroup)) {
+    DeviceProgram(const Routine& whole, const Target& target) : target_(target), stream_(*target.stream) {
+        work = in_order(whole.values()).size();
+        workgroup_ = workgroup_for(work, target);
         Routine routine;
         std::vector<Word> totals;
         for (const Routine::Output& output : whole.outputs) {
@@ -65,7 +70,6 @@ public:
             totals_ = stream_.allocate_from(std::as_bytes(std::span(totals)));
             totalling_ = stream_.device().kernel(source("").include("compute/batch/kernels/totals.kernel"));
         }
-        work = in_order(routine.values()).size();
         if (work <= most_printed_nodes(stream_.device().info())) {
             kernel_ = stream_.device().kernel(source(printed(routine)));
             std::vector<double> constants = loose_constants(routine.values());
@@ -160,7 +164,7 @@ private:
 
     Target target_;
     Stream& stream_;
-    std::size_t workgroup_, total_count_ = 0, step_count_ = 0;
+    std::size_t workgroup_ = 0, total_count_ = 0, step_count_ = 0;
     std::shared_ptr<const Kernel> kernel_, totalling_;
     Buffer totals_, steps_, constants_;
 };

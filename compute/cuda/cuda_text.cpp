@@ -7,10 +7,12 @@
 namespace orrery::cuda {
 namespace {
 
+// Unless it is told that one workgroup on a multiprocessor will do, the compiler spills registers to make room for
+// more.
 std::string with_entry(const std::string& text, const std::string& members, const std::string& call) {
     return fmt::format(
         "{}\nstruct Arguments {{ {} }};\n"
-        "extern \"C\" __global__ void __launch_bounds__(WORKGROUP) kernel_main(Arguments block) {{\n"
+        "extern \"C\" __global__ void __launch_bounds__(WORKGROUP, 1) kernel_main(Arguments block) {{\n"
         "    if (blockIdx.y * gridDim.x + blockIdx.x < block.group_count) {};\n}}\n",
         text, members, call);
 }

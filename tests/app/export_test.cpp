@@ -1,3 +1,5 @@
+#include <set>
+
 #include "app/data/data_source.hpp"
 #include "app/export/data_files.hpp"
 #include "compute/base/text.hpp"
@@ -35,6 +37,16 @@ TEST_F(Export, NumbersComeBackToTheBit) {
                     .starts_with("y,x,field_real,field_imag\n-0.5,-2,-2,-0.5\n"));
     EXPECT_TRUE(
         exported("v.csv", {"--view", "0", "--frame", "0"}).starts_with("x,y,|ψ|²\n-2,-0.5,4.25\n-1,-0.5,1.25\n"));
+}
+
+TEST_F(Export, EachColumnOfAViewHasAHeadingOfItsOwn) {
+    folder.write("p.orrery", read_file(project) +
+                                 "\n[[view]]\nlayer = [{ data = 'x' }, { data = 'y', label = ' ' }, "
+                                 "{ data = 'x', label = 'y' }, { data = 'x', label = 'y' }]");
+    ASSERT_EQ(Child({"run", project, "--force"}).wait(), 0);
+    const auto headings = split(split(exported("v.csv", {"--view", "0"}), '\n')[0], ',');
+    EXPECT_EQ(std::set(headings.begin(), headings.end()).size(), headings.size()) << joined(headings);
+    EXPECT_THAT(headings, AllOf(Not(Contains(" ")), Contains("y 2")));
 }
 
 TEST_F(Export, FieldsForParaViewHaveTheirGridAndTheirTimes) {

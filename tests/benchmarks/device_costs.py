@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-BUILD = Path(__file__).parents[2] / "build"
+BUILD = Path(os.environ.get("ORRERY_BUILD", Path(__file__).parents[2] / "build"))
 
 
 def traced_run(arguments: list[str]) -> str:

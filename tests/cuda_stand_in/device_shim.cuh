@@ -4,7 +4,7 @@
 #define __global__
 #define __shared__
 #define __forceinline__ inline
-#define __launch_bounds__(threads)
+#define __launch_bounds__(threads, blocks)
 #define __syncthreads() stand_in_thread->barrier(__LINE__)
 #define threadIdx (stand_in_thread->thread)
 #define blockIdx (stand_in_thread->block)

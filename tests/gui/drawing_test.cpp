@@ -22,6 +22,8 @@ TEST(Ticks, AreRoundAndInReadableUnits) {
     EXPECT_EQ(labels_of(ui::ticks_of({"", "λ", "m", {7.9e-7, 8.7e-7}}, 5)).join('|'), "λ (nm)|800|820|840|860");
     EXPECT_EQ(labels_of(ui::ticks_of({"", "t", "s", {-2.1e-12, 2.1e-12}}, 5)).join('|'), "t (ps)|−2|−1|0|1|2");
     EXPECT_EQ(labels_of(ui::ticks_of({"", "n", "1", {-3.2, -0.5}, Scale::log}, 4)).join('|'), "n|10⁻³|10⁻²|10⁻¹");
+    EXPECT_EQ(labels_of(ui::ticks_of({.symbol = "rank", .range = {-0.1, 2.1}, .is_whole = true}, 6)).join('|'),
+              "rank|0|1|2");
     std::mt19937 random(3);
     std::uniform_real_distribution<double> uniform(-1, 1);
     for (int trial = 0; trial < 500; ++trial) {

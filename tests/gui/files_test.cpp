@@ -153,6 +153,24 @@ TEST_F(Files, TheRunsOfAnExampleFollowItsFirstSaveOnceTheyHaveEnded) {
     EXPECT_EQ(named<QListWidget>("runs").count(), 1);
 }
 
+TEST_F(Files, ARunResumesWithItsDataAfterTheProjectHasMoved) {
+    folder.write("v.csv", "1\n2\n3\n4\n");
+    open(gp_text("points = [4]\nlengths = [4]\ninitial = 'a'\narrays.a = 'v.csv'\nduration = 1\ndt = 0.5"), "q.orrery");
+    start_endless_run();
+    click("Stop");
+    wait_for_status("Stopped");
+    fs::create_directory(folder / "far");
+    fs::rename(folder / "q.runs", folder / "far/q.runs");
+    workspace().document.save(folder / "far/q.orrery");
+    wait_until([&] { return workspace().history.find(folder / "far/q.runs/1.h5") != nullptr; });
+    select_runs({0});
+    click("Resume");
+    wait_until([&] { return named<QLabel>("status").text().contains("t = "); });
+    click("Stop");
+    wait_for_status("Stopped");
+    EXPECT_THAT(read_result_header(folder / "far/q.runs/1.h5").attributes.notes, Contains("resumed from a checkpoint"));
+}
+
 TEST_F(Files, APackOpensElsewhereWithItsRunAndItsViews) {
     run();
     choose_in(view("Density"), {"Contours"});

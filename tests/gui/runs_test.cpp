@@ -23,7 +23,7 @@ TEST_F(Runs, QueueUpPauseAndKeepTheSettingsThatTheyWereGiven) {
     }
     auto& list = named<QListWidget>("runs");
     ASSERT_EQ(list.count(), 4);
-    EXPECT_THAT(list.item(0)->text().toStdString(), AllOf(HasSubstr("Run 4"), HasSubstr("queued")));
+    EXPECT_THAT(list.item(0)->text().toStdString(), AllOf(HasSubstr("Run 4  v = 3"), HasSubstr("queued")));
     select_runs({1});
     list.setFocus();
     press(Qt::Key_Delete);

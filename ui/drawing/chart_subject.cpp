@@ -22,12 +22,22 @@ Range natural_y_range(const Drawing& drawing) {
     return range.padded(0.06, 1e-6);
 }
 
+bool is_whole(const Series& series) {
+    return series.units == "1" && std::ranges::all_of(series.values, [](double value) {
+               return std::isnan(value) || value == std::floor(value);
+           });
+}
+
 class ChartSubject : public Subject {
 public:
     ChartSubject(const View& view, std::vector<LoadedLayer> layers) {
         for (std::size_t k = 0; k < layers.size(); ++k) {
             entries_.push_back({k, false, {std::move(layers[k].data), view.layers[k].type}});
             if (layers[k].other) entries_.push_back({k, true, {std::move(*layers[k].other), view.layers[k].type}});
+        }
+        for (const Entry& entry : entries_) {
+            is_whole_[0] = is_whole_[0] && is_whole(entry.trace.data().axes[0]);
+            is_whole_[1] = is_whole_[1] && is_whole(entry.trace.data().value);
         }
     }
 
@@ -49,6 +59,7 @@ public:
             ruler_for(first.trace.data().axes[0],
                       given_range(view.x_range, view.x_scale, x.padded(has_marks ? 0.04 : 0)), view.x_scale);
         Ruler& y = drawing.axes[1] = ruler_for(first.trace.data().value, {}, y_scale);
+        for (const std::size_t axis : {0, 1}) drawing.axes[axis].is_whole = is_whole_[axis];
 
         for (const Entry& entry : entries_) {
             const Layer& layer = view.layers[entry.layer];
@@ -78,6 +89,7 @@ private:
         Trace trace;
     };
     std::vector<Entry> entries_;
+    std::array<bool, 2> is_whole_{true, true};
 };
 
 }  // namespace

@@ -66,7 +66,10 @@ QString titled(const QString& symbol, const QString& unit) {
 Ticks even_ticks(const Ruler& ruler, int count) {
     const bool is_log = ruler.scale == Scale::log;
     const Range range = is_log ? Range{std::pow(10, ruler.range.low), std::pow(10, ruler.range.high)} : ruler.range;
-    const auto values = round_values(range, count);
+    auto values = round_values(range, count);
+    const bool has_fractions = values.size() > 1 && values[1] - values[0] < 1;
+    if (ruler.is_whole && ruler.scale == Scale::linear && has_fractions && multiples_of(1, range).size() > 1)
+        values = multiples_of(1, range);
     if (values.empty()) return {{}, ruler.symbol};
     const Prefixed prefixed(std::max(std::abs(values.front()), std::abs(values.back())),
                             ruler.scale == Scale::db ? "dB" : ruler.units);

@@ -57,6 +57,7 @@ struct Ruler {
     Range range{0, 1};  ///< Scaled.
     Scale scale = Scale::linear;
     bool is_phase = false;
+    bool is_whole = false;  ///< It shows counts or indices, between which a tick would mean nothing.
 };
 
 struct Ticks {

@@ -68,10 +68,8 @@ QString run_facts(const PastRun& run) {
 }
 
 QString command_for(const Draft& draft, const Value& saved) {
-    std::string text = draft.text;
-    for (const auto& [path, value] : draft.overrides) text = with_value(text, path, value);
     std::vector<std::string> words{"orrery", "run", draft.path};
-    for (const std::string& assignment : assignments_between(saved, parse_toml(text, draft.path)))
+    for (const std::string& assignment : assignments_between(saved, draft.tree()))
         words.insert(words.end(), {"--set", assignment});
     return qt(shell_line(words));
 }

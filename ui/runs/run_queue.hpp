@@ -16,6 +16,7 @@ struct Job {
     bool is_live = false;  ///< The next such job cancels it.
     bool resumes = false;
     std::function<bool(const std::string&)> allows_source;
+    Value settings;  ///< To tell it from others while it has no file. May be absent.
 };
 
 /// Runs jobs one after another, on a thread of their own.

@@ -27,6 +27,10 @@ struct Entry {
     const Value* settings = nullptr;
 };
 
+const Value* settings_in(const Job& job) {
+    return job.settings.is_absent() ? nullptr : &job.settings;
+}
+
 Entry entry_for(const PastRun& run) {
     const QString file = qt(run.path.string());
     if (!run.problem.empty()) return {run.path, "✗", "cannot be read", qt(run.problem)};
@@ -134,12 +138,12 @@ void RunsPanel::list_runs() {
     const RunQueue& queue = workspace_.queue;
     std::vector<Entry> entries;
     for (const Job& job : queue.waiting()) {
-        if (!job.is_live) entries.insert(entries.begin(), {job.output, "○", "queued"});
+        if (!job.is_live) entries.insert(entries.begin(), {job.output, "○", "queued", {}, settings_in(job)});
     }
     if (const Job* job = queue.current()) {
         const PastRun* run = workspace_.history.find(job->output);
         entries.push_back({job->output, "●", queue.is_paused() ? "paused" : "running", qt(job->output.string()),
-                           run != nullptr ? &run->recipe.settings : nullptr});
+                           run != nullptr ? &run->recipe.settings : settings_in(*job)});
     }
     for (const PastRun& run : workspace_.history.runs()) {
         if (std::ranges::count(entries, run.path, &Entry::path) == 0) entries.push_back(entry_for(run));

@@ -75,6 +75,12 @@ Verdict judge(const Draft& draft, const Verdict& before) {
 
 }  // namespace
 
+Value Draft::tree() const {
+    std::string whole = text;
+    for (const auto& [key, value] : overrides) whole = with_value(whole, key, value);
+    return parse_toml(whole, path);
+}
+
 bool Recipe::is_same_as(const Recipe& other) const {
     // Data count by their contents, wherever they lie.
     const auto references = file_references(settings);

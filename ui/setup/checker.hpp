@@ -13,6 +13,9 @@ struct Draft {
     std::string text;
     std::filesystem::path path;
     std::vector<Override> overrides;
+
+    /// With the overrides. Throws InputError.
+    [[nodiscard]] Value tree() const;
 };
 
 /// What decides a run's numbers.
