@@ -2,23 +2,14 @@
 
 #include <pmmintrin.h>
 
-#include <array>
-
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
+#include "compute/cpu/dispatch.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery::cpu {
 
-namespace baseline {
-const SimdKernels& kernels(Precision precision);
-}
-namespace avx2 {
-const SimdKernels& kernels(Precision precision);
-}
-namespace avx512 {
-const SimdKernels& kernels(Precision precision);
-}
+ORRERY_IN_EACH_INSTRUCTION_SET(const SimdKernels& kernels(Precision precision))
 
 InstructionSet instruction_set() {
     const std::string allowed = lower_case(environment("ORRERY_SIMD"));
@@ -34,8 +25,7 @@ InstructionSet instruction_set() {
 }
 
 const SimdKernels& simd_kernels(Precision precision) {
-    constexpr std::array tables{baseline::kernels, avx2::kernels, avx512::kernels};
-    return tables[static_cast<std::size_t>(instruction_set())](precision);
+    return ORRERY_CHOSEN(kernels)(precision);
 }
 
 FlushDenormals::FlushDenormals() : saved_(_mm_getcsr()) {

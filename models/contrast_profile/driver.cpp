@@ -76,7 +76,7 @@ private:
         publish_platos(setup_, platos_, side_, sink_);
     }
 
-    void keep_checkpoint() {
+    Checkpoint bookmark() {
         Checkpoint checkpoint;
         checkpoint.put("place", std::vector{platos_.size(), rows_done_});
         put(checkpoint, "all", ranker_->tables(all_));
@@ -85,7 +85,7 @@ private:
             checkpoint.put(name, std::vector{static_cast<double>(platos_[round].start), platos_[round].score});
             put(checkpoint, name, platos_[round].ranks);
         }
-        sink_.keep(std::move(checkpoint));
+        return checkpoint;
     }
 
     void write_scores(std::size_t round, std::size_t first_row, const std::vector<double>& scores) {
@@ -98,9 +98,7 @@ private:
         const series::Windows searched = side_.newest();
         ranker_->search(searched, side_.first_index_of_newest());
         for (Pace pace(sink_.is_watched() ? 0.1 : 0.4); rows_done_ < all_.end;) {
-            const Sink::Request request = sink_.poll();
-            if (request != Sink::Request::go_on) keep_checkpoint();
-            if (request == Sink::Request::checkpoint_and_stop) return false;
+            if (!sink_.may_go_on([&] { return bookmark(); })) return false;
             const auto work = [&](std::size_t count) {
                 const Rows rows{rows_done_, rows_done_ + count};
                 if (round == 0) ranker_->rank_positive(rows);

@@ -175,9 +175,7 @@ private:
         // Short enough to answer a stop and to feed a view; long enough that waiting for the device costs nothing.
         const double seconds_a_turn = sink_.is_watched() ? 0.06 : 0.3;
         for (double most = 1; cursor_.rows_in_stage < stage.saves;) {
-            const Sink::Request request = sink_.poll();
-            if (request != Sink::Request::go_on) keep_checkpoint(*stepper);
-            if (request == Sink::Request::checkpoint_and_stop) {
+            if (!sink_.may_go_on([&] { return bookmark(*stepper); })) {
                 show();
                 return false;
             }
@@ -249,12 +247,12 @@ private:
         show();
     }
 
-    void keep_checkpoint(const Stepper& stepper) {
+    Checkpoint bookmark(const Stepper& stepper) {
         Checkpoint checkpoint;
         checkpoint.put("cursor", std::vector{cursor_});
         ensemble_->save(checkpoint);
         stepper.save(checkpoint);
-        sink_.keep(std::move(checkpoint));
+        return checkpoint;
     }
 
     const Setup& setup_;

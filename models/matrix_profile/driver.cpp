@@ -62,7 +62,7 @@ private:
         return start;
     }
 
-    void keep_checkpoint() {
+    Checkpoint bookmark() {
         Checkpoint checkpoint;
         checkpoint.put("bands", std::vector{done_});
         const Neighbours& found = join_->neighbours();
@@ -70,15 +70,13 @@ private:
             checkpoint.put(std::string(name) + "correlation", nearest->correlation);
             checkpoint.put(std::string(name) + "index", nearest->index);
         }
-        sink_.keep(std::move(checkpoint));
+        return checkpoint;
     }
 
     bool join_bands() {
         const std::size_t all = setup_.bands_to_do();
         for (Pace pace(0.05); done_ < all;) {
-            const Sink::Request request = sink_.poll();
-            if (request != Sink::Request::go_on) keep_checkpoint();
-            if (request == Sink::Request::checkpoint_and_stop) return false;
+            if (!sink_.may_go_on([&] { return bookmark(); })) return false;
             done_ +=
                 pace.turn(all - done_, [&](std::size_t count) { join_->add(std::span(bands_).subspan(done_, count)); });
             sink_.progress(static_cast<double>(done_) / static_cast<double>(all),

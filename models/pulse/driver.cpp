@@ -6,6 +6,7 @@
 #include "models/pace.hpp"
 #include "models/pulse/engine/batch.hpp"
 #include "models/pulse/recorder.hpp"
+#include "models/pulse/stretch.hpp"
 #include "models/units.hpp"
 
 namespace orrery::pulse {
@@ -24,22 +25,6 @@ struct Position {
 
 std::string_view cpu_only_term(const Optic& optic) {
     return optic.passage ? optic.passage->cpu_only_term() : "";
-}
-
-/// A part of an element that steps cross without a stop: up to the next row, or the next wall between domains.
-struct Stretch {
-    double from, to, sign;
-};
-
-/// That which begins at `from`, on the way to the row at `to`.
-Stretch stretch_from(const Optic& optic, double from, double to) {
-    const auto& crystal = optic.passage->crystal;
-    if (!crystal || !crystal->poling_period) return {from, to, 1};
-    // A wall that is this close to a row, in domains, is taken to be there.
-    constexpr double slack = 1e-6;
-    const double width = *crystal->poling_period / 2 / optic.length, domain = std::floor(from / width + slack),
-                 wall = (domain + 1) * width;
-    return {from, wall < to - slack * width ? wall : to, std::fmod(domain, 2) == 0 ? 1.0 : -1.0};
 }
 
 /// Takes batches of shots through the chain. Shot 0 gives the rows.
@@ -206,24 +191,6 @@ private:
         return "cpu: " + (device_failure_.empty() ? "it takes no steps, and the field was there" : device_failure_);
     }
 
-    [[nodiscard]] Rule rule_for(const Medium& medium, const Stretch& stretch) const {
-        const Optic& optic = *medium.optic;
-        const Stepper& stepper = optic.passage->stepper;
-        const double least = target_.precision == Precision::float32 ? least_single_tolerance : 0;
-        Rule rule{.target = stretch.to,
-                  .longest = std::min(stepper.step / optic.length,
-                                      medium.carrier ? std::min(medium.carrier->longest_step, 1.0) : 1),
-                  .tolerance = std::max(stepper.tolerance, least),
-                  .sign = stretch.sign};
-        if (stepper.is_adaptive) return rule;
-        // Without walls all steps of an element are the same to the last bit, and so share their propagator.
-        const bool has_walls = optic.passage->crystal && optic.passage->crystal->poling_period;
-        const double parts = has_walls ? 1 / (stretch.to - stretch.from) : as_real(optic.rows);
-        rule.steps = parts * std::max(std::ceil(optic.length / parts / stepper.step - 1e-9), 1.0);
-        rule.origin = has_walls ? stretch.from : 0;
-        return rule;
-    }
-
     /// A device without float64 stops at the nearest float32.
     [[nodiscard]] bool have_reached(double z) const {
         return std::ranges::all_of(
@@ -236,12 +203,12 @@ private:
         while (stretch.to < to) {
             const Stretch to_wall = std::exchange(stretch, stretch_from(optic, stretch.to, to));
             if (have_reached(to_wall.to)) continue;
-            if (!step_to(optic, rule_for(medium, to_wall), pace)) return false;
+            if (!step_to(optic, rule_for(medium, to_wall, target_.precision), pace)) return false;
             if (plan_.is_open()) watch_edges(&optic, {}, 0);
             report(optic);
             if (!may_go_on(optic)) return false;
         }
-        return step_to(optic, rule_for(medium, stretch), pace);
+        return step_to(optic, rule_for(medium, stretch, target_.precision), pace);
     }
 
     bool step_to(const Optic& optic, const Rule& rule, Pace& pace) {
@@ -327,10 +294,9 @@ private:
     }
 
     bool may_go_on(const Optic& optic) {
-        const Sink::Request request = sink_.poll();
-        if (request != Sink::Request::go_on) sink_.keep(bookmark());
-        if (request == Sink::Request::checkpoint_and_stop) write_last_beam(optic.angle);
-        return request != Sink::Request::checkpoint_and_stop;
+        if (sink_.may_go_on([&] { return bookmark(); })) return true;
+        write_last_beam(optic.angle);
+        return false;
     }
 
     const Setup& setup_;

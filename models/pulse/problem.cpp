@@ -4,6 +4,7 @@
 #include "models/pulse/driver.hpp"
 #include "models/pulse/engine/batch.hpp"
 #include "models/pulse/recorder.hpp"
+#include "models/pulse/stretch.hpp"
 #include "models/units.hpp"
 
 namespace orrery::pulse {

@@ -80,15 +80,15 @@ private:
     struct Stopped {};
 
     void heed_requests() {
-        const Sink::Request request = sink_.poll();
-        if (request == Sink::Request::go_on) return;
-        Checkpoint checkpoint;
-        checkpoint.put("tiles", std::vector{done_});
-        neighbours_.save(checkpoint);
-        for (const Overview& overview : overviews_) overview.save(checkpoint);
-        show();
-        sink_.keep(std::move(checkpoint));
-        if (request == Sink::Request::checkpoint_and_stop) throw Stopped();
+        const auto bookmark = [&] {
+            Checkpoint checkpoint;
+            checkpoint.put("tiles", std::vector{done_});
+            neighbours_.save(checkpoint);
+            for (const Overview& overview : overviews_) overview.save(checkpoint);
+            show();
+            return checkpoint;
+        };
+        if (!sink_.may_go_on(bookmark)) throw Stopped();
     }
 
     void show() {

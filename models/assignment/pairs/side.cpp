@@ -1,26 +1,13 @@
 #include "models/assignment/pairs/side.hpp"
 
-#include "compute/cpu/simd.hpp"
+#include "compute/cpu/dispatch.hpp"
 
 namespace orrery::assignment {
 
-namespace baseline {
-std::remove_pointer_t<RowScan> scan_row;
-}
-namespace avx2 {
-std::remove_pointer_t<RowScan> scan_row;
-}
-namespace avx512 {
-std::remove_pointer_t<RowScan> scan_row;
-}
+ORRERY_IN_EACH_INSTRUCTION_SET(std::remove_pointer_t<RowScan> scan_row)
 
 Side::Side(std::size_t members, double lowest_price)
-    : floor(lowest_price),
-      price(members),
-      cost(members),
-      partner(members, nobody),
-      scan_(std::array{baseline::scan_row, avx2::scan_row,
-                       avx512::scan_row}[static_cast<std::size_t>(cpu::instruction_set())]) {}
+    : floor(lowest_price), price(members), cost(members), partner(members, nobody), scan_(ORRERY_CHOSEN(scan_row)) {}
 
 Offers Side::all_offers(Index member) const {
     if (table->is_dense()) return {table->costs() + member * table->shape[1], nullptr, table->shape[1]};

@@ -1,32 +1,19 @@
 #include "models/pulse/cpu/step_kernels.hpp"
 
-#include <array>
-
+#include "compute/cpu/dispatch.hpp"
 #include "models/pulse/cpu/term_kernels.hpp"
 
 namespace orrery::pulse {
 
-namespace baseline {
-const StepKernels& kernels(Precision precision);
-const TermKernels& terms(Precision precision);
-}  // namespace baseline
-namespace avx2 {
-const StepKernels& kernels(Precision precision);
-const TermKernels& terms(Precision precision);
-}  // namespace avx2
-namespace avx512 {
-const StepKernels& kernels(Precision precision);
-const TermKernels& terms(Precision precision);
-}  // namespace avx512
+ORRERY_IN_EACH_INSTRUCTION_SET(const StepKernels& kernels(Precision precision))
+ORRERY_IN_EACH_INSTRUCTION_SET(const TermKernels& terms(Precision precision))
 
 const StepKernels& step_kernels(Precision precision) {
-    constexpr std::array tables{baseline::kernels, avx2::kernels, avx512::kernels};
-    return tables[static_cast<std::size_t>(cpu::instruction_set())](precision);
+    return ORRERY_CHOSEN(kernels)(precision);
 }
 
 const TermKernels& term_kernels(Precision precision) {
-    constexpr std::array tables{baseline::terms, avx2::terms, avx512::terms};
-    return tables[static_cast<std::size_t>(cpu::instruction_set())](precision);
+    return ORRERY_CHOSEN(terms)(precision);
 }
 
 }  // namespace orrery::pulse

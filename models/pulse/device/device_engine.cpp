@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "compute/device/device_grid.hpp"
+#include "models/pulse/device/device_plane.hpp"
 #include "models/pulse/device/route.hpp"
 
 namespace orrery::pulse {
@@ -15,9 +17,8 @@ public:
     DeviceEngine(const Space& space, const Load& load, const Target& target)
         : space_(space),
           stream_(*target.stream),
-          uses_vendor_library_(target.uses_vendor_library),
           precision_(target.precision),
-          wide_(stream_.device().info().float64 ? Precision::float64 : Precision::float32),
+          wide_(wide_precision(stream_)),
           layout_(space, load, target),
           control_words_(head_words + load.shots * record_words) {
         const bool is_radial = space.plane.geometry == Geometry::radial;
@@ -33,7 +34,7 @@ public:
                 scratch = std::max(scratch, axis.tile.is_shared ? 0 : load.shots * axis.groups * axis.tile.complexes);
         }
         scratch_ = allocate_complexes(scratch);
-        if (is_radial) prepare_hankel();
+        if (space.plane.exists()) plane_.emplace(layout_, target);
     }
 
     void put(std::size_t shot, std::span<const Number> modes) override {
@@ -58,25 +59,7 @@ public:
         return all;
     }
 
-    Marginals marginals(Domain domain) override {
-        const Buffer& field = field_in(domain, 0);
-        const std::size_t times = layout_.times, row = space_.components * times;
-        Marginals found{std::vector<double>(row), Numbers(row), std::vector<double>(layout_.points),
-                        std::vector<double>(layout_.points)};
-        const std::vector<double> over_plane = partial_sums(field, true), over_time = partial_sums(field, false);
-        for (std::size_t k = 0; k < over_plane.size() / 3; ++k) {
-            const std::size_t index =
-                k % row - k % times + (domain == Domain::samples ? k % times : layout_.mode_at[k % times]);
-            found.by_index[index] += over_plane[3 * k];
-            found.on_axis[index] += Number(over_plane[3 * k + 1], over_plane[3 * k + 2]);
-        }
-        for (std::size_t k = 0, parts = over_time.size() / 3 / layout_.points; k < over_time.size() / 3; ++k) {
-            const std::size_t point = domain == Domain::modes ? layout_.kappa_at[k / parts] : k / parts;
-            found.by_point[point] += over_time[3 * k];
-            found.peaks[point] = std::max(found.peaks[point], over_time[3 * k + 1]);
-        }
-        return found;
-    }
+    Marginals marginals(Domain domain) override { return plane_->marginals(field_in(domain, 0), domain); }
 
     void rotate(double angle) override {
         control_words_[head_cosine] = std::cos(angle);
@@ -185,28 +168,6 @@ private:
         return stream_.allocate_from(rounded(factors));
     }
 
-    void prepare_hankel() {
-        if (32 * layout_.points > stream_.device().limits().loop_turns)
-            throw DeviceError(
-                fmt::format("{} radii are too many for {}", layout_.points, stream_.device().info().label()));
-        KernelSource source = layout_.source(128);
-        source.shared_complexes = 1280;
-        hankel_ = {stream_.device().kernel(source.include("models/pulse/device/hankel.kernel")),
-                   stream_.allocate_from(rounded_to(precision_, space_.plane.hankel()))};
-    }
-
-    void hankel_transform(const Buffer& to, const Buffer& from, std::size_t components) {
-        if (uses_vendor_library_) {
-            stream_.multiply_by_vendor(to, from, hankel_.table,
-                                       {components, layout_.points, 2 * layout_.times, precision_});
-            return;
-        }
-        stream_.launch(
-            hankel_.kernel,
-            components * divide_up<std::size_t>(layout_.times, 64) * divide_up<std::size_t>(layout_.points, 32),
-            {{"to", to}, {"from", from}, {"matrix", hankel_.table}});
-    }
-
     void prepare_steps() {
         const Medium& medium = *medium_;
         std::vector<double> tables(layout_.weights());
@@ -275,7 +236,7 @@ private:
         for (std::size_t leg = 0; leg < trip.route.legs.size(); ++leg) {
             const auto& [axis, first_word, end_word] = trip.route.legs[leg];
             if (axis == nullptr) {
-                hankel_transform(work_[1 - side], work_[side], end_word);
+                plane_->hankel_transform(work_[1 - side], work_[side], end_word);
                 side = 1 - side;
                 continue;
             }
@@ -314,37 +275,15 @@ private:
         return domain == Domain::modes ? state_of(shot) : follow_once(samples_route(layout_));
     }
 
-    std::vector<double> partial_sums(const Buffer& field, bool over_plane) {
-        constexpr std::size_t terms_a_thread = 128, workgroup = 128;
-        if (!marginals_.kernel) {
-            std::vector<double> shares;
-            for (const std::size_t mode : layout_.kappa_at) shares.push_back(space_.plane.on_axis[mode]);
-            marginals_ = {
-                stream_.device().kernel(layout_.source(workgroup).include("models/pulse/device/marginals.kernel")),
-                stream_.allocate_from(rounded_to(precision_, shares))};
-        }
-        const std::size_t parts = divide_up(over_plane ? layout_.points : layout_.times, terms_a_thread);
-        const std::size_t threads = parts * (over_plane ? space_.components * layout_.times : layout_.points);
-        const Buffer sums = stream_.allocate(3 * threads * real_bytes(wide_));
-        stream_.launch(marginals_.kernel, divide_up(threads, workgroup),
-                       {{"field", field},
-                        {"on_axis", marginals_.table},
-                        {"sums", sums},
-                        {"over_plane", std::size_t{over_plane}},
-                        {"parts", parts}});
-        return download(sums, wide_, 0, 3 * threads);
-    }
-
     const Space& space_;
     Stream& stream_;
-    bool uses_vendor_library_;
     Precision precision_, wide_;
     DeviceLayout layout_;
     std::vector<double> control_words_;  ///< As they are on the device, between calls.
     std::array<Buffer, 2> states_, slopes_, work_;
     Buffer control_, partials_, scratch_, halves_, factors_, tables_, exponents_, profiles_;
     std::map<const DeviceLayout::Axis*, Tool> visits_;
-    Tool hankel_, marginals_;
+    std::optional<DevicePlane> plane_;
     std::shared_ptr<const Kernel> control_kernel_;
 
     std::shared_ptr<const Medium> medium_;

@@ -1,6 +1,6 @@
 #include <deque>
 
-#include "compute/cpu/simd.hpp"
+#include "compute/cpu/dispatch.hpp"
 #include "compute/cpu/threads.hpp"
 #include "compute/system/machine.hpp"
 #include "models/step_functions/matrix/engine.hpp"
@@ -8,15 +8,7 @@
 
 namespace orrery::step_functions {
 
-namespace baseline {
-void sweep(const PanelPair& pair, Precision precision, std::byte* scratch);
-}
-namespace avx2 {
-void sweep(const PanelPair& pair, Precision precision, std::byte* scratch);
-}
-namespace avx512 {
-void sweep(const PanelPair& pair, Precision precision, std::byte* scratch);
-}
+ORRERY_IN_EACH_INSTRUCTION_SET(std::remove_pointer_t<SweepKernel> sweep)
 
 namespace {
 
@@ -26,8 +18,7 @@ public:
     explicit CpuEngine(const Assignment& assignment)
         : job_(assignment),
           panels_(job_.setup, job_.scaling, job_.target.precision, cpu_panel, Panels::Reader::cpu),
-          sweep_(std::array{baseline::sweep, avx2::sweep,
-                            avx512::sweep}[static_cast<std::size_t>(cpu::instruction_set())]),
+          sweep_(ORRERY_CHOSEN(sweep)),
           scratch_(cpu::thread_count() * sweep_scratch_bytes) {}
 
     void advance(const Consumer& consume) override {
