@@ -1,5 +1,6 @@
 #include "app/project/input_reader.hpp"
 
+#include <future>
 #include <utility>
 
 #include "app/data/data_source.hpp"
@@ -7,6 +8,18 @@
 #include "compute/system/files.hpp"
 
 namespace orrery {
+namespace {
+
+/// Beside the reading, which takes about as long. A refusal waits for that, so a very large file is left until asked.
+std::future<std::string> start_hashing(const std::filesystem::path& file) {
+    constexpr std::uintmax_t least_bytes = 1U << 20U, most_bytes = 200U << 20U;
+    std::error_code unknown;
+    const std::uintmax_t bytes = std::filesystem::file_size(file, unknown);
+    return bytes >= least_bytes && bytes <= most_bytes ? std::async(sha256_of_file, file)
+                                                       : std::async(std::launch::deferred, sha256_of_file, file);
+}
+
+}  // namespace
 
 InputReader::Contents InputReader::once(const std::string& name, const std::function<Contents()>& read) {
     constexpr std::size_t most_kept = 16;  // A sweep over files must not keep them all.
@@ -31,9 +44,10 @@ InputReader::Contents InputReader::data(const Value& source, const Key& key, con
                             is_as_wanted ? held->second : std::make_shared<const Array>(read_held(array, described))};
         }
         const auto location = project_.parent_path() / described.file;
+        auto hash = start_hashing(location);
         DataReport report;
         Contents read{.data = std::make_shared<const Array>(read_data(location, described, report))};
-        read.file = {described.file, location, sha256_of_file(location)};
+        read.file = {described.file, location, hash.get()};
         for (const std::string& note : report.notes) read.notes.push_back(described.file + ": " + note);
         return read;
     });

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "compute/cpu/threads.hpp"
+
 namespace orrery::cpu {
 namespace {
 
@@ -50,7 +52,7 @@ void LineTransform::visit(Line line, Way way, const SpectrumVisitor& visitor, st
                           std::byte* scratch) const {
     Lookahead none;
     if (plan_->length > 1 && !plan_->uses_bluestein()) {
-        run_stages(line, 0, {way.there, way.back, {}, &visitor, 0, granule}, none);
+        run_stages(line, 0, {way.there, way.back, {}, &visitor, 0, granule, way.is_shared}, none);
         return;
     }
     if (way.there) run(line, false, scratch, none);
@@ -63,8 +65,13 @@ void LineTransform::run_stages(Line line, std::size_t first_stage, const Work& w
     const std::size_t length = stages[0].radix * stages[0].stride;
     const bool cached =
         stages.size() == 1 || 2 * length * simd_->vector_bytes <= cached_bytes || stages[0].stride % work.granule != 0;
+    if (!cached && work.is_shared && operations_if_shared(length, simd_->vector_bytes) > 0) {
+        share_stages(line, first_stage, work);
+        return;
+    }
     const auto run_stage = [&](const FftPlan::Stage& stage, bool inverse) {
-        simd_->fft_stage(line, length, stage.radix, stage.stride, table_at(stage.twiddles), inverse, ahead);
+        simd_->fft_stage(line, length, stage.radix, stage.stride, stage.stride, table_at(stage.twiddles), inverse,
+                         ahead);
     };
 
     const std::size_t outer = cached ? stages.size() - (work.visitor != nullptr ? 0 : 1) : 1;
@@ -84,6 +91,28 @@ void LineTransform::run_stages(Line line, std::size_t first_stage, const Work& w
         run_stage(stages.back(), work.inverse);
     }
     for (std::size_t s = outer; work.inverse && s-- > 0;) run_stage(stages[s], true);
+}
+
+void LineTransform::share_stages(Line line, std::size_t first_stage, const Work& work) const {
+    const FftPlan::Stage& stage = plan_->stages[first_stage];
+    const std::size_t length = stage.radix * stage.stride, vector = simd_->vector_bytes,
+                      operations = operations_if_shared(length, vector);
+    const auto run_stage = [&](bool inverse) {
+        parallel_for(stage.stride, operations, [&](std::size_t first, std::size_t end, std::size_t) {
+            Lookahead none;
+            simd_->fft_stage(advanced(line, first * vector), length, stage.radix, stage.stride, end - first,
+                             table_at(stage.twiddles + first * (stage.radix - 1)), inverse, none);
+        });
+    };
+    if (work.forward) run_stage(false);
+    parallel_for(stage.radix, operations, [&](std::size_t k, std::size_t end, std::size_t) {
+        for (Lookahead none; k < end; ++k) {
+            Work part = work;
+            part.first += k * stage.stride;
+            run_stages(advanced(line, k * stage.stride * vector), first_stage + 1, part, none);
+        }
+    });
+    if (work.inverse) run_stage(true);
 }
 
 }  // namespace orrery::cpu

@@ -11,7 +11,17 @@ namespace orrery::cpu {
 /// Which transforms surround a visit to a spectrum.
 struct Way {
     bool there = true, back = true;
+
+    /// Threads share a long line, and then visit its parts at once and in any order. While the caller waits for them it
+    /// may take up other work of a `parallel_for` that it is in.
+    bool is_shared = false;
 };
+
+/// For `parallel_for`, of one pass over so many complex vectors. Those that fit a core's own cache stay there.
+constexpr std::size_t operations_if_shared(std::size_t vectors, std::size_t vector_bytes) {
+    constexpr std::size_t least_bytes = std::size_t{256} << 10U;
+    return 2 * vectors * vector_bytes >= least_bytes ? vectors * vector_bytes : 0;
+}
 
 /// Takes `count` vectors of a spectrum, from the vector `first` on.
 using SpectrumVisitor = std::function<void(Line part, std::size_t first, std::size_t count)>;
@@ -37,9 +47,11 @@ private:
         Line factors;  ///< If both, and there is no visitor.
         const SpectrumVisitor* visitor = nullptr;
         std::size_t first = 0, granule = 1;
+        bool is_shared = false;
     };
 
     void run_stages(Line line, std::size_t first_stage, const Work& work, Lookahead& ahead) const;
+    void share_stages(Line line, std::size_t first_stage, const Work& work) const;
     [[nodiscard]] const std::byte* table_at(std::size_t offset) const { return table_.data() + offset * entry_bytes_; }
 
     const FftPlan* plan_;

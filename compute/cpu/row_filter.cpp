@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compute/cpu/threads.hpp"
+
 namespace orrery::cpu {
 
 RowFilter::RowFilter(std::span<const std::complex<double>> factors, std::size_t spread, Precision precision,
@@ -40,26 +42,43 @@ std::size_t RowFilter::scratch_bytes() const {
     return bytes;
 }
 
-void RowFilter::filter(const Piece& piece, Line line, std::byte* scratch) const {
+void RowFilter::split(const Piece& piece, Line row, bool back, bool is_shared) const {
+    const std::size_t quarter = piece.transform.length(), vector = simd_->vector_bytes;
+    const auto split_part = [&](std::size_t first, std::size_t end, std::size_t) {
+        simd_->split_reals(row.re + first * vector, piece.twist.at(first * simd_->lanes), quarter, end - first, back);
+    };
+    is_shared ? parallel_for(quarter, operations_if_shared(2 * quarter, vector), split_part)
+              : split_part(0, quarter, 0);
+}
+
+void RowFilter::filter(const Piece& piece, Line row, std::byte* scratch, bool is_shared) const {
+    const std::size_t bytes = piece.transform.length() * simd_->vector_bytes;
+    const bool is_last = &piece == &pieces_.back();
+    if (is_last && is_real_) std::memset(row.im, 0, bytes);
     piece.transform.visit(
-        line, {},
+        is_last ? row : Line{row.re + 2 * bytes, row.re + 3 * bytes}, {.is_shared = is_shared},
         [&](Line part, std::size_t first, std::size_t count) {
             simd_->multiply_line(part, piece.factors.at(first * simd_->lanes), count);
         },
         scratch);
 }
 
-void RowFilter::run(Line row, std::byte* scratch) const {
-    const auto split = std::span(pieces_).first(pieces_.size() - 1);
-    for (const Piece& piece : split) {
-        const std::size_t quarter = piece.transform.length() * simd_->vector_bytes;
-        simd_->split_reals(row.re, piece.twist.at(), piece.transform.length(), false);
-        filter(piece, {row.re + 2 * quarter, row.re + 3 * quarter}, scratch);
+void RowFilter::run(Line row, std::byte* scratch, bool is_shared) const {
+    const std::size_t splits = pieces_.size() - 1,
+                      operations = operations_if_shared(2 * pieces_[0].transform.length(), simd_->vector_bytes);
+    // There is one scratch line. Alone, a thread filters each piece while that is in its cache.
+    is_shared = is_shared && operations > 0 && scratch_bytes() == 0;
+    for (std::size_t k = 0; k <= splits; ++k) {
+        if (k < splits) split(pieces_[k], row, false, is_shared);
+        if (!is_shared) filter(pieces_[k], row, scratch, false);
     }
-    if (is_real_) std::memset(row.im, 0, pieces_.back().transform.length() * simd_->vector_bytes);
-    filter(pieces_.back(), row, scratch);
-    for (std::size_t k = split.size(); k-- > 0;)
-        simd_->split_reals(row.re, split[k].twist.at(), split[k].transform.length(), true);
+    if (is_shared) {
+        // Each piece is half as long as the one before, so the first is half of the work.
+        parallel_for(2, operations, [&](std::size_t half, std::size_t end, std::size_t) {
+            for (std::size_t k = half; k < (end == 1 ? 1 : pieces_.size()); ++k) filter(pieces_[k], row, scratch, true);
+        });
+    }
+    for (std::size_t k = splits; k-- > 0;) split(pieces_[k], row, true, is_shared);
 }
 
 }  // namespace orrery::cpu

@@ -16,8 +16,8 @@ public:
 
     [[nodiscard]] std::size_t scratch_bytes() const;
 
-    /// Of a real row `im` is only room.
-    void run(Line row, std::byte* scratch) const;
+    /// Of a real row `im` is only room. `is_shared` is as in `Way`.
+    void run(Line row, std::byte* scratch, bool is_shared = false) const;
 
 private:
     struct Piece {
@@ -25,7 +25,8 @@ private:
         ComplexVectors factors, twist;
     };
 
-    void filter(const Piece& piece, Line line, std::byte* scratch) const;
+    void split(const Piece& piece, Line row, bool back, bool is_shared) const;
+    void filter(const Piece& piece, Line row, std::byte* scratch, bool is_shared) const;
 
     const SimdKernels* simd_;
     bool is_real_;

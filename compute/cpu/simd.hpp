@@ -65,9 +65,10 @@ struct SimdKernels {
     /// form.
     BlockKernel (*block_kernel)(Op, Fusion, unsigned fixed);
 
-    /// One stage of an FftPlan over `length` vectors, or its inverse.
-    void (*fft_stage)(Line, std::size_t length, std::size_t radix, std::size_t stride, const void* twiddles,
-                      bool inverse, Lookahead&);
+    /// One stage of an FftPlan over `length` vectors, or its inverse. Of each `stride` neighbouring butterflies it
+    /// does the first `width`.
+    void (*fft_stage)(Line, std::size_t length, std::size_t radix, std::size_t stride, std::size_t width,
+                      const void* twiddles, bool inverse, Lookahead&);
 
     /// The last stage, a product with `factors`, whose parts are reals and not vectors, and that stage's inverse.
     void (*filter_stage)(Line, std::size_t length, std::size_t radix, Line factors, Lookahead&);
@@ -94,8 +95,8 @@ struct SimdKernels {
     void (*multiply_line)(Line, Line factors, std::size_t length);
 
     /// The real quarters a, b, c, d become a + c, b + d and both parts of (a − c + i (b − d)) · twist; or the
-    /// transpose.
-    void (*split_reals)(std::byte* values, Line twist, std::size_t quarter, bool back);
+    /// transpose. It does the first `count` vectors of each.
+    void (*split_reals)(std::byte* values, Line twist, std::size_t quarter, std::size_t count, bool back);
 
     /// `product_rows` rows of `depth` reals, times a panel of that depth and two vectors' width. The product
     /// replaces `out`, or is added to it.

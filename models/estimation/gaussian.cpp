@@ -19,26 +19,39 @@ Table plus_noise(Table covariance, const Table& root) {
     return covariance;
 }
 
-Expectation expected_by_covariance(const Sensor& sensor, const Belief& belief, const Reals& present) {
-    Table h = sensor.jacobian_at(belief.mean), noise = sensor.noise;
-    for (std::size_t j = 0; j < present.size(); ++j) {
-        h[j] = batch::select(present[j], h[j], Reals(h[j].size(), 0.0));
-        noise[j] = batch::select(present[j], noise[j], Reals(noise[j].size(), 0.0));
-    }
-    const Table cross = times_transposed(belief.spread, h);
-    Table s = plus_noise(symmetric_product(transposed(cross), h), noise);
-    for (std::size_t j = 0; j < present.size(); ++j) s[j][j] = orrery::select(present[j], s[j][j], 1);
-
-    Expectation expectation{sensor.at(belief.mean), cholesky(s), {}, belief.spread};
-    for (const Reals& row : cross) expectation.weight.push_back(solved(expectation.root, row));
-    const Table& w = expectation.weight;
+/// P ← P − w wᵀ
+void downdate(Table& p, const Reals& w) {
     for (std::size_t i = 0; i < w.size(); ++i) {
-        for (std::size_t j = 0; j <= i; ++j) {
-            Real& entry = expectation.spread[i][j];
-            for (std::size_t k = 0; k < present.size(); ++k) entry = entry - w[i][k] * w[j][k];
-            expectation.spread[j][i] = entry;
+        for (std::size_t j = 0; j <= i && !w[i].is(0); ++j) {
+            if (!w[j].is(0)) p[i][j] = p[j][i] = p[i][j] - w[i] * w[j];
         }
     }
+}
+
+/// One component at a time, which spares solving for the weights. The state is joined by the sensor's noise v, so that
+/// z = [H 1] (x, v) has none. Where its components are independent, v drops out by itself.
+Expectation expected_by_covariance(const Sensor& sensor, const Belief& belief, const Reals& present) {
+    const std::size_t n = belief.mean.size(), m = present.size();
+    Table slopes = sensor.jacobian_at(belief.mean), noise = sensor.noise;
+    for (std::size_t k = 0; k < m; ++k) {
+        slopes[k] = batch::select(present[k], slopes[k], Reals(n, 0.0));
+        noise[k] = batch::select(present[k], noise[k], Reals(noise[k].size(), 0.0));
+    }
+    const Table h = beside(slopes, diagonal(Reals(m, 1.0)));
+    Table p = beside(belief.spread, zeros(n, m));
+    std::ranges::copy(beside(zeros(m, n), symmetric_product(noise, noise)), std::back_inserter(p));
+
+    Expectation expectation{sensor.at(belief.mean), zeros(m, m), Table(n)};
+    for (std::size_t k = 0; k < m; ++k) {
+        Reals w = times(p, h[k]);
+        const Real deviation = expectation.root[k][k] = sqrt(orrery::select(present[k], dot(h[k], w), 1));
+        for (Real& entry : w) entry = entry * (1 / deviation);
+        std::fill_n(&w[n], k + 1, Real());  // Nothing later asks about those.
+        for (std::size_t j = k + 1; j < m; ++j) expectation.root[j][k] = dot(h[j], w);
+        for (std::size_t i = 0; i < n; ++i) expectation.weight[i].push_back(w[i]);
+        downdate(p, w);
+    }
+    expectation.spread = part_of(p, {0, n}, {0, n});
     return expectation;
 }
 

@@ -121,6 +121,22 @@ Project on_cpu(const std::string& setup, const std::vector<std::string>& assignm
     return project_of("pulse", setup, assignments);
 }
 
+TEST(PulseThreads, ShareALongShotAndChangeNoBit) {
+    // The last has a prime factor that needs Bluestein's convolution.
+    for (const auto& [points, polarisation] : {std::pair{65536, ""},
+                                               {49152, ", polarisation = { angle = 0.6, ellipticity = 0.1 }"},
+                                               {34816, ", polarisation = 'circular'"}}) {
+        const std::string setup = fmt::format(
+            "grid = {{ points = {}, window = '100 ps' }}\npulse = {{ shape = 'sech', wavelength = '1550 nm', t0 = '100 "
+            "fs', peak_power = 3e3{} }}\nelement = {{ kind = 'fibre', length = '5 mm', saves = 1, "
+            "betas = [-2e-26], gamma = 3e-3, raman = 'lin-agrawal' }}",
+            points, polarisation);
+        const Results one(on_cpu(setup, {"compute.threads=1"})), five(on_cpu(setup, {"compute.threads=5"}));
+        for (const char* name : {"field", "b_integral"})
+            EXPECT_TRUE(one[name].bytes == five[name].bytes) << points << name;
+    }
+}
+
 TEST(PulsePlanner, StartsAgainUntilTheLightFitsAndResumesAcrossThat) {
     const Project amplified = on_cpu(
         "pulse = { shape = 'gaussian', wavelength = '1 um', t0 = '1 ps', peak_power = 1 }\nstepper = { method = "

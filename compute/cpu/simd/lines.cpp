@@ -17,12 +17,13 @@ template <std::size_t radix>
 /// `inverse` expects the parts swapped, which turns this transposed forward stage into the inverse.
 template <class T, std::size_t radix, bool twiddled, bool inverse>
 [[gnu::flatten]] void stage(Vec<T>* __restrict re, Vec<T>* __restrict im, std::size_t length, std::size_t any_stride,
-                            const T* __restrict twiddles, Lookahead& lookahead) {
+                            std::size_t any_width, const T* __restrict twiddles, Lookahead& lookahead) {
     Lookahead ahead = lookahead;
-    const std::size_t stride = twiddled ? any_stride : 1;
-    for (const Vec<T>* const end = re + length; re != end; re += (radix - 1) * stride, im += (radix - 1) * stride) {
+    const std::size_t stride = twiddled ? any_stride : 1, width = twiddled ? any_width : 1,
+                      gap = radix * stride - width;
+    for (const Vec<T>* const end = re + length; re != end; re += gap, im += gap) {
         const T* w = twiddles;
-        for (std::size_t j = 0; j < stride; ++j, ++re, ++im, w += 2 * (radix - 1)) {
+        for (std::size_t j = 0; j < width; ++j, ++re, ++im, w += 2 * (radix - 1)) {
             fetch_ahead<radix>(ahead);
             std::array<fft::Pair<Vec<T>>, radix> v;
 #pragma GCC unroll 16
@@ -76,14 +77,14 @@ void filter_stage(Line line, std::size_t length, std::size_t any_radix, Line fac
 }
 
 template <class T>
-void fft_stage(Line line, std::size_t length, std::size_t any_radix, std::size_t stride, const void* twiddles,
-               bool inverse, Lookahead& ahead) {
+void fft_stage(Line line, std::size_t length, std::size_t any_radix, std::size_t stride, std::size_t width,
+               const void* twiddles, bool inverse, Lookahead& ahead) {
     Vec<T>* re = vectors_at<T>(inverse ? line.im : line.re);
     Vec<T>* im = vectors_at<T>(inverse ? line.re : line.im);
     fft::with_radix(any_radix, [&]<std::size_t radix>() {
         const auto twiddled = inverse ? stage<T, radix, true, true> : stage<T, radix, true, false>;
-        (stride > 1 ? twiddled : stage<T, radix, false, false>)(re, im, length, stride, static_cast<const T*>(twiddles),
-                                                                ahead);
+        (stride > 1 ? twiddled : stage<T, radix, false, false>)(re, im, length, stride, width,
+                                                                static_cast<const T*>(twiddles), ahead);
     });
 }
 

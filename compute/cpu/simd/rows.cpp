@@ -118,9 +118,9 @@ void multiply_line(Line line, Line factors, std::size_t length) {
 }
 
 template <class T>
-void split_reals(std::byte* values, Line twist, std::size_t quarter, bool back) {
+void split_reals(std::byte* values, Line twist, std::size_t quarter, std::size_t count, bool back) {
     Vec<T>* v = vectors_at<T>(values);
-    for (std::size_t j = 0; j < quarter; ++j, ++v) {
+    for (std::size_t j = 0; j < count; ++j, ++v) {
         const fft::Pair<Vec<T>> first{v[0], v[quarter]}, second{v[2 * quarter], v[3 * quarter]};
         const Vec<T> w_re = vectors_at<T>(twist.re)[j], w_im = vectors_at<T>(twist.im)[j];
         const auto odd = back ? fft::times(second, w_re, -w_im) : second;

@@ -59,6 +59,8 @@ public:
         return space_.components * columns_ * divide_up(times_, batch_);
     }
 
+    [[nodiscard]] bool uses_threads() const override { return true; }
+
     Factors enter(const Medium& medium) override {
         evaluation_.emplace(medium, strips_, slots_, rooms_.size());
         absorbs_apart_ = medium.absorbs_apart();

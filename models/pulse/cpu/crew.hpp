@@ -13,7 +13,7 @@ public:
           axis_(std::move(axis)),
           precision_(precision),
           workers_(cpu::thread_count()) {
-        workers_[0].emplace(space, axis_, precision);
+        workers_[0].emplace(space, axis_, precision, shot_count == 1);
         for (Shot& shot : shots) shot.state = {arrangement(Domain::modes).all_places(), precision};
     }
 
@@ -27,7 +27,7 @@ public:
     void share_out(const std::shared_ptr<const Medium>& medium, Work work) {
         cpu::parallel_for(shots.size(), 64 * shots.size() * space_.samples(),
                           [&](std::size_t shot, std::size_t end, std::size_t thread) {
-                              if (!workers_[thread]) workers_[thread].emplace(space_, axis_, precision_);
+                              if (!workers_[thread]) workers_[thread].emplace(space_, axis_, precision_, false);
                               workers_[thread]->enter(medium);
                               for (; shot < end; ++shot) work(*workers_[thread], shot);
                           });

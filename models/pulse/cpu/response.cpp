@@ -1,5 +1,7 @@
 #include "models/pulse/cpu/response.hpp"
 
+#include <mutex>
+
 namespace orrery::pulse {
 
 Response::Response(const Medium& medium, const Strips& strips)
@@ -26,8 +28,26 @@ Response::Room Response::make_room() const {
     return {from(1), from(2), from(2), from(3), from(1), AlignedMemory(scratch_bytes)};
 }
 
+template <class Work>
+void Response::for_parts(const ResponseLines& lines, Work work) const {
+    const std::size_t length = strips_.row.length(), vector = strips_.lanes * real_bytes(strips_.precision),
+                      operations = strips_.is_shared ? cpu::operations_if_shared(length, vector) : 0;
+    if (operations == 0) {
+        work(lines, length);
+        return;
+    }
+    cpu::parallel_for(length, operations, [&](std::size_t first, std::size_t end, std::size_t) {
+        ResponseLines part = lines;
+        for (std::byte** start : {&part.x.re, &part.x.im, &part.y.re, &part.y.im, &part.s0, &part.s1, &part.s2,
+                                  &part.s3, &part.carrier.re, &part.carrier.im}) {
+            if (*start != nullptr) *start += first * vector;
+        }
+        work(part, end - first);
+    });
+}
+
 double Response::apply(const Lines& field, std::size_t strip, const Moment& moment, const Room& room) const {
-    const std::size_t length = strips_.row.length(), lanes = strip * strips_.lanes;
+    const std::size_t lanes = strip * strips_.lanes;
     const ResponseLines lines{field[0],
                               field[1],
                               room.s0.at(),
@@ -41,14 +61,22 @@ double Response::apply(const Lines& field, std::size_t strip, const Moment& mome
                               mixing_.data()};
     const bool is_field = lines.carrier.re != nullptr;
     if (!filters_.empty()) {
-        (is_field ? kernels_.square_field : kernels_.stokes)(lines, length);
+        for_parts(lines, is_field ? kernels_.square_field : kernels_.stokes);
         const std::array<cpu::Line, 3> signals{{{lines.s0, room.spare.at()},
                                                 {lines.s1, filters_.size() == 2 ? lines.s2 : room.spare.at()},
                                                 {lines.s2, lines.s3}}};
-        for (std::size_t k = 0; k < filters_.size(); ++k) filters_[k].run(signals[k], room.scratch.data());
+        for (std::size_t k = 0; k < filters_.size(); ++k)
+            filters_[k].run(signals[k], room.scratch.data(), strips_.is_shared);
     }
-    return is_field ? kernels_.polarise_field(lines, length, moment.g, moment.sign)
-                    : kernels_.polarise(lines, length, moment.g);
+    std::mutex mutex;
+    double peak = -HUGE_VAL;
+    for_parts(lines, [&](const ResponseLines& part, std::size_t vectors) {
+        const double found = is_field ? kernels_.polarise_field(part, vectors, moment.g, moment.sign)
+                                      : kernels_.polarise(part, vectors, moment.g);
+        const std::scoped_lock lock(mutex);
+        peak = std::max(peak, found);
+    });
+    return peak;
 }
 
 }  // namespace orrery::pulse

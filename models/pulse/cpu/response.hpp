@@ -23,6 +23,10 @@ public:
     double apply(const Lines& field, std::size_t strip, const Moment& moment, const Room& room) const;
 
 private:
+    /// Calls `work(lines, vectors)` for the whole row, or for parts of it on several threads.
+    template <class Work>
+    void for_parts(const ResponseLines& lines, Work work) const;
+
     const Strips& strips_;
     const StepKernels& kernels_;
     std::array<double, 4> instant_;

@@ -8,18 +8,23 @@ namespace {
 /// response alone, the transforms are part of the visits to the spectrum, which then need no pass of their own.
 class RowSweep : public Sweep {
 public:
-    RowSweep(const Space& space, const TimeAxis& axis, Precision precision)
+    RowSweep(const Space& space, const TimeAxis& axis, Precision precision, bool is_alone)
         : strips_(space, axis, cpu::RowTransform::widest_spread(axis.grid.points, precision), precision),
           work_(strips_.make_rows()),
           scratch_(strips_.row.scratch_bytes()) {
         strips_.points.assign(strips_.lanes, strips_.spread == 1 ? Arrangement::nothing : 0);
         strips_.points[0] = 0;
         modes_ = {space.components, strips_.row.places(), strips_.lanes, {0}, 1, strips_.points, strips_.modes};
+        strips_.is_shared = is_alone && cpu::thread_count() > 1;
+        strips_.row.visit(
+            work_.at(), {false, false}, [&](cpu::Line, std::size_t, std::size_t count) { part_vectors_ = count; },
+            scratch_.data());
     }
 
     [[nodiscard]] const Arrangement& arrangement(Domain /*domain*/) const override { return modes_; }
     [[nodiscard]] const cpu::ComplexVectors& work() const override { return work_; }
-    [[nodiscard]] std::size_t tasks() const override { return 1; }
+    [[nodiscard]] std::size_t tasks() const override { return task_at(modes_.all_places()) + 1; }
+    [[nodiscard]] bool uses_threads() const override { return strips_.is_shared; }
 
     Factors enter(const Medium& medium) override {
         evaluation_.reset();
@@ -34,9 +39,11 @@ public:
     }
 
     void in_spectrum(cpu::Way way, const Visitor& visitor) override {
+        way.is_shared = strips_.is_shared;
         for (std::size_t start = 0; start < modes_.all_places(); start += modes_.places) {
             const auto pass_on = [&](cpu::Line part, std::size_t first, std::size_t count) {
-                visitor({part, {}, start + first * modes_.lanes, count, 0});
+                const std::size_t place = start + first * modes_.lanes;
+                visitor({part, {}, place, count, task_at(place)});
             };
             if (evaluation_) {
                 pass_on(work_.at(start), 0, strips_.vectors());
@@ -57,10 +64,14 @@ public:
     }
 
 private:
+    /// Each part of the spectrum is a task, with threads or without, so that they change no bit.
+    [[nodiscard]] std::size_t task_at(std::size_t place) const { return place / (part_vectors_ * modes_.lanes); }
+
     Strips strips_;
     cpu::ComplexVectors work_;
     AlignedMemory scratch_;
     Arrangement modes_;
+    std::size_t part_vectors_ = 1;
     std::optional<Response> response_;
     Response::Room room_;
     std::optional<Evaluation> evaluation_;
@@ -68,8 +79,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Sweep> make_row_sweep(const Space& space, const TimeAxis& axis, Precision precision) {
-    return std::make_unique<RowSweep>(space, axis, precision);
+std::unique_ptr<Sweep> make_row_sweep(const Space& space, const TimeAxis& axis, Precision precision, bool is_alone) {
+    return std::make_unique<RowSweep>(space, axis, precision, is_alone);
 }
 
 }  // namespace orrery::pulse

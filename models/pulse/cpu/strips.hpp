@@ -64,6 +64,7 @@ struct Strips {
     std::vector<std::size_t> modes;   ///< Of the space, for each place of a row.
     std::vector<std::size_t> points;  ///< For each lane of each strip. The sweep fills this in.
     cpu::ComplexVectors carrier;      ///< Over the samples; null for an envelope.
+    bool is_shared = false;           ///< Threads share each row, as in `cpu::Way`. The sweep sets it.
 };
 
 }  // namespace orrery::pulse

@@ -25,6 +25,7 @@ public:
     [[nodiscard]] virtual const Arrangement& arrangement(Domain domain) const = 0;
     [[nodiscard]] virtual const cpu::ComplexVectors& work() const = 0;
     [[nodiscard]] virtual std::size_t tasks() const = 0;
+    [[nodiscard]] virtual bool uses_threads() const = 0;
 
     /// What is left for the stepper to multiply N and its argument by; nothing where that is 1.
     struct Factors {
@@ -46,7 +47,8 @@ public:
     virtual void leave_spots() {}
 };
 
-std::unique_ptr<Sweep> make_row_sweep(const Space& space, const TimeAxis& axis, Precision precision);
+/// A row that `is_alone` has all threads. Otherwise they have shots of their own.
+std::unique_ptr<Sweep> make_row_sweep(const Space& space, const TimeAxis& axis, Precision precision, bool is_alone);
 std::unique_ptr<Sweep> make_beam_sweep(const Space& space, const TimeAxis& axis, Precision precision);
 
 }  // namespace orrery::pulse

@@ -4,11 +4,12 @@
 
 namespace orrery::pulse {
 
-Worker::Worker(const Space& space, const TimeAxis& axis, Precision precision)
+Worker::Worker(const Space& space, const TimeAxis& axis, Precision precision, bool is_alone)
     : precision_(precision),
       simd_(cpu::simd_kernels(precision)),
       kernels_(step_kernels(precision)),
-      sweep_((space.plane.exists() ? make_beam_sweep : make_row_sweep)(space, axis, precision)) {}
+      sweep_(space.plane.exists() ? make_beam_sweep(space, axis, precision)
+                                  : make_row_sweep(space, axis, precision, is_alone)) {}
 
 void Worker::enter(const std::shared_ptr<const Medium>& medium) {
     if (medium == medium_) return;
@@ -32,8 +33,7 @@ void Worker::exponential(const cpu::ComplexVectors& to, std::span<const double> 
     for (std::size_t k = 0; k < exponents_.size(); ++k) tables[k] = reinterpret_cast<const double*>(exponents_[k].at());
     const ExponentTerms terms{tables.data(), coefficients.data(), medium_->phases.size(), medium_->losses.size()};
     const std::size_t places = sweep_->arrangement(medium_->domain).all_places();
-    // A row's thread has a shot of its own, and takes up no other work while it waits.
-    cpu::parallel_for(places / simd_.lanes, sweep_->tasks() > 1 ? places : 0,
+    cpu::parallel_for(places / simd_.lanes, sweep_->uses_threads() ? places : 0,
                       [&](std::size_t first, std::size_t end, std::size_t) {
                           kernels_.exponential(to.at(), terms, first * simd_.lanes, end * simd_.lanes, multiplies);
                       });

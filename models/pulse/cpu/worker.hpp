@@ -17,7 +17,7 @@ struct Shot {
 /// Takes one shot at a time through a medium.
 class Worker {
 public:
-    Worker(const Space& space, const TimeAxis& axis, Precision precision);
+    Worker(const Space& space, const TimeAxis& axis, Precision precision, bool is_alone);
 
     [[nodiscard]] const Sweep& sweep() const { return *sweep_; }
 
