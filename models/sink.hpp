@@ -124,7 +124,15 @@ public:
     /// Writes entry number `entry` whole, and commits up to it.
     template <class T>
     void append(const std::string& dataset, std::size_t entry, const std::vector<T>& values) {
+        static_assert(!std::is_same_v<T, std::byte>,
+                      "bytes do not tell the length of an entry: pass reals and a precision");
         write(dataset, entry * values.size(), std::as_bytes(std::span(values)));
+        commit(dataset, entry + 1);
+    }
+
+    /// The same for a dataset of `real_element(precision)`.
+    void append(const std::string& dataset, std::size_t entry, const std::vector<double>& values, Precision precision) {
+        write(dataset, entry * values.size(), rounded_to(precision, values));
         commit(dataset, entry + 1);
     }
 
@@ -133,6 +141,11 @@ public:
     void publish(const std::string& dataset, const std::vector<T>& values, std::size_t values_an_entry = 1) {
         write(dataset, 0, std::as_bytes(std::span(values)));
         commit(dataset, values.size() / values_an_entry);
+    }
+
+    void publish(const std::string& dataset, const std::vector<double>& values, std::size_t values_an_entry,
+                 Precision precision) {
+        publish(dataset, rounded_to(precision, values), values_an_entry * real_bytes(precision));
     }
 };
 

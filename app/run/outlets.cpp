@@ -1,5 +1,7 @@
 #include "app/run/outlets.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -44,6 +46,10 @@ void Outlets::lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile>
 
 void Outlets::write(const std::string& name, std::size_t first, std::span<const std::byte> values) {
     const Dataset& dataset = dataset_named(datasets_, name);
+    const std::size_t end = first + divide_up(values.size(), bytes_of(dataset.element));
+    if (!dataset.open_ended && !values.empty() && end > count_of(dataset.shape))
+        throw std::logic_error(fmt::format("the model wrote up to element {} of `{}`, which it declared with {}", end,
+                                           name, count_of(dataset.shape)));
     if (keeper_) keeper_->write(dataset, first, values);
     for (Watcher* watcher : watchers_) watcher->write(dataset, first, values);
 }

@@ -4,6 +4,7 @@
 
 #include "app/data/hdf5.hpp"
 #include "app/results/checkpoint_file.hpp"
+#include "app/run/outlets.hpp"
 #include "compute/system/files.hpp"
 #include "tests/support/support.hpp"
 
@@ -31,6 +32,15 @@ void expect_same_bits(const fs::path& got, const fs::path& wanted) {
     if (header.attributes.status == "complete") {
         EXPECT_EQ(header.counts, read_result_header(wanted).counts);
     }
+}
+
+TEST(Outlets, RefuseAWritePastTheEndOfADataset) {
+    Outlets outlets({});
+    outlets.begin({{"table", Element::float64, {3, 2}}}, nullptr, true);
+    const std::array<double, 2> row{};
+    outlets.write("table", 4, std::as_bytes(std::span(row)));
+    EXPECT_THAT([&] { outlets.write("table", 5, std::as_bytes(std::span(row))); },
+                testing::ThrowsMessage<std::logic_error>(HasSubstr("element 7 of `table`")));
 }
 
 class Resume : public OnEveryBackend {};

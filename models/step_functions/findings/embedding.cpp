@@ -152,8 +152,8 @@ void publish_embedding(const Setup& setup, Precision precision, Sink& sink,
                             c));
         eigenvalues[c] *= squares.unit * squares.unit;
     }
-    sink.publish("eigenvalues", rounded_to(precision, eigenvalues), real_bytes(precision));
-    sink.publish("embedding", rounded_to(precision, points), dimensions * real_bytes(precision));
+    sink.publish("eigenvalues", eigenvalues, 1, precision);
+    sink.publish("embedding", points, dimensions, precision);
 }
 
 }  // namespace orrery::step_functions

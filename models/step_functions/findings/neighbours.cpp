@@ -43,7 +43,7 @@ void Neighbours::publish(Sink& sink, Precision precision) const {
             indices.push_back(index);
         }
     }
-    sink.publish("neighbor_distance", rounded_to(precision, distances), count_ * real_bytes(precision));
+    sink.publish("neighbor_distance", distances, count_, precision);
     sink.publish("neighbor_index", indices, count_);
 }
 
