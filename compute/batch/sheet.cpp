@@ -30,8 +30,12 @@ void Sheet::send(std::size_t items) const {
     if (stream_ != nullptr) stream_->upload(buffer_, 0, {host(), bytes(items)});
 }
 
-void Sheet::fetch(std::size_t items) const {
-    if (stream_ != nullptr) stream_->download(buffer_, 0, {host(), bytes(items)});
+void Sheet::fetch_together(std::initializer_list<std::pair<const Sheet*, std::size_t>> sheets) {
+    Stream* const stream = sheets.begin()->first->stream_;
+    if (stream == nullptr) return;
+    std::vector<Download> parts;
+    for (const auto& [sheet, items] : sheets) parts.push_back({&sheet->buffer_, 0, {sheet->host(), sheet->bytes(items)}});
+    stream->download(parts);
 }
 
 /// Calls `move(cell, its place among the rows)`.

@@ -40,7 +40,10 @@ public:
 
     /// Of all tiles, or of those of the first so many items.
     void send(std::size_t items = SIZE_MAX) const;
-    void fetch(std::size_t items = SIZE_MAX) const;
+    void fetch(std::size_t items = SIZE_MAX) const { fetch_together({{this, items}}); }
+
+    /// Sheets of one target, each with its number of items, for one wait.
+    static void fetch_together(std::initializer_list<std::pair<const Sheet*, std::size_t>> sheets);
 
     /// A row for each of `count` items from `first` on. Rows begin `stride` numbers apart; with 0 all get the same.
     void put(Field field, std::size_t first, std::size_t count, const double* rows, std::size_t stride) const;

@@ -92,15 +92,23 @@ void Stream::upload(const Buffer& to, std::size_t offset, std::span<const std::b
     counters_.bytes_uploaded += from.size();
 }
 
-void Stream::download(const Buffer& from, std::size_t offset, std::span<std::byte> to) {
-    require_within(from, offset, to.size());
-    for (std::size_t done = 0; done < to.size(); done += staging_bytes) {
-        const std::size_t bytes = std::min(staging_bytes, to.size() - done), place = reserve_staging(bytes);
-        copy_to_staging(from.memory(), offset + done, place, bytes);
+void Stream::download(const std::vector<Download>& parts) {
+    std::vector<std::pair<std::size_t, std::span<std::byte>>> staged;
+    const auto collect = [&] {
         wait();
-        std::memcpy(&to[done], staging() + place, bytes);
+        for (const auto& [place, to] : std::exchange(staged, {})) std::memcpy(to.data(), staging() + place, to.size());
+    };
+    for (const auto& [from, offset, to] : parts) {
+        require_within(*from, offset, to.size());
+        for (std::size_t done = 0; done < to.size(); done += staging_bytes) {
+            const std::size_t bytes = std::min(staging_bytes, to.size() - done);
+            if (staging_used_ + bytes > staging_bytes) collect();
+            staged.emplace_back(reserve_staging(bytes), to.subspan(done, bytes));
+            copy_to_staging(from->memory(), offset + done, staged.back().first, bytes);
+        }
+        counters_.bytes_downloaded += to.size();
     }
-    counters_.bytes_downloaded += to.size();
+    if (!staged.empty()) collect();
 }
 
 void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,

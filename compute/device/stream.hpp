@@ -43,6 +43,13 @@ struct KernelArgument {
     std::variant<Buffer, std::size_t> value;
 };
 
+/// Bytes of a buffer from an offset on, and their place on the host.
+struct Download {
+    const Buffer* from;
+    std::size_t offset;
+    std::span<std::byte> to;
+};
+
 struct StreamCounters {
     std::size_t launches = 0, waits = 0, vendor_calls = 0;
     std::size_t bytes_uploaded = 0, bytes_downloaded = 0;
@@ -81,8 +88,9 @@ public:
     /// `from` may be reused as soon as this returns.
     void upload(const Buffer& to, std::size_t offset, std::span<const std::byte> from);
 
-    /// Waits for the data.
-    void download(const Buffer& from, std::size_t offset, std::span<std::byte> to);
+    /// Waits for the data: once for all parts, if they fit the staging memory.
+    void download(const std::vector<Download>& parts);
+    void download(const Buffer& from, std::size_t offset, std::span<std::byte> to) { download({{&from, offset, to}}); }
 
     /// Arguments are checked against the kernel's parameters by name and kind.
     void launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,

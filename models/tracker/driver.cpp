@@ -118,10 +118,10 @@ private:
         tally_.gates += static_cast<double>(roster_.tracks.size());
         tally_.pairs += static_cast<double>(pairs_.size());
         roster_.advance(pairs_, count, filters_.gate_limit);
-        const std::vector<Index> failed = filters_.advance(roster_.sources, roster_.taken, detections_);
-        for (const Index k : failed) roster_.tracks[k].status = Status::failed;
-        tally_.failed += static_cast<double>(failed.size());
-        const batch::Sheet& estimates = report(scan);
+        list(Status::confirmed, reported_);
+        const std::vector<Index> failed = filters_.advance(roster_.sources, roster_.taken, detections_, reported_);
+        if (!failed.empty()) strike_off(failed);
+        report(scan);
         seconds_.push_back(clock.seconds());
 
         if (scene_.detections.is_in_order()) logbook_.add("detection_track", roster_.owners);
@@ -131,21 +131,27 @@ private:
         logbook_.add_count("detection_count", count);
         logbook_.add_count("confirmed_count", reported_.size());
         logbook_.add_count("tentative_count", roster_.tracks.size() - reported_.size() - failed.size());
-        if (gospa_) score(scan, positions_in(estimates, reported_.size()));
+        if (gospa_) score(scan, picked_positions(reported_.size()));
     }
 
-    void pick(Status status, std::vector<Index>& picked) const {
-        picked.resize(roster_.tracks.size());
+    void list(Status status, std::vector<Index>& listed) const {
+        listed.resize(roster_.tracks.size());
         std::size_t count = 0;
         for (Index k = 0; k < roster_.tracks.size(); ++k) {
-            picked[count] = k;
+            listed[count] = k;
             count += roster_.tracks[k].status == status ? 1 : 0;
         }
-        picked.resize(count);
+        listed.resize(count);
     }
 
-    const batch::Sheet& report(std::size_t scan) {
-        pick(Status::confirmed, reported_);
+    void strike_off(const std::vector<Index>& failed) {
+        for (const Index k : failed) roster_.tracks[k].status = Status::failed;
+        tally_.failed += static_cast<double>(failed.size());
+        list(Status::confirmed, reported_);
+        filters_.pick(reported_);
+    }
+
+    void report(std::size_t scan) {
         const std::size_t count = reported_.size();
         const auto integers = [&](const char* name) {
             return reinterpret_cast<std::int64_t*>(logbook_.extend(name, count));
@@ -158,28 +164,27 @@ private:
             rows[k] = taken == nobody ? -1 : static_cast<std::int64_t>(scene_.detections.row(scan, taken));
         }
         tally_.confirmed_hits += static_cast<double>(count) - static_cast<double>(std::count(rows, rows + count, -1));
-        const batch::Sheet& estimates = filters_.estimates_of(reported_);
+        if (count == 0) return;
         for (const auto& [name, field] : {std::pair{"track_state", filters_.state},
                                           {"track_std", filters_.deviations},
                                           {"track_correlation", filters_.correlation}})
-            estimates.get(field, 0, count, logbook_.extend(name, count), field.count);
-        return estimates;
+            filters_.picked().get(field, 0, count, logbook_.extend(name, count), field.count);
     }
 
-    [[nodiscard]] std::vector<double> positions_in(const batch::Sheet& estimates, std::size_t count) const {
+    [[nodiscard]] std::vector<double> picked_positions(std::size_t count) const {
         std::vector<double> positions;
         for (std::size_t k = 0; k < count; ++k) {
             for (const std::size_t axis : setup_.system.sensor.axes)
-                positions.push_back(estimates.at(k, filters_.state.first + axis));
+                positions.push_back(filters_.picked().at(k, filters_.state.first + axis));
         }
         return positions;
     }
 
     Array picture_of_tentative() {
         std::vector<Index> tentative;
-        pick(Status::tentative, tentative);
-        return {{tentative.size(), setup_.dimensions()},
-                positions_in(filters_.estimates_of(tentative), tentative.size())};
+        list(Status::tentative, tentative);
+        filters_.pick(tentative);
+        return {{tentative.size(), setup_.dimensions()}, picked_positions(tentative.size())};
     }
 
     void score(std::size_t scan, const std::vector<double>& positions) {

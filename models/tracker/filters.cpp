@@ -95,11 +95,21 @@ void Filters::run(const batch::Program& program) const {
     program.run({count_}, {{&beliefs_}, {&known_}, {&gates_}, {&measured_}, {&estimates_}, {&failures_}});
 }
 
-/// The medians of a sample, from all over the list on the CPU, and from its start on a device.
+void Filters::predict_gates(std::size_t scan) {
+    known_.put({0, signals_.width()}, 0, 1, &signal_rows_[scan * signals_.width()], 0);
+    known_.send();
+    make_room(gates_, count_, gate_columns(setup_.dimensions()));
+    run(*expect_);
+    scan_of_gates_ = scan;
+}
+
+std::size_t Filters::gates_seen() const {
+    return target_.stream != nullptr ? std::min<std::size_t>(count_, 1024) : count_;
+}
+
+/// The medians of a sample.
 std::array<double, 3> Filters::typical_widths() const {
-    const std::size_t m = setup_.dimensions(),
-                      seen = target_.stream != nullptr ? std::min<std::size_t>(count_, 1024) : count_;
-    gates_.fetch(seen);
+    const std::size_t m = setup_.dimensions(), seen = gates_seen();
     std::array<double, 3> widths{};
     for (std::size_t axis = 0; axis < m; ++axis) {
         std::vector<double> sample;
@@ -114,10 +124,10 @@ std::array<double, 3> Filters::typical_widths() const {
 
 void Filters::find_pairs(std::size_t scan, const std::vector<double>& detections, std::vector<Pair>& pairs) {
     const std::size_t m = setup_.dimensions(), columns = gate_columns(m);
-    known_.put({0, signals_.width()}, 0, 1, &signal_rows_[scan * signals_.width()], 0);
-    known_.send();
-    make_room(gates_, count_, columns);
-    run(*expect_);
+    if (scan_of_gates_ != scan) {
+        predict_gates(scan);
+        gates_.fetch(gates_seen());
+    }
     grid_.fill(detections, m, setup_.system.sensor.wraps.back(), typical_widths());
     if (target_.stream != nullptr) {
         grid_.find_pairs_on_device(gates_, count_, gate_limit, target_, pairs);
@@ -129,7 +139,7 @@ void Filters::find_pairs(std::size_t scan, const std::vector<double>& detections
 }
 
 std::vector<Index> Filters::advance(const std::vector<Index>& sources, const std::vector<Index>& taken,
-                                    const std::vector<double>& detections) {
+                                    const std::vector<double>& detections, const std::vector<Index>& wanted) {
     const std::size_t m = setup_.dimensions();
     count_ = taken.size();
     if (count_ == 0) return {};
@@ -149,8 +159,12 @@ std::vector<Index> Filters::advance(const std::vector<Index>& sources, const std
     measured_.put({0, m + 1}, 0, count_, rows_.data(), m + 1);
     measured_.send(count_);
     run(*update_);
+    gather_estimates(wanted);
 
-    failures_.fetch();
+    // The next scan's gates need none of its detections, so one wait serves for them too.
+    if (scan_of_gates_ + 1 < setup_.given_scene().times.size()) predict_gates(scan_of_gates_ + 1);
+    batch::Sheet::fetch_together(
+        {{&failures_, 1}, {&picked_, wanted.size()}, {&gates_, gates_seen()}});
     std::vector<Index> failed;
     if (failures_.at(0, 0) == 0) return failed;
     estimates_.fetch(count_);
@@ -160,11 +174,14 @@ std::vector<Index> Filters::advance(const std::vector<Index>& sources, const std
     return failed;
 }
 
-const batch::Sheet& Filters::estimates_of(const std::vector<Index>& tracks) {
+void Filters::gather_estimates(const std::vector<Index>& tracks) {
     make_room(picked_, tracks.size(), correlation.end());
     if (!tracks.empty()) picked_.gather(0, estimates_, {0, correlation.end()}, tracks);
+}
+
+void Filters::pick(const std::vector<Index>& tracks) {
+    gather_estimates(tracks);
     picked_.fetch(tracks.size());
-    return picked_;
 }
 
 }  // namespace orrery::tracker

@@ -17,12 +17,13 @@ public:
     void find_pairs(std::size_t scan, const std::vector<double>& detections, std::vector<Pair>& pairs);
 
     /// Track k is now the former track `sources[k]`, updated with the detection `taken[k]` if it has one. Those
-    /// past the sources start from their detections. Returns those whose numbers are no longer finite.
+    /// past the sources start from their detections. Picks `wanted`, and returns the tracks that are no longer finite.
     std::vector<Index> advance(const std::vector<Index>& sources, const std::vector<Index>& taken,
-                               const std::vector<double>& detections);
+                               const std::vector<double>& detections, const std::vector<Index>& wanted);
 
-    /// The estimates of some tracks, on the host. The sheet's columns are the three fields below.
-    const batch::Sheet& estimates_of(const std::vector<Index>& tracks);
+    /// Brings the estimates of some tracks to the host, as the three fields below of the sheet `picked`.
+    void pick(const std::vector<Index>& tracks);
+    [[nodiscard]] const batch::Sheet& picked() const { return picked_; }
 
     double gate_limit;
     batch::Field state, deviations, correlation;
@@ -30,12 +31,18 @@ public:
 private:
     /// Its contents are lost if it has to grow.
     void make_room(batch::Sheet& sheet, std::size_t items, std::size_t columns) const;
+    void predict_gates(std::size_t scan);
+    void gather_estimates(const std::vector<Index>& tracks);
+
+    /// How many gates, from the first on, the host sees.
+    [[nodiscard]] std::size_t gates_seen() const;
     [[nodiscard]] std::array<double, 3> typical_widths() const;
     void run(const batch::Program& program) const;
 
     const Setup& setup_;
     const Target& target_;
     std::size_t count_ = 0, belief_columns_;
+    std::size_t scan_of_gates_ = SIZE_MAX;
     estimation::Signals signals_;
     std::vector<double> signal_rows_;
     batch::Compiled expect_, update_;

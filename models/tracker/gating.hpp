@@ -30,6 +30,8 @@ public:
 
     /// Those with d² below the limit, which is their cost.
     void find_pairs(const std::vector<double>& gates, double limit, std::vector<Pair>& pairs) const;
+
+    /// The number of `pairs` on entry is its guess of how many it will find.
     void find_pairs_on_device(const batch::Sheet& gates, std::size_t count, double limit, const Target& target,
                               std::vector<Pair>& pairs) const;
 

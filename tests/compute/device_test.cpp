@@ -49,6 +49,23 @@ TEST_P(DeviceTest, CopiesMoreThanItsStagingMemoryHolds) {
     EXPECT_TRUE(fetched == sent);
 }
 
+TEST_P(DeviceTest, FetchesSeveralPartsWithOneWaitIfTheyFit) {
+    std::vector<std::uint32_t> sent(3'000'000);
+    std::iota(sent.begin(), sent.end(), 7);
+    const Buffer buffer = stream->allocate_from(std::as_bytes(std::span(sent)));
+    stream->wait();
+    for (const auto& [third, waits] : {std::pair<std::size_t, std::size_t>{1000, 1}, {1'000'000, 2}}) {
+        std::vector<std::uint32_t> fetched(3 * third);
+        std::vector<Download> parts;
+        for (const std::size_t first : {2 * third, std::size_t{0}, third})
+            parts.push_back({&buffer, 4 * first, std::as_writable_bytes(std::span(fetched).subspan(first, third))});
+        const std::size_t before = stream->counters().waits;
+        stream->download(parts);
+        EXPECT_EQ(stream->counters().waits - before, waits);
+        EXPECT_TRUE(std::ranges::equal(fetched, std::span(sent).first(fetched.size())));
+    }
+}
+
 TEST_P(DeviceTest, ThePoolHandsMemoryOutAgainAndCanBeEmptied) {
     const std::uint64_t address = stream->allocate(1024).address();
     EXPECT_EQ(stream->counters().bytes_used, 0);

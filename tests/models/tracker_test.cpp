@@ -102,7 +102,26 @@ TEST_P(Tracker, FollowsASceneAndResumesToTheSameBits) {
     EXPECT_EQ(expect_same_bits_in_pieces(simulated), 11);
 }
 
+TEST_P(Tracker, ATrackThatStopsBeingFiniteIsLeftOutOfItsScansReport) {
+    const std::string setup =
+        replace_all(radar, "gospa_cutoff = 50", "confirm = [1, 1]\ndetections = [[0, 100, 0], [0, 1e300, 1], [0, 200, 0]]");
+    const Results got(project(replace_all(setup, "scans = 12", "scans = 2"), "tracker"));
+    EXPECT_THAT(plane_of(got["track_id"]), ElementsAre(0, 2, 0, 2));
+    EXPECT_NEAR(got["track_state"][4].real(), 200, 1e-2);
+    EXPECT_THAT(got.notes(), HasSubstr("1 tracks were deleted"));
+}
+
 ORRERY_INSTANTIATE(Tracker, "baseline", "avx2", "avx512", "cuda", "vulkan");
+
+TEST(TrackerRuns, TheHostWaitsForADeviceTwiceAScan) {
+    const auto waits = [](const char* scans) {
+        const std::string setup = replace_all(radar, "scans = 12", scans) + scene;
+        const Results got(project_of("tracker", setup, {"compute.backend=cuda"}), {.verbose = true});
+        const std::string& counters = got.outcome.attributes.notes.back();
+        return std::stoi(counters.substr(counters.find("launches,") + 9));
+    };
+    EXPECT_EQ(waits("scans = 14") - waits("scans = 4"), 20);
+}
 
 TEST(TrackerRuns, ASimulatedSceneCanBeReadBackAndAnEmptyOneIsValid) {
     const Folder folder;
