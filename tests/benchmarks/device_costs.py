@@ -1,4 +1,4 @@
-"""What a run asks of a GPU, counted on the stand-in CUDA driver: python3 device_costs.py PROJECT [FLAGS OF `orrery run`]
+"""What a run asks of a GPU, counted on the stand-in CUDA driver: device_costs.py PROJECT [FLAGS OF `orrery run`]
 
 It gives the backend's counters, and for each kernel what the real NVRTC says of it for sm_90. Nothing here is a timing.
 The stand-in is slow, so shorten the run with --set; two lengths give the cost of a step.
