@@ -34,7 +34,8 @@ void Sheet::fetch_together(std::initializer_list<std::pair<const Sheet*, std::si
     Stream* const stream = sheets.begin()->first->stream_;
     if (stream == nullptr) return;
     std::vector<Download> parts;
-    for (const auto& [sheet, items] : sheets) parts.push_back({&sheet->buffer_, 0, {sheet->host(), sheet->bytes(items)}});
+    for (const auto& [sheet, items] : sheets)
+        parts.push_back({&sheet->buffer_, 0, {sheet->host(), sheet->bytes(items)}});
     stream->download(parts);
 }
 

@@ -14,6 +14,10 @@ Real less_dot(Real start, const Reals& a, const Reals& b, std::size_t count) {
     return start;
 }
 
+Real reciprocal_or_zero(const Real& length) {
+    return select(less(0, length), 1 / length, 0);
+}
+
 }  // namespace
 
 Table zeros(std::size_t rows, std::size_t columns) {
@@ -97,7 +101,7 @@ Table triangular_root(Table a, const Reals& present) {
     for (std::size_t i = 0; i < present.size(); ++i) a[i] = batch::select(present[i], a[i], Reals(a[i].size(), 0.0));
     Table lower = zeros(a.size(), a.size());
     for (std::size_t i = 0; i < a.size(); ++i) {
-        const Real length = sqrt(dot(a[i], a[i])), scale = select(less(0, length), 1 / length, 0);
+        const Real length = sqrt(dot(a[i], a[i])), scale = reciprocal_or_zero(length);
         lower[i][i] = i < present.size() ? select(present[i], length, 1) : length;
         for (std::size_t k = i + 1; k < a.size(); ++k) {
             lower[k][i] = dot(a[k], a[i]) * scale;
@@ -108,6 +112,33 @@ Table triangular_root(Table a, const Reals& present) {
         }
     }
     return lower;
+}
+
+// As in Carlson's filter, the pivot column is carried times its leading entry, so that a rotation only adds to it.
+Table joint_root(const Table& top, const Table& side, const Table& bottom) {
+    const std::size_t m = top.size(), size = m + bottom.size();
+    Table columns = beside(transposed(top), zeros(m, bottom.size()));
+    std::ranges::copy(beside(transposed(side), transposed(bottom)), std::back_inserter(columns));
+    for (std::size_t i = 0; i < m; ++i) {
+        Reals& pivot = columns[i];
+        Real square = pivot[i] * pivot[i];
+        for (std::size_t k = i + 1; k < size; ++k) pivot[k] = pivot[k] * pivot[i];
+        for (std::size_t j = size; j-- > m;) {
+            Reals& column = columns[j];
+            const Real lead = std::exchange(column[i], 0), shorter = pivot[i];
+            if (lead.is(0)) continue;
+            square = square + lead * lead;
+            pivot[i] = sqrt(square);
+            const Real scale = reciprocal_or_zero(pivot[i]), cosine = select(less(0, pivot[i]), shorter * scale, 1),
+                       share = lead * scale * reciprocal_or_zero(shorter);
+            for (std::size_t k = i + 1; k < size; ++k) {
+                const Real old = std::exchange(column[k], cosine * column[k] - share * pivot[k]);
+                pivot[k] = pivot[k] + lead * old;
+            }
+        }
+        for (std::size_t k = i + 1; k < size; ++k) pivot[k] = pivot[k] * reciprocal_or_zero(pivot[i]);
+    }
+    return transposed(columns);
 }
 
 Table cholesky(const Table& a, std::optional<double> slack) {
@@ -130,7 +161,7 @@ Reals solved(const Table& lower, const Reals& v) {
 Reals solved_from_right(const Reals& v, const Table& lower) {
     Reals x = v;
     for (std::size_t k = v.size(); k-- > 0;) {
-        x[k] = x[k] * select(less(0, lower[k][k]), 1 / lower[k][k], 0);
+        x[k] = x[k] * reciprocal_or_zero(lower[k][k]);
         for (std::size_t j = 0; j < k; ++j) x[j] = x[j] - x[k] * lower[k][j];
     }
     return x;

@@ -37,6 +37,10 @@ constexpr std::size_t triangle_size(std::size_t side) {
 /// counts as one of length 1 that is at right angles to all others.
 Table triangular_root(Table a, const Reals& present = {});
 
+/// The same for A = [[top, side], [0, bottom]], where `top` is such a root and `bottom` is lower triangular too.
+/// Rotations clear `side` from its last column on, which keeps `bottom` triangular and takes a third of the work.
+Table joint_root(const Table& top, const Table& side, const Table& bottom);
+
 /// The lower triangular L with L L' = A. Pivots up to `slack` times their diagonal entry give a column of zeros;
 /// without slack, a matrix that is not positive definite gives NaN.
 Table cholesky(const Table& a, std::optional<double> slack = std::nullopt);

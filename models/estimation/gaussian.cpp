@@ -163,11 +163,13 @@ Gaussian::Passage Gaussian::passed(const Mapping& mapping, const Belief& belief)
 
 // [[A, E, √noise], [L, 0, 0]] becomes [[U, 0], [W, V]].
 Expectation Gaussian::jointly(const Mapping& mapping, const Belief& belief, const Reals& present) const {
-    auto [mean, rows] = passed(mapping, belief);
-    const batch::Field upper{0, rows.size()}, lower{rows.size(), belief.mean.size()};
-    for (const Reals& row : beside(belief.spread, zeros(lower.count, rows[0].size() - lower.count)))
-        rows.push_back(row);
-    const Table root = triangular_root(rows, present);
+    const auto [mean, rows] = passed(mapping, belief);
+    const std::size_t n = belief.mean.size();
+    const batch::Field upper{0, rows.size()}, lower{rows.size(), n};
+    Table slopes = part_of(rows, upper, {0, n});
+    for (std::size_t k = 0; k < present.size(); ++k) slopes[k] = batch::select(present[k], slopes[k], Reals(n, 0.0));
+    const Table noise = triangular_root(part_of(rows, upper, {n, rows[0].size() - n}), present);
+    const Table root = joint_root(noise, slopes, belief.spread);
     return {mean, part_of(root, upper, upper), part_of(root, lower, upper), part_of(root, lower, lower)};
 }
 

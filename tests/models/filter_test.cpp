@@ -2,8 +2,10 @@
 
 #include <numbers>
 #include <numeric>
+#include <random>
 
 #include "compute/base/text.hpp"
+#include "models/estimation/algebra.hpp"
 #include "tests/support/support.hpp"
 
 namespace orrery::test {
@@ -113,6 +115,33 @@ initial = {{ mean = [1], std = 1 }})",
 }
 
 ORRERY_INSTANTIATE(Filter, "baseline", "avx2", "avx512", "cuda", "vulkan");
+
+TEST(FilterAlgebra, AJointRootIsTriangularAndHasTheSameSquareEvenIfSingular) {
+    using estimation::Table;
+    std::mt19937 random(5);
+    const auto drawn = [&](std::size_t rows, std::size_t columns) {
+        Table a = estimation::zeros(rows, columns);
+        for (auto& row : a)
+            std::ranges::generate(row, [&] { return random() % 2 == 0 ? 0 : std::normal_distribution()(random); });
+        return a;
+    };
+    for (int trial = 0; trial < 100; ++trial) {
+        const std::size_t m = 1 + random() % 4, n = 1 + random() % 5;
+        const Table top = estimation::triangular_root(drawn(m, m)), side = drawn(m, n),
+                    bottom = estimation::triangular_root(drawn(n, n));
+        Table whole = estimation::beside(top, side);
+        std::ranges::copy(estimation::beside(estimation::zeros(n, m), bottom), std::back_inserter(whole));
+        const Table root = estimation::joint_root(top, side, bottom);
+        for (std::size_t i = 0; i < m + n; ++i) {
+            EXPECT_GE(root[i][i]->value, 0);
+            for (std::size_t j = 0; j < m + n; ++j) {
+                EXPECT_TRUE(j <= i || root[i][j].is(0));
+                EXPECT_NEAR(estimation::dot(root[i], root[j])->value, estimation::dot(whole[i], whole[j])->value, 1e-12)
+                    << trial;
+            }
+        }
+    }
+}
 
 /// States that turn into each other, each measured with its neighbour.
 std::string ring_of(std::size_t n, const std::string& bend) {

@@ -103,8 +103,8 @@ TEST_P(Tracker, FollowsASceneAndResumesToTheSameBits) {
 }
 
 TEST_P(Tracker, ATrackThatStopsBeingFiniteIsLeftOutOfItsScansReport) {
-    const std::string setup =
-        replace_all(radar, "gospa_cutoff = 50", "confirm = [1, 1]\ndetections = [[0, 100, 0], [0, 1e300, 1], [0, 200, 0]]");
+    const std::string setup = replace_all(radar, "gospa_cutoff = 50",
+                                          "confirm = [1, 1]\ndetections = [[0, 100, 0], [0, 1e300, 1], [0, 200, 0]]");
     const Results got(project(replace_all(setup, "scans = 12", "scans = 2"), "tracker"));
     EXPECT_THAT(plane_of(got["track_id"]), ElementsAre(0, 2, 0, 2));
     EXPECT_NEAR(got["track_state"][4].real(), 200, 1e-2);
