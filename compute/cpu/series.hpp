@@ -43,7 +43,8 @@ struct SeriesKernels {
     /// C/s_j in the end row; −∞ where a column takes no part.
     void (*strip_row)(const Strip&, const void* covariance, void* values);
 
-    /// The place of the first among the greatest. `count` is a multiple of 16.
+    /// The greatest value, and its first place. `count` is a multiple of 16.
+    double (*greatest)(const void* values, std::size_t count);
     std::size_t (*place_of_greatest)(const void* values, std::size_t count);
 
     /// Of x less its first sample: the mean, and the sum of squares about that.

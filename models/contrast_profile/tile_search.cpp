@@ -1,6 +1,7 @@
 #include "models/contrast_profile/tile_search.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace orrery::contrast_profile {
 
@@ -65,11 +66,12 @@ void TileSearch<T>::go_to(std::size_t row) {
 
 template <class T>
 typename TileSearch<T>::StripState& TileSearch<T>::touch(std::size_t number) {
-    if (!states_[number].is_touched) {
-        states_[number] = {0, width_, std::nullopt, true};
+    StripState& state = states_[number];
+    if (!std::exchange(state.is_touched, true)) {
+        state.end = width_;
         touched_.push_back(number);
     }
-    return states_[number];
+    return state;
 }
 
 template <class T>

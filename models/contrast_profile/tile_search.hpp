@@ -44,7 +44,7 @@ private:
     T* open(std::size_t number);
     void set_maximum(std::size_t number, T value);
     [[nodiscard]] T greatest(const T* values, std::size_t count) const {
-        return values[join_.kernels.place_of_greatest(values, count)];
+        return static_cast<T>(join_.kernels.greatest(values, count));
     }
 
     Join join_;

@@ -242,11 +242,17 @@ void strip_row(const Strip& strip, const void* covariance, void* values) {
 }
 
 template <class T>
+double greatest(const void* values, std::size_t count) {
+    Vec<T> top = nothing<T>();
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < count; k += lanes<T>) top = greater(load(static_cast<const T*>(values) + k), top);
+    return greatest_lane<T>(top);
+}
+
+template <class T>
 std::size_t place_of_greatest(const void* values, std::size_t count) {
     const T* all = static_cast<const T*>(values);
-    Vec<T> top = nothing<T>();
-    for (std::size_t k = 0; k < count; k += lanes<T>) top = greater(load(all + k), top);
-    top = all_lanes(greatest_lane<T>(top));
+    const Vec<T> top = all_lanes(static_cast<T>(greatest<T>(values, count)));
     // From the end, with no branch: where the greatest lies cannot be predicted.
     std::size_t place = 0;
     for (std::size_t end = count; end > 0;) {
@@ -262,8 +268,8 @@ std::size_t place_of_greatest(const void* values, std::size_t count) {
 
 template <class T>
 void add_series_kernels(SimdKernels& table) {
-    table.series = {width<T>,     start_strip<T>,       raise_nearest<T>, strip_maxima<T>,
-                    strip_row<T>, place_of_greatest<T>, window_moments,   squared_difference};
+    table.series = {width<T>,    start_strip<T>,       raise_nearest<T>, strip_maxima<T>,   strip_row<T>,
+                    greatest<T>, place_of_greatest<T>, window_moments,   squared_difference};
 }
 
 template void add_series_kernels<float>(SimdKernels&);

@@ -163,6 +163,9 @@ private:
         for (std::size_t row = 0; row < 2 * height_; ++row) {
             std::byte* in_strip = (row < height_ ? column.re : column.im) + row % height_ * columns_ * pitch_ * vector;
             std::byte* in_lines = lines.at(row / height_ * count * line_places_) + row % height_ * vector;
+            // Without a transform along y there is no work to hide a lookahead behind.
+            for (std::size_t at = 0; hankel_ && at < count * vector; at += cpu::cache_line)
+                __builtin_prefetch(in_strip + 3 * pitch_ * vector + at);
             if (back) {
                 simd_.copy_vectors(in_strip, vector, in_lines, line_bytes, count);
             } else {
