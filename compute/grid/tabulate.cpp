@@ -36,7 +36,8 @@ public:
     void advance(std::size_t turns) {
         for (std::size_t k = 0; k < loops_.size(); ++k, turns = 1) {
             indices_[loops_[k].axis] += turns * loops_[k].step;
-            if ((counters_[k] += turns) < loops_[k].count) return;
+            counters_[k] += turns;
+            if (counters_[k] < loops_[k].count) return;
             indices_[loops_[k].axis] -= counters_[k] * loops_[k].step;
             counters_[k] = 0;
         }
