@@ -68,6 +68,27 @@ void refuse_unknown_parameter(const Override& flag, const Value& tree, const Pla
                      suggestion(flag.path[1], known) + "Define it in [parameters] first.", place);
 }
 
+/// As in `--set window=48`, or a line above `[setup]`: the nearest key by spelling alone would mislead.
+void refuse_keys_outside_their_table(const Value& tree, const std::string& file) {
+    const auto declares = [](const Key& table, const std::string& name) {
+        return std::ranges::count(table.members, name, &Key::name) > 0;
+    };
+    const Value* model_name = tree.find("model");
+    const std::string* named = model_name != nullptr ? model_name->as<std::string>() : nullptr;
+    const auto model =
+        std::ranges::find(all_models(), named != nullptr ? lower_case(trimmed(*named)) : "", &Model::name);
+    for (const auto& [name, value] : *tree.as<Value::Table>()) {
+        if (declares(project_keys(), name)) continue;
+        std::string_view table;
+        if (declares(project_keys().member("compute"), name)) table = "compute";
+        if (model != all_models().end() && declares(model->setup, name)) table = "setup";
+        if (tree.find(KeyPath{"parameters", name}) != nullptr) table = "parameters";
+        if (table.empty()) continue;
+        throw InputError("unknown key", fmt::format("The nearest known key is `{0}.{1}`, in [{0}].", table, name),
+                         place_of(value, abridged(name), {file, 1}, file));
+    }
+}
+
 void refuse_newer_format(const Value& tree, const std::string& file) {
     const Value* format = tree.find("format");
     if (format == nullptr || format->as<std::int64_t>() == nullptr || *format->as<std::int64_t>() <= format_version)
@@ -194,6 +215,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
         tree = std::move(edited);
     }
     refuse_newer_format(tree, file);
+    refuse_keys_outside_their_table(tree, file);
 
     const Setting general = bind(project_keys(), general_part(tree), {file, 1}, {.file = file});
     try {

@@ -55,6 +55,19 @@ TEST(Project, AFileAsWindowsSavesItGivesTheSameResult) {
     EXPECT_EQ(Results(Project(saved, "a")).last("field"), Results(Project(text, "b")).last("field"));
 }
 
+TEST(Project, AKeyOutsideItsTableIsToldItsPlace) {
+    const auto refusal_of = [](const std::string& flag) {
+        return refusal([&] { gp_project(small + std::string("[parameters]\nb = 3"), {flag}); });
+    };
+    EXPECT_THAT(refusal_of("dt=0.25"), HasSubstr("`setup.dt`"));
+    EXPECT_THAT(refusal_of("t_start=1"), HasSubstr("`setup.t_start`"));
+    EXPECT_THAT(refusal_of("b=4"), HasSubstr("`parameters.b`"));
+    EXPECT_THAT(refusal_of("seed=4"), HasSubstr("`compute.seed`"));
+    EXPECT_THAT(refusal_of("titel=a"), HasSubstr("`title`"));
+    EXPECT_THAT(refusal([] { Project("format = 1\nmodel = 'Matrix-Profile'\nwindow = 8\n", "p"); }),
+                testing::AllOf(HasSubstr("p:3"), HasSubstr("`setup.window`")));
+}
+
 TEST(Project, ParametersUseEachOtherInAnyOrder) {
     EXPECT_EQ(
         Results(gp_project(small + std::string("t_start = 'a'\n[parameters]\na = '2*b'\nb = 3"), {"parameters.b=4"}))
