@@ -120,6 +120,24 @@ TEST_F(Figures, APictureHasItsSizeAndTheCloudWhereItIs) {
     EXPECT_EQ(QImageReader((folder / "b.png").c_str()).size().width(), 1016);
 }
 
+TEST_F(Figures, AMatrixHasNoShadesBetweenItsEntries) {
+    std::string board;
+    for (int k = 0; k < 50 * 50; ++k) board += std::to_string((k / 50 + k) % 2) + (k % 50 == 49 ? "\n" : ",");
+    folder.write("board.csv", board);
+    const std::string project = "format = 1\nmodel = 'assignment'\n[setup]\ncosts = 'board.csv'\n";
+    ASSERT_EQ(Child({"run", folder.write("p.orrery", project), "--force"}).wait(), 0);
+    exported("a.png", {"--size", "500x500", "--bare"});
+    const QImage image((folder / "a.png").c_str());
+    ASSERT_EQ(image.size(), QSize(500, 500));
+    // Each cell of 10 × 10 pixels has the colour of its corner, but where the 50 chosen ones are marked.
+    int alike = 0;
+    for (int y = 0; y < 500; ++y) {
+        for (int x = 0; x < 500; ++x) alike += image.pixel(x, y) == image.pixel(x - x % 10, y - y % 10) ? 1 : 0;
+    }
+    EXPECT_GE(alike, (2500 - 50) * 100);
+    EXPECT_NE(image.pixel(0, 0), image.pixel(10, 0));
+}
+
 TEST_F(Figures, VectorFiguresHaveTheirWidthAndKeepTextAsText) {
     exported("a.pdf", {"--size", "86x60mm"});
     EXPECT_THAT(output_of("pdfinfo", {"FILE"}, "a.pdf"), HasSubstr("244 x 170 pts"));

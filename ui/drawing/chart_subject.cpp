@@ -22,12 +22,6 @@ Range natural_y_range(const Drawing& drawing) {
     return range.padded(0.06, 1e-6);
 }
 
-bool is_whole(const Series& series) {
-    return series.units == "1" && std::ranges::all_of(series.values, [](double value) {
-               return std::isnan(value) || value == std::floor(value);
-           });
-}
-
 class ChartSubject : public Subject {
 public:
     ChartSubject(const View& view, std::vector<LoadedLayer> layers) {

@@ -72,6 +72,12 @@ QColor line_colour(const Layer& layer, std::size_t turn) {
                      "Write it like #0072b2, or name it, like red.");
 }
 
+bool is_whole(const Series& series) {
+    return series.units == "1" && std::ranges::all_of(series.values, [](double value) {
+               return std::isnan(value) || value == std::floor(value);
+           });
+}
+
 Ruler ruler_for(const Series& series, Range range, Scale scale) {
     return {series.name, qt(series.symbol), series.units, range, scale, series.is_phase};
 }

@@ -51,4 +51,7 @@ private:
 
 Ruler ruler_for(const Series& series, Range range, Scale scale = Scale::linear);
 
+/// Whether it holds counts or indices, as `Ruler::is_whole` means it.
+bool is_whole(const Series& series);
+
 }  // namespace orrery::ui

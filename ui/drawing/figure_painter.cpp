@@ -29,7 +29,7 @@ void paint_mark(QPainter& painter, QPointF place, Marker marker, const QColor& c
 }
 
 /// Only the cells that are in view: Qt cannot scale an image to far beyond its device, and SVG would keep it all.
-void paint_raster(QPainter& painter, const Raster& raster, const FigureLayout& layout) {
+void paint_raster(QPainter& painter, const Raster& raster, const FigureLayout& layout, bool is_matrix) {
     const QRectF& extent = raster.extent;
     const QSizeF cell(extent.width() / raster.image.width(), extent.height() / raster.image.height());
     const auto index = [](double offset, double step, int count) {
@@ -44,8 +44,8 @@ void paint_raster(QPainter& painter, const Raster& raster, const FigureLayout& l
     const auto corner = [&](int column, int row) {
         return layout.place(extent.topLeft() + QPointF(column * cell.width(), row * cell.height()));
     };
-    // Cells that are large enough to count are shown as they are.
-    const bool is_smooth = std::min(part.width(), part.height()) >= 40;
+    // Cells that are large enough to count are shown as they are. So are a matrix's, which has nothing between them.
+    const bool is_smooth = is_matrix ? part.width() > layout.area.width() : std::min(part.width(), part.height()) >= 40;
     QImage image = (part == raster.image.rect() ? raster.image : raster.image.copy(part)).mirrored();
     // Viewers of PDF and SVG each have their own way to enlarge an image, so it is done for them.
     if (!is_of_pixels(painter)) {
@@ -156,7 +156,8 @@ FigurePainter::~FigurePainter() = default;
 void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const FigureLayout& layout) {
     painter.save();
     painter.setClipRect(layout.area);
-    for (const Raster& raster : drawing.rasters) paint_raster(painter, raster, layout);
+    const bool is_matrix = drawing.axes[0].is_whole && drawing.axes[1].is_whole;
+    for (const Raster& raster : drawing.rasters) paint_raster(painter, raster, layout, is_matrix);
     std::vector<Curve> series;
     for (const Curve& curve : drawing.curves) {
         if (curve.shape == Shape::region) paint_regions(painter, curve, layout);

@@ -114,6 +114,9 @@ private:
         }
         drawing.axes[0] = ruler_for(*series[0], given_range(request.view.x_range, Scale::linear, ranges[0]));
         drawing.axes[1] = ruler_for(*series[1], given_range(request.view.y_range, Scale::linear, ranges[1]));
+        if (first_grid != entries_.end()) {
+            for (const std::size_t axis : {0, 1}) drawing.axes[axis].is_whole = is_whole(*series[axis]);
+        }
         const double proportion = drawing.axes[0].range.span() / drawing.axes[1].range.span();
         drawing.true_proportion = series[0]->units == series[1]->units && proportion > 0.125 && proportion < 8 &&
                                   !series[1]->name.starts_with("study_") &&
