@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and runs the tests. Arguments go to ctest, as in ./test.sh -R Formula
+# The acceptance cases run on the CPU: -L acceptance selects them, and -LE acceptance leaves them out.
 set -euo pipefail
 cd "$(dirname "$0")"
 

@@ -53,6 +53,17 @@ foreach(file IN LISTS python_tests)
         ENVIRONMENT "${python_environment}")
 endforeach()
 
+# One test for each family of acceptance cases, on the CPU. .ci/run adds their Vulkan runs.
+set(acceptance ${CMAKE_CURRENT_SOURCE_DIR}/acceptance)
+file(GLOB families CONFIGURE_DEPENDS RELATIVE ${acceptance} ${acceptance}/*/*/expect.toml)
+list(TRANSFORM families REPLACE "/.*" "")
+list(REMOVE_DUPLICATES families)
+foreach(family IN LISTS families)
+    add_test(NAME Acceptance.${family}
+        COMMAND ${ORRERY_PYTHON} -B ${acceptance}/check $<TARGET_FILE:orrery> --root ${acceptance}/${family} --backend cpu)
+    set_tests_properties(Acceptance.${family} PROPERTIES TIMEOUT 900 LABELS acceptance)
+endforeach()
+
 if(ORRERY_WINDOW)
     find_package(Qt6 REQUIRED COMPONENTS Widgets Test)
     add_library(orrery_window_driver STATIC gui/driver/driver.cpp)
