@@ -6,6 +6,7 @@
 
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
+#include "compute/cpu/simd.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery {
@@ -36,16 +37,37 @@ std::vector<DeviceInfo> candidates(const std::string& backend, const DeviceReque
 
 std::string small_problem(const DeviceRequest& request, std::size_t least, bool is_measured) {
     if (is_measured && least == SIZE_MAX) return "the benchmark found the GPU no faster";
+    if (least == SIZE_MAX) return "a GPU is no faster at this kind of problem";
     return fmt::format("small problem ({} {} < gpu_min_size {}{})", request.size, request.size_unit, least,
                        is_measured ? ", as measured" : "");
 }
 
+/// Why a device is not expected to beat the CPU at any size; empty if it is.
+std::string too_slow(const DeviceInfo& device, const DeviceRequest& request) {
+    constexpr const char* measure = "`orrery devices --benchmark --save` lets `auto` take it where it is faster";
+    if (device.integrated) return fmt::format("{} is an integrated GPU. {}", device.label(), measure);
+    if (request.precision == Precision::float32 || device.software || !device.float64) return "";
+    if (device.float64_flops == 0) {
+        return fmt::format(
+            "{} does not tell its speed in float64, which is low on most such cards. Use --precision "
+            "float32; or {}",
+            device.label(), measure);
+    }
+    // Two fused multiply-adds in each lane and cycle, at 3 GHz.
+    const double cpu_flops = 12e9 * request.threads * static_cast<double>(cpu::simd_kernels(Precision::float64).lanes);
+    if (device.float64_slowdown < slow_float64 || device.float64_flops > cpu_flops) return "";
+    return fmt::format("{} is slower than the CPU in float64. With --precision float32 it is {} times as fast",
+                       device.label(), device.float64_slowdown);
+}
+
 /// Why `auto` leaves a problem of this size to the CPU; empty if the device is worth it.
 std::string not_worth(const DeviceInfo& device, const DeviceRequest& request) {
+    if (request.backend != "auto") return "";
     const auto measured = request.measured_sizes.find(device.label());
     const bool is_measured = measured != request.measured_sizes.end();
     const std::size_t least = is_measured ? measured->second : request.gpu_min_size;
-    return request.backend != "auto" || request.size >= least ? "" : small_problem(request, least, is_measured);
+    if (request.size < least) return small_problem(request, least, is_measured);
+    return request.is_default_size && !is_measured ? too_slow(device, request) : "";
 }
 
 /// The same of all devices, without asking any driver which there are.

@@ -8,11 +8,16 @@
 
 namespace orrery {
 
+/// From this `DeviceInfo::float64_slowdown` on, a card is one for float32.
+constexpr int slow_float64 = 8;
+
 struct DeviceRequest {
     std::string backend = "auto";  ///< auto, cpu, gpu, cuda or vulkan.
     std::optional<int> index;
     Precision precision = Precision::float64;
     std::size_t size = 0, gpu_min_size = 0;
+    bool is_default_size = false;  ///< `gpu_min_size` is the model's, which was measured on a discrete card.
+    int threads = 1;               ///< That the CPU would use.
     std::string size_unit;         ///< What both count, in the plural.
     std::size_t least_memory = 0;  ///< Bytes that a device must have free.
 

@@ -4,17 +4,32 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
+#include "compute/base/error.hpp"
 #include "compute/cpu/simd.hpp"
 #include "compute/cuda/cuda_backend.hpp"
 #include "compute/system/machine.hpp"
+#include "compute/visibility.hpp"
 #include "compute/vulkan/vulkan_backend.hpp"
 
 namespace orrery {
 namespace {
 
+constexpr const char* forked =
+    "this process was forked from one that had opened the GPU drivers, which do not work in the copy. In Python, start "
+    "workers with multiprocessing.get_context(\"spawn\")";
+
+/// The process that first asked a driver; 0 if none has.
+std::atomic<int> driver_process;
+
+bool is_forked_copy() {
+    return driver_process != 0 && driver_process != process_id();
+}
+
 const DeviceSearch& search_of(const std::string& backend) {
     constexpr std::chrono::seconds patience{30};  // A node with many sleeping cards takes some seconds to wake them.
+    driver_process = process_id();
     if (backend == "cuda") {
         static const DeviceSearch search(backend, cuda::find_devices, patience);
         return search;
@@ -26,6 +41,7 @@ const DeviceSearch& search_of(const std::string& backend) {
 struct OpenDevices {
     std::mutex mutex;
     std::map<std::string, std::unique_ptr<Device>> by_label;
+    std::vector<std::unique_ptr<Device>> lost;  ///< A run may still refer to them.
 };
 
 /// Never destroyed: at exit the drivers' own handlers may have run first.
@@ -70,19 +86,32 @@ DeviceInfo describe_cpu() {
 }
 
 std::vector<DeviceInfo> devices_of(const std::string& backend) {
-    return search_of(backend).devices();
+    if (is_forked_copy()) return {{.backend = backend, .reason = forked, .present = false}};
+    const auto devices = search_of(backend).devices();
+    return backend == "cuda" ? devices : without_hidden_cards(devices, [] { return devices_of("cuda"); });
 }
 
 std::vector<DeviceInfo> list_devices() {
     std::vector<DeviceInfo> devices{describe_cpu()};
-    for (const DeviceSearch* search : {&search_of("cuda"), &search_of("vulkan")})
-        std::ranges::copy(search->devices(), std::back_inserter(devices));
+    if (!is_forked_copy()) search_of("vulkan");  // It goes on while CUDA's is awaited.
+    for (const char* backend : {"cuda", "vulkan"}) std::ranges::copy(devices_of(backend), std::back_inserter(devices));
     return devices;
 }
 
 Device& open_device(const DeviceInfo& info) {
+    if (is_forked_copy()) throw DeviceError(forked);
     const std::scoped_lock lock(open_devices().mutex);
     auto& device = open_devices().by_label[info.label()];
+    if (const std::string error = device ? device->fatal_error() : ""; !error.empty()) {
+        if (info.backend == "cuda") {
+            throw DeviceError(fmt::format(
+                "an earlier run failed ({}), after which CUDA works no more in this process. Restart Orrery, or the "
+                "program that calls it",
+                error));
+        }
+        device->empty_pools();
+        open_devices().lost.push_back(std::exchange(device, nullptr));
+    }
     if (!device) device = info.backend == "cuda" ? cuda::open_device(info) : vulkan::open_device(info);
     return *device;
 }
@@ -90,9 +119,9 @@ Device& open_device(const DeviceInfo& info) {
 std::vector<Device*> opened_devices() {
     const std::unique_lock lock(open_devices().mutex, std::try_to_lock);
     std::vector<Device*> devices;
-    if (!lock) return devices;
+    if (!lock || is_forked_copy()) return devices;
     for (const auto& [label, device] : open_devices().by_label) {
-        if (device) devices.push_back(device.get());
+        if (device && device->fatal_error().empty()) devices.push_back(device.get());
     }
     return devices;
 }

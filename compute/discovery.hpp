@@ -15,7 +15,7 @@ std::vector<DeviceInfo> devices_of(const std::string& backend);
 
 DeviceInfo describe_cpu();
 
-/// Opened once, and kept with its kernels for the life of the process.
+/// Opened once, and kept with its kernels for the life of the process. A Vulkan device that was lost is opened again.
 Device& open_device(const DeviceInfo& info);
 
 /// Does not wait: it gives none while one is being opened.

@@ -39,7 +39,7 @@ typedef Complexes GroupComplexes;
 #define PRECISE
 #define UNROLL _Pragma("unroll")
 #define LOCAL_INDEX threadIdx.x
-#define GROUP_INDEX (blockIdx.y * gridDim.x + blockIdx.x)
+#define GROUP_INDEX blockIdx.x
 #define GLOBAL_INDEX (GROUP_INDEX * WORKGROUP + LOCAL_INDEX)
 #define BARRIER() __syncthreads()
 #define BUFFER_BARRIER() __syncthreads()
@@ -61,6 +61,8 @@ FUNCTION Single signed_value(Word word) { return Single(int(word)); }
 FUNCTION Word bits_of(Single value) { return __float_as_uint(value); }
 FUNCTION Single from_bits(Word word) { return __uint_as_float(word); }
 
+FUNCTION real real_divide(real a, real b) { return a / b; }
+FUNCTION real real_sqrt(real x) { return sqrt(x); }
 FUNCTION real real_exp(real x) { return exp(x); }
 FUNCTION real real_log(real x) { return log(x); }
 FUNCTION real real_sinh(real x) { return sinh(x); }

@@ -30,6 +30,7 @@ struct Dataset {
 
     /// Of values that may all vanish by symmetry: the size against which their errors count.
     double magnitude = 0;
+    std::string magnitude_from;  ///< Or the dataset whose largest value is that size.
 
     /// Of one that is filled tile by tile: the dataset, declared before it, that has a 1 for each finished tile. Its
     /// own count stays 0 until all are.

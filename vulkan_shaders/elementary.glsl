@@ -2,27 +2,48 @@
 // The polynomials are Chebyshev fits over the stated ranges. Constants are split so that their multiples are exact
 // without a fused multiply-add, which lavapipe does not have.
 
+// One Newton step makes an exact quotient or root exact, which `floor` and `mod` depend on. Where the step itself
+// overflows or is undefined, the estimate stays.
+real corrected_quotient(real a, real b, real estimate) {
+    precise real change = fma(-estimate, b, a) / b;
+    return abs(change) < abs(estimate) ? estimate + change : estimate;
+}
+
+real corrected_root(real x, real estimate) {
+    precise real change = fma(-estimate, estimate, x) / (2.0_r * estimate);
+    return abs(change) < estimate ? estimate + change : estimate;
+}
+
+#if DIVIDES_EXACTLY
+real real_divide(real a, real b) { return a / b; }
+real real_sqrt(real x) { return sqrt(x); }
+#else
+real real_divide(real a, real b) { return corrected_quotient(a, b, a / b); }
+real real_sqrt(real x) { return corrected_root(x, sqrt(x)); }
+#endif
+
 Complex cis(real angle) {
-#if FLOAT64
-    // Exact up to 1e8.
     real n = roundEven(angle * 0.6366197723675814_r);
+#if FLOAT64
     precise real x = angle - n * 1.5707963109016418_r - n * 1.5893254712295857e-08_r - n * 6.123233995736766e-17_r;
+#else
+    precise real x = angle - n * 1.5703125_r - n * 4.837512969970703e-4_r - n * 7.549789954891882e-8_r;
+#endif
+    int quarter = int(n);
+    // Up to there the products above are exact.
+    if (abs(angle) > FLOAT64_OR(1e8_r, 8e3_r)) x = isinf(angle) ? NOT_A_NUMBER : reduce_large_angle(angle, quarter);
     real q = x * x;
+#if FLOAT64
     real s = (q * 1.5916726193889336e-10_r - 2.5051112272573243e-08_r) * q + 2.755731600817155e-06_r;
     s = ((s * q - 1.984126983657571e-4_r) * q + 8.333333333330827e-3_r) * q - 0.16666666666666666_r;
     real c = (q * -1.1381754653662795e-11_r + 2.0876134024090145e-09_r) * q - 2.755731721268659e-07_r;
     c = ((c * q + 2.4801587298651292e-05_r) * q - 1.3888888888887322e-3_r) * q + 4.1666666666666664e-2_r;
 #else
-    // Exact up to 1e4; beyond that the error is about the spacing of the angles themselves.
-    real n = roundEven(angle * 0.63661977_r);
-    precise real x = angle - n * 1.5703125_r - n * 4.837512969970703e-4_r - n * 7.549789954891882e-8_r;
-    real q = x * x;
     real s = (q * -1.95853732e-4_r + 8.33273656e-3_r) * q - 0.166666646_r;
     real c = (q * 2.45454191e-5_r - 1.38882913e-3_r) * q + 4.16666646e-2_r;
 #endif
     s = s * (q * x) + x;
     c = (c * q - 0.5_r) * q + 1.0_r;
-    int quarter = int(n - 4.0_r * floor(0.25_r * n));
     Complex turn = (quarter & 1) == 0 ? Complex(c, s) : Complex(-s, c);
     return (quarter & 2) == 0 ? turn : -turn;
 }

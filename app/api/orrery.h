@@ -57,11 +57,15 @@ void orrery_free_text(char* text);
 orrery_status orrery_models(char** json);
 
 /* As `orrery devices --json`. Options: selftest and benchmark (true, or how the problems' names begin), save, report,
- * backend, device, precision. The text comes with ORRERY_FAILED and ORRERY_INTERRUPTED too. `token` may be NULL. */
+ * ceilings, backend, device, precision. The text comes with ORRERY_FAILED and ORRERY_INTERRUPTED too. `token` may be
+ * NULL. */
 orrery_status orrery_devices(const char* options, const orrery_token* token, char** json);
 
 /* Keys of [compute], for projects that lack them. They beat the environment. A null takes one back. */
 orrery_status orrery_set_defaults(const char* options);
+
+/* Adds a folder in which NVRTC, cuFFT and cuBLAS are sought. Call it before anything asks for a GPU. */
+orrery_status orrery_add_cuda_folder(const char* path);
 
 /* What each open GPU holds: {"devices": [{backend, index, name, used_bytes, pooled_bytes, free_bytes}]}. */
 orrery_status orrery_memory(char** json);

@@ -4,6 +4,7 @@
 #include "app/devices/survey.hpp"
 #include "app/project/model_listing.hpp"
 #include "app/project/project.hpp"
+#include "compute/cuda/libraries.hpp"
 #include "compute/discovery.hpp"
 #include "compute/system/machine.hpp"
 
@@ -33,10 +34,12 @@ SurveyRequest survey_request(Value::Table options) {
                                                 {.name = "benchmark", .type = text, .form = Key::Form::list},
                                                 {.name = "save", .type = boolean, .fallback = {false}},
                                                 {.name = "report", .type = boolean, .fallback = {false}},
+                                                {.name = "ceilings", .type = boolean, .fallback = {false}},
                                                 compute.member("backend"),
                                                 compute.member("device"),
                                                 compute.member("precision")});
-    SurveyRequest request{.save = keys["save"].flag(), .report = keys["report"].flag()};
+    SurveyRequest request{
+        .save = keys["save"].flag(), .report = keys["report"].flag(), .ceilings = keys["ceilings"].flag()};
     for (const auto& [name, problems] : {std::pair{"selftest", &request.selftest}, {"benchmark", &request.benchmark}}) {
         if (keys[name].given) problems->emplace();
         for (const Setting& item : keys[name].items) (*problems)->push_back(item.text());
@@ -89,6 +92,10 @@ orrery_status orrery_set_defaults(const char* options) {
             if (!change.value.is_absent()) defaults().table.push_back(change);
         }
     });
+}
+
+orrery_status orrery_add_cuda_folder(const char* path) {
+    return call([&] { cuda::add_toolkit_folder(given(path, "path")); });
 }
 
 orrery_status orrery_memory(char** json) {

@@ -32,6 +32,7 @@ void add_device_flags(CLI::App& command, SurveyRequest& flags) {
     add_trial("--selftest", flags.selftest, "Hold each usable GPU against the CPU")->type_name("[PROBLEM]");
     add_trial("--benchmark", flags.benchmark, "Time each against the CPU, at growing sizes")->type_name("[MODEL]");
     command.add_flag("--save", flags.save, "Also try workgroup sizes, and let `auto` follow the benchmark");
+    command.add_flag("--ceilings", flags.ceilings, "Measure each GPU's bandwidth, arithmetic and latencies");
     command.add_flag("--report", flags.report, "All that a bug report needs, with the self-test");
     command.add_option("--backend", flags.backend, "Try only cuda or vulkan")->type_name("NAME");
     command.add_option("--device", flags.device, "Try only the device of this index")->type_name("N");
@@ -75,6 +76,7 @@ struct Arguments {
     cli::SubmitFlags submit;
     std::vector<std::string> results;
     RunOptions options;
+    std::optional<double> tolerance;
     bool json = false;
 };
 
@@ -97,6 +99,10 @@ void add_running_commands(CLI::App& app, Arguments& to) {
     run->add_option("--shard", to.shard, "One share of a sweep, with I from 0, or auto. {shard} in -o stands for I")
         ->type_name("I/N");
     run->add_flag("--verbose", to.options.verbose, "Also note times, compilations, transfers and device memory");
+    verify
+        ->add_option("--tolerance", to.tolerance,
+                     "The largest relative error that passes; by default 1e-8 in float64 and 1e-3 in float32")
+        ->type_name("ERROR");
     submit->add_option("--shards", to.submit.shards, "A sweep as a job array of this size, and a merge; else one job")
         ->check(CLI::Range(1, 1'000'000).description(""))
         ->type_name("N");
@@ -136,7 +142,8 @@ int dispatch(int argc, char** argv) {
     app.set_version_flag("--version", std::string("orrery ") + program_version());
     app.require_subcommand(0, 1);
     app.footer(
-        "Exit status: 0 done; 1 the run failed; 2 bad usage, project or data; 3 backend unavailable; 130 interrupted.");
+        "Exit status: 0 done; 1 the run or a check failed; 2 bad usage, project or data; 3 backend unavailable; 130 "
+        "interrupted.");
     Arguments given;
     app.add_option("FILE", given.file, "A project or a result to open in the window")->type_name("");
     add_running_commands(app, given);
@@ -156,11 +163,13 @@ int dispatch(int argc, char** argv) {
     if (!given.file.empty() && !app.get_subcommands().empty())
         throw InputError("`" + given.file + "` is one argument too many", "See `orrery --help`.");
     if (!(given.options.max_seconds >= 0)) throw InputError("--max-time is negative", "Give a number of seconds.");
+    if (given.tolerance && !(*given.tolerance >= 0))
+        throw InputError("--tolerance is not a number of 0 or more", "Give a relative error, such as 1e-6, or inf.");
     given.options.output = given.output;
 
     if (app.got_subcommand("run")) return cli::run(given.project, given.options, given.shard, given.json);
     if (app.got_subcommand("check")) return cli::check(given.project);
-    if (app.got_subcommand("verify")) return cli::verify(given.project, given.options, given.json);
+    if (app.got_subcommand("verify")) return cli::verify(given.project, given.options, given.tolerance, given.json);
     if (app.got_subcommand("submit")) return cli::submit(given.project, given.options, given.submit);
     if (app.got_subcommand("merge")) return cli::merge(given.results, given.output, given.options.force);
     if (app.got_subcommand("devices")) return cli::devices(given.devices, given.json);

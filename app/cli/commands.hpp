@@ -50,7 +50,7 @@ int run(ProjectFlags flags, RunOptions options, const std::optional<std::string>
 int merge(const std::vector<std::string>& parts, const std::string& output, bool force);
 int submit(const ProjectFlags& flags, const RunOptions& options, const SubmitFlags& asked);
 int check(const ProjectFlags& flags);
-int verify(const ProjectFlags& flags, const RunOptions& options, bool json);
+int verify(const ProjectFlags& flags, const RunOptions& options, std::optional<double> tolerance, bool json);
 int devices(const SurveyRequest& flags, bool json);
 int models(const std::string& name, bool json);
 int copy_example(const std::string& name, const std::string& destination);

@@ -95,30 +95,45 @@ int check(const ProjectFlags& flags) {
     return done;
 }
 
-int verify(const ProjectFlags& flags, const RunOptions& options, bool json) {
+int verify(const ProjectFlags& flags, const RunOptions& options, std::optional<double> tolerance, bool json) {
+    const Project project = flags.load();
     const Verification found = [&] {
         Terminal terminal;
-        return orrery::verify(flags.load(), options, {&terminal});
+        return orrery::verify(project, options, {&terminal});
     }();
+    const double allowed = tolerance.value_or(default_tolerance(project.compute.precision));
+    const bool passed = found.worst_error() <= allowed;
     if (json) {
-        Json object{{"backend", found.run.backend}, {"device", found.run.device}, {"precision", found.run.precision}};
+        Json object{{"backend", found.run.backend}, {"device", found.run.device}, {"precision", found.run.precision},
+                    {"error", found.worst_error()}, {"tolerance", allowed},       {"passed", passed}};
         for (const auto& [dataset, error] : found.errors) {
-            object["datasets"].push_back(
-                {{"name", dataset.name}, {"error", error.relative}, {"largest_difference", error.largest}});
+            object["datasets"].push_back({{"name", dataset.name},
+                                          {"error", error.relative},
+                                          {"largest_difference", error.largest},
+                                          {"counts", !dataset.diagnostic}});
         }
         fmt::print("{}\n", json_text(object));
-        return done;
+        return passed ? done : failed;
     }
     fmt::print("{} in {} against cpu in float64\n{:<24} {:>14} {:>19}\n", found.run.backend, found.run.precision,
                "dataset", "relative error", "largest difference");
     for (const auto& [dataset, error] : found.errors) {
+        const char* verdict = dataset.diagnostic ? "  not counted" : (error.relative <= allowed ? "" : "  FAILED");
         if (std::isfinite(error.relative)) {
-            fmt::print("{:<24} {:>14.1e} {:>19.1e}\n", dataset.name, error.relative, error.largest);
+            fmt::print("{:<24} {:>14.1e} {:>19.1e}{}\n", dataset.name, error.relative, error.largest, verdict);
         } else {
-            fmt::print("{:<24} differs in shape, or in where it is finite\n", dataset.name);
+            fmt::print("{:<24} differs in shape, or in where it is finite{}\n", dataset.name, verdict);
         }
     }
-    return done;
+    if (passed) {
+        fmt::print("Passed: no error is above the tolerance, {:g}.\n", allowed);
+        return done;
+    }
+    fmt::print(
+        "Failed: an error is above the tolerance, {:g}. A chaotic run drifts apart on any two devices: shorten it, or "
+        "set --tolerance.\n",
+        allowed);
+    return failed;
 }
 
 }  // namespace orrery::cli

@@ -40,11 +40,7 @@ double error_of(Project project, const Way& way) {
     project.compute.device = way.device.index;
     project.compute.precision = way.precision;
     project.compute.vendor_libraries = way.by_vendor;
-    double worst = 0;
-    for (const auto& [dataset, found] : verify(project, {.stop = way.stop, .allows_source = any_source}).errors) {
-        if (!dataset.diagnostic) worst = std::max(worst, found.relative);
-    }
-    return worst;
+    return verify(project, {.stop = way.stop, .allows_source = any_source}).worst_error();
 }
 
 std::vector<Test> all_tests() {

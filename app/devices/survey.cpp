@@ -7,7 +7,10 @@
 #include "app/devices/benchmark.hpp"
 #include "app/devices/report.hpp"
 #include "app/project/project.hpp"
+#include "compute/base/stopwatch.hpp"
 #include "compute/base/text.hpp"
+#include "compute/device/ceilings.hpp"
+#include "compute/device/stream.hpp"
 #include "compute/discovery.hpp"
 
 namespace orrery {
@@ -30,9 +33,13 @@ public:
     Survey run() {
         const std::vector<DeviceInfo> gpus = list();
         for (const DeviceInfo& device : gpus) {
+            if (flags_.ceilings) take_ceilings(device);
             if (selftest_) test(device);
         }
-        if (flags_.report) object_["report"] = full_report(rows_);
+        if (flags_.report) {
+            object_["report"] = full_report(rows_) + ceilings_;
+            object_["problems"] = {{"selftest", selftest_problems()}, {"benchmark", benchmark_problems()}};
+        }
         if (selftest_) say("\n" + selftest_summary(rows_));
         if (benchmark_) measure(gpus);
         return {object_, std::ranges::all_of(rows_, &SelftestRow::passed) && !some_failed_};
@@ -79,6 +86,33 @@ private:
         if (gpus.empty() && (flags_.backend || flags_.device))
             throw BackendError("no usable GPU is the one that --backend and --device name");
         return gpus;
+    }
+
+    void take_ceilings(const DeviceInfo& device) {
+        const Stopwatch clock;
+        open_device(device).lend_stream();
+        const double opening_seconds = clock.seconds();
+        const Ceilings found = measure_ceilings(open_device(device));
+        object_["ceilings"].push_back({{"backend", device.backend},
+                                       {"index", device.index},
+                                       {"copy_bytes_per_second", found.copy_bytes_a_second},
+                                       {"float64_flops", found.float64_flops},
+                                       {"float32_flops", found.float32_flops},
+                                       {"launch_seconds", found.launch_seconds},
+                                       {"wait_seconds", found.wait_seconds},
+                                       {"upload_bytes_per_second", found.upload_bytes_a_second},
+                                       {"download_bytes_per_second", found.download_bytes_a_second},
+                                       {"opening_seconds", opening_seconds}});
+        const std::string text = fmt::format(
+            "\n{}\n  copies {}/s; {:.4g} Gflop/s in float64 and {:.4g} in float32\n"
+            "  a launch takes {:.3g} µs, and {:.3g} µs with a wait; opening took {}\n  the host sends {}/s and fetches "
+            "{}/s",
+            device.label(), format_bytes(found.copy_bytes_a_second), found.float64_flops / 1e9,
+            found.float32_flops / 1e9, 1e6 * found.launch_seconds, 1e6 * found.wait_seconds,
+            format_duration(opening_seconds), format_bytes(found.upload_bytes_a_second),
+            format_bytes(found.download_bytes_a_second));
+        say(text);
+        ceilings_ += text + "\n";
     }
 
     void test(const DeviceInfo& device) {
@@ -151,6 +185,7 @@ private:
     bool some_failed_ = false;
     std::optional<Trial> selftest_, benchmark_;
     std::vector<SelftestRow> rows_;
+    std::string ceilings_;
     Json object_{{"devices", Json::array()}, {"selftest", Json::array()}, {"benchmark", Json::array()}};
 };
 

@@ -10,7 +10,7 @@ namespace orrery {
 struct SurveyRequest {
     std::optional<std::vector<std::string>> selftest, benchmark;  ///< How the names of the wanted problems begin.
     std::optional<std::string> backend, device, precision;
-    bool save = false, report = false;
+    bool save = false, report = false, ceilings = false;
 };
 
 }  // namespace orrery

@@ -69,7 +69,7 @@ void Lease::report() const {
     const auto bytes = [](std::size_t count) { return format_bytes(static_cast<double>(count)); };
     for (const Member& member : members_) {
         const StreamCounters& used = member.stream->counters();
-        const Device& device = member.stream->device();
+        Device& device = member.stream->device();
         if (used.vendor_calls > 0) sink_.note("used " + plan_.demand.vendor_library);
         if (!options_.verbose) continue;
         sink_.note(fmt::format(
@@ -77,6 +77,8 @@ void Lease::report() const {
             "cache, on {}",
             used.launches, used.waits, bytes(used.bytes_uploaded), bytes(used.bytes_downloaded), bytes(used.peak_bytes),
             device.totals.kernels_compiled.load(), device.totals.kernels_from_disk.load(), device.info().label()));
+        for (const auto& [name, time] : device.take_kernel_times())
+            sink_.note(fmt::format("kernel {}: {} launches in {:.3f} ms", name, time.launches, 1e3 * time.seconds));
     }
 }
 

@@ -33,6 +33,11 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
     if (!source().empty()) project.problem->examine_on(open_device(choice.device), target_on(choice.device, options));
     if (demand.is_for_the_host && may_use_gpu) choice.reason = "nothing in it is work for a device";
     if (on_cpu()) require_memory(demand.cpu_bytes, demand);
+    if (options.precision == Precision::float64 && choice.device.float64_slowdown >= slow_float64) {
+        remarks.notes.push_back(
+            fmt::format("this card's arithmetic is {} times as fast in float32 (--precision float32)",
+                        choice.device.float64_slowdown));
+    }
     remarks.warnings.insert(remarks.warnings.end(), choice.warnings.begin(), choice.warnings.end());
 
     datasets = project.study ? project.study->datasets(project) : project.problem->datasets(options.precision);
@@ -65,11 +70,14 @@ void Plan::make_request(const Project& project) {
                .precision = options.precision,
                .size = static_cast<std::size_t>(demand.size),
                .gpu_min_size = options.gpu_min_size.value_or(demand.gpu_min_size.value_or(project.model->gpu_min_size)),
+               .is_default_size = !options.gpu_min_size,
+               .threads = options.threads,
                .size_unit = project.model->size_unit,
                .least_memory = static_cast<std::size_t>(demand.least_device_bytes),
                .backends = demand.backends,
                .why_not_others = demand.for_other_backends};
     if (std::ranges::count(demand.backends, "cpu") == 0) request.gpu_min_size = 0;
+    if (request.gpu_min_size == 0) request.is_default_size = false;
     if (request.backend == "cpu" || !options.follows_measurements) return;
     for (Measurement& found : saved_measurements()) {
         if (found.problem != measured_name(project.model->name, demand.kind) || found.precision != options.precision)

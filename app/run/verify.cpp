@@ -1,5 +1,7 @@
 #include "app/run/verify.hpp"
 
+#include <cmath>
+
 #include "app/results/text_dataset.hpp"
 #include "app/run/plan.hpp"
 
@@ -12,7 +14,24 @@ Attributes run_to_end(const Project& project, const RunOptions& options, MemoryR
     return require_complete(run_project(project, options, watchers));
 }
 
+double magnitude_of(const Dataset& dataset, const MemoryResult& result) {
+    double largest = dataset.magnitude;
+    // A sweep may not have collected the other one.
+    if (std::ranges::count(result.datasets(), dataset.magnitude_from, &Dataset::name) == 0) return largest;
+    for (const double value : plane_of(result[dataset.magnitude_from])) largest = std::fmax(largest, std::abs(value));
+    return largest;
+}
+
 }  // namespace
+
+double Verification::worst_error() const {
+    double worst = 0;
+    for (const auto& [dataset, deviation] : errors) {
+        if (!dataset.diagnostic)
+            worst = std::isnan(deviation.relative) ? HUGE_VAL : std::max(worst, deviation.relative);
+    }
+    return worst;
+}
 
 Verification verify(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers) {
     Project reference = project;
@@ -29,9 +48,9 @@ Verification verify(const Project& project, const RunOptions& options, const std
     Verification verification{run_to_end(project, options, got, watchers)};
     run_to_end(reference, options, wanted, watchers);
     for (const Dataset& dataset : wanted.datasets()) {
-        if (!holds_text(dataset))
-            verification.errors.push_back(
-                {dataset, deviation(got[dataset.name], wanted[dataset.name], dataset.magnitude)});
+        if (holds_text(dataset)) continue;
+        verification.errors.push_back(
+            {dataset, deviation(got[dataset.name], wanted[dataset.name], magnitude_of(dataset, wanted))});
     }
     return verification;
 }

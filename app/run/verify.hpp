@@ -3,7 +3,7 @@
 #include "app/results/memory_result.hpp"
 #include "app/run/run.hpp"
 
-/// Holding a backend against the CPU in float64.
+/// Comparing a backend with the CPU in float64.
 namespace orrery {
 
 struct DatasetError {
@@ -14,7 +14,14 @@ struct DatasetError {
 struct Verification {
     Attributes run;
     std::vector<DatasetError> errors;
+
+    /// The largest relative error, leaving out the datasets that rounding may change, such as timings and step counts.
+    [[nodiscard]] double worst_error() const;
 };
+
+constexpr double default_tolerance(Precision precision) {
+    return precision == Precision::float64 ? 1e-8 : 1e-3;
+}
 
 /// Runs the project as it says and then as the reference. Throws RunError unless both complete.
 Verification verify(const Project& project, const RunOptions& options = {}, const std::vector<Watcher*>& watchers = {});

@@ -97,23 +97,19 @@ public:
         all.insert(all.end(), {{&terms}, {&scratch}});
         const Buffer call = call_for(extent, all, lottery);
         const std::size_t groups = divide_up(extent.groups * round_up(extent.members, Sheet::device_tile), workgroup_);
-        if (step_count_ == 0) stream_.launch(kernel_, groups, {{"call", call}, {"constants", constants_}});
-        // Elementary functions and draws have loops of their own.
-        const std::size_t steps_a_launch = stream_.device().limits().loop_turns / 16;
-        for (std::size_t first = 0; first < step_count_; first += steps_a_launch) {
-            stream_.launch(kernel_, groups,
-                           {{"call", call},
-                            {"steps", steps_},
-                            {"constants", constants_},
-                            {"first", first},
-                            {"end", std::min(first + steps_a_launch, step_count_)}});
+        if (step_count_ == 0) {
+            stream_.launch(kernel_, groups, {{"call", call}, {"constants", constants_}});
+        } else {
+            constexpr std::size_t iterations_a_step = 16;  // Elementary functions and draws have loops of their own.
+            stream_.launch_in_parts(kernel_, groups, {{"call", call}, {"steps", steps_}, {"constants", constants_}},
+                                    {step_count_, iterations_a_step});
         }
         if (total_count_ > 0) find_totals(extent, call);
     }
 
 private:
     [[nodiscard]] KernelSource source(const std::string& text) const {
-        KernelSource made{.precision = target_.precision, .workgroup = workgroup_};
+        KernelSource made{.name = "routine", .precision = target_.precision, .workgroup = workgroup_};
         philox::include_draws(made);
         made.define("TERMS_PORT", terms_port).define("SCRATCH_PORT", scratch_port);
         made.include("compute/batch/kernels/sheet.kernel").include("compute/batch/kernels/member.kernel").text += text;

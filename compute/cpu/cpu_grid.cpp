@@ -97,13 +97,13 @@ public:
         return totals;
     }
 
-    std::vector<double> add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count,
-                                         bool along_z) override {
+    void add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
+                          std::vector<double>& totals) override {
         LineProgram& program = ready(f, in_place_);
         const std::size_t points = layout_.point_count() / (along_z ? layout_.points[2] : 1);
         const bool ensemble = in_place_.lanes_are_trajectories();
         const std::size_t step = layout_.point_stride(in_place_.along.axis);
-        std::vector<double> totals(f->graph.outputs.size() * points);
+        totals.resize(f->graph.outputs.size() * points);
         const auto add_bundle = [&](const Bundle& bundle, std::size_t thread) {
             const std::size_t start = along_z ? 0 : bundle.level * layout_.point_stride(2);
             const auto add_block = [&]<class T>(double* total, std::size_t vectors, const T* values) {
@@ -129,7 +129,6 @@ public:
                 }
             }
         });
-        return totals;
     }
 
     void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) override {

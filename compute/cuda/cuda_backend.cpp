@@ -11,23 +11,23 @@
 namespace orrery::cuda {
 namespace {
 
-/// Values of CUdevice_attribute.
-enum class Attribute : std::uint8_t { block_threads = 1, integrated = 18, major = 75, minor = 76, shared_opt_in = 97 };
-
-constexpr int dynamic_shared_bytes = 8;  // A CUfunction_attribute.
-constexpr unsigned non_blocking = 1;
-
 class Card {
 public:
     explicit Card(int index) { driver().check(driver().device_get(&handle_, index), "finding the card"); }
 
     [[nodiscard]] int handle() const { return handle_; }
-    [[nodiscard]] int architecture() const { return 10 * get(Attribute::major) + get(Attribute::minor); }
+    [[nodiscard]] int architecture() const { return 10 * get(attribute_major) + get(attribute_minor); }
 
-    [[nodiscard]] int get(Attribute attribute) const {
+    /// Of fused multiply-adds, each of which counts as two operations.
+    [[nodiscard]] double float32_flops() const {
+        const bool has_narrow_multiprocessors = architecture() == 60 || (architecture() >= 70 && architecture() <= 80);
+        return 2e3 * get(attribute_kilohertz) * get(attribute_multiprocessors) *
+               (has_narrow_multiprocessors ? 64 : 128);
+    }
+
+    [[nodiscard]] int get(int attribute) const {
         int value = 0;
-        driver().check(driver().device_attribute(&value, static_cast<int>(attribute), handle_),
-                       "asking about the card");
+        driver().check(driver().device_attribute(&value, attribute, handle_), "asking about the card");
         return value;
     }
 
@@ -45,13 +45,15 @@ public:
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
 
-    void enter(const char* doing) const { driver().check(driver().set_context(handle_), doing); }
+    void enter(const char* doing) const { check(driver().set_context(handle_), doing); }
 
     template <class... Parameters, class... Arguments>
     void call(const char* doing, Status (*function)(Parameters...), Arguments... arguments) const {
         enter(doing);
-        driver().check(function(arguments...), doing);
+        check(function(arguments...), doing);
     }
+
+    [[nodiscard]] std::string fatal_error() const { return fatal_ == 0 ? "" : driver().describe(fatal_); }
 
     /// For destructors. A failure here follows one that was reported.
     template <class Resource>
@@ -60,6 +62,14 @@ public:
     }
 
 private:
+    // After a kernel's fault or a hardware error every call on the context fails, until the process ends.
+    void check(Status status, const char* doing) const {
+        if (std::size_t free = 0, total = 0; status != 0 && driver().memory_info(&free, &total) == status)
+            fatal_ = status;
+        driver().check(status, doing);
+    }
+
+    mutable std::atomic<Status> fatal_ = 0;
     int card_;
     Handle handle_ = nullptr;
 };
@@ -99,7 +109,7 @@ public:
           staging_(context, driver().free_host),
           stream_(context, driver().destroy_stream),
           marks_{Owned(context, driver().destroy_event), Owned(context, driver().destroy_event)} {
-        context_.call("making a stream", driver().create_stream, &stream_.value, non_blocking);
+        context_.call("making a stream", driver().create_stream, &stream_.value, unsigned{stream_non_blocking});
         context_.call("pinning host memory", driver().allocate_host, &staging_.value, staging_bytes);
     }
     ~CudaStream() override { close(); }
@@ -124,12 +134,12 @@ private:
                       stream_.value);
     }
 
-    void dispatch(const Kernel& any_kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block,
+    void dispatch(const Kernel& any_kernel, std::uint32_t groups, std::size_t /*iterations*/, ArgumentBlock& block,
                   std::span<const Buffer> /*bound*/) override {
         const auto& kernel = static_cast<const CudaKernel&>(any_kernel);
         void* parameter = block.data();
-        context_.call("launching a kernel", driver().launch, kernel.function, groups_x, groups_y, 1U, kernel.threads,
-                      1U, 1U, kernel.shared_bytes, stream_.value, &parameter, nullptr);
+        context_.call("launching a kernel", driver().launch, kernel.function, groups, 1U, 1U, kernel.threads, 1U, 1U,
+                      kernel.shared_bytes, stream_.value, &parameter, nullptr);
     }
 
     void finish() override { context_.call("running kernels", driver().synchronize, stream_.value); }
@@ -167,10 +177,11 @@ private:
 };
 
 DeviceLimits limits_of(const Card& card, const DeviceInfo& info) {
-    return {.shared_bytes = static_cast<std::size_t>(card.get(Attribute::shared_opt_in)),
-            .workgroup = static_cast<std::size_t>(card.get(Attribute::block_threads)),
+    return {.shared_bytes = static_cast<std::size_t>(card.get(attribute_shared_bytes)),
+            .workgroup = static_cast<std::size_t>(card.get(attribute_block_threads)),
             .buffer_bytes = std::min(info.memory_bytes, std::size_t{8} << 31U),  // Kernels count in 32 bits.
-            .loop_turns = 1'000'000};
+            .multiprocessors = static_cast<std::size_t>(card.get(attribute_multiprocessors)),
+            .loop_iterations = 1'000'000};
 }
 
 class CudaDevice : public Device {
@@ -185,6 +196,7 @@ public:
     std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(*this, context_); }
 
     [[nodiscard]] bool has_library(std::string_view name) const override { return has_vendor_library(name); }
+    [[nodiscard]] std::string fatal_error() const override { return context_.fatal_error(); }
 
 private:
     std::size_t unallocated_memory() override {
@@ -209,8 +221,9 @@ private:
         kernel->shared_bytes = static_cast<unsigned>(source.shared_bytes());
         const char* doing = "loading a kernel";
         context_.call(doing, driver().load_module, &kernel->module.value, binary.data());
-        context_.call(doing, driver().get_function, &kernel->function, kernel->module.value, "kernel_main");
-        context_.call(doing, driver().set_function_attribute, kernel->function, dynamic_shared_bytes,
+        context_.call(doing, driver().get_function, &kernel->function, kernel->module.value,
+                      entry_name(source).c_str());
+        context_.call(doing, driver().set_function_attribute, kernel->function, function_shared_bytes,
                       static_cast<int>(kernel->shared_bytes));
         return kernel;
     }
@@ -221,15 +234,17 @@ private:
 };
 
 DeviceInfo describe(int index) {
-    DeviceInfo info{.backend = "cuda", .index = index, .float64 = true};
+    DeviceInfo info{.backend = "cuda", .index = index, .float64 = true, .vendor = nvidia_vendor};
     try {
         const Card card(index);
         std::array<char, 256> name{};
         driver().check(driver().device_name(name.data(), name.size() - 1, card.handle()), "asking about the card");
         driver().check(driver().device_memory(&info.memory_bytes, card.handle()), "asking about the card");
         info.name = name.data();
-        info.integrated = card.get(Attribute::integrated) != 0;
-        if (std::array<unsigned char, 16> uuid{}; driver().device_uuid(&uuid, card.handle()) == 0)
+        info.integrated = card.get(attribute_integrated) != 0;
+        info.float64_slowdown = std::max(card.get(attribute_float64_slowdown), 1);
+        info.float64_flops = card.float32_flops() / info.float64_slowdown;
+        if (std::array<unsigned char, 16> uuid{}; driver().device_uuid(uuid.data(), card.handle()) == 0)
             info.uuid = fmt::format("{:02x}", fmt::join(uuid, ""));
         const auto release = [](int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); };
         const Compiler compiler = find_compiler(driver().version, card.architecture());

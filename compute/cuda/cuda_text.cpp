@@ -9,12 +9,12 @@ namespace {
 
 // Unless it is told that one workgroup on a multiprocessor will do, the compiler spills registers to make room for
 // more.
-std::string with_entry(const std::string& text, const std::string& members, const std::string& call) {
+std::string with_entry(const KernelSource& source, const std::string& text, const Signature& signature,
+                       const std::string& call) {
     return fmt::format(
-        "{}\nstruct Arguments {{ {} }};\n"
-        "extern \"C\" __global__ void __launch_bounds__(WORKGROUP, 1) kernel_main(Arguments block) {{\n"
-        "    if (blockIdx.y * gridDim.x + blockIdx.x < block.group_count) {};\n}}\n",
-        text, members, call);
+        "{}\nstruct Arguments {{ {} }};\n#define ORRERY_ENTRY {}\n"
+        "extern \"C\" __global__ void __launch_bounds__(WORKGROUP, 1) ORRERY_ENTRY(Arguments block) {{ {}; }}\n",
+        text, signature.members(), entry_name(source), call);
 }
 
 std::string around_user_source(const KernelSource& source, const Signature& signature) {
@@ -31,20 +31,21 @@ std::string around_user_source(const KernelSource& source, const Signature& sign
         passed += fmt::format("block.parameters[{}], ", k);
     }
     const std::string text = fmt::format(
-        "#define WORKGROUP {}u\n#define THREAD ((blockIdx.y * gridDim.x + blockIdx.x) * WORKGROUP + threadIdx.x)\n"
+        "#define WORKGROUP {}u\n#define THREAD (blockIdx.x * WORKGROUP + threadIdx.x)\n"
         "typedef unsigned int uint;\ntypedef {} real;\ntypedef real* Reals;\n{}"
         "#define ARGUMENTS {}const uint step_number\n#line 1 \"source\"\n{}\n\n#line 1 \"orrery\"",
         source.workgroup, source.precision == Precision::float64 ? "double" : "float", constants, declared, user.text);
-    return with_entry(text, signature.members(), "update(" + passed + "block.step_number)");
+    return with_entry(source, text, signature, "update(" + passed + "block.step_number)");
 }
 
 }  // namespace
 
 std::string to_cuda(const KernelSource& source, const Signature& signature) {
     if (!source.user.text.empty()) return around_user_source(source, signature);
-    return with_entry(dialect_definitions(source, true) + std::string(embedded_text("cuda/prelude.cuh")) +
+    return with_entry(source,
+                      dialect_definitions(source, true) + std::string(embedded_text("cuda/prelude.cuh")) +
                           with_literal_suffix(source.text, source.precision == Precision::float64 ? "" : "f"),
-                      signature.members(), "kernel_body(" + signature.arguments("block") + ")");
+                      signature, "kernel_body(" + signature.arguments("block") + ")");
 }
 
 }  // namespace orrery::cuda

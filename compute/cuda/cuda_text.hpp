@@ -4,7 +4,12 @@
 
 namespace orrery::cuda {
 
-/// The whole text for NVRTC. Its entry is `kernel_main`.
+/// As profilers show it.
+inline std::string entry_name(const KernelSource& source) {
+    return "orrery_" + source.name;
+}
+
+/// The whole text for NVRTC.
 std::string to_cuda(const KernelSource& source, const Signature& signature);
 
 }  // namespace orrery::cuda

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
@@ -17,7 +18,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Status out_of_memory = 2, no_device = 100;
+struct AddedFolders {
+    std::mutex mutex;
+    std::vector<fs::path> paths;
+};
+
+/// Never destroyed: a search for devices may still run at exit.
+AddedFolders& added_folders() {
+    static auto* const only = new AddedFolders;
+    return *only;
+}
 
 std::vector<fs::path> entries_of(const fs::path& folder) {
     std::error_code absent;
@@ -32,6 +42,14 @@ std::vector<fs::path> chosen_folders() {
     return {folders.begin(), folders.end()};
 }
 
+std::string why_not_started(const Driver& calls, Status status) {
+    if (status == error_no_device) return "the NVIDIA driver sees no card. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES";
+    const char* fix = "Check `nvidia-smi`";
+    if (status == error_driver_mismatch) fix = "Its parts no longer match after an update: restart the machine";
+    if (status == error_stub_library) fix = "Take the CUDA Toolkit's `stubs` folder out of LD_LIBRARY_PATH";
+    return fmt::format("the NVIDIA driver did not start ({}). {}", calls.describe(status), fix);
+}
+
 Driver open_driver() {
     auto folders = chosen_folders();
     folders.insert(folders.end(), {"", "/usr/lib/wsl/lib"});
@@ -39,66 +57,41 @@ Driver open_driver() {
     // Never libcuda.so: that may be the toolkit's stub.
     for (auto folder = folders.begin(); !library && folder != folders.end(); ++folder)
         library = SharedLibrary(*folder / "libcuda.so.1");
-    Driver d{};
+    Driver calls;
     if (!library) {
-        d.problem =
+        calls.problem =
             "no NVIDIA driver (libcuda.so.1 was not found). With an NVIDIA card, install its driver; other GPUs use "
             "the vulkan backend";
-        return d;
+        return calls;
     }
 
-    // The bare names of the `_v2` calls are an older interface, with 32-bit sizes.
-    Status (*initialise)(unsigned) = nullptr;
-    Status (*get_version)(int*) = nullptr;
     Binder bind{library};
-    bind(initialise, "cuInit")(get_version, "cuDriverGetVersion")(d.error_string, "cuGetErrorString");
-    bind(d.device_count, "cuDeviceGetCount")(d.device_get, "cuDeviceGet")(d.device_name, "cuDeviceGetName");
-    bind(d.device_attribute, "cuDeviceGetAttribute")(d.device_memory, "cuDeviceTotalMem_v2");
-    bind(d.device_uuid, "cuDeviceGetUuid_v2")(d.create_event, "cuEventCreate")(d.destroy_event, "cuEventDestroy_v2");
-    bind(d.record_event, "cuEventRecord")(d.milliseconds_between, "cuEventElapsedTime");
-    bind(d.retain_context, "cuDevicePrimaryCtxRetain")(d.release_context, "cuDevicePrimaryCtxRelease_v2");
-    bind(d.set_context, "cuCtxSetCurrent")(d.memory_info, "cuMemGetInfo_v2");
-    bind(d.allocate, "cuMemAlloc_v2")(d.free, "cuMemFree_v2");
-    bind(d.allocate_host, "cuMemAllocHost_v2")(d.free_host, "cuMemFreeHost");
-    bind(d.copy_to_device, "cuMemcpyHtoDAsync_v2")(d.copy_to_host, "cuMemcpyDtoHAsync_v2");
-    bind(d.create_stream, "cuStreamCreate")(d.destroy_stream, "cuStreamDestroy_v2")(d.synchronize,
-                                                                                    "cuStreamSynchronize");
-    bind(d.load_module, "cuModuleLoadData")(d.unload_module, "cuModuleUnload")(d.get_function, "cuModuleGetFunction");
-    bind(d.set_function_attribute, "cuFuncSetAttribute")(d.launch, "cuLaunchKernel");
+    ORRERY_DRIVER_CALLS(ORRERY_BIND_CALL)
     if (!bind.missing.empty()) {
-        d.problem = fmt::format("the NVIDIA driver is too old (it lacks {}). Update it", bind.missing);
-    } else if (const Status status = initialise(0); status == no_device) {
-        d.problem = "the NVIDIA driver sees no card. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES";
-    } else if (status != 0 || get_version(&d.version) != 0) {
-        d.problem = fmt::format(
-            "the NVIDIA driver did not start (error {}). Check `nvidia-smi`; after an update, restart the machine",
-            status);
+        calls.problem = fmt::format("the NVIDIA driver is too old (it lacks {}). Update it", bind.missing);
+        return calls;
     }
-    return d;
+    Status status = calls.initialise(0);
+    if (status == 0) status = calls.get_version(&calls.version);
+    if (status != 0) calls.problem = why_not_started(calls, status);
+    return calls;
 }
 
 Compiler open_compiler(const fs::path& folder, int release) {
-    Compiler c{};
+    Compiler calls;
     const SharedLibrary library(folder / fmt::format("libnvrtc.so.{}", release));
-    Status (*get_version)(int*, int*) = nullptr;
-    Status (*count_architectures)(int*) = nullptr;
-    Status (*list_architectures)(int*) = nullptr;
     Binder bind{library};
-    bind(get_version, "nvrtcVersion")(count_architectures, "nvrtcGetNumSupportedArchs");
-    bind(list_architectures, "nvrtcGetSupportedArchs")(c.create, "nvrtcCreateProgram")(c.destroy,
-                                                                                       "nvrtcDestroyProgram");
-    bind(c.compile, "nvrtcCompileProgram")(c.log_size, "nvrtcGetProgramLogSize")(c.log, "nvrtcGetProgramLog");
-    bind(c.cubin_size, "nvrtcGetCUBINSize")(c.cubin, "nvrtcGetCUBIN")(c.ptx_size, "nvrtcGetPTXSize")(c.ptx,
-                                                                                                     "nvrtcGetPTX");
+    ORRERY_NVRTC_CALLS(ORRERY_BIND_CALL)
     int major = 0, minor = 0, count = 0;
-    if (!bind.missing.empty() || get_version(&major, &minor) != 0 || count_architectures(&count) != 0) return c;
-    c.architectures.resize(static_cast<std::size_t>(count));
-    if (count == 0 || list_architectures(c.architectures.data()) != 0) return c;
+    if (!bind.missing.empty() || calls.get_version(&major, &minor) != 0 || calls.count_architectures(&count) != 0)
+        return calls;
+    calls.architectures.resize(static_cast<std::size_t>(count));
+    if (count == 0 || calls.list_architectures(calls.architectures.data()) != 0) return calls;
 
     // NVRTC opens this by its bare name, and has no run path. If it is not here, it is on the loader's path.
     const SharedLibrary builtins(folder / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
-    c.version = 1000 * major + 10 * minor;
-    return c;
+    calls.version = 1000 * major + 10 * minor;
+    return calls;
 }
 
 /// NVRTC writes `source(3): error: …` for the text that follows `#line 1 "source"`.
@@ -121,6 +114,10 @@ std::vector<fs::path> toolkit_folders() {
         if (const fs::path root = environment(variable); !root.empty())
             folders.insert(folders.end(), {root / "lib64", root / "lib"});
     }
+    {
+        const std::scoped_lock lock(added_folders().mutex);
+        std::ranges::copy(added_folders().paths, std::back_inserter(folders));
+    }
     for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
         const fs::path root = environment(variable);
         if (root.empty()) continue;
@@ -128,18 +125,27 @@ std::vector<fs::path> toolkit_folders() {
             for (const fs::path& package : entries_of(python / "site-packages" / "nvidia"))
                 folders.push_back(package / "lib");
         }
+        folders.push_back(root / "lib");
     }
     folders.insert(folders.end(), {"/usr/local/cuda/lib64", ""});
     return folders;
 }
 
-void Driver::check(Status status, const char* doing) const {
-    if (status == 0) return;
+void add_toolkit_folder(const fs::path& folder) {
+    const std::scoped_lock lock(added_folders().mutex);
+    added_folders().paths.push_back(fs::absolute(folder));
+}
+
+std::string Driver::describe(Status status) const {
     const char* text = nullptr;
     error_string(status, &text);
-    const std::string message =
-        fmt::format("CUDA error {} while {}: {}", status, doing, text == nullptr ? "unknown" : text);
-    if (status == out_of_memory) throw DeviceMemoryError(message);
+    return fmt::format("error {}: {}", status, text == nullptr ? "unknown" : text);
+}
+
+void Driver::check(Status status, const char* doing) const {
+    if (status == 0) return;
+    const std::string message = fmt::format("CUDA failed while {}, with {}", doing, describe(status));
+    if (status == error_out_of_memory) throw DeviceMemoryError(message);
     throw DeviceError(message);
 }
 
@@ -150,6 +156,12 @@ const Driver& driver() {
 
 Compiler find_compiler(int driver_version, int architecture) {
     const int newest = driver_version / 1000;
+    if (newest < 12) {
+        return {.problem =
+                    fmt::format("the NVIDIA driver is too old: it runs CUDA {}, and Orrery needs 12. Update it to "
+                                "release 525 or later, or use the vulkan backend",
+                                newest)};
+    }
     std::string problem = fmt::format(
         "no NVRTC (libnvrtc.so) was found. Install release {} of the CUDA Toolkit, or NVIDIA's NVRTC package from pip "
         "in the active environment, or name its folder in ORRERY_CUDA_LIB_DIR",
@@ -178,7 +190,7 @@ std::string Compiler::binary_of(const std::string& text, int architecture) const
     const int known = *std::prev(std::ranges::upper_bound(architectures, architecture));
     const bool native = known == architecture;
     const std::string target = fmt::format("--gpu-architecture={}_{}", native ? "sm" : "compute", known);
-    const std::vector<const char*> options{target.c_str(), "--std=c++17", "--ftz=true"};
+    const std::vector<const char*> options{target.c_str(), "--std=c++17", "--ftz=true", "-lineinfo"};
 
     Handle program = nullptr;
     if (create(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr) != 0)

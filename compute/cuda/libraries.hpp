@@ -1,20 +1,13 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "compute/cuda/entry_points.hpp"
 #include "compute/system/shared_library.hpp"
 
-/// The little of the CUDA driver and of NVRTC that Orrery calls. Both are opened at run time and declared here, so
-/// that neither building nor starting needs the toolkit.
+/// Finding and opening the CUDA driver and NVRTC.
 namespace orrery::cuda {
-
-using Status = int;  ///< 0 is success.
-using Handle = void*;
-using Address = std::uint64_t;
 
 /// Fills in function pointers, remembering the first symbol that the library lacks.
 struct Binder {
@@ -22,51 +15,27 @@ struct Binder {
     std::string missing;
 
     template <class Function>
-    Binder& operator()(Function*& pointer, const char* symbol) {
+    void operator()(Function*& pointer, const char* symbol) {
         pointer = library.find<Function>(symbol);
         if (pointer == nullptr && missing.empty()) missing = symbol;
-        return *this;
     }
 };
 
 /// Where the toolkit's libraries are sought, in order. An empty path stands for the loader's own search.
 std::vector<std::filesystem::path> toolkit_folders();
 
+/// Adds one that the host program knows of, such as a folder of the Python environment that it runs in.
+void add_toolkit_folder(const std::filesystem::path& folder);
+
 struct Driver {
     /// Why it cannot be used, and the mend; empty if it can.
     std::string problem;
     int version = 0;  ///< 13000 for release 13.0.
 
-    Status (*error_string)(Status, const char**);
-    Status (*device_count)(int*);
-    Status (*device_get)(int*, int);
-    Status (*device_name)(char*, int, int);
-    Status (*device_attribute)(int*, int, int);
-    Status (*device_memory)(std::size_t*, int);
-    Status (*device_uuid)(std::array<unsigned char, 16>*, int);
-    Status (*retain_context)(Handle*, int);
-    Status (*release_context)(int);
-    Status (*set_context)(Handle);
-    Status (*memory_info)(std::size_t*, std::size_t*);
-    Status (*allocate)(Address*, std::size_t);
-    Status (*free)(Address);
-    Status (*allocate_host)(void**, std::size_t);
-    Status (*free_host)(void*);
-    Status (*copy_to_device)(Address, const void*, std::size_t, Handle);
-    Status (*copy_to_host)(void*, Address, std::size_t, Handle);
-    Status (*create_stream)(Handle*, unsigned);
-    Status (*destroy_stream)(Handle);
-    Status (*synchronize)(Handle);
-    Status (*create_event)(Handle*, unsigned);
-    Status (*destroy_event)(Handle);
-    Status (*record_event)(Handle, Handle);
-    Status (*milliseconds_between)(float*, Handle, Handle);
-    Status (*load_module)(Handle*, const void*);
-    Status (*unload_module)(Handle);
-    Status (*get_function)(Handle*, Handle, const char*);
-    Status (*set_function_attribute)(Handle, int, int);
-    Status (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
-                     void**);
+    ORRERY_DRIVER_CALLS(ORRERY_DECLARE_CALL)
+
+    /// As in "error 700: an illegal memory access was encountered".
+    [[nodiscard]] std::string describe(Status status) const;
 
     /// Throws DeviceError unless `status` is success.
     void check(Status status, const char* doing) const;
@@ -80,15 +49,7 @@ struct Compiler {
     int version = 0;                 ///< Counted as the driver's.
     std::vector<int> architectures;  ///< 90 for sm_90, ascending.
 
-    Status (*create)(Handle*, const char*, const char*, int, const char* const*, const char* const*);
-    Status (*destroy)(Handle*);
-    Status (*compile)(Handle, int, const char* const*);
-    Status (*log_size)(Handle, std::size_t*);
-    Status (*log)(Handle, char*);
-    Status (*cubin_size)(Handle, std::size_t*);
-    Status (*cubin)(Handle, char*);
-    Status (*ptx_size)(Handle, std::size_t*);
-    Status (*ptx)(Handle, char*);
+    ORRERY_NVRTC_CALLS(ORRERY_DECLARE_CALL)
 
     /// A cubin; or for a card newer than this release, PTX that the driver finishes.
     [[nodiscard]] std::string binary_of(const std::string& text, int architecture) const;

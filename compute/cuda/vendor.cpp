@@ -11,28 +11,16 @@ namespace orrery::cuda {
 namespace {
 
 struct Fft {
-    static constexpr int single = 0x29, twice = 0x69, forward = -1, inverse = 1, out_of_memory = 2;
+    static constexpr int out_of_memory = fft_out_of_memory;
 
-    Status (*plan)(int*, int, int*, int*, int, int, int*, int, int, int, int);
-    Status (*set_stream)(int, Handle);
-    Status (*run_single)(int, Address, Address, int);
-    Status (*run_double)(int, Address, Address, int);
-    Status (*destroy)(int);
+    ORRERY_CUFFT_CALLS(ORRERY_DECLARE_CALL)
     bool is_open = false;
 };
 
-template <class Real>
-using Product = Status(Handle, int, int, int, int, int, const Real*, Address, int, long long, Address, int, long long,
-                       const Real*, Address, int, long long, int);
-
 struct Blas {
-    static constexpr int as_it_is = 0, transposed = 1, out_of_memory = 3;
+    static constexpr int out_of_memory = blas_out_of_memory;
 
-    Status (*create)(Handle*);
-    Status (*set_stream)(Handle, Handle);
-    Product<float>* multiply_single;
-    Product<double>* multiply_double;
-    Status (*destroy)(Handle);
+    ORRERY_CUBLAS_CALLS(ORRERY_DECLARE_CALL)
     bool is_open = false;
 };
 
@@ -49,12 +37,11 @@ SharedLibrary open_library(const char* name, int lag) {
 const Fft& fft() {
     static const Fft opened = [] {
         const SharedLibrary library = open_library("libcufft", 1);
-        Fft f{};
+        Fft calls;
         Binder bind{library};
-        bind(f.plan, "cufftPlanMany")(f.set_stream, "cufftSetStream")(f.destroy, "cufftDestroy");
-        bind(f.run_single, "cufftExecC2C")(f.run_double, "cufftExecZ2Z");
-        f.is_open = bind.missing.empty();
-        return f;
+        ORRERY_CUFFT_CALLS(ORRERY_BIND_CALL)
+        calls.is_open = bind.missing.empty();
+        return calls;
     }();
     return opened;
 }
@@ -62,12 +49,11 @@ const Fft& fft() {
 const Blas& blas() {
     static const Blas opened = [] {
         const SharedLibrary library = open_library("libcublas", 0);
-        Blas b{};
+        Blas calls;
         Binder bind{library};
-        bind(b.create, "cublasCreate_v2")(b.set_stream, "cublasSetStream_v2")(b.destroy, "cublasDestroy_v2");
-        bind(b.multiply_single, "cublasSgemmStridedBatched")(b.multiply_double, "cublasDgemmStridedBatched");
-        b.is_open = bind.missing.empty();
-        return b;
+        ORRERY_CUBLAS_CALLS(ORRERY_BIND_CALL)
+        calls.is_open = bind.missing.empty();
+        return calls;
     }();
     return opened;
 }
@@ -115,7 +101,7 @@ int VendorCalls::plan_for(const Lines& lines) {
     int plan = 0, length = as_int(lines.length);
     const int stride = as_int(lines.stride), distance = along_x ? length : 1;
     check<Fft>(fft().plan(&plan, 1, &length, &length, stride, distance, &length, stride, distance,
-                          lines.precision == Precision::float32 ? Fft::single : Fft::twice, as_int(batch)));
+                          lines.precision == Precision::float32 ? fft_single : fft_double, as_int(batch)));
     plans_[shape] = plan;
     check<Fft>(fft().set_stream(plan, stream_));
     return plan;
@@ -126,7 +112,7 @@ void VendorCalls::transform(Address values, const Lines& lines, bool inverse) {
     const auto run = lines.precision == Precision::float32 ? fft().run_single : fft().run_double;
     for (std::size_t block = 0; block < (lines.stride == 1 ? 1 : lines.blocks); ++block) {
         const Address start = values + block * lines.length * lines.stride * 2 * real_bytes(lines.precision);
-        check<Fft>(run(plan, start, start, inverse ? Fft::inverse : Fft::forward));
+        check<Fft>(run(plan, start, start, inverse ? fft_inverse : fft_forward));
     }
 }
 
@@ -137,7 +123,7 @@ void VendorCalls::multiply(Address to, Address from, Address matrix, const Block
     const int size = as_int(blocks.size), width = as_int(blocks.width);
     const long long distance = static_cast<long long>(size) * width;
     const auto run = [&](auto product, auto one, auto zero) {
-        check<Blas>(product(blas_, Blas::as_it_is, Blas::transposed, width, size, size, &one, from, width, distance,
+        check<Blas>(product(blas_, blas_as_it_is, blas_transposed, width, size, size, &one, from, width, distance,
                             matrix, size, 0, &zero, to, width, distance, as_int(blocks.blocks)));
     };
     blocks.precision == Precision::float32 ? run(blas().multiply_single, 1.0F, 0.0F)

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <system_error>
+#include <utility>
 
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
@@ -54,6 +55,7 @@ std::shared_ptr<Stream> Device::lend_stream() {
         idle_.pop_back();
     }
     if (!stream) stream = make_stream();
+    stream->begin_loan();
     return {stream.release(), [this](Stream* lent) { take_back(std::unique_ptr<Stream>(lent)); }};
 }
 
@@ -93,6 +95,7 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
         write_cached(path, *binary);
     }
     const auto kernel = load(*binary, source);
+    kernel->source = source;
     kernel->signature = std::move(signature);
 
     // A window that is edited all day would otherwise keep every kernel that it ever ran.
@@ -100,6 +103,25 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
     if (kernels_.size() >= most_kept)
         std::erase_if(kernels_, [](const auto& kept) { return kept.second.use_count() == 1; });
     return kernels_[key] = kernel;
+}
+
+std::vector<std::shared_ptr<const Kernel>> Device::loaded_kernels() {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::shared_ptr<const Kernel>> all;
+    for (const auto& [key, kernel] : kernels_) all.push_back(kernel);
+    return all;
+}
+
+void Device::add_kernel_time(const std::string& name, double seconds) {
+    const std::scoped_lock lock(mutex_);
+    KernelTime& total = kernel_times_[name];
+    ++total.launches;
+    total.seconds += seconds;
+}
+
+std::map<std::string, KernelTime> Device::take_kernel_times() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(kernel_times_, {});
 }
 
 }  // namespace orrery

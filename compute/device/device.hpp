@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <memory>
@@ -12,6 +13,8 @@
 namespace orrery {
 
 class Stream;
+
+constexpr unsigned nvidia_vendor = 0x10DE, amd_vendor = 0x1002;
 
 /// A row of `orrery devices`.
 struct DeviceInfo {
@@ -26,7 +29,12 @@ struct DeviceInfo {
     bool float64 = false;
     std::size_t memory_bytes = 0;
     std::string driver;
-    std::string uuid;  ///< In hexadecimal; empty if the driver has none.
+    std::string uuid;         ///< In hexadecimal; empty if the driver has none.
+    unsigned vendor = 0;      ///< Its PCI vendor number.
+    std::string pci_address;  ///< As in "0000:03:00.0"; empty if the driver does not tell.
+
+    double float64_flops = 0;  ///< Its peak, by the driver's figures; 0 if there are none.
+    int float64_slowdown = 0;  ///< How many times as fast float32 is; 0 if that is unknown.
 
     /// The same for a card that both backends see.
     [[nodiscard]] std::string card() const { return uuid.empty() ? label() : uuid; }
@@ -40,9 +48,22 @@ struct DeviceLimits {
     std::size_t workgroup;
     std::size_t buffer_bytes;
 
-    /// Turns that all loops of one thread may make in one launch. Lavapipe silently stops at 65535.
-    std::size_t loop_turns;
+    std::size_t multiprocessors;  ///< Vulkan does not tell, so there it is a guess.
+
+    /// Iterations that all loops of one thread should make in one launch, or it may meet a desktop's watchdog.
+    std::size_t loop_iterations;
+    bool truncates_loops = false;  ///< Beyond that the results are wrong: lavapipe silently stops at 65535.
     bool long_atomics = true;
+
+    /// How many items a thread takes in one launch, if each costs so many iterations. At least one.
+    [[nodiscard]] std::size_t items_a_launch(std::size_t iterations_an_item) const {
+        return std::max<std::size_t>(loop_iterations / iterations_an_item, 1);
+    }
+};
+
+struct KernelTime {
+    std::size_t launches = 0;
+    double seconds = 0;
 };
 
 /// Of all of a device's streams, since it was opened.
@@ -66,6 +87,15 @@ public:
 
     /// Compiled once: it is then kept here, and on disk for later processes.
     std::shared_ptr<const Kernel> kernel(const KernelSource& source);
+
+    [[nodiscard]] std::vector<std::shared_ptr<const Kernel>> loaded_kernels();
+
+    /// With `ORRERY_TIME_KERNELS=1` its streams time each launch. Taking the totals, by name, sets them back.
+    void add_kernel_time(const std::string& name, double seconds);
+    std::map<std::string, KernelTime> take_kernel_times();
+
+    /// The error after which the driver accepts no more work for this object; empty if there was none.
+    [[nodiscard]] virtual std::string fatal_error() const = 0;
 
     virtual std::unique_ptr<Stream> make_stream() = 0;
 
@@ -105,6 +135,7 @@ private:
     DeviceLimits limits_;
     std::mutex mutex_, idle_mutex_;
     std::map<std::string, std::shared_ptr<const Kernel>> kernels_;
+    std::map<std::string, KernelTime> kernel_times_;
     std::vector<std::unique_ptr<Stream>> idle_;
 };
 

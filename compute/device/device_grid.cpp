@@ -59,7 +59,7 @@ public:
         std::size_t parts = divide_up(layout_.point_count(), terms_a_thread);
         Buffer partial = allocate_wide(totals * parts);
         launch("reduce", f, inputs, call, layout_.trajectories * parts,
-               {{"partial", partial}, {"parts", parts}, {"sums", sums}});
+               {{"partial", partial}, {"parts", parts}, {"sums", sums}}, terms_a_thread * (outputs + 2));
         tape_.send();
         for (; parts > 1; parts = divide_up(parts, terms_a_thread)) {
             if (!fold_) {
@@ -81,21 +81,25 @@ public:
         return download_wide(stream_, partial, totals);
     }
 
-    std::vector<double> add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count,
-                                         bool along_z) override {
+    void add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
+                          std::vector<double>& totals) override {
         const std::size_t levels = along_z ? layout_.points[2] : 1, points = layout_.point_count() / levels;
         const std::size_t outputs = f->graph.outputs.size(), terms = count * levels;
-        const std::size_t terms_a_launch = stream_.device().limits().loop_turns / (outputs + 2);
-        const Buffer totals = allocate_wide(outputs * points);
+        const std::size_t iterations_a_term = outputs + 2,
+                          terms_a_launch = stream_.device().limits().items_a_launch(iterations_a_term);
+        const Buffer sums = totals.empty() ? allocate_wide(outputs * points) : upload_wide(stream_, totals);
         for (std::size_t first = 0; first < terms; first += terms_a_launch) {
+            const std::size_t end = std::min(terms, first + terms_a_launch);
             launch("add_trajectories", f, inputs, {}, points,
-                   {{"totals", totals},
+                   {{"totals", sums},
                     {"levels", levels},
-                    {"first_term", first},
-                    {"end_term", std::min(terms, first + terms_a_launch)}});
+                    {"from_zero", std::size_t{first == 0 && totals.empty()}},
+                    {"first", first},
+                    {"end", end}},
+                   (end - first) * iterations_a_term);
         }
         tape_.send();
-        return download_wide(stream_, totals, outputs * points);
+        totals = download_wide(stream_, sums, outputs * points);
     }
 
     void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) override {
@@ -153,14 +157,14 @@ private:
     }
 
     void launch(const std::string& frame, const Pointwise& f, std::span<const Field> inputs, const Call& call,
-                std::size_t threads, std::vector<KernelArgument> arguments) {
+                std::size_t threads, std::vector<KernelArgument> arguments, std::size_t iterations = 0) {
         DeviceProgram& program = device_program(f);
         auto& kernel = program.kernels[frame];
         if (!kernel) kernel = stream_.device().kernel(source_for(frame, program));
         arguments.push_back({"record", tape_.record(0, program.tables, call, inputs)});
         std::vector<std::shared_ptr<void>> used(inputs.begin(), inputs.end());
         used.push_back(f);
-        tape_.launch(kernel, divide_up(threads, workgroup_), std::move(arguments), std::move(used));
+        tape_.launch(kernel, divide_up(threads, workgroup_), std::move(arguments), std::move(used), iterations);
     }
 
     const GridLayout& layout_;
@@ -179,6 +183,10 @@ std::unique_ptr<GridBackend> make_device_grid(const GridLayout& layout, const Ta
 
 Precision wide_precision(const Stream& stream) {
     return stream.device().info().float64 ? Precision::float64 : Precision::float32;
+}
+
+Buffer upload_wide(Stream& stream, std::span<const double> values) {
+    return stream.allocate_from(rounded_to(wide_precision(stream), values));
 }
 
 std::vector<double> download_wide(Stream& stream, const Buffer& buffer, std::size_t count) {

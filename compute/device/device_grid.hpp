@@ -9,6 +9,7 @@ namespace orrery {
 std::unique_ptr<GridBackend> make_device_grid(const GridLayout& layout, const Target& target);
 
 /// Reads `count` values of the dialect's type `wide`.
+Buffer upload_wide(Stream& stream, std::span<const double> values);
 std::vector<double> download_wide(Stream& stream, const Buffer& buffer, std::size_t count);
 
 /// The precision of that type: float64 wherever the device has it.

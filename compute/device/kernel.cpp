@@ -3,42 +3,50 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <filesystem>
 #include <stdexcept>
 
 #include "compute/base/embedded.hpp"
 #include "compute/base/text.hpp"
 
 namespace orrery {
+namespace {
 
-KernelSource& KernelSource::define(std::string_view name, std::size_t value) {
-    text += fmt::format("#define {} {}u\n", name, value);
+constexpr std::string_view keyword = "\nKERNEL(";
+
+}  // namespace
+
+KernelSource& KernelSource::define(std::string_view macro, std::size_t value) {
+    text += fmt::format("#define {} {}u\n", macro, value);
     return *this;
 }
 
 KernelSource& KernelSource::include(std::string_view path) {
-    text += embedded_text(path);
+    const std::string_view included = embedded_text(path);
+    if (included.find(keyword) != std::string_view::npos) name = std::filesystem::path(path).stem();
+    text += included;
     return *this;
 }
 
 Signature::Signature(std::string_view text) {
-    constexpr std::string_view keyword = "\nKERNEL(";
     const std::size_t found = text.find(keyword), first = found + keyword.size();
     if (found == std::string_view::npos) throw std::logic_error("a kernel text has no KERNEL(...)");
+    std::size_t end = 0;
     for (const std::string& declaration : split(text.substr(first, text.find(')', first) - first), ',')) {
         const auto words = split(trimmed(declaration), ' ');
         Parameter parameter{words.front(), words.back(), 0};
         const std::size_t bytes = parameter.is_buffer() ? 8 : 4;
-        parameter.offset = round_up(group_count_offset, bytes);
-        group_count_offset = parameter.offset + bytes;
+        parameter.offset = round_up(end, bytes);
+        end = parameter.offset + bytes;
         parameters.push_back(std::move(parameter));
     }
-    if (group_count_offset + 4 > most_bytes) throw std::logic_error("a kernel has too many parameters");
+    if (end > most_bytes) throw std::logic_error("a kernel has too many parameters");
 }
 
 std::string Signature::members() const {
     std::string text;
     for (const Parameter& parameter : parameters) text += parameter.type + " " + parameter.name + "; ";
-    return text + "uint group_count;";
+    return text;
 }
 
 std::string Signature::arguments(std::string_view block) const {

@@ -12,7 +12,7 @@ namespace orrery {
 /// A kernel that a user wrote, in the language of one backend, with the names that it may use.
 /// docs/custom-kernel.md has the convention.
 struct UserSource {
-    /// With the parameters' buffer, the step number and the count of groups they fill a `Signature`.
+    /// With the parameters' buffer and the step number they fill a `Signature`.
     static constexpr std::size_t most_arrays = 14;
 
     std::string text;
@@ -23,6 +23,7 @@ struct UserSource {
 /// A kernel in the dialect that compiles as CUDA C++ and as GLSL; docs/architecture.md describes it.
 struct KernelSource {
     std::string text;
+    std::string name = "kernel";  ///< For profilers. `include` takes it from the file that has the `KERNEL`.
     Precision precision = Precision::float64;
     std::size_t workgroup = 128;
     std::size_t shared_complexes = 0;  ///< The length of `shared_memory`.
@@ -33,7 +34,7 @@ struct KernelSource {
     /// the step number.
     UserSource user;
 
-    KernelSource& define(std::string_view name, std::size_t value);
+    KernelSource& define(std::string_view macro, std::size_t value);
 
     /// Appends an embedded file.
     KernelSource& include(std::string_view path);
@@ -56,14 +57,13 @@ struct Signature {
     Signature() = default;
     explicit Signature(std::string_view text);
 
-    /// The block's members, with `group_count` last.
+    /// The block's members.
     [[nodiscard]] std::string members() const;
 
-    /// Those members, but for the last, as the arguments of a call.
+    /// Those members as the arguments of a call.
     [[nodiscard]] std::string arguments(std::string_view block) const;
 
     std::vector<Parameter> parameters;
-    std::size_t group_count_offset = 0;
 };
 
 /// `text` with the suffix `_r` of its real literals replaced by the backend's own.
@@ -78,6 +78,7 @@ struct Kernel {
     Kernel(const Kernel&) = delete;
     Kernel& operator=(const Kernel&) = delete;
 
+    KernelSource source;
     Signature signature;
     bool binds_buffers = false;  ///< It reaches them by descriptors, and not by their addresses.
 };

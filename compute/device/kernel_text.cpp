@@ -29,13 +29,13 @@ std::string_view pattern_of(Op op) {
     case Op::add: return "{0} + {1}";
     case Op::subtract: return "{0} - {1}";
     case Op::multiply: return "{0} * {1}";
-    case Op::divide: return "{0} / {1}";
+    case Op::divide: return "real_divide({0}, {1})";
     case Op::negate: return "-{0}";
     case Op::abs: return "abs({0})";
     case Op::min: return "({1} < {0} || isnan({1})) ? {1} : {0}";
     case Op::max: return "({0} < {1} || isnan({1})) ? {1} : {0}";
     case Op::floor: return "floor({0})";
-    case Op::sqrt: return "sqrt({0})";
+    case Op::sqrt: return "real_sqrt({0})";
     case Op::less: return "{0} < {1} ? 1.0_r : 0.0_r";
     case Op::less_equal: return "{0} <= {1} ? 1.0_r : 0.0_r";
     case Op::equal: return "{0} == {1} ? 1.0_r : 0.0_r";

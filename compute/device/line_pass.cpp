@@ -49,7 +49,8 @@ KernelSource LinePass::source_for(std::size_t components, const std::vector<Poin
         source.text += "}\n";
     }
     source.text += "}\n";
-    return source.include("compute/device/kernels/line_pass.kernel");
+    source.include("compute/device/kernels/line_pass.kernel").name += std::string("_") + "xyz"[axis_];
+    return source;
 }
 
 void LinePass::run(const Field& field, std::span<const PassStep> steps, Tape& tape) {
@@ -87,7 +88,7 @@ void LinePass::run(const Field& field, std::span<const PassStep> steps, Tape& ta
                          {"first_record", records[0]},
                          {"record_count", records.size()},
                          {"first_group", first}},
-                        {programs.begin(), programs.end()});
+                        {programs.begin(), programs.end()}, part.size() * tile.iterations_a_step);
         }
     }
 }

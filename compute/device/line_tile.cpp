@@ -1,11 +1,8 @@
 #include "compute/device/line_tile.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 
-#include "compute/base/error.hpp"
 #include "compute/device/kernel_text.hpp"
 
 namespace orrery {
@@ -30,17 +27,13 @@ LineTile::LineTile(const FftPlan& plan, const Request& request, const Device& de
     // Registers allow several workgroups of 256 on a multiprocessor, so that one computes while another loads.
     const bool alone = 2 * lines * line_bytes > limits.shared_bytes;
     const std::size_t tuned = std::clamp<std::size_t>(std::bit_ceil(points / 8), 32, alone ? 512 : 256);
-    const auto turns_a_step = [&](std::size_t threads) {
+    const auto iterations_with = [&](std::size_t threads) {
         return (points / threads + 2) * (2 * plan.stages.size() + 16);
     };
-    const bool as_asked = request.workgroup > 0 && 2 * turns_a_step(request.workgroup) <= limits.loop_turns;
+    const bool as_asked = request.workgroup > 0 && limits.items_a_launch(iterations_with(request.workgroup)) > 1;
     workgroup = std::min(as_asked ? request.workgroup : tuned, limits.workgroup);
-    steps_a_launch = limits.loop_turns / turns_a_step(workgroup);
-    if (steps_a_launch == 0) {
-        throw DeviceError(
-            fmt::format("a line of {} points is too long for {}; choose a length with only small prime factors",
-                        plan.length, device.info().label()));
-    }
+    iterations_a_step = iterations_with(workgroup);
+    steps_a_launch = limits.items_a_launch(iterations_a_step);
 }
 
 void LineTile::add_to(KernelSource& source, const FftPlan& plan) const {

@@ -15,7 +15,6 @@ struct LineTile {
         std::size_t other_shared_bytes = 0;
     };
 
-    /// Throws DeviceError if the device cannot finish one transform of such a line.
     LineTile(const FftPlan& plan, const Request& request, const Device& device);
 
     /// The complex numbers in a row.
@@ -25,7 +24,7 @@ struct LineTile {
     void add_to(KernelSource& source, const FftPlan& plan) const;
 
     std::size_t components, lines, complexes, workgroup;
-    std::size_t steps_a_launch;  ///< Transforms, or passes over the tile.
+    std::size_t iterations_a_step, steps_a_launch;  ///< A step is a transform, or a pass over the tile.
     bool is_shared;
 };
 

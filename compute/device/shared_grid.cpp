@@ -93,17 +93,13 @@ public:
         return totals;
     }
 
-    std::vector<double> add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count,
-                                         bool along_z) override {
-        std::vector<std::vector<double>> sums(team_.size());
-        team_.each([&](std::size_t m) {
-            if (part(m).first < count)
-                sums[m] = members_[m]->add_trajectories(own(f, m), own(inputs, m),
-                                                        std::min(count, part(m).end()) - part(m).first, along_z);
-        });
-        for (std::size_t m = 1; m < sums.size(); ++m)
-            std::ranges::transform(sums[m], sums[0], sums[0].begin(), std::plus());
-        return std::move(sums[0]);
+    // In turn, so that the order of the sum is that of one device.
+    void add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
+                          std::vector<double>& totals) override {
+        for (std::size_t m = 0; m < team_.size() && part(m).first < count; ++m) {
+            members_[m]->add_trajectories(own(f, m), own(inputs, m), std::min(count, part(m).end()) - part(m).first,
+                                          along_z, totals);
+        }
     }
 
     void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) override {

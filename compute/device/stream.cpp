@@ -8,6 +8,7 @@
 
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
+#include "compute/system/machine.hpp"
 
 namespace orrery {
 namespace {
@@ -23,10 +24,10 @@ Buffer Stream::allocate(std::size_t bytes) {
         throw DeviceMemoryError(
             fmt::format("{} has no buffers of {}", device_.info().label(), format_bytes(static_cast<double>(bytes))));
     }
-    const auto size = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 16);
+    const auto size = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), uses_pool_ ? 16 : 1);
     std::unique_ptr<Allocation> memory;
-    if (auto pooled = pool_.extract(size)) {
-        memory = std::move(pooled.mapped());
+    if (uses_pool_ && pool_.contains(size)) {
+        memory = std::move(pool_.extract(size).mapped());
     } else {
         try {
             memory = allocate_memory(size);
@@ -71,6 +72,11 @@ void Stream::trim_pool(std::size_t loan) {
     });
 }
 
+void Stream::begin_loan() {
+    times_kernels_ = environment("ORRERY_TIME_KERNELS") == "1";
+    uses_pool_ = environment("ORRERY_DEVICE_POOL") != "0";
+}
+
 void Stream::end_loan() {
     wait();
     trim_pool(loan_++);
@@ -112,7 +118,13 @@ void Stream::download(const std::vector<Download>& parts) {
 }
 
 void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
-                    const std::vector<KernelArgument>& arguments) {
+                    const std::vector<KernelArgument>& arguments, std::size_t iterations) {
+    if (device_.limits().truncates_loops && iterations > device_.limits().loop_iterations) {
+        throw DeviceError(fmt::format(
+            "the problem needs {} loop iterations in one thread, and the software driver of {} allows {}. Use a real "
+            "GPU, or --backend cpu",
+            iterations, device_.info().label(), device_.limits().loop_iterations));
+    }
     const Signature& signature = kernel->signature;
     if (arguments.size() != signature.parameters.size())
         throw std::logic_error("a launch has the wrong number of arguments");
@@ -136,16 +148,34 @@ void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t gro
             put_count(parameter.offset, std::get<std::size_t>(given->value));
         }
     }
-    put_count(signature.group_count_offset, groups);
     if (groups == 0) return;
+    if (!std::in_range<std::int32_t>(groups))
+        throw DeviceError("the problem has more than 2^31 workgroups in one launch");
 
-    constexpr std::size_t widest_launch = 65535;
-    const std::size_t rows = divide_up(groups, widest_launch);
-    in_flight_.push_back(kernel);
-    dispatch(*kernel, static_cast<std::uint32_t>(divide_up(groups, rows)), static_cast<std::uint32_t>(rows), block,
-             bound);
+    const auto enqueue = [&] {
+        in_flight_.push_back(kernel);
+        dispatch(*kernel, static_cast<std::uint32_t>(groups), iterations, block, bound);
+    };
+    if (times_kernels_ && !is_timing_) {
+        device_.add_kernel_time(kernel->source.name, time(enqueue));
+    } else {
+        enqueue();
+    }
     ++counters_.launches;
     if (in_flight_.size() >= most_in_flight) wait();
+}
+
+void Stream::launch_in_parts(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
+                             std::vector<KernelArgument> arguments, const ThreadLoop& loop) {
+    const std::size_t at_once = device_.limits().items_a_launch(loop.iterations_an_item);
+    arguments.insert(arguments.begin(), {{"first"}, {"end"}});
+    for (std::size_t first = 0; first == 0 || (first < loop.items && (!loop.goes_on || loop.goes_on()));
+         first += at_once) {
+        const std::size_t end = std::min(first + at_once, loop.items);
+        arguments[0].value = first;
+        arguments[1].value = end;
+        launch(kernel, groups, arguments, (end - first) * loop.iterations_an_item);
+    }
 }
 
 void Stream::transform_by_vendor(const Buffer& values, const Lines& lines, bool inverse) {
@@ -172,7 +202,9 @@ void Stream::vendor_product(const Buffer& /*to*/, const Buffer& /*from*/, const 
 
 double Stream::time(const std::function<void()>& work) {
     mark_time(0);
+    is_timing_ = true;
     work();
+    is_timing_ = false;
     mark_time(1);
     wait();
     return seconds_between_marks();
@@ -184,7 +216,7 @@ void Stream::wait() {
     staging_used_ = 0;
     ++counters_.waits;
     const std::size_t asked = device_.totals.pools_emptied;
-    if (std::exchange(pools_emptied_, asked) != asked) trim_pool(SIZE_MAX);
+    if (std::exchange(pools_emptied_, asked) != asked || !uses_pool_) trim_pool(SIZE_MAX);
 }
 
 void Stream::close() noexcept {

@@ -43,6 +43,15 @@ struct KernelArgument {
     std::variant<Buffer, std::size_t> value;
 };
 
+/// A loop that each thread runs over the items from its parameter `first` up to its parameter `end`.
+struct ThreadLoop {
+    std::size_t items;
+    std::size_t iterations_an_item = 1;
+
+    /// Asked before each launch but the first. The rest is left out if it returns false.
+    std::function<bool()> goes_on;
+};
+
 /// Bytes of a buffer from an offset on, and their place on the host.
 struct Download {
     const Buffer* from;
@@ -92,9 +101,14 @@ public:
     void download(const std::vector<Download>& parts);
     void download(const Buffer& from, std::size_t offset, std::span<std::byte> to) { download({{&from, offset, to}}); }
 
-    /// Arguments are checked against the kernel's parameters by name and kind.
+    /// Arguments are checked against the kernel's parameters by name and kind. A kernel with long loops states how many
+    /// `iterations` one thread makes in all, so that the backend can keep its submissions short.
     void launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
-                const std::vector<KernelArgument>& arguments);
+                const std::vector<KernelArgument>& arguments, std::size_t iterations = 0);
+
+    /// As many launches as the device needs for so long a loop, and at least one. Adds `first` and `end`.
+    void launch_in_parts(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
+                         std::vector<KernelArgument> arguments, const ThreadLoop& loop);
 
     /// By the libraries that `Device::has_library` tells of. The transform is in place, with its modes in their
     /// natural order, and is not normalised.
@@ -105,6 +119,9 @@ public:
     double time(const std::function<void()>& work);
 
     void wait();
+
+    /// Reads `ORRERY_TIME_KERNELS` and `ORRERY_DEVICE_POOL`.
+    void begin_loan();
 
     /// Waits, frees what this loan left unused in the pool, and sets the counters back.
     void end_loan();
@@ -121,7 +138,7 @@ protected:
                                 std::size_t bytes) = 0;
     virtual void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t staging_offset,
                                  std::size_t bytes) = 0;
-    virtual void dispatch(const Kernel& kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block,
+    virtual void dispatch(const Kernel& kernel, std::uint32_t groups, std::size_t iterations, ArgumentBlock& block,
                           std::span<const Buffer> bound) = 0;
     virtual void finish() = 0;
 
@@ -147,6 +164,9 @@ private:
     std::multimap<std::size_t, std::unique_ptr<Allocation>> pool_;
     std::vector<std::shared_ptr<const Kernel>> in_flight_;
     std::size_t staging_used_ = 0, loan_ = 0, pools_emptied_ = 0;
+    bool times_kernels_ = false, is_timing_ = false;
+    bool uses_pool_ =
+        true;  ///< Without it each buffer is new and of its exact size, so a memory checker sees overruns.
 };
 
 }  // namespace orrery

@@ -25,8 +25,8 @@ std::size_t Tape::record(std::size_t code, const Buffer& tables, const Call& cal
 }
 
 void Tape::launch(std::shared_ptr<const Kernel> kernel, std::size_t groups, std::vector<KernelArgument> arguments,
-                  std::vector<std::shared_ptr<void>> used) {
-    launches_.push_back({std::move(kernel), groups, std::move(arguments), std::move(used)});
+                  std::vector<std::shared_ptr<void>> used, std::size_t iterations) {
+    launches_.push_back({std::move(kernel), groups, std::move(arguments), std::move(used), iterations});
 }
 
 void Tape::send_if_long() {
@@ -47,7 +47,7 @@ void Tape::send() {
     const Buffer tape = sent(std::as_bytes(std::span(words))), values = sent(rounded_to(layout_.precision, numbers));
     for (Launch& launch : launches) {
         launch.arguments.insert(launch.arguments.end(), {{"tape", tape}, {"numbers", values}});
-        stream_.launch(launch.kernel, launch.groups, launch.arguments);
+        stream_.launch(launch.kernel, launch.groups, launch.arguments, launch.iterations);
     }
 }
 

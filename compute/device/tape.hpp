@@ -19,7 +19,7 @@ public:
     /// Holds the launch back until the tape is sent, and then adds the arguments `tape` and `numbers`.
     /// `used` is what the records point to: it is kept alive until then.
     void launch(std::shared_ptr<const Kernel> kernel, std::size_t groups, std::vector<KernelArgument> arguments,
-                std::vector<std::shared_ptr<void>> used);
+                std::vector<std::shared_ptr<void>> used, std::size_t iterations);
 
     void send();
     void send_if_long();
@@ -30,6 +30,7 @@ private:
         std::size_t groups;
         std::vector<KernelArgument> arguments;
         std::vector<std::shared_ptr<void>> used;
+        std::size_t iterations;
     };
 
     Stream& stream_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "compute/formula/formula.hpp"
 #include "compute/grid/grid.hpp"
 
@@ -62,12 +64,65 @@ std::vector<double> elementary_functions(const Target& target) {
     return values_of(grid, field);
 }
 
+/// The formulas of `a` and `b` at these pairs of values, which are exact in float32.
+std::vector<double> at_pairs(const Target& target, const std::vector<double>& pairs,
+                             std::initializer_list<const char*> formulas) {
+    Grid grid(target, {pairs.size() / 2}, 1);
+    const Field arguments = grid.field(1), field = grid.field(formulas.size());
+    grid.upload(arguments, 0, rounded_to(grid.precision(), pairs));
+    const Complex value = input(0, 1)[0];
+    Vector results;
+    for (const char* text : formulas) results.push_back(Formula(text).lower({{"a", value.re}, {"b", value.im}}).value);
+    grid.assign(field, grid.compile(results), {arguments});
+    return values_of(grid, field);
+}
+
+/// A quotient or a root that is one unit in the last place too small is a whole 1 too small after `floor`.
+std::vector<double> exact_quotients(const Target& target) {
+    std::vector<double> pairs;
+    for (int divisor = 1; divisor <= 1000; ++divisor) {
+        for (const int multiple : {1, 3, 7, divisor})
+            pairs.insert(pairs.end(), {1.0 * multiple * divisor, 1.0 * divisor});
+    }
+    return at_pairs(target, pairs, {"1 + mod(a, b) + i*mod(-a, b)", "floor(sqrt(abs(a*b))) * (a == b) - b * (a == b)"});
+}
+
+std::vector<double> large_angles(const Target& target) {
+    std::vector<double> pairs;
+    // The reference must have the same angles, so those beyond float32 are the unit tests' task.
+    for (int exponent = 0; exponent < 105; ++exponent) {
+        for (const double digits : {1.0, 4099.0, 7777777.0})
+            pairs.insert(pairs.end(), {std::ldexp(digits, exponent), -std::ldexp(digits + 2, exponent - 3)});
+    }
+    return at_pairs(target, pairs, {"sin(a) + i*cos(a)", "sin(b) + i*cos(b)"});
+}
+
+/// NaN and infinities arise and spread as on the CPU.
+std::vector<double> special_values(const Target& target) {
+    std::vector<double> pairs;
+    const std::array<double, 6> values{0, 1, -2, HUGE_VAL, -HUGE_VAL, NAN};
+    for (const double a : values) {
+        for (const double b : values) pairs.insert(pairs.end(), {a, b});
+    }
+    return at_pairs(target, pairs,
+                    {"a / b", "a * b", "a + b", "min(a, b)", "max(a, b)", "a < b", "a == b", "sin(a)", "exp(a)"});
+}
+
 }  // namespace
 
 std::vector<Exercise> grid_exercises() {
-    return {transform({1024}),          transform({60, 77}),        transform({127}),
-            transform({13, 17, 8}),     transform({10000}),         transform({2053}),
-            {"reductions", reductions}, {"random", random_streams}, {"elementary", elementary_functions}};
+    return {transform({1024}),
+            transform({60, 77}),
+            transform({127}),
+            transform({13, 17, 8}),
+            transform({10000}),
+            transform({2053}),
+            {"reductions", reductions},
+            {"random", random_streams},
+            {"elementary", elementary_functions},
+            {"division", exact_quotients},
+            {"large-angles", large_angles},
+            {"special-values", special_values}};
 }
 
 }  // namespace orrery

@@ -169,10 +169,10 @@ std::vector<double> Grid::reduce(const Pointwise& f, std::size_t sums, const std
     return backend_->reduce(f, sums, inputs, evaluated(f, std::move(call)));
 }
 
-std::vector<double> Grid::add_trajectories(const Pointwise& f, const std::vector<Field>& inputs, std::size_t count,
-                                           bool along_z) {
+void Grid::add_trajectories(const Pointwise& f, const std::vector<Field>& inputs, std::size_t count, bool along_z,
+                            std::vector<double>& totals) {
     end_pass();
-    return backend_->add_trajectories(f, inputs, count, along_z);
+    backend_->add_trajectories(f, inputs, count, along_z, totals);
 }
 
 std::size_t Grid::trajectory_bytes(const Field& field) const {

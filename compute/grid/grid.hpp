@@ -48,9 +48,11 @@ public:
     /// of each of the others.
     std::vector<double> reduce(const Pointwise& f, std::size_t sums, const std::vector<Field>& inputs, Call call = {});
 
-    /// [output][point]: summed over the first `count` trajectories, and over z too if asked. `f` takes no Call.
-    std::vector<double> add_trajectories(const Pointwise& f, const std::vector<Field>& inputs, std::size_t count,
-                                         bool along_z = false);
+    /// Adds the first `count` trajectories to `totals`, which is [output][point] or empty, and sums over z too if
+    /// asked. They are added one by one, so the way an ensemble is divided into batches changes no bit. `f` takes no
+    /// Call.
+    void add_trajectories(const Pointwise& f, const std::vector<Field>& inputs, std::size_t count, bool along_z,
+                          std::vector<double>& totals);
 
     /// Whole trajectories of interleaved complex numbers in the grid's precision: [trajectory][component][point].
     void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values);

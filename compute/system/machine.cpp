@@ -64,6 +64,14 @@ std::string environment(const char* name) {
     return value == nullptr ? "" : value;
 }
 
+bool is_in_environment(const char* name) {
+    return std::getenv(name) != nullptr;
+}
+
+int process_id() {
+    return getpid();
+}
+
 int available_threads() {
     cpu_set_t mask;
     auto threads = static_cast<double>(sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask)

@@ -11,6 +11,11 @@ namespace orrery {
 /// Empty if the variable is not set.
 std::string environment(const char* name);
 
+/// Also if its value is empty.
+bool is_in_environment(const char* name);
+
+int process_id();
+
 /// Threads that this process may use, by its affinity mask and its cgroup's quota.
 int available_threads();
 

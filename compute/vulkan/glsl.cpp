@@ -13,18 +13,32 @@
 namespace orrery::vulkan {
 namespace {
 
-/// `middle` stands between the types of numbers and the elementary functions.
-std::string with_numbers(const KernelSource& source, bool device_has_float64, std::string_view middle,
-                         std::string_view rest) {
-    return with_literal_suffix(fmt::format("#version 460\n{}{}{}{}{}", dialect_definitions(source, device_has_float64),
-                                           embedded_text("vulkan_shaders/numbers.glsl"), middle,
-                                           embedded_text("vulkan_shaders/elementary.glsl"), rest),
-                               source.precision == Precision::float64 ? "lf" : "");
+/// Without these a compiler may assume that no value is NaN or infinite, and may round towards zero.
+std::string execution_modes(const FloatSupport& floats) {
+    constexpr int preserve_capability = 4466, preserve_mode = 4461, nearest_capability = 4467, nearest_mode = 4462;
+    constexpr const char* mode = "spirv_execution_mode(capabilities = [{}], {}, {});\n";
+    std::string text = "#extension GL_EXT_spirv_intrinsics : require\n";
+    for (const int width : floats.preserves_special_values)
+        text += fmt::format(mode, preserve_capability, preserve_mode, width);
+    for (const int width : floats.rounds_to_nearest) text += fmt::format(mode, nearest_capability, nearest_mode, width);
+    return text;
 }
 
-std::string around_user_source(const KernelSource& source, const Signature& signature) {
+/// `middle` stands between the types of numbers and the elementary functions.
+std::string with_numbers(const KernelSource& source, const FloatSupport& floats, std::string_view middle,
+                         std::string_view rest) {
+    return with_literal_suffix(
+        fmt::format("#version 460\n{}#define DIVIDES_EXACTLY {:d}\n#define GROUPS_A_ROW {}u\n{}{}{}{}{}{}",
+                    dialect_definitions(source, floats.float64), floats.divides_exactly, groups_a_row,
+                    embedded_text("vulkan_shaders/numbers.glsl"), middle, execution_modes(floats),
+                    embedded_text("vulkan_shaders/reduce_angle.glsl"), embedded_text("vulkan_shaders/elementary.glsl"),
+                    rest),
+        source.precision == Precision::float64 ? "lf" : "");
+}
+
+std::string around_user_source(const KernelSource& source, const Signature& signature, const FloatSupport& floats) {
     const UserSource& user = source.user;
-    std::string text = with_numbers(source, false, "", embedded_text("vulkan_shaders/user_prelude.glsl"));
+    std::string text = with_numbers(source, floats, "", embedded_text("vulkan_shaders/user_prelude.glsl"));
     for (const auto& [name, value] : user.constants) text += fmt::format("const uint {} = {}u;\n", name, value);
     for (std::size_t k = 0; k < user.arrays.size(); ++k)
         text += fmt::format("layout(binding = {0}, std430) restrict buffer OrreryArray{0} {{ real {1}[]; }};\n", k,
@@ -49,11 +63,11 @@ std::string around_user_source(const KernelSource& source, const Signature& sign
 
 }  // namespace
 
-std::string to_glsl(const KernelSource& source, const Signature& signature, bool device_has_float64) {
-    if (!source.user.text.empty()) return around_user_source(source, signature);
-    return with_numbers(source, device_has_float64, embedded_text("vulkan_shaders/prelude.glsl"),
+std::string to_glsl(const KernelSource& source, const Signature& signature, const FloatSupport& floats) {
+    if (!source.user.text.empty()) return around_user_source(source, signature, floats);
+    return with_numbers(source, floats, embedded_text("vulkan_shaders/prelude.glsl"),
                         fmt::format("{}\nlayout(push_constant, std430) uniform Arguments {{ {} }} block;\n"
-                                    "void main() {{\n    if (GROUP_INDEX < block.group_count) kernel_body({});\n}}\n",
+                                    "void main() {{ kernel_body({}); }}\n",
                                     source.text, signature.members(), signature.arguments("block")));
 }
 

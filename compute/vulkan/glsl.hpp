@@ -6,8 +6,20 @@
 
 namespace orrery::vulkan {
 
+/// Workgroups are numbered row by row, in rows of this length: the least that Vulkan promises along an axis.
+constexpr std::uint32_t groups_a_row = 65535;
+
+/// What a device offers for arithmetic.
+struct FloatSupport {
+    bool float64 = false;
+    bool divides_exactly = false;  ///< Vulkan allows 2.5 units in the last place, and as much for square roots.
+
+    /// The widths in bits for which a shader may ask that infinities and NaN survive, and for rounding to nearest.
+    std::vector<int> preserves_special_values, rounds_to_nearest;
+};
+
 /// The whole compute shader for a kernel.
-std::string to_glsl(const KernelSource& source, const Signature& signature, bool device_has_float64);
+std::string to_glsl(const KernelSource& source, const Signature& signature, const FloatSupport& floats);
 
 /// SPIR-V words, as bytes.
 std::string to_spirv(const std::string& glsl);

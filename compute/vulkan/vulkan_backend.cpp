@@ -9,6 +9,7 @@
 #include "compute/device/stream.hpp"
 #include "compute/system/machine.hpp"
 #include "compute/system/shared_library.hpp"
+#include "compute/visibility.hpp"
 #include "compute/vulkan/glsl.hpp"
 #include "compute/vulkan/vulkan_device.hpp"
 
@@ -63,12 +64,21 @@ const Loader& loader() {
     return *opened;
 }
 
+/// One without graphics if there is one, so that a long kernel does not hold up the desktop.
 std::optional<std::uint32_t> compute_family(const vk::raii::PhysicalDevice& physical) {
     const auto families = physical.getQueueFamilyProperties();
+    std::optional<std::uint32_t> with_graphics;
     for (std::uint32_t family = 0; family < families.size(); ++family) {
-        if (families[family].queueFlags & vk::QueueFlagBits::eCompute) return family;
+        if (!(families[family].queueFlags & vk::QueueFlagBits::eCompute)) continue;
+        if (!(families[family].queueFlags & vk::QueueFlagBits::eGraphics)) return family;
+        if (!with_graphics) with_graphics = family;
     }
-    return std::nullopt;
+    return with_graphics;
+}
+
+template <class Properties>
+Properties properties_of(const vk::raii::PhysicalDevice& physical) {
+    return physical.getProperties2<vk::PhysicalDeviceProperties2, Properties>().template get<Properties>();
 }
 
 std::uint32_t largest_local_heap(const vk::PhysicalDeviceMemoryProperties& memory) {
@@ -88,7 +98,8 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& physical, int index) {
                     .software = properties.deviceType == vk::PhysicalDeviceType::eCpu,
                     .integrated = properties.deviceType == vk::PhysicalDeviceType::eIntegratedGpu,
                     .float64 = physical.getFeatures().shaderFloat64 == VK_TRUE,
-                    .memory_bytes = memory.memoryHeaps[largest_local_heap(memory)].size};
+                    .memory_bytes = memory.memoryHeaps[largest_local_heap(memory)].size,
+                    .vendor = properties.vendorID};
     using Features = vk::PhysicalDeviceVulkan12Features;
     info.usable =
         properties.apiVersion >= VK_API_VERSION_1_2 && compute_family(physical) &&
@@ -97,12 +108,14 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& physical, int index) {
         info.reason = "its driver lacks Vulkan 1.2 with buffer addresses. Update the driver";
         return info;
     }
-    using Driver = vk::PhysicalDeviceDriverProperties;
-    const auto driver = physical.getProperties2<vk::PhysicalDeviceProperties2, Driver>().get<Driver>();
+    const auto driver = properties_of<vk::PhysicalDeviceDriverProperties>(physical);
     info.driver = std::string(driver.driverName.data()) + " " + driver.driverInfo.data();
-    using Identity = vk::PhysicalDeviceIDProperties;
-    const auto uuid = physical.getProperties2<vk::PhysicalDeviceProperties2, Identity>().get<Identity>().deviceUUID;
+    const auto uuid = properties_of<vk::PhysicalDeviceIDProperties>(physical).deviceUUID;
     if (std::ranges::any_of(uuid, std::identity())) info.uuid = fmt::format("{:02x}", fmt::join(uuid, ""));
+    if (has_extension(physical.enumerateDeviceExtensionProperties(), VK_EXT_PCI_BUS_INFO_EXTENSION_NAME)) {
+        const auto bus = properties_of<vk::PhysicalDevicePCIBusInfoPropertiesEXT>(physical);
+        info.pci_address = pci_address(bus.pciDomain, bus.pciBus, bus.pciDevice, bus.pciFunction);
+    }
     return info;
 }
 
@@ -114,16 +127,32 @@ bool has_long_atomics(const vk::raii::PhysicalDevice& physical) {
 }
 
 DeviceLimits limits_of(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
-    using Later = vk::PhysicalDeviceMaintenance3Properties;
     const auto limits = physical.getProperties().limits;
     const std::size_t largest =
-        physical.getProperties2<vk::PhysicalDeviceProperties2, Later>().get<Later>().maxMemoryAllocationSize;
+        properties_of<vk::PhysicalDeviceMaintenance3Properties>(physical).maxMemoryAllocationSize;
     return {.shared_bytes = limits.maxComputeSharedMemorySize,
             .workgroup = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
             // Some drivers scale an index to bytes in 32 signed bits.
             .buffer_bytes = std::min(largest, std::size_t{1} << 31U),
-            .loop_turns = info.software ? 30'000U : 1'000'000U,
+            .multiprocessors = info.software ? 4U : (info.integrated ? 16U : 128U),
+            .loop_iterations = info.software ? 30'000U : 200'000U,
+            .truncates_loops = info.software,
             .long_atomics = has_long_atomics(physical)};
+}
+
+FloatSupport float_support_of(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
+    const auto controls = properties_of<vk::PhysicalDeviceFloatControlsProperties>(physical);
+    const auto widths = [&](vk::Bool32 for_float32, vk::Bool32 for_float64) {
+        std::vector<int> offered;
+        if (for_float32 == VK_TRUE) offered.push_back(32);
+        if (for_float64 == VK_TRUE && info.float64) offered.push_back(64);
+        return offered;
+    };
+    return {.float64 = info.float64,
+            .divides_exactly = info.software,
+            .preserves_special_values =
+                widths(controls.shaderSignedZeroInfNanPreserveFloat32, controls.shaderSignedZeroInfNanPreserveFloat64),
+            .rounds_to_nearest = widths(controls.shaderRoundingModeRTEFloat32, controls.shaderRoundingModeRTEFloat64)};
 }
 
 Gpu open_gpu(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
@@ -146,16 +175,19 @@ Gpu open_gpu(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
     vk::raii::Queue first_queue(device, family, 0);
     const vk::PushConstantRange arguments(vk::ShaderStageFlagBits::eCompute, 0, Signature::most_bytes);
     vk::raii::PipelineLayout layout(device, vk::PipelineLayoutCreateInfo({}, {}, arguments));
-    return {physical, family, std::move(device), std::move(first_queue), std::move(layout), {}};
+    return {physical, family, std::move(device), std::move(first_queue), std::move(layout), {}, false};
 }
 
 class VulkanDevice : public Device {
 public:
     VulkanDevice(const DeviceInfo& info, const vk::raii::PhysicalDevice& physical)
-        : Device(info, limits_of(physical, info)), gpu_(open_gpu(physical, info)) {}
+        : Device(info, limits_of(physical, info)),
+          floats_(float_support_of(physical, info)),
+          gpu_(open_gpu(physical, info)) {}
     ~VulkanDevice() override { close(); }
 
     std::unique_ptr<Stream> make_stream() override { return vulkan::make_stream(*this, gpu_); }
+    [[nodiscard]] std::string fatal_error() const override { return gpu_.is_lost ? "the device was lost" : ""; }
 
 private:
     std::size_t unallocated_memory() override {
@@ -170,7 +202,7 @@ private:
     }
 
     [[nodiscard]] std::string translate(const KernelSource& source, const Signature& signature) const override {
-        return to_glsl(source, signature, info().float64);
+        return to_glsl(source, signature, floats_);
     }
 
     // SPIR-V is the same for every device; the driver keeps its own cache of what it makes of it.
@@ -181,14 +213,15 @@ private:
     std::shared_ptr<Kernel> load(const std::string& binary, const KernelSource& source) override {
         std::vector<std::uint32_t> words(binary.size() / sizeof(std::uint32_t));
         std::memcpy(words.data(), binary.data(), binary.size());
-        return checked("loading a kernel", [&] {
+        return checked(gpu_, "loading a kernel", [&] {
             auto kernel = std::make_shared<VulkanKernel>();
             if (!source.user.text.empty()) lay_out_bindings(*kernel, words, source.user.arrays.size() + 1);
             const vk::raii::ShaderModule module(gpu_.device, vk::ShaderModuleCreateInfo({}, words));
             const vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main");
             kernel->pipeline = vk::raii::Pipeline(
                 gpu_.device, nullptr,
-                vk::ComputePipelineCreateInfo({}, stage, kernel->binds_buffers ? *kernel->layout : *gpu_.layout));
+                vk::ComputePipelineCreateInfo(vk::PipelineCreateFlagBits::eDispatchBase, stage,
+                                              kernel->binds_buffers ? *kernel->layout : *gpu_.layout));
             return kernel;
         });
     }
@@ -208,6 +241,7 @@ private:
         kernel.layout = {gpu_.device, vk::PipelineLayoutCreateInfo({}, *kernel.bindings, arguments)};
     }
 
+    FloatSupport floats_;
     Gpu gpu_;
 };
 

@@ -30,7 +30,21 @@ struct Gpu {
     vk::raii::Queue queue;
     vk::raii::PipelineLayout layout;  ///< Of Orrery's own kernels: push constants and nothing else.
     std::mutex queue_mutex;
+    std::atomic<bool> is_lost;
 };
+
+/// As above, and notes if the device is lost.
+template <class Work>
+auto checked(Gpu& gpu, const char* doing, Work work) {
+    return checked(doing, [&] {
+        try {
+            return work();
+        } catch (const vk::DeviceLostError&) {
+            gpu.is_lost = true;
+            throw;
+        }
+    });
+}
 
 struct VulkanKernel : Kernel {
     /// Only of a kernel that binds its buffers.

@@ -2,6 +2,8 @@
 
 #include "compute/base/stopwatch.hpp"
 #include "compute/device/stream.hpp"
+#include "compute/vulkan/glsl.hpp"
+#include "compute/vulkan/submission_budget.hpp"
 #include "compute/vulkan/vulkan_device.hpp"
 
 namespace orrery::vulkan {
@@ -46,13 +48,15 @@ vk::Buffer buffer_of(const Allocation& allocation) {
 }
 
 /// Commands are recorded in batches. A full batch is submitted without waiting, so the device works while the next is
-/// recorded, and no one submission is long enough to meet a desktop's watchdog.
+/// recorded. A launch that is too long for one batch is divided among several.
 class VulkanStream : public Stream {
 public:
     VulkanStream(Device& device, Gpu& gpu)
         : Stream(device),
           gpu_(gpu),
           limits_(gpu.physical.getProperties().limits),
+          timestamp_bits_(gpu.physical.getQueueFamilyProperties()[gpu.family].timestampValidBits),
+          budget_(device.info(), device.limits()),
           pool_(gpu.device, {vk::CommandPoolCreateFlagBits::eTransient, gpu.family}),
           fence_(gpu.device, vk::FenceCreateInfo()),
           staging_(gpu, staging_bytes, Property::eHostVisible | Property::eHostCoherent, Property::eHostCached),
@@ -63,7 +67,7 @@ private:
     static constexpr int commands_in_a_batch = 64;
 
     std::unique_ptr<Allocation> allocate_memory(std::size_t bytes) override {
-        return checked("allocating memory", [&] {
+        return checked(gpu_, "allocating memory", [&] {
             return std::make_unique<VulkanAllocation>(gpu_, bytes, vk::MemoryPropertyFlags(), Property::eDeviceLocal);
         });
     }
@@ -81,17 +85,29 @@ private:
                                  vk::MemoryBarrier(Access::eTransferWrite, Access::eHostRead), {}, {});
     }
 
-    void dispatch(const Kernel& any_kernel, std::uint32_t groups_x, std::uint32_t groups_y, ArgumentBlock& block,
+    void dispatch(const Kernel& any_kernel, std::uint32_t groups, std::size_t iterations, ArgumentBlock& block,
                   std::span<const Buffer> bound) override {
         const auto& kernel = static_cast<const VulkanKernel&>(any_kernel);
         const vk::PipelineLayout layout = kernel.binds_buffers ? *kernel.layout : *gpu_.layout;
-        const auto& commands = next_command();
-        commands.bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
-        if (kernel.binds_buffers)
-            commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0,
-                                        checked("binding arrays", [&] { return descriptors_of(kernel, bound); }), {});
-        commands.pushConstants<std::byte>(layout, vk::ShaderStageFlagBits::eCompute, 0, block);
-        commands.dispatch(groups_x, groups_y, 1);
+        const vk::DescriptorSet descriptors =
+            kernel.binds_buffers ? checked("binding arrays", [&] { return descriptors_of(kernel, bound); }) : nullptr;
+        constexpr std::size_t characters_an_iteration = 400;  // For the code outside loops.
+        const std::size_t length = 1 + iterations + kernel.source.text.size() / characters_an_iteration;
+        for (std::uint32_t first = 0; first < groups;) {
+            const std::uint32_t column = first % groups_a_row, left = std::min(groups - first, groups_a_row - column);
+            if (recorded_ == commands_in_a_batch) submit_without_waiting();
+            const auto count = static_cast<std::uint32_t>(budget_.take(left, kernel.source.workgroup, length));
+            if (count == 0) {
+                submit_without_waiting();
+                continue;
+            }
+            const auto& commands = first == 0 ? next_command() : open_batch();
+            commands.bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
+            if (descriptors) commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, descriptors, {});
+            commands.pushConstants<std::byte>(layout, vk::ShaderStageFlagBits::eCompute, 0, block);
+            commands.dispatchBase(column, first / groups_a_row, 0, count, 1, 1);
+            first += count;
+        }
     }
 
     /// They last until the stream next waits.
@@ -116,7 +132,7 @@ private:
 
     // The host's clock serves a device that has none.
     void mark_time(std::uint32_t mark) override {
-        if (limits_.timestampComputeAndGraphics != VK_TRUE) {
+        if (timestamp_bits_ == 0) {
             wait();
             if (mark == 0) clock_.restart();
             return;
@@ -130,9 +146,9 @@ private:
     double seconds_between_marks() override {
         if (!*marks_) return clock_.seconds();
         const auto flags = vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait;
-        const auto ticks =
-            checked("timing kernels", [&] { return marks_.getResults<std::uint64_t>(0, 2, 16, 8, flags).second; });
-        const std::uint32_t unused_bits = 64 - gpu_.physical.getQueueFamilyProperties()[gpu_.family].timestampValidBits;
+        const auto ticks = checked(gpu_, "timing kernels",
+                                   [&] { return marks_.getResults<std::uint64_t>(0, 2, 16, 8, flags).second; });
+        const std::uint32_t unused_bits = 64 - timestamp_bits_;
         return static_cast<double>((ticks[1] - ticks[0]) << unused_bits >> unused_bits) * limits_.timestampPeriod *
                1e-9;
     }
@@ -141,12 +157,12 @@ private:
     void queueing(const char* doing, const auto& work) {
         if (!failure_.empty()) throw DeviceError(failure_);
         try {
-            checked(doing, work);
+            checked(gpu_, doing, work);
         } catch (const DeviceError& error) {
             failure_ = error.what();
             // What was submitted must end before its memory is freed.
             const std::scoped_lock lock(gpu_.queue_mutex);
-            checked(doing, [&] { gpu_.queue.waitIdle(); });
+            checked(gpu_, doing, [&] { gpu_.queue.waitIdle(); });
             throw DeviceError(failure_);
         }
     }
@@ -164,8 +180,8 @@ private:
         });
     }
 
-    /// The open batch, with a barrier against all earlier commands.
-    const vk::raii::CommandBuffer& next_command() {
+    /// With room for one more command.
+    const vk::raii::CommandBuffer& open_batch() {
         queueing("recording commands", [&] {
             if (recorded_ == commands_in_a_batch) submit(nullptr);
             if (current_ == batches_.size()) {
@@ -175,16 +191,27 @@ private:
             if (recorded_ == 0) batches_[current_].begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
         });
         ++recorded_;
+        return batches_[current_];
+    }
+
+    /// The open batch, with a barrier against all earlier commands.
+    const vk::raii::CommandBuffer& next_command() {
+        const auto& batch = open_batch();
         const auto stages = Stage::eComputeShader | Stage::eTransfer;
         const auto writes = Access::eShaderWrite | Access::eTransferWrite;
         const vk::MemoryBarrier barrier(writes, writes | Access::eShaderRead | Access::eTransferRead);
-        batches_[current_].pipelineBarrier(stages, stages, {}, barrier, {}, {});
-        return batches_[current_];
+        batch.pipelineBarrier(stages, stages, {}, barrier, {}, {});
+        return batch;
+    }
+
+    void submit_without_waiting() {
+        queueing("running kernels", [&] { submit(nullptr); });
     }
 
     void submit(vk::Fence fence) {
         const auto& batch = batches_[current_++];
         recorded_ = 0;
+        budget_.reset();
         batch.end();
         const std::scoped_lock lock(gpu_.queue_mutex);
         gpu_.queue.submit(vk::SubmitInfo({}, {}, *batch), fence);
@@ -192,10 +219,12 @@ private:
 
     Gpu& gpu_;
     vk::PhysicalDeviceLimits limits_;
+    std::uint32_t timestamp_bits_;
     vk::raii::DescriptorPool descriptor_pool_ = nullptr;
     std::vector<vk::raii::DescriptorSet> descriptors_;
     vk::raii::QueryPool marks_ = nullptr;
     Stopwatch clock_;
+    SubmissionBudget budget_;
     vk::raii::CommandPool pool_;
     std::deque<vk::raii::CommandBuffer> batches_;
     std::size_t current_ = 0;
@@ -209,7 +238,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Stream> make_stream(Device& device, Gpu& gpu) {
-    return checked("making a stream", [&] { return std::make_unique<VulkanStream>(device, gpu); });
+    return checked(gpu, "making a stream", [&] { return std::make_unique<VulkanStream>(device, gpu); });
 }
 
 }  // namespace orrery::vulkan

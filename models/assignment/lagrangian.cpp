@@ -1,5 +1,6 @@
 #include "models/assignment/lagrangian.hpp"
 
+#include <ranges>
 #include <utility>
 
 #include "compute/cpu/threads.hpp"
@@ -48,11 +49,7 @@ void Relaxation::save(Checkpoint& checkpoint) const {
 
 // In float64 alone: a least value that rounding has got wrong would give no bound.
 void Relaxation::go_to_device(const Target& target) {
-    const Device& device = target.stream->device();
-    const auto is_too_long = [&](Run run) {
-        return (run.end - run.first) * table_.shape.size() > device.limits().loop_turns;
-    };
-    if (!device.info().float64 || pairs_.empty() || std::ranges::any_of(pairs_, is_too_long)) return;
+    if (!target.stream->device().info().float64 || pairs_.empty()) return;
     std::vector<Index> starts{0}, slots;
     for (const Run& run : pairs_) starts.push_back(static_cast<Index>(run.end));
     for (std::size_t entry = 0; entry < table_.size(); ++entry) {
@@ -93,7 +90,10 @@ void Relaxation::split(Run run, std::size_t axis, std::vector<Run>& runs) const 
 std::vector<std::size_t> Relaxation::least_of_pairs() const {
     if (on_device_) {
         const Buffer found = stream_->allocate(4 * pairs_.size());
-        on_device_->launch(pairs_.size(), {{"multipliers", sent(*stream_, multipliers_)}, {"least", found}});
+        const std::size_t longest =
+            std::ranges::max(pairs_ | std::views::transform([](Run run) { return run.end - run.first; }));
+        on_device_->launch_in_parts(pairs_.size(), {{"multipliers", sent(*stream_, multipliers_)}, {"least", found}},
+                                    {longest, table_.shape.size()});
         const auto entries = fetched<Index>(*stream_, found);
         return {entries.begin(), entries.end()};
     }

@@ -28,18 +28,14 @@ public:
         : setup_(setup),
           target_(target),
           stream_(*target.stream),
-          turns_(stream_.device().limits().loop_turns),
-          // Were a driver not to unroll the loops of maxima.kernel, a row would count for some 25 turns.
-          tile_rows_(series::rows_between_restarts(
-              setup.window,
-              std::min(turns_ / 25, work_reals * block / std::max(positive.count(), setup.negative.count())))),
+          tile_rows_(series::tile_rows_for(target, setup.window,
+                                           work_reals * block / std::max(positive.count(), setup.negative.count()))),
           rows_(target, positive, tile_rows_),
           own_columns_(rows_.without_tiles(target, positive)),
           positive_(upload(std::move(start.positive))),
           negative_(upload(std::move(start.negative))),
           scores_(stream_.allocate(positive.count() * real_bytes(target.precision))),
           counts_seen_(uploaded(stream_, std::vector<std::uint32_t>(setup.ranks + 1))) {
-        series::require_turns(target, 2 * setup.ranks + 1);
         std::vector<std::uint32_t> candidates;
         for (std::size_t i = 0; i < positive.count(); ++i) candidates.push_back(positive.is_regular(i) ? 1 : 0);
         candidates_ = uploaded(stream_, candidates);
@@ -57,12 +53,12 @@ public:
     void rank_negative(Rows rows) override { rank(rows, *searched_, negative_, first_index_); }
 
     void exclude(const std::vector<std::uint32_t>& occurrences) override {
-        stream_.launch(kernel("exclude"), divide_up(rows_.count, threads),
-                       {{"occurrences", uploaded(stream_, occurrences)},
-                        {"candidates", candidates_},
-                        {"count", occurrences.size()},
-                        {"rows", rows_.count},
-                        {"exclusion", setup_.exclusion}});
+        stream_.launch_in_parts(kernel("exclude"), divide_up(rows_.count, threads),
+                                {{"occurrences", uploaded(stream_, occurrences)},
+                                 {"candidates", candidates_},
+                                 {"rows", rows_.count},
+                                 {"exclusion", setup_.exclusion}},
+                                {occurrences.size()});
     }
 
     std::vector<double> score(Rows rows, std::size_t frequency) override {
@@ -76,7 +72,8 @@ public:
                         {"rows", rows.count()},
                         {"ranks", setup_.ranks},
                         {"frequency", frequency},
-                        {"window", setup_.window}});
+                        {"window", setup_.window}},
+                       frequency);
         auto scores = series::downloaded_reals(target_, scores_, rows.first, rows.count());
         std::ranges::replace(scores, -1.0, NAN);
         return scores;
@@ -172,7 +169,8 @@ private:
                         {"end_row", rows.end},
                         {"tile_rows", tile_rows_},
                         {"columns", columns.count},
-                        {"blocks", blocks}});
+                        {"blocks", blocks}},
+                       tile_rows_ * series::iterations_a_row);
         return maxima;
     }
 
@@ -180,32 +178,28 @@ private:
                 const DeviceRanks& table, std::size_t first_index) {
         constexpr std::size_t team = block * block;
         const std::size_t ranks = setup_.ranks,
-                          turns_a_rank = 3 * (setup_.window + ranks) / block + 2 * blocks / team + 2 * team + 20;
-        series::require_turns(target_, turns_a_rank);
+                          iterations_a_rank = 3 * (setup_.window + ranks) / block + 2 * blocks / team + 2 * team + 20;
         const DeviceRanks found{work_area(rows.count() * ranks, real_bytes(target_.precision)),
                                 work_area(rows.count() * ranks, 4)};
         const auto selecting = kernel("select", {.workgroup = team, .shared_complexes = team + block});
-        for (std::size_t rank = 0; rank < ranks; rank += turns_ / turns_a_rank) {
-            stream_.launch(selecting, rows.count(),
-                           {{"row_samples", rows_.samples},
-                            {"row_terms", rows_.terms},
-                            {"column_samples", columns.samples},
-                            {"column_terms", columns.terms},
-                            {"maxima", maxima},
-                            {"rivals", table.distance},
-                            {"distances", found.distance},
-                            {"indices", found.index},
-                            {"first_row", rows.first},
-                            {"tile_rows", tile_rows_},
-                            {"columns", columns.count},
-                            {"blocks", blocks},
-                            {"window", setup_.window},
-                            {"exclusion", setup_.exclusion},
-                            {"is_self", std::size_t{&columns == &own_columns_}},
-                            {"ranks", ranks},
-                            {"first_rank", rank},
-                            {"end_rank", std::min(ranks, rank + turns_ / turns_a_rank)}});
-        }
+        stream_.launch_in_parts(selecting, rows.count(),
+                                {{"row_samples", rows_.samples},
+                                 {"row_terms", rows_.terms},
+                                 {"column_samples", columns.samples},
+                                 {"column_terms", columns.terms},
+                                 {"maxima", maxima},
+                                 {"rivals", table.distance},
+                                 {"distances", found.distance},
+                                 {"indices", found.index},
+                                 {"first_row", rows.first},
+                                 {"tile_rows", tile_rows_},
+                                 {"columns", columns.count},
+                                 {"blocks", blocks},
+                                 {"window", setup_.window},
+                                 {"exclusion", setup_.exclusion},
+                                 {"is_self", std::size_t{&columns == &own_columns_}},
+                                 {"ranks", ranks}},
+                                {ranks, iterations_a_rank});
         stream_.launch(kernel("merge"), divide_up(rows.count(), threads),
                        {{"new_distances", found.distance},
                         {"new_indices", found.index},
@@ -214,13 +208,14 @@ private:
                         {"first_row", rows.first},
                         {"rows", rows.count()},
                         {"ranks", ranks},
-                        {"first_index", first_index}});
+                        {"first_index", first_index}},
+                       2 * ranks);
     }
 
     const Setup& setup_;
     const Target& target_;
     Stream& stream_;
-    std::size_t turns_, tile_rows_, first_index_ = 0;
+    std::size_t tile_rows_, first_index_ = 0;
     DeviceWindows rows_, own_columns_;
     std::optional<DeviceWindows> searched_;
     DeviceRanks positive_, negative_;

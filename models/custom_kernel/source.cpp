@@ -85,7 +85,10 @@ void refuse_includes(const Setting& source) {
 CompiledSource::CompiledSource(const Setup& setup, Device& device, const Target& target) {
     const Setting& key = *setup.source_for(device.info().backend);
     const std::set<std::string> words = words_in(key.text());
-    KernelSource source{.text = "\nKERNEL(", .precision = target.precision, .workgroup = workgroup_for(target, device)};
+    KernelSource source{.text = "\nKERNEL(",
+                        .name = "user_source",
+                        .precision = target.precision,
+                        .workgroup = workgroup_for(target, device)};
     UserSource& user = source.user;
     user.text = key.text();
     for (std::size_t k = 0; k < setup.arrays.size(); ++k) {

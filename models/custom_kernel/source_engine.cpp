@@ -8,6 +8,9 @@
 namespace orrery::custom_kernel {
 namespace {
 
+/// What a thread of the user's kernel does is unknown.
+constexpr std::size_t guessed_iterations = 1000;
+
 /// An array whose `NAME_next` the source names has two buffers, which start equal and change places after each step.
 class SourceEngine : public Engine {
 public:
@@ -30,7 +33,7 @@ public:
             for (std::size_t step = first_step; step < first_step + count; ++step) {
                 std::vector<KernelArgument> arguments{{"parameters", parameters_}, {"step_number", step}};
                 for (std::size_t k = 0; k < names_.size(); ++k) arguments.push_back({names_[k], buffers_[places_[k]]});
-                stream_.launch(source_.kernel, source_.groups, arguments);
+                stream_.launch(source_.kernel, source_.groups, arguments, guessed_iterations);
                 for (std::size_t k = 0; k < names_.size(); ++k) {
                     if (source_.bindings[k].is_next)
                         std::swap(buffers_[source_.bindings[k].array], buffers_[places_[k]]);

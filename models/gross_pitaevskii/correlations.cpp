@@ -57,20 +57,17 @@ void Correlations::add_on_device(const Grid& grid, const FieldPart& part, std::s
     KernelSource source{.precision = grid.precision()};
     const auto kernel = stream.device().kernel(source.include("models/gross_pitaevskii/correlations.kernel"));
     const Buffer places = stream.allocate_from(std::as_bytes(std::span(places_)));
-    const Buffer sums = stream.allocate(sums_.size() * real_bytes(wide_precision(stream)));
-    const std::size_t at_once = stream.device().limits().loop_turns;
-    for (std::size_t first = 0; first < trajectories; first += at_once) {
-        stream.launch(kernel, divide_up(sums_.size() / moments, source.workgroup),
-                      {{"field", *part.buffer},
-                       {"places", places},
-                       {"sums", sums},
-                       {"line", places_.size()},
-                       {"points", grid.point_count()},
-                       {"components", components_},
-                       {"first", first},
-                       {"end", std::min(trajectories, first + at_once)}});
-    }
-    std::ranges::transform(sums_, download_wide(stream, sums, sums_.size()), sums_.begin(), std::plus());
+    // The sums go on from those so far, so that the size of a batch changes no bit.
+    const Buffer sums = upload_wide(stream, sums_);
+    stream.launch_in_parts(kernel, divide_up(sums_.size() / moments, source.workgroup),
+                           {{"field", *part.buffer},
+                            {"places", places},
+                            {"sums", sums},
+                            {"line", places_.size()},
+                            {"points", grid.point_count()},
+                            {"components", components_}},
+                           {trajectories});
+    sums_ = download_wide(stream, sums, sums_.size());
 }
 
 double Correlations::mean(std::size_t component, std::size_t a, std::size_t b, Moment moment) const {

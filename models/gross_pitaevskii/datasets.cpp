@@ -50,12 +50,16 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
         all.push_back({axis_name(axis), float64, {setup.box.points[axis]}});
         all.push_back({"k" + axis_name(axis), float64, {setup.box.points[axis]}});
     }
-    if (setup.box.axes() > 1) all.push_back({"angular_momentum", float64, {rows, components}, {"time"}});
+    // These vanish in a symmetric state.
+    const auto add_moment = [&](const std::string& name, Element element, const Shape& shape) {
+        all.push_back({.name = name, .element = element, .shape = shape, .scales = {"time"}, .magnitude_from = "norm"});
+    };
+    if (setup.box.axes() > 1) add_moment("angular_momentum", float64, {rows, components});
     if (setup.has_ground_stage())
         all.push_back({.name = "residual_history", .shape = {0}, .open_ended = true, .diagnostic = true});
     for (const Observable& observable : setup.observables) {
-        all.push_back({observable.name, observable.integrand.complex ? complex128 : float64, {rows}, {"time"}});
-        if (setup.trajectories > 1) all.push_back({observable.name + "_error", float64, {rows}, {"time"}});
+        add_moment(observable.name, observable.integrand.complex ? complex128 : float64, {rows});
+        if (setup.trajectories > 1) add_moment(observable.name + "_error", float64, {rows});
     }
     if (setup.store.contains("vortices")) {
         all.push_back({"vortex_count", int64, {rows, components, 2}, {"time"}});

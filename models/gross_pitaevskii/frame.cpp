@@ -39,9 +39,8 @@ void FrameWriter::begin(std::size_t frame) {
 
 void FrameWriter::add_to(const std::string& name, const Pointwise& f, const Field& field, const Batch& batch) {
     if (!stores(name)) return;
-    auto part = ensemble_.grid().add_trajectories(f, {field}, batch.count, name == "column_density");
-    if (batch.first > 0) std::ranges::transform(part, sums_[name], part.begin(), std::plus());
-    sums_[name] = std::move(part);
+    if (batch.first == 0) sums_[name].clear();
+    ensemble_.grid().add_trajectories(f, {field}, batch.count, name == "column_density", sums_[name]);
 }
 
 void FrameWriter::write_field(const Batch& batch) {

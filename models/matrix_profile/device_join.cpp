@@ -41,9 +41,7 @@ public:
         : setup_(setup),
           target_(target),
           stream_(*target.stream),
-          // Were a driver not to unroll the kernel's loops, a row would count for some 25 turns.
-          tile_rows_(series::rows_between_restarts(
-              setup.window, std::min<std::size_t>(stream_.device().limits().loop_turns / 25, 1U << 15U))),
+          tile_rows_(series::tile_rows_for(target, setup.window, 1U << 15U)),
           rows_(target, rows, tile_rows_),
           columns_(&columns == &rows ? rows_.without_tiles(target, columns) : DeviceWindows(target, columns)),
           neighbours_(std::move(start)),
@@ -97,7 +95,8 @@ private:
              {"rows", rows_.count},
              {"columns", columns_.count},
              {"tiles", tiles},
-             {"tile_rows", tile_rows_}});
+             {"tile_rows", tile_rows_}},
+            tile_rows_ * series::iterations_a_row);
     }
 
     const Setup& setup_;

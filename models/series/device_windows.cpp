@@ -47,9 +47,9 @@ std::shared_ptr<const Kernel> series_kernel(const Target& target, KernelSource s
     return target.stream->device().kernel(source.include("models/series/windows.kernel").include(path));
 }
 
-void require_turns(const Target& target, std::size_t turns) {
-    if (turns > target.stream->device().limits().loop_turns)
-        throw DeviceError("this device's loops are too short for so long a window or so many ranks");
+std::size_t tile_rows_for(const Target& target, std::size_t window, std::size_t most) {
+    return rows_between_restarts(window,
+                                 std::min(target.stream->device().limits().items_a_launch(iterations_a_row), most));
 }
 
 DeviceWindows::DeviceWindows(const Target& target, const Windows& windows, std::size_t tile_rows)
@@ -87,31 +87,27 @@ std::size_t DeviceWindows::restarts_before(std::size_t window) const {
 Buffer direct_products(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
                        const ProductRuns& runs) {
     Stream& stream = *target.stream;
-    const std::size_t count = runs.offsets.size() * runs.restarts * runs.run,
-                      terms_a_launch = stream.device().limits().loop_turns;
+    const std::size_t count = runs.offsets.size() * runs.restarts * runs.run;
     Buffer products = stream.allocate(std::bit_ceil(std::max<std::size_t>(count, 1)) * real_bytes(target.precision));
     const KernelSource source;
     const auto kernel = series_kernel(target, source, "models/series/products.kernel");
     const Buffer offsets = uploaded(stream, runs.offsets);
-    for (std::size_t first = 0; first < own.length && count > 0; first += terms_a_launch) {
-        stream.launch(kernel, divide_up(count, source.workgroup),
-                      {{"own_samples", own.samples},
-                       {"own_terms", own.terms},
-                       {"other_samples", other.samples},
-                       {"other_terms", other.terms},
-                       {"restart_list", own.restart_list},
-                       {"offsets", offsets},
-                       {"products", products},
-                       {"count", count},
-                       {"other_count", other.count},
-                       {"first_restart", runs.first_restart},
-                       {"restarts", runs.restarts},
-                       {"run", runs.run},
-                       {"from_restart", std::size_t{runs.from_restart}},
-                       {"descend", std::size_t{runs.descend}},
-                       {"first_term", first},
-                       {"end_term", std::min(own.length, first + terms_a_launch)}});
-    }
+    stream.launch_in_parts(kernel, divide_up(count, source.workgroup),
+                           {{"own_samples", own.samples},
+                            {"own_terms", own.terms},
+                            {"other_samples", other.samples},
+                            {"other_terms", other.terms},
+                            {"restart_list", own.restart_list},
+                            {"offsets", offsets},
+                            {"products", products},
+                            {"count", count},
+                            {"other_count", other.count},
+                            {"first_restart", runs.first_restart},
+                            {"restarts", runs.restarts},
+                            {"run", runs.run},
+                            {"from_restart", std::size_t{runs.from_restart}},
+                            {"descend", std::size_t{runs.descend}}},
+                           {own.length});
     return products;
 }
 

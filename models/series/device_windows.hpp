@@ -23,8 +23,11 @@ std::vector<double> downloaded_reals(const Target& target, const Buffer& buffer,
 /// A model's kernel, after `windows.kernel`.
 std::shared_ptr<const Kernel> series_kernel(const Target& target, KernelSource source, std::string_view path);
 
-/// Throws DeviceError if a thread may not make so many turns in one launch.
-void require_turns(const Target& target, std::size_t turns);
+/// The rows of a tile that one thread walks down: as many as it may in one launch, and at most `most`.
+std::size_t tile_rows_for(const Target& target, std::size_t window, std::size_t most);
+
+/// Of a thread's loops, were a driver not to unroll them.
+constexpr std::size_t iterations_a_row = 25;
 
 /// Windows on a device, as `windows.kernel` describes them.
 struct DeviceWindows {

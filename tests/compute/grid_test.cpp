@@ -172,8 +172,8 @@ TEST_P(GridTest, SumsAndMaximaMatchPlainLoops) {
             call.per_trajectory.push_back(std::ldexp(1, static_cast<int>(m)));
         const auto totals =
             grid.reduce(grid.compile(std::array{v.re * per_trajectory(0), -abs(v.im) * uniform(0)}), 1, {field}, call);
-        const auto columns =
-            grid.add_trajectories(grid.compile(std::array{v.im}), {field}, trajectories - 2, points.size() == 3);
+        std::vector<double> columns;
+        grid.add_trajectories(grid.compile(std::array{v.im}), {field}, trajectories - 2, points.size() == 3, columns);
 
         std::vector<double> wanted_columns(plane);
         for (std::size_t m = 0; m < trajectories; ++m) {

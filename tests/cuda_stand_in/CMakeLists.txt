@@ -21,3 +21,10 @@ set_target_properties(stand_in_vendor PROPERTIES OUTPUT_NAME cufft SUFFIX .so.12
 file(CREATE_LINK libcufft.so.12 ${CMAKE_CURRENT_BINARY_DIR}/libcublas.so.13 SYMBOLIC)
 
 set_target_properties(stand_in_driver stand_in_compiler stand_in_vendor PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(check_entry_points OBJECT check_entry_points.cpp)
+orrery_expose_headers(check_entry_points compute)
+find_path(ORRERY_CUDA_HEADERS cublas_v2.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+if(ORRERY_CUDA_HEADERS)
+    target_include_directories(check_entry_points SYSTEM PRIVATE ${ORRERY_CUDA_HEADERS})
+endif()

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/context/fiber.hpp>
 #include <boost/context/pooled_fixedsize_stack.hpp>
+#include <numeric>
+#include <random>
 
 namespace stand_in {
 namespace {
@@ -26,6 +28,15 @@ void barrier(int line) {
     self->scheduler = std::move(self->scheduler).resume();
 }
 
+std::vector<unsigned> order_of(unsigned count, const Launch& launch, bool descending) {
+    static std::minstd_rand random(launch.shuffle_seed);
+    std::vector<unsigned> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    if (descending) std::ranges::reverse(order);
+    if (launch.shuffle_seed != 0) std::ranges::shuffle(order, random);
+    return order;
+}
+
 std::string run_block(const Launch& launch, Index block, bool descending) {
     static context::pooled_fixedsize_stack stacks(std::size_t{256} << 10U);
     Thread current{{}, block, launch.grid, barrier};
@@ -39,8 +50,8 @@ std::string run_block(const Launch& launch, Index block, bool descending) {
         });
     }
     while (fibers[0].waiting_at != finished) {
-        for (unsigned k = 0; k < launch.threads; ++k) {
-            current.thread.x = descending ? launch.threads - 1 - k : k;
+        for (const unsigned thread : order_of(launch.threads, launch, descending)) {
+            current.thread.x = thread;
             running = &fibers[current.thread.x];
             running->own = std::move(running->own).resume();
         }
@@ -56,7 +67,7 @@ std::string run_block(const Launch& launch, Index block, bool descending) {
 std::string execute(const Launch& launch) {
     static bool descending = false;
     std::byte* const shared = launch.module->shared_memory;
-    for (unsigned block = 0; block < launch.grid.x * launch.grid.y; ++block) {
+    for (const unsigned block : order_of(launch.grid.x * launch.grid.y, launch, false)) {
         std::fill_n(shared, launch.shared_bytes + canary_bytes, poison);
         descending = !descending;
         if (auto fault = run_block(launch, {block % launch.grid.x, block / launch.grid.x}, descending); !fault.empty())

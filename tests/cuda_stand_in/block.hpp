@@ -30,6 +30,7 @@ struct Launch {
     Index grid;
     unsigned threads, shared_bytes;
     std::vector<std::byte> arguments;
+    std::size_t shuffle_seed;  ///< Unless it is 0, blocks and threads run in a random order.
 };
 
 /// Runs each block's threads as fibers from barrier to barrier, in ascending and descending order by turns, so that a

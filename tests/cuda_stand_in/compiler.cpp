@@ -1,7 +1,8 @@
 // A stand-in for NVRTC. It compiles a kernel with the host's compiler into a library, whose path is the "cubin".
 // Where the build found the real NVRTC, that must accept the kernel too, with the same options, and its count
 // of registers and spills is kept beside the library, after the kernel's parameters, as `.txt`.
-// STAND_IN_FAULT=OLD|NEW plants a fault in every kernel that holds OLD.
+// STAND_IN_FAULT=OLD|NEW plants a fault in every kernel that holds OLD. With STAND_IN_FMA set, products and sums are
+// fused wherever the compiler can, as on a card.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -137,6 +138,12 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
     std::ostringstream identity;
     identity << std::ifstream(DEVICE_SHIM).rdbuf() << REAL_NVRTC << program->text;
     for (int k = 0; k < count; ++k) identity << options[k];
+    std::vector<std::string> command{
+        HOST_COMPILER, "-x", "c++", "-std=c++20", "-shared", "-fPIC", "-w", "-fno-gnu-unique", "-Wl,-Bsymbolic"};
+    if (std::getenv("STAND_IN_FMA") != nullptr) {
+        command.insert(command.end(), {"-O1", "-fexpensive-optimizations", "-mfma", "-ffp-contract=fast"});
+        identity << "fused";
+    }
     const fs::path stem = fs::path(KERNEL_FOLDER) / std::to_string(std::hash<std::string>()(identity.str()));
     program->library = stem.string() + ".so";
     const std::string report = stem.string() + ".txt";
@@ -152,9 +159,8 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
     const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so",
                       log = source + ".log";
     std::ofstream(source) << program->text;
-    if (!run({HOST_COMPILER, "-x", "c++", "-std=c++20", "-O0", "-shared", "-fPIC", "-w", "-fno-gnu-unique",
-              "-Wl,-Bsymbolic", "-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built},
-             log)) {
+    command.insert(command.end(), {"-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built});
+    if (!run(command, log)) {
         program->log = in_the_words_of_nvrtc(log) + "the host's compiler refused " + source;
         return compilation_failed;
     }

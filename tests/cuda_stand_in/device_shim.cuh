@@ -68,7 +68,8 @@ inline void sincosf(float x, float* sine, float* cosine) {
     __builtin_sincosf(x, sine, cosine);
 }
 inline float __fmul_rn(float a, float b) {
-    return a * b;
+    const volatile float product = a * b;
+    return product;
 }
 inline float __uint_as_float(unsigned bits) {
     return __builtin_bit_cast(float, bits);
@@ -102,6 +103,6 @@ extern const unsigned stand_in_argument_bytes = sizeof(Arguments), stand_in_most
 
 void stand_in_run(const StandInThread* thread, const void* arguments) {
     stand_in_thread = thread;
-    kernel_main(*static_cast<const Arguments*>(arguments));
+    ORRERY_ENTRY(*static_cast<const Arguments*>(arguments));
 }
 }

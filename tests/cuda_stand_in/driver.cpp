@@ -6,6 +6,8 @@
 // is lost at launch N. STAND_IN_CARDS gives up to four, each of which knows only its own memory, streams and modules.
 // STAND_IN_ROOM is the memory that can really be had, if that is less than the card says. With
 // STAND_IN_TRACE each launch prints its kernel's library, groups, threads and bytes of shared memory.
+// STAND_IN_SHARED is the shared memory of a block, STAND_IN_FLOAT64_SLOWDOWN the ratio of the two precisions' rates,
+// and STAND_IN_START_ERROR what cuInit returns. With STAND_IN_SHUFFLE=SEED blocks and threads run in a random order.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -44,7 +46,6 @@ enum Status : int {  // NOLINT(performance-enum-size): CUresult is an int.
 };
 
 constexpr std::size_t page = 4096;
-constexpr int most_shared_bytes = 227 << 10;
 
 struct Stream {
     std::vector<std::function<std::string()>> work;
@@ -90,6 +91,10 @@ std::size_t card_count() {
 
 std::size_t total_memory() {
     return setting("STAND_IN_MEMORY", std::size_t{4} << 30U);
+}
+
+int most_shared_bytes() {
+    return static_cast<int>(setting("STAND_IN_SHARED", 227U << 10U));
 }
 
 std::size_t whole_pages(std::size_t bytes) {
@@ -173,7 +178,7 @@ bool stand_in_enqueue(void* any_stream, std::uint64_t address, std::size_t bytes
 
 Status cuInit(unsigned flags) {
     driver().initialised = flags == 0;
-    return flags == 0 ? success : invalid_value;
+    return flags == 0 ? static_cast<Status>(setting("STAND_IN_START_ERROR", success)) : invalid_value;
 }
 
 // clang-format off
@@ -196,8 +201,14 @@ Status cuDeviceGetUuid_v2(std::array<unsigned char, 16>* uuid, int device) {
 
 Status cuDeviceGetAttribute(int* value, int attribute, int) {
     const auto architecture = static_cast<int>(setting("STAND_IN_ARCHITECTURE", 90));
-    const std::map<int, int> known{
-        {1, 1024}, {18, 0}, {75, architecture / 10}, {76, architecture % 10}, {97, most_shared_bytes}};
+    const std::map<int, int> known{{1, 1024},
+                                   {13, 1'980'000},
+                                   {16, 132},
+                                   {18, 0},
+                                   {75, architecture / 10},
+                                   {76, architecture % 10},
+                                   {87, static_cast<int>(setting("STAND_IN_FLOAT64_SLOWDOWN", 2))},
+                                   {97, most_shared_bytes()}};
     return known.contains(attribute) ? answer(value, known.at(attribute)) : invalid_value;
 }
 
@@ -356,7 +367,8 @@ Status cuModuleGetFunction(Module** function, Module* module, const char* name) 
 
 Status cuFuncSetAttribute(Module* function, int attribute, int value) {
     return in_context([&] {
-        return attribute == 8 && value <= most_shared_bytes ? answer(&function->shared_allowed, value) : invalid_value;
+        return attribute == 8 && value <= most_shared_bytes() ? answer(&function->shared_allowed, value)
+                                                              : invalid_value;
     });
 }
 
@@ -370,8 +382,12 @@ Status cuLaunchKernel(Module* function, unsigned grid_x, unsigned grid_y, unsign
                            shared_bytes <= function->shared_allowed;
         if (!valid) return invalid_value;
         const auto* arguments = static_cast<const std::byte*>(parameters[0]);
-        stand_in::Launch launch{
-            function, {grid_x, grid_y}, block_x, shared_bytes, {arguments, arguments + function->argument_bytes}};
+        stand_in::Launch launch{function,
+                                {grid_x, grid_y},
+                                block_x,
+                                shared_bytes,
+                                {arguments, arguments + function->argument_bytes},
+                                setting("STAND_IN_SHUFFLE", 0)};
         if (setting("STAND_IN_TRACE", 0) != 0) {
             std::fprintf(stderr, "launch %u %u %u %s\n", grid_x * grid_y, block_x, shared_bytes,
                          function->path.c_str());

@@ -17,12 +17,10 @@
 #include <vtkVolume.h>
 #include <vtkVolumeProperty.h>
 
-#define EGL_NO_X11
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
-
 #include <QScopeGuard>
 #include <mutex>
+
+#include "ui/drawing/offscreen_context.hpp"
 
 namespace orrery::ui {
 namespace {
@@ -37,9 +35,9 @@ public:
     }
 
     [[nodiscard]] auto on_this_thread() const {
-        eglBindAPI(EGL_OPENGL_API);
-        eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_);
-        return qScopeGuard([this] { eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT); });
+        if (!context_.make_current())
+            throw InputError("the OpenGL driver no longer lets 3-D views draw", "Restart Orrery.");
+        return qScopeGuard([this] { context_.release(); });
     }
 
     bool IsCurrent() override { return true; }
@@ -55,19 +53,13 @@ public:
     }
 
 private:
+    explicit OffscreenWindow(OffscreenContext context) : context_(context) {}
+
     static OffscreenWindow* create() {
-        EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, nullptr);
-        if (eglInitialize(display, nullptr, nullptr) == EGL_FALSE || eglBindAPI(EGL_OPENGL_API) == EGL_FALSE)
-            return nullptr;
-        constexpr std::array<EGLint, 7> core_profile{
-            EGL_CONTEXT_MAJOR_VERSION,           3,       EGL_CONTEXT_MINOR_VERSION, 2, EGL_CONTEXT_OPENGL_PROFILE_MASK,
-            EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT, EGL_NONE};
-        EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, core_profile.data());
-        if (context == EGL_NO_CONTEXT) return nullptr;
-        auto* window = new OffscreenWindow;
+        const auto context = OffscreenContext::create();
+        if (!context) return nullptr;
+        auto* window = new OffscreenWindow(*context);
         window->InitializeObjectBase();
-        window->display_ = display;
-        window->context_ = context;
         const auto current = window->on_this_thread();
         window->SetFrameBlitModeToNoBlit();
         window->SetMultiSamples(0);
@@ -79,8 +71,7 @@ private:
         return window;
     }
 
-    EGLDisplay display_ = EGL_NO_DISPLAY;
-    EGLContext context_ = EGL_NO_CONTEXT;
+    OffscreenContext context_;
 };
 
 vtkSmartPointer<vtkProp> volume_for(const Solid& solid) {

@@ -33,6 +33,11 @@ public:
         stream_.launch(kernel_, divide_up(threads, workgroup_), own);
     }
 
+    void launch_in_parts(std::size_t threads, std::vector<KernelArgument> own, const ThreadLoop& loop) const {
+        own.insert(own.end(), arguments.begin(), arguments.end());
+        stream_.launch_in_parts(kernel_, divide_up(threads, workgroup_), std::move(own), loop);
+    }
+
     std::vector<KernelArgument> arguments;
 
 private:

@@ -244,24 +244,26 @@ private:
             if (!visit.kernel)
                 visit = {stream_.device().kernel(layout_.visit_source(*axis)),
                          upload_plan(axis->plan, precision_, stream_)};
-            stream_.launch(trip.kernels.empty() ? visit.kernel : trip.kernels[leg], layout_.shots * axis->groups,
-                           {{"program", trip.words},
-                            {"plan", visit.table},
-                            {"scratch", scratch_},
-                            {"work", work_[side]},
-                            {"even_state", states_[0]},
-                            {"odd_state", states_[1]},
-                            {"even_slope", slopes_[0]},
-                            {"odd_slope", slopes_[1]},
-                            {"halves", halves_},
-                            {"factors", factors_},
-                            {"tables", tables_},
-                            {"exponents", exponents_},
-                            {"control", control_},
-                            {"partials", partials_},
-                            {"first_word", first_word},
-                            {"end_word", end_word},
-                            {"wakes_all", std::size_t{wakes_all}}});
+            stream_.launch(
+                trip.kernels.empty() ? visit.kernel : trip.kernels[leg], layout_.shots * axis->groups,
+                {{"program", trip.words},
+                 {"plan", visit.table},
+                 {"scratch", scratch_},
+                 {"work", work_[side]},
+                 {"even_state", states_[0]},
+                 {"odd_state", states_[1]},
+                 {"even_slope", slopes_[0]},
+                 {"odd_slope", slopes_[1]},
+                 {"halves", halves_},
+                 {"factors", factors_},
+                 {"tables", tables_},
+                 {"exponents", exponents_},
+                 {"control", control_},
+                 {"partials", partials_},
+                 {"first_word", first_word},
+                 {"end_word", end_word},
+                 {"wakes_all", std::size_t{wakes_all}}},
+                std::min((end_word - first_word) / 3, axis->tile.steps_a_launch) * axis->tile.iterations_a_step);
         }
         return work_[side];
     }

@@ -1,7 +1,5 @@
 #include "models/pulse/device/device_plane.hpp"
 
-#include <fmt/format.h>
-
 #include "compute/device/device_grid.hpp"
 
 namespace orrery::pulse {
@@ -21,8 +19,6 @@ DevicePlane::DevicePlane(const DeviceLayout& layout, const Target& target)
     marginals_ = device.kernel(layout.source(workgroup).include("models/pulse/device/marginals.kernel"));
     if (plane.geometry != Geometry::radial) return;
 
-    if (32 * layout.points > device.limits().loop_turns)
-        throw DeviceError(fmt::format("{} radii are too many for {}", layout.points, device.info().label()));
     KernelSource source = layout.source(workgroup);
     source.shared_complexes = 1280;
     hankel_ = device.kernel(source.include("models/pulse/device/hankel.kernel"));
@@ -35,9 +31,12 @@ void DevicePlane::hankel_transform(const Buffer& to, const Buffer& from, std::si
                                    {components, layout_.points, 2 * layout_.times, layout_.precision});
         return;
     }
-    stream_.launch(hankel_,
-                   components * divide_up<std::size_t>(layout_.times, 64) * divide_up<std::size_t>(layout_.points, 32),
-                   {{"to", to}, {"from", from}, {"matrix", matrix_}});
+    // Were a driver not to unroll the kernel's loops, each of 16 radii would count for some 20 iterations.
+    constexpr std::size_t radii_a_block = 16, iterations_a_block = 20 * radii_a_block;
+    stream_.launch_in_parts(
+        hankel_, components * divide_up<std::size_t>(layout_.times, 64) * divide_up<std::size_t>(layout_.points, 32),
+        {{"to", to}, {"from", from}, {"matrix", matrix_}},
+        {divide_up(layout_.points, radii_a_block), iterations_a_block});
 }
 
 std::vector<double> DevicePlane::partial_sums(const Buffer& field, bool over_plane) const {

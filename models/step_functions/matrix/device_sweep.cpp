@@ -104,31 +104,29 @@ DeviceSweep::Block DeviceSweep::block(Side side, Span functions) {
 }
 
 Buffer DeviceSweep::sweep(const Piece& piece, Term term, const Buffer& peaks, const std::stop_token& stop) {
-    // A launch stays short enough for a display's watchdog. The search after an event may take some fifty turns.
-    const std::size_t events_a_launch =
-        std::min<std::size_t>(stream_.device().limits().loop_turns / 64, term == Term::power ? 1024 : 8192);
+    // The search after an event may take some fifty iterations, and a power as many more.
+    const std::size_t iterations_an_event = term == Term::power ? 128 : 64;
+    const auto goes_on = [&] {
+        stream_.wait();
+        return !stop.stop_requested();
+    };
     const std::size_t entries = piece.rows.functions * piece.columns.functions, on_diagonal = piece.on_diagonal ? 1 : 0;
     const auto close_intervals = [&](const Block& own, const Block& other, std::size_t swapped) {
         Buffer sums = stream_.allocate(2 * real_ * entries);
-        for (std::size_t first = 0; first == 0 || (first < own.most_events && !stop.stop_requested());
-             first += events_a_launch) {
-            if (first > 0 && first / events_a_launch % 4 == 0) stream_.wait();
-            stream_.launch(term == job_.scaling.term() ? sweep_ : find_peaks_,
-                           divide_up(own.functions, device_panel) * divide_up(other.functions, workgroup_),
-                           {{"events", own.events},
-                            {"panel_starts", own.panel_starts},
-                            {"steps", other.steps},
-                            {"step_starts", other.step_starts},
-                            {"sums", sums},
-                            {"peaks", peaks},
-                            {"p", p_},
-                            {"slots", own.functions},
-                            {"functions", other.functions},
-                            {"first_event", first},
-                            {"event_count", events_a_launch},
-                            {"swapped", swapped},
-                            {"on_diagonal", on_diagonal}});
-        }
+        stream_.launch_in_parts(term == job_.scaling.term() ? sweep_ : find_peaks_,
+                                divide_up(own.functions, device_panel) * divide_up(other.functions, workgroup_),
+                                {{"events", own.events},
+                                 {"panel_starts", own.panel_starts},
+                                 {"steps", other.steps},
+                                 {"step_starts", other.step_starts},
+                                 {"sums", sums},
+                                 {"peaks", peaks},
+                                 {"p", p_},
+                                 {"slots", own.functions},
+                                 {"functions", other.functions},
+                                 {"swapped", swapped},
+                                 {"on_diagonal", on_diagonal}},
+                                {own.most_events, iterations_an_event, goes_on});
         return sums;
     };
     const Buffer by_rows = close_intervals(piece.rows, piece.columns, 0),

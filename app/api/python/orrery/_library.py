@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import json
 import os
+import sys
 import weakref
 from collections.abc import Callable, Mapping
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_void_p
@@ -44,6 +45,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "models": (c_int, [_OUT]),
     "devices": (c_int, [c_char_p, c_void_p, _OUT]),
     "set_defaults": (c_int, [c_char_p]),
+    "add_cuda_folder": (c_int, [c_char_p]),
     "memory": (c_int, [_OUT]),
     "free_pool": (c_int, []),
     "project_from_file": (c_int, [c_char_p, _OUT]),
@@ -149,6 +151,16 @@ def encode_options(options: Mapping[str, object]) -> bytes:
         except (TypeError, ValueError) as error:
             raise ProjectError(f"{name}: {error}\n  Give a number, a text, True or False.") from None
     return ("{" + ", ".join(members) + "}").encode()
+
+
+def _add_cuda_folders() -> None:
+    """NVIDIA's packages from pip or conda are found even if their environment was not activated, as under Jupyter."""
+    folders = [folder for entry in sys.path if entry for folder in sorted(Path(entry).glob("nvidia/*/lib"))]
+    for folder in [*folders, Path(sys.prefix, "lib")]:
+        call(library.orrery_add_cuda_folder, os.fsencode(folder))
+
+
+_add_cuda_folders()
 
 
 def version() -> str:

@@ -21,6 +21,7 @@ def devices(
     benchmark: bool | str | Sequence[str] = False,
     save: bool = False,
     report: bool = False,
+    ceilings: bool = False,
     backend: str | None = None,
     device: int | None = None,
     precision: str | None = None,
@@ -29,7 +30,7 @@ def devices(
 
     A problem that fails raises nothing: its row says so.
     """
-    trials = {"selftest": selftest, "benchmark": benchmark, "save": save, "report": report}
+    trials = {"selftest": selftest, "benchmark": benchmark, "save": save, "report": report, "ceilings": ceilings}
     options = encode_options({**trials, "backend": backend, "device": device, "precision": precision})
 
     def work(token: Handle, _post: Post) -> dict[str, Any]:

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+namespace orrery::ui {
+
+/// An OpenGL 3.2 core context with no surface, which needs no display. It is never destroyed: at exit the driver may be
+/// gone first. Debian's VTK is built without EGL, and Qt's contexts need a display.
+class OffscreenContext {
+public:
+    /// From the first of EGL's devices that gives one, as VTK's own EGL window takes it; else from Mesa's surfaceless
+    /// platform. Nothing if there is no OpenGL.
+    static std::optional<OffscreenContext> create();
+
+    /// For the calling thread. False if the driver refuses.
+    [[nodiscard]] bool make_current() const;
+    void release() const;
+
+private:
+    OffscreenContext(void* display, void* context) : display_(display), context_(context) {}
+
+    void *display_, *context_;
+};
+
+}  // namespace orrery::ui
