@@ -21,6 +21,7 @@ target_link_libraries(orrery_core PRIVATE orrery_app PUBLIC fmt::fmt)
 target_include_directories(orrery_core INTERFACE $<TARGET_PROPERTY:orrery_app,INTERFACE_INCLUDE_DIRECTORIES>)
 # glslang stays private: Vulkan layers bring their own.
 target_link_options(orrery_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+target_link_options(orrery_core PRIVATE LINKER:--wrap=_Znwm)  # See compute/system/large_allocations.cpp.
 
 add_executable(orrery main.cpp)
 target_link_libraries(orrery PRIVATE orrery_core)

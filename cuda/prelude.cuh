@@ -38,6 +38,7 @@ typedef Complexes GroupComplexes;
 #define KERNEL(...) FUNCTION void kernel_body(__VA_ARGS__)
 #define PRECISE
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define LOCAL_INDEX threadIdx.x
 #define GROUP_INDEX blockIdx.x
 #define GLOBAL_INDEX (GROUP_INDEX * WORKGROUP + LOCAL_INDEX)

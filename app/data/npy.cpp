@@ -7,7 +7,6 @@
 
 #include "app/data/data_source.hpp"
 #include "compute/base/text.hpp"
-#include "compute/system/machine.hpp"
 
 namespace orrery {
 namespace {
@@ -119,8 +118,6 @@ Array read_npy(std::string_view bytes) {
     const std::size_t count = count_of(shape) * format.parts;
     Array array(format.parts == 2 ? Element::complex128 : Element::float64, {0});
     array.shape = shape;
-    array.bytes.reserve(count * sizeof(double));
-    prefer_huge_pages(array.bytes.data(), array.bytes.capacity());
     array.bytes.resize(count * sizeof(double));
     format.decode(plain.empty() ? data.data() : plain.data(), {reinterpret_cast<double*>(array.bytes.data()), count});
     return array;

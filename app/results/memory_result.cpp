@@ -3,15 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compute/cpu/parallel_copy.hpp"
 #include "models/presentation.hpp"
 
 namespace orrery {
 
+std::span<std::byte> MemoryResult::reserve(const Dataset& dataset, std::size_t bytes) {
+    LazyMemory& memory = stored_[dataset.name].memory;
+    if (bytes > memory.bytes().size()) {
+        LazyMemory larger(
+            std::max({bytes, 2 * memory.bytes().size(), count_of(dataset.shape) * bytes_of(dataset.element)}));
+        cpu::parallel_copy(memory.bytes(), larger.bytes().data());
+        memory = std::move(larger);
+    }
+    return memory.bytes();
+}
+
 void MemoryResult::write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) {
-    Bytes& bytes = stored_[dataset.name].bytes;
     const std::size_t offset = first * bytes_of(dataset.element);
-    bytes.resize(std::max(bytes.size(), offset + values.size()));
-    std::ranges::copy(values, bytes.data() + offset);
+    cpu::parallel_copy(values, reserve(dataset, offset + values.size()).data() + offset);
 }
 
 void MemoryResult::commit(const Dataset& dataset, std::size_t entries) {
@@ -26,17 +36,15 @@ std::size_t MemoryResult::entries(const std::string& name) const {
 bool MemoryResult::read(const Dataset& dataset, std::size_t first, std::span<std::byte> values) const {
     const auto stored = stored_.find(dataset.name);
     const std::size_t offset = first * bytes_of(dataset.element);
-    if (stored != stored_.end() && offset < stored->second.bytes.size())
-        std::copy_n(&stored->second.bytes[offset], std::min(values.size(), stored->second.bytes.size() - offset),
-                    values.begin());
+    const auto bytes = stored == stored_.end() ? std::span<std::byte>() : stored->second.memory.bytes();
+    if (offset < bytes.size())
+        std::copy_n(&bytes[offset], std::min(values.size(), bytes.size() - offset), values.begin());
     return true;
 }
 
 std::span<const std::byte> MemoryResult::leading(const Dataset& dataset, std::size_t entries) {
-    Bytes& bytes = stored_[dataset.name].bytes;
     const std::size_t wanted = entries * dataset.entry_size() * bytes_of(dataset.element);
-    bytes.resize(std::max(bytes.size(), wanted));
-    return std::span(bytes).first(wanted);
+    return reserve(dataset, wanted).first(wanted);
 }
 
 Array MemoryResult::part(const std::string& name, const Slab& slab) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/results/watcher.hpp"
+#include "compute/system/machine.hpp"
 #include "models/slab.hpp"
 
 namespace orrery {
@@ -31,9 +32,13 @@ public:
 
 private:
     struct Stored {
-        Bytes bytes;
+        LazyMemory memory;
         std::size_t entries = 0;
     };
+
+    /// Its memory, of at least so many bytes.
+    std::span<std::byte> reserve(const Dataset& dataset, std::size_t bytes);
+
     std::vector<Dataset> datasets_;
     std::map<std::string, Stored> stored_;
 };

@@ -1,11 +1,13 @@
 #include "compute/device/device.hpp"
 
+#include <future>
 #include <optional>
 #include <system_error>
 #include <utility>
 
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
+#include "compute/cpu/threads.hpp"
 #include "compute/device/stream.hpp"
 #include "compute/system/files.hpp"
 #include "compute/system/machine.hpp"
@@ -85,13 +87,21 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
     const std::string text = translate(source, signature);
     const std::string key = sha256(compiler_identity() + '\n' + text);
 
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
+    compiled_.wait(lock, [&] { return !compiling_.contains(key); });
     if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
     const auto path = cache_folder() / "kernels" / key;
     auto binary = read_cached(path);
     ++(binary ? totals.kernels_from_disk : totals.kernels_compiled);
     if (!binary) {
-        binary = compile(text);
+        compiling_.insert(key);
+        lock.unlock();
+        auto compiled = std::async(std::launch::deferred, [&] { return compile(text); });
+        compiled.wait();  // A failure is thrown once the others may go on.
+        lock.lock();
+        compiling_.erase(key);
+        compiled_.notify_all();
+        binary = compiled.get();
         write_cached(path, *binary);
     }
     const auto kernel = load(*binary, source);
@@ -103,6 +113,20 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
     if (kernels_.size() >= most_kept)
         std::erase_if(kernels_, [](const auto& kept) { return kept.second.use_count() == 1; });
     return kernels_[key] = kernel;
+}
+
+std::vector<std::shared_ptr<const Kernel>> Device::kernels(std::span<const KernelSource> sources) {
+    std::vector<std::shared_ptr<const Kernel>> all(sources.size());
+    // Not in `parallel_for`, which flushes denormals: a compiler computes with the kernel's constants.
+    std::atomic<std::size_t> next = 0;
+    std::vector<std::future<void>> workers;
+    while (workers.size() < std::min(cpu::thread_count(), sources.size())) {
+        workers.push_back(std::async(std::launch::async, [&] {
+            for (std::size_t k = next++; k < sources.size(); k = next++) all[k] = kernel(sources[k]);
+        }));
+    }
+    for (auto& worker : workers) worker.get();
+    return all;
 }
 
 std::vector<std::shared_ptr<const Kernel>> Device::loaded_kernels() {

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -88,6 +91,9 @@ public:
     /// Compiled once: it is then kept here, and on disk for later processes.
     std::shared_ptr<const Kernel> kernel(const KernelSource& source);
 
+    /// The same, compiled in parallel.
+    std::vector<std::shared_ptr<const Kernel>> kernels(std::span<const KernelSource> sources);
+
     [[nodiscard]] std::vector<std::shared_ptr<const Kernel>> loaded_kernels();
 
     /// With `ORRERY_TIME_KERNELS=1` its streams time each launch. Taking the totals, by name, sets them back.
@@ -135,6 +141,8 @@ private:
     DeviceLimits limits_;
     std::mutex mutex_, idle_mutex_;
     std::map<std::string, std::shared_ptr<const Kernel>> kernels_;
+    std::set<std::string> compiling_;
+    std::condition_variable compiled_;
     std::map<std::string, KernelTime> kernel_times_;
     std::vector<std::unique_ptr<Stream>> idle_;
 };

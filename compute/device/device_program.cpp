@@ -10,6 +10,7 @@
 #include "compute/grid/leaves.hpp"
 #include "compute/grid/tabulate.hpp"
 #include "compute/random/philox.hpp"
+#include "compute/system/machine.hpp"
 
 namespace orrery {
 namespace {
@@ -43,9 +44,11 @@ DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& 
         offsets.push_back(offsets.back() + turns_of(loops));
     }
     first_constant = offsets.back();
-    Bytes values(first_constant * real);
-    std::ranges::copy(rounded_to(layout.precision, loose_constants(graph.outputs)), std::back_inserter(values));
+    const Bytes constants = rounded_to(layout.precision, loose_constants(graph.outputs));
+    const LazyMemory memory(first_constant * real + constants.size());
+    const std::span values = memory.bytes();
     if (values.empty()) return;
+    std::ranges::copy(constants, values.last(constants.size()).begin());
     for (const auto& [dependence, members] : by_axes) {
         std::vector<Real> outputs;
         std::vector<std::byte*> destinations;

@@ -75,30 +75,37 @@ std::vector<Real> traced_butterfly(bool twiddled, bool inverse) {
     return parts;
 }
 
-std::string print_stage(const FftPlan::Stage& stage, bool inverse) {
+/// Replaces the variables `a0`, `a1`, … by their butterfly, which is the `j`th of its block.
+std::string print_butterfly(const FftPlan::Stage& stage, bool inverse) {
     const std::size_t radix = stage.radix, stride = stage.stride;
-    std::string text = fmt::format(
-        "for (uint b = LOCAL_INDEX; b < tile.rows * (PADDED / {0}u); b += WORKGROUP) {{\n"
-        "uint row = b / (PADDED / {0}u), within = b % (PADDED / {0}u), j = within % {1}u;\n"
-        "uint first = (within - j) * {0}u + j;\n",
-        radix, stride);
-    for (std::size_t k = 0; k < radix; ++k) {
-        text += fmt::format("Complex a{} = TILE(row, first + {}u);\n", k, k * stride);
-        if (stride > 1 && k > 0) {
-            text += fmt::format("Complex w{} = plan.at[{}u + j * {}u];\n", k, stage.twiddles + k - 1, radix - 1);
-        }
-    }
+    std::string text;
+    for (std::size_t k = 1; k < radix && stride > 1; ++k)
+        text += fmt::format("Complex w{} = plan.at[{}u + j];\n", k, stage.twiddles + (k - 1) * stride);
     const auto outputs =
         fft::with_radix(radix, [&]<std::size_t r>() { return traced_butterfly<r>(stride > 1, inverse); });
     const Statements body = print_graph(outputs, [](const Real& node) {
         return fmt::format("{}{}.{}", "aw"[field_of(node)], plane_of(node) / 2, "xy"[plane_of(node) % 2]);
     });
     text += body.text;
-    for (std::size_t k = 0; k < radix; ++k) {
-        text += fmt::format("TILE(row, first + {}u) = complex({}, {});\n", k * stride, body.results[2 * k],
-                            body.results[2 * k + 1]);
-    }
-    return text + "}\nTILE_BARRIER();\n";
+    for (std::size_t k = 0; k < radix; ++k)
+        text += fmt::format("a{} = complex({}, {});\n", k, body.results[2 * k], body.results[2 * k + 1]);
+    return text;
+}
+
+/// `line` for each point of a butterfly, with its number as {0} and its distance from the first as {1}.
+std::string for_points(const FftPlan::Stage& stage, std::string_view line) {
+    std::string text;
+    for (std::size_t k = 0; k < stage.radix; ++k) text += fmt::format(fmt::runtime(line), k, k * stage.stride);
+    return text;
+}
+
+std::string print_stage(const FftPlan::Stage& stage, bool inverse) {
+    return fmt::format(
+        "for (uint b = LOCAL_INDEX; b < tile.rows * (PADDED / {0}u); b += WORKGROUP) {{\n"
+        "uint row = b / (PADDED / {0}u), within = b % (PADDED / {0}u), j = within % {1}u;\n"
+        "uint first = (within - j) * {0}u + j;\n{2}{3}{4}}}\nTILE_BARRIER();\n",
+        stage.radix, stage.stride, for_points(stage, "Complex a{0} = TILE_AFTER(row, first, {1}u);\n"),
+        print_butterfly(stage, inverse), for_points(stage, "TILE_AFTER(row, first, {1}u) = a{0};\n"));
 }
 
 }  // namespace
@@ -140,9 +147,9 @@ Statements print_graph(std::span<const Real> outputs, const std::function<std::s
     return printed;
 }
 
-std::string print_stages(const FftPlan& plan) {
+std::string print_stages(std::span<const FftPlan::Stage> stages) {
     std::string forward, inverse;
-    for (const FftPlan::Stage& stage : plan.stages) {
+    for (const FftPlan::Stage& stage : stages) {
         forward += print_stage(stage, false);
         inverse.insert(0, print_stage(stage, true));
     }
@@ -150,6 +157,12 @@ std::string print_stages(const FftPlan& plan) {
         "FUNCTION void forward_stages(Tile tile, Complexes plan) {{\n{}}}\n"
         "FUNCTION void inverse_stages(Tile tile, Complexes plan) {{\n{}}}\n",
         forward, inverse);
+}
+
+std::string print_butterfly(const FftPlan::Stage& stage, bool inverse, std::string_view point) {
+    if (stage.radix == 1) return "";
+    return fmt::format("{{\n{}{}{}}}\n", for_points(stage, fmt::format("Complex a{{0}} = {};\n", point)),
+                       print_butterfly(stage, inverse), for_points(stage, fmt::format("{} = a{{0}};\n", point)));
 }
 
 }  // namespace orrery

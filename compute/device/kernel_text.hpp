@@ -22,7 +22,10 @@ Statements print_graph(std::span<const Real> outputs, const std::function<std::s
 /// Those that `constant_text` is asked for, by their numbers. Without it they are printed as literals.
 std::vector<double> loose_constants(std::span<const Real> outputs);
 
-/// `forward_stages` and `inverse_stages` of a plan, for the tile of `line_tile.kernel`.
-std::string print_stages(const FftPlan& plan);
+/// `forward_stages` and `inverse_stages`, which do these stages on the tile of `line_tile.kernel`.
+std::string print_stages(std::span<const FftPlan::Stage> stages);
+
+/// The `j`th butterfly of a block, in place. `point` names its points, with {0} for their numbers.
+std::string print_butterfly(const FftPlan::Stage& stage, bool inverse, std::string_view point);
 
 }  // namespace orrery

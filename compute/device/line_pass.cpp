@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
+#include "compute/base/text.hpp"
 #include "compute/device/device_program.hpp"
 
 namespace orrery {
@@ -16,7 +19,69 @@ std::uint64_t serial_of(const Pointwise& f) {
     return device_program(f).serial;
 }
 
+/// Whether the first and the last stage can be done in registers, beside the programs.
+bool has_outer_stages(const FftPlan& plan) {
+    return !plan.uses_bluestein() && plan.stages.size() > 1;
+}
+
+/// The radix of the last stage, whose outputs lie far apart in the field; 1 if they do not.
+std::size_t spread_radix(const FftPlan& plan) {
+    return has_outer_stages(plan) ? plan.stages.back().radix : 1;
+}
+
+std::string as_macro(std::string_view name, const std::string& text) {
+    return fmt::format("#define {} {}\n", name, replace_all(text, "\n", " "));
+}
+
+std::string print_function(const std::string& name, const DeviceProgram& program, std::size_t components) {
+    const Statements body = program.print([](std::size_t, std::size_t c) { return fmt::format("values.at[{}]", c); });
+    std::string text = fmt::format("FUNCTION Values {}(Call call, uint trajectory, uint point, Values values) {{\n{}",
+                                   name, body.text);
+    for (std::size_t c = 0; c < components; ++c)
+        text += fmt::format("values.at[{}] = complex({}, {});\n", c, body.results[2 * c], body.results[2 * c + 1]);
+    return text + "return values;\n}\n";
+}
+
+/// A function of `line_side.kernel`. A `stage` of radix 1 leaves all stages to the tile.
+void add_side(KernelSource& source, const FftPlan& plan, const FftPlan::Stage& stage, bool in_modes,
+              const std::vector<Pointwise>& programs, std::size_t components, const DeviceInfo& device) {
+    // The time that compilers take grows faster than the text, above all that of a software device.
+    const std::size_t most_unrolled_nodes = device.software ? 300 : 1600;
+    const std::string side = in_modes ? "modes" : "points";
+    std::string calls;
+    for (std::size_t k = 0; k < programs.size(); ++k) {
+        const DeviceProgram& program = device_program(programs[k]);
+        const std::string name = fmt::format("program_{}_of_{}", k, side);
+        const std::size_t nodes = in_order(program.graph.outputs).size() + (uses_noise(program) ? 100 : 0);
+        source.text += print_function(name, program, components);
+        calls +=
+            fmt::format("{}({}u, {}) ", stage.radix > 1 && stage.radix * nodes > most_unrolled_nodes ? "LONG" : "SHORT",
+                        first_program_code + k, name);
+    }
+    std::string in_tile = "TILE_AFTER(c * LINES + line, j, k * (LENGTH / RADIX))";
+    if (in_modes) {
+        in_tile = fmt::format("TILE(c * LINES + line, j % {0}u * {1}u + (RADIX > 1u ? k : j / {0}u))",
+                              plan.length / spread_radix(plan), spread_radix(plan));
+    }
+    const auto butterfly = [&](bool inverse) {
+        return "Complexes plan = visit.plan;\n" + print_butterfly(stage, inverse, "values[{0}].at[c]");
+    };
+    source.define("RADIX", stage.radix).text +=
+        as_macro("VISIT", "visit_" + side) + as_macro("IN_TILE(j, k)", in_tile) +
+        as_macro("LAST_STAGE", butterfly(!in_modes)) + as_macro("FIRST_STAGE", butterfly(in_modes)) +
+        as_macro("PROGRAMS", calls);
+    source.include("compute/device/kernels/line_side.kernel");
+}
+
 }  // namespace
+
+std::vector<std::size_t> LinePass::mode_order(const FftPlan& plan) {
+    const std::size_t radix = spread_radix(plan), butterflies = plan.length / radix;
+    std::vector<std::size_t> modes(plan.length);
+    for (std::size_t place = 0; place < plan.length; ++place)
+        modes[place] = plan.mode_at[place % butterflies * radix + place / butterflies];
+    return modes;
+}
 
 LinePass::LinePass(const GridLayout& layout, std::size_t axis, Stream& stream, std::size_t workgroup)
     : layout_(layout),
@@ -30,66 +95,89 @@ LineTile LinePass::tile_for(std::size_t components) const {
     return {plan_, {components, all_lines(), axis_ == 0, layout_.precision, workgroup_}, stream_.device()};
 }
 
-KernelSource LinePass::source_for(std::size_t components, const std::vector<Pointwise>& programs) const {
-    const LineTile tile = tile_for(components);
-    KernelSource source =
-        grid_source(layout_, tile.workgroup, std::ranges::any_of(programs, [](auto& f) { return uses_noise(*f); }));
-    tile.add_to(source.define("STRIDE", layout_.point_stride(axis_)), plan_);
+KernelSource LinePass::source_for(const LineTile& tile, const Programs& programs) const {
+    const bool with_noise = std::ranges::any_of(programs | std::views::join, [](auto& f) { return uses_noise(*f); });
+    KernelSource source = grid_source(layout_, tile.workgroup, with_noise);
 
-    source.text +=
-        "FUNCTION void run_program(Tile tile, Call call, uint trajectory, uint point, uint line, uint j) {\n";
-    const auto in_tile = [](std::size_t, std::size_t c) { return fmt::format("TILE({}u * LINES + line, j)", c); };
-    for (std::size_t k = 0; k < programs.size(); ++k) {
-        const Statements body = device_program(programs[k]).print(in_tile);
-        source.text += fmt::format("if (call.code == {}u) {{\n{}", first_program_code + k, body.text);
-        for (std::size_t c = 0; c < components; ++c) {
-            source.text +=
-                fmt::format("{} = complex({}, {});\n", in_tile(0, c), body.results[2 * c], body.results[2 * c + 1]);
-        }
-        source.text += "}\n";
+    constexpr std::size_t most_bytes_a_point = 32;  // Of all components, or a butterfly would overflow the registers.
+    const bool fuses =
+        has_outer_stages(plan_) && tile.components * 2 * real_bytes(layout_.precision) <= most_bytes_a_point;
+    const std::span stages(plan_.stages);
+    tile.add_to(source.define("STRIDE", layout_.point_stride(axis_)), plan_,
+                fuses ? stages.subspan(1, stages.size() - 2) : stages);
+    source.include("compute/device/kernels/line_visit.kernel");
+    for (const bool in_modes : {false, true}) {
+        const FftPlan::Stage none{1, 1, 0};
+        add_side(source, plan_, fuses ? (in_modes ? stages.back() : stages.front()) : none, in_modes,
+                 programs[in_modes ? 1 : 0], tile.components, stream_.device().info());
     }
-    source.text += "}\n";
     source.include("compute/device/kernels/line_pass.kernel").name += std::string("_") + "xyz"[axis_];
     return source;
 }
 
-void LinePass::run(const Field& field, std::span<const PassStep> steps, Tape& tape) {
-    std::vector<Pointwise> programs;
-    for (const PassStep& step : steps) {
-        if (step.program && std::ranges::find(programs, step.program) == programs.end())
-            programs.push_back(step.program);
-    }
-    std::ranges::sort(programs, {}, serial_of);
-    std::vector<std::uint64_t> key{field->components};
-    std::ranges::transform(programs, std::back_inserter(key), serial_of);
+const std::shared_ptr<const Kernel>& LinePass::kernel_for(const LineTile& tile, const Programs& programs) {
+    std::vector<std::uint64_t> key{tile.components, programs[0].size()};
+    std::ranges::transform(programs | std::views::join, std::back_inserter(key), serial_of);
     auto& kernel = kernels_[key];
-    if (!kernel) kernel = stream_.device().kernel(source_for(field->components, programs));
+    if (!kernel) kernel = stream_.device().kernel(source_for(tile, programs));
+    return kernel;
+}
 
+void LinePass::run(const Field& field, std::span<const PassStep> steps, Tape& tape) {
     const LineTile tile = tile_for(field->components);
+    while (!steps.empty()) {
+        std::size_t count = 0;
+        for (auto last = PassStep::Kind::pointwise; count < std::min(steps.size(), tile.steps_a_launch); ++count) {
+            if (steps[count].program) continue;
+            if (std::exchange(last, steps[count].kind) == steps[count].kind) break;
+        }
+        launch(field, tile, steps.first(count), tape);
+        steps = steps.subspan(count);
+    }
+}
+
+void LinePass::launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps, Tape& tape) {
+    const auto first_transform = std::ranges::find(steps, nullptr, &PassStep::program);
+    const bool starts_in_modes = first_transform != steps.end() && first_transform->kind == PassStep::Kind::inverse;
+    const auto for_steps = [&](const auto& visit) {
+        for (bool in_modes = starts_in_modes; const PassStep& step : steps) {
+            visit(step, in_modes ? 1 : 0);
+            if (!step.program) in_modes = !in_modes;
+        }
+    };
+    Programs programs;
+    for_steps([&](const PassStep& step, std::size_t side) {
+        if (step.program && std::ranges::count(programs[side], step.program) == 0)
+            programs[side].push_back(step.program);
+    });
+    std::vector<std::shared_ptr<void>> used;
+    for (auto& side : programs) {
+        std::ranges::sort(side, {}, serial_of);
+        used.insert(used.end(), side.begin(), side.end());
+    }
+    std::vector<std::size_t> records;
+    for_steps([&](const PassStep& step, std::size_t side) {
+        const auto index =
+            static_cast<std::size_t>(std::ranges::find(programs[side], step.program) - programs[side].begin());
+        records.push_back(step.program
+                              ? tape.record(first_program_code + index, device_program(step.program).tables, step.call)
+                              : tape.record(side, {}, {}));
+    });
+
     const std::size_t groups = divide_up(all_lines(), tile.lines);
     const std::size_t groups_a_launch = tile.is_shared ? groups : std::min(groups, groups_sharing_scratch);
     const std::size_t scratch_bytes = groups_a_launch * tile.complexes * 2 * real_bytes(layout_.precision);
     if (!tile.is_shared && scratch_.size() < scratch_bytes) scratch_ = stream_.allocate(scratch_bytes);
-
-    for (std::size_t done = 0; done < steps.size(); done += tile.steps_a_launch) {
-        const auto part = steps.subspan(done, std::min(tile.steps_a_launch, steps.size() - done));
-        std::vector<std::size_t> records;
-        for (const PassStep& step : part) {
-            const auto index = static_cast<std::size_t>(std::ranges::find(programs, step.program) - programs.begin());
-            records.push_back(
-                step.program ? tape.record(first_program_code + index, device_program(step.program).tables, step.call)
-                             : tape.record(step.kind == PassStep::Kind::inverse ? 1 : 0, {}, {}));
-        }
-        for (std::size_t first = 0; first < groups; first += groups_a_launch) {
-            tape.launch(kernel, std::min(groups_a_launch, groups - first),
-                        {{"field", *field->buffer()},
-                         {"plan", plan_table_},
-                         {"scratch", scratch_},
-                         {"first_record", records[0]},
-                         {"record_count", records.size()},
-                         {"first_group", first}},
-                        {programs.begin(), programs.end()}, part.size() * tile.iterations_a_step);
-        }
+    for (std::size_t first = 0; first < groups; first += groups_a_launch) {
+        tape.launch(kernel_for(tile, programs), std::min(groups_a_launch, groups - first),
+                    {{"field", *field->buffer()},
+                     {"plan", plan_table_},
+                     {"scratch", scratch_},
+                     {"first_record", records[0]},
+                     {"record_count", records.size()},
+                     {"first_group", first},
+                     {"starts_in_modes", std::size_t{starts_in_modes}}},
+                    used, steps.size() * tile.iterations_a_step);
     }
 }
 

@@ -5,18 +5,28 @@
 
 namespace orrery {
 
-/// Passes along one axis on a device. A workgroup loads a few lines into shared memory, does every step of the pass
-/// there, and stores them: one read and one write of the field. Lines too long for that go through a scratch buffer.
+/// Passes along one axis on a device. A workgroup takes a few lines and does every step of the pass on them, in
+/// registers and shared memory: one read and one write of the field. Lines too long for that use a scratch buffer.
 class LinePass {
 public:
     LinePass(const GridLayout& layout, std::size_t axis, Stream& stream, std::size_t workgroup);
 
+    /// In place of the plan's `mode_at`: the order in which these passes leave a transformed line.
+    static std::vector<std::size_t> mode_order(const FftPlan& plan);
+
     void run(const Field& field, std::span<const PassStep> steps, Tape& tape);
 
 private:
+    /// The programs that run among the points, and those that run among the modes.
+    using Programs = std::array<std::vector<Pointwise>, 2>;
+
     [[nodiscard]] std::size_t all_lines() const { return layout_.trajectories * layout_.point_count() / plan_.length; }
     [[nodiscard]] LineTile tile_for(std::size_t components) const;
-    [[nodiscard]] KernelSource source_for(std::size_t components, const std::vector<Pointwise>& programs) const;
+    [[nodiscard]] KernelSource source_for(const LineTile& tile, const Programs& programs) const;
+    const std::shared_ptr<const Kernel>& kernel_for(const LineTile& tile, const Programs& programs);
+
+    /// The steps fit one launch, and their transforms alternate.
+    void launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps, Tape& tape);
 
     const GridLayout& layout_;
     std::size_t axis_;
@@ -25,7 +35,7 @@ private:
     std::size_t workgroup_;
     Buffer plan_table_, scratch_;
 
-    /// By the number of components and the serial numbers of the programs.
+    /// By the number of components, and the count and serial numbers of each side's programs.
     std::map<std::vector<std::uint64_t>, std::shared_ptr<const Kernel>> kernels_;
 };
 

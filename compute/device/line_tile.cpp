@@ -11,7 +11,8 @@ LineTile::LineTile(const FftPlan& plan, const Request& request, const Device& de
     const DeviceLimits& limits = device.limits();
     const std::size_t complex_bytes = 2 * real_bytes(request.precision),
                       room = limits.shared_bytes - request.other_shared_bytes;
-    const std::size_t line_bytes = components * pitch_of(plan) * complex_bytes;
+    const std::size_t row_of_banks = 128 / complex_bytes, padded_row = plan.padded + plan.padded / 8;
+    const std::size_t line_bytes = components * (padded_row + row_of_banks) * complex_bytes;
 
     // Enough points to occupy a workgroup, and across x enough neighbours to fill a 32-byte sector of memory.
     constexpr std::size_t wanted_points = 2048, sector_bytes = 32, wanted_groups = 256;
@@ -21,12 +22,21 @@ LineTile::LineTile(const FftPlan& plan, const Request& request, const Device& de
     is_shared = line_bytes <= room;
     if (is_shared) lines = std::min(lines, room / line_bytes);
     lines = std::bit_floor(lines);
-    complexes = components * lines * pitch_of(plan);
+    // Across x, neighbouring threads work on different rows, which should start on different banks.
+    const std::size_t shift = request.is_contiguous ? 1 : std::max<std::size_t>(row_of_banks / lines, 1);
+    pitch =
+        shift == 1 ? padded_row | 1U : padded_row + (row_of_banks + shift - padded_row % row_of_banks) % row_of_banks;
+    complexes = components * lines * pitch;
 
     const std::size_t points = components * lines * plan.padded;
     // Registers allow several workgroups of 256 on a multiprocessor, so that one computes while another loads.
     const bool alone = 2 * lines * line_bytes > limits.shared_bytes;
-    const std::size_t tuned = std::clamp<std::size_t>(std::bit_ceil(points / 8), 32, alone ? 512 : 256);
+    constexpr std::size_t threads_a_multiprocessor = 512;
+    const std::size_t busy_share =
+                          request.all_lines * plan.length / (limits.multiprocessors * threads_a_multiprocessor),
+                      points_a_thread = request.works_point_by_point ? std::clamp<std::size_t>(busy_share, 1, 8) : 8;
+    const std::size_t tuned =
+        std::clamp<std::size_t>(std::bit_ceil(lines * plan.padded / points_a_thread), 32, alone ? 512 : 256);
     const auto iterations_with = [&](std::size_t threads) {
         return (points / threads + 2) * (2 * plan.stages.size() + 16);
     };
@@ -36,20 +46,26 @@ LineTile::LineTile(const FftPlan& plan, const Request& request, const Device& de
     steps_a_launch = limits.items_a_launch(iterations_a_step);
 }
 
-void LineTile::add_to(KernelSource& source, const FftPlan& plan) const {
+void LineTile::add_to(KernelSource& source, const FftPlan& plan, std::span<const FftPlan::Stage> stages) const {
     source.shared_complexes = is_shared ? complexes : 0;
-    source.define("COMPONENTS", components).define("LINES", lines).define("PITCH", pitch_of(plan));
+    source.define("COMPONENTS", components).define("LINES", lines).define("PITCH", pitch);
     source.define("LENGTH", plan.length).define("PADDED", plan.padded);
     if (is_shared) source.define("TILE_IS_SHARED", 1);
     if (plan.uses_bluestein()) source.define("CHIRP", plan.chirp).define("RESPONSE", plan.kernel);
     source.include("compute/device/kernels/line_tile.kernel");
-    source.text += print_stages(plan);
+    source.text += print_stages(stages);
     source.include("compute/device/kernels/line_transform.kernel");
 }
 
 Buffer upload_plan(const FftPlan& plan, Precision precision, Stream& stream) {
+    // Twiddles as [point][butterfly], so that neighbouring threads read neighbouring places.
+    auto table = plan.table;
+    for (const auto& [radix, stride, twiddles] : plan.stages) {
+        for (std::size_t k = 0; k < (radix - 1) * stride && stride > 1; ++k)
+            table[twiddles + k] = plan.table[twiddles + k % stride * (radix - 1) + k / stride];
+    }
     return stream.allocate_from(
-        rounded_to(precision, {reinterpret_cast<const double*>(plan.table.data()), 2 * plan.table.size()}));
+        rounded_to(precision, {reinterpret_cast<const double*>(table.data()), 2 * table.size()}));
 }
 
 }  // namespace orrery

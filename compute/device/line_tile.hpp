@@ -13,17 +13,16 @@ struct LineTile {
         Precision precision;
         std::size_t workgroup = 0;  ///< 0: the tuned size.
         std::size_t other_shared_bytes = 0;
+        bool works_point_by_point = false;  ///< Between transforms. On an idle device each point then gets a thread.
     };
 
     LineTile(const FftPlan& plan, const Request& request, const Device& device);
 
-    /// The complex numbers in a row.
-    static std::size_t pitch_of(const FftPlan& plan) { return (plan.padded + plan.padded / 8) | 1U; }
-
-    /// Adds `line_tile.kernel` and `line_transform.kernel`.
-    void add_to(KernelSource& source, const FftPlan& plan) const;
+    /// Adds `line_tile.kernel` and `line_transform.kernel`. Its `transform` does these of the plan's stages.
+    void add_to(KernelSource& source, const FftPlan& plan, std::span<const FftPlan::Stage> stages) const;
 
     std::size_t components, lines, complexes, workgroup;
+    std::size_t pitch;                              ///< The complex numbers in a row.
     std::size_t iterations_a_step, steps_a_launch;  ///< A step is a transform, or a pass over the tile.
     bool is_shared;
 };

@@ -8,6 +8,7 @@
 
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
+#include "compute/cpu/parallel_copy.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery {
@@ -92,7 +93,7 @@ void Stream::upload(const Buffer& to, std::size_t offset, std::span<const std::b
     require_within(to, offset, from.size());
     for (std::size_t done = 0; done < from.size(); done += staging_bytes) {
         const std::size_t bytes = std::min(staging_bytes, from.size() - done), place = reserve_staging(bytes);
-        std::memcpy(staging() + place, &from[done], bytes);
+        cpu::parallel_copy(from.subspan(done, bytes), staging() + place);
         copy_to_device(to.memory(), offset + done, place, bytes);
     }
     counters_.bytes_uploaded += from.size();
@@ -102,7 +103,8 @@ void Stream::download(const std::vector<Download>& parts) {
     std::vector<std::pair<std::size_t, std::span<std::byte>>> staged;
     const auto collect = [&] {
         wait();
-        for (const auto& [place, to] : std::exchange(staged, {})) std::memcpy(to.data(), staging() + place, to.size());
+        for (const auto& [place, to] : std::exchange(staged, {}))
+            cpu::parallel_copy({staging() + place, to.size()}, to.data());
     };
     for (const auto& [from, offset, to] : parts) {
         require_within(*from, offset, to.size());

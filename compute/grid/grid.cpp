@@ -8,6 +8,7 @@
 #include "compute/cpu/cpu_grid.hpp"
 #include "compute/cpu/simd.hpp"
 #include "compute/device/device_grid.hpp"
+#include "compute/device/line_pass.hpp"
 #include "compute/device/shared_grid.hpp"
 
 namespace orrery {
@@ -47,8 +48,9 @@ Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::si
         layout_->points = {width, points[0] / width, 1};
     }
     for (std::size_t axis = 0; axis < layout_->axes; ++axis) {
-        auto& modes = layout_->plans.emplace_back(*FftPlan::shared(layout_->points[axis])).mode_at;
-        if (layout_->by_vendor) std::iota(modes.begin(), modes.end(), 0);
+        FftPlan& plan = layout_->plans.emplace_back(*FftPlan::shared(layout_->points[axis]));
+        if (target.stream != nullptr) plan.mode_at = LinePass::mode_order(plan);
+        if (layout_->by_vendor) std::iota(plan.mode_at.begin(), plan.mode_at.end(), 0);
     }
     if (target.stream == nullptr) {
         backend_ = cpu::make_grid_backend(*layout_);

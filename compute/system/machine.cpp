@@ -137,6 +137,16 @@ void prefer_huge_pages(void* memory, std::size_t bytes) {
         madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 }
 
+LazyMemory::LazyMemory(std::size_t bytes)
+    : memory_(static_cast<std::byte*>(std::calloc(std::max<std::size_t>(bytes, 1), 1))), bytes_(bytes) {
+    if (!memory_) throw std::bad_alloc();
+    prefer_huge_pages(memory_.get(), bytes);
+}
+
+void LazyMemory::Free::operator()(std::byte* memory) const {
+    std::free(memory);
+}
+
 AlignedMemory::AlignedMemory(std::size_t bytes) : bytes_(bytes) {
     constexpr std::size_t cache_line = 64;
     const std::size_t alignment = bytes >= huge_page / 2 ? huge_page : cache_line;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 
 namespace orrery {
@@ -42,6 +43,22 @@ void release_free_memory();
 
 /// For memory that has not been touched yet. Huge pages are filled several times as fast.
 void prefer_huge_pages(void* memory, std::size_t bytes);
+
+/// Zeroed memory. The pages of a large block are made when they are first touched, so several threads can share that.
+class LazyMemory {
+public:
+    LazyMemory() = default;
+    explicit LazyMemory(std::size_t bytes);
+
+    [[nodiscard]] std::span<std::byte> bytes() const { return {memory_.get(), memory_ ? bytes_ : 0}; }
+
+private:
+    struct Free {
+        void operator()(std::byte* memory) const;
+    };
+    std::unique_ptr<std::byte, Free> memory_;
+    std::size_t bytes_ = 0;
+};
 
 /// Zeroed memory, aligned for any SIMD width. Large blocks ask for huge pages, which strided passes need.
 class AlignedMemory {

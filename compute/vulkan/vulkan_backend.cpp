@@ -144,15 +144,18 @@ FloatSupport float_support_of(const vk::raii::PhysicalDevice& physical, const De
     const auto controls = properties_of<vk::PhysicalDeviceFloatControlsProperties>(physical);
     const auto widths = [&](vk::Bool32 for_float32, vk::Bool32 for_float64) {
         std::vector<int> offered;
+        if (environment("X_NO_MODES") == "1") return offered;
         if (for_float32 == VK_TRUE) offered.push_back(32);
         if (for_float64 == VK_TRUE && info.float64) offered.push_back(64);
         return offered;
     };
     return {.float64 = info.float64,
-            .divides_exactly = info.software,
+            .divides_exactly = info.software || environment("X_EXACT") == "1",
             .preserves_special_values =
                 widths(controls.shaderSignedZeroInfNanPreserveFloat32, controls.shaderSignedZeroInfNanPreserveFloat64),
-            .rounds_to_nearest = widths(controls.shaderRoundingModeRTEFloat32, controls.shaderRoundingModeRTEFloat64)};
+            .rounds_to_nearest = environment("X_NO_RTE") == "1" ? std::vector<int>()
+                                                                : widths(controls.shaderRoundingModeRTEFloat32,
+                                                                         controls.shaderRoundingModeRTEFloat64)};
 }
 
 Gpu open_gpu(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "compute/device/device_grid.hpp"
+#include "compute/system/machine.hpp"
 #include "models/pulse/device/device_plane.hpp"
 #include "models/pulse/device/route.hpp"
 
@@ -38,24 +39,29 @@ public:
     }
 
     void put(std::size_t shot, std::span<const Number> modes) override {
-        Numbers placed(modes.size());
-        layout_.for_all(Domain::modes, space_.components,
-                        [&](std::size_t place, std::size_t c, std::size_t point, std::size_t mode) {
-                            placed[place] = modes[space_.index(c, point, mode)];
-                        });
-        const Bytes bytes = rounded(placed);
-        stream_.upload(state_of(shot), shot * bytes.size(), bytes);
+        const LazyMemory memory(shot_bytes());
+        with_real_type(precision_, [&]<class T>(T) {
+            auto* const placed = reinterpret_cast<std::complex<T>*>(memory.bytes().data());
+            layout_.for_all(Domain::modes, space_.components,
+                            [&](std::size_t place, std::size_t c, std::size_t point, std::size_t mode) {
+                                placed[place] = std::complex<T>(modes[space_.index(c, point, mode)]);
+                            });
+        });
+        stream_.upload(state_of(shot), shot * shot_bytes(), memory.bytes());
         is_primed_ = false;
     }
 
     Numbers values(std::size_t shot, Domain domain) override {
-        const std::size_t reals = 2 * space_.samples();
-        const std::vector<double> placed = download(field_in(domain, shot), precision_, shot * reals, reals);
+        const LazyMemory memory(shot_bytes());
+        stream_.download(field_in(domain, shot), shot * shot_bytes(), memory.bytes());
         Numbers all(space_.samples());
-        layout_.for_all(domain, space_.components,
-                        [&](std::size_t place, std::size_t c, std::size_t point, std::size_t index) {
-                            all[space_.index(c, point, index)] = {placed[2 * place], placed[2 * place + 1]};
-                        });
+        with_real_type(precision_, [&]<class T>(T) {
+            const auto* const placed = reinterpret_cast<const std::complex<T>*>(memory.bytes().data());
+            layout_.for_all(domain, space_.components,
+                            [&](std::size_t place, std::size_t c, std::size_t point, std::size_t index) {
+                                all[space_.index(c, point, index)] = placed[place];
+                            });
+        });
         return all;
     }
 
@@ -79,7 +85,7 @@ public:
         for (const auto* tables : {&medium_->phases, &medium_->losses}) {
             for (const Table& table : *tables) append(exponents, table, medium_->domain, space_.components);
         }
-        exponents_ = stream_.allocate_from(rounded_to(wide_, exponents));
+        exponents_ = upload_wide(stream_, exponents);
         if (medium_->takes_steps()) prepare_steps();
     }
 
@@ -107,7 +113,7 @@ public:
                 control(to_judge, attempt_.route);
             }
             attempts -= count;
-            control_words_ = download(control_, wide_, 0, control_words_.size());
+            control_words_ = download_wide(stream_, control_, control_words_.size());
             for (std::size_t shot = 0; shot < strides.size(); ++shot)
                 std::memcpy(&strides[shot], record_of(shot), sizeof(Stride));
         }
@@ -146,15 +152,13 @@ private:
     }
     void send_control() { stream_.upload(control_, 0, rounded_to(wide_, control_words_)); }
 
-    std::vector<double> download(const Buffer& buffer, Precision precision, std::size_t first, std::size_t count) {
-        Bytes bytes(count * real_bytes(precision));
-        stream_.download(buffer, first * real_bytes(precision), bytes);
-        return widened_from(precision, bytes);
-    }
+    [[nodiscard]] std::size_t shot_bytes() const { return space_.samples() * 2 * real_bytes(precision_); }
 
     void append(std::vector<double>& values, const Table& table, Domain domain, std::size_t components) const {
-        layout_.for_all(domain, components, [&](std::size_t, std::size_t c, std::size_t point, std::size_t mode) {
-            values.push_back(table(c, point, mode));
+        const std::size_t first = values.size();
+        values.resize(first + components * layout_.points * layout_.times);
+        layout_.for_all(domain, components, [&](std::size_t place, std::size_t c, std::size_t point, std::size_t mode) {
+            values[first + place] = table(c, point, mode);
         });
     }
 
@@ -186,7 +190,7 @@ private:
         if (!medium.weight.values.empty()) append(tables, medium.weight, Domain::modes, space_.components);
         tables_ = stream_.allocate_from(rounded_to(precision_, tables));
         factors_ = upload_factors(medium.responses, medium.carrier.has_value());
-        profiles_ = stream_.allocate_from(rounded_to(wide_, medium.profiles.table()));
+        profiles_ = upload_wide(stream_, medium.profiles.table());
         slopes_ = {};
         halves_ = {};
         for (Buffer& slope : slopes_) slope = allocate_complexes(layout_.shots * space_.samples());
@@ -194,9 +198,9 @@ private:
         using enum Stage;
         prime_ = trip_for(stage_route(layout_, medium, {load, prime}));
         attempt_ = trip_for(stage_route(layout_, medium, {open, second, third, fourth, close}));
-        // A CPU that poses as a GPU takes every branch for every action. On large fields, compiling costs less.
+        // A small field is done before a kernel for each leg would have been compiled.
         constexpr std::size_t many_samples = 8192;
-        if (stream_.device().info().software && space_.samples() >= many_samples) compile_legs(attempt_);
+        if (space_.samples() >= many_samples) compile_legs(attempt_);
 
         KernelSource source{.precision = precision_, .workgroup = 64, .shared_complexes = 64};
         source.define("FOLD_START", 0).define("MOST_GROUPS", layout_.most_groups);
@@ -208,16 +212,15 @@ private:
     Trip trip_for(const Route& route) { return {route, stream_.allocate_from(std::as_bytes(std::span(route.words)))}; }
 
     void compile_legs(Trip& trip) {
-        for (const auto& [axis, first_word, end_word] : trip.route.legs) {
-            auto& kernel = trip.kernels.emplace_back();
-            if (axis == nullptr) continue;
-            std::string actions = "#define ACTIONS";
-            for (std::size_t word = first_word; word < end_word; word += 3)
-                actions += fmt::format(" PERFORM({}u)", fmt::join(std::span(trip.route.words).subspan(word, 3), "u, "));
-            KernelSource source = layout_.visit_source(*axis);
-            source.text.insert(0, actions + "\n");
-            kernel = stream_.device().kernel(source);
+        std::vector<KernelSource> sources;
+        for (const Route::Leg& leg : trip.route.legs) {
+            if (leg.axis == nullptr) continue;
+            sources.push_back(layout_.visit_source(*leg.axis));
+            sources.back().text.insert(0, trip.route.as_text(leg));
         }
+        const auto kernels = stream_.device().kernels(sources);
+        for (auto next = kernels.begin(); const Route::Leg& leg : trip.route.legs)
+            trip.kernels.push_back(leg.axis == nullptr ? nullptr : *next++);
     }
 
     void control(uint task, const Route& route) {

@@ -30,7 +30,8 @@ DeviceLayout::DeviceLayout(const Space& field_space, const Load& load, const Tar
     const auto axis = [&](std::size_t length, std::size_t stride, std::size_t components) {
         const FftPlan plan = *FftPlan::shared(length);
         const std::size_t lines = points * times / length;
-        const LineTile tile(plan, {components, lines, stride == 1, precision, target.workgroup, fold_bytes}, device);
+        const LineTile tile(plan, {components, lines, stride == 1, precision, target.workgroup, fold_bytes, true},
+                            device);
         most_groups = std::max(most_groups, divide_up(lines, tile.lines));
         return Axis{plan, stride, tile, divide_up(lines, tile.lines)};
     };
@@ -66,7 +67,7 @@ KernelSource DeviceLayout::source(std::size_t workgroup) const {
 
 KernelSource DeviceLayout::visit_source(const Axis& axis) const {
     KernelSource kernel = source(axis.tile.workgroup);
-    axis.tile.add_to(kernel, axis.plan);
+    axis.tile.add_to(kernel, axis.plan, axis.plan.stages);
     kernel.define("FOLD_START", kernel.shared_complexes).shared_complexes += kernel.workgroup;
     kernel.define("SIZE", points * times)
         .define("STRIDE", axis.stride)

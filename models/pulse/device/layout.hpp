@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/cpu/threads.hpp"
 #include "compute/device/line_tile.hpp"
 #include "models/pulse/engine/engine.hpp"
 
@@ -26,14 +27,17 @@ struct DeviceLayout {
     [[nodiscard]] KernelSource source(std::size_t workgroup) const;
     [[nodiscard]] KernelSource visit_source(const Axis& axis) const;
 
-    /// Calls `visit(place, component, point, index)` for each sample of a shot, in the order of its places.
+    /// Calls `visit(place, component, point, index)` for each sample of a shot, from several threads.
     template <class Visit>
     void for_all(Domain domain, std::size_t components, Visit visit) const {
-        for (std::size_t line = 0, place = 0; line < components * points; ++line) {
-            const std::size_t point = domain == Domain::modes ? kappa_at[line % points] : line % points;
-            for (std::size_t t = 0; t < times; ++t)
-                visit(place++, line / points, point, domain == Domain::samples ? t : mode_at[t]);
-        }
+        const std::size_t lines = components * points;
+        cpu::parallel_for(lines, lines * times, [&](std::size_t begin, std::size_t end, std::size_t) {
+            for (std::size_t line = begin; line < end; ++line) {
+                const std::size_t point = domain == Domain::modes ? kappa_at[line % points] : line % points;
+                for (std::size_t t = 0; t < times; ++t)
+                    visit(line * times + t, line / points, point, domain == Domain::samples ? t : mode_at[t]);
+            }
+        });
     }
 
     /// The offsets in the buffer `tables`.

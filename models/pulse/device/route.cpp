@@ -1,5 +1,7 @@
 #include "models/pulse/device/route.hpp"
 
+#include <fmt/format.h>
+
 namespace orrery::pulse {
 namespace {
 
@@ -139,7 +141,7 @@ void add_evaluation(RouteMaker& route, const DeviceLayout& layout, const Medium&
             .act(do_filter, signals, signals, count)
             .cross_time(do_inverse, signals);
     route.act(medium.carrier ? do_polarise_field : do_polarise, count > 0 ? field | signals : field, field, count,
-              next == Stage::second || next == Stage::third ? 0 : 1);
+              next == Stage::second || next == Stage::third ? 0 : (next == Stage::fourth ? 1 : is_last_evaluation));
     if (!precedes_evaluation(next)) route.act(do_report, 0, 0, slot_peak);
     route.cross_time(do_forward).change(do_scale, layout.gains());
     if (absorbs && !apart) route.act(do_add_absorbed, field | absorbed, field, 0);
@@ -149,6 +151,26 @@ void add_evaluation(RouteMaker& route, const DeviceLayout& layout, const Medium&
 }
 
 }  // namespace
+
+// Pointwise actions that follow each other share a loop, in which the compiler keeps a sample in registers.
+std::string Route::as_text(const Leg& leg) const {
+    std::string text = "#define ACTIONS", pointwise;
+    const auto close_loop = [&] {
+        if (!pointwise.empty()) text += fmt::format(" FOR_SITES({})", std::exchange(pointwise, {}));
+    };
+    for (std::size_t word = leg.first_word; word < leg.end_word; word += 3) {
+        const std::uint32_t code = words[word];
+        const std::string arguments = fmt::format("({}u)", fmt::join(std::span(words).subspan(word, 3), "u, "));
+        if (code <= do_inverse || code == do_report) {
+            close_loop();
+            text += " PERFORM" + arguments;
+        } else {
+            pointwise += " ACT" + arguments;
+        }
+    }
+    close_loop();
+    return text + "\n";
+}
 
 Route rotation_route(const DeviceLayout& layout) {
     return RouteMaker(layout).stage(Stage::load).change(do_rotate).act(do_keep, field, 0).finish();

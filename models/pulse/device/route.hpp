@@ -13,6 +13,9 @@ struct Route {
         std::size_t first_word, end_word;  ///< For the Hankel transform the second counts the components.
     };
 
+    /// The macro ACTIONS, with which `visit.kernel` does that leg and no other.
+    [[nodiscard]] std::string as_text(const Leg& leg) const;
+
     std::vector<Leg> legs;
     std::vector<std::uint32_t> words;
     std::array<std::size_t, slot_count> reporting_groups{};
