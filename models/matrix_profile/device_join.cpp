@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "models/matrix_profile/join.hpp"
 #include "models/series/device_windows.hpp"
@@ -13,7 +14,22 @@ using series::DeviceWindows;
 constexpr unsigned index_bits = 28;
 constexpr std::uint64_t index_mask = (1U << index_bits) - 1;
 constexpr double steps_per_unit = 0x1p34;
-constexpr std::size_t chunk_rows = 128;
+constexpr std::size_t side = 8, chunk_rows = 64;
+
+/// A small join has shorter tiles, so that they fill a card many times over. The card itself has no say, since the
+/// tiles decide the rounding.
+std::size_t tile_rows_of(const Setup& setup, const Target& target) {
+    constexpr double tiles_wanted = 16384;
+    const auto rows = static_cast<std::size_t>(setup.cells_to_do() / setup.fraction / band_width / tiles_wanted);
+    const std::size_t least = std::max<std::size_t>(4 * setup.window, 512);
+    return series::tile_rows_for(target, setup.window, std::min<std::size_t>(std::max(rows, least), 1U << 15U));
+}
+
+/// The tiles of a launch.
+struct Tiles {
+    std::vector<std::uint32_t> entries;  ///< As join.kernel reads them.
+    std::vector<std::uint32_t> rows_before, diagonals;
+};
 
 Buffer keys_of(Stream& stream, const Nearest& nearest) {
     std::vector<std::uint64_t> keys(nearest.index.size());
@@ -41,26 +57,36 @@ public:
         : setup_(setup),
           target_(target),
           stream_(*target.stream),
-          tile_rows_(series::tile_rows_for(target, setup.window, 1U << 15U)),
-          rows_(target, rows, tile_rows_),
-          columns_(&columns == &rows ? rows_.without_tiles(target, columns) : DeviceWindows(target, columns)),
+          tile_rows_(tile_rows_of(setup, target)),
+          rows_(target, rows),
+          columns_(&columns == &rows ? rows_ : DeviceWindows(target, columns)),
           neighbours_(std::move(start)),
           row_keys_(keys_of(stream_, neighbours_.of_rows)),
           column_keys_(keys_of(stream_, neighbours_.of_columns)) {
         if (!stream_.device().limits().long_atomics)
             throw DeviceError("this device lacks the 64-bit atomics that a matrix profile needs");
-        KernelSource source{
-            .workgroup = band_width / 4, .shared_complexes = 2 * (2 * chunk_rows + band_width), .long_atomics = true};
-        kernel_ =
-            series::series_kernel(target, source.define("CHUNK", chunk_rows), "models/matrix_profile/join.kernel");
+        KernelSource source{.workgroup = band_width / side,
+                            .shared_complexes = 2 * (2 * chunk_rows + band_width + side),
+                            .long_atomics = true};
+        source.define("SIDE", side).define("CHUNK", chunk_rows);
+        kernel_ = series::series_kernel(target, source, "models/matrix_profile/join.kernel");
+    }
+
+    [[nodiscard]] std::size_t bands_at_first() const override {
+        constexpr double cells_a_multiprocessor = 0x1p25;  // Some milliseconds.
+        const double cells_a_band = setup_.cells_to_do() / static_cast<double>(setup_.bands_to_do());
+        return static_cast<std::size_t>(std::ceil(
+            cells_a_multiprocessor * static_cast<double>(stream_.device().limits().multiprocessors) / cells_a_band));
     }
 
     void add(std::span<const std::uint32_t> bands) override {
         const std::size_t most_products = std::min<std::size_t>(1U << 24U, target_.memory_bytes / 128);
-        const std::size_t at_once =
-            std::max<std::size_t>(1, most_products / band_width / (rows_.restarts.size() + columns_.restarts.size()));
-        for (std::size_t first = 0; first < bands.size(); first += at_once)
-            launch(bands.subspan(first, std::min(at_once, bands.size() - first)));
+        const std::size_t runs_a_band = std::min(rows_.count, columns_.count + band_width) / tile_rows_ + 2 +
+                                        rows_.restarts.size() + columns_.restarts.size();
+        const std::size_t at_once = std::max<std::size_t>(1, most_products / band_width / runs_a_band);
+        const std::size_t lot = divide_up(bands.size(), divide_up(bands.size(), at_once));
+        for (std::size_t first = 0; first < bands.size(); first += lot)
+            launch(bands.subspan(first, std::min(lot, bands.size() - first)));
         stream_.wait();
     }
 
@@ -71,15 +97,35 @@ public:
     }
 
 private:
+    /// Each band is cut at rows of its own. So tiles that run together are in different rows, and each finds the keys
+    /// there raised by the others.
+    void add_tiles(std::uint32_t band, std::uint32_t place, Tiles& tiles) const {
+        using Index = std::ptrdiff_t;
+        const Index diagonal = setup_.diagonal_of(band);
+        const auto first = static_cast<std::size_t>(std::max<Index>(0, 1 - diagonal - Index{band_width}));
+        const std::size_t end =
+            std::min(rows_.count, static_cast<std::size_t>(static_cast<Index>(columns_.count) - diagonal));
+        std::size_t height = (band % (tile_rows_ / chunk_rows) + 1) * chunk_rows;
+        for (std::size_t top = first; top < end; top += std::exchange(height, tile_rows_)) {
+            const auto row = static_cast<std::uint32_t>(top);
+            tiles.diagonals.push_back(static_cast<std::uint32_t>(diagonal));
+            tiles.entries.insert(tiles.entries.end(), {row, static_cast<std::uint32_t>(std::min(top + height, end)),
+                                                       tiles.diagonals.back(), place});
+            // Row 0 has none before it, and needs none: the first regular window is a restart.
+            tiles.rows_before.push_back(std::max(row, 1U) - 1);
+        }
+    }
+
     void launch(std::span<const std::uint32_t> bands) {
+        Tiles tiles;
         std::vector<std::uint32_t> diagonals, opposites;
         for (const std::uint32_t band : bands) {
+            add_tiles(band, static_cast<std::uint32_t>(diagonals.size()), tiles);
             diagonals.push_back(static_cast<std::uint32_t>(setup_.diagonal_of(band)));
             opposites.push_back(-diagonals.back());
         }
-        const std::size_t tiles = divide_up(rows_.count, tile_rows_);
         stream_.launch(
-            kernel_, bands.size() * tiles,
+            kernel_, tiles.diagonals.size(),
             {{"row_terms", rows_.terms},
              {"column_terms", columns_.terms},
              {"row_restarts", rows_.restart_counts},
@@ -91,11 +137,11 @@ private:
                                       {0, columns_.restarts.size(), band_width, opposites, true, true})},
              {"row_keys", row_keys_},
              {"column_keys", column_keys_},
-             {"diagonals", series::uploaded(stream_, diagonals)},
+             {"tiles", series::uploaded(stream_, tiles.entries)},
+             {"starts",
+              series::direct_products(target_, rows_, columns_, tiles.rows_before, tiles.diagonals, band_width)},
              {"rows", rows_.count},
-             {"columns", columns_.count},
-             {"tiles", tiles},
-             {"tile_rows", tile_rows_}},
+             {"columns", columns_.count}},
             tile_rows_ * series::iterations_a_row);
     }
 

@@ -75,10 +75,12 @@ private:
 
     bool join_bands() {
         const std::size_t all = setup_.bands_to_do();
-        for (Pace pace(0.05); done_ < all;) {
+        // Even a short join shows its shape, and can be stopped, before it ends.
+        std::size_t least = std::min(join_->bands_at_first(), divide_up<std::size_t>(all, 4));
+        const auto add = [&](std::size_t count) { join_->add(std::span(bands_).subspan(done_, count)); };
+        for (Pace pace(0.05); done_ < all; least = 1) {
             if (!sink_.may_go_on([&] { return bookmark(); })) return false;
-            done_ +=
-                pace.turn(all - done_, [&](std::size_t count) { join_->add(std::span(bands_).subspan(done_, count)); });
+            done_ += pace.turn(all - done_, add, least);
             sink_.progress(static_cast<double>(done_) / static_cast<double>(all),
                            fmt::format("{} of {} bands", done_, all));
             if (sink_.wants_picture()) show();

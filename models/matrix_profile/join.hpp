@@ -31,6 +31,9 @@ public:
     Join(const Join&) = delete;
     Join& operator=(const Join&) = delete;
 
+    /// How many bands keep it busy for a moment, before anything is known of its speed.
+    [[nodiscard]] virtual std::size_t bands_at_first() const { return 1; }
+
     /// Returns when they are done.
     virtual void add(std::span<const std::uint32_t> bands) = 0;
 

@@ -22,6 +22,10 @@ public:
         team_.each([&](std::size_t m) { members_[m] = make_device_join(setup, team_[m], rows, columns, neighbours_); });
     }
 
+    [[nodiscard]] std::size_t bands_at_first() const override {
+        return members_.size() * members_[0]->bands_at_first();
+    }
+
     void add(std::span<const std::uint32_t> bands) override {
         const std::size_t lot = divide_up(bands.size(), 4 * team_.size());
         team_.share(divide_up(bands.size(), lot), [&](std::size_t k, std::size_t m) {

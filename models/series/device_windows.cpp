@@ -35,6 +35,40 @@ Buffer upload_terms(const Target& target, const Windows& windows) {
     });
 }
 
+/// `list` stands for the restarts. Each offset serves the next `runs_an_offset` of them, going round.
+Buffer products_of_listed(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
+                          const Buffer& list, const ProductRuns& runs, std::size_t runs_an_offset) {
+    // As in products.kernel. The iterations are those of loops that a driver does not unroll.
+    constexpr std::size_t threads = 32, side = 8, chunk = 128, stretch = threads * side, iterations_a_sample = 16;
+    const std::size_t parts = target.precision == Precision::float64 ? 1 : 3;
+    KernelSource source{.workgroup = threads, .shared_complexes = (chunk + parts * (stretch + chunk + side)) / 2};
+    source.define("SIDE", side).define("CHUNK", chunk);
+
+    Stream& stream = *target.stream;
+    const std::size_t count = runs.offsets.size() * runs_an_offset;
+    Buffer products =
+        stream.allocate(std::bit_ceil(std::max<std::size_t>(count * runs.run, 1)) * real_bytes(target.precision));
+    stream.launch_in_parts(series_kernel(target, source, "models/series/products.kernel"),
+                           count * divide_up(runs.run, stretch),
+                           {{"own_samples", own.samples},
+                            {"own_terms", own.terms},
+                            {"other_samples", other.samples},
+                            {"other_terms", other.terms},
+                            {"own_list", list},
+                            {"offsets", uploaded(stream, runs.offsets)},
+                            {"products", products},
+                            {"other_count", other.count},
+                            {"window", own.length},
+                            {"first_listed", runs.first_restart},
+                            {"listed", runs.restarts},
+                            {"runs_an_offset", runs_an_offset},
+                            {"run", runs.run},
+                            {"from_own", std::size_t{runs.from_restart}},
+                            {"descend", std::size_t{runs.descend}}},
+                           {own.length, iterations_a_sample});
+    return products;
+}
+
 }  // namespace
 
 std::vector<double> downloaded_reals(const Target& target, const Buffer& buffer, std::size_t first, std::size_t count) {
@@ -86,29 +120,14 @@ std::size_t DeviceWindows::restarts_before(std::size_t window) const {
 
 Buffer direct_products(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
                        const ProductRuns& runs) {
-    Stream& stream = *target.stream;
-    const std::size_t count = runs.offsets.size() * runs.restarts * runs.run;
-    Buffer products = stream.allocate(std::bit_ceil(std::max<std::size_t>(count, 1)) * real_bytes(target.precision));
-    const KernelSource source;
-    const auto kernel = series_kernel(target, source, "models/series/products.kernel");
-    const Buffer offsets = uploaded(stream, runs.offsets);
-    stream.launch_in_parts(kernel, divide_up(count, source.workgroup),
-                           {{"own_samples", own.samples},
-                            {"own_terms", own.terms},
-                            {"other_samples", other.samples},
-                            {"other_terms", other.terms},
-                            {"restart_list", own.restart_list},
-                            {"offsets", offsets},
-                            {"products", products},
-                            {"count", count},
-                            {"other_count", other.count},
-                            {"first_restart", runs.first_restart},
-                            {"restarts", runs.restarts},
-                            {"run", runs.run},
-                            {"from_restart", std::size_t{runs.from_restart}},
-                            {"descend", std::size_t{runs.descend}}},
-                           {own.length});
-    return products;
+    return products_of_listed(target, own, other, own.restart_list, runs, runs.restarts);
+}
+
+Buffer direct_products(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
+                       const std::vector<std::uint32_t>& windows, const std::vector<std::uint32_t>& offsets,
+                       std::size_t run) {
+    return products_of_listed(target, own, other, uploaded(*target.stream, windows),
+                              {0, windows.size(), run, offsets, true}, 1);
 }
 
 }  // namespace orrery::series

@@ -61,4 +61,9 @@ struct ProductRuns {
 Buffer direct_products(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
                        const ProductRuns& runs);
 
+/// As [k][run]: the products of window `windows[k]` with `run` of the other's from that plus `offsets[k]` on.
+Buffer direct_products(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
+                       const std::vector<std::uint32_t>& windows, const std::vector<std::uint32_t>& offsets,
+                       std::size_t run);
+
 }  // namespace orrery::series

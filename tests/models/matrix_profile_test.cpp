@@ -71,6 +71,14 @@ TEST_P(MatrixProfile, JoinsOfTwoSeriesAgreeWithBruteForceBothWays) {
     }
 }
 
+TEST_P(MatrixProfile, WindowsLongerThanOneLaunchCanSumAgreeWithBruteForce) {
+    std::mt19937 random(5);
+    const Samples own = plain_series(random, 2200), searched = plain_series(random, 2030);
+    const Results run(
+        own_project(fmt::format("series = {}\nreference = {}\nwindow = 2003", listed(own), listed(searched))));
+    expect_nearest(run, "", {own, 2003}, {searched, 2003}, true, [](std::size_t, std::size_t) { return true; });
+}
+
 TEST_P(MatrixProfile, AFractionIsExactOverItsBandsAndAnInterruptedRunResumesToTheSameBits) {
     std::mt19937 random(3);
     const Samples samples = plain_series(random, 1500);
