@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -32,22 +33,24 @@ struct Tiles {
 };
 
 Buffer keys_of(Stream& stream, const Nearest& nearest) {
-    std::vector<std::uint64_t> keys(nearest.index.size());
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-        if (nearest.index[i] != Nearest::none)
-            keys[i] = static_cast<std::uint64_t>((nearest.correlation[i] + 2) * steps_per_unit) << index_bits |
-                      (index_mask - static_cast<std::uint64_t>(nearest.index[i]));
-    }
-    return series::uploaded(stream, keys);
+    return series::uploaded_items<std::uint64_t>(stream, nearest.index.size(), [&](std::size_t i) -> std::uint64_t {
+        if (nearest.index[i] == Nearest::none) return 0;
+        return static_cast<std::uint64_t>((nearest.correlation[i] + 2) * steps_per_unit) << index_bits |
+               (index_mask - static_cast<std::uint64_t>(nearest.index[i]));
+    });
 }
 
+/// The keys arrive in the correlations' own memory.
 void read_keys(Stream& stream, const Buffer& buffer, Nearest& nearest) {
-    const auto keys = series::downloaded<std::uint64_t>(stream, buffer, 0, nearest.index.size());
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-        if (keys[i] == 0) continue;
-        nearest.correlation[i] = static_cast<double>(keys[i] >> index_bits) / steps_per_unit - 2;
-        nearest.index[i] = static_cast<std::int32_t>(index_mask - (keys[i] & index_mask));
-    }
+    stream.download(buffer, 0, std::as_writable_bytes(std::span(nearest.correlation)));
+    cpu::parallel_for(nearest.index.size(), nearest.index.size(), [&](std::size_t first, std::size_t end, std::size_t) {
+        for (std::size_t i = first; i < end; ++i) {
+            const auto key = std::bit_cast<std::uint64_t>(nearest.correlation[i]);
+            nearest.correlation[i] =
+                key == 0 ? Nearest::no_correlation : static_cast<double>(key >> index_bits) / steps_per_unit - 2;
+            nearest.index[i] = key == 0 ? Nearest::none : static_cast<std::int32_t>(index_mask - (key & index_mask));
+        }
+    });
 }
 
 class DeviceJoin : public Join {

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "compute/cpu/threads.hpp"
 #include "models/matrix_profile/profile.hpp"
 #include "models/pace.hpp"
 
@@ -121,18 +122,24 @@ private:
     }
 
     void publish_results() {
-        const Profile profile = publish_sides();
+        Profile profile = publish_sides();
         join_.reset();
         publish("", profile);
-        std::vector<double> correlation = profile.distance;
-        for (double& value : correlation)
-            value = std::isfinite(value) ? 1 - value * value / (2 * static_cast<double>(setup_.window)) : NAN;
-        series::publish(sink_, "correlation", correlation, correlation.size());
         std::vector<std::int64_t> is_done(bands_.size());
         for (const std::uint32_t band : std::span(bands_).first(done_)) is_done[band] = 1;
         series::publish(sink_, "bands_done", is_done, is_done.size());
         publish_discords(setup_, own_, profile, sink_);
         publish_motifs(setup_, own_, searched(), profile, sink_);
+        publish_correlation(std::move(profile.distance));
+    }
+
+    void publish_correlation(std::vector<double> values) {
+        const double most = 2 * static_cast<double>(setup_.window);
+        cpu::parallel_for(values.size(), values.size(), [&](std::size_t first, std::size_t end, std::size_t) {
+            for (double& value : std::span(values).subspan(first, end - first))
+                value = std::isfinite(value) ? 1 - value * value / most : NAN;
+        });
+        series::publish(sink_, "correlation", values, values.size());
     }
 
     const Setup& setup_;

@@ -26,52 +26,64 @@ private:
     std::size_t separation_;
 };
 
-/// Hands out windows by rising `sign` × distance, and of equals the lowest start.
-class Queue {
+/// Finds the free window with the least `sign` × distance, and of equals the lowest start. A window that is not free
+/// must never become so. Only the best of each stretch is kept in order, and found anew once it is not free.
+template <class IsFree>
+class Ranking {
 public:
-    Queue(std::span<const double> distances, double sign, const std::function<bool(std::size_t)>& belongs)
-        : later_{distances, sign} {
-        for (std::uint32_t i = 0; i < distances.size(); ++i) {
-            if (std::isfinite(distances[i]) && belongs(i)) heap_.push_back(i);
-        }
-        std::ranges::make_heap(heap_, later_);
+    Ranking(std::span<const double> distances, double sign, IsFree is_free)
+        : distances_(distances), sign_(sign), is_free_(is_free), heap_(divide_up(distances.size(), stretch)) {
+        cpu::parallel_for(heap_.size(), distances.size(), [&](std::size_t first, std::size_t end, std::size_t) {
+            for (std::size_t k = first; k < end; ++k) heap_[k] = best_of(k);
+        });
+        std::ranges::make_heap(heap_, std::greater());
     }
 
-    /// Those that are passed over are gone.
-    std::optional<std::size_t> next(const std::function<bool(std::size_t)>& is_free) {
-        while (!heap_.empty()) {
-            std::ranges::pop_heap(heap_, later_);
-            const std::size_t start = heap_.back();
-            heap_.pop_back();
-            if (is_free(start)) return start;
+    std::optional<std::size_t> best() {
+        while (heap_.front().first < HUGE_VAL) {
+            const std::size_t start = heap_.front().second;
+            if (is_free_(start)) return start;
+            std::ranges::pop_heap(heap_, std::greater());
+            heap_.back() = best_of(start / stretch);
+            std::ranges::push_heap(heap_, std::greater());
         }
         return std::nullopt;
     }
 
 private:
-    struct Later {
-        std::span<const double> distances;
-        double sign;
+    static constexpr std::size_t stretch = 256;
 
-        bool operator()(std::uint32_t a, std::uint32_t b) const {
-            return std::pair(sign * distances[a], a) > std::pair(sign * distances[b], b);
+    using Entry = std::pair<double, std::size_t>;
+
+    [[nodiscard]] Entry best_of(std::size_t k) const {
+        Entry found(HUGE_VAL, 0);
+        for (std::size_t i = k * stretch; i < std::min((k + 1) * stretch, distances_.size()); ++i) {
+            if (sign_ * distances_[i] < found.first && std::isfinite(distances_[i]) && is_free_(i))
+                found = {sign_ * distances_[i], i};
         }
-    } later_;
-    std::vector<std::uint32_t> heap_;
+        return found;
+    }
+
+    std::span<const double> distances_;
+    double sign_;
+    IsFree is_free_;
+    std::vector<Entry> heap_;
 };
 
-/// +∞ for windows that are not regular, or are blocked.
-std::vector<double> distances_from(const series::Windows& own, std::size_t start, const series::Windows& searched,
-                                   const Blocks& blocks) {
-    std::vector distances(searched.count(), HUGE_VAL);
-    cpu::parallel_for(distances.size(), distances.size() * own.length / 4,
-                      [&](std::size_t first, std::size_t end, std::size_t) {
-                          for (std::size_t j = first; j < end; ++j) {
-                              if (searched.is_regular(j) && !blocks.has(j))
-                                  distances[j] = own.distance(start, searched, j);
-                          }
-                      });
-    return distances;
+/// +∞ for windows that are not regular, are blocked, or are beyond `reach`.
+void measure_from(const series::Windows& own, std::size_t start, const series::Windows& searched, const Blocks& blocks,
+                  double reach, std::vector<double>& distances) {
+    distances.resize(searched.count());
+    cpu::parallel_for(
+        distances.size(), distances.size() * own.length / 4, [&](std::size_t first, std::size_t end, std::size_t) {
+            for (std::size_t j = first; j < end; ++j) {
+                distances[j] = HUGE_VAL;
+                if (!searched.is_regular(j) || blocks.has(j) || own.is_plainly_beyond(start, searched, j, reach))
+                    continue;
+                if (const double distance = own.distance(start, searched, j); distance <= reach)
+                    distances[j] = distance;
+            }
+        });
 }
 
 }  // namespace
@@ -80,9 +92,9 @@ void publish_discords(const Setup& setup, const series::Windows& own, const Prof
     std::vector<std::int64_t> starts(setup.discords, -1), neighbours = starts;
     std::vector<double> distances(setup.discords, NAN);
     Blocks blocks(own.count(), setup.separation);
-    Queue candidates(profile.distance, -1, [&](std::size_t i) { return own.is_regular(i); });
+    Ranking candidates(profile.distance, -1, [&](std::size_t i) { return own.is_regular(i) && !blocks.has(i); });
     for (std::size_t k = 0; k < setup.discords; ++k) {
-        const auto worst = candidates.next([&](std::size_t i) { return !blocks.has(i); });
+        const auto worst = candidates.best();
         if (!worst) break;
         blocks.take(*worst);
         starts[k] = static_cast<std::int64_t>(*worst);
@@ -101,12 +113,14 @@ void publish_motifs(const Setup& setup, const series::Windows& own, const series
     Blocks own_blocks(own.count(), setup.separation), other_blocks(searched.count(), setup.separation);
     Blocks& searched_blocks = setup.is_self_join() ? own_blocks : other_blocks;
     const auto neighbour = [&](std::size_t i) { return static_cast<std::size_t>(profile.index[i]); };
-    Queue candidates(profile.distance, 1,
-                     [&](std::size_t i) { return own.is_regular(i) && searched.is_regular(neighbour(i)); });
+    Ranking candidates(profile.distance, 1, [&](std::size_t i) {
+        return own.is_regular(i) && searched.is_regular(neighbour(i)) && !own_blocks.has(i) &&
+               !searched_blocks.has(neighbour(i));
+    });
 
+    std::vector<double> distances;
     for (std::size_t motif = 0; motif < setup.motifs; ++motif) {
-        const auto best =
-            candidates.next([&](std::size_t i) { return !own_blocks.has(i) && !searched_blocks.has(neighbour(i)); });
+        const auto best = candidates.best();
         if (!best) break;
         std::size_t p = *best, q = neighbour(p);
         if (setup.is_self_join() && q < p) std::swap(p, q);
@@ -118,10 +132,10 @@ void publish_motifs(const Setup& setup, const series::Windows& own, const series
         if (setup.motif_matches == 0) continue;
 
         const double reach = std::max(setup.motif_radius * pair_distances[motif], 0.001 * std::sqrt(setup.window));
-        const auto distances = distances_from(own, p, searched, searched_blocks);
-        Queue near(distances, 1, [&](std::size_t j) { return distances[j] <= reach; });
+        measure_from(own, p, searched, searched_blocks, reach, distances);
+        Ranking near(distances, 1, [&](std::size_t j) { return !searched_blocks.has(j); });
         for (std::size_t slot = motif * setup.motif_matches; slot < (motif + 1) * setup.motif_matches; ++slot) {
-            const auto match = near.next([&](std::size_t j) { return !searched_blocks.has(j); });
+            const auto match = near.best();
             if (!match) break;
             searched_blocks.take(*match);
             matches[slot] = static_cast<std::int64_t>(*match);

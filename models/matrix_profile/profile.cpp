@@ -12,9 +12,9 @@ using series::State;
 
 std::vector<std::uint32_t> starts_in(State state, const series::Windows& windows) {
     std::vector<std::uint32_t> starts;
-    for (std::uint32_t i = 0; i < windows.count(); ++i) {
-        if (windows.states[i] == state) starts.push_back(i);
-    }
+    const auto begin = windows.states.begin(), end = windows.states.end();
+    for (auto at = std::find(begin, end, state); at != end; at = std::find(at + 1, end, state))
+        starts.push_back(static_cast<std::uint32_t>(at - begin));
     return starts;
 }
 
@@ -25,7 +25,7 @@ Profile evaluate(const Setup& setup, const series::Windows& own, const series::W
     Profile profile{std::vector(own.count(), HUGE_VAL), std::vector<std::int64_t>(own.count(), -1)};
     std::vector<std::uint32_t> flats, regulars;
     if (setup.flats_match) flats = starts_in(State::flat, searched);
-    if (setup.flats_match && std::ranges::count(own.states, State::flat) > 0)
+    if (setup.flats_match && std::ranges::find(own.states, State::flat) != own.states.end())
         regulars = starts_in(State::regular, searched);
     const double to_flat = std::sqrt(setup.window);
 
@@ -52,11 +52,13 @@ Profile evaluate(const Setup& setup, const series::Windows& own, const series::W
 }
 
 void take_lesser(Profile& left, const Profile& right) {
-    for (std::size_t i = 0; i < left.index.size(); ++i) {
-        if (right.distance[i] >= left.distance[i]) continue;
-        left.distance[i] = right.distance[i];
-        left.index[i] = right.index[i];
-    }
+    cpu::parallel_for(left.index.size(), left.index.size(), [&](std::size_t first, std::size_t end, std::size_t) {
+        for (std::size_t i = first; i < end; ++i) {
+            if (right.distance[i] >= left.distance[i]) continue;
+            left.distance[i] = right.distance[i];
+            left.index[i] = right.index[i];
+        }
+    });
 }
 
 }  // namespace orrery::matrix_profile

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 
 namespace orrery::series {
 namespace {
@@ -10,28 +11,23 @@ namespace {
 Buffer upload_samples(const Target& target, const Windows& windows) {
     const std::span samples(&windows.samples[0], windows.count() + windows.length - 1);
     if (target.precision == Precision::float64) return target.stream->allocate_from(std::as_bytes(samples));
-    std::vector<float> parts;
-    parts.reserve(3 * samples.size());
-    for (double sample : samples) {
-        sample = std::clamp(sample, -1e37, 1e37);  // Only a flat stretch between gaps can be so large.
+    return uploaded_items<std::array<float, 3>>(*target.stream, samples.size(), [&](std::size_t k) {
+        // Only a flat stretch between gaps can be so large.
+        const double sample = std::clamp(samples[k], -1e37, 1e37);
         const auto leading = [&](unsigned bits) {
             return std::bit_cast<double>(std::bit_cast<std::uint64_t>(sample) >> (53 - bits) << (53 - bits));
         };
-        for (const double part : {leading(18), leading(36) - leading(18), sample - leading(36)})
-            parts.push_back(static_cast<float>(part));
-    }
-    return uploaded(*target.stream, parts);
+        return std::array{static_cast<float>(leading(18)), static_cast<float>(leading(36) - leading(18)),
+                          static_cast<float>(sample - leading(36))};
+    });
 }
 
 Buffer upload_terms(const Target& target, const Windows& windows) {
     return with_real_type(target.precision, [&]<class T>(T) {
-        std::vector<T> terms;
-        terms.reserve(4 * windows.count());
-        for (std::size_t i = 0; i < windows.count(); ++i) {
-            for (const double term : {windows.df(i), windows.dg(i), windows.inverse_norm[i], windows.mean[i]})
-                terms.push_back(static_cast<T>(term));
-        }
-        return uploaded(*target.stream, terms);
+        return uploaded_items<std::array<T, 4>>(*target.stream, windows.count(), [&](std::size_t i) {
+            return std::array{static_cast<T>(windows.df(i)), static_cast<T>(windows.dg(i)),
+                              static_cast<T>(windows.inverse_norm[i]), static_cast<T>(windows.mean[i])};
+        });
     });
 }
 
@@ -101,15 +97,14 @@ DeviceWindows DeviceWindows::without_tiles(const Target& target, const Windows& 
 }
 
 void DeviceWindows::list_restarts(const Target& target, const Windows& windows, std::size_t tile_rows) {
+    std::vector<std::uint32_t> tops;
+    for (std::size_t i = 0; tile_rows > 0 && i < count; i += tile_rows) tops.push_back(static_cast<std::uint32_t>(i));
     restarts.clear();
-    std::vector<std::uint32_t> counts(count + 1);
-    auto next = windows.restarts.begin();
-    for (std::uint32_t i = 0; i < count; ++i) {
-        const bool is_own = next != windows.restarts.end() && *next == i;
-        if (is_own) ++next;
-        if (is_own || (tile_rows > 0 && i % tile_rows == 0)) restarts.push_back(i);
-        counts[i + 1] = static_cast<std::uint32_t>(restarts.size());
-    }
+    std::ranges::set_union(windows.restarts, tops, std::back_inserter(restarts));
+    std::vector<std::uint32_t> counts;
+    counts.reserve(count + 1);
+    for (std::uint32_t k = 0; k <= restarts.size(); ++k)
+        counts.resize((k < restarts.size() ? restarts[k] : count) + 1, k);
     restart_list = uploaded(*target.stream, restarts);
     restart_counts = uploaded(*target.stream, counts);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/cpu/threads.hpp"
 #include "compute/device/stream.hpp"
 #include "models/series/windows.hpp"
 
@@ -8,6 +9,22 @@ namespace orrery::series {
 template <class T>
 Buffer uploaded(Stream& stream, const std::vector<T>& values) {
     return values.empty() ? stream.allocate(8) : stream.allocate_from(std::as_bytes(std::span(values)));
+}
+
+/// `item(k)` for each k below `count`. They are made in parallel, a piece at a time, in memory that is used again.
+template <class T, class Item>
+Buffer uploaded_items(Stream& stream, std::size_t count, Item item) {
+    Buffer buffer = stream.allocate(count * sizeof(T));
+    std::vector<T> piece(std::min(count, (std::size_t{2} << 20U) / sizeof(T)));
+    for (std::size_t done = 0; done < count; done += piece.size()) {
+        piece.resize(std::min(piece.size(), count - done));
+        cpu::parallel_for(piece.size(), piece.size() * sizeof(T) / 8,
+                          [&](std::size_t first, std::size_t end, std::size_t) {
+                              for (std::size_t k = first; k < end; ++k) piece[k] = item(done + k);
+                          });
+        stream.upload(buffer, done * sizeof(T), std::as_bytes(std::span(piece)));
+    }
+    return buffer;
 }
 
 template <class T>

@@ -3,31 +3,44 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
-#include <deque>
+#include <mutex>
 
 #include "compute/base/text.hpp"
+#include "compute/cpu/threads.hpp"
 
 namespace orrery::series {
 namespace {
 
-/// The extreme of the samples in a window that moves on.
-template <class Beats>
-class RunningExtreme {
-public:
-    explicit RunningExtreme(std::span<const double> samples) : samples_(samples) {}
+struct Extremes {
+    double low = HUGE_VAL, high = -HUGE_VAL;
 
-    double over(std::size_t first, std::size_t last) {
-        while (!leaders_.empty() && !Beats()(samples_[leaders_.back()], samples_[last])) leaders_.pop_back();
-        leaders_.push_back(last);
-        while (leaders_.front() < first) leaders_.pop_front();
-        return samples_[leaders_.front()];
+    [[nodiscard]] Extremes with(const Extremes& other) const {
+        return {std::min(low, other.low), std::max(high, other.high)};
     }
-
-private:
-    std::span<const double> samples_;
-    std::deque<std::size_t> leaders_;
 };
+
+/// Calls `visit(i, extremes)` for the windows from `first` to `end`; those of a gap mean nothing. The samples are cut
+/// into blocks of a window's length, so each window is a suffix of one and a prefix of the next (van Herk's method).
+template <class Visit>
+void visit_extremes(std::span<const double> samples, std::size_t window, std::size_t first, std::size_t end,
+                    Visit visit) {
+    const auto at = [&](std::size_t k) { return Extremes{samples[k], samples[k]}; };
+    std::vector<Extremes> suffixes(std::min(window, end - first));
+    for (std::size_t block = first; block < end; block += window) {
+        const std::size_t count = std::min(window, end - block);
+        Extremes suffix, prefix;
+        for (std::size_t k = window; k-- > 0;) {
+            suffix = suffix.with(at(block + k));
+            if (k < count) suffixes[k] = suffix;
+        }
+        for (std::size_t k = 0; k < count; ++k) {
+            prefix = prefix.with(at(block + k + window - 1));
+            visit(block + k, suffixes[k].with(prefix));
+        }
+    }
+}
 
 }  // namespace
 
@@ -53,21 +66,35 @@ Series::Series(const Setting& key, const Setting& keys)
 
 Survey::Survey(std::span<const double> samples, std::size_t window, double flat_range)
     : states(samples.size() - window + 1, State::gap) {
-    RunningExtreme<std::greater<>> highest(samples);
-    RunningExtreme<std::less<>> lowest(samples);
-    for (std::size_t last = 0, run = 0; last < samples.size(); ++last) {
-        run = std::isfinite(samples[last]) ? run + 1 : 0;
-        if (run == 0) continue;
-        longest_clean_run = std::max(longest_clean_run, run);
-        const std::size_t first = last + 1 - std::min(run, window);
-        const double high = highest.over(first, last), low = lowest.over(first, last), range = high - low;
-        if (run < window) continue;
-        states[first] = range <= flat_range ? State::flat : State::regular;
-        if (range <= flat_range) continue;
-        least_range = std::min(least_range, range);
-        greatest_range = std::max(greatest_range, range);
-        if (range < 100 * 0x1p-24 * std::max(high, -low)) ++coarse;
+    for (std::size_t first = 0; first < samples.size();) {
+        std::size_t end = first;
+        while (end < samples.size() && std::isfinite(samples[end])) ++end;
+        longest_clean_run = std::max(longest_clean_run, end - first);
+        if (end - first >= window) std::fill_n(&states[first], end - first - window + 1, State::regular);
+        first = end + 1;
     }
+    std::mutex mutex;
+    const auto survey_blocks = [&](std::size_t first, std::size_t end, std::size_t) {
+        std::fesetenv(FE_DFL_ENV);  // A range counts however small it is, so denormals must not be flushed.
+        Extremes ranges;
+        std::size_t coarse_here = 0;
+        visit_extremes(samples, window, first * window, std::min(end * window, states.size()),
+                       [&, state = states.data()](std::size_t i, Extremes found) {
+                           if (state[i] == State::gap) return;
+                           const double range = found.high - found.low;
+                           if (range <= flat_range) {
+                               state[i] = State::flat;
+                               return;
+                           }
+                           ranges = ranges.with({range, range});
+                           if (range < 100 * 0x1p-24 * std::max(found.high, -found.low)) ++coarse_here;
+                       });
+        const std::scoped_lock lock(mutex);
+        least_range = std::min(least_range, ranges.low);
+        greatest_range = std::max(greatest_range, ranges.high);
+        coarse += coarse_here;
+    };
+    cpu::parallel_for(divide_up(states.size(), window), 2 * states.size(), survey_blocks);
 }
 
 std::size_t Survey::count(State state) const {

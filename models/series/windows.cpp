@@ -6,6 +6,22 @@
 #include "compute/cpu/threads.hpp"
 
 namespace orrery::series {
+namespace {
+
+std::vector<std::uint32_t> restarts_of(std::span<const State> states, std::span<const double> norms) {
+    std::vector<std::uint32_t> restarts;
+    double loudest = HUGE_VAL;
+    for (std::size_t i = 0; i < states.size(); ++i) {
+        loudest = states[i] == State::gap ? HUGE_VAL : std::max(loudest, norms[i]);
+        if (states[i] == State::regular && norms[i] < loudest / 8) {
+            restarts.push_back(static_cast<std::uint32_t>(i));
+            loudest = norms[i];
+        }
+    }
+    return restarts;
+}
+
+}  // namespace
 
 Windows::Windows(std::span<const double> values, std::size_t window, double flat_range)
     : length(window), samples(values.size(), 0) {
@@ -15,9 +31,11 @@ Windows::Windows(std::span<const double> values, std::size_t window, double flat
         survey.greatest_range > 0
             ? (std::ilogb(survey.least_range) + std::ilogb(survey.greatest_range) + std::ilogb(window)) / 2
             : 0;
+    // In two factors, as 2 to that power may be out of range.
+    const double scale = std::ldexp(1.0, -exponent / 2), other_scale = std::ldexp(1.0, -exponent - -exponent / 2);
     double held = 0;
     for (std::size_t k = 0; k < values.size(); ++k)
-        samples[k] = held = std::isfinite(values[k]) ? std::ldexp(values[k], -exponent) : held;
+        samples[k] = held = std::isfinite(values[k]) ? values[k] * scale * other_scale : held;
 
     mean = {count(), 0};
     std::vector<double> norm(count());
@@ -27,15 +45,10 @@ Windows::Windows(std::span<const double> values, std::size_t window, double flat
             norm[i] = std::sqrt(norm[i]);
         }
     });
-    double loudest = HUGE_VAL;
-    for (std::size_t i = 0; i < count(); ++i) {
-        loudest = states[i] == State::gap ? HUGE_VAL : std::max(loudest, norm[i]);
-        if (is_regular(i) && norm[i] < loudest / 8) {
-            restarts.push_back(static_cast<std::uint32_t>(i));
-            loudest = norm[i];
-        }
-        norm[i] = is_regular(i) ? 1 / norm[i] : 0;
-    }
+    restarts = restarts_of(states, norm);
+    cpu::parallel_for(count(), count(), [&](std::size_t first, std::size_t end, std::size_t) {
+        for (std::size_t i = first; i < end; ++i) norm[i] = is_regular(i) ? 1 / norm[i] : 0;
+    });
     inverse_norm = std::move(norm);
 }
 
@@ -44,6 +57,16 @@ double Windows::distance(std::size_t i, const Windows& other, std::size_t j) con
     const double squares = kernels_.squared_difference(&samples[i], mean[i], inverse_norm[i], &other.samples[j],
                                                        other.mean[j], other.inverse_norm[j], length);
     return std::sqrt(static_cast<double>(length) * squares);
+}
+
+bool Windows::is_plainly_beyond(std::size_t i, const Windows& other, std::size_t j, double reach) const {
+    const double most = 1.001 * reach * reach / static_cast<double>(length);
+    for (std::size_t part = 32; 2 * part <= length; part *= 4) {
+        if (kernels_.squared_difference(&samples[i], mean[i], inverse_norm[i], &other.samples[j], other.mean[j],
+                                        other.inverse_norm[j], part) > most)
+            return true;
+    }
+    return false;
 }
 
 std::size_t rows_between_restarts(std::size_t window, std::size_t most) {

@@ -42,6 +42,9 @@ public:
     /// After z-normalising, between regular windows, by the sum of squares.
     [[nodiscard]] double distance(std::size_t i, const Windows& other, std::size_t j) const;
 
+    /// Whether their first samples already show that the distance exceeds `reach`.
+    [[nodiscard]] bool is_plainly_beyond(std::size_t i, const Windows& other, std::size_t j, double reach) const;
+
     std::size_t length;
     std::vector<State> states;
 

@@ -116,6 +116,12 @@ TEST(MatrixProfileFindings, ArePlantedRepeatsAndThePlantedBreakAtAnyThreadCount)
         EXPECT_EQ(one[dataset.name].bytes, three[dataset.name].bytes) << dataset.name;
 }
 
+TEST(MatrixProfileWindows, AreRegularHoweverSmall) {
+    const Results run(profile_project("series = [1e-315, 4e-315, 2e-315, 8e-315, 2e-315, 8e-315, 4e-315]\nwindow = 3"));
+    EXPECT_THAT(plane_of(run["window_state"]), testing::Each(0));
+    EXPECT_EQ(plane_of(run["index"]).at(0), 4);
+}
+
 TEST(MatrixProfileInput, IsRefusedOrWarnedOfByName) {
     const std::string eight = "series = [1, 4, 2, 8, 5, 7, 1, 3]\n";
     const std::map<std::string, std::string> refused{
