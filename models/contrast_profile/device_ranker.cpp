@@ -12,6 +12,7 @@ using series::DeviceWindows, series::downloaded, series::uploaded;
 // As in ranks.kernel.
 constexpr std::size_t block = 8;
 constexpr double far = 1e30;
+static_assert(block == series::tile_side);
 
 constexpr std::size_t threads = 128;
 
@@ -42,7 +43,13 @@ public:
     }
 
     [[nodiscard]] std::size_t tile_rows() const override { return tile_rows_; }
-    [[nodiscard]] std::size_t tiles_at_once() const override { return 1; }
+
+    /// Enough to fill the card, but even a short round shows its progress and can be stopped.
+    [[nodiscard]] std::size_t tiles_at_once() const override {
+        const std::size_t groups_wanted = 12 * stream_.device().limits().multiprocessors;
+        const std::size_t groups_a_tile = divide_up(std::max(rows_.count, setup_.negative.count()), series::tile_width);
+        return std::min(divide_up(groups_wanted, groups_a_tile), divide_up(rows_.count, 3 * tile_rows_));
+    }
 
     void search(const series::Windows& windows, std::size_t first_index) override {
         searched_.emplace(target_, windows);
@@ -153,7 +160,8 @@ private:
         const std::size_t first_restart = rows_.restarts_before(rows.first),
                           restarts = rows_.restarts_before(rows.end) - first_restart;
         Buffer maxima = work_area(rows.count() * blocks, real_bytes(target_.precision));
-        stream_.launch(kernel("maxima"), divide_up(divide_up(rows.count(), tile_rows_) * blocks, threads),
+        stream_.launch(kernel("maxima", series::tile_source()),
+                       divide_up(rows.count(), tile_rows_) * divide_up(blocks * block, series::tile_width),
                        {{"row_terms", rows_.terms},
                         {"column_terms", columns.terms},
                         {"row_restarts", rows_.restart_counts},

@@ -9,13 +9,13 @@
 namespace orrery::matrix_profile {
 namespace {
 
-using series::DeviceWindows;
+using series::chunk_rows, series::DeviceWindows;
 
 // As in join.kernel.
 constexpr unsigned index_bits = 28;
 constexpr std::uint64_t index_mask = (1U << index_bits) - 1;
 constexpr double steps_per_unit = 0x1p34;
-constexpr std::size_t side = 8, chunk_rows = 64;
+static_assert(band_width == series::tile_width);
 
 /// A small join has shorter tiles, so that they fill a card many times over. The card itself has no say, since the
 /// tiles decide the rounding.
@@ -68,10 +68,8 @@ public:
           column_keys_(keys_of(stream_, neighbours_.of_columns)) {
         if (!stream_.device().limits().long_atomics)
             throw DeviceError("this device lacks the 64-bit atomics that a matrix profile needs");
-        KernelSource source{.workgroup = band_width / side,
-                            .shared_complexes = 2 * (2 * chunk_rows + band_width + side),
-                            .long_atomics = true};
-        source.define("SIDE", side).define("CHUNK", chunk_rows);
+        KernelSource source = series::tile_source();
+        source.long_atomics = true;
         kernel_ = series::series_kernel(target, source, "models/matrix_profile/join.kernel");
     }
 

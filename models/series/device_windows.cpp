@@ -77,6 +77,12 @@ std::shared_ptr<const Kernel> series_kernel(const Target& target, KernelSource s
     return target.stream->device().kernel(source.include("models/series/windows.kernel").include(path));
 }
 
+KernelSource tile_source() {
+    KernelSource source{.workgroup = tile_width / tile_side,
+                        .shared_complexes = 2 * (2 * chunk_rows + tile_width + tile_side)};
+    return source.define("SIDE", tile_side).define("CHUNK", chunk_rows).include("models/series/tile.kernel");
+}
+
 std::size_t tile_rows_for(const Target& target, std::size_t window, std::size_t most) {
     return rows_between_restarts(window,
                                  std::min(target.stream->device().limits().items_a_launch(iterations_a_row), most));

@@ -40,6 +40,12 @@ std::vector<double> downloaded_reals(const Target& target, const Buffer& buffer,
 /// A model's kernel, after `windows.kernel`.
 std::shared_ptr<const Kernel> series_kernel(const Target& target, KernelSource source, std::string_view path);
 
+/// As in tile.kernel: a workgroup's diagonals, a thread's, and the rows that pass through shared memory at a time.
+constexpr std::size_t tile_width = 256, tile_side = 8, chunk_rows = 64;
+
+/// The start of a kernel that walks down tiles.
+KernelSource tile_source();
+
 /// The rows of a tile that one thread walks down: as many as it may in one launch, and at most `most`.
 std::size_t tile_rows_for(const Target& target, std::size_t window, std::size_t most);
 
