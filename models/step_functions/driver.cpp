@@ -4,6 +4,7 @@
 
 #include "compute/base/stopwatch.hpp"
 #include "compute/cpu/threads.hpp"
+#include "compute/system/machine.hpp"
 #include "models/step_functions/findings/embedding.hpp"
 #include "models/step_functions/findings/neighbours.hpp"
 #include "models/step_functions/findings/overview.hpp"
@@ -21,23 +22,18 @@ Shape tile_counts(const Setup& setup) {
     return {divide_up(setup.functions.count, setup.block_size()), divide_up(setup.columns().count, setup.block_size())};
 }
 
-/// `to` gets the transpose of a tile. With `lower_only` the two may be one.
-void transpose(const Tile& tile, Precision precision, const Bytes& from, Bytes& to, bool lower_only) {
-    constexpr std::size_t band = 16;
+/// Some rows of a tile, counted from its first, become columns of its transpose. On the diagonal `to` is the tile
+/// itself.
+void transpose(const TileSums& from, Span band, Precision precision, std::byte* to) {
+    const Tile& tile = from.tile;
     const std::size_t rows = tile.rows.count, columns = tile.columns.count;
-    to.resize(from.size());
-    cpu::parallel_for(divide_up(columns, band), tile.size(), [&](std::size_t begin, std::size_t end, std::size_t) {
-        with_real_type(precision, [&]<class T>(T) {
-            const auto* in = reinterpret_cast<const T*>(from.data());
-            auto* out = reinterpret_cast<T*>(to.data());
-            for (std::size_t first = begin * band; first < end * band; first += band) {
-                for (std::size_t i = 0; i < rows; ++i) {
-                    for (std::size_t j = std::max(first, lower_only ? i + 1 : 0); j < std::min(first + band, columns);
-                         ++j)
-                        out[j * rows + i] = in[i * columns + j];
-                }
-            }
-        });
+    with_real_type(precision, [&]<class T>(T) {
+        const auto* in = reinterpret_cast<const T*>(from.sums.data());
+        auto* out = reinterpret_cast<T*>(to);
+        for (std::size_t j = 0; j < columns; ++j) {
+            for (std::size_t i = band.first, end = std::min(band.end(), tile.on_diagonal ? j : rows); i < end; ++i)
+                out[j * rows + i] = in[i * columns + j];
+        }
     });
 }
 
@@ -109,10 +105,17 @@ private:
             {setup_, target_, scaling_, std::span(queue_).subspan(done_)});
         while (done_ < queue_.size()) {
             heed_requests();
-            engine->advance([&](const Tile& tile, TileSums& sums) {
-                take(tile, sums);
-                steps += tile.steps;
-                sink_.progress(steps / all_steps, fmt::format("{} of {} tiles", ++done_, queue_.size()));
+            engine->advance([&](std::span<const TileSums> tiles) {
+                while (!tiles.empty()) {
+                    std::size_t count = 1, entries = tiles[0].tile.size();
+                    while (count < tiles.size() && entries + tiles[count].tile.size() <= entries_a_batch)
+                        entries += tiles[count++].tile.size();
+                    take(tiles.first(count), entries);
+                    for (const TileSums& sums : tiles.first(count)) steps += sums.tile.steps;
+                    done_ += count;
+                    sink_.progress(steps / all_steps, fmt::format("{} of {} tiles", done_, queue_.size()));
+                    tiles = tiles.subspan(count);
+                }
             });
             if (sink_.is_watched() && since_shown_.seconds() > 0.1) show();
         }
@@ -125,26 +128,51 @@ private:
             sink_.note(fmt::format("{} of {} tiles were done before the run was resumed", done_before, queue_.size()));
     }
 
-    void take(const Tile& tile, TileSums& sums) {
+    /// Turns sums into entries. Returns those of each tile, and then the mirror images that are needed.
+    std::vector<Entries> finish(std::span<const TileSums> tiles, std::size_t size) {
+        struct Band {
+            const TileSums* of;
+            Span rows;
+            std::byte* mirror;
+        };
         const Precision precision = target_.precision;
-        cpu::parallel_for(tile.rows.count, tile.size(), [&](std::size_t begin, std::size_t end, std::size_t) {
-            for (std::size_t row = begin; row < end; ++row) scaling_.finish_row(tile, row, sums);
-        });
-        if (tile.on_diagonal) transpose(tile, precision, sums.sums, sums.sums, true);
-        const Entries entries{tile.rows, tile.columns, precision, sums.sums};
-        for (Overview& overview : overviews_) overview.take(entries);
-        keep(entries);
-        const bool has_mirror = setup_.is_symmetric() && !tile.on_diagonal;
-        if (has_mirror && (setup_.layout == Layout::square || setup_.neighbours > 0)) {
-            transpose(tile, precision, sums.sums, mirrored_, false);
-            keep({tile.columns, tile.rows, precision, mirrored_});
+        const bool mirrors = setup_.is_symmetric() && (setup_.layout == Layout::square || setup_.neighbours > 0);
+        if (mirrors && mirrored_.size() < size * real_bytes(precision))
+            mirrored_ = AlignedMemory(std::max(size, entries_a_batch) * real_bytes(precision));
+        std::vector<Entries> entries;
+        for (const TileSums& sums : tiles) entries.push_back({sums.tile.rows, sums.tile.columns, precision, sums.sums});
+        std::vector<Band> bands;
+        std::byte* room = mirrored_.data();
+        for (const TileSums& sums : tiles) {
+            const Tile& tile = sums.tile;
+            std::byte* mirror = tile.on_diagonal ? sums.sums.data() : nullptr;
+            if (mirrors && !tile.on_diagonal) {
+                mirror = std::exchange(room, room + sums.sums.size());
+                entries.push_back({tile.columns, tile.rows, precision, {mirror, sums.sums.size()}});
+            }
+            for (const Span rows : Span{0, tile.rows.count}.cut(16)) bands.push_back({&sums, rows, mirror});
         }
-        mark_done(tile.rows, tile.columns);
-        if (has_mirror) mark_done(tile.columns, tile.rows);
+        cpu::parallel_for(bands.size(), 2 * size, [&](std::size_t begin, std::size_t end, std::size_t) {
+            for (const auto& [of, rows, mirror] : std::span(bands).subspan(begin, end - begin)) {
+                for (std::size_t row = rows.first; row < rows.end(); ++row) scaling_.finish_row(*of, row);
+                if (mirror != nullptr) transpose(*of, rows, precision, mirror);
+            }
+        });
+        return entries;
     }
 
-    void keep(const Entries& entries) {
-        if (setup_.neighbours > 0) neighbours_.take(entries);
+    void take(std::span<const TileSums> tiles, std::size_t size) {
+        const std::vector<Entries> batch = finish(tiles, size);
+        for (Overview& overview : overviews_) overview.take(std::span(batch).first(tiles.size()));
+        if (setup_.neighbours > 0) neighbours_.take(batch);
+        for (const Entries& entries : batch) store(entries);
+        for (const TileSums& sums : tiles) {
+            mark_done(sums.tile.rows, sums.tile.columns);
+            if (setup_.is_symmetric() && !sums.tile.on_diagonal) mark_done(sums.tile.columns, sums.tile.rows);
+        }
+    }
+
+    void store(const Entries& entries) {
         if (setup_.layout == Layout::none) return;
         const std::size_t length = setup_.columns().count;
         const bool is_condensed = setup_.layout == Layout::condensed;
@@ -187,7 +215,7 @@ private:
     std::size_t done_ = 0;
     Neighbours neighbours_;
     std::vector<Overview> overviews_;
-    Bytes mirrored_;
+    AlignedMemory mirrored_;
     Stopwatch since_shown_;
 };
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "models/step_functions/matrix/tiles.hpp"
 #include "models/step_functions/setup.hpp"
 
 namespace orrery::step_functions {
@@ -13,11 +14,13 @@ public:
         const auto n = static_cast<double>(setup_.functions.count), m = static_cast<double>(setup_.columns().count),
                    real = static_cast<double>(real_bytes(precision)), block = static_cast<double>(setup_.block_size());
         const double steps = setup_.functions.most_steps + (setup_.against ? setup_.against->most_steps : 0);
-        const double tile = std::min(n, block) * std::min(m, block),
+        const double batch =
+                         std::max(std::min(n, block) * std::min(m, block), std::min<double>(n * m, entries_a_batch)),
                      tiles = std::ceil(n / block) * std::ceil(m / block);
         double bytes = 24 * steps + 120 * (n + m) + (setup_.statistics ? 120 * setup_.functions.most_steps : 0);
         if (setup_.has_matrix())
-            bytes += 4 * real * steps + 6 * real * tile + 200 * tiles + 32 * n * static_cast<double>(setup_.neighbours);
+            bytes +=
+                4 * real * steps + 6 * real * batch + 200 * tiles + 32 * n * static_cast<double>(setup_.neighbours);
         return {
             .description = fmt::format("{} functions{}, up to {:.3g} breakpoints", setup_.functions.count,
                                        setup_.against ? fmt::format(" against {}", setup_.against->count) : "", steps),

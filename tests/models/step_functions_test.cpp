@@ -108,6 +108,19 @@ TEST_P(StepFunctions, LongFunctionsAndExtremeRangesKeepTheirDigits) {
     }
 }
 
+// More breakpoints than a thread may merge in one launch, with ties among them.
+TEST_P(StepFunctions, VeryLongFunctionsAgreeWithBruteForce) {
+    std::mt19937 random(5);
+    Collection functions(3);
+    for (Steps& function : std::span(functions).first(2)) {
+        while (function.size() < 36000)
+            function[static_cast<double>(random() % 200000) / 8] = static_cast<double>(random() % 41) / 4;
+        function.rbegin()->second = 0;
+    }
+    functions[2] = {{3, 1}, {20000, 0}};
+    for (const double p : {2.0, 3.0}) expect_true_matrix(functions, functions, p);
+}
+
 TEST_P(StepFunctions, NeighboursTieByIndexAndAnInterruptedRunResumesToTheSameBits) {
     std::mt19937 random(3);
     const Collection functions = random_functions(random, 60, 3, true);
@@ -143,6 +156,23 @@ TEST(StepFunctionDevices, TwoCardsOrASmallOneGiveTheBitsOfOneLargeCard) {
     EXPECT_THAT(two.second, testing::ContainsRegex("cuda #0[^\"]* did [1-5] of 6 tiles.*cuda #1[^\"]* did [1-5] of 6"));
     EXPECT_TRUE(one.first == two.first);
     EXPECT_TRUE(one.first == small.first);
+}
+
+TEST(StepFunctionDevices, ACardThatHoldsFewFunctionsGivesTheSameBits) {
+    const Folder folder;
+    const fs::path project = folder.write(
+        "p.orrery",
+        project_text("step-functions", "p = 3\nfunctions = [{ formula = 'k*t', count = 37, points = [2, 3000] }]"));
+    const auto run = [&](const std::string& memory, const std::string& block_size) {
+        const Variable size("STAND_IN_MEMORY", memory);
+        Child child({"run", project, "--backend", "cuda", "--force", "--set", "setup.block_size=" + block_size, "-o",
+                     folder / "r.h5"});
+        EXPECT_EQ(child.wait(), 0) << child.errors();
+        return stored(folder / "r.h5", "distance").bytes;
+    };
+    const Bytes large = run("4000000000", "37");
+    EXPECT_TRUE(large == run("4000000", "37"));
+    EXPECT_TRUE(large == run("4000000", "5"));
 }
 
 TEST(StepFunctionResults, ShowUnfinishedTilesAsNaN) {

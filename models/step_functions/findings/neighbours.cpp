@@ -10,13 +10,13 @@ Neighbours::Neighbours(const Setup& setup, const Checkpoint* resume)
       heaps_(resume != nullptr ? resume->get<Candidate>("neighbours")
                                : std::vector<Candidate>(setup.functions.count * count_)) {}
 
-void Neighbours::take(const Entries& entries) {
-    const auto take_row = [&](std::size_t row, auto distances) {
+void Neighbours::take(std::span<const Entries> batch) {
+    const auto take_row = [&](std::size_t row, std::size_t first_column, auto distances) {
         const auto heap = std::span(heaps_).subspan(row * count_, count_);
         double farthest = heap.front().distance;
         for (std::size_t k = 0; k < distances.size(); ++k) {
             if (distances[k] > farthest) continue;
-            const std::size_t column = entries.columns.first + k;
+            const std::size_t column = first_column + k;
             const Candidate candidate{distances[k], static_cast<std::int64_t>(column)};
             if (!(candidate < heap.front()) || (skips_own_ && column == row)) continue;
             std::pop_heap(heap.begin(), heap.end());
@@ -25,11 +25,25 @@ void Neighbours::take(const Entries& entries) {
             farthest = heap.front().distance;
         }
     };
-    cpu::parallel_for(entries.rows.count, entries.rows.count * entries.columns.count,
-                      [&](std::size_t begin, std::size_t end, std::size_t) {
-                          for (std::size_t row = entries.rows.first + begin; row < entries.rows.first + end; ++row)
-                              entries.with_row(row, [&](auto distances) { take_row(row, distances); });
-                      });
+    // A row is one thread's, in whichever tiles it lies.
+    std::map<Span, std::vector<const Entries*>> of_rows;
+    std::size_t size = 0;
+    for (const Entries& entries : batch) {
+        of_rows[entries.rows].push_back(&entries);
+        size += entries.rows.count * entries.columns.count;
+    }
+    std::vector<std::pair<Span, std::span<const Entries* const>>> bands;
+    for (const auto& [rows, tiles] : of_rows) {
+        for (const Span band : rows.cut(8)) bands.emplace_back(band, tiles);
+    }
+    cpu::parallel_for(bands.size(), size, [&](std::size_t begin, std::size_t end, std::size_t) {
+        for (const auto& [band, tiles] : std::span(bands).subspan(begin, end - begin)) {
+            for (const Entries* entries : tiles) {
+                for (std::size_t row = band.first; row < band.end(); ++row)
+                    entries->with_row(row, [&](auto distances) { take_row(row, entries->columns.first, distances); });
+            }
+        }
+    });
 }
 
 void Neighbours::publish(Sink& sink, Precision precision) const {

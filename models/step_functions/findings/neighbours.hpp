@@ -9,7 +9,7 @@ class Neighbours {
 public:
     Neighbours(const Setup& setup, const Checkpoint* resume);
 
-    void take(const Entries& entries);
+    void take(std::span<const Entries> batch);
     void save(Checkpoint& checkpoint) const { checkpoint.put("neighbours", heaps_); }
     void publish(Sink& sink, Precision precision) const;
 

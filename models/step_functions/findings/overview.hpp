@@ -16,7 +16,7 @@ public:
     [[nodiscard]] Dataset dataset() const { return {name_, Element::float64, shape_}; }
 
     /// Of a symmetric matrix it takes one triangle, with the diagonal tiles whole.
-    void take(const Entries& entries);
+    void take(std::span<const Entries> batch);
     void save(Checkpoint& checkpoint) const { checkpoint.put(name_, cells_); }
     void restore(const Checkpoint& checkpoint) { cells_ = checkpoint.get<Cell>(name_); }
 
@@ -31,10 +31,14 @@ private:
     /// `order` lists the rows, and of a symmetric matrix the columns too.
     Overview(const Setup& setup, std::string name, const std::vector<std::size_t>& order);
 
+    /// Adds those of the rows that lie in one row of cells.
+    void take_band(const Entries& entries, std::size_t band, std::vector<double>& sums, std::vector<double>& infinite);
+
     std::string name_;
     bool is_symmetric_;
     Shape shape_;
-    std::vector<std::size_t> cell_of_row_, cell_of_column_;
+    std::vector<std::vector<std::size_t>> rows_of_cell_;  ///< Rising.
+    std::vector<std::size_t> cell_of_column_;
     std::vector<Cell> cells_;
 };
 

@@ -17,7 +17,7 @@ class CpuEngine : public Engine {
 public:
     explicit CpuEngine(const Assignment& assignment)
         : job_(assignment),
-          panels_(job_.setup, job_.scaling, job_.target.precision, cpu_panel, Panels::Reader::cpu),
+          panels_(job_.setup, job_.scaling, job_.target.precision),
           sweep_(ORRERY_CHOSEN(sweep)),
           scratch_(cpu::thread_count() * sweep_scratch_bytes) {}
 
@@ -25,29 +25,35 @@ public:
         if (panels_.sort_some()) return;
         const std::size_t threads = cpu::thread_count();
         pace_.turn(64 * threads, [&](std::size_t count) { sweep_next(count); }, threads);
-        for (; !open_.empty() && open_.front().last_pair <= pairs_done_; open_.pop_front()) {
-            consume(job_.queue[tiles_done_++], open_.front().sums);
-            spare_.push_back(std::move(open_.front().sums));
-        }
+        std::vector<TileSums> ready;
+        for (std::size_t k = 0; k < open_.size() && open_[k].last_pair <= pairs_done_; ++k)
+            ready.push_back({job_.queue[tiles_done_++], open_[k].room.sums, open_[k].room.peaks});
+        if (!ready.empty()) consume(ready);
+        for (std::size_t k = 0; k < ready.size(); ++k, open_.pop_front())
+            spare_.push_back(std::move(open_.front().room));
     }
 
     [[nodiscard]] std::map<std::string, std::size_t> shares() const override { return {{"cpu", tiles_done_}}; }
 
 private:
+    struct Room {
+        Bytes sums, peaks;
+    };
+
     struct OpenTile {
-        TileSums sums;
+        Room room;
         std::size_t last_pair = 0;  ///< It is ready when this many pairs are done in all.
     };
 
     void open_next_tile() {
         const Tile& tile = job_.queue[tiles_done_ + open_.size()];
-        TileSums& sums = open_.emplace_back().sums;
+        Room& sums = open_.emplace_back().room;
         if (!spare_.empty()) {
             sums = std::move(spare_.back());
             spare_.pop_back();
         }
         const std::size_t real = real_bytes(job_.target.precision);
-        const bool has_peaks = job_.scaling.term() == Term::power;
+        const bool has_peaks = job_.scaling.has_peaks();
         sums.sums.resize(tile.size() * real);
         if (has_peaks) sums.peaks.resize(tile.size() * real);
         for (const Span rows : tile.rows.cut(cpu_panel)) {
@@ -81,7 +87,7 @@ private:
     Pace pace_{0.05};
     std::deque<OpenTile> open_;
     std::deque<PanelPair> pairs_;
-    std::vector<TileSums> spare_;
+    std::vector<Room> spare_;
     std::size_t tiles_done_ = 0, pairs_done_ = 0;
 };
 

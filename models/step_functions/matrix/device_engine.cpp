@@ -3,31 +3,31 @@
 #include <thread>
 
 #include "compute/team.hpp"
-#include "models/step_functions/matrix/device_sweep.hpp"
+#include "models/step_functions/matrix/device_merge.hpp"
 
 namespace orrery::step_functions {
 namespace {
 
-/// Each device has two streams, so that one computes while the other's tile is copied back. Each stream has a thread,
-/// and all draw from one queue.
+/// The queue is cut into batches of tiles that fill a card. Each device has two streams, so that one computes while the
+/// other's batch is copied back. Each stream has a thread, and all draw from the one list of batches.
 class DeviceEngine : public Engine {
 public:
     explicit DeviceEngine(const Assignment& assignment)
-        : job_(assignment),
-          panels_(job_.setup, job_.scaling, job_.target.precision, device_panel, Panels::Reader::device) {}
+        : job_(assignment), functions_(job_.setup, job_.scaling, job_.target.precision) {}
 
     void advance(const Consumer& consume) override {
-        if (panels_.sort_some()) return;
         if (workers_.empty()) start_workers();
         std::unique_lock lock(mutex_);
         changed_.wait_for(lock, std::chrono::milliseconds(50), [&] { return failure_ || ready_.contains(consumed_); });
         if (failure_) std::rethrow_exception(failure_);
         auto next = ready_.extract(consumed_);
         if (!next) return;
-        const Tile& tile = job_.queue[consumed_++];
         lock.unlock();
+        consume(next.mapped().tiles);
+        lock.lock();
+        ++consumed_;
+        spare_.push_back(std::move(next.mapped().memory));
         changed_.notify_all();
-        consume(tile, next.mapped());
     }
 
     [[nodiscard]] std::map<std::string, std::size_t> shares() const override {
@@ -36,11 +36,42 @@ public:
     }
 
 private:
+    struct BatchSums {
+        AlignedMemory memory;
+        std::vector<TileSums> tiles;
+    };
+
+    // A batch is some four times what a card runs at once, or less if that would leave a stream without work.
+    void cut_batches(std::size_t streams) {
+        constexpr std::size_t threads_a_multiprocessor = 8192;
+        const std::size_t most_threads =
+            std::min(job_.target.stream->device().limits().multiprocessors * threads_a_multiprocessor, entries_a_batch);
+        double most_steps = 0;
+        for (const Tile& tile : job_.queue) most_steps += tile.steps / static_cast<double>(streams);
+        std::size_t threads = 0, entries = 0;
+        double steps = 0;
+        for (std::size_t k = 0; k < job_.queue.size(); ++k) {
+            const Tile& tile = job_.queue[k];
+            const std::size_t own_threads = DeviceMerge::threads_for(tile.rows, tile.columns);
+            if (k == 0 || threads + own_threads > most_threads || steps + tile.steps > most_steps) {
+                batches_.push_back({k, 0});
+                threads = entries = 0;
+                steps = 0;
+            }
+            ++batches_.back().count;
+            threads += own_threads;
+            entries += tile.size();
+            steps += tile.steps;
+            batch_bytes_ = std::max(batch_bytes_, entries * real_bytes(job_.target.precision));
+        }
+    }
+
     void start_workers() {
         const Team team(job_.target, job_.queue.size());
-        const std::size_t count = std::min(2 * team.size(), job_.queue.size());
+        cut_batches(2 * team.size());
+        const std::size_t count = std::min(2 * team.size(), batches_.size());
         taken_ = count;
-        most_ahead_ = 2 * count;
+        most_ahead_ = count + team.size();
         for (std::size_t k = 0; k < count; ++k) {
             workers_.emplace_back(
                 [this, k, is_second = k >= team.size(), member = team[k % team.size()]](const std::stop_token& stop) {
@@ -56,26 +87,48 @@ private:
         }
     }
 
-    void work(Stream& stream, std::size_t memory_bytes, std::size_t tile, const std::stop_token& stop) {
-        DeviceSweep sweep(job_, panels_, stream, memory_bytes);
-        while (tile < job_.queue.size() && !stop.stop_requested()) {
-            TileSums sums = sweep.compute(job_.queue[tile], stop);
+    BatchSums room_for(Span batch) {
+        BatchSums sums;
+        if (const std::scoped_lock lock(mutex_); !spare_.empty()) {
+            sums.memory = std::move(spare_.back());
+            spare_.pop_back();
+        }
+        const bool has_peaks = job_.scaling.has_peaks();
+        if (sums.memory.size() == 0) sums.memory = AlignedMemory(batch_bytes_ * (has_peaks ? 2 : 1));
+        std::byte* place = sums.memory.data();
+        for (const Tile& tile : job_.queue.subspan(batch.first, batch.count)) {
+            const std::size_t bytes = tile.size() * real_bytes(job_.target.precision);
+            sums.tiles.push_back(
+                {tile, {place, bytes}, has_peaks ? std::span(place + batch_bytes_, bytes) : std::span<std::byte>()});
+            place += bytes;
+        }
+        return sums;
+    }
+
+    void work(Stream& stream, std::size_t memory_bytes, std::size_t batch, const std::stop_token& stop) {
+        DeviceMerge merge(job_, functions_, stream, memory_bytes, batch_bytes_ / real_bytes(job_.target.precision));
+        while (batch < batches_.size() && !stop.stop_requested()) {
+            BatchSums sums = room_for(batches_[batch]);
+            merge.compute(sums.tiles, stop);
             std::unique_lock lock(mutex_);
-            ready_.emplace(tile, std::move(sums));
-            ++shares_[stream.device().info().label()];
+            ready_.emplace(batch, std::move(sums));
+            shares_[stream.device().info().label()] += batches_[batch].count;
             changed_.notify_all();
             changed_.wait(lock, stop, [&] { return taken_ < consumed_ + most_ahead_; });
-            tile = taken_++;
+            batch = taken_++;
         }
     }
 
     Assignment job_;
-    Panels panels_;
+    PackedFunctions functions_;
+    std::vector<Span> batches_;    ///< Of the queue.
+    std::size_t batch_bytes_ = 0;  ///< Of the sums of the largest.
 
     mutable std::mutex mutex_;
     std::condition_variable_any changed_;
     std::size_t taken_ = 0, consumed_ = 0, most_ahead_ = 0;
-    std::map<std::size_t, TileSums> ready_;
+    std::map<std::size_t, BatchSums> ready_;
+    std::vector<AlignedMemory> spare_;
     std::map<std::string, std::size_t> shares_;
     std::exception_ptr failure_;
 

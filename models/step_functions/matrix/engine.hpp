@@ -7,8 +7,8 @@ namespace orrery::step_functions {
 /// Computes the sums of tiles.
 class Engine {
 public:
-    /// It may change the sums.
-    using Consumer = std::function<void(const Tile&, TileSums&)>;
+    /// It gets consecutive tiles of the queue, and may change their sums.
+    using Consumer = std::function<void(std::span<const TileSums>)>;
 
     Engine() = default;
     virtual ~Engine() = default;

@@ -22,11 +22,11 @@ void merge(const Event<T>* first, const Event<T>* middle, const Event<T>* end, E
 
 }  // namespace
 
-Panels::Panels(const Setup& setup, const Scaling& scaling, Precision precision, std::size_t panel_size, Reader reader)
-    : scaling_(scaling), precision_(precision), reader_(reader), is_symmetric_(setup.is_symmetric()) {
+Panels::Panels(const Setup& setup, const Scaling& scaling, Precision precision)
+    : scaling_(scaling), precision_(precision), is_symmetric_(setup.is_symmetric()) {
     const auto add = [&](Side side, std::size_t count) {
         for (const Span block : Span{0, count}.cut(setup.block_size())) {
-            for (const Span functions : block.cut(panel_size)) panels_.push_back({side, functions});
+            for (const Span functions : block.cut(cpu_panel)) panels_.push_back({side, functions});
         }
     };
     add(Side::rows, setup.functions.count);
@@ -40,10 +40,9 @@ void Panels::sort(Panel& panel, std::vector<Event<T>>& spare) const {
     spare.clear();
     for (std::size_t slot = 0; slot < panel.functions.count; ++slot) {
         scaling_.steps_of(panel.side, panel.functions.first + slot, steps);
-        Step before{scaling_.start(), 0};
-        for (std::size_t k = 0; k < steps.size(); before = steps[k++]) {
-            spare.push_back({static_cast<T>(steps[k].time), static_cast<T>(before.value),
-                             static_cast<T>(reader_ == Reader::cpu ? steps[k].value : before.time),
+        double before = 0;
+        for (std::size_t k = 0; k < steps.size(); before = steps[k++].value) {
+            spare.push_back({static_cast<T>(steps[k].time), static_cast<T>(before), static_cast<T>(steps[k].value),
                              static_cast<T>(slot + ((k + 1) % flush_period == 0 ? flush_mark : 0))});
         }
         starts.push_back(spare.size());

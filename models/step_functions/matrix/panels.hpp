@@ -8,10 +8,8 @@ namespace orrery::step_functions {
 /// The sorted events of all functions, a few at a time. Each block starts a new panel.
 class Panels {
 public:
-    enum class Reader : std::uint8_t { cpu, device };
-
     /// Refers to `scaling`. The lists are made by `sort_some`.
-    Panels(const Setup& setup, const Scaling& scaling, Precision precision, std::size_t panel_size, Reader reader);
+    Panels(const Setup& setup, const Scaling& scaling, Precision precision);
 
     /// Works for a moment. Returns false if there was nothing left to do.
     bool sort_some();
@@ -32,7 +30,6 @@ private:
 
     const Scaling& scaling_;
     Precision precision_;
-    Reader reader_;
     bool is_symmetric_;
     std::vector<Panel> panels_;
     std::size_t sorted_ = 0;

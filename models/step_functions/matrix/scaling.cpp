@@ -126,7 +126,8 @@ double Scaling::with_tails(double entry, const Outline& f, const Outline& g) con
     return lp_sum(entry, std::abs(f.tail - g.tail) * (p == 1 ? width : std::pow(width, 1 / p)), p);
 }
 
-void Scaling::finish_row(const Tile& tile, std::size_t row, TileSums& sums) const {
+void Scaling::finish_row(const TileSums& sums, std::size_t row) const {
+    const Tile& tile = sums.tile;
     const Outline& f = outlines(Side::rows)[tile.rows.first + row];
     const auto columns = std::span(outlines(Side::columns)).subspan(tile.columns.first, tile.columns.count);
     const double width = time_unit_, unit = f.unit, inverse_p = 1 / setup_.p,
@@ -134,9 +135,12 @@ void Scaling::finish_row(const Tile& tile, std::size_t row, TileSums& sums) cons
     with_real_type(precision_, [&]<class T>(T) {
         T* const entries = reinterpret_cast<T*>(sums.sums.data()) + row * columns.size();
         const auto finish = [&](auto unscaled) {
-            for (std::size_t j = tile.on_diagonal ? row : 0; j < columns.size(); ++j) {
-                const double entry = unscaled(double{entries[j]}, j);
-                entries[j] = static_cast<T>(has_tails_ ? with_tails(entry, f, columns[j]) : entry);
+            const std::size_t first = tile.on_diagonal ? row : 0, end = columns.size();
+            if (has_tails_) {
+                for (std::size_t j = first; j < end; ++j)
+                    entries[j] = static_cast<T>(with_tails(unscaled(double{entries[j]}, j), f, columns[j]));
+            } else {
+                for (std::size_t j = first; j < end; ++j) entries[j] = static_cast<T>(unscaled(double{entries[j]}, j));
             }
         };
         switch (term_) {

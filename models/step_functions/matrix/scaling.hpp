@@ -26,6 +26,7 @@ public:
     static std::size_t merged_breakpoints(const Setup& setup);
 
     [[nodiscard]] Term term() const { return term_; }
+    [[nodiscard]] bool has_peaks() const { return term_ == Term::power; }
 
     /// A time that no step precedes, and one that none reaches.
     [[nodiscard]] double start() const { return scaled_time(earliest_); }
@@ -35,7 +36,7 @@ public:
     void steps_of(Side side, std::size_t function, std::vector<Step>& steps) const;
 
     /// Turns the sums of one row of a tile into entries, in place.
-    void finish_row(const Tile& tile, std::size_t row, TileSums& sums) const;
+    void finish_row(const TileSums& sums, std::size_t row) const;
 
 private:
     /// Of a function within the domain.

@@ -5,11 +5,12 @@
 
 #include "compute/base/precision.hpp"
 
-/// Pairs of functions are not merged one by one. The breakpoints of a panel of functions are sorted into one list, and
-/// each of these events closes an interval with every function of another panel. The terms are those of the merge.
+/// The CPU does not merge pairs of functions one by one. The breakpoints of a panel of functions are sorted into one
+/// list, and each of these events closes an interval with every function of another panel. The terms are those of the
+/// merge.
 namespace orrery::step_functions {
 
-/// What an interval of width w, on which the functions are f and g, adds to an entry. As in `sweep.kernel`.
+/// What an interval of width w, on which the functions are f and g, adds to an entry. As in `merge.kernel`.
 enum class Term : std::uint8_t {
     absolute,  ///< w |f − g|
     square,    ///< w (f − g)²
@@ -23,9 +24,9 @@ enum class Term : std::uint8_t {
 template <class T>
 struct Event {
     T time;
-    T before;   ///< The function's value until now.
-    T carried;  ///< For the CPU its new value; for a device the time of its previous event.
-    T slot;     ///< Its place in the panel, plus `flush_mark` for every `flush_period`th of its events.
+    T before;  ///< The function's value until now.
+    T after;   ///< Its value from now on.
+    T slot;    ///< Its place in the panel, plus `flush_mark` for every `flush_period`th of its events.
 };
 
 /// Long sums are made in two stages, or they would lose digits in float32.

@@ -29,8 +29,12 @@ std::vector<Tile> tile_queue(const Setup& setup);
 
 /// Row after row, in the run's precision. Below the diagonal of a tile that lies on it they mean nothing.
 struct TileSums {
-    Bytes sums, peaks;
+    Tile tile;
+    std::span<std::byte> sums, peaks;
 };
+
+/// Tiles are handled in batches of up to so many entries, unless one alone has more.
+constexpr std::size_t entries_a_batch = std::size_t{1} << 20U;
 
 /// The place of the entry i < j in the condensed matrix of n functions.
 constexpr std::size_t condensed_place(std::size_t n, std::size_t i, std::size_t j) {

@@ -123,7 +123,7 @@ private:
             const auto is_own = lane == static_cast<T>(static_cast<int>(slot % lanes<T>));
             V &times = own.time[slot / lanes<T>], &values = own.value[slot / lanes<T>];
             times = is_own ? now : times;
-            values = is_own ? all_lanes(event.carried) : values;
+            values = is_own ? all_lanes(event.after) : values;
 
             for (std::size_t k = 0; term != Term::largest && marked >= flush_mark && k < vectors; ++k) {
                 own.flushed[slot][k] += sum[k];
