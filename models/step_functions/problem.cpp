@@ -27,7 +27,7 @@ public:
             .size = setup_.against ? std::sqrt(2 * n * m) : n,
             .is_for_the_host = !setup_.has_matrix(),
             .cpu_bytes = bytes,
-            .least_device_bytes = 6 * real * std::min(steps, 128 * steps / std::min(n, m)) + 1e5,
+            .least_device_bytes = 32 * real * steps / std::min(n, m) + 1e5,
             .host_bytes_beside_device = bytes,
             .memory_key = setup_.functions_place,
             .disk_key = setup_.layout_place,

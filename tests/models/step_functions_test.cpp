@@ -100,6 +100,8 @@ TEST_P(StepFunctions, LongFunctionsAndExtremeRangesKeepTheirDigits) {
     std::mt19937 random(2);
     Collection functions = random_functions(random, 5, 9000, false);
     expect_true_matrix(functions, functions, 1);
+    functions = random_functions(random, 4, 900, false);
+    expect_true_matrix(functions, functions, 3);
     const double huge = by_precision(0x1p400, 0x1p60);
     for (const double height : {huge, 1 / huge}) {
         functions = {{{1.7e9, height}, {1.7e9 + 1, 3 * height}, {1.7e9 + 2.5, 0}},
@@ -108,17 +110,15 @@ TEST_P(StepFunctions, LongFunctionsAndExtremeRangesKeepTheirDigits) {
     }
 }
 
-// More breakpoints than a thread may merge in one launch, with ties among them.
+// More breakpoints than a thread of a software device may merge in one launch.
 TEST_P(StepFunctions, VeryLongFunctionsAgreeWithBruteForce) {
-    std::mt19937 random(5);
-    Collection functions(3);
-    for (Steps& function : std::span(functions).first(2)) {
-        while (function.size() < 36000)
-            function[static_cast<double>(random() % 200000) / 8] = static_cast<double>(random() % 41) / 4;
-        function.rbegin()->second = 0;
-    }
-    functions[2] = {{3, 1}, {20000, 0}};
-    for (const double p : {2.0, 3.0}) expect_true_matrix(functions, functions, p);
+    const Results run(
+        own_project("functions = [{ formula = '1 + t + k*t*t', count = 2, points = 100000, noise = 0 }]"));
+    const auto offsets = plane_of(run["offsets"]), times = plane_of(run["time"]), values = plane_of(run["value"]);
+    Collection functions(2);
+    for (std::size_t k = 0; k < times.size(); ++k)
+        functions[static_cast<double>(k) < offsets[1] ? 0 : 1][times[k]] = values[k];
+    EXPECT_NEAR(plane_of(run["distance"])[1] / true_entry(functions[0], functions[1], 1), 1, by_precision(1e-13, 2e-6));
 }
 
 TEST_P(StepFunctions, NeighboursTieByIndexAndAnInterruptedRunResumesToTheSameBits) {
@@ -171,8 +171,8 @@ TEST(StepFunctionDevices, ACardThatHoldsFewFunctionsGivesTheSameBits) {
         return stored(folder / "r.h5", "distance").bytes;
     };
     const Bytes large = run("4000000000", "37");
-    EXPECT_TRUE(large == run("4000000", "37"));
-    EXPECT_TRUE(large == run("4000000", "5"));
+    EXPECT_TRUE(large == run("1200000", "37"));
+    EXPECT_TRUE(large == run("1200000", "5"));
 }
 
 TEST(StepFunctionResults, ShowUnfinishedTilesAsNaN) {
@@ -234,6 +234,24 @@ TEST(StepFunctionResults, AnEmbeddingRestoresARegularPolygon) {
     for (std::size_t k = 0; k < corners; ++k)
         ASSERT_NEAR(std::hypot(points[2 * k] - points[0], points[2 * k + 1] - points[1]),
                     true_entry(functions[k], functions[0], 2), 1e-7);
+}
+
+TEST(StepFunctionInput, ALargeTableIsReadInAnyOrderAndItsFirstFaultIsNamed) {
+    std::vector<std::string> rows;
+    std::vector<double> values;
+    for (std::size_t k = 0; k < 12000; ++k) {
+        rows.push_back(fmt::format("[{}, {}, {}]", k / 7, k % 7, k + 1));
+        values.push_back(static_cast<double>(k + 1));
+    }
+    const auto read = [](const std::vector<std::string>& table) {
+        const auto setup = fmt::format("matrix = 'none'\nfunctions = [{{ table = [{}] }}]", fmt::join(table, ",\n"));
+        return plane_of(Results(step_project(setup))["value"]);
+    };
+    EXPECT_EQ(read(rows), values);
+    EXPECT_EQ(read({rows.rbegin(), rows.rend()}), values);
+    rows.insert(rows.end(), {"[900, 0, -1]", "[400, 0, -1]"});
+    EXPECT_THAT(refusal([&] { read(rows); }), HasSubstr("id 400, row 12002"));
+    EXPECT_THAT(read({"[0, 0, 1]", "[0, 1e-320, 2]"}), ElementsAre(1, 2));
 }
 
 TEST(StepFunctionInput, IsRefusedOrWarnedOfByName) {

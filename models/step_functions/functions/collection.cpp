@@ -45,11 +45,7 @@ void Collection::end_function(std::int64_t id, std::size_t source) {
     bar_offsets.push_back(std::ssize(bars) / 2);
 }
 
-void Collection::append(Collection other) {
-    if (size() == 0) {
-        *this = std::move(other);
-        return;
-    }
+void Collection::append(const Collection& other) {
     for (const auto member : {&Collection::offsets, &Collection::bar_offsets}) {
         const std::int64_t before = (this->*member).back();
         for (const std::int64_t offset : std::span(other.*member).subspan(1))
@@ -59,6 +55,12 @@ void Collection::append(Collection other) {
         ((this->*members).insert((this->*members).end(), (other.*members).begin(), (other.*members).end()), ...);
     };
     join(&Collection::ids, &Collection::sources, &Collection::times, &Collection::values, &Collection::bars);
+}
+
+void Collection::clear() {
+    for (auto* numbers : {&ids, &sources}) numbers->clear();
+    for (auto* numbers : {&times, &values, &bars}) numbers->clear();
+    offsets = bar_offsets = {0};
 }
 
 double lp_sum(double a, double b, double p) {

@@ -50,7 +50,10 @@ struct Collection {
     void add_step(double time, double value);
     void end_function(std::int64_t id, std::size_t source);
 
-    void append(Collection other);
+    void append(const Collection& other);
+
+    /// Keeps its memory.
+    void clear();
 };
 
 /// (aᵖ + bᵖ)^(1/p), without forming either power.

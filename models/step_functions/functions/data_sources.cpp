@@ -2,10 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+#include <bit>
+#include <cfloat>
+#include <mutex>
 #include <numeric>
 #include <set>
 
 #include "compute/base/text.hpp"
+#include "compute/cpu/threads.hpp"
 
 namespace orrery::step_functions {
 namespace {
@@ -37,7 +42,8 @@ public:
                           fmt::format("Give {}; `columns` picks them from a file.", joined(wanted, " or ")));
         }
         names_ = *form;
-        for (std::size_t column = 0; column < columns; ++column) check_column(column);
+        survey();
+        for (std::size_t column = 0; !is_plain_ && column < columns; ++column) check_column(column);
     }
 
     [[nodiscard]] std::size_t count() const { return cells_.size() / columns(); }
@@ -50,38 +56,114 @@ public:
         source_.refuse(source_.kind, fmt::format("id {}, row {}: {}", (*this)(row, 0), row + 1, cause), mend);
     }
 
-    /// Has `add(collection, rows)` make the function of each id, from its rows in rising order of `column`.
+    /// Has `add(collection, rows)` make the function of each id, from its rows in rising order of `column`. It is
+    /// called on several threads. A row makes at most `steps_a_row` steps.
     template <class Add>
-    [[nodiscard]] Collection functions(std::size_t column, Add add) const {
-        std::vector<std::size_t> order(count());
-        std::iota(order.begin(), order.end(), 0);
-        const auto key = [&](std::size_t row) { return std::pair((*this)(row, 0), (*this)(row, column)); };
-        if (!std::ranges::is_sorted(order, {}, key)) std::ranges::stable_sort(order, {}, key);
-        Collection collection;
-        collection.times.reserve(count());
-        collection.values.reserve(count());
-        for (auto first = order.begin(); first != order.end();) {
-            const double id = (*this)(*first, 0);
-            const auto end = std::find_if(first, order.end(), [&](std::size_t row) { return (*this)(row, 0) != id; });
-            add(collection, std::span<const std::size_t>(first, end));
-            collection.end_function(static_cast<std::int64_t>(id), source_.index);
-            first = end;
+    [[nodiscard]] Collection functions(std::size_t column, std::size_t steps_a_row, Add add) const {
+        std::vector<std::size_t> by_id(ids_rise_ ? 0 : count());
+        std::iota(by_id.begin(), by_id.end(), 0);
+        std::ranges::stable_sort(by_id, {}, [&](std::size_t row) { return (*this)(row, 0); });
+        const std::size_t rows = count();
+        const auto row_at = [&](std::size_t place) { return ids_rise_ ? place : by_id[place]; };
+        const auto end_of_function = [&](std::size_t place) {
+            const double id = (*this)(row_at(place), 0);
+            while (place < rows && (*this)(row_at(place), 0) == id) ++place;
+            return place;
+        };
+        const auto make = [&](Part& part) {
+            const auto key = [&](std::size_t row) { return (*this)(row, column); };
+            part.functions.clear();
+            for (std::size_t first = part.first; first < part.end; first += part.own.size()) {
+                part.own.resize(end_of_function(first) - first);
+                for (std::size_t k = 0; k < part.own.size(); ++k) part.own[k] = row_at(first + k);
+                if (!std::ranges::is_sorted(part.own, {}, key)) std::ranges::stable_sort(part.own, {}, key);
+                add(part.functions, std::span<const std::size_t>(part.own));
+                part.functions.end_function(static_cast<std::int64_t>((*this)(part.own[0], 0)), source_.index);
+            }
+        };
+
+        // In rounds of small parts, which stay in the cache and reuse their memory.
+        constexpr std::size_t rows_a_part = 2048;
+        std::vector<Part> parts(2 * cpu::thread_count());
+        Collection all;
+        all.times.reserve(steps_a_row * rows);
+        all.values.reserve(steps_a_row * rows);
+        for (std::size_t done = 0; done < rows;) {
+            for (Part& part : parts) {
+                part.first = done;
+                part.end = done = end_of_function(std::min(done + rows_a_part, rows) - 1);
+            }
+            make_each(parts, make);
+            for (const Part& part : parts) all.append(part.functions);
         }
-        return collection;
+        return all;
     }
 
 private:
+    /// The functions of some rows, counted in order of id.
+    struct Part {
+        std::size_t first = 0, end = 0;
+        Collection functions;
+        std::vector<std::size_t> own;  ///< The rows of one function.
+        std::exception_ptr refusal;
+    };
+
+    /// Of several refusals the first is thrown, whichever thread meets it.
+    void make_each(std::vector<Part>& parts, const std::function<void(Part&)>& make) const {
+        if (!is_plain_) {
+            std::ranges::for_each(parts, make);
+            return;
+        }
+        cpu::parallel_for(parts.size(), 16 * (parts.back().end - parts[0].first),
+                          [&](std::size_t begin, std::size_t end, std::size_t) {
+                              for (Part& part : std::span(parts).subspan(begin, end - begin)) {
+                                  try {
+                                      make(part);
+                                  } catch (const InputError&) {
+                                      part.refusal = std::current_exception();
+                                  }
+                              }
+                          });
+        for (const Part& part : parts) {
+            if (part.refusal) std::rethrow_exception(part.refusal);
+        }
+    }
+
+    static bool is_whole(const std::string& name) { return name == "id" || name == "dimension"; }
+    static bool may_be_infinite(const std::string& name) { return name == "death"; }
+
+    /// One pass on all threads, which spares most tables the sorting and `check_column`.
+    void survey() {
+        std::atomic<bool> is_plain = true, ids_rise = true;
+        cpu::parallel_for(count(), cells_.size(), [&](std::size_t begin, std::size_t end, std::size_t) {
+            for (std::size_t column = 0; column < columns(); ++column) {
+                const bool whole = is_whole(names_[column]);
+                const double most = whole ? 0x1p53 - 1 : (may_be_infinite(names_[column]) ? HUGE_VAL : DBL_MAX);
+                for (std::size_t row = begin; row < end; ++row) {
+                    const double cell = (*this)(row, column), size = std::abs(cell);
+                    const bool is_subnormal = size < DBL_MIN && std::bit_cast<std::uint64_t>(size) != 0;
+                    if (std::isnan(cell) || size > most || is_subnormal ||
+                        (whole && cell != static_cast<double>(static_cast<std::int64_t>(cell))))
+                        is_plain = false;
+                    if (column == 0 && row > 0 && cell < (*this)(row - 1, 0) && ids_rise) ids_rise = false;
+                }
+            }
+        });
+        is_plain_ = is_plain;
+        ids_rise_ = ids_rise;
+    }
+
     void check_column(std::size_t column) const {
         const std::string& name = names_[column];
-        const bool is_whole = name == "id" || name == "dimension", may_be_infinite = name == "death";
+        const bool whole = is_whole(name), finite = !may_be_infinite(name);
         for (std::size_t row = 0, rows = count(); row < rows; ++row) {
             const double cell = (*this)(row, column);
             if (std::isnan(cell)) refuse(row, "the " + name + " is NaN or missing", "Fill it in, or remove the row.");
-            if (std::isinf(cell) && !may_be_infinite)
+            if (std::isinf(cell) && finite)
                 refuse(row, "the " + name + " is infinite", "Give a finite number, or remove the row.");
-            if (is_whole && cell != std::floor(cell))
+            if (whole && cell != std::floor(cell))
                 refuse(row, "the " + name + " is not a whole number", "The columns must be: " + joined(names_) + ".");
-            if (is_whole && std::abs(cell) >= 0x1p53)
+            if (whole && std::abs(cell) >= 0x1p53)
                 refuse(row, "the " + name + " is too large to be held exactly", "Keep it below 2⁵³.");
         }
     }
@@ -89,11 +171,13 @@ private:
     const Source& source_;
     std::span<const double> cells_;
     Names names_;
+    bool is_plain_ = true;  ///< No cell is wrong, or subnormal, which a parallel loop would take for 0.
+    bool ids_rise_ = true;
 };
 
 Collection from_table(const Source& source) {
     const Rows rows(source, {{"id", "time", "value"}});
-    return rows.functions(1, [&](Collection& collection, std::span<const std::size_t> own) {
+    return rows.functions(1, 1, [&](Collection& collection, std::span<const std::size_t> own) {
         std::size_t before = own[0];
         for (const std::size_t row : own) {
             if (rows(row, 1) == rows(before, 1) && rows(row, 2) != rows(before, 2))
@@ -109,7 +193,7 @@ Collection from_table(const Source& source) {
 
 Collection from_samples(const Source& source) {
     const Rows rows(source, {{"id", "x"}});
-    return rows.functions(1, [&](Collection& collection, std::span<const std::size_t> own) {
+    return rows.functions(1, 1, [&](Collection& collection, std::span<const std::size_t> own) {
         for (std::size_t k = 0; k < own.size(); ++k)
             collection.add_step(rows(own[k], 1), static_cast<double>(k + 1) / static_cast<double>(own.size()));
     });
@@ -162,6 +246,7 @@ struct Bar {
 /// Each of the curves is a sum of jumps, given as (time, height).
 void add_curve(Collection& collection, const std::string& curve, const std::vector<Bar>& bars) {
     std::vector<std::pair<double, double>> jumps;
+    jumps.reserve(2 * bars.size());
     const bool is_rank = curve == "stable_rank", accumulates = curve == "accumulated_persistence",
                alternates = curve == "euler";
     for (const auto& [birth, death, dimension] : bars) {
@@ -191,25 +276,31 @@ Collection from_barcodes(const Source& source, std::vector<std::string>& warning
                       "Give four columns: id, dimension, birth, death.");
     const double min_length = keys["min_length"].number(), max_death = keys["max_death"].number();
     const bool drops_infinite = keys["drop_infinite"].flag();
+    const std::size_t picked = picks_dimension ? keys["dimension"].count() : 0;
     const auto is_kept = [&](const Bar& bar) {
         return bar.death - bar.birth > min_length && bar.death <= max_death &&
                !(drops_infinite && std::isinf(bar.death)) &&
-               (!picks_dimension || std::cmp_equal(bar.dimension, keys["dimension"].count()));
+               (!picks_dimension || std::cmp_equal(bar.dimension, picked));
     };
 
     std::set<std::int64_t> dimensions;
+    std::mutex of_dimensions;
     const std::size_t births = rows.columns() - 2;
-    Collection all = rows.functions(births, [&](Collection& collection, std::span<const std::size_t> own) {
+    Collection all = rows.functions(births, 2, [&](Collection& collection, std::span<const std::size_t> own) {
         std::vector<Bar> bars;
+        bars.reserve(own.size());
+        std::set<std::int64_t> own_dimensions;
         for (const std::size_t row : own) {
             const Bar bar{rows(row, births), rows(row, births + 1),
                           has_dimensions ? static_cast<std::int64_t>(rows(row, 1)) : 0};
             if (bar.death < bar.birth)
                 rows.refuse(row, fmt::format("the death {} is before the birth {}", bar.death, bar.birth),
                             "Check the order of the columns. A bar that never dies has the death `inf`.");
-            if (is_kept(bar)) dimensions.insert(bars.emplace_back(bar).dimension);
+            if (is_kept(bar)) own_dimensions.insert(bars.emplace_back(bar).dimension);
         }
         add_curve(collection, curve, bars);
+        const std::scoped_lock lock(of_dimensions);
+        dimensions.merge(own_dimensions);
     });
     if (dimensions.size() > 1 && curve != "euler")
         warnings.push_back(fmt::format("{}: bars of the dimensions {} are pooled into one curve. `dimension` picks one",

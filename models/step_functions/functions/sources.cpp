@@ -62,7 +62,13 @@ const Collection& Sources::collection() const {
     for (auto& part : parts_) {
         if (const auto* generator = std::get_if<Generator>(&part)) part = generator->generate();
     }
-    for (auto& part : std::exchange(parts_, {})) collection_.append(std::get<Collection>(std::move(part)));
+    for (auto& part : std::exchange(parts_, {})) {
+        if (collection_.size() == 0) {
+            collection_ = std::get<Collection>(std::move(part));
+        } else {
+            collection_.append(std::get<Collection>(part));
+        }
+    }
     return collection_;
 }
 

@@ -27,7 +27,8 @@ public:
         pace_.turn(64 * threads, [&](std::size_t count) { sweep_next(count); }, threads);
         std::vector<TileSums> ready;
         for (std::size_t k = 0; k < open_.size() && open_[k].last_pair <= pairs_done_; ++k)
-            ready.push_back({job_.queue[tiles_done_++], open_[k].room.sums, open_[k].room.peaks});
+            ready.push_back(open_[k].sums);
+        tiles_done_ += ready.size();
         if (!ready.empty()) consume(ready);
         for (std::size_t k = 0; k < ready.size(); ++k, open_.pop_front())
             spare_.push_back(std::move(open_.front().room));
@@ -36,26 +37,29 @@ public:
     [[nodiscard]] std::map<std::string, std::size_t> shares() const override { return {{"cpu", tiles_done_}}; }
 
 private:
-    struct Room {
-        Bytes sums, peaks;
-    };
+    /// For the sums of any tile, and then its peaks. It is not cleared, so the threads that fill it take its page
+    /// faults.
+    using Room = std::unique_ptr<std::byte[]>;  // NOLINT(modernize-avoid-c-arrays): a vector would clear it.
 
     struct OpenTile {
         Room room;
+        TileSums sums;
         std::size_t last_pair = 0;  ///< It is ready when this many pairs are done in all.
     };
 
     void open_next_tile() {
         const Tile& tile = job_.queue[tiles_done_ + open_.size()];
-        Room& sums = open_.emplace_back().room;
-        if (!spare_.empty()) {
-            sums = std::move(spare_.back());
-            spare_.pop_back();
-        }
-        const std::size_t real = real_bytes(job_.target.precision);
+        const std::size_t real = real_bytes(job_.target.precision), bytes = tile.size() * real;
         const bool has_peaks = job_.scaling.has_peaks();
-        sums.sums.resize(tile.size() * real);
-        if (has_peaks) sums.peaks.resize(tile.size() * real);
+        if (spare_.empty()) {
+            const std::size_t block = job_.setup.block_size(), most = std::min(block, job_.setup.functions.count) *
+                                                                      std::min(block, job_.setup.columns().count);
+            spare_.emplace_back(new std::byte[most * real * (has_peaks ? 2 : 1)]);
+        }
+        const std::span room(spare_.back().get(), bytes * (has_peaks ? 2 : 1));
+        const TileSums sums{tile, room.first(bytes), room.subspan(bytes)};
+        open_.push_back({std::move(spare_.back()), sums});
+        spare_.pop_back();
         for (const Span rows : tile.rows.cut(cpu_panel)) {
             for (const Span columns : tile.columns.cut(cpu_panel)) {
                 if (tile.on_diagonal && columns.first < rows.first) continue;
