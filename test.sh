@@ -9,7 +9,9 @@ cmake --preset default -DORRERY_TESTS=ON
 cmake --build --preset default
 xvfb-run --auto-servernum --server-args="-screen 0 1366x768x24" ctest --preset default --parallel "$(nproc)" "$@"
 
-echo "Skipped real CUDA hardware: these tests use a stand-in driver. On a GPU, run build/orrery devices --selftest."
+if [[ ${ORRERY_TEST_GPU:-} != 1 ]]; then
+    echo "Skipped real CUDA hardware: these tests use a stand-in driver. On a GPU, set ORRERY_TEST_GPU=1, and run tests/gpu-trial."
+fi
 if grep -q 'ORRERY_REAL_NVRTC-NOTFOUND' build/CMakeCache.txt; then
     echo "Skipped compiling the kernels with real NVRTC: the CUDA Toolkit was not found."
 fi

@@ -87,13 +87,17 @@ DeviceInfo describe_cpu() {
 
 std::vector<DeviceInfo> devices_of(const std::string& backend) {
     if (is_forked_copy()) return {{.backend = backend, .reason = forked, .present = false}};
-    const auto devices = search_of(backend).devices();
+    const auto devices = [&] {
+        // NVIDIA's two drivers can deadlock if they start at the same time.
+        static std::mutex one_at_a_time;
+        const std::scoped_lock lock(one_at_a_time);
+        return search_of(backend).devices();
+    }();
     return backend == "cuda" ? devices : without_hidden_cards(devices, [] { return devices_of("cuda"); });
 }
 
 std::vector<DeviceInfo> list_devices() {
     std::vector<DeviceInfo> devices{describe_cpu()};
-    if (!is_forked_copy()) search_of("vulkan");  // It goes on while CUDA's is awaited.
     for (const char* backend : {"cuda", "vulkan"}) std::ranges::copy(devices_of(backend), std::back_inserter(devices));
     return devices;
 }

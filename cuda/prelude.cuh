@@ -62,6 +62,9 @@ FUNCTION Single signed_value(Word word) { return Single(int(word)); }
 FUNCTION Word bits_of(Single value) { return __float_as_uint(value); }
 FUNCTION Single from_bits(Word word) { return __uint_as_float(word); }
 
+FUNCTION uint high_word(double x) { return uint(__double2hiint(x)); }
+FUNCTION real multiply_add(real a, real b, real c) { return fma(a, b, c); }
+
 FUNCTION real real_divide(real a, real b) { return a / b; }
 FUNCTION real real_sqrt(real x) { return sqrt(x); }
 FUNCTION real real_exp(real x) { return exp(x); }

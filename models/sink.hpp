@@ -76,6 +76,12 @@ public:
     }
 };
 
+/// Consecutive elements of a dataset, from the `first` in C order on.
+struct DatasetPart {
+    std::size_t first;
+    std::span<const std::byte> values;
+};
+
 /// Where a solver puts what it makes, and how it hears of the world. Solvers read no file and print nothing.
 class Sink {
 public:
@@ -88,6 +94,9 @@ public:
 
     /// `first` counts elements in C order. Nothing written is valid until it is committed.
     virtual void write(const std::string& dataset, std::size_t first, std::span<const std::byte> values) = 0;
+
+    /// The same for many parts that do not overlap, which several threads may then copy.
+    virtual void write_parts(const std::string& dataset, std::span<const DatasetPart> parts) = 0;
 
     /// Declares this many leading entries valid.
     virtual void commit(const std::string& dataset, std::size_t entries) = 0;

@@ -1,5 +1,5 @@
 // Preloaded into the binary, it lets no library open whose path holds HIDE_LIBRARY. Named in ORRERY_VULKAN_LIBRARY, it
-// is a loader whose devices lack float64.
+// is a loader whose devices lack float64, and with POSE_AS_VENDOR have that PCI vendor number.
 
 #include <dlfcn.h>
 #include <vulkan/vulkan.h>
@@ -14,6 +14,13 @@ PFN_vkGetPhysicalDeviceFeatures real_features;
 void features_without_float64(VkPhysicalDevice device, VkPhysicalDeviceFeatures* features) {
     real_features(device, features);
     features->shaderFloat64 = VK_FALSE;
+}
+
+PFN_vkGetPhysicalDeviceProperties real_properties;
+
+void properties_of_another_vendor(VkPhysicalDevice device, VkPhysicalDeviceProperties* properties) {
+    real_properties(device, properties);
+    if (const char* vendor = std::getenv("POSE_AS_VENDOR")) properties->vendorID = std::strtoul(vendor, nullptr, 0);
 }
 
 void* real_dlopen(const char* path, int flags) {
@@ -34,6 +41,10 @@ void* dlopen(const char* path, int flags) noexcept {
 PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char* name) {
     static const auto real = reinterpret_cast<PFN_vkGetInstanceProcAddr>(
         dlsym(real_dlopen("libvulkan.so.1", RTLD_NOW), "vkGetInstanceProcAddr"));
+    if (std::strcmp(name, "vkGetPhysicalDeviceProperties") == 0) {
+        real_properties = reinterpret_cast<PFN_vkGetPhysicalDeviceProperties>(real(instance, name));
+        return reinterpret_cast<PFN_vkVoidFunction>(properties_of_another_vendor);
+    }
     if (std::strcmp(name, "vkGetPhysicalDeviceFeatures") != 0) return real(instance, name);
     real_features = reinterpret_cast<PFN_vkGetPhysicalDeviceFeatures>(real(instance, name));
     return reinterpret_cast<PFN_vkVoidFunction>(features_without_float64);

@@ -67,3 +67,13 @@ Single unfused_product(Single a, Single b) {
     precise Single product = a * b;
     return product;
 }
+
+// It rounds alike wherever it is used.
+real multiply_add(real a, real b, real c) {
+    precise real sum = fma(a, b, c);
+    return sum;
+}
+
+#if FLOAT64
+uint high_word(real x) { return unpackDouble2x32(x).y; }
+#endif

@@ -31,6 +31,9 @@ void add_device_flags(CLI::App& command, SurveyRequest& flags) {
     };
     add_trial("--selftest", flags.selftest, "Hold each usable GPU against the CPU")->type_name("[PROBLEM]");
     add_trial("--benchmark", flags.benchmark, "Time each against the CPU, at growing sizes")->type_name("[MODEL]");
+    command.add_option("--longest", flags.longest, "The benchmark's sizes grow until a run takes this long; 0.4")
+        ->check(CLI::Range(0.0, 3600.0).description(""))
+        ->type_name("SECONDS");
     command.add_flag("--save", flags.save, "Also try workgroup sizes, and let `auto` follow the benchmark");
     command.add_flag("--ceilings", flags.ceilings, "Measure each GPU's bandwidth, arithmetic and latencies");
     command.add_flag("--report", flags.report, "All that a bug report needs, with the self-test");

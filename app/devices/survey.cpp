@@ -136,8 +136,9 @@ private:
         for (const DeviceInfo& device : gpus) {
             say(fmt::format("\n{} against the CPU\n{:<28} {:<9} {:>13} {:>10} {:>10} {:>8}", device.label(), "problem",
                             "precision", "size", "CPU", "device", "speedup"));
-            const auto found = benchmark(device, {.trial = *benchmark_, .tries_workgroups = flags_.save},
-                                         [&](const BenchmarkSeries& series) { take(device, series); });
+            BenchmarkOptions options{.trial = *benchmark_, .tries_workgroups = flags_.save};
+            options.last_seconds = flags_.longest.value_or(options.last_seconds);
+            const auto found = benchmark(device, options, [&](const BenchmarkSeries& series) { take(device, series); });
             if (!flags_.save || found.empty()) continue;
             save_measurements(found);
             saved += found.size();

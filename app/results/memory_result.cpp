@@ -24,6 +24,20 @@ void MemoryResult::write(const Dataset& dataset, std::size_t first, std::span<co
     cpu::parallel_copy(values, reserve(dataset, offset + values.size()).data() + offset);
 }
 
+void MemoryResult::write_parts(const Dataset& dataset, std::span<const DatasetPart> parts) {
+    const std::size_t element_bytes = bytes_of(dataset.element);
+    std::size_t end = 0, bytes = 0;
+    for (const auto& [first, values] : parts) {
+        end = std::max(end, first * element_bytes + values.size());
+        bytes += values.size();
+    }
+    std::byte* const memory = reserve(dataset, end).data();
+    cpu::parallel_for(parts.size(), bytes / 16, [&](std::size_t begin, std::size_t last, std::size_t) {
+        for (const auto& [first, values] : parts.subspan(begin, last - begin))
+            std::ranges::copy(values, memory + first * element_bytes);
+    });
+}
+
 void MemoryResult::commit(const Dataset& dataset, std::size_t entries) {
     stored_[dataset.name].entries = entries;
 }

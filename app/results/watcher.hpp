@@ -26,6 +26,10 @@ public:
     virtual void begin(const std::vector<Dataset>& /*datasets*/) {}
     virtual void write(const Dataset& /*dataset*/, std::size_t /*first*/, std::span<const std::byte> /*values*/) {}
 
+    virtual void write_parts(const Dataset& dataset, std::span<const DatasetPart> parts) {
+        for (const auto& [first, values] : parts) write(dataset, first, values);
+    }
+
     /// Returns false if it does not keep what is written.
     virtual bool read(const Dataset& /*dataset*/, std::size_t /*first*/, std::span<std::byte> /*values*/) const {
         return false;

@@ -8,6 +8,16 @@
 #include "models/presentation.hpp"
 
 namespace orrery {
+namespace {
+
+void require_within(const Dataset& dataset, const DatasetPart& part) {
+    const std::size_t end = part.first + divide_up(part.values.size(), bytes_of(dataset.element));
+    if (!dataset.open_ended && !part.values.empty() && end > count_of(dataset.shape))
+        throw std::logic_error(fmt::format("the model wrote up to element {} of `{}`, which it declared with {}", end,
+                                           dataset.name, count_of(dataset.shape)));
+}
+
+}  // namespace
 
 void Outlets::begin(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> file, bool keeps) {
     datasets_ = std::move(datasets);
@@ -46,12 +56,16 @@ void Outlets::lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile>
 
 void Outlets::write(const std::string& name, std::size_t first, std::span<const std::byte> values) {
     const Dataset& dataset = dataset_named(datasets_, name);
-    const std::size_t end = first + divide_up(values.size(), bytes_of(dataset.element));
-    if (!dataset.open_ended && !values.empty() && end > count_of(dataset.shape))
-        throw std::logic_error(fmt::format("the model wrote up to element {} of `{}`, which it declared with {}", end,
-                                           name, count_of(dataset.shape)));
+    require_within(dataset, {first, values});
     if (keeper_) keeper_->write(dataset, first, values);
     for (Watcher* watcher : watchers_) watcher->write(dataset, first, values);
+}
+
+void Outlets::write_parts(const std::string& name, std::span<const DatasetPart> parts) {
+    const Dataset& dataset = dataset_named(datasets_, name);
+    for (const DatasetPart& part : parts) require_within(dataset, part);
+    if (keeper_) keeper_->write_parts(dataset, parts);
+    for (Watcher* watcher : watchers_) watcher->write_parts(dataset, parts);
 }
 
 void Outlets::commit(const std::string& name, std::size_t entries) {

@@ -26,6 +26,7 @@ public:
     void lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> draft, const Refill& fill);
 
     void write(const std::string& name, std::size_t first, std::span<const std::byte> values);
+    void write_parts(const std::string& name, std::span<const DatasetPart> parts);
     void commit(const std::string& name, std::size_t entries);
     void read(const std::string& name, std::size_t first, std::span<std::byte> values) const;
 

@@ -77,6 +77,10 @@ public:
         off_the_clock([&] { outlets_.write(name, first, values); });
     }
 
+    void write_parts(const std::string& name, std::span<const DatasetPart> parts) override {
+        off_the_clock([&] { outlets_.write_parts(name, parts); });
+    }
+
     void commit(const std::string& name, std::size_t entries) override {
         off_the_clock([&] { outlets_.commit(name, entries); });
     }

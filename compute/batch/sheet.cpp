@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "compute/cpu/simd.hpp"
+#include "compute/cpu/threads.hpp"
 
 namespace orrery::batch {
 
@@ -42,20 +43,31 @@ void Sheet::fetch_together(std::initializer_list<std::pair<const Sheet*, std::si
 /// Calls `move(cell, its place among the rows)`.
 template <class Move>
 void Sheet::for_each_cell(Field field, std::size_t first, std::size_t count, std::size_t stride, Move move) const {
-    with_real_type(precision_, [&]<class T>(T) {
-        T* const cells = reinterpret_cast<T*>(host());
-        const std::size_t width = tile();
-        for (std::size_t done = 0; done < count;) {
-            const std::size_t lanes = std::min(count - done, width - ((first + done) & (width - 1)));
-            T* vector = cells + place(first + done, field.first);
-            for (std::size_t column = 0; column < field.count; ++column, vector += width) {
-                const std::size_t row = done * stride + column;
+    std::byte* const memory = host();
+    const auto move_items = [&](std::size_t begin, std::size_t end) {
+        with_real_type(precision_, [&]<class T>(T) {
+            const std::size_t width = tile();
+            for (std::size_t done = begin; done < end;) {
+                const std::size_t lanes = std::min(end - done, width - ((first + done) & (width - 1)));
+                T* vector = reinterpret_cast<T*>(memory) + place(first + done, field.first);
+                for (std::size_t column = 0; column < field.count; ++column, vector += width) {
+                    const std::size_t row = done * stride + column;
 #pragma GCC unroll 8
-                for (std::size_t lane = 0; lane < lanes; ++lane) move(vector[lane], row + lane * stride);
+                    for (std::size_t lane = 0; lane < lanes; ++lane) move(vector[lane], row + lane * stride);
+                }
+                done += lanes;
             }
-            done += lanes;
-        }
-    });
+        });
+    };
+    // On the CPU each thread has sheets of its own.
+    if (stream_ == nullptr || stride == 0) {
+        move_items(0, count);
+        return;
+    }
+    cpu::parallel_for(divide_up(count, tile()), count * field.count / 4,
+                      [&](std::size_t begin, std::size_t end, std::size_t) {
+                          move_items(begin * tile(), std::min(end * tile(), count));
+                      });
 }
 
 void Sheet::put(Field field, std::size_t first, std::size_t count, const double* rows, std::size_t stride) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <optional>
+#include <utility>
 
 #include "compute/base/error.hpp"
 #include "compute/cuda/cuda_text.hpp"
@@ -110,7 +111,6 @@ public:
           stream_(context, driver().destroy_stream),
           marks_{Owned(context, driver().destroy_event), Owned(context, driver().destroy_event)} {
         context_.call("making a stream", driver().create_stream, &stream_.value, unsigned{stream_non_blocking});
-        context_.call("pinning host memory", driver().allocate_host, &staging_.value, staging_bytes);
     }
     ~CudaStream() override { close(); }
 
@@ -122,7 +122,13 @@ private:
         return allocation;
     }
 
-    std::byte* staging() override { return static_cast<std::byte*>(staging_.value); }
+    std::byte* allocate_staging(std::size_t bytes) override {
+        context_.release(driver().free_host, std::exchange(staging_.value, nullptr));
+        context_.call("pinning host memory", driver().allocate_host, &staging_.value, bytes);
+        return staging();
+    }
+
+    [[nodiscard]] std::byte* staging() const { return static_cast<std::byte*>(staging_.value); }
 
     void copy_to_device(const Allocation& to, std::size_t offset, std::size_t place, std::size_t bytes) override {
         context_.call("copying to the card", driver().copy_to_device, to.address + offset, staging() + place, bytes,
@@ -140,6 +146,32 @@ private:
         void* parameter = block.data();
         context_.call("launching a kernel", driver().launch, kernel.function, groups, 1U, 1U, kernel.threads, 1U, 1U,
                       kernel.shared_bytes, stream_.value, &parameter, nullptr);
+    }
+
+    bool dispatch_as_graph(LaunchSequence& sequence) override {
+        if (!sequence.graph) sequence.graph = graph_of(sequence);
+        context_.call("launching kernels", driver().launch_graph,
+                      std::static_pointer_cast<Owned<Handle>>(sequence.graph)->value, stream_.value);
+        return true;
+    }
+
+    std::shared_ptr<Owned<Handle>> graph_of(LaunchSequence& sequence) {
+        const char* doing = "making a graph";
+        Owned<Handle> graph(context_, driver().destroy_graph);
+        context_.call(doing, driver().create_graph, &graph.value, 0U);
+        Handle node = nullptr;
+        for (LaunchSequence::Launch& launch : sequence.launches) {
+            const auto& kernel = static_cast<const CudaKernel&>(*launch.kernel);
+            void* parameter = launch.arguments.data();
+            const KernelNode next{
+                kernel.function, {launch.groups, 1, 1}, {kernel.threads, 1, 1}, kernel.shared_bytes, &parameter};
+            Handle previous = node;
+            context_.call(doing, driver().add_node, &node, graph.value, previous == nullptr ? nullptr : &previous,
+                          previous == nullptr ? 0U : 1U, &next);
+        }
+        auto instance = std::make_shared<Owned<Handle>>(context_, driver().destroy_instance);
+        context_.call(doing, driver().instantiate_graph, &instance->value, graph.value, 0U);
+        return instance;
     }
 
     void finish() override { context_.call("running kernels", driver().synchronize, stream_.value); }

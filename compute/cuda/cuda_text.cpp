@@ -13,8 +13,8 @@ std::string with_entry(const KernelSource& source, const std::string& text, cons
                        const std::string& call) {
     return fmt::format(
         "{}\nstruct Arguments {{ {} }};\n#define ORRERY_ENTRY {}\n"
-        "extern \"C\" __global__ void __launch_bounds__(WORKGROUP, 1) ORRERY_ENTRY(Arguments block) {{ {}; }}\n",
-        text, signature.members(), entry_name(source), call);
+        "extern \"C\" __global__ void __launch_bounds__(WORKGROUP, {}) ORRERY_ENTRY(Arguments block) {{ {}; }}\n",
+        text, signature.members(), entry_name(source), source.resident_groups, call);
 }
 
 std::string around_user_source(const KernelSource& source, const Signature& signature) {

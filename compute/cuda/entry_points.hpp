@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,6 +14,15 @@ namespace orrery::cuda {
 using Status = int;  ///< 0 is success.
 using Handle = void*;
 using Address = std::uint64_t;
+
+/// CUDA_KERNEL_NODE_PARAMS_v2
+struct KernelNode {
+    Handle function;
+    std::array<unsigned, 3> blocks, threads;
+    unsigned shared_bytes;
+    void **parameters, **extra;
+    Handle kernel, context;
+};
 
 // clang-format off
 // The bare names of the `_v2` calls are an older interface, with 32-bit sizes.
@@ -47,6 +57,13 @@ using Address = std::uint64_t;
     X(unload_module, cuModuleUnload, Handle)                                                          \
     X(get_function, cuModuleGetFunction, Handle*, Handle, const char*)                                \
     X(set_function_attribute, cuFuncSetAttribute, Handle, int, int)                                   \
+    X(create_graph, cuGraphCreate, Handle*, unsigned)                                                 \
+    X(add_node, cuGraphAddKernelNode_v2, Handle*, Handle, const Handle*, std::size_t,                 \
+      const KernelNode*)                                                                              \
+    X(destroy_graph, cuGraphDestroy, Handle)                                                          \
+    X(instantiate_graph, cuGraphInstantiateWithFlags, Handle*, Handle, unsigned long long)            \
+    X(destroy_instance, cuGraphExecDestroy, Handle)                                                   \
+    X(launch_graph, cuGraphLaunch, Handle, Handle)                                                    \
     X(launch, cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,     \
       unsigned, Handle, void**, void**)
 

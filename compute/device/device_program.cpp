@@ -45,20 +45,29 @@ DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& 
     }
     first_constant = offsets.back();
     const Bytes constants = rounded_to(layout.precision, loose_constants(graph.outputs));
-    const LazyMemory memory(first_constant * real + constants.size());
-    const std::span values = memory.bytes();
-    if (values.empty()) return;
-    std::ranges::copy(constants, values.last(constants.size()).begin());
+    if (first_constant + constants.size() == 0) return;
+    tables = stream.allocate(first_constant * real + constants.size());
+    stream.upload(tables, first_constant * real, constants);
     for (const auto& [dependence, members] : by_axes) {
+        // In pieces, so that the host never holds a large table.
+        constexpr std::size_t most_bytes = std::size_t{64} << 20U;
+        const auto loops = loops_over(layout, dependence);
+        const std::size_t points = turns_of(loops),
+                          piece = std::min(points, divide_up(most_bytes, members.size() * real));
+        const LazyMemory memory(members.size() * piece * real);
         std::vector<Real> outputs;
         std::vector<std::byte*> destinations;
         for (const std::size_t k : members) {
+            destinations.push_back(&memory.bytes()[outputs.size() * piece * real]);
             outputs.push_back(graph.tables[k]);
-            destinations.push_back(&values[offsets[k] * real]);
         }
-        tabulate(outputs, layout, loops_over(layout, dependence), layout.precision, destinations);
+        for (std::size_t first = 0; first < points; first += piece) {
+            tabulate(outputs, layout, loops, layout.precision, destinations, first, piece);
+            for (std::size_t k = 0; k < members.size(); ++k)
+                stream.upload(tables, (offsets[members[k]] + first) * real,
+                              {destinations[k], std::min(piece, points - first) * real});
+        }
     }
-    tables = stream.allocate_from(values);
 }
 
 Statements DeviceProgram::print(const std::function<std::string(std::size_t, std::size_t)>& read) const {

@@ -19,7 +19,6 @@ std::uint64_t serial_of(const Pointwise& f) {
     return device_program(f).serial;
 }
 
-/// Whether the first and the last stage can be done in registers, beside the programs.
 bool has_outer_stages(const FftPlan& plan) {
     return !plan.uses_bluestein() && plan.stages.size() > 1;
 }
@@ -27,6 +26,11 @@ bool has_outer_stages(const FftPlan& plan) {
 /// The radix of the last stage, whose outputs lie far apart in the field; 1 if they do not.
 std::size_t spread_radix(const FftPlan& plan) {
     return has_outer_stages(plan) ? plan.stages.back().radix : 1;
+}
+
+/// In nodes of its graph.
+std::size_t size_of(const Pointwise& program) {
+    return in_order(program->graph.outputs).size() + (uses_noise(*program) ? 100 : 0);
 }
 
 std::string as_macro(std::string_view name, const std::string& text) {
@@ -52,7 +56,7 @@ void add_side(KernelSource& source, const FftPlan& plan, const FftPlan::Stage& s
     for (std::size_t k = 0; k < programs.size(); ++k) {
         const DeviceProgram& program = device_program(programs[k]);
         const std::string name = fmt::format("program_{}_of_{}", k, side);
-        const std::size_t nodes = in_order(program.graph.outputs).size() + (uses_noise(program) ? 100 : 0);
+        const std::size_t nodes = size_of(programs[k]);
         source.text += print_function(name, program, components);
         calls +=
             fmt::format("{}({}u, {}) ", stage.radix > 1 && stage.radix * nodes > most_unrolled_nodes ? "LONG" : "SHORT",
@@ -92,23 +96,41 @@ LinePass::LinePass(const GridLayout& layout, std::size_t axis, Stream& stream, s
       plan_table_(upload_plan(plan_, layout.precision, stream)) {}
 
 LineTile LinePass::tile_for(std::size_t components) const {
-    return {plan_, {components, all_lines(), axis_ == 0, layout_.precision, workgroup_}, stream_.device()};
+    return {plan_,
+            {components, all_lines(), axis_ == 0, layout_.precision, workgroup_, 0, !fuses(components)},
+            stream_.device()};
+}
+
+bool LinePass::fuses(std::size_t components) const {
+    // Of all components, or a butterfly would overflow the registers.
+    constexpr std::size_t most_bytes_a_point = 32;
+    // With fewer, a thread for each butterfly leaves most of the device idle during the programs.
+    constexpr std::size_t least_points_a_multiprocessor = 768;
+    return has_outer_stages(plan_) && components * 2 * real_bytes(layout_.precision) <= most_bytes_a_point &&
+           all_lines() * plan_.length >= least_points_a_multiprocessor * stream_.device().limits().multiprocessors;
 }
 
 KernelSource LinePass::source_for(const LineTile& tile, const Programs& programs) const {
     const bool with_noise = std::ranges::any_of(programs | std::views::join, [](auto& f) { return uses_noise(*f); });
     KernelSource source = grid_source(layout_, tile.workgroup, with_noise);
 
-    constexpr std::size_t most_bytes_a_point = 32;  // Of all components, or a butterfly would overflow the registers.
-    const bool fuses =
-        has_outer_stages(plan_) && tile.components * 2 * real_bytes(layout_.precision) <= most_bytes_a_point;
+    const bool is_fused = fuses(tile.components);
+    // One component and short programs get by with 64 registers, and then twice as many threads hide each other's
+    // waits.
+    const auto is_short = [](const Pointwise& program) { return size_of(program) <= 40; };
+    if (is_fused && tile.components == 1 && std::ranges::all_of(programs | std::views::join, is_short) &&
+        std::ranges::max(plan_.stages, {}, &FftPlan::Stage::radix).radix <= 8) {
+        const std::size_t tile_bytes = tile.complexes * 2 * real_bytes(layout_.precision);
+        source.resident_groups = std::clamp<std::size_t>(
+            std::min(1024 / tile.workgroup, stream_.device().limits().shared_bytes / tile_bytes), 1, 16);
+    }
     const std::span stages(plan_.stages);
     tile.add_to(source.define("STRIDE", layout_.point_stride(axis_)), plan_,
-                fuses ? stages.subspan(1, stages.size() - 2) : stages);
+                is_fused ? stages.subspan(1, stages.size() - 2) : stages);
     source.include("compute/device/kernels/line_visit.kernel");
     for (const bool in_modes : {false, true}) {
         const FftPlan::Stage none{1, 1, 0};
-        add_side(source, plan_, fuses ? (in_modes ? stages.back() : stages.front()) : none, in_modes,
+        add_side(source, plan_, is_fused ? (in_modes ? stages.back() : stages.front()) : none, in_modes,
                  programs[in_modes ? 1 : 0], tile.components, stream_.device().info());
     }
     source.include("compute/device/kernels/line_pass.kernel").name += std::string("_") + "xyz"[axis_];

@@ -21,6 +21,9 @@ private:
     using Programs = std::array<std::vector<Pointwise>, 2>;
 
     [[nodiscard]] std::size_t all_lines() const { return layout_.trajectories * layout_.point_count() / plan_.length; }
+
+    /// Whether the first and the last stage of a transform are done in registers, beside the programs.
+    [[nodiscard]] bool fuses(std::size_t components) const;
     [[nodiscard]] LineTile tile_for(std::size_t components) const;
     [[nodiscard]] KernelSource source_for(const LineTile& tile, const Programs& programs) const;
     const std::shared_ptr<const Kernel>& kernel_for(const LineTile& tile, const Programs& programs);

@@ -29,12 +29,13 @@ LineTile::LineTile(const FftPlan& plan, const Request& request, const Device& de
     complexes = components * lines * pitch;
 
     const std::size_t points = components * lines * plan.padded;
-    // Registers allow several workgroups of 256 on a multiprocessor, so that one computes while another loads.
-    const bool alone = 2 * lines * line_bytes > limits.shared_bytes;
+    // A thread for each butterfly; on a device that this leaves idle, up to one for each point.
     constexpr std::size_t threads_a_multiprocessor = 512;
     const std::size_t busy_share =
                           request.all_lines * plan.length / (limits.multiprocessors * threads_a_multiprocessor),
                       points_a_thread = request.works_point_by_point ? std::clamp<std::size_t>(busy_share, 1, 8) : 8;
+    // Several workgroups of 256 fit on a multiprocessor, so that one computes while another loads.
+    const bool alone = 2 * lines * line_bytes > limits.shared_bytes;
     const std::size_t tuned =
         std::clamp<std::size_t>(std::bit_ceil(lines * plan.padded / points_a_thread), 32, alone ? 512 : 256);
     const auto iterations_with = [&](std::size_t threads) {

@@ -74,6 +74,7 @@ void Stream::trim_pool(std::size_t loan) {
 }
 
 void Stream::begin_loan() {
+    is_timing_ = false;
     times_kernels_ = environment("ORRERY_TIME_KERNELS") == "1";
     uses_pool_ = environment("ORRERY_DEVICE_POOL") != "0";
 }
@@ -84,39 +85,64 @@ void Stream::end_loan() {
     counters_ = {.bytes_used = counters_.bytes_used, .bytes_held = counters_.bytes_held};
 }
 
+// Pinning takes 0.4 ms a megabyte, but the host's threads copy a large piece much faster than several small ones.
+void Stream::prepare_staging(std::size_t bytes) {
+    const std::size_t least = std::size_t{8} << 20U,
+                      most = (environment("X_STAGING").empty() ? 64 : std::stoul(environment("X_STAGING"))) << 20U;
+    const std::size_t wanted = bytes > 2 * least ? most : least;
+    if (wanted <= staging_.size()) return;
+    if (!staging_.empty()) wait();
+    staging_ = {};
+    staging_ = {allocate_staging(wanted), wanted};
+}
+
 std::size_t Stream::reserve_staging(std::size_t bytes) {
-    if (staging_used_ + bytes > staging_bytes) wait();
+    if (staging_used_ + bytes > staging_.size()) wait();
     return std::exchange(staging_used_, staging_used_ + round_up<std::size_t>(bytes, 256));
 }
 
 void Stream::upload(const Buffer& to, std::size_t offset, std::span<const std::byte> from) {
     require_within(to, offset, from.size());
-    for (std::size_t done = 0; done < from.size(); done += staging_bytes) {
-        const std::size_t bytes = std::min(staging_bytes, from.size() - done), place = reserve_staging(bytes);
-        cpu::parallel_copy(from.subspan(done, bytes), staging() + place);
+    prepare_staging(from.size());
+    for (std::size_t done = 0; done < from.size(); done += staging_.size()) {
+        const std::size_t bytes = std::min(staging_.size(), from.size() - done), place = reserve_staging(bytes);
+        cpu::parallel_copy(from.subspan(done, bytes), staging_.data() + place);
         copy_to_device(to.memory(), offset + done, place, bytes);
     }
     counters_.bytes_uploaded += from.size();
 }
 
 void Stream::download(const std::vector<Download>& parts) {
+    for (const Download& part : parts) prepare_staging(part.to.size());
     std::vector<std::pair<std::size_t, std::span<std::byte>>> staged;
     const auto collect = [&] {
         wait();
         for (const auto& [place, to] : std::exchange(staged, {}))
-            cpu::parallel_copy({staging() + place, to.size()}, to.data());
+            cpu::parallel_copy({staging_.data() + place, to.size()}, to.data());
     };
     for (const auto& [from, offset, to] : parts) {
         require_within(*from, offset, to.size());
-        for (std::size_t done = 0; done < to.size(); done += staging_bytes) {
-            const std::size_t bytes = std::min(staging_bytes, to.size() - done);
-            if (staging_used_ + bytes > staging_bytes) collect();
+        for (std::size_t done = 0; done < to.size(); done += staging_.size()) {
+            const std::size_t bytes = std::min(staging_.size(), to.size() - done);
+            if (staging_used_ + bytes > staging_.size()) collect();
             staged.emplace_back(reserve_staging(bytes), to.subspan(done, bytes));
             copy_to_staging(from->memory(), offset + done, staged.back().first, bytes);
         }
         counters_.bytes_downloaded += to.size();
     }
     if (!staged.empty()) collect();
+}
+
+void Stream::download_in_pieces(const Buffer& from, std::size_t bytes, const TakePiece& take) {
+    require_within(from, 0, bytes);
+    prepare_staging(bytes);
+    for (std::size_t done = 0; done < bytes; done += staging_.size()) {
+        const std::size_t piece = std::min(staging_.size(), bytes - done), place = reserve_staging(piece);
+        copy_to_staging(from.memory(), done, place, piece);
+        wait();
+        take(done, {staging_.data() + place, piece});
+    }
+    counters_.bytes_downloaded += bytes;
 }
 
 void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
@@ -154,16 +180,46 @@ void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t gro
     if (!std::in_range<std::int32_t>(groups))
         throw DeviceError("the problem has more than 2^31 workgroups in one launch");
 
-    const auto enqueue = [&] {
-        in_flight_.push_back(kernel);
-        dispatch(*kernel, static_cast<std::uint32_t>(groups), iterations, block, bound);
+    LaunchSequence::Launch launch{kernel, static_cast<std::uint32_t>(groups), iterations, block};
+    if (recording_) {
+        recording_->launches.push_back(std::move(launch));
+    } else {
+        enqueue(std::move(launch), bound);
+    }
+}
+
+void Stream::enqueue(LaunchSequence::Launch launch, std::span<const Buffer> bound) {
+    const auto work = [&] {
+        in_flight_.push_back(launch.kernel);
+        dispatch(*launch.kernel, launch.groups, launch.iterations, launch.arguments, bound);
     };
     if (times_kernels_ && !is_timing_) {
-        device_.add_kernel_time(kernel->source.name, time(enqueue));
+        device_.add_kernel_time(launch.kernel->source.name, time(work));
     } else {
-        enqueue();
+        work();
     }
     ++counters_.launches;
+    if (in_flight_.size() >= most_in_flight) wait();
+}
+
+std::shared_ptr<LaunchSequence> Stream::record(const std::function<void()>& work) {
+    recording_ = std::make_shared<LaunchSequence>();
+    try {
+        work();
+    } catch (...) {
+        recording_.reset();
+        throw;
+    }
+    return std::exchange(recording_, nullptr);
+}
+
+void Stream::replay(const std::shared_ptr<LaunchSequence>& sequence) {
+    if (times_kernels_ || !dispatch_as_graph(*sequence)) {
+        for (const LaunchSequence::Launch& launch : sequence->launches) enqueue(launch, {});
+        return;
+    }
+    in_flight_.push_back(sequence);
+    counters_.launches += sequence->launches.size();
     if (in_flight_.size() >= most_in_flight) wait();
 }
 

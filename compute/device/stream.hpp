@@ -59,6 +59,21 @@ struct Download {
     std::span<std::byte> to;
 };
 
+using TakePiece = std::function<void(std::size_t offset, std::span<const std::byte>)>;
+
+/// Launches that are repeated many times with the same arguments. Their buffers must outlive it.
+struct LaunchSequence {
+    struct Launch {
+        std::shared_ptr<const Kernel> kernel;
+        std::uint32_t groups;
+        std::size_t iterations;
+        std::array<std::byte, Signature::most_bytes> arguments;
+    };
+
+    std::vector<Launch> launches;
+    std::shared_ptr<void> graph;  ///< What the backend has made of them, if anything.
+};
+
 struct StreamCounters {
     std::size_t launches = 0, waits = 0, vendor_calls = 0;
     std::size_t bytes_uploaded = 0, bytes_downloaded = 0;
@@ -101,6 +116,9 @@ public:
     void download(const std::vector<Download>& parts);
     void download(const Buffer& from, std::size_t offset, std::span<std::byte> to) { download({{&from, offset, to}}); }
 
+    /// The first so many bytes, with no copy on the host: `take(offset, bytes)` sees them in the staging memory.
+    void download_in_pieces(const Buffer& from, std::size_t bytes, const TakePiece& take);
+
     /// Arguments are checked against the kernel's parameters by name and kind. A kernel with long loops states how many
     /// `iterations` one thread makes in all, so that the backend can keep its submissions short.
     void launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
@@ -109,6 +127,12 @@ public:
     /// As many launches as the device needs for so long a loop, and at least one. Adds `first` and `end`.
     void launch_in_parts(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
                          std::vector<KernelArgument> arguments, const ThreadLoop& loop);
+
+    /// Notes the launches that `work` asks for, and runs none. It may ask nothing else of the stream.
+    std::shared_ptr<LaunchSequence> record(const std::function<void()>& work);
+
+    /// CUDA runs it as one graph, which shortens the gaps between small kernels.
+    void replay(const std::shared_ptr<LaunchSequence>& sequence);
 
     /// By the libraries that `Device::has_library` tells of. The transform is in place, with its modes in their
     /// natural order, and is not normalised.
@@ -128,12 +152,12 @@ public:
 
 protected:
     using ArgumentBlock = std::array<std::byte, Signature::most_bytes>;
-    static constexpr std::size_t staging_bytes = std::size_t{8} << 20U, most_in_flight = 4096;
+    static constexpr std::size_t most_in_flight = 4096;
 
     virtual std::unique_ptr<Allocation> allocate_memory(std::size_t bytes) = 0;
 
-    /// Host memory of `staging_bytes` that the device can reach.
-    virtual std::byte* staging() = 0;
+    /// Host memory that the device can reach, in place of any that it gave before. Nothing is in flight.
+    virtual std::byte* allocate_staging(std::size_t bytes) = 0;
     virtual void copy_to_device(const Allocation& to, std::size_t offset, std::size_t staging_offset,
                                 std::size_t bytes) = 0;
     virtual void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t staging_offset,
@@ -141,6 +165,9 @@ protected:
     virtual void dispatch(const Kernel& kernel, std::uint32_t groups, std::size_t iterations, ArgumentBlock& block,
                           std::span<const Buffer> bound) = 0;
     virtual void finish() = 0;
+
+    /// False if the backend has nothing better than one dispatch after another.
+    virtual bool dispatch_as_graph(LaunchSequence& /*sequence*/) { return false; }
 
     /// Notes when the device comes here. After a wait, the seconds between the marks 0 and 1 can be asked for.
     virtual void mark_time(std::uint32_t mark) = 0;
@@ -153,6 +180,11 @@ protected:
     void close() noexcept;
 
 private:
+    void enqueue(LaunchSequence::Launch launch, std::span<const Buffer> bound);
+
+    /// Makes the staging memory fit a transfer of this size, as far as that pays.
+    void prepare_staging(std::size_t bytes);
+
     /// The offset of a part of the staging memory that nothing in flight uses.
     std::size_t reserve_staging(std::size_t bytes);
 
@@ -162,7 +194,9 @@ private:
     Device& device_;
     StreamCounters counters_;
     std::multimap<std::size_t, std::unique_ptr<Allocation>> pool_;
-    std::vector<std::shared_ptr<const Kernel>> in_flight_;
+    std::vector<std::shared_ptr<const void>> in_flight_;
+    std::shared_ptr<LaunchSequence> recording_;
+    std::span<std::byte> staging_;
     std::size_t staging_used_ = 0, loan_ = 0, pools_emptied_ = 0;
     bool times_kernels_ = false, is_timing_ = false;
     bool uses_pool_ =

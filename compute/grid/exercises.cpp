@@ -117,6 +117,7 @@ std::vector<Exercise> grid_exercises() {
             transform({13, 17, 8}),
             transform({10000}),
             transform({2053}),
+            transform({256, 160}),
             {"reductions", reductions},
             {"random", random_streams},
             {"elementary", elementary_functions},

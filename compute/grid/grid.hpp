@@ -58,6 +58,10 @@ public:
     void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values);
     void download(const Field& field, std::size_t first_trajectory, std::span<std::byte> values);
     Bytes download(const Field& field, std::size_t first_trajectory, std::size_t count);
+
+    /// The first `count` of them, without room for all on the host. `take(offset, bytes)` gets whole complex numbers.
+    void download_in_pieces(const Field& field, std::size_t count,
+                            const std::function<void(std::size_t, std::span<const std::byte>)>& take);
     [[nodiscard]] std::size_t trajectory_bytes(const Field& field) const;
 
     /// The place along `axis` at which a transformed field holds each mode.

@@ -75,16 +75,17 @@ void set_indices(const cpu::BlockProgram& program, cpu::BlockProgram::Frame& fra
     }
 }
 
-/// Calls `take(output, first turn, values)` for consecutive blocks of each task, from several threads.
+/// Calls `take(output, first, values)` for consecutive blocks of each task, from several threads. `first` counts from
+/// `first_turn`.
 void evaluate(std::span<const Real> outputs, const GridLayout& layout, std::span<const Loop> loops,
+              std::size_t first_turn, std::size_t turns,
               const std::function<void(std::size_t, std::size_t, std::span<const double>)>& take) {
     const cpu::BlockProgram program(outputs, on_space, Precision::float64);
     const std::size_t lanes = cpu::simd_kernels(Precision::float64).lanes, block = lanes * cpu::block_vectors;
-    const std::size_t turns = turns_of(loops);
     cpu::parallel_for(
         divide_up(turns, turns_in_a_task), 4 * turns, [&](std::size_t begin, std::size_t end, std::size_t) {
             cpu::BlockProgram::Frame frame(program);
-            Odometer odometer(loops, begin * turns_in_a_task);
+            Odometer odometer(loops, first_turn + begin * turns_in_a_task);
             for (std::size_t first = begin * turns_in_a_task; first < std::min(end * turns_in_a_task, turns);
                  first += block) {
                 const std::size_t count = std::min(block, turns - first), vectors = divide_up(count, lanes);
@@ -123,13 +124,15 @@ std::size_t turns_of(std::span<const Loop> loops) {
 }
 
 void tabulate(std::span<const Real> outputs, const GridLayout& layout, std::span<const Loop> loops, Precision precision,
-              std::span<std::byte* const> destinations) {
-    evaluate(outputs, layout, loops, [&](std::size_t output, std::size_t first, std::span<const double> values) {
-        with_real_type(precision, [&]<class T>(T) {
-            std::ranges::transform(values, reinterpret_cast<T*>(destinations[output]) + first,
-                                   [](double value) { return static_cast<T>(value); });
-        });
-    });
+              std::span<std::byte* const> destinations, std::size_t first_turn, std::size_t most_turns) {
+    const std::size_t turns = std::min(turns_of(loops) - first_turn, most_turns);
+    evaluate(outputs, layout, loops, first_turn, turns,
+             [&](std::size_t output, std::size_t first, std::span<const double> values) {
+                 with_real_type(precision, [&]<class T>(T) {
+                     std::ranges::transform(values, reinterpret_cast<T*>(destinations[output]) + first,
+                                            [](double value) { return static_cast<T>(value); });
+                 });
+             });
 }
 
 std::vector<Survey> survey(std::span<const Real> outputs, const std::vector<std::size_t>& points) {
@@ -142,16 +145,17 @@ std::vector<Survey> survey(std::span<const Real> outputs, const std::vector<std:
 
     const std::vector<Survey> nothing(outputs.size(), {infinity, -infinity, 0});
     std::vector<std::vector<Survey>> tasks(divide_up(turns, turns_in_a_task), nothing);
-    evaluate(outputs, layout, loops, [&](std::size_t output, std::size_t first, std::span<const double> values) {
-        Survey block = nothing[0];
-        for (const double value : values) merge(block, {value, value, value});
-        if (!std::isfinite(block.sum)) {
-            const auto bad = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
-            const auto turn = first + static_cast<std::size_t>(bad - values.begin());
-            if (bad != values.end()) block.not_finite_at = Odometer(loops, turn).indices();
-        }
-        merge(tasks[first / turns_in_a_task][output], block);
-    });
+    evaluate(
+        outputs, layout, loops, 0, turns, [&](std::size_t output, std::size_t first, std::span<const double> values) {
+            Survey block = nothing[0];
+            for (const double value : values) merge(block, {value, value, value});
+            if (!std::isfinite(block.sum)) {
+                const auto bad = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
+                const auto turn = first + static_cast<std::size_t>(bad - values.begin());
+                if (bad != values.end()) block.not_finite_at = Odometer(loops, turn).indices();
+            }
+            merge(tasks[first / turns_in_a_task][output], block);
+        });
 
     std::vector<Survey> whole = nothing;
     for (std::size_t output = 0; output < whole.size(); ++output) {

@@ -22,10 +22,10 @@ std::vector<Loop> loops_over(const GridLayout& layout, Dependence dependence);
 
 std::size_t turns_of(std::span<const Loop> loops);
 
-/// Writes each output for each turn of the loops to its destination, rounded to `precision`.
+/// Writes each output for each turn of the loops, from `first_turn` on, to its destination, rounded to `precision`.
 /// A layout without plans has its modes in the usual order.
 void tabulate(std::span<const Real> outputs, const GridLayout& layout, std::span<const Loop> loops, Precision precision,
-              std::span<std::byte* const> destinations);
+              std::span<std::byte* const> destinations, std::size_t first_turn = 0, std::size_t most_turns = SIZE_MAX);
 
 /// What a graph does over a whole grid.
 struct Survey {

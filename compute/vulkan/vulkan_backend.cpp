@@ -134,7 +134,7 @@ DeviceLimits limits_of(const vk::raii::PhysicalDevice& physical, const DeviceInf
             .workgroup = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
             // Some drivers scale an index to bytes in 32 signed bits.
             .buffer_bytes = std::min(largest, std::size_t{1} << 31U),
-            .multiprocessors = info.software ? 4U : (info.integrated ? 16U : 128U),
+            .multiprocessors = info.software ? 1U : (info.integrated ? 16U : 128U),
             .loop_iterations = info.software ? 30'000U : 200'000U,
             .truncates_loops = info.software,
             .long_atomics = has_long_atomics(physical)};
@@ -144,18 +144,19 @@ FloatSupport float_support_of(const vk::raii::PhysicalDevice& physical, const De
     const auto controls = properties_of<vk::PhysicalDeviceFloatControlsProperties>(physical);
     const auto widths = [&](vk::Bool32 for_float32, vk::Bool32 for_float64) {
         std::vector<int> offered;
-        if (environment("X_NO_MODES") == "1") return offered;
         if (for_float32 == VK_TRUE) offered.push_back(32);
         if (for_float64 == VK_TRUE && info.float64) offered.push_back(64);
         return offered;
     };
+    // NVIDIA's cards round to nearest unasked. If asked, driver 580 halves its float64 rate, and gets some kernels
+    // wrong.
+    const vk::Bool32 asks_for_rounding = info.vendor == nvidia_vendor ? VK_FALSE : VK_TRUE;
     return {.float64 = info.float64,
-            .divides_exactly = info.software || environment("X_EXACT") == "1",
+            .divides_exactly = info.software,
             .preserves_special_values =
                 widths(controls.shaderSignedZeroInfNanPreserveFloat32, controls.shaderSignedZeroInfNanPreserveFloat64),
-            .rounds_to_nearest = environment("X_NO_RTE") == "1" ? std::vector<int>()
-                                                                : widths(controls.shaderRoundingModeRTEFloat32,
-                                                                         controls.shaderRoundingModeRTEFloat64)};
+            .rounds_to_nearest = widths(controls.shaderRoundingModeRTEFloat32 & asks_for_rounding,
+                                        controls.shaderRoundingModeRTEFloat64 & asks_for_rounding)};
 }
 
 Gpu open_gpu(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {

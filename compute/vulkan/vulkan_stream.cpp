@@ -1,4 +1,5 @@
 #include <deque>
+#include <optional>
 
 #include "compute/base/stopwatch.hpp"
 #include "compute/device/stream.hpp"
@@ -58,9 +59,7 @@ public:
           timestamp_bits_(gpu.physical.getQueueFamilyProperties()[gpu.family].timestampValidBits),
           budget_(device.info(), device.limits()),
           pool_(gpu.device, {vk::CommandPoolCreateFlagBits::eTransient, gpu.family}),
-          fence_(gpu.device, vk::FenceCreateInfo()),
-          staging_(gpu, staging_bytes, Property::eHostVisible | Property::eHostCoherent, Property::eHostCached),
-          mapped_(static_cast<std::byte*>(staging_.memory.mapMemory(0, staging_bytes))) {}
+          fence_(gpu.device, vk::FenceCreateInfo()) {}
     ~VulkanStream() override { close(); }
 
 private:
@@ -72,15 +71,20 @@ private:
         });
     }
 
-    std::byte* staging() override { return mapped_; }
+    std::byte* allocate_staging(std::size_t bytes) override {
+        return checked(gpu_, "pinning host memory", [&] {
+            staging_.emplace(gpu_, bytes, Property::eHostVisible | Property::eHostCoherent, Property::eHostCached);
+            return static_cast<std::byte*>(staging_->memory.mapMemory(0, bytes));
+        });
+    }
 
     void copy_to_device(const Allocation& to, std::size_t offset, std::size_t place, std::size_t bytes) override {
-        next_command().copyBuffer(*staging_.buffer, buffer_of(to), vk::BufferCopy(place, offset, bytes));
+        next_command().copyBuffer(*staging_->buffer, buffer_of(to), vk::BufferCopy(place, offset, bytes));
     }
 
     void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t place, std::size_t bytes) override {
         const auto& commands = next_command();
-        commands.copyBuffer(buffer_of(from), *staging_.buffer, vk::BufferCopy(offset, place, bytes));
+        commands.copyBuffer(buffer_of(from), *staging_->buffer, vk::BufferCopy(offset, place, bytes));
         commands.pipelineBarrier(Stage::eTransfer, Stage::eHost, {},
                                  vk::MemoryBarrier(Access::eTransferWrite, Access::eHostRead), {}, {});
     }
@@ -231,8 +235,7 @@ private:
     int recorded_ = 0;
     std::string failure_;
     vk::raii::Fence fence_;
-    VulkanAllocation staging_;
-    std::byte* mapped_;
+    std::optional<VulkanAllocation> staging_;
 };
 
 }  // namespace

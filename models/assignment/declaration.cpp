@@ -36,7 +36,7 @@ Model declare_model() {
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = std::move(keys)},
             .results = std::move(results),
             .physical_units = false,
-            .gpu_min_size = 1'000'000,
+            .gpu_min_size = SIZE_MAX,
             .size_unit = "entries",
             .folder = "models/assignment/",
             .prepare = make_problem,

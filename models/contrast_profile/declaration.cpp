@@ -57,7 +57,7 @@ Model declare_model() {
             .summary = "Behaviours that recur in one time series and not in another",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
-            .gpu_min_size = 2'000'000'000,
+            .gpu_min_size = 5'000'000'000,
             .size_unit = "pairs",
             .folder = "models/contrast_profile/",
             .prepare = make_problem,

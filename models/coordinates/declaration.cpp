@@ -20,7 +20,7 @@ Model declare_model() {
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = std::move(keys)},
             .results = {{"geodetic ecef enu ned cartesian polar spherical", "(count, 2 or 3)", "Those in `to`."},
                         {"points", "(count, 2 or 3)", "The input."}},
-            .gpu_min_size = 5'000'000,
+            .gpu_min_size = SIZE_MAX,
             .size_unit = "points",
             .folder = "models/coordinates/",
             .prepare = make_problem,

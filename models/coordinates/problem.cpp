@@ -30,7 +30,6 @@ public:
         const bool only_swaps = is_swap(setup_.from) && std::ranges::all_of(setup_.to, is_swap);
         return {.description = fmt::format("{} points", setup_.count),
                 .size = static_cast<double>(setup_.count),
-                .gpu_min_size = only_swaps ? std::optional(SIZE_MAX) : std::nullopt,
                 .kind = only_swaps ? "swaps" : "",
                 .cpu_bytes = bytes,
                 .least_device_bytes = 1e5,

@@ -28,7 +28,7 @@ Model declare_model() {
                         {"step", "(saves)", "How many steps lie before each frame."},
                         {"step_seconds", "()", "The mean time of one launch, by the device's clock."}},
             .variables = {{"arrays", {}}},
-            .gpu_min_size = 262'144,
+            .gpu_min_size = 65'536,
             .size_unit = "elements",
             .folder = "models/custom_kernel/",
             .prepare = make_problem,

@@ -83,7 +83,7 @@ Model declare_model() {
             .summary = "Kalman and particle filters and smoothers, on recorded or simulated trajectories",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
-            .gpu_min_size = 50'000,
+            .gpu_min_size = 1'000'000,
             .size_unit = "values",
             .folder = "models/filter/",
             .prepare = make_problem,

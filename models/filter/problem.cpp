@@ -24,6 +24,7 @@ public:
                     fmt::format("{} trajector{} of {} steps, {} states{}", data.count, data.count == 1 ? "y" : "ies",
                                 data.steps, n, particles > 0 ? fmt::format(", {} particles", setup_.particles) : ""),
                 .size = count * (particles > 0 ? particles : n * n),
+                .gpu_min_size = gpu_min_size(),
                 .kind = particles > 0 ? "particles" : "gaussian",
                 .cpu_bytes = graphs + kept + cloud,
                 .least_device_bytes =
@@ -33,6 +34,12 @@ public:
                 .disk_key = setup_.keys["store"].place,
                 .less_memory = "Take fewer particles or steps.",
                 .less_disk = "Use store = \"summary\", or fewer trajectories."};
+    }
+
+    [[nodiscard]] std::optional<std::size_t> gpu_min_size() const {
+        constexpr std::size_t most_states = 12;  // Beyond that a belief overflows the registers of its thread.
+        if (setup_.particles > 0) return 250'000;
+        return setup_.states() > most_states ? std::optional(SIZE_MAX) : std::nullopt;
     }
 
     [[nodiscard]] Remarks examine(Precision precision) const override { return filter::examine(setup_, precision); }

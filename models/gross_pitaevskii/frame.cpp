@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compute/system/machine.hpp"
 #include "models/gross_pitaevskii/meter.hpp"
 
 namespace orrery::gp {
@@ -46,18 +45,12 @@ void FrameWriter::add_to(const std::string& name, const Pointwise& f, const Fiel
 
 void FrameWriter::write_field(const Batch& batch) {
     Grid& grid = ensemble_.grid();
-    constexpr std::size_t bytes_at_once = std::size_t{8} << 20U;
     const std::size_t values = setup_.components * grid.point_count(), copies = setup_.trajectories / ensemble_.count();
-    const std::size_t at_once = std::max<std::size_t>(1, bytes_at_once / grid.trajectory_bytes(ensemble_.psi()));
-    const LazyMemory memory(std::min(at_once, batch.count) * grid.trajectory_bytes(ensemble_.psi()));
-    for (std::size_t m = 0; m < batch.count; m += at_once) {
-        const auto states =
-            memory.bytes().first(std::min(at_once, batch.count - m) * grid.trajectory_bytes(ensemble_.psi()));
-        grid.download(ensemble_.psi(), m, states);
-        for (std::size_t copy = 0; copy < copies; ++copy) {
-            sink_.write("field", (frame_ * setup_.trajectories + batch.first + m + copy) * values, states);
-        }
-    }
+    grid.download_in_pieces(ensemble_.psi(), batch.count, [&](std::size_t offset, std::span<const std::byte> piece) {
+        const std::size_t first = offset / (2 * real_bytes(target_.precision));
+        for (std::size_t copy = 0; copy < copies; ++copy)
+            sink_.write("field", (frame_ * setup_.trajectories + batch.first + copy) * values + first, piece);
+    });
 }
 
 void FrameWriter::add_psi(const Batch& batch) {

@@ -35,7 +35,7 @@ public:
         if (shots > 1) description += fmt::format(", {} shots", shots);
         return {.description = description + fmt::format(", {} rows", setup_->rows()),
                 .size = samples * shots,
-                .gpu_min_size = plane.exists() ? std::optional<std::size_t>(32768) : std::nullopt,
+                .gpu_min_size = plane.exists() ? std::optional<std::size_t>(131072) : std::nullopt,
                 .kind = !plane.exists() ? "fibre" : (matrix > 0 ? "radial" : "cartesian"),
                 .vendor_library = matrix > 0 ? "cuBLAS" : "",
                 .cpu_bytes = host + worker * std::min(shots, as_real(cpu::thread_count())),

@@ -90,7 +90,7 @@ Model declare_model() {
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
             .physical_units = false,
-            .gpu_min_size = 500,
+            .gpu_min_size = 4000,
             .size_unit = "functions",
             .folder = "models/step_functions/",
             .prepare = make_problem,

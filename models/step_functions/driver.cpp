@@ -137,12 +137,12 @@ private:
         };
         const Precision precision = target_.precision;
         const bool mirrors = setup_.is_symmetric() && (setup_.layout == Layout::square || setup_.neighbours > 0);
-        if (mirrors && mirrored_.size() < size * real_bytes(precision))
-            mirrored_ = AlignedMemory(std::max(size, entries_a_batch) * real_bytes(precision));
+        if (mirrors && mirrored_.bytes().size() < size * real_bytes(precision))
+            mirrored_ = LazyMemory(std::max(size, entries_a_batch) * real_bytes(precision));
         std::vector<Entries> entries;
         for (const TileSums& sums : tiles) entries.push_back({sums.tile.rows, sums.tile.columns, precision, sums.sums});
         std::vector<Band> bands;
-        std::byte* room = mirrored_.data();
+        std::byte* room = mirrored_.bytes().data();
         for (const TileSums& sums : tiles) {
             const Tile& tile = sums.tile;
             std::byte* mirror = tile.on_diagonal ? sums.sums.data() : nullptr;
@@ -165,26 +165,29 @@ private:
         const std::vector<Entries> batch = finish(tiles, size);
         for (Overview& overview : overviews_) overview.take(std::span(batch).first(tiles.size()));
         if (setup_.neighbours > 0) neighbours_.take(batch);
-        for (const Entries& entries : batch) store(entries);
+        store(batch);
         for (const TileSums& sums : tiles) {
             mark_done(sums.tile.rows, sums.tile.columns);
             if (setup_.is_symmetric() && !sums.tile.on_diagonal) mark_done(sums.tile.columns, sums.tile.rows);
         }
     }
 
-    void store(const Entries& entries) {
+    void store(std::span<const Entries> batch) {
         if (setup_.layout == Layout::none) return;
         const std::size_t length = setup_.columns().count;
         const bool is_condensed = setup_.layout == Layout::condensed;
-        for (std::size_t row = entries.rows.first; row < entries.rows.end(); ++row) {
-            const std::size_t first = std::max(entries.columns.first, is_condensed ? row + 1 : 0);
-            if (first >= entries.columns.end()) return;
-            entries.with_row(row, [&](auto values) {
-                sink_.write(setup_.matrix_name,
-                            is_condensed ? condensed_place(length, row, first) : row * length + first,
-                            std::as_bytes(values.subspan(first - entries.columns.first)));
-            });
+        std::vector<DatasetPart> rows;
+        for (const Entries& entries : batch) {
+            for (std::size_t row = entries.rows.first; row < entries.rows.end(); ++row) {
+                const std::size_t first = std::max(entries.columns.first, is_condensed ? row + 1 : 0);
+                if (first >= entries.columns.end()) break;
+                entries.with_row(row, [&](auto values) {
+                    rows.push_back({is_condensed ? condensed_place(length, row, first) : row * length + first,
+                                    std::as_bytes(values.subspan(first - entries.columns.first))});
+                });
+            }
         }
+        sink_.write_parts(setup_.matrix_name, rows);
     }
 
     void mark_done(Span rows, Span columns) {
@@ -215,7 +218,7 @@ private:
     std::size_t done_ = 0;
     Neighbours neighbours_;
     std::vector<Overview> overviews_;
-    AlignedMemory mirrored_;
+    LazyMemory mirrored_;
     Stopwatch since_shown_;
 };
 

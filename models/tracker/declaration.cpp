@@ -67,7 +67,7 @@ Model declare_model() {
             .summary = "Many targets followed through scans of unlabelled detections in clutter",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
-            .gpu_min_size = 20'000,
+            .gpu_min_size = SIZE_MAX,
             .size_unit = "detections a scan",
             .folder = "models/tracker/",
             .prepare = make_problem,

@@ -65,22 +65,51 @@ TEST_F(CommandLine, VerifyShowsTheErrorOfFloat32) {
     EXPECT_THAT(field->at("error").get<double>(), AllOf(testing::Gt(1e-9), testing::Lt(1e-6)));
 }
 
+TEST_F(CommandLine, VerifyFailsAboveItsTolerance) {
+    EXPECT_THAT(said({"verify", file, "--precision", "float32", "--tolerance", "1e-9"}, 1),
+                AllOf(testing::ContainsRegex("field[^\n]*FAILED"), HasSubstr("set --tolerance")));
+    EXPECT_EQ(json({"verify", file, "--precision", "float32"})["tolerance"], 1e-3);
+    EXPECT_EQ(json({"verify", file})["tolerance"], 1e-8);
+    EXPECT_EQ(json({"verify", file, "--tolerance", "inf"})["passed"], true);
+    for (const char* bad : {"-1", "nan"})
+        EXPECT_THAT(said({"verify", file, "--tolerance", bad}, 2), HasSubstr("--tolerance"));
+}
+
+TEST_F(CommandLine, VerifyPassesWhatVanishesBySymmetry) {
+    folder.write("p.orrery",
+                 gp_text("points = [32, 32]\nlengths = [12, 12]\ninitial = 'exp(-x^2 - y^2)'\nduration = 0.1\n"
+                         "dt = 0.05\nsaves = 1\nobservables = { centre = 'x*abs2(psi)' }"));
+    EXPECT_THAT(said({"verify", file, "--precision", "float32"}, 0), AllOf(HasSubstr("centre"), HasSubstr("Passed")));
+}
+
 TEST_F(CommandLine, AnUnavailableBackendExitsWith3AndSaysHowToMendIt) {
+    ORRERY_SKIP_ON_REAL_GPU();
     const std::vector<std::string> on_cuda{"run", file, "--backend", "cuda"};
     const Variable loader("ORRERY_VULKAN_LIBRARY", folder / "absent.so");
     EXPECT_THAT(said({"run", file, "--backend", "vulkan"}, 3), HasSubstr("libvulkan1"));
     const Json last = json({"devices"})["devices"].back();
     EXPECT_EQ(last["usable"], false);
     EXPECT_THAT(last["reason"], HasSubstr("no Vulkan loader"));
+    for (const auto& [status, words] : {std::pair{"803", "restart the machine"},
+                                        {"34", "`stubs`"},
+                                        {"802", "802: an error of the stand-in driver). Check"}}) {
+        const Variable failure("STAND_IN_START_ERROR", status);
+        EXPECT_THAT(said(on_cuda, 3), HasSubstr(words));
+    }
+    {
+        const Variable driver("STAND_IN_VERSION", "12080");
+        EXPECT_THAT(said(on_cuda, 3), HasSubstr("older than NVRTC 13"));
+    }
     const Variable card("STAND_IN_ARCHITECTURE", "35");
     EXPECT_THAT(said(on_cuda, 3), HasSubstr("too old for NVRTC"));
     const Variable driver("STAND_IN_VERSION", "11080");
-    EXPECT_THAT(said(on_cuda, 3), HasSubstr("Update the driver"));
+    EXPECT_THAT(said(on_cuda, 3), HasSubstr("release 525 or later"));
     EXPECT_THAT(said({"run", file, "--set", "compute.gpu_min_size=0"}, 0),
                 AllOf(HasSubstr("warning: passed over cuda"), HasSubstr("ran on cpu")));
 }
 
 TEST_F(CommandLine, AutoTakesASoftwareDeviceOnlyIfAllowed) {
+    ORRERY_SKIP_ON_REAL_GPU();
     const Variable card("STAND_IN_MEMORY", "1");
     const Json devices = json({"devices"})["devices"];
     if (std::any_of(devices.begin(), devices.end(),

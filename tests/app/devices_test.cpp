@@ -39,6 +39,8 @@ INSTANTIATE_TEST_SUITE_P(On, Selftest, testing::Values("cuda", "vulkan"), [](con
 
 class Devices : public testing::Test {
 protected:
+    void SetUp() override { ORRERY_SKIP_ON_REAL_GPU(); }
+
     std::string run(std::vector<std::string> flags, int status = 0) const {
         flags.insert(flags.begin(), {"run", file, "--force"});
         return said(flags, status);
@@ -82,6 +84,69 @@ TEST_F(Devices, OneWithoutFloat64RunsFloat32AndNeverChangesThePrecision) {
     EXPECT_THAT(run({}), AllOf(HasSubstr("warning: passed over vulkan #0"), HasSubstr("on cpu, float64")));
     EXPECT_THAT(run({"--precision", "float32"}), AllOf(HasSubstr("ran on vulkan #0"), Not(HasSubstr("Validation"))));
     EXPECT_LT(error(), 1e-4);
+}
+
+TEST_F(Devices, OneWithoutFloat64PassesTheWholeSelftest) {
+    const Variable loader("ORRERY_VULKAN_LIBRARY", HIDING_LIBRARY);
+    EXPECT_THAT(
+        said({"devices", "--selftest", "--backend", "vulkan"}, 0),
+        AllOf(HasSubstr(fmt::format("{0} of {0} agree", selftest_problems().size())), Not(HasSubstr("Validation"))));
+}
+
+TEST_F(Devices, VulkanLeavesAloneTheCardsThatCudaHides) {
+    const Variable loader("ORRERY_VULKAN_LIBRARY", HIDING_LIBRARY), maker("POSE_AS_VENDOR", "0x10DE");
+    EXPECT_THAT(said({"devices"}, 0), HasSubstr("vulkan #0"));
+    for (const char* visible : {"0", ""}) {
+        const Variable variable("CUDA_VISIBLE_DEVICES", visible);
+        EXPECT_THAT(run({"--backend", "vulkan", "--precision", "float32"}, 3), HasSubstr("hides every card"));
+    }
+}
+
+TEST_F(Devices, AutoTakesAGpuOnlyWhereItShouldWin) {
+    folder.write("p.orrery", gp_text("points = [1024, 1024]\nlengths = [9, 9]\ninitial = 1\nduration = 1\ndt = 1"));
+    const auto check = [&](std::vector<std::string> flags) {
+        flags.insert(flags.begin(), {"check", file});
+        return said(flags, 0);
+    };
+    EXPECT_THAT(check({}), AllOf(HasSubstr("device   cuda #0"), Not(HasSubstr("float32"))));
+    {
+        const Variable integrated("STAND_IN_INTEGRATED", "1");
+        EXPECT_THAT(check({}), HasSubstr("cpu: cuda #0 Stand-in (no GPU) is an integrated GPU"));
+        EXPECT_THAT(check({"--set", "compute.gpu_min_size=1"}), HasSubstr("device   cuda #0"));
+    }
+    // 0.16 Tflop/s in float64: more than one thread of any processor, and less than 16.
+    const Variable ratio("STAND_IN_FLOAT64_SLOWDOWN", "64"), width("STAND_IN_MULTIPROCESSORS", "20");
+    EXPECT_THAT(check({"--threads", "16"}), HasSubstr("slower than the CPU in float64"));
+    EXPECT_THAT(check({"--threads", "16", "--precision", "float32"}), HasSubstr("device   cuda #0"));
+    EXPECT_THAT(check({"--threads", "1"}),
+                AllOf(HasSubstr("device   cuda #0"), HasSubstr("64 times as fast in float32")));
+    for (const char* model : {"assignment", "coordinates", "tracker"})
+        EXPECT_EQ(find_model(model).gpu_min_size, SIZE_MAX);
+}
+
+TEST_F(Devices, FreeMemoryChangesNoBitOfAnEnsemble) {
+    const std::vector<std::string> flags{"--backend", "cuda", "--set",
+                                         "setup.store=['density', 'mean_field', 'g1', 'g2']"};
+    const auto bits = [&] {
+        std::vector<Bytes> all;
+        for (const char* name : {"density", "mean_field", "g1", "g2", "energy"})
+            all.push_back(stored(folder / "p.h5", name).bytes);
+        return all;
+    };
+    run(flags);
+    const auto wanted = bits();
+    for (const char* memory : {"200000", "300000"}) {
+        const Variable small("STAND_IN_MEMORY", memory);
+        EXPECT_THAT(run(flags), HasSubstr("it runs in batches"));
+        EXPECT_TRUE(bits() == wanted) << memory;
+    }
+}
+
+TEST_F(Devices, KernelsCanBeTimedAndThePoolTurnedOff) {
+    const Variable timed("ORRERY_TIME_KERNELS", "1"), unpooled("ORRERY_DEVICE_POOL", "0");
+    EXPECT_THAT(run({"--backend", "vulkan", "--verbose"}),
+                AllOf(testing::ContainsRegex("kernel line_pass_y: [0-9]+ launches in"), Not(HasSubstr("Validation"))));
+    EXPECT_LT(error(), 1e-9);
 }
 
 TEST(DeviceSearch, ADriverThatHangsOrThrowsGivesOneRowWithAMend) {

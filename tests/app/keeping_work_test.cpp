@@ -192,6 +192,7 @@ TEST_F(KeepingWork, AFailedWriteEndsWithStatus1AndLeavesAnEarlierResult) {
 }
 
 TEST_F(KeepingWork, ALostDeviceFailsANamedBackendButAutoGoesOnWithTheCpu) {
+    ORRERY_SKIP_ON_REAL_GPU();
     setup = std::string("points = [8, 6]\n") + all_stages;
     folder.write("p.orrery", gp_text(setup + "[compute]\ngpu_min_size = 0\ncheckpoint_every = '1 us'"));
     const Variable lose("STAND_IN_LOSE_AT", "60");

@@ -34,6 +34,39 @@ TEST_P(DeviceTest, RunsMoreGroupsThanOneAxisOfALaunchHolds) {
     EXPECT_EQ(reversed(*stream, "BARRIER();", 70'001).back(), 10 + 4 * 70'000);
 }
 
+TEST_P(DeviceTest, DividesALongLoopAndALongLaunchWithoutLosingAnItem) {
+    const auto kernel = stream->device().kernel(
+        {.text =
+             "\nKERNEL(Uints sums, uint first, uint end) {\nif (first == 0u) sums.at[GLOBAL_INDEX] = GLOBAL_INDEX;\n"
+             "for (uint k = first; k < end; ++k) sums.at[GLOBAL_INDEX] += k * k;\n}\n",
+         .workgroup = 4});
+    const auto sums_with = [&](std::size_t groups, const ThreadLoop& loop) {
+        std::vector<std::uint32_t> sums(4 * groups), wanted(sums.size());
+        const Buffer buffer = stream->allocate(4 * sums.size());
+        stream->launch_in_parts(kernel, groups, {{"sums", buffer}}, loop);
+        stream->download(buffer, 0, std::as_writable_bytes(std::span(sums)));
+        std::iota(wanted.begin(), wanted.end(), (loop.items - 1) * loop.items * (2 * loop.items - 1) / 6);
+        EXPECT_TRUE(sums == wanted) << groups;
+    };
+    sums_with(2, {200'000});
+    sums_with(70'001, {3, 20'000});
+}
+
+TEST_P(DeviceTest, ReplaysWhatItHasRecordedInOrder) {
+    const auto kernel = stream->device().kernel(
+        {.text = "\nKERNEL(Uints value, uint digit) { value.at[0] = 10u * value.at[0] + digit; }\n", .workgroup = 1});
+    std::array<std::uint32_t, 1> value{};
+    const Buffer buffer = stream->allocate_from(std::as_bytes(std::span(value)));
+    const auto sequence = stream->record([&] {
+        for (const std::size_t digit : {1U, 2U, 3U}) stream->launch(kernel, 1, {{"value", buffer}, {"digit", digit}});
+    });
+    stream->replay(sequence);
+    stream->replay(sequence);
+    stream->download(buffer, 0, std::as_writable_bytes(std::span(value)));
+    EXPECT_EQ(value[0], 123123);
+    EXPECT_EQ(stream->counters().launches, 6);
+}
+
 TEST_P(DeviceTest, ChecksArgumentsByNameAndKind) {
     const auto kernel = stream->device().kernel({.text = "\nKERNEL(Uints values) { values.at[0] = 1u; }\n"});
     EXPECT_THROW(stream->launch(kernel, 1, {{"value", stream->allocate(4)}}), std::logic_error);
@@ -42,10 +75,16 @@ TEST_P(DeviceTest, ChecksArgumentsByNameAndKind) {
 }
 
 TEST_P(DeviceTest, CopiesMoreThanItsStagingMemoryHolds) {
-    std::vector<std::uint32_t> sent(5'000'003), fetched(sent.size());
+    std::vector<std::uint32_t> sent(17'000'003), fetched(sent.size());
     std::iota(sent.begin(), sent.end(), 7);
     stream->download(stream->allocate_from(std::as_bytes(std::span(sent))), 0,
                      std::as_writable_bytes(std::span(fetched)));
+    EXPECT_TRUE(fetched == sent);
+    std::ranges::fill(fetched, 0);
+    stream->download_in_pieces(stream->allocate_from(std::as_bytes(std::span(sent))), 4 * sent.size(),
+                               [&](std::size_t offset, std::span<const std::byte> piece) {
+                                   std::ranges::copy(piece, &std::as_writable_bytes(std::span(fetched))[offset]);
+                               });
     EXPECT_TRUE(fetched == sent);
 }
 
@@ -80,11 +119,13 @@ INSTANTIATE_TEST_SUITE_P(On, DeviceTest, testing::Values("cuda", "vulkan"),
                          [](const auto& test) { return test.param; });
 
 TEST(Vulkan, IsTestedUnderTheValidationLayer) {
+    ORRERY_SKIP_ON_REAL_GPU();
     choose_device({.backend = "vulkan"});
     EXPECT_NE(read_file("/proc/self/maps").find("libVkLayer_khronos_validation"), std::string::npos);
 }
 
 TEST(StandIn, CatchesPlantedFaults) {
+    ORRERY_SKIP_ON_REAL_GPU();
     const auto stream = [] { return open_device(choose_device({.backend = "cuda"}).device).make_stream(); };
     EXPECT_THAT(reversed(*stream(), ""), Contains(0));
 

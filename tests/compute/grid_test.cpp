@@ -159,6 +159,32 @@ TEST_P(GridTest, ElementaryFunctionsAreGoodToAFewUnitsInTheLastPlace) {
     }
 }
 
+TEST_P(GridTest, SineAndCosineAreRightForAnglesOfAnySize) {
+    Numbers angles;
+    for (int exponent = 0; exponent < by_precision(1024, 128); ++exponent) {
+        const double angle = std::ldexp(std::uniform_real_distribution(1.0, 1.99)(random), exponent);
+        angles.emplace_back(precision() == Precision::float32 ? static_cast<float>(angle) : angle);
+        angles.push_back(-angles.back());
+    }
+    Grid grid(target, {angles.size()}, 1);
+    const Field field = field_of(grid, angles);
+    grid.update(field, grid.compile(Vector{cis(input(0, 1)[0].re)}));
+    const Numbers found = values_of(grid, field);
+    for (std::size_t k = 0; k < angles.size(); ++k)
+        ASSERT_LT(abs(found[k] - std::polar(1.0, angles[k].real())), 3 * epsilon(precision())) << angles[k];
+}
+
+TEST_P(GridTest, ATransformMayFollowOneOfItsOwnKind) {
+    Grid grid(target, {64, 24}, 1);
+    const Numbers start = random_numbers(grid.point_count());
+    const Field field = field_of(grid, start);
+    for (int k = 0; k < 2; ++k) grid.forward(field, 0);
+    for (int k = 0; k < 2; ++k) grid.inverse(field, 0);
+    const Numbers found = values_of(grid, field);
+    for (std::size_t k = 0; k < start.size(); ++k)
+        ASSERT_LT(abs(found[k] / 4096.0 - start[k]), 30 * epsilon(precision())) << k;
+}
+
 TEST_P(GridTest, SumsAndMaximaMatchPlainLoops) {
     for (const Shape& points : std::vector<Shape>{{45}, {13, 11, 9}}) {
         constexpr std::size_t trajectories = 19;

@@ -4,7 +4,8 @@ if(ORRERY_REAL_NVRTC)
     set(real_nvrtc ${ORRERY_REAL_NVRTC})
 endif()
 
-add_library(stand_in_driver SHARED driver.cpp block.cpp)
+add_library(stand_in_driver SHARED driver.cpp block.cpp graphs.cpp)
+target_link_options(stand_in_driver PRIVATE LINKER:-Bsymbolic-functions)
 target_link_libraries(stand_in_driver PRIVATE Boost::context ${CMAKE_DL_LIBS})
 # Its own name is not libcuda.so.1, or the real NVRTC would take it for the driver.
 file(CREATE_LINK libstand_in_driver.so ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1 SYMBOLIC)

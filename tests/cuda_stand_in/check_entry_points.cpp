@@ -44,6 +44,10 @@ constexpr bool is_current(std::string_view ours, std::string_view theirs) {
     return ours == theirs || ours == "cuEventElapsedTime";
 }
 
+static_assert(offsetof(KernelNode, threads) == offsetof(CUDA_KERNEL_NODE_PARAMS_v2, blockDimX) &&
+              offsetof(KernelNode, shared_bytes) == offsetof(CUDA_KERNEL_NODE_PARAMS_v2, sharedMemBytes) &&
+              offsetof(KernelNode, parameters) == offsetof(CUDA_KERNEL_NODE_PARAMS_v2, kernelParams));
+
 #define SPELLING(symbol) #symbol
 #define CHECK_CALL(member, symbol, ...)                                             \
     static_assert(is_called_alike<Status(__VA_ARGS__), decltype(symbol)>, #symbol); \

@@ -58,6 +58,15 @@ STAND_IN_BINARY(atan2, atan2)
 inline unsigned min(unsigned a, unsigned b) {
     return a < b ? a : b;
 }
+inline float fma(float a, float b, float c) {
+    return __builtin_fmaf(a, b, c);
+}
+inline double fma(double a, double b, double c) {
+    return __builtin_fma(a, b, c);
+}
+inline int __double2hiint(double x) {
+    return __builtin_bit_cast(long long, x) >> 32;
+}
 inline bool isnan(double x) {
     return __builtin_isnan(x);
 }

@@ -6,8 +6,9 @@
 // is lost at launch N. STAND_IN_CARDS gives up to four, each of which knows only its own memory, streams and modules.
 // STAND_IN_ROOM is the memory that can really be had, if that is less than the card says. With
 // STAND_IN_TRACE each launch prints its kernel's library, groups, threads and bytes of shared memory.
-// STAND_IN_SHARED is the shared memory of a block, STAND_IN_FLOAT64_SLOWDOWN the ratio of the two precisions' rates,
-// and STAND_IN_START_ERROR what cuInit returns. With STAND_IN_SHUFFLE=SEED blocks and threads run in a random order.
+// STAND_IN_INTEGRATED=1 makes it an integrated GPU. STAND_IN_MULTIPROCESSORS is the width of the card, STAND_IN_SHARED
+// the shared memory of a block, STAND_IN_FLOAT64_SLOWDOWN the ratio of the two precisions' rates, and
+// STAND_IN_START_ERROR what cuInit returns. With STAND_IN_SHUFFLE=SEED blocks and threads run in a random order.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -203,8 +204,8 @@ Status cuDeviceGetAttribute(int* value, int attribute, int) {
     const auto architecture = static_cast<int>(setting("STAND_IN_ARCHITECTURE", 90));
     const std::map<int, int> known{{1, 1024},
                                    {13, 1'980'000},
-                                   {16, 132},
-                                   {18, 0},
+                                   {16, static_cast<int>(setting("STAND_IN_MULTIPROCESSORS", 132))},
+                                   {18, static_cast<int>(setting("STAND_IN_INTEGRATED", 0))},
                                    {75, architecture / 10},
                                    {76, architecture % 10},
                                    {87, static_cast<int>(setting("STAND_IN_FLOAT64_SLOWDOWN", 2))},

@@ -16,12 +16,7 @@ REHEARSED_CASES = ["coordinates/geodetic-to-all", "assignment/greedy-3d-ties"]
 
 
 def selftest_problems(trial: Trial) -> list[str]:
-    if trial.is_rehearsal:
-        return REHEARSED_SELFTESTS
-    report = trial.run([trial.orrery, "devices", "--report", "--selftest", "random", "--json"])
-    if not (names := report.json().get("problems", {}).get("selftest", [])):
-        trial.record_problem("the list of problems", report)
-    return list(names)
+    return REHEARSED_SELFTESTS if trial.is_rehearsal else trial.problem_names("selftest")
 
 
 def selftest_command(trial: Trial, backend: str, problems: list[str]) -> list[object]:

@@ -5,11 +5,11 @@ import json
 import shutil
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .problems import Problem, inputs_folder, prepare_problems
-from .trial import Row, Trial
+from .trial import Finished, Row, Trial, in_parallel
 
 HOTTEST_KERNELS = 8
 NCU_METRICS = {
@@ -55,12 +55,21 @@ class Job:
         return {"backend": self.backend, "precision": self.precision, "variant": variant}
 
 
+def run_worker(trial: Trial, jobs: list[Job]) -> Finished:
+    listing = json.dumps([job.for_worker(trial) for job in jobs])
+    return trial.run([sys.executable, "-B", "-m", "gpu_trial.warm_calls", listing])
+
+
+def compile_kernels(trial: Trial, jobs: list[Job]) -> None:
+    """Fills the cache on all cores with the kernels that the comparisons with the CPU have not needed."""
+    new = [replace(job, calls=1) for job in jobs if job.variant or job.problem.settings.get("short") is False]
+    in_parallel(lambda job: run_worker(trial, [job]), new)
+
+
 def time_warm_calls(trial: Trial, jobs: list[Job]) -> None:
     """In one process. If that crashes, the job under way has failed, and another process takes the rest."""
     while jobs:
-        listing = trial.scratch / "jobs.json"
-        listing.write_text(json.dumps([job.for_worker(trial) for job in jobs]))
-        done = trial.run([sys.executable, "-B", "-m", "gpu_trial.warm_calls", listing])
+        done = run_worker(trial, jobs)
         for found in done.json_lines():
             job, *jobs = jobs
             trial.record(job.problem.name, "failed" if "problem" in found else "passed", **job.facts(), **found)
@@ -94,7 +103,9 @@ def benchmarks(trial: Trial) -> None:
     """Warm calls in both precisions and on the CPU's threads, and then a whole process with only its kernels cached."""
     problems, backend = prepare_problems(trial), main_backend(trial)
     jobs = [Job(problem, backend, precision) for problem in problems for precision in trial.precisions_of(backend)]
-    time_warm_calls(trial, jobs + [Job(problem, "cpu", problem.precision, calls=1) for problem in problems])
+    on_cpu = [Job(p, "cpu", p.precision, calls=1) for p in problems if p.settings.get("short") is not False]
+    compile_kernels(trial, jobs)
+    time_warm_calls(trial, jobs + on_cpu)
     result = trial.scratch / "result.h5"
     for problem in problems:
         facts = {"backend": backend, "precision": usual_precision(trial, backend, problem), "variant": "process"}
@@ -137,11 +148,17 @@ def variants(trial: Trial) -> None:
         for problem in problems
         for variant in problem.settings.get("variants", [])
     ]
+    compile_kernels(trial, jobs)
     time_warm_calls(trial, jobs)
 
-    flags = ["--backend", backend, "--device", trial.devices[backend]["index"], "--json"]
-    flags += ["--precision", trial.precisions_of(backend)[0], "--benchmark", *(["custom"] * trial.is_rehearsal)]
-    done = trial.run([trial.orrery, "devices", *flags], {"ORRERY_CUDA_VENDOR": "0"})
+    def find_crossovers(*names: str) -> Finished:
+        flags = ["--backend", backend, "--device", trial.devices[backend]["index"], "--json", "--longest", "0.1"]
+        flags += ["--precision", trial.precisions_of(backend)[0], "--benchmark", *names]
+        return trial.run([trial.orrery, "devices", *flags], {"ORRERY_CUDA_VENDOR": "0"})
+
+    names = ["custom-kernel"] if trial.is_rehearsal else trial.problem_names("benchmark")
+    in_parallel(find_crossovers, names)  # Only to compile.
+    done = find_crossovers(*names)
     for row in done.json().get("crossover", []):
         trial.record(row["problem"], "passed", crossover=row["size"], verdict=row["verdict"])
     if done.status != 0:

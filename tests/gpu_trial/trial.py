@@ -82,6 +82,13 @@ class Trial:
     def record_problem(self, name: str, done: Finished, **facts: object) -> None:
         self.record(name, "skipped" if done.status is None else "failed", problem=done.problem(), **facts)
 
+    def problem_names(self, kind: Literal["selftest", "benchmark"]) -> list[str]:
+        """Those of `orrery devices`."""
+        report = self.run([self.orrery, "devices", "--report", "--selftest", "random", "--json"])
+        if not (names := report.json().get("problems", {}).get(kind, [])):
+            self.record_problem("the list of problems", report)
+        return list(names)
+
     def run(self, command: Sequence[object], variables: Mapping[str, str] | None = None) -> Finished:
         """Runs a command until it ends or the deadline comes, and logs all that it prints."""
         words, start = [str(word) for word in command], time.monotonic()

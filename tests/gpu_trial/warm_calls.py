@@ -1,6 +1,6 @@
-"""Times whole calls from Python in one process: python3 -m gpu_trial.warm_calls JOBS.json
+"""Times whole calls from Python in one process: python3 -m gpu_trial.warm_calls JOBS
 
-Each job prints a JSON line as soon as it is done.
+JOBS is a list in JSON. Each job prints a JSON line as soon as it is done.
 """
 
 import json
@@ -8,7 +8,6 @@ import os
 import re
 import sys
 import time
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
@@ -47,7 +46,7 @@ def time_job(job: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
-    for job in json.loads(Path(sys.argv[1]).read_text()):
+    for job in json.loads(sys.argv[1]):
         try:
             with patch.dict(os.environ, job["variables"]):
                 found = time_job(job)

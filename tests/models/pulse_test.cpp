@@ -79,6 +79,16 @@ TEST_P(Pulse, AGaussianBeamFollowsItsComplexParameterThroughALens) {
     }
 }
 
+TEST(PulseDevices, AHankelTransformOfManyRadiiTakesSeveralLaunches) {
+    const Results run(project_of(
+        "pulse",
+        "transverse = { geometry = 'radial', points = 2048, radius = '5 mm' }\ngrid = { points = 1, window = 1 }\n"
+        "pulse = { shape = 'cw', wavelength = '1 um', peak_power = 3, waist = '0.1 mm' }\n"
+        "element = { kind = 'gap', material = 'vacuum', length = '2 cm' }",
+        {"compute.backend=vulkan"}));
+    EXPECT_NEAR(run.last("beam_radius") / 1e-4, std::hypot(1, 0.02 / (pi * 1e-2)), 1e-6);
+}
+
 TEST_P(Pulse, AKerrLensShrinksABeamAsTheVirialTheoremSays) {
     // ⟨r²⟩ is a parabola in z, flat at the power λ²/(2π n n₂).
     const double ratio = 1e5 / (1e-12 / (2 * pi * 2e-18)), rayleigh = pi * 1e-8 / 1e-6;
@@ -188,6 +198,7 @@ element = [{ kind = 'fibre', length = '1 mm', betas = ['-12 ps^2/km'], gamma = 0
 }
 
 TEST(PulseDevices, AutoDecidesForEachElementAndRepeatsOneThatFails) {
+    ORRERY_SKIP_ON_REAL_GPU();
     const Folder folder;
     const std::string setup =
         "grid = { points = 64, window = '2 ps' }\npulse = { shape = 'sech', wavelength = '1 um', t0 = '100 fs', "

@@ -142,6 +142,7 @@ TEST_P(StepFunctions, NeighboursTieByIndexAndAnInterruptedRunResumesToTheSameBit
 ORRERY_INSTANTIATE(StepFunctions, "baseline", "avx2", "avx512", "cuda", "vulkan");
 
 TEST(StepFunctionDevices, TwoCardsOrASmallOneGiveTheBitsOfOneLargeCard) {
+    ORRERY_SKIP_ON_REAL_GPU();
     const Folder folder;
     const fs::path project = folder.write(
         "p.orrery", project_text("step-functions", "block_size = 100\nfunctions = [{ formula = 'k*t', count = 300 }]"));
@@ -159,6 +160,7 @@ TEST(StepFunctionDevices, TwoCardsOrASmallOneGiveTheBitsOfOneLargeCard) {
 }
 
 TEST(StepFunctionDevices, ACardThatHoldsFewFunctionsGivesTheSameBits) {
+    ORRERY_SKIP_ON_REAL_GPU();
     const Folder folder;
     const fs::path project = folder.write(
         "p.orrery",

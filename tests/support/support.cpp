@@ -37,6 +37,10 @@ fs::path Folder::write(const std::string& name, std::string_view contents) const
     return path_ / name;
 }
 
+bool on_real_gpu() {
+    return environment("ORRERY_TEST_GPU") == "1";
+}
+
 Sandbox::Sandbox() {
     for (const char* name : {"ORRERY_BACKEND", "ORRERY_DEVICE", "ORRERY_THREADS", "ORRERY_SIMD", "ORRERY_CUDA_VENDOR",
                              "ORRERY_ALLOW_SOFTWARE_GPU"})
@@ -44,20 +48,21 @@ Sandbox::Sandbox() {
     setenv("ORRERY_CACHE_DIR", (folder_ / "cache").c_str(), 1);
     setenv("XDG_DATA_HOME", (folder_ / "data").c_str(), 1);
     setenv("XDG_CONFIG_HOME", (folder_ / "config").c_str(), 1);
-    setenv("ORRERY_CUDA_LIB_DIR", STAND_IN_FOLDER, 1);
+    if (!on_real_gpu()) setenv("ORRERY_CUDA_LIB_DIR", STAND_IN_FOLDER, 1);
     setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", 1);
     setenv("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT", 1);
 }
 
-Variable::Variable(const char* name, const std::string& value) : name_(name), before_(environment(name)) {
+Variable::Variable(const char* name, const std::string& value) : name_(name) {
+    if (is_in_environment(name)) before_ = environment(name);
     setenv(name, value.c_str(), 1);
 }
 
 Variable::~Variable() {
-    if (before_.empty()) {
+    if (!before_) {
         unsetenv(name_);
     } else {
-        setenv(name_, before_.c_str(), 1);
+        setenv(name_, before_->c_str(), 1);
     }
 }
 

@@ -27,6 +27,12 @@ private:
     fs::path path_;
 };
 
+/// With ORRERY_TEST_GPU=1 the tests use the machine's own CUDA driver in place of the stand-in.
+bool on_real_gpu();
+
+#define ORRERY_SKIP_ON_REAL_GPU() \
+    if (on_real_gpu()) GTEST_SKIP() << "this needs the stand-in driver, and lavapipe as the only Vulkan device"
+
 /// For `main`: private caches, the stand-in CUDA driver, and Vulkan's validation layer.
 class Sandbox {
 public:
@@ -46,7 +52,7 @@ public:
 
 private:
     const char* name_;
-    std::string before_;
+    std::optional<std::string> before_;
 };
 
 fs::path source_folder();

@@ -21,7 +21,8 @@ public:
           precision_(target.precision),
           wide_(wide_precision(stream_)),
           layout_(space, load, target),
-          control_words_(head_words + load.shots * record_words) {
+          control_words_(head_words + load.shots * record_words),
+          uses_vendor_library_(target.uses_vendor_library) {
         const bool is_radial = space.plane.geometry == Geometry::radial;
         for (Buffer& state : states_) state = allocate_complexes(load.shots * space.samples());
         for (std::size_t k = 0; k < (is_radial ? 2 : 1); ++k)
@@ -76,6 +77,7 @@ public:
 
     void enter(std::shared_ptr<const Medium> medium) override {
         medium_ = std::move(medium);
+        attempt_launches_.reset();
         is_primed_ = false;
         control_words_[head_phases] = as_real(medium_->phases.size());
         control_words_[head_losses] = as_real(medium_->losses.size());
@@ -108,10 +110,7 @@ public:
             control(to_plan, attempt_.route);
         }
         while (const std::size_t count = std::min(attempts, attempts_left(strides, rule))) {
-            for (std::size_t k = 0; k < count; ++k) {
-                follow(attempt_, false);
-                control(to_judge, attempt_.route);
-            }
+            for (std::size_t k = 0; k < count; ++k) attempt_step();
             attempts -= count;
             control_words_ = download_wide(stream_, control_, control_words_.size());
             for (std::size_t shot = 0; shot < strides.size(); ++shot)
@@ -200,7 +199,10 @@ private:
         attempt_ = trip_for(stage_route(layout_, medium, {open, second, third, fourth, close}));
         // A small field is done before a kernel for each leg would have been compiled.
         constexpr std::size_t many_samples = 8192;
-        if (space_.samples() >= many_samples) compile_legs(attempt_);
+        if (space_.samples() >= many_samples) {
+            compile_legs(attempt_);
+            compile_legs(prime_);  // Its slope must be that which a step leaves, or a resumed run would differ.
+        }
 
         KernelSource source{.precision = precision_, .workgroup = 64, .shared_complexes = 64};
         source.define("FOLD_START", 0).define("MOST_GROUPS", layout_.most_groups);
@@ -221,6 +223,20 @@ private:
         const auto kernels = stream_.device().kernels(sources);
         for (auto next = kernels.begin(); const Route::Leg& leg : trip.route.legs)
             trip.kernels.push_back(leg.axis == nullptr ? nullptr : *next++);
+    }
+
+    void attempt_step() {
+        if (attempt_launches_) {
+            stream_.replay(attempt_launches_);
+            return;
+        }
+        const auto launch_all = [&] {
+            follow(attempt_, false);
+            control(to_judge, attempt_.route);
+        };
+        // The first attempt makes what the launches need. The vendor's library cannot be recorded.
+        launch_all();
+        if (!uses_vendor_library_) attempt_launches_ = stream_.record(launch_all);
     }
 
     void control(uint task, const Route& route) {
@@ -293,7 +309,8 @@ private:
 
     std::shared_ptr<const Medium> medium_;
     Trip prime_, attempt_;
-    bool is_primed_ = false;
+    std::shared_ptr<LaunchSequence> attempt_launches_;
+    bool uses_vendor_library_, is_primed_ = false;
 };
 
 }  // namespace

@@ -37,7 +37,7 @@ public:
 
 private:
     struct BatchSums {
-        AlignedMemory memory;
+        LazyMemory memory;
         std::vector<TileSums> tiles;
     };
 
@@ -94,8 +94,8 @@ private:
             spare_.pop_back();
         }
         const bool has_peaks = job_.scaling.has_peaks();
-        if (sums.memory.size() == 0) sums.memory = AlignedMemory(batch_bytes_ * (has_peaks ? 2 : 1));
-        std::byte* place = sums.memory.data();
+        if (sums.memory.bytes().empty()) sums.memory = LazyMemory(batch_bytes_ * (has_peaks ? 2 : 1));
+        std::byte* place = sums.memory.bytes().data();
         for (const Tile& tile : job_.queue.subspan(batch.first, batch.count)) {
             const std::size_t bytes = tile.size() * real_bytes(job_.target.precision);
             sums.tiles.push_back(
@@ -128,7 +128,7 @@ private:
     std::condition_variable_any changed_;
     std::size_t taken_ = 0, consumed_ = 0, most_ahead_ = 0;
     std::map<std::size_t, BatchSums> ready_;
-    std::vector<AlignedMemory> spare_;
+    std::vector<LazyMemory> spare_;
     std::map<std::string, std::size_t> shares_;
     std::exception_ptr failure_;
 

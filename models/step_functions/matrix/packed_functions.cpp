@@ -13,7 +13,7 @@ PackedFunctions::PackedFunctions(const Setup& setup, const Scaling& scaling, Pre
     make_room(setup.functions.collection());
     if (setup.against) make_room(setup.against->collection());
     breakpoints_.resize(starts_.size() - 1);
-    steps_ = AlignedMemory(starts_.back() * step_bytes_);
+    steps_ = LazyMemory(starts_.back() * step_bytes_);
 
     cpu::parallel_for(breakpoints_.size(), 4 * starts_.back(), [&](std::size_t begin, std::size_t end, std::size_t) {
         with_real_type(precision, [&]<class T>(T) {
@@ -22,7 +22,7 @@ PackedFunctions::PackedFunctions(const Setup& setup, const Scaling& scaling, Pre
                 const Side side = k < setup.functions.count ? Side::rows : Side::columns;
                 scaling.steps_of(side, k - first_of(side), steps);
                 breakpoints_[k] = static_cast<std::uint32_t>(steps.size());
-                T* to = reinterpret_cast<T*>(steps_.data()) + 2 * starts_[k];
+                T* to = reinterpret_cast<T*>(steps_.bytes().data()) + 2 * starts_[k];
                 double before = 0;
                 steps.push_back({scaling.never(), 0});
                 for (const auto& [time, value] : steps) {
@@ -36,7 +36,7 @@ PackedFunctions::PackedFunctions(const Setup& setup, const Scaling& scaling, Pre
 
 std::span<const std::byte> PackedFunctions::steps(Side side, Span functions) const {
     const std::size_t first = first_of(side) + functions.first;
-    return {steps_.data() + starts_[first] * step_bytes_,
+    return {steps_.bytes().data() + starts_[first] * step_bytes_,
             (starts_[first + functions.count] - starts_[first]) * step_bytes_};
 }
 

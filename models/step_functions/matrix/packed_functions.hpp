@@ -16,7 +16,7 @@ public:
 
     PackedFunctions(const Setup& setup, const Scaling& scaling, Precision precision);
 
-    [[nodiscard]] std::size_t bytes() const { return steps_.size(); }
+    [[nodiscard]] std::size_t bytes() const { return steps_.bytes().size(); }
     [[nodiscard]] std::span<const std::byte> steps(Side side, Span functions) const;
 
     /// The longest first, so that neighbouring threads have like work, and the short ones fill the end of a launch.
@@ -28,7 +28,7 @@ private:
     std::size_t step_bytes_, first_column_;
     std::vector<std::size_t> starts_{0};  ///< They leave room for the breakpoints that the domain or rounding drops.
     std::vector<std::uint32_t> breakpoints_;
-    AlignedMemory steps_;
+    LazyMemory steps_;
 };
 
 }  // namespace orrery::step_functions
