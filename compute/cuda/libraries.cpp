@@ -136,15 +136,15 @@ void add_toolkit_folder(const fs::path& folder) {
     added_folders().paths.push_back(fs::absolute(folder));
 }
 
-std::string Driver::describe(Status status) const {
+std::string Driver::describe(Status status, std::string_view when) const {
     const char* text = nullptr;
     error_string(status, &text);
-    return fmt::format("error {}: {}", status, text == nullptr ? "unknown" : text);
+    return fmt::format("error {}{}: {}", status, when, text == nullptr ? "unknown" : text);
 }
 
 void Driver::check(Status status, const char* doing) const {
     if (status == 0) return;
-    const std::string message = fmt::format("CUDA failed while {}, with {}", doing, describe(status));
+    const std::string message = "CUDA " + describe(status, std::string(" while ") + doing);
     if (status == error_out_of_memory) throw DeviceMemoryError(message);
     throw DeviceError(message);
 }

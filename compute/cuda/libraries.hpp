@@ -35,7 +35,7 @@ struct Driver {
     ORRERY_DRIVER_CALLS(ORRERY_DECLARE_CALL)
 
     /// As in "error 700: an illegal memory access was encountered".
-    [[nodiscard]] std::string describe(Status status) const;
+    [[nodiscard]] std::string describe(Status status, std::string_view when = "") const;
 
     /// Throws DeviceError unless `status` is success.
     void check(Status status, const char* doing) const;

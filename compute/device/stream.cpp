@@ -85,11 +85,11 @@ void Stream::end_loan() {
     counters_ = {.bytes_used = counters_.bytes_used, .bytes_held = counters_.bytes_held};
 }
 
-// Pinning takes 0.4 ms a megabyte, but the host's threads copy a large piece much faster than several small ones.
+// Pinning takes time, and one thread copies fastest within its cache. But waking many threads takes about as long as
+// they need for a small piece.
 void Stream::prepare_staging(std::size_t bytes) {
-    const std::size_t least = std::size_t{8} << 20U,
-                      most = (environment("X_STAGING").empty() ? 64 : std::stoul(environment("X_STAGING"))) << 20U;
-    const std::size_t wanted = bytes > 2 * least ? most : least;
+    constexpr std::size_t small = std::size_t{8} << 20U, large = std::size_t{64} << 20U, many_threads = 8;
+    const std::size_t wanted = bytes > 2 * small && cpu::thread_count() >= many_threads ? large : small;
     if (wanted <= staging_.size()) return;
     if (!staging_.empty()) wait();
     staging_ = {};

@@ -6,6 +6,7 @@
 #include <glslang/SPIRV/GlslangToSpv.h>
 
 #include <charconv>
+#include <tuple>
 
 #include "compute/base/embedded.hpp"
 #include "compute/base/error.hpp"
@@ -13,24 +14,31 @@
 namespace orrery::vulkan {
 namespace {
 
-/// Without these a compiler may assume that no value is NaN or infinite, and may round towards zero.
-std::string execution_modes(const FloatSupport& floats) {
-    constexpr int preserve_capability = 4466, preserve_mode = 4461, nearest_capability = 4467, nearest_mode = 4462;
-    constexpr const char* mode = "spirv_execution_mode(capabilities = [{}], {}, {});\n";
-    std::string text = "#extension GL_EXT_spirv_intrinsics : require\n";
-    for (const int width : floats.preserves_special_values)
-        text += fmt::format(mode, preserve_capability, preserve_mode, width);
-    for (const int width : floats.rounds_to_nearest) text += fmt::format(mode, nearest_capability, nearest_mode, width);
-    return text;
+constexpr unsigned header_words = 5, op_execution_mode = 16, op_capability = 17, op_decorate = 71;
+
+/// Without these a driver may assume that no value is NaN or infinite, and may round towards zero. GLSL has no words
+/// for them, and glslang's SPIR-V intrinsics keep only one width of each.
+void add_execution_modes(std::vector<unsigned>& spirv, const FloatSupport& floats) {
+    constexpr unsigned preserve_capability = 4466, preserve_mode = 4461, nearest_capability = 4467, nearest_mode = 4462;
+    for (const auto& [needed, mode, widths] :
+         {std::tuple{preserve_capability, preserve_mode, floats.preserves_special_values},
+          {nearest_capability, nearest_mode, floats.rounds_to_nearest}}) {
+        if (widths.empty()) continue;
+        spirv.insert(spirv.begin() + header_words, {2U << 16U | op_capability, needed});
+        // Beside the mode that gives the workgroup's size, for the same entry point.
+        auto at = spirv.begin() + header_words;
+        while ((*at & 0xFFFFU) != op_execution_mode) at += *at >> 16U;
+        for (const unsigned width : widths) at = spirv.insert(at, {4U << 16U | op_execution_mode, at[1], mode, width});
+    }
 }
 
 /// `middle` stands between the types of numbers and the elementary functions.
 std::string with_numbers(const KernelSource& source, const FloatSupport& floats, std::string_view middle,
                          std::string_view rest) {
     return with_literal_suffix(
-        fmt::format("#version 460\n{}#define DIVIDES_EXACTLY {:d}\n#define GROUPS_A_ROW {}u\n{}{}{}{}{}{}",
+        fmt::format("#version 460\n{}#define DIVIDES_EXACTLY {:d}\n#define GROUPS_A_ROW {}u\n{}{}{}{}{}",
                     dialect_definitions(source, floats.float64), floats.divides_exactly, groups_a_row,
-                    embedded_text("vulkan_shaders/numbers.glsl"), middle, execution_modes(floats),
+                    embedded_text("vulkan_shaders/numbers.glsl"), middle,
                     embedded_text("vulkan_shaders/reduce_angle.glsl"), embedded_text("vulkan_shaders/elementary.glsl"),
                     rest),
         source.precision == Precision::float64 ? "lf" : "");
@@ -72,17 +80,17 @@ std::string to_glsl(const KernelSource& source, const Signature& signature, cons
 }
 
 void require_only_given_buffers(std::span<const std::uint32_t> spirv, std::size_t buffers) {
-    constexpr std::uint32_t header_words = 5, capability = 17, decorate = 71, binding = 33, addresses = 5347;
+    constexpr std::uint32_t binding = 33, addresses = 5347;
     std::size_t bindings = 0;
     for (std::size_t at = header_words; at < spirv.size(); at += spirv[at] >> 16U) {
         const std::uint32_t operation = spirv[at] & 0xFFFFU;
-        if (operation == decorate && spirv[at + 2] == binding) ++bindings;
-        if (bindings > buffers || (operation == capability && spirv[at + 1] == addresses))
+        if (operation == op_decorate && spirv[at + 2] == binding) ++bindings;
+        if (bindings > buffers || (operation == op_capability && spirv[at + 1] == addresses))
             throw CompilerError("it declares buffers of its own, and may use only the project's arrays", 0);
     }
 }
 
-std::string to_spirv(const std::string& glsl) {
+std::string to_spirv(const std::string& glsl, const FloatSupport& floats) {
     static const bool started = glslang::InitializeProcess();
     constexpr auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
     const char* text = glsl.c_str();
@@ -97,6 +105,7 @@ std::string to_spirv(const std::string& glsl) {
     if (!program.link(rules)) refuse(program.getInfoLog());
     std::vector<unsigned> words;
     glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words);
+    add_execution_modes(words, floats);
     return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(unsigned)};
 }
 

@@ -15,14 +15,14 @@ struct FloatSupport {
     bool divides_exactly = false;  ///< Vulkan allows 2.5 units in the last place, and as much for square roots.
 
     /// The widths in bits for which a shader may ask that infinities and NaN survive, and for rounding to nearest.
-    std::vector<int> preserves_special_values, rounds_to_nearest;
+    std::vector<unsigned> preserves_special_values, rounds_to_nearest;
 };
 
 /// The whole compute shader for a kernel.
 std::string to_glsl(const KernelSource& source, const Signature& signature, const FloatSupport& floats);
 
 /// SPIR-V words, as bytes.
-std::string to_spirv(const std::string& glsl);
+std::string to_spirv(const std::string& glsl, const FloatSupport& floats);
 
 /// Throws CompilerError if a user's shader could reach memory in another way than by so many descriptors.
 void require_only_given_buffers(std::span<const std::uint32_t> spirv, std::size_t buffers);

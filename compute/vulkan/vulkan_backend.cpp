@@ -143,7 +143,7 @@ DeviceLimits limits_of(const vk::raii::PhysicalDevice& physical, const DeviceInf
 FloatSupport float_support_of(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
     const auto controls = properties_of<vk::PhysicalDeviceFloatControlsProperties>(physical);
     const auto widths = [&](vk::Bool32 for_float32, vk::Bool32 for_float64) {
-        std::vector<int> offered;
+        std::vector<unsigned> offered;
         if (for_float32 == VK_TRUE) offered.push_back(32);
         if (for_float64 == VK_TRUE && info.float64) offered.push_back(64);
         return offered;
@@ -209,10 +209,13 @@ private:
         return to_glsl(source, signature, floats_);
     }
 
-    // SPIR-V is the same for every device; the driver keeps its own cache of what it makes of it.
-    [[nodiscard]] std::string compiler_identity() const override { return glslang_version(); }
+    // The driver keeps its own cache of what it makes of the SPIR-V.
+    [[nodiscard]] std::string compiler_identity() const override {
+        return fmt::format("{}, modes {} and {}", glslang_version(), fmt::join(floats_.preserves_special_values, "+"),
+                           fmt::join(floats_.rounds_to_nearest, "+"));
+    }
 
-    std::string compile(const std::string& text) override { return to_spirv(text); }
+    std::string compile(const std::string& text) override { return to_spirv(text, floats_); }
 
     std::shared_ptr<Kernel> load(const std::string& binary, const KernelSource& source) override {
         std::vector<std::uint32_t> words(binary.size() / sizeof(std::uint32_t));

@@ -86,34 +86,37 @@ def read_results(file: h5py.File) -> dict:
 
 def run_case(binary: str, folder: Path, backend: str, precision: str, timeout: float, upgrade: bool) -> list[str]:
     """Runs the case in `folder` once, and returns its faults: none if it passes."""
-    expect = read_expect(folder)
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch) / "result.h5"
         command = [binary, "run", folder / "case.orrery", "-o", result, "--backend", backend, "--precision", precision]
         if upgrade:
-            command += [word for change in expect.get("upgrade", []) for word in ("--set", change)]
+            command += [word for change in read_expect(folder).get("upgrade", []) for word in ("--set", change)]
         try:
             done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=timeout)
         except subprocess.TimeoutExpired:
             return [f"no answer in {timeout:g} s"]
-        said = done.stderr.strip()[-300:]
-        for key, statuses in STOPS.items():
-            if key in expect and (key != "may_stop" or done.returncode != 0):
-                found = []
-                if done.returncode not in statuses:
-                    found.append(f"exit status {done.returncode}, expected one of {statuses}")
-                # The case's own path often holds the very words looked for.
-                message = done.stderr.replace(str(folder), "")
-                missing = [pattern for pattern in expect[key] if not re.search(pattern, message, re.I)]
-                return found + [f"message lacks /{pattern}/: {said}" for pattern in missing]
-        if done.returncode != 0:
-            return [f"exit status {done.returncode}: {said}"]
-        try:
-            with h5py.File(result) as file:
-                results = read_results(file)
-                attrs = {k: text(v) for k, v in file.attrs.items()}
-        except (OSError, KeyError) as problem:
-            return [f"unreadable result: {problem}"]
+        return judge_run((folder, backend, precision), done.returncode, done.stderr, result)
+
+
+def judge_run(run: Run, status: int, message: str, result: Path) -> list[str]:
+    """The faults of a run that ended with this exit status and standard error, and should have written `result`."""
+    folder, backend, precision = run
+    expect, said = read_expect(folder), message.strip()[-300:]
+    for key, statuses in STOPS.items():
+        if key in expect and (key != "may_stop" or status != 0):
+            found = [] if status in statuses else [f"exit status {status}, expected one of {statuses}"]
+            # The case's own path often holds the very words looked for.
+            message = message.replace(str(folder), "")
+            missing = [pattern for pattern in expect[key] if not re.search(pattern, message, re.I)]
+            return found + [f"message lacks /{pattern}/: {said}" for pattern in missing]
+    if status != 0:
+        return [f"exit status {status}: {said}"]
+    try:
+        with h5py.File(result) as file:
+            results = read_results(file)
+            attrs = {k: text(v) for k, v in file.attrs.items()}
+    except (OSError, KeyError) as problem:
+        return [f"unreadable result: {problem}"]
     wanted = {"status": "complete", "precision": precision}
     if expect.get("device", True):
         wanted["backend"] = backend

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "compute/choice.hpp"
+#include "compute/cpu/threads.hpp"
 #include "compute/system/files.hpp"
 #include "tests/support/support.hpp"
 
@@ -75,17 +76,18 @@ TEST_P(DeviceTest, ChecksArgumentsByNameAndKind) {
 }
 
 TEST_P(DeviceTest, CopiesMoreThanItsStagingMemoryHolds) {
-    std::vector<std::uint32_t> sent(17'000'003), fetched(sent.size());
+    std::vector<std::uint32_t> sent(17'000'003);
     std::iota(sent.begin(), sent.end(), 7);
-    stream->download(stream->allocate_from(std::as_bytes(std::span(sent))), 0,
-                     std::as_writable_bytes(std::span(fetched)));
-    EXPECT_TRUE(fetched == sent);
-    std::ranges::fill(fetched, 0);
-    stream->download_in_pieces(stream->allocate_from(std::as_bytes(std::span(sent))), 4 * sent.size(),
-                               [&](std::size_t offset, std::span<const std::byte> piece) {
-                                   std::ranges::copy(piece, &std::as_writable_bytes(std::span(fetched))[offset]);
-                               });
-    EXPECT_TRUE(fetched == sent);
+    const auto there_and_back = [&] {
+        std::vector<std::uint32_t> whole(sent.size()), in_pieces(sent.size());
+        const Buffer buffer = stream->allocate_from(std::as_bytes(std::span(sent)));
+        stream->download(buffer, 0, std::as_writable_bytes(std::span(whole)));
+        stream->download_in_pieces(buffer, buffer.size(), [&](std::size_t offset, std::span<const std::byte> piece) {
+            std::ranges::copy(piece, &std::as_writable_bytes(std::span(in_pieces))[offset]);
+        });
+        EXPECT_TRUE(whole == sent && in_pieces == sent);
+    };
+    for (const int threads : {1, 8}) cpu::with_threads(threads, there_and_back);
 }
 
 TEST_P(DeviceTest, FetchesSeveralPartsWithOneWaitIfTheyFit) {

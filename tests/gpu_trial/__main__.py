@@ -20,14 +20,14 @@ from .trial import Trial
 
 # With the seconds that each may take. What one leaves over, the next may use.
 STAGES: dict[str, tuple[Callable[[Trial], None], float]] = {
-    "card": (timings.card, 20),
-    "selftest": (checks.selftest, 55),
-    "cases": (checks.cases, 85),
+    "card": (timings.card, 10),
+    "selftest": (checks.selftest, 35),
+    "cases": (checks.cases, 125),
     "benchmarks": (timings.benchmarks, 90),
-    "peers": (timings.peers, 70),
-    "variants": (timings.variants, 40),
-    "profile": (timings.profile, 50),
-    "sanitizer": (checks.sanitizer, 60),
+    "peers": (timings.peers, 35),
+    "variants": (timings.variants, 90),
+    "profile": (timings.profile, 40),
+    "sanitizer": (checks.sanitizer, 55),
 }
 BACKENDS = ("cuda", "vulkan")
 EXIT_STATUSES = {"passed": 0, "failed": 1, "skipped": 4}

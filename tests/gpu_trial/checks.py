@@ -1,16 +1,17 @@
 """The stages that look for wrong answers."""
 
+import math
 import re
 import shutil
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from acceptance import find_runs, run_case
+from acceptance import Run, find_runs
 
 from .problems import Problem, prepare_problems
-from .trial import ROOT, Status, Trial, in_parallel
+from .trial import ROOT, Trial, in_parallel
 
+CASES_A_PROCESS = 20
 REHEARSED_SELFTESTS = ["elementary", "division", "fft/60x77", "coordinates/earth-to-local"]
 REHEARSED_CASES = ["coordinates/geodetic-to-all", "assignment/greedy-3d-ties"]
 
@@ -42,14 +43,16 @@ def selftest(trial: Trial) -> None:
     in_parallel(run_shard, [(backend, problems[k::count]) for k in range(count) for backend in trial.devices])
 
 
-def check_case(trial: Trial, folder: Path, backend: str, precision: str) -> None:
-    name, left = f"{folder.parent.name}/{folder.name}", trial.seconds_left()
-    faults = run_case(str(trial.orrery), folder, backend, precision, left, False) if left > 0 else ["not started"]
-    if faults and trial.seconds_left() <= 0:
-        trial.record(name, "skipped", backend=backend, precision=precision, problem="the stage's deadline came")
-    else:
-        status: Status = "failed" if faults else "passed"
-        trial.record(name, status, backend=backend, precision=precision, problem="; ".join(faults))
+def check_cases(trial: Trial, runs: list[Run]) -> None:
+    tasks = [
+        (
+            [str(folder), backend, precision],
+            f"{folder.parent.name}/{folder.name}",
+            {"backend": backend, "precision": precision},
+        )
+        for folder, backend, precision in runs
+    ]
+    trial.record_tasks("case_worker", tasks)
 
 
 def verify_benchmark(trial: Trial, problem: Problem, backend: str, precision: str) -> None:
@@ -70,16 +73,17 @@ def verify_benchmark(trial: Trial, problem: Problem, backend: str, precision: st
 def cases(trial: Trial) -> None:
     """The acceptance cases, and the shortened benchmarks against the CPU."""
     ways = [(backend, precision) for backend in trial.devices for precision in trial.precisions_of(backend)]
-    jobs: list[Callable[[], None]] = [
-        partial(verify_benchmark, trial, problem, *way) for way in ways for problem in prepare_problems(trial)
-    ]
-    for root in [ROOT / "acceptance", *trial.more_cases]:
-        for backend in trial.devices:
-            filters = REHEARSED_CASES if trial.is_rehearsal else None
-            runs = find_runs(root, filters, [backend], trial.precisions_of(backend))
-            if not runs:
+    problems, filters = prepare_problems(trial), REHEARSED_CASES if trial.is_rehearsal else None
+    jobs: list[Callable[[], None]] = []
+    for backend in trial.devices:
+        runs: list[Run] = []
+        for root in [ROOT / "acceptance", *trial.more_cases]:
+            if not (found := find_runs(root, filters, [backend], trial.precisions_of(backend))):
                 trial.record(str(root), "failed", problem="it has no cases")
-            jobs += [partial(check_case, trial, *run) for run in runs]
+            runs += found
+        count = math.ceil(len(runs) / CASES_A_PROCESS)
+        jobs += [partial(check_cases, trial, runs[k::count]) for k in range(count)]
+    jobs += [partial(verify_benchmark, trial, problem, *way) for way in ways for problem in problems]
     in_parallel(lambda job: job(), jobs)
 
 

@@ -1,7 +1,6 @@
 """The stages that measure. Each has the card to itself."""
 
 import csv
-import json
 import shutil
 import sys
 from collections.abc import Mapping
@@ -55,27 +54,14 @@ class Job:
         return {"backend": self.backend, "precision": self.precision, "variant": variant}
 
 
-def run_worker(trial: Trial, jobs: list[Job]) -> Finished:
-    listing = json.dumps([job.for_worker(trial) for job in jobs])
-    return trial.run([sys.executable, "-B", "-m", "gpu_trial.warm_calls", listing])
-
-
 def compile_kernels(trial: Trial, jobs: list[Job]) -> None:
     """Fills the cache on all cores with the kernels that the comparisons with the CPU have not needed."""
     new = [replace(job, calls=1) for job in jobs if job.variant or job.problem.settings.get("short") is False]
-    in_parallel(lambda job: run_worker(trial, [job]), new)
+    in_parallel(lambda job: trial.run_worker("warm_calls", [job.for_worker(trial)]), new)
 
 
 def time_warm_calls(trial: Trial, jobs: list[Job]) -> None:
-    """In one process. If that crashes, the job under way has failed, and another process takes the rest."""
-    while jobs:
-        done = run_worker(trial, jobs)
-        for found in done.json_lines():
-            job, *jobs = jobs
-            trial.record(job.problem.name, "failed" if "problem" in found else "passed", **job.facts(), **found)
-        if jobs:
-            job, *jobs = jobs
-            trial.record_problem(job.problem.name, done, **job.facts())
+    trial.record_tasks("warm_calls", [(job.for_worker(trial), job.problem.name, job.facts()) for job in jobs])
 
 
 def main_backend(trial: Trial) -> str:

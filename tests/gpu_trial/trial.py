@@ -6,6 +6,7 @@ import os
 import shlex
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -81,6 +82,21 @@ class Trial:
 
     def record_problem(self, name: str, done: Finished, **facts: object) -> None:
         self.record(name, "skipped" if done.status is None else "failed", problem=done.problem(), **facts)
+
+    def run_worker(self, module: str, tasks: Sequence[object]) -> Finished:
+        """One process of that module of this package, which prints a line for each of its tasks."""
+        return self.run([sys.executable, "-B", "-m", f"gpu_trial.{module}", json.dumps(tasks)])
+
+    def record_tasks(self, module: str, tasks: Sequence[tuple[object, str, Row]]) -> None:
+        """Each is the worker's task, a name and facts. If the worker crashes at one, another takes the rest."""
+        while tasks:
+            done = self.run_worker(module, [task for task, _, _ in tasks])
+            lines = done.json_lines()
+            for (_, name, facts), found in zip(tasks, lines, strict=False):
+                self.record(name, "failed" if "problem" in found else "passed", **facts, **found)
+            for _, name, facts in tasks[len(lines) : len(lines) + 1]:
+                self.record_problem(name, done, **facts)
+            tasks = tasks[len(lines) + 1 :]
 
     def problem_names(self, kind: Literal["selftest", "benchmark"]) -> list[str]:
         """Those of `orrery devices`."""
