@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <cstring>
 
 #include "compute/choice.hpp"
@@ -79,16 +77,18 @@ TEST(Glsl, AsksForTheExecutionModesThatTheDeviceOffers) {
 TEST(Glsl, CorrectsQuotientsAndRootsThatAreAFewUnitsOff) {
     const auto stream = open_device(choose_device({.backend = "vulkan"}).device).make_stream();
     for (const Precision precision : {Precision::float64, Precision::float32}) {
-        const KernelSource source{.text = R"(
+        KernelSource source{.precision = precision};
+        // Lavapipe's fma is not fused, so there the products must be exact. Its own division needs no correction.
+        source.define("POWERS_OF_TWO", stream->device().info().software ? 1 : 0).text += R"(
 KERNEL(Uints wrong) {
-    real b = real(GLOBAL_INDEX / 5u + 1u), off = 1.0_r + (real(GLOBAL_INDEX % 5u) - 2.0_r) * FLOAT64_OR(2.3e-16_r, 1.2e-7_r);
+    real b = real(POWERS_OF_TWO != 0u ? 1u << (GLOBAL_INDEX / 5u % 12u) : GLOBAL_INDEX / 5u + 1u);
+    real off = 1.0_r + (real(GLOBAL_INDEX % 5u) - 2.0_r) * FLOAT64_OR(2.3e-16_r, 1.2e-7_r);
     bool is_right = corrected_quotient(b, b, off) == 1.0_r && corrected_quotient(-4.0_r * b, b, -4.0_r * off) == -4.0_r &&
-                    floor(corrected_root(b * b, b * off) + FLOAT64_OR(1.2e-16_r, 6e-8_r) * b) == b &&
+                    corrected_root(b * b, b * off) == b &&
                     isinf(corrected_quotient(b, 0.0_r, INFINITE)) && corrected_root(0.0_r, 0.0_r) == 0.0_r;
     wrong.at[GLOBAL_INDEX] = is_right ? 0u : 1u;
 }
-)",
-                                  .precision = precision};
+)";
         std::vector<std::uint32_t> wrong(8 * source.workgroup);
         const Buffer buffer = stream->allocate(4 * wrong.size());
         stream->launch(stream->device().kernel(source), 8, {{"wrong", buffer}});
