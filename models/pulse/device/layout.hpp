@@ -30,12 +30,13 @@ struct DeviceLayout {
     /// Calls `visit(place, component, point, index)` for each sample of a shot, from several threads.
     template <class Visit>
     void for_all(Domain domain, std::size_t components, Visit visit) const {
-        const std::size_t lines = components * points;
-        cpu::parallel_for(lines, lines * times, [&](std::size_t begin, std::size_t end, std::size_t) {
-            for (std::size_t line = begin; line < end; ++line) {
-                const std::size_t point = domain == Domain::modes ? kappa_at[line % points] : line % points;
-                for (std::size_t t = 0; t < times; ++t)
-                    visit(line * times + t, line / points, point, domain == Domain::samples ? t : mode_at[t]);
+        const std::size_t samples = components * points * times;
+        cpu::parallel_for(samples, samples, [&](std::size_t place, std::size_t end, std::size_t) {
+            for (std::size_t line = place / times; place < end; ++line) {
+                const std::size_t c = line / points,
+                                  point = domain == Domain::modes ? kappa_at[line % points] : line % points;
+                for (std::size_t t = place - line * times; t < times && place < end; ++t, ++place)
+                    visit(place, c, point, domain == Domain::samples ? t : mode_at[t]);
             }
         });
     }
