@@ -126,7 +126,8 @@ struct KernelNode {
     X(blas_out_of_memory, CUBLAS_STATUS_ALLOC_FAILED, 3)
 // clang-format on
 
-#define ORRERY_DEFINE_CONSTANT(name, original, value) constexpr int name = (value);
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the name is being declared.
+#define ORRERY_DEFINE_CONSTANT(name, original, value) constexpr int name = value;
 ORRERY_CUDA_CONSTANTS(ORRERY_DEFINE_CONSTANT)
 
 /// The members of a struct.
