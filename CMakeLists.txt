@@ -3,6 +3,7 @@ project(Orrery VERSION 0.1.0 LANGUAGES C CXX)  # VTK and HDF5 need C.
 
 option(ORRERY_WINDOW "Build the window (needs Qt and VTK)" ON)
 option(ORRERY_TESTS "Build the tests" ON)
+option(ORRERY_UNITY_BUILD "Compile each folder as one unit, which makes a whole build quicker" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "models/value.hpp"
+#include "models/settings/value.hpp"
 
 namespace orrery {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "compute/target.hpp"
-#include "models/presentation.hpp"
-#include "models/setting.hpp"
+#include "models/settings/setting.hpp"
+#include "models/views/presentation.hpp"
 
 namespace orrery {
 
@@ -23,11 +23,11 @@ struct Demand {
     double least_device_bytes = 0;
     double host_bytes_beside_device = 0;
 
-    /// The key to blame and the way to mend it, if memory or disk is short.
+    /// The key to blame and the way to hint it, if memory or disk is short.
     Place memory_key, disk_key;
     std::string less_memory, less_disk;
 
-    /// The backends that can run it, the best first, and the mend for the others.
+    /// The backends that can run it, the best first, and the hint for the others.
     std::vector<std::string> backends{"cuda", "vulkan", "cpu"};
     std::string for_other_backends;
 

@@ -9,7 +9,7 @@
 
 #include "compute/base/error.hpp"
 #include "models/accuracy.hpp"
-#include "models/array.hpp"
+#include "models/data/array.hpp"
 
 namespace orrery {
 
@@ -21,7 +21,7 @@ struct Heading {
 /// One of a run's `/results`.
 struct Dataset {
     std::string name;
-    Element element = Element::float64;
+    ElementType element = ElementType::float64;
     Shape shape;
     std::vector<std::string> scales;  ///< For each dimension, the dataset that is its axis, or nothing.
     std::string units = "1";

@@ -4,11 +4,12 @@ set(vtk_modules CommonCore CommonDataModel FiltersCore RenderingCore RenderingOp
 find_package(VTK 9 REQUIRED COMPONENTS ${vtk_modules})
 
 set(CMAKE_AUTOMOC ON)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.hpp)
 add_library(orrery_window SHARED ${sources})
 set_target_properties(orrery_window PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/orrery-modules)
 orrery_expose_headers(orrery_window ui)
 orrery_precompile(orrery_window ${ORRERY_QT_HEADERS})
+orrery_unity_build(orrery_window ${sources})
 set_source_files_properties(background.cpp PROPERTIES
     COMPILE_OPTIONS "-O2;-fno-sanitize=thread" SKIP_PRECOMPILE_HEADERS ON)  # See compute/system/handover.hpp.
 target_compile_definitions(orrery_window PUBLIC QT_NO_KEYWORDS)

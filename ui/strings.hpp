@@ -25,7 +25,7 @@ inline QString as_button_text(QString plain) {
 /// As two sentences, without its place.
 inline QString cause_and_mend(const InputError& error) {
     const QString cause = qt(error.cause());
-    return cause.left(1).toUpper() + cause.mid(1) + ". " + qt(error.mend());
+    return cause.left(1).toUpper() + cause.mid(1) + ". " + qt(error.hint());
 }
 
 inline QLabel* plain_label(const QString& text = {}) {

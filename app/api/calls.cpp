@@ -79,19 +79,19 @@ char* give_text(const Json& object) {
 
 Value::Table parse_options(const char* text) {
     if (text == nullptr || *text == '\0') return {};
-    const char* mend = R"(Give a JSON object, such as {"backend": "cpu"}.)";
+    const char* hint = R"(Give a JSON object, such as {"backend": "cpu"}.)";
     const auto refuse_depth = [&](int depth, Json::parse_event_t, const Json&) {
-        if (depth > 8) throw InputError("they are nested too deeply", mend, {.key = "options"});
+        if (depth > 8) throw InputError("they are nested too deeply", hint, {.key = "options"});
         return true;
     };
     try {
         const Json object = Json::parse(text, refuse_depth);
-        if (!object.is_object()) throw InputError("they are no object", mend, {.key = "options"});
+        if (!object.is_object()) throw InputError("they are no object", hint, {.key = "options"});
         Value::Table options;
         for (const auto& [name, item] : object.items()) options.push_back({name, value_of(item, name, true)});
         return options;
     } catch (const Json::exception& error) {
-        throw InputError(error.what(), mend, {.key = "options"});
+        throw InputError(error.what(), hint, {.key = "options"});
     }
 }
 

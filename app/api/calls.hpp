@@ -5,7 +5,7 @@
 
 #include "app/api/orrery.h"
 #include "app/json.hpp"
-#include "models/setting.hpp"
+#include "models/settings/setting.hpp"
 
 struct orrery_token {  // NOLINT(readability-identifier-naming)
     std::atomic<bool> is_cancelled;

@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 
 #include "app/api/calls.hpp"
-#include "app/data/formats.hpp"
+#include "app/data/formats/formats.hpp"
 #include "app/data/hdf5.hpp"
 #include "app/project/file_references.hpp"
 #include "app/results/result_editing.hpp"
 #include "app/results/result_inputs.hpp"
 #include "app/run/output.hpp"
-#include "app/study/sweep_layout.hpp"
-#include "models/text_dataset.hpp"
+#include "app/study/sweep/sweep_layout.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery::api {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "app/api/calls.hpp"
-#include "app/data/formats.hpp"
+#include "app/data/formats/formats.hpp"
 #include "compute/base/text.hpp"
 
 namespace orrery::api {
@@ -31,7 +31,7 @@ Array copy_of(const orrery_array& array) {
     for (const std::size_t extent : shape) bytes *= static_cast<double>(extent);
     if (std::ranges::count(shape, 0) > 0) throw InputError("the array is empty", "Give one that holds numbers.");
     require_room_for(bytes);
-    Array copy(static_cast<Element>(array.type), shape);
+    Array copy(static_cast<ElementType>(array.type), shape);
     std::memcpy(copy.bytes.data(), given(array.data, "data"), copy.bytes.size());
     return copy;
 }

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "app/cli/commands.hpp"
-#include "app/study/merge.hpp"
 #include "app/study/submission.hpp"
+#include "app/study/sweep/merge.hpp"
 #include "compute/system/process.hpp"
 
 namespace orrery::cli {

@@ -8,8 +8,8 @@
 #include "app/results/caveats.hpp"
 #include "app/run/output.hpp"
 #include "app/run/verify.hpp"
-#include "app/study/shard.hpp"
 #include "app/study/study.hpp"
+#include "app/study/sweep/shard.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
 

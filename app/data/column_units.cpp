@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/data/fields.hpp"
+#include "app/data/text/fields.hpp"
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
 

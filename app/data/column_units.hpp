@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/columns.hpp"
-#include "models/units.hpp"
+#include "models/data/columns.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery {
 

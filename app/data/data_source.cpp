@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
-#include "app/data/formats.hpp"
-#include "app/data/text_file.hpp"
+#include "app/data/formats/formats.hpp"
+#include "app/data/text/text_file.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 
@@ -102,7 +102,7 @@ auto reading(const fs::path& path, const DataSource& source, Read read) {
                              "Paths count from the project's folder; this one is " + path.string() + ".");
         return read();
     } catch (const InputError& error) {
-        throw InputError(source.file + ": " + error.cause(), error.mend());
+        throw InputError(source.file + ": " + error.cause(), error.hint());
     } catch (const std::system_error& error) {
         throw InputError(source.file + " cannot be read: " + error.code().message(), "Check its permissions.");
     }

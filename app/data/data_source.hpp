@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "models/setting.hpp"
+#include "models/settings/setting.hpp"
 
 /// Users' data files. Every reader gives float64 or complex128, and throws InputError.
 namespace orrery {

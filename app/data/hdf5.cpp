@@ -142,10 +142,10 @@ Handle make_group(hid_t location, const std::string& name, std::size_t header_by
         H5Gcreate2(location, name.c_str(), H5P_DEFAULT, with_room(H5P_GROUP_CREATE, header_bytes), H5P_DEFAULT));
 }
 
-Handle type_of(Element element) {
-    if (element == Element::int64) return Handle(H5Tcopy(H5T_NATIVE_INT64));
+Handle type_of(ElementType element) {
+    if (element == ElementType::int64) return Handle(H5Tcopy(H5T_NATIVE_INT64));
     const hid_t part =
-        element == Element::float32 || element == Element::complex64 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+        element == ElementType::float32 || element == ElementType::complex64 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     if (!is_complex(element)) return Handle(H5Tcopy(part));
     Handle type(H5Tcreate(H5T_COMPOUND, bytes_of(element)));
     check(H5Tinsert(type, "r", 0, part));

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "models/array.hpp"
+#include "models/data/array.hpp"
 
 /// HDF5's C interface, with ownership and exceptions.
 namespace orrery::hdf5 {
@@ -64,7 +64,7 @@ Handle open_dataset(hid_t location, const std::string& path);
 Handle make_group(hid_t location, const std::string& name, std::size_t header_bytes);
 
 /// Complex numbers are the compound {r, i}, as h5py has them.
-Handle type_of(Element element);
+Handle type_of(ElementType element);
 
 /// UTF-8, filled up with zeros.
 Handle fixed_text_type(std::size_t bytes);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/data/data_source.hpp"
-#include "app/data/fields.hpp"
+#include "app/data/text/fields.hpp"
 
 namespace orrery {
 

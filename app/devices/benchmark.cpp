@@ -9,7 +9,7 @@
 #include "app/run/run.hpp"
 #include "compute/base/text.hpp"
 #include "compute/discovery.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery {
 namespace {

@@ -5,7 +5,7 @@
 /// Devices and their self-tests as text, for the terminal and for a bug report.
 namespace orrery {
 
-/// Memory, precision and driver; or the reason why it is not usable, with the mend.
+/// Memory, precision and driver; or the reason why it is not usable, with the hint.
 std::string facts_of(const DeviceInfo& device);
 
 /// With its label.

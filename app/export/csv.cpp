@@ -8,7 +8,7 @@
 #include "app/views/table.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 
 namespace orrery {
 namespace {

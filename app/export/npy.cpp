@@ -8,7 +8,7 @@ namespace orrery {
 namespace {
 
 /// Version 1.0 of the format.
-std::string header_for(Element element, const Shape& shape) {
+std::string header_for(ElementType element, const Shape& shape) {
     constexpr std::array types{"<f4", "<f8", "<c8", "<c16", "<i8"};
     std::string text =
         fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
@@ -46,7 +46,7 @@ void write_layer(const ExportRequest& request, const View& view, const WriteByte
     const LayerData data = load_layer(*request.result, view, view.layers[0], request.position, false);
     Shape shape{data.value.values.size()};
     if (!data.window.empty()) shape = shape_of({data.window.rbegin(), data.window.rend()});
-    write(header_for(Element::float64, shape));
+    write(header_for(ElementType::float64, shape));
     write(as_text(std::span(data.value.values)));
 }
 

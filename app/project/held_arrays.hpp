@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "models/array.hpp"
+#include "models/data/array.hpp"
 
 namespace orrery {
 

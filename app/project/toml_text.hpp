@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "models/value.hpp"
+#include "models/settings/value.hpp"
 
 /// Reading TOML, and changing it so that comments, order and spelling survive. All throw InputError.
 namespace orrery {

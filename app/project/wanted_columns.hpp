@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/project/toml_text.hpp"
-#include "models/key.hpp"
+#include "models/settings/key.hpp"
 
 namespace orrery {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "compute/cpu/parallel_copy.hpp"
-#include "models/presentation.hpp"
+#include "models/views/presentation.hpp"
 
 namespace orrery {
 

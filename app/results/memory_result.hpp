@@ -2,7 +2,7 @@
 
 #include "app/results/watcher.hpp"
 #include "compute/system/machine.hpp"
-#include "models/slab.hpp"
+#include "models/data/slab.hpp"
 
 namespace orrery {
 

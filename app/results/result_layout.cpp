@@ -2,7 +2,7 @@
 
 #include <hdf5_hl.h>
 
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery {
 namespace {
@@ -87,8 +87,8 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
     for (const Dataset& dataset : datasets) {
         const std::int64_t none = 0;
         if (dataset.mask.empty()) {
-            check(H5Dwrite(make_dataset(progress, dataset.name, hdf5::type_of(Element::int64), {}), H5T_NATIVE_INT64,
-                           H5S_ALL, H5S_ALL, H5P_DEFAULT, &none));
+            check(H5Dwrite(make_dataset(progress, dataset.name, hdf5::type_of(ElementType::int64), {}),
+                           H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, &none));
         } else {
             check(H5Lcreate_hard(results, dataset.mask.c_str(), progress, dataset.name.c_str(), H5P_DEFAULT,
                                  H5P_DEFAULT));

@@ -9,7 +9,7 @@
 #include "app/data/hdf5.hpp"
 #include "app/version.hpp"
 #include "compute/base/text.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery {
 namespace {
@@ -33,14 +33,14 @@ auto reading(const fs::path& path, Work work) {
     }
 }
 
-Element element_of(hid_t dataset) {
+ElementType element_of(hid_t dataset) {
     const Handle type(H5Dget_type(dataset));
     const std::size_t bytes = H5Tget_size(type);
     switch (H5Tget_class(type)) {
     case H5T_STRING:
-    case H5T_INTEGER: return Element::int64;
-    case H5T_FLOAT: return bytes == 4 ? Element::float32 : Element::float64;
-    case H5T_COMPOUND: return bytes == 8 ? Element::complex64 : Element::complex128;
+    case H5T_INTEGER: return ElementType::int64;
+    case H5T_FLOAT: return bytes == 4 ? ElementType::float32 : ElementType::float64;
+    case H5T_COMPOUND: return bytes == 8 ? ElementType::complex64 : ElementType::complex128;
     default: throw hdf5::Error("a dataset does not hold numbers");
     }
 }
@@ -83,7 +83,7 @@ Dataset describe(hid_t file, const std::string& name) {
 }
 
 /// With a `width`, the file has strings of that many elements, and the array a row for each.
-Array read_slab(hid_t file, const std::string& path, Element element, const Slab& slab, std::size_t width = 0) {
+Array read_slab(hid_t file, const std::string& path, ElementType element, const Slab& slab, std::size_t width = 0) {
     const Handle dataset = hdf5::open_dataset(file, path), space(H5Dget_space(dataset));
     const Shape shape = hdf5::shape_of(dataset);
     if (!lies_within(slab, shape.empty() ? Shape{1} : shape))

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "app/results/attributes.hpp"
+#include "models/data/slab.hpp"
 #include "models/sink.hpp"
-#include "models/slab.hpp"
 
 /// Reading a result, also while a run writes it. All throw InputError if this version cannot read the file.
 namespace orrery {

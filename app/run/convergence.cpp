@@ -7,8 +7,8 @@
 
 #include "app/run/result_change.hpp"
 #include "compute/base/text.hpp"
-#include "models/presentation.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
+#include "models/views/presentation.hpp"
 
 namespace orrery {
 namespace {

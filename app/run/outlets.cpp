@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/presentation.hpp"
+#include "models/views/presentation.hpp"
 
 namespace orrery {
 namespace {

@@ -9,7 +9,7 @@
 #include "app/project/file_references.hpp"
 #include "app/results/result_inputs.hpp"
 #include "app/study/study_keys.hpp"
-#include "app/study/sweep_layout.hpp"
+#include "app/study/sweep/sweep_layout.hpp"
 #include "app/version.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/open_file.hpp"
@@ -170,7 +170,7 @@ std::vector<std::string> changes_between(const ResultHeader& earlier, const Resu
 }
 
 Replacement::Replacement(const fs::path& output, const std::vector<fs::path>& inputs, bool may_replace,
-                         const std::string& mend)
+                         const std::string& hint)
     : path(through_link(output)) {
     std::error_code absent;
     if (std::ranges::any_of(inputs, [&](const fs::path& input) { return fs::equivalent(path, input, absent); }))
@@ -178,7 +178,7 @@ Replacement::Replacement(const fs::path& output, const std::vector<fs::path>& in
     claim = claim_on(path);
     exists = fs::exists(path);
     if (exists) require_changeable(path);
-    if (exists && !may_replace) throw InputError("this result already exists", mend, {path});
+    if (exists && !may_replace) throw InputError("this result already exists", hint, {path});
 }
 
 void require_disk(const fs::path& path, const Plan& plan) {

@@ -20,11 +20,11 @@ std::string fingerprint_of(const Attributes& attributes, const Value& tree);
 /// Each change to what decides the numbers, as in "parameters.g was 1, and is 2".
 std::vector<std::string> changes_between(const ResultHeader& earlier, const ResultHeader& now);
 
-/// The right to replace what is at a path. Throws InputError if that is an input or is being written, and with `mend`
+/// The right to replace what is at a path. Throws InputError if that is an input or is being written, and with `hint`
 /// if it exists and may not be replaced.
 struct Replacement {
     Replacement(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs, bool may_replace,
-                const std::string& mend);
+                const std::string& hint);
 
     std::filesystem::path path;  ///< Where a link leads.
     std::unique_ptr<Claim> claim;

@@ -45,7 +45,7 @@ InputError error_of(const Violation& violation, const Project& project);
 /// Of their values, as far as their shapes are known.
 double bytes_of(const std::vector<Dataset>& datasets);
 
-/// Throws InputError, with the model's mend, if the host has less memory than this.
+/// Throws InputError, with the model's hint, if the host has less memory than this.
 void require_memory(double bytes, const Demand& demand);
 
 }  // namespace orrery

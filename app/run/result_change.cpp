@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "app/run/verify.hpp"
-#include "models/presentation.hpp"
+#include "models/views/presentation.hpp"
 
 namespace orrery {
 namespace {
@@ -111,7 +111,7 @@ std::optional<double> relative_change(const Dataset& dataset, const MemoryResult
     if (count_of(shape) == 0) return 0;
 
     const Array values = coarse[dataset.name];
-    Array moved(Element::complex128, shape);
+    Array moved(ElementType::complex128, shape);
     const std::size_t entry_size = count_of(shape) / shape[0];
     for (std::size_t entry = 0; entry < shape[0]; ++entry) {
         const std::vector<Number> other = fine_entry(fine, dataset.name, fine_shape, axes, entry);

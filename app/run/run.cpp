@@ -11,7 +11,7 @@
 #include "app/run/placement.hpp"
 #include "app/run/stage_clock.hpp"
 #include "app/study/study.hpp"
-#include "app/study/sweep_layout.hpp"
+#include "app/study/sweep/sweep_layout.hpp"
 #include "compute/base/stopwatch.hpp"
 #include "compute/base/text.hpp"
 #include "compute/cpu/threads.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "app/run/plan.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery {
 namespace {

@@ -84,7 +84,7 @@ Evaluation Crew::evaluate(const Value::Table& changes, const std::vector<std::st
         }
     } catch (const InputError& refusal) {
         const std::string& key = refusal.place().key;
-        made.error = (key.empty() ? "" : key + ": ") + refusal.cause() + ". " + refusal.mend();
+        made.error = (key.empty() ? "" : key + ": ") + refusal.cause() + ". " + refusal.hint();
         made.reason = refusal;
     } catch (const BackendError& refusal) {
         made.error = refusal.what();

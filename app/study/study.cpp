@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "app/project/file_references.hpp"
-#include "app/study/fit.hpp"
+#include "app/study/fit/fit.hpp"
 #include "app/study/study_keys.hpp"
-#include "app/study/sweep.hpp"
+#include "app/study/sweep/sweep.hpp"
 #include "compute/system/files.hpp"
 
 namespace orrery {

@@ -7,7 +7,7 @@
 #include "app/study/study_keys.hpp"
 #include "app/study/varied_key.hpp"
 #include "compute/base/text.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery {
 namespace {

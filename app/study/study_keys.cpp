@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/presentation.hpp"
+#include "models/views/presentation.hpp"
 
 namespace orrery {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "models/key.hpp"
+#include "models/settings/key.hpp"
 
 namespace orrery {
 

@@ -7,7 +7,7 @@
 
 #include "app/data/data_source.hpp"
 #include "compute/base/text.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "compute/base/text.hpp"
 #include "compute/cpu/elementwise.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery {
 namespace {

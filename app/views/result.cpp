@@ -9,14 +9,14 @@
 #include "app/project/changes.hpp"
 #include "app/project/project.hpp"
 #include "app/study/study_keys.hpp"
-#include "app/study/sweep_layout.hpp"
+#include "app/study/sweep/sweep_layout.hpp"
 #include "app/views/study_views.hpp"
 #include "app/views/sweep_presentation.hpp"
 #include "app/views/swept_parameters.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery {
 

@@ -3,8 +3,8 @@
 #include "app/results/memory_result.hpp"
 #include "app/results/result_reading.hpp"
 #include "compute/formula/formula.hpp"
-#include "models/presentation.hpp"
-#include "models/value.hpp"
+#include "models/settings/value.hpp"
+#include "models/views/presentation.hpp"
 
 namespace orrery {
 

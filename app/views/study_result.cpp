@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "app/project/project.hpp"
-#include "app/study/sweep_layout.hpp"
+#include "app/study/sweep/sweep_layout.hpp"
 #include "app/views/study_views.hpp"
 #include "app/views/sweep_presentation.hpp"
 #include "app/views/swept_parameters.hpp"

@@ -8,7 +8,7 @@
 #include "app/project/changes.hpp"
 #include "app/views/layer_data.hpp"
 #include "app/views/sweep_presentation.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery {
 namespace {
@@ -48,7 +48,7 @@ std::vector<std::string> names_by_interest(const Catalogue& catalogue, const Swe
         for (const Layer& layer : view.layers) add(layer.data);
     }
     for (const Dataset& dataset : layout.own()) {
-        if (dataset.element != Element::int64) add(dataset.name);
+        if (dataset.element != ElementType::int64) add(dataset.name);
     }
     return names;
 }

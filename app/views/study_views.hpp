@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/study/sweep_layout.hpp"
+#include "app/study/sweep/sweep_layout.hpp"
 #include "app/views/result.hpp"
 
 /// The default views of studies. `point` is the result that has this catalogue, and is not yet shared.

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <utility>
 
-#include "app/study/padding.hpp"
-#include "app/study/sweep_layout.hpp"
+#include "app/study/sweep/padding.hpp"
+#include "app/study/sweep/sweep_layout.hpp"
 #include "compute/base/text.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "app/project/project.hpp"
-#include "app/study/sweep_layout.hpp"
+#include "app/study/sweep/sweep_layout.hpp"
 #include "app/views/study_result.hpp"
 #include "app/views/sweep_presentation.hpp"
 #include "compute/base/text.hpp"

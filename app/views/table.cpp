@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "compute/system/machine.hpp"
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 
 namespace orrery {
 namespace {

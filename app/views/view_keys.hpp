@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/setting.hpp"
-#include "models/view.hpp"
+#include "models/settings/setting.hpp"
+#include "models/views/view.hpp"
 
 /// Views as a project stores them: `[[view]]` and `[[view.layer]]`. All throw InputError.
 namespace orrery {

@@ -25,22 +25,22 @@ struct Edit {
 /// The edits that together would remove an error. Empty if none is known.
 using Fix = std::vector<Edit>;
 
-/// Bad usage, project or data: exit status 2. Reads as "file:line: key: cause", then the mend on a line of its own.
+/// Bad usage, project or data: exit status 2. Reads as "file:line: key: cause", then the hint on a line of its own.
 class InputError : public std::runtime_error {
 public:
-    InputError(const std::string& cause, const std::string& mend, const Place& place = {}, Fix fix = {});
+    InputError(const std::string& cause, const std::string& hint, const Place& place = {}, Fix fix = {});
 
     /// The same error with the parts of its place that were unknown filled in.
     [[nodiscard]] InputError at(const Place& outer) const;
 
     [[nodiscard]] const Place& place() const { return place_; }
     [[nodiscard]] const std::string& cause() const { return cause_; }
-    [[nodiscard]] const std::string& mend() const { return mend_; }
+    [[nodiscard]] const std::string& hint() const { return hint_; }
     [[nodiscard]] const Fix& fix() const { return fix_; }
 
 private:
     Place place_;
-    std::string cause_, mend_;
+    std::string cause_, hint_;
     Fix fix_;
 };
 

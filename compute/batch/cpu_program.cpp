@@ -44,13 +44,13 @@ public:
         work += listing.order.size() + 100 * draw_quads_;
     }
 
-    void run(Extent extent, std::span<const Port> ports, const Lottery& lottery) const override {
+    void run(Extent extent, std::span<const Port> ports, const RngCounter& rng) const override {
         const std::size_t parts = divide_up(extent.members, members_a_thread), count = totals_.size();
         std::vector<double> found(parts * count);
         for (std::size_t group = 0; group < extent.groups && parts > 0; ++group) {
             const auto run_parts = [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
                 for (std::size_t part = begin; part < end; ++part)
-                    run_part(extent, ports, lottery, group, part, found.data() + part * count);
+                    run_part(extent, ports, rng, group, part, found.data() + part * count);
             };
             parts == 1 ? run_parts(0, 1, 0) : cpu::parallel_for(parts, extent.members * work, run_parts);
             for (std::size_t k = 0; k < count; ++k) {
@@ -173,7 +173,7 @@ private:
         });
     }
 
-    void run_part(Extent extent, std::span<const Port> ports, const Lottery& lottery, std::size_t group,
+    void run_part(Extent extent, std::span<const Port> ports, const RngCounter& rng, std::size_t group,
                   std::size_t part, double* found) const {
         thread_local std::vector<std::byte*> rows;
         thread_local std::vector<double> by_lane;
@@ -198,10 +198,10 @@ private:
             for (std::uint32_t quad = 0; quad < draw_quads_; ++quad) {
                 simd_.four_draws(&rows[std::size_t{4} * quad],
                                  {.seed = seed_,
-                                  .draw = (std::uint64_t{lottery.purpose} << 32U) + lottery.step,
+                                  .draw = (std::uint64_t{rng.purpose} << 32U) + rng.step,
                                   .component = quad,
-                                  .point = lottery.first_member + static_cast<std::uint32_t>(first),
-                                  .trajectory = lottery.first_group + static_cast<std::uint32_t>(group)},
+                                  .point = rng.first_member + static_cast<std::uint32_t>(first),
+                                  .trajectory = rng.first_group + static_cast<std::uint32_t>(group)},
                                  call.vectors);
             }
             for (const Stage& stage : stages_) {

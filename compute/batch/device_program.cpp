@@ -21,7 +21,7 @@ std::size_t most_printed_nodes(const DeviceInfo& device) {
 
 /// A long routine fills a multiprocessor's registers and cache with one warp, so its warps had better spread over all.
 std::size_t workgroup_for(std::size_t nodes, const Target& target) {
-    const std::size_t tuned = nodes > 2'000 ? Sheet::device_tile : 128;
+    const std::size_t tuned = nodes > 2'000 ? ColumnBuffer::device_tile : 128;
     return std::min(target.workgroup > 0 ? target.workgroup : tuned, target.stream->device().limits().workgroup);
 }
 
@@ -87,16 +87,17 @@ public:
         scratch_columns += total_count_;
     }
 
-    void run(Extent extent, std::span<const Port> ports, const Lottery& lottery) const override {
+    void run(Extent extent, std::span<const Port> ports, const RngCounter& rng) const override {
         if (extent.members == 0) return;
         // Of few sizes, since the pool keeps a buffer of each.
         const Extent room{extent.groups > 1 ? extent.members : std::bit_ceil(extent.members), extent.groups};
-        const Sheet terms(target_, room, total_count_), scratch(target_, room, scratch_columns - total_count_);
+        const ColumnBuffer terms(target_, room, total_count_), scratch(target_, room, scratch_columns - total_count_);
         std::vector<Port> all(ports.begin(), ports.end());
         all.resize(most_ports);
         all.insert(all.end(), {{&terms}, {&scratch}});
-        const Buffer call = call_for(extent, all, lottery);
-        const std::size_t groups = divide_up(extent.groups * round_up(extent.members, Sheet::device_tile), workgroup_);
+        const Buffer call = call_for(extent, all, rng);
+        const std::size_t groups =
+            divide_up(extent.groups * round_up(extent.members, ColumnBuffer::device_tile), workgroup_);
         if (step_count_ == 0) {
             stream_.launch(kernel_, groups, {{"call", call}, {"constants", constants_}});
         } else {
@@ -116,20 +117,20 @@ private:
         return made;
     }
 
-    [[nodiscard]] Buffer call_for(Extent extent, const std::vector<Port>& ports, const Lottery& lottery) const {
+    [[nodiscard]] Buffer call_for(Extent extent, const std::vector<Port>& ports, const RngCounter& rng) const {
         using philox::high_word, philox::low_word;
         std::vector words{low_word(extent.members),
                           low_word(extent.groups),
-                          low_word(round_up(extent.members, Sheet::device_tile)),
+                          low_word(round_up(extent.members, ColumnBuffer::device_tile)),
                           low_word(target_.seed),
                           high_word(target_.seed),
-                          lottery.first_member,
-                          lottery.first_group,
-                          lottery.step,
-                          lottery.purpose};
-        const Sheet none;
+                          rng.first_member,
+                          rng.first_group,
+                          rng.step,
+                          rng.purpose};
+        const ColumnBuffer none;
         for (const Port& port : ports) {
-            const Sheet& sheet = port.sheet != nullptr ? *port.sheet : none;
+            const ColumnBuffer& sheet = port.sheet != nullptr ? *port.sheet : none;
             const std::uint64_t address =
                 sheet.buffer().address() + sheet.place(0, port.first_column) * real_bytes(target_.precision);
             words.insert(words.end(), {low_word(address), high_word(address), low_word(sheet.columns()),

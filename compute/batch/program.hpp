@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/batch/sheet.hpp"
+#include "compute/batch/column_buffer.hpp"
 
 namespace orrery::batch {
 
@@ -16,10 +16,10 @@ public:
     Program& operator=(const Program&) = delete;
 
     /// Ports that it does not use may be empty. Where a sheet has one item, every group reads that one.
-    virtual void run(Extent extent, std::span<const Port> ports, const Lottery& lottery) const = 0;
+    virtual void run(Extent extent, std::span<const Port> ports, const RngCounter& rng) const = 0;
 
-    void run(Extent extent, std::initializer_list<Port> ports, const Lottery& lottery = {}) const {
-        run(extent, std::span(ports.begin(), ports.size()), lottery);
+    void run(Extent extent, std::initializer_list<Port> ports, const RngCounter& rng = {}) const {
+        run(extent, std::span(ports.begin(), ports.size()), rng);
     }
 
     /// Operations for one member, roughly.

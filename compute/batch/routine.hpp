@@ -41,7 +41,7 @@ Reals normals(std::size_t first, std::size_t count);
 
 /// Draw k of a member comes from word pair k % 4 / 2 of Philox's output for the counter
 ///     (first_member + member, first_group + group, step, 256 · purpose + k / 4).
-struct Lottery {
+struct RngCounter {
     std::uint32_t purpose = 0, step = 0, first_member = 0, first_group = 0;
 };
 

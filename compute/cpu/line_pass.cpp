@@ -58,7 +58,7 @@ void LinePass::run(std::vector<Scratch>& scratch) const {
     });
 }
 
-Lookahead LinePass::lookahead_for(const Bundle& bundle, WishList& wanted) const {
+Lookahead LinePass::lookahead_for(const Bundle& bundle, PrefetchList& wanted) const {
     const Planes home = home_of(bundle);
     for (std::size_t p = 0; p < planes_; ++p) {
         if (pieces_ == 1) wanted.add(home[p], piece_bytes_);

@@ -2,7 +2,7 @@
 
 #include "compute/cpu/line_program.hpp"
 #include "compute/cpu/line_transform.hpp"
-#include "compute/cpu/wish_list.hpp"
+#include "compute/cpu/prefetch_list.hpp"
 
 namespace orrery::cpu {
 
@@ -13,7 +13,7 @@ public:
     /// One thread's, kept between passes.
     struct Scratch {
         AlignedMemory lines;
-        WishList wanted;
+        PrefetchList wanted;
     };
 
     LinePass(const GridLayout& layout, const Tiling& tiling, const Sweep& sweep, const LineTransform& transform,
@@ -38,7 +38,7 @@ private:
     [[nodiscard]] Planes home_of(const Bundle& bundle) const;
     void run_bundle(const Bundle& bundle, std::size_t thread, std::byte* scratch, Lookahead ahead) const;
     void move_lines(const Planes& lines, const Planes& home, bool gather) const;
-    Lookahead lookahead_for(const Bundle& bundle, WishList& wanted) const;
+    Lookahead lookahead_for(const Bundle& bundle, PrefetchList& wanted) const;
 
     const GridLayout& layout_;
     const SimdKernels& simd_;

@@ -1,5 +1,7 @@
 #include "compute/cpu/tiling.hpp"
 
+#include "compute/cpu/prefetch_list.hpp"
+
 namespace orrery::cpu {
 namespace {
 
@@ -18,7 +20,6 @@ bool varies(Dependence dependence, const Sweep::Direction& direction) {
 
 Tiling::Tiling(const GridLayout& layout, std::size_t planes)
     : layout_(&layout), simd_(&simd_kernels(layout.precision)) {
-    constexpr std::size_t cache_line = 64;
     const std::size_t lanes = simd_->lanes, tile_bytes = std::max(lanes * simd_->vector_bytes, cache_line);
     tiles_ = divide_up(layout.axes == 1 ? layout.trajectories : layout.points[0], lanes);
     row_bytes_ = round_up(layout.points[contiguous_axis()], layout.axes == 1 ? 1 : lanes) * simd_->vector_bytes;

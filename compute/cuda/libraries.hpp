@@ -28,7 +28,7 @@ std::vector<std::filesystem::path> toolkit_folders();
 void add_toolkit_folder(const std::filesystem::path& folder);
 
 struct Driver {
-    /// Why it cannot be used, and the mend; empty if it can.
+    /// Why it cannot be used, and the hint; empty if it can.
     std::string problem;
     int version = 0;  ///< 13000 for release 13.0.
 

@@ -25,7 +25,7 @@ struct DeviceInfo {
     int index = 0;
     std::string name;
     bool usable = false;
-    std::string reason;     ///< Why it is not usable, and how to mend that.
+    std::string reason;     ///< Why it is not usable, and how to hint that.
     bool present = true;    ///< False in the one row of a backend that has no device.
     bool software = false;  ///< A CPU that poses as a GPU.
     bool integrated = false;

@@ -71,8 +71,8 @@ private:
         Syntax operand;
     };
 
-    [[noreturn]] void fail(const std::string& cause, const std::string& mend) const {
-        throw InputError(fmt::format("{} at column {} of \"{}\"", cause, at_ + 1, abridged(text_)), mend);
+    [[noreturn]] void fail(const std::string& cause, const std::string& hint) const {
+        throw InputError(fmt::format("{} at column {} of \"{}\"", cause, at_ + 1, abridged(text_)), hint);
     }
 
     [[noreturn]] void fail_without_operator() {

@@ -20,13 +20,13 @@ namespace {
 namespace fs = std::filesystem;
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-void require(bool succeeded, const fs::path& path) {
+void require_for_path(bool succeeded, const fs::path& path) {
     if (!succeeded) throw std::system_error(errno, std::generic_category(), path.string());
 }
 
 File open_file(const fs::path& path, const char* mode) {
     File file(std::fopen(path.c_str(), mode), &std::fclose);
-    require(file != nullptr, path);
+    require_for_path(file != nullptr, path);
     return file;
 }
 
@@ -37,7 +37,7 @@ void read_in_blocks(const fs::path& path, const std::function<void(std::string_v
     std::string block(std::size_t{1} << 16U, '\0');
     while (std::feof(file.get()) == 0) {
         const std::size_t bytes = std::fread(block.data(), 1, block.size(), file.get());
-        require(std::ferror(file.get()) == 0, path);
+        require_for_path(std::ferror(file.get()) == 0, path);
         take(std::string_view(block).substr(0, bytes));
     }
 }
@@ -76,11 +76,11 @@ void write_file_atomically(const fs::path& path, const std::vector<std::string_v
 void write_file_in_pieces(const fs::path& path, const std::function<void(const WriteBytes&)>& produce) {
     replace_file(path, [&](const fs::path& temporary) {
         const File file(std::fopen(temporary.c_str(), "wbe"), &std::fclose);
-        require(file != nullptr, path);
+        require_for_path(file != nullptr, path);
         produce([&](std::string_view part) {
-            require(part.empty() || std::fwrite(part.data(), 1, part.size(), file.get()) == part.size(), path);
+            require_for_path(part.empty() || std::fwrite(part.data(), 1, part.size(), file.get()) == part.size(), path);
         });
-        require(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0, path);
+        require_for_path(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0, path);
     });
 }
 

@@ -157,7 +157,7 @@ private:
                1e-9;
     }
 
-    /// A failure here loses commands that were given earlier, so no smaller batch can mend it, and the stream is spent.
+    /// A failure here loses commands that were given earlier, so no smaller batch can hint it, and the stream is spent.
     void queueing(const char* doing, const auto& work) {
         if (!failure_.empty()) throw DeviceError(failure_);
         try {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "models/array.hpp"
+#include "models/data/array.hpp"
 
 namespace orrery::assignment {
 

@@ -4,7 +4,7 @@
 #include "models/assignment/lagrangian.hpp"
 #include "models/assignment/setup.hpp"
 #include "models/batches.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery::assignment {
 namespace {

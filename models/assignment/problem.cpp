@@ -2,7 +2,7 @@
 
 #include "compute/base/text.hpp"
 #include "models/assignment/setup.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery::assignment {
 namespace {
@@ -33,7 +33,7 @@ public:
     [[nodiscard]] Remarks examine(Precision /*precision*/) const override { return assignment::examine(setup_); }
 
     [[nodiscard]] std::vector<Dataset> datasets(Precision /*precision*/) const override {
-        constexpr Element wide = Element::float64, integer = Element::int64;
+        constexpr ElementType wide = ElementType::float64, integer = ElementType::int64;
         const Shape& shape = setup_.shape;
         const ImageLayout image(setup_);
         std::vector<Dataset> all{{"image_row", wide, {image.rows}},
@@ -44,7 +44,7 @@ public:
                                   {"", "image_row", "image_column"},
                                   image.shows_density ? "1" : ""}};
         // Equal optima may differ from one backend to the next.
-        const auto add = [&](const char* name, Element element, Shape extents, bool is_a_choice = false) {
+        const auto add = [&](const char* name, ElementType element, Shape extents, bool is_a_choice = false) {
             if (setup_.is_batch) extents.insert(extents.begin(), setup_.problems);
             all.push_back({.name = name,
                            .element = element,

@@ -51,13 +51,13 @@ Setup::Survey survey_costs(const Setup& setup) {
     for (std::size_t at = stride - 1; at < numbers.size(); at += stride) {
         const double cost = numbers[at];
         if (std::abs(cost) <= found.largest) continue;
-        const char* mend = setup.sign > 0 ? "Give a number, or inf to forbid the tuple."
+        const char* hint = setup.sign > 0 ? "Give a number, or inf to forbid the tuple."
                                           : "Give a number, or -inf to forbid the tuple.";
-        if (std::isnan(cost)) setup.source().refuse(place_of_cost(setup, at) + ": the cost is NaN or missing", mend);
+        if (std::isnan(cost)) setup.source().refuse(place_of_cost(setup, at) + ": the cost is NaN or missing", hint);
         if (setup.sign * cost == -HUGE_VAL)
             setup.source().refuse(
                 fmt::format("{}: the cost is {}, an infinity that would always win", place_of_cost(setup, at), cost),
-                mend);
+                hint);
         if (std::isfinite(cost)) found.largest = std::abs(cost);
         found.forbids = found.forbids || std::isinf(cost);
     }

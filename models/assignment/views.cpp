@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "models/assignment/setup.hpp"
-#include "models/plans.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::assignment {
 namespace {

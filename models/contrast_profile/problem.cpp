@@ -49,7 +49,7 @@ public:
     }
 
     [[nodiscard]] std::vector<Dataset> datasets(Precision /*precision*/) const override {
-        using enum Element;
+        using enum ElementType;
         const std::size_t n = setup_.positive.count(), platos = setup_.platos;
         std::vector<Dataset> all{{"score", float64, {platos, n}, {"", "position"}},
                                  {"plato_index", int64, {platos}},

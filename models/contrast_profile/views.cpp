@@ -63,7 +63,7 @@ Array plato_table(const Stored& stored, const ResultReader& result, const Slab& 
 }
 
 std::vector<Derived> derived_datasets(const Stored& stored) {
-    using enum Element;
+    using enum ElementType;
     const auto with = [&](auto* read) {
         return [stored, read](const ResultReader& result, const Slab& slab) { return read(stored, result, slab); };
     };

@@ -11,7 +11,7 @@
 namespace orrery::coordinates {
 namespace {
 
-using batch::Field, batch::Reals, batch::Sheet;
+using batch::Field, batch::Reals, batch::ColumnBuffer;
 
 enum Ports : std::uint8_t { given, made, tally };
 constexpr Field point_columns{0, 3}, origin_columns{3, 3};
@@ -66,7 +66,7 @@ struct Block {
         counts.send();
     }
 
-    Sheet in, out, counts;
+    ColumnBuffer in, out, counts;
     batch::Compiled quick, exact;
     Counts found{};
 };
@@ -79,13 +79,13 @@ public:
           is_on_cpu_(target.stream == nullptr) {
         const std::size_t wanted =
             std::min<std::size_t>(divide_up(setup.count, team_.size()), is_on_cpu_ ? 512 : 1U << 20U);
-        blocks_ =
-            make_to_fit(target, wanted, 8 * (10 + 3 * setup.to.size()), Sheet::device_tile, [&](std::size_t points) {
-                std::vector<Block> blocks;
-                for (std::size_t k = 0; k < (is_on_cpu_ ? cpu::thread_count() : team_.size()); ++k)
-                    blocks.emplace_back(setup, team_[k % team_.size()], points);
-                return blocks;
-            });
+        blocks_ = make_to_fit(target, wanted, 8 * (10 + 3 * setup.to.size()), ColumnBuffer::device_tile,
+                              [&](std::size_t points) {
+                                  std::vector<Block> blocks;
+                                  for (std::size_t k = 0; k < (is_on_cpu_ ? cpu::thread_count() : team_.size()); ++k)
+                                      blocks.emplace_back(setup, team_[k % team_.size()], points);
+                                  return blocks;
+                              });
         for (std::size_t k = 0; k < blocks_.size(); ++k) {
             Block& block = blocks_[k];
             block.exact =

@@ -69,12 +69,12 @@ public:
     }
 
     [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
-        const auto table = [&](const std::string& name, Element element, System system) {
+        const auto table = [&](const std::string& name, ElementType element, System system) {
             auto headings = headings_of(system, setup_.conventions);
             headings.resize(setup_.columns_of(system));
             return Dataset{name, element, {setup_.count, headings.size()}}.headed(headings);
         };
-        std::vector all{table("points", Element::float64, setup_.from)};
+        std::vector all{table("points", ElementType::float64, setup_.from)};
         for (const System system : setup_.to) all.push_back(table(name_of(system), real_element(precision), system));
         return all;
     }
@@ -84,13 +84,13 @@ public:
     }
 
 private:
-    void check_right_angle(const Setting& key, std::size_t column, const char* name, const std::string& mend) const {
+    void check_right_angle(const Setting& key, std::size_t column, const char* name, const std::string& hint) const {
         // π/2 as float32 rounds it is let through.
         const double most = setup_.conventions.in_degrees ? 90 : double{std::numbers::pi_v<float> / 2};
         if (const auto row = row_outside(key.reals(), 3, column, -most, most))
             key.refuse(fmt::format("row {}: the {} {} is beyond {}", *row + 1, name, key.reals()[3 * *row + column],
                                    setup_.conventions.in_degrees ? "90 degrees" : "π/2, which is 90 degrees"),
-                       mend);
+                       hint);
     }
 
     /// Roughly how far apart the points or their origins lie, in metres. The search ends at 1 km.

@@ -4,7 +4,7 @@
 
 #include "compute/cpu/elementwise.hpp"
 #include "models/coordinates/setup.hpp"
-#include "models/plans.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::coordinates {
 namespace {
@@ -129,7 +129,7 @@ Derived side_by_side(const std::vector<Dataset>& tables) {
         }
         return sliced(Array({slab[0].count, width}, rows), {{0, slab[0].count}, slab[1]});
     };
-    return headed({{"side_by_side", Element::float64, {tables[0].shape[0], width}}, read}, headings);
+    return headed({{"side_by_side", ElementType::float64, {tables[0].shape[0], width}}, read}, headings);
 }
 
 }  // namespace

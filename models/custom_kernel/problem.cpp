@@ -56,7 +56,7 @@ public:
 
     [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
         std::vector<Dataset> all{
-            {"step", Element::int64, {setup_.saves}},
+            {"step", ElementType::int64, {setup_.saves}},
             {.name = "step_seconds", .shape = {1}, .units = "s", .diagnostic = true, .scalar = true}};
         for (const NamedArray& array : setup_.arrays) {
             all.push_back({array.name, real_element(precision), array.shape, {"step"}});

@@ -11,12 +11,12 @@
 namespace orrery::custom_kernel {
 namespace {
 
-[[noreturn]] void refuse_at(const Setting& source, int line, const std::string& cause, const std::string& mend) {
+[[noreturn]] void refuse_at(const Setting& source, int line, const std::string& cause, const std::string& hint) {
     Place place = source.place;
     place.source_line = line;
     if (line > 0 && source.first_line > 0) place.line = source.first_line + line - 1;
     const std::string name = source.file.empty() ? "the source" : source.file;
-    throw InputError(fmt::format("{}{}: {}", line > 0 ? fmt::format("line {} of ", line) : "", name, cause), mend,
+    throw InputError(fmt::format("{}{}: {}", line > 0 ? fmt::format("line {} of ", line) : "", name, cause), hint,
                      place);
 }
 

@@ -4,13 +4,12 @@ namespace orrery::estimation {
 namespace {
 
 using enum Key::Type;
-using Form = Key::Form;
 
 Key::Condition of(std::vector<std::string> types) {
     return {"type", std::move(types)};
 }
 
-Key formulas(const char* name, const char* label, Form form, const char* help, Key::Condition only_when = {}) {
+Key formulas(const char* name, const char* label, Key::Form form, const char* help, Key::Condition only_when = {}) {
     return {.name = name,
             .label = label,
             .type = formula,
@@ -18,7 +17,7 @@ Key formulas(const char* name, const char* label, Form form, const char* help, K
             .help = help,
             .any_unit = true,
             .variables = "t dt",
-            .or_data = form == Form::matrix,
+            .or_data = form == Key::Form::matrix,
             .only_when = std::move(only_when)};
 }
 
@@ -26,7 +25,7 @@ Key names(const char* name, const char* label, const char* help, const char* whe
     return {.name = name,
             .label = label,
             .type = text,
-            .form = Form::list,
+            .form = Key::Form::list,
             .help = help,
             .when_absent = when_absent,
             .only_when = of({"linear", "formula"})};
@@ -51,10 +50,10 @@ Key motion_key(Types types) {
         keys.insert(keys.end(), {
             names("state", "States", "Their names.", ""),
             names("angles", "Angles", "The states that wrap at ±π.", "none"),
-            formulas("F", "F", Form::matrix, "The next state is F x.", of({"linear"})),
-            formulas("f", "f", Form::list, "The next value of each state. These also see the states and the inputs.", of({"formula"})),
-            formulas("Q", "Q", Form::matrix, "The covariance of one step's noise, such as \"q*dt\". It may be singular.", of({"linear", "formula"})),
-            formulas("std", "Deviations", Form::one_or_list, "In place of Q: one for all states, or one each.", of({"linear", "formula"}))});
+            formulas("F", "F", Key::Form::matrix, "The next state is F x.", of({"linear"})),
+            formulas("f", "f", Key::Form::list, "The next value of each state. These also see the states and the inputs.", of({"formula"})),
+            formulas("Q", "Q", Key::Form::matrix, "The covariance of one step's noise, such as \"q*dt\". It may be singular.", of({"linear", "formula"})),
+            formulas("std", "Deviations", Key::Form::one_or_list, "In place of Q: one for all states, or one each.", of({"linear", "formula"}))});
     }
     return {.name = "motion", .label = "Motion", .type = table, .help = "The motion model.", .group = "Motion", .required = true, .members = keys};
 }
@@ -63,11 +62,11 @@ Key sensor_key(Types types) {
     const std::vector<std::string> built_in{"position", "range-bearing", "range-azimuth-elevation"};
     std::vector<Key> keys{
         {.name = "type", .label = "Type", .type = choice, .help = "What is measured.", .required = true, .choices = built_in},
-        formulas("position", "Position", Form::list, "Of the sensor, in m: one value an axis.", of(built_in)),
+        formulas("position", "Position", Key::Form::list, "Of the sensor, in m: one value an axis.", of(built_in)),
         {.name = "azimuth_from", .label = "Azimuth from", .type = choice, .help = "From x anticlockwise, or from north (+y) clockwise.", .fallback = {"x"},
          .choices = {"x", "north"}, .only_when = of({"range-bearing", "range-azimuth-elevation"})},
-        formulas("std", "Deviations", Form::one_or_list, "Of the noise: one for all components, or one each. In SI unless a unit is written. Beside data in degrees, that of an angle needs one."),
-        formulas("R", "R", Form::matrix, "In place of the deviations: the covariance of the noise. It may be singular."),
+        formulas("std", "Deviations", Key::Form::one_or_list, "Of the noise: one for all components, or one each. In SI unless a unit is written. Beside data in degrees, that of an angle needs one."),
+        formulas("R", "R", Key::Form::matrix, "In place of the deviations: the covariance of the noise. It may be singular."),
         {.name = "angle_unit", .label = "Data angles in", .type = choice, .help = "Of angles in the data that have no unit. Results are in radians.", .advanced = true,
          .fallback = {"rad"}, .choices = {"rad", "deg"}}};
     keys[1].when_absent = "the origin";
@@ -75,11 +74,11 @@ Key sensor_key(Types types) {
     if (types == Types::all) {
         keys[0].choices.insert(keys[0].choices.end(), {"linear", "formula"});
         keys.insert(keys.end(), {
-            formulas("H", "H", Form::matrix, "The measurement is H x.", of({"linear"})),
-            formulas("h", "h", Form::list, "Each component. These also see the states and the inputs.", of({"formula"})),
+            formulas("H", "H", Key::Form::matrix, "The measurement is H x.", of({"linear"})),
+            formulas("h", "h", Key::Form::list, "Each component. These also see the states and the inputs.", of({"formula"})),
             names("names", "Components", "Their names.", "z1, z2, …"),
             names("angles", "Angles", "The components that wrap at ±π.", "none"),
-            formulas("log_likelihood", "Log-likelihood", Form::one, "For particle methods, in place of h and R. It sees the states, the inputs and the components.", of({"formula"}))});
+            formulas("log_likelihood", "Log-likelihood", Key::Form::one, "For particle methods, in place of h and R. It sees the states, the inputs and the components.", of({"formula"}))});
     }
     return {.name = "sensor", .label = "Sensor", .type = table, .help = "The sensor model.", .group = "Sensor", .required = true, .members = keys};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/key.hpp"
+#include "models/settings/key.hpp"
 
 namespace orrery::estimation {
 

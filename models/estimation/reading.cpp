@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "compute/base/text.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::estimation {
 namespace {
@@ -75,14 +75,14 @@ Reals read_list(const Setting& key, const std::vector<Heading>& components, cons
 }
 
 Table read_matrix(const Setting& key, std::size_t rows, std::size_t columns, const Scope& names) {
-    const std::string mend = fmt::format("Give {} rows of {} entries.", rows, columns);
+    const std::string hint = fmt::format("Give {} rows of {} entries.", rows, columns);
     Table matrix;
     if (key.is_data()) {
         const auto numbers = key.reals();
         if (numbers.size() != rows * columns || (rows > 1 && key.data()->shape[0] != rows))
-            key.refuse("the data have the shape " + format_shape(key.data()->shape), mend);
+            key.refuse("the data have the shape " + format_shape(key.data()->shape), hint);
         if (!std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); }))
-            key.refuse("an entry is missing or not finite", mend);
+            key.refuse("an entry is missing or not finite", hint);
         for (std::size_t row = 0; row < rows; ++row)
             matrix.emplace_back(&numbers[row * columns], &numbers[row * columns] + columns);
         return matrix;
@@ -92,9 +92,9 @@ Table read_matrix(const Setting& key, std::size_t rows, std::size_t columns, con
         Reals& entries = matrix.emplace_back();
         for (const Setting& entry : items_of(row)) entries.push_back(read_formula(entry, names));
         if (entries.size() != columns)
-            key.refuse(fmt::format("row {} has {} entries", matrix.size(), entries.size()), mend);
+            key.refuse(fmt::format("row {} has {} entries", matrix.size(), entries.size()), hint);
     }
-    if (matrix.size() != rows) key.refuse(fmt::format("there are {} rows", matrix.size()), mend);
+    if (matrix.size() != rows) key.refuse(fmt::format("there are {} rows", matrix.size()), hint);
     return matrix;
 }
 

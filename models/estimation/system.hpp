@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/estimation/algebra.hpp"
-#include "models/setting.hpp"
+#include "models/settings/setting.hpp"
 #include "models/sink.hpp"
 
 namespace orrery::estimation {

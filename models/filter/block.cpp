@@ -40,15 +40,17 @@ void Block::run(Wave& wave, Range trajectories, const Leg& leg, double* leg_tota
 
 void Block::load(const Wave& wave, const Leg& leg) {
     const std::size_t count = trajectories_.count;
-    const auto fill = [&](const batch::Sheet& sheet, std::size_t columns, const double* rows, std::size_t stride) {
+    const auto fill = [&](const batch::ColumnBuffer& sheet, std::size_t columns, const double* rows,
+                          std::size_t stride) {
         sheet.put({0, columns}, 0, count, rows, stride);
         sheet.send(count);
     };
-    const auto fill_with_data = [&](const batch::Sheet& sheet, const Series& series) {
+    const auto fill_with_data = [&](const batch::ColumnBuffer& sheet, const Series& series) {
         const Recordings::Rows rows = setup_.data.rows(series, trajectories_, steps_);
         fill(sheet, steps_.count * series.width, rows.first, rows.stride);
     };
-    const auto fill_with_kept = [&](const batch::Sheet& sheet, const std::vector<double>& kept, std::size_t width) {
+    const auto fill_with_kept = [&](const batch::ColumnBuffer& sheet, const std::vector<double>& kept,
+                                    std::size_t width) {
         if (!kept.empty())
             fill(sheet, steps_.count * width, &kept[(row_ * setup_.data.steps + steps_.first) * width],
                  setup_.data.steps * width);
@@ -103,10 +105,10 @@ void Block::go_forwards(Wave& wave) {
     for (std::size_t step = steps_.first; step < steps_.end(); ++step) {
         const PortList ports = ports_at(step);
         const std::size_t first = step == 0 ? 1 : 0;
-        const batch::Lottery lottery{simulating, static_cast<std::uint32_t>(step),
-                                     static_cast<std::uint32_t>(trajectories_.first)};
-        if (setup_.simulates) programs_.simulate.at(first)->run({count}, ports, lottery);
-        cloud_ ? cloud_->advance(ports, step) : programs_.filter.at(first)->run({count}, ports, lottery);
+        const batch::RngCounter rng{simulating, static_cast<std::uint32_t>(step),
+                                    static_cast<std::uint32_t>(trajectories_.first)};
+        if (setup_.simulates) programs_.simulate.at(first)->run({count}, ports, rng);
+        cloud_ ? cloud_->advance(ports, step) : programs_.filter.at(first)->run({count}, ports, rng);
     }
     if (cloud_) cloud_->unload(wave);
 
@@ -122,7 +124,7 @@ void Block::go_forwards(Wave& wave) {
                      columns_.belief.count);
         return;
     }
-    const auto keep = [&](const batch::Sheet& sheet, std::vector<double>& kept, std::size_t width) {
+    const auto keep = [&](const batch::ColumnBuffer& sheet, std::vector<double>& kept, std::size_t width) {
         if (kept.empty()) return;
         sheet.fetch(count);
         sheet.get({0, steps_.count * width}, 0, count, &kept[(row_ * setup_.data.steps + steps_.first) * width],

@@ -27,7 +27,7 @@ private:
     const Programs& programs_;
     const Setup& setup_;
     const Columns& columns_;
-    batch::Sheet carried_, measured_, truth_, signals_, beliefs_, record_, totals_;
+    batch::ColumnBuffer carried_, measured_, truth_, signals_, beliefs_, record_, totals_;
     std::optional<Cloud> cloud_;
 
     Range trajectories_, steps_;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "models/dates.hpp"
-#include "models/plans.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/dates.hpp"
+#include "models/data/text_dataset.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::filter {
 namespace {
@@ -61,7 +61,7 @@ Columns::Columns(const Setup& setup, Precision precision)
             dataset.shape.insert(dataset.shape.end(), rank, headings.size());
             dataset = rank == 1 ? std::move(dataset).headed(headings) : of_covariances(dataset, headings);
         }
-        if (name == "resampled") dataset.element = Element::int64;
+        if (name == "resampled") dataset.element = ElementType::int64;
         if (name == "correlation") dataset.magnitude = 1;
         const Field field = record.add(dataset.entry_size() / setup.data.steps);
         return tracks.emplace_back(Track{dataset, field, name.starts_with("smoothed")}).field;
@@ -87,8 +87,8 @@ Columns::Columns(const Setup& setup, Precision precision)
 }
 
 std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
-    constexpr Element wide = Element::float64, integer = Element::int64;
-    const Element real = real_element(precision);
+    constexpr ElementType wide = ElementType::float64, integer = ElementType::int64;
+    const ElementType real = real_element(precision);
     const auto& states = setup.system.motion.components;
     const std::size_t count = setup.data.count, steps = setup.data.steps, n = states.size(),
                       particles = setup.particles;

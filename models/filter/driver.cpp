@@ -30,7 +30,7 @@ public:
         : setup_(setup),
           target_(target),
           sink_(sink),
-          team_(target, divide_up(setup.data.count, setup.particles > 0 ? 1 : batch::Sheet::device_tile)),
+          team_(target, divide_up(setup.data.count, setup.particles > 0 ? 1 : batch::ColumnBuffer::device_tile)),
           programs_(setup, target),
           legs_(legs_of(setup)),
           report_(setup, programs_.columns, target.precision, sink, resume),
@@ -92,7 +92,7 @@ private:
 
     void fit_device() {
         constexpr std::size_t most_bytes = 1U << 30U;
-        const std::size_t particles = round_up(setup_.particles, batch::Sheet::device_tile);
+        const std::size_t particles = round_up(setup_.particles, batch::ColumnBuffer::device_tile);
         const std::size_t own_bytes = real_bytes(target_.precision) *
                                       (leg_steps() * Block::columns_a_step(programs_) +
                                        programs_.columns.carried.width + 2 * programs_.trajectory_scratch),
@@ -101,7 +101,7 @@ private:
             {divide_up(setup_.data.count, team_.size()), std::size_t{1} << 17U, most_bytes / (own_bytes + host_bytes()),
              std::min(2 * most_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
         for (std::size_t m = 1; m < team_.size(); ++m) helpers_programs_.emplace_back(setup_, team_[m]);
-        make_to_fit(target_, wanted, bytes, batch::Sheet::device_tile, [&](std::size_t size) {
+        make_to_fit(target_, wanted, bytes, batch::ColumnBuffer::device_tile, [&](std::size_t size) {
             blocks_.clear();
             blocks_.emplace_back(programs_, size, leg_steps());
             for (const Programs& programs : helpers_programs_) blocks_.emplace_back(programs, size, leg_steps());

@@ -10,12 +10,12 @@ namespace {
 
 /// Refuses the first value for which `is_bad(value, trajectory, step)` holds.
 template <class Test>
-void refuse_any(const Recordings& data, const Series& series, const char* cause, const char* mend, Test is_bad) {
+void refuse_any(const Recordings& data, const Series& series, const char* cause, const char* hint, Test is_bad) {
     for (std::size_t b = 0; series && b < (series.is_shared ? 1 : data.count); ++b) {
         for (std::size_t k = 0; k < data.length(b); ++k) {
             const double* row = data.row(series, b, k);
             if (std::any_of(row, row + series.width, [&](double value) { return is_bad(value, b, k); }))
-                throw InputError(data.where(b, k, series.is_shared) + cause, mend, series.place);
+                throw InputError(data.where(b, k, series.is_shared) + cause, hint, series.place);
         }
     }
 }

@@ -73,8 +73,8 @@ void Recordings::group_by(const Setting& key) {
 Series Recordings::read(const Setting& key, std::size_t width, bool has_components) {
     if (!key.given) return {key.place};
     Shape shape = key.data()->shape;
-    const auto refuse = [&](const std::string& mend) {
-        key.refuse("the data have the shape " + format_shape(key.data()->shape), mend);
+    const auto refuse = [&](const std::string& hint) {
+        key.refuse("the data have the shape " + format_shape(key.data()->shape), hint);
     };
     if (key.reals().empty()) refuse("Give at least one step.");
     if (has_components && shape.size() < 2) shape.push_back(1);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery::filter {
 namespace {
@@ -88,7 +88,7 @@ void Report::write_tracks(const Wave& wave, const Leg& leg) {
         if (!(track.is_smoothed ? leg.backwards : leg.forwards)) continue;
         std::span<const std::byte> bytes = wave.tracks[t];
         std::vector<std::int64_t> integers;
-        if (track.dataset.element == Element::int64) {
+        if (track.dataset.element == ElementType::int64) {
             std::ranges::transform(widened_from(precision_, bytes), std::back_inserter(integers),
                                    [](double flag) { return flag > 0 ? 1 : 0; });
             bytes = std::as_bytes(std::span(integers));

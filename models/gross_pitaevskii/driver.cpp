@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "compute/base/stopwatch.hpp"
-#include "models/gross_pitaevskii/examine.hpp"
-#include "models/gross_pitaevskii/local_step.hpp"
-#include "models/gross_pitaevskii/normaliser.hpp"
-#include "models/gross_pitaevskii/recorder.hpp"
-#include "models/gross_pitaevskii/stepper.hpp"
+#include "models/gross_pitaevskii/checks/examine.hpp"
+#include "models/gross_pitaevskii/results/recorder.hpp"
+#include "models/gross_pitaevskii/stepping/local_step.hpp"
+#include "models/gross_pitaevskii/stepping/normaliser.hpp"
+#include "models/gross_pitaevskii/stepping/stepper.hpp"
 
 namespace orrery::gp {
 namespace {

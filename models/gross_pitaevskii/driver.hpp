@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/target.hpp"
-#include "models/gross_pitaevskii/grid_guard.hpp"
+#include "models/gross_pitaevskii/checks/grid_guard.hpp"
 #include "models/sink.hpp"
 
 namespace orrery::gp {

@@ -4,11 +4,11 @@
 
 #include <mutex>
 
+#include "models/gross_pitaevskii/checks/examine.hpp"
+#include "models/gross_pitaevskii/checks/refinements.hpp"
 #include "models/gross_pitaevskii/driver.hpp"
-#include "models/gross_pitaevskii/ensemble.hpp"
-#include "models/gross_pitaevskii/examine.hpp"
-#include "models/gross_pitaevskii/outputs.hpp"
-#include "models/gross_pitaevskii/refinements.hpp"
+#include "models/gross_pitaevskii/results/outputs.hpp"
+#include "models/gross_pitaevskii/stepping/ensemble.hpp"
 
 namespace orrery::gp {
 namespace {

@@ -101,11 +101,11 @@ private:
     /// Each band is cut at rows of its own. So tiles that run together are in different rows, and each finds the keys
     /// there raised by the others.
     void add_tiles(std::uint32_t band, std::uint32_t place, Tiles& tiles) const {
-        using Index = std::ptrdiff_t;
-        const Index diagonal = setup_.diagonal_of(band);
-        const auto first = static_cast<std::size_t>(std::max<Index>(0, 1 - diagonal - Index{band_width}));
+        const std::ptrdiff_t diagonal = setup_.diagonal_of(band);
+        const auto first =
+            static_cast<std::size_t>(std::max<std::ptrdiff_t>(0, 1 - diagonal - std::ptrdiff_t{band_width}));
         const std::size_t end =
-            std::min(rows_.count, static_cast<std::size_t>(static_cast<Index>(columns_.count) - diagonal));
+            std::min(rows_.count, static_cast<std::size_t>(static_cast<std::ptrdiff_t>(columns_.count) - diagonal));
         std::size_t height = (band % (tile_rows_ / chunk_rows) + 1) * chunk_rows;
         for (std::size_t top = first; top < end; top += std::exchange(height, tile_rows_)) {
             const auto row = static_cast<std::uint32_t>(top);

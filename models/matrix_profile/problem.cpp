@@ -61,7 +61,7 @@ public:
     }
 
     [[nodiscard]] std::vector<Dataset> datasets(Precision /*precision*/) const override {
-        using enum Element;
+        using enum ElementType;
         std::vector<Dataset> all;
         series::Axes{""}.declare(setup_.series, all);
         const auto add_profile = [&](const std::string& prefix, std::size_t count, const std::string& axis) {

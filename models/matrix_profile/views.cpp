@@ -118,7 +118,7 @@ Array neighbour_density(const Stored& stored, const ResultReader& result, const 
 }
 
 Derived bin_centres(const std::string& name, const StoredSeries& series) {
-    return {{name, Element::float64, {density_bins}, {}, series.units},
+    return {{name, ElementType::float64, {density_bins}, {}, series.units},
             [series](const ResultReader& result, const Slab& slab) {
                 const series::Timing axis = series.timing(result);
                 const double width = axis.step() * static_cast<double>(series.windows) / density_bins;
@@ -130,7 +130,7 @@ Derived bin_centres(const std::string& name, const StoredSeries& series) {
 }
 
 std::vector<Derived> derived_datasets(const Stored& stored) {
-    using enum Element;
+    using enum ElementType;
     const auto with = [&](auto* read) {
         return [stored, read](const ResultReader& result, const Slab& slab) { return read(stored, result, slab); };
     };

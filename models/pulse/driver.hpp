@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/planner.hpp"
+#include "models/pulse/grid/planner.hpp"
 
 namespace orrery::pulse {
 

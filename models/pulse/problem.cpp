@@ -4,9 +4,9 @@
 #include "models/pulse/driver.hpp"
 #include "models/pulse/engine/batch.hpp"
 #include "models/pulse/grid/input_fit.hpp"
-#include "models/pulse/recorder.hpp"
 #include "models/pulse/refinements.hpp"
-#include "models/pulse/step_control.hpp"
+#include "models/pulse/results/recorder.hpp"
+#include "models/pulse/stepping/step_monitor.hpp"
 #include "models/pulse/validity/examination.hpp"
 
 namespace orrery::pulse {
@@ -26,8 +26,8 @@ public:
         const double host = (plane.exists() ? 56 : 200) * samples + 100 * points + 5 * matrix +
                             std::min(64 * samples * (shots - 1), batch_bytes) + 32 * as_real(setup_->rows());
         // A band has arrays of its own, and so has each of the further terms for its row.
-        const bool has_more = setup_->has(&Passage::band) || setup_->has(&Passage::gas) ||
-                              setup_->has(&Passage::ionisation) || setup_->has(&Passage::gain);
+        const bool has_more = setup_->has(&Medium::band) || setup_->has(&Medium::gas) ||
+                              setup_->has(&Medium::ionisation) || setup_->has(&Medium::gain);
         const double worker = (plane.exists() ? (has_more ? 10 : 7) : (has_more ? 26 : 11)) * complex * samples;
         std::string description =
             fmt::format("{} times{}", plan_.grid().points, setup_->components == 2 ? ", 2 polarisations" : "");
@@ -60,8 +60,8 @@ public:
             remarks.notes.insert(remarks.notes.end(), notes.begin(), notes.end());
         examine_grid(input, remarks);
         examine_validity(*setup_, input, precision, remarks);
-        for (const Optic& optic : setup_->chain) {
-            if (optic.takes_steps) examine_steps(optic, precision, remarks);
+        for (const Element& element : setup_->chain) {
+            if (element.takes_steps) examine_steps(element, precision, remarks);
         }
         return remarks;
     }
@@ -89,7 +89,7 @@ public:
     [[nodiscard]] std::vector<Refinement> refinements() const override { return refinements_of(*setup_, plan_.grid()); }
 
 private:
-    /// What the planner can mend is left to the run.
+    /// What the planner can hint is left to the run.
     void examine_grid(const Input& input, Remarks& remarks) const {
         if (const auto violation = misplaced_lines(*setup_, plan_.grid())) remarks.violations.push_back(*violation);
         if (plan_.is_open() && (!setup_->window || !plan_.revision().empty())) return;
@@ -98,12 +98,12 @@ private:
         }
     }
 
-    void examine_steps(const Optic& optic, Precision precision, Remarks& remarks) const {
-        const Passage& passage = *optic.passage;
-        if (precision == Precision::float32 && passage.stepper.is_adaptive &&
-            passage.stepper.tolerance < least_single_tolerance)
+    void examine_steps(const Element& element, Precision precision, Remarks& remarks) const {
+        const Medium& medium = *element.medium;
+        if (precision == Precision::float32 && medium.stepper.is_adaptive &&
+            medium.stepper.tolerance < least_single_tolerance)
             remarks.notes.push_back(fmt::format("{}: the tolerance was raised to {}, the least for float32",
-                                                optic.label, least_single_tolerance));
+                                                element.label, least_single_tolerance));
     }
 
     std::shared_ptr<const Setup> setup_;

@@ -1,26 +1,26 @@
 #include "models/pulse/refinements.hpp"
 
 #include "models/pulse/grid/input_fit.hpp"
-#include "models/pulse/step_control.hpp"
+#include "models/pulse/stepping/step_monitor.hpp"
 
 namespace orrery::pulse {
 namespace {
 
 Fix half_the_step(const Setup& setup) {
     Fix edits;
-    for (const Optic& optic : setup.chain) {
-        if (!optic.takes_steps) continue;
-        const Stepper& stepper = optic.passage->stepper;
-        const std::string table = optic.place.key + ".stepper.";
+    for (const Element& element : setup.chain) {
+        if (!element.takes_steps) continue;
+        const StepperSettings& stepper = element.medium->stepper;
+        const std::string table = element.place.key + ".stepper.";
         if (!stepper.is_adaptive) {
-            edits.push_back(number_edit(table + "step", equal_step(optic) / 2));
+            edits.push_back(number_edit(table + "step", equal_step(element) / 2));
             continue;
         }
         // The error of a step goes with its fourth power. A loose tolerance is tightened anyway.
         const double tolerance = setup.takes_steps_as_given ? stepper.tolerance : std::min(stepper.tolerance, 1e-6);
         edits.push_back(number_edit(table + "tolerance", std::max(tolerance / 16, 1e-15)));
         edits.push_back(
-            number_edit(table + "max_step", std::min(stepper.step, optic.length / as_real(optic.rows)) / 2));
+            number_edit(table + "max_step", std::min(stepper.step, element.length / as_real(element.rows)) / 2));
     }
     return edits;
 }

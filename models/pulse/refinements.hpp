@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/setup.hpp"
+#include "models/pulse/setup/setup.hpp"
 
 namespace orrery::pulse {
 

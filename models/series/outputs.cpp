@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 
 namespace orrery::series {
 
@@ -20,9 +20,9 @@ void publish(Sink& sink, const std::string& name, std::span<const std::int64_t> 
 
 void Axes::declare(const Series& series, std::vector<Dataset>& datasets) const {
     const std::string units = series.timing ? time_units(series.timing->is_date) : "1";
-    datasets.push_back({of_windows(), Element::float64, {series.count()}, {}, units});
-    datasets.push_back({of_samples(), Element::float64, {series.data->size()}, {}, units});
-    datasets.push_back({series.name, Element::float64, {series.data->size()}, {of_samples()}, series.units});
+    datasets.push_back({of_windows(), ElementType::float64, {series.count()}, {}, units});
+    datasets.push_back({of_samples(), ElementType::float64, {series.data->size()}, {}, units});
+    datasets.push_back({series.name, ElementType::float64, {series.data->size()}, {of_samples()}, series.units});
 }
 
 void Axes::publish_with(const Series& series, Sink& sink) const {
@@ -93,7 +93,7 @@ Derived StoredSeries::regions(const std::string& own_name,
         for (double& end : ends) end = axis.at(static_cast<std::size_t>(end));
         return rows_within(ends, 2, slab);
     };
-    return {{own_name, Element::float64, {0, 2}, {}, units}, read};
+    return {{own_name, ElementType::float64, {0, 2}, {}, units}, read};
 }
 
 void StoredSeries::label(Presentation& presentation) const {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 #include "models/series/series.hpp"
 
 namespace orrery::series {
@@ -68,16 +68,16 @@ private:
         return is_date_ ? format_date(times_[row]) : fmt::format("{:.12g} s", times_[row]);
     }
 
-    [[noreturn]] void refuse(std::size_t row, const std::string& cause, const char* mend) const {
+    [[noreturn]] void refuse(std::size_t row, const std::string& cause, const char* hint) const {
         key_.refuse(fmt::format("row {} of `{}`: {}", row + 1, series_.name, cause),
-                    fmt::format("{}, or {}", mend, take_as_even));
+                    fmt::format("{}, or {}", hint, take_as_even));
     }
 
-    [[noreturn]] void refuse_interval(std::size_t k, const std::string& cause, const char* mend) const {
+    [[noreturn]] void refuse_interval(std::size_t k, const std::string& cause, const char* hint) const {
         const std::size_t row = std::max(row_of(k), row_of(k - 1));
         refuse(row,
                fmt::format("{} is {} from the row above, {}", shown(row), format_interval(interval_before(k)), cause),
-               mend);
+               hint);
     }
 
     void find_order() {

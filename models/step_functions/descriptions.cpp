@@ -1,12 +1,12 @@
 #include "compute/cpu/threads.hpp"
+#include "models/data/text_dataset.hpp"
 #include "models/step_functions/functions/statistics.hpp"
 #include "models/step_functions/setup.hpp"
-#include "models/text_dataset.hpp"
 
 namespace orrery::step_functions {
 namespace {
 
-using enum Element;
+using enum ElementType;
 
 void declare_collection(const Sources& sources, const std::string& prefix, std::vector<Dataset>& datasets) {
     const Collection& functions = sources.collection();

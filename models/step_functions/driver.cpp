@@ -225,17 +225,19 @@ private:
 }  // namespace
 
 void declare_matrix(const Setup& setup, Precision precision, std::vector<Dataset>& datasets) {
-    const Element real = real_element(precision);
+    const ElementType real = real_element(precision);
     const std::size_t n = setup.functions.count;
-    datasets.push_back({.name = "block_size", .element = Element::int64, .shape = {1}, .scalar = true});
-    datasets.push_back({"tiles_done", Element::int64, tile_counts(setup)});
+    datasets.push_back({.name = "block_size", .element = ElementType::int64, .shape = {1}, .scalar = true});
+    datasets.push_back({"tiles_done", ElementType::int64, tile_counts(setup)});
     if (setup.stores_matrix())
         datasets.push_back(
             {.name = setup.matrix_name, .element = real, .shape = matrix_shape(setup), .mask = "tiles_done"});
     for (const Overview& overview : Overview::all_for(setup)) datasets.push_back(overview.dataset());
     if (setup.neighbours > 0) {
-        datasets.push_back(
-            {.name = "neighbor_index", .element = Element::int64, .shape = {n, setup.neighbours}, .diagnostic = true});
+        datasets.push_back({.name = "neighbor_index",
+                            .element = ElementType::int64,
+                            .shape = {n, setup.neighbours},
+                            .diagnostic = true});
         datasets.push_back({"neighbor_distance", real, {n, setup.neighbours}});
     }
     if (setup.embedding > 0)

@@ -47,10 +47,10 @@ Remarks examine(const Setup& setup, Precision precision) {
     if (const std::size_t infinite = infinite_entries(setup); infinite > 0) {
         const std::string cause = fmt::format("{} entries of the matrix are infinite, because functions {}", infinite,
                                               setup.is_inner_product() ? "do not end at 0" : "end at different values");
-        const std::string mend = "Give a finite `domain`, or for barcodes set `drop_infinite`";
+        const std::string hint = "Give a finite `domain`, or for barcodes set `drop_infinite`";
         if (setup.embedding > 0)
-            throw InputError("there can be no embedding: " + cause, mend + ".", setup.embedding_place);
-        remarks.warnings.push_back(cause + ". " + mend);
+            throw InputError("there can be no embedding: " + cause, hint + ".", setup.embedding_place);
+        remarks.warnings.push_back(cause + ". " + hint);
     }
     examine_functions(setup, setup.functions, "functions", remarks);
     if (setup.against) examine_functions(setup, *setup.against, "against", remarks);

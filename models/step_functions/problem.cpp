@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "models/data/text_dataset.hpp"
 #include "models/step_functions/matrix/tiles.hpp"
 #include "models/step_functions/setup.hpp"
-#include "models/text_dataset.hpp"
 
 namespace orrery::step_functions {
 namespace {

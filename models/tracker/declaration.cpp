@@ -2,8 +2,8 @@
 
 #include "models/estimation/data_columns.hpp"
 #include "models/estimation/keys.hpp"
-#include "models/plans.hpp"
 #include "models/tracker/setup.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::tracker {
 namespace {

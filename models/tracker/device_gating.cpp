@@ -21,7 +21,7 @@ void put_in_order(std::span<const Index> found, const std::vector<double>& costs
 
 }  // namespace
 
-void Grid::find_pairs_on_device(const batch::Sheet& gates, std::size_t count, double limit, const Target& target,
+void Grid::find_pairs_on_device(const batch::ColumnBuffer& gates, std::size_t count, double limit, const Target& target,
                                 std::vector<Pair>& pairs) const {
     std::size_t room = pairs.size() + pairs.size() / 4 + 1024;
     pairs.clear();

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "compute/base/stopwatch.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 #include "models/tracker/filters.hpp"
 #include "models/tracker/gospa.hpp"
 #include "models/tracker/logbook.hpp"

@@ -94,7 +94,7 @@ void Filters::save(Checkpoint& checkpoint) const {
     checkpoint.put("beliefs", rows);
 }
 
-void Filters::make_room(batch::Sheet& sheet, std::size_t items, std::size_t columns) const {
+void Filters::make_room(batch::ColumnBuffer& sheet, std::size_t items, std::size_t columns) const {
     if (sheet.capacity() < std::max<std::size_t>(items, 1)) sheet = {target_, {items + items / 2 + 64}, columns};
 }
 
@@ -170,7 +170,7 @@ std::vector<Index> Filters::advance(const std::vector<Index>& sources, const std
 
     // The next scan's gates need none of its detections, so one wait serves for them too.
     if (scan_of_gates_ + 1 < setup_.given_scene().times.size()) predict_gates(scan_of_gates_ + 1);
-    batch::Sheet::fetch_together({{&failures_, 1}, {&picked_, wanted.size()}, {&gates_, gates_seen()}});
+    batch::ColumnBuffer::fetch_together({{&failures_, 1}, {&picked_, wanted.size()}, {&gates_, gates_seen()}});
     std::vector<Index> failed;
     if (failures_.at(0, 0) == 0) return failed;
     estimates_.fetch(count_);

@@ -23,14 +23,14 @@ public:
 
     /// Brings the estimates of some tracks to the host, as the three fields below of the sheet `picked`.
     void pick(const std::vector<Index>& tracks);
-    [[nodiscard]] const batch::Sheet& picked() const { return picked_; }
+    [[nodiscard]] const batch::ColumnBuffer& picked() const { return picked_; }
 
     double gate_limit;
     batch::Field state, deviations, correlation;
 
 private:
     /// Its contents are lost if it has to grow.
-    void make_room(batch::Sheet& sheet, std::size_t items, std::size_t columns) const;
+    void make_room(batch::ColumnBuffer& sheet, std::size_t items, std::size_t columns) const;
     void predict_gates(std::size_t scan);
     void gather_estimates(const std::vector<Index>& tracks);
 
@@ -46,7 +46,7 @@ private:
     estimation::Signals signals_;
     std::vector<double> signal_rows_;
     batch::Compiled expect_, update_;
-    batch::Sheet beliefs_, spare_, known_, gates_, measured_, estimates_, picked_, failures_;
+    batch::ColumnBuffer beliefs_, spare_, known_, gates_, measured_, estimates_, picked_, failures_;
     Grid grid_;
     std::vector<double> rows_;
 };

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "compute/batch/sheet.hpp"
+#include "compute/batch/column_buffer.hpp"
 #include "models/assignment/cost_table.hpp"
 
 namespace orrery::tracker {
@@ -32,7 +32,7 @@ public:
     void find_pairs(const std::vector<double>& gates, double limit, std::vector<Pair>& pairs) const;
 
     /// The number of `pairs` on entry is its guess of how many it will find.
-    void find_pairs_on_device(const batch::Sheet& gates, std::size_t count, double limit, const Target& target,
+    void find_pairs_on_device(const batch::ColumnBuffer& gates, std::size_t count, double limit, const Target& target,
                               std::vector<Pair>& pairs) const;
 
 private:

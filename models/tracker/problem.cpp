@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/dates.hpp"
-#include "models/plans.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/dates.hpp"
+#include "models/data/text_dataset.hpp"
 #include "models/tracker/setup.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::tracker {
 namespace {
@@ -60,8 +60,8 @@ private:
 }  // namespace
 
 std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
-    constexpr Element wide = Element::float64, integer = Element::int64;
-    const Element real = real_element(precision);
+    constexpr ElementType wide = ElementType::float64, integer = ElementType::int64;
+    const ElementType real = real_element(precision);
     const Scene& scene = setup.given_scene();
     const std::size_t scans = scene.times.size();
     const Heading time{
@@ -69,13 +69,13 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
     std::vector<Dataset> all{{"time", wide, {scans}, {}, time.units}};
     if (const auto labels = setup.labels(); !labels.empty()) all.push_back(label_dataset("label", labels));
     // Without a number of rows, that is known only at the end.
-    const auto add = [&](const char* name, Element element, std::optional<std::size_t> rows,
+    const auto add = [&](const char* name, ElementType element, std::optional<std::size_t> rows,
                          const std::vector<Heading>& headings = {}) -> Dataset& {
         Dataset dataset{.name = name, .element = element, .shape = {rows.value_or(0)}, .open_ended = !rows};
         if (!headings.empty()) dataset.shape.push_back(headings.size());
         return all.emplace_back(headings.empty() ? std::move(dataset) : std::move(dataset).headed(headings));
     };
-    const auto add_for_scans = [&](const char* name, Element element,
+    const auto add_for_scans = [&](const char* name, ElementType element,
                                    const std::vector<Heading>& headings = {}) -> Dataset& {
         Dataset& dataset = add(name, element, scans, headings);
         dataset.scales = {"time"};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/setting.hpp"
+#include "models/settings/setting.hpp"
 
 namespace orrery::tracker {
 

@@ -15,6 +15,17 @@ function(orrery_precompile target)
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
 endfunction()
 
+# Compiles a target's sources as one unit for each folder, so that the templates they share are instantiated once. Names
+# that are local to a file must therefore be unique in its folder. Without ORRERY_UNITY_BUILD each file is a unit.
+function(orrery_unity_build target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${ORRERY_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+    foreach(source IN LISTS ARGN)
+        cmake_path(GET source PARENT_PATH folder)
+        string(MAKE_C_IDENTIFIER "in/${folder}" group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+endfunction()
+
 set(ORRERY_QT_HEADERS <QAction> <QApplication> <QBoxLayout> <QComboBox> <QDialog> <QLabel> <QLineEdit> <QMenu> <QPainter>
     <QPlainTextEdit> <QPushButton> <QTimer> <QToolButton> <QUndoStack> <qevent.h>)
 
@@ -28,6 +39,7 @@ function(orrery_layer layer)
     add_library(orrery_${layer} STATIC ${sources})
     orrery_expose_headers(orrery_${layer} ${layer})
     orrery_precompile(orrery_${layer})
+    orrery_unity_build(orrery_${layer} ${sources})
 endfunction()
 
 # Adds a layer's inner loops to it, once for each instruction set. Vectors wider than the baseline's cross no function

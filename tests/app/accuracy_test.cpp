@@ -2,7 +2,7 @@
 
 #include "app/results/result_reading.hpp"
 #include "compute/system/files.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 #include "tests/support/support.hpp"
 
 // What all models share: `accept`, and errors that carry their fix.

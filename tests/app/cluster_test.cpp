@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "app/results/result_reading.hpp"
-#include "app/study/shard.hpp"
+#include "app/study/sweep/shard.hpp"
 #include "compute/base/stopwatch.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"

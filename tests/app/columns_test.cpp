@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "app/data/formats.hpp"
+#include "app/data/formats/formats.hpp"
 #include "compute/base/text.hpp"
-#include "models/labels.hpp"
+#include "models/data/labels.hpp"
 #include "tests/support/support.hpp"
 
 // Which columns a key gets, and in which units.

@@ -11,7 +11,8 @@ namespace {
 /// Two frames of f(x) on these places, each turned by a phase of its own.
 struct Sampled : MemoryResult {
     Sampled(const std::vector<double>& places, double width, double phase) {
-        begin({{"x", Element::float64, {places.size()}}, {"f", Element::complex128, {2, places.size()}, {"", "x"}}});
+        begin({{"x", ElementType::float64, {places.size()}},
+               {"f", ElementType::complex128, {2, places.size()}, {"", "x"}}});
         std::vector<std::complex<double>> values;
         for (const double turn : {phase, 2 * phase}) {
             for (const double x : places) values.push_back(std::polar(std::exp(-x * x / (width * width)), turn + x));

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "app/data/formats.hpp"
+#include "app/data/formats/formats.hpp"
 #include "compute/system/files.hpp"
 #include "tests/support/support.hpp"
 

@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "app/run/plan.hpp"
-#include "app/study/least_squares.hpp"
-#include "app/study/resampling.hpp"
+#include "app/study/fit/least_squares.hpp"
+#include "app/study/fit/resampling.hpp"
 #include "compute/base/text.hpp"
 #include "tests/support/studies.hpp"
 

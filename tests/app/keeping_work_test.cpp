@@ -36,7 +36,7 @@ void expect_same_bits(const fs::path& got, const fs::path& wanted) {
 
 TEST(Outlets, RefuseAWritePastTheEndOfADataset) {
     Outlets outlets({});
-    outlets.begin({{"table", Element::float64, {3, 2}}}, nullptr, true);
+    outlets.begin({{"table", ElementType::float64, {3, 2}}}, nullptr, true);
     const std::array<double, 2> row{};
     outlets.write("table", 4, std::as_bytes(std::span(row)));
     EXPECT_THAT([&] { outlets.write("table", 5, std::as_bytes(std::span(row))); },

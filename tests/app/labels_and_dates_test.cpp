@@ -9,7 +9,7 @@
 #include "app/views/study_result.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 #include "tests/support/support.hpp"
 
 namespace orrery::test {

@@ -1,4 +1,4 @@
-#include "app/study/least_squares.hpp"
+#include "app/study/fit/least_squares.hpp"
 
 #include <bit>
 #include <random>

@@ -7,7 +7,7 @@
 #include "app/views/layer_data.hpp"
 #include "app/views/study_result.hpp"
 #include "compute/device/device.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 #include "tests/support/studies.hpp"
 
 namespace orrery::test {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "app/data/formats.hpp"
+#include "app/data/formats/formats.hpp"
 #include "compute/base/text.hpp"
 #include "tests/support/support.hpp"
 

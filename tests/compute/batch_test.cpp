@@ -10,7 +10,7 @@
 namespace orrery::test {
 namespace {
 
-using batch::Reals, batch::Sheet;
+using batch::Reals, batch::ColumnBuffer;
 using Batch = OnEveryBackend;
 
 /// Continuous operations that keep their values near 1, on earlier values from far back, so that registers run out.
@@ -46,7 +46,7 @@ TEST_P(Batch, RoutinesOfAnyLengthOverwriteWhatTheyRead) {
     for (const std::size_t steps : {0U, 150U, 9000U}) {
         const Reals outputs = random_graph(batch::cells(0, {0, columns}), steps, random);
         std::vector<std::vector<double>> planes(columns);
-        const Sheet sheet(target, {items}, columns + 2);
+        const ColumnBuffer sheet(target, {items}, columns + 2);
         for (std::size_t c = 0; c < columns; ++c) {
             for (std::size_t k = 0; k < items; ++k)
                 planes[c].push_back(std::uniform_real_distribution(-1.0, 1.0)(random));
@@ -75,7 +75,7 @@ TEST_P(Batch, GroupsShareValuesAndTotalsAndDrawsAreTheSameEverywhere) {
     routine.add_up(1, {1, 3}, {value, draws[1] * draws[1], draws[0] * draws[2]});
     routine.find_greatest(1, {4, 1}, {value});
     const auto run = [&](const Target& where) {
-        const Sheet members(where, extent, 2), groups(where, {extent.groups}, 5);
+        const ColumnBuffer members(where, extent, 2), groups(where, {extent.groups}, 5);
         groups.put({0, 1}, 0, 3, std::array{-50.0, 0.0, 7.0}.data(), 1);
         groups.send();
         batch::compile(routine, where)->run(extent, {{&members}, {&groups}}, {1, 2, 3, 4});
@@ -84,7 +84,7 @@ TEST_P(Batch, GroupsShareValuesAndTotalsAndDrawsAreTheSameEverywhere) {
         return std::pair{members, groups};
     };
     const auto [members, groups] = run(target);
-    const Sheet reference = run({.seed = target.seed}).first;
+    const ColumnBuffer reference = run({.seed = target.seed}).first;
     const auto count = static_cast<double>(extent.members);
     for (std::size_t group = 0; group < extent.groups; ++group) {
         double sum = 0, greatest = -HUGE_VAL, worst = 0;

@@ -53,7 +53,7 @@ TEST_P(DerivativeLimits, AreTakenAtRemovableSingularities) {
     }
     batch::Routine routine;
     routine.set(1, {0, slopes.size()}, slopes);
-    const batch::Sheet in(target, {}, given.size()), out(target, {}, slopes.size());
+    const batch::ColumnBuffer in(target, {}, given.size()), out(target, {}, slopes.size());
     in.put({0, given.size()}, 0, 1, given.data(), 0);
     in.send();
     batch::compile(routine, target)->run({}, {{&in}, {&out}});

@@ -72,7 +72,8 @@ void damage(hid_t file, const std::string& name, Choices& choose) {
     if (how == 2) return;
     if (how == 3) shape.resize(choose.below(5), 2);
     if (!shape.empty()) shape[choose.below(shape.size())] = choose.below(9);
-    const auto type = hdf5::type_of(choose.one_of(std::array{Element::float64, Element::int64, Element::complex128}));
+    const auto type =
+        hdf5::type_of(choose.one_of(std::array{ElementType::float64, ElementType::int64, ElementType::complex128}));
     const hdf5::Handle made(
         H5Dcreate2(file, path.c_str(), type, hdf5::space_of(shape), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
     hdf5::set_attribute(made, "units", std::string());

@@ -4,11 +4,11 @@
 
 #include <fstream>
 
-#include "app/data/formats.hpp"
+#include "app/data/formats/formats.hpp"
 #include "app/project/toml_text.hpp"
 #include "compute/grid/leaves.hpp"
 #include "compute/system/machine.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::test {
 namespace {

@@ -23,10 +23,10 @@ TEST_F(Files, WhatCannotBeOpenedIsExplainedAndLeavesTheOpenWorkAsItWas) {
         {"syntax.orrery", text + "norm = [1", "Cancel", "syntax.orrery:14"},
         {"key.orrery", text + "potental = '<b>x'", "Cancel", "here is `potential`"},
         {"data.orrery", text + "arrays.map = 'gone.csv'", "Cancel", "there is no such file"}};
-    for (const auto& [name, contents, answer, mend] : flawed) {
+    for (const auto& [name, contents, answer, hint] : flawed) {
         will_answer(answer.c_str());
         EXPECT_FALSE(window->files().open(folder.write(name, contents)));
-        EXPECT_THAT(last_message, HasSubstr(mend));
+        EXPECT_THAT(last_message, HasSubstr(hint));
         EXPECT_EQ(project_text(), edited);
     }
     EXPECT_TRUE(workspace().document.history().canUndo());

@@ -6,7 +6,7 @@
 #include <QTableView>
 #include <QTest>
 
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 #include "tests/gui/window_fixture.hpp"
 
 namespace orrery::test {

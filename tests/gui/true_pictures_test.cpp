@@ -6,7 +6,7 @@
 #include "ui/drawing/drafter.hpp"
 #include "ui/drawing/trace.hpp"
 #include "ui/export/figure_files.hpp"
-#include "ui/views/overlay.hpp"
+#include "ui/views/canvas/overlay.hpp"
 
 namespace orrery::test {
 namespace {

@@ -131,7 +131,7 @@ TEST(CoordinateInput, IsRefusedOrWarnedOfByRow) {
                   {to_ecef + "points = [1, 2, 3]\n[compute]\nprecision = 'float32'", "a few metres"}});
     EXPECT_THAT(reason_to_stop(project_of("coordinates", "from = 'ecef'\nto = 'geodetic'\npoints = [4000, 600, 4900]"))
                     .value()
-                    .mend(),
+                    .hint(),
                 HasSubstr("kilometres"));
     const Project close =
         project_of("coordinates", to_ecef + "points = [[50, 8, 0], [50.0001, 8, 0]]\n[compute]\nprecision = 'float32'");

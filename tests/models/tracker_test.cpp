@@ -75,7 +75,7 @@ TEST_P(Tracker, GatesFindJustThePairsThatTestingAllDoes) {
         tracker::Grid grid;
         std::vector<Pair> pairs;
         grid.fill(points, m, wraps, {0.3, 0.3, 0.3});
-        const batch::Sheet sheet(target, {200}, tracker::gate_columns(m));
+        const batch::ColumnBuffer sheet(target, {200}, tracker::gate_columns(m));
         sheet.put({0, sheet.columns()}, 0, 200, gates.data(), sheet.columns());
         sheet.send();
         target.stream != nullptr ? grid.find_pairs_on_device(sheet, 200, 1.3, target, pairs)

@@ -1,4 +1,4 @@
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 #include <numbers>
 

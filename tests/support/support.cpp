@@ -11,7 +11,7 @@
 #include <fstream>
 #include <utility>
 
-#include "app/data/formats.hpp"
+#include "app/data/formats/formats.hpp"
 #include "app/results/result_reading.hpp"
 #include "compute/base/text.hpp"
 #include "compute/choice.hpp"
@@ -176,7 +176,7 @@ std::string refusal(const std::function<void()>& work) {
     try {
         work();
     } catch (const InputError& error) {
-        EXPECT_NE(error.mend(), "") << error.what();
+        EXPECT_NE(error.hint(), "") << error.what();
         return error.what();
     }
     ADD_FAILURE() << "nothing was refused";

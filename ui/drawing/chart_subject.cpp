@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 #include "ui/drawing/subject.hpp"
 #include "ui/strings.hpp"
 

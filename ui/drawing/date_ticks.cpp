@@ -4,7 +4,7 @@
 #include <array>
 #include <chrono>
 
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 
 namespace orrery::ui {
 namespace {

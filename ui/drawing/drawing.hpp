@@ -6,7 +6,7 @@
 
 #include "app/views/layer_data.hpp"
 #include "ui/drawing/colours.hpp"
-#include "ui/drawing/projection.hpp"
+#include "ui/drawing/scene/projection.hpp"
 
 /// A view is made in two steps. Any thread drafts a Drawing, which does all that is slow; painting it is then quick,
 /// on the screen or into a file.

@@ -4,7 +4,7 @@
 #include <array>
 #include <numbers>
 
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 #include "ui/drawing/date_ticks.hpp"
 #include "ui/strings.hpp"
 

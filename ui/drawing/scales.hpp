@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "models/view.hpp"
+#include "models/views/view.hpp"
 
 /// From numbers to ticks and labels.
 namespace orrery::ui {

@@ -11,7 +11,7 @@ namespace {
 QString brief(const InputError& error) {
     Place place = error.place();
     place.file = std::filesystem::path(place.file).filename();
-    return qt(InputError(error.cause() + ".", error.mend(), place).what()).simplified();
+    return qt(InputError(error.cause() + ".", error.hint(), place).what()).simplified();
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ void judge_plan(const Project& project, Verdict& verdict) {
                                       format_bytes(plan.result_bytes), plan.where_and_why());
         if (project.study) verdict.summary.insert(0, "This is " + project.study->description() + "\n");
     } catch (const BackendError& error) {
-        const std::string text = error.what();  // Its last line is the mend for the command line.
+        const std::string text = error.what();  // Its last line is the hint for the command line.
         verdict.error.emplace(replace_all(text.substr(0, text.rfind('\n')), "\n ", ":"),
                               "Choose another device in the toolbar.", Place{.key = "compute.backend"});
         verdict.lacks_device = true;

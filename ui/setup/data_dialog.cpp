@@ -150,7 +150,7 @@ void DataDialog::show_reading(const Reading& reading) {
         parts_->setVisible(parts_->count() > 1);
     }
     form_->show_error(reading.error);
-    summary_->setText(reading.error ? qt(reading.error->cause() + ".\n" + reading.error->mend()) : reading.summary);
+    summary_->setText(reading.error ? qt(reading.error->cause() + ".\n" + reading.error->hint()) : reading.summary);
     QPalette colours;
     if (reading.error) colours.setColor(QPalette::WindowText, error_colour());
     summary_->setPalette(colours);

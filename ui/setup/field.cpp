@@ -16,8 +16,8 @@
 #include "app/project/wanted_columns.hpp"
 #include "compute/base/text.hpp"
 #include "ui/icons.hpp"
-#include "ui/setup/completion.hpp"
 #include "ui/setup/data_dialog.hpp"
+#include "ui/setup/editors/completion.hpp"
 #include "ui/setup/matrix_dialog.hpp"
 #include "ui/setup/typed_value.hpp"
 

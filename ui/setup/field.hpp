@@ -3,7 +3,7 @@
 #include <QLabel>
 #include <QWidget>
 
-#include "models/key.hpp"
+#include "models/settings/key.hpp"
 #include "ui/setup/document.hpp"
 
 class QLineEdit;

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "app/project/toml_text.hpp"
-#include "models/key.hpp"
+#include "models/settings/key.hpp"
 
 /// What a form holds, from the declarations and the values.
 namespace orrery::ui {

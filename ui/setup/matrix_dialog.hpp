@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "models/key.hpp"
+#include "models/settings/key.hpp"
 
 class QSpinBox;
 class QTableWidget;

@@ -6,7 +6,7 @@
 #include <QWheelEvent>
 #include <cmath>
 
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 #include "ui/setup/typed_value.hpp"
 #include "ui/strings.hpp"
 

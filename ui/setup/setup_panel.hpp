@@ -4,9 +4,9 @@
 #include <QTabWidget>
 
 #include "ui/setup/checker.hpp"
+#include "ui/setup/editors/source_panel.hpp"
+#include "ui/setup/editors/text_panel.hpp"
 #include "ui/setup/form_panel.hpp"
-#include "ui/setup/source_panel.hpp"
-#include "ui/setup/text_panel.hpp"
 
 namespace orrery::ui {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/key.hpp"
+#include "models/settings/key.hpp"
 
 /// Values as a form shows and takes them: without quotes, and a list without its outer brackets.
 namespace orrery::ui {

@@ -5,7 +5,7 @@
 
 #include "app/export/data_files.hpp"
 #include "compute/base/text.hpp"
-#include "models/dates.hpp"
+#include "models/data/dates.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {

@@ -2,7 +2,7 @@
 
 #include <QRectF>
 
-#include "models/view.hpp"
+#include "models/views/view.hpp"
 
 /// How views share a page. A cell's x counts columns, and its y rows.
 namespace orrery::ui {

@@ -4,7 +4,7 @@
 #include <QVBoxLayout>
 
 #include "ui/strings.hpp"
-#include "ui/views/canvas.hpp"
+#include "ui/views/canvas/canvas.hpp"
 #include "ui/views/study_bar.hpp"
 
 namespace orrery::ui {

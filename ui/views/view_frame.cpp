@@ -7,7 +7,7 @@
 #include <QVBoxLayout>
 
 #include "ui/icons.hpp"
-#include "ui/views/canvas.hpp"
+#include "ui/views/canvas/canvas.hpp"
 #include "ui/views/table_panel.hpp"
 #include "ui/views/tiling.hpp"
 #include "ui/views/view_dialog.hpp"

@@ -2,7 +2,7 @@
 
 #include "app/views/view_keys.hpp"
 #include "ui/strings.hpp"
-#include "ui/views/overlay.hpp"
+#include "ui/views/canvas/overlay.hpp"
 #include "ui/views/tiling.hpp"
 #include "ui/views/view_edits.hpp"
 

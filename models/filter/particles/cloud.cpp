@@ -54,14 +54,14 @@ void Cloud::advance(PortList ports, std::size_t step) {
     const bool is_last = step + 1 == programs_.setup.data.steps;
     const std::size_t first = step == 0 ? 1 : 0, whole = is_last || programs_.always_wants_covariance() ? 1 : 0;
     const batch::Extent trajectories{trajectories_.count}, particles{particles_, trajectories_.count};
-    const batch::Lottery lottery{moving_particles, static_cast<std::uint32_t>(step), 0,
-                                 static_cast<std::uint32_t>(trajectories_.first)};
-    if (programs_.prepare.at(first)) programs_.prepare.at(first)->run(trajectories, ports, lottery);
-    programs_.move.at(first)->run(particles, ports, lottery);
-    programs_.weigh->run(particles, ports, lottery);
-    programs_.centre->run(trajectories, ports, lottery);
-    programs_.spread.at(whole)->run(particles, ports, lottery);
-    programs_.conclude.at(whole)->run(trajectories, ports, lottery);
+    const batch::RngCounter rng{moving_particles, static_cast<std::uint32_t>(step), 0,
+                                static_cast<std::uint32_t>(trajectories_.first)};
+    if (programs_.prepare.at(first)) programs_.prepare.at(first)->run(trajectories, ports, rng);
+    programs_.move.at(first)->run(particles, ports, rng);
+    programs_.weigh->run(particles, ports, rng);
+    programs_.centre->run(trajectories, ports, rng);
+    programs_.spread.at(whole)->run(particles, ports, rng);
+    programs_.conclude.at(whole)->run(trajectories, ports, rng);
     if (!is_last && resampler_->choose(choice(fields_.resamples, step))) {
         // The log weights matter only to a trajectory that does not resample, and the CPU's block has none.
         const bool all_resample = trajectories_.count == 1 && programs_.target.stream == nullptr;

@@ -30,12 +30,12 @@ private:
     const Programs& programs_;
     const ParticleSteps& fields_;
     std::size_t particles_;
-    batch::Sheet cloud_, spare_, notes_;
+    batch::ColumnBuffer cloud_, spare_, notes_;
     std::unique_ptr<Resampler> resampler_;
     Range trajectories_, steps_;
 
     /// Some particles of trajectory 0 at each step.
-    batch::Sheet album_;
+    batch::ColumnBuffer album_;
     std::vector<std::uint32_t> shown_;
 };
 

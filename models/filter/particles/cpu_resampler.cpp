@@ -23,7 +23,7 @@ public:
         for (std::size_t b = 0; b < choice.trajectories; ++b) {
             const std::size_t first = choice.cloud.item(b);
             const std::span slots(&sources_[first], count_);
-            lottery_ = choice.lottery;
+            lottery_ = choice.rng;
             lottery_.first_group += static_cast<std::uint32_t>(b);
             if (choice.notes.at(b, choice.flag) == 0) {
                 std::iota(slots.begin(), slots.end(), 0);
@@ -39,7 +39,7 @@ public:
         return true;
     }
 
-    void copy(const batch::Sheet& to, const batch::Sheet& from, Field field) const override {
+    void copy(const batch::ColumnBuffer& to, const batch::ColumnBuffer& from, Field field) const override {
         to.gather(field.first, from, field, sources_);
     }
 
@@ -57,7 +57,7 @@ private:
     /// Each particle marks the first slot that lies past those before it. No branch depends on the weights.
     template <class T>
     void choose_evenly(const Choice& choice, std::size_t trajectory, std::span<std::uint32_t> slots) {
-        const batch::Sheet& sheet = choice.cloud;
+        const batch::ColumnBuffer& sheet = choice.cloud;
         const T* weights =
             reinterpret_cast<const T*>(sheet.host()) + sheet.place(sheet.item(trajectory), choice.weight);
         const std::size_t count = count_, tile = sheet.tile(), stride = tile * sheet.columns();
@@ -97,7 +97,7 @@ private:
     std::size_t count_;
     std::uint64_t seed_;
     Precision precision_;
-    batch::Lottery lottery_;
+    batch::RngCounter lottery_;
     std::vector<double> shares_;
     std::vector<std::uint32_t> sources_, marks_;
 };

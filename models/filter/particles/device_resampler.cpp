@@ -6,7 +6,7 @@ namespace {
 
 /// As in `tree.kernel`.
 constexpr std::size_t fan = 32;
-static_assert(fan == batch::Sheet::device_tile);
+static_assert(fan == batch::ColumnBuffer::device_tile);
 
 class DeviceResampler : public Resampler {
 public:
@@ -37,15 +37,15 @@ public:
         sources_ = stream_.allocate(items_ * sizeof(std::uint32_t));
         launch(choose_, items_,
                {{"sources", sources_},
-                {"first_trajectory", std::size_t{choice.lottery.first_group}},
-                {"turn", std::size_t{choice.lottery.step}},
-                {"purpose", std::size_t{choice.lottery.purpose}},
+                {"first_trajectory", std::size_t{choice.rng.first_group}},
+                {"turn", std::size_t{choice.rng.step}},
+                {"purpose", std::size_t{choice.rng.purpose}},
                 {"first_key", std::size_t{philox::low_word(target_.seed)}},
                 {"second_key", std::size_t{philox::high_word(target_.seed)}}});
         return true;
     }
 
-    void copy(const batch::Sheet& to, const batch::Sheet& from, Field field) const override {
+    void copy(const batch::ColumnBuffer& to, const batch::ColumnBuffer& from, Field field) const override {
         to.gather(field.first, from, field, sources_, items_);
     }
 

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "compute/batch/sheet.hpp"
+#include "compute/batch/column_buffer.hpp"
 #include "models/filter/columns.hpp"
 
 namespace orrery::filter {
 
 /// Which particles each trajectory keeps.
 struct Choice {
-    const batch::Sheet &cloud, &notes;
+    const batch::ColumnBuffer &cloud, &notes;
     std::size_t weight, mass, flag;  ///< Columns. A trajectory whose flag is 0 keeps all its particles.
     std::size_t trajectories;
 
     /// The uniform draw of slot j is (word 0 + ½) / 2³² of the counter of member j.
-    batch::Lottery lottery;
+    batch::RngCounter rng;
 };
 
 class Resampler {
@@ -25,7 +25,7 @@ public:
     /// Finds for each item of the cloud the one that it becomes a copy of. Returns false if it knows that none changes.
     virtual bool choose(const Choice& choice) = 0;
 
-    virtual void copy(const batch::Sheet& to, const batch::Sheet& from, Field field) const = 0;
+    virtual void copy(const batch::ColumnBuffer& to, const batch::ColumnBuffer& from, Field field) const = 0;
     [[nodiscard]] virtual std::vector<std::uint32_t> sources() const = 0;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/plans.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::filter {
 

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "compute/cpu/wish_list.hpp"
+#include "compute/cpu/prefetch_list.hpp"
 #include "models/pulse/cpu/evaluation.hpp"
 #include "models/pulse/cpu/hankel.hpp"
 #include "models/pulse/cpu/sweep.hpp"
@@ -61,11 +61,12 @@ public:
 
     [[nodiscard]] bool uses_threads() const override { return true; }
 
-    Factors enter(const Medium& medium) override {
-        evaluation_.emplace(medium, strips_, slots_, rooms_.size());
-        absorbs_apart_ = medium.absorbs_apart();
+    Factors enter(const Equation& equation) override {
+        evaluation_.emplace(equation, strips_, slots_, rooms_.size());
+        absorbs_apart_ = equation.absorbs_apart();
         if (absorbs_apart_ && apart_.re.at() == nullptr) apart_ = {spots_.all_places(), precision_};
-        return {medium.weight.values.empty() ? cpu::RealVectors() : modes_.lay(precision_, std::cref(medium.weight))};
+        return {equation.weight.values.empty() ? cpu::RealVectors()
+                                               : modes_.lay(precision_, std::cref(equation.weight))};
     }
 
     void in_spectrum(cpu::Way way, const Visitor& visitor) override {
@@ -106,7 +107,7 @@ private:
         std::array<cpu::RealVectors, 3> gathered;  ///< Of the field, of the absorber's term, and a spare.
         cpu::ComplexVectors row;
         AlignedMemory scratch;
-        cpu::WishList wanted;
+        cpu::PrefetchList wanted;
     };
 
     [[nodiscard]] bool is_radial() const { return space_.plane.geometry == Geometry::radial; }

@@ -50,23 +50,23 @@ public:
 
     [[nodiscard]] std::vector<double> ionised() const override { return (band_ ? *band_ : whole_).shots[0].ionised; }
 
-    void enter(std::shared_ptr<const Medium> medium) override {
-        medium_ = std::move(medium);
+    void enter(std::shared_ptr<const Equation> equation) override {
+        equation_ = std::move(equation);
         for (Shot& shot : whole_.shots) shot.is_primed = false;
         band_.reset();
-        if (medium_->carrier) prepare_band();
+        if (equation_->carrier) prepare_band();
     }
 
     void drift(std::span<const double> coefficients) override {
-        whole_.share_out(medium_,
+        whole_.share_out(equation_,
                          [&](Worker& worker, std::size_t shot) { worker.drift(whole_.shots[shot], coefficients); });
     }
 
-    void advance(std::span<Stride> strides, const Rule& rule, std::size_t attempts) override {
-        (band_ ? *band_ : whole_).share_out(medium_, [&](Worker& worker, std::size_t shot) {
+    void advance(std::span<StepperState> steppers, const StepControl& rule, std::size_t attempts) override {
+        (band_ ? *band_ : whole_).share_out(equation_, [&](Worker& worker, std::size_t shot) {
             Shot& all = whole_.shots[shot];
             if (!band_) {
-                worker.advance(all, strides[shot], rule, attempts);
+                worker.advance(all, steppers[shot], rule, attempts);
                 return;
             }
             Shot& part = band_->shots[shot];
@@ -74,7 +74,7 @@ public:
                 part.is_primed = false;
                 for (const auto& [in_band, in_whole] : places_) part.state.set(in_band, all.state[in_whole]);
             }
-            worker.advance(part, strides[shot], rule, attempts);
+            worker.advance(part, steppers[shot], rule, attempts);
             for (const auto& [in_band, in_whole] : places_) all.state.set(in_whole, part.state[in_band]);
         });
     }
@@ -83,7 +83,7 @@ private:
     [[nodiscard]] const Arrangement& arrangement(Domain domain) const { return whole_.arrangement(domain); }
 
     void prepare_band() {
-        band_.emplace(space_, TimeAxis(space_.grid, *medium_), whole_.shots.size(), precision_);
+        band_.emplace(space_, TimeAxis(space_.grid, *equation_), whole_.shots.size(), precision_);
         std::vector<std::size_t> in_whole(space_.samples());
         arrangement(Domain::modes)
             .for_all([&](std::size_t place, std::size_t component, std::size_t point, std::size_t mode) {
@@ -102,7 +102,7 @@ private:
     Crew whole_;
     std::optional<Crew> band_;
     std::vector<std::pair<std::size_t, std::size_t>> places_;  ///< Of each value of the band: there, and in the whole.
-    std::shared_ptr<const Medium> medium_;
+    std::shared_ptr<const Equation> equation_;
 };
 
 }  // namespace

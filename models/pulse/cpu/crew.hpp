@@ -24,11 +24,11 @@ public:
 
     /// Calls `work(worker, shot)` for each shot, with a worker that is in this medium.
     template <class Work>
-    void share_out(const std::shared_ptr<const Medium>& medium, Work work) {
+    void share_out(const std::shared_ptr<const Equation>& equation, Work work) {
         cpu::parallel_for(shots.size(), 64 * shots.size() * space_.samples(),
                           [&](std::size_t shot, std::size_t end, std::size_t thread) {
                               if (!workers_[thread]) workers_[thread].emplace(space_, axis_, precision_, false);
-                              workers_[thread]->enter(medium);
+                              workers_[thread]->enter(equation);
                               for (; shot < end; ++shot) work(*workers_[thread], shot);
                           });
     }

@@ -2,22 +2,22 @@
 
 namespace orrery::pulse {
 
-Evaluation::Evaluation(const Medium& medium, const Strips& strips, std::span<const std::int32_t> slots,
+Evaluation::Evaluation(const Equation& equation, const Strips& strips, std::span<const std::int32_t> slots,
                        std::size_t threads)
     : strips_(strips),
       kernels_(step_kernels(strips.precision)),
       slots_(slots),
       strip_vectors_(slots.empty() ? strips.vectors() : static_cast<std::size_t>(std::ranges::max(slots) + 1)),
-      before_(strips.lay(medium.before)),
-      after_(strips.lay(strips.gain_of(medium))),
-      response_(medium, strips) {
-    const Passage& passage = *medium.optic->passage;
-    if (passage.ionisation) plasma_.emplace(medium, strips, threads);
-    if (passage.rotates()) rotation_.emplace(medium, strips, threads);
-    if (passage.saturates()) gain_.emplace(medium, strips, threads);
-    if (gain_ || !medium.absorber.empty())
-        absorber_ = strips.lay(strips.points,
-                               [&](std::size_t point) { return medium.absorber.empty() ? 0 : medium.absorber[point]; });
+      before_(strips.lay(equation.before)),
+      after_(strips.lay(strips.gain_of(equation))),
+      response_(equation, strips) {
+    const Medium& medium = *equation.element->medium;
+    if (medium.ionisation) plasma_.emplace(equation, strips, threads);
+    if (medium.rotates()) rotation_.emplace(equation, strips, threads);
+    if (medium.saturates()) gain_.emplace(equation, strips, threads);
+    if (gain_ || !equation.absorber.empty())
+        absorber_ = strips.lay(
+            strips.points, [&](std::size_t point) { return equation.absorber.empty() ? 0 : equation.absorber[point]; });
     const auto rows_if = [&](bool needed) { return needed ? strips.make_rows() : cpu::ComplexVectors(); };
     for (std::size_t thread = 0; thread < threads; ++thread)
         rooms_.push_back({rows_if(!slots.empty()), rows_if(absorber_.at() != nullptr),

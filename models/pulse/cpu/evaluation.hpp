@@ -11,7 +11,8 @@ namespace orrery::pulse {
 class Evaluation {
 public:
     /// With `slots`, strips hold only some vectors of a row's spectrum, as `StepKernels::expand` takes them.
-    Evaluation(const Medium& medium, const Strips& strips, std::span<const std::int32_t> slots, std::size_t threads);
+    Evaluation(const Equation& equation, const Strips& strips, std::span<const std::int32_t> slots,
+               std::size_t threads);
 
     void move_to(const Moment& moment);
 

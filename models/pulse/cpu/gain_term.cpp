@@ -4,12 +4,13 @@
 
 namespace orrery::pulse {
 
-GainTerm::GainTerm(const Medium& medium, const Strips& strips, std::size_t threads)
+GainTerm::GainTerm(const Equation& equation, const Strips& strips, std::size_t threads)
     : strips_(strips),
       kernels_(term_kernels(strips.precision)),
-      gain_(*medium.optic->passage->gain),
-      along_z_(std::vector<Real>{gain_.peak * medium.optic->length,
-                                 1 / (gain_.saturation * (gain_.is_fluence ? medium.optic->passage->area : Real(1)))}) {
+      gain_(*equation.element->medium->gain),
+      along_z_(
+          std::vector<Real>{gain_.peak * equation.element->length,
+                            1 / (gain_.saturation * (gain_.is_fluence ? equation.element->medium->area : Real(1)))}) {
     const Space& space = strips.space;
     const auto root = [&](std::size_t mode) {
         return space.grid.is_live(mode) ? std::sqrt(gain_.line(space.grid.omega(mode))) : 0;

@@ -8,7 +8,7 @@ namespace orrery::pulse {
 /// Gain that saturates: N gains ½ g √ℓ F[G b], with b = F⁻¹[√ℓ Ã].
 class GainTerm {
 public:
-    GainTerm(const Medium& medium, const Strips& strips, std::size_t threads);
+    GainTerm(const Equation& equation, const Strips& strips, std::size_t threads);
 
     void move_to(double z);
 

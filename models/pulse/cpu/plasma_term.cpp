@@ -2,14 +2,14 @@
 
 namespace orrery::pulse {
 
-PlasmaTerm::PlasmaTerm(const Medium& medium, const Strips& strips, std::size_t threads)
+PlasmaTerm::PlasmaTerm(const Equation& equation, const Strips& strips, std::size_t threads)
     : strips_(strips),
       kernels_(term_kernels(strips.precision)),
-      law_(medium.optic->passage->ionisation->rate),
-      along_z_(std::vector<Real>{medium.optic->passage->ionisation->neutrals, 1 / medium.optic->passage->area}),
+      law_(equation.element->medium->ionisation->rate),
+      along_z_(std::vector<Real>{equation.element->medium->ionisation->neutrals, 1 / equation.element->medium->area}),
       ionised_(strips.space.plane.points()) {
-    const Optic& optic = *medium.optic;
-    const Passage& passage = *optic.passage;
+    const Element& element = *equation.element;
+    const Medium& medium = *element.medium;
     const Space& space = strips.space;
     const double dt = strips.grid.step();
     law_.offset += std::log(dt);
@@ -18,18 +18,18 @@ PlasmaTerm::PlasmaTerm(const Medium& medium, const Strips& strips, std::size_t t
     });
 
     const auto common = [&](std::size_t mode) {
-        const double before = medium.carrier ? medium.before(0, 0, mode) : (space.grid.is_live(mode) ? 1 : 0);
-        return -before * along_z_.most(0) * optic.length / (2 * as_real(strips.grid.points) * space.plane.norm);
+        const double before = equation.carrier ? equation.before(0, 0, mode) : (space.grid.is_live(mode) ? 1 : 0);
+        return -before * along_z_.most(0) * element.length / (2 * as_real(strips.grid.points) * space.plane.norm);
     };
     drude_ = strips.lay(strips.modes, [&](std::size_t mode) {
         const double own = space.grid.omega(mode),
-                     of_envelope = passage.shock_time == 0 ? optic.omega : std::max(own, optic.omega / 10);
-        return common(mode) * (medium.carrier ? 2 : 1) * squared(electron_charge) /
-               (epsilon0 * electron_mass * light_speed * passage.field_index(optic.omega)) /
-               Number(passage.ionisation->collision_rate, medium.carrier ? -own : -of_envelope);
+                     of_envelope = medium.shock_time == 0 ? element.omega : std::max(own, element.omega / 10);
+        return common(mode) * (equation.carrier ? 2 : 1) * squared(electron_charge) /
+               (epsilon0 * electron_mass * light_speed * medium.field_index(element.omega)) /
+               Number(medium.ionisation->collision_rate, equation.carrier ? -own : -of_envelope);
     });
     absorption_ = strips.lay(strips.modes, [&](std::size_t mode) {
-        return Number(common(mode) * passage.ionisation->potential * law_.scale / dt);
+        return Number(common(mode) * medium.ionisation->potential * law_.scale / dt);
     });
     for (std::size_t thread = 0; thread < threads; ++thread)
         rooms_.push_back({{strips.row.places(), strips.precision},

@@ -12,7 +12,7 @@ namespace orrery::pulse {
 /// Of a field, c̄ Re(cA) stands for A, the first term is twice as large, and both have the factor `before`.
 class PlasmaTerm {
 public:
-    PlasmaTerm(const Medium& medium, const Strips& strips, std::size_t threads);
+    PlasmaTerm(const Equation& equation, const Strips& strips, std::size_t threads);
 
     void move_to(double z);
 

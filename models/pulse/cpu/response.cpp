@@ -6,18 +6,18 @@
 
 namespace orrery::pulse {
 
-Response::Response(const Medium& medium, const Strips& strips)
+Response::Response(const Equation& equation, const Strips& strips)
     : strips_(strips),
       kernels_(step_kernels(strips.precision)),
-      instant_(medium.instant),
-      strength_(strips.lay(strips.points, [&](std::size_t point) { return medium.strength[point]; })) {
-    if (medium.carrier) {
-        mixing_ = medium.carrier->mixing;
-        quadratic_ = strips.lay(strips.points, [&](std::size_t point) { return medium.carrier->quadratic[point]; });
+      instant_(equation.instant),
+      strength_(strips.lay(strips.points, [&](std::size_t point) { return equation.strength[point]; })) {
+    if (equation.carrier) {
+        mixing_ = equation.carrier->mixing;
+        quadratic_ = strips.lay(strips.points, [&](std::size_t point) { return equation.carrier->quadratic[point]; });
     }
-    for (const Numbers& response : medium.responses)
+    for (const Numbers& response : equation.responses)
         filters_.emplace_back(response, strips.spread, strips.precision,
-                              filters_.empty() || filters_.size() + 1 < medium.responses.size());
+                              filters_.empty() || filters_.size() + 1 < equation.responses.size());
     std::vector<bool> is_edge;
     for (const std::size_t sample : strips.row.samples())
         is_edge.push_back(sample != Arrangement::nothing && is_at_edge(sample, strips.grid.points));

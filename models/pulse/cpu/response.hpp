@@ -16,7 +16,7 @@ public:
         AlignedMemory scratch;
     };
 
-    Response(const Medium& medium, const Strips& strips);
+    Response(const Equation& equation, const Strips& strips);
 
     [[nodiscard]] Room make_room() const;
 

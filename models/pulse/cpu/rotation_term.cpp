@@ -6,19 +6,19 @@
 
 namespace orrery::pulse {
 
-RotationTerm::RotationTerm(const Medium& medium, const Strips& strips, std::size_t threads)
+RotationTerm::RotationTerm(const Equation& equation, const Strips& strips, std::size_t threads)
     : strips_(strips),
       kernels_(term_kernels(strips.precision)),
-      rotation_(*medium.optic->passage->gas->rotation),
-      along_z_(std::vector<Real>{medium.optic->passage->gas->density,
-                                 medium.optic->passage->gas->density / medium.optic->passage->area}),
+      rotation_(*equation.element->medium->gas->rotation),
+      along_z_(std::vector<Real>{equation.element->medium->gas->density,
+                                 equation.element->medium->gas->density / equation.element->medium->area}),
       response_(rotation_.undamped(strips.grid.step(), strips.grid.points)),
       samples_(strips.row.samples()) {
-    const Optic& optic = *medium.optic;
+    const Element& element = *equation.element;
     const Space& space = strips.space;
     const double unit = space.power * along_z_.most(1);
     for (double& value : response_)
-        value *= (medium.carrier ? 4 : 1) * optic.omega * optic.length * unit * space.plane.density[0] *
+        value *= (equation.carrier ? 4 : 1) * element.omega * element.length * unit * space.plane.density[0] *
                  strips.grid.step() / (2 * squared(epsilon0 * light_speed));
     scale_ = strips.lay(strips.points,
                         [&](std::size_t point) { return space.plane.density[point] / space.plane.density[0]; });

@@ -13,7 +13,7 @@ namespace orrery::pulse {
 /// exp(−δ(t − t′)) = exp(−δt) exp(δt′) takes care of the rest δ.
 class RotationTerm {
 public:
-    RotationTerm(const Medium& medium, const Strips& strips, std::size_t threads);
+    RotationTerm(const Equation& equation, const Strips& strips, std::size_t threads);
 
     void move_to(double z);
 

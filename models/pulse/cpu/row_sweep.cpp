@@ -26,16 +26,16 @@ public:
     [[nodiscard]] std::size_t tasks() const override { return task_at(modes_.all_places()) + 1; }
     [[nodiscard]] bool uses_threads() const override { return strips_.is_shared; }
 
-    Factors enter(const Medium& medium) override {
+    Factors enter(const Equation& equation) override {
         evaluation_.reset();
-        if (!medium.optic->passage->cpu_only_term().empty()) {
-            evaluation_.emplace(medium, strips_, std::span<const std::int32_t>(), 1);
+        if (!equation.element->medium->cpu_only_term().empty()) {
+            evaluation_.emplace(equation, strips_, std::span<const std::int32_t>(), 1);
             return {};
         }
-        room_ = response_.emplace(medium, strips_).make_room();
-        return {modes_.lay(strips_.precision, strips_.gain_of(medium)),
-                medium.before.values.empty() ? cpu::RealVectors()
-                                             : modes_.lay(strips_.precision, std::cref(medium.before))};
+        room_ = response_.emplace(equation, strips_).make_room();
+        return {modes_.lay(strips_.precision, strips_.gain_of(equation)),
+                equation.before.values.empty() ? cpu::RealVectors()
+                                               : modes_.lay(strips_.precision, std::cref(equation.before))};
     }
 
     void in_spectrum(cpu::Way way, const Visitor& visitor) override {

@@ -20,16 +20,16 @@ TimeAxis::TimeAxis(const TimeGrid& whole) : grid(whole), modes(whole.points) {
     std::iota(modes.begin(), modes.end(), 0);
 }
 
-TimeAxis::TimeAxis(const TimeGrid& whole, const Medium& medium) : grid(whole), is_band(true) {
-    const Passage& passage = *medium.optic->passage;
+TimeAxis::TimeAxis(const TimeGrid& whole, const Equation& equation) : grid(whole), is_band(true) {
+    const Medium& medium = *equation.element->medium;
     // Sums reach up to twice the band's top, and differences down to its width below zero. The one must not come
     // round to its bottom, nor the other to its top.
-    if (!medium.carrier->has_cube && passage.cpu_only_term().empty())
-        grid.points = std::min(
-            whole.points, quick_length((2 * passage.band->high - passage.band->low) * whole.window / (2 * pi) + 2));
+    if (!equation.carrier->has_cube && medium.cpu_only_term().empty())
+        grid.points = std::min(whole.points,
+                               quick_length((2 * medium.band->high - medium.band->low) * whole.window / (2 * pi) + 2));
     modes.assign(grid.points, Arrangement::nothing);
     for (std::size_t mode = 0; mode < whole.points; ++mode) {
-        if (!passage.is_live(whole.omega(mode))) continue;
+        if (!medium.is_live(whole.omega(mode))) continue;
         const std::size_t from_end = (whole.points - mode) % grid.points;
         modes[(mode <= whole.points / 2 ? mode : grid.points - from_end) % grid.points] = mode;
     }
@@ -47,8 +47,8 @@ Strips::Strips(const Space& field_space, const TimeAxis& axis, std::size_t lanes
     if (axis.is_band) carrier = lay(row.samples(), [&](std::size_t sample) { return grid.carrier(sample); });
 }
 
-Table Strips::gain_of(const Medium& medium) const {
-    Table gain = medium.gain;
+Table Strips::gain_of(const Equation& equation) const {
+    Table gain = equation.gain;
     for (double& value : gain.values) value *= as_real(space.grid.points) / as_real(grid.points);
     return gain;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/pulse/cpu/arrangement.hpp"
-#include "models/pulse/medium.hpp"
+#include "models/pulse/equation.hpp"
 
 namespace orrery::pulse {
 
@@ -10,7 +10,7 @@ using Lines = std::array<cpu::Line, 2>;
 
 /// Where along an element N is evaluated.
 struct Moment {
-    double z = 0, g = 0;   ///< g as in `Medium`.
+    double z = 0, g = 0;   ///< g as in `Equation`.
     double sign = 1;       ///< Of the crystal's domain.
     bool is_last = false;  ///< Of a step, so that the light at the window's edge is measured.
 };
@@ -27,7 +27,7 @@ struct TimeAxis {
     explicit TimeAxis(const TimeGrid& whole);
 
     /// Only the modes of a field element's band, and for a quadratic term alone as few times as do not alias.
-    TimeAxis(const TimeGrid& whole, const Medium& medium);
+    TimeAxis(const TimeGrid& whole, const Equation& equation);
 
     TimeGrid grid;
     std::vector<std::size_t> modes;  ///< For each of its own modes that of the space, or nothing.
@@ -52,8 +52,8 @@ struct Strips {
     /// A row for each component, over the modes.
     [[nodiscard]] std::array<cpu::RealVectors, 2> lay(const Table& table) const;
 
-    /// `Medium::gain`, for transforms of this length.
-    [[nodiscard]] Table gain_of(const Medium& medium) const;
+    /// `Equation::gain`, for transforms of this length.
+    [[nodiscard]] Table gain_of(const Equation& equation) const;
 
     [[nodiscard]] cpu::ComplexVectors make_rows() const { return {space.components * row.places(), precision}; }
     [[nodiscard]] Lines lines_of(const cpu::ComplexVectors& rows) const {

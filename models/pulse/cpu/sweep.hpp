@@ -31,7 +31,7 @@ public:
     struct Factors {
         cpu::RealVectors weight, before;
     };
-    virtual Factors enter(const Medium& medium) = 0;
+    virtual Factors enter(const Equation& equation) = 0;
 
     /// The last forward transform, the visit, and the first inverse transform.
     virtual void in_spectrum(cpu::Way way, const Visitor& visitor) = 0;

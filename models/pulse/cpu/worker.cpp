@@ -11,33 +11,33 @@ Worker::Worker(const Space& space, const TimeAxis& axis, Precision precision, bo
       sweep_(space.plane.exists() ? make_beam_sweep(space, axis, precision)
                                   : make_row_sweep(space, axis, precision, is_alone)) {}
 
-void Worker::enter(const std::shared_ptr<const Medium>& medium) {
-    if (medium == medium_) return;
-    medium_ = medium;
+void Worker::enter(const std::shared_ptr<const Equation>& equation) {
+    if (equation == equation_) return;
+    equation_ = equation;
     halves_made_for_ = 0;
     exponents_.clear();
-    const Arrangement& arrangement = sweep_->arrangement(medium->domain);
-    for (const auto* tables : {&medium->phases, &medium->losses}) {
+    const Arrangement& arrangement = sweep_->arrangement(equation->domain);
+    for (const auto* tables : {&equation->phases, &equation->losses}) {
         for (const Table& table : *tables) exponents_.push_back(arrangement.lay(Precision::float64, std::cref(table)));
     }
-    if (!medium->takes_steps()) return;
-    factors_ = sweep_->enter(*medium);
+    if (!equation->takes_steps()) return;
+    factors_ = sweep_->enter(*equation);
     std::vector<bool> is_edge(arrangement.all_places());
     arrangement.for_strips(0, arrangement.starts.size(), [&](std::size_t place, std::size_t, std::size_t mode) {
-        for (; medium->band_edge[mode] && place < is_edge.size(); place += arrangement.places) is_edge[place] = true;
+        for (; equation->band_edge[mode] && place < is_edge.size(); place += arrangement.places) is_edge[place] = true;
     });
     band_edge_ = {is_edge, precision_};
     for (cpu::ComplexVectors* array : {&middle_, &total_, &first_half_}) {
         if (array->re.at() == nullptr) *array = {arrangement.all_places(), precision_};
     }
-    second_half_ = medium->varies ? cpu::ComplexVectors(arrangement.all_places(), precision_) : first_half_;
+    second_half_ = equation->varies ? cpu::ComplexVectors(arrangement.all_places(), precision_) : first_half_;
 }
 
 void Worker::exponential(const cpu::ComplexVectors& to, std::span<const double> coefficients, bool multiplies) const {
-    std::array<const double*, Medium::most_terms> tables{};
+    std::array<const double*, Equation::most_terms> tables{};
     for (std::size_t k = 0; k < exponents_.size(); ++k) tables[k] = reinterpret_cast<const double*>(exponents_[k].at());
-    const ExponentTerms terms{tables.data(), coefficients.data(), medium_->phases.size(), medium_->losses.size()};
-    const std::size_t places = sweep_->arrangement(medium_->domain).all_places();
+    const ExponentTerms terms{tables.data(), coefficients.data(), equation_->phases.size(), equation_->losses.size()};
+    const std::size_t places = sweep_->arrangement(equation_->domain).all_places();
     cpu::parallel_for(places / simd_.lanes, sweep_->uses_threads() ? places : 0,
                       [&](std::size_t first, std::size_t end, std::size_t) {
                           kernels_.exponential(to.at(), terms, first * simd_.lanes, end * simd_.lanes, multiplies);
@@ -54,8 +54,8 @@ const cpu::ComplexVectors& Worker::field_in(Domain domain, const Shot& shot) {
 }
 
 void Worker::drift(Shot& shot, std::span<const double> coefficients) {
-    exponential(field_in(medium_->domain, shot), coefficients, true);
-    if (medium_->domain == Domain::modes) return;
+    exponential(field_in(equation_->domain, shot), coefficients, true);
+    if (equation_->domain == Domain::modes) return;
     sweep_->leave_spots();
     sweep_->in_spectrum({.back = false}, [&](const SpectrumPart& part) {
         kernels_.stage(Stage::prime, {.work = part.work, .slope = shot.state.at(part.place)}, part.vectors, 0);
@@ -63,13 +63,14 @@ void Worker::drift(Shot& shot, std::span<const double> coefficients) {
 }
 
 void Worker::prepare_halves(double z, double h) {
-    if (!medium_->varies && h == halves_made_for_) return;
+    if (!equation_->varies && h == halves_made_for_) return;
     halves_made_for_ = h;
-    for (uint half = 0; half < (medium_->varies ? 2 : 1); ++half) {
-        std::array<double, Medium::most_terms> coefficients{};
-        for (uint term = 0; term < medium_->terms(); ++term)
-            coefficients[term] =
-                medium_->varies ? half_step_integral({medium_->profiles.table().data()}, 1 + term, z, h, half) : h / 2;
+    for (uint half = 0; half < (equation_->varies ? 2 : 1); ++half) {
+        std::array<double, Equation::most_terms> coefficients{};
+        for (uint term = 0; term < equation_->terms(); ++term)
+            coefficients[term] = equation_->varies
+                                     ? half_step_integral({equation_->profiles.table().data()}, 1 + term, z, h, half)
+                                     : h / 2;
         exponential(half == 0 ? first_half_ : second_half_, coefficients, false);
     }
 }
@@ -101,17 +102,17 @@ Findings Worker::run(Stage stage, const Shot& shot, double h) {
 
 /// Its peak is the rate at which the B integral grows.
 Sighting Worker::respond(double z, double sign, bool is_last) {
-    const double g = medium_->profiles(0, z);
+    const double g = equation_->profiles(0, z);
     const Sighting seen = sweep_->respond({z, g, sign, is_last});
     return {g * seen.peak, seen.time_edge};
 }
 
-void Worker::note_ionised(Shot& shot, Stride& stride) const {
+void Worker::note_ionised(Shot& shot, StepperState& stride) const {
     shot.ionised = sweep_->ionised();
     for (const double share : shot.ionised) stride.ionised = std::max(stride.ionised, share);
 }
 
-void Worker::attempt(Shot& shot, Stride& stride, const Rule& rule) {
+void Worker::attempt(Shot& shot, StepperState& stride, const StepControl& rule) {
     const Step step = next_step(stride, rule);
     const double halfway = stride.z + step.h / 2;
     prepare_halves(stride.z, step.h);
@@ -127,14 +128,14 @@ void Worker::attempt(Shot& shot, Stride& stride, const Rule& rule) {
     found.time_edge = seen.time_edge;
     found.difference = run(Stage::close, shot, step.h).difference;
     const double accepted = stride.accepted;
-    stride = judged(stride, rule, step, found);
+    stride = accept_or_reject(stride, rule, step, found);
     if (stride.accepted == accepted) return;
     std::swap(shot.state, total_);
     std::swap(shot.slope, middle_);
     note_ionised(shot, stride);
 }
 
-void Worker::advance(Shot& shot, Stride& stride, const Rule& rule, std::size_t attempts) {
+void Worker::advance(Shot& shot, StepperState& stride, const StepControl& rule, std::size_t attempts) {
     if (!shot.is_primed || shot.sign != rule.sign) {
         if (shot.slope.re.at() == nullptr) shot.slope = {sweep_->arrangement(Domain::modes).all_places(), precision_};
         run(Stage::load, shot, 0);

@@ -23,10 +23,10 @@ public:
     [[nodiscard]] const Sweep& sweep() const { return *sweep_; }
 
     /// Quick if it is there already.
-    void enter(const std::shared_ptr<const Medium>& medium);
+    void enter(const std::shared_ptr<const Equation>& equation);
 
     void drift(Shot& shot, std::span<const double> coefficients);
-    void advance(Shot& shot, Stride& stride, const Rule& rule, std::size_t attempts);
+    void advance(Shot& shot, StepperState& stride, const StepControl& rule, std::size_t attempts);
 
     /// The shot's field, in the sweep's arrangement of that domain.
     const cpu::ComplexVectors& field_in(Domain domain, const Shot& shot);
@@ -36,14 +36,14 @@ private:
     void prepare_halves(double z, double h);
     Findings run(Stage stage, const Shot& shot, double h);
     Sighting respond(double z, double sign, bool is_last = false);
-    void note_ionised(Shot& shot, Stride& stride) const;
-    void attempt(Shot& shot, Stride& stride, const Rule& rule);
+    void note_ionised(Shot& shot, StepperState& stride) const;
+    void attempt(Shot& shot, StepperState& stride, const StepControl& rule);
 
     Precision precision_;
     const cpu::SimdKernels& simd_;
     const StepKernels& kernels_;
     std::unique_ptr<Sweep> sweep_;
-    std::shared_ptr<const Medium> medium_;
+    std::shared_ptr<const Equation> equation_;
     std::vector<cpu::RealVectors> exponents_;
     Sweep::Factors factors_;
     Zone band_edge_;

@@ -8,8 +8,8 @@
 namespace orrery::pulse {
 namespace {
 
-static_assert(Medium::most_terms == record_terms && sizeof(Stride) == record_parity * sizeof(double) &&
-              sizeof(Rule) == head_phases * sizeof(double));
+static_assert(Equation::most_terms == record_terms && sizeof(StepperState) == record_parity * sizeof(double) &&
+              sizeof(StepControl) == head_phases * sizeof(double));
 
 /// Each shot's z, step and verdict stay on the device. The host sends many steps at once, in which shots that have
 /// reached the row idle, and then reads the strides.
@@ -76,32 +76,32 @@ public:
         is_primed_ = false;
     }
 
-    void enter(std::shared_ptr<const Medium> medium) override {
-        medium_ = std::move(medium);
+    void enter(std::shared_ptr<const Equation> equation) override {
+        equation_ = std::move(equation);
         attempt_launches_.reset();
         is_primed_ = false;
-        control_words_[head_phases] = as_real(medium_->phases.size());
-        control_words_[head_losses] = as_real(medium_->losses.size());
-        control_words_[head_varies] = medium_->varies ? 1 : 0;
+        control_words_[head_phases] = as_real(equation_->phases.size());
+        control_words_[head_losses] = as_real(equation_->losses.size());
+        control_words_[head_varies] = equation_->varies ? 1 : 0;
         for (std::size_t shot = 0; shot < layout_.shots; ++shot) record_of(shot)[record_halves_made_for] = 0;
         std::vector<double> exponents;
-        for (const auto* tables : {&medium_->phases, &medium_->losses}) {
-            for (const Table& table : *tables) append(exponents, table, medium_->domain, space_.components);
+        for (const auto* tables : {&equation_->phases, &equation_->losses}) {
+            for (const Table& table : *tables) append(exponents, table, equation_->domain, space_.components);
         }
         exponents_ = upload_wide(stream_, exponents);
-        if (medium_->takes_steps()) prepare_steps();
+        if (equation_->takes_steps()) prepare_steps();
     }
 
     void drift(std::span<const double> coefficients) override {
         std::ranges::copy(coefficients, &control_words_[head_drift]);
-        follow_once(drift_route(layout_, medium_->domain));
+        follow_once(drift_route(layout_, equation_->domain));
     }
 
-    void advance(std::span<Stride> strides, const Rule& rule, std::size_t attempts) override {
+    void advance(std::span<StepperState> steppers, const StepControl& rule, std::size_t attempts) override {
         if (rule.sign != control_words_[head_sign]) is_primed_ = false;
         std::memcpy(&control_words_[head_rule], &rule, sizeof rule);
-        for (std::size_t shot = 0; shot < strides.size(); ++shot)
-            std::memcpy(record_of(shot), &strides[shot], sizeof(Stride));
+        for (std::size_t shot = 0; shot < steppers.size(); ++shot)
+            std::memcpy(record_of(shot), &steppers[shot], sizeof(StepperState));
         send_control();
         if (!std::exchange(is_primed_, true)) {
             control(to_wake, prime_.route);
@@ -110,12 +110,12 @@ public:
         } else {
             control(to_plan, attempt_.route);
         }
-        while (const std::size_t count = std::min(attempts, attempts_left(strides, rule))) {
+        while (const std::size_t count = std::min(attempts, attempts_left(steppers, rule))) {
             for (std::size_t k = 0; k < count; ++k) attempt_step();
             attempts -= count;
             control_words_ = download_wide(stream_, control_, control_words_.size());
-            for (std::size_t shot = 0; shot < strides.size(); ++shot)
-                std::memcpy(&strides[shot], record_of(shot), sizeof(Stride));
+            for (std::size_t shot = 0; shot < steppers.size(); ++shot)
+                std::memcpy(&steppers[shot], record_of(shot), sizeof(StepperState));
         }
     }
 
@@ -133,10 +133,10 @@ private:
     };
 
     /// A guess, for the slowest shot; 0 if none is under way.
-    [[nodiscard]] std::size_t attempts_left(std::span<const Stride> strides, Rule rule) const {
+    [[nodiscard]] std::size_t attempts_left(std::span<const StepperState> steppers, StepControl rule) const {
         if (wide_ == Precision::float32) rule.target = static_cast<float>(rule.target);
         double most = 0;
-        for (const Stride& stride : strides) {
+        for (const StepperState& stride : steppers) {
             const double h = next_step(stride, rule).h;
             if (is_under_way(stride, rule))
                 most = std::max({most, 1.0, h > 0 ? (rule.target - stride.z) / h + (rule.steps > 0 ? 0.5 : 1) : 0});
@@ -173,32 +173,32 @@ private:
     }
 
     void prepare_steps() {
-        const Medium& medium = *medium_;
+        const Equation& equation = *equation_;
         std::vector<double> tables(layout_.weights());
         for (std::size_t place = 0; place < layout_.gains(); ++place) {
             const std::size_t c = place / layout_.times, mode = layout_.mode_at[place % layout_.times];
-            if (!medium.before.values.empty()) tables[place] = medium.before(c, 0, mode);
-            tables[layout_.gains() + place] = medium.gain(c, 0, mode);
-            tables[layout_.band_edge() + place % layout_.times] = medium.band_edge[mode] ? 1 : 0;
+            if (!equation.before.values.empty()) tables[place] = equation.before(c, 0, mode);
+            tables[layout_.gains() + place] = equation.gain(c, 0, mode);
+            tables[layout_.band_edge() + place % layout_.times] = equation.band_edge[mode] ? 1 : 0;
         }
-        if (medium.carrier) {
-            std::ranges::copy(medium.carrier->mixing, &tables[layout_.mixing()]);
-            std::ranges::copy(medium.carrier->quadratic, &tables[layout_.quadratic()]);
+        if (equation.carrier) {
+            std::ranges::copy(equation.carrier->mixing, &tables[layout_.mixing()]);
+            std::ranges::copy(equation.carrier->quadratic, &tables[layout_.quadratic()]);
         }
-        std::ranges::copy(medium.strength, &tables[layout_.strengths()]);
-        std::ranges::copy(medium.absorber, &tables[layout_.absorber()]);
-        std::ranges::copy(medium.instant, &tables[layout_.instant()]);
-        if (!medium.weight.values.empty()) append(tables, medium.weight, Domain::modes, space_.components);
+        std::ranges::copy(equation.strength, &tables[layout_.strengths()]);
+        std::ranges::copy(equation.absorber, &tables[layout_.absorber()]);
+        std::ranges::copy(equation.instant, &tables[layout_.instant()]);
+        if (!equation.weight.values.empty()) append(tables, equation.weight, Domain::modes, space_.components);
         tables_ = stream_.allocate_from(rounded_to(precision_, tables));
-        factors_ = upload_factors(medium.responses, medium.carrier.has_value());
-        profiles_ = upload_wide(stream_, medium.profiles.table());
+        factors_ = upload_factors(equation.responses, equation.carrier.has_value());
+        profiles_ = upload_wide(stream_, equation.profiles.table());
         slopes_ = {};
         halves_ = {};
         for (Buffer& slope : slopes_) slope = allocate_complexes(layout_.shots * space_.samples());
-        halves_ = allocate_complexes((medium.varies ? 2 : 1) * layout_.shots * space_.samples());
+        halves_ = allocate_complexes((equation.varies ? 2 : 1) * layout_.shots * space_.samples());
         using enum Stage;
-        prime_ = trip_for(stage_route(layout_, medium, {load, prime}));
-        attempt_ = trip_for(stage_route(layout_, medium, {open, second, third, fourth, close}));
+        prime_ = trip_for(stage_route(layout_, equation, {load, prime}));
+        attempt_ = trip_for(stage_route(layout_, equation, {open, second, third, fourth, close}));
         // A small field is done before a kernel for each leg would have been compiled.
         constexpr std::size_t many_samples = 8192;
         if (space_.samples() >= many_samples) {
@@ -309,7 +309,7 @@ private:
     std::optional<DevicePlane> plane_;
     std::shared_ptr<const Kernel> control_kernel_;
 
-    std::shared_ptr<const Medium> medium_;
+    std::shared_ptr<const Equation> equation_;
     Trip prime_, attempt_;
     std::shared_ptr<LaunchSequence> attempt_launches_;
     bool uses_vendor_library_, is_primed_ = false;

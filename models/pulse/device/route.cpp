@@ -128,25 +128,25 @@ private:
     Route route_;
 };
 
-void add_evaluation(RouteMaker& route, const DeviceLayout& layout, const Medium& medium, Stage next) {
-    const std::size_t count = medium.responses.size();
-    const bool absorbs = !medium.absorber.empty(), apart = medium.absorbs_apart();
+void add_evaluation(RouteMaker& route, const DeviceLayout& layout, const Equation& equation, Stage next) {
+    const std::size_t count = equation.responses.size();
+    const bool absorbs = !equation.absorber.empty(), apart = equation.absorbs_apart();
     route.cross_plane(do_inverse);
     if (absorbs) route.act(do_absorb, field, absorbed);
-    if (!medium.before.values.empty()) route.change(do_scale, 0);
+    if (!equation.before.values.empty()) route.change(do_scale, 0);
     route.cross_time(do_inverse);
     if (count > 0)
-        route.act(medium.carrier ? do_square_field : do_stokes, field, signals, count)
+        route.act(equation.carrier ? do_square_field : do_stokes, field, signals, count)
             .cross_time(do_forward, signals)
             .act(do_filter, signals, signals, count)
             .cross_time(do_inverse, signals);
-    route.act(medium.carrier ? do_polarise_field : do_polarise, count > 0 ? field | signals : field, field, count,
+    route.act(equation.carrier ? do_polarise_field : do_polarise, count > 0 ? field | signals : field, field, count,
               next == Stage::second || next == Stage::third ? 0 : (next == Stage::fourth ? 1 : is_last_evaluation));
     if (!precedes_evaluation(next)) route.act(do_report, 0, 0, slot_peak);
     route.cross_time(do_forward).change(do_scale, layout.gains());
     if (absorbs && !apart) route.act(do_add_absorbed, field | absorbed, field, 0);
     route.cross_plane(do_forward, apart ? field | absorbed : field);
-    if (!medium.weight.values.empty()) route.change(do_weigh);
+    if (!equation.weight.values.empty()) route.change(do_weigh);
     if (apart) route.act(do_add_absorbed, field | absorbed, field, 1);
 }
 
@@ -189,10 +189,10 @@ Route samples_route(const DeviceLayout& layout) {
     return RouteMaker(layout).stage(Stage::load).cross_plane(do_inverse).cross_time(do_inverse).finish(field);
 }
 
-Route stage_route(const DeviceLayout& layout, const Medium& medium, std::initializer_list<Stage> stages) {
-    RouteMaker route(layout, medium.responses.size());
+Route stage_route(const DeviceLayout& layout, const Equation& equation, std::initializer_list<Stage> stages) {
+    RouteMaker route(layout, equation.responses.size());
     for (const Stage stage : stages) {
-        if (follows_evaluation(stage)) add_evaluation(route, layout, medium, stage);
+        if (follows_evaluation(stage)) add_evaluation(route, layout, equation, stage);
         route.stage(stage);
         if (stage == Stage::fourth) route.act(do_report, 0, 0, slot_size).act(do_report, 0, 0, slot_quadrature);
         if (stage == Stage::close) route.act(do_report, 0, 0, slot_difference);

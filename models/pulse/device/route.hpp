@@ -28,6 +28,6 @@ Route drift_route(const DeviceLayout& layout, Domain domain);
 Route samples_route(const DeviceLayout& layout);
 
 /// The stages, with an evaluation of N between each two.
-Route stage_route(const DeviceLayout& layout, const Medium& medium, std::initializer_list<Stage> stages);
+Route stage_route(const DeviceLayout& layout, const Equation& equation, std::initializer_list<Stage> stages);
 
 }  // namespace orrery::pulse

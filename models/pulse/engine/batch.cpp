@@ -6,11 +6,11 @@
 namespace orrery::pulse {
 
 Batch::Batch(const Setup& setup, const Space& space, const Target& target) : space_(space), target_(target) {
-    load_.has_carrier = setup.has(&Passage::band);
-    for (const Optic& optic : setup.chain) {
-        if (!optic.passage || optic.passage->raman.fraction == 0) continue;
+    load_.has_carrier = setup.has(&Medium::band);
+    for (const Element& element : setup.chain) {
+        if (!element.medium || element.medium->raman.fraction == 0) continue;
         load_.signals =
-            std::max(load_.signals, space.components == 1 || optic.passage->is_coherent ? space.components : 3);
+            std::max(load_.signals, space.components == 1 || element.medium->is_coherent ? space.components : 3);
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/medium.hpp"
+#include "models/pulse/equation.hpp"
 #include "models/pulse/on_host.hpp"
 
 namespace orrery::pulse {
@@ -44,19 +44,19 @@ public:
     /// Into axes that are turned by `angle`.
     virtual void rotate(double angle) = 0;
 
-    virtual void enter(std::shared_ptr<const Medium> medium) = 0;
+    virtual void enter(std::shared_ptr<const Equation> equation) = 0;
 
-    /// The linear part alone, with `Medium::coefficients`.
+    /// The linear part alone, with `Equation::coefficients`.
     virtual void drift(std::span<const double> coefficients) = 0;
 
     /// Tries up to so many steps in each shot that is under way. No bit depends on how steps are dealt out to calls.
-    virtual void advance(std::span<Stride> strides, const Rule& rule, std::size_t attempts) = 0;
+    virtual void advance(std::span<StepperState> steppers, const StepControl& rule, std::size_t attempts) = 0;
 };
 
 /// What an engine must have room for.
 struct Load {
     std::size_t shots = 1;
-    std::size_t signals = 0;  ///< The most `Medium::responses`.
+    std::size_t signals = 0;  ///< The most `Equation::responses`.
     bool has_carrier = false;
 };
 

@@ -26,17 +26,17 @@ public:
         for (const auto& member : members_) member->rotate(angle);
     }
 
-    void enter(std::shared_ptr<const Medium> medium) override {
-        team_.each([&](std::size_t m) { members_[m]->enter(medium); });
+    void enter(std::shared_ptr<const Equation> equation) override {
+        team_.each([&](std::size_t m) { members_[m]->enter(equation); });
     }
 
     void drift(std::span<const double> coefficients) override {
         for (const auto& member : members_) member->drift(coefficients);
     }
 
-    void advance(std::span<Stride> strides, const Rule& rule, std::size_t attempts) override {
+    void advance(std::span<StepperState> steppers, const StepControl& rule, std::size_t attempts) override {
         team_.each([&](std::size_t m) {
-            members_[m]->advance(strides.subspan(part(m).first, part(m).count), rule, attempts);
+            members_[m]->advance(steppers.subspan(part(m).first, part(m).count), rule, attempts);
         });
     }
 

@@ -21,7 +21,7 @@ Background::Background(const Setup& setup, const Space& space, const InputFit& i
 }
 
 void Background::pass(State& state, double share, const Outcome& outcome) const {
-    const std::vector<double> passed = power_passed(setup_.chain[state.element], share, space_.grid);
+    const std::vector<double> passed = power_passed(setup_.chain[state.index], share, space_.grid);
     // A nonlinearity may have moved steady light to any frequency.
     const double most = outcome.saturated_gain * (passed.empty() ? 1 : std::ranges::max(passed));
     for (std::size_t mode = 0; mode < state.noise_gain.size(); ++mode)
@@ -29,25 +29,25 @@ void Background::pass(State& state, double share, const Outcome& outcome) const 
     state.steady = most * state.steady + (outcome.tails + rounding_) * outcome.energy;
     state.rough = most * state.rough + rounding_ * outcome.energy;
     state.mixing += outcome.mixing;
-    ++state.element;
+    ++state.index;
 }
 
-Background::State Background::state_at(std::size_t element, double share, std::span<const Outcome> outcomes) {
-    if (entrance_.element > element) entrance_ = input_;
-    while (entrance_.element < element) pass(entrance_, 1, outcomes[entrance_.element]);
+Background::State Background::state_at(std::size_t index, double share, std::span<const Outcome> outcomes) {
+    if (entrance_.index > index) entrance_ = input_;
+    while (entrance_.index < index) pass(entrance_, 1, outcomes[entrance_.index]);
     State state = entrance_;
-    if (share > 0) pass(state, share, outcomes[element]);
+    if (share > 0) pass(state, share, outcomes[index]);
     return state;
 }
 
-std::vector<double> Background::noise_gain(std::size_t element, double share, std::span<const Outcome> outcomes) {
-    return state_at(element, share, outcomes).noise_gain;
+std::vector<double> Background::noise_gain(std::size_t index, double share, std::span<const Outcome> outcomes) {
+    return state_at(index, share, outcomes).noise_gain;
 }
 
-Background::Level Background::at(std::size_t element, double share, std::span<const Outcome> outcomes,
+Background::Level Background::at(std::size_t index, double share, std::span<const Outcome> outcomes,
                                  const std::vector<bool>& band_edge) {
     const TimeGrid& grid = space_.grid;
-    const State state = state_at(element, share, outcomes);
+    const State state = state_at(index, share, outcomes);
     const double lines = as_real(space_.samples() / grid.points), edge = 2 * as_real(edge_points(grid.points));
     // Under the pulse four-wave mixing amplifies noise of any frequency, by up to 2B² where there is no dispersion.
     const double mixed = 1 + 2 * squared(state.mixing) / grid.window;

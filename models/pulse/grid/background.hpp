@@ -24,21 +24,21 @@ public:
     };
 
     /// `share` of the way through an element, with the outcomes of all up to that.
-    [[nodiscard]] Level at(std::size_t element, double share, std::span<const Outcome> outcomes,
+    [[nodiscard]] Level at(std::size_t index, double share, std::span<const Outcome> outcomes,
                            const std::vector<bool>& band_edge);
 
     /// The factor by which the noise of each mode has grown up to there.
-    [[nodiscard]] std::vector<double> noise_gain(std::size_t element, double share, std::span<const Outcome> outcomes);
+    [[nodiscard]] std::vector<double> noise_gain(std::size_t index, double share, std::span<const Outcome> outcomes);
 
 private:
     struct State {
-        std::size_t element = 0;
+        std::size_t index = 0;
         std::vector<double> noise_gain;
         double steady = 0, rough = 0, mixing = 0;
     };
 
     void pass(State& state, double share, const Outcome& outcome) const;
-    [[nodiscard]] State state_at(std::size_t element, double share, std::span<const Outcome> outcomes);
+    [[nodiscard]] State state_at(std::size_t index, double share, std::span<const Outcome> outcomes);
 
     const Setup& setup_;
     const Space& space_;

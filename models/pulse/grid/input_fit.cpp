@@ -6,14 +6,12 @@
 #include "models/pulse/grid/resampling.hpp"
 #include "models/pulse/grid/spill.hpp"
 #include "models/pulse/physics/landmarks.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 namespace {
 
 using Form = Source::Form;
-
-constexpr std::size_t most_points = 1U << 22U;
 
 /// Of the lines' energy, where `picks(index)` holds.
 template <class Picks>
@@ -161,7 +159,7 @@ std::optional<Breach> InputFit::in_frequency(std::size_t pulse, double limit) co
     Breach breach{Axis::frequency, size,
                   fmt::format("the samples, {} apart, do not resolve the pulse", format_quantity(grid_.step(), "s")),
                   1};
-    for (TimeGrid grid = grid_; (grid.points *= 2) <= most_points / 4;) {
+    for (TimeGrid grid = grid_; (grid.points *= 2) <= most_planned_points / 4;) {
         breach.growth *= 2;
         if (aliased_share(source, natures_[pulse], grid) <= limit) return breach;
     }
@@ -184,7 +182,7 @@ std::optional<Breach> InputFit::in_time(std::size_t pulse, double limit) const {
             Axis::time, size,
             fmt::format("{:.2g} of the energy lies at the edge of the window or beyond", std::min(size, 1.0))};
         for (TimeGrid grid{2 * grid_.points, 2 * grid_.window, grid_.centre};
-             grid.points < most_points / 4 && at_edge(envelope_of(source, grid)) > limit; breach.growth *= 2)
+             grid.points < most_planned_points / 4 && at_edge(envelope_of(source, grid)) > limit; breach.growth *= 2)
             grid = {2 * grid.points, 2 * grid.window, grid.centre};
         return breach;
     }
@@ -205,9 +203,10 @@ std::optional<Breach> InputFit::walking_off(std::size_t pulse) const {
         return std::nullopt;
     const double step = 1e-7 * source.omega;
     double delay = source.phase.derivatives[1], longest = 0;
-    for (const Optic& optic : setup_.chain) {
+    for (const Element& element : setup_.chain) {
         const std::size_t component = std::norm(source.jones[1]) > 0.5 ? 1 : 0;
-        const std::vector<double> phases = phases_through(optic, component, {source.omega - step, source.omega + step});
+        const std::vector<double> phases =
+            phases_through(element, component, {source.omega - step, source.omega + step});
         longest = std::max(longest, std::abs(delay += (phases[1] - phases[0]) / (2 * step)));
     }
     const double reach = longest + 2 * source.t0;
@@ -216,9 +215,9 @@ std::optional<Breach> InputFit::walking_off(std::size_t pulse) const {
                   doublings_for(2.5 * reach / grid_.window)};
 }
 
-std::optional<Breach> InputFit::wrapped_response(const Optic& optic) const {
+std::optional<Breach> InputFit::wrapped_response(const Element& element) const {
     constexpr double most_phase = 5e-3;
-    const Raman& raman = optic.passage->raman;
+    const Raman& raman = element.medium->raman;
     if (raman.fraction == 0 || grid_.window >= raman.duration || steady > 0.5) return std::nullopt;
     const double growth = doublings_for(raman.duration / grid_.window), longer = std::min(growth, 8.0);
     const std::vector<double> power = input_.power();
@@ -237,12 +236,12 @@ std::optional<Breach> InputFit::wrapped_response(const Optic& optic) const {
         error += power[j] * std::norm(own[j] - unwrapped[j + (unwrapped.size() - own.size()) / 2]);
         all += power[j];
     }
-    const double phase = std::sqrt(error / all) * raman.fraction * input_.concentration * optic.length *
-                         std::abs(Profiles(optic.passage->gamma).integral(0, 0, 1));
+    const double phase = std::sqrt(error / all) * raman.fraction * input_.concentration * element.length *
+                         std::abs(Profiles(element.medium->gamma).integral(0, 0, 1));
     if (!(phase > most_phase)) return std::nullopt;
     return Breach{Axis::time, notable_share * squared(phase / most_phase),
                   fmt::format("{}: the delayed response lasts {}, and its tail wraps round, by up to {:.2g} rad",
-                              optic.label, format_quantity(raman.duration, "s"), phase),
+                              element.label, format_quantity(raman.duration, "s"), phase),
                   growth};
 }
 
@@ -256,8 +255,8 @@ std::vector<Breach> InputFit::breaches(double limit) const {
             all.push_back(std::move(*breach));
         }
     }
-    for (const Optic& optic : setup_.chain) {
-        if (const auto breach = optic.passage ? wrapped_response(optic) : std::nullopt) all.push_back(*breach);
+    for (const Element& element : setup_.chain) {
+        if (const auto breach = element.medium ? wrapped_response(element) : std::nullopt) all.push_back(*breach);
     }
     std::ranges::stable_sort(all, std::greater(), &Breach::size);
     return all;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/pulse/grid/breach.hpp"
-#include "models/pulse/input.hpp"
+#include "models/pulse/setup/input.hpp"
 
 namespace orrery::pulse {
 
@@ -30,7 +30,7 @@ private:
     [[nodiscard]] std::optional<Breach> in_frequency(std::size_t pulse, double limit) const;
     [[nodiscard]] std::optional<Breach> in_time(std::size_t pulse, double limit) const;
     [[nodiscard]] std::optional<Breach> walking_off(std::size_t pulse) const;
-    [[nodiscard]] std::optional<Breach> wrapped_response(const Optic& optic) const;
+    [[nodiscard]] std::optional<Breach> wrapped_response(const Element& element) const;
 
     const Setup& setup_;
     const Input& input_;

@@ -18,20 +18,20 @@ double squared_norm(const Numbers& values) {
                                  [](Number value) { return std::norm(value); });
 }
 
-std::vector<double> integral_of(const std::vector<LinearTerm>& terms, const Optic& optic, double share,
+std::vector<double> integral_of(const std::vector<LinearTerm>& terms, const Element& element, double share,
                                 std::size_t component, const std::vector<double>& omegas) {
     std::vector<double> sums(omegas.size());
     for (const LinearTerm& term : terms) {
-        const double integral = optic.length * Profiles(term.coefficient).integral(0, 0, share);
+        const double integral = element.length * Profiles(term.coefficient).integral(0, 0, share);
         for (std::size_t k = 0; k < omegas.size(); ++k) sums[k] += integral * term.shape(component, omegas[k]);
     }
     return sums;
 }
 
-std::vector<double> amplitudes_of(const Optic& optic, double share, const std::vector<double>& omegas) {
-    std::vector<double> values = optic.passage ? integral_of(loss_terms(optic), optic, share, 0, omegas)
-                                               : mask_values(optic.sheet.transmission, nullptr, omegas).values;
-    for (double& value : values) value = optic.passage ? std::exp(-value) : std::sqrt(std::max(value, 0.0));
+std::vector<double> amplitudes_of(const Element& element, double share, const std::vector<double>& omegas) {
+    std::vector<double> values = element.medium ? integral_of(loss_terms(element), element, share, 0, omegas)
+                                                : mask_values(element.thin.transmission, nullptr, omegas).values;
+    for (double& value : values) value = element.medium ? std::exp(-value) : std::sqrt(std::max(value, 0.0));
     return values;
 }
 
@@ -131,31 +131,31 @@ Roughness features_of(const Numbers& field, const TimeGrid& grid, const Transfer
 
 }  // namespace
 
-Transfer transfer_of(const Optic& optic, double share, const TimeGrid& grid) {
-    Transfer transfer{[&optic, share](std::size_t component, const std::vector<double>& omegas) {
-        if (optic.sheet.polarises && component == 1) return Numbers(omegas.size());
-        const std::vector<double> amplitudes = amplitudes_of(optic, share, omegas);
+Transfer transfer_of(const Element& element, double share, const TimeGrid& grid) {
+    Transfer transfer{[&element, share](std::size_t component, const std::vector<double>& omegas) {
+        if (element.thin.polarises && component == 1) return Numbers(omegas.size());
+        const std::vector<double> amplitudes = amplitudes_of(element, share, omegas);
         Numbers factors(amplitudes.begin(), amplitudes.end());
-        if (optic.takes_steps) return factors;
-        const std::vector<double> phases = optic.passage
-                                               ? integral_of(phase_terms(optic), optic, share, component, omegas)
-                                               : phases_through(optic, component, omegas);
+        if (element.takes_steps) return factors;
+        const std::vector<double> phases = element.medium
+                                               ? integral_of(phase_terms(element), element, share, component, omegas)
+                                               : phases_through(element, component, omegas);
         for (std::size_t k = 0; k < omegas.size(); ++k) factors[k] *= std::polar(1.0, phases[k]);
         return factors;
     }};
     const auto add_rows = [&](const std::optional<Curve>& curve) {
         if (curve) std::ranges::transform(curve->x, std::back_inserter(transfer.rows), omega_of);
     };
-    if (optic.passage) {
-        add_rows(optic.passage->loss_curve);
-        if (const auto& gain = optic.passage->gain; gain && !gain->saturates()) add_rows(gain->curve);
+    if (element.medium) {
+        add_rows(element.medium->loss_curve);
+        if (const auto& gain = element.medium->gain; gain && !gain->saturates()) add_rows(gain->curve);
         return transfer;
     }
-    add_rows(optic.sheet.transmission.curve);
-    add_rows(optic.sheet.phase.curve);
+    add_rows(element.thin.transmission.curve);
+    add_rows(element.thin.phase.curve);
     // On the axis, and of ω.
     const std::vector<Real> formulas =
-        substitute(std::array{optic.sheet.transmission.formula, optic.sheet.phase.formula},
+        substitute(std::array{element.thin.transmission.formula, element.thin.phase.formula},
                    [](const Real& node) -> std::optional<Real> {
                        if (node->op != Op::input) return std::nullopt;
                        return node->slot == 0 ? wavelength_of(1) / node : 0;
@@ -166,9 +166,9 @@ Transfer transfer_of(const Optic& optic, double share, const TimeGrid& grid) {
     return transfer;
 }
 
-std::vector<double> power_passed(const Optic& optic, double share, const TimeGrid& grid) {
-    if (optic.passage ? loss_terms(optic).empty() : optic.sheet.transmission.varies_in_plane) return {};
-    std::vector<double> values = amplitudes_of(optic, share, omegas_of(grid));
+std::vector<double> power_passed(const Element& element, double share, const TimeGrid& grid) {
+    if (element.medium ? loss_terms(element).empty() : element.thin.transmission.varies_in_plane) return {};
+    std::vector<double> values = amplitudes_of(element, share, omegas_of(grid));
     for (double& value : values) value *= value;
     return values;
 }
@@ -206,7 +206,6 @@ double Spill::size(double background) const {
 
 std::optional<Breach> breach_by(const Spill& spill, Numbers field, TimeGrid grid, const Transfer& transfer,
                                 double background, double limit) {
-    constexpr std::size_t most_points = 1U << 22U;
     Breach breach{Axis::time, spill.size(background), {}, 1};
     if (!(breach.size > limit)) return std::nullopt;
     if (spill.unseen + spill.jumps > spill.wrapped) {
@@ -218,7 +217,7 @@ std::optional<Breach> breach_by(const Spill& spill, Numbers field, TimeGrid grid
         breach.cause = fmt::format("{:.2g} of the energy reaches the edge of the window", spill.at_edge);
     }
     do {
-        if (2 * grid.points > most_points) {
+        if (2 * grid.points > most_planned_points) {
             breach.growth = 0;
             break;
         }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "models/pulse/equation.hpp"
 #include "models/pulse/grid/breach.hpp"
-#include "models/pulse/medium.hpp"
 
 namespace orrery::pulse {
 
@@ -13,10 +13,10 @@ struct Transfer {
 };
 
 /// Of an element up to `share` of its length, on the axis and in its own axes. If it takes steps, only of its losses.
-Transfer transfer_of(const Optic& optic, double share, const TimeGrid& grid);
+Transfer transfer_of(const Element& element, double share, const TimeGrid& grid);
 
 /// The most of the power that its linear part passes up to there, for each mode. Empty if that is all of it.
-std::vector<double> power_passed(const Optic& optic, double share, const TimeGrid& grid);
+std::vector<double> power_passed(const Element& element, double share, const TimeGrid& grid);
 
 /// What a periodic window does to the output of a linear system, in shares of that output's energy.
 struct Spill {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "models/pulse/physics/reading.hpp"
-#include "models/units.hpp"
+#include "models/pulse/setup/reading.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 

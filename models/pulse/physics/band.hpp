@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/physics/material.hpp"
+#include "models/pulse/materials/material.hpp"
 #include "models/pulse/physics/time_grid.hpp"
 
 namespace orrery::pulse {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "models/pulse/physics/constants.hpp"
-#include "models/pulse/physics/reading.hpp"
+#include "models/pulse/setup/reading.hpp"
 
 namespace orrery::pulse {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/physics/curve.hpp"
+#include "models/pulse/materials/curve.hpp"
 
 namespace orrery::pulse {
 

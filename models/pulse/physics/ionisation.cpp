@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "models/pulse/physics/profiles.hpp"
-#include "models/pulse/physics/reading.hpp"
+#include "models/pulse/setup/reading.hpp"
 
 namespace orrery::pulse {
 namespace {

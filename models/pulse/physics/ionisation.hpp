@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/physics/gas.hpp"
+#include "models/pulse/materials/gas.hpp"
 #include "models/pulse/physics/rate_law.hpp"
 
 namespace orrery::pulse {

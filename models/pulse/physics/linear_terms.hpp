@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/setup.hpp"
+#include "models/pulse/setup/setup.hpp"
 
 namespace orrery::pulse {
 
@@ -10,11 +10,11 @@ struct LinearTerm {
     std::function<double(std::size_t, double)> shape;
 };
 
-/// Both are of a passage, to which they refer. None has the coefficient 0.
-std::vector<LinearTerm> phase_terms(const Optic& optic);
-std::vector<LinearTerm> loss_terms(const Optic& optic);
+/// Both are of a medium, to which they refer. None has the coefficient 0.
+std::vector<LinearTerm> phase_terms(const Element& element);
+std::vector<LinearTerm> loss_terms(const Element& element);
 
-/// β₂ at a passage's entrance.
-double curvature_at(const Optic& optic, double omega);
+/// β₂ at a medium's entrance.
+double curvature_at(const Element& element, double omega);
 
 }  // namespace orrery::pulse

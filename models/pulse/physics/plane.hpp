@@ -4,7 +4,7 @@
 #include <span>
 
 #include "models/pulse/physics/constants.hpp"
-#include "models/setting.hpp"
+#include "models/settings/setting.hpp"
 
 namespace orrery::pulse {
 

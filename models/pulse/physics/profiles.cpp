@@ -11,7 +11,7 @@
 #include "models/pulse/on_host.hpp"
 #include "models/pulse/physics/constants.hpp"
 #include "models/pulse/physics/landmarks.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "models/setting.hpp"
+#include "models/settings/setting.hpp"
 
 namespace orrery::pulse {
 

@@ -3,10 +3,10 @@
 #include <array>
 
 #include "compute/cpu/row_transform.hpp"
-#include "models/pulse/physics/curve.hpp"
+#include "models/pulse/materials/curve.hpp"
 #include "models/pulse/physics/profiles.hpp"
-#include "models/pulse/physics/reading.hpp"
-#include "models/units.hpp"
+#include "models/pulse/setup/reading.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "models/pulse/physics/time_grid.hpp"
-#include "models/setting.hpp"
+#include "models/settings/setting.hpp"
 
 namespace orrery::pulse {
 

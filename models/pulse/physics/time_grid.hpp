@@ -4,6 +4,8 @@
 
 namespace orrery::pulse {
 
+constexpr std::size_t most_planned_points = 1U << 22U;
+
 /// N times in a periodic window W, and their frequencies.
 ///
 /// Solvers keep a spectrum as the coefficients S_m of A_j = Σ_m S_m exp(+2πi jm/N). So mode m has Ω = −2πm/W, and

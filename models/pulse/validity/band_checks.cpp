@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -10,10 +10,10 @@ namespace {
 constexpr double notable = 1e-4;
 
 /// With a band that holds these two ω, as far as the material is known.
-Violation narrow_band(const Setup& setup, const Optic& optic, const TimeGrid& grid, std::pair<double, double> wanted,
-                      std::string cause, double size) {
-    const Dispersion& known = *optic.passage->dispersion;
-    Band band = *optic.passage->band;
+Violation narrow_band(const Setup& setup, const Element& element, const TimeGrid& grid,
+                      std::pair<double, double> wanted, std::string cause, double size) {
+    const Dispersion& known = *element.medium->dispersion;
+    Band band = *element.medium->band;
     const double shortest = std::max(rounded_down(wavelength_of(std::max(wanted.second, band.high))),
                                      wavelength_of(known.high)),
                  longest =
@@ -38,8 +38,8 @@ Violation narrow_band(const Setup& setup, const Optic& optic, const TimeGrid& gr
 }
 
 /// The sets of three waves that the crystal is cut for: those named, or else those of the pulses that are matched.
-std::vector<std::array<double, 3>> matched_waves(const Setup& setup, const Optic& optic) {
-    const Crystal& crystal = *optic.passage->crystal;
+std::vector<std::array<double, 3>> matched_waves(const Setup& setup, const Element& element) {
+    const Crystal& crystal = *element.medium->crystal;
     if (const auto& named = crystal.matched) return {{(*named)[0], (*named)[1], (*named)[0] + (*named)[1]}};
     std::vector<std::array<double, 3>> all;
     for (const Source& one : setup.sources) {
@@ -47,8 +47,8 @@ std::vector<std::array<double, 3>> matched_waves(const Setup& setup, const Optic
             const double a = one.omega, b = other.omega;
             for (const std::array<double, 3>& waves : {std::array{a, b, a + b}, {a - b, b, a}, {b, a - b, a}}) {
                 if (std::ranges::all_of(waves,
-                                        [&](double omega) { return optic.passage->dispersion->covers(omega); }) &&
-                    crystal.mismatch(waves[0], waves[1]) * optic.length < 2 * pi)
+                                        [&](double omega) { return element.medium->dispersion->covers(omega); }) &&
+                    crystal.mismatch(waves[0], waves[1]) * element.length < 2 * pi)
                     all.push_back(waves);
             }
         }
@@ -58,21 +58,21 @@ std::vector<std::array<double, 3>> matched_waves(const Setup& setup, const Optic
 
 }  // namespace
 
-Finding cut_by_band(const Setup& setup, const Optic& optic, const Spectrum& light, const std::string& where) {
-    const double share = light.mean([&](double omega) { return !optic.passage->band->holds(omega); });
+Finding cut_by_band(const Setup& setup, const Element& element, const Spectrum& light, const std::string& where) {
+    const double share = light.mean([&](double omega) { return !element.medium->band->holds(omega); });
     if (share <= notable) return std::nullopt;
-    return narrow_band(setup, optic, light.grid,
+    return narrow_band(setup, element, light.grid,
                        {0.85 * light.quantile(notable / 4), 1.15 * light.quantile(1 - notable / 4)},
                        fmt::format("{}: the `band` removes {:.2g} % of the energy", where, 100 * share), share);
 }
 
-Finding at_band_edge(const Setup& setup, const Optic& optic, const Spectrum& light, double duration,
+Finding at_band_edge(const Setup& setup, const Element& element, const Spectrum& light, double duration,
                      const std::string& where) {
     // Lines do not spread, and may lie on an end.
     if (std::ranges::all_of(setup.sources, [](const Source& source) { return source.shape == Source::Form::cw; }))
         return std::nullopt;
     // N moves light by about the pulse's own bandwidth, so only what is that near to an end feels it.
-    const Band& band = *optic.passage->band;
+    const Band& band = *element.medium->band;
     const double end = std::min((band.high - band.low) / 20, 3 / duration);
     const auto near = [&](double edge) {
         return light.mean([&](double omega) { return band.holds(omega) && std::abs(omega - edge) < end; });
@@ -80,32 +80,32 @@ Finding at_band_edge(const Setup& setup, const Optic& optic, const Spectrum& lig
     const double red = near(band.low), blue = near(band.high);
     if (red + blue <= 2 * notable) return std::nullopt;
     return narrow_band(
-        setup, optic, light.grid,
+        setup, element, light.grid,
         {red > notable / 100 ? band.low / 2 : band.low, blue > notable / 100 ? 1.5 * band.high : band.high},
         fmt::format("{}: the light reaches the {} end of the `band`, where {:.2g} of the energy lies", where,
                     red > blue ? "long" : "short", red + blue),
         red + blue);
 }
 
-Finding wave_outside_band(const Setup& setup, const Optic& optic, const TimeGrid& grid) {
-    if (!optic.passage->mixes()) return std::nullopt;
-    const auto is_held = [&](double omega) { return optic.passage->band->holds(omega); };
-    const std::vector<std::array<double, 3>> all = matched_waves(setup, optic);
+Finding wave_outside_band(const Setup& setup, const Element& element, const TimeGrid& grid) {
+    if (!element.medium->mixes()) return std::nullopt;
+    const auto is_held = [&](double omega) { return element.medium->band->holds(omega); };
+    const std::vector<std::array<double, 3>> all = matched_waves(setup, element);
     if (all.empty() || std::ranges::any_of(all, [&](const auto& waves) { return std::ranges::all_of(waves, is_held); }))
         return std::nullopt;
     return narrow_band(
-        setup, optic, grid, {0.8 * std::ranges::min(all[0]), 1.15 * all[0][2]},
-        fmt::format("{}: the `band` leaves out {}, one of the three waves that are phase matched", optic.label,
+        setup, element, grid, {0.8 * std::ranges::min(all[0]), 1.15 * all[0][2]},
+        fmt::format("{}: the `band` leaves out {}, one of the three waves that are phase matched", element.label,
                     format_quantity(wavelength_of(*std::ranges::find_if_not(all[0], is_held)), "m")),
         1);
 }
 
-Finding carrier_not_periodic(const Setup& setup, const Optic& optic, const TimeGrid& grid) {
-    const Passage& passage = *optic.passage;
+Finding carrier_not_periodic(const Setup& setup, const Element& element, const TimeGrid& grid) {
+    const Medium& medium = *element.medium;
     const double periods = grid.centre * grid.window / (2 * pi), excess = std::abs(periods - std::round(periods));
     const bool has_harmonic = std::ranges::any_of(setup.sources, [&](const Source& source) {
         return source.shape == Source::Form::cw &&
-               (passage.mixes() || (!passage.gamma.is(0) && passage.band->holds(3 * source.omega)));
+               (medium.mixes() || (!medium.gamma.is(0) && medium.band->holds(3 * source.omega)));
     });
     if (!has_harmonic || excess <= 1e-3) return std::nullopt;
     // A shorter window still resolves the band.
@@ -114,7 +114,7 @@ Finding carrier_not_periodic(const Setup& setup, const Optic& optic, const TimeG
                      "setup.grid.window",
                      fmt::format("{}: the window holds {:.6g} periods of the carrier, so what continuous light makes "
                                  "there leaks into other bins",
-                                 optic.label, periods),
+                                 element.label, periods),
                      fmt::format("Make it a whole number of them, as {:.12g} s is.", window),
                      {number_edit("setup.grid.window", window)},
                      excess};

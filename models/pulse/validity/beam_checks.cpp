@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -236,13 +236,13 @@ Finding not_paraxial(const Beam& beam, double k, const std::string& where) {
                      angle};
 }
 
-Finding walks_off(const Beam& beam, const Optic& optic, double share, const std::string& where) {
+Finding walks_off(const Beam& beam, const Element& element, double share, const std::string& where) {
     const Plane& plane = beam.plane;
     const double radius = std::sqrt(2 * beam.places[0].mean(squared)),
-                 whole = std::abs(optic.passage->crystal->walk_off(optic.omega)) * optic.length;
+                 whole = std::abs(element.medium->crystal->walk_off(element.omega)) * element.length;
     // If diffraction cannot widen the beam enough by the exit, there is no need to wait for that.
     const double widest =
-        radius + (1 - share) * optic.length * std::sqrt(2 * beam.mean_square_kappa()) * light_speed / optic.omega;
+        radius + (1 - share) * element.length * std::sqrt(2 * beam.mean_square_kappa()) * light_speed / element.omega;
     if (whole > widest / 10) share = 1;
     if (share * whole <= radius / 10) return std::nullopt;
     // The box holds what the radial grid does and the walk, and resolves a harmonic, which is narrower.

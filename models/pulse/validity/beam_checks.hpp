@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/setup.hpp"
+#include "models/pulse/setup/setup.hpp"
 #include "models/pulse/validity/spread.hpp"
 
 namespace orrery::pulse {
@@ -64,6 +64,6 @@ double safe_distance(const Beam& beam, const Journey& journey);
 Finding not_paraxial(const Beam& beam, double k, const std::string& where);
 
 /// Of a crystal on a radial grid, `share` of the way through it.
-Finding walks_off(const Beam& beam, const Optic& optic, double share, const std::string& where);
+Finding walks_off(const Beam& beam, const Element& element, double share, const std::string& where);
 
 }  // namespace orrery::pulse

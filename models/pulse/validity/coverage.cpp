@@ -27,13 +27,13 @@ constexpr double held_doubt = allowing(1e-3);
 constexpr double shut_doubt = allowing(0.5);
 
 /// The largest |β₂| near one end, so that a zero there does not hide it.
-double curvature_near(const Passage& passage, double end, double other_end) {
-    const double density = passage.gas ? Profiles(passage.gas->density).most(0) : 0;
+double curvature_near(const Medium& medium, double end, double other_end) {
+    const double density = medium.gas ? Profiles(medium.gas->density).most(0) : 0;
     double largest = 0;
     for (const double inwards : {0.0, 0.1, 0.2}) {
         const double omega = end * std::pow(std::clamp(other_end / end, 0.5, 2.0), inwards);
-        largest = std::max(largest, std::abs((*passage.dispersion)(omega).curvature) +
-                                        (passage.gas ? density * std::abs(passage.gas->filling(omega).curvature) : 0));
+        largest = std::max(largest, std::abs((*medium.dispersion)(omega).curvature) +
+                                        (medium.gas ? density * std::abs(medium.gas->filling(omega).curvature) : 0));
     }
     return largest;
 }
@@ -66,17 +66,17 @@ double Spectrum::quantile(double share) const {
     return grid.centre;
 }
 
-Coverage::Coverage(const Setup& setup, const Optic& optic) : optic_(optic) {
-    if (optic.passage) {
+Coverage::Coverage(const Setup& setup, const Element& element) : element_(element) {
+    if (element.medium) {
         add_passage(setup);
         return;
     }
     const auto held = [](double) { return held_doubt; };
-    if (const auto& curve = optic.sheet.transmission.curve) {
+    if (const auto& curve = element.thin.transmission.curve) {
         add("transmission", *curve, [](double) { return shut_doubt; });
         add("transmission", *curve, held, true);
     }
-    if (const auto& curve = optic.sheet.phase.curve) add("phase", *curve, held, true);
+    if (const auto& curve = element.thin.phase.curve) add("phase", *curve, held, true);
 }
 
 void Coverage::add(const char* key, const Curve& curve, std::function<double(double)> doubt, bool counts_what_passes) {
@@ -87,32 +87,32 @@ void Coverage::add(const char* key, const Curve& curve, std::function<double(dou
 }
 
 void Coverage::add_passage(const Setup& setup) {
-    const Passage& passage = *optic_.passage;
+    const Medium& medium = *element_.medium;
     // A band lies within its material's range.
-    if (const auto& known = passage.dispersion; known && !passage.band) {
-        const double red = curvature_near(passage, known->low, known->high),
-                     blue = curvature_near(passage, known->high, known->low);
+    if (const auto& known = medium.dispersion; known && !medium.band) {
+        const double red = curvature_near(medium, known->low, known->high),
+                     blue = curvature_near(medium, known->high, known->low);
         // Beyond the range β follows its tangent, and the curvature that this leaves out may well double there.
-        const auto doubt = [red, blue, &known, length = optic_.length](double omega) {
+        const auto doubt = [red, blue, &known, length = element_.length](double omega) {
             const double phase =
                 length * (omega < known->low ? red * squared(known->low - omega) : blue * squared(omega - known->high));
             return std::clamp(phase * phase, least_doubt, 1.0);
         };
-        ranges_.push_back({passage.dispersion_key, known->with_range(), known->low, known->high, doubt});
+        ranges_.push_back({medium.dispersion_key, known->with_range(), known->low, known->high, doubt});
     }
-    if (passage.material && setup.transverse.exists() && !passage.band) {
-        const Dispersion& known = passage.material->dispersion;
-        ranges_.push_back({passage.gas ? "gas" : "material", known.with_range(), known.low, known.high,
+    if (medium.material && setup.transverse.exists() && !medium.band) {
+        const Dispersion& known = medium.material->dispersion;
+        ranges_.push_back({medium.gas ? "gas" : "material", known.with_range(), known.low, known.high,
                            [](double) { return least_doubt; }});
     }
-    if (const auto& curve = passage.loss_curve) {
+    if (const auto& curve = medium.loss_curve) {
         const auto [least, most] = std::ranges::minmax(curve->columns[0]);
-        const double doubt = std::clamp(squared(std::max(-least, most) * optic_.length), least_doubt, held_doubt);
+        const double doubt = std::clamp(squared(std::max(-least, most) * element_.length), least_doubt, held_doubt);
         add("loss", *curve, [doubt](double) { return doubt; });
     }
-    if (passage.area_curve && !passage.gamma.is(0))
-        add("area", *passage.area_curve, [](double) { return allowing(0.01); });
-    if (const auto& gain = passage.gain; gain && gain->curve)
+    if (medium.area_curve && !medium.gamma.is(0))
+        add("area", *medium.area_curve, [](double) { return allowing(0.01); });
+    if (const auto& gain = medium.gain; gain && gain->curve)
         add("lineshape", *gain->curve,
             [&gain](double omega) { return gain->line(omega) > 1e-3 ? held_doubt : shut_doubt; });
 }
@@ -138,7 +138,7 @@ Finding Coverage::outside(const Spectrum& light, bool has_passed, const std::str
                                 std::max(light.quantile(1 - most_error / 2), range.high)};
         return Violation{
             Check::range,
-            optic_.place.key + "." + range.key,
+            element_.place.key + "." + range.key,
             fmt::format("{}: {:.2g} % of the energy is outside the range of {}", where, 100 * share, range.name),
             fmt::format("Give data that cover {}{}.", needed.with_range(),
                         range.key == "material" ? ", as an `index`, a `dispersion` or a material of your own" : ""),
@@ -150,17 +150,18 @@ Finding Coverage::outside(const Spectrum& light, bool has_passed, const std::str
 
 Finding Coverage::uncertain(const Spectrum& light, const std::string& where) const {
     constexpr double most = 0.05;
-    if (!optic_.passage || !optic_.passage->dispersion || !optic_.passage->dispersion->uncertainty) return std::nullopt;
-    const Dispersion& known = *optic_.passage->dispersion;
+    if (!element_.medium || !element_.medium->dispersion || !element_.medium->dispersion->uncertainty)
+        return std::nullopt;
+    const Dispersion& known = *element_.medium->dispersion;
     const double centre = std::clamp(light.centre(), known.low, known.high),
-                 scale = 2 * optic_.length * light.mean([&](double omega) { return squared(omega - centre); });
+                 scale = 2 * element_.length * light.mean([&](double omega) { return squared(omega - centre); });
     // The peak of a Gaussian pulse falls as 1/√(1 + x²).
     const double x = scale * std::abs(known(centre).curvature), dx = scale * known.uncertainty(centre),
                  change = 1 - std::hypot(1.0, x) / std::hypot(1.0, x + dx);
     if (change <= most) return std::nullopt;
     return Violation{
         Check::range,
-        optic_.place.key + ".index",
+        element_.place.key + ".index",
         fmt::format(
             "{}: the rounding or noise of the index leaves β₂ open by {:.2g} ps²/km, and the pulse's peak by {:.2g} %",
             where, 1e27 * known.uncertainty(centre), 100 * change),

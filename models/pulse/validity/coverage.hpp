@@ -20,7 +20,7 @@ struct Spectrum {
 /// The frequencies at which an element's materials and tables are known.
 class Coverage {
 public:
-    Coverage(const Setup& setup, const Optic& optic);
+    Coverage(const Setup& setup, const Element& element);
 
     /// Whether some mode of this grid is outside.
     [[nodiscard]] bool has_gaps(const TimeGrid& grid) const;
@@ -44,7 +44,7 @@ private:
     void add(const char* key, const Curve& curve, std::function<double(double)> doubt, bool counts_what_passes = false);
     void add_passage(const Setup& setup);
 
-    const Optic& optic_;
+    const Element& element_;
     std::vector<Range> ranges_;
 };
 

@@ -8,7 +8,7 @@
 #include "models/pulse/physics/linear_terms.hpp"
 #include "models/pulse/validity/band_checks.hpp"
 #include "models/pulse/validity/pattern.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -19,15 +19,15 @@ public:
         : setup_(setup), input_(input), grid_(input.space().grid), plane_(input.space().plane), remarks_(remarks) {}
 
     void of_elements() {
-        for (const Optic& optic : setup_.chain) {
-            if (!optic.passage) {
-                of_sheet(optic);
+        for (const Element& element : setup_.chain) {
+            if (!element.medium) {
+                of_sheet(element);
                 continue;
             }
-            if (optic.passage->gas) of_gas(optic);
-            if (!optic.passage->band) continue;
-            add(wave_outside_band(setup_, optic, grid_));
-            add(carrier_not_periodic(setup_, optic, grid_));
+            if (element.medium->gas) of_gas(element);
+            if (!element.medium->band) continue;
+            add(wave_outside_band(setup_, element, grid_));
+            add(carrier_not_periodic(setup_, element, grid_));
         }
     }
 
@@ -36,9 +36,9 @@ public:
     void of_spectra() {
         std::vector<Spectrum> pulses;
         for (std::size_t k = 0; k < setup_.sources.size(); ++k) pulses.push_back({grid_, input_.energies_of(k)});
-        for (const Optic& optic : setup_.chain) {
-            if (optic.passage && optic.passage->band) refuse_empty_band(*optic.passage->band, pulses);
-            if (!pulses.empty() && !follow(optic, pulses)) pulses.clear();
+        for (const Element& element : setup_.chain) {
+            if (element.medium && element.medium->band) refuse_empty_band(*element.medium->band, pulses);
+            if (!pulses.empty() && !follow(element, pulses)) pulses.clear();
         }
     }
 
@@ -71,20 +71,20 @@ private:
         if (finding) remarks_.violations.push_back(std::move(*finding));
     }
 
-    void of_sheet(const Optic& optic) {
+    void of_sheet(const Element& element) {
         const std::vector<double> omegas = omegas_of(grid_);
         const auto where = [&](const Table& table, auto cell) {
             return format_quantity(
                 wavelength_of(omegas[static_cast<std::size_t>(cell - table.values.begin()) % table.modes]), "m");
         };
-        for (const Mask* mask : {&optic.sheet.transmission, &optic.sheet.phase}) {
+        for (const Mask* mask : {&element.thin.transmission, &element.thin.phase}) {
             const Table table = mask_values(*mask, &plane_, omegas);
             if (const auto bad =
                     std::ranges::find_if_not(table.values, [](double value) { return std::isfinite(value); });
                 bad != table.values.end())
                 throw InputError("this is not finite at " + where(table, bad), "Keep it finite over the whole grid.",
                                  mask->place);
-            if (mask == &optic.sheet.phase) continue;
+            if (mask == &element.thin.phase) continue;
             if (const auto least = std::ranges::min_element(table.values); *least < 0)
                 throw InputError(fmt::format("the transmission is negative at {}: {:.3g}", where(table, least), *least),
                                  "Keep it at 0 or above.", mask->place);
@@ -115,14 +115,14 @@ private:
         add(violation);
     }
 
-    void of_gas(const Optic& optic) {
+    void of_gas(const Element& element) {
         // Up to 10 bar at room temperature the error is within that of the gases' n₂.
-        const Gas& gas = *optic.passage->gas;
+        const Gas& gas = *element.medium->gas;
         if (std::abs(gas.excess_density) <= (gas.highest_pressure > 10e5 ? 0.01 : 0.06)) return;
         add(Violation{Check::range,
-                      optic.place.key + ".pressure",
+                      element.place.key + ".pressure",
                       fmt::format("{}: at {:.4g} bar the gas is no longer ideal: its density is off by some {:+.2g} %",
-                                  optic.label, gas.highest_pressure / 1e5,
+                                  element.label, gas.highest_pressure / 1e5,
                                   -100 * gas.excess_density / (1 + std::max(gas.excess_density, 0.0))),
                       "Lower the pressure, or give that of an ideal gas of the density that you mean.",
                       {},
@@ -142,16 +142,16 @@ private:
     }
 
     /// The share of the power that passes in each mode. Empty if that depends on more than the frequency.
-    [[nodiscard]] std::vector<double> transmission_of(const Optic& optic) const {
+    [[nodiscard]] std::vector<double> transmission_of(const Element& element) const {
         const std::vector<double> omegas = omegas_of(grid_);
-        if (!optic.passage) {
-            if (optic.sheet.transmission.varies_in_plane || optic.sheet.polarises) return {};
-            return mask_values(optic.sheet.transmission, nullptr, omegas).values;
+        if (!element.medium) {
+            if (element.thin.transmission.varies_in_plane || element.thin.polarises) return {};
+            return mask_values(element.thin.transmission, nullptr, omegas).values;
         }
-        if (optic.takes_steps || optic.passage->band) return {};
+        if (element.takes_steps || element.medium->band) return {};
         std::vector<double> shares(omegas.size(), 1);
-        for (const LinearTerm& term : loss_terms(optic)) {
-            const double integral = 2 * optic.length * Profiles(term.coefficient).integral(0, 0, 1);
+        for (const LinearTerm& term : loss_terms(element)) {
+            const double integral = 2 * element.length * Profiles(term.coefficient).integral(0, 0, 1);
             for (std::size_t mode = 0; mode < omegas.size(); ++mode)
                 shares[mode] *= std::exp(-integral * term.shape(0, omegas[mode]));
         }
@@ -159,22 +159,22 @@ private:
     }
 
     /// Returns whether the spectra are still known.
-    bool follow(const Optic& optic, std::vector<Spectrum>& pulses) {
-        const Coverage coverage(setup_, optic);
-        const std::vector<double> passed = transmission_of(optic);
+    bool follow(const Element& element, std::vector<Spectrum>& pulses) {
+        const Coverage coverage(setup_, element);
+        const std::vector<double> passed = transmission_of(element);
         for (std::size_t k = 0; k < pulses.size(); ++k) {
             Spectrum& light = pulses[k];
-            const std::string where = optic.label + (pulses.size() > 1 ? ", for " + setup_.sources[k].place.key : "");
+            const std::string where = element.label + (pulses.size() > 1 ? ", for " + setup_.sources[k].place.key : "");
             add(coverage.outside(light, false, where));
             add(coverage.uncertain(light, where));
-            if (optic.passage && optic.passage->band) add(cut_by_band(setup_, optic, light, where));
+            if (element.medium && element.medium->band) add(cut_by_band(setup_, element, light, where));
             if (passed.empty()) continue;
             const double before = std::reduce(light.energies.begin(), light.energies.end());
             std::ranges::transform(light.energies, passed, light.energies.begin(), std::multiplies());
             // Nobody asks what becomes of a pulse that is blocked.
             if (std::reduce(light.energies.begin(), light.energies.end()) < 1e-3 * before)
                 std::ranges::fill(light.energies, 0);
-            if (!optic.passage) add(coverage.outside(light, true, where));
+            if (!element.medium) add(coverage.outside(light, true, where));
         }
         return !passed.empty() &&
                std::ranges::any_of(pulses, [](const Spectrum& light) { return std::ranges::max(light.energies) > 0; });
@@ -203,9 +203,9 @@ private:
         if (Finding found = unresolved(beam, where))
             return too_coarse(plane_, found->cause, pattern.refinement(), found->size);
         const auto first = std::ranges::find_if(
-            setup_.chain, [](const Optic& optic) { return optic.passage || optic.sheet.varies_in_plane(); });
-        if (first != setup_.chain.end() && first->passage) {
-            if (Finding found = not_paraxial(beam, journey.rays.k * first->passage->index(source.omega), where))
+            setup_.chain, [](const Element& element) { return element.medium || element.thin.varies_in_plane(); });
+        if (first != setup_.chain.end() && first->medium) {
+            if (Finding found = not_paraxial(beam, journey.rays.k * first->medium->index(source.omega), where))
                 return found;
         }
         return before_focus(source, modes, journey);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/input.hpp"
+#include "models/pulse/setup/input.hpp"
 
 namespace orrery::pulse {
 

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "models/pulse/input.hpp"
+#include "models/pulse/setup/input.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -23,11 +23,11 @@ Pattern::Pattern(const Plane& plane, const Source& source)
       values_([&source](const std::vector<std::vector<double>>& leaves) { return evaluate(source.beam, leaves); }),
       lighting_(plane.weight) {}
 
-Pattern::Pattern(const Plane& plane, const Sheet& sheet, double wavelength, std::vector<double> lighting)
+Pattern::Pattern(const Plane& plane, const ThinElement& thin, double wavelength, std::vector<double> lighting)
     : plane_(plane),
-      values_([&sheet, wavelength](std::vector<std::vector<double>> leaves) {
+      values_([&thin, wavelength](std::vector<std::vector<double>> leaves) {
           leaves.emplace(leaves.begin(), leaves[0].size(), wavelength);
-          Numbers values = evaluate({sheet.transmission.formula, sheet.phase.formula}, leaves);
+          Numbers values = evaluate({thin.transmission.formula, thin.phase.formula}, leaves);
           for (Number& value : values) value = std::sqrt(std::max(value.real(), 0.0)) * std::polar(1.0, value.imag());
           return values;
       }),

@@ -10,7 +10,7 @@ public:
     Pattern(const Plane& plane, const Source& source);
 
     /// Under light of this wavelength, with these shares of its energy in each point.
-    Pattern(const Plane& plane, const Sheet& sheet, double wavelength, std::vector<double> lighting);
+    Pattern(const Plane& plane, const ThinElement& thin, double wavelength, std::vector<double> lighting);
 
     /// Whether it goes on across the edge as it begins at the other side; on a radial grid, whether it is level there.
     [[nodiscard]] bool is_seamless(std::size_t axis) const;

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "models/pulse/validity/band_checks.hpp"
-#include "models/units.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -16,21 +16,22 @@ constexpr double phase_between_looks = 1;
 /// A nonlinear focus shows beyond this part of the largest κ. Nearer to that, a radial grid's aliases cancel its tail.
 constexpr double wide_rim = 0.7;
 
-std::string place_of(const Optic& optic, double z) {
-    return fmt::format("{}, z = {}", optic.label, format_quantity(z, "m"));
+std::string place_of(const Element& element, double z) {
+    return fmt::format("{}, z = {}", element.label, format_quantity(z, "m"));
 }
 
 /// Of a function of `progress()`, at a place along the chain.
-double value_at(const Real& profile, const Optic& optic, double z) {
+double value_at(const Real& profile, const Element& element, double z) {
     if (const auto constant = profile.constant()) return *constant;
-    return Profiles(profile)(0, std::clamp((z - optic.start) / optic.length, 0.0, 1.0));
+    return Profiles(profile)(0, std::clamp((z - element.start) / element.length, 0.0, 1.0));
 }
 
 /// Infinite where it has no meaning.
-double critical_power(const Optic& optic, double z) {
-    if (optic.passage->is_guided) return HUGE_VAL;
-    const double n2 = value_at(optic.passage->n2, optic, z);
-    return n2 > 0 ? 0.148 * squared(wavelength_of(optic.omega)) / (optic.passage->index(optic.omega) * n2) : HUGE_VAL;
+double critical_power(const Element& element, double z) {
+    if (element.medium->is_guided) return HUGE_VAL;
+    const double n2 = value_at(element.medium->n2, element, z);
+    return n2 > 0 ? 0.148 * squared(wavelength_of(element.omega)) / (element.medium->index(element.omega) * n2)
+                  : HUGE_VAL;
 }
 
 /// So that a device without float64 agrees with the host on whether it has been passed.
@@ -72,55 +73,55 @@ std::optional<Beam> Validity::beam_of(const Snapshot& light) const {
     return Beam(plane, in_points, in_modes);
 }
 
-Pattern Validity::pattern_of(const Optic& optic, const Snapshot& light) const {
+Pattern Validity::pattern_of(const Element& element, const Snapshot& light) const {
     std::vector<double> lighting(space_.plane.points());
     std::ranges::transform(light.fluence, space_.plane.weight, lighting.begin(), std::multiplies());
-    return {space_.plane, optic.sheet, wavelength_of(spectrum_of(light).centre()), lighting};
+    return {space_.plane, element.thin, wavelength_of(spectrum_of(light).centre()), lighting};
 }
 
-void Validity::check_entrance(const Optic& optic, const Snapshot& light) {
+void Validity::check_entrance(const Element& element, const Snapshot& light) {
     state_ = {.is_periodic = state_.is_periodic,
-              .energy = optic.passage ? light.energy : 0,
+              .energy = element.medium ? light.energy : 0,
               .intensity = light.peak_intensity,
               .power = light.peak_power};
-    if (const std::optional<Beam> beam = beam_of(light)) enter_beam(optic, light, *beam);
-    const Coverage coverage(setup_, optic);
+    if (const std::optional<Beam> beam = beam_of(light)) enter_beam(element, light, *beam);
+    const Coverage coverage(setup_, element);
     const Spectrum spectrum = spectrum_of(light);
-    const std::string where = place_of(optic, optic.start);
-    if (!optic.passage) {
+    const std::string where = place_of(element, element.start);
+    if (!element.medium) {
         stop_for(coverage.outside(spectrum, false, where));
         return;
     }
     stop_for(coverage.uncertain(spectrum, where));
-    if (optic.passage->band) stop_for(cut_by_band(setup_, optic, spectrum, where));
-    check_row(optic, optic.start, light);
+    if (element.medium->band) stop_for(cut_by_band(setup_, element, spectrum, where));
+    check_row(element, element.start, light);
 }
 
-void Validity::enter_beam(const Optic& optic, const Snapshot& light, const Beam& beam) {
+void Validity::enter_beam(const Element& element, const Snapshot& light, const Beam& beam) {
     const Plane& plane = space_.plane;
     state_.at_rim = beam.at_rim(wide_rim);
     for (std::size_t axis = 0; axis < 2 && plane.geometry == Geometry::cartesian; ++axis) {
         const auto is_seamless = [&](const Source& source) { return Pattern(plane, source).is_seamless(axis); };
         const bool is_lit = beam.places[axis].at_edge() > notable_at_edge;
-        if (&optic == setup_.chain.data())
+        if (&element == setup_.chain.data())
             state_.is_periodic[axis] = is_lit && std::ranges::any_of(setup_.sources, is_seamless) ? 1 : 0;
         if (!is_lit) state_.is_periodic[axis] = 0;
     }
-    if (optic.passage || !optic.sheet.varies_in_plane()) return;
+    if (element.medium || !element.thin.varies_in_plane()) return;
 
-    const Pattern pattern = pattern_of(optic, light);
+    const Pattern pattern = pattern_of(element, light);
     std::array<double, 2> tilt{};
     for (std::size_t axis = 0; axis < 2 && plane.geometry == Geometry::cartesian; ++axis) {
         if (state_.is_periodic[axis] != 0 && !pattern.is_seamless(axis)) state_.is_periodic[axis] = 0;
         for (std::size_t mode = 0; mode < plane.points(); ++mode)
             tilt[axis] += plane.kappa_along(as_real(axis) * pi / 2, mode) * light.kappa_energy[mode] / light.energy;
     }
-    const std::string where = place_of(optic, optic.start);
+    const std::string where = place_of(element, element.start);
     stop_for(pattern.aliased(tilt, where));
-    if (optic.sheet.transmission.varies_in_plane) stop_for(pattern.misdrawn(where));
+    if (element.thin.transmission.varies_in_plane) stop_for(pattern.misdrawn(where));
 }
 
-void Validity::check_cut(const Optic& optic, double energy_before, const Snapshot& light) {
+void Validity::check_cut(const Element& element, double energy_before, const Snapshot& light) {
     // Most of what is cut is evanescent, and would be lost anyway. Noise fills all modes, so its loss means nothing.
     constexpr double most = 0.01;
     const double share = (energy_before - light.energy - 2 * noise_.energy()) / energy_before;
@@ -128,13 +129,13 @@ void Validity::check_cut(const Optic& optic, double energy_before, const Snapsho
     stop_for(Violation{Check::range,
                        "setup.transverse.coupling",
                        fmt::format("{}: the `uppe` cut at κ = 0.95 k removed {:.2g} % of the energy",
-                                   place_of(optic, optic.start), 100 * share),
+                                   place_of(element, element.start), 100 * share),
                        "Widen the beam, or soften its edges.",
                        {},
                        share});
 }
 
-void Validity::check_crystal(const Optic& optic, const Snapshot& light) {
+void Validity::check_crystal(const Element& element, const Snapshot& light) {
     // What float32 leaves of a polarisation that is turned away. A seed has far more, however weak it is.
     constexpr double rounding = 1e-14;
     const auto lacks = [&](std::size_t component) {
@@ -142,28 +143,28 @@ void Validity::check_crystal(const Optic& optic, const Snapshot& light) {
         return std::reduce(own.begin(), own.end()) < rounding * light.energy;
     };
     using enum Crystal::Interaction;
-    const Crystal::Interaction interaction = optic.passage->crystal->interaction;
+    const Crystal::Interaction interaction = element.medium->crystal->interaction;
     const bool lacks_x = interaction != ooe && lacks(0), lacks_y = interaction != eee && lacks(1);
     if (lacks_x || lacks_y)
         sink_.warn(
             fmt::format("{}: none of the light is polarised along the crystal's {}, which it takes to drive this "
                         "`interaction`. Turn the element's `angle`, or the pulse's `polarisation`",
-                        place_of(optic, optic.start), lacks_x ? "x (extraordinary)" : "y (ordinary)"));
+                        place_of(element, element.start), lacks_x ? "x (extraordinary)" : "y (ordinary)"));
 }
 
-void Validity::check_strides(const Optic& optic, std::span<const Stride> strides) {
+void Validity::check_steppers(const Element& element, std::span<const StepperState> steppers) {
     constexpr double most_ionised = 0.1, most_of_critical = 0.1;
-    const Passage& passage = *optic.passage;
-    state_.phase = strides[0].phase;
-    if (!passage.ionisation && !passage.negligible_ionisation && !space_.plane.exists()) return;
+    const Medium& medium = *element.medium;
+    state_.phase = steppers[0].phase;
+    if (!medium.ionisation && !medium.negligible_ionisation && !space_.plane.exists()) return;
     // The rate of the B integral is n₂ ω/c times the intensity.
-    if (const double n2 = Profiles(passage.n2).largest(0); n2 > 0)
+    if (const double n2 = Profiles(medium.n2).largest(0); n2 > 0)
         state_.brightest =
-            std::max(state_.brightest, strides[0].fastest * light_speed / (n2 * optic.omega * optic.length));
-    if (!passage.ionisation) return;
-    const Stride& worst = *std::ranges::max_element(strides, {}, &Stride::ionised);
-    const std::string key = optic.place.key + ".ionisation",
-                      where = fmt::format("{}, by z = {}", optic.label, format_quantity(optic.z(worst.z), "m"));
+            std::max(state_.brightest, steppers[0].fastest * light_speed / (n2 * element.omega * element.length));
+    if (!medium.ionisation) return;
+    const StepperState& worst = *std::ranges::max_element(steppers, {}, &StepperState::ionised);
+    const std::string key = element.place.key + ".ionisation",
+                      where = fmt::format("{}, by z = {}", element.label, format_quantity(element.z(worst.z), "m"));
     if (worst.ionised > most_ionised)
         stop_for(Violation{Check::range,
                            key,
@@ -172,8 +173,8 @@ void Validity::check_strides(const Optic& optic, std::span<const Stride> strides
                            "Lower the intensity, or take a medium that is harder to ionise.",
                            {},
                            worst.ionised});
-    const double critical = critical_density(optic.omega),
-                 share = worst.ionised * Profiles(passage.ionisation->neutrals).most(0) / critical;
+    const double critical = critical_density(element.omega),
+                 share = worst.ionised * Profiles(medium.ionisation->neutrals).most(0) / critical;
     if (share > most_of_critical)
         stop_for(Violation{Check::range,
                            key,
@@ -185,71 +186,72 @@ void Validity::check_strides(const Optic& optic, std::span<const Stride> strides
                            share});
 }
 
-void Validity::check_row(const Optic& optic, double z, const Snapshot& light) {
-    const Coverage coverage(setup_, optic);
-    const bool has_gaps = coverage.has_gaps(space_.grid), has_band = optic.passage && optic.passage->band;
-    if (has_gaps) stop_for(coverage.outside(spectrum_of(light), true, place_of(optic, z)));
+void Validity::check_row(const Element& element, double z, const Snapshot& light) {
+    const Coverage coverage(setup_, element);
+    const bool has_gaps = coverage.has_gaps(space_.grid), has_band = element.medium && element.medium->band;
+    if (has_gaps) stop_for(coverage.outside(spectrum_of(light), true, place_of(element, z)));
     const std::optional<Beam> beam = beam_of(light);
-    if (!optic.passage) {
-        if (beam && optic.sheet.varies_in_plane()) check_sheet(optic, light, *beam);
+    if (!element.medium) {
+        if (beam && element.thin.varies_in_plane()) check_sheet(element, light, *beam);
         return;
     }
-    const Passage& passage = *optic.passage;
-    if (has_band && passage.is_nonlinear() && z > optic.start)
-        stop_for(at_band_edge(setup_, optic, spectrum_of(light), light.energy / light.peak_power, place_of(optic, z)));
-    if (passage.ionisation || passage.negligible_ionisation || beam)
-        state_.brightest = std::max(state_.brightest, light.peak_intensity / value_at(passage.area, optic, z));
-    stop_for(absent_plasma(optic, z, light));
+    const Medium& medium = *element.medium;
+    if (has_band && medium.is_nonlinear() && z > element.start)
+        stop_for(
+            at_band_edge(setup_, element, spectrum_of(light), light.energy / light.peak_power, place_of(element, z)));
+    if (medium.ionisation || medium.negligible_ionisation || beam)
+        state_.brightest = std::max(state_.brightest, light.peak_intensity / value_at(medium.area, element, z));
+    stop_for(absent_plasma(element, z, light));
 
     state_.look = {};
     if (setup_.shots == 1 && (beam || has_gaps || has_band))
         state_.look.phase = as_float_above(std::abs(state_.phase) + phase_between_looks);
-    if (beam) check_beam(optic, z, light, *beam);
-    warn_of_power(optic, z, light);
-    state_.last_sound_z = z - optic.start;
+    if (beam) check_beam(element, z, light, *beam);
+    warn_of_power(element, z, light);
+    state_.last_sound_z = z - element.start;
 }
 
-void Validity::check_sheet(const Optic& optic, const Snapshot& light, const Beam& beam) {
-    if (const Finding found = unresolved(beam, place_of(optic, optic.start)))
-        stop_for(too_coarse(space_.plane, found->cause, pattern_of(optic, light).refinement(), found->size));
+void Validity::check_sheet(const Element& element, const Snapshot& light, const Beam& beam) {
+    if (const Finding found = unresolved(beam, place_of(element, element.start)))
+        stop_for(too_coarse(space_.plane, found->cause, pattern_of(element, light).refinement(), found->size));
 }
 
-void Validity::check_beam(const Optic& optic, double z, const Snapshot& light, const Beam& beam) {
+void Validity::check_beam(const Element& element, double z, const Snapshot& light, const Beam& beam) {
     // However the longest waves spread, a linear element is not cut into more parts.
     constexpr double most_looks = 256;
-    const Passage& passage = *optic.passage;
+    const Medium& medium = *element.medium;
     const Plane& plane = space_.plane;
-    const std::string where = place_of(optic, z);
+    const std::string where = place_of(element, z);
     const Spectrum spectrum = spectrum_of(light);
-    const auto wave_number = [&](double omega) { return omega * passage.index(omega) / light_speed; };
-    const bool walks = passage.crystal && plane.geometry == Geometry::cartesian;
+    const auto wave_number = [&](double omega) { return omega * medium.index(omega) / light_speed; };
+    const bool walks = medium.crystal && plane.geometry == Geometry::cartesian;
     const Journey journey{{wave_number(spectrum.quantile(0.01)),
-                           walks ? std::abs(passage.crystal->walk_off(optic.omega)) : 0, plane.is_uppe},
-                          z - optic.start,
+                           walks ? std::abs(medium.crystal->walk_off(element.omega)) : 0, plane.is_uppe},
+                          z - element.start,
                           setup_.chain.back().z(1) - z,
                           {state_.is_periodic[0] != 0, state_.is_periodic[1] != 0}};
 
-    if (!stop_for(collapse(optic, z, beam))) stop_for(unresolved(beam, where));
+    if (!stop_for(collapse(element, z, beam))) stop_for(unresolved(beam, where));
     stop_for(not_paraxial(beam, wave_number(spectrum.centre()), where));
-    if (passage.crystal && plane.geometry == Geometry::radial)
-        stop_for(walks_off(beam, optic, journey.behind / optic.length, where));
+    if (medium.crystal && plane.geometry == Geometry::radial)
+        stop_for(walks_off(beam, element, journey.behind / element.length, where));
     if (stop_for(at_wall(beam, journey, where))) state_.has_met_wall = 1;
     if (state_.has_met_wall == 0)
         state_.look.z = as_float_above(std::min(
-            journey.behind / optic.length + std::max(safe_distance(beam, journey) / optic.length, 1 / most_looks),
+            journey.behind / element.length + std::max(safe_distance(beam, journey) / element.length, 1 / most_looks),
             2.0));
 }
 
-Finding Validity::collapse(const Optic& optic, double z, const Beam& beam) const {
-    if (!optic.passage->is_nonlinear()) return std::nullopt;
+Finding Validity::collapse(const Element& element, double z, const Beam& beam) const {
+    if (!element.medium->is_nonlinear()) return std::nullopt;
     const Plane& plane = space_.plane;
-    const double share = beam.at_rim(wide_rim), critical = critical_power(optic, z),
+    const double share = beam.at_rim(wide_rim), critical = critical_power(element, z),
                  rise = state_.brightest / state_.intensity;
     // At these the peak intensity of a pulse is off by about 1 %. A focus has a slow tail, and only a slice of the
     // pulse has that focus.
     const bool is_radial = plane.geometry == Geometry::radial;
     const double most_growth = rise > 3 ? (is_radial ? 3e-6 : 5e-5) : (is_radial ? 1e-4 : 3e-4);
-    const bool runs_away = state_.power > critical && !optic.passage->ionisation && rise > 10;
+    const bool runs_away = state_.power > critical && !element.medium->ionisation && rise > 10;
     // The tail of an aperture can hide a core with the critical power that is only two points wide.
     const bool is_spike =
         runs_away && state_.brightest * 3 * plane.spacing(0) * plane.spacing(plane.axes() - 1) > critical;
@@ -258,18 +260,18 @@ Finding Validity::collapse(const Optic& optic, double z, const Beam& beam) const
     if (!runs_away || state_.last_sound_z == 0)
         return too_coarse(
             space_.plane,
-            fmt::format("{}: the beam {} the transverse grid, as {}", place_of(optic, z),
+            fmt::format("{}: the beam {} the transverse grid, as {}", place_of(element, z),
                         state_.power > critical ? "self-focuses, perhaps towards a collapse, and outgrows" : "outgrows",
                         seen),
             {2, 2}, share);
-    const std::string key = optic.place.key + ".length";
+    const std::string key = element.place.key + ".length";
     const double length = rounded_down(state_.last_sound_z);
     return Violation{
         Check::resolution,
         key,
         fmt::format(
             "{}: the beam collapses, at {:.3g} times the critical power. Its intensity has risen {:.0f}-fold, and {}",
-            place_of(optic, z), state_.power / critical, rise, seen),
+            place_of(element, z), state_.power / critical, rise, seen),
         fmt::format("Shorten the element to {}, lower the power, or add `ionisation`, which arrests a collapse. More "
                     "`transverse.points` follow it a little further.",
                     format_quantity(length, "m")),
@@ -277,36 +279,38 @@ Finding Validity::collapse(const Optic& optic, double z, const Beam& beam) const
         share};
 }
 
-Finding Validity::absent_plasma(const Optic& optic, double z, const Snapshot& light) const {
+Finding Validity::absent_plasma(const Element& element, double z, const Snapshot& light) const {
     constexpr double most = 0.01;
-    const auto& plasma = optic.passage->negligible_ionisation;
+    const auto& plasma = element.medium->negligible_ionisation;
     if (!plasma || !(light.peak_power > 0)) return std::nullopt;
-    const double effect = plasma->effect(state_.brightest, light.energy / light.peak_power, optic.length, optic.omega);
+    const double effect =
+        plasma->effect(state_.brightest, light.energy / light.peak_power, element.length, element.omega);
     if (effect <= most) return std::nullopt;
-    const std::string key = optic.place.key + ".ionisation";
+    const std::string key = element.place.key + ".ionisation";
     return Violation{Check::range,
                      key,
                      fmt::format("{}: the light has reached {:.2g} W/cm² and ionises the gas, which was not foreseen",
-                                 place_of(optic, z), state_.brightest / 1e4),
+                                 place_of(element, z), state_.brightest / 1e4),
                      R"(Set ionisation = { model = "ppt" }, or "none" to leave the plasma out.)",
                      {{key, R"({ model = "ppt" })"}},
                      effect};
 }
 
-void Validity::warn_of_power(const Optic& optic, double z, const Snapshot& light) {
+void Validity::warn_of_power(const Element& element, double z, const Snapshot& light) {
     if (space_.plane.exists() || state_.has_warned != 0) return;
-    const Passage& passage = *optic.passage;
-    const double critical = critical_power(optic, z);
+    const Medium& medium = *element.medium;
+    const double critical = critical_power(element, z);
     if (light.peak_power <= critical) return;
-    const bool is_capillary = passage.gas && passage.gas->bore;
+    const bool is_capillary = medium.gas && medium.gas->bore;
     // Marburger's distance to the focus. Well before it the beam keeps the size that the project gives.
-    const double rayleigh = value_at(passage.area, optic, z) * passage.index(optic.omega) / wavelength_of(optic.omega),
+    const double rayleigh =
+                     value_at(medium.area, element, z) * medium.index(element.omega) / wavelength_of(element.omega),
                  to_focus =
                      0.367 * rayleigh / std::sqrt(squared(std::sqrt(light.peak_power / critical) - 0.852) - 0.0219);
-    if (!is_capillary && optic.z(1) - z < to_focus / 10) return;
+    if (!is_capillary && element.z(1) - z < to_focus / 10) return;
     state_.has_warned = 1;
     sink_.warn(fmt::format(
-        "{}: the peak power of {} is above the critical {}: {}", place_of(optic, z),
+        "{}: the peak power of {} is above the critical {}: {}", place_of(element, z),
         format_quantity(light.peak_power, "W"), format_quantity(critical, "W"),
         is_capillary ? "it would feed higher modes, which are left out here. Lower the `pressure` or the power"
                      : fmt::format("a free beam would self-focus within {}, and not keep the size that is given. Add "
@@ -314,12 +318,12 @@ void Validity::warn_of_power(const Optic& optic, double z, const Snapshot& light
                                    format_quantity(rounded_up(to_focus), "m"))));
 }
 
-void Validity::check_exit(const Optic& optic) {
-    if (!optic.passage || !optic.passage->ionisation || !optic.passage->ionisation->is_tunnelling) return;
-    if (const double keldysh = optic.passage->ionisation->keldysh(state_.brightest); keldysh > 2)
+void Validity::check_exit(const Element& element) {
+    if (!element.medium || !element.medium->ionisation || !element.medium->ionisation->is_tunnelling) return;
+    if (const double keldysh = element.medium->ionisation->keldysh(state_.brightest); keldysh > 2)
         sink_.warn(fmt::format(
             R"({}: the Keldysh parameter is {:.2g} at the highest intensity, and above 2 the `adk` rate is far too low. Set ionisation.model = "ppt")",
-            optic.label, keldysh));
+            element.label, keldysh));
 }
 
 void Validity::save(Checkpoint& checkpoint) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/noise_floor.hpp"
+#include "models/pulse/grid/noise_floor.hpp"
 #include "models/pulse/validity/coverage.hpp"
 #include "models/pulse/validity/pattern.hpp"
 
@@ -13,20 +13,20 @@ public:
     Validity(const Setup& setup, const Space& space, Sink& sink);
 
     /// Before anything is cut away.
-    void check_entrance(const Optic& optic, const Snapshot& light);
+    void check_entrance(const Element& element, const Snapshot& light);
 
     /// After the modes that are dead under `uppe` have been cut away.
-    void check_cut(const Optic& optic, double energy_before, const Snapshot& light);
+    void check_cut(const Element& element, double energy_before, const Snapshot& light);
 
     /// The light is in the crystal's axes.
-    void check_crystal(const Optic& optic, const Snapshot& light);
+    void check_crystal(const Element& element, const Snapshot& light);
 
     /// Whenever steps have been taken. Their extremes cover every step.
-    void check_strides(const Optic& optic, std::span<const Stride> strides);
+    void check_steppers(const Element& element, std::span<const StepperState> steppers);
 
     /// At each row, and at each look that is taken between rows.
-    void check_row(const Optic& optic, double z, const Snapshot& light);
-    void check_exit(const Optic& optic);
+    void check_row(const Element& element, double z, const Snapshot& light);
+    void check_exit(const Element& element);
 
     /// The share of the element and the B integral, past either of which the light must be looked at again. Up to
     /// there no fault can come and go: light gets to a wall only along its rays, and to other modes only by N.
@@ -54,14 +54,14 @@ private:
 
     [[nodiscard]] Spectrum spectrum_of(const Snapshot& light) const;
     [[nodiscard]] std::optional<Beam> beam_of(const Snapshot& light) const;
-    [[nodiscard]] Pattern pattern_of(const Optic& optic, const Snapshot& light) const;
+    [[nodiscard]] Pattern pattern_of(const Element& element, const Snapshot& light) const;
 
-    void enter_beam(const Optic& optic, const Snapshot& light, const Beam& beam);
-    void check_beam(const Optic& optic, double z, const Snapshot& light, const Beam& beam);
-    void check_sheet(const Optic& optic, const Snapshot& light, const Beam& beam);
-    [[nodiscard]] Finding collapse(const Optic& optic, double z, const Beam& beam) const;
-    [[nodiscard]] Finding absent_plasma(const Optic& optic, double z, const Snapshot& light) const;
-    void warn_of_power(const Optic& optic, double z, const Snapshot& light);
+    void enter_beam(const Element& element, const Snapshot& light, const Beam& beam);
+    void check_beam(const Element& element, double z, const Snapshot& light, const Beam& beam);
+    void check_sheet(const Element& element, const Snapshot& light, const Beam& beam);
+    [[nodiscard]] Finding collapse(const Element& element, double z, const Beam& beam) const;
+    [[nodiscard]] Finding absent_plasma(const Element& element, double z, const Snapshot& light) const;
+    void warn_of_power(const Element& element, double z, const Snapshot& light);
 
     const Setup& setup_;
     const Space& space_;

@@ -66,9 +66,9 @@ Array revolved(const ResultReader& result, Leading index, const Slab& rest) {
 Derived mirrored_map(const StoredRun& run, const std::string& source, const std::string& axis,
                      const std::string& units) {
     const std::size_t radii = run.shapes.at("r")[0];
-    return {{"mirrored_" + source, Element::float64, {run.rows, 2 * radii}, {"z", axis}, units},
+    return {{"mirrored_" + source, ElementType::float64, {run.rows, 2 * radii}, {"z", axis}, units},
             [=](const ResultReader& result, const Slab& slab) {
-                return stacked(Element::float64, slab, 1, [&](Leading index, const Slab& rest) {
+                return stacked(ElementType::float64, slab, 1, [&](Leading index, const Slab& rest) {
                     return sliced({{2 * radii}, mirrored(plane_of(result.read(source, {{index[0]}, {0, radii}})), 1)},
                                   rest);
                 });
@@ -79,7 +79,7 @@ Derived mirrored_map(const StoredRun& run, const std::string& source, const std:
 
 std::vector<Derived> plasma_datasets(const StoredRun& run) {
     const Shape shape = run.shapes.at("electron_density");
-    std::vector<Derived> all{{{"peak_electron_density", Element::float64, {run.rows}, {"z"}, "1/m³"},
+    std::vector<Derived> all{{{"peak_electron_density", ElementType::float64, {run.rows}, {"z"}, "1/m³"},
                               [shape](const ResultReader& result, const Slab& slab) {
                                   std::vector<double> peaks;
                                   Slab row = whole(shape);
@@ -91,14 +91,14 @@ std::vector<Derived> plasma_datasets(const StoredRun& run) {
                               }}};
     if (!run.has("r")) return all;
     // The same radii, but cropped to the plasma.
-    all.push_back({{"plasma_r", Element::float64, {2 * shape[1]}, {}, "m"},
+    all.push_back({{"plasma_r", ElementType::float64, {2 * shape[1]}, {}, "m"},
                    [](const ResultReader& result, const Slab& slab) { return result.read("mirrored_r", slab); }});
     all.push_back(mirrored_map(run, "electron_density", "plasma_r", "1/m³"));
     return all;
 }
 
 std::vector<Derived> beam_datasets(const StoredRun& run) {
-    using enum Element;
+    using enum ElementType;
     const std::size_t entries = run.shapes.at("beam_field")[0];
     const auto of_beam = [&](const std::string& name, Shape plane, std::vector<std::string> scales,
                              auto block) -> Derived {

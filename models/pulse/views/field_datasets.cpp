@@ -31,7 +31,7 @@ Derived over_band(Dataset dataset, const std::string& source) {
 }  // namespace
 
 std::vector<Derived> field_datasets(const StoredRun& run) {
-    using enum Element;
+    using enum ElementType;
     const auto in_time = [&](const std::string& name, std::size_t count, auto block) -> Derived {
         return {{name, float64, {run.rows, count, run.times}, {"z", "", "time"}, run.has("power") ? "√W/m" : "√W"},
                 [block](const ResultReader& result, const Slab& slab) {

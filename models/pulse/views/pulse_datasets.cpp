@@ -12,7 +12,7 @@ Derived chosen_power(Dataset dataset, const std::string& source, bool per_wavele
     return {std::move(dataset), [=](const ResultReader& result, const Slab& slab) {
                 const std::vector<double> wavelengths =
                     per_wavelength ? plane_of(result.read("wavelength", {slab.back()})) : std::vector<double>();
-                return stacked(Element::float64, slab, slab.size() - 1, [&](Leading index, const Slab& rest) {
+                return stacked(ElementType::float64, slab, slab.size() - 1, [&](Leading index, const Slab& rest) {
                     std::vector<double> values =
                         summed(result, source, within({index.begin(), index.end()}, rest), index.size() - 1);
                     for (std::size_t k = 0; k < wavelengths.size(); ++k)
@@ -25,7 +25,7 @@ Derived chosen_power(Dataset dataset, const std::string& source, bool per_wavele
 /// `row` gives all values along the last dimension.
 template <class Row>
 Derived by_rows(Dataset dataset, Row row) {
-    const Element element = dataset.element;
+    const ElementType element = dataset.element;
     return {std::move(dataset), [=](const ResultReader& result, const Slab& slab) {
                 return stacked(element, slab, slab.size() - 1,
                                [&](Leading index, const Slab& rest) { return sliced(row(result, index), rest); });
@@ -96,7 +96,7 @@ Array ellipse_row(const ResultReader& result, Leading index) {
 
 Derived trial_density(const StoredRun& run) {
     return by_rows({"trial_density",
-                    Element::float64,
+                    ElementType::float64,
                     {run.shapes.at("trial_field")[0], run.choices(), run.times},
                     {"", "", "frequency"},
                     "J/nm"},
@@ -130,7 +130,7 @@ std::vector<double> element_ends(const ResultReader& result, std::size_t element
 
 /// A path across a map at each place where two elements meet.
 Derived boundaries(const StoredRun& run, const std::string& axis) {
-    return {{axis + "_boundaries", Element::float64, {3 * run.elements, 2}},
+    return {{axis + "_boundaries", ElementType::float64, {3 * run.elements, 2}},
             [=](const ResultReader& result, const Slab& slab) {
                 const Slice lit =
                     lit_part(result, axis == "time" ? axis : "frequency").value_or(Slice{run.times / 2, 1});
@@ -146,7 +146,7 @@ Derived boundaries(const StoredRun& run, const std::string& axis) {
 }  // namespace
 
 std::vector<Derived> pulse_datasets(const StoredRun& run) {
-    using enum Element;
+    using enum ElementType;
     const Shape chosen{run.rows, run.choices(), run.times}, each{run.rows, run.components, run.times};
     const std::vector<std::string> in_time{"z", "", "time"}, in_frequency{"z", "", "frequency"};
     std::vector<Derived> all{

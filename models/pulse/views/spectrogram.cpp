@@ -62,7 +62,7 @@ void add_spectrogram(const Numbers& field, const Frame& frame, double gate, std:
 
 Derived axis(const std::string& name, std::size_t count, const std::string& units,
              std::vector<double> Frame::* values) {
-    return {{name, Element::float64, {count}, {}, units}, [=](const ResultReader& result, const Slab& slab) {
+    return {{name, ElementType::float64, {count}, {}, units}, [=](const ResultReader& result, const Slab& slab) {
                 return sliced({{count}, Frame(result).*values}, slab);
             }};
 }
@@ -72,7 +72,7 @@ Derived axis(const std::string& name, std::size_t count, const std::string& unit
 std::vector<Derived> spectrogram_datasets(const StoredRun& run) {
     const auto read = [run](const ResultReader& result, const Slab& slab) {
         const Frame frame(result);
-        return stacked(Element::float64, slab, 3, [&](std::span<const std::size_t> index, const Slab& rest) {
+        return stacked(ElementType::float64, slab, 3, [&](std::span<const std::size_t> index, const Slab& rest) {
             std::vector<double> image(pixels * pixels);
             for (std::size_t component = 0; component < run.components; ++component) {
                 if (index[1] == component || index[1] == run.components)
@@ -87,7 +87,7 @@ std::vector<Derived> spectrogram_datasets(const StoredRun& run) {
             axis("spectrogram_wavelength", pixels, "m", &Frame::wavelengths),
             axis("gate_width", gate_count, "s", &Frame::gates),
             {{"spectrogram",
-              Element::float64,
+              ElementType::float64,
               {run.rows, run.choices(), gate_count, pixels, pixels},
               {"z", "", "gate_width", "spectrogram_wavelength", "spectrogram_time"}},
              read}};

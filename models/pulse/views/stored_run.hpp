@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/presentation.hpp"
 #include "models/pulse/physics/constants.hpp"
+#include "models/views/presentation.hpp"
 
 namespace orrery::pulse {
 

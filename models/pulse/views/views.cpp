@@ -1,4 +1,4 @@
-#include "models/pulse/setup.hpp"
+#include "models/pulse/setup/setup.hpp"
 #include "models/pulse/views/stored_run.hpp"
 
 namespace orrery::pulse {

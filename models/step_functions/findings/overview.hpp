@@ -13,7 +13,7 @@ public:
     /// None, one in the order of the functions, or also one in the order of their groups if that is another.
     static std::vector<Overview> all_for(const Setup& setup);
 
-    [[nodiscard]] Dataset dataset() const { return {name_, Element::float64, shape_}; }
+    [[nodiscard]] Dataset dataset() const { return {name_, ElementType::float64, shape_}; }
 
     /// Of a symmetric matrix it takes one triangle, with the diagonal tiles whole.
     void take(std::span<const Entries> batch);

@@ -52,12 +52,12 @@ public:
         return cells_[row * columns() + column];
     }
 
-    [[noreturn]] void refuse(std::size_t row, const std::string& cause, const std::string& mend) const {
+    [[noreturn]] void refuse(std::size_t row, const std::string& cause, const std::string& hint) const {
         source_.refuse(
             source_.kind,
             fmt::format("id {}, row {}: {}",
                         abridged(source_.keys[source_.kind].info().column(0).label((*this)(row, 0))), row + 1, cause),
-            mend);
+            hint);
     }
 
     /// Has `add(collection, rows)` make the function of each id, from its rows in rising order of `column`. It is

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/setting.hpp"
+#include "models/settings/setting.hpp"
 #include "models/step_functions/functions/collection.hpp"
 
 namespace orrery::step_functions {
@@ -12,8 +12,8 @@ struct Source {
     std::string kind;  ///< The key that holds its data or its formula.
     std::string name;  ///< For messages.
 
-    [[noreturn]] void refuse(const std::string& key, const std::string& cause, const std::string& mend) const {
-        keys[key].refuse(name + ": " + cause, mend);
+    [[noreturn]] void refuse(const std::string& key, const std::string& cause, const std::string& hint) const {
+        keys[key].refuse(name + ": " + cause, hint);
     }
 };
 

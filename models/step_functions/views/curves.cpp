@@ -81,15 +81,15 @@ void derive_statistics(const StoredRun& run, std::size_t count, Presentation& sh
         return Array({row.size()}, row);
     };
     shown.derived.push_back(
-        {{"group_time", Element::float64, {count + 2}, {}, ""},
+        {{"group_time", ElementType::float64, {count + 2}, {}, ""},
          [read](const ResultReader& result, const Slab& slab) { return sliced(read(result, "", 0), slab); }});
     for (const std::string name : {"mean", "std"}) {
-        shown.derived.push_back({{"group_" + name, Element::float64, {run.groups, count + 2}, {"", "group_time"}, ""},
-                                 [read, name](const ResultReader& result, const Slab& slab) {
-                                     return stacked(Element::float64, slab, 1, [&](auto at, const Slab& rest) {
-                                         return sliced(read(result, name, at[0]), rest);
-                                     });
-                                 }});
+        shown.derived.push_back(
+            {{"group_" + name, ElementType::float64, {run.groups, count + 2}, {"", "group_time"}, ""},
+             [read, name](const ResultReader& result, const Slab& slab) {
+                 return stacked(ElementType::float64, slab, 1,
+                                [&](auto at, const Slab& rest) { return sliced(read(result, name, at[0]), rest); });
+             }});
     }
 }
 
@@ -109,7 +109,7 @@ void derive_pair(const StoredRun& run, Presentation& shown) {
             }
             return Array({1, 1, values.size()}, values);
         };
-        shown.derived.push_back({{name, Element::float64, {run.rows, run.columns, 0}, {}, ""}, read});
+        shown.derived.push_back({{name, ElementType::float64, {run.rows, run.columns, 0}, {}, ""}, read});
     };
     add("pair_time", [](double time, double, double) { return time; });
     add("pair_middle", [](double, double f, double g) { return (f + g) / 2; });

@@ -1,5 +1,5 @@
+#include "models/data/text_dataset.hpp"
 #include "models/step_functions/views/stored_run.hpp"
-#include "models/text_dataset.hpp"
 
 namespace orrery::step_functions {
 namespace {
@@ -55,9 +55,9 @@ void derive_neighbour_table(const StoredRun& run, Presentation& shown) {
     const char* group = find_labels(run.texts, "group_label") != nullptr ? "group_label" : "group";
     shown.columns["neighbor_table"] = {"other", run.names_columns ? run.column_labels() : "id",
                                        run.is_symmetric ? group : "source", "distance"};
-    shown.derived.push_back({{"neighbor_table", Element::float64, {run.rows, run.neighbours, 4}, {}, ""},
+    shown.derived.push_back({{"neighbor_table", ElementType::float64, {run.rows, run.neighbours, 4}, {}, ""},
                              [of_function](const ResultReader& result, const Slab& slab) {
-                                 return stacked(Element::float64, slab, 1, [&](auto at, const Slab& rest) {
+                                 return stacked(ElementType::float64, slab, 1, [&](auto at, const Slab& rest) {
                                      return sliced(of_function(result, at[0]), rest);
                                  });
                              }});

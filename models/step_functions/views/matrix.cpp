@@ -80,7 +80,7 @@ struct Arrangement {
 void derive_arrangement(const Arrangement& own, Presentation& shown) {
     const StoredRun& run = own.run;
     const auto add_list = [&](const std::string& name, std::size_t count, const auto& indices) {
-        shown.derived.push_back({{own.named(name), Element::float64, {count}, {}, ""},
+        shown.derived.push_back({{own.named(name), ElementType::float64, {count}, {}, ""},
                                  [indices](const ResultReader& result, const Slab& slab) {
                                      const Indices all = indices(result, slab[0]);
                                      return Array({all.size()}, std::vector<double>(all.begin(), all.end()));
@@ -99,7 +99,11 @@ void derive_arrangement(const Arrangement& own, Presentation& shown) {
     }
     shown.symbols[own.named("matrix")] = replace_all(own.matrix.name, "_", " ");
     shown.derived.push_back(
-        {{own.named("matrix"), Element::float64, {run.rows, run.columns}, {own.named("row"), own.named("column")}, ""},
+        {{own.named("matrix"),
+          ElementType::float64,
+          {run.rows, run.columns},
+          {own.named("row"), own.named("column")},
+          ""},
          [own](const ResultReader& result, const Slab& slab) { return own.read(result, slab); },
          [own](const ResultReader&, const Slab& slab, const Array& values) { return own.describe(slab, values); }});
 

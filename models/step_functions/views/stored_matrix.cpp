@@ -20,7 +20,7 @@ bool StoredMatrix::is_done(std::size_t row, std::size_t column) const {
 Array StoredMatrix::as_stored(const Slab& slab) const {
     Array array = result_.read_as_stored(matrix_.name, slab);
     if (std::ranges::count(tiles_done_, 0.0) == 0) return array;
-    const Bytes missing = rounded_to(array.element == Element::float32 ? Precision::float32 : Precision::float64,
+    const Bytes missing = rounded_to(array.element == ElementType::float32 ? Precision::float32 : Precision::float64,
                                      std::array{double{NAN}});
     for (std::size_t k = 0, row = 0; k < array.size(); ++k) {
         std::size_t column = slab.back().at(k % slab.back().count);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "compute/base/text.hpp"
-#include "models/text_dataset.hpp"
+#include "models/data/text_dataset.hpp"
 
 namespace orrery::step_functions {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/plans.hpp"
 #include "models/step_functions/matrix/scaling.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::step_functions {
 

@@ -1,6 +1,6 @@
 #include "compute/base/text.hpp"
-#include "models/plans.hpp"
 #include "models/step_functions/views/stored_run.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::step_functions {
 namespace {

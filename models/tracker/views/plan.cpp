@@ -110,7 +110,7 @@ private:
     [[nodiscard]] Array read(const std::string& name, Slice rows) const {
         Slab slab = whole(result_.shape(name));
         slab[0] = rows;
-        return rows.count > 0 ? result_.read(name, slab) : Array(Element::float64, shape_of(slab));
+        return rows.count > 0 ? result_.read(name, slab) : Array(ElementType::float64, shape_of(slab));
     }
 
     static void add_point(Rows& rows, const Array& table, std::size_t row, const Indices& columns, double time) {

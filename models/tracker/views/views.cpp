@@ -11,7 +11,7 @@ View chart(const char* title, const char* quantity, std::vector<Layer> layers) {
 }
 
 Derived scan_interval(const Dataset& time) {
-    return {{"scan_interval", Element::float64, time.shape, {"time"}, "s"},
+    return {{"scan_interval", ElementType::float64, time.shape, {"time"}, "s"},
             [](const ResultReader& result, const Slab& slab) {
                 const auto times = values_of(result, "time");
                 std::vector<double> intervals(times.size(), NAN);

@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "ui/main_window.hpp"
-#include "ui/views/canvas.hpp"
+#include "ui/views/canvas/canvas.hpp"
 
 class QDialog;
 class QMenu;

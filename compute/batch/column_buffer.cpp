@@ -1,0 +1,127 @@
+#include "compute/batch/column_buffer.hpp"
+
+#include <bit>
+
+#include "compute/cpu/simd.hpp"
+#include "compute/cpu/threads.hpp"
+
+namespace orrery::batch {
+
+ColumnBuffer::ColumnBuffer(const Target& target, Extent extent, std::size_t columns)
+    : stream_(target.stream),
+      precision_(target.precision),
+      extent_(extent),
+      columns_(columns),
+      tile_bits_(static_cast<std::size_t>(
+          std::countr_zero(stream_ != nullptr ? device_tile : cpu::simd_kernels(precision_).lanes))) {
+    if (stream_ != nullptr) buffer_ = stream_->allocate(bytes());
+    if (stream_ == nullptr) host_ = AlignedMemory(bytes());
+}
+
+std::size_t ColumnBuffer::bytes(std::size_t items) const {
+    return round_up(std::min(items, item(extent_.groups)), tile()) * columns_ * real_bytes(precision_);
+}
+
+std::byte* ColumnBuffer::host() const {
+    if (host_.data() == nullptr) host_ = AlignedMemory(bytes());
+    return host_.data();
+}
+
+void ColumnBuffer::send(std::size_t items) const {
+    if (stream_ != nullptr) stream_->upload(buffer_, 0, {host(), bytes(items)});
+}
+
+void ColumnBuffer::fetch_together(std::initializer_list<std::pair<const ColumnBuffer*, std::size_t>> sheets) {
+    Stream* const stream = sheets.begin()->first->stream_;
+    if (stream == nullptr) return;
+    std::vector<Download> parts;
+    for (const auto& [sheet, items] : sheets)
+        parts.push_back({&sheet->buffer_, 0, {sheet->host(), sheet->bytes(items)}});
+    stream->download(parts);
+}
+
+/// Calls `move(cell, its place among the rows)`.
+template <class Move>
+void ColumnBuffer::for_each_cell(Field field, std::size_t first, std::size_t count, std::size_t stride,
+                                 Move move) const {
+    std::byte* const memory = host();
+    const auto move_items = [&](std::size_t begin, std::size_t end) {
+        with_real_type(precision_, [&]<class T>(T) {
+            const std::size_t width = tile();
+            for (std::size_t done = begin; done < end;) {
+                const std::size_t lanes = std::min(end - done, width - ((first + done) & (width - 1)));
+                T* vector = reinterpret_cast<T*>(memory) + place(first + done, field.first);
+                for (std::size_t column = 0; column < field.count; ++column, vector += width) {
+                    const std::size_t row = done * stride + column;
+#pragma GCC unroll 8
+                    for (std::size_t lane = 0; lane < lanes; ++lane) move(vector[lane], row + lane * stride);
+                }
+                done += lanes;
+            }
+        });
+    };
+    // On the CPU each thread has sheets of its own.
+    if (stream_ == nullptr || stride == 0) {
+        move_items(0, count);
+        return;
+    }
+    cpu::parallel_for(divide_up(count, tile()), count * field.count / 4,
+                      [&](std::size_t begin, std::size_t end, std::size_t) {
+                          move_items(begin * tile(), std::min(end * tile(), count));
+                      });
+}
+
+void ColumnBuffer::put(Field field, std::size_t first, std::size_t count, const double* rows,
+                       std::size_t stride) const {
+    for_each_cell(field, first, count, stride,
+                  [rows]<class T>(T& cell, std::size_t at) { cell = static_cast<T>(rows[at]); });
+}
+
+void ColumnBuffer::get(Field field, std::size_t first, std::size_t count, double* rows, std::size_t stride) const {
+    for_each_cell(field, first, count, stride, [rows](auto cell, std::size_t at) { rows[at] = cell; });
+}
+
+void ColumnBuffer::get(Field field, std::size_t first, std::size_t count, std::byte* rows, std::size_t stride) const {
+    for_each_cell(field, first, count, stride,
+                  [rows]<class T>(T cell, std::size_t at) { reinterpret_cast<T*>(rows)[at] = cell; });
+}
+
+void ColumnBuffer::gather(std::size_t first_column, const ColumnBuffer& from, Field field,
+                          std::span<const std::uint32_t> sources) const {
+    if (stream_ != nullptr) {
+        // Of few sizes, since the pool keeps a buffer of each.
+        const Buffer list = stream_->allocate(std::bit_ceil(sources.size_bytes()));
+        stream_->upload(list, 0, std::as_bytes(sources));
+        gather(first_column, from, field, list, sources.size());
+        return;
+    }
+    with_real_type(precision_, [&]<class T>(T) {
+        const T* const in = reinterpret_cast<const T*>(from.host());
+        T* const out = reinterpret_cast<T*>(host());
+        const std::size_t width = tile(), end = field.count * width;
+        for (std::size_t k = 0; k < sources.size(); ++k) {
+            const T* source = in + from.place(sources[k], field.first);
+            T* target = out + place(k, first_column);
+#pragma GCC unroll 4
+            for (std::size_t at = 0; at < end; at += width) target[at] = source[at];
+        }
+    });
+}
+
+void ColumnBuffer::gather(std::size_t first_column, const ColumnBuffer& from, Field field, const Buffer& sources,
+                          std::size_t count) const {
+    KernelSource source{.precision = precision_};
+    source.include("compute/batch/kernels/sheet.kernel").include("compute/batch/kernels/gather.kernel");
+    stream_->launch(stream_->device().kernel(source), divide_up(count, source.workgroup),
+                    {{"from", from.buffer_},
+                     {"to", buffer_},
+                     {"sources", sources},
+                     {"count", count},
+                     {"columns", field.count},
+                     {"from_first", field.first},
+                     {"from_width", from.columns_},
+                     {"to_first", first_column},
+                     {"to_width", columns_}});
+}
+
+}  // namespace orrery::batch

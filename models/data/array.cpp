@@ -1,0 +1,49 @@
+#include "models/data/array.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <stdexcept>
+
+namespace orrery {
+
+std::size_t count_of(std::span<const std::size_t> shape) {
+    return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+}
+
+Array::Array(Shape extents, std::span<const double> values)
+    : shape(std::move(extents)), bytes(rounded_to(Precision::float64, values)) {}
+
+std::complex<double> Array::operator[](std::size_t index) const {
+    const auto as = [&]<class T>(T) {
+        if (index >= bytes.size() / sizeof(T)) throw std::out_of_range("an index is past the end of an array");
+        return reinterpret_cast<const T*>(bytes.data())[index];
+    };
+    switch (element) {
+    case ElementType::float32: return as(0.0F);
+    case ElementType::float64: return as(0.0);
+    case ElementType::complex64: return as(std::complex<float>());
+    case ElementType::complex128: return as(std::complex<double>());
+    default: return static_cast<double>(as(std::int64_t{}));
+    }
+}
+
+Array widened(Array array) {
+    if (array.element == ElementType::float64 || array.element == ElementType::complex128) return array;
+    if (!is_complex(array.element)) return {array.shape, plane_of(array)};
+    Array wide(array.shape, widened_from(Precision::float32, array.bytes));
+    wide.element = ElementType::complex128;
+    return wide;
+}
+
+std::vector<double> plane_of(const Array& array, bool imaginary) {
+    std::vector<double> plane(array.size());
+    if (array.element == ElementType::float64 && !imaginary) {
+        std::ranges::copy(array.bytes, std::as_writable_bytes(std::span(plane)).begin());
+    } else {
+        for (std::size_t j = 0; j < plane.size(); ++j) plane[j] = imaginary ? array[j].imag() : array[j].real();
+    }
+    return plane;
+}
+
+}  // namespace orrery

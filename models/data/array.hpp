@@ -1,0 +1,55 @@
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "compute/base/precision.hpp"
+
+namespace orrery {
+
+enum class ElementType : std::uint8_t { float32, float64, complex64, complex128, int64 };
+using Shape = std::vector<std::size_t>;
+
+constexpr bool is_complex(ElementType element) {
+    return element == ElementType::complex64 || element == ElementType::complex128;
+}
+
+constexpr std::size_t bytes_of(ElementType element) {
+    if (element == ElementType::float32) return 4;
+    return element == ElementType::complex128 ? 16 : 8;
+}
+
+constexpr ElementType real_element(Precision precision) {
+    return precision == Precision::float32 ? ElementType::float32 : ElementType::float64;
+}
+
+constexpr ElementType complex_element(Precision precision) {
+    return precision == Precision::float32 ? ElementType::complex64 : ElementType::complex128;
+}
+
+std::size_t count_of(std::span<const std::size_t> shape);
+
+/// Numbers on the host, in C order.
+struct Array {
+    ElementType element = ElementType::float64;
+    Shape shape{0};
+    Bytes bytes;
+
+    Array() = default;
+    Array(ElementType type, Shape extents)
+        : element(type), shape(std::move(extents)), bytes(count_of(shape) * bytes_of(type)) {}
+    Array(Shape extents, std::span<const double> values);
+
+    [[nodiscard]] std::size_t size() const { return bytes.size() / bytes_of(element); }
+    [[nodiscard]] std::complex<double> operator[](std::size_t index) const;
+};
+
+/// As float64 or complex128.
+Array widened(Array array);
+
+/// The real parts, or the imaginary ones.
+std::vector<double> plane_of(const Array& array, bool imaginary = false);
+
+}  // namespace orrery

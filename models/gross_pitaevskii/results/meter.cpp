@@ -1,0 +1,115 @@
+#include "models/gross_pitaevskii/results/meter.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "models/gross_pitaevskii/stepping/local_step.hpp"
+
+namespace orrery::gp {
+namespace {
+
+std::vector<double> scaled(std::span<const double> values, double factor) {
+    std::vector<double> result(values.begin(), values.end());
+    for (double& value : result) value *= factor;
+    return result;
+}
+
+/// φ from the unnormalised transform: its phase counts from r = 0, not from the first grid point.
+Vector momentum_amplitude(const Box& box, const Vector& transform) {
+    Vector phi = Complex(std::sqrt(momentum_density_scale(box))) * transform;
+    for (std::size_t axis = 0; axis < box.axes(); ++axis) phi = cis(-box.origin[axis] * box.wave_number(axis)) * phi;
+    return phi;
+}
+
+}  // namespace
+
+double momentum_density_scale(const Box& box) {
+    return std::pow(box.volume_element(), 2) / std::pow(2 * std::numbers::pi, static_cast<double>(box.axes()));
+}
+
+std::vector<std::uint32_t> spectrum_places(const Box& box, const Grid& grid) {
+    std::vector<std::uint32_t> places{0};
+    for (std::size_t axis = 0; axis < box.axes(); ++axis) {
+        const auto along = grid.place_of_mode(axis);
+        std::vector<std::uint32_t> wider;
+        for (std::size_t index = 0; index < box.points[axis]; ++index) {
+            const auto offset = static_cast<std::uint32_t>(along[box.mode_of(axis, index)] * places.size());
+            for (const std::uint32_t place : places) wider.push_back(offset + place);
+        }
+        places = std::move(wider);
+    }
+    return places;
+}
+
+Meter::Meter(const Setup& setup, const Stage& stage, Grid& grid)
+    : setup_(setup),
+      grid_(grid),
+      rotation_(stage.rotation.value),
+      copy_(grid.field(setup.components)),
+      identity_(grid.compile(setup.psi())) {
+    const Box& box = setup.box;
+    const Vector psi = setup.psi();
+    // Transforms are not normalised. Scaling them first keeps their squares within float32.
+    const Vector mode = Complex(1 / std::sqrt(static_cast<double>(box.point_count()))) * psi;
+
+    Vector over_space, over_k;
+    for (const Observable& observable : setup.observables)
+        (observable.over_k ? over_k : over_space).push_back(observable.integrand.value);
+
+    in_space_.sum("norm", dots(psi, psi)).sum("V", dots(psi, stage.potential.value * psi));
+    in_space_.sum("G", dots(psi, stage.nonlinearity.value * psi))
+        .sum("interaction", {interaction_energy(stage.nonlinearity.value, psi)});
+    in_space_.sum("observables", parts_of(over_space));
+    in_space_.maximum("peak", dots(psi, psi));
+    in_k_.sum("D", dots(mode, stage.dispersion.value * mode));
+    in_k_.sum("observables", parts_of(at_state(over_k, momentum_amplitude(box, psi))));
+    if (box.axes() > 1) {
+        y_kx_.sum("", dots(box.position(1) * mode, box.wave_number(0) * mode));
+        x_ky_.sum("", dots(box.position(0) * mode, box.wave_number(1) * mode));
+    }
+}
+
+std::vector<Reading> Meter::read(const Field& psi, std::size_t count, const Instant& instant,
+                                 const std::function<void(const Field&)>& with_spectrum) {
+    const Box& box = setup_.box;
+    const Call call{instant.uniforms()};
+    const bool planar = box.axes() > 1;
+
+    // Each term of Lz = x ky − y kx is a sum where its two factors are diagonal.
+    const auto space = in_space_.run(grid_, {psi}, call);
+    grid_.assign(copy_, identity_, {psi});
+    grid_.forward(copy_, 0);
+    const auto y_kx = planar ? y_kx_.run(grid_, {copy_}) : Reduction::Totals();
+    for (std::size_t axis = 1; axis < box.axes(); ++axis) grid_.forward(copy_, axis);
+    const auto k = in_k_.run(grid_, {copy_}, call);
+    if (with_spectrum) with_spectrum(copy_);
+    if (planar) grid_.inverse(copy_, 0);
+    const auto x_ky = planar ? x_ky_.run(grid_, {copy_}) : Reduction::Totals();
+
+    const double dv = box.volume_element(), nx = box.extent(0), omega = rotation_(call.uniforms);
+    std::vector<Reading> readings(count);
+    for (std::size_t m = 0; m < count; ++m) {
+        Reading& reading = readings[m];
+        reading.norm = scaled(space.all(m, "norm"), dv);
+        reading.energy_parts[2] = space(m, "interaction") * dv;
+        for (std::size_t c = 0; c < setup_.components; ++c) {
+            const double lz =
+                planar ? dv / nx * (x_ky.all(m, "")[c] - y_kx.all(m, "")[c] * static_cast<double>(box.point_count()))
+                       : 0;
+            const double kinetic = k.all(m, "D")[c] * dv, potential = space.all(m, "V")[c] * dv;
+            reading.angular_momentum.push_back(lz);
+            reading.hamiltonian.push_back(kinetic + potential + space.all(m, "G")[c] * dv - omega * lz);
+            reading.energy_parts[0] += kinetic;
+            reading.energy_parts[1] += potential;
+            reading.energy_parts[3] -= omega * lz;
+        }
+        for (const auto& parts :
+             {scaled(space.all(m, "observables"), dv), scaled(k.all(m, "observables"), box.k_element())}) {
+            for (std::size_t j = 0; j < parts.size(); j += 2) reading.observables.emplace_back(parts[j], parts[j + 1]);
+        }
+        reading.peak_density = scaled(space.all(m, "peak"), 1);
+    }
+    return readings;
+}
+
+}  // namespace orrery::gp

@@ -1,0 +1,119 @@
+#include "models/gross_pitaevskii/results/recorder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "models/gross_pitaevskii/results/outputs.hpp"
+
+namespace orrery::gp {
+namespace {
+
+/// The mean over trajectories of each entry of one member.
+template <class List>
+auto mean_of(const std::vector<Reading>& readings, List Reading::* member) {
+    std::vector<typename List::value_type> means((readings[0].*member).size());
+    for (const Reading& reading : readings) std::ranges::transform(means, reading.*member, means.begin(), std::plus());
+    for (auto& mean : means) mean /= static_cast<double>(readings.size());
+    return means;
+}
+
+double total(const std::vector<double>& values) {
+    return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+}  // namespace
+
+Recorder::Recorder(const Setup& setup, const Stage& stage, const Target& target, Ensemble& ensemble, Sink& sink)
+    : setup_(setup),
+      target_(target),
+      ensemble_(ensemble),
+      sink_(sink),
+      meter_(setup, stage, ensemble.grid()),
+      frame_(setup, target, ensemble, sink) {}
+
+bool Recorder::record(const Row& row, Ledger& ledger) {
+    std::vector<Reading> readings;
+    std::vector<Vortex> vortices;
+    bool is_finite = true;
+    if (row.is_frame) frame_.begin(ledger.frames);
+    ensemble_.inspect([&](const Batch& batch) {
+        auto part = meter_.read(ensemble_.psi(), batch.count, row.instant, [&](const Field& spectrum) {
+            if (row.is_frame) frame_.add_spectrum(batch, spectrum);
+        });
+        for (const Reading& reading : part) is_finite = is_finite && std::isfinite(total(reading.norm));
+        if (!is_finite) return;
+        if (row.is_frame) frame_.add_psi(batch);
+        if (batch.first == 0 && setup_.store.contains("vortices")) {
+            vortices =
+                find_vortices(setup_, target_, ensemble_.grid(), ensemble_.psi(), part[0].peak_density, row.instant);
+        }
+        std::ranges::move(part, std::back_inserter(readings));
+    });
+    if (!is_finite) return false;
+
+    sink_.append("time", ledger.rows, std::vector{row.instant.t});
+    sink_.append("stage", ledger.rows, std::vector{row.stage});
+    sink_.append("stage_time", ledger.rows, std::vector{row.stage_time});
+    write_integrals(readings, ledger.rows);
+    write_observables(readings, ledger.rows);
+    if (setup_.store.contains("vortices")) write_vortices(vortices, ledger);
+    if (row.is_frame) {
+        sink_.append("frame_row", ledger.frames++, std::vector{static_cast<std::int64_t>(ledger.rows)});
+        frame_.finish();
+    }
+    ++ledger.rows;
+    return true;
+}
+
+void Recorder::write_integrals(const std::vector<Reading>& readings, std::size_t row) {
+    auto norm = mean_of(readings, &Reading::norm), mu = mean_of(readings, &Reading::hamiltonian);
+    for (std::size_t c = 0; c < norm.size(); ++c) {
+        mu[c] = norm[c] > 0 ? mu[c] / norm[c] : std::nan("");
+        if (setup_.wigner) norm[c] -= static_cast<double>(setup_.box.point_count()) / 2;
+    }
+    const auto parts = mean_of(readings, &Reading::energy_parts);
+    sink_.append("norm", row, norm);
+    sink_.append("chemical_potential", row, mu);
+    sink_.append("energy_parts", row, parts);
+    sink_.append("energy", row, std::vector{total(parts)});
+    if (setup_.box.axes() > 1) sink_.append("angular_momentum", row, mean_of(readings, &Reading::angular_momentum));
+}
+
+void Recorder::write_observables(const std::vector<Reading>& readings, std::size_t row) {
+    const auto means = mean_of(readings, &Reading::observables);
+    const auto trajectories = static_cast<double>(setup_.trajectories);
+    for (std::size_t k = 0; k < means.size(); ++k) {
+        const Observable& observable = setup_.observables[k];
+        if (observable.integrand.complex) {
+            sink_.append(observable.name, row, std::vector{means[k]});
+        } else {
+            sink_.append(observable.name, row, std::vector{means[k].real()});
+        }
+        if (setup_.trajectories == 1) continue;
+        double squares = 0;
+        for (const Reading& reading : readings) squares += std::norm(reading.observables[k] - means[k]);
+        sink_.append(observable.name + "_error", row,
+                     std::vector{std::sqrt(squares / (trajectories * (trajectories - 1)))});
+    }
+}
+
+void Recorder::write_vortices(const std::vector<Vortex>& vortices, Ledger& ledger) {
+    std::vector<std::int64_t> counts(2 * setup_.components);
+    for (const Vortex& vortex : vortices) ++counts[2 * vortex.component + (vortex.charge > 0 ? 0 : 1)];
+    const auto table = table_of(vortices, ledger.rows);
+    sink_.write("vortices", 5 * ledger.vortices, std::as_bytes(std::span(table)));
+    sink_.commit("vortices", ledger.vortices += vortices.size());
+    sink_.append("vortex_count", ledger.rows, counts);
+}
+
+void take_back_rows(const Setup& setup, const Ledger& ledger, Sink& sink) {
+    for (const Dataset& dataset : datasets_of(setup, Precision::float64)) {
+        const std::string& axis = dataset.scales.empty() ? dataset.name : dataset.scales[0];
+        if (axis == "time") sink.commit(dataset.name, ledger.rows);
+        if (axis == "frame_row") sink.commit(dataset.name, ledger.frames);
+        if (axis == "vortices") sink.commit(dataset.name, ledger.vortices);
+    }
+}
+
+}  // namespace orrery::gp

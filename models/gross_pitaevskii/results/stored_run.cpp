@@ -1,0 +1,202 @@
+#include "models/gross_pitaevskii/results/stored_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "compute/grid/grid.hpp"
+#include "compute/system/machine.hpp"
+#include "models/gross_pitaevskii/driver.hpp"
+#include "models/gross_pitaevskii/results/meter.hpp"
+#include "models/settings/units.hpp"
+
+namespace orrery::gp {
+namespace {
+
+using Number = std::complex<double>;
+
+/// One component of one frame, in a trajectory or in the mean.
+class State {
+public:
+    State(const StoredRun& run, const ResultReader& result, std::span<const std::size_t> index)
+        : run_(run), result_(result), frame_(index[0]), trajectory_(index[1]), component_(index[2]) {}
+
+    [[nodiscard]] Array field(const Slab& part) const {
+        if (is_mean() && run_.has("mean_field")) return stored("mean_field", part);
+        return averaged([&](std::size_t m) { return psi(m, part, "mean_field"); }, 0);
+    }
+
+    [[nodiscard]] Array density(const Slab& part) const {
+        if (takes_stored("density")) return stored("density", part);
+        return averaged([&](std::size_t m) { return squared(psi(m, part, "density"), 1); },
+                        half_quantum() / box().volume_element());
+    }
+
+    [[nodiscard]] Array momentum_density(const Slab& part) const {
+        if (takes_stored("momentum_density")) return stored("momentum_density", part);
+        const Box box = this->box();
+        if (64 * static_cast<double>(box.point_count()) > static_cast<double>(memory_limit_bytes()) / 2)
+            throw InputError("this field is too large to transform here", "Add `momentum_density` to `store`.");
+        Grid grid({}, box.points, 1);
+        const auto of_trajectory = [&](std::size_t m) {
+            const Array spectrum = transformed(grid, box, psi(m, whole(box.shape()), "momentum_density"));
+            return squared(sliced(spectrum, part), momentum_density_scale(box));
+        };
+        return averaged(of_trajectory, half_quantum() / box.k_element());
+    }
+
+private:
+    [[nodiscard]] bool is_mean() const { return trajectory_ == run_.trajectories; }
+    [[nodiscard]] double half_quantum() const { return run_.wigner && is_mean() ? 0.5 : 0; }
+
+    [[nodiscard]] std::shared_ptr<const Array> picture() const {
+        // The last picture of a complete run stands in for a last frame that has no ψ.
+        const bool stands_in = frame_ + 1 == run_.frames && !run_.has("field");
+        return frame_ == live_frame || stands_in ? result_.picture(live_field) : nullptr;
+    }
+
+    [[nodiscard]] bool takes_stored(const std::string& name) const {
+        return run_.has(name) && (is_mean() || (run_.trajectories == 1 && !run_.has("field") && !picture()));
+    }
+
+    [[nodiscard]] Box box() const {
+        Box box{run_.points};
+        for (std::size_t axis = 0; axis < box.axes(); ++axis) {
+            const Array ends = result_.read(axis_name(axis), {{0, 2}});
+            box.lengths.push_back((ends[1] - ends[0]).real() * box.extent(axis));
+        }
+        return box;
+    }
+
+    [[nodiscard]] Array stored(const std::string& name, const Slab& part) const {
+        return without_leading(result_.read(name, within({frame_, component_}, part)), 2);
+    }
+
+    [[nodiscard]] Array psi(std::size_t m, const Slab& part, const std::string& instead) const {
+        if (const auto now = picture(); now && m == 0 && (!is_mean() || run_.trajectories == 1))
+            return without_leading(sliced(*now, within({component_}, part)), 1);
+        if (run_.has("field")) return without_leading(result_.read("field", within({frame_, m, component_}, part)), 3);
+        if (run_.trajectories == 1 && run_.has("mean_field")) return stored("mean_field", part);
+        const bool mean_serves = is_mean() || (run_.trajectories == 1 && instead != "mean_field");
+        throw InputError("the run did not store this",
+                         fmt::format("Add `{}` to `store`, and run it again.", mean_serves ? instead : "field"));
+    }
+
+    [[nodiscard]] Array averaged(const std::function<Array(std::size_t)>& of_trajectory, double vacuum) const {
+        if (!is_mean()) return of_trajectory(trajectory_);
+        Array sum = widened(of_trajectory(0));
+        const std::span sums(reinterpret_cast<double*>(sum.bytes.data()), sum.bytes.size() / sizeof(double));
+        for (std::size_t m = 1; m < run_.trajectories; ++m) {
+            const Array term = widened(of_trajectory(m));
+            for (std::size_t j = 0; j < sums.size(); ++j)
+                sums[j] += reinterpret_cast<const double*>(term.bytes.data())[j];
+        }
+        for (double& value : sums) value = value / static_cast<double>(run_.trajectories) - vacuum;
+        return sum;
+    }
+
+    static Array squared(const Array& values, double factor) {
+        std::vector<double> squares(values.size());
+        for (std::size_t j = 0; j < squares.size(); ++j) {
+            const Number value = values[j];
+            squares[j] = factor * (value.real() * value.real() + value.imag() * value.imag());
+        }
+        return {values.shape, squares};
+    }
+
+    /// Not normalised, along ascending k.
+    static Array transformed(Grid& grid, const Box& box, const Array& psi) {
+        const Field field = grid.field(1);
+        grid.upload(field, 0, widened(psi).bytes);
+        grid.forward(field);
+        const Bytes by_place = grid.download(field, 0, 1);
+        const auto places = spectrum_places(box, grid);
+        Array ascending(ElementType::complex128, box.shape());
+        for (std::size_t j = 0; j < places.size(); ++j)
+            std::copy_n(&by_place[places[j] * sizeof(Number)], sizeof(Number), &ascending.bytes[j * sizeof(Number)]);
+        return ascending;
+    }
+
+    const StoredRun& run_;
+    const ResultReader& result_;
+    std::size_t frame_, trajectory_, component_;
+};
+
+Derived of_states(const StoredRun& run, const std::string& name, ElementType element, const std::string& axis_prefix,
+                  Array (State::*quantity)(const Slab&) const) {
+    Dataset dataset{name, element, {run.frames, run.trajectories + 1, run.components}, {"frame_row", "", ""}};
+    for (std::size_t axis = run.points.size(); axis-- > 0;) {
+        dataset.shape.push_back(run.points[axis]);
+        dataset.scales.push_back(axis_prefix + axis_name(axis));
+    }
+    return {dataset, [run, element, quantity](const ResultReader& result, const Slab& slab) {
+                return stacked(element, slab, 3, [&](std::span<const std::size_t> index, const Slab& part) {
+                    return widened((State(run, result, index).*quantity)(part));
+                });
+            }};
+}
+
+Array frame_times(const ResultReader& result, const Slab& slab) {
+    const Array rows = result.read("frame_row", slab), times = result.read_all("time");
+    std::vector<double> values(rows.size());
+    for (std::size_t f = 0; f < values.size(); ++f) {
+        const double row = rows[f].real();
+        values[f] =
+            row >= 0 && row < static_cast<double>(times.size()) ? times[static_cast<std::size_t>(row)].real() : NAN;
+    }
+    return {rows.shape, values};
+}
+
+/// (frame, component, sign, vortex, x or y), for one of each of the first three.
+Array vortex_places(const ResultReader& result, const Slab& slab) {
+    if (slab[0].count * slab[1].count * slab[2].count != 1)
+        throw InputError("this is read for one frame, component and sign at a time", "Use the dataset `vortices`.");
+    const auto now = slab[0].first == live_frame ? result.picture(live_vortices) : nullptr;
+    const Array table = now ? *now : result.read_all("vortices");
+    const double row = now ? 0 : result.read("frame_row", {slab[0]})[0].real();
+    std::vector<double> places;
+    for (std::size_t first = 0; first + 5 <= table.size(); first += 5) {
+        const bool positive = table[first + 4].real() > 0;
+        if (table[first] == row && table[first + 1] == static_cast<double>(slab[1].first) &&
+            positive == (slab[2].first == 0))
+            places.insert(places.end(), {table[first + 2].real(), table[first + 3].real()});
+    }
+    const std::size_t count = places.size() / 2;
+    return sliced(Array({1, 1, 1, count, 2}, places), {{}, {}, {}, {0, count}, slab[4]});
+}
+
+}  // namespace
+
+StoredRun::StoredRun(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters) {
+    std::map<std::string, Shape> shapes;
+    for (const Dataset& dataset : datasets) shapes[*names.insert(dataset.name).first] = dataset.shape;
+    for (const char* name : {"x", "time", "frame_row", "norm"}) {
+        if (!has(name)) throw InputError(fmt::format("the result lacks `{}`", name), "Run the project again.");
+    }
+    for (std::size_t axis = 0; axis < 3 && has(axis_name(axis)) && has("k" + axis_name(axis)); ++axis)
+        points.push_back(shapes[axis_name(axis)][0]);
+    frames = shapes["frame_row"][0];
+    components = shapes["norm"].back();
+    if (const Value* count = setup.find("trajectories")) {
+        const std::string text = count->as<std::string>() != nullptr ? *count->as<std::string>() : to_toml(*count);
+        trajectories =
+            static_cast<std::size_t>(std::clamp(std::round(parse_quantity(text, parameters).value), 1.0, 1e9));
+    }
+    wigner = setup.find("wigner") != nullptr && to_toml(*setup.find("wigner")) == "true";
+}
+
+std::vector<Derived> derived_datasets(const StoredRun& run) {
+    std::vector<Derived> all{
+        {{"frame_time", ElementType::float64, {run.frames}, {"frame_row"}}, frame_times},
+        of_states(run, "shown_field", ElementType::complex128, "", &State::field),
+        of_states(run, "shown_density", ElementType::float64, "", &State::density),
+        of_states(run, "shown_momentum_density", ElementType::float64, "k", &State::momentum_density)};
+    if (run.has("vortices")) {
+        all.push_back({{"shown_vortices", ElementType::float64, {run.frames, run.components, 2, 0, 2}, {"frame_row"}},
+                       vortex_places});
+    }
+    return all;
+}
+
+}  // namespace orrery::gp

@@ -1,0 +1,131 @@
+#include "models/gross_pitaevskii/stepping/ensemble.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compute/device/stream.hpp"
+#include "compute/team.hpp"
+
+namespace orrery::gp {
+namespace {
+
+std::size_t batch_size_for(const Setup& setup, const Target& target, std::size_t count) {
+    if (target.stream == nullptr) return count;
+    const Footprint bytes = footprint_of(setup, target.precision);
+    const Team team(target, count);
+    const auto largest_buffer = static_cast<double>(target.stream->device().limits().buffer_bytes);
+    const double fitting =
+        std::min((static_cast<double>(team.memory_bytes()) - bytes.shared) / bytes.each, largest_buffer / bytes.field);
+    const auto most = team.size() * static_cast<std::size_t>(std::clamp(fitting, 1.0, static_cast<double>(count)));
+    return divide_up(count, divide_up(count, most));  // Even batches waste least.
+}
+
+/// How many real tables over the whole grid the term may need.
+double tables_in(const Vector& term) {
+    return static_cast<double>(
+        std::ranges::count_if(term, [](const Complex& entry) { return (entry.dependence() & on_space) != 0; }));
+}
+
+}  // namespace
+
+Footprint footprint_of(const Setup& setup, Precision precision) {
+    double points = 1, tables = 0, fields = 0;
+    for (const std::size_t n : setup.box.points) points *= static_cast<double>(n);
+    for (const Stage& stage : setup.stages) {
+        const auto& d = stage.dispersion.value;
+        const double propagators = d.is_diagonal() ? 1 : 3.0 * static_cast<double>(d.entries().size());
+        const double local = 3 * (tables_in(stage.potential.value.entries()) + tables_in(stage.pump.value));
+        tables = std::max(tables, (propagators + local) * (stage.order == 4 ? 2 : 1) * (stage.controls_step ? 2 : 1));
+        fields = std::max(fields, stage.kind == Kind::ground ? 9.0 : (stage.controls_step ? 5 : 3));
+    }
+    const double table = points * static_cast<double>(real_bytes(precision));
+    const double field = 2 * static_cast<double>(setup.components) * table;
+    const double frame = 2 * 8 * static_cast<double>(setup.components) * points;
+    const bool correlated =
+        setup.store.contains("g1") || setup.store.contains("g2") || setup.store.contains("g2_momentum");
+    const double pairs = correlated ? 56 * static_cast<double>(setup.components) * std::pow(setup.box.extent(0), 2) : 0;
+    const double rows = 640 + 64 * static_cast<double>(setup.components + setup.observables.size());
+    return {field, field * (fields + 0.25) + rows,
+            tables * table + frame + pairs + Grid::working_bytes(setup.box.points, setup.components, precision)};
+}
+
+Ensemble::Ensemble(const Setup& setup, const Target& target, std::size_t count)
+    : count_(count),
+      components_(setup.components),
+      grid_(target, setup.box.points, batch_size_for(setup, target, count)) {
+    carry(1);
+}
+
+void Ensemble::carry(std::size_t fields) {
+    while (carried_.size() < fields) {
+        carried_.push_back(grid_.field(components_));
+        grid_.assign(carried_.back(), grid_.compile(Vector(components_)), {});
+    }
+    carried_.resize(fields);
+    if (takes_turns()) parked_.resize(fields, Bytes(count_ * grid_.trajectory_bytes(psi())));
+}
+
+std::span<std::byte> Ensemble::parked(std::size_t field, const Batch& batch) {
+    const std::size_t bytes = grid_.trajectory_bytes(psi());
+    return std::span(parked_[field]).subspan(batch.first * bytes, batch.count * bytes);
+}
+
+void Ensemble::inspect(const std::function<void(const Batch&)>& work) {
+    for (std::size_t first = 0; first < count_; first += batch_size()) {
+        const Batch batch{first, std::min(batch_size(), count_ - first)};
+        for (std::size_t k = 0; k < parked_.size(); ++k) grid_.upload(carried_[k], 0, parked(k, batch));
+        work(batch);
+    }
+}
+
+void Ensemble::change(const std::function<void(const Batch&)>& work) {
+    inspect([&](const Batch& batch) {
+        work(batch);
+        for (std::size_t k = 0; k < parked_.size(); ++k) grid_.download(carried_[k], 0, parked(k, batch));
+    });
+}
+
+void Ensemble::set(std::size_t field, std::span<const std::byte> states) {
+    const std::size_t bytes = grid_.trajectory_bytes(psi());
+    if (states.size() != bytes && states.size() != count_ * bytes)
+        throw RunError("the checkpoint does not fit the project; start again with --force");
+    for (std::size_t first = 0; first < count_; first += states.size() / bytes) {
+        if (takes_turns()) {
+            std::ranges::copy(states, parked(field, {first, 1}).data());
+        } else {
+            grid_.upload(carried_[field], first, states);
+        }
+    }
+}
+
+void Ensemble::set_psi(std::span<const std::byte> states) {
+    set(0, states);
+}
+
+Bytes Ensemble::first_psi() {
+    if (!takes_turns()) return grid_.download(psi(), 0, 1);
+    const auto state = parked(0, {0, 1});
+    return {state.begin(), state.end()};
+}
+
+void Ensemble::save(Checkpoint& checkpoint) {
+    for (std::size_t k = 0; k < carried_.size(); ++k) {
+        checkpoint.parts["field " + std::to_string(k)] =
+            takes_turns() ? parked_[k] : grid_.download(carried_[k], 0, count_);
+    }
+}
+
+void Ensemble::restore(const Checkpoint& checkpoint) {
+    for (std::size_t k = 0; k < carried_.size(); ++k) set(k, checkpoint.part("field " + std::to_string(k)));
+}
+
+std::vector<double> Ensemble::each_of(const Batch& batch,
+                                      const std::function<std::vector<double>(std::size_t)>& numbers) const {
+    std::vector<double> all;
+    for (std::size_t m = 0; m < batch_size(); ++m) {
+        std::ranges::copy(numbers(batch.first + std::min(m, batch.count - 1)), std::back_inserter(all));
+    }
+    return all;
+}
+
+}  // namespace orrery::gp

@@ -1,0 +1,92 @@
+#include <cmath>
+
+#include "models/gross_pitaevskii/results/meter.hpp"
+#include "models/gross_pitaevskii/stepping/kinetic_step.hpp"
+#include "models/gross_pitaevskii/stepping/local_step.hpp"
+#include "models/gross_pitaevskii/stepping/normaliser.hpp"
+#include "models/gross_pitaevskii/stepping/scheme.hpp"
+
+namespace orrery::gp {
+namespace {
+
+/// dψ/dτ = −(H − μ)ψ at constant norm. Following μ keeps the norm within the step too, which second order needs.
+class ImaginaryTime : public Scheme {
+public:
+    ImaginaryTime(const Setup& setup, const Stage& stage, const Stepping& stepping, Ensemble& ensemble)
+        : setup_(setup),
+          stage_(stage),
+          h_(stage.step(stepping.steps_a_row)),
+          ensemble_(ensemble),
+          normaliser_(setup, stage.norm, ensemble),
+          identity_(ensemble.grid().compile(setup.psi())) {}
+
+    void begin() override {
+        normaliser_.begin();
+        Meter meter(setup_, stage_, ensemble_.grid());
+        ensemble_.inspect([&](const Batch& batch) {
+            for (const Reading& reading : meter.read(ensemble_.psi(), batch.count, {stage_.start_time})) {
+                PerComponent mu = normaliser_.pooled(reading.hamiltonian);
+                const PerComponent norm = normaliser_.pooled(reading.norm);
+                for (std::size_t c = 0; c < setup_.components; ++c) mu[c] /= norm[c];
+                mu_.push_back(mu);
+            }
+        });
+    }
+
+    void step(std::size_t /*j*/, const Batch& batch) override {
+        take(ensemble_.psi(), h_, batch);
+        const auto growth = normaliser_.rescale(batch);
+        for (std::size_t m = 0; m < batch.count; ++m) {
+            for (std::size_t c = 0; c < setup_.components; ++c)
+                mu_[batch.first + m][c] -= std::log(growth[m][c]) / (2 * h_);
+        }
+    }
+
+    void try_both(std::size_t /*j*/, std::size_t count, const Batch& batch, const Field& fine,
+                  const Field& coarse) override {
+        for (const Field& copy : {fine, coarse}) ensemble_.grid().assign(copy, identity_, {ensemble_.psi()});
+        for (std::size_t k = 0; k < count; ++k) take(fine, h_, batch);
+        for (std::size_t k = 0; k < count; k += 2) take(coarse, 2 * h_, batch);
+    }
+
+    void save(Checkpoint& checkpoint) const override {
+        normaliser_.save(checkpoint);
+        checkpoint.put("chemical potentials", mu_);
+    }
+
+    void restore(const Checkpoint& checkpoint) override {
+        normaliser_.restore(checkpoint);
+        mu_ = checkpoint.get<PerComponent>("chemical potentials");
+    }
+
+private:
+    void take(const Field& field, double h, const Batch& batch) {
+        Grid& grid = ensemble_.grid();
+        const Call call{stage_.at(0).uniforms(),
+                        ensemble_.each_of(batch, [&](std::size_t m) { return normaliser_.listed(mu_[m]); })};
+        Pointwise& half_local = half_locals_[h];
+        if (!half_local) half_local = grid.compile(local_step(setup_, stage_, h / 2, h / 2));
+        grid.update(field, half_local, call);
+        kinetic_steps_.try_emplace(h, grid, setup_, stage_, h, h).first->second(field, {call.uniforms}, false);
+        grid.update(field, half_local, call);
+    }
+
+    const Setup& setup_;
+    const Stage& stage_;
+    double h_;
+    Ensemble& ensemble_;
+    Normaliser normaliser_;
+    Pointwise identity_;
+    std::map<double, Pointwise> half_locals_;
+    std::map<double, KineticStep> kinetic_steps_;
+    std::vector<PerComponent> mu_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheme> make_imaginary_time_scheme(const Setup& setup, const Stage& stage, const Stepping& stepping,
+                                                   Ensemble& ensemble) {
+    return std::make_unique<ImaginaryTime>(setup, stage, stepping, ensemble);
+}
+
+}  // namespace orrery::gp

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "models/gross_pitaevskii/checks/look.hpp"
+#include "models/gross_pitaevskii/checks/time_scan.hpp"
+
+namespace orrery::gp {
+
+/// The arithmetic of a timed stage, at one length of step.
+class Scheme {
+public:
+    Scheme() = default;
+    virtual ~Scheme() = default;
+    Scheme(const Scheme&) = delete;
+    Scheme& operator=(const Scheme&) = delete;
+
+    /// Either this or `restore` is called first.
+    virtual void begin() = 0;
+
+    /// Takes step number j.
+    virtual void step(std::size_t j, const Batch& batch) = 0;
+
+    /// From ψ before step j, and without noise: `fine` becomes ψ after an even `count` of steps, and `coarse` after
+    /// half as many of twice the length. For a divided step they become ψ after it, with its pieces halved and as they
+    /// are.
+    virtual void try_both(std::size_t j, std::size_t count, const Batch& batch, const Field& fine,
+                          const Field& coarse) = 0;
+
+    /// The first step from j on that is divided, to follow a kick or a jump.
+    [[nodiscard]] virtual std::size_t next_divided(std::size_t /*j*/) const { return SIZE_MAX; }
+
+    virtual void save(Checkpoint& checkpoint) const = 0;
+    virtual void restore(const Checkpoint& checkpoint) = 0;
+};
+
+/// Which norm is held against the drift of float32.
+enum class Kept : std::uint8_t { none, total, each };
+
+struct Stepping {
+    std::uint64_t steps_a_row = 1;
+    std::uint64_t pieces = 2;  ///< Between two times at which a step is divided.
+    Kept kept = Kept::none;
+};
+
+std::unique_ptr<Scheme> make_real_time_scheme(const Setup& setup, const Stage& stage, const Stepping& stepping,
+                                              const TimeScan& scan, Ensemble& ensemble);
+std::unique_ptr<Scheme> make_imaginary_time_scheme(const Setup& setup, const Stage& stage, const Stepping& stepping,
+                                                   Ensemble& ensemble);
+
+}  // namespace orrery::gp

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+
+#include "compute/cpu/threads.hpp"
+#include "models/pulse/physics/profiles.hpp"
+#include "models/pulse/setup/setup.hpp"
+
+namespace orrery::pulse {
+
+/// Where a field is looked at: over (κ, Ω), over (x, Ω) or over (x, T).
+enum class Domain : std::uint8_t { modes, spots, samples };
+
+/// The shape of a field, and its unit.
+struct Space {
+    TimeGrid grid;
+    const Plane& plane;
+    std::size_t components = 1;
+
+    /// The power in W for which Σ|S|² = 1. It keeps float32 in range.
+    double power = 1;
+
+    [[nodiscard]] std::size_t samples() const { return components * plane.points() * grid.points; }
+    [[nodiscard]] std::size_t index(std::size_t component, std::size_t point, std::size_t mode) const {
+        return (component * plane.points() + point) * grid.points + mode;
+    }
+};
+
+/// Reals over components, points and modes. One component or one point serves for all.
+struct Table {
+    std::size_t components = 1, points = 1, modes = 0;
+    std::vector<double> values = std::vector<double>(components * points * modes);
+
+    [[nodiscard]] double operator()(std::size_t component, std::size_t point, std::size_t mode) const {
+        return values[((components > 1 ? component : 0) * points + (points > 1 ? point : 0)) * modes + mode];
+    }
+};
+
+template <class Value>
+Table tabulate(std::size_t components, std::size_t points, std::size_t modes, Value value) {
+    Table table{components, points, modes};
+    cpu::parallel_for(components * points, table.values.size(), [&](std::size_t first, std::size_t end, std::size_t) {
+        for (std::size_t row = first; row < end; ++row) {
+            for (std::size_t mode = 0; mode < modes; ++mode)
+                table.values[row * modes + mode] = value(row / points, row % points, mode);
+        }
+    });
+    return table;
+}
+
+/// What replaces Q where the carrier c is resolved. With the real field e = Re(c a) of each component,
+///
+///     g strength Q → c̄ [g strength e (`Equation::instant`[0] e², or e² through the one response) ± quadratic P]
+///
+/// where P_x = m₀ e_x² + m₁ e_y² + 2 m₂ e_x e_y and P_y = 2 m₁ e_x e_y + m₂ e_x², and the sign is that of the domain.
+struct Carrier {
+    std::vector<double> quadratic;   ///< For each point.
+    std::array<double, 3> mixing{};  ///< m/4, as `carrier.kernel` takes it.
+    bool has_cube = false;
+
+    /// The longest step for `erk43`, whose error estimate is blind to a wave that is not matched.
+    double longest_step = 1;
+};
+
+/// An element as an engine takes it, with z from 0 to 1:
+///
+///     ∂S/∂z = Σ c(z) (2πi phase − loss) S + weight · gain · F[i g(z) strength Q(F⁻¹[before S])] + F[absorber F⁻¹[S]]
+///
+/// The factors make up for transforms that are not normalised. An empty one is left out. The terms that only the CPU
+/// has are made there, from `element`.
+struct Equation {
+    /// The most phases and losses together.
+    static constexpr std::size_t most_terms = 40;
+
+    [[nodiscard]] std::size_t terms() const { return phases.size() + losses.size(); }
+
+    /// ∫ c dz for each term.
+    [[nodiscard]] std::vector<double> coefficients(double from, double to) const;
+
+    [[nodiscard]] bool takes_steps() const { return !gain.values.empty(); }
+
+    /// With `uppe` the terms of the absorber and of saturated gain have no weight, and so cross the plane on their own.
+    [[nodiscard]] bool absorbs_apart() const {
+        return !weight.values.empty() && (!absorber.empty() || element->medium->saturates());
+    }
+
+    const Element* element = nullptr;  ///< Of a medium.
+    Domain domain = Domain::modes;     ///< Of the phases and losses.
+    std::vector<Table> phases, losses;
+    Profiles profiles{0};  ///< g, and then c for each phase and each loss.
+    bool varies = false;   ///< Whether some c does.
+
+    double gamma = 0;                        ///< The largest |γ|, of which g is the share.
+    Table before, gain;                      ///< The same for all points.
+    std::vector<double> strength, absorber;  ///< For each point.
+    Table weight;
+
+    /// What each Stokes parameter is multiplied by, if there is no delayed response.
+    std::array<double, 4> instant{};
+
+    /// Otherwise the filters: of s0; then of s1 + i s2 with coherent coupling, or else of s1 and of s2 + i s3.
+    std::vector<Numbers> responses;
+
+    std::optional<Carrier> carrier;
+
+    std::vector<bool> band_edge;  ///< The modes whose light each step measures. The driver sets them.
+};
+
+Equation equation_of(const Element& element, const Space& space);
+
+/// What takes away the modes that are dead under `uppe`, and those outside the band.
+Equation evanescent_cut(const Element& element, const Space& space);
+Equation band_cut(const Element& element, const Space& space);
+
+/// Turns the nonlinear term of an envelope into that of a field.
+void resolve_carrier(const Element& element, const Space& space, Equation& equation);
+
+/// The phase that the whole element gives light of each frequency, on the axis and without diffraction.
+std::vector<double> phases_through(const Element& element, std::size_t component, const std::vector<double>& omegas);
+
+/// A filter's transmission or phase: over the points of `plane` if there is one and the mask varies there, and over
+/// `omegas`. Dead ones get 0.
+Table mask_values(const Mask& mask, const Plane* plane, const std::vector<double>& omegas);
+
+/// Of each mode.
+std::vector<double> omegas_of(const TimeGrid& grid);
+
+}  // namespace orrery::pulse

@@ -1,0 +1,257 @@
+#include "models/pulse/grid/grid_monitor.hpp"
+
+#include <fmt/format.h>
+
+#include "models/pulse/grid/spill.hpp"
+#include "models/pulse/physics/linear_terms.hpp"
+#include "models/pulse/stepping/step_bounds.hpp"
+#include "models/settings/units.hpp"
+
+namespace orrery::pulse {
+namespace {
+
+std::string where(const Element& element, double share) {
+    return fmt::format("{}, z = {}", element.label, format_quantity(element.z(share), "m"));
+}
+
+/// Two carriers mix into a comb, whose lines may step over the edge of the spectrum. So the place where the first line
+/// beyond it would come back counts as edge too, unless a line belongs there.
+void add_images(double first, double second, const TimeGrid& grid, std::vector<bool>& is_edge) {
+    const double spacing = std::abs(second - first), reach = grid.reach(), offset = first - grid.centre;
+    if (spacing < reach / 5) return;
+    for (const double side : {-1.0, 1.0}) {
+        const double image = offset + side * (std::floor((reach - side * offset) / spacing + 1) * spacing - 2 * reach);
+        const double gap = std::abs(std::remainder(image - offset, spacing));
+        for (std::size_t mode = 0; mode < grid.points && gap > spacing / 16; ++mode) {
+            if (std::abs(grid.offset(mode) - image) <= gap / 3) is_edge[mode] = true;
+        }
+    }
+}
+
+std::vector<bool> band_edge_of(const Setup& setup, const TimeGrid& grid) {
+    std::vector<bool> is_edge;
+    for (std::size_t mode = 0; mode < grid.points; ++mode)
+        is_edge.push_back(is_at_edge(grid.bin_of(mode), grid.points));
+    const auto mixes = [](const Element& element) { return element.medium && !element.medium->gamma.is(0); };
+    if (grid.points == 1 || setup.has(&Medium::band) || std::ranges::none_of(setup.chain, mixes)) return is_edge;
+    // Among three or more carriers some line gets everywhere.
+    if (setup.sources.size() == 2) add_images(setup.sources[0].omega, setup.sources[1].omega, grid, is_edge);
+    return is_edge;
+}
+
+/// The shares of an element's length at which its linear part has stretched the light most.
+std::vector<double> extremes_of(const Element& element) {
+    std::vector<double> shares{1};
+    if (!element.medium || element.takes_steps) return shares;
+    for (const LinearTerm& term : phase_terms(element)) {
+        if (term.coefficient.constant()) continue;
+        const Profiles profile(term.coefficient);
+        std::vector<double> rows;
+        for (std::size_t row = 1; row <= element.rows; ++row) rows.push_back(as_real(row) / as_real(element.rows));
+        const auto [least, most] = std::ranges::minmax(rows, {}, [&](double to) { return profile.integral(0, 0, to); });
+        for (const double share : {least, most}) {
+            if (std::ranges::count(shares, share) == 0) shares.push_back(share);
+        }
+    }
+    return shares;
+}
+
+double soliton_order(const Element& element, const Snapshot& snapshot, const TimeGrid& grid) {
+    constexpr double least_phase = 3;
+    if (!element.takes_steps) return 0;
+    const StepBounds::Light light(snapshot, grid);
+    const double rate = Profiles(element.medium->gamma).integral(0, 0, 1) * light.peak,
+                 binding = -rate / curvature_at(element, light.omega);
+    return std::abs(rate) * element.length > least_phase && binding > 0 ? std::sqrt(binding) * light.duration / 2 : 0;
+}
+
+Numbers in_axes_of(const Element& element, Numbers field) {
+    const double cosine = std::cos(element.angle), sine = std::sin(element.angle);
+    for (std::size_t j = 0, half = field.size() / 2; j < half && element.angle != 0; ++j)
+        std::tie(field[j], field[half + j]) =
+            std::pair(cosine * field[j] + sine * field[half + j], cosine * field[half + j] - sine * field[j]);
+    return field;
+}
+
+}  // namespace
+
+GridMonitor::GridMonitor(const Setup& setup, const GridPlan& plan, const Input& input, Precision precision, Sink& sink)
+    : setup_(setup),
+      plan_(plan),
+      grid_(plan.grid()),
+      sink_(sink),
+      fit_(setup, input),
+      background_(setup, input.space(), fit_, precision),
+      band_edge_(band_edge_of(setup, grid_)),
+      planned_limits_{plan.limit(Axis::time), plan.limit(Axis::frequency)},
+      outcomes_(setup.chain.size()),
+      soliton_orders_(setup.chain.size()) {}
+
+/// The solitons of a higher order are bound by no energy, so the least aliasing moves them apart: 3e-6 at the edge has
+/// been seen to change the field by a tenth. Those of a supercontinuum fly apart anyway.
+double GridMonitor::strictness(std::size_t axis) const {
+    const double order = soliton_orders_[state_.element];
+    if (axis == 0 || order < 1.3) return 1;
+    if (state_.is_first_shot != 0 && planned_limits_[1] < notable_share) return 10;
+    return order < 5 ? 50 : 1;
+}
+
+double GridMonitor::limit(std::size_t axis) const {
+    return (state_.is_first_shot != 0 ? planned_limits_.at(axis) : notable_share) / strictness(axis);
+}
+
+std::size_t GridMonitor::index_of(const Element& element) const {
+    return static_cast<std::size_t>(&element - setup_.chain.data());
+}
+
+GridMonitor::Verdict GridMonitor::review(const Breach& breach, std::optional<double> z) {
+    if (plan_.may_widen(breach.axis) && breach.growth > 0) {
+        if (!plan_.grows() || state_.is_first_shot == 0) z.reset();
+        std::vector<double> revision = plan_.widened(
+            breach.axis, breach.growth, z ? std::optional(GridPlan::Progress{*z, state_.extent}) : std::nullopt);
+        if (z) return revision;
+        throw StartAgain{revision};  // NOLINT(bugprone-std-exception-baseclass): no handler of errors may take it.
+    }
+    if (breach.size > notable_share) sink_.stop_unless_accepted(plan_.violation(breach));
+    return std::nullopt;
+}
+
+void GridMonitor::note_extent(const Snapshot& light) {
+    if (setup_.points || setup_.window) return;
+    const std::size_t half = grid_.points / 2;
+    const auto reach = [&](auto energy_at) {
+        std::size_t dark = 0;
+        for (double sum = 0; dark < half; ++dark) {
+            sum += energy_at(dark) + energy_at(grid_.points - 1 - dark);
+            if (sum > planned_share / 10 * light.energy) break;
+        }
+        return as_real(half - dark);
+    };
+    const double samples = reach([&](std::size_t j) { return light.total_power[j] * grid_.step(); }),
+                 bins = reach([&](std::size_t bin) { return light.total_mode_energy[grid_.bin_of(bin)]; });
+    state_.extent = {std::max(state_.extent[0], samples * grid_.step()),
+                     std::max(state_.extent[1], bins * 2 * pi / grid_.window)};
+}
+
+void GridMonitor::check_input() {
+    if (!plan_.is_open()) return;
+    for (const Breach& breach : fit_.breaches(std::ranges::min(planned_limits_))) (void)review(breach, std::nullopt);
+}
+
+void GridMonitor::go_into(const Element& element, bool is_first_shot) {
+    state_ = {.is_first_shot = is_first_shot ? 1U : 0U, .element = index_of(element), .extent = state_.extent};
+}
+
+/// Within the element that shot 0 is in, what it has met so far stands for the outcome.
+void GridMonitor::note_outcome(const Element& element, double energy, double phase) {
+    if (state_.is_first_shot == 0) return;
+    Background::Outcome& outcome = outcomes_[index_of(element)];
+    outcome.energy = energy;
+    outcome.mixing = std::abs(phase) * std::sqrt(state_.duration);
+    if (element.medium && element.medium->saturates() && state_.energy_at_entrance > 0)
+        outcome.saturated_gain = energy / state_.energy_at_entrance;
+}
+
+Background::Level GridMonitor::background_at(const Element& element, double share) {
+    return background_.at(index_of(element), share, outcomes_, band_edge_);
+}
+
+GridMonitor::Verdict GridMonitor::check_entrance(const Element& element, const Snapshot& light) {
+    state_.energy_at_entrance = light.energy;
+    state_.duration = light.peak_power > 0 ? light.energy / light.peak_power : 0;
+    note_extent(light);
+    soliton_orders_[state_.element] = soliton_order(element, light, grid_);
+    if (is_periodic()) return std::nullopt;
+    const bool has_stepped = std::any_of(setup_.chain.data(), &element, std::mem_fn(&Element::takes_steps));
+    const Numbers field = in_axes_of(element, light.field);
+    for (const double share : extremes_of(element)) {
+        const Transfer transfer = transfer_of(element, share, grid_);
+        if (element.takes_steps && transfer.rows.empty()) continue;
+        const Spill spill(field, grid_, transfer);
+        if (spill.size(0) <= limit(0) && spill.jumps == 0) continue;
+        outcomes_[index_of(element)] = {};
+        const double energy = spill.passed * light.energy, background = background_at(element, share).all / energy;
+        outcomes_[index_of(element)].tails = spill.tails();
+        std::optional<Breach> breach = breach_by(spill, field, grid_, transfer, background, limit(0));
+        if (!breach) continue;
+        breach->cause.insert(0, element.label + ": ");
+        // Before any step a new start costs no more, and samples the input anew.
+        if (Verdict verdict = review(*breach, has_stepped ? std::optional(element.start) : std::nullopt))
+            return verdict;
+    }
+    return std::nullopt;
+}
+
+void GridMonitor::check_row(const Element& element, const StepperState& stepper, const Snapshot& light) {
+    note_outcome(element, light.energy, stepper.phase);
+    note_extent(light);
+    if (element.takes_steps || !(light.energy > 0)) return;
+    Edges found{};
+    for (std::size_t j = 0; j < grid_.points; ++j) {
+        found[0] += is_at_edge(j, grid_.points) ? light.total_power[j] * grid_.step() / light.energy : 0;
+        found[1] += band_edge_[j] ? light.total_mode_energy[j] / light.energy : 0;
+    }
+    (void)check_edges(element, stepper.z, found, light.energy, false);
+}
+
+void GridMonitor::set_limits(StepControl& rule) const {
+    rule.time_limit = is_periodic() ? 2 : limit(0) + state_.allowed[0];
+    rule.band_limit = limit(1) + state_.allowed[1];
+}
+
+GridMonitor::Verdict GridMonitor::check_steps(const Element& element, const StepperState& stepper,
+                                              const Snapshot& light) {
+    note_extent(light);
+    note_outcome(element, light.energy, stepper.phase);
+    return check_edges(element, stepper.z, {stepper.time_edge, stepper.band_edge}, light.energy, true);
+}
+
+GridMonitor::Verdict GridMonitor::check_edges(const Element& element, double share, Edges found, double energy,
+                                              bool is_unharmed) {
+    if (is_periodic()) found[0] = 0;
+    // A device without float64 pauses at the nearest float32.
+    const auto is_over = [&](std::size_t axis) {
+        return found.at(axis) > 0.999 * (limit(axis) + state_.allowed.at(axis));
+    };
+    if (!is_over(0) && !is_over(1)) return std::nullopt;
+    const Background::Level level = background_at(element, share);
+    const Edges floor{level.at_time_edge / energy, level.at_band_edge / energy};
+    // Light that is cut off in one domain spreads over all of the other, so the worse is mended first.
+    const std::size_t worse = found[0] - floor[0] > found[1] - floor[1] ? 0 : 1;
+    for (const std::size_t axis : {worse, 1 - worse}) {
+        if (!is_over(axis)) continue;
+        const double excess = found.at(axis) - floor.at(axis);
+        state_.allowed.at(axis) = floor.at(axis);
+        if (excess <= 0.99 * limit(axis)) {
+            state_.allowed.at(axis) += found.at(axis) / 50;
+            continue;
+        }
+        Breach breach{axis == 0 ? Axis::time : Axis::frequency, std::max(excess, 1.01 * limit(axis)) * strictness(axis),
+                      fmt::format("{}: {:.2g} of the energy reaches the edge of the {}", where(element, share), excess,
+                                  axis == 0 ? "window" : "spectrum")};
+        // What a user gives must last to the element's end.
+        if (!plan_.may_widen(breach.axis)) breach.growth = doublings_for(std::min(1.2 / share, 32.0));
+        if (Verdict verdict = review(breach, is_unharmed ? std::optional(element.z(share)) : std::nullopt))
+            return verdict;
+        state_.allowed.at(axis) += 2 * excess;
+    }
+    return std::nullopt;
+}
+
+std::vector<double> GridMonitor::noise_gain(const Element& element, double share) {
+    return background_.noise_gain(index_of(element), share, outcomes_);
+}
+
+void GridMonitor::save(Checkpoint& checkpoint) const {
+    checkpoint.put("inspector", std::vector{state_});
+    checkpoint.put("soliton orders", soliton_orders_);
+    checkpoint.put("outcomes", outcomes_);
+}
+
+void GridMonitor::restore(const Checkpoint& checkpoint) {
+    state_ = checkpoint.get<State>("inspector").at(0);
+    soliton_orders_ = checkpoint.get<double>("soliton orders");
+    outcomes_ = checkpoint.get<Background::Outcome>("outcomes");
+}
+
+}  // namespace orrery::pulse

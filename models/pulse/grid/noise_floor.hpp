@@ -1,0 +1,40 @@
+#pragma once
+
+#include "models/pulse/results/snapshot.hpp"
+
+namespace orrery::pulse {
+
+/// The quantum noise of the input, for which the checks allow.
+class NoiseFloor {
+public:
+    NoiseFloor(const Setup& setup, const Space& space) : space_(space) {
+        for (std::size_t mode = 0; mode < space.grid.points; ++mode)
+            live_omega_sum_ += std::max(space.grid.omega(mode), 0.0);
+        if (setup.has_noise) energy_ = hbar * live_omega_sum_ * as_real(space.components * space.plane.points());
+    }
+
+    [[nodiscard]] double energy() const { return energy_; }
+
+    /// The part of `energy` that is not noise, of which it holds `share`, as a share of all the light.
+    [[nodiscard]] double beyond(double energy, double share, const Snapshot& light) const {
+        return light.energy > 0 ? std::max(energy - 2 * share * energy_, 0.0) / light.energy : 0;
+    }
+
+    /// The same for the modes of time for which `picks(mode)` holds.
+    template <class Picks>
+    [[nodiscard]] double share_of_modes(const Snapshot& light, Picks picks) const {
+        double energy = 0, omegas = 0;
+        for (std::size_t mode = 0; mode < space_.grid.points; ++mode) {
+            if (!picks(mode)) continue;
+            energy += light.total_mode_energy[mode];
+            omegas += std::max(space_.grid.omega(mode), 0.0);
+        }
+        return beyond(energy, omegas / live_omega_sum_, light);
+    }
+
+private:
+    const Space& space_;
+    double energy_ = 0, live_omega_sum_ = 0;
+};
+
+}  // namespace orrery::pulse

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "models/pulse/materials/material.hpp"
+
+namespace orrery::pulse {
+
+/// What a pure gas adds to ω/c at 1 bar and 273.15 K, over the range in which that is known.
+Dispersion refraction_of(std::string_view gas);
+
+}  // namespace orrery::pulse

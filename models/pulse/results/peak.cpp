@@ -1,0 +1,118 @@
+#include "models/pulse/results/peak.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+
+namespace orrery::pulse {
+namespace {
+
+constexpr std::ptrdiff_t fineness = 16, half_taps = 48;
+
+/// For each place between two samples, a sinc under Kaiser's window: good to 1e-6 over nine tenths of the band.
+const auto& weights() {
+    static const auto table = [] {
+        constexpr double sharpness = 14;
+        std::array<std::array<double, 2 * half_taps>, fineness> rows{};
+        rows[0][half_taps - 1] = 1;
+        for (std::size_t place = 1; place < rows.size(); ++place) {
+            double sum = 0;
+            for (std::size_t tap = 0; tap < rows[place].size(); ++tap) {
+                const double x = as_real(tap) - (half_taps - 1) - as_real(place) / fineness;
+                sum += rows[place][tap] =
+                    std::sin(pi * x) / x * std::cyl_bessel_i(0.0, sharpness * std::sqrt(1 - squared(x / half_taps)));
+            }
+            for (double& weight : rows[place]) weight /= sum;
+        }
+        return rows;
+    }();
+    return table;
+}
+
+/// A periodic line at `place`, which counts in parts of a sample.
+template <class Value>
+Value interpolated(std::span<const Value> line, std::ptrdiff_t place) {
+    const std::ptrdiff_t size = std::ssize(line);
+    place += half_taps * size * fineness;
+    auto j = static_cast<std::size_t>((place / fineness - (half_taps - 1)) % size);
+    Value sum{};
+    for (const double weight : weights()[static_cast<std::size_t>(place % fineness)]) {
+        sum += weight * line[j];
+        j = j + 1 == line.size() ? 0 : j + 1;
+    }
+    return sum;
+}
+
+using Fine = std::function<double(std::ptrdiff_t)>;
+
+/// The samples of the peaks that may be the highest between samples.
+std::vector<std::ptrdiff_t> summits_of(std::span<const double> power) {
+    constexpr std::size_t most = 16;
+    const double least = 0.5 * std::ranges::max(power);
+    std::vector<std::ptrdiff_t> summits;
+    for (std::size_t j = 0; j < power.size(); ++j) {
+        if (power[j] > least && power[j] > power[(j + 1) % power.size()] &&
+            power[j] >= power[(j + power.size() - 1) % power.size()])
+            summits.push_back(static_cast<std::ptrdiff_t>(j));
+    }
+    std::ranges::stable_sort(summits, std::greater(),
+                             [&](std::ptrdiff_t j) { return power[static_cast<std::size_t>(j)]; });
+    summits.resize(std::min(summits.size(), most));
+    return summits;
+}
+
+double peak_near(std::ptrdiff_t sample, const Fine& fine) {
+    std::ptrdiff_t place = sample * fineness;
+    double before = fine(place - 1), top = fine(place), after = fine(place + 1);
+    const std::ptrdiff_t way = after > before ? 1 : -1;
+    if (way < 0) std::swap(before, after);
+    for (std::ptrdiff_t moves = 0; after > top && moves < fineness; ++moves)
+        before = std::exchange(top, std::exchange(after, fine((place += way) + way)));
+    const double bend = 2 * top - before - after;
+    return bend > 0 && top >= after ? top + squared(after - before) / (8 * bend) : std::max(top, after);
+}
+
+/// `fine` has `parts` places for each sample.
+double width_of(std::span<const double> power, double peak, const Fine& fine, std::ptrdiff_t parts) {
+    const double half = peak / 2;
+    const auto is_above = [half](double value) { return value > half; };
+    const auto first = std::ranges::find_if(power, is_above);
+    if (!(half > 0) || first == power.end() || is_above(power.front()) || is_above(power.back())) return NAN;
+    const auto crossing = [&](std::ptrdiff_t inside, std::ptrdiff_t outwards) {
+        std::ptrdiff_t place = (inside + outwards) * parts;
+        double below = fine(place), above = fine(place -= outwards);
+        while (!is_above(above) && place != inside * parts) below = std::exchange(above, fine(place -= outwards));
+        return (as_real(place) + as_real(outwards) * (above - half) / (above - below)) / as_real(parts);
+    };
+    return crossing(power.rend() - std::find_if(power.rbegin(), power.rend(), is_above) - 1, 1) -
+           crossing(first - power.begin(), -1);
+}
+
+Peak peak_of(std::span<const double> power, const Fine& fine) {
+    double peak = std::ranges::max(power);
+    for (const std::ptrdiff_t summit : summits_of(power)) peak = std::max(peak, peak_near(summit, fine));
+    return {peak, width_of(power, peak, fine, fineness), true};
+}
+
+}  // namespace
+
+Peak sampled_peak(std::span<const double> power) {
+    const double peak = std::ranges::max(power);
+    return {peak, width_of(power, peak, [&](std::ptrdiff_t j) { return power[static_cast<std::size_t>(j)]; }, 1)};
+}
+
+Peak peak_of_field(std::span<const Number> lines, std::span<const double> power) {
+    return peak_of(power, [&](std::ptrdiff_t place) {
+        double sum = 0;
+        for (std::size_t first = 0; first < lines.size(); first += power.size())
+            sum += std::norm(interpolated(lines.subspan(first, power.size()), place));
+        return sum;
+    });
+}
+
+Peak peak_of_power(std::span<const double> power) {
+    return peak_of(power, [&](std::ptrdiff_t place) { return interpolated(power, place); });
+}
+
+}  // namespace orrery::pulse

@@ -1,0 +1,231 @@
+#include "models/pulse/results/recorder.hpp"
+
+#include "models/pulse/grid/resampling.hpp"
+
+namespace orrery::pulse {
+
+Recorder::Recorder(const Setup& setup, const Space& space, Precision precision, Sink& sink)
+    : setup_(setup),
+      space_(space),
+      precision_(precision),
+      sink_(sink),
+      sums_(setup.shots > 1 ? space.samples() : 0),
+      squares_(sums_.size()) {}
+
+template <class T>
+void Recorder::write_whole(const std::string& name, const std::vector<T>& values, std::size_t entries) {
+    sink_.write(name, 0, std::as_bytes(std::span(values)));
+    sink_.commit(name, entries);
+}
+
+void Recorder::append_field(const std::string& name, std::size_t entry, const Numbers& values) {
+    sink_.write(name, entry * values.size(),
+                rounded_to(precision_, {reinterpret_cast<const double*>(values.data()), 2 * values.size()}));
+    sink_.commit(name, entry + 1);
+}
+
+std::vector<double> Recorder::in_bins(const std::vector<double>& by_mode, double factor) const {
+    const std::size_t n = space_.grid.points;
+    std::vector<double> values(by_mode.size());
+    for (std::size_t first = 0; first < values.size(); first += n) {
+        for (std::size_t mode = 0; mode < n; ++mode)
+            values[first + space_.grid.bin_of(mode)] = factor * by_mode[first + mode];
+    }
+    return values;
+}
+
+void Recorder::write_axes(const Figures& figures) {
+    const TimeGrid& grid = space_.grid;
+    const Plane& plane = space_.plane;
+    std::map<std::string, std::vector<double>> axes{{"z", {0}}, {"dispersion_wavelength", figures.wavelengths}};
+    auto &times = axes["time"], &frequencies = axes["frequency"], &wavelengths = axes["wavelength"];
+    for (std::size_t j = 0; j < grid.points; ++j) {
+        const double omega = grid.omega(grid.bin_of(j));
+        times.push_back(grid.time(j));
+        frequencies.push_back(omega / (2 * pi));
+        wavelengths.push_back(omega > 0 ? wavelength_of(omega) : NAN);
+    }
+    std::vector<std::int64_t> elements{-1};
+    for (const Element& element : setup_.chain) {
+        elements.resize(elements.size() + element.rows, elements.back() + 1);
+        for (std::size_t row = 1; row <= element.rows; ++row)
+            axes["z"].push_back(element.z(as_real(row) / as_real(element.rows)));
+    }
+    if (plane.geometry == Geometry::radial) axes["r"] = plane.r;
+    if (plane.geometry == Geometry::cartesian) {
+        for (std::size_t column = 0; column < plane.columns; ++column) axes["x"].push_back(plane.x[column]);
+        for (std::size_t row = 0; row < plane.rows; ++row) axes["y"].push_back(plane.y[row * plane.columns]);
+    }
+    for (const auto& [name, values] : axes) write_whole(name, values, values.size());
+    write_whole("element", elements, elements.size());
+    write_whole("dispersion", figures.dispersion, setup_.chain.size());
+    write_whole("figures", figures.table, setup_.chain.size());
+    write_field_elements();
+}
+
+void Recorder::write_field_elements() {
+    std::vector<double> bands, angles, periods;
+    const Medium none;
+    for (const Element& element : setup_.chain) {
+        const Medium& medium = element.medium ? *element.medium : none;
+        bands.push_back(medium.band ? wavelength_of(medium.band->high) : NAN);
+        bands.push_back(medium.band ? wavelength_of(medium.band->low) : NAN);
+        angles.push_back(medium.crystal ? medium.crystal->theta : NAN);
+        periods.push_back(medium.crystal ? medium.crystal->poling_period.value_or(NAN) : NAN);
+    }
+    if (setup_.has(&Medium::band)) write_whole("band", bands, angles.size());
+    if (!setup_.has(&Medium::crystal)) return;
+    write_whole("crystal_theta", angles, angles.size());
+    write_whole("poling_period", periods, periods.size());
+}
+
+void Recorder::write_row(std::size_t row, const Snapshot& light, const Peak& crest, double b_integral) {
+    for (const auto& [name, value] : {std::pair{"energy", light.energy},
+                                      {"photons", light.photons},
+                                      {"peak_power", crest.peak},
+                                      {"fwhm", crest.width * space_.grid.step()},
+                                      {"b_integral", b_integral}})
+        sink_.append(name, row, std::vector{value});
+    if (space_.plane.exists()) write_beam_row(row, light, crest.is_interpolated);
+    sink_.append("spectrum", row, in_bins(light.mode_energy, space_.grid.window));
+    append_field("field", row, light.field);
+}
+
+void Recorder::write_beam_row(std::size_t row, const Snapshot& light, bool is_smooth) {
+    const Plane& plane = space_.plane;
+    const auto mean_of = [&](auto value) {
+        double sum = 0;
+        for (std::size_t k = 0; k < plane.points(); ++k) sum += value(k) * light.fluence[k] * plane.weight[k];
+        return sum;
+    };
+    const double energy = mean_of([](std::size_t) { return 1; });
+    std::vector<double> centre, radius;
+    const bool is_radial = plane.geometry == Geometry::radial;
+    for (const std::vector<double>* axis : {&plane.x, is_radial ? &plane.x : &plane.y}) {
+        centre.push_back(is_radial ? 0 : mean_of([&](std::size_t k) { return (*axis)[k]; }) / energy);
+        radius.push_back(std::sqrt((is_radial ? 2 : 4) *
+                                   mean_of([&](std::size_t k) { return std::pow((*axis)[k] - centre.back(), 2); }) /
+                                   energy));
+    }
+    sink_.append("power", row, light.power);
+    sink_.append("fluence", row, light.fluence);
+    sink_.append("beam_centre", row, centre);
+    sink_.append("beam_radius", row, radius);
+    std::vector<double> on_axis(space_.grid.points);
+    for (std::size_t k = 0; k < light.field.size(); ++k) on_axis[k % on_axis.size()] += std::norm(light.field[k]);
+    sink_.append("peak_intensity", row,
+                 std::vector{std::max(light.peak_intensity, is_smooth ? peak_of_field(light.field, on_axis).peak : 0)});
+}
+
+void Recorder::write_exit_spectrum(const Snapshot& light) {
+    std::vector<double> by_mode = light.total_mode_energy;
+    for (std::size_t mode = 0; mode < by_mode.size(); ++mode)
+        by_mode[mode] *=
+            space_.grid.is_live(mode) ? light_speed / std::pow(wavelength_of(space_.grid.omega(mode)), 2) : 0;
+    write_whole("exit_spectrum", in_bins(by_mode, space_.grid.window), by_mode.size());
+}
+
+void Recorder::write_steps(std::size_t index, const StepperState& stepper) {
+    sink_.append("steps", index,
+                 std::vector{static_cast<std::int64_t>(stepper.accepted), static_cast<std::int64_t>(stepper.rejected)});
+}
+
+Array Recorder::beam_field(const Numbers& samples) const {
+    const Plane& plane = space_.plane;
+    const std::size_t n = space_.grid.points;
+    Array field(complex_element(precision_), plane.geometry == Geometry::radial
+                                                 ? Shape{space_.components, plane.columns, n}
+                                                 : Shape{space_.components, plane.rows, plane.columns, n});
+    with_real_type(precision_, [&]<class T>(T) {
+        auto* values = reinterpret_cast<std::complex<T>*>(field.bytes.data());
+        for (std::size_t line = 0; line < samples.size() / n; ++line) {
+            const double unit = std::sqrt(space_.power * plane.density[line % plane.points()]);
+            for (std::size_t k = line * n; k < (line + 1) * n; ++k) values[k] = std::complex<T>(unit * samples[k]);
+        }
+    });
+    return field;
+}
+
+void Recorder::write_beam_field(std::size_t entry, const Numbers& samples) {
+    sink_.write("beam_field", entry * samples.size(), beam_field(samples).bytes);
+    sink_.commit("beam_field", entry + 1);
+}
+
+void Recorder::write_trial(std::size_t shot, Numbers modes, const cpu::Fourier& fourier) {
+    for (std::size_t k = 0; k < modes.size(); ++k) {
+        sums_[k] += modes[k] *= std::sqrt(space_.power);
+        squares_[k] += std::norm(modes[k]);
+    }
+    for (std::size_t p = 0; p < space_.components; ++p)
+        fourier.inverse(std::span(modes).subspan(p * space_.grid.points, space_.grid.points));
+    append_field("trial_field", shot, modes);
+    if (shot + 1 == setup_.shots) write_coherence();
+}
+
+void Recorder::write_coherence() {
+    const double shots = as_real(setup_.shots);
+    std::vector<double> coherence(sums_.size());
+    double weighted = 0, all = 0;
+    for (std::size_t k = 0; k < sums_.size(); ++k) {
+        if (squares_[k] > 0) coherence[k] = std::abs(std::norm(sums_[k]) - squares_[k]) / ((shots - 1) * squares_[k]);
+        weighted += coherence[k] * squares_[k];
+        all += squares_[k];
+    }
+    write_whole("coherence", in_bins(coherence, 1), space_.components);
+    write_whole("mean_spectrum", in_bins(squares_, space_.grid.window * space_.grid.window / shots), space_.components);
+    write_whole("mean_coherence", std::vector{all > 0 ? weighted / all : 0}, 1);
+}
+
+std::vector<double> Recorder::spectrum_of(const Numbers& field, const cpu::Fourier& fourier) const {
+    std::vector<double> squares;
+    for (const Number value : to_modes(field, fourier, space_.grid.points)) squares.push_back(std::norm(value));
+    return in_bins(squares, squared(space_.grid.window));
+}
+
+void Recorder::carry_over(const ReadValues& earlier, const TimeGrid& grid, std::size_t rows, std::size_t elements) {
+    const Resampler resampler(grid, space_.grid);
+    const cpu::Fourier fourier(space_.grid.points);
+    const std::vector<Dataset> datasets = declare_datasets(setup_, grid, precision_);
+    const auto read = [&](const Dataset& dataset, std::size_t entry) {
+        Array values(dataset.element, {dataset.entry_size()});
+        earlier(dataset, entry * dataset.entry_size(), values.bytes);
+        return values;
+    };
+    const auto complexes = [&](const Dataset& dataset, std::size_t entry) {
+        const Array values = widened(read(dataset, entry));
+        const auto* first = reinterpret_cast<const Number*>(values.bytes.data());
+        return resampler.samples(Numbers(first, first + values.size()));
+    };
+    // A fibre's spectrum follows from its field. That of a beam is a sum over the plane.
+    const bool derives_spectrum = resampler.changes_window() && !space_.plane.exists();
+    for (const Dataset& dataset : datasets) {
+        const std::string& name = dataset.name;
+        const bool has_rows = !dataset.scales.empty() && dataset.scales[0] == "z" && name != "element";
+        for (std::size_t entry = 0; entry < (has_rows ? rows : (name == "steps" ? elements : 0)); ++entry) {
+            if (name == "field" || name == "beam_field") {
+                const Numbers field = complexes(dataset, entry);
+                append_field(name, entry, field);
+                if (derives_spectrum) sink_.append("spectrum", entry, spectrum_of(field, fourier));
+            } else if (name == "power") {
+                sink_.append(name, entry, resampler.power(plane_of(read(dataset, entry))));
+            } else if (name != "spectrum") {
+                sink_.write(name, entry * dataset.entry_size(), read(dataset, entry).bytes);
+                sink_.commit(name, entry + 1);
+            } else if (!derives_spectrum) {
+                sink_.append(name, entry, resampler.spectrum(plane_of(read(dataset, entry))));
+            }
+        }
+    }
+}
+
+void Recorder::save(Checkpoint& checkpoint) const {
+    checkpoint.put("sums", sums_);
+    checkpoint.put("squares", squares_);
+}
+
+void Recorder::restore(const Checkpoint& checkpoint) {
+    sums_ = checkpoint.get<Number>("sums");
+    squares_ = checkpoint.get<double>("squares");
+}
+
+}  // namespace orrery::pulse

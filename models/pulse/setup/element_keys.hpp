@@ -1,0 +1,13 @@
+#pragma once
+
+#include "models/settings/key.hpp"
+
+namespace orrery::pulse {
+
+Key element_key();
+
+/// An element has these in common with `[setup]` and with a pulse.
+Key stepper_key(bool overrides);
+void add_spectral_phase(std::vector<Key>& keys, const Key::Condition& condition, bool advanced);
+
+}  // namespace orrery::pulse

@@ -1,0 +1,103 @@
+#include "models/pulse/stepping/step_bounds.hpp"
+
+namespace orrery::pulse {
+namespace {
+
+/// The linear part of a row, as if it held over the whole element.
+class RowDispersion {
+public:
+    RowDispersion(const Equation& equation, const TimeGrid& grid, double from, double to)
+        : equation_(equation), grid_(grid), coefficients_(equation.coefficients(from, to)) {
+        for (double& coefficient : coefficients_) coefficient /= to - from;
+    }
+
+    [[nodiscard]] std::size_t bin_near(double omega) const {
+        const double bin = std::round((omega - grid_.centre) * grid_.window / (2 * pi)) + as_real(grid_.points / 2);
+        return static_cast<std::size_t>(std::clamp(bin, 0.0, as_real(grid_.points - 1)));
+    }
+
+    [[nodiscard]] double turns(std::size_t component, std::size_t bin) const {
+        return sum_of(equation_.phases, 0, component, bin);
+    }
+
+    [[nodiscard]] double loss(std::size_t bin) const {
+        return sum_of(equation_.losses, equation_.phases.size(), 0, bin);
+    }
+
+    [[nodiscard]] double delay(std::size_t component, std::size_t bin) const {
+        bin = std::clamp<std::size_t>(bin, 1, grid_.points - 2);
+        return (turns(component, bin + 1) - turns(component, bin - 1)) * grid_.window / 2;
+    }
+
+private:
+    [[nodiscard]] double sum_of(const std::vector<Table>& tables, std::size_t first, std::size_t component,
+                                std::size_t bin) const {
+        double sum = 0;
+        for (const Table& table : tables) sum += coefficients_[first++] * table(component, 0, grid_.bin_of(bin));
+        return sum;
+    }
+
+    const Equation& equation_;
+    const TimeGrid& grid_;
+    std::vector<double> coefficients_;
+};
+
+/// Steps h sample the nonlinearity as a grating would, which phase-matches four-wave mixing at a mismatch of 2π/h.
+void bound_sidebands(const RowDispersion& row, const TimeGrid& grid, const StepBounds::Light& light, bool has_noise,
+                     StepBounds& bounds) {
+    // Rounding alone may grow by much more than noise.
+    const double duty = light.duration / grid.window, least_gain = has_noise ? 0.5 : 8,
+                 most_scatter = has_noise ? (duty > 0.1 ? 0.005 : 0.02) : 4;
+    const std::size_t pump = row.bin_near(light.omega), half = grid.points / 2, stepper = (half + 63) / 64;
+    for (std::size_t k = half - 1; k > 0; k -= std::min(k, stepper)) {
+        const std::size_t up = (pump + k) % grid.points, down = (pump + grid.points - k) % grid.points;
+        if (!grid.is_live(grid.bin_of(up)) || !grid.is_live(grid.bin_of(down))) continue;
+        // Sidebands gain until they have walked off the pulse, and again whenever they come round.
+        const double walk_off = std::max(std::abs(row.delay(0, up) - row.delay(0, pump)),
+                                         std::abs(row.delay(0, down) - row.delay(0, pump))),
+                     gain =
+                         bounds.rate * std::min(std::max(light.duration / walk_off, duty > 0.1 ? duty : duty / 3), 1.0);
+        if (!(gain > least_gain)) continue;
+        const double mismatch = std::abs(row.turns(0, up) + row.turns(0, down) - 2 * row.turns(0, pump)),
+                     resonant = 0.9 / (mismatch + bounds.rate / pi);
+        if (resonant < bounds.resonant) bounds.sideband_gain = gain;
+        bounds.resonant = std::min(bounds.resonant, resonant);
+        bounds.scattered = std::min(bounds.scattered, std::max(resonant, most_scatter / (bounds.rate * gain)));
+    }
+}
+
+}  // namespace
+
+StepBounds::Light::Light(const Snapshot& light, const TimeGrid& grid)
+    : peak(light.peak_intensity),
+      duration(light.peak_power > 0 ? light.energy / light.peak_power : 0),
+      omega(grid.omega(static_cast<std::size_t>(std::ranges::max_element(light.total_mode_energy) -
+                                                light.total_mode_energy.begin()))) {}
+
+StepBounds::StepBounds(const Setup& setup, const Equation& equation, const TimeGrid& grid, const Light& light,
+                       bool is_periodic, double from, double to) {
+    // The steps of a field element follow its fastest phase anyway.
+    if (grid.points == 1 || equation.carrier) return;
+    const RowDispersion row(equation, grid, from, to);
+    const std::size_t pump = row.bin_near(light.omega);
+    rate = std::abs(equation.gamma * equation.profiles.integral(0, from, to)) / (to - from) * equation.element->length *
+           light.peak * std::exp(std::clamp(-2 * row.loss(pump) * (to - from), 0.0, 5.0));
+    bound_sidebands(row, grid, light, setup.has_noise, *this);
+
+    double earliest = HUGE_VAL, latest = -HUGE_VAL, shortest = HUGE_VAL;
+    for (const Source& source : setup.sources) {
+        if (source.shape != Source::Form::cw)
+            shortest = std::min(shortest, source.t0 > 0 ? source.t0 : light.duration / 2);
+        for (std::size_t p = 0; p < setup.components; ++p) {
+            earliest = std::min(earliest, row.delay(p, row.bin_near(source.omega)));
+            latest = std::max(latest, row.delay(p, row.bin_near(source.omega)));
+        }
+    }
+    // A step with less nonlinear phase than this may miss what it likes.
+    constexpr double least_phase = 1e-3;
+    if (latest > earliest && rate > 0) collision = std::max(shortest / (latest - earliest), least_phase / rate);
+    if (!is_periodic)
+        crossing = grid.window / 20 / std::max({std::abs(earliest), std::abs(latest), std::abs(row.delay(0, pump))});
+}
+
+}  // namespace orrery::pulse

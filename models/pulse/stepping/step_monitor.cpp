@@ -1,0 +1,197 @@
+#include "models/pulse/stepping/step_monitor.hpp"
+
+#include <fmt/format.h>
+
+#include "models/settings/units.hpp"
+
+namespace orrery::pulse {
+namespace {
+
+/// Of `rk4ip`, over the chain. The true error has been up to twice the estimate.
+constexpr double most_error = 0.008;
+constexpr double most_drift = 0.005;
+
+/// What float32 can lose or gain of the energy in a step, and of the input's power in all.
+constexpr double drift_of_float32 = 1e-7, range_of_float32 = 1e30;
+
+/// Finite on a device without float64.
+constexpr double no_limit = 1e30;
+
+std::string where(const Element& element, double share) {
+    return fmt::format("{}, z = {}", element.label, format_quantity(element.z(share), "m"));
+}
+
+double steps_over(const Element& element, double parts) {
+    return parts * std::max(std::ceil(element.length / parts / element.medium->stepper.step - 1e-9), 1.0);
+}
+
+}  // namespace
+
+double equal_step(const Element& element) {
+    return element.length / steps_over(element, as_real(element.rows));
+}
+
+StepMonitor::StepMonitor(const Setup& setup, const Space& space, Precision precision, Sink& sink)
+    : setup_(setup), space_(space), precision_(precision), sink_(sink), rows_(setup.rows()) {}
+
+double StepMonitor::conserved(const Element& element, const Snapshot& light) const {
+    if (!element.takes_steps || !element.medium->is_lossless() || space_.plane.absorber > 0 || space_.plane.is_uppe)
+        return 0;
+    if (element.medium->band) return element.medium->raman.fraction > 0 || element.medium->rotates() ? 0 : light.energy;
+    if (element.medium->shock_time == 0) return light.energy;
+    return std::abs(element.medium->shock_time * element.omega - 1) < 1e-9 ? light.photons : 0;
+}
+
+void StepMonitor::see_entrance(const Element& element, const Snapshot& light) {
+    state_.conserved = conserved(element, light);
+    state_.energy = light.energy;
+}
+
+void StepMonitor::see_row(const Element* element, std::size_t row, const StepperState& stepper, const Snapshot& light) {
+    rows_[row] = {light, space_.grid};
+    if (element == nullptr || !element->medium) return;
+    if (!std::isfinite(light.energy)) fail(*element, stepper);
+    const bool is_single = precision_ == Precision::float32;
+    const double least = space_.power * space_.grid.window / range_of_float32,
+                 rounding = drift_of_float32 * stepper.accepted;
+    if (is_single && light.energy < least && state_.energy >= least)
+        stop_for_precision(*element, stepper.z, "the light has fallen by over 300 dB, out of the range of float32", 1);
+    if (!(state_.conserved > 0)) {
+        if (is_single && rounding > 2 * most_drift)
+            stop_for_precision(*element, stepper.z, fmt::format("the rounding of {} steps adds up", stepper.accepted),
+                               rounding);
+        return;
+    }
+    const double drift = conserved(*element, light) / state_.conserved - 1;
+    // Over a long way a much smaller drift shows in the phase, by about a quarter of this product.
+    const bool spoils_phase = is_single && std::min(std::abs(drift), rounding / 3) * std::abs(stepper.phase) > 0.1;
+    if (std::abs(drift) <= most_drift && !spoils_phase) return;
+    const std::string cause =
+        fmt::format("the {}, which this element conserves, has drifted by {:+.2g}",
+                    element->medium->shock_time == 0 || element->medium->band ? "energy" : "number of photons", drift);
+    if (spoils_phase || (is_single && 4 * rounding > std::abs(drift))) {
+        stop_for_precision(*element, stepper.z, cause, std::abs(drift));
+    } else {
+        stop_for_step(*element, where(*element, stepper.z) + ": " + cause,
+                      std::pow(most_drift / 4 * stepper.z / std::abs(drift), 0.25), std::abs(drift));
+    }
+}
+
+StepControl StepMonitor::rule_for(const Equation& equation, const Segment& segment, std::size_t row, bool is_periodic) {
+    const Element& element = *equation.element;
+    const StepperSettings& stepper = element.medium->stepper;
+    const double least = precision_ == Precision::float32 ? least_single_tolerance : 1e-15;
+    const StepBounds bounds(setup_, equation, space_.grid, rows_[element.first_row + row - 1], is_periodic,
+                            segment.from, segment.to);
+    StepControl rule{.target = segment.to,
+                     .longest = std::min(stepper.step / element.length,
+                                         equation.carrier ? std::min(equation.carrier->longest_step, 1.0) : 1),
+                     .tolerance = std::max(stepper.tolerance, least),
+                     .least_tolerance = setup_.takes_steps_as_given ? 0 : least,
+                     .resonant = 1,
+                     .error_limit = setup_.takes_steps_as_given ? no_limit : most_error - state_.earlier_error,
+                     // What steps scatter into far wings is faint, but a planned grid would grow to hold it.
+                     .leeway = setup_.points && setup_.window ? 50.0 : 10.0,
+                     .sign = segment.sign};
+    if (!stepper.is_adaptive) {
+        // Without walls all steps of an element are the same to the last bit, and so share their propagator.
+        rule.steps =
+            steps_over(element, segment.is_whole_row ? as_real(element.rows) : 1 / (segment.to - segment.from));
+        rule.origin = segment.is_whole_row ? 0 : segment.from;
+        if (!segment.is_jump()) check_fixed_step(element, bounds, 1 / rule.steps);
+    } else if (!setup_.takes_steps_as_given && !segment.is_jump()) {
+        rule.longest = std::min({rule.longest, bounds.collision, bounds.crossing, bounds.scattered});
+        rule.resonant = std::min(bounds.resonant, 1.0);
+    }
+    return rule;
+}
+
+void StepMonitor::check_fixed_step(const Element& element, const StepBounds& bounds, double step) {
+    const auto stop = [&](const char* cause, double longest) {
+        stop_for_step(element, fmt::format("{}: {}", element.label, cause),
+                      longest * element.length / equal_step(element), step / longest);
+    };
+    if (step > 2 * bounds.collision && step * bounds.rate > 0.01)
+        stop("pulses pass through each other within one step", bounds.collision);
+    if (step > 2 * bounds.crossing && bounds.crossing < 0.15)
+        stop("the light could cross the edge of the window within one step", bounds.crossing);
+    if (step > bounds.resonant / 0.9 && bounds.sideband_gain > (setup_.has_noise ? 1 : 20))
+        stop("equal steps this long would grow false sidebands from their own period", bounds.resonant);
+}
+
+void StepMonitor::check(const Element& element, const StepControl& rule, std::span<const StepperState> steppers) {
+    const StepperState& worst = *std::ranges::max_element(steppers, {}, &StepperState::error);
+    // A device without float64 pauses at the nearest float32.
+    if (worst.error <= rule.error_limit * (worst.paused != 0 ? 0.9999 : 1)) return;
+    // The error goes with the fourth power of the step, and may grow with the square of the way.
+    const double error = state_.earlier_error + worst.error;
+    const Element* blamed = worst.error < state_.largest_error ? &setup_.chain[state_.worst_element] : &element;
+    double factor = std::pow(most_error / 4 * squared(blamed == &element ? worst.z : 1) / std::min(error, 1.0), 0.25);
+    // The pulse may still compress, and a step of this much nonlinear phase allows for that.
+    constexpr double safe_phase = 0.05;
+    if (blamed == &element)
+        factor = std::min(factor, safe_phase * element.length / (worst.fastest * equal_step(element)));
+    stop_for_step(*blamed,
+                  fmt::format("{}: the error of the steps has reached some {:.2g} %", where(element, worst.z),
+                              100 * std::min(error, 1.0)),
+                  factor, error);
+}
+
+void StepMonitor::check_exit(const Element& element, std::span<const StepperState> steppers) {
+    if (!element.takes_steps) return;
+    if (setup_.takes_steps_as_given && element.medium->stepper.is_adaptive)
+        sink_.stop_unless_accepted({Check::step, element.medium->stepper.key,
+                                    element.label + ": only the error of each single step was controlled"});
+    if (element.medium->stepper.is_adaptive) return;
+    check(element, {.error_limit = std::max(most_error - state_.earlier_error, 0.0)}, steppers);
+    const double error = std::ranges::max(steppers, {}, &StepperState::error).error;
+    state_.earlier_error += error;
+    if (error <= state_.largest_error) return;
+    state_.largest_error = error;
+    state_.worst_element = static_cast<std::size_t>(&element - setup_.chain.data());
+}
+
+/// `factor` is that by which the step should shrink.
+void StepMonitor::stop_for_step(const Element& element, const std::string& cause, double factor, double size) {
+    const StepperSettings& stepper = element.medium->stepper;
+    factor = std::min(factor, 0.7);
+    const double value =
+        rounded_down(stepper.is_adaptive ? std::max(std::min(stepper.tolerance, 1e-6) * std::pow(factor, 4), 1e-15)
+                                         : factor * equal_step(element));
+    sink_.stop_unless_accepted({Check::step,
+                                stepper.key,
+                                cause,
+                                stepper.is_adaptive
+                                    ? fmt::format("Lower `stepper.tolerance` to {}.", value)
+                                    : fmt::format("Shorten `stepper.step` to {}, or let `erk43` choose the steps.",
+                                                  format_quantity(value, "m")),
+                                {number_edit(stepper.key, value)},
+                                size});
+}
+
+void StepMonitor::stop_for_precision(const Element& element, double z, const std::string& cause, double size) {
+    sink_.stop_unless_accepted(
+        {Check::precision, "compute.precision", where(element, z) + ": " + cause, "Use float64.", use_float64(), size});
+}
+
+void StepMonitor::fail(const Element& element, const StepperState& stepper) {
+    const bool is_fixed = element.takes_steps && !element.medium->stepper.is_adaptive;
+    const char* cause =
+        element.takes_steps && !is_fixed ? "the step became too short to go on" : "the field stopped being finite";
+    if (is_fixed) stop_for_step(element, fmt::format("{}: {}", where(element, stepper.z), cause), 0.1, HUGE_VAL);
+    if (precision_ == Precision::float32 && !is_fixed) stop_for_precision(element, stepper.z, cause, HUGE_VAL);
+    throw RunError(fmt::format("{}: {}. {} the gain and the power", where(element, stepper.z), cause,
+                               is_fixed ? "Shorten `stepper.step`, or check" : "The field diverges there: check"));
+}
+
+void StepMonitor::save(Checkpoint& checkpoint) const {
+    checkpoint.put("step control", std::vector{state_});
+    checkpoint.put("light in rows", rows_);
+}
+
+void StepMonitor::restore(const Checkpoint& checkpoint) {
+    state_ = checkpoint.get<State>("step control").at(0);
+    rows_ = checkpoint.get<StepBounds::Light>("light in rows");
+}
+
+}  // namespace orrery::pulse

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "compute/base/error.hpp"
+#include "compute/formula/formula.hpp"
+#include "models/accuracy.hpp"
+#include "models/data/array.hpp"
+#include "models/settings/key.hpp"
+
+namespace orrery {
+
+/// A value that has met its Key: typed, in range, in SI, with its defaults and its data, and knowing where it was
+/// written. Every declared member of a table is present, if only as an absent value.
+struct Setting {
+    using Data = std::shared_ptr<const Array>;  ///< float64 or complex128.
+
+    std::string name;
+    Place place;
+    bool given = false;  ///< Written in the project, as opposed to a default.
+    bool is_list = false;
+    std::variant<std::monostate, bool, std::int64_t, double, std::string, Formula, Data> content;
+    std::vector<Setting> items;  ///< Of a list or a table.
+    double unit_factor = 1;      ///< Of the unit that followed a formula.
+    std::string unit;            ///< That unit, as it was written.
+    std::string file;            ///< From which the data came.
+    std::shared_ptr<const DataInfo> data_info;
+    bool uses_angle = false;  ///< A formula that has a parameter with the unit of an angle in it.
+    int first_line = 0;       ///< Of source code that stands line by line in the project.
+
+    [[nodiscard]] const Setting& operator[](std::string_view member) const;
+    [[nodiscard]] bool has_value() const { return is_list || content.index() != 0; }
+    [[nodiscard]] bool is_data() const { return std::holds_alternative<Data>(content); }
+
+    [[nodiscard]] bool is_text() const { return std::holds_alternative<std::string>(content); }
+
+    /// Whether this is a formula with that name in it.
+    [[nodiscard]] bool uses(std::string_view variable) const;
+
+    [[nodiscard]] bool flag() const { return std::get<bool>(content); }
+    [[nodiscard]] std::size_t count() const { return static_cast<std::size_t>(std::get<std::int64_t>(content)); }
+    [[nodiscard]] double number() const { return std::get<double>(content); }
+    [[nodiscard]] const std::string& text() const { return std::get<std::string>(content); }
+    [[nodiscard]] const Data& data() const { return std::get<Data>(content); }
+
+    /// The names, units and labels of data, as far as they came with any.
+    [[nodiscard]] const DataInfo& info() const;
+
+    /// Of data, in C order. Refuses complex ones.
+    [[nodiscard]] std::span<const double> reals() const;
+
+    /// The formula, with its errors placed here.
+    [[nodiscard]] Typed lower(const Scope& scope) const;
+
+    [[noreturn]] void refuse(const std::string& cause, const std::string& hint, const Fix& fix = {}) const;
+};
+
+/// Numbers, and what else their source told. That may be null.
+struct LabelledData {
+    Setting::Data values;
+    std::shared_ptr<const DataInfo> info;
+};
+
+/// The parameters that were given the unit of an angle, as true, and those that are computed from any, as false.
+using AngleParameters = std::map<std::string, bool>;
+
+/// What `bind` needs besides declarations and values.
+struct BindContext {
+    std::string file;
+    Scope parameters;
+
+    /// Reads a path or a `{ file = … }` table.
+    std::function<LabelledData(const Value& source, const Key& key, const Place& place)> read_data;
+
+    /// Sets the text of source code, and where it stands, from a string or such a table.
+    std::function<void(const Value& source, Setting& setting)> read_source;
+
+    AngleParameters angles;
+};
+
+/// Checks `value` against `key`. `place` is the value's, or for an absent one that of the table which lacks it.
+Setting bind(const Key& key, const Value& value, const Place& place, const BindContext& context);
+
+/// Whether, for this key, the value is a path or a `{ file = … }` table.
+bool names_a_file(const Key& key, const Value& value);
+
+/// The place of the entry `name`, with this value, of the table or list at `parent`.
+Place place_of(const Value& value, std::string_view name, const Place& parent, const std::string& file);
+
+struct Parameters {
+    Scope values;
+    std::map<std::string, Place> places;
+    std::uint64_t seed = 1;  ///< The run's, for a problem whose input is random.
+    AngleParameters angles;
+    Checks accepted;  ///< `compute.accept`.
+};
+
+/// The `[parameters]` table, whose entries may use each other in any order.
+Parameters bind_parameters(const Value& table, const std::string& file, bool units_allowed);
+
+}  // namespace orrery

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "models/views/presentation.hpp"
+
+/// Layers for tables of positions, in a plane or in space.
+namespace orrery {
+
+constexpr const char *picked_colour = "#ff2d95", *grey_colour = "#888888";
+
+/// Those of Okabe and Ito, as in all charts. `opacity` is two hexadecimal digits.
+std::string colour_in_turn(std::size_t turn, const std::string& opacity = "");
+constexpr std::size_t colours_in_turn = 8;
+
+/// A view of the first two or three columns of tables.
+class PlanView {
+public:
+    PlanView(std::string title, std::size_t dimensions);
+
+    Layer& path(std::string data, std::vector<std::string> index, std::string colour, std::string label = "");
+    Layer& points(std::string data, std::vector<std::string> index, std::string colour, std::string label = "",
+                  Layer::Marker marker = Layer::Marker::dot);
+
+    View view;
+
+private:
+    std::size_t dimensions_;
+};
+
+/// x, y and perhaps z, in metres.
+std::vector<Heading> position_headings(std::size_t dimensions);
+
+/// The same derived dataset with labelled columns.
+Derived headed(Derived table, std::vector<Heading> headings);
+
+/// The view on that page, in that cell.
+View placed(View view, std::string page, std::vector<double> cell);
+
+/// A slice of at most `most` evenly spaced entries.
+Slice thinned(std::size_t entries, std::size_t most);
+
+}  // namespace orrery

@@ -1,0 +1,135 @@
+#include "ui/drawing/figure_layout.hpp"
+#include "ui/drawing/scene/scene_renderer.hpp"
+#include "ui/drawing/subject.hpp"
+#include "ui/strings.hpp"
+
+namespace orrery::ui {
+namespace {
+
+using Type = Layer::Type;
+
+class SceneSubject : public Subject {
+public:
+    explicit SceneSubject(std::vector<LoadedLayer> layers) : layers_(std::move(layers)) {}
+
+    void draft(const DraftRequest& request, Drawing& drawing) override {
+        if (built_for_ != request.view.layers) build(request.view.layers, drawing);
+        drawing.axes = built_.axes;
+        drawing.box = built_.box;
+        drawing.bar = built_.bar;
+        drawing.rings = built_.rings;
+        drawing.tags = built_.tags;
+        drawing.curves = built_.curves;
+        drawing.value_ranges = built_.value_ranges;
+        drawing.colour_ranges = built_.colour_ranges;
+        if (!built_.caption.isEmpty())
+            drawing.caption = drawing.caption.isEmpty() ? built_.caption : built_.caption + ", " + drawing.caption;
+        drawing.camera = Camera(request.view.camera);
+        if (request.ranges_only) return;
+        const FigureLayout layout(drawing, request.look, {{}, request.size});
+        drawing.scene = render_solids(solids_, layout.projection(drawing), layout.area, request.pixel_ratio);
+    }
+
+private:
+    [[nodiscard]] static const Series& coordinate(const LayerData& data, std::size_t axis) {
+        return axis < data.axes.size() ? data.axes[axis] : data.value;
+    }
+
+    /// A height takes the range of its colours.
+    SceneBox lay_box(const std::vector<Layer>& layers) {
+        SceneBox box{};
+        const LayerData& first = layers_[0].data;
+        const bool is_height = layers[0].type == Type::surface;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            for (const LoadedLayer& layer : layers_)
+                box.ranges[axis].include(range_of(coordinate(layer.data, axis).values));
+            box.ranges[axis] = box.ranges[axis].padded(first.on_grid ? 0 : 0.05);
+            built_.axes[axis] = ruler_for(coordinate(first, axis), box.ranges[axis]);
+            box.size[axis] = box.ranges[axis].span();
+        }
+        if (is_height) {
+            built_.axes[2] = Colouring(first.value, layers[0].colour_map, layers[0].scale, layers[0].range).ruler;
+            box.ranges[2] = built_.axes[2].range;
+            box.size[2] = 0.55 * std::max(box.size[0], box.size[1]);
+        }
+        const double longest = std::ranges::max(box.size);
+        const bool alike = built_.axes[0].units == built_.axes[1].units &&
+                           (is_height || built_.axes[1].units == built_.axes[2].units) &&
+                           std::ranges::min(box.size) > longest / 16;
+        for (double& side : box.size) side /= longest;
+        if (!alike) box.size = {1, 1, is_height ? 0.55 : 1};
+        built_.box = box.size;
+        return box;
+    }
+
+    void build(const std::vector<Layer>& layers, const Drawing& blank) {
+        built_for_.clear();
+        built_ = {.value_ranges = blank.value_ranges, .colour_ranges = blank.colour_ranges};
+        solids_.clear();
+        const SceneBox box = lay_box(layers);
+        for (std::size_t k = 0; k < layers.size(); ++k) add(k, layers[k], box);
+        built_for_ = layers;
+    }
+
+    void add(std::size_t index, const Layer& layer, const SceneBox& box) {
+        const LayerData& data = layers_[index].data;
+        if (!data.on_grid && data.colour && layer.marker == Layer::Marker::number) {
+            for (std::size_t k = 0; k < data.value.values.size(); ++k)
+                built_.tags.push_back({point_of(data, k), data.colour->values[k], line_colour(layer, index)});
+            return;
+        }
+        if (!data.on_grid)  // For the legend.
+            built_.curves.push_back({.shape = layer.type == Type::path ? Curve::Shape::line : Curve::Shape::marks,
+                                     .label = qt(layer.label),
+                                     .colour = line_colour(layer, index),
+                                     .marker = layer.marker});
+        if (layer.type == Type::points && layer.marker == Layer::Marker::ring) {
+            for (std::size_t k = 0; k < data.value.values.size(); ++k)
+                built_.rings.emplace_back(point_of(data, k), line_colour(layer, index));
+            return;
+        }
+        const Colouring values(data.value, layer.colour_map, layer.scale, layer.range);
+        std::optional<Colouring> second;
+        if (data.colour)
+            built_.colour_ranges[index] =
+                second.emplace(*data.colour, layer.colour_map, Scale::linear, layer.colour_range).ruler.range;
+        if (data.on_grid) built_.value_ranges[index] = values.ruler.range;
+        const bool shows_values =
+            layer.type == Type::slices || layer.type == Type::volume || layer.type == Type::surface;
+        const Colouring* colours = second ? &*second : (shows_values ? &values : nullptr);
+        if (colours != nullptr && !built_.bar) built_.bar = {colours->ruler, colours->table};
+
+        if (layer.type == Type::isosurface) {
+            Range range = values.ruler.range;
+            if (layer.range.empty() && layer.scale == Scale::linear && range.low >= 0)
+                range = built_.value_ranges[index] = {0, range.high};
+            const double level = unscaled(layer.scale, range.at(layer.level));
+            solids_.push_back(isosurface_of(data, box, level, colours));
+            built_.caption = values.ruler.symbol + " = " + quantity_text(level, data.value.units, 3);
+        } else if (layer.type == Type::slices) {
+            std::ranges::move(slices_of(data, box, layer.planes, values), std::back_inserter(solids_));
+        } else if (layer.type == Type::volume) {
+            solids_.push_back(volume_of(data, box, values));
+        } else if (layer.type == Type::surface) {
+            solids_.push_back(surface_of(data, box, layer.scale, *colours));
+        } else {
+            solids_.push_back(points_of(data, box, layer.type == Type::path, colours));
+        }
+        solids_.back().colour = line_colour(layer, index);
+    }
+
+    std::vector<LoadedLayer> layers_;
+
+    /// Kept while only the camera moves.
+    std::vector<Layer> built_for_;
+    Drawing built_;
+    std::vector<Solid> solids_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> scene_subject(std::vector<LoadedLayer> layers) {
+    return std::make_unique<SceneSubject>(std::move(layers));
+}
+
+}  // namespace orrery::ui

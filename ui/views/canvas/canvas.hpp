@@ -1,0 +1,91 @@
+#pragma once
+
+#include <QTimer>
+#include <QWidget>
+
+#include "ui/background.hpp"
+#include "ui/drawing/drafter.hpp"
+#include "ui/drawing/figure_painter.hpp"
+#include "ui/views/canvas/navigation.hpp"
+#include "ui/views/canvas/overlay.hpp"
+
+namespace orrery::ui {
+
+/// A chart, a map or a scene on the screen. It shows the last drawing until the next is ready.
+class Canvas : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Canvas(const Showing& showing);
+
+    void set_view(const View& view);
+
+    /// Line cuts through this view, to be marked.
+    void set_cuts(QList<QLineF> cuts);
+
+    /// Null until the first is ready.
+    [[nodiscard]] const std::shared_ptr<const Drawing>& drawing() const { return drawing_; }
+
+    /// Of what is on the screen; none if that is a message.
+    [[nodiscard]] const std::optional<FigureLayout>& figure() const { return figure_; }
+    [[nodiscard]] bool is_up_to_date() const { return !background_.is_busy() && !is_stale_; }
+
+Q_SIGNALS:
+    void drafted();
+    void reframed(const View& view);
+
+    /// In the map's coordinates.
+    void cut_drawn(const QLineF& line);
+    void clicked_along(const std::string& axis, double value);
+
+    /// Once for each axis of a map.
+    void clicked_in_map(const std::string& axis, double value);
+    void point_picked(const std::string& selector, std::size_t index);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void showEvent(QShowEvent* event) override;
+    void changeEvent(QEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+
+private:
+    struct Drag {
+        enum class Kind : std::uint8_t { move, box, cut } kind;
+        QPointF start;
+        Navigation navigation;
+    };
+
+    [[nodiscard]] Look look() const;
+    [[nodiscard]] Navigation navigation() const { return {view_, *drawing_, *figure_}; }
+    void draft(bool takes_turns = false);
+    void follow(bool grew);
+    void click(QPointF place);
+    void take(std::shared_ptr<const Drawing> drawing, const DraftRequest& request, double seconds);
+    void paint_overlay(QPainter& painter) const;
+
+    const Showing& showing_;
+    View view_;
+    QList<QLineF> cuts_;
+
+    Background background_;
+    std::shared_ptr<Drafter> drafter_ = std::make_shared<Drafter>();
+    QTimer rest_;
+    bool is_stale_ = true;
+
+    FigurePainter painter_;
+    std::shared_ptr<const Drawing> drawing_;
+    std::optional<FigureLayout> figure_;
+    QImage picture_;
+
+    std::optional<QPointF> cursor_;
+    std::optional<Drag> drag_;
+};
+
+}  // namespace orrery::ui
