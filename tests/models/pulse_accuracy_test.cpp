@@ -55,6 +55,35 @@ TEST_P(PulseAccuracy, LightThatIsAtAnEdgeOnlyBetweenRowsStopsTheRun) {
                   "setup.grid.points", "edge of the spectrum");
 }
 
+TEST(PulseFission, AGridThatItNearlyFillsIsNotedAndOneThatItOutgrowsGetsAModestFix) {
+    const auto fission = [](int points, int lengths) {
+        return chain(
+            fmt::format("grid = {{ points = {}, window = '3 ps' }}\n"
+                        "pulse = {{ shape = 'sech', wavelength = '1550 nm', t0 = '100 fs', peak_power = 3600 }}\n"
+                        "element = {{ kind = 'fibre', length = '{}*0.15', saves = 1, gamma = 0.01, "
+                        "betas = [-1e-26], self_steepening = false, raman = 'none' }}",
+                        points, lengths));
+    };
+    EXPECT_THAT(Results(fission(800, 1)).notes(), HasSubstr("`grid.points` = 1600"));
+    EXPECT_THAT(Results(fission(1600, 1)).notes(), testing::Not(HasSubstr("touches the edge")));
+    const std::optional<InputError> reason = reason_to_stop(fission(320, 20));
+    ASSERT_TRUE(reason);
+    EXPECT_THAT(reason->what(), HasSubstr("Raise `grid.points` to 1280"));
+}
+
+TEST(PulseWidth, CountsASidePeakThatPassesHalfOnlyBetweenSamples) {
+    // Samples lie every 50 fs, and those beside the side peak have 0.52 exp(-1/16) of the power.
+    for (const char* delay : {"1025 fs", "-1025 fs"}) {
+        const Results run(chain(fmt::format(
+            "grid = {{ points = 128, window = '6.4 ps' }}\n"
+            "pulse = [{{ shape = 'gaussian', wavelength = '1550 nm', t0 = '100 fs', peak_power = 1 }},"
+            " {{ shape = 'gaussian', wavelength = '1550 nm', t0 = '100 fs', peak_power = 0.52, delay = '{}' }}]\n"
+            "element = {{ kind = 'filter' }}",
+            delay)));
+        EXPECT_NEAR(run.last("fwhm") * 1e15, 1025 + 100 * (std::sqrt(std::log(2.0)) + std::sqrt(std::log(1.04))), 0.1);
+    }
+}
+
 TEST_P(PulseAccuracy, AFixedStepThatIsTooLongStopsTheRun) {
     expect_mended(light("grid = { points = 256, window = '3 ps' }\nstepper = { method = 'rk4ip', step = 0.2 }\n"
                         "pulse = { shape = 'sech', wavelength = '1550 nm', t0 = '100 fs', peak_power = 300 }\n"

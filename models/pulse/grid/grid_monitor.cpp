@@ -10,6 +10,10 @@
 namespace orrery::pulse {
 namespace {
 
+/// The share of a higher-order soliton's energy at the edge of the spectrum that changes its field by about 1 %.
+constexpr double soliton_share = 2e-6;
+constexpr double fission_order = 5;
+
 std::string where(const Element& element, double share) {
     return fmt::format("{}, z = {}", element.label, format_quantity(element.z(share), "m"));
 }
@@ -87,17 +91,33 @@ GridMonitor::GridMonitor(const Setup& setup, const GridPlan& plan, const Input& 
       outcomes_(setup.chain.size()),
       soliton_orders_(setup.chain.size()) {}
 
-/// The solitons of a higher order are bound by no energy, so the least aliasing moves them apart: 3e-6 at the edge has
-/// been seen to change the field by a tenth. Those of a supercontinuum fly apart anyway.
+/// The solitons within a higher-order one have no binding energy, so the least aliasing moves them apart: 3e-6 at the
+/// edge has changed the field by a tenth.
 double GridMonitor::strictness(std::size_t axis) const {
     const double order = soliton_orders_[state_.element];
     if (axis == 0 || order < 1.3) return 1;
     if (state_.is_first_shot != 0 && planned_limits_[1] < notable_share) return 10;
-    return order < 5 ? 50 : 1;
+    return order < fission_order ? notable_share / soliton_share : 1;
+}
+
+/// Fission magnifies aliasing too, but the grids that are published for supercontinua put 3e-5 at the edge.
+bool GridMonitor::may_note_fission(std::size_t axis) const {
+    return axis == 1 && soliton_orders_[state_.element] >= fission_order && strictness(axis) == 1 &&
+           state_.is_first_shot != 0 && state_.has_noted_fission == 0;
 }
 
 double GridMonitor::limit(std::size_t axis) const {
+    if (may_note_fission(axis)) return soliton_share;
     return (state_.is_first_shot != 0 ? planned_limits_.at(axis) : notable_share) / strictness(axis);
+}
+
+/// Light that reached an edge at `share` of the element is taken to spread in proportion to the distance. A soliton's
+/// spectrum does so only until about twice its fission length.
+double GridMonitor::growth_needed(const Element& element, double share, std::size_t axis) const {
+    const double order = soliton_orders_[state_.element];
+    const double fission = order / (Profiles(element.medium ? element.medium->gamma : 0).largest(0) * state_.peak);
+    const double end = axis == 1 && order >= 1.3 ? std::min(2 * fission / element.length, 1.2) : 1.2;
+    return doublings_for(std::min(end / share, 32.0));
 }
 
 std::size_t GridMonitor::index_of(const Element& element) const {
@@ -159,6 +179,7 @@ Background::Level GridMonitor::background_at(const Element& element, double shar
 GridMonitor::Verdict GridMonitor::check_entrance(const Element& element, const Snapshot& light) {
     state_.energy_at_entrance = light.energy;
     state_.duration = light.peak_power > 0 ? light.energy / light.peak_power : 0;
+    state_.peak = light.peak_intensity;
     note_extent(light);
     soliton_orders_[state_.element] = soliton_order(element, light, grid_);
     if (is_periodic()) return std::nullopt;
@@ -222,6 +243,14 @@ GridMonitor::Verdict GridMonitor::check_edges(const Element& element, double sha
         if (!is_over(axis)) continue;
         const double excess = found.at(axis) - floor.at(axis);
         state_.allowed.at(axis) = floor.at(axis);
+        if (may_note_fission(axis) && excess > 0.99 * soliton_share) {
+            state_.has_noted_fission = 1;
+            sink_.note(
+                fmt::format("{}: the spectrum touches the edge of the grid, and soliton fission magnifies that. "
+                            "The field and the fine structure of the spectrum may be off by 2 to 20 %; "
+                            "compare with `grid.points` = {}",
+                            where(element, share), 2 * grid_.points));
+        }
         if (excess <= 0.99 * limit(axis)) {
             state_.allowed.at(axis) += found.at(axis) / 50;
             continue;
@@ -230,7 +259,7 @@ GridMonitor::Verdict GridMonitor::check_edges(const Element& element, double sha
                       fmt::format("{}: {:.2g} of the energy reaches the edge of the {}", where(element, share), excess,
                                   axis == 0 ? "window" : "spectrum")};
         // What a user gives must last to the element's end.
-        if (!plan_.may_widen(breach.axis)) breach.growth = doublings_for(std::min(1.2 / share, 32.0));
+        if (!plan_.may_widen(breach.axis)) breach.growth = growth_needed(element, share, axis);
         if (Verdict verdict = review(breach, is_unharmed ? std::optional(element.z(share)) : std::nullopt))
             return verdict;
         state_.allowed.at(axis) += 2 * excess;

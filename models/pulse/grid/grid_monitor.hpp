@@ -69,13 +69,16 @@ private:
     struct State {
         Edges allowed{};  ///< In this element, beyond the limits: the background, and what the project has accepted.
         double energy_at_entrance = 0, duration = 0;  ///< The second is that over the peak power.
-        std::uint64_t is_first_shot = 1, element = 0;
+        double peak = 0;                              ///< `Snapshot::peak_intensity` at the entrance.
+        std::uint64_t is_first_shot = 1, element = 0, has_noted_fission = 0;
         Edges extent{};  ///< As in `GridPlan::Progress`, over all rows.
     };
     [[nodiscard]] double limit(std::size_t axis) const;
 
     /// By which the limit at the edge of the spectrum is lower in this element.
     [[nodiscard]] double strictness(std::size_t axis) const;
+    [[nodiscard]] bool may_note_fission(std::size_t axis) const;
+    [[nodiscard]] double growth_needed(const Element& element, double share, std::size_t axis) const;
 
     State state_;
     std::vector<Background::Outcome> outcomes_;

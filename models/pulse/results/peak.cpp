@@ -62,7 +62,8 @@ std::vector<std::ptrdiff_t> summits_of(std::span<const double> power) {
     return summits;
 }
 
-double peak_near(std::ptrdiff_t sample, const Fine& fine) {
+/// The interpolation point nearest to the peak, and the peak's height.
+std::pair<std::ptrdiff_t, double> peak_near(std::ptrdiff_t sample, const Fine& fine) {
     std::ptrdiff_t place = sample * fineness;
     double before = fine(place - 1), top = fine(place), after = fine(place + 1);
     const std::ptrdiff_t way = after > before ? 1 : -1;
@@ -70,7 +71,7 @@ double peak_near(std::ptrdiff_t sample, const Fine& fine) {
     for (std::ptrdiff_t moves = 0; after > top && moves < fineness; ++moves)
         before = std::exchange(top, std::exchange(after, fine((place += way) + way)));
     const double bend = 2 * top - before - after;
-    return bend > 0 && top >= after ? top + squared(after - before) / (8 * bend) : std::max(top, after);
+    return {place, bend > 0 && top >= after ? top + squared(after - before) / (8 * bend) : std::max(top, after)};
 }
 
 /// `fine` has `parts` places for each sample.
@@ -79,10 +80,18 @@ double width_of(std::span<const double> power, double peak, const Fine& fine, st
     const auto is_above = [half](double value) { return value > half; };
     const auto first = std::ranges::find_if(power, is_above);
     if (!(half > 0) || first == power.end() || is_above(power.front()) || is_above(power.back())) return NAN;
-    const auto crossing = [&](std::ptrdiff_t inside, std::ptrdiff_t outwards) {
-        std::ptrdiff_t place = (inside + outwards) * parts;
+    const auto crossing = [&](std::ptrdiff_t sample, std::ptrdiff_t outwards) {
+        std::ptrdiff_t inside = sample * parts;
+        // A side peak further out may pass half of the peak only between two samples.
+        const auto at = [&](std::ptrdiff_t j) { return power[static_cast<std::size_t>(j)]; };
+        for (std::ptrdiff_t j = outwards > 0 ? std::ssize(power) - 2 : 1;
+             parts > 1 && (j - sample) * outwards > 0 && inside == sample * parts; j -= outwards) {
+            if (at(j) < 0.6 * half || at(j) <= at(j + 1) || at(j) < at(j - 1)) continue;
+            if (const std::ptrdiff_t place = peak_near(j, fine).first; is_above(fine(place))) inside = place;
+        }
+        std::ptrdiff_t place = (outwards > 0 ? inside / parts + 1 : (inside - 1) / parts) * parts;
         double below = fine(place), above = fine(place -= outwards);
-        while (!is_above(above) && place != inside * parts) below = std::exchange(above, fine(place -= outwards));
+        while (!is_above(above) && place != inside) below = std::exchange(above, fine(place -= outwards));
         return (as_real(place) + as_real(outwards) * (above - half) / (above - below)) / as_real(parts);
     };
     return crossing(power.rend() - std::find_if(power.rbegin(), power.rend(), is_above) - 1, 1) -
@@ -91,7 +100,7 @@ double width_of(std::span<const double> power, double peak, const Fine& fine, st
 
 Peak peak_of(std::span<const double> power, const Fine& fine) {
     double peak = std::ranges::max(power);
-    for (const std::ptrdiff_t summit : summits_of(power)) peak = std::max(peak, peak_near(summit, fine));
+    for (const std::ptrdiff_t summit : summits_of(power)) peak = std::max(peak, peak_near(summit, fine).second);
     return {peak, width_of(power, peak, fine, fineness), true};
 }
 

@@ -48,8 +48,8 @@ void bound_sidebands(const RowDispersion& row, const TimeGrid& grid, const StepB
     // Rounding alone may grow by much more than noise.
     const double duty = light.duration / grid.window, least_gain = has_noise ? 0.5 : 8,
                  most_scatter = has_noise ? (duty > 0.1 ? 0.005 : 0.02) : 4;
-    const std::size_t pump = row.bin_near(light.omega), half = grid.points / 2, stepper = (half + 63) / 64;
-    for (std::size_t k = half - 1; k > 0; k -= std::min(k, stepper)) {
+    const std::size_t pump = row.bin_near(light.omega), half = grid.points / 2, stride = (half + 63) / 64;
+    for (std::size_t k = half - 1; k > 0; k -= std::min(k, stride)) {
         const std::size_t up = (pump + k) % grid.points, down = (pump + grid.points - k) % grid.points;
         if (!grid.is_live(grid.bin_of(up)) || !grid.is_live(grid.bin_of(down))) continue;
         // Sidebands gain until they have walked off the pulse, and again whenever they come round.
