@@ -2,7 +2,8 @@
 
 namespace orrery {
 
-/// Of projects and results. Raise it only with a migration, and with samples of the old one under tests/formats.
+/// The file format version of projects and results. Raise it only together with a migration, and with sample files of
+/// the old version under tests/formats.
 constexpr int format_version = 1;
 
 const char* program_version();

@@ -10,7 +10,7 @@ set_target_properties(orrery_window PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJEC
 orrery_expose_headers(orrery_window ui)
 orrery_precompile(orrery_window ${ORRERY_QT_HEADERS})
 orrery_unity_build(orrery_window ${sources})
-set_source_files_properties(background.cpp PROPERTIES
+set_source_files_properties(background_worker.cpp PROPERTIES
     COMPILE_OPTIONS "-O2;-fno-sanitize=thread" SKIP_PRECOMPILE_HEADERS ON)  # See compute/system/handover.hpp.
 target_compile_definitions(orrery_window PUBLIC QT_NO_KEYWORDS)
 target_link_libraries(orrery_window PUBLIC orrery_core Qt6::Widgets PRIVATE Qt6::Charts Qt6::Svg OpenGL::EGL ${VTK_LIBRARIES})

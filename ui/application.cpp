@@ -12,19 +12,19 @@
 namespace orrery::ui {
 namespace {
 
-/// Fusion follows the palette, on any desktop.
+/// The Fusion style follows the palette on every desktop.
 class PlainStyle : public QProxyStyle {
 public:
     PlainStyle() : QProxyStyle("Fusion") {}
 
     int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
                   QStyleHintReturn* answer) const override {
-        if (hint == SH_Slider_AbsoluteSetButtons) return Qt::LeftButton;  // A click on the timeline goes there.
+        if (hint == SH_Slider_AbsoluteSetButtons) return Qt::LeftButton;  // A click on the timeline jumps there.
         return hint == SH_DialogButtonBox_ButtonsHaveIcons ? 0 : QProxyStyle::styleHint(hint, option, widget, answer);
     }
 };
 
-/// Drawn here, since Qt's plugin for SVG icons may not be installed.
+/// Rendered here, since Qt's plugin for SVG icons may not be installed.
 QImage application_icon() {
     QImage picture(128, 128, QImage::Format_ARGB32_Premultiplied);
     picture.fill(Qt::transparent);
@@ -39,7 +39,7 @@ Application::Application(char* program, bool display)
     : arguments_{program, display ? nullptr : flag_.data(), platform_.data(), nullptr},
       count_(display ? 1 : 3),
       qt_(count_, arguments_.data()) {
-    std::setlocale(LC_NUMERIC, "C");  // Qt has just set the user's, in which C reads "1.5" as 1.
+    std::setlocale(LC_NUMERIC, "C");  // Qt has just set the user's locale, in which C may parse "1.5" as 1.
     QApplication::setOrganizationName("orrery");
     QApplication::setApplicationName("orrery");
     QApplication::setApplicationDisplayName("Orrery");

@@ -5,7 +5,7 @@
 
 namespace orrery::ui {
 
-/// Qt, set up for Orrery. It is given none of the command line, which is Orrery's own.
+/// Initialises Qt. Qt does not see the command line, which Orrery parses itself.
 class Application {
 public:
     /// Without a `display`, it can still draw figures.

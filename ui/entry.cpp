@@ -2,7 +2,7 @@
 #include "ui/export/figure_files.hpp"
 #include "ui/main_window.hpp"
 
-// What the binary calls once it has loaded this module.
+// The entry points that the binary calls after loading this module.
 
 /// `file` may be empty.
 extern "C" int orrery_window_main(char* program, const char* file) {
@@ -14,7 +14,7 @@ extern "C" int orrery_window_main(char* program, const char* file) {
 }
 
 extern "C" void orrery_export_figure(char* program, const orrery::ExportRequest& request) {
-    // Qt's warnings are of the desktop, which is not needed here.
+    // Qt's warnings concern the desktop, which is not needed here.
     qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& text) {
         if (type == QtFatalMsg) std::fprintf(stderr, "%s\n", qPrintable(text));
     });

@@ -7,7 +7,7 @@
 namespace orrery::ui {
 namespace {
 
-/// In a square of 16 units.
+/// Draws within a square of 16 units.
 void draw(QPainter& painter, Icon which) {
     const auto line = [&](std::initializer_list<QPointF> points) { painter.drawPolyline(QPolygonF(points)); };
     const auto solid = [&](const QPolygonF& shape) {
@@ -63,7 +63,8 @@ public:
         QPixmap picture(size);
         picture.fill(Qt::transparent);
         QPainter painter(&picture);
-        painter.setCompositionMode(QPainter::CompositionMode_Source);  // An outline over its filling is no darker.
+        // So that an outline over its fill is not darker.
+        painter.setCompositionMode(QPainter::CompositionMode_Source);
         paint(&painter, picture.rect(), mode, state);
         return picture;
     }

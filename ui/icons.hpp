@@ -28,7 +28,7 @@ enum class Icon : std::uint8_t {
     search
 };
 
-/// Drawn in the colour of text, at any size.
+/// Drawn in the text colour, at any size.
 QIcon icon(Icon which);
 
 /// A button with only an icon. `meaning` is its tooltip and its accessible name.

@@ -10,8 +10,8 @@
 #include "ui/export/export_dialog.hpp"
 #include "ui/runs/run_bar.hpp"
 #include "ui/runs/run_labels.hpp"
-#include "ui/shell/bench.hpp"
 #include "ui/shell/gallery.hpp"
+#include "ui/shell/panel_layout.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -22,10 +22,10 @@ MainWindow::MainWindow()
       bar_(new RunBar(workspace_)),
       pages_(new QStackedWidget),
       gallery_(new Gallery),
-      bench_(new Bench(workspace_)) {
+      panels_(new PanelLayout(workspace_)) {
     addToolBar(bar_);
     pages_->addWidget(gallery_);
-    pages_->addWidget(bench_);
+    pages_->addWidget(panels_);
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
     layout->setContentsMargins({});
@@ -43,14 +43,14 @@ MainWindow::MainWindow()
     connect(gallery_, &Gallery::example_chosen, &files_, &ProjectFiles::open_example);
     connect(gallery_, &Gallery::file_chosen, this, [this](const QString& file) { files_.open(file.toStdString()); });
     connect(gallery_, &Gallery::open_asked, &files_, &ProjectFiles::choose_and_open);
-    connect(&bench_->views().board(), &ViewBoard::export_asked, this, &MainWindow::export_view);
-    connect(&bench_->views().board(), &ViewBoard::copy_asked, this, &MainWindow::copy_view, Qt::QueuedConnection);
+    connect(&panels_->views().board(), &ViewBoard::export_asked, this, &MainWindow::export_view);
+    connect(&panels_->views().board(), &ViewBoard::copy_asked, this, &MainWindow::copy_view, Qt::QueuedConnection);
     connect(&document, &Document::replaced, this, [this] { show_gallery(false); });
     connect(&document, &Document::moved, this, &MainWindow::show_title);
     connect(&document.history(), &QUndoStack::cleanChanged, this, &MainWindow::show_title);
-    connect(&workspace_.checker, &Checker::checked, this, [this](const Verdict& verdict) {
+    connect(&workspace_.checker, &Checker::checked, this, [this](const CheckResult& check_result) {
         banner_->withdraw("device");
-        if (verdict.lacks_device) {
+        if (check_result.lacks_device) {
             const auto run_on_cpu = [this] {
                 bar_->device_picker().setCurrentText("CPU");
                 workspace_.run();
@@ -72,7 +72,7 @@ MainWindow::MainWindow()
     files_.offer_recovery();
 }
 
-// The panels refer to the workspace, so they go first.
+// The panels refer to the workspace, so destroy them first.
 MainWindow::~MainWindow() {
     QSettings().setValue("layout/window", saveGeometry());
     workspace_.document.history().blockSignals(true);
@@ -81,12 +81,12 @@ MainWindow::~MainWindow() {
     delete centralWidget();
 }
 
-// Not a dialog, so that the code can be read first.
+// A banner instead of a dialog, so that the user can read the code first.
 void MainWindow::ask_for_consent(const Job& job, const std::string& source) {
     banner_->post(
         "source",
-        "This run has source code for the GPU that was not typed here. It can do whatever its author meant it "
-        "to. Read it first: it has a tab beside Setup.",
+        "This run has GPU source code that was not typed here, and that can do anything its author intended. Read it "
+        "first: it is in a tab beside Setup.",
         {{"Trust it and run", [this, job, source] { workspace_.allow_and_run(job, source); }}, {"Do not run", {}}});
 }
 
@@ -106,12 +106,12 @@ void MainWindow::fit_to_screen() {
 }
 
 bool MainWindow::is_settled() const {
-    return !workspace_.checker.is_checking() && workspace_.history.is_current() && Background::are_all_idle() &&
-           bench_->views().is_drawn();
+    return !workspace_.checker.is_checking() && workspace_.history.is_current() && BackgroundWorker::are_all_idle() &&
+           panels_->views().is_drawn();
 }
 
 void MainWindow::show_gallery(bool shown) {
-    pages_->setCurrentWidget(shown ? static_cast<QWidget*>(gallery_) : bench_);
+    pages_->setCurrentWidget(shown ? static_cast<QWidget*>(gallery_) : panels_);
     bar_->setVisible(!shown);
     shows_gallery_->setChecked(shown);
     shows_gallery_->setEnabled(!workspace_.document.path().empty());
@@ -128,20 +128,20 @@ void MainWindow::show_title() {
 }
 
 void MainWindow::export_view(std::optional<std::size_t> view) {
-    if (!view || !workspace_.showing.first().result) return;
+    if (!view || !workspace_.view_state.first().result) return;
     static const QRegularExpression not_for_names(R"([^\w]+)", QRegularExpression::UseUnicodePropertiesOption);
     const Document& document = workspace_.document;
     const View& chosen = workspace_.views[*view];
     const std::string name =
         document.path().stem().string() + "-" + qt(chosen.title).toLower().replace(not_for_names, "-").toStdString();
-    (new ExportDialog(workspace_.showing.request_for(chosen), document.folder_for_files() / name,
+    (new ExportDialog(workspace_.view_state.request_for(chosen), document.folder_for_files() / name,
                       files_named_by(document.text(), document.path()), this))
         ->open();
 }
 
 void MainWindow::copy_view(std::optional<std::size_t> view) {
-    if (view && workspace_.showing.first().result)
-        copy_picture(this, workspace_.showing.request_for(workspace_.views[*view]));
+    if (view && workspace_.view_state.first().result)
+        copy_picture(this, workspace_.view_state.request_for(workspace_.views[*view]));
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -8,11 +8,11 @@ class QStackedWidget;
 
 namespace orrery::ui {
 
-class Bench;
+class PanelLayout;
 class Gallery;
 class RunBar;
 
-/// Puts the panels and the menus together.
+/// Assembles the panels and the menus.
 class MainWindow : public QMainWindow {
 public:
     MainWindow();
@@ -21,7 +21,7 @@ public:
     Workspace& workspace() { return workspace_; }
     ProjectFiles& files() { return files_; }
 
-    /// Whether nothing is being checked, read or drawn.
+    /// True when nothing is being checked, read or drawn.
     [[nodiscard]] bool is_settled() const;
 
 protected:
@@ -35,7 +35,7 @@ private:
     void add_view_menu();
     void add_help_menu();
 
-    /// It is enabled only while the project is in sight.
+    /// Enables the action only while a project is shown.
     QAction* for_project(QAction* action);
     void show_gallery(bool shown);
     void show_title();
@@ -52,7 +52,7 @@ private:
     RunBar* bar_;
     QStackedWidget* pages_;
     Gallery* gallery_;
-    Bench* bench_;
+    PanelLayout* panels_;
     QAction* shows_gallery_ = nullptr;
     QList<QAction*> project_actions_;
 };

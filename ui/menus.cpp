@@ -9,9 +9,9 @@
 #include "ui/runs/convergence_dialog.hpp"
 #include "ui/runs/run_bar.hpp"
 #include "ui/runs/run_labels.hpp"
-#include "ui/shell/bench.hpp"
 #include "ui/shell/manual.hpp"
 #include "ui/shell/pack_dialog.hpp"
+#include "ui/shell/panel_layout.hpp"
 #include "ui/shell/questions.hpp"
 #include "ui/shell/theme.hpp"
 #include "ui/strings.hpp"
@@ -40,7 +40,7 @@ void MainWindow::add_file_menu() {
     for_project(menu->addAction("Save &as…", Qt::CTRL | Qt::SHIFT | Qt::Key_S, &files_, &ProjectFiles::save_as));
     menu->addSeparator();
     for_project(menu->addAction("&Export view…", Qt::CTRL | Qt::Key_E, this,
-                                [this] { export_view(bench_->views().board().current_view()); }));
+                                [this] { export_view(panels_->views().board().current_view()); }));
     for_project(
         menu->addAction("&Pack for a colleague…", this, [this] { (new PackDialog(workspace_, this))->open(); }));
     menu->addSeparator();
@@ -56,11 +56,11 @@ void MainWindow::add_edit_and_run_menus() {
     edit->addActions({undo, redo});
     edit->addSeparator();
     for_project(edit->addAction("&Find a key", QKeySequence::Find, this, [this] {
-        bench_->toggles()[0]->setChecked(true);
-        bench_->setup().start_search();
+        panels_->toggles()[0]->setChecked(true);
+        panels_->setup().start_search();
     }));
     for_project(edit->addAction("&Copy picture", Qt::CTRL | Qt::SHIFT | Qt::Key_C, this,
-                                [this] { copy_view(bench_->views().board().current_view()); }));
+                                [this] { copy_view(panels_->views().board().current_view()); }));
 
     QMenu* run = menuBar()->addMenu("&Run");
     run->addActions(bar_->commands());
@@ -81,13 +81,13 @@ void MainWindow::copy_command() {
         QGuiApplication::clipboard()->setText(
             command_for(workspace_.draft(), parse_toml(document.saved_text(), document.path())));
     } catch (const InputError& error) {
-        complain(this, "There is no command for a project whose text cannot be read.", error.what());
+        show_error_box(this, "The command cannot be built, because the project's text is not valid.", error.what());
     }
 }
 
 void MainWindow::add_view_menu() {
     QMenu* menu = menuBar()->addMenu("&View");
-    ViewArea& area = bench_->views();
+    ViewArea& area = panels_->views();
     Timeline& timeline = area.timeline();
     for_project(menu->addAction("P&lay or pause", Qt::CTRL | Qt::Key_Space, &timeline, &Timeline::toggle_play));
     for_project(
@@ -98,8 +98,8 @@ void MainWindow::add_view_menu() {
     for_project(menu->addAction("Page bef&ore", Qt::CTRL | Qt::Key_PageUp, &area, [&area] { area.turn_page(-1); }));
     for_project(menu->addAction("Reset &views", this, [this] { workspace_.views.replace({}); }));
     menu->addSeparator();
-    for (QAction* toggle : bench_->toggles()) menu->addAction(for_project(toggle));
-    for_project(menu->addAction("Reset la&yout", bench_, &Bench::reset_layout));
+    for (QAction* toggle : panels_->toggles()) menu->addAction(for_project(toggle));
+    for_project(menu->addAction("Reset la&yout", panels_, &PanelLayout::reset_layout));
     menu->addSeparator();
     QMenu* themes = menu->addMenu("&Theme");
     auto* one_of = new QActionGroup(this);

@@ -12,18 +12,18 @@ inline QString qt(std::string_view text) {
     return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
 
-/// For places where Qt would take text for HTML: it then shows as it is, and wraps.
+/// Escapes text for widgets that would interpret it as HTML, and lets it wrap.
 inline QString as_rich_text(const QString& plain) {
     return "<qt>" + plain.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
 }
 
-/// For menus, tabs and buttons, where Qt would take `&` for a shortcut.
+/// Escapes `&`, which marks a shortcut in menus, tabs and buttons.
 inline QString as_button_text(QString plain) {
     return plain.replace('&', "&&");
 }
 
-/// As two sentences, without its place.
-inline QString cause_and_mend(const InputError& error) {
+/// The error as two sentences, without its location.
+inline QString cause_and_hint(const InputError& error) {
     const QString cause = qt(error.cause());
     return cause.left(1).toUpper() + cause.mid(1) + ". " + qt(error.hint());
 }
@@ -34,7 +34,7 @@ inline QLabel* plain_label(const QString& text = {}) {
     return label;
 }
 
-inline QLabel* quiet_label(const QString& text = {}) {
+inline QLabel* secondary_label(const QString& text = {}) {
     QLabel* label = plain_label(text);
     label->setForegroundRole(QPalette::PlaceholderText);
     return label;
@@ -49,7 +49,7 @@ Widget* in_bold(Widget* widget, double size = 1) {
     return widget;
 }
 
-/// Can be read on a light ground and on a dark one.
+/// Legible on both light and dark backgrounds.
 inline QColor error_colour() {
     return {0xE0, 0x45, 0x3A};
 }

@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Absent if its text is not TOML, which the run will report.
+/// Absent if the text is not valid TOML, which the run will report.
 Value settings_in(const Draft& draft) {
     try {
         return settings_of(draft.tree());
@@ -23,7 +23,7 @@ Value settings_in(const Draft& draft) {
 }  // namespace
 
 Workspace::Workspace() {
-    // Not put off by further edits, so that the picture follows a slider while it moves.
+    // Further edits do not restart the timer, so that the picture follows a slider while it moves.
     live_delay_.setSingleShot(true);
     live_delay_.setInterval(120);
     connect(&live_delay_, &QTimer::timeout, this, &Workspace::run_live);
@@ -32,14 +32,14 @@ Workspace::Workspace() {
         if (is_live_ && !live_delay_.isActive()) live_delay_.start();
     });
     connect(&document, &Document::moved, this, [this](bool was_untitled) {
-        // The runs of a project that had a file stay with that.
+        // The runs of a project that already had a file stay with that file.
         const std::vector<PastRun> earlier = was_untitled ? history.runs() : std::vector<PastRun>();
         history.follow_folder(runs_folder(document.path()));
         for (const PastRun& run : earlier) history.include(run.path);
         for (const fs::path& output : queue.outputs()) history.include(output);
         checker.check(draft());
     });
-    connect(&checker, &Checker::checked, &selection, &RunSelection::take_verdict);
+    connect(&checker, &Checker::checked, &selection, &RunSelection::take_check_result);
     connect(&queue, &RunQueue::grew, this, [this](const std::shared_ptr<const Result>& result) {
         const fs::path& path = result->path();
         if (history.find(path) == nullptr && history.is_current()) history.scan();
@@ -74,9 +74,9 @@ std::vector<Override> Workspace::overrides() const {
 }
 
 void Workspace::enqueue(bool is_live) {
-    std::vector<fs::path> promised = queue.outputs();
-    promised.push_back(last_live_);
-    const fs::path output = next_run_path(runs_folder(document.path()), is_live, promised);
+    std::vector<fs::path> reserved = queue.outputs();
+    reserved.push_back(last_live_);
+    const fs::path output = next_run_path(runs_folder(document.path()), is_live, reserved);
     if (is_live) last_live_ = output;
     if (queue.current() == nullptr || is_live) selection.await_run();
     queue.add({.draft = draft(),
@@ -93,12 +93,12 @@ void Workspace::run() {
 void Workspace::resume(const PastRun& run) {
     if (queue.current() == nullptr) selection.await_run();
     const fs::path folder =
-        former_folder(run.recipe.settings, run.path, document.tree(), document.path().parent_path());
+        former_folder(run.identity.settings, run.path, document.tree(), document.path().parent_path());
     queue.add({.draft = {run.project, folder / document.path().filename(), overrides()},
                .output = run.path,
                .resumes = true,
                .allows_source = trust_.for_run(),
-               .settings = run.recipe.settings});
+               .settings = run.identity.settings});
 }
 
 void Workspace::allow_and_run(Job job, const std::string& source) {
@@ -121,7 +121,7 @@ void Workspace::apply_and_run(const Fix& fix) {
 void Workspace::restore_settings(const PastRun& run) {
     document.try_edit([&] {
         std::string text = with_settings_of(document.text(), parse_toml(run.project, run.path));
-        // The run's paths counted from where the project then was.
+        // The run's paths were relative to the project's folder at that time.
         for (const auto& [key, path] : file_references(parse_toml(text, ""))) {
             const Value* present = document.tree().find(key);
             const bool is_same_file = present != nullptr && present->as<std::string>() != nullptr &&
@@ -151,7 +151,7 @@ void Workspace::remove_stale_live_runs(const fs::path& newest) {
             if (is_live_run(path) && path != newest && own_live_runs_.erase(stamp_of(path)) > 0) remove_run(path);
         }
     } catch (const std::system_error&) {
-        return;  // It stays in the list, where it can be deleted.
+        return;  // The run stays in the list, where the user can delete it.
     }
 }
 

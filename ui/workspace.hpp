@@ -6,47 +6,47 @@
 
 namespace orrery::ui {
 
-/// All that a window works on, without any widget: the project, its runs, and what the views show.
+/// The state of a window, without any widgets: the project, its runs, and what the views show.
 class Workspace : public QObject {
     Q_OBJECT
 
 public:
     Workspace();
 
-    /// Stops the runs of the project before. `result` is the file that the text came from, if it did.
+    /// Stops the previous project's runs. `result` is the result file that the text came from, if any.
     void open(const std::string& text, const std::filesystem::path& path, bool untitled,
               const std::optional<std::filesystem::path>& result = {});
 
     /// The project as it would run now.
     [[nodiscard]] Draft draft() const { return {document.text(), document.path(), overrides()}; }
 
-    /// Keys of `[compute]` that the window sets for its runs. Each `owner` replaces only its own.
+    /// Sets the window's overrides of `[compute]` keys. Each `owner` replaces only its own.
     void set_overrides(const std::string& owner, std::vector<Override> overrides);
 
     void run();
     void resume(const PastRun& run);
 
-    /// Starts a job again that was refused for that source code.
+    /// Trusts this source code, and restarts the job that was refused because of it.
     void allow_and_run(Job job, const std::string& source);
 
-    /// As one step of the undo history.
+    /// Applies the fix as one undo step, and runs.
     void apply_and_run(const Fix& fix);
 
-    /// Whether the user lets that source code run, for work outside the queue.
+    /// A predicate for whether the user trusts a source text, for work outside the queue.
     [[nodiscard]] std::function<bool(const std::string&)> allows_source() { return trust_.for_run(); }
 
     void restore_settings(const PastRun& run);
 
-    /// In Live mode each change of the settings starts a run, which replaces the one before.
+    /// In Live mode, each change of the settings starts a run that replaces the previous one.
     void set_live(bool live);
 
     Document document;
     Checker checker;
     RunQueue queue;
     RunHistory history;
-    Showing showing;
-    ViewSet views{document, showing};
-    RunSelection selection{showing, queue, history};
+    ViewState view_state;
+    ViewSet views{document, view_state};
+    RunSelection selection{view_state, queue, history};
 
 private:
     [[nodiscard]] std::vector<Override> overrides() const;
@@ -59,7 +59,7 @@ private:
     bool is_live_ = false;
     std::string live_settings_;
     std::filesystem::path last_live_, shown_live_;
-    std::set<std::string> own_live_runs_;  ///< Their stamps: another window may take a name that has become free.
+    std::set<std::string> own_live_runs_;  ///< File stamps, since another window may reuse a freed name.
     QTimer live_delay_;
 };
 

@@ -13,13 +13,13 @@ namespace {
 thread_local std::string last_error;
 thread_local std::optional<InputError> last_reason;
 
-orrery_status noted(orrery_status status, const char* message, const InputError* reason = nullptr) noexcept {
+orrery_status record_status(orrery_status status, const char* message, const InputError* reason = nullptr) noexcept {
     try {
         last_reason.reset();
         if (reason != nullptr) last_reason = *reason;
         last_error = message;
     } catch (const std::bad_alloc&) {
-        last_error = "out of memory";  // Short enough to need none.
+        last_error = "out of memory";  // Fits the small-string buffer, so it does not allocate.
     }
     return status;
 }
@@ -29,7 +29,7 @@ Value value_of(const Json& item, const std::string& name, bool may_be_list) {
     if (item.is_boolean()) return {item.get<bool>()};
     if (item.is_string()) {
         if (item.get<std::string>().find('\0') == std::string::npos) return {item.get<std::string>()};
-        throw InputError("this holds a zero byte", "Remove it.", {.key = name});
+        throw InputError("this contains a null byte", "Remove it.", {.key = name});
     }
     if (item.is_number_integer() &&
         (!item.is_number_unsigned() || std::in_range<std::int64_t>(item.get<std::uint64_t>())))
@@ -37,7 +37,7 @@ Value value_of(const Json& item, const std::string& name, bool may_be_list) {
     if (item.is_number()) return {item.get<double>()};
     if (!item.is_array() || !may_be_list)
         throw InputError("this is nested too deeply",
-                         "An option is a number, a text, true or false, or a list of those.", {.key = name});
+                         "An option must be a number, a string, a boolean, or a list of those.", {.key = name});
     Value::List items;
     for (const Json& inner : item) items.push_back(value_of(inner, name, false));
     return {items};
@@ -45,33 +45,33 @@ Value value_of(const Json& item, const std::string& name, bool may_be_list) {
 
 }  // namespace
 
-orrery_status note_success() noexcept {
+orrery_status record_success() noexcept {
     last_error.clear();
     last_reason.reset();
     return ORRERY_OK;
 }
 
-orrery_status note_failure() noexcept {
+orrery_status record_failure() noexcept {
     try {
         throw;
-    } catch (const Ending& ending) {
-        return noted(ending.status, ending.what());
+    } catch (const StatusError& ending) {
+        return record_status(ending.status, ending.what());
     } catch (const InputError& error) {
-        return noted(ORRERY_BAD_INPUT, error.what(), &error);
+        return record_status(ORRERY_BAD_INPUT, error.what(), &error);
     } catch (const ProjectError& error) {
-        return noted(ORRERY_FAILED, error.what(), &error.reason());
+        return record_status(ORRERY_FAILED, error.what(), &error.reason());
     } catch (const BackendError& error) {
-        return noted(ORRERY_NO_BACKEND, error.what());
+        return record_status(ORRERY_NO_BACKEND, error.what());
     } catch (const std::bad_alloc&) {
-        return noted(ORRERY_FAILED, "out of memory");
+        return record_status(ORRERY_FAILED, "out of memory");
     } catch (const std::exception& error) {
-        return noted(ORRERY_FAILED, error.what());
+        return record_status(ORRERY_FAILED, error.what());
     } catch (...) {
-        return noted(ORRERY_FAILED, "the callback threw an exception");
+        return record_status(ORRERY_FAILED, "the callback threw an exception");
     }
 }
 
-char* give_text(const Json& object) {
+char* allocate_json_text(const Json& object) {
     char* text = strdup(json_text(object).c_str());
     if (text == nullptr) throw std::bad_alloc();
     return text;
@@ -81,12 +81,12 @@ Value::Table parse_options(const char* text) {
     if (text == nullptr || *text == '\0') return {};
     const char* hint = R"(Give a JSON object, such as {"backend": "cpu"}.)";
     const auto refuse_depth = [&](int depth, Json::parse_event_t, const Json&) {
-        if (depth > 8) throw InputError("they are nested too deeply", hint, {.key = "options"});
+        if (depth > 8) throw InputError("the JSON is nested too deeply", hint, {.key = "options"});
         return true;
     };
     try {
         const Json object = Json::parse(text, refuse_depth);
-        if (!object.is_object()) throw InputError("they are no object", hint, {.key = "options"});
+        if (!object.is_object()) throw InputError("this must be a JSON object", hint, {.key = "options"});
         Value::Table options;
         for (const auto& [name, item] : object.items()) options.push_back({name, value_of(item, name, true)});
         return options;
@@ -112,7 +112,7 @@ const char* orrery_last_error() {
 char* orrery_last_error_json() {
     using namespace orrery::api;
     try {
-        return give_text(orrery::error_report(last_error, last_reason ? &*last_reason : nullptr));
+        return allocate_json_text(orrery::error_report(last_error, last_reason ? &*last_reason : nullptr));
     } catch (...) {
         return nullptr;
     }
@@ -124,13 +124,13 @@ void orrery_free_text(char* text) {
 
 orrery_status orrery_token_new(orrery_token** token) {
     return orrery::api::call([&] {
-        orrery_token*& made = orrery::api::cleared(token, "token");
+        orrery_token*& made = orrery::api::clear_output(token, "token");
         made = new orrery_token;
     });
 }
 
 orrery_status orrery_cancel(orrery_token* token) {
-    return orrery::api::call([&] { orrery::api::given(token, "token")->is_cancelled = true; });
+    return orrery::api::call([&] { orrery::api::non_null(token, "token")->is_cancelled = true; });
 }
 
 void orrery_token_free(orrery_token* token) {

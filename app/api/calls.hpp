@@ -11,47 +11,47 @@ struct orrery_token {  // NOLINT(readability-identifier-naming)
     std::atomic<bool> is_cancelled;
 };
 
-/// What all functions of the C API need.
+/// Error handling and argument checks shared by the functions of the C API.
 namespace orrery::api {
 
-/// Ends a call with this status, after it has given what it has.
-struct Ending : std::runtime_error {
-    Ending(orrery_status code, const std::string& message) : runtime_error(message), status(code) {}
+/// Thrown to end an API call with this status, after its output arguments have been set.
+struct StatusError : std::runtime_error {
+    StatusError(orrery_status code, const std::string& message) : runtime_error(message), status(code) {}
 
     orrery_status status;
 };
 
-/// Sets the thread's last error from the exception that is being handled, or clears it.
-orrery_status note_failure() noexcept;
-orrery_status note_success() noexcept;
+/// These set the thread's last error from the exception being handled, or clear it.
+orrery_status record_failure() noexcept;
+orrery_status record_success() noexcept;
 
 template <class Work>
 orrery_status call(Work work) noexcept {
     try {
         work();
-        return note_success();
+        return record_success();
     } catch (...) {
-        return note_failure();
+        return record_failure();
     }
 }
 
-/// Refuses a null pointer by the name of its parameter.
+/// Throws InputError, naming the parameter, if the pointer is null.
 template <class T>
-T* given(T* pointer, const char* name) {
+T* non_null(T* pointer, const char* name) {
     if (pointer == nullptr) throw InputError("this argument is a null pointer", "See orrery.h.", {.key = name});
     return pointer;
 }
 
-/// The same for a place that a pointer comes back in, which it clears.
+/// The same check for an output parameter, which it also sets to null.
 template <class T>
-T*& cleared(T** pointer, const char* name) {
-    return *given(pointer, name) = nullptr;
+T*& clear_output(T** pointer, const char* name) {
+    return *non_null(pointer, name) = nullptr;
 }
 
-/// For `orrery_free_text`.
-char* give_text(const Json& object);
+/// Returns a string that the caller frees with `orrery_free_text`.
+char* allocate_json_text(const Json& object);
 
-/// A JSON object as a table. A null is an absent value.
+/// Converts a JSON object to a table. A JSON null becomes an absent value.
 Value::Table parse_options(const char* text);
 Setting bind_options(const Value::Table& options, std::vector<Key> known);
 

@@ -16,7 +16,7 @@ struct Defaults {
     Value::Table table;
 };
 
-/// Never destroyed: another thread may still run at exit.
+/// Never destroyed, because another thread may still be running at exit.
 Defaults& defaults() {
     static auto* const only = new Defaults;
     return *only;
@@ -24,7 +24,7 @@ Defaults& defaults() {
 
 SurveyRequest survey_request(Value::Table options) {
     using enum Key::Type;
-    // True asks for all problems, as no name does.
+    // `true` selects all problems, like an empty list.
     for (auto& [name, value] : options) {
         if (const bool* flag = value.as<bool>(); flag != nullptr && (name == "selftest" || name == "benchmark"))
             value = *flag ? Value{Value::List()} : Value();
@@ -64,21 +64,22 @@ using namespace orrery::api;
 
 orrery_status orrery_models(char** json) {
     return call([&] {
-        char*& text = cleared(json, "json");
-        text = give_text(describe_models());
+        char*& text = clear_output(json, "json");
+        text = allocate_json_text(describe_models());
     });
 }
 
 orrery_status orrery_devices(const char* options, const orrery_token* token, char** json) {
     return call([&] {
-        char*& text = cleared(json, "json");
+        char*& text = clear_output(json, "json");
         std::string failures;
         const Survey survey = survey_devices(
             survey_request(parse_options(options)), token != nullptr ? &token->is_cancelled : nullptr,
             [&](const std::string& line, bool is_failure) { failures += is_failure ? "\n" + line : ""; });
-        text = give_text(survey.found);
-        if (token != nullptr && token->is_cancelled) throw Ending(ORRERY_INTERRUPTED, "it was stopped");
-        if (!survey.passed) throw Ending(ORRERY_FAILED, "a device failed, or did not agree with the CPU" + failures);
+        text = allocate_json_text(survey.found);
+        if (token != nullptr && token->is_cancelled) throw StatusError(ORRERY_INTERRUPTED, "the call was cancelled");
+        if (!survey.passed)
+            throw StatusError(ORRERY_FAILED, "a device failed, or did not agree with the CPU" + failures);
     });
 }
 
@@ -95,12 +96,12 @@ orrery_status orrery_set_defaults(const char* options) {
 }
 
 orrery_status orrery_add_cuda_folder(const char* path) {
-    return call([&] { cuda::add_toolkit_folder(given(path, "path")); });
+    return call([&] { cuda::add_toolkit_folder(non_null(path, "path")); });
 }
 
 orrery_status orrery_memory(char** json) {
     return call([&] {
-        char*& text = cleared(json, "json");
+        char*& text = clear_output(json, "json");
         Json rows = Json::array();
         for (Device* device : opened_devices()) {
             const std::size_t used = device->totals.bytes_used, held = device->totals.bytes_held;
@@ -111,7 +112,7 @@ orrery_status orrery_memory(char** json) {
                             {"pooled_bytes", held - std::min(used, held)},
                             {"free_bytes", device->free_memory()}});
         }
-        text = give_text({{"devices", rows}});
+        text = allocate_json_text({{"devices", rows}});
     });
 }
 

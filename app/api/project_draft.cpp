@@ -14,29 +14,31 @@ namespace {
 KeyPath path_of(const std::string& key) {
     KeyPath path = split(trimmed(key), '.');
     if (path.empty() || std::ranges::count(path, "") > 0)
-        throw InputError(fmt::format("`{}` is no key", abridged(key)), "Give a dotted path, such as parameters.g.");
+        throw InputError(fmt::format("`{}` is not a valid key", abridged(key)),
+                         "Give a dotted path, such as parameters.g.");
     return path;
 }
 
 Array copy_of(const orrery_array& array) {
-    constexpr std::size_t most_dimensions = 32;
+    constexpr std::size_t max_dimensions = 32;
     if (array.type < ORRERY_FLOAT32 || array.type > ORRERY_INT64)
-        throw InputError(fmt::format("the array has the type {}, which holds no numbers", array.type),
-                         "Use ORRERY_FLOAT64 or its like.");
-    if (array.rank > most_dimensions)
-        throw InputError(fmt::format("the array has {} dimensions", array.rank), "The most is 32.");
+        throw InputError(fmt::format("the array has type {}, which is not numeric", array.type),
+                         "Use a numeric type such as ORRERY_FLOAT64.");
+    if (array.rank > max_dimensions)
+        throw InputError(fmt::format("the array has {} dimensions", array.rank), "The maximum is 32.");
     Shape shape{1};
-    if (array.rank > 0) shape.assign(given(array.shape, "shape"), array.shape + array.rank);
+    if (array.rank > 0) shape.assign(non_null(array.shape, "shape"), array.shape + array.rank);
     double bytes = 16;
     for (const std::size_t extent : shape) bytes *= static_cast<double>(extent);
-    if (std::ranges::count(shape, 0) > 0) throw InputError("the array is empty", "Give one that holds numbers.");
-    require_room_for(bytes);
+    if (std::ranges::count(shape, 0) > 0)
+        throw InputError("the array is empty", "Give an array with at least one value.");
+    require_data_memory(bytes);
     Array copy(static_cast<ElementType>(array.type), shape);
-    std::memcpy(copy.bytes.data(), given(array.data, "data"), copy.bytes.size());
+    std::memcpy(copy.bytes.data(), non_null(array.data, "data"), copy.bytes.size());
     return copy;
 }
 
-/// Of the dimensions from `depth` on, with the values from `next` on.
+/// Converts the dimensions from `depth` on to nested lists, reading values from index `next`.
 Value as_lists(const Array& array, std::size_t depth, std::size_t& next) {
     if (depth < array.shape.size()) {
         Value::List items;
@@ -48,7 +50,7 @@ Value as_lists(const Array& array, std::size_t depth, std::size_t& next) {
     return {value.real()};
 }
 
-/// False also for a key that does not exist, which the project will then refuse.
+/// Also false for an unknown key, which the project rejects later.
 bool takes_data(const Model* model, const KeyPath& path) {
     if (model == nullptr) return false;
     const Key* key = &project_keys();
@@ -67,11 +69,11 @@ bool takes_data(const Model* model, const KeyPath& path) {
     return key->type == Key::Type::data || (key->or_data && is_whole);
 }
 
-std::string written_out(const Array& array, const KeyPath& path) {
-    constexpr std::size_t most_values = 500'000;
-    if (array.size() > most_values)
-        throw InputError("this key takes no data, and the array is too large to stand in a project", "Check the key.",
-                         {.key = joined(path, ".")});
+std::string as_toml_array(const Array& array, const KeyPath& path) {
+    constexpr std::size_t max_values = 500'000;
+    if (array.size() > max_values)
+        throw InputError("this key does not accept data, and the array is too large to write into the project",
+                         "Check the key.", {.key = joined(path, ".")});
     std::size_t next = 0;
     return to_toml(as_lists(array, 0, next));
 }
@@ -83,7 +85,7 @@ ProjectDraft::ProjectDraft(std::string text, std::filesystem::path path)
 
 void ProjectDraft::add(Change change) {
     const std::scoped_lock lock(mutex_);
-    // So a loop that sets a key and runs does not grow.
+    // Drop the changes that this one overrides, so that a loop of set and run does not grow the list.
     const KeyPath& path = change.assignment.path;
     std::erase_if(changes_, [&](const Change& earlier) {
         return std::ranges::mismatch(path, earlier.assignment.path).in1 == path.end();
@@ -119,7 +121,7 @@ Project ProjectDraft::finish(const Value::Table& compute, const Value::Table& de
         Override& change = overrides.emplace_back(assignment);
         if (!array) continue;
         if (!takes_data(model_named_in(tree), change.path)) {
-            change.value = written_out(*array, change.path);
+            change.value = as_toml_array(*array, change.path);
             continue;
         }
         const std::string dataset = std::string(HeldArrays::group) + replace_all(joined(change.path, "."), "/", "_");
@@ -136,24 +138,24 @@ using namespace orrery::api;
 
 orrery_status orrery_project_from_file(const char* path, orrery_project** project) {
     return call([&] {
-        orrery_project*& made = cleared(project, "project");
-        made = new orrery_project(orrery::read_project_text(given(path, "path")), given(path, "path"));
+        orrery_project*& made = clear_output(project, "project");
+        made = new orrery_project(orrery::read_project_text(non_null(path, "path")), non_null(path, "path"));
     });
 }
 
 orrery_status orrery_project_from_text(const char* text, const char* path, orrery_project** project) {
     return call([&] {
-        orrery_project*& made = cleared(project, "project");
-        made = new orrery_project(given(text, "text"), path != nullptr ? path : "project");
+        orrery_project*& made = clear_output(project, "project");
+        made = new orrery_project(non_null(text, "text"), path != nullptr ? path : "project");
     });
 }
 
 orrery_status orrery_project_set(orrery_project* project, const char* key, const char* value) {
-    return call([&] { given(project, "project")->set(given(key, "key"), given(value, "value")); });
+    return call([&] { non_null(project, "project")->set(non_null(key, "key"), non_null(value, "value")); });
 }
 
 orrery_status orrery_project_bind(orrery_project* project, const char* key, const orrery_array* array) {
-    return call([&] { given(project, "project")->bind(given(key, "key"), *given(array, "array")); });
+    return call([&] { non_null(project, "project")->bind(non_null(key, "key"), *non_null(array, "array")); });
 }
 
 void orrery_project_free(orrery_project* project) {

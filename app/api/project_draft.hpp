@@ -7,7 +7,7 @@
 
 namespace orrery::api {
 
-/// A project's text, and the changes that have been asked for. Any thread may call.
+/// A project's text and the changes to apply to it. Thread-safe.
 class ProjectDraft {
 public:
     ProjectDraft(std::string text, std::filesystem::path path);
@@ -15,14 +15,15 @@ public:
     void set(const std::string& key, const std::string& value);
     void bind(const std::string& key, const orrery_array& array);
 
-    /// `compute` beats the project, and `defaults` yield to it. Its arrays are named as datasets of `result`.
+    /// `compute` overrides the project, which overrides `defaults`. Bound arrays are referred to as datasets of
+    /// `result`.
     [[nodiscard]] Project finish(const Value::Table& compute, const Value::Table& defaults,
                                  const std::string& result) const;
 
 private:
     struct Change {
         Override assignment;
-        std::shared_ptr<const Array> array;  ///< In place of the value, for a key that takes data.
+        std::shared_ptr<const Array> array;  ///< Replaces the value, for a key that takes data.
     };
 
     void add(Change change);

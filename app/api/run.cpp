@@ -1,17 +1,17 @@
 #include "app/run/run.hpp"
 
 #include "app/api/calls.hpp"
-#include "app/api/held_result.hpp"
 #include "app/api/project_draft.hpp"
+#include "app/api/result_handle.hpp"
 #include "app/run/output.hpp"
 
 namespace orrery::api {
 namespace {
 
-/// Tells the caller of the progress.
-class Caller : public Watcher {
+/// Forwards progress to the caller's callback.
+class CallbackWatcher : public Watcher {
 public:
-    Caller(orrery_progress callback, void* user) : callback_(callback), user_(user) {}
+    CallbackWatcher(orrery_progress callback, void* user) : callback_(callback), user_(user) {}
 
     void progress(const Progress& progress) override {
         if (callback_ != nullptr)
@@ -46,7 +46,7 @@ RunOptions run_options(const Setting& keys) {
     return options;
 }
 
-void run(const ProjectDraft& draft, Value::Table asked, const orrery_token* token, Caller& caller,
+void run(const ProjectDraft& draft, Value::Table asked, const orrery_token* token, CallbackWatcher& watcher,
          orrery_result*& result) {
     RunOptions options = run_options(bind_options(asked, run_keys()));
     options.stop = token != nullptr ? &token->is_cancelled : nullptr;
@@ -58,15 +58,15 @@ void run(const ProjectDraft& draft, Value::Table asked, const orrery_token* toke
                                          options.output.empty() ? "(memory)" : options.output.filename().string());
 
     auto memory = std::make_unique<MemoryResult>();
-    std::vector<Watcher*> watchers{&caller};
+    std::vector<Watcher*> watchers{&watcher};
     if (options.is_kept_in_memory) watchers.push_back(memory.get());
     const RunOutcome outcome = run_project(project, options, watchers);
-    if (outcome.error.starts_with(lost_result_prefix)) throw Ending(ORRERY_FAILED, outcome.error);
+    if (outcome.error.starts_with(lost_result_prefix)) throw StatusError(ORRERY_FAILED, outcome.error);
     result = options.is_kept_in_memory ? new orrery_result(project, outcome.attributes, std::move(memory))
                                        : new orrery_result(options.output);
     if (outcome.reason) throw ProjectError(*outcome.reason);
-    if (!outcome.error.empty()) throw Ending(ORRERY_FAILED, outcome.error);
-    if (outcome.attributes.status != "complete") throw Ending(ORRERY_INTERRUPTED, "it was stopped");
+    if (!outcome.error.empty()) throw StatusError(ORRERY_FAILED, outcome.error);
+    if (outcome.attributes.status != "complete") throw StatusError(ORRERY_INTERRUPTED, "the run was cancelled");
 }
 
 }  // namespace
@@ -77,8 +77,8 @@ using namespace orrery::api;
 orrery_status orrery_run(const orrery_project* project, const char* options, const orrery_token* token,
                          orrery_progress progress, void* user, orrery_result** result) {
     return call([&] {
-        orrery_result*& made = cleared(result, "result");
-        Caller caller(progress, user);
-        run(*given(project, "project"), parse_options(options), token, caller, made);
+        orrery_result*& made = clear_output(result, "result");
+        CallbackWatcher watcher(progress, user);
+        run(*non_null(project, "project"), parse_options(options), token, watcher, made);
     });
 }

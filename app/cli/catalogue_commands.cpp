@@ -42,13 +42,13 @@ int copy_example(const std::string& name, const std::string& destination) {
     std::filesystem::path path = destination;
     if (path.empty() || std::filesystem::is_directory(path)) path /= example.name + ".orrery";
     if (std::filesystem::exists(path))
-        throw InputError("this file already exists", "Name another after the example.", {path});
+        throw InputError("this file already exists", "Give another path after the example's name.", {path});
     try {
         write_example_data(example, path.parent_path());
         write_file_atomically(path, {example.text});
     } catch (const std::system_error& error) {
         throw InputError("this cannot be written: " + error.code().message(),
-                         "Name a path in a folder that exists and is yours.", {path});
+                         "Choose a path in an existing folder that you can write to.", {path});
     }
     fmt::print("{}\n", path.string());
     return done;

@@ -19,7 +19,7 @@ int submit(const ProjectFlags& flags, const RunOptions& options, const SubmitFla
     const Project project = flags.load();
     SubmitOptions wanted{.program = own_program(),
                          .output = options.output.empty() ? flags.default_output() : options.output,
-                         .run_flags = flags.as_words(),
+                         .run_flags = flags.as_arguments(),
                          .sbatch_options = asked.sbatch_options,
                          .shards = asked.shards,
                          .force = options.force};

@@ -2,7 +2,7 @@
 
 namespace orrery {
 
-/// The whole program; returns its exit status.
+/// The program's entry point. Returns the exit status.
 int run_command_line(int argc, char** argv);
 
 }  // namespace orrery

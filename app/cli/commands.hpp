@@ -12,7 +12,7 @@ namespace orrery::cli {
 
 enum ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, backend_unavailable = 3, interrupted = 130 };
 
-/// The flags that name a project and change it.
+/// The flags that select a project and override its keys.
 struct ProjectFlags {
     std::string file;
     std::optional<std::string> backend, device, precision, threads;
@@ -20,8 +20,8 @@ struct ProjectFlags {
 
     [[nodiscard]] Project load() const;
 
-    /// As another call of the program would take them, without the file.
-    [[nodiscard]] std::vector<std::string> as_words() const;
+    /// These flags as command-line arguments, without the file.
+    [[nodiscard]] std::vector<std::string> as_arguments() const;
     [[nodiscard]] std::filesystem::path default_output() const;
 };
 
@@ -44,7 +44,7 @@ struct PackFlags {
     bool force = false, allows_outside = false;
 };
 
-/// Of the window's module, which it loads.
+/// Loads the window module and looks up a symbol in it.
 void* window_symbol(const char* name);
 
 template <class Function>

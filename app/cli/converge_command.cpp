@@ -9,7 +9,7 @@
 namespace orrery::cli {
 namespace {
 
-/// Each run would repeat much the same notes.
+/// Shows progress but no notes, since every refined run would repeat them.
 class ProgressOnly : public Terminal {
 public:
     void note(const std::string& /*text*/) override {}

@@ -9,7 +9,7 @@ namespace orrery::cli {
 int devices(const SurveyRequest& flags, bool json) {
     const std::atomic<bool>& stop = stop_on_signals();
     const Survey survey = survey_devices(flags, &stop, [&](const std::string& line, bool is_failure) {
-        // A report comes whole, at the end.
+        // A report is printed in one piece at the end.
         if (!json && !flags.report) fmt::print("{}\n", line);
         if (json && is_failure) fmt::print(stderr, "{}\n", line);
         std::fflush(stdout);

@@ -44,13 +44,13 @@ void select(const Result& result, const std::string& assignment, Position& posit
         position.selected[selector.name] = index ? *index - selector.counts_from : selector.count;
         return;
     }
-    throw InputError(fmt::format("--select {} picks nothing in this result", abridged(assignment)),
-                     "It has: " + joined(choices, "; ") + ".");
+    throw InputError(fmt::format("--select {} matches no selector of this result", abridged(assignment)),
+                     "The choices are: " + joined(choices, "; ") + ".");
 }
 
-/// Of a study, the run that views show.
-std::shared_ptr<const Result> run_within(const std::shared_ptr<const Result>& result,
-                                         const std::vector<std::string>& selections) {
+/// For a study, the single run that the views show.
+std::shared_ptr<const Result> selected_run(const std::shared_ptr<const Result>& result,
+                                           const std::vector<std::string>& selections) {
     Position point;
     for (const std::string& assignment : selections) {
         if (assignment.starts_with("axis_")) select(*result, assignment, point);
@@ -68,10 +68,10 @@ ExportRequest request_for(const ExportFlags& flags) {
                           .unfinished = flags.unfinished};
     request.check_output();
     if (request.is_figure() || request.result->find(replace_all(flags.dataset, "/results/", "")) == nullptr)
-        request.result = run_within(request.result, flags.selections);
+        request.result = selected_run(request.result, flags.selections);
     const Result& result = *request.result;
     if (!flags.dataset.empty() && !flags.view.empty())
-        throw InputError("there are both --dataset and --view", "Keep one.");
+        throw InputError("--dataset and --view cannot be combined", "Remove one of them.");
     if (!flags.dataset.empty()) {
         const std::string name = replace_all(flags.dataset, "/results/", "");
         if (!result.has_labels(name)) std::ignore = result.dataset(name);
@@ -82,7 +82,7 @@ ExportRequest request_for(const ExportFlags& flags) {
             request.view = view_of(result, name, types[types[0] == Layer::Type::table ? 1 : 0]);
         } else {
             if (!flags.selections.empty())
-                throw InputError("a dataset is exported whole, so --select has no use",
+                throw InputError("--select does not apply to a dataset, which is exported whole",
                                  "Remove it, or export a --view.");
             request.dataset = name;
         }
@@ -94,7 +94,7 @@ ExportRequest request_for(const ExportFlags& flags) {
     const auto frame = index_among(flags.frame.empty() || request.all_frames ? "-1" : flags.frame, frames);
     if (!frame && !flags.frame.empty()) {
         throw InputError(fmt::format("there is no frame `{}`", abridged(flags.frame)),
-                         fmt::format("The result has {}, which count from 0; `all` takes them all.", frames),
+                         fmt::format("The result has {} frames, numbered from 0; `all` exports every frame.", frames),
                          {flags.result});
     }
     request.position.frame = frame.value_or(live_frame);
@@ -103,7 +103,7 @@ ExportRequest request_for(const ExportFlags& flags) {
     request.size =
         parse_figure_size(flags.size.empty() ? (is_vector ? "86mm" : "1600x1200") : flags.size, flags.dots_per_inch);
     if (std::isnan(flags.frames_per_second) || flags.frames_per_second < 0.1 || flags.frames_per_second > 240)
-        throw InputError("--fps is out of range", "Give from 0.1 to 240 frames a second.");
+        throw InputError("--fps is out of range", "Give 0.1 to 240 frames per second.");
     return request;
 }
 
@@ -134,7 +134,7 @@ int export_result(char* program, const ExportFlags& flags) {
     if (const Dataset* dataset = result.find(request.dataset); dataset != nullptr && flags.frame.empty() &&
                                                                format != "pvd" && result.has_frames(*dataset) &&
                                                                dataset->shape.size() > 1)
-        fmt::print(stderr, "took the last of {} frames; --frame all takes them all\n", result.frame_count());
+        fmt::print(stderr, "exported the last of {} frames; --frame all exports every frame\n", result.frame_count());
     fmt::print("{}\n", flags.output);
     return done;
 }
@@ -144,7 +144,7 @@ int pack(const PackFlags& flags) {
                                 {flags.results.begin(), flags.results.end()});
     orrery::pack(contents, {flags.output, flags.force, flags.allows_outside,
                             [&stop = stop_on_signals()](double) { return !stop; }});
-    for (const std::string& file : contents.outside) fmt::print(stderr, "took {}\n", file);
+    for (const std::string& file : contents.outside) fmt::print(stderr, "included {}\n", file);
     std::vector<std::string> names{contents.project_name};
     for (const auto& [name, source] : contents.files) names.push_back(name);
     fmt::print("{}: {}\n", flags.output, joined(names));

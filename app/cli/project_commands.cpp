@@ -16,7 +16,7 @@
 namespace orrery::cli {
 namespace {
 
-void take_shard(const Shard& shard, ProjectFlags& flags, std::filesystem::path& output) {
+void apply_shard(const Shard& shard, ProjectFlags& flags, std::filesystem::path& output) {
     const Project whole = flags.load();
     if (!whole.study || whole.study->points() == 0)
         throw InputError("only a sweep can be divided into shards", "Leave out --shard.", {flags.file});
@@ -25,8 +25,9 @@ void take_shard(const Shard& shard, ProjectFlags& flags, std::filesystem::path& 
     output.replace_filename(replace_all(output.filename(), "{shard}", std::to_string(shard.index)));
 }
 
-/// `--accept` adds to what the project, or a `--set`, accepts.
-Override accepting(const std::vector<std::string>& names, const std::vector<Override>& others, const Value& tree) {
+/// `--accept` adds to the checks that the project or a `--set` already accepts.
+Override accept_override(const std::vector<std::string>& names, const std::vector<Override>& others,
+                         const Value& tree) {
     const KeyPath path{"compute", "accept"};
     Value before = tree.find(path) != nullptr ? *tree.find(path) : Value{Value::List()};
     for (const Override& other : others) {
@@ -48,11 +49,11 @@ Project ProjectFlags::load() const {
         if (flag->has_value()) overrides.push_back({{"compute", key}, as_toml_value(flag->value_or(""))});
     }
     const std::string text = read_project_text(file);
-    if (!accept.empty()) overrides.push_back(accepting(accept, overrides, parse_toml(text, file)));
+    if (!accept.empty()) overrides.push_back(accept_override(accept, overrides, parse_toml(text, file)));
     return {text, file, overrides};
 }
 
-std::vector<std::string> ProjectFlags::as_words() const {
+std::vector<std::string> ProjectFlags::as_arguments() const {
     std::vector<std::string> words;
     for (const std::string& assignment : assignments) words.push_back("--set=" + assignment);
     for (const auto& [key, flag] :
@@ -69,7 +70,7 @@ std::filesystem::path ProjectFlags::default_output() const {
 
 int run(ProjectFlags flags, RunOptions options, const std::optional<std::string>& shard, bool json) {
     options.stop = &stop_on_signals();
-    if (shard) take_shard(parse_shard(*shard), flags, options.output);
+    if (shard) apply_shard(parse_shard(*shard), flags, options.output);
     const Project project = flags.load();
     if (options.output.empty()) options.output = flags.default_output();
     const RunOutcome outcome = [&] {
@@ -100,7 +101,7 @@ int run(ProjectFlags flags, RunOptions options, const std::optional<std::string>
         fmt::print("{}: {}\n", path, attributes.status);
     } else {
         fmt::print("{}: {}; what was computed is kept{}\n", path, attributes.status,
-                   outcome.error.empty() ? ". Go on with --resume" : "");
+                   outcome.error.empty() ? ". Continue with --resume" : "");
     }
     if (attributes.status == "complete") return done;
     return outcome.error.empty() ? interrupted : failed;
@@ -158,7 +159,7 @@ int verify(const ProjectFlags& flags, const RunOptions& options, std::optional<d
         return done;
     }
     fmt::print(
-        "Failed: an error is above the tolerance, {:g}. A chaotic run drifts apart on any two devices: shorten it, or "
+        "Failed: an error is above the tolerance, {:g}. A chaotic run diverges between any two devices: shorten it, or "
         "set --tolerance.\n",
         allowed);
     return failed;

@@ -15,20 +15,20 @@ bool is_interactive() {
     return standard_error_is_terminal() && environment("TERM") != "dumb";
 }
 
-bool takes_colour() {
+bool supports_colour() {
     return is_interactive() && environment("NO_COLOR").empty();
 }
 
 }  // namespace
 
 void print_error(const char* message) {
-    std::fprintf(stderr, takes_colour() ? "\033[1;31morrery:\033[0m %s\n" : "orrery: %s\n", message);
+    std::fprintf(stderr, supports_colour() ? "\033[1;31morrery:\033[0m %s\n" : "orrery: %s\n", message);
 }
 
 std::string flags_for(const Fix& fix) {
     std::vector<std::string> words;
     for (const auto& [key, value] : fix) {
-        // The flag, since one that was given before would beat a `--set`.
+        // Use the dedicated flag, because an earlier --precision would override a `--set`.
         if (key == "compute.precision") {
             words.insert(words.end(), {"--precision", replace_all(value, "\"", "")});
         } else {
@@ -45,14 +45,14 @@ void print_error(const InputError& error) {
 
 Terminal::Terminal() : interactive_(is_interactive()) {}
 
-// With fputs, which does not throw: a closed terminal is no reason to lose a run.
+// Uses fputs, which does not throw: a closed terminal must not abort a run.
 void Terminal::clear() noexcept {
     if (std::exchange(bar_shown_, false)) std::fputs("\r\033[K", stderr);
 }
 
 void Terminal::note(const std::string& text) {
     clear();
-    const bool is_marked = text.starts_with(warning_prefix) && takes_colour();
+    const bool is_marked = text.starts_with(warning_prefix) && supports_colour();
     const std::string line =
         is_marked ? fmt::format("\033[1;33m{}\033[0m{}", warning_prefix, text.substr(warning_prefix.size())) : text;
     std::fputs((line + "\n").c_str(), stderr);

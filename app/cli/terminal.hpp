@@ -5,16 +5,16 @@
 
 namespace orrery::cli {
 
-/// On standard error. It allocates nothing, as the error may be that there is no memory.
+/// Prints to standard error. Allocates nothing, since the error may be a failed allocation.
 void print_error(const char* message);
 
-/// With the flags that apply its fix.
+/// Also prints the flags that apply the error's fix.
 void print_error(const InputError& error);
 
-/// As in "--set setup.dt=0.01".
+/// The flags that apply a fix, as in "--set setup.dt=0.01".
 std::string flags_for(const Fix& fix);
 
-/// Notes and progress on standard error: a bar on a terminal, and a line now and then in a log.
+/// Prints notes and progress to standard error: a bar on a terminal, an occasional line in a log.
 class Terminal : public Watcher {
 public:
     Terminal();

@@ -4,12 +4,12 @@
 
 namespace orrery::cli {
 
-// The window is a module, so that Qt and VTK cost a headless run neither time nor an installation.
+// The window is a loadable module, so that headless runs neither load nor need Qt and VTK.
 void* window_symbol(const char* name) {
     const SharedLibrary module(library_folder() / "orrery-modules" / "liborrery_window.so");
     if (void* symbol = module.find<void>(name)) return symbol;
     throw RunError("the window, which also draws figures, cannot be loaded: " + module.error() +
-                   "\n  Running a project needs none, and nor does exporting CSV, .npy or VTK files.");
+                   "\n  It is not needed to run a project, or to export CSV, .npy or VTK files.");
 }
 
 int open_window(char* program, const std::string& file) {

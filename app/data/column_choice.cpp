@@ -12,7 +12,7 @@ namespace orrery {
 namespace {
 
 using Form = std::vector<WantedColumn>;
-using Places = std::vector<std::size_t>;
+using Positions = std::vector<std::size_t>;
 
 std::string described(const Form& form) {
     std::vector<std::string> names;
@@ -20,16 +20,16 @@ std::string described(const Form& form) {
     return joined(names);
 }
 
-class Chooser {
+class ColumnChooser {
 public:
-    Chooser(const SourceTable& table, const DataSource& source, std::vector<std::string>& notes)
+    ColumnChooser(const SourceTable& table, const DataSource& source, std::vector<std::string>& notes)
         : table_(table), source_(source), wanted_(source.wanted), notes_(notes) {
         for (const ColumnHead& head : table.heads) headings_.push_back(head.heading);
     }
 
     ColumnChoice choose() {
-        ColumnChoice choice = source_.columns.empty() ? without_being_told() : as_told();
-        if (wanted_.with_times && choice.columns.size() == 1) choice.times = only_times_beside(choice.columns[0].first);
+        ColumnChoice choice = source_.columns.empty() ? choose_automatically() : choose_explicit();
+        if (wanted_.with_times && choice.columns.size() == 1) choice.times = only_time_column(choice.columns[0].first);
         if (wanted_.with_row_labels && choice.columns[0].first > 0 && (has_index() || kind(0) == FieldKind::text) &&
             std::ranges::count(choice.columns, 0, [](const auto& column) { return column.first; }) == 0)
             choice.row_labels = 0;
@@ -56,7 +56,7 @@ private:
         if (position != nullptr && *position >= 1 && std::cmp_less_equal(*position, headings_.size()))
             return static_cast<std::size_t>(*position - 1);
         const std::string name = column.as<std::string>() != nullptr ? *column.as<std::string>() : to_toml(column);
-        const Places found = table_.has_header ? headings_matching(name, headings_) : Places();
+        const Positions found = table_.has_header ? headings_matching(name, headings_) : Positions();
         if (found.size() == 1) return found[0];
         if (found.size() > 1)
             throw InputError(fmt::format("two columns are named `{}`", abridged(name)), "Give its position, from 1.");
@@ -64,15 +64,15 @@ private:
                          suggestion(name, headings_) + "Give " + choices() + ".");
     }
 
-    /// Each of a matrix's columns is like the single one that is wanted, if any is.
-    [[nodiscard]] ColumnChoice as_matrix(const Places& places) const {
+    /// Every column of the matrix gets the role of the single wanted column, if there is one.
+    [[nodiscard]] ColumnChoice as_matrix(const Positions& places) const {
         ColumnChoice choice;
         for (const std::size_t place : places)
             choice.columns.emplace_back(place, is_single() ? wanted_.forms[0][0] : WantedColumn());
         return choice;
     }
 
-    static ColumnChoice as_form(const Places& places, const Form& form) {
+    static ColumnChoice as_form(const Positions& places, const Form& form) {
         ColumnChoice choice{.is_table = form.size() > 1, .lacks_last = places.size() < form.size()};
         for (std::size_t k = 0; k < places.size(); ++k) choice.columns.emplace_back(places[k], form[k]);
         return choice;
@@ -80,7 +80,7 @@ private:
 
     [[noreturn]] void refuse_count(std::size_t count, bool were_named) const {
         if (is_single())
-            throw InputError(fmt::format("it has {} columns, and one is wanted", count),
+            throw InputError(fmt::format("it has {} columns, but one is expected", count),
                              "Write { file = …, column = … }, with " + choices() + ".");
         std::vector<std::string> forms;
         for (const Form& form : wanted_.forms) forms.push_back(fmt::format("{} ({})", form.size(), described(form)));
@@ -89,37 +89,38 @@ private:
             fmt::format("Give {}. Pick them with `columns`, each by {}.", joined(forms, " or "), choices()));
     }
 
-    [[nodiscard]] ColumnChoice as_told() const {
-        Places places;
+    [[nodiscard]] ColumnChoice choose_explicit() const {
+        Positions places;
         for (const Value& column : source_.columns) places.push_back(place_of(column));
         if (const Form* form = form_of_width(wanted_, places.size())) return as_form(places, *form);
         if (!wanted_.forms.empty() && !wanted_.or_matrix) refuse_count(places.size(), true);
         return as_matrix(places);
     }
 
-    ColumnChoice without_being_told() {
+    ColumnChoice choose_automatically() {
         for (std::size_t k = has_index() ? 1 : 0; k < headings_.size(); ++k) {
             if (!table_.heads[k].continues_date) usable_.push_back(k);
         }
         if (usable_.empty()) usable_ = {0};
-        if (has_index() && kind(0) != FieldKind::time) notes_.emplace_back("set the first column aside as an index");
+        if (has_index() && kind(0) != FieldKind::time)
+            notes_.emplace_back("skipped the first column, which is an index");
         for (const Form& form : wanted_.forms) {
             if (const auto places = named(form)) return as_form(*places, form);
         }
-        if (wanted_.forms.empty() || is_single()) return alike();
+        if (wanted_.forms.empty() || is_single()) return choose_uniform_columns();
         while (usable_.size() > 1 &&
                (kind(usable_.back()) == FieldKind::text || kind(usable_.back()) == FieldKind::missing))
             usable_.pop_back();
         const Form* form = form_of_width(wanted_, usable_.size());
         if (form == nullptr && usable_.size() == 1 && !table_.has_header)
-            return as_matrix(usable_);  // One point, as a column.
+            return as_matrix(usable_);  // One point, written as a column.
         if (form == nullptr) refuse_count(usable_.size(), false);
         for (std::size_t k = 0; k < usable_.size(); ++k) refuse_misplaced_name(usable_[k], (*form)[k], *form);
         return as_form(usable_, *form);
     }
 
-    /// A matrix, or a single column that has not the name that is wanted.
-    ColumnChoice alike() {
+    /// Chooses a matrix, or a single column that lacks the wanted name.
+    ColumnChoice choose_uniform_columns() {
         if (wanted_.with_times && usable_.size() == 1 && kind(usable_[0]) == FieldKind::time)
             throw InputError("it has time stamps, and no column of numbers",
                              "If the times are the series, name their `column`.");
@@ -128,30 +129,31 @@ private:
         if (wanted_.is_one_column() && usable_.size() > 1 && (!table_.is_one_row || table_.has_header)) {
             const WantedColumn& column = wanted_.forms[0][0];
             const auto of_kind = [&](FieldKind sought) {
-                Places found;
+                Positions found;
                 std::ranges::copy_if(usable_, std::back_inserter(found),
                                      [&](std::size_t k) { return kind(k) == sought; });
                 return found;
             };
-            const Places found = of_kind(column.type == WantedColumn::Type::time ? FieldKind::time : FieldKind::number);
+            const Positions found =
+                of_kind(column.type == WantedColumn::Type::time ? FieldKind::time : FieldKind::number);
             if (found.size() != 1 || column.type == WantedColumn::Type::label) refuse_count(usable_.size(), false);
             refuse_misplaced_name(found[0], column, wanted_.forms[0]);
             return as_matrix(found);
         }
         if (usable_.size() > 1 && kind(usable_[0]) == FieldKind::text) {
-            notes_.push_back(fmt::format("set column {}, which holds text, aside", usable_[0] + 1));
+            notes_.push_back(fmt::format("skipped column {}, which holds text", usable_[0] + 1));
             usable_.erase(usable_.begin());
         }
         return as_matrix(usable_);
     }
 
-    /// Nothing unless the header has all that the form names, and just so many other columns as it leaves open.
-    [[nodiscard]] std::optional<Places> named(const Form& form) const {
+    /// Empty unless the header has every column that the layout names, and exactly as many others as it leaves unnamed.
+    [[nodiscard]] std::optional<Positions> named(const Form& form) const {
         if (!table_.has_header || form[0].name.empty()) return std::nullopt;
-        Places places, others = usable_;
+        Positions places, others = usable_;
         std::optional<std::string> twice;
         for (const WantedColumn& column : form) {
-            const Places found = places_named(column);
+            const Positions found = places_named(column);
             if (found.empty() && column.zero_if_absent) break;
             if (found.empty() && !column.name.empty()) return std::nullopt;
             if (found.size() > 1)
@@ -165,28 +167,29 @@ private:
             if (std::ssize(others) != open) return std::nullopt;
             for (const std::size_t other : std::exchange(others, {})) *std::ranges::find(places, SIZE_MAX) = other;
         }
-        // An unnamed column may be the one that seems absent, as `elevation` may be the height. Only position can tell.
+        // An unmatched column may be the one that seems absent (`elevation` may be the height). Only its position could
+        // show that.
         const bool may_have_more =
             places.size() < wanted_.forms[0].size() && usable_.size() == wanted_.forms[0].size() && !others.empty() &&
             others[0] == usable_.back() && kind(others[0]) == FieldKind::number && !is_usual(headings_[others[0]]);
         if (may_have_more && wanted_.is_strict)
             throw InputError(
                 fmt::format("`{}` may or may not be {}", abridged(headings_[others[0]]), wanted_.forms[0].back().name),
-                "Pick those that are wanted with `columns`, in the order " + described(wanted_.forms[0]) + ".");
+                "Pick the columns with `columns`, in the order " + described(wanted_.forms[0]) + ".");
         if (twice) throw InputError(*twice, "Pick with `columns`, in the order " + described(form) + ".");
-        for (const std::size_t other : others) refuse_left_over(other);
+        for (const std::size_t other : others) refuse_unused_column(other);
         return places;
     }
 
-    /// Its own name beats a synonym. A time of day stands for the date before it.
-    [[nodiscard]] Places places_named(const WantedColumn& column) const {
-        Places own, synonymous;
+    /// An exact name takes precedence over a synonym. A time-of-day column stands for the date column before it.
+    [[nodiscard]] Positions places_named(const WantedColumn& column) const {
+        Positions own, synonymous;
         for (std::size_t k = has_index() ? 1 : 0; k < headings_.size(); ++k) {
             if (!is_heading_of(headings_[k], column)) continue;
             (is_heading_of(headings_[k], {column.name, column.unit}) ? own : synonymous)
                 .push_back(table_.heads[k].continues_date ? k - 1 : k);
         }
-        Places& best = own.empty() ? synonymous : own;
+        Positions& best = own.empty() ? synonymous : own;
         if (best.size() > 1 && std::ranges::count(headings_, column.name) == 1)
             std::erase_if(best, [&](std::size_t k) { return headings_[k] != column.name; });
         return best;
@@ -199,7 +202,7 @@ private:
                headings_matching("elevation", {heading}).empty();
     }
 
-    void refuse_left_over(std::size_t place) const {
+    void refuse_unused_column(std::size_t place) const {
         for (const auto& [column, advice] : wanted_.not_left_over) {
             if (is_heading_of(headings_[place], column) ||
                 (column.type == WantedColumn::Type::time && kind(place) == FieldKind::time))
@@ -219,13 +222,13 @@ private:
         const bool fills_open_place = own.name.empty() && form.size() > 1 && !has_it(form);
         if (!fills_open_place && (is_misplaced || std::ranges::any_of(wanted_.forms, has_it)))
             throw InputError(
-                fmt::format("`{}` stands where {} is wanted", abridged(heading),
+                fmt::format("`{}` is in the position where {} is expected", abridged(heading),
                             own.name.empty() ? "another column" : own.name),
                 fmt::format("Give the columns {}. Pick them with `columns`, each by {}.", described(form), choices()));
     }
 
-    [[nodiscard]] std::optional<std::size_t> only_times_beside(std::size_t series) const {
-        Places found;
+    [[nodiscard]] std::optional<std::size_t> only_time_column(std::size_t series) const {
+        Positions found;
         for (std::size_t k = 0; k < headings_.size(); ++k) {
             const bool is_series = k == series || (k + 1 == series && table_.heads[series].continues_date);
             if (kind(k) == FieldKind::time && !table_.heads[k].continues_date && !is_series) found.push_back(k);
@@ -238,7 +241,7 @@ private:
     const WantedColumns& wanted_;
     std::vector<std::string>& notes_;
     std::vector<std::string> headings_;
-    Places usable_;  ///< All but an index and the second halves of time stamps.
+    Positions usable_;  ///< All columns except an index and the time-of-day halves of time stamps.
 };
 
 }  // namespace
@@ -251,7 +254,7 @@ const std::vector<WantedColumn>* form_of_width(const WantedColumns& wanted, std:
 }
 
 ColumnChoice choose_columns(const SourceTable& table, const DataSource& source, std::vector<std::string>& notes) {
-    return Chooser(table, source, notes).choose();
+    return ColumnChooser(table, source, notes).choose();
 }
 
 }  // namespace orrery

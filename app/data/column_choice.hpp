@@ -5,19 +5,19 @@
 namespace orrery {
 
 struct ColumnChoice {
-    /// The place of each from 0, and what it is taken as.
+    /// Each column's position, from 0, and its role.
     std::vector<std::pair<std::size_t, WantedColumn>> columns;
 
-    bool is_table = false;    ///< Of unlike columns, so that one row stays a row.
-    bool lacks_last = false;  ///< The one that is 0 if absent.
+    bool is_table = false;    ///< The columns have distinct roles, so a single row stays a row.
+    bool lacks_last = false;  ///< The optional last column, which defaults to 0, is absent.
     std::optional<std::size_t> times, row_labels;
 };
 
-/// By the rules of docs/data.md: `columns` is obeyed; else an index is set aside, and names decide, or failing that
-/// position. Throws InputError.
+/// Applies the rules of docs/data.md: use `columns` if given; otherwise skip an index column and match by name, or
+/// failing that by position. Throws InputError.
 ColumnChoice choose_columns(const SourceTable& table, const DataSource& source, std::vector<std::string>& notes);
 
-/// The one that takes so many columns, perhaps without its last. Null if none does.
+/// The column layout that has this many columns, possibly without its optional last one. Null if there is none.
 const std::vector<WantedColumn>* form_of_width(const WantedColumns& wanted, std::size_t width);
 
 }  // namespace orrery

@@ -18,7 +18,7 @@ std::string_view without_brackets(std::string_view text) {
     return has_brackets ? trimmed(text.substr(1, text.size() - 2)) : text;
 }
 
-/// The symbol for a unit's full name, which is in lower case; else the name.
+/// The symbol for a unit's full name, given in lower case. Returns an unknown name unchanged.
 std::string symbol_for(std::string name) {
     // clang-format off
     static const std::map<std::string, std::string> symbols{
@@ -44,7 +44,8 @@ bool is_bare(std::string_view unit) {
     return unit.empty() || unit == "1" || unit == "-";
 }
 
-/// Nothing if it does not fit. Decibels count only for a rate, as of loss: a ratio in them is no multiple of the ratio.
+/// Empty if the units are incompatible. Decibels convert only as a rate, such as a loss per length: a ratio in dB is
+/// not a multiple of the linear ratio.
 std::optional<double> factor_between(std::string_view text, const std::string& wanted) {
     const auto unit = parse_column_unit(text), target = parse_unit(wanted);
     if (!unit || !target || unit->dimension != target->dimension || (wanted == "1" && lower_case(text) == "db"))
@@ -88,7 +89,7 @@ Conversion convert_found_unit(const std::string& found, const WantedColumn& want
     const auto factor = factor_between(text, wanted.unit);
     if (!factor)
         throw InputError(fmt::format("{} has the unit `{}`, which {}", title, abridged(text),
-                                     parse_column_unit(text) ? "does not fit" : "is not known"),
+                                     parse_column_unit(text) ? "has the wrong dimension" : "is not known"),
                          advice);
     return {*factor, text};
 }

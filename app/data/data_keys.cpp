@@ -11,14 +11,14 @@ char separator_named(const Setting& key) {
         if (word == name) return sign;
     }
     if (word.size() != 1 || word.find_first_of("\"\r\n") == 0)
-        key.refuse("this is not one sign", R"(Use ",", ";", "tab", "space" or another single sign.)");
+        key.refuse("this must be one character", R"(Use ",", ";", "tab", "space" or another single character.)");
     return key.text()[0];
 }
 
 char decimal_named(const Setting& key) {
     const std::string word = lower_case(trimmed(key.text()));
     if (word != "." && word != "," && word != "point" && word != "comma")
-        key.refuse("this is no decimal sign", R"(Use "." or ",".)");
+        key.refuse("this is not a decimal separator", R"(Use "." or ",".)");
     return word == "." || word == "point" ? '.' : ',';
 }
 
@@ -29,22 +29,22 @@ const Key& data_table_key() {
     constexpr Key::Form list = Key::Form::list;
     // clang-format off
     static const Key key{.label = "Reading", .type = table, .members = {
-        {.name = "file", .label = "File", .type = text, .help = "The path, from the project's folder.", .required = true},
-        {.name = "column", .label = "Column", .type = index, .help = "A header's name, or a position from 1.", .when_absent = "as the key wants"},
-        {.name = "columns", .label = "Columns", .type = index, .form = list, .help = "Several of those, in the order wanted.", .when_absent = "as the key wants"},
-        {.name = "dataset", .label = "Dataset", .type = text, .help = "Of an HDF5 or .npz file, or a MATLAB variable.", .when_absent = "the only one"},
-        {.name = "sheet", .label = "Sheet", .type = index, .help = "Of a workbook: its name, or its position from 1.", .when_absent = "the only one"},
-        {.name = "encoding", .label = "Encoding", .type = text, .help = "Any that iconv knows, such as utf-16 or windows-1252.", .when_absent = "utf-8"},
-        {.name = "separator", .label = "Separator", .type = text, .help = "One sign, or `tab`, or `space` for runs of spaces.", .when_absent = "from the table"},
-        {.name = "decimal", .label = "Decimal sign", .type = text, .help = "A point or a comma. The other may then group thousands.", .when_absent = "from each column"},
-        {.name = "skip_rows", .label = "Skip rows", .type = integer, .help = "The lines above the header, or without one above the data.", .when_absent = "from the table", .least = 0},
-        {.name = "skip_footer", .label = "Skip footer", .type = integer, .help = "The lines to leave out at the end; 0 keeps all.", .when_absent = "text and totals", .least = 0},
-        {.name = "comment", .label = "Comments", .type = text, .help = "Lines that start with one of these are skipped.", .when_absent = "#%"},
+        {.name = "file", .label = "File", .type = text, .help = "The path, relative to the project's folder.", .required = true},
+        {.name = "column", .label = "Column", .type = index, .help = "A column's name in the header, or its position from 1.", .when_absent = "as the key wants"},
+        {.name = "columns", .label = "Columns", .type = index, .form = list, .help = "Several names or positions, in the order to read them.", .when_absent = "as the key wants"},
+        {.name = "dataset", .label = "Dataset", .type = text, .help = "A dataset of an HDF5 or .npz file, or a MATLAB variable.", .when_absent = "the only one"},
+        {.name = "sheet", .label = "Sheet", .type = index, .help = "A workbook's sheet, by name or by position from 1.", .when_absent = "the only one"},
+        {.name = "encoding", .label = "Encoding", .type = text, .help = "Any encoding that iconv supports, such as utf-16 or windows-1252.", .when_absent = "utf-8"},
+        {.name = "separator", .label = "Separator", .type = text, .help = "One character, `tab`, or `space` for runs of spaces.", .when_absent = "from the table"},
+        {.name = "decimal", .label = "Decimal mark", .type = text, .help = "A point or a comma. The other may then separate thousands.", .when_absent = "from each column"},
+        {.name = "skip_rows", .label = "Skip rows", .type = integer, .help = "Number of lines above the header, or above the data if there is no header.", .when_absent = "from the table", .least = 0},
+        {.name = "skip_footer", .label = "Skip footer", .type = integer, .help = "Number of lines to skip at the end; 0 keeps them all.", .when_absent = "text and totals", .least = 0},
+        {.name = "comment", .label = "Comments", .type = text, .help = "Lines that start with one of these characters are skipped.", .when_absent = "#%"},
         {.name = "header", .label = "Header", .type = boolean, .help = "Whether a row names the columns.", .when_absent = "from the table"},
         {.name = "day_first", .label = "Day first", .type = boolean, .help = "Whether 03/04/2026 is in April.", .when_absent = "from each column"},
         {.name = "year_first", .label = "Year first", .type = boolean, .help = "Whether 26/01/14 is in 2026.", .when_absent = "from each column"},
         {.name = "units", .label = "Units", .type = text, .form = list, .help = "One for each column that is read, such as nm, or 1 for none.", .when_absent = "the file's"},
-        {.name = "unfinished", .label = "Unfinished", .type = boolean, .help = "Takes what a result holds although its run is not complete.", .advanced = true, .fallback = {false}}}};
+        {.name = "unfinished", .label = "Unfinished", .type = boolean, .help = "Read a result even though its run is not complete.", .advanced = true, .fallback = {false}}}};
     // clang-format on
     return key;
 }
@@ -52,11 +52,12 @@ const Key& data_table_key() {
 DataSource describe_source(const Value& source, const Key& key, const Place& place, const BindContext& context) {
     Value table{source.as<std::string>() != nullptr ? Value::Table{{"file", source}} : *source.as<Value::Table>()};
     DataSource described{.last_frame_of = key.last_frame_of, .wanted = key.columns};
-    // Binding would lose whether these are names or positions.
+    // Read these before binding, which would lose the distinction between names and positions.
     std::erase_if(std::get<Value::Table>(table.content), [&](const Value::Entry& entry) {
         if (entry.name == "sheet") described.sheet = entry.value;
         if (entry.name != "column" && entry.name != "columns") return entry.name == "sheet";
-        if (!described.columns.empty()) throw InputError("there are both `column` and `columns`", "Keep one.");
+        if (!described.columns.empty())
+            throw InputError("`column` and `columns` cannot be combined", "Remove one of them.");
         described.columns =
             entry.value.as<Value::List>() == nullptr ? std::vector{entry.value} : *entry.value.as<Value::List>();
         return true;
@@ -72,7 +73,7 @@ DataSource describe_source(const Value& source, const Key& key, const Place& pla
     if (keys["day_first"].given) described.day_first = keys["day_first"].flag();
     if (keys["year_first"].given) described.year_first = keys["year_first"].flag();
     if (described.year_first == true && described.day_first == true)
-        keys["year_first"].refuse("`day_first` is true as well", "Keep one.");
+        keys["year_first"].refuse("`day_first` is also true", "Remove one of them.");
     if (keys["skip_footer"].given) described.skip_footer = keys["skip_footer"].count();
     if (keys["comment"].given) described.comment = replace_all(keys["comment"].text(), " ", "");
     described.unfinished = keys["unfinished"].flag();

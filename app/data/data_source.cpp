@@ -26,7 +26,7 @@ const std::map<std::string, Format>& formats_by_extension() {
     return formats;
 }
 
-void refuse_unread_format(const std::string& extension, std::string_view start) {
+void refuse_unsupported_format(const std::string& extension, std::string_view start) {
     static const std::map<std::string, const char*> names{{".parquet", "Parquet"},
                                                           {".pq", "Parquet"},
                                                           {".feather", "Feather"},
@@ -43,9 +43,9 @@ void refuse_unread_format(const std::string& extension, std::string_view start) 
                                                           {".xz", "xz"},
                                                           {".zst", "Zstandard"}};
     if (start.starts_with("CDF") && start.size() > 3 && start[3] >= 1 && start[3] <= 5)
-        throw InputError("netCDF-3 files are not read", "Convert it with `nccopy -k nc4 OLD NEW`.");
+        throw InputError("netCDF-3 files are not supported", "Convert it with `nccopy -k nc4 OLD NEW`.");
     if (const auto found = names.find(extension); found != names.end())
-        throw InputError(fmt::format("{} files are not read", found->second),
+        throw InputError(fmt::format("{} files are not supported", found->second),
                          "Save the data as CSV, .xlsx, .npy or HDF5.");
 }
 
@@ -55,9 +55,9 @@ Format format_of(const fs::path& path) {
         static_cast<std::size_t>(std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount()));
     if (start.starts_with("\x89HDF\r\n\x1A\n")) return Format::hdf5;
     const std::string extension = lower_case(path.extension().string());
-    refuse_unread_format(extension == ".gz" ? lower_case(path.stem().extension().string()) : extension, start);
+    refuse_unsupported_format(extension == ".gz" ? lower_case(path.stem().extension().string()) : extension, start);
     const auto found = formats_by_extension().find(extension);
-    // Without its header it is what MATLAB's `save -ascii` or Octave writes.
+    // A .mat file without the MATLAB header is text, as written by `save -ascii` or by Octave.
     const bool is_text =
         found == formats_by_extension().end() || (found->second == Format::mat && !start.starts_with("MATLAB"));
     return is_text ? Format::text : found->second;
@@ -65,7 +65,7 @@ Format format_of(const fs::path& path) {
 
 void refuse_keys_of_other_formats(Format format, const DataSource& source) {
     const auto refuse_if = [](bool condition, const char* keys, const char* formats) {
-        if (condition) throw InputError(fmt::format("{} is for {}", keys, formats), "Remove it.");
+        if (condition) throw InputError(fmt::format("{} applies only to {}", keys, formats), "Remove it.");
     };
     const bool has_parts = format == Format::hdf5 || format == Format::mat || format == Format::npz;
     refuse_if(!has_parts && !source.dataset.empty(), "`dataset`", "HDF5, MATLAB and .npz files");
@@ -88,18 +88,18 @@ Array read_by_format(const fs::path& path, const DataSource& source, DataReport&
     case Format::mat: return read_wanted(read_mat(path, source, report), source, report);
     case Format::sound: return read_wanted(read_sound(path, report), source, report);
     default:
-        require_room_for(static_cast<double>(fs::file_size(path)));
+        require_data_memory(static_cast<double>(fs::file_size(path)));
         return read_wanted(read_npy(read_file(path)), source, report);
     }
 }
 
-/// With errors that name the file.
+/// Calls `read`, and adds the file's name to its errors.
 template <class Read>
 auto reading(const fs::path& path, const DataSource& source, Read read) {
     try {
         if (std::error_code absent; !fs::is_regular_file(path, absent))
             throw InputError("there is no such file",
-                             "Paths count from the project's folder; this one is " + path.string() + ".");
+                             "Paths are relative to the project's folder; this one resolves to " + path.string() + ".");
         return read();
     } catch (const InputError& error) {
         throw InputError(source.file + ": " + error.cause(), error.hint());
@@ -110,14 +110,14 @@ auto reading(const fs::path& path, const DataSource& source, Read read) {
 
 }  // namespace
 
-double room_for_data() {
+double data_memory_limit() {
     return static_cast<double>(memory_limit_bytes()) / 2;
 }
 
-void require_room_for(double bytes) {
-    if (bytes > room_for_data())
+void require_data_memory(double bytes) {
+    if (bytes > data_memory_limit())
         throw InputError(fmt::format("reading it needs {} of memory", format_bytes(bytes)),
-                         "Save the part that is needed on its own.");
+                         "Save the part that you need in a file of its own.");
 }
 
 std::size_t fortran_index(std::size_t index, const Shape& shape) {
@@ -145,14 +145,14 @@ Array read_data(const fs::path& path, const DataSource& source, DataReport& repo
     return reading(path, source, [&] { return read_by_format(path, source, report); });
 }
 
-Array read_held(Array array, const DataSource& source, DataReport& report) {
+Array read_in_memory(Array array, const DataSource& source, DataReport& report) {
     return read_wanted(StoredTable{std::move(array)}, source, report);
 }
 
 std::string read_text(const fs::path& path, const DataSource& source) {
     return reading(path, source, [&] {
         const auto refuse_if_large = [](std::uintmax_t bytes) {
-            if (bytes > 1'000'000) throw InputError("it is larger than 1 MB", "Is it the right file?");
+            if (bytes > 1'000'000) throw InputError("it is larger than 1 MB", "Check that it is the right file.");
         };
         refuse_if_large(fs::file_size(path));
         constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";

@@ -9,13 +9,13 @@
 namespace orrery::hdf5 {
 namespace {
 
-/// Keeps a group's links in its own header, and makes that about this large from the start. Adding a link or an
-/// attribute then rewrites one block, and not the several of a tree and a heap.
-Handle with_room(hid_t kind, std::size_t bytes) {
-    constexpr unsigned most_links = 65535, name_bytes = 100, link_bytes = 128;
+/// Creation properties that keep a group's links in its object header and reserve about `bytes` for it. Adding a link
+/// or an attribute then rewrites one block, instead of several blocks of a B-tree and a heap.
+Handle with_reserved_header(hid_t kind, std::size_t bytes) {
+    constexpr unsigned max_links = 65535, name_bytes = 100, link_bytes = 128;
     Handle properties(H5Pcreate(kind));
     check(H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED));
-    check(H5Pset_link_phase_change(properties, most_links, 0));
+    check(H5Pset_link_phase_change(properties, max_links, 0));
     check(H5Pset_est_link_info(properties, static_cast<unsigned>(std::min<std::size_t>(bytes / link_bytes + 1, 400)),
                                name_bytes));
     return properties;
@@ -46,9 +46,9 @@ std::vector<std::string> read_texts(const Handle& space, Read read) {
     return texts;
 }
 
-/// Access that follows no link into another file.
-struct WithinFile {
-    WithinFile() {
+/// An access property list that does not follow external links.
+struct NoExternalLinks {
+    NoExternalLinks() {
         const auto stop = [](const char*, const char*, const char* file, const char*, unsigned*, hid_t,
                              void* name) -> herr_t {
             *static_cast<std::string*>(name) = file;
@@ -58,7 +58,7 @@ struct WithinFile {
     }
 
     void refuse_link() const {
-        if (!other_file.empty()) throw OtherFile("an external link leads to " + other_file);
+        if (!other_file.empty()) throw ExternalReference("an external link leads to " + other_file);
     }
 
     Handle properties{H5Pcreate(H5P_DATASET_ACCESS)};
@@ -66,7 +66,7 @@ struct WithinFile {
 };
 
 void require_scalar(const Handle& space) {
-    if (H5Sget_simple_extent_npoints(space) != 1) throw Error("an array stands where one value belongs");
+    if (H5Sget_simple_extent_npoints(space) != 1) throw Error("expected one value, but found an array");
 }
 
 template <class T>
@@ -88,10 +88,10 @@ hid_t check(hid_t status) {
         return 0;
     };
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_innermost, &message);
-    // A failed system call is reported with all its arguments; only the system's own words help a user.
-    constexpr std::string_view system_words = "error message = '";
-    if (const auto at = message.find(system_words); at != std::string::npos)
-        message = split(message.substr(at + system_words.size()), '\'')[0];
+    // HDF5 reports a failed system call with all its arguments. Keep only the system's error message.
+    constexpr std::string_view system_message = "error message = '";
+    if (const auto at = message.find(system_message); at != std::string::npos)
+        message = split(message.substr(at + system_message.size()), '\'')[0];
     throw Error(message);
 }
 
@@ -106,19 +106,19 @@ Handle open_file(const std::filesystem::path& path, Mode mode) {
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_driver(access, driver_without_locks(mode), nullptr));
     if (mode == Mode::create)
-        return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, with_room(H5P_FILE_CREATE, 3500), access));
+        return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, with_reserved_header(H5P_FILE_CREATE, 3500), access));
     return Handle(H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access));
 }
 
 bool exists(hid_t file, const std::string& path) {
-    WithinFile access;
+    NoExternalLinks access;
     const bool is_there = H5Lexists(file, path.c_str(), access.properties) > 0;
     access.refuse_link();
     return is_there;
 }
 
 Handle open_dataset(hid_t location, const std::string& path) {
-    WithinFile access;
+    NoExternalLinks access;
     const hid_t opened = H5Dopen2(location, path.c_str(), access.properties);
     access.refuse_link();
     Handle dataset(opened);
@@ -128,18 +128,18 @@ Handle open_dataset(hid_t location, const std::string& path) {
     if (H5Pget_layout(creation) == H5D_VIRTUAL) {
         if (H5Pget_virtual_count(creation, &sources) >= 0 && sources > 0)
             H5Pget_virtual_filename(creation, 0, other.data(), other.size() - 1);
-        throw OtherFile("`" + path + "` is a virtual dataset, whose numbers lie in " + other.data());
+        throw ExternalReference("`" + path + "` is a virtual dataset, whose data are in " + other.data());
     }
     if (H5Pget_external_count(creation) > 0) {
         H5Pget_external(creation, 0, other.size() - 1, other.data(), nullptr, nullptr);
-        throw OtherFile("`" + path + "` has external storage: its numbers lie in " + other.data());
+        throw ExternalReference("`" + path + "` has external storage: its data are in " + other.data());
     }
     return dataset;
 }
 
 Handle make_group(hid_t location, const std::string& name, std::size_t header_bytes) {
-    return Handle(
-        H5Gcreate2(location, name.c_str(), H5P_DEFAULT, with_room(H5P_GROUP_CREATE, header_bytes), H5P_DEFAULT));
+    return Handle(H5Gcreate2(location, name.c_str(), H5P_DEFAULT, with_reserved_header(H5P_GROUP_CREATE, header_bytes),
+                             H5P_DEFAULT));
 }
 
 Handle type_of(ElementType element) {
@@ -197,7 +197,7 @@ void write_text(hid_t location, const std::string& path, const std::string& text
     check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(&pointer)));
 }
 
-void rehearse_texts(hid_t file, const std::vector<std::string>& texts) {
+void reserve_string_heap(hid_t file, const std::vector<std::string>& texts) {
     const Handle type = text_type();
     const Handle scratch(H5Dcreate_anon(file, type, space_of({texts.size()}), H5P_DEFAULT, H5P_DEFAULT));
     check(H5Oincr_refcount(scratch));  // Freeing it could shorten the file.

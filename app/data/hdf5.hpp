@@ -11,22 +11,22 @@
 
 #include "models/data/array.hpp"
 
-/// HDF5's C interface, with ownership and exceptions.
+/// RAII and exceptions around HDF5's C interface.
 namespace orrery::hdf5 {
 
 struct Error : std::runtime_error {
     using runtime_error::runtime_error;
 };
 
-/// Reading on would open another file, which whoever wrote this one has chosen.
-struct OtherFile : Error {
+/// Thrown instead of following a reference to another file, whose path the author of this file controls.
+struct ExternalReference : Error {
     using Error::Error;
 };
 
 /// Throws Error, with the library's innermost message, if `status` is negative.
 hid_t check(hid_t status);
 
-/// Or the library would print its errors. It is a setting of each thread.
+/// Stops HDF5 from printing its errors. The setting is per thread.
 void silence_this_thread();
 
 class Handle {
@@ -53,36 +53,37 @@ private:
 
 enum class Mode : std::uint8_t { read, update, create };
 
-/// Without HDF5's own lock, which would keep readers out of a result that is being written.
+/// Opens without HDF5's file lock, which would keep readers out of a result that is being written.
 Handle open_file(const std::filesystem::path& path, Mode mode);
 
-/// These two throw OtherFile for external links, and the second also for external storage and virtual datasets.
+/// Both throw ExternalReference for external links; `open_dataset` also for external storage and virtual datasets.
 bool exists(hid_t file, const std::string& path);
 Handle open_dataset(hid_t location, const std::string& path);
 
-/// `header_bytes` is room for its links, some 24 bytes and the name for each.
+/// `header_bytes` reserves space for the group's links: about 24 bytes plus the name for each.
 Handle make_group(hid_t location, const std::string& name, std::size_t header_bytes);
 
-/// Complex numbers are the compound {r, i}, as h5py has them.
+/// Complex numbers are the compound {r, i}, as in h5py.
 Handle type_of(ElementType element);
 
-/// UTF-8, filled up with zeros.
+/// UTF-8, padded with zeros.
 Handle fixed_text_type(std::size_t bytes);
 
-/// A scalar for an empty shape.
+/// An empty shape gives a scalar dataspace.
 Handle space_of(const Shape& shape);
 Shape shape_of(hid_t dataset);
 
-/// What a result's `/progress/NAME` says. Tiled work has a mask there: that gives `all` if no tile is missing, else 0.
+/// Reads the count in a result's `/progress/NAME`. Tiled work stores a mask there, which gives `all()` if every tile is
+/// done and 0 otherwise.
 std::size_t read_count(hid_t location, const std::string& path, const std::function<std::size_t()>& all);
 std::string read_text(hid_t location, const std::string& path);
 void write_text(hid_t location, const std::string& path, const std::string& text);
 
-/// Stores these strings out of sight, flushes, and frees them. Storing them for good then needs no space past the end
-/// of the file as its superblock has it.
-void rehearse_texts(hid_t file, const std::vector<std::string>& texts);
+/// Writes these strings to an anonymous dataset, flushes, and frees them. Writing them later then needs no space beyond
+/// the end of file recorded in the superblock.
+void reserve_string_heap(hid_t file, const std::vector<std::string>& texts);
 
-/// Attributes. Writing replaces one of that name.
+/// Attributes. Writing replaces an existing attribute of the same name.
 void set_attribute(hid_t object, const std::string& name, const std::string& text);
 void set_attribute(hid_t object, const std::string& name, const std::vector<std::string>& texts);
 void set_attribute(hid_t object, const std::string& name, std::int64_t value);

@@ -3,7 +3,7 @@
 namespace orrery::hdf5 {
 namespace {
 
-/// Only a file that a driver has opened shows that driver's functions.
+/// A driver's function table can only be obtained from a file that it has opened.
 hid_t register_driver() {
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_fapl_sec2(access));

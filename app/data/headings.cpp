@@ -10,7 +10,7 @@
 namespace orrery {
 namespace {
 
-/// With any known unit after `_`.
+/// Also strips any known unit after `_`.
 std::string without_unit(std::string_view heading) {
     const auto [name, unit] = split_heading(heading, "");
     const std::size_t mark = name.rfind('_');
@@ -35,7 +35,7 @@ std::string folded(std::string_view name) {
 NameAndUnit split_heading(std::string_view heading, const std::string& wanted_unit) {
     heading = trimmed(heading);
     if (heading.ends_with(')') || heading.ends_with(']')) {
-        // From the end, as in "gamma (1/(W m))".
+        // Match brackets from the end, since they may nest, as in "gamma (1/(W m))".
         std::size_t open = heading.size();
         for (int depth = 0; open > 0;) {
             const char sign = heading[--open];

@@ -27,8 +27,8 @@ Strided column_of(Array& matrix, std::size_t column) {
     return {reinterpret_cast<double*>(matrix.bytes.data()) + parts * column, parts * matrix.shape[1], matrix.shape[0]};
 }
 
-/// A time of day that jumps by over 20 h has crossed midnight. Returns whether any did.
-bool count_on_past_midnight(const Strided& times, const std::optional<Strided>& labels) {
+/// Adds whole days to times of day that wrap at midnight, seen as a jump of over 20 h. Returns whether any did.
+bool unwrap_midnight(const Strided& times, const std::optional<Strided>& labels) {
     constexpr double day = 86400, jump = 20 * 3600;
     const auto label_of = [&](std::size_t row) { return labels ? (*labels)[row] : 0; };
     std::unordered_map<double, double> latest;
@@ -36,7 +36,7 @@ bool count_on_past_midnight(const Strided& times, const std::optional<Strided>& 
     for (std::size_t row = 0; row < times.count && labels && !are_interleaved; ++row)
         are_interleaved = !latest.emplace(label_of(row), 0).second && label_of(row) != label_of(row - 1);
     latest.clear();
-    // Where labels take turns, one that first appears after midnight belongs to the day of the row above it.
+    // If labels are interleaved, a label that first appears after midnight belongs to the day of the row above.
     double above = NAN;
     for (std::size_t row = 0; row < times.count; ++row) {
         double& time = times[row];
@@ -67,10 +67,10 @@ void list_columns(const SourceTable& table, DataReport& report) {
         report.columns.push_back({head.heading, contents.at(static_cast<std::size_t>(head.kind))});
 }
 
-/// What `read_wanted` does once the columns are chosen.
-class Reading {
+/// Reads and converts the chosen columns, for `read_wanted`.
+class ColumnConverter {
 public:
-    Reading(SourceTable& table, const DataSource& source, const ColumnChoice& choice, DataReport& report)
+    ColumnConverter(SourceTable& table, const DataSource& source, const ColumnChoice& choice, DataReport& report)
         : table_(table), source_(source), choice_(choice), report_(report) {
         for (const auto& [column, wanted] : choice.columns) {
             picks_.push_back({column, wanted.type == WantedColumn::Type::label});
@@ -85,9 +85,9 @@ public:
         if (source.units.size() > 1 &&
             source.units.size() !=
                 choice.columns.size() + (choice.lacks_last && source.units.size() > choice.columns.size() ? 1 : 0))
-            throw InputError(
-                fmt::format("`units` lists {}, and {} columns are read", source.units.size(), choice.columns.size()),
-                "Give one for each column that is read.");
+            throw InputError(fmt::format("`units` has {} entries, but {} columns are read", source.units.size(),
+                                         choice.columns.size()),
+                             "Give one for each column that is read.");
         picked_ = table.read(picks_);
     }
 
@@ -97,7 +97,7 @@ public:
             if (picked_.columns[k].is_time_of_day) cross_midnight(k);
         }
         std::vector<double> factors;
-        for (std::size_t k = 0; k < width; ++k) factors.push_back(settle_unit(k));
+        for (std::size_t k = 0; k < width; ++k) factors.push_back(resolve_unit(k));
         scale_columns(picked_.values, factors);
         for (std::size_t k = 0; k < width; ++k) report_.info.columns.push_back(std::move(picked_.columns[k].info));
         if (choice_.times) {
@@ -129,18 +129,18 @@ private:
         }
         for (std::size_t j = 0; j < choice_.columns.size(); ++j)
             labels = picks_[j].as_labels ? column_of(picked_.values, j) : labels;
-        if (count_on_past_midnight(
-                picks_[k].is_apart ? Strided{picked_.columns[k].values.data(), 1, rows} : column_of(picked_.values, k),
-                labels))
+        if (unwrap_midnight(picks_[k].is_separate ? Strided{picked_.columns[k].values.data(), 1, rows}
+                                                  : column_of(picked_.values, k),
+                            labels))
             report_.notes.push_back(
-                fmt::format("counted the times of day in column {} on past midnight", picks_[k].column + 1));
+                fmt::format("added a day after each midnight to the times in column {}", picks_[k].column + 1));
     }
 
-    /// Returns the factor for its numbers.
-    double settle_unit(std::size_t k) {
+    /// Determines the column's unit. Returns the factor to scale its values by.
+    double resolve_unit(std::size_t k) {
         const auto& [column, wanted] = choice_.columns[k];
         const ColumnHead& head = table_.heads[column];
-        PickedColumn& picked = picked_.columns[k];
+        ColumnValues& picked = picked_.columns[k];
         const auto [name, unit] = split_heading(head.heading, wanted.unit);
         picked.info.name = source_.wanted.with_row_labels ? head.heading : name;  // A label stays as written.
         if (picks_[k].as_labels) return 1;
@@ -148,9 +148,9 @@ private:
             fmt::format("column {}{}", column + 1, head.heading.empty() ? "" : " (`" + abridged(head.heading) + "`)");
         if (picked.has_time_stamps) {
             if (!wanted.unit.empty() && wanted.unit != "s")
-                throw InputError(fmt::format("{} holds time stamps, and stands for {}", title,
+                throw InputError(fmt::format("{} holds time stamps, but would be read as {}", title,
                                              wanted.name.empty() ? "the values" : wanted.name),
-                                 "Name the right ones in `columns`.");
+                                 "Name the right columns in `columns`.");
             picked.info.unit = "s";
             return 1;
         }
@@ -180,8 +180,8 @@ private:
     const DataSource& source_;
     const ColumnChoice& choice_;
     DataReport& report_;
-    std::vector<Pick> picks_;
-    Picked picked_;
+    std::vector<SelectedColumn> picks_;
+    TableValues picked_;
 };
 
 }  // namespace
@@ -189,7 +189,7 @@ private:
 Array read_wanted(SourceTable& table, const DataSource& source, DataReport& report) {
     list_columns(table, report);
     const ColumnChoice choice = choose_columns(table, source, report.notes);
-    Array values = Reading(table, source, choice, report).finish();
+    Array values = ColumnConverter(table, source, choice, report).finish();
     if (values.shape[1] == 1 || (values.shape[0] == 1 && !choice.is_table)) values.shape = {values.size()};
     return values;
 }

@@ -10,29 +10,29 @@ struct ColumnHead {
     std::string unit;  ///< From a row of units or an attribute.
     FieldKind kind = FieldKind::number;
 
-    /// It holds the times of day of the dates before it. Reading either gives their sum.
+    /// The column holds the times of day for the dates in the previous one. Reading either gives their sum.
     bool continues_date = false;
 };
 
-struct Pick {
+struct SelectedColumn {
     std::size_t column;
     bool as_labels = false;
-    bool is_apart = false;  ///< It is wanted beside the others, and not among them.
+    bool is_separate = false;  ///< Returned separately, not as a column of the array.
 };
 
-struct PickedColumn {
+struct ColumnValues {
     ColumnInfo info;
     bool has_time_stamps = false;
-    bool is_time_of_day = false;  ///< All are, and lie within one day.
-    std::vector<double> values;   ///< Of one that is apart.
+    bool is_time_of_day = false;  ///< All values are times of day, within one day.
+    std::vector<double> values;   ///< Only for a column that is returned separately.
 };
 
-struct Picked {
-    Array values;  ///< (rows, the picks that are not apart)
-    std::vector<PickedColumn> columns;
+struct TableValues {
+    Array values;  ///< Shape: (rows, selected columns that are not separate).
+    std::vector<ColumnValues> columns;
 };
 
-/// A file of any format, seen as named and typed columns.
+/// A file of any format, as named and typed columns.
 class SourceTable {
 public:
     SourceTable() = default;
@@ -40,15 +40,15 @@ public:
     SourceTable(const SourceTable&) = delete;
     SourceTable& operator=(const SourceTable&) = delete;
 
-    /// Those that are apart come last. Throws InputError.
-    virtual Picked read(std::span<const Pick> picks) = 0;
+    /// Separate columns must come last in `picks`. Throws InputError.
+    virtual TableValues read(std::span<const SelectedColumn> picks) = 0;
 
     std::vector<ColumnHead> heads;
     bool has_header = false;
     bool is_one_row = false;
 };
 
-/// The columns that the key wants, in its units: (rows, columns), or a vector. Throws InputError.
+/// Reads the columns that the key expects, in its units, as (rows, columns) or as a vector. Throws InputError.
 Array read_wanted(SourceTable& table, const DataSource& source, DataReport& report);
 
 }  // namespace orrery

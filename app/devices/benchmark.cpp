@@ -14,7 +14,8 @@
 namespace orrery {
 namespace {
 
-/// A benchmark's data file is a word and the formulas of its shape, as in `noise/n/3`: numbers from 0 to 1.
+/// Generates a benchmark's input. The file name is a word and a formula for each extent, as in `noise/n/3`. Values are
+/// uniform from 0 to 1.
 Array noise_named(const std::string& name, const Scope& parameters) {
     const auto parts = split(name, '/');
     Shape shape;
@@ -40,9 +41,10 @@ std::vector<Project> benchmark_projects() {
     return projects;
 }
 
-class Race {
+class SeriesRunner {
 public:
-    Race(const Project& smallest, const DeviceInfo& device, Precision precision, const BenchmarkOptions& options)
+    SeriesRunner(const Project& smallest, const DeviceInfo& device, Precision precision,
+                 const BenchmarkOptions& options)
         : smallest_(smallest), current_(smallest), device_(device), options_(options) {
         series_.found = {device.label(), name_of(smallest), precision};
         series_.size_unit = smallest.model->size_unit;
@@ -65,10 +67,10 @@ public:
     }
 
 private:
-    /// A margin, so that noise changes no default.
+    /// A margin, so that timing noise does not change a default.
     static constexpr double clearly_faster = 0.95;
 
-    /// False if that is too large for the host or the device.
+    /// Returns false if this size does not fit in host or device memory.
     bool add_point(double n) {
         const Project project = smallest_.varied({{"parameters.n", {n}}});
         const Demand demand = project.problem->demand(series_.found.precision);
@@ -101,7 +103,7 @@ private:
         }
     }
 
-    /// The best of a few runs, so that neither compiling nor a busy moment counts.
+    /// The best of a few runs, which excludes compilation and brief contention.
     [[nodiscard]] double seconds_on(const DeviceInfo& device, bool by_vendor = false, std::size_t workgroup = 0) const {
         Project project = current_;
         ComputeOptions& compute = project.compute;
@@ -145,7 +147,7 @@ std::size_t crossover_of(const std::vector<BenchmarkPoint>& points) {
     return static_cast<std::size_t>(std::llround(from * std::pow(static_cast<double>(won.size) / from, share)));
 }
 
-std::string verdict_on(const BenchmarkSeries& series) {
+std::string summary_of(const BenchmarkSeries& series) {
     if (!series.failure.empty()) return "failed: " + series.failure;
     const Measurement& found = series.found;
     std::string text =
@@ -162,7 +164,7 @@ std::vector<Measurement> benchmark(const DeviceInfo& device, const BenchmarkOpti
     for (const Project& project : benchmark_projects()) {
         for (const Precision precision : options.trial.precisions_of(device)) {
             if (!options.trial.wants(name_of(project))) break;
-            const BenchmarkSeries series = Race(project, device, precision, options).run(report);
+            const BenchmarkSeries series = SeriesRunner(project, device, precision, options).run(report);
             if (options.trial.is_stopped()) return found;
             report(series);
             if (series.failure.empty()) found.push_back(series.found);

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "app/devices/trial.hpp"
+#include "app/devices/test_selection.hpp"
 #include "app/run/measurements.hpp"
 
 namespace orrery {
@@ -17,7 +17,7 @@ struct BenchmarkPoint {
     }
 };
 
-/// One problem on one device, at growing sizes.
+/// The timings of one problem on one device, at increasing sizes.
 struct BenchmarkSeries {
     Measurement found;
     std::string size_unit, vendor_library;
@@ -27,25 +27,26 @@ struct BenchmarkSeries {
 };
 
 struct BenchmarkOptions {
-    Trial trial;
+    TestSelection trial;
     bool tries_workgroups = false;
-    int threads = 0;  ///< 0: as a project would have them.
+    int threads = 0;  ///< 0 uses the same default as a project.
 
-    /// Sizes grow until a run takes this long. Each is some four times the work of the one before.
+    /// Sizes increase until a run takes this long. Each is about four times the work of the previous one.
     double last_seconds = 0.4;
 };
 
-/// The names under which they are measured.
+/// The names under which the measurements are saved.
 std::vector<std::string> benchmark_problems();
 
-/// The size from which the device stays the faster, between two points on logarithmic scales; SIZE_MAX if there is
+/// The size above which the device stays faster than the CPU, interpolated on logarithmic scales. SIZE_MAX if there is
 /// none.
 std::size_t crossover_of(const std::vector<BenchmarkPoint>& points);
 
 /// As in "faster from 65536 values".
-std::string verdict_on(const BenchmarkSeries& series);
+std::string summary_of(const BenchmarkSeries& series);
 
-/// Calls `report` after each point, and once more when its series is finished. Returns what is fit to be saved.
+/// Calls `report` after each point, and again when a series is finished. Returns the measurements of the series that
+/// succeeded.
 std::vector<Measurement> benchmark(const DeviceInfo& device, const BenchmarkOptions& options,
                                    const std::function<void(const BenchmarkSeries&)>& report);
 

@@ -11,15 +11,15 @@
 
 namespace orrery {
 
-std::string facts_of(const DeviceInfo& device) {
+std::string device_details(const DeviceInfo& device) {
     if (!device.usable) return (device.present ? "not usable: " : "") + device.reason;
     return fmt::format("{}, {}, {}{}", format_bytes(static_cast<double>(device.memory_bytes)),
                        device.float64 ? "float64" : "float32 only", device.driver,
-                       device.software ? "; a software device, which `auto` passes over" : "");
+                       device.software ? "; a software device, which `auto` skips" : "");
 }
 
 std::string line_for(const DeviceInfo& device) {
-    return (device.present ? device.label() : device.backend) + ": " + facts_of(device);
+    return (device.present ? device.label() : device.backend) + ": " + device_details(device);
 }
 
 std::string selftest_heading(const DeviceInfo& device) {

@@ -11,7 +11,7 @@
 namespace orrery {
 namespace {
 
-struct Way {
+struct TestTarget {
     const DeviceInfo& device;
     Precision precision;
     bool by_vendor;
@@ -21,52 +21,52 @@ struct Way {
 struct Test {
     std::string name, vendor_library;
     double float32_tolerance;
-    std::function<double(const Way&)> error;
+    std::function<double(const TestTarget&)> error;
 };
 
-double error_of(const Exercise& exercise, const Way& way) {
+double error_of(const Exercise& exercise, const TestTarget& target) {
     constexpr std::uint64_t seed = 0x1234'5678'9ABC'DEF0;
-    const auto stream = open_device(way.device).lend_stream();
+    const auto stream = open_device(target.device).lend_stream();
     const auto got = exercise.run({.stream = stream.get(),
-                                   .precision = way.precision,
+                                   .precision = target.precision,
                                    .seed = seed,
-                                   .uses_vendor_library = way.by_vendor}),
+                                   .uses_vendor_library = target.by_vendor}),
                wanted = exercise.run({.seed = seed});
     return deviation({{got.size()}, got}, {{wanted.size()}, wanted}).relative;
 }
 
-double error_of(Project project, const Way& way) {
-    project.compute.backend = way.device.backend;
-    project.compute.device = way.device.index;
-    project.compute.precision = way.precision;
-    project.compute.vendor_libraries = way.by_vendor;
-    return verify(project, {.stop = way.stop, .allows_source = any_source}).worst_error();
+double error_of(Project project, const TestTarget& target) {
+    project.compute.backend = target.device.backend;
+    project.compute.device = target.device.index;
+    project.compute.precision = target.precision;
+    project.compute.vendor_libraries = target.by_vendor;
+    return verify(project, {.stop = target.stop, .allows_source = any_source}).worst_error();
 }
 
 std::vector<Test> all_tests() {
     std::vector<Test> tests;
     for (const Exercise& exercise : grid_exercises())
         tests.push_back({exercise.name, exercise.vendor_library, 1e-5,
-                         [exercise](const Way& way) { return error_of(exercise, way); }});
+                         [exercise](const TestTarget& target) { return error_of(exercise, target); }});
     for (const Model& model : all_models()) {
         for (const auto& [name, text] : projects_in(model.folder + "selftest/")) {
             const Project project(std::string(text), name);
             tests.push_back({model.name + "/" + name, project.problem->demand(Precision::float64).vendor_library, 5e-4,
-                             [project](const Way& way) { return error_of(project, way); }});
+                             [project](const TestTarget& target) { return error_of(project, target); }});
         }
     }
     return tests;
 }
 
-SelftestRow run(const Test& test, const Way& way) {
-    SelftestRow row{.backend = way.device.backend,
-                    .index = way.device.index,
-                    .problem = way.by_vendor ? test.name + " (" + test.vendor_library + ")" : test.name,
-                    .precision = way.precision,
+SelftestRow run(const Test& test, const TestTarget& target) {
+    SelftestRow row{.backend = target.device.backend,
+                    .index = target.device.index,
+                    .problem = target.by_vendor ? test.name + " (" + test.vendor_library + ")" : test.name,
+                    .precision = target.precision,
                     .error = HUGE_VAL,
-                    .tolerance = way.precision == Precision::float64 ? 1e-9 : test.float32_tolerance};
+                    .tolerance = target.precision == Precision::float64 ? 1e-9 : test.float32_tolerance};
     try {
-        row.error = test.error(way);
+        row.error = test.error(target);
     } catch (const std::runtime_error& error) {
         row.failure = error.what();
     }
@@ -81,7 +81,8 @@ std::vector<std::string> selftest_problems() {
     return names;
 }
 
-void selftest(const DeviceInfo& device, const std::function<void(const SelftestRow&)>& report, const Trial& trial) {
+void selftest(const DeviceInfo& device, const std::function<void(const SelftestRow&)>& report,
+              const TestSelection& trial) {
     const std::vector<Test> tests = all_tests();
     for (const Precision precision : trial.precisions_of(device)) {
         for (const Test& test : tests) {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "app/devices/trial.hpp"
+#include "app/devices/test_selection.hpp"
 
 namespace orrery {
 
@@ -12,15 +12,16 @@ struct SelftestRow {
     std::string problem;
     Precision precision;
     double error, tolerance;
-    std::string failure;  ///< If it did not run.
+    std::string failure;  ///< Why the test could not run.
 
     [[nodiscard]] bool passed() const { return error <= tolerance; }
 };
 
 std::vector<std::string> selftest_problems();
 
-/// Holds the primitives and every model's problems against the CPU in float64, in each precision that the device has.
-/// Those that a vendor's library can serve run again with it.
-void selftest(const DeviceInfo& device, const std::function<void(const SelftestRow&)>& report, const Trial& trial = {});
+/// Compares the device with the CPU in float64, on the grid primitives and every model's problems, in each precision
+/// that the device supports. Problems that can use a vendor library run again with it.
+void selftest(const DeviceInfo& device, const std::function<void(const SelftestRow&)>& report,
+              const TestSelection& trial = {});
 
 }  // namespace orrery

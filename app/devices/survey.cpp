@@ -20,9 +20,9 @@ Setting compute_flag(const char* name, const std::string& typed) {
     return bind(project_keys().member("compute").member(name), Value{typed}, {.key = std::string("--") + name}, {});
 }
 
-class Surveyor {
+class DeviceSurveyor {
 public:
-    Surveyor(const SurveyRequest& flags, const std::atomic<bool>* stop, const SurveyLines& lines)
+    DeviceSurveyor(const SurveyRequest& flags, const std::atomic<bool>* stop, const SurveyLines& lines)
         : flags_(flags), stop_(stop), lines_(lines) {
         if (flags.save && !flags.benchmark) throw InputError("--save has nothing to save", "Use it with --benchmark.");
         if (flags.selftest) selftest_ = trial_for(*flags.selftest, selftest_problems());
@@ -40,13 +40,13 @@ public:
             object_["report"] = full_report(rows_) + ceilings_;
             object_["problems"] = {{"selftest", selftest_problems()}, {"benchmark", benchmark_problems()}};
         }
-        if (selftest_) say("\n" + selftest_summary(rows_));
+        if (selftest_) print_line("\n" + selftest_summary(rows_));
         if (benchmark_) measure(gpus);
         return {object_, std::ranges::all_of(rows_, &SelftestRow::passed) && !some_failed_};
     }
 
 private:
-    [[nodiscard]] Trial trial_for(std::vector<std::string> names, const std::vector<std::string>& known) const {
+    [[nodiscard]] TestSelection trial_for(std::vector<std::string> names, const std::vector<std::string>& known) const {
         std::erase(names, "");
         for (std::string& name : names) {
             name = lower_case(name);
@@ -54,16 +54,16 @@ private:
                 throw InputError(fmt::format("no problem's name begins with `{}`", abridged(name)),
                                  suggestion(name, known) + "The problems are: " + joined(known) + ".");
         }
-        Trial trial{.problems = std::move(names), .stop = stop_};
+        TestSelection trial{.problems = std::move(names), .stop = stop_};
         if (flags_.precision)
             trial.precision = compute_flag("precision", *flags_.precision).text() == "float32" ? Precision::float32
                                                                                                : Precision::float64;
         return trial;
     }
 
-    void say(const std::string& line) const { lines_(line, false); }
+    void print_line(const std::string& line) const { lines_(line, false); }
 
-    /// Returns the GPUs that are to be tried.
+    /// Returns the GPUs to test.
     std::vector<DeviceInfo> list() {
         const std::string backend = flags_.backend ? compute_flag("backend", *flags_.backend).text() : "gpu";
         const std::size_t index = flags_.device ? compute_flag("device", *flags_.device).count() : SIZE_MAX;
@@ -78,13 +78,13 @@ private:
                                           {"float64", d.float64},
                                           {"memory_bytes", d.memory_bytes},
                                           {"driver", d.driver}});
-            say(line_for(d));
+            print_line(line_for(d));
             const bool is_named = (backend == d.backend || backend == "gpu" || backend == "auto") &&
                                   (index == SIZE_MAX || std::cmp_equal(index, d.index));
             if (d.usable && d.backend != "cpu" && is_named) gpus.push_back(d);
         }
         if (gpus.empty() && (flags_.backend || flags_.device))
-            throw BackendError("no usable GPU is the one that --backend and --device name");
+            throw BackendError("no usable GPU matches --backend and --device");
         return gpus;
     }
 
@@ -111,12 +111,12 @@ private:
             found.float32_flops / 1e9, 1e6 * found.launch_seconds, 1e6 * found.wait_seconds,
             format_duration(opening_seconds), format_bytes(found.upload_bytes_a_second),
             format_bytes(found.download_bytes_a_second));
-        say(text);
+        print_line(text);
         ceilings_ += text + "\n";
     }
 
     void test(const DeviceInfo& device) {
-        say("\n" + selftest_heading(device));
+        print_line("\n" + selftest_heading(device));
         const auto take = [&](const SelftestRow& row) {
             rows_.push_back(row);
             object_["selftest"].push_back({{"backend", row.backend},
@@ -134,8 +134,8 @@ private:
     void measure(const std::vector<DeviceInfo>& gpus) {
         std::size_t saved = 0;
         for (const DeviceInfo& device : gpus) {
-            say(fmt::format("\n{} against the CPU\n{:<28} {:<9} {:>13} {:>10} {:>10} {:>8}", device.label(), "problem",
-                            "precision", "size", "CPU", "device", "speedup"));
+            print_line(fmt::format("\n{} against the CPU\n{:<28} {:<9} {:>13} {:>10} {:>10} {:>8}", device.label(),
+                                   "problem", "precision", "size", "CPU", "device", "speedup"));
             BenchmarkOptions options{.trial = *benchmark_, .tries_workgroups = flags_.save};
             options.last_seconds = flags_.longest.value_or(options.last_seconds);
             const auto found = benchmark(device, options, [&](const BenchmarkSeries& series) { take(device, series); });
@@ -143,10 +143,10 @@ private:
             save_measurements(found);
             saved += found.size();
         }
-        if (gpus.empty()) say("\nThere is no usable GPU to measure.");
+        if (gpus.empty()) print_line("\nThere is no usable GPU to measure.");
         if (saved > 0)
-            say(fmt::format("\nSaved {} measurements in {}. `auto` now follows them.", saved,
-                            measurements_path().string()));
+            print_line(fmt::format("\nSaved {} measurements in {}. `auto` now uses them.", saved,
+                                   measurements_path().string()));
     }
 
     void take(const DeviceInfo& device, const BenchmarkSeries& series) {
@@ -163,8 +163,8 @@ private:
             some_failed_ = some_failed_ || !series.failure.empty();
             object_["crossover"].push_back(
                 row(found.problem, {{"size", found.crossover == SIZE_MAX ? Json() : Json(found.crossover)},
-                                    {"verdict", verdict_on(series)}}));
-            say("  " + verdict_on(series));
+                                    {"verdict", summary_of(series)}}));
+            print_line("  " + summary_of(series));
             return;
         }
         const BenchmarkPoint& point = series.points.back();
@@ -173,8 +173,9 @@ private:
                                                          {"cpu_seconds", point.cpu_seconds},
                                                          {"device_seconds", seconds},
                                                          {"speedup", point.cpu_seconds / seconds}}));
-            say(fmt::format("{:<28} {:<9} {:>13} {:>10} {:>10} {:>8.3g}", problem, name_of(found.precision), point.size,
-                            format_duration(point.cpu_seconds), format_duration(seconds), point.cpu_seconds / seconds));
+            print_line(fmt::format("{:<28} {:<9} {:>13} {:>10} {:>10} {:>8.3g}", problem, name_of(found.precision),
+                                   point.size, format_duration(point.cpu_seconds), format_duration(seconds),
+                                   point.cpu_seconds / seconds));
         };
         add(found.problem, point.device_seconds);
         if (point.vendor_seconds) add(found.problem + " (" + series.vendor_library + ")", *point.vendor_seconds);
@@ -184,7 +185,7 @@ private:
     const std::atomic<bool>* stop_;
     const SurveyLines& lines_;
     bool some_failed_ = false;
-    std::optional<Trial> selftest_, benchmark_;
+    std::optional<TestSelection> selftest_, benchmark_;
     std::vector<SelftestRow> rows_;
     std::string ceilings_;
     Json object_{{"devices", Json::array()}, {"selftest", Json::array()}, {"benchmark", Json::array()}};
@@ -192,8 +193,8 @@ private:
 
 }  // namespace
 
-Survey survey_devices(const SurveyRequest& request, const std::atomic<bool>* stop, const SurveyLines& say) {
-    return Surveyor(request, stop, say).run();
+Survey survey_devices(const SurveyRequest& request, const std::atomic<bool>* stop, const SurveyLines& print_line) {
+    return DeviceSurveyor(request, stop, print_line).run();
 }
 
 }  // namespace orrery

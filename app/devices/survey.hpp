@@ -13,10 +13,10 @@ struct Survey {
     bool passed = true;
 };
 
-/// Takes each line for people as it comes. A failure is one whose cause the JSON does not hold.
+/// Receives each line of human-readable output. `is_failure` marks an error whose cause is not in the JSON.
 using SurveyLines = std::function<void(const std::string& line, bool is_failure)>;
 
-/// Lists the devices, and tests and measures them as far as that is asked for. `stop` may be null.
-Survey survey_devices(const SurveyRequest& request, const std::atomic<bool>* stop, const SurveyLines& say);
+/// Lists the devices, and tests and benchmarks them as requested. `stop` may be null.
+Survey survey_devices(const SurveyRequest& request, const std::atomic<bool>* stop, const SurveyLines& print_line);
 
 }  // namespace orrery

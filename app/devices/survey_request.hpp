@@ -8,9 +8,9 @@ namespace orrery {
 
 /// The flags of `orrery devices`.
 struct SurveyRequest {
-    std::optional<std::vector<std::string>> selftest, benchmark;  ///< How the names of the wanted problems begin.
+    std::optional<std::vector<std::string>> selftest, benchmark;  ///< Prefixes of the problems' names.
     std::optional<std::string> backend, device, precision;
-    std::optional<double> longest;  ///< The seconds of a run at which the benchmark stops growing it.
+    std::optional<double> longest;  ///< The run time in seconds at which the benchmark stops increasing the size.
     bool save = false, report = false, ceilings = false;
 };
 

@@ -17,7 +17,7 @@ std::string heading(const std::string& name, const std::string& units) {
     return csv_text(units.empty() || units == "1" || is_dated(units) ? name : fmt::format("{} ({})", name, units));
 }
 
-/// A negative number is no formula.
+/// A negative integer cannot be a spreadsheet formula, so it needs no escape.
 std::string csv_label(const std::string& label) {
     return label.size() > 1 && label[0] == '-' && label.find_first_not_of("0123456789", 1) == std::string::npos
                ? label
@@ -51,12 +51,12 @@ void write_table(const ExportRequest& request, const Layer& layer, const WriteBy
 struct Column {
     std::string name, units;
     std::vector<double> values;
-    std::size_t repeats = 1, rows = values.size();  ///< A grid's coordinates repeat.
+    std::size_t repeats = 1, rows = values.size();  ///< A grid's coordinates are repeated.
 
     bool operator==(const Column&) const = default;
 };
 
-/// A heading that is taken gets the name of its layer, and then a number.
+/// A heading that is already used gets its layer's name appended, and then a number.
 std::string new_heading(const Column& column, const std::string& layer, const std::vector<std::string>& taken) {
     std::string found = heading(column.name, column.units);
     const std::string longer = column.name == layer ? layer : column.name + " of " + layer;
@@ -65,7 +65,7 @@ std::string new_heading(const Column& column, const std::string& layer, const st
     return found;
 }
 
-/// Side by side, with coordinates that they share written once.
+/// Writes the layers side by side, with shared coordinates written once.
 void write_layers(const ExportRequest& request, const View& view, const WriteBytes& write) {
     std::vector<Column> columns, last_axes;
     std::vector<std::string> headings;
@@ -126,7 +126,7 @@ void append_csv_cell(std::string& text, const Table::Column& column, double cell
 
 void write_csv(const ExportRequest& request) {
     write_file_in_pieces(request.output, [&](const WriteBytes& write) {
-        // With no separator in it, a spreadsheet keeps it in one cell, which begins with `#`.
+        // Without separators, a spreadsheet keeps the line in one cell, which starts with `#`.
         for (std::string& line : request.caveats()) {
             std::erase_if(line, [](char c) { return c == ',' || c == ';' || c == '"'; });
             write("# " + line + "\n");

@@ -3,23 +3,22 @@
 #include "app/export/export_request.hpp"
 #include "app/views/table.hpp"
 
-/// Numbers for other programs. Each file appears whole or not at all. All throw InputError, and std::system_error if
-/// the disk fails them.
+/// Data export. Each file is written atomically. All functions throw InputError, and system_error on an I/O failure.
 namespace orrery {
 
-/// In the format that the output's extension names.
+/// The output's extension selects the format.
 void export_data(const ExportRequest& request);
 
 void write_csv(const ExportRequest& request);
 void write_npy(const ExportRequest& request);
 
-/// An image for ParaView, or for `.pvd` one for each frame and a list of them.
+/// Writes an image for ParaView; for `.pvd`, one image per frame and an index of them.
 void write_vtk(const ExportRequest& request);
 
-/// As one cell of CSV, which no spreadsheet takes for a formula.
+/// Quotes and escapes text as one CSV cell that no spreadsheet evaluates as a formula.
 std::string csv_text(const std::string& text);
 
-/// Appends a label as such a cell, a date in ISO 8601, or a number with all its digits.
+/// Appends a label as such a cell, a date in ISO 8601, or a number at full precision.
 void append_csv_cell(std::string& text, const Table::Column& column, double cell);
 
 }  // namespace orrery

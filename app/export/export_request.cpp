@@ -13,7 +13,7 @@ namespace orrery {
 namespace fs = std::filesystem;
 
 FigureSize parse_figure_size(const std::string& text, double dots_per_inch) {
-    constexpr double units_per_inch = 108;  // So that letters have 8 points.
+    constexpr double units_per_inch = 108;  // Makes text 8 points high.
     std::string numbers = replace_all(replace_all(lower_case(text), " ", ""), "×", "x");
     double inches = 0;
     for (const auto& [unit, size] : {std::pair{"px", 0.0}, {"mm", 1 / 25.4}, {"cm", 1 / 2.54}, {"in", 1.0}}) {
@@ -29,11 +29,11 @@ FigureSize parse_figure_size(const std::string& text, double dots_per_inch) {
                              "Write it like 1600x1200, 86mm or 86x60mm.");
     }
     if (dots_per_inch != 0 && (std::isnan(dots_per_inch) || dots_per_inch < 30 || dots_per_inch > 4800))
-        throw InputError("that resolution is out of range", "Give from 30 to 4800 dots per inch.");
+        throw InputError("that resolution is out of range", "Give 30 to 4800 dots per inch.");
     sides.resize(2);
 
     FigureSize size;
-    // Pixels alone say nothing of how large the letters are: they are then as in a figure of some 560 units.
+    // A size in pixels does not fix the text size, so scale the text as in a figure about 560 units wide.
     const double by_pixels =
         std::max(1.0, sides[1] > 0 ? std::min(sides[0] / 560, sides[1] / 420) : sides[0] / 560) * units_per_inch;
     size.dots_per_inch = dots_per_inch > 0 ? dots_per_inch : (inches > 0 ? 600 : by_pixels);
@@ -67,7 +67,7 @@ std::vector<fs::path> ExportRequest::outputs() const {
     const bool is_series = kind == "pvd" || (all_frames && kind != "csv" && kind != "npy" && kind != "mp4");
     std::vector<fs::path> paths;
     if (!is_series || kind == "pvd") paths.push_back(output);
-    // A frame's time may be stored before the frame is whole.
+    // A frame's time may be stored before the frame is complete.
     const std::string& times = result->presentation().frame_time;
     const std::size_t frames =
         std::max(result->frame_count(), result->find(times) != nullptr ? result->shape(times)[0] : 0);
@@ -81,7 +81,7 @@ std::string ExportRequest::why_unfinished() const {
     if (whole.path().empty()) return "";
     const ResultHeader header = read_result_header(whole.path());
     if (header.attributes.status == "failed") return "the run has failed";
-    if (header.attributes.status != "complete") return "the run was interrupted or is still going";
+    if (header.attributes.status != "complete") return "the run was interrupted or is still running";
     const auto has_grown = [&](const auto& count) {
         return header.counts.contains(count.first) && header.counts.at(count.first) > count.second;
     };
@@ -101,12 +101,12 @@ std::vector<std::string> ExportRequest::caveats() const {
 
 void ExportRequest::check_output() const {
     if (!is_figure() && std::ranges::count(std::array{"csv", "npy", "vti", "pvd"}, format()) == 0)
-        throw InputError("the extension names no format",
+        throw InputError("the extension is not a supported format",
                          "End the name in .png, .svg, .pdf, .mp4, .csv, .npy, .vti or .pvd.", {output});
     std::error_code absent;
     if (!fs::is_directory(fs::absolute(output).parent_path(), absent))
-        throw InputError("its folder does not exist", "Make it, or name another output.", {output});
-    if (fs::is_directory(output, absent)) throw InputError("the output is a folder", "Name a file.", {output});
+        throw InputError("its folder does not exist", "Create the folder, or choose another output.", {output});
+    if (fs::is_directory(output, absent)) throw InputError("the output is a folder", "Give a file path.", {output});
 }
 
 OutputGuard ExportRequest::begin_writing() const {

@@ -7,7 +7,7 @@
 namespace orrery {
 namespace {
 
-/// Version 1.0 of the format.
+/// The header for version 1.0 of the format.
 std::string header_for(ElementType element, const Shape& shape) {
     constexpr std::array types{"<f4", "<f8", "<c8", "<c16", "<i8"};
     std::string text =

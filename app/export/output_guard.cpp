@@ -15,10 +15,11 @@ OutputGuard::OutputGuard(const std::vector<fs::path>& outputs, bool force) {
     for (const fs::path& output : outputs) {
         stamps_[output] = stamp_of(output);
         if (stamps_[output].empty()) continue;
-        if (!fs::is_regular_file(output)) throw InputError("the output is not a file", "Name another.", {output});
+        if (!fs::is_regular_file(output))
+            throw InputError("the output is not a file", "Choose another output.", {output});
         if (!force && !is_own(output))
-            throw InputError("this file exists, and Orrery did not make it, or it has been changed since",
-                             "Replace it with --force, or name another output.", {output});
+            throw InputError("this file exists, and Orrery did not create it or it has changed since",
+                             "Replace it with --force, or choose another output.", {output});
     }
 }
 
@@ -39,7 +40,7 @@ void refuse_inputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
         const auto has_read_it = [&](const auto& result) { return is_input_of(output, result.first, result.second); };
         if (std::ranges::any_of(files, is_output) || std::ranges::any_of(results, is_output) ||
             std::ranges::any_of(attributes, has_read_it))
-            throw InputError("the output is also an input, and is never replaced", "Name another.", {output});
+            throw InputError("the output is also an input, and is never replaced", "Choose another output.", {output});
     }
 }
 
@@ -49,7 +50,7 @@ std::vector<fs::path> files_named_by(const std::string& text, const fs::path& pr
         for (const FileReference& data : file_references(parse_toml(text, project)))
             files.push_back(project.parent_path() / data.path);
     } catch (const InputError&) {
-        return files;  // A text that is not TOML names none.
+        return files;  // Invalid TOML names no files.
     }
     return files;
 }

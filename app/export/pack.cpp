@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Removed with all that it holds, unless it has been renamed.
+/// Removed with its contents on destruction, unless it has been renamed.
 struct TemporaryFolder {
     explicit TemporaryFolder(const fs::path& beside) : path(temporary_beside(beside)) { fs::create_directory(path); }
     ~TemporaryFolder() {
@@ -40,7 +40,7 @@ fs::path copy_into(const fs::path& folder, const PackContents& contents, const f
 void write_folder(const PackContents& contents, const PackRequest& request) {
     const fs::path folder = request.output.has_filename() ? request.output : request.output.parent_path();
     if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
-        throw InputError("this exists already", "Name a new folder, or a .zip.", {folder});
+        throw InputError("this path already exists", "Name a new folder, or a .zip.", {folder});
     const TemporaryFolder temporary(folder);
     write_file_atomically(temporary.path / contents.project_name, {contents.text});
     for (double done = 0; const auto& [name, source] : contents.files) {
@@ -50,7 +50,7 @@ void write_folder(const PackContents& contents, const PackRequest& request) {
     fs::rename(temporary.path, folder);
 }
 
-/// libzip writes beside the output, and renames.
+/// libzip itself writes a temporary file and renames it.
 void write_zip(const PackContents& contents, const PackRequest& request) {
     const OutputGuard guard({request.output}, request.force);
     std::optional<TemporaryFolder> staging;
@@ -58,7 +58,8 @@ void write_zip(const PackContents& contents, const PackRequest& request) {
     std::unique_ptr<zip_t, void (*)(zip_t*)> zip(zip_open(request.output.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr),
                                                  zip_discard);
     if (!zip)
-        throw InputError("the output cannot be written", "Name a file in a folder of your own.", {request.output});
+        throw InputError("the output cannot be written", "Choose a path in a folder that you can write to.",
+                         {request.output});
     struct State {
         const PackRequest& request;
         bool cancelled = false;
@@ -73,7 +74,7 @@ void write_zip(const PackContents& contents, const PackRequest& request) {
         const zip_int64_t index =
             zip_file_add(zip.get(), (contents.project_name.stem() / name).c_str(), source, ZIP_FL_ENC_UTF_8);
         if (index < 0) zip_source_free(source);
-        // The fastest level: fields of floating-point numbers hardly shrink at any.
+        // The fastest level: floating-point fields barely compress at any level.
         require(index >= 0 &&
                 zip_set_file_compression(zip.get(), static_cast<zip_uint64_t>(index), ZIP_CM_DEFLATE, 1) == 0);
     };
@@ -98,9 +99,9 @@ void write_zip(const PackContents& contents, const PackRequest& request) {
 void pack(const PackContents& contents, const PackRequest& request) {
     refuse_inputs({request.output}, contents.named_files, contents.source_results);
     if (!contents.outside.empty() && !request.allows_outside)
-        throw InputError(
-            "the pack would take these files from outside the project's folder:\n  " + joined(contents.outside, "\n  "),
-            "If whoever gets the pack may have them, add --allow-outside.");
+        throw InputError("the pack would include these files from outside the project's folder:\n  " +
+                             joined(contents.outside, "\n  "),
+                         "If the recipient may see them, add --allow-outside.");
     const auto failure = [&](const std::string& cause) {
         return RunError(fmt::format("{} cannot be written: {}", request.output.string(), cause));
     };

@@ -20,11 +20,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool leads_down(const fs::path& path) {
+bool stays_inside(const fs::path& path) {
     return path.is_relative() && !path.empty() && *path.lexically_normal().begin() != "..";
 }
 
-/// The project at the point of a sweep that has the value at `item`, as far as that decides it.
+/// The project at the sweep point where `axis` has its value number `item`. Independent axes keep the project's values.
 Value at_point(const Value& project, const KeyPath& axis, const std::string& item) {
     Value tree = project;
     const auto apply = [&](const KeyPath& one) {
@@ -40,8 +40,8 @@ Value at_point(const Value& project, const KeyPath& axis, const std::string& ite
     return tree;
 }
 
-/// A sweep reads its files only at their points. One that is missing, or an HDF5 file whose numbers lie in others,
-/// would show only on the colleague's machine.
+/// A sweep reads each file only at its point. Check them now, or a missing file or an HDF5 file with external
+/// references would fail only on the recipient's machine.
 void require_swept_file(const Project& project, const FileReference& reference) {
     const auto values = std::ranges::find(reference.key, "values");
     if (reference.key[0] != "study" || values == reference.key.end()) return;
@@ -82,20 +82,21 @@ fs::path PackContents::add(const fs::path& source, const fs::path& wanted) {
     return name;
 }
 
-fs::path PackContents::add_data(const fs::path& source, const fs::path& spelt, const std::string& hash) {
+fs::path PackContents::add_data(const fs::path& source, const fs::path& as_written, const std::string& hash) {
     const fs::path real = fs::canonical(source), within = real.lexically_relative(folder_);
-    if (!leads_down(within) && std::ranges::count(outside, real.string()) == 0) outside.push_back(real);
-    const fs::path name = add(real, leads_down(spelt) ? spelt.lexically_normal() : "data" / spelt.filename());
+    if (!stays_inside(within) && std::ranges::count(outside, real.string()) == 0) outside.push_back(real);
+    const fs::path name =
+        add(real, stays_inside(as_written) ? as_written.lexically_normal() : "data" / as_written.filename());
     hashes_[name] = hash;
     return name;
 }
 
 void PackContents::add_project_data(const Project& project) {
-    // Files inside the project's folder keep their paths, so they choose first.
+    // Files inside the project's folder keep their paths, so they are named first.
     std::vector<FileReference> references;
     for (const bool inside : {true, false}) {
         std::ranges::copy_if(file_references(project.tree), std::back_inserter(references),
-                             [&](const FileReference& data) { return leads_down(data.path) == inside; });
+                             [&](const FileReference& data) { return stays_inside(data.path) == inside; });
     }
     for (const FileReference& reference : references) {
         const auto& [key, path] = reference;
@@ -108,8 +109,8 @@ void PackContents::add_project_data(const Project& project) {
     }
 }
 
-/// The packed file with these contents. An unfinished run needs its own, also if the project has since gone on to
-/// others.
+/// The name in the pack of the file with this hash. An unfinished run needs its original inputs, even if the project
+/// now uses others.
 fs::path PackContents::name_for_input(const fs::path& path, const std::string& hash, const fs::path& result,
                                       bool is_needed) {
     if (new_names_.contains(path) && hashes_[new_names_[path]] == hash) return new_names_[path];
@@ -122,17 +123,18 @@ fs::path PackContents::name_for_input(const fs::path& path, const std::string& h
     for (const fs::path& file : candidates) {
         if (is_needed && sha256_of_file(file) == hash) return add_data(file, path, hash);
     }
-    return leads_down(path) ? path : "data" / path.filename();
+    return stays_inside(path) ? path : "data" / path.filename();
 }
 
 void PackContents::add_result(const fs::path& result) {
     const ResultHeader original = read_result_header(result);
     if (is_claimed(result))
-        throw InputError("a run is writing this result, so a copy would be torn", "Wait for it, or stop it.", {result});
+        throw InputError("a run is still writing this result, so a copy would be inconsistent",
+                         "Wait for the run to finish, or stop it.", {result});
     const bool is_unfinished = original.attributes.status != "complete";
     const fs::path name =
         add(result, fs::path(project_name).replace_extension(".runs") / result.filename().replace_extension(".h5"));
-    // Orrery makes no link of that name, and one could lead to any file.
+    // Skip symbolic links: Orrery never creates one with this name, and it could point to any file.
     if (is_unfinished && fs::is_regular_file(fs::symlink_status(checkpoint_path(result))))
         add(checkpoint_path(result), checkpoint_path(name));
 

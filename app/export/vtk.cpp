@@ -19,7 +19,7 @@ std::string xml_text(std::string text) {
     return text;
 }
 
-/// How many of its last dimensions make up its grid.
+/// The number of trailing dimensions that form the dataset's grid.
 std::size_t axes_of(const Result& result, const Dataset& dataset) {
     const std::size_t rank = dataset.shape.size() - (result.has_frames(dataset) && dataset.shape.size() > 1 ? 1 : 0);
     std::size_t axes = 0;
@@ -27,10 +27,10 @@ std::size_t axes_of(const Result& result, const Dataset& dataset) {
     return std::min<std::size_t>(axes > 0 ? axes : rank, 3);
 }
 
-/// The arrays of one image, each as a layer whose label names it.
-class Arrays {
+/// The arrays of one VTK image, each as a layer whose label is the array's name.
+class ImageArrays {
 public:
-    explicit Arrays(const ExportRequest& request) : result_(*request.result) {
+    explicit ImageArrays(const ExportRequest& request) : result_(*request.result) {
         if (!request.dataset.empty()) {
             add(result_.dataset(request.dataset));
         } else if (request.view) {
@@ -84,7 +84,7 @@ private:
         }
     }
 
-    /// All that share the grid of the largest.
+    /// Adds every stored field that shares the grid of the largest.
     void add_stored_fields() {
         std::vector<Dataset> fields = result_.catalogue().datasets;
         std::erase_if(
@@ -108,7 +108,7 @@ private:
     const Result& result_;
 };
 
-std::string opening(const char* type) {
+std::string vtk_file_header(const char* type) {
     return fmt::format(
         "<?xml version=\"1.0\"?>\n<VTKFile type=\"{}\" version=\"1.0\" byte_order=\"LittleEndian\" "
         "header_type=\"UInt64\">\n",
@@ -144,11 +144,11 @@ std::string image_header(const LayerSource& grid, const std::vector<Layer>& laye
     return text + "</PointData>\n</Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">\n_";
 }
 
-void write_image(const ExportRequest& request, const Arrays& arrays, const Position& position,
+void write_image(const ExportRequest& request, const ImageArrays& arrays, const Position& position,
                  const std::filesystem::path& path) {
     const Result& result = *request.result;
     write_file_in_pieces(path, [&](const WriteBytes& write) {
-        write(opening("ImageData"));
+        write(vtk_file_header("ImageData"));
         for (const std::string& line : request.caveats())
             write("<!-- " + replace_all(xml_text(line), "--", "–") + " -->\n");
         write(image_header({result, arrays.layers[0], position, arrays.axes}, arrays.layers));
@@ -167,7 +167,7 @@ void write_image(const ExportRequest& request, const Arrays& arrays, const Posit
 
 void write_vtk(const ExportRequest& request) {
     const Result& result = *request.result;
-    const Arrays arrays(request);
+    const ImageArrays arrays(request);
     if (arrays.layers.empty()) throw NothingYet(request.dataset);
     if (request.format() == "vti" && !request.all_frames) {
         write_image(request, arrays, request.position, request.output);
@@ -176,9 +176,10 @@ void write_vtk(const ExportRequest& request) {
     if (!LayerSource(result, arrays.layers[0], request.position, arrays.axes).follows_timeline())
         throw InputError("these data have no frames", "Export one .vti file.");
     const auto times = plane_of(result.read_all(result.presentation().frame_time));
-    // ParaView takes frames of one time, such as those before and after a ground state, for parts of one frame.
+    // ParaView treats frames with the same time, such as those before and after a ground-state search, as parts of one
+    // frame.
     const double least_step = 1e-6 * (times.back() > times.front() ? times.back() - times.front() : 1);
-    std::string list = opening("Collection") + "<Collection>\n";
+    std::string list = vtk_file_header("Collection") + "<Collection>\n";
     Position position = request.position;
     double time = -HUGE_VAL;
     for (position.frame = 0; position.frame < times.size(); ++position.frame) {

@@ -23,7 +23,7 @@ bool is_list_of_tables(const Value& value) {
     return list != nullptr && !list->empty() && std::ranges::all_of(*list, is_table);
 }
 
-/// Of both, in the order in which they come.
+/// The names in either table, in order of first appearance.
 std::vector<std::string> names_in(const Value& first, const Value& second) {
     std::vector<std::string> names;
     for (const Value* side : {&first, &second}) {
@@ -36,7 +36,7 @@ std::vector<std::string> names_in(const Value& first, const Value& second) {
 
 std::string with_changed_items(std::string text, const KeyPath& path, Value::List before, const Value::List& after) {
     while (before.size() > after.size()) {
-        // The item that went is the one without which the rest differ least.
+        // The removed item is taken to be the one whose removal leaves the fewest differences.
         std::vector<std::size_t> costs;
         for (std::size_t gone = 0; gone < before.size(); ++gone) {
             costs.push_back(0);

@@ -2,7 +2,7 @@
 
 #include "app/project/toml_text.hpp"
 
-/// How two projects differ, and how one becomes the other.
+/// Comparing two projects, and editing one into the other.
 namespace orrery {
 
 struct Difference {
@@ -10,22 +10,22 @@ struct Difference {
     Value before, after;  ///< Either may be absent.
 };
 
-/// The innermost keys at which two trees say different things.
+/// The innermost keys at which two trees differ.
 std::vector<Difference> differences(const Value& before, const Value& after, const KeyPath& path = {});
 
-/// The entries of a project's tree that have these names, with an empty table for each that it lacks.
+/// The named entries of a project's tree. A missing one becomes an empty table.
 Value tables_of(const Value& tree, const std::vector<std::string>& names);
 
-/// What decides a run's numbers, but for the device: the model, parameters, setup, study, precision and seed.
+/// Everything that determines a run's results, except the device: model, parameters, setup, study, precision and seed.
 Value settings_of(const Value& tree);
 
-/// Edits `text`, which says `before` at `path`, to say `after` there. What does not change keeps its comments.
+/// Edits `text` to change the value at `path` from `before` to `after`. Unchanged parts keep their comments.
 std::string with_changes(std::string text, const KeyPath& path, const Value& before, const Value& after);
 
-/// `text` with the settings of another project. Its title, views and device stay.
+/// `text` with another project's settings. Its title, views and device are kept.
 std::string with_settings_of(const std::string& text, const Value& other);
 
-/// The `KEY=VALUE` of each `--set` that makes the first project run as the second does.
+/// The `KEY=VALUE` arguments of `--set` that make `saved` run like `edited`.
 std::vector<std::string> assignments_between(const Value& saved, const Value& edited);
 
 }  // namespace orrery

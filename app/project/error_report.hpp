@@ -5,7 +5,8 @@
 
 namespace orrery {
 
-/// `message`, `file`, `line` and `key`, with null for what is unknown, and `fix`: new values by their dotted paths.
+/// An error as JSON: `message`, `file`, `line` and `key` (null if unknown), and `fix`, which maps dotted paths to new
+/// values.
 Json error_report(const std::string& message, const InputError* reason = nullptr);
 
 Json fix_report(const Fix& fix);

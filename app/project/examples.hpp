@@ -18,10 +18,10 @@ inline std::vector<EmbeddedProject> examples() {
     return projects_in("resources/examples/");
 }
 
-/// Throws InputError if there is none of that name.
+/// Throws InputError if there is no example of that name.
 EmbeddedProject find_example(const std::string& name);
 
-/// The data files that it names. Throws InputError if another file has such a name, and std::system_error.
+/// Writes the example's data files. Throws InputError if a different file has the same name, and system_error.
 void write_example_data(const EmbeddedProject& example, const std::filesystem::path& folder);
 
 }  // namespace orrery

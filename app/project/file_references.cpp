@@ -34,7 +34,7 @@ void gather(const Key& key, const Value& value, const KeyPath& path, bool is_ite
     }
 }
 
-/// The values of an axis are read as the key that it varies.
+/// The values of a sweep axis are interpreted as the key that it varies.
 void gather_swept(const Value& project, const KeyPath& axis, std::vector<FileReference>& found) {
     const Value *name = project.find(below(axis, "key")), *values = project.find(below(axis, "values"));
     if (name == nullptr || name->as<std::string>() == nullptr || values == nullptr) return;
@@ -47,7 +47,7 @@ void gather_swept(const Value& project, const KeyPath& axis, std::vector<FileRef
             gather(key, *values->find(std::to_string(k)), below(below(axis, "values"), std::to_string(k)), false,
                    found);
     } catch (const InputError&) {
-        return;  // A key that does not exist names no file.
+        return;  // An unknown key names no file.
     }
 }
 

@@ -8,21 +8,21 @@ namespace orrery {
 
 /// A data file that a project names.
 struct FileReference {
-    KeyPath key;                 ///< Of the string that holds its path.
-    std::filesystem::path path;  ///< From the project's folder, unless it is absolute.
+    KeyPath key;                 ///< The key of the string that holds the path.
+    std::filesystem::path path;  ///< Relative to the project's folder, or absolute.
 };
 
-/// Found by the model's declarations, so also in a project that cannot run.
+/// Found from the model's key declarations, so it also works for an invalid project.
 std::vector<FileReference> file_references(const Value& project);
 
-/// How a project in `folder` best names `file`, as TOML.
+/// The path by which a project in `folder` should refer to `file`, as a TOML string.
 std::string path_as_toml(const std::filesystem::path& file, const std::filesystem::path& folder);
 
-/// The text of a project that goes from one folder to another, with relative paths that still reach its data.
+/// Rewrites the relative data paths of a project that moves from one folder to another.
 std::string moved_project(std::string text, const std::filesystem::path& from, const std::filesystem::path& to);
 
-/// From where the relative paths of the project stored in `result` reach files, now that the project is `present` and
-/// lies in `folder`. That folder itself, if no other does better.
+/// The folder against which the relative paths of `stored`, the project in `result`, resolve. `present` is the current
+/// project, in `folder`. Falls back to `folder`.
 std::filesystem::path former_folder(const Value& stored, const std::filesystem::path& result, const Value& present,
                                     const std::filesystem::path& folder);
 

@@ -8,12 +8,12 @@
 
 namespace orrery {
 
-/// Inputs that a caller has given in memory. A result stores them, so a project names each as one of that file's
-/// datasets, and can be run again from there.
+/// Input arrays that an API caller supplied in memory. The result stores them, and the project refers to each as a
+/// dataset of that file, so that it can be run again from there.
 struct HeldArrays {
     static constexpr std::string_view group = "/inputs/";
 
-    std::string file;  ///< The result's name, or a stand-in while it has none.
+    std::string file;  ///< The result's file name, or a placeholder while it has none.
     std::map<std::string, std::shared_ptr<const Array>> by_dataset;
 };
 

@@ -12,16 +12,17 @@
 namespace orrery {
 namespace {
 
-/// Beside the reading, which takes about as long. A refusal waits for that, so a very large file is left until asked.
+/// Hashes in parallel with reading, which takes about as long. An error would have to wait for the hash, so a very
+/// large file is hashed only on demand.
 std::future<std::string> start_hashing(const std::filesystem::path& file) {
-    constexpr std::uintmax_t least_bytes = 1U << 20U, most_bytes = 200U << 20U;
+    constexpr std::uintmax_t min_bytes = 1U << 20U, max_bytes = 200U << 20U;
     std::error_code unknown;
     const std::uintmax_t bytes = std::filesystem::file_size(file, unknown);
-    return bytes >= least_bytes && bytes <= most_bytes ? std::async(sha256_of_file, file)
-                                                       : std::async(std::launch::deferred, sha256_of_file, file);
+    return bytes >= min_bytes && bytes <= max_bytes ? std::async(sha256_of_file, file)
+                                                    : std::async(std::launch::deferred, sha256_of_file, file);
 }
 
-/// A study may vary the keys that the wanted columns depend on.
+/// Part of the cache key, because a study may vary keys that the wanted columns depend on.
 std::string signature_of(const WantedColumns& wanted) {
     std::string text =
         fmt::format("{} {} {}", wanted.with_times, wanted.not_left_over.size(), fmt::ptr(wanted.row_groups.get()));
@@ -31,7 +32,7 @@ std::string signature_of(const WantedColumns& wanted) {
     return text;
 }
 
-/// It then needs no copy.
+/// Whether the array can be used as it is, without a copy.
 bool is_as_wanted(const Array& array, const DataSource& source) {
     const auto* form = array.shape.size() == 2 ? form_of_width(source.wanted, array.shape[1]) : nullptr;
     return source.columns.empty() && source.units.empty() &&
@@ -41,19 +42,19 @@ bool is_as_wanted(const Array& array, const DataSource& source) {
 
 }  // namespace
 
-InputReader::Contents InputReader::once(const std::string& name, const std::function<Contents()>& read) {
-    constexpr std::size_t most_kept = 16;  // A sweep over files must not keep them all.
+InputReader::Contents InputReader::cached(const std::string& name, const std::function<Contents()>& read) {
+    constexpr std::size_t max_cached = 16;  // A sweep over files must not cache them all.
     const std::scoped_lock lock(mutex_);
-    if (const auto found = known_.find(name); found != known_.end()) return found->second;
-    if (known_.size() == most_kept) known_.clear();
-    return known_[name] = read();
+    if (const auto found = cache_.find(name); found != cache_.end()) return found->second;
+    if (cache_.size() == max_cached) cache_.clear();
+    return cache_[name] = read();
 }
 
 InputReader::Contents InputReader::data(const Value& source, const Key& key, const Place& place,
                                         const BindContext& context) {
     const DataSource described = describe_source(source, key, place, context);
     if (supply_) return {.data = {std::make_shared<const Array>(supply_(described.file, context.parameters))}};
-    return once(place.key + to_toml(source) + signature_of(key.columns), [&] {
+    return cached(place.key + to_toml(source) + signature_of(key.columns), [&] {
         DataReport report;
         const auto labelled = [&](Array values) {
             return LabelledData{std::make_shared<const Array>(std::move(values)),
@@ -65,7 +66,7 @@ InputReader::Contents InputReader::data(const Value& source, const Key& key, con
             const std::string hash = sha256(format_shape(array.shape) + sha256(as_text(std::span(array.bytes))));
             return Contents{{described.dataset, {}, hash},
                             is_as_wanted(array, described) ? LabelledData{held->second}
-                                                           : labelled(read_held(array, described, report))};
+                                                           : labelled(read_in_memory(array, described, report))};
         }
         const auto location = project_.parent_path() / described.file;
         auto hash = start_hashing(location);
@@ -84,7 +85,7 @@ InputReader::Contents InputReader::source_code(const Value& source, const Place&
         bind(table, source, place, context);
         return describe_source(source, table, place, context);
     }();
-    return once(place.key + to_toml(source), [&] {
+    return cached(place.key + to_toml(source), [&] {
         const auto location = project_.parent_path() / described.file;
         Contents read{.text = read_text(location, described)};
         read.file = {described.file, location, sha256_of_file(location)};

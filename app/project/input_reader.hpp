@@ -6,7 +6,7 @@
 
 namespace orrery {
 
-/// Reads the files that a project names, each once for all the points of a study. Any thread may call.
+/// Reads and caches the files that a project names, so that a study's points share them. Thread-safe.
 class InputReader {
 public:
     struct Contents {
@@ -16,7 +16,7 @@ public:
         std::vector<std::string> notes;
     };
 
-    /// `project_text` is as the file has it.
+    /// `project_text` is the text as in the file, before any overrides.
     InputReader(std::filesystem::path project, std::string project_text, DataSupply supply, HeldArrays arrays = {})
         : project_(std::move(project)),
           project_text_(std::move(project_text)),
@@ -25,21 +25,22 @@ public:
 
     Contents data(const Value& source, const Key& key, const Place& place, const BindContext& context);
 
-    /// From a `{ file = … }` table.
+    /// Reads kernel source from a `{ file = … }` table.
     Contents source_code(const Value& source, const Place& place);
 
-    /// The project's line with the start of a string whose value begins on `line`; 0 unless it keeps its line breaks.
+    /// The project line on which the contents of a multi-line string start, given the line of its opening quotes. 0 for
+    /// other strings.
     [[nodiscard]] int first_line_of_string(int line) const;
 
 private:
-    Contents once(const std::string& name, const std::function<Contents()>& read);
+    Contents cached(const std::string& name, const std::function<Contents()>& read);
 
     std::filesystem::path project_;
     std::string project_text_;
     DataSupply supply_;
     HeldArrays arrays_;
     std::mutex mutex_;
-    std::map<std::string, Contents> known_;
+    std::map<std::string, Contents> cache_;
 };
 
 }  // namespace orrery

@@ -3,7 +3,7 @@
 #include "app/json.hpp"
 #include "models/model.hpp"
 
-/// The models' declarations, as `orrery models` and the API give them.
+/// The models' declarations as JSON, for `orrery models` and the API.
 namespace orrery {
 
 Json describe_model(const Model& model);

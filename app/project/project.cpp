@@ -21,44 +21,44 @@ using enum Key::Type;
 // clang-format off
 Key compute_keys() {
     return {.name = "compute", .label = "Compute", .type = table, .members = {
-        {.name = "backend", .label = "Backend", .type = choice, .help = "`auto` takes a GPU for a large problem; `gpu` takes one whatever the size.",
+        {.name = "backend", .label = "Backend", .type = choice, .help = "`auto` uses a GPU for a large problem; `gpu` uses one at any size.",
          .when_absent = "ORRERY_BACKEND, else auto", .choices = {"auto", "cpu", "gpu", "cuda", "vulkan"}},
-        {.name = "device", .label = "Device", .type = integer, .help = "The index within the backend.",
+        {.name = "device", .label = "Device", .type = integer, .help = "The device's index within its backend.",
          .when_absent = "ORRERY_DEVICE, else the best", .least = 0, .most = 1e6},
-        {.name = "precision", .label = "Precision", .type = choice, .help = "Of fields and their arithmetic.",
+        {.name = "precision", .label = "Precision", .type = choice, .help = "Floating-point precision of the fields and their arithmetic.",
          .fallback = {"float64"}, .choices = {"float32", "float64"}},
-        {.name = "accept", .label = "Accept", .type = choice, .form = Key::Form::list, .help = "The accuracy checks that may fail without stopping the run. The result records what they saw.",
+        {.name = "accept", .label = "Accept", .type = choice, .form = Key::Form::list, .help = "The accuracy checks that may fail without stopping the run. The result records each failure.",
          .when_absent = "none", .choices = {check_names.begin(), check_names.end()}},
-        {.name = "threads", .label = "Threads", .type = integer, .help = "0: all that this process may use.",
+        {.name = "threads", .label = "Threads", .type = integer, .help = "CPU threads; 0 uses all that are available to this process.",
          .when_absent = "ORRERY_THREADS, else 0", .least = 0, .most = 4096},
-        {.name = "seed", .label = "Seed", .type = integer, .help = "The same seed gives the same draws on every backend and thread count.",
+        {.name = "seed", .label = "Seed", .type = integer, .help = "The same seed gives the same random numbers on every backend and thread count.",
          .fallback = {1L}, .least = 0},
-        {.name = "checkpoint_every", .label = "Checkpoint every", .help = "How often a run saves what `--resume` needs.",
+        {.name = "checkpoint_every", .label = "Checkpoint every", .help = "How often a run writes a checkpoint for `--resume`.",
          .fallback = {"600 s"}, .unit = "s", .positive = true},
-        {.name = "gpu_min_size", .label = "GPU from size", .type = integer, .help = "The size from which `auto` takes a GPU.",
+        {.name = "gpu_min_size", .label = "GPU from size", .type = integer, .help = "The smallest problem size for which `auto` uses a GPU.",
          .when_absent = "as measured, else the model's", .least = 0},
         {.name = "workgroup", .label = "Workgroup", .type = integer, .form = Key::Form::list,
-         .help = "Their product replaces the tuned number of threads in a device's block.", .when_absent = "tuned", .least = 1, .most = 1024},
-        {.name = "max_gpus", .label = "Most GPUs", .type = integer, .help = "That share a run or a study; 0: all.", .fallback = {0L}, .least = 0},
-        {.name = "device_slots", .label = "Device slots", .type = integer, .help = "Runs of one process on one device at a time, such as the points of a study.",
+         .help = "Workgroup dimensions. Their product replaces the tuned number of threads in a workgroup.", .when_absent = "tuned", .least = 1, .most = 1024},
+        {.name = "max_gpus", .label = "Maximum GPUs", .type = integer, .help = "Maximum number of GPUs that share a run or a study; 0 uses all.", .fallback = {0L}, .least = 0},
+        {.name = "device_slots", .label = "Device slots", .type = integer, .help = "Maximum number of concurrent runs of one process on one device, such as the points of a study.",
          .fallback = {4L}, .least = 1}}};
 }
 // clang-format on
 
-/// Gives the values of an edited text the lines that they have in the file.
-void take_lines_from(const Value* original, Value& value) {
+/// Gives the values of an edited text their line numbers in the original file.
+void copy_line_numbers(const Value* original, Value& value) {
     value.line = original == nullptr ? Value::from_command_line : original->line;
     const auto child = [&](const std::string& name) { return original == nullptr ? nullptr : original->find(name); };
     if (auto* entries = std::get_if<Value::Table>(&value.content)) {
-        for (auto& [name, item] : *entries) take_lines_from(child(name), item);
+        for (auto& [name, item] : *entries) copy_line_numbers(child(name), item);
     } else if (auto* items = std::get_if<Value::List>(&value.content)) {
-        for (std::size_t k = 0; k < items->size(); ++k) take_lines_from(child(std::to_string(k)), (*items)[k]);
+        for (std::size_t k = 0; k < items->size(); ++k) copy_line_numbers(child(std::to_string(k)), (*items)[k]);
     } else if (original != nullptr && to_toml(*original) != to_toml(value)) {
         value.line = Value::from_command_line;
     }
 }
 
-/// A mistyped parameter in `--set` would otherwise add an unused one, and change nothing.
+/// A mistyped parameter in `--set` would otherwise add an unused parameter and change nothing.
 void refuse_unknown_parameter(const Override& flag, const Value& tree, const Place& place) {
     if (flag.path.size() != 2 || flag.path[0] != "parameters" || tree.find(flag.path) != nullptr) return;
     std::vector<std::string> known;
@@ -70,7 +70,7 @@ void refuse_unknown_parameter(const Override& flag, const Value& tree, const Pla
                      suggestion(flag.path[1], known) + "Define it in [parameters] first.", place);
 }
 
-/// As in `--set window=48`, or a line above `[setup]`: the nearest key by spelling alone would mislead.
+/// For `--set window=48`, or a line above `[setup]`: suggesting the nearest key by spelling alone would mislead.
 void refuse_keys_outside_their_table(const Value& tree, const std::string& file) {
     const auto declares = [](const Key& table, const std::string& name) {
         return std::ranges::count(table.members, name, &Key::name) > 0;
@@ -100,7 +100,7 @@ void refuse_newer_format(const Value& tree, const std::string& file) {
                      "Open it with a newer Orrery.", place_of(*format, "format", {file}, file));
 }
 
-/// The keys that `project_keys` declares; the others are read on their own.
+/// The keys that `project_keys` declares. The other tables are bound separately.
 Value general_part(const Value& tree) {
     Value general{Value::Table{}, 1};
     for (const auto& entry : *tree.as<Value::Table>()) {
@@ -132,8 +132,8 @@ ComputeOptions read_compute(const Setting& keys) {
         .seed = keys["seed"].count()};
     if (const std::string vendor = environment("ORRERY_CUDA_VENDOR"); !vendor.empty()) {
         if (vendor != "0" && vendor != "1")
-            throw InputError(fmt::format("`{}` is neither 0 nor 1", abridged(vendor)),
-                             "Set it to one of those, or unset it.", {.key = "ORRERY_CUDA_VENDOR"});
+            throw InputError(fmt::format("`{}` is neither 0 nor 1", abridged(vendor)), "Set it to 0 or 1, or unset it.",
+                             {.key = "ORRERY_CUDA_VENDOR"});
         options.vendor_libraries = vendor == "1";
     }
     for (const Setting& name : keys["accept"].items)
@@ -158,7 +158,7 @@ void set_in(Value& tree, const std::string& key, const Value& value) {
         at = const_cast<Value*>(at->find(part));
         if (at == nullptr)
             throw InputError(fmt::format("there is no entry `{}` on that path", abridged(part)),
-                             "The items of a list count from 0, and must exist.", {.key = key});
+                             "List items are numbered from 0, and must already exist.", {.key = key});
     }
     at->content = value.content;
     if (value.line != 0) at->line = value.line;
@@ -168,9 +168,9 @@ const Key& project_keys() {
     // clang-format off
     static const Key keys{.type = table, .members = {
         {.name = "format", .label = "Format", .type = integer, .help = "The version of the file format: 1.", .required = true, .least = 1},
-        {.name = "title", .label = "Title", .type = Key::Type::text, .help = "A name for people.", .group = "Project"},
-        {.name = "notes", .label = "Notes", .type = Key::Type::text, .help = "Free text for colleagues.", .group = "Project", .paragraphs = true},
-        {.name = "model", .label = "Model", .type = Key::Type::text, .help = "`orrery models` lists them.", .required = true},
+        {.name = "title", .label = "Title", .type = Key::Type::text, .help = "A descriptive name for the project.", .group = "Project"},
+        {.name = "notes", .label = "Notes", .type = Key::Type::text, .help = "Free-form notes.", .group = "Project", .paragraphs = true},
+        {.name = "model", .label = "Model", .type = Key::Type::text, .help = "The model's name; `orrery models` lists them.", .required = true},
         {.name = "parameters", .label = "Parameters", .form = Key::Form::named, .help = "Named numbers, usable in every number and formula of [setup]."},
         {.name = "setup", .label = "Setup", .type = table, .help = "The model's own keys."},
         compute_keys(), study_key(), view_key()}};
@@ -191,7 +191,7 @@ Override parse_override(const std::string& assignment) {
 std::string read_project_text(const std::filesystem::path& file) {
     std::error_code unknown;
     if (const auto bytes = std::filesystem::file_size(file, unknown); !unknown && bytes > 16'000'000) {
-        throw InputError("this is larger than 16 MB, the most for a project", "Move large arrays into data files.",
+        throw InputError("this is larger than 16 MB, the limit for a project", "Move large arrays into data files.",
                          {file});
     }
     try {
@@ -215,7 +215,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
             text = with_value(text, flag.path, flag.value);
         }
         Value edited = parse_toml(text, file);
-        take_lines_from(&tree, edited);
+        copy_line_numbers(&tree, edited);
         tree = std::move(edited);
     }
     refuse_newer_format(tree, file);
@@ -229,12 +229,12 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     }
     title = general["title"].given ? general["title"].text() : file.stem().string();
     compute = read_compute(general["compute"]);
-    read_views(tree, file);  // Checks them.
-    understand_setup();
+    read_views(tree, file);  // Only to validate them.
+    prepare_setup();
     study = read_study(*this);
 }
 
-void Project::understand_setup() {
+void Project::prepare_setup() {
     const auto part = [&](const char* name) { return tree.find(name) != nullptr ? *tree.find(name) : Value(); };
     Parameters bound = bind_parameters(part("parameters"), path, model->physical_units);
     parameters = bound.values;
@@ -296,7 +296,7 @@ Project Project::varied(const Value::Table& changes) const {
         other.compute =
             read_compute(bind(project_keys(), general_part(other.tree), {path, 1}, {.file = path})["compute"]);
     }
-    other.understand_setup();
+    other.prepare_setup();
     return other;
 }
 

@@ -9,16 +9,16 @@
 
 namespace orrery {
 
-/// A flag that changes a key.
+/// A command-line override of one key.
 struct Override {
     KeyPath path;
     std::string value;  ///< TOML.
 };
 
-/// From `KEY=VALUE`, as `--set` takes it.
+/// Parses `KEY=VALUE`, the argument of `--set`.
 Override parse_override(const std::string& assignment);
 
-/// The `[compute]` table, with the environment's defaults behind it.
+/// The `[compute]` table, with defaults from the environment.
 struct ComputeOptions {
     std::string backend;
     std::optional<int> device;
@@ -26,7 +26,7 @@ struct ComputeOptions {
     int threads = 1;
     std::optional<std::size_t> gpu_min_size;
     std::size_t workgroup = 0, max_gpus = 0, device_slots = 1;
-    std::optional<bool> vendor_libraries;  ///< Else as was measured.
+    std::optional<bool> vendor_libraries;  ///< If empty, the saved measurements decide.
     bool follows_measurements = true;
     double checkpoint_seconds = 0;
     std::uint64_t seed = 1;
@@ -34,7 +34,7 @@ struct ComputeOptions {
 };
 
 struct InputFile {
-    std::string name;  ///< As the project spells it.
+    std::string name;  ///< As written in the project.
     std::filesystem::path path;
     std::string sha256;
 };
@@ -42,23 +42,24 @@ struct InputFile {
 class InputReader;
 class Study;
 
-/// Stands in for the files that a project names.
+/// Supplies arrays in place of the files that a project names.
 using DataSupply = std::function<Array(const std::string& name, const Scope& parameters)>;
 
-/// A project that has been read, checked against its declarations and understood by its model.
+/// A project that has been parsed, validated against its key declarations and prepared by its model.
 struct Project {
-    /// `file` names it in messages, and data paths count from its folder.
+    /// `file` names the project in messages, and data paths are relative to its folder.
     Project(const std::string& original_text, const std::filesystem::path& file,
             const std::vector<Override>& overrides = {}, DataSupply supply = {}, HeldArrays held = {});
 
-    /// The project without its study, and with these values at those dotted paths. It has no text, and data
-    /// files are not read again. Any thread may ask.
+    /// A copy without the study, and with these values at their dotted paths. It has no text, and shares the cached
+    /// data files. Thread-safe.
     [[nodiscard]] Project varied(const Value::Table& changes) const;
 
-    /// For binding keys outside `[setup]`: with its parameters and its files. It refers to the project.
+    /// A context for binding keys outside `[setup]`, with the project's parameters and files. It must not outlive the
+    /// project.
     [[nodiscard]] BindContext context();
 
-    /// Where a dotted path stands, or else the nearest table above it.
+    /// The source location of a dotted path, or else of the nearest enclosing table.
     [[nodiscard]] Place locate(const std::string& key) const;
 
     std::filesystem::path path;
@@ -70,13 +71,13 @@ struct Project {
     Scope parameters;
     std::vector<InputFile> inputs;  ///< An array in memory has no path.
     HeldArrays arrays;
-    std::vector<std::string> notes;          ///< Of how its data files were read.
-    std::shared_ptr<const Problem> problem;  ///< As it is written, without what a study changes.
-    std::shared_ptr<const Study> study;      ///< Null if it is run once.
+    std::vector<std::string> notes;          ///< How the data files were interpreted.
+    std::shared_ptr<const Problem> problem;  ///< As written, without a study's changes.
+    std::shared_ptr<const Study> study;      ///< Null if the project has no study.
 
 private:
     Project() = default;
-    void understand_setup();
+    void prepare_setup();
 
     AngleParameters angles_;
     std::shared_ptr<InputReader> files_;
@@ -84,13 +85,13 @@ private:
 
 std::string read_project_text(const std::filesystem::path& file);
 
-/// As `--set` does it, but to a tree.
+/// Like `--set`, but on a tree.
 void set_in(Value& tree, const std::string& key, const Value& value);
 
 /// The keys outside `[setup]`.
 const Key& project_keys();
 
-/// Null if the tree names none that is known.
+/// Null if the tree does not name a known model.
 const Model* model_named_in(const Value& tree);
 
 }  // namespace orrery

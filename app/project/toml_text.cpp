@@ -12,7 +12,7 @@
 namespace orrery {
 namespace {
 
-constexpr std::size_t longest_text = 16'000'000, most_key_parts = 64;
+constexpr std::size_t max_text_bytes = 16'000'000, max_key_parts = 64;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// toml++ recurses once for each part of a dotted key, and overflows its stack on a very long one.
@@ -30,7 +30,7 @@ void refuse_long_keys(std::string_view text, const std::string& file) {
             while (quote.size() == 3 && at + 1 < text.size() && text[at + 1] == c) ++at;
         } else if (c == '\n' || c == ',' || c == '=') {
             dots = 0;
-        } else if (c == '.' && ++dots >= most_key_parts) {
+        } else if (c == '.' && ++dots >= max_key_parts) {
             const auto line = static_cast<int>(std::ranges::count(text.substr(0, at), '\n')) + 1;
             throw InputError("a key has over 64 parts", "Shorten it.", {file, line});
         }
@@ -38,7 +38,7 @@ void refuse_long_keys(std::string_view text, const std::string& file) {
 }
 
 toml::table parse_table(std::string_view text, const std::string& file) {
-    if (text.size() > longest_text)
+    if (text.size() > max_text_bytes)
         throw InputError("the project is larger than 16 MB", "Move large arrays into data files.", {file});
     refuse_long_keys(text, file);
     try {
@@ -48,8 +48,8 @@ toml::table parse_table(std::string_view text, const std::string& file) {
         throw InputError(
             fmt::format("not valid TOML at column {}: {}", error.source().begin.column, error.description()),
             encoding ? "Save the project as UTF-8."
-                     : "Write `key = value`. Formulas, units and words go in \"straight quotes\", "
-                       "paths with backslashes in 'single' ones; decimals take a point.",
+                     : "Write `key = value`. Put formulas, units and words in \"straight quotes\", and paths with "
+                       "backslashes in 'single quotes'. Use a decimal point.",
             {file, static_cast<int>(error.source().begin.line)});
     }
 }
@@ -86,10 +86,10 @@ std::string dotted(std::span<const std::string> path) {
     return joined(parts, ".");
 }
 
-/// A text with its tree, followed down a path as far as that exists.
-class Editor {
+/// Edits a text at one path. It holds the parsed tree, and the nodes along the path as far as they exist.
+class TomlEditor {
 public:
-    Editor(const std::string& text, const KeyPath& path)
+    TomlEditor(const std::string& text, const KeyPath& path)
         : text_(text),
           newline_(text.find("\r\n") == std::string::npos ? "\n" : "\r\n"),
           root_(parse_table(text, "")),
@@ -111,7 +111,8 @@ public:
 
     [[nodiscard]] std::string set(const std::string& value) const {
         if (exists() && is_written_inline(*chain_.back())) return replaced(*chain_.back(), value);
-        if (exists() && chain_[chain_.size() - 2]->is_array()) {  // One of several [[headers]]: the list goes inline.
+        // One of several [[headers]]: rewrite the list inline.
+        if (exists() && chain_[chain_.size() - 2]->is_array()) {
             Value list = to_value(*chain_[chain_.size() - 2]);
             std::get<Value::List>(list.content)[std::stoul(path_.back())] =
                 *parse_toml("item = " + value, "").find("item");
@@ -121,9 +122,9 @@ public:
         if (!chain_.back()->is_table()) {
             const std::size_t found = chain_.size() - 1;
             throw InputError(fmt::format("`{}` has no entry `{}`", dotted(std::span(path_).first(found)), path_[found]),
-                             "The items of a list count from 0, and must exist.", {.key = joined(path_, ".")});
+                             "List items are numbered from 0, and must already exist.", {.key = joined(path_, ".")});
         }
-        // Tables that only dotted keys imply have no place of their own: the key joins those in the table above.
+        // A table implied only by dotted keys has no text of its own, so add the key to the enclosing table.
         std::size_t depth = chain_.size() - 1;
         while (depth > 0 && !is_written_inline(*chain_[depth]) && !starts_with_header(*chain_[depth])) --depth;
         const toml::table& table = *chain_[depth]->as_table();
@@ -149,15 +150,16 @@ public:
             erase(rest, std::span(path_).subspan(depth));
             return replaced(*chain_[depth], to_toml(rest));
         }
-        std::vector<bool> doomed(line_starts_.size() + 1);
-        mark_lines(*chain_.back(), doomed);
+        std::vector<bool> removed_lines(line_starts_.size() + 1);
+        mark_lines(*chain_.back(), removed_lines);
         std::string kept = text_.substr(0, line_starts_[0]);
-        for (std::size_t line = 1; line < doomed.size(); ++line) {
+        for (std::size_t line = 1; line < removed_lines.size(); ++line) {
             const auto content =
                 std::string_view(text_).substr(end_of_line(line - 1), end_of_line(line) - end_of_line(line - 1));
-            const bool gap_before_header = line + 1 < doomed.size() && doomed[line + 1] && trimmed(content).empty() &&
+            const bool gap_before_header = line + 1 < removed_lines.size() && removed_lines[line + 1] &&
+                                           trimmed(content).empty() &&
                                            trimmed(std::string_view(text_).substr(end_of_line(line))).starts_with('[');
-            if (!doomed[line] && !gap_before_header) kept += content;
+            if (!removed_lines[line] && !gap_before_header) kept += content;
         }
         return kept;
     }
@@ -170,7 +172,7 @@ public:
         }
         if (std::ranges::any_of(chain_, [&](const toml::node* node) { return is_written_inline(*node); }))
             return set("[{}]");
-        // A header names no index: it belongs to the last item above it.
+        // A header has no index: it belongs to the last list item above it.
         KeyPath names;
         const toml::node* around = exists() ? chain_.back() : nullptr;
         for (std::size_t depth = 0; depth < path_.size(); ++depth) {
@@ -182,7 +184,7 @@ public:
         return inserted(around != nullptr ? end_of(*around) : text_.size(), gap + "[[" + dotted(names) + "]]");
     }
 
-    /// With the item twice, or changed round with the next.
+    /// Duplicates the item, or swaps it with the next.
     [[nodiscard]] std::string rearranged(bool duplicate) const {
         const toml::array* list = exists() ? chain_[chain_.size() - 2]->as_array() : nullptr;
         const std::size_t index = list != nullptr ? std::stoul(path_.back()) : 0;
@@ -224,7 +226,7 @@ private:
         return line < line_starts_.size() ? line_starts_[line] : text_.size();
     }
 
-    /// Of a table with a header, and the lines of comment just above that.
+    /// The offset of a table's header, including the comment lines directly above it.
     [[nodiscard]] std::size_t start_of(const toml::node& table) const {
         std::size_t line = table.source().begin.line;
         const auto is_comment = [&](std::size_t k) {
@@ -247,7 +249,7 @@ private:
         return node.is_table() && &node != &root_ && text_[offset_of(node.source().begin)] == '[';
     }
 
-    /// A table that a longer header implies has that header's place.
+    /// A table implied by a longer header has that header's source position.
     static bool has_own_header(const toml::table& table) {
         return std::none_of(table.begin(), table.end(),
                             [&](const auto& entry) { return entry.second.source().begin == table.source().begin; });
@@ -312,7 +314,7 @@ private:
     std::vector<const toml::node*> chain_{&root_};
 };
 
-/// An edit that would leave text which does not parse is refused.
+/// Rejects an edit that leaves invalid TOML.
 std::string checked(std::string edited, const KeyPath& path) {
     try {
         parse_table(edited, "");
@@ -332,7 +334,7 @@ Value parse_toml(std::string_view text, const std::string& file) {
 std::string as_toml_value(std::string_view typed) {
     typed = trimmed(typed);
     try {
-        // In brackets, so that a comment or a second line cannot ride along.
+        // Parsed inside braces, so that a comment or a second line is not accepted as part of the value.
         const toml::table table = parse_table(fmt::format("value = {{ inner = {} }}", typed), "");
         if (table.size() == 1 && table["value"].as_table()->size() == 1 && !table["value"]["inner"].is_date())
             return std::string(typed);
@@ -343,11 +345,11 @@ std::string as_toml_value(std::string_view typed) {
 }
 
 std::string with_value(const std::string& text, const KeyPath& path, const std::string& value) {
-    return checked(Editor(text, path).set(value), path);
+    return checked(TomlEditor(text, path).set(value), path);
 }
 
 std::string without_value(const std::string& text, const KeyPath& path) {
-    return checked(Editor(text, path).removed(), path);
+    return checked(TomlEditor(text, path).removed(), path);
 }
 
 std::string with_table_appended(const std::string& text, const KeyPath& path, const std::string& contents) {
@@ -356,18 +358,18 @@ std::string with_table_appended(const std::string& text, const KeyPath& path, co
     if (old != nullptr && old->as<Value::Table>() != nullptr)
         return with_value(text, path, "[" + to_toml(*old) + ", " + contents + "]");
     const std::size_t index = old != nullptr && old->as<Value::List>() != nullptr ? old->as<Value::List>()->size() : 0;
-    std::string longer = checked(Editor(text, path).appended(), path);
+    std::string longer = checked(TomlEditor(text, path).appended(), path);
     for (const auto& [name, value] : *item.find("item")->as<Value::Table>())
         longer = with_value(longer, below(below(path, std::to_string(index)), name), to_toml(value));
     return longer;
 }
 
 std::string with_item_duplicated(const std::string& text, const KeyPath& path) {
-    return checked(Editor(text, path).rearranged(true), path);
+    return checked(TomlEditor(text, path).rearranged(true), path);
 }
 
 std::string with_item_moved_down(const std::string& text, const KeyPath& path) {
-    return checked(Editor(text, path).rearranged(false), path);
+    return checked(TomlEditor(text, path).rearranged(false), path);
 }
 
 }  // namespace orrery

@@ -5,10 +5,10 @@
 
 #include "models/settings/value.hpp"
 
-/// Reading TOML, and changing it so that comments, order and spelling survive. All throw InputError.
+/// Parsing TOML, and editing it while preserving comments, order and formatting. All functions throw InputError.
 namespace orrery {
 
-using KeyPath = std::vector<std::string>;  ///< Names, and indices of lists in digits.
+using KeyPath = std::vector<std::string>;  ///< Key names, and list indices in decimal.
 
 inline KeyPath below(KeyPath path, const std::string& name) {
     path.push_back(name);
@@ -17,18 +17,18 @@ inline KeyPath below(KeyPath path, const std::string& name) {
 
 Value parse_toml(std::string_view text, const std::string& file);
 
-/// `typed` if it is one TOML value, else the same as a TOML string.
+/// Returns `typed` if it is a single TOML value, and otherwise quotes it as a string.
 std::string as_toml_value(std::string_view typed);
 
-/// `value` is TOML. Tables on the way are made if they are missing.
+/// `value` is TOML. Missing parent tables are created.
 std::string with_value(const std::string& text, const KeyPath& path, const std::string& value);
 
 std::string without_value(const std::string& text, const KeyPath& path);
 
-/// With one more table in the list of tables at `path`, or after the single table there. `contents` is an inline table.
+/// Appends a table to the list of tables at `path`; a single table there becomes a list. `contents` is an inline table.
 std::string with_table_appended(const std::string& text, const KeyPath& path, const std::string& contents = "{}");
 
-/// `path` is that of an item in a list. The comments above it go with it.
+/// `path` names an item of a list. The comments above the item go with it.
 std::string with_item_duplicated(const std::string& text, const KeyPath& path);
 std::string with_item_moved_down(const std::string& text, const KeyPath& path);
 

@@ -7,8 +7,8 @@
 namespace orrery {
 namespace {
 
-/// Each member on its own, so that a fault in one leaves the others. No data are read.
-Setting bind_what_can_be(const Key& table, const Value* value, const BindContext& context) {
+/// Binds each member separately, so that an error in one does not affect the others. No data are read.
+Setting bind_valid_members(const Key& table, const Value* value, const BindContext& context) {
     Setting bound;
     for (const Key& member : table.members) {
         const Value* entry = value != nullptr ? value->find(member.name) : nullptr;
@@ -27,7 +27,7 @@ Key with_wanted_columns(Key key, const Value& tree, const KeyPath& path) {
     const Model* model = model_named_in(tree);
     if (!key.columns_from || model == nullptr || path.size() < 2 || path[0] != "setup") return key;
     const Key* table = &model->setup;
-    for (const std::string& part : std::span(path).subspan(1, path.size() - 2)) {  // An item's index is no member.
+    for (const std::string& part : std::span(path).subspan(1, path.size() - 2)) {  // A list index matches no member.
         if (const auto member = std::ranges::find(table->members, part, &Key::name); member != table->members.end())
             table = &*member;
     }
@@ -40,7 +40,7 @@ Key with_wanted_columns(Key key, const Value& tree, const KeyPath& path) {
                             const Place&) { return LabelledData{std::make_shared<const Array>()}; },
             .read_source = [](const Value&, Setting&) {}};
         key.columns = key.columns_from(
-            bind_what_can_be(*table, tree.find(KeyPath(path.begin(), path.end() - 1)), context), context.parameters);
+            bind_valid_members(*table, tree.find(KeyPath(path.begin(), path.end() - 1)), context), context.parameters);
     } catch (const std::exception&) {
         return key;
     }

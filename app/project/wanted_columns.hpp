@@ -5,8 +5,8 @@
 
 namespace orrery {
 
-/// The data key at that path of a project, with the columns that it wants there. The project need not be valid: where
-/// the keys that decide them are not, it wants what it was declared with.
+/// The data key at this path of a project, with the columns that it expects there. The project need not be valid: if
+/// the keys that determine the columns are invalid, the declared columns are kept.
 Key with_wanted_columns(Key key, const Value& tree, const KeyPath& path);
 
 }  // namespace orrery

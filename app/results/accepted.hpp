@@ -8,25 +8,25 @@
 
 namespace orrery {
 
-/// The checks that a run has passed over, with the worst that each saw for each key.
+/// The accuracy checks that failed and were accepted, with the worst violation for each check and key.
 class Accepted {
 public:
-    /// What it saw and the size of that, by "check: key".
+    /// Each violation's description and size, by "check: key".
     using Entries = std::map<std::string, std::pair<std::string, double>>;
 
     Accepted() = default;
     explicit Accepted(Entries entries) : entries_(std::move(entries)) {}
 
-    /// From the attribute, which has no sizes.
+    /// Parses the attribute `accepted`, which does not store sizes.
     static Accepted from_lines(const std::vector<std::string>& lines);
 
-    /// Returns whether it is the first of its check and key.
+    /// Returns whether this is the first violation of its check and key.
     bool add(const Violation& violation);
 
-    /// Those of another run, such as a point of a sweep, with `context` in front of what they saw.
+    /// Adds those of another run, such as a sweep point, with `context` prefixed to each description.
     void merge(const Accepted& other, const std::string& context = "");
 
-    /// As the attribute `accepted` has them.
+    /// The lines of the attribute `accepted`.
     [[nodiscard]] std::vector<std::string> lines() const;
 
     [[nodiscard]] const Entries& entries() const { return entries_; }

@@ -15,13 +15,13 @@ struct Attributes {
     std::int64_t seed = 0;
     double compute_seconds = 0;
     std::vector<std::string> notes;
-    std::vector<std::string> accepted;  ///< The checks that were passed over, as "check: key: what it saw".
-    std::vector<std::string> inputs;    ///< As sha256sum prints them.
+    std::vector<std::string> accepted;  ///< Accepted violations, as "check: key: description".
+    std::vector<std::string> inputs;    ///< In the format of sha256sum.
 
     bool operator==(const Attributes&) const = default;
 };
 
-/// Calls `visit(name, member)` for each, with the status last.
+/// Calls `visit(name, member)` for each attribute, with the status last.
 template <class Any, class Visit>
 void for_each_attribute(Any& attributes, Visit visit) {
     visit("format", attributes.format);

@@ -8,7 +8,7 @@
 #include "compute/system/claim.hpp"
 #include "compute/system/files.hpp"
 
-// The file is one line of JSON, which lists the parts with their sizes and hashes, and then the parts.
+// The file is one line of JSON that lists the parts with their sizes and hashes, followed by the parts.
 namespace orrery {
 namespace {
 

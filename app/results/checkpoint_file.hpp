@@ -11,17 +11,18 @@ struct SavedRun {
     Counts counts;
     std::vector<std::string> notes;
     double compute_seconds = 0;
-    std::vector<double> revision;  ///< Of the problem.
+    std::vector<double> revision;  ///< The problem's revision.
     Accepted accepted;
 };
 
-/// Beside the result, so that replacing it whole can damage neither the result nor the checkpoint before.
+/// A separate file beside the result, so that replacing it atomically can damage neither the result nor the previous
+/// checkpoint.
 std::filesystem::path checkpoint_path(const std::filesystem::path& result);
 
-/// `fingerprint` stands for all that decides the run's numbers.
+/// `fingerprint` identifies everything that determines the run's results.
 void write_checkpoint(const std::filesystem::path& result, const std::string& fingerprint, const SavedRun& run);
 
-/// Nothing if there is none, or it is damaged, or has another fingerprint.
+/// Empty if the checkpoint is missing, damaged, or has a different fingerprint.
 std::optional<SavedRun> read_checkpoint(const std::filesystem::path& result, const std::string& fingerprint);
 
 }  // namespace orrery

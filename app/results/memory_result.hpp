@@ -6,7 +6,7 @@
 
 namespace orrery {
 
-/// Keeps what a run writes in memory.
+/// Stores a run's output in memory.
 class MemoryResult : public Watcher {
 public:
     void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override;
@@ -25,10 +25,10 @@ public:
     /// The valid entries.
     [[nodiscard]] Array operator[](const std::string& name) const;
 
-    /// So many entries, where they lie. They stay there until the next write.
+    /// A view of the first `entries` entries, valid until the next write.
     [[nodiscard]] std::span<const std::byte> leading(const Dataset& dataset, std::size_t entries);
 
-    /// Valid or not. What has not been written is 0.
+    /// Includes entries that are not yet valid. Unwritten values are 0.
     [[nodiscard]] Array part(const std::string& name, const Slab& slab) const;
 
 private:
@@ -37,7 +37,7 @@ private:
         std::size_t entries = 0;
     };
 
-    /// Its memory, of at least so many bytes.
+    /// The dataset's memory, grown to at least `bytes`.
     std::span<std::byte> reserve(const Dataset& dataset, std::size_t bytes);
 
     std::vector<Dataset> datasets_;
@@ -49,8 +49,8 @@ struct Deviation {
     double largest;   ///< Absolute.
 };
 
-/// Both are infinite if the shapes differ, or the places that are not finite. Wanted values count as no less than
-/// `magnitude`.
+/// Both errors are infinite if the shapes differ, or the positions of non-finite values do. `magnitude` is a floor on
+/// the size of each wanted value.
 Deviation deviation(const Array& got, const Array& wanted, double magnitude = 0);
 
 }  // namespace orrery

@@ -4,8 +4,7 @@
 
 namespace orrery {
 
-/// Copies a result to a new file, which gets the project, the inputs and the notes of `header`.
-/// Throws std::system_error or hdf5::Error.
+/// Copies a result to a new file, with the project, inputs and notes of `header`. Throws system_error or hdf5::Error.
 void copy_result(const std::filesystem::path& from, const std::filesystem::path& to, const ResultHeader& header);
 
 }  // namespace orrery

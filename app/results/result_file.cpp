@@ -32,7 +32,7 @@ auto writing(const fs::path& path, Work work) {
 
 class Hdf5Result : public ResultFile {
 public:
-    /// `temporary` is empty if it has its name already.
+    /// `temporary` is empty if the file already has its final name.
     Hdf5Result(fs::path path, fs::path temporary, const std::vector<Dataset>& datasets)
         : path_(std::move(path)),
           temporary_(std::move(temporary)),
@@ -45,7 +45,7 @@ public:
             const std::string result = "/results/" + dataset.name;
             if (!dataset.open_ended) {
                 if (hdf5::shape_of(hdf5::open_dataset(file_, result)) != stored_shape(dataset))
-                    throw hdf5::Error(result + " has another shape");
+                    throw hdf5::Error(result + " has an unexpected shape");
                 if (count_of(dataset.shape) > 0) extent.blocks.push_back(offset_of(result));
                 continue;
             }
@@ -68,14 +68,14 @@ public:
 
     void take_free_place() override {
         writing(path_, [&] {
-            // Unlike a rename this never replaces a file. FAT has no links, and goes unguarded.
+            // Unlike a rename, a hard link never replaces a file. FAT has no links, so there it falls back to a rename.
             std::error_code error;
             fs::create_hard_link(temporary_, path_, error);
             if (error == std::errc::file_exists) throw std::system_error(error);
             if (error) fs::rename(temporary_, path_);
             fs::remove(temporary_);
-            // Some network file systems give each link an inode number of its own.
-            if (!raw_->is_named(path_)) go_on_in(path_);
+            // Some network file systems give each link its own inode number.
+            if (!raw_->is_named(path_)) continue_in(path_);
         });
         temporary_.clear();
     }
@@ -86,7 +86,7 @@ public:
             if (fs::exists(path_)) throw hdf5::Error("another file has taken its place");
             temporary_ = temporary_beside(path_);
             raw_->copy_to(temporary_);
-            go_on_in(temporary_);
+            continue_in(temporary_);
         });
         take_free_place();
         return true;
@@ -129,8 +129,8 @@ public:
                 texts.insert(texts.end(), attributes.accepted.begin(), attributes.accepted.end());
             if (attributes.device != stored_.device) texts.insert(texts.end(), {attributes.backend, attributes.device});
             if (attributes.status != stored_.status) texts.push_back(attributes.status);
-            make_room(3 * joined(texts).size());
-            if (!texts.empty()) hdf5::rehearse_texts(file_, texts);
+            reserve_space(3 * joined(texts).size());
+            if (!texts.empty()) hdf5::reserve_string_heap(file_, texts);
             const auto update = [&](const char* name, auto member) {
                 if (stored_.*member != attributes.*member) hdf5::set_attribute(file_, name, attributes.*member);
             };
@@ -140,8 +140,8 @@ public:
             update("accepted", &Attributes::accepted);
             update("compute_seconds", &Attributes::compute_seconds);
             update("status", &Attributes::status);
-            // The strings lie in a heap, which must be in the file before the root's header points into it.
-            // Flushing any other object flushes that heap.
+            // The strings are in a heap, which must reach the file before the root's header points into it. Flushing
+            // any other object flushes that heap.
             check(H5Oflush(hdf5::open_dataset(file_, "project")));
             flush();
             stored_ = attributes;
@@ -175,8 +175,8 @@ private:
         }
     };
 
-    /// That file has the same bytes as the present one.
-    void go_on_in(const fs::path& path) {
+    /// Continues in another file with identical contents.
+    void continue_in(const fs::path& path) {
         auto raw = std::make_unique<OpenFile>(path);
         file_ = hdf5::open_file(path, hdf5::Mode::update);
         raw_ = std::move(raw);
@@ -184,16 +184,16 @@ private:
 
     void flush() const { check(H5Fflush(file_, H5F_SCOPE_LOCAL)); }
 
-    /// As HDF5 has it.
+    /// The file size as HDF5 sees it.
     [[nodiscard]] std::size_t size() const {
         hsize_t bytes = 0;
         check(H5Fget_filesize(file_, &bytes));
         return bytes;
     }
 
-    /// Before anything is added. HDF5 goes on after a failed write, and would leave a superblock that promises more
+    /// Call before adding anything. HDF5 continues after a failed write, and would leave a superblock that claims more
     /// than the file holds.
-    void make_room(std::size_t bytes) const {
+    void reserve_space(std::size_t bytes) const {
         constexpr std::size_t for_headers_and_heaps = 16384;
         raw_->reserve(size(), bytes + for_headers_and_heaps);
     }
@@ -204,16 +204,16 @@ private:
         return offset;
     }
 
-    /// Objects are whole in the file before anything points to them.
+    /// Flushes the objects before linking them, so that no link points to an incomplete one.
     void link(const std::map<std::string, Handle>& objects_by_path) const {
         flush();
-        make_room(128 * objects_by_path.size());
+        reserve_space(128 * objects_by_path.size());
         for (const auto& [path, object] : objects_by_path)
             check(H5Olink(object, file_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
         flush();
     }
 
-    /// Its space is not freed: HDF5 would shorten the file before it had told the superblock.
+    /// Does not free the object's space: HDF5 would truncate the file before updating the superblock.
     void unlink(const std::string& path) const {
         check(H5Oincr_refcount(Handle(H5Oopen(file_, path.c_str(), H5P_DEFAULT))));
         flush();
@@ -221,12 +221,12 @@ private:
         flush();
     }
 
-    /// An eighth more at a time, since a flush costs more than filling a block.
+    /// Grows by an eighth at a time, since a flush costs more than filling a block.
     void add_blocks(Extent& extent) const {
         constexpr std::size_t header_bytes = 512;
         std::vector<std::size_t> offsets = extent.blocks;
         const std::size_t count = 1 + offsets.size() / 8;
-        make_room(count * (extent.block_bytes() + header_bytes));
+        reserve_space(count * (extent.block_bytes() + header_bytes));
         std::map<std::string, Handle> blocks;
         while (blocks.size() < count) {
             Handle block =
@@ -241,7 +241,7 @@ private:
     void join_blocks(const Extent& extent) const {
         const Dataset& dataset = extent.dataset;
         if (hdf5::exists(file_, "/results/" + dataset.name)) return;
-        make_room(extent.entries * extent.entry_bytes());
+        reserve_space(extent.entries * extent.entry_bytes());
         Handle whole = make_dataset(file_, "", stored_type(dataset), with_entries(dataset, extent.entries));
         label(whole, dataset);
         Bytes bytes;

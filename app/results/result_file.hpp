@@ -8,36 +8,35 @@
 
 namespace orrery {
 
-/// Writes a result so that it is readable whenever the process ends. Every dataset is contiguous and laid out in full
-/// before the file takes its name, so a row or a frame is one plain write into its place, followed by one of its count.
-/// HDF5's own structures change only for attributes and open-ended datasets, each time by one last write that
-/// points to what is already there.
-/// All calls throw RunError if the disk fails them.
+/// Writes a result so that it stays readable if the process is killed at any moment. Every dataset is contiguous and
+/// fully allocated before the file gets its final name, so storing a row or a frame is one plain write, followed by a
+/// write of its count. HDF5's own structures change only for attributes and open-ended datasets, and each such change
+/// ends with one write that points to data already in the file. All methods throw RunError on an I/O failure.
 class ResultFile : public Watcher {
 public:
-    /// A new file under a temporary name. It is removed unless it takes the place of any at `path`.
+    /// Creates a file under a temporary name. It is removed on destruction unless it has been renamed to `path`.
     static std::unique_ptr<ResultFile> draft(const std::filesystem::path& path, const std::string& project,
                                              const std::vector<Dataset>& datasets, const Attributes& attributes,
                                              const HeldArrays& inputs = {});
     virtual void take_place() = 0;
 
-    /// Fails if a file has come there meanwhile.
+    /// Like `take_place`, but fails if a file has appeared at the path meanwhile.
     virtual void take_free_place() = 0;
 
-    /// Goes on with an unfinished file.
+    /// Reopens an unfinished file.
     static std::unique_ptr<ResultFile> reopen(const std::filesystem::path& path, const std::vector<Dataset>& datasets);
 
-    /// If it has been deleted or moved away, writes it anew under its name and returns true. Fails if another file has
-    /// that name now.
+    /// If the file was deleted or moved, writes it again under its name and returns true. Fails if another file now has
+    /// that name.
     virtual bool regain_place() = 0;
 
     /// Stores the attributes that have changed.
     virtual void describe(const Attributes& attributes) = 0;
 
-    /// Gives open-ended datasets their place in `/results`, and then stores the attributes.
+    /// Copies open-ended datasets into `/results`, and then stores the attributes.
     virtual void finish(const Attributes& attributes) = 0;
 
-    /// Waits until all is on the disk.
+    /// Waits until everything is on disk.
     virtual void sync() = 0;
 };
 

@@ -51,7 +51,8 @@ bool is_input_of(const fs::path& file, const fs::path& result, const Attributes&
         return std::ranges::any_of(files_named_like(input, result),
                                    [&](const fs::path& named) { return fs::equivalent(named, file, absent); });
     };
-    // An export that is unchanged can have been an input only as it is. One of another name is not worth reading.
+    // An unchanged export can only have been an input with its present contents. One with a different name is not worth
+    // hashing.
     const bool is_export = is_own(file);
     if (is_export && std::ranges::none_of(inputs, has_its_name)) return false;
     if (!is_export && std::ranges::any_of(inputs, leads_to_it)) return true;

@@ -10,7 +10,8 @@ namespace {
 namespace fs = std::filesystem;
 using hdf5::check, hdf5::Handle;
 
-/// In a sweep an axis has axes of its own, which HDF5's dimension scales cannot. An attribute then names them all.
+/// In a sweep, an axis is itself multidimensional, which HDF5's dimension scales do not allow. An attribute then names
+/// the axes.
 void attach_scales(hid_t results, const Dataset& dataset) {
     for (unsigned dimension = 0; dimension < dataset.scales.size(); ++dimension) {
         const std::string& name = dataset.scales[dimension];

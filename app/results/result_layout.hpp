@@ -4,14 +4,14 @@
 #include "app/project/held_arrays.hpp"
 #include "app/results/result_reading.hpp"
 
-/// How a result's datasets stand in HDF5. All throw hdf5::Error.
+/// The HDF5 layout of a result's datasets. All functions throw hdf5::Error.
 namespace orrery {
 
-/// Makes the file, with room for every dataset of known size and a first block for each of the others.
+/// Creates the file, with space for every dataset of known size and a first block for each open-ended one.
 void lay_out(const std::filesystem::path& path, const std::string& project, const std::vector<Dataset>& datasets,
              const Attributes& attributes, const HeldArrays& inputs);
 
-/// Its place in the file is fixed at once, and left as a hole until it is written. With no name nothing links to it.
+/// Allocates the dataset at once, as a sparse hole in the file. An empty name creates an anonymous dataset.
 hdf5::Handle make_dataset(hid_t location, const std::string& name, const hdf5::Handle& type, const Shape& shape);
 
 Shape stored_shape(const Dataset& dataset);

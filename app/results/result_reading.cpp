@@ -19,14 +19,14 @@ using hdf5::check, hdf5::Handle;
 
 template <class Work>
 auto reading(const fs::path& path, Work work) {
-    // A run that grows the file between two of our reads makes it look cut off, for that moment.
-    constexpr int most_attempts = 4;
+    // Retry: a run that grows the file between two of our reads makes it look truncated for a moment.
+    constexpr int max_attempts = 4;
     for (int attempt = 1;; ++attempt) {
         try {
             return work(hdf5::open_file(path, hdf5::Mode::read));
         } catch (const hdf5::Error& error) {
-            if (attempt < most_attempts) continue;
-            throw InputError(fmt::format("this is not a readable result of Orrery's ({})", error.what()),
+            if (attempt < max_attempts) continue;
+            throw InputError(fmt::format("this is not a readable Orrery result ({})", error.what()),
                              "Check the path, copy the file again if it came from elsewhere, or run the project again.",
                              {path});
         }
@@ -67,7 +67,7 @@ Dataset describe(hid_t file, const std::string& name) {
         const auto names = hdf5::texts_attribute(stored, "columns"),
                    units = hdf5::texts_attribute(stored, "column_units");
         if (names.size() != dataset.shape.back() || units.size() != names.size())
-            throw hdf5::Error(name + " has other columns than it names");
+            throw hdf5::Error(name + " has a different number of columns than column names");
         for (std::size_t k = 0; k < names.size(); ++k) dataset.headings.push_back({names[k], units[k]});
     }
     if (in_blocks) {
@@ -82,12 +82,11 @@ Dataset describe(hid_t file, const std::string& name) {
     return dataset;
 }
 
-/// With a `width`, the file has strings of that many elements, and the array a row for each.
+/// If `width` is not 0, the dataset holds strings of that many elements, and the array gets one row for each.
 Array read_slab(hid_t file, const std::string& path, ElementType element, const Slab& slab, std::size_t width = 0) {
     const Handle dataset = hdf5::open_dataset(file, path), space(H5Dget_space(dataset));
     const Shape shape = hdf5::shape_of(dataset);
-    if (!lies_within(slab, shape.empty() ? Shape{1} : shape))
-        throw hdf5::Error(path + " has another shape than it had");
+    if (!lies_within(slab, shape.empty() ? Shape{1} : shape)) throw hdf5::Error(path + " has changed its shape");
     std::vector<hsize_t> first, step, count;
     for (const Slice& slice : slab) {
         first.push_back(slice.first);
@@ -104,7 +103,7 @@ Array read_slab(hid_t file, const std::string& path, ElementType element, const 
     return array;
 }
 
-Array read_words(hid_t file, const std::string& path, const Dataset& dataset, const Slab& slab) {
+Array read_string_slab(hid_t file, const std::string& path, const Dataset& dataset, const Slab& slab) {
     const Array all = read_slab(file, path, dataset.element, {slab.begin(), slab.end() - 1}, dataset.shape.back());
     Array part = sliced(all, {{0, all.shape[0]}, slab.back()});
     part.shape = shape_of(slab);
@@ -192,9 +191,9 @@ std::vector<Dataset> read_result_datasets(const fs::path& path, const Counts& co
         for (const auto& [name, count] : counts) {
             const Dataset& dataset = datasets.emplace_back(describe(file, name));
             if (!is_listed(dataset, false) && !is_listed(dataset, true))
-                throw hdf5::Error(name + " has been changed, and is not as /layout lists it");
+                throw hdf5::Error(name + " has been changed, and does not match /layout");
             if (!dataset.open_ended && count > dataset.shape[0])
-                throw hdf5::Error(name + " counts more entries than it has");
+                throw hdf5::Error(name + " has a progress count larger than its size");
         }
         return datasets;
     });
@@ -204,7 +203,7 @@ Array read_result_slab(const fs::path& path, const Dataset& dataset, const Slab&
     if (count_of(shape_of(slab)) == 0) return {dataset.element, shape_of(slab)};
     return reading(path, [&](const Handle& file) {
         const std::string whole = "/results/" + dataset.name;
-        if (holds_text(dataset)) return read_words(file, whole, dataset, slab);
+        if (holds_text(dataset)) return read_string_slab(file, whole, dataset, slab);
         return dataset.open_ended && !hdf5::exists(file, whole) ? read_blocks(file, dataset, slab)
                                                                 : read_slab(file, whole, dataset.element, slab);
     });

@@ -14,7 +14,7 @@ struct Progress {
     std::string activity;
 };
 
-/// Whatever follows a run: the result file, the terminal, the window. Called on the run's thread; see Sink.
+/// An observer of a run: the result file, the terminal, the window. Called on the run's thread; see Sink.
 class Watcher {
 public:
     Watcher() = default;
@@ -22,7 +22,7 @@ public:
     Watcher(const Watcher&) = delete;
     Watcher& operator=(const Watcher&) = delete;
 
-    /// Called again if the run starts anew with other datasets.
+    /// Called again if the run restarts with different datasets.
     virtual void begin(const std::vector<Dataset>& /*datasets*/) {}
     virtual void write(const Dataset& /*dataset*/, std::size_t /*first*/, std::span<const std::byte> /*values*/) {}
 
@@ -30,12 +30,12 @@ public:
         for (const auto& [first, values] : parts) write(dataset, first, values);
     }
 
-    /// Returns false if it does not keep what is written.
+    /// Returns false if this watcher does not store data.
     virtual bool read(const Dataset& /*dataset*/, std::size_t /*first*/, std::span<std::byte> /*values*/) const {
         return false;
     }
 
-    /// The count falls if the run goes back to a checkpoint.
+    /// The count decreases if the run rolls back to a checkpoint.
     virtual void commit(const Dataset& /*dataset*/, std::size_t /*entries*/) {}
 
     virtual void note(const std::string& /*text*/) {}
@@ -45,10 +45,10 @@ public:
     virtual void picture(const std::string& /*name*/, const std::shared_ptr<const Array>& /*values*/) {}
 };
 
-/// How a note that is a warning begins.
+/// The prefix of a note that is a warning.
 constexpr std::string_view warning_prefix = "warning: ";
 
-/// How a line of the attribute `accepted` begins, where it is shown among notes.
+/// The prefix of a line of the attribute `accepted` when it is shown among notes.
 constexpr std::string_view accepted_prefix = "accepted ";
 
 }  // namespace orrery

@@ -11,7 +11,7 @@
 namespace orrery {
 namespace {
 
-/// The values of a study are read by the key that they are for, so they pass the declarations as zeros.
+/// A study's values are parsed by the key that they apply to, so they are replaced with zeros while binding `[study]`.
 void blank_values(Value& table) {
     auto* entries = std::get_if<Value::Table>(&table.content);
     if (entries == nullptr) return;

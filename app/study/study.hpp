@@ -5,28 +5,28 @@
 
 namespace orrery {
 
-/// What a study needs of its run, beyond what a solver does.
+/// What a study needs from its run, in addition to a solver's Sink.
 class StudySink : public Sink {
 public:
     [[nodiscard]] virtual const RunOptions& options() const = 0;
 
-    /// As they are now. A resumed sweep has those that it had come to.
+    /// The result's current datasets. A resumed sweep has those that it had reached.
     [[nodiscard]] virtual const std::vector<Dataset>& datasets() const = 0;
 
-    /// Replaces the result with one that has these datasets, once `fill` has written to it what is to be kept.
+    /// Replaces the result with one that has these datasets, after `fill` has written the data to keep.
     virtual void lay_out(std::vector<Dataset> datasets, const Refill& fill) = 0;
 
-    /// Waits until all that was written is on the disk.
+    /// Waits until everything written is on disk.
     virtual void sync() = 0;
 
-    /// Records what one of its runs has accepted. `context` says which.
+    /// Records the violations that one of the study's runs accepted. `context` identifies the run.
     virtual void record(const Accepted& accepted, const std::string& context) = 0;
 
-    /// Says where the work was done.
+    /// Records the device that did the work.
     virtual void credit(const std::string& backend, const std::string& device) = 0;
 };
 
-/// A project's `[study]`, understood. Each member takes the project that it was read from.
+/// A project's parsed `[study]`. Each method takes the project that it was read from.
 class Study {
 public:
     Study() = default;
@@ -37,17 +37,18 @@ public:
     /// As in "a sweep of 6 points".
     [[nodiscard]] virtual std::string description() const = 0;
 
-    /// Of a sweep, whole; 0 for a study that cannot be divided.
+    /// The number of points of the whole sweep; 0 for a study that cannot be sharded.
     [[nodiscard]] virtual std::size_t points() const { return 0; }
 
-    /// Those with which its result begins. Throws InputError for what can be refused before any work.
+    /// The initial datasets of the result. Throws InputError for errors that can be found before any work.
     [[nodiscard]] virtual std::vector<Dataset> datasets(const Project& project) const = 0;
 
-    /// As `Problem::solve`. A sweep keeps no checkpoint, as its result says what is missing.
+    /// Runs the study, and returns false if the sink stopped it. A sweep needs no checkpoint, since its result records
+    /// the missing points.
     virtual bool conduct(const Project& project, StudySink& sink, const Checkpoint* resume) const = 0;
 };
 
-/// Null if the project has none. The files that it names join the project's inputs.
+/// Null if the project has no study. The files that it names are added to the project's inputs.
 std::shared_ptr<const Study> read_study(Project& project);
 
 }  // namespace orrery

@@ -20,7 +20,7 @@ std::optional<Key> declaration(const Value& tree, const KeyPath& key) {
     }
 }
 
-/// Nothing if it is not a constant number.
+/// Empty if the value is not a constant number.
 std::optional<Quantity> quantity_in(const Value& tree, const Value& value) {
     try {
         const Value* parameters = tree.find("parameters");
@@ -31,7 +31,7 @@ std::optional<Quantity> quantity_in(const Value& tree, const Value& value) {
     }
 }
 
-/// As TOML, in the unit that `like` has.
+/// Formats the value as TOML, in the unit of `like`.
 std::string written_like(double value, const std::optional<Quantity>& like, int digits) {
     if (!like || !like->unit) return fmt::format("{:.{}g}", value, digits);
     return toml_string(fmt::format("{:.{}g} {}", value / like->unit->factor, digits, like->unit_text));

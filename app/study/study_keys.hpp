@@ -8,11 +8,11 @@ namespace orrery {
 
 const Key& study_key();
 
-/// Members whose type and unit are those of the key or the dataset that the study names.
+/// Members that take their type and unit from the key or dataset that the study names.
 constexpr std::array<std::string_view, 10> keys_read_by_others{"values", "from",  "to",    "start",  "min",
                                                                "max",    "range", "scale", "offset", "resolution"};
 
-/// "sweep", "fit" or "none", as far as a project's tree says.
+/// "sweep", "fit" or "none". The tree need not be valid.
 std::string study_kind_in(const Value& tree);
 
 }  // namespace orrery

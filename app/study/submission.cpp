@@ -18,13 +18,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A user's text stands only in quoted words of a script, and never in a comment or an #SBATCH line.
+// User text appears only in quoted words of a script, never in a comment or an #SBATCH line.
 constexpr std::string_view script_head = R"(#!/bin/sh
 # Written by `orrery submit`.
 export ORRERY_THREADS="${ORRERY_THREADS:-${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-0}}}"
 )";
 
-// The first `wait` ends when the signal comes, the second when the checkpoint is written.
+// The first `wait` returns when the signal arrives, the second when the checkpoint is written.
 constexpr std::string_view requeueing_tail = R"( &
 run=$!
 trap 'near_limit=1; kill -TERM "$run"' USR1
@@ -41,9 +41,9 @@ fi
 exit "$status"
 )";
 
-class Planner {
+class SubmissionPlanner {
 public:
-    Planner(const Project& project, const SubmitOptions& options)
+    SubmissionPlanner(const Project& project, const SubmitOptions& options)
         : project_(project), options_(options), output_(fs::absolute(options.output)) {
         submission_.folder = fs::path(output_).replace_extension(options.shards > 0 ? ".parts" : ".job");
     }
@@ -70,7 +70,7 @@ private:
         return submission_.folder / ("part-" + index + ".h5");
     }
 
-    /// A result of other settings is refused here, and not later in a log.
+    /// Rejects a result with different settings now, rather than later in a job's log.
     bool is_complete(const fs::path& path, const std::string& text) {
         if (!fs::exists(path)) return false;
         if (options_.force) {
@@ -80,8 +80,8 @@ private:
         const ResultHeader earlier = read_result_header(path);
         const auto changes = changes_between(earlier, {identity_of(project_), text});
         if (changes.empty()) return earlier.attributes.status == "complete";
-        throw InputError("this result is of another run: " + joined(changes, "; "),
-                         "Change that back, name another output with -o, or start again with --force.", {path});
+        throw InputError("this result belongs to a different run: " + joined(changes, "; "),
+                         "Undo those changes, choose another output with -o, or start again with --force.", {path});
     }
 
     [[nodiscard]] std::string run_line(const fs::path& output) const {
@@ -90,15 +90,15 @@ private:
         return shell_line(words);
     }
 
-    /// The user's options come after those that they may change. Slurm reads all of a log's path as a pattern.
+    /// The user's options come after the defaults that they may override. Slurm treats a log's whole path as a pattern.
     BatchJob& add_job(const std::string& name, const std::string& body, const std::string& log,
                       std::vector<std::string> options) {
         const fs::path script = submission_.folder / (name + ".sh");
         if (!options_.force && fs::exists(script) &&
             !read_file(script).starts_with(script_head.substr(0, script_head.find("export"))))
             throw InputError("`submit` would replace this file, which it did not write",
-                             "Move it, or name another output with -o.", {script});
-        // Its name tells the jobs of one output from all others, which is what `singleton` goes by.
+                             "Move it, or choose another output with -o.", {script});
+        // The job name is unique to the output, because `singleton` matches jobs by name.
         std::string title = abridged(project_.title, 40);
         std::ranges::replace_if(title, [](unsigned char c) { return c < ' '; }, ' ');
         options.insert(options.end(),
@@ -152,7 +152,7 @@ exec {} "$@"
     Submission submission_;
 };
 
-/// All such options of `sbatch` take a value, which may be the next word.
+/// Every GPU option of `sbatch` takes a value, which may be the next word.
 std::vector<std::string> without_gpus(const std::vector<std::string>& options) {
     std::vector<std::string> kept;
     for (std::size_t k = 0; k < options.size(); ++k) {
@@ -168,7 +168,7 @@ std::vector<std::string> without_gpus(const std::vector<std::string>& options) {
     return kept;
 }
 
-/// Nothing in front of `sbatch`, unless the environment asks for GPUs.
+/// An `env -u …` prefix for `sbatch`. Empty unless the environment requests GPUs.
 std::vector<std::string> without_gpu_variables() {
     std::vector<std::string> words;
     for (const char* name :
@@ -180,7 +180,7 @@ std::vector<std::string> without_gpu_variables() {
     return words;
 }
 
-/// The last line that is one. A site may print a banner before it or after it, and a wrapper may ignore `--parsable`.
+/// The last line that is a job ID. A site may print a banner before or after it, and a wrapper may ignore `--parsable`.
 std::string job_number_in(const std::string& output) {
     const std::vector<std::string> lines = split(output, '\n');
     for (const std::string& line : std::views::reverse(lines)) {
@@ -192,7 +192,7 @@ std::string job_number_in(const std::string& output) {
     return "";
 }
 
-/// A partition of GPUs may admit no job without one.
+/// Retries with the GPU options, since a GPU partition may reject jobs that request none.
 CommandOutcome queue(BatchJob job, const std::string& before) {
     const std::vector<std::string> words = sbatch_command(job, before);
     CommandOutcome outcome = run_command(words);
@@ -201,16 +201,16 @@ CommandOutcome queue(BatchJob job, const std::string& before) {
     return run_command(sbatch_command(job, before));
 }
 
-/// The results that `force` replaces must be gone before a job can start, and come back if Slurm takes none.
-class SetAside {
+/// Results that `force` replaces must be gone before a job can start, and are restored if Slurm accepts no job.
+class StaleResults {
 public:
-    SetAside() = default;
-    ~SetAside() {
+    StaleResults() = default;
+    ~StaleResults() {
         std::error_code ignored;
         for (const auto& [path, temporary] : files_) fs::rename(temporary, path, ignored);
     }
-    SetAside(const SetAside&) = delete;
-    SetAside& operator=(const SetAside&) = delete;
+    StaleResults(const StaleResults&) = delete;
+    StaleResults& operator=(const StaleResults&) = delete;
 
     void add(const fs::path& path) { fs::rename(path, files_[path] = temporary_beside(path)); }
 
@@ -232,24 +232,24 @@ Submission plan_submission(const Project& project, const SubmitOptions& options)
                          {project.path});
     if (options.shards > points)
         throw InputError(fmt::format("{} shards are more than the sweep's {} points", options.shards, points),
-                         "Use fewer.", {project.path});
+                         "Use fewer shards.", {project.path});
     for (const std::string& option : options.sbatch_options) {
         if (options.shards > 0 && (option.starts_with("--array") || option.starts_with("-a")))
             throw InputError("`submit` chooses the array itself", "Remove " + abridged(option) + ", and use --shards.");
     }
     if (fs::absolute(options.output).string().find('\\') != std::string::npos)
-        throw InputError("Slurm cannot write its logs to a path with a backslash", "Name another output with -o.",
+        throw InputError("Slurm cannot write its logs to a path with a backslash", "Choose another output with -o.",
                          {options.output});
-    // The machine that submits may lack the devices and the memory of those that will run it.
+    // Validate only the study: the submitting machine may lack the devices and memory of the compute nodes.
     if (project.study) static_cast<void>(project.study->datasets(project));
-    return Planner(project, options).plan();
+    return SubmissionPlanner(project, options).plan();
 }
 
 std::vector<std::string> sbatch_command(const BatchJob& job, const std::string& before) {
     std::vector<std::string> words = job.uses_gpus ? std::vector<std::string>() : without_gpu_variables();
     words.insert(words.end(), {"sbatch", "--parsable"});
     std::ranges::copy(job.uses_gpus ? job.options : without_gpus(job.options), std::back_inserter(words));
-    // After any ending, so that a merge never waits for ever; and after the jobs of earlier submissions.
+    // `afterany`, so that a merge never waits forever; `singleton`, so that it follows the jobs of earlier submissions.
     if (job.follows) words.push_back("--dependency=afterany:" + before + ",singleton");
     words.push_back(job.script_path);
     return words;
@@ -260,7 +260,7 @@ std::vector<std::string> submit(const Submission& submission) {
         throw InputError("there is no `sbatch` on this machine",
                          "Submit from a login node of the cluster, or see the scripts with --dry-run.");
     fs::create_directories(submission.folder);
-    SetAside stale;
+    StaleResults stale;
     for (const fs::path& path : submission.stale) stale.add(path);
     std::vector<std::string> numbers;
     for (const BatchJob& job : submission.jobs) {
@@ -271,8 +271,8 @@ std::vector<std::string> submit(const Submission& submission) {
                            (numbers.empty() ? "" : "; job " + numbers[0] + " stays queued"));
         stale.discard();
         if (numbers.emplace_back(job_number_in(outcome.output)).empty())
-            throw RunError(fmt::format("`sbatch` has printed no job number for {}, which `squeue` may show: {}",
-                                       job.purpose, abridged(outcome.output, 300)));
+            throw RunError(fmt::format("`sbatch` printed no job number for {}; check with `squeue`: {}", job.purpose,
+                                       abridged(outcome.output, 300)));
     }
     return numbers;
 }

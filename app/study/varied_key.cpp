@@ -16,7 +16,7 @@ namespace {
                                  const std::vector<std::string>& known) {
     throw InputError(fmt::format("the project has no key `{}`", abridged(path)),
                      known.empty() ? "Define it in the project first."
-                                   : suggestion(name, known) + "At that place there are: " + joined(known) + ".");
+                                   : suggestion(name, known) + "The keys at that level are: " + joined(known) + ".");
 }
 
 std::vector<std::string> names_in(const Value* table) {
@@ -26,7 +26,7 @@ std::vector<std::string> names_in(const Value* table) {
     return names;
 }
 
-/// The declaration of the entry `name` of what `key` declares and `value` holds.
+/// The declaration of the entry `name` within `value`, which `key` declares.
 Key entry_of(Key key, const Value* value, const std::string& name, const std::string& path) {
     const bool exists = value != nullptr && value->find(name) != nullptr;
     if (key.form == Key::Form::named) {
@@ -60,7 +60,7 @@ Key key_at(const Value& tree, const std::string& path) {
     if (parts.size() < 2 || model == nullptr ||
         (parts[0] != "parameters" && parts[0] != "setup" && parts[0] != "compute"))
         throw InputError(fmt::format("a study cannot vary `{}`", abridged(path)),
-                         "Give a whole path in parameters, setup or compute, such as parameters.g.");
+                         "Give a full path in parameters, setup or compute, such as parameters.g.");
     Key key = parts[0] == "setup" ? model->setup : project_keys().member(parts[0]);
     key.any_unit = parts[0] == "parameters";
     const Value* value = tree.find(parts[0]);

@@ -4,25 +4,25 @@
 
 namespace orrery {
 
-/// The declaration of what stands at a dotted path of a project. Throws InputError unless a study can vary that.
+/// The declaration of the key at a dotted path. Throws InputError unless a study can vary it.
 Key key_at(const Value& tree, const std::string& path);
 
 /// Whether a study can give the key evenly spaced values.
 bool takes_a_number(const Key& key);
 
-/// What the study says for one of `keys_read_by_others`; absent if it is not given.
+/// The value written for one of `keys_read_by_others`; absent if it is not given.
 Value written_for(const Project& project, const Setting& setting);
 
-/// A number, or a constant formula with perhaps a unit, in SI. `unit` is the one it must have; without one, it is set
-/// to the one it has.
+/// Parses a number or a constant formula, with an optional unit, into SI. `unit` is the required unit; if it is empty,
+/// it receives the value's unit.
 double number_in(const Value& value, std::optional<std::string>& unit, const Scope& parameters, const Place& place);
 
 /// The project key that a `[[study.axis]]` or a `[[study.vary]]` names.
 struct VariedKey {
-    /// `earlier` are the paths that the study varies already, to which this one is added.
+    /// `earlier` lists the paths that the study already varies. This path is appended to it.
     VariedKey(const Project& project, const Setting& key, std::vector<std::string>& earlier);
 
-    /// In SI. The first that has a unit fixes that of a parameter.
+    /// In SI. For a parameter, the first value with a unit fixes the unit.
     double number(const Value& value, const Place& where);
 
     [[nodiscard]] std::string units() const { return unit && !unit->empty() ? *unit : "1"; }

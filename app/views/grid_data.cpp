@@ -6,14 +6,14 @@
 #include <cmath>
 
 #include "app/views/ragged_map.hpp"
-#include "app/views/thinning.hpp"
+#include "app/views/resampler.hpp"
 
 namespace orrery {
 namespace {
 
 using Part = Layer::Part;
 
-constexpr std::size_t most_searched = std::size_t{1} << 25U, most_at_once = std::size_t{1} << 23U;
+constexpr std::size_t max_searched = std::size_t{1} << 25U, max_at_once = std::size_t{1} << 23U;
 
 std::vector<double> indices_in(const Slice& part) {
     std::vector<double> indices(part.count);
@@ -25,8 +25,8 @@ Slice every(std::size_t step, const Slice& part) {
     return {part.first, divide_up(part.count, step), step};
 }
 
-/// The step that leaves about `most` of the points. Where they are uneven it is less, so that the sparse end of the
-/// axis is as fine as a screen, but leaves at most `limit`.
+/// The stride that leaves about `most` points. It is smaller for uneven points, so that the sparse end of the axis
+/// keeps screen resolution, but leaves at most `limit`.
 std::size_t step_for(const std::vector<double>& points, std::size_t most, std::size_t limit) {
     double widest = 0;
     for (std::size_t j = 2; j + 1 < points.size(); ++j) widest = std::max(widest, std::abs(points[j] - points[j - 1]));
@@ -36,7 +36,7 @@ std::size_t step_for(const std::vector<double>& points, std::size_t most, std::s
     return std::max(static_cast<std::size_t>(fine), divide_up(points.size(), limit));
 }
 
-/// The points that a thinned window stands for: all of them, or an even sample if that is too many.
+/// The points to search for peaks behind a downsampled window: all of them, or an even sample if there are too many.
 Slab searched_for(const Slab& window, const LayerSource& source) {
     Slab spans;
     for (std::size_t axis = 0; axis < window.size(); ++axis) {
@@ -49,21 +49,21 @@ Slab searched_for(const Slab& window, const LayerSource& source) {
             return static_cast<double>(window[axis].step) / static_cast<double>(searched[axis].step);
         };
         for (std::size_t axis = 1; axis < window.size(); ++axis) finest = spare(axis) > spare(finest) ? axis : finest;
-        if (count_of(shape_of(searched)) <= most_searched || spare(finest) <= 1) return searched;
+        if (count_of(shape_of(searched)) <= max_searched || spare(finest) <= 1) return searched;
         searched[finest] = every(searched[finest].step + 1, spans[finest]);
     }
 }
 
-/// Gives the values of a thinned window the peaks and dips that lie between its points.
+/// Restores the peaks and dips that lie between the points of a downsampled window.
 void restore_peaks(LayerData& data, const Slab& searched, const std::function<Series(const Slab&)>& read) {
     if (searched == data.window || data.value.is_phase) return;
     const std::size_t last = searched.size() - 1;
     const auto thin = [&](Series& series, std::size_t axis) {
         if (searched[axis] == data.window[axis]) return;
-        series = Thinning(indices_in(searched[axis]), indices_in(data.window[axis]))
+        series = Resampler(indices_in(searched[axis]), indices_in(data.window[axis]))
                      .of(series, count_of(std::span<const std::size_t>(shape_of(data.window)).first(axis)));
     };
-    const std::size_t at_once = divide_up(most_at_once * searched[last].count, count_of(shape_of(searched)));
+    const std::size_t at_once = divide_up(max_at_once * searched[last].count, count_of(shape_of(searched)));
     Series all;
     for (std::size_t first = 0; first < searched[last].count; first += at_once) {
         Slab strip = searched;
@@ -76,7 +76,7 @@ void restore_peaks(LayerData& data, const Slab& searched, const std::function<Se
     data.value.values = std::move(all.values);
 }
 
-/// A volume is drawn on even axes.
+/// Resamples onto even axes, which volume rendering needs.
 void make_even(LayerData& data, std::size_t count) {
     for (std::size_t axis = 0, stride = 1; axis < data.axes.size(); stride *= data.axes[axis++].values.size()) {
         std::vector<double>& points = data.axes[axis].values;
@@ -86,9 +86,9 @@ void make_even(LayerData& data, std::size_t count) {
             if (std::isfinite(point)) std::tie(low, high) = std::pair(std::min(low, point), std::max(high, point));
         }
         const std::vector<double> centres = cell_centres(low, high, std::min(count, 8 * points.size()));
-        const Thinning thinning(points, centres);
-        data.value = thinning.of(data.value, stride);
-        if (data.colour) data.colour = thinning.of(*data.colour, stride);
+        const Resampler downsample(points, centres);
+        data.value = downsample.of(data.value, stride);
+        if (data.colour) data.colour = downsample.of(*data.colour, stride);
         points = centres;
     }
 }
@@ -136,14 +136,14 @@ void read_values(LayerData& data, const LayerSource& source, const Layer& layer,
 }
 
 void load_grid(LayerData& data, const Result& result, const LayerSource& source, const View& view, const Layer& layer,
-               bool thinning) {
+               bool downsample) {
     const bool is_map = kind_of(view) == View::Kind::map;
     const std::size_t most = source.axis_count() == 3 ? 192 : (is_map ? 2048 : 384);
     data.on_grid = true;
     data.window = source.all();
     if (count_of(shape_of(data.window)) == 0) throw NothingYet(layer.data);
     const std::string ragged_x = x_by_row(result, source, layer);
-    if (!ragged_x.empty() && !thinning && layer.cut.empty()) {
+    if (!ragged_x.empty() && !downsample && layer.cut.empty()) {
         load_point_by_point(data, source, layer, ragged_x);
         return;
     }
@@ -151,30 +151,30 @@ void load_grid(LayerData& data, const Result& result, const LayerSource& source,
         return is_map ? (axis == 0 ? view.x_range : view.y_range) : std::vector<double>();
     };
     data.axes.resize(data.window.size());
-    // From the last axis to x, which may then have as many points as the others leave room for.
+    // From the last axis to x, so that x can use the point budget that the others leave.
     for (std::size_t axis = data.window.size(), others = 1; axis-- > (ragged_x.empty() ? 0 : 1);) {
         Slice& part = data.window[axis];
-        if (thinning && (part.count > most || view.crop)) {
+        if (downsample && (part.count > most || view.crop)) {
             part = wanted_part(result, source, axis, view.crop && range_along(axis).empty());
             part = trimmed_to(part, coordinates(source, layer, axis, part).values, range_along(axis));
-            const std::size_t limit = is_map && axis == 0 ? std::max(most, most_at_once / others) : most;
+            const std::size_t limit = is_map && axis == 0 ? std::max(most, max_at_once / others) : most;
             part = every(step_for(coordinates(source, layer, axis, part).values, most, limit), part);
-            data.is_thinned = is_map;
-        } else if (thinning && result.study()) {  // Its axes are padded.
+            data.is_downsampled = is_map;
+        } else if (downsample && result.study()) {  // A study's axes are padded.
             part = trimmed_to(part, coordinates(source, layer, axis, part).values, {});
         }
         data.axes[axis] = coordinates(source, layer, axis, part);
         others *= part.count;
     }
     if (!ragged_x.empty()) {
-        const std::size_t room = std::clamp(most_at_once / data.window[1].count, most, 8 * most);
+        const std::size_t room = std::clamp(max_at_once / data.window[1].count, most, 8 * most);
         data.axes[0] = load_ragged_rows(data, source, layer, ragged_x, data.window[1], range_along(0),
-                                        is_map || !thinning ? room : most);
-        data.is_thinned = is_map;
+                                        is_map || !downsample ? room : most);
+        data.is_downsampled = is_map;
         return;
     }
     read_values(data, source, layer, data.window);
-    // Values that come with a caption are the model's own summary of this window.
+    // Values with a caption are already the model's own summary of this window.
     if (data.value.words.caption.empty()) {
         const Slab searched = searched_for(data.window, source);
         restore_peaks(data, searched, [&](const Slab& strip) { return source.read(layer.data, layer.part, strip); });
@@ -182,7 +182,7 @@ void load_grid(LayerData& data, const Result& result, const LayerSource& source,
         for (const Slice& part : searched) skipped *= part.step;
         if (skipped > 1) data.remarks.push_back({fmt::format("from one point in {}", skipped)});
     }
-    if (thinning && source.axis_count() == 3) make_even(data, most);
+    if (downsample && source.axis_count() == 3) make_even(data, most);
 }
 
 LayerData load_difference(const Result& result, const Position& position, const Result& other,

@@ -49,7 +49,7 @@ void load_columns(LayerData& data, const Result& result, const LayerSource& sour
     data.axes.pop_back();
 }
 
-/// Where `value` lies among points that rise or fall, as a fractional index; NaN beyond them.
+/// The fractional index of `value` among monotonic points; NaN outside them.
 double place_among(const std::vector<double>& points, double value) {
     const double sign = points.back() < points.front() ? -1 : 1, slack = 1e-9 * sign * (points.back() - points.front());
     if (sign * (value - points.front()) < -slack || sign * (value - points.back()) > slack) return NAN;
@@ -59,7 +59,7 @@ double place_among(const std::vector<double>& points, double value) {
     return static_cast<double>(after - points.begin() - 1) + (value - after[-1]) / (*after - after[-1]);
 }
 
-/// Samples a map bilinearly along a line: against x or y if it runs along one, else against the distance.
+/// Samples a map bilinearly along a line: against x or y if it is parallel to one, and otherwise against distance.
 void cut_along(LayerData& data, const std::vector<double>& ends) {
     const auto &x = data.axes[0].values, &y = data.axes[1].values;
     const bool along_x = ends[1] == ends[3], along_y = ends[0] == ends[2] && !along_x;
@@ -97,7 +97,7 @@ void cut_along(LayerData& data, const std::vector<double>& ends) {
     data.window.clear();
 }
 
-/// How the model's own views tie a dataset to the timeline and the selectors.
+/// The index by which the model's own views link a dataset to the timeline and the selectors.
 std::vector<std::string> usual_index(const Result& result, const std::string& dataset) {
     if (result.presentation().indices.contains(dataset)) return result.presentation().indices.at(dataset);
     const auto& selectors = result.presentation().selectors;
@@ -115,22 +115,22 @@ std::vector<std::string> usual_index(const Result& result, const std::string& da
 }  // namespace
 
 LayerData load_layer(const Result& result, const View& view, const Layer& layer, const Position& position,
-                     bool thinning) {
+                     bool downsample) {
     const LayerSource source(result, layer, position, axes_of(layer));
     LayerData data{.remarks = source.remarks(), .index = source.index(), .follows_timeline = source.follows_timeline()};
     if (!layer.cut.empty()) {
         load_grid(data, result, source, view, layer, false);
         cut_along(data, layer.cut);
     } else if (layer.type >= Type::image) {
-        load_grid(data, result, source, view, layer, thinning);
+        load_grid(data, result, source, view, layer, downsample);
     } else if (source.axis_count() == 2) {
         load_columns(data, result, source, view, layer);
     } else if (kind_of(view) == View::Kind::scene) {
         throw InputError("points in 3-D need three coordinates", "Give the layer `columns`.");
     } else {
-        data.is_thinned = thinning && view.crop;
-        Slice part = wanted_part(result, source, 0, data.is_thinned && view.x_range.empty());
-        if (thinning && (!layer.x.empty() || result.study()))
+        data.is_downsampled = downsample && view.crop;
+        Slice part = wanted_part(result, source, 0, data.is_downsampled && view.x_range.empty());
+        if (downsample && (!layer.x.empty() || result.study()))
             part = trimmed_to(part, coordinates(source, layer, 0, part).values, {});
         data.axes = {coordinates(source, layer, 0, part)};
         read_values(data, source, layer, {part});
@@ -159,7 +159,7 @@ std::optional<Layer> pinned_point(const Result& result, const Layer& layer, cons
                                   std::size_t row) {
     if (!data.follows_timeline && data.axes[1].name != result.presentation().frame_time) return std::nullopt;
     Layer line{.data = layer.data, .index = data.index, .part = layer.part, .scale = layer.scale};
-    // By its coordinates where it has some, so that it stays in place on another grid.
+    // Use coordinates where there are any, so that the point stays in place on another grid.
     for (const auto& [axis, place] : {std::pair{std::size_t{1}, row}, {0, column}}) {
         const bool has_scale = !data.axes[axis].name.empty() && (axis == 1 || layer.x.empty());
         *std::ranges::find(line.index, along) = has_scale ? fmt::format("@{:.9g}", data.axes[axis].values[place])

@@ -20,13 +20,13 @@ std::string identity_of(const Dataset& dataset, std::size_t dimension) {
     return dataset.shape.size() == 1 && dataset.scales[0].empty() ? dataset.name : dataset.scales[dimension];
 }
 
-/// Whether it is one of a whole sweep's.
+/// Whether the dataset spans the points of a sweep.
 bool lies_over_points(const Result& result, const Dataset& dataset) {
     return result.study() && identity_of(dataset, 0).starts_with("study_");
 }
 
-/// `values`, whose dimensions lie at `places` among those of `shape`, repeated along the others.
-std::vector<double> spread(std::vector<double> values, const std::vector<std::size_t>& places, const Shape& shape) {
+/// Broadcasts `values` to `shape`. `places` gives the position in `shape` of each of its dimensions.
+std::vector<double> broadcast(std::vector<double> values, const std::vector<std::size_t>& places, const Shape& shape) {
     if (places.size() == shape.size()) return values;
     std::vector<std::size_t> strides(shape.size());
     for (std::size_t d = places.size(), stride = 1; d-- > 0; stride *= shape[places[d]]) strides[places[d]] = stride;
@@ -70,7 +70,7 @@ LayerSource::LayerSource(const Result& result, const Layer& layer, const Positio
     }
     complete_index(axes);
 
-    // A run commits one dataset after another, so only what all of them have can be drawn.
+    // A run commits its datasets one by one, so only the entries that all of them have can be drawn.
     Shape extents = result.shape(lead_->name);
     for (const Dataset* dataset : used) {
         const std::size_t place = places_of(*dataset)[0];
@@ -101,7 +101,7 @@ LayerSource::Parsed LayerSource::parse(const std::string& formula) const {
     const auto is_over_points = [&](const std::string& name) {
         return result_.find(name) != nullptr && lies_over_points(result_, result_.dataset(name));
     };
-    // Across a sweep, a parameter or an axis has each point's own values, and not those of the point that is picked.
+    // In a plot across a sweep, a parameter or an axis takes each point's own values, not those of the selected point.
     const bool is_across = lead_ != nullptr ? is_over_points(lead_->name) : std::ranges::any_of(names, is_over_points);
     for (const std::string& name : names) {
         const Dataset *own = result_.find(name), *of_points = result_.find("all_" + name);
@@ -143,7 +143,7 @@ std::string LayerSource::scale_of(std::size_t dimension) const {
     return scale != nullptr && scale->shape.size() == 1 ? scale->name : "";
 }
 
-// Dimensions that the index leaves open are drawn along, or else cut: frames at the timeline, axes in the middle.
+// Completes the index. Open dimensions are plotted, or else sliced: frames at the timeline, axes at their middle.
 void LayerSource::complete_index(std::size_t axes) {
     const std::size_t rank = lead_->shape.size(), given = index_.size();
     const auto misfit = [&](const std::string& cause) {
@@ -151,7 +151,7 @@ void LayerSource::complete_index(std::size_t axes) {
             fmt::format("`{}` has the shape {}: {}", lead_->name, format_shape(result_.shape(lead_->name)), cause),
             "Change the layer's `index` or `type`.");
     };
-    if (given > rank) throw misfit("the index is longer");
+    if (given > rank) throw misfit("the index has too many entries");
     index_.resize(rank, along);
     const bool frames_are_open = given == 0 && rank > 1 && result_.has_frames(*lead_);
     if (axes == 0 && frames_are_open) index_[0] = at_frame;
@@ -177,7 +177,7 @@ Slice LayerSource::resolve(std::size_t dimension, std::size_t extent) const {
     const std::string& entry = index_[dimension];
     if (entry == along) return {0, extent};
     if (entry == at_frame && (dimension > 0 || !result_.has_frames(*lead_)))
-        throw InputError(fmt::format("dimension {} of `{}` is not its frames", dimension, lead_->name),
+        throw InputError(fmt::format("dimension {} of `{}` is not the frame dimension", dimension, lead_->name),
                          "Change the layer's `index`.");
     if (extent == 0 && (entry != at_frame || !result_.picture(lead_->name))) throw NothingYet(lead_->name);
     if (entry == at_frame) return {position_.frame < extent ? position_.frame : live_frame};
@@ -194,14 +194,14 @@ Slice LayerSource::resolve(std::size_t dimension, std::size_t extent) const {
     std::optional<std::int64_t> index;
     for (const Selector& selector : result_.presentation().selectors) {
         words.push_back(selector.name);
-        // Data that have no summary show their first entry in its place.
+        // Data without a summary show their first entry instead.
         if (selector.name == entry)
             index = static_cast<std::int64_t>(extent == selector.count ? position_.of(selector) % extent
                                                                        : position_.of(selector));
     }
     if (!index && std::from_chars(entry.data(), entry.data() + entry.size(), index.emplace()).ptr !=
                       entry.data() + std::max<std::size_t>(entry.size(), 1)) {
-        throw InputError(fmt::format("`{}` means nothing in an index", abridged(entry)),
+        throw InputError(fmt::format("`{}` is not a valid index entry", abridged(entry)),
                          suggestion(entry, words) + "Use a number or one of: " + joined(words) + ".");
     }
     const std::size_t from_start = static_cast<std::size_t>(*index) + (*index < 0 ? extent : 0);
@@ -239,7 +239,8 @@ Series LayerSource::coordinates(std::size_t axis, const Slice& part) const {
     const std::string scale = scale_of(free_[axis]);
     if (!scale.empty())
         return {scale, result_.symbol(scale), result_.dataset(scale).units, plane_of(result_.read(scale, {part}))};
-    // Where the points of a sweep differ in an axis, its scale has all of them, and serves if only one is drawn.
+    // If an axis differs between the points of a sweep, its scale holds all versions, and is usable when one point is
+    // drawn.
     if (const Dataset* of_points = result_.find(scale_name(axis));
         of_points != nullptr && free_.back() + 1 >= of_points->shape.size()) {
         Slab line(free_.size());
@@ -270,8 +271,8 @@ Series LayerSource::read(const std::string& formula, Part part, const Slab& wind
             shape = array.shape;
             words = result_.words(dataset->name, own, array);
         }
-        planes.push_back(spread(plane_of(array), places, shape));
-        planes.push_back(orrery::is_complex(array.element) ? spread(plane_of(array, true), places, shape)
+        planes.push_back(broadcast(plane_of(array), places, shape));
+        planes.push_back(orrery::is_complex(array.element) ? broadcast(plane_of(array, true), places, shape)
                                                            : std::vector<double>());
     }
 

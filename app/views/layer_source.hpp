@@ -4,7 +4,7 @@
 
 namespace orrery {
 
-/// Where the timeline and the selectors stand.
+/// The current frame and selector values.
 struct Position {
     std::size_t frame = live_frame;
     std::map<std::string, std::size_t> selected;
@@ -13,13 +13,13 @@ struct Position {
     bool operator==(const Position&) const = default;
 };
 
-/// Real numbers with what a figure says of them.
+/// Real values with their labels for a figure.
 struct Series {
-    std::string name;  ///< By which a picked row finds this coordinate.
+    std::string name;  ///< Matches this coordinate to a column of a selected table row.
     std::string symbol, units;
     std::vector<double> values;
     bool is_phase = false;
-    std::vector<double> weights;  ///< Of a phase: the squared modulus.
+    std::vector<double> weights;  ///< For a phase: the squared modulus.
     Words words;
 };
 
@@ -29,11 +29,11 @@ struct Remark {
     std::optional<double> value;
 };
 
-/// Resolves a layer's `index` against a result, and evaluates formulas over the dimensions that are left to draw
-/// along. Those count from x, the last in C order. All throw InputError.
+/// Resolves a layer's `index` against a result, and evaluates formulas over the remaining, plotted dimensions. Those
+/// axes are numbered from x, which is last in C order. All methods throw InputError.
 class LayerSource {
 public:
-    /// `axes` is how many dimensions are wanted. With 0 it is all that the index does not fix.
+    /// `axes` is the number of dimensions to plot. 0 means all that the index does not fix.
     LayerSource(const Result& result, const Layer& layer, const Position& position, std::size_t axes);
 
     [[nodiscard]] std::size_t axis_count() const { return free_.size(); }
@@ -41,24 +41,24 @@ public:
     [[nodiscard]] bool has_scale(std::size_t axis) const { return !scale_name(axis).empty(); }
     [[nodiscard]] const std::string& scale_name(std::size_t axis) const { return lead_->scales[free_[axis]]; }
 
-    /// The list of words that labels it, or an empty name.
+    /// The name of the label dataset for this axis, or an empty string.
     [[nodiscard]] std::string label_scale(std::size_t axis) const;
 
-    /// Of the last dimension, if it is drawn along and the model names its entries.
+    /// The names of the last dimension's entries, if it is plotted and the model names them.
     [[nodiscard]] std::vector<std::string> column_names() const;
 
-    /// Of one of those columns, where they differ.
+    /// The unit of one such column, if the columns have their own.
     [[nodiscard]] std::string column_units(std::size_t column, const std::string& otherwise) const;
 
-    /// The values of its scale, or else the indices.
+    /// The values of the axis's scale, or else its indices.
     [[nodiscard]] Series coordinates(std::size_t axis, const Slice& part) const;
 
-    /// `window` has a slice for each axis, x first. The values have x fastest.
+    /// `window` has a slice for each axis, x first. x varies fastest in the result.
     [[nodiscard]] Series read(const std::string& formula, Layer::Part part, const Slab& window) const;
     [[nodiscard]] Slab all() const;
     [[nodiscard]] bool is_complex(const std::string& formula) const { return parse(formula).value.complex; }
 
-    /// The frame, the selectors and the coordinates at which the other dimensions are cut.
+    /// The frame, the selectors and the coordinates at which the other dimensions are sliced.
     [[nodiscard]] std::vector<Remark> remarks() const;
     /// With an entry for every dimension.
     [[nodiscard]] const std::vector<std::string>& index() const { return index_; }
@@ -66,7 +66,7 @@ public:
 
 private:
     struct Parsed {
-        std::vector<const Dataset*> datasets;  ///< Number k is read by the input leaves 2k and 2k + 1.
+        std::vector<const Dataset*> datasets;  ///< Dataset k is read by input leaves 2k and 2k + 1.
         Typed value;
     };
 
@@ -78,9 +78,9 @@ private:
 
     const Result& result_;
     Position position_;
-    const Dataset* lead_ = nullptr;  ///< The dataset of most dimensions. Others are spread over them.
+    const Dataset* lead_ = nullptr;  ///< The dataset with the most dimensions. Others are broadcast to it.
     std::vector<std::string> index_;
-    bool is_plain_;  ///< The layer shows a dataset, and not a formula.
+    bool is_plain_;  ///< The layer shows a dataset, not a formula.
     Slab slab_;
     std::vector<std::size_t> free_;
 };

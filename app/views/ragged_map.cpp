@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "app/views/grid_data.hpp"
-#include "app/views/thinning.hpp"
+#include "app/views/resampler.hpp"
 
 namespace orrery {
 namespace {
@@ -16,8 +16,8 @@ void for_each_strip(const LayerSource& source, const Slice& rows, const std::fun
         visit({source.all()[0], {rows.at(row), std::min(at_once, rows.count - row), rows.step}});
 }
 
-/// Of rising points, the first in each of `count` equal cells between the ends, and the last.
-void keep_one_a_cell(std::vector<double>& points, std::size_t count) {
+/// Thins increasing points: keeps the first in each of `count` equal cells, and the last point.
+void keep_one_per_cell(std::vector<double>& points, std::size_t count) {
     if (points.size() <= count) return;
     const double low = points.front(), high = points.back(), cells = static_cast<double>(count - 1) / (high - low);
     const auto dropped = std::ranges::unique(points, {}, [&](double x) { return std::floor((x - low) * cells); });
@@ -25,7 +25,7 @@ void keep_one_a_cell(std::vector<double>& points, std::size_t count) {
     if (points.back() < high) points.push_back(high);
 }
 
-/// Beyond the range, each row gives one more point at each end.
+/// Each row contributes one point beyond each end of the range.
 void merge_row(std::vector<double>& merged, std::span<const double> row, const std::vector<double>& range) {
     std::vector<double> own;
     std::ranges::copy_if(row, std::back_inserter(own), [](double x) { return std::isfinite(x); });
@@ -39,7 +39,7 @@ void merge_row(std::vector<double>& merged, std::span<const double> row, const s
     merged = std::move(both);
 }
 
-/// Of one row, with the values of `series` from `first` on.
+/// Resamples one row onto `axis`. Its values start at index `first` of `series`.
 void append_row(Series& all, const Series& series, std::size_t first, std::span<const double> x,
                 const std::vector<double>& axis) {
     std::vector<std::size_t> order;
@@ -50,7 +50,7 @@ void append_row(Series& all, const Series& series, std::size_t first, std::span<
     if (!order.empty() && x[order.front()] > x[order.back()]) std::ranges::reverse(order);
     if (!std::ranges::is_sorted(order, {}, place_of)) std::ranges::stable_sort(order, {}, place_of);
 
-    // First on its own points and the axis's together, so that thinning them keeps the row's own peaks.
+    // Evaluate on the union of the row's points and the axis first, so that downsampling keeps the row's peaks.
     std::vector<double> places;
     Series row{.is_phase = series.is_phase};
     const auto add = [&](double place, double value, double weight) {
@@ -77,7 +77,7 @@ void append_row(Series& all, const Series& series, std::size_t first, std::span<
                 row.values.back() = std::lerp(series.values[first + next[-1]], series.values[first + *next], share);
         }
     }
-    if (places.size() > axis.size()) row = Thinning(places, axis).of(row, 1);
+    if (places.size() > axis.size()) row = Resampler(places, axis).of(row, 1);
     all.values.insert(all.values.end(), row.values.begin(), row.values.end());
     all.weights.insert(all.weights.end(), row.weights.begin(), row.weights.end());
 }
@@ -119,11 +119,11 @@ Series load_ragged_rows(LayerData& data, const LayerSource& source, const Layer&
         const std::vector<double> places = source.read(x, Layer::Part::automatic, strip).values;
         for (std::size_t first = 0; first < places.size(); first += width) {
             merge_row(axis.values, std::span(places).subspan(first, width), range);
-            keep_one_a_cell(axis.values, 16 * most);
+            keep_one_per_cell(axis.values, 16 * most);
         }
     });
     if (axis.values.empty()) throw NothingYet(layer.data);
-    keep_one_a_cell(axis.values, most);
+    keep_one_per_cell(axis.values, most);
 
     for_each_strip(source, rows, [&](const Slab& strip) {
         const std::vector<double> places = source.read(x, Layer::Part::automatic, strip).values;

@@ -22,7 +22,7 @@ namespace orrery {
 
 namespace {
 
-/// Empty if the project's data files would be needed to tell.
+/// Empty if it cannot be determined without the project's data files.
 Presentation outline_of(const std::string& text, const std::string& file) {
     try {
         const Project project(text, file, {{{"study", "kind"}, toml_string("none")}},
@@ -151,7 +151,7 @@ const Dataset* Result::find(std::string_view name) const {
 const Dataset& Result::dataset(const std::string& name) const {
     if (const Dataset* found = find(name)) return *found;
     throw InputError(fmt::format("the result has no dataset `{}`", abridged(name)),
-                     suggestion(name, names()) + "It has: " + joined(names()) + ".");
+                     suggestion(name, names()) + "Its datasets are: " + joined(names()) + ".");
 }
 
 bool Result::has_frames(const Dataset& dataset) const {
@@ -214,17 +214,17 @@ Shape Result::shape(const std::string& name) const {
 Array Result::read(const std::string& name, const Slab& slab) const {
     auto bytes = static_cast<double>(bytes_of(dataset(name).element));
     for (const Slice& slice : slab) bytes *= static_cast<double>(slice.count);
-    static const auto most_bytes = static_cast<double>(memory_limit_bytes()) / 8;
-    if (bytes > most_bytes)
-        throw InputError(fmt::format("this part of `{}` has {}, too much to hold", name, format_bytes(bytes)),
-                         "Pick less of it with `index`.");
+    static const auto max_bytes = static_cast<double>(memory_limit_bytes()) / 8;
+    if (bytes > max_bytes)
+        throw InputError(fmt::format("this part of `{}` needs {}, which is too much memory", name, format_bytes(bytes)),
+                         "Select a smaller part with `index`.");
     if (const Derived* made = derived(name)) {
         const auto held =
             path_.empty() || (slab[0].first == live_frame && !pictures_.empty()) ? nullptr : hold_result_open(path_);
         try {
             return made->read(*this, slab);
-        } catch (const std::logic_error&) {  // An index or a size among the stored numbers is out of range.
-            throw InputError(fmt::format("the numbers from which `{}` is made do not fit together", name),
+        } catch (const std::logic_error&) {  // A stored index or size is out of range.
+            throw InputError(fmt::format("the stored data from which `{}` is derived are inconsistent", name),
                              "Run the project again.", {path_});
         }
     }
@@ -235,8 +235,8 @@ Array Result::read(const std::string& name, const Slab& slab) const {
     }
     if (!lies_within(stored, shape(name))) {
         if (count(name) == 0) throw NothingYet(name);
-        throw InputError(fmt::format("`{}` has another shape than its model gives it", name), "Run the project again.",
-                         {path_});
+        throw InputError(fmt::format("`{}` does not have the shape that its model expects", name),
+                         "Run the project again.", {path_});
     }
     return read_as_stored(name, stored);
 }

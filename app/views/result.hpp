@@ -10,12 +10,12 @@ namespace orrery {
 
 using Pictures = std::map<std::string, std::shared_ptr<const Array>>;
 
-/// What stays the same while a result grows.
+/// The parts of a result that do not change while it grows.
 struct Catalogue {
     /// Throws InputError if the project's text names no model that fits the datasets.
     Catalogue(std::string project_text, std::vector<Dataset> stored, const std::string& file);
 
-    /// Gives it the presentation that its model makes of its tree and its datasets. Throws InputError.
+    /// Asks the model for its presentation of this tree and these datasets. Throws InputError.
     void present_model(const std::string& file);
 
     /// Fills in the scales and the columns of all datasets.
@@ -26,7 +26,7 @@ struct Catalogue {
 
     Kind kind = Kind::run;
 
-    /// Of a sweep: the frames and the symbols that its model would give it, had all datasets been collected.
+    /// For a sweep: the frames and symbols that the model would give if all datasets had been collected.
     Presentation outline;
 
     std::string project;
@@ -35,12 +35,11 @@ struct Catalogue {
     std::vector<Dataset> datasets;  ///< Each with a scale, or an empty name, for every dimension.
     Presentation presentation;
 
-    /// Labels are no coordinates, so as the scale of a run's dataset and dimension they stand here instead.
+    /// Labels are not coordinates, so label scales are kept here, by dataset and dimension, instead of in `datasets`.
     std::map<std::pair<std::string, std::size_t>, std::string> label_scales;
 };
 
-/// A result at one moment, with the datasets that its model derives. It reads only what is asked for, and any thread
-/// may do so.
+/// A snapshot of a result, with the datasets that its model derives. It reads data on demand. Thread-safe.
 class Result : public ResultReader {
 public:
     /// Throws InputError.
@@ -50,11 +49,11 @@ public:
            Pictures pictures = {});
     Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const MemoryResult> memory, Pictures pictures);
 
-    /// One run of a study, whose datasets lie at these leading indices of the study's.
+    /// One run of a study, whose data are at the leading indices `point` of the study's datasets.
     Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const Result> study,
            std::vector<std::size_t> point, Counts counts);
 
-    /// Null unless it is one run of a study.
+    /// Null unless this is one run of a study.
     [[nodiscard]] const std::shared_ptr<const Result>& study() const { return study_; }
 
     [[nodiscard]] const Catalogue& catalogue() const { return *catalogue_; }
@@ -63,7 +62,7 @@ public:
 
     [[nodiscard]] bool has_pictures() const { return !pictures_.empty(); }
 
-    /// Of one that is in a file.
+    /// Only for a result in a file.
     [[nodiscard]] std::shared_ptr<const Result> without_pictures() const {
         return std::make_shared<const Result>(catalogue_, path_, counts_);
     }
@@ -71,13 +70,13 @@ public:
     /// Empty if it is held in memory.
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-    /// The project's own, or else the model's. Throws InputError.
+    /// The project's own views, or else the model's. Throws InputError.
     [[nodiscard]] std::vector<View> views() const;
 
-    /// The same for a project that has these. A study's page comes before them, unless they have it.
+    /// The same, given the project's own views. A study's page is put first, unless they already include it.
     [[nodiscard]] std::vector<View> views_with(std::vector<View> own) const;
 
-    /// The stored ones, then the derived.
+    /// The stored datasets, then the derived ones.
     [[nodiscard]] std::vector<std::string> names() const;
 
     /// Throws InputError if there is none of that name.
@@ -85,23 +84,23 @@ public:
 
     [[nodiscard]] bool has_frames(const Dataset& dataset) const;
 
-    /// How many are whole.
+    /// The number of complete frames.
     [[nodiscard]] std::size_t frame_count() const;
 
-    /// The frame at which `key`, one of the presentation's `frame_keys` datasets, is nearest to the value; of equals
-    /// the last.
+    /// The frame at which `key`, one of the presentation's `frame_keys` datasets, is nearest to the value; the last in
+    /// a tie.
     [[nodiscard]] std::size_t frame_nearest(const std::string& key, double value) const;
 
-    /// As figures write it.
+    /// The dataset's symbol in figures.
     [[nodiscard]] std::string symbol(const std::string& name) const;
 
-    /// Whether it has a list of words of that name, which `find` does not give.
+    /// Whether there is a label dataset of this name. `find` does not return those.
     [[nodiscard]] bool has_labels(const std::string& name) const;
 
-    /// Of such a list. Throws InputError.
+    /// The contents of a label dataset. Throws InputError.
     [[nodiscard]] std::vector<std::string> labels(const std::string& name) const;
 
-    /// In one short line. Empty if the selector has no labels, or not yet.
+    /// A short one-line label. Empty if the selector has no labels, or they are not stored yet.
     [[nodiscard]] std::string label_of(const Selector& selector, std::size_t index) const;
 
     [[nodiscard]] const Dataset* find(std::string_view name) const override;
@@ -110,7 +109,7 @@ public:
     [[nodiscard]] Array read_as_stored(const std::string& name, const Slab& slab) const override;
     [[nodiscard]] std::shared_ptr<const Array> picture(const std::string& name) const override;
 
-    /// Of `values`, which were read as that part of the dataset.
+    /// The annotations for `values`, which were read from this part of the dataset.
     [[nodiscard]] Words words(const std::string& name, const Slab& slab, const Array& values) const;
 
 private:

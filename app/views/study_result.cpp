@@ -12,9 +12,9 @@
 namespace orrery {
 namespace {
 
-using Whole = std::shared_ptr<const Result>;
+using ResultPointer = std::shared_ptr<const Result>;
 
-/// Without the model's views if they need datasets that were not collected, or that a failed point lacks.
+/// Omits the model's views if they need datasets that were not collected, or that a failed point lacks.
 std::shared_ptr<Catalogue> catalogue_of_run(const Result& whole, const Value::Table& changes,
                                             std::vector<Dataset> datasets, bool is_presentable) {
     auto catalogue = std::make_shared<Catalogue>(whole.catalogue());
@@ -32,7 +32,7 @@ std::shared_ptr<Catalogue> catalogue_of_run(const Result& whole, const Value::Ta
     return catalogue;
 }
 
-Whole best_run(const Whole& fit) {
+ResultPointer best_run(const ResultPointer& fit) {
     const bool has_ended = fit->shape("fit_errors")[0] > 0;
     const auto catalogue =
         catalogue_of_run(*fit, has_ended ? fitted_values(*fit) : Value::Table(), fit->catalogue().datasets, has_ended);
@@ -40,11 +40,11 @@ Whole best_run(const Whole& fit) {
     return std::make_shared<const Result>(catalogue, fit, std::vector<std::size_t>(), fit->counts());
 }
 
-/// Whether all points that are done have the same values of that axis. Of a large sweep, it compares a sample of them.
+/// Whether all completed points have the same values on this axis. For a large sweep it compares a sample.
 bool is_common(const Result& sweep, const Dataset& axis, const std::vector<std::size_t>& done, const Shape& points) {
-    constexpr std::size_t most_compared = 1U << 18U;
+    constexpr std::size_t max_compared = 1U << 18U;
     if (done.empty()) return false;
-    const std::size_t extent = axis.shape[0], count = std::max<std::size_t>(most_compared / count_of(points), 2),
+    const std::size_t extent = axis.shape[0], count = std::max<std::size_t>(max_compared / count_of(points), 2),
                       step = divide_up(extent, count);
     for (const Slice& part : {Slice{0, divide_up(extent, step), step}, Slice{extent - 1}}) {
         Slab slab = whole(points);
@@ -58,9 +58,9 @@ bool is_common(const Result& sweep, const Dataset& axis, const std::vector<std::
     return true;
 }
 
-/// Gives a point the datasets of its sweep. They lie along `common_NAME` where the points agree on that axis, and
-/// else along `all_NAME`.
-void add_whole_sweep(Catalogue& point, const Whole& sweep, const SweepLayout& layout,
+/// Adds the sweep's datasets to a point. Their axes are `common_NAME` if all points agree on it, and otherwise
+/// `all_NAME`.
+void add_whole_sweep(Catalogue& point, const ResultPointer& sweep, const SweepLayout& layout,
                      const std::vector<std::size_t>& done) {
     Presentation& presentation = point.presentation;
     const auto forward = [&](Dataset dataset, const std::string& name) {
@@ -115,10 +115,10 @@ void add_whole_sweep(Catalogue& point, const Whole& sweep, const SweepLayout& la
     presentation.symbols.insert(sweep->presentation().symbols.begin(), sweep->presentation().symbols.end());
 }
 
-Whole point_of(const Whole& sweep, const Position& position) {
+ResultPointer point_of(const ResultPointer& sweep, const Position& position) {
     const SweepLayout layout(sweep->catalogue().datasets);
     if (count_of(layout.points()) == 0)
-        throw InputError("this shard has no point", "Merge it with the others.", {sweep->path()});
+        throw InputError("this shard has no points", "Merge it with the others.", {sweep->path()});
     const auto held = sweep->path().empty() ? nullptr : hold_result_open(sweep->path());
     const std::vector<std::size_t> indices = point_at(*sweep, position);
     const std::vector<double> flags = values_of(*sweep, study_done);
@@ -181,7 +181,7 @@ Value::Table values_at(const Result& sweep, const std::vector<std::size_t>& indi
     return changes;
 }
 
-std::shared_ptr<const Result> as_shown(const Whole& result, const Position& position) {
+std::shared_ptr<const Result> as_shown(const ResultPointer& result, const Position& position) {
     if (!result || result->catalogue().kind == Catalogue::Kind::run) return result;
     return result->catalogue().kind == Catalogue::Kind::fit ? best_run(result) : point_of(result, position);
 }

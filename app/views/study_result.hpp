@@ -2,14 +2,14 @@
 
 #include "app/views/layer_source.hpp"
 
-/// A study's result as views show it: one run, with its model's views, after a page about the whole study.
+/// A study's result as the views show it: a page about the whole study, then one run with its model's views.
 namespace orrery {
 
-/// Of a fit its best run, of a sweep the point that `position` selects, and any other result as it is. A point keeps
-/// the names of its datasets, and has those of the whole sweep as `all_NAME` and `last_NAME`. Throws InputError.
+/// Returns a fit's best run, the sweep point that `position` selects, or any other result unchanged. A point keeps its
+/// datasets' names, and has the whole sweep's as `all_NAME` and `last_NAME`. Throws InputError.
 std::shared_ptr<const Result> as_shown(const std::shared_ptr<const Result>& result, const Position& position);
 
-/// The keys that a fit or a sweep's point has changed, with their values. Of a point, `indices` say which.
+/// The keys that a fit or a sweep point changed, with their values. `indices` select the point.
 Value::Table fitted_values(const Result& fit);
 Value::Table values_at(const Result& sweep, const std::vector<std::size_t>& indices);
 

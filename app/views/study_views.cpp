@@ -14,9 +14,9 @@ namespace orrery {
 namespace {
 
 using Type = Layer::Type;
-constexpr std::size_t views_a_page = 4, most_lines = 8;
+constexpr std::size_t views_per_page = 4, max_lines = 8;
 
-/// In two columns; an odd last one takes its whole row.
+/// Lays the views out in two columns; an odd last one takes a whole row.
 void put_first(Presentation& presentation, std::vector<View> views, const std::string& page) {
     for (std::size_t k = 0; k < views.size(); ++k) {
         const std::size_t row = views.size() == 2 ? k : k / 2;
@@ -27,7 +27,7 @@ void put_first(Presentation& presentation, std::vector<View> views, const std::s
     presentation.views.insert(presentation.views.begin(), views.begin(), views.end());
 }
 
-/// Those that the user has collected or named, then those that the model's views draw, then the rest.
+/// First the datasets that the user collected or named, then those in the model's views, then the rest.
 std::vector<std::string> names_by_interest(const Catalogue& catalogue, const SweepLayout& layout) {
     std::vector<std::string> names;
     const auto add = [&](const std::string& name) {
@@ -53,7 +53,7 @@ std::vector<std::string> names_by_interest(const Catalogue& catalogue, const Swe
     return names;
 }
 
-/// The first two axes are drawn along, and the others follow their sliders.
+/// The first `drawn` axes are plotted, and the others follow their sliders.
 std::vector<std::string> index_over(const SweepLayout& layout, std::size_t drawn) {
     std::vector<std::string> index;
     for (std::size_t d = 0; d < layout.points().size(); ++d)
@@ -61,7 +61,7 @@ std::vector<std::string> index_over(const SweepLayout& layout, std::size_t drawn
     return index;
 }
 
-/// Of a dataset that has one number for each point, or a few.
+/// A view of a dataset that has one number, or a few, for each point.
 View against_axes(const Result& point, const SweepLayout& layout, const Dataset& dataset, const std::string& title) {
     const std::size_t dimensions = layout.points().size();
     const std::size_t lines = dataset.shape.size() > dimensions && dimensions == 1 ? dataset.shape[1] : 1;
@@ -84,7 +84,7 @@ View against_axes(const Result& point, const SweepLayout& layout, const Dataset&
     return view;
 }
 
-/// Whether it lies along the frames, or along finer steps of the same quantity.
+/// Whether the dataset runs along the frames, or along finer steps of the same quantity.
 bool is_history(const Result& point, const Dataset& own) {
     const Presentation& model =
         point.catalogue().outline.frames.empty() ? point.presentation() : point.catalogue().outline;
@@ -95,13 +95,13 @@ bool is_history(const Result& point, const Dataset& own) {
 std::optional<View> view_over_points(const Result& point, const SweepLayout& layout, const Dataset& own) {
     const Dataset* all = point.find("all_" + own.name);
     if (all == nullptr || own.shape.size() > 2) return std::nullopt;
-    const bool is_few = own.shape.size() == 1 || (own.shape[1] <= most_lines && own.scales[1].empty());
+    const bool is_few = own.shape.size() == 1 || (own.shape[1] <= max_lines && own.scales[1].empty());
     if (own.scalar) return against_axes(point, layout, *all, own.name);
     if (!is_few) return std::nullopt;
     if (own.shape[0] == 1 || is_history(point, own))
         return against_axes(point, layout, point.dataset("last_" + own.name),
                             own.name + (own.shape[0] == 1 ? "" : " at the end"));
-    if (own.scales[0].empty() && own.shape.size() == 1 && own.shape[0] <= most_lines)
+    if (own.scales[0].empty() && own.shape.size() == 1 && own.shape[0] <= max_lines)
         return against_axes(point, layout, *all, own.name);
     Layer image{.type = Type::image, .data = all->name, .index = index_over(layout, 1)};
     image.index.emplace_back(along);
@@ -146,15 +146,14 @@ void add_fit_views(Catalogue& catalogue) {
                                  {"fit_cost", "cost"}});
     presentation.derived.push_back(fit_summary(dataset_named(catalogue.datasets, "fit_values")));
     catalogue.complete();
-    put_first(
-        presentation,
-        {{.title = "Model over target",
-          .layers = {{.type = Type::points, .data = "fit_target", .label = "target"},
-                     {.data = "fit_model", .label = "model"}}},
-         {.title = "Residual", .layers = {{.data = "fit_target - fit_model"}}},
-         {.title = "Cost by step", .layers = {{.data = "fit_cost", .scale = Scale::log}}},
-         {.title = "Values, and under them their errors", .layers = {{.type = Type::table, .data = "fit_summary"}}}},
-        "Fit");
+    put_first(presentation,
+              {{.title = "Model over target",
+                .layers = {{.type = Type::points, .data = "fit_target", .label = "target"},
+                           {.data = "fit_model", .label = "model"}}},
+               {.title = "Residual", .layers = {{.data = "fit_target - fit_model"}}},
+               {.title = "Cost by step", .layers = {{.data = "fit_cost", .scale = Scale::log}}},
+               {.title = "Fitted values and their errors", .layers = {{.type = Type::table, .data = "fit_summary"}}}},
+              "Fit");
     presentation.views[0].cell = {0, 0, 1.6, 2};
     presentation.views[1].cell = {1.6, 0};
     presentation.views[2].cell = {1.6, 1};
@@ -167,9 +166,9 @@ void add_plain_views(Catalogue& catalogue, const Result& point, const std::strin
     if (has_dataset(catalogue.datasets, catalogue.outline.frames))
         catalogue.presentation.frames = catalogue.presentation.frame_time = catalogue.outline.frames;
     for (const Dataset& dataset : catalogue.datasets) {
-        if (views.size() == views_a_page || holds_text(dataset) || is_an_axis(catalogue.datasets, dataset.name))
+        if (views.size() == views_per_page || holds_text(dataset) || is_an_axis(catalogue.datasets, dataset.name))
             continue;
-        const bool is_curve = dataset.shape.size() == 2 && dataset.shape[1] <= most_lines && dataset.scales[1].empty();
+        const bool is_curve = dataset.shape.size() == 2 && dataset.shape[1] <= max_lines && dataset.scales[1].empty();
         views.push_back(
             view_of(point, dataset.name,
                     dataset.scalar ? Type::table : (is_curve ? Type::line : types_for(point, dataset.name)[0])));
@@ -187,7 +186,7 @@ void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepLayou
                                   .colour_map = Layer::ColourMap::sequential}}};
     std::vector<View> views;
     for (const std::string& name : names_by_interest(catalogue, layout)) {
-        if (views.size() + 1 == views_a_page) break;
+        if (views.size() + 1 == views_per_page) break;
         if (auto view = view_over_points(point, layout, dataset_named(layout.own(), name)))
             views.push_back(std::move(*view));
     }

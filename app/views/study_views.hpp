@@ -3,18 +3,18 @@
 #include "app/study/sweep/sweep_layout.hpp"
 #include "app/views/result.hpp"
 
-/// The default views of studies. `point` is the result that has this catalogue, and is not yet shared.
+/// The default views of studies. `point` is the result that owns this catalogue, and is not yet shared between threads.
 namespace orrery {
 
-/// Whether it is the scale of one of them.
+/// Whether `name` is the scale of any of the datasets.
 bool is_an_axis(const std::vector<Dataset>& datasets, const std::string& name);
 
 void add_fit_views(Catalogue& catalogue);
 
-/// Where the model cannot show a run: each dataset as its shape suggests.
+/// The fallback when the model cannot present a run: a view of each dataset, chosen by its shape.
 void add_plain_views(Catalogue& catalogue, const Result& point, const std::string& page);
 
-/// The points filling in, and the first few quantities against the axes.
+/// The state of each point, and the first few quantities against the sweep's axes.
 void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepLayout& layout);
 
 }  // namespace orrery

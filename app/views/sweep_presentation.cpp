@@ -19,9 +19,9 @@ Slab leading(const Slab& slab, std::size_t dimensions) {
 }
 
 Derived masked(Dataset dataset, std::size_t dimensions) {
-    dataset.scales.resize(dimensions);  // The others differ from point to point.
+    dataset.scales.resize(dimensions);  // The other scales differ between points.
     return {dataset, [name = dataset.name, dimensions](const ResultReader& result, const Slab& slab) {
-                // First, so that what it calls done was whole when it was read.
+                // Read the flags first, so that every point marked done is complete when its values are read.
                 const Array done = result.read(study_done, leading(slab, dimensions));
                 Array values = result.read_as_stored(name, slab);
                 const Array nothing = padding(values.element, {values.size() / std::max<std::size_t>(done.size(), 1)});
@@ -33,7 +33,7 @@ Derived masked(Dataset dataset, std::size_t dimensions) {
             }};
 }
 
-/// `column` is that of the dataset's first extent in `study_shapes`.
+/// `column` is the column of `study_shapes` that holds the dataset's first extent.
 Derived last_entries(Dataset dataset, std::size_t dimensions, std::size_t column) {
     const std::string name = std::exchange(dataset.name, "last_" + dataset.name);
     dataset.shape.erase(dataset.shape.begin() + static_cast<std::ptrdiff_t>(dimensions));

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view table_prefix = "parameters.";
 
-/// A value may have a unit, and so is no formula: any word in it counts.
+/// A value may have a unit and so need not parse as a formula. Any matching word counts.
 bool mentions(const Value& value, const std::set<std::string>& names) {
     std::string text = value.as<std::string>() != nullptr ? *value.as<std::string>() : "";
     std::ranges::replace_if(text, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
@@ -39,7 +39,7 @@ std::set<std::string> varying_names(const Result& sweep) {
     return names;
 }
 
-/// NaN if the parameters are not valid there.
+/// NaN if the parameters are invalid at this point.
 double value_at(const Result& sweep, Value& tree, const std::vector<std::size_t>& indices, const std::string& name) {
     try {
         for (const auto& [key, value] : values_at(sweep, indices)) {
@@ -62,7 +62,7 @@ std::vector<Derived> swept_parameters(const std::shared_ptr<const Result>& sweep
     const Dataset& done = sweep->dataset(study_done);
     std::vector<Derived> all;
     for (const std::string& name : varying_names(*sweep)) {
-        if (sweep->find(name) != nullptr) continue;  // A dataset hides a parameter of its name.
+        if (sweep->find(name) != nullptr) continue;  // A dataset shadows a parameter of the same name.
         const auto read = [sweep, name](const ResultReader&, const Slab& slab) {
             const auto held = sweep->path().empty() ? nullptr : hold_result_open(sweep->path());
             const Shape shape = shape_of(slab);

@@ -7,7 +7,7 @@ namespace orrery {
 /// The values of a stored project's `[parameters]`. Throws InputError.
 Scope parameters_in(const Value& tree, const std::string& file);
 
-/// `all_NAME` for each parameter that a sweep varies, and each that depends on one: its value at every point.
+/// `all_NAME` for each parameter that a sweep varies or that depends on one: its value at every point.
 std::vector<Derived> swept_parameters(const std::shared_ptr<const Result>& sweep);
 
 }  // namespace orrery

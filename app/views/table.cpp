@@ -12,7 +12,7 @@
 namespace orrery {
 namespace {
 
-constexpr std::size_t most_columns = 64, most_kept = std::size_t{1} << 22U;
+constexpr std::size_t max_columns = 64, max_cached = std::size_t{1} << 22U;
 
 }  // namespace
 
@@ -27,7 +27,7 @@ Table::Table(std::shared_ptr<const Result> result, Layer layer, const Position& 
       parts_{layer_.part} {
     if (layer_.part == Layer::Part::automatic && source_.is_complex(layer_.data))
         parts_ = {Layer::Part::real, Layer::Part::imag};
-    if (source_.axis_count() > 1 && !source_.has_scale(0) && source_.extent(0) <= most_columns) {
+    if (source_.axis_count() > 1 && !source_.has_scale(0) && source_.extent(0) <= max_columns) {
         first_row_axis_ = 1;
         width_ = source_.extent(0);
     }
@@ -41,7 +41,7 @@ Table::Table(std::shared_ptr<const Result> result, Layer layer, const Position& 
         if (!source_.has_scale(axis) && labels.empty() &&
             (extent == 1 || (!names.empty() && source_.axis_count() == 2)))
             continue;
-        Series points = source_.coordinates(axis, {0, extent <= most_kept ? extent : 0});
+        Series points = source_.coordinates(axis, {0, extent <= max_cached ? extent : 0});
         shown_axes_.push_back(axis);
         if (!labels.empty()) points.name = labels;
         columns_.push_back({points.name.empty() ? points.symbol : points.name, points.units});
@@ -61,7 +61,7 @@ Table::Table(std::shared_ptr<const Result> result, Layer layer, const Position& 
     const bool length_varies = dataset != nullptr && !dataset->open_ended && source_.axis_count() == 2 &&
                                first_row_axis_ == 1 && width_ > 0 && dataset->shape[dataset->shape.size() - 2] == 0 &&
                                shown_axes_.empty();
-    if (length_varies || (rows_ > 0 && rows_ <= most_kept / std::max<std::size_t>(width_, 1)))
+    if (length_varies || (rows_ > 0 && rows_ <= max_cached / std::max<std::size_t>(width_, 1)))
         kept_ = read_parts(source_.all());
     if (length_varies) rows_ = kept_[0].size() / width_;
     find_labels_and_dates();
@@ -75,7 +75,7 @@ std::vector<std::string> Table::names_across() const {
 }
 
 void Table::find_labels_and_dates() {
-    // Where labels head the columns, one of them may be any word.
+    // If labels head the columns, a heading may match a label dataset's name by accident.
     const bool has_own_headings = first_row_axis_ == 0 || source_.label_scale(0).empty();
     for (std::size_t k = 0; k < columns_.size(); ++k) {
         Column& column = columns_[k];
@@ -127,7 +127,8 @@ std::vector<double> Table::read(std::size_t first, std::size_t count) const {
 
 std::vector<std::size_t> Table::sorted_by(std::size_t column, bool falling) const {
     if (rows_ > memory_limit_bytes() / 64)
-        throw InputError("the table is too large to sort in this machine's memory", "Pick less of it with `index`.");
+        throw InputError("the table is too large to sort in this machine's memory",
+                         "Select a smaller part with `index`.");
     constexpr std::size_t rows_at_once = 1U << 16U;
     std::vector<double> keys;
     keys.reserve(rows_);

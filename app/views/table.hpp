@@ -4,16 +4,16 @@
 
 namespace orrery {
 
-/// Data of any shape and size as rows and columns: first the coordinates, then the values. A short last dimension
-/// without a scale gives a column for each entry, and complex values give two. All throw InputError.
+/// Presents data of any shape as rows and columns: coordinates first, then values. A short last dimension without a
+/// scale gives one column per entry, and complex values give two. All methods throw InputError.
 class Table {
 public:
     struct Column {
         std::string name, units;
-        std::shared_ptr<const std::vector<std::string>> labels;  ///< If there are any, its numbers are their indices.
-        int decimals = 0;                                        ///< Of the seconds of dates, at least.
+        std::shared_ptr<const std::vector<std::string>> labels;  ///< If set, the cells are indices into it.
+        int decimals = 0;                                        ///< For dates: the minimum decimals of the seconds.
 
-        /// Empty for a number that is no index.
+        /// Empty for a number that is not a valid index.
         [[nodiscard]] std::string label(double cell) const;
     };
 
@@ -22,10 +22,10 @@ public:
     [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
     [[nodiscard]] std::size_t row_count() const { return rows_; }
 
-    /// Row after row.
+    /// The cells in row-major order.
     [[nodiscard]] std::vector<double> read(std::size_t first, std::size_t count) const;
 
-    /// The rows by rising value in that column, with NaN last.
+    /// The row indices, sorted by this column, with NaN last.
     [[nodiscard]] std::vector<std::size_t> sorted_by(std::size_t column, bool falling) const;
 
 private:
@@ -40,8 +40,8 @@ private:
     std::size_t first_row_axis_ = 0, width_ = 1, rows_ = 1;
     std::vector<std::size_t> shown_axes_;
     std::vector<Column> columns_;
-    std::vector<std::vector<double>> coordinates_;  ///< For each axis; none for one too long to keep.
-    std::vector<std::vector<double>> kept_;         ///< Of a small table, all values of each part.
+    std::vector<std::vector<double>> coordinates_;  ///< For each axis; empty if it is too long to cache.
+    std::vector<std::vector<double>> kept_;         ///< For a small table, all values of each part.
 };
 
 }  // namespace orrery

@@ -14,7 +14,7 @@ using enum Key::Type;
 using Kind = View::Kind;
 constexpr Key::Form list = Key::Form::list;
 
-// Choices stand in the order of their enumerations.
+// Choices are listed in the order of their enumerations.
 // clang-format off
 Key layer_key() {
     const auto of = [](std::vector<std::string> types) { return Key::Condition{"type", std::move(types)}; };
@@ -23,62 +23,64 @@ Key layer_key() {
          .choices = {"line", "steps", "points", "path", "band", "region", "image", "contours", "surface", "isosurface", "slices", "volume", "table"}},
         {.name = "data", .label = "Data", .type = text, .help = "A dataset, or a formula of datasets and parameters.", .required = true, .variables = "datasets"},
         {.name = "index", .label = "Index", .type = index, .form = list,
-         .help = "For each dimension from the first: a number, `@1.5` for the point nearest to 1.5, `:` to draw along it, `frame` for the timeline, or a selector's name.",
+         .help = "For each dimension from the first: a number, `@1.5` for the point nearest to 1.5, `:` to plot along"
+                 " it, `frame` for the timeline, or a selector's name.",
          .when_absent = "to suit the type"},
-        {.name = "part", .label = "Part", .type = choice, .help = "Of complex data; `auto` takes `abs`.", .fallback = {"auto"},
+        {.name = "part", .label = "Part", .type = choice, .help = "The part of complex data to show; `auto` shows `abs`.", .fallback = {"auto"},
          .choices = {"auto", "real", "imag", "abs", "abs2", "phase"}},
-        {.name = "scale", .label = "Scale", .type = choice, .help = "Of the values; `db` is 10 log₁₀. A chart takes that of its first layer.",
+        {.name = "scale", .label = "Scale", .type = choice, .help = "The scale of the values; `db` is 10 log₁₀. A chart uses the scale of its first layer.",
          .fallback = {"linear"}, .choices = {"linear", "log", "db"}},
-        {.name = "range", .label = "Range", .form = list, .help = "The least and the greatest value shown, before the scale is applied.", .when_absent = "follows the data"},
-        {.name = "label", .label = "Legend", .type = text, .help = "Its name in the legend. A blank keeps it out."},
+        {.name = "range", .label = "Range", .form = list, .help = "The lowest and highest values shown, before the scale is applied.", .when_absent = "follows the data"},
+        {.name = "label", .label = "Legend", .type = text, .help = "The layer's name in the legend. A single space leaves it out."},
         {.name = "colormap", .label = "Colour map", .type = choice, .help = "`auto`: cyclic for a phase, diverging for values of both signs, else sequential.",
          .advanced = true, .fallback = {"auto"}, .choices = {"auto", "sequential", "heat", "grey", "diverging", "cyclic"}},
-        {.name = "color", .label = "Colour", .type = text, .help = "Of lines, points and plain surfaces: `#0072b2`, or a name such as `red`.",
+        {.name = "color", .label = "Colour", .type = text, .help = "The colour of lines, points and plain surfaces: `#0072b2`, or a name such as `red`.",
          .advanced = true, .when_absent = "the next in turn"},
         {.name = "x", .label = "x", .type = text, .help = "A dataset or a formula for the horizontal coordinate.", .advanced = true,
          .when_absent = "the dimension's scale", .variables = "datasets"},
         {.name = "error", .label = "Error", .type = text, .help = "A dataset or a formula for half the width of the band.",
          .variables = "datasets", .only_when = of({"band", "steps"})},
         {.name = "columns", .label = "Columns", .type = integer, .form = list,
-         .help = "Of a table of points, from 0: x, y, in 3-D z, and perhaps one for the colour.", .least = 0, .only_when = of({"points", "path"})},
-        {.name = "marker", .label = "Marker", .type = choice, .help = "The shape of the points. `number` writes the value of their colour's column.", .fallback = {"dot"},
+         .help = "Which columns of a table of points to use, from 0: x, y, z in 3-D, and optionally one for the "
+                 "colour.", .least = 0, .only_when = of({"points", "path"})},
+        {.name = "marker", .label = "Marker", .type = choice, .help = "The shape of the points. `number` prints the value of the colour column.", .fallback = {"dot"},
          .choices = {"dot", "ring", "plus", "minus", "number"}, .only_when = of({"points"})},
         {.name = "cut", .label = "Line cut", .form = list, .help = "x₀, y₀, x₁, y₁: the line along which 2-D data are sampled.",
          .advanced = true, .only_when = of({"line"})},
-        {.name = "level", .label = "Level", .help = "The isosurface's value, as a share of the range.", .fallback = {0.3}, .least = 0, .most = 1,
+        {.name = "level", .label = "Level", .help = "The isosurface's value, as a fraction of the range.", .fallback = {0.3}, .least = 0, .most = 1,
          .only_when = of({"isosurface"})},
-        {.name = "color_by", .label = "Colour by", .type = text, .help = "A dataset or a formula that colours it; a complex one by its phase.",
+        {.name = "color_by", .label = "Colour by", .type = text, .help = "A dataset or a formula that sets the colour; complex values are coloured by phase.",
          .variables = "datasets", .only_when = of({"isosurface", "surface", "points"})},
-        {.name = "color_range", .label = "Colour range", .form = list, .help = "The range of those colours.", .advanced = true,
+        {.name = "color_range", .label = "Colour range", .form = list, .help = "The range of values that the colours span.", .advanced = true,
          .when_absent = "follows the data", .only_when = of({"isosurface", "surface", "points"})},
         {.name = "levels", .label = "Levels", .form = list, .help = "The values of the contours.", .when_absent = "round values", .only_when = of({"contours"})},
-        {.name = "planes", .label = "Planes", .form = list, .help = "Where the slices cut x, y and z, as shares of the box.", .when_absent = "the middle",
+        {.name = "planes", .label = "Planes", .form = list, .help = "Where the slices cut x, y and z, as fractions of the box.", .when_absent = "the middle",
          .least = 0, .most = 1, .only_when = of({"slices"})}}};
 }
 
 Key declare_view() {
-    return {.name = "view", .label = "Views", .type = table, .form = list, .help = "Saved views, in place of the model's.", .members = {
-        {.name = "title", .label = "Title", .type = text, .help = "Written above it."},
+    return {.name = "view", .label = "Views", .type = table, .form = list, .help = "Saved views, which replace the model's.", .members = {
+        {.name = "title", .label = "Title", .type = text, .help = "Shown above the view."},
         {.name = "kind", .label = "Kind", .type = choice, .help = "`auto` follows the first layer.", .fallback = {"auto"},
          .choices = {"auto", "chart", "2d", "3d", "table"}},
-        {.name = "labels", .label = "Labels", .type = text, .form = list, .help = "For x, y and so on, then for the colour bar. An empty one is left as it is.",
+        {.name = "labels", .label = "Labels", .type = text, .form = list, .help = "Labels for x, y and so on, then for the colour bar. An empty one keeps the default.",
          .when_absent = "from the data"},
-        {.name = "page", .label = "Page", .type = text, .help = "The tab on which it stands.", .when_absent = "one page for all"},
-        {.name = "cell", .label = "Cell", .form = list, .help = "Its row and column, and perhaps how many of each it spans. Fractions are allowed.",
+        {.name = "page", .label = "Page", .type = text, .help = "The tab that shows the view.", .when_absent = "one page for all"},
+        {.name = "cell", .label = "Cell", .form = list, .help = "The view's row and column, and optionally how many of each it spans. Fractions are allowed.",
          .advanced = true, .when_absent = "an even grid", .least = 0, .most = 1e6},
-        {.name = "link", .label = "Link", .type = text, .help = "Views that have the same word here zoom, pan and turn together.", .advanced = true},
-        {.name = "x_scale", .label = "x scale", .type = choice, .help = "Of a chart.", .advanced = true, .fallback = {"linear"}, .choices = {"linear", "log", "db"}},
-        {.name = "x_range", .label = "x range", .form = list, .help = "The part of x that is shown.", .advanced = true, .when_absent = "all"},
-        {.name = "y_range", .label = "y range", .form = list, .help = "The same for y.", .advanced = true, .when_absent = "all"},
-        {.name = "crop", .label = "Crop", .type = boolean, .help = "Without a range, show only the part of each axis where the model finds something to see.",
+        {.name = "link", .label = "Link", .type = text, .help = "Views with the same link name zoom, pan and rotate together.", .advanced = true},
+        {.name = "x_scale", .label = "x scale", .type = choice, .help = "The scale of a chart's x axis.", .advanced = true, .fallback = {"linear"}, .choices = {"linear", "log", "db"}},
+        {.name = "x_range", .label = "x range", .form = list, .help = "The range of x that is shown.", .advanced = true, .when_absent = "all"},
+        {.name = "y_range", .label = "y range", .form = list, .help = "The range of y that is shown.", .advanced = true, .when_absent = "all"},
+        {.name = "crop", .label = "Crop", .type = boolean, .help = "Without a range, show only the part of each axis where the model finds significant values.",
          .advanced = true, .fallback = {false}},
-        {.name = "camera", .label = "Camera", .form = list, .help = "Of a 3-D view: azimuth and elevation in degrees, and zoom.",
+        {.name = "camera", .label = "Camera", .form = list, .help = "The camera of a 3-D view: azimuth and elevation in degrees, and zoom.",
          .advanced = true, .when_absent = "−60, 25, 1"},
         layer_key()}};
 }
 // clang-format on
 
-/// Calls `visit(key's name, member)` for each.
+/// Calls `visit(key name, member)` for each member.
 template <class Any, class Visit>
 void for_each_key(Any& object, Visit visit) {
     if constexpr (std::is_same_v<std::remove_const_t<Any>, View>) {
@@ -179,15 +181,16 @@ void require_range(const Setting& setting, Scale scale) {
     if (setting.items[0].number() >= setting.items[1].number())
         setting.refuse("the range is empty", "Give the lower end first.");
     if (scale != Scale::linear && setting.items[0].number() <= 0)
-        setting.refuse("a logarithmic range cannot reach 0", "Give two positive values, as they are before the scale.");
+        setting.refuse("a logarithmic range cannot reach 0", "Give two positive values, before the scale is applied.");
 }
 
 void check(const Setting& keys, const View& view) {
     require_count(keys["cell"], {2, 4});
     if (view.cell.size() == 4 && view.cell[2] * view.cell[3] == 0)
-        keys["cell"].refuse("the cell is empty", "Let it span more than 0 rows and columns.");
+        keys["cell"].refuse("the cell is empty", "Make it span more than 0 rows and columns.");
     require_count(keys["camera"], {3});
-    if (!view.camera.empty() && view.camera[2] <= 0) keys["camera"].refuse("the zoom is not positive", "1 shows all.");
+    if (!view.camera.empty() && view.camera[2] <= 0)
+        keys["camera"].refuse("the zoom is not positive", "Use 1 to show the whole scene.");
     const bool is_chart = kind_of(view) == Kind::chart;
     require_range(keys["x_range"], is_chart ? view.x_scale : Scale::linear);
     require_range(keys["y_range"], is_chart && !view.layers.empty() ? view.layers[0].scale : Scale::linear);
@@ -243,7 +246,7 @@ std::string with_views(const std::string& text, const std::vector<View>& views) 
         return some.empty() ? Value() : value_of(view_key(), some);
     };
     const Value tree = parse_toml(text, "");
-    // A single table may stand for a list of one, whose keys then have other paths.
+    // A single table may stand for a list of one, but its keys then have different paths.
     const Value* written = tree.find("view");
     const auto is_list = [](const Value* value) { return value == nullptr || value->as<Value::List>() != nullptr; };
     const bool all_lists =

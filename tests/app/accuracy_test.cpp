@@ -30,7 +30,7 @@ protected:
     std::string file = folder.write("p.orrery", roots_text()), result = folder / "p.h5";
 };
 
-TEST_F(Accuracy, AStopKeepsItsRowsAndSaysWhereTheKeyStands) {
+TEST_F(Accuracy, AStopKeepsItsRowsAndLocatesTheKey) {
     const Json run = json({"run", file}, 1);
     EXPECT_EQ(run["status"], "failed");
     EXPECT_EQ(run["error"]["key"], "setup.formula.u");

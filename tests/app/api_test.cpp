@@ -79,24 +79,24 @@ TEST_F(Api, BadArraysAndOptionsAreRefused) {
         const orrery_array array{&value, type, rank, shape};
         return orrery_project_bind(project, "setup.costs", &array);
     };
-    expect_refusal(bind(-1, 0, nullptr), "setup.costs: the array has the type -1");
-    expect_refusal(bind(ORRERY_TEXT, 0, nullptr), "no numbers");
+    expect_refusal(bind(-1, 0, nullptr), "setup.costs: the array has type -1");
+    expect_refusal(bind(ORRERY_TEXT, 0, nullptr), "not numeric");
     expect_refusal(bind(ORRERY_FLOAT64, SIZE_MAX, vast.data()), "dimensions");
     expect_refusal(bind(ORRERY_FLOAT64, 2, nullptr), "shape");
     expect_refusal(bind(ORRERY_FLOAT64, 2, vast.data()), "memory");
     expect_refusal(bind(ORRERY_FLOAT64, 2, empty.data()), "empty");
     expect_refusal(run("{"), "JSON");
-    expect_refusal(run("[1]"), "no object");
+    expect_refusal(run("[1]"), "must be a JSON object");
     expect_refusal(run(std::string(100'000, '[').c_str()), "nested");
     expect_refusal(run(R"({"seed": 18446744073709551615})"), "seed");
-    expect_refusal(run(R"({"output": "a\u0000b"})"), "zero byte");
+    expect_refusal(run(R"({"output": "a\u0000b"})"), "null byte");
     expect_refusal(run(R"({"forse": true})"), "`force`");
     ASSERT_EQ(run(""), ORRERY_OK);
     orrery_array array{};
     expect_refusal(orrery_result_array(result, "totl", &array), "`total`");
 }
 
-TEST_F(Api, EachTypeOfArrayIsBoundAndTheLastChangeHolds) {
+TEST_F(Api, EachTypeOfArrayIsBoundAndTheLastChangeWins) {
     const std::array<std::size_t, 2> shape{2, 2};
     const std::array<float, 4> singles{4, 1, 2, 8};
     const std::array<std::int64_t, 4> integers{4, 9, 7, 1};

@@ -19,7 +19,7 @@ namespace {
 constexpr const char* two_axes = R"(kind = 'sweep'
 axis = [{ key = 'setup.saves', values = [2, 5, 1] }, { key = 'parameters.g', from = 1, to = 2, count = 4 }])";
 
-TEST(Shards, MergeToTheBitsOfOneMachineHoweverManyThereAre) {
+TEST(Shards, MergeBitIdenticallyToOneMachineForAnyCount) {
     for (const std::string& study :
          {std::string(two_axes), replace_all(two_axes, "count = 4 }]", "count = 3 }]\ntogether = true")}) {
         const Folder folder;
@@ -63,14 +63,14 @@ TEST(Shards, MissingForeignAndUnfinishedOnesAreNamed) {
     said({"run", project, "--shard", "2/3", "-o", folder / "{shard}.h5", "--resume"}, 0);
     EXPECT_THAT(said({"merge", folder / "2.h5", first, second, "-o", first, "--force"}, 2), HasSubstr("also an input"));
     EXPECT_FALSE(fs::exists(all));
-    EXPECT_THAT(said({"run", project, "--shard", "3/3"}, 2), HasSubstr("names no shard"));
+    EXPECT_THAT(said({"run", project, "--shard", "3/3"}, 2), HasSubstr("is not a valid shard"));
     EXPECT_THAT(said({"submit", project, "--shards", "13", "--dry-run"}, 2),
                 HasSubstr("more than the sweep's 12 points"));
 }
 
 TEST(Shards, AutoFollowsAnArrayThenMpirunThenSrun) {
     const auto found = [] { return fmt::format("{}/{}", parse_shard("auto").index, parse_shard("auto").count); };
-    EXPECT_THAT(refusal(found), HasSubstr("finds no Slurm array"));
+    EXPECT_THAT(refusal(found), HasSubstr("found no Slurm array"));
     const Variable task("SLURM_PROCID", "1"), tasks("SLURM_NTASKS", "2");
     EXPECT_EQ(found(), "1/2");
     const Variable rank("OMPI_COMM_WORLD_RANK", "2"), ranks("OMPI_COMM_WORLD_SIZE", "8");
@@ -82,7 +82,7 @@ TEST(Shards, AutoFollowsAnArrayThenMpirunThenSrun) {
     EXPECT_THAT(refusal(found), HasSubstr("gaps"));
 }
 
-/// The first of two ports on loopback that nothing has.
+/// The first of two free ports on loopback.
 int free_ports() {
     const auto is_free = [](int port) {
         const int probe = socket(AF_INET, SOCK_STREAM, 0);

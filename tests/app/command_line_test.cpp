@@ -83,7 +83,7 @@ TEST_F(CommandLine, VerifyPassesWhatVanishesBySymmetry) {
     EXPECT_THAT(said({"verify", file, "--precision", "float32"}, 0), AllOf(HasSubstr("centre"), HasSubstr("Passed")));
 }
 
-TEST_F(CommandLine, AnUnavailableBackendExitsWith3AndSaysHowToMendIt) {
+TEST_F(CommandLine, AnUnavailableBackendExitsWith3AndGivesAHint) {
     ORRERY_SKIP_ON_REAL_GPU();
     const std::vector<std::string> on_cuda{"run", file, "--backend", "cuda"};
     const Variable loader("ORRERY_VULKAN_LIBRARY", folder / "absent.so");

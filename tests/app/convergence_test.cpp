@@ -8,7 +8,7 @@
 namespace orrery::test {
 namespace {
 
-/// Two frames of f(x) on these places, each turned by a phase of its own.
+/// Two frames of f(x) on these places, each with its own phase.
 struct Sampled : MemoryResult {
     Sampled(const std::vector<double>& places, double width, double phase) {
         begin({{"x", ElementType::float64, {places.size()}},
@@ -30,7 +30,7 @@ std::vector<double> places(int count, double first, double spacing) {
     return all;
 }
 
-TEST(RelativeChange, IsBlindToTheGridAndToAGlobalPhase) {
+TEST(RelativeChange, IgnoresTheGridAndAGlobalPhase) {
     const Sampled coarse(places(32, -4, 0.25), 1, 0);
     const auto change = [&](const Sampled& fine) {
         return relative_change(coarse.datasets()[1], coarse, fine).value();

@@ -37,7 +37,7 @@ TEST(Npy, TypesOrdersAndByteOrders) {
     EXPECT_EQ(numbers_in(npy("<c16", "False", "(1,)", bytes_of_all<double>({1, 2})))[0], std::complex<double>(1, 2));
     EXPECT_THAT(refusal([] { numbers_in(npy("|O", "False", "(1,)", "pickle")); }), HasSubstr("plain numbers"));
     EXPECT_THAT(refusal([] { numbers_in(npy("<f8", "False", "(4294967296, 4294967296)", "")); }),
-                HasSubstr("promises"));
+                HasSubstr("declares"));
 }
 
 TEST(Readers, DamagedFilesAreReadWithinBoundsOrRefused) {

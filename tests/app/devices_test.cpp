@@ -46,7 +46,7 @@ protected:
         return said(flags, status);
     }
 
-    /// Of the last run from the CPU's, in the worst dataset.
+    /// The last run's deviation from the CPU's, in the worst dataset.
     [[nodiscard]] double error() const {
         Project project(read_file(file), file, {parse_override("compute.backend=cpu")});
         const Results wanted(project);
@@ -64,7 +64,7 @@ protected:
     std::string file = folder.write("p.orrery", gp_text(ensemble) + "[compute]\ngpu_min_size = 0");
 };
 
-TEST_F(Devices, WithoutADriverOrNvrtcTheMendIsNamedAndAutoTakesTheCpu) {
+TEST_F(Devices, WithoutADriverOrNvrtcAHintIsGivenAndAutoTakesTheCpu) {
     const Variable link_order("ASAN_OPTIONS", "verify_asan_link_order=0"), preload("LD_PRELOAD", HIDING_LIBRARY);
     for (const auto& [library, words] :
          {std::pair{"libcuda", "no NVIDIA driver"}, {"libnvrtc", "ORRERY_CUDA_LIB_DIR"}}) {
@@ -149,7 +149,7 @@ TEST_F(Devices, KernelsCanBeTimedAndThePoolTurnedOff) {
     EXPECT_LT(error(), 1e-9);
 }
 
-TEST(DeviceSearch, ADriverThatHangsOrThrowsGivesOneRowWithAMend) {
+TEST(DeviceSearch, ADriverThatHangsOrThrowsGivesOneRowWithAHint) {
     std::promise<void> answer;
     const auto hangs = [answered = answer.get_future().share()] {
         answered.wait();
@@ -244,7 +244,7 @@ TEST_F(Devices, ThePoolKeepsOnlyWhatTheLastRunUsedAndCanBeFreed) {
     EXPECT_EQ(card.totals.bytes_held, 0);
 }
 
-TEST_F(Devices, ACachedKernelLoadsWithoutCompilingAndVerboseTellsOfStages) {
+TEST_F(Devices, ACachedKernelLoadsWithoutCompilingAndVerboseReportsStages) {
     for (const char* backend : {"cuda", "vulkan"}) {
         EXPECT_THAT(run({"--backend", backend, "--verbose"}),
                     AllOf(HasSubstr(" and 0 from the cache"), HasSubstr("stage 0 took")));
@@ -261,7 +261,7 @@ TEST_F(Devices, AFaultPlantedInAKernelFailsTheSelftest) {
     EXPECT_THAT(said(command, 1), AllOf(testing::ContainsRegex("elementary[^\n]*FAILED"), HasSubstr("1 of 2 agree")));
 }
 
-TEST_F(Devices, TheReportTellsOfLibrariesVariablesDevicesAndTheSelftest) {
+TEST_F(Devices, TheReportListsLibrariesVariablesDevicesAndTheSelftest) {
     const Variable visible("CUDA_VISIBLE_DEVICES", "0"), loader("ORRERY_VULKAN_LIBRARY", folder / "absent.so");
     EXPECT_THAT(
         said({"devices", "--report", "--selftest", "random"}, 0),
@@ -271,7 +271,7 @@ TEST_F(Devices, TheReportTellsOfLibrariesVariablesDevicesAndTheSelftest) {
     EXPECT_THAT(said({"devices", "--save"}, 2), HasSubstr("--benchmark"));
 }
 
-TEST_F(Devices, TheVendorsLibrariesServeOnlyWhenAskedOrMeasuredFaster) {
+TEST_F(Devices, VendorLibrariesAreUsedOnlyWhenAskedOrMeasuredFaster) {
     EXPECT_THAT(run({"--backend", "cuda"}), Not(HasSubstr("cuFFT")));
     save_measurements(
         {{choose_device({.backend = "cuda"}).device.label(), "gross-pitaevskii", Precision::float64, 0, 0, true}});

@@ -29,7 +29,7 @@ protected:
     fs::path result = folder / "p.h5";
 };
 
-TEST_F(Export, NumbersComeBackToTheBit) {
+TEST_F(Export, NumbersRoundTripExactly) {
     exported("all.npy", {"--dataset", "field", "--frame", "all"});
     const Array all = read_data(folder / "all.npy", {});
     EXPECT_EQ(all.shape, stored(result, "field").shape);

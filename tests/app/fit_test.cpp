@@ -101,7 +101,7 @@ TEST(Fit, ErrorsFollowSigmaOrElseTheResidual) {
                 HasSubstr("parameters.a has stopped at a bound"));
 }
 
-TEST(Fit, SeesThroughGainBackgroundBlurAndDecibels) {
+TEST(Fit, HandlesGainBackgroundBlurAndDecibels) {
     const double sigma = 0.3 / std::sqrt(8 * std::numbers::ln2);
     const auto counts = [&](double t) { return 40 * std::cos(1.3 * t) * std::exp(-std::pow(1.3 * sigma, 2) / 2) + 70; };
     const std::string keys =
@@ -138,7 +138,7 @@ TEST(Fit, ResumesToTheSameBits) {
     EXPECT_LT(runs_made(resumed), runs_made(unbroken) - 8);
 }
 
-TEST(Fit, FindsTheDeepestValleyFromAnyStart) {
+TEST(Fit, FindsTheGlobalMinimumFromAnyStart) {
     for (const double truth : {0.9, 4.3, 11.7}) {
         for (const char* sigma : {"sigma = 0.03", "sigma = 3", ""}) {
             const Results fit(formula_fit(
@@ -156,7 +156,7 @@ TEST(Fit, FindsTheDeepestValleyFromAnyStart) {
     EXPECT_NEAR(narrow.last("fit_values"), 4.72, 0.01);
 }
 
-TEST(Fit, LooksNoFurtherIfItsStartLeadsWithinSigmaAndTellsOfAValleyAsDeep) {
+TEST(Fit, StopsSearchingWithinSigmaAndWarnsOfAnEquallyGoodMinimum) {
     const auto truth = [](double t) { return std::cos(1.1 * t); };
     const Results near(
         formula_fit("cos(a*T)", truth, "sigma = 0.03\nvary = [{ key = 'parameters.a', min = -2, max = 2 }]")),
@@ -167,7 +167,7 @@ TEST(Fit, LooksNoFurtherIfItsStartLeadsWithinSigmaAndTellsOfAValleyAsDeep) {
     EXPECT_THAT(strict.notes(), HasSubstr("about as well by parameters.a = -1.1"));
 }
 
-TEST(Fit, ResumesWithinItsSurveyToTheSameBitsAtAnyThreadCount) {
+TEST(Fit, ResumesDuringMultiStartToTheSameBitsAtAnyThreadCount) {
     const Folder folder;
     Project project = formula_fit(
         "cos(a*T)", [](double t) { return std::cos(4.3 * t); }, "vary = [{ key = 'parameters.a', min = 0, max = 9 }]");
@@ -214,12 +214,12 @@ TEST(Fit, WhatCannotWorkIsRefusedByName) {
         {vary + "dataset = 'norms'\ntarget = [1, 2]", "Did you mean `norm`?"},
         {vary + "dataset = 'norm'\nindex = [3]\ntarget = [1]", "no entry 3"},
         {vary + "dataset = 'norm'", "study.target: this key is missing"},
-        {vary + "dataset = 'norm'\ntarget = [1, 2, 3]\nsigma = [1, 0, 1]", "its value number 2 is 0"},
+        {vary + "dataset = 'norm'\ntarget = [1, 2, 3]\nsigma = [1, 0, 1]", "value number 2 is 0"},
         {vary + "dataset = 'norm'\ntarget = [1, 2, 3]\ntarget_axis = [1, 2]",
          "study.target_axis: this has the shape (2)"},
-        {vary + "dataset = 'norm'\ntarget = [1, 2, 3]\nresolution = 1", "without `target_axis`"},
+        {vary + "dataset = 'norm'\ntarget = [1, 2, 3]\nresolution = 1", "requires `target_axis`"},
         {vary + "dataset = 'norm'\ntarget = [1, nan, nan]\nscale = 'free'", "cannot determine 2 unknowns"},
-        {"kind = 'fit'\nvary = [{ key = 'setup.saves' }]", "vary smoothly"},
+        {"kind = 'fit'\nvary = [{ key = 'setup.saves' }]", "not a continuous number"},
         {"kind = 'fit'\nvary = [{ key = 'parameters.b' }]", "no key `parameters.b`"},
         {"kind = 'fit'\nvary = [{ key = 'parameters.a', min = 2 }]", "lies outside"},
         {"kind = 'fit'", "nothing to vary"}};

@@ -16,7 +16,7 @@ bool is_understood(Parser parse, const std::string& bytes) {
     }
 }
 
-TEST(Parsers, UnderstandOrRefuseWhatTheFuzzerKeptAndSmallChangesOfIt) {
+TEST(Parsers, AcceptOrRefuseTheFuzzCorpusAndItsMutations) {
     for (const auto& [name, parse] : parsers()) {
         int understood = 0;
         for (const auto& entry : fs::directory_iterator(source_folder() / "tests/fuzz/inputs" / name)) {

@@ -136,7 +136,7 @@ TEST_F(KeepingWork, SignalsStopARunWith130AndASecondWriterIsRefused) {
     }
 }
 
-TEST_F(KeepingWork, AfterKillsAtRandomMomentsWhatIsCountedIsRight) {
+TEST_F(KeepingWork, AfterRandomKillsAllCommittedEntriesAreCorrect) {
     const Results unbroken(gp_project(setup), {.output = folder / "unbroken.h5"});
     const std::vector<std::string> command{"run", file, "--resume", "--set", "compute.checkpoint_every=5 ms"};
     std::mt19937 random(6);

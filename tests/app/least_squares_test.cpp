@@ -37,10 +37,10 @@ TEST(LeastSquares, FindsRosenbrocksValleyAndStaysWithinAnyBounds) {
 
 TEST(LeastSquares, LeavesABoundThatItHasTouchedOnItsWay) {
     for (const double inside : {1e-3, 0.3}) {
-        const auto valley = [&](const Numbers& p) {
+        const auto minimum = [&](const Numbers& p) {
             return Numbers{10 * (p[0] - inside + (p[1] - 1)), std::atan(p[1] - 1)};
         };
-        const Minimum found = minimise(problem_of({{0, 0, 1}, {6}}, valley));
+        const Minimum found = minimise(problem_of({{0, 0, 1}, {6}}, minimum));
         EXPECT_NEAR(found.values[0], inside, 1e-7);
         EXPECT_TRUE(found.has_converged);
     }
@@ -61,7 +61,7 @@ TEST(LeastSquares, GivesTheCovarianceOfALineInAnyUnitsAndNoneWhereThereIsNone) {
     EXPECT_EQ(found.covariance[8], HUGE_VAL);
 }
 
-TEST(LeastSquares, StepsBackFromWhereThereAreNoResiduals) {
+TEST(LeastSquares, StepsBackFromGuessesWhereTheModelFails) {
     const auto root = [](const Numbers& p) { return p[0] > 0.3 ? Numbers{std::log(p[0] / 0.4)} : Numbers(); };
     EXPECT_NEAR(minimise(problem_of({{.start = 9, .size = 9}}, root)).values[0], 0.4, 1e-9);
 }
@@ -74,10 +74,10 @@ TEST(LeastSquares, HasNotConvergedBeforeAnObstacleOrOutOfSteps) {
 
     LeastSquares hasty =
         problem_of({{-1}, {1}}, [](const Numbers& p) { return Numbers{10 * (p[1] - p[0] * p[0]), 1 - p[0]}; });
-    hasty.most_steps = 3;
+    hasty.max_steps = 3;
     EXPECT_FALSE(minimise(hasty).has_converged);
 
-    // At the bottom of a fold the Gauss-Newton step promises much, and gives nothing.
+    // At the bottom of a fold the Gauss-Newton step predicts a large gain, but achieves none.
     EXPECT_TRUE(minimise(problem_of({{1}}, [](const Numbers& p) {
                     return Numbers{p[0] * p[0] + 1, p[0] * p[0] + 1};
                 })).has_converged);

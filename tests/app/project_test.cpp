@@ -55,7 +55,7 @@ TEST(Project, AFileAsWindowsSavesItGivesTheSameResult) {
     EXPECT_EQ(Results(Project(saved, "a")).last("field"), Results(Project(text, "b")).last("field"));
 }
 
-TEST(Project, AKeyOutsideItsTableIsToldItsPlace) {
+TEST(Project, AKeyOutsideItsTableGetsAHintWithItsPath) {
     const auto refusal_of = [](const std::string& flag) {
         return refusal([&] { gp_project(small + std::string("[parameters]\nb = 3"), {flag}); });
     };
@@ -81,7 +81,7 @@ TEST(Project, ParametersUseEachOtherInAnyOrder) {
                 HasSubstr("`omega`"));
 }
 
-TEST(Project, AFlagBeatsTheProjectWhichBeatsTheEnvironment) {
+TEST(Project, AFlagOverridesTheProjectWhichOverridesTheEnvironment) {
     const Variable threads("ORRERY_THREADS", "3");
     EXPECT_EQ(gp_project(small).compute.threads, 3);
     const std::string five = small + std::string("[compute]\nthreads = 5");
@@ -106,7 +106,7 @@ TEST(Project, BadFilesAreRefusedWithTheirPlace) {
         EXPECT_THAT(refusal([&] { Project(entry.first, "p"); }), HasSubstr(entry.second));
 }
 
-TEST(Project, DamagedTextIsUnderstoodOrRefused) {
+TEST(Project, DamagedTextIsParsedOrRefused) {
     std::mt19937 random(4);
     int refused = 0;
     for (int trial = 0; trial < 1500; ++trial) {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr double none = NAN;
 
-/// Thirty points of which the few that are looked at beforehand are not the longest.
+/// Thirty points, whose longest are not among those sampled for the initial layout.
 std::string ragged_sweep() {
     std::vector<double> saves(30, 1);
     saves[1] = 7;

@@ -52,7 +52,7 @@ TEST(TextTable, GapsAreNaNAndTheNotesSayWhatWasSkipped) {
     EXPECT_THAT(read("NaN\n1\n2"), Pointwise(NanSensitiveDoubleEq(), Numbers{NAN, 1, 2}));
 }
 
-TEST(TextTable, ALateFieldSettlesTheWholeColumn) {
+TEST(TextTable, ALateFieldDisambiguatesTheWholeColumn) {
     EXPECT_THAT(read("t\tv\n0\t1,490\n1\t2,5", column("v")), ElementsAre(1.49, 2.5));
     EXPECT_THAT(read("t\tv\n0\t1,490\n1\t2,500.5", column("v")), ElementsAre(1490, 2500.5));
     EXPECT_THAT(read("t;v\n0;1.490\n1;2.500,5", column("v")), ElementsAre(1490, 2500.5));
@@ -61,7 +61,7 @@ TEST(TextTable, ALateFieldSettlesTheWholeColumn) {
     EXPECT_THAT(read("d,v\n01/02/1970,1\n13/01/1970,2", column("d")), ElementsAre(31 * 86400, 12 * 86400));
 }
 
-TEST(TextTable, WhatCouldBeMisreadIsRefusedWithTheKeyThatSettlesIt) {
+TEST(TextTable, AmbiguousInputIsRefusedWithTheKeyThatResolvesIt) {
     const std::map<std::string, std::string> messages{{"t,v\n1,2\n3\n4,5", "line 3 has 1 fields"},
                                                       {"t,v\n1,2\n3,4\n5", "cut off"},
                                                       {"t,v\n1,2\n3,4,5\n6,7", "line 3 has 3 fields"},
@@ -138,7 +138,7 @@ TEST(Times, OfDayCrossMidnightAndJoinTheirDates) {
     EXPECT_THAT(read("t,v\n01/02/70,1\n13/01/70,2", column("t")), ElementsAre(31 * 86400, 12 * 86400));
 }
 
-TEST(Times, EverySpellingOfOneMomentGivesIt) {
+TEST(Times, AllFormatsOfOneInstantAgree) {
     for (const char* text : {"2026-12-31T14:00:00Z", "2026-12-31 14:00", "2026/12/31 14:00:00.000", "20261231T140000",
                              "31.12.2026 14:00", "31/12/26 2:00 pm", "31-Dec-2026 14:00", "December 31, 2026 2:00 PM",
                              "2027-01-01T00:30:00+10:30", "2026-12-31 09:00:00 -0500"})

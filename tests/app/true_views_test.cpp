@@ -4,8 +4,8 @@
 
 #include "app/export/data_files.hpp"
 #include "app/views/grid_data.hpp"
+#include "app/views/resampler.hpp"
 #include "app/views/study_result.hpp"
-#include "app/views/thinning.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 #include "tests/support/support.hpp"
@@ -154,11 +154,11 @@ TEST_F(TrueViews, AVolumeWithAnUnevenAxisHasItsCloudWhereItIs) {
         8, 2);
 }
 
-TEST(Thinning, LeavesASlopeAsItIsInAnyOrderOfThePoints) {
+TEST(Resampler, LeavesASlopeAsItIsInAnyOrderOfThePoints) {
     std::vector<double> points;
     for (int j = 1000; j >= 0; --j) points.push_back(j == 3 ? std::nan("") : j);
     const std::vector<double> centres = cell_centres(0, 1000, 100);
-    const auto shown = Thinning(points, centres).of({.values = points}, 1).values;
+    const auto shown = Resampler(points, centres).of({.values = points}, 1).values;
     EXPECT_TRUE(std::ranges::equal(std::span(shown).subspan(1, 98), std::span(centres).subspan(1, 98)));
 }
 

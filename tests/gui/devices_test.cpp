@@ -104,16 +104,16 @@ TEST_F(DeviceWindow, SourceFromAFileWaitsForConsentAndItsErrorsShowAtTheirLines)
     EXPECT_THAT(project_text(), HasSubstr("= 1;\n;}\n'''"));
     EXPECT_EQ(named<QLabel>("remark on glsl").text(), "It compiles.");
 
-    expect_a_question_before_the_run();  // An edit does not make it the user's own.
+    expect_a_question_before_the_run();  // Editing it does not make it trusted.
     click("Trust it and run");
     wait_for_status("Complete");
     QTest::keyClicks(&editor, "x[0] = 5;");
     run();
-    EXPECT_EQ(workspace().showing.first().result->read_all("x")[0].real(), 5);
+    EXPECT_EQ(workspace().view_state.first().result->read_all("x")[0].real(), 5);
 }
 
 TEST_F(DeviceWindow, SourceThatWasTypedHereRunsUnaskedAlsoAfterARestart) {
-    will_answer("Open and mend it");
+    will_answer("Open and fix it");
     open(orrery::test::project_text("custom-kernel", "array = [{ name = 'x', shape = [4] }]"));
     choose_vulkan();
     QTest::keyClicks(&named<QPlainTextEdit>("setup.glsl"), "void main() { x[1] = 3; }");

@@ -35,7 +35,7 @@ TEST(Ticks, AreRoundAndInReadableUnits) {
     }
 }
 
-TEST(Trace, ThinsToAScreensWidthAndLosesNoPeakAndNoGap) {
+TEST(Trace, DownsamplesToScreenWidthAndLosesNoPeakAndNoGap) {
     std::mt19937 random(5);
     std::normal_distribution<double> normal;
     LayerData data{.axes = {{}}};

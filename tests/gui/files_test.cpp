@@ -42,8 +42,8 @@ TEST_F(Files, ClosingAsksAboutUnsavedWork) {
     EXPECT_THAT(read_file(file), HasSubstr("dt = 0.5"));
 }
 
-TEST_F(Files, ABrokenProjectCanBeOpenedAndMended) {
-    will_answer("Open and mend it");
+TEST_F(Files, ABrokenProjectCanBeOpenedAndFixed) {
+    will_answer("Open and fix it");
     open(replace_all(text, "dt = 0.25", "dt = -1"));
     EXPECT_EQ(named<QListWidget>("problems").count(), 1);
     type_into("setup.dt", "1");
@@ -118,7 +118,7 @@ TEST_F(Files, UnsavedWorkIsRecoveredAfterACrashAndOnlyThen) {
         });
     };
     wait_until(kept);
-    EXPECT_TRUE(ui::Recovery::left_behind().empty());
+    EXPECT_TRUE(ui::Recovery::abandoned_copies().empty());
 
     // What a crash leaves: the copy, and a lock in the name of a process that is gone.
     fs::copy(copies, folder / "crash");
@@ -132,7 +132,7 @@ TEST_F(Files, UnsavedWorkIsRecoveredAfterACrashAndOnlyThen) {
     EXPECT_EQ(project_text(), mine);
     EXPECT_EQ(workspace().document.path(), file);
     EXPECT_TRUE(window->isWindowModified());
-    EXPECT_TRUE(ui::Recovery::left_behind().empty());
+    EXPECT_TRUE(ui::Recovery::abandoned_copies().empty());
     EXPECT_EQ(read_file(file), text);
 }
 
@@ -147,7 +147,7 @@ TEST_F(Files, TheRunsOfAnExampleFollowItsFirstSaveOnceTheyHaveEnded) {
                !fs::exists(ui::data_folder() / "soliton-collision.runs");
     });
     wait_until([&] {
-        const auto& result = workspace().showing.first().result;
+        const auto& result = workspace().view_state.first().result;
         return result && result->path() == folder / "mine.runs/1.h5";
     });
     EXPECT_EQ(named<QListWidget>("runs").count(), 1);
@@ -181,7 +181,7 @@ TEST_F(Files, APackOpensElsewhereWithItsRunAndItsViews) {
     will_answer("Discard");
     ASSERT_TRUE(window->files().open(folder / "far/p/p.orrery"));
     settle();
-    EXPECT_EQ(workspace().showing.first().result->path(), folder / "far/p/p.runs/1.h5");
+    EXPECT_EQ(workspace().view_state.first().result->path(), folder / "far/p/p.runs/1.h5");
     EXPECT_GT(view("Density").drawing()->curves.size(), 2);
 }
 

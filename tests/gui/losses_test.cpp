@@ -110,16 +110,16 @@ TEST_F(Losses, LiveLeavesTheResultOfAnotherWindow) {
     for (const char* speed : {"1", "2"}) {
         type_into("parameters.v", speed);
         wait_until([&] {
-            const auto& result = workspace().showing.first().result;
+            const auto& result = workspace().view_state.first().result;
             return workspace().queue.is_idle() && result && result->catalogue().project == project_text() &&
                    ui::is_live_run(result->path());
         });
     }
-    EXPECT_THAT(ui::results_in(folder / "p.runs"), ElementsAre(others, workspace().showing.first().result->path()));
+    EXPECT_THAT(ui::results_in(folder / "p.runs"), ElementsAre(others, workspace().view_state.first().result->path()));
 }
 
 TEST_F(Losses, DeleteUsesTheTrashAndSparesARunThatIsBeingWritten) {
-    const Variable home("HOME", folder / "");  // Qt takes the home's trash only for a file on the same disk.
+    const Variable home("HOME", folder / "");  // Qt uses the home folder's trash only for a file on the same disk.
     start_endless_run();
     click("Stop");
     wait_for_status("Stopped");

@@ -68,7 +68,8 @@ TEST_F(Runs, ALiveRunFollowsTheSliderAndReplacesTheOneBefore) {
         QTest::qWait(150);
     }
     wait_until([&] {
-        return workspace().queue.is_idle() && workspace().showing.first().result->catalogue().project == project_text();
+        return workspace().queue.is_idle() &&
+               workspace().view_state.first().result->catalogue().project == project_text();
     });
     settle();
     EXPECT_NEAR(value_in("Density", 2, 0), cloud_density(2, 0, 1, 2), 1e-5);
@@ -92,7 +93,7 @@ TEST_F(Runs, TheViewsShowTheRunThatHasTheSettingsOrElseTheInitialState) {
     EXPECT_TRUE(fs::is_empty(folder / "p.runs"));
 }
 
-TEST_F(Runs, EachKeepsItsWarningsAndTellsOfOtherData) {
+TEST_F(Runs, EachKeepsItsWarningsAndReportsChangedData) {
     folder.write("a.csv", "1\n-1\n1\n-1\n1\n-1\n1\n-1\n");
     open(test::project_text(
         "custom-kernel",
@@ -176,8 +177,8 @@ TEST_F(Runs, AResultThatAnotherProcessIsWritingOpensAndIsFollowed) {
     wait_until([&] { return fs::exists(result); });
     ASSERT_TRUE(window->files().open(result));
     settle();
-    const std::size_t frames = workspace().showing.frame_count();
-    wait_until([&] { return workspace().showing.frame_count() > frames + 1; });
+    const std::size_t frames = workspace().view_state.frame_count();
+    wait_until([&] { return workspace().view_state.frame_count() > frames + 1; });
     EXPECT_EQ(shown(), "far.h5");
     EXPECT_EQ(named<QLineEdit>("setup.saves").text(), "2000");
     settle();

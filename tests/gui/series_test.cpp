@@ -105,7 +105,7 @@ times = "times.csv"
 TEST_F(TimeSeries, AClickShowsAWindowWithItsNeighbourAndARowZoomsTheCharts) {
     window->files().open_example("odd-heartbeats");
     run();
-    const auto result = workspace().showing.first().result;
+    const auto result = workspace().view_state.first().result;
     ui::Canvas& profile = view("Matrix profile");
     const QPointF place = profile.figure()->place({10, profile.figure()->y.low + 0.1});
     drag(profile, place, place);

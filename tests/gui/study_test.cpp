@@ -38,13 +38,13 @@ TEST_F(Studies, AFieldIsSweptFromItsMenuAndSlidersAndClicksGoThroughThePoints) {
     EXPECT_NEAR(value_in("Density", 2, 0), cloud_density(2, 0, 1, 0.75), 1e-5);
 }
 
-TEST_F(Studies, ASweepFillsInTellsOfFailuresAndCanBeResumed) {
+TEST_F(Studies, ASweepFillsInReportsFailuresAndCanBeResumed) {
     open(text +
          "[compute]\naccept = ['edge']\n"
          "[study]\nkind = 'sweep'\ncollect = ['norm']\naxis = [{ key = 'setup.duration', values = [1, -1, 2, 1e7] }]");
     press(Qt::Key_F5);
     wait_for_label("study state", "2 of 4 points done, 1 failed");
-    EXPECT_TRUE(workspace().showing.first().is_growing);
+    EXPECT_TRUE(workspace().view_state.first().is_growing);
     EXPECT_FALSE(view("norm at the end").drawing()->problem);
     named<QSlider>("axis_0").setValue(1);
     wait_for_label("study state", "This one failed: setup.duration");

@@ -3,7 +3,7 @@
 #include "app/views/study_result.hpp"
 #include "tests/support/support.hpp"
 #include "ui/drawing/contours.hpp"
-#include "ui/drawing/drafter.hpp"
+#include "ui/drawing/plot_builder.hpp"
 #include "ui/drawing/trace.hpp"
 #include "ui/export/figure_files.hpp"
 #include "ui/views/canvas/overlay.hpp"
@@ -56,13 +56,13 @@ TEST_F(TruePictures, ThePointerReadsTheTrueValueOfAnyPointOfASweepOverGrids) {
         "points = ['n']\nlengths = ['12 + n/64']\ninitial = 'n*exp(-(x - 1)^2/2)'\nstore = "
         "['density']\n[parameters]\nn = 256\n"
         "[study]\nkind = 'sweep'\naxis = [{ key = 'parameters.n', values = [256, 512, 768] }]");
-    const ui::DraftRequest request{
+    const ui::PlotRequest request{
         .view = {.layers = {{.type = Type::image, .data = "last_density/n^2", .index = {":", "0", ":"}}}},
         .result = point,
         .size = {600, 400}};
-    const auto drawing = ui::Drafter().draft(request);
+    const auto drawing = ui::PlotBuilder().build_drawing(request);
     ASSERT_FALSE(drawing->problem) << drawing->problem->what();
-    const ui::FigureLayout layout(*drawing, request.look, {{}, request.size});
+    const ui::FigureLayout layout(*drawing, request.figure_style, {{}, request.size});
     for (const double n : {256, 512, 768}) {
         const QString text = ui::read_out(*drawing, layout, layout.place({1, n}))->text;
         EXPECT_NEAR(text.section("= ", -1).toDouble(), 1, 2e-3) << text.toStdString();

@@ -24,7 +24,7 @@ TEST_F(Views, TheTimelineScrubsAndPlaysAllViews) {
         EXPECT_EQ(view("Energy").drawing()->time_cursor, frame / 4.0);
     }
     std::set<QString> seen;
-    QObject::connect(&view("Phase"), &ui::Canvas::drafted, [&] { seen.insert(view("Phase").drawing()->caption); });
+    QObject::connect(&view("Phase"), &ui::Canvas::redrawn, [&] { seen.insert(view("Phase").drawing()->caption); });
     click("Play or pause");
     wait_until([&] { return seen.contains("t = 1"); });
     EXPECT_THAT(seen, ElementsAre("t = 0", "t = 0.25", "t = 0.5", "t = 0.75", "t = 1"));
@@ -115,13 +115,13 @@ TEST_F(Views, EveryDatasetDrawsAsEveryTypeThatIsOfferedForIt) {
         open(gp_text(grid + "\ncomponents = 2\ntrajectories = 2\nduration = 1\ndt = 0.5\nsaves = 2\ninitial = '" +
                      (is_line ? "1 + x" : "x - 0.1 + i*(y - 0.1)") + "'\n[compute]\naccept = ['resolution', 'edge']"));
         run();
-        const auto result = workspace().showing.first().result;
+        const auto result = workspace().view_state.first().result;
         for (const std::string& name : result->names()) {
             for (const Layer::Type type : types_for(*result, name)) {
                 if (type == Layer::Type::table) continue;
-                ui::DraftRequest request = workspace().showing.request_for(view_of(*result, name, type));
+                ui::PlotRequest request = workspace().view_state.request_for(view_of(*result, name, type));
                 request.size = {200, 150};
-                const auto drawing = ui::Drafter().draft(request);
+                const auto drawing = ui::PlotBuilder().build_drawing(request);
                 EXPECT_FALSE(drawing->problem) << name << " as " << name_of(type) << ": " << drawing->problem->what();
             }
         }
@@ -133,7 +133,7 @@ TEST_F(Views, TheMenuAndTheSettingsChangeAViewAndWrongSettingsAreMarked) {
     choose_in(view("Density"), {"Lock range"});
     click("First frame");
     settle();
-    EXPECT_NEAR(view("Density").drawing()->bar->ruler.range.high, 0.5, 1e-6);
+    EXPECT_NEAR(view("Density").drawing()->bar->plot_axis.range.high, 0.5, 1e-6);
     choose_in(view("Density"), {"Scale", "db"});
     choose_in(view("Phase"), {"Part", "imag"});
     EXPECT_NEAR(value_in("Phase", 1, 0), std::exp(-0.5) * std::sin(1.5), 1e-5);
@@ -186,9 +186,9 @@ TEST_F(Views, ATableSortsCopiesAndMarksItsPickedRowInTheOtherViews) {
     table.setFocus();
     table.selectRow(1);
     settle();
-    EXPECT_EQ(workspace().showing.position().frame, 3);
+    EXPECT_EQ(workspace().view_state.position().frame, 3);
     const ui::Canvas& map = view("Phase and vortices");
-    const auto& row = workspace().showing.picked();
+    const auto& row = workspace().view_state.picked();
     EXPECT_NEAR(std::hypot(row.at("x"), row.at("y")), std::hypot(1.1, 0.1), 0.05);
     const QPointF on_ring = map.figure()->place({row.at("x"), row.at("y")}) + QPointF(7.5, -0.5);
     EXPECT_GT(view("Phase and vortices").grab().toImage().pixelColor(on_ring.toPoint()).red(), 230);
@@ -211,7 +211,7 @@ TEST_F(Views, ASceneTurnsAndItsSlidersMoveTheLevelAndTheSlices) {
     const double wide = covered();
     view("Density").parentWidget()->findChild<QSlider*>()->setValue(55);
     settle();
-    EXPECT_NEAR(covered() / wide, std::log(0.55) / std::log(0.3), 0.04);  // A sphere's area goes with that.
+    EXPECT_NEAR(covered() / wide, std::log(0.55) / std::log(0.3), 0.04);  // A sphere's area scales with that.
     drag(view("Density"), {100, 100}, {140, 110});
     settle();
     EXPECT_EQ(view("Density slices").drawing()->camera.azimuth, -80);

@@ -53,7 +53,7 @@ protected:
     const std::string& project_text() { return workspace().document.text(); }
     std::string shown() { return named<QLabel>("shown").text().toStdString(); }
 
-    /// What the map says with the cursor on that point.
+    /// The map's read-out with the cursor on that point.
     double value_in(const QString& title, double x, double y) {
         const ui::Canvas& map = view(title);
         return ui::read_out(*map.drawing(), map.figure().value(), map.figure()->place({x, y}))
@@ -67,8 +67,9 @@ protected:
         type_into("setup.duration", "1e7");
         workspace().document.set({"compute", "accept"}, accepted);  // The cloud goes round the box.
         press(Qt::Key_F5);
-        wait_until(
-            [&] { return workspace().showing.first().is_growing && named<QLabel>("status").text().contains("t = "); });
+        wait_until([&] {
+            return workspace().view_state.first().is_growing && named<QLabel>("status").text().contains("t = ");
+        });
     }
 
     std::string text = free_cloud;

@@ -179,6 +179,6 @@ def test_an_unfinished_result_is_an_input_only_when_asked():
 )
 def test_other_formats_are_refused_by_name(name, start):
     Path(name).write_bytes(start + b"\0" * 20)
-    with pytest.raises(orrery.ProjectError, match="are not read") as raised:
+    with pytest.raises(orrery.ProjectError, match="are not supported") as raised:
         read_series(name)
     assert "encoding" not in str(raised.value)

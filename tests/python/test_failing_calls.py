@@ -37,7 +37,7 @@ def assert_close(result, wanted):
 @every_sample
 @pytest.mark.parametrize("backend", DRIVERS)
 def test_a_call_of_the_driver(project, backend, thorough):
-    # Particles fill whole batches of commands, and go on with fewer after a lack of memory.
+    # Particles fill whole batches of commands, and continue with fewer after running out of memory.
     thorough = thorough or project.stem == "filter-particles"
     if backend == "vulkan" and not thorough and project.stem != "gross-pitaevskii":
         pytest.skip("lavapipe compiles slowly: give --thorough")
@@ -67,7 +67,7 @@ def test_a_call_of_the_driver(project, backend, thorough):
 
 
 def run_hindered(project, wanted, cause, prefix=(), **how):
-    """Whether it completed all the same. If not, what it left is readable and resumes."""
+    """Whether it completed anyway. If not, checks that its result is readable and resumes."""
     command = ["orrery", "run", project, "-o", "r.h5", "--resume", "--set", "compute.checkpoint_every=1 us"]
     command += ["--set", f"compute.accept={COARSE}"]
     Path("r.h5").unlink(missing_ok=True)

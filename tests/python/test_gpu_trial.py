@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from conftest import BUILD, SOURCE
 
-# NVIDIA's tools need a card. These run the program that they are given, and answer in the tools' words.
+# NVIDIA's tools need a card. These run the program that they are given, and imitate the tools' output.
 TOOLS = {
     "compute-sanitizer": '''shift 6; [ "$ORRERY_DEVICE_POOL" = 0 ] && "$@" || exit 1
 echo "========= ERROR SUMMARY: ${SANITIZER_ERRORS:-0} errors"''',

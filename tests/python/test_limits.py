@@ -70,9 +70,9 @@ PAST_THE_LIMITS = {
     "lists": (wave("points = " + "[" * 1_000_000), "nested"),
     "line": (profile_of("x.csv", one_long_line), "256 MB"),
     "workbook": (profile_of("x.xlsx", swollen_workbook), "2 GB"),
-    "gzip": (profile_of("x.csv.gz", swollen_text), "unpacks to over"),
+    "gzip": (profile_of("x.csv.gz", swollen_text), "decompresses to over"),
     "npz": (profile_of("x.npz", swollen_archive), "memory"),
-    "npy": (profile_of("x.npy", short_array), "promises"),
+    "npy": (profile_of("x.npy", short_array), "declares"),
     "hdf5": (profile_of("x.h5", hollow_dataset), "memory"),
     "grid": (wave("points = [1000000000]"), "memory"),
     "grid within the machine": (wave("points = [100000000]\nsaves = 1"), "memory"),
@@ -107,7 +107,7 @@ def refusal(*arguments):
 
 @pytest.fixture(params=PAST_THE_LIMITS)
 def words(request):
-    """Of the refusal of p.orrery, which is written here so that it is not timed."""
+    """The expected error text for p.orrery, which is written here so that it is not timed."""
     make, words = PAST_THE_LIMITS[request.param]
     Path("p.orrery").write_text("format = 1\n" + make())
     return words

@@ -1,4 +1,4 @@
-"""No command writes over an input or a foreign file, hands on unfinished numbers unasked, or packs a private file."""
+"""No command writes over an input or a foreign file, exports unfinished data unasked, or packs a private file."""
 
 import shutil
 import zipfile
@@ -26,7 +26,7 @@ def test_an_export_never_replaces_the_input(result, flags, monkeypatch):
         assert Path("log.csv").read_text() == before
 
 
-def test_an_input_is_known_by_its_contents_where_its_name_does_not_lead():
+def test_an_input_is_recognised_by_its_contents_under_another_name():
     said("run", write_project("far/p.orrery"), "-o", "r.h5")
     assert "also an input" in said("export", "r.h5", "-o", "far/log.csv", "--force", status=2)
     Path("out").mkdir()

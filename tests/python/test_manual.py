@@ -76,7 +76,7 @@ def for_source(part):
     return head + "array = { name = 'u', shape = [64], fill = 'i0' }\n" + part
 
 
-# What makes a whole project of a part of one.
+# The text that completes a fragment of a project.
 CONTEXTS = {
     "accuracy.md": lambda part: example("soliton-collision") + part,
     "data.md": for_data_files,

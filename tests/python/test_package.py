@@ -158,7 +158,7 @@ def test_a_pool_lasts_until_it_is_freed():
     assert [(row["used_bytes"], row["pooled_bytes"]) for row in orrery.memory()["devices"]] == [(0, 0)]
 
 
-def test_an_argument_beats_the_project_which_beats_the_defaults():
+def test_an_argument_overrides_the_project_which_overrides_the_defaults():
     orrery.set_defaults(precision="float32", seed=5)
     try:
         assert [wave().attrs[name] for name in ("precision", "seed")] == ["float32", 5]
@@ -188,7 +188,7 @@ def test_a_failed_run_raises_with_what_it_had():
         wave(backend="cuda", device=99)
 
 
-def test_a_refusal_has_the_command_lines_words():
+def test_a_refusal_has_the_command_lines_message():
     Path("p.orrery").write_text('format = 1\nmodel = "assignment"\n[setup]\ncost = [[1]]\n')
     with pytest.raises(orrery.ProjectError) as caught:
         orrery.run("p.orrery")
@@ -205,30 +205,30 @@ LOOP["self"] = LOOP
     [
         (lambda: orrery.run(), "path or a `model`"),
         (lambda: orrery.run(3), "type int"),
-        (lambda: orrery.run("a\0b"), "zero byte"),
+        (lambda: orrery.run("a\0b"), "null byte"),
         (lambda: orrery.run("absent.orrery"), "cannot be read"),
         (lambda: orrery.run(model="matrix-profil"), "matrix-profile"),
-        (lambda: wave(3), "no table"),
+        (lambda: wave(3), "must be a table"),
         (lambda: wave(LOOP), "nested too deeply"),
         (lambda: wave(WAVE | {"dt": object()}), "setup.dt: this is of type object"),
         (lambda: wave(WAVE | {"dt": np.nan}), "not finite"),
         (lambda: wave(WAVE | {"dt": "\ud800"}), "Unicode"),
         (lambda: wave(WAVE | {"points": [10**6] * 3, "lengths": [1] * 3}), "memory"),
         (lambda: wave(WAVE | {"points": [2**16], "saves": 10**7}), "`output`"),
-        (lambda: wave(set={"": 1}), "no key"),
+        (lambda: wave(set={"": 1}), "not a valid key"),
         (lambda: wave(set={"parameters.h": 1}), "no such parameter"),
         (lambda: wave(thread=2), "`threads`"),
         (lambda: wave(threads=-1), "too small"),
         (lambda: wave(backend=object()), "backend: this is of type object"),
         (lambda: wave(resume=True), "`output`"),
-        (lambda: wave(progress=3), "cannot be called"),
+        (lambda: wave(progress=3), "not callable"),
         (lambda: profile(np.zeros((0, 3))), "empty"),
         (lambda: profile(np.ones((50, 3))), "column"),
         (lambda: profile(np.ones((5, 5, 5))), "shape"),
         (lambda: profile(SERIES * 1j), "complex"),
         (lambda: profile([[1, 2], [3]]), "differ in length"),
         (lambda: profile(np.arange(50).astype("datetime64[s]")), "datetime64"),
-        (lambda: orrery.load("absent.h5"), "not a readable result"),
+        (lambda: orrery.load("absent.h5"), "not a readable Orrery result"),
         (lambda: orrery.set_defaults(backend="opencl"), "not one of the choices"),
         (lambda: orrery.devices(selftest="nothing"), "no problem"),
     ],
@@ -272,7 +272,7 @@ def test_a_stop_names_its_key_and_can_be_accepted():
     assert "accepted range" in repr(result)
 
 
-def test_a_finding_is_a_python_warning_at_the_callers_line():
+def test_a_warning_is_a_python_warning_at_the_callers_line():
     with pytest.warns(orrery.OrreryWarning, match="`positive` equals `negative`") as caught:
         orrery.run(model="contrast-profile", setup={"positive": SERIES, "negative": SERIES, "window": 20})
     assert caught[0].filename == __file__

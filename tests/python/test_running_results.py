@@ -20,7 +20,7 @@ ENDLESS = ["--set", "setup.duration=1e9"]
 
 @contextmanager
 def held_up(project, *flags, **variables):
-    """A run that stands still, soon after it has made its result."""
+    """A run that is suspended soon after it has created its result."""
     result = Path(project).with_suffix(".h5")
     command = ["orrery", "run", project, *flags]
     with subprocess.Popen(
@@ -54,8 +54,8 @@ def test_plain_h5py_opens_a_running_result_and_a_second_run_is_refused(variables
         Path("link.h5").symlink_to("p.h5")
         for name in ("p.h5", "link.h5"):
             assert "another run" in said("run", "p.orrery", "-o", name, "--force", status=2, **variables)
-        assert "a run is writing" in said("pack", "p.orrery", "--with", "p.h5", "-o", "p.zip", status=2)
-        with pytest.raises(orrery.ProjectError, match="a run is writing"):
+        assert "a run is still writing" in said("pack", "p.orrery", "--with", "p.h5", "-o", "p.zip", status=2)
+        with pytest.raises(orrery.ProjectError, match="a run is still writing"):
             orrery.load("p.h5").save("copy.h5")
         let_go(run, 130, stop=True)
     assert not Path("p.h5.lock").exists()
@@ -78,7 +78,7 @@ def test_the_lock_of_a_killed_run_stops_nobody():
 
 @pytest.mark.parametrize("more", ["", SWEEP], ids=["run", "sweep"])
 @pytest.mark.parametrize("action", ["rm p.h5", "rm p.h5*", "mv p.h5 aside.h5"])
-def test_a_result_that_goes_under_its_run_is_written_anew(action, more):
+def test_a_result_removed_during_its_run_is_written_again(action, more):
     long = ["--set", "setup.dt=4e-6"] if more else LONG
     said("run", write_project(more=more), *long, "-o", "whole.h5")
     with held_up("p.orrery", *long) as run:
@@ -88,7 +88,7 @@ def test_a_result_that_goes_under_its_run_is_written_anew(action, more):
     np.testing.assert_equal(orrery.load("p.h5")["field"], orrery.load("whole.h5")["field"])
 
 
-def test_a_result_that_was_written_anew_resumes():
+def test_a_result_that_was_written_again_resumes():
     with held_up(write_project(), *ENDLESS) as run:
         Path("p.h5").unlink()
         let_go(run, 130, stop=True)

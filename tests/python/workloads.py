@@ -126,7 +126,7 @@ def write_workload(name):
 
 
 def read_plainly(path):
-    """The status, and for each dataset its numbers and what of them the file says is valid. Nothing but h5py."""
+    """The status, and for each dataset its numbers and which of them the file marks as valid. Uses only h5py."""
     datasets = {}
     with h5py.File(path) as file:
         for name in set(file["results"]) | set(file.get("blocks", [])):

@@ -47,8 +47,9 @@ void BenchmarkChart::paintEvent(QPaintEvent* /*event*/) {
         painter.drawText(rect(), Qt::AlignCenter, "Time against size is drawn here.");
         return;
     }
-    const Look look{palette().base().color(), palette().text().color(), font()};
-    painter_.paint(painter, *drawing_, look, FigureLayout(*drawing_, look, rect().adjusted(6, 6, -6, -6)));
+    const FigureStyle figure_style{palette().base().color(), palette().text().color(), font()};
+    painter_.paint(painter, *drawing_, figure_style,
+                   FigureLayout(*drawing_, figure_style, rect().adjusted(6, 6, -6, -6)));
 }
 
 }  // namespace orrery::ui

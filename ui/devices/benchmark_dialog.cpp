@@ -13,13 +13,13 @@
 namespace orrery::ui {
 
 BenchmarkDialog::BenchmarkDialog(std::vector<DeviceInfo> gpus, QWidget* parent)
-    : TrialDialog("Benchmark", parent),
+    : TaskDialog("Benchmark", parent),
       gpus_(std::move(gpus)),
       device_(new QComboBox),
       problem_(new QComboBox),
       precision_(new QComboBox),
-      starter_(new QPushButton("Start")),
-      saver_(new QPushButton("Save for Auto")),
+      start_button_(new QPushButton("Start")),
+      save_button_(new QPushButton("Save for Auto")),
       list_(new QListWidget),
       chart_(new BenchmarkChart) {
     for (const DeviceInfo& device : gpus_) device_->addItem(qt(abridged(device.label(), 44)));
@@ -35,11 +35,11 @@ BenchmarkDialog::BenchmarkDialog(std::vector<DeviceInfo> gpus, QWidget* parent)
         choices->addSpacing(8);
     }
     choices->addStretch(1);
-    choices->addWidget(starter_);
-    starter_->setDefault(true);
-    saver_->setEnabled(false);
-    saver_->setToolTip("From now on, Auto takes a GPU from the sizes that were measured here");
-    footer->insertWidget(1, saver_);
+    choices->addWidget(start_button_);
+    start_button_->setDefault(true);
+    save_button_->setEnabled(false);
+    save_button_->setToolTip("From now on, Auto chooses a GPU by the sizes measured here");
+    footer->insertWidget(1, save_button_);
 
     const int line = fontMetrics().height();
     list_->setObjectName("measured");
@@ -57,10 +57,10 @@ BenchmarkDialog::BenchmarkDialog(std::vector<DeviceInfo> gpus, QWidget* parent)
     column->addLayout(middle, 1);
     column->addLayout(footer);
     resize(60 * line, 32 * line);
-    status->setText("Other work on this machine spoils the timings.");
+    status->setText("Other work on this machine distorts the timings.");
 
-    connect(starter_, &QPushButton::clicked, this, &BenchmarkDialog::measure);
-    connect(saver_, &QPushButton::clicked, this, &BenchmarkDialog::save);
+    connect(start_button_, &QPushButton::clicked, this, &BenchmarkDialog::measure);
+    connect(save_button_, &QPushButton::clicked, this, &BenchmarkDialog::save);
     connect(list_, &QListWidget::currentRowChanged, this, [this](int row) {
         if (row >= 0) chart_->show_series(series_.at(static_cast<std::size_t>(row)));
     });
@@ -74,13 +74,14 @@ void BenchmarkDialog::measure() {
     const auto work = [this, options, device = gpus_.at(static_cast<std::size_t>(device_->currentIndex()))](
                           const std::atomic<bool>& stop) mutable {
         options.trial.stop = &stop;
-        benchmark(device, options, [&](const BenchmarkSeries& series) { later([this, series] { take(series); }); });
+        benchmark(device, options,
+                  [&](const BenchmarkSeries& series) { post_to_gui([this, series] { take(series); }); });
     };
-    starter_->setEnabled(false);
+    start_button_->setEnabled(false);
     status->setText("Measuring…");
-    start(work, [this](bool is_whole) {
-        starter_->setEnabled(true);
-        status->setText(is_whole ? "Measured." : "Stopped.");
+    start(work, [this](bool completed) {
+        start_button_->setEnabled(true);
+        status->setText(completed ? "Measured." : "Stopped.");
         if (series_.empty() || series_.back().is_finished) return;
         delete list_->takeItem(list_->count() - 1);
         series_.pop_back();
@@ -96,8 +97,8 @@ void BenchmarkDialog::take(const BenchmarkSeries& series) {
     series_.back() = series;
     list_->item(list_->count() - 1)
         ->setText(qt(series.found.problem + ", " + std::string(name_of(series.found.precision)) + "\n" +
-                     (series.is_finished ? verdict_on(series) : "measuring…")));
-    if (series.is_finished && series.failure.empty()) saver_->setEnabled(true);
+                     (series.is_finished ? summary_of(series) : "measuring…")));
+    if (series.is_finished && series.failure.empty()) save_button_->setEnabled(true);
     if (!follows) return;
     list_->setCurrentRow(list_->count() - 1);
     chart_->show_series(series);
@@ -108,9 +109,9 @@ void BenchmarkDialog::save() {
         for (const BenchmarkSeries& series : series_) {
             if (series.is_finished && series.failure.empty()) save_measurements({series.found});
         }
-        status->setText("Saved. Auto now follows these measurements.");
+        status->setText("Saved. Auto now uses these measurements.");
     } catch (const std::system_error& error) {
-        status->setText(QString("They cannot be saved: ") + error.what());
+        status->setText(QString("The measurements cannot be saved: ") + error.what());
     }
 }
 

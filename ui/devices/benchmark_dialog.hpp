@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/devices/benchmark.hpp"
-#include "ui/devices/trial_dialog.hpp"
+#include "ui/devices/task_dialog.hpp"
 
 class QComboBox;
 class QListWidget;
@@ -10,7 +10,7 @@ namespace orrery::ui {
 
 class BenchmarkChart;
 
-class BenchmarkDialog : public TrialDialog {
+class BenchmarkDialog : public TaskDialog {
 public:
     BenchmarkDialog(std::vector<DeviceInfo> gpus, QWidget* parent);
 
@@ -21,7 +21,7 @@ private:
 
     std::vector<DeviceInfo> gpus_;
     QComboBox *device_, *problem_, *precision_;
-    QPushButton *starter_, *saver_;
+    QPushButton *start_button_, *save_button_;
     QListWidget* list_;
     BenchmarkChart* chart_;
     std::vector<BenchmarkSeries> series_;  ///< One for each row of the list.

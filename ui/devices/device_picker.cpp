@@ -4,7 +4,7 @@
 
 #include "compute/base/text.hpp"
 #include "compute/choice.hpp"
-#include "ui/background.hpp"
+#include "ui/background_worker.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -37,7 +37,7 @@ DevicePicker::DevicePicker() {
                 if (device.backend != "cpu") post(this, [this, device] { add_device(*this, device); });
             }
         } catch (const std::exception&) {
-            return;  // Checking the project meets the same error, and shows it.
+            return;  // Checking the project hits the same error, and shows it.
         }
     });
 }

@@ -7,12 +7,12 @@
 
 namespace orrery::ui {
 
-/// The device for the window's runs. It is not saved in the project. Drivers are asked off the window's thread.
+/// Selects the device for the window's runs, without saving it in the project. Drivers are queried off the GUI thread.
 class DevicePicker : public QComboBox {
 public:
     DevicePicker();
 
-    /// None while the first entry leaves the choice to the project.
+    /// Empty for the first entry, which leaves the choice to the project.
     [[nodiscard]] std::vector<Override> overrides() const;
 
     void follow(const Value& project);

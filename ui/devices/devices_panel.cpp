@@ -33,7 +33,7 @@ QString title_of(const DeviceInfo& device) {
 }  // namespace
 
 DevicesPanel::DevicesPanel(Workspace& workspace)
-    : workspace_(workspace), list_(new QVBoxLayout), remark_(wrapping(quiet_label())) {
+    : workspace_(workspace), list_(new QVBoxLayout), remark_(wrapping(secondary_label())) {
     setObjectName("devices");
     setWidgetResizable(true);
     setFrameShape(QFrame::NoFrame);
@@ -69,22 +69,22 @@ void DevicesPanel::add_buttons(QVBoxLayout& column) {
         return button;
     };
     for_gpus_ = {
-        add("Self-test", "Hold each GPU against the CPU",
+        add("Self-test", "Compare each GPU's results with the CPU's",
             [this] { (new SelftestDialog(gpus_, [this](const auto& rows) { tested_ = rows; }, this))->open(); }),
-        add("Benchmark", "Time a GPU against the CPU, at growing sizes",
+        add("Benchmark", "Time a GPU against the CPU at increasing sizes",
             [this] {
                 auto* dialog = new BenchmarkDialog(gpus_, this);
                 connect(dialog, &QDialog::finished, this,
                         [this] { workspace_.checker.check(workspace_.draft(), true); });
                 dialog->open();
             }),
-        add("Free pool", "Give back the device memory that is kept for the next run", [this] {
+        add("Free pool", "Release the device memory that is pooled for the next run", [this] {
             freeing_.run([] {
                 for (Device* device : opened_devices()) device->empty_pools();
                 return [] {};
             });
         })};
-    add("Copy report", "All that a bug report needs, with the self-test", [this] { copy_report(); });
+    add("Copy report", "Copy the details for a bug report, including the self-test", [this] { copy_report(); });
     for (QWidget* button : for_gpus_) button->setEnabled(false);
     column.addLayout(grid);
 }
@@ -109,7 +109,7 @@ void DevicesPanel::add_limit(QFormLayout& form, const char* key, const QString& 
 void DevicesPanel::showEvent(QShowEvent* /*event*/) {
     ticks_.start();
     if (std::exchange(is_listed_, true)) return;
-    remark_->setText("Asking the drivers…");
+    remark_->setText("Querying the drivers…");
     search_.run([this] { return [this, devices = list_devices()] { list(devices); }; });
 }
 
@@ -122,8 +122,8 @@ void DevicesPanel::list(const std::vector<DeviceInfo>& devices) {
     for (const DeviceInfo& device : devices) {
         list_->addWidget(in_bold(plain_label(title_of(device) + (device.usable ? "" : ": not usable"))));
         if (device.present) list_->addWidget(wrapping(plain_label(qt(device.name))));
-        const QString facts = qt(device.usable ? facts_of(device) : device.reason);
-        list_->addWidget(wrapping(quiet_label(facts.left(1).toUpper() + facts.mid(1))));
+        const QString facts = qt(device.usable ? device_details(device) : device.reason);
+        list_->addWidget(wrapping(secondary_label(facts.left(1).toUpper() + facts.mid(1))));
         if (device.usable && device.backend != "cpu") {
             gpus_.push_back(device);
             list_->addWidget(memory_[device.label()] = wrapping(plain_label("0 bytes in use, 0 bytes pooled")));
@@ -153,7 +153,7 @@ void DevicesPanel::copy_report() {
     };
     copy(tested_.value_or(std::vector<SelftestRow>()));
     if (tested_ || gpus_.empty()) return;
-    // It is copied again when the self-test has ended.
+    // The report is copied again when the self-test ends.
     (new SelftestDialog(gpus_, [this, copy](const auto& rows) { copy(*(tested_ = rows)); }, this))->open();
 }
 

@@ -12,7 +12,7 @@ class QVBoxLayout;
 
 namespace orrery::ui {
 
-/// Every device with its memory, the limits on the window's runs, and the ways to prove a GPU.
+/// Shows each device with its memory, the limits on the window's runs, and buttons to test a GPU.
 class DevicesPanel : public QScrollArea {
 public:
     explicit DevicesPanel(Workspace& workspace);
@@ -31,13 +31,13 @@ private:
     Workspace& workspace_;
     QVBoxLayout* list_;
     QLabel* remark_;
-    std::vector<DeviceInfo> gpus_;  ///< Those that are usable.
+    std::vector<DeviceInfo> gpus_;  ///< Only the usable ones.
     std::map<std::string, QLabel*> memory_;
     std::vector<QWidget*> for_gpus_;
-    std::optional<std::vector<SelftestRow>> tested_;  ///< By the last self-test that ran to its end.
+    std::optional<std::vector<SelftestRow>> tested_;  ///< From the last self-test that completed.
     bool is_listed_ = false;
     QTimer ticks_;
-    Background search_, freeing_;
+    BackgroundWorker search_, freeing_;
 };
 
 }  // namespace orrery::ui

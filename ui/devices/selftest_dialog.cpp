@@ -11,7 +11,7 @@ namespace orrery::ui {
 
 SelftestDialog::SelftestDialog(const std::vector<DeviceInfo>& gpus,
                                const std::function<void(const std::vector<SelftestRow>&)>& take, QWidget* parent)
-    : TrialDialog("Self-test", parent), table_(new QTableWidget(0, 6)) {
+    : TaskDialog("Self-test", parent), table_(new QTableWidget(0, 6)) {
     const int line = fontMetrics().height();
     table_->setObjectName("self-test");
     table_->setAccessibleName("Self-test");
@@ -26,7 +26,7 @@ SelftestDialog::SelftestDialog(const std::vector<DeviceInfo>& gpus,
     table_->setTabKeyNavigation(false);
     table_->setShowGrid(false);
     auto* column = new QVBoxLayout(this);
-    column->addWidget(quiet_label("The relative error of each problem, against the CPU in float64."));
+    column->addWidget(secondary_label("The relative error of each problem, against the CPU in float64."));
     column->addWidget(table_, 1);
     column->addLayout(footer);
     resize(54 * line, 32 * line);
@@ -35,16 +35,17 @@ SelftestDialog::SelftestDialog(const std::vector<DeviceInfo>& gpus,
     const auto work = [this, gpus](const std::atomic<bool>& stop) {
         for (const DeviceInfo& device : gpus) {
             if (!stop)
-                selftest(device, [&](const SelftestRow& row) { later([this, row] { add(row); }); }, {.stop = &stop});
+                selftest(device, [&](const SelftestRow& row) { post_to_gui([this, row] { add(row); }); },
+                         {.stop = &stop});
         }
     };
-    start(work, [this, take](bool is_whole) {
-        status->setText((is_whole ? "" : "Stopped. ") + qt(selftest_summary(rows_)));
-        if (is_whole) take(rows_);
+    start(work, [this, take](bool completed) {
+        status->setText((completed ? "" : "Stopped. ") + qt(selftest_summary(rows_)));
+        if (completed) take(rows_);
     });
 }
 
-// Failures go to the top, where they are seen.
+// Failures go to the top, where they are visible.
 void SelftestDialog::add(const SelftestRow& row) {
     rows_.push_back(row);
     const int place = row.passed() ? table_->rowCount() : 0;

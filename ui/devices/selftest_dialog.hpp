@@ -1,15 +1,15 @@
 #pragma once
 
 #include "app/devices/selftest.hpp"
-#include "ui/devices/trial_dialog.hpp"
+#include "ui/devices/task_dialog.hpp"
 
 class QTableWidget;
 
 namespace orrery::ui {
 
-class SelftestDialog : public TrialDialog {
+class SelftestDialog : public TaskDialog {
 public:
-    /// `take` gets the rows of a test that ran to its end.
+    /// `take` receives the rows if the test completes.
     SelftestDialog(const std::vector<DeviceInfo>& gpus,
                    const std::function<void(const std::vector<SelftestRow>&)>& take, QWidget* parent);
 

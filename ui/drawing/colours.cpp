@@ -12,7 +12,7 @@ namespace {
 using Map = Layer::ColourMap;
 constexpr double pi = std::numbers::pi;
 
-/// From Ottosson's Oklab, in which equal steps look equal. The hue is in degrees.
+/// Converts from Ottosson's Oklab, a perceptually uniform colour space. The hue is in degrees.
 QRgb from_oklab(double lightness, double chroma, double hue) {
     const double a = chroma * std::cos(hue * pi / 180), b = chroma * std::sin(hue * pi / 180);
     const double l = std::pow(lightness + 0.3963377774 * a + 0.2158037573 * b, 3);
@@ -40,7 +40,7 @@ QRgb colour_at(Map map, double f) {
     }
 }
 
-/// From zero if that is near, and never so narrow that rounding shows as a pattern.
+/// Starts at zero if that is close, and is never so narrow that rounding errors show as a pattern.
 Range natural_range(const Series& series, Scale scale) {
     if (series.is_phase) return {-pi, pi};
     Range range = range_of(series.values, scale);
@@ -69,7 +69,7 @@ QColor line_colour(const Layer& layer, std::size_t turn) {
     if (layer.colour.empty()) return in_turn[turn % in_turn.size()];
     if (const QColor own = QColor::fromString(qt(layer.colour)); own.isValid()) return own;
     throw InputError("`" + abridged(layer.colour) + "` is not a colour",
-                     "Write it like #0072b2, or name it, like red.");
+                     "Write it like #0072b2, or use a name such as red.");
 }
 
 bool is_whole(const Series& series) {
@@ -78,7 +78,7 @@ bool is_whole(const Series& series) {
            });
 }
 
-Ruler ruler_for(const Series& series, Range range, Scale scale) {
+PlotAxis plot_axis_for(const Series& series, Range range, Scale scale) {
     return {series.name, qt(series.symbol), series.units, range, scale, series.is_phase};
 }
 
@@ -88,11 +88,11 @@ Colouring::Colouring(const Series& series, Map map, Scale scale, const std::vect
         return scale == Scale::linear && std::min(-of.low, of.high) > 0.2 * of.span();
     };
     if (centred || has_both_signs(range)) range = {-std::max(-range.low, range.high), std::max(-range.low, range.high)};
-    ruler = ruler_for(series, given_range(ends, scale, range), scale);
+    plot_axis = plot_axis_for(series, given_range(ends, scale, range), scale);
     if (map == Map::automatic && series.is_phase) map = Map::cyclic;
-    if (map == Map::automatic && has_both_signs(ruler.range)) map = Map::diverging;
+    if (map == Map::automatic && has_both_signs(plot_axis.range)) map = Map::diverging;
     table = &colour_table(map);
-    shades_per_value_ = 256 / ruler.range.span();
+    shades_per_value_ = 256 / plot_axis.range.span();
     light_per_weight_ = 1.5 / range_of(series.weights).high;
 }
 

@@ -10,29 +10,29 @@ namespace orrery::ui {
 
 using ColourTable = std::array<QRgb, 256>;
 
-/// Each rises evenly in lightness, or for `diverging` falls to both sides, or for `cyclic` keeps it.
+/// Lightness rises evenly along each map, except that `diverging` falls towards both ends and `cyclic` is constant.
 const ColourTable& colour_table(Layer::ColourMap map);
 
-/// The layer's own, or else the next of Okabe and Ito's, which colour-blind readers can tell apart.
-/// Throws InputError if its own is no colour.
+/// The layer's own colour, or else the next of Okabe and Ito's colour-blind-safe palette. Throws InputError if the
+/// layer's colour is invalid.
 QColor line_colour(const Layer& layer, std::size_t turn);
 
-/// From a series' values to colours. A phase is dimmed where its modulus is small.
+/// Maps a series' values to colours. A phase is dimmed where its modulus is small.
 class Colouring {
 public:
-    /// `ends` is the range that the project gives, if any. With `centred`, zero is in the middle.
+    /// `ends` is the range given in the project, if any. With `centred`, zero is in the middle.
     Colouring(const Series& series, Layer::ColourMap map, Scale scale, const std::vector<double>& ends,
               bool centred = false);
 
-    Ruler ruler;
+    PlotAxis plot_axis;
     const ColourTable* table;
 
     [[nodiscard]] std::uint8_t shade(double value) const {
-        const double place = (scaled(ruler.scale, value) - ruler.range.low) * shades_per_value_;
+        const double place = (scaled(plot_axis.scale, value) - plot_axis.range.low) * shades_per_value_;
         return static_cast<std::uint8_t>(std::min(std::max(0.0, place), 255.0));
     }
 
-    /// Transparent for NaN. An infinity has a red that no table has.
+    /// NaN is transparent. Infinities get a red that is in no colour table.
     [[nodiscard]] QRgb operator()(double value) const {
         if (std::isfinite(value)) return (*table)[shade(value)];
         return std::isnan(value) ? 0 : qRgb(255, 0, 0);
@@ -49,9 +49,9 @@ private:
     double shades_per_value_ = 0, light_per_weight_ = 0;
 };
 
-Ruler ruler_for(const Series& series, Range range, Scale scale = Scale::linear);
+PlotAxis plot_axis_for(const Series& series, Range range, Scale scale = Scale::linear);
 
-/// Whether it holds counts or indices, as `Ruler::is_whole` means it.
+/// Whether the series holds counts or indices; see `PlotAxis::is_whole`.
 bool is_whole(const Series& series);
 
 }  // namespace orrery::ui

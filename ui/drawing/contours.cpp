@@ -17,7 +17,7 @@ double between(const std::vector<double>& points, double index) {
     return std::lerp(points[below], points[below + 1], index - static_cast<double>(below));
 }
 
-/// Whether the points on both sides of a place, given in indices, have values.
+/// Whether the grid points on both sides of a fractional index have values.
 bool has_values_at(const LayerData& grid, const double* place) {
     const auto value_at = [&](double column, double row) {
         return grid.value
@@ -33,10 +33,10 @@ std::vector<Curve> contours_of(const LayerData& grid, std::vector<double> levels
                                Curve style, bool coloured_by_level) {
     const auto &x = grid.axes[0].values, &y = grid.axes[1].values;
     if (x.size() < 2 || y.size() < 2) return {};
-    const Ruler& ruler = colouring.ruler;
+    const PlotAxis& plot_axis = colouring.plot_axis;
     if (levels.empty()) {
-        for (const double level : round_values(ruler.range.padded(-0.02), 8))
-            levels.push_back(unscaled(ruler.scale, level));
+        for (const double level : round_values(plot_axis.range.padded(-0.02), 8))
+            levels.push_back(unscaled(plot_axis.scale, level));
     }
     vtkNew<vtkImageData> image;
     image->SetDimensions(static_cast<int>(x.size()), static_cast<int>(y.size()), 1);

@@ -33,7 +33,7 @@ QString name_of_day(const Date& date) {
     return QString::number(date.day) + " " + name_of_month(date);
 }
 
-/// Midnight shows its day.
+/// Midnight is labelled with its date.
 QString clock_label(const Date& date, double step) {
     if (date.hour + date.minute + date.second + date.microsecond == 0) return name_of_day(date);
     const int decimals = static_cast<int>(std::ceil(-std::log10(step) - 1e-3));
@@ -42,7 +42,7 @@ QString clock_label(const Date& date, double step) {
 }
 
 std::vector<Ticks::Tick> clock_ticks(Range range, double step) {
-    // From a Monday for weeks, and else from a near midnight, which keeps the digits of small steps.
+    // Count from a Monday for weeks, and otherwise from a nearby midnight, which keeps small steps precise.
     const double origin = step >= day ? 4 * day : day * std::floor(range.low / day),
                  first = std::ceil((range.low - origin) / step);
     std::vector<Ticks::Tick> ticks;
@@ -68,28 +68,28 @@ std::vector<Ticks::Tick> calendar_ticks(Range range, int step) {
 
 }  // namespace
 
-bool shows_dates(const Ruler& ruler) {
-    return is_dated(ruler.units) && ruler.scale == Scale::linear && date_at(ruler.range.low) &&
-           date_at(ruler.range.high);
+bool shows_dates(const PlotAxis& plot_axis) {
+    return is_dated(plot_axis.units) && plot_axis.scale == Scale::linear && date_at(plot_axis.range.low) &&
+           date_at(plot_axis.range.high);
 }
 
-Ticks date_ticks(const Ruler& ruler, int count) {
-    const double least = ruler.range.span() / std::max(count, 2);
+Ticks date_ticks(const PlotAxis& plot_axis, int count) {
+    const double least = plot_axis.range.span() / std::max(count, 2);
     const auto titled = [&](const QString& rest) {
-        return ruler.symbol.isEmpty() ? rest : ruler.symbol + " (" + rest + ")";
+        return plot_axis.symbol.isEmpty() ? rest : plot_axis.symbol + " (" + rest + ")";
     };
     if (least > clock_steps.back()) {
         const auto* step = std::ranges::lower_bound(calendar_steps.begin(), calendar_steps.end() - 1, least / month,
                                                     std::less<double>());
-        return {calendar_ticks(ruler.range, *step), ruler.symbol};
+        return {calendar_ticks(plot_axis.range, *step), plot_axis.symbol};
     }
-    const Date first = known_date(ruler.range.low), last = known_date(ruler.range.high);
-    const bool is_one_day = std::floor(ruler.range.low / day) == std::floor(ruler.range.high / day);
+    const Date first = known_date(plot_axis.range.low), last = known_date(plot_axis.range.high);
+    const bool is_one_day = std::floor(plot_axis.range.low / day) == std::floor(plot_axis.range.high / day);
     const double step = *std::ranges::lower_bound(clock_steps, least);
     QString context = QString::number(first.year);
     if (step < day) context = (is_one_day ? "" : "from ") + name_of_day(first) + " " + context + ", UTC";
     if (step >= day && last.year != first.year) context += "–" + QString::number(last.year);
-    return {clock_ticks(ruler.range, step), titled(context)};
+    return {clock_ticks(plot_axis.range, step), titled(context)};
 }
 
 }  // namespace orrery::ui

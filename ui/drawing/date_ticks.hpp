@@ -4,9 +4,9 @@
 
 namespace orrery::ui {
 
-bool shows_dates(const Ruler& ruler);
+bool shows_dates(const PlotAxis& plot_axis);
 
-/// On round times of the clock or the calendar, at most about `count` of them. The title has what the labels leave out.
-Ticks date_ticks(const Ruler& ruler, int count);
+/// At most about `count` ticks at round clock or calendar times. The title supplies what the labels omit.
+Ticks date_ticks(const PlotAxis& plot_axis, int count);
 
 }  // namespace orrery::ui

@@ -8,31 +8,31 @@
 #include "ui/drawing/colours.hpp"
 #include "ui/drawing/scene/projection.hpp"
 
-/// A view is made in two steps. Any thread drafts a Drawing, which does all that is slow; painting it is then quick,
-/// on the screen or into a file.
+/// A view is drawn in two steps. First a PlotBuilder, on any thread, does the slow work and builds a Drawing. Painting
+/// that is fast, on the screen or into a file.
 namespace orrery::ui {
 
-struct Look {
-    QColor paper = Qt::white, ink = Qt::black;
+struct FigureStyle {
+    QColor background = Qt::white, foreground = Qt::black;
     QFont font;
     bool titled = false;  ///< The title and the caption are part of the figure.
-    bool bare = false;    ///< Nothing but the data.
+    bool bare = false;    ///< Only the data, without axes or labels.
 };
 
-struct DraftRequest {
+struct PlotRequest {
     View view;
     std::shared_ptr<const Result> result;
     Position position;
 
-    /// A second run, which charts overlay. With `difference`, maps show the first less this one.
+    /// A second run, which charts overlay. With `difference`, maps show the first minus this one.
     std::shared_ptr<const Result> other;
     QString name, other_name;
     bool difference = false;
 
     QSizeF size;
     double pixel_ratio = 1;
-    Look look;
-    bool ranges_only = false;  ///< Leaves out the rendering of a scene.
+    FigureStyle figure_style;
+    bool ranges_only = false;  ///< Skips rendering a 3-D scene.
 };
 
 /// All coordinates are scaled values.
@@ -45,7 +45,7 @@ struct Curve {
     bool dashed = false, dense = false;
     Layer::Marker marker = Layer::Marker::dot;
 
-    /// A line has one for each stretch between gaps. A band has its lower and upper edges in turn. A region's points
+    /// A line has one piece for each stretch between gaps. A band alternates lower and upper edges. A region's points
     /// are the ends of intervals.
     std::vector<QPolygonF> pieces;
     std::vector<QRgb> mark_colours;
@@ -53,24 +53,24 @@ struct Curve {
 
 struct Raster {
     QImage image;
-    QRectF extent;  ///< Its top is the least y, as is the image's first row.
+    QRectF extent;  ///< Its top is the lowest y, like the image's first row.
     std::shared_ptr<const LayerData> data;
 };
 
 struct ColourBar {
-    Ruler ruler;
+    PlotAxis plot_axis;
     const ColourTable* table;
 };
 
-/// A point on which a click sets a selector.
-struct Pick {
+/// A point that sets a selector when clicked.
+struct ClickTarget {
     Point point;
     std::size_t index;
 };
 
-/// A number beside a point.
+/// A numeric label beside a point.
 struct Tag {
-    /// More of them in view would hide each other.
+    /// With more than this in view, they would overlap.
     static constexpr std::size_t most = 150;
 
     Point point;
@@ -81,27 +81,27 @@ struct Tag {
 struct Drawing {
     View::Kind kind = View::Kind::chart;
     QString title, caption;
-    std::optional<InputError> problem;  ///< Shown in place of all else.
-    bool is_waiting = false;            ///< The problem is only that the run has not come so far.
+    std::optional<InputError> problem;  ///< Shown instead of the figure.
+    bool is_waiting = false;            ///< The only problem is that the run has not produced the data yet.
 
-    std::array<Ruler, 3> axes;
-    bool true_proportion = false;
+    std::array<PlotAxis, 3> axes;
+    bool keeps_aspect_ratio = false;
     std::vector<Raster> rasters;
     std::vector<Curve> curves;
     std::vector<Tag> tags;
     std::optional<ColourBar> bar;
-    QString name, other_name;           ///< If two runs are overlaid.
-    std::optional<double> time_cursor;  ///< Where the timeline stands, if x is time.
+    QString name, other_name;           ///< Set if two runs are overlaid.
+    std::optional<double> time_cursor;  ///< The timeline's position, if x is time.
 
-    QImage scene;                                 ///< On a clear ground. It fills the layout's area.
-    std::vector<std::pair<Point, QColor>> rings;  ///< Painted over the scene, at these values of its axes.
+    QImage scene;                                 ///< Has a transparent background, and fills the layout's area.
+    std::vector<std::pair<Point, QColor>> rings;  ///< Painted over the scene, at these data coordinates.
     Point box{1, 1, 1};
     Camera camera;
 
-    /// By selector.
-    std::shared_ptr<const std::map<std::string, std::vector<Pick>>> picks;
+    /// By selector name.
+    std::shared_ptr<const std::map<std::string, std::vector<ClickTarget>>> picks;
 
-    /// For each layer, the scaled ranges that its values and its colours were given.
+    /// For each layer, the scaled ranges used for its values and its colours.
     std::vector<Range> value_ranges, colour_ranges;
 };
 

@@ -14,43 +14,43 @@ double widest(const Ticks& ticks, const QFontMetricsF& metrics) {
 
 }  // namespace
 
-FigureLayout::FigureLayout(const Drawing& drawing, const Look& look, const QRectF& bounds)
-    : is_titled(look.titled),
-      line(QFontMetricsF(look.font).height()),
+FigureLayout::FigureLayout(const Drawing& drawing, const FigureStyle& figure_style, const QRectF& bounds)
+    : is_titled(figure_style.titled),
+      line(QFontMetricsF(figure_style.font).height()),
       area(bounds),
       used(bounds),
       x(drawing.axes[0].range),
       y(drawing.axes[1].range) {
     const bool is_scene = drawing.kind == View::Kind::scene;
-    if (look.bare) {
+    if (figure_style.bare) {
         const double proportion = x.span() / y.span();
-        if (drawing.true_proportion)
+        if (drawing.keeps_aspect_ratio)
             area.setSize(QSizeF(proportion, 1).scaled(bounds.size(), Qt::KeepAspectRatioByExpanding));
         area.moveCenter(bounds.center());
         box_room_ = area.adjusted(4, 4, -4, -4);
         return;
     }
-    const QFontMetricsF metrics(look.font);
+    const QFontMetricsF metrics(figure_style.font);
     const double digit = metrics.horizontalAdvance('0'), gap = line / 2;
-    const bool has_title = look.titled && !(drawing.title + drawing.caption).isEmpty();
+    const bool has_title = figure_style.titled && !(drawing.title + drawing.caption).isEmpty();
     const double title_height = has_title ? 1.1 * line : 0;
     const int rows = std::max(2, qRound((bounds.height() - 3 * line) / (2.6 * line)));
     y_ticks = ticks_of(drawing.axes[1], rows);
     y_label_width = widest(y_ticks, metrics);
-    // On the screen the margins have room to spare, so that the area stays still while its labels change.
-    const double least_labels = look.titled ? 0 : 4 * digit;
+    // On the screen the margins have spare room, so that the area stays still while its labels change.
+    const double least_labels = figure_style.titled ? 0 : 4 * digit;
     const double left = is_scene ? 0 : 1.4 * line + std::max(y_label_width, least_labels) + 2 * tick_length;
     double right = is_scene ? 0 : std::max(2 * digit, widest(ticks_of(drawing.axes[0], 8), metrics) / 2 + 1);
     if (drawing.bar) {
-        bar_ticks = ticks_of(drawing.bar->ruler, rows);
+        bar_ticks = ticks_of(drawing.bar->plot_axis, rows);
         bar_label_width = widest(bar_ticks, metrics);
         right = gap + bar_width + 2 * tick_length + std::max(bar_label_width, least_labels) + 1.4 * line;
     }
-    const double legend_height = lay_legend(drawing, look, bounds.width() - left - right);
+    const double legend_height = lay_out_legend(drawing, figure_style, bounds.width() - left - right);
     area.adjust(left, title_height + legend_height + (is_scene ? 0 : gap), -right,
                 is_scene ? 0 : -(2.2 * line + tick_length));
     area.setSize(area.size().expandedTo({8, 8}));
-    if (drawing.true_proportion) keep_proportion(x.span() / y.span());
+    if (drawing.keeps_aspect_ratio) fit_aspect_ratio(x.span() / y.span());
     area = area.toRect();
     // Above a narrowed area, the legend keeps the width that it was laid out for.
     double legend_left = area.left();
@@ -72,17 +72,17 @@ FigureLayout::FigureLayout(const Drawing& drawing, const Look& look, const QRect
     bar = {area.right() + gap, area.top(), bar_width, area.height()};
     if (is_scene) bar.adjust(0, 0.12 * area.height(), 0, -0.12 * area.height());
     if (drawing.bar && bar.height() < 2 * line * rows)
-        bar_ticks = ticks_of(drawing.bar->ruler, std::max(2, qRound(bar.height() / (2.2 * line))));
+        bar_ticks = ticks_of(drawing.bar->plot_axis, std::max(2, qRound(bar.height() / (2.2 * line))));
     box_room_ = area.adjusted(3.4 * line, gap, -2.2 * line, -1.9 * line);
 }
 
-void FigureLayout::keep_proportion(double proportion) {
+void FigureLayout::fit_aspect_ratio(double proportion) {
     const QSizeF spare = (area.size() - QSizeF(proportion, 1).scaled(area.size(), Qt::KeepAspectRatio)) / 2;
     for (QRectF* rectangle : {&area, &used})
         rectangle->adjust(spare.width(), spare.height(), -spare.width(), -spare.height());
 }
 
-double FigureLayout::lay_legend(const Drawing& drawing, const Look& look, double width) {
+double FigureLayout::lay_out_legend(const Drawing& drawing, const FigureStyle& figure_style, double width) {
     const auto add = [&](const Curve& curve) {
         if (!curve.label.trimmed().isEmpty() && (curve.shape != Curve::Shape::region || !curve.pieces[0].isEmpty()))
             legend.push_back(
@@ -90,12 +90,12 @@ double FigureLayout::lay_legend(const Drawing& drawing, const Look& look, double
     };
     std::ranges::for_each(drawing.curves, add);
     if (!drawing.other_name.isEmpty()) {
-        add({.label = drawing.name, .colour = look.ink});
-        add({.label = drawing.other_name, .colour = look.ink, .dashed = true});
+        add({.label = drawing.name, .colour = figure_style.foreground});
+        add({.label = drawing.other_name, .colour = figure_style.foreground, .dashed = true});
     }
     QPointF next(0, line / 2);
     for (LegendEntry& entry : legend) {
-        const double own = legend_sample + QFontMetricsF(look.font).horizontalAdvance(entry.style.label);
+        const double own = legend_sample + QFontMetricsF(figure_style.font).horizontalAdvance(entry.style.label);
         if (next.x() > 0 && next.x() + own > width) next = {0, next.y() + line};
         entry.place = next;
         next.rx() += own + 0.7 * line;
@@ -104,7 +104,7 @@ double FigureLayout::lay_legend(const Drawing& drawing, const Look& look, double
 }
 
 QPointF FigureLayout::place(QPointF point) const {
-    // Far beyond the area, and at the −∞ of a logarithm, only the direction matters.
+    // Far outside the area, including a logarithm's −∞, only the direction matters.
     const auto near = [](double fraction) { return std::clamp(fraction, -20.0, 20.0); };
     return {area.left() + area.width() * near(x.fraction_at(point.x())),
             area.bottom() - area.height() * near(y.fraction_at(point.y()))};

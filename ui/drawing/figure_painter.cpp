@@ -11,11 +11,11 @@ namespace {
 using Marker = Layer::Marker;
 using Shape = Curve::Shape;
 
-/// A few rings single points out, and go round a dot.
+/// A few rings highlight individual points, so they are large enough to enclose a dot.
 constexpr double ring_radius = 7;
 constexpr qsizetype few = 20;
 
-bool is_of_pixels(const QPainter& painter) {
+bool is_raster_device(const QPainter& painter) {
     return painter.paintEngine()->type() == QPaintEngine::Raster;
 }
 
@@ -28,7 +28,7 @@ void paint_mark(QPainter& painter, QPointF place, Marker marker, const QColor& c
     if (marker == Marker::plus) painter.drawLine(place - QPointF(0, radius), place + QPointF(0, radius));
 }
 
-/// Only the cells that are in view: Qt cannot scale an image to far beyond its device, and SVG would keep it all.
+/// Paints only the visible cells: Qt cannot scale an image far beyond its device, and SVG would store all of it.
 void paint_raster(QPainter& painter, const Raster& raster, const FigureLayout& layout, bool is_matrix) {
     const QRectF& extent = raster.extent;
     const QSizeF cell(extent.width() / raster.image.width(), extent.height() / raster.image.height());
@@ -44,17 +44,17 @@ void paint_raster(QPainter& painter, const Raster& raster, const FigureLayout& l
     const auto corner = [&](int column, int row) {
         return layout.place(extent.topLeft() + QPointF(column * cell.width(), row * cell.height()));
     };
-    // Cells that are large enough to count are shown as they are. So are a matrix's, which has nothing between them.
-    // Smoothing cells of about one pixel would only dim a lone peak.
+    // No smoothing for cells that are large enough to count, or for a matrix, which has nothing between its cells.
+    // Smoothing cells of about one pixel would only dim an isolated peak.
     const QSizeF pixels = painter.deviceTransform().mapRect(layout.area).size();
     const auto is_one_to_one = [](int cells, double room) { return cells > 0.95 * room && cells < room + 3; };
     const bool is_smooth =
-        !(is_of_pixels(painter) && is_one_to_one(part.width(), pixels.width()) &&
+        !(is_raster_device(painter) && is_one_to_one(part.width(), pixels.width()) &&
           is_one_to_one(part.height(), pixels.height())) &&
         (is_matrix ? part.width() > layout.area.width() : std::min(part.width(), part.height()) >= 40);
     QImage image = (part == raster.image.rect() ? raster.image : raster.image.copy(part)).mirrored();
-    // Viewers of PDF and SVG each have their own way to enlarge an image, so it is done for them.
-    if (!is_of_pixels(painter)) {
+    // PDF and SVG viewers enlarge images in different ways, so enlarge it here.
+    if (!is_raster_device(painter)) {
         image = image.scaled(image.size() * std::clamp(1200 / std::max(part.width(), part.height()), 1, 200),
                              Qt::IgnoreAspectRatio, is_smooth ? Qt::SmoothTransformation : Qt::FastTransformation);
     }
@@ -75,7 +75,7 @@ void paint_regions(QPainter& painter, const Curve& curve, const FigureLayout& la
 
 void paint_marks(QPainter& painter, const Curve& curve, const FigureLayout& layout) {
     for (const QPolygonF& piece : curve.pieces) {
-        // Of a line, the points that have no neighbour.
+        // For a line, mark only isolated points.
         for (qsizetype k = 0; k < piece.size() && (curve.shape == Shape::marks || piece.size() == 1); ++k) {
             const QColor colour =
                 curve.mark_colours.empty() ? curve.colour : QColor(curve.mark_colours[static_cast<std::size_t>(k)]);
@@ -95,7 +95,7 @@ void paint_polylines(QPainter& painter, const Curve& curve, const FigureLayout& 
     }
 }
 
-/// A line that has many points in each column of pixels, as the bars that it fills. Stroking it would take far longer.
+/// Paints a line with many points per pixel column as filled bars, which is much faster than stroking it.
 void paint_bars(QPainter& painter, const Curve& curve, const FigureLayout& layout) {
     const QColor colour = pen_for(curve).color();
     painter.setRenderHint(QPainter::Antialiasing, false);
@@ -108,7 +108,7 @@ void paint_bars(QPainter& painter, const Curve& curve, const FigureLayout& layou
     painter.setRenderHint(QPainter::Antialiasing);
 }
 
-/// Whether no step of it is wider than a bar may be.
+/// Whether every step of the curve is narrow enough to paint as a bar.
 bool fills_columns(const Curve& curve, const FigureLayout& layout) {
     const auto is_wide = [&](QPointF a, QPointF b) {
         return std::abs(b.x() - a.x()) * layout.area.width() > 2 * layout.x.span();
@@ -168,10 +168,10 @@ void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const
     for (const Curve& curve : drawing.curves) {
         if (curve.shape == Shape::region) paint_regions(painter, curve, layout);
         if (curve.shape != Shape::line && curve.shape != Shape::band) continue;
-        if (is_of_pixels(painter) && fills_columns(curve, layout)) {
+        if (is_raster_device(painter) && fills_columns(curve, layout)) {
             paint_bars(painter, curve, layout);
         } else if (drawing.kind == View::Kind::chart && (curve.pieces.size() <= 24 || curve.shape == Shape::band)) {
-            // A series has no gaps, so each stretch takes one, and hundreds would be slow.
+            // A Qt series cannot have gaps, so each stretch needs its own, and hundreds would be slow.
             series.push_back(curve);
         } else {
             paint_polylines(painter, curve, layout);
@@ -188,10 +188,11 @@ void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const
     painter.restore();
 }
 
-void FigurePainter::paint(QPainter& painter, const Drawing& drawing, const Look& look, const FigureLayout& layout) {
+void FigurePainter::paint(QPainter& painter, const Drawing& drawing, const FigureStyle& figure_style,
+                          const FigureLayout& layout) {
     painter.setRenderHints(QPainter::Antialiasing | QPainter::LosslessImageRendering | QPainter::SmoothPixmapTransform);
-    painter.setFont(look.font);
-    painter.setPen(QPen(look.ink, 0.8, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    painter.setFont(figure_style.font);
+    painter.setPen(QPen(figure_style.foreground, 0.8, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
     painter.setBrush(Qt::NoBrush);
     if (drawing.kind == View::Kind::scene) {
         painter.save();
@@ -202,22 +203,22 @@ void FigurePainter::paint(QPainter& painter, const Drawing& drawing, const Look&
             paint_mark(painter, layout.place_of(drawing, point), Marker::ring, colour, ring_radius);
         paint_tags(painter, drawing, layout);
         painter.restore();
-        if (!look.bare && drawing.camera.zoom < 1.05) paint_box_axes(painter, drawing, layout);
+        if (!figure_style.bare && drawing.camera.zoom < 1.05) paint_box_axes(painter, drawing, layout);
     } else {
-        if (drawing.rasters.empty() && !look.titled && !look.bare) paint_grid(painter, layout);
+        if (drawing.rasters.empty() && !figure_style.titled && !figure_style.bare) paint_grid(painter, layout);
         paint_plane(painter, drawing, layout);
-        if (!look.bare) paint_axes(painter, layout);
+        if (!figure_style.bare) paint_axes(painter, layout);
     }
-    if (look.bare) return;
+    if (figure_style.bare) return;
     if (drawing.bar) paint_colour_bar(painter, *drawing.bar, layout);
     paint_legend(painter, layout);
-    if (look.titled) paint_title(painter, drawing, layout);
+    if (figure_style.titled) paint_title(painter, drawing, layout);
 }
 
-void paint_time_cursor(QPainter& painter, double x, const Look& look, const FigureLayout& layout) {
+void paint_time_cursor(QPainter& painter, double x, const FigureStyle& figure_style, const FigureLayout& layout) {
     if (x <= layout.x.low || x >= layout.x.high) return;
     const double place = layout.place({x, 0}).x();
-    painter.setPen(QPen(faded(look.ink, 150), 1, Qt::DashLine));
+    painter.setPen(QPen(faded(figure_style.foreground, 150), 1, Qt::DashLine));
     painter.drawLine(QPointF(place, layout.area.top()), QPointF(place, layout.area.bottom()));
 }
 

@@ -8,7 +8,7 @@ namespace orrery::ui {
 
 class SeriesChart;
 
-/// Paints drawings, the same on the screen as into a file. For the window's thread only.
+/// Paints drawings, identically on the screen and into a file. GUI thread only.
 class FigurePainter {
 public:
     FigurePainter();
@@ -16,8 +16,8 @@ public:
     FigurePainter(const FigurePainter&) = delete;
     FigurePainter& operator=(const FigurePainter&) = delete;
 
-    /// The drawing must have no problem.
-    void paint(QPainter& painter, const Drawing& drawing, const Look& look, const FigureLayout& layout);
+    /// The drawing's `problem` must be empty.
+    void paint(QPainter& painter, const Drawing& drawing, const FigureStyle& figure_style, const FigureLayout& layout);
 
 private:
     void paint_plane(QPainter& painter, const Drawing& drawing, const FigureLayout& layout);
@@ -26,6 +26,6 @@ private:
 };
 
 /// A line across the area, at a scaled x.
-void paint_time_cursor(QPainter& painter, double x, const Look& look, const FigureLayout& layout);
+void paint_time_cursor(QPainter& painter, double x, const FigureStyle& figure_style, const FigureLayout& layout);
 
 }  // namespace orrery::ui

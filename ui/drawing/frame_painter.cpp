@@ -9,7 +9,7 @@ double length_of(const Ticks::Tick& tick) {
     return tick.label.isEmpty() ? tick_length / 2 : tick_length;
 }
 
-/// Reading upwards.
+/// The text reads upwards.
 void write_upright(QPainter& painter, QPointF anchor, Qt::Alignment side, const QString& text, double room) {
     painter.save();
     painter.translate(anchor);
@@ -27,8 +27,8 @@ void write_at(QPainter& painter, QPointF anchor, Qt::Alignment side, const QStri
 
 void paint_grid(QPainter& painter, const FigureLayout& layout) {
     const QRectF& area = layout.area;
-    const QPen ink = painter.pen();
-    painter.setPen(QPen(faded(ink.color(), 24), ink.widthF()));
+    const QPen foreground = painter.pen();
+    painter.setPen(QPen(faded(foreground.color(), 24), foreground.widthF()));
     for (const auto& [at, label] : layout.x_ticks.ticks) {
         const double x = layout.place({at, 0}).x();
         if (!label.isEmpty()) painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()));
@@ -37,7 +37,7 @@ void paint_grid(QPainter& painter, const FigureLayout& layout) {
         const double y = layout.place({0, at}).y();
         if (!label.isEmpty()) painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
     }
-    painter.setPen(ink);
+    painter.setPen(foreground);
 }
 
 void paint_axes(QPainter& painter, const FigureLayout& layout) {
@@ -66,7 +66,7 @@ void paint_colour_bar(QPainter& painter, const ColourBar& bar, const FigureLayou
     painter.drawImage(area, shades);
     painter.drawRect(area);
     for (const auto& tick : layout.bar_ticks.ticks) {
-        const QPointF foot(area.right(), area.bottom() - area.height() * bar.ruler.range.fraction_at(tick.at));
+        const QPointF foot(area.right(), area.bottom() - area.height() * bar.plot_axis.range.fraction_at(tick.at));
         painter.drawLine(foot, foot + QPointF(length_of(tick), 0));
         write_at(painter, foot + QPointF(tick_length + 2, 0), Qt::AlignLeft | Qt::AlignVCenter, tick.label);
     }

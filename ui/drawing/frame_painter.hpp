@@ -4,7 +4,7 @@
 
 #include "ui/drawing/figure_layout.hpp"
 
-/// What surrounds a figure's data. These use the painter's pen and font.
+/// The frame around a figure's data. These use the painter's pen and font.
 namespace orrery::ui {
 
 void write_at(QPainter& painter, QPointF anchor, Qt::Alignment side, const QString& text);
@@ -14,10 +14,10 @@ void paint_axes(QPainter& painter, const FigureLayout& layout);
 void paint_colour_bar(QPainter& painter, const ColourBar& bar, const FigureLayout& layout);
 void paint_title(QPainter& painter, const Drawing& drawing, const FigureLayout& layout);
 
-/// The three far faces of a 3-D view's box, which go behind its contents.
+/// The three far faces of a 3-D view's box, painted behind its contents.
 void paint_box(QPainter& painter, const Drawing& drawing, const FigureLayout& layout);
 
-/// Ticks and labels along three near edges, and a triad that shows how the box is turned.
+/// Ticks and labels along three near edges, and a triad that shows the box's orientation.
 void paint_box_axes(QPainter& painter, const Drawing& drawing, const FigureLayout& layout);
 
 inline QColor faded(QColor colour, int alpha) {

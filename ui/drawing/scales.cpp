@@ -22,19 +22,19 @@ QString with_minus(QString number) {
     return number.replace('-', "−");
 }
 
-/// The power of ten that numbers of this size are counted in, and the unit that says so.
-struct Prefixed {
+/// The power of ten in which to print numbers of this size, and the unit with the matching prefix.
+struct PrefixedUnit {
     int exponent = 0;
     QString unit;
     bool is_in_unit = false;
 
-    Prefixed(double size, const std::string& units) : unit(units == "1" ? "" : qt(units)) {
+    PrefixedUnit(double size, const std::string& units) : unit(units == "1" ? "" : qt(units)) {
         if (!std::isnormal(size)) return;
         const int decade = static_cast<int>(std::floor(std::log10(size) + 1e-9));
         is_in_unit = std::ranges::count(std::array{"m", "s", "Hz", "W", "J", "V", "A", "Pa", "N", "V/m"}, units) > 0 &&
                      decade >= -18 && decade < 18;
         if (is_in_unit) {
-            // 1550 nm, and not 1.55 µm.
+            // Prefers 1550 nm to 1.55 µm.
             const int thousands = static_cast<int>(std::floor(std::log10(size / 2) / 3));
             exponent = size >= 1 && size < 2 ? 0 : 3 * std::max(thousands, -6);
             if (exponent != 0) unit.prepend(QString("afpnµm kMGTP")[exponent / 3 + 6]);
@@ -65,48 +65,50 @@ QString titled(const QString& symbol, const QString& unit) {
     return unit.isEmpty() ? symbol : symbol + " (" + unit + ")";
 }
 
-Ticks even_ticks(const Ruler& ruler, int count) {
-    const bool is_log = ruler.scale == Scale::log;
-    const Range range = is_log ? Range{std::pow(10, ruler.range.low), std::pow(10, ruler.range.high)} : ruler.range;
+Ticks even_ticks(const PlotAxis& plot_axis, int count) {
+    const bool is_log = plot_axis.scale == Scale::log;
+    const Range range =
+        is_log ? Range{std::pow(10, plot_axis.range.low), std::pow(10, plot_axis.range.high)} : plot_axis.range;
     auto values = round_values(range, count);
     const bool has_fractions = values.size() > 1 && values[1] - values[0] < 1;
-    if (ruler.is_whole && ruler.scale == Scale::linear && has_fractions && multiples_of(1, range).size() > 1)
+    if (plot_axis.is_whole && plot_axis.scale == Scale::linear && has_fractions && multiples_of(1, range).size() > 1)
         values = multiples_of(1, range);
-    if (values.empty()) return {{}, ruler.symbol};
-    const Prefixed prefixed(std::max(std::abs(values.front()), std::abs(values.back())),
-                            ruler.scale == Scale::db ? "dB" : ruler.units);
+    if (values.empty()) return {{}, plot_axis.symbol};
+    const PrefixedUnit prefixed(std::max(std::abs(values.front()), std::abs(values.back())),
+                                plot_axis.scale == Scale::db ? "dB" : plot_axis.units);
     const double unit = std::pow(10, prefixed.exponent),
                  step = values.size() > 1 ? values[1] - values[0] : range.span();
     const int decimals = std::clamp(static_cast<int>(std::ceil(-std::log10(step / unit) - 1e-3)), 0, 15);
     const QString factor =
         prefixed.exponent == 0 || prefixed.is_in_unit ? "" : "×" + power_of_ten(prefixed.exponent) + " ";
-    Ticks ticks{.title = titled(ruler.symbol, (factor + prefixed.unit).trimmed())};
+    Ticks ticks{.title = titled(plot_axis.symbol, (factor + prefixed.unit).trimmed())};
     for (const double value : values)
         ticks.ticks.push_back({is_log ? std::log10(value) : value,
                                with_minus(QString::number(value / unit, 'f', value == 0 ? 0 : decimals))});
     return ticks;
 }
 
-Ticks decade_ticks(const Ruler& ruler, int count) {
-    Ticks ticks{.title = titled(ruler.symbol, Prefixed(0, ruler.units).unit)};
-    const double step = std::ceil(ruler.range.span() / std::max(count, 2));
-    for (const double decade : multiples_of(step, ruler.range))
+Ticks decade_ticks(const PlotAxis& plot_axis, int count) {
+    Ticks ticks{.title = titled(plot_axis.symbol, PrefixedUnit(0, plot_axis.units).unit)};
+    const double step = std::ceil(plot_axis.range.span() / std::max(count, 2));
+    for (const double decade : multiples_of(step, plot_axis.range))
         ticks.ticks.push_back({decade, power_of_ten(static_cast<int>(decade))});
-    for (const double decade : multiples_of(1, {ruler.range.low - 1, ruler.range.high})) {
+    for (const double decade : multiples_of(1, {plot_axis.range.low - 1, plot_axis.range.high})) {
         for (int multiple = step > 1 ? 1 : 2; multiple < (step > 1 ? 2 : 10); ++multiple) {
             const double at = decade + std::log10(multiple);
-            if (at >= ruler.range.low && at <= ruler.range.high && step < 6) ticks.ticks.push_back({at, {}});
+            if (at >= plot_axis.range.low && at <= plot_axis.range.high && step < 6) ticks.ticks.push_back({at, {}});
         }
     }
     return ticks;
 }
 
-Ticks phase_ticks(const Ruler& ruler, int count) {
-    Ticks ticks{.title = ruler.symbol};
+Ticks phase_ticks(const PlotAxis& plot_axis, int count) {
+    Ticks ticks{.title = plot_axis.symbol};
     const std::array<QString, 5> labels{"−π", "−π/2", "0", "π/2", "π"};
     for (std::size_t k = 0; k < labels.size(); k += count < 5 ? 2 : 1) {
         const double at = (static_cast<double>(k) - 2) * std::numbers::pi / 2;
-        if (at >= ruler.range.low - 1e-9 && at <= ruler.range.high + 1e-9) ticks.ticks.push_back({at, labels[k]});
+        if (at >= plot_axis.range.low - 1e-9 && at <= plot_axis.range.high + 1e-9)
+            ticks.ticks.push_back({at, labels[k]});
     }
     return ticks;
 }
@@ -139,16 +141,17 @@ std::vector<double> round_values(Range range, int count) {
     return std::ssize(values) >= std::clamp(count, 2, 3) || count > 20 ? values : round_values(range, count + 1);
 }
 
-Ticks ticks_of(const Ruler& ruler, int count) {
-    if (shows_dates(ruler)) return date_ticks(ruler, count);
-    if (ruler.is_phase && ruler.range.span() > 4) return phase_ticks(ruler, count);
-    const bool spans_decades = std::floor(ruler.range.high) > std::ceil(ruler.range.low);
-    return ruler.scale == Scale::log && spans_decades ? decade_ticks(ruler, count) : even_ticks(ruler, count);
+Ticks ticks_of(const PlotAxis& plot_axis, int count) {
+    if (shows_dates(plot_axis)) return date_ticks(plot_axis, count);
+    if (plot_axis.is_phase && plot_axis.range.span() > 4) return phase_ticks(plot_axis, count);
+    const bool spans_decades = std::floor(plot_axis.range.high) > std::ceil(plot_axis.range.low);
+    return plot_axis.scale == Scale::log && spans_decades ? decade_ticks(plot_axis, count)
+                                                          : even_ticks(plot_axis, count);
 }
 
 QString quantity_text(double value, const std::string& units, int digits) {
     if (is_dated(units)) return qt(format_date(value));
-    const Prefixed prefixed(std::abs(value), units);
+    const PrefixedUnit prefixed(std::abs(value), units);
     QString text = with_minus(QString::number(value / std::pow(10, prefixed.exponent) + 0.0, 'g', digits));
     if (prefixed.exponent != 0 && !prefixed.is_in_unit) text += "×" + power_of_ten(prefixed.exponent);
     return prefixed.unit.isEmpty() ? text : text + " " + prefixed.unit;

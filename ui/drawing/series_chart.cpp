@@ -10,7 +10,7 @@
 namespace orrery::ui {
 namespace {
 
-/// Hands out a chart's series of one kind in turn, and makes more as needed: that costs far more than new points.
+/// Reuses a chart's series of one type, since creating a series costs far more than replacing its points.
 template <class Series>
 class Pool {
 public:
@@ -70,7 +70,7 @@ SeriesChart::SeriesChart() : chart_(new QChart), x_(new QValueAxis), y_(new QVal
     }
 }
 
-// The series hold shares of the area: Qt Charts takes ranges as small as femtoseconds for empty.
+// The series hold fractions of the area, because Qt Charts treats ranges as small as femtoseconds as empty.
 void SeriesChart::paint(QPainter& painter, const std::vector<Curve>& curves, const FigureLayout& layout) {
     const QRectF own({}, layout.area.size());
     if (chart_->geometry() != own) {
@@ -93,8 +93,8 @@ void SeriesChart::paint(QPainter& painter, const std::vector<Curve>& curves, con
                 if (curve.pieces[k].size() < 2) continue;
                 if (curve.shape == Curve::Shape::line) {
                     QLineSeries& line = lines.take();
-                    // With a solid pen Qt Charts draws each segment apart, and their ends show. One long dash is a
-                    // path.
+                    // With a solid pen, Qt Charts draws each segment separately and the joints show. One very long dash
+                    // draws a single path.
                     QPen pen = pen_for(curve);
                     if (pen.style() == Qt::SolidLine && !curve.dense) pen.setDashPattern({1e7, 1});
                     line.setPen(pen);

@@ -9,8 +9,8 @@ class QValueAxis;
 
 namespace orrery::ui {
 
-/// Paints a chart's lines and bands with Qt Charts. Its axes are left to the frame that all figures share, so that
-/// charts and maps match. For the window's thread only.
+/// Paints a chart's lines and bands with Qt Charts. The axes are painted by the frame that all figures share, so that
+/// charts and maps match. GUI thread only.
 class SeriesChart {
 public:
     SeriesChart();

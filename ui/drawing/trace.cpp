@@ -10,7 +10,7 @@ namespace {
 using Type = Layer::Type;
 constexpr std::size_t block_points = 256;
 
-/// Adds a point to the last piece, or at NaN ends that piece.
+/// Appends a point to the last piece. NaN ends that piece.
 void extend(std::vector<QPolygonF>& pieces, double x, double y) {
     const bool is_gap = !std::isfinite(x) || std::isnan(y) || y == HUGE_VAL;
     if (pieces.empty() || (is_gap && !pieces.back().isEmpty())) pieces.emplace_back();
@@ -58,14 +58,14 @@ Range Trace::extremes(std::size_t first, std::size_t end) const {
     return range;
 }
 
-Slice Trace::visible(const Ruler& x) const {
+Slice Trace::visible(const PlotAxis& x) const {
     if (!rises_) return {0, xs().size()};
     const std::size_t first = std::max<std::size_t>(place_of(unscaled(x.scale, x.range.low)), 1) - 1;
     const auto end = std::ranges::upper_bound(xs(), unscaled(x.scale, x.range.high)) - xs().begin();
     return {first, std::min(static_cast<std::size_t>(end) + 1, xs().size()) - first};
 }
 
-Curve Trace::line(Curve style, const Ruler& x, Scale y_scale, std::size_t columns) const {
+Curve Trace::line(Curve style, const PlotAxis& x, Scale y_scale, std::size_t columns) const {
     const Slice seen = visible(x);
     const std::vector<double>& y = data_.value.values;
     style.dense = seen.count > 4 * columns;
@@ -73,8 +73,8 @@ Curve Trace::line(Curve style, const Ruler& x, Scale y_scale, std::size_t column
         extend(style.pieces, scaled(x.scale, xs()[j]), scaled(y_scale, value));
     };
     if (!style.dense || !rises_ || (type_ == Type::path && seen.count < 20'000)) {
-        const std::size_t most_points = type_ == Type::path ? 1'000'000 : 20'000;  // A path would lose its corners.
-        const std::size_t step = std::max<std::size_t>(1, divide_up(seen.count, most_points));
+        const std::size_t max_points = type_ == Type::path ? 1'000'000 : 20'000;  // A path would lose its corners.
+        const std::size_t step = std::max<std::size_t>(1, divide_up(seen.count, max_points));
         std::optional<std::size_t> before;
         const auto go_to = [&](std::size_t j) {
             if (before == j) return;
@@ -83,7 +83,7 @@ Curve Trace::line(Curve style, const Ruler& x, Scale y_scale, std::size_t column
             add(j, y[j]);
             before = j;
         };
-        // Of the points that one step passes over, the least and the greatest are kept too.
+        // Also keep the minimum and maximum of the points that each step skips.
         for (std::size_t first = seen.first, end = seen.first + seen.count; first < end; first += step) {
             std::size_t low = first, high = first;
             for (std::size_t j = first + 1; j < std::min(first + step, end); ++j) {
@@ -113,7 +113,7 @@ Curve Trace::line(Curve style, const Ruler& x, Scale y_scale, std::size_t column
     return style;
 }
 
-Curve Trace::band(Curve style, const Ruler& x, Scale y_scale, std::size_t columns) const {
+Curve Trace::band(Curve style, const PlotAxis& x, Scale y_scale, std::size_t columns) const {
     const Slice seen = visible(x);
     const std::size_t run = std::max<std::size_t>(1, seen.count / (2 * columns)), end = seen.first + seen.count;
     std::vector<QPolygonF> lower, upper;
@@ -134,8 +134,8 @@ Curve Trace::band(Curve style, const Ruler& x, Scale y_scale, std::size_t column
     return style;
 }
 
-// Of many points, those that would cover each other are drawn once.
-Curve Trace::marks(Curve style, const Ruler& x, Scale y_scale, std::size_t columns, const Colouring* colouring,
+// With many points, those that would overlap are drawn once.
+Curve Trace::marks(Curve style, const PlotAxis& x, Scale y_scale, std::size_t columns, const Colouring* colouring,
                    Range y_seen) const {
     const Slice seen = visible(x);
     Range ys = y_seen;
@@ -159,7 +159,7 @@ Curve Trace::marks(Curve style, const Ruler& x, Scale y_scale, std::size_t colum
     return style;
 }
 
-std::vector<Curve> Trace::curves(const Curve& style, const Ruler& x, Scale y_scale, std::size_t columns,
+std::vector<Curve> Trace::curves(const Curve& style, const PlotAxis& x, Scale y_scale, std::size_t columns,
                                  const Colouring* colouring, Range y_seen) const {
     if (type_ == Type::points) return {marks(style, x, y_scale, columns, colouring, y_seen)};
     if (type_ == Type::region) {

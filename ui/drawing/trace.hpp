@@ -4,8 +4,7 @@
 
 namespace orrery::ui {
 
-/// One layer of points in a plane, indexed so that any part of it is thinned to a screen's width without visiting
-/// each point.
+/// One layer of 2-D points, indexed so that any part can be downsampled to screen width without visiting every point.
 class Trace {
 public:
     Trace(LayerData data, Layer::Type type);
@@ -13,20 +12,20 @@ public:
     [[nodiscard]] const LayerData& data() const { return data_; }
     [[nodiscard]] Range x_range(Scale scale) const;
 
-    /// Its curves within the range of `x`, which is `columns` pixels wide. Of each column's points a line keeps the
-    /// least and the greatest, so no peak is lost. `style` gives their colour and label. `y_seen`
-    /// is the scaled range of y, if the view has one.
-    [[nodiscard]] std::vector<Curve> curves(const Curve& style, const Ruler& x, Scale y_scale, std::size_t columns,
+    /// The curves within the range of `x`, which is `columns` pixels wide. A line keeps the minimum and maximum of each
+    /// pixel column, so no peak is lost. `style` gives the colour and label. `y_seen` is the scaled range of y, if the
+    /// view has one.
+    [[nodiscard]] std::vector<Curve> curves(const Curve& style, const PlotAxis& x, Scale y_scale, std::size_t columns,
                                             const Colouring* colouring = nullptr, Range y_seen = {}) const;
 
 private:
     [[nodiscard]] const std::vector<double>& xs() const { return data_.axes[0].values; }
     [[nodiscard]] std::size_t place_of(double x) const;
     [[nodiscard]] Range extremes(std::size_t first, std::size_t end) const;
-    [[nodiscard]] Slice visible(const Ruler& x) const;
-    [[nodiscard]] Curve line(Curve style, const Ruler& x, Scale y_scale, std::size_t columns) const;
-    [[nodiscard]] Curve band(Curve style, const Ruler& x, Scale y_scale, std::size_t columns) const;
-    [[nodiscard]] Curve marks(Curve style, const Ruler& x, Scale y_scale, std::size_t columns,
+    [[nodiscard]] Slice visible(const PlotAxis& x) const;
+    [[nodiscard]] Curve line(Curve style, const PlotAxis& x, Scale y_scale, std::size_t columns) const;
+    [[nodiscard]] Curve band(Curve style, const PlotAxis& x, Scale y_scale, std::size_t columns) const;
+    [[nodiscard]] Curve marks(Curve style, const PlotAxis& x, Scale y_scale, std::size_t columns,
                               const Colouring* colouring, Range y_seen) const;
 
     LayerData data_;

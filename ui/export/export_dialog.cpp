@@ -29,16 +29,16 @@ constexpr std::array<Format, 9> formats{{
     {"PNG picture", "png", ""},
     {"PDF figure", "pdf", "Text and lines stay vectors."},
     {"SVG figure", "svg", "Text and lines stay vectors."},
-    {"MP4 movie", "mp4", "Of all frames, with one range for all.", true},
-    {"Numbered PNGs", "png", "One for each frame, with one range for all.", true},
+    {"MP4 movie", "mp4", "All frames, with the same ranges throughout.", true},
+    {"Numbered PNGs", "png", "One picture for each frame, with the same ranges throughout.", true},
     {"CSV data", "csv", "The view's numbers with their coordinates."},
     {"NumPy array", "npy", "The numbers of the view's first layer."},
     {"ParaView field", "vti", "The field of this frame.", false, true},
-    {"ParaView series", "pvd", "A field for each frame, and a list that ParaView opens.", true, true},
+    {"ParaView series", "pvd", "A field for each frame, and an index file for ParaView to open.", true, true},
 }};
 
 /// The files of the runs that a view shows.
-std::vector<std::filesystem::path> results_of(const DraftRequest& shown) {
+std::vector<std::filesystem::path> results_of(const PlotRequest& shown) {
     std::vector<std::filesystem::path> paths;
     for (const auto& result : {shown.result, shown.other}) {
         if (result && !result->path().empty()) paths.push_back(result->path());
@@ -46,27 +46,27 @@ std::vector<std::filesystem::path> results_of(const DraftRequest& shown) {
     return paths;
 }
 
-/// Whether the runs that it shows are complete, or the user wants them all the same.
-bool may_export(QWidget* parent, const DraftRequest& shown, const QString& failure) {
+/// Whether the runs shown are complete, or the user agrees to export them anyway.
+bool may_export(QWidget* parent, const PlotRequest& shown, const QString& failure) {
     std::string why;
-    const auto look = [&](const ReportProgress&) {
+    const auto inspect = [&](const ReportProgress&) {
         for (const auto& result : {shown.result, shown.other}) {
             if (result && why.empty()) why = ExportRequest{.result = result}.why_unfinished();
         }
     };
-    if (!attempt(parent, "Reading the run…", failure, look)) return false;
+    if (!attempt(parent, "Reading the run…", failure, inspect)) return false;
     return why.empty() ||
            confirm(parent, "Export an unfinished run?",
                    "Data are missing, and some may be only estimates or bounds: " + qt(why) + ".", "Export as it is");
 }
 
-ExportRequest request_for(const DraftRequest& shown) {
+ExportRequest request_for(const PlotRequest& shown) {
     return {.result = shown.result, .view = shown.view, .position = shown.position};
 }
 
 }  // namespace
 
-void copy_picture(QWidget* parent, const DraftRequest& shown, const FigureSize& size) {
+void copy_picture(QWidget* parent, const PlotRequest& shown, const FigureSize& size) {
     ExportRequest request = request_for(shown);
     request.size = size;
     QImage image;
@@ -75,7 +75,7 @@ void copy_picture(QWidget* parent, const DraftRequest& shown, const FigureSize& 
         QGuiApplication::clipboard()->setImage(image);
 }
 
-ExportDialog::ExportDialog(DraftRequest shown, std::filesystem::path stem,
+ExportDialog::ExportDialog(PlotRequest shown, std::filesystem::path stem,
                            std::vector<std::filesystem::path> project_files, QWidget* parent)
     : QDialog(parent),
       shown_(std::move(shown)),
@@ -88,7 +88,7 @@ ExportDialog::ExportDialog(DraftRequest shown, std::filesystem::path stem,
       rate_(new QSpinBox),
       titled_(new QCheckBox("&Title and time")),
       picture_(plain_label()),
-      remark_(quiet_label()) {
+      remark_(secondary_label()) {
     setWindowTitle("Export " + qt(shown_.view.title));
     setAttribute(Qt::WA_DeleteOnClose);
     const int line = fontMetrics().height();
@@ -189,7 +189,7 @@ void ExportDialog::preview() {
     try {
         small = request();
     } catch (const InputError& error) {
-        picture_->setText(cause_and_mend(error));
+        picture_->setText(cause_and_hint(error));
     }
     export_->setEnabled(small.result != nullptr);
     copy_->setEnabled(small.is_figure());
@@ -203,7 +203,7 @@ void ExportDialog::preview() {
     const QSize room = picture_->contentsRect().size() * devicePixelRatioF();
     small.size.pixels_per_unit =
         std::min(room.width() / full.width, full.height > 0 ? room.height() / full.height : HUGE_VAL);
-    background_.run([this, small, full, room, remark, shown = shown_]() -> Background::Delivery {
+    background_.run([this, small, full, room, remark, shown = shown_]() -> BackgroundWorker::Completion {
         try {
             const QImage image = figure_image(small, shown);
             const QSizeF pixels = QSizeF(image.size()) * full.width * full.pixels_per_unit / image.width(),
@@ -214,7 +214,7 @@ void ExportDialog::preview() {
                                                    : image);
                 fitted.setDevicePixelRatio(devicePixelRatioF());
                 picture_->setPixmap(fitted);
-                remark_->setText(QString("About %1 × %2 pixels, or %3 × %4 mm with letters of 8 points. ")
+                remark_->setText(QString("About %1 × %2 pixels, or %3 × %4 mm with 8-point text. ")
                                      .arg(qRound(pixels.width()))
                                      .arg(qRound(pixels.height()))
                                      .arg(qRound(millimetres.width()))
@@ -239,7 +239,7 @@ void ExportDialog::accept() {
     if (dialog.exec() != QDialog::Accepted) return;
     const bool is_figure = chosen.is_figure();
     chosen.output = dialog.selectedFiles().value(0).toStdString();
-    // The point in a name such as "g=0.5" begins no extension.
+    // The dot in a name such as "g=0.5" does not start an extension.
     if (qt(chosen.format()) != extension) chosen.output += "." + extension.toStdString();
     if (!may_write(this, failure, chosen.outputs(), project_files_, results_of(shown_))) return;
     chosen.force = chosen.unfinished = true;

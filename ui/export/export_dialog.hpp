@@ -3,7 +3,7 @@
 #include <QDialog>
 
 #include "app/export/export_request.hpp"
-#include "ui/background.hpp"
+#include "ui/background_worker.hpp"
 #include "ui/drawing/drawing.hpp"
 
 class QCheckBox;
@@ -15,14 +15,14 @@ class QSpinBox;
 
 namespace orrery::ui {
 
-/// Puts a view's picture on the clipboard, or says why it cannot.
-void copy_picture(QWidget* parent, const DraftRequest& shown, const FigureSize& size = parse_figure_size("1600", 0));
+/// Copies a view's picture to the clipboard, or shows why it cannot.
+void copy_picture(QWidget* parent, const PlotRequest& shown, const FigureSize& size = parse_figure_size("1600", 0));
 
-/// One view as a figure, a movie or a data file, with a preview.
+/// Exports one view as a figure, a movie or a data file, with a preview.
 class ExportDialog : public QDialog {
 public:
-    /// `stem` is the path that is proposed, without an extension. It never replaces one of `project_files`.
-    ExportDialog(DraftRequest shown, std::filesystem::path stem, std::vector<std::filesystem::path> project_files,
+    /// `stem` is the proposed path, without an extension. `project_files` are never replaced.
+    ExportDialog(PlotRequest shown, std::filesystem::path stem, std::vector<std::filesystem::path> project_files,
                  QWidget* parent);
 
     void accept() override;
@@ -33,7 +33,7 @@ private:
     void preview();
     [[nodiscard]] ExportRequest request() const;
 
-    DraftRequest shown_;
+    PlotRequest shown_;
     std::filesystem::path stem_;
     std::vector<std::filesystem::path> project_files_;
     QFormLayout* form_;
@@ -42,7 +42,7 @@ private:
     QCheckBox* titled_;
     QLabel *picture_, *remark_;
     QPushButton *copy_ = nullptr, *export_ = nullptr;
-    Background background_;
+    BackgroundWorker background_;
 };
 
 }  // namespace orrery::ui

@@ -6,38 +6,38 @@
 #include <QSvgGenerator>
 
 #include "compute/system/files.hpp"
-#include "ui/background.hpp"
-#include "ui/drawing/drafter.hpp"
+#include "ui/background_worker.hpp"
 #include "ui/drawing/figure_painter.hpp"
+#include "ui/drawing/plot_builder.hpp"
 #include "ui/export/movie.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
 namespace {
 
-/// One view at one size, frame after frame.
+/// Renders one view at one size, for any frame.
 class Figure {
 public:
-    Figure(const ExportRequest& request, DraftRequest comparison) : request_(request), draft_(std::move(comparison)) {
+    Figure(const ExportRequest& request, PlotRequest comparison) : request_(request), plot_(std::move(comparison)) {
         QFont font("DejaVu Sans");
         font.setPixelSize(12);
         font.setHintingPreference(QFont::PreferNoHinting);
-        draft_.view = *request.view;
-        draft_.result = request.result;
-        draft_.position = request.position;
-        draft_.look = {.font = font, .titled = true, .bare = request.bare};
-        draft_.pixel_ratio = request.size.pixels_per_unit;
-        draft_.size = {request.size.width, request.size.height > 0 ? request.size.height : 0.75 * request.size.width};
+        plot_.view = *request.view;
+        plot_.result = request.result;
+        plot_.position = request.position;
+        plot_.figure_style = {.font = font, .titled = true, .bare = request.bare};
+        plot_.pixel_ratio = request.size.pixels_per_unit;
+        plot_.size = {request.size.width, request.size.height > 0 ? request.size.height : 0.75 * request.size.width};
         if (request.size.height == 0) fit_height();
     }
 
-    /// So that colours, levels and axes mean the same in every frame.
+    /// Fixes the ranges, so that colours, levels and axes mean the same in every frame.
     void hold_ranges_over_frames() {
-        std::vector<Layer>& layers = draft_.view.layers;
+        std::vector<Layer>& layers = plot_.view.layers;
         std::vector<Range> values(layers.size()), colours(layers.size());
         for (std::size_t frame = 0; frame < request_.result->frame_count(); ++frame) {
             request_.report(frame, 4 * request_.result->frame_count());
-            const auto drawing = drafted(frame, true);
+            const auto drawing = drawing_at(frame, true);
             for (std::size_t k = 0; k < layers.size(); ++k) {
                 values[k].include(drawing->value_ranges[k]);
                 colours[k].include(drawing->colour_ranges[k]);
@@ -52,13 +52,13 @@ public:
         shows_cursor_ = true;
     }
 
-    [[nodiscard]] QSize pixels() const { return (draft_.size * draft_.pixel_ratio).toSize(); }
+    [[nodiscard]] QSize pixels() const { return (plot_.size * plot_.pixel_ratio).toSize(); }
 
     QImage image(std::size_t frame) {
         QImage image(pixels(), QImage::Format_RGB32);
         if (image.isNull()) throw std::bad_alloc();
-        image.fill(draft_.look.paper);
-        paint(frame, image, draft_.pixel_ratio);
+        image.fill(plot_.figure_style.background);
+        paint(frame, image, plot_.pixel_ratio);
         const int dots_per_metre = qRound(request_.size.dots_per_inch / 0.0254);
         image.setDotsPerMeterX(dots_per_metre);
         image.setDotsPerMeterY(dots_per_metre);
@@ -71,20 +71,20 @@ public:
         const double units_per_inch = request_.size.dots_per_inch / request_.size.pixels_per_unit;
         if (request_.format() == "pdf") {
             QPdfWriter pdf(&bytes);
-            pdf.setTitle(qt(draft_.view.title));
+            pdf.setTitle(qt(plot_.view.title));
             pdf.setCreator("Orrery");
             pdf.setPageSize(
-                QPageSize(draft_.size / units_per_inch * 25.4, QPageSize::Millimeter, {}, QPageSize::ExactMatch));
+                QPageSize(plot_.size / units_per_inch * 25.4, QPageSize::Millimeter, {}, QPageSize::ExactMatch));
             pdf.setPageMargins({});
             paint(frame, pdf, pdf.resolution() / units_per_inch);
         } else if (request_.format() == "svg") {
             QSvgGenerator svg;
             svg.setOutputDevice(&bytes);
-            svg.setTitle(qt(draft_.view.title).toHtmlEscaped());  // Qt writes it as it is.
+            svg.setTitle(qt(plot_.view.title).toHtmlEscaped());  // Qt does not escape it.
             svg.setDescription("Made with Orrery");
             svg.setResolution(qRound(units_per_inch));
-            svg.setSize(draft_.size.toSize());
-            svg.setViewBox(QRectF({}, draft_.size));
+            svg.setSize(plot_.size.toSize());
+            svg.setViewBox(QRectF({}, plot_.size));
             paint(frame, svg, 1);
         } else {
             image(frame).save(&bytes, "PNG");
@@ -93,40 +93,41 @@ public:
     }
 
 private:
-    std::shared_ptr<const Drawing> drafted(std::size_t frame, bool ranges_only) {
-        draft_.position.frame = frame;
-        draft_.ranges_only = ranges_only;
-        auto drawing = std::make_shared<Drawing>(*drafter_.draft(draft_));
+    std::shared_ptr<const Drawing> drawing_at(std::size_t frame, bool ranges_only) {
+        plot_.position.frame = frame;
+        plot_.ranges_only = ranges_only;
+        auto drawing = std::make_shared<Drawing>(*builder_.build_drawing(plot_));
         if (drawing->problem) throw InputError(*drawing->problem);
         if (!request_.titled) drawing->title = drawing->caption = {};
         return drawing;
     }
 
-    /// A map in true proportion fills the width, with no blank above or below.
+    /// Makes a map with a fixed aspect ratio fill the width, with no blank space above or below.
     void fit_height() {
-        const auto drawing = drafted(request_.position.frame, true);
-        if (!drawing->true_proportion || request_.bare) return;
-        const double width = draft_.size.width();
-        draft_.size.setHeight(std::ceil(FigureLayout(*drawing, draft_.look, {0, 0, width, 1.5 * width}).used.height()));
+        const auto drawing = drawing_at(request_.position.frame, true);
+        if (!drawing->keeps_aspect_ratio || request_.bare) return;
+        const double width = plot_.size.width();
+        plot_.size.setHeight(
+            std::ceil(FigureLayout(*drawing, plot_.figure_style, {0, 0, width, 1.5 * width}).used.height()));
     }
 
     void paint(std::size_t frame, QPaintDevice& device, double scale) {
-        const auto drawing = drafted(frame, false);
-        on_window_thread([&] {
+        const auto drawing = drawing_at(frame, false);
+        on_gui_thread([&] {
             QPainter painter(&device);
             painter.scale(scale, scale);
-            const QRectF bounds({}, draft_.size);
-            painter.fillRect(bounds, draft_.look.paper);
-            const FigureLayout layout(*drawing, draft_.look, bounds);
-            FigurePainter().paint(painter, *drawing, draft_.look, layout);
+            const QRectF bounds({}, plot_.size);
+            painter.fillRect(bounds, plot_.figure_style.background);
+            const FigureLayout layout(*drawing, plot_.figure_style, bounds);
+            FigurePainter().paint(painter, *drawing, plot_.figure_style, layout);
             if (shows_cursor_ && drawing->time_cursor)
-                paint_time_cursor(painter, *drawing->time_cursor, draft_.look, layout);
+                paint_time_cursor(painter, *drawing->time_cursor, plot_.figure_style, layout);
         });
     }
 
     const ExportRequest& request_;
-    DraftRequest draft_;
-    Drafter drafter_;
+    PlotRequest plot_;
+    PlotBuilder builder_;
     bool shows_cursor_ = false;
 };
 
@@ -136,11 +137,11 @@ void write(const std::filesystem::path& path, const QByteArray& bytes) {
 
 }  // namespace
 
-QImage figure_image(const ExportRequest& request, const DraftRequest& comparison) {
+QImage figure_image(const ExportRequest& request, const PlotRequest& comparison) {
     return Figure(request, comparison).image(request.position.frame);
 }
 
-void export_figure(const ExportRequest& request, const DraftRequest& comparison) {
+void export_figure(const ExportRequest& request, const PlotRequest& comparison) {
     const OutputGuard guard = request.begin_writing();
     const bool is_movie = request.format() == "mp4";
     if (is_movie) require_ffmpeg();

@@ -24,7 +24,7 @@ void write_movie(const std::filesystem::path& path, QSize size, double frames_pe
             ffmpeg.kill();
             ffmpeg.waitForFinished();
         });
-        // Players want even sides, and take large movies for BT.709.
+        // Players need even dimensions, and assume BT.709 for large movies.
         ffmpeg.start(
             "ffmpeg",
             QString("-v error -y -f rawvideo -pix_fmt bgr0 -s %1x%2 -r %3 -i - "

@@ -12,7 +12,7 @@
 namespace orrery::ui {
 namespace {
 
-/// Passes on each whole per cent.
+/// Forwards progress at each whole per cent.
 class ProgressRelay : public Watcher {
 public:
     explicit ProgressRelay(std::function<void(int)> take) : take_(std::move(take)) {}
@@ -34,7 +34,7 @@ QString percentage(double change) {
 }  // namespace
 
 ConvergenceDialog::ConvergenceDialog(Workspace& workspace, QWidget* parent)
-    : TrialDialog("Check convergence", parent),
+    : TaskDialog("Check convergence", parent),
       table_(new QTableWidget),
       percent_(new QDoubleSpinBox),
       apply_(new QPushButton("Refine and run")) {
@@ -56,7 +56,7 @@ ConvergenceDialog::ConvergenceDialog(Workspace& workspace, QWidget* parent)
     apply_->setAutoDefault(false);
     footer->insertWidget(1, apply_);
     auto* top = new QHBoxLayout;
-    top->addWidget(quiet_label("How far each dataset moves when one setting is made finer."), 1);
+    top->addWidget(secondary_label("How much each dataset changes when one setting is refined."), 1);
     top->addWidget(plain_label("Tolerance"));
     top->addWidget(percent_);
     auto* column = new QVBoxLayout(this);
@@ -74,11 +74,12 @@ ConvergenceDialog::ConvergenceDialog(Workspace& workspace, QWidget* parent)
                        allows = workspace.allows_source()](const std::atomic<bool>& stop) {
         QString running;
         ProgressRelay relay([&](int percent) {
-            later([this, text = QString("Running %1: %2 %").arg(running).arg(percent)] { status->setText(text); });
+            post_to_gui(
+                [this, text = QString("Running %1: %2 %").arg(running).arg(percent)] { status->setText(text); });
         });
         const auto report = [&](const Convergence& found, const std::string& next) {
             running = found.runs.empty() && running.isEmpty() ? qt(next) : "with " + qt(next);
-            later([this, found] {
+            post_to_gui([this, found] {
                 found_ = found;
                 show_changes();
             });
@@ -93,8 +94,8 @@ ConvergenceDialog::ConvergenceDialog(Workspace& workspace, QWidget* parent)
         }
     };
     status->setText("Starting…");
-    start(work, [this](bool is_whole) {
-        is_whole_ = is_whole;
+    start(work, [this](bool completed) {
+        completed_ = completed;
         status->setText("Stopped.");
         show_changes();
     });
@@ -123,12 +124,11 @@ void ConvergenceDialog::show_changes() {
         }
         ++column;
     }
-    if (!is_whole_) return;
+    if (!completed_) return;
     status->setText(qt(found_.verdict(tolerance())).remove('`'));
     const RefinedRun* worst = found_.limiting();
     apply_->setEnabled(worst != nullptr && worst->largest_change().second > tolerance());
-    if (worst != nullptr)
-        apply_->setToolTip(as_rich_text(fix_text(worst->refinement.edits) + "\nUndo takes that back."));
+    if (worst != nullptr) apply_->setToolTip(as_rich_text(fix_text(worst->refinement.edits) + "\nThis can be undone."));
 }
 
 }  // namespace orrery::ui

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/run/convergence.hpp"
-#include "ui/devices/trial_dialog.hpp"
+#include "ui/devices/task_dialog.hpp"
 #include "ui/workspace.hpp"
 
 class QDoubleSpinBox;
@@ -9,8 +9,8 @@ class QTableWidget;
 
 namespace orrery::ui {
 
-/// Checks the convergence of the project as it stands, and offers the refinement that matters most.
-class ConvergenceDialog : public TrialDialog {
+/// Checks the convergence of the current project, and offers the refinement with the largest effect.
+class ConvergenceDialog : public TaskDialog {
 public:
     ConvergenceDialog(Workspace& workspace, QWidget* parent);
 
@@ -19,7 +19,7 @@ private:
     void show_changes();
 
     Convergence found_;
-    bool is_whole_ = false;
+    bool completed_ = false;
     QTableWidget* table_;
     QDoubleSpinBox* percent_;
     QPushButton* apply_;

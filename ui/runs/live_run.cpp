@@ -4,13 +4,13 @@
 
 namespace orrery::ui {
 
-// Until its first progress or picture a run has too little to replace what the views show.
-LiveRun::News LiveRun::take_news() {
+// Before its first progress report or picture, a run has too little to replace what the views show.
+LiveRun::Update LiveRun::take_update() {
     const std::scoped_lock lock(mutex_);
-    News news{nullptr, progress_, std::exchange(notes_, {})};
+    Update update{nullptr, progress_, std::exchange(notes_, {})};
     if (has_started_ && std::exchange(has_grown_, false))
-        news.result = std::make_shared<const Result>(catalogue_, output_, counts_, pictures_);
-    return news;
+        update.result = std::make_shared<const Result>(catalogue_, output_, counts_, pictures_);
+    return update;
 }
 
 void LiveRun::begin(const std::vector<Dataset>& datasets) {

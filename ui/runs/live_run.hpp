@@ -6,11 +6,11 @@
 
 namespace orrery::ui {
 
-/// What a run has made so far, handed from its thread to the window's. Views read stored data from the result file.
-/// Only the newest pictures are kept, so a slow view drops some and never holds up the solver.
+/// Passes a run's output from its thread to the GUI thread. Views read stored data from the result file. Only the
+/// newest pictures are kept, so a slow view drops frames and never blocks the solver.
 class LiveRun : public Watcher {
 public:
-    struct News {
+    struct Update {
         std::shared_ptr<const Result> result;  ///< Null if there is nothing new to show.
         Progress progress;
         std::vector<std::string> notes;
@@ -18,11 +18,11 @@ public:
 
     explicit LiveRun(std::filesystem::path output) : output_(std::move(output)) {}
 
-    /// Before it begins, on its own thread.
+    /// Call on the run's thread, before it begins.
     void describe(std::string project_text) { project_text_ = std::move(project_text); }
 
-    /// Since the last call.
-    News take_news();
+    /// What has changed since the last call.
+    Update take_update();
 
     void begin(const std::vector<Dataset>& datasets) override;
     void commit(const Dataset& dataset, std::size_t entries) override;

@@ -7,7 +7,7 @@
 namespace orrery::ui {
 namespace {
 
-/// On one line, and with the project's file by its name alone.
+/// The error on one line, with only the name of the project's file.
 QString brief(const InputError& error) {
     Place place = error.place();
     place.file = std::filesystem::path(place.file).filename();
@@ -35,10 +35,10 @@ MessagePanel::MessagePanel() : problems_(new QListWidget), log_(new QPlainTextEd
     connect(problems_, &QListWidget::itemActivated, this, &MessagePanel::error_chosen);
 }
 
-void MessagePanel::show_verdict(const Verdict& verdict) {
+void MessagePanel::show_check_result(const CheckResult& check_result) {
     of_project_.clear();
-    if (verdict.error) of_project_.push_back({brief(*verdict.error), true});
-    for (const std::string& warning : verdict.warnings) of_project_.push_back({qt(warning), false});
+    if (check_result.error) of_project_.push_back({brief(*check_result.error), true});
+    for (const std::string& warning : check_result.warnings) of_project_.push_back({qt(warning), false});
     list_problems();
 }
 

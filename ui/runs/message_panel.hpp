@@ -8,16 +8,16 @@
 
 namespace orrery::ui {
 
-/// What is wrong with the project and the last run, and all that runs have said.
+/// Lists the problems of the project and of the last run, and the log of all runs.
 class MessagePanel : public QTabWidget {
     Q_OBJECT
 
 public:
     MessagePanel();
 
-    void show_verdict(const Verdict& verdict);
+    void show_check_result(const CheckResult& check_result);
 
-    /// Of the runs that the views show.
+    /// The warnings of the runs that the views show.
     void show_warnings(const QStringList& warnings);
     void forget_run();
     [[nodiscard]] bool has_project_error() const { return !of_project_.empty() && of_project_[0].is_error; }

@@ -52,7 +52,7 @@ RunBar::RunBar(Workspace& workspace)
     bar_slot_ = addWidget(bar_);
     status_->setObjectName("status");
     status_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    status_->setMinimumWidth(1);  // Cut short in a narrow window, rather than hidden.
+    status_->setMinimumWidth(1);  // Truncated in a narrow window, rather than hidden.
     addWidget(status_);
     connect(&workspace.queue, &RunQueue::changed, this, &RunBar::show_queue);
     connect(&workspace.queue, &RunQueue::advanced, this, &RunBar::show_progress);
@@ -77,9 +77,9 @@ void RunBar::add_commands() {
     stop_all_->setShortcut(Qt::CTRL | Qt::SHIFT | Qt::Key_F5);
     connect(stop_all_, &QAction::triggered, &queue, &RunQueue::stop_all);
     run_->setToolTip("Run the project; during a run, add it to the queue (F5)");
-    pause_->setToolTip("Pause or go on (F6)");
+    pause_->setToolTip("Pause or continue (F6)");
     stop_->setToolTip("Stop, keeping what was computed (Shift+F5)");
-    live_->setToolTip("Run anew after every change (F7)");
+    live_->setToolTip("Run again after every change (F7)");
     pause_->setCheckable(true);
     live_->setCheckable(true);
 }

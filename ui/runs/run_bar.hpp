@@ -9,7 +9,7 @@
 
 namespace orrery::ui {
 
-/// Run, Pause, Stop and Live, the device and the precision, and the progress of the run.
+/// The toolbar: Run, Pause, Stop and Live, the device and precision, and the run's progress.
 class RunBar : public QToolBar {
 public:
     explicit RunBar(Workspace& workspace);

@@ -23,14 +23,14 @@ int number_of(const fs::path& result) {
     return numbered(result).captured(2).toInt();
 }
 
-/// Qt copies it if it must cross to another disk.
+/// Qt copies the file if it has to cross file systems.
 void move_file(const fs::path& from, const fs::path& to) {
     QFile file(from);
     if (!file.rename(to))
         throw std::system_error(std::make_error_code(std::errc::io_error), file.errorString().toStdString());
 }
 
-/// It also takes away the lock file that a killed run has left.
+/// Also removes the lock file left by a killed run.
 std::unique_ptr<Claim> claim_on(const fs::path& result) {
     auto claim = std::make_unique<Claim>(result);
     if (claim->is_held_by_another())
@@ -66,10 +66,10 @@ std::vector<fs::path> results_in(const fs::path& folder) {
     return results;
 }
 
-fs::path next_run_path(const fs::path& folder, bool is_live, std::vector<fs::path> promised) {
-    std::ranges::copy(results_in(folder), std::back_inserter(promised));
+fs::path next_run_path(const fs::path& folder, bool is_live, std::vector<fs::path> reserved) {
+    std::ranges::copy(results_in(folder), std::back_inserter(reserved));
     int last = 0;
-    for (const fs::path& path : promised) last = is_live_run(path) == is_live ? std::max(last, number_of(path)) : last;
+    for (const fs::path& path : reserved) last = is_live_run(path) == is_live ? std::max(last, number_of(path)) : last;
     return folder / ((is_live ? "live-" : "") + std::to_string(last + 1) + ".h5");
 }
 
@@ -82,7 +82,7 @@ void remove_run(const fs::path& result) {
 bool trash_run(const fs::path& result) {
     const auto claim = claim_on(result);
     QDir().mkpath(
-        QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation));  // Qt makes only `Trash` in it.
+        QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation));  // Qt creates only `Trash` inside it.
     if (fs::exists(result) && !QFile(result).moveToTrash()) return false;
     if (fs::exists(checkpoint_path(result))) QFile(checkpoint_path(result)).moveToTrash();
     return true;
@@ -92,7 +92,7 @@ void move_runs(const fs::path& from, const fs::path& to, const std::function<boo
     const auto results = results_in(from);
     for (std::size_t k = 0;
          k < results.size() && progress(static_cast<double>(k) / static_cast<double>(results.size())); ++k) {
-        if (is_claimed(results[k])) continue;  // By another window that has the same example open.
+        if (is_claimed(results[k])) continue;  // By another window with the same example open.
         fs::create_directory(to);
         const fs::path target = fs::exists(to / results[k].filename()) ? next_run_path(to, is_live_run(results[k]))
                                                                        : to / results[k].filename();

@@ -11,24 +11,24 @@ std::filesystem::path runs_folder(std::filesystem::path project);
 
 bool is_live_run(const std::filesystem::path& result);
 
-/// "Run 3", "Live run", or for any other file its name.
+/// "Run 3", "Live run", or the file name for any other file.
 QString run_name(const std::filesystem::path& result);
 
-/// None if the folder cannot be read.
+/// Empty if the folder cannot be read.
 std::vector<std::filesystem::path> results_in(const std::filesystem::path& folder);
 
-/// With a number beyond those in the folder and in `promised`.
+/// The path has a higher number than those in the folder and in `reserved`.
 std::filesystem::path next_run_path(const std::filesystem::path& folder, bool is_live,
-                                    std::vector<std::filesystem::path> promised = {});
+                                    std::vector<std::filesystem::path> reserved = {});
 
-/// For good, with its checkpoint. Throws std::system_error, also if a run is writing it.
+/// Deletes the result and its checkpoint permanently. Throws system_error, also if a run is writing it.
 void remove_run(const std::filesystem::path& result);
 
-/// The same, into the desktop's trash. Returns false, having changed nothing, if that disk has none.
+/// Moves them to the desktop's trash instead. Returns false, without changing anything, if the disk has no trash.
 bool trash_run(const std::filesystem::path& result);
 
-/// Each gets the next number in `to`, but for one that is being written. `progress` is told the share that is done, and
-/// ends it by returning false. Throws std::system_error; what has not been moved then stays where it was.
+/// Moves each run that is not being written, and renumbers it if its name is taken. `progress` receives the fraction
+/// done, and returns false to stop. Throws system_error; runs not yet moved stay where they were.
 void move_runs(const std::filesystem::path& from, const std::filesystem::path& to,
                const std::function<bool(double)>& progress);
 

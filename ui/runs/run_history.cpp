@@ -16,12 +16,12 @@ PastRun read_run(const fs::path& path, const QDateTime& written) {
     PastRun run{path, written};
     try {
         ResultHeader header = read_result_header(path);
-        run.recipe = {settings_of(parse_toml(header.project, path))};
+        run.identity = {settings_of(parse_toml(header.project, path))};
         for (const std::string& input : header.attributes.inputs)
-            run.recipe.input_hashes.push_back(input.substr(0, input.find(' ')));
+            run.identity.input_hashes.push_back(input.substr(0, input.find(' ')));
         run.attributes = std::move(header.attributes);
         run.project = std::move(header.project);
-        run.can_resume = study_kind_in(run.recipe.settings) == "sweep"
+        run.can_resume = study_kind_in(run.identity.settings) == "sweep"
                              ? run.attributes.status != "complete"
                              : run.attributes.status == "interrupted" && fs::exists(checkpoint_path(path));
     } catch (const std::exception& error) {
@@ -36,7 +36,7 @@ auto state_of(const PastRun& run) {
 
 }  // namespace
 
-// Polled, since a cluster's file system tells of no change that another machine makes.
+// Polls, since a cluster's file system sends no notification of changes made on another machine.
 RunHistory::RunHistory() {
     connect(&poll_, &QTimer::timeout, this, &RunHistory::read_files);
     poll_.start(1000);
@@ -61,7 +61,7 @@ void RunHistory::note_closed(const fs::path& result) {
     closed_[result] = QFileInfo(result).lastModified();
     std::erase_if(closed_, [](const auto& entry) { return entry.second.secsTo(QDateTime::currentDateTimeUtc()) > 60; });
     scan();
-    // While a view has the file open, HDF5 gives the status that it had then.
+    // While a view has the file open, HDF5 returns the cached status, so read again shortly.
     QTimer::singleShot(100, this, &RunHistory::read_files);
 }
 
@@ -79,7 +79,7 @@ void RunHistory::read_files() {
         for (const fs::path& path : paths) {
             const QDateTime written = QFileInfo(path).lastModified();
             if (!written.isValid()) continue;
-            // A file's time is too coarse to tell of a write that closely follows another.
+            // Modification times are too coarse to reveal a write that closely follows another.
             const bool is_recent = std::abs(written.secsTo(QDateTime::currentDateTimeUtc())) < 5;
             const auto old = std::ranges::find(known, path, &PastRun::path);
             PastRun& run = runs.emplace_back(

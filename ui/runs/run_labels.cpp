@@ -12,8 +12,8 @@
 namespace orrery::ui {
 namespace {
 
-QString shown(const Value* value, std::size_t most_bytes) {
-    return value == nullptr || value->is_absent() ? "default" : qt(abridged(to_typed(*value), most_bytes)).simplified();
+QString shown(const Value* value, std::size_t max_bytes) {
+    return value == nullptr || value->is_absent() ? "default" : qt(abridged(to_typed(*value), max_bytes)).simplified();
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ QString differences_text(const Value& first, const QString& first_name, const Va
     return entries.join('\n');
 }
 
-QString run_facts(const PastRun& run) {
+QString run_summary(const PastRun& run) {
     const Attributes& facts = run.attributes;
     const bool is_today = run.written.date() == QDate::currentDate();
     return qt(facts.backend + (facts.compute_seconds > 0 ? " · " + format_duration(facts.compute_seconds) : "")) +

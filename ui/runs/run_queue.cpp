@@ -1,7 +1,7 @@
 #include "ui/runs/run_queue.hpp"
 
 #include "compute/system/machine.hpp"
-#include "ui/background.hpp"
+#include "ui/background_worker.hpp"
 #include "ui/runs/run_files.hpp"
 #include "ui/strings.hpp"
 
@@ -9,7 +9,7 @@ namespace orrery::ui {
 
 RunQueue::RunQueue() {
     ticks_.setInterval(40);
-    connect(&ticks_, &QTimer::timeout, this, &RunQueue::pass_on);
+    connect(&ticks_, &QTimer::timeout, this, &RunQueue::forward_updates);
 }
 
 void RunQueue::add(Job job) {
@@ -55,7 +55,7 @@ void RunQueue::start_next() {
     if (!current_ && !waiting_.empty()) {
         current_ = std::move(waiting_.front());
         waiting_.pop_front();
-        // Another process may have taken its name while it waited.
+        // Another process may have taken the output's name while the job waited.
         if (std::error_code absent; !current_->resumes && std::filesystem::exists(current_->output, absent))
             current_->output = next_run_path(current_->output.parent_path(), current_->is_live, outputs());
         stop_ = is_abandoned_ = false;
@@ -82,8 +82,8 @@ RunOutcome RunQueue::run(const Job& job, LiveRun& live) {
         const Project project(job.draft.text, job.draft.path, job.draft.overrides);
         made_folder = !job.resumes && std::filesystem::create_directory(folder, error);
         if (error)
-            throw InputError("the folder for the runs cannot be made: " + error.message(),
-                             "Save the project in a folder of your own.", {folder});
+            throw InputError("the folder for the runs cannot be created: " + error.message(),
+                             "Save the project in a folder that you can write to.", {folder});
         live.describe(project.text);
         return run_project(project,
                            {.output = job.output,
@@ -94,7 +94,7 @@ RunOutcome RunQueue::run(const Job& job, LiveRun& live) {
                             .allows_source = job.allows_source},
                            {&live});
     } catch (const std::exception& refusal) {
-        if (const auto* asking = dynamic_cast<const ConsentNeeded*>(&refusal)) unallowed_source_ = *asking->source;
+        if (const auto* asking = dynamic_cast<const ConsentNeeded*>(&refusal)) untrusted_source_ = *asking->source;
         if (made_folder) std::filesystem::remove(folder, error);
         RunOutcome outcome{.attributes = {.status = ""}, .error = refusal.what()};
         if (const auto* reason = dynamic_cast<const InputError*>(&refusal)) outcome.reason = *reason;
@@ -102,22 +102,22 @@ RunOutcome RunQueue::run(const Job& job, LiveRun& live) {
     }
 }
 
-void RunQueue::pass_on() {
+void RunQueue::forward_updates() {
     if (is_abandoned_) return;
-    const LiveRun::News news = live_->take_news();
-    for (const std::string& note : news.notes) Q_EMIT noted(qt(note));
-    if (news.result) Q_EMIT grew(news.result);
-    Q_EMIT advanced(news.progress);
+    const LiveRun::Update update = live_->take_update();
+    for (const std::string& note : update.notes) Q_EMIT noted(qt(note));
+    if (update.result) Q_EMIT grew(update.result);
+    Q_EMIT advanced(update.progress);
 }
 
 void RunQueue::finish(const RunOutcome& outcome) {
     ticks_.stop();
     worker_.join();
-    pass_on();
+    forward_updates();
     live_.reset();
     pause_ = false;
     const Job job = *std::exchange(current_, std::nullopt);
-    const std::string source = std::exchange(unallowed_source_, {});
+    const std::string source = std::exchange(untrusted_source_, {});
     if (!is_abandoned_) Q_EMIT ended(job, source.empty() ? outcome : RunOutcome{.attributes = outcome.attributes});
     if (!is_abandoned_ && !source.empty()) Q_EMIT needs_consent(job, source);
     start_next();

@@ -13,13 +13,13 @@ namespace orrery::ui {
 struct Job {
     Draft draft;
     std::filesystem::path output;
-    bool is_live = false;  ///< The next such job cancels it.
+    bool is_live = false;  ///< The next Live job cancels it.
     bool resumes = false;
     std::function<bool(const std::string&)> allows_source;
-    Value settings;  ///< To tell it from others while it has no file. May be absent.
+    Value settings;  ///< Labels the job until it has a file. May be absent.
 };
 
-/// Runs jobs one after another, on a thread of their own.
+/// Runs jobs one at a time on a worker thread.
 class RunQueue : public QObject {
     Q_OBJECT
 
@@ -31,7 +31,7 @@ public:
 
     void add(Job job);
 
-    /// Null if none runs.
+    /// Null if no job is running.
     [[nodiscard]] const Job* current() const { return current_ && !is_abandoned_ ? &*current_ : nullptr; }
     [[nodiscard]] const std::deque<Job>& waiting() const { return waiting_; }
     [[nodiscard]] std::vector<std::filesystem::path> outputs() const;
@@ -40,14 +40,14 @@ public:
     [[nodiscard]] bool is_paused() const { return pause_; }
     void set_paused(bool paused);
 
-    /// The current run keeps what it has computed, and the next starts.
+    /// The current run keeps what it has computed, and the next job starts.
     void stop();
     void stop_all();
 
-    /// Of a job that waits.
+    /// Cancels a waiting job.
     void cancel(const std::filesystem::path& output);
 
-    /// Stops all, and tells nothing more of them.
+    /// Stops all jobs, and emits no more signals about them.
     void abandon();
 
 Q_SIGNALS:
@@ -57,22 +57,22 @@ Q_SIGNALS:
     void grew(const std::shared_ptr<const Result>& result);
     void noted(const QString& text);
 
-    /// After a run that was refused the status is empty. There is an error, unless it only needs consent.
+    /// A refused run has an empty status. It has an error, unless it only needs consent.
     void ended(const Job& job, const RunOutcome& outcome);
 
-    /// After it has ended, refused for this source code.
+    /// Emitted after `ended`, if the job was refused because of this source code.
     void needs_consent(const Job& job, const std::string& source);
 
 private:
     void start_next();
     RunOutcome run(const Job& job, LiveRun& live);
-    void pass_on();
+    void forward_updates();
     void finish(const RunOutcome& outcome);
 
     std::deque<Job> waiting_;
     std::optional<Job> current_;
     bool is_abandoned_ = false;
-    std::string unallowed_source_;  ///< Set by the worker.
+    std::string untrusted_source_;  ///< Set by the worker.
     std::unique_ptr<LiveRun> live_;
     QTimer ticks_;
     std::atomic<bool> stop_ = false, pause_ = false;

@@ -6,8 +6,8 @@ namespace orrery::ui {
 
 namespace fs = std::filesystem;
 
-RunSelection::RunSelection(Showing& showing, const RunQueue& queue, const RunHistory& history)
-    : showing_(showing), queue_(queue), history_(history) {
+RunSelection::RunSelection(ViewState& view_state, const RunQueue& queue, const RunHistory& history)
+    : view_state_(view_state), queue_(queue), history_(history) {
     connect(&queue, &RunQueue::grew, this, &RunSelection::take_growth);
     connect(&queue, &RunQueue::ended, this, &RunSelection::take_ending);
     connect(&history, &RunHistory::changed, this, &RunSelection::take_history);
@@ -30,18 +30,18 @@ void RunSelection::select(Paths results) {
 void RunSelection::start_over(const std::optional<fs::path>& result) {
     opener_.cancel();
     preview_ = own_ = nullptr;
-    recipe_.reset();
+    identity_.reset();
     opened_.clear();
     awaits_run_ = false;
     keeps_choice_ = result.has_value();
-    showing_.clear();
+    view_state_.clear();
     select(result ? Paths{*result} : Paths());
 }
 
-void RunSelection::take_verdict(const Verdict& verdict) {
-    if (verdict.preview) preview_ = verdict.preview;
-    const bool is_new = verdict.recipe && !(recipe_ && recipe_->is_same_as(*verdict.recipe));
-    if (verdict.recipe) recipe_ = verdict.recipe;
+void RunSelection::take_check_result(const CheckResult& check_result) {
+    if (check_result.preview) preview_ = check_result.preview;
+    const bool is_new = check_result.identity && !(identity_ && identity_->is_same_as(*check_result.identity));
+    if (check_result.identity) identity_ = check_result.identity;
     const bool watches_run = queue_.current() != nullptr && (awaits_run_ || !selected_.empty());
     if (!std::exchange(keeps_choice_, false) && is_new && !watches_run) seeks_match_ = true;
     take_history();
@@ -52,8 +52,10 @@ void RunSelection::take_history() {
     Paths left = selected_;
     std::erase_if(left, [&](const fs::path& path) { return history_.find(path) == nullptr && !is_running(path); });
     if (own_ && history_.find(own_->path()) == nullptr && !is_running(own_->path())) own_.reset();
-    if (recipe_ && (seeks_match_ || (left.empty() && !selected_.empty()))) {
-        const auto matches = [&](const PastRun& run) { return run.problem.empty() && run.recipe.is_same_as(*recipe_); };
+    if (identity_ && (seeks_match_ || (left.empty() && !selected_.empty()))) {
+        const auto matches = [&](const PastRun& run) {
+            return run.problem.empty() && run.identity.is_same_as(*identity_);
+        };
         const auto match = std::ranges::find_if(history_.runs(), matches);
         const PastRun* shown = left.empty() ? nullptr : history_.find(left[0]);
         if (shown == nullptr || !matches(*shown)) left = match == history_.runs().end() ? Paths() : Paths{match->path};
@@ -70,15 +72,15 @@ void RunSelection::take_growth(const std::shared_ptr<const Result>& result) {
         show();
         return;
     }
-    // A second run stays, to hold each Live run against.
+    // Keep a second selected run, to compare each Live run with.
     Paths paths{result->path()};
     if (selected_.size() == 2 && is_live_run(result->path()))
         paths.push_back(selected_[is_live_run(selected_[1]) ? 0 : 1]);
     select(paths);
-    showing_.go_to_frame(live_frame);
+    view_state_.go_to_frame(live_frame);
 }
 
-// The picture of a run that was stopped is not its last frame, which is what the file will show.
+// A stopped run's live picture differs from its last frame, which is what the file shows.
 void RunSelection::take_ending(const Job& job, const RunOutcome& outcome) {
     if (own_ && own_->path() == job.output && outcome.attributes.status != "complete" && !job.is_live)
         own_ = own_->without_pictures();
@@ -91,7 +93,7 @@ void RunSelection::open_stale() {
     for (const fs::path& path : selected_) {
         const PastRun* run = history_.find(path);
         const bool is_own = is_running(path) || (own_ && own_->path() == path && (run == nullptr || !run->is_growing));
-        if (own_ && own_->path() == path && !is_own) own_.reset();  // Another process has taken it up.
+        if (own_ && own_->path() == path && !is_own) own_.reset();  // Another process has resumed it.
         if (run != nullptr && !is_own && (!opened_.contains(path) || opened_[path].written != run->written))
             stale[path] = run->written;
     }
@@ -116,17 +118,17 @@ void RunSelection::open_stale() {
 }
 
 void RunSelection::show() {
-    std::vector<Showing::Source> sources;
+    std::vector<ViewState::Source> sources;
     for (const fs::path& path : selected_) {
         const PastRun* run = history_.find(path);
         const bool is_own = own_ && own_->path() == path;
-        if (!is_own && !opened_.contains(path)) return;  // What is shown stays until the file is open.
+        if (!is_own && !opened_.contains(path)) return;  // Keep the current display until the file is open.
         if (const auto result = is_own ? own_ : opened_[path].result)
             sources.push_back({result, run_name(path), is_own ? is_running(path) : run != nullptr && run->is_growing});
     }
     if (sources.empty() && preview_ && !seeks_match_) sources.push_back({preview_, "Initial state"});
     sources.resize(2);
-    showing_.show(sources[0], sources[1]);
+    view_state_.show(sources[0], sources[1]);
 }
 
 }  // namespace orrery::ui

@@ -38,9 +38,9 @@ Entry entry_for(const PastRun& run) {
     if (!run.problem.empty()) return {run.path, "✗", "cannot be read", qt(run.problem)};
     const Attributes& facts = run.attributes;
     Entry entry{
-        run.path, "✓", run_facts(run),
+        run.path, "✓", run_summary(run),
         file + "\n" + qt(facts.device + ", " + facts.precision) + "\n" + run.written.toString("yyyy-MM-dd HH:mm:ss"),
-        &run.recipe.settings};
+        &run.identity.settings};
     if (const auto caveats = caveats_of(facts); !caveats.empty()) {
         entry.mark = "⚠";
         entry.details += "\n\n" + qt(joined(caveats, "\n"));
@@ -55,8 +55,8 @@ Entry entry_for(const PastRun& run) {
     return entry;
 }
 
-/// The name and the settings, and under them the facts, more quietly.
-class TwoLines : public QStyledItemDelegate {
+/// Paints the name and settings, and below them the details in a fainter colour.
+class TwoLineDelegate : public QStyledItemDelegate {
 public:
     using QStyledItemDelegate::QStyledItemDelegate;
 
@@ -67,14 +67,14 @@ public:
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
         option.widget->style()->drawControl(QStyle::CE_ItemViewItem, &option, painter, option.widget);
         const QStringList lines = index.data().toString().split('\n');
-        QColor ink = option.palette.color(option.state.testFlag(QStyle::State_Selected) ? QPalette::HighlightedText
-                                                                                        : QPalette::Text);
+        QColor foreground = option.palette.color(
+            option.state.testFlag(QStyle::State_Selected) ? QPalette::HighlightedText : QPalette::Text);
         QRect place = option.rect.adjusted(6, 4, -2, 0);
         for (const QString& line : lines) {
-            painter->setPen(ink);
+            painter->setPen(foreground);
             painter->drawText(place, Qt::AlignTop, option.fontMetrics.elidedText(line, Qt::ElideRight, place.width()));
             place.adjust(option.fontMetrics.horizontalAdvance("✓ "), option.fontMetrics.height(), 0, 0);
-            ink.setAlpha(175);
+            foreground.setAlpha(175);
         }
     }
 };
@@ -87,7 +87,7 @@ RunsPanel::RunsPanel(Workspace& workspace)
     list_->setAccessibleName("Runs");
     list_->setFrameShape(QFrame::NoFrame);
     list_->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    list_->setItemDelegate(new TwoLines(list_));
+    list_->setItemDelegate(new TwoLineDelegate(list_));
     list_->setUniformItemSizes(true);
     list_->setContextMenuPolicy(Qt::ActionsContextMenu);
     differences_->setObjectName("differences");
@@ -121,9 +121,9 @@ RunsPanel::RunsPanel(Workspace& workspace)
 
 void RunsPanel::add_actions() {
     restore_ = list_->addAction("Restore settings", this, [this] { workspace_.restore_settings(*chosen_run()); });
-    restore_->setToolTip("Give the project this run's settings. Undo takes that back.");
+    restore_->setToolTip("Give the project this run's settings. This can be undone.");
     resume_ = list_->addAction("Resume", this, [this] { workspace_.resume(*chosen_run()); });
-    resume_->setToolTip("Go on from where this run stopped");
+    resume_->setToolTip("Continue from where this run stopped");
     list_->addAction("Copy path", this, [this] {
         if (!chosen().empty()) QGuiApplication::clipboard()->setText(qt(chosen()[0].string()));
     });
@@ -152,7 +152,7 @@ void RunsPanel::list_runs() {
     if (const Job* job = queue.current()) {
         const PastRun* run = workspace_.history.find(job->output);
         entries.push_back({job->output, "●", queue.is_paused() ? "paused" : "running", qt(job->output.string()),
-                           run != nullptr ? &run->recipe.settings : settings_in(*job)});
+                           run != nullptr ? &run->identity.settings : settings_in(*job)});
     }
     for (const PastRun& run : workspace_.history.runs()) {
         if (std::ranges::count(entries, run.path, &Entry::path) == 0) entries.push_back(entry_for(run));
@@ -219,13 +219,13 @@ QString RunsPanel::describe_selected() const {
         if (run != nullptr && !run->problem.empty()) return qt(run->problem);
         if (run != nullptr) runs.push_back(run);
     }
-    if (runs.empty()) return "Select a run to see it, or with Ctrl two to compare them.";
+    if (runs.empty()) return "Select a run to see it, or Ctrl-click two to compare them.";
     const bool are_two = runs.size() == 2;
-    QString text = differences_text(runs[0]->recipe.settings, run_name(runs[0]->path),
-                                    are_two ? runs[1]->recipe.settings : settings_of(workspace_.document.tree()),
+    QString text = differences_text(runs[0]->identity.settings, run_name(runs[0]->path),
+                                    are_two ? runs[1]->identity.settings : settings_of(workspace_.document.tree()),
                                     are_two ? run_name(runs[1]->path) : "Now");
-    const auto& other = are_two ? runs[1]->recipe : workspace_.selection.recipe();
-    if (other && other->input_hashes != runs[0]->recipe.input_hashes)
+    const auto& other = are_two ? runs[1]->identity : workspace_.selection.identity();
+    if (other && other->input_hashes != runs[0]->identity.input_hashes)
         return ("The data files differ in their contents.\n" + text).trimmed();
     if (!text.isEmpty()) return text;
     return are_two ? "These runs have the same settings."
@@ -249,7 +249,7 @@ void RunsPanel::delete_chosen() {
                                       "There is no trash on that disk, so this cannot be undone.", "Delete for good"))
             std::ranges::for_each(paths, remove_run);
     } catch (const std::system_error& error) {
-        complain(this, "A run could not be deleted.", error.what());
+        show_error_box(this, "A run could not be deleted.", error.what());
     }
     workspace_.history.scan();
 }

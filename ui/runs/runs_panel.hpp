@@ -9,7 +9,7 @@ class QPlainTextEdit;
 
 namespace orrery::ui {
 
-/// Every run of the project, newest first, and how the selected ones differ from each other or from the project.
+/// Lists the project's runs, newest first, and shows how the selected ones differ from each other or from the project.
 class RunsPanel : public QWidget {
 public:
     explicit RunsPanel(Workspace& workspace);
@@ -23,7 +23,7 @@ private:
     [[nodiscard]] QString describe_selected() const;
     void delete_chosen();
 
-    /// In the list, which also holds those that cannot be shown yet.
+    /// The selection in the list, which may include runs that cannot be shown yet.
     [[nodiscard]] RunSelection::Paths chosen() const;
     [[nodiscard]] const PastRun* chosen_run() const;
 

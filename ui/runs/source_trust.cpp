@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* setting = "allowed source";
 
-/// By key: the source code that stands in the project itself.
+/// The source code written in the project itself, by key.
 std::map<std::string, std::string> sources_in(const Value& tree) {
     std::map<std::string, std::string> sources;
     const Model* model = model_named_in(tree);
@@ -31,7 +31,7 @@ SourceTrust::SourceTrust(const Document& document) : document_(document) {
     connect(&document, &Document::typed, this, &SourceTrust::follow_edit);
 }
 
-// Only its own editor can begin trusted source: an edit of the text could uncover a stranger's.
+// Only the source editor can start trusted source: an edit of the project text could uncomment someone else's.
 void SourceTrust::follow_edit(const Value& before, const std::string& edit_source) {
     auto earlier = sources_in(before);
     for (const auto& [key, source] : sources_in(document_.tree())) {
@@ -41,13 +41,13 @@ void SourceTrust::follow_edit(const Value& before, const std::string& edit_sourc
 }
 
 void SourceTrust::allow(const std::string& source) {
-    constexpr qsizetype most_kept = 1000;
+    constexpr qsizetype max_kept = 1000;
     const std::string hash = sha256(source);
     hashes_.insert(hash);
     QStringList kept = QSettings().value(setting).toStringList();
     kept.prepend(qt(hash));
     kept.removeDuplicates();
-    QSettings().setValue(setting, kept.mid(0, most_kept));
+    QSettings().setValue(setting, kept.mid(0, max_kept));
 }
 
 std::function<bool(const std::string&)> SourceTrust::for_run() {

@@ -7,16 +7,17 @@
 
 namespace orrery::ui {
 
-/// Which source code may run: what the user has allowed, and what the user has typed, from nothing or from such code.
-/// Changing a stranger's code does not make it the user's own.
+/// Decides which source code may run: code that the user has allowed, and code that the user typed, from scratch or by
+/// editing trusted code. Editing someone else's code does not make it trusted.
 class SourceTrust : public QObject {
 public:
     explicit SourceTrust(const Document& document);
 
-    /// Also for later starts.
+    /// Remembered across restarts.
     void allow(const std::string& source);
 
-    /// For a run of the document as it is now, whose trusted source is then remembered. Any thread may ask the answer.
+    /// A thread-safe predicate for a run of the current document. It also stores the document's trusted source as
+    /// allowed.
     [[nodiscard]] std::function<bool(const std::string&)> for_run();
 
 private:

@@ -21,16 +21,17 @@ struct Preview : MemoryResult {
     }
 };
 
-/// A run that is told to stop before it starts shows its initial state. A large one would hold up the next check.
+/// A run that is stopped before its first step shows its initial state. Large problems are skipped, since they would
+/// delay the next check.
 std::shared_ptr<const Result> preview_of(Project project) {
-    constexpr double most_bytes = 5e8;
+    constexpr double max_bytes = 5e8;
     const auto kept = std::make_shared<Preview>();
     const std::atomic<bool> stop = true;
     project.compute.backend = "cpu";
     project.compute.device.reset();
     project.study.reset();
     const Demand demand = project.problem->demand(project.compute.precision);
-    if (demand.cpu_bytes <= most_bytes && std::ranges::count(demand.backends, "cpu") > 0)
+    if (demand.cpu_bytes <= max_bytes && std::ranges::count(demand.backends, "cpu") > 0)
         run_project(project, {.stop = &stop}, {kept.get()});
     return std::make_shared<const Result>(
         std::make_shared<const Catalogue>(
@@ -40,37 +41,38 @@ std::shared_ptr<const Result> preview_of(Project project) {
         kept, kept->pictures);
 }
 
-void judge_plan(const Project& project, Verdict& verdict) {
+void check_plan(const Project& project, CheckResult& check_result) {
     try {
         const Plan plan(project);
-        verdict.source = plan.source();
-        verdict.warnings = plan.remarks.warnings;
-        verdict.summary = fmt::format("{} of memory, {} of results\nRuns on {}", format_bytes(plan.memory_bytes()),
-                                      format_bytes(plan.result_bytes), plan.where_and_why());
-        if (project.study) verdict.summary.insert(0, "This is " + project.study->description() + "\n");
+        check_result.source = plan.source();
+        check_result.warnings = plan.remarks.warnings;
+        check_result.summary = fmt::format("{} of memory, {} of results\nRuns on {}", format_bytes(plan.memory_bytes()),
+                                           format_bytes(plan.result_bytes), plan.where_and_why());
+        if (project.study) check_result.summary.insert(0, "This is " + project.study->description() + "\n");
     } catch (const BackendError& error) {
-        const std::string text = error.what();  // Its last line is the hint for the command line.
-        verdict.error.emplace(replace_all(text.substr(0, text.rfind('\n')), "\n ", ":"),
-                              "Choose another device in the toolbar.", Place{.key = "compute.backend"});
-        verdict.lacks_device = true;
+        const std::string text = error.what();  // Its last line is a hint for the command line.
+        check_result.error.emplace(replace_all(text.substr(0, text.rfind('\n')), "\n ", ":"),
+                                   "Choose another device in the toolbar.", Place{.key = "compute.backend"});
+        check_result.lacks_device = true;
     }
 }
 
-Verdict judge(const Draft& draft, const Verdict& before) {
-    Verdict verdict;
+CheckResult check_draft(const Draft& draft, const CheckResult& before) {
+    CheckResult check_result;
     try {
         const Project project(draft.text, draft.path, draft.overrides);
-        verdict.recipe = {settings_of(project.tree)};
-        for (const InputFile& input : project.inputs) verdict.recipe->input_hashes.push_back(input.sha256);
-        judge_plan(project, verdict);
-        verdict.preview =
-            before.recipe && before.recipe->is_same_as(*verdict.recipe) ? before.preview : preview_of(project);
+        check_result.identity = {settings_of(project.tree)};
+        for (const InputFile& input : project.inputs) check_result.identity->input_hashes.push_back(input.sha256);
+        check_plan(project, check_result);
+        check_result.preview = before.identity && before.identity->is_same_as(*check_result.identity)
+                                   ? before.preview
+                                   : preview_of(project);
     } catch (const InputError& error) {
-        verdict.error = error;
+        check_result.error = error;
     } catch (const std::exception& error) {
-        verdict.error.emplace(error.what(), "Try a smaller problem, or another device.");
+        check_result.error.emplace(error.what(), "Try a smaller problem, or another device.");
     }
-    return verdict;
+    return check_result;
 }
 
 }  // namespace
@@ -81,8 +83,8 @@ Value Draft::tree() const {
     return parse_toml(whole, path);
 }
 
-bool Recipe::is_same_as(const Recipe& other) const {
-    // Data count by their contents, wherever they lie.
+bool RunIdentity::is_same_as(const RunIdentity& other) const {
+    // Data files are compared by their contents, not their paths.
     const auto references = file_references(settings);
     const auto is_path = [&](const Difference& difference) {
         return std::ranges::count(references, difference.path, &FileReference::key) > 0;
@@ -103,9 +105,9 @@ void Checker::check(Draft draft, bool at_once) {
 
 void Checker::start() {
     background_.run([this, draft = waiting_, before = last_with_preview_] {
-        return [this, verdict = judge(draft, before)] {
-            if (verdict.preview) last_with_preview_ = verdict;
-            Q_EMIT checked(verdict);
+        return [this, check_result = check_draft(draft, before)] {
+            if (check_result.preview) last_with_preview_ = check_result;
+            Q_EMIT checked(check_result);
         };
     });
 }

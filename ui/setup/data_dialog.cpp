@@ -32,10 +32,10 @@ QString request_for(const WantedColumns& wanted) {
     if (wanted.forms.empty() || wanted.or_matrix) return "Click the columns to use.";
     QStringList names;
     for (const WantedColumn& column : wanted.forms[0]) names.append(column.name.empty() ? "values" : qt(column.name));
-    return "It takes " + names.join(", ") + ". To pick others, Ctrl-click them in that order.";
+    return "Expected columns: " + names.join(", ") + ". To pick others, Ctrl-click them in that order.";
 }
 
-/// Its heading, and under that what it is taken as.
+/// The column's heading, and below it its role.
 QTableWidgetItem* heading_of(const DataReport::Column& column, std::size_t place) {
     auto* item = new QTableWidgetItem(
         (column.heading.empty() ? QString::number(place + 1) : qt(abridged(column.heading)).simplified()) + "\n" +
@@ -80,7 +80,7 @@ DataDialog::DataDialog(Key key, const Value& source, const std::filesystem::path
 
     auto* right = new QVBoxLayout;
     for (QWidget* widget :
-         std::initializer_list<QWidget*>{parts_, quiet_label(request_for(key_.columns)), table_, summary_})
+         std::initializer_list<QWidget*>{parts_, secondary_label(request_for(key_.columns)), table_, summary_})
         right->addWidget(widget);
     auto* layout = new QGridLayout(this);
     layout->addWidget(form_, 0, 0);
@@ -108,7 +108,7 @@ DataDialog::DataDialog(Key key, const Value& source, const std::filesystem::path
         project);
 }
 
-// The form refers to the keys, so it goes first.
+// The form refers to the keys, so destroy it first.
 DataDialog::~DataDialog() {
     delete form_;
 }
@@ -121,27 +121,27 @@ std::string DataDialog::as_toml() const {
 void DataDialog::read() {
     use_->setEnabled(false);
     background_.run([this, key = key_, table = *keys_.tree().find("data"), folder = keys_.path().parent_path()] {
-        Reading reading;
+        DataPreview preview;
         try {
             const DataSource source = describe_source(table, key, {.key = "data"}, {});
-            const Array array = read_data(folder / source.file, source, reading.report);
-            reading.summary = summary_of(array, reading.report);
-            reading.count = array.size();
+            const Array array = read_data(folder / source.file, source, preview.report);
+            preview.summary = summary_of(array, preview.report);
+            preview.count = array.size();
         } catch (const InputError& error) {
-            reading.error = error;
+            preview.error = error;
         } catch (const std::exception& error) {
-            reading.error.emplace(error.what(), "Try a smaller file.");
+            preview.error.emplace(error.what(), "Try a smaller file.");
         }
-        return [this, reading] { show_reading(reading); };
+        return [this, preview] { show_preview(preview); };
     });
 }
 
-void DataDialog::show_reading(const Reading& reading) {
+void DataDialog::show_preview(const DataPreview& preview) {
     if (background_.has_waiting_job()) return;
-    const DataReport& report = reading.report;
+    const DataReport& report = preview.report;
     names_.clear();
     for (const DataReport::Column& column : report.columns) names_.push_back(column.heading);
-    count_ = reading.count;
+    count_ = preview.count;
     show_rows(report);
     if (parts_->count() != std::ssize(report.parts)) {
         const QSignalBlocker quiet(parts_);
@@ -149,19 +149,19 @@ void DataDialog::show_reading(const Reading& reading) {
         for (const std::string& part : report.parts) parts_->addItem(qt(part));
         parts_->setVisible(parts_->count() > 1);
     }
-    form_->show_error(reading.error);
-    summary_->setText(reading.error ? qt(reading.error->cause() + ".\n" + reading.error->hint()) : reading.summary);
+    form_->show_error(preview.error);
+    summary_->setText(preview.error ? qt(preview.error->cause() + ".\n" + preview.error->hint()) : preview.summary);
     QPalette colours;
-    if (reading.error) colours.setColor(QPalette::WindowText, error_colour());
+    if (preview.error) colours.setColor(QPalette::WindowText, error_colour());
     summary_->setPalette(colours);
-    use_->setEnabled(!reading.error);
+    use_->setEnabled(!preview.error);
 
-    // A logger's time comes first, and what it measures after.
+    // Propose the last numeric column: loggers write the time first and the measurement after it.
     const bool has_choice = keys_.tree().find(KeyPath{"data", "column"}) != nullptr ||
                             keys_.tree().find(KeyPath{"data", "columns"}) != nullptr;
     const auto last =
         std::ranges::find(report.columns.rbegin(), report.columns.rend(), "numbers", &DataReport::Column::contents);
-    if (key_.columns.is_one_column() && reading.error && !has_choice && report.columns.size() > 1 &&
+    if (key_.columns.is_one_column() && preview.error && !has_choice && report.columns.size() > 1 &&
         last != report.columns.rend() && !std::exchange(has_proposed_, true))
         pick_columns({static_cast<std::size_t>(report.columns.rend() - last) - 1});
 }
@@ -177,7 +177,7 @@ void DataDialog::show_rows(const DataReport& report) {
         table_->setHorizontalHeaderItem(column, heading_of(about, k));
         for (int row = 0; const auto& cells : rows)
             table_->setItem(row++, column, new QTableWidgetItem(k < cells.size() ? qt(cells[k]) : ""));
-        // What is selected already stays, in the order in which it was clicked.
+        // Keep the existing selection, in the order in which it was clicked.
         if (about.is_picked != table_->selectionModel()->isColumnSelected(column) &&
             std::ranges::any_of(report.columns, &DataReport::Column::is_picked))
             table_->selectionModel()->select(table_->model()->index(0, column),

@@ -3,7 +3,7 @@
 #include <QDialog>
 
 #include "app/data/data_source.hpp"
-#include "ui/background.hpp"
+#include "ui/background_worker.hpp"
 #include "ui/setup/document.hpp"
 
 class QLabel;
@@ -15,19 +15,19 @@ namespace orrery::ui {
 
 class FormPanel;
 
-/// A data file as it is understood, with its columns to pick and the keys that settle doubt.
+/// Previews how a data file is read, with columns to pick and the keys that resolve ambiguities.
 class DataDialog : public QDialog {
 public:
-    /// `source` is a path or a `{ file = … }` table, as a project at `project` has it for that key.
+    /// `source` is the key's value in the project at `project`: a path or a `{ file = … }` table.
     DataDialog(Key key, const Value& source, const std::filesystem::path& project, QWidget* parent);
     ~DataDialog() override;
 
-    /// A path alone if no other key is needed.
+    /// Just the path if no other key is needed.
     [[nodiscard]] std::string as_toml() const;
     [[nodiscard]] std::size_t number_count() const { return count_; }
 
 private:
-    struct Reading {
+    struct DataPreview {
         DataReport report;
         std::optional<InputError> error;
         QString summary;
@@ -35,13 +35,13 @@ private:
     };
 
     void read();
-    void show_reading(const Reading& reading);
+    void show_preview(const DataPreview& preview);
     void show_rows(const DataReport& report);
     void pick_columns(const std::vector<std::size_t>& columns);
 
     Key key_;
     Document keys_;
-    Background background_;
+    BackgroundWorker background_;
     std::vector<std::string> names_;
     std::size_t count_ = 0;
     bool has_proposed_ = false;

@@ -61,7 +61,7 @@ void Document::take(const std::string& text) {
         tree_ = parse_toml(text_, path_);
         parses_ = true;
     } catch (const InputError&) {
-        parses_ = false;  // The checker says why.
+        parses_ = false;  // The checker reports the error.
     }
     Q_EMIT changed();
 }
@@ -78,7 +78,7 @@ void Document::try_edit(const std::function<std::string()>& edited, const std::s
         edit(edited(), source);
     } catch (const InputError& error) {
         Q_EMIT refused(parses_ ? error.what()
-                               : "This edit needs a project whose text can be read. Mend the text first.");
+                               : "This edit needs a project whose text can be read. Fix the text first.");
     }
 }
 

@@ -8,20 +8,21 @@
 
 namespace orrery::ui {
 
-/// Orrery's own, among the user's data. An example keeps its runs there until it is saved.
+/// Orrery's folder in the user's data directory. An example keeps its runs there until it is saved.
 std::filesystem::path data_folder();
 
-/// The open project. Its text is the one truth: the form and the text tab both edit that, through one undo history.
+/// The open project. Its text is the single source of truth: the form and the text tab both edit it, through one undo
+/// history.
 class Document : public QObject {
     Q_OBJECT
 
 public:
-    /// An untitled project has no file yet. Its data paths and its runs count from `path` all the same.
+    /// An untitled project has no file yet, but its data paths and runs are still relative to `path`.
     void reset(const std::string& text, const std::filesystem::path& path, bool untitled = true);
 
     [[nodiscard]] const std::string& text() const { return text_; }
 
-    /// Of the last text that parsed.
+    /// The tree of the last text that parsed.
     [[nodiscard]] const Value& tree() const { return tree_; }
     [[nodiscard]] bool parses() const { return parses_; }
 
@@ -34,28 +35,28 @@ public:
 
     QUndoStack& history() { return history_; }
 
-    /// Consecutive edits with the same, non-empty `source` are one step of the history.
+    /// Consecutive edits with the same non-empty `source` merge into one undo step.
     void edit(std::string text, const std::string& source = "");
 
-    /// `value` is TOML; an empty one removes the key.
+    /// `value` is TOML; an empty string removes the key.
     void set(const KeyPath& path, const std::string& value);
 
     /// If `edited` throws InputError, the edit is refused.
     void try_edit(const std::function<std::string()>& edited, const std::string& source = "");
 
-    /// In another folder its data paths are rewritten to reach the same files. Throws std::system_error.
+    /// When saving to another folder, rewrites data paths to reach the same files. Throws system_error.
     void save(const std::filesystem::path& path);
 
-    /// What the file held when it was last read or written.
+    /// The file's contents when it was last read or written.
     [[nodiscard]] const std::string& saved_text() const { return saved_text_; }
 
-    /// The file now holds this. With `take`, so does the project, which can be undone.
+    /// Records the file's new contents. With `take`, also loads them into the project as an undoable edit.
     void notice_file(const std::string& text, bool take);
 
 Q_SIGNALS:
     void changed();
 
-    /// After an edit that has a `source`, to a text that parsed as `before`.
+    /// Emitted after an edit that has a `source`. `before` is the tree before the edit.
     void typed(const Value& before, const std::string& source);
     void replaced();
     void moved(bool was_untitled);
@@ -71,7 +72,7 @@ private:
     std::filesystem::path path_;
     QUndoStack history_;
 
-    /// The last one, so that a value which is cleared and typed anew keeps its place and its comment.
+    /// The last removal, so that a value that is cleared and retyped keeps its position and comment.
     struct Removal {
         KeyPath path;
         std::string before, after;

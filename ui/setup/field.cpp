@@ -24,7 +24,7 @@
 namespace orrery::ui {
 namespace {
 
-/// Scrolling the form past it changes nothing.
+/// Ignores the wheel unless it has the focus, so that scrolling the form changes no value.
 class ChoiceBox : public QComboBox {
 protected:
     void wheelEvent(QWheelEvent* event) override {
@@ -80,7 +80,8 @@ Field::Field(Document& document, const Key& key, KeyPath path, const std::functi
     layout->setContentsMargins({});
     layout->addWidget(editor_, 1);
     if (!key.unit.empty())
-        layout->addWidget(unit_ = quiet_label(qt(key.unit).replace("^2", "²").replace("^3", "³").replace("^4", "⁴")));
+        layout->addWidget(unit_ =
+                              secondary_label(qt(key.unit).replace("^2", "²").replace("^3", "³").replace("^4", "⁴")));
     refresh();
 }
 
@@ -109,7 +110,7 @@ Value Field::value() const {
 void Field::refresh() {
     const Value shown = value();
     show_(shown);
-    // Text may bring a unit of its own.
+    // A text value may have its own unit.
     const auto* text = shown.as<std::string>();
     if (unit_ != nullptr)
         unit_->setHidden(text != nullptr &&
@@ -142,7 +143,7 @@ QLineEdit* Field::make_line() {
         if (!line->hasFocus()) line->setCursorPosition(0);
     });
     show_ = [line, typed](const Value& value) {
-        // What is being typed stays as it is spelt, while it means the same.
+        // Leave the text being typed alone as long as it means the same value.
         const bool same = line->hasFocus() && !typed().empty() &&
                           to_toml(*parse_toml("v = " + typed(), "").find("v")) == to_toml(value);
         if (same || line->text() == qt(to_typed(value))) return;

@@ -11,24 +11,24 @@ class QMenu;
 
 namespace orrery::ui {
 
-/// The editor for one key, made from its declaration, with a label for its errors that the form places.
-/// The editor's object name is the key's dotted path.
+/// The editor for one key, built from its declaration, with an error label for the form to place. The editor's object
+/// name is the key's dotted path.
 class Field : public QWidget {
 public:
-    /// `names` are those that a formula here may use.
+    /// `names` returns the names that a formula here may use.
     Field(Document& document, const Key& key, KeyPath path, const std::function<QStringList()>& names = {});
 
     [[nodiscard]] const KeyPath& path() const { return path_; }
     [[nodiscard]] QWidget* editor() const { return editor_; }
     [[nodiscard]] QLabel* error_label() const { return error_; }
 
-    /// `fill` adds to its context menu, each time that is opened.
+    /// `fill` adds items to the context menu each time it opens.
     void extend_menu(const std::function<void(QMenu&)>& fill);
 
-    /// Shows what the document says.
+    /// Shows the document's current value.
     void refresh();
 
-    /// Empty for none.
+    /// An empty message clears the error.
     void show_error(const QString& message);
 
 protected:
@@ -55,9 +55,9 @@ private:
     QWidget* editor_;
     QLabel *error_, *unit_ = nullptr;
     QAction* reset_;
-    QObject listener_;  ///< Goes before the children, whose end moves the focus.
+    QObject listener_;  ///< Destroyed before the children, whose destruction moves the focus.
 
-    QList<QAction*> tools_;  ///< Inside a line, while it has the focus.
+    QList<QAction*> tools_;  ///< Shown inside a line edit while it has the focus.
 };
 
 }  // namespace orrery::ui

@@ -17,7 +17,7 @@ using Kind = FormRow::Kind;
 
 }  // namespace
 
-FormPanel::FormPanel(Document& document, FormSubject subject) : document_(document), subject_(std::move(subject)) {
+FormPanel::FormPanel(Document& document, FormSource source) : document_(document), source_(std::move(source)) {
     setWidgetResizable(true);
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::NoFocus);
@@ -43,7 +43,7 @@ void FormPanel::search(const QString& words) {
 std::vector<FormRow> FormPanel::list_rows() {
     const bool is_typing = focusWidget() != nullptr && focusWidget()->hasFocus();
     filter_.being_edited = is_typing ? focusWidget()->objectName().toStdString() : "";
-    return rows_of(subject_.tables(document_.tree()), document_.tree(), filter_);
+    return rows_of(source_.tables(document_.tree()), document_.tree(), filter_);
 }
 
 void FormPanel::fold_long_lists() {
@@ -80,12 +80,12 @@ void FormPanel::rebuild() {
             add_row(*form, rows_[k]);
         }
     }
-    if (rows_.empty()) column->addWidget(quiet_label("No key matches."), 0, Qt::AlignCenter);
+    if (rows_.empty()) column->addWidget(secondary_label("No key matches."), 0, Qt::AlignCenter);
     column->addStretch(1);
     page->setEnabled(document_.parses());
     show_error(error_);
 
-    // Later: one of its buttons may be what called.
+    // Deferred, since the caller may be one of its buttons.
     if (QWidget* old = takeWidget()) old->deleteLater();
     setWidget(page);
     verticalScrollBar()->setValue(scrolled);
@@ -181,7 +181,7 @@ void FormPanel::add_item_header(QFormLayout& form, const FormRow& row) {
     add(Icon::duplicate, "Duplicate %1", place, with_item_duplicated);
     add(Icon::close, "Remove %1", place, without_value);
     header->itemAt(1)->widget()->setEnabled(place > 0);
-    // Whether an item is the last can change only together with the rows.
+    // Whether an item is the last one changes only when the rows do.
     header->itemAt(2)->widget()->setEnabled(document_.tree().find(below(list, std::to_string(place + 1))) != nullptr);
     form.addRow(header);
 }
@@ -189,7 +189,7 @@ void FormPanel::add_item_header(QFormLayout& form, const FormRow& row) {
 void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
     const QString label = qt(row.label);
     auto* field = fields_.emplace_back(new Field(document_, *row.key, row.path, [this, key = row.key] {
-        return subject_.names ? subject_.names(document_.tree(), *key) : QStringList();
+        return source_.names ? source_.names(document_.tree(), *key) : QStringList();
     }));
     if (can_sweep(document_.tree(), row.path))
         field->extend_menu([this, path = row.path](QMenu& menu) { offer_studies(menu, path); });
@@ -198,7 +198,7 @@ void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
         form.addRow(field->error_label());
         return;
     }
-    const int width = 13 * fontMetrics().height() / 2;  // One column of labels through all sections.
+    const int width = 13 * fontMetrics().height() / 2;  // One label width for all sections.
     QLabel* name = plain_label(fontMetrics().elidedText(label, Qt::ElideRight, width));
     name->setFixedSize(width, fontMetrics().height() + 8);
     name->setToolTip(field->editor()->toolTip());
@@ -254,7 +254,7 @@ void FormPanel::show_error(const std::optional<InputError>& error) {
     marked_ = nullptr;
     for (Field* field : fields_) {
         const bool named = error && (error->place().key + ".").starts_with(joined(field->path(), ".") + ".");
-        field->show_error(named ? cause_and_mend(*error) : QString());
+        field->show_error(named ? cause_and_hint(*error) : QString());
         if (named) marked_ = field;
     }
 }

@@ -10,17 +10,17 @@
 
 namespace orrery::ui {
 
-/// A form, generated from the declarations of its keys. It is built anew only when its rows change.
+/// A form generated from the declarations of its keys. It is rebuilt only when its rows change.
 class FormPanel : public QScrollArea {
 public:
-    FormPanel(Document& document, FormSubject subject);
+    FormPanel(Document& document, FormSource source);
 
     void search(const QString& words);
 
     /// Marks the field that the error names, if there is one.
     void show_error(const std::optional<InputError>& error);
 
-    /// Scrolls to the marked field. False if there is none.
+    /// Scrolls to the marked field. Returns false if there is none.
     bool reveal_error();
 
 private:
@@ -36,7 +36,7 @@ private:
     void add_entry(const KeyPath& table);
 
     Document& document_;
-    FormSubject subject_;
+    FormSource source_;
     FormFilter filter_;
     std::vector<FormRow> rows_;
     std::vector<Field*> fields_;

@@ -24,7 +24,7 @@ public:
     void add_table(const Key& table, const KeyPath& path) {
         std::string section;
         for (const Key& key : table.members) {
-            if (!key.language.empty()) continue;  // It has an editor of its own.
+            if (!key.language.empty()) continue;  // Source code has its own editor.
             const bool is_own_section = key.type == Key::Type::table || key.form == Key::Form::named;
             const std::string wanted = is_own_section ? key.label : (key.group.empty() ? table.label : key.group);
             if (!is_given(key, path) && !applies(table, key, path)) continue;
@@ -62,7 +62,7 @@ private:
         } else if (key.form == Key::Form::one) {
             add_members(key, path);
         } else {
-            if (is_table) add_members(key, path);  // It serves for a list of one.
+            if (is_table) add_members(key, path);  // A table stands for a list of one.
             for (std::size_t k = 0; !is_table && value != nullptr && value->find(std::to_string(k)) != nullptr; ++k) {
                 const KeyPath item = below(path, std::to_string(k));
                 rows.push_back({Kind::item, key.name + " " + std::to_string(k), &key, item});
@@ -87,7 +87,7 @@ private:
     const FormFilter& filter_;
 };
 
-/// With the headings of those that are left.
+/// The matching rows, with their headings.
 std::vector<FormRow> matching(const std::vector<FormRow>& rows, const QString& search) {
     std::vector<FormRow> kept;
     std::optional<FormRow> section, item;
@@ -127,7 +127,7 @@ QStringList names_for(const Value& tree, const Key& key) {
 
 }  // namespace
 
-FormSubject whole_project() {
+FormSource whole_project() {
     const auto tables = [](const Value& tree) {
         const Key& keys = project_keys();
         static const Key head{.members = {keys.member("title"), keys.member("notes"), keys.member("parameters")}};

@@ -7,7 +7,7 @@
 #include "app/project/toml_text.hpp"
 #include "models/settings/key.hpp"
 
-/// What a form holds, from the declarations and the values.
+/// The contents of a form, computed from the key declarations and the values.
 namespace orrery::ui {
 
 struct FormTable {
@@ -15,15 +15,15 @@ struct FormTable {
     KeyPath path;
 };
 
-struct FormSubject {
+struct FormSource {
     std::function<std::vector<FormTable>(const Value& tree)> tables;
 
-    /// That a formula may use.
+    /// The names that a formula may use.
     std::function<QStringList(const Value& tree, const Key& key)> names;
 };
 
 /// The title, the parameters, the model's keys, `[study]` and `[compute]`.
-FormSubject whole_project();
+FormSource whole_project();
 
 /// One row of the form, or the start of a section.
 struct FormRow {
@@ -38,16 +38,16 @@ struct FormRow {
 };
 
 struct FormFilter {
-    QString search;                 ///< If there is one, only keys that it matches.
-    std::set<KeyPath> showing_all;  ///< Items whose advanced keys have been asked for.
-    std::set<KeyPath> folded;       ///< Items of which only the heading is shown.
-    std::string being_edited;       ///< A key that stays, even if it is cleared.
+    QString search;                 ///< If not empty, only matching keys are shown.
+    std::set<KeyPath> showing_all;  ///< Items whose advanced keys are shown.
+    std::set<KeyPath> folded;       ///< Items that show only their heading.
+    std::string being_edited;       ///< This key stays visible even if it is cleared.
 };
 
 /// As in "2  fibre, smf, 15 cm", or the row's label if its key has no summary.
 QString heading_of(const FormRow& item, const Value& tree);
 
-/// Keys that do not apply are left out, unless they are given.
+/// Keys that do not apply are omitted, unless they have a value.
 std::vector<FormRow> rows_of(const std::vector<FormTable>& tables, const Value& tree, const FormFilter& filter);
 
 }  // namespace orrery::ui

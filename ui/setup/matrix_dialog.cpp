@@ -36,7 +36,7 @@ MatrixDialog::MatrixDialog(const Key& key, const Value& value, QWidget* parent)
     paste_button->setAutoDefault(false);
     sizes->addStretch();
     sizes->addWidget(paste_button);
-    QLabel* help = quiet_label(qt(key.help) + " An empty cell is 0.");
+    QLabel* help = secondary_label(qt(key.help) + " An empty cell is 0.");
     help->setWordWrap(true);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     auto* layout = new QVBoxLayout(this);

@@ -9,7 +9,7 @@ class QTableWidget;
 
 namespace orrery::ui {
 
-/// A matrix as a table, which takes a paste from a spreadsheet.
+/// Edits a matrix as a table, and accepts cells pasted from a spreadsheet.
 class MatrixDialog : public QDialog {
 public:
     MatrixDialog(const Key& key, const Value& value, QWidget* parent);

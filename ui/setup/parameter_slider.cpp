@@ -17,7 +17,7 @@ ParameterSlider::ParameterSlider(Document& document, KeyPath path)
     setFocusPolicy(Qt::StrongFocus);
     setObjectName("slider " + qt(path_.back()));
     setAccessibleName(qt(path_.back()));
-    setToolTip("Moves the parameter. With Live on, each move runs the project anew.");
+    setToolTip("Changes the parameter. With Live on, each change runs the project again.");
     connect(&document, &Document::changed, this, &ParameterSlider::refresh);
     connect(this, &QSlider::valueChanged, this, [this](int steps) {
         const std::string number = fmt::format("{:.6g}", steps * step_);

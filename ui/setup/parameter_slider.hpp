@@ -6,8 +6,8 @@
 
 namespace orrery::ui {
 
-/// Moves a parameter between 0 and twice the value that was last typed, in round steps and in its own unit.
-/// It is disabled for one that follows from others.
+/// Varies a parameter between 0 and twice its last typed value, in round steps of its own unit. It is disabled for a
+/// parameter that depends on others.
 class ParameterSlider : public QSlider {
 public:
     ParameterSlider(Document& document, KeyPath path);

@@ -55,7 +55,7 @@ void SetupPanel::make_source_tabs(Document& document) {
     }
 }
 
-// Editors would claim Undo and Redo for histories of their own, and Export for the end of the line.
+// Editors would take Undo and Redo for their own histories, and Ctrl+E (Export) for moving to the end of the line.
 bool SetupPanel::eventFilter(QObject* /*watched*/, QEvent* event) {
     if (event->type() != QEvent::ShortcutOverride) return false;
     const auto* key = static_cast<QKeyEvent*>(event);
@@ -63,12 +63,13 @@ bool SetupPanel::eventFilter(QObject* /*watched*/, QEvent* event) {
            key->matches(QKeySequence::Redo);
 }
 
-void SetupPanel::show_verdict(const Verdict& verdict) {
-    form_->show_error(verdict.error);
-    error_line_ = verdict.error ? verdict.error->place().line : 0;
+void SetupPanel::show_check_result(const CheckResult& check_result) {
+    form_->show_error(check_result.error);
+    error_line_ = check_result.error ? check_result.error->place().line : 0;
     text_->mark_error(error_line_);
-    for (SourcePanel* source : sources_) source->show_verdict(verdict);
-    summary_->setText(verdict.error ? "The project cannot run yet.\nSee Problems, below." : qt(verdict.summary));
+    for (SourcePanel* source : sources_) source->show_check_result(check_result);
+    summary_->setText(check_result.error ? "The project cannot run yet.\nSee Problems, below."
+                                         : qt(check_result.summary));
 }
 
 void SetupPanel::start_search() {

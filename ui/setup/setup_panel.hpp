@@ -10,14 +10,14 @@
 
 namespace orrery::ui {
 
-/// The form, the text and any source code, and under them what the run will need.
+/// The form, the text and any source code, and below them the resources that the run needs.
 class SetupPanel : public QWidget {
 public:
     explicit SetupPanel(Document& document);
 
-    void show_verdict(const Verdict& verdict);
+    void show_check_result(const CheckResult& check_result);
 
-    /// Goes to the error of the last verdict: in the form, or in the text if the form cannot show it.
+    /// Goes to the error of the last check: in the form, or in the text if the form cannot show it.
     void reveal_error();
 
     void start_search();
@@ -26,7 +26,7 @@ protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
-    /// One for each key of the model that takes source code.
+    /// One tab for each key of the model that takes source code.
     void make_source_tabs(Document& document);
 
     QTabWidget* tabs_;
@@ -37,7 +37,7 @@ private:
     std::vector<SourcePanel*> sources_;
     QLabel* summary_;
     int error_line_ = 0;
-    QObject listener_;  ///< Goes before the children, whose end moves the focus.
+    QObject listener_;  ///< Destroyed before the children, whose destruction moves the focus.
 };
 
 }  // namespace orrery::ui

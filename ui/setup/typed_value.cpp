@@ -6,7 +6,7 @@
 namespace orrery::ui {
 namespace {
 
-/// At the commas outside all brackets.
+/// Splits at the commas outside all brackets.
 std::vector<std::string_view> items_of(std::string_view text) {
     std::vector<std::string_view> items;
     int depth = 0;

@@ -5,7 +5,7 @@
 
 namespace orrery::ui {
 
-/// Notices above the views, each with buttons for what can be done about it.
+/// Notices above the views, each with buttons for the possible responses.
 class Banner : public QWidget {
 public:
     struct Offer {
@@ -15,7 +15,7 @@ public:
 
     Banner();
 
-    /// In place of the notice on that topic, if there is one. Any of its buttons takes it away.
+    /// Replaces any notice on the same topic. Each of its buttons dismisses it.
     void post(const QString& topic, const QString& text, const std::vector<Offer>& offers);
     void withdraw(const QString& topic);
 };

@@ -13,7 +13,7 @@
 namespace orrery::ui {
 namespace {
 
-/// An example's thumbnail, its title and its sentence.
+/// An example's thumbnail, title and description.
 class Card : public QPushButton {
 public:
     explicit Card(const EmbeddedProject& example) : picture_(":/thumbnails/" + qt(example.name) + ".png") {
@@ -79,7 +79,7 @@ Gallery::Gallery() : grid_(new QGridLayout), recent_(new QVBoxLayout) {
     auto* column = new QVBoxLayout;
     column->addSpacing(20);
     column->addWidget(in_bold(plain_label("Orrery"), 2.2));
-    column->addWidget(quiet_label("Choose an example and press Run, or drop a recording of your own here."));
+    column->addWidget(secondary_label("Choose an example and press Run, or drop a recording of your own here."));
     column->addSpacing(12);
     column->addLayout(grid_);
     column->addSpacing(16);

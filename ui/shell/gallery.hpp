@@ -7,7 +7,7 @@ class QVBoxLayout;
 
 namespace orrery::ui {
 
-/// What the window shows without a project: the examples, and recent files.
+/// The start page, shown when no project is open: the examples and recent files.
 class Gallery : public QScrollArea {
     Q_OBJECT
 

@@ -20,7 +20,7 @@ QString source_of(const QString& page) {
     return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
 }
 
-/// Qt reads Markdown, but gives its headings no anchors, its tables no room and its pictures no limit.
+/// Qt renders Markdown without heading anchors, table padding or a limit on picture width.
 class Page : public QTextBrowser {
 public:
     QVariant loadResource(int type, const QUrl& name) override {
@@ -37,9 +37,9 @@ protected:
         QTextBrowser::doSetSource(name, QTextDocument::MarkdownResource);
         QTextCursor edit(document());
         edit.beginEditBlock();
-        for (QTextBlock block = document()->begin(); block.isValid(); block = block.next()) dress(block);
+        for (QTextBlock block = document()->begin(); block.isValid(); block = block.next()) apply_style(block);
         for (QTextFrame* frame : document()->rootFrame()->childFrames()) {
-            if (auto* table = qobject_cast<QTextTable*>(frame)) dress(*table);
+            if (auto* table = qobject_cast<QTextTable*>(frame)) apply_style(*table);
         }
         edit.endEditBlock();
         document()->setDocumentMargin(18);
@@ -47,14 +47,14 @@ protected:
     }
 
 private:
-    void dress(const QTextBlock& block) const {
+    void apply_style(const QTextBlock& block) const {
         QTextCursor cursor(block);
         QTextBlockFormat format = block.blockFormat();
         if (format.hasProperty(QTextFormat::BlockCodeLanguage)) format.setBackground(palette().window());
         if (format.headingLevel() > 0) format.setTopMargin(block.position() > 0 ? 18 : 0);
         cursor.setBlockFormat(format);
         if (format.headingLevel() == 0) return;
-        QTextCharFormat heading;  // Qt sets one that is written as code like plain text.
+        QTextCharFormat heading;  // Qt would show a heading in code style as plain text.
         heading.setFontWeight(QFont::Bold);
         heading.setProperty(QTextFormat::FontSizeAdjustment, 4 - format.headingLevel());
         cursor.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
@@ -67,7 +67,7 @@ private:
         cursor.mergeCharFormat(anchor);
     }
 
-    void dress(QTextTable& table) const {
+    void apply_style(QTextTable& table) const {
         QTextTableFormat format = table.format();
         format.setBorderCollapse(true);
         format.setBorder(1);

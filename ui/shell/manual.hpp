@@ -8,13 +8,13 @@ class QTextBrowser;
 
 namespace orrery::ui {
 
-/// A window with the pages of `docs/`, which are built in.
+/// A window that shows the embedded pages of `docs/`.
 class Manual : public QWidget {
     Q_OBJECT
 public:
     explicit Manual(QWidget* parent);
 
-    /// As in "pulse.md#views". One that does not exist gives the contents.
+    /// `link` is as in "pulse.md#views". An unknown page shows the contents.
     void show_page(const QString& link);
 
 private:

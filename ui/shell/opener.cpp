@@ -58,20 +58,20 @@ std::optional<std::string> locate_data(QWidget* parent, std::string text, const 
     return text;
 }
 
-std::optional<Opening> prepare_opening(QWidget* parent, const fs::path& file) {
+std::optional<PreparedProject> prepare_to_open(QWidget* parent, const fs::path& file) {
     const fs::path path = fs::absolute(file).lexically_normal();
     const QString name = qt(path.filename().string());
     const bool is_result = std::ranges::count(std::array{".h5", ".hdf5"}, lower_case(path.extension().string())) > 0;
-    Opening opening{.project = is_result ? project_of(path) : path};
+    PreparedProject opening{.project = is_result ? project_of(path) : path};
     if (is_result) opening.result = path;
     for (;;) {
         std::optional<InputError> flaw;
         const auto read = [&](const ReportProgress&) {
             opening.text = is_result ? Result::open(path)->catalogue().project : read_project_text(path);
             try {
-                if (!is_result) const Project checked(opening.mended.value_or(opening.text), path);
+                if (!is_result) const Project checked(opening.relocated.value_or(opening.text), path);
             } catch (const InputError& error) {
-                // The editor would not keep bytes that are not text.
+                // The editor would not preserve bytes that are not valid text.
                 if (qt(opening.text).toStdString() != opening.text || opening.text.find('\0') != std::string::npos)
                     throw;
                 flaw = error;
@@ -79,13 +79,13 @@ std::optional<Opening> prepare_opening(QWidget* parent, const fs::path& file) {
         };
         if (!attempt(parent, "Opening " + name + "…", name + " cannot be opened.", read)) return std::nullopt;
         if (!flaw) return opening;
-        const std::string text = opening.mended.value_or(opening.text);
-        QStringList answers{"Open and mend it"};
+        const std::string text = opening.relocated.value_or(opening.text);
+        QStringList answers{"Open and fix it"};
         if (missing_data(text, path)) answers.prepend("Locate data…");
         const int answer = ask(parent, name + " cannot run as it is.", flaw->what(), answers);
         if (answer < 0) return std::nullopt;
         if (answer == answers.size() - 1) return opening;
-        if (auto located = locate_data(parent, text, path)) opening.mended = std::move(located);
+        if (auto located = locate_data(parent, text, path)) opening.relocated = std::move(located);
     }
 }
 

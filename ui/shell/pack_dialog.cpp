@@ -64,7 +64,7 @@ void PackDialog::accept() {
     QStringList outside;
     for (const std::string& file : contents->outside) outside.append(qt(file));
     if (!outside.isEmpty() && !confirm(this, "Pack files from outside the project's folder?",
-                                       "Whoever gets the pack can read them:", "Pack them", outside))
+                                       "The recipient will be able to read them:", "Pack them", outside))
         return;
 
     const std::filesystem::path name = document.path().stem().string() + (as_zip_->isChecked() ? ".zip" : "-pack");

@@ -9,7 +9,7 @@ class QRadioButton;
 
 namespace orrery::ui {
 
-/// Packs the project as it now is, its data and the results that are ticked.
+/// Packs the current project, its data and the ticked results.
 class PackDialog : public QDialog {
 public:
     PackDialog(Workspace& workspace, QWidget* parent);

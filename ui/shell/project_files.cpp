@@ -30,7 +30,7 @@ void remember(const fs::path& file) {
     QSettings().setValue("recent", files.mid(0, 8));
 }
 
-/// An example's own data go with it to its first file.
+/// An example's data files are copied along when it is first saved.
 void copy_example_data(const Value& project, const fs::path& folder) {
     for (const FileReference& data : file_references(project)) {
         if (!data.path.has_parent_path() && fs::is_regular_file(data_folder() / data.path))
@@ -60,12 +60,12 @@ ProjectFiles::ProjectFiles(Workspace& workspace, Banner& banner, QWidget* window
       banner_(banner),
       window_(window),
       recovery_(workspace.document) {
-    connect(&poll_, &QTimer::timeout, this, &ProjectFiles::look_at_disk);
+    connect(&poll_, &QTimer::timeout, this, &ProjectFiles::poll_file);
     poll_.start(1000);
     connect(&workspace.checker, &Checker::checked, this, &ProjectFiles::offer_to_locate);
-    connect(&workspace.queue, &RunQueue::changed, this, &ProjectFiles::bring_runs_along, Qt::QueuedConnection);
+    connect(&workspace.queue, &RunQueue::changed, this, &ProjectFiles::move_untitled_runs, Qt::QueuedConnection);
     connect(&document_, &Document::replaced, this, [this] {
-        runs_to_bring_.clear();
+        runs_to_move_.clear();
         reported_text_.clear();
         reader_.cancel();
         banner_.withdraw("reload");
@@ -94,12 +94,12 @@ bool ProjectFiles::open(const fs::path& file) {
         preview_data(file);
         return true;
     }
-    const auto opening = prepare_opening(window_, file);
+    const auto opening = prepare_to_open(window_, file);
     if (!opening || !may_leave()) return false;
-    // It may be the file that has just been saved.
+    // Read it again: `may_leave` may just have saved this file.
     const std::string text = opening->result ? opening->text : text_on_disk(opening->project).value_or(opening->text);
     workspace_.open(text, opening->project, opening->result.has_value(), opening->result);
-    if (opening->mended && text == opening->text) document_.edit(*opening->mended);
+    if (opening->relocated && text == opening->text) document_.edit(*opening->relocated);
     remember(opening->result.value_or(opening->project));
     return true;
 }
@@ -144,7 +144,7 @@ bool ProjectFiles::save_to(const fs::path& file) {
     const fs::path before = document_.path();
     const bool was_untitled = document_.is_untitled();
     std::vector<fs::path> kept = files_named_by(document_.text(), before);
-    kept.erase(kept.begin());  // The project's own.
+    kept.erase(kept.begin());  // The project file itself.
     for (const PastRun& run : workspace_.history.runs()) kept.push_back(run.path);
     try {
         refuse_inputs({file}, kept, {});
@@ -152,25 +152,26 @@ bool ProjectFiles::save_to(const fs::path& file) {
         if (before.parent_path() == data_folder()) copy_example_data(document_.tree(), file.parent_path());
         document_.save(file);
     } catch (const std::system_error& error) {
-        complain(window_, "The project was not saved.", QString(error.what()) + "\nUse Save as, with another folder.");
+        show_error_box(window_, "The project was not saved.",
+                       QString(error.what()) + "\nUse Save as, with another folder.");
         return false;
     } catch (const InputError&) {
-        complain(window_, "The project was not saved.",
-                 qt(file.string()) + " is one of its data files or results.\nUse Save as, with another name.");
+        show_error_box(window_, "The project was not saved.",
+                       qt(file.string()) + " is one of its data files or results.\nUse Save as, with another name.");
         return false;
     }
     reader_.cancel();
     banner_.withdraw("reload");
     remember(file);
-    if (was_untitled && before.parent_path() == data_folder() && before != file) runs_to_bring_ = runs_folder(before);
-    bring_runs_along();
+    if (was_untitled && before.parent_path() == data_folder() && before != file) runs_to_move_ = runs_folder(before);
+    move_untitled_runs();
     return true;
 }
 
-// The runs of an untitled project follow it to its first file, as soon as none is being written.
-void ProjectFiles::bring_runs_along() {
-    if (runs_to_bring_.empty() || !workspace_.queue.is_idle()) return;
-    const fs::path from = std::exchange(runs_to_bring_, {}), to = runs_folder(document_.path());
+// Moves an untitled project's runs beside its first file, once none is being written.
+void ProjectFiles::move_untitled_runs() {
+    if (runs_to_move_.empty() || !workspace_.queue.is_idle()) return;
+    const fs::path from = std::exchange(runs_to_move_, {}), to = runs_folder(document_.path());
     attempt(window_, "Moving the runs beside the project…", "Some runs stay in " + qt(from.string()) + ".",
             [&](const ReportProgress& progress) { move_runs(from, to, progress); });
     workspace_.history.scan();
@@ -188,7 +189,7 @@ bool ProjectFiles::may_leave() {
     return answer == 1 || (answer == 0 && save());
 }
 
-void ProjectFiles::look_at_disk() {
+void ProjectFiles::poll_file() {
     if (document_.is_untitled()) return;
     reader_.run([this, path = document_.path()] {
         return [this, text = text_on_disk(path)] {
@@ -204,9 +205,9 @@ void ProjectFiles::look_at_disk() {
     });
 }
 
-void ProjectFiles::offer_to_locate(const Verdict& verdict) {
+void ProjectFiles::offer_to_locate(const CheckResult& check_result) {
     banner_.withdraw("data");
-    const auto missing = verdict.error ? missing_data(document_.text(), document_.path()) : std::nullopt;
+    const auto missing = check_result.error ? missing_data(document_.text(), document_.path()) : std::nullopt;
     if (!missing) return;
     const auto locate = [this] {
         if (const auto text = locate_data(window_, document_.text(), document_.path())) document_.edit(*text);
@@ -216,7 +217,7 @@ void ProjectFiles::offer_to_locate(const Verdict& verdict) {
 }
 
 void ProjectFiles::offer_recovery() {
-    const auto left = Recovery::left_behind();
+    const auto left = Recovery::abandoned_copies();
     if (left.empty()) return;
     const auto discard = [this, work = left[0]] {
         Recovery::discard(work);
@@ -229,7 +230,7 @@ void ProjectFiles::offer_recovery() {
 void ProjectFiles::recover(const Recovery::Work& work) {
     if (may_leave()) {
         const auto saved = work.untitled ? std::nullopt : text_on_disk(work.project);
-        // A file that is newer than the copy counts as changed by another program.
+        // A file that is newer than the recovery copy counts as changed by another program.
         const bool is_basis = saved && QFileInfo(work.project).lastModified() <= QFileInfo(work.copy).lastModified();
         workspace_.open(is_basis ? *saved : work.text, work.project, !saved);
         document_.edit(work.text);

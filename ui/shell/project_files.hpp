@@ -6,22 +6,23 @@
 
 namespace orrery::ui {
 
-/// Newest first, and only those that are still there.
+/// Newest first, and only those that still exist.
 QStringList recent_files();
 
-/// Opens and saves the workspace's project, so that no work is lost. Each command says itself why it failed.
+/// Opens and saves the workspace's project without losing work. Each command reports its own errors.
 class ProjectFiles : public QObject {
 public:
     ProjectFiles(Workspace& workspace, Banner& banner, QWidget* window);
 
-    /// A project, the project inside a result, or a new one for a data file. If that fails the open work stays.
+    /// Opens a project, the project inside a result, or a new project for a data file. On failure the current project
+    /// stays open.
     bool open(const std::filesystem::path& file);
     void choose_and_open();
     bool open_example(const std::string& name);
     bool save();
     bool save_as();
 
-    /// Asks about unsaved changes, and about runs that are under way.
+    /// Asks about unsaved changes and running jobs.
     bool may_leave();
 
     void offer_recovery();
@@ -30,9 +31,9 @@ private:
     void preview_data(const std::filesystem::path& file);
     bool save_to(const std::filesystem::path& file);
     void recover(const Recovery::Work& work);
-    void look_at_disk();
-    void offer_to_locate(const Verdict& verdict);
-    void bring_runs_along();
+    void poll_file();
+    void offer_to_locate(const CheckResult& check_result);
+    void move_untitled_runs();
 
     Workspace& workspace_;
     Document& document_;
@@ -41,9 +42,9 @@ private:
     Recovery recovery_;
 
     QTimer poll_;
-    Background reader_;
+    BackgroundWorker reader_;
     std::string reported_text_;
-    std::filesystem::path runs_to_bring_;
+    std::filesystem::path runs_to_move_;
 };
 
 }  // namespace orrery::ui

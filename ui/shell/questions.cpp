@@ -36,19 +36,19 @@ int ask(QWidget* parent, const QString& question, const QString& details, const 
 
 bool confirm(QWidget* parent, const QString& question, const QString& details, const QString& answer,
              const QStringList& items) {
-    constexpr qsizetype most_shown = 12;
-    QStringList lines = items.mid(0, most_shown);
-    if (items.size() > most_shown)
-        lines.append(QString("and %1 more, under Show Details").arg(items.size() - most_shown));
+    constexpr qsizetype max_shown = 12;
+    QStringList lines = items.mid(0, max_shown);
+    if (items.size() > max_shown)
+        lines.append(QString("and %1 more, under Show Details").arg(items.size() - max_shown));
     Box box(parent, question, (details + "\n\n" + lines.join('\n')).trimmed(), QMessageBox::Cancel);
-    if (items.size() > most_shown) box.setDetailedText(items.join('\n'));
+    if (items.size() > max_shown) box.setDetailedText(items.join('\n'));
     const QAbstractButton* yes = box.addButton(answer, QMessageBox::AcceptRole);
     box.setDefaultButton(QMessageBox::Cancel);
     box.show_and_wait();
     return box.clickedButton() == yes;
 }
 
-void complain(QWidget* parent, const QString& what, const QString& why) {
+void show_error_box(QWidget* parent, const QString& what, const QString& why) {
     ask(parent, what, why, {});
 }
 

@@ -4,16 +4,16 @@
 
 class QWidget;
 
-/// Message boxes, whose text is always plain.
+/// Message boxes. Their text is never interpreted as HTML.
 namespace orrery::ui {
 
-/// The index of the answer that was chosen, or −1 for Cancel.
+/// Returns the index of the chosen answer, or −1 for Cancel.
 int ask(QWidget* parent, const QString& question, const QString& details, const QStringList& answers);
 
-/// For what cannot be taken back, so Return cancels. A long list of `items` can be scrolled.
+/// For irreversible actions, so Return cancels. A long list of `items` can be scrolled.
 bool confirm(QWidget* parent, const QString& question, const QString& details, const QString& answer,
              const QStringList& items = {});
 
-void complain(QWidget* parent, const QString& what, const QString& why);
+void show_error_box(QWidget* parent, const QString& what, const QString& why);
 
 }  // namespace orrery::ui

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A copy is the project after one line of comment, which tells where it belongs. So it can also be opened by hand.
+// A copy is the project preceded by one comment line with its path, so it can also be opened by hand.
 constexpr std::string_view of_file = "# unsaved: ", of_untitled = "# untitled: ";
 
 fs::path recovery_folder() {
@@ -79,11 +79,11 @@ void Recovery::keep_now() {
     slot_->store(unsaved_work());
 }
 
-std::vector<Recovery::Work> Recovery::left_behind() {
+std::vector<Recovery::Work> Recovery::abandoned_copies() {
     std::vector<Work> found;
     for (const QFileInfo& file : QDir(recovery_folder()).entryInfoList({"*.orrery"}, QDir::Files, QDir::Time)) {
         QLockFile lock(lock_for(file.filesystemFilePath()));
-        lock.setStaleLockTime(0);  // Only the death of its process frees it.
+        lock.setStaleLockTime(0);  // The lock is stale only if its process has died.
         QFile copy(file.filePath());
         if (!lock.tryLock() || !copy.open(QIODevice::ReadOnly)) continue;
         const QByteArray head = copy.readLine(), place = head.mid(head.indexOf(':') + 2);

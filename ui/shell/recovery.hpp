@@ -4,12 +4,12 @@
 #include <QTimer>
 #include <mutex>
 
-#include "ui/background.hpp"
+#include "ui/background_worker.hpp"
 #include "ui/setup/document.hpp"
 
 namespace orrery::ui {
 
-/// Keeps a copy of unsaved work in the data folder, for as long as this object lives. A crash leaves it there.
+/// Keeps a copy of unsaved work in the data folder while this object lives. After a crash the copy remains.
 class Recovery : public QObject {
 public:
     struct Work {
@@ -21,15 +21,15 @@ public:
     explicit Recovery(Document& document);
     ~Recovery() override;
 
-    /// What a process that is gone has left; the newest first.
-    static std::vector<Work> left_behind();
+    /// The copies left by processes that have ended, newest first.
+    static std::vector<Work> abandoned_copies();
     static void discard(const Work& work);
 
-    /// Without the usual delay.
+    /// Writes the copy at once, without the usual delay.
     void keep_now();
 
 private:
-    /// Shared with a write that may be under way.
+    /// Shared with a write that may be in progress.
     struct Slot {
         std::filesystem::path copy;
         std::mutex mutex;
@@ -44,7 +44,7 @@ private:
     std::shared_ptr<Slot> slot_;
     QLockFile lock_;
     QTimer delay_;
-    Background background_;
+    BackgroundWorker background_;
 };
 
 }  // namespace orrery::ui

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 bool may_write(QWidget* parent, const QString& failure, const std::vector<fs::path>& outputs,
                const std::vector<fs::path>& files, const std::vector<fs::path>& results) {
     QStringList taken, foreign;
-    const auto look = [&](const ReportProgress&) {
+    const auto inspect = [&](const ReportProgress&) {
         refuse_inputs(outputs, files, results);
         for (const fs::path& output : outputs) {
             if (!fs::exists(output)) continue;
@@ -21,10 +21,10 @@ bool may_write(QWidget* parent, const QString& failure, const std::vector<fs::pa
             if (!is_own(output)) foreign.append(qt(output.string()));
         }
     };
-    if (!attempt(parent, "Looking at the files…", failure, look)) return false;
+    if (!attempt(parent, "Checking the files…", failure, inspect)) return false;
     return taken.isEmpty() ||
            confirm(parent, "Replace " + (taken.size() == 1 ? taken[0] : QString::number(taken.size()) + " files") + "?",
-                   foreign.isEmpty() ? "What Orrery has written there before will be lost."
+                   foreign.isEmpty() ? "What Orrery wrote there before will be lost."
                                      : "This was not written by Orrery, or has been changed since, and will be lost:",
                    "Replace", foreign);
 }

@@ -7,10 +7,10 @@ namespace orrery::ui {
 /// "System", "Light" and "Dark".
 const QStringList& theme_names();
 
-/// As it was last set.
+/// The theme that was last set.
 QString chosen_theme();
 
-/// For all windows, and for later starts.
+/// Applies to all windows, and is remembered across restarts.
 void set_theme(const QString& name);
 
 }  // namespace orrery::ui

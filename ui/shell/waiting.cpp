@@ -22,7 +22,7 @@ void wait_for(QWidget* parent, const QString& activity, const std::function<void
     auto outcome = std::async(std::launch::async, work, report);
 
     QProgressDialog dialog(as_rich_text(activity), "Cancel", 0, 0, parent);
-    dialog.reset();  // Or it would show itself.
+    dialog.reset();  // Otherwise it would show itself.
     dialog.setWindowModality(Qt::ApplicationModal);
     dialog.setAutoReset(false);
     QObject::connect(&dialog, &QProgressDialog::canceled, [&] { cancelled = true; });
@@ -34,7 +34,7 @@ void wait_for(QWidget* parent, const QString& activity, const std::function<void
             dialog.setMaximum(share > 0 ? 1000 : 0);
             if (share > 0) dialog.setValue(qRound(1000 * share));
         }
-        // Until the dialog shields the window, input waits.
+        // Hold back user input until the modal dialog is visible.
         QCoreApplication::processEvents(
             QEventLoop::WaitForMoreEvents |
             (dialog.isVisible() ? QEventLoop::AllEvents : QEventLoop::ExcludeUserInputEvents));
@@ -51,9 +51,9 @@ bool attempt(QWidget* parent, const QString& activity, const QString& failure,
     } catch (const Cancelled&) {
         return false;
     } catch (const std::system_error& error) {
-        complain(parent, failure, QString(error.what()) + "\nChoose another folder, or make room on the disk.");
+        show_error_box(parent, failure, QString(error.what()) + "\nChoose another folder, or free some disk space.");
     } catch (const std::exception& error) {
-        complain(parent, failure, error.what());
+        show_error_box(parent, failure, error.what());
     }
     return false;
 }

@@ -7,14 +7,14 @@ class QWidget;
 
 namespace orrery::ui {
 
-/// Told the share that is done. It returns false once the user has cancelled.
+/// Receives the fraction done. Returns false once the user has cancelled.
 using ReportProgress = std::function<bool(double)>;
 
-/// Does `work` on another thread while the window goes on drawing, behind a progress dialog if it takes long.
-/// What it throws comes back.
+/// Runs `work` on another thread while the window keeps painting, with a progress dialog if it takes long. Exceptions
+/// propagate to the caller.
 void wait_for(QWidget* parent, const QString& activity, const std::function<void(const ReportProgress&)>& work);
 
-/// The same, but a failure is shown under the heading `failure`. False if it failed or was cancelled.
+/// The same, but shows an error under the heading `failure`. Returns false if the work failed or was cancelled.
 bool attempt(QWidget* parent, const QString& activity, const QString& failure,
              const std::function<void(const ReportProgress&)>& work);
 

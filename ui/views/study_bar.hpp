@@ -2,9 +2,9 @@
 
 #include <QWidget>
 
-#include "ui/background.hpp"
+#include "ui/background_worker.hpp"
 #include "ui/setup/document.hpp"
-#include "ui/views/showing.hpp"
+#include "ui/views/view_state.hpp"
 
 class QGridLayout;
 class QLabel;
@@ -13,10 +13,10 @@ class QSlider;
 
 namespace orrery::ui {
 
-/// Under the views of a study: a slider for each axis of a sweep, or a fit's values and *Apply fit*.
+/// The bar below a study's views: a slider for each axis of a sweep, or a fit's values and *Apply fit*.
 class StudyBar : public QWidget {
 public:
-    StudyBar(Document& document, Showing& showing);
+    StudyBar(Document& document, ViewState& view_state);
 
 private:
     struct Row {
@@ -27,13 +27,13 @@ private:
     void refresh();
     void show_sliders(const std::vector<Selector>& selectors);
 
-    Showing& showing_;
+    ViewState& view_state_;
     QGridLayout* grid_;
     std::vector<Row> rows_;
     QLabel* state_;
     QPushButton* apply_;
     Value::Table fitted_;
-    Background reader_;
+    BackgroundWorker reader_;
 };
 
 }  // namespace orrery::ui

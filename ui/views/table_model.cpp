@@ -11,8 +11,8 @@
 namespace orrery::ui {
 namespace {
 
-/// More than a screen shows, to both sides of any row in sight.
-constexpr std::size_t rows_to_a_side = 200;
+/// More than a screenful on each side of any visible row.
+constexpr std::size_t prefetch_rows = 200;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ std::vector<double> TableModel::Rows::read(std::size_t first, std::size_t count)
     return cells;
 }
 
-void TableModel::load(const DraftRequest& request) {
+void TableModel::load(const PlotRequest& request) {
     request_ = request;
     if (!request.result || request.view.layers.empty()) {
         loader_.cancel();
@@ -39,7 +39,7 @@ void TableModel::load(const DraftRequest& request) {
             if (column < rows.table->columns().size())
                 rows.order = std::make_shared<const std::vector<std::size_t>>(rows.table->sorted_by(column, falls));
         } catch (const InputError& error) {
-            problem = cause_and_mend(error);
+            problem = cause_and_hint(error);
         } catch (const std::exception& error) {
             problem = error.what();
         }
@@ -48,7 +48,7 @@ void TableModel::load(const DraftRequest& request) {
 }
 
 void TableModel::reset(Rows rows, QString problem) {
-    // The selection and the scroll bar stay if only the numbers are new.
+    // Keep the selection and the scroll position if only the values changed.
     const bool same_shape = rows.table && rows_.table && rows.table->row_count() == all_rows() &&
                             std::ssize(rows.table->columns()) == columnCount();
     if (!same_shape) beginResetModel();
@@ -58,7 +58,7 @@ void TableModel::reset(Rows rows, QString problem) {
     if (same_shape) {
         Q_EMIT headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
         if (all_rows() > 0)
-            fetch_around(static_cast<int>(std::max(cached_start_ + rows_to_a_side, part_start_) - part_start_));
+            fetch_around(static_cast<int>(std::max(cached_start_ + prefetch_rows, part_start_) - part_start_));
         return;
     }
     cached_.clear();
@@ -74,9 +74,9 @@ void TableModel::show_part(std::size_t part) {
 
 void TableModel::fetch_around(int index) {
     const std::size_t middle = std::min(part_start_ + static_cast<std::size_t>(index), all_rows() - 1),
-                      first = middle - std::min(middle, rows_to_a_side),
-                      count = std::min(2 * rows_to_a_side, all_rows() - first);
-    fetcher_.run([this, rows = rows_, first, count]() -> Background::Delivery {
+                      first = middle - std::min(middle, prefetch_rows),
+                      count = std::min(2 * prefetch_rows, all_rows() - first);
+    fetcher_.run([this, rows = rows_, first, count]() -> BackgroundWorker::Completion {
         try {
             return [this, first, cells = rows.read(first, count)] {
                 cached_start_ = first;
@@ -96,8 +96,8 @@ std::span<const double> TableModel::cells_of(int index) const {
     return std::span(cached_).subspan((row - cached_start_) * width, width);
 }
 
-Showing::Row TableModel::row(int index) const {
-    Showing::Row row;
+ViewState::Row TableModel::row(int index) const {
+    ViewState::Row row;
     const auto cells = cells_of(index);
     for (std::size_t k = 0; k < cells.size(); ++k) row[rows_.table->columns()[k].name] = cells[k];
     return row;
@@ -105,7 +105,7 @@ Showing::Row TableModel::row(int index) const {
 
 void TableModel::copy(const QList<std::pair<int, int>>& first_and_last_rows) {
     if (!rows_.table) return;
-    copier_.run([rows = rows_, start = part_start_, first_and_last_rows]() -> Background::Delivery {
+    copier_.run([rows = rows_, start = part_start_, first_and_last_rows]() -> BackgroundWorker::Completion {
         std::vector<std::string> names;
         for (const Table::Column& column : rows.table->columns()) names.push_back(csv_text(column.name));
         std::string text = joined(names, "\t") + "\n";

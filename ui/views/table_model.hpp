@@ -3,30 +3,30 @@
 #include <QAbstractTableModel>
 
 #include "app/views/table.hpp"
-#include "ui/background.hpp"
-#include "ui/views/showing.hpp"
+#include "ui/background_worker.hpp"
+#include "ui/views/view_state.hpp"
 
 namespace orrery::ui {
 
-/// A table whose rows are read off the window's thread as they come into sight.
+/// A table model that reads rows off the GUI thread as they become visible.
 class TableModel : public QAbstractTableModel {
     Q_OBJECT
 
 public:
-    /// Qt keeps some bytes for each row of a table, so a longer one is shown a part at a time.
+    /// Qt allocates some bytes for every row, so a longer table is shown in parts.
     static constexpr std::size_t rows_in_part = 1'000'000;
 
-    void load(const DraftRequest& request);
+    void load(const PlotRequest& request);
     void show_part(std::size_t part);
     [[nodiscard]] std::size_t all_rows() const { return rows_.table ? rows_.table->row_count() : 0; }
 
     /// Why there is no table.
     [[nodiscard]] const QString& problem() const { return problem_; }
 
-    /// Empty if it has not been read.
-    [[nodiscard]] Showing::Row row(int index) const;
+    /// Empty if the row has not been read yet.
+    [[nodiscard]] ViewState::Row row(int index) const;
 
-    /// To the clipboard, with tabs between the cells and all their digits.
+    /// Copies rows to the clipboard, tab-separated and at full precision.
     void copy(const QList<std::pair<int, int>>& first_and_last_rows);
 
     [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
@@ -47,7 +47,7 @@ private:
     void fetch_around(int index);
     [[nodiscard]] std::span<const double> cells_of(int index) const;
 
-    DraftRequest request_;
+    PlotRequest request_;
     int sort_column_ = -1;
     bool falls_ = false;
 
@@ -55,7 +55,7 @@ private:
     QString problem_;
     std::size_t part_start_ = 0, cached_start_ = 0;
     std::vector<double> cached_;
-    Background loader_, fetcher_, copier_;
+    BackgroundWorker loader_, fetcher_, copier_;
 };
 
 }  // namespace orrery::ui

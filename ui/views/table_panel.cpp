@@ -11,8 +11,8 @@
 
 namespace orrery::ui {
 
-TablePanel::TablePanel(Showing& showing)
-    : showing_(showing), table_(new QTableView), part_(new QSpinBox), message_(quiet_label()) {
+TablePanel::TablePanel(ViewState& view_state)
+    : view_state_(view_state), table_(new QTableView), part_(new QSpinBox), message_(secondary_label()) {
     table_->setModel(&model_);
     table_->setFrameShape(QFrame::NoFrame);
     table_->setSelectionBehavior(QAbstractItemView::SelectRows);
@@ -24,7 +24,7 @@ TablePanel::TablePanel(Showing& showing)
     QHeaderView& header = *table_->horizontalHeader();
     header.setMinimumSectionSize(fontMetrics().horizontalAdvance("0000"));
     header.setSectionResizeMode(QHeaderView::ResizeToContents);
-    header.setResizeContentsPrecision(0);  // By the rows in sight.
+    header.setResizeContentsPrecision(0);  // Measure only the visible rows.
     header.setSortIndicator(-1, Qt::AscendingOrder);
     header.setSortIndicatorClearable(true);
     header.setHighlightSections(false);
@@ -43,7 +43,7 @@ TablePanel::TablePanel(Showing& showing)
     later_.setSingleShot(true);
     later_.setInterval(500);
     connect(&later_, &QTimer::timeout, this, &TablePanel::load);
-    connect(&showing, &Showing::changed, this, [this](bool grew) {
+    connect(&view_state, &ViewState::changed, this, [this](bool grew) {
         if (!grew && !is_picking_) load();
         if (grew && !later_.isActive()) later_.start();
     });
@@ -53,7 +53,7 @@ TablePanel::TablePanel(Showing& showing)
     connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
         const QItemSelection rows = table_->selectionModel()->selection();
         const QScopedValueRollback picking(is_picking_, true);
-        if (showing_.first().result) showing_.pick(model_.row(rows.isEmpty() ? -1 : rows.back().top()));
+        if (view_state_.first().result) view_state_.pick(model_.row(rows.isEmpty() ? -1 : rows.back().top()));
     });
     new QShortcut(QKeySequence::Copy, table_, this, &TablePanel::copy, Qt::WidgetShortcut);
     show_state();
@@ -65,7 +65,7 @@ void TablePanel::set_view(const View& view) {
 }
 
 void TablePanel::load() {
-    model_.load(showing_.request_for(view_));
+    model_.load(view_state_.request_for(view_));
 }
 
 void TablePanel::show_state() {

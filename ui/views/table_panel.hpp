@@ -13,7 +13,7 @@ namespace orrery::ui {
 /// A view of kind `table`. Its current row is marked in the other views.
 class TablePanel : public QWidget {
 public:
-    explicit TablePanel(Showing& showing);
+    explicit TablePanel(ViewState& view_state);
 
     void set_view(const View& view);
 
@@ -22,7 +22,7 @@ private:
     void show_state();
     void copy();
 
-    Showing& showing_;
+    ViewState& view_state_;
     View view_;
     TableModel model_;
     QTimer later_;

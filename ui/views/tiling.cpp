@@ -10,7 +10,7 @@ bool meet(double a, double b) {
     return std::abs(a - b) < 1e-3;
 }
 
-/// Exchanges rows and columns for `Qt::Vertical`, so that what follows needs to know only columns.
+/// Swaps rows and columns for `Qt::Vertical`, so that the code below handles only columns.
 QRectF turned(const QRectF& cell, Qt::Orientation direction) {
     return direction == Qt::Horizontal ? cell : QRectF(cell.y(), cell.x(), cell.height(), cell.width());
 }
@@ -23,7 +23,7 @@ void store(std::vector<View>& views, const std::vector<Tile>& tiles) {
     }
 }
 
-/// If the cells on one side of the gap line it exactly, they grow into it.
+/// If the cells on one side of the gap cover its edge exactly, they grow into it.
 bool fill(std::vector<Tile>& tiles, QRectF gap, Qt::Orientation direction, bool from_before) {
     gap = turned(gap, direction);
     std::vector<Tile> grown = tiles;

@@ -9,8 +9,8 @@
 
 namespace orrery::ui {
 
-Timeline::Timeline(Showing& showing, std::function<bool()> is_drawn)
-    : showing_(showing),
+Timeline::Timeline(ViewState& view_state, std::function<bool()> is_drawn)
+    : view_state_(view_state),
       play_(icon_button(Icon::play, "Play or pause", [this] { toggle_play(); })),
       slider_(new QSlider(Qt::Horizontal)),
       time_(plain_label()),
@@ -20,7 +20,7 @@ Timeline::Timeline(Showing& showing, std::function<bool()> is_drawn)
     slider_->setAccessibleName("Frame");
     time_->setObjectName("time");
     time_->setMinimumWidth(fontMetrics().horizontalAdvance("t = 00.000   000/000"));
-    difference_->setToolTip("Maps show the first run less the second");
+    difference_->setToolTip("Maps show the first run minus the second");
     difference_->setObjectName("difference");
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(4, 0, 4, 2);
@@ -41,14 +41,14 @@ Timeline::Timeline(Showing& showing, std::function<bool()> is_drawn)
         if (player_.isActive() && is_drawn()) step(1);
     });
     connect(slider_, &QSlider::valueChanged, this, &Timeline::go_to);
-    connect(difference_, &QCheckBox::toggled, &showing, &Showing::set_subtracts);
-    connect(&showing, &Showing::changed, this, &Timeline::refresh);
+    connect(difference_, &QCheckBox::toggled, &view_state, &ViewState::set_subtracts);
+    connect(&view_state, &ViewState::changed, this, &Timeline::refresh);
     refresh();
 }
 
 void Timeline::go_to(int frame) {
-    const bool follows = frame >= slider_->maximum() && showing_.first().is_growing;
-    showing_.go_to_frame(follows ? live_frame : static_cast<std::size_t>(std::clamp(frame, 0, slider_->maximum())));
+    const bool follows = frame >= slider_->maximum() && view_state_.first().is_growing;
+    view_state_.go_to_frame(follows ? live_frame : static_cast<std::size_t>(std::clamp(frame, 0, slider_->maximum())));
 }
 
 void Timeline::step(int frames) {
@@ -67,36 +67,37 @@ void Timeline::set_playing(bool playing) {
 }
 
 void Timeline::refresh() {
-    const auto& result = showing_.first().result;
-    const std::size_t last = std::max<std::size_t>(showing_.frame_count() + (showing_.has_live_state() ? 1 : 0), 1) - 1;
+    const auto& result = view_state_.first().result;
+    const std::size_t last =
+        std::max<std::size_t>(view_state_.frame_count() + (view_state_.has_live_state() ? 1 : 0), 1) - 1;
     const bool has_frames = result && !result->presentation().frames.empty();
     const QSignalBlocker quiet_slider(slider_), quiet_box(difference_);
     slider_->setMaximum(static_cast<int>(last));
-    slider_->setValue(static_cast<int>(std::min(showing_.position().frame, last)));
+    slider_->setValue(static_cast<int>(std::min(view_state_.position().frame, last)));
     for (QWidget* control : findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
         if (control != slider_ && !control->inherits("QToolButton")) continue;
         control->setEnabled(last > 0);
         control->setVisible(has_frames);
     }
-    difference_->setVisible(showing_.second().result != nullptr);
-    difference_->setChecked(showing_.subtracts());
+    difference_->setVisible(view_state_.second().result != nullptr);
+    difference_->setChecked(view_state_.subtracts());
     std::vector<Selector> selectors = result ? result->presentation().selectors : std::vector<Selector>();
-    // Those of a sweep come last, and have sliders of their own.
+    // A sweep's selectors come last, and have their own sliders.
     if (result && result->study())
         selectors.resize(selectors.size() - result->study()->presentation().selectors.size());
     show_selectors(selectors);
     show_time();
 }
 
-// A summary, such as the mean, stands before the first index.
+// A summary, such as the mean, comes before the first index.
 void Timeline::show_selectors(const std::vector<Selector>& selectors) {
     while (selectors_.size() < selectors.size()) {
         auto* box = selectors_.emplace_back(new QSpinBox);
         selector_row_->addWidget(box);
         connect(box, &QSpinBox::valueChanged, this, [this, k = selectors_.size() - 1](int value) {
-            const Selector& selector = showing_.first().result->presentation().selectors[k];
+            const Selector& selector = view_state_.first().result->presentation().selectors[k];
             const int index = value - static_cast<int>(selector.counts_from);
-            showing_.select(selector.name, index < 0 ? selector.count : static_cast<std::size_t>(index));
+            view_state_.select(selector.name, index < 0 ? selector.count : static_cast<std::size_t>(index));
         });
     }
     for (std::size_t k = 0; k < selectors_.size(); ++k) {
@@ -105,7 +106,7 @@ void Timeline::show_selectors(const std::vector<Selector>& selectors) {
         if (box.isHidden()) continue;
         const Selector& selector = selectors[k];
         const int first = static_cast<int>(selector.counts_from), count = static_cast<int>(selector.count),
-                  index = static_cast<int>(showing_.position().of(selector));
+                  index = static_cast<int>(view_state_.position().of(selector));
         const int value = first + (index == count ? -1 : index);
         if (box.objectName() == qt(selector.name) && box.maximum() == first + count - 1 && box.value() == value)
             continue;
@@ -120,8 +121,8 @@ void Timeline::show_selectors(const std::vector<Selector>& selectors) {
 }
 
 void Timeline::show_time() {
-    clock_.run([this, result = showing_.first().result, frames = showing_.frame_count(),
-                frame = static_cast<std::size_t>(slider_->value()), position = showing_.position()] {
+    clock_.run([this, result = view_state_.first().result, frames = view_state_.frame_count(),
+                frame = static_cast<std::size_t>(slider_->value()), position = view_state_.position()] {
         QString text;
         QStringList labels;
         try {
@@ -137,7 +138,7 @@ void Timeline::show_time() {
                            .arg(frames - 1);
             }
         } catch (const std::exception&) {
-            text.clear();  // The views meet the same damage, and say so.
+            text.clear();  // The views report the same error.
         }
         return [this, text, labels] {
             time_->setText(text);

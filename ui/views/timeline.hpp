@@ -3,8 +3,8 @@
 #include <QTimer>
 #include <QWidget>
 
-#include "ui/background.hpp"
-#include "ui/views/showing.hpp"
+#include "ui/background_worker.hpp"
+#include "ui/views/view_state.hpp"
 
 class QCheckBox;
 class QHBoxLayout;
@@ -18,8 +18,8 @@ namespace orrery::ui {
 /// Scrubs and plays the frames of all views, and holds the selectors that they share.
 class Timeline : public QWidget {
 public:
-    /// Playing waits for each frame until `is_drawn`.
-    Timeline(Showing& showing, std::function<bool()> is_drawn);
+    /// Playback waits at each frame until `is_drawn`.
+    Timeline(ViewState& view_state, std::function<bool()> is_drawn);
 
     void toggle_play();
     void step(int frames);
@@ -31,9 +31,9 @@ private:
     void go_to(int frame);
     void set_playing(bool playing);
 
-    Showing& showing_;
+    ViewState& view_state_;
     QTimer player_;
-    Background clock_;
+    BackgroundWorker clock_;
     QToolButton* play_;
     QSlider* slider_;
     QLabel* time_;

@@ -9,17 +9,17 @@
 
 namespace orrery::ui {
 
-ViewArea::ViewArea(Document& document, ViewSet& views, Showing& showing)
+ViewArea::ViewArea(Document& document, ViewSet& views, ViewState& view_state)
     : views_(views),
       tabs_(new QTabBar),
-      board_(new ViewBoard(views, showing)),
-      timeline_(new Timeline(showing, [this] { return is_drawn(); })) {
+      board_(new ViewBoard(views, view_state)),
+      timeline_(new Timeline(view_state, [this] { return is_drawn(); })) {
     tabs_->setObjectName("pages");
     tabs_->setAccessibleName("Pages of views");
     tabs_->setDocumentMode(true);
     tabs_->setDrawBase(false);
     tabs_->setExpanding(false);
-    QLabel* shown = quiet_label();
+    QLabel* shown = secondary_label();
     shown->setObjectName("shown");
     shown->setContentsMargins(6, 0, 6, 0);
     auto* top = new QHBoxLayout;
@@ -30,13 +30,14 @@ ViewArea::ViewArea(Document& document, ViewSet& views, Showing& showing)
     layout->setSpacing(0);
     layout->addLayout(top);
     layout->addWidget(board_, 1);
-    layout->addWidget(new StudyBar(document, showing));
+    layout->addWidget(new StudyBar(document, view_state));
     layout->addWidget(timeline_);
 
     connect(&views, &ViewSet::changed, this, &ViewArea::show_pages);
     connect(tabs_, &QTabBar::currentChanged, this, &ViewArea::show_pages);
-    connect(&showing, &Showing::changed, this, [shown, &showing] {
-        shown->setText(showing.first().name + (showing.second().result ? " against " + showing.second().name : ""));
+    connect(&view_state, &ViewState::changed, this, [shown, &view_state] {
+        shown->setText(view_state.first().name +
+                       (view_state.second().result ? " against " + view_state.second().name : ""));
     });
 }
 
@@ -53,7 +54,7 @@ void ViewArea::show_pages() {
             const int tab = tabs_->addTab(name.empty() ? "Views" : as_button_text(qt(name)));
             if (name == before) tabs_->setCurrentIndex(tab);
         }
-        tabs_->updateGeometry();  // It does not while it is hidden.
+        tabs_->updateGeometry();  // Qt skips this while the bar is hidden.
     }
     board_->show_page(page());
 }

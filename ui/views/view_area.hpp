@@ -7,16 +7,16 @@ class QTabBar;
 
 namespace orrery::ui {
 
-/// The pages of views, the name of what they show, and the timeline.
+/// The pages of views, the name of the run that they show, and the timeline.
 class ViewArea : public QWidget {
 public:
-    ViewArea(Document& document, ViewSet& views, Showing& showing);
+    ViewArea(Document& document, ViewSet& views, ViewState& view_state);
 
     [[nodiscard]] ViewBoard& board() const { return *board_; }
     [[nodiscard]] Timeline& timeline() const { return *timeline_; }
     void turn_page(int pages);
 
-    /// Whether each view in sight shows what it should.
+    /// Whether every visible view is up to date.
     [[nodiscard]] bool is_drawn() const;
 
 private:

@@ -8,7 +8,7 @@
 
 namespace orrery::ui {
 
-ViewBoard::ViewBoard(ViewSet& views, Showing& showing) : views_(views), showing_(showing) {
+ViewBoard::ViewBoard(ViewSet& views, ViewState& view_state) : views_(views), view_state_(view_state) {
     setMouseTracking(true);
     setMinimumSize(240, 160);
     connect(qApp, &QApplication::focusChanged, &listener_, [this](QWidget*, QWidget* now) {
@@ -22,7 +22,7 @@ std::optional<std::size_t> ViewBoard::current_view() const {
 }
 
 void ViewBoard::add_frame() {
-    auto* frame = frames_.emplace_back(new ViewFrame(views_, showing_, this));
+    auto* frame = frames_.emplace_back(new ViewFrame(views_, view_state_, this));
     connect(frame, &ViewFrame::export_asked, this, [this, frame] { Q_EMIT export_asked(frame->index()); });
     connect(frame, &ViewFrame::copy_asked, this, [this, frame] { Q_EMIT copy_asked(frame->index()); });
     connect(frame, &ViewFrame::maximise_toggled, this, [this, frame] {
@@ -38,7 +38,7 @@ void ViewBoard::show_page(const std::string& page) {
     if (is_another || before != tiles_.size()) maximised_.reset();
     while (frames_.size() > (is_another ? 0 : tiles_.size())) {
         frames_.back()->hide();
-        frames_.back()->deleteLater();  // One of its buttons may be what called.
+        frames_.back()->deleteLater();  // The caller may be one of its buttons.
         frames_.pop_back();
     }
     while (frames_.size() < tiles_.size()) add_frame();

@@ -14,11 +14,11 @@ class ViewBoard : public QWidget {
     Q_OBJECT
 
 public:
-    ViewBoard(ViewSet& views, Showing& showing);
+    ViewBoard(ViewSet& views, ViewState& view_state);
 
     void show_page(const std::string& page);
 
-    /// The view that last had the focus, or else the page's first.
+    /// The view that last had the focus, or else the first on the page.
     [[nodiscard]] std::optional<std::size_t> current_view() const;
 
 Q_SIGNALS:
@@ -35,17 +35,17 @@ private:
     void place_frames();
 
     ViewSet& views_;
-    Showing& showing_;
+    ViewState& view_state_;
     std::string page_;
     std::vector<Tile> tiles_;
     QRectF whole_;
     std::vector<ViewFrame*> frames_;
     std::optional<std::size_t> maximised_;
-    std::size_t current_ = 0;  ///< Among the frames.
+    std::size_t current_ = 0;  ///< An index into `frames_`.
 
-    QObject listener_;  ///< Goes before the children, whose end moves the focus.
+    QObject listener_;  ///< Destroyed before the children, whose destruction moves the focus.
 
-    /// Under the mouse.
+    /// The edge under the mouse.
     Qt::Orientation edge_direction_ = Qt::Horizontal;
     double edge_ = 0;
 };

@@ -15,7 +15,7 @@ ViewDialog::ViewDialog(ViewSet& views, std::size_t index, const QStringList& nam
     static const Key table = [] {
         Key key = view_key();
         key.label = "View";
-        std::ranges::rotate(key.members, key.members.end() - 1);  // Its layers first.
+        std::ranges::rotate(key.members, key.members.end() - 1);  // Put the layers first.
         return key;
     }();
     auto* form =
@@ -51,7 +51,7 @@ ViewDialog::ViewDialog(ViewSet& views, std::size_t index, const QStringList& nam
     connect(this, &QDialog::rejected, this, [apply, before] { apply(before); });
 }
 
-// The form refers to the keys, so it goes first.
+// The form refers to the keys, so destroy it first.
 ViewDialog::~ViewDialog() {
     delete form_;
 }

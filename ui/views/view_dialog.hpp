@@ -6,10 +6,10 @@
 
 namespace orrery::ui {
 
-/// All keys of one view, in a form. The view follows each valid edit, and Cancel takes them back.
+/// A form with all keys of one view. Each valid edit applies at once, and Cancel reverts them.
 class ViewDialog : public QDialog {
 public:
-    /// `names` are offered in formulas.
+    /// `names` are offered as completions in formulas.
     ViewDialog(ViewSet& views, std::size_t index, const QStringList& names, QWidget* parent);
     ~ViewDialog() override;
 

@@ -41,7 +41,7 @@ View as_type(View view, Layer::Type type) {
     layer.type = type;
     layer.cut = layer.range = {};
     layer.label = layer.colour_by = {};
-    // Entries that fixed an axis may now be wanted for drawing along.
+    // Dimensions that the index fixed may now be needed as plot axes.
     const auto is_number = [](const std::string& entry) {
         return entry.find_first_not_of("-0123456789") == std::string::npos;
     };

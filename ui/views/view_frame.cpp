@@ -16,13 +16,13 @@
 
 namespace orrery::ui {
 
-ViewFrame::ViewFrame(ViewSet& views, Showing& showing, QWidget* parent)
+ViewFrame::ViewFrame(ViewSet& views, ViewState& view_state, QWidget* parent)
     : QFrame(parent),
       views_(views),
-      showing_(showing),
+      view_state_(view_state),
       title_(in_bold(plain_label())),
-      caption_(quiet_label()),
-      canvas_(new Canvas(showing)) {
+      caption_(secondary_label()),
+      canvas_(new Canvas(view_state)) {
     setAutoFillBackground(true);
     setBackgroundRole(QPalette::Base);
     setCursor(Qt::ArrowCursor);
@@ -34,12 +34,12 @@ ViewFrame::ViewFrame(ViewSet& views, Showing& showing, QWidget* parent)
     layout->addWidget(canvas_, 1);
     layout->addLayout(make_sliders());
 
-    connect(canvas_, &Canvas::drafted, this,
+    connect(canvas_, &Canvas::redrawn, this,
             [this] { caption_->setText(canvas_->drawing() ? canvas_->drawing()->caption : ""); });
     connect(canvas_, &Canvas::reframed, this, [this](const View& view) { views_.reframe(index_, view); });
-    connect(canvas_, &Canvas::clicked_along, &showing, &Showing::pick_along);
-    connect(canvas_, &Canvas::clicked_in_map, &showing, &Showing::pick_in_map);
-    connect(canvas_, &Canvas::point_picked, &showing, &Showing::select);
+    connect(canvas_, &Canvas::clicked_along, &view_state, &ViewState::pick_along);
+    connect(canvas_, &Canvas::clicked_in_map, &view_state, &ViewState::pick_in_map);
+    connect(canvas_, &Canvas::point_picked, &view_state, &ViewState::select);
     connect(canvas_, &Canvas::cut_drawn, this, [this](const QLineF& line) {
         std::vector<View> all = views_.all();
         cut_map(all, index_, line);
@@ -76,7 +76,7 @@ QLayout* ViewFrame::make_sliders() {
     row->setContentsMargins(8, 0, 8, 0);
     row->setSpacing(5);
     for (std::size_t k = 0; k < sliders_.size(); ++k) {
-        row->addWidget(slider_names_[k] = quiet_label(std::array{"Level", "x", "y", "z"}[k]));
+        row->addWidget(slider_names_[k] = secondary_label(std::array{"Level", "x", "y", "z"}[k]));
         row->addWidget(sliders_[k] = new QSlider(Qt::Horizontal), 1);
         sliders_[k]->setRange(0, 100);
         sliders_[k]->setAccessibleName(k == 0 ? "Level" : "Slice along " + slider_names_[k]->text());
@@ -115,7 +115,7 @@ void ViewFrame::show_view(std::size_t index, bool is_maximised) {
     canvas_->setVisible(!is_table);
     if (is_table) {
         if (table_ == nullptr)
-            static_cast<QVBoxLayout*>(layout())->insertWidget(1, table_ = new TablePanel(showing_), 1);
+            static_cast<QVBoxLayout*>(layout())->insertWidget(1, table_ = new TablePanel(view_state_), 1);
         table_->set_view(view);
         caption_->clear();
         return;
@@ -136,9 +136,9 @@ void ViewFrame::contextMenuEvent(QContextMenuEvent* event) {
 }
 
 void ViewFrame::open_menu(QPoint on_screen, std::optional<QPointF> point) {
-    const bool has_data = showing_.first().result != nullptr;
-    auto* menu = new ViewMenu(views_, index_, showing_.first().result, table_ == nullptr ? canvas_->drawing() : nullptr,
-                              point, this);
+    const bool has_data = view_state_.first().result != nullptr;
+    auto* menu = new ViewMenu(views_, index_, view_state_.first().result,
+                              table_ == nullptr ? canvas_->drawing() : nullptr, point, this);
     menu->addSeparator();
     menu->addAction("&Copy picture", this, &ViewFrame::copy_asked)->setEnabled(has_data && table_ == nullptr);
     menu->addAction("&Export…", this, &ViewFrame::export_asked)->setEnabled(has_data);
@@ -148,7 +148,7 @@ void ViewFrame::open_menu(QPoint on_screen, std::optional<QPointF> point) {
 
 void ViewFrame::open_settings() {
     QStringList names;
-    if (const auto& result = showing_.first().result) {
+    if (const auto& result = view_state_.first().result) {
         for (const std::string& name : result->names()) names.append(qt(name));
         for (const auto& parameter : result->catalogue().parameters) names.append(qt(parameter.first));
     }

@@ -18,7 +18,7 @@ class ViewFrame : public QFrame {
     Q_OBJECT
 
 public:
-    ViewFrame(ViewSet& views, Showing& showing, QWidget* parent);
+    ViewFrame(ViewSet& views, ViewState& view_state, QWidget* parent);
 
     void show_view(std::size_t index, bool is_maximised);
     [[nodiscard]] std::size_t index() const { return index_; }
@@ -40,13 +40,13 @@ private:
     void open_settings();
 
     ViewSet& views_;
-    Showing& showing_;
+    ViewState& view_state_;
     std::size_t index_ = 0;
     QLabel *title_, *caption_;
     QToolButton *menu_ = nullptr, *maximise_ = nullptr, *close_ = nullptr;
     Canvas* canvas_;
     TablePanel* table_ = nullptr;
-    QObject listener_;  ///< Goes before the children, whose end moves the focus.
+    QObject listener_;  ///< Destroyed before the children, whose destruction moves the focus.
 
     /// An isosurface's level, then the three planes of slices.
     std::array<QSlider*, 4> sliders_{};

@@ -9,7 +9,7 @@ namespace orrery::ui {
 /// The commands that change what one view shows, and how.
 class ViewMenu : public QMenu {
 public:
-    /// `point` is the place in a map at which it was called for, if any. `drawing` may be null.
+    /// `point` is the position in a map where the menu was opened, if any. `drawing` may be null.
     ViewMenu(ViewSet& views, std::size_t index, std::shared_ptr<const Result> result,
              std::shared_ptr<const Drawing> drawing, std::optional<QPointF> point, QWidget* parent);
 

@@ -15,7 +15,7 @@ bool show_the_same(const View& a, const View& b) {
            std::ranges::equal(a.layers, b.layers, {}, quantity, quantity);
 }
 
-/// To so many digits as tell its ends apart well.
+/// Rounds to enough digits to distinguish the range's ends clearly.
 void round_range(std::vector<double>& range) {
     if (range.empty()) return;
     const double largest = std::max(std::abs(range[0]), std::abs(range[1]));
@@ -25,18 +25,19 @@ void round_range(std::vector<double>& range) {
 
 }  // namespace
 
-ViewSet::ViewSet(Document& document, const Showing& showing) : document_(document), showing_(showing) {
+ViewSet::ViewSet(Document& document, const ViewState& view_state) : document_(document), view_state_(view_state) {
     connect(&document, &Document::changed, this, &ViewSet::read);
-    connect(&showing, &Showing::changed, this, [this](bool grew) {
+    connect(&view_state, &ViewState::changed, this, [this](bool grew) {
         if (!grew) read();
     });
-    connect(&showing, &Showing::zoom_asked, this, [this](const std::string& link, const std::vector<double>& range) {
-        const auto linked = std::ranges::find(views_, link, &View::link);
-        if (linked == views_.end() || !(range[0] < range[1])) return;
-        View view = *linked;
-        view.x_range = range;
-        reframe(static_cast<std::size_t>(linked - views_.begin()), view);
-    });
+    connect(&view_state, &ViewState::zoom_asked, this,
+            [this](const std::string& link, const std::vector<double>& range) {
+                const auto linked = std::ranges::find(views_, link, &View::link);
+                if (linked == views_.end() || !(range[0] < range[1])) return;
+                View view = *linked;
+                view.x_range = range;
+                reframe(static_cast<std::size_t>(linked - views_.begin()), view);
+            });
     connect(&document, &Document::replaced, this, [this] {
         views_ = stored_ = {};
         Q_EMIT changed();
@@ -49,9 +50,9 @@ void ViewSet::read() {
     try {
         stored = read_views(document_.tree(), "");
     } catch (const InputError&) {
-        if (!stored_.empty()) return;  // The checker says what is wrong.
+        if (!stored_.empty()) return;  // The checker reports the error.
     }
-    if (showing_.first().result) stored = showing_.first().result->views_with(std::move(stored));
+    if (view_state_.first().result) stored = view_state_.first().result->views_with(std::move(stored));
     if (stored == stored_) return;
     std::vector<View> views = stored;
     for (std::size_t k = 0; k < views.size() && views.size() == stored_.size(); ++k) {

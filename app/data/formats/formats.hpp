@@ -2,13 +2,13 @@
 
 #include "app/data/formats/stored_table.hpp"
 
-/// The readers of each format, for `read_data`. All throw InputError.
+/// The reader for each format, used by `read_data`. All throw InputError.
 namespace orrery {
 
-/// From UTF-8.
+/// `text` is UTF-8.
 Array read_text_table(std::string_view text, const DataSource& source, DataReport& report);
 
-/// A sheet, by the rules for text.
+/// Reads one sheet by the rules for text tables.
 Array read_workbook(const std::filesystem::path& path, const DataSource& source, DataReport& report);
 
 StoredTable read_npy(std::string_view bytes);
@@ -17,19 +17,19 @@ StoredTable read_hdf5(const std::filesystem::path& path, const DataSource& sourc
 StoredTable read_mat(const std::filesystem::path& path, const DataSource& source, DataReport& report);
 StoredTable read_sound(const std::filesystem::path& path, DataReport& report);
 
-/// Throws InputError if anything in an HDF5 file lies in another.
-void refuse_other_files(const std::filesystem::path& path);
+/// Throws InputError if an HDF5 file refers to data in another file.
+void refuse_external_references(const std::filesystem::path& path);
 
-/// The one of `report.parts` that `dataset` names, or else the only one. `noun` is as in "variable".
+/// The entry of `report.parts` that `dataset` names, or else the only one. `noun` is for messages, as in "variable".
 std::string choose_part(const DataSource& source, const DataReport& report, const char* noun);
 
-/// The most bytes that a file's contents may take: half of the memory.
-double room_for_data();
+/// The memory limit for a file's contents, in bytes: half of the available memory.
+double data_memory_limit();
 
-/// Throws InputError if they take more.
-void require_room_for(double bytes);
+/// Throws InputError if `bytes` exceeds that limit.
+void require_data_memory(double bytes);
 
-/// Where an element of an array in C order lies in Fortran order.
+/// Converts an element's index in C order to its index in Fortran order.
 std::size_t fortran_index(std::size_t index, const Shape& shape);
 
 }  // namespace orrery

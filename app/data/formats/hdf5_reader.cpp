@@ -12,7 +12,7 @@ namespace {
 
 using hdf5::check, hdf5::Handle;
 
-/// With the external links, which may lead to datasets, but are not followed.
+/// Includes external links, which may point to datasets but are not followed.
 std::vector<std::string> datasets_in(hid_t file) {
     std::vector<std::string> paths;
     const auto note = [](hid_t root, const char* name, const H5L_info_t* link, void* found) -> herr_t {
@@ -29,7 +29,7 @@ std::vector<std::string> datasets_in(hid_t file) {
     return paths;
 }
 
-/// Empty if there is no such attribute, or it holds something else.
+/// Empty if the attribute is missing or is not a string.
 std::vector<std::string> texts_of(hid_t object, const char* name) {
     if (H5Aexists(object, name) <= 0 ||
         H5Tget_class(Handle(H5Aget_type(Handle(H5Aopen(object, name, H5P_DEFAULT))))) != H5T_STRING)
@@ -60,7 +60,7 @@ std::string choose_dataset(hid_t file, const DataSource& source, DataReport& rep
     std::erase_if(others, [&](const std::string& path) {
         try {
             return joined(texts_of(hdf5::open_dataset(file, path), "CLASS")) == "DIMENSION_SCALE";
-        } catch (const hdf5::OtherFile&) {
+        } catch (const hdf5::ExternalReference&) {
             return false;
         }
     });
@@ -75,28 +75,28 @@ void require_filters(hid_t dataset) {
         const H5Z_filter_t filter = H5Pget_filter2(creation, static_cast<unsigned>(k), nullptr, &values, nullptr,
                                                    name.size() - 1, name.data(), nullptr);
         if (H5Zfilter_avail(filter) <= 0)
-            throw InputError(fmt::format("the dataset is compressed with {}, a filter that HDF5 lacks here",
+            throw InputError(fmt::format("the dataset is compressed with {}, a filter that this HDF5 library lacks",
                                          name[0] != 0 ? name.data() : std::to_string(filter)),
                              "Save it with gzip compression, or with none.");
     }
 }
 
-/// Some of a result's values are only bounds until its run ends.
+/// Until a run ends, some values in its result are only bounds.
 void require_finished(hid_t file, const std::string& path, const DataSource& source, DataReport& report) {
     const std::string status = joined(texts_of(file, "status"));
     if (!path.starts_with("/results/") || !hdf5::exists(file, "progress") || status.empty() || status == "complete")
         return;
     if (!source.unfinished)
         throw InputError(fmt::format("this result is not complete: its status is `{}`", abridged(status)),
-                         "Resume its run first, or write { file = …, unfinished = true } to take what it holds.");
-    report.notes.push_back(fmt::format("took what it holds, although its status is `{}`", abridged(status)));
+                         "Resume its run first, or write { file = …, unfinished = true } to read it anyway.");
+    report.notes.push_back(fmt::format("read the result, although its status is `{}`", abridged(status)));
 }
 
 Array read_numbers(hid_t file, const std::string& path, hid_t dataset, hid_t type, const DataSource& source) {
     const Handle space(H5Dget_space(dataset));
     Shape shape = hdf5::shape_of(dataset);
     if (!shape.empty()) {
-        // Of one of Orrery's own results, only as much as it counts as valid.
+        // From an Orrery result, read only the entries that are marked valid.
         const std::string counter = replace_all(path, "/results/", "/progress/");
         if (counter != path && hdf5::exists(file, counter))
             shape[0] = std::min(shape[0], hdf5::read_count(file, counter, [&] { return shape[0]; }));
@@ -112,17 +112,17 @@ Array read_numbers(hid_t file, const std::string& path, hid_t dataset, hid_t typ
     const ElementType element = H5Tget_size(type) == 16 ? ElementType::complex128 : ElementType::float64;
     auto bytes = static_cast<double>(bytes_of(element));
     for (const std::size_t extent : shape) bytes *= static_cast<double>(extent);
-    require_room_for(bytes);
+    require_data_memory(bytes);
     Array array(element, shape);
     check(H5Dread(dataset, type, hdf5::space_of(shape), space, H5P_DEFAULT, array.bytes.data()));
     return array;
 }
 
-/// By the CF conventions.
+/// Applies fill values, scale and offset according to the CF conventions.
 void unpack(hid_t dataset, Array& array, DataReport& report) {
     std::vector<double> gaps = numbers_of(dataset, "_FillValue");
     std::ranges::copy(numbers_of(dataset, "missing_value"), std::back_inserter(gaps));
-    // An attribute may have more digits than the data.
+    // The attribute may have higher precision than the data.
     if (const Handle type(H5Dget_type(dataset)); H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == 4) {
         for (double& gap : gaps) gap = static_cast<float>(gap);
     }
@@ -134,7 +134,7 @@ void unpack(hid_t dataset, Array& array, DataReport& report) {
         filled += is_gap ? 1 : 0;
         value = is_gap ? NAN : value * (scale.empty() ? 1 : scale[0]) + (offset.empty() ? 0 : offset[0]);
     }
-    if (filled > 0) report.notes.push_back(fmt::format("took {} fill values for NaN", filled));
+    if (filled > 0) report.notes.push_back(fmt::format("read {} fill values as NaN", filled));
     if (!scale.empty() || !offset.empty()) report.notes.emplace_back("applied its `scale_factor` and `add_offset`");
 }
 
@@ -160,16 +160,16 @@ template <class Read>
 auto with_file(const std::filesystem::path& path, Read read) {
     try {
         return read(hdf5::open_file(path, hdf5::Mode::read));
-    } catch (const hdf5::OtherFile& other) {
-        throw InputError(
-            other.what(),
-            "Only the files that a project names are read. Name that one, or copy the data into one file.");
+    } catch (const hdf5::ExternalReference& other) {
+        throw InputError(other.what(),
+                         "Only files that the project names are read. Name that file, or copy the data into one file.");
     } catch (const hdf5::Error& error) {
         const bool is_newer = std::string_view(error.what()).find("version") != std::string_view::npos;
         throw InputError(
             fmt::format("it cannot be read as HDF5 ({})", error.what()),
-            is_newer ? "It may have a newer HDF5 format than is read here. Save it without libver='latest', or as CSV."
-                     : "Check that the file is whole, and that `dataset` names an array.");
+            is_newer
+                ? "Its HDF5 format may be newer than this build supports. Save it without libver='latest', or as CSV."
+                : "Check that the file is complete, and that `dataset` names an array.");
     }
 }
 
@@ -182,7 +182,7 @@ StoredTable read_hdf5(const std::filesystem::path& path, const DataSource& sourc
     });
 }
 
-void refuse_other_files(const std::filesystem::path& path) {
+void refuse_external_references(const std::filesystem::path& path) {
     with_file(path, [](const Handle& file) {
         for (const std::string& dataset : datasets_in(file)) hdf5::open_dataset(file, dataset);
     });

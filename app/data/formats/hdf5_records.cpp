@@ -7,7 +7,7 @@ namespace {
 
 using hdf5::check, hdf5::Handle;
 
-/// One field of each record, or without a name the whole elements, as this type.
+/// Reads one field of every record as `type`, or the whole elements if `name` is empty.
 void read_field(hid_t dataset, const std::string& name, hid_t type, void* values) {
     const Handle record(name.empty() ? H5Tcopy(type) : H5Tcreate(H5T_COMPOUND, H5Tget_size(type)));
     if (!name.empty()) check(H5Tinsert(record, name.c_str(), 0, type));
@@ -16,7 +16,7 @@ void read_field(hid_t dataset, const std::string& name, hid_t type, void* values
 
 std::vector<std::string> read_strings(hid_t dataset, const std::string& name, hid_t type, std::size_t rows) {
     const std::size_t bytes = H5Tget_size(type);
-    require_room_for(static_cast<double>(rows) * static_cast<double>(2 * bytes + 32));
+    require_data_memory(static_cast<double>(rows) * static_cast<double>(2 * bytes + 32));
     std::vector<std::string> texts;
     if (H5Tis_variable_str(type) > 0) {
         std::vector<char*> pointers(rows);
@@ -56,10 +56,10 @@ StoredTable read_hdf5_records(hid_t dataset) {
     const H5T_class_t kind = H5Tget_class(stored);
     if (shape.size() != 1 || shape[0] == 0 || (kind != H5T_COMPOUND && kind != H5T_STRING))
         throw InputError("the dataset does not hold numbers",
-                         "Choose one of integers, floats or complex numbers, or a table of records.");
+                         "Choose a dataset of integers, floats or complex numbers, or a table of records.");
     const std::size_t rows = shape[0],
                       width = kind == H5T_COMPOUND ? static_cast<std::size_t>(check(H5Tget_nmembers(stored))) : 1;
-    require_room_for(8.0 * static_cast<double>(rows) * static_cast<double>(width + 1));
+    require_data_memory(8.0 * static_cast<double>(rows) * static_cast<double>(width + 1));
     StoredTable table{Array(ElementType::float64, {rows, width})};
     if (kind == H5T_STRING) table.texts[0] = read_strings(dataset, "", stored, rows);
     for (unsigned k = 0; k < width && kind == H5T_COMPOUND; ++k) {

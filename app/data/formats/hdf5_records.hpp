@@ -5,11 +5,12 @@
 
 namespace orrery {
 
-/// Float64, or for a compound of a real and an imaginary part complex128 under the same names. Nothing for other types.
+/// The memory type to read into: float64, or complex128 with the same member names for a compound of a real and an
+/// imaginary part. Empty for other types.
 std::optional<hdf5::Handle> numeric_type_for(hid_t stored);
 
-/// A vector of compounds, whose numbers and strings are its columns, or a vector of strings. Throws InputError and
-/// hdf5::Error.
+/// Reads a vector of compounds, whose numeric and string members become columns, or a vector of strings. Throws
+/// InputError and hdf5::Error.
 StoredTable read_hdf5_records(hid_t dataset);
 
 }  // namespace orrery

@@ -62,7 +62,7 @@ Format format_of(std::string_view type) {
     return found->second;
 }
 
-/// In the header, a Python dictionary: what lies between `open` and `close` after this key.
+/// The text between `open` and `close` after `key` in the header, which is a Python dictionary.
 std::string_view entry_of(std::string_view header, std::string_view key, char open, char close) {
     const std::size_t start = header.find(open, header.find(':', header.find(key))),
                       end = header.find(close, start + 1);
@@ -82,7 +82,7 @@ Shape shape_in(std::string_view header) {
     return shape;
 }
 
-/// An array's element, or a field of its records, as in `<f8`, `|S10` or `<M8[ns]`.
+/// The dtype of an array or of one field of its records, as in `<f8`, `|S10` or `<M8[ns]`.
 class Field {
 public:
     explicit Field(std::string_view type) {
@@ -107,7 +107,7 @@ public:
     [[nodiscard]] std::string unit() const { return kind_ == 'm' ? "s" : ""; }
     [[nodiscard]] std::size_t parts() const { return format_.parts; }
 
-    /// Of elements that follow each other.
+    /// Decodes contiguous elements.
     void decode_numbers(std::string_view data, std::span<double> values) const {
         std::string swapped(is_big_endian_ ? data.substr(0, values.size() * format_.bytes) : "");
         for (std::size_t at = 0; at < swapped.size(); at += format_.bytes)
@@ -136,7 +136,7 @@ public:
     std::size_t bytes = 0;
 
 private:
-    /// In seconds.
+    /// The length of one time unit, in seconds.
     static double tick_of(std::string_view unit) {
         static const std::map<std::string_view, double> ticks{{"[W]", 604800}, {"[D]", 86400}, {"[h]", 3600},
                                                               {"[m]", 60},     {"[s]", 1},     {"[ms]", 1e-3},
@@ -153,7 +153,7 @@ private:
     double tick_ = 0;
 };
 
-/// Of a structured array, as in `[('t', '<f8'), ('y', '<f4')]`. Empty for a plain one.
+/// The fields of a structured array, as in `[('t', '<f8'), ('y', '<f4')]`. Empty for a plain array.
 std::vector<std::pair<std::string, Field>> fields_in(std::string_view header) {
     std::string_view rest =
         trimmed(header.substr(std::min(header.find(':', header.find("'descr'")), header.size() - 1) + 1));
@@ -179,10 +179,10 @@ std::vector<std::pair<std::string, Field>> fields_in(std::string_view header) {
 }
 
 void require_bytes(std::size_t entry_bytes, const Shape& shape, std::string_view data) {
-    auto promised = static_cast<double>(std::max<std::size_t>(entry_bytes, 1));
-    for (const std::size_t extent : shape) promised *= static_cast<double>(extent);
-    if (!(promised <= static_cast<double>(data.size())))
-        throw InputError(fmt::format("its header promises {} of data, but it holds {}", format_bytes(promised),
+    auto declared = static_cast<double>(std::max<std::size_t>(entry_bytes, 1));
+    for (const std::size_t extent : shape) declared *= static_cast<double>(extent);
+    if (!(declared <= static_cast<double>(data.size())))
+        throw InputError(fmt::format("its header declares {} of data, but it holds {}", format_bytes(declared),
                                      format_bytes(static_cast<double>(data.size()))),
                          "The file is cut off: copy it again.");
 }
@@ -200,7 +200,7 @@ StoredTable read_records(std::string_view data, const std::vector<std::pair<std:
     const std::size_t rows = count_of(shape);
     if (std::ranges::count(shape, 1) + 1 < std::ssize(shape))
         refuse("its records have the shape " + format_shape(shape));
-    require_room_for(32.0 * static_cast<double>(rows * width));
+    require_data_memory(32.0 * static_cast<double>(rows * width));
     StoredTable table{Array(parts == 2 ? ElementType::complex128 : ElementType::float64, {rows, width})};
     auto* numbers = reinterpret_cast<double*>(table.numbers.bytes.data());
     for (std::size_t offset = 0; const auto& [name, field] : fields) {
@@ -227,7 +227,7 @@ StoredTable read_npy(std::string_view bytes) {
         static_cast<std::size_t>((bytes[6] == 1 ? decode<std::uint16_t> : decode<std::uint32_t>)(&bytes[8]));
     if (length == 0 || start + length > bytes.size()) refuse("the header is cut off");
     const std::string_view header = bytes.substr(start, length), data = bytes.substr(start + length);
-    // After the fields, whose names may be anything.
+    // Search after the fields, whose names may contain anything.
     const std::string_view rest =
         header.substr(std::min(header.rfind("'fortran_order'"), header.rfind("'shape'")) % header.size());
     const Shape shape = shape_in(rest);
@@ -241,7 +241,7 @@ StoredTable read_npy(std::string_view bytes) {
         return table;
     }
     require_bytes(field.bytes, shape, data);
-    require_room_for(8.0 * static_cast<double>(count_of(shape) * field.parts()));
+    require_data_memory(8.0 * static_cast<double>(count_of(shape) * field.parts()));
     std::string in_c_order(rest.find("True") != std::string_view::npos ? count_of(shape) * field.bytes : 0, '\0');
     for (std::size_t index = 0; index * field.bytes < in_c_order.size(); ++index)
         data.copy(&in_c_order[index * field.bytes], field.bytes, fortran_index(index, shape) * field.bytes);
@@ -260,7 +260,7 @@ StoredTable read_npz(const std::filesystem::path& path, const DataSource& source
     }
     if (report.parts.empty()) archive.refuse_damage("it holds no array");
     const std::string member = choose_part(source, report, "array") + ".npy";
-    require_room_for(2.0 * static_cast<double>(archive.size_of(member).value_or(0)));
+    require_data_memory(2.0 * static_cast<double>(archive.size_of(member).value_or(0)));
     return read_npy(archive.read(member));
 }
 

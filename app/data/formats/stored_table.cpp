@@ -17,10 +17,10 @@ std::string unit_at(const StoredTable& stored, std::size_t column) {
     return stored.units.empty() ? "" : stored.units[column % stored.units.size()];
 }
 
-/// An array of one or two dimensions, as columns.
-class ColumnsOf : public SourceTable {
+/// Presents an array of one or two dimensions as columns.
+class ArrayColumns : public SourceTable {
 public:
-    ColumnsOf(StoredTable stored, std::size_t width, const DataSource& source)
+    ArrayColumns(StoredTable stored, std::size_t width, const DataSource& source)
         : stored_(std::move(stored)), source_(source), rows_(stored_.numbers.size() / width) {
         has_header = !stored_.names.empty();
         is_one_row = rows_ == 1;
@@ -43,22 +43,22 @@ public:
         }
     }
 
-    Picked read(std::span<const Pick> picks) override {
-        const auto width = static_cast<std::size_t>(std::ranges::count(picks, false, &Pick::is_apart));
+    TableValues read(std::span<const SelectedColumn> picks) override {
+        const auto width = static_cast<std::size_t>(std::ranges::count(picks, false, &SelectedColumn::is_separate));
         const std::size_t parts = is_complex(stored_.numbers.element) ? 2 : 1;
         bool is_whole = width == heads.size() && stored_.texts.empty();
         for (std::size_t k = 0; k < width; ++k) is_whole = is_whole && picks[k].column == k;
-        Picked picked{is_whole ? Array() : Array(stored_.numbers.element, {rows_, width})};
+        TableValues picked{is_whole ? Array() : Array(stored_.numbers.element, {rows_, width})};
         const auto* from = reinterpret_cast<const double*>(stored_.numbers.bytes.data());
         auto* to = reinterpret_cast<double*>(picked.values.bytes.data());
-        for (const Pick& pick : picks) {
+        for (const SelectedColumn& pick : picks) {
             const std::size_t k = picked.columns.size();
-            PickedColumn& column = picked.columns.emplace_back();
+            ColumnValues& column = picked.columns.emplace_back();
             column.info.is_date = column.has_time_stamps = stored_.dates.contains(pick.column);
             if (stored_.texts.contains(pick.column)) column.values = parsed(pick, column);
-            for (std::size_t row = column.values.size(); row < rows_ && pick.is_apart; ++row)
+            for (std::size_t row = column.values.size(); row < rows_ && pick.is_separate; ++row)
                 column.values.push_back(at(row, pick.column).real());
-            if (pick.is_apart || is_whole) continue;
+            if (pick.is_separate || is_whole) continue;
             for (std::size_t row = 0; row < rows_; ++row) {
                 const double* value =
                     column.values.empty() ? from + (row * heads.size() + pick.column) * parts : &column.values[row];
@@ -75,7 +75,7 @@ private:
         return stored_.numbers[row * heads.size() + column];
     }
 
-    std::vector<double> parsed(const Pick& pick, PickedColumn& column) const {
+    std::vector<double> parsed(const SelectedColumn& pick, ColumnValues& column) const {
         ColumnReader reader(pick, source_, {','});
         std::vector<double> values;
         for (bool again = true; again; again = reader.must_read_again()) {
@@ -92,14 +92,14 @@ private:
     std::size_t rows_;
 };
 
-/// With its shape as it is. The last dimension has the key's columns, if it has their number.
+/// Keeps the array's shape. The last dimension is taken as the key's columns if its length matches.
 Array read_whole(StoredTable stored, const DataSource& source, DataReport& report) {
     const Shape& shape = stored.numbers.shape;
     const std::size_t last = shape.empty() ? 1 : shape.back();
     if (source.units.size() > 1 && source.units.size() != last)
-        throw InputError(
-            fmt::format("`units` lists {}, but the data have the shape {}", source.units.size(), format_shape(shape)),
-            "Give one for each column that is read.");
+        throw InputError(fmt::format("`units` has {} entries, but the data have the shape {}", source.units.size(),
+                                     format_shape(shape)),
+                         "Give one for each column that is read.");
     const auto* form = form_of_width(source.wanted, last);
     if (form == nullptr || form->size() != last) form = form_of_width(source.wanted, 1);
     const std::size_t count = std::max({form != nullptr ? form->size() : 1, source.units.size(), stored.units.size()});
@@ -122,14 +122,14 @@ Array read_whole(StoredTable stored, const DataSource& source, DataReport& repor
 
 Array read_wanted(StoredTable stored, const DataSource& source, DataReport& report) {
     const Shape shape = stored.numbers.shape;
-    if (stored.numbers.size() == 0) throw InputError("the array is empty", "Choose one that holds numbers.");
+    if (stored.numbers.size() == 0) throw InputError("the array is empty", "Choose an array with at least one value.");
     const bool is_vector = std::ranges::count(shape, 1) + 1 >= std::ssize(shape), is_named = !stored.names.empty();
     const bool is_single = source.wanted.is_one_column(),
                must_pick = !source.columns.empty() || (is_single && !is_vector);
     if (shape.empty() || shape.size() > 2) {
         if (!must_pick) return read_whole(std::move(stored), source, report);
         throw InputError(fmt::format("the array has the shape {}, and so no columns", format_shape(shape)),
-                         "Save the part that is wanted on its own.");
+                         "Save the part that you need as an array of its own.");
     }
     const bool is_column = shape.size() == 1 || (is_single && is_vector && !is_named &&
                                                  (source.columns.empty() || to_toml(source.columns[0]) == "1"));
@@ -138,15 +138,15 @@ Array read_wanted(StoredTable stored, const DataSource& source, DataReport& repo
                           !stored.texts.empty() ||
                           (form_of_width(source.wanted, width) != nullptr && (width > 1 || shape.size() == 1));
     if (!is_table) {
-        // Only for the preview, from a copy of its first rows.
+        // Copy the first rows for the preview.
         StoredTable top{
             Array(stored.numbers.element, {std::min(stored.numbers.size() / width, DataReport::rows_shown), width})};
         std::copy_n(stored.numbers.bytes.begin(), top.numbers.bytes.size(), top.numbers.bytes.begin());
-        ColumnsOf(std::move(top), width, source).show_first_rows(report);
+        ArrayColumns(std::move(top), width, source).show_first_rows(report);
         report.columns.assign(std::min(width, DataReport::rows_shown), {"", "numbers", "values"});
         return read_whole(std::move(stored), source, report);
     }
-    ColumnsOf table(std::move(stored), width, source);
+    ArrayColumns table(std::move(stored), width, source);
     table.show_first_rows(report);
     return read_wanted(table, source, report);
 }

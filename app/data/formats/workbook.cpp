@@ -15,7 +15,7 @@ namespace {
 
 using Node = pugi::xml_node;
 
-/// Some programs give each element a namespace's prefix.
+/// Some programs add a namespace prefix to each element.
 bool is_named(const char* name, std::string_view wanted) {
     const std::string_view whole = name;
     return whole.substr(whole.find(':') + 1) == wanted;
@@ -25,7 +25,7 @@ Node child_named(Node parent, std::string_view name) {
     return parent.find_child([&](Node child) { return is_named(child.name(), name); });
 }
 
-/// Of a string's runs, without their phonetic readings.
+/// Concatenates a string's runs, without their phonetic readings.
 std::string text_in(Node item) {
     std::string text;
     for (const Node part : item)
@@ -39,7 +39,7 @@ bool is_number(Node cell) {
     return type.empty() || type == "n";
 }
 
-/// Whether its formula is one such as SUM(B2:B41), of its own column. A shared formula is written only in its first
+/// Whether the cell's formula summarises its own column, like SUM(B2:B41). A shared formula is stored only in its first
 /// cell.
 bool sums_its_column(Node cell, bool does_neighbour) {
     static const std::regex summary(
@@ -52,7 +52,7 @@ bool sums_its_column(Node cell, bool does_neighbour) {
            std::string_view(cell.attribute("r").value()).starts_with(parts.str(3));
 }
 
-/// The line of the first of the last rows that hold only such formulas and words, from 0.
+/// The line, from 0, of the first trailing row that holds only such formulas and text.
 std::optional<std::size_t> first_summary_row(Node rows) {
     std::optional<std::size_t> first;
     for (Node row = rows.last_child(); !row.empty() && row != rows.first_child(); row = row.previous_sibling()) {
@@ -66,7 +66,7 @@ std::optional<std::size_t> first_summary_row(Node rows) {
     return first;
 }
 
-/// Not rounded, beyond the digits that a sheet keeps.
+/// Keeps all the digits that a sheet stores.
 std::string duration_text(double days) {
     const double seconds = std::abs(days) * 86400;
     const int decimals = std::clamp(13 - static_cast<int>(std::log10(std::max(seconds, 1e-4))), 1, 17);
@@ -121,7 +121,7 @@ Sheet Workbook::sheet(std::size_t index) {
     const auto document = part(targets_[index]);
     const Node rows = child_named(document->document_element(), "sheetData");
     std::size_t first_column = SIZE_MAX, last_column = 0, last_row = 0;
-    bool are_results_zero = wants_calculation_;  // As a program leaves them that cannot calculate.
+    bool are_results_zero = wants_calculation_;  // Programs that cannot calculate leave every result at 0.
     for_each_cell(rows, [&](std::size_t row, std::size_t column, Node cell) {
         first_column = std::min(first_column, column);
         last_column = std::max(last_column, column);
@@ -130,9 +130,9 @@ Sheet Workbook::sheet(std::size_t index) {
             are_results_zero = child_named(cell, "v").text().as_double() == 0;
     });
     if (first_column == SIZE_MAX) return {};
-    const std::size_t most_tabs = last_column - first_column;
-    require_room_for(2 * static_cast<double>((last_row + 1) * most_tabs));
-    std::vector<std::pair<std::string, std::size_t>> lines(last_row + 1);  // With the tabs that each has.
+    const std::size_t max_tabs = last_column - first_column;
+    require_data_memory(2 * static_cast<double>((last_row + 1) * max_tabs));
+    std::vector<std::pair<std::string, std::size_t>> lines(last_row + 1);  // Each line with its number of tabs.
     for_each_cell(rows, [&](std::size_t row, std::size_t column, Node cell) {
         auto& [line, tabs] = lines[row];
         if (column - first_column < tabs || (column - first_column == tabs && !line.empty()))
@@ -144,7 +144,7 @@ Sheet Workbook::sheet(std::size_t index) {
         tabs = column - first_column;
     });
     Sheet sheet{.summary_rows = lines.size() - std::min(first_summary_row(rows).value_or(SIZE_MAX), lines.size())};
-    for (const auto& [line, tabs] : lines) sheet.text.append(line).append(most_tabs - tabs, '\t').push_back('\n');
+    for (const auto& [line, tabs] : lines) sheet.text.append(line).append(max_tabs - tabs, '\t').push_back('\n');
     return sheet;
 }
 
@@ -153,14 +153,14 @@ std::unique_ptr<pugi::xml_document> Workbook::part(const std::string& name) {
     const auto size = archive_.size_of(name);
     if (!size) return document;
     unpacked_ += static_cast<double>(*size);
-    if (unpacked_ > 2e9) throw InputError("it unpacks to over 2 GB", "Save the sheet as CSV.");
-    require_room_for(6 * static_cast<double>(*size));
+    if (unpacked_ > 2e9) throw InputError("it decompresses to over 2 GB", "Save the sheet as CSV.");
+    require_data_memory(6 * static_cast<double>(*size));
     const std::string bytes = archive_.read(name);
     if (!document->load_buffer(bytes.data(), bytes.size())) archive_.refuse_damage(name + " is damaged");
     return document;
 }
 
-// A format with a day or a year is that of a date, and one with only hours or seconds that of a duration.
+// A format with a day or a year is a date; one with only hours or seconds is a duration.
 void Workbook::read_styles(Node styles) {
     static const std::regex literal(R"("[^"]*"|\\.|\[[^\]hms]*\]|\[[^\]]{3,}\]|General)", std::regex::icase);
     for (const Node style : child_named(styles, "cellXfs")) {
@@ -186,7 +186,7 @@ std::string Workbook::number_text(double number, std::size_t style) const {
     const Style shown = style < styles_.size() && std::abs(number) < 2.9e6 ? styles_[style] : Style::number;
     if (shown == Style::duration || (shown == Style::date && number >= 0 && number < 1)) return duration_text(number);
     if (shown == Style::date && number >= 0) {
-        const auto since = milliseconds(std::llround(number * 864e5));  // A date's digits reach little further.
+        const auto since = milliseconds(std::llround(number * 864e5));  // A stored date is hardly more precise.
         const auto day = floor<days>(since);
         const hh_mm_ss clock(since - day);
         const year_month_day date = sys_days(counts_from_1904_ ? 1904y / January / 1 : 1899y / December / 30) + day;
@@ -196,7 +196,7 @@ std::string Workbook::number_text(double number, std::size_t style) const {
                             : fmt::format("{} {:02}:{:02}:{:02}.{:03}", text, clock.hours().count(),
                                           clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
     }
-    // A fourth decimal leaves no doubt that the point is no grouping.
+    // A fourth decimal stops the point from being read as a thousands separator.
     const std::string text = fmt::format("{}", number);
     return text.size() > 4 && text[text.size() - 4] == '.' ? text + "0" : text;
 }
@@ -207,7 +207,7 @@ std::string Workbook::cell_text(Node cell) const {
     if (const auto number = is_number(cell) ? parse_number(value.child_value(), '.') : std::nullopt)
         return number_text(*number, cell.attribute("s").as_uint());
     if (type == "s" && value.text().as_ullong(SIZE_MAX) >= strings_.size())
-        archive_.refuse_damage("a cell names a text that is not there");
+        archive_.refuse_damage("a cell refers to a missing string");
     std::string text = type == "s" ? strings_[value.text().as_ullong()]
                                    : (type == "inlineStr" ? text_in(child_named(cell, "is")) : value.child_value());
     std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');

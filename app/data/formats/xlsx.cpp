@@ -28,7 +28,7 @@ Sheet chosen_sheet(Workbook& book, const DataSource& source, DataReport& report)
             if (book.names.size() > 1 && !has_numbers(sheet.text)) continue;
             if (!only.text.empty()) throw InputError("which sheet is meant?", hint);
             if (book.names.size() > 1)
-                report.notes.push_back(fmt::format("took `{}`, the only sheet with numbers", book.names[index]));
+                report.notes.push_back(fmt::format("chose `{}`, the only sheet with numbers", book.names[index]));
             only = std::move(sheet);
         }
         return only;
@@ -61,7 +61,7 @@ Array read_workbook(const std::filesystem::path& path, const DataSource& source,
         const bool is_met = error.cause().find(Sheet::uncalculated) != std::string::npos ||
                             (report.columns.empty() && sheet.text.find(Sheet::uncalculated) != std::string::npos);
         if (!is_met) throw;
-        throw InputError("it has formulas that were never calculated, as the program that wrote it cannot do that",
+        throw InputError("it has formulas that were never calculated by the program that wrote it",
                          "Open the workbook in a spreadsheet program, and save it.");
     }
 }

@@ -9,7 +9,7 @@ namespace orrery {
 
 ZipArchive::ZipArchive(const std::filesystem::path& path, std::string kind)
     : zip_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard), kind_(std::move(kind)) {
-    if (!zip_) refuse_damage("it is no zip archive");
+    if (!zip_) refuse_damage("it is not a zip archive");
 }
 
 std::vector<std::string> ZipArchive::names() const {
@@ -22,30 +22,30 @@ std::vector<std::string> ZipArchive::names() const {
 
 namespace {
 
-/// Programs differ in the case of a workbook's parts, and NumPy's names may differ in nothing else.
-std::optional<zip_stat_t> facts_of(zip* archive, const std::string& name) {
-    zip_stat_t facts;
-    const bool is_there =
-        zip_stat(archive, name.c_str(), 0, &facts) == 0 || zip_stat(archive, name.c_str(), ZIP_FL_NOCASE, &facts) == 0;
-    return is_there ? std::optional(facts) : std::nullopt;
+/// Tries the exact name first: workbooks vary in the case of member names, but NumPy's names may differ only in case.
+std::optional<zip_stat_t> stat_member(zip* archive, const std::string& name) {
+    zip_stat_t file_info;
+    const bool is_there = zip_stat(archive, name.c_str(), 0, &file_info) == 0 ||
+                          zip_stat(archive, name.c_str(), ZIP_FL_NOCASE, &file_info) == 0;
+    return is_there ? std::optional(file_info) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<std::size_t> ZipArchive::size_of(const std::string& name) const {
-    const auto facts = facts_of(zip_.get(), name);
-    return facts ? std::optional(facts->size) : std::nullopt;
+    const auto file_info = stat_member(zip_.get(), name);
+    return file_info ? std::optional(file_info->size) : std::nullopt;
 }
 
 std::string ZipArchive::read(const std::string& name) const {
-    const auto facts = facts_of(zip_.get(), name);
-    // Deflate shrinks to no less than a 1032nd.
-    if (!facts || facts->size / 1032 > facts->comp_size + 1) refuse_damage(abridged(name) + " is damaged");
-    require_room_for(static_cast<double>(facts->size));
-    std::string bytes(facts->size + 1, '\0');  // Only an attempt to read on checks the sum.
-    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(zip_.get(), facts->index, 0),
+    const auto file_info = stat_member(zip_.get(), name);
+    // Deflate compresses by a factor of 1032 at most.
+    if (!file_info || file_info->size / 1032 > file_info->comp_size + 1) refuse_damage(abridged(name) + " is damaged");
+    require_data_memory(static_cast<double>(file_info->size));
+    std::string bytes(file_info->size + 1, '\0');  // libzip verifies the checksum only on a read past the end.
+    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(zip_.get(), file_info->index, 0),
                                                                  zip_fclose);
-    if (!file || zip_fread(file.get(), bytes.data(), facts->size) != static_cast<zip_int64_t>(facts->size) ||
+    if (!file || zip_fread(file.get(), bytes.data(), file_info->size) != static_cast<zip_int64_t>(file_info->size) ||
         zip_fread(file.get(), &bytes.back(), 1) != 0)
         refuse_damage(abridged(name) + " is damaged");
     bytes.pop_back();
@@ -54,7 +54,7 @@ std::string ZipArchive::read(const std::string& name) const {
 
 void ZipArchive::refuse_damage(const std::string& cause) const {
     throw InputError("it cannot be read as " + kind_ + ": " + cause,
-                     "Check that it is whole and has no password, or save it as CSV.");
+                     "Check that it is complete and has no password, or save it as CSV.");
 }
 
 }  // namespace orrery

@@ -10,18 +10,18 @@ struct zip;
 
 namespace orrery {
 
-/// For reading. All throw InputError.
+/// A read-only zip archive. All methods throw InputError.
 class ZipArchive {
 public:
-    /// `kind` is what messages call it, as in "a workbook".
+    /// `kind` names the file type in messages, as in "a workbook".
     ZipArchive(const std::filesystem::path& path, std::string kind);
 
     [[nodiscard]] std::vector<std::string> names() const;
 
-    /// As the archive says; nothing if it has no such member.
+    /// The uncompressed size that the archive declares. Empty if there is no such member.
     [[nodiscard]] std::optional<std::size_t> size_of(const std::string& name) const;
 
-    /// Its checksum is verified.
+    /// Verifies the checksum.
     [[nodiscard]] std::string read(const std::string& name) const;
 
     [[noreturn]] void refuse_damage(const std::string& cause) const;

@@ -7,42 +7,42 @@
 
 #include "app/data/data_source.hpp"
 
-/// Numbers and times as people write them.
+/// Parsing numbers and times in the formats found in data files.
 namespace orrery {
 
-/// With that decimal sign, the other may group thousands, as may spaces and apostrophes.
+/// `decimal` is the decimal separator. The other of point and comma, spaces and apostrophes may separate thousands.
 std::optional<double> parse_number(std::string_view field, char decimal);
 
-/// As in `(1+2j)` or `1 - 2i`. Nothing for a real number.
+/// Parses `(1+2j)` or `1 - 2i`. Empty for a real number.
 std::optional<std::complex<double>> parse_complex(std::string_view field);
 
-/// Empty, or a word such as NA.
+/// True for an empty field or a word such as NA.
 bool means_missing(std::string_view field);
 
-/// As `#DIV/0!` or `#WERT!`, in any language.
+/// True for `#DIV/0!`, `#WERT!` and their equivalents in any language.
 bool is_spreadsheet_error(std::string_view field);
 
 struct TimeStamp {
-    double seconds;  ///< Since 1970, or without a date since midnight or the start.
+    double seconds;  ///< Since 1970; without a date, since midnight or the start.
     bool has_date = false, has_clock = false;
-    bool depends_on_order = false;  ///< Its date is one such as 03/04/05.
+    bool depends_on_order = false;  ///< The date is ambiguous, like 03/04/05.
 };
 
 std::optional<TimeStamp> parse_time(std::string_view field, DateOrder order);
 
-/// In the first order that fits.
+/// Uses the first date order that fits.
 std::optional<TimeStamp> parse_time(std::string_view field);
 
 enum class FieldKind : std::uint8_t { text, missing, number, time };
 
-/// In any convention.
+/// Tries every decimal separator and date order.
 FieldKind kind_of(std::string_view field);
 
 inline bool is_value(FieldKind kind) {
     return kind == FieldKind::number || kind == FieldKind::time;
 }
 
-/// Text that begins as a number does is a mistake in one, and no title.
+/// Text that starts like a number is treated as a malformed number, not as a title.
 bool begins_like_number(std::string_view field);
 
 }  // namespace orrery

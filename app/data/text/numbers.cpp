@@ -21,7 +21,7 @@ constexpr std::string_view digits = "0123456789", minus = "−";
     return found.ec == std::errc() && found.ptr == end ? std::optional(number) : std::nullopt;
 }
 
-/// The last group has three digits, and those between three or, as in India, two. The first starts with no 0.
+/// The last group has three digits, and middle groups have three or, as in India, two. The first does not start with 0.
 bool is_grouped(const std::vector<std::string>& groups) {
     const auto fits = [&](const std::string& group) {
         const std::size_t least = &group == &groups.front() ? 1 : (&group == &groups.back() ? 3 : 2);
@@ -30,14 +30,14 @@ bool is_grouped(const std::vector<std::string>& groups) {
     return std::ranges::all_of(groups, fits) && groups[0][0] != '0';
 }
 
-std::optional<double> respelt_number(std::string_view field, char decimal) {
+std::optional<double> parse_formatted_number(std::string_view field, char decimal) {
     if (field.size() > 400 || !(begins_like_number(field) || field.ends_with("∞") || field.starts_with('+')))
         return std::nullopt;
     std::string text = replace_all(replace_all(std::string(field), minus, "-"), "∞", "inf");
     const bool is_negative = text.starts_with('-');
     if (is_negative || text.starts_with('+')) text.erase(0, 1);
     if (text.starts_with('-')) return std::nullopt;
-    if (text.size() > 3 && text.starts_with(std::string{'1', decimal, '#'})) {  // As Microsoft's C library writes them.
+    if (text.size() > 3 && text.starts_with(std::string{'1', decimal, '#'})) {  // As written by Microsoft's C library.
         const std::string word = text.substr(3, text.substr(0, text.find('e')).find_last_not_of('0') - 2);
         if (word == "INF") return is_negative ? -HUGE_VAL : HUGE_VAL;
         return word == "QNAN" || word == "SNAN" || word == "IND" ? std::optional(std::nan("")) : std::nullopt;
@@ -60,7 +60,7 @@ std::optional<double> respelt_number(std::string_view field, char decimal) {
 std::optional<double> parse_number(std::string_view field, char decimal) {
     const bool has_plus = field.size() > 1 && field[0] == '+' && field[1] != '-';
     if (const auto plain = plain_number(field.substr(has_plus ? 1 : 0), decimal)) return plain;
-    return respelt_number(field, decimal);
+    return parse_formatted_number(field, decimal);
 }
 
 std::optional<std::complex<double>> parse_complex(std::string_view field) {

@@ -38,7 +38,7 @@ std::size_t RowReader::closing_quote(std::size_t opening) const {
     return after == rest_.size() || ends_field(rest_[after]) ? at : std::string_view::npos;
 }
 
-// Sixteen signs at a time: a loop over each would mispredict its end in nearly every field.
+// Scans sixteen bytes at a time: a byte loop would mispredict its exit in nearly every field.
 inline std::size_t RowReader::end_of_field(std::size_t from) const {
     const char other = separator_ == ' ' ? '\t' : separator_;
     for (; from + sizeof(__m128i) <= rest_.size(); from += sizeof(__m128i)) {
@@ -70,10 +70,10 @@ std::size_t RowReader::split(std::vector<std::string_view>& fields) {
     }
 }
 
-// A spreadsheet's errors start with # too, and their rows must not vanish.
+// Spreadsheet errors also start with #, and their rows must not be skipped.
 bool RowReader::is_at_comment() const {
     const std::size_t first = rest_.find_first_not_of(' ');
-    return first != std::string_view::npos && comment_signs_.find(rest_[first]) != std::string_view::npos &&
+    return first != std::string_view::npos && comment_characters_.find(rest_[first]) != std::string_view::npos &&
            !is_spreadsheet_error(without_blanks(rest_.substr(first, end_of_field(first) - first)));
 }
 

@@ -6,14 +6,14 @@
 
 namespace orrery {
 
-/// A row of a text table. Its fields have neither outer spaces nor quotes.
+/// A row of a text table. Its fields are trimmed and unquoted.
 struct Row {
     std::size_t line = 0;  ///< From 1.
     std::string_view text;
     std::vector<std::string_view> fields;
-    bool is_comment = false;  ///< It is then not split.
+    bool is_comment = false;  ///< A comment is not split into fields.
 
-    /// Less the empty fields at its end.
+    /// The number of fields, not counting empty ones at the end.
     [[nodiscard]] std::size_t used() const {
         std::size_t count = fields.size();
         while (count > 0 && fields[count - 1].empty()) --count;
@@ -24,17 +24,18 @@ struct Row {
 /// Splits text into rows and fields, with quotes as in RFC 4180.
 class RowReader {
 public:
-    /// As a separator: each line is one field.
+    /// A separator that makes each line one field.
     static constexpr char no_separator = '\n';
 
     /// A space as separator stands for runs of spaces and tabs.
-    RowReader(std::string_view text, char separator, std::size_t first_line = 1, std::string_view comment_signs = "")
-        : rest_(text), comment_signs_(comment_signs), separator_(separator), line_(first_line) {}
+    RowReader(std::string_view text, char separator, std::size_t first_line = 1,
+              std::string_view comment_characters = "")
+        : rest_(text), comment_characters_(comment_characters), separator_(separator), line_(first_line) {}
 
-    /// False at the end. Throws InputError if a line is too long.
+    /// Returns false at the end of the text. Throws InputError if a line is too long.
     bool next(Row& row);
 
-    /// From the next row on.
+    /// The text from the next row on.
     [[nodiscard]] std::string_view rest() const { return rest_; }
     [[nodiscard]] std::size_t line() const { return line_; }
 
@@ -51,12 +52,12 @@ private:
         return c == separator_ || c == '\n' || c == '\r' || (separator_ == ' ' && c == '\t');
     }
 
-    std::string_view rest_, comment_signs_;
+    std::string_view rest_, comment_characters_;
     char separator_;
     std::size_t line_;
 };
 
-/// With "" as one quote.
+/// Replaces each "" with one quote.
 std::string text_of(std::string_view field);
 
 }  // namespace orrery

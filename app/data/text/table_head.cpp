@@ -17,7 +17,7 @@ bool is_unit(std::string_view field) {
     return field.find_first_of("([") == 0 || parse_column_unit(field).has_value();
 }
 
-/// Whether the fields are whole numbers that rise by 1. Gives the first.
+/// If the fields are consecutive integers, returns the first.
 std::optional<double> count_from(std::span<const std::string_view> fields) {
     const auto first = fields.empty() ? std::nullopt : parse_number(fields[0], '.');
     for (std::size_t k = 0; k < fields.size() && first; ++k) {
@@ -28,9 +28,9 @@ std::optional<double> count_from(std::span<const std::string_view> fields) {
     return first;
 }
 
-class Finder {
+class HeaderFinder {
 public:
-    Finder(const TextSample& sample, const DataSource& source, TableHead& head)
+    HeaderFinder(const TextSample& sample, const DataSource& source, TableHead& head)
         : sample_(sample), rows_(sample.rows), source_(source), head_(head) {}
 
     void find() {
@@ -42,14 +42,14 @@ public:
         }
         if (head_.data >= rows_.size()) return;
         if (source_.header != false) find_in_comments();
-        if (!source_.header && head_.names.empty()) refuse_doubtful_header();
-        if (!source_.skip_rows) refuse_doubtful_preamble();
+        if (!source_.header && head_.names.empty()) refuse_ambiguous_header();
+        if (!source_.skip_rows) refuse_ambiguous_preamble();
     }
 
 private:
     [[nodiscard]] bool may_be_units(const Entry& row) const {
         if (sample_.has_values(row)) return false;
-        // Dashes say that there is no unit, unless the rows below use them for gaps.
+        // Dashes mean "no unit", unless the rows below use them for gaps.
         const auto is_dashes = [](const Entry& own) {
             return std::ranges::all_of(own.fields,
                                        [](std::string_view field) { return field.empty() || field == "-"; });
@@ -59,7 +59,7 @@ private:
         return sample_.width > 1 || is_unit(row.fields[0]);
     }
 
-    /// Up to two rows of units may follow. Of the two, a known unit counts.
+    /// Takes this row as the header. Up to two rows of units may follow; a recognised unit takes precedence.
     void take(std::size_t header) {
         head_.names = sample_.as_headings(rows_[header].fields);
         if (head_.names.empty()) std::ranges::transform(rows_[header].fields, std::back_inserter(head_.names), text_of);
@@ -81,7 +81,7 @@ private:
             const bool may_be_header = k == 0 || !sample_.is_data(rows_[k]) || !sample_.is_data(rows_[k - 1]);
             if (may_be_header && sample_.has_wanted_names(rows_[k].fields)) header = k;
         }
-        // Numbers above it would be lost: it is then a second table, or a header that is repeated.
+        // With data above it, this is a second table or a repeated header, and taking it would lose those data.
         const auto above = std::span(rows_).first(header.value_or(0));
         if (std::ranges::count_if(above,
                                   [&](const Entry& row) { return sample_.is_data(row) && is_value(row.kinds[0]); }) > 3)
@@ -90,17 +90,18 @@ private:
         return header.has_value();
     }
 
-    /// A header has something over most columns.
-    [[nodiscard]] bool could_head(std::size_t k) const {
+    /// A header has a name for most columns.
+    [[nodiscard]] bool could_be_header(std::size_t k) const {
         const auto names = sample_.as_headings(rows_[k].fields);
         const auto named = static_cast<std::size_t>(
             std::ranges::count_if(names, [](const std::string& name) { return !name.empty(); }));
         return !names.empty() && (2 * named > sample_.value_width || names[0].empty()) &&
-               !sample_.has_values(rows_[k]) && (sample_.separator != ' ' || names.size() <= sample_.fields_a_row + 1);
+               !sample_.has_values(rows_[k]) &&
+               (sample_.separator != ' ' || names.size() <= sample_.fields_per_row + 1);
     }
 
-    /// As pandas writes one: `,0,1`, or other numbers beside an index.
-    [[nodiscard]] bool heads_an_index(std::size_t k) const {
+    /// Whether the row is a pandas header: `,0,1`, or other numbers beside an index column.
+    [[nodiscard]] bool is_pandas_header(std::size_t k) const {
         if (k + 1 >= rows_.size() || rows_[k].used() < 2 || !rows_[k].fields[0].empty() ||
             rows_[k + 1].fields[0].empty())
             return false;
@@ -116,34 +117,36 @@ private:
             std::ranges::find_if(rows_, [&](const Entry& row) { return sample_.is_data(row); }) - rows_.begin());
         if (data == rows_.size()) return;
         head_.first = head_.data = data;
-        if (source_.header != false && heads_an_index(data) && (data == 0 || !could_head(data - 1))) return take(data);
+        if (source_.header != false && is_pandas_header(data) && (data == 0 || !could_be_header(data - 1)))
+            return take(data);
         if (data == 0) return;
         const Entry& above = rows_[data - 1];
         if (sample_.has_values(above) && sample_.spans_table(above)) {
             if (source_.header == true) return take(data - 1);
             throw InputError(fmt::format("line {}, `{}`, has both text and numbers", above.line, abridged(above.text)),
-                             "If it is a row of the table, correct it. If it is the header, set header = true; if a "
-                             "title, set `skip_rows`.");
+                             "If it is a row of the table, correct it. If it is the header, set header = true. If it "
+                             "is a title, set `skip_rows`.");
         }
-        if (source_.header == false || !could_head(data - 1)) return;
+        if (source_.header == false || !could_be_header(data - 1)) return;
         std::size_t header = data - 1;
         while (header > 0 && header + 3 > data && is_row_of_units(header)) --header;
-        // A single column's first samples may be words for a fault, which must not be lost as its titles.
-        while (sample_.width == 1 && header > 0 && rows_[header - 1].line + 1 == rows_[header].line && is_fault(header))
+        // The first samples of a single column may be error words, which must not be mistaken for titles and dropped.
+        while (sample_.width == 1 && header > 0 && rows_[header - 1].line + 1 == rows_[header].line &&
+               is_error_word(header))
             --header;
         take(header);
     }
 
-    [[nodiscard]] bool is_fault(std::size_t k) const {
+    [[nodiscard]] bool is_error_word(std::size_t k) const {
         const std::string word = lower_case(rows_[k].fields[0]);
         return rows_[k].text == rows_[k - 1].text || (k + 1 < rows_.size() && rows_[k].text == rows_[k + 1].text) ||
                word.starts_with("err") || word.starts_with("over") || word == "ovl" || word == "invalid";
     }
 
-    /// Rather than the header, under a title.
+    /// Whether the row holds units under a header, rather than a header under a title.
     [[nodiscard]] bool is_row_of_units(std::size_t k) const {
         const Entry &row = rows_[k], &above = rows_[k - 1];
-        if (!could_head(k - 1) || above.line + 2 < row.line) return false;
+        if (!could_be_header(k - 1) || above.line + 2 < row.line) return false;
         const auto units = static_cast<std::size_t>(std::ranges::count_if(row.fields, is_unit));
         if (sample_.width == 1) return units == 1 && above.line + 1 == row.line;
         return above.used() >= sample_.value_width &&
@@ -151,8 +154,8 @@ private:
                                            sample_.separator != ' ' && above.used() >= row.used()));
     }
 
-    /// NumPy and gnuplot write the header as a comment. The one that has the wanted names counts, or else the last that
-    /// fits.
+    /// NumPy and gnuplot write the header as a comment. Use the comment that has the wanted names, or else the last one
+    /// that fits.
     void find_in_comments() {
         bool has_names = !head_.names.empty() && has_wanted_names(head_.names, source_);
         if (has_names) return;
@@ -178,8 +181,9 @@ private:
         }
     }
 
-    /// Pandas numbers the columns of a plain array, and years or stations may head those of a matrix.
-    void refuse_doubtful_header() const {
+    /// A row of numbers may be a header: pandas numbers the columns of a plain array, and a matrix may have years or
+    /// stations as headings.
+    void refuse_ambiguous_header() const {
         const Entry& row = rows_[head_.data];
         const auto below = std::span(rows_).subspan(head_.data + 1);
         const std::size_t labels = sample_.kinds[0] == FieldKind::text && row.used() > 3 ? 1 : 0;
@@ -200,7 +204,7 @@ private:
                              "Set `header` to true or false.");
     }
 
-    void refuse_doubtful_preamble() const {
+    void refuse_ambiguous_preamble() const {
         const auto preamble = std::span(rows_).first(head_.first);
         const auto is_numbers = [](const Entry& row) {
             return std::ranges::count(row.kinds, FieldKind::number) > 0 &&
@@ -226,8 +230,8 @@ private:
         if (is_short_header)
             throw InputError(fmt::format("line {}, `{}`, names {} columns, but the rows have {}", last.line,
                                          abridged(last.text), last.used(), sample_.width),
-                             "If commas are also decimal signs, save it with another separator. If the line is a "
-                             "title, set `skip_rows`.");
+                             "If commas are also decimal separators, save the file with another separator. If the line "
+                             "is a title, set `skip_rows`.");
     }
 
     const TextSample& sample_;
@@ -239,7 +243,7 @@ private:
 }  // namespace
 
 TableHead::TableHead(const TextSample& sample, const DataSource& source) {
-    Finder(sample, source, *this).find();
+    HeaderFinder(sample, source, *this).find();
 }
 
 }  // namespace orrery

@@ -4,14 +4,14 @@
 
 namespace orrery {
 
-/// Which rows of a sample are the preamble, the header, its units and the first of the data.
+/// Locates the preamble, the header, its units and the first data row in a sample.
 struct TableHead {
-    /// Throws InputError if that can be seen in two ways.
+    /// Throws InputError if the layout is ambiguous.
     TableHead(const TextSample& sample, const DataSource& source);
 
     std::vector<std::string> names, units;
-    bool is_comment = false;  ///< The header is.
-    std::size_t first = 0;    ///< The row of the header, or else of the data.
+    bool is_comment = false;  ///< The header is written as a comment.
+    std::size_t first = 0;    ///< The row of the header, or of the first data if there is no header.
     std::size_t data = 0;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 using Entry = TextSample::Entry;
 
-/// Empty lines at the very end do not count.
+/// Trailing empty lines are not counted.
 std::string_view without_last_lines(std::string_view text, std::size_t lines) {
     if (lines > 0) text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
     for (; lines > 0 && !text.empty(); --lines) {
@@ -23,7 +23,7 @@ std::string_view without_last_lines(std::string_view text, std::size_t lines) {
     return text;
 }
 
-/// "12,5" in every row is one column as well as two.
+/// "12,5" in every row could be one column or two.
 void refuse_if_commas_may_be_decimal(const TextSample& sample, const TableHead& head, const DataSource& source) {
     if (sample.separator != ',' || sample.width != 2 || !head.names.empty() || source.separator || source.decimal)
         return;
@@ -52,7 +52,7 @@ ColumnReader::Context context_of(const TextSample& sample, const TableHead& head
     return context;
 }
 
-/// Whether the column has times of day, and the one before it dates alone.
+/// Whether this column has times of day and the previous one has only dates.
 bool continues_date(const TextSample& sample, const TableHead& head, std::size_t column) {
     if (column == 0 || sample.kinds[column] != FieldKind::time || sample.kinds[column - 1] != FieldKind::time)
         return false;
@@ -86,7 +86,7 @@ void report_on(const TextSample& sample, const TableHead& head, std::size_t widt
                         abridged(replace_all(std::string(rows[0].text), std::string(1, '\0'), ""), 40)));
     for (std::size_t k = head.first + 1; k < head.data; ++k)
         report.notes.push_back(
-            fmt::format("took line {}, `{}`, for a row of units", rows[k].line, abridged(rows[k].text, 40)));
+            fmt::format("read line {}, `{}`, as a row of units", rows[k].line, abridged(rows[k].text, 40)));
     for (const Row& row :
          std::span(rows).subspan(head.data, std::min(DataReport::rows_shown, rows.size() - head.data))) {
         auto& cells = report.first_rows.emplace_back();
@@ -124,7 +124,7 @@ TableLayout::TableLayout(std::string_view text, const DataSource& source, DataRe
 
     separator = sample.separator;
     data = text;
-    if (head.data > 0) {  // Right below that row, as what follows may be gaps, or rows that look like comments.
+    if (head.data > 0) {  // Start right below that row: what follows may be gaps, or data that look like comments.
         const Entry& above = sample.rows[head.data - 1];
         RowReader below({above.text.begin(), end}, separator, above.line);
         Row row;
@@ -137,8 +137,8 @@ TableLayout::TableLayout(std::string_view text, const DataSource& source, DataRe
     starts_at_header = has_header && !head.is_comment;
     value_width = sample.value_width;
     is_one_row = head.data + 1 == sample.rows.size();
-    bytes_a_row = static_cast<double>(sample.rows.back().text.end() - sample.rows[head.data].text.begin() + 1) /
-                  static_cast<double>(sample.rows.size() - head.data);
+    bytes_per_row = static_cast<double>(sample.rows.back().text.end() - sample.rows[head.data].text.begin() + 1) /
+                    static_cast<double>(sample.rows.size() - head.data);
     context = context_of(sample, head);
     report_on(sample, head, heads.size(), report);
     refuse_if_commas_may_be_decimal(sample, head, source);

@@ -40,19 +40,22 @@ void unpack_in_blocks(const std::filesystem::path& path, const Take& take) {
 }
 
 [[noreturn]] void refuse_size() {
-    throw InputError(fmt::format("it unpacks to over {}, which is half of the memory", format_bytes(room_for_data())),
-                     "Save the part that is needed on its own.");
+    throw InputError(
+        fmt::format("it decompresses to over {}, which is half of the memory", format_bytes(data_memory_limit())),
+        "Save the part that you need in a file of its own.");
 }
 
-/// Counting is much quicker than decoding and keeping. It ends early for a file that shrank as tables usually do.
-void refuse_if_swollen(const std::filesystem::path& path, double stored) {
+/// Guards against decompression bombs by counting bytes, which is much faster than decoding and storing them. Returns
+/// early if the compression ratio is ordinary.
+void refuse_decompression_bomb(const std::filesystem::path& path, double stored) {
     const GzipFile file = open_gzip(path);
     std::string block(1U << 18U, '\0');
     double unpacked = 0;
     for (int bytes = 0; (bytes = gzread(file.get(), block.data(), static_cast<unsigned>(block.size()))) > 0;) {
         unpacked += bytes;
-        if (unpacked > room_for_data()) refuse_size();
-        if (unpacked > 4e6 && unpacked / static_cast<double>(gzoffset(file.get())) * stored < room_for_data()) return;
+        if (unpacked > data_memory_limit()) refuse_size();
+        if (unpacked > 4e6 && unpacked / static_cast<double>(gzoffset(file.get())) * stored < data_memory_limit())
+            return;
     }
 }
 
@@ -66,33 +69,35 @@ void refuse_encoding(std::string_view good, const DataSource& source) {
 
 TextFile::TextFile(const std::filesystem::path& path, const DataSource& source) {
     const std::string encoding = encoding_of(source);
-    // After a slash come options, such as one to drop what does not decode.
+    // iconv reads options after a slash, such as one that drops undecodable bytes, so slashes are rejected.
     iconv_t opened = encoding.find('/') == std::string::npos ? iconv_open("UTF-8", encoding.data()) : nullptr;
     if (opened == nullptr || reinterpret_cast<std::intptr_t>(opened) == -1)
         throw InputError(fmt::format("the `encoding` {} is not known", abridged(encoding)),
                          "Name one such as utf-16, windows-1252 or latin1.");
     const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
 
-    // Deflate shrinks to no less than a 1032nd. Pages that stay untouched cost nothing.
+    // Deflate compresses by a factor of 1032 at most. Pages that stay untouched cost no memory.
     const bool is_packed = lower_case(path.extension().string()) == ".gz";
     const auto stored = static_cast<double>(std::filesystem::file_size(path));
-    require_room_for(stored);
-    const double most = std::min((source.encoding.empty() ? 1 : 3) * (is_packed ? 1032 : 1) * stored, room_for_data());
-    room_ = LazyMemory(static_cast<std::size_t>(most) + 4096);
-    prefer_huge_pages(room_.bytes().data(), room_.bytes().size());
-    char *const start = reinterpret_cast<char*>(room_.bytes().data()), *out = start;
-    std::size_t out_left = room_.bytes().size();
+    require_data_memory(stored);
+    const double most =
+        std::min((source.encoding.empty() ? 1 : 3) * (is_packed ? 1032 : 1) * stored, data_memory_limit());
+    buffer_ = LazyMemory(static_cast<std::size_t>(most) + 4096);
+    prefer_huge_pages(buffer_.bytes().data(), buffer_.bytes().size());
+    char *const start = reinterpret_cast<char*>(buffer_.bytes().data()), *out = start;
+    std::size_t out_left = buffer_.bytes().size();
     std::string undecoded;
     const Take decode = [&](std::string_view block) {
         char* in = undecoded.append(block).data();
         std::size_t in_left = undecoded.size();
         const bool is_stuck = iconv(converter.get(), &in, &in_left, &out, &out_left) == SIZE_MAX && errno != EINVAL;
         if (is_stuck && errno != E2BIG) refuse_encoding({start, out}, source);
-        if (is_stuck && most < room_for_data()) throw InputError("it grew while it was read", "Read a copy of it.");
+        if (is_stuck && most < data_memory_limit())
+            throw InputError("it grew while it was being read", "Read a copy of it.");
         if (is_stuck) refuse_size();
         undecoded.erase(0, undecoded.size() - in_left);
     };
-    if (is_packed && most == room_for_data()) refuse_if_swollen(path, stored);
+    if (is_packed && most == data_memory_limit()) refuse_decompression_bomb(path, stored);
     is_packed ? unpack_in_blocks(path, decode) : read_in_blocks(path, decode);
     text_ = {start, out};
     if (!undecoded.empty()) refuse_encoding(text_, source);

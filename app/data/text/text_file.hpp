@@ -5,7 +5,7 @@
 
 namespace orrery {
 
-/// A file's text as UTF-8, unpacked if its name ends in `.gz`. Throws InputError and std::system_error.
+/// A file's text as UTF-8, decompressed if its name ends in `.gz`. Throws InputError and system_error.
 class TextFile {
 public:
     TextFile(const std::filesystem::path& path, const DataSource& source);
@@ -13,11 +13,11 @@ public:
     [[nodiscard]] std::string_view text() const { return text_; }
 
 private:
-    LazyMemory room_;
+    LazyMemory buffer_;
     std::string_view text_;
 };
 
-/// `good` is the text up to the fault.
+/// `good` is the text before the invalid byte.
 [[noreturn]] void refuse_encoding(std::string_view good, const DataSource& source);
 
 }  // namespace orrery

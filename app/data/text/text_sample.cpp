@@ -11,7 +11,7 @@ namespace orrery {
 namespace {
 
 /// As in "12..5" or "3 V", but not in "1/s" or "2nd lead".
-bool is_misspelt_number(std::string_view field) {
+bool is_malformed_number(std::string_view field) {
     const auto digit_count = std::ranges::count_if(field, [](char c) { return c >= '0' && c <= '9'; });
     return is_spreadsheet_error(field) ||
            (begins_like_number(field) && (2 * digit_count >= std::ssize(field) || field.find(' ') == field.size() - 2));
@@ -25,17 +25,17 @@ TextSample::Entry::Entry(const Row& row) : Row(row), kinds(row.fields.size()) {
 
 TextSample::TextSample(std::string_view text, std::size_t first_line, char own_separator, const DataSource& source)
     : separator(own_separator), source_(&source) {
-    constexpr std::size_t most_rows = 3000, most_fields = 60'000;
-    RowReader reader(text, separator, first_line, comment_signs_of(source));
+    constexpr std::size_t max_rows = 3000, max_fields = 60'000;
+    RowReader reader(text, separator, first_line, comment_characters_of(source));
     std::size_t fields = 0;
-    for (Row row; rows.size() < most_rows && (fields < most_fields || rows.size() < 8) && reader.next(row);
+    for (Row row; rows.size() < max_rows && (fields < max_fields || rows.size() < 8) && reader.next(row);
          fields += row.fields.size()) {
-        if (row.is_comment && comments.size() < most_rows) comments.emplace_back(row);
+        if (row.is_comment && comments.size() < max_rows) comments.emplace_back(row);
         if (row.used() > 0) rows.emplace_back(row);
     }
     find_shape();
     if (width > 0 || source.comment) return;
-    // All rows may be labelled #1, #2, …
+    // All rows may be labelled #1, #2, … and so look like comments.
     std::erase_if(comments, [&](const Entry& comment) {
         const std::string_view line = trimmed(comment.text);
         Entry row(Row{comment.line, comment.text, RowReader::fields_of(line, separator)});
@@ -49,9 +49,9 @@ TextSample::TextSample(std::string_view text, std::size_t first_line, char own_s
 
 void TextSample::find_shape() {
     std::map<std::size_t, std::size_t> votes;
-    for (const Entry& row : rows) {  // Of equally many rows, the later are the table.
-        if (std::ranges::any_of(row.kinds, is_value) && ++votes[row.fields.size()] >= votes[fields_a_row])
-            fields_a_row = row.fields.size();
+    for (const Entry& row : rows) {  // In a tie, the later rows are the table.
+        if (std::ranges::any_of(row.kinds, is_value) && ++votes[row.fields.size()] >= votes[fields_per_row])
+            fields_per_row = row.fields.size();
     }
     find_kinds();
     const auto is_quoted = [&](const Entry& row) { return !is_data(row) || trimmed(row.text).starts_with('"'); };
@@ -59,11 +59,11 @@ void TextSample::find_shape() {
 }
 
 void TextSample::find_kinds() {
-    std::vector<std::array<std::size_t, 4>> counts(fields_a_row);
+    std::vector<std::array<std::size_t, 4>> counts(fields_per_row);
     for (const Entry& row : rows) {
-        if (row.fields.size() != fields_a_row || std::ranges::none_of(row.kinds, is_value)) continue;
+        if (row.fields.size() != fields_per_row || std::ranges::none_of(row.kinds, is_value)) continue;
         width = std::max(width, row.used());
-        for (std::size_t k = 0; k < fields_a_row; ++k) ++counts[k][static_cast<std::size_t>(row.kinds[k])];
+        for (std::size_t k = 0; k < fields_per_row; ++k) ++counts[k][static_cast<std::size_t>(row.kinds[k])];
     }
     for (const auto& [texts, missing, numbers, times] : std::span(counts).first(width)) {
         const bool holds_values = std::max(numbers, times) >= std::max<std::size_t>(texts, 1);
@@ -80,20 +80,20 @@ bool TextSample::is_data(const Entry& row) const {
     for (std::size_t k = 0; k < value_width; ++k) {
         if (is_value(kinds[k]) && row.kinds[k] != kinds[k] && row.kinds[k] != FieldKind::missing) return false;
     }
-    // A title with separators after it has none.
+    // A title followed by separators has no values.
     return has_values(row) || std::ranges::count(row.kinds, FieldKind::text) == 0;
 }
 
 bool TextSample::spans_table(const Entry& row) const {
-    const auto beyond = std::span(row.kinds).subspan(std::min(fields_a_row, row.kinds.size()));
+    const auto beyond = std::span(row.kinds).subspan(std::min(fields_per_row, row.kinds.size()));
     return row.fields.size() >= value_width && std::ranges::none_of(beyond, is_value);
 }
 
 bool TextSample::has_values(const Entry& row) const {
     for (std::size_t k = 0; k < std::min(width, row.fields.size()); ++k) {
-        const bool is_misspelt =
-            kinds[k] == FieldKind::number && row.kinds[k] == FieldKind::text && is_misspelt_number(row.fields[k]);
-        if (is_value(kinds[k]) && (row.kinds[k] == kinds[k] || is_misspelt)) return true;
+        const bool is_malformed =
+            kinds[k] == FieldKind::number && row.kinds[k] == FieldKind::text && is_malformed_number(row.fields[k]);
+        if (is_value(kinds[k]) && (row.kinds[k] == kinds[k] || is_malformed)) return true;
     }
     return false;
 }
@@ -102,14 +102,14 @@ std::vector<std::string> TextSample::as_headings(const std::vector<std::string_v
     std::vector<std::string> headings;
     for (const std::string_view field : fields) {
         const bool is_unit =
-            separator == ' ' && fields.size() > fields_a_row && !headings.empty() && field.find_first_of("([") == 0;
+            separator == ' ' && fields.size() > fields_per_row && !headings.empty() && field.find_first_of("([") == 0;
         if (is_unit) {
             headings.back() += " " + text_of(field);
         } else {
             headings.push_back(text_of(field));
         }
     }
-    if (has_row_names_ && headings.size() + 1 == fields_a_row && value_width == fields_a_row)
+    if (has_row_names_ && headings.size() + 1 == fields_per_row && value_width == fields_per_row)
         headings.emplace(headings.begin());
     if (headings.size() < value_width) headings.clear();
     return headings;
@@ -120,9 +120,9 @@ bool TextSample::has_wanted_names(const std::vector<std::string_view>& fields) c
     return !headings.empty() && orrery::has_wanted_names(headings, *source_);
 }
 
-std::tuple<bool, std::size_t, std::ptrdiff_t> TextSample::merit() const {
+std::tuple<bool, std::size_t, std::ptrdiff_t> TextSample::score() const {
     const auto heads = [&](const Entry& row) {
-        return !is_data(row) && (row.used() <= fields_a_row || width > 1) && has_wanted_names(row.fields);
+        return !is_data(row) && (row.used() <= fields_per_row || width > 1) && has_wanted_names(row.fields);
     };
     return {values_ > 0 && std::ranges::any_of(std::span(rows).first(std::min<std::size_t>(rows.size(), 300)), heads),
             values_, -texts_};
@@ -136,12 +136,12 @@ TextSample TextSample::best(std::string_view text, std::size_t first_line, std::
         const bool is_decimal = candidate == source.decimal && start.find('"') == std::string_view::npos;
         if (is_decimal || start.find(candidate) == std::string_view::npos) continue;
         TextSample other(text, first_line, candidate, source);
-        // Spaces also stand within fields, as in "2026-12-31 14:00".
+        // Spaces also occur within fields, as in "2026-12-31 14:00".
         const bool has_clear_separator =
             best.width > 1 && (best.separator != ',' || std::ranges::count(best.kinds, FieldKind::time) > 0);
         const bool is_times_alone = best.width == 1 && best.kinds[0] == FieldKind::time && !other.rows.empty() &&
                                     other.rows.front().fields.size() != other.width;
-        const auto own = best.merit(), others = other.merit();
+        const auto own = best.score(), others = other.score();
         const bool splits_values =
             candidate == ' ' && (has_clear_separator || is_times_alone) && std::get<0>(others) <= std::get<0>(own);
         if (others > own && !splits_values) best = std::move(other);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "app/data/formats/formats.hpp"
-#include "app/data/text/closing_rows.hpp"
+#include "app/data/text/footer_rows.hpp"
 #include "app/data/text/text_file.hpp"
 #include "app/data/text/text_sample.hpp"
 #include "compute/base/text.hpp"
@@ -13,7 +13,7 @@
 namespace orrery {
 namespace {
 
-/// Reads a pick from each row. A date and the time of day after it are two columns.
+/// Reads one selected column from each row. A date and the time of day after it span two columns.
 struct FieldReader {
     std::size_t column;
     ColumnReader reader;
@@ -26,7 +26,7 @@ struct FieldReader {
     }
 };
 
-/// Numbers, in the memory that their array will have.
+/// A growing list of numbers whose buffer can be moved into an Array.
 class NumberList {
 public:
     void reserve(std::size_t count) { bytes_.resize(count * sizeof(double)); }
@@ -55,42 +55,43 @@ private:
 };
 
 /// One pass over a table's rows.
-class Pass {
+class TablePass {
 public:
-    Pass(const TableLayout& layout, const DataSource& source, std::span<const Pick> picks,
-         std::vector<FieldReader>& readers)
+    TablePass(const TableLayout& layout, const DataSource& source, std::span<const SelectedColumn> picks,
+              std::vector<FieldReader>& readers)
         : layout_(layout),
           source_(source),
           readers_(readers),
-          own_picks_(picks.first(static_cast<std::size_t>(std::ranges::count(picks, false, &Pick::is_apart)))),
+          own_picks_(
+              picks.first(static_cast<std::size_t>(std::ranges::count(picks, false, &SelectedColumn::is_separate)))),
           value_width_(layout.value_width) {
-        const double expected = static_cast<double>(layout.data.size()) / layout.bytes_a_row * 1.02 + 16;
-        require_room_for(8 * expected * static_cast<double>(picks.size()));
+        const double expected = static_cast<double>(layout.data.size()) / layout.bytes_per_row * 1.02 + 16;
+        require_data_memory(8 * expected * static_cast<double>(picks.size()));
         numbers.reserve(static_cast<std::size_t>(expected) * own_picks_.size());
-        apart.resize(picks.size() - own_picks_.size());
+        separate.resize(picks.size() - own_picks_.size());
         read_rows();
     }
 
     NumberList numbers;
     std::vector<std::pair<std::size_t, double>> imaginary_parts;
-    std::vector<std::vector<double>> apart;
+    std::vector<std::vector<double>> separate;
     std::vector<std::string> notes;
 
 private:
-    static constexpr std::size_t most_closing_lines = 1000;
+    static constexpr std::size_t max_footer_lines = 1000;
 
     void read_rows() {
-        RowReader reader(layout_.data, layout_.separator, layout_.first_line, comment_signs_of(source_));
+        RowReader reader(layout_.data, layout_.separator, layout_.first_line, comment_characters_of(source_));
         const bool finds_footer = !source_.skip_footer;
         std::size_t comments = 0, empty_rows = 0, gaps = 0;
-        std::vector<Row> held;  // They are rows after all if another follows.
+        std::vector<Row> held;  // Possible footer rows. They are data if another data row follows.
         Row row, last;
         while (reader.next(row)) {
-            if (row.is_comment && !is_row_after_all(row)) {
+            if (row.is_comment && !is_data_like_comment(row)) {
                 ++comments;
             } else if (row.used() == 0) {
                 empty_rows += layout_.heads.size() == 1 && (!numbers.empty() || layout_.starts_at_header) ? 1 : 0;
-            } else if (finds_footer && may_close_table(row, layout_) && held.size() < most_closing_lines) {
+            } else if (finds_footer && may_be_footer(row, layout_) && held.size() < max_footer_lines) {
                 held.push_back(row);
             } else {
                 if (!held.empty()) {
@@ -103,14 +104,14 @@ private:
             }
         }
         if (comments > 0) notes.push_back(fmt::format("skipped {} comment line{}", comments, comments == 1 ? "" : "s"));
-        if (gaps > 0) notes.push_back(fmt::format("took {} empty rows among the numbers for NaN", gaps));
-        if (!held.empty()) notes.push_back(skip_closing_rows(held, layout_, {numbers.all(), own_picks_}));
+        if (gaps > 0) notes.push_back(fmt::format("read {} empty rows among the numbers as NaN", gaps));
+        if (!held.empty()) notes.push_back(skip_footer_rows(held, layout_, {numbers.all(), own_picks_}));
         if (finds_footer) refuse_unlabelled_total(last, {numbers.all(), own_picks_});
     }
 
-    /// Splits a line that begins as a comment does, if it is data: a cell that a spreadsheet had no room to show, or a
-    /// label such as #5.
-    bool is_row_after_all(Row& row) const {
+    /// If a line that looks like a comment is data, splits it and returns true. It may start with a spreadsheet's ###
+    /// for a cell that was too narrow, or with a label such as #5.
+    bool is_data_like_comment(Row& row) const {
         const TextSample::Entry line(Row{row.line, row.text, RowReader::fields_of(row.text, layout_.separator)});
         const std::string_view first = line.fields[0];
         if (line.fields.size() < layout_.value_width || line.used() > layout_.heads.size()) return false;
@@ -133,7 +134,7 @@ private:
         return true;
     }
 
-    /// Rows may lack last columns, but only those that hold no number in any row.
+    /// Rows may omit trailing columns, but only those that hold no number in any row.
     void check_width(const Row& row) {
         const std::size_t width = layout_.heads.size();
         for (std::size_t k = row.fields.size(); k > value_width_; --k) {
@@ -142,7 +143,7 @@ private:
         }
         fewest_fields_ = std::min(fewest_fields_, row.fields.size());
         const bool is_short = row.fields.size() < value_width_;
-        // A last column of remarks may have the separator in it.
+        // A last column of free text may contain the separator.
         const bool is_long = value_width_ > std::min(width, fewest_fields_) ||
                              (row.used() > width && layout_.has_header && width == value_width_);
         if (!is_short && !is_long) return;
@@ -150,9 +151,9 @@ private:
             fmt::format("line {} has {} fields, but the table has {}: `{}`", row.line,
                         is_short ? row.fields.size() : row.used(),
                         is_short ? value_width_ : std::min(width, fewest_fields_), abridged(row.text)),
-            is_short ? "If it is the last, the file may be cut off: copy it again. Otherwise correct the row, or set "
-                       "`separator`, `skip_rows` or `skip_footer`."
-                     : "Quote fields that hold the separator, or set `separator`, `decimal` or `skip_rows`.");
+            is_short ? "If this is the last line, the file may be cut off: copy it again. Otherwise correct the row, "
+                       "or set `separator`, `skip_rows` or `skip_footer`."
+                     : "Quote fields that contain the separator, or set `separator`, `decimal` or `skip_rows`.");
     }
 
     void take(const Row& row) {
@@ -162,13 +163,14 @@ private:
             if (const auto imaginary = readers_[k].reader.take_imaginary_part())
                 imaginary_parts.emplace_back(numbers.size() - 1, *imaginary);
         }
-        for (std::size_t k = 0; k < apart.size(); ++k) apart[k].push_back(readers_[own_picks_.size() + k].read(row));
+        for (std::size_t k = 0; k < separate.size(); ++k)
+            separate[k].push_back(readers_[own_picks_.size() + k].read(row));
     }
 
     const TableLayout& layout_;
     const DataSource& source_;
     std::vector<FieldReader>& readers_;
-    std::span<const Pick> own_picks_;
+    std::span<const SelectedColumn> own_picks_;
     std::size_t value_width_, fewest_fields_ = SIZE_MAX;
 };
 
@@ -183,20 +185,20 @@ public:
 
     [[nodiscard]] std::string_view data() const { return layout_.data; }
 
-    Picked read(std::span<const Pick> picks) override {
+    TableValues read(std::span<const SelectedColumn> picks) override {
         std::vector<FieldReader> readers;
-        for (const Pick& pick : picks) readers.push_back(reader_for(pick));
-        std::optional<Pass> pass(std::in_place, layout_, source_, picks, readers);
+        for (const SelectedColumn& pick : picks) readers.push_back(reader_for(pick));
+        std::optional<TablePass> pass(std::in_place, layout_, source_, picks, readers);
         if (std::ranges::count_if(readers, [](FieldReader& field) { return field.reader.must_read_again(); }) > 0)
             pass.emplace(layout_, source_, picks, readers);
         if (pass->numbers.empty()) throw InputError("there are no numbers in it", "Give a table of numbers.");
         report_.notes.insert(report_.notes.end(), pass->notes.begin(), pass->notes.end());
 
-        const std::size_t width = picks.size() - pass->apart.size(), rows = pass->numbers.size() / width;
-        Picked picked{.columns = std::vector<PickedColumn>(picks.size())};
+        const std::size_t width = picks.size() - pass->separate.size(), rows = pass->numbers.size() / width;
+        TableValues picked{.columns = std::vector<ColumnValues>(picks.size())};
         for (std::size_t k = 0; k < picks.size(); ++k) {
-            PickedColumn& column = picked.columns[k];
-            if (k >= width) column.values = std::move(pass->apart[k - width]);
+            ColumnValues& column = picked.columns[k];
+            if (k >= width) column.values = std::move(pass->separate[k - width]);
             readers[k].reader.finish(column, k < width ? pass->numbers.data() + k : column.values.data(),
                                      k < width ? width : 1, rows);
         }
@@ -212,11 +214,11 @@ public:
     }
 
 private:
-    [[nodiscard]] FieldReader reader_for(Pick pick) const {
+    [[nodiscard]] FieldReader reader_for(SelectedColumn pick) const {
         if (!pick.as_labels && heads[pick.column].continues_date) --pick.column;
         FieldReader field{pick.column, {pick, source_, layout_.context}};
         if (!pick.as_labels && pick.column + 1 < heads.size() && heads[pick.column + 1].continues_date)
-            field.clock.emplace(Pick{pick.column + 1}, source_, layout_.context);
+            field.clock.emplace(SelectedColumn{pick.column + 1}, source_, layout_.context);
         return field;
     }
 
@@ -227,7 +229,7 @@ private:
 
 }  // namespace
 
-// Instruments pad the settings above a table with zero bytes. Anywhere else they are a sign of another encoding.
+// Instruments pad the settings above a table with null bytes. Anywhere else, null bytes indicate another encoding.
 Array read_text_table(std::string_view text, const DataSource& source, DataReport& report) {
     const std::size_t zero = text.find('\0');
     std::optional<TextTable> table;

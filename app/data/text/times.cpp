@@ -11,14 +11,14 @@
 namespace orrery {
 namespace {
 
-/// Takes the parts of a field from its front.
+/// Consumes tokens from the front of a field.
 class Scanner {
 public:
     explicit Scanner(std::string_view text) : rest_(text) {}
 
     [[nodiscard]] bool is_done() const { return rest_.empty(); }
 
-    /// One of these signs, or 0.
+    /// Consumes and returns one of these characters, or returns 0.
     char sign(std::string_view signs) {
         if (rest_.empty() || signs.find(rest_[0]) == std::string_view::npos) return 0;
         const char found = rest_[0];
@@ -28,7 +28,7 @@ public:
 
     void skip(std::string_view signs) { rest_.remove_prefix(std::min(rest_.find_first_not_of(signs), rest_.size())); }
 
-    /// In any letter case.
+    /// Case-insensitive.
     bool word(std::string_view wanted) {
         const auto same = [](char a, char b) { return std::tolower(static_cast<unsigned char>(a)) == b; };
         if (!std::ranges::equal(rest_.substr(0, wanted.size()), wanted, same)) return false;
@@ -48,7 +48,7 @@ public:
         return found;
     }
 
-    /// In English, whole or by three letters: from 1, or 0.
+    /// Consumes an English month name, in full or as three letters. Returns 1 to 12, or 0 if there is none.
     int month_name() {
         constexpr std::array<std::string_view, 12> names{"january",   "february", "march",    "april",
                                                          "may",       "june",     "july",     "august",
@@ -65,7 +65,7 @@ private:
 
 std::optional<double> midnight_of(Scanner::Digits year, int month, int day) {
     using namespace std::chrono;
-    if (year.count == 2) year = {year.value + (year.value < 69 ? 2000 : 1900), 4};  // As POSIX has it.
+    if (year.count == 2) year = {year.value + (year.value < 69 ? 2000 : 1900), 4};  // As in POSIX.
     if (year.count != 4 || month > 12 || day > 31) return std::nullopt;
     const year_month_day date = std::chrono::year(year.value) / month / day;
     return date.ok() ? std::optional(86400.0 * static_cast<double>(sys_days(date).time_since_epoch().count()))
@@ -93,7 +93,7 @@ std::optional<double> scan_date(Scanner& text, DateOrder order, bool& depends_on
     if (first.count == 4) return midnight_of(first, second, text.digits(2).value);
     const Scanner::Digits last = text.digits(4);
     if (named != 0) return midnight_of(last, second, first.value);
-    // No country writes the month first with points, and the year only where a project says so.
+    // Dates with points never start with the month, and start with the year only if the project says so.
     depends_on_order = mark != '.';
     if (order == DateOrder::year_first) return last.count <= 2 ? midnight_of(first, second, last.value) : std::nullopt;
     return order == DateOrder::day_first || mark == '.' ? midnight_of(last, second, first.value)
@@ -109,7 +109,7 @@ double scan_fraction(Scanner& text) {
            powers.at(static_cast<std::size_t>(high.count));
 }
 
-/// Without a date it may be a duration, of any length.
+/// Without a date this may be a duration of any length.
 std::optional<double> scan_clock(Scanner& text, bool follows_date) {
     const Scanner::Digits hour = text.digits(follows_date ? 2 : 9);
     const bool has_colon = text.sign(":") != 0;
@@ -128,7 +128,7 @@ std::optional<double> scan_clock(Scanner& text, bool follows_date) {
     return 3600.0 * (is_pm || is_am ? hour.value % 12 + (is_pm ? 12 : 0) : hour.value) + 60.0 * minute.value + seconds;
 }
 
-/// As in `-0:05:00`, or as pandas and Python write one: `1 days 02:00:00`, `-1 day, 23:00:00`.
+/// Parses `-0:05:00`, and pandas' and Python's `1 days 02:00:00` and `-1 day, 23:00:00`.
 std::optional<double> scan_duration(Scanner& text) {
     const double sign = text.sign("-") != 0 ? -1 : 1;
     Scanner after_days = text;
@@ -143,7 +143,7 @@ std::optional<double> scan_duration(Scanner& text) {
     return has_days ? sign * 86400 * days.value + *clock : sign * *clock;
 }
 
-/// Seconds ahead of UTC.
+/// Returns the offset from UTC in seconds.
 double scan_zone(Scanner& text) {
     text.skip(" ");
     if (!text.word("z") && !text.word("utc")) text.word("gmt");

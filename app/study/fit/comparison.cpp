@@ -13,13 +13,13 @@
 namespace orrery {
 namespace {
 
-/// A column of n numbers and a list of them have the same shape.
+/// Drops extents of 1, so that a column and a vector of n numbers have the same shape.
 Shape squeezed(Shape shape) {
     std::erase(shape, 1);
     return shape;
 }
 
-/// The unit of the model's axis is known only once the model has been read, and so after the data.
+/// Converted here, because the unit of the model's axis is known only after the data have been read.
 double factor_to(const std::string& units, const Setting& key) {
     if (units == "1" || !parse_unit(units)) return 1;
     try {
@@ -34,7 +34,7 @@ const Dataset& real_dataset(const std::vector<Dataset>& datasets, const std::str
     for (const Dataset& dataset : datasets) known.push_back(dataset.name);
     if (!has_dataset(datasets, name))
         key.refuse(fmt::format("the run has no dataset `{}`", abridged(name)),
-                   suggestion(name, known) + "It has: " + joined(known) + ".");
+                   suggestion(name, known) + "Its datasets are: " + joined(known) + ".");
     const Dataset& dataset = dataset_named(datasets, name);
     if (is_complex(dataset.element))
         key.refuse(fmt::format("`{}` is complex", name), "Fit a real dataset, such as a spectrum or an observable.");
@@ -44,8 +44,9 @@ const Dataset& real_dataset(const std::vector<Dataset>& datasets, const std::str
 /// The part of `shape` at the leading indices.
 Slab slab_at(const Setting& index, const Shape& shape) {
     if (index.items.size() > shape.size())
-        index.refuse(fmt::format("the dataset has the shape {}, and the index is longer", format_shape(shape)),
-                     "Shorten it.");
+        index.refuse(
+            fmt::format("the dataset has the shape {}, and the index has too many entries", format_shape(shape)),
+            "Shorten it.");
     Slab slab = whole(shape);
     for (std::size_t d = 0; d < index.items.size(); ++d) {
         const auto given = std::get<std::int64_t>(index.items[d].content);
@@ -70,7 +71,7 @@ Comparison::Comparison(const Project& project, const Setting& keys, const std::v
     }
     for (const char* name : {"against", "range", "resolution"}) {
         if (keys[name].given && !axis_key_.given)
-            keys[name].refuse("this has no use without `target_axis`", "Add that, or remove this.");
+            keys[name].refuse("this requires `target_axis`", "Add `target_axis`, or remove this key.");
     }
     find_dataset(keys, datasets);
 
@@ -86,7 +87,8 @@ Comparison::Comparison(const Project& project, const Setting& keys, const std::v
         range.clear();
         for (const Value& end : written.as<Value::List>() != nullptr ? *written.as<Value::List>() : Value::List())
             range.push_back(along_axis(end, keys["range"]));
-        if (range.size() != 2 || range[0] >= range[1]) keys["range"].refuse("this is no range", "Give [low, high].");
+        if (range.size() != 2 || range[0] >= range[1])
+            keys["range"].refuse("this is not a valid range", "Give [low, high].");
     }
     for (const auto& [name, part] : {std::pair{"scale", &scale}, {"offset", &offset}}) {
         const Value written = written_for(project, keys[name]);
@@ -133,9 +135,9 @@ void Comparison::refuse_other_shape(const Shape& shape) const {
     const Shape& measured = target_key_.data()->shape;
     if (axis_key_.given) {
         if (squeezed(shape).size() == 1) return;
-        index_.refuse(
-            fmt::format("`{}` leaves the shape {}, and only a curve can be interpolated", dataset, format_shape(shape)),
-            "Pick one with `index`.");
+        index_.refuse(fmt::format("the selected part of `{}` has the shape {}, but only a curve can be interpolated",
+                                  dataset, format_shape(shape)),
+                      "Select one curve with `index`.");
     }
     if (squeezed(shape) == squeezed(measured)) return;
     target_key_.refuse(fmt::format("the target has the shape {}, and `{}` has {}", format_shape(measured), dataset,
@@ -147,13 +149,13 @@ void Comparison::choose_points(const Setting& keys, double low, double high) {
     const Shape& shape = target_key_.data()->shape;
     const auto measured = target_key_.reals();
     if (axis_key_.given && squeezed(shape).size() > 1)
-        target_key_.refuse(fmt::format("the target has the shape {}, which is no curve", format_shape(shape)),
+        target_key_.refuse(fmt::format("the target has the shape {}, and is not a curve", format_shape(shape)),
                            "Pick one `column`.");
     for (const Setting* other : {&keys["target_axis"], &keys["sigma"]}) {
         if (other->is_data() && squeezed(other->data()->shape) != squeezed(shape))
             other->refuse(fmt::format("this has the shape {}, and the target has {}",
                                       format_shape(other->data()->shape), format_shape(shape)),
-                          "Give one number for each of the target's.");
+                          "Give one number for each value of the target.");
     }
     Numbers where(measured.size());
     std::iota(where.begin(), where.end(), 0.0);
@@ -174,10 +176,10 @@ void Comparison::choose_points(const Setting& keys, double low, double high) {
         if (!keys["sigma"].given) continue;
         sigma.push_back(keys["sigma"].is_data() ? keys["sigma"].reals()[j] : keys["sigma"].number());
         if (!std::isfinite(sigma.back()) || sigma.back() <= 0)
-            keys["sigma"].refuse(fmt::format("its value number {} is {}", j + 1, sigma.back()),
-                                 "Give each a positive one.");
+            keys["sigma"].refuse(fmt::format("value number {} is {}", j + 1, sigma.back()),
+                                 "Every uncertainty must be positive and finite.");
     }
-    // Where the model vanishes, or its spline dips below 0, it counts as 60 dB under all that was measured.
+    // Where the model is 0 or its spline goes negative, clamp it to 60 dB below the smallest measured value.
     if (in_decibels_) floor_ = 1e-6 * size_of_offset();
 }
 
@@ -200,9 +202,9 @@ void Comparison::refuse_positions_outside(const Array& array) const {
     if (positions.front() >= reach.first() - slack && positions.back() <= reach.last() + slack) return;
     const auto shown = [&](double value) { return format_quantity(value, axis_units); };
     axis_key_.refuse(
-        fmt::format("the target reaches from {} to {}, outside `{}`, which has {} to {}", shown(positions.front()),
+        fmt::format("the target spans {} to {}, outside `{}`, which spans {} to {}", shown(positions.front()),
                     shown(positions.back()), against, shown(reach.first()), shown(reach.last())),
-        "Give the file's `units`, use less of it with `range`, or widen the model's grid.");
+        "Give the file's `units`, restrict the target with `range`, or widen the model's grid.");
 }
 
 Numbers Comparison::curve(const std::map<std::string, Array>& arrays) const {
@@ -253,8 +255,8 @@ Numbers Comparison::residuals(const Numbers& curve, const Gain& gain) const {
     return differences;
 }
 
-// A curve that lies beside the target would get a scale near 0, or below, from a regression, and the fit would lose
-// its slope. So the start matches the ranges of the two.
+// If the curve does not overlap the target, a regression gives a scale near or below 0, and the fit loses its gradient.
+// So the initial gain matches the ranges of the two instead.
 Gain Comparison::best_gain(const Numbers& curve) const {
     const auto [least, most] = std::ranges::minmax(curve);
     const double low = linear(std::ranges::min(target)), high = linear(std::ranges::max(target));

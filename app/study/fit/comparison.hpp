@@ -5,12 +5,12 @@
 
 namespace orrery {
 
-/// What takes the model to the target's units: scale * model + offset.
+/// Maps the model to the target's units: scale * model + offset.
 struct Gain {
     double scale = 1, offset = 0;
 };
 
-/// How a fit holds a run's dataset against its target. All throw InputError.
+/// Compares a run's dataset with a fit's target. All methods throw InputError.
 class Comparison {
 public:
     /// `keys` is the bound `[study]`, and `datasets` are those of a run at the start values.
@@ -19,30 +19,30 @@ public:
     /// The datasets of a run that `curve` needs.
     [[nodiscard]] std::vector<std::string> needs() const;
 
-    /// The model where the target was measured.
+    /// The model at the target's positions.
     [[nodiscard]] Numbers curve(const std::map<std::string, Array>& arrays) const;
 
-    /// Given the model's `against`.
+    /// `array` is the model's `against` dataset.
     void refuse_positions_outside(const Array& array) const;
 
-    /// As the target has it: with the gain, and perhaps in dB.
+    /// The curve in the target's form: with the gain applied, and in dB if requested.
     [[nodiscard]] Numbers as_measured(Numbers curve, const Gain& gain) const;
 
-    /// In standard deviations, if there are any. Empty if some are not finite.
+    /// In standard deviations, if `sigma` is given. Empty if any residual is not finite.
     [[nodiscard]] Numbers residuals(const Numbers& curve, const Gain& gain) const;
 
-    /// With those of its parts that are free chosen to suit that curve.
+    /// The gain, with its free parts estimated from this curve.
     [[nodiscard]] Gain best_gain(const Numbers& curve) const;
 
-    /// Of the target's values, not in dB: the largest, or in dB the least.
+    /// A typical size for the offset, in linear units: the target's largest value, or its smallest for a fit in dB.
     [[nodiscard]] double size_of_offset() const;
 
-    std::string dataset, against;  ///< The latter is empty without `target_axis`.
+    std::string dataset, against;  ///< `against` is empty without `target_axis`.
     std::string axis_units = "1", target_units;
 
-    /// The values that are used, by rising position. Without `target_axis` they lie at their indices.
+    /// The values used, by increasing position. Without `target_axis`, the positions are their indices.
     Numbers positions, target, sigma;
-    std::optional<double> scale = 1, offset = 0;  ///< Nothing if it is free.
+    std::optional<double> scale = 1, offset = 0;  ///< Empty if it is free.
 
 private:
     void find_dataset(const Setting& keys, const std::vector<Dataset>& datasets);

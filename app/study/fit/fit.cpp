@@ -12,17 +12,17 @@ namespace {
 
 class Fit : public Study {
 public:
-    explicit Fit(FitTerms terms) : terms_(std::move(terms)) {}
+    explicit Fit(FitSettings settings) : settings_(std::move(settings)) {}
 
     [[nodiscard]] std::string description() const override {
-        return fmt::format("a fit of {} key{} to {} values", terms_.keys.size(), terms_.keys.size() == 1 ? "" : "s",
-                           terms_.comparison.target.size());
+        return fmt::format("a fit of {} key{} to {} values", settings_.keys.size(),
+                           settings_.keys.size() == 1 ? "" : "s", settings_.comparison.target.size());
     }
 
     [[nodiscard]] std::vector<Dataset> datasets(const Project& project) const override {
-        // A run that is stopped before it starts has published the axes that are known beforehand.
-        const std::string& against = terms_.comparison.against;
-        Project start = project.varied(changes_for(terms_.keys, starts_of(terms_.keys)));
+        // A run that is stopped before its first step has already published the axes that are known in advance.
+        const std::string& against = settings_.comparison.against;
+        Project start = project.varied(changes_for(settings_.keys, starts_of(settings_.keys)));
         start.compute.backend = "cpu";
         start.compute.device.reset();
         if (!against.empty() &&
@@ -32,17 +32,17 @@ public:
             run_project(start, {.stop = &stop}, {&early});
             const Dataset& axis = dataset_named(early.datasets(), against);
             if (!axis.open_ended && early.entries(against) == axis.shape[0])
-                terms_.comparison.refuse_positions_outside(early[against]);
+                settings_.comparison.refuse_positions_outside(early[against]);
         }
-        return terms_.datasets();
+        return settings_.datasets();
     }
 
     bool conduct(const Project& project, StudySink& sink, const Checkpoint* resume) const override {
-        return conduct_fit(project, terms_, sink, resume);
+        return run_fit(project, settings_, sink, resume);
     }
 
 private:
-    FitTerms terms_;
+    FitSettings settings_;
 };
 
 }  // namespace
@@ -55,18 +55,18 @@ std::shared_ptr<const Study> read_fit(const Project& project, const Setting& key
     for (const Setting& item : keys["vary"].items) varied.emplace_back(project, item, paths);
     const std::vector<Dataset> datasets =
         project.varied(changes_for(varied, starts_of(varied))).problem->datasets(project.compute.precision);
-    FitTerms terms{std::move(varied), Comparison(project, keys, datasets)};
+    FitSettings settings{std::move(varied), Comparison(project, keys, datasets)};
 
-    const Comparison& comparison = terms.comparison;
-    const std::size_t unknowns = terms.keys.size() + (comparison.scale ? 0 : 1) + (comparison.offset ? 0 : 1);
+    const Comparison& comparison = settings.comparison;
+    const std::size_t unknowns = settings.keys.size() + (comparison.scale ? 0 : 1) + (comparison.offset ? 0 : 1);
     if (comparison.target.size() < unknowns)
         keys["target"].refuse(fmt::format("{} values cannot determine {} unknowns", comparison.target.size(), unknowns),
-                              "Use more of the target, or vary less.");
-    for (const Dataset& own : terms.datasets()) {
+                              "Use more of the target, or vary fewer keys.");
+    for (const Dataset& own : settings.datasets()) {
         if (has_dataset(datasets, own.name))
-            keys.refuse(fmt::format("a fit needs the name `{}` for itself", own.name), "Rename that result.");
+            keys.refuse(fmt::format("the name `{}` is reserved in a fit", own.name), "Rename that result.");
     }
-    return std::make_shared<const Fit>(std::move(terms));
+    return std::make_shared<const Fit>(std::move(settings));
 }
 
 }  // namespace orrery

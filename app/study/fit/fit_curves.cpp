@@ -14,28 +14,28 @@ void require_complete(const Evaluation& run) {
 
 }  // namespace
 
-FitCurves::FitCurves(const Project& project, const FitTerms& terms, StudySink& sink, const Checkpoint* resume)
-    : terms_(terms), crew_(project, sink, [this] { return checkpoint(); }) {
+FitCurves::FitCurves(const Project& project, const FitSettings& settings, StudySink& sink, const Checkpoint* resume)
+    : settings_(settings), pool_(project, sink, [this] { return checkpoint(); }) {
     for (std::size_t k = 0; resume != nullptr && resume->parts.contains("values " + std::to_string(k)); ++k) {
         const std::string number = std::to_string(k);
-        known_[resume->get<double>("values " + number)] = {resume->get<double>("curve " + number),
+        cache_[resume->get<double>("values " + number)] = {resume->get<double>("curve " + number),
                                                            resume->parts.contains("plans anew " + number)};
     }
-    const Numbers starts = starts_of(terms.keys);
-    Evaluation first = one_run(changes_for(terms.keys, starts), terms.comparison.needs());
-    known_[starts] = {curve_of(first), true};
+    const Numbers starts = starts_of(settings.keys);
+    Evaluation first = one_run(changes_for(settings.keys, starts), settings.comparison.needs());
+    cache_[starts] = {curve_of(first), true};
     require_complete(first);
     held_ = first.planned;
 }
 
 Checkpoint FitCurves::checkpoint() const {
     Checkpoint saved;
-    saved.put("count", std::vector{known_.size()});
-    for (std::size_t k = 0; const auto& [values, known] : known_) {
+    saved.put("count", std::vector{cache_.size()});
+    for (std::size_t k = 0; const auto& [values, known] : cache_) {
         const std::string number = std::to_string(k++);
         saved.put("values " + number, values);
         saved.put("curve " + number, known.curve);
-        if (known.plans_anew) saved.put("plans anew " + number, std::vector{1});
+        if (known.needs_own_grids) saved.put("plans anew " + number, std::vector{1});
     }
     return saved;
 }
@@ -43,7 +43,7 @@ Checkpoint FitCurves::checkpoint() const {
 Numbers FitCurves::curve_of(Evaluation& run) const {
     if (run.machine_failed) throw RunError(run.error);
     try {
-        return run.is_complete() ? terms_.comparison.curve(run.arrays) : Numbers();
+        return run.is_complete() ? settings_.comparison.curve(run.arrays) : Numbers();
     } catch (const InputError& error) {
         run.attributes.status = "failed";
         run.reason = error;
@@ -53,24 +53,24 @@ Numbers FitCurves::curve_of(Evaluation& run) const {
 
 Evaluation FitCurves::one_run(const Value::Table& changes, const std::vector<std::string>& keep) {
     std::optional<Evaluation> run;
-    crew_.run(
+    pool_.run(
         {1, [&](std::size_t) { return changes; }, keep, [&](std::size_t, Evaluation made) { run = std::move(made); }});
     if (!run) throw Stopped();
     return std::move(*run);
 }
 
-Evaluation FitCurves::whole_run(const Numbers& guess) {
+Evaluation FitCurves::full_run(const Numbers& guess) {
     Numbers values = guess;
-    values.resize(terms_.keys.size());
+    values.resize(settings_.keys.size());
     at({values});
     Evaluation run =
-        one_run(changes_for(terms_.keys, values, known_.at(values).plans_anew ? Value::Table() : held_), {});
+        one_run(changes_for(settings_.keys, values, cache_.at(values).needs_own_grids ? Value::Table() : held_), {});
     require_complete(run);
     return run;
 }
 
 InputError FitCurves::failure_at(const Numbers& guess) {
-    Evaluation run = one_run(changes_for(terms_.keys, guess), terms_.comparison.needs());
+    Evaluation run = one_run(changes_for(settings_.keys, guess), settings_.comparison.needs());
     curve_of(run);
     if (run.reason) return *run.reason;
     return {run.is_complete() ? "the model is not finite" : run.error, "", {.key = "study.vary"}};
@@ -79,26 +79,26 @@ InputError FitCurves::failure_at(const Numbers& guess) {
 void FitCurves::run_all(const std::vector<Numbers>& guesses, const Value::Table& held) {
     std::vector<Numbers> unknown;
     for (const Numbers& values : guesses) {
-        if (!known_.contains(values) && std::ranges::count(unknown, values) == 0) unknown.push_back(values);
+        if (!cache_.contains(values) && std::ranges::count(unknown, values) == 0) unknown.push_back(values);
     }
     const auto take = [&](std::size_t job, Evaluation made) {
         Numbers curve = curve_of(made);
-        if (held.empty() || !curve.empty()) known_[unknown[job]] = {std::move(curve), held.empty()};
+        if (held.empty() || !curve.empty()) cache_[unknown[job]] = {std::move(curve), held.empty()};
     };
-    const auto changes = [&](std::size_t job) { return changes_for(terms_.keys, unknown[job], held); };
-    if (!unknown.empty() && !crew_.run({unknown.size(), changes, terms_.comparison.needs(), take})) throw Stopped();
+    const auto changes = [&](std::size_t job) { return changes_for(settings_.keys, unknown[job], held); };
+    if (!unknown.empty() && !pool_.run({unknown.size(), changes, settings_.comparison.needs(), take})) throw Stopped();
 }
 
 std::vector<Numbers> FitCurves::at(const std::vector<Numbers>& guesses) {
-    constexpr std::size_t most_numbers_kept = 32'000'000;
-    const Numbers starts = starts_of(terms_.keys);
-    if (known_.size() * terms_.comparison.target.size() > most_numbers_kept)
-        std::erase_if(known_, [&](const auto& entry) { return entry.first != starts; });
+    constexpr std::size_t max_cached_values = 32'000'000;
+    const Numbers starts = starts_of(settings_.keys);
+    if (cache_.size() * settings_.comparison.target.size() > max_cached_values)
+        std::erase_if(cache_, [&](const auto& entry) { return entry.first != starts; });
     std::vector<Numbers> wanted = guesses;
-    for (Numbers& values : wanted) values.resize(terms_.keys.size());
+    for (Numbers& values : wanted) values.resize(settings_.keys.size());
     run_all(wanted, held_);
     run_all(wanted, {});
-    for (Numbers& values : wanted) values = known_.at(values).curve;
+    for (Numbers& values : wanted) values = cache_.at(values).curve;
     return wanted;
 }
 

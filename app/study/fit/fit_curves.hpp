@@ -1,39 +1,39 @@
 #pragma once
 
-#include "app/study/crew.hpp"
-#include "app/study/fit/fit_terms.hpp"
+#include "app/study/fit/fit_settings.hpp"
+#include "app/study/run_pool.hpp"
 
 namespace orrery {
 
-/// The model's curve for each set of values that a fit tries. It remembers them, and they are its checkpoint: a resumed
-/// fit takes its steps again, but without their runs.
+/// Computes and caches the model's curve for each set of values that a fit tries. The cache is the fit's checkpoint: a
+/// resumed fit repeats its steps without repeating their runs.
 class FitCurves {
 public:
-    /// What is thrown when the sink has asked it to stop.
+    /// Thrown when the sink asks the fit to stop.
     struct Stopped {};
 
-    /// Makes the first run, whose planned grids the others keep where they can, so that the curves change smoothly. It
-    /// refers to its arguments.
-    FitCurves(const Project& project, const FitTerms& terms, StudySink& sink, const Checkpoint* resume);
+    /// Makes the first run. Later runs reuse its planned grids where they can, so that the curves vary smoothly. Keeps
+    /// references to its arguments.
+    FitCurves(const Project& project, const FitSettings& settings, StudySink& sink, const Checkpoint* resume);
 
-    /// Of each guess only the values of the keys count. A curve is empty if its run failed.
+    /// Uses only the key values of each guess, not its gain. A curve is empty if its run failed.
     std::vector<Numbers> at(const std::vector<Numbers>& guesses);
 
-    /// With all its datasets. Throws ProjectError or RunError if it fails.
-    Evaluation whole_run(const Numbers& guess);
+    /// Runs with all datasets. Throws ProjectError or RunError on failure.
+    Evaluation full_run(const Numbers& guess);
 
-    /// Why that guess has no curve.
+    /// Why the run at this guess failed.
     InputError failure_at(const Numbers& guess);
 
-    void report() const { crew_.report(); }
+    void report() const { pool_.report(); }
 
 private:
-    struct Known {
+    struct CachedCurve {
         Numbers curve;
-        bool plans_anew = false;  ///< The first run's grids would not do.
+        bool needs_own_grids = false;  ///< The first run's grids were not adequate.
     };
 
-    /// Each with these keys held. A failure of one that holds any is not final, and so not kept.
+    /// Runs each guess with the `held` keys fixed. A failure with held keys is not final, and is not cached.
     void run_all(const std::vector<Numbers>& guesses, const Value::Table& held);
 
     /// A run that cannot be compared with the target is marked as failed.
@@ -41,10 +41,10 @@ private:
     Evaluation one_run(const Value::Table& changes, const std::vector<std::string>& keep);
     [[nodiscard]] Checkpoint checkpoint() const;
 
-    const FitTerms& terms_;
-    Crew crew_;
+    const FitSettings& settings_;
+    RunPool pool_;
     Value::Table held_;
-    std::map<Numbers, Known> known_;
+    std::map<Numbers, CachedCurve> cache_;
 };
 
 }  // namespace orrery

@@ -5,42 +5,42 @@
 #include <algorithm>
 #include <utility>
 
-#include "app/study/fit/differences.hpp"
+#include "app/study/fit/finite_differences.hpp"
 #include "app/study/fit/fit_curves.hpp"
-#include "app/study/fit/goodness.hpp"
-#include "app/study/fit/survey.hpp"
+#include "app/study/fit/fit_quality.hpp"
+#include "app/study/fit/start_sampler.hpp"
 #include "compute/base/text.hpp"
 
 namespace orrery {
 namespace {
 
-/// The unknowns are the keys, and then the free parts of the gain.
+/// The unknowns are the keys, followed by the free parts of the gain.
 class Fitting {
 public:
-    Fitting(const Project& project, const FitTerms& terms, StudySink& sink, const Checkpoint* resume)
+    Fitting(const Project& project, const FitSettings& settings, StudySink& sink, const Checkpoint* resume)
         : project_(project),
-          terms_(terms),
-          comparison_(terms.comparison),
+          settings_(settings),
+          comparison_(settings.comparison),
           sink_(sink),
-          curves_(project, terms, sink, resume) {}
+          curves_(project, settings, sink, resume) {}
 
     void run() {
-        best_ = minimise(problem_from(with_gain(starts_of(terms_.keys))));
-        if (!is_final()) look_elsewhere();
-        const Evaluation whole = curves_.whole_run(best_.values);
-        const Goodness verdict = goodness();
-        std::vector<Dataset> datasets = terms_.datasets();
+        best_ = minimise(problem_from(with_gain(starts_of(settings_.keys))));
+        if (!is_final()) search_other_starts();
+        const Evaluation whole = curves_.full_run(best_.values);
+        const FitQuality quality = fit_quality();
+        std::vector<Dataset> datasets = settings_.datasets();
         for (const Dataset& dataset : whole.datasets) datasets.push_back(dataset);
-        const std::size_t n = terms_.keys.size();
+        const std::size_t n = settings_.keys.size();
         Numbers covariance, errors;
         for (std::size_t j = 0; j < n * n; ++j) {
             const double entry = best_.covariance[j / n * best_.values.size() + j % n];
-            covariance.push_back(std::isinf(entry) ? entry : verdict.variance * entry);
+            covariance.push_back(std::isinf(entry) ? entry : quality.variance * entry);
             if (j / n == j % n) errors.push_back(std::sqrt(covariance.back()));
         }
         sink_.lay_out(datasets, [&](const ReadValues&) {
             publish(best_.values);
-            sink_.publish("fit_reduced_chi2", Numbers{verdict.reduced_chi2});
+            sink_.publish("fit_reduced_chi2", Numbers{quality.reduced_chi2});
             sink_.publish("fit_errors", errors);
             sink_.publish("fit_covariance", covariance, n);
             for (const auto& [name, array] : whole.arrays) {
@@ -53,12 +53,12 @@ public:
             if (note.starts_with(warning_prefix)) sink_.note(note);
         }
         curves_.report();
-        check_convergence(verdict);
-        report(verdict, errors);
+        check_convergence(quality);
+        report(quality, errors);
     }
 
 private:
-    /// Values of the keys, followed by the free parts of the gain that suits their curve.
+    /// Appends to the key values the free parts of the gain, estimated from their curve.
     Numbers with_gain(Numbers guess) {
         const Numbers curve = curves_.at({guess})[0];
         const Gain gain = curve.empty() ? Gain() : comparison_.best_gain(curve);
@@ -78,7 +78,7 @@ private:
         LeastSquares problem{.relative_step = is_single ? 3e-3 : 1e-4,
                              .tolerance = is_single ? 1e-6 : 1e-10,
                              .negligible = negligible_cost(comparison_)};
-        for (const FittedKey& key : terms_.keys) problem.unknowns.push_back(key.unknown);
+        for (const FittedKey& key : settings_.keys) problem.unknowns.push_back(key.unknown);
         if (!comparison_.scale) problem.unknowns.push_back({.size = std::abs(gain_in(start).scale)});
         if (!comparison_.offset) problem.unknowns.push_back({.size = comparison_.size_of_offset()});
         for (std::size_t k = 0; k < start.size(); ++k) problem.unknowns[k].start = start[k];
@@ -92,37 +92,38 @@ private:
         return problem;
     }
 
-    /// Nothing tells how many turns are left; ten is usual.
+    /// The number of iterations is unknown; ten is typical.
     void show_progress(const std::string& activity) {
         ++turns_;
         sink_.progress(turns_ / (turns_ + 5), activity);
     }
 
-    Goodness goodness() { return {comparison_, residuals_at({best_.values})[0], best_.values.size()}; }
-    bool is_final() { return best_.has_converged && goodness().is_final; }
+    FitQuality fit_quality() { return {comparison_, residuals_at({best_.values})[0], best_.values.size()}; }
+    bool is_final() { return best_.has_converged && fit_quality().is_final; }
 
-    /// Surveys the bounds ever more finely, and descends into the lowest valleys that each round shows.
-    void look_elsewhere() {
+    /// Multi-start search: samples the bounds ever more finely, and descends from the lowest local minima of each
+    /// round.
+    void search_other_starts() {
         std::vector<Unknown> unknowns;
-        for (const FittedKey& key : terms_.keys) unknowns.push_back(key.unknown);
-        Survey survey(unknowns);
-        survey.mark(best_.values);
+        for (const FittedKey& key : settings_.keys) unknowns.push_back(key.unknown);
+        StartSampler sampler(unknowns);
+        sampler.mark(best_.values);
         const double first_cost = best_.cost;
-        for (auto points = survey.next_points(); !points.empty() && !is_final(); points = survey.next_points()) {
-            show_progress(fmt::format("surveying {} points", survey.size() + points.size()));
-            survey.add_costs(costs_at(points));
+        for (auto points = sampler.next_points(); !points.empty() && !is_final(); points = sampler.next_points()) {
+            show_progress(fmt::format("sampling {} points", sampler.size() + points.size()));
+            sampler.add_costs(costs_at(points));
             for (std::size_t turn = 0; turn < 2 + unknowns.size() && !is_final(); ++turn) {
-                if (const auto start = survey.take_start()) survey.mark(try_start(*start));
+                if (const auto start = sampler.take_start()) sampler.mark(try_start(*start));
             }
         }
         sink_.note(fmt::format(
-            "the fit surveyed {} other points{}, and started again from {}: {}", survey.size(),
+            "the fit sampled {} other points{}, and restarted from {}: {}", sampler.size(),
             failures_.empty() ? "" : fmt::format(", at {} of which the run failed", failures_.size()), others_.size(),
             best_.cost < first_cost ? fmt::format("`start` itself led only to a cost of {:.4g}", first_cost)
                                     : "none led to a lower cost than `start`"));
     }
 
-    /// A few at a time, since all their curves might not fit the memory.
+    /// In batches, since all the curves might not fit in memory.
     Numbers costs_at(const std::vector<Numbers>& points) {
         const auto at_once = std::max<std::ptrdiff_t>(1, 8'000'000 / std::ssize(comparison_.target));
         Numbers costs;
@@ -139,30 +140,30 @@ private:
         return costs;
     }
 
-    /// A rough descent, which is finished only if it beats the best. Returns where it ended.
+    /// A coarse descent, refined only if it beats the best so far. Returns its end point.
     Numbers try_start(const Numbers& values) {
         show_progress(fmt::format("start {}", others_.size() + 2));
         LeastSquares rough = problem_from(with_gain(values));
         rough.tolerance = 1e-3;
-        rough.most_steps = 30;
+        rough.max_steps = 30;
         rough.improved = [](const Numbers&, double) {};
         Minimum found = descend(rough);
         Numbers end = found.values;
-        // Of valleys that are equally deep, as by a symmetry, the user's own stands.
+        // Among equally good minima, as under a symmetry, keep the one reached from the user's start.
         if (found.cost < (1 - 1e-3) * best_.cost) found = std::exchange(best_, minimise(problem_from(end)));
         others_.push_back(std::move(found));
         return end;
     }
 
     [[nodiscard]] Gain gain_in(const Numbers& guess) const {
-        return {comparison_.scale ? *comparison_.scale : guess[terms_.keys.size()],
+        return {comparison_.scale ? *comparison_.scale : guess[settings_.keys.size()],
                 comparison_.offset.value_or(guess.back())};
     }
 
     void publish(const Numbers& guess) {
         const Gain gain = gain_in(guess);
         Numbers values = guess;
-        values.resize(terms_.keys.size());
+        values.resize(settings_.keys.size());
         sink_.publish("fit_axis", comparison_.positions);
         sink_.publish("fit_target", comparison_.target);
         sink_.publish("fit_model", comparison_.as_measured(curves_.at({guess})[0], gain));
@@ -174,8 +175,8 @@ private:
 
     [[nodiscard]] std::string described(const Numbers& guess) const {
         std::vector<std::string> parts;
-        for (std::size_t k = 0; k < terms_.keys.size(); ++k)
-            parts.push_back(fmt::format("{} = {:.5g}", terms_.keys[k].path, guess[k]));
+        for (std::size_t k = 0; k < settings_.keys.size(); ++k)
+            parts.push_back(fmt::format("{} = {:.5g}", settings_.keys[k].path, guess[k]));
         return joined(parts);
     }
 
@@ -184,22 +185,22 @@ private:
                                     .key = failure.place().key,
                                     .cause = fmt::format("{}: {}", cause, failure.cause()),
                                     .advice = failure.hint() + (failure.hint().empty() ? "" : " ") +
-                                              "Or keep the fit away with `min` and `max`.",
+                                              "Or exclude that region with `min` and `max`.",
                                     .fix = failure.fix()});
     }
 
-    void check_convergence(const Goodness& verdict) {
+    void check_convergence(const FitQuality& quality) {
         const std::string when =
             fmt::format("after {} steps, at a cost of {:.4g}: {}", costs_.size() - 1, best_.cost, best_.reason);
         if (!best_.obstacle.empty()) {
             stop_for(curves_.failure_at(best_.obstacle),
-                     fmt::format("the fit cannot go on towards {}, where the run fails", described(best_.obstacle)));
+                     fmt::format("the fit cannot continue towards {}, where the run fails", described(best_.obstacle)));
             return;
         }
         if (!best_.has_converged) {
             Fix fix;
-            for (std::size_t k = 0; k < terms_.keys.size(); ++k)
-                fix.push_back(number_edit(terms_.keys[k].start_key, best_.values[k]));
+            for (std::size_t k = 0; k < settings_.keys.size(); ++k)
+                fix.push_back(number_edit(settings_.keys[k].start_key, best_.values[k]));
             sink_.stop_unless_accepted(
                 {.check = Check::convergence,
                  .key = "study.vary",
@@ -208,23 +209,23 @@ private:
                  .fix = fix});
             return;
         }
-        // The values that fit may lie in the part of the user's bounds that the project cannot compute.
+        // The true values may lie in a part of the user's bounds where the project cannot run.
         const auto is_bounded = [](const FittedKey& key) {
             return std::isfinite(key.unknown.most - key.unknown.least);
         };
-        if (verdict.is_poor && !failures_.empty() && std::ranges::any_of(terms_.keys, is_bounded)) {
+        if (quality.is_poor && !failures_.empty() && std::ranges::any_of(settings_.keys, is_bounded)) {
             if (const InputError failure = curves_.failure_at(failures_[0]); !failure.fix().empty())
                 stop_for(failure,
                          fmt::format("the best fit is far from the target, with a reduced chi-square of {:.3g}, "
                                      "and a better one may lie where runs fail, as at {}",
-                                     verdict.reduced_chi2, described(failures_[0])));
+                                     quality.reduced_chi2, described(failures_[0])));
         }
         sink_.note("the fit converged " + when);
     }
 
-    void report(const Goodness& verdict, const Numbers& errors) {
-        for (std::size_t k = 0; k < terms_.keys.size(); ++k) {
-            const FittedKey& key = terms_.keys[k];
+    void report(const FitQuality& quality, const Numbers& errors) {
+        for (std::size_t k = 0; k < settings_.keys.size(); ++k) {
+            const FittedKey& key = settings_.keys[k];
             const Unknown& unknown = key.unknown;
             const double value = best_.values[k];
             sink_.note(fmt::format("{} = {:.7g} ± {:.2g}{}", key.path, value, errors[k],
@@ -232,43 +233,43 @@ private:
             if (std::isinf(errors[k])) sink_.warn(fmt::format("the target does not determine {}", key.path));
             if (std::min(value - unknown.least, unknown.most - value) <
                 1e-5 * std::min(unknown.size, unknown.most - unknown.least))
-                sink_.warn(fmt::format("{} has stopped at a bound, where its error means little", key.path));
+                sink_.warn(fmt::format("{} has stopped at a bound, where its error estimate is unreliable", key.path));
         }
-        if (verdict.contradicts_sigma) {
+        if (quality.contradicts_sigma) {
             sink_.warn(
                 fmt::format("the reduced chi-square is {:.4g}: the model does not describe the target to within "
-                            "`sigma`. The errors follow the scatter instead, and are {:.3g} times as large",
-                            verdict.reduced_chi2, std::sqrt(verdict.reduced_chi2)));
-        } else if (verdict.is_poor) {
-            sink_.warn("the model misses much of the target, and the residuals are not noise");
+                            "`sigma`. The errors are estimated from the scatter instead, and are {:.3g} times as large",
+                            quality.reduced_chi2, std::sqrt(quality.reduced_chi2)));
+        } else if (quality.is_poor) {
+            sink_.warn("the model misses much of the target, and the residuals are systematic");
         }
         const auto rival = std::ranges::find_if(others_, [&](const Minimum& other) {
             bool is_apart = false;
             for (std::size_t k = 0; k < errors.size(); ++k)
                 is_apart = is_apart || std::abs(other.values[k] - best_.values[k]) > 5 * errors[k];
-            return is_apart && other.cost < best_.cost + 4 * verdict.variance;
+            return is_apart && other.cost < best_.cost + 4 * quality.variance;
         });
         if (rival != others_.end()) sink_.warn("the target is fitted about as well by " + described(rival->values));
     }
 
     const Project& project_;
-    const FitTerms& terms_;
+    const FitSettings& settings_;
     const Comparison& comparison_;
     StudySink& sink_;
     FitCurves curves_;
     Minimum best_;
     std::vector<Minimum> others_;    ///< Where the other descents ended.
-    std::vector<Numbers> failures_;  ///< The points of the survey that have no cost.
+    std::vector<Numbers> failures_;  ///< The sampled points whose runs failed.
     Numbers costs_;
     double turns_ = 0;
 };
 
 }  // namespace
 
-bool conduct_fit(const Project& project, const FitTerms& terms, StudySink& sink, const Checkpoint* resume) {
+bool run_fit(const Project& project, const FitSettings& settings, StudySink& sink, const Checkpoint* resume) {
     try {
         sink.progress(0, "the first run");
-        Fitting(project, terms, sink, resume).run();
+        Fitting(project, settings, sink, resume).run();
         return true;
     } catch (const FitCurves::Stopped&) {
         return false;

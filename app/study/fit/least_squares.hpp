@@ -5,29 +5,30 @@
 #include <string>
 #include <vector>
 
-/// Bounded least squares, by MINPACK's Levenberg-Marquardt.
+/// Bounded least squares, with MINPACK's Levenberg-Marquardt method.
 namespace orrery {
 
 using Numbers = std::vector<double>;
 
 struct Unknown {
     double start = 0, least = -HUGE_VAL, most = HUGE_VAL;
-    double size = 1;  ///< Its order of magnitude, should it pass through 0.
+    double size = 1;  ///< A typical magnitude, used when the value is near 0.
 };
 
 struct LeastSquares {
     std::vector<Unknown> unknowns;
-    double relative_step = 1e-4;  ///< The least of central differences.
-    double tolerance = 1e-10;     ///< Of the cost and of the unknowns, relative.
-    int most_steps = 200;
+    double relative_step = 1e-4;  ///< The smallest step of the central differences.
+    double tolerance = 1e-10;     ///< Relative, for both the cost and the unknowns.
+    int max_steps = 200;
 
-    /// A fall of the cost that means nothing, as the model is no more accurate than that.
+    /// A decrease in cost below this is insignificant, given the model's accuracy.
     double negligible = 0;
 
-    /// For each of several guesses, which may be worked on at once. Empty for one at which there are none.
+    /// The residuals of several guesses, which may be evaluated in parallel. Empty for a guess at which the model
+    /// fails.
     std::function<std::vector<Numbers>(const std::vector<Numbers>& guesses)> residuals;
 
-    /// The start, and then each guess that lowers the sum of squares.
+    /// Called for the start, and then for each guess that lowers the sum of squares.
     std::function<void(const Numbers& guess, double cost)> improved;
 };
 
@@ -41,15 +42,15 @@ struct Minimum {
     bool has_converged = false;
     std::string reason;
 
-    /// If it has not converged because the way down leads to guesses without residuals: one of those.
+    /// If failing guesses block the descent: one of them.
     Numbers obstacle;
 };
 
-/// Goes downhill from the start, and gives only the values and their cost. Throws RunError if the start has no
-/// residuals, and whatever the callbacks throw.
+/// Descends from the start, and returns only the values and their cost. Throws RunError if the model fails at the
+/// start, and whatever the callbacks throw.
 Minimum descend(const LeastSquares& problem);
 
-/// The same, and then makes sure that it has come to the bottom, and finds the covariance there.
+/// Descends, verifies that the result is a minimum, and computes the covariance there.
 Minimum minimise(LeastSquares problem);
 
 }  // namespace orrery

@@ -16,7 +16,8 @@ Spline spline_through(std::span<const double> positions, std::span<const double>
         if (std::isfinite(positions[j])) sorted.emplace(positions[j], values[j]);
     }
     if (sorted.size() < 4)
-        throw InputError("the model has under four positions to interpolate between", "Save more points of it.");
+        throw InputError("the model has fewer than four positions to interpolate between",
+                         "Save more points of the curve.");
     std::vector<double> heights;
     for (const auto& [position, value] : sorted) {
         knots.push_back(position);
@@ -30,7 +31,7 @@ Spline spline_through(std::span<const double> positions, std::span<const double>
 SampledCurve::SampledCurve(std::span<const double> positions, std::span<const double> values)
     : spline_(spline_through(positions, values, knots_)) {}
 
-// Three-point Gauss-Legendre on panels that end at the knots and are no wider than half a standard deviation.
+// Three-point Gauss-Legendre quadrature on panels that end at the knots and are at most half a standard deviation wide.
 double SampledCurve::at(double position, double resolution) const {
     const double sigma = resolution / std::sqrt(8 * std::numbers::ln2);
     if (position + sigma / 4 == position) return spline_(position).value;

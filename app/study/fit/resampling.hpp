@@ -6,16 +6,17 @@
 
 namespace orrery {
 
-/// A model's curve as an instrument sees it: at other positions, and blurred.
+/// Resamples a model's curve as an instrument would: at other positions, and with finite resolution.
 class SampledCurve {
 public:
-    /// The positions come in any order; those that are not finite are left out. Throws InputError if under four remain.
+    /// Positions may be in any order; non-finite ones are dropped. Throws InputError if fewer than four remain.
     SampledCurve(std::span<const double> positions, std::span<const double> values);
 
     [[nodiscard]] double first() const { return knots_.front(); }
     [[nodiscard]] double last() const { return knots_.back(); }
 
-    /// The mean of the spline under a Gaussian of this full width at half maximum, as far as the curve reaches.
+    /// The spline convolved with a Gaussian whose full width at half maximum is `resolution`, truncated at the curve's
+    /// ends.
     [[nodiscard]] double at(double position, double resolution) const;
 
 private:

@@ -6,11 +6,12 @@
 
 namespace orrery {
 
-/// What may be replaced at the output.
+/// Which existing output may be replaced.
 enum class Replace : std::uint8_t { nothing, same_study, anything };
 
-/// Joins the shards of a sweep into the result that one machine would have made. Throws InputError, having written
-/// nothing, if one is missing, foreign or unfinished. If some points have failed, so has the whole.
+/// Merges the shards of a sweep into the result that one machine would have produced. Throws InputError, before writing
+/// anything, if a shard is missing, unfinished or from another study. If any point failed, the merged result is marked
+/// as failed.
 Attributes merge_shards(const std::vector<std::filesystem::path>& paths, const std::filesystem::path& output,
                         Replace replace);
 

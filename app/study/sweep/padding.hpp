@@ -2,19 +2,19 @@
 
 #include "models/sink.hpp"
 
-/// Arrays of different shapes and types, made to lie side by side.
+/// Padding arrays of different shapes and types to a common one.
 namespace orrery {
 
-/// The least that holds the values of both.
+/// The narrowest element type that holds the values of both.
 ElementType common_element(ElementType first, ElementType second);
 
-/// NaN throughout, or -1 for integers.
+/// Filled with NaN, or with -1 for integers.
 Array padding(ElementType element, const Shape& shape);
 
-/// The same, but empty strings for a dataset of words.
+/// The same, but empty strings for a text dataset.
 Array padding(const Dataset& dataset);
 
-/// `array` in the first corner of such padding, which is no smaller in any dimension.
+/// Copies `array` into the leading corner of `all`, which is at least as large in every dimension.
 Array padded(const Array& array, Array all);
 
 }  // namespace orrery

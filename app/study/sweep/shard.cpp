@@ -42,7 +42,7 @@ Shard shard_of_environment() {
                                      {"SLURM_PROCID", "SLURM_NTASKS"}}) {
         if (variable(rank) && variable(size)) return {*variable(rank), *variable(size)};
     }
-    throw InputError("--shard auto finds no Slurm array, `srun` or `mpirun` around it", "Use --shard I/N.");
+    throw InputError("--shard auto found no Slurm array, `srun` or `mpirun` in the environment", "Use --shard I/N.");
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ std::optional<Shard> shard_in(const Value& tree, const std::string& file) {
     const Setting pair =
         bind(study_key().member("shard"), *written, place_of(*written, "study.shard", {file}, file), {.file = file});
     if (pair.items.size() != 2 || pair.items[0].count() >= pair.items[1].count())
-        pair.refuse("this is not shard I of N", "Give [I, N], with I from 0 to N - 1.");
+        pair.refuse("this is not a valid shard", "Give [I, N], with I from 0 to N - 1.");
     return Shard{pair.items[0].count(), pair.items[1].count()};
 }
 
@@ -71,7 +71,7 @@ Shard parse_shard(const std::string& text) {
     const auto parts = split(text, '/');
     const auto index = whole_number(parts.front()), count = whole_number(parts.back());
     if (parts.size() != 2 || !index || !count || *index >= *count)
-        throw InputError(fmt::format("--shard {} names no shard", abridged(text)),
+        throw InputError(fmt::format("--shard {} is not a valid shard", abridged(text)),
                          "Write I/N, with I from 0 to N - 1, or auto.");
     return {*index, *count};
 }

@@ -7,7 +7,7 @@
 
 namespace orrery {
 
-/// One share of a sweep: every `count`th point from `index`, so that each gets some of the slow ones.
+/// One part of a sweep: every `count`th point from `index`. Interleaving spreads the slow points evenly.
 struct Shard {
     std::size_t index = 0, count = 1;
 
@@ -18,10 +18,10 @@ struct Shard {
 
 // These throw InputError.
 
-/// What a project's `study.shard` says.
+/// Reads a project's `study.shard`.
 std::optional<Shard> shard_in(const Value& tree, const std::string& file);
 
-/// From "I/N", or with "auto" from what a Slurm array, `mpirun` or `srun` has put in the environment.
+/// Parses "I/N". For "auto", reads the environment of a Slurm array, `mpirun` or `srun`.
 Shard parse_shard(const std::string& text);
 
 }  // namespace orrery

@@ -6,7 +6,7 @@
 
 namespace orrery {
 
-/// Reads the points of a shard's file, many at a time, and so is quick when they are asked for in order.
+/// Reads a shard's points in blocks, which is fast for sequential access.
 SweepLayout::ReadEntry stored_entries(const std::filesystem::path& shard);
 
 }  // namespace orrery

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "app/run/plan.hpp"
-#include "app/study/crew.hpp"
+#include "app/study/run_pool.hpp"
 #include "app/study/sweep/shard.hpp"
 #include "app/study/sweep/sweep_axis.hpp"
 #include "app/study/sweep/sweep_result.hpp"
@@ -18,7 +18,7 @@ class Sweep : public Study {
 public:
     Sweep(const Project& project, const Setting& keys)
         : together_(keys["together"].flag()), collect_(keys["collect"]), shard_(shard_in(project.tree, project.path)) {
-        constexpr double most_points = 1e6;
+        constexpr double max_points = 1e6;
         if (keys["axis"].items.empty())
             keys["axis"].refuse("the sweep has no axis", "Add a [[study.axis]] with a `key` and its `values`.");
         std::vector<std::string> paths;
@@ -31,7 +31,7 @@ public:
                             "Axes that go `together` must be equally long.");
             if (together_ && !shape_.empty()) continue;
             shape_.push_back(length);
-            if (count *= static_cast<double>(length); count > most_points)
+            if (count *= static_cast<double>(length); count > max_points)
                 item.refuse("the sweep has more than a million points", "Use fewer values, or several sweeps.");
         }
         if (collect_.given && collect_.items.empty())
@@ -59,7 +59,7 @@ public:
         for (const Setting& name : collect_.items) {
             if (std::ranges::count(known, name.text()) == 0)
                 name.refuse(fmt::format("the run has no dataset `{}`", abridged(name.text())),
-                            suggestion(name.text(), known) + "It has: " + joined(known) + ".");
+                            suggestion(name.text(), known) + "Its datasets are: " + joined(known) + ".");
         }
         try {
             layout.widen(collected(sampled, names_));
@@ -77,7 +77,7 @@ public:
         SweepResult result(sink, std::move(constants));
         const std::vector<std::size_t> missing = result.missing();
 
-        std::size_t tried = own_points() - missing.size(), failed = 0, warnings_left = most_warnings;
+        std::size_t tried = own_points() - missing.size(), failed = 0, warnings_left = max_warnings;
         std::map<std::size_t, Fix> fixes;
         const auto advance = [&] {
             sink.progress(static_cast<double>(tried) / static_cast<double>(std::max<std::size_t>(own_points(), 1)),
@@ -93,18 +93,18 @@ public:
             for (const std::string& warning : warnings_of(error, notes)) {
                 if (warnings_left == 0) break;
                 sink.warn(label(whole_index(missing[job])) + warning);
-                if (--warnings_left == 0) sink.note("no more warnings of points are noted");
+                if (--warnings_left == 0) sink.note("further warnings from points are omitted");
             }
             ++tried;
             advance();
         };
         advance();
-        Crew crew(project, sink, [] { return Checkpoint(); });
-        crew.on_poll = [&] { result.settle_if_due(); };
-        crew.run(
+        RunPool pool(project, sink, [] { return Checkpoint(); });
+        pool.on_poll = [&] { result.flush_done_if_due(); };
+        pool.run(
             {missing.size(), [&](std::size_t job) { return changes_at(whole_index(missing[job])); }, names_, take});
-        result.settle();
-        crew.report();
+        result.flush_done();
+        pool.report();
         if (tried < own_points()) return false;
         result.trim();
         if (failed == 0) return true;
@@ -113,7 +113,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t most_warnings = 20;
+    static constexpr std::size_t max_warnings = 20;
 
     static std::vector<std::string> warnings_of(const std::string& error, const std::vector<std::string>& notes) {
         if (!error.empty()) return {" failed: " + error};
@@ -148,8 +148,8 @@ private:
         return fmt::format("point {} ({})", point, joined(parts));
     }
 
-    /// Of a few points spread over the sweep, so that the result seldom has to be laid out anew. If none of them can
-    /// run, the sweep is refused.
+    /// The datasets of a few points spread over the sweep, so that the result rarely needs a new layout. If none of
+    /// these points is valid, the sweep is rejected.
     [[nodiscard]] std::vector<Dataset> sampled_datasets(const Project& project) const {
         const std::size_t samples = std::min<std::size_t>(points(), 12);
         std::vector<Dataset> all;

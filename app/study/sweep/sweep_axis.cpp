@@ -9,7 +9,7 @@
 namespace orrery {
 namespace {
 
-/// So that the third of 0 to 1 in steps of 0.1 is the 0.3 that a user would type.
+/// Rounds, so that three steps of 0.1 give the same 0.3 that a user would type.
 double to_fifteen_digits(double number) {
     const std::string text = fmt::format("{:.15g}", number);
     std::from_chars(text.data(), text.data() + text.size(), number);
@@ -45,13 +45,13 @@ std::vector<Value> spaced_values(const Project& project, const Setting& keys, Va
 
 std::vector<Value> listed_values(const Project& project, const Setting& keys) {
     for (const char* name : {"from", "to", "count", "log"}) {
-        if (keys[name].given) keys[name].refuse("the axis has `values` already", "Remove this, or `values`.");
+        if (keys[name].given) keys[name].refuse("the axis already has `values`", "Remove this, or `values`.");
     }
     const Value written = written_for(project, keys["values"]);
     return written.as<Value::List>() != nullptr ? *written.as<Value::List>() : std::vector{written};
 }
 
-/// Nothing for a value that the key takes although it is no single number, such as a list or a formula of x.
+/// Empty for a valid value that is not a single number, such as a list or a formula of x.
 std::optional<double> number_of(VariedKey& key, const Value& value, const Place& place) {
     const bool is_plain = value.as<Value::List>() == nullptr && value.as<Value::Table>() == nullptr;
     if (!takes_a_number(key.declared) || !is_plain || names_a_file(key.declared, value)) return std::nullopt;

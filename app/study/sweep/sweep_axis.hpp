@@ -6,7 +6,7 @@ namespace orrery {
 
 /// One `[[study.axis]]`.
 struct SweepAxis {
-    /// `earlier` is as for VariedKey. Throws InputError.
+    /// See VariedKey for `earlier`. Throws InputError.
     SweepAxis(const Project& project, const Setting& keys, std::vector<std::string>& earlier);
 
     std::string path, units;

@@ -130,15 +130,14 @@ bool SweepLayout::holds(const std::vector<Dataset>& found) const {
 void SweepLayout::widen(const std::vector<Dataset>& found, double growth) {
     for (const Dataset& dataset : found) {
         if (is_bookkeeping(dataset.name))
-            throw InputError(fmt::format("a sweep needs the name `{}` for itself", dataset.name),
-                             "Rename that result.");
+            throw InputError(fmt::format("the name `{}` is reserved in a sweep", dataset.name), "Rename that result.");
         const auto known = std::ranges::find(own_, dataset.name, &Dataset::name);
         if (known == own_.end()) {
             own_.emplace_back(dataset).open_ended = false;
             continue;
         }
         if (known->shape.size() != dataset.shape.size() || known->scalar != dataset.scalar)
-            throw InputError(fmt::format("`{}` has not the same number of dimensions at all points", dataset.name),
+            throw InputError(fmt::format("`{}` has a different number of dimensions at different points", dataset.name),
                              "Name the other datasets in `collect`.");
         known->element = common_element(known->element, dataset.element);
         for (std::size_t d = 0; d < dataset.shape.size(); ++d) {
@@ -190,9 +189,9 @@ bool SweepLayout::is_done(std::size_t point, const ReadEntry& read) const {
     return read_entry(study_done, point, read)[0].real() != 0;
 }
 
-std::optional<Point> SweepLayout::read_point(std::size_t point, const ReadEntry& read) const {
-    Point contents{is_done(point, read), text_in(read_entry(study_backend, point, read)),
-                   text_in(read_entry(study_message, point, read))};
+std::optional<SweepPoint> SweepLayout::read_point(std::size_t point, const ReadEntry& read) const {
+    SweepPoint contents{is_done(point, read), text_in(read_entry(study_backend, point, read)),
+                        text_in(read_entry(study_message, point, read))};
     if (!contents.is_done) return contents.message.empty() ? std::nullopt : std::optional(contents);
     for (const Dataset& dataset : datasets_by(read_entry(study_shapes, point, read))) {
         Array entry = read_entry(dataset.name, point, read);
@@ -202,7 +201,7 @@ std::optional<Point> SweepLayout::read_point(std::size_t point, const ReadEntry&
     return contents;
 }
 
-void SweepLayout::write_point(std::size_t point, const Point& contents, const Write& write) const {
+void SweepLayout::write_point(std::size_t point, const SweepPoint& contents, const Write& write) const {
     const auto put = [&](const std::string& name, const Array& entry) {
         if (entry.size() > 0) write(name, point * entry.size(), entry.bytes);
     };

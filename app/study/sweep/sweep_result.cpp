@@ -51,10 +51,11 @@ void SweepResult::commit() {
 }
 
 std::string SweepResult::store(std::size_t point, Evaluation made) {
-    // Room to spare, so that histories of growing length do not each cost a copy of the result.
+    // Spare capacity, so that histories of increasing length do not each force a copy of the result.
     constexpr double growth = 1.5;
-    Point contents{made.is_complete(), made.attributes.backend,
-                   made.is_complete() ? joined(caveats_of(made.attributes), "\n") : made.error, std::move(made.arrays)};
+    SweepPoint contents{made.is_complete(), made.attributes.backend,
+                        made.is_complete() ? joined(caveats_of(made.attributes), "\n") : made.error,
+                        std::move(made.arrays)};
     try {
         if (!layout_.holds(made.datasets)) {
             SweepLayout wider = layout_;
@@ -67,25 +68,25 @@ std::string SweepResult::store(std::size_t point, Evaluation made) {
     layout_.write_point(point, contents, [this](const std::string& name, std::size_t first, auto values) {
         if (name != study_done) sink_.write(name, first, values);
     });
-    if (contents.is_done) unsettled_.push_back(point);
-    settle_if_due();
-    sink_.commit(study_done, layout_.points()[0]);  // Tells the watchers.
+    if (contents.is_done) unflushed_.push_back(point);
+    flush_done_if_due();
+    sink_.commit(study_done, layout_.points()[0]);  // Notifies the watchers.
     return contents.is_done ? "" : contents.message;
 }
 
-void SweepResult::settle_if_due() {
+void SweepResult::flush_done_if_due() {
     constexpr double longest_wait_seconds = 5;
-    if (since_sync_.seconds() >= std::min(20 * sync_seconds_, longest_wait_seconds)) settle();
+    if (since_sync_.seconds() >= std::min(20 * sync_seconds_, longest_wait_seconds)) flush_done();
 }
 
-void SweepResult::settle() {
-    if (unsettled_.empty()) return;
+void SweepResult::flush_done() {
+    if (unflushed_.empty()) return;
     const Stopwatch clock;
     sink_.sync();
     sync_seconds_ = clock.seconds();
     since_sync_.restart();
     const std::int64_t yes = 1;
-    for (const std::size_t point : std::exchange(unsettled_, {})) {
+    for (const std::size_t point : std::exchange(unflushed_, {})) {
         sink_.write(study_done, point, std::as_bytes(std::span(&yes, 1)));
         ++done_;
     }
@@ -99,7 +100,7 @@ void SweepResult::trim() {
 }
 
 void SweepResult::lay_out(SweepLayout layout) {
-    settle();
+    flush_done();
     const auto write = [this](const std::string& name, std::size_t first, auto values) {
         sink_.write(name, first, values);
     };

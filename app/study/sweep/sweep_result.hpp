@@ -1,30 +1,30 @@
 #pragma once
 
-#include "app/study/crew.hpp"
+#include "app/study/run_pool.hpp"
 #include "app/study/sweep/sweep_layout.hpp"
 #include "compute/base/stopwatch.hpp"
 
 namespace orrery {
 
-/// The result of a sweep that is running. It is laid out anew when a point does not fit.
+/// The result of a running sweep. It is rewritten with a larger layout when a point does not fit.
 class SweepResult {
 public:
     /// `constants` are the datasets that belong to no point: the axes, and a shard's list of points.
     SweepResult(StudySink& sink, std::map<std::string, Array> constants);
 
-    /// The points that are not done, failed ones too.
+    /// The points that are not done, including failed ones.
     [[nodiscard]] std::vector<std::size_t> missing() const;
 
-    /// Returns why the point counts as failed, if it does.
+    /// Returns the error message if the point failed, and otherwise an empty string.
     std::string store(std::size_t point, Evaluation made);
 
-    /// Marks the stored points as done, once their data are on the disk: a network file system writes in any order.
-    void settle();
+    /// Syncs, and only then marks the stored points as done: a network file system may reorder writes.
+    void flush_done();
 
-    /// The same, unless it was done so lately that the disk would hold up a sweep of quick points.
-    void settle_if_due();
+    /// The same, but rate-limited, so that syncing does not slow a sweep of fast points.
+    void flush_done_if_due();
 
-    /// Takes away the room that no point has needed.
+    /// Removes padding that no point needs.
     void trim();
 
 private:
@@ -38,7 +38,7 @@ private:
     SweepLayout layout_;
     std::size_t done_ = 0;
 
-    std::vector<std::size_t> unsettled_;
+    std::vector<std::size_t> unflushed_;
     double sync_seconds_ = 0;
     Stopwatch since_sync_;
 };

@@ -194,7 +194,7 @@ void Driver::will_answer(const QString& button) {
 
 void Driver::will_choose_file(const std::filesystem::path& file) {
     on_next_dialog([file](QDialog& dialog) {
-        dialog.findChild<QListView*>("listView")->clearSelection();  // A selection would count for more.
+        dialog.findChild<QListView*>("listView")->clearSelection();  // A selection would take precedence.
         dynamic_cast<QFileDialog&>(dialog).findChild<QLineEdit*>("fileNameEdit")->setText(file.c_str());
         dialog.accept();
     });

@@ -12,13 +12,13 @@ class QMenu;
 
 namespace orrery::test {
 
-/// Works the real window as a user does: for the tests, the benchmark and the manual's pictures.
-/// What it cannot find or wait for, it throws.
+/// Operates the real window as a user does: for the tests, the benchmark and the manual's pictures.
+/// It throws if a widget is not found or a wait times out.
 class Driver {
 public:
     Driver();
 
-    /// In place of the one before, with a size that fits a screen of 1366 × 768.
+    /// Replaces the previous window, with a size that fits a screen of 1366 × 768.
     void start_window();
 
     template <class Widget>
@@ -38,14 +38,14 @@ public:
     /// By its text or its accessible name.
     void click(const QString& name, QWidget* within = nullptr);
 
-    /// As in {"View", "Theme", "Dark"}. An entry is known by how it begins.
+    /// As in {"View", "Theme", "Dark"}. Entries are matched by prefix.
     void choose(const QStringList& path);
     void choose_in(ui::Canvas& view, const QStringList& path, std::optional<QPointF> point = {});
 
     /// In the context menu of a key's field.
     void choose_at(const QString& key, const QString& entry);
 
-    /// Those in sight, by their titles.
+    /// The visible ones, by their titles.
     [[nodiscard]] QList<ui::Canvas*> canvases() const;
     [[nodiscard]] ui::Canvas& view(const QString& title) const;
     void turn_to(const QString& page);

@@ -42,7 +42,7 @@ public:
 private:
     void shoot(const QString& name) {
         settle();
-        QTest::qWait(200);  // Layouts follow a little later.
+        QTest::qWait(200);  // Layouts are updated a little later.
         front().grab().save(pattern_.arg(name));
     }
 

@@ -8,11 +8,11 @@ namespace orrery::ui {
 /// gone first. Debian's VTK is built without EGL, and Qt's contexts need a display.
 class OffscreenContext {
 public:
-    /// From the first of EGL's devices that gives one, as VTK's own EGL window takes it; else from Mesa's surfaceless
-    /// platform. Nothing if there is no OpenGL.
+    /// Uses the first EGL device that gives a context, as VTK's own EGL window does, or else Mesa's surfaceless
+    /// platform. Empty if there is no OpenGL.
     static std::optional<OffscreenContext> create();
 
-    /// For the calling thread. False if the driver refuses.
+    /// For the calling thread. Returns false if the driver refuses.
     [[nodiscard]] bool make_current() const;
     void release() const;
 

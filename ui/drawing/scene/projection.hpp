@@ -17,20 +17,20 @@ struct Camera {
     explicit Camera(const std::vector<double>& numbers);
 };
 
-/// Parallel projection of a box with one corner at the origin. VTK renders what is inside the box and Qt paints its
-/// axes, both by this.
+/// The parallel projection of a box with one corner at the origin. VTK uses it to render the contents, and Qt to paint
+/// the axes.
 struct Projection {
     /// At a zoom of 1 the box just fits `room`.
     Projection(const Point& box, const Camera& camera, const QRectF& room);
 
     [[nodiscard]] QPointF operator()(const Point& point) const;
 
-    /// The point, at the depth of the box's middle, that is seen at this place.
+    /// The point that projects to `place`, at the depth of the box's centre.
     [[nodiscard]] Point behind(QPointF place) const;
 
     Point middle{}, right{}, up{}, toward_eye{};
     QPointF centre;
-    double scale = 1;  ///< Units of the figure for one of the box.
+    double scale = 1;  ///< Figure units per box unit.
 };
 
 }  // namespace orrery::ui

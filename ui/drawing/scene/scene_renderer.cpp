@@ -25,7 +25,7 @@
 namespace orrery::ui {
 namespace {
 
-/// VTK's own window aborts without a display. This one draws in a context that has no surface.
+/// VTK's own window aborts without a display. This one draws in a surfaceless context.
 class OffscreenWindow : public vtkGenericOpenGLRenderWindow {
 public:
     /// Null if there is no OpenGL. It is never destroyed: at exit the driver may be gone first.
@@ -36,13 +36,13 @@ public:
 
     [[nodiscard]] auto on_this_thread() const {
         if (!context_.make_current())
-            throw InputError("the OpenGL driver no longer lets 3-D views draw", "Restart Orrery.");
+            throw InputError("the OpenGL driver has lost the context for 3-D views", "Restart Orrery.");
         return qScopeGuard([this] { context_.release(); });
     }
 
     bool IsCurrent() override { return true; }
 
-    /// GLEW loads all that is needed, and then reports that it found no GLX.
+    /// GLEW loads everything needed, and then warns that it found no GLX.
     void OpenGLInitContext() override {
         if (GlewInitValid) return;
         const int warnings = GetGlobalWarningDisplay();
@@ -112,19 +112,19 @@ vtkSmartPointer<vtkProp> prop_for(const Solid& solid, double pixel_ratio) {
     mapper->SetColorModeToDirectScalars();
     const auto actor = vtkSmartPointer<vtkActor>::New();
     actor->SetMapper(mapper);
-    vtkProperty& look = *actor->GetProperty();
-    look.SetColor(solid.colour.redF(), solid.colour.greenF(), solid.colour.blueF());
-    look.SetAmbient(0.25);
-    look.SetDiffuse(0.85);
-    look.SetPointSize(static_cast<float>(7 * pixel_ratio));
-    look.SetLineWidth(static_cast<float>(2 * pixel_ratio));
-    look.SetRenderPointsAsSpheres(solid.kind == Solid::Kind::points);
-    look.SetLighting(solid.kind != Solid::Kind::path);
+    vtkProperty& property = *actor->GetProperty();
+    property.SetColor(solid.colour.redF(), solid.colour.greenF(), solid.colour.blueF());
+    property.SetAmbient(0.25);
+    property.SetDiffuse(0.85);
+    property.SetPointSize(static_cast<float>(7 * pixel_ratio));
+    property.SetLineWidth(static_cast<float>(2 * pixel_ratio));
+    property.SetRenderPointsAsSpheres(solid.kind == Solid::Kind::points);
+    property.SetLighting(solid.kind != Solid::Kind::path);
     return actor;
 }
 
 void aim(vtkCamera& camera, const Projection& projection, const QRectF& area) {
-    constexpr double distance = 4;  // The box is no longer than 1.
+    constexpr double distance = 4;  // No side of the box is longer than 1.
     const Point target = projection.behind(area.center());
     Point eye{};
     for (std::size_t k = 0; k < 3; ++k) eye[k] = target[k] + distance * projection.toward_eye[k];
@@ -147,12 +147,13 @@ QImage render_solids(std::span<const Solid> solids, const Projection& projection
         throw InputError("3-D views need OpenGL 3.2 through EGL, which this machine lacks",
                          "Install libegl-mesa0 and libgl1-mesa-dri, or show the data as an image.");
     }
-    constexpr double most_pixels = 4096;
+    constexpr double max_pixels = 4096;
     const double longest = std::max(area.width(), area.height());
     const bool has_volume = std::ranges::count(solids, Solid::Kind::volume, &Solid::kind) > 0;
-    const QSize wanted = (area.size() * std::min(pixel_ratio, most_pixels / longest)).toSize().expandedTo({1, 1});
-    // Edges are smoothed by rendering twice as large. A volume has none, and costs by the pixel.
-    const QSize size = wanted * (has_volume || longest * pixel_ratio > most_pixels / 2 ? 1 : 2);
+    const QSize wanted = (area.size() * std::min(pixel_ratio, max_pixels / longest)).toSize().expandedTo({1, 1});
+    // Edges are antialiased by rendering at twice the size. A volume has no edges, and its cost grows with the pixel
+    // count.
+    const QSize size = wanted * (has_volume || longest * pixel_ratio > max_pixels / 2 ? 1 : 2);
 
     const auto current = window->on_this_thread();
     vtkNew<vtkRenderer> scene;

@@ -45,7 +45,7 @@ void colour_points(vtkDataSet& data, Colour colour_of) {
     data.GetPointData()->SetScalars(colours);
 }
 
-/// Between the points of a grid. A phase is interpolated as the complex number that it belongs to.
+/// Interpolates between grid points. A phase is interpolated through its complex value.
 double value_at(const Series& series, vtkImageData& grid, const double* place) {
     std::array<std::size_t, 3> below{}, stride{1};
     Point beyond{};
@@ -78,7 +78,7 @@ double value_at(const Series& series, vtkImageData& grid, const double* place) {
 Solid isosurface_of(const LayerData& data, const SceneBox& box, double level, const Colouring* colours) {
     const auto grid = grid_for(data, box);
     grid->AllocateScalars(VTK_DOUBLE, 1);
-    // VTK squares the gradient in float32 for the normals, so the values are brought near 1.
+    // VTK squares the gradient in float32 for the normals, so the values are scaled to about 1.
     const Range range = range_of(data.value.values);
     const double unit = std::max({std::abs(level), 1e-14 * std::max(-range.low, range.high), 1e-300});
     std::ranges::transform(data.value.values, static_cast<double*>(grid->GetScalarPointer()),
@@ -129,7 +129,7 @@ Solid volume_of(const LayerData& data, const SceneBox& box, const Colouring& col
     auto* shades = static_cast<unsigned char*>(grid->GetScalarPointer());
     std::array<std::size_t, 256> counts{};
     for (const double value : data.value.values) ++counts[*shades++ = static_cast<unsigned char>(colours.shade(value))];
-    // The median is the empty space round a cloud, and the fluid round a vortex.
+    // The median is the background: the empty space around a cloud, or the fluid around a vortex.
     std::partial_sum(counts.begin(), counts.end(), counts.begin());
     const auto median = std::ranges::lower_bound(counts, counts.back() / 2) - counts.begin();
     return {.kind = Solid::Kind::volume, .data = grid, .table = colours.table, .clear_shade = static_cast<int>(median)};

@@ -5,17 +5,17 @@
 
 #include "ui/drawing/drawing.hpp"
 
-/// What a 3-D view holds, as VTK's data, placed in a box with one corner at the origin.
+/// An object in a 3-D view, as VTK data placed in a box with one corner at the origin.
 namespace orrery::ui {
 
 struct Solid {
     enum class Kind : std::uint8_t { mesh, points, path, slice, volume };
 
     Kind kind;
-    vtkSmartPointer<vtkDataSet> data;  ///< Its scalars are colours; those of a volume are shades of `table`.
-    QColor colour;                     ///< If it has no scalars.
+    vtkSmartPointer<vtkDataSet> data;  ///< Its scalars are colours, or for a volume indices into `table`.
+    QColor colour;                     ///< Used if the data have no scalars.
     const ColourTable* table = nullptr;
-    int clear_shade = 0;  ///< The background of a volume, which one sees through.
+    int clear_shade = 0;  ///< The transparent background shade of a volume.
 };
 
 struct SceneBox {
@@ -27,13 +27,13 @@ struct SceneBox {
     }
 };
 
-/// `colours` are those of the data's second quantity, or null.
+/// `colours` is for the data's second quantity, or null.
 Solid isosurface_of(const LayerData& data, const SceneBox& box, double level, const Colouring* colours);
 std::vector<Solid> slices_of(const LayerData& data, const SceneBox& box, const std::vector<double>& planes,
                              const Colouring& colours);
 Solid volume_of(const LayerData& data, const SceneBox& box, const Colouring& colours);
 
-/// `colours` are those of the second quantity if there is one, else of the height.
+/// `colours` is for the second quantity if there is one, and otherwise for the height.
 Solid surface_of(const LayerData& data, const SceneBox& box, Scale scale, const Colouring& colours);
 Solid points_of(const LayerData& data, const SceneBox& box, bool joined, const Colouring* colours);
 

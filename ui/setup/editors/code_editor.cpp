@@ -16,10 +16,10 @@ CodeEditor::CodeEditor() : margin_(new QWidget(this)) {
     setLineWrapMode(NoWrap);
     setFrameShape(QFrame::NoFrame);
     setUndoRedoEnabled(false);
-    connect(this, &QPlainTextEdit::blockCountChanged, this, &CodeEditor::lay_margin);
+    connect(this, &QPlainTextEdit::blockCountChanged, this, &CodeEditor::lay_out_margin);
     connect(this, &QPlainTextEdit::updateRequest, margin_, qOverload<>(&QWidget::update));
     connect(this, &QPlainTextEdit::textChanged, this, [this] {
-        // Highlighting signals a change too.
+        // Highlighting also emits this signal.
         if (!refreshing_ && std::exchange(shown_, text()) != text()) take_edit();
     });
 }
@@ -44,7 +44,7 @@ void CodeEditor::show_text(std::string_view new_text) {
     verticalScrollBar()->setValue(scrolled);
 }
 
-void CodeEditor::lay_margin() {
+void CodeEditor::lay_out_margin() {
     const int width = fontMetrics().horizontalAdvance(QString::number(std::max(blockCount(), 10))) + 10;
     setViewportMargins(width, 0, 0, 0);
     margin_->setGeometry(0, 0, width, viewport()->height());
@@ -52,7 +52,7 @@ void CodeEditor::lay_margin() {
 
 void CodeEditor::resizeEvent(QResizeEvent* event) {
     QPlainTextEdit::resizeEvent(event);
-    lay_margin();
+    lay_out_margin();
 }
 
 bool CodeEditor::eventFilter(QObject* watched, QEvent* event) {

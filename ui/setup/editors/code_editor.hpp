@@ -4,7 +4,7 @@
 
 namespace orrery::ui {
 
-/// Plain text with line numbers, and a mark on the line of an error. It has no history of its own.
+/// A plain-text editor with line numbers and a mark on the line of an error. It has no undo history of its own.
 class CodeEditor : public QPlainTextEdit {
 public:
     CodeEditor();
@@ -15,10 +15,10 @@ public:
     void mark_error(int line);
 
 protected:
-    /// With `\n` between its lines.
+    /// With `\n` line endings.
     [[nodiscard]] std::string text() const;
 
-    /// Keeps the cursor and the scrolling, and is no edit.
+    /// Keeps the cursor and the scroll position, and does not count as an edit.
     void show_text(std::string_view new_text);
 
     /// Called when the user has changed the text.
@@ -28,7 +28,7 @@ protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
-    void lay_margin();
+    void lay_out_margin();
     void paint_line_numbers();
 
     QWidget* margin_;

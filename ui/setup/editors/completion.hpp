@@ -7,7 +7,7 @@ class QLineEdit;
 
 namespace orrery::ui {
 
-/// Offers those of `names` that begin as the word being typed does. Enter or Tab takes one.
+/// Completes the word being typed from `names`. Enter or Tab accepts a completion.
 void complete_names(QLineEdit& line, const std::function<QStringList()>& names);
 
 }  // namespace orrery::ui

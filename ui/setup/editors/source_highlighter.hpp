@@ -4,7 +4,7 @@
 
 namespace orrery::ui {
 
-/// For CUDA and GLSL alike, in the colours of the project's text.
+/// Highlights both CUDA and GLSL, in the colours of the project's text.
 class SourceHighlighter : public QSyntaxHighlighter {
 public:
     using QSyntaxHighlighter::QSyntaxHighlighter;

@@ -13,7 +13,7 @@
 namespace orrery::ui {
 namespace {
 
-/// Line by line, where TOML lets it stand so.
+/// A multi-line literal string, if TOML allows one for this text.
 std::string as_toml(const std::string& source, std::string_view newline) {
     const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7F; };
     if (source.find("'''") != std::string::npos || source.ends_with('\'') || std::ranges::any_of(source, is_control))
@@ -51,11 +51,11 @@ private:
         try {
             return InputReader(project_.path(), "", {}).source_code(table, {}).text;
         } catch (const std::exception&) {
-            return "";  // The checker says why.
+            return "";  // The checker reports the error.
         }
     }
 
-    // A new line is indented as the one before.
+    // A new line keeps the previous line's indentation.
     void keyPressEvent(QKeyEvent* event) override {
         if (!event->matches(QKeySequence::InsertParagraphSeparator) || isReadOnly()) {
             CodeEditor::keyPressEvent(event);
@@ -84,15 +84,15 @@ SourcePanel::SourcePanel(Document& document, const Key& key)
     column->addWidget(remark_);
 }
 
-void SourcePanel::show_verdict(const Verdict& verdict) {
+void SourcePanel::show_check_result(const CheckResult& check_result) {
     error_line_.reset();
-    if (verdict.error && (verdict.error->place().key + ".").starts_with("setup." + key_.name + "."))
-        error_line_ = verdict.error->place().source_line;
+    if (check_result.error && (check_result.error->place().key + ".").starts_with("setup." + key_.name + "."))
+        error_line_ = check_result.error->place().source_line;
     editor_->mark_error(error_line_.value_or(0));
     QString remark = "It is compiled when its backend is the run's device.";
-    if (!verdict.source.empty() && qt(verdict.source) == editor_->toPlainText()) remark = "It compiles.";
+    if (!check_result.source.empty() && qt(check_result.source) == editor_->toPlainText()) remark = "It compiles.";
     if (editor_->isReadOnly()) remark += " Edit it in its file.";
-    remark_->setText(error_line_ ? qt(verdict.error->cause()) : remark);
+    remark_->setText(error_line_ ? qt(check_result.error->cause()) : remark);
     QPalette colours;
     colours.setColor(QPalette::WindowText, error_line_ ? error_colour() : palette().placeholderText().color());
     remark_->setPalette(colours);

@@ -9,14 +9,14 @@ namespace orrery::ui {
 
 class CodeEditor;
 
-/// The source code in a key of `[setup]`, with what its compiler says. Source in a file is shown, and edited there.
+/// Edits the source code in a key of `[setup]`, and shows compiler errors. Source in a separate file is read-only.
 class SourcePanel : public QWidget {
 public:
     SourcePanel(Document& document, const Key& key);
 
-    void show_verdict(const Verdict& verdict);
+    void show_check_result(const CheckResult& check_result);
 
-    /// Of the last verdict.
+    /// Whether the last check found an error in this source.
     [[nodiscard]] bool has_error() const { return error_line_.has_value(); }
     void go_to_error();
 

@@ -5,7 +5,7 @@
 
 namespace orrery::ui {
 
-/// The project as TOML, in step with the form.
+/// The project as TOML, kept in sync with the form.
 class TextPanel : public CodeEditor {
 public:
     explicit TextPanel(Document& document);
@@ -14,7 +14,7 @@ private:
     void take_edit() override { project_.edit(as_in_file(), "text"); }
     void refresh();
 
-    /// Qt's editor holds neither carriage returns nor a byte-order mark: they are put back as the file has them.
+    /// Qt's editor drops carriage returns and the byte-order mark; this restores them as in the file.
     [[nodiscard]] std::string as_in_file() const;
 
     Document& project_;

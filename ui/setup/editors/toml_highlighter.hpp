@@ -6,7 +6,7 @@ class QPlainTextEdit;
 
 namespace orrery::ui {
 
-/// Its colours can be read on a light ground and on a dark one.
+/// Its colours are legible on both light and dark backgrounds.
 class TomlHighlighter : public QSyntaxHighlighter {
 public:
     explicit TomlHighlighter(QPlainTextEdit& editor);

@@ -3,42 +3,42 @@
 #include <QTimer>
 #include <QWidget>
 
-#include "ui/background.hpp"
-#include "ui/drawing/drafter.hpp"
+#include "ui/background_worker.hpp"
 #include "ui/drawing/figure_painter.hpp"
+#include "ui/drawing/plot_builder.hpp"
 #include "ui/views/canvas/navigation.hpp"
 #include "ui/views/canvas/overlay.hpp"
 
 namespace orrery::ui {
 
-/// A chart, a map or a scene on the screen. It shows the last drawing until the next is ready.
+/// Shows a chart, a map or a 3-D scene. It keeps the last drawing until the next is ready.
 class Canvas : public QWidget {
     Q_OBJECT
 
 public:
-    explicit Canvas(const Showing& showing);
+    explicit Canvas(const ViewState& view_state);
 
     void set_view(const View& view);
 
-    /// Line cuts through this view, to be marked.
+    /// The line cuts to mark on this view.
     void set_cuts(QList<QLineF> cuts);
 
-    /// Null until the first is ready.
+    /// Null until the first drawing is ready.
     [[nodiscard]] const std::shared_ptr<const Drawing>& drawing() const { return drawing_; }
 
-    /// Of what is on the screen; none if that is a message.
+    /// The layout on the screen; empty while a message is shown.
     [[nodiscard]] const std::optional<FigureLayout>& figure() const { return figure_; }
     [[nodiscard]] bool is_up_to_date() const { return !background_.is_busy() && !is_stale_; }
 
 Q_SIGNALS:
-    void drafted();
+    void redrawn();
     void reframed(const View& view);
 
     /// In the map's coordinates.
     void cut_drawn(const QLineF& line);
     void clicked_along(const std::string& axis, double value);
 
-    /// Once for each axis of a map.
+    /// Emitted once for each axis of a map.
     void clicked_in_map(const std::string& axis, double value);
     void point_picked(const std::string& selector, std::size_t index);
 
@@ -62,21 +62,21 @@ private:
         Navigation navigation;
     };
 
-    [[nodiscard]] Look look() const;
+    [[nodiscard]] FigureStyle figure_style() const;
     [[nodiscard]] Navigation navigation() const { return {view_, *drawing_, *figure_}; }
-    void draft(bool takes_turns = false);
+    void redraw(bool takes_turns = false);
     void follow(bool grew);
     void click(QPointF place);
-    void take(std::shared_ptr<const Drawing> drawing, const DraftRequest& request, double seconds);
+    void take(std::shared_ptr<const Drawing> drawing, const PlotRequest& request, double seconds);
     void paint_overlay(QPainter& painter) const;
 
-    const Showing& showing_;
+    const ViewState& view_state_;
     View view_;
     QList<QLineF> cuts_;
 
-    Background background_;
-    std::shared_ptr<Drafter> drafter_ = std::make_shared<Drafter>();
-    QTimer rest_;
+    BackgroundWorker background_;
+    std::shared_ptr<PlotBuilder> builder_ = std::make_shared<PlotBuilder>();
+    QTimer pause_;
     bool is_stale_ = true;
 
     FigurePainter painter_;

@@ -5,7 +5,7 @@
 namespace orrery::ui {
 namespace {
 
-constexpr double least_drag = 3, reach_of_a_click = 14;
+constexpr double min_drag = 3, click_radius = 14;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
 
 void Canvas::click(QPointF place) {
     std::optional<std::pair<std::string, std::size_t>> nearest;
-    double least = reach_of_a_click;
+    double least = click_radius;
     for (const auto& [selector, picks] : *drawing_->picks) {
         for (const auto& [point, index] : picks) {
             const double distance = QLineF(place, figure_->place_of(*drawing_, point)).length();
@@ -36,7 +36,7 @@ void Canvas::click(QPointF place) {
     }
     if (nearest) Q_EMIT point_picked(nearest->first, nearest->second);
 
-    // At the point that the read-out tells of, so that a narrow peak can be hit.
+    // Use the read-out's point, so that a narrow peak can be clicked.
     const auto read = read_out(*drawing_, *figure_, place);
     if (!read || nearest) return;
     const QPointF point = figure_->point_at(read->place);
@@ -53,7 +53,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     const auto drag = std::exchange(drag_, std::nullopt);
     update();
     if (!drag || !figure_) return;
-    if ((event->position() - drag->start).manhattanLength() < least_drag) {
+    if ((event->position() - drag->start).manhattanLength() < min_drag) {
         click(drag->start);
         return;
     }

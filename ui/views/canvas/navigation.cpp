@@ -13,7 +13,7 @@ Range about(const Range& range, double fraction, double factor) {
     return part_of(range, fraction - fraction / factor, fraction + (1 - fraction) / factor);
 }
 
-/// Not if rounding would leave too little of it.
+/// Returns false if the range is too narrow for floating point.
 bool set(std::vector<double>& ends, const Range& range, Scale scale) {
     ends = {unscaled(scale, range.low), unscaled(scale, range.high)};
     const double span = ends[1] - ends[0];

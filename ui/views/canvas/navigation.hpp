@@ -4,13 +4,13 @@
 
 namespace orrery::ui {
 
-/// What panning, zooming and turning make of a view. Places and shifts are those of the layout.
+/// Computes the view after panning, zooming or rotating. Positions and shifts are in the layout's coordinates.
 class Navigation {
 public:
-    /// The drawing may lag behind the view, whose own ranges then count.
+    /// The drawing may lag behind the view, so the view's own ranges take precedence.
     Navigation(View view, const Drawing& drawing, const FigureLayout& layout);
 
-    /// A scene turns.
+    /// Pans, or rotates a 3-D scene.
     [[nodiscard]] View dragged(QPointF shift) const;
 
     /// A chart zooms along x, and y follows the data; over its y axis it zooms along y.

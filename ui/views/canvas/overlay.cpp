@@ -6,10 +6,10 @@
 namespace orrery::ui {
 namespace {
 
-QString reading(const Ruler& ruler, double scaled_value, const QString& symbol) {
-    const QString number = ruler.scale == Scale::db
+QString reading(const PlotAxis& plot_axis, double scaled_value, const QString& symbol) {
+    const QString number = plot_axis.scale == Scale::db
                                ? quantity_text(scaled_value, "1", 4) + " dB"
-                               : quantity_text(unscaled(ruler.scale, scaled_value), ruler.units, 6);
+                               : quantity_text(unscaled(plot_axis.scale, scaled_value), plot_axis.units, 6);
     return symbol.isEmpty() ? number : symbol + " = " + number;
 }
 
@@ -61,25 +61,25 @@ std::optional<ReadOut> read_out(const Drawing& drawing, const FigureLayout& layo
     return ReadOut{coordinates(drawing, best->second, best->first->label.trimmed()), layout.place(best->second)};
 }
 
-void paint_read_out(QPainter& painter, const ReadOut& read, const Look& look, const QRectF& bounds) {
-    painter.setFont(look.font);
+void paint_read_out(QPainter& painter, const ReadOut& read, const FigureStyle& figure_style, const QRectF& bounds) {
+    painter.setFont(figure_style.font);
     QRectF box = painter.boundingRect(bounds, 0, read.text).adjusted(0, 0, 10, 6);
     const QPointF beside = read.place + QPointF(14, -10 - box.height());
     box.moveTo(
         beside.x() + box.width() < bounds.right() ? beside.x() : std::max(0.0, read.place.x() - 14 - box.width()),
         beside.y() > bounds.top() ? beside.y() : read.place.y() + 18);
-    painter.setPen(faded(look.ink, 110));
-    painter.setBrush(faded(look.paper, 235));
+    painter.setPen(faded(figure_style.foreground, 110));
+    painter.setBrush(faded(figure_style.background, 235));
     painter.drawRoundedRect(box, 3, 3);
-    painter.setPen(look.ink);
+    painter.setPen(figure_style.foreground);
     painter.drawText(box.translated(5, 3), 0, read.text);
     painter.drawEllipse(read.place, 2.5, 2.5);
 }
 
-void paint_picked(QPainter& painter, const Showing::Row& row, const Drawing& drawing, const FigureLayout& layout) {
+void paint_picked(QPainter& painter, const ViewState::Row& row, const Drawing& drawing, const FigureLayout& layout) {
     Point at{};
     std::size_t known = 0;
-    for (const Ruler& axis : drawing.axes) {
+    for (const PlotAxis& axis : drawing.axes) {
         if (!row.contains(axis.name) || std::isnan(row.at(axis.name))) break;
         at[known++] = row.at(axis.name);
     }

@@ -1,4 +1,4 @@
-"""What goes wrong, with the command line's messages."""
+"""Exceptions and warnings, with the same messages as the command line."""
 
 from __future__ import annotations
 
@@ -9,19 +9,19 @@ if TYPE_CHECKING:
 
 
 class FixableError(Exception):
-    """An error that may know which key is at fault, and what would put it right."""
+    """An error that may name the key at fault and a fix."""
 
     key: str | None
     """The dotted path of the setting at fault."""
     fix: dict[str, Any]
-    """Values with which the run should complete, as `run` takes them in `set`. Empty if none are known."""
+    """Values with which the run should complete, to pass to `run` as `set`. Empty if none are known."""
 
     def __init__(self, message: str, key: str | None = None, fix: dict[str, Any] | None = None) -> None:
         super().__init__(message)
         self.key, self.fix = key, fix or {}
 
     def __reduce__(self) -> tuple[type[FixableError], tuple[object, ...]]:
-        # A result cannot cross to another process, and the rest should.
+        # Pickle everything except the result, which cannot be pickled.
         return type(self), (str(self), self.key, self.fix)
 
 
@@ -32,19 +32,19 @@ class ProjectError(FixableError, ValueError):
 
 
 class BackendError(RuntimeError):
-    """The backend that was asked for is unavailable."""
+    """The requested backend is unavailable."""
 
     __module__ = "orrery"
 
 
 class RunError(FixableError, RuntimeError):
-    """A run or a write failed. `result` has what was computed until then, if anything."""
+    """A run or a write failed. `result` is the partial result, if there is one."""
 
     __module__ = "orrery"
     result: Result | None = None
 
 
 class OrreryWarning(UserWarning):
-    """A finding about your model or data. The computation itself is right."""
+    """A warning about your model or data. The computation itself is correct."""
 
     __module__ = "orrery"

@@ -1,4 +1,4 @@
-"""orrery.h, through ctypes, which releases the GIL in every call."""
+"""Bindings for orrery.h through ctypes, which releases the GIL in every call."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ StrPath = str | os.PathLike[str]
 
 OK, FAILED, BAD_INPUT, NO_BACKEND = 0, 1, 2, 3
 
-# By `orrery_array.type`. The next one is text.
+# Indexed by `orrery_array.type`. The next value means text.
 NUMBER_TYPES = (np.float32, np.float64, np.complex64, np.complex128, np.int64)
 
 
@@ -72,7 +72,7 @@ for _name, (_returns, _takes) in _SIGNATURES.items():
 
 
 class Outcome(NamedTuple):
-    """Of one call. The message belongs to the calling thread, so it is taken at once."""
+    """The outcome of one call. The error message is thread-local, so it is fetched at once."""
 
     status: int
     message: str = ""
@@ -103,7 +103,7 @@ def call(function: Callable[..., int], *arguments: object) -> None:
 
 
 class Handle:
-    """Owns what a call has made, and stands for it as an argument."""
+    """Owns a C handle, and can be passed as an argument in its place."""
 
     def __init__(self, pointer: c_void_p, free: Callable[[c_void_p], None]) -> None:
         self._as_parameter_ = pointer
@@ -132,15 +132,15 @@ def ask_json(function: Callable[..., int], *arguments: object) -> dict[str, Any]
 
 
 def encode(text: object, what: str) -> bytes:
-    """A text or a path as C takes it."""
+    """Encodes a string or a path for C."""
     if not isinstance(text, str | os.PathLike):
-        raise ProjectError(f"{what}: this is of type {type(text).__name__}\n  Give a text.")
+        raise ProjectError(f"{what}: this is of type {type(text).__name__}\n  Give a string.")
     try:
         encoded = os.fsencode(text) if isinstance(text, os.PathLike) else text.encode(errors="surrogateescape")
     except UnicodeEncodeError as error:
-        raise ProjectError(f"{what}: {error}\n  Give a text that is valid Unicode.") from None
+        raise ProjectError(f"{what}: {error}\n  Give a string that is valid Unicode.") from None
     if b"\0" in encoded:
-        raise ProjectError(f"{what}: this holds a zero byte\n  Remove it.")
+        raise ProjectError(f"{what}: this contains a null byte\n  Remove it.")
     return encoded
 
 
@@ -155,16 +155,16 @@ def encode_options(options: Mapping[str, object]) -> bytes:
     members = []
     for name, value in options.items():
         try:
-            # JSON has no infinity, but keys that take one know it by name.
+            # JSON has no infinity, but keys that allow it accept "inf".
             text = '"inf"' if isinstance(value, float) and value == np.inf else None
             members.append(f"{json.dumps(name)}: {text or json.dumps(value, default=plain, allow_nan=False)}")
         except (TypeError, ValueError) as error:
-            raise ProjectError(f"{name}: {error}\n  Give a number, a text, True or False.") from None
+            raise ProjectError(f"{name}: {error}\n  Give a number, a string, True or False.") from None
     return ("{" + ", ".join(members) + "}").encode()
 
 
 def _add_cuda_folders() -> None:
-    """NVIDIA's packages from pip or conda are found even if their environment was not activated, as under Jupyter."""
+    """Finds NVIDIA's pip or conda packages even if their environment was not activated, as under Jupyter."""
     folders = [folder for entry in sys.path if entry for folder in sorted(Path(entry).glob("nvidia/*/lib"))]
     for folder in [*folders, Path(sys.prefix, "lib")]:
         call(library.orrery_add_cuda_folder, os.fsencode(folder))

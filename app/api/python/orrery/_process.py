@@ -1,4 +1,4 @@
-"""Models, devices, and what lasts between runs."""
+"""Models, devices, and process-wide state."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ def devices(
     device: int | None = None,
     precision: str | None = None,
 ) -> dict[str, Any]:
-    """As `orrery devices --json`. `selftest` and `benchmark` are True, or how the wanted problems' names begin.
+    """As `orrery devices --json`. `selftest` and `benchmark` are True, or prefixes of problem names.
 
-    A problem that fails raises nothing: its row says so.
+    A failed problem raises no exception; its row reports the failure.
     """
     trials = {"selftest": selftest, "benchmark": benchmark, "save": save, "report": report, "ceilings": ceilings}
     options = encode_options({**trials, "backend": backend, "device": device, "precision": precision})
@@ -50,12 +50,12 @@ def benchmark(
     device: int | None = None,
     precision: str | None = None,
 ) -> dict[str, Any]:
-    """Times each GPU against the CPU. With `save`, the backend `auto` follows what was found."""
+    """Times each GPU against the CPU. With `save`, the backend `auto` uses these measurements."""
     return devices(benchmark=problems, save=save, backend=backend, device=device, precision=precision)
 
 
 def set_defaults(**compute: object) -> None:
-    """Sets keys of `[compute]` for all later runs whose projects lack them. None takes one back."""
+    """Sets keys of `[compute]` for all later runs whose projects lack them. None removes a default."""
     call(library.orrery_set_defaults, encode_options(compute))
 
 
@@ -65,5 +65,5 @@ def memory() -> dict[str, Any]:
 
 
 def free_pool() -> None:
-    """Gives back the memory that is kept for later runs."""
+    """Releases the memory that is pooled for later runs."""
     call(library.orrery_free_pool)

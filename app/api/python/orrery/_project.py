@@ -1,4 +1,4 @@
-"""Python's values as a project."""
+"""Converts Python values to a project."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from ._errors import ProjectError
 from ._library import NUMBER_TYPES, Array, Handle, StrPath, call, encode, library, make
 
-# Lists of up to so many items stand in the project's text, where people can read them.
-_LONGEST_WRITTEN = 32
-_DEEPEST = 64
+# Lists of up to this many items are written into the project's text, where people can read them.
+_MAX_INLINE_ITEMS = 32
+_MAX_DEPTH = 64
 
 
 def _string(text: str) -> str:
@@ -25,7 +25,7 @@ def _string(text: str) -> str:
 
 
 def _numbers_in(value: object) -> NDArray[Any] | None:
-    """None unless all are numbers, in rows of one length. What is masked becomes NaN."""
+    """None unless the value is a rectangular array of numbers. Masked values become NaN."""
     try:
         array = np.asanyarray(value)
     except (TypeError, ValueError):
@@ -38,12 +38,12 @@ def _numbers_in(value: object) -> NDArray[Any] | None:
 
 def _table(table: object, key: str) -> Mapping[str, object]:
     if not isinstance(table, Mapping) or not all(isinstance(name, str) for name in table):
-        raise ProjectError(f"{key}: this is no table\n  Give a dict whose keys are texts.")
+        raise ProjectError(f"{key}: this must be a table\n  Give a dict whose keys are strings.")
     return table
 
 
 class _Writer:
-    """Writes values as TOML, but for arrays, which it keeps by their keys."""
+    """Writes values as TOML, except arrays, which it collects by key."""
 
     def __init__(self) -> None:
         self.arrays: dict[str, NDArray[Any]] = {}
@@ -56,8 +56,8 @@ class _Writer:
         ]
 
     def value(self, value: object, key: str) -> str:
-        if key.count(".") > _DEEPEST:
-            raise ProjectError(f"{key[:40]}…: this is nested too deeply\n  Does it hold itself?")
+        if key.count(".") > _MAX_DEPTH:
+            raise ProjectError(f"{key[:40]}…: this is nested too deeply\n  Check that it does not contain itself.")
         if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 and value.dtype.kind in "biufcUO":
             value = value.item()
         if isinstance(value, bool):
@@ -77,7 +77,7 @@ class _Writer:
     def _sequence(self, value: object, key: str) -> str:
         array = None if isinstance(value, bytes) else _numbers_in(value)
         is_written = isinstance(value, list | tuple) and array is not None and array.dtype.kind == "f"
-        if array is not None and (array.size > _LONGEST_WRITTEN or not is_written):
+        if array is not None and (array.size > _MAX_INLINE_ITEMS or not is_written):
             self.arrays[key] = array
             return "[]"
         if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
@@ -85,7 +85,7 @@ class _Writer:
         if not isinstance(value, list | tuple):
             kind = getattr(value, "dtype", type(value).__name__)
             raise ProjectError(
-                f"{key}: this is of type {kind}\n  Give numbers, texts, lists, dicts or arrays of numbers."
+                f"{key}: this is of type {kind}\n  Give numbers, strings, lists, dicts or arrays of numbers."
             )
         return "[" + ", ".join(self.value(item, f"{key}.{index}") for index, item in enumerate(value)) + "]"
 
@@ -100,9 +100,9 @@ class _Writer:
 def make_project(
     path: StrPath | None, model: str | None, tables: Mapping[str, object], changes: Mapping[str, object]
 ) -> Handle:
-    """From a file, in which `tables` change some keys, or from a model and those tables."""
+    """Builds a project from a file, with `tables` overriding its keys, or from a model and those tables."""
     if (path is None) == (model is None):
-        raise ProjectError("there must be a project's path or a `model`, and not both\n  Give one.")
+        raise ProjectError("either a project's path or a `model` is needed, but not both\n  Give exactly one.")
     writer, changes = _Writer(), _table(changes, "set")
     if path is None:
         lines = ["format = 1", f"model = {writer.value(model, 'model')}"]

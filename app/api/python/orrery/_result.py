@@ -1,4 +1,4 @@
-"""What a run gives, or a file holds."""
+"""The result of a run, in memory or in a file."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ._library import NUMBER_TYPES, Array, Handle, StrPath, ask_json, call, encode, encode_options, library, make
 
 
-class _Loan:
-    """Shows NumPy an array of a result, which it keeps alive."""
+class _ArrayView:
+    """Exposes a result's array to NumPy, and keeps the result alive."""
 
     def __init__(self, result: Handle, array: Array) -> None:
         self.result = result
@@ -30,22 +30,22 @@ class _Loan:
 
 
 class Result(Mapping[str, NDArray[Any]]):
-    """The datasets of a run by name, as far as they are valid. `result[name]` is an array of your own."""
+    """A run's datasets by name, limited to their valid entries. `result[name]` returns a copy."""
 
     __module__ = "orrery"
 
     attrs: dict[str, Any]
-    """As a result file has them: `status`, `backend`, `device`, `precision`, `seed`, `accepted` and more."""
+    """The result's attributes: `status`, `backend`, `device`, `precision`, `seed`, `accepted` and more."""
     notes: list[str]
     """Where it ran and why. Warnings begin with `warning:`."""
     project: str
     """The project's text, as it was run."""
     path: Path | None
-    """Of its file, if it is not in memory."""
+    """The result's file, or None if it is in memory."""
     units: dict[str, str]
     shapes: dict[str, tuple[int, ...]]
     axes: dict[str, list[str]]
-    """For each dimension of a dataset, the one that is its axis, or an empty name."""
+    """For each dimension of a dataset, the name of its axis dataset, or an empty string."""
     columns: dict[str, list[str]]
     """The names along the last dimension, for the datasets that have them."""
 
@@ -62,16 +62,16 @@ class Result(Mapping[str, NDArray[Any]]):
         self.columns = {name: dataset["columns"] for name, dataset in datasets if dataset["columns"]}
 
     def view(self, name: str) -> NDArray[Any]:
-        """Without a copy: it cannot be written to, and keeps the whole result in memory."""
+        """Returns a dataset without copying. The array is read-only, and keeps the whole result in memory."""
         if name not in self:
-            raise KeyError(f"the result has no {name!r}. It has: {', '.join(self)}")
+            raise KeyError(f"the result has no dataset {name!r}. Its datasets are: {', '.join(self)}")
         array = Array()
         call(library.orrery_result_array, self._handle, name.encode(), ctypes.byref(array))
-        loan = _Loan(self._handle, array)
-        return np.empty(loan.shape, loan.dtype) if 0 in loan.shape else np.asarray(loan)
+        borrowed = _ArrayView(self._handle, array)
+        return np.empty(borrowed.shape, borrowed.dtype) if 0 in borrowed.shape else np.asarray(borrowed)
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
-        """Writes a result file, with the arrays that the run was given. Only with `force` does it replace one."""
+        """Writes a result file, including the run's input arrays. It replaces an existing file only with `force`."""
         call(library.orrery_result_save, self._handle, encode(path, "path"), encode_options({"force": force}))
 
     def __getitem__(self, name: str) -> NDArray[Any]:
@@ -96,13 +96,13 @@ class Result(Mapping[str, NDArray[Any]]):
         return "\n".join([head, *rows, *warnings, *(f"accepted {line}" for line in self.attrs["accepted"])])
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a Result cannot be pickled or copied. Take dict(result), or save it and load that")
+        raise TypeError("a Result cannot be pickled or copied. Use dict(result), or save it and load the file")
 
-    # Arrays have no single truth value, so two results are equal only if they are one.
+    # Arrays have no single truth value, so two results are equal only if they are the same object.
     __eq__ = object.__eq__
     __hash__ = object.__hash__
 
 
 def load(path: StrPath) -> Result:
-    """Opens a result file, also one that is still being written. Each dataset is read when it is first asked for."""
+    """Opens a result file, even one that is still being written. Each dataset is read on first use."""
     return Result(make(library.orrery_result_open, library.orrery_result_free, encode(path, "path")))

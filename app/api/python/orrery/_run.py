@@ -15,7 +15,7 @@ from ._waiting import Post, wait_for
 
 
 class Progress(NamedTuple):
-    """What `run` tells its `progress`."""
+    """The argument of `run`'s `progress` callback."""
 
     fraction: float
     seconds_left: float | None
@@ -46,30 +46,30 @@ def run(
 
     Args:
         project: The path of a `.orrery` file.
-        model: In its place, a model's name.
-        setup: Keys of `[setup]`. Where one takes data, give anything that NumPy takes as an array.
+        model: A model's name, instead of a project file.
+        setup: Keys of `[setup]`. A key that takes data accepts any array-like value.
         parameters: Keys of `[parameters]`.
         study: Keys of `[study]`, for a sweep or a fit.
-        set: Any keys, by their dotted paths, as `--set` takes them.
+        set: Any keys, by their dotted paths, as with `--set`.
         output: A result file. Without one the result stays in memory, and nothing is written.
-        resume: Go on from the output's checkpoint.
+        resume: Continue from the output's checkpoint.
         force: Replace the output.
-        max_time: Stop after so many seconds. `attrs["status"]` is then `interrupted`.
-        progress: Called on this thread, a few times a second. If it returns False, the run stops likewise.
-        verbose: Also note times, compilations and transfers.
-        allow_kernel_source: Let the project's own CUDA or GLSL run.
+        max_time: Stop after this many seconds. `attrs["status"]` is then `interrupted`.
+        progress: Called on this thread, a few times a second. If it returns False, the run is interrupted.
+        verbose: Also report timings, compilations and transfers.
+        allow_kernel_source: Allow the project's own CUDA or GLSL source to run.
         **compute: Keys of `[compute]`: `backend`, `device`, `precision`, `threads`, `accept` and the others.
 
     Raises:
         ProjectError: The project or its data were refused.
-        BackendError: The backend that was asked for is unavailable.
+        BackendError: The requested backend is unavailable.
         RunError: The run failed. This and ProjectError have the `key` at fault, and a `fix` to pass as `set`.
 
     Warns:
-        OrreryWarning: For each finding about your model or data.
+        OrreryWarning: For each warning about your model or data.
     """
     if progress is not None and not callable(progress):
-        raise ProjectError("progress: this cannot be called\n  Give a function of one argument.")
+        raise ProjectError("progress: this is not callable\n  Give a function of one argument.")
     tables = {"parameters": parameters, "setup": setup, "study": study}
     given = {name: table for name, table in tables.items() if table is not None}
     handle = make_project(project, model, given, {} if set is None else set)

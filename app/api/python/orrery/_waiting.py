@@ -1,4 +1,4 @@
-"""Long calls go on a thread of their own, so that the caller's can take Ctrl-C and run callbacks."""
+"""Long calls run on a worker thread, so that the caller's thread can handle Ctrl-C and run callbacks."""
 
 from __future__ import annotations
 
@@ -12,29 +12,29 @@ from ._library import Handle, call, library, make
 
 T = TypeVar("T")
 
-# Takes something to do on the caller's thread. If that returns False, the call is stopped.
+# Queues a callback on the caller's thread. If the callback returns False, the call is cancelled.
 Post = Callable[[Callable[[], object]], None]
 
 
 def wait_for(work: Callable[[Handle, Post], T]) -> T:
-    """`work` gets the token that stops it. What is raised here meanwhile stops it, and is raised once it has ended."""
+    """Runs `work` with a cancellation token. An exception on this thread cancels it, and is raised once it ends."""
     token = make(library.orrery_token_new, library.orrery_token_free)
-    errands: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
+    callbacks: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
     outcome: Future[T] = Future()
 
     def serve() -> None:
         try:
-            outcome.set_result(work(token, errands.put))
+            outcome.set_result(work(token, callbacks.put))
         except Exception as error:
             outcome.set_exception(error)
         finally:
-            errands.put(None)
+            callbacks.put(None)
 
     worker = threading.Thread(target=serve, name="orrery")
     try:
         worker.start()
-        for errand in iter(errands.get, None):
-            if errand() is False:
+        for callback in iter(callbacks.get, None):
+            if callback() is False:
                 call(library.orrery_cancel, token)
     except BaseException:
         call(library.orrery_cancel, token)

@@ -8,9 +8,9 @@
 
 namespace orrery {
 
-/// Which part of the self-test or of the benchmark is wanted.
-struct Trial {
-    std::vector<std::string> problems;  ///< How their names begin. None: all.
+/// Selects part of the self-test or of the benchmark.
+struct TestSelection {
+    std::vector<std::string> problems;  ///< Prefixes of their names. Empty selects all.
     std::optional<Precision> precision;
     const std::atomic<bool>* stop = nullptr;
 

@@ -1,15 +1,15 @@
 #include <variant>
 
-#include "app/views/thinning.hpp"
+#include "app/views/resampler.hpp"
 #include "ui/drawing/contours.hpp"
 #include "ui/drawing/figure_layout.hpp"
-#include "ui/drawing/subject.hpp"
+#include "ui/drawing/plot_data.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
 namespace {
 
-/// Each point stands in the middle of its cell.
+/// Each point is at the centre of its cell.
 Range extent_of(const std::vector<double>& points) {
     const Range range = range_of(points);
     return range.padded(is_even(points) ? 0.5 / static_cast<double>(std::max<std::size_t>(points.size(), 2) - 1) : 0);
@@ -24,8 +24,8 @@ struct Cells {
     bool operator==(const Cells&) const = default;
 };
 
-/// No cell is narrower than a pixel, since painting would then skip some, and a peak with them. Uneven points are
-/// spread over the pixels that show `seen`, and some beside them for panning.
+/// No cell is narrower than a pixel, since painting would then skip cells and could lose a peak. Uneven points are
+/// resampled to the pixels that show `seen`, with a margin for panning.
 Cells cells_for(const std::vector<double>& points, Range seen, double pixels) {
     const Range extent = extent_of(points);
     const double per_unit = std::clamp(pixels, 16.0, 4096.0) / seen.span();
@@ -39,14 +39,14 @@ Cells cells_for(const std::vector<double>& points, Range seen, double pixels) {
 
 Raster raster_of(const std::shared_ptr<const LayerData>& data, const Colouring& colouring,
                  const std::array<Cells, 2>& cells) {
-    std::optional<Series> thinned;
+    std::optional<Series> resampled;
     for (std::size_t axis = 0; axis < 2; ++axis) {
         if (cells[axis].are_the_points) continue;
-        const Thinning thinning(data->axes[axis].values,
-                                cell_centres(cells[axis].low, cells[axis].high, cells[axis].count));
-        thinned = thinning.of(thinned ? *thinned : data->value, axis == 0 ? 1 : cells[0].count);
+        const Resampler resampler(data->axes[axis].values,
+                                  cell_centres(cells[axis].low, cells[axis].high, cells[axis].count));
+        resampled = resampler.of(resampled ? *resampled : data->value, axis == 0 ? 1 : cells[0].count);
     }
-    const Series& shown = thinned ? *thinned : data->value;
+    const Series& shown = resampled ? *resampled : data->value;
     const auto& [across, up] = cells;
     QImage image(static_cast<int>(across.count), static_cast<int>(up.count), QImage::Format_ARGB32_Premultiplied);
     for (std::size_t row = 0; row < up.count; ++row) {
@@ -56,9 +56,9 @@ Raster raster_of(const std::shared_ptr<const LayerData>& data, const Colouring& 
     return {image, {across.low, up.low, across.high - across.low, up.high - up.low}, data};
 }
 
-class MapSubject : public Subject {
+class MapData : public PlotData {
 public:
-    MapSubject(const View& view, std::vector<LoadedLayer> layers) {
+    MapData(const View& view, std::vector<LoadedLayer> layers) {
         for (std::size_t k = 0; k < layers.size(); ++k) {
             if (layers[k].data.on_grid) {
                 entries_.emplace_back(
@@ -69,8 +69,8 @@ public:
         }
     }
 
-    void draft(const DraftRequest& request, Drawing& drawing) override {
-        lay_axes(request, drawing);
+    void build_drawing(const PlotRequest& request, Drawing& drawing) override {
+        lay_out_axes(request, drawing);
         for (std::size_t k = 0; k < entries_.size(); ++k) {
             const Layer& layer = request.view.layers[k];
             const bool stands_out = layer.colour.empty() && !drawing.rasters.empty();
@@ -92,7 +92,7 @@ private:
         std::shared_ptr<const LayerData> data;
         bool is_difference;
 
-        /// Kept while only the framing changes.
+        /// Cached while only the zoom or position changes.
         std::optional<Layer> drawn_as;
         std::optional<Colouring> colouring;
         std::array<Cells, 2> cells;
@@ -100,7 +100,7 @@ private:
         std::vector<Curve> contours;
     };
 
-    void lay_axes(const DraftRequest& request, Drawing& drawing) const {
+    void lay_out_axes(const PlotRequest& request, Drawing& drawing) const {
         std::array<Range, 2> ranges;
         std::array<const Series*, 2> series{};
         const auto first_grid = std::ranges::find_if(entries_, [](const auto& entry) { return entry.index() == 0; });
@@ -117,15 +117,15 @@ private:
             }
             for (Range& range : ranges) range = range.padded(0.05);
         }
-        drawing.axes[0] = ruler_for(*series[0], given_range(request.view.x_range, Scale::linear, ranges[0]));
-        drawing.axes[1] = ruler_for(*series[1], given_range(request.view.y_range, Scale::linear, ranges[1]));
+        drawing.axes[0] = plot_axis_for(*series[0], given_range(request.view.x_range, Scale::linear, ranges[0]));
+        drawing.axes[1] = plot_axis_for(*series[1], given_range(request.view.y_range, Scale::linear, ranges[1]));
         if (first_grid != entries_.end()) {
             for (const std::size_t axis : {0, 1}) drawing.axes[axis].is_whole = is_whole(*series[axis]);
         }
         const double proportion = drawing.axes[0].range.span() / drawing.axes[1].range.span();
-        drawing.true_proportion = series[0]->units == series[1]->units && proportion > 0.125 && proportion < 8 &&
-                                  !series[1]->name.starts_with("study_") &&
-                                  series[1]->name != request.result->presentation().frame_time;
+        drawing.keeps_aspect_ratio = series[0]->units == series[1]->units && proportion > 0.125 && proportion < 8 &&
+                                     !series[1]->name.starts_with("study_") &&
+                                     series[1]->name != request.result->presentation().frame_time;
     }
 
     static void add_grid(Grid& grid, std::size_t index, const Layer& layer, const Curve& style, Drawing& drawing) {
@@ -143,13 +143,14 @@ private:
         }
         if (is_image) drawing.rasters.push_back({.data = grid.data});
         drawing.curves.insert(drawing.curves.end(), grid.contours.begin(), grid.contours.end());
-        drawing.value_ranges[index] = grid.colouring->ruler.range;
-        if (has_colours && !drawing.bar) drawing.bar = {grid.colouring->ruler, grid.colouring->table};
+        drawing.value_ranges[index] = grid.colouring->plot_axis.range;
+        if (has_colours && !drawing.bar) drawing.bar = {grid.colouring->plot_axis, grid.colouring->table};
     }
 
-    /// Last, as their size follows from the layout of all else.
-    void fill_rasters(const DraftRequest& request, Drawing& drawing) {
-        const QSizeF pixels = FigureLayout(drawing, request.look, {{}, request.size}).area.size() * request.pixel_ratio;
+    /// Done last, since their size depends on the layout of everything else.
+    void fill_rasters(const PlotRequest& request, Drawing& drawing) {
+        const QSizeF pixels =
+            FigureLayout(drawing, request.figure_style, {{}, request.size}).area.size() * request.pixel_ratio;
         auto raster = drawing.rasters.begin();
         for (auto& entry : entries_) {
             auto* grid = std::get_if<Grid>(&entry);
@@ -167,8 +168,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Subject> map_subject(const View& view, std::vector<LoadedLayer> layers) {
-    return std::make_unique<MapSubject>(view, std::move(layers));
+std::unique_ptr<PlotData> make_map_data(const View& view, std::vector<LoadedLayer> layers) {
+    return std::make_unique<MapData>(view, std::move(layers));
 }
 
 }  // namespace orrery::ui

@@ -1,4 +1,4 @@
-#include "app/api/held_result.hpp"
+#include "app/api/result_handle.hpp"
 
 #include <fmt/format.h>
 
@@ -17,15 +17,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// As the file and h5py have it.
-std::span<const std::size_t> shown(const Dataset& dataset, const Shape& shape) {
+/// The shape as stored in the file and as h5py reports it.
+std::span<const std::size_t> stored_shape(const Dataset& dataset, const Shape& shape) {
     const bool is_one_value = dataset.scalar && shape[0] == 1;
     return std::span(shape).first(is_one_value ? 0 : shape.size() - (holds_text(dataset) ? 1 : 0));
 }
 
-/// With `result` as the file of each input that it holds itself.
-std::string naming_own_inputs(std::string text, const fs::path& result,
-                              const std::function<bool(const std::string&)>& holds) {
+/// Rewrites the project text so that inputs embedded in `result` refer to that file.
+std::string with_embedded_inputs(std::string text, const fs::path& result,
+                                 const std::function<bool(const std::string&)>& holds) {
     const Value tree = parse_toml(text, result);
     for (const FileReference& reference : file_references(tree)) {
         KeyPath beside = reference.key;
@@ -40,15 +40,15 @@ std::string naming_own_inputs(std::string text, const fs::path& result,
 
 }  // namespace
 
-HeldResult::HeldResult(const fs::path& path)
+ResultHandle::ResultHandle(const fs::path& path)
     : path_(fs::absolute(path)),
       header_(read_result_header(path)),
       datasets_(read_result_datasets(path, header_.counts)),
       sources_{path_} {
-    settle_shapes();
+    compute_valid_shapes();
 }
 
-HeldResult::HeldResult(const Project& project, Attributes attributes, std::unique_ptr<MemoryResult> memory)
+ResultHandle::ResultHandle(const Project& project, Attributes attributes, std::unique_ptr<MemoryResult> memory)
     : header_{std::move(attributes), project.text},
       datasets_(memory->datasets()),
       memory_(std::move(memory)),
@@ -57,19 +57,19 @@ HeldResult::HeldResult(const Project& project, Attributes attributes, std::uniqu
     for (const fs::path& file : files_of(project)) {
         if (!file.empty()) sources_.push_back(fs::absolute(file));
     }
-    settle_shapes();
+    compute_valid_shapes();
 }
 
-void HeldResult::settle_shapes() {
+void ResultHandle::compute_valid_shapes() {
     for (const Dataset& dataset : datasets_) {
         Shape& shape = shapes_[dataset.name] = dataset.shape;
-        // A sweep's points end in any order, and `study_done` tells which have.
+        // A sweep's points finish in any order; `study_done` marks the finished ones.
         if (!is_sweep(datasets_)) shape[0] = header_.counts.at(dataset.name);
     }
     for (const auto& entry : shapes_) names_.push_back(entry.first.c_str());
 }
 
-Json HeldResult::describe() const {
+Json ResultHandle::describe() const {
     Json object{{"project", header_.project},
                 {"path", path_.empty() ? Json() : Json(path_.string())},
                 {"datasets", Json::object()}};
@@ -77,7 +77,7 @@ Json HeldResult::describe() const {
                        [&](const char* name, const auto& value) { object["attributes"][name] = value; });
     for (const auto& [name, shape] : shapes_) {
         const Dataset& dataset = dataset_named(datasets_, name);
-        const auto extents = shown(dataset, shape);
+        const auto extents = stored_shape(dataset, shape);
         std::vector<std::string> axes = dataset.scales, columns, units;
         axes.resize(extents.size());
         for (const Heading& heading : dataset.headings) {
@@ -93,18 +93,18 @@ Json HeldResult::describe() const {
     return object;
 }
 
-orrery_array HeldResult::borrow(const std::string& name) const {
+orrery_array ResultHandle::borrow(const std::string& name) const {
     const auto found = shapes_.find(name);
     if (found == shapes_.end()) {
         const std::vector<std::string> known(names_.begin(), names_.end());
-        throw InputError(fmt::format("the result has no `{}`", abridged(name)),
-                         suggestion(name, known) + "It has: " + joined(known) + ".");
+        throw InputError(fmt::format("the result has no dataset `{}`", abridged(name)),
+                         suggestion(name, known) + "Its datasets are: " + joined(known) + ".");
     }
     const Dataset& dataset = dataset_named(datasets_, name);
     const Shape& shape = found->second;
     const std::scoped_lock lock(mutex_);
     if (!memory_ && !read_.contains(name)) {
-        require_room_for(bytes_of(std::vector<Dataset>{{.element = dataset.element, .shape = shape}}));
+        require_data_memory(bytes_of(std::vector<Dataset>{{.element = dataset.element, .shape = shape}}));
         // Another run may have replaced the file since it was opened.
         if (const ResultHeader now = read_result_header(path_); header_.attributes.status == "complete"
                                                                     ? now.attributes != header_.attributes
@@ -114,25 +114,26 @@ orrery_array HeldResult::borrow(const std::string& name) const {
     }
     return {.data = memory_ ? memory_->leading(dataset, shape[0]).data() : read_.at(name).bytes.data(),
             .type = holds_text(dataset) ? ORRERY_TEXT : static_cast<int>(dataset.element),
-            .rank = shown(dataset, shape).size(),
+            .rank = stored_shape(dataset, shape).size(),
             .shape = shape.data(),
             .item_bytes = bytes_of(dataset.element) * (holds_text(dataset) ? shape.back() : 1),
             .unit = dataset.units.c_str()};
 }
 
-void HeldResult::save(const fs::path& path, bool may_replace) const {
+void ResultHandle::save(const fs::path& path, bool may_replace) const {
     if (!memory_ && is_input_of(path, path_, header_.attributes))
-        throw InputError("the output is also an input of this run", "Name another.", {path});
+        throw InputError("the output is also an input of this run", "Choose another path.", {path});
     if (!memory_ && is_claimed(path_))
-        throw InputError("a run is writing this result, so a copy would be torn", "Wait for it, or stop it.", {path_});
-    const Replacement claim(path, sources_, may_replace, "Replace it with the option `force`, or name another.");
+        throw InputError("a run is still writing this result, so a copy would be inconsistent",
+                         "Wait for the run to finish, or stop it.", {path_});
+    const Replacement claim(path, sources_, may_replace, "Replace it with the option `force`, or choose another path.");
     const auto failure = [&](const std::string& cause) {
         return RunError(fmt::format("{} cannot be written: {}", path.string(), cause));
     };
     try {
         memory_ ? write(claim.path) : copy(claim.path);
         fs::remove(checkpoint_path(claim.path));
-        // An unfinished result resumes only with it.
+        // An unfinished result needs its checkpoint to resume.
         if (!memory_ && header_.attributes.status != "complete" && fs::exists(checkpoint_path(path_)))
             fs::copy_file(checkpoint_path(path_), checkpoint_path(claim.path));
     } catch (const std::system_error& error) {
@@ -142,14 +143,14 @@ void HeldResult::save(const fs::path& path, bool may_replace) const {
     }
 }
 
-void HeldResult::write(const fs::path& path) const {
-    const std::string text =
-        naming_own_inputs(moved_project(header_.project, sources_[0].parent_path(), fs::absolute(path).parent_path()),
-                          path, [&](const std::string& name) { return arrays_.by_dataset.contains(name); });
+void ResultHandle::write(const fs::path& path) const {
+    const std::string text = with_embedded_inputs(
+        moved_project(header_.project, sources_[0].parent_path(), fs::absolute(path).parent_path()), path,
+        [&](const std::string& name) { return arrays_.by_dataset.contains(name); });
     const auto file = ResultFile::draft(path, text, datasets_, header_.attributes, arrays_);
     const std::scoped_lock lock(mutex_);
     for (const Dataset& dataset : datasets_) {
-        // Of tiled work that is not finished, the tiles that its mask counts.
+        // For unfinished tiled work, write every entry: the mask marks the valid tiles.
         const std::size_t entries = dataset.mask.empty() ? shapes_.at(dataset.name)[0] : dataset.shape[0];
         file->write(dataset, 0, memory_->leading(dataset, entries));
         file->commit(dataset, header_.counts.at(dataset.name));
@@ -159,11 +160,11 @@ void HeldResult::write(const fs::path& path) const {
     file->take_place();
 }
 
-void HeldResult::copy(const fs::path& path) const {
+void ResultHandle::copy(const fs::path& path) const {
     const hdf5::Handle file = hdf5::open_file(path_, hdf5::Mode::read);
     ResultHeader header = read_result_header(path_);
     header.project =
-        naming_own_inputs(header.project, path, [&](const std::string& name) { return hdf5::exists(file, name); });
+        with_embedded_inputs(header.project, path, [&](const std::string& name) { return hdf5::exists(file, name); });
     replace_file(path, [&](const fs::path& temporary) { copy_result(path_, temporary, header); });
 }
 
@@ -173,31 +174,32 @@ using namespace orrery::api;
 
 orrery_status orrery_result_open(const char* path, orrery_result** result) {
     return call([&] {
-        orrery_result*& made = cleared(result, "result");
-        if (*given(path, "path") == '\0') throw orrery::InputError("the path is empty", "Name a result.");
+        orrery_result*& made = clear_output(result, "result");
+        if (*non_null(path, "path") == '\0')
+            throw orrery::InputError("the path is empty", "Give the path of a result file.");
         made = new orrery_result(path);
     });
 }
 
 orrery_status orrery_result_describe(const orrery_result* result, char** json) {
     return call([&] {
-        char*& text = cleared(json, "json");
-        text = give_text(given(result, "result")->describe());
+        char*& text = clear_output(json, "json");
+        text = allocate_json_text(non_null(result, "result")->describe());
     });
 }
 
 orrery_status orrery_result_names(const orrery_result* result, const char* const** names, size_t* count) {
     return call([&] {
-        const std::vector<const char*>& all = given(result, "result")->names();
-        *given(names, "names") = all.data();
-        *given(count, "count") = all.size();
+        const std::vector<const char*>& all = non_null(result, "result")->names();
+        *non_null(names, "names") = all.data();
+        *non_null(count, "count") = all.size();
     });
 }
 
 orrery_status orrery_result_array(const orrery_result* result, const char* name, orrery_array* array) {
     return call([&] {
-        *given(array, "array") = {};
-        *array = given(result, "result")->borrow(given(name, "name"));
+        *non_null(array, "array") = {};
+        *array = non_null(result, "result")->borrow(non_null(name, "name"));
     });
 }
 
@@ -205,8 +207,8 @@ orrery_status orrery_result_save(const orrery_result* result, const char* path, 
     return call([&] {
         const orrery::Setting keys = bind_options(
             parse_options(options), {{.name = "force", .type = orrery::Key::Type::boolean, .fallback = {false}}});
-        if (*given(path, "path") == '\0') throw orrery::InputError("the path is empty", "Name a file.");
-        given(result, "result")->save(path, keys["force"].flag());
+        if (*non_null(path, "path") == '\0') throw orrery::InputError("the path is empty", "Give a file path.");
+        non_null(result, "result")->save(path, keys["force"].flag());
     });
 }
 

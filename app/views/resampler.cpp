@@ -1,4 +1,4 @@
-#include "app/views/thinning.hpp"
+#include "app/views/resampler.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -21,7 +21,7 @@ std::vector<double> cell_centres(double low, double high, std::size_t count) {
     return centres;
 }
 
-Thinning::Thinning(const std::vector<double>& points, const std::vector<double>& centres) : points_(points.size()) {
+Resampler::Resampler(const std::vector<double>& points, const std::vector<double>& centres) : points_(points.size()) {
     for (std::size_t j = 0; j < points.size(); ++j) {
         if (std::isfinite(points[j])) order_.push_back(j);
     }
@@ -31,7 +31,7 @@ Thinning::Thinning(const std::vector<double>& points, const std::vector<double>&
     const auto before = [&](double place) {
         return static_cast<std::size_t>(std::ranges::lower_bound(order_, place, {}, place_of) - order_.begin());
     };
-    // The outer cells reach a whole step outwards, so that they hold what the centres leave over.
+    // The outer cells extend a whole step outwards, to include points beyond the outer centres.
     const std::size_t last = centres.size() - 1;
     std::size_t first = last == 0 ? 0 : before(2 * centres[0] - centres[1]);
     for (std::size_t k = 0; k <= last; ++k) {
@@ -46,7 +46,7 @@ Thinning::Thinning(const std::vector<double>& points, const std::vector<double>&
     }
 }
 
-std::vector<double> Thinning::nearest_of(const std::vector<double>& values, std::size_t stride) const {
+std::vector<double> Resampler::nearest_of(const std::vector<double>& values, std::size_t stride) const {
     std::vector<double> shown(values.size() / points_ * cells_.size());
     double* to = shown.data();
     for (std::size_t block = 0; block < values.size(); block += points_ * stride) {
@@ -58,8 +58,8 @@ std::vector<double> Thinning::nearest_of(const std::vector<double>& values, std:
     return shown;
 }
 
-void Thinning::restore_extremes(const double* values, double* shown, std::size_t stride) const {
-    // With a cell of NaN beyond each end, against which every comparison fails.
+void Resampler::restore_extremes(const double* values, double* shown, std::size_t stride) const {
+    // Padded with a NaN cell at each end, against which every comparison is false.
     std::vector<double> lows((cells_.size() + 2) * stride, NAN);
     std::copy_n(shown, cells_.size() * stride, &lows[stride]);
     std::vector<double> highs = lows;
@@ -87,7 +87,7 @@ void Thinning::restore_extremes(const double* values, double* shown, std::size_t
     }
 }
 
-Series Thinning::of(const Series& series, std::size_t stride) const {
+Series Resampler::of(const Series& series, std::size_t stride) const {
     std::vector<double> shown = nearest_of(series.values, stride);
     if (drops_points_ && !series.is_phase) {
         for (std::size_t block = 0; block < series.values.size() / (points_ * stride); ++block)

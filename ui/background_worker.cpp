@@ -1,4 +1,4 @@
-#include "ui/background.hpp"
+#include "ui/background_worker.hpp"
 
 #include <QCoreApplication>
 #include <QPointer>
@@ -11,16 +11,16 @@
 namespace orrery::ui {
 namespace {
 
-int jobs_under_way = 0;
+int running_jobs = 0;
 
-/// Not Qt's global pool: painting waits for that one.
+/// Not Qt's global pool, which painting waits for.
 QThreadPool& pool() {
     static QThreadPool* const threads = [] {
         auto* made = new QThreadPool;
         made->setMaxThreadCount(6);
         qAddPostRoutine([] {
             while (!pool().waitForDone(10))
-                QCoreApplication::sendPostedEvents();  // A job may be in `on_window_thread`.
+                QCoreApplication::sendPostedEvents();  // A job may be waiting in `on_gui_thread`.
         });
         return made;
     }();
@@ -29,27 +29,27 @@ QThreadPool& pool() {
 
 }  // namespace
 
-void Background::run(Job job) {
+void BackgroundWorker::run(Job job) {
     waiting_ = std::move(job);
     start();
 }
 
-void Background::cancel() {
+void BackgroundWorker::cancel() {
     waiting_ = nullptr;
     cancelled_ = busy_;
 }
 
-void Background::start() {
+void BackgroundWorker::start() {
     if (busy_ || !waiting_) return;
     busy_ = true;
-    ++jobs_under_way;
+    ++running_jobs;
     std::function<void()> task = [self = QPointer(this), job = std::exchange(waiting_, nullptr)] {
         take_over(&pool());
-        post(&pool(), [self, delivery = job()] {
-            --jobs_under_way;
+        post(&pool(), [self, completion = job()] {
+            --running_jobs;
             if (!self) return;
             self->busy_ = false;
-            if (!std::exchange(self->cancelled_, false) && delivery) delivery();
+            if (!std::exchange(self->cancelled_, false) && completion) completion();
             if (self) self->start();
         });
     };
@@ -57,8 +57,8 @@ void Background::start() {
     pool().start(std::move(task));
 }
 
-bool Background::are_all_idle() {
-    return jobs_under_way == 0;
+bool BackgroundWorker::are_all_idle() {
+    return running_jobs == 0;
 }
 
 void post(QObject* receiver, std::function<void()> call) {
@@ -67,12 +67,12 @@ void post(QObject* receiver, std::function<void()> call) {
         receiver,
         [receiver, call = std::move(call)]() mutable {
             take_over(receiver);
-            std::exchange(call, nullptr)();  // Or Qt may destroy what it holds on the other thread.
+            std::exchange(call, nullptr)();  // Otherwise Qt may destroy its captures on the other thread.
         },
         Qt::QueuedConnection);
 }
 
-void on_window_thread(const std::function<void()>& work) {
+void on_gui_thread(const std::function<void()>& work) {
     if (QThread::currentThread() == QCoreApplication::instance()->thread()) {
         work();
         return;

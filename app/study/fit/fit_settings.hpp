@@ -6,7 +6,7 @@ namespace orrery {
 
 /// One `[[study.vary]]`.
 struct FittedKey {
-    /// `earlier` is as for VariedKey. Throws InputError.
+    /// See VariedKey for `earlier`. Throws InputError.
     FittedKey(const Project& project, const Setting& keys, std::vector<std::string>& earlier);
 
     std::string path, units;
@@ -14,16 +14,16 @@ struct FittedKey {
     Unknown unknown;
 };
 
-/// What a fit's `[study]` says.
-struct FitTerms {
+/// The settings of a fit's `[study]`.
+struct FitSettings {
     std::vector<FittedKey> keys;
     Comparison comparison;
 
-    /// The fit's own, with which its result begins.
+    /// The fit's own datasets, which come first in its result.
     [[nodiscard]] std::vector<Dataset> datasets() const;
 };
 
-/// These values at those keys, and `held` at the others.
+/// `held`, followed by these values at their keys.
 Value::Table changes_for(const std::vector<FittedKey>& keys, std::span<const double> values, Value::Table held = {});
 
 Numbers starts_of(const std::vector<FittedKey>& keys);

@@ -1,4 +1,4 @@
-#include "app/study/fit/differences.hpp"
+#include "app/study/fit/finite_differences.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -6,7 +6,7 @@
 namespace orrery {
 namespace {
 
-constexpr double widening = 5, widest_share = 0.08, smooth_enough = 0.03;
+constexpr double widening = 5, max_relative_step = 0.08, smooth_enough = 0.03;
 
 struct Sample {
     double at;
@@ -16,7 +16,7 @@ struct Sample {
 struct Column {
     Numbers slopes;
 
-    /// By how much of the slope its two halves differ: the second difference over the first.
+    /// The relative disagreement of the two halves: the second difference over the first.
     double roughness = HUGE_VAL;
 };
 
@@ -27,7 +27,7 @@ Numbers secant(const Sample& from, const Sample& to) {
     return slopes;
 }
 
-/// The slope at `centre` of the parabola through the three. With a sample missing there is no telling its roughness.
+/// The slope at `centre` of the parabola through the three samples. If one is missing, the roughness is unknown.
 Column column_through(const Sample& centre, const Sample& first, const Sample& second) {
     if (first.residuals.empty() && second.residuals.empty()) return {Numbers(centre.residuals.size()), 0};
     if (first.residuals.empty() || second.residuals.empty())
@@ -48,28 +48,28 @@ double sum_of_squares(const Numbers& values) {
     return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
 }
 
-Differences::Differences(const LeastSquares& problem)
-    : problem_(problem), shares_(problem.unknowns.size(), problem.relative_step) {}
+FiniteDifferences::FiniteDifferences(const LeastSquares& problem)
+    : problem_(problem), relative_steps_(problem.unknowns.size(), problem.relative_step) {}
 
-double Differences::reach(std::size_t k, double value) const {
+double FiniteDifferences::scale_of(std::size_t k, double value) const {
     const Unknown& unknown = problem_.unknowns[k];
     return std::min(std::max(std::abs(value), unknown.size / 10), unknown.most - unknown.least);
 }
 
-std::pair<double, double> Differences::beside(std::size_t k, double value, double share) const {
-    const double step = share * reach(k, value);
+std::pair<double, double> FiniteDifferences::beside(std::size_t k, double value, double share) const {
+    const double step = share * scale_of(k, value);
     if (value - step < problem_.unknowns[k].least) return {value + step, value + 2 * step};
     if (value + step > problem_.unknowns[k].most) return {value - step, value - 2 * step};
     return {value - step, value + step};
 }
 
-Numbers Differences::slopes_at(const Numbers& centre) {
+Numbers FiniteDifferences::jacobian_at(const Numbers& centre) {
     const Numbers here = problem_.residuals({centre})[0];
     std::vector<Column> best(centre.size());
     std::vector<std::size_t> rough(centre.size());
     std::iota(rough.begin(), rough.end(), 0);
-    // One jump on the way must not leave the steps wide for good.
-    Numbers shares = shares_;
+    // Start narrower than last time, so that one discontinuity does not leave the steps wide permanently.
+    Numbers shares = relative_steps_;
     for (double& share : shares) share = std::max(share / widening, problem_.relative_step);
     while (!rough.empty()) {
         std::vector<Numbers> guesses(2 * rough.size(), centre);
@@ -85,10 +85,11 @@ Numbers Differences::slopes_at(const Numbers& centre) {
             const bool is_whole = !found[j].empty() && !found[j + 1].empty();
             if (best[k].slopes.empty() || (is_whole && column.roughness < best[k].roughness)) {
                 best[k] = std::move(column);
-                shares_[k] = shares[k];
+                relative_steps_[k] = shares[k];
             }
             shares[k] *= widening;
-            if (is_whole && best[k].roughness > smooth_enough && shares[k] < widest_share) still_rough.push_back(k);
+            if (is_whole && best[k].roughness > smooth_enough && shares[k] < max_relative_step)
+                still_rough.push_back(k);
             j += 2;
         }
         rough = std::move(still_rough);

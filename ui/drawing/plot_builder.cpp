@@ -1,7 +1,7 @@
-#include "ui/drawing/drafter.hpp"
+#include "ui/drawing/plot_builder.hpp"
 
 #include "app/views/grid_data.hpp"
-#include "ui/drawing/subject.hpp"
+#include "ui/drawing/plot_data.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -9,7 +9,7 @@ namespace {
 
 using Kind = View::Kind;
 
-bool reads_alike(const Layer& a, const Layer& b) {
+bool reads_same_data(const Layer& a, const Layer& b) {
     const auto source = [](const Layer& layer) {
         return std::tie(layer.type, layer.data, layer.index, layer.x, layer.error, layer.colour_by, layer.columns,
                         layer.cut, layer.part);
@@ -22,8 +22,8 @@ double time_at(const Result& result, std::size_t frame) {
         .real();
 }
 
-/// The other run's frame at the same time.
-Position position_in_other(const DraftRequest& request) {
+/// The position of the second run's frame at the same time.
+Position position_in_other(const PlotRequest& request) {
     const Result &own = *request.result, &other = *request.other;
     Position position = request.position;
     if (own.frame_count() == 0 || other.frame_count() == 0) return position;
@@ -34,8 +34,8 @@ Position position_in_other(const DraftRequest& request) {
     return position;
 }
 
-/// As in "t = 1", if the other run has no frame at the first one's time.
-QString other_time(const DraftRequest& request) {
+/// A text such as "t = 1" if the second run has no frame at the first run's time; otherwise empty.
+QString other_time(const PlotRequest& request) {
     if (request.result->frame_count() == 0 || request.other->frame_count() == 0) return {};
     const double own = time_at(*request.result, request.position.frame),
                  other = time_at(*request.other, position_in_other(request).frame);
@@ -51,8 +51,8 @@ QString caption_of(const std::vector<Remark>& remarks) {
     return parts.join(", ");
 }
 
-std::map<std::string, std::vector<Pick>> picks_of(const std::vector<LoadedLayer>& layers) {
-    std::map<std::string, std::vector<Pick>> picks;
+std::map<std::string, std::vector<ClickTarget>> picks_of(const std::vector<LoadedLayer>& layers) {
+    std::map<std::string, std::vector<ClickTarget>> picks;
     for (const LoadedLayer& layer : layers) {
         const LayerData& data = layer.data;
         for (std::size_t k = 0; data.picks && k < data.picks->values.size(); ++k) {
@@ -63,42 +63,42 @@ std::map<std::string, std::vector<Pick>> picks_of(const std::vector<LoadedLayer>
     return picks;
 }
 
-/// The user's own labels count for the axes in turn, and then for the colour bar.
+/// The user's labels apply to the axes in order, and then to the colour bar.
 void relabel(Drawing& drawing, const std::vector<std::string>& labels) {
     const std::size_t axes = drawing.kind == Kind::scene ? 3 : 2;
     for (std::size_t k = 0; k < labels.size() && k < axes + (drawing.bar ? 1 : 0); ++k) {
-        if (!labels[k].empty()) (k < axes ? drawing.axes[k] : drawing.bar->ruler).symbol = qt(labels[k]);
+        if (!labels[k].empty()) (k < axes ? drawing.axes[k] : drawing.bar->plot_axis).symbol = qt(labels[k]);
     }
 }
 
 }  // namespace
 
-Drafter::Drafter() = default;
-Drafter::~Drafter() = default;
+PlotBuilder::PlotBuilder() = default;
+PlotBuilder::~PlotBuilder() = default;
 
-bool Drafter::holds_data_for(const DraftRequest& request) const {
-    const DraftRequest& old = loaded_for_;
+bool PlotBuilder::holds_data_for(const PlotRequest& request) const {
+    const PlotRequest& old = loaded_for_;
     const bool same_part =
-        !is_thinned_ || (old.view.x_range == request.view.x_range && old.view.y_range == request.view.y_range);
-    return subject_ && old.result == request.result && old.other == request.other &&
+        !is_downsampled_ || (old.view.x_range == request.view.x_range && old.view.y_range == request.view.y_range);
+    return plot_data_ && old.result == request.result && old.other == request.other &&
            old.difference == request.difference && old.position.selected == request.position.selected &&
            (!follows_timeline_ || old.position.frame == request.position.frame) &&
            kind_of(old.view) == kind_of(request.view) && same_part && old.view.crop == request.view.crop &&
-           std::ranges::equal(old.view.layers, request.view.layers, reads_alike);
+           std::ranges::equal(old.view.layers, request.view.layers, reads_same_data);
 }
 
-void Drafter::load(const DraftRequest& request) {
+void PlotBuilder::load(const PlotRequest& request) {
     const View& view = request.view;
     const Kind kind = kind_of(view);
-    subject_.reset();
+    plot_data_.reset();
     other_time_.clear();
-    is_thinned_ = follows_timeline_ = false;
+    is_downsampled_ = follows_timeline_ = false;
     const bool subtracts = request.other && request.difference && kind == Kind::map;
     std::vector<LoadedLayer> layers;
     for (const Layer& layer : view.layers) {
         LoadedLayer& loaded =
             layers.emplace_back(LoadedLayer{load_layer(*request.result, view, layer, request.position)});
-        is_thinned_ = is_thinned_ || loaded.data.is_thinned;
+        is_downsampled_ = is_downsampled_ || loaded.data.is_downsampled;
         follows_timeline_ = follows_timeline_ || loaded.data.follows_timeline;
         loaded.is_difference = subtracts && loaded.data.on_grid;
         if (request.other && loaded.data.follows_timeline) other_time_ = other_time(request);
@@ -113,37 +113,37 @@ void Drafter::load(const DraftRequest& request) {
         try {
             loaded.other = load_layer(*request.other, view, layer, position_in_other(request));
         } catch (const InputError&) {
-            continue;  // A run that lacks these data has no curve to overlay.
+            continue;  // A run without these data has no curve to overlay.
         }
     }
     legends_.clear();
     for (const LoadedLayer& layer : layers) legends_.push_back(layer.data.value.words.legend);
-    picks_ = std::make_shared<const std::map<std::string, std::vector<Pick>>>(picks_of(layers));
+    picks_ = std::make_shared<const std::map<std::string, std::vector<ClickTarget>>>(picks_of(layers));
     const auto moving =
         std::ranges::find_if(layers, [](const LoadedLayer& layer) { return layer.data.follows_timeline; });
     caption_ = caption_of((moving != layers.end() ? *moving : layers[0]).data.remarks);
     if (subtracts) caption_ = request.name + " − " + request.other_name + (caption_.isEmpty() ? "" : ", " + caption_);
     if (kind == Kind::scene) {
-        subject_ = scene_subject(std::move(layers));
+        plot_data_ = make_scene_data(std::move(layers));
     } else {
-        subject_ = (kind == Kind::map ? map_subject : chart_subject)(view, std::move(layers));
+        plot_data_ = (kind == Kind::map ? make_map_data : make_chart_data)(view, std::move(layers));
     }
     loaded_for_ = request;
 }
 
-void Drafter::fill(const DraftRequest& request, Drawing& drawing) {
+void PlotBuilder::fill(const PlotRequest& request, Drawing& drawing) {
     if (request.view.layers.empty()) throw InputError("this view is empty", "Choose data for it from its menu.");
-    if (drawing.kind == Kind::table) throw InputError("a table is no figure", "Export it as CSV.");
+    if (drawing.kind == Kind::table) throw InputError("a table cannot be drawn as a figure", "Export it as CSV.");
     if (!holds_data_for(request)) load(request);
     drawing.caption = caption_;
     drawing.value_ranges.resize(request.view.layers.size());
     drawing.colour_ranges.resize(request.view.layers.size());
     drawing.picks = picks_;
-    DraftRequest labelled = request;
+    PlotRequest labelled = request;
     for (std::size_t k = 0; k < legends_.size(); ++k) {
         if (labelled.view.layers[k].label.empty()) labelled.view.layers[k].label = legends_[k];
     }
-    subject_->draft(labelled, drawing);
+    plot_data_->build_drawing(labelled, drawing);
     relabel(drawing, request.view.labels);
     if (!drawing.other_name.isEmpty() && !other_time_.isEmpty()) drawing.other_name += " at " + other_time_;
 
@@ -156,7 +156,7 @@ void Drafter::fill(const DraftRequest& request, Drawing& drawing) {
         drawing.time_cursor = scaled(drawing.axes[0].scale, time_at(result, request.position.frame));
 }
 
-std::shared_ptr<const Drawing> Drafter::draft(const DraftRequest& request) {
+std::shared_ptr<const Drawing> PlotBuilder::build_drawing(const PlotRequest& request) {
     const auto drawing =
         std::make_shared<Drawing>(Drawing{.kind = kind_of(request.view), .title = qt(request.view.title)});
     try {
@@ -168,7 +168,7 @@ std::shared_ptr<const Drawing> Drafter::draft(const DraftRequest& request) {
         drawing->problem = error;
     } catch (const std::bad_alloc&) {
         drawing->problem.emplace("there is not enough memory to draw this",
-                                 "Pick less of it with the layer's `index`.");
+                                 "Select a smaller part with the layer's `index`.");
     } catch (const std::exception& error) {
         drawing->problem.emplace(error.what(), "Check the view's settings.");
     }

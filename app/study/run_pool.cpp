@@ -1,4 +1,4 @@
-#include "app/study/crew.hpp"
+#include "app/study/run_pool.hpp"
 
 #include <fmt/format.h>
 
@@ -12,8 +12,8 @@
 namespace orrery {
 namespace {
 
-/// Keeps the datasets that are wanted, and the tiled ones, which a solver may read back. One that may move
-/// its result to another grid reads back all.
+/// Keeps the wanted datasets, and the tiled ones, which a solver may read back. Keeps all of them for a solver that may
+/// regrid its result.
 class Collector : public MemoryResult {
 public:
     Collector(const std::vector<std::string>& names, const Problem& problem)
@@ -33,7 +33,7 @@ private:
 
 std::size_t runs_that_fit(const Project& project) {
     const Precision precision = project.compute.precision;
-    // A run's results are held once as they grow, and once more as they are handed over.
+    // A run's results are held twice: once while they grow, and once when they are handed over.
     const double each =
         project.problem->demand(precision).cpu_bytes + 2 * bytes_of(project.problem->datasets(precision));
     const double room = 0.8 * static_cast<double>(memory_limit_bytes());
@@ -52,11 +52,11 @@ std::vector<Dataset> collected(std::vector<Dataset> datasets, const std::vector<
     return datasets;
 }
 
-Crew::Crew(const Project& project, StudySink& sink, std::function<Checkpoint()> checkpoint)
-    : project_(project), sink_(sink), checkpoint_(std::move(checkpoint)), most_workers_(runs_that_fit(project)) {}
+RunPool::RunPool(const Project& project, StudySink& sink, std::function<Checkpoint()> checkpoint)
+    : project_(project), sink_(sink), checkpoint_(std::move(checkpoint)), max_workers_(runs_that_fit(project)) {}
 
-Evaluation Crew::evaluate(const Value::Table& changes, const std::vector<std::string>& keep,
-                          std::size_t workers) const {
+Evaluation RunPool::evaluate(const Value::Table& changes, const std::vector<std::string>& keep,
+                             std::size_t workers) const {
     const RunOptions& outer = sink_.options();
     Evaluation made{.attributes = {.status = "failed"}};
     try {
@@ -93,7 +93,7 @@ Evaluation Crew::evaluate(const Value::Table& changes, const std::vector<std::st
     return made;
 }
 
-void Crew::work(const Batch& batch, std::size_t workers) {
+void RunPool::work(const Batch& batch, std::size_t workers) {
     try {
         for (std::size_t job = next_++; job < batch.count && !stop_; job = next_++) {
             Evaluation made = evaluate(batch.changes(job), batch.keep, workers);
@@ -109,11 +109,11 @@ void Crew::work(const Batch& batch, std::size_t workers) {
     }
     const std::scoped_lock lock(mutex_);
     --working_;
-    worker_left_.notify_one();
+    worker_finished_.notify_one();
 }
 
-void Crew::poll() {
-    // A chain of runs with a time limit shorter than their start-up must still get on.
+void RunPool::poll() {
+    // A chain of resumed runs must make progress even if the time limit is shorter than their start-up.
     constexpr double grace_seconds = 2;
     on_poll();
     const Sink::Request request = sink_.poll();
@@ -123,9 +123,9 @@ void Crew::poll() {
     if ((asked != nullptr && *asked) || !runs_.empty() || clock_.seconds() > grace_seconds) stop_ = true;
 }
 
-bool Crew::run(const Batch& batch) {
+bool RunPool::run(const Batch& batch) {
     poll();
-    const std::size_t workers = stop_ ? 0 : std::min(most_workers_, batch.count);
+    const std::size_t workers = stop_ ? 0 : std::min(max_workers_, batch.count);
     next_ = 0;
     working_ = workers;
     {
@@ -133,7 +133,8 @@ bool Crew::run(const Batch& batch) {
         try {
             for (std::size_t k = 0; k < workers; ++k) threads.emplace_back([&] { work(batch, workers); });
             std::unique_lock lock(mutex_);
-            while (!worker_left_.wait_for(lock, std::chrono::milliseconds(30), [&] { return working_ == 0; })) poll();
+            while (!worker_finished_.wait_for(lock, std::chrono::milliseconds(30), [&] { return working_ == 0; }))
+                poll();
         } catch (...) {
             stop_ = true;
             throw;
@@ -145,7 +146,7 @@ bool Crew::run(const Batch& batch) {
     return false;
 }
 
-void Crew::report() const {
+void RunPool::report() const {
     if (runs_.empty()) return;
     std::vector<std::string> parts;
     for (const auto& [where, count] : runs_)

@@ -1,6 +1,6 @@
 #include "ui/drawing/figure_layout.hpp"
+#include "ui/drawing/plot_data.hpp"
 #include "ui/drawing/scene/scene_renderer.hpp"
-#include "ui/drawing/subject.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -8,11 +8,11 @@ namespace {
 
 using Type = Layer::Type;
 
-class SceneSubject : public Subject {
+class SceneData : public PlotData {
 public:
-    explicit SceneSubject(std::vector<LoadedLayer> layers) : layers_(std::move(layers)) {}
+    explicit SceneData(std::vector<LoadedLayer> layers) : layers_(std::move(layers)) {}
 
-    void draft(const DraftRequest& request, Drawing& drawing) override {
+    void build_drawing(const PlotRequest& request, Drawing& drawing) override {
         if (built_for_ != request.view.layers) build(request.view.layers, drawing);
         drawing.axes = built_.axes;
         drawing.box = built_.box;
@@ -26,7 +26,7 @@ public:
             drawing.caption = drawing.caption.isEmpty() ? built_.caption : built_.caption + ", " + drawing.caption;
         drawing.camera = Camera(request.view.camera);
         if (request.ranges_only) return;
-        const FigureLayout layout(drawing, request.look, {{}, request.size});
+        const FigureLayout layout(drawing, request.figure_style, {{}, request.size});
         drawing.scene = render_solids(solids_, layout.projection(drawing), layout.area, request.pixel_ratio);
     }
 
@@ -35,8 +35,8 @@ private:
         return axis < data.axes.size() ? data.axes[axis] : data.value;
     }
 
-    /// A height takes the range of its colours.
-    SceneBox lay_box(const std::vector<Layer>& layers) {
+    /// A surface's height axis uses the range of its colours.
+    SceneBox lay_out_box(const std::vector<Layer>& layers) {
         SceneBox box{};
         const LayerData& first = layers_[0].data;
         const bool is_height = layers[0].type == Type::surface;
@@ -44,11 +44,11 @@ private:
             for (const LoadedLayer& layer : layers_)
                 box.ranges[axis].include(range_of(coordinate(layer.data, axis).values));
             box.ranges[axis] = box.ranges[axis].padded(first.on_grid ? 0 : 0.05);
-            built_.axes[axis] = ruler_for(coordinate(first, axis), box.ranges[axis]);
+            built_.axes[axis] = plot_axis_for(coordinate(first, axis), box.ranges[axis]);
             box.size[axis] = box.ranges[axis].span();
         }
         if (is_height) {
-            built_.axes[2] = Colouring(first.value, layers[0].colour_map, layers[0].scale, layers[0].range).ruler;
+            built_.axes[2] = Colouring(first.value, layers[0].colour_map, layers[0].scale, layers[0].range).plot_axis;
             box.ranges[2] = built_.axes[2].range;
             box.size[2] = 0.55 * std::max(box.size[0], box.size[1]);
         }
@@ -66,7 +66,7 @@ private:
         built_for_.clear();
         built_ = {.value_ranges = blank.value_ranges, .colour_ranges = blank.colour_ranges};
         solids_.clear();
-        const SceneBox box = lay_box(layers);
+        const SceneBox box = lay_out_box(layers);
         for (std::size_t k = 0; k < layers.size(); ++k) add(k, layers[k], box);
         built_for_ = layers;
     }
@@ -92,20 +92,20 @@ private:
         std::optional<Colouring> second;
         if (data.colour)
             built_.colour_ranges[index] =
-                second.emplace(*data.colour, layer.colour_map, Scale::linear, layer.colour_range).ruler.range;
-        if (data.on_grid) built_.value_ranges[index] = values.ruler.range;
+                second.emplace(*data.colour, layer.colour_map, Scale::linear, layer.colour_range).plot_axis.range;
+        if (data.on_grid) built_.value_ranges[index] = values.plot_axis.range;
         const bool shows_values =
             layer.type == Type::slices || layer.type == Type::volume || layer.type == Type::surface;
         const Colouring* colours = second ? &*second : (shows_values ? &values : nullptr);
-        if (colours != nullptr && !built_.bar) built_.bar = {colours->ruler, colours->table};
+        if (colours != nullptr && !built_.bar) built_.bar = {colours->plot_axis, colours->table};
 
         if (layer.type == Type::isosurface) {
-            Range range = values.ruler.range;
+            Range range = values.plot_axis.range;
             if (layer.range.empty() && layer.scale == Scale::linear && range.low >= 0)
                 range = built_.value_ranges[index] = {0, range.high};
             const double level = unscaled(layer.scale, range.at(layer.level));
             solids_.push_back(isosurface_of(data, box, level, colours));
-            built_.caption = values.ruler.symbol + " = " + quantity_text(level, data.value.units, 3);
+            built_.caption = values.plot_axis.symbol + " = " + quantity_text(level, data.value.units, 3);
         } else if (layer.type == Type::slices) {
             std::ranges::move(slices_of(data, box, layer.planes, values), std::back_inserter(solids_));
         } else if (layer.type == Type::volume) {
@@ -120,7 +120,7 @@ private:
 
     std::vector<LoadedLayer> layers_;
 
-    /// Kept while only the camera moves.
+    /// Cached while only the camera moves.
     std::vector<Layer> built_for_;
     Drawing built_;
     std::vector<Solid> solids_;
@@ -128,8 +128,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Subject> scene_subject(std::vector<LoadedLayer> layers) {
-    return std::make_unique<SceneSubject>(std::move(layers));
+std::unique_ptr<PlotData> make_scene_data(std::vector<LoadedLayer> layers) {
+    return std::make_unique<SceneData>(std::move(layers));
 }
 
 }  // namespace orrery::ui

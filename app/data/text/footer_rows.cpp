@@ -1,4 +1,4 @@
-#include "app/data/text/closing_rows.hpp"
+#include "app/data/text/footer_rows.hpp"
 
 #include <fmt/format.h>
 
@@ -17,7 +17,7 @@ bool is_summary_label(std::string_view field) {
     return word == "total" || word == "sum" || word == "mean" || word == "average";
 }
 
-/// Half a unit of its last digit.
+/// The rounding error of a printed number: half a unit in its last digit.
 double rounding_of(std::string_view field, double value) {
     const std::string_view mantissa = field.substr(0, field.find_first_of("eEdD"));
     const std::size_t first = mantissa.find_first_of("123456789");
@@ -26,8 +26,8 @@ double rounding_of(std::string_view field, double value) {
     return 0.5 * std::pow(10, std::floor(std::log10(std::abs(value))) + 1 - static_cast<double>(digits));
 }
 
-struct Tally {
-    Tally(const RowsAbove& above, std::size_t column, std::size_t rows) {
+struct ColumnSum {
+    ColumnSum(const DataRows& above, std::size_t column, std::size_t rows) {
         for (std::size_t row = 0; row < rows; ++row) {
             const double value = above.numbers[row * above.picks.size() + column];
             if (std::isnan(value)) continue;
@@ -41,25 +41,25 @@ struct Tally {
     double sum = 0, largest = 0, count = 0, non_zero = 0;
 };
 
-/// The numbers above were rounded too, and their errors add up as a random walk.
-bool is_sum_or_mean(std::string_view field, const Tally& tally) {
+/// The tolerance allows for rounding in the rows above, whose errors add up as a random walk.
+bool is_sum_or_mean(std::string_view field, const ColumnSum& column_sum) {
     return std::ranges::any_of(std::array{'.', ','}, [&](char decimal) {
         const auto value = parse_number(field, decimal);
         if (!value) return false;
-        const double rounding = rounding_of(field, *value) + 1e-9 * tally.largest;
-        return std::abs(*value - tally.sum) <= rounding * (1 + 2 * std::sqrt(tally.count)) ||
-               std::abs(*value - tally.sum / tally.count) <= 2 * rounding;
+        const double rounding = rounding_of(field, *value) + 1e-9 * column_sum.largest;
+        return std::abs(*value - column_sum.sum) <= rounding * (1 + 2 * std::sqrt(column_sum.count)) ||
+               std::abs(*value - column_sum.sum / column_sum.count) <= 2 * rounding;
     });
 }
 
 [[noreturn]] void refuse(const Row& row, const char* cause) {
     throw InputError(fmt::format("line {}, `{}`, {}", row.line, abridged(row.text), cause),
-                     "Set `skip_footer` to the number of lines to leave out at the end, or to 0 to keep all.");
+                     "Set `skip_footer` to the number of lines to skip at the end, or to 0 to keep them all.");
 }
 
 }  // namespace
 
-bool may_close_table(const Row& row, const TableLayout& layout) {
+bool may_be_footer(const Row& row, const TableLayout& layout) {
     const std::string_view first = row.fields[0];
     const bool has_labels = layout.heads[0].kind == FieldKind::text;
     const std::size_t checked = std::min(row.fields.size(), layout.value_width);
@@ -77,24 +77,26 @@ bool may_close_table(const Row& row, const TableLayout& layout) {
            (row.fields.size() < layout.value_width || first.find(' ') != std::string_view::npos);
 }
 
-std::string skip_closing_rows(const std::vector<Row>& rows, const TableLayout& layout, const RowsAbove& above) {
+std::string skip_footer_rows(const std::vector<Row>& rows, const TableLayout& layout, const DataRows& above) {
     for (const Row& row : rows) {
         const bool is_summary = std::ranges::any_of(row.fields, is_summary_label);
         for (std::size_t k = 0; k < above.picks.size(); ++k) {
-            const Pick& pick = above.picks[k];
+            const SelectedColumn& pick = above.picks[k];
             const bool is_wanted_number = pick.column < row.fields.size() && !pick.as_labels &&
                                           kind_of(row.fields[pick.column]) == FieldKind::number;
             if (!is_wanted_number || (!is_summary && row.fields.size() < layout.value_width)) continue;
             if (!is_summary)
-                refuse(row, "has a number that is wanted, but starts with text where the rows above have none");
-            if (!is_sum_or_mean(row.fields[pick.column], Tally(above, k, above.numbers.size() / above.picks.size())))
-                refuse(row, "is labelled as a total or a mean, but is neither of the rows above");
+                refuse(row, "has a number in a column that is read, but unlike the rows above it starts with text");
+            if (!is_sum_or_mean(row.fields[pick.column],
+                                ColumnSum(above, k, above.numbers.size() / above.picks.size())))
+                refuse(row,
+                       "is labelled as a total or a mean, but does not match the sum or the mean of the rows above");
         }
     }
     return fmt::format("skipped the closing text from line {}, `{}`", rows[0].line, abridged(rows[0].text, 40));
 }
 
-void refuse_unlabelled_total(const Row& last, const RowsAbove& all) {
+void refuse_unlabelled_total(const Row& last, const DataRows& all) {
     const std::size_t rows = all.numbers.size() / all.picks.size();
     for (std::size_t k = 0; k < all.picks.size() && rows > 5; ++k) {
         const double value = all.numbers[(rows - 1) * all.picks.size() + k];
@@ -102,12 +104,12 @@ void refuse_unlabelled_total(const Row& last, const RowsAbove& all) {
         if (all.picks[k].as_labels || all.picks[k].column >= last.fields.size() || !std::isfinite(value) ||
             std::abs(value) <= std::abs(before))
             continue;
-        const Tally tally(all, k, rows - 1);
-        // Whole numbers add up exactly.
+        const ColumnSum column_sum(all, k, rows - 1);
+        // Integers add up exactly.
         const double rounding = value == std::floor(value) ? 0 : rounding_of(last.fields[all.picks[k].column], value);
-        if (tally.non_zero >= 5 && std::abs(value) > tally.largest &&
-            std::abs(value - tally.sum) <= rounding + 1e-9 * tally.largest)
-            refuse(last, "has the sum of the numbers above it, and may be their total");
+        if (column_sum.non_zero >= 5 && std::abs(value) > column_sum.largest &&
+            std::abs(value - column_sum.sum) <= rounding + 1e-9 * column_sum.largest)
+            refuse(last, "equals the sum of the numbers above it, and may be their total");
     }
 }
 

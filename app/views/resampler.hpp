@@ -4,24 +4,24 @@
 
 namespace orrery {
 
-/// Whether the points rise in equal steps.
+/// Whether the points increase in equal steps.
 bool is_even(const std::vector<double>& points);
 
-/// Takes a grid from the points along one axis to others, fewer or more, without losing a peak or a dip.
-class Thinning {
+/// Resamples a grid along one axis, to fewer or more points, without losing peaks or dips.
+class Resampler {
 public:
-    /// `points` may be in any order, and those that are not finite are left out. `centres` rise.
-    /// Throws InputError if no point is finite.
-    Thinning(const std::vector<double>& points, const std::vector<double>& centres);
+    /// `points` may be in any order, and non-finite ones are dropped. `centres` must increase. Throws InputError if no
+    /// point is finite.
+    Resampler(const std::vector<double>& points, const std::vector<double>& centres);
 
-    /// Each centre gets the value at the point nearest to it. But if the points of its cell hold an extreme that
-    /// neither neighbouring cell exceeds, it gets that. A phase has no extremes. `stride` is the distance between two
-    /// values along this axis: 1 for x.
+    /// Each centre gets the value of the nearest point, unless its cell holds an extremum that neither neighbouring
+    /// cell exceeds, which it then gets instead. Phases have no extrema. `stride` is the distance between values along
+    /// this axis: 1 for x.
     [[nodiscard]] Series of(const Series& series, std::size_t stride) const;
 
 private:
     struct Cell {
-        std::size_t first, end;  ///< Its own points in `order_`. It may have none.
+        std::size_t first, end;  ///< The cell's points in `order_`; may be empty.
         std::size_t nearest;
     };
 

@@ -1,4 +1,4 @@
-#include "ui/views/showing.hpp"
+#include "ui/views/view_state.hpp"
 
 #include <bit>
 
@@ -6,7 +6,7 @@
 
 namespace orrery::ui {
 
-void Showing::show(Source first, Source second) {
+void ViewState::show(Source first, Source second) {
     if (first == given_[0] && second == given_[1]) return;
     const auto same = [](const Source& a, const Source& b) {
         return a.result && b.result ? a.result->path() == b.result->path() : a.result == b.result;
@@ -18,13 +18,12 @@ void Showing::show(Source first, Source second) {
     Q_EMIT changed(same_runs && (first_.is_growing || second_.is_growing));
 }
 
-void Showing::follow_studies() {
+void ViewState::follow_studies() {
     const auto follow = [this](Source& shown, const Source& given) {
         const auto before = std::exchange(shown, given).result;
         try {
             shown.result = as_shown(given.result, position_);
-        } catch (
-            const InputError&) {  // As while a sweep replaces its file. Else the views meet the damage, and say so.
+        } catch (const InputError&) {  // A sweep may be replacing its file. Views report other errors.
             if (before && before->path() == given.result->path()) shown.result = before;
         }
     };
@@ -40,22 +39,22 @@ void Showing::follow_studies() {
     }
 }
 
-// The values of a sweep's axis come in any order.
-bool Showing::pick_point(const std::string& axis, double value) {
+// The values of a sweep's axis may be in any order.
+bool ViewState::pick_point(const std::string& axis, double value) {
     if (!first_.result || !first_.result->study()) return false;
     for (const Selector& selector : first_.result->study()->presentation().selectors) {
         if (selector.axes[0] != axis) continue;
         try {
             select(std::string(selector.name), first_.result->frame_nearest(axis, value));
         } catch (const InputError&) {
-            return true;  // The views meet the same damage, and say so.
+            return true;  // The views report the same error.
         }
         return true;
     }
     return false;
 }
 
-Position Showing::position() const {
+Position ViewState::position() const {
     Position position = position_;
     if (position.frame < frame_count()) return position;
     const bool follows = frame_count() == 0 || has_live_state();
@@ -63,28 +62,28 @@ Position Showing::position() const {
     return position;
 }
 
-// Another run has no frame to hold a picture against.
-bool Showing::has_live_state() const {
+// A second run has no frame to compare a live picture with.
+bool ViewState::has_live_state() const {
     return first_.is_growing && first_.result->has_pictures() && !second_.result;
 }
 
-void Showing::go_to_frame(std::size_t frame) {
+void ViewState::go_to_frame(std::size_t frame) {
     position_.frame = frame;
     Q_EMIT changed(false);
 }
 
-void Showing::select(const std::string& selector, std::size_t index) {
+void ViewState::select(const std::string& selector, std::size_t index) {
     position_.selected[selector] = index;
     if (first_.result && first_.result->study()) follow_studies();
     Q_EMIT changed(false);
 }
 
-void Showing::set_subtracts(bool subtracts) {
+void ViewState::set_subtracts(bool subtracts) {
     subtracts_ = subtracts;
     Q_EMIT changed(false);
 }
 
-void Showing::pick(Row row) {
+void ViewState::pick(Row row) {
     picked_ = std::move(row);
     const Presentation& presentation = first_.result->presentation();
     for (const Selector& selector : presentation.selectors) {
@@ -106,16 +105,16 @@ void Showing::pick(Row row) {
             if (last > 0) Q_EMIT zoom_asked(zoom.link, {at(-3), at(4)});
         }
     } catch (const InputError&) {
-        position_.frame = live_frame;  // The views meet the same damage, and say so.
+        position_.frame = live_frame;  // The views report the same error.
     }
     Q_EMIT changed(false);
 }
 
-double Showing::value_at(const std::string& axis, std::size_t index) const {
+double ViewState::value_at(const std::string& axis, std::size_t index) const {
     return first_.result->read(axis, {{index}})[0].real();
 }
 
-void Showing::pick_along(const std::string& axis, double value) {
+void ViewState::pick_along(const std::string& axis, double value) {
     if (pick_point(axis, value)) return;
     for (const Selector& selector : first_.result ? first_.result->presentation().selectors : std::vector<Selector>()) {
         if (std::ranges::count(selector.axes, axis) == 0) continue;
@@ -130,12 +129,12 @@ void Showing::pick_along(const std::string& axis, double value) {
             for (const std::string& name : selector.axes) picked_[name] = value_at(axis, low);
             select(selector.name, low);
         } catch (const InputError&) {
-            return;  // The views meet the same damage, and say so.
+            return;  // The views report the same error.
         }
     }
 }
 
-void Showing::pick_in_map(const std::string& axis, double value) {
+void ViewState::pick_in_map(const std::string& axis, double value) {
     if (pick_point(axis, value)) return;
     for (const Selector& selector : first_.result ? first_.result->presentation().selectors : std::vector<Selector>()) {
         if (!selector.lookups.contains(axis)) continue;
@@ -144,16 +143,16 @@ void Showing::pick_in_map(const std::string& axis, double value) {
         try {
             select(selector.name, static_cast<std::size_t>(value_at(selector.lookups.at(axis), place)));
         } catch (const InputError&) {
-            return;  // The views meet the same damage, and say so.
+            return;  // The views report the same error.
         }
     }
 }
 
-DraftRequest Showing::request_for(const View& view) const {
+PlotRequest ViewState::request_for(const View& view) const {
     return {view, first_.result, position(), second_.result, first_.name, second_.name, subtracts_};
 }
 
-void Showing::clear() {
+void ViewState::clear() {
     position_ = {};
     subtracts_ = false;
     show({}, {});

@@ -6,8 +6,8 @@
 
 namespace orrery::ui {
 
-/// What all views show: a result, perhaps a second, the place on the timeline, and a picked row.
-class Showing : public QObject {
+/// The state that all views share: a result, optionally a second, the timeline position, and the selected table row.
+class ViewState : public QObject {
     Q_OBJECT
 
 public:
@@ -19,19 +19,19 @@ public:
         bool operator==(const Source&) const = default;
     };
 
-    /// By the names of its columns.
+    /// Values by column name.
     using Row = std::map<std::string, double>;
 
-    /// Of a study, `first` and `second` then give the run that is selected.
+    /// For a study, `first` and `second` then return the selected run.
     void show(Source first, Source second);
     [[nodiscard]] const Source& first() const { return first_; }
     [[nodiscard]] const Source& second() const { return second_; }
     [[nodiscard]] std::size_t frame_count() const { return first_.result ? first_.result->frame_count() : 0; }
 
-    /// Its frame is `live_frame` while it follows the newest.
+    /// Its frame is `live_frame` while it follows the newest one.
     [[nodiscard]] Position position() const;
 
-    /// Whether a run is under way whose state of this moment comes after the frames.
+    /// Whether a running job has a current state to show after its last frame.
     [[nodiscard]] bool has_live_state() const;
     void go_to_frame(std::size_t frame);
     void select(const std::string& selector, std::size_t index);
@@ -41,26 +41,26 @@ public:
 
     [[nodiscard]] const Row& picked() const { return picked_; }
 
-    /// Also goes to the frame and the selections that the row names.
+    /// Also goes to the frame and the selector values that the row names.
     void pick(Row row);
 
-    /// For a click at that value of a chart's x, which is the dataset `axis`. Nothing happens unless a selector lies
+    /// Handles a click at this value of a chart's x, which is the dataset `axis`. Does nothing unless a selector runs
     /// along it.
     void pick_along(const std::string& axis, double value);
 
-    /// The same for a map, whose axis counts places. Nothing happens unless a selector has a lookup for it.
+    /// The same for a map, whose axis is an index. Does nothing unless a selector has a lookup for it.
     void pick_in_map(const std::string& axis, double value);
 
-    /// But for its size and look.
-    [[nodiscard]] DraftRequest request_for(const View& view) const;
+    /// The caller fills in the size and style.
+    [[nodiscard]] PlotRequest request_for(const View& view) const;
 
     void clear();
 
 Q_SIGNALS:
-    /// `grew` if all that is new is what a run has computed since.
+    /// `grew` is true if the only change is new output of a run.
     void changed(bool grew);
 
-    /// The views of that link should show this range of x.
+    /// Asks the views with this link to show this range of x.
     void zoom_asked(const std::string& link, const std::vector<double>& range);
 
 private:

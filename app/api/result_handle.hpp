@@ -10,11 +10,11 @@
 
 namespace orrery::api {
 
-/// A result in memory or in a file, whose arrays can be borrowed. Any thread may call.
-class HeldResult {
+/// A result in memory or in a file, whose arrays callers can borrow. Thread-safe.
+class ResultHandle {
 public:
-    explicit HeldResult(const std::filesystem::path& path);
-    HeldResult(const Project& project, Attributes attributes, std::unique_ptr<MemoryResult> memory);
+    explicit ResultHandle(const std::filesystem::path& path);
+    ResultHandle(const Project& project, Attributes attributes, std::unique_ptr<MemoryResult> memory);
 
     [[nodiscard]] const std::vector<const char*>& names() const { return names_; }
     [[nodiscard]] Json describe() const;
@@ -22,19 +22,19 @@ public:
     void save(const std::filesystem::path& path, bool may_replace) const;
 
 private:
-    void settle_shapes();
+    void compute_valid_shapes();
     void write(const std::filesystem::path& path) const;
     void copy(const std::filesystem::path& path) const;
 
-    std::filesystem::path path_;  ///< Empty if it is in memory.
+    std::filesystem::path path_;  ///< Empty for a result in memory.
     ResultHeader header_;
     std::vector<Dataset> datasets_;
-    std::map<std::string, Shape> shapes_;  ///< Of the valid parts.
+    std::map<std::string, Shape> shapes_;  ///< The shape of each dataset's valid part.
     std::vector<const char*> names_;
 
     std::unique_ptr<MemoryResult> memory_;
     HeldArrays arrays_;
-    std::vector<std::filesystem::path> sources_;  ///< The project's file, and its inputs.
+    std::vector<std::filesystem::path> sources_;  ///< The project file and its input files.
 
     mutable std::mutex mutex_;
     mutable std::map<std::string, Array> read_;
@@ -42,6 +42,6 @@ private:
 
 }  // namespace orrery::api
 
-struct orrery_result : orrery::api::HeldResult {  // NOLINT(readability-identifier-naming)
-    using HeldResult::HeldResult;
+struct orrery_result : orrery::api::ResultHandle {  // NOLINT(readability-identifier-naming)
+    using ResultHandle::ResultHandle;
 };

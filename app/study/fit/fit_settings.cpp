@@ -1,4 +1,4 @@
-#include "app/study/fit/fit_terms.hpp"
+#include "app/study/fit/fit_settings.hpp"
 
 #include <fmt/format.h>
 
@@ -13,8 +13,8 @@ FittedKey::FittedKey(const Project& project, const Setting& keys, std::vector<st
     path = key.path;
     start_key = keys["start"].place.key;
     if (!takes_a_number(key.declared) || key.declared.type == Key::Type::integer || path.starts_with("compute."))
-        keys["key"].refuse(fmt::format("`{}` is not a number that can vary smoothly", path),
-                           "Fit a real number of the setup or a parameter, or sweep this one.");
+        keys["key"].refuse(fmt::format("`{}` is not a continuous number", path),
+                           "Fit a real-valued setup key or a parameter, or sweep this key instead.");
     const auto number = [&](const char* name, double otherwise) {
         return keys[name].given ? key.number(written_for(project, keys[name]), keys[name].place) : otherwise;
     };
@@ -25,16 +25,16 @@ FittedKey::FittedKey(const Project& project, const Setting& keys, std::vector<st
     const double start = keys["start"].given ? number("start", 0) : key.number(otherwise, keys["start"].place);
     unknown = {start, number("min", key.declared.least), number("max", key.declared.most)};
     units = key.units();
-    if (unknown.least >= unknown.most) keys["max"].refuse("this is not above `min`", "Change one of them.");
+    if (unknown.least >= unknown.most) keys["max"].refuse("this must be greater than `min`", "Change one of them.");
     if (start < unknown.least || start > unknown.most)
         keys["start"].refuse(fmt::format("the start, {}, lies outside {} to {}", start, unknown.least, unknown.most),
-                             "Move it, or the bounds.");
+                             "Change the start or the bounds.");
     for (const double size : {unknown.least, unknown.most, start}) {
         if (std::isfinite(size) && size != 0) unknown.size = std::abs(size);
     }
 }
 
-std::vector<Dataset> FitTerms::datasets() const {
+std::vector<Dataset> FitSettings::datasets() const {
     std::vector<Heading> names;
     for (const FittedKey& key : keys) names.push_back({key.path, key.units});
     const std::size_t n = keys.size(), m = comparison.target.size();

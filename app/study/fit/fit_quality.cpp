@@ -1,8 +1,8 @@
-#include "app/study/fit/goodness.hpp"
+#include "app/study/fit/fit_quality.hpp"
 
 #include <numeric>
 
-#include "app/study/fit/differences.hpp"
+#include "app/study/fit/finite_differences.hpp"
 
 namespace orrery {
 namespace {
@@ -18,7 +18,7 @@ double cost_of_constant(const Comparison& comparison, double constant) {
     return cost;
 }
 
-/// The cost of the best constant.
+/// The cost of the best constant model.
 double variation_of(const Comparison& comparison) {
     double sum = 0, weights = 0;
     for (std::size_t j = 0; j < comparison.target.size(); ++j) {
@@ -29,33 +29,34 @@ double variation_of(const Comparison& comparison) {
 }
 
 /// The 99th percentile of the reduced chi-square, in Wilson and Hilferty's approximation.
-double most_by_chance(double freedom) {
-    const double spread = 2 / (9 * freedom);
-    return std::pow(1 - spread + 2.326 * std::sqrt(spread), 3);
+double chi2_99th_percentile(double freedom) {
+    const double chi2_variance = 2 / (9 * freedom);
+    return std::pow(1 - chi2_variance + 2.326 * std::sqrt(chi2_variance), 3);
 }
 
 }  // namespace
 
-Goodness::Goodness(const Comparison& comparison, const Numbers& residuals, std::size_t unknowns) {
+FitQuality::FitQuality(const Comparison& comparison, const Numbers& residuals, std::size_t unknowns) {
     const auto count = static_cast<double>(residuals.size()), freedom = count - static_cast<double>(unknowns);
     const double cost = sum_of_squares(residuals), variation = variation_of(comparison);
     const bool has_sigma = !comparison.sigma.empty();
     reduced_chi2 = freedom > 0 ? cost / freedom : std::nan("");
-    contradicts_sigma = has_sigma && freedom > 0 && reduced_chi2 > most_by_chance(freedom);
+    contradicts_sigma = has_sigma && freedom > 0 && reduced_chi2 > chi2_99th_percentile(freedom);
     variance = has_sigma && !contradicts_sigma ? 1 : reduced_chi2;
 
-    // Neighbouring residuals of noise have a correlation of about 1/√count. Those in a wrong valley follow a curve.
+    // Neighbouring residuals of white noise have a correlation of about 1/√count. At a wrong local minimum they follow
+    // a curve.
     const double correlation = std::inner_product(residuals.begin() + 1, residuals.end(), residuals.begin(), 0.0);
     const bool follows_curve = std::abs(correlation) > 2.5 / std::sqrt(count) * cost;
     const bool misses_much = cost > 0.1 * variation;
     is_poor = misses_much && (has_sigma ? contradicts_sigma : follows_curve);
     if (cost <= 1e-6 * variation) {
         is_final = true;
-    } else if (has_sigma) {  // One that is too generous would pass a wrong valley.
+    } else if (has_sigma) {  // Too large a `sigma` would pass a wrong local minimum.
         is_final = !contradicts_sigma && (!follows_curve || cost <= 0.01 * variation);
     } else {
-        constexpr double enough_to_tell = 20;
-        is_final = freedom >= enough_to_tell && !follows_curve && !misses_much;
+        constexpr double min_degrees_of_freedom = 20;
+        is_final = freedom >= min_degrees_of_freedom && !follows_curve && !misses_much;
     }
 }
 

@@ -1,15 +1,15 @@
 #include <numbers>
 
 #include "models/data/dates.hpp"
-#include "ui/drawing/subject.hpp"
+#include "ui/drawing/plot_data.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
 namespace {
 
-/// What the curves reach within the range of x.
+/// The y range of the curves within the current x range.
 Range natural_y_range(const Drawing& drawing) {
-    const Ruler& y = drawing.axes[1];
+    const PlotAxis& y = drawing.axes[1];
     if (y.is_phase) return Range{-std::numbers::pi, std::numbers::pi}.padded(0.05);
     Range range;
     for (const Curve& curve : drawing.curves) {
@@ -19,13 +19,13 @@ Range natural_y_range(const Drawing& drawing) {
         }
     }
     if (y.scale != Scale::linear) range.low = std::max(range.low, range.high - (y.scale == Scale::db ? 80 : 12));
-    // A quantity that is constant but for rounding is drawn as constant.
+    // A quantity that is constant up to rounding is drawn as constant.
     return range.padded(0.06, is_dated(y.units) ? 1e-12 : 1e-6);
 }
 
-class ChartSubject : public Subject {
+class ChartData : public PlotData {
 public:
-    ChartSubject(const View& view, std::vector<LoadedLayer> layers) {
+    ChartData(const View& view, std::vector<LoadedLayer> layers) {
         for (std::size_t k = 0; k < layers.size(); ++k) {
             entries_.push_back({k, false, {std::move(layers[k].data), view.layers[k].type}});
             if (layers[k].other) entries_.push_back({k, true, {std::move(*layers[k].other), view.layers[k].type}});
@@ -36,7 +36,7 @@ public:
         }
     }
 
-    void draft(const DraftRequest& request, Drawing& drawing) override {
+    void build_drawing(const PlotRequest& request, Drawing& drawing) override {
         const View& view = request.view;
         const auto is_curve = [&](const Entry& entry) { return view.layers[entry.layer].type != Layer::Type::region; };
         const auto found = std::ranges::find_if(entries_, is_curve);
@@ -51,9 +51,9 @@ public:
             has_marks = has_marks || view.layers[entry.layer].type == Layer::Type::points;
         }
         drawing.axes[0] =
-            ruler_for(first.trace.data().axes[0],
-                      given_range(view.x_range, view.x_scale, x.padded(has_marks ? 0.04 : 0)), view.x_scale);
-        Ruler& y = drawing.axes[1] = ruler_for(first.trace.data().value, {}, y_scale);
+            plot_axis_for(first.trace.data().axes[0],
+                          given_range(view.x_range, view.x_scale, x.padded(has_marks ? 0.04 : 0)), view.x_scale);
+        PlotAxis& y = drawing.axes[1] = plot_axis_for(first.trace.data().value, {}, y_scale);
         for (const std::size_t axis : {0, 1}) drawing.axes[axis].is_whole = is_whole_[axis];
 
         for (const Entry& entry : entries_) {
@@ -62,12 +62,12 @@ public:
             if (is_curve(entry) && symbol != y.symbol)
                 y.symbol = layer.data == view.layers[0].data ? qt(request.result->symbol(layer.data)) : "";
             const bool needs_label = layer.label.empty() && curve_layers > 1 && is_curve(entry);
-            add_trace(
-                drawing, request, entry.layer, entry.trace,
-                {.label = entry.is_other ? "" : (needs_label ? symbol : qt(layer.label)),
-                 .colour = line_colour(layer, entry.layer).lighter(request.look.paper.lightness() < 128 ? 125 : 100),
-                 .dashed = entry.is_other,
-                 .marker = entry.is_other ? Layer::Marker::ring : layer.marker});
+            add_trace(drawing, request, entry.layer, entry.trace,
+                      {.label = entry.is_other ? "" : (needs_label ? symbol : qt(layer.label)),
+                       .colour = line_colour(layer, entry.layer)
+                                     .lighter(request.figure_style.background.lightness() < 128 ? 125 : 100),
+                       .dashed = entry.is_other,
+                       .marker = entry.is_other ? Layer::Marker::ring : layer.marker});
             if (!entry.is_other) continue;
             drawing.name = request.name;
             drawing.other_name = request.other_name;
@@ -89,7 +89,7 @@ private:
 
 }  // namespace
 
-void add_trace(Drawing& drawing, const DraftRequest& request, std::size_t layer, const Trace& trace,
+void add_trace(Drawing& drawing, const PlotRequest& request, std::size_t layer, const Trace& trace,
                const Curve& style) {
     const LayerData& data = trace.data();
     if (data.colour && style.marker == Layer::Marker::number) {
@@ -104,8 +104,8 @@ void add_trace(Drawing& drawing, const DraftRequest& request, std::size_t layer,
     if (data.colour) {
         const Layer& own = request.view.layers[layer];
         colouring.emplace(*trace.data().colour, own.colour_map, Scale::linear, own.colour_range);
-        drawing.colour_ranges[layer] = colouring->ruler.range;
-        if (!drawing.bar) drawing.bar = {colouring->ruler, colouring->table};
+        drawing.colour_ranges[layer] = colouring->plot_axis.range;
+        if (!drawing.bar) drawing.bar = {colouring->plot_axis, colouring->table};
     }
     const Scale y_scale = drawing.axes[1].scale;
     const Range y_seen =
@@ -117,8 +117,8 @@ void add_trace(Drawing& drawing, const DraftRequest& request, std::size_t layer,
         std::back_inserter(drawing.curves));
 }
 
-std::unique_ptr<Subject> chart_subject(const View& view, std::vector<LoadedLayer> layers) {
-    return std::make_unique<ChartSubject>(view, std::move(layers));
+std::unique_ptr<PlotData> make_chart_data(const View& view, std::vector<LoadedLayer> layers) {
+    return std::make_unique<ChartData>(view, std::move(layers));
 }
 
 }  // namespace orrery::ui

@@ -9,16 +9,16 @@
 
 namespace orrery::ui {
 
-/// The panels around the views, whose sizes are remembered from one start to the next.
-class Bench : public QSplitter {
+/// The panels around the views. Their sizes are remembered across restarts.
+class PanelLayout : public QSplitter {
 public:
-    explicit Bench(Workspace& workspace);
-    ~Bench() override;
+    explicit PanelLayout(Workspace& workspace);
+    ~PanelLayout() override;
 
     [[nodiscard]] SetupPanel& setup() const { return *setup_; }
     [[nodiscard]] ViewArea& views() const { return *views_; }
 
-    /// Each shows or hides a panel.
+    /// Actions that show or hide each panel.
     [[nodiscard]] const QList<QAction*>& toggles() const { return toggles_; }
     void reset_layout();
 

@@ -1,4 +1,4 @@
-#include "ui/shell/bench.hpp"
+#include "ui/shell/panel_layout.hpp"
 
 #include <QAction>
 #include <QSettings>
@@ -10,9 +10,9 @@
 
 namespace orrery::ui {
 
-Bench::Bench(Workspace& workspace)
+PanelLayout::PanelLayout(Workspace& workspace)
     : setup_(new SetupPanel(workspace.document)),
-      views_(new ViewArea(workspace.document, workspace.views, workspace.showing)),
+      views_(new ViewArea(workspace.document, workspace.views, workspace.view_state)),
       messages_(new MessagePanel),
       middle_(new QSplitter(Qt::Vertical)) {
     auto* side = new QTabWidget;
@@ -42,7 +42,7 @@ Bench::Bench(Workspace& workspace)
         toggle->setChecked(!settings.value("layout/hidden").toStringList().contains(toggle->iconText()));
 }
 
-Bench::~Bench() {
+PanelLayout::~PanelLayout() {
     if (!testAttribute(Qt::WA_Resized) || sizes()[1] == 0) return;  // It has never been shown.
     QStringList hidden;
     for (const QAction* toggle : toggles_) {
@@ -54,25 +54,25 @@ Bench::~Bench() {
     settings.setValue("layout/hidden", hidden);
 }
 
-void Bench::add_toggle(QWidget* panel, const QString& name) {
+void PanelLayout::add_toggle(QWidget* panel, const QString& name) {
     toggles_.append(new QAction(name, this));
     toggles_.back()->setCheckable(true);
     toggles_.back()->setChecked(true);
     connect(toggles_.back(), &QAction::toggled, panel, &QWidget::setVisible);
 }
 
-// The views take whatever is left.
-void Bench::reset_layout() {
+// The views take the remaining space.
+void PanelLayout::reset_layout() {
     const int line = fontMetrics().height();
     for (QAction* toggle : toggles_) toggle->setChecked(true);
     setSizes({22 * line, 40 * line, 14 * line});
     middle_->setSizes({20 * line, 5 * line});
 }
 
-void Bench::connect_messages(Workspace& workspace) {
+void PanelLayout::connect_messages(Workspace& workspace) {
     RunQueue& queue = workspace.queue;
-    connect(&workspace.checker, &Checker::checked, setup_, &SetupPanel::show_verdict);
-    connect(&workspace.checker, &Checker::checked, messages_, &MessagePanel::show_verdict);
+    connect(&workspace.checker, &Checker::checked, setup_, &SetupPanel::show_check_result);
+    connect(&workspace.checker, &Checker::checked, messages_, &MessagePanel::show_check_result);
     connect(&workspace.document, &Document::changed, this, [this, &queue] {
         if (queue.is_idle()) messages_->forget_run();
     });
