@@ -30,19 +30,19 @@ const Key& data_table_key() {
     // clang-format off
     static const Key key{.label = "Reading", .type = table, .members = {
         {.name = "file", .label = "File", .type = text, .help = "The path, relative to the project's folder.", .required = true},
-        {.name = "column", .label = "Column", .type = index, .help = "A column's name in the header, or its position from 1.", .when_absent = "as the key wants"},
-        {.name = "columns", .label = "Columns", .type = index, .form = list, .help = "Several names or positions, in the order to read them.", .when_absent = "as the key wants"},
+        {.name = "column", .label = "Column", .type = index, .help = "A column's name in the header, or its position from 1.", .when_absent = "automatic"},
+        {.name = "columns", .label = "Columns", .type = index, .form = list, .help = "Several names or positions, in the order to read them.", .when_absent = "automatic"},
         {.name = "dataset", .label = "Dataset", .type = text, .help = "A dataset of an HDF5 or .npz file, or a MATLAB variable.", .when_absent = "the only one"},
         {.name = "sheet", .label = "Sheet", .type = index, .help = "A workbook's sheet, by name or by position from 1.", .when_absent = "the only one"},
         {.name = "encoding", .label = "Encoding", .type = text, .help = "Any encoding that iconv supports, such as utf-16 or windows-1252.", .when_absent = "utf-8"},
-        {.name = "separator", .label = "Separator", .type = text, .help = "One character, `tab`, or `space` for runs of spaces.", .when_absent = "from the table"},
-        {.name = "decimal", .label = "Decimal mark", .type = text, .help = "A point or a comma. The other may then separate thousands.", .when_absent = "from each column"},
-        {.name = "skip_rows", .label = "Skip rows", .type = integer, .help = "Number of lines above the header, or above the data if there is no header.", .when_absent = "from the table", .least = 0},
+        {.name = "separator", .label = "Separator", .type = text, .help = "One character, `tab`, or `space` for runs of spaces.", .when_absent = "detected"},
+        {.name = "decimal", .label = "Decimal mark", .type = text, .help = "A point or a comma. The other may then separate thousands.", .when_absent = "detected for each column"},
+        {.name = "skip_rows", .label = "Skip rows", .type = integer, .help = "Number of lines above the header, or above the data if there is no header.", .when_absent = "detected", .least = 0},
         {.name = "skip_footer", .label = "Skip footer", .type = integer, .help = "Number of lines to skip at the end; 0 keeps them all.", .when_absent = "text and totals", .least = 0},
         {.name = "comment", .label = "Comments", .type = text, .help = "Lines that start with one of these characters are skipped.", .when_absent = "#%"},
-        {.name = "header", .label = "Header", .type = boolean, .help = "Whether a row names the columns.", .when_absent = "from the table"},
-        {.name = "day_first", .label = "Day first", .type = boolean, .help = "Whether 03/04/2026 is in April.", .when_absent = "from each column"},
-        {.name = "year_first", .label = "Year first", .type = boolean, .help = "Whether 26/01/14 is in 2026.", .when_absent = "from each column"},
+        {.name = "header", .label = "Header", .type = boolean, .help = "Whether a row names the columns.", .when_absent = "detected"},
+        {.name = "day_first", .label = "Day first", .type = boolean, .help = "Whether 03/04/2026 is in April.", .when_absent = "detected for each column"},
+        {.name = "year_first", .label = "Year first", .type = boolean, .help = "Whether 26/01/14 is in 2026.", .when_absent = "detected for each column"},
         {.name = "units", .label = "Units", .type = text, .form = list, .help = "One for each column that is read, such as nm, or 1 for none.", .when_absent = "the file's"},
         {.name = "unfinished", .label = "Unfinished", .type = boolean, .help = "Read a result even though its run is not complete.", .advanced = true, .fallback = {false}}}};
     // clang-format on

@@ -25,7 +25,7 @@ Key layer_key() {
         {.name = "index", .label = "Index", .type = index, .form = list,
          .help = "For each dimension from the first: a number, `@1.5` for the point nearest to 1.5, `:` to plot along"
                  " it, `frame` for the timeline, or a selector's name.",
-         .when_absent = "to suit the type"},
+         .when_absent = "suited to the type"},
         {.name = "part", .label = "Part", .type = choice, .help = "The part of complex data to show; `auto` shows `abs`.", .fallback = {"auto"},
          .choices = {"auto", "real", "imag", "abs", "abs2", "phase"}},
         {.name = "scale", .label = "Scale", .type = choice, .help = "The scale of the values; `db` is 10 log₁₀. A chart uses the scale of its first layer.",
@@ -35,7 +35,7 @@ Key layer_key() {
         {.name = "colormap", .label = "Colour map", .type = choice, .help = "`auto`: cyclic for a phase, diverging for values of both signs, else sequential.",
          .advanced = true, .fallback = {"auto"}, .choices = {"auto", "sequential", "heat", "grey", "diverging", "cyclic"}},
         {.name = "color", .label = "Colour", .type = text, .help = "The colour of lines, points and plain surfaces: `#0072b2`, or a name such as `red`.",
-         .advanced = true, .when_absent = "the next in turn"},
+         .advanced = true, .when_absent = "the next in the palette"},
         {.name = "x", .label = "x", .type = text, .help = "A dataset or a formula for the horizontal coordinate.", .advanced = true,
          .when_absent = "the dimension's scale", .variables = "datasets"},
         {.name = "error", .label = "Error", .type = text, .help = "A dataset or a formula for half the width of the band.",
