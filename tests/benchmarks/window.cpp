@@ -77,7 +77,7 @@ public:
             longest = std::max(longest, since_tick.seconds());
             since_tick.restart();
         });
-        QObject::connect(&view("Density"), &ui::Canvas::drafted, &ticks, [&] { ++pictures; });
+        QObject::connect(&view("Density"), &ui::Canvas::redrawn, &ticks, [&] { ++pictures; });
         ticks.start(1);
         run();
         fmt::print("all threads at 512²: longest stall {:.0f} ms, {:.0f} pictures a second\n", 1000 * longest,
