@@ -66,8 +66,8 @@ TEST(Columns, PositionDecidesOnlyWhereNoNameSaysOtherwise) {
     EXPECT_THAT(read("ship,lon,lat,speed\nA,2,1,9", geodetic()), ElementsAre(1, 2, 0));
     EXPECT_THAT(read("lat,lon\n-,-\n1,2", geodetic()), ElementsAre(1, 2, 0));
     EXPECT_THAT(read("# lon lat\n2.5 1.5", geodetic()), ElementsAre(1.5, 2.5, 0));
-    for (const auto& [text, words] : Messages{{"lon,B,h\n1,2,3", "`lon` stands where latitude"},
-                                              {"x,y,z\n1,2,3", "`x` stands where latitude"},
+    for (const auto& [text, words] : Messages{{"lon,B,h\n1,2,3", "`lon` is in the position where latitude"},
+                                              {"x,y,z\n1,2,3", "`x` is in the position where latitude"},
                                               {"a,b,c,d\n1,2,3,4", "it has 4 columns"},
                                               {"lat,lon,elevation\n1,2,3", "may or may not be height"},
                                               {"lat,lon,alt (m),altitude (ft)\n1,2,3,4", "could both be height"},

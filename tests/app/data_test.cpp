@@ -130,7 +130,7 @@ TEST(Workbook, ASheetIsReadAsATextTableIs) {
     EXPECT_EQ(read_data(folder / "w.xlsx", {}).size(), 6);
     EXPECT_THAT(refusal([&] { read_data(folder / "w.xlsx", {.sheet = {3L}}); }), HasSubstr("About, Log"));
     EXPECT_THAT(refusal([&] { read_data(folder.write("cut.xlsx", read_file(folder / "w.xlsx").substr(0, 400)), {}); }),
-                HasSubstr("whole"));
+                HasSubstr("complete"));
 }
 
 TEST(Hdf5Reader, SaysWhichDatasetsThereAre) {
