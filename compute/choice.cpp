@@ -12,7 +12,7 @@
 namespace orrery {
 namespace {
 
-/// Why a device cannot take the problem; empty if it can.
+/// Why a device cannot run the problem; empty if it can.
 std::string obstacle(const DeviceInfo& device, const DeviceRequest& request) {
     if (!device.usable) return device.reason;
     if (request.precision == Precision::float64 && !device.float64) return "it has no float64. Use --precision float32";
@@ -44,12 +44,12 @@ std::string small_problem(const DeviceRequest& request, std::size_t least, bool 
 
 /// Why a device is not expected to beat the CPU at any size; empty if it is.
 std::string too_slow(const DeviceInfo& device, const DeviceRequest& request) {
-    constexpr const char* measure = "`orrery devices --benchmark --save` lets `auto` take it where it is faster";
+    constexpr const char* measure = "`orrery devices --benchmark --save` lets `auto` use it where it is faster";
     if (device.integrated) return fmt::format("{} is an integrated GPU. {}", device.label(), measure);
     if (request.precision == Precision::float32 || device.software || !device.float64) return "";
     if (device.float64_flops == 0) {
         return fmt::format(
-            "{} does not tell its speed in float64, which is low on most such cards. Use --precision "
+            "{} does not report its speed in float64, which is low on most such cards. Use --precision "
             "float32; or {}",
             device.label(), measure);
     }
@@ -70,7 +70,7 @@ std::string not_worth(const DeviceInfo& device, const DeviceRequest& request) {
     return request.is_default_size && !is_measured ? too_slow(device, request) : "";
 }
 
-/// The same of all devices, without asking any driver which there are.
+/// The same for all devices, without loading any driver.
 std::string not_worth_any(const DeviceRequest& request) {
     std::size_t least = SIZE_MAX;
     for (const auto& [label, size] : request.measured_sizes) least = std::min(least, size);
@@ -97,7 +97,7 @@ DeviceChoice choose_device(const DeviceRequest& request) {
         }
         for (const DeviceInfo& device : devices) {
             const bool barred = device.software && !software_allowed;
-            // A card that was measured under one backend is not taken on trust under the other.
+            // A card that was rejected under one backend is tried under the other only if it was measured there.
             if (std::ranges::count(cards_not_worth_it, device.card()) > 0 &&
                 !request.measured_sizes.contains(device.label()))
                 continue;

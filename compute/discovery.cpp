@@ -20,7 +20,7 @@ constexpr const char* forked =
     "this process was forked from one that had opened the GPU drivers, which do not work in the copy. In Python, start "
     "workers with multiprocessing.get_context(\"spawn\")";
 
-/// The process that first asked a driver; 0 if none has.
+/// The process that first loaded a driver; 0 if none has.
 std::atomic<int> driver_process;
 
 bool is_forked_copy() {
@@ -73,7 +73,7 @@ std::vector<DeviceInfo> DeviceSearch::devices() const {
 }
 
 DeviceInfo describe_cpu() {
-    // The system's files are slow to read, for a study that asks at every point.
+    // Cached, since the system's files are slow to read and a study asks at every point.
     static const DeviceInfo machine{.backend = "cpu",
                                     .name = processor_name(),
                                     .usable = true,
@@ -109,7 +109,7 @@ Device& open_device(const DeviceInfo& info) {
     if (const std::string error = device ? device->fatal_error() : ""; !error.empty()) {
         if (info.backend == "cuda") {
             throw DeviceError(fmt::format(
-                "an earlier run failed ({}), after which CUDA works no more in this process. Restart Orrery, or the "
+                "an earlier run failed ({}), after which CUDA no longer works in this process. Restart Orrery, or the "
                 "program that calls it",
                 error));
         }

@@ -10,7 +10,7 @@ namespace orrery {
 /// The CPU, then the rows of CUDA, then those of Vulkan. The first call loads the drivers.
 std::vector<DeviceInfo> list_devices();
 
-/// Of "cuda" or "vulkan".
+/// `backend` is "cuda" or "vulkan".
 std::vector<DeviceInfo> devices_of(const std::string& backend);
 
 DeviceInfo describe_cpu();
@@ -18,11 +18,11 @@ DeviceInfo describe_cpu();
 /// Opened once, and kept with its kernels for the life of the process. A Vulkan device that was lost is opened again.
 Device& open_device(const DeviceInfo& info);
 
-/// Does not wait: it gives none while one is being opened.
+/// Does not block: returns none while a device is being opened.
 std::vector<Device*> opened_devices();
 
-/// Asks one backend's driver for its devices, on a thread of its own, so that a driver which hangs holds up nothing
-/// for longer than `patience`.
+/// Queries one backend's driver for its devices on a separate thread, so that a hung driver blocks for at most
+/// `timeout`.
 class DeviceSearch {
 public:
     DeviceSearch(std::string backend, std::function<std::vector<DeviceInfo>()> find, std::chrono::seconds patience);

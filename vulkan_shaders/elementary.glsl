@@ -30,7 +30,7 @@ Complex cis(real angle) {
     precise real x = angle - n * 1.5703125_r - n * 4.837512969970703e-4_r - n * 7.549789954891882e-8_r;
 #endif
     int quarter = int(n);
-    // Up to there the products above are exact.
+    // Below this limit the products above are exact.
     if (abs(angle) > FLOAT64_OR(1e8_r, 8e3_r)) x = isinf(angle) ? NOT_A_NUMBER : reduce_large_angle(angle, quarter);
     real q = x * x;
 #if FLOAT64

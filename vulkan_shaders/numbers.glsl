@@ -1,4 +1,4 @@
-// The run's numbers, for Orrery's kernels and for users' own.
+// The number types, for Orrery's kernels and for custom ones.
 
 #if FLOAT64
 #define FLOAT64_OR(a, b) a

@@ -29,7 +29,7 @@ layout(buffer_reference, std430, buffer_reference_align = REAL_BYTES) buffer Rea
 layout(buffer_reference, std430, buffer_reference_align = WIDE_BYTES) buffer Wides { wide at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) buffer Complexes { Complex at[]; };
 
-// For what the threads of a workgroup hand to each other across a BUFFER_BARRIER.
+// For data that the threads of a workgroup exchange across a BUFFER_BARRIER.
 layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) coherent buffer GroupComplexes { Complex at[]; };
 
 #define BUFFER_AT(Type, low, high) Type(uvec2(low, high))
@@ -68,7 +68,7 @@ Single unfused_product(Single a, Single b) {
     return product;
 }
 
-// It rounds alike wherever it is used.
+// `precise` makes it round the same wherever it is inlined.
 real multiply_add(real a, real b, real c) {
     precise real sum = fma(a, b, c);
     return sum;

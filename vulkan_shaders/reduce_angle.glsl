@@ -1,5 +1,5 @@
-// An angle of any size as a whole number of quarter turns and a rest, by Payne and Hanek's method. The angle is an
-// integer times a power of two, so only a short run of the bits of 2/pi decides its place within the turn.
+// Payne-Hanek reduction of an angle of any size to a quadrant and a remainder. The angle is an integer times a power of
+// two, so only a short run of the bits of 2/pi affects the result.
 
 // The bits of 2/pi, after 32 zeros.
 const uvec4 two_over_pi[10] = uvec4[](
@@ -9,8 +9,8 @@ const uvec4 two_over_pi[10] = uvec4[](
     uvec4(0xDE05980Fu, 0xEF2F118Bu, 0x5A0A6D1Fu, 0x6D367ECFu), uvec4(0x27CB09B7u, 0x4F463F66u, 0x9E5FEA2Du, 0x7527BAC7u),
     uvec4(0xEBE5F17Bu, 0x3D0739F7u, 0x8A5292EAu, 0x6BFB5FB1u), uvec4(0x1F8D5D08u, 0x56033046u, 0xFC7B6BABu, 0xF0CFBC20u));
 
-// Six words of them, from a bit below 1024 on. They are selected, since an array that is indexed at run time takes some
-// drivers seconds to compile.
+// Six words of those bits, starting at a bit below 1024. Uses selects, since some drivers take seconds to compile an
+// array that is indexed at run time.
 void bits_of_two_over_pi(uint first_bit, out uvec4 leading, out uvec2 trailing) {
 #define BY_512(k) (FLOAT64_OR((first_bit & 512u) != 0u, false) ? two_over_pi[k + 4] : two_over_pi[k])
 #define BY_256(k) mix(BY_512(k), BY_512(k + 2), bvec4(FLOAT64_OR((first_bit & 256u) != 0u, false)))
@@ -25,7 +25,7 @@ void bits_of_two_over_pi(uint first_bit, out uvec4 leading, out uvec2 trailing) 
     trailing = b.xy << shift | b.yz >> 1 >> (31u - shift);
 }
 
-// The next word of the product of `digits` and a longer number, whose words come from the least to the greatest.
+// The next word of the product of `digits` and a longer number, whose words come least significant first.
 uint next_product_word(uvec2 digits, uint word, uint previous_word, inout uvec2 carried) {
     uvec2 high, low, carries;
     umulExtended(digits, uvec2(word, previous_word), high, low);
@@ -34,7 +34,7 @@ uint next_product_word(uvec2 digits, uint word, uint previous_word, inout uvec2 
     return result;
 }
 
-// Returns the rest, from -pi/4 to pi/4, of a finite angle whose size is at least 2^22, or 1 in float32.
+// Returns the remainder, from -pi/4 to pi/4, of a finite angle whose size is at least 2^22, or 1 in float32.
 real reduce_large_angle(real angle, out int quarter) {
     // |angle| = (digits.y * 2^32 + digits.x) * 2^exponent
 #if FLOAT64

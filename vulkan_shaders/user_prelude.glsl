@@ -1,4 +1,4 @@
-// What a user's source has besides its own names.
+// The definitions that a custom kernel gets besides the project's own names.
 
 layout(local_size_x = WORKGROUP) in;
 

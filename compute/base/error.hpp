@@ -54,7 +54,7 @@ struct RunError : std::runtime_error {
     using runtime_error::runtime_error;
 };
 
-/// A run has stopped for a reason that lies in its project. It reads as the InputError does.
+/// A run stopped because of its project's settings. The message is that of the InputError.
 class ProjectError : public RunError {
 public:
     explicit ProjectError(const InputError& reason) : RunError(reason.what()), reason_(reason) {}
@@ -65,7 +65,7 @@ private:
     InputError reason_;
 };
 
-/// A driver call failed. Under `auto` the run goes on with the CPU.
+/// A driver call failed. Under `auto` the run continues on the CPU.
 struct DeviceError : RunError {
     using RunError::RunError;
 };
@@ -74,11 +74,11 @@ struct DeviceMemoryError : DeviceError {
     using DeviceError::DeviceError;
 };
 
-/// A compiler refused a kernel.
+/// A kernel failed to compile.
 struct CompilerError : DeviceError {
     CompilerError(const std::string& message, int line) : DeviceError(message), source_line(line) {}
 
-    int source_line;  ///< Of the first error in a user's source; 0 if there is none there.
+    int source_line;  ///< The line of the first error in a user's source; 0 if none is there.
 };
 
 }  // namespace orrery

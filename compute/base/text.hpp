@@ -20,7 +20,7 @@ std::string abridged(std::string_view text, std::size_t most_bytes = 60);
 /// The entry of `known` (not empty) that takes the fewest edits to reach from `word`.
 std::string nearest_word(std::string_view word, const std::vector<std::string>& known);
 
-/// "Did you mean `x`? " if some known word is a plausible slip away, else nothing.
+/// "Did you mean `x`? " if `word` is a plausible typo of a known word, else nothing.
 std::string suggestion(std::string_view word, const std::vector<std::string>& known);
 
 std::string format_bytes(double bytes);

@@ -19,7 +19,7 @@ public:
     [[nodiscard]] int handle() const { return handle_; }
     [[nodiscard]] int architecture() const { return 10 * get(attribute_major) + get(attribute_minor); }
 
-    /// Of fused multiply-adds, each of which counts as two operations.
+    /// Peak rate, counting a fused multiply-add as two operations.
     [[nodiscard]] double float32_flops() const {
         const bool has_narrow_multiprocessors = architecture() == 60 || (architecture() >= 70 && architecture() <= 80);
         return 2e3 * get(attribute_kilohertz) * get(attribute_multiprocessors) *
@@ -205,7 +205,7 @@ private:
     Owned<void*> staging_;
     Owned<Handle> stream_;
     std::array<Owned<Handle>, 2> marks_;
-    std::optional<VendorCalls> vendor_;  ///< Goes first, when `close` has made the context current.
+    std::optional<VendorCalls> vendor_;  ///< Destroyed first, after `close` has made the context current.
 };
 
 DeviceLimits limits_of(const Card& card, const DeviceInfo& info) {

@@ -7,8 +7,7 @@
 namespace orrery::cuda {
 namespace {
 
-// Unless it is told that one workgroup on a multiprocessor will do, the compiler spills registers to make room for
-// more.
+// Without a minimum number of blocks in `__launch_bounds__`, the compiler spills registers to raise occupancy.
 std::string with_entry(const KernelSource& source, const std::string& text, const Signature& signature,
                        const std::string& call) {
     return fmt::format(

@@ -21,14 +21,14 @@ struct Binder {
     }
 };
 
-/// Where the toolkit's libraries are sought, in order. An empty path stands for the loader's own search.
+/// The folders searched for the toolkit's libraries, in order. An empty path stands for the loader's own search.
 std::vector<std::filesystem::path> toolkit_folders();
 
 /// Adds one that the host program knows of, such as a folder of the Python environment that it runs in.
 void add_toolkit_folder(const std::filesystem::path& folder);
 
 struct Driver {
-    /// Why it cannot be used, and the hint; empty if it can.
+    /// Why the driver is unusable, and how to fix that; empty if it is usable.
     std::string problem;
     int version = 0;  ///< 13000 for release 13.0.
 
@@ -46,7 +46,7 @@ const Driver& driver();
 /// One release of NVRTC.
 struct Compiler {
     std::string problem;
-    int version = 0;                 ///< Counted as the driver's.
+    int version = 0;                 ///< Encoded as `Driver::version`.
     std::vector<int> architectures;  ///< 90 for sm_90, ascending.
 
     ORRERY_NVRTC_CALLS(ORRERY_DECLARE_CALL)
@@ -55,7 +55,7 @@ struct Compiler {
     [[nodiscard]] std::string binary_of(const std::string& text, int architecture) const;
 };
 
-/// The newest release found that a driver of this version can run and that knows this card.
+/// The newest NVRTC found that works with this driver version and supports this card.
 Compiler find_compiler(int driver_version, int architecture);
 
 }  // namespace orrery::cuda

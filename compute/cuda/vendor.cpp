@@ -24,7 +24,7 @@ struct Blas {
     bool is_open = false;
 };
 
-/// Of the newest release that the driver can run. The library's own number is the release's less `lag`.
+/// Opens the newest release that the driver supports. The library's version is the CUDA release minus `lag`.
 SharedLibrary open_library(const char* name, int lag) {
     for (const auto& folder : toolkit_folders()) {
         for (int release = driver().version / 1000; release >= 12; --release) {
@@ -87,7 +87,7 @@ void VendorCalls::forget_plans() {
     for (const auto& [shape, plan] : std::exchange(plans_, {})) fft().destroy(plan);
 }
 
-// A plan has one distance between its lines. So it takes all blocks along x, and else one block.
+// A cuFFT plan has a single distance between lines. So one plan covers all blocks along x, but otherwise one block.
 int VendorCalls::plan_for(const Lines& lines) {
     constexpr std::size_t most_plans = 16;
     const bool along_x = lines.stride == 1;
@@ -116,7 +116,7 @@ void VendorCalls::transform(Address values, const Lines& lines, bool inverse) {
     }
 }
 
-// cuBLAS counts by columns, so it sees each block as width × size, and the matrix transposed.
+// cuBLAS is column-major, so it sees each block as width × size, and the matrix transposed.
 void VendorCalls::multiply(Address to, Address from, Address matrix, const Blocks& blocks) {
     if (blas_ == nullptr) check<Blas>(blas().create(&blas_));
     check<Blas>(blas().set_stream(blas_, stream_));

@@ -11,7 +11,7 @@ namespace orrery::cuda {
 /// "cuFFT" or "cuBLAS". False if `ORRERY_CUDA_VENDOR` is 0, and nothing is then opened.
 bool has_vendor_library(std::string_view name);
 
-/// The libraries' plans and handles for one stream. Its context must be current in every call, and at the end.
+/// The libraries' plans and handles for one stream. Its context must be current in every call and on destruction.
 class VendorCalls {
 public:
     explicit VendorCalls(Handle stream) : stream_(stream) {}

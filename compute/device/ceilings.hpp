@@ -4,11 +4,11 @@
 
 namespace orrery {
 
-/// The best that a device does, as measured with kernels that do nothing else.
+/// A device's peak rates and lowest latencies, measured with microbenchmarks.
 struct Ceilings {
-    double copy_bytes_a_second = 0;  ///< Within its memory, counting the bytes read and those written.
+    double copy_bytes_a_second = 0;  ///< Device to device, counting bytes read plus bytes written.
     double float64_flops = 0, float32_flops = 0;
-    double launch_seconds = 0;                                      ///< Of an empty kernel among many.
+    double launch_seconds = 0;                                      ///< Per launch, for many empty kernels in a row.
     double wait_seconds = 0;                                        ///< For one such launch and the wait for it.
     double upload_bytes_a_second = 0, download_bytes_a_second = 0;  ///< From and to ordinary host memory.
 };

@@ -97,7 +97,7 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
         compiling_.insert(key);
         lock.unlock();
         auto compiled = std::async(std::launch::deferred, [&] { return compile(text); });
-        compiled.wait();  // A failure is thrown once the others may go on.
+        compiled.wait();  // A failure is rethrown only after waiting threads are released.
         lock.lock();
         compiling_.erase(key);
         compiled_.notify_all();
@@ -108,7 +108,7 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
     kernel->source = source;
     kernel->signature = std::move(signature);
 
-    // A window that is edited all day would otherwise keep every kernel that it ever ran.
+    // Otherwise a long editing session would keep every kernel that it ever ran.
     constexpr std::size_t most_kept = 512;
     if (kernels_.size() >= most_kept)
         std::erase_if(kernels_, [](const auto& kept) { return kept.second.use_count() == 1; });

@@ -25,21 +25,21 @@ struct DeviceInfo {
     int index = 0;
     std::string name;
     bool usable = false;
-    std::string reason;     ///< Why it is not usable, and how to hint that.
+    std::string reason;     ///< Why it is not usable, and how to fix that.
     bool present = true;    ///< False in the one row of a backend that has no device.
-    bool software = false;  ///< A CPU that poses as a GPU.
+    bool software = false;  ///< A CPU implementation, such as lavapipe.
     bool integrated = false;
     bool float64 = false;
     std::size_t memory_bytes = 0;
     std::string driver;
     std::string uuid;         ///< In hexadecimal; empty if the driver has none.
     unsigned vendor = 0;      ///< Its PCI vendor number.
-    std::string pci_address;  ///< As in "0000:03:00.0"; empty if the driver does not tell.
+    std::string pci_address;  ///< As in "0000:03:00.0"; empty if the driver does not report it.
 
-    double float64_flops = 0;  ///< Its peak, by the driver's figures; 0 if there are none.
-    int float64_slowdown = 0;  ///< How many times as fast float32 is; 0 if that is unknown.
+    double float64_flops = 0;  ///< Peak rate from the driver's figures; 0 if unknown.
+    int float64_slowdown = 0;  ///< The float32 rate over the float64 rate; 0 if unknown.
 
-    /// The same for a card that both backends see.
+    /// Identifies the physical card, under either backend.
     [[nodiscard]] std::string card() const { return uuid.empty() ? label() : uuid; }
 
     /// As in "cuda #0 NVIDIA H100".
@@ -51,14 +51,14 @@ struct DeviceLimits {
     std::size_t workgroup;
     std::size_t buffer_bytes;
 
-    std::size_t multiprocessors;  ///< Vulkan does not tell, so there it is a guess.
+    std::size_t multiprocessors;  ///< An estimate under Vulkan, which does not report it.
 
-    /// Iterations that all loops of one thread should make in one launch, or it may meet a desktop's watchdog.
+    /// The limit on one thread's total loop iterations in a launch, to stay clear of a desktop's watchdog.
     std::size_t loop_iterations;
-    bool truncates_loops = false;  ///< Beyond that the results are wrong: lavapipe silently stops at 65535.
+    bool truncates_loops = false;  ///< Longer loops give wrong results: lavapipe silently stops at 65535.
     bool long_atomics = true;
 
-    /// How many items a thread takes in one launch, if each costs so many iterations. At least one.
+    /// How many items a thread can process in one launch at this cost per item. At least one.
     [[nodiscard]] std::size_t items_a_launch(std::size_t iterations_an_item) const {
         return std::max<std::size_t>(loop_iterations / iterations_an_item, 1);
     }
@@ -69,14 +69,14 @@ struct KernelTime {
     double seconds = 0;
 };
 
-/// Of all of a device's streams, since it was opened.
+/// Totals over all of a device's streams, since it was opened.
 struct DeviceTotals {
-    std::atomic<std::size_t> bytes_used, bytes_held;  ///< What is held and not used lies in pools.
+    std::atomic<std::size_t> bytes_used, bytes_held;  ///< Memory that is held but not used is in pools.
     std::atomic<std::size_t> kernels_compiled, kernels_from_disk;
     std::atomic<std::size_t> pools_emptied;
 };
 
-/// An open GPU. It knows buffers, kernels and streams, and may be used from several threads.
+/// An open GPU, with its buffers, kernels and streams. Thread-safe.
 /// Every call here and on its streams throws DeviceError if the driver fails.
 class Device {
 public:
@@ -88,7 +88,7 @@ public:
     [[nodiscard]] const DeviceInfo& info() const { return info_; }
     [[nodiscard]] const DeviceLimits& limits() const { return limits_; }
 
-    /// Compiled once: it is then kept here, and on disk for later processes.
+    /// Compiles the kernel once, and caches it in memory and on disk.
     std::shared_ptr<const Kernel> kernel(const KernelSource& source);
 
     /// The same, compiled in parallel.
@@ -96,7 +96,7 @@ public:
 
     [[nodiscard]] std::vector<std::shared_ptr<const Kernel>> loaded_kernels();
 
-    /// With `ORRERY_TIME_KERNELS=1` its streams time each launch. Taking the totals, by name, sets them back.
+    /// With `ORRERY_TIME_KERNELS=1`, streams time each launch. Taking the totals by kernel name resets them.
     void add_kernel_time(const std::string& name, double seconds);
     std::map<std::string, KernelTime> take_kernel_times();
 
@@ -105,16 +105,17 @@ public:
 
     virtual std::unique_ptr<Stream> make_stream() = 0;
 
-    /// A stream that comes back with its last copy, and keeps in its pool what this loan used, for the next.
+    /// Lends an idle stream until the last copy of the pointer is released. Its pool keeps the loan's buffers for
+    /// reuse.
     std::shared_ptr<Stream> lend_stream();
 
-    /// Those of idle streams now, and the others when their streams next wait.
+    /// Frees the pools of idle streams now, and of the others when they next wait.
     void empty_pools();
 
-    /// With what lies in pools.
+    /// Includes pooled memory.
     [[nodiscard]] std::size_t free_memory();
 
-    /// Whether its streams can use that library of the vendor's: "cuFFT" or "cuBLAS".
+    /// Whether the vendor library "cuFFT" or "cuBLAS" is available.
     [[nodiscard]] virtual bool has_library(std::string_view /*name*/) const { return false; }
 
     DeviceTotals totals;
@@ -125,7 +126,7 @@ protected:
     /// The whole text for this backend's compiler.
     [[nodiscard]] virtual std::string translate(const KernelSource& source, const Signature& signature) const = 0;
 
-    /// All that the binary depends on besides that text.
+    /// Everything besides that text that the binary depends on.
     [[nodiscard]] virtual std::string compiler_identity() const = 0;
 
     virtual std::string compile(const std::string& text) = 0;

@@ -12,7 +12,7 @@ namespace orrery {
 /// A kernel that a user wrote, in the language of one backend, with the names that it may use.
 /// docs/custom-kernel.md has the convention.
 struct UserSource {
-    /// With the parameters' buffer and the step number they fill a `Signature`.
+    /// With the parameter buffer and the step number, this many fill a `Signature`.
     static constexpr std::size_t most_arrays = 14;
 
     std::string text;
@@ -26,13 +26,13 @@ struct KernelSource {
     std::string name = "kernel";  ///< For profilers. `include` takes it from the file that has the `KERNEL`.
     Precision precision = Precision::float64;
     std::size_t workgroup = 128;
-    std::size_t resident_groups = 1;   ///< That CUDA's compiler must leave registers for, on one multiprocessor.
+    std::size_t resident_groups = 1;   ///< CUDA's minimum number of workgroups per multiprocessor, which limits registers.
     std::size_t shared_complexes = 0;  ///< The length of `shared_memory`.
 
     bool long_atomics = false;  ///< It uses `Long` and `Longs`, which not every device has.
 
-    /// If it has a text, that is compiled, and `text` is only a signature: the arrays, a buffer of the parameters, and
-    /// the step number.
+    /// If `user.text` is not empty it is compiled instead, and `text` gives only the signature: the arrays, a buffer of
+    /// the parameters, and the step number.
     UserSource user;
 
     KernelSource& define(std::string_view macro, std::size_t value);
@@ -43,7 +43,7 @@ struct KernelSource {
     [[nodiscard]] std::size_t shared_bytes() const { return shared_complexes * 2 * real_bytes(precision); }
 };
 
-/// The parameters in a text's `KERNEL(...)`. They travel as one block: buffers as addresses, then `uint`s.
+/// The parameters in a text's `KERNEL(...)`. They are passed as one block: buffers as addresses, then `uint`s.
 struct Signature {
     struct Parameter {
         std::string type, name;
@@ -52,7 +52,7 @@ struct Signature {
         [[nodiscard]] bool is_buffer() const { return type != "uint"; }
     };
 
-    /// The least that Vulkan promises for push constants.
+    /// The smallest push-constant size that Vulkan guarantees.
     static constexpr std::size_t most_bytes = 128;
 
     Signature() = default;
@@ -81,7 +81,7 @@ struct Kernel {
 
     KernelSource source;
     Signature signature;
-    bool binds_buffers = false;  ///< It reaches them by descriptors, and not by their addresses.
+    bool binds_buffers = false;  ///< It accesses buffers through descriptors instead of addresses.
 };
 
 }  // namespace orrery

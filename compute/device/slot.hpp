@@ -6,10 +6,10 @@
 
 namespace orrery {
 
-/// One run's leave to use a card, among the runs of this process. It is given back by its last copy.
+/// One run's reservation of a card, among the runs of this process. Released when the last copy is destroyed.
 using Slot = std::shared_ptr<const DeviceInfo>;
 
-/// On the least busy of these devices, and of equals the first. Null if each has `most` runs already.
+/// Reserves the least busy of these devices, the first in a tie. Null if each already has `most` runs.
 Slot take_slot(const std::vector<DeviceInfo>& devices, std::size_t most);
 
 std::size_t slots_taken(const DeviceInfo& device);

@@ -23,7 +23,7 @@ void require_within(const Buffer& buffer, std::size_t offset, std::size_t bytes)
 Buffer Stream::allocate(std::size_t bytes) {
     if (bytes > device_.limits().buffer_bytes) {
         throw DeviceMemoryError(
-            fmt::format("{} has no buffers of {}", device_.info().label(), format_bytes(static_cast<double>(bytes))));
+            fmt::format("{} cannot allocate a single buffer of {}", device_.info().label(), format_bytes(static_cast<double>(bytes))));
     }
     const auto size = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), uses_pool_ ? 16 : 1);
     std::unique_ptr<Allocation> memory;
@@ -85,8 +85,8 @@ void Stream::end_loan() {
     counters_ = {.bytes_used = counters_.bytes_used, .bytes_held = counters_.bytes_held};
 }
 
-// Pinning takes time, and one thread copies fastest within its cache. But waking many threads takes about as long as
-// they need for a small piece.
+// Pinning memory is slow, and a single thread copies fastest within its cache, so the default is small. Large transfers
+// on many threads use more, since waking the threads costs as much as copying a small piece.
 void Stream::prepare_staging(std::size_t bytes) {
     constexpr std::size_t small = std::size_t{8} << 20U, large = std::size_t{64} << 20U, many_threads = 8;
     const std::size_t wanted = bytes > 2 * small && cpu::thread_count() >= many_threads ? large : small;
@@ -250,12 +250,12 @@ void Stream::multiply_by_vendor(const Buffer& to, const Buffer& from, const Buff
 }
 
 void Stream::vendor_transform(const Buffer& /*values*/, const Lines& /*lines*/, bool /*inverse*/) {
-    throw DeviceError(device_.info().label() + " has no vendor's library for transforms");
+    throw DeviceError(device_.info().label() + " has no vendor FFT library");
 }
 
 void Stream::vendor_product(const Buffer& /*to*/, const Buffer& /*from*/, const Buffer& /*matrix*/,
                             const Blocks& /*blocks*/) {
-    throw DeviceError(device_.info().label() + " has no vendor's library for matrices");
+    throw DeviceError(device_.info().label() + " has no vendor matrix library");
 }
 
 double Stream::time(const std::function<void()>& work) {

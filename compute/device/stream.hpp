@@ -11,7 +11,7 @@
 
 namespace orrery {
 
-/// Device memory as a driver gave it.
+/// A block of device memory from the driver.
 struct Allocation {
     Allocation() = default;
     virtual ~Allocation() = default;
@@ -23,7 +23,7 @@ struct Allocation {
     std::size_t loan = 0;  ///< The last of its stream's loans in which it was used.
 };
 
-/// Memory from a stream's pool, to which the last copy returns it. It must not outlive that stream.
+/// Memory from a stream's pool, returned when the last copy is destroyed. It must not outlive that stream.
 class Buffer {
 public:
     Buffer() = default;
@@ -48,11 +48,11 @@ struct ThreadLoop {
     std::size_t items;
     std::size_t iterations_an_item = 1;
 
-    /// Asked before each launch but the first. The rest is left out if it returns false.
+    /// Called before each launch but the first. Returning false skips the rest.
     std::function<bool()> goes_on;
 };
 
-/// Bytes of a buffer from an offset on, and their place on the host.
+/// A range of a buffer, and its destination on the host.
 struct Download {
     const Buffer* from;
     std::size_t offset;
@@ -71,7 +71,7 @@ struct LaunchSequence {
     };
 
     std::vector<Launch> launches;
-    std::shared_ptr<void> graph;  ///< What the backend has made of them, if anything.
+    std::shared_ptr<void> graph;  ///< The backend's compiled form of the launches, if any.
 };
 
 struct StreamCounters {
@@ -92,8 +92,8 @@ struct Blocks {
     Precision precision;
 };
 
-/// Work that a device does in order, given by one thread at a time. Each stream has its own pool, so a buffer can be
-/// handed out again at once: whatever still uses it is ahead of its new user in the same order.
+/// An in-order queue of device work, used by one thread at a time. Each stream has its own memory pool, so a freed
+/// buffer can be reused at once: any work that still uses it runs before its new user.
 class Stream {
 public:
     explicit Stream(Device& device) : device_(device), pools_emptied_(device.totals.pools_emptied) {}
@@ -104,7 +104,7 @@ public:
     [[nodiscard]] Device& device() const { return device_; }
     [[nodiscard]] const StreamCounters& counters() const { return counters_; }
 
-    /// Not cleared. Throws DeviceMemoryError if there is no room even with the pool emptied.
+    /// The memory is not cleared. Throws DeviceMemoryError if allocation fails even after emptying the pools.
     Buffer allocate(std::size_t bytes);
     Buffer allocate_from(std::span<const std::byte> contents);
     void empty_pool();
@@ -116,7 +116,7 @@ public:
     void download(const std::vector<Download>& parts);
     void download(const Buffer& from, std::size_t offset, std::span<std::byte> to) { download({{&from, offset, to}}); }
 
-    /// The first so many bytes, with no copy on the host: `take(offset, bytes)` sees them in the staging memory.
+    /// Downloads the first `bytes` without a host copy: `take(offset, bytes)` reads them from the staging memory.
     void download_in_pieces(const Buffer& from, std::size_t bytes, const TakePiece& take);
 
     /// Arguments are checked against the kernel's parameters by name and kind. A kernel with long loops states how many
@@ -124,22 +124,21 @@ public:
     void launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
                 const std::vector<KernelArgument>& arguments, std::size_t iterations = 0);
 
-    /// As many launches as the device needs for so long a loop, and at least one. Adds `first` and `end`.
+    /// Splits a long loop over as many launches as the device needs, and at least one. Adds `first` and `end`.
     void launch_in_parts(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
                          std::vector<KernelArgument> arguments, const ThreadLoop& loop);
 
-    /// Notes the launches that `work` asks for, and runs none. It may ask nothing else of the stream.
+    /// Records the launches that `work` makes, without running them. It must not use the stream otherwise.
     std::shared_ptr<LaunchSequence> record(const std::function<void()>& work);
 
     /// CUDA runs it as one graph, which shortens the gaps between small kernels.
     void replay(const std::shared_ptr<LaunchSequence>& sequence);
 
-    /// By the libraries that `Device::has_library` tells of. The transform is in place, with its modes in their
-    /// natural order, and is not normalised.
+    /// These need `Device::has_library`. The transform is in place, in natural order, and not normalised.
     void transform_by_vendor(const Buffer& values, const Lines& lines, bool inverse);
     void multiply_by_vendor(const Buffer& to, const Buffer& from, const Buffer& matrix, const Blocks& blocks);
 
-    /// The seconds that the device spends on what `work` gives it. Waits for that.
+    /// Runs `work`, waits, and returns the device time that it took, in seconds.
     double time(const std::function<void()>& work);
 
     void wait();
@@ -147,7 +146,7 @@ public:
     /// Reads `ORRERY_TIME_KERNELS` and `ORRERY_DEVICE_POOL`.
     void begin_loan();
 
-    /// Waits, frees what this loan left unused in the pool, and sets the counters back.
+    /// Waits, frees the pooled memory that this loan did not use, and resets the counters.
     void end_loan();
 
 protected:
@@ -156,7 +155,7 @@ protected:
 
     virtual std::unique_ptr<Allocation> allocate_memory(std::size_t bytes) = 0;
 
-    /// Host memory that the device can reach, in place of any that it gave before. Nothing is in flight.
+    /// Allocates host memory that the device can access, replacing any earlier block. No work is in flight.
     virtual std::byte* allocate_staging(std::size_t bytes) = 0;
     virtual void copy_to_device(const Allocation& to, std::size_t offset, std::size_t staging_offset,
                                 std::size_t bytes) = 0;
@@ -169,26 +168,26 @@ protected:
     /// False if the backend has nothing better than one dispatch after another.
     virtual bool dispatch_as_graph(LaunchSequence& /*sequence*/) { return false; }
 
-    /// Notes when the device comes here. After a wait, the seconds between the marks 0 and 1 can be asked for.
+    /// Records a device timestamp. After a wait, `seconds_between_marks` gives the time from mark 0 to mark 1.
     virtual void mark_time(std::uint32_t mark) = 0;
     virtual double seconds_between_marks() = 0;
 
     virtual void vendor_transform(const Buffer& values, const Lines& lines, bool inverse);
     virtual void vendor_product(const Buffer& to, const Buffer& from, const Buffer& matrix, const Blocks& blocks);
 
-    /// For a derived destructor: waits as far as the device still answers, then frees what the stream holds.
+    /// For a derived destructor: waits if the device still responds, then frees the stream's memory.
     void close() noexcept;
 
 private:
     void enqueue(LaunchSequence::Launch launch, std::span<const Buffer> bound);
 
-    /// Makes the staging memory fit a transfer of this size, as far as that pays.
+    /// Grows the staging memory for a transfer of this size, where that is faster.
     void prepare_staging(std::size_t bytes);
 
     /// The offset of a part of the staging memory that nothing in flight uses.
     std::size_t reserve_staging(std::size_t bytes);
 
-    /// Keeps what was used in that loan or later. Nothing may be in flight.
+    /// Frees pooled memory last used before that loan. No work may be in flight.
     void trim_pool(std::size_t loan);
 
     Device& device_;

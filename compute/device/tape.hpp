@@ -7,17 +7,17 @@
 
 namespace orrery {
 
-/// The calls of many launches, sent to the device in one copy. `call.kernel` reads them. A kernel that works through a
-/// list of calls can do many steps in one launch, and the host never waits between steps.
+/// Queues the arguments of many calls, and sends them to the device in one copy. `call.kernel` reads them. A kernel
+/// that loops over a list of calls can do many steps in one launch, so the host never waits between steps.
 class Tape {
 public:
     Tape(Stream& stream, const GridLayout& layout) : stream_(stream), layout_(layout) {}
 
-    /// Returns the record's place. Records without `fields` follow one another at a fixed distance.
+    /// Returns the record's offset. Records without `fields` have a fixed size.
     std::size_t record(std::size_t code, const Buffer& tables, const Call& call, std::span<const Field> fields = {});
 
-    /// Holds the launch back until the tape is sent, and then adds the arguments `tape` and `numbers`.
-    /// `used` is what the records point to: it is kept alive until then.
+    /// Defers the launch until `send`, which adds the arguments `tape` and `numbers`. `used` is what the records point
+    /// to: it is kept alive until then.
     void launch(std::shared_ptr<const Kernel> kernel, std::size_t groups, std::vector<KernelArgument> arguments,
                 std::vector<std::shared_ptr<void>> used, std::size_t iterations);
 

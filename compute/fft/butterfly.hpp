@@ -5,7 +5,7 @@
 #include <numbers>
 
 /// Small discrete Fourier transforms over any number type: SIMD vectors on the CPU, and graph values, which are then
-/// printed as kernel text. `Scalar` is the type of the constants. An inverse is the same with the parts swapped.
+/// printed as kernel text. `Scalar` is the type of the constants. For the inverse, swap real and imaginary parts.
 namespace orrery::fft {
 
 template <class T>

@@ -22,8 +22,8 @@ std::vector<std::size_t> radices_of(std::size_t length) {
     for (const std::size_t prime : odd_radices) {
         for (; length % prime == 0; length /= prime) radices.push_back(prime);
     }
-    // The eights come last, where a stage needs no twiddles. The outer stages of a long line are fours, since eight
-    // rows that lie whole pages apart fill their set of the first-level cache.
+    // Radix 8 comes last, where a stage needs no twiddles. The outer stages of a long line use radix 4, since eight
+    // rows that are whole pages apart fill their set of the L1 cache.
     int twos = std::countr_zero(length);
     for (const bool is_long = twos > 12; (twos % 3 != 0 && twos >= 2) || (is_long && twos > 9); twos -= 2)
         radices.push_back(4);
@@ -38,7 +38,7 @@ std::size_t convolution_length(std::size_t length) {
     return std::min({with_factor(1), with_factor(3), with_factor(5)});
 }
 
-/// The plan's stages in plain arithmetic, for its own tables.
+/// A scalar implementation of the plan's stages, used to build its own tables.
 void forward_stages(const FftPlan& plan, std::vector<Number>& line) {
     for (const auto& [radix, stride, twiddles] : plan.stages) {
         std::vector<Number> roots(radix), in(radix);
@@ -71,7 +71,7 @@ void add_bluestein_tables(FftPlan& plan) {
 
 }  // namespace
 
-// Reduced exactly to the first octants so that it is right to rounding.
+// The angle is first reduced exactly, so that the result is accurate to rounding.
 Number root_of_unity(std::size_t k, std::size_t n) {
     k %= n;
     const std::size_t quarter = (8 * k + n) / (2 * n);

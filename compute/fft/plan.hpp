@@ -7,9 +7,9 @@
 
 namespace orrery {
 
-/// How a line is transformed, the same on every backend: in place, forward by decimation in frequency and back by
-/// decimation in time. The spectrum is left in digit-reversed order, which saves all reordering; `mode_at` undoes it
-/// for those who look. Lengths with a prime factor above 13 go through Bluestein's convolution.
+/// An FFT plan, the same on every backend: in place, forward by decimation in frequency and back by decimation in time.
+/// The spectrum stays in digit-reversed order, which avoids all reordering; `mode_at` gives the natural order. Lengths
+/// with a prime factor above 13 use Bluestein's algorithm.
 struct FftPlan {
     struct Stage {
         std::size_t radix;
@@ -19,7 +19,7 @@ struct FftPlan {
 
     explicit FftPlan(std::size_t points);
 
-    /// The last few are kept, so that the runs of a study work out each only once. Any thread may ask.
+    /// Recent plans are cached, so that the runs of a study compute each only once. Thread-safe.
     static std::shared_ptr<const FftPlan> shared(std::size_t points);
 
     [[nodiscard]] bool uses_bluestein() const { return padded != length; }

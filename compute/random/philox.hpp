@@ -12,8 +12,8 @@ struct KernelSource;
 /// An even point takes output words 0 and 1, an odd one 2 and 3, through `normal_draw.kernel`.
 namespace orrery::philox {
 
-/// Its authors found seven to pass BigCrush. Drawing is a third of a noisy step, so their margin of three more is left
-/// out.
+/// Philox's authors found that seven rounds pass BigCrush. Their safety margin of three more is omitted, since random
+/// numbers take a third of a noisy step.
 constexpr int rounds = 7;
 constexpr std::array<std::uint32_t, 2> multipliers{0xD2511F53, 0xCD9E8D57};
 constexpr std::array<std::uint32_t, 2> key_steps{0x9E3779B9, 0xBB67AE85};

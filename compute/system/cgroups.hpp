@@ -10,7 +10,7 @@ struct CgroupLimits {
     double processors = std::numeric_limits<double>::infinity();
 };
 
-/// The least of this process's cgroups and of all that hold them, in versions 1 and 2. `root` has `proc/` and `sys/`.
+/// The tightest limits of this process's cgroups (v1 and v2) and their ancestors. `root` contains `proc/` and `sys/`.
 CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
 
 }  // namespace orrery

@@ -35,7 +35,7 @@ Claim::Claim(const fs::path& file)
 
 Claim::~Claim() {
     if (lock_ >= 0) {
-        // A file with contents is somebody's own, which happens to have that name.
+        // A file that is not empty is the user's, and only happens to have that name.
         const fs::path name = lock_beside(path_);
         if (is_same_file(lock_, name) && lseek(lock_, 0, SEEK_END) == 0) unlink(name.c_str());
         close(lock_);
@@ -45,7 +45,7 @@ Claim::~Claim() {
 
 void Claim::lock() {
     const fs::path name = lock_beside(path_);
-    // The holder before removes the file and then lets go, so the lock that was won may be on one that has no name.
+    // The previous holder deletes the file before unlocking, so the lock just acquired may be on a deleted file.
     constexpr int most_attempts = 100;
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
         int file = open(name.c_str(), O_RDWR | O_CREAT | lock_flags, 0666);

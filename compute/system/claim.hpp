@@ -4,9 +4,9 @@
 
 namespace orrery {
 
-/// The sole right to write a file, which need not exist. It is a lock on `NAME.lock` beside it: one on the file itself
-/// would meet HDF5's own, and on an SMB share would fail every other descriptor's reads and writes. The lock ends with
-/// the process. Where none is to be had, as on a file system without locks, the claim goes unguarded.
+/// An exclusive lock for writing a file, which need not exist. It locks `NAME.lock` beside the file: a lock on the file
+/// itself would conflict with HDF5's, and on an SMB share would fail every other descriptor's reads and writes. The
+/// lock ends with the process. On a file system without locks, the file is not protected.
 class Claim {
 public:
     /// Throws std::system_error if the folder cannot be opened.
@@ -17,11 +17,11 @@ public:
 
     [[nodiscard]] bool is_held_by_another() const { return is_held_by_another_; }
 
-    /// By way of the folder's descriptor, so it still leads to the file when any folder above has been renamed.
-    /// Messages show its `present_path`.
+    /// A path through the folder's descriptor, which stays valid when a folder above is renamed. Messages should show
+    /// its `present_path`.
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-    /// Locks again if the lock's file has been deleted. Another may have come first.
+    /// Locks again if the lock file has been deleted. Another process may have locked it first.
     void renew();
 
 private:
@@ -32,10 +32,10 @@ private:
     bool is_held_by_another_ = false;
 };
 
-/// Whether a claim on that file is held now, by any process. It makes no file.
+/// Whether any process holds the lock on this file. Creates no file.
 bool is_claimed(const std::filesystem::path& file);
 
-/// Where a claim's path, or one beside it, now leads. Any other path stays as it is.
+/// Resolves a path through a lock's folder descriptor to its current name. Other paths are returned unchanged.
 std::filesystem::path present_path(const std::filesystem::path& path);
 
 /// The file that a symbolic link leads to, or else the path itself.

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-/// Telling the files that Orrery has made from all others. Nothing here throws.
+/// Distinguishes files that Orrery wrote from all others. Nothing here throws.
 namespace orrery {
 
 /// Differs once the file has been changed or replaced, and survives a rename. Empty if there is no such file.

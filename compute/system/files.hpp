@@ -14,7 +14,7 @@ namespace orrery {
 std::string read_file(const std::filesystem::path& path);
 void read_in_blocks(const std::filesystem::path& path, const std::function<void(std::string_view)>& take);
 
-/// Whatever ends the process, `path` holds either what it held before or all of `parts`.
+/// Even if the process is killed, `path` holds either its old contents or all of `parts`.
 void write_file_atomically(const std::filesystem::path& path, const std::vector<std::string_view>& parts);
 
 /// The same, for contents that `produce` hands over piece by piece.
@@ -32,7 +32,7 @@ std::string_view as_text(std::span<T> values) {
 /// An unused name in the folder of `path`, for a file that will be renamed to it.
 std::filesystem::path temporary_beside(const std::filesystem::path& path);
 
-/// Removes, as far as it can, such files as killed processes have left. For a caller that alone may write `path`.
+/// Removes the temporaries that killed processes left, where possible. The caller must be the only writer of `path`.
 void remove_temporaries_beside(const std::filesystem::path& path);
 
 /// In lower-case hexadecimal.

@@ -1,6 +1,6 @@
 // liborrery is linked so that its own calls of `operator new` come here. A large vector then gets huge pages, which
-// spare it 511 page faults in 512; those were half of the host's time in a GPU run. Other code in the process keeps
-// its allocator, and the memory is freed as usual.
+// avoid 511 of 512 page faults; those can be half of the host's time in a GPU run. Other code in the process keeps its
+// allocator, and the memory is freed as usual.
 
 #include "compute/system/machine.hpp"
 

@@ -12,7 +12,7 @@ namespace orrery {
 /// Empty if the variable is not set.
 std::string environment(const char* name);
 
-/// Also if its value is empty.
+/// True even if its value is empty.
 bool is_in_environment(const char* name);
 
 int process_id();
@@ -34,17 +34,17 @@ std::filesystem::path cache_folder();
 bool standard_error_is_terminal();
 bool has_display();
 
-/// From now on SIGINT, SIGTERM and SIGHUP raise the flag; a second SIGINT ends the process.
-/// A closed pipe or a file-size limit only fails the write that meets it.
+/// From now on SIGINT, SIGTERM and SIGHUP set the flag; a second SIGINT ends the process. A closed pipe or a file-size
+/// limit fails only the write concerned.
 std::atomic<bool>& stop_on_signals();
 
-/// Gives the system what the allocator holds and nothing uses.
+/// Returns the allocator's unused memory to the system.
 void release_free_memory();
 
 /// For memory that has not been touched yet. Huge pages are filled several times as fast.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 
-/// Zeroed memory. The pages of a large block are made when they are first touched, so several threads can share that.
+/// Zeroed memory. A large block's pages are mapped on first touch, so several threads can share that cost.
 class LazyMemory {
 public:
     LazyMemory() = default;

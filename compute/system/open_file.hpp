@@ -20,13 +20,13 @@ public:
     /// Waits until what was written is on the disk.
     void sync() const;
 
-    /// Takes that space on the disk now, so that no later write to it can fail.
+    /// Allocates the disk space now, so that no later write to it can fail.
     void reserve(std::size_t offset, std::size_t bytes) const;
     void cut_at(std::size_t bytes) const;
 
     [[nodiscard]] bool is_named(const std::filesystem::path& path) const;
 
-    /// To a new file, also after this one has been deleted. What is all zero stays a hole.
+    /// Copies to a new file, even if this one has been deleted. Blocks of zeros stay sparse.
     void copy_to(const std::filesystem::path& path) const;
 
 private:

@@ -6,7 +6,7 @@
 
 namespace orrery {
 
-/// Quoted, where that is needed for a POSIX shell to take it as one word of plain text.
+/// Quotes the word for a POSIX shell, if needed.
 std::string shell_word(const std::string& word);
 std::string shell_line(const std::vector<std::string>& words);
 
@@ -15,7 +15,7 @@ struct CommandOutcome {
     std::string output;  ///< Its standard output. Its errors go where ours do.
 };
 
-/// Runs a program from the PATH to its end. Throws std::system_error if no process can be started.
+/// Runs a program from the PATH and waits for it. Throws std::system_error if no process can be started.
 CommandOutcome run_command(const std::vector<std::string>& words);
 
 std::filesystem::path own_program();

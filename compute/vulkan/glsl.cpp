@@ -16,7 +16,7 @@ namespace {
 
 constexpr unsigned header_words = 5, op_execution_mode = 16, op_capability = 17, op_decorate = 71;
 
-/// Without these a driver may assume that no value is NaN or infinite, and may round towards zero. GLSL has no words
+/// Without these a driver may assume that no value is NaN or infinite, and may round towards zero. GLSL has no syntax
 /// for them, and glslang's SPIR-V intrinsics keep only one width of each.
 void add_execution_modes(std::vector<unsigned>& spirv, const FloatSupport& floats) {
     constexpr unsigned preserve_capability = 4466, preserve_mode = 4461, nearest_capability = 4467, nearest_mode = 4462;
@@ -32,7 +32,7 @@ void add_execution_modes(std::vector<unsigned>& spirv, const FloatSupport& float
     }
 }
 
-/// `middle` stands between the types of numbers and the elementary functions.
+/// `middle` goes between the number types and the elementary functions.
 std::string with_numbers(const KernelSource& source, const FloatSupport& floats, std::string_view middle,
                          std::string_view rest) {
     return with_literal_suffix(

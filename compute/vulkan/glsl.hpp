@@ -6,10 +6,10 @@
 
 namespace orrery::vulkan {
 
-/// Workgroups are numbered row by row, in rows of this length: the least that Vulkan promises along an axis.
+/// Workgroups are numbered in rows of this length, the smallest limit per axis that Vulkan guarantees.
 constexpr std::uint32_t groups_a_row = 65535;
 
-/// What a device offers for arithmetic.
+/// A device's floating-point capabilities.
 struct FloatSupport {
     bool float64 = false;
     bool divides_exactly = false;  ///< Vulkan allows 2.5 units in the last place, and as much for square roots.
@@ -24,7 +24,7 @@ std::string to_glsl(const KernelSource& source, const Signature& signature, cons
 /// SPIR-V words, as bytes.
 std::string to_spirv(const std::string& glsl, const FloatSupport& floats);
 
-/// Throws CompilerError if a user's shader could reach memory in another way than by so many descriptors.
+/// Throws CompilerError if a user's shader could reach memory other than through the given number of descriptors.
 void require_only_given_buffers(std::span<const std::uint32_t> spirv, std::size_t buffers);
 
 std::string glslang_version();

@@ -31,7 +31,7 @@ struct Loader {
         SharedLibrary library(chosen.empty() ? "libvulkan.so.1" : chosen);
         const auto entry = library.find<std::remove_pointer_t<PFN_vkGetInstanceProcAddr>>("vkGetInstanceProcAddr");
         if (entry == nullptr) {
-            problem = "no Vulkan loader (" + (library ? chosen + " is none" : library.error()) +
+            problem = "no Vulkan loader (" + (library ? chosen + " is not a Vulkan loader" : library.error()) +
                       "). Install it (Debian: libvulkan1), or name it in ORRERY_VULKAN_LIBRARY";
             return;
         }
@@ -64,7 +64,7 @@ const Loader& loader() {
     return *opened;
 }
 
-/// One without graphics if there is one, so that a long kernel does not hold up the desktop.
+/// Prefers a queue family without graphics, so that a long kernel does not block the desktop.
 std::optional<std::uint32_t> compute_family(const vk::raii::PhysicalDevice& physical) {
     const auto families = physical.getQueueFamilyProperties();
     std::optional<std::uint32_t> with_graphics;
@@ -148,8 +148,8 @@ FloatSupport float_support_of(const vk::raii::PhysicalDevice& physical, const De
         if (for_float64 == VK_TRUE && info.float64) offered.push_back(64);
         return offered;
     };
-    // NVIDIA's cards round to nearest unasked. If asked, driver 580 halves its float64 rate, and gets some kernels
-    // wrong.
+    // NVIDIA's cards round to nearest by default. Requesting it halves driver 580's float64 rate and miscompiles some
+    // kernels.
     const vk::Bool32 asks_for_rounding = info.vendor == nvidia_vendor ? VK_FALSE : VK_TRUE;
     return {.float64 = info.float64,
             .divides_exactly = info.software,
@@ -209,7 +209,7 @@ private:
         return to_glsl(source, signature, floats_);
     }
 
-    // The driver keeps its own cache of what it makes of the SPIR-V.
+    // The driver caches its own compilation of the SPIR-V.
     [[nodiscard]] std::string compiler_identity() const override {
         return fmt::format("{}, modes {} and {}", glslang_version(), fmt::join(floats_.preserves_special_values, "+"),
                            fmt::join(floats_.rounds_to_nearest, "+"));
@@ -236,9 +236,9 @@ private:
     void lay_out_bindings(VulkanKernel& kernel, std::span<const std::uint32_t> spirv, std::size_t buffers) const {
         require_only_given_buffers(spirv, buffers);
         if (gpu_.physical.getFeatures().robustBufferAccess != VK_TRUE)
-            throw DeviceError("it lacks the robust buffer access that a project's source is run with");
+            throw DeviceError("the device lacks robust buffer access, which custom kernels need");
         if (buffers > gpu_.physical.getProperties().limits.maxPerStageDescriptorStorageBuffers)
-            throw DeviceError("it cannot bind so many arrays");
+            throw DeviceError("the device cannot bind this many arrays");
         std::vector<vk::DescriptorSetLayoutBinding> bindings;
         for (std::uint32_t k = 0; k < buffers; ++k)
             bindings.emplace_back(k, vk::DescriptorType::eStorageBuffer, 1, vk::ShaderStageFlagBits::eCompute);

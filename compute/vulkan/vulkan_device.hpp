@@ -28,7 +28,7 @@ struct Gpu {
     std::uint32_t family;
     vk::raii::Device device;
     vk::raii::Queue queue;
-    vk::raii::PipelineLayout layout;  ///< Of Orrery's own kernels: push constants and nothing else.
+    vk::raii::PipelineLayout layout;  ///< For Orrery's own kernels: push constants only.
     std::mutex queue_mutex;
     std::atomic<bool> is_lost;
 };
@@ -47,7 +47,7 @@ auto checked(Gpu& gpu, const char* doing, Work work) {
 }
 
 struct VulkanKernel : Kernel {
-    /// Only of a kernel that binds its buffers.
+    /// Set only for a kernel that binds its buffers.
     vk::raii::DescriptorSetLayout bindings = nullptr;
     vk::raii::PipelineLayout layout = nullptr;
 

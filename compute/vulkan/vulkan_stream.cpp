@@ -114,7 +114,7 @@ private:
         }
     }
 
-    /// They last until the stream next waits.
+    /// The descriptors stay valid until the stream next waits.
     vk::DescriptorSet descriptors_of(const VulkanKernel& kernel, std::span<const Buffer> buffers) {
         constexpr auto storage = vk::DescriptorType::eStorageBuffer;
         if (!*descriptor_pool_) {
@@ -134,7 +134,7 @@ private:
         return *descriptors_.back();
     }
 
-    // The host's clock serves a device that has none.
+    // Uses the host's clock if the device has no timestamps.
     void mark_time(std::uint32_t mark) override {
         if (timestamp_bits_ == 0) {
             wait();
@@ -157,7 +157,7 @@ private:
                1e-9;
     }
 
-    /// A failure here loses commands that were given earlier, so no smaller batch can hint it, and the stream is spent.
+    /// A failure here loses earlier commands, so a retry with a smaller batch cannot help, and the stream is unusable.
     void queueing(const char* doing, const auto& work) {
         if (!failure_.empty()) throw DeviceError(failure_);
         try {
@@ -184,7 +184,7 @@ private:
         });
     }
 
-    /// With room for one more command.
+    /// The current batch, with room for one more command.
     const vk::raii::CommandBuffer& open_batch() {
         queueing("recording commands", [&] {
             if (recorded_ == commands_in_a_batch) submit(nullptr);

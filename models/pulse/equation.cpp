@@ -8,10 +8,10 @@ namespace {
 
 constexpr double turn = 2 * pi;
 
-/// A loss that leaves nothing.
+/// A loss exponent large enough to remove a mode entirely.
 constexpr double opaque = 1e3;
 
-/// For each component that has its own, with 0 in dead modes.
+/// k for each mode, 0 where ω ≤ 0. In a crystal, for each component.
 Table wave_numbers(const Medium& medium, const Space& space) {
     return tabulate(medium.crystal ? space.components : 1, 1, space.grid.points,
                     [&](std::size_t component, std::size_t, std::size_t mode) {
@@ -20,12 +20,12 @@ Table wave_numbers(const Medium& medium, const Space& space) {
                     });
 }
 
-/// k_z under `uppe`, or 0 where the mode is dead.
+/// k_z under `uppe`, or 0 where the mode is cut as evanescent.
 double forward_part(double k, double kappa2) {
     return kappa2 < 0.95 * 0.95 * k * k ? std::sqrt(k * k - kappa2) : 0;
 }
 
-/// One table for all terms that do not change along z, if there are any or `always`, then one for each of the others.
+/// One table for the sum of the terms that are constant in z (if there are any, or `always`), then one for each other.
 std::vector<Table> tables_of(const std::vector<LinearTerm>& terms, double factor, bool always, const Space& space,
                              std::vector<Real>& coefficients) {
     std::vector<Table> tables;

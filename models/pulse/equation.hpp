@@ -8,7 +8,7 @@
 
 namespace orrery::pulse {
 
-/// Where a field is looked at: over (κ, Ω), over (x, Ω) or over (x, T).
+/// The representation of a field: over (κ, Ω), over (x, Ω) or over (x, T).
 enum class Domain : std::uint8_t { modes, spots, samples };
 
 /// The shape of a field, and its unit.
@@ -26,7 +26,7 @@ struct Space {
     }
 };
 
-/// Reals over components, points and modes. One component or one point serves for all.
+/// Real values over components, points and modes. An extent of one component or one point is broadcast.
 struct Table {
     std::size_t components = 1, points = 1, modes = 0;
     std::vector<double> values = std::vector<double>(components * points * modes);
@@ -58,18 +58,18 @@ struct Carrier {
     std::array<double, 3> mixing{};  ///< m/4, as `carrier.kernel` takes it.
     bool has_cube = false;
 
-    /// The longest step for `erk43`, whose error estimate is blind to a wave that is not matched.
+    /// The largest step for `erk43`, whose error estimate cannot see a phase-mismatched wave.
     double longest_step = 1;
 };
 
-/// An element as an engine takes it, with z from 0 to 1:
+/// The equation that an engine integrates for one element, with z from 0 to 1:
 ///
 ///     ∂S/∂z = Σ c(z) (2πi phase − loss) S + weight · gain · F[i g(z) strength Q(F⁻¹[before S])] + F[absorber F⁻¹[S]]
 ///
 /// The factors make up for transforms that are not normalised. An empty one is left out. The terms that only the CPU
 /// has are made there, from `element`.
 struct Equation {
-    /// The most phases and losses together.
+    /// The limit on the number of phase and loss terms together.
     static constexpr std::size_t most_terms = 40;
 
     [[nodiscard]] std::size_t terms() const { return phases.size() + losses.size(); }
@@ -84,13 +84,13 @@ struct Equation {
         return !weight.values.empty() && (!absorber.empty() || element->medium->saturates());
     }
 
-    const Element* element = nullptr;  ///< Of a medium.
-    Domain domain = Domain::modes;     ///< Of the phases and losses.
+    const Element* element = nullptr;  ///< Null unless it is a medium.
+    Domain domain = Domain::modes;     ///< Where the phases and losses apply.
     std::vector<Table> phases, losses;
     Profiles profiles{0};  ///< g, and then c for each phase and each loss.
-    bool varies = false;   ///< Whether some c does.
+    bool varies = false;   ///< Whether any c depends on z.
 
-    double gamma = 0;                        ///< The largest |γ|, of which g is the share.
+    double gamma = 0;                        ///< The largest |γ|; g = γ / `gamma`.
     Table before, gain;                      ///< The same for all points.
     std::vector<double> strength, absorber;  ///< For each point.
     Table weight;
@@ -103,26 +103,26 @@ struct Equation {
 
     std::optional<Carrier> carrier;
 
-    std::vector<bool> band_edge;  ///< The modes whose light each step measures. The driver sets them.
+    std::vector<bool> band_edge;  ///< The modes whose energy each step monitors. The driver sets them.
 };
 
 Equation equation_of(const Element& element, const Space& space);
 
-/// What takes away the modes that are dead under `uppe`, and those outside the band.
+/// Masks that remove the modes that are evanescent under `uppe`, and those outside the band.
 Equation evanescent_cut(const Element& element, const Space& space);
 Equation band_cut(const Element& element, const Space& space);
 
-/// Turns the nonlinear term of an envelope into that of a field.
+/// Converts the nonlinear term from its envelope form to its carrier-resolved form.
 void resolve_carrier(const Element& element, const Space& space, Equation& equation);
 
-/// The phase that the whole element gives light of each frequency, on the axis and without diffraction.
+/// The on-axis spectral phase of the whole element, without diffraction.
 std::vector<double> phases_through(const Element& element, std::size_t component, const std::vector<double>& omegas);
 
-/// A filter's transmission or phase: over the points of `plane` if there is one and the mask varies there, and over
-/// `omegas`. Dead ones get 0.
+/// A filter's transmission or phase over `omegas`, and over the points of `plane` if that is given and the mask varies
+/// there. It is 0 where ω ≤ 0.
 Table mask_values(const Mask& mask, const Plane* plane, const std::vector<double>& omegas);
 
-/// Of each mode.
+/// The angular frequency of each mode.
 std::vector<double> omegas_of(const TimeGrid& grid);
 
 }  // namespace orrery::pulse

@@ -16,7 +16,7 @@ Fix half_the_step(const Setup& setup) {
             edits.push_back(number_edit(table + "step", equal_step(element) / 2));
             continue;
         }
-        // The error of a step goes with its fourth power. A loose tolerance is tightened anyway.
+        // A step's error scales as its fourth power. The run tightens a loose tolerance anyway.
         const double tolerance = setup.takes_steps_as_given ? stepper.tolerance : std::min(stepper.tolerance, 1e-6);
         edits.push_back(number_edit(table + "tolerance", std::max(tolerance / 16, 1e-15)));
         edits.push_back(
@@ -35,7 +35,7 @@ void add_for_beam(const Transverse& plane, std::vector<Refinement>& all) {
     all.push_back({is_radial ? "twice the radius" : "twice the width", {extent, points}});
 }
 
-/// Another window would hold more of such light, and so be another problem.
+/// If the input fills the window, a longer window holds more energy and is a different problem.
 bool fills_window(const Setup& setup, const TimeGrid& grid) {
     const Plane plane(setup.transverse);
     const Input input(setup, grid, plane);

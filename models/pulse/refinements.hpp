@@ -4,7 +4,7 @@
 
 namespace orrery::pulse {
 
-/// As `Problem::refinements`, of a run on this grid.
+/// Implements `Problem::refinements` for a run on this grid.
 std::vector<Refinement> refinements_of(const Setup& setup, const TimeGrid& grid);
 
 }  // namespace orrery::pulse

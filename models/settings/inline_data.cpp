@@ -23,7 +23,7 @@ void flatten(const Value& value, std::size_t depth, Shape& shape, std::vector<co
     for (const Value& item : *list) flatten(item, depth + 1, shape, cells);
 }
 
-/// The columns of rows of that length. One stands for all, if they are alike or nothing is known of them.
+/// The expected columns for rows of this width. A single entry applies to all columns.
 std::vector<WantedColumn> form_for(const WantedColumns& wanted, std::size_t width) {
     for (const auto& form : wanted.forms) {
         if (form.size() == width || form.size() == 1 || (form.size() == width + 1 && form.back().zero_if_absent))
@@ -36,7 +36,7 @@ bool is_angle(const std::string& unit) {
     return unit == "deg" || unit == "rad";
 }
 
-/// A parameter holds its angle in radians, which bare numbers may not be in.
+/// Parameters hold angles in radians, while the column's bare numbers may be in degrees.
 void give_unit_of_parameter(Quantity& quantity, const std::string& text, const WantedColumn& column,
                             const BindContext& context) {
     const std::vector<std::string> names = Formula(text).names();
@@ -44,7 +44,7 @@ void give_unit_of_parameter(Quantity& quantity, const std::string& text, const W
     const auto parameter = context.angles.find(std::string(trimmed(replace_all(text, "-", ""))));
     if (column.unit != "rad" && (parameter == context.angles.end() || !parameter->second))
         throw InputError(fmt::format("`{}` has an angle in it, and may be in radians or in degrees", abridged(text)),
-                         fmt::format(R"(Parameters hold angles in radians. Write the unit of the whole: "{} rad".)",
+                         fmt::format(R"(Parameters hold angles in radians. Add the unit after the formula: "{} rad".)",
                                      abridged(text)));
     quantity = {quantity.value, parse_unit("rad"), "rad"};
 }

@@ -36,9 +36,9 @@ double number_of(const Key& key, const Value& value, const Scope& parameters) {
     if (key.positive && *number <= 0)
         throw InputError(fmt::format("{} is not positive", *number), "Give a number above 0.");
     if (*number < key.least)
-        throw InputError(fmt::format("{} is too small", *number), fmt::format("The least is {}.", key.least));
+        throw InputError(fmt::format("{} is too small", *number), fmt::format("The minimum is {}.", key.least));
     if (*number > key.most)
-        throw InputError(fmt::format("{} is too large", *number), fmt::format("The most is {}.", key.most));
+        throw InputError(fmt::format("{} is too large", *number), fmt::format("The maximum is {}.", key.most));
     return *number;
 }
 
@@ -47,7 +47,7 @@ std::int64_t integer_of(const Key& key, const Value& value, const Scope& paramet
     if (const auto* exact = value.as<std::int64_t>()) return *exact;
     const double whole = std::round(number);
     if (std::abs(number - whole) > 1e-9 || std::abs(whole) > 0x1p53) {
-        throw InputError(fmt::format("{} is not a whole number that is held exactly", number), "Give a whole number.");
+        throw InputError(fmt::format("{} is not a whole number, or is too large to represent exactly", number), "Give a whole number.");
     }
     return static_cast<std::int64_t>(whole);
 }
@@ -86,7 +86,7 @@ void note_if_angle(const Value::Entry& entry, Parameters& bound) {
     }
 }
 
-/// The axes x, y and z that the file of a field has, if it is an earlier result.
+/// Reads the axes x, y and z from a field's file, if that is an Orrery result.
 std::vector<Setting> stored_axes(const Value& source, const Value& file, const Place& place,
                                  const BindContext& context) {
     std::vector<Setting> axes;
@@ -202,7 +202,7 @@ void bind_one(Setting& setting, const Key& key, const Value& value, const BindCo
     }
 }
 
-/// The key that each item or entry of `key` answers to.
+/// The declaration of each item or entry of `key`.
 Key item_key(const Key& key, std::size_t index = 0) {
     Key item = key;
     if (key.item_unit) item.unit = key.item_unit(index);
@@ -223,7 +223,7 @@ void bind_given(Setting& setting, const Key& key, const Value& value, const Bind
     } else if (key.form != Form::one && list != nullptr) {
         setting.is_list = true;
         for (std::size_t k = 0; k < list->size(); ++k) add(item_key(key, k), std::to_string(k), (*list)[k]);
-    } else if (key.form == Form::list) {  // One item serves for a list of one.
+    } else if (key.form == Form::list) {  // A single item counts as a list of one.
         setting.is_list = true;
         setting.items.push_back(bind(item_key(key), value, setting.place, context));
     } else {
@@ -273,7 +273,7 @@ bool names_a_file(const Key& key, const Value& value) {
     if (key.type != Type::data && !key.or_data) return false;
     const auto* text = value.as<std::string>();
     if (text == nullptr) return value.as<Value::Table>() != nullptr;
-    // No formula has a letter after a point, but for an exponent.
+    // In a formula, only an exponent's `e` can follow a decimal point.
     const std::string extension = lower_case(split(*text, '.').back());
     return key.type == Type::data ||
            (text->find('.') != std::string::npos && is_identifier(extension) && extension[0] != 'e');
@@ -332,7 +332,7 @@ Parameters bind_parameters(const Value& table, const std::string& file, bool uni
             }
         });
         if (resolved > 0) continue;
-        // An entry that only waits for another is not at fault, unless they all do.
+        // An entry that only depends on a failed one is not at fault, unless they form a cycle.
         const auto own_fault = std::ranges::find_if(errors, [&](const InputError& error) {
             return std::ranges::none_of(
                 waiting, [&](const auto& entry) { return error.cause().starts_with("`" + entry.name + "` (column"); });

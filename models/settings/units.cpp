@@ -95,7 +95,7 @@ ScaledFormula parse_scaled_formula(std::string_view text, const Scope& known) {
     try {
         return {formula_over(text, known)};
     } catch (const InputError&) {
-        // A unit stands after a space, a digit or a bracket. "2*m" is a product with a name that is missing.
+        // A unit follows a space, a digit or a bracket. "2*m" is a product with an undefined name.
         for (std::size_t at = text.size() > longest_unit ? text.size() - longest_unit : 1; at < text.size(); ++at) {
             const bool after_space = text[at - 1] == ' ';
             const bool after_value = std::string_view("0123456789.)").find(text[at - 1]) != std::string_view::npos;

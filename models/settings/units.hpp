@@ -23,7 +23,7 @@ struct Quantity {
     std::string unit_text;
 };
 
-/// A real constant formula over `parameters`, then perhaps a unit.
+/// A real constant formula over `parameters`, with an optional unit.
 Quantity parse_quantity(std::string_view text, const Scope& parameters);
 
 struct ScaledFormula {
@@ -31,7 +31,7 @@ struct ScaledFormula {
     Quantity scale{1};
 };
 
-/// A formula over the names in `known`, then perhaps a unit.
+/// A formula over the names in `known`, with an optional unit.
 ScaledFormula parse_scaled_formula(std::string_view text, const Scope& known);
 
 /// As a user would write the SI unit of that dimension.

@@ -6,7 +6,7 @@
 namespace orrery::pulse {
 namespace {
 
-/// The most by which the energy of so many random samples exceeds its mean, however often one looks.
+/// An upper bound on the energy of this many random samples over its mean, however often it is checked.
 double excursion(double samples) {
     return 1 + 6 / std::sqrt(samples) + 12 / samples;
 }
@@ -22,7 +22,7 @@ Background::Background(const Setup& setup, const Space& space, const InputFit& i
 
 void Background::pass(State& state, double share, const Outcome& outcome) const {
     const std::vector<double> passed = power_passed(setup_.chain[state.index], share, space_.grid);
-    // A nonlinearity may have moved steady light to any frequency.
+    // The nonlinearity may have moved continuous-wave energy to any frequency.
     const double most = outcome.saturated_gain * (passed.empty() ? 1 : std::ranges::max(passed));
     for (std::size_t mode = 0; mode < state.noise_gain.size(); ++mode)
         state.noise_gain[mode] *= outcome.saturated_gain * (passed.empty() ? 1 : passed[mode]);

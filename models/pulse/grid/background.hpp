@@ -4,18 +4,18 @@
 
 namespace orrery::pulse {
 
-/// The light that fills the window or the spectrum by its nature: noise, continuous light, the tails of jumps, and
-/// rounding. It follows the chain's losses and gains, and is the floor above which the edges are watched.
+/// Energy that inherently fills the window or the spectrum: noise, continuous waves, the tails of discontinuities, and
+/// rounding. It is tracked through the chain's loss and gain. Only energy above this floor counts at the grid's edges.
 class Background {
 public:
     Background(const Setup& setup, const Space& space, const InputFit& input, Precision precision);
 
-    /// What only the run can tell of an element that shot 0 has left.
+    /// What the run measured in an element that shot 0 has finished.
     struct Outcome {
         double energy = 0;
         double saturated_gain = 1;
-        double tails = 0;   ///< As in `Spill`.
-        double mixing = 0;  ///< The B integral times the root of the light's duration.
+        double tails = 0;   ///< As `WrapAround::tails`.
+        double mixing = 0;  ///< The B integral times the square root of the pulse duration.
     };
 
     /// In J.
@@ -23,11 +23,11 @@ public:
         double all = 0, at_time_edge = 0, at_band_edge = 0;
     };
 
-    /// `share` of the way through an element, with the outcomes of all up to that.
+    /// The level at the fraction `share` of element `index`, given the outcomes of the elements up to it.
     [[nodiscard]] Level at(std::size_t index, double share, std::span<const Outcome> outcomes,
                            const std::vector<bool>& band_edge);
 
-    /// The factor by which the noise of each mode has grown up to there.
+    /// The factor by which each mode's noise has grown up to there.
     [[nodiscard]] std::vector<double> noise_gain(std::size_t index, double share, std::span<const Outcome> outcomes);
 
 private:
@@ -43,7 +43,7 @@ private:
     const Setup& setup_;
     const Space& space_;
     double rounding_;
-    State input_, entrance_;  ///< The second of the element that was last asked for.
+    State input_, entrance_;  ///< `entrance_` caches the element that was last asked for.
 };
 
 }  // namespace orrery::pulse

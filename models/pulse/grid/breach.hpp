@@ -8,21 +8,21 @@ namespace orrery::pulse {
 
 enum class Axis : std::uint8_t { time, frequency };
 
-/// The share of the energy at an edge from which a run stops.
+/// A run stops when this fraction of the energy is at an edge of the grid.
 constexpr double notable_share = 1e-4;
 
-/// That from which a planned grid grows.
+/// An automatic grid grows at this fraction.
 constexpr double planned_share = 3e-6;
 
-/// Light that the time grid does not hold.
+/// Energy that the time grid cannot hold.
 struct Breach {
     Axis axis = Axis::time;
-    double size = 0;  ///< A share of the energy at the edge, or one that would do as much harm.
+    double size = 0;  ///< The fraction of the energy at the edge, or the equivalent in error.
     std::string cause;
-    double growth = 2;  ///< Of that axis, that should do: a power of two, or 0 if none is known.
+    double growth = 2;  ///< The factor by which that axis should grow: a power of two, or 0 if unknown.
 };
 
-/// The least power of two from 2 on that is as large.
+/// The smallest power of two that is at least `factor` and at least 2.
 inline double doublings_for(double factor) {
     return factor > 2 ? std::exp2(std::ceil(std::log2(factor))) : 2;
 }

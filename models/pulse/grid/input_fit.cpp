@@ -13,7 +13,7 @@ namespace {
 
 using Form = Source::Form;
 
-/// Of the lines' energy, where `picks(index)` holds.
+/// The fraction of the energy at the indices for which `picks(index)` holds.
 template <class Picks>
 double share_of(const Numbers& values, Picks picks) {
     double part = 0, all = 0;
@@ -28,7 +28,7 @@ double at_band_edge(const Numbers& modes, const TimeGrid& grid) {
     return share_of(modes, [&](std::size_t mode) { return is_at_edge(grid.bin_of(mode), grid.points); });
 }
 
-/// Σ|A|² of a formula over the times of the window that lies so many later.
+/// Σ|A|² of a formula, over the window shifted by `windows` of its length.
 double energy_in(const Source& source, const TimeGrid& grid, double windows) {
     std::vector<double> times;
     for (std::size_t j = 0; j < grid.points; ++j) times.push_back(grid.time(j) + windows * grid.window);
@@ -51,7 +51,7 @@ bool has_jump(const Source& source, const TimeGrid& grid, double mean_power) {
     return false;
 }
 
-/// The spectral phase, about the carrier, and a measured spectrum with it.
+/// The pulse's spectral phase about its carrier, times its measured spectrum if it has one.
 Transfer shaping_of(const Source& source) {
     const bool is_measured = source.shape == Form::spectrum;
     Transfer transfer{[&source, is_measured](std::size_t, const std::vector<double>& omegas) {
@@ -93,7 +93,7 @@ InputFit::Nature InputFit::nature_of(const Source& source) const {
     if (source.shape == Form::cw) return {.steady = 1};
     if (source.shape == Form::spectrum) return {.steady = Spill(flash(grid_), grid_, shaping_of(source)).tails()};
     if (source.shape == Form::formula) {
-        // What is as bright far away is periodic, or a pedestal.
+        // Energy that is still present far away is periodic, or a pedestal.
         const auto beside = [&](double windows) {
             return energy_in(source, grid_, -windows) + energy_in(source, grid_, windows);
         };
@@ -109,7 +109,7 @@ InputFit::Nature InputFit::nature_of(const Source& source) const {
                  slack = 1.5 * std::max(spacing, grid_.step()),
                  ends = share_of(rows, [&](std::size_t row) { return row == 0 || row + 1 == rows.size(); }) *
                         as_real(rows.size()) / 2;
-    // A record that fills the window and is bright at its ends is one period.
+    // Data that fill the window and do not fall off at the ends are one period.
     if (std::abs(data.x.front() + half) < slack && std::abs(data.x.back() - half) < slack)
         return {.steady = ends > 0.01 ? 1.0 : 0.0};
     return {.cut = share_of(rows, [&](std::size_t row) { return std::abs(data.x[row]) > half; }),
@@ -125,7 +125,7 @@ Numbers InputFit::modes_of(const Source& source, const TimeGrid& grid) const {
 }
 
 double InputFit::aliased_share(const Source& source, const Nature& nature, const TimeGrid& grid) const {
-    // A jump may lie anywhere between two samples. These are what 1 % of the energy comes to.
+    // A jump may lie anywhere between two samples. These values correspond to a 1 % error in the energy.
     constexpr double tail_of_jump = 5e-4, shift_of_jump = 1e-2;
     const Numbers modes = modes_of(source, grid);
     double share = at_band_edge(modes, grid) * (nature.has_jump ? notable_share / tail_of_jump : 1);
@@ -137,7 +137,7 @@ double InputFit::aliased_share(const Source& source, const Nature& nature, const
                         }));
     }
     if (source.shape != Form::formula && source.shape != Form::field) return share;
-    // On other samples, whatever is aliased falls in other bins.
+    // At a different sampling rate, aliased energy falls in different bins.
     const TimeGrid other{2 * grid.points + 2, grid.window, grid.centre};
     Numbers change = modes_of(source, other);
     Number overlap;
@@ -194,11 +194,11 @@ std::optional<Breach> InputFit::in_time(std::size_t pulse, double limit) const {
     return breach_by({field, own, transfer}, field, own, transfer, is_measured ? 0 : nature.steady, limit);
 }
 
-/// A pulse too weak for the watch on the edges follows the group delay at its carrier.
+/// A pulse too weak to show at the edges is tracked by the group delay at its carrier.
 std::optional<Breach> InputFit::walking_off(std::size_t pulse) const {
     const Source& source = setup_.sources[pulse];
     if (natures_[pulse].steady > 0.5 || (input_.share_of(pulse) > 0.01 && steady < 0.5)) return std::nullopt;
-    // In continuous light alone a pulse may go round for ever, and meets nothing else.
+    // A single pulse on a continuous wave may wrap around freely, since it meets no other pulse.
     if (std::ranges::count_if(natures_, [](const Nature& nature) { return nature.steady <= 0.5; }) < 2)
         return std::nullopt;
     const double step = 1e-7 * source.omega;

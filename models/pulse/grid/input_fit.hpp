@@ -5,22 +5,22 @@
 
 namespace orrery::pulse {
 
-/// How the pulses lie on a time grid. Each is judged on its own, as a weak one counts for little in the sum.
+/// Checks that the input pulses fit the time grid. Each is checked separately, since a weak one is lost in the sum.
 class InputFit {
 public:
     InputFit(const Setup& setup, const Input& input);
 
-    /// What is over `limit`, the worst first.
+    /// Those above `limit`, the worst first.
     [[nodiscard]] std::vector<Breach> breaches(double limit) const;
 
-    /// Shares of the input: that which fills the window on purpose, or as the tail of a jump, and the tail of a jump at
-    /// the edge of the spectrum.
+    /// Fractions of the input energy. `steady` fills the window, by design or as the tail of a jump; `rough` is the
+    /// tail of a jump at the edge of the spectrum.
     double steady = 0, rough = 0;
 
 private:
     struct Nature {
-        double steady = 0;  ///< Of its own energy, like the next.
-        double cut = 0;     ///< Lies beyond the window before the spectral phase.
+        double steady = 0;  ///< As above, but as a fraction of this pulse's energy.
+        double cut = 0;     ///< The fraction outside the window, before the spectral phase.
         bool has_jump = false;
     };
 
@@ -38,7 +38,7 @@ private:
     std::vector<Nature> natures_;
 };
 
-/// Lines of continuous light move to the nearest bins. This finds those whose beat that changes.
+/// Continuous waves are moved to the nearest bin. Reports a pair whose beat frequency this changes.
 std::optional<Violation> misplaced_lines(const Setup& setup, const TimeGrid& grid);
 
 }  // namespace orrery::pulse

@@ -15,12 +15,12 @@ public:
 
     [[nodiscard]] double energy() const { return energy_; }
 
-    /// The part of `energy` that is not noise, of which it holds `share`, as a share of all the light.
+    /// `energy` minus its noise, as a fraction of the total. `share` is the fraction of all noise that it contains.
     [[nodiscard]] double beyond(double energy, double share, const Snapshot& light) const {
         return light.energy > 0 ? std::max(energy - 2 * share * energy_, 0.0) / light.energy : 0;
     }
 
-    /// The same for the modes of time for which `picks(mode)` holds.
+    /// The same for the frequency modes for which `picks(mode)` holds.
     template <class Picks>
     [[nodiscard]] double share_of_modes(const Snapshot& light, Picks picks) const {
         double energy = 0, omegas = 0;

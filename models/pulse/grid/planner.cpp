@@ -14,7 +14,7 @@ namespace {
 
 using Form = Source::Form;
 
-/// How far a pulse reaches, with some 1e-7 of its energy beyond.
+/// The range that holds all but about 1e-7 of a pulse's energy.
 struct Extent {
     double time = 0;           ///< From T = 0, before the spectral phase.
     double low = 0, high = 0;  ///< In ω.
@@ -47,11 +47,11 @@ Extent extent_of(const Source& source, const Setup& setup) {
     return extent;
 }
 
-/// The largest |group delay| so far along the chain, and how far that has lowered the peak power.
+/// Tracks the largest |group delay| along the chain, and the drop in peak power that it causes.
 class Stretching {
 public:
     Stretching(const Source& source, const Extent& extent, std::size_t components) : t0_(extent.t0) {
-        // The far wings of the spectrum would not be missed.
+        // The far wings of the spectrum are ignored.
         const double middle = std::midpoint(extent.low, extent.high), half = 0.42 * (extent.high - extent.low),
                      low = std::max(middle - half, 0.05 * source.omega);
         step_ = (middle + half - low) / intervals;
@@ -63,7 +63,7 @@ public:
         measure();
     }
 
-    /// A filter's own `phase` is left to the run, since it may have jumps.
+    /// A filter's `phase` is ignored here, since it may have jumps. The run checks it.
     void pass(const Element& element) {
         for (std::size_t p = 0; p < phases_.size(); ++p) {
             if (element.medium) {
@@ -99,7 +99,7 @@ private:
     std::vector<std::vector<double>> phases_;
 };
 
-/// What the chain adds to a pulse's extent, as far as that can be foreseen. The grid grows for the rest.
+/// The predictable growth of a pulse's extent along the chain. The grid grows during the run for the rest.
 struct Outlook {
     double delay = 0, broadening = 0;
 };
@@ -120,14 +120,14 @@ Outlook outlook_for(const Source& source, const Extent& extent, const Setup& set
                      curvature = curvature_at(element, source.omega);
         broadening = std::max(broadening, std::min(std::abs(rate) * length * stretching.dilution / extent.t0,
                                                    rate != 0 ? 2 * std::sqrt(std::abs(rate / curvature)) : 0));
-        // From an order of one half on, a soliton holds the light together.
+        // Above a soliton order of 1/2, a soliton forms and the pulse stops spreading.
         if (-rate * curvature > 0 && std::abs(rate / curvature) * squared(extent.t0) > 0.25) break;
         stretching.pass(element);
     }
     return {stretching.longest, broadening};
 }
 
-/// Of all field elements, the band that needs the finest grid. Null if there is none.
+/// The band that needs the finest grid among the carrier-resolved elements. Null if there is none.
 const Band* highest_band(const Setup& setup) {
     const Band* highest = nullptr;
     for (const Element& element : setup.chain) {
@@ -147,7 +147,7 @@ double longest_response(const Setup& setup) {
     return longest;
 }
 
-/// With the points that it would take.
+/// Returns the grid, and the number of points that it needs.
 std::pair<TimeGrid, double> estimate(const Setup& setup) {
     if (setup.points && setup.window) return {{*setup.points, *setup.window, setup.centre}, 0};
     constexpr double margin = 1.15;
@@ -167,11 +167,11 @@ std::pair<TimeGrid, double> estimate(const Setup& setup) {
                               ? as_real(*setup.points)
                               : std::clamp(std::exp2(std::ceil(std::log2(needed))),
                                            setup.transverse.exists() ? 32.0 : 256.0, as_real(most_planned_points));
-    // Both windows share what is to spare, or lacking.
+    // The time and frequency windows share any surplus or shortfall equally.
     TimeGrid grid{static_cast<std::size_t>(points), setup.window.value_or(window * std::sqrt(points / needed)),
                   setup.centre};
     if (band != nullptr && !setup.window && !band->is_resolved_by(grid)) {
-        // A band's step is no estimate, so the window yields, as far as the margins in its own allow.
+        // A band's time step is a hard limit, so the window shrinks as far as its margin allows.
         const double longest = points * band->longest_time_step();
         grid.window = longest < window / 2 ? window : longest;
     }
@@ -187,7 +187,7 @@ std::string describe(const TimeGrid& grid) {
 GridPlan::GridPlan(const Setup& setup, std::vector<double> revision) : setup_(setup), revision_(std::move(revision)) {
     std::tie(grid_, needed_points_) = estimate(setup);
     if (!std::isnormal(grid_.window))
-        throw InputError("no window can be planned for these pulses and elements", "Give `grid.window`.",
+        throw InputError("no window can be chosen automatically for these pulses and elements", "Give `grid.window`.",
                          setup.grid_place);
     if (const Band* band = highest_band(setup); band != nullptr && !band->is_resolved_by(grid_))
         band->refuse_as_coarse(grid_);
@@ -212,7 +212,7 @@ std::optional<TimeGrid> GridPlan::next_grid(Axis axis, double growth) const {
         if (axis == Axis::time) grid.window *= growth;
         return grid;
     }
-    // The window is bisected between one that was too short and one that was too long.
+    // Bisect between a window that was too short and one that was too long.
     double short_one = axis == Axis::time ? grid.window : 0, long_one = axis == Axis::time ? HUGE_VAL : grid.window;
     for (const Change& change : changes_) {
         if (change.axis == Axis::time) short_one = std::max(short_one, change.from.window);
@@ -226,9 +226,9 @@ std::optional<TimeGrid> GridPlan::next_grid(Axis axis, double growth) const {
     return grid;
 }
 
-/// Each doubling may give an axis nearly twice what it needs. The other takes that up before the points double again.
+/// Doubling may give one axis nearly twice what it needs. Trade that surplus to the other before doubling again.
 std::optional<TimeGrid> GridPlan::traded(Axis axis, const Progress& progress) const {
-    // A beam's rows keep only sums over the plane, which cannot be cut.
+    // A beam's saved rows hold only sums over the plane, which cannot be cropped.
     if (setup_.window || setup_.transverse.exists()) return std::nullopt;
     const Axis other = axis == Axis::time ? Axis::frequency : Axis::time;
     const auto span_of = [other](const TimeGrid& grid) { return other == Axis::time ? grid.window / 2 : grid.reach(); };
@@ -237,7 +237,7 @@ std::optional<TimeGrid> GridPlan::traded(Axis axis, const Progress& progress) co
         if (change.axis == other) needed = std::max(needed, 1.1 * span_of(change.from));
     }
     const Band* band = highest_band(setup_);
-    // In sixteenths of the window, which keep the transforms quick.
+    // Multiples of 1/16 of the window keep the FFTs fast.
     for (const double parts :
          axis == Axis::time ? std::vector<double>{32, 28, 24, 21} : std::vector<double>{8, 10, 12}) {
         const TimeGrid grid{grid_.points, grid_.window * parts / 16, grid_.centre};
@@ -274,7 +274,7 @@ Violation GridPlan::violation(const Breach& breach) const {
         is_of_time ? Check::edge : Check::resolution,
         blames_window ? "setup.grid.window" : "setup.grid.points",
         breach.cause,
-        fmt::format("No grid near the {} would hold this light. Check the units, smooth what is sharp, or "
+        fmt::format("No grid close to {} can hold this field. Check the units, smooth sharp edges, or "
                     "split the chain.",
                     describe(grid_)),
         {},
@@ -285,10 +285,10 @@ Violation GridPlan::violation(const Breach& breach) const {
     if (blames_window) violation.fix.push_back(number_edit(violation.key, breach.growth * grid_.window));
     if (setup_.points) violation.fix.push_back(count_edit("setup.grid.points", static_cast<std::size_t>(points)));
     violation.advice = blames_window
-                           ? fmt::format("Widen `grid.window` to {}{}, or leave it to the planner.",
+                           ? fmt::format("Widen `grid.window` to {}{}, or omit it to have it chosen automatically.",
                                          format_quantity(breach.growth * grid_.window, "s"),
                                          setup_.points ? fmt::format(" with {:.0f} points", points) : "")
-                           : fmt::format("Raise `grid.points` to {:.0f}, or leave them to the planner.", points);
+                           : fmt::format("Raise `grid.points` to {:.0f}, or omit it to have it chosen automatically.", points);
     return violation;
 }
 

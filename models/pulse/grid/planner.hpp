@@ -5,42 +5,42 @@
 
 namespace orrery::pulse {
 
-/// A time grid, and how the planner came to it.
+/// A time grid, and the history of its automatic changes.
 class GridPlan {
 public:
-    /// The estimate, or what `widened` made of it.
+    /// The initial estimate, with the changes in `revision`, which comes from `widened`.
     GridPlan(const Setup& setup, std::vector<double> revision);
 
     [[nodiscard]] const TimeGrid& grid() const { return grid_; }
     [[nodiscard]] const std::vector<double>& revision() const { return revision_; }
     [[nodiscard]] bool is_open() const { return (!setup_.points || !setup_.window) && grid_.points > 1; }
 
-    /// Whether a wider grid holds all that this one does. With fixed points one axis grows at the cost of the other.
+    /// Whether the number of points may grow. If it is fixed, one axis grows at the cost of the other.
     [[nodiscard]] bool grows() const { return !setup_.points; }
     [[nodiscard]] std::vector<std::string> notes() const;
 
     [[nodiscard]] bool may_widen(Axis axis) const { return next_grid(axis, 2).has_value(); }
 
-    /// The share at an edge from which to widen the grid, or else to stop.
+    /// The fraction of the energy at an edge at which the grid is widened, or else the run stops.
     [[nodiscard]] double limit(Axis axis) const { return grows() && may_widen(axis) ? planned_share : notable_share; }
 
-    /// Where a run is, and how far its light has reached: from T = 0, and from the grid's centre.
+    /// A run's position, and the field's extent so far: from T = 0, and from the grid's centre frequency.
     struct Progress {
         double z;
         std::array<double, 2> extent;  ///< By `Axis`.
     };
 
-    /// The revision for a grid that `may_widen`. The run goes on from where it is, or without that starts again.
+    /// The next revision; requires `may_widen`. The run continues from `progress`, or restarts if there is none.
     [[nodiscard]] std::vector<double> widened(Axis axis, double growth, const std::optional<Progress>& progress) const;
 
-    /// For one that may not.
+    /// The failed check to report when the grid cannot be widened.
     [[nodiscard]] Violation violation(const Breach& breach) const;
 
 private:
     struct Change {
         TimeGrid from, to;
         Axis axis;
-        double z;  ///< Negative for a new start.
+        double z;  ///< Negative for a restart.
     };
 
     [[nodiscard]] std::optional<TimeGrid> next_grid(Axis axis, double growth) const;
@@ -50,7 +50,7 @@ private:
     std::vector<double> revision_;
     TimeGrid grid_;
     std::vector<Change> changes_;
-    double needed_points_ = 0;  ///< By the estimate.
+    double needed_points_ = 0;  ///< According to the initial estimate.
 };
 
 }  // namespace orrery::pulse

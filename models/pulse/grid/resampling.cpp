@@ -6,7 +6,7 @@ namespace orrery::pulse {
 
 namespace {
 
-/// As `resized`, for modes, of which those past the middle count from the end.
+/// As `resized`, for modes in FFT order.
 Numbers with_modes(const Numbers& lines, std::size_t points, std::size_t wanted) {
     const std::size_t kept = std::min(points, wanted);
     Numbers all(lines.size() / points * wanted);

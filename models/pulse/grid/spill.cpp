@@ -35,8 +35,8 @@ std::vector<double> amplitudes_of(const Element& element, double share, const st
     return values;
 }
 
-/// The output's samples, with the bins moved by `shift` of their spacing. Light that is n windows late or early comes
-/// back with its phase turned n times that share of a turn.
+/// The output's samples, with the bins shifted by `shift` of their spacing. Energy that wraps around n windows returns
+/// with a phase of 2π n `shift`, which reveals it.
 Numbers output_of(Numbers field, const TimeGrid& grid, const Transfer& transfer, double shift,
                   const cpu::Fourier& fourier) {
     const double offset = 2 * pi * shift / grid.window;
@@ -56,7 +56,7 @@ Numbers output_of(Numbers field, const TimeGrid& grid, const Transfer& transfer,
     return field;
 }
 
-/// By quarters of a bin, counted from the lowest, the places where a transfer must be looked at, in bins.
+/// The positions, in bins, at which to sample a transfer function, grouped by quarter-bin cell.
 std::map<std::size_t, std::vector<double>> cells_of(const Transfer& transfer, const TimeGrid& grid) {
     // So that no round frequency is at the end of a cell.
     constexpr double lead = 0.0955;
@@ -79,12 +79,12 @@ std::map<std::size_t, std::vector<double>> cells_of(const Transfer& transfer, co
     return cells;
 }
 
-/// As in `Spill`.
+/// As in `WrapAround`.
 struct Roughness {
     double unseen = 0, jumps = 0, misplaced = 0;
 };
 
-/// Over a cell, for light with the energy 1 in each bin. What is unseen is ∫|H − a line through the cell's ends|².
+/// For one cell, with unit energy in each bin. `unseen` is ∫|H − the line through the cell's ends|².
 Roughness roughness_of(std::span<const double> nodes, std::span<const Number> values) {
     const Number first = values.front(), last = values.back();
     const double turn = std::arg(last * std::conj(first)), start = std::arg(first != 0.0 ? first : last);
@@ -103,7 +103,7 @@ Roughness roughness_of(std::span<const double> nodes, std::span<const Number> va
             (std::norm(first) - std::norm(last)) * (std::floor(place) + 0.5 - place)};
 }
 
-/// In energies that are sums over the samples.
+/// Energies are sums over the samples.
 Roughness features_of(const Numbers& field, const TimeGrid& grid, const Transfer& transfer,
                       const cpu::Fourier& fourier) {
     const auto cells = cells_of(transfer, grid);
@@ -196,7 +196,7 @@ Spill::Spill(const Numbers& field, const TimeGrid& grid, const Transfer& transfe
 }
 
 double Spill::size(double background) const {
-    // A sharp edge rings for ever. What counts is the energy that passes, and that the bins show its shape.
+    // A sharp edge rings indefinitely. So check only the transmitted energy, and that the bins resolve its shape.
     constexpr double most_at_jumps = 0.05, most_misplaced = 0.01;
     if (passed == 0) return 0;
     return std::max(
@@ -211,7 +211,7 @@ std::optional<Breach> breach_by(const Spill& spill, Numbers field, TimeGrid grid
     if (spill.unseen + spill.jumps > spill.wrapped) {
         breach.cause = "the spectrum has features that are too fine for the bins of this window";
     } else if (spill.wrapped > spill.at_edge) {
-        breach.cause = fmt::format("some {:.2g} of the energy lies beyond the window, and would wrap round",
+        breach.cause = fmt::format("about {:.2g} of the energy lies beyond the window, and would wrap round",
                                    std::min(spill.wrapped, 1.0));
     } else {
         breach.cause = fmt::format("{:.2g} of the energy reaches the edge of the window", spill.at_edge);

@@ -18,7 +18,7 @@ struct Uniaxial {
     std::optional<std::array<double, 3>> tensor;  ///< d₂₂, d₃₁ and d₃₃ in pm/V.
     double n2 = 0;                                ///< Of DeSalvo et al. (1996), at 1064 nm.
 
-    /// Of the extraordinary wave at θ to the element axis.
+    /// The extraordinary wave at θ to the optic axis.
     [[nodiscard]] Material cut_at(double theta) const {
         return {ordinary.dispersion(
             [*this, along = squared(std::cos(theta)), across = squared(std::sin(theta))](double omega) {
@@ -55,7 +55,7 @@ Uniaxial read_uniaxial(const Setting& keys) {
         constexpr double hottest = 1000;
         const double kelvins = number_or(keys["temperature"], 297.65);
         if (kelvins > hottest)
-            keys["temperature"].refuse("the niobate's index is not known so hot", "Give it in K, under 1000.");
+            keys["temperature"].refuse("the index of lithium niobate is not known at this temperature", "Give it in K, under 1000.");
         return {niobate_wave({5.653, 0.1185, 0.2091, 89.61, 10.85, 0.0197}, {7.941e-7, 3.134e-8, -4.641e-9, -2.188e-6},
                              kelvins),
                 niobate_wave({5.756, 0.0983, 0.2020, 189.32, 12.52, 0.0132}, {2.860e-6, 4.700e-8, 6.113e-8, 1.516e-4},
@@ -64,7 +64,7 @@ Uniaxial read_uniaxial(const Setting& keys) {
                 9.33e-20};
     }
     if (key.is_text() && key.text() != "bbo")
-        key.refuse(fmt::format("`{}` is no crystal", key.text()),
+        key.refuse(fmt::format("`{}` is not a known crystal", key.text()),
                    "Use one of: " + joined(crystal_names()) + ", or give { o = …, e = … }.");
     forbid(keys, {"temperature"}, "the index of this crystal is known at one temperature only", "Remove this.");
     if (!key.is_text()) return read_own(key);
@@ -93,9 +93,9 @@ public:
         second_ = read_omega(key.items[1]);
         for (const double omega : {first_, second_, first_ + second_}) {
             if (!ordinary_.covers(omega))
-                key.refuse(fmt::format("no phase match is known, as the wave at {} is outside the range of {}",
+                key.refuse(fmt::format("phase matching cannot be computed, as the wave at {} is outside the range of {}",
                                        format_quantity(wavelength_of(omega), "m"), ordinary_.with_range()),
-                           "Take other wavelengths, or another crystal.");
+                           "Use other wavelengths, or another crystal.");
         }
     }
 
@@ -105,7 +105,7 @@ public:
         return mismatch_of(crystal_.cut_at(theta).dispersion, ordinary_, interaction_, first_, second_);
     }
 
-    /// The smallest at which Δk = 0.
+    /// The smallest angle at which Δk = 0.
     [[nodiscard]] double matched_angle() const {
         constexpr int degrees = 90;
         for (int degree = 0; degree < degrees; ++degree) {
@@ -118,7 +118,7 @@ public:
         }
         key_.refuse(fmt::format("no angle gives a phase match in {}: Δk runs from {:.3g} /m at 0° to {:.3g} /m at 90°",
                                 ordinary_.name, mismatch(0), mismatch(pi / 2)),
-                    "Take other wavelengths or another `interaction`, or give `theta` and a `poling_period`.");
+                    "Use other wavelengths or another `interaction`, or give `theta` and a `poling_period`.");
     }
 
 private:
@@ -129,7 +129,7 @@ private:
     double first_ = 0, second_ = 0;
 };
 
-/// At the best azimuth.
+/// d_eff at the optimal azimuth.
 double effective_d(const std::array<double, 3>& tensor, Interaction interaction, double theta) {
     constexpr double picometre = 1e-12;
     const auto [d22, d31, d33] = tensor;
@@ -168,7 +168,7 @@ Crystal::Crystal(const Setting& keys, std::size_t components) {
     d = keys["d_eff"].given || !uniaxial.tensor ? required(keys["d_eff"], "A crystal of your own").number()
                                                 : effective_d(*uniaxial.tensor, interaction, theta);
     if (std::abs(d) > 1e-6)
-        keys["d_eff"].refuse(fmt::format("no crystal has {} m/V", d), R"(Give its unit, as in "2 pm/V".)");
+        keys["d_eff"].refuse(fmt::format("{} m/V is far too large for a crystal", d), R"(Give its unit, as in "2 pm/V".)");
 }
 
 double Crystal::mismatch(double first, double second) const {

@@ -8,16 +8,16 @@ namespace orrery::pulse {
 
 /// A uniaxial χ(2) crystal. The element's x is the extraordinary wave, and its y the ordinary one.
 struct Crystal {
-    /// The polarisations of the two longer waves. The third is extraordinary.
+    /// The polarisations of the two longer wavelengths. The third wave is extraordinary.
     enum class Interaction : std::uint8_t { ooe, oee, eee };
 
-    /// From an element's keys, for light of so many components.
+    /// Reads an element's keys, for a field with this many polarisation components.
     Crystal(const Setting& keys, std::size_t components);
 
-    /// The wave whose index and group velocity the element counts from.
+    /// The wave that defines the element's reference index and group velocity.
     [[nodiscard]] const Material& reference() const { return waves[interaction == Interaction::eee ? 0 : 1]; }
 
-    /// |Δk| of two waves and their sum, less what the poling makes up.
+    /// |Δk| of two waves and their sum frequency, minus the poling's wave number.
     [[nodiscard]] double mismatch(double first, double second) const;
 
     /// tan ρ of the extraordinary wave, towards +x.

@@ -18,7 +18,7 @@ Curve::Curve(const Setting& key, std::size_t least_columns, std::size_t most_col
         key.refuse(fmt::format("this takes {}{} columns of real numbers, and has the shape {}", least_columns,
                                most_columns > least_columns ? fmt::format(" or {}", most_columns) : "",
                                format_shape(table.shape)),
-                   "Give a list of rows, or pick a file's with { file = …, columns = [1, 2] }.");
+                   "Give a list of rows, or select a file's columns with { file = …, columns = [1, 2] }.");
     }
     const std::vector<double> cells = plane_of(table);
     std::vector<std::span<const double>> rows;

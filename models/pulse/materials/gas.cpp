@@ -12,7 +12,7 @@ namespace {
 /// The first zero of J₀.
 constexpr double mode_constant = 2.404825557695773;
 
-/// n₂ is of Lehmeier et al. (1985), and for oxygen of Zahedpour et al. (2015).
+/// n₂ is from Lehmeier et al. (1985), and for oxygen from Zahedpour et al. (2015).
 struct Species {
     std::string_view name;
     double n2, potential;                            ///< In 1e-24 m²/W and eV.
@@ -37,7 +37,7 @@ constexpr std::array<Species, 7> all_species{{
     {"oxygen",   8.58,  12.070, 155, 50e5, Rotor{144.0, 0, 10.2e-31, {0, 1}}}}};
 // clang-format on
 
-/// Each with its share. Only the last one ionises.
+/// The species and their fractions. Only the last one ionises.
 std::vector<std::pair<Species, double>> mixture_named(std::string_view name) {
     const auto named = [](std::string_view one) { return *std::ranges::find(all_species, one, &Species::name); };
     if (name == "air") return {{named("nitrogen"), 0.79}, {named("oxygen"), 0.21}};
@@ -47,8 +47,8 @@ std::vector<std::pair<Species, double>> mixture_named(std::string_view name) {
 /// At the entrance and at the exit.
 std::pair<double, double> read_pressures(const Setting& key, bool is_capillary) {
     if (!key.is_list) return {key.number(), key.number()};
-    if (!is_capillary) key.refuse("a free gas has one pressure", R"(Give one, or set kind = "capillary" for a flow.)");
-    if (key.items.size() != 2) key.refuse("this takes one pressure, or two for a flow", "Give one or two.");
+    if (!is_capillary) key.refuse("a free gas has one pressure", R"(Give one, or set kind = "capillary" for a gradient.)");
+    if (key.items.size() != 2) key.refuse("this takes one pressure, or two for a gradient", "Give one or two.");
     return {key.items[0].number(), key.items[1].number()};
 }
 
@@ -113,7 +113,7 @@ Gas::Gas(const Setting& keys, bool is_capillary)
         raman.refuse(filling.name + " has no such response",
                      rotation ? R"(Use "rotational" or "none".)" : "Remove this.");
     if (response == "none") rotation.reset();
-    if (!rotation) forbid(keys, {"dephasing_time"}, "this has no use without a rotational response", "Remove it.");
+    if (!rotation) forbid(keys, {"dephasing_time"}, "this has no effect without a rotational response", "Remove it.");
     if (keys["dephasing_time"].given) rotation->dephasing_time = keys["dephasing_time"].number();
 }
 
@@ -122,7 +122,7 @@ Gas Gas::standard_air() {
 }
 
 double Gas::effective_n2(double t0) const {
-    // The molecules follow a longer pulse at once.
+    // The molecules follow longer pulses adiabatically.
     constexpr double adiabatic = 0.5e-12;
     constexpr std::size_t samples = 400;
     double delayed = 0;

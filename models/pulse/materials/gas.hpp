@@ -5,9 +5,10 @@
 
 namespace orrery::pulse {
 
-/// An ideal gas, free or in a capillary. What is not a function of `progress()` holds at η = 1: 1 bar and 273.15 K.
+/// An ideal gas, free or in a capillary. Members that are not functions of `progress()` are given at the relative
+/// density η = 1: 1 bar and 273.15 K.
 struct Gas {
-    /// In 1/m³.
+    /// Number density at η = 1, in 1/m³.
     static constexpr double molecules = 1e5 / (boltzmann * 273.15);
 
     /// The HE₁₁ mode of a capillary, after Marcatili and Schmeltzer.
@@ -22,21 +23,21 @@ struct Gas {
     /// From the keys of a `gas` or a `capillary`.
     Gas(const Setting& keys, bool is_capillary);
 
-    /// That of the material `air`: at 1 atm and 288.15 K.
+    /// The gas of the material `air`: at 1 atm and 288.15 K.
     static Gas standard_air();
 
-    /// With the rotational response as it acts on a Gaussian pulse of this T₀.
+    /// n₂ including the rotational response, for a Gaussian pulse of this T₀.
     [[nodiscard]] double effective_n2(double t0) const;
 
-    /// With the index at this η.
+    /// The gas as a material, at the density η.
     [[nodiscard]] Material at(double eta) const;
 
     Real density;        ///< η
     Dispersion empty;    ///< β − ω/c without the gas.
-    Dispersion filling;  ///< What the gas adds to that.
+    Dispersion filling;  ///< The gas's contribution to β at η = 1.
     double n2 = 0, highest_pressure = 0;
-    double excess_density = 0;  ///< By what share the real gas is denser than the ideal one at that pressure.
-    double potential = 0, ionising_share = 1;  ///< Of the molecules that ionise.
+    double excess_density = 0;  ///< The fraction by which the real gas is denser than an ideal one at that pressure.
+    double potential = 0, ionising_share = 1;  ///< For the species that ionises, and its fraction of the gas.
     std::optional<Bore> bore;
     std::optional<Rotation> rotation;
 

@@ -6,10 +6,10 @@
 namespace orrery::pulse {
 namespace {
 
-/// In µm. These gases have no resonance in the infrared, so their fits go on beyond the measurements.
+/// In µm. These gases have no infrared resonance, so their fits are extrapolated beyond the measurements.
 constexpr double longest = 5;
 
-/// The ultraviolet fit holds up to the first, and the visible one from the second on.
+/// In µm: the ultraviolet fit applies below the first, and the visible fit above the second.
 constexpr double ultraviolet_end = 0.27, visible_start = 0.4;
 
 struct Fits {
@@ -22,7 +22,7 @@ struct Fits {
 /// The sources are in docs/pulse-physics.md.
 // clang-format off
 const std::vector<Fits>& all_fits() {
-    // Helium's are published in the form of χ.
+    // Helium's coefficients are published for χ.
     const auto of_chi = [](double b, double c) { return std::array{b / (2 * c), 1 / c}; };
     static const std::vector<Fits> all{
         {"helium",   {4977.77, 1856.94},    {28.54e-6, 7.76e-3},     0.09,  {of_chi(2.16463842e-5, -6.80769781e-4), of_chi(2.10561127e-7, 5.13251289e-3), of_chi(4.75092720e-5, 3.18621354e-3)}},

@@ -4,7 +4,7 @@
 
 namespace orrery::pulse {
 
-/// What a pure gas adds to ω/c at 1 bar and 273.15 K, over the range in which that is known.
+/// A pure gas's contribution to β − ω/c at 1 bar and 273.15 K, over the range in which it is known.
 Dispersion refraction_of(std::string_view gas);
 
 }  // namespace orrery::pulse

@@ -17,7 +17,7 @@ namespace {
 /// The sources are in docs/pulse.md.
 struct Known {
     Sellmeier index;
-    double n2;  ///< In 1e-20 m²/W. That of air is its electrons', to which `settle_physics` adds the rotation's.
+    double n2;  ///< In 1e-20 m²/W. For air, electronic only: `choose_automatic_settings` adds the rotational part.
 };
 
 // clang-format off
@@ -35,7 +35,7 @@ const std::vector<Known>& known_materials() {
 }
 // clang-format on
 
-/// Through `value(wavelength, cell)` of each row, as a function of ω.
+/// A spline in ω through `value(wavelength, cell)` of each row.
 Spline joined_in_omega(const std::vector<double>& wavelengths, const std::vector<double>& cells,
                        double (*value)(double, double)) {
     std::vector<double> omegas, values;
@@ -94,7 +94,7 @@ Dispersion dispersion_of_index(const Setting& key, std::vector<std::string>& not
     const auto beta_of = [&](const std::vector<double>& indices) {
         return joined_in_omega(curve.x, indices, [](double wavelength, double n) { return 2 * pi * n / wavelength; });
     };
-    // Resonances lie about as far beyond either end on this scale.
+    // On a logarithmic scale, the resonances lie about equally far beyond both ends.
     std::vector<double> logarithms;
     for (const double wavelength : curve.x) logarithms.push_back(std::log(wavelength));
     const std::optional<Smoothed> smooth = smoothed(logarithms, curve.columns[0]);

@@ -7,12 +7,12 @@
 
 namespace orrery::pulse {
 
-/// β(ω), known between two frequencies and continued along its tangents.
+/// β(ω), known between two frequencies and extrapolated linearly beyond them.
 struct Dispersion {
     std::string name;
     double low = 0, high = 0;
     std::function<Jet(double)> within;
-    std::function<double(double)> uncertainty;  ///< Of β₂, if it comes from a table that was smoothed.
+    std::function<double(double)> uncertainty;  ///< The uncertainty of β₂, if it comes from a smoothed table.
 
     [[nodiscard]] Jet operator()(double omega) const;
     [[nodiscard]] bool covers(double omega) const { return omega >= low && omega <= high; }
@@ -26,7 +26,7 @@ struct Material {
     double n2 = 0;
     std::string raman = "none";
 
-    /// Level beyond the range.
+    /// Constant outside the known range.
     [[nodiscard]] double index(double omega) const;
 };
 

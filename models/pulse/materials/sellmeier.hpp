@@ -17,7 +17,7 @@ struct Sellmeier {
     /// β = index(ω) ω/c over this range.
     [[nodiscard]] Dispersion dispersion(const std::function<Jet(double)>& index) const;
 
-    /// Where the sum is n², and where it is n.
+    /// `of_solid` takes the sum as n², and `of_gas` as n.
     [[nodiscard]] Dispersion of_solid() const;
     [[nodiscard]] Dispersion of_gas() const { return dispersion(*this); }
 };

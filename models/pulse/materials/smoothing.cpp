@@ -12,21 +12,21 @@ using Column = std::vector<double>;
 
 constexpr std::size_t least_rows = 8, least_degree = 3, most_degree = 80;
 
-/// Noise below this is a phase that no fibre is long enough to show.
+/// Noise below this gives no visible phase in a fibre of any realistic length.
 constexpr double exact = 1e-13;
 
 double dot(const Column& a, const Column& b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-/// Returns how much of `unit` it held.
+/// Subtracts the projection onto `unit`, and returns its coefficient.
 double take_off(const Column& unit, Column& from) {
     const double part = dot(unit, from);
     for (std::size_t row = 0; row < from.size(); ++row) from[row] -= part * unit[row];
     return part;
 }
 
-/// The r.m.s. error of numbers that are written with so few decimals.
+/// The r.m.s. rounding error, from the number of decimals that the values have.
 double rounding_of(const Column& y) {
     constexpr int most_decimals = 12;
     for (int decimals = 0; decimals <= most_decimals; ++decimals) {
@@ -37,7 +37,7 @@ double rounding_of(const Column& y) {
     return 0;
 }
 
-/// The values in polynomials that are orthonormal over the rows.
+/// The values expanded in polynomials that are orthonormal over the rows.
 class Expansion {
 public:
     Expansion(const Column& x, const Column& y, std::size_t degree) : rest(y) {
@@ -55,7 +55,7 @@ public:
         }
     }
 
-    /// The scatter, if higher degrees no longer lower it and no row stands out. Otherwise 0.
+    /// The r.m.s. residual, if higher degrees no longer lower it and no row is an outlier. Otherwise 0.
     [[nodiscard]] double white_noise() const {
         constexpr std::size_t least_rows_to_tell = 30;
         const double noise = scatter.back();
@@ -65,7 +65,7 @@ public:
     }
 
     std::vector<Column> basis;
-    Column parts, scatter;  ///< For each degree: its coefficient, and the r.m.s. of what it leaves.
+    Column parts, scatter;  ///< For each degree: its coefficient, and the r.m.s. residual.
     Column rest;
 };
 
@@ -74,7 +74,7 @@ public:
 std::optional<Smoothed> smoothed(const Column& x, const Column& y) {
     if (x.size() < least_rows) return std::nullopt;
     const Expansion series(x, y, std::min(x.size() * 2 / 3, most_degree));
-    // Rounded wavelengths, float32 and a solver's tolerance leave noise that the decimals do not tell of.
+    // Rounded wavelengths, float32 and a mode solver's tolerance add noise that the decimals do not show.
     const double noise = std::max(rounding_of(y), series.white_noise());
     const double enough = noise * (1.05 + 2 / std::sqrt(as_real(x.size())));
     std::size_t degree = least_degree;

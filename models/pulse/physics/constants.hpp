@@ -18,7 +18,7 @@ constexpr double epsilon0 = 8.8541878128e-12, electron_charge = 1.602176634e-19,
 
 constexpr double micrometre = 1e-6;
 
-/// In metres. A longer one has lost its unit.
+/// In metres. A longer wavelength was probably given without its unit.
 constexpr double longest_wavelength = 0.1;
 
 /// The angular frequency of a wavelength in vacuum, and back.

@@ -4,20 +4,20 @@
 
 namespace orrery::pulse {
 
-/// What makes an element an amplifier.
+/// The gain of an amplifier.
 struct Gain {
     /// From an element's keys. `small_signal` is its `gain`, and `omega` its reference frequency.
     Gain(const Setting& keys, Real small_signal, double omega, std::vector<std::string>& notes);
 
-    /// Otherwise it is linear, and a part of L.
+    /// Gain that does not saturate is part of the linear operator L.
     [[nodiscard]] bool saturates() const { return saturation > 0; }
 
     Real peak;                           ///< g, a function of `progress()`.
     std::function<double(double)> line;  ///< ℓ(ω)
-    std::optional<Curve> curve;          ///< From which that comes, if it is measured.
+    std::optional<Curve> curve;          ///< The measured line shape, if there is one.
     double saturation = 0;               ///< In J, or in J/m² if it `is_fluence`.
     bool is_fluence = false;
-    bool is_average = false;  ///< The whole energy saturates it, and not only what has passed.
+    bool is_average = false;  ///< Saturated by the total energy, instead of the energy that has already passed.
 };
 
 }  // namespace orrery::pulse

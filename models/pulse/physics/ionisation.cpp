@@ -11,7 +11,7 @@ namespace {
 constexpr double hartree = 27.211386246 * electron_charge, atomic_field = 5.14220674763e11,
                  atomic_time = 2.4188843266e-17;
 
-/// Of Ammosov, Delone and Krainov, with v = s² and s = |E|/κ³.
+/// The ADK rate (Ammosov, Delone and Krainov), with v = s² and s = |E|/κ³.
 RateLaw tunnelling_rate(double potential, double index, bool resolves_carrier) {
     const double kappa = std::sqrt(2 * potential / hartree), n = 1 / kappa;
     const double size = potential / hartree / atomic_time * std::pow(4, n) / (n * std::tgamma(n + 1) * std::tgamma(n));
@@ -44,7 +44,7 @@ double log_rate_at_any_keldysh(const RateLaw& tunnelling, double n, double gamma
            2 * n * std::log1p(2 * gamma / std::numbers::e);
 }
 
-/// The law that meets that rate at three values, between which lies all ionisation that matters and is allowed.
+/// Fits a RateLaw to the PPT rate at three rates that span the range in which ionisation matters.
 RateLaw general_rate(double potential, double index, double tunnelling_intensity, bool resolves_carrier) {
     constexpr std::array anchors{1e6, 1e10, 3e12};
     RateLaw law = tunnelling_rate(potential, index, false);
@@ -58,7 +58,7 @@ RateLaw general_rate(double potential, double index, double tunnelling_intensity
         double low = -60, high = -2;
         for (int turn = 0; turn < 50; ++turn)
             (exact((low + high) / 2) < std::log(anchors[k]) ? low : high) = (low + high) / 2;
-        // Where the rate never passes one, the points must still differ.
+        // Keeps the points distinct even if the rate never reaches an anchor.
         x[k] = k > 0 ? std::max(low, x[k - 1] + 0.1) : low;
         y[k] = std::exp(-x[k] / 2);
         w[k] = exact(x[k]);
@@ -75,7 +75,7 @@ RateLaw general_rate(double potential, double index, double tunnelling_intensity
     return law;
 }
 
-/// σ I^K, with v = 1 where it takes a femtosecond.
+/// σ I^K, scaled so that v = 1 gives a rate of 1/fs.
 RateLaw multiphoton_rate(double cross_section, double photons) {
     constexpr double femtosecond = 1e-15;
     return {.scale = std::exp((std::log(cross_section) + std::log(femtosecond)) / photons),
@@ -98,7 +98,7 @@ Ionisation::Ionisation(const Setting& keys, const std::optional<Gas>& gas, doubl
     potential = gas ? number_or(key("potential"), gas->potential) : required(key("potential"), solid).number();
     if (potential < 0.05 * electron_charge || potential > 1e4 * electron_charge)
         key("potential")
-            .refuse(fmt::format("{:.3g} eV is no ionisation potential", potential / electron_charge),
+            .refuse(fmt::format("{:.3g} eV is not a plausible ionisation potential", potential / electron_charge),
                     R"(Give its unit, as in "9 eV".)");
     neutrals = gas && !key("density").given ? gas->density * (gas->ionising_share * Gas::molecules)
                                             : Real(required(key("density"), solid).number());
@@ -120,7 +120,7 @@ Ionisation::Ionisation(const Setting& keys, const std::optional<Gas>& gas, doubl
 }
 
 double Ionisation::effect(double intensity, double duration, double length, double omega) const {
-    // The laws do not hold beyond v = 1, where nothing is left to ionise.
+    // The rate laws fail beyond v = 1, where ionisation is complete anyway.
     const double v = std::min(rate.scale * intensity, 1.0);
     if (!(v >= rate.least)) return 0;
     const double share = std::min(std::exp(log_rate(rate, v)) * duration, 1.0),

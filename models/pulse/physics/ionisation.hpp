@@ -5,24 +5,24 @@
 
 namespace orrery::pulse {
 
-/// Of electrons, in 1/m³: a plasma of this density reflects the light.
+/// The electron density at which a plasma reflects light of this frequency, in 1/m³.
 constexpr double critical_density(double omega) {
     return epsilon0 * electron_mass * squared(omega / electron_charge);
 }
 
 /// Single ionisation, and the plasma that it leaves.
 struct Ionisation {
-    /// From the table `ionisation`, which may be absent, of an element with this reference frequency and index. A solid
-    /// has no `gas`.
+    /// Reads the table `ionisation`, which may be absent. `omega` and `index` are the element's reference values. A
+    /// solid has no `gas`.
     Ionisation(const Setting& keys, const std::optional<Gas>& gas, double omega, double index, bool resolves_carrier);
 
     /// The Keldysh parameter, which is small where electrons tunnel.
     [[nodiscard]] double keldysh(double intensity) const { return std::sqrt(tunnelling_intensity / intensity); }
 
-    /// About how much this light is changed over `length`, as a phase or as a share of its energy.
+    /// Estimates the plasma's effect over `length`, as a phase or as a fraction of the energy.
     [[nodiscard]] double effect(double intensity, double duration, double length, double omega) const;
 
-    RateLaw rate;  ///< Where the carrier is resolved, its intensity is ε₀cnE²/2 of the momentary field.
+    RateLaw rate;  ///< Where the carrier is resolved, it takes the instantaneous intensity ε₀cnE²/2.
     bool is_tunnelling = false;
     double potential = 0, collision_rate = 0, tunnelling_intensity = 0;
     Real neutrals;  ///< ρ₀, a function of `progress()`.

@@ -9,7 +9,7 @@
 namespace orrery::pulse {
 namespace {
 
-/// Values that are level between landmarks.
+/// Functions that are constant between features.
 std::vector<Real> indicators_of(std::span<const Real> functions) {
     std::vector<Real> indicators;
     const auto add_sign = [&](const Real& value) { indicators.push_back(less(value, 0)); };
@@ -38,7 +38,7 @@ std::vector<Landmark> landmarks_of(std::span<const Real> functions, double from,
     const std::vector<Real> indicators = indicators_of(functions);
     if (indicators.empty()) return {};
     std::vector<Landmark> open{{from, to}};
-    // Closing in on one landmark also brings out those next to it, as in `abs(z - 30) < 0.01`.
+    // Refining one feature also reveals its close neighbours, as in `abs(z - 30) < 0.01`.
     for (std::size_t round = 0; round < rounds && !open.empty(); ++round) {
         const std::size_t parts = round == 0 ? first_parts : later_parts;
         std::vector<double> points;

@@ -12,7 +12,7 @@ double taylor_term(double x, std::size_t order) {
     return term;
 }
 
-/// High orders of Δ would leave the range of float64, so it counts in these and each β takes the rest.
+/// High powers of Δ would overflow float64, so Δ is measured in this unit and each β is scaled to match.
 constexpr double unit_offset = 1e14;
 
 Real scaled_beta(Real beta, std::size_t order) {
@@ -27,7 +27,8 @@ std::vector<LinearTerm> phase_terms(const Element& element) {
     const Medium& medium = *element.medium;
     const double reference = element.omega;
     std::vector<LinearTerm> terms;
-    // An envelope counts phases from ω_r. A field keeps the slip of its carrier, and so counts from ω = 0.
+    // An envelope's phase is relative to ω_r. A field keeps its carrier-envelope slip, so its phase is relative to ω =
+    // 0.
     const auto in_frame_of = [&](const Dispersion& beta) {
         const Jet there = beta(reference);
         return [slope = there.slope, reference, offset = medium.band ? there.slope * reference : there.value](

@@ -4,13 +4,13 @@
 
 namespace orrery::pulse {
 
-/// A summand of Im L or of −Re L, in 1/m: a function of `progress()` times one of the component and ω.
+/// One term of Im L or of −Re L, in 1/m: a function of `progress()` times a function of the component and ω.
 struct LinearTerm {
     Real coefficient;
     std::function<double(std::size_t, double)> shape;
 };
 
-/// Both are of a medium, to which they refer. None has the coefficient 0.
+/// The element must be a medium, and outlive the terms. Terms with a zero coefficient are omitted.
 std::vector<LinearTerm> phase_terms(const Element& element);
 std::vector<LinearTerm> loss_terms(const Element& element);
 

@@ -36,9 +36,9 @@ Transverse::Transverse(const Setting& keys) {
     columns = static_cast<std::size_t>(across);
     rows = is_radial ? 1 : static_cast<std::size_t>(up);
     if (!is_radial && (columns % 2 != 0 || rows % 2 != 0))
-        keys["points"].refuse("a Cartesian grid needs even numbers of points", "Add or take away one.");
+        keys["points"].refuse("a Cartesian grid needs even numbers of points", "Add or remove one point.");
     std::tie(width, height) = read_pair(
-        is_radial ? required("radius", "that of the grid") : required("width", "that of the whole grid"), *this);
+        is_radial ? required("radius", "the radius of the grid") : required("width", "the full width of the grid"), *this);
     is_uppe = keys["coupling"].given && keys["coupling"].text() == "uppe";
     saves_all = keys["save_all"].flag();
     absorber = keys["absorber"].number();

@@ -32,7 +32,7 @@ struct Transverse {
     double absorber = 0, absorber_width = 0;
 };
 
-/// One number, or a pair for x and y, which only a Cartesian grid takes.
+/// One number, or on a Cartesian grid also a pair for x and y.
 std::pair<double, double> read_pair(const Setting& key, const Transverse& transverse);
 
 /// The variables of a formula over the plane, which are the input leaves from `first_slot` on: x, y, r.
@@ -49,10 +49,10 @@ struct Plane : Transverse {
     void to_modes(std::span<Number> values) const;
     void to_points(std::span<Number> values) const;
 
-    /// The quasi-discrete Hankel transform, which is symmetric and its own inverse. Made when it is first asked for.
+    /// The quasi-discrete Hankel transform, which is symmetric and its own inverse. Computed on first use.
     [[nodiscard]] const std::vector<double>& hankel() const;
 
-    /// Of a Cartesian mode: the part of κ along an axis that is turned by `angle` from x.
+    /// The component of a Cartesian mode's κ along the axis at `angle` from x.
     [[nodiscard]] double kappa_along(double angle, std::size_t mode) const;
 
     /// σ at a point, in 1/m.
@@ -60,7 +60,7 @@ struct Plane : Transverse {
 
     double norm = 1;
     std::vector<double> x, y, r, weight, density;  ///< For each point; on a radial grid x is r.
-    std::vector<double> kappa2, on_axis;           ///< For each mode: κ², and its share of A(0).
+    std::vector<double> kappa2, on_axis;           ///< For each mode: κ², and its weight in A(0).
 
 private:
     void lay_radii();

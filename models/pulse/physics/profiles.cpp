@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t terms = 16, first_pieces = 64, most_pieces = 1U << 17U;
 constexpr double tolerance = 1e-11, narrowest = 0x1p-40;
 
-/// cos(π jk/15). Row 1 holds the points, which include both ends, so that no jump falls between two pieces.
+/// cos(π jk/15). Row 1 holds the nodes, which include both ends, so that no jump falls between two pieces.
 const auto& cosines() {
     static const auto table = [] {
         std::array<std::array<double, terms>, terms> rows{};
@@ -56,7 +56,7 @@ void append_with_integral(std::span<const double> series, double width, double& 
     }
 }
 
-/// The ends of the first pieces. What has a pole at a landmark is refused.
+/// The boundaries of the initial pieces. Calls `refuse_at` for a pole.
 std::set<double> first_breaks(std::span<const Real> functions, const std::function<void(double)>& refuse_at) {
     std::set<double> breaks;
     for (std::size_t k = 0; k <= first_pieces; ++k) breaks.insert(as_real(k) / first_pieces);
@@ -107,7 +107,7 @@ Profiles::Profiles(std::span<const Real> functions, const std::function<std::str
     }
     for (std::vector<double> sizes(functions.size(), HUGE_VAL); !open.empty();) {
         if (done.size() + open.size() > most_pieces)
-            throw InputError("this varies too fast to be followed", "Smooth it, or split the element into several.");
+            throw InputError("this varies too fast to be resolved", "Smooth it, or split the element into several.");
         std::vector<double> points;
         for (const Piece& piece : open) {
             for (const double node : cosines()[1]) points.push_back(std::lerp(piece.start, piece.end, (1 + node) / 2));
@@ -115,7 +115,7 @@ Profiles::Profiles(std::span<const Real> functions, const std::function<std::str
         const auto values = cpu::evaluate_elementwise(functions, {points}, points.size());
         for (std::size_t f = 0; f < functions.size(); ++f) {
             for (std::size_t j = 0; j < points.size(); ++j) {
-                // What still grows as the pieces close in on it is a pole.
+                // A value that keeps growing as the pieces shrink is a pole.
                 const Piece& piece = open[j / terms];
                 const bool is_pole = piece.end - piece.start < 1e-11 && std::abs(values[f][j]) > 1.5 * sizes[f];
                 if (!std::isfinite(values[f][j]) || is_pole) refuse_at(points[j]);
@@ -126,7 +126,7 @@ Profiles::Profiles(std::span<const Real> functions, const std::function<std::str
         std::vector<Piece> halves;
         for (std::size_t k = 0; k < open.size(); ++k) {
             Piece& piece = open[k];
-            // The rounding of its points limits a narrow piece.
+            // Rounding of the nodes limits the accuracy on a narrow piece.
             const double width = piece.end - piece.start, allowed = tolerance + 1e-15 * piece.end / width;
             bool is_good = true;
             for (std::size_t f = 0; f < functions.size(); ++f) {

@@ -6,17 +6,17 @@
 
 namespace orrery::pulse {
 
-/// The variable of a profile, from 0 to 1.
+/// The position along an element, from 0 to 1.
 inline Real progress() {
     return leaf(Op::input, 0);
 }
 
-/// Functions of `progress()` as Chebyshev series on pieces, which begin at their landmarks and are halved until all
-/// are good to 1e-11 of their size. So devices follow users' formulas without evaluating them, whatever the range of
-/// their constants.
+/// Piecewise Chebyshev approximations of functions of `progress()`. Pieces start at the functions' features and are
+/// bisected until the relative error is below 1e-11. Devices evaluate these instead of the user's formulas, whose
+/// constants may not fit float32.
 class Profiles {
 public:
-    /// Throws InputError if one is not finite, or varies too fast. `where` says what a value of the variable means.
+    /// Throws InputError if a function is not finite or varies too fast. `where` formats a position for the message.
     explicit Profiles(std::span<const Real> functions, const std::function<std::string(double)>& where = {});
     explicit Profiles(const Real& function) : Profiles(std::span(&function, 1)) {}
 
@@ -29,7 +29,7 @@ public:
 
     [[nodiscard]] std::span<const double> breaks() const { return std::span(table_).subspan(3, pieces_ + 1); }
 
-    /// As `profile.kernel` reads it.
+    /// In the layout that `profile.kernel` reads.
     [[nodiscard]] const std::vector<double>& table() const { return table_; }
 
 private:
@@ -41,7 +41,7 @@ private:
 /// Calls `visit(point, weight)` for each of 16 Gauss-Legendre points.
 void for_gauss_points(double from, double to, const std::function<void(double, double)>& visit);
 
-/// The formula with these variables beside the parameters. It may use none that is both.
+/// Lowers a formula of these variables and the parameters. Using a name that is both is an error.
 Typed lower_with(const Setting& key, Scope parameters, const Scope& variables);
 
 /// A real formula of `variable`, which runs from 0 to `extent`, as a function of `progress()`. It must be finite.

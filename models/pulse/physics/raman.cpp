@@ -31,7 +31,7 @@ Numbers sampled(const TimeGrid& grid, Number (*transform)(double)) {
 }
 
 Real hollenbeck_cantrell(const Real& t) {
-    // Of each line: its place, height, Gaussian width and Lorentzian width, in 1/cm.
+    // For each line: position, amplitude, Gaussian width and Lorentzian width, in 1/cm.
     // clang-format off
     constexpr std::array<std::array<double, 4>, 13> lines{{
         {56.25, 1, 52.1, 17.37}, {100, 11.4, 110.42, 38.81}, {231.25, 36.67, 175, 58.33}, {362.5, 67.67, 162.5, 54.17},
@@ -45,13 +45,13 @@ Real hollenbeck_cantrell(const Real& t) {
     return sum;
 }
 
-/// A response that is a polynomial between each two of its `breaks`, and zero outside them.
+/// A response that is a polynomial between consecutive `breaks`, and zero outside them.
 struct Piecewise {
     std::vector<double> breaks;
     std::function<double(double)> at;
     Place place;
 
-    /// Of h, and of |h|.
+    /// ∫h and ∫|h|.
     [[nodiscard]] std::pair<double, double> integrals() const {
         std::pair<double, double> sums;
         for (std::size_t k = 1; k < breaks.size(); ++k) {
@@ -71,7 +71,7 @@ struct Piecewise {
         const double dt = grid.step(), area = integrals().first;
         if (breaks.back() / dt > most_cells)
             throw InputError(
-                "the response lasts " + format_quantity(breaks.back(), "s") + ", millions of the grid's steps",
+                "the response lasts " + format_quantity(breaks.back(), "s") + ", which is millions of time steps",
                 "Check the unit of its times.", place);
         const std::size_t cells = std::min(static_cast<std::size_t>(breaks.back() / dt) + 2, grid.points);
         std::vector<std::array<double, orders>> moments(cells);
@@ -111,8 +111,8 @@ Piecewise read_own(const Setting& key, const Scope& parameters, std::vector<std:
     const Setting &formula = key["formula"], &data = key["data"], &duration = key["duration"];
     if (formula.given == data.given) key.refuse("this takes one of `formula` and `data`", "Give exactly one.");
     if (duration.given != formula.given)
-        duration.refuse(formula.given ? "this key is missing" : "this has no use with `data`",
-                        "A `formula`, and only that, needs the `duration` after which it is zero.");
+        duration.refuse(formula.given ? "this key is missing" : "this has no effect with `data`",
+                        "Give `duration`, the time after which the response is zero, with `formula` only.");
     if (formula.given)
         return from_graph(read_profile(formula, parameters, "t", duration.number(), "s"), duration.number(), key.place);
     const Curve curve(data, 2, 2, 2, notes);
@@ -124,7 +124,7 @@ Piecewise read_own(const Setting& key, const Scope& parameters, std::vector<std:
 Numbers mixed(double a, const Numbers& first, double b, const Numbers& second) {
     Numbers sum(first.size());
     for (std::size_t mode = 0; mode < sum.size(); ++mode) sum[mode] = a * first[mode] + b * second[mode];
-    // The highest mode is its own mirror image.
+    // The Nyquist mode is its own conjugate, so it must be real.
     sum[sum.size() / 2].imag(0);
     return sum;
 }
@@ -137,19 +137,19 @@ Raman read_raman(const Setting& element, const std::string& fallback, const Scop
                   &anisotropy = element["raman_anisotropy"];
     const std::string name = !key.given ? fallback : (key.is_text() ? key.text() : "");
     if (name == "rotational")
-        key.refuse("only a gas of molecules has a rotational response",
-                   R"(Set kind = "gas" or "capillary", or take another `raman`.)");
+        key.refuse("only a molecular gas has a rotational response",
+                   R"(Set kind = "gas" or "capillary", or choose another `raman`.)");
     if (name == "none") {
         for (const Setting* unused : {&fraction, &anisotropy}) {
             if (unused->given)
-                unused->refuse("this has no use without a delayed response", "Remove it, or set `raman`.");
+                unused->refuse("this has no effect without a delayed response", "Remove it, or set `raman`.");
         }
         return {};
     }
     if (name == "lin-agrawal") {
         if (anisotropy.given)
             anisotropy.refuse("the Lin-Agrawal response has its own anisotropic part",
-                              "Remove this, or take another `raman`.");
+                              "Remove this, or choose another `raman`.");
         return {number_or(fraction, 0.245), 1e-12, [](const TimeGrid& grid) {
                     const Numbers first = sampled(grid, damped_oscillator), second = sampled(grid, boson_peak);
                     return std::pair{mixed(0.75, first, 0, second), mixed(0.04, first, 0.21, second)};
@@ -164,11 +164,11 @@ Raman read_raman(const Setting& element, const std::string& fallback, const Scop
         raman.duration = 5e-12;
         whole = from_graph(hollenbeck_cantrell(raman.duration * progress()), raman.duration, key.place);
     } else if (name.empty()) {
-        if (!fraction.given) fraction.refuse("this key is missing", "Give the share of your response, from 0 to 1.");
+        if (!fraction.given) fraction.refuse("this key is missing", "Give the delayed fraction of the nonlinearity, from 0 to 1.");
         const Piecewise own = read_own(key, parameters, notes);
         if (const auto [area, size] = own.integrals(); !(std::abs(area) > 1e-9 * size))
             key.refuse("the integral of the response is zero",
-                       "It is scaled to an integral of 1, so it must have one.");
+                       "Give a response with a nonzero integral; it is normalised to 1.");
         raman.duration = own.breaks.back();
         whole = own;
     }

@@ -10,7 +10,7 @@ namespace orrery::pulse {
 /// The delayed part of the nonlinear response.
 struct Raman {
     double fraction = 0;
-    double duration = 0;  ///< After which it is negligible.
+    double duration = 0;  ///< The time after which the response is negligible.
 
     /// The transforms H_a and H_b for each mode. Their sum is 1 at Ω = 0.
     std::function<std::pair<Numbers, Numbers>(const TimeGrid&)> parts;

@@ -15,7 +15,7 @@ std::vector<std::pair<double, double>> lines_of(const Rotor& rotor, double tempe
         const double square = as_real(j * (j + 1));
         energy[j] = 2 * pi * hbar * light_speed * (rotor.b * square - rotor.d * square * square);
     }
-    // From the lowest level that is allowed, so that a cold gas still has one.
+    // Relative to the lowest allowed level, so that a cold gas's populations do not all underflow.
     const std::size_t lowest = rotor.weights[0] > 0 ? 0 : 1;
     for (std::size_t j = lowest; j < levels; ++j) {
         population[j] = rotor.weights[j % 2] * std::exp((energy[lowest] - energy[j]) / (boltzmann * temperature));
@@ -35,8 +35,8 @@ std::vector<double> Rotation::undamped(double step, std::size_t count) const {
     std::vector<double> response(count);
     for (const auto& [rotor, density] : rotors) {
         for (const auto& [amplitude, omega] : lines_of(rotor, temperature)) {
-            // A line that the grid cannot hold follows the light at once. The others get what their samples lack of
-            // that, so that a slow pulse sees the whole response on any grid.
+            // A line above the Nyquist frequency responds instantaneously. The others get a correction at t = 0 for
+            // what their samples miss, so that a slow pulse sees the whole response on any grid.
             const double turn = omega * step;
             response[0] += density * amplitude * (1 / turn - (turn < pi ? 0.5 / std::tan(turn / 2) : 0));
             for (std::size_t j = 1; j < count && amplitude != 0 && turn < pi; ++j)

@@ -11,7 +11,7 @@ namespace orrery::pulse {
 struct Rotor {
     double b, d;                    ///< The rotational and the centrifugal constant, in 1/m.
     double anisotropy;              ///< Δα, in m³.
-    std::array<double, 2> weights;  ///< Of the nuclear spins, for even and for odd J.
+    std::array<double, 2> weights;  ///< Nuclear spin statistical weights, for even and for odd J.
 };
 
 /// The rotational Raman response R(t) of a gas.
@@ -19,7 +19,7 @@ struct Rotation {
     /// R/η without its decay, at the times 0, `step`, ….
     [[nodiscard]] std::vector<double> undamped(double step, std::size_t count) const;
 
-    /// 1/τ₂. Unless the user gives that, it is nitrogen's collisional width.
+    /// 1/τ₂: the user's value, or else nitrogen's collisional width.
     [[nodiscard]] double damping(double eta) const {
         return dephasing_time ? 1 / *dephasing_time : pi * 3.3e9 * eta / 1.01325;
     }

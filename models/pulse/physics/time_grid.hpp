@@ -17,7 +17,7 @@ struct TimeGrid {
     [[nodiscard]] double step() const { return window / as_real(points); }
     [[nodiscard]] double time(std::size_t sample) const { return (as_real(sample) - as_real(points / 2)) * step(); }
 
-    /// Also the mode of a bin.
+    /// The mapping is its own inverse, so this also gives the mode of a bin.
     [[nodiscard]] std::size_t bin_of(std::size_t mode) const {
         return points / 2 + (mode > points / 2 ? points : 0) - mode;
     }
@@ -29,7 +29,7 @@ struct TimeGrid {
     [[nodiscard]] bool is_live(std::size_t mode) const { return omega(mode) > 0; }
     [[nodiscard]] static double sign(std::size_t mode) { return mode % 2 == 0 ? 1 : -1; }
 
-    /// exp(−iω₀T), which makes the envelope the field.
+    /// exp(−iω₀T), which converts the envelope to the field.
     [[nodiscard]] Number carrier(std::size_t sample) const { return std::polar(1.0, -centre * time(sample)); }
 
     /// The largest |Ω|.

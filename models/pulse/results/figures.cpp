@@ -16,7 +16,7 @@ double d_at(const Element& element, double wavelength) {
     return -omega / wavelength * curvature_at(element, omega) + 0.0;
 }
 
-/// Within the range of a material or a curve; a series is trusted only between these wavelengths.
+/// Searches the range of a material or a curve. A Taylor series is searched only between these wavelengths.
 std::vector<double> zeros_of_d(const Element& element, double shortest, double longest) {
     if (const auto& known = element.medium->dispersion) {
         shortest = std::max(wavelength_of(known->high), shortest / 10);
@@ -35,7 +35,7 @@ std::vector<double> zeros_of_d(const Element& element, double shortest, double l
     return zeros;
 }
 
-/// Exactly 0 where a profile starts from there.
+/// Rounded to exactly 0 for a profile that starts from 0.
 double at_entrance(const Real& function) {
     const Profiles profile(function);
     return std::abs(profile(0, 0)) > 1e-9 * profile.largest(0) ? profile(0, 0) : 0;

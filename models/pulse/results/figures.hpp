@@ -4,7 +4,7 @@
 
 namespace orrery::pulse {
 
-/// What each element's entrance means for the input. All is NaN that does not apply.
+/// Dispersion and soliton parameters of the input pulse at each element's entrance. NaN where they do not apply.
 struct Figures {
     static constexpr std::size_t curve_points = 241, columns = 6;
 

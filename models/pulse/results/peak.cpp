@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::ptrdiff_t fineness = 16, half_taps = 48;
 
-/// For each place between two samples, a sinc under Kaiser's window: good to 1e-6 over nine tenths of the band.
+/// Kaiser-windowed sinc weights for each offset between two samples: accurate to 1e-6 over 90 % of the band.
 const auto& weights() {
     static const auto table = [] {
         constexpr double sharpness = 14;
@@ -30,7 +30,7 @@ const auto& weights() {
     return table;
 }
 
-/// A periodic line at `place`, which counts in parts of a sample.
+/// A periodic line at `place`, in units of 1/`oversampling` of a sample.
 template <class Value>
 Value interpolated(std::span<const Value> line, std::ptrdiff_t place) {
     const std::ptrdiff_t size = std::ssize(line);
@@ -46,7 +46,7 @@ Value interpolated(std::span<const Value> line, std::ptrdiff_t place) {
 
 using Fine = std::function<double(std::ptrdiff_t)>;
 
-/// The samples of the peaks that may be the highest between samples.
+/// The local maxima that may be the highest after interpolation.
 std::vector<std::ptrdiff_t> summits_of(std::span<const double> power) {
     constexpr std::size_t most = 16;
     const double least = 0.5 * std::ranges::max(power);
@@ -74,7 +74,7 @@ std::pair<std::ptrdiff_t, double> peak_near(std::ptrdiff_t sample, const Fine& f
     return {place, bend > 0 && top >= after ? top + squared(after - before) / (8 * bend) : std::max(top, after)};
 }
 
-/// `fine` has `parts` places for each sample.
+/// `fine` has `parts` positions per sample.
 double width_of(std::span<const double> power, double peak, const Fine& fine, std::ptrdiff_t parts) {
     const double half = peak / 2;
     const auto is_above = [half](double value) { return value > half; };

@@ -196,7 +196,7 @@ void Recorder::carry_over(const ReadValues& earlier, const TimeGrid& grid, std::
         const auto* first = reinterpret_cast<const Number*>(values.bytes.data());
         return resampler.samples(Numbers(first, first + values.size()));
     };
-    // A fibre's spectrum follows from its field. That of a beam is a sum over the plane.
+    // Without a transverse grid the spectrum follows from the field. A beam's spectrum is a sum over the plane.
     const bool derives_spectrum = resampler.changes_window() && !space_.plane.exists();
     for (const Dataset& dataset : datasets) {
         const std::string& name = dataset.name;

@@ -13,21 +13,22 @@ class Recorder {
 public:
     Recorder(const Setup& setup, const Space& space, Precision precision, Sink& sink);
 
-    /// All that is known before the run.
+    /// Writes everything that is known before the run.
     void write_axes(const Figures& figures);
 
     void write_row(std::size_t row, const Snapshot& light, const Peak& crest, double b_integral);
     void write_exit_spectrum(const Snapshot& light);
     void write_steps(std::size_t index, const StepperState& stepper);
 
-    /// An engine's values over the samples, as an entry of `beam_field`.
+    /// Converts an engine's field over (x, T) to an entry of `beam_field`.
     [[nodiscard]] Array beam_field(const Numbers& samples) const;
     void write_beam_field(std::size_t entry, const Numbers& samples);
 
-    /// Shots come in order. The last one completes the coherence.
+    /// Shots must come in order. The last one also writes the coherence.
     void write_trial(std::size_t shot, Numbers modes, const cpu::Fourier& fourier);
 
-    /// Writes what was recorded on a smaller grid: so many rows, and the steps of so many elements.
+    /// Resamples and rewrites results from an earlier grid: the first `rows` rows, and the steps of `elements`
+    /// elements.
     void carry_over(const ReadValues& earlier, const TimeGrid& grid, std::size_t rows, std::size_t elements);
 
     void save(Checkpoint& checkpoint) const;
@@ -42,14 +43,14 @@ private:
     void write_coherence();
     [[nodiscard]] std::vector<double> spectrum_of(const Numbers& field, const cpu::Fourier& fourier) const;
 
-    /// From the order of the modes to rising frequency.
+    /// Reorders from FFT order to ascending frequency.
     [[nodiscard]] std::vector<double> in_bins(const std::vector<double>& by_mode, double factor) const;
 
     const Setup& setup_;
     const Space& space_;
     Precision precision_;
     Sink& sink_;
-    Numbers sums_;  ///< Over the shots, like the next.
+    Numbers sums_;  ///< Σ field and Σ |field|² over the shots.
     std::vector<double> squares_;
 };
 

@@ -5,7 +5,7 @@
 
 namespace orrery::pulse {
 
-/// What a row keeps of a field, in SI.
+/// The field at one position, reduced to what a row of the results needs, in SI units.
 struct Snapshot {
     Snapshot(Engine& engine, std::size_t shot, const Space& space, const cpu::Fourier& fourier);
 
@@ -15,7 +15,7 @@ struct Snapshot {
     std::vector<double> total_power, total_mode_energy;  ///< [N]
     double energy = 0, photons = 0, peak_power = 0;
 
-    std::vector<double> fluence, kappa_energy;  ///< Of a beam, like the next.
+    std::vector<double> fluence, kappa_energy;  ///< These and `peak_intensity` describe a beam.
     double peak_intensity = 0;
 };
 

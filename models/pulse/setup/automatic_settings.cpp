@@ -10,18 +10,18 @@ namespace {
 
 using Form = Source::Form;
 
-/// A phase, or a share of the energy, that a term must stay under even for an overestimate of the light.
+/// A term is dropped if its phase, or its fraction of the energy, stays below this even when overestimated.
 constexpr double negligible = 1e-4;
 
-/// One pulse, as short as it may become.
+/// A rough model of one pulse, at the shortest that it may become.
 struct Outline {
-    double power = 0, duration = 0;  ///< The peak, and the energy over that.
+    double power = 0, duration = 0;  ///< Peak power, and energy / peak power.
     double wavelength = 0, gdd = 0;
     bool is_continuous = false;
     std::optional<std::array<Number, 2>> q;  ///< z − i z_R in vacuum along x and y, while it is a Gaussian beam.
 };
 
-/// Holds the pulse, whatever the run's own grid will be.
+/// A grid that contains the pulse, independent of the run's own grid.
 TimeGrid grid_for(const Source& source, const Setup& setup) {
     constexpr std::size_t points = 2048;
     if (source.shape == Form::field) return {points, 2 * std::max(-source.data->x.front(), source.data->x.back())};
@@ -52,7 +52,7 @@ Outline outline_of(const Source& source, const Setting& keys, const Setup& setup
     return outline;
 }
 
-/// Follows the pulses along the chain by ray optics, and errs towards more intensity.
+/// Traces the pulses along the chain with Gaussian beam optics, overestimating the intensity.
 class Forecast {
 public:
     Forecast(const Setting& keys, const Setup& setup) : transverse_(setup.transverse) {
@@ -86,7 +86,7 @@ public:
         }
     }
 
-    /// Returns the highest intensity within it.
+    /// Returns the highest intensity in the medium.
     double cross_passage(const Element& element) {
         const Medium& medium = *element.medium;
         const double gain =
@@ -95,7 +95,7 @@ public:
         const double area = medium.area.is(0) ? 1 : Profiles(medium.area).least(0),
                      phase = Profiles(medium.gamma).largest(0) * element.length * peak(element);
         for (Outline& pulse : pulses_) {
-            // The nonlinear phase widens the spectrum, and is a lens.
+            // Self-phase modulation widens the spectrum, and self-focusing ends the Gaussian beam model.
             const double shortening = pulse.is_continuous ? 1 : 1 + std::min(phase, most_shortening);
             pulse.power *= shortening;
             pulse.duration /= shortening;
@@ -112,7 +112,7 @@ public:
 private:
     static constexpr double most_gain = 40, most_shortening = 100;
 
-    /// Of all pulses in phase: the power, or on a transverse grid the intensity.
+    /// The peak power of all pulses added in phase; on a transverse grid, the peak intensity.
     [[nodiscard]] double peak(const Element& element) const {
         double amplitude = 0;
         for (const Outline& pulse : pulses_) {
@@ -125,7 +125,7 @@ private:
     }
 
     [[nodiscard]] double least_radius(const Outline& pulse, std::size_t axis, const Element& element) const {
-        // The narrowest that the grid resolves.
+        // The narrowest beam that the grid resolves.
         if (!pulse.q) return 1.5 * transverse_.spacing(std::min(axis, transverse_.axes() - 1));
         const Number entrance = (*pulse.q)[axis];
         const Number q =
@@ -160,7 +160,7 @@ void add_rotation(const Outline& pulse, Medium& medium) {
 }
 
 void settle_passage(Element& element, const Setting& keys, Forecast& forecast, Setup& setup) {
-    // The rate is steep, and the forecast rough.
+    // The ionisation rate rises steeply with intensity, and the estimate is rough.
     constexpr double margin = 1.5;
     Medium& medium = *element.medium;
     const bool is_air = has_n2_of_air(element, keys);

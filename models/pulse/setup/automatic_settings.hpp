@@ -4,9 +4,8 @@
 
 namespace orrery::pulse {
 
-/// Settles what the project has left open and the light decides, with notes: the coupling of a tight waist, the n₂ of
-/// air, and whether a gas is ionised. Terms that are far too small to matter are taken out, as they cost steps or a
-/// GPU.
+/// Chooses the settings that the project omits and that depend on the input: the coupling for a tight waist, the n₂ of
+/// air, and whether a gas is ionised. Each choice adds a note. Negligible terms are dropped, as they cost time.
 void settle_physics(const Setting& keys, Setup& setup);
 
 }  // namespace orrery::pulse

@@ -51,11 +51,11 @@ private:
         }
         if (kind_ == "fibre" || kind_ == "capillary")
             keys_["kind"].refuse(
-                fmt::format("a {} has no place on a transverse grid", kind_),
+                fmt::format("a {} cannot be used with a transverse grid", kind_),
                 fmt::format(R"(Use kind = "{}", or remove [setup.transverse].)", kind_ == "fibre" ? "bulk" : "gas"));
-        forbid(keys_, {"saturation_energy"}, "on a transverse grid each point saturates on its own",
+        forbid(keys_, {"saturation_energy"}, "on a transverse grid the gain saturates separately at each point",
                "Give `saturation_fluence`.");
-        forbid(keys_, {"gamma", "area", "waist", "focus"}, "on a transverse grid the beam has its own size",
+        forbid(keys_, {"gamma", "area", "waist", "focus"}, "on a transverse grid the beam's size is computed",
                "Remove this. Give the element `n2`, and the pulse `waist`.");
     }
 
@@ -67,7 +67,7 @@ private:
         mask.varies_in_plane = std::ranges::any_of(variables, [&](const auto& entry) { return key.uses(entry.first); });
         variables.insert({{"wavelength", leaf(Op::input, 0)}, {"frequency", light_speed / leaf(Op::input, 0)}});
         const Complex value = lower_with(key, parameters_, variables).value;
-        if (!value.is_real()) key.refuse("the value is complex", "Give `transmission` and `phase` apart, each real.");
+        if (!value.is_real()) key.refuse("the value is complex", "Give `transmission` and `phase` as separate real values.");
         mask.formula = value.re;
         return mask;
     }
@@ -86,7 +86,7 @@ private:
     void read_lens() {
         const Setting& key = required(keys_["focal_length"], "A lens");
         const auto [across, up] = read_pair(key, setup_.transverse);
-        if (across == 0 || up == 0) key.refuse("a focal length cannot be 0", "A flat direction has inf.");
+        if (across == 0 || up == 0) key.refuse("a focal length cannot be 0", "Use inf for a direction that is not focused.");
         const Real wavelength = leaf(Op::input, 0), x = leaf(Op::input, 1), y = leaf(Op::input, 2);
         element_.thin.phase = {.formula = -pi / wavelength * (x * x * (1 / across) + y * y * (1 / up)),
                                .place = key.place,

@@ -6,7 +6,7 @@ namespace orrery::pulse {
 
 Key element_key();
 
-/// An element has these in common with `[setup]` and with a pulse.
+/// Keys that an element shares with `[setup]` and with a pulse.
 Key stepper_key(bool overrides);
 void add_spectral_phase(std::vector<Key>& keys, const Key::Condition& condition, bool advanced);
 

@@ -27,7 +27,7 @@ Numbers measured_modes(const Source& source, const TimeGrid& grid) {
     return modes;
 }
 
-/// At any scale, and without the carrier.
+/// The unnormalised envelope, without the carrier.
 Numbers shape_of(const Source& source, const TimeGrid& grid) {
     std::vector<double> times;
     for (std::size_t j = 0; j < grid.points; ++j) times.push_back(grid.time(j));
@@ -61,7 +61,7 @@ void warn_of_cut_ends(const Source& source, Remarks& remarks) {
                     source.place.key, 100 * share));
 }
 
-/// The standard fixes these numbers, but not those of its distributions.
+/// Standard distributions differ between libraries, so these are built on the engine's raw output, which does not.
 class Draws {
 public:
     Draws(std::uint64_t seed, std::uint64_t shot) : words_{seed, seed >> 32U, shot, shot >> 32U}, engine_(words_) {}
@@ -216,7 +216,7 @@ double Input::share_of(std::size_t pulse) const {
 }
 
 Numbers Input::fresh_noise(std::uint64_t seed, std::size_t number) const {
-    // Shots count up from 0, and these down from the end.
+    // Shots count up from 0, so these count down from the largest value to stay distinct.
     Draws draws(seed, ~std::uint64_t{number});
     Numbers all(space_.samples());
     add_noise(space_, draws, all);

@@ -4,40 +4,40 @@
 
 namespace orrery::pulse {
 
-/// A formula's values, where its input leaves have these.
+/// Evaluates a formula elementwise; `leaves` holds the values of each of its inputs.
 Numbers evaluate(const Complex& formula, const std::vector<std::vector<double>>& leaves);
 
-/// The spectral amplitude of a pulse whose shape is `spectrum`, at any scale.
+/// The unnormalised spectral amplitude of a pulse whose shape is `spectrum`.
 Number measured_at(const Source& source, double omega);
 
-/// A pulse over the times of `grid`, without its carrier and its spectral phase: in √W, unless it has no power there.
+/// A pulse's envelope on `grid` in √W, without carrier and spectral phase. Not scaled if it is zero or not finite.
 Numbers envelope_of(const Source& source, const TimeGrid& grid);
 
 /// The light that enters the chain.
 class Input {
 public:
-    /// Throws InputError if a pulse has no light on this grid.
+    /// Throws InputError if a pulse has no energy on this grid.
     Input(const Setup& setup, const TimeGrid& grid, const Plane& plane);
 
-    /// With the input's own mean power as the unit.
+    /// The field's layout. Its unit of power is the input's mean power.
     [[nodiscard]] const Space& space() const { return space_; }
 
-    /// Its draws depend on the seed and the shot alone.
+    /// The input field over the modes. Its noise depends only on the seed and the shot.
     [[nodiscard]] Numbers modes(std::uint64_t seed, std::size_t shot) const;
 
-    /// One photon in each mode, drawn anew for each `number`.
+    /// One photon per mode, with independent phases for each `number`.
     [[nodiscard]] Numbers fresh_noise(std::uint64_t seed, std::size_t number) const;
 
-    /// Without noise, over the times: in W, and beams as if they were alike.
+    /// Power against time in W, without noise, as if all pulses had the same beam profile.
     [[nodiscard]] std::vector<double> power() const;
 
-    /// Of one pulse: its energy in each mode of time at any scale, its share of all the energy, and its profile over
-    /// the modes of the plane, before its `focus`.
+    /// For one pulse: its unnormalised energy spectrum, its fraction of the total energy, and its beam profile over the
+    /// transverse modes, before `focus` is applied.
     [[nodiscard]] std::vector<double> energies_of(std::size_t pulse) const;
     [[nodiscard]] double share_of(std::size_t pulse) const;
     [[nodiscard]] const Numbers& profile(std::size_t pulse) const { return profiles_[pulse]; }
 
-    /// The largest intensity for each watt; 1 without a transverse grid.
+    /// Peak intensity per watt; 1 without a transverse grid.
     double concentration = 0;
 
     Remarks remarks;
@@ -48,7 +48,7 @@ private:
 
     const Setup& setup_;
     Space space_;
-    std::vector<Numbers> spectra_, profiles_;  ///< Of each pulse, over the modes of time and of the plane.
+    std::vector<Numbers> spectra_, profiles_;  ///< For each pulse: over frequency, and over the transverse modes.
 };
 
 }  // namespace orrery::pulse

@@ -46,7 +46,7 @@ public:
         if (keys_["self_steepening"].flag()) {
             medium_.shock_time = number_or(keys_["shock_time"], 1 / element_.omega);
         } else {
-            forbid(keys_, {"shock_time"}, "this has no use without `self_steepening`", "Remove one of them.");
+            forbid(keys_, {"shock_time"}, "this has no effect without `self_steepening`", "Remove it, or set self_steepening = true.");
         }
         element_.takes_steps = medium_.is_nonlinear() || setup_.transverse.absorber > 0;
         if (element_.takes_steps) read_stepper(stepper);
@@ -55,16 +55,16 @@ public:
 private:
     void refuse_misfits() const {
         if (!resolves_carrier_) {
-            forbid(keys_, {"band"}, "an envelope has no band", R"(Set propagation = "field", or remove this.)");
+            forbid(keys_, {"band"}, "`band` applies only when the carrier is resolved", R"(Set propagation = "field", or remove this.)");
             return;
         }
         if (keys_["propagation"].given && keys_["propagation"].text() != "field")
             keys_["propagation"].refuse("a crystal always resolves the carrier", "Remove this.");
         const char* hint = kind_ == "crystal" ? "Remove this." : R"(Remove this, or set propagation = "envelope".)";
         forbid(keys_, {"betas", "index", "dispersion", "gamma", "birefringence", "group_birefringence"},
-               "a field element takes its index and n₂ from the material", hint);
+               "a carrier-resolved element takes its index and n₂ from the material", hint);
         forbid(keys_, {"self_steepening", "shock_time", "coherent_coupling"},
-               "a field element has all terms of the cube of the field", hint);
+               "a carrier-resolved element always includes the full cubic nonlinearity", hint);
     }
 
     [[nodiscard]] const Setting& needed(const char* name) const {
@@ -89,7 +89,7 @@ private:
         }
     }
 
-    /// `settle_physics` takes the plasma out again where the light is too weak for it.
+    /// `choose_automatic_settings` removes the plasma again where the intensity is too low for it.
     [[nodiscard]] bool ionises_by_default() const {
         return !keys_["ionisation"].given && !medium_.area.is(0) && !medium_.area_curve &&
                (medium_.gas || (medium_.is_air() && !medium_.is_guided && !medium_.gain && !medium_.n2.is(0)));
@@ -127,17 +127,17 @@ private:
         if (dispersion.covers(element_.omega)) return;
         keys_[key].refuse(fmt::format("the wavelength {} is outside the range of {}",
                                       format_quantity(wavelength_of(element_.omega), "m"), dispersion.with_range()),
-                          "Set the element's `wavelength` inside it, or take other data for the dispersion.");
+                          "Set the element's `wavelength` inside that range, or use other dispersion data.");
     }
 
     void read_nonlinearity() {
         if (keys_["gamma"].given) {
-            forbid(keys_, {"n2", "area", "waist", "focus"}, "`gamma` already holds n₂ and the area",
+            forbid(keys_, {"n2", "area", "waist", "focus"}, "`gamma` already includes n₂ and the area",
                    "Remove this, or `gamma`.");
             if (medium_.ionisation || (medium_.gain && medium_.gain->is_fluence))
-                keys_["gamma"].refuse(fmt::format("{} needs the beam's size, which `gamma` does not tell",
+                keys_["gamma"].refuse(fmt::format("{} needs the beam's size, which `gamma` does not give",
                                                   medium_.gain ? "`saturation_fluence`" : "ionisation"),
-                                      "Give `n2` with `area` or `waist` in its place.");
+                                      "Give `n2` with `area` or `waist` instead.");
             medium_.gamma = along_z(keys_["gamma"]);
             return;
         }
@@ -163,9 +163,9 @@ private:
         if (medium_.gas && medium_.gas->bore) return medium_.gas->bore->area();
         require_one_of(keys_, "area", "waist", true);
         if (!keys_["waist"].given)
-            forbid(keys_, {"focus"}, "this has no use without `waist`", "Give the beam's `waist`, or remove this.");
+            forbid(keys_, {"focus"}, "this has no effect without `waist`", "Give the beam's `waist`, or remove this.");
         if (resolves_carrier_ && (keys_["focus"].given || key.uses("z")))
-            keys_[key.given ? "area" : "focus"].refuse("the beam's size cannot change along a field element",
+            keys_[key.given ? "area" : "focus"].refuse("the beam's size cannot change along a carrier-resolved element",
                                                        "Give one size, or follow the beam with [setup.transverse].");
         if (keys_["waist"].given) {
             const double least = pi * std::pow(keys_["waist"].number(), 2);
@@ -190,8 +190,8 @@ private:
         if (medium_.gamma.is(0)) medium_.raman = {};
         if (setup_.components == 2 && (medium_.rotates() || (resolves_carrier_ && medium_.raman.fraction > 0)))
             keys_["raman"].refuse(
-                fmt::format("{} takes one polarisation, and the light has two",
-                            medium_.gas ? "the rotational response" : "the delayed response of a field element"),
+                fmt::format("{} supports one polarisation, and the light has two",
+                            medium_.gas ? "the rotational response" : "the delayed response of a carrier-resolved element"),
                 R"(Set raman = "none", or remove the pulses' `polarisation`.)");
     }
 

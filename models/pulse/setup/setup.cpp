@@ -82,10 +82,10 @@ void read_grid(const Setting& keys, Setup& setup) {
     const std::size_t points = setup.points.value_or(16);
     const auto is_cw = [](const Source& source) { return source.shape == Form::cw; };
     if (points == 1 && !std::ranges::all_of(setup.sources, is_cw))
-        keys["points"].refuse("a single point holds only continuous light", R"(Give 16 or more, or set shape = "cw".)");
+        keys["points"].refuse("one time point can only represent a continuous wave", R"(Give 16 or more, or set shape = "cw".)");
     if (points > 1 && (points < 16 || points % 2 != 0))
         keys["points"].refuse(fmt::format("{} is {}", points, points < 16 ? "too few" : "odd"),
-                              "Give an even number from 16 on; powers of two are the quickest.");
+                              "Give an even number of at least 16; powers of two are fastest.");
 
     for (const Source& source : setup.sources) {
         bool has_ends = source.shape != Form::cw && source.shape != Form::formula;
@@ -99,7 +99,7 @@ void read_grid(const Setting& keys, Setup& setup) {
         }
         if (!has_ends && !setup.window)
             keys["window"].refuse(
-                fmt::format("the window cannot be planned for {}, which is continuous, a formula, or cut off",
+                fmt::format("the window cannot be chosen automatically for {}, which is continuous, a formula, or cut off",
                             source.place.key),
                 "Give `grid.window`.");
     }

@@ -32,51 +32,51 @@ struct Source {
     double omega = 0, t0 = 0, chirp = 0;
     std::optional<double> peak_power, energy;
     SpectralPhase phase;
-    Complex formula;  ///< Of the input leaf 0, which is t.
+    Complex formula;  ///< A function of t, which is input leaf 0.
     std::optional<Curve> data;
     double background = 0;
     std::array<Number, 2> jones{1, 0};
     double energy_noise = 0;
-    Complex beam = 1;  ///< Of the leaves of `plane_variables(0)`.
+    Complex beam = 1;  ///< A function of `plane_variables(0)`.
     double focus = 0;
 };
 
 struct StepperSettings {
     bool is_adaptive = true;
-    double step = 0;  ///< The longest.
+    double step = 0;  ///< The fixed step, or the largest adaptive one.
     double tolerance = 0;
-    std::string key;  ///< Of the tolerance, or of a fixed step.
+    std::string key;  ///< The project key of the tolerance, or of the fixed step.
 };
 
-/// What an element with a length has. Each Real is a function of `progress()` along it.
+/// The physics of an element that has a length. Each Real is a function of `progress()` along it.
 struct Medium {
     std::optional<Material> material;
-    std::optional<Dispersion> dispersion;  ///< Unless there are `betas`. Of a gas, what is there without it.
-    std::string dispersion_key;            ///< Of the element, from which that comes.
+    std::optional<Dispersion> dispersion;  ///< Absent if `betas` are given. For a gas, without the gas's own part.
+    std::string dispersion_key;            ///< The element's key that `dispersion` comes from.
     std::vector<Real> betas;
     Real loss, birefringence, group_birefringence;
     std::optional<Curve> loss_curve, area_curve;
-    Real gamma, n2;  ///< n₂ is 0 where only γ is known. On a transverse grid γ goes with the intensity.
+    Real gamma, n2;  ///< n₂ is 0 where only γ is known. On a transverse grid γ multiplies the intensity.
     Real area;       ///< 0 if none is known, and 1 on a transverse grid.
     Raman raman;
     double shock_time = 0;
     bool is_coherent = true, is_guided = false;
     StepperSettings stepper;
 
-    std::optional<Band> band;  ///< If it resolves the carrier.
+    std::optional<Band> band;  ///< Present if the element resolves the carrier.
     std::optional<Crystal> crystal;
     std::optional<Gas> gas;
     std::optional<Ionisation> ionisation;
-    std::optional<Ionisation> negligible_ionisation;  ///< Of a gas that the light is not expected to ionise.
+    std::optional<Ionisation> negligible_ionisation;  ///< Left out of the run, and kept to check that it stays small.
     std::optional<Gain> gain;
 
-    /// Of a crystal, that of its reference wave unless a component is named.
+    /// Refractive index. For a crystal, that of its reference wave unless a component is given.
     [[nodiscard]] double index(double omega) const { return material ? material->index(omega) : 1; }
     [[nodiscard]] double index(double omega, std::size_t component) const {
         return crystal ? crystal->waves[component].index(omega) : index(omega);
     }
 
-    /// That which links field and intensity. In a gas it is 1.
+    /// Refractive index used to convert field to intensity. It is 1 in a gas.
     [[nodiscard]] double field_index(double omega) const { return gas ? 1 : index(omega); }
 
     [[nodiscard]] bool is_live(double omega) const { return band ? band->holds(omega) : omega > 0; }
@@ -105,7 +105,7 @@ struct Mask {
     bool varies_in_plane = false;
 };
 
-/// What a filter or a lens has.
+/// A filter or a lens.
 struct ThinElement {
     Mask transmission{1}, phase;
     SpectralPhase series;
@@ -115,7 +115,7 @@ struct ThinElement {
     [[nodiscard]] bool varies_in_plane() const { return transmission.varies_in_plane || phase.varies_in_plane; }
 };
 
-/// One `[[setup.element]]`: a medium, or else a sheet.
+/// One `[[setup.element]]`: a medium, or else a thin element.
 struct Element {
     std::string label;  ///< As in "element 0 (fibre, smf)".
     Place place;
@@ -126,7 +126,7 @@ struct Element {
     std::optional<Medium> medium;
     ThinElement thin;
 
-    /// Along the chain, `share` of the way through it.
+    /// The position along the chain at the given fraction of this element's length.
     [[nodiscard]] double z(double share) const { return start + share * length; }
 };
 
@@ -150,17 +150,17 @@ struct Setup {
     Transverse transverse;
     std::size_t components = 1, shots = 1;
     bool has_noise = false;
-    bool takes_steps_as_given = false;  ///< The project accepts `step`.
+    bool takes_steps_as_given = false;  ///< `compute.accept` includes `step`.
     std::vector<Source> sources;
     std::vector<Element> chain;
     std::vector<std::string> notes;
     Place grid_place;
 };
 
-/// The next element of `setup`, to whose notes it may add.
+/// Reads the next element of `setup`, and may add to its notes.
 Element read_element(const Setting& keys, const Setting& stepper, const Scope& parameters, Setup& setup);
 
-/// What `element` has if it has a length. Sets all that depends on that.
+/// Reads the medium of an element that has a length, and sets the element's fields that depend on it.
 void read_medium(const Setting& keys, const Setting& stepper, const Scope& parameters, Setup& setup, Element& element);
 
 Model declare_model();

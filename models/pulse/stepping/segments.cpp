@@ -5,7 +5,7 @@
 namespace orrery::pulse {
 namespace {
 
-/// Whether Simpson's rule, which steps follow, integrates each function there to a small part of its whole.
+/// Whether Simpson's rule, which a step reduces to, integrates each function there to a small part of its total.
 bool is_followed(const Profiles& profiles, const std::vector<double>& wholes, double from, double to) {
     for (std::size_t f = 0; f < profiles.size(); ++f) {
         const double simpson =
@@ -37,7 +37,7 @@ void Breakpoints::add_for(const Profiles& profiles) {
         }
         return false;
     };
-    // Ranges of pieces, at most about as long as a step, are halved until they are followed.
+    // Ranges of pieces, about one step long at most, are bisected until Simpson's rule resolves them.
     std::vector<std::pair<std::size_t, std::size_t>> open;
     for (std::size_t first = 0, k = 0; k + 1 < breaks.size(); ++k) {
         if (is_jump(k)) {
@@ -64,7 +64,7 @@ Segment Breakpoints::segment_from(double from, double start, double end) const {
     if (const auto next = std::ranges::upper_bound(places_, from); next != places_.end())
         segment.to = std::min(*next, end);
     if (const auto& crystal = element_.medium->crystal; crystal && crystal->poling_period) {
-        // A domain that ends this close to a row, in domains, is taken to end there.
+        // A domain boundary this close to a row, in domain widths, is moved onto the row.
         constexpr double slack = 1e-6;
         const double width = *crystal->poling_period / 2 / element_.length, domain = std::floor(from / width + slack),
                      wall = (domain + 1) * width;

@@ -4,29 +4,29 @@
 
 namespace orrery::pulse {
 
-/// A part of an element that steps cross without a stop: up to the next row, or the next wall.
+/// A part of an element that is integrated without stopping: up to the next saved row or breakpoint.
 struct Segment {
     double from, to, sign;
     bool is_whole_row;
 
-    /// Whether it only leads from one side of a jump to the other.
+    /// Whether it only spans a discontinuity.
     [[nodiscard]] bool is_jump() const { return to - from < 1e-9; }
 };
 
-/// Where the steps of an element must end: between a crystal's domains, on both sides of a jump in a formula of z, and
-/// within any feature of one that they could pass over.
+/// Positions at which steps must end: between a poled crystal's domains, on both sides of a jump in a formula of z, and
+/// inside any narrow feature that a step could skip.
 class Breakpoints {
 public:
     explicit Breakpoints(const Equation& equation);
 
-    /// That which begins at `from`, in the row from `start` to `end`.
+    /// The segment that begins at `from`, in the row from `start` to `end`.
     [[nodiscard]] Segment segment_from(double from, double start, double end) const;
 
 private:
     void add_for(const Profiles& profiles);
 
     const Element& element_;
-    std::vector<double> places_;  ///< Rising. Those of domains follow from their number.
+    std::vector<double> places_;  ///< Ascending. Domain boundaries are computed instead of stored.
 };
 
 }  // namespace orrery::pulse

@@ -3,7 +3,7 @@
 namespace orrery::pulse {
 namespace {
 
-/// The linear part of a row, as if it held over the whole element.
+/// The linear operator averaged over a row, scaled to the element's length.
 class RowDispersion {
 public:
     RowDispersion(const Equation& equation, const TimeGrid& grid, double from, double to)
@@ -45,14 +45,14 @@ private:
 /// Steps h sample the nonlinearity as a grating would, which phase-matches four-wave mixing at a mismatch of 2π/h.
 void bound_sidebands(const RowDispersion& row, const TimeGrid& grid, const StepBounds::Light& light, bool has_noise,
                      StepBounds& bounds) {
-    // Rounding alone may grow by much more than noise.
+    // Rounding errors start far smaller than quantum noise, so they may grow much more.
     const double duty = light.duration / grid.window, least_gain = has_noise ? 0.5 : 8,
                  most_scatter = has_noise ? (duty > 0.1 ? 0.005 : 0.02) : 4;
     const std::size_t pump = row.bin_near(light.omega), half = grid.points / 2, stride = (half + 63) / 64;
     for (std::size_t k = half - 1; k > 0; k -= std::min(k, stride)) {
         const std::size_t up = (pump + k) % grid.points, down = (pump + grid.points - k) % grid.points;
         if (!grid.is_live(grid.bin_of(up)) || !grid.is_live(grid.bin_of(down))) continue;
-        // Sidebands gain until they have walked off the pulse, and again whenever they come round.
+        // Sidebands grow until they walk off the pulse, and again each time they wrap around the window.
         const double walk_off = std::max(std::abs(row.delay(0, up) - row.delay(0, pump)),
                                          std::abs(row.delay(0, down) - row.delay(0, pump))),
                      gain =
@@ -76,7 +76,7 @@ StepBounds::Light::Light(const Snapshot& light, const TimeGrid& grid)
 
 StepBounds::StepBounds(const Setup& setup, const Equation& equation, const TimeGrid& grid, const Light& light,
                        bool is_periodic, double from, double to) {
-    // The steps of a field element follow its fastest phase anyway.
+    // A carrier-resolved element's steps already resolve its fastest phase.
     if (grid.points == 1 || equation.carrier) return;
     const RowDispersion row(equation, grid, from, to);
     const std::size_t pump = row.bin_near(light.omega);
@@ -93,7 +93,7 @@ StepBounds::StepBounds(const Setup& setup, const Equation& equation, const TimeG
             latest = std::max(latest, row.delay(p, row.bin_near(source.omega)));
         }
     }
-    // A step with less nonlinear phase than this may miss what it likes.
+    // A step with less nonlinear phase than this cannot miss anything that matters.
     constexpr double least_phase = 1e-3;
     if (latest > earliest && rate > 0) collision = std::max(shortest / (latest - earliest), least_phase / rate);
     if (!is_periodic)

@@ -4,26 +4,26 @@
 
 namespace orrery::pulse {
 
-/// What limits steps in a way that their error estimates cannot see.
+/// Limits on the step size for effects that the error estimate cannot see.
 struct StepBounds {
-    /// Of the light of shot 0 at a row.
+    /// The state of shot 0 at a row.
     struct Light {
         Light() = default;
         Light(const Snapshot& light, const TimeGrid& grid);
 
-        double peak = 0, duration = 0, omega = 0;  ///< As `Snapshot::peak_intensity`, and where the spectrum peaks.
+        double peak = 0, duration = 0, omega = 0;  ///< Peak intensity, energy / peak power, and the spectral peak.
     };
 
-    /// For the row from `from` to `to`, which that light enters. All count in the element's length.
+    /// For the row from `from` to `to`, given the pulse that enters it. Lengths are fractions of the element's.
     StepBounds(const Setup& setup, const Equation& equation, const TimeGrid& grid, const Light& light, bool is_periodic,
                double from, double to);
 
-    double rate = 0;              ///< Of the B integral.
-    double collision = HUGE_VAL;  ///< Pulses could pass through each other unseen in a longer step,
-    double crossing = HUGE_VAL;   ///< or through the edge of the window.
-    double resonant = HUGE_VAL;   ///< Longer equal steps would amplify sidebands of their own period,
-    double scattered = HUGE_VAL;  ///< and longer random ones all noise.
-    double sideband_gain = 0;     ///< The largest exponent that this could reach.
+    double rate = 0;              ///< dB/dz, where B is the B integral.
+    double collision = HUGE_VAL;  ///< In a longer step, pulses could pass through each other unnoticed.
+    double crossing = HUGE_VAL;   ///< In a longer step, a pulse could cross the edge of the window.
+    double resonant = HUGE_VAL;   ///< Longer equal steps would amplify spurious sidebands.
+    double scattered = HUGE_VAL;  ///< Longer randomised steps would amplify broadband noise.
+    double sideband_gain = 0;     ///< The largest gain exponent of those sidebands.
 };
 
 }  // namespace orrery::pulse

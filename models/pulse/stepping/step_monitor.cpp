@@ -7,14 +7,14 @@
 namespace orrery::pulse {
 namespace {
 
-/// Of `rk4ip`, over the chain. The true error has been up to twice the estimate.
+/// The limit on `rk4ip`'s estimated error over the chain. The true error can be twice the estimate.
 constexpr double most_error = 0.008;
 constexpr double most_drift = 0.005;
 
-/// What float32 can lose or gain of the energy in a step, and of the input's power in all.
+/// float32's relative energy drift per step, and the total change of power that it can represent.
 constexpr double drift_of_float32 = 1e-7, range_of_float32 = 1e30;
 
-/// Finite on a device without float64.
+/// Stands for infinity, but is finite in float32.
 constexpr double no_limit = 1e30;
 
 std::string where(const Element& element, double share) {
@@ -63,7 +63,7 @@ void StepMonitor::see_row(const Element* element, std::size_t row, const Stepper
         return;
     }
     const double drift = conserved(*element, light) / state_.conserved - 1;
-    // Over a long way a much smaller drift shows in the phase, by about a quarter of this product.
+    // Over a long distance a much smaller drift shifts the phase, by about a quarter of this product.
     const bool spoils_phase = is_single && std::min(std::abs(drift), rounding / 3) * std::abs(stepper.phase) > 0.1;
     if (std::abs(drift) <= most_drift && !spoils_phase) return;
     const std::string cause =
@@ -90,11 +90,12 @@ StepControl StepMonitor::rule_for(const Equation& equation, const Segment& segme
                      .least_tolerance = setup_.takes_steps_as_given ? 0 : least,
                      .resonant = 1,
                      .error_limit = setup_.takes_steps_as_given ? no_limit : most_error - state_.earlier_error,
-                     // What steps scatter into far wings is faint, but a planned grid would grow to hold it.
+                     // Step errors scatter little energy into the far wings, but an automatic grid would grow to hold
+                     // it.
                      .leeway = setup_.points && setup_.window ? 50.0 : 10.0,
                      .sign = segment.sign};
     if (!stepper.is_adaptive) {
-        // Without walls all steps of an element are the same to the last bit, and so share their propagator.
+        // Without breakpoints all steps of an element are exactly equal, and so share one propagator.
         rule.steps =
             steps_over(element, segment.is_whole_row ? as_real(element.rows) : 1 / (segment.to - segment.from));
         rule.origin = segment.is_whole_row ? 0 : segment.from;
@@ -116,23 +117,23 @@ void StepMonitor::check_fixed_step(const Element& element, const StepBounds& bou
     if (step > 2 * bounds.crossing && bounds.crossing < 0.15)
         stop("the light could cross the edge of the window within one step", bounds.crossing);
     if (step > bounds.resonant / 0.9 && bounds.sideband_gain > (setup_.has_noise ? 1 : 20))
-        stop("equal steps this long would grow false sidebands from their own period", bounds.resonant);
+        stop("equal steps this long would amplify false sidebands", bounds.resonant);
 }
 
 void StepMonitor::check(const Element& element, const StepControl& rule, std::span<const StepperState> steppers) {
     const StepperState& worst = *std::ranges::max_element(steppers, {}, &StepperState::error);
     // A device without float64 pauses at the nearest float32.
     if (worst.error <= rule.error_limit * (worst.paused != 0 ? 0.9999 : 1)) return;
-    // The error goes with the fourth power of the step, and may grow with the square of the way.
+    // The error scales as the fourth power of the step, and may grow as the square of the distance.
     const double error = state_.earlier_error + worst.error;
     const Element* blamed = worst.error < state_.largest_error ? &setup_.chain[state_.worst_element] : &element;
     double factor = std::pow(most_error / 4 * squared(blamed == &element ? worst.z : 1) / std::min(error, 1.0), 0.25);
-    // The pulse may still compress, and a step of this much nonlinear phase allows for that.
+    // The pulse may still compress; limiting each step to this nonlinear phase allows for that.
     constexpr double safe_phase = 0.05;
     if (blamed == &element)
         factor = std::min(factor, safe_phase * element.length / (worst.fastest * equal_step(element)));
     stop_for_step(*blamed,
-                  fmt::format("{}: the error of the steps has reached some {:.2g} %", where(element, worst.z),
+                  fmt::format("{}: the error of the steps has reached about {:.2g} %", where(element, worst.z),
                               100 * std::min(error, 1.0)),
                   factor, error);
 }
@@ -151,7 +152,7 @@ void StepMonitor::check_exit(const Element& element, std::span<const StepperStat
     state_.worst_element = static_cast<std::size_t>(&element - setup_.chain.data());
 }
 
-/// `factor` is that by which the step should shrink.
+/// The step should be multiplied by `factor`.
 void StepMonitor::stop_for_step(const Element& element, const std::string& cause, double factor, double size) {
     const StepperSettings& stepper = element.medium->stepper;
     factor = std::min(factor, 0.7);

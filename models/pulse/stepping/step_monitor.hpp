@@ -5,37 +5,37 @@
 
 namespace orrery::pulse {
 
-/// In float32 the error estimate drowns in rounding below this.
+/// In float32, rounding dominates the error estimate below this tolerance.
 constexpr double least_single_tolerance = 1e-7;
 
-/// Gives steps their rules, and stops a run whose steps or precision do not do.
+/// Sets up step-size control, and stops a run whose steps or precision are inadequate.
 class StepMonitor {
 public:
     StepMonitor(const Setup& setup, const Space& space, Precision precision, Sink& sink);
 
-    /// Before the first batch of shots, and before each other.
+    /// Call before each batch of shots.
     void start_batch() { state_ = {}; }
 
-    /// Takes note of the light of shot 0 at a row, or at the entrance after a cut, and checks what is conserved.
+    /// Records shot 0 at a row, or at the entrance after modes were cut, and checks the conserved quantity.
     void see_row(const Element* element, std::size_t row, const StepperState& stepper, const Snapshot& light);
     void see_entrance(const Element& element, const Snapshot& light);
 
-    /// What is conserved changes by the noise that a wider grid adds.
+    /// These correct the conserved quantity for the noise that a wider grid adds.
     void leave_grid(const Element& element, const Snapshot& light) { state_.on_last_grid = conserved(element, light); }
     [[nodiscard]] bool has_left_grid() const { return state_.on_last_grid > 0; }
     void enter_grid(const Element& element, const Snapshot& light) {
         state_.conserved += conserved(element, light) - std::exchange(state_.on_last_grid, 0);
     }
 
-    /// Without the limits at the edges. `row` counts in the element.
+    /// The limits on energy at the grid's edges are left unset. `row` counts from the element's start.
     [[nodiscard]] StepControl rule_for(const Equation& equation, const Segment& segment, std::size_t row,
                                        bool is_periodic);
 
-    /// After any steps.
+    /// Checks the accumulated error after each run of steps.
     void check(const Element& element, const StepControl& rule, std::span<const StepperState> steppers);
     void check_exit(const Element& element, std::span<const StepperState> steppers);
 
-    /// Throws for steps that have failed, or for light that is not finite.
+    /// Throws for failed steps or a field that is not finite.
     [[noreturn]] void fail(const Element& element, const StepperState& stepper);
 
     void save(Checkpoint& checkpoint) const;
@@ -48,8 +48,8 @@ private:
     void stop_for_precision(const Element& element, double z, const std::string& cause, double size);
 
     struct State {
-        double earlier_error = 0;  ///< Estimated, of the elements that the batch has left.
-        double largest_error = 0;  ///< Of one of those, and which.
+        double earlier_error = 0;  ///< Estimated error of the elements that the batch has finished.
+        double largest_error = 0;  ///< The largest error of one of them, and that element's index.
         std::size_t worst_element = 0;
         double conserved = 0, energy = 0;  ///< At the entrance.
         double on_last_grid = 0;
@@ -60,10 +60,10 @@ private:
     Precision precision_;
     Sink& sink_;
     State state_;
-    std::vector<StepBounds::Light> rows_;  ///< Which later shots go by too, so that batches change no bit.
+    std::vector<StepBounds::Light> rows_;  ///< From shot 0. Later shots use them too, so results do not depend on the batch size.
 };
 
-/// Of `rk4ip`, between two rows without a wall, in metres.
+/// The `rk4ip` step between two rows with no breakpoint, in metres.
 double equal_step(const Element& element);
 
 }  // namespace orrery::pulse

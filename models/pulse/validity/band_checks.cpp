@@ -9,7 +9,7 @@ namespace {
 
 constexpr double notable = 1e-4;
 
-/// With a band that holds these two ω, as far as the material is known.
+/// A violation whose fix widens the band to the two ω in `wanted`, within the material's known range.
 Violation narrow_band(const Setup& setup, const Element& element, const TimeGrid& grid,
                       std::pair<double, double> wanted, std::string cause, double size) {
     const Dispersion& known = *element.medium->dispersion;
@@ -20,7 +20,7 @@ Violation narrow_band(const Setup& setup, const Element& element, const TimeGrid
                      std::min(rounded_up(wavelength_of(std::min(wanted.first, band.low))), wavelength_of(known.low));
     Violation violation{Check::edge, band.place.key, std::move(cause), {}, {}, size};
     if (band.holds(omega_of(shortest)) && band.holds(omega_of(longest))) {
-        violation.advice = fmt::format("The band is all that is known of {}.", known.with_range());
+        violation.advice = fmt::format("The band already covers the whole known range of {}.", known.with_range());
         return violation;
     }
     violation.fix = {numbers_edit(band.place.key, {shortest, longest})};
@@ -37,7 +37,7 @@ Violation narrow_band(const Setup& setup, const Element& element, const TimeGrid
     return violation;
 }
 
-/// The sets of three waves that the crystal is cut for: those named, or else those of the pulses that are matched.
+/// The wave triples that the crystal is cut for: that of `phase_match`, or else those of the pulses that are matched.
 std::vector<std::array<double, 3>> matched_waves(const Setup& setup, const Element& element) {
     const Crystal& crystal = *element.medium->crystal;
     if (const auto& named = crystal.matched) return {{(*named)[0], (*named)[1], (*named)[0] + (*named)[1]}};
@@ -68,10 +68,10 @@ Finding cut_by_band(const Setup& setup, const Element& element, const Spectrum& 
 
 Finding at_band_edge(const Setup& setup, const Element& element, const Spectrum& light, double duration,
                      const std::string& where) {
-    // Lines do not spread, and may lie on an end.
+    // Continuous waves do not broaden, and may lie on an end.
     if (std::ranges::all_of(setup.sources, [](const Source& source) { return source.shape == Source::Form::cw; }))
         return std::nullopt;
-    // N moves light by about the pulse's own bandwidth, so only what is that near to an end feels it.
+    // The nonlinearity shifts energy by about the pulse's bandwidth, so only energy that close to an end is affected.
     const Band& band = *element.medium->band;
     const double end = std::min((band.high - band.low) / 20, 3 / duration);
     const auto near = [&](double edge) {
@@ -112,10 +112,10 @@ Finding carrier_not_periodic(const Setup& setup, const Element& element, const T
     const double window = std::max(std::floor(periods), 1.0) * 2 * pi / grid.centre;
     return Violation{Check::edge,
                      "setup.grid.window",
-                     fmt::format("{}: the window holds {:.6g} periods of the carrier, so what continuous light makes "
-                                 "there leaks into other bins",
+                     fmt::format("{}: the window holds {:.6g} periods of the carrier, so the harmonics of a continuous wave "
+                                 "leak into other bins",
                                  element.label, periods),
-                     fmt::format("Make it a whole number of them, as {:.12g} s is.", window),
+                     fmt::format("Use a whole number of periods, such as {:.12g} s.", window),
                      {number_edit("setup.grid.window", window)},
                      excess};
 }

@@ -2,20 +2,20 @@
 
 #include "models/pulse/validity/coverage.hpp"
 
-/// Checks of an element that resolves the carrier. Each cause begins with `where`.
+/// Checks for an element that resolves the carrier. Each message begins with `where`.
 namespace orrery::pulse {
 
-/// Of the light that enters.
+/// Reports incoming energy outside the band.
 Finding cut_by_band(const Setup& setup, const Element& element, const Spectrum& light, const std::string& where);
 
-/// `duration` is the energy over the peak power.
+/// Reports energy near an end of the band. `duration` is energy / peak power.
 Finding at_band_edge(const Setup& setup, const Element& element, const Spectrum& light, double duration,
                      const std::string& where);
 
-/// Of a crystal that is cut to make a wave outside its band.
+/// Reports a crystal that is phase matched for a wave outside its band.
 Finding wave_outside_band(const Setup& setup, const Element& element, const TimeGrid& grid);
 
-/// Of continuous light whose carrier does not fit the window, so that its harmonics do not either.
+/// Reports a continuous wave whose carrier, and so its harmonics, are not periodic in the window.
 Finding carrier_not_periodic(const Setup& setup, const Element& element, const TimeGrid& grid);
 
 }  // namespace orrery::pulse

@@ -7,7 +7,7 @@
 namespace orrery::pulse {
 namespace {
 
-/// Light beyond the rays that hold all but this share cannot fill an edge.
+/// Rays that carry less than this fraction of the energy cannot trigger the edge check.
 constexpr double stray = notable_at_edge / 2;
 
 double power_of_two_from(double least) {
@@ -32,12 +32,12 @@ struct Absorber {
     double strength, thickness;
     const Rays& rays;
 
-    /// The share of the power that gets to the wall and back.
+    /// The fraction of the power that reaches the boundary and returns.
     [[nodiscard]] double passes(double kappa) const {
         return strength == 0 ? 1 : std::exp(-2 * strength * thickness / (3 * rays.slope(kappa)));
     }
 
-    /// The share that the ramp itself turns back: all where it rises within a transverse wavelength.
+    /// The fraction that the ramp itself reflects: all of it, if the ramp is shorter than a transverse wavelength.
     [[nodiscard]] double reflects(double kappa) const {
         return strength == 0 ? 0 : 1 / squared(1 + 8 * squared(kappa * kappa * thickness) / (rays.k * strength));
     }
@@ -47,7 +47,7 @@ Absorber absorber_of(const Plane& plane, std::size_t axis, const Journey& journe
     return {journey.absorbs ? plane.absorber : 0, plane.absorber_width * plane.to_wall(axis), journey.rays};
 }
 
-/// Of the light that gets from the middle to the absorber within `distance`, what comes back.
+/// The fraction that returns, of the energy that reaches the absorber from the centre within `distance`.
 double returned(const Beam& beam, std::size_t axis, const Absorber& absorber, double distance, bool with_wall) {
     const double clear = beam.plane.to_wall(axis) - absorber.thickness;
     return beam.directions[axis].mean([&](double kappa) {
@@ -56,7 +56,7 @@ double returned(const Beam& beam, std::size_t axis, const Absorber& absorber, do
     });
 }
 
-/// The strength at which the least comes back, if that is little enough.
+/// The absorber strength that returns the least energy, if that is small enough.
 std::optional<double> best_absorber(const Beam& beam, const Journey& journey) {
     std::optional<double> best;
     double least = stray;
@@ -73,14 +73,14 @@ std::optional<double> best_absorber(const Beam& beam, const Journey& journey) {
     return best;
 }
 
-/// Wide enough for rays that go straight on.
+/// The factors that make the grid wide enough for straight rays.
 std::array<double, 2> widening(const Beam& beam, const Journey& journey) {
     const Plane& plane = beam.plane;
     std::array<double, 2> factors{1, 1};
     for (std::size_t axis = 0; axis < plane.axes(); ++axis) {
         const Spread& places = beam.places[axis];
         const double slope = journey.rays.slope(beam.directions[axis].reach(stray / 2));
-        // An input that the grid cuts off reaches as far as a Gaussian of its width would.
+        // If the grid cuts off the input, assume that it extends as far as a Gaussian of the same width.
         const double unseen = journey.behind > 0 ? slope * journey.behind
                                                  : 5 * std::sqrt(places.mean(squared) * as_real(plane.axes()) / 2),
                      now = places.at_edge() > stray ? std::max(1.3 * plane.to_wall(axis), unseen) : places.reach(stray);
@@ -93,7 +93,7 @@ std::array<double, 2> widening(const Beam& beam, const Journey& journey) {
 
 Violation wall_violation(const Beam& beam, const Journey& journey, std::string cause, double size) {
     const Plane& plane = beam.plane;
-    // A slow tail outruns any grid, and a very large grid is no help. Otherwise the user's beam is kept whole.
+    // Suggest an absorber if the beam has a slow tail or the grid would be very large; otherwise a wider grid.
     constexpr double most_points = 2048;
     const std::array<double, 2> factors = widening(beam, journey);
     const bool is_large = std::max(factors[0] * as_real(plane.columns), factors[1] * as_real(plane.rows)) > most_points,
@@ -108,7 +108,7 @@ Violation wall_violation(const Beam& beam, const Journey& journey, std::string c
             fmt::format("Set {}{}.", describe(fix),
                         plane.absorber > 0 || strength || !journey.absorbs
                             ? ""
-                            : ", or let a `transverse.absorber` take that light"),
+                            : ", or absorb that light with `transverse.absorber`"),
             fix,
             size};
 }
@@ -129,7 +129,7 @@ double Beam::at_rim(double from) const {
 }
 
 bool Beam::has_slow_tail() const {
-    // Those of an aperture with a radius of some 15 points.
+    // The values for an aperture with a radius of about 15 points.
     constexpr double most_at_rim = 3e-3, most_in_outer_half = 0.03;
     return at_rim() < most_at_rim &&
            std::ranges::all_of(
@@ -184,7 +184,7 @@ Finding unresolved(const Beam& beam, const std::string& where) {
 }
 
 Finding at_wall(const Beam& beam, const Journey& journey, const std::string& where) {
-    // What the ramp reflects is only estimated, and from above.
+    // The ramp's reflection is only an upper estimate.
     constexpr double notable_reflection = 1e-3;
     const Plane& plane = beam.plane;
     for (std::size_t axis = 0; axis < plane.axes(); ++axis) {
@@ -203,7 +203,7 @@ Finding at_wall(const Beam& beam, const Journey& journey, const std::string& whe
         if (share > notable_reflection)
             return wall_violation(
                 beam, journey,
-                fmt::format("{}: the absorber rises so steeply that it reflects some {:.2g} of the energy", where,
+                fmt::format("{}: the absorber rises so steeply that it reflects about {:.2g} of the energy", where,
                             share),
                 share);
     }
@@ -217,7 +217,7 @@ double safe_distance(const Beam& beam, const Journey& journey) {
         const Absorber absorber = absorber_of(beam.plane, axis, journey);
         const double fastest = beam.directions[axis].reach(stray, [&](double kappa) { return absorber.passes(kappa); }),
                      wall = beam.plane.to_wall(axis), outermost = std::min(beam.places[axis].reach(stray), 0.9 * wall);
-        // To the wall, and back to the end of the outer tenth.
+        // To the boundary, and back out of the outer tenth.
         if (const double slope = journey.rays.slope(fastest); slope > 0)
             distance = std::min(distance, (1.1 * wall - outermost) / slope);
     }
@@ -240,12 +240,12 @@ Finding walks_off(const Beam& beam, const Element& element, double share, const 
     const Plane& plane = beam.plane;
     const double radius = std::sqrt(2 * beam.places[0].mean(squared)),
                  whole = std::abs(element.medium->crystal->walk_off(element.omega)) * element.length;
-    // If diffraction cannot widen the beam enough by the exit, there is no need to wait for that.
+    // If diffraction cannot widen the beam enough by the exit, report it now.
     const double widest =
         radius + (1 - share) * element.length * std::sqrt(2 * beam.mean_square_kappa()) * light_speed / element.omega;
     if (whole > widest / 10) share = 1;
     if (share * whole <= radius / 10) return std::nullopt;
-    // The box holds what the radial grid does and the walk, and resolves a harmonic, which is narrower.
+    // The suggested grid covers the radial grid plus the walk-off, and resolves a harmonic, which is narrower.
     const double width = rounded_up(2 * (plane.width + 1.3 * whole)),
                  points = power_of_two_from(std::max(16.0, width * 2 * beam.directions[0].reach(stray) / pi));
     const Edit table{

@@ -8,20 +8,20 @@ namespace orrery::pulse {
 /// The r.m.s. κ/k at which a paraxial beam's radius is off by 1 %.
 constexpr double largest_paraxial_angle = 0.1;
 
-/// The share of the energy in the outer tenth of the plane, or of κ, at which a Gaussian beam is off by nearly 1 %.
+/// The fraction of the energy in the outer tenth of the plane, or of κ, at which a Gaussian beam is off by nearly 1 %.
 constexpr double notable_at_edge = 1e-4;
 
 using Finding = std::optional<Violation>;
 
-/// A beam as the checks see it.
+/// A beam's energy distribution over position and direction.
 struct Beam {
-    /// From the shares of the energy in each point and in each mode.
+    /// Takes the fraction of the energy at each point and in each mode.
     Beam(const Plane& grid, std::span<const double> in_points, std::span<const double> in_modes);
 
-    /// The share beyond this part of the largest κ.
+    /// The fraction of the energy beyond `from` times the largest κ.
     [[nodiscard]] double at_rim(double from = 0.9) const;
 
-    /// Whether its spectrum is resolved but for a slow tail, as behind a hard aperture.
+    /// Whether its spectrum is resolved except for a slowly decaying tail, as behind a hard aperture.
     [[nodiscard]] bool has_slow_tail() const;
 
     [[nodiscard]] double mean_square_kappa() const;
@@ -32,7 +32,7 @@ struct Beam {
 
 /// How a beam's modes move across the plane in some medium.
 struct Rays {
-    double k = 0;  ///< Of the longest waves that matter.
+    double k = 0;  ///< Wave number of the longest wavelengths that matter.
     double walk_off = 0;
     bool is_uppe = false;
 
@@ -42,14 +42,14 @@ struct Rays {
 /// Edits that multiply the points along each axis by its factor, and with `widens` also the size.
 Fix scaled_grid(const Transverse& transverse, std::array<double, 2> factors, bool widens);
 
-/// The finding that the grid is too coarse by these factors.
+/// A violation for a grid that is too coarse by these factors.
 Violation too_coarse(const Transverse& transverse, std::string cause, std::array<double, 2> factors, double size);
 
-/// Each finding's cause begins with `where`.
+/// In the checks below, each message begins with `where`.
 Finding unresolved(const Beam& beam, const std::string& where);
 
-/// `rays` are those of the medium, `behind` how much of it the beam has crossed, and `ahead` how far it has yet to go.
-/// An axis that `is_periodic` has no edge.
+/// `rays` are those of the medium, `behind` is the distance travelled in it, and `ahead` the distance still to go. An
+/// axis that `is_periodic` has no edge.
 struct Journey {
     Rays rays;
     double behind = 0, ahead = 0;
@@ -58,12 +58,12 @@ struct Journey {
 };
 Finding at_wall(const Beam& beam, const Journey& journey, const std::string& where);
 
-/// How far the beam may go before light could have met the wall and left it unseen.
+/// How far the beam can go before it could reach the boundary and leave it again between two checks.
 double safe_distance(const Beam& beam, const Journey& journey);
 
 Finding not_paraxial(const Beam& beam, double k, const std::string& where);
 
-/// Of a crystal on a radial grid, `share` of the way through it.
+/// Reports walk-off that a radial grid ignores, at the fraction `share` of a crystal's length.
 Finding walks_off(const Beam& beam, const Element& element, double share, const std::string& where);
 
 }  // namespace orrery::pulse

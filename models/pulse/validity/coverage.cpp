@@ -12,18 +12,18 @@ namespace {
 /// The square of 1 %.
 constexpr double most_error = 1e-4;
 
-/// The doubt at which this share of the light may lie outside.
+/// The error weight at which this fraction of the energy may lie outside the range.
 constexpr double allowing(double share) {
     return most_error / share;
 }
 
-/// However thin an element is, it may be opaque where it is not known.
+/// Even a thin element may be opaque outside its known range.
 constexpr double least_doubt = allowing(0.05);
 
-/// A curve that is held at its end is seldom wholly wrong there.
+/// A curve continued at its end value is seldom entirely wrong.
 constexpr double held_doubt = allowing(1e-3);
 
-/// A curve that has fallen to nothing may be taken to stay so, unless it is for other light altogether.
+/// A curve that has fallen to zero is assumed to stay zero, unless it misses most of the spectrum.
 constexpr double shut_doubt = allowing(0.5);
 
 /// The largest |β₂| near one end, so that a zero there does not hide it.
@@ -92,7 +92,7 @@ void Coverage::add_passage(const Setup& setup) {
     if (const auto& known = medium.dispersion; known && !medium.band) {
         const double red = curvature_near(medium, known->low, known->high),
                      blue = curvature_near(medium, known->high, known->low);
-        // Beyond the range β follows its tangent, and the curvature that this leaves out may well double there.
+        // Beyond the range β is extrapolated linearly, and the omitted curvature may well double there.
         const auto doubt = [red, blue, &known, length = element_.length](double omega) {
             const double phase =
                 length * (omega < known->low ? red * squared(known->low - omega) : blue * squared(omega - known->high));
@@ -124,7 +124,7 @@ bool Coverage::has_gaps(const TimeGrid& grid) const {
 }
 
 Finding Coverage::outside(const Spectrum& light, bool has_passed, const std::string& where) const {
-    // Light that is meant to lie on an end is inside.
+    // A frequency on the end of the range counts as inside, despite rounding.
     constexpr double slack = 1e-9;
     for (const Range& range : ranges_) {
         if (range.counts_what_passes && !has_passed) continue;
@@ -163,7 +163,7 @@ Finding Coverage::uncertain(const Spectrum& light, const std::string& where) con
         Check::range,
         element_.place.key + ".index",
         fmt::format(
-            "{}: the rounding or noise of the index leaves β₂ open by {:.2g} ps²/km, and the pulse's peak by {:.2g} %",
+            "{}: the rounding or noise of the index makes β₂ uncertain by {:.2g} ps²/km, and the pulse's peak by {:.2g} %",
             where, 1e27 * known.uncertainty(centre), 100 * change),
         "Give it with more digits or over a wider range, or give `dispersion`.",
         {},

@@ -4,16 +4,16 @@
 
 namespace orrery::pulse {
 
-/// The energy in each mode of time, at any scale. Where noise is allowed for, some are negative.
+/// The unnormalised energy in each frequency mode. Values may be negative after noise is subtracted.
 struct Spectrum {
     const TimeGrid& grid;
     std::vector<double> energies;
 
-    /// The mean of `value(ω)` over the light; 0 if there is none.
+    /// The energy-weighted mean of `value(ω)`; 0 if there is no energy.
     [[nodiscard]] double mean(const std::function<double(double)>& value) const;
     [[nodiscard]] double centre() const;
 
-    /// The ω below which lies this share.
+    /// The ω below which this fraction of the energy lies.
     [[nodiscard]] double quantile(double share) const;
 };
 
@@ -25,10 +25,10 @@ public:
     /// Whether some mode of this grid is outside.
     [[nodiscard]] bool has_gaps(const TimeGrid& grid) const;
 
-    /// Of light that enters, or of light that `has_passed` a part of the element. A cause begins with `where`.
+    /// Reports energy outside the known ranges, at the entrance or once it `has_passed` part of the element.
     [[nodiscard]] Finding outside(const Spectrum& light, bool has_passed, const std::string& where) const;
 
-    /// Of an `index` whose rounding leaves the dispersion of this light open.
+    /// Reports an `index` table whose rounding leaves the dispersion of this spectrum uncertain.
     [[nodiscard]] Finding uncertain(const Spectrum& light, const std::string& where) const;
 
 private:
@@ -36,7 +36,7 @@ private:
         std::string key, name;
         double low = 0, high = 0;
 
-        /// The square of the relative error of the field at an ω outside.
+        /// The assumed squared relative error of the field at an ω outside the range.
         std::function<double(double)> doubt;
         bool counts_what_passes = false;
     };

@@ -31,8 +31,8 @@ public:
         }
     }
 
-    /// As far along the chain as the spectrum follows from the input's alone. Each pulse on its own, as a weak one
-    /// counts for little in the sum.
+    /// Follows the spectra along the chain while it is linear. Each pulse is checked separately, since a weak one is
+    /// lost in the sum.
     void of_spectra() {
         std::vector<Spectrum> pulses;
         for (std::size_t k = 0; k < setup_.sources.size(); ++k) pulses.push_back({grid_, input_.energies_of(k)});
@@ -46,7 +46,7 @@ public:
         for (std::size_t k = 0; k < setup_.sources.size(); ++k) add(of_beam(setup_.sources[k], input_.profile(k)));
     }
 
-    /// In float32 the rounding of a strong pulse drowns a weak one of the same polarisation.
+    /// In float32, the rounding errors of a strong pulse swamp a weak one of the same polarisation.
     void of_weak_pulses() {
         constexpr double least = 1e-11;
         for (std::size_t k = 0; k < setup_.sources.size(); ++k) {
@@ -99,7 +99,7 @@ private:
             Check::range,
             mask.place.key,
             fmt::format("the transmission reaches {:.4g}, and a filter passes at most all the light", most),
-            "Give it as a share, such as 0.9 for 90 %. Gain belongs in an `amplifier`.",
+            "Give it as a fraction, such as 0.9 for 90 %. Gain belongs in an `amplifier`.",
             {},
             most};
         const bool is_per_cent = most > 2 && most <= 102;
@@ -121,10 +121,10 @@ private:
         if (std::abs(gas.excess_density) <= (gas.highest_pressure > 10e5 ? 0.01 : 0.06)) return;
         add(Violation{Check::range,
                       element.place.key + ".pressure",
-                      fmt::format("{}: at {:.4g} bar the gas is no longer ideal: its density is off by some {:+.2g} %",
+                      fmt::format("{}: at {:.4g} bar the gas is no longer ideal: its density is off by about {:+.2g} %",
                                   element.label, gas.highest_pressure / 1e5,
                                   -100 * gas.excess_density / (1 + std::max(gas.excess_density, 0.0))),
-                      "Lower the pressure, or give that of an ideal gas of the density that you mean.",
+                      "Lower the pressure, or give the ideal-gas pressure for the intended density.",
                       {},
                       std::abs(gas.excess_density)});
     }
@@ -138,10 +138,10 @@ private:
             })))
             throw InputError(has_bins ? "the band holds none of the input"
                                       : "the band holds none of the input, and no frequency of the grid",
-                             "Widen it to the pulses' wavelengths and what they make.", band.place);
+                             "Widen it to cover the pulses' wavelengths and those that they generate.", band.place);
     }
 
-    /// The share of the power that passes in each mode. Empty if that depends on more than the frequency.
+    /// The power transmission of each mode. Empty if it depends on more than the frequency.
     [[nodiscard]] std::vector<double> transmission_of(const Element& element) const {
         const std::vector<double> omegas = omegas_of(grid_);
         if (!element.medium) {
@@ -171,7 +171,7 @@ private:
             if (passed.empty()) continue;
             const double before = std::reduce(light.energies.begin(), light.energies.end());
             std::ranges::transform(light.energies, passed, light.energies.begin(), std::multiplies());
-            // Nobody asks what becomes of a pulse that is blocked.
+            // A blocked pulse needs no further checks.
             if (std::reduce(light.energies.begin(), light.energies.end()) < 1e-3 * before)
                 std::ranges::fill(light.energies, 0);
             if (!element.medium) add(coverage.outside(light, true, where));
@@ -189,7 +189,7 @@ private:
         return {plane_, in_points, in_modes};
     }
 
-    /// Each pulse on its own, as a weak one counts for little in the sum.
+    /// Each pulse is checked separately, since a weak one is lost in the sum.
     [[nodiscard]] Finding of_beam(const Source& source, const Numbers& modes) const {
         const std::string& where = source.place.key;
         const Pattern pattern(plane_, source);
@@ -211,7 +211,7 @@ private:
         return before_focus(source, modes, journey);
     }
 
-    /// The way back from the `focus` to the entrance.
+    /// Checks the beam along the way from its `focus` back to the entrance.
     [[nodiscard]] Finding before_focus(const Source& source, const Numbers& modes, Journey journey) const {
         if (source.focus == 0) return std::nullopt;
         for (Numbers moved = modes;;) {

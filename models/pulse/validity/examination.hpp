@@ -4,7 +4,7 @@
 
 namespace orrery::pulse {
 
-/// What `Validity` would find that can be seen before the run. Throws InputError for plain bad input.
+/// The checks of `Validity` that can be made before the run. Throws InputError for invalid input.
 void examine_validity(const Setup& setup, const Input& input, Precision precision, Remarks& remarks);
 
 }  // namespace orrery::pulse

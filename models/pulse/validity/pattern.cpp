@@ -56,7 +56,7 @@ std::vector<std::size_t> Pattern::lit_points(std::size_t most) const {
         if (lighting_[point] > dark) points.push_back(point);
     }
     if (points.size() <= most) return points;
-    // Equal strides would keep to a few columns.
+    // A fixed stride would sample only a few columns.
     std::vector<std::size_t> some;
     for (std::size_t k = 0; k < most; ++k)
         some.push_back(points[static_cast<std::size_t>(std::fmod(as_real(k) * golden, 1.0) * as_real(points.size()))]);
@@ -87,7 +87,7 @@ double Pattern::Waves::quantile(double share) const {
 }
 
 Pattern::Waves Pattern::waves_along(std::size_t axis) const {
-    // The four samples are so close that they seldom straddle a jump, which aliases nothing but its own tail.
+    // The four samples are so close that they seldom straddle a jump, which aliases only its own tail.
     constexpr double step = 1e-3;
     constexpr std::size_t most_points = 8192;
     const std::vector<std::size_t> points = lit_points(most_points);
@@ -101,7 +101,7 @@ Pattern::Waves Pattern::waves_along(std::size_t axis) const {
     for (std::size_t k = 0; k < points.size() && total > 0; ++k) {
         const Number slope = f[2][k] - f[1][k], third = f[3][k] - f[0][k] - 3.0 * slope;
         const double weight = lighting_[points[k]] * std::norm(f[0][k]) / total;
-        // Of a sine, f‴/f′ is −κ² everywhere. Too faint a ripple does not count.
+        // For a sine, f‴/f′ is −κ² everywhere. Very faint ripples are ignored.
         const bool ripples = std::abs(slope) > 0.01 * pi * step * std::abs(f[1][k]);
         waves.sizes.emplace_back(ripples ? std::sqrt(std::abs(third / slope)) / (pi * step) : 0, weight);
         waves.steepness =
@@ -158,7 +158,7 @@ Finding Pattern::aliased(std::array<double, 2> tilt, const std::string& where) c
         factors[axis] = std::max(factors[axis], 1.5 * size);
         return too_coarse(plane_,
                           fmt::format("{}: a tilt, a ripple or a narrow feature has {:.3g} times the largest κ of the "
-                                      "transverse grid, which takes it for a slower one",
+                                      "transverse grid, and is aliased",
                                       where, size),
                           factors, size);
     }
@@ -169,7 +169,7 @@ Finding Pattern::misdrawn(const std::string& where) const {
     // An aperture with a radius of 70 points may be off by this much.
     constexpr double most = 0.015;
     constexpr std::size_t samples = 21, lattice_step = 13;
-    // Only cells whose corners differ from their middle by much can hold a jump.
+    // Only a cell whose corners differ strongly from its centre can contain a jump.
     std::vector<std::size_t> points = lit_points(plane_.points()), suspects;
     const Numbers drawn = at(points, {});
     std::vector<double> largest_change(points.size()), middles;
@@ -199,7 +199,7 @@ Finding Pattern::misdrawn(const std::string& where) const {
     for (std::size_t k = 0; k < suspects.size(); ++k) {
         auto& cell = cells[k];
         std::ranges::sort(cell);
-        // The sample of a smooth formula is better than its mean over the cell.
+        // For a smooth formula, the sample is more accurate than the mean over the cell.
         const auto is_jump = [range = cell.back() - cell.front()](double a, double b) { return b - a > 0.6 * range; };
         if (std::ranges::adjacent_find(cell, is_jump) == cell.end()) continue;
         missed += lighting_[suspects[k]] * (std::reduce(cell.begin(), cell.end()) / samples - middles[k]);
@@ -214,7 +214,7 @@ Finding Pattern::misdrawn(const std::string& where) const {
         return too_coarse(plane_, where + ": there are too few points of the transverse grid between the hard edges",
                           {2 * share / most_at_edges, 2 * share / most_at_edges}, share);
     }
-    // The edges may fall worse on the next grid.
+    // Leave a margin, since the edges may align worse with the next grid.
     const double factor = 2 * error / most;
     return too_coarse(
         plane_,

@@ -4,31 +4,31 @@
 
 namespace orrery::pulse {
 
-/// A formula over the plane, as of a pulse's `beam` or of a filter, compared with its samples there.
+/// Compares a formula over the plane (a pulse's `beam`, or a filter) with its samples on the grid.
 class Pattern {
 public:
     Pattern(const Plane& plane, const Source& source);
 
-    /// Under light of this wavelength, with these shares of its energy in each point.
+    /// For a filter at this wavelength. `illumination` is the incident energy at each point.
     Pattern(const Plane& plane, const ThinElement& thin, double wavelength, std::vector<double> lighting);
 
-    /// Whether it goes on across the edge as it begins at the other side; on a radial grid, whether it is level there.
+    /// Whether it is periodic across the grid's edge; on a radial grid, whether it is flat there.
     [[nodiscard]] bool is_seamless(std::size_t axis) const;
 
-    /// Of waves that are too short for the grid. `tilt` is the mean κ that the light has already.
+    /// Reports spatial frequencies that the grid cannot resolve. `tilt` is the incident beam's mean κ.
     [[nodiscard]] Finding aliased(std::array<double, 2> tilt, const std::string& where) const;
 
-    /// Of hard edges, which the grid moves to between its points.
+    /// Reports hard edges that sampling displaces too much.
     [[nodiscard]] Finding misdrawn(const std::string& where) const;
 
-    /// How many times the points along each axis would resolve it.
+    /// The factor on the number of points along each axis that would resolve it.
     [[nodiscard]] std::array<double, 2> refinement() const;
 
 private:
-    /// Local wave numbers in units of the grid's largest, each with its share of the light that comes out.
+    /// Local wave numbers in units of the grid's largest, each with its fraction of the transmitted energy.
     struct Waves {
-        std::vector<std::pair<double, double>> sizes;  ///< Rising.
-        double mean = 0;                               ///< Of the phase's slope.
+        std::vector<std::pair<double, double>> sizes;  ///< Ascending.
+        double mean = 0;                               ///< The mean phase gradient.
         double steepness = 0;                          ///< The r.m.s. of |f′/f|.
 
         [[nodiscard]] double quantile(double share) const;
@@ -36,14 +36,13 @@ private:
 
     [[nodiscard]] Waves waves_along(std::size_t axis) const;
 
-    /// How often the real part turns round from one point to the next, which is the same measure for a grating that
-    /// has jumps or kinks.
+    /// The number of extrema of the real part per grid spacing. It measures the same for gratings with jumps or kinks.
     [[nodiscard]] double turns_along(std::size_t axis) const;
 
-    /// At these points, moved by so many spacings.
+    /// The formula at these points, shifted by `shift` grid spacings.
     [[nodiscard]] Numbers at(const std::vector<std::size_t>& points, std::array<double, 2> shift) const;
 
-    /// At most so many of the points that have light, spread evenly.
+    /// An even sample of at most `most` illuminated points.
     [[nodiscard]] std::vector<std::size_t> lit_points(std::size_t most) const;
 
     const Plane& plane_;

@@ -4,26 +4,26 @@
 
 namespace orrery::pulse {
 
-/// How a beam's energy lies along one axis of the plane: over |x| or r, or over |κ| along it.
+/// A beam's energy distribution along one transverse axis: over |x| or r, or over |κ|.
 class Spread {
 public:
     enum class Over : std::uint8_t { places, directions };
 
-    /// From the shares of the energy in each point or mode of the plane. Where noise is allowed for, some are negative.
+    /// Takes the fraction of the energy at each point or mode. Values may be negative after noise is subtracted.
     Spread(const Plane& plane, std::size_t axis, Over over, std::span<const double> shares);
 
-    /// Beyond this share of the way to the edge. The outermost point always counts.
+    /// The energy beyond this fraction of the distance to the edge. The outermost point always counts.
     [[nodiscard]] double beyond(double outwardness) const;
     [[nodiscard]] double at_edge() const { return beyond(0.9); }
 
-    /// How far out more than `tail` lies, if each part counts `weight(distance)` times.
+    /// The distance beyond which more than `tail` of the energy lies, weighted by `weight(distance)`.
     [[nodiscard]] double reach(double tail, const std::function<double(double)>& weight = {}) const;
 
     /// Σ share · `value(distance)`
     [[nodiscard]] double mean(const std::function<double(double)>& value) const;
 
 private:
-    std::vector<double> distances_, shares_;  ///< Rising.
+    std::vector<double> distances_, shares_;  ///< By ascending distance.
     double edge_ = 0;
 };
 

@@ -10,23 +10,23 @@
 namespace orrery::pulse {
 namespace {
 
-/// In radians of the B integral. No spectrum widens and narrows again within one.
+/// In radians of the B integral. A spectrum cannot broaden and narrow again within this.
 constexpr double phase_between_looks = 1;
 
-/// A nonlinear focus shows beyond this part of the largest κ. Nearer to that, a radial grid's aliases cancel its tail.
+/// Self-focusing is detected beyond this fraction of the largest κ. Further out, aliasing on a radial grid hides it.
 constexpr double wide_rim = 0.7;
 
 std::string place_of(const Element& element, double z) {
     return fmt::format("{}, z = {}", element.label, format_quantity(z, "m"));
 }
 
-/// Of a function of `progress()`, at a place along the chain.
+/// Evaluates a function of `progress()` at a position along the chain.
 double value_at(const Real& profile, const Element& element, double z) {
     if (const auto constant = profile.constant()) return *constant;
     return Profiles(profile)(0, std::clamp((z - element.start) / element.length, 0.0, 1.0));
 }
 
-/// Infinite where it has no meaning.
+/// Infinite where the beam cannot self-focus.
 double critical_power(const Element& element, double z) {
     if (element.medium->is_guided) return HUGE_VAL;
     const double n2 = value_at(element.medium->n2, element, z);
@@ -34,7 +34,7 @@ double critical_power(const Element& element, double z) {
                   : HUGE_VAL;
 }
 
-/// So that a device without float64 agrees with the host on whether it has been passed.
+/// Rounds up to a float, so that a device without float64 agrees with the host on whether it has been passed.
 double as_float_above(double value) {
     return std::nextafter(static_cast<float>(value), HUGE_VALF);
 }
@@ -62,7 +62,7 @@ Spectrum Validity::spectrum_of(const Snapshot& light) const {
 std::optional<Beam> Validity::beam_of(const Snapshot& light) const {
     const Plane& plane = space_.plane;
     if (!plane.exists() || !(light.energy > 4 * noise_.energy())) return std::nullopt;
-    // What an absorber has left of a beam is not judged as if it were all.
+    // With an absorber, fractions refer to the incoming energy, not to what is left.
     const double unit = 1 / std::max(light.energy, plane.absorber > 0 ? state_.energy : 0),
                  floor = 2 * noise_.energy() / as_real(plane.points());
     std::vector<double> in_points(plane.points()), in_modes(plane.points());
@@ -136,7 +136,7 @@ void Validity::check_cut(const Element& element, double energy_before, const Sna
 }
 
 void Validity::check_crystal(const Element& element, const Snapshot& light) {
-    // What float32 leaves of a polarisation that is turned away. A seed has far more, however weak it is.
+    // The rounding residue of float32 in an empty polarisation. Even a weak seed is far above it.
     constexpr double rounding = 1e-14;
     const auto lacks = [&](std::size_t component) {
         const auto own = std::span(light.mode_energy).subspan(component * space_.grid.points, space_.grid.points);
@@ -147,7 +147,7 @@ void Validity::check_crystal(const Element& element, const Snapshot& light) {
     const bool lacks_x = interaction != ooe && lacks(0), lacks_y = interaction != eee && lacks(1);
     if (lacks_x || lacks_y)
         sink_.warn(
-            fmt::format("{}: none of the light is polarised along the crystal's {}, which it takes to drive this "
+            fmt::format("{}: none of the light is polarised along the crystal's {}, which is needed for this "
                         "`interaction`. Turn the element's `angle`, or the pulse's `polarisation`",
                         place_of(element, element.start), lacks_x ? "x (extraordinary)" : "y (ordinary)"));
 }
@@ -168,9 +168,9 @@ void Validity::check_steppers(const Element& element, std::span<const StepperSta
     if (worst.ionised > most_ionised)
         stop_for(Violation{Check::range,
                            key,
-                           fmt::format("{}: {:.3g} % of the neutrals are ionised, and a second ionisation is left out",
+                           fmt::format("{}: {:.3g} % of the neutrals are ionised, and the model has no second ionisation",
                                        where, 100 * worst.ionised),
-                           "Lower the intensity, or take a medium that is harder to ionise.",
+                           "Lower the intensity, or use a medium that is harder to ionise.",
                            {},
                            worst.ionised});
     const double critical = critical_density(element.omega),
@@ -179,7 +179,7 @@ void Validity::check_steppers(const Element& element, std::span<const StepperSta
         stop_for(Violation{Check::range,
                            key,
                            fmt::format("{}: the electron density is {:.2g} of the critical one, {:.3g} /m³, and such a "
-                                       "plasma is no small perturbation",
+                                       "plasma is not a small perturbation",
                                        where, share, critical),
                            "Lower the intensity or the density.",
                            {},
@@ -217,7 +217,7 @@ void Validity::check_sheet(const Element& element, const Snapshot& light, const 
 }
 
 void Validity::check_beam(const Element& element, double z, const Snapshot& light, const Beam& beam) {
-    // However the longest waves spread, a linear element is not cut into more parts.
+    // Limits the number of checks in an element, however fast the longest wavelengths diffract.
     constexpr double most_looks = 256;
     const Medium& medium = *element.medium;
     const Plane& plane = space_.plane;
@@ -247,8 +247,8 @@ Finding Validity::collapse(const Element& element, double z, const Beam& beam) c
     const Plane& plane = space_.plane;
     const double share = beam.at_rim(wide_rim), critical = critical_power(element, z),
                  rise = state_.brightest / state_.intensity;
-    // At these the peak intensity of a pulse is off by about 1 %. A focus has a slow tail, and only a slice of the
-    // pulse has that focus.
+    // At these limits a pulse's peak intensity is off by about 1 %. They are small because a focus has a slowly
+    // decaying tail, and only one time slice of the pulse focuses.
     const bool is_radial = plane.geometry == Geometry::radial;
     const double most_growth = rise > 3 ? (is_radial ? 3e-6 : 5e-5) : (is_radial ? 1e-4 : 3e-4);
     const bool runs_away = state_.power > critical && !element.medium->ionisation && rise > 10;
@@ -289,7 +289,7 @@ Finding Validity::absent_plasma(const Element& element, double z, const Snapshot
     const std::string key = element.place.key + ".ionisation";
     return Violation{Check::range,
                      key,
-                     fmt::format("{}: the light has reached {:.2g} W/cm² and ionises the gas, which was not foreseen",
+                     fmt::format("{}: the light has reached {:.2g} W/cm² and ionises the gas, but the run omits the plasma",
                                  place_of(element, z), state_.brightest / 1e4),
                      R"(Set ionisation = { model = "ppt" }, or "none" to leave the plasma out.)",
                      {{key, R"({ model = "ppt" })"}},
@@ -302,7 +302,7 @@ void Validity::warn_of_power(const Element& element, double z, const Snapshot& l
     const double critical = critical_power(element, z);
     if (light.peak_power <= critical) return;
     const bool is_capillary = medium.gas && medium.gas->bore;
-    // Marburger's distance to the focus. Well before it the beam keeps the size that the project gives.
+    // Marburger's self-focusing distance. Well before it, the beam keeps the size that the project gives.
     const double rayleigh =
                      value_at(medium.area, element, z) * medium.index(element.omega) / wavelength_of(element.omega),
                  to_focus =
@@ -312,7 +312,7 @@ void Validity::warn_of_power(const Element& element, double z, const Snapshot& l
     sink_.warn(fmt::format(
         "{}: the peak power of {} is above the critical {}: {}", place_of(element, z),
         format_quantity(light.peak_power, "W"), format_quantity(critical, "W"),
-        is_capillary ? "it would feed higher modes, which are left out here. Lower the `pressure` or the power"
+        is_capillary ? "it would couple to higher-order modes, which are not modelled. Lower the `pressure` or the power"
                      : fmt::format("a free beam would self-focus within {}, and not keep the size that is given. Add "
                                    "[setup.transverse], or lower the power",
                                    format_quantity(rounded_up(to_focus), "m"))));

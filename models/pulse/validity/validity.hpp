@@ -6,30 +6,31 @@
 
 namespace orrery::pulse {
 
-/// Stops light that leaves the range of the model: of a material, a band, the plasma, or the transverse grid.
-/// Nothing that it saves depends on the time grid.
+/// Stops a run that leaves the model's range of validity: that of a material, a band, the plasma model or the
+/// transverse grid. Its saved state does not depend on the time grid.
 class Validity {
 public:
     Validity(const Setup& setup, const Space& space, Sink& sink);
 
-    /// Before anything is cut away.
+    /// Call before any modes are cut.
     void check_entrance(const Element& element, const Snapshot& light);
 
-    /// After the modes that are dead under `uppe` have been cut away.
+    /// Call after the modes that are evanescent under `uppe` have been cut.
     void check_cut(const Element& element, double energy_before, const Snapshot& light);
 
-    /// The light is in the crystal's axes.
+    /// The field must be in the crystal's axes.
     void check_crystal(const Element& element, const Snapshot& light);
 
-    /// Whenever steps have been taken. Their extremes cover every step.
+    /// Call after each run of steps. The steppers' extremes cover every step.
     void check_steppers(const Element& element, std::span<const StepperState> steppers);
 
-    /// At each row, and at each look that is taken between rows.
+    /// Call at each row, and at each check between rows.
     void check_row(const Element& element, double z, const Snapshot& light);
     void check_exit(const Element& element);
 
-    /// The share of the element and the B integral, past either of which the light must be looked at again. Up to
-    /// there no fault can come and go: light gets to a wall only along its rays, and to other modes only by N.
+    /// The fraction of the element and the B integral past which the field must be checked again. No fault can appear
+    /// and vanish before then: energy reaches the boundary only along rays, and other modes only through the
+    /// nonlinearity.
     struct Look {
         double z = 2, phase = HUGE_VAL;
     };
@@ -39,9 +40,9 @@ public:
     void restore(const Checkpoint& checkpoint);
 
 private:
-    /// Of the element that the light is in, but for the first.
+    /// All but `is_periodic` describe the current element.
     struct State {
-        std::array<std::uint32_t, 2> is_periodic{};               ///< Along x and y: the beam fills the box on purpose.
+        std::array<std::uint32_t, 2> is_periodic{};               ///< Along x and y: the beam fills the grid by design.
         double energy = 0, at_rim = 0, intensity = 0, power = 0;  ///< At the entrance.
         double brightest = 0;                                     ///< The highest intensity.
         double phase = 0, last_sound_z = 0;
@@ -49,7 +50,7 @@ private:
         std::uint32_t has_met_wall = 0, has_warned = 0;
     };
 
-    /// Returns whether there was one, which the project then accepts.
+    /// Throws unless the project accepts the finding. Returns whether there was one.
     bool stop_for(const Finding& finding);
 
     [[nodiscard]] Spectrum spectrum_of(const Snapshot& light) const;

@@ -9,7 +9,7 @@ using Leading = std::span<const std::size_t>;
 
 constexpr std::size_t revolved_points = 65;
 
-/// Over a part of the plane and the times: of the solver's picture if there is one, else of a stored entry.
+/// Intensity over part of the plane and of time: from the solver's live picture if there is one, else from the file.
 std::vector<double> intensity(const ResultReader& result, Leading index, const Slab& rest) {
     const std::size_t components = result.shape("beam_field")[1];
     const auto picture = result.picture("beam_field");
@@ -23,7 +23,7 @@ std::vector<double> intensity(const ResultReader& result, Leading index, const S
     return sums;
 }
 
-/// Rows of `width` values at each radius, from the wall through the axis to the wall.
+/// Mirrors rows of `width` values at each radius about the axis, to span the whole diameter.
 std::vector<double> mirrored(const std::vector<double>& values, std::size_t width) {
     std::vector<double> all;
     for (std::size_t first = values.size(); first > 0; first -= width)
@@ -32,7 +32,7 @@ std::vector<double> mirrored(const std::vector<double>& values, std::size_t widt
     return all;
 }
 
-/// All of them, or the read fails.
+/// Throws unless all radii have been written.
 std::vector<double> radii_of(const ResultReader& result) {
     return plane_of(result.read("r", {{0, result.shape("fluence").back()}}));
 }
@@ -62,7 +62,7 @@ Array revolved(const ResultReader& result, Leading index, const Slab& rest) {
     return {shape_of(rest), volume};
 }
 
-/// Of a dataset over z and the radii.
+/// Mirrors a dataset over z and r about the axis.
 Derived mirrored_map(const StoredRun& run, const std::string& source, const std::string& axis,
                      const std::string& units) {
     const std::size_t radii = run.shapes.at("r")[0];

@@ -22,7 +22,7 @@ Array envelope(const ResultReader& result, Leading index, const Slab& rest) {
     return {shape_of(rest), values};
 }
 
-/// Another dataset over frequencies that are cropped to the band, and not to the light.
+/// An alias of `source` whose frequency axis is cropped to the band, instead of to the spectrum.
 Derived over_band(Dataset dataset, const std::string& source) {
     return {std::move(dataset),
             [source](const ResultReader& result, const Slab& slab) { return result.read(source, slab); }};

@@ -7,7 +7,7 @@ namespace {
 
 using Leading = std::span<const std::size_t>;
 
-/// Of a dataset whose last dimension is the time or the frequency, and the one before the component.
+/// For a dataset whose last two dimensions are the component, then time or frequency.
 Derived chosen_power(Dataset dataset, const std::string& source, bool per_wavelength) {
     return {std::move(dataset), [=](const ResultReader& result, const Slab& slab) {
                 const std::vector<double> wavelengths =
@@ -32,7 +32,7 @@ Derived by_rows(Dataset dataset, Row row) {
             }};
 }
 
-/// NaN where there is too little light for a value to mean anything.
+/// NaN where the power is too low for the value to be meaningful.
 template <class Value>
 Array where_lit(const std::vector<double>& power, Value value) {
     const double faint = 1e-3 * std::ranges::max(power);
@@ -58,7 +58,7 @@ Array chirp_row(const ResultReader& result, Leading index) {
     });
 }
 
-/// Ã, to a positive factor.
+/// Ã, up to a positive factor.
 Numbers spectral_amplitudes(Numbers field) {
     cpu::Fourier(field.size()).forward(field);
     const TimeGrid grid{field.size()};
@@ -67,7 +67,7 @@ Numbers spectral_amplitudes(Numbers field) {
     return bins;
 }
 
-/// Unwrapped, and without the straight line that is the pulse's mean delay.
+/// Unwrapped, without the linear term of the pulse's mean delay.
 Array spectral_phase_row(const ResultReader& result, Leading index) {
     const Numbers bins = spectral_amplitudes(field_at(result, index[0], index[1]));
     std::vector<double> power{std::norm(bins[0])}, phase{0};
@@ -120,7 +120,7 @@ Derived trial_density(const StoredRun& run) {
 
 /// Where each element begins, and the last one ends.
 std::vector<double> element_ends(const ResultReader& result, std::size_t elements) {
-    // Both are whole from the start, but are read only as far as the run has come.
+    // Both are written in full at the start, but can be read only up to the run's current row.
     const std::vector<double> z = plane_of(result.read_all("z")),
                               owners = plane_of(result.read("element", {{0, z.size()}}));
     std::vector<double> ends(elements + 1, NAN);
@@ -128,7 +128,7 @@ std::vector<double> element_ends(const ResultReader& result, std::size_t element
     return ends;
 }
 
-/// A path across a map at each place where two elements meet.
+/// A line across a map at each boundary between two elements.
 Derived boundaries(const StoredRun& run, const std::string& axis) {
     return {{axis + "_boundaries", ElementType::float64, {3 * run.elements, 2}},
             [=](const ResultReader& result, const Slab& slab) {
@@ -150,7 +150,7 @@ std::vector<Derived> pulse_datasets(const StoredRun& run) {
     const Shape chosen{run.rows, run.choices(), run.times}, each{run.rows, run.components, run.times};
     const std::vector<std::string> in_time{"z", "", "time"}, in_frequency{"z", "", "frequency"};
     std::vector<Derived> all{
-        // In the file it is a scale itself, and so can have none.
+        // In the file this dataset is itself a dimension scale, so it cannot have one.
         {{"wavelength", float64, {run.times}, {"frequency"}, "m"},
          [](const ResultReader& result, const Slab& slab) {
              if (result.shape("frequency")[0] == 0) throw NothingYet("wavelength");

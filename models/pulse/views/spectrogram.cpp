@@ -5,7 +5,7 @@ namespace {
 
 constexpr std::size_t pixels = 256;
 
-/// Where a spectrogram is sampled: evenly in T and in λ, over the light.
+/// The sampling of a spectrogram: uniform in T and in λ, over the pulse's extent.
 struct Frame {
     explicit Frame(const ResultReader& result) {
         const std::vector<double> all_times = plane_of(result.read_all("time")),

@@ -5,11 +5,11 @@
 namespace orrery::pulse {
 namespace {
 
-/// For each index along one dimension, the most that any of a few rows has there, as a share of that row's peak.
+/// For each index along one dimension, the maximum over a sample of rows, each normalised to its peak.
 std::vector<double> reach_along(const ResultReader& result, const std::string& dataset, std::size_t from_last) {
     constexpr std::size_t rows_looked_at = 12;
     const Shape shape = result.shape(dataset);
-    const std::size_t extent = shape[shape.size() - 1 - from_last], stepper = from_last == 0 ? 1 : shape.back(),
+    const std::size_t extent = shape[shape.size() - 1 - from_last], stride = from_last == 0 ? 1 : shape.back(),
                       looks = std::min(shape[0], rows_looked_at);
     std::vector<double> reach(extent);
     for (std::size_t look = 0; look < looks; ++look) {
@@ -21,12 +21,12 @@ std::vector<double> reach_along(const ResultReader& result, const std::string& d
             values[k] = is_complex(row.element) ? std::norm(row[k]) : row[k].real();
         const double peak = std::ranges::max(values);
         for (std::size_t k = 0; k < values.size(); ++k)
-            reach[k / stepper % extent] = std::max(reach[k / stepper % extent], values[k] / peak);
+            reach[k / stride % extent] = std::max(reach[k / stride % extent], values[k] / peak);
     }
     return reach;
 }
 
-/// For each radius the highest density in any row, as a share of the highest of all.
+/// For each radius, the highest density in any row, normalised to the overall peak.
 std::vector<double> reach_of_plasma(const ResultReader& result) {
     const std::vector<double> density = values_of(result, "electron_density");
     std::vector<double> reach(result.shape("electron_density").back());

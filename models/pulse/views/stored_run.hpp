@@ -5,25 +5,25 @@
 
 namespace orrery::pulse {
 
-/// What a result's datasets say of its run.
+/// The dimensions of a stored run, from its datasets.
 struct StoredRun {
     /// Throws InputError if they are not those of a pulse.
     explicit StoredRun(const std::vector<Dataset>& stored);
 
     [[nodiscard]] bool has(const std::string& name) const { return shapes.contains(name); }
 
-    /// The entries of a dimension that the selector `polarisation` picks from: the last of three is both.
+    /// The number of choices of the selector `polarisation`: x, y and their sum, or just one.
     [[nodiscard]] std::size_t choices() const { return components == 2 ? 3 : 1; }
 
     std::map<std::string, Shape> shapes;
     std::size_t rows = 0, components = 0, times = 0, elements = 0;
 };
 
-/// As `Presentation::occupied`: where some row has over 1e-4 of its peak, with a margin.
+/// Implements `Presentation::occupied`: the range in which some row exceeds 1e-4 of its peak, with a margin.
 std::optional<Slice> lit_part(const ResultReader& result, const std::string& axis);
 
-/// The squared moduli of complex values, or real ones as they are, summed over the components that a choice stands for.
-/// `slab` is that of the stored dataset, with choices in dimension `place`.
+/// Sums the squared moduli of complex values, or real values as they are, over the chosen components. `slab` indexes
+/// the stored dataset, with the choice in dimension `place`.
 std::vector<double> summed(const ResultReader& result, const std::string& dataset, Slab slab, std::size_t place);
 
 /// The row of `field` at a frame.
