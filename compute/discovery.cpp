@@ -28,13 +28,13 @@ bool is_forked_copy() {
 }
 
 const DeviceSearch& search_of(const std::string& backend) {
-    constexpr std::chrono::seconds patience{30};  // A node with many sleeping cards takes some seconds to wake them.
+    constexpr std::chrono::seconds timeout{30};  // A node with many sleeping cards takes some seconds to wake them.
     driver_process = process_id();
     if (backend == "cuda") {
-        static const DeviceSearch search(backend, cuda::find_devices, patience);
+        static const DeviceSearch search(backend, cuda::find_devices, timeout);
         return search;
     }
-    static const DeviceSearch search(backend, vulkan::find_devices, patience);
+    static const DeviceSearch search(backend, vulkan::find_devices, timeout);
     return search;
 }
 
@@ -53,8 +53,8 @@ OpenDevices& open_devices() {
 }  // namespace
 
 DeviceSearch::DeviceSearch(std::string backend, std::function<std::vector<DeviceInfo>()> find,
-                           std::chrono::seconds patience)
-    : backend_(std::move(backend)), deadline_(std::chrono::steady_clock::now() + patience) {
+                           std::chrono::seconds timeout)
+    : backend_(std::move(backend)), deadline_(std::chrono::steady_clock::now() + timeout) {
     std::packaged_task<std::vector<DeviceInfo>()> task(std::move(find));
     found_ = task.get_future();
     std::thread(std::move(task)).detach();

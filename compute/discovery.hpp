@@ -25,7 +25,7 @@ std::vector<Device*> opened_devices();
 /// `timeout`.
 class DeviceSearch {
 public:
-    DeviceSearch(std::string backend, std::function<std::vector<DeviceInfo>()> find, std::chrono::seconds patience);
+    DeviceSearch(std::string backend, std::function<std::vector<DeviceInfo>()> find, std::chrono::seconds timeout);
 
     /// If the search failed or has not ended in time, one row that says so.
     [[nodiscard]] std::vector<DeviceInfo> devices() const;

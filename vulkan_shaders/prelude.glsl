@@ -40,7 +40,7 @@ layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) cohere
 #define UNROLL [[unroll]]
 #define NO_UNROLL [[dont_unroll]]
 #define LOCAL_INDEX gl_LocalInvocationID.x
-#define GROUP_INDEX (gl_WorkGroupID.y * GROUPS_A_ROW + gl_WorkGroupID.x)
+#define GROUP_INDEX (gl_WorkGroupID.y * GROUPS_PER_ROW + gl_WorkGroupID.x)
 #define GLOBAL_INDEX (GROUP_INDEX * WORKGROUP + LOCAL_INDEX)
 #define BARRIER() barrier()
 #define BUFFER_BARRIER() memoryBarrierBuffer(); barrier()

@@ -2,7 +2,7 @@
 
 layout(local_size_x = WORKGROUP) in;
 
-#define THREAD ((gl_WorkGroupID.y * GROUPS_A_ROW + gl_WorkGroupID.x) * WORKGROUP + gl_LocalInvocationID.x)
+#define THREAD ((gl_WorkGroupID.y * GROUPS_PER_ROW + gl_WorkGroupID.x) * WORKGROUP + gl_LocalInvocationID.x)
 
 // GLSL has these for floats only.
 #if FLOAT64

@@ -45,7 +45,8 @@ std::vector<fs::path> chosen_folders() {
 std::string why_not_started(const Driver& calls, Status status) {
     if (status == error_no_device) return "the NVIDIA driver sees no card. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES";
     const char* fix = "Check `nvidia-smi`";
-    if (status == error_driver_mismatch) fix = "Its kernel module and libraries differ after an update: restart the machine";
+    if (status == error_driver_mismatch)
+        fix = "Its kernel module and libraries differ after an update: restart the machine";
     if (status == error_stub_library) fix = "Take the CUDA Toolkit's `stubs` folder out of LD_LIBRARY_PATH";
     return fmt::format("the NVIDIA driver did not start ({}). {}", calls.describe(status), fix);
 }

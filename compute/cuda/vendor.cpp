@@ -89,12 +89,12 @@ void VendorCalls::forget_plans() {
 
 // A cuFFT plan has a single distance between lines. So one plan covers all blocks along x, but otherwise one block.
 int VendorCalls::plan_for(const Lines& lines) {
-    constexpr std::size_t most_plans = 16;
+    constexpr std::size_t max_plans = 16;
     const bool along_x = lines.stride == 1;
     const std::size_t batch = along_x ? lines.blocks : lines.stride;
     const std::tuple shape{lines.length, lines.stride, batch, lines.precision};
     if (const auto found = plans_.find(shape); found != plans_.end()) return found->second;
-    if (plans_.size() == most_plans) {
+    if (plans_.size() == max_plans) {
         driver().check(driver().synchronize(stream_), "running kernels");
         forget_plans();
     }

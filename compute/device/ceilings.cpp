@@ -34,9 +34,9 @@ std::shared_ptr<const Kernel> kernel_of(Stream& stream, const std::string& name,
 }
 
 double flops(Stream& stream, Precision precision) {
-    constexpr std::size_t rounds = 256, operations_a_thread = rounds * 128, most_groups = std::size_t{1} << 16U;
+    constexpr std::size_t rounds = 256, operations_per_thread = rounds * 128, max_groups = std::size_t{1} << 16U;
     const auto kernel = kernel_of(stream, "multiply_add", precision);
-    return workgroup * operations_a_thread * best_rate(1, most_groups, [&](std::size_t groups) {
+    return workgroup * operations_per_thread * best_rate(1, max_groups, [&](std::size_t groups) {
                const Buffer numbers = stream.allocate((2 + groups * workgroup) * real_bytes(precision));
                stream.upload(numbers, 0, rounded_to(precision, std::array{-0.99, 0.3}));
                return stream.time(
@@ -47,7 +47,7 @@ double flops(Stream& stream, Precision precision) {
 void measure_transfers(Stream& stream, Ceilings& found) {
     const Device& device = stream.device();
     const Precision precision = device.info().float64 ? Precision::float64 : Precision::float32;
-    const std::size_t bytes_a_group = 4 * workgroup * 2 * real_bytes(precision);
+    const std::size_t bytes_per_group = 4 * workgroup * 2 * real_bytes(precision);
     // Random numbers, since some cards move zeros faster.
     std::vector<std::uint32_t> words(std::size_t{1} << 24U);
     std::ranges::generate(words, std::minstd_rand());  // NOLINT(bugprone-random-generator-seed): any will do.
@@ -57,18 +57,18 @@ void measure_transfers(Stream& stream, Ceilings& found) {
     const std::size_t most =
         std::min({device.info().memory_bytes / 16, device.limits().buffer_bytes, 16 * host.size()});
     found.copy_bytes_a_second =
-        2 * best_rate(bytes_a_group, most, [&](std::size_t bytes) {
+        2 * best_rate(bytes_per_group, most, [&](std::size_t bytes) {
             const Buffer from = stream.allocate(bytes), to = stream.allocate(bytes);
             stream.upload(from, 0, host.first(std::min(bytes, host.size())));
-            return stream.time([&] { stream.launch(kernel, bytes / bytes_a_group, {{"to", to}, {"from", from}}); });
+            return stream.time([&] { stream.launch(kernel, bytes / bytes_per_group, {{"to", to}, {"from", from}}); });
         });
     stream.empty_pool();
 
     const Buffer buffer = stream.allocate(std::min(host.size(), most));
-    found.upload_bytes_a_second = best_rate(bytes_a_group, buffer.size(), [&](std::size_t bytes) {
+    found.upload_bytes_a_second = best_rate(bytes_per_group, buffer.size(), [&](std::size_t bytes) {
         return host_seconds(stream, [&] { stream.upload(buffer, 0, host.first(bytes)); });
     });
-    found.download_bytes_a_second = best_rate(bytes_a_group, buffer.size(), [&](std::size_t bytes) {
+    found.download_bytes_a_second = best_rate(bytes_per_group, buffer.size(), [&](std::size_t bytes) {
         return host_seconds(stream, [&] { stream.download(buffer, 0, host.first(bytes)); });
     });
 }

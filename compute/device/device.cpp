@@ -109,8 +109,8 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
     kernel->signature = std::move(signature);
 
     // Otherwise a long editing session would keep every kernel that it ever ran.
-    constexpr std::size_t most_kept = 512;
-    if (kernels_.size() >= most_kept)
+    constexpr std::size_t max_kept = 512;
+    if (kernels_.size() >= max_kept)
         std::erase_if(kernels_, [](const auto& kept) { return kept.second.use_count() == 1; });
     return kernels_[key] = kernel;
 }

@@ -26,7 +26,8 @@ struct KernelSource {
     std::string name = "kernel";  ///< For profilers. `include` takes it from the file that has the `KERNEL`.
     Precision precision = Precision::float64;
     std::size_t workgroup = 128;
-    std::size_t resident_groups = 1;   ///< CUDA's minimum number of workgroups per multiprocessor, which limits registers.
+    std::size_t resident_groups =
+        1;  ///< CUDA's minimum number of workgroups per multiprocessor, which limits registers.
     std::size_t shared_complexes = 0;  ///< The length of `shared_memory`.
 
     bool long_atomics = false;  ///< It uses `Long` and `Longs`, which not every device has.

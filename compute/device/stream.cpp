@@ -22,8 +22,8 @@ void require_within(const Buffer& buffer, std::size_t offset, std::size_t bytes)
 
 Buffer Stream::allocate(std::size_t bytes) {
     if (bytes > device_.limits().buffer_bytes) {
-        throw DeviceMemoryError(
-            fmt::format("{} cannot allocate a single buffer of {}", device_.info().label(), format_bytes(static_cast<double>(bytes))));
+        throw DeviceMemoryError(fmt::format("{} cannot allocate a single buffer of {}", device_.info().label(),
+                                            format_bytes(static_cast<double>(bytes))));
     }
     const auto size = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), uses_pool_ ? 16 : 1);
     std::unique_ptr<Allocation> memory;
@@ -199,7 +199,7 @@ void Stream::enqueue(LaunchSequence::Launch launch, std::span<const Buffer> boun
         work();
     }
     ++counters_.launches;
-    if (in_flight_.size() >= most_in_flight) wait();
+    if (in_flight_.size() >= max_in_flight) wait();
 }
 
 std::shared_ptr<LaunchSequence> Stream::record(const std::function<void()>& work) {
@@ -220,7 +220,7 @@ void Stream::replay(const std::shared_ptr<LaunchSequence>& sequence) {
     }
     in_flight_.push_back(sequence);
     counters_.launches += sequence->launches.size();
-    if (in_flight_.size() >= most_in_flight) wait();
+    if (in_flight_.size() >= max_in_flight) wait();
 }
 
 void Stream::launch_in_parts(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,

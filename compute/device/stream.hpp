@@ -151,7 +151,7 @@ public:
 
 protected:
     using ArgumentBlock = std::array<std::byte, Signature::most_bytes>;
-    static constexpr std::size_t most_in_flight = 4096;
+    static constexpr std::size_t max_in_flight = 4096;
 
     virtual std::unique_ptr<Allocation> allocate_memory(std::size_t bytes) = 0;
 

@@ -88,14 +88,14 @@ bool is_smooth(std::size_t length) {
 }
 
 std::shared_ptr<const FftPlan> FftPlan::shared(std::size_t points) {
-    constexpr std::size_t most_points_kept = 1 << 19;
+    constexpr std::size_t max_points_kept = 1 << 19;
     static std::mutex mutex;
     static std::map<std::size_t, std::shared_ptr<const FftPlan>> kept;
     static std::size_t points_kept = 0;
-    if (points > most_points_kept) return std::make_shared<const FftPlan>(points);
+    if (points > max_points_kept) return std::make_shared<const FftPlan>(points);
     const std::scoped_lock lock(mutex);
     if (const auto found = kept.find(points); found != kept.end()) return found->second;
-    if (points_kept += points; points_kept > most_points_kept) {
+    if (points_kept += points; points_kept > max_points_kept) {
         kept.clear();
         points_kept = points;
     }

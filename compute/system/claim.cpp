@@ -46,8 +46,8 @@ Claim::~Claim() {
 void Claim::lock() {
     const fs::path name = lock_beside(path_);
     // The previous holder deletes the file before unlocking, so the lock just acquired may be on a deleted file.
-    constexpr int most_attempts = 100;
-    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    constexpr int max_attempts = 100;
+    for (int attempt = 0; attempt < max_attempts; ++attempt) {
         int file = open(name.c_str(), O_RDWR | O_CREAT | lock_flags, 0666);
         if (file < 0) file = open(name.c_str(), O_RDONLY | lock_flags);  // Another user's.
         if (file < 0) return;

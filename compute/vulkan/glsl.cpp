@@ -36,8 +36,8 @@ void add_execution_modes(std::vector<unsigned>& spirv, const FloatSupport& float
 std::string with_numbers(const KernelSource& source, const FloatSupport& floats, std::string_view middle,
                          std::string_view rest) {
     return with_literal_suffix(
-        fmt::format("#version 460\n{}#define DIVIDES_EXACTLY {:d}\n#define GROUPS_A_ROW {}u\n{}{}{}{}{}",
-                    dialect_definitions(source, floats.float64), floats.divides_exactly, groups_a_row,
+        fmt::format("#version 460\n{}#define DIVIDES_EXACTLY {:d}\n#define GROUPS_PER_ROW {}u\n{}{}{}{}{}",
+                    dialect_definitions(source, floats.float64), floats.divides_exactly, groups_per_row,
                     embedded_text("vulkan_shaders/numbers.glsl"), middle,
                     embedded_text("vulkan_shaders/reduce_angle.glsl"), embedded_text("vulkan_shaders/elementary.glsl"),
                     rest),

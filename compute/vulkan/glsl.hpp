@@ -7,7 +7,7 @@
 namespace orrery::vulkan {
 
 /// Workgroups are numbered in rows of this length, the smallest limit per axis that Vulkan guarantees.
-constexpr std::uint32_t groups_a_row = 65535;
+constexpr std::uint32_t groups_per_row = 65535;
 
 /// A device's floating-point capabilities.
 struct FloatSupport {

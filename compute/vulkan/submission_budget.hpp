@@ -14,14 +14,14 @@ public:
     /// is estimated from the card's memory.
     SubmissionBudget(const DeviceInfo& device, const DeviceLimits& limits)
         : total_(1'000'000'000 * (device.integrated ? 1 : std::max<std::size_t>(device.memory_bytes >> 31U, 1))),
-          least_threads_(total_ / limits.loop_iterations) {}
+          min_threads_(total_ / limits.loop_iterations) {}
 
     /// Reserves and returns the number of workgroups to add to the open submission: all of `groups`, or as many as fill
     /// an empty submission. 0 means that the open one must be submitted first.
     std::size_t take(std::size_t groups, std::size_t workgroup, std::size_t iterations) {
         const std::size_t taken = std::clamp<std::size_t>(total_ / (workgroup * iterations), 1, groups);
         // A launch too small to fill the device takes as long as one that fills it.
-        const std::size_t work = std::max(taken * workgroup, least_threads_) * iterations;
+        const std::size_t work = std::max(taken * workgroup, min_threads_) * iterations;
         if (used_ > 0 && used_ + work > total_) return 0;
         used_ += work;
         return taken;
@@ -30,7 +30,7 @@ public:
     void reset() { used_ = 0; }
 
 private:
-    std::size_t total_, least_threads_, used_ = 0;
+    std::size_t total_, min_threads_, used_ = 0;
 };
 
 }  // namespace orrery::vulkan

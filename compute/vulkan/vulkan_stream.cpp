@@ -63,7 +63,7 @@ public:
     ~VulkanStream() override { close(); }
 
 private:
-    static constexpr int commands_in_a_batch = 64;
+    static constexpr int commands_per_batch = 64;
 
     std::unique_ptr<Allocation> allocate_memory(std::size_t bytes) override {
         return checked(gpu_, "allocating memory", [&] {
@@ -95,11 +95,12 @@ private:
         const vk::PipelineLayout layout = kernel.binds_buffers ? *kernel.layout : *gpu_.layout;
         const vk::DescriptorSet descriptors =
             kernel.binds_buffers ? checked("binding arrays", [&] { return descriptors_of(kernel, bound); }) : nullptr;
-        constexpr std::size_t characters_an_iteration = 400;  // For the code outside loops.
-        const std::size_t length = 1 + iterations + kernel.source.text.size() / characters_an_iteration;
+        constexpr std::size_t characters_per_iteration = 400;  // For the code outside loops.
+        const std::size_t length = 1 + iterations + kernel.source.text.size() / characters_per_iteration;
         for (std::uint32_t first = 0; first < groups;) {
-            const std::uint32_t column = first % groups_a_row, left = std::min(groups - first, groups_a_row - column);
-            if (recorded_ == commands_in_a_batch) submit_without_waiting();
+            const std::uint32_t column = first % groups_per_row,
+                                left = std::min(groups - first, groups_per_row - column);
+            if (recorded_ == commands_per_batch) submit_without_waiting();
             const auto count = static_cast<std::uint32_t>(budget_.take(left, kernel.source.workgroup, length));
             if (count == 0) {
                 submit_without_waiting();
@@ -109,7 +110,7 @@ private:
             commands.bindPipeline(vk::PipelineBindPoint::eCompute, *kernel.pipeline);
             if (descriptors) commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, descriptors, {});
             commands.pushConstants<std::byte>(layout, vk::ShaderStageFlagBits::eCompute, 0, block);
-            commands.dispatchBase(column, first / groups_a_row, 0, count, 1, 1);
+            commands.dispatchBase(column, first / groups_per_row, 0, count, 1, 1);
             first += count;
         }
     }
@@ -118,9 +119,9 @@ private:
     vk::DescriptorSet descriptors_of(const VulkanKernel& kernel, std::span<const Buffer> buffers) {
         constexpr auto storage = vk::DescriptorType::eStorageBuffer;
         if (!*descriptor_pool_) {
-            const vk::DescriptorPoolSize size(storage, most_in_flight * (UserSource::most_arrays + 1));
+            const vk::DescriptorPoolSize size(storage, max_in_flight * (UserSource::most_arrays + 1));
             descriptor_pool_ = {gpu_.device,
-                                {vk::DescriptorPoolCreateFlagBits::eFreeDescriptorSet, most_in_flight, size}};
+                                {vk::DescriptorPoolCreateFlagBits::eFreeDescriptorSet, max_in_flight, size}};
         }
         std::vector<vk::DescriptorBufferInfo> ranges;
         for (const Buffer& buffer : buffers) {
@@ -187,7 +188,7 @@ private:
     /// The current batch, with room for one more command.
     const vk::raii::CommandBuffer& open_batch() {
         queueing("recording commands", [&] {
-            if (recorded_ == commands_in_a_batch) submit(nullptr);
+            if (recorded_ == commands_per_batch) submit(nullptr);
             if (current_ == batches_.size()) {
                 batches_.push_back(
                     std::move(vk::raii::CommandBuffers(gpu_.device, {*pool_, vk::CommandBufferLevel::ePrimary, 1})[0]));

@@ -38,8 +38,8 @@ void add_quadratic(const Element& element, const Space& space, Carrier& carrier)
             2 * medium.crystal->d * field * element.omega / (light_speed * index) * element.length;
     }
     using enum Crystal::Interaction;
-    const auto share = [&](Crystal::Interaction one) { return medium.crystal->interaction == one ? 0.25 : 0.0; };
-    carrier.mixing = {share(eee), share(ooe), share(oee)};
+    const auto fraction = [&](Crystal::Interaction one) { return medium.crystal->interaction == one ? 0.25 : 0.0; };
+    carrier.mixing = {fraction(eee), fraction(ooe), fraction(oee)};
 }
 
 /// The cube of Re(c a) holds (3/8) |a|² c a.

@@ -132,7 +132,7 @@ void add_nonlinearity(const Element& element, const Space& space, double gamma, 
     }
 }
 
-Equation passage_medium(const Element& element, const Space& space) {
+Equation medium_equation(const Element& element, const Space& space) {
     Equation equation{.element = &element};
     const double gamma = Profiles(element.medium->gamma).largest(0);
     std::vector<Real> functions{gamma > 0 ? element.medium->gamma / gamma : 0};
@@ -152,7 +152,7 @@ double plain_phase(const Element& element, std::size_t component, double omega) 
     return element.thin.series(omega - element.omega) + (component == 0 ? 0.5 : -0.5) * element.thin.retardance;
 }
 
-Equation sheet_medium(const Element& element, const Space& space) {
+Equation thin_element_equation(const Element& element, const Space& space) {
     const ThinElement& thin = element.thin;
     const std::vector<double> omegas = omegas_of(space.grid);
     const Table phase = mask_values(thin.phase, &space.plane, omegas),
@@ -185,7 +185,7 @@ std::vector<double> Equation::coefficients(double from, double to) const {
 }
 
 Equation equation_of(const Element& element, const Space& space) {
-    return element.medium ? passage_medium(element, space) : sheet_medium(element, space);
+    return element.medium ? medium_equation(element, space) : thin_element_equation(element, space);
 }
 
 Equation evanescent_cut(const Element& element, const Space& space) {

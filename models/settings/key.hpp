@@ -53,7 +53,8 @@ struct Key {
 
     std::string unit;                                   ///< In SI. Without one, a number with a unit is an error.
     std::function<std::string(std::size_t)> item_unit;  ///< For a list whose items have different units.
-    bool any_unit = false;  ///< For a formula whose names and dimension only the model knows. It checks `Setting::unit`.
+    bool any_unit =
+        false;  ///< For a formula whose names and dimension only the model knows. It checks `Setting::unit`.
     double least = -unbounded, most = unbounded;
     bool positive = false, or_infinite = false;
     std::vector<std::string> choices;

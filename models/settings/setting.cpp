@@ -47,7 +47,8 @@ std::int64_t integer_of(const Key& key, const Value& value, const Scope& paramet
     if (const auto* exact = value.as<std::int64_t>()) return *exact;
     const double whole = std::round(number);
     if (std::abs(number - whole) > 1e-9 || std::abs(whole) > 0x1p53) {
-        throw InputError(fmt::format("{} is not a whole number, or is too large to represent exactly", number), "Give a whole number.");
+        throw InputError(fmt::format("{} is not a whole number, or is too large to represent exactly", number),
+                         "Give a whole number.");
     }
     return static_cast<std::int64_t>(whole);
 }

@@ -34,7 +34,8 @@ Array rows_within(const std::vector<double>& cells, std::size_t columns, const S
     shape.insert(shape.end(), {cells.size() / columns, columns});
     const Slice& rows = slab[slab.size() - 2];
     part.insert(part.end(), {rows.count == 0 ? Slice{0, cells.size() / columns} : rows, slab.back()});
-    if (!lies_within(part, shape)) throw InputError("the run has not reached this point yet", "It is filled as the project runs.");
+    if (!lies_within(part, shape))
+        throw InputError("the run has not reached this point yet", "It is filled as the project runs.");
     return sliced(Array(shape, cells), part);
 }
 

@@ -1,7 +1,7 @@
 #include "models/pulse/grid/background.hpp"
 
 #include "models/pulse/engine/engine.hpp"
-#include "models/pulse/grid/spill.hpp"
+#include "models/pulse/grid/wrap_around.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -20,8 +20,8 @@ Background::Background(const Setup& setup, const Space& space, const InputFit& i
                           (input.steady + rounding_) * energy, (3 * input.rough + rounding_) * energy};
 }
 
-void Background::pass(State& state, double share, const Outcome& outcome) const {
-    const std::vector<double> passed = power_passed(setup_.chain[state.index], share, space_.grid);
+void Background::pass(State& state, double fraction, const Outcome& outcome) const {
+    const std::vector<double> passed = power_passed(setup_.chain[state.index], fraction, space_.grid);
     // The nonlinearity may have moved continuous-wave energy to any frequency.
     const double most = outcome.saturated_gain * (passed.empty() ? 1 : std::ranges::max(passed));
     for (std::size_t mode = 0; mode < state.noise_gain.size(); ++mode)
@@ -32,22 +32,22 @@ void Background::pass(State& state, double share, const Outcome& outcome) const 
     ++state.index;
 }
 
-Background::State Background::state_at(std::size_t index, double share, std::span<const Outcome> outcomes) {
+Background::State Background::state_at(std::size_t index, double fraction, std::span<const Outcome> outcomes) {
     if (entrance_.index > index) entrance_ = input_;
     while (entrance_.index < index) pass(entrance_, 1, outcomes[entrance_.index]);
     State state = entrance_;
-    if (share > 0) pass(state, share, outcomes[index]);
+    if (fraction > 0) pass(state, fraction, outcomes[index]);
     return state;
 }
 
-std::vector<double> Background::noise_gain(std::size_t index, double share, std::span<const Outcome> outcomes) {
-    return state_at(index, share, outcomes).noise_gain;
+std::vector<double> Background::noise_gain(std::size_t index, double fraction, std::span<const Outcome> outcomes) {
+    return state_at(index, fraction, outcomes).noise_gain;
 }
 
-Background::Level Background::at(std::size_t index, double share, std::span<const Outcome> outcomes,
+Background::Level Background::at(std::size_t index, double fraction, std::span<const Outcome> outcomes,
                                  const std::vector<bool>& band_edge) {
     const TimeGrid& grid = space_.grid;
-    const State state = state_at(index, share, outcomes);
+    const State state = state_at(index, fraction, outcomes);
     const double lines = as_real(space_.samples() / grid.points), edge = 2 * as_real(edge_points(grid.points));
     // Under the pulse four-wave mixing amplifies noise of any frequency, by up to 2B² where there is no dispersion.
     const double mixed = 1 + 2 * squared(state.mixing) / grid.window;

@@ -23,12 +23,12 @@ public:
         double all = 0, at_time_edge = 0, at_band_edge = 0;
     };
 
-    /// The level at the fraction `share` of element `index`, given the outcomes of the elements up to it.
-    [[nodiscard]] Level at(std::size_t index, double share, std::span<const Outcome> outcomes,
+    /// The level at `fraction` of element `index`, given the outcomes of the elements up to it.
+    [[nodiscard]] Level at(std::size_t index, double fraction, std::span<const Outcome> outcomes,
                            const std::vector<bool>& band_edge);
 
     /// The factor by which each mode's noise has grown up to there.
-    [[nodiscard]] std::vector<double> noise_gain(std::size_t index, double share, std::span<const Outcome> outcomes);
+    [[nodiscard]] std::vector<double> noise_gain(std::size_t index, double fraction, std::span<const Outcome> outcomes);
 
 private:
     struct State {
@@ -37,8 +37,8 @@ private:
         double steady = 0, rough = 0, mixing = 0;
     };
 
-    void pass(State& state, double share, const Outcome& outcome) const;
-    [[nodiscard]] State state_at(std::size_t index, double share, std::span<const Outcome> outcomes);
+    void pass(State& state, double fraction, const Outcome& outcome) const;
+    [[nodiscard]] State state_at(std::size_t index, double fraction, std::span<const Outcome> outcomes);
 
     const Setup& setup_;
     const Space& space_;

@@ -12,7 +12,7 @@ enum class Axis : std::uint8_t { time, frequency };
 constexpr double notable_share = 1e-4;
 
 /// An automatic grid grows at this fraction.
-constexpr double planned_share = 3e-6;
+constexpr double edge_growth_fraction = 3e-6;
 
 /// Energy that the time grid cannot hold.
 struct Breach {

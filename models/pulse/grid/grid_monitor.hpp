@@ -6,56 +6,56 @@
 
 namespace orrery::pulse {
 
-/// Watches the edges of the time window and of the spectrum. Where light gets there it has the grid widened, or stops
+/// Monitors the edges of the time window and of the spectrum. When energy reaches one, it widens the grid or stops
 /// the run.
 class GridMonitor {
 public:
     GridMonitor(const Setup& setup, const GridPlan& plan, const Input& input, Precision precision, Sink& sink);
 
-    /// The revision with which the run must go on from where it is, if there is one. The others throw StartAgain.
+    /// The new grid with which the run must continue, if any. A change that needs a restart throws StartAgain.
     using Verdict = std::optional<std::vector<double>>;
 
-    /// Whether the light fills the window on purpose.
+    /// Whether the input fills the window by design.
     [[nodiscard]] bool is_periodic() const { return fit_.steady > 0.5; }
     [[nodiscard]] bool has_jumps() const { return fit_.rough > 0; }
     [[nodiscard]] const std::vector<bool>& band_edge() const { return band_edge_; }
 
-    /// Of a planned grid; others are examined before the run.
+    /// Checks the input on an automatic grid. A fixed grid is checked before the run.
     void check_input();
 
-    /// For each batch of shots. Only the first shot has the grid widened in place.
+    /// Call for each batch of shots. Only the first shot can widen the grid without a restart.
     void go_into(const Element& element, bool is_first_shot);
 
-    /// Of shot 0: what the linear part of an element is going to do, and what it has done.
-    [[nodiscard]] Verdict check_entrance(const Element& element, const Snapshot& light);
-    void check_row(const Element& element, const StepperState& stepper, const Snapshot& light);
+    /// For shot 0: check an element's linear part in advance, and its result at each row.
+    [[nodiscard]] Verdict check_entrance(const Element& element, const Snapshot& snapshot);
+    void check_row(const Element& element, const StepperState& stepper, const Snapshot& snapshot);
 
-    void set_limits(StepControl& rule) const;
+    void set_limits(StepControl& control) const;
 
-    /// Of a shot that has paused.
-    [[nodiscard]] Verdict check_steps(const Element& element, const StepperState& stepper, const Snapshot& light);
+    /// Checks a shot that has paused at one of the limits.
+    [[nodiscard]] Verdict check_steps(const Element& element, const StepperState& stepper, const Snapshot& snapshot);
 
-    [[nodiscard]] std::vector<double> noise_gain(const Element& element, double share);
+    [[nodiscard]] std::vector<double> noise_gain(const Element& element, double fraction);
 
-    /// On a new grid, what was allowed on the old one is not.
+    /// Allowances made on the old grid do not carry over to a new one.
     void forget_allowances() { state_.allowed = {}; }
 
     void save(Checkpoint& checkpoint) const;
     void restore(const Checkpoint& checkpoint);
 
 private:
-    using Edges = std::array<double, 2>;  ///< Shares of the energy, by `Axis`.
+    using Edges = std::array<double, 2>;  ///< Fractions of the energy, by `Axis`.
 
     [[nodiscard]] std::size_t index_of(const Element& element) const;
-    [[nodiscard]] Background::Level background_at(const Element& element, double share);
-    [[nodiscard]] Verdict check_edges(const Element& element, double share, Edges found, double energy,
-                                      bool is_unharmed);
+    [[nodiscard]] Background::Level background_at(const Element& element, double fraction);
+    [[nodiscard]] Verdict check_edges(const Element& element, double fraction, Edges found, double energy,
+                                      bool can_continue);
 
-    void note_extent(const Snapshot& light);
+    void note_extent(const Snapshot& snapshot);
     void note_outcome(const Element& element, double energy, double phase);
 
-    /// `z` is where the run may go on from.
-    [[nodiscard]] Verdict review(const Breach& breach, std::optional<double> z);
+    /// Widens the grid or stops the run. `z` is where the run may continue from.
+    [[nodiscard]] Verdict widen_or_stop(const Breach& breach, std::optional<double> z);
 
     const Setup& setup_;
     const GridPlan& plan_;
@@ -67,22 +67,22 @@ private:
     Edges planned_limits_;
 
     struct State {
-        Edges allowed{};  ///< In this element, beyond the limits: the background, and what the project has accepted.
-        double energy_at_entrance = 0, duration = 0;  ///< The second is that over the peak power.
+        Edges allowed{};  ///< Added to the limits in this element: the background, and any accepted excess.
+        double energy_at_entrance = 0, duration = 0;  ///< `duration` is energy / peak power.
         double peak = 0;                              ///< `Snapshot::peak_intensity` at the entrance.
         std::uint64_t is_first_shot = 1, element = 0, has_noted_fission = 0;
         Edges extent{};  ///< As in `GridPlan::Progress`, over all rows.
     };
     [[nodiscard]] double limit(std::size_t axis) const;
 
-    /// By which the limit at the edge of the spectrum is lower in this element.
+    /// The factor by which this element lowers the limit at the edge of the spectrum.
     [[nodiscard]] double strictness(std::size_t axis) const;
     [[nodiscard]] bool may_note_fission(std::size_t axis) const;
-    [[nodiscard]] double growth_needed(const Element& element, double share, std::size_t axis) const;
+    [[nodiscard]] double growth_needed(const Element& element, double fraction, std::size_t axis) const;
 
     State state_;
     std::vector<Background::Outcome> outcomes_;
-    std::vector<double> soliton_orders_;  ///< Of shot 0 at each entrance; 0 where solitons do not get far.
+    std::vector<double> soliton_orders_;  ///< For shot 0 at each entrance; 0 where solitons have no time to evolve.
 };
 
 }  // namespace orrery::pulse

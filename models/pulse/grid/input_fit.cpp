@@ -4,8 +4,8 @@
 
 #include "models/pulse/engine/engine.hpp"
 #include "models/pulse/grid/resampling.hpp"
-#include "models/pulse/grid/spill.hpp"
-#include "models/pulse/physics/landmarks.hpp"
+#include "models/pulse/grid/wrap_around.hpp"
+#include "models/pulse/physics/features.hpp"
 #include "models/settings/units.hpp"
 
 namespace orrery::pulse {
@@ -15,7 +15,7 @@ using Form = Source::Form;
 
 /// The fraction of the energy at the indices for which `picks(index)` holds.
 template <class Picks>
-double share_of(const Numbers& values, Picks picks) {
+double fraction_of(const Numbers& values, Picks picks) {
     double part = 0, all = 0;
     for (std::size_t k = 0; k < values.size(); ++k) {
         all += std::norm(values[k]);
@@ -25,7 +25,7 @@ double share_of(const Numbers& values, Picks picks) {
 }
 
 double at_band_edge(const Numbers& modes, const TimeGrid& grid) {
-    return share_of(modes, [&](std::size_t mode) { return is_at_edge(grid.bin_of(mode), grid.points); });
+    return fraction_of(modes, [&](std::size_t mode) { return is_at_edge(grid.bin_of(mode), grid.points); });
 }
 
 /// Σ|A|² of a formula, over the window shifted by `windows` of its length.
@@ -41,7 +41,7 @@ double energy_in(const Source& source, const TimeGrid& grid, double windows) {
 bool has_jump(const Source& source, const TimeGrid& grid, double mean_power) {
     std::vector<double> times;
     for (const auto& [before, after] :
-         landmarks_of(std::array{source.formula.re, source.formula.im}, -grid.window / 2, grid.window / 2))
+         find_features(std::array{source.formula.re, source.formula.im}, -grid.window / 2, grid.window / 2))
         times.insert(times.end(), {before, after});
     if (times.empty()) return false;
     const Numbers values = evaluate(source.formula, {times});
@@ -63,11 +63,11 @@ Transfer shaping_of(const Source& source) {
     }};
     if (!is_measured) return transfer;
     std::ranges::transform(source.data->x, std::back_inserter(transfer.rows), omega_of);
-    transfer.landmarks = {transfer.rows.front(), transfer.rows.back()};
+    transfer.feature_omegas = {transfer.rows.front(), transfer.rows.back()};
     return transfer;
 }
 
-Numbers flash(const TimeGrid& grid) {
+Numbers impulse(const TimeGrid& grid) {
     Numbers field(grid.points);
     field[grid.points / 2] = 1;
     return field;
@@ -78,20 +78,21 @@ Numbers flash(const TimeGrid& grid) {
 InputFit::InputFit(const Setup& setup, const Input& input) : setup_(setup), input_(input), grid_(input.space().grid) {
     for (std::size_t k = 0; k < setup.sources.size(); ++k) {
         const Source& source = setup.sources[k];
-        Nature& nature = natures_.emplace_back(nature_of(source));
-        if (nature.has_jump) {
+        PulseTraits& traits = traits_.emplace_back(traits_of(source));
+        if (traits.has_jump) {
             const double tail = at_band_edge(modes_of(source, grid_), grid_);
-            rough += input.share_of(k) * tail;
+            rough += input.fraction_of(k) * tail;
             // Dispersion spreads the upper half of the spectrum over the window.
-            nature.steady += 10 * tail;
+            traits.steady += 10 * tail;
         }
-        steady += input.share_of(k) * nature.steady;
+        steady += input.fraction_of(k) * traits.steady;
     }
 }
 
-InputFit::Nature InputFit::nature_of(const Source& source) const {
+InputFit::PulseTraits InputFit::traits_of(const Source& source) const {
     if (source.shape == Form::cw) return {.steady = 1};
-    if (source.shape == Form::spectrum) return {.steady = Spill(flash(grid_), grid_, shaping_of(source)).tails()};
+    if (source.shape == Form::spectrum)
+        return {.steady = WrapAround(impulse(grid_), grid_, shaping_of(source)).tails()};
     if (source.shape == Form::formula) {
         // Energy that is still present far away is periodic, or a pedestal.
         const auto beside = [&](double windows) {
@@ -107,12 +108,12 @@ InputFit::Nature InputFit::nature_of(const Source& source) const {
     for (std::size_t row = 0; row < data.x.size(); ++row) rows.emplace_back(data.columns[0][row], data.columns[1][row]);
     const double spacing = (data.x.back() - data.x.front()) / as_real(rows.size() - 1), half = grid_.window / 2,
                  slack = 1.5 * std::max(spacing, grid_.step()),
-                 ends = share_of(rows, [&](std::size_t row) { return row == 0 || row + 1 == rows.size(); }) *
+                 ends = fraction_of(rows, [&](std::size_t row) { return row == 0 || row + 1 == rows.size(); }) *
                         as_real(rows.size()) / 2;
     // Data that fill the window and do not fall off at the ends are one period.
     if (std::abs(data.x.front() + half) < slack && std::abs(data.x.back() - half) < slack)
         return {.steady = ends > 0.01 ? 1.0 : 0.0};
-    return {.cut = share_of(rows, [&](std::size_t row) { return std::abs(data.x[row]) > half; }),
+    return {.cut = fraction_of(rows, [&](std::size_t row) { return std::abs(data.x[row]) > half; }),
             .has_jump = ends > 1e-3};
 }
 
@@ -124,19 +125,19 @@ Numbers InputFit::modes_of(const Source& source, const TimeGrid& grid) const {
     return to_modes(std::move(values), cpu::Fourier(grid.points), grid.points);
 }
 
-double InputFit::aliased_share(const Source& source, const Nature& nature, const TimeGrid& grid) const {
+double InputFit::aliased_share(const Source& source, const PulseTraits& traits, const TimeGrid& grid) const {
     // A jump may lie anywhere between two samples. These values correspond to a 1 % error in the energy.
     constexpr double tail_of_jump = 5e-4, shift_of_jump = 1e-2;
     const Numbers modes = modes_of(source, grid);
-    double share = at_band_edge(modes, grid) * (nature.has_jump ? notable_share / tail_of_jump : 1);
+    double fraction = at_band_edge(modes, grid) * (traits.has_jump ? notable_share / tail_of_jump : 1);
     if (source.shape == Form::spectrum) {
         Numbers rows;
         for (const double wavelength : source.data->x) rows.push_back(measured_at(source, omega_of(wavelength)));
-        return std::max(share, share_of(rows, [&](std::size_t row) {
+        return std::max(fraction, fraction_of(rows, [&](std::size_t row) {
                             return std::abs(omega_of(source.data->x[row]) - grid.centre) > grid.reach();
                         }));
     }
-    if (source.shape != Form::formula && source.shape != Form::field) return share;
+    if (source.shape != Form::formula && source.shape != Form::field) return fraction;
     // At a different sampling rate, aliased energy falls in different bins.
     const TimeGrid other{2 * grid.points + 2, grid.window, grid.centre};
     Numbers change = modes_of(source, other);
@@ -148,41 +149,41 @@ double InputFit::aliased_share(const Source& source, const Nature& nature, const
     }
     for (const Number value : change) others += std::norm(value);
     const double unlike = own * others > 0 ? 1 - std::norm(overlap) / (own * others) : 1;
-    return std::max(share, unlike * (nature.has_jump ? notable_share / shift_of_jump : 1));
+    return std::max(fraction, unlike * (traits.has_jump ? notable_share / shift_of_jump : 1));
 }
 
 std::optional<Breach> InputFit::in_frequency(std::size_t pulse, double limit) const {
     const Source& source = setup_.sources[pulse];
     if (source.shape == Form::cw) return std::nullopt;
-    const double size = aliased_share(source, natures_[pulse], grid_);
+    const double size = aliased_share(source, traits_[pulse], grid_);
     if (!(size > limit)) return std::nullopt;
     Breach breach{Axis::frequency, size,
                   fmt::format("the samples, {} apart, do not resolve the pulse", format_quantity(grid_.step(), "s")),
                   1};
-    for (TimeGrid grid = grid_; (grid.points *= 2) <= most_planned_points / 4;) {
+    for (TimeGrid grid = grid_; (grid.points *= 2) <= max_planned_points / 4;) {
         breach.growth *= 2;
-        if (aliased_share(source, natures_[pulse], grid) <= limit) return breach;
+        if (aliased_share(source, traits_[pulse], grid) <= limit) return breach;
     }
     breach.growth = 0;
-    if (natures_[pulse].steady > 0.5) breach.cause += ", which may not be periodic in the window";
+    if (traits_[pulse].steady > 0.5) breach.cause += ", which may not be periodic in the window";
     return breach;
 }
 
 std::optional<Breach> InputFit::in_time(std::size_t pulse, double limit) const {
     const Source& source = setup_.sources[pulse];
-    const Nature& nature = natures_[pulse];
-    if (nature.steady > 0.5) return std::nullopt;
+    const PulseTraits& traits = traits_[pulse];
+    if (traits.steady > 0.5) return std::nullopt;
     const bool is_measured = source.shape == Form::spectrum;
     const auto at_edge = [&](const Numbers& field) {
-        return share_of(field, [&](std::size_t j) { return is_at_edge(j, field.size()); }) - nature.steady;
+        return fraction_of(field, [&](std::size_t j) { return is_at_edge(j, field.size()); }) - traits.steady;
     };
-    const Numbers field = is_measured ? flash(grid_) : envelope_of(source, grid_);
-    if (const double size = std::max(nature.cut, at_edge(field)); size > limit) {
+    const Numbers field = is_measured ? impulse(grid_) : envelope_of(source, grid_);
+    if (const double size = std::max(traits.cut, at_edge(field)); size > limit) {
         Breach breach{
             Axis::time, size,
             fmt::format("{:.2g} of the energy lies at the edge of the window or beyond", std::min(size, 1.0))};
         for (TimeGrid grid{2 * grid_.points, 2 * grid_.window, grid_.centre};
-             grid.points < most_planned_points / 4 && at_edge(envelope_of(source, grid)) > limit; breach.growth *= 2)
+             grid.points < max_planned_points / 4 && at_edge(envelope_of(source, grid)) > limit; breach.growth *= 2)
             grid = {2 * grid.points, 2 * grid.window, grid.centre};
         return breach;
     }
@@ -191,15 +192,15 @@ std::optional<Breach> InputFit::in_time(std::size_t pulse, double limit) const {
         return std::nullopt;
     const TimeGrid own{grid_.points, grid_.window, is_measured ? grid_.centre : source.omega};
     const Transfer transfer = shaping_of(source);
-    return breach_by({field, own, transfer}, field, own, transfer, is_measured ? 0 : nature.steady, limit);
+    return overflow_from({field, own, transfer}, field, own, transfer, is_measured ? 0 : traits.steady, limit);
 }
 
 /// A pulse too weak to show at the edges is tracked by the group delay at its carrier.
 std::optional<Breach> InputFit::walking_off(std::size_t pulse) const {
     const Source& source = setup_.sources[pulse];
-    if (natures_[pulse].steady > 0.5 || (input_.share_of(pulse) > 0.01 && steady < 0.5)) return std::nullopt;
+    if (traits_[pulse].steady > 0.5 || (input_.fraction_of(pulse) > 0.01 && steady < 0.5)) return std::nullopt;
     // A single pulse on a continuous wave may wrap around freely, since it meets no other pulse.
-    if (std::ranges::count_if(natures_, [](const Nature& nature) { return nature.steady <= 0.5; }) < 2)
+    if (std::ranges::count_if(traits_, [](const PulseTraits& traits) { return traits.steady <= 0.5; }) < 2)
         return std::nullopt;
     const double step = 1e-7 * source.omega;
     double delay = source.phase.derivatives[1], longest = 0;
@@ -216,7 +217,7 @@ std::optional<Breach> InputFit::walking_off(std::size_t pulse) const {
 }
 
 std::optional<Breach> InputFit::wrapped_response(const Element& element) const {
-    constexpr double most_phase = 5e-3;
+    constexpr double max_phase = 5e-3;
     const Raman& raman = element.medium->raman;
     if (raman.fraction == 0 || grid_.window >= raman.duration || steady > 0.5) return std::nullopt;
     const double growth = doublings_for(raman.duration / grid_.window), longer = std::min(growth, 8.0);
@@ -238,8 +239,8 @@ std::optional<Breach> InputFit::wrapped_response(const Element& element) const {
     }
     const double phase = std::sqrt(error / all) * raman.fraction * input_.concentration * element.length *
                          std::abs(Profiles(element.medium->gamma).integral(0, 0, 1));
-    if (!(phase > most_phase)) return std::nullopt;
-    return Breach{Axis::time, notable_share * squared(phase / most_phase),
+    if (!(phase > max_phase)) return std::nullopt;
+    return Breach{Axis::time, notable_share * squared(phase / max_phase),
                   fmt::format("{}: the delayed response lasts {}, and its tail wraps round, by up to {:.2g} rad",
                               element.label, format_quantity(raman.duration, "s"), phase),
                   growth};
@@ -284,12 +285,12 @@ std::optional<Violation> misplaced_lines(const Setup& setup, const TimeGrid& gri
         }
         return worst;
     };
-    constexpr double most_error = 0.005;
+    constexpr double max_error = 0.005;
     const Pair worst = worst_in(grid.window);
-    if (worst.error <= most_error) return std::nullopt;
+    if (worst.error <= max_error) return std::nullopt;
     const double beat = 2 * pi / (worst.first->omega - worst.second->omega);
     double window = std::ceil(grid.window / beat) * beat;
-    while (worst_in(window).error > most_error) window += std::ceil(window / beat / 64) * beat;
+    while (worst_in(window).error > max_error) window += std::ceil(window / beat / 64) * beat;
     Violation violation{
         Check::resolution,
         "setup.grid.window",

@@ -18,15 +18,15 @@ public:
     double steady = 0, rough = 0;
 
 private:
-    struct Nature {
+    struct PulseTraits {
         double steady = 0;  ///< As above, but as a fraction of this pulse's energy.
         double cut = 0;     ///< The fraction outside the window, before the spectral phase.
         bool has_jump = false;
     };
 
-    [[nodiscard]] Nature nature_of(const Source& source) const;
+    [[nodiscard]] PulseTraits traits_of(const Source& source) const;
     [[nodiscard]] Numbers modes_of(const Source& source, const TimeGrid& grid) const;
-    [[nodiscard]] double aliased_share(const Source& source, const Nature& nature, const TimeGrid& grid) const;
+    [[nodiscard]] double aliased_share(const Source& source, const PulseTraits& traits, const TimeGrid& grid) const;
     [[nodiscard]] std::optional<Breach> in_frequency(std::size_t pulse, double limit) const;
     [[nodiscard]] std::optional<Breach> in_time(std::size_t pulse, double limit) const;
     [[nodiscard]] std::optional<Breach> walking_off(std::size_t pulse) const;
@@ -35,7 +35,7 @@ private:
     const Setup& setup_;
     const Input& input_;
     const TimeGrid& grid_;
-    std::vector<Nature> natures_;
+    std::vector<PulseTraits> traits_;
 };
 
 /// Continuous waves are moved to the nearest bin. Reports a pair whose beat frequency this changes.

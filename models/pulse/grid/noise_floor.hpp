@@ -15,21 +15,21 @@ public:
 
     [[nodiscard]] double energy() const { return energy_; }
 
-    /// `energy` minus its noise, as a fraction of the total. `share` is the fraction of all noise that it contains.
-    [[nodiscard]] double beyond(double energy, double share, const Snapshot& light) const {
-        return light.energy > 0 ? std::max(energy - 2 * share * energy_, 0.0) / light.energy : 0;
+    /// `energy` minus its noise, as a fraction of the total. `fraction` is the part of all noise that it contains.
+    [[nodiscard]] double beyond(double energy, double fraction, const Snapshot& snapshot) const {
+        return snapshot.energy > 0 ? std::max(energy - 2 * fraction * energy_, 0.0) / snapshot.energy : 0;
     }
 
     /// The same for the frequency modes for which `picks(mode)` holds.
     template <class Picks>
-    [[nodiscard]] double share_of_modes(const Snapshot& light, Picks picks) const {
+    [[nodiscard]] double share_of_modes(const Snapshot& snapshot, Picks picks) const {
         double energy = 0, omegas = 0;
         for (std::size_t mode = 0; mode < space_.grid.points; ++mode) {
             if (!picks(mode)) continue;
-            energy += light.total_mode_energy[mode];
+            energy += snapshot.total_mode_energy[mode];
             omegas += std::max(space_.grid.omega(mode), 0.0);
         }
-        return beyond(energy, omegas / live_omega_sum_, light);
+        return beyond(energy, omegas / live_omega_sum_, snapshot);
     }
 
 private:

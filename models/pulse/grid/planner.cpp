@@ -100,11 +100,11 @@ private:
 };
 
 /// The predictable growth of a pulse's extent along the chain. The grid grows during the run for the rest.
-struct Outlook {
+struct ExtentGrowth {
     double delay = 0, broadening = 0;
 };
 
-Outlook outlook_for(const Source& source, const Extent& extent, const Setup& setup) {
+ExtentGrowth predict_growth(const Source& source, const Extent& extent, const Setup& setup) {
     Stretching stretching(source, extent, setup.components);
     double broadening = 0;
     for (const Element& element : setup.chain) {
@@ -154,10 +154,10 @@ std::pair<TimeGrid, double> estimate(const Setup& setup) {
     double window = 0, reach = 0;
     for (const Source& source : setup.sources) {
         const Extent extent = extent_of(source, setup);
-        const Outlook outlook = outlook_for(source, extent, setup);
+        const ExtentGrowth predicted = predict_growth(source, extent, setup);
         const double own = std::max(setup.centre - extent.low, extent.high - setup.centre);
-        reach = std::max(reach, margin * std::max(own, std::min(own + outlook.broadening, setup.centre)));
-        window = std::max(window, 2 * margin * (extent.time + outlook.delay));
+        reach = std::max(reach, margin * std::max(own, std::min(own + predicted.broadening, setup.centre)));
+        window = std::max(window, 2 * margin * (extent.time + predicted.delay));
     }
     window = setup.window.value_or(std::max(window, longest_response(setup)));
     const Band* band = highest_band(setup);
@@ -166,7 +166,7 @@ std::pair<TimeGrid, double> estimate(const Setup& setup) {
     const double points = setup.points
                               ? as_real(*setup.points)
                               : std::clamp(std::exp2(std::ceil(std::log2(needed))),
-                                           setup.transverse.exists() ? 32.0 : 256.0, as_real(most_planned_points));
+                                           setup.transverse.exists() ? 32.0 : 256.0, as_real(max_planned_points));
     // The time and frequency windows share any surplus or shortfall equally.
     TimeGrid grid{static_cast<std::size_t>(points), setup.window.value_or(window * std::sqrt(points / needed)),
                   setup.centre};
@@ -199,14 +199,14 @@ GridPlan::GridPlan(const Setup& setup, std::vector<double> revision) : setup_(se
 }
 
 std::optional<TimeGrid> GridPlan::next_grid(Axis axis, double growth) const {
-    constexpr double bytes_a_sample = 600;
-    constexpr std::size_t most_changes = 64;
-    if (!is_open() || changes_.size() >= most_changes || (axis == Axis::time && setup_.window)) return std::nullopt;
+    constexpr double bytes_per_sample = 600;
+    constexpr std::size_t max_changes = 64;
+    if (!is_open() || changes_.size() >= max_changes || (axis == Axis::time && setup_.window)) return std::nullopt;
     TimeGrid grid = grid_;
     if (grows()) {
-        const double room =
-            as_real(memory_limit_bytes()) / (bytes_a_sample * as_real(setup_.components * setup_.transverse.points()));
-        while (growth >= 2 && growth * as_real(grid.points) > std::min(as_real(most_planned_points), room)) growth /= 2;
+        const double room = as_real(memory_limit_bytes()) /
+                            (bytes_per_sample * as_real(setup_.components * setup_.transverse.points()));
+        while (growth >= 2 && growth * as_real(grid.points) > std::min(as_real(max_planned_points), room)) growth /= 2;
         if (growth < 2) return std::nullopt;
         grid.points *= static_cast<std::size_t>(growth);
         if (axis == Axis::time) grid.window *= growth;
@@ -270,25 +270,25 @@ std::vector<std::string> GridPlan::notes() const {
 
 Violation GridPlan::violation(const Breach& breach) const {
     const bool is_of_time = breach.axis == Axis::time, blames_window = is_of_time && setup_.window;
-    Violation violation{
-        is_of_time ? Check::edge : Check::resolution,
-        blames_window ? "setup.grid.window" : "setup.grid.points",
-        breach.cause,
-        fmt::format("No grid close to {} can hold this field. Check the units, smooth sharp edges, or "
-                    "split the chain.",
-                    describe(grid_)),
-        {},
-        breach.size};
+    Violation violation{is_of_time ? Check::edge : Check::resolution,
+                        blames_window ? "setup.grid.window" : "setup.grid.points",
+                        breach.cause,
+                        fmt::format("No grid close to {} can hold this field. Check the units, smooth sharp edges, or "
+                                    "split the chain.",
+                                    describe(grid_)),
+                        {},
+                        breach.size};
     if (breach.growth == 0 || (!setup_.points && !blames_window)) return violation;
     double points = breach.growth * as_real(grid_.points);
     if (!setup_.window) points = std::max(2 * points, doublings_for(needed_points_));
     if (blames_window) violation.fix.push_back(number_edit(violation.key, breach.growth * grid_.window));
     if (setup_.points) violation.fix.push_back(count_edit("setup.grid.points", static_cast<std::size_t>(points)));
-    violation.advice = blames_window
-                           ? fmt::format("Widen `grid.window` to {}{}, or omit it to have it chosen automatically.",
-                                         format_quantity(breach.growth * grid_.window, "s"),
-                                         setup_.points ? fmt::format(" with {:.0f} points", points) : "")
-                           : fmt::format("Raise `grid.points` to {:.0f}, or omit it to have it chosen automatically.", points);
+    violation.advice =
+        blames_window
+            ? fmt::format("Widen `grid.window` to {}{}, or omit it to have it chosen automatically.",
+                          format_quantity(breach.growth * grid_.window, "s"),
+                          setup_.points ? fmt::format(" with {:.0f} points", points) : "")
+            : fmt::format("Raise `grid.points` to {:.0f}, or omit it to have it chosen automatically.", points);
     return violation;
 }
 

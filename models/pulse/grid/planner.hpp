@@ -22,7 +22,9 @@ public:
     [[nodiscard]] bool may_widen(Axis axis) const { return next_grid(axis, 2).has_value(); }
 
     /// The fraction of the energy at an edge at which the grid is widened, or else the run stops.
-    [[nodiscard]] double limit(Axis axis) const { return grows() && may_widen(axis) ? planned_share : notable_share; }
+    [[nodiscard]] double limit(Axis axis) const {
+        return grows() && may_widen(axis) ? edge_growth_fraction : notable_share;
+    }
 
     /// A run's position, and the field's extent so far: from T = 0, and from the grid's centre frequency.
     struct Progress {

@@ -38,7 +38,7 @@ Sellmeier niobate_wave(const std::array<double, 6>& a, const std::array<double, 
     return {"mgo-linbo3", strengths, poles, 0.5, 4, a[0] + b[0] * f - strengths[0] - strengths[1], a[5]};
 }
 
-Uniaxial read_own(const Setting& key) {
+Uniaxial read_custom_crystal(const Setting& key) {
     forbid(key, {"b", "c", "range"}, "a crystal has two indices", "Give { o = { b, c, range }, e = { b, c, range } }.");
     Uniaxial own{read_sellmeier(required(key["o"], "A crystal of your own")),
                  read_sellmeier(required(key["e"], "A crystal of your own"))};
@@ -55,7 +55,8 @@ Uniaxial read_uniaxial(const Setting& keys) {
         constexpr double hottest = 1000;
         const double kelvins = number_or(keys["temperature"], 297.65);
         if (kelvins > hottest)
-            keys["temperature"].refuse("the index of lithium niobate is not known at this temperature", "Give it in K, under 1000.");
+            keys["temperature"].refuse("the index of lithium niobate is not known at this temperature",
+                                       "Give it in K, under 1000.");
         return {niobate_wave({5.653, 0.1185, 0.2091, 89.61, 10.85, 0.0197}, {7.941e-7, 3.134e-8, -4.641e-9, -2.188e-6},
                              kelvins),
                 niobate_wave({5.756, 0.0983, 0.2020, 189.32, 12.52, 0.0132}, {2.860e-6, 4.700e-8, 6.113e-8, 1.516e-4},
@@ -67,7 +68,7 @@ Uniaxial read_uniaxial(const Setting& keys) {
         key.refuse(fmt::format("`{}` is not a known crystal", key.text()),
                    "Use one of: " + joined(crystal_names()) + ", or give { o = …, e = … }.");
     forbid(keys, {"temperature"}, "the index of this crystal is known at one temperature only", "Remove this.");
-    if (!key.is_text()) return read_own(key);
+    if (!key.is_text()) return read_custom_crystal(key);
     return {{"bbo", {0.90291, 0.83155, 0.76536}, {0.003926, 0.018786, 60.01}, 0.19, 5},
             {"bbo", {1.151075, 0.21803, 0.656}, {0.007142, 0.02259, 263}, 0.19, 5},
             {{2.2, 0.04, 0.04}},
@@ -83,9 +84,9 @@ double mismatch_of(const Dispersion& extraordinary, const Dispersion& ordinary, 
 }
 
 /// The three waves that `phase_match` names.
-class Mixing {
+class WaveTriple {
 public:
-    Mixing(const Setting& key, const Uniaxial& crystal, Interaction interaction)
+    WaveTriple(const Setting& key, const Uniaxial& crystal, Interaction interaction)
         : key_(key), crystal_(crystal), ordinary_(crystal.ordinary.of_solid()), interaction_(interaction) {
         if (key.items.size() != 2)
             key.refuse("this takes the two longer wavelengths", R"(To double 800 nm, give ["800 nm", "800 nm"].)");
@@ -93,9 +94,10 @@ public:
         second_ = read_omega(key.items[1]);
         for (const double omega : {first_, second_, first_ + second_}) {
             if (!ordinary_.covers(omega))
-                key.refuse(fmt::format("phase matching cannot be computed, as the wave at {} is outside the range of {}",
-                                       format_quantity(wavelength_of(omega), "m"), ordinary_.with_range()),
-                           "Use other wavelengths, or another crystal.");
+                key.refuse(
+                    fmt::format("phase matching cannot be computed, as the wave at {} is outside the range of {}",
+                                format_quantity(wavelength_of(omega), "m"), ordinary_.with_range()),
+                    "Use other wavelengths, or another crystal.");
         }
     }
 
@@ -154,7 +156,7 @@ Crystal::Crystal(const Setting& keys, std::size_t components) {
         keys["theta"].refuse(fmt::format("{} rad is over 180°", theta), R"(Give its unit, as in "29.2 deg".)");
     if (keys["poling_period"].given) poling_period = keys["poling_period"].number();
     if (keys["phase_match"].given) {
-        const Mixing mixing(keys["phase_match"], uniaxial, interaction);
+        const WaveTriple mixing(keys["phase_match"], uniaxial, interaction);
         matched = mixing.longer_waves();
         if (name != "eee") {
             theta = mixing.matched_angle();
@@ -168,7 +170,8 @@ Crystal::Crystal(const Setting& keys, std::size_t components) {
     d = keys["d_eff"].given || !uniaxial.tensor ? required(keys["d_eff"], "A crystal of your own").number()
                                                 : effective_d(*uniaxial.tensor, interaction, theta);
     if (std::abs(d) > 1e-6)
-        keys["d_eff"].refuse(fmt::format("{} m/V is far too large for a crystal", d), R"(Give its unit, as in "2 pm/V".)");
+        keys["d_eff"].refuse(fmt::format("{} m/V is far too large for a crystal", d),
+                             R"(Give its unit, as in "2 pm/V".)");
 }
 
 double Crystal::mismatch(double first, double second) const {

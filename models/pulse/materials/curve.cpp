@@ -10,15 +10,15 @@
 
 namespace orrery::pulse {
 
-Curve::Curve(const Setting& key, std::size_t least_columns, std::size_t most_columns, std::size_t least_rows,
+Curve::Curve(const Setting& key, std::size_t min_columns, std::size_t max_columns, std::size_t min_rows,
              std::vector<std::string>& notes) {
     const Array& table = *key.data();
     const std::size_t width = table.shape.empty() ? 0 : table.shape.back();
-    if (table.shape.size() > 2 || width < least_columns || width > most_columns || is_complex(table.element)) {
-        key.refuse(fmt::format("this takes {}{} columns of real numbers, and has the shape {}", least_columns,
-                               most_columns > least_columns ? fmt::format(" or {}", most_columns) : "",
-                               format_shape(table.shape)),
-                   "Give a list of rows, or select a file's columns with { file = …, columns = [1, 2] }.");
+    if (table.shape.size() > 2 || width < min_columns || width > max_columns || is_complex(table.element)) {
+        key.refuse(
+            fmt::format("this takes {}{} columns of real numbers, and has the shape {}", min_columns,
+                        max_columns > min_columns ? fmt::format(" or {}", max_columns) : "", format_shape(table.shape)),
+            "Give a list of rows, or select a file's columns with { file = …, columns = [1, 2] }.");
     }
     const std::vector<double> cells = plane_of(table);
     std::vector<std::span<const double>> rows;
@@ -40,8 +40,8 @@ Curve::Curve(const Setting& key, std::size_t least_columns, std::size_t most_col
             columns[c - 1].push_back(sum / static_cast<double>(end - first));
         }
     }
-    if (x.size() < least_rows)
-        key.refuse(fmt::format("this has {} usable rows, and needs {}", x.size(), least_rows),
+    if (x.size() < min_rows)
+        key.refuse(fmt::format("this has {} usable rows, and needs {}", x.size(), min_rows),
                    "Give more rows, with finite numbers that differ in the first column.");
 
     std::vector<std::string> changes;
@@ -71,9 +71,9 @@ void Curve::unwrap(std::size_t column, const Setting& key, std::vector<std::stri
     if (phases != given) notes.push_back(key.place.key + ": unwrapped the phase");
 }
 
-Curve wavelength_curve(const Setting& key, std::vector<std::string>& notes, std::size_t least_rows,
-                       std::size_t most_columns) {
-    Curve curve(key, 2, most_columns, least_rows, notes);
+Curve wavelength_curve(const Setting& key, std::vector<std::string>& notes, std::size_t min_rows,
+                       std::size_t max_columns) {
+    Curve curve(key, 2, max_columns, min_rows, notes);
     if (curve.x.front() <= 0)
         key.refuse(fmt::format("the wavelength {} is not positive", curve.x.front()),
                    "The first column is the wavelength.");

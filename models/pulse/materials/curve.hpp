@@ -8,7 +8,7 @@ namespace orrery::pulse {
 /// A user's table, with a strictly increasing first column.
 struct Curve {
     /// Drops rows that are not finite, sorts, and averages rows of equal x, with a note if any of that was needed.
-    Curve(const Setting& key, std::size_t least_columns, std::size_t most_columns, std::size_t least_rows,
+    Curve(const Setting& key, std::size_t min_columns, std::size_t max_columns, std::size_t min_rows,
           std::vector<std::string>& notes);
 
     /// Linear interpolation, constant beyond the ends.
@@ -22,7 +22,7 @@ struct Curve {
 };
 
 /// A curve whose first column is a wavelength.
-Curve wavelength_curve(const Setting& key, std::vector<std::string>& notes, std::size_t least_rows = 1,
-                       std::size_t most_columns = 2);
+Curve wavelength_curve(const Setting& key, std::vector<std::string>& notes, std::size_t min_rows = 1,
+                       std::size_t max_columns = 2);
 
 }  // namespace orrery::pulse

@@ -47,7 +47,8 @@ std::vector<std::pair<Species, double>> mixture_named(std::string_view name) {
 /// At the entrance and at the exit.
 std::pair<double, double> read_pressures(const Setting& key, bool is_capillary) {
     if (!key.is_list) return {key.number(), key.number()};
-    if (!is_capillary) key.refuse("a free gas has one pressure", R"(Give one, or set kind = "capillary" for a gradient.)");
+    if (!is_capillary)
+        key.refuse("a free gas has one pressure", R"(Give one, or set kind = "capillary" for a gradient.)");
     if (key.items.size() != 2) key.refuse("this takes one pressure, or two for a gradient", "Give one or two.");
     return {key.items[0].number(), key.items[1].number()};
 }
@@ -66,27 +67,28 @@ double Gas::Bore::loss(double omega) const {
 
 Gas::Gas(const std::string& name, double temperature, std::pair<double, double> pressures)
     : filling{name, 0, HUGE_VAL}, highest_pressure(std::max(pressures.first, pressures.second)) {
-    const double eta_a_pascal = 1 / (boltzmann * temperature * molecules), first = eta_a_pascal * pressures.first,
-                 last = eta_a_pascal * pressures.second;
+    const double eta_per_pascal = 1 / (boltzmann * temperature * molecules), first = eta_per_pascal * pressures.first,
+                 last = eta_per_pascal * pressures.second;
     density = first == last ? Real(first) : sqrt(squared(first) * (1 - progress()) + squared(last) * progress());
 
     std::vector<std::pair<Dispersion, double>> parts;
     Rotation rotors{.temperature = temperature};
-    for (const auto& [species, share] : mixture_named(name)) {
-        const Dispersion& part = parts.emplace_back(refraction_of(species.name), share).first;
+    for (const auto& [species, fraction] : mixture_named(name)) {
+        const Dispersion& part = parts.emplace_back(refraction_of(species.name), fraction).first;
         filling.low = std::max(filling.low, part.low);
         filling.high = std::min(filling.high, part.high);
-        n2 += share * 1e-24 * species.n2;
-        excess_density -= share * species.virial(temperature) * highest_pressure;
+        n2 += fraction * 1e-24 * species.n2;
+        excess_density -= fraction * species.virial(temperature) * highest_pressure;
         potential = species.potential * electron_charge;
-        ionising_share = share;
-        if (species.rotor) rotors.rotors.emplace_back(*species.rotor, share * molecules);
+        ionising_share = fraction;
+        if (species.rotor) rotors.rotors.emplace_back(*species.rotor, fraction * molecules);
     }
     filling.within = [parts](double omega) {
         Jet sum;
-        for (const auto& [part, share] : parts) {
+        for (const auto& [part, fraction] : parts) {
             const Jet own = part.within(omega);
-            sum = {sum.value + share * own.value, sum.slope + share * own.slope, sum.curvature + share * own.curvature};
+            sum = {sum.value + fraction * own.value, sum.slope + fraction * own.slope,
+                   sum.curvature + fraction * own.curvature};
         }
         return sum;
     };

@@ -60,14 +60,14 @@ std::function<Jet(double)> spliced(const Dispersion& visible, const Dispersion& 
 }  // namespace
 
 Dispersion refraction_of(std::string_view gas) {
-    constexpr double bars_an_atmosphere = 1.01325;
+    constexpr double bars_per_atmosphere = 1.01325;
     const Fits& fits = *std::ranges::find(all_fits(), gas, &Fits::gas);
     Sellmeier visible{.name = std::string(gas), .shortest = fits.shortest, .longest = longest, .constant = 0},
         ultraviolet = visible;
     for (const double b : fits.b) visible.b.push_back(1e-8 * b / 2);
     visible.c.assign(fits.c.begin(), fits.c.end());
     for (const auto& [p, q] : fits.ultraviolet) {
-        ultraviolet.b.push_back(p / q / bars_an_atmosphere);
+        ultraviolet.b.push_back(p / q / bars_per_atmosphere);
         ultraviolet.c.push_back(1 / q);
     }
     Dispersion both = visible.of_gas();

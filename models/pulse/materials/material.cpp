@@ -15,14 +15,14 @@ namespace orrery::pulse {
 namespace {
 
 /// The sources are in docs/pulse.md.
-struct Known {
+struct BuiltInMaterial {
     Sellmeier index;
     double n2;  ///< In 1e-20 m²/W. For air, electronic only: `choose_automatic_settings` adds the rotational part.
 };
 
 // clang-format off
-const std::vector<Known>& known_materials() {
-    static const std::vector<Known> all{
+const std::vector<BuiltInMaterial>& built_in_materials() {
+    static const std::vector<BuiltInMaterial> all{
         {{"fused-silica", {0.6961663, 0.4079426, 0.8974794}, {squared(0.0684043), squared(0.1162414), squared(9.896161)}, 0.21, 3.71}, 2.7},
         {{"bk7", {1.03961212, 0.231792344, 1.01046945}, {0.00600069867, 0.0200179144, 103.560653}, 0.3, 2.5}, 3.62},
         {{"sf11", {1.73759695, 0.313747346, 1.89878101}, {0.013188707, 0.0623068142, 155.23629}, 0.37, 2.5}, 22},
@@ -72,12 +72,13 @@ double Material::index(double omega) const {
 
 std::vector<std::string> material_names() {
     std::vector<std::string> names;
-    for (const Known& known : known_materials()) names.push_back(known.index.name);
+    for (const BuiltInMaterial& known : built_in_materials()) names.push_back(known.index.name);
     return names;
 }
 
 Material material_named(const std::string& name) {
-    const Known& known = *std::ranges::find(known_materials(), name, [](const Known& one) { return one.index.name; });
+    const BuiltInMaterial& known =
+        *std::ranges::find(built_in_materials(), name, [](const BuiltInMaterial& one) { return one.index.name; });
     return {name == "air" ? known.index.of_gas() : known.index.of_solid(), 1e-20 * known.n2,
             name == "fused-silica" ? "blow-wood" : "none"};
 }

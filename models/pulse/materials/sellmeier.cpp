@@ -49,7 +49,8 @@ Sellmeier read_sellmeier(const Setting& key) {
     };
     const std::vector<double> range = numbers("range");
     if (range.size() != 2 || range[0] >= range[1])
-        key["range"].refuse("this is not a valid range", R"(Give the shortest and the longest wavelength: ["0.3 um", "2 um"].)");
+        key["range"].refuse("this is not a valid range",
+                            R"(Give the shortest and the longest wavelength: ["0.3 um", "2 um"].)");
     Sellmeier own{"the material", numbers("b"), numbers("c"), range[0] / micrometre, range[1] / micrometre};
     if (own.b.size() != own.c.size())
         key["c"].refuse(fmt::format("`b` has {} terms and `c` {}", own.b.size(), own.c.size()),

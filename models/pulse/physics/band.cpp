@@ -9,7 +9,8 @@ namespace orrery::pulse {
 
 Band::Band(const Setting& key, const Dispersion& dispersion) : place(key.place) {
     if (key.items.size() != 2 || key.items[0].number() >= key.items[1].number())
-        key.refuse("this is not a valid band", R"(Give the shortest and the longest wavelength: ["350 nm", "1.1 um"].)");
+        key.refuse("this is not a valid band",
+                   R"(Give the shortest and the longest wavelength: ["350 nm", "1.1 um"].)");
     low = read_omega(key.items[1]);
     high = read_omega(key.items[0]);
     if (!dispersion.covers(low * (1 + slack)) || !dispersion.covers(high * (1 - slack)))

@@ -9,7 +9,8 @@ namespace orrery::pulse {
 namespace {
 
 std::function<double(double)> measured_line(const Setting& keys, const Curve& curve) {
-    forbid(keys, {"gain_wavelength", "gain_bandwidth"}, "the curve of `lineshape` already determines this", "Remove one.");
+    forbid(keys, {"gain_wavelength", "gain_bandwidth"}, "the curve of `lineshape` already determines this",
+           "Remove one.");
     const auto [least, most] = std::ranges::minmax(curve.columns[0]);
     if (least < 0 || most == 0)
         keys["lineshape"].refuse(least < 0 ? "the line is negative in some row" : "the line is zero everywhere",

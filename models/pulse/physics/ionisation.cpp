@@ -123,9 +123,9 @@ double Ionisation::effect(double intensity, double duration, double length, doub
     // The rate laws fail beyond v = 1, where ionisation is complete anyway.
     const double v = std::min(rate.scale * intensity, 1.0);
     if (!(v >= rate.least)) return 0;
-    const double share = std::min(std::exp(log_rate(rate, v)) * duration, 1.0),
-                 column = share * Profiles(neutrals).most(0) * length;
-    return std::max({share, column * omega / (2 * light_speed * critical_density(omega)),
+    const double fraction = std::min(std::exp(log_rate(rate, v)) * duration, 1.0),
+                 column = fraction * Profiles(neutrals).most(0) * length;
+    return std::max({fraction, column * omega / (2 * light_speed * critical_density(omega)),
                      column * potential / (intensity * duration)});
 }
 

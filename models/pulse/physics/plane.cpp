@@ -38,7 +38,8 @@ Transverse::Transverse(const Setting& keys) {
     if (!is_radial && (columns % 2 != 0 || rows % 2 != 0))
         keys["points"].refuse("a Cartesian grid needs even numbers of points", "Add or remove one point.");
     std::tie(width, height) = read_pair(
-        is_radial ? required("radius", "the radius of the grid") : required("width", "the full width of the grid"), *this);
+        is_radial ? required("radius", "the radius of the grid") : required("width", "the full width of the grid"),
+        *this);
     is_uppe = keys["coupling"].given && keys["coupling"].text() == "uppe";
     saves_all = keys["save_all"].flag();
     absorber = keys["absorber"].number();
@@ -67,8 +68,8 @@ Scope plane_variables(const Setting& key, const Transverse& transverse, int firs
 }
 
 Plane::Plane(const Transverse& transverse) : Transverse(transverse) {
-    if (geometry == Geometry::radial) lay_radii();
-    if (geometry == Geometry::cartesian) lay_rectangle();
+    if (geometry == Geometry::radial) make_radial_grid();
+    if (geometry == Geometry::cartesian) make_cartesian_grid();
     if (!exists()) {
         x = y = r = kappa2 = {0};
         weight = on_axis = {1};
@@ -76,7 +77,7 @@ Plane::Plane(const Transverse& transverse) : Transverse(transverse) {
     for (const double w : weight) density.push_back(1 / (w * norm));
 }
 
-void Plane::lay_radii() {
+void Plane::make_radial_grid() {
     for (std::size_t m = 0; m <= columns; ++m) zeros_.push_back(bessel_zero(m + 1));
     for (std::size_t m = 0; m < columns; ++m) {
         const double slope = std::abs(::j1(zeros_[m]));
@@ -89,7 +90,7 @@ void Plane::lay_radii() {
     y.resize(columns);
 }
 
-void Plane::lay_rectangle() {
+void Plane::make_cartesian_grid() {
     norm = as_real(points());
     weight.assign(points(), width * height / norm);
     for (std::size_t j = 0; j < rows; ++j) {

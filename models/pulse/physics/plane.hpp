@@ -22,7 +22,7 @@ struct Transverse {
     [[nodiscard]] std::size_t axes() const { return geometry == Geometry::radial ? 1 : 2; }
     [[nodiscard]] std::size_t count(std::size_t axis) const { return axis == 0 ? columns : rows; }
     [[nodiscard]] double size(std::size_t axis) const { return axis == 0 ? width : height; }
-    [[nodiscard]] double to_wall(std::size_t axis) const { return size(axis) / as_real(axes()); }
+    [[nodiscard]] double to_boundary(std::size_t axis) const { return size(axis) / as_real(axes()); }
     [[nodiscard]] double spacing(std::size_t axis) const { return size(axis) / as_real(count(axis)); }
 
     Geometry geometry = Geometry::none;
@@ -63,8 +63,8 @@ struct Plane : Transverse {
     std::vector<double> kappa2, on_axis;           ///< For each mode: κ², and its weight in A(0).
 
 private:
-    void lay_radii();
-    void lay_rectangle();
+    void make_radial_grid();
+    void make_cartesian_grid();
 
     std::vector<double> zeros_;
     mutable std::vector<double> hankel_;

@@ -10,13 +10,13 @@
 #include "compute/cpu/elementwise.hpp"
 #include "models/pulse/on_host.hpp"
 #include "models/pulse/physics/constants.hpp"
-#include "models/pulse/physics/landmarks.hpp"
+#include "models/pulse/physics/features.hpp"
 #include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 namespace {
 
-constexpr std::size_t terms = 16, first_pieces = 64, most_pieces = 1U << 17U;
+constexpr std::size_t terms = 16, first_pieces = 64, max_pieces = 1U << 17U;
 constexpr double tolerance = 1e-11, narrowest = 0x1p-40;
 
 /// cos(π jk/15). Row 1 holds the nodes, which include both ends, so that no jump falls between two pieces.
@@ -61,7 +61,7 @@ std::set<double> first_breaks(std::span<const Real> functions, const std::functi
     std::set<double> breaks;
     for (std::size_t k = 0; k <= first_pieces; ++k) breaks.insert(as_real(k) / first_pieces);
     std::vector<double> probes;
-    for (const auto& [before, after] : landmarks_of(functions, 0, 1)) {
+    for (const auto& [before, after] : find_features(functions, 0, 1)) {
         breaks.insert({before, after});
         const double away = 1024 * (after - before);
         probes.insert(probes.end(), {std::max(before - away, 0.0), before, after, std::min(after + away, 1.0)});
@@ -106,7 +106,7 @@ Profiles::Profiles(std::span<const Real> functions, const std::function<std::str
         if (end > 0) open.push_back({open.empty() ? 0 : open.back().end, end});
     }
     for (std::vector<double> sizes(functions.size(), HUGE_VAL); !open.empty();) {
-        if (done.size() + open.size() > most_pieces)
+        if (done.size() + open.size() > max_pieces)
             throw InputError("this varies too fast to be resolved", "Smooth it, or split the element into several.");
         std::vector<double> points;
         for (const Piece& piece : open) {

@@ -67,9 +67,9 @@ struct Piecewise {
     /// discrete transform of the cells' moments.
     Numbers operator()(const TimeGrid& grid) const {
         constexpr std::size_t orders = 20;
-        constexpr double most_cells = 5e6;
+        constexpr double max_cells = 5e6;
         const double dt = grid.step(), area = integrals().first;
-        if (breaks.back() / dt > most_cells)
+        if (breaks.back() / dt > max_cells)
             throw InputError(
                 "the response lasts " + format_quantity(breaks.back(), "s") + ", which is millions of time steps",
                 "Check the unit of its times.", place);
@@ -107,7 +107,7 @@ Piecewise from_graph(const Real& response, double duration, const Place& place) 
     return pieces;
 }
 
-Piecewise read_own(const Setting& key, const Scope& parameters, std::vector<std::string>& notes) {
+Piecewise read_custom_response(const Setting& key, const Scope& parameters, std::vector<std::string>& notes) {
     const Setting &formula = key["formula"], &data = key["data"], &duration = key["duration"];
     if (formula.given == data.given) key.refuse("this takes one of `formula` and `data`", "Give exactly one.");
     if (duration.given != formula.given)
@@ -164,8 +164,9 @@ Raman read_raman(const Setting& element, const std::string& fallback, const Scop
         raman.duration = 5e-12;
         whole = from_graph(hollenbeck_cantrell(raman.duration * progress()), raman.duration, key.place);
     } else if (name.empty()) {
-        if (!fraction.given) fraction.refuse("this key is missing", "Give the delayed fraction of the nonlinearity, from 0 to 1.");
-        const Piecewise own = read_own(key, parameters, notes);
+        if (!fraction.given)
+            fraction.refuse("this key is missing", "Give the delayed fraction of the nonlinearity, from 0 to 1.");
+        const Piecewise own = read_custom_response(key, parameters, notes);
         if (const auto [area, size] = own.integrals(); !(std::abs(area) > 1e-9 * size))
             key.refuse("the integral of the response is zero",
                        "Give a response with a nonzero integral; it is normalised to 1.");

@@ -4,7 +4,7 @@
 
 namespace orrery::pulse {
 
-constexpr std::size_t most_planned_points = 1U << 22U;
+constexpr std::size_t max_planned_points = 1U << 22U;
 
 /// N times in a periodic window W, and their frequencies.
 ///

@@ -8,18 +8,18 @@
 namespace orrery::pulse {
 namespace {
 
-constexpr std::ptrdiff_t fineness = 16, half_taps = 48;
+constexpr std::ptrdiff_t oversampling = 16, half_taps = 48;
 
 /// Kaiser-windowed sinc weights for each offset between two samples: accurate to 1e-6 over 90 % of the band.
 const auto& weights() {
     static const auto table = [] {
         constexpr double sharpness = 14;
-        std::array<std::array<double, 2 * half_taps>, fineness> rows{};
+        std::array<std::array<double, 2 * half_taps>, oversampling> rows{};
         rows[0][half_taps - 1] = 1;
         for (std::size_t place = 1; place < rows.size(); ++place) {
             double sum = 0;
             for (std::size_t tap = 0; tap < rows[place].size(); ++tap) {
-                const double x = as_real(tap) - (half_taps - 1) - as_real(place) / fineness;
+                const double x = as_real(tap) - (half_taps - 1) - as_real(place) / oversampling;
                 sum += rows[place][tap] =
                     std::sin(pi * x) / x * std::cyl_bessel_i(0.0, sharpness * std::sqrt(1 - squared(x / half_taps)));
             }
@@ -34,10 +34,10 @@ const auto& weights() {
 template <class Value>
 Value interpolated(std::span<const Value> line, std::ptrdiff_t place) {
     const std::ptrdiff_t size = std::ssize(line);
-    place += half_taps * size * fineness;
-    auto j = static_cast<std::size_t>((place / fineness - (half_taps - 1)) % size);
+    place += half_taps * size * oversampling;
+    auto j = static_cast<std::size_t>((place / oversampling - (half_taps - 1)) % size);
     Value sum{};
-    for (const double weight : weights()[static_cast<std::size_t>(place % fineness)]) {
+    for (const double weight : weights()[static_cast<std::size_t>(place % oversampling)]) {
         sum += weight * line[j];
         j = j + 1 == line.size() ? 0 : j + 1;
     }
@@ -47,28 +47,28 @@ Value interpolated(std::span<const Value> line, std::ptrdiff_t place) {
 using Fine = std::function<double(std::ptrdiff_t)>;
 
 /// The local maxima that may be the highest after interpolation.
-std::vector<std::ptrdiff_t> summits_of(std::span<const double> power) {
+std::vector<std::ptrdiff_t> local_maxima(std::span<const double> power) {
     constexpr std::size_t most = 16;
     const double least = 0.5 * std::ranges::max(power);
-    std::vector<std::ptrdiff_t> summits;
+    std::vector<std::ptrdiff_t> maxima;
     for (std::size_t j = 0; j < power.size(); ++j) {
         if (power[j] > least && power[j] > power[(j + 1) % power.size()] &&
             power[j] >= power[(j + power.size() - 1) % power.size()])
-            summits.push_back(static_cast<std::ptrdiff_t>(j));
+            maxima.push_back(static_cast<std::ptrdiff_t>(j));
     }
-    std::ranges::stable_sort(summits, std::greater(),
+    std::ranges::stable_sort(maxima, std::greater(),
                              [&](std::ptrdiff_t j) { return power[static_cast<std::size_t>(j)]; });
-    summits.resize(std::min(summits.size(), most));
-    return summits;
+    maxima.resize(std::min(maxima.size(), most));
+    return maxima;
 }
 
 /// The interpolation point nearest to the peak, and the peak's height.
 std::pair<std::ptrdiff_t, double> peak_near(std::ptrdiff_t sample, const Fine& fine) {
-    std::ptrdiff_t place = sample * fineness;
+    std::ptrdiff_t place = sample * oversampling;
     double before = fine(place - 1), top = fine(place), after = fine(place + 1);
     const std::ptrdiff_t way = after > before ? 1 : -1;
     if (way < 0) std::swap(before, after);
-    for (std::ptrdiff_t moves = 0; after > top && moves < fineness; ++moves)
+    for (std::ptrdiff_t moves = 0; after > top && moves < oversampling; ++moves)
         before = std::exchange(top, std::exchange(after, fine((place += way) + way)));
     const double bend = 2 * top - before - after;
     return {place, bend > 0 && top >= after ? top + squared(after - before) / (8 * bend) : std::max(top, after)};
@@ -100,8 +100,8 @@ double width_of(std::span<const double> power, double peak, const Fine& fine, st
 
 Peak peak_of(std::span<const double> power, const Fine& fine) {
     double peak = std::ranges::max(power);
-    for (const std::ptrdiff_t summit : summits_of(power)) peak = std::max(peak, peak_near(summit, fine).second);
-    return {peak, width_of(power, peak, fine, fineness), true};
+    for (const std::ptrdiff_t maximum : local_maxima(power)) peak = std::max(peak, peak_near(maximum, fine).second);
+    return {peak, width_of(power, peak, fine, oversampling), true};
 }
 
 }  // namespace

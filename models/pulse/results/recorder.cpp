@@ -79,23 +79,23 @@ void Recorder::write_field_elements() {
     write_whole("poling_period", periods, periods.size());
 }
 
-void Recorder::write_row(std::size_t row, const Snapshot& light, const Peak& crest, double b_integral) {
-    for (const auto& [name, value] : {std::pair{"energy", light.energy},
-                                      {"photons", light.photons},
-                                      {"peak_power", crest.peak},
-                                      {"fwhm", crest.width * space_.grid.step()},
+void Recorder::write_row(std::size_t row, const Snapshot& snapshot, const Peak& pulse_peak, double b_integral) {
+    for (const auto& [name, value] : {std::pair{"energy", snapshot.energy},
+                                      {"photons", snapshot.photons},
+                                      {"peak_power", pulse_peak.peak},
+                                      {"fwhm", pulse_peak.width * space_.grid.step()},
                                       {"b_integral", b_integral}})
         sink_.append(name, row, std::vector{value});
-    if (space_.plane.exists()) write_beam_row(row, light, crest.is_interpolated);
-    sink_.append("spectrum", row, in_bins(light.mode_energy, space_.grid.window));
-    append_field("field", row, light.field);
+    if (space_.plane.exists()) write_beam_row(row, snapshot, pulse_peak.is_interpolated);
+    sink_.append("spectrum", row, in_bins(snapshot.mode_energy, space_.grid.window));
+    append_field("field", row, snapshot.field);
 }
 
-void Recorder::write_beam_row(std::size_t row, const Snapshot& light, bool is_smooth) {
+void Recorder::write_beam_row(std::size_t row, const Snapshot& snapshot, bool is_smooth) {
     const Plane& plane = space_.plane;
     const auto mean_of = [&](auto value) {
         double sum = 0;
-        for (std::size_t k = 0; k < plane.points(); ++k) sum += value(k) * light.fluence[k] * plane.weight[k];
+        for (std::size_t k = 0; k < plane.points(); ++k) sum += value(k) * snapshot.fluence[k] * plane.weight[k];
         return sum;
     };
     const double energy = mean_of([](std::size_t) { return 1; });
@@ -107,18 +107,19 @@ void Recorder::write_beam_row(std::size_t row, const Snapshot& light, bool is_sm
                                    mean_of([&](std::size_t k) { return std::pow((*axis)[k] - centre.back(), 2); }) /
                                    energy));
     }
-    sink_.append("power", row, light.power);
-    sink_.append("fluence", row, light.fluence);
+    sink_.append("power", row, snapshot.power);
+    sink_.append("fluence", row, snapshot.fluence);
     sink_.append("beam_centre", row, centre);
     sink_.append("beam_radius", row, radius);
     std::vector<double> on_axis(space_.grid.points);
-    for (std::size_t k = 0; k < light.field.size(); ++k) on_axis[k % on_axis.size()] += std::norm(light.field[k]);
-    sink_.append("peak_intensity", row,
-                 std::vector{std::max(light.peak_intensity, is_smooth ? peak_of_field(light.field, on_axis).peak : 0)});
+    for (std::size_t k = 0; k < snapshot.field.size(); ++k) on_axis[k % on_axis.size()] += std::norm(snapshot.field[k]);
+    sink_.append(
+        "peak_intensity", row,
+        std::vector{std::max(snapshot.peak_intensity, is_smooth ? peak_of_field(snapshot.field, on_axis).peak : 0)});
 }
 
-void Recorder::write_exit_spectrum(const Snapshot& light) {
-    std::vector<double> by_mode = light.total_mode_energy;
+void Recorder::write_exit_spectrum(const Snapshot& snapshot) {
+    std::vector<double> by_mode = snapshot.total_mode_energy;
     for (std::size_t mode = 0; mode < by_mode.size(); ++mode)
         by_mode[mode] *=
             space_.grid.is_live(mode) ? light_speed / std::pow(wavelength_of(space_.grid.omega(mode)), 2) : 0;

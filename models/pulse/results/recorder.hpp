@@ -16,8 +16,8 @@ public:
     /// Writes everything that is known before the run.
     void write_axes(const Figures& figures);
 
-    void write_row(std::size_t row, const Snapshot& light, const Peak& crest, double b_integral);
-    void write_exit_spectrum(const Snapshot& light);
+    void write_row(std::size_t row, const Snapshot& snapshot, const Peak& pulse_peak, double b_integral);
+    void write_exit_spectrum(const Snapshot& snapshot);
     void write_steps(std::size_t index, const StepperState& stepper);
 
     /// Converts an engine's field over (x, T) to an entry of `beam_field`.
@@ -39,7 +39,7 @@ private:
     void write_whole(const std::string& name, const std::vector<T>& values, std::size_t entries);
     void append_field(const std::string& name, std::size_t entry, const Numbers& values);
     void write_field_elements();
-    void write_beam_row(std::size_t row, const Snapshot& light, bool is_smooth);
+    void write_beam_row(std::size_t row, const Snapshot& snapshot, bool is_smooth);
     void write_coherence();
     [[nodiscard]] std::vector<double> spectrum_of(const Numbers& field, const cpu::Fourier& fourier) const;
 

@@ -14,7 +14,7 @@ using Form = Source::Form;
 constexpr double negligible = 1e-4;
 
 /// A rough model of one pulse, at the shortest that it may become.
-struct Outline {
+struct PulseEstimate {
     double power = 0, duration = 0;  ///< Peak power, and energy / peak power.
     double wavelength = 0, gdd = 0;
     bool is_continuous = false;
@@ -32,40 +32,42 @@ TimeGrid grid_for(const Source& source, const Setup& setup) {
     return {points, source.t0 > 0 ? 24 * source.t0 : setup.window.value_or(1)};
 }
 
-Outline outline_of(const Source& source, const Setting& keys, const Setup& setup) {
-    Outline outline{.wavelength = wavelength_of(source.omega),
-                    .gdd = source.phase.derivatives[2],
-                    .is_continuous = source.shape == Form::cw};
+PulseEstimate estimate_pulse(const Source& source, const Setting& keys, const Setup& setup) {
+    PulseEstimate estimate{.wavelength = wavelength_of(source.omega),
+                           .gdd = source.phase.derivatives[2],
+                           .is_continuous = source.shape == Form::cw};
     const TimeGrid grid = grid_for(source, setup);
     double energy = 0;
     for (const Number value : envelope_of(source, grid)) {
-        outline.power = std::max(outline.power, std::norm(value));
+        estimate.power = std::max(estimate.power, std::norm(value));
         energy += std::norm(value) * grid.step();
     }
-    outline.power *= std::hypot(1.0, source.chirp);
-    outline.duration = outline.power > 0 ? energy / outline.power : 0;
+    estimate.power *= std::hypot(1.0, source.chirp);
+    estimate.duration = estimate.power > 0 ? energy / estimate.power : 0;
     if (keys["waist"].given) {
         const auto [across, up] = read_pair(keys["waist"], setup.transverse);
-        const auto q = [&](double waist) { return Number(-source.focus, -pi * waist * waist / outline.wavelength); };
-        outline.q = {q(across), q(up)};
+        const auto q = [&](double waist) { return Number(-source.focus, -pi * waist * waist / estimate.wavelength); };
+        estimate.q = {q(across), q(up)};
     }
-    return outline;
+    return estimate;
 }
 
 /// Traces the pulses along the chain with Gaussian beam optics, overestimating the intensity.
-class Forecast {
+class BeamTracer {
 public:
-    Forecast(const Setting& keys, const Setup& setup) : transverse_(setup.transverse) {
+    BeamTracer(const Setting& keys, const Setup& setup) : transverse_(setup.transverse) {
         for (std::size_t k = 0; k < setup.sources.size(); ++k)
-            pulses_.push_back(outline_of(setup.sources[k], keys["pulse"].items[k], setup));
+            pulses_.push_back(estimate_pulse(setup.sources[k], keys["pulse"].items[k], setup));
     }
 
-    [[nodiscard]] const Outline& strongest() const { return *std::ranges::max_element(pulses_, {}, &Outline::power); }
+    [[nodiscard]] const PulseEstimate& strongest() const {
+        return *std::ranges::max_element(pulses_, {}, &PulseEstimate::power);
+    }
 
     /// The largest r.m.s. angle of a Gaussian beam in vacuum.
     [[nodiscard]] double divergence() const {
         double most = 0;
-        for (const Outline& pulse : pulses_) {
+        for (const PulseEstimate& pulse : pulses_) {
             if (pulse.q)
                 most = std::max(most,
                                 -pulse.wavelength / (4 * pi) * (1 / (*pulse.q)[0].imag() + 1 / (*pulse.q)[1].imag()));
@@ -73,8 +75,8 @@ public:
         return std::sqrt(most);
     }
 
-    void cross_sheet(const Element& element, const Setting& keys) {
-        for (Outline& pulse : pulses_) {
+    void cross_thin_element(const Element& element, const Setting& keys) {
+        for (PulseEstimate& pulse : pulses_) {
             pulse.gdd += element.thin.series.derivatives[2];
             if (!pulse.q || !element.thin.varies_in_plane()) continue;
             if (!keys["focal_length"].given) {
@@ -87,22 +89,22 @@ public:
     }
 
     /// Returns the highest intensity in the medium.
-    double cross_passage(const Element& element) {
+    double cross_medium(const Element& element) {
         const Medium& medium = *element.medium;
         const double gain =
             std::max(Profiles(medium.gain ? medium.gain->peak - medium.loss : 0 - medium.loss).most(0), 0.0);
-        for (Outline& pulse : pulses_) pulse.power *= std::exp(std::min(gain * element.length, most_gain));
+        for (PulseEstimate& pulse : pulses_) pulse.power *= std::exp(std::min(gain * element.length, max_gain));
         const double area = medium.area.is(0) ? 1 : Profiles(medium.area).least(0),
                      phase = Profiles(medium.gamma).largest(0) * element.length * peak(element);
-        for (Outline& pulse : pulses_) {
+        for (PulseEstimate& pulse : pulses_) {
             // Self-phase modulation widens the spectrum, and self-focusing ends the Gaussian beam model.
-            const double shortening = pulse.is_continuous ? 1 : 1 + std::min(phase, most_shortening);
+            const double shortening = pulse.is_continuous ? 1 : 1 + std::min(phase, max_shortening);
             pulse.power *= shortening;
             pulse.duration /= shortening;
             if (phase > 0.3) pulse.q.reset();
         }
         const double intensity = peak(element) / area;
-        for (Outline& pulse : pulses_) {
+        for (PulseEstimate& pulse : pulses_) {
             for (std::size_t axis = 0; pulse.q && axis < 2; ++axis)
                 (*pulse.q)[axis] += element.length / medium.index(element.omega);
         }
@@ -110,21 +112,21 @@ public:
     }
 
 private:
-    static constexpr double most_gain = 40, most_shortening = 100;
+    static constexpr double max_gain = 40, max_shortening = 100;
 
     /// The peak power of all pulses added in phase; on a transverse grid, the peak intensity.
     [[nodiscard]] double peak(const Element& element) const {
         double amplitude = 0;
-        for (const Outline& pulse : pulses_) {
+        for (const PulseEstimate& pulse : pulses_) {
             double area = 1;
             for (std::size_t axis = 0; transverse_.exists() && axis < 2; ++axis)
-                area *= std::sqrt(pi / 2) * least_radius(pulse, axis, element);
+                area *= std::sqrt(pi / 2) * min_radius(pulse, axis, element);
             amplitude += std::sqrt(pulse.power / area);
         }
         return amplitude * amplitude;
     }
 
-    [[nodiscard]] double least_radius(const Outline& pulse, std::size_t axis, const Element& element) const {
+    [[nodiscard]] double min_radius(const PulseEstimate& pulse, std::size_t axis, const Element& element) const {
         // The narrowest beam that the grid resolves.
         if (!pulse.q) return 1.5 * transverse_.spacing(std::min(axis, transverse_.axes() - 1));
         const Number entrance = (*pulse.q)[axis];
@@ -134,14 +136,14 @@ private:
     }
 
     const Transverse& transverse_;
-    std::vector<Outline> pulses_;
+    std::vector<PulseEstimate> pulses_;
 };
 
-void settle_coupling(const Forecast& forecast, Setup& setup) {
+void choose_coupling(const BeamTracer& tracer, Setup& setup) {
     const auto first =
         std::ranges::find_if(setup.chain, [](const Element& element) { return element.medium.has_value(); });
     if (first == setup.chain.end()) return;
-    const double angle = forecast.divergence() / first->medium->index(first->omega);
+    const double angle = tracer.divergence() / first->medium->index(first->omega);
     if (angle <= largest_paraxial_angle) return;
     setup.transverse.is_uppe = true;
     setup.notes.push_back(fmt::format(R"(chose transverse.coupling = "uppe", as the r.m.s. κ/k is {:.2g})", angle));
@@ -151,7 +153,7 @@ bool has_n2_of_air(const Element& element, const Setting& keys) {
     return element.medium && element.medium->is_air() && !keys["n2"].given && !element.medium->n2.is(0);
 }
 
-void add_rotation(const Outline& pulse, Medium& medium) {
+void add_rotation(const PulseEstimate& pulse, Medium& medium) {
     const double t0 = pulse.duration / std::sqrt(pi);
     const double factor =
         Gas::standard_air().effective_n2(t0 > 0 ? std::hypot(t0, pulse.gdd / t0) : 0) / medium.material->n2;
@@ -159,13 +161,13 @@ void add_rotation(const Outline& pulse, Medium& medium) {
     medium.gamma = medium.gamma * factor;
 }
 
-void settle_passage(Element& element, const Setting& keys, Forecast& forecast, Setup& setup) {
+void choose_medium_terms(Element& element, const Setting& keys, BeamTracer& tracer, Setup& setup) {
     // The ionisation rate rises steeply with intensity, and the estimate is rough.
     constexpr double margin = 1.5;
     Medium& medium = *element.medium;
     const bool is_air = has_n2_of_air(element, keys);
-    if (is_air) add_rotation(forecast.strongest(), medium);
-    const double duration = forecast.strongest().duration, intensity = forecast.cross_passage(element);
+    if (is_air) add_rotation(tracer.strongest(), medium);
+    const double duration = tracer.strongest().duration, intensity = tracer.cross_medium(element);
     if (medium.ionisation && !keys["ionisation"].given) {
         if (setup.points == 1) {
             medium.ionisation.reset();
@@ -192,18 +194,18 @@ void settle_passage(Element& element, const Setting& keys, Forecast& forecast, S
 
 }  // namespace
 
-void settle_physics(const Setting& keys, Setup& setup) {
+void choose_automatic_settings(const Setting& keys, Setup& setup) {
     const auto is_of_gas = [](const Element& element) {
         return element.medium && (element.medium->gas || element.medium->is_air());
     };
     if (!setup.transverse.exists() && std::ranges::none_of(setup.chain, is_of_gas)) return;
-    Forecast forecast(keys, setup);
-    if (setup.transverse.exists() && !keys["transverse"]["coupling"].given) settle_coupling(forecast, setup);
+    BeamTracer tracer(keys, setup);
+    if (setup.transverse.exists() && !keys["transverse"]["coupling"].given) choose_coupling(tracer, setup);
     for (std::size_t k = 0; k < setup.chain.size(); ++k) {
         if (Element& element = setup.chain[k]; element.medium) {
-            settle_passage(element, keys["element"].items[k], forecast, setup);
+            choose_medium_terms(element, keys["element"].items[k], tracer, setup);
         } else {
-            forecast.cross_sheet(element, keys["element"].items[k]);
+            tracer.cross_thin_element(element, keys["element"].items[k]);
         }
     }
 }

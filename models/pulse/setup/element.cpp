@@ -17,7 +17,7 @@ public:
           kind_(replace_all(keys["kind"].text(), "fiber", "fibre")) {}
 
     Element read(const Setting& stepper) {
-        refuse_misfits();
+        reject_inapplicable_keys();
         const std::string name = keys_["name"].given ? ", " + keys_["name"].text() : "";
         element_.label = fmt::format("element {} ({}{})", setup_.chain.size(), kind_, name);
         element_.place = keys_.place;
@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    void refuse_misfits() const {
+    void reject_inapplicable_keys() const {
         if (setup_.components == 1) {
             forbid(keys_,
                    {"birefringence", "group_birefringence", "angle", "coherent_coupling", "retardance", "polariser"},
@@ -67,7 +67,8 @@ private:
         mask.varies_in_plane = std::ranges::any_of(variables, [&](const auto& entry) { return key.uses(entry.first); });
         variables.insert({{"wavelength", leaf(Op::input, 0)}, {"frequency", light_speed / leaf(Op::input, 0)}});
         const Complex value = lower_with(key, parameters_, variables).value;
-        if (!value.is_real()) key.refuse("the value is complex", "Give `transmission` and `phase` as separate real values.");
+        if (!value.is_real())
+            key.refuse("the value is complex", "Give `transmission` and `phase` as separate real values.");
         mask.formula = value.re;
         return mask;
     }
@@ -86,7 +87,8 @@ private:
     void read_lens() {
         const Setting& key = required(keys_["focal_length"], "A lens");
         const auto [across, up] = read_pair(key, setup_.transverse);
-        if (across == 0 || up == 0) key.refuse("a focal length cannot be 0", "Use inf for a direction that is not focused.");
+        if (across == 0 || up == 0)
+            key.refuse("a focal length cannot be 0", "Use inf for a direction that is not focused.");
         const Real wavelength = leaf(Op::input, 0), x = leaf(Op::input, 1), y = leaf(Op::input, 2);
         element_.thin.phase = {.formula = -pi / wavelength * (x * x * (1 / across) + y * y * (1 / up)),
                                .place = key.place,

@@ -32,7 +32,7 @@ std::vector<Key> sellmeier_keys() {
             {.name = "range", .label = "Range", .form = Key::Form::list, .help = "The range of wavelengths in which the equation is valid.", .unit = "m", .positive = true}};
 }
 
-std::vector<Key> passage_keys() {
+std::vector<Key> medium_keys() {
     const Kinds of_glass{"fibre", "fiber", "bulk", "gap", "amplifier"}, of_material = with(of_glass, {"crystal"}), free_in_size = with(of_material, {"gas"}),
                 of_envelope = with(of_glass, {"gas", "capillary"}), any = with(of_envelope, {"crystal"});
     const std::vector<std::string> materials = with(material_names(), crystal_names());
@@ -152,7 +152,7 @@ Key element_key() {
         {.name = "kind", .label = "Kind", .type = choice, .help = "Fibre, bulk and gap differ only in their defaults. A beam is free in a gas and guided in a capillary. Filters and lenses have no length.",
          .required = true, .choices = {"fibre", "fiber", "bulk", "gap", "crystal", "gas", "capillary", "amplifier", "filter", "lens"}},
         {.name = "name", .label = "Name", .type = text, .help = "Shown in notes and plots."}};
-    for (const auto& more : {passage_keys(), physics_keys()}) keys.insert(keys.end(), more.begin(), more.end());
+    for (const auto& more : {medium_keys(), physics_keys()}) keys.insert(keys.end(), more.begin(), more.end());
     keys.insert(keys.end(), {
         {.name = "focal_length", .label = "Focal length", .form = Key::Form::one_or_list, .help = "Positive converges. Two values are for x and y; inf means no focusing.",
          .when_absent = "required", .unit = "m", .or_infinite = true, .only_when = {"kind", {"lens"}}},

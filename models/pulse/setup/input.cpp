@@ -52,19 +52,20 @@ Numbers shape_of(const Source& source, const TimeGrid& grid) {
 
 void warn_of_cut_ends(const Source& source, Remarks& remarks) {
     const std::vector<double>& power = source.data->columns[0];
-    const double share =
+    const double fraction =
         (std::max(power.front(), power.back()) - source.background) / (std::ranges::max(power) - source.background);
-    if (share <= 3e-3) return;
+    if (fraction <= 3e-3) return;
     remarks.warnings.push_back(
         fmt::format("{}: the spectrum ends at {:.2g} % of its peak, and that edge will ring in time. Raise "
                     "`background`, or measure a wider range",
-                    source.place.key, 100 * share));
+                    source.place.key, 100 * fraction));
 }
 
 /// Standard distributions differ between libraries, so these are built on the engine's raw output, which does not.
-class Draws {
+class NoiseGenerator {
 public:
-    Draws(std::uint64_t seed, std::uint64_t shot) : words_{seed, seed >> 32U, shot, shot >> 32U}, engine_(words_) {}
+    NoiseGenerator(std::uint64_t seed, std::uint64_t shot)
+        : words_{seed, seed >> 32U, shot, shot >> 32U}, engine_(words_) {}
 
     Number phase() { return std::polar(1.0, 2 * pi * uniform()); }
     double normal() {
@@ -79,7 +80,7 @@ private:
     std::mt19937_64 engine_;
 };
 
-void add_noise(const Space& space, Draws& draws, Numbers& modes) {
+void add_noise(const Space& space, NoiseGenerator& noise, Numbers& modes) {
     const Plane& plane = space.plane;
     Numbers photons(plane.points());
     for (std::size_t component = 0; component < space.components; ++component) {
@@ -87,7 +88,7 @@ void add_noise(const Space& space, Draws& draws, Numbers& modes) {
             if (!space.grid.is_live(mode)) continue;
             const double power = hbar * space.grid.omega(mode) / (space.grid.window * space.power);
             for (std::size_t point = 0; point < photons.size(); ++point)
-                photons[point] = std::sqrt(power / plane.weight[point]) * draws.phase();
+                photons[point] = std::sqrt(power / plane.weight[point]) * noise.phase();
             plane.to_modes(photons);
             for (std::size_t point = 0; point < photons.size(); ++point)
                 modes[space.index(component, point, mode)] += photons[point];
@@ -183,11 +184,11 @@ Numbers Input::profile_of(const Source& source) {
 
 Numbers Input::modes(std::uint64_t seed, std::size_t shot) const {
     const TimeGrid& grid = space_.grid;
-    Draws draws(seed, shot);
+    NoiseGenerator noise(seed, shot);
     Numbers all(space_.samples());
     for (std::size_t k = 0; k < spectra_.size(); ++k) {
         const Source& source = setup_.sources[k];
-        const double scale = std::sqrt(std::max(0.0, 1 + source.energy_noise * draws.normal()) / space_.power);
+        const double scale = std::sqrt(std::max(0.0, 1 + source.energy_noise * noise.normal()) / space_.power);
         cpu::parallel_for(space_.plane.points(), all.size(), [&](std::size_t point, std::size_t end, std::size_t) {
             for (; point < end; ++point) {
                 const double curvature = space_.plane.kappa2[point] * light_speed * source.focus / 2;
@@ -200,7 +201,7 @@ Numbers Input::modes(std::uint64_t seed, std::size_t shot) const {
             }
         });
     }
-    if (setup_.has_noise) add_noise(space_, draws, all);
+    if (setup_.has_noise) add_noise(space_, noise, all);
     return all;
 }
 
@@ -210,16 +211,16 @@ std::vector<double> Input::energies_of(std::size_t pulse) const {
     return energies;
 }
 
-double Input::share_of(std::size_t pulse) const {
+double Input::fraction_of(std::size_t pulse) const {
     return squared_norm(spectra_[pulse]) /
            std::transform_reduce(spectra_.begin(), spectra_.end(), 0.0, std::plus(), squared_norm);
 }
 
 Numbers Input::fresh_noise(std::uint64_t seed, std::size_t number) const {
     // Shots count up from 0, so these count down from the largest value to stay distinct.
-    Draws draws(seed, ~std::uint64_t{number});
+    NoiseGenerator noise(seed, ~std::uint64_t{number});
     Numbers all(space_.samples());
-    add_noise(space_, draws, all);
+    add_noise(space_, noise, all);
     return all;
 }
 

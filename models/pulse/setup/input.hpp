@@ -34,7 +34,7 @@ public:
     /// For one pulse: its unnormalised energy spectrum, its fraction of the total energy, and its beam profile over the
     /// transverse modes, before `focus` is applied.
     [[nodiscard]] std::vector<double> energies_of(std::size_t pulse) const;
-    [[nodiscard]] double share_of(std::size_t pulse) const;
+    [[nodiscard]] double fraction_of(std::size_t pulse) const;
     [[nodiscard]] const Numbers& profile(std::size_t pulse) const { return profiles_[pulse]; }
 
     /// Peak intensity per watt; 1 without a transverse grid.

@@ -24,7 +24,7 @@ public:
         element_.rows = keys_["saves"].given ? keys_["saves"].count() : (kind_ == "gap" ? 1 : 100);
         medium_.is_guided =
             kind_ == "fibre" || kind_ == "fiber" || (kind_ == "amplifier" && !setup_.transverse.exists());
-        refuse_misfits();
+        reject_inapplicable_keys();
         read_substance();
         read_dispersion();
         if (resolves_carrier_)
@@ -46,16 +46,18 @@ public:
         if (keys_["self_steepening"].flag()) {
             medium_.shock_time = number_or(keys_["shock_time"], 1 / element_.omega);
         } else {
-            forbid(keys_, {"shock_time"}, "this has no effect without `self_steepening`", "Remove it, or set self_steepening = true.");
+            forbid(keys_, {"shock_time"}, "this has no effect without `self_steepening`",
+                   "Remove it, or set self_steepening = true.");
         }
         element_.takes_steps = medium_.is_nonlinear() || setup_.transverse.absorber > 0;
         if (element_.takes_steps) read_stepper(stepper);
     }
 
 private:
-    void refuse_misfits() const {
+    void reject_inapplicable_keys() const {
         if (!resolves_carrier_) {
-            forbid(keys_, {"band"}, "`band` applies only when the carrier is resolved", R"(Set propagation = "field", or remove this.)");
+            forbid(keys_, {"band"}, "`band` applies only when the carrier is resolved",
+                   R"(Set propagation = "field", or remove this.)");
             return;
         }
         if (keys_["propagation"].given && keys_["propagation"].text() != "field")
@@ -101,12 +103,12 @@ private:
     }
 
     void read_dispersion() {
-        constexpr std::size_t most_betas = 30;
+        constexpr std::size_t max_betas = 30;
         require_one_of(keys_, "betas", "index", true);
         require_one_of(keys_, "betas", "dispersion", true);
         require_one_of(keys_, "index", "dispersion", true);
-        if (keys_["betas"].items.size() > most_betas)
-            keys_["betas"].refuse(fmt::format("there are more than {} orders", most_betas),
+        if (keys_["betas"].items.size() > max_betas)
+            keys_["betas"].refuse(fmt::format("there are more than {} orders", max_betas),
                                   "Give a curve as `dispersion` or `index`.");
         for (const Setting& beta : keys_["betas"].items) medium_.betas.push_back(along_z(beta));
         const char* source = medium_.gas ? "gas" : "material";
@@ -189,14 +191,14 @@ private:
                 read_raman(keys_, medium_.material ? medium_.material->raman : "none", parameters_, setup_.notes);
         if (medium_.gamma.is(0)) medium_.raman = {};
         if (setup_.components == 2 && (medium_.rotates() || (resolves_carrier_ && medium_.raman.fraction > 0)))
-            keys_["raman"].refuse(
-                fmt::format("{} supports one polarisation, and the light has two",
-                            medium_.gas ? "the rotational response" : "the delayed response of a carrier-resolved element"),
-                R"(Set raman = "none", or remove the pulses' `polarisation`.)");
+            keys_["raman"].refuse(fmt::format("{} supports one polarisation, and the light has two",
+                                              medium_.gas ? "the rotational response"
+                                                          : "the delayed response of a carrier-resolved element"),
+                                  R"(Set raman = "none", or remove the pulses' `polarisation`.)");
     }
 
     void read_stepper(const Setting& common) {
-        constexpr double most_steps = 1e9;
+        constexpr double max_steps = 1e9;
         const auto key = [&](const char* name) -> const Setting& {
             return keys_["stepper"][name].given ? keys_["stepper"][name] : common[name];
         };
@@ -210,9 +212,9 @@ private:
         stepper.tolerance = key("tolerance").number();
         stepper.key = (stepper.is_adaptive ? key("tolerance") : limit).place.key;
         stepper.step = limit.given ? limit.number() : element_.length / 50;
-        if (element_.length / stepper.step > most_steps)
+        if (element_.length / stepper.step > max_steps)
             limit.refuse(fmt::format("{} would take over a billion steps", element_.label), "Lengthen the step.");
-        if (medium_.crystal && element_.length / medium_.crystal->poling_period.value_or(HUGE_VAL) > most_steps / 100)
+        if (medium_.crystal && element_.length / medium_.crystal->poling_period.value_or(HUGE_VAL) > max_steps / 100)
             keys_["poling_period"].refuse("the crystal would have over ten million periods",
                                           "Check the units of this and of `length`.");
         if (stepper.is_adaptive && medium_.is_coherent && !medium_.birefringence.is(0))

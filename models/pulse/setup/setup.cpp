@@ -82,7 +82,8 @@ void read_grid(const Setting& keys, Setup& setup) {
     const std::size_t points = setup.points.value_or(16);
     const auto is_cw = [](const Source& source) { return source.shape == Form::cw; };
     if (points == 1 && !std::ranges::all_of(setup.sources, is_cw))
-        keys["points"].refuse("one time point can only represent a continuous wave", R"(Give 16 or more, or set shape = "cw".)");
+        keys["points"].refuse("one time point can only represent a continuous wave",
+                              R"(Give 16 or more, or set shape = "cw".)");
     if (points > 1 && (points < 16 || points % 2 != 0))
         keys["points"].refuse(fmt::format("{} is {}", points, points < 16 ? "too few" : "odd"),
                               "Give an even number of at least 16; powers of two are fastest.");
@@ -99,8 +100,9 @@ void read_grid(const Setting& keys, Setup& setup) {
         }
         if (!has_ends && !setup.window)
             keys["window"].refuse(
-                fmt::format("the window cannot be chosen automatically for {}, which is continuous, a formula, or cut off",
-                            source.place.key),
+                fmt::format(
+                    "the window cannot be chosen automatically for {}, which is continuous, a formula, or cut off",
+                    source.place.key),
                 "Give `grid.window`.");
     }
 }
@@ -140,7 +142,7 @@ Setup::Setup(const Setting& keys, const Parameters& given)
     }
     for (const Setting& element : keys["element"].items)
         chain.push_back(read_element(element, keys["stepper"], parameters, *this));
-    settle_physics(keys, *this);
+    choose_automatic_settings(keys, *this);
 }
 
 }  // namespace orrery::pulse

@@ -127,7 +127,7 @@ struct Element {
     ThinElement thin;
 
     /// The position along the chain at the given fraction of this element's length.
-    [[nodiscard]] double z(double share) const { return start + share * length; }
+    [[nodiscard]] double z(double fraction) const { return start + fraction * length; }
 };
 
 /// The `[setup]` of a project, checked.

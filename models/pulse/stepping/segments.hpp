@@ -26,7 +26,7 @@ private:
     void add_for(const Profiles& profiles);
 
     const Element& element_;
-    std::vector<double> places_;  ///< Ascending. Domain boundaries are computed instead of stored.
+    std::vector<double> positions_;  ///< Ascending. Domain boundaries are computed instead of stored.
 };
 
 }  // namespace orrery::pulse

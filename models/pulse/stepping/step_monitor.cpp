@@ -8,8 +8,8 @@ namespace orrery::pulse {
 namespace {
 
 /// The limit on `rk4ip`'s estimated error over the chain. The true error can be twice the estimate.
-constexpr double most_error = 0.008;
-constexpr double most_drift = 0.005;
+constexpr double max_error = 0.008;
+constexpr double max_drift = 0.005;
 
 /// float32's relative energy drift per step, and the total change of power that it can represent.
 constexpr double drift_of_float32 = 1e-7, range_of_float32 = 1e30;
@@ -17,8 +17,8 @@ constexpr double drift_of_float32 = 1e-7, range_of_float32 = 1e30;
 /// Stands for infinity, but is finite in float32.
 constexpr double no_limit = 1e30;
 
-std::string where(const Element& element, double share) {
-    return fmt::format("{}, z = {}", element.label, format_quantity(element.z(share), "m"));
+std::string where(const Element& element, double fraction) {
+    return fmt::format("{}, z = {}", element.label, format_quantity(element.z(fraction), "m"));
 }
 
 double steps_over(const Element& element, double parts) {
@@ -34,38 +34,40 @@ double equal_step(const Element& element) {
 StepMonitor::StepMonitor(const Setup& setup, const Space& space, Precision precision, Sink& sink)
     : setup_(setup), space_(space), precision_(precision), sink_(sink), rows_(setup.rows()) {}
 
-double StepMonitor::conserved(const Element& element, const Snapshot& light) const {
+double StepMonitor::conserved(const Element& element, const Snapshot& snapshot) const {
     if (!element.takes_steps || !element.medium->is_lossless() || space_.plane.absorber > 0 || space_.plane.is_uppe)
         return 0;
-    if (element.medium->band) return element.medium->raman.fraction > 0 || element.medium->rotates() ? 0 : light.energy;
-    if (element.medium->shock_time == 0) return light.energy;
-    return std::abs(element.medium->shock_time * element.omega - 1) < 1e-9 ? light.photons : 0;
+    if (element.medium->band)
+        return element.medium->raman.fraction > 0 || element.medium->rotates() ? 0 : snapshot.energy;
+    if (element.medium->shock_time == 0) return snapshot.energy;
+    return std::abs(element.medium->shock_time * element.omega - 1) < 1e-9 ? snapshot.photons : 0;
 }
 
-void StepMonitor::see_entrance(const Element& element, const Snapshot& light) {
-    state_.conserved = conserved(element, light);
-    state_.energy = light.energy;
+void StepMonitor::see_entrance(const Element& element, const Snapshot& snapshot) {
+    state_.conserved = conserved(element, snapshot);
+    state_.energy = snapshot.energy;
 }
 
-void StepMonitor::see_row(const Element* element, std::size_t row, const StepperState& stepper, const Snapshot& light) {
-    rows_[row] = {light, space_.grid};
+void StepMonitor::see_row(const Element* element, std::size_t row, const StepperState& stepper,
+                          const Snapshot& snapshot) {
+    rows_[row] = {snapshot, space_.grid};
     if (element == nullptr || !element->medium) return;
-    if (!std::isfinite(light.energy)) fail(*element, stepper);
+    if (!std::isfinite(snapshot.energy)) fail(*element, stepper);
     const bool is_single = precision_ == Precision::float32;
     const double least = space_.power * space_.grid.window / range_of_float32,
                  rounding = drift_of_float32 * stepper.accepted;
-    if (is_single && light.energy < least && state_.energy >= least)
+    if (is_single && snapshot.energy < least && state_.energy >= least)
         stop_for_precision(*element, stepper.z, "the light has fallen by over 300 dB, out of the range of float32", 1);
     if (!(state_.conserved > 0)) {
-        if (is_single && rounding > 2 * most_drift)
+        if (is_single && rounding > 2 * max_drift)
             stop_for_precision(*element, stepper.z, fmt::format("the rounding of {} steps adds up", stepper.accepted),
                                rounding);
         return;
     }
-    const double drift = conserved(*element, light) / state_.conserved - 1;
+    const double drift = conserved(*element, snapshot) / state_.conserved - 1;
     // Over a long distance a much smaller drift shifts the phase, by about a quarter of this product.
     const bool spoils_phase = is_single && std::min(std::abs(drift), rounding / 3) * std::abs(stepper.phase) > 0.1;
-    if (std::abs(drift) <= most_drift && !spoils_phase) return;
+    if (std::abs(drift) <= max_drift && !spoils_phase) return;
     const std::string cause =
         fmt::format("the {}, which this element conserves, has drifted by {:+.2g}",
                     element->medium->shock_time == 0 || element->medium->band ? "energy" : "number of photons", drift);
@@ -73,7 +75,7 @@ void StepMonitor::see_row(const Element* element, std::size_t row, const Stepper
         stop_for_precision(*element, stepper.z, cause, std::abs(drift));
     } else {
         stop_for_step(*element, where(*element, stepper.z) + ": " + cause,
-                      std::pow(most_drift / 4 * stepper.z / std::abs(drift), 0.25), std::abs(drift));
+                      std::pow(max_drift / 4 * stepper.z / std::abs(drift), 0.25), std::abs(drift));
     }
 }
 
@@ -83,28 +85,28 @@ StepControl StepMonitor::rule_for(const Equation& equation, const Segment& segme
     const double least = precision_ == Precision::float32 ? least_single_tolerance : 1e-15;
     const StepBounds bounds(setup_, equation, space_.grid, rows_[element.first_row + row - 1], is_periodic,
                             segment.from, segment.to);
-    StepControl rule{.target = segment.to,
-                     .longest = std::min(stepper.step / element.length,
-                                         equation.carrier ? std::min(equation.carrier->longest_step, 1.0) : 1),
-                     .tolerance = std::max(stepper.tolerance, least),
-                     .least_tolerance = setup_.takes_steps_as_given ? 0 : least,
-                     .resonant = 1,
-                     .error_limit = setup_.takes_steps_as_given ? no_limit : most_error - state_.earlier_error,
-                     // Step errors scatter little energy into the far wings, but an automatic grid would grow to hold
-                     // it.
-                     .leeway = setup_.points && setup_.window ? 50.0 : 10.0,
-                     .sign = segment.sign};
+    StepControl control{.target = segment.to,
+                        .longest = std::min(stepper.step / element.length,
+                                            equation.carrier ? std::min(equation.carrier->longest_step, 1.0) : 1),
+                        .tolerance = std::max(stepper.tolerance, least),
+                        .least_tolerance = setup_.takes_steps_as_given ? 0 : least,
+                        .resonant = 1,
+                        .error_limit = setup_.takes_steps_as_given ? no_limit : max_error - state_.earlier_error,
+                        // Step errors scatter little energy into the far wings, but an automatic grid would grow to
+                        // hold it.
+                        .leeway = setup_.points && setup_.window ? 50.0 : 10.0,
+                        .sign = segment.sign};
     if (!stepper.is_adaptive) {
         // Without breakpoints all steps of an element are exactly equal, and so share one propagator.
-        rule.steps =
+        control.steps =
             steps_over(element, segment.is_whole_row ? as_real(element.rows) : 1 / (segment.to - segment.from));
-        rule.origin = segment.is_whole_row ? 0 : segment.from;
-        if (!segment.is_jump()) check_fixed_step(element, bounds, 1 / rule.steps);
+        control.origin = segment.is_whole_row ? 0 : segment.from;
+        if (!segment.is_jump()) check_fixed_step(element, bounds, 1 / control.steps);
     } else if (!setup_.takes_steps_as_given && !segment.is_jump()) {
-        rule.longest = std::min({rule.longest, bounds.collision, bounds.crossing, bounds.scattered});
-        rule.resonant = std::min(bounds.resonant, 1.0);
+        control.longest = std::min({control.longest, bounds.collision, bounds.crossing, bounds.scattered});
+        control.resonant = std::min(bounds.resonant, 1.0);
     }
-    return rule;
+    return control;
 }
 
 void StepMonitor::check_fixed_step(const Element& element, const StepBounds& bounds, double step) {
@@ -120,14 +122,14 @@ void StepMonitor::check_fixed_step(const Element& element, const StepBounds& bou
         stop("equal steps this long would amplify false sidebands", bounds.resonant);
 }
 
-void StepMonitor::check(const Element& element, const StepControl& rule, std::span<const StepperState> steppers) {
+void StepMonitor::check(const Element& element, const StepControl& control, std::span<const StepperState> steppers) {
     const StepperState& worst = *std::ranges::max_element(steppers, {}, &StepperState::error);
     // A device without float64 pauses at the nearest float32.
-    if (worst.error <= rule.error_limit * (worst.paused != 0 ? 0.9999 : 1)) return;
+    if (worst.error <= control.error_limit * (worst.paused != 0 ? 0.9999 : 1)) return;
     // The error scales as the fourth power of the step, and may grow as the square of the distance.
     const double error = state_.earlier_error + worst.error;
     const Element* blamed = worst.error < state_.largest_error ? &setup_.chain[state_.worst_element] : &element;
-    double factor = std::pow(most_error / 4 * squared(blamed == &element ? worst.z : 1) / std::min(error, 1.0), 0.25);
+    double factor = std::pow(max_error / 4 * squared(blamed == &element ? worst.z : 1) / std::min(error, 1.0), 0.25);
     // The pulse may still compress; limiting each step to this nonlinear phase allows for that.
     constexpr double safe_phase = 0.05;
     if (blamed == &element)
@@ -144,7 +146,7 @@ void StepMonitor::check_exit(const Element& element, std::span<const StepperStat
         sink_.stop_unless_accepted({Check::step, element.medium->stepper.key,
                                     element.label + ": only the error of each single step was controlled"});
     if (element.medium->stepper.is_adaptive) return;
-    check(element, {.error_limit = std::max(most_error - state_.earlier_error, 0.0)}, steppers);
+    check(element, {.error_limit = std::max(max_error - state_.earlier_error, 0.0)}, steppers);
     const double error = std::ranges::max(steppers, {}, &StepperState::error).error;
     state_.earlier_error += error;
     if (error <= state_.largest_error) return;
@@ -192,7 +194,7 @@ void StepMonitor::save(Checkpoint& checkpoint) const {
 
 void StepMonitor::restore(const Checkpoint& checkpoint) {
     state_ = checkpoint.get<State>("step control").at(0);
-    rows_ = checkpoint.get<StepBounds::Light>("light in rows");
+    rows_ = checkpoint.get<StepBounds::PulseSummary>("light in rows");
 }
 
 }  // namespace orrery::pulse

@@ -17,14 +17,16 @@ public:
     void start_batch() { state_ = {}; }
 
     /// Records shot 0 at a row, or at the entrance after modes were cut, and checks the conserved quantity.
-    void see_row(const Element* element, std::size_t row, const StepperState& stepper, const Snapshot& light);
-    void see_entrance(const Element& element, const Snapshot& light);
+    void see_row(const Element* element, std::size_t row, const StepperState& stepper, const Snapshot& snapshot);
+    void see_entrance(const Element& element, const Snapshot& snapshot);
 
     /// These correct the conserved quantity for the noise that a wider grid adds.
-    void leave_grid(const Element& element, const Snapshot& light) { state_.on_last_grid = conserved(element, light); }
+    void leave_grid(const Element& element, const Snapshot& snapshot) {
+        state_.on_last_grid = conserved(element, snapshot);
+    }
     [[nodiscard]] bool has_left_grid() const { return state_.on_last_grid > 0; }
-    void enter_grid(const Element& element, const Snapshot& light) {
-        state_.conserved += conserved(element, light) - std::exchange(state_.on_last_grid, 0);
+    void enter_grid(const Element& element, const Snapshot& snapshot) {
+        state_.conserved += conserved(element, snapshot) - std::exchange(state_.on_last_grid, 0);
     }
 
     /// The limits on energy at the grid's edges are left unset. `row` counts from the element's start.
@@ -32,7 +34,7 @@ public:
                                        bool is_periodic);
 
     /// Checks the accumulated error after each run of steps.
-    void check(const Element& element, const StepControl& rule, std::span<const StepperState> steppers);
+    void check(const Element& element, const StepControl& control, std::span<const StepperState> steppers);
     void check_exit(const Element& element, std::span<const StepperState> steppers);
 
     /// Throws for failed steps or a field that is not finite.
@@ -42,7 +44,7 @@ public:
     void restore(const Checkpoint& checkpoint);
 
 private:
-    [[nodiscard]] double conserved(const Element& element, const Snapshot& light) const;
+    [[nodiscard]] double conserved(const Element& element, const Snapshot& snapshot) const;
     void check_fixed_step(const Element& element, const StepBounds& bounds, double step);
     void stop_for_step(const Element& element, const std::string& cause, double factor, double size);
     void stop_for_precision(const Element& element, double z, const std::string& cause, double size);
@@ -60,7 +62,8 @@ private:
     Precision precision_;
     Sink& sink_;
     State state_;
-    std::vector<StepBounds::Light> rows_;  ///< From shot 0. Later shots use them too, so results do not depend on the batch size.
+    std::vector<StepBounds::PulseSummary>
+        rows_;  ///< From shot 0. Later shots use them too, so results do not depend on the batch size.
 };
 
 /// The `rk4ip` step between two rows with no breakpoint, in metres.

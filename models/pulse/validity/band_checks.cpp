@@ -7,7 +7,7 @@
 namespace orrery::pulse {
 namespace {
 
-constexpr double notable = 1e-4;
+constexpr double band_edge_limit = 1e-4;
 
 /// A violation whose fix widens the band to the two ω in `wanted`, within the material's known range.
 Violation narrow_band(const Setup& setup, const Element& element, const TimeGrid& grid,
@@ -58,15 +58,16 @@ std::vector<std::array<double, 3>> matched_waves(const Setup& setup, const Eleme
 
 }  // namespace
 
-Finding cut_by_band(const Setup& setup, const Element& element, const Spectrum& light, const std::string& where) {
-    const double share = light.mean([&](double omega) { return !element.medium->band->holds(omega); });
-    if (share <= notable) return std::nullopt;
-    return narrow_band(setup, element, light.grid,
-                       {0.85 * light.quantile(notable / 4), 1.15 * light.quantile(1 - notable / 4)},
-                       fmt::format("{}: the `band` removes {:.2g} % of the energy", where, 100 * share), share);
+Finding cut_by_band(const Setup& setup, const Element& element, const Spectrum& spectrum, const std::string& where) {
+    const double fraction = spectrum.mean([&](double omega) { return !element.medium->band->holds(omega); });
+    if (fraction <= band_edge_limit) return std::nullopt;
+    return narrow_band(
+        setup, element, spectrum.grid,
+        {0.85 * spectrum.quantile(band_edge_limit / 4), 1.15 * spectrum.quantile(1 - band_edge_limit / 4)},
+        fmt::format("{}: the `band` removes {:.2g} % of the energy", where, 100 * fraction), fraction);
 }
 
-Finding at_band_edge(const Setup& setup, const Element& element, const Spectrum& light, double duration,
+Finding at_band_edge(const Setup& setup, const Element& element, const Spectrum& spectrum, double duration,
                      const std::string& where) {
     // Continuous waves do not broaden, and may lie on an end.
     if (std::ranges::all_of(setup.sources, [](const Source& source) { return source.shape == Source::Form::cw; }))
@@ -75,16 +76,16 @@ Finding at_band_edge(const Setup& setup, const Element& element, const Spectrum&
     const Band& band = *element.medium->band;
     const double end = std::min((band.high - band.low) / 20, 3 / duration);
     const auto near = [&](double edge) {
-        return light.mean([&](double omega) { return band.holds(omega) && std::abs(omega - edge) < end; });
+        return spectrum.mean([&](double omega) { return band.holds(omega) && std::abs(omega - edge) < end; });
     };
     const double red = near(band.low), blue = near(band.high);
-    if (red + blue <= 2 * notable) return std::nullopt;
-    return narrow_band(
-        setup, element, light.grid,
-        {red > notable / 100 ? band.low / 2 : band.low, blue > notable / 100 ? 1.5 * band.high : band.high},
-        fmt::format("{}: the light reaches the {} end of the `band`, where {:.2g} of the energy lies", where,
-                    red > blue ? "long" : "short", red + blue),
-        red + blue);
+    if (red + blue <= 2 * band_edge_limit) return std::nullopt;
+    return narrow_band(setup, element, spectrum.grid,
+                       {red > band_edge_limit / 100 ? band.low / 2 : band.low,
+                        blue > band_edge_limit / 100 ? 1.5 * band.high : band.high},
+                       fmt::format("{}: the light reaches the {} end of the `band`, where {:.2g} of the energy lies",
+                                   where, red > blue ? "long" : "short", red + blue),
+                       red + blue);
 }
 
 Finding wave_outside_band(const Setup& setup, const Element& element, const TimeGrid& grid) {
@@ -110,14 +111,15 @@ Finding carrier_not_periodic(const Setup& setup, const Element& element, const T
     if (!has_harmonic || excess <= 1e-3) return std::nullopt;
     // A shorter window still resolves the band.
     const double window = std::max(std::floor(periods), 1.0) * 2 * pi / grid.centre;
-    return Violation{Check::edge,
-                     "setup.grid.window",
-                     fmt::format("{}: the window holds {:.6g} periods of the carrier, so the harmonics of a continuous wave "
-                                 "leak into other bins",
-                                 element.label, periods),
-                     fmt::format("Use a whole number of periods, such as {:.12g} s.", window),
-                     {number_edit("setup.grid.window", window)},
-                     excess};
+    return Violation{
+        Check::edge,
+        "setup.grid.window",
+        fmt::format("{}: the window holds {:.6g} periods of the carrier, so the harmonics of a continuous wave "
+                    "leak into other bins",
+                    element.label, periods),
+        fmt::format("Use a whole number of periods, such as {:.12g} s.", window),
+        {number_edit("setup.grid.window", window)},
+        excess};
 }
 
 }  // namespace orrery::pulse

@@ -6,10 +6,10 @@
 namespace orrery::pulse {
 
 /// Reports incoming energy outside the band.
-Finding cut_by_band(const Setup& setup, const Element& element, const Spectrum& light, const std::string& where);
+Finding cut_by_band(const Setup& setup, const Element& element, const Spectrum& spectrum, const std::string& where);
 
 /// Reports energy near an end of the band. `duration` is energy / peak power.
-Finding at_band_edge(const Setup& setup, const Element& element, const Spectrum& light, double duration,
+Finding at_band_edge(const Setup& setup, const Element& element, const Spectrum& spectrum, double duration,
                      const std::string& where);
 
 /// Reports a crystal that is phase matched for a wave outside its band.

@@ -8,7 +8,7 @@ namespace orrery::pulse {
 namespace {
 
 /// Rays that carry less than this fraction of the energy cannot trigger the edge check.
-constexpr double stray = notable_at_edge / 2;
+constexpr double stray = beam_edge_limit / 2;
 
 double power_of_two_from(double least) {
     return std::exp2(std::ceil(std::log2(std::max(least, 1.0))));
@@ -43,30 +43,30 @@ struct Absorber {
     }
 };
 
-Absorber absorber_of(const Plane& plane, std::size_t axis, const Journey& journey) {
-    return {journey.absorbs ? plane.absorber : 0, plane.absorber_width * plane.to_wall(axis), journey.rays};
+Absorber absorber_of(const Plane& plane, std::size_t axis, const BeamPath& path) {
+    return {path.absorbs ? plane.absorber : 0, plane.absorber_width * plane.to_boundary(axis), path.rays};
 }
 
 /// The fraction that returns, of the energy that reaches the absorber from the centre within `distance`.
-double returned(const Beam& beam, std::size_t axis, const Absorber& absorber, double distance, bool with_wall) {
-    const double clear = beam.plane.to_wall(axis) - absorber.thickness;
+double returned(const Beam& beam, std::size_t axis, const Absorber& absorber, double distance, bool with_boundary) {
+    const double clear = beam.plane.to_boundary(axis) - absorber.thickness;
     return beam.directions[axis].mean([&](double kappa) {
         const bool arrives = absorber.rays.slope(kappa) * distance > clear;
-        return (arrives ? absorber.reflects(kappa) : 0) + (with_wall ? absorber.passes(kappa) : 0);
+        return (arrives ? absorber.reflects(kappa) : 0) + (with_boundary ? absorber.passes(kappa) : 0);
     });
 }
 
 /// The absorber strength that returns the least energy, if that is small enough.
-std::optional<double> best_absorber(const Beam& beam, const Journey& journey) {
+std::optional<double> best_absorber(const Beam& beam, const BeamPath& path) {
     std::optional<double> best;
     double least = stray;
     for (int step = -12; step <= 36; ++step) {
         const double strength = rounded_up(std::pow(10.0, step / 4.0));
         double back = 0;
         for (std::size_t axis = 0; axis < beam.plane.axes(); ++axis) {
-            Absorber absorber = absorber_of(beam.plane, axis, journey);
+            Absorber absorber = absorber_of(beam.plane, axis, path);
             absorber.strength = strength;
-            back += returned(beam, axis, absorber, journey.behind + journey.ahead, true);
+            back += returned(beam, axis, absorber, path.behind + path.ahead, true);
         }
         if (back < least / 2) std::tie(best, least) = std::pair(strength, back);
     }
@@ -74,71 +74,73 @@ std::optional<double> best_absorber(const Beam& beam, const Journey& journey) {
 }
 
 /// The factors that make the grid wide enough for straight rays.
-std::array<double, 2> widening(const Beam& beam, const Journey& journey) {
+std::array<double, 2> widening(const Beam& beam, const BeamPath& path) {
     const Plane& plane = beam.plane;
     std::array<double, 2> factors{1, 1};
     for (std::size_t axis = 0; axis < plane.axes(); ++axis) {
-        const Spread& places = beam.places[axis];
-        const double slope = journey.rays.slope(beam.directions[axis].reach(stray / 2));
+        const AxisDistribution& positions = beam.positions[axis];
+        const double slope = path.rays.slope(beam.directions[axis].reach(stray / 2));
         // If the grid cuts off the input, assume that it extends as far as a Gaussian of the same width.
-        const double unseen = journey.behind > 0 ? slope * journey.behind
-                                                 : 5 * std::sqrt(places.mean(squared) * as_real(plane.axes()) / 2),
-                     now = places.at_edge() > stray ? std::max(1.3 * plane.to_wall(axis), unseen) : places.reach(stray);
+        const double unseen = path.behind > 0 ? slope * path.behind
+                                              : 5 * std::sqrt(positions.mean(squared) * as_real(plane.axes()) / 2),
+                     now = positions.at_edge() > stray ? std::max(1.3 * plane.to_boundary(axis), unseen)
+                                                       : positions.reach(stray);
         const double clear = plane.absorber > 0 ? std::clamp(1 - plane.absorber_width, 0.5, 0.9) : 0.9;
-        if (!journey.is_periodic[axis])
-            factors[axis] = power_of_two_from((now + slope * journey.ahead) / (clear * plane.to_wall(axis)));
+        if (!path.is_periodic[axis])
+            factors[axis] = power_of_two_from((now + slope * path.ahead) / (clear * plane.to_boundary(axis)));
     }
     return factors == std::array{1.0, 1.0} ? std::array{2.0, 2.0} : factors;
 }
 
-Violation wall_violation(const Beam& beam, const Journey& journey, std::string cause, double size) {
+Violation boundary_violation(const Beam& beam, const BeamPath& path, std::string cause, double size) {
     const Plane& plane = beam.plane;
     // Suggest an absorber if the beam has a slow tail or the grid would be very large; otherwise a wider grid.
-    constexpr double most_points = 2048;
-    const std::array<double, 2> factors = widening(beam, journey);
-    const bool is_large = std::max(factors[0] * as_real(plane.columns), factors[1] * as_real(plane.rows)) > most_points,
-               has_tail = beam.has_slow_tail() && beam.at_rim() > notable_at_edge / 10;
+    constexpr double max_points = 2048;
+    const std::array<double, 2> factors = widening(beam, path);
+    const bool is_large = std::max(factors[0] * as_real(plane.columns), factors[1] * as_real(plane.rows)) > max_points,
+               has_tail = beam.has_slow_tail() && beam.at_high_kappa() > beam_edge_limit / 10;
     const std::optional<double> strength =
-        journey.absorbs && (plane.absorber > 0 || has_tail || is_large) ? best_absorber(beam, journey) : std::nullopt;
+        path.absorbs && (plane.absorber > 0 || has_tail || is_large) ? best_absorber(beam, path) : std::nullopt;
     const Fix fix =
         strength ? Fix{number_edit("setup.transverse.absorber", *strength)} : scaled_grid(plane, factors, true);
-    return {Check::edge,
-            fix[0].key,
-            std::move(cause),
-            fmt::format("Set {}{}.", describe(fix),
-                        plane.absorber > 0 || strength || !journey.absorbs
-                            ? ""
-                            : ", or absorb that light with `transverse.absorber`"),
-            fix,
-            size};
+    return {
+        Check::edge,
+        fix[0].key,
+        std::move(cause),
+        fmt::format(
+            "Set {}{}.", describe(fix),
+            plane.absorber > 0 || strength || !path.absorbs ? "" : ", or absorb that light with `transverse.absorber`"),
+        fix,
+        size};
 }
 
 }  // namespace
 
 Beam::Beam(const Plane& grid, std::span<const double> in_points, std::span<const double> in_modes) : plane(grid) {
     for (std::size_t axis = 0; axis < plane.axes(); ++axis) {
-        places.emplace_back(plane, axis, Spread::Over::places, in_points);
-        directions.emplace_back(plane, axis, Spread::Over::directions, in_modes);
+        positions.emplace_back(plane, axis, AxisDistribution::Over::positions, in_points);
+        directions.emplace_back(plane, axis, AxisDistribution::Over::directions, in_modes);
     }
 }
 
-double Beam::at_rim(double from) const {
+double Beam::at_high_kappa(double from) const {
     double sum = 0;
-    for (const Spread& spread : directions) sum += spread.beyond(from);
+    for (const AxisDistribution& distribution : directions) sum += distribution.beyond(from);
     return sum;
 }
 
 bool Beam::has_slow_tail() const {
     // The values for an aperture with a radius of about 15 points.
-    constexpr double most_at_rim = 3e-3, most_in_outer_half = 0.03;
-    return at_rim() < most_at_rim &&
+    constexpr double max_at_high_kappa = 3e-3, max_in_outer_half = 0.03;
+    return at_high_kappa() < max_at_high_kappa &&
            std::ranges::all_of(
-               directions, [](const Spread& spread) { return spread.beyond(0.45) < most_in_outer_half; });
+               directions,
+               [](const AxisDistribution& distribution) { return distribution.beyond(0.45) < max_in_outer_half; });
 }
 
 double Beam::mean_square_kappa() const {
     double sum = 0;
-    for (const Spread& spread : directions) sum += spread.mean(squared);
+    for (const AxisDistribution& distribution : directions) sum += distribution.mean(squared);
     return sum;
 }
 
@@ -170,56 +172,57 @@ Violation too_coarse(const Transverse& transverse, std::string cause, std::array
 }
 
 Finding unresolved(const Beam& beam, const std::string& where) {
-    const double share = beam.at_rim();
-    if (share <= notable_at_edge || beam.has_slow_tail()) return std::nullopt;
+    const double fraction = beam.at_high_kappa();
+    if (fraction <= beam_edge_limit || beam.has_slow_tail()) return std::nullopt;
     std::array<double, 2> factors{1, 1};
     for (std::size_t axis = 0; axis < beam.plane.axes(); ++axis)
-        factors[axis] = beam.directions[axis].at_edge() > notable_at_edge / 4 ? 2 : 1;
+        factors[axis] = beam.directions[axis].at_edge() > beam_edge_limit / 4 ? 2 : 1;
     return too_coarse(
         beam.plane,
         fmt::format(
             "{}: the transverse grid does not resolve the beam, {:.2g} of whose energy is in the outer tenth of κ",
-            where, share),
-        factors, share);
+            where, fraction),
+        factors, fraction);
 }
 
-Finding at_wall(const Beam& beam, const Journey& journey, const std::string& where) {
+Finding reaches_boundary(const Beam& beam, const BeamPath& path, const std::string& where) {
     // The ramp's reflection is only an upper estimate.
-    constexpr double notable_reflection = 1e-3;
+    constexpr double max_reflection = 1e-3;
     const Plane& plane = beam.plane;
     for (std::size_t axis = 0; axis < plane.axes(); ++axis) {
-        if (journey.is_periodic[axis]) continue;
-        const Absorber absorber = absorber_of(plane, axis, journey);
-        double share = std::min(beam.places[axis].at_edge(), returned(beam, axis, absorber, 0, true));
-        if (share > notable_at_edge) {
-            return wall_violation(
-                beam, journey,
-                fmt::format("{}: {:.2g} of the energy {} the edge of the transverse grid, where it {}", where, share,
+        if (path.is_periodic[axis]) continue;
+        const Absorber absorber = absorber_of(plane, axis, path);
+        double fraction = std::min(beam.positions[axis].at_edge(), returned(beam, axis, absorber, 0, true));
+        if (fraction > beam_edge_limit) {
+            return boundary_violation(
+                beam, path,
+                fmt::format("{}: {:.2g} of the energy {} the edge of the transverse grid, where it {}", where, fraction,
                             absorber.strength > 0 ? "gets through the absorber to" : "is at",
                             plane.geometry == Geometry::radial ? "reflects" : "wraps round"),
-                share);
+                fraction);
         }
-        share = returned(beam, axis, absorber, journey.behind, false);
-        if (share > notable_reflection)
-            return wall_violation(
-                beam, journey,
+        fraction = returned(beam, axis, absorber, path.behind, false);
+        if (fraction > max_reflection)
+            return boundary_violation(
+                beam, path,
                 fmt::format("{}: the absorber rises so steeply that it reflects about {:.2g} of the energy", where,
-                            share),
-                share);
+                            fraction),
+                fraction);
     }
     return std::nullopt;
 }
 
-double safe_distance(const Beam& beam, const Journey& journey) {
+double safe_distance(const Beam& beam, const BeamPath& path) {
     double distance = HUGE_VAL;
     for (std::size_t axis = 0; axis < beam.plane.axes(); ++axis) {
-        if (journey.is_periodic[axis]) continue;
-        const Absorber absorber = absorber_of(beam.plane, axis, journey);
+        if (path.is_periodic[axis]) continue;
+        const Absorber absorber = absorber_of(beam.plane, axis, path);
         const double fastest = beam.directions[axis].reach(stray, [&](double kappa) { return absorber.passes(kappa); }),
-                     wall = beam.plane.to_wall(axis), outermost = std::min(beam.places[axis].reach(stray), 0.9 * wall);
+                     boundary = beam.plane.to_boundary(axis),
+                     outermost = std::min(beam.positions[axis].reach(stray), 0.9 * boundary);
         // To the boundary, and back out of the outer tenth.
-        if (const double slope = journey.rays.slope(fastest); slope > 0)
-            distance = std::min(distance, (1.1 * wall - outermost) / slope);
+        if (const double slope = path.rays.slope(fastest); slope > 0)
+            distance = std::min(distance, (1.1 * boundary - outermost) / slope);
     }
     return distance;
 }
@@ -236,15 +239,15 @@ Finding not_paraxial(const Beam& beam, double k, const std::string& where) {
                      angle};
 }
 
-Finding walks_off(const Beam& beam, const Element& element, double share, const std::string& where) {
+Finding walks_off(const Beam& beam, const Element& element, double fraction, const std::string& where) {
     const Plane& plane = beam.plane;
-    const double radius = std::sqrt(2 * beam.places[0].mean(squared)),
+    const double radius = std::sqrt(2 * beam.positions[0].mean(squared)),
                  whole = std::abs(element.medium->crystal->walk_off(element.omega)) * element.length;
     // If diffraction cannot widen the beam enough by the exit, report it now.
-    const double widest =
-        radius + (1 - share) * element.length * std::sqrt(2 * beam.mean_square_kappa()) * light_speed / element.omega;
-    if (whole > widest / 10) share = 1;
-    if (share * whole <= radius / 10) return std::nullopt;
+    const double widest = radius + (1 - fraction) * element.length * std::sqrt(2 * beam.mean_square_kappa()) *
+                                       light_speed / element.omega;
+    if (whole > widest / 10) fraction = 1;
+    if (fraction * whole <= radius / 10) return std::nullopt;
     // The suggested grid covers the radial grid plus the walk-off, and resolves a harmonic, which is narrower.
     const double width = rounded_up(2 * (plane.width + 1.3 * whole)),
                  points = power_of_two_from(std::max(16.0, width * 2 * beam.directions[0].reach(stray) / pi));
@@ -257,11 +260,11 @@ Finding walks_off(const Beam& beam, const Element& element, double share, const 
         Check::range,
         "setup.transverse.geometry",
         fmt::format("{}: the walk-off of {} is over a tenth of the beam's radius, {}, and a radial grid ignores it",
-                    where, format_quantity(share * whole, "m"), format_quantity(radius, "m")),
+                    where, format_quantity(fraction * whole, "m"), format_quantity(radius, "m")),
         fmt::format(R"(Set transverse.geometry = "cartesian", with {} points over a `width` of {}.)", points,
                     format_quantity(width, "m")),
         {table},
-        share * whole / radius};
+        fraction * whole / radius};
 }
 
 }  // namespace orrery::pulse

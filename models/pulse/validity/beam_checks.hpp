@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/pulse/setup/setup.hpp"
-#include "models/pulse/validity/spread.hpp"
+#include "models/pulse/validity/axis_distribution.hpp"
 
 namespace orrery::pulse {
 
@@ -9,7 +9,7 @@ namespace orrery::pulse {
 constexpr double largest_paraxial_angle = 0.1;
 
 /// The fraction of the energy in the outer tenth of the plane, or of κ, at which a Gaussian beam is off by nearly 1 %.
-constexpr double notable_at_edge = 1e-4;
+constexpr double beam_edge_limit = 1e-4;
 
 using Finding = std::optional<Violation>;
 
@@ -19,7 +19,7 @@ struct Beam {
     Beam(const Plane& grid, std::span<const double> in_points, std::span<const double> in_modes);
 
     /// The fraction of the energy beyond `from` times the largest κ.
-    [[nodiscard]] double at_rim(double from = 0.9) const;
+    [[nodiscard]] double at_high_kappa(double from = 0.9) const;
 
     /// Whether its spectrum is resolved except for a slowly decaying tail, as behind a hard aperture.
     [[nodiscard]] bool has_slow_tail() const;
@@ -27,7 +27,7 @@ struct Beam {
     [[nodiscard]] double mean_square_kappa() const;
 
     const Plane& plane;
-    std::vector<Spread> places, directions;  ///< For each axis.
+    std::vector<AxisDistribution> positions, directions;  ///< For each axis.
 };
 
 /// How a beam's modes move across the plane in some medium.
@@ -50,20 +50,20 @@ Finding unresolved(const Beam& beam, const std::string& where);
 
 /// `rays` are those of the medium, `behind` is the distance travelled in it, and `ahead` the distance still to go. An
 /// axis that `is_periodic` has no edge.
-struct Journey {
+struct BeamPath {
     Rays rays;
     double behind = 0, ahead = 0;
     std::array<bool, 2> is_periodic{};
     bool absorbs = true;  ///< Whether the absorber acts, if there is one.
 };
-Finding at_wall(const Beam& beam, const Journey& journey, const std::string& where);
+Finding reaches_boundary(const Beam& beam, const BeamPath& path, const std::string& where);
 
 /// How far the beam can go before it could reach the boundary and leave it again between two checks.
-double safe_distance(const Beam& beam, const Journey& journey);
+double safe_distance(const Beam& beam, const BeamPath& path);
 
 Finding not_paraxial(const Beam& beam, double k, const std::string& where);
 
-/// Reports walk-off that a radial grid ignores, at the fraction `share` of a crystal's length.
-Finding walks_off(const Beam& beam, const Element& element, double share, const std::string& where);
+/// Reports walk-off that a radial grid ignores, at `fraction` of a crystal's length.
+Finding walks_off(const Beam& beam, const Element& element, double fraction, const std::string& where);
 
 }  // namespace orrery::pulse

@@ -14,7 +14,7 @@ struct Spectrum {
     [[nodiscard]] double centre() const;
 
     /// The ω below which this fraction of the energy lies.
-    [[nodiscard]] double quantile(double share) const;
+    [[nodiscard]] double quantile(double fraction) const;
 };
 
 /// The frequencies at which an element's materials and tables are known.
@@ -26,10 +26,10 @@ public:
     [[nodiscard]] bool has_gaps(const TimeGrid& grid) const;
 
     /// Reports energy outside the known ranges, at the entrance or once it `has_passed` part of the element.
-    [[nodiscard]] Finding outside(const Spectrum& light, bool has_passed, const std::string& where) const;
+    [[nodiscard]] Finding outside(const Spectrum& spectrum, bool has_passed, const std::string& where) const;
 
     /// Reports an `index` table whose rounding leaves the dispersion of this spectrum uncertain.
-    [[nodiscard]] Finding uncertain(const Spectrum& light, const std::string& where) const;
+    [[nodiscard]] Finding uncertain(const Spectrum& spectrum, const std::string& where) const;
 
 private:
     struct Range {
@@ -37,12 +37,13 @@ private:
         double low = 0, high = 0;
 
         /// The assumed squared relative error of the field at an ω outside the range.
-        std::function<double(double)> doubt;
+        std::function<double(double)> error_weight;
         bool counts_what_passes = false;
     };
 
-    void add(const char* key, const Curve& curve, std::function<double(double)> doubt, bool counts_what_passes = false);
-    void add_passage(const Setup& setup);
+    void add(const char* key, const Curve& curve, std::function<double(double)> error_weight,
+             bool counts_what_passes = false);
+    void add_medium(const Setup& setup);
 
     const Element& element_;
     std::vector<Range> ranges_;

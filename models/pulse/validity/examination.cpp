@@ -13,18 +13,18 @@
 namespace orrery::pulse {
 namespace {
 
-class Examination {
+class PreRunChecks {
 public:
-    Examination(const Setup& setup, const Input& input, Remarks& remarks)
+    PreRunChecks(const Setup& setup, const Input& input, Remarks& remarks)
         : setup_(setup), input_(input), grid_(input.space().grid), plane_(input.space().plane), remarks_(remarks) {}
 
-    void of_elements() {
+    void check_elements() {
         for (const Element& element : setup_.chain) {
             if (!element.medium) {
-                of_sheet(element);
+                check_mask_values(element);
                 continue;
             }
-            if (element.medium->gas) of_gas(element);
+            if (element.medium->gas) check_gas(element);
             if (!element.medium->band) continue;
             add(wave_outside_band(setup_, element, grid_));
             add(carrier_not_periodic(setup_, element, grid_));
@@ -33,7 +33,7 @@ public:
 
     /// Follows the spectra along the chain while it is linear. Each pulse is checked separately, since a weak one is
     /// lost in the sum.
-    void of_spectra() {
+    void check_spectra() {
         std::vector<Spectrum> pulses;
         for (std::size_t k = 0; k < setup_.sources.size(); ++k) pulses.push_back({grid_, input_.energies_of(k)});
         for (const Element& element : setup_.chain) {
@@ -42,27 +42,28 @@ public:
         }
     }
 
-    void of_beams() {
-        for (std::size_t k = 0; k < setup_.sources.size(); ++k) add(of_beam(setup_.sources[k], input_.profile(k)));
+    void check_beams() {
+        for (std::size_t k = 0; k < setup_.sources.size(); ++k)
+            add(check_input_beam(setup_.sources[k], input_.profile(k)));
     }
 
     /// In float32, the rounding errors of a strong pulse swamp a weak one of the same polarisation.
-    void of_weak_pulses() {
+    void check_weak_pulses() {
         constexpr double least = 1e-11;
         for (std::size_t k = 0; k < setup_.sources.size(); ++k) {
             const Source& weak = setup_.sources[k];
             double beside = 0;
             for (std::size_t j = 0; j < setup_.sources.size(); ++j) {
                 for (std::size_t p = 0; p < setup_.components; ++p)
-                    beside += input_.share_of(j) * std::norm(setup_.sources[j].jones[p] * weak.jones[p]);
+                    beside += input_.fraction_of(j) * std::norm(setup_.sources[j].jones[p] * weak.jones[p]);
             }
-            if (const double share = input_.share_of(k) / beside; share < least)
+            if (const double fraction = input_.fraction_of(k) / beside; fraction < least)
                 add(Violation{
                     Check::precision, "compute.precision",
                     fmt::format(
                         "{} has {:.2g} of the energy in its polarisation, and is lost in the rounding of float32",
-                        weak.place.key, share),
-                    "Use float64.", use_float64(), 1 / share});
+                        weak.place.key, fraction),
+                    "Use float64.", use_float64(), 1 / fraction});
         }
     }
 
@@ -71,7 +72,7 @@ private:
         if (finding) remarks_.violations.push_back(std::move(*finding));
     }
 
-    void of_sheet(const Element& element) {
+    void check_mask_values(const Element& element) {
         const std::vector<double> omegas = omegas_of(grid_);
         const auto where = [&](const Table& table, auto cell) {
             return format_quantity(
@@ -88,11 +89,11 @@ private:
             if (const auto least = std::ranges::min_element(table.values); *least < 0)
                 throw InputError(fmt::format("the transmission is negative at {}: {:.3g}", where(table, least), *least),
                                  "Keep it at 0 or above.", mask->place);
-            of_transmission(*mask, std::ranges::max(mask->curve ? mask->curve->columns[0] : table.values));
+            check_transmission(*mask, std::ranges::max(mask->curve ? mask->curve->columns[0] : table.values));
         }
     }
 
-    void of_transmission(const Mask& mask, double most) {
+    void check_transmission(const Mask& mask, double most) {
         // A measured curve has noise.
         if (most <= (mask.curve ? 1.02 : 1 + 1e-6)) return;
         Violation violation{
@@ -115,7 +116,7 @@ private:
         add(violation);
     }
 
-    void of_gas(const Element& element) {
+    void check_gas(const Element& element) {
         // Up to 10 bar at room temperature the error is within that of the gases' n₂.
         const Gas& gas = *element.medium->gas;
         if (std::abs(gas.excess_density) <= (gas.highest_pressure > 10e5 ? 0.01 : 0.06)) return;
@@ -133,8 +134,8 @@ private:
     void refuse_empty_band(const Band& band, const std::vector<Spectrum>& pulses) const {
         const auto holds = [&](double omega) { return band.holds(omega); };
         const bool has_bins = std::ranges::any_of(omegas_of(grid_), holds);
-        if (!has_bins || (!pulses.empty() && std::ranges::all_of(pulses, [&](const Spectrum& light) {
-                return light.mean(holds) < 1e-12;
+        if (!has_bins || (!pulses.empty() && std::ranges::all_of(pulses, [&](const Spectrum& spectrum) {
+                return spectrum.mean(holds) < 1e-12;
             })))
             throw InputError(has_bins ? "the band holds none of the input"
                                       : "the band holds none of the input, and no frequency of the grid",
@@ -149,13 +150,13 @@ private:
             return mask_values(element.thin.transmission, nullptr, omegas).values;
         }
         if (element.takes_steps || element.medium->band) return {};
-        std::vector<double> shares(omegas.size(), 1);
+        std::vector<double> fractions(omegas.size(), 1);
         for (const LinearTerm& term : loss_terms(element)) {
             const double integral = 2 * element.length * Profiles(term.coefficient).integral(0, 0, 1);
             for (std::size_t mode = 0; mode < omegas.size(); ++mode)
-                shares[mode] *= std::exp(-integral * term.shape(0, omegas[mode]));
+                fractions[mode] *= std::exp(-integral * term.shape(0, omegas[mode]));
         }
-        return shares;
+        return fractions;
     }
 
     /// Returns whether the spectra are still known.
@@ -163,21 +164,22 @@ private:
         const Coverage coverage(setup_, element);
         const std::vector<double> passed = transmission_of(element);
         for (std::size_t k = 0; k < pulses.size(); ++k) {
-            Spectrum& light = pulses[k];
+            Spectrum& spectrum = pulses[k];
             const std::string where = element.label + (pulses.size() > 1 ? ", for " + setup_.sources[k].place.key : "");
-            add(coverage.outside(light, false, where));
-            add(coverage.uncertain(light, where));
-            if (element.medium && element.medium->band) add(cut_by_band(setup_, element, light, where));
+            add(coverage.outside(spectrum, false, where));
+            add(coverage.uncertain(spectrum, where));
+            if (element.medium && element.medium->band) add(cut_by_band(setup_, element, spectrum, where));
             if (passed.empty()) continue;
-            const double before = std::reduce(light.energies.begin(), light.energies.end());
-            std::ranges::transform(light.energies, passed, light.energies.begin(), std::multiplies());
+            const double before = std::reduce(spectrum.energies.begin(), spectrum.energies.end());
+            std::ranges::transform(spectrum.energies, passed, spectrum.energies.begin(), std::multiplies());
             // A blocked pulse needs no further checks.
-            if (std::reduce(light.energies.begin(), light.energies.end()) < 1e-3 * before)
-                std::ranges::fill(light.energies, 0);
-            if (!element.medium) add(coverage.outside(light, true, where));
+            if (std::reduce(spectrum.energies.begin(), spectrum.energies.end()) < 1e-3 * before)
+                std::ranges::fill(spectrum.energies, 0);
+            if (!element.medium) add(coverage.outside(spectrum, true, where));
         }
-        return !passed.empty() &&
-               std::ranges::any_of(pulses, [](const Spectrum& light) { return std::ranges::max(light.energies) > 0; });
+        return !passed.empty() && std::ranges::any_of(pulses, [](const Spectrum& spectrum) {
+            return std::ranges::max(spectrum.energies) > 0;
+        });
     }
 
     [[nodiscard]] Beam beam_of(Numbers modes) const {
@@ -190,40 +192,42 @@ private:
     }
 
     /// Each pulse is checked separately, since a weak one is lost in the sum.
-    [[nodiscard]] Finding of_beam(const Source& source, const Numbers& modes) const {
+    [[nodiscard]] Finding check_input_beam(const Source& source, const Numbers& modes) const {
         const std::string& where = source.place.key;
         const Pattern pattern(plane_, source);
         if (Finding found = pattern.aliased({}, where)) return found;
         const Beam beam = beam_of(modes);
-        Journey journey{.rays = {source.omega / light_speed}, .absorbs = false};
+        BeamPath path{.rays = {source.omega / light_speed}, .absorbs = false};
         for (std::size_t axis = 0; axis < plane_.axes(); ++axis)
-            journey.is_periodic[axis] = beam.places[axis].at_edge() > notable_at_edge && pattern.is_seamless(axis);
-        if (Finding found = at_wall(beam, journey, where)) return found;
-        if (Finding found = pattern.misdrawn(where)) return found;
+            path.is_periodic[axis] =
+                beam.positions[axis].at_edge() > beam_edge_limit && pattern.is_periodic_along(axis);
+        if (Finding found = reaches_boundary(beam, path, where)) return found;
+        if (Finding found = pattern.displaced_edges(where)) return found;
         if (Finding found = unresolved(beam, where))
             return too_coarse(plane_, found->cause, pattern.refinement(), found->size);
         const auto first = std::ranges::find_if(
             setup_.chain, [](const Element& element) { return element.medium || element.thin.varies_in_plane(); });
         if (first != setup_.chain.end() && first->medium) {
-            if (Finding found = not_paraxial(beam, journey.rays.k * first->medium->index(source.omega), where))
+            if (Finding found = not_paraxial(beam, path.rays.k * first->medium->index(source.omega), where))
                 return found;
         }
-        return before_focus(source, modes, journey);
+        return before_focus(source, modes, path);
     }
 
     /// Checks the beam along the way from its `focus` back to the entrance.
-    [[nodiscard]] Finding before_focus(const Source& source, const Numbers& modes, Journey journey) const {
+    [[nodiscard]] Finding before_focus(const Source& source, const Numbers& modes, BeamPath path) const {
         if (source.focus == 0) return std::nullopt;
         for (Numbers moved = modes;;) {
             const Beam beam = beam_of(moved);
-            journey.ahead = std::abs(source.focus) - journey.behind;
-            if (Finding found = at_wall(beam, journey, source.place.key + ", on the way to its `focus`")) return found;
-            if (journey.ahead <= 0) return std::nullopt;
-            journey.behind = std::min(journey.behind + safe_distance(beam, journey), std::abs(source.focus));
+            path.ahead = std::abs(source.focus) - path.behind;
+            if (Finding found = reaches_boundary(beam, path, source.place.key + ", on the way to its `focus`"))
+                return found;
+            if (path.ahead <= 0) return std::nullopt;
+            path.behind = std::min(path.behind + safe_distance(beam, path), std::abs(source.focus));
             for (std::size_t mode = 0; mode < modes.size(); ++mode)
                 moved[mode] =
-                    modes[mode] * std::polar(1.0, plane_.kappa2[mode] * std::copysign(journey.behind, source.focus) /
-                                                      (2 * journey.rays.k));
+                    modes[mode] *
+                    std::polar(1.0, plane_.kappa2[mode] * std::copysign(path.behind, source.focus) / (2 * path.rays.k));
         }
     }
 
@@ -237,11 +241,11 @@ private:
 }  // namespace
 
 void examine_validity(const Setup& setup, const Input& input, Precision precision, Remarks& remarks) {
-    Examination examination(setup, input, remarks);
-    examination.of_elements();
-    examination.of_spectra();
-    if (setup.transverse.exists()) examination.of_beams();
-    if (precision == Precision::float32) examination.of_weak_pulses();
+    PreRunChecks checks(setup, input, remarks);
+    checks.check_elements();
+    checks.check_spectra();
+    if (setup.transverse.exists()) checks.check_beams();
+    if (precision == Precision::float32) checks.check_weak_pulses();
 }
 
 }  // namespace orrery::pulse

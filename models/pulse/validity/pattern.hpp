@@ -10,16 +10,16 @@ public:
     Pattern(const Plane& plane, const Source& source);
 
     /// For a filter at this wavelength. `illumination` is the incident energy at each point.
-    Pattern(const Plane& plane, const ThinElement& thin, double wavelength, std::vector<double> lighting);
+    Pattern(const Plane& plane, const ThinElement& thin, double wavelength, std::vector<double> illumination);
 
     /// Whether it is periodic across the grid's edge; on a radial grid, whether it is flat there.
-    [[nodiscard]] bool is_seamless(std::size_t axis) const;
+    [[nodiscard]] bool is_periodic_along(std::size_t axis) const;
 
     /// Reports spatial frequencies that the grid cannot resolve. `tilt` is the incident beam's mean κ.
     [[nodiscard]] Finding aliased(std::array<double, 2> tilt, const std::string& where) const;
 
     /// Reports hard edges that sampling displaces too much.
-    [[nodiscard]] Finding misdrawn(const std::string& where) const;
+    [[nodiscard]] Finding displaced_edges(const std::string& where) const;
 
     /// The factor on the number of points along each axis that would resolve it.
     [[nodiscard]] std::array<double, 2> refinement() const;
@@ -31,7 +31,7 @@ private:
         double mean = 0;                               ///< The mean phase gradient.
         double steepness = 0;                          ///< The r.m.s. of |f′/f|.
 
-        [[nodiscard]] double quantile(double share) const;
+        [[nodiscard]] double quantile(double fraction) const;
     };
 
     [[nodiscard]] Waves waves_along(std::size_t axis) const;
@@ -43,11 +43,11 @@ private:
     [[nodiscard]] Numbers at(const std::vector<std::size_t>& points, std::array<double, 2> shift) const;
 
     /// An even sample of at most `most` illuminated points.
-    [[nodiscard]] std::vector<std::size_t> lit_points(std::size_t most) const;
+    [[nodiscard]] std::vector<std::size_t> illuminated_points(std::size_t most) const;
 
     const Plane& plane_;
     std::function<Numbers(std::vector<std::vector<double>>)> values_;  ///< From x, y and r.
-    std::vector<double> lighting_;
+    std::vector<double> illumination_;
 };
 
 }  // namespace orrery::pulse

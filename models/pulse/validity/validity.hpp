@@ -13,19 +13,19 @@ public:
     Validity(const Setup& setup, const Space& space, Sink& sink);
 
     /// Call before any modes are cut.
-    void check_entrance(const Element& element, const Snapshot& light);
+    void check_entrance(const Element& element, const Snapshot& snapshot);
 
     /// Call after the modes that are evanescent under `uppe` have been cut.
-    void check_cut(const Element& element, double energy_before, const Snapshot& light);
+    void check_cut(const Element& element, double energy_before, const Snapshot& snapshot);
 
     /// The field must be in the crystal's axes.
-    void check_crystal(const Element& element, const Snapshot& light);
+    void check_crystal(const Element& element, const Snapshot& snapshot);
 
     /// Call after each run of steps. The steppers' extremes cover every step.
     void check_steppers(const Element& element, std::span<const StepperState> steppers);
 
     /// Call at each row, and at each check between rows.
-    void check_row(const Element& element, double z, const Snapshot& light);
+    void check_row(const Element& element, double z, const Snapshot& snapshot);
     void check_exit(const Element& element);
 
     /// The fraction of the element and the B integral past which the field must be checked again. No fault can appear
@@ -34,7 +34,7 @@ public:
     struct Look {
         double z = 2, phase = HUGE_VAL;
     };
-    [[nodiscard]] Look next_look() const { return state_.look; }
+    [[nodiscard]] Look next_look() const { return state_.due; }
 
     void save(Checkpoint& checkpoint) const;
     void restore(const Checkpoint& checkpoint);
@@ -42,27 +42,27 @@ public:
 private:
     /// All but `is_periodic` describe the current element.
     struct State {
-        std::array<std::uint32_t, 2> is_periodic{};               ///< Along x and y: the beam fills the grid by design.
-        double energy = 0, at_rim = 0, intensity = 0, power = 0;  ///< At the entrance.
-        double brightest = 0;                                     ///< The highest intensity.
-        double phase = 0, last_sound_z = 0;
-        Look look;
-        std::uint32_t has_met_wall = 0, has_warned = 0;
+        std::array<std::uint32_t, 2> is_periodic{};  ///< Along x and y: the beam fills the grid by design.
+        double energy = 0, at_high_kappa = 0, intensity = 0, power = 0;  ///< At the entrance.
+        double max_intensity = 0;                                        ///< The highest intensity.
+        double phase = 0, last_valid_z = 0;
+        Look due;
+        std::uint32_t has_reached_boundary = 0, has_warned = 0;
     };
 
     /// Throws unless the project accepts the finding. Returns whether there was one.
     bool stop_for(const Finding& finding);
 
-    [[nodiscard]] Spectrum spectrum_of(const Snapshot& light) const;
-    [[nodiscard]] std::optional<Beam> beam_of(const Snapshot& light) const;
-    [[nodiscard]] Pattern pattern_of(const Element& element, const Snapshot& light) const;
+    [[nodiscard]] Spectrum spectrum_of(const Snapshot& snapshot) const;
+    [[nodiscard]] std::optional<Beam> beam_of(const Snapshot& snapshot) const;
+    [[nodiscard]] Pattern pattern_of(const Element& element, const Snapshot& snapshot) const;
 
-    void enter_beam(const Element& element, const Snapshot& light, const Beam& beam);
-    void check_beam(const Element& element, double z, const Snapshot& light, const Beam& beam);
-    void check_sheet(const Element& element, const Snapshot& light, const Beam& beam);
+    void enter_beam(const Element& element, const Snapshot& snapshot, const Beam& beam);
+    void check_beam(const Element& element, double z, const Snapshot& snapshot, const Beam& beam);
+    void check_thin_element(const Element& element, const Snapshot& snapshot, const Beam& beam);
     [[nodiscard]] Finding collapse(const Element& element, double z, const Beam& beam) const;
-    [[nodiscard]] Finding absent_plasma(const Element& element, double z, const Snapshot& light) const;
-    void warn_of_power(const Element& element, double z, const Snapshot& light);
+    [[nodiscard]] Finding absent_plasma(const Element& element, double z, const Snapshot& snapshot) const;
+    void warn_of_power(const Element& element, double z, const Snapshot& snapshot);
 
     const Setup& setup_;
     const Space& space_;

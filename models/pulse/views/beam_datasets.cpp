@@ -39,10 +39,10 @@ std::vector<double> radii_of(const ResultReader& result) {
 
 std::vector<double> revolved_axis(const ResultReader& result) {
     const std::vector<double> radii = radii_of(result);
-    const Slice lit = lit_part(result, "r").value_or(Slice{0, radii.size()});
+    const Slice range = occupied_range(result, "r").value_or(Slice{0, radii.size()});
     std::vector<double> points;
     for (std::size_t k = 0; k < revolved_points; ++k)
-        points.push_back(radii.at(lit.at(lit.count - 1)) * 0.6 * (2 * as_real(k) / (revolved_points - 1) - 1));
+        points.push_back(radii.at(range.at(range.count - 1)) * 0.6 * (2 * as_real(k) / (revolved_points - 1) - 1));
     return points;
 }
 
@@ -55,9 +55,9 @@ Array revolved(const ResultReader& result, Leading index, const Slab& rest) {
         const double r = std::hypot(points[rest[0].at(k / rest[1].count)], points[rest[1].at(k % rest[1].count)]);
         const auto outer =
             static_cast<std::size_t>(std::upper_bound(radii.begin() + 1, radii.end() - 1, r) - radii.begin());
-        const double share = std::clamp((r - radii[outer - 1]) / (radii[outer] - radii[outer - 1]), 0.0, 1.0);
+        const double fraction = std::clamp((r - radii[outer - 1]) / (radii[outer] - radii[outer - 1]), 0.0, 1.0);
         for (std::size_t t = 0; t < times; ++t)
-            volume.push_back(std::lerp(values[(outer - 1) * times + t], values[outer * times + t], share));
+            volume.push_back(std::lerp(values[(outer - 1) * times + t], values[outer * times + t], fraction));
     }
     return {shape_of(rest), volume};
 }

@@ -34,7 +34,7 @@ Derived by_rows(Dataset dataset, Row row) {
 
 /// NaN where the power is too low for the value to be meaningful.
 template <class Value>
-Array where_lit(const std::vector<double>& power, Value value) {
+Array where_significant(const std::vector<double>& power, Value value) {
     const double faint = 1e-3 * std::ranges::max(power);
     std::vector<double> values(power.size());
     for (std::size_t j = 0; j < values.size(); ++j) values[j] = power[j] > faint ? value(j) : NAN;
@@ -52,7 +52,7 @@ Array chirp_row(const ResultReader& result, Leading index) {
     std::vector<double> power;
     for (const Number value : field) power.push_back(std::norm(value));
     const double step = time_step(result);
-    return where_lit(power, [&](std::size_t j) {
+    return where_significant(power, [&](std::size_t j) {
         return -std::arg(field[(j + 1) % n] * std::conj(field[j]) + field[j] * std::conj(field[(j + n - 1) % n])) /
                (2 * pi * step);
     });
@@ -79,14 +79,14 @@ Array spectral_phase_row(const ResultReader& result, Leading index) {
                         std::arg(bins[k] * std::conj(bins[k - 1]) * std::polar(1.0, -std::arg(mean_turn))));
     }
     const double at_peak = phase[static_cast<std::size_t>(std::ranges::max_element(power) - power.begin())];
-    return where_lit(power, [&](std::size_t k) { return phase[k] - at_peak; });
+    return where_significant(power, [&](std::size_t k) { return phase[k] - at_peak; });
 }
 
 Array ellipse_row(const ResultReader& result, Leading index) {
     const Numbers x = field_at(result, index[0], 0), y = field_at(result, index[0], 1);
     std::vector<double> power;
     for (std::size_t j = 0; j < x.size(); ++j) power.push_back(std::norm(x[j]) + std::norm(y[j]));
-    return where_lit(power, [&](std::size_t j) {
+    return where_significant(power, [&](std::size_t j) {
         const Number cross = 2.0 * std::conj(x[j]) * y[j];
         return 90 / pi *
                (index[1] == 0 ? std::atan2(cross.real(), std::norm(x[j]) - std::norm(y[j]))
@@ -132,9 +132,9 @@ std::vector<double> element_ends(const ResultReader& result, std::size_t element
 Derived boundaries(const StoredRun& run, const std::string& axis) {
     return {{axis + "_boundaries", ElementType::float64, {3 * run.elements, 2}},
             [=](const ResultReader& result, const Slab& slab) {
-                const Slice lit =
-                    lit_part(result, axis == "time" ? axis : "frequency").value_or(Slice{run.times / 2, 1});
-                const std::vector<double> across = plane_of(result.read(axis, {lit})),
+                const Slice range =
+                    occupied_range(result, axis == "time" ? axis : "frequency").value_or(Slice{run.times / 2, 1});
+                const std::vector<double> across = plane_of(result.read(axis, {range})),
                                           ends = element_ends(result, run.elements);
                 std::vector<double> points(6 * run.elements, NAN);
                 for (std::size_t k = 1; k < run.elements && !std::isnan(ends[k + 1]); ++k)

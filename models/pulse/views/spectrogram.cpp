@@ -11,8 +11,8 @@ struct Frame {
         const std::vector<double> all_times = plane_of(result.read_all("time")),
                                   all_wavelengths = plane_of(result.read_all("wavelength"));
         const std::size_t n = all_times.size();
-        const Slice in_time = lit_part(result, "time").value_or(Slice{0, n}),
-                    in_frequency = lit_part(result, "frequency").value_or(Slice{n / 2, n / 2});
+        const Slice in_time = occupied_range(result, "time").value_or(Slice{0, n}),
+                    in_frequency = occupied_range(result, "frequency").value_or(Slice{n / 2, n / 2});
         const double first = all_times.at(in_time.first), last = all_times.at(in_time.at(in_time.count - 1));
         const double longest = all_wavelengths.at(in_frequency.first),
                      shortest = all_wavelengths.at(in_frequency.at(in_frequency.count - 1));

@@ -7,14 +7,14 @@ namespace {
 
 /// For each index along one dimension, the maximum over a sample of rows, each normalised to its peak.
 std::vector<double> reach_along(const ResultReader& result, const std::string& dataset, std::size_t from_last) {
-    constexpr std::size_t rows_looked_at = 12;
+    constexpr std::size_t max_sampled_rows = 12;
     const Shape shape = result.shape(dataset);
     const std::size_t extent = shape[shape.size() - 1 - from_last], stride = from_last == 0 ? 1 : shape.back(),
-                      looks = std::min(shape[0], rows_looked_at);
+                      sampled_rows = std::min(shape[0], max_sampled_rows);
     std::vector<double> reach(extent);
-    for (std::size_t look = 0; look < looks; ++look) {
+    for (std::size_t sample = 0; sample < sampled_rows; ++sample) {
         Slab slab = whole(shape);
-        slab[0] = {look * (shape[0] - 1) / std::max<std::size_t>(looks - 1, 1)};
+        slab[0] = {sample * (shape[0] - 1) / std::max<std::size_t>(sampled_rows - 1, 1)};
         const Array row = result.read(dataset, slab);
         std::vector<double> values(row.size());
         for (std::size_t k = 0; k < values.size(); ++k)
@@ -64,7 +64,7 @@ StoredRun::StoredRun(const std::vector<Dataset>& stored) {
     elements = shapes.at("steps")[0];
 }
 
-std::optional<Slice> lit_part(const ResultReader& result, const std::string& axis) {
+std::optional<Slice> occupied_range(const ResultReader& result, const std::string& axis) {
     if (axis == "band_frequency") return part_in_bands(result);
     std::vector<double> reach;
     if (axis == "time") reach = reach_along(result, result.find("power") != nullptr ? "power" : "field", 0);
@@ -76,7 +76,7 @@ std::optional<Slice> lit_part(const ResultReader& result, const std::string& axi
         const std::vector<double> outwards = reach;
         reach.insert(reach.begin(), outwards.rbegin(), outwards.rend());
     }
-    const auto is_lit = [](double share) { return share > 1e-4; };
+    const auto is_lit = [](double fraction) { return fraction > 1e-4; };
     if (std::ranges::none_of(reach, is_lit)) return std::nullopt;
     auto first = static_cast<std::size_t>(std::ranges::find_if(reach, is_lit) - reach.begin());
     auto end = static_cast<std::size_t>(reach.rend() - std::find_if(reach.rbegin(), reach.rend(), is_lit));

@@ -20,7 +20,7 @@ struct StoredRun {
 };
 
 /// Implements `Presentation::occupied`: the range in which some row exceeds 1e-4 of its peak, with a margin.
-std::optional<Slice> lit_part(const ResultReader& result, const std::string& axis);
+std::optional<Slice> occupied_range(const ResultReader& result, const std::string& axis);
 
 /// Sums the squared moduli of complex values, or real values as they are, over the chosen components. `slab` indexes
 /// the stored dataset, with the choice in dimension `place`.

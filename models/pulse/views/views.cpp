@@ -135,9 +135,9 @@ private:
 
     /// Named elements are marked.
     View& add_against_z(const std::string& title, std::vector<Layer> layers) {
-        std::size_t passages = 0;
-        for (std::size_t element = 0; element < run_.elements; ++element) passages += has_length(element) ? 1 : 0;
-        for (std::size_t element = 0; element < run_.elements && passages > 1; ++element) {
+        std::size_t media = 0;
+        for (std::size_t element = 0; element < run_.elements; ++element) media += has_length(element) ? 1 : 0;
+        for (std::size_t element = 0; element < run_.elements && media > 1; ++element) {
             if (const std::string name = text_of(element, "name"); !name.empty() && has_length(element))
                 layers.push_back(
                     {.type = Type::region, .data = "element_span", .label = name, .index = {std::to_string(element)}});
@@ -182,14 +182,14 @@ private:
     }
 
     void add_coherence() {
-        constexpr std::size_t most_shots = 10;
+        constexpr std::size_t max_shots = 10;
         page_ = "Coherence";
         add("Coherence at the exit",
             for_components({.data = "coherence", .index = {""}, .x = "wavelength", .range = {0, 1.05}}, 0),
             "wavelength")
             .cell = {0, 0};
         std::vector<Layer> layers;
-        for (std::size_t shot = 0; shot < std::min(run_.shapes.at("trial_field")[0], most_shots); ++shot)
+        for (std::size_t shot = 0; shot < std::min(run_.shapes.at("trial_field")[0], max_shots); ++shot)
             layers.push_back({.data = "trial_density",
                               .label = shot == 0 ? "single shots" : no_legend,
                               .index = {std::to_string(shot), chosen},
@@ -288,7 +288,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
                         {"revolved_x", "x"},
                         {"revolved_y", "y"},
                         {"revolved_intensity", "intensity"}},
-            .occupied = lit_part};
+            .occupied = occupied_range};
 }
 
 }  // namespace orrery::pulse

@@ -5,12 +5,12 @@
 namespace orrery::pulse {
 
 /// A beam's energy distribution along one transverse axis: over |x| or r, or over |κ|.
-class Spread {
+class AxisDistribution {
 public:
-    enum class Over : std::uint8_t { places, directions };
+    enum class Over : std::uint8_t { positions, directions };
 
     /// Takes the fraction of the energy at each point or mode. Values may be negative after noise is subtracted.
-    Spread(const Plane& plane, std::size_t axis, Over over, std::span<const double> shares);
+    AxisDistribution(const Plane& plane, std::size_t axis, Over over, std::span<const double> fractions);
 
     /// The energy beyond this fraction of the distance to the edge. The outermost point always counts.
     [[nodiscard]] double beyond(double outwardness) const;
@@ -19,11 +19,11 @@ public:
     /// The distance beyond which more than `tail` of the energy lies, weighted by `weight(distance)`.
     [[nodiscard]] double reach(double tail, const std::function<double(double)>& weight = {}) const;
 
-    /// Σ share · `value(distance)`
+    /// Σ fraction · `value(distance)`
     [[nodiscard]] double mean(const std::function<double(double)>& value) const;
 
 private:
-    std::vector<double> distances_, shares_;  ///< By ascending distance.
+    std::vector<double> distances_, fractions_;  ///< By ascending distance.
     double edge_ = 0;
 };
 

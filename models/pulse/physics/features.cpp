@@ -1,4 +1,4 @@
-#include "models/pulse/physics/landmarks.hpp"
+#include "models/pulse/physics/features.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -33,11 +33,11 @@ std::vector<Real> indicators_of(std::span<const Real> functions) {
 
 }  // namespace
 
-std::vector<Landmark> landmarks_of(std::span<const Real> functions, double from, double to) {
+std::vector<Feature> find_features(std::span<const Real> functions, double from, double to) {
     constexpr std::size_t first_parts = 1024, later_parts = 32, rounds = 7, most = 8192;
     const std::vector<Real> indicators = indicators_of(functions);
     if (indicators.empty()) return {};
-    std::vector<Landmark> open{{from, to}};
+    std::vector<Feature> open{{from, to}};
     // Refining one feature also reveals its close neighbours, as in `abs(z - 30) < 0.01`.
     for (std::size_t round = 0; round < rounds && !open.empty(); ++round) {
         const std::size_t parts = round == 0 ? first_parts : later_parts;

@@ -5,7 +5,7 @@
 namespace orrery::pulse {
 
 /// A narrow interval in which a formula may have a jump, a kink or a narrow peak.
-struct Landmark {
+struct Feature {
     double before, after;
 };
 
@@ -14,6 +14,6 @@ struct Landmark {
 /// A feature of any width lies where a subexpression changes sign: `z - 30` in `z > 30` and in `exp(-((z -
 /// 30)/0.01)^2)`. So it is found even if no sample falls on it. Returns none if there are so many that plain sampling
 /// sees them.
-std::vector<Landmark> landmarks_of(std::span<const Real> functions, double from, double to);
+std::vector<Feature> find_features(std::span<const Real> functions, double from, double to);
 
 }  // namespace orrery::pulse

@@ -1,4 +1,4 @@
-#include "models/pulse/grid/spill.hpp"
+#include "models/pulse/grid/wrap_around.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "models/pulse/engine/engine.hpp"
 #include "models/pulse/grid/resampling.hpp"
-#include "models/pulse/physics/landmarks.hpp"
+#include "models/pulse/physics/features.hpp"
 #include "models/pulse/physics/linear_terms.hpp"
 
 namespace orrery::pulse {
@@ -18,18 +18,18 @@ double squared_norm(const Numbers& values) {
                                  [](Number value) { return std::norm(value); });
 }
 
-std::vector<double> integral_of(const std::vector<LinearTerm>& terms, const Element& element, double share,
+std::vector<double> integral_of(const std::vector<LinearTerm>& terms, const Element& element, double fraction,
                                 std::size_t component, const std::vector<double>& omegas) {
     std::vector<double> sums(omegas.size());
     for (const LinearTerm& term : terms) {
-        const double integral = element.length * Profiles(term.coefficient).integral(0, 0, share);
+        const double integral = element.length * Profiles(term.coefficient).integral(0, 0, fraction);
         for (std::size_t k = 0; k < omegas.size(); ++k) sums[k] += integral * term.shape(component, omegas[k]);
     }
     return sums;
 }
 
-std::vector<double> amplitudes_of(const Element& element, double share, const std::vector<double>& omegas) {
-    std::vector<double> values = element.medium ? integral_of(loss_terms(element), element, share, 0, omegas)
+std::vector<double> amplitudes_of(const Element& element, double fraction, const std::vector<double>& omegas) {
+    std::vector<double> values = element.medium ? integral_of(loss_terms(element), element, fraction, 0, omegas)
                                                 : mask_values(element.thin.transmission, nullptr, omegas).values;
     for (double& value : values) value = element.medium ? std::exp(-value) : std::sqrt(std::max(value, 0.0));
     return values;
@@ -74,7 +74,7 @@ std::map<std::size_t, std::vector<double>> cells_of(const Transfer& transfer, co
         }
     };
     for (const double omega : transfer.rows) add(omega, 0);
-    for (const double omega : transfer.landmarks) add(omega, 24);
+    for (const double omega : transfer.feature_omegas) add(omega, 24);
     for (auto& [cell, nodes] : cells) std::ranges::sort(nodes);
     return cells;
 }
@@ -104,8 +104,8 @@ Roughness roughness_of(std::span<const double> nodes, std::span<const Number> va
 }
 
 /// Energies are sums over the samples.
-Roughness features_of(const Numbers& field, const TimeGrid& grid, const Transfer& transfer,
-                      const cpu::Fourier& fourier) {
+Roughness total_roughness(const Numbers& field, const TimeGrid& grid, const Transfer& transfer,
+                          const cpu::Fourier& fourier) {
     const auto cells = cells_of(transfer, grid);
     if (cells.empty()) return {};
     std::vector<double> omegas;
@@ -131,14 +131,14 @@ Roughness features_of(const Numbers& field, const TimeGrid& grid, const Transfer
 
 }  // namespace
 
-Transfer transfer_of(const Element& element, double share, const TimeGrid& grid) {
-    Transfer transfer{[&element, share](std::size_t component, const std::vector<double>& omegas) {
+Transfer transfer_of(const Element& element, double fraction, const TimeGrid& grid) {
+    Transfer transfer{[&element, fraction](std::size_t component, const std::vector<double>& omegas) {
         if (element.thin.polarises && component == 1) return Numbers(omegas.size());
-        const std::vector<double> amplitudes = amplitudes_of(element, share, omegas);
+        const std::vector<double> amplitudes = amplitudes_of(element, fraction, omegas);
         Numbers factors(amplitudes.begin(), amplitudes.end());
         if (element.takes_steps) return factors;
         const std::vector<double> phases = element.medium
-                                               ? integral_of(phase_terms(element), element, share, component, omegas)
+                                               ? integral_of(phase_terms(element), element, fraction, component, omegas)
                                                : phases_through(element, component, omegas);
         for (std::size_t k = 0; k < omegas.size(); ++k) factors[k] *= std::polar(1.0, phases[k]);
         return factors;
@@ -160,20 +160,20 @@ Transfer transfer_of(const Element& element, double share, const TimeGrid& grid)
                        if (node->op != Op::input) return std::nullopt;
                        return node->slot == 0 ? wavelength_of(1) / node : 0;
                    });
-    for (const Landmark& mark :
-         landmarks_of(formulas, std::max(grid.centre - grid.reach(), grid.centre / 100), grid.centre + grid.reach()))
-        transfer.landmarks.push_back(mark.before);
+    for (const Feature& mark :
+         find_features(formulas, std::max(grid.centre - grid.reach(), grid.centre / 100), grid.centre + grid.reach()))
+        transfer.feature_omegas.push_back(mark.before);
     return transfer;
 }
 
-std::vector<double> power_passed(const Element& element, double share, const TimeGrid& grid) {
+std::vector<double> power_passed(const Element& element, double fraction, const TimeGrid& grid) {
     if (element.medium ? loss_terms(element).empty() : element.thin.transmission.varies_in_plane) return {};
-    std::vector<double> values = amplitudes_of(element, share, omegas_of(grid));
+    std::vector<double> values = amplitudes_of(element, fraction, omegas_of(grid));
     for (double& value : values) value *= value;
     return values;
 }
 
-Spill::Spill(const Numbers& field, const TimeGrid& grid, const Transfer& transfer) {
+WrapAround::WrapAround(const Numbers& field, const TimeGrid& grid, const Transfer& transfer) {
     // No small multiple of either is near a whole number.
     constexpr std::array shifts{0.381966, -0.292893};
     const cpu::Fourier fourier(grid.points);
@@ -187,44 +187,44 @@ Spill::Spill(const Numbers& field, const TimeGrid& grid, const Transfer& transfe
         for (std::size_t k = 0; k < plain.size(); ++k)
             wrapped += std::norm(twisted[k] - plain[k]) / (2 * shifts.size());
     }
-    const Roughness features = features_of(field, grid, transfer, fourier);
+    const Roughness features = total_roughness(field, grid, transfer, fourier);
     std::tie(unseen, jumps, misplaced) = std::tuple(features.unseen, features.jumps, std::abs(features.misplaced));
     energy = std::max(energy, unseen);
     if (!std::isnormal(energy)) energy = HUGE_VAL;
     passed = std::isfinite(energy) ? energy / squared_norm(field) : 0;
-    for (double* share : {&wrapped, &at_edge, &unseen, &jumps, &misplaced}) *share /= energy;
+    for (double* fraction : {&wrapped, &at_edge, &unseen, &jumps, &misplaced}) *fraction /= energy;
 }
 
-double Spill::size(double background) const {
+double WrapAround::size(double background) const {
     // A sharp edge rings indefinitely. So check only the transmitted energy, and that the bins resolve its shape.
-    constexpr double most_at_jumps = 0.05, most_misplaced = 0.01;
+    constexpr double max_at_jumps = 0.05, max_misplaced = 0.01;
     if (passed == 0) return 0;
     return std::max(
         {(wrapped + unseen - jumps - 2.5 * background), at_edge - tails() - background,
-         background < 0.1 ? notable_share * squared(std::max(jumps / most_at_jumps, misplaced / most_misplaced)) : 0});
+         background < 0.1 ? notable_share * squared(std::max(jumps / max_at_jumps, misplaced / max_misplaced)) : 0});
 }
 
-std::optional<Breach> breach_by(const Spill& spill, Numbers field, TimeGrid grid, const Transfer& transfer,
-                                double background, double limit) {
-    Breach breach{Axis::time, spill.size(background), {}, 1};
+std::optional<Breach> overflow_from(const WrapAround& wrap_around, Numbers field, TimeGrid grid,
+                                    const Transfer& transfer, double background, double limit) {
+    Breach breach{Axis::time, wrap_around.size(background), {}, 1};
     if (!(breach.size > limit)) return std::nullopt;
-    if (spill.unseen + spill.jumps > spill.wrapped) {
+    if (wrap_around.unseen + wrap_around.jumps > wrap_around.wrapped) {
         breach.cause = "the spectrum has features that are too fine for the bins of this window";
-    } else if (spill.wrapped > spill.at_edge) {
+    } else if (wrap_around.wrapped > wrap_around.at_edge) {
         breach.cause = fmt::format("about {:.2g} of the energy lies beyond the window, and would wrap round",
-                                   std::min(spill.wrapped, 1.0));
+                                   std::min(wrap_around.wrapped, 1.0));
     } else {
-        breach.cause = fmt::format("{:.2g} of the energy reaches the edge of the window", spill.at_edge);
+        breach.cause = fmt::format("{:.2g} of the energy reaches the edge of the window", wrap_around.at_edge);
     }
     do {
-        if (2 * grid.points > most_planned_points) {
+        if (2 * grid.points > max_planned_points) {
             breach.growth = 0;
             break;
         }
         field = resized(field, grid.points, 2 * grid.points);
         grid = {2 * grid.points, 2 * grid.window, grid.centre};
         breach.growth *= 2;
-    } while (Spill(field, grid, transfer).size(background) > limit);
+    } while (WrapAround(field, grid, transfer).size(background) > limit);
     return breach;
 }
 
