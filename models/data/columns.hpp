@@ -81,7 +81,7 @@ struct DataInfo {
     std::vector<std::string> row_labels;  ///< See `with_row_labels`.
     std::vector<double> times;            ///< See `with_times`.
     ColumnInfo of_times;
-    std::optional<double> sample_rate;  ///< Of a sound file, in Hz.
+    std::optional<double> sample_rate;  ///< In Hz, for a sound file.
 
     /// An empty ColumnInfo if nothing is known of that column.
     [[nodiscard]] const ColumnInfo& column(std::size_t index) const;

@@ -54,7 +54,7 @@ TEST(GrossPitaevskiiInput, EachBadInputNamesFileLineKeyAndMendAndWritesNothing) 
         {"stage = [{ norm = 1 }]", "8: setup.stage.0.norm", "no use"},
         {"t_start = '2 s'", "8: setup.t_start", "no unit"},
         {"potental = 1", "8: setup.potental", "`potential`"},
-        {"components = 9", "8: setup.components", "The most is 8"},
+        {"components = 9", "8: setup.components", "The maximum is 8"},
         {"trajectories = 1e9\ncomponents = 8", "4: setup.points", "TB of memory"},
         {"store = ['field']\nsaves = 1e9\ntrajectories = 1e5", "8: setup.store", "PB of disk"}};
     const Folder folder;

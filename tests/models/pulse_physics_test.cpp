@@ -350,7 +350,7 @@ TEST(PulseInput, ThatStrainsTheModelIsWarnedOf) {
         crystal = "kind = 'crystal', material = 'bbo', interaction = 'ooe', theta = 0.5, band = ['0.3 um', '2 um']";
     const std::vector<std::tuple<std::string, std::vector<std::string>, std::string>> warned{
         {gas + "area = 1e-8", {}, "Keldysh"},
-        {"kind = 'capillary', gas = 'xenon', radius = '1 mm'", {"setup.pulse.peak_power=2e9"}, "higher modes"},
+        {"kind = 'capillary', gas = 'xenon', radius = '1 mm'", {"setup.pulse.peak_power=2e9"}, "higher-order modes"},
         {"kind = 'bulk', material = 'yag', waist = 1e-5", {"setup.pulse.peak_power=1e8"}, "would self-focus"},
         {crystal + ", area = 1", {"setup.pulse.polarisation=x"}, "y (ordinary)"}};
     for (const auto& [keys, changes, words] : warned)

@@ -233,7 +233,7 @@ TEST(PulseInput, IsRefusedByElementAndKey) {
         {"element.area=1e-12", "setup.element", "gamma"},
         {"element.gamma=1/(z - z)", "gamma", "finite"},
         {"element.birefringence=1e-5", "birefringence", "polarisation"},
-        {"element.raman_fraction=0.2", "raman_fraction", "no use"},
+        {"element.raman_fraction=0.2", "raman_fraction", "no effect"},
         {"coherence.trials=3", "trials", "without noise"},
         {"stepper.method=rk4ip", "step", "needs a step"}};
     for (const auto& entry : refused)

@@ -224,7 +224,7 @@ TEST(PulseTables, AnIndexIsSmoothedToItsRoundingOrRefused) {
     for (const auto& [decimals, of_wavelength] : {std::pair{6, 9}, {8, 9}, {12, 1}})
         EXPECT_NEAR(Results(rounded_fibre(decimals, of_wavelength)).last("peak_power") * std::sqrt(5.0), 1, 0.01)
             << decimals;
-    expect_stop(rounded_fibre(4, 9), "index", "leaves β₂ open", false);
+    expect_stop(rounded_fibre(4, 9), "index", "makes β₂ uncertain", false);
 }
 
 TEST(PulseBands, ThatLeaveOutLightAreWidened) {
@@ -365,7 +365,7 @@ TEST(PulsePlasma, ThatWasNotForeseenStopsTheRun) {
                        "peak_power = 2e8 }\n"
                        "element = [{ kind = 'filter', gdd = -2e-26 }, { kind = 'gas', gas = 'argon', area = 1e-8, "
                        "length = 1e-3, saves = 1 }]"),
-                "ionisation", "not foreseen");
+                "ionisation", "omits the plasma");
 }
 
 TEST(PulseMaterials, EachHasItsNonlinearIndex) {

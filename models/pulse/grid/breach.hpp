@@ -11,7 +11,7 @@ enum class Axis : std::uint8_t { time, frequency };
 /// A run stops when this fraction of the energy is at an edge of the grid.
 constexpr double notable_share = 1e-4;
 
-/// An automatic grid grows at this fraction.
+/// A planned grid grows at this fraction.
 constexpr double edge_growth_fraction = 3e-6;
 
 /// Energy that the time grid cannot hold.

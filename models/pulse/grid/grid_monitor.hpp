@@ -20,7 +20,7 @@ public:
     [[nodiscard]] bool has_jumps() const { return fit_.rough > 0; }
     [[nodiscard]] const std::vector<bool>& band_edge() const { return band_edge_; }
 
-    /// Checks the input on an automatic grid. A fixed grid is checked before the run.
+    /// Checks the input on a planned grid. A fixed grid is checked before the run.
     void check_input();
 
     /// Call for each batch of shots. Only the first shot can widen the grid without a restart.

@@ -187,7 +187,7 @@ std::string describe(const TimeGrid& grid) {
 GridPlan::GridPlan(const Setup& setup, std::vector<double> revision) : setup_(setup), revision_(std::move(revision)) {
     std::tie(grid_, needed_points_) = estimate(setup);
     if (!std::isnormal(grid_.window))
-        throw InputError("no window can be chosen automatically for these pulses and elements", "Give `grid.window`.",
+        throw InputError("no window can be planned for these pulses and elements", "Give `grid.window`.",
                          setup.grid_place);
     if (const Band* band = highest_band(setup); band != nullptr && !band->is_resolved_by(grid_))
         band->refuse_as_coarse(grid_);
@@ -283,12 +283,11 @@ Violation GridPlan::violation(const Breach& breach) const {
     if (!setup_.window) points = std::max(2 * points, doublings_for(needed_points_));
     if (blames_window) violation.fix.push_back(number_edit(violation.key, breach.growth * grid_.window));
     if (setup_.points) violation.fix.push_back(count_edit("setup.grid.points", static_cast<std::size_t>(points)));
-    violation.advice =
-        blames_window
-            ? fmt::format("Widen `grid.window` to {}{}, or omit it to have it chosen automatically.",
-                          format_quantity(breach.growth * grid_.window, "s"),
-                          setup_.points ? fmt::format(" with {:.0f} points", points) : "")
-            : fmt::format("Raise `grid.points` to {:.0f}, or omit it to have it chosen automatically.", points);
+    violation.advice = blames_window
+                           ? fmt::format("Widen `grid.window` to {}{}, or omit it to let Orrery choose.",
+                                         format_quantity(breach.growth * grid_.window, "s"),
+                                         setup_.points ? fmt::format(" with {:.0f} points", points) : "")
+                           : fmt::format("Raise `grid.points` to {:.0f}, or omit it to let Orrery choose.", points);
     return violation;
 }
 

@@ -5,7 +5,7 @@
 
 namespace orrery::pulse {
 
-/// A time grid, and the history of its automatic changes.
+/// A time grid, and the history of the planner's changes.
 class GridPlan {
 public:
     /// The initial estimate, with the changes in `revision`, which comes from `widened`.

@@ -16,7 +16,7 @@ using Interaction = Crystal::Interaction;
 struct Uniaxial {
     Sellmeier ordinary, extraordinary;
     std::optional<std::array<double, 3>> tensor;  ///< d₂₂, d₃₁ and d₃₃ in pm/V.
-    double n2 = 0;                                ///< Of DeSalvo et al. (1996), at 1064 nm.
+    double n2 = 0;                                ///< From DeSalvo et al. (1996), at 1064 nm.
 
     /// The extraordinary wave at θ to the optic axis.
     [[nodiscard]] Material cut_at(double theta) const {

@@ -27,8 +27,7 @@ std::vector<LinearTerm> phase_terms(const Element& element) {
     const Medium& medium = *element.medium;
     const double reference = element.omega;
     std::vector<LinearTerm> terms;
-    // An envelope's phase is relative to ω_r. A field keeps its carrier-envelope slip, so its phase is relative to ω =
-    // 0.
+    // An envelope's phase is measured from ω_r. A field keeps its carrier-envelope slip, and so measures from ω = 0.
     const auto in_frame_of = [&](const Dispersion& beta) {
         const Jet there = beta(reference);
         return [slope = there.slope, reference, offset = medium.band ? there.slope * reference : there.value](

@@ -62,9 +62,9 @@ std::vector<Key> setup_keys() {
     return {
         pulse_key(),
         element_key(),
-        {.name = "grid", .label = "Time grid", .type = table, .help = "Omitted values are chosen automatically.", .members = {
-            {.name = "points", .label = "Points", .type = integer, .help = "An even number of at least 16, or 1 for a continuous wave.", .when_absent = "automatic", .least = 1, .most = 1e9},
-            {.name = "window", .label = "Window", .help = "Length of the periodic time window.", .when_absent = "automatic", .unit = "s", .positive = true},
+        {.name = "grid", .label = "Time grid", .type = table, .help = "Values that you omit are planned: Orrery chooses them.", .members = {
+            {.name = "points", .label = "Points", .type = integer, .help = "An even number of at least 16, or 1 for a continuous wave.", .when_absent = "planned", .least = 1, .most = 1e9},
+            {.name = "window", .label = "Window", .help = "Length of the periodic time window.", .when_absent = "planned", .unit = "s", .positive = true},
             {.name = "wavelength", .label = "Centre", .help = "Wavelength at the centre of the frequency axis.", .when_absent = "the first pulse's", .unit = "m", .positive = true}}},
         transverse_key(),
         stepper_key(false),

@@ -100,9 +100,8 @@ void read_grid(const Setting& keys, Setup& setup) {
         }
         if (!has_ends && !setup.window)
             keys["window"].refuse(
-                fmt::format(
-                    "the window cannot be chosen automatically for {}, which is continuous, a formula, or cut off",
-                    source.place.key),
+                fmt::format("the window cannot be planned for {}, which is continuous, a formula, or cut off",
+                            source.place.key),
                 "Give `grid.window`.");
     }
 }

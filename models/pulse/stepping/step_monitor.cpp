@@ -92,7 +92,7 @@ StepControl StepMonitor::rule_for(const Equation& equation, const Segment& segme
                         .least_tolerance = setup_.takes_steps_as_given ? 0 : least,
                         .resonant = 1,
                         .error_limit = setup_.takes_steps_as_given ? no_limit : max_error - state_.earlier_error,
-                        // Step errors scatter little energy into the far wings, but an automatic grid would grow to
+                        // Step errors scatter little energy into the far wings, but a planned grid would grow to
                         // hold it.
                         .leeway = setup_.points && setup_.window ? 50.0 : 10.0,
                         .sign = segment.sign};
