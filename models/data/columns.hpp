@@ -8,7 +8,8 @@
 
 #include "models/data/array.hpp"
 
-/// The columns that a key expects, and the metadata of those that it gets. The reader selects and converts them.
+/// What a key wants of a table, and what it is told of the one that it gets. The reader does all choosing and
+/// converting.
 namespace orrery {
 
 struct WantedColumn {
@@ -18,15 +19,15 @@ struct WantedColumn {
         label,  ///< Whole numbers, or text, which the model gets as numbers from 0 by first appearance.
     };
 
-    std::string name;  ///< If empty, any column that the named ones leave.
+    std::string name;  ///< Empty: whichever column the named ones leave.
 
-    /// The unit of bare numbers, and the one that the model gets. Other units are converted to it. "1" is
-    /// dimensionless. If empty, nothing is converted.
+    /// What bare numbers are in, and the model gets. Numbers with another unit are converted to it. "1" is a pure
+    /// number. Without one the numbers stay as they are.
     std::string unit;
 
     Type type = Type::number;
     std::vector<std::string> synonyms;
-    bool zero_if_absent = false;  ///< Allowed only for the last column.
+    bool zero_if_absent = false;  ///< Only for the last.
 };
 
 /// With the type and the synonyms that the name has in docs/data.md.
@@ -36,21 +37,21 @@ WantedColumn column_named(const std::string& name, std::string unit = "");
 const std::vector<std::string>& usual_column_names();
 
 struct WantedColumns {
-    /// The accepted lists of columns, the longest first. If empty, a matrix whose columns are all alike.
+    /// The lists of columns that it takes, the longest first. None: a matrix, whose columns are all alike.
     std::vector<std::vector<WantedColumn>> forms;
 
-    bool or_matrix = false;  ///< With a single column: also accept a matrix of such columns.
+    bool or_matrix = false;  ///< Of a single column: failing that a matrix, all of whose columns are like it.
 
-    /// When columns are matched by position, reject any well-known name in the wrong place, not only an expected one.
+    /// Where position decides, any of the usual names in another's place is refused, and not only a wanted one.
     bool is_strict = false;
 
-    /// When columns are matched by name, these must not be left unused. Each comes with a hint for the user.
+    /// Where names decide, these may not be left over. Each comes with what the user is to do about it.
     std::vector<std::pair<WantedColumn, std::string>> not_left_over;
 
-    bool with_times = false;       ///< Also read the table's only other column of time stamps.
-    bool with_row_labels = false;  ///< Also read a matrix's index or first text column as row labels.
+    bool with_times = false;       ///< The table's only other column of time stamps is wanted too.
+    bool with_row_labels = false;  ///< And so is the index or the first column of text that a matrix sets aside.
 
-    /// A group label for each row, from another key. Times of day roll over midnight separately in each group.
+    /// A label for each row, if another key has them. Times of day cross midnight for each label on its own.
     std::shared_ptr<const Array> row_groups;
 
     [[nodiscard]] bool is_one_column() const { return forms.size() == 1 && forms[0].size() == 1 && !or_matrix; }
@@ -64,13 +65,13 @@ inline WantedColumns one_column(WantedColumn column = {}) {
 struct ColumnInfo {
     std::string name;  ///< Its heading, without the unit.
 
-    /// Empty for bare numbers. If the key declares a unit, the source's unit; otherwise the values' own.
+    /// Empty for bare numbers. Where the key declares a unit, that in which they came; else that in which they are.
     std::string unit;
 
     bool is_date = false;  ///< The numbers are seconds since 1970, in UTC.
-    bool is_text = false;  ///< The numbers are only codes for the labels.
+    bool is_text = false;  ///< They only stand for the labels.
 
-    std::map<double, std::string> labels;  ///< The original spelling, where it differs from the number.
+    std::map<double, std::string> labels;  ///< As they were written, where that is not just the number.
 
     [[nodiscard]] std::string label(double number) const;
 };
@@ -81,9 +82,9 @@ struct DataInfo {
     std::vector<std::string> row_labels;  ///< See `with_row_labels`.
     std::vector<double> times;            ///< See `with_times`.
     ColumnInfo of_times;
-    std::optional<double> sample_rate;  ///< In Hz, for a sound file.
+    std::optional<double> sample_rate;  ///< Of a sound file, in Hz.
 
-    /// An empty ColumnInfo if nothing is known of that column.
+    /// A blank one if nothing is known of it.
     [[nodiscard]] const ColumnInfo& column(std::size_t index) const;
 };
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-/// Dates, which results store as seconds since 1970 in UTC.
+/// Times that results hold as seconds since 1970, in UTC, and that people read as dates.
 namespace orrery {
 
-/// The units string of the CF conventions.
+/// As the CF conventions write it.
 constexpr const char* date_units = "seconds since 1970-01-01";
 
 inline bool is_dated(std::string_view units) {
@@ -27,13 +27,13 @@ struct Date {
 /// To the nearest microsecond. Nothing outside the years 1 to 9999.
 std::optional<Date> date_at(double seconds);
 
-/// The number of decimals of a second needed to show all of these times: 0, 3 or 6.
+/// The decimals of a second that show all of these times: 0, 3 or 6.
 int date_decimals(std::span<const double> seconds);
 
-/// As in "2026-03-02 14:30:00", with more decimals if needed. An out-of-range value is printed as a number.
-std::string format_date(double seconds, int min_decimals = 0);
+/// As in "2026-03-02 14:30:00", with more decimals if it needs them. What is no date stays a number.
+std::string format_date(double seconds, int least_decimals = 0);
 
 /// The same in ISO 8601, as in "2026-03-02T14:30:00Z".
-std::string iso_date(double seconds, int min_decimals = 0);
+std::string iso_date(double seconds, int least_decimals = 0);
 
 }  // namespace orrery

@@ -11,12 +11,11 @@ namespace orrery {
 /// Turns a column of labels into numbers.
 class LabelCoder {
 public:
-    /// Codes count from 0, in order of first appearance.
+    /// From 0, by first appearance.
     double code(std::string_view label);
 
-    /// Returns the number for each code if the labels are numeric, and otherwise nothing. They are numeric if all are
-    /// whole numbers and no two spellings (other than `7` and `7.0`) give the same double. Fills in `is_text` and
-    /// `labels`.
+    /// Labels count as numbers only if all are whole, and no two spellings but `7` and `7.0` are the same double. Then
+    /// this gives the number for each code, and else nothing. Fills in `is_text` and `labels`.
     std::vector<double> finish(ColumnInfo& info) const;
 
 private:

@@ -4,7 +4,7 @@
 
 #include "models/data/array.hpp"
 
-/// Strided slices of arrays.
+/// Regular parts of arrays.
 namespace orrery {
 
 struct Slice {
@@ -19,14 +19,14 @@ using Slab = std::vector<Slice>;
 
 Slab whole(const Shape& shape);
 
-/// Prepends single indices `leading` to the slab `rest`.
+/// `rest`, at these indices of the dimensions before it.
 Slab within(const std::vector<std::size_t>& leading, const Slab& rest);
 
 Shape shape_of(const Slab& slab);
 bool lies_within(const Slab& slab, const Shape& shape);
 Array sliced(const Array& array, const Slab& slab);
 
-/// Drops leading dimensions, which must have extent 1.
+/// Those dimensions must have the extent 1.
 Array without_leading(Array array, std::size_t dimensions);
 
 /// Joins `block(index, the rest of the slab)` for each index into the slab's `leading` dimensions.

@@ -3,8 +3,8 @@
 #include "compute/base/text.hpp"
 #include "models/views/presentation.hpp"
 
-/// A text dataset is an int64 dataset whose last dimension holds each string's bytes, padded with zeros. A file stores
-/// it as fixed-length strings, without that dimension.
+/// A dataset of words is one of int64 whose last dimension holds the bytes of each, filled up with zeros. A file stores
+/// it as strings of fixed length, without that dimension.
 ///
 /// It labels a dimension of another dataset as its scale, and a selector as one of its axes. In a table, a column that
 /// has its name holds indices into it.
@@ -38,16 +38,16 @@ inline std::string text_in(const Array& entry) {
     return std::string(all.substr(0, all.find('\0')));
 }
 
-/// A dataset wide enough for the longest label.
+/// A list that is wide enough for the longest.
 Dataset label_dataset(std::string name, const std::vector<std::string>& labels);
 
-/// Writes and commits a whole label dataset.
+/// Writes and commits all of such a list.
 void publish_labels(Sink& sink, const std::string& name, const std::vector<std::string>& labels);
 
-/// Null unless there is a label dataset of that name.
+/// Null unless there is such a list of that name.
 const Dataset* find_labels(const std::vector<Dataset>& datasets, std::string_view name);
 
-/// Reads the labels regardless of how many entries are committed.
+/// Whatever its count says.
 std::vector<std::string> read_labels(const ResultReader& result, const Dataset& list, const Slice& part);
 
 }  // namespace orrery

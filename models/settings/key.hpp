@@ -18,7 +18,7 @@ struct Key {
     /// An `index` is an integer or a word, and is bound as text.
     enum class Type : std::uint8_t { boolean, integer, number, text, choice, formula, data, table, index };
 
-    /// How many values of its type the key takes.
+    /// How many of its type the key takes.
     enum class Form : std::uint8_t {
         one,
         list,
@@ -42,38 +42,37 @@ struct Key {
     std::string group;      ///< The section of the form.
     bool advanced = false;  ///< The form shows it only when it is given, or on request.
 
-    bool paragraphs = false;  ///< Multi-line text.
+    bool paragraphs = false;  ///< A text for which the form has several lines.
 
-    /// The language of a key that holds source code, such as "GLSL". It also takes `{ file = … }`.
+    /// Of a text that is source code, as in "GLSL". It also takes `{ file = … }`.
     std::string language;
 
     Value fallback;           ///< The default, where it is a plain value.
-    std::string when_absent;  ///< Otherwise the default, described in words.
+    std::string when_absent;  ///< Otherwise, in words.
     bool required = false;
 
     std::string unit;                                   ///< In SI. Without one, a number with a unit is an error.
-    std::function<std::string(std::size_t)> item_unit;  ///< For a list whose items have different units.
-    bool any_unit =
-        false;  ///< For a formula whose names and dimension only the model knows. It checks `Setting::unit`.
+    std::function<std::string(std::size_t)> item_unit;  ///< Of a list whose items differ in that.
+    bool any_unit = false;  ///< Of a formula whose names and dimension only the model knows. It checks `Setting::unit`.
     double least = -unbounded, most = unbounded;
     bool positive = false, or_infinite = false;
     std::vector<std::string> choices;
-    std::string variables;  ///< A formula's variables, separated by spaces.
+    std::string variables;  ///< Of a formula, in words.
 
     bool or_data = false;   ///< A formula key that also takes `{ file = … }`.
     bool or_false = false;  ///< A data key that also takes `false`.
-    WantedColumns columns;  ///< The columns of data. A formula key that has some also takes a list of rows.
+    WantedColumns columns;  ///< Of data. A formula key that has some also takes a list of rows.
 
-    /// Replaces `columns` where they depend on other keys of the table. Later keys that also have this are not bound
-    /// yet, and show only whether they are given.
+    /// In place of `columns`, where they depend on the other keys of its table. Of those that also have this, the later
+    /// ones tell only whether they are given.
     std::function<WantedColumns(const Setting& table, const Scope& parameters)> columns_from;
 
-    std::string last_frame_of;  ///< Only the last valid frame is read of an HDF5 dataset with this path.
+    std::string last_frame_of;  ///< Of an HDF5 dataset with this path only the last valid frame is read.
 
     Condition only_when;
-    std::vector<Key> members;  ///< A table's keys, or those of the table that a choice also accepts.
+    std::vector<Key> members;  ///< Of a table, or of the table that a choice also takes.
 
-    /// For a list of tables: the members shown to tell its items apart, and the TOML of a newly added item.
+    /// Of a list of tables: the members that tell its items apart, and the TOML of one that the user adds.
     std::vector<std::string> summary;
     std::string new_item = "{}";
 

@@ -11,8 +11,8 @@
 
 namespace orrery {
 
-/// A value validated against its Key: typed, in range, in SI units, with defaults filled in, data loaded, and its
-/// source location. Every declared member of a table is present, if only as an absent value.
+/// A value that has met its Key: typed, in range, in SI, with its defaults and its data, and knowing where it was
+/// written. Every declared member of a table is present, if only as an absent value.
 struct Setting {
     using Data = std::shared_ptr<const Array>;  ///< float64 or complex128.
 
@@ -21,13 +21,13 @@ struct Setting {
     bool given = false;  ///< Written in the project, as opposed to a default.
     bool is_list = false;
     std::variant<std::monostate, bool, std::int64_t, double, std::string, Formula, Data> content;
-    std::vector<Setting> items;  ///< The entries of a list or a table.
-    double unit_factor = 1;      ///< Converts the unit that followed a formula to SI.
+    std::vector<Setting> items;  ///< Of a list or a table.
+    double unit_factor = 1;      ///< Of the unit that followed a formula.
     std::string unit;            ///< That unit, as it was written.
-    std::string file;            ///< The file that the data came from.
+    std::string file;            ///< From which the data came.
     std::shared_ptr<const DataInfo> data_info;
-    bool uses_angle = false;  ///< The formula uses a parameter that is an angle.
-    int first_line = 0;       ///< The project line at which inline source code starts.
+    bool uses_angle = false;  ///< A formula that has a parameter with the unit of an angle in it.
+    int first_line = 0;       ///< Of source code that stands line by line in the project.
 
     [[nodiscard]] const Setting& operator[](std::string_view member) const;
     [[nodiscard]] bool has_value() const { return is_list || content.index() != 0; }
@@ -47,22 +47,22 @@ struct Setting {
     /// The names, units and labels of data, as far as they came with any.
     [[nodiscard]] const DataInfo& info() const;
 
-    /// The data in C order. Throws InputError if they are complex.
+    /// Of data, in C order. Refuses complex ones.
     [[nodiscard]] std::span<const double> reals() const;
 
-    /// Lowers the formula to a graph. Errors are reported at this key.
+    /// The formula, with its errors placed here.
     [[nodiscard]] Typed lower(const Scope& scope) const;
 
     [[noreturn]] void refuse(const std::string& cause, const std::string& hint, const Fix& fix = {}) const;
 };
 
-/// Numbers and their metadata, which may be null.
+/// Numbers, and what else their source told. That may be null.
 struct LabelledData {
     Setting::Data values;
     std::shared_ptr<const DataInfo> info;
 };
 
-/// Maps a parameter to true if it was given an angle's unit, and to false if it is computed from such parameters.
+/// The parameters that were given the unit of an angle, as true, and those that are computed from any, as false.
 using AngleParameters = std::map<std::string, bool>;
 
 /// What `bind` needs besides declarations and values.
@@ -73,25 +73,25 @@ struct BindContext {
     /// Reads a path or a `{ file = … }` table.
     std::function<LabelledData(const Value& source, const Key& key, const Place& place)> read_data;
 
-    /// Sets the text and location of source code, from a string or such a table.
+    /// Sets the text of source code, and where it stands, from a string or such a table.
     std::function<void(const Value& source, Setting& setting)> read_source;
 
     AngleParameters angles;
 };
 
-/// Checks `value` against `key`. `place` is the value's location, or its table's if it is absent.
+/// Checks `value` against `key`. `place` is the value's, or for an absent one that of the table which lacks it.
 Setting bind(const Key& key, const Value& value, const Place& place, const BindContext& context);
 
 /// Whether, for this key, the value is a path or a `{ file = … }` table.
 bool names_a_file(const Key& key, const Value& value);
 
-/// The location of the entry `name` in the table or list at `parent`.
+/// The place of the entry `name`, with this value, of the table or list at `parent`.
 Place place_of(const Value& value, std::string_view name, const Place& parent, const std::string& file);
 
 struct Parameters {
     Scope values;
     std::map<std::string, Place> places;
-    std::uint64_t seed = 1;  ///< The run's seed, for a problem whose input is random.
+    std::uint64_t seed = 1;  ///< The run's, for a problem whose input is random.
     AngleParameters angles;
     Checks accepted;  ///< `compute.accept`.
 };

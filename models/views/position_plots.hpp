@@ -7,7 +7,7 @@ namespace orrery {
 
 constexpr const char *picked_colour = "#ff2d95", *grey_colour = "#888888";
 
-/// The Okabe-Ito palette, as in all charts. `opacity` is two hexadecimal digits.
+/// Those of Okabe and Ito, as in all charts. `opacity` is two hexadecimal digits.
 std::string colour_in_turn(std::size_t turn, const std::string& opacity = "");
 constexpr std::size_t colours_in_turn = 8;
 
@@ -32,7 +32,7 @@ std::vector<Heading> position_headings(std::size_t dimensions);
 /// The same derived dataset with labelled columns.
 Derived headed(Derived table, std::vector<Heading> headings);
 
-/// Assigns the view to a page and a cell.
+/// The view on that page, in that cell.
 View placed(View view, std::string page, std::vector<double> cell);
 
 /// A slice of at most `most` evenly spaced entries.

@@ -12,10 +12,10 @@
 
 namespace orrery {
 
-/// A frame number that means the solver's live picture if it has sent one, and otherwise the newest frame.
+/// In place of a frame's number: the state of this moment if the solver has sent a picture, else the newest frame.
 constexpr std::size_t live_frame = std::numeric_limits<std::size_t>::max();
 
-/// Read access to a result, for a model's derived datasets. Reads throw InputError.
+/// What a model's derived datasets may read of a result. Reads throw InputError.
 class ResultReader {
 public:
     ResultReader() = default;
@@ -26,13 +26,13 @@ public:
     /// Null if the result has none of that name.
     [[nodiscard]] virtual const Dataset* find(std::string_view name) const = 0;
 
-    /// The shape of the part that has been written.
+    /// Its shape, as far as it is valid.
     [[nodiscard]] virtual Shape shape(const std::string& name) const = 0;
 
     /// The slab must lie within `shape(name)`, but may start at `live_frame` along the frames.
     [[nodiscard]] virtual Array read(const std::string& name, const Slab& slab) const = 0;
 
-    /// Reads a stored dataset, ignoring its committed count and any derived dataset of the same name.
+    /// Of a stored dataset, whatever its count says and whatever is derived under its name.
     [[nodiscard]] virtual Array read_as_stored(const std::string& name, const Slab& slab) const = 0;
 
     /// Null if the solver has sent none.
@@ -41,19 +41,19 @@ public:
     [[nodiscard]] Array read_all(const std::string& name) const { return read(name, whole(shape(name))); }
 };
 
-/// Thrown by a view whose data the run has not produced yet.
+/// What a view throws while the run has not yet made its data.
 struct NothingYet : InputError {
     explicit NothingYet(const std::string& name)
         : InputError("there is nothing in `" + name + "` yet", "It is filled as the project runs.") {}
 };
 
-/// Texts that a view shows with the data. Either may be empty.
+/// What a view says of data. Either may be empty.
 struct Words {
     std::string caption, legend;
 };
 
-/// A dataset computed on demand from a result. One extent may be 0, which means that it varies and is always read
-/// whole.
+/// A dataset that is computed from a result as it is looked at. One of its extents may be 0: that varies, and is
+/// always read whole.
 struct Derived {
     Dataset dataset;
 
@@ -65,20 +65,20 @@ struct Derived {
 struct Selector {
     std::string name;
     std::size_t count = 1;
-    std::string summary;            ///< If not empty, the name of the extra index `count`, which is the initial choice.
-    std::size_t counts_from = 0;    ///< The first index as displayed.
+    std::string summary;            ///< If there is one, it names index `count`, with which the views start.
+    std::size_t counts_from = 0;    ///< As the user sees it.
     std::vector<std::string> axes;  ///< A click in a chart along one of these datasets picks the index under it.
-    std::size_t start = 0;          ///< The initial index, if there is no summary.
+    std::size_t start = 0;          ///< Where there is no summary.
 
     /// A click in a map with one of these axes picks the index that the other dataset has at that place. A click on a
     /// point picks the one in its column of this selector's name.
     std::map<std::string, std::string> lookups;
 };
 
-/// Picking a row whose `column` holds an index into the dataset `axis` zooms the linked views to it.
+/// A picked row whose `column` holds an index into the dataset `axis` zooms the views of a link to there.
 struct RowZoom {
     std::string link, column;
-    std::size_t length = 0;  ///< The length of the range to show, in such indices.
+    std::size_t length = 0;  ///< Of what the row tells of, in such indices.
     std::string axis;
 };
 
@@ -92,10 +92,10 @@ struct Presentation {
     /// A first dimension with the scale `frames` lies along the timeline, at the values of `frame_time`.
     std::string frames, frame_time;
 
-    /// The columns by which a picked row can name a frame, each with the dataset that holds its value per frame.
+    /// What a picked row may name a frame by, and the dataset that holds that for each frame.
     std::map<std::string, std::string> frame_keys;
 
-    /// How a view of a dataset is tied to the timeline and the selectors, if no default view shows it.
+    /// How a view of a dataset is tied to the timeline and the selectors, unless the default views tell.
     std::map<std::string, std::vector<std::string>> indices;
 
     /// Names for the last dimension of some datasets, and symbols for others.
@@ -111,13 +111,13 @@ const Dataset& dataset_named(const std::vector<Dataset>& datasets, const std::st
 
 bool has_dataset(const std::vector<Dataset>& datasets, const std::string& name);
 
-/// The choice at `path` in a stored project, or `otherwise` if there is none.
+/// A choice of a stored project, or `otherwise` if it has none there.
 std::string choice_in(const Value& setup, const std::vector<std::string>& path, const std::string& otherwise);
 
 /// Empty until it has been written.
 std::vector<double> values_of(const ResultReader& result, const std::string& name);
 
-/// Slices a table of rows that was computed for the slab's leading indices.
+/// The part that a slab asks of rows that have been made for its leading indices.
 Array rows_within(const std::vector<double>& cells, std::size_t columns, const Slab& slab);
 
 /// A dataset whose last two dimensions are a table of points, of varying length. `make` gets the indices before them.

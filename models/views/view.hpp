@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-/// What the window draws, as layers that are independent of any model. `app/views/view_keys.cpp` explains each member.
+/// What the window draws. It knows layers, and no model. `app/views/view_keys.cpp` explains each member.
 namespace orrery {
 
 enum class Scale : std::uint8_t { linear, log, db };
@@ -68,7 +68,7 @@ struct View {
     bool operator==(const View&) const = default;
 };
 
-/// The kind of view that shows such a layer by default.
+/// The kind of view in which such a layer is at home.
 constexpr View::Kind home_of(Layer::Type type) {
     if (type <= Layer::Type::region) return View::Kind::chart;
     if (type <= Layer::Type::contours) return View::Kind::map;

@@ -63,7 +63,7 @@ std::vector<double> extremes_of(const Element& element) {
 double soliton_order(const Element& element, const Snapshot& snapshot, const TimeGrid& grid) {
     constexpr double min_phase = 3;
     if (!element.takes_steps) return 0;
-    const StepBounds::PulseSummary pulse(snapshot, grid);
+    const StepBounds::Light pulse(snapshot, grid);
     const double rate = Profiles(element.medium->gamma).integral(0, 0, 1) * pulse.peak,
                  binding = -rate / curvature_at(element, pulse.omega);
     return std::abs(rate) * element.length > min_phase && binding > 0 ? std::sqrt(binding) * pulse.duration / 2 : 0;

@@ -194,7 +194,7 @@ void StepMonitor::save(Checkpoint& checkpoint) const {
 
 void StepMonitor::restore(const Checkpoint& checkpoint) {
     state_ = checkpoint.get<State>("step control").at(0);
-    rows_ = checkpoint.get<StepBounds::PulseSummary>("light in rows");
+    rows_ = checkpoint.get<StepBounds::Light>("light in rows");
 }
 
 }  // namespace orrery::pulse

@@ -62,7 +62,7 @@ private:
     Precision precision_;
     Sink& sink_;
     State state_;
-    std::vector<StepBounds::PulseSummary>
+    std::vector<StepBounds::Light>
         rows_;  ///< From shot 0. Later shots use them too, so results do not depend on the batch size.
 };
 
