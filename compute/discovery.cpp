@@ -20,7 +20,7 @@ constexpr const char* forked =
     "this process was forked from one that had opened the GPU drivers, which do not work in the copy. In Python, start "
     "workers with multiprocessing.get_context(\"spawn\")";
 
-/// The process that first asked a driver; 0 if none has.
+/// The process that first loaded a driver; 0 if none has.
 std::atomic<int> driver_process;
 
 bool is_forked_copy() {
@@ -28,13 +28,13 @@ bool is_forked_copy() {
 }
 
 const DeviceSearch& search_of(const std::string& backend) {
-    constexpr std::chrono::seconds patience{30};  // A node with many sleeping cards takes some seconds to wake them.
+    constexpr std::chrono::seconds timeout{30};  // A node with many sleeping cards takes some seconds to wake them.
     driver_process = process_id();
     if (backend == "cuda") {
-        static const DeviceSearch search(backend, cuda::find_devices, patience);
+        static const DeviceSearch search(backend, cuda::find_devices, timeout);
         return search;
     }
-    static const DeviceSearch search(backend, vulkan::find_devices, patience);
+    static const DeviceSearch search(backend, vulkan::find_devices, timeout);
     return search;
 }
 
@@ -53,8 +53,8 @@ OpenDevices& open_devices() {
 }  // namespace
 
 DeviceSearch::DeviceSearch(std::string backend, std::function<std::vector<DeviceInfo>()> find,
-                           std::chrono::seconds patience)
-    : backend_(std::move(backend)), deadline_(std::chrono::steady_clock::now() + patience) {
+                           std::chrono::seconds timeout)
+    : backend_(std::move(backend)), deadline_(std::chrono::steady_clock::now() + timeout) {
     std::packaged_task<std::vector<DeviceInfo>()> task(std::move(find));
     found_ = task.get_future();
     std::thread(std::move(task)).detach();
@@ -73,7 +73,7 @@ std::vector<DeviceInfo> DeviceSearch::devices() const {
 }
 
 DeviceInfo describe_cpu() {
-    // The system's files are slow to read, for a study that asks at every point.
+    // Cached, since the system's files are slow to read and a study asks at every point.
     static const DeviceInfo machine{.backend = "cpu",
                                     .name = processor_name(),
                                     .usable = true,
@@ -109,7 +109,7 @@ Device& open_device(const DeviceInfo& info) {
     if (const std::string error = device ? device->fatal_error() : ""; !error.empty()) {
         if (info.backend == "cuda") {
             throw DeviceError(fmt::format(
-                "an earlier run failed ({}), after which CUDA works no more in this process. Restart Orrery, or the "
+                "an earlier run failed ({}), after which CUDA no longer works in this process. Restart Orrery, or the "
                 "program that calls it",
                 error));
         }

@@ -1,8 +1,8 @@
-// What a user's source has besides its own names.
+// The definitions that a custom kernel gets besides the project's own names.
 
 layout(local_size_x = WORKGROUP) in;
 
-#define THREAD ((gl_WorkGroupID.y * GROUPS_A_ROW + gl_WorkGroupID.x) * WORKGROUP + gl_LocalInvocationID.x)
+#define THREAD ((gl_WorkGroupID.y * GROUPS_PER_ROW + gl_WorkGroupID.x) * WORKGROUP + gl_LocalInvocationID.x)
 
 // GLSL has these for floats only.
 #if FLOAT64

@@ -6,10 +6,10 @@
 namespace orrery::pulse {
 namespace {
 
-/// In µm. These gases have no resonance in the infrared, so their fits go on beyond the measurements.
+/// In µm. These gases have no infrared resonance, so their fits are extrapolated beyond the measurements.
 constexpr double longest = 5;
 
-/// The ultraviolet fit holds up to the first, and the visible one from the second on.
+/// In µm: the ultraviolet fit applies below the first, and the visible fit above the second.
 constexpr double ultraviolet_end = 0.27, visible_start = 0.4;
 
 struct Fits {
@@ -22,7 +22,7 @@ struct Fits {
 /// The sources are in docs/pulse-physics.md.
 // clang-format off
 const std::vector<Fits>& all_fits() {
-    // Helium's are published in the form of χ.
+    // Helium's coefficients are published for χ.
     const auto of_chi = [](double b, double c) { return std::array{b / (2 * c), 1 / c}; };
     static const std::vector<Fits> all{
         {"helium",   {4977.77, 1856.94},    {28.54e-6, 7.76e-3},     0.09,  {of_chi(2.16463842e-5, -6.80769781e-4), of_chi(2.10561127e-7, 5.13251289e-3), of_chi(4.75092720e-5, 3.18621354e-3)}},
@@ -60,14 +60,14 @@ std::function<Jet(double)> spliced(const Dispersion& visible, const Dispersion& 
 }  // namespace
 
 Dispersion refraction_of(std::string_view gas) {
-    constexpr double bars_an_atmosphere = 1.01325;
+    constexpr double bars_per_atmosphere = 1.01325;
     const Fits& fits = *std::ranges::find(all_fits(), gas, &Fits::gas);
     Sellmeier visible{.name = std::string(gas), .shortest = fits.shortest, .longest = longest, .constant = 0},
         ultraviolet = visible;
     for (const double b : fits.b) visible.b.push_back(1e-8 * b / 2);
     visible.c.assign(fits.c.begin(), fits.c.end());
     for (const auto& [p, q] : fits.ultraviolet) {
-        ultraviolet.b.push_back(p / q / bars_an_atmosphere);
+        ultraviolet.b.push_back(p / q / bars_per_atmosphere);
         ultraviolet.c.push_back(1 / q);
     }
     Dispersion both = visible.of_gas();

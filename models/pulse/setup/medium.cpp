@@ -24,7 +24,7 @@ public:
         element_.rows = keys_["saves"].given ? keys_["saves"].count() : (kind_ == "gap" ? 1 : 100);
         medium_.is_guided =
             kind_ == "fibre" || kind_ == "fiber" || (kind_ == "amplifier" && !setup_.transverse.exists());
-        refuse_misfits();
+        reject_inapplicable_keys();
         read_substance();
         read_dispersion();
         if (resolves_carrier_)
@@ -46,25 +46,27 @@ public:
         if (keys_["self_steepening"].flag()) {
             medium_.shock_time = number_or(keys_["shock_time"], 1 / element_.omega);
         } else {
-            forbid(keys_, {"shock_time"}, "this has no use without `self_steepening`", "Remove one of them.");
+            forbid(keys_, {"shock_time"}, "this has no effect without `self_steepening`",
+                   "Remove it, or set self_steepening = true.");
         }
         element_.takes_steps = medium_.is_nonlinear() || setup_.transverse.absorber > 0;
         if (element_.takes_steps) read_stepper(stepper);
     }
 
 private:
-    void refuse_misfits() const {
+    void reject_inapplicable_keys() const {
         if (!resolves_carrier_) {
-            forbid(keys_, {"band"}, "an envelope has no band", R"(Set propagation = "field", or remove this.)");
+            forbid(keys_, {"band"}, "`band` applies only when the carrier is resolved",
+                   R"(Set propagation = "field", or remove this.)");
             return;
         }
         if (keys_["propagation"].given && keys_["propagation"].text() != "field")
             keys_["propagation"].refuse("a crystal always resolves the carrier", "Remove this.");
         const char* hint = kind_ == "crystal" ? "Remove this." : R"(Remove this, or set propagation = "envelope".)";
         forbid(keys_, {"betas", "index", "dispersion", "gamma", "birefringence", "group_birefringence"},
-               "a field element takes its index and n₂ from the material", hint);
+               "a carrier-resolved element takes its index and n₂ from the material", hint);
         forbid(keys_, {"self_steepening", "shock_time", "coherent_coupling"},
-               "a field element has all terms of the cube of the field", hint);
+               "a carrier-resolved element always includes the full cubic nonlinearity", hint);
     }
 
     [[nodiscard]] const Setting& needed(const char* name) const {
@@ -89,7 +91,7 @@ private:
         }
     }
 
-    /// `settle_physics` takes the plasma out again where the light is too weak for it.
+    /// `choose_automatic_settings` removes the plasma again where the intensity is too low for it.
     [[nodiscard]] bool ionises_by_default() const {
         return !keys_["ionisation"].given && !medium_.area.is(0) && !medium_.area_curve &&
                (medium_.gas || (medium_.is_air() && !medium_.is_guided && !medium_.gain && !medium_.n2.is(0)));
@@ -101,12 +103,12 @@ private:
     }
 
     void read_dispersion() {
-        constexpr std::size_t most_betas = 30;
+        constexpr std::size_t max_betas = 30;
         require_one_of(keys_, "betas", "index", true);
         require_one_of(keys_, "betas", "dispersion", true);
         require_one_of(keys_, "index", "dispersion", true);
-        if (keys_["betas"].items.size() > most_betas)
-            keys_["betas"].refuse(fmt::format("there are more than {} orders", most_betas),
+        if (keys_["betas"].items.size() > max_betas)
+            keys_["betas"].refuse(fmt::format("there are more than {} orders", max_betas),
                                   "Give a curve as `dispersion` or `index`.");
         for (const Setting& beta : keys_["betas"].items) medium_.betas.push_back(along_z(beta));
         const char* source = medium_.gas ? "gas" : "material";
@@ -127,17 +129,17 @@ private:
         if (dispersion.covers(element_.omega)) return;
         keys_[key].refuse(fmt::format("the wavelength {} is outside the range of {}",
                                       format_quantity(wavelength_of(element_.omega), "m"), dispersion.with_range()),
-                          "Set the element's `wavelength` inside it, or take other data for the dispersion.");
+                          "Set the element's `wavelength` inside that range, or use other dispersion data.");
     }
 
     void read_nonlinearity() {
         if (keys_["gamma"].given) {
-            forbid(keys_, {"n2", "area", "waist", "focus"}, "`gamma` already holds n₂ and the area",
+            forbid(keys_, {"n2", "area", "waist", "focus"}, "`gamma` already includes n₂ and the area",
                    "Remove this, or `gamma`.");
             if (medium_.ionisation || (medium_.gain && medium_.gain->is_fluence))
-                keys_["gamma"].refuse(fmt::format("{} needs the beam's size, which `gamma` does not tell",
+                keys_["gamma"].refuse(fmt::format("{} needs the beam's size, which `gamma` does not give",
                                                   medium_.gain ? "`saturation_fluence`" : "ionisation"),
-                                      "Give `n2` with `area` or `waist` in its place.");
+                                      "Give `n2` with `area` or `waist` instead.");
             medium_.gamma = along_z(keys_["gamma"]);
             return;
         }
@@ -163,9 +165,9 @@ private:
         if (medium_.gas && medium_.gas->bore) return medium_.gas->bore->area();
         require_one_of(keys_, "area", "waist", true);
         if (!keys_["waist"].given)
-            forbid(keys_, {"focus"}, "this has no use without `waist`", "Give the beam's `waist`, or remove this.");
+            forbid(keys_, {"focus"}, "this has no effect without `waist`", "Give the beam's `waist`, or remove this.");
         if (resolves_carrier_ && (keys_["focus"].given || key.uses("z")))
-            keys_[key.given ? "area" : "focus"].refuse("the beam's size cannot change along a field element",
+            keys_[key.given ? "area" : "focus"].refuse("the beam's size cannot change along a carrier-resolved element",
                                                        "Give one size, or follow the beam with [setup.transverse].");
         if (keys_["waist"].given) {
             const double least = pi * std::pow(keys_["waist"].number(), 2);
@@ -189,14 +191,14 @@ private:
                 read_raman(keys_, medium_.material ? medium_.material->raman : "none", parameters_, setup_.notes);
         if (medium_.gamma.is(0)) medium_.raman = {};
         if (setup_.components == 2 && (medium_.rotates() || (resolves_carrier_ && medium_.raman.fraction > 0)))
-            keys_["raman"].refuse(
-                fmt::format("{} takes one polarisation, and the light has two",
-                            medium_.gas ? "the rotational response" : "the delayed response of a field element"),
-                R"(Set raman = "none", or remove the pulses' `polarisation`.)");
+            keys_["raman"].refuse(fmt::format("{} supports one polarisation, and the light has two",
+                                              medium_.gas ? "the rotational response"
+                                                          : "the delayed response of a carrier-resolved element"),
+                                  R"(Set raman = "none", or remove the pulses' `polarisation`.)");
     }
 
     void read_stepper(const Setting& common) {
-        constexpr double most_steps = 1e9;
+        constexpr double max_steps = 1e9;
         const auto key = [&](const char* name) -> const Setting& {
             return keys_["stepper"][name].given ? keys_["stepper"][name] : common[name];
         };
@@ -210,9 +212,9 @@ private:
         stepper.tolerance = key("tolerance").number();
         stepper.key = (stepper.is_adaptive ? key("tolerance") : limit).place.key;
         stepper.step = limit.given ? limit.number() : element_.length / 50;
-        if (element_.length / stepper.step > most_steps)
+        if (element_.length / stepper.step > max_steps)
             limit.refuse(fmt::format("{} would take over a billion steps", element_.label), "Lengthen the step.");
-        if (medium_.crystal && element_.length / medium_.crystal->poling_period.value_or(HUGE_VAL) > most_steps / 100)
+        if (medium_.crystal && element_.length / medium_.crystal->poling_period.value_or(HUGE_VAL) > max_steps / 100)
             keys_["poling_period"].refuse("the crystal would have over ten million periods",
                                           "Check the units of this and of `length`.");
         if (stepper.is_adaptive && medium_.is_coherent && !medium_.birefringence.is(0))

@@ -82,10 +82,11 @@ void read_grid(const Setting& keys, Setup& setup) {
     const std::size_t points = setup.points.value_or(16);
     const auto is_cw = [](const Source& source) { return source.shape == Form::cw; };
     if (points == 1 && !std::ranges::all_of(setup.sources, is_cw))
-        keys["points"].refuse("a single point holds only continuous light", R"(Give 16 or more, or set shape = "cw".)");
+        keys["points"].refuse("one time point can only represent a continuous wave",
+                              R"(Give 16 or more, or set shape = "cw".)");
     if (points > 1 && (points < 16 || points % 2 != 0))
         keys["points"].refuse(fmt::format("{} is {}", points, points < 16 ? "too few" : "odd"),
-                              "Give an even number from 16 on; powers of two are the quickest.");
+                              "Give an even number of at least 16; powers of two are fastest.");
 
     for (const Source& source : setup.sources) {
         bool has_ends = source.shape != Form::cw && source.shape != Form::formula;
@@ -140,7 +141,7 @@ Setup::Setup(const Setting& keys, const Parameters& given)
     }
     for (const Setting& element : keys["element"].items)
         chain.push_back(read_element(element, keys["stepper"], parameters, *this));
-    settle_physics(keys, *this);
+    choose_automatic_settings(keys, *this);
 }
 
 }  // namespace orrery::pulse

@@ -7,7 +7,7 @@ namespace {
 
 using Leading = std::span<const std::size_t>;
 
-/// Of a dataset whose last dimension is the time or the frequency, and the one before the component.
+/// For a dataset whose last two dimensions are the component, then time or frequency.
 Derived chosen_power(Dataset dataset, const std::string& source, bool per_wavelength) {
     return {std::move(dataset), [=](const ResultReader& result, const Slab& slab) {
                 const std::vector<double> wavelengths =
@@ -32,9 +32,9 @@ Derived by_rows(Dataset dataset, Row row) {
             }};
 }
 
-/// NaN where there is too little light for a value to mean anything.
+/// NaN where the power is too low for the value to be meaningful.
 template <class Value>
-Array where_lit(const std::vector<double>& power, Value value) {
+Array where_significant(const std::vector<double>& power, Value value) {
     const double faint = 1e-3 * std::ranges::max(power);
     std::vector<double> values(power.size());
     for (std::size_t j = 0; j < values.size(); ++j) values[j] = power[j] > faint ? value(j) : NAN;
@@ -52,13 +52,13 @@ Array chirp_row(const ResultReader& result, Leading index) {
     std::vector<double> power;
     for (const Number value : field) power.push_back(std::norm(value));
     const double step = time_step(result);
-    return where_lit(power, [&](std::size_t j) {
+    return where_significant(power, [&](std::size_t j) {
         return -std::arg(field[(j + 1) % n] * std::conj(field[j]) + field[j] * std::conj(field[(j + n - 1) % n])) /
                (2 * pi * step);
     });
 }
 
-/// Ã, to a positive factor.
+/// Ã, up to a positive factor.
 Numbers spectral_amplitudes(Numbers field) {
     cpu::Fourier(field.size()).forward(field);
     const TimeGrid grid{field.size()};
@@ -67,7 +67,7 @@ Numbers spectral_amplitudes(Numbers field) {
     return bins;
 }
 
-/// Unwrapped, and without the straight line that is the pulse's mean delay.
+/// Unwrapped, without the linear term of the pulse's mean delay.
 Array spectral_phase_row(const ResultReader& result, Leading index) {
     const Numbers bins = spectral_amplitudes(field_at(result, index[0], index[1]));
     std::vector<double> power{std::norm(bins[0])}, phase{0};
@@ -79,14 +79,14 @@ Array spectral_phase_row(const ResultReader& result, Leading index) {
                         std::arg(bins[k] * std::conj(bins[k - 1]) * std::polar(1.0, -std::arg(mean_turn))));
     }
     const double at_peak = phase[static_cast<std::size_t>(std::ranges::max_element(power) - power.begin())];
-    return where_lit(power, [&](std::size_t k) { return phase[k] - at_peak; });
+    return where_significant(power, [&](std::size_t k) { return phase[k] - at_peak; });
 }
 
 Array ellipse_row(const ResultReader& result, Leading index) {
     const Numbers x = field_at(result, index[0], 0), y = field_at(result, index[0], 1);
     std::vector<double> power;
     for (std::size_t j = 0; j < x.size(); ++j) power.push_back(std::norm(x[j]) + std::norm(y[j]));
-    return where_lit(power, [&](std::size_t j) {
+    return where_significant(power, [&](std::size_t j) {
         const Number cross = 2.0 * std::conj(x[j]) * y[j];
         return 90 / pi *
                (index[1] == 0 ? std::atan2(cross.real(), std::norm(x[j]) - std::norm(y[j]))
@@ -120,7 +120,7 @@ Derived trial_density(const StoredRun& run) {
 
 /// Where each element begins, and the last one ends.
 std::vector<double> element_ends(const ResultReader& result, std::size_t elements) {
-    // Both are whole from the start, but are read only as far as the run has come.
+    // Both are written in full at the start, but can be read only up to the run's current row.
     const std::vector<double> z = plane_of(result.read_all("z")),
                               owners = plane_of(result.read("element", {{0, z.size()}}));
     std::vector<double> ends(elements + 1, NAN);
@@ -128,13 +128,13 @@ std::vector<double> element_ends(const ResultReader& result, std::size_t element
     return ends;
 }
 
-/// A path across a map at each place where two elements meet.
+/// A line across a map at each boundary between two elements.
 Derived boundaries(const StoredRun& run, const std::string& axis) {
     return {{axis + "_boundaries", ElementType::float64, {3 * run.elements, 2}},
             [=](const ResultReader& result, const Slab& slab) {
-                const Slice lit =
-                    lit_part(result, axis == "time" ? axis : "frequency").value_or(Slice{run.times / 2, 1});
-                const std::vector<double> across = plane_of(result.read(axis, {lit})),
+                const Slice range =
+                    occupied_range(result, axis == "time" ? axis : "frequency").value_or(Slice{run.times / 2, 1});
+                const std::vector<double> across = plane_of(result.read(axis, {range})),
                                           ends = element_ends(result, run.elements);
                 std::vector<double> points(6 * run.elements, NAN);
                 for (std::size_t k = 1; k < run.elements && !std::isnan(ends[k + 1]); ++k)
@@ -150,7 +150,7 @@ std::vector<Derived> pulse_datasets(const StoredRun& run) {
     const Shape chosen{run.rows, run.choices(), run.times}, each{run.rows, run.components, run.times};
     const std::vector<std::string> in_time{"z", "", "time"}, in_frequency{"z", "", "frequency"};
     std::vector<Derived> all{
-        // In the file it is a scale itself, and so can have none.
+        // In the file this dataset is itself a dimension scale, so it cannot have one.
         {{"wavelength", float64, {run.times}, {"frequency"}, "m"},
          [](const ResultReader& result, const Slab& slab) {
              if (result.shape("frequency")[0] == 0) throw NothingYet("wavelength");

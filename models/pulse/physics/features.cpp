@@ -1,4 +1,4 @@
-#include "models/pulse/physics/landmarks.hpp"
+#include "models/pulse/physics/features.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 namespace orrery::pulse {
 namespace {
 
-/// Values that are level between landmarks.
+/// Functions that are constant between features.
 std::vector<Real> indicators_of(std::span<const Real> functions) {
     std::vector<Real> indicators;
     const auto add_sign = [&](const Real& value) { indicators.push_back(less(value, 0)); };
@@ -33,12 +33,12 @@ std::vector<Real> indicators_of(std::span<const Real> functions) {
 
 }  // namespace
 
-std::vector<Landmark> landmarks_of(std::span<const Real> functions, double from, double to) {
+std::vector<Feature> find_features(std::span<const Real> functions, double from, double to) {
     constexpr std::size_t first_parts = 1024, later_parts = 32, rounds = 7, most = 8192;
     const std::vector<Real> indicators = indicators_of(functions);
     if (indicators.empty()) return {};
-    std::vector<Landmark> open{{from, to}};
-    // Closing in on one landmark also brings out those next to it, as in `abs(z - 30) < 0.01`.
+    std::vector<Feature> open{{from, to}};
+    // Refining one feature also reveals its close neighbours, as in `abs(z - 30) < 0.01`.
     for (std::size_t round = 0; round < rounds && !open.empty(); ++round) {
         const std::size_t parts = round == 0 ? first_parts : later_parts;
         std::vector<double> points;
