@@ -7,12 +7,12 @@ pkg_check_modules(libraries REQUIRED IMPORTED_TARGET fmt hdf5-serial eigen3 toml
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 set(parsers
-    compute/base/text compute/formula/formula compute/formula/functions compute/formula/graph models/units models/value
-    compute/formula/constant_factors models/labels app/project/toml_text
+    compute/base/text compute/formula/formula compute/formula/functions compute/formula/graph models/settings/units
+    compute/formula/constant_factors models/settings/value models/data/labels app/project/toml_text
     app/results/result_reading app/views/result app/views/layer_data app/views/layer_source app/views/study_result)
 list(TRANSFORM parsers REPLACE ".+" "${root}/\\0.cpp")
-file(GLOB readers ${root}/app/data/*.cpp)
-file(GLOB views ${root}/models/*/views.cpp ${root}/models/*/views/*.cpp)
+file(GLOB_RECURSE readers ${root}/app/data/*.cpp)
+file(GLOB views ${root}/models/*/views.cpp ${root}/models/*/results/views.cpp ${root}/models/*/views/*.cpp)
 # These turn stored numbers into indices, which are checked where they are used.
 set_source_files_properties(${views} PROPERTIES COMPILE_OPTIONS -fno-sanitize=float-cast-overflow SKIP_PRECOMPILE_HEADERS ON)
 
