@@ -4,12 +4,13 @@
 #include <atomic>
 #include <future>
 
+#include "compute/base/precision.hpp"
 #include "compute/cpu/threads.hpp"
 
 namespace orrery {
 
 Team::Team(const Target& target, std::size_t parts) : members_{target} {
-    if (target.stream != nullptr && target.helpers && parts > 1)
+    if (target.is_gpu() && target.helpers && parts > 1)
         std::ranges::copy(target.helpers(parts - 1), std::back_inserter(members_));
     for (Target& member : members_) member.helpers = nullptr;
 }
@@ -36,6 +37,32 @@ void Team::share(std::size_t items, const std::function<void(std::size_t, std::s
     each([&](std::size_t member) {
         for (std::size_t item = member; item < items; item = next++) work(item, member);
     });
+}
+
+void Team::share_parts(std::size_t items, const std::function<void(Part, std::size_t)>& work) const {
+    if (items == 0) return;
+    const std::size_t length = size() == 1 ? items : divide_up(items, 4 * size());
+    share(divide_up(items, length),
+          [&](std::size_t k, std::size_t member) { work({k * length, std::min(length, items - k * length)}, member); });
+}
+
+void Team::interleave(Part items, std::size_t block, const std::function<void(Part, std::size_t)>& work) const {
+    if (size() == 1) {
+        work(items, 0);
+        return;
+    }
+    each([&](std::size_t member) {
+        for (std::size_t k = items.first / block; k * block < items.end(); ++k) {
+            const std::size_t first = std::max(items.first, k * block);
+            if (k % size() == member) work({first, std::min(items.end(), (k + 1) * block) - first}, member);
+        }
+    });
+}
+
+std::size_t items_that_fit(const Target& target, std::size_t wanted, std::size_t bytes_per_item, std::size_t multiple) {
+    std::size_t items = target.is_cpu() ? wanted : std::min(wanted, target.memory_bytes / 4 * 3 / bytes_per_item);
+    if (items < wanted && items > multiple) items -= items % multiple;
+    return std::max<std::size_t>(items, 1);
 }
 
 }  // namespace orrery

@@ -1,12 +1,18 @@
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "compute/target.hpp"
 
 namespace orrery {
 
-/// A target and the devices that share its work. The target itself is member 0, and on the CPU the only one.
+/// A target and the other GPUs that share its work, with the ways of dividing that work. The target itself is member 0,
+/// and on the CPU the only one. Members run concurrently, member 0 on the calling thread, and an exception is rethrown
+/// once all have ended.
 class Team {
 public:
+    /// Consecutive items.
     struct Part {
         std::size_t first, count;
 
@@ -19,20 +25,34 @@ public:
     [[nodiscard]] std::size_t size() const { return members_.size(); }
     [[nodiscard]] const Target& operator[](std::size_t member) const { return members_[member]; }
 
-    /// The `memory_bytes` that every member has.
+    /// The smallest `memory_bytes` of any member.
     [[nodiscard]] std::size_t memory_bytes() const;
 
-    /// A member's even share of so many items. The first members get the larger ones.
+    /// A member's part when so many items are split evenly. The first members get the larger parts.
     [[nodiscard]] Part part_of(std::size_t items, std::size_t member) const;
 
-    /// Calls `work(member)` for all at once, member 0 on the calling thread. A failure is thrown when all have ended.
+    /// Calls `work(member)` for every member.
     void each(const std::function<void(std::size_t)>& work) const;
 
-    /// Calls `work(item, member)` for each item. Member k starts with item k, and all then draw from one queue.
+    /// Dynamic scheduling: calls `work(item, member)` for each item. Member k starts with item k, and all then take
+    /// from one queue.
     void share(std::size_t items, const std::function<void(std::size_t, std::size_t)>& work) const;
+
+    /// The same with a few parts for each member, as `work(part, member)`. A single member gets all items at once.
+    void share_parts(std::size_t items, const std::function<void(Part, std::size_t)>& work) const;
+
+    /// Block-cyclic distribution: item k always belongs to member `k / block % size()`. Calls `work(part, member)` for
+    /// the parts of `items`. A single member gets all items at once.
+    void interleave(Part items, std::size_t block, const std::function<void(Part, std::size_t)>& work) const;
 
 private:
     std::vector<Target> members_;
 };
+
+/// How many of the `wanted` items to put on the target at once: all on the CPU, and on a GPU those that fit, at least
+/// one. A reduced count is a multiple of `multiple` if it is larger. If an allocation still fails, the run loop starts
+/// the solver again with less `memory_bytes`.
+std::size_t items_that_fit(const Target& target, std::size_t wanted, std::size_t bytes_per_item,
+                           std::size_t multiple = 1);
 
 }  // namespace orrery

@@ -24,7 +24,7 @@ constexpr std::string_view name_of(Check check) {
 
 using Checks = std::set<Check>;
 
-/// What a check has found. It refuses or stops the run, unless the project accepts that check.
+/// A failed check. It refuses or stops the run, unless the project accepts that check.
 struct Violation {
     Check check = Check::step;
     std::string key;     ///< The dotted path of the setting at fault. The run adds its file and line.
@@ -32,7 +32,7 @@ struct Violation {
     std::string advice;  ///< Whole sentences, with a value that would work. The run adds how to accept the check.
     Fix fix;
 
-    /// How bad it is, in any measure. Of those that are accepted for one check and key, the result records the largest.
+    /// Its severity, in any unit. For each accepted check and key, the result records the most severe.
     double size = 0;
 };
 
@@ -49,7 +49,7 @@ Edit text_edit(std::string key, std::string_view value);
 Edit numbers_edit(std::string key, const std::vector<double>& values);
 Edit counts_edit(std::string key, const std::vector<std::size_t>& values);
 
-/// The nearest numbers of two significant digits, for a value that a message proposes.
+/// Rounded to two significant digits, for a value that a message suggests.
 double rounded_up(double value);
 double rounded_down(double value);
 

@@ -25,17 +25,17 @@ struct Dataset {
     Shape shape;
     std::vector<std::string> scales;  ///< For each dimension, the dataset that is its axis, or nothing.
     std::string units = "1";
-    bool open_ended = false;  ///< Its first extent is known only at the end; `shape` has 0 there.
-    bool diagnostic = false;  ///< Rounding may change it: the path of an iteration, a choice among near ties.
+    bool open_ended = false;  ///< Its length is known only at the end; `shape[0]` is 0.
+    bool diagnostic = false;  ///< Sensitive to rounding, as a convergence history is: not compared.
 
     bool scalar = false;  ///< Its shape is {1}, and the file stores it without a dimension.
 
-    /// Of values that may all vanish by symmetry: the size against which their errors count.
+    /// For values that may all vanish by symmetry: the scale against which their errors are measured.
     double magnitude = 0;
-    std::string magnitude_from;  ///< Or the dataset whose largest value is that size.
+    std::string magnitude_from;  ///< Or the dataset whose largest value is that scale.
 
-    /// Of one that is filled tile by tile: the dataset, declared before it, that has a 1 for each finished tile. Its
-    /// own count stays 0 until all are.
+    /// For a dataset that is filled tile by tile: an earlier dataset that holds 1 for each finished tile. The count of
+    /// valid entries stays 0 until all tiles are done.
     std::string mask;
 
     std::vector<Heading> headings;
@@ -51,7 +51,7 @@ struct Dataset {
     [[nodiscard]] std::size_t entry_size() const { return count_of(std::span(shape).subspan(1)); }
 };
 
-/// All that a run needs to go on, as named parts.
+// LEGACY-BEGIN
 class Checkpoint {
 public:
     std::map<std::string, Bytes> parts;
@@ -77,24 +77,24 @@ public:
         return found->second;
     }
 };
+// LEGACY-END
 
-/// Consecutive elements of a dataset, from the `first` in C order on.
+/// Consecutive elements of a dataset, starting at element `first` in C order.
 struct DatasetPart {
     std::size_t first;
     std::span<const std::byte> values;
 };
 
-/// Reads a dataset's values, from the element `first` on.
+/// Reads a dataset's values, starting at element `first`.
 using ReadValues = std::function<void(const Dataset& dataset, std::size_t first, std::span<std::byte> values)>;
 
-/// Writes a new result, with what it needs from the one before.
+/// Writes a new result, copying what it needs from the earlier one.
 using Refill = std::function<void(const ReadValues& earlier)>;
 
-/// Where a solver puts what it makes, and how it hears of the world. Solvers read no file and print nothing.
+/// Where a solver puts its results, notes and warnings. Solvers read no file and print nothing.
+/// An entry of a dataset is one index of its first dimension, such as a row or a frame.
 class Sink {
 public:
-    enum class Request : std::uint8_t { go_on, checkpoint, checkpoint_and_stop };
-
     Sink() = default;
     virtual ~Sink() = default;
     Sink(const Sink&) = delete;
@@ -103,54 +103,51 @@ public:
     /// `first` counts elements in C order. Nothing written is valid until it is committed.
     virtual void write(const std::string& dataset, std::size_t first, std::span<const std::byte> values) = 0;
 
-    /// The same for many parts that do not overlap, which several threads may then copy.
+    /// The same for many parts that do not overlap, so that several threads can copy them.
     virtual void write_parts(const std::string& dataset, std::span<const DatasetPart> parts) = 0;
 
-    /// Declares this many leading entries valid.
+    /// Declares the first `entries` entries valid.
     virtual void commit(const std::string& dataset, std::size_t entries) = 0;
 
-    /// What has been written to a dataset of known size, also before the run was resumed.
+    /// Reads back what was written to a dataset of fixed size, also before the run was resumed.
     virtual void read(const std::string& dataset, std::size_t first, std::span<std::byte> values) = 0;
 
-    /// The solver goes on as that of `Problem::revised(revision)`, whose datasets take the place of these. `fill`
-    /// writes and commits what is to be kept, and `checkpoint` then gives the state on the new grid, if one is wanted.
-    virtual void revise(const std::vector<double>& revision, const Refill& fill,
-                        const std::function<Checkpoint()>& checkpoint) = 0;
-
+    /// A note that is already there is not repeated.
     virtual void note(const std::string& text) = 0;
 
-    /// Only for a true finding about the user's model or data, which leaves the computation right.
+    /// Only for something about the user's model or data that leaves the computation correct. Whatever would make the
+    /// result wrong is a `Violation`.
     virtual void warn(const std::string& text) = 0;
 
-    /// Throws ProjectError, unless the project accepts the check. Then it is recorded, and the solver goes on.
+    /// Throws ProjectError, unless the project accepts the check. Then it is recorded, and the solver continues.
     virtual void stop_unless_accepted(const Violation& violation) = 0;
 
-    virtual void progress(double fraction, const std::string& activity) = 0;
-
-    /// The time from now on counts under this name.
+    /// For `--verbose`: the time from now on is counted under this name.
     virtual void begin_stage(const std::string& name) = 0;
 
-    /// Says that most of the work was done there, although the target has a stream.
+    /// Records the CPU as the run's backend, for a problem that turns out to have no work for its GPU.
     virtual void credit_cpu() = 0;
 
-    /// A picture is the state of this moment, for live views. It is not stored.
-    [[nodiscard]] virtual bool is_watched() const = 0;
-    virtual bool wants_picture() = 0;
+    /// A picture is the current state, for live views; see `Solver::show`. It is not stored.
     virtual void picture(const std::string& name, Array values) = 0;
 
-    /// To be asked a few times a second, between steps.
+    // LEGACY-BEGIN
+    enum class Request : std::uint8_t { go_on, checkpoint, checkpoint_and_stop };
+    virtual void progress(double fraction, const std::string& activity) = 0;
+    [[nodiscard]] virtual bool is_watched() const = 0;
+    virtual bool wants_picture() = 0;
     virtual Request poll() = 0;
     virtual void keep(Checkpoint checkpoint) = 0;
 
-    /// Polls, and keeps what `checkpoint()` gives if one is wanted. Returns false if the solver is to stop.
     template <class Make>
     bool may_go_on(Make checkpoint) {
         const Request request = poll();
         if (request != Request::go_on) keep(checkpoint());
         return request != Request::checkpoint_and_stop;
     }
+    // LEGACY-END
 
-    /// Writes entry number `entry` whole, and commits up to it.
+    /// Writes entry number `entry`, and commits up to and including it.
     template <class T>
     void append(const std::string& dataset, std::size_t entry, const std::vector<T>& values) {
         static_assert(!std::is_same_v<T, std::byte>,
@@ -165,7 +162,7 @@ public:
         commit(dataset, entry + 1);
     }
 
-    /// Writes and commits a whole dataset, of which an entry takes this many of the values.
+    /// Writes and commits a whole dataset, with `values_an_entry` values in each entry.
     template <class T>
     void publish(const std::string& dataset, const std::vector<T>& values, std::size_t values_an_entry = 1) {
         write(dataset, 0, std::as_bytes(std::span(values)));

@@ -26,9 +26,10 @@ void write_checkpoint(const std::filesystem::path& result, const std::string& fi
     nlohmann::json header{{"fingerprint", fingerprint}, {"counts", run.counts},
                           {"notes", run.notes},         {"seconds", run.compute_seconds},
                           {"revision", run.revision},   {"accepted", run.accepted.entries()}};
+    header["state"] = nlohmann::json::array();
     std::vector<std::string_view> pieces{"", "\n"};
-    for (const auto& [name, bytes] : run.solver.parts) {
-        header["parts"].push_back({{"name", name}, {"bytes", bytes.size()}, {"sha256", sha256(as_text(bytes))}});
+    for (const Bytes& bytes : run.solver) {
+        header["state"].push_back({{"bytes", bytes.size()}, {"sha256", sha256(as_text(bytes))}});
         pieces.push_back(as_text(bytes));
     }
     const std::string line = header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -58,11 +59,11 @@ std::optional<SavedRun> read_checkpoint(const std::filesystem::path& result, con
                      header.at("seconds"),
                      header.value("revision", std::vector<double>()),
                      Accepted(header.value("accepted", Accepted::Entries()))};
-        for (const auto& part : header.at("parts")) {
+        for (const auto& part : header.at("state")) {
             const std::string_view piece = take(part.at("bytes"));
             if (part.at("sha256") != sha256(piece)) return std::nullopt;
             const auto bytes = std::as_bytes(std::span(piece));
-            run.solver.parts[part.at("name")].assign(bytes.begin(), bytes.end());
+            run.solver.emplace_back(bytes.begin(), bytes.end());
         }
         return run;
     } catch (const std::system_error&) {

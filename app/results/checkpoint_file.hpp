@@ -2,12 +2,13 @@
 
 #include "app/results/accepted.hpp"
 #include "app/results/result_file.hpp"
+#include "models/archive.hpp"
 
 namespace orrery {
 
 /// A solver's checkpoint with the state of the result at that moment.
 struct SavedRun {
-    Checkpoint solver;
+    SavedState solver;
     Counts counts;
     std::vector<std::string> notes;
     double compute_seconds = 0;

@@ -22,7 +22,7 @@ void require_within(const Dataset& dataset, const DatasetPart& part) {
 void Outlets::begin(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> file, bool keeps) {
     datasets_ = std::move(datasets);
     counts_.clear();
-    upheld_.clear();
+    minimum_counts_.clear();
     file_ = file.get();
     keeper_ = std::move(file);
     if (!keeper_ && keeps) keeper_ = std::make_unique<MemoryResult>();
@@ -83,14 +83,14 @@ void Outlets::write_parts(const std::string& name, std::span<const DatasetPart> 
 
 void Outlets::commit(const std::string& name, std::size_t entries) {
     const Dataset& dataset = dataset_named(datasets_, name);
-    if (keeper_) keeper_->commit(dataset, std::max(entries, upheld_[name]));
+    if (keeper_) keeper_->commit(dataset, std::max(entries, minimum_counts_[name]));
     counts_[name] = entries;
     if (is_refilling_) return;
     for (Watcher* watcher : watchers_) watcher->commit(dataset, entries);
 }
 
-void Outlets::uphold(Counts least) {
-    for (const auto& [name, entries] : std::exchange(upheld_, std::move(least))) {
+void Outlets::set_minimum_counts(Counts least) {
+    for (const auto& [name, entries] : std::exchange(minimum_counts_, std::move(least))) {
         if (entries > counts_[name]) commit(name, counts_[name]);
     }
 }

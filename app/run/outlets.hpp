@@ -24,7 +24,7 @@ public:
 
     /// From now on the file counts no less than this, which a checkpoint relies on. A solver that does some work again
     /// commits less for a while, and a kill must not leave that.
-    void uphold(Counts least);
+    void set_minimum_counts(Counts least);
 
     [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
     [[nodiscard]] const Counts& counts() const { return counts_; }
@@ -41,7 +41,7 @@ private:
     std::unique_ptr<Watcher> keeper_;  ///< The file, or the memory that stands for it.
     ResultFile* file_ = nullptr;
     std::vector<Dataset> datasets_;
-    Counts counts_, upheld_;
+    Counts counts_, minimum_counts_;
     bool is_refilling_ = false;
 };
 

@@ -108,11 +108,9 @@ Target Plan::target_on(const DeviceInfo& device, const ComputeOptions& options) 
     return {.precision = options.precision,
             .seed = options.seed,
             .workgroup = options.workgroup > 0 ? options.workgroup : measured.workgroup,
-            .is_automatic = options.backend == "auto",
             .uses_vendor_library = device.backend != "cpu" &&
                                    options.vendor_libraries.value_or(measured.vendor_is_faster) &&
-                                   open_device(device).has_library(demand.vendor_library),
-            .why_cpu = choice.reason};
+                                   open_device(device).has_library(demand.vendor_library)};
 }
 
 double Plan::memory_bytes() const {

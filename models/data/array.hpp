@@ -31,7 +31,7 @@ constexpr ElementType complex_element(Precision precision) {
 
 std::size_t count_of(std::span<const std::size_t> shape);
 
-/// Numbers on the host, in C order.
+/// An n-dimensional array in host memory, in C order.
 struct Array {
     ElementType element = ElementType::float64;
     Shape shape{0};

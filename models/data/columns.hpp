@@ -8,8 +8,8 @@
 
 #include "models/data/array.hpp"
 
-/// What a key wants of a table, and what it is told of the one that it gets. The reader does all choosing and
-/// converting.
+/// The columns that a data key expects of a table, and the metadata of those that it gets. The reader selects and
+/// converts them.
 namespace orrery {
 
 struct WantedColumn {
@@ -19,15 +19,15 @@ struct WantedColumn {
         label,  ///< Whole numbers, or text, which the model gets as numbers from 0 by first appearance.
     };
 
-    std::string name;  ///< Empty: whichever column the named ones leave.
+    std::string name;  ///< Empty: any column that no named one takes.
 
-    /// What bare numbers are in, and the model gets. Numbers with another unit are converted to it. "1" is a pure
-    /// number. Without one the numbers stay as they are.
+    /// The unit that the model gets, and that numbers without one are assumed to have. Others are converted to it. "1"
+    /// means dimensionless. If empty, nothing is converted.
     std::string unit;
 
     Type type = Type::number;
     std::vector<std::string> synonyms;
-    bool zero_if_absent = false;  ///< Only for the last.
+    bool zero_if_absent = false;  ///< Only for the last column.
 };
 
 /// With the type and the synonyms that the name has in docs/data.md.
@@ -37,21 +37,21 @@ WantedColumn column_named(const std::string& name, std::string unit = "");
 const std::vector<std::string>& usual_column_names();
 
 struct WantedColumns {
-    /// The lists of columns that it takes, the longest first. None: a matrix, whose columns are all alike.
+    /// The accepted lists of columns, longest first. Empty for a matrix, whose columns are all alike.
     std::vector<std::vector<WantedColumn>> forms;
 
-    bool or_matrix = false;  ///< Of a single column: failing that a matrix, all of whose columns are like it.
+    bool or_matrix = false;  ///< With a single wanted column: a matrix of such columns is accepted too.
 
-    /// Where position decides, any of the usual names in another's place is refused, and not only a wanted one.
+    /// When columns are matched by position, refuse any well-known name in the wrong place, not only a wanted one.
     bool is_strict = false;
 
-    /// Where names decide, these may not be left over. Each comes with what the user is to do about it.
+    /// When columns are matched by name, refuse a table in which one of these is unused. Each has a hint.
     std::vector<std::pair<WantedColumn, std::string>> not_left_over;
 
-    bool with_times = false;       ///< The table's only other column of time stamps is wanted too.
-    bool with_row_labels = false;  ///< And so is the index or the first column of text that a matrix sets aside.
+    bool with_times = false;       ///< Also read the remaining column of time stamps, if there is exactly one.
+    bool with_row_labels = false;  ///< Also read a matrix's row labels: its index or first text column.
 
-    /// A label for each row, if another key has them. Times of day cross midnight for each label on its own.
+    /// A label for each row, if another key has them. Times of day are unwrapped at midnight separately for each label.
     std::shared_ptr<const Array> row_groups;
 
     [[nodiscard]] bool is_one_column() const { return forms.size() == 1 && forms[0].size() == 1 && !or_matrix; }
@@ -65,13 +65,13 @@ inline WantedColumns one_column(WantedColumn column = {}) {
 struct ColumnInfo {
     std::string name;  ///< Its heading, without the unit.
 
-    /// Empty for bare numbers. Where the key declares a unit, that in which they came; else that in which they are.
+    /// The file's unit, or empty if it gave none. The numbers are still in it unless the key declares a unit.
     std::string unit;
 
     bool is_date = false;  ///< The numbers are seconds since 1970, in UTC.
-    bool is_text = false;  ///< They only stand for the labels.
+    bool is_text = false;  ///< The numbers are only codes for the labels.
 
-    std::map<double, std::string> labels;  ///< As they were written, where that is not just the number.
+    std::map<double, std::string> labels;  ///< The original text, where it differs from the number.
 
     [[nodiscard]] std::string label(double number) const;
 };
@@ -82,9 +82,9 @@ struct DataInfo {
     std::vector<std::string> row_labels;  ///< See `with_row_labels`.
     std::vector<double> times;            ///< See `with_times`.
     ColumnInfo of_times;
-    std::optional<double> sample_rate;  ///< Of a sound file, in Hz.
+    std::optional<double> sample_rate;  ///< In Hz, for a sound file.
 
-    /// A blank one if nothing is known of it.
+    /// Empty if nothing is known about that column.
     [[nodiscard]] const ColumnInfo& column(std::size_t index) const;
 };
 

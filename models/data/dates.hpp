@@ -27,10 +27,10 @@ struct Date {
 /// To the nearest microsecond. Nothing outside the years 1 to 9999.
 std::optional<Date> date_at(double seconds);
 
-/// The decimals of a second that show all of these times: 0, 3 or 6.
+/// The number of decimals of a second that these times need: 0, 3 or 6.
 int date_decimals(std::span<const double> seconds);
 
-/// As in "2026-03-02 14:30:00", with more decimals if it needs them. What is no date stays a number.
+/// As in "2026-03-02 14:30:00", with more decimals if it needs them. A time out of range is printed as a number.
 std::string format_date(double seconds, int least_decimals = 0);
 
 /// The same in ISO 8601, as in "2026-03-02T14:30:00Z".

@@ -11,11 +11,11 @@ namespace orrery {
 /// Turns a column of labels into numbers.
 class LabelCoder {
 public:
-    /// From 0, by first appearance.
+    /// Numbers labels from 0, in order of first appearance.
     double code(std::string_view label);
 
-    /// Labels count as numbers only if all are whole, and no two spellings but `7` and `7.0` are the same double. Then
-    /// this gives the number for each code, and else nothing. Fills in `is_text` and `labels`.
+    /// If all labels are whole numbers, and distinct as doubles (`7` and `7.0` count as one label), returns the number
+    /// for each code. Otherwise returns nothing. Fills in `is_text` and `labels`.
     std::vector<double> finish(ColumnInfo& info) const;
 
 private:

@@ -4,13 +4,13 @@
 
 #include "models/data/array.hpp"
 
-/// Regular parts of arrays.
+/// Strided selections of arrays, like HDF5's hyperslabs.
 namespace orrery {
 
 struct Slice {
     std::size_t first = 0, count = 1, step = 1;
 
-    [[nodiscard]] std::size_t at(std::size_t turn) const { return first + turn * step; }
+    [[nodiscard]] std::size_t at(std::size_t index) const { return first + index * step; }
     bool operator==(const Slice&) const = default;
 };
 
@@ -19,17 +19,17 @@ using Slab = std::vector<Slice>;
 
 Slab whole(const Shape& shape);
 
-/// `rest`, at these indices of the dimensions before it.
+/// The slab with these indices in its leading dimensions, and `rest` in the others.
 Slab within(const std::vector<std::size_t>& leading, const Slab& rest);
 
 Shape shape_of(const Slab& slab);
 bool lies_within(const Slab& slab, const Shape& shape);
 Array sliced(const Array& array, const Slab& slab);
 
-/// Those dimensions must have the extent 1.
+/// Drops the leading dimensions, which must have the extent 1.
 Array without_leading(Array array, std::size_t dimensions);
 
-/// Joins `block(index, the rest of the slab)` for each index into the slab's `leading` dimensions.
+/// Concatenates `block(index, the rest of the slab)` for each index into the slab's `leading` dimensions.
 Array stacked(ElementType element, const Slab& slab, std::size_t leading,
               const std::function<Array(std::span<const std::size_t>, const Slab&)>& block);
 

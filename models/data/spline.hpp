@@ -5,7 +5,7 @@
 
 namespace orrery {
 
-/// Which of the intervals between the rising points holds `at`, or is nearest to it.
+/// The index of the interval between the ascending points that contains `at`, or is nearest to it.
 std::size_t interval_of(const std::vector<double>& points, double at);
 
 /// A value with its first two derivatives.

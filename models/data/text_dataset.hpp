@@ -3,11 +3,11 @@
 #include "compute/base/text.hpp"
 #include "models/views/presentation.hpp"
 
-/// A dataset of words is one of int64 whose last dimension holds the bytes of each, filled up with zeros. A file stores
+/// A text dataset is an int64 one whose last dimension holds the bytes of each string, padded with zeros. A file stores
 /// it as strings of fixed length, without that dimension.
 ///
-/// It labels a dimension of another dataset as its scale, and a selector as one of its axes. In a table, a column that
-/// has its name holds indices into it.
+/// It can label a dimension of another dataset (as its scale) or a selector (as one of its axes). A table column of the
+/// same name holds indices into it.
 namespace orrery {
 
 constexpr std::string_view text_units = "text";
@@ -24,7 +24,7 @@ inline Dataset text_dataset(std::string name, Shape shape, std::size_t most_byte
             .units = std::string(text_units)};
 }
 
-/// One entry of such a dataset. A text that is too long is cut.
+/// One entry of such a dataset. Text that is too long is abridged.
 inline Array text_entry(const Dataset& dataset, std::string_view text) {
     Array entry(ElementType::int64, {dataset.shape.back()});
     const std::string kept =
@@ -38,16 +38,16 @@ inline std::string text_in(const Array& entry) {
     return std::string(all.substr(0, all.find('\0')));
 }
 
-/// A list that is wide enough for the longest.
+/// A one-dimensional text dataset, wide enough for the longest label.
 Dataset label_dataset(std::string name, const std::vector<std::string>& labels);
 
-/// Writes and commits all of such a list.
+/// Writes and commits a whole `label_dataset`.
 void publish_labels(Sink& sink, const std::string& name, const std::vector<std::string>& labels);
 
-/// Null unless there is such a list of that name.
+/// Null unless there is a `label_dataset` of that name.
 const Dataset* find_labels(const std::vector<Dataset>& datasets, std::string_view name);
 
-/// Whatever its count says.
+/// Ignores how many entries have been committed.
 std::vector<std::string> read_labels(const ResultReader& result, const Dataset& list, const Slice& part);
 
 }  // namespace orrery

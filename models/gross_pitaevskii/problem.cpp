@@ -5,9 +5,10 @@
 #include <mutex>
 
 #include "models/gross_pitaevskii/checks/examine.hpp"
+#include "models/gross_pitaevskii/checks/grid_guard.hpp"
 #include "models/gross_pitaevskii/checks/refinements.hpp"
-#include "models/gross_pitaevskii/driver.hpp"
 #include "models/gross_pitaevskii/results/outputs.hpp"
+#include "models/gross_pitaevskii/solver.hpp"
 #include "models/gross_pitaevskii/stepping/ensemble.hpp"
 
 namespace orrery::gp {
@@ -59,10 +60,8 @@ public:
         return datasets_of(setup_, precision);
     }
 
-    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
-        GridGuard guard(setup_, fit(), revision_.collapses, sink);
-        guard.replace_state(fit().initial, true);
-        return drive(setup_, target, guard, sink, resume);
+    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
+        return gp::make_solver(setup_, fit(), revision_.collapses, target, sink);
     }
 
     [[nodiscard]] std::vector<double> revision() const override {
@@ -70,8 +69,7 @@ public:
     }
 
     [[nodiscard]] std::unique_ptr<Problem> revised(const std::vector<double>& revision) const override {
-        if (revision.size() != this->revision().size())
-            throw RunError("the checkpoint does not fit the project; start again with --force");
+        if (revision.size() != this->revision().size()) reject_checkpoint();
         if (!setup_.is_planned) return nullptr;
         return std::make_unique<GpProblem>(keys_, parameters_, Revision::from(revision));
     }

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include "compute/cpu/threads.hpp"
-#include "models/pulse/driver.hpp"
 #include "models/pulse/engine/batch.hpp"
 #include "models/pulse/grid/input_fit.hpp"
 #include "models/pulse/refinements.hpp"
 #include "models/pulse/results/recorder.hpp"
+#include "models/pulse/solver.hpp"
 #include "models/pulse/stepping/step_monitor.hpp"
 #include "models/pulse/validity/examination.hpp"
 
@@ -70,8 +70,8 @@ public:
         return declare_datasets(*setup_, plan_.grid(), precision);
     }
 
-    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
-        return drive(*setup_, plan_, target, sink, resume);
+    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
+        return pulse::make_solver(*setup_, plan_, target, sink);
     }
 
     [[nodiscard]] std::vector<double> revision() const override { return plan_.revision(); }

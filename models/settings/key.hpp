@@ -18,7 +18,7 @@ struct Key {
     /// An `index` is an integer or a word, and is bound as text.
     enum class Type : std::uint8_t { boolean, integer, number, text, choice, formula, data, table, index };
 
-    /// How many of its type the key takes.
+    /// How many values the key takes.
     enum class Form : std::uint8_t {
         one,
         list,
@@ -42,37 +42,37 @@ struct Key {
     std::string group;      ///< The section of the form.
     bool advanced = false;  ///< The form shows it only when it is given, or on request.
 
-    bool paragraphs = false;  ///< A text for which the form has several lines.
+    bool paragraphs = false;  ///< Multi-line text.
 
-    /// Of a text that is source code, as in "GLSL". It also takes `{ file = … }`.
+    /// For source code, as in "GLSL". Such a key also takes `{ file = … }`.
     std::string language;
 
     Value fallback;           ///< The default, where it is a plain value.
-    std::string when_absent;  ///< Otherwise, in words.
+    std::string when_absent;  ///< Otherwise, a description of the default.
     bool required = false;
 
     std::string unit;                                   ///< In SI. Without one, a number with a unit is an error.
-    std::function<std::string(std::size_t)> item_unit;  ///< Of a list whose items differ in that.
-    bool any_unit = false;  ///< Of a formula whose names and dimension only the model knows. It checks `Setting::unit`.
+    std::function<std::string(std::size_t)> item_unit;  ///< For a list whose items have different units.
+    bool any_unit = false;  ///< For a formula whose dimension only the model knows. See `Setting::unit`.
     double least = -unbounded, most = unbounded;
     bool positive = false, or_infinite = false;
     std::vector<std::string> choices;
-    std::string variables;  ///< Of a formula, in words.
+    std::string variables;  ///< The variables that a formula may use, for the help text.
 
     bool or_data = false;   ///< A formula key that also takes `{ file = … }`.
     bool or_false = false;  ///< A data key that also takes `false`.
-    WantedColumns columns;  ///< Of data. A formula key that has some also takes a list of rows.
+    WantedColumns columns;  ///< For data. A formula key with columns also takes a list of rows.
 
-    /// In place of `columns`, where they depend on the other keys of its table. Of those that also have this, the later
-    /// ones tell only whether they are given.
+    /// Replaces `columns` if they depend on sibling keys. Later siblings that also have this are not bound yet: only
+    /// their `given` is valid.
     std::function<WantedColumns(const Setting& table, const Scope& parameters)> columns_from;
 
-    std::string last_frame_of;  ///< Of an HDF5 dataset with this path only the last valid frame is read.
+    std::string last_frame_of;  ///< From the HDF5 dataset with this path, read only the last valid frame.
 
     Condition only_when;
-    std::vector<Key> members;  ///< Of a table, or of the table that a choice also takes.
+    std::vector<Key> members;  ///< Of a table, or of the table that may replace a choice.
 
-    /// Of a list of tables: the members that tell its items apart, and the TOML of one that the user adds.
+    /// For a list of tables: the members that the form shows as an item's title, and the TOML of a new item.
     std::vector<std::string> summary;
     std::string new_item = "{}";
 

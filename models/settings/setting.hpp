@@ -11,8 +11,8 @@
 
 namespace orrery {
 
-/// A value that has met its Key: typed, in range, in SI, with its defaults and its data, and knowing where it was
-/// written. Every declared member of a table is present, if only as an absent value.
+/// A value validated against its Key: typed, in range, in SI, with defaults filled in, data loaded, and its place in
+/// the project. Every declared member of a table is present, if only as an absent value.
 struct Setting {
     using Data = std::shared_ptr<const Array>;  ///< float64 or complex128.
 
@@ -22,12 +22,12 @@ struct Setting {
     bool is_list = false;
     std::variant<std::monostate, bool, std::int64_t, double, std::string, Formula, Data> content;
     std::vector<Setting> items;  ///< Of a list or a table.
-    double unit_factor = 1;      ///< Of the unit that followed a formula.
+    double unit_factor = 1;      ///< To SI, for the unit that followed a formula.
     std::string unit;            ///< That unit, as it was written.
-    std::string file;            ///< From which the data came.
+    std::string file;            ///< The file that the data came from.
     std::shared_ptr<const DataInfo> data_info;
-    bool uses_angle = false;  ///< A formula that has a parameter with the unit of an angle in it.
-    int first_line = 0;       ///< Of source code that stands line by line in the project.
+    bool uses_angle = false;  ///< The formula uses a parameter that has an angle unit.
+    int first_line = 0;       ///< Where inline source code starts in the project file.
 
     [[nodiscard]] const Setting& operator[](std::string_view member) const;
     [[nodiscard]] bool has_value() const { return is_list || content.index() != 0; }
@@ -47,22 +47,22 @@ struct Setting {
     /// The names, units and labels of data, as far as they came with any.
     [[nodiscard]] const DataInfo& info() const;
 
-    /// Of data, in C order. Refuses complex ones.
+    /// The data, in C order. Throws InputError if they are complex.
     [[nodiscard]] std::span<const double> reals() const;
 
-    /// The formula, with its errors placed here.
+    /// The formula as a graph. Errors point to this setting.
     [[nodiscard]] Typed lower(const Scope& scope) const;
 
     [[noreturn]] void refuse(const std::string& cause, const std::string& hint, const Fix& fix = {}) const;
 };
 
-/// Numbers, and what else their source told. That may be null.
+/// Numbers and their metadata, which may be null.
 struct LabelledData {
     Setting::Data values;
     std::shared_ptr<const DataInfo> info;
 };
 
-/// The parameters that were given the unit of an angle, as true, and those that are computed from any, as false.
+/// True for parameters that were given an angle unit, and false for those that are computed from one.
 using AngleParameters = std::map<std::string, bool>;
 
 /// What `bind` needs besides declarations and values.
@@ -73,13 +73,13 @@ struct BindContext {
     /// Reads a path or a `{ file = … }` table.
     std::function<LabelledData(const Value& source, const Key& key, const Place& place)> read_data;
 
-    /// Sets the text of source code, and where it stands, from a string or such a table.
+    /// Sets source code and its location, from a string or such a table.
     std::function<void(const Value& source, Setting& setting)> read_source;
 
     AngleParameters angles;
 };
 
-/// Checks `value` against `key`. `place` is the value's, or for an absent one that of the table which lacks it.
+/// Checks `value` against `key`. For an absent value, `place` is that of the enclosing table.
 Setting bind(const Key& key, const Value& value, const Place& place, const BindContext& context);
 
 /// Whether, for this key, the value is a path or a `{ file = … }` table.

@@ -8,13 +8,13 @@
 
 namespace orrery {
 
-/// What a project says, before any key's meaning is applied.
+/// A parsed TOML value, before it is checked against any key.
 struct Value {
     struct Entry;
     using List = std::vector<Value>;
     using Table = std::vector<Entry>;  ///< In the order of the text.
 
-    /// The line of a value that a flag has set.
+    /// The `line` of a value that a command-line flag has set.
     static constexpr int from_command_line = -1;
 
     std::variant<std::monostate, bool, std::int64_t, double, std::string, List, Table> content;

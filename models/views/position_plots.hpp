@@ -7,7 +7,7 @@ namespace orrery {
 
 constexpr const char *picked_colour = "#ff2d95", *grey_colour = "#888888";
 
-/// Those of Okabe and Ito, as in all charts. `opacity` is two hexadecimal digits.
+/// The Okabe-Ito palette that all charts use. `opacity` is two hexadecimal digits.
 std::string colour_in_turn(std::size_t turn, const std::string& opacity = "");
 constexpr std::size_t colours_in_turn = 8;
 

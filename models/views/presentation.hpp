@@ -12,7 +12,7 @@
 
 namespace orrery {
 
-/// In place of a frame's number: the state of this moment if the solver has sent a picture, else the newest frame.
+/// As a frame number: the solver's latest picture if it has sent one, and otherwise the newest frame.
 constexpr std::size_t live_frame = std::numeric_limits<std::size_t>::max();
 
 /// What a model's derived datasets may read of a result. Reads throw InputError.
@@ -26,13 +26,13 @@ public:
     /// Null if the result has none of that name.
     [[nodiscard]] virtual const Dataset* find(std::string_view name) const = 0;
 
-    /// Its shape, as far as it is valid.
+    /// The shape of its valid entries.
     [[nodiscard]] virtual Shape shape(const std::string& name) const = 0;
 
     /// The slab must lie within `shape(name)`, but may start at `live_frame` along the frames.
     [[nodiscard]] virtual Array read(const std::string& name, const Slab& slab) const = 0;
 
-    /// Of a stored dataset, whatever its count says and whatever is derived under its name.
+    /// Reads a stored dataset, ignoring its count of valid entries and any derived dataset of the same name.
     [[nodiscard]] virtual Array read_as_stored(const std::string& name, const Slab& slab) const = 0;
 
     /// Null if the solver has sent none.
@@ -41,18 +41,18 @@ public:
     [[nodiscard]] Array read_all(const std::string& name) const { return read(name, whole(shape(name))); }
 };
 
-/// What a view throws while the run has not yet made its data.
+/// Thrown by a view whose data the run has not produced yet.
 struct NothingYet : InputError {
     explicit NothingYet(const std::string& name)
         : InputError("there is nothing in `" + name + "` yet", "It is filled as the project runs.") {}
 };
 
-/// What a view says of data. Either may be empty.
+/// Text that a view shows with its data. Either may be empty.
 struct Words {
     std::string caption, legend;
 };
 
-/// A dataset that is computed from a result as it is looked at. One of its extents may be 0: that varies, and is
+/// A dataset that is computed from a result on demand. One extent may be 0, for a dimension of varying length that is
 /// always read whole.
 struct Derived {
     Dataset dataset;
@@ -65,20 +65,20 @@ struct Derived {
 struct Selector {
     std::string name;
     std::size_t count = 1;
-    std::string summary;            ///< If there is one, it names index `count`, with which the views start.
-    std::size_t counts_from = 0;    ///< As the user sees it.
+    std::string summary;            ///< If set, names an extra index, `count`, where the views start.
+    std::size_t counts_from = 0;    ///< The number shown for index 0.
     std::vector<std::string> axes;  ///< A click in a chart along one of these datasets picks the index under it.
-    std::size_t start = 0;          ///< Where there is no summary.
+    std::size_t start = 0;          ///< The initial index, if there is no summary.
 
     /// A click in a map with one of these axes picks the index that the other dataset has at that place. A click on a
     /// point picks the one in its column of this selector's name.
     std::map<std::string, std::string> lookups;
 };
 
-/// A picked row whose `column` holds an index into the dataset `axis` zooms the views of a link to there.
+/// Picking a table row whose `column` holds an index into the dataset `axis` zooms the linked views to that place.
 struct RowZoom {
     std::string link, column;
-    std::size_t length = 0;  ///< Of what the row tells of, in such indices.
+    std::size_t length = 0;  ///< Of the range to show, in such indices.
     std::string axis;
 };
 
@@ -92,17 +92,17 @@ struct Presentation {
     /// A first dimension with the scale `frames` lies along the timeline, at the values of `frame_time`.
     std::string frames, frame_time;
 
-    /// What a picked row may name a frame by, and the dataset that holds that for each frame.
+    /// The table columns that identify a frame, each with the dataset that holds that value for every frame.
     std::map<std::string, std::string> frame_keys;
 
-    /// How a view of a dataset is tied to the timeline and the selectors, unless the default views tell.
+    /// How a view of a dataset is tied to the timeline and the selectors, if no default view shows it.
     std::map<std::string, std::vector<std::string>> indices;
 
     /// Names for the last dimension of some datasets, and symbols for others.
     std::map<std::string, std::vector<std::string>> columns;
     std::map<std::string, std::string> symbols;
 
-    /// For views that crop: the part of an axis where there is something to see, if the model can tell.
+    /// For views that crop: the part of an axis where the data are not negligible, if the model knows it.
     std::function<std::optional<Slice>(const ResultReader&, const std::string& axis)> occupied;
 };
 
@@ -111,13 +111,13 @@ const Dataset& dataset_named(const std::vector<Dataset>& datasets, const std::st
 
 bool has_dataset(const std::vector<Dataset>& datasets, const std::string& name);
 
-/// A choice of a stored project, or `otherwise` if it has none there.
+/// The value of a choice key in a stored project, or `otherwise` if it is not set.
 std::string choice_in(const Value& setup, const std::vector<std::string>& path, const std::string& otherwise);
 
 /// Empty until it has been written.
 std::vector<double> values_of(const ResultReader& result, const std::string& name);
 
-/// The part that a slab asks of rows that have been made for its leading indices.
+/// Applies the last two slices of the slab to a table that was computed for its leading indices.
 Array rows_within(const std::vector<double>& cells, std::size_t columns, const Slab& slab);
 
 /// A dataset whose last two dimensions are a table of points, of varying length. `make` gets the indices before them.

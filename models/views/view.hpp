@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-/// What the window draws. It knows layers, and no model. `app/views/view_keys.cpp` explains each member.
+/// What the window draws, described without reference to any model. `app/views/view_keys.cpp` explains each member.
 namespace orrery {
 
 enum class Scale : std::uint8_t { linear, log, db };
@@ -68,7 +68,7 @@ struct View {
     bool operator==(const View&) const = default;
 };
 
-/// The kind of view in which such a layer is at home.
+/// The default kind of view for such a layer.
 constexpr View::Kind home_of(Layer::Type type) {
     if (type <= Layer::Type::region) return View::Kind::chart;
     if (type <= Layer::Type::contours) return View::Kind::map;

@@ -200,7 +200,7 @@ TEST_F(Devices, ShortOfMemoryBatchesShrinkAndInTheEndTheCpuTakesOver) {
     }
     {
         const Variable taken_by_another("STAND_IN_ROOM", "100000");
-        EXPECT_THAT(run({"--backend", "cuda"}), AllOf(HasSubstr("ran short of memory"), HasSubstr("complete in")));
+        EXPECT_THAT(run({"--backend", "cuda"}), AllOf(HasSubstr("ran out of memory"), HasSubstr("complete in")));
         EXPECT_LT(error(), 1e-9);
     }
     const Variable hardly_any("STAND_IN_ROOM", "1000");

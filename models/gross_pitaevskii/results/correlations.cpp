@@ -16,7 +16,7 @@ Correlations::Correlations(std::size_t components, std::vector<std::uint32_t> pl
       sums_(components * places_.size() * places_.size() * moments) {}
 
 void Correlations::add(const Target& target, Grid& grid, const Field& field, std::size_t trajectories) {
-    if (target.stream == nullptr) add_on_cpu(grid, field, trajectories);
+    if (target.is_cpu()) add_on_cpu(grid, field, trajectories);
     grid.submit();
     for (const FieldPart& part : field->parts()) {
         if (part.first < trajectories) add_on_device(grid, part, std::min(part.count, trajectories - part.first));

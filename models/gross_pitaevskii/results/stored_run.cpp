@@ -7,8 +7,8 @@
 
 #include "compute/grid/grid.hpp"
 #include "compute/system/machine.hpp"
-#include "models/gross_pitaevskii/driver.hpp"
 #include "models/gross_pitaevskii/results/meter.hpp"
+#include "models/gross_pitaevskii/solver.hpp"
 #include "models/settings/units.hpp"
 
 namespace orrery::gp {

@@ -108,8 +108,8 @@ std::vector<Vortex> find_vortices(const Setup& setup, const Target& target, Grid
     const Box& box = setup.box;
     std::vector<double> least_density;
     for (const double peak : peak_densities) least_density.push_back(setup.vortex_threshold * peak);
-    const auto cells = target.stream == nullptr ? cells_on_cpu(box, grid, psi, least_density)
-                                                : cells_on_device(box, *target.stream, grid, psi, least_density);
+    const auto cells = target.is_cpu() ? cells_on_cpu(box, grid, psi, least_density)
+                                       : cells_on_device(box, *target.stream, grid, psi, least_density);
     const HostFunction region(setup.vortex_region.value);
     std::vector<Vortex> vortices;
     for (const Cell& cell : cells) {

@@ -10,7 +10,7 @@ namespace orrery::gp {
 namespace {
 
 std::size_t batch_size_for(const Setup& setup, const Target& target, std::size_t count) {
-    if (target.stream == nullptr) return count;
+    if (target.is_cpu()) return count;
     const Footprint bytes = footprint_of(setup, target.precision);
     const Team team(target, count);
     const auto largest_buffer = static_cast<double>(target.stream->device().limits().buffer_bytes);
@@ -87,8 +87,7 @@ void Ensemble::change(const std::function<void(const Batch&)>& work) {
 
 void Ensemble::set(std::size_t field, std::span<const std::byte> states) {
     const std::size_t bytes = grid_.trajectory_bytes(psi());
-    if (states.size() != bytes && states.size() != count_ * bytes)
-        throw RunError("the checkpoint does not fit the project; start again with --force");
+    if (states.size() != bytes && states.size() != count_ * bytes) reject_checkpoint();
     for (std::size_t first = 0; first < count_; first += states.size() / bytes) {
         if (takes_turns()) {
             std::ranges::copy(states, parked(field, {first, 1}).data());
@@ -108,15 +107,11 @@ Bytes Ensemble::first_psi() {
     return {state.begin(), state.end()};
 }
 
-void Ensemble::save(Checkpoint& checkpoint) {
+void Ensemble::visit(Archive& state) {
     for (std::size_t k = 0; k < carried_.size(); ++k) {
-        checkpoint.parts["field " + std::to_string(k)] =
-            takes_turns() ? parked_[k] : grid_.download(carried_[k], 0, count_);
+        state.through([&] { return takes_turns() ? parked_[k] : grid_.download(carried_[k], 0, count_); },
+                      [&](const Bytes& values) { set(k, values); });
     }
-}
-
-void Ensemble::restore(const Checkpoint& checkpoint) {
-    for (std::size_t k = 0; k < carried_.size(); ++k) set(k, checkpoint.part("field " + std::to_string(k)));
 }
 
 std::vector<double> Ensemble::each_of(const Batch& batch,

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "compute/grid/grid.hpp"
+#include "models/archive.hpp"
 #include "models/gross_pitaevskii/setup/setup.hpp"
 #include "models/sink.hpp"
 
@@ -37,8 +38,7 @@ public:
     void set_psi(std::span<const std::byte> states);
     Bytes first_psi();
 
-    void save(Checkpoint& checkpoint);
-    void restore(const Checkpoint& checkpoint);
+    void visit(Archive& state);
 
     /// The `per_trajectory` of a Call, from `numbers(trajectory)`.
     std::vector<double> each_of(const Batch& batch,

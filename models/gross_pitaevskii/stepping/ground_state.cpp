@@ -107,7 +107,7 @@ public:
             batch_ = batch;
             measure(ensemble_.psi());
             for (std::size_t k = 0; k < visits; ++k) {
-                const bool moved = visit(done + k < stage_.max_iterations);
+                const bool moved = iterate(done + k < stage_.max_iterations);
                 worst.resize(std::max(worst.size(), k + 1));
                 for (std::size_t m = 0; m < batch.count; ++m) worst[k] = std::max(worst[k], search(m).residual);
                 if (!moved) break;
@@ -124,15 +124,7 @@ public:
 
     void recover(std::size_t /*done*/) override { fail_as_not_finite(); }
 
-    void save(Checkpoint& checkpoint) const override {
-        normaliser_.save(checkpoint);
-        checkpoint.put("searches", searches_);
-    }
-
-    void restore(const Checkpoint& checkpoint) override {
-        normaliser_.restore(checkpoint);
-        searches_ = checkpoint.get<Search>("searches");
-    }
+    void visit(Archive& state) override { state(normaliser_, searches_); }
 
 private:
     Field& psi() { return ensemble_.psi(); }
@@ -231,7 +223,7 @@ private:
     }
 
     /// Tests for convergence and, unless all have converged, takes a step if it may. Returns whether it did.
-    bool visit(bool may_step) {
+    bool iterate(bool may_step) {
         auto overlaps = find_residuals();
         std::vector<double> perturbs(batch_.count), returns(batch_.count);
         bool any_searching = false;

@@ -49,15 +49,7 @@ public:
         for (std::size_t k = 0; k < count; k += 2) take(coarse, 2 * h_, batch);
     }
 
-    void save(Checkpoint& checkpoint) const override {
-        normaliser_.save(checkpoint);
-        checkpoint.put("chemical potentials", mu_);
-    }
-
-    void restore(const Checkpoint& checkpoint) override {
-        normaliser_.restore(checkpoint);
-        mu_ = checkpoint.get<PerComponent>("chemical potentials");
-    }
+    void visit(Archive& state) override { state(normaliser_, mu_); }
 
 private:
     void take(const Field& field, double h, const Batch& batch) {

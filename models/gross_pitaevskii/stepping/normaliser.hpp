@@ -32,8 +32,7 @@ public:
         return {values.begin(), values.begin() + components_};
     }
 
-    void save(Checkpoint& checkpoint) const { checkpoint.put("norms", targets_); }
-    void restore(const Checkpoint& checkpoint) { targets_ = checkpoint.get<PerComponent>("norms"); }
+    void visit(Archive& state) { state(targets_); }
 
 private:
     std::size_t components_;

@@ -80,12 +80,8 @@ public:
         return found == divided_.end() ? SIZE_MAX : *found;
     }
 
-    void save(Checkpoint& checkpoint) const override {
-        if (normaliser_) normaliser_->save(checkpoint);
-    }
-
-    void restore(const Checkpoint& checkpoint) override {
-        if (normaliser_) normaliser_->restore(checkpoint);
+    void visit(Archive& state) override {
+        if (normaliser_) state(*normaliser_);
     }
 
 private:

@@ -13,7 +13,7 @@ public:
     Scheme(const Scheme&) = delete;
     Scheme& operator=(const Scheme&) = delete;
 
-    /// Either this or `restore` is called first.
+    /// Called first, unless `visit` loads a checkpoint.
     virtual void begin() = 0;
 
     /// Takes step number j.
@@ -28,8 +28,7 @@ public:
     /// The first step from j on that is divided, to follow a kick or a jump.
     [[nodiscard]] virtual std::size_t next_divided(std::size_t /*j*/) const { return SIZE_MAX; }
 
-    virtual void save(Checkpoint& checkpoint) const = 0;
-    virtual void restore(const Checkpoint& checkpoint) = 0;
+    virtual void visit(Archive& state) = 0;
 };
 
 /// Which norm is held against the drift of float32.

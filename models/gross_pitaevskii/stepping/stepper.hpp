@@ -12,7 +12,7 @@ public:
     Stepper(const Stepper&) = delete;
     Stepper& operator=(const Stepper&) = delete;
 
-    /// Either this or `restore` is called first.
+    /// Called first, unless `visit` loads a checkpoint.
     virtual void begin() = 0;
 
     struct Advance {
@@ -34,8 +34,7 @@ public:
     /// False if a ground stage has run out of iterations.
     [[nodiscard]] virtual bool converged() const { return true; }
 
-    virtual void save(Checkpoint& checkpoint) const = 0;
-    virtual void restore(const Checkpoint& checkpoint) = 0;
+    virtual void visit(Archive& state) = 0;
 };
 
 std::unique_ptr<Stepper> make_timed_stepper(const Setup& setup, const Stage& stage, Ensemble& ensemble,

@@ -126,15 +126,10 @@ public:
 
     [[nodiscard]] std::size_t steps_a_row() const override { return control_.stepping.steps_a_row; }
 
-    void save(Checkpoint& checkpoint) const override {
-        checkpoint.put("control", std::vector{control_});
-        scheme_->save(checkpoint);
-    }
-
-    void restore(const Checkpoint& checkpoint) override {
-        control_ = checkpoint.get<Control>("control").at(0);
-        make_scheme();
-        scheme_->restore(checkpoint);
+    void visit(Archive& state) override {
+        state(control_);
+        if (state.is_loading()) make_scheme();
+        state(*scheme_);
     }
 
 private:

@@ -16,39 +16,46 @@ Batch::Batch(const Setup& setup, const Space& space, const Target& target) : spa
 
 std::size_t Batch::capacity() const {
     const double samples = as_real(space_.samples()), on_host = batch_bytes / (64 * samples);
-    if (target_.stream == nullptr) return std::max(static_cast<std::size_t>(on_host), cpu::thread_count());
-    const double room = as_real(std::min(target_.memory_bytes, target_.stream->device().limits().buffer_bytes));
+    if (target_.is_cpu()) return std::max(static_cast<std::size_t>(on_host), cpu::thread_count());
+    const double bytes = as_real(std::min(target_.memory_bytes, target_.stream->device().limits().buffer_bytes));
     return static_cast<std::size_t>(
-        std::max(std::min(on_host, room / (device_bytes_a_sample(target_.precision) * samples) - 1), 1.0));
+        std::max(std::min(on_host, bytes / (device_bytes_a_sample(target_.precision) * samples) - 1), 1.0));
 }
 
-void Batch::hold(std::vector<Numbers> fields) {
-    engine_.reset();
-    held_ = std::move(fields);
-    load_.shots = held_.size();
+void Batch::assign(std::vector<Numbers> modes) {
+    engines_.reset();
+    on_host_ = std::move(modes);
+    load_.shots = on_host_.size();
 }
 
-void Batch::move_to(bool device) {
-    if (engine_ && device == is_on_device_) return;
-    for (std::size_t shot = 0; engine_ && shot < load_.shots; ++shot)
-        held_.push_back(engine_->values(shot, Domain::modes));
-    engine_.reset();
-    is_on_device_ = device;
-    engine_ = device ? make_shared_engine(space_, load_, target_) : make_cpu_engine(space_, load_, target_.precision);
-    for (std::size_t shot = 0; shot < load_.shots; ++shot) engine_->put(shot, held_[shot]);
-    held_.clear();
+const Workers<Engine>& Batch::engines() {
+    if (engines_) return *engines_;
+    const Team team(target_, load_.shots);
+    engines_.emplace(team, [&](const Target& target, std::size_t member) {
+        const Team::Part shots = team.part_of(load_.shots, member);
+        Load load = load_;
+        load.shots = shots.count;
+        auto engine = target.is_gpu() ? make_device_engine(space_, load, target)
+                                      : make_cpu_engine(space_, load, target.precision);
+        for (std::size_t k = 0; k < shots.count; ++k) engine->put(k, on_host_[shots.first + k]);
+        return engine;
+    });
+    on_host_.clear();
+    return *engines_;
 }
 
-void Batch::save(Checkpoint& checkpoint) const {
-    for (std::size_t shot = 0; shot < load_.shots; ++shot)
-        checkpoint.put("shot " + std::to_string(shot), engine_ ? engine_->values(shot, Domain::modes) : held_[shot]);
+Numbers Batch::values(std::size_t shot, Domain domain) {
+    const auto [engine, index] = locate(shot);
+    return engine.values(index, domain);
 }
 
-void Batch::restore(const Checkpoint& checkpoint, std::size_t shots) {
-    std::vector<Numbers> fields;
-    for (std::size_t shot = 0; shot < shots; ++shot)
-        fields.push_back(checkpoint.get<Number>("shot " + std::to_string(shot)));
-    hold(std::move(fields));
+void Batch::visit(Archive& state) {
+    state(load_.shots);
+    if (state.is_loading()) assign(std::vector<Numbers>(load_.shots));
+    for (std::size_t shot = 0; shot < load_.shots; ++shot) {
+        state.through([&] { return engines_ ? values(shot, Domain::modes) : on_host_[shot]; },
+                      [&](Numbers modes) { on_host_[shot] = std::move(modes); });
+    }
 }
 
 }  // namespace orrery::pulse

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <optional>
+
+#include "compute/workers.hpp"
+#include "models/archive.hpp"
 #include "models/pulse/engine/engine.hpp"
 
 namespace orrery::pulse {
 
-/// The fields of the shots that go through the chain together. They follow the work between host and device.
+/// The fields of the shots that go through the chain together. With several GPUs each holds an even part of them.
 class Batch {
 public:
     Batch(const Setup& setup, const Space& space, const Target& target);
@@ -12,30 +16,32 @@ public:
     /// How many shots fit.
     [[nodiscard]] std::size_t capacity() const;
 
-    [[nodiscard]] Engine& engine() const { return *engine_; }
+    /// Replaces the fields. They stay on the host until an engine is first needed.
+    void assign(std::vector<Numbers> modes);
 
-    /// Replaces the fields, which then are in no engine.
-    void hold(std::vector<Numbers> fields);
-    void move_to(bool device);
+    const Workers<Engine>& engines();
 
-    void save(Checkpoint& checkpoint) const;
-    void restore(const Checkpoint& checkpoint, std::size_t shots);
+    /// The engine that holds a shot, and the shot's index there.
+    std::pair<Engine&, std::size_t> locate(std::size_t shot) { return engines().owner(load_.shots, shot); }
+
+    Numbers values(std::size_t shot, Domain domain);
+
+    void visit(Archive& state);
 
 private:
     const Space& space_;
     const Target& target_;
     Load load_;
-    std::vector<Numbers> held_;
-    std::unique_ptr<Engine> engine_;
-    bool is_on_device_ = false;
+    std::vector<Numbers> on_host_;
+    std::optional<Workers<Engine>> engines_;
 };
 
-/// For each sample of each shot, at most.
+/// An upper bound, for each sample of each shot.
 constexpr double device_bytes_a_sample(Precision precision) {
     return 32 * as_real(real_bytes(precision));
 }
 
-/// What the host gives to a batch, unless a shot for each thread needs more.
+/// The host memory for a batch, unless one shot for each thread needs more.
 constexpr double batch_bytes = 5e8;
 
 }  // namespace orrery::pulse

@@ -63,7 +63,4 @@ struct Load {
 std::unique_ptr<Engine> make_cpu_engine(const Space& space, const Load& load, Precision precision);
 std::unique_ptr<Engine> make_device_engine(const Space& space, const Load& load, const Target& target);
 
-/// On the target's device and its helpers.
-std::unique_ptr<Engine> make_shared_engine(const Space& space, const Load& load, const Target& target);
-
 }  // namespace orrery::pulse

@@ -273,16 +273,4 @@ std::vector<double> GridMonitor::noise_gain(const Element& element, double fract
     return background_.noise_gain(index_of(element), fraction, outcomes_);
 }
 
-void GridMonitor::save(Checkpoint& checkpoint) const {
-    checkpoint.put("inspector", std::vector{state_});
-    checkpoint.put("soliton orders", soliton_orders_);
-    checkpoint.put("outcomes", outcomes_);
-}
-
-void GridMonitor::restore(const Checkpoint& checkpoint) {
-    state_ = checkpoint.get<State>("inspector").at(0);
-    soliton_orders_ = checkpoint.get<double>("soliton orders");
-    outcomes_ = checkpoint.get<Background::Outcome>("outcomes");
-}
-
 }  // namespace orrery::pulse

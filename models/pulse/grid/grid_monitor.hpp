@@ -40,8 +40,7 @@ public:
     /// Allowances made on the old grid do not carry over to a new one.
     void forget_allowances() { state_.allowed = {}; }
 
-    void save(Checkpoint& checkpoint) const;
-    void restore(const Checkpoint& checkpoint);
+    void visit(Archive& state) { state(state_, soliton_orders_, outcomes_); }
 
 private:
     using Edges = std::array<double, 2>;  ///< Fractions of the energy, by `Axis`.

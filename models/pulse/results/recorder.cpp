@@ -219,14 +219,4 @@ void Recorder::carry_over(const ReadValues& earlier, const TimeGrid& grid, std::
     }
 }
 
-void Recorder::save(Checkpoint& checkpoint) const {
-    checkpoint.put("sums", sums_);
-    checkpoint.put("squares", squares_);
-}
-
-void Recorder::restore(const Checkpoint& checkpoint) {
-    sums_ = checkpoint.get<Number>("sums");
-    squares_ = checkpoint.get<double>("squares");
-}
-
 }  // namespace orrery::pulse

@@ -31,8 +31,7 @@ public:
     /// elements.
     void carry_over(const ReadValues& earlier, const TimeGrid& grid, std::size_t rows, std::size_t elements);
 
-    void save(Checkpoint& checkpoint) const;
-    void restore(const Checkpoint& checkpoint);
+    void visit(Archive& state) { state(sums_, squares_); }
 
 private:
     template <class T>

@@ -187,14 +187,4 @@ void StepMonitor::fail(const Element& element, const StepperState& stepper) {
                                is_fixed ? "Shorten `stepper.step`, or check" : "The field diverges there: check"));
 }
 
-void StepMonitor::save(Checkpoint& checkpoint) const {
-    checkpoint.put("step control", std::vector{state_});
-    checkpoint.put("light in rows", rows_);
-}
-
-void StepMonitor::restore(const Checkpoint& checkpoint) {
-    state_ = checkpoint.get<State>("step control").at(0);
-    rows_ = checkpoint.get<StepBounds::Light>("light in rows");
-}
-
 }  // namespace orrery::pulse

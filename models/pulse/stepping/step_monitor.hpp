@@ -40,8 +40,7 @@ public:
     /// Throws for failed steps or a field that is not finite.
     [[noreturn]] void fail(const Element& element, const StepperState& stepper);
 
-    void save(Checkpoint& checkpoint) const;
-    void restore(const Checkpoint& checkpoint);
+    void visit(Archive& state) { state(state_, rows_); }
 
 private:
     [[nodiscard]] double conserved(const Element& element, const Snapshot& snapshot) const;

@@ -333,12 +333,4 @@ void Validity::check_exit(const Element& element) {
             element.label, keldysh));
 }
 
-void Validity::save(Checkpoint& checkpoint) const {
-    checkpoint.put("validity", std::vector{state_});
-}
-
-void Validity::restore(const Checkpoint& checkpoint) {
-    state_ = checkpoint.get<State>("validity").at(0);
-}
-
 }  // namespace orrery::pulse

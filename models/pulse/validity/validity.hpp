@@ -36,8 +36,7 @@ public:
     };
     [[nodiscard]] Look next_look() const { return state_.due; }
 
-    void save(Checkpoint& checkpoint) const;
-    void restore(const Checkpoint& checkpoint);
+    void visit(Archive& state) { state(state_); }
 
 private:
     /// All but `is_periodic` describe the current element.

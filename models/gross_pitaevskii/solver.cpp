@@ -1,4 +1,4 @@
-#include "models/gross_pitaevskii/driver.hpp"
+#include "models/gross_pitaevskii/solver.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "compute/base/stopwatch.hpp"
 #include "models/gross_pitaevskii/checks/examine.hpp"
 #include "models/gross_pitaevskii/results/recorder.hpp"
 #include "models/gross_pitaevskii/stepping/local_step.hpp"
@@ -16,13 +15,13 @@
 namespace orrery::gp {
 namespace {
 
-/// How far a run has come. A checkpoint keeps it byte for byte.
+/// How far a run has come.
 struct Cursor {
     std::uint64_t stage = 0, steps = 0, rows_in_stage = 0;
     std::uint64_t distinct_trajectories = 1, residuals = 0;
     double first_residual = 0, residual = 0;
+    double elapsed = 0;  ///< The time since the start of a timed stage.
     Ledger ledger, ledger_at_entry;
-    GridGuard::Memory guard;
 };
 
 /// A guess at a stage's work, in Strang steps, for the progress bar.
@@ -33,31 +32,82 @@ double weight_of(const Stage& stage) {
     return static_cast<double>(steps * (stage.order == 4 ? 5 : 1) + 3 * stage.saves);
 }
 
-class Driver {
+/// Runs the stages one after another. Until the last has ended, the current one has a stepper.
+class GpSolver : public Solver {
 public:
-    Driver(const Setup& setup, const Target& target, GridGuard& guard, Sink& sink)
-        : setup_(setup), target_(target), guard_(guard), sink_(sink) {
+    GpSolver(const Setup& setup, const GridFit& fit, std::size_t collapses, const Target& target, Sink& sink)
+        : setup_(setup), target_(target), sink_(sink), guard_(setup, fit, collapses, sink) {
+        guard_.replace_state(fit.initial, true);
         for (const Stage& stage : setup.stages) work_before_.push_back(work_before_.back() + weight_of(stage));
     }
 
-    bool run(const Checkpoint* resume) {
-        if (resume == nullptr) {
-            write_axes();
-            start();
-        } else {
-            cursor_ = resume->get<Cursor>("cursor").at(0);
-            guard_.memory = cursor_.guard;
+    void start() override {
+        write_axes();
+        set_initial_state();
+        begin_stage();
+    }
+
+    void visit(Archive& state) override {
+        state(cursor_, guard_.memory);
+        if (state.is_loading()) {
             make_ensemble(cursor_.distinct_trajectories);
+            sink_.begin_stage(stage_name());
+            make_stepper();
         }
-        for (; cursor_.stage < setup_.stages.size(); ++cursor_.stage, resume = nullptr) {
-            if (!run_stage(setup_.stages[cursor_.stage], resume)) return false;
-            ensemble_->carry(1);
-            cursor_.steps = cursor_.rows_in_stage = 0;
+        state(*ensemble_, *stepper_);
+    }
+
+    [[nodiscard]] bool is_finished() const override { return !stepper_; }
+
+    /// Never passes a row.
+    void advance(Budget& budget) override {
+        Stepper::Advance advance{};
+        cursor_.steps += budget.spend(10'000'000, [&](std::size_t steps) {
+            advance = stepper_->advance(cursor_.steps, steps);
+            return advance.steps;
+        });
+        write_residuals(advance);
+        const bool has_diverged = advance.at_row && !record_next_row();
+        if (has_diverged) stepper_->recover(cursor_.steps);
+        if (has_diverged || advance.went_back) discard_rows_of_stage();
+        cursor_.elapsed = static_cast<double>(cursor_.steps) * stage().step(stepper_->steps_a_row());
+        if (cursor_.rows_in_stage < stage().saves) return;
+        end_stage();
+        if (cursor_.stage + 1 == setup_.stages.size()) return;
+        ++cursor_.stage;
+        begin_stage();
+        budget.reset();
+    }
+
+    [[nodiscard]] Progress progress() const override {
+        const Stage& now = stage();
+        double fraction = 0;
+        std::string activity = "ground state";
+        if (now.kind != Kind::ground) {
+            fraction = cursor_.elapsed / now.duration;
+            activity = now.kind == Kind::real ? fmt::format("t = {:.4g}", now.start_time + cursor_.elapsed)
+                                              : fmt::format("imaginary time {:.4g}", cursor_.elapsed);
+        } else if (cursor_.steps > 0) {
+            const double goal = std::max(now.tolerance, 100 * epsilon(target_.precision));
+            const double descended =
+                std::log(cursor_.residual / cursor_.first_residual) / std::log(goal / cursor_.first_residual);
+            fraction =
+                std::fmax(descended, static_cast<double>(cursor_.steps) / static_cast<double>(now.max_iterations));
+            activity += fmt::format(", residual {:.1e}", cursor_.residual);
         }
-        return true;
+        return {(work_before_[now.index] + std::clamp(fraction, 0.0, 1.0) * weight_of(now)) / work_before_.back(),
+                activity};
+    }
+
+    void show() override {
+        if (setup_.store.contains("vortices")) show_vortices();
+        sink_.picture(live_field, first_psi());
     }
 
 private:
+    [[nodiscard]] const Stage& stage() const { return setup_.stages[cursor_.stage]; }
+    [[nodiscard]] std::string stage_name() const { return fmt::format("stage {}", cursor_.stage); }
+
     void write_axes() {
         const Box& box = setup_.box;
         for (std::size_t axis = 0; axis < box.axes(); ++axis) {
@@ -114,7 +164,7 @@ private:
         replace_psi(with_noise_added(setup_, amplitude), time, draw);
     }
 
-    void start() {
+    void set_initial_state() {
         const Stage& first = setup_.stages[0];
         make_ensemble(setup_.initial_states ? setup_.trajectories : 1);
         if (const auto& states = setup_.initial_states) {
@@ -128,18 +178,11 @@ private:
         if (!setup_.norm.empty()) Normaliser(setup_, setup_.norm, *ensemble_).begin();
         add_noise(setup_.initial_noise.value, first.start_time, 0);
         if (!record(first, {-1, {first.start_time}, 0, true})) throw RunError("the initial field is not finite");
-        show();
     }
 
     bool record(const Stage& stage, const Row& row) {
         if (!recorder_) recorder_ = std::make_unique<Recorder>(setup_, stage, target_, *ensemble_, sink_);
         return recorder_->record(row, cursor_.ledger);
-    }
-
-    void show() {
-        if (!sink_.is_watched()) return;
-        if (setup_.store.contains("vortices")) show_vortices();
-        sink_.picture(live_field, first_psi());
     }
 
     Array first_psi() {
@@ -152,7 +195,7 @@ private:
     }
 
     void show_vortices() {
-        const Instant instant = setup_.stages[cursor_.stage].at(elapsed_);
+        const Instant instant = stage().at(cursor_.elapsed);
         ensemble_->inspect([&](const Batch& batch) {
             if (batch.first > 0) return;
             Reduction peaks;
@@ -164,66 +207,41 @@ private:
         });
     }
 
-    std::unique_ptr<Stepper> enter(const Stage& stage, const Checkpoint* resume) {
-        if (resume == nullptr) {
-            if (!stage.apply.value.empty()) {
-                if (stage.kind != Kind::ground) guard_.examine_apply(stage, first_psi());
-                replace_psi(stage.apply.value, stage.start_time);
-            }
-            add_noise(stage.add_noise.value, stage.start_time, stage.first_draw());
-            if (stage.is_noisy()) expect_noise();
-            cursor_.ledger_at_entry = cursor_.ledger;
-        }
-        auto stepper = stage.kind == Kind::ground ? make_ground_stepper(setup_, stage, *ensemble_)
-                                                  : make_timed_stepper(setup_, stage, *ensemble_, guard_, sink_);
-        if (resume == nullptr) {
-            stepper->begin();
-            if (stage.kind != Kind::real) require_hermitian_now(stage, *ensemble_);
-        } else {
-            ensemble_->restore(*resume);
-            stepper->restore(*resume);
-        }
-        return stepper;
+    void make_stepper() {
+        stepper_ = stage().kind == Kind::ground ? make_ground_stepper(setup_, stage(), *ensemble_)
+                                                : make_timed_stepper(setup_, stage(), *ensemble_, guard_, sink_);
     }
 
-    bool run_stage(const Stage& stage, const Checkpoint* resume) {
-        sink_.begin_stage(fmt::format("stage {}", stage.index));
-        auto stepper = enter(stage, resume);
-        // Short enough to answer a stop and to feed a view; long enough that waiting for the device costs nothing.
-        const double seconds_a_turn = sink_.is_watched() ? 0.06 : 0.3;
-        for (double most = 1; cursor_.rows_in_stage < stage.saves;) {
-            if (!sink_.may_go_on([&] { return bookmark(*stepper); })) {
-                show();
-                return false;
-            }
-            const Stopwatch clock;
-            const Stepper::Advance advance = stepper->advance(cursor_.steps, static_cast<std::size_t>(most));
-            most = std::clamp(static_cast<double>(advance.steps) * seconds_a_turn / clock.seconds(), 1.0,
-                              std::min(16 * most, 1e7));
-            cursor_.steps += advance.steps;
-            write_residuals(advance);
-            const bool is_lost = advance.at_row && !record_row_of(stage);
-            if (is_lost) stepper->recover(cursor_.steps);
-            if (is_lost || advance.went_back) take_back_stage();
-            elapsed_ = static_cast<double>(cursor_.steps) * stage.step(stepper->steps_a_row());
-            report_progress(stage);
-            if (sink_.wants_picture()) show();
+    void begin_stage() {
+        const Stage& next = stage();
+        sink_.begin_stage(stage_name());
+        cursor_.steps = cursor_.rows_in_stage = 0;
+        cursor_.elapsed = 0;
+        ensemble_->carry(1);
+        if (!next.apply.value.empty()) {
+            if (next.kind != Kind::ground) guard_.examine_apply(next, first_psi());
+            replace_psi(next.apply.value, next.start_time);
         }
-        close(stage, std::move(stepper));
-        return true;
+        add_noise(next.add_noise.value, next.start_time, next.first_draw());
+        if (next.is_noisy()) expect_noise();
+        cursor_.ledger_at_entry = cursor_.ledger;
+        make_stepper();
+        stepper_->begin();
+        if (next.kind != Kind::real) require_hermitian_now(next, *ensemble_);
     }
 
-    void take_back_stage() {
+    void discard_rows_of_stage() {
         cursor_.steps = cursor_.rows_in_stage = 0;
         cursor_.ledger = cursor_.ledger_at_entry;
         take_back_rows(setup_, cursor_.ledger, sink_);
     }
 
-    bool record_row_of(const Stage& stage) {
+    bool record_next_row() {
+        const Stage& now = stage();
         const std::size_t row = ++cursor_.rows_in_stage;
-        const double stage_time = stage.duration * (static_cast<double>(row) / static_cast<double>(stage.saves));
-        return record(stage, {static_cast<std::int64_t>(stage.index), stage.at(stage_time), stage_time,
-                              row % stage.frame_every == 0 || row == stage.saves});
+        const double stage_time = now.duration * (static_cast<double>(row) / static_cast<double>(now.saves));
+        return record(now, {static_cast<std::int64_t>(now.index), now.at(stage_time), stage_time,
+                            row % now.frame_every == 0 || row == now.saves});
     }
 
     void write_residuals(const Stepper::Advance& advance) {
@@ -234,39 +252,18 @@ private:
         sink_.commit("residual_history", cursor_.residuals += advance.residuals.size());
     }
 
-    void report_progress(const Stage& stage) {
-        const auto steps = static_cast<double>(cursor_.steps);
-        double share = 0;
-        std::string activity;
-        if (stage.kind == Kind::ground) {
-            const double goal = std::max(stage.tolerance, 100 * epsilon(target_.precision));
-            const double descended =
-                std::log(cursor_.residual / cursor_.first_residual) / std::log(goal / cursor_.first_residual);
-            share = std::fmax(descended, steps / static_cast<double>(stage.max_iterations));
-            activity = fmt::format("ground state, residual {:.1e}", cursor_.residual);
-        } else {
-            share = elapsed_ / stage.duration;
-            activity = stage.kind == Kind::real ? fmt::format("t = {:.4g}", stage.start_time + elapsed_)
-                                                : fmt::format("imaginary time {:.4g}", elapsed_);
-        }
-        sink_.progress(
-            (work_before_[stage.index] + std::clamp(share, 0.0, 1.0) * weight_of(stage)) / work_before_.back(),
-            activity);
-    }
-
-    void close(const Stage& stage, std::unique_ptr<Stepper> stepper) {
-        const bool ground = stage.kind == Kind::ground, converged = stepper->converged();
-        const double step = ground ? std::nan("") : stage.step(stepper->steps_a_row());
-        sink_.append("steps", stage.index, std::vector{static_cast<std::int64_t>(cursor_.steps)});
-        sink_.append("step_size", stage.index, std::vector{step});
-        sink_.append("residual", stage.index, std::vector{ground ? cursor_.residual : std::nan("")});
-        if (!ground && (!stage.has_dt || stepper->steps_a_row() > stage.least_steps_a_row))
-            sink_.note(fmt::format("stage {} took steps of {:.3g}, to stay within the tolerance", stage.index, step));
-        stepper.reset();
+    void end_stage() {
+        const Stage& ended = stage();
+        const bool ground = ended.kind == Kind::ground, converged = stepper_->converged();
+        const double step = ground ? std::nan("") : ended.step(stepper_->steps_a_row());
+        sink_.append("steps", ended.index, std::vector{static_cast<std::int64_t>(cursor_.steps)});
+        sink_.append("step_size", ended.index, std::vector{step});
+        sink_.append("residual", ended.index, std::vector{ground ? cursor_.residual : std::nan("")});
+        if (!ground && (!ended.has_dt || stepper_->steps_a_row() > ended.least_steps_a_row))
+            sink_.note(fmt::format("stage {} took steps of {:.3g}, to stay within the tolerance", ended.index, step));
+        stepper_.reset();
         recorder_.reset();
-        show();
-        elapsed_ = 0;
-        if (ground) examine_ground_state(stage, converged);
+        if (ground) examine_ground_state(ended, converged);
     }
 
     void examine_ground_state(const Stage& stage, bool converged) {
@@ -291,30 +288,22 @@ private:
         for (const auto& fault : faults) guard_.raise(fault);
     }
 
-    Checkpoint bookmark(const Stepper& stepper) {
-        Checkpoint checkpoint;
-        cursor_.guard = guard_.memory;
-        checkpoint.put("cursor", std::vector{cursor_});
-        ensemble_->save(checkpoint);
-        stepper.save(checkpoint);
-        return checkpoint;
-    }
-
     const Setup& setup_;
     const Target& target_;
-    GridGuard& guard_;
     Sink& sink_;
-    std::vector<double> work_before_{0};
+    GridGuard guard_;
+    std::vector<double> work_before_{0};  ///< The total `weight_of` the stages before each.
     Cursor cursor_;
-    double elapsed_ = 0;  ///< In a timed stage, for what is shown.
     std::unique_ptr<Ensemble> ensemble_;
-    std::unique_ptr<Recorder> recorder_;  ///< For the present stage and ensemble; made when first needed.
+    std::unique_ptr<Recorder> recorder_;  ///< For the current stage and ensemble; made when first needed.
+    std::unique_ptr<Stepper> stepper_;
 };
 
 }  // namespace
 
-bool drive(const Setup& setup, const Target& target, GridGuard& guard, Sink& sink, const Checkpoint* resume) {
-    return Driver(setup, target, guard, sink).run(resume);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const GridFit& fit, std::size_t collapses, const Target& target,
+                                    Sink& sink) {
+    return std::make_unique<GpSolver>(setup, fit, collapses, target, sink);
 }
 
 }  // namespace orrery::gp
