@@ -37,8 +37,8 @@ std::vector<std::string> judged_among(const std::vector<Dataset>& datasets, cons
     return named.empty() ? judged : named;
 }
 
-/// What the first run chose is held still, so that one thing alone changes. The checks would only hide the figures, but
-/// `step` also says how the steps are taken.
+/// The first run's automatic choices are fixed, so that only one thing changes. Failed checks are accepted, since
+/// stopping would hide the differences. The exception is `step`, because accepting it also turns off error control.
 Project refined(const Project& project, const Value::Table& planned, const Refinement& refinement) {
     Value::Table changes = planned;
     for (const auto& [key, value] : refinement.edits)

@@ -9,7 +9,7 @@ namespace orrery {
 
 constexpr double default_convergence_tolerance = 0.01;
 
-/// What came of one refinement.
+/// The outcome of one refinement.
 struct RefinedRun {
     Refinement refinement;
     std::string error;                      ///< Why it gave no result.
@@ -20,7 +20,7 @@ struct RefinedRun {
 };
 
 struct Convergence {
-    std::vector<std::string> datasets;  ///< Those that are judged.
+    std::vector<std::string> datasets;  ///< Those that are compared.
     std::vector<RefinedRun> runs;
 
     /// The one that moved a dataset most. Null if none gave a result.
@@ -36,12 +36,12 @@ struct ConvergenceRequest {
     RunOptions options;
     std::vector<Watcher*> watchers;
 
-    /// Told what has been found so far, and the name of the run that comes next.
+    /// Called before each run, with the results so far and that run's name.
     std::function<void(const Convergence&, const std::string& next)> report = [](const Convergence&,
                                                                                  const std::string&) {};
 };
 
-/// A study is left aside. Throws InputError if nothing can be refined, and RunError if the project as it stands does
+/// Any `[study]` is ignored. Throws InputError if nothing can be refined, and RunError if the project as it stands does
 /// not complete or a run is stopped.
 Convergence check_convergence(Project project, const ConvergenceRequest& request);
 

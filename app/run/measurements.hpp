@@ -13,7 +13,7 @@ struct Measurement {
     std::string problem;  ///< From `measured_name`.
     Precision precision = Precision::float64;
     std::size_t crossover = SIZE_MAX;  ///< The size from which the device is the faster.
-    std::size_t workgroup = 0;         ///< 0: none beat the tuned one.
+    std::size_t workgroup = 0;         ///< 0 if no size was faster than the default.
     bool vendor_is_faster = false;
 };
 

@@ -57,7 +57,7 @@ void Outlets::lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile>
             file_->take_place();
         }
         is_refilling_ = false;
-    } catch (...) {  // The earlier file is the one that will say that the run has failed.
+    } catch (...) {  // The failure will be recorded in the earlier file.
         keeper_ = std::move(earlier);
         file_ = earlier_file;
         throw;
@@ -101,7 +101,7 @@ void Outlets::read(const std::string& name, std::size_t first, std::span<std::by
         return watcher != nullptr && watcher->read(dataset, first, values);
     };
     if (!has_read(keeper_.get()) && std::ranges::none_of(watchers_, has_read))
-        throw RunError("the run needs its `" + name + "` again, and nothing keeps it");
+        throw RunError("the run must read `" + name + "` back, but that dataset is not being stored");
 }
 
 }  // namespace orrery

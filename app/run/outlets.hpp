@@ -5,7 +5,7 @@
 
 namespace orrery {
 
-/// All that takes a run's datasets: its result file, if it has one, and then the watchers.
+/// Everything that receives a run's datasets: its result file, if it has one, and then the watchers.
 class Outlets {
 public:
     explicit Outlets(std::vector<Watcher*> watchers) : watchers_(std::move(watchers)) {}
@@ -14,7 +14,7 @@ public:
     void begin(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> file, bool keeps);
 
     /// Replaces the result with one that has these datasets. `draft` is null if there is no file. Until `fill` has
-    /// ended, the earlier file keeps its name, and the watchers hear of no valid entry.
+    /// ended, the earlier file keeps its name, and the watchers are told of no valid entries.
     void lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> draft, const Refill& fill);
 
     void write(const std::string& name, std::size_t first, std::span<const std::byte> values);
@@ -22,8 +22,8 @@ public:
     void commit(const std::string& name, std::size_t entries);
     void read(const std::string& name, std::size_t first, std::span<std::byte> values) const;
 
-    /// From now on the file counts no less than this, which a checkpoint relies on. A solver that does some work again
-    /// commits less for a while, and a kill must not leave that.
+    /// From now on the file's counts stay at least this high, because a checkpoint relies on them. A solver that
+    /// repeats some work commits lower counts for a while, and a kill must not leave those in the file.
     void set_minimum_counts(Counts least);
 
     [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
@@ -34,11 +34,11 @@ public:
     [[nodiscard]] ResultFile* file() const { return file_; }
 
 private:
-    /// Of the valid entries, where only the watchers keep them.
+    /// A copy of the valid entries, for when only the watchers store them.
     [[nodiscard]] std::unique_ptr<Watcher> copy_from_watchers() const;
 
     std::vector<Watcher*> watchers_;
-    std::unique_ptr<Watcher> keeper_;  ///< The file, or the memory that stands for it.
+    std::unique_ptr<Watcher> keeper_;  ///< The file, or its substitute in memory.
     ResultFile* file_ = nullptr;
     std::vector<Dataset> datasets_;
     Counts counts_, minimum_counts_;

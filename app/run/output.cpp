@@ -34,7 +34,7 @@ struct Physics {
         }
     }
 
-    Value written, without_paths;  ///< The tables that decide the numbers.
+    Value written, without_paths;  ///< The tables that determine the results.
     std::map<KeyPath, StoredInput> files;
     std::vector<std::string> arrays;  ///< The inputs that were given in memory.
 };
@@ -66,7 +66,7 @@ std::vector<std::string> physics_changes(const Physics& before, const Physics& a
     return changes;
 }
 
-/// The order of keys means nothing.
+/// Ignores the order of keys.
 Value sorted(Value value) {
     if (auto* table = std::get_if<Value::Table>(&value.content)) {
         std::ranges::sort(*table, {}, &Value::Entry::name);
@@ -106,14 +106,14 @@ void require_changeable(const fs::path& path) {
     }
 }
 
-/// Whether the result holds all that the checkpoint counts on.
+/// Whether the result holds every entry that the checkpoint relies on.
 bool fits(const SavedRun& saved, const ResultHeader& result) {
     return std::ranges::all_of(saved.counts, [&](const auto& count) {
         return result.counts.contains(count.first) && result.counts.at(count.first) >= count.second;
     });
 }
 
-/// Of runs that were killed while they wrote. A checkpoint's can be as large as the solver's state.
+/// Removes the temporary files of runs that were killed while writing. A checkpoint's can be as large as the state.
 void remove_debris(const fs::path& result) {
     remove_temporaries_beside(result);
     remove_temporaries_beside(checkpoint_path(result));

@@ -12,7 +12,7 @@ namespace orrery {
 Slot place(Plan& plan, const ComputeOptions& compute, const RunOptions& options) {
     if (plan.on_cpu()) return nullptr;
     const DeviceInfo chosen = plan.choice.device;
-    // Opening the other cards takes time and memory, so an idle one is taken without asking.
+    // Opening the other cards takes time and memory, so they are considered only if the chosen one is busy.
     const auto cards =
         slots_taken(chosen) == 0 ? std::vector{chosen} : cards_like(chosen, plan.request, compute.max_gpus);
     const bool cpu_may_help = compute.backend == "auto" && std::ranges::count(plan.demand.backends, "cpu") > 0 &&
@@ -31,18 +31,18 @@ Slot place(Plan& plan, const ComputeOptions& compute, const RunOptions& options)
 }
 
 Lease::Lease(const Plan& plan, const ComputeOptions& compute, const RunOptions& options, Sink& sink,
-             std::size_t most_bytes)
+             std::size_t max_bytes)
     : plan_(plan), compute_(compute), options_(options), sink_(sink) {
-    add_member(plan.choice.device, nullptr, most_bytes);
+    add_member(plan.choice.device, nullptr, max_bytes);
     if (options.shares_devices) members_.front().target.helpers = [this](std::size_t most) { return helpers(most); };
 }
 
-void Lease::add_member(const DeviceInfo& device, Slot slot, std::size_t most_bytes) {
+void Lease::add_member(const DeviceInfo& device, Slot slot, std::size_t max_bytes) {
     Device& opened = open_device(device);
     Member member{std::move(slot), opened.lend_stream(), plan_.target_on(device, compute_)};
     member.target.stream = member.stream.get();
     member.target.memory_bytes =
-        std::min(most_bytes, opened.free_memory() / 10 * 9 / std::max<std::size_t>(slots_taken(device), 1));
+        std::min(max_bytes, opened.free_memory() / 10 * 9 / std::max<std::size_t>(slots_taken(device), 1));
     members_.push_back(std::move(member));
 }
 

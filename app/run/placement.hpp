@@ -13,12 +13,12 @@ namespace orrery {
 /// `auto` moves it to the CPU, and any other backend waits, unless the run is stopped.
 Slot place(Plan& plan, const ComputeOptions& compute, const RunOptions& options);
 
-/// The streams with which a solver works on the plan's device, and on the others that it asks for.
+/// The streams lent to a solver: on the plan's GPU, and on any others that its `Team` requests.
 class Lease {
 public:
-    /// It refers to its arguments. No device is filled beyond `most_bytes`.
+    /// It refers to its arguments. The solver may use at most `max_bytes` on each GPU.
     Lease(const Plan& plan, const ComputeOptions& compute, const RunOptions& options, Sink& sink,
-          std::size_t most_bytes);
+          std::size_t max_bytes);
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
 
@@ -34,7 +34,7 @@ private:
         Target target;
     };
 
-    void add_member(const DeviceInfo& device, Slot slot, std::size_t most_bytes);
+    void add_member(const DeviceInfo& device, Slot slot, std::size_t max_bytes);
     std::vector<Target> helpers(std::size_t most);
 
     const Plan& plan_;

@@ -56,7 +56,7 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
     demand.description = project.study->description() + ", each run " + demand.description;
     demand.less_disk = "Name fewer datasets in `study.collect`, or use fewer points.";
     demand.disk_key = {project.path, project.tree.find("study")->line, "study"};
-    remarks = {project.notes, choice.warnings};  // The rest may hold for none of its runs.
+    remarks = {project.notes, choice.warnings};  // The other remarks may apply to none of its runs.
 }
 
 double bytes_of(const std::vector<Dataset>& datasets) {

@@ -6,10 +6,10 @@
 
 namespace orrery {
 
-/// A project that has passed every check, with the device that will run it. Of a study, the demand and the device
-/// are those of one run.
+/// A project that has passed every check, with the device that will run it. For a study, the demand and the device are
+/// those of one of its runs.
 struct Plan {
-    /// Throws InputError, or BackendError if only the device is lacking.
+    /// Throws InputError, or BackendError if the project is valid but the device is unavailable.
     explicit Plan(const Project& project);
 
     Demand demand;
@@ -21,7 +21,7 @@ struct Plan {
 
     [[nodiscard]] bool on_cpu() const { return choice.device.backend == "cpu"; }
 
-    /// On the device that was chosen.
+    /// The memory needed on the chosen device.
     [[nodiscard]] double memory_bytes() const;
 
     /// As in "cpu: small problem (…)".
@@ -30,7 +30,7 @@ struct Plan {
     /// The project's own source code that the chosen device would run; empty if there is none.
     [[nodiscard]] std::string source() const;
 
-    /// For that device, with what the project says or else what was measured, and without a stream.
+    /// A target without its stream. Settings that the project omits come from the saved benchmarks of that device.
     [[nodiscard]] Target target_on(const DeviceInfo& device, const ComputeOptions& options) const;
 
 private:
@@ -39,10 +39,10 @@ private:
     std::vector<Measurement> measurements_;  ///< Of this kind of problem, in this precision.
 };
 
-/// With its place in the project, and the way to accept it.
+/// The error for a violation, with its place in the project and how to accept it.
 InputError error_of(const Violation& violation, const Project& project);
 
-/// Of their values, as far as their shapes are known.
+/// The size of their values, as far as their shapes are known.
 double bytes_of(const std::vector<Dataset>& datasets);
 
 /// Throws InputError, with the model's hint, if the host has less memory than this.

@@ -12,8 +12,8 @@ namespace orrery {
 struct RunOptions {
     std::filesystem::path output;  ///< Empty: only the watchers see the results.
     bool resume = false, force = false, verbose = false;
-    bool checkpoints = true;         ///< Without them it stops sooner, and cannot be resumed.
-    bool is_kept_in_memory = false;  ///< A watcher keeps all results, so they must fit.
+    bool checkpoints = true;         ///< Without them a run stops sooner, but cannot be resumed.
+    bool is_kept_in_memory = false;  ///< A watcher stores all results, so they must fit in memory.
     double max_seconds = std::numeric_limits<double>::infinity();
     const std::atomic<bool>*stop = nullptr, *pause = nullptr;
 
@@ -43,14 +43,14 @@ struct RunOutcome {
     Attributes attributes;
     std::string error;  ///< Why it failed.
     bool was_already_complete = false;
-    std::shared_ptr<const Problem> problem;  ///< As it was in the end, if it had to start again.
-    bool machine_failed = false;             ///< A device or the memory, and so not for the project's values.
-    std::optional<InputError> reason;        ///< Why it failed, if that lies in the project: with its key and its fix.
+    std::shared_ptr<const Problem> problem;  ///< The final one, which differs if it was revised.
+    bool machine_failed = false;             ///< A GPU failed or memory ran out: not the project's fault.
+    std::optional<InputError> reason;        ///< If the cause lies in the project: the error, with its key and fix.
     Accepted accepted;
 };
 
 /// Runs a project on the calling thread. A run that is refused throws InputError or BackendError, and has then written
-/// nothing. One that fails later says so in its outcome, and keeps what it had computed.
+/// nothing. A later failure is reported in the outcome, and the results so far are kept.
 RunOutcome run_project(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers);
 
 /// Throws RunError if the run failed or was stopped.

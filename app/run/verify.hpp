@@ -19,14 +19,14 @@ struct Verification {
     [[nodiscard]] double worst_error() const;
 };
 
-/// The size against which the dataset's errors count, where its own values may all vanish.
+/// The scale for a dataset's errors, if its own values may all be zero.
 double magnitude_of(const Dataset& dataset, const MemoryResult& result);
 
 constexpr double default_tolerance(Precision precision) {
     return precision == Precision::float64 ? 1e-8 : 1e-3;
 }
 
-/// Runs the project as it says and then as the reference. Throws RunError unless both complete.
+/// Runs the project as given, and then on the CPU in float64. Throws RunError unless both complete.
 Verification verify(const Project& project, const RunOptions& options = {}, const std::vector<Watcher*>& watchers = {});
 
 }  // namespace orrery

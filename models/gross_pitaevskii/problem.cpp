@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "models/gross_pitaevskii/checks/examine.hpp"
-#include "models/gross_pitaevskii/checks/grid_guard.hpp"
+#include "models/gross_pitaevskii/checks/grid_monitor.hpp"
 #include "models/gross_pitaevskii/checks/refinements.hpp"
 #include "models/gross_pitaevskii/results/outputs.hpp"
 #include "models/gross_pitaevskii/solver.hpp"
@@ -30,7 +30,7 @@ public:
         bool is_controlled = false;
         for (const Stage& stage : setup_.stages) {
             if (stage.kind == Kind::ground) continue;
-            steps += stage.saves * stage.least_steps_a_row;
+            steps += stage.saves * stage.min_steps_per_row;
             is_controlled = is_controlled || stage.controls_step;
         }
         if (setup_.has_ground_stage()) description += ", a ground state";
@@ -52,7 +52,7 @@ public:
         std::ranges::copy(setup_.notes, std::back_inserter(remarks.notes));
         if (setup_.is_planned)
             remarks.notes.push_back(fmt::format("planned points = [{}]", fmt::join(setup_.box.points, ", ")));
-        std::ranges::copy(fit().violations, std::back_inserter(remarks.violations));
+        std::ranges::copy(analysis().violations, std::back_inserter(remarks.violations));
         return remarks;
     }
 
@@ -61,7 +61,7 @@ public:
     }
 
     [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
-        return gp::make_solver(setup_, fit(), revision_.collapses, target, sink);
+        return gp::make_solver(setup_, analysis(), revision_.collapses, target, sink);
     }
 
     [[nodiscard]] std::vector<double> revision() const override {
@@ -84,17 +84,17 @@ public:
     [[nodiscard]] std::vector<Refinement> refinements() const override { return refinements_of(setup_); }
 
 private:
-    [[nodiscard]] const GridFit& fit() const {
-        std::call_once(fit_made_, [&] { fit_.emplace(setup_); });
-        return *fit_;
+    [[nodiscard]] const GridAnalysis& analysis() const {
+        std::call_once(analysis_made_, [&] { analysis_.emplace(setup_); });
+        return *analysis_;
     }
 
     Setting keys_;
     Parameters parameters_;
     Revision revision_;
     Setup setup_;
-    mutable std::once_flag fit_made_;
-    mutable std::optional<GridFit> fit_;
+    mutable std::once_flag analysis_made_;
+    mutable std::optional<GridAnalysis> analysis_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "compute/target.hpp"
-#include "models/gross_pitaevskii/checks/grid_fit.hpp"
+#include "models/gross_pitaevskii/checks/grid_analysis.hpp"
 #include "models/solver.hpp"
 
 namespace orrery::gp {
@@ -13,7 +13,7 @@ namespace orrery::gp {
 constexpr const char *live_field = "live_field", *live_vortices = "live_vortices";
 
 /// It refers to its arguments. `collapses` is that of the `Revision`.
-std::unique_ptr<Solver> make_solver(const Setup& setup, const GridFit& fit, std::size_t collapses, const Target& target,
-                                    Sink& sink);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const GridAnalysis& analysis, std::size_t collapses,
+                                    const Target& target, Sink& sink);
 
 }  // namespace orrery::gp

@@ -41,8 +41,8 @@ void refuse_if_asymmetric(double largest, double asymmetry, const Place& place, 
         place);
 }
 
-/// Walks through the stages on the host. It follows ψ as a formula for as long as no step or noise has touched it.
-/// After that it blames a term only for what is wrong with it at several very different states.
+/// Checks the stages in order, on the host. It tracks ψ as a formula until a step or noise changes it. After that it
+/// rejects a term only if the term is invalid for several very different states.
 class Examiner {
 public:
     Examiner(const Setup& setup, Precision precision)
@@ -127,9 +127,9 @@ private:
             for (const auto* term : {&stage.dispersion, &stage.potential, &stage.nonlinearity})
                 require_hermitian(*term, stage);
         }
-        if (!stage.passed_over.empty()) {
-            remarks_.notes.push_back(fmt::format("stage {} is {} and passes over {}", stage.index, kind_name(stage),
-                                                 joined(stage.passed_over)));
+        if (!stage.ignored_keys.empty()) {
+            remarks_.notes.push_back(fmt::format("stage {} is {} and ignores {}", stage.index, kind_name(stage),
+                                                 joined(stage.ignored_keys)));
         }
         noisy_ = noisy_ || !stage.noise.value.is_zero();
         exact_ = exact_ && all_zero(state_) && all_zero(stage.pump.value) && stage.noise.value.is_zero();
@@ -157,7 +157,8 @@ private:
         return depends_on_state(timed) ? at_state(timed, state) : timed;
     }
 
-    /// Calls `check` with the term as it will be. If that is not known, an error counts only if every guess gives one.
+    /// Calls `check` with the term at the current ψ. If ψ is unknown, an error counts only if every guess at ψ gives
+    /// one.
     void check_term(const Vector& term, std::initializer_list<double> other_moduli,
                     const std::function<void(const Vector&)>& check) const {
         for (const double modulus :
@@ -233,7 +234,7 @@ private:
 
     void examine_stepping(const Stage& stage) {
         if (!stage.controls_step) {
-            const double step = stage.step(stage.least_steps_a_row);
+            const double step = stage.step(stage.min_steps_per_row);
             remarks_.violations.push_back(
                 {.check = Check::step,
                  .key = stage.dt_key,
@@ -252,10 +253,9 @@ private:
         if (precision_ != Precision::float32 || all_zero(field)) return;
         const double peak = std::sqrt(survey(std::array{abs2(field)}, box_.points)[0].most);
         if (peak == 0 || (peak > 1e-15 && peak < 1e17)) return;
-        remarks_.violations.push_back(
-            {Check::precision, place.key,
-             fmt::format("ψ is of the size {:.2g}, and float32 cannot hold its density", peak),
-             "Use float64, or units in which ψ is between 1e-15 and 1e17.", use_float64()});
+        remarks_.violations.push_back({Check::precision, place.key,
+                                       fmt::format("|ψ| reaches {:.2g}, and float32 cannot hold its density", peak),
+                                       "Use float64, or units in which ψ is between 1e-15 and 1e17.", use_float64()});
     }
 
     const Setup& setup_;
@@ -263,7 +263,7 @@ private:
     Precision precision_;
     double time_;
     Vector state_;
-    bool exact_ = true;  ///< Whether ψ is `state_`, or only once was.
+    bool exact_ = true;  ///< Whether `state_` is still the true ψ.
     std::array<bool, 8> surely_zero_{};
     Place state_place_;
     bool noisy_ = false;
@@ -275,13 +275,13 @@ private:
 bool conserves_norm(const Setup& setup, const Stage& stage) {
     if (stage.is_noisy() || stage.is_pumped() || stage.damping > 0) return false;
     for (const auto* term : {&stage.dispersion, &stage.potential, &stage.nonlinearity}) {
-        // The weakest loss counts, so the diagonal must be real by construction.
+        // Even the weakest loss matters, so the diagonal must be real symbolically.
         for (std::size_t c = 0; c < setup.components; ++c) {
             if (!term->value(c, c).is_real()) return false;
         }
-        for (const double share : {0.0, 0.382, 0.618, 1.0}) {
-            const Vector entries =
-                at_state(at_instant(term->value.entries(), stage.at(share * stage.duration)), generic_state(setup, 1));
+        for (const double fraction : {0.0, 0.382, 0.618, 1.0}) {
+            const Vector entries = at_state(at_instant(term->value.entries(), stage.at(fraction * stage.duration)),
+                                            generic_state(setup, 1));
             const auto measures = size_and_asymmetry(entries, setup.components);
             if (measures[1].is(0)) continue;
             const auto found = survey(measures, setup.box.points);

@@ -5,13 +5,13 @@
 
 namespace orrery::gp {
 
-/// Refuses whatever can be seen to be wrong without taking a step, and remarks on the rest.
+/// The checks that need no time step. Throws InputError for invalid input, and returns notes and violations.
 Remarks examine(const Setup& setup, Precision precision);
 
-/// Whether the equation of a real stage keeps the total norm.
+/// Whether the equation of a real stage conserves the total norm.
 bool conserves_norm(const Setup& setup, const Stage& stage);
 
-/// The check of G that an imaginary or ground stage needs, at the state with which it really begins.
+/// Checks that G is Hermitian, as an imaginary or ground stage needs, at the state with which the stage begins.
 void require_hermitian_now(const Stage& stage, Ensemble& ensemble);
 
 }  // namespace orrery::gp

@@ -9,13 +9,13 @@ namespace orrery::gp {
 
 using Numbers = std::vector<std::complex<double>>;
 
-/// The power in each |mode| from 0 to n/2, of all lines of n samples together.
+/// The power spectrum by |mode| from 0 to n/2, summed over all lines of n samples.
 std::vector<double> power_by_mode(const Numbers& lines, std::size_t n);
 
 /// The sum of that over the modes above `from`, up to `to`.
 double power_between(const std::vector<double>& power, double from, double to = HUGE_VAL);
 
-/// The band-limited interpolant of periodic lines of n samples, at `factor` times as many.
+/// The band-limited interpolant of periodic lines of n samples, upsampled by `factor`.
 Numbers interpolated(const Numbers& lines, std::size_t n, std::size_t factor);
 
 /// Lines along one axis, evenly spread over those other axes that are in `across`. One passes through the middle.
@@ -26,7 +26,7 @@ public:
     [[nodiscard]] std::size_t count() const { return counts_[0] * counts_[1]; }
     [[nodiscard]] bool are_all() const { return stride_ == 1; }
 
-    /// Where along the axis, in cells from the first point.
+    /// Positions along the axis, in cells from the first grid point.
     struct Samples {
         std::size_t count;
         double first = 0, spacing = 1;

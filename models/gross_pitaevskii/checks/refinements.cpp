@@ -1,16 +1,16 @@
 #include "models/gross_pitaevskii/checks/refinements.hpp"
 
-#include "models/gross_pitaevskii/checks/grid_fit.hpp"
+#include "models/gross_pitaevskii/checks/grid_analysis.hpp"
 
 namespace orrery::gp {
 namespace {
 
-/// Whichever of `dt` and the tolerance sets the step, both then ask for half of it.
+/// Changes both `dt` and the tolerance, so that the step halves whichever of them limits it.
 Fix half_the_step(const Setup& setup) {
     std::map<std::string, double> steps, tolerances;
     for (const Stage& stage : setup.stages) {
         if (stage.kind == Kind::ground) continue;
-        const double half = stage.step(stage.least_steps_a_row) / 2;
+        const double half = stage.step(stage.min_steps_per_row) / 2;
         if (stage.has_dt) steps[stage.dt_key] = std::min(steps.try_emplace(stage.dt_key, half).first->second, half);
         if (stage.controls_step)
             tolerances[stage.tolerance_key] = stage.written_tolerance / (stage.order == 4 ? 16 : 4);

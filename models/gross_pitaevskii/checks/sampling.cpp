@@ -21,30 +21,30 @@ double square(std::complex<double> value) {
     return value.real() * value.real() + value.imag() * value.imag();
 }
 
-/// The verdict on the grid as it is, and the least doubling at which `judge` finds room to spare.
-struct Verdict {
+/// The result for one number of points. `is_ample` means resolved with a margin.
+struct Assessment {
     Sampling sampling;
     bool is_ample;
 };
 
-Sampling with_factor(std::size_t points, const std::function<Verdict(std::size_t)>& judge, bool wants_factor) {
-    const Verdict first = judge(1);
+Sampling with_factor(std::size_t points, const std::function<Assessment(std::size_t)>& assess, bool wants_factor) {
+    const Assessment first = assess(1);
     Sampling sampling = first.sampling;
     if (first.is_ample || (!wants_factor && !sampling.is_aliased)) return sampling;
     for (sampling.factor = 2; points * sampling.factor <= 1U << 17U; sampling.factor *= 2) {
-        if (judge(sampling.factor).is_ample) return sampling;
+        if (assess(sampling.factor).is_ample) return sampling;
     }
     sampling.factor = 0;
     return sampling;
 }
 
-Verdict judge_state(const Box& box, std::size_t axis, const Vector& state, double noise, std::size_t factor) {
+Assessment assess_state(const Box& box, std::size_t axis, const Vector& state, double noise, std::size_t factor) {
     constexpr std::size_t finer = 4;
     const std::size_t n = box.points[axis] * factor, count = finer * n;
     const Lines lines(box, axis, dependence_of(state), (1U << 15U) / count);
-    // Off the grid's points, on which jumps and singularities tend to lie.
+    // Offset from the grid points, where jumps and singularities tend to lie.
     const double spacing = 1 / static_cast<double>(finer * factor), first = 0.382 * spacing, nudge = 1e-4 * spacing;
-    Verdict verdict{.is_ample = true};
+    Assessment assessment{.is_ample = true};
     std::vector<std::vector<double>> powers;
     std::vector<double> turns;
     double all = 0;
@@ -61,7 +61,7 @@ Verdict judge_state(const Box& box, std::size_t axis, const Vector& state, doubl
             norm += square(values[j]);
             change += std::min(square(nudged[j] - values[j]), 1e-2 * square(values[j]));  // A jump counts for little.
         }
-        // A wave that even these samples alias shows in the slope, here in radians a cell.
+        // A wave that even these samples alias is detected by its slope, here in radians per cell.
         turns.push_back(std::sqrt(change / norm) / (nudge * static_cast<double>(factor)));
         powers.push_back(power_by_mode(values, count));
         all += power_between(powers.back(), -1);
@@ -69,26 +69,27 @@ Verdict judge_state(const Box& box, std::size_t axis, const Vector& state, doubl
     for (std::size_t c = 0; c < powers.size(); ++c) {
         const double whole = std::max(power_between(powers[c], -1), 1e-4 * all), top = static_cast<double>(n) / 2;
         if (whole == 0) continue;
-        const auto share = [&](double from, double to) {
+        const auto fraction = [&](double from, double to) {
             return power_between(powers[c], from * top, to * top) / whole;
         };
-        const double beyond = turns[c] > 2 * pi ? share(-1, finer) : share(1, finer);
-        const bool is_tail = share(1, 2) <= share(0.5, 1) && share(2, 3) <= share(1, 2) &&
-                             share(2, 3) > 0.08 * share(1, 2) && share(3, 4) <= 1.3 * share(2, 3) && beyond < 2e-2;
-        verdict.sampling.has_jump |= is_tail && beyond > 1e-8;
+        const double beyond = turns[c] > 2 * pi ? fraction(-1, finer) : fraction(1, finer);
+        const bool is_tail = fraction(1, 2) <= fraction(0.5, 1) && fraction(2, 3) <= fraction(1, 2) &&
+                             fraction(2, 3) > 0.08 * fraction(1, 2) && fraction(3, 4) <= 1.3 * fraction(2, 3) &&
+                             beyond < 2e-2;
+        assessment.sampling.has_jump |= is_tail && beyond > 1e-8;
         if (!is_tail && beyond > 3e-5 + 2 * noise) {
-            verdict.sampling.is_aliased = true;
-            verdict.sampling.missed = std::max(verdict.sampling.missed, beyond);
+            assessment.sampling.is_aliased = true;
+            assessment.sampling.missed = std::max(assessment.sampling.missed, beyond);
         }
-        verdict.is_ample &= is_tail ? beyond < 1e-3 : std::max(beyond, share(0.75, finer)) < 1e-7 + 2 * noise;
+        assessment.is_ample &= is_tail ? beyond < 1e-3 : std::max(beyond, fraction(0.75, finer)) < 1e-7 + 2 * noise;
     }
-    return verdict;
+    return assessment;
 }
 
-/// What a term does in each cell along the axis, in the mean over the lines.
+/// A term's statistics in each cell along the axis, averaged over the lines.
 struct Cells {
-    std::vector<double> mean, missed;        ///< Its mean over the cell, and that less what the points suggest.
-    std::vector<double> variation, stepped;  ///< How far it goes up and down, and the same from point to point.
+    std::vector<double> mean, missed;        ///< The cell average, and its error when taken from the grid points.
+    std::vector<double> variation, stepped;  ///< The total variation, and the part seen at the grid points.
     bool has_jump = false;
 };
 
@@ -126,7 +127,7 @@ Cells cells_of(const Lines& lines, const Real& term, std::size_t n, std::size_t 
     return cells;
 }
 
-/// The entries up to `reach` from entry j. Those at the ends stand in for what lies beyond them.
+/// The entries up to `reach` from entry j. Indices are clamped at the ends.
 std::vector<double> around(const std::vector<double>& values, std::size_t j, std::size_t reach) {
     std::vector<double> near;
     for (std::size_t k = j; k <= j + 2 * reach; ++k)
@@ -145,7 +146,7 @@ std::pair<double, double> areas_of(const std::vector<double>& values) {
     return std::minmax({total(values) - count * least, count * most - total(values)});
 }
 
-/// The worst error in the area of a feature, as a share of it.
+/// The largest relative error in the area of a feature.
 double missed_area(const Cells& cells, double negligible) {
     constexpr std::size_t reach = 12;
     std::vector<std::pair<double, double>> windows;
@@ -169,7 +170,7 @@ double missed_area(const Cells& cells, double negligible) {
     return worst;
 }
 
-/// The largest share of the ups and downs near any point that happens between the points.
+/// The largest fraction of the local total variation that the grid points miss.
 double missed_variation(const Cells& cells, double negligible) {
     constexpr std::size_t reach = 6;
     const double largest = std::ranges::max(cells.variation);
@@ -181,7 +182,7 @@ double missed_variation(const Cells& cells, double negligible) {
     return worst;
 }
 
-Verdict judge_term(const Box& box, std::size_t axis, const Real& term, double negligible, std::size_t factor) {
+Assessment assess_term(const Box& box, std::size_t axis, const Real& term, double negligible, std::size_t factor) {
     const std::size_t n = box.points[axis] * factor;
     const bool is_one_line = (term->dependence & on_space) == 1U << axis;
     const std::size_t finer = is_one_line ? std::clamp<std::size_t>((1U << 14U) / n, 4, 64) : 4;
@@ -190,10 +191,10 @@ Verdict judge_term(const Box& box, std::size_t axis, const Real& term, double ne
     const auto [least, most] = std::ranges::minmax(cells.mean);
     negligible = std::max(negligible, 1e-10 * std::max(most, -least));
 
-    // A wall may lie half a cell from where the points put it, which is 2 % of the area that is looked at.
+    // A wall may lie half a cell from where the points put it, which is 2 % of the area in the window.
     const double allowed_area = cells.has_jump ? (lines.are_all() ? 0.03 : 0.15) : 0.01;
     const double area = missed_area(cells, negligible), variation = missed_variation(cells, negligible);
-    // Between walls the levels go with the inverse square of the width.
+    // Between hard walls the energy levels scale as the inverse square of the width.
     const double shift = std::abs(total(cells.missed));
     const double width = cells.has_jump && is_one_line && shift > negligible ? shift / areas_of(cells.mean).second : 0;
     const bool is_aliased = area > allowed_area || variation > 0.31 || width > 0.01;
@@ -205,13 +206,13 @@ Verdict judge_term(const Box& box, std::size_t axis, const Real& term, double ne
 }  // namespace
 
 Sampling sampling_of_state(const Box& box, std::size_t axis, const Vector& state, bool wants_factor, double noise) {
-    const auto judge = [&](std::size_t factor) { return judge_state(box, axis, state, noise, factor); };
-    return with_factor(box.points[axis], judge, wants_factor);
+    const auto assess = [&](std::size_t factor) { return assess_state(box, axis, state, noise, factor); };
+    return with_factor(box.points[axis], assess, wants_factor);
 }
 
 Sampling sampling_of_term(const Box& box, std::size_t axis, const Real& term, bool wants_factor, double negligible) {
-    const auto judge = [&](std::size_t factor) { return judge_term(box, axis, term, negligible, factor); };
-    return with_factor(box.points[axis], judge, wants_factor);
+    const auto assess = [&](std::size_t factor) { return assess_term(box, axis, term, negligible, factor); };
+    return with_factor(box.points[axis], assess, wants_factor);
 }
 
 bool has_flat_tail(const Box& box, std::size_t axis, const Vector& state) {

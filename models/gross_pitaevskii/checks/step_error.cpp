@@ -42,11 +42,11 @@ bool sets_phase(const Setup& setup, const Stage& stage) {
 
 }  // namespace
 
-Rates::Rates(const Stage& stage, const Look& look, Precision precision) {
-    const auto groups = look.groups(stage);
+Rates::Rates(const Stage& stage, const FieldStats& stats, Precision precision) {
+    const auto groups = stats.groups(stage);
     loss = groups.empty() ? 0 : HUGE_VAL;
-    for (const Look::Component& group : groups) {
-        const auto take = [&](const Look::Moments& part, double& spread, double& size) {
+    for (const FieldStats::Component& group : groups) {
+        const auto take = [&](const FieldStats::Moments& part, double& spread, double& size) {
             const double square = part.second / group.norm;
             size = std::max(size, root(square));
             spread =
@@ -58,11 +58,11 @@ Rates::Rates(const Stage& stage, const Look& look, Precision precision) {
                         -growth_under(group.kinetic, group.norm, stage) - growth_under(group.local, group.norm, stage));
     }
     if (groups.empty()) return;
-    interaction = std::abs(look.interaction) / look.whole().norm;
-    noise_gain = look.multiplicative_noise / look.whole().norm;
+    interaction = std::abs(stats.interaction) / stats.whole().norm;
+    noise_gain = stats.multiplicative_noise / stats.whole().norm;
 }
 
-Comparer::Comparer(const Setup& setup, const Stage& stage, Ensemble& ensemble)
+TrialReducer::TrialReducer(const Setup& setup, const Stage& stage, Ensemble& ensemble)
     : setup_(setup), stage_(stage), ensemble_(ensemble) {
     const Vector psi = setup.psi(), fine = input(1, setup.components), difference = input(2, setup.components) - fine;
     const Complex free_direction = stage.kind == Kind::real ? Complex(0, 1) : Complex(1);
@@ -70,11 +70,11 @@ Comparer::Comparer(const Setup& setup, const Stage& stage, Ensemble& ensemble)
     sums_.sum("free", dots(free_direction * fine, difference));
 }
 
-void Comparer::start(const Field& fine, const Field& coarse) {
+void TrialReducer::start(const Field& fine, const Field& coarse) {
     sums_.run_later(ensemble_.grid(), {ensemble_.psi(), fine, coarse});
 }
 
-void Comparer::finish(const std::vector<double>& collected, const Batch& batch, Trial& trial) const {
+void TrialReducer::finish(const std::vector<double>& collected, const Batch& batch, Trial& trial) const {
     const auto sums = sums_.totals_from(collected);
     const double weight = 1 / static_cast<double>(ensemble_.count());
     const bool is_pumped = stage_.is_pumped();
@@ -83,8 +83,8 @@ void Comparer::finish(const std::vector<double>& collected, const Batch& batch, 
         for (std::size_t c = 0; c < setup_.components; ++c) {
             const bool is_alone = stage_.norm.size() > 1;
             const double norm = is_alone ? after[c] : total(after);
-            const double share = is_pumped || norm == 0 ? 0 : (is_alone ? free[c] : total(free)) / norm;
-            trial.error[c] += weight * (sums.all(m, "error")[c] - share * (2 * free[c] - share * after[c]));
+            const double fraction = is_pumped || norm == 0 ? 0 : (is_alone ? free[c] : total(free)) / norm;
+            trial.error[c] += weight * (sums.all(m, "error")[c] - fraction * (2 * free[c] - fraction * after[c]));
             trial.before[c] += weight * sums.all(m, "before")[c];
             trial.after[c] += weight * after[c];
         }
@@ -105,7 +105,7 @@ StepError::StepError(const Setup& setup, const Stage& stage, Precision precision
             fastest_loss_ = std::max(fastest_loss_, survey({&loss, 1}, setup.box.points)[0].most);
         }
     }
-    // Over times with which no drive keeps step.
+    // Sampled at multiples of the golden ratio, with which no periodic drive is in phase.
     const auto varies = [](const Complex& entry) { return (entry.dependence() & on_uniforms) != 0; };
     const int times =
         !stage.is_pumped() || !stage.controls_step ? 0 : (std::ranges::any_of(stage.pump.value, varies) ? 5 : 1);
@@ -125,7 +125,8 @@ double StepError::longest_step(const Rates& rates) const {
     const double turning =
         sets_phase_ ? std::max(rates.kinetic_size, rates.local_size) : std::max(rates.kinetic, rates.local);
     const double strictness = std::clamp(std::sqrt(stage_.written_tolerance / 0.01), 0.1, 1.0);
-    // Trials have no noise. Against loss its level is off by (loss h)²/3, and its own gain is of first order in h.
+    // Trials omit noise, so it is bounded here. With loss, the noise level has a relative error of (loss h)²/3, and the
+    // growth from multiplicative noise has an error of first order in h.
     return std::min({strictness * (is_split_ ? 0.5 : 2) / turning, std::sqrt(3 * stage_.tolerance) / fastest_loss_,
                      2 * stage_.tolerance / (rates.noise_gain * rates.noise_gain * horizon(rates))});
 }
@@ -136,10 +137,11 @@ double StepError::first_guess(const Rates& rates) const {
 }
 
 double StepError::horizon(const Rates& rates) const {
-    // A field that is fed against loss forgets its errors, and so does imaginary time. One that only decays does not.
-    const bool is_fed = stage_.is_pumped() || stage_.is_noisy();
-    const double forgetting = stage_.kind == Kind::imaginary ? rates.kinetic / 2 : (is_fed ? rates.loss : 0);
-    return forgetting > 0 ? std::min(stage_.duration, 5 / forgetting) : stage_.duration;
+    // Errors decay in a driven-dissipative field and in imaginary time. In a field that only decays, relative errors
+    // stay.
+    const bool is_driven = stage_.is_pumped() || stage_.is_noisy();
+    const double decay_rate = stage_.kind == Kind::imaginary ? rates.kinetic / 2 : (is_driven ? rates.loss : 0);
+    return decay_rate > 0 ? std::min(stage_.duration, 5 / decay_rate) : stage_.duration;
 }
 
 double StepError::difference(const Trial& trial, std::size_t steps, double h, const Rates& rates,
@@ -153,7 +155,7 @@ double StepError::difference(const Trial& trial, std::size_t steps, double h, co
     double worst = 0;
     for (std::size_t c = 0; c < setup_.components; ++c) {
         if (!std::isfinite(trial.error[c] + trial.after[c])) return HUGE_VAL;
-        // A component that is being filled from nothing is judged by what it will be.
+        // For a component that grows from zero, the error is relative to the size that it will reach.
         double size = std::max(
             {std::sqrt(std::max(trial.after[c], 1e-2 * largest_norm[c])), 1e-2 * whole, response * mean_pump_[c]});
         if (is_coupled && trial.before[c] < 0.25 * trial.after[c]) {

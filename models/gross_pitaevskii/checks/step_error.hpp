@@ -1,34 +1,35 @@
 #pragma once
 
-#include "models/gross_pitaevskii/checks/look.hpp"
+#include "models/gross_pitaevskii/checks/field_stats.hpp"
 #include "models/gross_pitaevskii/stepping/normaliser.hpp"
 
-/// How long a step may be: from the rates at which the field changes, and from trials at two lengths.
+/// Error control of the time step: bounds from the field's rates of change, and estimates by step doubling.
 namespace orrery::gp {
 
 /// Each is the largest of any component, in radians or e-foldings per unit time.
 struct Rates {
     Rates() = default;
-    Rates(const Stage& stage, const Look& look, Precision precision);
+    Rates(const Stage& stage, const FieldStats& stats, Precision precision);
 
-    double kinetic = 0, local = 0;            ///< The spreads of D and of V + G over the field.
+    double kinetic = 0, local = 0;            ///< The standard deviations of D and of V + G in the state.
     double kinetic_size = 0, local_size = 0;  ///< Their root mean squares.
     double interaction = 0;
-    double loss = 0;        ///< The slowest of any component.
-    double noise_gain = 0;  ///< Of the norm, by noise that depends on ψ.
+    double loss = 0;        ///< The smallest loss rate of any component.
+    double noise_gain = 0;  ///< The growth rate of the norm from multiplicative noise.
 };
 
-/// The difference of the two fields of a trial, in the mean over trajectories, and without dV.
+/// A step-doubling trial advances copies of ψ by steps of h (fine) and of 2h (coarse). These sums are averaged over
+/// trajectories, and without dV.
 struct Trial {
-    PerComponent error{};            ///< Its squared norm.
+    PerComponent error{};            ///< The squared norm of their difference.
     PerComponent before{}, after{};  ///< The norms of ψ and of the finer field.
 };
 
-/// Takes Trials as a Looker takes Looks. It leaves out what is no error: a common phase, unless a pump sets that, and
-/// in imaginary time the norm.
-class Comparer {
+/// Computes Trials asynchronously, like StatsReducer. It projects out differences that are not errors: a global phase,
+/// unless a pump fixes it, and in imaginary time the norm.
+class TrialReducer {
 public:
-    Comparer(const Setup& setup, const Stage& stage, Ensemble& ensemble);
+    TrialReducer(const Setup& setup, const Stage& stage, Ensemble& ensemble);
 
     void start(const Field& fine, const Field& coarse);
     void finish(const std::vector<double>& collected, const Batch& batch, Trial& trial) const;
@@ -44,24 +45,24 @@ class StepError {
 public:
     StepError(const Setup& setup, const Stage& stage, Precision precision);
 
-    /// The step beyond which a trial could be blind, as when V turns the phase by 2π, or the field could cross an edge
-    /// within one step.
+    /// The longest step at which a trial is reliable. Beyond it V could advance the phase by 2π, or the field could
+    /// cross an edge, within one step.
     [[nodiscard]] double longest_step(const Rates& rates) const;
 
-    /// Where no `dt` suggests one.
+    /// The initial step, if no `dt` is given.
     [[nodiscard]] double first_guess(const Rates& rates) const;
 
-    /// The time over which errors add up.
+    /// The time over which errors accumulate.
     [[nodiscard]] double horizon(const Rates& rates) const;
 
-    /// The relative difference of a trial over so many steps of length h, less what rounding explains.
+    /// The relative difference of a trial of `steps` steps of length h, minus the expected rounding error.
     [[nodiscard]] double difference(const Trial& trial, std::size_t steps, double h, const Rates& rates,
                                     const PerComponent& largest_norm) const;
 
-    /// The step from which on a nonlinearity makes modes grow that should not.
+    /// The step above which the split-step method has spurious resonant instabilities.
     [[nodiscard]] double resonant_step() const;
 
-    /// At the start of the stage.
+    /// The largest minus the smallest V, at the start of the stage.
     [[nodiscard]] double potential_range() const;
 
 private:
@@ -69,9 +70,9 @@ private:
     const Stage& stage_;
     double epsilon_;
     bool sets_phase_;
-    bool is_split_;             ///< Neither N nor K is a mere constant.
+    bool is_split_;             ///< There is a splitting error: neither N nor K is a constant.
     double fastest_loss_ = 0;   ///< Of any mode, if the stage has noise.
-    PerComponent mean_pump_{};  ///< Its root of the sum of squares, in the mean over time.
+    PerComponent mean_pump_{};  ///< The pump's 2-norm, averaged over time.
 };
 
 }  // namespace orrery::gp

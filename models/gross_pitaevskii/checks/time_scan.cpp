@@ -2,15 +2,15 @@
 
 #include <cmath>
 
-#include "models/gross_pitaevskii/checks/enclosure.hpp"
+#include "models/gross_pitaevskii/checks/interval_arithmetic.hpp"
 
 namespace orrery::gp {
 namespace {
 
 using Interval = TimeScan::Interval;
 
-/// A drive that needs more is taken to go on as it began.
-constexpr std::size_t most_intervals = 1U << 20U;
+/// A drive that needs more intervals is assumed to continue as it began.
+constexpr std::size_t max_intervals = 1U << 20U;
 
 /// The terms that vary in time, at a few points of the grid and at some state.
 std::vector<Real> signals_of(const Setup& setup, const Stage& stage) {
@@ -24,21 +24,21 @@ std::vector<Real> signals_of(const Setup& setup, const Stage& stage) {
     for (const Real& node : in_order(varying)) {
         if (node->dependence == on_uniforms) signals.push_back(node);
     }
-    for (const double share : {0.5, 0.41, 0.62, 0.27, 0.78}) {
+    for (const double fraction : {0.5, 0.41, 0.62, 0.27, 0.78}) {
         const auto at_point = [&](const Real& node) -> std::optional<Real> {
             if (node->op == Op::input) return Real(0.7);
             if (node->op != Op::position) return std::nullopt;
-            return Real(std::floor(share * setup.box.extent(static_cast<std::size_t>(node->slot))));
+            return Real(std::floor(fraction * setup.box.extent(static_cast<std::size_t>(node->slot))));
         };
         std::ranges::copy(substitute(varying, at_point), std::back_inserter(signals));
     }
     return signals;
 }
 
-/// How much the nodes of the formulas change in an interval: the most, as a share of each one's range.
+/// How much the nodes of the formulas change in an interval: the largest change, as a fraction of that node's range.
 class Change {
 public:
-    Change(const std::vector<Real>& signals, const Stage& stage) : enclosure_(signals), start_(stage.start_time) {
+    Change(const std::vector<Real>& signals, const Stage& stage) : evaluator_(signals), start_(stage.start_time) {
         constexpr int parts = 64;
         std::vector<Interval> even;
         for (int k = 0; k < parts; ++k) even.push_back({stage.duration * k / parts, stage.duration * (k + 1) / parts});
@@ -71,7 +71,7 @@ public:
 
 private:
     const std::vector<Range>& over(double from, double to) {
-        return enclosure_.over(std::array{Range{start_ + from, start_ + to}, Range{from, to}});
+        return evaluator_.over(std::array{Range{start_ + from, start_ + to}, Range{from, to}});
     }
 
     /// The width of each node's range, as far as that is finite.
@@ -92,10 +92,10 @@ private:
         return widths;
     }
 
-    Enclosure enclosure_;
+    IntervalEvaluator evaluator_;
     double start_;
     std::vector<double> whole_;
-    std::vector<bool> is_huge_;  ///< Somewhere, as the cosh in a sech is. It is left to the nodes that use it.
+    std::vector<bool> is_huge_;  ///< Huge somewhere, like the cosh in a sech. Only the nodes that use it count.
 };
 
 std::vector<Interval> intervals_of(Change& change, const Stage& stage) {
@@ -103,7 +103,7 @@ std::vector<Interval> intervals_of(Change& change, const Stage& stage) {
     const double instant = std::ldexp(stage.duration + std::abs(stage.start_time), -44);
     std::vector<Interval> intervals;
     double length = stage.duration / 8, from = 0;
-    while (from < stage.duration && intervals.size() < most_intervals) {
+    while (from < stage.duration && intervals.size() < max_intervals) {
         const auto end = [&] { return std::min(from + length, stage.duration); };
         double changed = change(from, end());
         while (changed > allowed && length > instant) {
@@ -130,11 +130,11 @@ TimeScan::TimeScan(const Setup& setup, const Stage& stage) {
     if (signals.empty()) return;
     Change change(signals, stage);
     intervals_ = intervals_of(change, stage);
-    // A range that only the bounds have, as that of t − t, would narrow for ever.
+    // Limited, since an overestimated range such as that of t − t would keep narrowing for ever.
     for (int round = 0; round < 40 && intervals_.size() < 4096 && change.narrow(intervals_); ++round)
         intervals_ = intervals_of(change, stage);
 
-    // Divided steps cost several times as much, so they may cover only a small share of the stage.
+    // Divided steps cost several times as much, so they may cover only a small fraction of the stage.
     std::vector<double> lengths;
     for (const Interval& interval : intervals_) lengths.push_back(interval.length());
     std::ranges::sort(lengths);

@@ -4,23 +4,23 @@
 
 namespace orrery::gp {
 
-/// How fast a real stage's formulas of t change, and where. No kick is too brief for it, since it uses bounds and not
-/// samples.
+/// Finds when and how fast the time-dependent terms of a real stage change. It uses interval arithmetic, so it cannot
+/// miss a brief kick.
 class TimeScan {
 public:
     TimeScan(const Setup& setup, const Stage& stage);
 
-    /// The longest step that follows the formulas, but for brief events.
+    /// The longest step that resolves the terms, apart from brief events.
     [[nodiscard]] double longest_step() const { return longest_step_; }
 
-    /// The times within the stage, in order, at which steps of this length must be divided to follow those too.
+    /// The times within the stage, in order, at which steps of this length must be subdivided to resolve those events.
     [[nodiscard]] std::vector<double> divisions(double step) const;
 
-    /// A time in which no part of any formula covers more than an eighth of its range; or the instant of a jump.
+    /// An interval in which no subexpression changes by more than an eighth of its range, or the instant of a jump.
     struct Interval {
         double start, end;
         bool is_jump;
-        bool is_busy;  ///< Its length is that over which something changes, and not only the time to a jump.
+        bool is_busy;  ///< Its length is a time scale of the terms, and not just the time until a jump.
 
         [[nodiscard]] double length() const { return end - start; }
     };

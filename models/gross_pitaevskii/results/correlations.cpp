@@ -57,7 +57,7 @@ void Correlations::add_on_device(const Grid& grid, const FieldPart& part, std::s
     KernelSource source{.precision = grid.precision()};
     const auto kernel = stream.device().kernel(source.include("models/gross_pitaevskii/results/correlations.kernel"));
     const Buffer places = stream.allocate_from(std::as_bytes(std::span(places_)));
-    // The sums go on from those so far, so that the size of a batch changes no bit.
+    // The sums continue from their current values, so that results do not depend on the batch size.
     const Buffer sums = upload_wide(stream, sums_);
     stream.launch_in_parts(kernel, divide_up(sums_.size() / moments, source.workgroup),
                            {{"field", *part.buffer},

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "models/gross_pitaevskii/results/meter.hpp"
+#include "models/gross_pitaevskii/results/integrals.hpp"
 
 namespace orrery::gp {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "compute/grid/grid.hpp"
 #include "compute/system/machine.hpp"
-#include "models/gross_pitaevskii/results/meter.hpp"
+#include "models/gross_pitaevskii/results/integrals.hpp"
 #include "models/gross_pitaevskii/solver.hpp"
 #include "models/settings/units.hpp"
 

@@ -8,7 +8,7 @@
 
 namespace orrery::gp {
 
-/// What views need to know of a run. It comes from the result alone, which may have travelled without its data files.
+/// What views need to know of a run. It comes from the result alone, since the input files may be missing.
 struct StoredRun {
     StoredRun(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 

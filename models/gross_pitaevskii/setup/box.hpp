@@ -25,7 +25,7 @@ struct Box {
     [[nodiscard]] double volume_element() const;
     [[nodiscard]] double k_element() const;
 
-    /// With so many times the points along each axis: in the same box, or at the same spacing about the same middle.
+    /// These multiply the points along each axis, keeping either the box, or the spacing and the centre.
     using Factors = std::array<std::size_t, 3>;
     [[nodiscard]] Box finer(const Factors& factors) const;
     [[nodiscard]] Box longer(const Factors& factors) const;

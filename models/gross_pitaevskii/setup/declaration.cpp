@@ -14,7 +14,7 @@ using enum Key::Form;
 // clang-format off
 std::vector<Key> setup_keys() {
     return {
-        {.name = "points", .label = "Points", .type = integer, .form = list, .help = "Grid points along x, y and z, as far as the grid has them.",
+        {.name = "points", .label = "Points", .type = integer, .form = list, .help = "The number of grid points along each axis: x, then y and z if present.",
          .group = "Grid", .when_absent = "planned", .least = 2, .most = 1e9},
         {.name = "lengths", .label = "Lengths", .form = list, .help = "The size of the periodic box along each axis.",
          .group = "Grid", .required = true, .positive = true},
@@ -37,7 +37,7 @@ std::vector<Key> setup_keys() {
 
         {.name = "initial", .label = "Initial ψ", .type = formula, .form = one_or_list, .help = "The state at the start.",
          .group = "Initial state", .fallback = {0L}, .variables = "r t", .or_data = true, .last_frame_of = "/results/field"},
-        {.name = "norm", .label = "Norm", .form = one_or_list, .help = "The integral of the density: in all, or of each component.",
+        {.name = "norm", .label = "Norm", .form = one_or_list, .help = "The integral of the density: the total, or one value for each component.",
          .group = "Initial state", .positive = true},
         {.name = "initial_noise", .label = "Initial noise", .type = formula, .form = matrix,
          .help = "Multiplies complex white noise that is added once.", .group = "Initial state", .variables = "ψ r t"},
@@ -46,31 +46,31 @@ std::vector<Key> setup_keys() {
          .group = "Time", .when_absent = "required in timed stages", .positive = true},
         {.name = "dt", .label = "Time step", .help = "The longest step allowed.", .group = "Time",
          .when_absent = "from the tolerance", .positive = true},
-        {.name = "tolerance", .label = "Tolerance", .help = "The relative error in ψ that the steps of the whole run may add up to.",
+        {.name = "tolerance", .label = "Tolerance", .help = "The allowed relative error in ψ from time stepping, over the whole run.",
          .group = "Time", .fallback = {0.01}, .most = 1, .positive = true},
-        {.name = "saves", .label = "Saves", .type = integer, .help = "Rows that a timed stage adds.",
+        {.name = "saves", .label = "Saves", .type = integer, .help = "The number of rows of results that a real or imaginary stage records.",
          .group = "Time", .fallback = {100L}, .least = 1, .most = 1e9},
-        {.name = "frame_every", .label = "Frame every", .type = integer, .help = "Frames are row 0, every such row of a stage, and each stage's last.",
+        {.name = "frame_every", .label = "Frame every", .type = integer, .help = "Store a frame every this many rows. Row 0 and each stage's last row always have one.",
          .group = "Time", .fallback = {1L}, .least = 1},
-        {.name = "order", .label = "Order", .type = integer, .help = "Of the splitting: 2 or 4.",
+        {.name = "order", .label = "Order", .type = integer, .help = "The order of the split-step method: 2 or 4.",
          .group = "Time", .fallback = {2L}, .least = 2, .most = 4},
-        {.name = "t_start", .label = "Start time", .help = "t in row 0.", .group = "Time", .fallback = {0L}},
+        {.name = "t_start", .label = "Start time", .help = "The value of t at the start.", .group = "Time", .fallback = {0L}},
 
         {.name = "trajectories", .label = "Trajectories", .type = integer, .help = "The number M of realisations of the noise.",
          .group = "Noise", .fallback = {1L}, .least = 1, .most = 1e9},
         {.name = "noise", .label = "Noise η", .type = formula, .form = matrix, .help = "Multiplies −i dW, which is Itô and white in space.",
          .group = "Noise", .variables = "ψ r t"},
-        {.name = "noise_type", .label = "Noise type", .type = choice, .help = "Of dW.",
+        {.name = "noise_type", .label = "Noise type", .type = choice, .help = "Whether dW is complex or real.",
          .group = "Noise", .fallback = {"complex"}, .choices = {"complex", "real"}},
         {.name = "wigner", .label = "Wigner", .type = boolean, .help = "Remove half a quantum for each mode from the norm, densities and correlations.",
          .group = "Noise", .fallback = {false}},
 
-        {.name = "store", .label = "Store", .type = choice, .form = list, .help = "What each frame keeps.",
+        {.name = "store", .label = "Store", .type = choice, .form = list, .help = "The quantities to store in each frame.",
          .group = "Results", .when_absent = "field; density if M > 1",
          .choices = {"field", "mean_field", "density", "column_density", "momentum_density", "g1", "g2", "g2_momentum", "vortices"}},
-        {.name = "vortex_threshold", .label = "Vortex threshold", .help = "A cell counts if its brightest corner has this share of the peak density.",
+        {.name = "vortex_threshold", .label = "Vortex threshold", .help = "A vortex counts only if the densest corner of its cell has at least this fraction of the peak density.",
          .group = "Results", .fallback = {1e-4}, .least = 0, .most = 1},
-        {.name = "vortex_region", .label = "Vortex region", .type = formula, .help = "Cells count where this is not 0 at their centre.",
+        {.name = "vortex_region", .label = "Vortex region", .type = formula, .help = "A vortex counts only if this formula is nonzero at the centre of its cell.",
          .group = "Results", .fallback = {1L}, .variables = "x y t"},
         {.name = "observables", .label = "Observables", .type = formula, .form = named, .help = "Integrated over space in every row.",
          .variables = "ψ r t"},
@@ -82,11 +82,11 @@ std::vector<Key> setup_keys() {
 
 Key stage_key(const std::vector<Key>& setup) {
     const Key::Condition any, timed{"kind", {"real", "imaginary"}}, in_real{"kind", {"real"}}, in_ground{"kind", {"ground"}};
-    Key stage{.name = "stage", .label = "Stages", .type = table, .form = list, .help = "Run in order.", .when_absent = "one real stage"};
+    Key stage{.name = "stage", .label = "Stages", .type = table, .form = list, .help = "The stages of the run, in order.", .when_absent = "one real stage"};
     stage.members = {
         {.name = "kind", .label = "Kind", .type = choice, .help = "Real time, imaginary time, or descent to the ground state.",
          .fallback = {"real"}, .choices = {"real", "imaginary", "ground"}},
-        {.name = "tolerance", .label = "Tolerance", .help = "The error that this stage's steps may add up to; of a ground stage, the relative residual at which it ends.",
+        {.name = "tolerance", .label = "Tolerance", .help = "The allowed relative error from this stage's time steps. For a ground stage, the relative residual at which it has converged.",
          .when_absent = "a share of that in [setup]; 1e-9 if ground", .least = 0},
         {.name = "max_iterations", .label = "Most iterations", .type = integer, .help = "A ground stage that needs more stops the run.",
          .fallback = {20000L}, .least = 1, .only_when = in_ground},
@@ -94,7 +94,7 @@ Key stage_key(const std::vector<Key>& setup) {
          .fallback = {false}, .only_when = in_ground},
         {.name = "apply", .label = "Apply", .type = formula, .form = one_or_list, .help = "Replaces ψ as the stage begins: a kick, an imprinted vortex.",
          .advanced = true, .variables = "ψ r t"},
-        {.name = "add_noise", .label = "Add noise", .type = formula, .form = matrix, .help = "Then acts as `initial_noise` does.",
+        {.name = "add_noise", .label = "Add noise", .type = formula, .form = matrix, .help = "Adds noise as the stage begins, after `apply`, in the same way as `initial_noise`.",
          .advanced = true, .variables = "ψ r t"},
     };
     const std::vector<std::pair<std::string, Key::Condition>> repeatable{
@@ -115,10 +115,10 @@ Key stage_key(const std::vector<Key>& setup) {
 
 std::vector<ResultHelp> results() {
     return {
-        {"x y z kx ky kz", "(n)", "The axes that exist; those of k ascend."},
-        {"time stage stage_time", "(R)", "t; the stage from 0, and −1 in row 0; real or imaginary time within the stage."},
+        {"x y z kx ky kz", "(n)", "The grid's coordinates and wave numbers, in ascending order."},
+        {"time stage stage_time", "(R)", "The time t; the stage's index from 0, or −1 in row 0; the real or imaginary time within the stage."},
         {"frame_row", "(F)", "The row of each frame."},
-        {"steps step_size residual", "(stages)", "Steps or iterations done; h, NaN for ground; the worst trajectory's final residual, NaN unless ground."},
+        {"steps step_size residual", "(stages)", "Steps or iterations taken; the time step, NaN for a ground stage; a ground stage's final residual in its worst trajectory, otherwise NaN."},
         {"residual_history", "(count)", "With ground stages: the residual before each iteration and at the end, stage after stage."},
         {"norm", "(R, C)", "The integral of each density, less half the number of grid points if `wigner`."},
         {"energy_parts energy", "(R, 4), (R)", "Kinetic, potential, interaction and rotational energy; their sum. Totals, not per particle."},

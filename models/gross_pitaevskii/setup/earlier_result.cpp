@@ -10,7 +10,7 @@
 namespace orrery::gp {
 namespace {
 
-/// The share of the norm that resampling may lose or displace.
+/// The fraction of the norm that resampling may lose or displace.
 constexpr double negligible = 1e-4;
 
 bool cover_the_same(const Box& a, const Box& b, std::size_t axis) {
@@ -28,7 +28,7 @@ struct Layout {
     }
 };
 
-/// Why these lines cannot be carried over to the new axis, if they cannot.
+/// The reason, if these lines cannot be resampled to the new axis.
 std::optional<std::string> obstacle(const Numbers& lines, const Box& from, const Box& to, std::size_t axis) {
     const std::size_t n = from.points[axis];
     const auto power = power_by_mode(lines, n);

@@ -23,7 +23,7 @@ std::vector<double> numbers_for_axes(const Setting& list, std::size_t axes) {
     return numbers;
 }
 
-/// That of the first data which has no axes of its own.
+/// The shape of the first data array that has no axes of its own.
 std::optional<Shape> shape_of_maps(const Setting& keys) {
     if (!keys["arrays"].items.empty()) return keys["arrays"].items[0].data()->shape;
     if (keys["initial"].is_data() && !earlier_box(keys["initial"])) return keys["initial"].data()->shape;
@@ -45,7 +45,7 @@ std::vector<double> read_norm(const Setting& norm, const TermReader& reader) {
     return numbers_for_axes(norm, norm.items.size());
 }
 
-/// A stage's keys, with those of [setup] behind them.
+/// A stage's keys, which default to those of [setup].
 class StageKeys {
 public:
     StageKeys(const Setting& own, const Setting& setup) : own_(own), setup_(setup) {}
@@ -66,7 +66,7 @@ void read_stepping(Stage& stage, const StageKeys& keys) {
     stage.frame_every = std::min(keys["frame_every"].count(), stage.saves);
     stage.tolerance = stage.written_tolerance = keys["tolerance"].number();
     if (stage.tolerance == 0)
-        keys["tolerance"].refuse("no step is that exact", "Give a timed stage a tolerance above 0.");
+        keys["tolerance"].refuse("a tolerance of 0 cannot be met", "Give a timed stage a tolerance above 0.");
     stage.tolerance_key = keys["tolerance"].given ? keys["tolerance"].place.key : "setup.tolerance";
     stage.has_dt = keys["dt"].has_value();
     stage.dt_key = stage.has_dt ? keys["dt"].place.key : "setup.dt";
@@ -75,8 +75,8 @@ void read_stepping(Stage& stage, const StageKeys& keys) {
     const double steps = std::max(1.0, std::ceil(stage.duration / saves / keys["dt"].number() - 1e-9));
     if (steps * saves > 1e11)
         keys["dt"].refuse(fmt::format("the stage would take {:.3g} steps", steps * saves),
-                          "The most is 1e11: raise dt.");
-    stage.least_steps_a_row = static_cast<std::size_t>(steps);
+                          "The limit is 1e11: raise dt.");
+    stage.min_steps_per_row = static_cast<std::size_t>(steps);
 }
 
 /// Half of the run's tolerance goes to its timed stages in equal parts, and half by their durations.
@@ -140,13 +140,13 @@ Stage read_stage(const Setting& own, const Setting& setup, const TermReader& rea
         stage.keeps_symmetry = own["keep_symmetry"].flag();
         unused.insert(unused.end(), {"duration", "dt", "tolerance", "saves", "frame_every"});
     }
-    std::ranges::copy_if(unused, std::back_inserter(stage.passed_over),
+    std::ranges::copy_if(unused, std::back_inserter(stage.ignored_keys),
                          [&](const auto& name) { return setup[name].given; });
     return stage;
 }
 
 std::vector<Stage> read_stages(const Setting& keys, const TermReader& reader) {
-    // These are wrong even if every stage replaces or passes over them.
+    // These are validated even if every stage overrides or ignores them.
     for (const auto& [name, variables] :
          {std::pair{"dispersion", "k"}, {"potential", "rt"}, {"nonlinearity", "prt"}, {"noise", "prt"}}) {
         std::ignore = reader.matrix(keys[name], variables);

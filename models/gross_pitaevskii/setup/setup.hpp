@@ -38,19 +38,19 @@ struct Stage {
     Term<Real> rotation;
     double damping = 0;
     std::size_t order = 2;
-    std::vector<double> norm;  ///< Nothing, the total, or one for each component.
+    std::vector<double> norm;  ///< Empty, the total, or one for each component.
 
     double start_time = 0, duration = 0;
     std::size_t saves = 1, frame_every = 1;
-    std::size_t least_steps_a_row = 1;  ///< As `dt` asks.
+    std::size_t min_steps_per_row = 1;  ///< As `dt` asks.
     bool has_dt = false, controls_step = true;
-    double tolerance = 0;               ///< The error that its steps may add up to, or the residual of a ground stage.
-    std::string dt_key, tolerance_key;  ///< Where they are given, or would be.
-    double written_tolerance = 0;       ///< Under that key.
+    double tolerance = 0;               ///< The allowed global error, or the target residual of a ground stage.
+    std::string dt_key, tolerance_key;  ///< The dotted paths where they are, or would be, given.
+    double written_tolerance = 0;       ///< The value of that key.
     std::size_t max_iterations = 0;
     bool keeps_symmetry = false;
 
-    std::vector<std::string> passed_over;  ///< Inherited keys that its kind has no use for.
+    std::vector<std::string> ignored_keys;  ///< Inherited keys that this kind of stage does not use.
 
     [[nodiscard]] std::size_t frames() const { return divide_up(saves, frame_every); }
     [[nodiscard]] bool rotates() const { return !rotation.value.is(0); }
@@ -58,8 +58,8 @@ struct Stage {
     [[nodiscard]] bool is_noisy() const { return !noise.value.is_zero(); }
     [[nodiscard]] bool is_pumped() const { return !std::ranges::all_of(pump.value, &Complex::is_zero); }
     [[nodiscard]] bool couples_components() const;
-    [[nodiscard]] double step(std::size_t steps_a_row) const {
-        return duration / static_cast<double>(saves * steps_a_row);
+    [[nodiscard]] double step(std::size_t steps_per_row) const {
+        return duration / static_cast<double>(saves * steps_per_row);
     }
 
     /// Only real stages advance the time.
@@ -67,7 +67,8 @@ struct Stage {
         return kind == Kind::real ? Instant{start_time + elapsed, elapsed} : Instant{start_time};
     }
 
-    /// Draw 0 is that of `initial_noise`. A stage's first is for `add_noise`, and each local step takes the next.
+    /// The stage's first random-number counter, used by `add_noise`. Each local step takes the next. Counter 0 is for
+    /// `initial_noise`.
     [[nodiscard]] std::uint64_t first_draw() const { return (index + 1) << 40U; }
 };
 
@@ -82,7 +83,7 @@ struct Setup {
     Setup(const Setting& keys, const Parameters& parameters, const std::vector<std::size_t>& points);
 
     Box box;
-    bool is_planned;  ///< The points are Orrery's choice.
+    bool is_planned;  ///< `points` was omitted, and is chosen automatically.
     bool can_regrid;  ///< No data ties the project to this grid.
     bool has_origin;
     Checks accepted;
@@ -111,7 +112,7 @@ struct Setup {
     [[nodiscard]] bool has_ground_stage() const;
 };
 
-/// The points that the project gives, or that its data has. None if they are to be planned.
+/// The points that the project gives, or that its data has. Empty if they are to be chosen automatically.
 std::vector<std::size_t> fixed_points(const Setting& keys);
 
 /// The term with `state` in place of ψ.

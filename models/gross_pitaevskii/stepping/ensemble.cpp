@@ -53,27 +53,27 @@ Ensemble::Ensemble(const Setup& setup, const Target& target, std::size_t count)
     : count_(count),
       components_(setup.components),
       grid_(target, setup.box.points, batch_size_for(setup, target, count)) {
-    carry(1);
+    set_state_field_count(1);
 }
 
-void Ensemble::carry(std::size_t fields) {
-    while (carried_.size() < fields) {
-        carried_.push_back(grid_.field(components_));
-        grid_.assign(carried_.back(), grid_.compile(Vector(components_)), {});
+void Ensemble::set_state_field_count(std::size_t fields) {
+    while (state_fields_.size() < fields) {
+        state_fields_.push_back(grid_.field(components_));
+        grid_.assign(state_fields_.back(), grid_.compile(Vector(components_)), {});
     }
-    carried_.resize(fields);
-    if (takes_turns()) parked_.resize(fields, Bytes(count_ * grid_.trajectory_bytes(psi())));
+    state_fields_.resize(fields);
+    if (is_batched()) on_host_.resize(fields, Bytes(count_ * grid_.trajectory_bytes(psi())));
 }
 
-std::span<std::byte> Ensemble::parked(std::size_t field, const Batch& batch) {
+std::span<std::byte> Ensemble::on_host(std::size_t field, const Batch& batch) {
     const std::size_t bytes = grid_.trajectory_bytes(psi());
-    return std::span(parked_[field]).subspan(batch.first * bytes, batch.count * bytes);
+    return std::span(on_host_[field]).subspan(batch.first * bytes, batch.count * bytes);
 }
 
 void Ensemble::inspect(const std::function<void(const Batch&)>& work) {
     for (std::size_t first = 0; first < count_; first += batch_size()) {
         const Batch batch{first, std::min(batch_size(), count_ - first)};
-        for (std::size_t k = 0; k < parked_.size(); ++k) grid_.upload(carried_[k], 0, parked(k, batch));
+        for (std::size_t k = 0; k < on_host_.size(); ++k) grid_.upload(state_fields_[k], 0, on_host(k, batch));
         work(batch);
     }
 }
@@ -81,7 +81,7 @@ void Ensemble::inspect(const std::function<void(const Batch&)>& work) {
 void Ensemble::change(const std::function<void(const Batch&)>& work) {
     inspect([&](const Batch& batch) {
         work(batch);
-        for (std::size_t k = 0; k < parked_.size(); ++k) grid_.download(carried_[k], 0, parked(k, batch));
+        for (std::size_t k = 0; k < on_host_.size(); ++k) grid_.download(state_fields_[k], 0, on_host(k, batch));
     });
 }
 
@@ -89,10 +89,10 @@ void Ensemble::set(std::size_t field, std::span<const std::byte> states) {
     const std::size_t bytes = grid_.trajectory_bytes(psi());
     if (states.size() != bytes && states.size() != count_ * bytes) reject_checkpoint();
     for (std::size_t first = 0; first < count_; first += states.size() / bytes) {
-        if (takes_turns()) {
-            std::ranges::copy(states, parked(field, {first, 1}).data());
+        if (is_batched()) {
+            std::ranges::copy(states, on_host(field, {first, 1}).data());
         } else {
-            grid_.upload(carried_[field], first, states);
+            grid_.upload(state_fields_[field], first, states);
         }
     }
 }
@@ -102,20 +102,20 @@ void Ensemble::set_psi(std::span<const std::byte> states) {
 }
 
 Bytes Ensemble::first_psi() {
-    if (!takes_turns()) return grid_.download(psi(), 0, 1);
-    const auto state = parked(0, {0, 1});
+    if (!is_batched()) return grid_.download(psi(), 0, 1);
+    const auto state = on_host(0, {0, 1});
     return {state.begin(), state.end()};
 }
 
 void Ensemble::visit(Archive& state) {
-    for (std::size_t k = 0; k < carried_.size(); ++k) {
-        state.through([&] { return takes_turns() ? parked_[k] : grid_.download(carried_[k], 0, count_); },
+    for (std::size_t k = 0; k < state_fields_.size(); ++k) {
+        state.through([&] { return is_batched() ? on_host_[k] : grid_.download(state_fields_[k], 0, count_); },
                       [&](const Bytes& values) { set(k, values); });
     }
 }
 
-std::vector<double> Ensemble::each_of(const Batch& batch,
-                                      const std::function<std::vector<double>(std::size_t)>& numbers) const {
+std::vector<double> Ensemble::per_trajectory_values(
+    const Batch& batch, const std::function<std::vector<double>(std::size_t)>& numbers) const {
     std::vector<double> all;
     for (std::size_t m = 0; m < batch_size(); ++m) {
         std::ranges::copy(numbers(batch.first + std::min(m, batch.count - 1)), std::back_inserter(all));

@@ -9,12 +9,13 @@
 
 namespace orrery::gp {
 
-/// The trajectories that are on the grid at one time. The grid may have room for more, whose values mean nothing.
+/// The trajectories that are on the grid at one time. The grid may hold more, which are padding.
 struct Batch {
     std::size_t first, count;
 };
 
-/// The state of all trajectories. Those that do not fit the device together wait on the host and take turns.
+/// The state of all trajectories. If they do not fit the GPU together, they are kept on the host and processed in
+/// batches.
 class Ensemble {
 public:
     /// `count` is 1 for as long as nothing has made the project's trajectories differ.
@@ -25,12 +26,13 @@ public:
     Grid& grid() { return grid_; }
 
     /// ψ is the first of the fields that belong to a trajectory. They may be swapped for others of the same size.
-    Field& psi() { return carried_[0]; }
-    Field& carried(std::size_t index) { return carried_[index]; }
+    Field& psi() { return state_fields_[0]; }
+    Field& state_field(std::size_t index) { return state_fields_[index]; }
 
-    /// Keeps this many such fields from now on. New ones are zero.
-    void carry(std::size_t fields);
+    /// Sets the number of such fields. New ones are zero.
+    void set_state_field_count(std::size_t fields);
 
+    /// These call `work` with each batch on the grid. Only `change` keeps what it does to the fields.
     void change(const std::function<void(const Batch&)>& work);
     void inspect(const std::function<void(const Batch&)>& work);
 
@@ -41,21 +43,21 @@ public:
     void visit(Archive& state);
 
     /// The `per_trajectory` of a Call, from `numbers(trajectory)`.
-    std::vector<double> each_of(const Batch& batch,
-                                const std::function<std::vector<double>(std::size_t)>& numbers) const;
+    std::vector<double> per_trajectory_values(const Batch& batch,
+                                              const std::function<std::vector<double>(std::size_t)>& numbers) const;
 
 private:
-    [[nodiscard]] bool takes_turns() const { return batch_size() < count_; }
+    [[nodiscard]] bool is_batched() const { return batch_size() < count_; }
     void set(std::size_t field, std::span<const std::byte> states);
-    std::span<std::byte> parked(std::size_t field, const Batch& batch);
+    std::span<std::byte> on_host(std::size_t field, const Batch& batch);
 
     std::size_t count_, components_;
     Grid grid_;
-    std::vector<Field> carried_;
-    std::vector<Bytes> parked_;
+    std::vector<Field> state_fields_;
+    std::vector<Bytes> on_host_;
 };
 
-/// Estimates of the memory that the solver needs: for each trajectory in a batch, and whatever their number.
+/// Estimates of the memory that the solver needs: for one field, for each trajectory in a batch, and shared by all.
 struct Footprint {
     double field, each, shared;
 };

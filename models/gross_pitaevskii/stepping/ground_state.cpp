@@ -17,17 +17,19 @@ double inner(const PerComponent& a, std::span<const double> b) {
     return std::inner_product(b.begin(), b.end(), a.begin(), 0.0);
 }
 
-/// A descent keeps the symmetry of its start, and so may end on a saddle. The result is therefore perturbed once, and
-/// gives way to that of the second descent only if that is lower.
+/// A descent preserves the symmetry of its initial guess, and so may end on a saddle point. The result is therefore
+/// perturbed once, and replaced if the second descent reaches a lower energy.
 enum class Phase : std::uint8_t { first_descent, second_descent, converged };
 
-/// The lowest that a number has been, and the iterations since.
-struct Lowest {
+/// The minimum so far, and the number of iterations since it was reached.
+struct RunningMinimum {
     double value = HUGE_VAL;
     std::uint64_t since = 0;
 
     /// It counts as lower only by more than the margin.
-    void take(double now, double margin) { *this = now + margin < value ? Lowest{now} : Lowest{value, since + 1}; }
+    void take(double now, double margin) {
+        *this = now + margin < value ? RunningMinimum{now} : RunningMinimum{value, since + 1};
+    }
 };
 
 /// What one trajectory carries from iteration to iteration.
@@ -35,7 +37,7 @@ struct Search {
     Phase phase = Phase::first_descent;
     double old_rs = 0;  ///< ⟨r_old, s_old⟩; 0 at first.
     double residual = 0;
-    Lowest rs, energy;
+    RunningMinimum rs, energy;
     double first_energy = 0, first_residual = 0;  ///< Where the first descent ended.
 };
 
@@ -72,8 +74,8 @@ bool has_exact_energy(const Matrix& g) {
     return true;
 }
 
-/// Preconditioned conjugate gradients on the sphere of fixed norm. The trajectories of a batch go in step, each with
-/// its own numbers; one that has converged takes steps of length 0.
+/// Preconditioned conjugate gradients on the sphere of fixed norm. The trajectories of a batch iterate in lockstep,
+/// each with its own coefficients; one that has converged takes steps of length 0.
 class GroundState : public Stepper {
 public:
     GroundState(const Setup& setup, const Stage& stage, Ensemble& ensemble)
@@ -90,7 +92,7 @@ public:
           d_(grid_.field(components_)),
           l_(stage.rotates() ? grid_.field(components_) : d_),
           searches_(ensemble.count()) {
-        ensemble.carry(stage.keeps_symmetry ? 3 : 4);
+        ensemble.set_state_field_count(stage.keeps_symmetry ? 3 : 4);
         std::vector<double> negated = descent_.least_d;
         for (double& value : negated) value = -value;
         least_d_ = normaliser_.pooled_maximum(negated);
@@ -100,20 +102,20 @@ public:
     void begin() override { normaliser_.begin(); }
 
     Advance advance(std::size_t done, std::size_t most) override {
-        // The last visit only finds that the search is over, and is no iteration.
-        const std::size_t visits = std::min(most, stage_.max_iterations + 1 - done);
+        // The last pass only detects the end of the search, and does not count as an iteration.
+        const std::size_t passes = std::min(most, stage_.max_iterations + 1 - done);
         std::vector<double> worst;
         ensemble_.change([&](const Batch& batch) {
             batch_ = batch;
             measure(ensemble_.psi());
-            for (std::size_t k = 0; k < visits; ++k) {
+            for (std::size_t k = 0; k < passes; ++k) {
                 const bool moved = iterate(done + k < stage_.max_iterations);
                 worst.resize(std::max(worst.size(), k + 1));
                 for (std::size_t m = 0; m < batch.count; ++m) worst[k] = std::max(worst[k], search(m).residual);
                 if (!moved) break;
             }
         });
-        const bool over = converged() || done + visits > stage_.max_iterations;
+        const bool over = converged() || done + passes > stage_.max_iterations;
         if (over) worst.back() = std::ranges::max(searches_, {}, &Search::residual).residual;
         return {worst.size() - (over ? 1 : 0), over, worst};
     }
@@ -128,9 +130,9 @@ public:
 
 private:
     Field& psi() { return ensemble_.psi(); }
-    Field& old_r() { return ensemble_.carried(1); }
-    Field& p() { return ensemble_.carried(2); }
-    Field& first_result() { return ensemble_.carried(3); }
+    Field& old_r() { return ensemble_.state_field(1); }
+    Field& p() { return ensemble_.state_field(2); }
+    Field& first_result() { return ensemble_.state_field(3); }
 
     [[noreturn]] static void fail_as_not_finite() {
         throw RunError(
@@ -141,7 +143,8 @@ private:
 
     /// A Call whose numbers for trajectory m of the batch are those that `numbers(m, list)` appends.
     Call call(const std::function<void(std::size_t, std::vector<double>&)>& numbers) const {
-        return {Instant{stage_.start_time}.uniforms(), ensemble_.each_of(batch_, [&](std::size_t trajectory) {
+        return {Instant{stage_.start_time}.uniforms(),
+                ensemble_.per_trajectory_values(batch_, [&](std::size_t trajectory) {
                     std::vector<double> list;
                     numbers(trajectory - batch_.first, list);
                     return list;
@@ -153,10 +156,10 @@ private:
     }
 
     /// The coefficients of ψ in a vector whose overlaps with its components are given.
-    [[nodiscard]] PerComponent share_of_psi(std::size_t m, std::span<const double> overlaps) const {
-        PerComponent share = normaliser_.pooled(overlaps);
-        for (std::size_t c = 0; c < components_; ++c) share[c] /= states_[m].norm[c];
-        return share;
+    [[nodiscard]] PerComponent projection_on_psi(std::size_t m, std::span<const double> overlaps) const {
+        PerComponent fraction = normaliser_.pooled(overlaps);
+        for (std::size_t c = 0; c < components_; ++c) fraction[c] /= states_[m].norm[c];
+        return fraction;
     }
 
     /// Leaves the nonlocal terms of `state` in d_ and l_. Overwrites r_.
@@ -169,7 +172,7 @@ private:
             const auto norms = sums.all(m, "norm"), energies = sums.all(m, "energy");
             now.norm = normaliser_.pooled(norms);
             now.size = std::sqrt(total(norms));
-            now.mu = share_of_psi(m, sums.all(m, "H"));
+            now.mu = projection_on_psi(m, sums.all(m, "H"));
             now.least_w = normaliser_.pooled_maximum(sums.all(m, "-W"));
             for (double& value : now.least_w) value = -value;
             now.energy = total(energies);
@@ -260,7 +263,7 @@ private:
         return true;
     }
 
-    /// Sets aside and perturbs the states of some trajectories, and gives others back those that were set aside.
+    /// Saves and perturbs the states of some trajectories, and restores the saved states of others.
     void exchange(const std::vector<double>& perturbs, const std::vector<double>& returns) {
         const auto choose = [&](const Field& target, const Field& other, const std::vector<double>& takes_other,
                                 bool rescales) {
@@ -286,8 +289,8 @@ private:
     void choose_direction(const Reduction::Totals& overlaps) {
         std::vector<std::vector<double>> numbers(batch_.count);
         for (std::size_t m = 0; m < batch_.count; ++m) {
-            const PerComponent in_s = share_of_psi(m, overlaps.all(m, "psi s")),
-                               in_p = share_of_psi(m, overlaps.all(m, "psi p"));
+            const PerComponent in_s = projection_on_psi(m, overlaps.all(m, "psi s")),
+                               in_p = projection_on_psi(m, overlaps.all(m, "psi p"));
             const double rs = overlaps(m, "r s") - inner(in_s, overlaps.all(m, "psi r"));
             const double old_r_s = overlaps(m, "old s") - inner(in_s, overlaps.all(m, "psi old"));
             const double rp = overlaps(m, "r p") - inner(in_p, overlaps.all(m, "psi r"));
@@ -321,8 +324,8 @@ private:
         }
 
         const std::vector<State> before = states_;
-        constexpr int most_halvings = 30;
-        for (int halvings = 0, rising = 1; rising > 0 && halvings <= most_halvings; ++halvings) {
+        constexpr int max_halvings = 30;
+        for (int halvings = 0, rising = 1; rising > 0 && halvings <= max_halvings; ++halvings) {
             grid_.assign(
                 s_, descent_.moved, {psi(), p()}, call([&](auto m, auto& list) {
                     const PerComponent linear = normaliser_.pooled(along.all(m, "psi p")),

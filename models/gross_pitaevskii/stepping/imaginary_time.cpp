@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "models/gross_pitaevskii/results/meter.hpp"
+#include "models/gross_pitaevskii/results/integrals.hpp"
 #include "models/gross_pitaevskii/stepping/kinetic_step.hpp"
 #include "models/gross_pitaevskii/stepping/local_step.hpp"
 #include "models/gross_pitaevskii/stepping/normaliser.hpp"
@@ -9,24 +9,25 @@
 namespace orrery::gp {
 namespace {
 
-/// dψ/dτ = −(H − μ)ψ at constant norm. Following μ keeps the norm within the step too, which second order needs.
+/// dψ/dτ = −(H − μ)ψ at constant norm. Subtracting μ keeps the norm constant within a step too, which second-order
+/// accuracy needs.
 class ImaginaryTime : public Scheme {
 public:
     ImaginaryTime(const Setup& setup, const Stage& stage, const Stepping& stepping, Ensemble& ensemble)
         : setup_(setup),
           stage_(stage),
-          h_(stage.step(stepping.steps_a_row)),
+          h_(stage.step(stepping.steps_per_row)),
           ensemble_(ensemble),
           normaliser_(setup, stage.norm, ensemble),
           identity_(ensemble.grid().compile(setup.psi())) {}
 
     void begin() override {
         normaliser_.begin();
-        Meter meter(setup_, stage_, ensemble_.grid());
+        IntegralReducer reducer(setup_, stage_, ensemble_.grid());
         ensemble_.inspect([&](const Batch& batch) {
-            for (const Reading& reading : meter.read(ensemble_.psi(), batch.count, {stage_.start_time})) {
-                PerComponent mu = normaliser_.pooled(reading.hamiltonian);
-                const PerComponent norm = normaliser_.pooled(reading.norm);
+            for (const Integrals& integrals : reducer.read(ensemble_.psi(), batch.count, {stage_.start_time})) {
+                PerComponent mu = normaliser_.pooled(integrals.hamiltonian);
+                const PerComponent norm = normaliser_.pooled(integrals.norm);
                 for (std::size_t c = 0; c < setup_.components; ++c) mu[c] /= norm[c];
                 mu_.push_back(mu);
             }
@@ -54,8 +55,8 @@ public:
 private:
     void take(const Field& field, double h, const Batch& batch) {
         Grid& grid = ensemble_.grid();
-        const Call call{stage_.at(0).uniforms(),
-                        ensemble_.each_of(batch, [&](std::size_t m) { return normaliser_.listed(mu_[m]); })};
+        const Call call{stage_.at(0).uniforms(), ensemble_.per_trajectory_values(
+                                                     batch, [&](std::size_t m) { return normaliser_.listed(mu_[m]); })};
         Pointwise& half_local = half_locals_[h];
         if (!half_local) half_local = grid.compile(local_step(setup_, stage_, h / 2, h / 2));
         grid.update(field, half_local, call);

@@ -36,9 +36,9 @@ KineticStep::KineticStep(Grid& grid, const Setup& setup, const Stage& stage, con
     const Matrix& d = stage.dispersion.value;
     const Complex zh = Complex(h) * evolution_factor(stage);
     const Vector psi = setup.psi();
-    const auto propagated = [&](const Matrix& part, double share, double normalisation) {
-        const double reach = part.is_diagonal() ? 0 : longest * share * norm_for_exp(part, setup, stage);
-        return grid.compile(Complex(normalisation) * exp(Complex(share) * zh * part, reach) * psi);
+    const auto propagated = [&](const Matrix& part, double fraction, double normalisation) {
+        const double reach = part.is_diagonal() ? 0 : longest * fraction * norm_for_exp(part, setup, stage);
+        return grid.compile(Complex(normalisation) * exp(Complex(fraction) * zh * part, reach) * psi);
     };
     const double all_points = 1 / static_cast<double>(box.point_count());
 

@@ -47,7 +47,8 @@ Complex evolution_factor(const Stage& stage) {
 
 double norm_for_exp(const Matrix& term, const Setup& setup, const Stage& stage) {
     if (term.size() <= 2) return 0;
-    // Times by the golden ratio, with which no drive keeps step. A peak that they all miss fails the run: see `exp`.
+    // Sampled at multiples of the golden ratio, with which no periodic drive is in phase. A missed peak fails the run:
+    // see `exp`.
     const bool varies = stage.kind == Kind::real && (term.dependence() & on_uniforms) != 0;
     const std::size_t samples = varies ? std::clamp<std::size_t>(4'000'000 / setup.box.point_count(), 16, 500) : 0;
     double largest = 0;
@@ -71,7 +72,7 @@ Vector local_step(const Setup& setup, const Stage& stage, const Real& h, double 
     if (stage.kind == Kind::imaginary) {
         for (std::size_t c = 0; c < components; ++c) local(c, c) = local(c, c) - per_trajectory(c);
     }
-    // What ψ adds to G is not known in advance. It is allowed a radian a step, which serves up to about ten.
+    // What ψ adds to G is not known in advance. One radian per step is assumed, which is accurate up to about ten.
     const auto bound = [&](const Matrix& term) { return local.is_diagonal() ? 0 : norm_for_exp(term, setup, stage); };
     const double rate = bound(stage.potential.value) + bound(at_state(g0, Vector(components)));
     const double reach = longest * rate + ((local.dependence() & on_state) != 0 ? 1 : 0);

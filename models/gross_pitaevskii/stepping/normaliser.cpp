@@ -62,7 +62,7 @@ std::vector<PerComponent> Normaliser::rescale(const Batch& batch) {
                             c + 1, batch.first + m, present[c] == 0 ? "zero" : "not finite"));
         }
     }
-    const auto factors = ensemble_.each_of(batch, [&](std::size_t m) {
+    const auto factors = ensemble_.per_trajectory_values(batch, [&](std::size_t m) {
         auto numbers = listed(ratios[m - batch.first]);
         for (double& number : numbers) number = 1 / std::sqrt(number);
         return numbers;

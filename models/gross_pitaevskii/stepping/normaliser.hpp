@@ -16,7 +16,7 @@ public:
 
     void begin();
 
-    /// Rescales ψ. Returns, for each trajectory of the batch, what the norms were over what they should be.
+    /// Rescales ψ. Returns, for each trajectory of the batch, the ratios of the norms to their targets.
     std::vector<PerComponent> rescale(const Batch& batch);
 
     /// For each component, the sum of `values` over all that share its norm.

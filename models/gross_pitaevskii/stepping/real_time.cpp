@@ -26,22 +26,22 @@ public:
     RealTime(const Setup& setup, const Stage& stage, const Stepping& stepping, const TimeScan& scan, Ensemble& ensemble)
         : setup_(setup),
           stage_(stage),
-          quiet_(without_noise(stage)),
+          noiseless_(without_noise(stage)),
           stepping_(stepping),
-          h_(stage.step(stepping.steps_a_row)),
+          h_(stage.step(stepping.steps_per_row)),
           ensemble_(ensemble),
           grid_(ensemble.grid()),
           identity_(grid_.compile(setup.psi())),
           lengths_(strang_lengths(stage.order)),
           divisions_(scan.divisions(h_)) {
         for (const double time : divisions_) {
-            // By the very products that give the times of the steps, since a jump lies within rounding of these.
+            // Uses the same products as the steps' times, since a jump may lie within rounding error of one.
             auto j = static_cast<std::size_t>(time / h_) + 1;
             while (static_cast<double>(j) * h_ > time) --j;
             divided_.push_back(j);
         }
-        if (stepping.kept != Kept::none)
-            normaliser_.emplace(setup, std::vector<double>(stepping.kept == Kept::each ? setup.components : 0),
+        if (stepping.kept != ConservedNorm::none)
+            normaliser_.emplace(setup, std::vector<double>(stepping.kept == ConservedNorm::each ? setup.components : 0),
                                 ensemble);
     }
 
@@ -51,13 +51,13 @@ public:
 
     void step(std::size_t j, const Batch& batch) override {
         const Path path{ensemble_.psi(), batch, stage_.is_noisy()};
-        const std::size_t row = stepping_.steps_a_row;
+        const std::size_t row = stepping_.steps_per_row;
         if (is_divided(j)) {
             take_pieces(path, j, stepping_.pieces);
         } else {
             take(path, j, 1, is_whole_before(j), is_whole_before(j + 1), stage_.first_draw() + 1 + j + j / row);
         }
-        // Rounding moves the norm by some 1e-7 a step.
+        // Rounding moves the norm by about 1e-7 per step.
         const bool ends_long_row = (j + 1) % row == 0 && (j + 1) / 1024 != (j + 1 - row) / 1024;
         if (normaliser_ && (ends_long_row || (j + 1) % 16384 == 0)) normaliser_->rescale(batch);
     }
@@ -96,7 +96,7 @@ private:
 
     /// Whether the N before step j is split in two, so that the field between them is ψ at that time.
     [[nodiscard]] bool is_whole_before(std::size_t j) const {
-        return j % stepping_.steps_a_row == 0 || next_divided(j - 1) <= j;
+        return j % stepping_.steps_per_row == 0 || next_divided(j - 1) <= j;
     }
 
     /// One step of `stride` times h, from where step j begins.
@@ -119,7 +119,8 @@ private:
     void local(const Path& path, double length, double elapsed, std::uint64_t draw) {
         Pointwise& n = local_steps_[{length, path.is_noisy}];
         if (!n)
-            n = grid_.compile(local_step(setup_, path.is_noisy ? stage_ : quiet_, length * h_, std::abs(length * h_)));
+            n = grid_.compile(
+                local_step(setup_, path.is_noisy ? stage_ : noiseless_, length * h_, std::abs(length * h_)));
         grid_.update(path.field, n,
                      {.uniforms = stage_.at(elapsed).uniforms(), .draw = draw, .first_trajectory = path.batch.first});
     }
@@ -128,7 +129,7 @@ private:
         const auto [first, last] = std::ranges::equal_range(divided_, j);
         const auto begin = static_cast<std::size_t>(first - divided_.begin()),
                    end = static_cast<std::size_t>(last - divided_.begin());
-        // From the upper half of the stage's draws.
+        // From the upper half of the stage's random-number counters.
         std::uint64_t draw = stage_.first_draw() + (std::uint64_t{1} << 39U) + 4 * pieces * begin;
         double from = static_cast<double>(j) * h_;
         for (std::size_t k = begin; k <= end; ++k) {
@@ -147,7 +148,7 @@ private:
     void take_piece(const Path& path, double from, double to, std::uint64_t draw) {
         const Real length = uniform(2);
         Pointwise& n = local_pieces_[path.is_noisy ? 1 : 0];
-        if (!n) n = grid_.compile(local_step(setup_, path.is_noisy ? stage_ : quiet_, length / 2, h_ / 2));
+        if (!n) n = grid_.compile(local_step(setup_, path.is_noisy ? stage_ : noiseless_, length / 2, h_ / 2));
         if (!kinetic_piece_) kinetic_piece_.emplace(grid_, setup_, stage_, length, h_);
         const auto call = [&](double elapsed, std::uint64_t number) {
             return Call{{stage_.start_time + elapsed, elapsed, to - from}, {}, number, path.batch.first};
@@ -159,7 +160,7 @@ private:
 
     const Setup& setup_;
     const Stage& stage_;
-    Stage quiet_;
+    Stage noiseless_;
     Stepping stepping_;
     double h_;
     Ensemble& ensemble_;

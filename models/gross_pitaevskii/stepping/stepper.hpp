@@ -1,10 +1,10 @@
 #pragma once
 
-#include "models/gross_pitaevskii/checks/grid_guard.hpp"
+#include "models/gross_pitaevskii/checks/grid_monitor.hpp"
 
 namespace orrery::gp {
 
-/// The work of one stage. How it is cut into calls of `advance` never changes the arithmetic.
+/// Integrates one stage. The results do not depend on how it is divided among calls of `advance`.
 class Stepper {
 public:
     Stepper() = default;
@@ -18,18 +18,18 @@ public:
     struct Advance {
         std::size_t steps;
         bool at_row;
-        std::vector<double> residuals;  ///< Of a ground stage: the worst before each step, and at the row.
-        bool went_back = false;         ///< To the start of the stage, to take shorter steps.
+        std::vector<double> residuals;  ///< Of a ground stage: the largest before each step, and at the end.
+        bool has_restarted = false;     ///< The stage has started again, with shorter steps.
     };
 
     /// Takes up to `most` steps after the stage's first `done`, but does not pass a row. The device is idle afterwards.
     virtual Advance advance(std::size_t done, std::size_t most) = 0;
 
-    /// For a field that is not finite after so many steps. Goes back as `advance` may, or throws RunError.
+    /// For a field that is not finite after so many steps. Restarts the stage with shorter steps, or throws RunError.
     virtual void recover(std::size_t done) = 0;
 
     /// Of a timed stage.
-    [[nodiscard]] virtual std::size_t steps_a_row() const { return 0; }
+    [[nodiscard]] virtual std::size_t steps_per_row() const { return 0; }
 
     /// False if a ground stage has run out of iterations.
     [[nodiscard]] virtual bool converged() const { return true; }
@@ -38,7 +38,7 @@ public:
 };
 
 std::unique_ptr<Stepper> make_timed_stepper(const Setup& setup, const Stage& stage, Ensemble& ensemble,
-                                            GridGuard& guard, Sink& sink);
+                                            GridMonitor& monitor, Sink& sink);
 std::unique_ptr<Stepper> make_ground_stepper(const Setup& setup, const Stage& stage, Ensemble& ensemble);
 
 }  // namespace orrery::gp

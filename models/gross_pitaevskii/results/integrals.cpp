@@ -1,4 +1,4 @@
-#include "models/gross_pitaevskii/results/meter.hpp"
+#include "models/gross_pitaevskii/results/integrals.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -41,7 +41,7 @@ std::vector<std::uint32_t> spectrum_places(const Box& box, const Grid& grid) {
     return places;
 }
 
-Meter::Meter(const Setup& setup, const Stage& stage, Grid& grid)
+IntegralReducer::IntegralReducer(const Setup& setup, const Stage& stage, Grid& grid)
     : setup_(setup),
       grid_(grid),
       rotation_(stage.rotation.value),
@@ -69,8 +69,8 @@ Meter::Meter(const Setup& setup, const Stage& stage, Grid& grid)
     }
 }
 
-std::vector<Reading> Meter::read(const Field& psi, std::size_t count, const Instant& instant,
-                                 const std::function<void(const Field&)>& with_spectrum) {
+std::vector<Integrals> IntegralReducer::read(const Field& psi, std::size_t count, const Instant& instant,
+                                             const std::function<void(const Field&)>& with_spectrum) {
     const Box& box = setup_.box;
     const Call call{instant.uniforms()};
     const bool planar = box.axes() > 1;
@@ -87,29 +87,30 @@ std::vector<Reading> Meter::read(const Field& psi, std::size_t count, const Inst
     const auto x_ky = planar ? x_ky_.run(grid_, {copy_}) : Reduction::Totals();
 
     const double dv = box.volume_element(), nx = box.extent(0), omega = rotation_(call.uniforms);
-    std::vector<Reading> readings(count);
+    std::vector<Integrals> all_integrals(count);
     for (std::size_t m = 0; m < count; ++m) {
-        Reading& reading = readings[m];
-        reading.norm = scaled(space.all(m, "norm"), dv);
-        reading.energy_parts[2] = space(m, "interaction") * dv;
+        Integrals& integrals = all_integrals[m];
+        integrals.norm = scaled(space.all(m, "norm"), dv);
+        integrals.energy_parts[2] = space(m, "interaction") * dv;
         for (std::size_t c = 0; c < setup_.components; ++c) {
             const double lz =
                 planar ? dv / nx * (x_ky.all(m, "")[c] - y_kx.all(m, "")[c] * static_cast<double>(box.point_count()))
                        : 0;
             const double kinetic = k.all(m, "D")[c] * dv, potential = space.all(m, "V")[c] * dv;
-            reading.angular_momentum.push_back(lz);
-            reading.hamiltonian.push_back(kinetic + potential + space.all(m, "G")[c] * dv - omega * lz);
-            reading.energy_parts[0] += kinetic;
-            reading.energy_parts[1] += potential;
-            reading.energy_parts[3] -= omega * lz;
+            integrals.angular_momentum.push_back(lz);
+            integrals.hamiltonian.push_back(kinetic + potential + space.all(m, "G")[c] * dv - omega * lz);
+            integrals.energy_parts[0] += kinetic;
+            integrals.energy_parts[1] += potential;
+            integrals.energy_parts[3] -= omega * lz;
         }
         for (const auto& parts :
              {scaled(space.all(m, "observables"), dv), scaled(k.all(m, "observables"), box.k_element())}) {
-            for (std::size_t j = 0; j < parts.size(); j += 2) reading.observables.emplace_back(parts[j], parts[j + 1]);
+            for (std::size_t j = 0; j < parts.size(); j += 2)
+                integrals.observables.emplace_back(parts[j], parts[j + 1]);
         }
-        reading.peak_density = scaled(space.all(m, "peak"), 1);
+        integrals.peak_density = scaled(space.all(m, "peak"), 1);
     }
-    return readings;
+    return all_integrals;
 }
 
 }  // namespace orrery::gp

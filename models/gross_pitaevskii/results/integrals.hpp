@@ -8,20 +8,20 @@
 namespace orrery::gp {
 
 /// The integrals of one trajectory that go into a row.
-struct Reading {
+struct Integrals {
     std::vector<double> norm, hamiltonian, angular_momentum, peak_density;  ///< For each component.
     std::array<double, 4> energy_parts{};
     std::vector<std::complex<double>> observables;
 };
 
-/// Takes Readings with a stage's terms, on a copy of ψ.
-class Meter {
+/// Computes the Integrals with a stage's terms, working on a copy of ψ.
+class IntegralReducer {
 public:
-    Meter(const Setup& setup, const Stage& stage, Grid& grid);
+    IntegralReducer(const Setup& setup, const Stage& stage, Grid& grid);
 
-    /// Of the first `count` trajectories. `with_spectrum` is shown the unnormalised transform of ψ on the way.
-    std::vector<Reading> read(const Field& psi, std::size_t count, const Instant& instant,
-                              const std::function<void(const Field&)>& with_spectrum = {});
+    /// For the first `count` trajectories. `with_spectrum` is called with the unnormalised transform of ψ.
+    std::vector<Integrals> read(const Field& psi, std::size_t count, const Instant& instant,
+                                const std::function<void(const Field&)>& with_spectrum = {});
 
 private:
     const Setup& setup_;

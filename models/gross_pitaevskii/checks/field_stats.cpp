@@ -1,4 +1,4 @@
-#include "models/gross_pitaevskii/checks/look.hpp"
+#include "models/gross_pitaevskii/checks/field_stats.hpp"
 
 #include <cmath>
 
@@ -10,14 +10,14 @@ void add_moments(Reduction& reduction, const std::string& component, const Compl
     reduction.sum("moments" + component, {first.re, first.im, abs2(product)});
 }
 
-void take_moments(Look::Moments& moments, std::span<const double> sums, double weight) {
+void take_moments(FieldStats::Moments& moments, std::span<const double> sums, double weight) {
     moments.first += weight * std::complex(sums[0], sums[1]);
     moments.second += weight * sums[2];
 }
 
 }  // namespace
 
-Look::Component Look::whole() const {
+FieldStats::Component FieldStats::whole() const {
     Component all;
     for (const Component& component : components) {
         all.norm += component.norm;
@@ -29,29 +29,29 @@ Look::Component Look::whole() const {
     return all;
 }
 
-std::vector<Look::Component> Look::groups(const Stage& stage) const {
+std::vector<FieldStats::Component> FieldStats::groups(const Stage& stage) const {
     const Component all = whole();
     std::vector<Component> found = stage.couples_components() ? std::vector{all} : components;
     std::erase_if(found, [&](const Component& group) { return group.norm <= 1e-12 * all.norm; });
     return found;
 }
 
-double growth_under(const Look::Moments& part, double norm, const Stage& stage) {
+double growth_under(const FieldStats::Moments& part, double norm, const Stage& stage) {
     return norm > 0 ? (part.first.imag() - stage.damping * part.first.real()) / norm : 0;
 }
 
 OuterBand::OuterBand(const Box& box, std::size_t axis) {
     const double n = box.extent(axis), first = std::min(std::ceil(0.85 * n / 2), std::floor(n / 2));
     holds = less_equal(first, mode_index(axis)) * less_equal(mode_index(axis), n - first);
-    share = (n - 2 * first + 1) / n;
+    fraction = (n - 2 * first + 1) / n;
 }
 
-Looker::Looker(const Setup& setup, const Stage& stage, Ensemble& ensemble)
+StatsReducer::StatsReducer(const Setup& setup, const Stage& stage, Ensemble& ensemble)
     : setup_(setup), stage_(stage), ensemble_(ensemble) {
     const Box& box = setup.box;
     const Vector psi = setup.psi(), g_psi = stage.nonlinearity.value * psi;
     const Vector local = stage.potential.value * psi + g_psi, kinetic = stage.dispersion.value * psi;
-    // The transform then keeps the norm.
+    // Scaled so that the transform is unitary.
     identity_ = ensemble.grid().compile(Complex(1 / std::sqrt(static_cast<double>(box.point_count()))) * psi);
     for (std::size_t c = 0; c < setup.components; ++c) {
         std::vector<Real> outer, face, zone;
@@ -69,14 +69,14 @@ Looker::Looker(const Setup& setup, const Stage& stage, Ensemble& ensemble)
         add_moments(in_space_, name, psi[c], local[c]);
         add_moments(in_k_, name, psi[c], kinetic[c]);
     }
-    const Matrix dense = at_state(stage.nonlinearity.value, Complex(std::sqrt(Look::denser)) * psi);
+    const Matrix dense = at_state(stage.nonlinearity.value, Complex(std::sqrt(FieldStats::denser)) * psi);
     in_space_.sum("G", {dot(psi, g_psi), dot(psi, dense * psi)});
     if (!stage.is_noisy()) return;
     const Matrix& eta = stage.noise.value;
     in_space_.sum("noise", {abs2(eta.entries()), abs2((eta - at_state(eta, Vector(setup.components))).entries())});
 }
 
-void Looker::start(double elapsed, const Field& scratch) {
+void StatsReducer::start(double elapsed, const Field& scratch) {
     Grid& grid = ensemble_.grid();
     in_space_.run_later(grid, {ensemble_.psi()}, {stage_.at(elapsed).uniforms()});
     grid.assign(scratch, identity_, {ensemble_.psi()});
@@ -84,19 +84,19 @@ void Looker::start(double elapsed, const Field& scratch) {
     in_k_.run_later(grid, {scratch});
 }
 
-void Looker::finish(std::span<const std::vector<double>> collected, const Batch& batch, Look& look) const {
+void StatsReducer::finish(std::span<const std::vector<double>> collected, const Batch& batch, FieldStats& stats) const {
     const auto space = in_space_.totals_from(collected[0]), k = in_k_.totals_from(collected[1]);
     const double weight = 1 / static_cast<double>(ensemble_.count());
-    look.components.resize(setup_.components);
+    stats.components.resize(setup_.components);
     for (std::size_t m = 0; m < batch.count; ++m) {
         double norm = 0;
         for (std::size_t c = 0; c < setup_.components; ++c) {
             const std::string name = std::to_string(c);
-            Look::Component& component = look.components[c];
+            FieldStats::Component& component = stats.components[c];
             const double own = space(m, "norm" + name);
             norm += own;
             component.norm += weight * own;
-            look.has_empty_component = look.has_empty_component || own == 0;
+            stats.has_empty_component = stats.has_empty_component || own == 0;
             const auto outer = k.all(m, "outer" + name), face = space.all(m, "face" + name),
                        zone = space.all(m, "zone" + name);
             for (std::size_t axis = 0; axis < setup_.box.axes(); ++axis) {
@@ -107,22 +107,22 @@ void Looker::finish(std::span<const std::vector<double>> collected, const Batch&
             take_moments(component.local, space.all(m, "moments" + name), weight);
             take_moments(component.kinetic, k.all(m, "moments" + name), weight);
         }
-        look.has_empty_trajectory = look.has_empty_trajectory || norm == 0;
-        look.interaction += weight * space.all(m, "G")[0];
-        look.dense_interaction += weight * space.all(m, "G")[1];
+        stats.has_empty_trajectory = stats.has_empty_trajectory || norm == 0;
+        stats.interaction += weight * space.all(m, "G")[0];
+        stats.dense_interaction += weight * space.all(m, "G")[1];
         if (!stage_.is_noisy()) continue;
-        look.noise += weight * space.all(m, "noise")[0] / setup_.box.volume_element();
-        look.multiplicative_noise += weight * space.all(m, "noise")[1] / setup_.box.volume_element();
+        stats.noise += weight * space.all(m, "noise")[0] / setup_.box.volume_element();
+        stats.multiplicative_noise += weight * space.all(m, "noise")[1] / setup_.box.volume_element();
     }
 }
 
-Look Looker::now(double elapsed, const Field& scratch) {
-    Look look{elapsed};
+FieldStats StatsReducer::now(double elapsed, const Field& scratch) {
+    FieldStats stats{elapsed};
     ensemble_.inspect([&](const Batch& batch) {
         start(elapsed, scratch);
-        finish(ensemble_.grid().collect(), batch, look);
+        finish(ensemble_.grid().collect(), batch, stats);
     });
-    return look;
+    return stats;
 }
 
 }  // namespace orrery::gp

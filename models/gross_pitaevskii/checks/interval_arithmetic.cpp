@@ -1,4 +1,4 @@
-#include "models/gross_pitaevskii/checks/enclosure.hpp"
+#include "models/gross_pitaevskii/checks/interval_arithmetic.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -19,7 +19,7 @@ Range hull(const Range& a, const Range& b) {
     return {std::min(a.least, b.least), std::max(a.most, b.most)};
 }
 
-/// Of an operation that is monotonic in each argument. Corners without a value, such as 0·∞, are passed over.
+/// The range of an operation that is monotonic in each argument. Undefined corners, such as 0·∞, are ignored.
 Range by_corners(Op op, const Range& a, const Range& b = {}) {
     Range range{NAN, NAN};
     const auto take = [&](double x, double y) {
@@ -38,7 +38,7 @@ Range modulus(const Range& a) {
     return {holds_zero(a) ? 0 : ends.least, ends.most};
 }
 
-/// Of a sine or cosine that has a crest at this angle.
+/// The range of a sine or cosine that has a maximum at `crest`.
 Range wave(Op op, const Range& a, double crest) {
     const auto holds = [&](double angle) {
         return std::ceil((a.least - angle) / (2 * pi)) <= std::floor((a.most - angle) / (2 * pi));
@@ -74,7 +74,7 @@ Range enclose(const Real& node, const Range& a, const Range& b, const Range& c, 
 
 }  // namespace
 
-Enclosure::Enclosure(std::span<const Real> roots) {
+IntervalEvaluator::IntervalEvaluator(std::span<const Real> roots) {
     std::unordered_map<std::uint64_t, std::size_t> step_of;
     for (const Real& node : in_order(roots)) {
         Step step{node};
@@ -85,7 +85,7 @@ Enclosure::Enclosure(std::span<const Real> roots) {
     ranges_.resize(steps_.size());
 }
 
-const std::vector<Range>& Enclosure::over(std::span<const Range> uniforms) {
+const std::vector<Range>& IntervalEvaluator::over(std::span<const Range> uniforms) {
     for (std::size_t s = 0; s < steps_.size(); ++s) {
         const auto& [node, from] = steps_[s];
         if (node->op == Op::constant) {

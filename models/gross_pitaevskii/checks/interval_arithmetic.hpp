@@ -14,10 +14,10 @@ struct Range {
     [[nodiscard]] double width() const { return most - least; }
 };
 
-/// Interval arithmetic on graphs of uniforms alone: bounds that hold between any samples too.
-class Enclosure {
+/// Interval arithmetic on graphs that depend only on uniforms. Unlike sampling, it cannot miss a brief feature.
+class IntervalEvaluator {
 public:
-    explicit Enclosure(std::span<const Real> roots);
+    explicit IntervalEvaluator(std::span<const Real> roots);
 
     /// A range for each node of the graphs, always in the same order. Valid until the next call.
     const std::vector<Range>& over(std::span<const Range> uniforms);

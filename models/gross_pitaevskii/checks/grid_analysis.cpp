@@ -1,4 +1,4 @@
-#include "models/gross_pitaevskii/checks/grid_fit.hpp"
+#include "models/gross_pitaevskii/checks/grid_analysis.hpp"
 
 #include <fmt/format.h>
 
@@ -17,7 +17,7 @@ void raise_to(std::size_t& factor, std::size_t wanted) {
     factor = factor == 0 || wanted == 0 ? 0 : std::max(factor, wanted);
 }
 
-/// Gathers the samplings of one key along all axes.
+/// Combines the Samplings of one key along all axes.
 struct Aliasing {
     Factors factors{1, 1, 1};
     std::optional<std::size_t> axis;
@@ -31,24 +31,26 @@ struct Aliasing {
     }
 };
 
-StateFit fit_of_state(const Setup& setup, const Term<Vector>& state, Kind first_use, double noise, Factors* wanted) {
+StateAnalysis analyse_state(const Setup& setup, const Term<Vector>& state, Kind first_use, double noise,
+                            Factors* wanted) {
     const Box& box = setup.box;
-    StateFit fit;
+    StateAnalysis analysis;
     Aliasing aliasing;
     for (std::size_t axis = 0; axis < box.axes(); ++axis) {
         const Sampling sampling = sampling_of_state(box, axis, state.value, wanted != nullptr, noise);
         aliasing.add(axis, sampling);
-        fit.has_tail = fit.has_tail || sampling.has_jump;
-        fit.is_cut[axis] = first_use == Kind::real && mismatch_across(box, axis, state.value).relative > 0.05;
+        analysis.has_tail = analysis.has_tail || sampling.has_jump;
+        analysis.is_truncated[axis] =
+            first_use == Kind::real && mismatch_across(box, axis, state.value).relative > 0.05;
         if (wanted != nullptr) raise_to((*wanted)[axis], sampling.factor);
     }
-    // Imaginary time soon forgets a little roughness.
-    if (!aliasing.axis || (first_use == Kind::imaginary && aliasing.missed < 0.05)) return fit;
+    // Imaginary time quickly damps slight aliasing.
+    if (!aliasing.axis || (first_use == Kind::imaginary && aliasing.missed < 0.05)) return analysis;
     const std::string cause = fmt::format(
         "the grid aliases `{}`: {:.2g} of the norm lies beyond its largest k{}, which is {:.3g}", state.place.key,
         aliasing.missed, axis_name(*aliasing.axis), std::numbers::pi / box.spacing(*aliasing.axis));
-    fit.violations.push_back(too_few_points(setup, cause, aliasing.factors, aliasing.missed));
-    return fit;
+    analysis.violations.push_back(too_few_points(setup, cause, aliasing.factors, aliasing.missed));
+    return analysis;
 }
 
 /// A part of a term that depends on the point, and a bound on the factor in front of it.
@@ -57,7 +59,7 @@ struct Summand {
     double weight;
 };
 
-/// Sums are taken apart, so that a trap does not hide a thin barrier.
+/// Summands are checked separately, so that a large trap does not mask a thin barrier.
 std::vector<Summand> summands_of(const Vector& term) {
     std::vector<Summand> open, found;
     for (const Real& part : parts_of(term)) open.push_back({part, 1});
@@ -87,7 +89,7 @@ std::vector<Summand> summands_of(const Vector& term) {
     return found;
 }
 
-/// Data and the likes of (x == 0)/dV have nothing between the points, and a polynomial nothing that they could miss.
+/// Data and discrete deltas such as (x == 0)/dV exist only at the grid points, and a polynomial has no fine features.
 bool may_hide_features(const Real& value, std::size_t axis) {
     bool may_hide = false;
     for (const Real& node : in_order({&value, 1})) {
@@ -102,38 +104,39 @@ bool may_hide_features(const Real& value, std::size_t axis) {
 
 class TermSampler {
 public:
-    TermSampler(const Setup& setup, GridFit& fit) : setup_(setup), box_(setup.box), fit_(fit) {
+    TermSampler(const Setup& setup, GridAnalysis& analysis) : setup_(setup), box_(setup.box), analysis_(analysis) {
         for (const Stage& stage : setup.stages) duration_ += stage.kind == Kind::ground ? HUGE_VAL : stage.duration;
     }
 
-    TermsFit of(const Stage& stage) {
-        TermsFit terms;
+    TermsAnalysis of(const Stage& stage) {
+        TermsAnalysis terms;
         const bool in_potential =
             sample({stage.potential.value.entries(), stage.potential.place}, stage, 0.01 / duration_);
         terms.has_walls =
             sample({stage.nonlinearity.value.entries(), stage.nonlinearity.place}, stage, 0) || in_potential;
         terms.has_walls = sample(stage.pump, stage, 0) || terms.has_walls;
         for (std::size_t axis = 0; axis < box_.axes(); ++axis) {
-            terms.is_broken[axis] = (stage.rotates() && axis < 2) ||
-                                    breaks(stage.potential.value.entries(), stage, axis) ||
-                                    breaks(stage.nonlinearity.value.entries(), stage, axis);
-            terms.is_cut[axis] = breaks(stage.pump.value, stage, axis);
+            terms.is_aperiodic[axis] = (stage.rotates() && axis < 2) ||
+                                       is_aperiodic_along(stage.potential.value.entries(), stage, axis) ||
+                                       is_aperiodic_along(stage.nonlinearity.value.entries(), stage, axis);
+            terms.is_truncated[axis] = is_aperiodic_along(stage.pump.value, stage, axis);
         }
         return terms;
     }
 
 private:
-    /// The term as a function of the point alone, at a few times if it has t in it.
+    /// The term as a function of the point alone, at a few times if it depends on t.
     [[nodiscard]] std::vector<Vector> snapshots(const Vector& term, const Stage& stage) const {
         const Vector of_time = at_state(term, Vector(setup_.components, Complex(0.6, 0.3)));
         const auto varies = [](const Complex& entry) { return (entry.dependence() & on_uniforms) != 0; };
         std::vector<Vector> all{at_instant(of_time, stage.at(0))};
         if (stage.kind != Kind::real || std::ranges::none_of(of_time, varies)) return all;
-        for (const double share : {0.382, 0.764}) all.push_back(at_instant(of_time, stage.at(share * stage.duration)));
+        for (const double fraction : {0.382, 0.764})
+            all.push_back(at_instant(of_time, stage.at(fraction * stage.duration)));
         return all;
     }
 
-    [[nodiscard]] bool breaks(const Vector& term, const Stage& stage, std::size_t axis) const {
+    [[nodiscard]] bool is_aperiodic_along(const Vector& term, const Stage& stage, std::size_t axis) const {
         return std::ranges::any_of(snapshots(term, stage), [&](const Vector& now) {
             const double step = mismatch_across(box_, axis, now).largest;
             return step > 0 && step > 1e-3 * range_of(box_, axis, now);
@@ -152,7 +155,7 @@ private:
                     if (is_new)
                         known->second = sampling_of_term(box_, axis, now[0].re, setup_.is_planned, negligible / weight);
                     aliasing.add(axis, known->second);
-                    raise_to(fit_.factors[axis], known->second.factor);
+                    raise_to(analysis_.factors[axis], known->second.factor);
                     has_jump = has_jump || known->second.has_jump;
                 }
             }
@@ -161,44 +164,45 @@ private:
             const std::string cause = fmt::format(
                 "`{}` has features too fine for the spacing of {:.3g} along {}: the points miss {:.0f} % of one",
                 term.place.key, box_.spacing(*aliasing.axis), axis_name(*aliasing.axis), 100 * aliasing.missed);
-            fit_.violations.push_back(too_few_points(setup_, cause, aliasing.factors, aliasing.missed));
+            analysis_.violations.push_back(too_few_points(setup_, cause, aliasing.factors, aliasing.missed));
         }
         return has_jump;
     }
 
     const Setup& setup_;
     const Box& box_;
-    GridFit& fit_;
+    GridAnalysis& analysis_;
     double duration_ = 0;
     std::map<std::tuple<std::uint64_t, std::size_t, double>, Sampling> known_;
 };
 
 }  // namespace
 
-GridFit::GridFit(const Setup& setup) {
+GridAnalysis::GridAnalysis(const Setup& setup) {
     const Stage& first = setup.stages[0];
     if (first.kind != Kind::ground && setup.initial_is_data) {
         for (std::size_t axis = 0; axis < setup.box.axes(); ++axis)
             initial.has_tail = initial.has_tail || has_flat_tail(setup.box, axis, setup.initial.value);
     } else if (first.kind != Kind::ground) {
-        initial = fit_of_state(setup, {at_instant(setup.initial.value, first.at(0)), setup.initial.place}, first.kind,
-                               0, setup.is_planned ? &factors : nullptr);
+        initial = analyse_state(setup, {at_instant(setup.initial.value, first.at(0)), setup.initial.place}, first.kind,
+                                0, setup.is_planned ? &factors : nullptr);
     }
     violations = initial.violations;
     TermSampler sampler(setup, *this);
     for (const Stage& stage : setup.stages) stages.push_back(sampler.of(stage));
 }
 
-StateFit fit_of_apply(const Setup& setup, const Stage& stage, const Array& psi, double noise, Box::Factors& factors) {
+StateAnalysis analyse_apply(const Setup& setup, const Stage& stage, const Array& psi, double noise,
+                            Box::Factors& factors) {
     Vector before;
     for (std::size_t c = 0; c < setup.components; ++c)
         before.push_back(setup.box.map_from(psi, c * setup.box.point_count()).value);
     const Vector after = at_state(at_instant(stage.apply.value, stage.at(0)), before);
-    StateFit fit =
-        fit_of_state(setup, {after, stage.apply.place}, stage.kind, noise, setup.is_planned ? &factors : nullptr);
-    // A smooth state that merely has little room to spare is left to the checks of the field.
-    if (fit.violations.empty() && !fit.has_tail) factors = {1, 1, 1};
-    return fit;
+    StateAnalysis analysis =
+        analyse_state(setup, {after, stage.apply.place}, stage.kind, noise, setup.is_planned ? &factors : nullptr);
+    // A smooth state that is only just resolved is left to the checks during the run.
+    if (analysis.violations.empty() && !analysis.has_tail) factors = {1, 1, 1};
+    return analysis;
 }
 
 std::optional<std::vector<std::size_t>> planned_finer(const Box& box, const Factors& factors) {
@@ -218,10 +222,10 @@ std::vector<std::size_t> plan_points(const Setting& keys, const Parameters& para
             points[axis] = count == earlier->points[axis] ? count : std::bit_ceil(count);
         }
     }
-    // The lines of a coarse grid may pass a small feature by, which those of the next then meet.
+    // Repeated, since the sampled lines of a coarse grid may miss a small feature that a finer grid finds.
     for (;;) {
         const Setup setup(keys, parameters, points);
-        Factors factors = GridFit(setup).factors;
+        Factors factors = GridAnalysis(setup).factors;
         std::ranges::replace(factors, 0, 1);
         while (!planned_finer(setup.box, factors) && std::ranges::max(factors) > 1)
             *std::ranges::max_element(factors) /= 2;
