@@ -186,7 +186,7 @@ element = [{ kind = 'fibre', length = '1 mm', betas = ['-12 ps^2/km'], gamma = 0
     EXPECT_LT(deviation(device["field"], cpu["field"]).relative, 1e-11);
 }
 
-TEST(PulseDevices, AutoDecidesForEachElementAndRepeatsOneThatFails) {
+TEST(PulseDevices, AutoRunsTheWholeChainOnOneDeviceAndFallsBackToTheCpu) {
     ORRERY_SKIP_ON_REAL_GPU();
     const Folder folder;
     const std::string setup =
@@ -196,18 +196,20 @@ TEST(PulseDevices, AutoDecidesForEachElementAndRepeatsOneThatFails) {
         "length = 1 }]\n";
     EXPECT_THAT(Results(on_cpu(setup, {"compute.backend=auto"})).notes(),
                 HasSubstr("ran on cpu: small problem (64 samples < gpu_min_size 8192)"));
-    EXPECT_THAT(Results(on_cpu(setup, {"compute.backend=auto", "compute.gpu_min_size=0"})).notes(),
-                AllOf(HasSubstr("(filter): ran on cpu: it takes no steps"), HasSubstr("(fibre): ran on cuda"),
-                      HasSubstr("(gap): ran on cuda")));
+    EXPECT_THAT(
+        Results(on_cpu(setup, {"compute.backend=auto", "compute.gpu_min_size=0"})).notes(),
+        AllOf(HasSubstr("(filter): ran on cuda"), HasSubstr("(fibre): ran on cuda"), HasSubstr("(gap): ran on cuda")));
 
     const Variable lose("STAND_IN_LOSE_AT", "30");
-    EXPECT_EQ(
-        Child({"run", folder.write("p.orrery", project_text("pulse", setup + "[compute]\ngpu_min_size = 0"))}).wait(),
-        0);
-    const Attributes attributes = read_result_header(folder / "p.h5").attributes;
-    EXPECT_THAT(attributes.notes, Contains(HasSubstr("(fibre): ran on cpu: cuda failed")));
-    EXPECT_EQ(attributes.backend, "cpu");
-    EXPECT_LT(deviation(stored(folder / "p.h5", "field"), Results(on_cpu(setup))["field"]).relative, 1e-12);
+    const fs::path file = folder.write("p.orrery", project_text("pulse", setup + "[compute]\ngpu_min_size = 0"));
+    for (const std::string interval : {"1 us", "1000 s"}) {  // From a checkpoint, and from the start.
+        EXPECT_EQ(Child({"run", file, "--force", "--set", "compute.checkpoint_every=" + interval}).wait(), 0);
+        const Attributes attributes = read_result_header(folder / "p.h5").attributes;
+        EXPECT_THAT(attributes.notes,
+                    AllOf(Contains(HasSubstr("cuda failed")), Contains(HasSubstr("(gap): ran on cpu"))));
+        EXPECT_EQ(attributes.backend, "cpu");
+        EXPECT_LT(deviation(stored(folder / "p.h5", "field"), Results(on_cpu(setup))["field"]).relative, 1e-12);
+    }
 }
 
 TEST(PulseInput, ARunThatDivergesKeepsItsRowsAndSaysWhere) {
