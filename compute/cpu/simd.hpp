@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "compute/base/precision.hpp"
-#include "compute/cpu/series.hpp"
 #include "compute/formula/op.hpp"
 
 /// The CPU's inner loops. The files in `simd/` are compiled once for each instruction set, and one set is chosen at run
@@ -114,8 +113,6 @@ struct SimdKernels {
     /// Into one float64 for each lane.
     void (*add_up)(double* totals, const std::byte* values, std::size_t vectors);
     void (*raise_to_maximum)(double* maxima, const std::byte* values, std::size_t vectors);
-
-    SeriesKernels series;
 };
 
 enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };

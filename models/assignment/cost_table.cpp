@@ -9,7 +9,7 @@ Index CostTable::index(std::size_t entry, std::size_t axis) const {
 }
 
 std::size_t CostTable::entry_of(std::size_t row, Index column) const {
-    if (column == nobody) return no_entry;
+    if (column == no_index) return no_entry;
     if (is_dense()) return first(row) + column;
     return static_cast<std::size_t>(
         std::lower_bound(indices.data() + starts[row], indices.data() + starts[row + 1], column) - indices.data());

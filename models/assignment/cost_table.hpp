@@ -10,21 +10,21 @@
 namespace orrery::assignment {
 
 using Index = std::uint32_t;
-constexpr Index nobody = std::numeric_limits<Index>::max();
+constexpr Index no_index = std::numeric_limits<Index>::max();
 
-/// For each index of the first axis, its row, the number of the entry that it takes.
+/// For each row (an index of the first axis), the entry assigned to it.
 using Selection = std::vector<std::size_t>;
 constexpr std::size_t no_entry = std::numeric_limits<std::size_t>::max();
 
-/// Solvers call this every few milliseconds with the rows that are still free. It may throw, to stop them.
-using Watch = std::function<void(std::size_t)>;
+/// Solvers call this every few milliseconds with the number of unassigned rows. It may throw to stop them.
+using ProgressCallback = std::function<void(std::size_t)>;
 
-/// The allowed tuples with their finite costs, in the order of their indices.
+/// The allowed tuples and their finite costs, in lexicographic order of their indices.
 struct CostTable {
-    /// A sparse table that has no rows yet.
+    /// An empty sparse table.
     explicit CostTable(Shape extents = {0, 0}) : shape(std::move(extents)), starts{0} {}
 
-    /// All tuples. The costs are not copied.
+    /// A dense table. The costs are not copied.
     CostTable(Shape extents, const double* all) : shape(std::move(extents)), borrowed(all) {}
 
     [[nodiscard]] bool is_dense() const { return starts.empty(); }
@@ -35,10 +35,10 @@ struct CostTable {
     [[nodiscard]] std::size_t size() const { return first(rows()); }
     [[nodiscard]] const double* costs() const { return borrowed != nullptr ? borrowed : own_costs.data(); }
 
-    /// On an axis after the first.
+    /// The entry's index on an axis other than the first.
     [[nodiscard]] Index index(std::size_t entry, std::size_t axis) const;
 
-    /// Of a table of two axes.
+    /// For a table of two axes only.
     [[nodiscard]] std::size_t entry_of(std::size_t row, Index column) const;
 
     void add(Index column, double cost) {
@@ -49,18 +49,19 @@ struct CostTable {
 
     Shape shape;
     std::vector<std::size_t> starts;
-    std::vector<Index> indices;  ///< Of each entry, those after the first.
+    std::vector<Index> indices;  ///< For each entry, its indices after the first.
     std::vector<double> own_costs;
     const double* borrowed = nullptr;
 };
 
-/// A table, and what a tuple must cost less than to be worth making: infinite if there are to be as many as possible.
-struct Task {
+/// A cost table, and the cost below which a tuple is worth assigning. An infinite limit asks for as many tuples as
+/// possible.
+struct Instance {
     const CostTable* table;
-    double worth;
+    double cost_limit;
 };
 
-/// The numbers of `count` entries, in the order of their indices `index(entry, axis)`.
+/// The entries 0 to `count`, sorted by their indices `index(entry, axis)`.
 template <class IndexOf>
 std::vector<std::size_t> sorted_entries(const Shape& shape, std::size_t count, IndexOf index) {
     std::vector<std::size_t> order(count), ends(shape[0] + 1);
@@ -80,7 +81,7 @@ std::vector<std::size_t> sorted_entries(const Shape& shape, std::size_t count, I
     return order;
 }
 
-/// The table of those sorted entries, less the ones of infinite cost.
+/// Builds a table from sorted entries, omitting those of infinite cost.
 template <class IndexOf, class CostOf>
 CostTable table_of(const Shape& shape, const std::vector<std::size_t>& order, IndexOf index, CostOf cost) {
     CostTable table(shape);
@@ -96,7 +97,7 @@ CostTable table_of(const Shape& shape, const std::vector<std::size_t>& order, In
     return table;
 }
 
-/// Of two axes.
+/// For a table of two axes only.
 CostTable transposed(const CostTable& table);
 
 }  // namespace orrery::assignment

@@ -59,7 +59,7 @@ private:
 
     /// A time limit counts from the first report of progress. A resumed run makes none before it has finished
     /// something, so that a chain of short runs ends.
-    void watch(std::size_t free_rows) {
+    void on_progress(std::size_t free_rows) {
         if (!setup_.is_batch) sink_.append("free_rows", reports_++, std::vector{static_cast<std::int64_t>(free_rows)});
         if (resume_ == nullptr) sink_.progress(share_done(), fmt::format("{} rows are free", free_rows));
         heed_requests();
@@ -91,8 +91,8 @@ private:
     }
 
     void solve(std::size_t count) {
-        const Watch own_watch = [this](std::size_t free_rows) { watch(free_rows); },
-                    inner_watch = count == 1 ? own_watch : Watch();
+        const ProgressCallback own_watch = [this](std::size_t free_rows) { on_progress(free_rows); },
+                               inner_watch = count == 1 ? own_watch : ProgressCallback();
         const auto for_each = [&](const std::function<void(std::size_t)>& work) {
             cpu::parallel_for(count, count * count_of(setup_.shape),
                               [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
@@ -100,44 +100,49 @@ private:
                               });
         };
         Tables tables(count);
-        std::vector<Task> tasks(count);
-        for_each(
-            [&](std::size_t k) { tasks[k] = {(tables[k] = setup_.table(tally_.problems + k)).get(), setup_.worth()}; });
+        std::vector<Instance> instances(count);
+        for_each([&](std::size_t k) {
+            instances[k] = {(tables[k] = setup_.table(tally_.problems + k)).get(), setup_.cost_limit()};
+        });
         write_images(tables);
         own_watch(count * setup_.shape[0]);
 
         std::vector<Solution> solutions(count);
         if (setup_.method == Method::greedy) {
             std::vector<Selection> begun(count);
-            on_devices(count, own_watch, [&](Team::Part part, const Target& target, const Watch& watch) {
-                const std::vector<Task> own(tasks.data() + part.first, tasks.data() + part.end());
-                std::ranges::move(choose_greedily_on_device(own, target, watch), begun.data() + part.first);
-            });
+            on_devices(
+                count, own_watch, [&](Team::Part part, const Target& target, const ProgressCallback& on_progress) {
+                    const std::vector<Instance> own(instances.data() + part.first, instances.data() + part.end());
+                    std::ranges::move(choose_greedily_on_device(own, target, on_progress), begun.data() + part.first);
+                });
             for_each([&](std::size_t k) {
                 solutions[k] = {begun[k],
                                 begun[k].size() - static_cast<std::size_t>(std::ranges::count(begun[k], no_entry))};
-                choose_greedily(tasks[k], solutions[k].chosen, inner_watch);
+                choose_greedily(instances[k], solutions[k].chosen, inner_watch);
             });
         } else {
-            std::vector<std::vector<Part>> parts(count);
-            for_each([&](std::size_t k) { parts[k] = parts_of(tasks[k], inner_watch); });
-            on_devices(count, own_watch, [&](Team::Part share, const Target& target, const Watch& watch) {
-                std::vector<Part*> all;
-                for (auto& own : std::span(parts).subspan(share.first, share.count))
-                    std::ranges::transform(own, std::back_inserter(all), [](Part& part) { return &part; });
-                hold_auction_on_device(all, target, watch);
-            });
-            for_each([&](std::size_t k) { solutions[k] = choose_optimally(tasks[k], parts[k], inner_watch); });
+            std::vector<std::vector<Subproblem>> parts(count);
+            for_each([&](std::size_t k) { parts[k] = subproblems_of(instances[k], inner_watch); });
+            on_devices(
+                count, own_watch, [&](Team::Part share, const Target& target, const ProgressCallback& on_progress) {
+                    std::vector<Subproblem*> all;
+                    for (auto& own : std::span(parts).subspan(share.first, share.count))
+                        std::ranges::transform(own, std::back_inserter(all), [](Subproblem& part) { return &part; });
+                    run_auction_on_device(all, target, on_progress);
+                });
+            for_each([&](std::size_t k) { solutions[k] = choose_optimally(instances[k], parts[k], inner_watch); });
         }
         write_solutions(tables, solutions);
     }
 
     /// Shares are even, and not drawn from a queue, since an auction decides among equal optima by what it holds.
-    void on_devices(std::size_t problems, const Watch& watch,
-                    const std::function<void(Team::Part, const Target&, const Watch&)>& work) const {
+    void on_devices(std::size_t problems, const ProgressCallback& on_progress,
+                    const std::function<void(Team::Part, const Target&, const ProgressCallback&)>& work) const {
         if (target_.stream == nullptr) return;
         const Team team(target_, problems);
-        team.each([&](std::size_t m) { work(team.part_of(problems, m), team[m], m == 0 ? watch : Watch()); });
+        team.each([&](std::size_t m) {
+            work(team.part_of(problems, m), team[m], m == 0 ? on_progress : ProgressCallback());
+        });
     }
 
     void write_images(const Tables& tables) {
@@ -181,11 +186,11 @@ private:
         if (!setup_.is_batch && !relaxation_)
             sink_.append("free_rows", reports_, std::vector{static_cast<std::int64_t>(shape[0]) - counts[0]});
         tally_.problems += tables.size();
-        if (setup_.method != Method::greedy) check_digits(costs);
+        if (setup_.method != Method::greedy) check_precision(costs);
     }
 
     /// Prices take the size of the largest cost that is chosen, and then round away the differences of the others.
-    void check_digits(const std::vector<double>& chosen) const {
+    void check_precision(const std::vector<double>& chosen) const {
         const auto huge =
             std::ranges::find_if(chosen, [&](double cost) { return std::abs(cost) > 1e12 * typical_cost_; });
         if (huge == chosen.end()) return;
@@ -199,8 +204,8 @@ private:
     void relax() {
         const Tables tables{setup_.table(0)};
         write_images(tables);
-        const Relaxation::State& state =
-            relaxation_.emplace(Task{tables[0].get(), setup_.worth()}, target_, resume_).state;
+        const LagrangianRelaxation::State& state =
+            relaxation_.emplace(Instance{tables[0].get(), setup_.cost_limit()}, target_, resume_).state;
         const std::size_t most = setup_.keys["max_iterations"].count();
         const auto gap = [&] { return state.best - state.bound; };
         const auto is_close = [&] {
@@ -240,7 +245,7 @@ private:
     double typical_cost_;
     Tally tally_;
     std::size_t reports_ = 0;
-    std::optional<Relaxation> relaxation_;
+    std::optional<LagrangianRelaxation> relaxation_;
 };
 
 }  // namespace

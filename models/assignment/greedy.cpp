@@ -5,21 +5,21 @@
 namespace orrery::assignment {
 namespace {
 
-/// Each free row stands in a queue with its best entry. Only a row that loses that one sorts its others.
+/// A priority queue holds each free row with its best entry. A row sorts its other entries only if it loses that one.
 class Greedy {
 public:
-    Greedy(const Task& task, Selection& chosen)
-        : task_(task), table_(*task.table), chosen_(chosen), others_(table_.rows()) {
+    Greedy(const Instance& instance, Selection& chosen)
+        : instance_(instance), table_(*instance.table), chosen_(chosen), others_(table_.rows()) {
         for (const std::size_t extent : table_.shape) taken_.emplace_back(extent);
         for (std::size_t row = 0; row < table_.rows(); ++row) {
             if (chosen[row] != no_entry) take(row, chosen[row]);
         }
     }
 
-    void run(const Watch& watch) {
+    void run(const ProgressCallback& on_progress) {
         std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> queue;
         for (std::size_t row = 0; row < table_.rows(); ++row) {
-            Candidate best{task_.worth, no_entry, row};
+            Candidate best{instance_.cost_limit, no_entry, row};
             for (std::size_t entry = table_.first(row), end = table_.first(row + 1);
                  chosen_[row] == no_entry && entry < end; ++entry) {
                 if (table_.costs()[entry] < best.cost && is_free(entry)) best = {table_.costs()[entry], entry, row};
@@ -27,7 +27,7 @@ public:
             if (best.entry != no_entry) queue.push(best);
         }
         for (std::size_t turn = 1; !queue.empty(); ++turn) {
-            if (watch && turn % 1024 == 0) watch(queue.size());
+            if (on_progress && turn % 1024 == 0) on_progress(queue.size());
             const Candidate first = queue.top();
             queue.pop();
             if (is_free(first.entry)) {
@@ -64,7 +64,7 @@ private:
         const auto place_of = [costs = table_.costs()](std::size_t entry) { return std::pair{costs[entry], entry}; };
         if (heap.empty()) {
             for (std::size_t entry = table_.first(row), end = table_.first(row + 1); entry < end; ++entry) {
-                if (table_.costs()[entry] < task_.worth && is_free(entry)) heap.push_back(entry);
+                if (table_.costs()[entry] < instance_.cost_limit && is_free(entry)) heap.push_back(entry);
             }
             std::ranges::make_heap(heap, std::greater(), place_of);
         }
@@ -75,7 +75,7 @@ private:
         return heap.empty() ? no_entry : heap.front();
     }
 
-    const Task& task_;
+    const Instance& instance_;
     const CostTable& table_;
     Selection& chosen_;
     std::vector<std::vector<bool>> taken_;
@@ -84,9 +84,9 @@ private:
 
 }  // namespace
 
-void choose_greedily(const Task& task, Selection& chosen, const Watch& watch) {
-    chosen.resize(task.table->rows(), no_entry);
-    Greedy(task, chosen).run(watch);
+void choose_greedily(const Instance& instance, Selection& chosen, const ProgressCallback& on_progress) {
+    chosen.resize(instance.table->rows(), no_entry);
+    Greedy(instance, chosen).run(on_progress);
 }
 
 }  // namespace orrery::assignment

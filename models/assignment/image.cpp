@@ -10,13 +10,13 @@ ImageLayout::ImageLayout(const Setup& setup)
       column_step(divide_up<std::size_t>(setup.shape[1], 512)),
       rows(divide_up(setup.shape[0], row_step)),
       columns(divide_up(setup.shape[1], column_step)),
-      shows_density(setup.is_listed() && row_step * column_step > 1) {
+      shows_density(setup.is_sparse() && row_step * column_step > 1) {
     problems = std::min(problems, (std::size_t{1} << 22U) / (rows * columns));
 }
 
 std::vector<double> image_of(const CostTable& table, const ImageLayout& layout, double sign) {
     std::vector<double> cells(layout.rows * layout.columns, NAN);
-    // Of a large dense matrix, a sample shows as much as all would.
+    // A large dense matrix is only sampled.
     const bool samples = table.is_dense() && table.shape.size() == 2;
     for (std::size_t row = 0; row < table.rows(); row += samples ? layout.row_step : 1) {
         double* line = &cells[row / layout.row_step * layout.columns];

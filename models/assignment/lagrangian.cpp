@@ -7,9 +7,9 @@
 
 namespace orrery::assignment {
 
-Relaxation::Relaxation(const Task& task, const Target& target, const Checkpoint* resume)
-    : given_(task), worth_(std::isfinite(task.worth) ? task.worth : 0) {
-    const CostTable& given = *task.table;
+LagrangianRelaxation::LagrangianRelaxation(const Instance& instance, const Target& target, const Checkpoint* resume)
+    : given_(instance), cost_limit_(std::isfinite(instance.cost_limit) ? instance.cost_limit : 0) {
+    const CostTable& given = *instance.table;
     std::vector<std::size_t> axes(given.shape.size());
     std::iota(axes.begin(), axes.end(), 0);
     std::ranges::stable_sort(axes, {}, [&](std::size_t axis) { return given.shape[axis]; });
@@ -30,7 +30,7 @@ Relaxation::Relaxation(const Task& task, const Target& target, const Checkpoint*
         split({table_.first(row), table_.first(row + 1)}, 1, pairs_);
     }
     pairs_of_rows_.push_back(pairs_.size());
-    if (target.stream != nullptr) go_to_device(target);
+    if (target.stream != nullptr) upload(target);
 
     if (resume != nullptr) {
         state = resume->get<State>("state").at(0);
@@ -41,14 +41,14 @@ Relaxation::Relaxation(const Task& task, const Target& target, const Checkpoint*
     }
 }
 
-void Relaxation::save(Checkpoint& checkpoint) const {
+void LagrangianRelaxation::save(Checkpoint& checkpoint) const {
     checkpoint.put("state", std::vector{state});
     checkpoint.put("multipliers", multipliers_);
     checkpoint.put("best", best_);
 }
 
-// In float64 alone: a least value that rounding has got wrong would give no bound.
-void Relaxation::go_to_device(const Target& target) {
+// Float64 only: a minimum that is wrong through rounding would not give a valid bound.
+void LagrangianRelaxation::upload(const Target& target) {
     if (!target.stream->device().info().float64 || pairs_.empty()) return;
     std::vector<Index> starts{0}, slots;
     for (const Run& run : pairs_) starts.push_back(static_cast<Index>(run.end));
@@ -59,27 +59,27 @@ void Relaxation::go_to_device(const Target& target) {
     stream_ = target.stream;
     on_device_.emplace(target, KernelSource().define("LATER_AXES", table_.shape.size() - 2),
                        "models/assignment/device/least.kernel");
-    on_device_->arguments = {{"starts", sent(*stream_, starts)},
-                             {"costs", sent(*stream_, table_.own_costs)},
-                             {"slots", sent(*stream_, slots)},
+    on_device_->arguments = {{"starts", uploaded(*stream_, starts)},
+                             {"costs", uploaded(*stream_, table_.own_costs)},
+                             {"slots", uploaded(*stream_, slots)},
                              {"run_count", pairs_.size()}};
 }
 
-double Relaxation::value_of(std::size_t entry, std::size_t first_priced_axis) const {
+double LagrangianRelaxation::value_of(std::size_t entry, std::size_t first_priced_axis) const {
     double value = table_.costs()[entry];
     for (std::size_t axis = first_priced_axis; axis < table_.shape.size(); ++axis)
         value += multipliers_[first_slots_[axis] + table_.index(entry, axis)];
     return value;
 }
 
-std::size_t Relaxation::least_in(Run run, std::size_t first_priced_axis) const {
+std::size_t LagrangianRelaxation::least_in(Run run, std::size_t first_priced_axis) const {
     std::pair least{HUGE_VAL, run.first};
     for (std::size_t entry = run.first; entry < run.end; ++entry)
         least = std::min(least, {value_of(entry, first_priced_axis), entry});
     return least.second;
 }
 
-void Relaxation::split(Run run, std::size_t axis, std::vector<Run>& runs) const {
+void LagrangianRelaxation::split(Run run, std::size_t axis, std::vector<Run>& runs) const {
     for (std::size_t entry = run.first; entry < run.end; ++entry) {
         if (entry == run.first || table_.index(entry, axis) != table_.index(entry - 1, axis))
             runs.push_back({entry, entry});
@@ -87,14 +87,15 @@ void Relaxation::split(Run run, std::size_t axis, std::vector<Run>& runs) const 
     }
 }
 
-std::vector<std::size_t> Relaxation::least_of_pairs() const {
+std::vector<std::size_t> LagrangianRelaxation::least_of_pairs() const {
     if (on_device_) {
         const Buffer found = stream_->allocate(4 * pairs_.size());
         const std::size_t longest =
             std::ranges::max(pairs_ | std::views::transform([](Run run) { return run.end - run.first; }));
-        on_device_->launch_in_parts(pairs_.size(), {{"multipliers", sent(*stream_, multipliers_)}, {"least", found}},
+        on_device_->launch_in_parts(pairs_.size(),
+                                    {{"multipliers", uploaded(*stream_, multipliers_)}, {"least", found}},
                                     {longest, table_.shape.size()});
-        const auto entries = fetched<Index>(*stream_, found);
+        const auto entries = downloaded<Index>(*stream_, found);
         return {entries.begin(), entries.end()};
     }
     std::vector<std::size_t> least(pairs_.size());
@@ -104,18 +105,18 @@ std::vector<std::size_t> Relaxation::least_of_pairs() const {
     return least;
 }
 
-std::vector<std::size_t> Relaxation::assign(const std::vector<std::size_t>& owners,
-                                            const std::vector<std::size_t>& least, std::size_t axis,
-                                            const Watch& watch) const {
+std::vector<std::size_t> LagrangianRelaxation::assign(const std::vector<std::size_t>& owners,
+                                                      const std::vector<std::size_t>& least, std::size_t axis,
+                                                      const ProgressCallback& on_progress) const {
     CostTable table({owners.size() - 1, table_.shape[axis]});
     table.starts = owners;
     for (const std::size_t entry : least) table.add(table_.index(entry, axis), value_of(entry, axis + 1));
-    Selection taken = choose_optimally({&table, given_.worth}, watch);
+    Selection taken = choose_optimally({&table, given_.cost_limit}, on_progress);
     std::erase(taken, no_entry);
     return taken;
 }
 
-Selection Relaxation::recovered(std::vector<Run> kept, const Watch& watch) const {
+Selection LagrangianRelaxation::recovered(std::vector<Run> kept, const ProgressCallback& on_progress) const {
     for (std::size_t axis = 2; axis < table_.shape.size(); ++axis) {
         std::vector<Run> runs;
         std::vector<std::size_t> owners{0}, least;
@@ -124,34 +125,34 @@ Selection Relaxation::recovered(std::vector<Run> kept, const Watch& watch) const
             owners.push_back(runs.size());
         }
         for (const Run& run : runs) least.push_back(least_in(run, axis + 1));
-        for (const std::size_t k : assign(owners, least, axis, watch)) kept.push_back(runs[k]);
+        for (const std::size_t k : assign(owners, least, axis, on_progress)) kept.push_back(runs[k]);
     }
     Selection chosen(given_.table->rows(), no_entry);
     for (const Run& run : kept) chosen[given_rows_[origins_[run.first]]] = origins_[run.first];
     return chosen;
 }
 
-/// With whatever a greedy choice can add.
-void Relaxation::consider(Selection chosen) {
-    if (chosen.empty() || std::isfinite(given_.worth)) choose_greedily(given_, chosen);
+/// Extends the selection greedily, and keeps it if it is the best so far.
+void LagrangianRelaxation::consider(Selection chosen) {
+    if (chosen.empty() || std::isfinite(given_.cost_limit)) choose_greedily(given_, chosen);
     double value = 0;
-    for (const std::size_t entry : chosen) value += entry != no_entry ? given_.table->costs()[entry] - worth_ : 0;
+    for (const std::size_t entry : chosen) value += entry != no_entry ? given_.table->costs()[entry] - cost_limit_ : 0;
     if (value >= state.best) return;
     state.best = value;
     best_ = std::move(chosen);
 }
 
-void Relaxation::iterate(const Watch& watch) {
+void LagrangianRelaxation::iterate(const ProgressCallback& on_progress) {
     const std::vector<std::size_t> least = least_of_pairs();
     std::vector<Run> kept;
     std::vector<std::size_t> used;
     double bound = -std::accumulate(multipliers_.begin(), multipliers_.end(), 0.0);
-    for (const std::size_t k : assign(pairs_of_rows_, least, 1, watch)) {
+    for (const std::size_t k : assign(pairs_of_rows_, least, 1, on_progress)) {
         kept.push_back(pairs_[k]);
         used.push_back(least[k]);
-        bound += value_of(least[k], 2) - worth_;
+        bound += value_of(least[k], 2) - cost_limit_;
     }
-    consider(recovered(kept, watch));
+    consider(recovered(kept, on_progress));
 
     constexpr std::size_t patience = 10;
     state.since_better_bound = bound > state.bound ? 0 : state.since_better_bound + 1;
@@ -161,11 +162,11 @@ void Relaxation::iterate(const Watch& watch) {
     move_multipliers(used, bound);
 }
 
-void Relaxation::move_multipliers(const std::vector<std::size_t>& used, double bound) {
+void LagrangianRelaxation::move_multipliers(const std::vector<std::size_t>& used, double bound) {
     std::vector<double> excess(multipliers_.size(), -1), floors(multipliers_.size(), 0);
     for (std::size_t axis = 2; axis < table_.shape.size(); ++axis) {
         for (const std::size_t entry : used) ++excess[first_slots_[axis] + table_.index(entry, axis)];
-        if (!std::isfinite(given_.worth) && table_.shape[axis] == table_.rows())
+        if (!std::isfinite(given_.cost_limit) && table_.shape[axis] == table_.rows())
             std::fill_n(floors.data() + first_slots_[axis], table_.rows(), -HUGE_VAL);
     }
     double square = 0;

@@ -9,17 +9,18 @@
 
 namespace orrery::assignment {
 
-/// Lagrangian relaxation of all axes but the two shortest. Values are net: each tuple counts its cost less the worth.
-class Relaxation {
+/// Lagrangian relaxation of all axes but the two shortest. Values are net: each tuple counts its cost minus the cost
+/// limit.
+class LagrangianRelaxation {
 public:
-    Relaxation(const Task& task, const Target& target, const Checkpoint* resume);
+    LagrangianRelaxation(const Instance& instance, const Target& target, const Checkpoint* resume);
 
     void save(Checkpoint& checkpoint) const;
 
-    /// One step of the multipliers. Nothing has changed if `watch` throws.
-    void iterate(const Watch& watch);
+    /// One subgradient step of the multipliers. The state is unchanged if `on_progress` throws.
+    void iterate(const ProgressCallback& on_progress);
 
-    /// In the entries of the task's own table.
+    /// The best solution so far, as entries of the original table.
     [[nodiscard]] const Selection& best() const { return best_; }
     [[nodiscard]] bool is_on_device() const { return on_device_.has_value(); }
 
@@ -31,7 +32,7 @@ public:
     State state;
 
 private:
-    /// Entries that agree in their leading indices.
+    /// Consecutive entries that share their leading indices.
     struct Run {
         std::size_t first, end;
     };
@@ -41,29 +42,29 @@ private:
     void split(Run run, std::size_t axis, std::vector<Run>& runs) const;
     [[nodiscard]] std::vector<std::size_t> least_of_pairs() const;
 
-    /// The runs that the optimal assignment of `owners` to the indices of an axis takes. The runs of an owner follow
-    /// each other.
+    /// The runs chosen by the optimal assignment of `owners` to the indices of `axis`. Each owner's runs are
+    /// consecutive.
     [[nodiscard]] std::vector<std::size_t> assign(const std::vector<std::size_t>& owners,
                                                   const std::vector<std::size_t>& least, std::size_t axis,
-                                                  const Watch& watch) const;
-    [[nodiscard]] Selection recovered(std::vector<Run> kept, const Watch& watch) const;
+                                                  const ProgressCallback& on_progress) const;
+    [[nodiscard]] Selection recovered(std::vector<Run> kept, const ProgressCallback& on_progress) const;
     void consider(Selection chosen);
     void move_multipliers(const std::vector<std::size_t>& used, double bound);
-    void go_to_device(const Target& target);
+    void upload(const Target& target);
 
-    Task given_;
-    double worth_;                          ///< 0 where all rows are to be used.
-    std::vector<std::size_t> origins_;      ///< Of each entry, its number in the given table.
-    std::vector<Index> given_rows_;         ///< Of each entry of the given table.
-    CostTable table_;                       ///< With the axes in order of length.
+    Instance given_;
+    double cost_limit_;                     ///< 0 if all rows must be assigned.
+    std::vector<std::size_t> origins_;      ///< Each entry's number in the original table.
+    std::vector<Index> given_rows_;         ///< The row of each entry of the original table.
+    CostTable table_;                       ///< With the axes sorted by length.
     std::vector<std::size_t> first_slots_;  ///< Where each axis's multipliers begin.
     std::vector<Run> pairs_;
-    std::vector<std::size_t> pairs_of_rows_;  ///< Where each row's begin.
+    std::vector<std::size_t> pairs_of_rows_;  ///< Where each row's pairs begin.
     std::vector<double> multipliers_;
     Selection best_;
 
     Stream* stream_ = nullptr;
-    std::optional<Passes> on_device_;
+    std::optional<KernelPasses> on_device_;
 };
 
 }  // namespace orrery::assignment

@@ -7,9 +7,9 @@
 namespace orrery::assignment {
 namespace {
 
-class Assigning : public Problem {
+class AssignmentProblem : public Problem {
 public:
-    explicit Assigning(const Setting& keys) : setup_(keys) {}
+    explicit AssignmentProblem(const Setting& keys) : setup_(keys) {}
 
     [[nodiscard]] Demand demand(Precision /*precision*/) const override {
         const auto entries = static_cast<double>(setup_.entry_count()), axes = static_cast<double>(setup_.shape.size()),
@@ -43,7 +43,7 @@ public:
                                   {image.problems, image.rows, image.columns},
                                   {"", "image_row", "image_column"},
                                   image.shows_density ? "1" : ""}};
-        // Equal optima may differ from one backend to the next.
+        // Backends may choose differently among equal optima.
         const auto add = [&](const char* name, ElementType element, Shape extents, bool is_a_choice = false) {
             if (setup_.is_batch) extents.insert(extents.begin(), setup_.problems);
             all.push_back({.name = name,
@@ -89,7 +89,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& /*parameters*/) {
-    return std::make_unique<Assigning>(keys);
+    return std::make_unique<AssignmentProblem>(keys);
 }
 
 }  // namespace orrery::assignment

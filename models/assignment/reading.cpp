@@ -34,7 +34,7 @@ void check_indices(const Setup& setup) {
 }
 
 std::string place_of_cost(const Setup& setup, std::size_t at) {
-    if (setup.is_listed()) return fmt::format("row {}", at / (setup.shape.size() + 1) + 1);
+    if (setup.is_sparse()) return fmt::format("row {}", at / (setup.shape.size() + 1) + 1);
     Shape indices = setup.source().data()->shape;
     for (std::size_t axis = indices.size(); axis-- > 0;)
         indices[axis] = std::exchange(at, at / indices[axis]) % indices[axis];
@@ -44,10 +44,10 @@ std::string place_of_cost(const Setup& setup, std::size_t at) {
 
 }  // namespace
 
-Setup::Survey survey_costs(const Setup& setup) {
+Setup::CostSummary summarise_costs(const Setup& setup) {
     const auto numbers = setup.source().reals();
-    const std::size_t stride = setup.is_listed() ? setup.shape.size() + 1 : 1;
-    Setup::Survey found;
+    const std::size_t stride = setup.is_sparse() ? setup.shape.size() + 1 : 1;
+    Setup::CostSummary found;
     for (std::size_t at = stride - 1; at < numbers.size(); at += stride) {
         const double cost = numbers[at];
         if (std::abs(cost) <= found.largest) continue;
@@ -55,9 +55,9 @@ Setup::Survey survey_costs(const Setup& setup) {
                                           : "Give a number, or -inf to forbid the tuple.";
         if (std::isnan(cost)) setup.source().refuse(place_of_cost(setup, at) + ": the cost is NaN or missing", hint);
         if (setup.sign * cost == -HUGE_VAL)
-            setup.source().refuse(
-                fmt::format("{}: the cost is {}, an infinity that would always win", place_of_cost(setup, at), cost),
-                hint);
+            setup.source().refuse(fmt::format("{}: the cost is {}, an infinity that would always be chosen",
+                                              place_of_cost(setup, at), cost),
+                                  hint);
         if (std::isfinite(cost)) found.largest = std::abs(cost);
         found.forbids = found.forbids || std::isinf(cost);
     }
@@ -68,7 +68,7 @@ CostTable read_dense(const Setup& setup, std::size_t problem) {
     const std::size_t size = count_of(setup.shape);
     const auto given = setup.source().reals().subspan(problem * size, size);
     CostTable all(setup.shape, given.data());
-    if (!setup.survey().forbids) {
+    if (!setup.cost_summary().forbids) {
         if (setup.sign > 0) return all;
         all.own_costs.reserve(size);
         for (const double cost : given) all.own_costs.push_back(setup.sign * cost);
@@ -88,7 +88,7 @@ CostTable read_dense(const Setup& setup, std::size_t problem) {
     return allowed;
 }
 
-CostTable read_list(const Setup& setup) {
+CostTable read_sparse(const Setup& setup) {
     check_indices(setup);
     const double* numbers = setup.source().reals().data();
     const std::size_t axes = setup.shape.size(), width = axes + 1;
@@ -102,7 +102,7 @@ CostTable read_list(const Setup& setup) {
         if (std::equal(tuple.rbegin(), tuple.rend(), std::reverse_iterator(numbers + order[k - 1] * width + axes)))
             setup.source().refuse(fmt::format("row {}: ({}) is a duplicate of row {}", order[k] + 1,
                                               fmt::join(tuple, ", "), order[k - 1] + 1),
-                                  "List each tuple once: neither adding its costs nor choosing one would be safe.");
+                                  "List each tuple once. Duplicates are neither added up nor dropped.");
     }
     return table_of(setup.shape, order, index,
                     [&](std::size_t entry) { return setup.sign * numbers[entry * width + axes]; });

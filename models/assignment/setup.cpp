@@ -11,12 +11,11 @@ namespace {
 
 Shape dense_shape(const Setting& keys) {
     for (const char* name : {"shape", "index_base"}) {
-        if (keys[name].given) keys[name].refuse("this goes with `entries`, and not with `costs`", "Remove it.");
+        if (keys[name].given) keys[name].refuse("this key applies only to `entries`, not to `costs`", "Remove it.");
     }
     const Setting& costs = keys["costs"];
     const Shape& shape = costs.data()->shape;
-    if (keys["batch"].flag() ? shape.size() != 3
-                             : shape.size() < 2 || shape.size() > most_axes || costs.reals().empty())
+    if (keys["batch"].flag() ? shape.size() != 3 : shape.size() < 2 || shape.size() > max_axes || costs.reals().empty())
         costs.refuse("the costs have the shape " + format_shape(shape), keys["batch"].flag()
                                                                             ? "A batch is (problems, rows, columns)."
                                                                             : "Give 2 to 6 axes, none of them empty.");
@@ -24,15 +23,15 @@ Shape dense_shape(const Setting& keys) {
     return {shape.begin() + (keys["batch"].flag() ? 1 : 0), shape.end()};
 }
 
-Shape listed_shape(const Setting& keys) {
-    if (keys["batch"].flag()) keys["batch"].refuse("a batch needs dense `costs`", "Remove this, or give `costs`.");
+Shape sparse_shape(const Setting& keys) {
+    if (keys["batch"].flag()) keys["batch"].refuse("a batch needs dense `costs`", "Remove `batch`, or give `costs`.");
     const Setting& entries = keys["entries"];
     const auto numbers = entries.reals();
     Shape shape;
     for (const Setting& extent : keys["shape"].items) shape.push_back(extent.count());
-    if (numbers.empty() && !keys["shape"].given) entries.refuse("the list is empty", "Fill it, or give `shape`.");
+    if (numbers.empty() && !keys["shape"].given) entries.refuse("the list is empty", "Add entries, or give `shape`.");
     const std::size_t width = numbers.empty() ? shape.size() + 1 : entries.data()->shape.back();
-    if (width < 3 || width > most_axes + 1 || entries.data()->shape.size() > 2)
+    if (width < 3 || width > max_axes + 1 || entries.data()->shape.size() > 2)
         (numbers.empty() ? keys["shape"] : entries)
             .refuse("the entries have the shape " + format_shape(entries.data()->shape),
                     "Give a row for each: 2 to 6 indices, then the cost.");
@@ -60,12 +59,12 @@ Method method_for(const Setting& keys, std::size_t axes) {
     const Method method =
         name == "greedy" ? Method::greedy : (name == "lagrangian" ? Method::lagrangian : Method::optimal);
     if (method == (axes == 2 ? Method::lagrangian : Method::optimal))
-        key.refuse(fmt::format("`{}` does not fit a problem of {} axes", name, axes),
+        key.refuse(fmt::format("`{}` cannot solve a problem of {} axes", name, axes),
                    axes == 2 ? "Use optimal or greedy."
                              : "Use lagrangian or greedy; or for separate problems set batch = true.");
     for (const char* own : {"max_iterations", "gap_tolerance"}) {
         if (keys[own].given && method != Method::lagrangian)
-            keys[own].refuse("this has a use only with `lagrangian`, on 3 or more axes", "Remove it.");
+            keys[own].refuse("this key applies only to `lagrangian`, on 3 or more axes", "Remove it.");
     }
     return method;
 }
@@ -74,24 +73,25 @@ Method method_for(const Setting& keys, std::size_t axes) {
 
 Setup::Setup(Setting given)
     : keys(std::move(given)), is_batch(keys["batch"].flag()), sign(keys["maximize"].flag() ? -1 : 1) {
-    if (keys["costs"].given == is_listed())
+    if (keys["costs"].given == is_sparse())
         keys["costs"].refuse(
-            is_listed() ? "there are both `costs` and `entries`" : "there are neither `costs` nor `entries`",
+            is_sparse() ? "there are both `costs` and `entries`" : "there are neither `costs` nor `entries`",
             "Give exactly one of the two.");
-    shape = is_listed() ? listed_shape(keys) : dense_shape(keys);
+    shape = is_sparse() ? sparse_shape(keys) : dense_shape(keys);
     if (is_batch) problems = source().data()->shape[0];
     method = method_for(keys, shape.size());
 
-    const Setting& staying_out = keys["unassigned_cost"];
-    if (staying_out.is_list && staying_out.items.size() != shape.size())
-        staying_out.refuse(fmt::format("there are {} values for {} axes", staying_out.items.size(), shape.size()),
-                           "Give one number, or one for each axis.");
-    for (std::size_t axis = 0; staying_out.given && axis < shape.size(); ++axis)
-        unassigned.push_back((staying_out.is_list ? staying_out.items[axis] : staying_out).number());
+    const Setting& unassigned_value = keys["unassigned_cost"];
+    if (unassigned_value.is_list && unassigned_value.items.size() != shape.size())
+        unassigned_value.refuse(
+            fmt::format("there are {} values for {} axes", unassigned_value.items.size(), shape.size()),
+            "Give one number, or one for each axis.");
+    for (std::size_t axis = 0; unassigned_value.given && axis < shape.size(); ++axis)
+        unassigned.push_back((unassigned_value.is_list ? unassigned_value.items[axis] : unassigned_value).number());
 }
 
 std::map<std::string, std::vector<std::string>> Setup::labels() const {
-    if (is_listed() || is_batch || shape.size() != 2) return {};
+    if (is_sparse() || is_batch || shape.size() != 2) return {};
     const DataInfo& info = source().info();
     std::vector<std::string> columns;
     for (const ColumnInfo& column : info.columns) columns.push_back(column.name);
@@ -101,7 +101,7 @@ std::map<std::string, std::vector<std::string>> Setup::labels() const {
     return found;
 }
 
-double Setup::worth() const {
+double Setup::cost_limit() const {
     return unassigned.empty() ? HUGE_VAL : sign * std::accumulate(unassigned.begin(), unassigned.end(), 0.0);
 }
 
@@ -112,15 +112,15 @@ double Setup::total_for(double net) const {
     return total;
 }
 
-const Setup::Survey& Setup::survey() const {
+const Setup::CostSummary& Setup::cost_summary() const {
     const std::scoped_lock lock(mutex_);
-    return survey_ ? *survey_ : survey_.emplace(survey_costs(*this));
+    return cost_summary_ ? *cost_summary_ : cost_summary_.emplace(summarise_costs(*this));
 }
 
 std::shared_ptr<const CostTable> Setup::table(std::size_t problem) const {
-    if (!is_listed()) return std::make_shared<const CostTable>(read_dense(*this, problem));
+    if (!is_sparse()) return std::make_shared<const CostTable>(read_dense(*this, problem));
     const std::scoped_lock lock(mutex_);
-    if (!table_) table_ = std::make_shared<const CostTable>(read_list(*this));
+    if (!table_) table_ = std::make_shared<const CostTable>(read_sparse(*this));
     return table_;
 }
 

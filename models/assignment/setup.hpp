@@ -7,40 +7,40 @@
 
 namespace orrery::assignment {
 
-constexpr std::size_t most_axes = 6;
+constexpr std::size_t max_axes = 6;
 
 enum class Method : std::uint8_t { optimal, greedy, lagrangian };
 
-/// Solvers minimise: they see the user's costs times `sign`.
+/// Solvers always minimise, and see the user's costs multiplied by `sign`.
 struct Setup {
     /// Throws InputError.
     explicit Setup(Setting given);
 
-    [[nodiscard]] bool is_listed() const { return keys["entries"].given; }
-    [[nodiscard]] const Setting& source() const { return keys[is_listed() ? "entries" : "costs"]; }
+    [[nodiscard]] bool is_sparse() const { return keys["entries"].given; }
+    [[nodiscard]] const Setting& source() const { return keys[is_sparse() ? "entries" : "costs"]; }
 
-    /// Of all problems.
+    /// The total over all problems.
     [[nodiscard]] std::size_t entry_count() const {
-        return source().reals().size() / (is_listed() ? shape.size() + 1 : 1);
+        return source().reals().size() / (is_sparse() ? shape.size() + 1 : 1);
     }
 
-    /// Those of `row_label` and `column_label` that the costs have.
+    /// The datasets `row_label` and `column_label`, if the costs have such names.
     [[nodiscard]] std::map<std::string, std::vector<std::string>> labels() const;
 
-    /// What a tuple saves in unassigned costs; infinite without them.
-    [[nodiscard]] double worth() const;
+    /// The unassigned costs that one tuple saves; infinite if there are none.
+    [[nodiscard]] double cost_limit() const;
 
-    /// The user's total for tuples of this net value, in which each counts its cost less a finite worth.
+    /// Converts a net value, in which each tuple counts its cost minus a finite cost limit, to the user's total.
     [[nodiscard]] double total_for(double net) const;
 
-    /// What one pass over the costs finds. Throws InputError for one that cannot be.
-    struct Survey {
+    /// The result of one pass over the costs, which throws InputError for an invalid one.
+    struct CostSummary {
         bool forbids = false;
-        double largest = 0;  ///< In size, of the finite ones.
+        double largest = 0;  ///< The largest finite magnitude.
     };
-    [[nodiscard]] const Survey& survey() const;
+    [[nodiscard]] const CostSummary& cost_summary() const;
 
-    /// Of a list it is made once. Throws InputError.
+    /// A sparse table is built once and cached. Throws InputError.
     [[nodiscard]] std::shared_ptr<const CostTable> table(std::size_t problem) const;
 
     Setting keys;
@@ -53,11 +53,11 @@ struct Setup {
 
 private:
     mutable std::mutex mutex_;
-    mutable std::optional<Survey> survey_;
+    mutable std::optional<CostSummary> cost_summary_;
     mutable std::shared_ptr<const CostTable> table_;
 };
 
-/// The blocks of rows and columns that `cost_image` has a cell for.
+/// How rows and columns are grouped into the cells of `cost_image`.
 struct ImageLayout {
     explicit ImageLayout(const Setup& setup);
 
@@ -67,16 +67,16 @@ struct ImageLayout {
 
 std::vector<double> image_of(const CostTable& table, const ImageLayout& layout, double sign);
 
-Setup::Survey survey_costs(const Setup& setup);
+Setup::CostSummary summarise_costs(const Setup& setup);
 CostTable read_dense(const Setup& setup, std::size_t problem);
-CostTable read_list(const Setup& setup);
+CostTable read_sparse(const Setup& setup);
 
 Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Remarks examine(const Setup& setup);
 
-/// The median size of a sample of the costs, without 0 and the largest, which may be the most. Infinite if none is
-/// left.
+/// The median magnitude of a sample of the costs. It ignores 0 and the largest, which may be a placeholder that fills
+/// most of the table. Infinite if no cost is left.
 double typical_cost(const Setup& setup);
 
 bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);

@@ -10,7 +10,7 @@ using Rows = std::vector<double>;
 using Indices = std::vector<std::size_t>;
 using Type = Layer::Type;
 
-/// What a dataset has for one problem.
+/// The part of a dataset that belongs to one problem.
 Rows of_problem(const ResultReader& result, const std::string& name, bool is_batch, std::size_t problem) {
     Slab slab = whole(result.shape(name));
     if (slab[0].count <= problem) throw NothingYet(name);
@@ -18,7 +18,7 @@ Rows of_problem(const ResultReader& result, const std::string& name, bool is_bat
     return plane_of(result.read(name, slab));
 }
 
-/// The outline of its bars.
+/// The outline of the histogram's bars.
 Rows histogram(Rows costs) {
     std::erase_if(costs, [](double cost) { return std::isnan(cost); });
     if (costs.empty()) return {};
@@ -36,7 +36,7 @@ Rows histogram(Rows costs) {
     return outline;
 }
 
-View course(const std::vector<Dataset>& datasets) {
+View progress_view(const std::vector<Dataset>& datasets) {
     if (has_dataset(datasets, "history"))
         return {.title = "Bound and total",
                 .labels = {"iteration", "cost"},
@@ -58,7 +58,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
     if (names_rows) headings.push_back({"row_label", "1"});
     if (names_columns) headings.push_back({"column_label", "1"});
     const auto marks = [=](const ResultReader& result, const Indices& at) {
-        if (result.shape("cost")[0] <= at[0]) return Rows();  // The costs are shown without waiting for them.
+        if (result.shape("cost")[0] <= at[0]) return Rows();  // The costs are shown before the solution exists.
         const Rows partners = of_problem(result, "assignment", is_batch, at[0]),
                    costs = of_problem(result, "cost", is_batch, at[0]);
         Rows table;
@@ -92,7 +92,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
                       .layers = {{.type = Type::path, .data = "cost_histogram", .index = index, .columns = {0, 1}}}};
     shown.views = {placed(map, "Solution", {0, 0, 2, 1.5}),
                    placed(chosen, "Solution", {0, 1.5}),
-                   placed(course(datasets), "Solution", {1, 1.5}),
+                   placed(progress_view(datasets), "Solution", {1, 1.5}),
                    {.title = "Chosen entries",
                     .page = "Table",
                     .layers = {{.type = Type::table, .data = "chosen", .index = index}}}};

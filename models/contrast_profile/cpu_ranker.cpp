@@ -10,9 +10,9 @@ namespace {
 template <class T>
 class CpuRanker : public Ranker {
 public:
-    CpuRanker(const Setup& setup, const Target& target, const series::Windows& positive, Tables start)
+    CpuRanker(const Setup& setup, const Target& target, const series::Windows& positive, RankTables start)
         : setup_(setup),
-          kernels_(cpu::simd_kernels(target.precision).series),
+          kernels_(series::series_kernels(target.precision)),
           positive_(positive),
           rows_(positive),
           tables_(std::move(start)),
@@ -50,7 +50,7 @@ public:
                 if (std::isnan(value)) break;
                 squares += value * value;
             }
-            most_contrasts_ = std::max(most_contrasts_, rank);
+            max_contrasts_ = std::max(max_contrasts_, rank);
             scores_[i] = is_candidate_[i] ? std::sqrt(squares / static_cast<double>(frequency)) : NAN;
         }
         return {scores_.data() + rows.first, scores_.data() + rows.end};
@@ -62,9 +62,9 @@ public:
         return std::isnan(*found) ? std::nullopt : std::optional<std::size_t>(found - scores_.begin());
     }
 
-    std::size_t most_contrasts() override { return most_contrasts_; }
+    std::size_t max_contrasts() override { return max_contrasts_; }
 
-    Tables tables(Rows rows) override {
+    RankTables tables(Rows rows) override {
         const auto part = [&](const Ranks& all) {
             Ranks some(rows.count() * setup_.ranks);
             std::copy_n(all.distance.data() + rows.first * setup_.ranks, some.index.size(), some.distance.data());
@@ -100,9 +100,9 @@ private:
         search.go_to(i);
         if (&searched == &positive_) search.suppress(static_cast<std::ptrdiff_t>(i));
         for (std::size_t place = 0;; ++place) {
-            // Only what may beat the last rank is worth opening.
-            const double least_correlation = 1 - std::pow(distances.back() / setup_.ceiling(), 2) - 1e-3;
-            const auto j = search.best_above(static_cast<T>(least_correlation / positive_.inverse_norm[i]));
+            // Only candidates that may beat the last rank are evaluated.
+            const double min_correlation = 1 - std::pow(distances.back() / setup_.ceiling(), 2) - 1e-3;
+            const auto j = search.best_above(static_cast<T>(min_correlation / positive_.inverse_norm[i]));
             if (!j) return;
             const double distance = positive_.distance(i, searched, *j);
             while (place < setup_.ranks && distances[place] <= distance) ++place;
@@ -117,12 +117,12 @@ private:
     }
 
     const Setup& setup_;
-    const cpu::SeriesKernels& kernels_;
+    const series::SeriesKernels& kernels_;
     const series::Windows &positive_, *searched_ = nullptr;
     series::CpuWindows<T> rows_;
     std::optional<series::CpuWindows<T>> columns_;
-    std::size_t first_index_ = 0, most_contrasts_ = 0;
-    Tables tables_;
+    std::size_t first_index_ = 0, max_contrasts_ = 0;
+    RankTables tables_;
     std::vector<double> scores_;
     std::vector<bool> is_candidate_;
 };
@@ -130,7 +130,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Ranker> make_cpu_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
-                                        Tables start) {
+                                        RankTables start) {
     return with_real_type(target.precision, [&]<class T>(T) -> std::unique_ptr<Ranker> {
         return std::make_unique<CpuRanker<T>>(setup, target, positive, std::move(start));
     });

@@ -16,8 +16,8 @@ static_assert(block == series::tile_side);
 
 constexpr std::size_t threads = 128;
 
-/// The reals that each of the work areas may have: maxima, products and new ranks.
-constexpr std::size_t work_reals = std::size_t{1} << 26U;
+/// The size limit, in reals, of each scratch buffer: maxima, products and new ranks.
+constexpr std::size_t scratch_reals = std::size_t{1} << 26U;
 
 struct DeviceRanks {
     Buffer distance, index;
@@ -25,12 +25,12 @@ struct DeviceRanks {
 
 class DeviceRanker : public Ranker {
 public:
-    DeviceRanker(const Setup& setup, const Target& target, const series::Windows& positive, Tables start)
+    DeviceRanker(const Setup& setup, const Target& target, const series::Windows& positive, RankTables start)
         : setup_(setup),
           target_(target),
           stream_(*target.stream),
           tile_rows_(series::tile_rows_for(target, setup.window,
-                                           work_reals * block / std::max(positive.count(), setup.negative.count()))),
+                                           scratch_reals * block / std::max(positive.count(), setup.negative.count()))),
           rows_(target, positive, tile_rows_),
           own_columns_(rows_.without_tiles(target, positive)),
           positive_(upload(std::move(start.positive))),
@@ -44,11 +44,12 @@ public:
 
     [[nodiscard]] std::size_t tile_rows() const override { return tile_rows_; }
 
-    /// Enough to fill the card, but even a short round shows its progress and can be stopped.
+    /// Enough to fill the GPU, but few enough that a short round still reports progress and can be stopped.
     [[nodiscard]] std::size_t tiles_at_once() const override {
         const std::size_t groups_wanted = 12 * stream_.device().limits().multiprocessors;
-        const std::size_t groups_a_tile = divide_up(std::max(rows_.count, setup_.negative.count()), series::tile_width);
-        return std::min(divide_up(groups_wanted, groups_a_tile), divide_up(rows_.count, 3 * tile_rows_));
+        const std::size_t groups_per_tile =
+            divide_up(std::max(rows_.count, setup_.negative.count()), series::tile_width);
+        return std::min(divide_up(groups_wanted, groups_per_tile), divide_up(rows_.count, 3 * tile_rows_));
     }
 
     void search(const series::Windows& windows, std::size_t first_index) override {
@@ -103,13 +104,13 @@ public:
         return series::downloaded_reals(target_, scores_, i, 1)[0] < 0 ? std::nullopt : std::optional(i);
     }
 
-    std::size_t most_contrasts() override {
+    std::size_t max_contrasts() override {
         auto seen = downloaded<std::uint32_t>(stream_, counts_seen_, 0, setup_.ranks + 1);
         while (seen.size() > 1 && seen.back() == 0) seen.pop_back();
         return seen.size() - 1;
     }
 
-    Tables tables(Rows rows) override {
+    RankTables tables(Rows rows) override {
         const auto part = [&](const DeviceRanks& all) {
             Ranks some;
             some.distance =
@@ -134,20 +135,20 @@ private:
                                      "models/contrast_profile/" + name + ".kernel");
     }
 
-    /// Sizes that are rounded up come back to the stream's pool in few kinds.
-    [[nodiscard]] Buffer work_area(std::size_t count, std::size_t bytes_each) const {
+    /// Sizes are rounded up to a power of two, so that the stream's pool can reuse the buffers.
+    [[nodiscard]] Buffer scratch_buffer(std::size_t count, std::size_t bytes_each) const {
         return stream_.allocate(std::bit_ceil(count) * bytes_each);
     }
 
     void rank(Rows rows, const DeviceWindows& columns, const DeviceRanks& table, std::size_t first_index) {
         const std::size_t blocks = divide_up(columns.count + tile_rows_, block);
-        const std::size_t room = std::min(work_reals, target_.memory_bytes / 128);
-        const std::size_t most_rows = room / std::max({blocks, columns.restarts.size(), setup_.ranks});
+        const std::size_t capacity = std::min(scratch_reals, target_.memory_bytes / 128);
+        const std::size_t max_rows = capacity / std::max({blocks, columns.restarts.size(), setup_.ranks});
         for (std::size_t first = rows.first; first < rows.end;) {
             Rows batch{first, std::min(first + tile_rows_, rows.end)};
             const auto fits = [&](std::size_t end) {
-                return end - first <= most_rows &&
-                       (rows_.restarts_before(end) - rows_.restarts_before(first)) * columns.count <= room;
+                return end - first <= max_rows &&
+                       (rows_.restarts_before(end) - rows_.restarts_before(first)) * columns.count <= capacity;
             };
             while (batch.end < rows.end && fits(batch.end + tile_rows_))
                 batch.end = std::min(batch.end + tile_rows_, rows.end);
@@ -159,7 +160,7 @@ private:
     Buffer maxima_of(Rows rows, const DeviceWindows& columns, std::size_t blocks) {
         const std::size_t first_restart = rows_.restarts_before(rows.first),
                           restarts = rows_.restarts_before(rows.end) - first_restart;
-        Buffer maxima = work_area(rows.count() * blocks, real_bytes(target_.precision));
+        Buffer maxima = scratch_buffer(rows.count() * blocks, real_bytes(target_.precision));
         stream_.launch(kernel("maxima", series::tile_source()),
                        divide_up(rows.count(), tile_rows_) * divide_up(blocks * block, series::tile_width),
                        {{"row_terms", rows_.terms},
@@ -178,7 +179,7 @@ private:
                         {"tile_rows", tile_rows_},
                         {"columns", columns.count},
                         {"blocks", blocks}},
-                       tile_rows_ * series::iterations_a_row);
+                       tile_rows_ * series::iterations_per_row);
         return maxima;
     }
 
@@ -186,9 +187,9 @@ private:
                 const DeviceRanks& table, std::size_t first_index) {
         constexpr std::size_t team = block * block;
         const std::size_t ranks = setup_.ranks,
-                          iterations_a_rank = 3 * (setup_.window + ranks) / block + 2 * blocks / team + 2 * team + 20;
-        const DeviceRanks found{work_area(rows.count() * ranks, real_bytes(target_.precision)),
-                                work_area(rows.count() * ranks, 4)};
+                          iterations_per_rank = 3 * (setup_.window + ranks) / block + 2 * blocks / team + 2 * team + 20;
+        const DeviceRanks found{scratch_buffer(rows.count() * ranks, real_bytes(target_.precision)),
+                                scratch_buffer(rows.count() * ranks, 4)};
         const auto selecting = kernel("select", {.workgroup = team, .shared_complexes = team + block});
         stream_.launch_in_parts(selecting, rows.count(),
                                 {{"row_samples", rows_.samples},
@@ -196,7 +197,7 @@ private:
                                  {"column_samples", columns.samples},
                                  {"column_terms", columns.terms},
                                  {"maxima", maxima},
-                                 {"rivals", table.distance},
+                                 {"current_distances", table.distance},
                                  {"distances", found.distance},
                                  {"indices", found.index},
                                  {"first_row", rows.first},
@@ -207,7 +208,7 @@ private:
                                  {"exclusion", setup_.exclusion},
                                  {"is_self", std::size_t{&columns == &own_columns_}},
                                  {"ranks", ranks}},
-                                {ranks, iterations_a_rank});
+                                {ranks, iterations_per_rank});
         stream_.launch(kernel("merge"), divide_up(rows.count(), threads),
                        {{"new_distances", found.distance},
                         {"new_indices", found.index},
@@ -233,7 +234,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Ranker> make_device_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
-                                           Tables start) {
+                                           RankTables start) {
     return std::make_unique<DeviceRanker>(setup, target, positive, std::move(start));
 }
 

@@ -2,21 +2,21 @@
 
 #include <algorithm>
 
-#include "models/contrast_profile/report.hpp"
+#include "models/contrast_profile/outputs.hpp"
 #include "models/pace.hpp"
 
 namespace orrery::contrast_profile {
 namespace {
 
-void put(Checkpoint& checkpoint, const std::string& name, const Tables& tables) {
+void put(Checkpoint& checkpoint, const std::string& name, const RankTables& tables) {
     checkpoint.put(name + " P", tables.positive.distance);
     checkpoint.put(name + " P index", tables.positive.index);
     checkpoint.put(name + " Q", tables.negative.distance);
     checkpoint.put(name + " Q index", tables.negative.index);
 }
 
-Tables get(const Checkpoint& checkpoint, const std::string& name) {
-    Tables tables;
+RankTables get(const Checkpoint& checkpoint, const std::string& name) {
+    RankTables tables;
     tables.positive.distance = checkpoint.get<double>(name + " P");
     tables.positive.index = checkpoint.get<std::uint32_t>(name + " P index");
     tables.negative.distance = checkpoint.get<double>(name + " Q");
@@ -32,7 +32,7 @@ public:
           sink_(sink),
           positive_(setup.positive),
           all_{0, positive_.count()},
-          side_(setup) {}
+          negatives_(setup) {}
 
     bool run(const Checkpoint* resume) {
         series::Axes{""}.publish_with(setup_.positive, sink_);
@@ -57,7 +57,7 @@ private:
 
     void start(const Checkpoint* resume) {
         const std::size_t entries = all_.end * setup_.ranks;
-        Tables tables = resume != nullptr ? get(*resume, "all") : Tables{Ranks(entries), Ranks(entries)};
+        RankTables tables = resume != nullptr ? get(*resume, "all") : RankTables{Ranks(entries), Ranks(entries)};
         const auto place = resume != nullptr ? resume->get<std::size_t>("place") : std::vector<std::size_t>(2);
         if (setup_.keep_ranks && place.at(0) == 0) write_ranks(setup_, all_, tables, sink_);
         if (setup_.keep_ranks) commit_ranks(setup_, sink_);
@@ -73,7 +73,7 @@ private:
         for (std::size_t round = platos_.size(); round < setup_.platos; ++round) write_scores(round, 0, unknown);
         if (rows_done_ > 0) write_scores(platos_.size(), 0, ranker_->score({0, rows_done_}, frequency()));
         sink_.commit("score", setup_.platos);
-        publish_platos(setup_, platos_, side_, sink_);
+        publish_platos(setup_, platos_, negatives_, sink_);
     }
 
     Checkpoint bookmark() {
@@ -95,8 +95,8 @@ private:
     bool rank_and_score() {
         const std::size_t round = platos_.size(), tile = ranker_->tile_rows();
         sink_.begin_stage(round == 0 ? "the first round" : "later rounds");
-        const series::Windows searched = side_.newest();
-        ranker_->search(searched, side_.first_index_of_newest());
+        const series::Windows searched = negatives_.newest();
+        ranker_->search(searched, negatives_.first_index_of_newest());
         for (Pace pace(sink_.is_watched() ? 0.1 : 0.4); rows_done_ < all_.end;) {
             if (!sink_.may_go_on([&] { return bookmark(); })) return false;
             const auto work = [&](std::size_t count) {
@@ -123,7 +123,7 @@ private:
     }
 
     void report_effective_frequency() {
-        const std::size_t most = ranker_->most_contrasts();
+        const std::size_t most = ranker_->max_contrasts();
         series::publish(sink_, "effective_frequency", std::vector{static_cast<std::int64_t>(most)}, 1);
         if (most < frequency())
             sink_.warn(
@@ -142,7 +142,7 @@ private:
             return false;
         }
         accept({*best, frequency(), score, ranker_->tables({*best, *best + 1})});
-        publish_platos(setup_, platos_, side_, sink_);
+        publish_platos(setup_, platos_, negatives_, sink_);
         const Plato& plato = platos_.back();
         std::size_t idle = 0;
         for (std::size_t rank = 0; rank < plato.frequency; ++rank)
@@ -161,7 +161,7 @@ private:
 
     void accept(Plato plato) {
         ranker_->exclude(plato.occurrences());
-        side_.add_round(plato.occurrences());
+        negatives_.add_round(plato.occurrences());
         platos_.push_back(std::move(plato));
         rows_done_ = 0;
     }
@@ -171,7 +171,7 @@ private:
     Sink& sink_;
     series::Windows positive_;
     Rows all_;
-    NegativeSide side_;
+    NegativeSet negatives_;
     std::unique_ptr<Ranker> ranker_;
     std::vector<Plato> platos_;
     std::size_t rows_done_ = 0, idle_warnings_ = 0;

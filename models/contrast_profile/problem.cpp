@@ -16,7 +16,7 @@ public:
                    columns = rows + static_cast<double>(setup_.negative.count());
         const auto ranks = static_cast<double>(setup_.ranks), platos = static_cast<double>(setup_.platos),
                    real = static_cast<double>(real_bytes(precision));
-        // The tables of both sides, and a checkpoint's copy.
+        // The positive and negative rank tables, and their copy in a checkpoint.
         const double tables =
             48 * ranks * rows + platos * (16 * rows + 56 * ranks + 8 * static_cast<double>(setup_.window));
         return {
@@ -28,7 +28,7 @@ public:
             .host_bytes_beside_device = tables + 70 * columns,
             .memory_key = setup_.frequency_place,
             .disk_key = setup_.frequency_place,
-            .less_memory = "Lower `max_frequency` or `platos`, or take a shorter positive series.",
+            .less_memory = "Lower `max_frequency` or `platos`, or use a shorter positive series.",
             .less_disk = "Lower `platos`, or switch `keep_ranks` off."};
     }
 
@@ -39,7 +39,7 @@ public:
                           negative =
                               series::examine(setup_.negative, false, precision, remarks).count(series::State::regular);
         if (setup_.positive.has_the_samples_of(setup_.negative))
-            remarks.warnings.emplace_back("`positive` equals `negative`, so nothing has any contrast");
+            remarks.warnings.emplace_back("`positive` equals `negative`, so every contrast is 0");
         if (std::max(positive, negative) > 2 * std::min(positive, negative)) {
             remarks.warnings.push_back(
                 fmt::format("`positive` has {} regular windows and `negative` {}: ranks compare counts, not rates",
@@ -101,7 +101,8 @@ Setup::Setup(const Setting& keys)
     }
     const Setting &most = keys["max_frequency"], &least = keys["min_frequency"];
     if (most.is_list && adaptive)
-        most.refuse("a list leaves `adaptive` nothing to choose", "Give one number, or remove `adaptive`.");
+        most.refuse("`max_frequency` cannot be a list when `adaptive` is set",
+                    "Give one number, or remove `adaptive`.");
     if (most.is_list && most.items.size() != platos)
         most.refuse(fmt::format("`max_frequency` lists {}, but `platos` is {}", most.items.size(), platos),
                     "Give one number, or one for each Plato.");
@@ -109,7 +110,7 @@ Setup::Setup(const Setting& keys)
     ranks = std::ranges::max(frequencies);
     min_frequency = least.given ? least.count() : std::min<std::size_t>(2, ranks);
     if (least.given && !adaptive)
-        least.refuse("this has no use without `adaptive`", "Remove it, or set adaptive = true.");
+        least.refuse("`min_frequency` has no effect without `adaptive`", "Remove it, or set adaptive = true.");
     if (min_frequency > ranks)
         least.refuse(fmt::format("{} is above `max_frequency`, {}", min_frequency, ranks), "Lower it.");
 }

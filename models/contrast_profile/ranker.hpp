@@ -5,7 +5,7 @@
 
 namespace orrery::contrast_profile {
 
-/// Ranked neighbours, as [positive window][rank].
+/// The nearest neighbours by rank, laid out as [positive window][rank].
 struct Ranks {
     static constexpr std::uint32_t missing = UINT32_MAX;
 
@@ -15,12 +15,12 @@ struct Ranks {
     std::vector<std::uint32_t> index;
 };
 
-/// P and Q. An index of Q counts through the negative series, and then on through the pieces of each round.
-struct Tables {
+/// The tables P and Q. Indices in Q run through the negative series, and continue through the segments of each round.
+struct RankTables {
     Ranks positive, negative;
 };
 
-/// NaN if either rank is missing. `ceiling` is c.
+/// NaN if either rank is missing. `ceiling` is the distance c at zero correlation.
 inline double contrast(double p, double q, double ceiling) {
     return std::isfinite(p + q) ? std::max(0.0, std::min(q, ceiling) - std::min(p, ceiling)) / ceiling : NAN;
 }
@@ -31,7 +31,7 @@ struct Rows {
     [[nodiscard]] std::size_t count() const { return end - first; }
 };
 
-/// Holds P, Q, the scores and the candidates, and does all work on them.
+/// Owns and updates P, Q, the scores and the candidates.
 class Ranker {
 public:
     Ranker() = default;
@@ -39,43 +39,43 @@ public:
     Ranker(const Ranker&) = delete;
     Ranker& operator=(const Ranker&) = delete;
 
-    /// Rows are ranked in runs that start at multiples of this.
+    /// Row ranges must start at multiples of this.
     [[nodiscard]] virtual std::size_t tile_rows() const = 0;
 
-    /// How many tiles it can work on at once.
+    /// How many tiles can be processed in parallel.
     [[nodiscard]] virtual std::size_t tiles_at_once() const = 0;
 
-    /// What `rank_negative` searches from now on; it is referred to. Its first window has that index in Q.
+    /// Sets the windows that `rank_negative` searches, which must stay alive. The first has index `first_index` in Q.
     virtual void search(const series::Windows& windows, std::size_t first_index) = 0;
 
     virtual void rank_positive(Rows rows) = 0;
 
-    /// Merges into Q, where older ranks come first among equals.
+    /// Merges new neighbours into Q. Of equal distances the older comes first.
     virtual void rank_negative(Rows rows) = 0;
 
-    /// The windows near these occurrences cease to be candidates.
+    /// Removes the windows near these occurrences from the candidates.
     virtual void exclude(const std::vector<std::uint32_t>& occurrences) = 0;
 
-    /// NaN where a window is no candidate.
+    /// Returns NaN for windows that are not candidates.
     virtual std::vector<double> score(Rows rows, std::size_t frequency) = 0;
 
-    /// Of the last scores the first greatest; nothing if there is no candidate.
+    /// The first window with the highest score, or nothing if no candidate is left.
     virtual std::optional<std::size_t> best() = 0;
 
-    /// The most ranks with a contrast that a window has had when it was scored.
-    virtual std::size_t most_contrasts() = 0;
+    /// The largest number of ranks with a defined contrast among the windows scored so far.
+    virtual std::size_t max_contrasts() = 0;
 
-    virtual Tables tables(Rows rows) = 0;
+    virtual RankTables tables(Rows rows) = 0;
 };
 
-/// These refer to their arguments, but for the last.
+/// All arguments except `start` must outlive the ranker.
 std::unique_ptr<Ranker> make_cpu_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
-                                        Tables start);
+                                        RankTables start);
 std::unique_ptr<Ranker> make_device_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
-                                           Tables start);
+                                           RankTables start);
 
 /// On the target's device and its helpers.
 std::unique_ptr<Ranker> make_shared_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
-                                           Tables start);
+                                           RankTables start);
 
 }  // namespace orrery::contrast_profile

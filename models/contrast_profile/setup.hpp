@@ -4,11 +4,11 @@
 
 namespace orrery::contrast_profile {
 
-/// The `[setup]` of a project, checked.
+/// The validated `[setup]` of a project.
 struct Setup {
     explicit Setup(const Setting& keys);
 
-    /// Unless it is adaptive.
+    /// The frequency F of a round, unless `adaptive` is set.
     [[nodiscard]] std::size_t frequency_of(std::size_t round) const {
         return frequencies[frequencies.size() > 1 ? round : 0];
     }
@@ -19,7 +19,7 @@ struct Setup {
     series::Series positive, negative;
     std::size_t window, exclusion, platos;
     std::vector<std::size_t> frequencies;  ///< One for all rounds, or one for each.
-    std::size_t ranks = 0;                 ///< The greatest of them.
+    std::size_t ranks = 0;                 ///< The largest frequency.
     std::size_t min_frequency = 0;
     double min_score;
     bool adaptive, keep_ranks;

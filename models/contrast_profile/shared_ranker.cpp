@@ -9,7 +9,7 @@ namespace {
 /// Devices own the tiles of rows in turn, for good, since a row's ranks stay where they were found.
 class SharedRanker : public Ranker {
 public:
-    SharedRanker(const Setup& setup, Team team, const series::Windows& positive, const Tables& start)
+    SharedRanker(const Setup& setup, Team team, const series::Windows& positive, const RankTables& start)
         : ranks_(setup.ranks), team_(std::move(team)), members_(team_.size()), scores_(positive.count(), NAN) {
         team_.each([&](std::size_t m) { members_[m] = make_device_ranker(setup, team_[m], positive, start); });
     }
@@ -40,17 +40,17 @@ public:
         return std::isnan(*top) ? std::nullopt : std::optional(static_cast<std::size_t>(top - scores_.begin()));
     }
 
-    std::size_t most_contrasts() override {
+    std::size_t max_contrasts() override {
         std::size_t most = 0;
-        for (const auto& member : members_) most = std::max(most, member->most_contrasts());
+        for (const auto& member : members_) most = std::max(most, member->max_contrasts());
         return most;
     }
 
-    Tables tables(Rows rows) override {
-        Tables all{Ranks(rows.count() * ranks_), Ranks(rows.count() * ranks_)};
+    RankTables tables(Rows rows) override {
+        RankTables all{Ranks(rows.count() * ranks_), Ranks(rows.count() * ranks_)};
         by_owners(rows, [&](Ranker& owner, Rows own) {
-            const Tables part = owner.tables(own);
-            for (const auto side : {&Tables::positive, &Tables::negative}) {
+            const RankTables part = owner.tables(own);
+            for (const auto side : {&RankTables::positive, &RankTables::negative}) {
                 std::ranges::copy((part.*side).distance, &(all.*side).distance[(own.first - rows.first) * ranks_]);
                 std::ranges::copy((part.*side).index, &(all.*side).index[(own.first - rows.first) * ranks_]);
             }
@@ -78,7 +78,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Ranker> make_shared_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
-                                           Tables start) {
+                                           RankTables start) {
     Team team(target, divide_up(positive.count(), series::rows_between_restarts(setup.window, positive.count())));
     if (team.size() == 1) return make_device_ranker(setup, target, positive, std::move(start));
     return std::make_unique<SharedRanker>(setup, std::move(team), positive, start);

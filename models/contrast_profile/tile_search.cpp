@@ -11,24 +11,24 @@ TileSearch<T>::TileSearch(const Join& join, Rows tile)
       width_(static_cast<Index>(join.kernels.strip_width)),
       first_diagonal_(-static_cast<Index>(tile.end)),
       strips_(divide_up(join.column_count + tile.count(), join.kernels.strip_width)),
-      stride_(round_up(strips_, group) + 16),  // No power of two, which would crowd a cache's sets.
+      stride_(round_up(strips_, group) + 16),  // Avoids a power of two, which would cause cache conflicts.
       tile_(tile),
       batch_{tile.first, tile.first},
       covariance_(strips_ * join.kernels.strip_width),
       next_covariance_(covariance_),
-      maxima_(batch_rows * stride_, nothing),
-      group_maxima_(round_up<std::size_t>(divide_up(strips_, group), 16), nothing),
+      maxima_(batch_rows * stride_, minus_infinity),
+      group_maxima_(round_up<std::size_t>(divide_up(strips_, group), 16), minus_infinity),
       states_(strips_) {
-    // A strip that lies before column 0 needs no start: each of its diagonals restarts there.
+    // A strip before column 0 needs no initial products, because each of its diagonals restarts at column 0.
     for (std::size_t number = 0; number < strips_; ++number) {
-        const cpu::Strip top = strip(number, tile.first);
+        const series::Strip top = strip(number, tile.first);
         if (top.first_row + top.diagonal + width_ > 0)
             join_.kernels.start_strip(top, &next_covariance_[number * join.kernels.strip_width]);
     }
 }
 
 template <class T>
-cpu::Strip TileSearch<T>::strip(std::size_t number, std::size_t end_row) const {
+series::Strip TileSearch<T>::strip(std::size_t number, std::size_t end_row) const {
     return {join_.rows,
             join_.columns,
             static_cast<Index>(join_.window),
@@ -42,13 +42,13 @@ void TileSearch<T>::advance_batch() {
     batch_ = {batch_.end, std::min(batch_.end + batch_rows, tile_.end)};
     std::swap(covariance_, next_covariance_);
     for (std::size_t number = 0; number < strips_; ++number) {
-        const cpu::Strip part = strip(number, batch_.end);
+        const series::Strip part = strip(number, batch_.end);
         const std::size_t at = number * join_.kernels.strip_width;
         if (part.end_row + part.diagonal + width_ > 0 &&
             part.first_row + part.diagonal < static_cast<Index>(join_.column_count)) {
             join_.kernels.strip_maxima(part, &covariance_[at], &next_covariance_[at], &maxima_[number], stride_);
         } else {
-            for (std::size_t row = 0; row < batch_rows; ++row) maxima_[row * stride_ + number] = nothing;
+            for (std::size_t row = 0; row < batch_rows; ++row) maxima_[row * stride_ + number] = minus_infinity;
         }
     }
 }
@@ -83,8 +83,8 @@ T* TileSearch<T>::open(std::size_t number) {
     opened_.resize(std::max(opened_.size(), slots_ * width));
     T* values = &opened_[*state.slot * width];
     join_.kernels.strip_row(strip(number, row_), &covariance_[number * width], values);
-    std::fill(values, values + state.first, nothing);
-    std::fill(values + state.end, values + width_, nothing);
+    std::fill(values, values + state.first, minus_infinity);
+    std::fill(values + state.end, values + width_, minus_infinity);
     return values;
 }
 
@@ -97,20 +97,20 @@ void TileSearch<T>::set_maximum(std::size_t number, T value) {
 
 template <class T>
 void TileSearch<T>::suppress(Index centre) {
-    const Index origin = static_cast<Index>(row_) + first_diagonal_, reach = static_cast<Index>(join_.exclusion);
-    const Index low = std::max<Index>(centre - reach, 0) - origin,
-                high = std::min(centre + reach + 1, static_cast<Index>(join_.column_count)) - origin;
+    const Index origin = static_cast<Index>(row_) + first_diagonal_, radius = static_cast<Index>(join_.exclusion);
+    const Index low = std::max<Index>(centre - radius, 0) - origin,
+                high = std::min(centre + radius + 1, static_cast<Index>(join_.column_count)) - origin;
     for (auto number = static_cast<std::size_t>(low) / join_.kernels.strip_width;
          static_cast<Index>(number) * width_ < high; ++number) {
-        if (row_maxima_[number] == nothing) continue;
+        if (row_maxima_[number] == minus_infinity) continue;
         const Index start = static_cast<Index>(number) * width_, first = std::max<Index>(low - start, 0),
                     end = std::min(high - start, width_);
         StripState& state = touch(number);
         if (first <= state.first && end >= state.end) {
-            set_maximum(number, nothing);
+            set_maximum(number, minus_infinity);
         } else if (state.slot || (first > state.first && end < state.end)) {
             T* values = open(number);
-            std::fill(values + first, values + end, nothing);
+            std::fill(values + first, values + end, minus_infinity);
             set_maximum(number, greatest(values, join_.kernels.strip_width));
         } else if (first <= state.first) {
             state.first = std::max(state.first, end);
@@ -123,11 +123,11 @@ void TileSearch<T>::suppress(Index centre) {
 template <class T>
 std::optional<std::size_t> TileSearch<T>::best_above(T floor) {
     for (;;) {
-        const std::size_t first = join_.kernels.place_of_greatest(group_maxima_.data(), group_maxima_.size()) * group;
+        const std::size_t first = join_.kernels.index_of_maximum(group_maxima_.data(), group_maxima_.size()) * group;
         if (!(group_maxima_[first / group] > floor)) return std::nullopt;
-        const std::size_t number = first + join_.kernels.place_of_greatest(row_maxima_ + first, group);
+        const std::size_t number = first + join_.kernels.index_of_maximum(row_maxima_ + first, group);
         const T* values = open(number);
-        const std::size_t place = join_.kernels.place_of_greatest(values, join_.kernels.strip_width);
+        const std::size_t place = join_.kernels.index_of_maximum(values, join_.kernels.strip_width);
         if (values[place] >= row_maxima_[number])
             return static_cast<std::size_t>(static_cast<Index>(row_) + strip(number, row_).diagonal) + place;
         set_maximum(number, values[place]);

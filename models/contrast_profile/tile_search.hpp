@@ -4,41 +4,42 @@
 
 namespace orrery::contrast_profile {
 
-/// Finds ranked neighbours on one thread, without ever writing out a row. It keeps the greatest correlation of each row
-/// in each strip of diagonals, and runs the recurrence again for the few strips that a choice opens.
+/// Finds ranked neighbours on one thread, without storing whole rows of correlations. It keeps each row's maximum in
+/// each strip of diagonals, and reruns the recurrence only for the strips that it has to open.
 template <class T>
 class TileSearch {
 public:
     struct Join {
-        const cpu::SeriesKernels& kernels;
-        const cpu::WindowArrays *rows, *columns;
+        const series::SeriesKernels& kernels;
+        const series::WindowArrays *rows, *columns;
         std::size_t window, exclusion, column_count;
     };
 
     TileSearch(const Join& join, Rows tile);
 
-    /// Rows must come in turn, but any may be left out.
+    /// Rows must be visited in increasing order, and may be skipped.
     void go_to(std::size_t row);
 
-    /// Clears the starts within the exclusion of this one.
+    /// Excludes the starts within the exclusion zone of `centre`.
     void suppress(std::ptrdiff_t centre);
 
-    /// The best start that is left, if its C/s_j is above `floor`.
+    /// The best remaining start, if its C/s_j is above `floor`.
     std::optional<std::size_t> best_above(T floor);
 
 private:
     using Index = std::ptrdiff_t;
     static constexpr std::size_t batch_rows = 16, group = 64;
-    static constexpr T nothing = -std::numeric_limits<T>::infinity();
+    static constexpr T minus_infinity = -std::numeric_limits<T>::infinity();
 
-    /// Until a strip is opened, a zone that reaches into it only narrows it, and its maximum is an upper bound.
+    /// Until a strip is opened, an overlapping exclusion zone only narrows its range, and its maximum is an upper
+    /// bound.
     struct StripState {
         Index first = 0, end = 0;
         std::optional<std::size_t> slot;
         bool is_touched = false;
     };
 
-    [[nodiscard]] cpu::Strip strip(std::size_t number, std::size_t end_row) const;
+    [[nodiscard]] series::Strip strip(std::size_t number, std::size_t end_row) const;
     void advance_batch();
     StripState& touch(std::size_t number);
     T* open(std::size_t number);

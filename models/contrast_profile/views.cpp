@@ -11,19 +11,19 @@ using series::StoredSeries;
 using Type = Layer::Type;
 using Numbers = std::vector<double>;
 
-/// Rounds that the default views give a colour of their own.
+/// The default views draw one round for each of these colours.
 constexpr std::array colours{"#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#b8a800"};
 
-/// A result's parts.
-struct Stored {
-    explicit Stored(const std::vector<Dataset>& datasets)
+/// The series and sizes of a stored result.
+struct StoredRun {
+    explicit StoredRun(const std::vector<Dataset>& datasets)
         : positive(datasets, "positive", ""),
           negative(datasets, "negative", "negative_"),
           platos(dataset_named(datasets, "plato_contrast").shape.front()),
           ranks(dataset_named(datasets, "plato_contrast").shape.back()),
           keeps_ranks(std::ranges::count(datasets, "contrast", &Dataset::name) > 0) {}
 
-    /// Empty until it has been written.
+    /// Empty until the dataset has been written.
     [[nodiscard]] Numbers by_rank(const ResultReader& result, const std::string& name, std::size_t plato) const {
         return result.shape(name)[0] == 0 ? Numbers() : plane_of(result.read(name, {{plato}, {0, ranks}}));
     }
@@ -33,8 +33,8 @@ struct Stored {
     bool keeps_ranks;
 };
 
-/// (Plato, itself or its positive or its negative neighbours, sample, x or y)
-Array plato_shapes(const Stored& stored, const ResultReader& result, const Slab& slab) {
+/// Indexed by (Plato, 0 for itself or 1 and 2 for its positive and negative neighbours, sample, x or y).
+Array plato_shapes(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
     const std::size_t plato = slab[0].first;
     Numbers rows;
     if (slab[1].first == 0) stored.positive.add_shape(result, result.read("plato_index", {{plato}})[0].real(), rows);
@@ -51,7 +51,7 @@ Array plato_shapes(const Stored& stored, const ResultReader& result, const Slab&
     return rows_within(rows, 2, slab);
 }
 
-Array plato_table(const Stored& stored, const ResultReader& result, const Slab& slab) {
+Array plato_table(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
     const Numbers starts = values_of(result, "plato_index"), scores = values_of(result, "plato_score"),
                   frequencies = values_of(result, "plato_frequency");
     Numbers cells;
@@ -62,7 +62,7 @@ Array plato_table(const Stored& stored, const ResultReader& result, const Slab& 
     return rows_within(cells, 5, slab);
 }
 
-std::vector<Derived> derived_datasets(const Stored& stored) {
+std::vector<Derived> derived_datasets(const StoredRun& stored) {
     using enum ElementType;
     const auto with = [&](auto* read) {
         return [stored, read](const ResultReader& result, const Slab& slab) { return read(stored, result, slab); };
@@ -88,7 +88,7 @@ std::vector<Derived> derived_datasets(const Stored& stored) {
     return all;
 }
 
-std::vector<View> default_views(const Stored& stored) {
+std::vector<View> default_views(const StoredRun& stored) {
     std::vector<Layer> positive{{.data = "positive"}}, scores;
     for (std::size_t plato = 0; plato < std::min(stored.platos, colours.size()); ++plato) {
         positive.push_back({.type = Type::region,
@@ -148,7 +148,7 @@ std::vector<View> default_views(const Stored& stored) {
 }  // namespace
 
 Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
-    const Stored stored(datasets);
+    const StoredRun stored(datasets);
     Presentation shown{.views = default_views(stored),
                        .derived = derived_datasets(stored),
                        .selectors = {{"plato", stored.platos}},

@@ -13,19 +13,19 @@ namespace {
 
 using batch::Field, batch::Reals, batch::ColumnBuffer;
 
-enum Ports : std::uint8_t { given, made, tally };
+enum Ports : std::uint8_t { given, output_port, counter_port };
 constexpr Field point_columns{0, 3}, origin_columns{3, 3};
 
-/// They follow the others.
+/// The offsets follow the columns of the point and the origin.
 Field offset_columns(const Setup& setup, Precision precision) {
     return {(setup.origin_moves() ? origin_columns : point_columns).end(), setup.takes_offsets(precision) ? 3U : 0U};
 }
 
-/// What is counted on the way.
-enum Oddity : std::uint8_t { not_finite, in_core, deep, oddities };
-using Counts = std::array<std::size_t, oddities>;
+/// The kinds of unusual point that the conversion counts.
+enum Counter : std::uint8_t { not_finite, in_core, deep, counter_count };
+using Counts = std::array<std::size_t, counter_count>;
 
-batch::Routine conversion(const Setup& setup, Precision precision, int rounds) {
+batch::Routine conversion(const Setup& setup, Precision precision, int iterations) {
     Point point, origin;
     for (std::size_t k = 0; k < setup.columns; ++k) point.at(k) = batch::cell(given, k);
     for (std::size_t k = 0; k < 3 && !setup.origins().empty(); ++k)
@@ -35,7 +35,7 @@ batch::Routine conversion(const Setup& setup, Precision precision, int rounds) {
     const Real is_valid = batch::is_finite(size);
 
     Conventions conventions = setup.conventions;
-    conventions.rounds = rounds;
+    conventions.iterations = iterations;
     std::optional<Point> offset;
     if (setup.takes_offsets(precision))
         std::ranges::copy(batch::cells(given, offset_columns(setup, precision)), offset.emplace().begin());
@@ -49,20 +49,21 @@ batch::Routine conversion(const Setup& setup, Precision precision, int rounds) {
         const Point converted = position.in(system);
         const Real exists = system == System::geodetic ? select(is_within(core_radius), 0, is_valid) : is_valid;
         const Field field = layout.add(setup.columns_of(system));
-        routine.set(made, field, batch::or_nan(exists, {converted.begin(), converted.begin() + field.count}));
+        routine.set(output_port, field, batch::or_nan(exists, {converted.begin(), converted.begin() + field.count}));
     }
-    routine.add_up(tally, {not_finite, 1}, {1 - is_valid});
-    if (iterates || setup.from == System::ecef) routine.add_up(tally, {in_core, 1}, {is_within(core_radius)});
-    if (iterates && rounds < 4) routine.add_up(tally, {deep, 1}, {is_within(Conventions::two_rounds_radius)});
+    routine.add_up(counter_port, {not_finite, 1}, {1 - is_valid});
+    if (iterates || setup.from == System::ecef) routine.add_up(counter_port, {in_core, 1}, {is_within(core_radius)});
+    if (iterates && iterations < 4)
+        routine.add_up(counter_port, {deep, 1}, {is_within(Conventions::two_iterations_radius)});
     return routine;
 }
 
-/// The sheets and the programs of one thread, or of one device.
+/// The buffers and programs of one thread or one device.
 struct Block {
     Block(const Setup& setup, const Target& target, std::size_t points)
         : in(target, {points}, offset_columns(setup, target.precision).end()),
           out(target, {points}, 3 * setup.to.size()),
-          counts(target, {}, oddities) {
+          counts(target, {}, counter_count) {
         counts.send();
     }
 
@@ -75,7 +76,7 @@ class Converter {
 public:
     Converter(const Setup& setup, const Target& target)
         : setup_(setup),
-          team_(target, divide_up(setup.count, least_for_a_device)),
+          team_(target, divide_up(setup.count, min_for_per_device)),
           is_on_cpu_(target.stream == nullptr) {
         const std::size_t wanted =
             std::min<std::size_t>(divide_up(setup.count, team_.size()), is_on_cpu_ ? 512 : 1U << 20U);
@@ -115,7 +116,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t least_for_a_device = 4096;
+    static constexpr std::size_t min_for_per_device = 4096;
 
     [[nodiscard]] std::size_t row_bytes(System system) const {
         return setup_.columns_of(system) * real_bytes(team_[0].precision);
@@ -132,7 +133,8 @@ private:
         block.quick->run({count}, ports);
         block.counts.fetch();
         if (block.counts.at(0, deep) > 0) block.exact->run({count}, ports);
-        for (std::size_t k = 0; k < oddities; ++k) block.found.at(k) += static_cast<std::size_t>(block.counts.at(0, k));
+        for (std::size_t k = 0; k < counter_count; ++k)
+            block.found.at(k) += static_cast<std::size_t>(block.counts.at(0, k));
 
         block.out.fetch(count);
         batch::Layout layout;
@@ -153,7 +155,7 @@ private:
 
 bool convert(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume) {
     std::size_t done = resume != nullptr ? resume->get<std::size_t>("done").at(0) : 0;
-    auto counts = resume != nullptr ? resume->get<std::size_t>("counts") : std::vector<std::size_t>(oddities);
+    auto counts = resume != nullptr ? resume->get<std::size_t>("counts") : std::vector<std::size_t>(counter_count);
     const auto checkpoint = [&] {
         Checkpoint state;
         state.put("done", std::vector{done});

@@ -29,19 +29,20 @@ Model declare_model() {
     using enum Key::Type;
     // clang-format off
     std::vector<Key> keys{
-        {.name = "points", .label = "Points", .type = data, .help = "One a row, with the columns of their system. Without names, latitude comes first.", .group = "Input", .required = true, .columns_from = columns_of_points},
-        {.name = "from", .label = "From", .type = choice, .help = "The system of the points.", .group = "Input", .required = true, .choices = system_names()},
-        {.name = "to", .label = "To", .type = choice, .form = Key::Form::list, .help = "One system or several.", .group = "Conversion", .required = true, .choices = system_names()},
-        {.name = "origin", .label = "Origin", .type = data, .help = "Latitude, longitude and height of the local systems: once, or for each point.", .group = "Conversion",
+        {.name = "points", .label = "Points", .type = data, .help = "One point per row, with the columns of its coordinate system. If the columns have no names, latitude comes first.", .group = "Input", .required = true, .columns_from = columns_of_points},
+        {.name = "from", .label = "From", .type = choice, .help = "The coordinate system of the points.", .group = "Input", .required = true, .choices = system_names()},
+        {.name = "to", .label = "To", .type = choice, .form = Key::Form::list, .help = "One or more coordinate systems to convert to.", .group = "Conversion", .required = true, .choices = system_names()},
+        {.name = "origin", .label = "Origin", .type = data, .help = "Latitude, longitude and height of the origin of the local systems: one row, or one per point.", .group = "Conversion",
          .when_absent = "needed between global and local", .columns_from = columns_of_origin},
-        {.name = "angle_unit", .label = "Angles in", .type = choice, .help = "Of the results, and of angles in the points and the origin that have no unit.", .group = "Conventions", .fallback = {"deg"}, .choices = {"deg", "rad"}},
-        {.name = "azimuth_from", .label = "Azimuth from", .type = choice, .help = "From x (east) anticlockwise, or from north clockwise.", .group = "Conventions",
+        {.name = "angle_unit", .label = "Angles in", .type = choice, .help = "The unit of angles in the results, and of input angles that have no unit.", .group = "Conventions", .fallback = {"deg"}, .choices = {"deg", "rad"}},
+        {.name = "azimuth_from", .label = "Azimuth from", .type = choice, .help = "`x`: anticlockwise from x (east). `north`: clockwise from north.", .group = "Conventions",
          .fallback = {"x"}, .choices = {"x", "north"}}};
     // clang-format on
     return {.name = "coordinates",
             .summary = "Conversion of many points between sensor, local and Earth coordinates",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = std::move(keys)},
-            .results = {{"geodetic ecef enu ned cartesian polar spherical", "(count, 2 or 3)", "Those in `to`."},
+            .results = {{"geodetic ecef enu ned cartesian polar spherical", "(count, 2 or 3)",
+                         "The points in each system listed in `to`."},
                         {"points", "(count, 2 or 3)", "The input."}},
             .gpu_min_size = SIZE_MAX,
             .size_unit = "points",

@@ -20,9 +20,9 @@ std::optional<std::size_t> row_outside(std::span<const double> cells, std::size_
     return std::nullopt;
 }
 
-class Conversion : public Problem {
+class CoordinatesProblem : public Problem {
 public:
-    explicit Conversion(const Setting& keys) : setup_(keys) {}
+    explicit CoordinatesProblem(const Setting& keys) : setup_(keys) {}
 
     [[nodiscard]] Demand demand(Precision /*precision*/) const override {
         const auto is_swap = [](System system) { return system >= System::enu && system <= System::cartesian; };
@@ -85,7 +85,7 @@ public:
 
 private:
     void check_right_angle(const Setting& key, std::size_t column, const char* name, const std::string& hint) const {
-        // π/2 as float32 rounds it is let through.
+        // Allows π/2 as rounded to float32.
         const double most = setup_.conventions.in_degrees ? 90 : double{std::numbers::pi_v<float> / 2};
         if (const auto row = row_outside(key.reals(), 3, column, -most, most))
             key.refuse(fmt::format("row {}: the {} {} is beyond {}", *row + 1, name, key.reals()[3 * *row + column],
@@ -93,7 +93,7 @@ private:
                        hint);
     }
 
-    /// Roughly how far apart the points or their origins lie, in metres. The search ends at 1 km.
+    /// The approximate extent of the points or their origins, in metres. The search stops at 1 km.
     [[nodiscard]] double extent() const {
         const double radian = setup_.conventions.in_degrees ? 180 / pi : 1;
         double largest = 0;
@@ -134,7 +134,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& /*parameters*/) {
-    return std::make_unique<Conversion>(keys);
+    return std::make_unique<CoordinatesProblem>(keys);
 }
 
 }  // namespace orrery::coordinates

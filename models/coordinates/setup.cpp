@@ -9,11 +9,11 @@
 namespace orrery::coordinates {
 namespace {
 
-/// Rows and columns. One point may be a plain list, or a column.
+/// Returns (rows, columns). A single point may be given as a list or as a column.
 std::pair<std::size_t, std::size_t> table_shape(const Setting& key) {
     const Shape& shape = key.data()->shape;
     if (shape.empty() || shape.size() > 2 || key.reals().empty())
-        key.refuse("the data have the shape " + format_shape(shape), "Give a table with one point a row.");
+        key.refuse("the data have the shape " + format_shape(shape), "Give a table with one point per row.");
     if (shape.size() == 2 && shape[1] > 1) return {shape[0], shape[1]};
     return shape[0] <= 3 ? std::pair{std::size_t{1}, shape[0]} : std::pair{shape[0], std::size_t{1}};
 }
@@ -54,7 +54,7 @@ Setup::Setup(Setting given)
         for (const Heading& heading : headings_of(from, conventions)) names.push_back(heading.name);
         keys["points"].refuse(
             fmt::format("each row has {} columns, and {} needs {}", columns, name_of(from), names.size()),
-            "Give " + joined(names) + ". Of a file, `columns` picks them.");
+            "Give " + joined(names) + ". Use `columns` to pick them from a file.");
     }
     check_origin(*this);
 }

@@ -14,7 +14,7 @@ struct Setup {
     }
     [[nodiscard]] bool origin_moves() const { return origins().size() > 3; }
 
-    /// Whether the host subtracts the origin from global points, before they are rounded.
+    /// True if the host subtracts the origin from global points in float64, before they are rounded to float32.
     [[nodiscard]] bool takes_offsets(Precision precision) const {
         return precision == Precision::float32 && is_global(from) && !origins().empty();
     }
@@ -27,7 +27,7 @@ struct Setup {
     std::size_t count = 0, columns = 0;
 };
 
-/// Rows of some points less their origins, in the points' own system.
+/// Rows of points minus their origins, in the points' own coordinate system.
 std::vector<double> offsets_of(const Setup& setup, std::size_t first, std::size_t count);
 
 Model declare_model();

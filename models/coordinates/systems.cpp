@@ -11,12 +11,12 @@ using std::numbers::pi;
 
 constexpr double a = equator_radius, f = flattening, b = a * (1 - f), e2 = f * (2 - f);
 
-struct Turn {
+struct CosSin {
     Real cos, sin;
 };
 
-/// Degrees are reduced exactly, by quarter turns, before π comes in.
-Turn turn_of(const Real& angle, const Conventions& conventions) {
+/// Angles in degrees are reduced exactly by multiples of 90° before they are converted to radians.
+CosSin cos_sin(const Real& angle, const Conventions& conventions) {
     if (!conventions.in_degrees) return {cos(angle), sin(angle)};
     const Real quarters = floor((1.0 / 90) * angle + 0.5), rest = (pi / 180) * (angle - 90 * quarters);
     const Real halves = floor(0.5 * quarters), is_odd = quarters - 2 * halves;
@@ -39,7 +39,7 @@ Real azimuth_of(const Point& enu, const Conventions& conventions) {
 }
 
 Point ecef_of(const Point& geodetic, const Conventions& conventions) {
-    const Turn latitude = turn_of(geodetic[0], conventions), longitude = turn_of(geodetic[1], conventions);
+    const CosSin latitude = cos_sin(geodetic[0], conventions), longitude = cos_sin(geodetic[1], conventions);
     const Real normal = a / sqrt(1 - e2 * (latitude.sin * latitude.sin)),
                from_axis = (normal + geodetic[2]) * latitude.cos;
     return {from_axis * longitude.cos, from_axis * longitude.sin, ((1 - e2) * normal + geodetic[2]) * latitude.sin};
@@ -49,7 +49,7 @@ Point ecef_of(const Point& geodetic, const Conventions& conventions) {
 Point geodetic_of(const Point& ecef, const Conventions& conventions) {
     const Real p = length(ecef[0], ecef[1]), &z = ecef[2];
     Real s = z, c = (1 - f) * p, u;
-    for (int round = 0; round < conventions.rounds; ++round) {
+    for (int round = 0; round < conventions.iterations; ++round) {
         const Real scale = 1 / length(s, c), sine = s * scale, cosine = c * scale;
         u = z + (sine * sine) * (e2 / (1 - e2) * b * sine);
         c = p - (cosine * cosine) * (e2 * a * cosine);
@@ -59,21 +59,21 @@ Point geodetic_of(const Point& ecef, const Conventions& conventions) {
     return {angle_of(u, c, conventions), angle_of(ecef[1], ecef[0], conventions), height};
 }
 
-/// Of a geodetic offset, in a form that subtracts no two large numbers. A point is (N + h) n − e² N sin φ ẑ for the
-/// normal n, and each of these is written as the origin's plus its change.
+/// Converts a geodetic offset without cancellation. A point is (N + h) n − e² N sin φ ẑ, where n is the normal, and
+/// each quantity is written as its value at the origin plus a difference.
 Point enu_of_offset(const Point& offset, const Point& origin, const Conventions& conventions) {
     const auto versine = [&](const Real& angle) {
-        const Real half = turn_of(0.5 * angle, conventions).sin;
+        const Real half = cos_sin(0.5 * angle, conventions).sin;
         return 2 * (half * half);
     };
-    const auto [cos_0, sin_0] = turn_of(origin[0], conventions);
-    const Real northward = turn_of(offset[0], conventions).sin, u = versine(offset[0]), v = versine(offset[1]);
+    const auto [cos_0, sin_0] = cos_sin(origin[0], conventions);
+    const Real northward = cos_sin(offset[0], conventions).sin, u = versine(offset[0]), v = versine(offset[1]);
     const Real rise = operation(Op::copy, {cos_0 * northward - sin_0 * u}), sine = sin_0 + rise,
                cosine = cos_0 - (cos_0 * u + sin_0 * northward);
     const Real w_0 = sqrt(1 - e2 * (sin_0 * sin_0)), w = sqrt(1 - e2 * (sine * sine));
     const Real normal = a / w, growth = a * e2 * rise * (sine + sin_0) / (w * w_0 * (w + w_0)),
                radius = normal + origin[2] + offset[2], shift = e2 * (normal * rise + growth * sin_0);
-    return {radius * cosine * turn_of(offset[1], conventions).sin,
+    return {radius * cosine * cos_sin(offset[1], conventions).sin,
             radius * (northward + cosine * sin_0 * v) - shift * cos_0,
             growth + offset[2] - radius * (u + cosine * cos_0 * v) - shift * sin_0};
 }
@@ -81,7 +81,7 @@ Point enu_of_offset(const Point& offset, const Point& origin, const Conventions&
 Point enu_of(System system, const Point& point, const Conventions& conventions) {
     if (system == System::ned) return {point[1], point[0], -point[2]};
     if (system < System::polar) return point;
-    const Turn azimuth = turn_of(point[1], conventions), elevation = turn_of(point[2], conventions);
+    const CosSin azimuth = cos_sin(point[1], conventions), elevation = cos_sin(point[2], conventions);
     const Real ground = point[0] * elevation.cos, first = ground * azimuth.cos, second = ground * azimuth.sin;
     return {conventions.from_north ? second : first, conventions.from_north ? first : second, point[0] * elevation.sin};
 }
@@ -95,7 +95,8 @@ const std::vector<std::string>& system_names() {
 
 System system_named(const std::string& name) {
     const auto found = std::ranges::find(system_names(), name);
-    if (found == system_names().end()) throw InputError("`" + name + "` is no system", "Run the project again.");
+    if (found == system_names().end())
+        throw InputError("`" + name + "` is not a coordinate system", "Run the project again.");
     return static_cast<System>(found - system_names().begin());
 }
 
@@ -115,11 +116,11 @@ std::vector<Heading> headings_of(System system, const Conventions& conventions) 
 Position::Position(System system, const Point& point, const Point& origin, const Conventions& conventions,
                    const std::optional<Point>& offset)
     : conventions_(conventions) {
-    const Turn latitude = turn_of(origin[0], conventions), longitude = turn_of(origin[1], conventions);
+    const CosSin latitude = cos_sin(origin[0], conventions), longitude = cos_sin(origin[1], conventions);
     const Point centre = ecef_of(origin, conventions);
     if (is_global(system)) {
         ecef_ = system == System::ecef ? point : ecef_of(point, conventions);
-        // Copies, or the graph would multiply these differences out.
+        // `Op::copy` stops the graph from expanding products of these differences.
         const auto from_origin = [&](std::size_t k) {
             return offset ? offset->at(k) : operation(Op::copy, {ecef_[k] - centre[k]});
         };

@@ -24,32 +24,33 @@ constexpr bool is_global(System system) {
 /// WGS-84, in metres.
 constexpr double equator_radius = 6378137, flattening = 1 / 298.257223563;
 
-/// Points nearer the centre than this have no geodetic coordinates.
+/// Points closer than this to the Earth's centre get no geodetic coordinates.
 constexpr double core_radius = 100e3;
 
 struct Conventions {
     bool in_degrees = true, from_north = false;
 
-    /// Of Bowring's iteration. Two are exact beyond `two_rounds_radius`, and four down to the core.
-    int rounds = 4;
-    static constexpr double two_rounds_radius = 6.3e6;
+    /// Iterations of Bowring's method. Two reach full precision beyond `two_iterations_radius`, and four down to
+    /// `core_radius`.
+    int iterations = 4;
+    static constexpr double two_iterations_radius = 6.3e6;
 };
 
 std::vector<Heading> headings_of(System system, const Conventions& conventions);
 
 using Point = std::array<Real, 3>;
 
-/// One point, given in one system. A system of two columns has 0 for a third. `origin` is geodetic, and only matters
-/// between the global and the local systems.
+/// One point, convertible to any system. In a 2-D system the third coordinate is 0. `origin` is geodetic, and is used
+/// only between global and local systems.
 class Position {
 public:
-    /// `offset` is a global point less the origin in the same system. With it the local systems keep their digits.
+    /// `offset` is a global point minus the origin, in the same system. It keeps local coordinates accurate in float32.
     Position(System system, const Point& point, const Point& origin, const Conventions& conventions,
              const std::optional<Point>& offset = std::nullopt);
 
     [[nodiscard]] Point in(System system) const;
 
-    /// The square of its distance from the Earth's centre.
+    /// The squared distance from the Earth's centre.
     [[nodiscard]] Real square_radius() const;
 
 private:

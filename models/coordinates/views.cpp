@@ -13,9 +13,9 @@ using Rows = std::vector<double>;
 using Indices = std::vector<std::size_t>;
 using std::numbers::pi;
 
-constexpr std::size_t most_drawn = 50'000;
+constexpr std::size_t max_drawn = 50'000;
 
-/// Rows of three columns, within the global systems or within the local ones.
+/// Converts between two global systems or two local systems. The result has three columns.
 Rows converted(const Rows& rows, std::size_t columns, System from, System to, const Conventions& conventions) {
     std::vector<Rows> planes(columns);
     for (std::size_t at = 0; at < rows.size(); ++at) planes[at % columns].push_back(rows[at]);
@@ -28,8 +28,8 @@ Rows converted(const Rows& rows, std::size_t columns, System from, System to, co
     return result;
 }
 
-/// The stored table from which the views of one group of systems are drawn.
-struct Source {
+/// The stored dataset from which the global or the local views are drawn.
+struct ViewSource {
     std::string dataset;
     System system;
     Conventions conventions;
@@ -37,7 +37,7 @@ struct Source {
     [[nodiscard]] Rows in(const ResultReader& result, System wanted) const {
         const Shape shape = result.shape(dataset);
         if (shape[0] == 0) throw NothingYet(dataset);
-        return converted(plane_of(result.read(dataset, {thinned(shape[0], most_drawn), {0, shape[1]}})), shape[1],
+        return converted(plane_of(result.read(dataset, {thinned(shape[0], max_drawn), {0, shape[1]}})), shape[1],
                          system, wanted, conventions);
     }
 
@@ -61,7 +61,7 @@ Rows graticule(const ResultReader& /*result*/, const Indices& /*at*/) {
     return converted(rows, 3, System::geodetic, System::ecef, {});
 }
 
-/// Rings at round ranges about the origin, with its axes.
+/// Range rings at round distances from the origin, and its axes.
 Rows rings(const Rows& enu) {
     double reach = 0, top = 0;
     for (std::size_t at = 0; at < enu.size(); at += 3) {
@@ -81,7 +81,7 @@ Rows rings(const Rows& enu) {
     return rows;
 }
 
-void show_global(const Source& source, Presentation& shown) {
+void show_global(const ViewSource& source, Presentation& shown) {
     shown.derived.insert(shown.derived.end(),
                          {source.table("on_earth", System::ecef), source.table("on_map", System::geodetic),
                           headed(point_table("graticule", {}, 3, graticule), headings_of(System::ecef, {}))});
@@ -92,7 +92,7 @@ void show_global(const Source& source, Presentation& shown) {
     shown.views.insert(shown.views.end(), {placed(map.view, "Earth", {0, 0}), placed(globe.view, "Earth", {0, 1})});
 }
 
-void show_local(const Source& source, Presentation& shown) {
+void show_local(const ViewSource& source, Presentation& shown) {
     const auto around = [source](const ResultReader& result, const Indices&) {
         return rings(source.in(result, System::enu));
     };
@@ -138,7 +138,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
     const Conventions conventions{choice_in(setup, {"angle_unit"}, "deg") == "deg",
                                   choice_in(setup, {"azimuth_from"}, "x") == "north"};
     std::vector tables{dataset_named(datasets, "points")};
-    std::vector<Source> sources{{"points", system_named(choice_in(setup, {"from"}, "")), conventions}};
+    std::vector<ViewSource> sources{{"points", system_named(choice_in(setup, {"from"}, "")), conventions}};
     for (const std::string& name : system_names()) {
         if (!has_dataset(datasets, name)) continue;
         tables.push_back(dataset_named(datasets, name));
@@ -147,7 +147,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
     Presentation shown{.derived = {side_by_side(tables)}};
     for (const bool global : {false, true}) {
         const auto source =
-            std::ranges::find(sources, global, [](const Source& each) { return is_global(each.system); });
+            std::ranges::find(sources, global, [](const ViewSource& each) { return is_global(each.system); });
         if (source != sources.end()) (global ? show_global : show_local)(*source, shown);
     }
     shown.views.push_back({.title = "Input and output",

@@ -16,12 +16,12 @@ using Kind = Operand::Kind;
 using Elements = std::vector<std::size_t>;
 using Values = std::vector<double>;
 
-/// Gives those elements of the array with that number.
+/// Returns the given elements of an array.
 using Read = std::function<Values(std::size_t array, const Elements& elements)>;
 
 constexpr double tolerance = 0.01;
 
-/// Spread by the golden ratio, with which no pattern in the array keeps step.
+/// Spaces the samples by the golden ratio, so that they cannot alias with a periodic pattern in the array.
 Elements sample_of(const NamedArray& array) {
     Elements elements(std::min<std::size_t>(array.size(), 1024));
     std::iota(elements.begin(), elements.end(), 0);
@@ -32,9 +32,9 @@ Elements sample_of(const NamedArray& array) {
     return elements;
 }
 
-/// For each of the rule's operands that it uses, the values at these elements.
-std::vector<Values> operands_at(const Rule& rule, const NamedArray& array, const Elements& elements, const Read& read,
-                                std::size_t step) {
+/// The values at these elements of each operand that the rule uses.
+std::vector<Values> operands_at(const UpdateRule& rule, const NamedArray& array, const Elements& elements,
+                                const Read& read, std::size_t step) {
     std::vector<Values> operands(rule.operands.size());
     for (const Real& node : in_order(std::array{rule.value})) {
         if (node->op != Op::input) continue;
@@ -53,7 +53,7 @@ std::vector<Values> operands_at(const Rule& rule, const NamedArray& array, const
     return operands;
 }
 
-Values evaluate(const Rule& rule, const std::vector<Values>& operands, std::size_t count, Precision precision) {
+Values evaluate(const UpdateRule& rule, const std::vector<Values>& operands, std::size_t count, Precision precision) {
     return cpu::evaluate_elementwise(std::array{rule.value}, operands, count, precision)[0];
 }
 
@@ -63,7 +63,7 @@ double largest_finite(const Values& values) {
     return largest;
 }
 
-/// The root mean square, so that a rare element on the other side of a threshold does not count for much.
+/// The RMS error, so that a rare element on the other side of a threshold has little weight.
 double error_of(const Values& got, const Values& wanted, double scale) {
     double sum = 0;
     for (std::size_t j = 0; j < got.size(); ++j) {
@@ -74,29 +74,30 @@ double error_of(const Values& got, const Values& wanted, double scale) {
 }
 
 std::string key_of(const Setup& setup, std::size_t array) {
-    const bool has_rule = std::ranges::count(setup.rules, array, &Rule::array) > 0;
+    const bool has_rule = std::ranges::count(setup.rules, array, &UpdateRule::array) > 0;
     return has_rule ? "setup.formula." + setup.arrays[array].name : fmt::format("setup.array.{}", array);
 }
 
-Violation beyond_float32(std::string key, std::string cause, double error) {
+Violation float32_violation(std::string key, std::string cause, double error) {
     return {Check::precision, std::move(key),
-            std::move(cause), "Use float64, or units in which the values are nearer to 1.",
+            std::move(cause), "Use float64, or choose units in which the values are closer to 1.",
             use_float64(),    error};
 }
 
-/// A rule's results at a sample of the elements, in both precisions, from the same operands.
-struct Trial {
-    Trial(const Setup& setup, const Rule& rule, const Elements& elements, const Read& read, std::size_t step) {
+/// A rule's results on a sample of the elements, computed in both precisions from the same operands.
+struct PrecisionSample {
+    PrecisionSample(const Setup& setup, const UpdateRule& rule, const Elements& elements, const Read& read,
+                    std::size_t step) {
         const auto operands = operands_at(rule, setup.arrays[rule.array], elements, read, step);
         got = evaluate(rule, operands, elements.size(), Precision::float32);
         wanted = evaluate(rule, operands, elements.size(), Precision::float64);
     }
 
-    [[nodiscard]] std::optional<Violation> judge(const std::string& key, double scale, std::size_t step) const {
+    [[nodiscard]] std::optional<Violation> to_violation(const std::string& key, double scale, std::size_t step) const {
         const double error = error_of(got, wanted, std::max(scale, largest_finite(wanted)));
         if (!(error > tolerance)) return std::nullopt;
         const std::string amount = std::isfinite(error) ? fmt::format("is {:.2g} % off", 100 * error) : "overflows";
-        return beyond_float32(
+        return float32_violation(
             key, fmt::format("in float32 step {} {}, on values up to {:.2g}", step + 1, amount, largest_finite(wanted)),
             error);
     }
@@ -104,23 +105,23 @@ struct Trial {
     Values got, wanted;
 };
 
-/// The error after all steps, if the first changes the values by so little that float32 drops a good part of it.
-double lost_to_rounding(const Trial& trial, const Values& before, std::size_t steps) {
+/// The error accumulated over all steps, if the first step's change is so small that float32 loses much of it.
+double lost_to_rounding(const PrecisionSample& sample, const Values& before, std::size_t steps) {
     Values changes(before.size());
-    std::ranges::transform(trial.wanted, before, changes.begin(), std::minus());
+    std::ranges::transform(sample.wanted, before, changes.begin(), std::minus());
     const double change = largest_finite(changes), size = largest_finite(before);
-    // Below that the change is itself rounding, as in a state that is steady.
+    // A change below the first limit is itself rounding noise, as in a steady state.
     if (change <= 64 * epsilon(Precision::float64) * size || change > 8 * epsilon(Precision::float32) * size) return 0;
     Values kept(before.size());
-    std::ranges::transform(trial.got, before, kept.begin(),
+    std::ranges::transform(sample.got, before, kept.begin(),
                            [](double now, double then) { return now - static_cast<float>(then); });
     return error_of(kept, changes, size) * static_cast<double>(steps);
 }
 
 struct Extremes {
-    std::optional<std::size_t> nan, infinity;  ///< The first of each.
+    std::optional<std::size_t> nan, infinity;  ///< The index of the first of each.
     std::size_t peak = 0;
-    double largest = 0;  ///< Among the finite.
+    double largest = 0;  ///< Over the finite values.
 };
 
 template <class T>
@@ -144,7 +145,7 @@ Extremes extremes_of(const Bytes& values, Precision precision) {
     });
 }
 
-/// Of arrays in float32. It refers to them.
+/// Reads float32 arrays. The state must outlive the function.
 Read reader_of(const State& state) {
     return [&state](std::size_t array, const Elements& elements) {
         Values values;
@@ -173,16 +174,16 @@ std::vector<Violation> check_first_step_in_float32(const Setup& setup) {
                                        : largest_finite(read(k, sample_of(array)));
         if (size == 0 || std::isnormal(static_cast<float>(size))) continue;
         found.push_back(
-            beyond_float32(fmt::format("setup.array.{}", k),
-                           fmt::format("float32 cannot hold `{}`, whose values reach {:.2g}", array.name, size), 1));
+            float32_violation(fmt::format("setup.array.{}", k),
+                              fmt::format("float32 cannot hold `{}`, whose values reach {:.2g}", array.name, size), 1));
     }
-    for (const Rule& rule : setup.rules) {
+    for (const UpdateRule& rule : setup.rules) {
         const Elements elements = sample_of(setup.arrays[rule.array]);
-        const Trial trial(setup, rule, elements, read, 0);
+        const PrecisionSample sample(setup, rule, elements, read, 0);
         const std::string key = key_of(setup, rule.array);
-        if (auto violation = trial.judge(key, 0, 0)) found.push_back(std::move(*violation));
-        if (const double lost = lost_to_rounding(trial, read(rule.array, elements), setup.steps); lost > tolerance)
-            found.push_back(beyond_float32(
+        if (auto violation = sample.to_violation(key, 0, 0)) found.push_back(std::move(*violation));
+        if (const double lost = lost_to_rounding(sample, read(rule.array, elements), setup.steps); lost > tolerance)
+            found.push_back(float32_violation(
                 key,
                 fmt::format("a step changes the values by less than float32 resolves, which would lose {:.2g} % in all",
                             100 * lost),
@@ -194,15 +195,15 @@ std::vector<Violation> check_first_step_in_float32(const Setup& setup) {
 void Monitor::begin(const State& first) {
     for (std::size_t k = 0; k < setup_.arrays.size(); ++k) {
         const Extremes found = extremes_of(first[k], precision_);
-        seen.largest[k] = found.largest;
-        seen.gaps.nan = seen.gaps.nan || found.nan || found.infinity;
-        seen.gaps.infinity = seen.gaps.infinity || found.infinity;
+        history.largest[k] = found.largest;
+        history.gaps.nan = history.gaps.nan || found.nan || found.infinity;
+        history.gaps.infinity = history.gaps.infinity || found.infinity;
     }
     if (precision_ != Precision::float32) return;
-    // An array such as a residual starts at 0, and may have decayed to rounding again by the first check.
-    for (const Rule& rule : setup_.rules) {
-        const Trial first_step(setup_, rule, sample_of(setup_.arrays[rule.array]), reader_of(first), 0);
-        seen.largest[rule.array] = std::max(seen.largest[rule.array], largest_finite(first_step.wanted));
+    // An array such as a residual starts at 0, and may have decayed to rounding noise again by the first check.
+    for (const UpdateRule& rule : setup_.rules) {
+        const PrecisionSample first_step(setup_, rule, sample_of(setup_.arrays[rule.array]), reader_of(first), 0);
+        history.largest[rule.array] = std::max(history.largest[rule.array], largest_finite(first_step.wanted));
     }
 }
 
@@ -211,28 +212,27 @@ std::vector<Violation> Monitor::check(const State& state, std::size_t step) {
     Elements peaks;
     for (std::size_t k = 0; k < setup_.arrays.size(); ++k) {
         const Extremes extremes = extremes_of(state[k], precision_);
-        seen.largest[k] = std::max(seen.largest[k], extremes.largest);
+        history.largest[k] = std::max(history.largest[k], extremes.largest);
         peaks.push_back(extremes.peak);
-        const auto place = extremes.infinity && !seen.gaps.infinity ? extremes.infinity
-                           : seen.gaps.nan                          ? std::nullopt
-                                                                    : extremes.nan;
+        const auto place = extremes.infinity && !history.gaps.infinity ? extremes.infinity
+                           : history.gaps.nan                          ? std::nullopt
+                                                                       : extremes.nan;
         if (!place) continue;
         found.push_back(
             {Check::range, key_of(setup_, k),
              fmt::format("`{}` is not finite after step {}: element {} is {}", setup_.arrays[k].name, step, *place,
                          place == extremes.nan ? "NaN" : "infinite"),
-             fmt::format(
-                 "Look for a step that is unstable, a division by 0, or the root or logarithm of a negative number{}.",
-                 precision_ == Precision::float32 ? "; float32 also ends at 3.4e38" : "")});
+             fmt::format("Look for an unstable step, a division by 0, or the root or logarithm of a negative number{}.",
+                         precision_ == Precision::float32 ? "; also, float32 overflows at 3.4e38" : "")});
     }
     if (precision_ != Precision::float32 || step == setup_.steps) return found;
 
     const Read read = reader_of(state);
-    for (const Rule& rule : setup_.rules) {
+    for (const UpdateRule& rule : setup_.rules) {
         Elements elements = sample_of(setup_.arrays[rule.array]);
         elements.push_back(peaks[rule.array]);
-        if (auto violation = Trial(setup_, rule, elements, read, step)
-                                 .judge(key_of(setup_, rule.array), seen.largest[rule.array], step))
+        if (auto violation = PrecisionSample(setup_, rule, elements, read, step)
+                                 .to_violation(key_of(setup_, rule.array), history.largest[rule.array], step))
             found.push_back(std::move(*violation));
     }
     return found;

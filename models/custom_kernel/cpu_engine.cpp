@@ -11,10 +11,10 @@ namespace {
 
 using Kind = Operand::Kind;
 
-/// A rule as SIMD loops over blocks of its array.
+/// A rule compiled to SIMD loops over blocks of its array.
 class CompiledRule {
 public:
-    CompiledRule(const Rule& rule, const NamedArray& array, Precision precision)
+    CompiledRule(const UpdateRule& rule, const NamedArray& array, Precision precision)
         : rule_(rule), array_(array), precision_(precision), program_(std::array{rule.value}, on_space, precision) {
         for (std::size_t thread = 0; thread < cpu::thread_count(); ++thread) frames_.emplace_back(program_);
     }
@@ -53,7 +53,7 @@ private:
                 to[j] = static_cast<T>(index);
             }
         } else {
-            // Neighbours wrap round, so each stretch of `period` elements is read rotated.
+            // Boundaries are periodic, so each range of `period` elements is read with a cyclic shift.
             const std::size_t period = stride * extent, turn = operand.kind == Kind::after ? stride : period - stride,
                               shift = operand.kind == Kind::element ? 0 : turn;
             const auto* from = reinterpret_cast<const T*>(before[operand.array].data());
@@ -66,7 +66,7 @@ private:
         }
     }
 
-    const Rule& rule_;
+    const UpdateRule& rule_;
     const NamedArray& array_;
     Precision precision_;
     cpu::BlockProgram program_;
@@ -78,7 +78,7 @@ public:
     CpuEngine(const Setup& setup, Precision precision, State state)
         : setup_(setup), state_(std::move(state)), next_(setup.rules.size()) {
         state_.resize(setup.arrays.size());
-        for (const Rule& rule : setup.rules)
+        for (const UpdateRule& rule : setup.rules)
             rules_.push_back(std::make_unique<CompiledRule>(rule, setup.arrays[rule.array], precision));
     }
 
@@ -102,7 +102,7 @@ private:
 
 }  // namespace
 
-State first_state(const Setup& setup, Precision precision) {
+State initial_state(const Setup& setup, Precision precision) {
     State state;
     for (const NamedArray& array : setup.arrays) {
         Bytes filled;

@@ -7,26 +7,26 @@ Model declare_model() {
     using Form = Key::Form;
     // clang-format off
     std::vector<Key> array_keys{
-        {.name = "name", .label = "Name", .type = text, .help = "By which formulas, source and the result know it.", .required = true},
-        {.name = "shape", .label = "Shape", .type = integer, .form = Form::list, .help = "The last axis is the fastest.", .when_absent = "that of `data`", .least = 1},
-        {.name = "fill", .label = "Fill", .type = formula, .help = "With `shape`: the first values, from the indices.", .fallback = {0L}, .variables = "i0 i1 i2"},
-        {.name = "data", .label = "Data", .type = data, .help = "The first values, in place of `shape` and `fill`."}};
+        {.name = "name", .label = "Name", .type = text, .help = "The array's name in formulas, in source code and in the result.", .required = true},
+        {.name = "shape", .label = "Shape", .type = integer, .form = Form::list, .help = "The length of each axis. The last axis varies fastest.", .when_absent = "that of `data`", .least = 1},
+        {.name = "fill", .label = "Fill", .type = formula, .help = "With `shape`: a formula of the indices for the initial values.", .fallback = {0L}, .variables = "i0 i1 i2"},
+        {.name = "data", .label = "Data", .type = data, .help = "The initial values, in place of `shape` and `fill`."}};
     std::vector<Key> keys{
-        {.name = "steps", .label = "Steps", .type = integer, .help = "Launches, one after another.", .group = "Steps", .fallback = {1L}, .least = 1, .most = 4e9},
-        {.name = "saves", .label = "Saves", .type = integer, .help = "Evenly spaced frames, the last step among them.", .group = "Steps", .fallback = {1L}, .least = 1, .most = 4e9},
-        {.name = "array", .label = "Arrays", .type = table, .form = Form::list, .help = "Real numbers that the steps read and change.", .required = true,
+        {.name = "steps", .label = "Steps", .type = integer, .help = "How many times the update is applied.", .group = "Steps", .fallback = {1L}, .least = 1, .most = 4e9},
+        {.name = "saves", .label = "Saves", .type = integer, .help = "How many evenly spaced frames to save. The last step is always saved.", .group = "Steps", .fallback = {1L}, .least = 1, .most = 4e9},
+        {.name = "array", .label = "Arrays", .type = table, .form = Form::list, .help = "The real arrays that each step reads and updates.", .required = true,
          .members = std::move(array_keys), .summary = {"name"}, .new_item = R"({ name = "w", shape = [256] })"},
-        {.name = "formula", .label = "Formulas", .type = formula, .form = Form::named, .help = "An array's new elements, from the values before the step.",
+        {.name = "formula", .label = "Formulas", .type = formula, .form = Form::named, .help = "For each array, its new elements as a formula of the values before the step.",
          .variables = "arrays i0 i1 i2 step_number"},
-        {.name = "cuda", .label = "CUDA", .type = text, .help = "Source that the cuda backend runs in place of the formulas.", .group = "Source", .language = "CUDA"},
-        {.name = "glsl", .label = "GLSL", .type = text, .help = "Source that the vulkan backend runs in place of the formulas.", .group = "Source", .language = "GLSL"}};
+        {.name = "cuda", .label = "CUDA", .type = text, .help = "CUDA source that the cuda backend runs in place of the formulas.", .group = "Source", .language = "CUDA"},
+        {.name = "glsl", .label = "GLSL", .type = text, .help = "GLSL source that the vulkan backend runs in place of the formulas.", .group = "Source", .language = "GLSL"}};
     // clang-format on
     return {.name = "custom-kernel",
             .summary = "Your own update of arrays, as a formula or as CUDA or GLSL source",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = std::move(keys)},
-            .results = {{"NAME", "(saves, shape…)", "Each array."},
-                        {"step", "(saves)", "How many steps lie before each frame."},
-                        {"step_seconds", "()", "The mean time of one launch, by the device's clock."}},
+            .results = {{"NAME", "(saves, shape…)", "The saved frames of each array."},
+                        {"step", "(saves)", "The number of steps taken before each frame."},
+                        {"step_seconds", "()", "The mean time of one step, measured by the device's clock."}},
             .variables = {{"arrays", {}}},
             .gpu_min_size = 65'536,
             .size_unit = "elements",

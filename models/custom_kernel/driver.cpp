@@ -48,12 +48,12 @@ private:
     [[nodiscard]] std::size_t next_check() const { return std::bit_ceil(std::max<std::size_t>(at_.steps + 1, 1024)); }
 
     void start(const Checkpoint* resume) {
-        State state = resume == nullptr ? first_state(setup_, target_.precision) : State();
+        State state = resume == nullptr ? initial_state(setup_, target_.precision) : State();
         if (resume == nullptr) {
             monitor_.begin(state);
         } else {
             at_ = resume->get<Position>("position").at(0);
-            monitor_.seen = {resume->get<double>("largest"), resume->get<Monitor::Gaps>("gaps").at(0)};
+            monitor_.history = {resume->get<double>("largest"), resume->get<Monitor::Gaps>("gaps").at(0)};
         }
         while (resume != nullptr && resume->parts.contains(std::to_string(state.size())))
             state.push_back(resume->part(std::to_string(state.size())));
@@ -73,8 +73,8 @@ private:
             saved.parts[name] = std::move(values);
         }
         saved.put("position", std::vector{at_});
-        saved.put("largest", monitor_.seen.largest);
-        saved.put("gaps", std::vector{monitor_.seen.gaps});
+        saved.put("largest", monitor_.history.largest);
+        saved.put("gaps", std::vector{monitor_.history.gaps});
         return saved;
     }
 
@@ -104,7 +104,7 @@ private:
     }
 
     void compare_with_formulas() {
-        const auto formulas = make_cpu_engine(setup_, target_.precision, first_state(setup_, target_.precision));
+        const auto formulas = make_cpu_engine(setup_, target_.precision, initial_state(setup_, target_.precision));
         formulas->advance(0, 1);
         for (std::size_t k = 0; k < setup_.arrays.size(); ++k) {
             const auto got = widened_from(target_.precision, engine_->values(k)),

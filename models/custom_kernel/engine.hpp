@@ -7,7 +7,7 @@ namespace orrery::custom_kernel {
 /// The elements of each array, in the run's precision.
 using State = std::vector<Bytes>;
 
-/// Holds the arrays, and steps them.
+/// Owns the arrays and advances them.
 class Engine {
 public:
     Engine() = default;
@@ -15,17 +15,17 @@ public:
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
 
-    /// Returns the seconds that these steps took.
+    /// Returns the time that the steps took, in seconds.
     virtual double advance(std::size_t first_step, std::size_t count) = 0;
 
     virtual Bytes values(std::size_t array) = 0;
 
-    /// All that a step may depend on: the arrays, and then any second copies of them.
+    /// Everything that the next step may depend on: the arrays, followed by any second buffers.
     virtual State state() = 0;
 };
 
-/// From the data and the fills.
-State first_state(const Setup& setup, Precision precision);
+/// The initial values, from `data` or `fill`.
+State initial_state(const Setup& setup, Precision precision);
 
 std::size_t workgroup_for(const Target& target, const Device& device);
 

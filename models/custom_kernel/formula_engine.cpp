@@ -9,7 +9,7 @@
 namespace orrery::custom_kernel {
 namespace {
 
-/// All arrays lie one after another in each of two buffers, and one launch applies all rules from one to the other.
+/// All arrays are concatenated in each of two buffers. One launch applies all rules from one buffer to the other.
 class FormulaEngine : public Engine {
 public:
     FormulaEngine(const Setup& setup, const Target& target, const State& state)
@@ -24,7 +24,7 @@ public:
             .precision = target.precision,
             .workgroup = workgroup_for(target, stream_.device())};
         std::vector<double> constants{0};  // A buffer cannot be empty.
-        for (const Rule& rule : setup.rules) {
+        for (const UpdateRule& rule : setup.rules) {
             const std::size_t size = setup.arrays[rule.array].size();
             const auto leaf_text = [&](const Real& leaf) {
                 return text_of(rule.operands[static_cast<std::size_t>(leaf->slot)], setup.arrays[rule.array]);

@@ -35,7 +35,7 @@ public:
             if (source == nullptr) continue;
             demand.backends.emplace_back(backend);
             demand.sources[backend] = source->text();
-            demand.gpu_min_size = 0;  // Whoever writes source wants to see it run.
+            demand.gpu_min_size = 0;  // A user who writes GPU source expects it to run on the GPU.
             demand.kind = "source";
         }
         for (const char* backend : {"cuda", "vulkan", "cpu"}) {

@@ -11,12 +11,12 @@ namespace orrery::custom_kernel {
 namespace {
 
 using Kind = Operand::Kind;
-constexpr std::size_t most_axes = 6;
+constexpr std::size_t max_axes = 6;
 
-/// The names that a formula may use, each with what it reads.
-class Vocabulary {
+/// The names that a formula may use, each bound to an operand.
+class FormulaScope {
 public:
-    Vocabulary(Scope parameters, std::size_t axes) : scope_(std::move(parameters)) {
+    FormulaScope(Scope parameters, std::size_t axes) : scope_(std::move(parameters)) {
         for (std::size_t axis = 0; axis < axes; ++axis) add(fmt::format("i{}", axis), {Kind::index, 0, axis});
     }
 
@@ -33,7 +33,7 @@ public:
         }
     }
 
-    [[nodiscard]] Rule rule_for(std::size_t array, const Setting& formula) const {
+    [[nodiscard]] UpdateRule rule_for(std::size_t array, const Setting& formula) const {
         const Complex value = formula.lower(scope_).value;
         if (!value.is_real())
             formula.refuse("the formula is complex, and arrays are real", "Take its real() or abs().");
@@ -48,27 +48,28 @@ private:
 Shape read_shape(const Setting& keys) {
     if (keys["data"].given == keys["shape"].given)
         keys.refuse("an array needs either `data` or `shape`", "Give one of them, and not both.");
-    if (keys["data"].given && keys["fill"].given) keys["fill"].refuse("the array has `data`", "Remove one of them.");
+    if (keys["data"].given && keys["fill"].given)
+        keys["fill"].refuse("the array has both `data` and `fill`", "Remove one of them.");
     const Setting& key = keys[keys["data"].given ? "data" : "shape"];
     Shape shape = key.is_data() ? key.data()->shape : Shape();
     for (const Setting& extent : key.items) shape.push_back(extent.count());
     if (key.is_data() && shape.empty()) shape = {key.reals().size()};
     double size = 1;
     for (const std::size_t extent : shape) size *= static_cast<double>(extent);
-    if (shape.empty() || shape.size() > most_axes || size == 0 || size >= 0x1p31)
+    if (shape.empty() || shape.size() > max_axes || size == 0 || size >= 0x1p31)
         key.refuse(fmt::format("the shape is {}", format_shape(shape)),
                    "An array has 1 to 6 axes, and from 1 to 2^31 − 1 elements.");
-    if (key.is_data()) static_cast<void>(key.reals());  // Refuses complex ones.
+    if (key.is_data()) static_cast<void>(key.reals());  // Throws for complex data.
     return shape;
 }
 
-/// Formulas, source and the result share one set of names.
-class Names {
+/// Formulas, source code and the result share one namespace.
+class NameRegistry {
 public:
-    explicit Names(const Parameters& parameters) : taken_(reserved_names().begin(), reserved_names().end()) {
+    explicit NameRegistry(const Parameters& parameters) : taken_(reserved_names().begin(), reserved_names().end()) {
         for (const char* name : {"i0", "i1", "i2", "i3", "i4", "i5", "step_number"}) {
             if (parameters.places.contains(name))
-                throw InputError("this model gives that name a meaning of its own", "Rename the parameter.",
+                throw InputError("this name is reserved by the model", "Rename the parameter.",
                                  parameters.places.at(name));
             taken_.insert(name);
         }
@@ -78,7 +79,7 @@ public:
 
     void claim(const Setting& key, std::size_t axes) {
         if (!is_identifier(key.text()) || key.text().size() > 64)
-            key.refuse(fmt::format("`{}` cannot name an array", abridged(key.text())),
+            key.refuse(fmt::format("`{}` is not a valid array name", abridged(key.text())),
                        "Use up to 64 ASCII letters, digits and _, starting with a letter.");
         std::vector<std::string> endings{"", "_next", "_size"};
         for (std::size_t axis = 0; axis < axes; ++axis) {
@@ -86,8 +87,7 @@ public:
         }
         for (const std::string& ending : endings) {
             if (!taken_.insert(key.text() + ending).second)
-                key.refuse(fmt::format("`{}{}` has a meaning already", key.text(), ending),
-                           "Give the array another name.");
+                key.refuse(fmt::format("`{}{}` is already in use", key.text(), ending), "Give the array another name.");
         }
     }
 
@@ -95,7 +95,7 @@ private:
     std::set<std::string> taken_;
 };
 
-Rule read_rule(const Setting& formula, const std::vector<NamedArray>& arrays, const Scope& parameters) {
+UpdateRule read_rule(const Setting& formula, const std::vector<NamedArray>& arrays, const Scope& parameters) {
     const auto changed = std::ranges::find(arrays, formula.name, &NamedArray::name);
     if (changed == arrays.end()) {
         std::vector<std::string> names;
@@ -103,7 +103,7 @@ Rule read_rule(const Setting& formula, const std::vector<NamedArray>& arrays, co
         formula.refuse("there is no such array",
                        suggestion(formula.name, names) + "The arrays are: " + joined(names) + ".");
     }
-    Vocabulary words(parameters, changed->shape.size());
+    FormulaScope words(parameters, changed->shape.size());
     words.add("step_number", {Kind::step_number});
     for (std::size_t k = 0; k < arrays.size(); ++k) {
         if (arrays[k].shape == changed->shape) {
@@ -126,17 +126,17 @@ Setup::Setup(Setting given, const Parameters& given_parameters)
     if (saves > steps)
         keys["saves"].refuse(fmt::format("there are only {} steps", steps), "Lower `saves`, or raise `steps`.");
     if (keys["array"].items.empty()) keys["array"].refuse("there is no array", "Add a [[setup.array]].");
-    Names names(given_parameters);
+    NameRegistry names(given_parameters);
     for (const Setting& array : keys["array"].items) {
         const Shape shape = read_shape(array);
         names.claim(array["name"], shape.size());
         arrays.push_back({array["name"].text(), shape, array["data"].given ? array["data"].data() : nullptr,
-                          Vocabulary(given_parameters.values, shape.size()).rule_for(arrays.size(), array["fill"])});
+                          FormulaScope(given_parameters.values, shape.size()).rule_for(arrays.size(), array["fill"])});
     }
     for (const Setting& formula : keys["formula"].items)
         rules.push_back(read_rule(formula, arrays, given_parameters.values));
     if (rules.empty() && source_for("cuda") == nullptr && source_for("vulkan") == nullptr)
-        keys.refuse("nothing says how the arrays change", "Give a `formula`, or source in `cuda` or `glsl`.");
+        keys.refuse("no update is given for the arrays", "Give a `formula`, or source in `cuda` or `glsl`.");
 }
 
 const Setting* Setup::source_for(const std::string& backend) const {

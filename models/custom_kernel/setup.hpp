@@ -2,14 +2,14 @@
 
 #include "models/model.hpp"
 
-/// A user's own update of some arrays: as formulas, or as source for a GPU.
+/// A user-defined update of arrays, given as formulas or as GPU source.
 namespace orrery::custom_kernel {
 
 Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
-/// What a formula reads for an element.
+/// A value that a formula reads for each element.
 struct Operand {
     enum class Kind : std::uint8_t { element, before, after, index, step_number };
 
@@ -17,8 +17,8 @@ struct Operand {
     std::size_t array = 0, axis = 0;
 };
 
-/// The new value of each element of an array. Its leaf `Op::input` of slot k reads `operands[k]`.
-struct Rule {
+/// The new value of each element of an array. An `Op::input` leaf with slot k reads `operands[k]`.
+struct UpdateRule {
     std::size_t array;
     Real value;
     std::vector<Operand> operands;
@@ -27,28 +27,28 @@ struct Rule {
 struct NamedArray {
     std::string name;
     Shape shape;
-    Setting::Data data;  ///< Null if it is filled by its rule.
-    Rule fill;
+    Setting::Data data;  ///< Null if the initial values come from `fill`.
+    UpdateRule fill;
 
     [[nodiscard]] std::size_t size() const { return count_of(shape); }
 
-    /// Between neighbours along an axis.
+    /// The distance, in elements, between neighbours along an axis.
     [[nodiscard]] std::size_t stride(std::size_t axis) const { return count_of(std::span(shape).subspan(axis + 1)); }
 };
 
 struct Setup {
     Setup(Setting given, const Parameters& given_parameters);
 
-    /// The key that holds a backend's source; null if it has none.
+    /// The key that holds the source for a backend, or null.
     [[nodiscard]] const Setting* source_for(const std::string& backend) const;
 
-    /// How many steps lie before a frame, from 0.
+    /// The number of steps taken before a frame. Frames count from 0.
     [[nodiscard]] std::size_t step_of_frame(std::size_t frame) const { return divide_up((frame + 1) * steps, saves); }
 
     Setting keys;
     std::vector<std::pair<std::string, double>> parameters;
     std::vector<NamedArray> arrays;
-    std::vector<Rule> rules;
+    std::vector<UpdateRule> rules;
     std::size_t steps, saves;
 };
 

@@ -20,27 +20,27 @@ namespace {
                      place);
 }
 
-bool is_of_a_word(unsigned char c) {
+bool is_word_character(unsigned char c) {
     return std::isalnum(c) != 0 || c == '_';
 }
 
 std::set<std::string> words_in(std::string text) {
-    std::ranges::replace_if(text, std::not_fn(is_of_a_word), ' ');
+    std::ranges::replace_if(text, std::not_fn(is_word_character), ' ');
     const auto words = split(text, ' ');
     return {words.begin(), words.end()};
 }
 
-/// The name of the directive that `text` would be after a `#`.
+/// The name of the preprocessor directive, if `text` follows a `#`.
 std::string_view directive_in(std::string_view text) {
-    while (!text.empty() && !is_of_a_word(static_cast<unsigned char>(text[0])) && text[0] != '\n') {
+    while (!text.empty() && !is_word_character(static_cast<unsigned char>(text[0])) && text[0] != '\n') {
         const std::size_t comment_end = text.starts_with("/*") ? text.find("*/", 2) : std::string_view::npos;
         text.remove_prefix(comment_end == std::string_view::npos ? 1 : comment_end + 2);
     }
-    return text.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(text, is_of_a_word) - text.begin()));
+    return text.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(text, is_word_character) - text.begin()));
 }
 
-/// The compiler's own words for its first error, without its name for the place.
-std::string first_complaint(const std::string& log) {
+/// The compiler's first error message, without its file and line prefix.
+std::string first_error(const std::string& log) {
     for (const std::string& line : split(log, '\n')) {
         if (lower_case(line).find("error") == std::string::npos) continue;
         const std::size_t first = line.find(": "), second = line.find(": ", first + 1);
@@ -52,7 +52,7 @@ std::string first_complaint(const std::string& log) {
 
 }  // namespace
 
-// Every sign that could begin a directive counts, also in a comment or a string: it takes a compiler to tell those.
+// Every token that could begin a directive counts, even in a comment or a string: only a compiler can tell those apart.
 void refuse_includes(const Setting& source) {
     const std::string& written = source.text();
     std::string text;
@@ -60,7 +60,7 @@ void refuse_includes(const Setting& source) {
     for (std::size_t at = 0, line = 1; at < written.size(); ++at) {
         const std::size_t next = written[at] == '\\' ? written.find_first_not_of(" \t\r\f\v", at + 1) : at;
         if (next != at && next != std::string::npos && written[next] == '\n') {
-            at = next;  // A continued line.
+            at = next;  // A line continuation.
         } else {
             text += written[at];
             lines.push_back(static_cast<int>(line));
@@ -70,7 +70,7 @@ void refuse_includes(const Setting& source) {
     for (std::size_t at = 0; at < text.size(); ++at) {
         const std::string_view rest = std::string_view(text).substr(at);
         if (rest[0] == '\0' || rest[0] == '\r')
-            refuse_at(source, lines[at], "it has a control character", "Save it as plain text in UTF-8.");
+            refuse_at(source, lines[at], "it contains a control character", "Save it as plain text in UTF-8.");
         if (!rest.starts_with('#') && !rest.starts_with("%:") &&
             !rest.starts_with("?"
                               "?="))
@@ -112,16 +112,16 @@ CompiledSource::CompiledSource(const Setup& setup, Device& device, const Target&
         parameters.push_back(value);
     }
     if (bindings.size() > UserSource::most_arrays)
-        refuse_at(key, 0, fmt::format("it names {} arrays, counting each NAME_next", bindings.size()),
+        refuse_at(key, 0, fmt::format("it uses {} arrays, counting each NAME_next", bindings.size()),
                   fmt::format("Use at most {}: join some along a new axis.", UserSource::most_arrays));
     try {
         kernel = device.kernel(source);
     } catch (const CompilerError& error) {
         const bool is_cuda = device.info().backend == "cuda";
         refuse_at(
-            key, error.source_line, first_complaint(error.what()),
+            key, error.source_line, first_error(error.what()),
             error.source_line > 0
-                ? "Mend the source. The compiler said:\n" + abridged(trimmed(error.what()), 1000)
+                ? "Fix the source. The compiler said:\n" + abridged(trimmed(error.what()), 1000)
                 : fmt::format("The source must define `{}`, and no array or parameter may have the name of a keyword.",
                               is_cuda ? "__device__ void update(ARGUMENTS)" : "void main()"));
     }

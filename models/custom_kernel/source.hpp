@@ -3,13 +3,13 @@
 #include "compute/device/device.hpp"
 #include "models/custom_kernel/setup.hpp"
 
-/// A user's CUDA or GLSL. All throw InputError, at the line of the fault.
+/// Compiles a user's CUDA or GLSL source. Errors are thrown as InputError, with the line at fault.
 namespace orrery::custom_kernel {
 
-/// Throws if the source would read a file.
+/// Throws if the source would include a file.
 void refuse_includes(const Setting& source);
 
-/// The source that the setup has for a device, with what it names of the setup.
+/// The compiled source for one device, with the arrays and parameters that it uses.
 struct CompiledSource {
     struct Binding {
         std::size_t array;
@@ -18,7 +18,7 @@ struct CompiledSource {
 
     CompiledSource(const Setup& setup, Device& device, const Target& target);
 
-    /// The kernel's arguments are `buffer0`, `buffer1` … for these, `parameters` and `step_number`.
+    /// The kernel's arguments are `buffer0`, `buffer1` … for these bindings, then `parameters` and `step_number`.
     std::vector<Binding> bindings;
     std::vector<double> parameters;
     std::size_t groups = 0;

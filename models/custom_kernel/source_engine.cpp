@@ -8,10 +8,10 @@
 namespace orrery::custom_kernel {
 namespace {
 
-/// What a thread of the user's kernel does is unknown.
+/// The loop iterations of a user's kernel are unknown, so this is an estimate.
 constexpr std::size_t guessed_iterations = 1000;
 
-/// An array whose `NAME_next` the source names has two buffers, which start equal and change places after each step.
+/// An array whose `NAME_next` appears in the source has two buffers. They start equal and are swapped after each step.
 class SourceEngine : public Engine {
 public:
     SourceEngine(const Setup& setup, const Target& target, const State& state)
@@ -24,7 +24,7 @@ public:
             places_.push_back(is_next ? buffers_.size() : array);
             if (is_next) buffers_.push_back(stream_.allocate_from(state[has_second_copies ? buffers_.size() : array]));
         }
-        source_.parameters.push_back(0);  // No buffer may be empty.
+        source_.parameters.push_back(0);  // A buffer cannot be empty.
         parameters_ = stream_.allocate_from(rounded_to(target.precision, source_.parameters));
     }
 
@@ -58,9 +58,9 @@ private:
     Stream& stream_;
     CompiledSource source_;
     std::size_t arrays_;
-    std::vector<Buffer> buffers_;  ///< The arrays, and then the second copies.
+    std::vector<Buffer> buffers_;  ///< The arrays, followed by their second buffers.
     std::vector<std::string> names_;
-    std::vector<std::size_t> places_;  ///< Of each binding among the buffers.
+    std::vector<std::size_t> places_;  ///< The index in `buffers_` of each binding.
     Buffer parameters_;
 };
 

@@ -5,7 +5,7 @@
 namespace orrery::custom_kernel {
 namespace {
 
-/// The stored frames, and the solver's picture for the live one.
+/// The stored frames, plus the solver's latest picture as the live frame.
 Derived with_live_frame(const Dataset& stored) {
     return {stored, [name = stored.name](const ResultReader& result, Slab slab) {
                 if (slab[0].first != live_frame) return result.read_as_stored(name, slab);
@@ -23,7 +23,7 @@ Derived with_live_frame(const Dataset& stored) {
 }  // namespace
 
 Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
-    constexpr std::size_t views_a_page = 4;
+    constexpr std::size_t views_per_page = 4;
     std::vector<Dataset> arrays = datasets;
     std::erase_if(arrays, [](const Dataset& dataset) { return dataset.shape.size() < 2; });
     std::ranges::sort(arrays, {}, &Dataset::name);
@@ -32,7 +32,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
         const auto long_axes =
             std::count_if(array.shape.begin() + 1, array.shape.end(), [](std::size_t n) { return n > 1; });
         const Layer::Type flat = long_axes < 2 ? Layer::Type::line : Layer::Type::image;
-        const std::size_t page = shown.views.size() / views_a_page;
+        const std::size_t page = shown.views.size() / views_per_page;
         shown.derived.push_back(with_live_frame(array));
         shown.views.push_back(
             {.title = array.name,

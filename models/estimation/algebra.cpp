@@ -7,7 +7,7 @@ namespace orrery::estimation {
 namespace {
 
 /// start − Σ a_k b_k over the first `count`.
-Real less_dot(Real start, const Reals& a, const Reals& b, std::size_t count) {
+Real subtract_dot(Real start, const Reals& a, const Reals& b, std::size_t count) {
     for (std::size_t k = 0; k < count; ++k) {
         if (!a[k].is(0) && !b[k].is(0)) start = start - a[k] * b[k];
     }
@@ -24,36 +24,36 @@ Real zero_up_to(const Real& floor, const Real& value) {
 
 }  // namespace
 
-Table zeros(std::size_t rows, std::size_t columns) {
+RealMatrix zeros(std::size_t rows, std::size_t columns) {
     return {rows, Reals(columns, 0.0)};
 }
 
-Table diagonal(const Reals& entries) {
-    Table a = zeros(entries.size(), entries.size());
+RealMatrix diagonal(const Reals& entries) {
+    RealMatrix a = zeros(entries.size(), entries.size());
     for (std::size_t k = 0; k < entries.size(); ++k) a[k][k] = entries[k];
     return a;
 }
 
-Table transposed(const Table& a) {
-    Table turned(a[0].size());
+RealMatrix transposed(const RealMatrix& a) {
+    RealMatrix turned(a[0].size());
     for (const Reals& row : a) {
         for (std::size_t k = 0; k < row.size(); ++k) turned[k].push_back(row[k]);
     }
     return turned;
 }
 
-Table beside(Table left, const Table& right) {
+RealMatrix hstack(RealMatrix left, const RealMatrix& right) {
     for (std::size_t k = 0; k < left.size(); ++k) left[k].insert(left[k].end(), right[k].begin(), right[k].end());
     return left;
 }
 
-Table above(Table upper, const Table& lower) {
+RealMatrix vstack(RealMatrix upper, const RealMatrix& lower) {
     upper.insert(upper.end(), lower.begin(), lower.end());
     return upper;
 }
 
-Table part_of(const Table& a, batch::Field rows, batch::Field columns) {
-    Table part;
+RealMatrix submatrix(const RealMatrix& a, batch::Field rows, batch::Field columns) {
+    RealMatrix part;
     for (std::size_t k = rows.first; k < rows.end(); ++k)
         part.emplace_back(a[k].data() + columns.first, a[k].data() + columns.end());
     return part;
@@ -67,40 +67,40 @@ Real dot(const Reals& a, const Reals& b) {
     return sum ? *sum : Real();
 }
 
-Reals times(const Table& a, const Reals& v) {
+Reals multiply(const RealMatrix& a, const Reals& v) {
     Reals product;
     for (const Reals& row : a) product.push_back(dot(row, v));
     return product;
 }
 
-Table times(const Table& a, const Table& b) {
-    return times_transposed(a, transposed(b));
+RealMatrix multiply(const RealMatrix& a, const RealMatrix& b) {
+    return multiply_transposed(a, transposed(b));
 }
 
-Table times_transposed(const Table& a, const Table& b) {
-    Table product;
-    for (const Reals& row : a) product.push_back(times(b, row));
+RealMatrix multiply_transposed(const RealMatrix& a, const RealMatrix& b) {
+    RealMatrix product;
+    for (const Reals& row : a) product.push_back(multiply(b, row));
     return product;
 }
 
-Table symmetric_product(const Table& a, const Table& b) {
-    Table product = zeros(a.size(), a.size());
+RealMatrix symmetric_product(const RealMatrix& a, const RealMatrix& b) {
+    RealMatrix product = zeros(a.size(), a.size());
     for (std::size_t i = 0; i < a.size(); ++i) {
         for (std::size_t j = 0; j <= i; ++j) product[i][j] = product[j][i] = dot(a[i], b[j]);
     }
     return product;
 }
 
-Reals packed(const Table& a) {
+Reals packed(const RealMatrix& a) {
     Reals triangle;
     for (std::size_t i = 0; i < a.size(); ++i) triangle.insert(triangle.end(), a[i].data(), a[i].data() + i + 1);
     return triangle;
 }
 
-Table unpacked(const Reals& triangle, bool symmetric) {
+RealMatrix unpacked(const Reals& triangle, bool symmetric) {
     std::size_t side = 0;
     while (triangle_size(side) < triangle.size()) ++side;
-    Table a = zeros(side, side);
+    RealMatrix a = zeros(side, side);
     for (std::size_t i = 0; i < side; ++i) {
         for (std::size_t j = 0; j <= i; ++j) {
             a[i][j] = triangle[triangle_size(i) + j];
@@ -110,15 +110,15 @@ Table unpacked(const Reals& triangle, bool symmetric) {
     return a;
 }
 
-Table triangular_root(Table a, const Reals& present, double tolerance) {
+RealMatrix triangular_root(RealMatrix a, const Reals& present, double tolerance) {
     for (std::size_t i = 0; i < present.size(); ++i) a[i] = batch::select(present[i], a[i], Reals(a[i].size(), 0.0));
     Reals floors;
     for (const Reals& row : a) floors.push_back(tolerance > 0 ? tolerance * sqrt(dot(row, row)) : 0);
-    Table lower = zeros(a.size(), a.size());
+    RealMatrix lower = zeros(a.size(), a.size());
     for (std::size_t i = 0; i < a.size(); ++i) {
         const Real square = dot(a[i], a[i]);
         const Real length = tolerance > 0 ? select(less(floors[i], sqrt(square)), sqrt(square), 0) : sqrt(square);
-        // Within eight digits of underflow some terms of the square are lost, and the direction would be too long.
+        // Within eight digits of underflow the squared length loses terms, and the normalised row would be too long.
         const Real scale = select(less(0, 1e-8 * (tolerance > 0 ? length * length : square)), 1 / length, 0);
         lower[i][i] = i < present.size() ? select(present[i], length, 1) : length;
         for (std::size_t k = i + 1; k < a.size(); ++k) {
@@ -132,10 +132,10 @@ Table triangular_root(Table a, const Reals& present, double tolerance) {
     return lower;
 }
 
-// As in Carlson's filter, the pivot column is carried times its leading entry, so that a rotation only adds to it.
-Table joint_root(const Table& top, const Table& side, const Table& bottom, const Reals& floors) {
+// As in Carlson's filter, the pivot column is kept multiplied by its leading entry, so a rotation only adds to it.
+RealMatrix joint_root(const RealMatrix& top, const RealMatrix& side, const RealMatrix& bottom, const Reals& floors) {
     const std::size_t m = top.size(), size = m + bottom.size();
-    Table columns = above(beside(transposed(top), zeros(m, bottom.size())), transposed(above(side, bottom)));
+    RealMatrix columns = vstack(hstack(transposed(top), zeros(m, bottom.size())), transposed(vstack(side, bottom)));
     for (std::size_t i = 0; i < m; ++i) {
         Reals& pivot = columns[i];
         Real square = pivot[i] * pivot[i];
@@ -160,25 +160,26 @@ Table joint_root(const Table& top, const Table& side, const Table& bottom, const
     return transposed(columns);
 }
 
-Table cholesky(const Table& a, std::optional<double> slack) {
-    Table lower = zeros(a.size(), a.size());
+RealMatrix cholesky(const RealMatrix& a, std::optional<double> slack) {
+    RealMatrix lower = zeros(a.size(), a.size());
     for (std::size_t j = 0; j < a.size(); ++j) {
-        const Real pivot = less_dot(a[j][j], lower[j], lower[j], j);
+        const Real pivot = subtract_dot(a[j][j], lower[j], lower[j], j);
         const Real counts = slack ? less(*slack * abs(a[j][j]), pivot) : 1, scale = select(counts, 1 / sqrt(pivot), 0);
         lower[j][j] = select(counts, sqrt(pivot), 0);
-        for (std::size_t i = j + 1; i < a.size(); ++i) lower[i][j] = less_dot(a[i][j], lower[i], lower[j], j) * scale;
+        for (std::size_t i = j + 1; i < a.size(); ++i)
+            lower[i][j] = subtract_dot(a[i][j], lower[i], lower[j], j) * scale;
     }
     return lower;
 }
 
-Reals solved(const Table& lower, const Reals& v) {
+Reals solve_lower(const RealMatrix& lower, const Reals& v) {
     Reals x;
-    for (std::size_t k = 0; k < v.size(); ++k) x.push_back(less_dot(v[k], lower[k], x, k) * (1 / lower[k][k]));
+    for (std::size_t k = 0; k < v.size(); ++k) x.push_back(subtract_dot(v[k], lower[k], x, k) * (1 / lower[k][k]));
     return x;
 }
 
-Real log_determinant(const Table& lower) {
-    // Logarithms are dear, and a product of three stays within float32's range.
+Real log_determinant(const RealMatrix& lower) {
+    // Logarithms are expensive, and a product of three entries stays within the range of float32.
     Real sum, product = 1;
     for (std::size_t k = 0; k < lower.size(); ++k) {
         product = product * lower[k][k];

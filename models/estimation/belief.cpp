@@ -12,32 +12,33 @@ Belief Belief::from_cells(const Reals& cells, std::size_t states, Form form) {
 
 Reals Belief::cells() const {
     Reals all = mean;
-    std::ranges::copy(packed(spread), std::back_inserter(all));
+    std::ranges::copy(packed(covariance), std::back_inserter(all));
     return all;
 }
 
 Belief Belief::in(Form wanted) const {
     if (wanted == form) return *this;
-    return {mean, wanted == Form::root ? cholesky(spread) : symmetric_product(spread, spread), wanted};
+    return {mean, wanted == Form::root ? cholesky(covariance) : symmetric_product(covariance, covariance), wanted};
 }
 
 Reals Belief::deviations() const {
     Reals all;
-    for (const Reals& row : spread) all.push_back(sqrt(form == Form::root ? dot(row, row) : row[all.size()]));
+    for (const Reals& row : covariance) all.push_back(sqrt(form == Form::root ? dot(row, row) : row[all.size()]));
     return all;
 }
 
 Real Belief::correlation(std::size_t i, std::size_t j) const {
     const Reals deviation = deviations();
     const Real scale = deviation[i] * deviation[j];
-    return orrery::select(scale, (form == Form::root ? dot(spread[i], spread[j]) : spread[i][j]) / scale, 0);
+    return orrery::select(scale, (form == Form::root ? dot(covariance[i], covariance[j]) : covariance[i][j]) / scale,
+                          0);
 }
 
 Real Belief::is_finite() const {
-    Reals witnesses = mean;
+    Reals checked = mean;
     for (std::size_t k = 0; k < mean.size(); ++k)
-        witnesses.push_back(orrery::select(less(spread[k][k], 0), NAN, spread[k][k]));
-    return are_finite(witnesses);
+        checked.push_back(orrery::select(less(covariance[k][k], 0), NAN, covariance[k][k]));
+    return are_finite(checked);
 }
 
 Belief select(const Real& condition, const Belief& unless_zero, const Belief& if_zero) {
@@ -45,32 +46,33 @@ Belief select(const Real& condition, const Belief& unless_zero, const Belief& if
                               if_zero.form);
 }
 
-Link Link::identity(std::size_t states) {
+SmootherLink SmootherLink::identity(std::size_t states) {
     return {Reals(states, 0.0), diagonal(Reals(states, 1.0)), zeros(states, states)};
 }
 
-Link Link::from_cells(const Reals& cells, std::size_t states) {
+SmootherLink SmootherLink::from_cells(const Reals& cells, std::size_t states) {
     const Real* next = cells.data() + Belief::cell_count(states);
     const Belief rest = Belief::from_cells({cells.data(), next}, states, Form::root);
-    Link link{rest.mean, {}, rest.spread};
+    SmootherLink link{rest.mean, {}, rest.covariance};
     for (; link.gain.size() < states; next += states) link.gain.emplace_back(next, next + states);
     return link;
 }
 
-Reals Link::cells() const {
+Reals SmootherLink::cells() const {
     Reals all = Belief{offset, noise}.cells();
     for (const Reals& row : gain) all.insert(all.end(), row.begin(), row.end());
     return all;
 }
 
-Belief Link::back_from(const Belief& draws) const {
-    Reals mean = times(gain, draws.mean);
+Belief SmootherLink::previous_belief(const Belief& draws) const {
+    Reals mean = multiply(gain, draws.mean);
     std::ranges::transform(mean, offset, mean.begin(), std::plus());
-    return {mean, triangular_root(beside(times(gain, draws.spread), noise))};
+    return {mean, triangular_root(hstack(multiply(gain, draws.covariance), noise))};
 }
 
-Link select(const Real& condition, const Link& unless_zero, const Link& if_zero) {
-    return Link::from_cells(batch::select(condition, unless_zero.cells(), if_zero.cells()), if_zero.offset.size());
+SmootherLink select(const Real& condition, const SmootherLink& unless_zero, const SmootherLink& if_zero) {
+    return SmootherLink::from_cells(batch::select(condition, unless_zero.cells(), if_zero.cells()),
+                                    if_zero.offset.size());
 }
 
 }  // namespace orrery::estimation

@@ -8,7 +8,7 @@
 namespace orrery::estimation {
 namespace {
 
-/// A name that the user chose has no synonyms.
+/// User-defined names have no synonyms.
 std::vector<WantedColumn> columns_for(const std::vector<Heading>& components, const Setting& keys) {
     std::vector<WantedColumn> columns;
     for (const auto& [name, units] : components)
@@ -22,7 +22,7 @@ void refuse_bare_deviation(const Sensor& sensor, const Setting& key, std::size_t
     const double deviation = sensor.noise[angle][angle].constant().value_or(0);
     if (deviation == 0 || !item.unit.empty() || item.uses_angle) return;
     item.refuse(
-        fmt::format("the angles come in degrees, and the deviation of {}, {:.6g}, has no unit",
+        fmt::format("the angles are in degrees, and the standard deviation of {}, {:.6g}, has no unit",
                     sensor.components[angle].name, deviation),
         fmt::format(
             R"(In sensor.std, write "{0:.6g} deg" or "{0:.6g} rad"{1}.)", deviation,
@@ -44,14 +44,14 @@ std::vector<WantedColumn> measured_columns(const Setting& setup) {
     return columns;
 }
 
-void settle_angle_units(Sensor& sensor, const Setting& setup, const Setting& data, std::size_t others) {
+void resolve_angle_units(Sensor& sensor, const Setting& setup, const Setting& data, std::size_t others) {
     const Setting& keys = setup["sensor"];
     bool all_have_units = true;
     for (std::size_t k = 0; k < sensor.size(); ++k) {
         if (!sensor.wraps[k]) continue;
         const std::string unit = lower_case(data.info().column(others + k).unit);
         all_have_units = all_have_units && !unit.empty();
-        // The reader has found it to be an angle's, and degrees have many spellings.
+        // The reader has checked that this is an angular unit, and degrees have many spellings.
         if (keys["angle_unit"].text() == "deg" || (!unit.empty() && unit.find("rad") == std::string::npos))
             refuse_bare_deviation(sensor, keys["std"], k);
     }

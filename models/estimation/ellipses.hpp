@@ -5,8 +5,8 @@
 
 namespace orrery::estimation {
 
-/// Adds to a table of points the outline that holds 95 % of a normal distribution's x and y, and then a row of NaN. It
-/// lies level at the centre's z, if that has one.
+/// Appends the 95 % confidence ellipse of x and y to a table of points, followed by a row of NaN. In 3-D the ellipse is
+/// horizontal, at the centre's z.
 void add_ellipse(std::vector<double>& points, std::span<const double> centre, double x_deviation, double y_deviation,
                  double correlation);
 

@@ -4,13 +4,13 @@
 
 namespace orrery::estimation {
 
-/// The tracker takes only built-in types.
+/// The tracker accepts only built-in types.
 enum class Types : std::uint8_t { built_in, all };
 
 Key motion_key(Types types);
 Key sensor_key(Types types);
 
-/// Those of `[setup.initial]` for starting from a measurement.
+/// The keys of `[setup.initial]` for initialising from a measurement.
 std::vector<Key> starting_keys();
 
 /// alpha, beta and kappa.

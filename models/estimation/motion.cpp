@@ -12,9 +12,9 @@ Real power(const Real& base, std::size_t exponent) {
     return exponent == 0 ? 1 : base * power(base, exponent - 1);
 }
 
-/// A root of one axis's Q. `order` counts the derivatives in the state, and p down from it.
-Table axis_noise(const Real& strength, bool is_held, std::size_t order, const Real& dt) {
-    Table unit = zeros(order + 1, order + 1), root;
+/// A square root of Q for one axis. `order` is the number of derivatives in the state, and p counts down from it.
+RealMatrix axis_noise(const Real& strength, bool is_held, std::size_t order, const Real& dt) {
+    RealMatrix unit = zeros(order + 1, order + 1), root;
     for (std::size_t i = 0; i <= order; ++i) {
         for (std::size_t j = 0; j <= order; ++j)
             unit[i][j] =
@@ -32,10 +32,10 @@ Table axis_noise(const Real& strength, bool is_held, std::size_t order, const Re
     return root;
 }
 
-void append_block(Table& noise, const Table& block) {
+void append_block(RealMatrix& noise, const RealMatrix& block) {
     const std::size_t before = noise.empty() ? 0 : noise[0].size();
-    noise = beside(noise, zeros(noise.size(), block[0].size()));
-    for (const Reals& row : beside(zeros(block.size(), before), block)) noise.push_back(row);
+    noise = hstack(noise, zeros(noise.size(), block[0].size()));
+    for (const Reals& row : hstack(zeros(block.size(), before), block)) noise.push_back(row);
 }
 
 /// Σ (−θ²)^k / (2k + first)!, which is sin θ / θ for `first` = 1 and (1 − cos θ) / θ² for 2.
@@ -56,12 +56,12 @@ void turn(Reals& next, const Reals& state, const Real& dt) {
     next[3] = s * vx + c * vy;
 }
 
-/// The derivatives in the state of a built-in motion.
+/// The number of derivatives in the state of a built-in motion model.
 std::size_t order_of(const Setting& keys) {
     return keys["type"].text() == "constant-acceleration" ? 2 : 1;
 }
 
-Mapping built_in(const Setting& keys, const Scope& names) {
+NoisyFunction built_in(const Setting& keys, const Scope& names) {
     const Real& dt = names.at("dt").value.re;
     const std::string& type = keys["type"].text();
     const std::size_t order = order_of(keys), dimensions = keys["dimensions"].count();
@@ -70,12 +70,12 @@ Mapping built_in(const Setting& keys, const Scope& names) {
     const bool is_held = noise.name == "noise_std";
     const Real strength =
         read_formula(noise, names, is_held ? (order == 1 ? "m/s^2" : "m/s^3") : (order == 1 ? "m^2/s^3" : "m^2/s^5"));
-    Mapping motion{.components = states_of(keys, names),
-                   .noise_is_valid = less_equal(0, strength) * batch::is_finite(strength),
-                   .noise_place = noise.place,
-                   .noise_fault = "the noise is negative or not finite",
-                   .noise_mend = "Give a value of at least 0.",
-                   .is_built_in = true};
+    NoisyFunction motion{.components = states_of(keys, names),
+                         .noise_is_valid = less_equal(0, strength) * batch::is_finite(strength),
+                         .noise_place = noise.place,
+                         .noise_error = "the noise is negative or not finite",
+                         .noise_hint = "Give a value of at least 0.",
+                         .is_built_in = true};
     for (std::size_t axis = 0; axis < dimensions; ++axis) {
         for (std::size_t d = 0; d <= order; ++d) {
             Real next;
@@ -87,7 +87,8 @@ Mapping built_in(const Setting& keys, const Scope& names) {
     }
     if (type == "coordinated-turn") {
         if (dimensions < 2) keys["dimensions"].refuse("a turn needs 2 or 3 dimensions", "Give 2 or 3.");
-        const double density = needed(keys["turn_noise_density"], "it says how fast the turn rate wanders").number();
+        const double density =
+            require_key(keys["turn_noise_density"], "it says how fast the turn rate wanders").number();
         motion.value.push_back(state.back());
         turn(motion.value, state, dt);
         append_block(motion.noise, {{sqrt(density * dt)}});
@@ -100,7 +101,7 @@ Mapping built_in(const Setting& keys, const Scope& names) {
 
 std::vector<Heading> states_of(const Setting& motion, const Scope& names) {
     if (!is_built_in(motion))
-        return with_angles(motion["angles"], read_names(needed(motion["state"], "it names the states"), names));
+        return with_angles(motion["angles"], read_names(require_key(motion["state"], "it names the states"), names));
     std::vector<Heading> states;
     for (std::size_t axis = 0; axis < motion["dimensions"].count(); ++axis) {
         for (std::size_t d = 0; d <= order_of(motion); ++d)
@@ -111,16 +112,17 @@ std::vector<Heading> states_of(const Setting& motion, const Scope& names) {
     return states;
 }
 
-Mapping read_motion(const Setting& keys, const Scope& names) {
+NoisyFunction read_motion(const Setting& keys, const Scope& names) {
     if (is_built_in(keys)) return built_in(keys, names);
 
-    Mapping motion{.components = states_of(keys, names)};
+    NoisyFunction motion{.components = states_of(keys, names)};
     const Reals state = state_variables(motion.size());
     motion.wraps = angles_among(motion.components);
     motion.value =
         keys["type"].text() == "linear"
-            ? times(read_matrix(needed(keys["F"], "the next state is F x"), state.size(), state.size(), names), state)
-            : read_list(needed(keys["f"], "it gives the next state"), motion.components,
+            ? multiply(read_matrix(require_key(keys["F"], "the next state is F x"), state.size(), state.size(), names),
+                       state)
+            : read_list(require_key(keys["f"], "it gives the next state"), motion.components,
                         with_names(names, motion.components, state));
     read_noise(keys, "Q", names, motion);
     return motion;

@@ -20,10 +20,10 @@ std::vector<std::string> names_of(const std::vector<Heading>& components) {
     return names;
 }
 
-/// 1 if the root gives the matrix back, as it does for a symmetric and positive semidefinite one.
-Real is_root_of(const Table& root, const Table& matrix) {
-    constexpr double tolerance = 1e-6;  // Of a matrix that was typed with few digits.
-    const Table again = symmetric_product(root, root);
+/// 1 if root · root' equals the matrix, which holds if the matrix is symmetric and positive semidefinite.
+Real is_root_of(const RealMatrix& root, const RealMatrix& matrix) {
+    constexpr double tolerance = 1e-6;  // Allows for a matrix typed with few digits.
+    const RealMatrix again = symmetric_product(root, root);
     Real all = 1;
     for (std::size_t i = 0; i < matrix.size(); ++i) {
         for (std::size_t j = 0; j < matrix.size(); ++j) {
@@ -36,7 +36,7 @@ Real is_root_of(const Table& root, const Table& matrix) {
 
 }  // namespace
 
-const Setting& needed(const Setting& key, const std::string& reason) {
+const Setting& require_key(const Setting& key, const std::string& reason) {
     if (!key.given) key.refuse("this key is missing", "Add it: " + reason + ".");
     return key;
 }
@@ -63,9 +63,9 @@ Real read_formula(const Setting& key, const Scope& names, const std::string& uni
     return value.re;
 }
 
-Reals read_list(const Setting& key, const std::vector<Heading>& components, const Scope& names, bool one_serves_all) {
+Reals read_list(const Setting& key, const std::vector<Heading>& components, const Scope& names, bool broadcasts) {
     const auto items = items_of(key);
-    if (items.size() != components.size() && (!one_serves_all || items.size() != 1))
+    if (items.size() != components.size() && (!broadcasts || items.size() != 1))
         key.refuse(fmt::format("there are {} values for {} components", items.size(), components.size()),
                    "Give one for each of: " + joined(names_of(components)) + ".");
     Reals values;
@@ -74,9 +74,9 @@ Reals read_list(const Setting& key, const std::vector<Heading>& components, cons
     return values;
 }
 
-Table read_matrix(const Setting& key, std::size_t rows, std::size_t columns, const Scope& names) {
+RealMatrix read_matrix(const Setting& key, std::size_t rows, std::size_t columns, const Scope& names) {
     const std::string hint = fmt::format("Give {} rows of {} entries.", rows, columns);
-    Table matrix;
+    RealMatrix matrix;
     if (key.is_data()) {
         const auto numbers = key.reals();
         if (numbers.size() != rows * columns || (rows > 1 && key.data()->shape[0] != rows))
@@ -99,13 +99,13 @@ Table read_matrix(const Setting& key, std::size_t rows, std::size_t columns, con
 }
 
 std::vector<Heading> read_names(const Setting& key, const Scope& names) {
-    if (key.items.empty() || key.items.size() > most_components)
-        key.refuse(fmt::format("there are {} names", key.items.size()), fmt::format("Give 1 to {}.", most_components));
+    if (key.items.empty() || key.items.size() > max_components)
+        key.refuse(fmt::format("there are {} names", key.items.size()), fmt::format("Give 1 to {}.", max_components));
     std::vector<Heading> components;
     for (const Setting& item : key.items) {
         const std::string name(trimmed(item.text()));
         if (!is_identifier(name))
-            item.refuse("`" + abridged(name) + "` cannot be a name", "Use ASCII letters, digits and _.");
+            item.refuse("`" + abridged(name) + "` is not a valid name", "Use ASCII letters, digits and _.");
         if (names.contains(name) || std::ranges::count(reserved_names(), name) > 0 ||
             std::ranges::count(components, name, &Heading::name) > 0)
             item.refuse("the name `" + name + "` is taken",
@@ -124,7 +124,7 @@ std::vector<Heading> with_angles(const Setting& key, std::vector<Heading> compon
     for (const Setting& item : key.items) {
         const auto found = std::ranges::find(components, trimmed(item.text()), &Heading::name);
         if (found == components.end())
-            item.refuse("`" + abridged(item.text()) + "` is none of the components",
+            item.refuse("`" + abridged(item.text()) + "` is not one of the components",
                         "Name one of: " + joined(names_of(components)) + ".");
         found->units = "rad";
     }
@@ -141,27 +141,28 @@ bool is_built_in(const Setting& keys) {
     return keys["type"].text() != "linear" && keys["type"].text() != "formula";
 }
 
-void read_noise(const Setting& keys, const char* matrix, const Scope& names, Mapping& mapping) {
+void read_noise(const Setting& keys, const char* matrix, const Scope& names, NoisyFunction& function) {
     const Setting& key = one_of(keys, matrix, "std");
-    mapping.noise_place = key.place;
+    function.noise_place = key.place;
     if (key.name == "std") {
-        mapping.noise = diagonal(read_list(key, mapping.components, names, true));
-        mapping.noise_fault = "a deviation is negative or not finite, so the covariance is not positive semidefinite";
-        mapping.noise_mend = "Give values of at least 0.";
+        function.noise = diagonal(read_list(key, function.components, names, true));
+        function.noise_error =
+            "a standard deviation is negative or not finite, so the covariance is not positive semidefinite";
+        function.noise_hint = "Give values of at least 0.";
     } else {
-        const Table covariance = read_matrix(key, mapping.size(), mapping.size(), names);
-        mapping.noise = cholesky(covariance, 1e-14);
-        mapping.noise_is_valid = is_root_of(mapping.noise, covariance);
-        mapping.noise_fault = "the matrix is not symmetric and positive semidefinite";
-        mapping.noise_mend =
-            "Give one that is positive definite or singular: variances stand on the diagonal, and each correlation "
+        const RealMatrix covariance = read_matrix(key, function.size(), function.size(), names);
+        function.noise = cholesky(covariance, 1e-14);
+        function.noise_is_valid = is_root_of(function.noise, covariance);
+        function.noise_error = "the matrix is not symmetric and positive semidefinite";
+        function.noise_hint =
+            "Give one that is positive definite or singular: variances go on the diagonal, and each correlation "
             "lies between -1 and 1.";
     }
-    for (std::size_t k = 0; k < mapping.size(); ++k) {
-        // Only the square of a formula counts: a noise may be in proportion to a speed of either sign.
-        Real& deviation = mapping.noise[k][k];
+    for (std::size_t k = 0; k < function.size(); ++k) {
+        // Only the square of a formula matters, so noise may be proportional to a speed of either sign.
+        Real& deviation = function.noise[k][k];
         if (!deviation.constant() && key.name == "std") deviation = abs(deviation);
-        mapping.noise_is_valid = mapping.noise_is_valid * batch::is_finite(deviation) * less_equal(0, deviation);
+        function.noise_is_valid = function.noise_is_valid * batch::is_finite(deviation) * less_equal(0, deviation);
     }
 }
 

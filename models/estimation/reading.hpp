@@ -2,40 +2,40 @@
 
 #include "models/estimation/system.hpp"
 
-/// The keys of models, as graphs. All throw InputError.
+/// Reads the keys of motion and sensor models into graphs. All functions throw InputError.
 namespace orrery::estimation {
 
-/// Refuses an absent key; `reason` says who needs it.
-const Setting& needed(const Setting& key, const std::string& reason);
-const Setting& needed(Setting&& key, const std::string& reason) = delete;
+/// Throws if the key is absent. `reason` says why it is needed.
+const Setting& require_key(const Setting& key, const std::string& reason);
+const Setting& require_key(Setting&& key, const std::string& reason) = delete;
 
-/// The one of the two that is given.
+/// Returns whichever of the two keys is given. Exactly one must be.
 const Setting& one_of(const Setting& keys, const char* first, const char* second);
 
-/// `units` are those that it must have if it has any; empty if they are not known.
+/// A value that has a unit must be convertible to `units`, unless that is empty.
 Real read_formula(const Setting& key, const Scope& names, const std::string& units = "");
 
-/// One for each component. With `one_serves_all`, a single value stands for each.
+/// Reads one value per component. With `broadcasts`, a single value applies to all.
 Reals read_list(const Setting& key, const std::vector<Heading>& components, const Scope& names,
-                bool one_serves_all = false);
+                bool broadcasts = false);
 
-Table read_matrix(const Setting& key, std::size_t rows, std::size_t columns, const Scope& names);
+RealMatrix read_matrix(const Setting& key, std::size_t rows, std::size_t columns, const Scope& names);
 
-/// Names for components, which formulas can use beside `names`.
+/// Reads component names, which must not clash with `names`.
 std::vector<Heading> read_names(const Setting& key, const Scope& names);
 
 Scope with_names(Scope names, const std::vector<Heading>& components, const Reals& variables);
 
-/// Gives those that the key names the unit of an angle.
+/// Marks the components that `key` lists as angles, by giving them the unit rad.
 std::vector<Heading> with_angles(const Setting& key, std::vector<Heading> components);
 
-/// For `Mapping::wraps`.
+/// The flags for `NoisyFunction::wraps`.
 std::vector<bool> angles_among(const std::vector<Heading>& components);
 
-/// Of the table of a motion or a sensor.
+/// `keys` is the table of a motion or a sensor.
 bool is_built_in(const Setting& keys);
 
 /// Sets the noise from the key `matrix`, or from `std`.
-void read_noise(const Setting& keys, const char* matrix, const Scope& names, Mapping& mapping);
+void read_noise(const Setting& keys, const char* matrix, const Scope& names, NoisyFunction& function);
 
 }  // namespace orrery::estimation

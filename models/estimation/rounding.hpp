@@ -1,14 +1,14 @@
 #pragma once
 
 #include "compute/base/precision.hpp"
-#include "models/estimation/passage.hpp"
+#include "models/estimation/propagation.hpp"
 
 namespace orrery::estimation {
 
-/// The most that a value may be, in its own deviations, for its rounding to stay within a twentieth of one.
+/// The largest ratio of a value to its standard deviation at which rounding stays below 5 % of that deviation.
 double largest_resolved(Precision precision, double magnification = 1);
 
-/// For a filter that has too few digits. The cause says where.
-Violation too_few_digits(const std::string& cause, Precision precision, double magnification);
+/// The violation for a filter that loses too much precision. `cause` says where.
+Violation precision_violation(const std::string& cause, Precision precision, double magnification);
 
 }  // namespace orrery::estimation

@@ -8,8 +8,8 @@
 namespace orrery::estimation {
 namespace {
 
-/// Sets the value and the inverse, the latter from the sensor's place.
-void look_around(Sensor& sensor, const Reals& d, bool from_north) {
+/// Sets the range and angle model and its inverse, which gives a position relative to the sensor.
+void set_polar_model(Sensor& sensor, const Reals& d, bool from_north) {
     const Reals z = measured_variables(d.size());
     const Real azimuth = from_north ? atan2(d[0], d[1]) : atan2(d[1], d[0]),
                ground = d.size() == 3 ? z[0] * cos(z[2]) : z[0];
@@ -21,8 +21,8 @@ void look_around(Sensor& sensor, const Reals& d, bool from_north) {
     sensor.inverse.push_back(z[0] * sin(z[2]));
 }
 
-/// The states that a built-in sensor sees.
-std::vector<std::size_t> axes_seen(const Setting& keys, const std::vector<Heading>& states) {
+/// The position states that a built-in sensor measures.
+std::vector<std::size_t> measured_axes(const Setting& keys, const std::vector<Heading>& states) {
     const std::string& type = keys["type"].text();
     std::vector<std::size_t> axes = position_among(states);
     const std::size_t wanted = type == "position" ? 1 : (type == "range-bearing" ? 2 : 3);
@@ -40,8 +40,8 @@ std::vector<Heading> position_in(const std::vector<Heading>& states, const std::
     return position;
 }
 
-void add_built_in(Sensor& sensor, const Setting& keys, const Mapping& motion, const Scope& names) {
-    sensor.axes = axes_seen(keys, motion.components);
+void add_built_in_model(Sensor& sensor, const Setting& keys, const NoisyFunction& motion, const Scope& names) {
+    sensor.axes = measured_axes(keys, motion.components);
     sensor.position = keys["position"].given
                           ? read_list(keys["position"], position_in(motion.components, sensor.axes), names)
                           : Reals(sensor.size(), 0.0);
@@ -50,7 +50,7 @@ void add_built_in(Sensor& sensor, const Setting& keys, const Mapping& motion, co
     for (const std::size_t axis : sensor.axes) offset.push_back(state[axis] - sensor.position[offset.size()]);
     sensor.value = offset;
     sensor.inverse = measured_variables(offset.size());
-    if (keys["type"].text() != "position") look_around(sensor, offset, keys["azimuth_from"].text() == "north");
+    if (keys["type"].text() != "position") set_polar_model(sensor, offset, keys["azimuth_from"].text() == "north");
     std::ranges::transform(sensor.inverse, sensor.position, sensor.inverse.begin(), std::plus());
 }
 
@@ -62,28 +62,27 @@ std::size_t rows_of(const Setting& key) {
 
 /// H, h or log_likelihood.
 const Setting& defining_key(const Setting& keys) {
-    return keys["type"].text() == "linear" ? needed(keys["H"], "the measurement is H x")
+    return keys["type"].text() == "linear" ? require_key(keys["H"], "the measurement is H x")
                                            : one_of(keys, "h", "log_likelihood");
 }
 
-std::vector<Heading> components_of_the_user(const Setting& keys, const std::vector<Heading>& states,
-                                            const Scope& names) {
+std::vector<Heading> user_components(const Setting& keys, const std::vector<Heading>& states, const Scope& names) {
     const Setting& key = defining_key(keys);
     const bool is_likelihood = key.name == "log_likelihood";
     if (keys["names"].given)
         return read_names(keys["names"],
                           is_likelihood ? with_names(names, states, state_variables(states.size())) : Scope());
     std::size_t count = is_likelihood ? 1 : rows_of(key);
-    for (std::size_t k = 1; is_likelihood && k <= most_components; ++k)
+    for (std::size_t k = 1; is_likelihood && k <= max_components; ++k)
         count = key.uses(fmt::format("z{}", k)) ? k : count;
-    if (count == 0 || count > most_components)
-        key.refuse(fmt::format("there are {} components", count), fmt::format("Give 1 to {}.", most_components));
+    if (count == 0 || count > max_components)
+        key.refuse(fmt::format("there are {} components", count), fmt::format("Give 1 to {}.", max_components));
     std::vector<Heading> components;
     while (components.size() < count) components.push_back({fmt::format("z{}", components.size() + 1), ""});
     return components;
 }
 
-void add_that_of_the_user(Sensor& sensor, const Setting& keys, const Mapping& motion, const Scope& names) {
+void add_user_model(Sensor& sensor, const Setting& keys, const NoisyFunction& motion, const Scope& names) {
     const Setting& key = defining_key(keys);
     const Reals state = state_variables(motion.size());
     const Scope with_state = with_names(names, motion.components, state);
@@ -91,7 +90,7 @@ void add_that_of_the_user(Sensor& sensor, const Setting& keys, const Mapping& mo
         sensor.log_likelihood =
             read_formula(key, with_names(with_state, sensor.components, measured_variables(sensor.size())));
     } else {
-        sensor.value = key.name == "H" ? times(read_matrix(key, sensor.size(), state.size(), names), state)
+        sensor.value = key.name == "H" ? multiply(read_matrix(key, sensor.size(), state.size(), names), state)
                                        : read_list(key, sensor.components, with_state);
     }
 }
@@ -99,22 +98,22 @@ void add_that_of_the_user(Sensor& sensor, const Setting& keys, const Mapping& mo
 }  // namespace
 
 std::vector<Heading> measured_by(const Setting& sensor, const std::vector<Heading>& states, const Scope& names) {
-    if (!is_built_in(sensor)) return with_angles(sensor["angles"], components_of_the_user(sensor, states, names));
-    const std::vector<std::size_t> axes = axes_seen(sensor, states);
+    if (!is_built_in(sensor)) return with_angles(sensor["angles"], user_components(sensor, states, names));
+    const std::vector<std::size_t> axes = measured_axes(sensor, states);
     if (sensor["type"].text() == "position") return position_in(states, axes);
     std::vector<Heading> polar{{"range", "m"}, {"azimuth", "rad"}, {"elevation", "rad"}};
     polar.resize(axes.size());
     return polar;
 }
 
-Sensor read_sensor(const Setting& keys, const Mapping& motion, const Scope& names) {
+Sensor read_sensor(const Setting& keys, const NoisyFunction& motion, const Scope& names) {
     Sensor sensor{{.components = measured_by(keys, motion.components, names), .is_built_in = is_built_in(keys)}};
     sensor.wraps = angles_among(sensor.components);
-    (sensor.is_built_in ? add_built_in : add_that_of_the_user)(sensor, keys, motion, names);
+    (sensor.is_built_in ? add_built_in_model : add_user_model)(sensor, keys, motion, names);
     if (!sensor.log_likelihood) read_noise(keys, "R", names, sensor);
     for (const char* name : {"R", "std"}) {
         if (sensor.log_likelihood && keys[name].given)
-            keys[name].refuse("`log_likelihood` replaces this", "Remove one of the two.");
+            keys[name].refuse("this key cannot be combined with `log_likelihood`", "Remove one of the two.");
     }
     const bool in_degrees = keys["angle_unit"].text() == "deg";
     for (const bool is_angle : sensor.wraps)

@@ -6,7 +6,7 @@
 
 namespace orrery::estimation {
 
-Planes values_in(const Planes& steps, const Reals& graphs) {
+ColumnValues values_in(const ColumnValues& steps, const Reals& graphs) {
     const Reals of_planes = substitute(graphs, [](const Real& node) {
         return node->op == Op::uniform ? std::optional(leaf(Op::input, node->slot)) : std::nullopt;
     });
@@ -17,7 +17,7 @@ Scope names_with_time(const Parameters& parameters, const Real& dt) {
     Scope names = parameters.values;
     for (const auto& [name, value] : {std::pair{"t", known(step_time)}, {"dt", dt}}) {
         if (!names.emplace(name, value).second)
-            throw InputError(std::string("this model's formulas have their own `") + name + "`",
+            throw InputError(std::string("this model's formulas reserve the name `") + name + "`",
                              "Give the parameter another name.", parameters.places.at(name));
     }
     return names;
@@ -35,8 +35,8 @@ batch::Routine Signals::bound(batch::Routine routine, batch::Reach reach) {
     return routine;
 }
 
-std::vector<double> Signals::rows(const Planes& steps) const {
-    const Planes columns = values_in(steps, graphs_);
+std::vector<double> Signals::rows(const ColumnValues& steps) const {
+    const ColumnValues columns = values_in(steps, graphs_);
     std::vector<double> all(width() * steps[step_time].size());
     for (std::size_t column = 0; column < width(); ++column) {
         for (std::size_t row = 0; row < columns[column].size(); ++row)

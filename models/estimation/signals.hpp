@@ -4,17 +4,18 @@
 
 namespace orrery::estimation {
 
-/// For each `Known` slot, its value in each of some steps.
-using Planes = std::vector<std::vector<double>>;
+/// Columns of numbers. For the inputs of steps, there is one column per `StepInput` slot and one row per step.
+using ColumnValues = std::vector<std::vector<double>>;
 
-/// Graphs of what is known beforehand, for those steps, in float64.
-Planes values_in(const Planes& steps, const Reals& graphs);
+/// Evaluates graphs of the step inputs at these steps, in float64.
+ColumnValues values_in(const ColumnValues& steps, const Reals& graphs);
 
-/// The parameters with t and dt, which they must not name. `dt` is a number if all steps are alike. Throws InputError.
+/// The parameters plus t and dt. `dt` is a constant if all steps are equal. Throws InputError if a parameter has one of
+/// those names.
 Scope names_with_time(const Parameters& parameters, const Real& dt);
 
-/// The parts of routines that depend only on what is known of a step beforehand. The host computes them in float64, so
-/// that epoch seconds keep their digits, and routines read them from a port.
+/// The subexpressions of routines that depend only on a step's time and inputs. The host evaluates them in float64, so
+/// that epoch seconds keep their precision, and the routines read them from a port.
 class Signals {
 public:
     explicit Signals(std::size_t port) : port_(port) {}
@@ -23,8 +24,8 @@ public:
 
     [[nodiscard]] std::size_t width() const { return graphs_.size(); }
 
-    /// A row of that width for each step.
-    [[nodiscard]] std::vector<double> rows(const Planes& steps) const;
+    /// One row of `width()` values for each step.
+    [[nodiscard]] std::vector<double> rows(const ColumnValues& steps) const;
 
 private:
     std::size_t port_;

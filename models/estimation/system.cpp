@@ -10,31 +10,32 @@
 namespace orrery::estimation {
 namespace {
 
-// No routine has these.
+// No routine uses these port numbers.
 constexpr std::size_t state_port = 100, measured_port = 101;
 
-/// Whether it takes the sine or cosine of a direction, as in v cos(atan2(vy, vx)).
+/// True if a formula takes the sine or cosine of a heading, as in v cos(atan2(vy, vx)).
 bool has_polar_form(const Reals& formulas) {
-    const auto is_direction = [](const Real& node) {
+    const auto is_bearing = [](const Real& node) {
         return node->op == Op::atan2 && (node->arguments[1]->dependence & on_state) != 0;
     };
     return std::ranges::any_of(in_order(formulas), [&](const Real& node) {
         return (node->op == Op::sin || node->op == Op::cos) &&
-               std::ranges::any_of(in_order(node->arguments), is_direction);
+               std::ranges::any_of(in_order(node->arguments), is_bearing);
     });
 }
 
-void differentiate(Mapping& mapping, std::size_t states) {
-    if (mapping.value.empty()) return;
-    Table columns;
-    for (const Real& variable : state_variables(states)) columns.push_back(derivatives(mapping.value, variable));
-    if (has_polar_form(mapping.value)) {
-        // At rest no rule gives the limit of 0 · ∞ there. The square of this step aside is still a normal float32.
+void differentiate(NoisyFunction& function, std::size_t states) {
+    if (function.value.empty()) return;
+    RealMatrix columns;
+    for (const Real& variable : state_variables(states)) columns.push_back(derivatives(function.value, variable));
+    if (has_polar_form(function.value)) {
+        // At zero velocity the derivative is 0 · ∞, so it is evaluated slightly off zero. The square of the offset is
+        // still a normal float32.
         Reals aside = state_variables(states);
         for (Real& variable : aside) variable = select(variable, variable, 1e-15);
         for (Reals& column : columns) column = evaluated(column, aside);
     }
-    mapping.jacobian = transposed(columns);
+    function.jacobian = transposed(columns);
 }
 
 }  // namespace
@@ -56,7 +57,7 @@ Reals evaluated(const Reals& formulas, const Reals& state, const Reals& measured
 }
 
 bool is_linear(std::span<const Real> formulas) {
-    // A comparison or a floor has no derivative, and yet bends the function.
+    // A comparison or a floor has derivative 0 but is not linear, so the operations are checked directly.
     const auto is_straight = [](const Real& node) {
         const auto varies = [](const Real& argument) { return (argument->dependence & on_state) != 0; };
         const Op op = node->op;
@@ -67,47 +68,47 @@ bool is_linear(std::span<const Real> formulas) {
     return std::ranges::all_of(in_order(formulas), is_straight);
 }
 
-Table Mapping::jacobian_at(const Reals& state) const {
+RealMatrix NoisyFunction::jacobian_at(const Reals& state) const {
     Reals entries;
     for (const Reals& row : jacobian) entries.insert(entries.end(), row.begin(), row.end());
     entries = evaluated(entries, state);
-    Table rows;
+    RealMatrix rows;
     for (std::size_t k = 0; k < size(); ++k)
         rows.emplace_back(entries.data() + k * state.size(), entries.data() + (k + 1) * state.size());
     return rows;
 }
 
-Real Mapping::noise_is_definite() const {
+Real NoisyFunction::noise_is_definite() const {
     Real all = 1;
     for (std::size_t k = 0; k < noise.size(); ++k) all = all * less(0, noise[k][k]);
     return all;
 }
 
-Reals Mapping::wrap(Reals values) const {
+Reals NoisyFunction::wrap(Reals values) const {
     for (std::size_t k = 0; k < size(); ++k) {
         if (wraps[k]) values[k] = wrapped(values[k]);
     }
     return values;
 }
 
-Reals Mapping::difference(const Reals& a, const Reals& b) const {
+Reals NoisyFunction::difference(const Reals& a, const Reals& b) const {
     Reals result;
     std::ranges::transform(a, b, std::back_inserter(result), std::minus());
     return wrap(result);
 }
 
-Reals Mapping::sum(const Reals& a, const Reals& b) const {
+Reals NoisyFunction::sum(const Reals& a, const Reals& b) const {
     Reals result;
     std::ranges::transform(a, b, std::back_inserter(result), std::plus());
     return wrap(result);
 }
 
-Reals Mapping::drawn_at(const Reals& state, std::size_t first_draw) const {
-    return sum(at(state), times(noise, batch::normals(first_draw, noise[0].size())));
+Reals NoisyFunction::drawn_at(const Reals& state, std::size_t first_draw) const {
+    return sum(at(state), multiply(noise, batch::normals(first_draw, noise[0].size())));
 }
 
-void Mapping::refuse_noise(const std::string& where) const {
-    throw InputError(where + noise_fault, noise_mend, noise_place);
+void NoisyFunction::refuse_noise(const std::string& where) const {
+    throw InputError(where + noise_error, noise_hint, noise_place);
 }
 
 Reals Sensor::in_si(Reals data) const {
@@ -128,7 +129,7 @@ bool Sensor::has_angles_like_degrees(std::span<const double> rows, std::size_t o
 Violation angles_in_degrees(const std::string& evidence) {
     return {Check::range,
             "setup.sensor.angle_unit",
-            "measured angles exceed 7 radians, as degrees would" + evidence,
+            "measured angles exceed 7 radians, which suggests degrees" + evidence,
             R"(Set sensor.angle_unit = "deg", or "rad" if they are radians.)",
             {text_edit("setup.sensor.angle_unit", "deg")}};
 }
@@ -137,8 +138,8 @@ System::System(const Setting& keys, const Scope& names)
     : motion(read_motion(keys["motion"], names)), sensor(read_sensor(keys["sensor"], motion, names)) {
     differentiate(motion, motion.size());
     differentiate(sensor, motion.size());
-    for (const Mapping* mapping : std::initializer_list<const Mapping*>{&motion, &sensor}) {
-        if (mapping->noise_is_valid.is(0)) mapping->refuse_noise("");
+    for (const NoisyFunction* function : std::initializer_list<const NoisyFunction*>{&motion, &sensor}) {
+        if (function->noise_is_valid.is(0)) function->refuse_noise("");
     }
     if (keys["method"].text() != "kf") return;
     for (const char* part : {"motion", "sensor"}) {
@@ -164,9 +165,9 @@ Reals starting_deviations(const Setting& initial, const System& system) {
                        "Give initial.mean, and initial.std or initial.covariance.");
     if (const std::size_t dimensions = position_among(system.motion.components).size();
         system.sensor.axes.size() != dimensions)
-        initial.refuse(
-            fmt::format("the sensor sees {} axes, and motion.dimensions is {}", system.sensor.axes.size(), dimensions),
-            "A measurement must give the whole position. Change sensor.type or motion.dimensions.");
+        initial.refuse(fmt::format("the sensor measures {} axes, and motion.dimensions is {}",
+                                   system.sensor.axes.size(), dimensions),
+                       "A measurement must give the whole position. Change sensor.type or motion.dimensions.");
     Reals deviations(system.motion.size(), 0.0);
     for (const auto& [name, units] :
          {std::pair{"velocity_std", "m/s"}, {"acceleration_std", "m/s^2"}, {"turn_std", "rad/s"}}) {
@@ -175,7 +176,7 @@ Reals starting_deviations(const Setting& initial, const System& system) {
         for (std::size_t k = 0; k < deviations.size(); ++k) {
             if (system.motion.components[k].units != units) continue;
             if (!key.given)
-                key.refuse("this key is missing", fmt::format("Give the deviation of a new track's {}, in {}.",
+                key.refuse("this key is missing", fmt::format("Give the standard deviation of a new track's {}, in {}.",
                                                               system.motion.components[k].name, units));
             deviations[k] = key.number();
             is_used = true;

@@ -5,48 +5,49 @@
 
 namespace orrery::filter {
 
-Block::Block(const Programs& programs, std::size_t trajectories, std::size_t leg_steps)
+Block::Block(const Programs& programs, std::size_t trajectories, std::size_t segment_steps)
     : programs_(programs),
       setup_(programs.setup),
       columns_(programs.columns),
       carried_(programs.target, {trajectories}, columns_.carried.width),
-      measured_(programs.target, {trajectories}, leg_steps * setup_.system.sensor.size()),
-      truth_(programs.target, {trajectories}, setup_.has_truth() ? leg_steps * setup_.states() : 0),
-      signals_(programs.target, {setup_.data.shares_steps() ? 1 : trajectories}, leg_steps * programs.known.width()),
-      beliefs_(programs.target, {trajectories}, leg_steps * columns_.smoothing.width),
-      record_(programs.target, {trajectories}, leg_steps * columns_.record.width),
-      totals_(programs.target, {}, leg_steps * columns_.totals.width) {
-    if (programs.particles) cloud_.emplace(programs, trajectories, leg_steps);
+      measured_(programs.target, {trajectories}, segment_steps * setup_.system.sensor.size()),
+      truth_(programs.target, {trajectories}, setup_.has_truth() ? segment_steps * setup_.states() : 0),
+      signals_(programs.target, {setup_.data.shares_steps() ? 1 : trajectories},
+               segment_steps * programs.known.width()),
+      beliefs_(programs.target, {trajectories}, segment_steps * columns_.smoothing.width),
+      record_(programs.target, {trajectories}, segment_steps * columns_.record.width),
+      totals_(programs.target, {}, segment_steps * columns_.totals.width) {
+    if (programs.particles) cloud_.emplace(programs, trajectories, segment_steps);
     totals_.send();
 }
 
-std::size_t Block::columns_a_step(const Programs& programs) {
+std::size_t Block::columns_per_step(const Programs& programs) {
     const Setup& setup = programs.setup;
     return setup.system.sensor.size() + (setup.has_truth() ? setup.states() : 0) +
            (setup.data.shares_steps() ? 0 : programs.known.width()) + programs.columns.smoothing.width +
            programs.columns.record.width;
 }
 
-void Block::run(Wave& wave, Range trajectories, const Leg& leg, double* leg_totals) {
+void Block::run(TrajectoryGroup& group, Range trajectories, const Segment& segment, double* segment_totals) {
     trajectories_ = trajectories;
-    steps_ = leg.steps;
-    row_ = trajectories.first - wave.trajectories.first;
-    load(wave, leg);
-    if (leg.forwards) go_forwards(wave);
-    for (std::size_t step = steps_.end(); leg.backwards && step-- > steps_.first;)
+    steps_ = segment.steps;
+    row_ = trajectories.first - group.trajectories.first;
+    load(group, segment);
+    if (segment.forwards) run_forwards(group);
+    for (std::size_t step = steps_.end(); segment.backwards && step-- > steps_.first;)
         programs_.smooth->run({trajectories.count}, ports_at(step), {});
-    unload(wave, leg, leg_totals);
+    unload(group, segment, segment_totals);
 }
 
-void Block::load(const Wave& wave, const Leg& leg) {
+void Block::load(const TrajectoryGroup& group, const Segment& segment) {
     const std::size_t count = trajectories_.count;
     const auto fill = [&](const batch::ColumnBuffer& sheet, std::size_t columns, const double* rows,
                           std::size_t stride) {
         sheet.put({0, columns}, 0, count, rows, stride);
         sheet.send(count);
     };
-    const auto fill_with_data = [&](const batch::ColumnBuffer& sheet, const Series& series) {
-        const Recordings::Rows rows = setup_.data.rows(series, trajectories_, steps_);
+    const auto fill_with_data = [&](const batch::ColumnBuffer& sheet, const StepData& series) {
+        const TrajectoryData::Rows rows = setup_.data.rows(series, trajectories_, steps_);
         fill(sheet, steps_.count * series.width, rows.first, rows.stride);
     };
     const auto fill_with_kept = [&](const batch::ColumnBuffer& sheet, const std::vector<double>& kept,
@@ -55,11 +56,11 @@ void Block::load(const Wave& wave, const Leg& leg) {
             fill(sheet, steps_.count * width, &kept[(row_ * setup_.data.steps + steps_.first) * width],
                  setup_.data.steps * width);
     };
-    if (wave.legs_done > 0) {
-        fill(carried_, carried_.columns(), &wave.carried[row_ * carried_.columns()], carried_.columns());
+    if (group.segments_done > 0) {
+        fill(carried_, carried_.columns(), &group.carried[row_ * carried_.columns()], carried_.columns());
     } else {
         const std::vector<double> none(carried_.columns() - columns_.draws.first);
-        const Series& mean = setup_.prior.mean;
+        const StepData& mean = setup_.prior.mean;
         const std::size_t stride = mean.is_shared ? 0 : mean.width;
         carried_.put({columns_.draws.first, none.size()}, 0, count, none.data(), 0);
         if (mean)
@@ -67,11 +68,11 @@ void Block::load(const Wave& wave, const Leg& leg) {
                          stride);
         carried_.send(count);
     }
-    if (setup_.data.measurements && leg.forwards) fill_with_data(measured_, setup_.data.measurements);
+    if (setup_.data.measurements && segment.forwards) fill_with_data(measured_, setup_.data.measurements);
     if (setup_.data.truth) fill_with_data(truth_, setup_.data.truth);
-    if (!leg.forwards) {
-        fill_with_kept(beliefs_, wave.beliefs, columns_.smoothing.width);
-        fill_with_kept(truth_, wave.true_states, setup_.states());
+    if (!segment.forwards) {
+        fill_with_kept(beliefs_, group.beliefs, columns_.smoothing.width);
+        fill_with_kept(truth_, group.true_states, setup_.states());
     }
     load_signals();
 }
@@ -99,9 +100,9 @@ PortList Block::ports_at(std::size_t step) const {
     return ports;
 }
 
-void Block::go_forwards(Wave& wave) {
+void Block::run_forwards(TrajectoryGroup& group) {
     const std::size_t count = trajectories_.count;
-    if (cloud_) cloud_->load(wave, trajectories_, steps_);
+    if (cloud_) cloud_->load(group, trajectories_, steps_);
     for (std::size_t step = steps_.first; step < steps_.end(); ++step) {
         const PortList ports = ports_at(step);
         const std::size_t first = step == 0 ? 1 : 0;
@@ -110,17 +111,17 @@ void Block::go_forwards(Wave& wave) {
         if (setup_.simulates) programs_.simulate.at(first)->run({count}, ports, rng);
         cloud_ ? cloud_->advance(ports, step) : programs_.filter.at(first)->run({count}, ports, rng);
     }
-    if (cloud_) cloud_->unload(wave);
+    if (cloud_) cloud_->unload(group);
 
     carried_.fetch(count);
-    for (std::size_t at = 0; at < count * Columns::tally_count; ++at) {
-        const std::size_t tally = at % Columns::tally_count;
-        const double amount = carried_.at(at / Columns::tally_count, columns_.tallies.first + tally);
-        double& total = wave.tallies[row_ * Columns::tally_count + at];
-        total = tally == Columns::least_effective ? std::max(total, amount) : total + amount;
+    for (std::size_t at = 0; at < count * Columns::statistic_count; ++at) {
+        const std::size_t statistic = at % Columns::statistic_count;
+        const double amount = carried_.at(at / Columns::statistic_count, columns_.statistics.first + statistic);
+        double& total = group.statistics[row_ * Columns::statistic_count + at];
+        total = statistic == Columns::least_effective ? std::max(total, amount) : total + amount;
     }
     if (steps_.end() == setup_.data.steps) {
-        carried_.get(columns_.belief, 0, count, &wave.final_beliefs[row_ * columns_.belief.count],
+        carried_.get(columns_.belief, 0, count, &group.final_beliefs[row_ * columns_.belief.count],
                      columns_.belief.count);
         return;
     }
@@ -130,27 +131,28 @@ void Block::go_forwards(Wave& wave) {
         sheet.get({0, steps_.count * width}, 0, count, &kept[(row_ * setup_.data.steps + steps_.first) * width],
                   setup_.data.steps * width);
     };
-    keep(beliefs_, wave.beliefs, columns_.smoothing.width);
-    keep(truth_, wave.true_states, setup_.states());
+    keep(beliefs_, group.beliefs, columns_.smoothing.width);
+    keep(truth_, group.true_states, setup_.states());
 }
 
-void Block::unload(Wave& wave, const Leg& leg, double* leg_totals) const {
+void Block::unload(TrajectoryGroup& group, const Segment& segment, double* segment_totals) const {
     const std::size_t count = trajectories_.count, real = real_bytes(programs_.target.precision);
-    if (!wave.carried.empty()) {
-        if (leg.backwards) carried_.fetch(count);
-        carried_.get({0, columns_.tallies.first}, 0, count, &wave.carried[row_ * carried_.columns()],
+    if (!group.carried.empty()) {
+        if (segment.backwards) carried_.fetch(count);
+        carried_.get({0, columns_.statistics.first}, 0, count, &group.carried[row_ * carried_.columns()],
                      carried_.columns());
     }
     record_.fetch(count);
-    for (std::size_t t = 0; t < columns_.tracks.size(); ++t) {
-        const Field field = columns_.tracks[t].field;
-        for (std::size_t k = 0; k < steps_.count && (columns_.tracks[t].is_smoothed ? leg.backwards : leg.forwards);
-             ++k)
+    for (std::size_t t = 0; t < columns_.step_datasets.size(); ++t) {
+        const Field field = columns_.step_datasets[t].field;
+        for (std::size_t k = 0;
+             k < steps_.count && (columns_.step_datasets[t].is_smoothed ? segment.backwards : segment.forwards); ++k)
             record_.get(field.moved(k * columns_.record.width), 0, count,
-                        &wave.tracks[t][(row_ * steps_.count + k) * field.count * real], steps_.count * field.count);
+                        &group.step_datasets[t][(row_ * steps_.count + k) * field.count * real],
+                        steps_.count * field.count);
     }
     totals_.fetch();
-    totals_.get({0, steps_.count * columns_.totals.width}, 0, 1, leg_totals, 0);
+    totals_.get({0, steps_.count * columns_.totals.width}, 0, 1, segment_totals, 0);
 }
 
 }  // namespace orrery::filter

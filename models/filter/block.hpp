@@ -4,25 +4,25 @@
 
 namespace orrery::filter {
 
-/// The sheets in which one thread, or the device, takes some trajectories through a leg.
+/// The buffers in which one thread or one device advances a block of trajectories through a segment.
 class Block {
 public:
-    Block(const Programs& programs, std::size_t trajectories, std::size_t leg_steps);
+    Block(const Programs& programs, std::size_t trajectories, std::size_t segment_steps);
 
-    /// Columns that a trajectory has for each step of a leg.
-    static std::size_t columns_a_step(const Programs& programs);
+    /// The columns that a trajectory needs for each step of a segment.
+    static std::size_t columns_per_step(const Programs& programs);
 
     [[nodiscard]] std::size_t capacity() const { return carried_.capacity(); }
 
-    /// `leg_totals` gets those of each step of the leg.
-    void run(Wave& wave, Range trajectories, const Leg& leg, double* leg_totals);
+    /// `segment_totals` receives the totals of each step of the segment.
+    void run(TrajectoryGroup& group, Range trajectories, const Segment& segment, double* segment_totals);
 
 private:
-    void load(const Wave& wave, const Leg& leg);
+    void load(const TrajectoryGroup& group, const Segment& segment);
     void load_signals();
     [[nodiscard]] PortList ports_at(std::size_t step) const;
-    void go_forwards(Wave& wave);
-    void unload(Wave& wave, const Leg& leg, double* leg_totals) const;
+    void run_forwards(TrajectoryGroup& group);
+    void unload(TrajectoryGroup& group, const Segment& segment, double* segment_totals) const;
 
     const Programs& programs_;
     const Setup& setup_;
@@ -31,8 +31,8 @@ private:
     std::optional<Cloud> cloud_;
 
     Range trajectories_, steps_;
-    std::size_t row_ = 0;                    ///< Of the first trajectory in its wave.
-    std::optional<std::size_t> signals_at_;  ///< The first step of the shared signals in the sheet.
+    std::size_t row_ = 0;                    ///< The first trajectory's row in its group.
+    std::optional<std::size_t> signals_at_;  ///< The first step of the shared signals now loaded.
 };
 
 }  // namespace orrery::filter

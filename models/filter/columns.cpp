@@ -11,13 +11,13 @@ namespace {
 
 estimation::Form form_for(const Setup& setup, Precision precision) {
     if (setup.particles > 0) return estimation::Form::covariance;
-    if (setup.smooths || setup.revision.carries_root || !setup.prior.mean || setup.prior.is_singular())
+    if (setup.smooths || setup.revision.uses_square_root || !setup.prior.mean || setup.prior.is_singular())
         return estimation::Form::root;
-    return estimation::quickest_form(setup.method, setup.system.sensor, precision,
-                                     setup.prior.width() * setup.prior.width());
+    return estimation::fastest_form(setup.method, setup.system.sensor, precision,
+                                    setup.prior.width() * setup.prior.width());
 }
 
-/// Labels for both of a covariance's last dimensions.
+/// Labels the last two dimensions of a covariance with the state names.
 Dataset of_covariances(Dataset dataset, std::vector<Heading> states) {
     for (Heading& state : states) state.units.clear();
     return std::move(dataset).headed(states);
@@ -37,24 +37,24 @@ std::size_t cloud_size(const Setup& setup) {
 
 Columns::Columns(const Setup& setup, Precision precision)
     : form(form_for(setup, precision)),
-      watches_rounding(precision == Precision::float32 || setup.method.magnification(setup.system) > 10 ||
-                       setup.prior.width() > 1e8) {
+      checks_rounding(precision == Precision::float32 || setup.method.magnification(setup.system) > 10 ||
+                      setup.prior.width() > 1e8) {
     const auto &states = setup.system.motion.components, &components = setup.system.sensor.components;
     const std::size_t n = states.size();
     const bool is_gaussian = setup.particles == 0;
     belief = carried.add(estimation::Belief::cell_count(n));
     true_state = carried.add(setup.simulates && !setup.data.truth ? n : 0);
     draws = carried.add(setup.smooths ? belief.count : 0);
-    widest = carried.add(is_gaussian && watches_rounding && n > 1 ? components.size() : 0);
+    widest = carried.add(is_gaussian && checks_rounding && n > 1 ? components.size() : 0);
     diversity = carried.add(is_gaussian ? 0 : 2 * n + 1);
-    tallies = carried.add(tally_count);
+    statistics = carried.add(statistic_count);
     filtered_note = smoothing.add(draws.count);
-    link_note = smoothing.add(setup.smooths ? estimation::Link::cell_count(n) : 0);
+    link_note = smoothing.add(setup.smooths ? estimation::SmootherLink::cell_count(n) : 0);
     nis_totals = totals.add(is_gaussian ? 3 : 0);
     nees_totals = totals.add(setup.has_truth() ? 2 : 0);
 
-    const auto track = [&](bool is_wanted, const std::string& name, const std::vector<Heading>& headings = {},
-                           std::size_t rank = 1) {
+    const auto per_step = [&](bool is_wanted, const std::string& name, const std::vector<Heading>& headings = {},
+                              std::size_t rank = 1) {
         if (!is_wanted || setup.store == Store::summary) return Field();
         Dataset dataset{name, real_element(precision), {setup.data.count, setup.data.steps}, {"", step_axis(setup)}};
         if (!headings.empty()) {
@@ -64,26 +64,26 @@ Columns::Columns(const Setup& setup, Precision precision)
         if (name == "resampled") dataset.element = ElementType::int64;
         if (name == "correlation") dataset.magnitude = 1;
         const Field field = record.add(dataset.entry_size() / setup.data.steps);
-        return tracks.emplace_back(Track{dataset, field, name.starts_with("smoothed")}).field;
+        return step_datasets.emplace_back(StepDataset{dataset, field, name.starts_with("smoothed")}).field;
     };
     const auto estimate = [&](const std::string& prefix) {
         const std::size_t scored = setup.has_truth() ? n : 0;
-        return EstimateColumns{track(true, prefix + "state", states), track(true, prefix + "std", states),
-                               track(setup.store == Store::full, prefix + "covariance", states, 2), totals.add(scored),
-                               totals.add(scored)};
+        return EstimateColumns{per_step(true, prefix + "state", states), per_step(true, prefix + "std", states),
+                               per_step(setup.store == Store::full, prefix + "covariance", states, 2),
+                               totals.add(scored), totals.add(scored)};
     };
     filtered = estimate("");
     if (setup.smooths) smoothed = estimate("smoothed_");
-    innovation = track(is_gaussian, "innovation", components);
-    nis = track(is_gaussian, "nis");
-    nees = track(setup.has_truth(), "nees");
-    ess = track(!is_gaussian, "ess");
-    resampled = track(!is_gaussian, "resampled");
-    truth = track(setup.has_truth(), "truth", states);
-    measurements = track(true, "measurements", components);
-    correlation = track(is_gaussian && !plane_among(states).empty(), "correlation");
-    measured_position = track(setup.system.sensor.axes.size() >= 2, "measured_position",
-                              position_headings(setup.system.sensor.axes.size()));
+    innovation = per_step(is_gaussian, "innovation", components);
+    nis = per_step(is_gaussian, "nis");
+    nees = per_step(setup.has_truth(), "nees");
+    ess = per_step(!is_gaussian, "ess");
+    resampled = per_step(!is_gaussian, "resampled");
+    truth = per_step(setup.has_truth(), "truth", states);
+    measurements = per_step(true, "measurements", components);
+    correlation = per_step(is_gaussian && !plane_among(states).empty(), "correlation");
+    measured_position = per_step(setup.system.sensor.axes.size() >= 2, "measured_position",
+                                 position_headings(setup.system.sensor.axes.size()));
 }
 
 std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
@@ -117,7 +117,7 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
         all.push_back(Dataset{"rmse", wide, {steps, n}, {axis}}.headed(states));
         if (setup.smooths) all.push_back(Dataset{"smoothed_rmse", wide, {steps, n}, {axis}}.headed(states));
     }
-    for (const Track& track : columns.tracks) all.push_back(track.dataset);
+    for (const StepDataset& per_step : columns.step_datasets) all.push_back(per_step.dataset);
     if (const std::size_t axes = columns.measured_position.count; axes > 0)
         all.push_back(Dataset{"sensor_position", wide, {steps, axes}, {axis}}.headed(position_headings(axes)));
     if (cloud_size(setup) > 0)

@@ -6,77 +6,77 @@ namespace orrery::filter {
 
 using batch::Field, batch::Reals;
 
-/// The sheets of a block of trajectories. Those after `carried` have columns for each step of a leg.
+/// The buffers of a block of trajectories. Those after `carried` have columns for each step of a segment.
 enum Ports : std::uint8_t {
     cloud,    ///< Particles.
-    notes,    ///< What a trajectory and its particles tell each other. The smoother keeps its notes here.
-    carried,  ///< From step to step.
+    notes,    ///< Values exchanged between a trajectory and its particles, or stored for the smoother.
+    carried,  ///< State carried from step to step.
     measured,
     truth,
     signals,
-    record,  ///< Results.
-    totals,  ///< Over trajectories.
+    record,  ///< Per-step results.
+    totals,  ///< Sums over trajectories.
 };
 
-/// What draws are for.
-enum Purpose : std::uint8_t { simulating = 1, moving_particles, choosing_particles };
+/// The independent streams of random numbers.
+enum RandomStream : std::uint8_t { simulating = 1, moving_particles, choosing_particles };
 
 /// A result with a value for each step of each trajectory.
-struct Track {
+struct StepDataset {
     Dataset dataset;
     Field field;
     bool is_smoothed = false;
 };
 
-/// Of the filtered or the smoothed estimate. A field is empty if the run does not want it.
+/// The columns of the filtered or the smoothed estimate. A field is empty if the run does not need it.
 struct EstimateColumns {
-    Field state, std, covariance;       ///< Of `record`.
-    Field square_errors, error_counts;  ///< Of `totals`.
+    Field state, std, covariance;       ///< In `record`.
+    Field square_errors, error_counts;  ///< In `totals`.
 };
 
-/// Where everything is in the sheets.
+/// The column layout of all buffers.
 struct Columns {
     Columns(const Setup& setup, Precision precision);
 
     estimation::Form form;
 
-    /// Whether rounding can matter, so that each step looks at it.
-    bool watches_rounding;
+    /// True if rounding may matter, in which case each step checks for it.
+    bool checks_rounding;
 
-    /// Of `carried`. The tallies begin anew with each leg.
-    Field belief, true_state, tallies;
-    enum Tally : std::uint8_t {
+    /// In `carried`. The statistics restart with each segment.
+    Field belief, true_state, statistics;
+    enum Statistic : std::uint8_t {
         likelihood,
         rejected,
         finite_steps,
-        rounded_steps,    ///< Those that had too few digits.
-        least_effective,  ///< No sum: the greatest reciprocal of the effective number of particles.
-        tally_count,
+        rounded_steps,    ///< Steps that lost too much precision.
+        least_effective,  ///< A maximum, not a sum: the largest reciprocal of the effective particle count.
+        statistic_count,
     };
 
-    /// Of `carried`, and 0 at the start: the smoother's belief in the ξ of a Link, the widest that each component's
-    /// innovation has been, and what tells how many particles differ.
+    /// In `carried`, initially 0: the smoother's belief in ξ, the largest innovation deviation of each component so
+    /// far, and the measures of particle diversity.
     Field draws, widest, diversity;
 
-    /// Of `notes`, for each step that the smoother will go back through.
+    /// In `notes`, for each step of the backward pass.
     Field filtered_note, link_note;
 
     EstimateColumns filtered, smoothed;
 
-    /// Of `record`.
+    /// In `record`.
     Field innovation, nis, nees, ess, resampled, truth, measurements, correlation, measured_position;
 
-    /// Of `totals`: the sum, the count, and for NIS the components that were measured.
+    /// In `totals`: the sum, the count, and for NIS the degrees of freedom.
     Field nis_totals, nees_totals;
 
     batch::Layout carried, smoothing, record, totals;
-    std::vector<Track> tracks;
+    std::vector<StepDataset> step_datasets;
 };
 
-/// The dataset along which steps lie.
+/// The name of the dataset that is the axis of the steps.
 std::string step_axis(const Setup& setup);
 
-/// Particles that `cloud` shows of each step; 0 if there is no such dataset.
+/// The particles per step in the dataset `cloud`; 0 if there is no such dataset.
 std::size_t cloud_size(const Setup& setup);
 
 std::vector<Dataset> datasets_of(const Setup& setup, Precision precision);

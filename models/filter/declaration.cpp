@@ -17,17 +17,17 @@ WantedColumn label_column() {
     return column;
 }
 
-/// A row for each step. A time or an id beside them would tell what the project does not.
+/// One row per step. An unused time or id column is refused, because it would be silently ignored.
 WantedColumns rows_of_steps(std::vector<WantedColumn> form, const Setting& keys) {
     const bool is_single = form.size() == 1;
     WantedColumns wanted{.forms = {std::move(form)}, .or_matrix = is_single};
     if (!keys["times"].given && !keys["dt"].given)
         wanted.not_left_over.emplace_back(
             column_named("time", "s"),
-            "Take it with times = { file = …, column = … }; or give `dt`, or pick the others with `columns`.");
+            "Use it with times = { file = …, column = … }; or give `dt`, or pick the others with `columns`.");
     if (!keys["trajectory"].given)
         wanted.not_left_over.emplace_back(
-            label_column(), "Take it with trajectory = { file = …, column = … }, or pick the others with `columns`.");
+            label_column(), "Use it with trajectory = { file = …, column = … }, or pick the others with `columns`.");
     return wanted;
 }
 
@@ -41,7 +41,7 @@ WantedColumns columns_of_truth(const Setting& keys, const Scope& /*parameters*/)
     return rows_of_steps(estimation::state_columns(keys), keys);
 }
 
-/// The states side by side, or one below the other.
+/// The states as a row or as a column.
 WantedColumns columns_of_mean(const Setting& keys, const Scope& /*parameters*/) {
     WantedColumns wanted{.forms = {estimation::state_columns(keys)}, .or_matrix = true};
     if (wanted.forms[0].size() > 1) wanted.forms.emplace_back(1);
@@ -58,67 +58,67 @@ WantedColumns columns_of_times(const Setting& keys, const Scope& /*parameters*/)
 // clang-format off
 std::vector<Key> initial_keys() {
     std::vector<Key> keys{
-        {.name = "mean", .label = "Mean", .type = data, .help = "Of the state at step 0: one for all trajectories, or a row for each.", .when_absent = "from the first measurement"},
-        {.name = "std", .label = "Deviations", .type = formula, .form = Form::one_or_list, .help = "One for all states, or one each.", .any_unit = true},
-        {.name = "covariance", .label = "Covariance", .type = formula, .form = Form::matrix, .help = "In place of the deviations. It may be singular.", .advanced = true, .any_unit = true, .or_data = true}};
+        {.name = "mean", .label = "Mean", .type = data, .help = "The mean state at step 0: one row for all trajectories, or one per trajectory.", .when_absent = "from the first measurement"},
+        {.name = "std", .label = "Deviations", .type = formula, .form = Form::one_or_list, .help = "Standard deviations at step 0: one for all states, or one per state.", .any_unit = true},
+        {.name = "covariance", .label = "Covariance", .type = formula, .form = Form::matrix, .help = "The covariance at step 0, in place of `std`. It may be singular.", .advanced = true, .any_unit = true, .or_data = true}};
     std::ranges::move(estimation::starting_keys(), std::back_inserter(keys));
     return keys;
 }
 
 std::vector<Key> simulation_keys() {
     return {
-        {.name = "trajectories", .label = "Trajectories", .type = integer, .help = "Each has its own draws.", .when_absent = "1, or as the data have", .least = 1, .most = 4e9},
-        {.name = "steps", .label = "Steps", .type = integer, .help = "Of each trajectory.", .when_absent = "as `times` or `truth` have", .least = 1, .most = 4e9},
+        {.name = "trajectories", .label = "Trajectories", .type = integer, .help = "How many independent trajectories to simulate.", .when_absent = "1, or as the data have", .least = 1, .most = 4e9},
+        {.name = "steps", .label = "Steps", .type = integer, .help = "The number of steps in each trajectory.", .when_absent = "as `times` or `truth` have", .least = 1, .most = 4e9},
         {.name = "detection_probability", .label = "Detection", .help = "The probability that a step has a measurement.", .fallback = {1L}, .least = 0, .most = 1}};
 }
 
 std::vector<Key> setup_keys() {
     const Key::Condition gaussian{"method", {"kf", "ekf", "ukf", "ckf"}}, particle{"method", {"bootstrap", "sir"}};
     std::vector<Key> keys{
-        {.name = "method", .label = "Method", .type = choice, .help = "Kalman, extended, unscented or cubature; or a particle filter.", .group = "Filter",
+        {.name = "method", .label = "Method", .type = choice, .help = "The Kalman filter (`kf`), its extended, unscented or cubature form, or a particle filter (`bootstrap`, `sir`).", .group = "Filter",
          .fallback = {"ekf"}, .choices = {"kf", "ekf", "ukf", "ckf", "bootstrap", "sir"}},
-        {.name = "smooth", .label = "Smooth", .type = boolean, .help = "Also estimate each step from all measurements.", .group = "Filter", .fallback = {false}, .only_when = gaussian},
-        {.name = "gate_probability", .label = "Gate", .help = "Measurements outside the region of this probability are rejected.", .group = "Filter", .fallback = {1L},
+        {.name = "smooth", .label = "Smooth", .type = boolean, .help = "Also run a fixed-interval smoother, which estimates each step from all measurements.", .group = "Filter", .fallback = {false}, .only_when = gaussian},
+        {.name = "gate_probability", .label = "Gate", .help = "Measurements outside the validation gate of this probability are rejected.", .group = "Filter", .fallback = {1L},
          .most = 1, .positive = true, .only_when = gaussian},
-        {.name = "particles", .label = "Particles", .type = integer, .help = "For each trajectory.", .group = "Filter", .when_absent = "1000, and more until 100 are effective", .least = 2, .most = 1e8, .only_when = particle},
-        {.name = "resampling", .label = "Resampling", .type = choice, .help = "How particles are chosen by weight.", .group = "Filter", .fallback = {"systematic"},
+        {.name = "particles", .label = "Particles", .type = integer, .help = "The number of particles per trajectory.", .group = "Filter", .when_absent = "1000, and more until 100 are effective", .least = 2, .most = 1e8, .only_when = particle},
+        {.name = "resampling", .label = "Resampling", .type = choice, .help = "The resampling scheme.", .group = "Filter", .fallback = {"systematic"},
          .choices = {"systematic", "stratified", "multinomial", "residual"}, .only_when = particle},
-        {.name = "ess_threshold", .label = "ESS threshold", .help = "Resample when the effective share of the particles is less; with 1 always.", .group = "Filter",
+        {.name = "ess_threshold", .label = "ESS threshold", .help = "Resample when the effective sample size falls below this fraction of the particles. 1 resamples at every step.", .group = "Filter",
          .when_absent = "1 for bootstrap, 0.5 for sir; 0 if Q is 0", .least = 0, .most = 1, .only_when = particle},
-        {.name = "store", .label = "Store", .type = choice, .help = "`summary` keeps no step of any trajectory; `full` also covariances and particles.", .group = "Filter",
+        {.name = "store", .label = "Store", .type = choice, .help = "`summary` stores no per-step results, `std` stores states and standard deviations, and `full` adds covariances and particles.", .group = "Filter",
          .fallback = {"std"}, .choices = {"summary", "std", "full"}}};
     std::ranges::move(estimation::unscented_keys(), std::back_inserter(keys));
     keys.insert(keys.end(), {
         estimation::motion_key(estimation::Types::all),
         estimation::sensor_key(estimation::Types::all),
-        {.name = "initial", .label = "Prior", .type = table, .help = "What is known at step 0.", .group = "Prior", .required = true, .columns_from = columns_of_mean, .members = initial_keys()},
-        {.name = "measurements", .label = "Measurements", .type = data, .help = "(T), (T, m) or (B, T, m). NaN or an empty cell was not measured.", .group = "Data",
+        {.name = "initial", .label = "Prior", .type = table, .help = "The prior distribution of the state at step 0.", .group = "Prior", .required = true, .columns_from = columns_of_mean, .members = initial_keys()},
+        {.name = "measurements", .label = "Measurements", .type = data, .help = "Shape (T), (T, m) or (B, T, m). NaN or an empty cell marks a missing measurement.", .group = "Data",
          .when_absent = "simulated", .columns_from = columns_of_measurements},
-        {.name = "dt", .label = "Time step", .help = "Between steps, if there are no times.", .group = "Data", .fallback = {1L}, .unit = "s", .least = 0},
-        {.name = "times", .label = "Times", .type = data, .help = "(T) or (B, T): seconds or time stamps. They never fall.", .group = "Data", .when_absent = "k dt", .columns_from = columns_of_times},
-        {.name = "trajectory", .label = "Labels", .type = data, .help = "A label for each row, text or a whole number, which makes all data one long table of trajectories.", .group = "Data",
+        {.name = "dt", .label = "Time step", .help = "The time between steps, if `times` is not given.", .group = "Data", .fallback = {1L}, .unit = "s", .least = 0},
+        {.name = "times", .label = "Times", .type = data, .help = "Shape (T) or (B, T), in seconds or as time stamps. Times must not decrease.", .group = "Data", .when_absent = "k dt", .columns_from = columns_of_times},
+        {.name = "trajectory", .label = "Labels", .type = data, .help = "The trajectory that each row belongs to, as text or an integer. All data are then read as one long table.", .group = "Data",
          .advanced = true, .columns = one_column(label_column())},
-        {.name = "truth", .label = "Truth", .type = data, .help = "(T, n) or (B, T, n): for scores, or as the path to simulate measurements of.", .group = "Data", .advanced = true, .columns_from = columns_of_truth},
-        {.name = "inputs", .label = "Inputs", .type = data, .form = Form::named, .help = "Known signals, (T) or (B, T), that formulas use by name.", .group = "Data", .advanced = true},
-        {.name = "simulate", .label = "Simulation", .type = table, .help = "Draws the measurements, in place of reading them.", .group = "Simulation", .members = simulation_keys()}});
+        {.name = "truth", .label = "Truth", .type = data, .help = "The true states, shape (T, n) or (B, T, n). Used to score the filter, or to simulate measurements from.", .group = "Data", .advanced = true, .columns_from = columns_of_truth},
+        {.name = "inputs", .label = "Inputs", .type = data, .form = Form::named, .help = "Known control inputs, shape (T) or (B, T), that formulas use by name.", .group = "Data", .advanced = true},
+        {.name = "simulate", .label = "Simulation", .type = table, .help = "Simulates the measurements instead of reading them.", .group = "Simulation", .members = simulation_keys()}});
     return keys;
 }
 
 std::vector<ResultHelp> results() {
     return {
-        {"time step", "(T) or (B, T); (T)", "`step` is the axis where trajectories have their own times. Dates are seconds since 1970."},
-        {"label", "(B)", "With `trajectory`: each one's label, as it was written."},
-        {"final_state final_covariance", "(B, n), (B, n, n)", "Filtered, at the trajectory's own last step."},
-        {"log_likelihood failed_step rejected", "(B)", "`failed_step` is −1 if the numbers stayed finite. `rejected` counts measurements outside the gate."},
-        {"anis anis_interval", "(T), (T, 2)", "Gaussian methods: the mean NIS, and where 95 % of an honest filter's lie."},
-        {"rmse smoothed_rmse anees anees_interval", "(T, n), (T), (T, 2)", "With truth."},
-        {"state std smoothed_state smoothed_std", "(B, T, n)", "From `store = \"std\"`, like all down to the covariances."},
+        {"time step", "(T) or (B, T); (T)", "`step` is the axis if trajectories have their own times. Dates are seconds since 1970."},
+        {"label", "(B)", "With `trajectory`: the label of each trajectory, as in the data."},
+        {"final_state final_covariance", "(B, n), (B, n, n)", "The filtered estimate at each trajectory's last step."},
+        {"log_likelihood failed_step rejected", "(B)", "`failed_step` is −1 if the estimate stayed finite. `rejected` counts measurements outside the gate."},
+        {"anis anis_interval", "(T), (T, 2)", "Gaussian methods: the mean normalised innovation squared (NIS), and its 95 % interval for a consistent filter."},
+        {"rmse smoothed_rmse anees anees_interval", "(T, n), (T), (T, 2)", "With truth: the RMS error, and the mean normalised estimation error squared (NEES) with its 95 % interval."},
+        {"state std smoothed_state smoothed_std", "(B, T, n)", "Estimates and standard deviations. This row and the next four need `store = \"std\"` or `\"full\"`."},
         {"innovation nis nees", "(B, T, m), (B, T)", "NaN where nothing was measured."},
-        {"ess resampled", "(B, T)", "Particle methods."},
-        {"truth measurements", "(B, T, n), (B, T, m)", "As they were given or drawn, in SI."},
-        {"correlation measured_position sensor_position cloud", "(B, T), (B, T, axes), (T, axes), (T, ≤ 400, n)", "What the plan draws. The last two are of trajectory 0."},
+        {"ess resampled", "(B, T)", "Particle methods: the effective sample size, and 1 where the step resampled."},
+        {"truth measurements", "(B, T, n), (B, T, m)", "As given or simulated, in SI units."},
+        {"correlation measured_position sensor_position cloud", "(B, T), (B, T, axes), (T, axes), (T, ≤ 400, n)", "Data for the plan view. The last two belong to trajectory 0."},
         {"covariance smoothed_covariance", "(B, T, n, n)", "With `store = \"full\"`."},
-        {"particles log_weights offspring", "(B, N, n), (B, N)", "Likewise: the last step before resampling, and the copies that it then makes."},
+        {"particles log_weights offspring", "(B, N, n), (B, N)", "With `store = \"full\"`: the particles of the last step before resampling, and how many copies resampling makes of each."},
     };
 }
 // clang-format on

@@ -8,9 +8,9 @@
 namespace orrery::filter {
 namespace {
 
-/// Refuses the first value for which `is_bad(value, trajectory, step)` holds.
+/// Throws InputError at the first value for which `is_bad(value, trajectory, step)` is true.
 template <class Test>
-void refuse_any(const Recordings& data, const Series& series, const char* cause, const char* hint, Test is_bad) {
+void refuse_any(const TrajectoryData& data, const StepData& series, const char* cause, const char* hint, Test is_bad) {
     for (std::size_t b = 0; series && b < (series.is_shared ? 1 : data.count); ++b) {
         for (std::size_t k = 0; k < data.length(b); ++k) {
             const double* row = data.row(series, b, k);
@@ -21,15 +21,15 @@ void refuse_any(const Recordings& data, const Series& series, const char* cause,
 }
 
 void check_data(const Setup& setup) {
-    const Recordings& data = setup.data;
+    const TrajectoryData& data = setup.data;
     const auto is_not_finite = [](double value, std::size_t, std::size_t) { return !std::isfinite(value); };
     const auto is_infinite = [](double value, std::size_t, std::size_t) { return std::isinf(value); };
     refuse_any(data, data.times, "the time is NaN, missing or infinite", "Give every step a time.", is_not_finite);
     refuse_any(
-        data, data.times, "the time falls",
-        "Times must never decrease. Sort the rows, or tell trajectories apart with `trajectory`.",
+        data, data.times, "the time decreases",
+        "Times must never decrease. Sort the rows, or separate the trajectories with `trajectory`.",
         [&](double time, std::size_t b, std::size_t k) { return k > 0 && time < *data.row(data.times, b, k - 1); });
-    for (const Series& input : data.inputs)
+    for (const StepData& input : data.inputs)
         refuse_any(data, input, "the input is NaN, missing or infinite", "Give a finite number for every step.",
                    is_not_finite);
     refuse_any(data, data.truth, "the truth is infinite", "Give a finite number, or NaN where it is not known.",
@@ -41,7 +41,7 @@ void check_data(const Setup& setup) {
     refuse_any(data, data.measurements, "a measurement is infinite",
                "Give a finite number, or NaN for one that was not measured.", is_infinite);
     refuse_any(data, data.measurements, "the first measurement is incomplete, and the filter starts from it",
-               "Leave out that row, or give initial.mean.", [&](double value, std::size_t, std::size_t k) {
+               "Remove that row, or give initial.mean.", [&](double value, std::size_t, std::size_t k) {
                    return k == 0 && !setup.prior.mean && std::isnan(value);
                });
 }
@@ -52,10 +52,11 @@ bool is_measured(const Setup& setup, std::size_t trajectory, std::size_t step) {
     return std::any_of(row, row + setup.system.sensor.size(), [](double value) { return !std::isnan(value); });
 }
 
-/// Squares of deviations outside this range leave float32's. It is the largest of each state that counts.
+/// Outside this range the square of a standard deviation overflows or underflows float32. Each state is checked after
+/// the first prediction.
 std::optional<Violation> check_range_of_float32(const Setup& setup) {
     constexpr double least = 1e-14, most = 1e17;
-    const estimation::Mapping& motion = setup.system.motion;
+    const estimation::NoisyFunction& motion = setup.system.motion;
     if (!setup.prior.mean || setup.data.steps < 2) return std::nullopt;
     batch::Reals variances;
     for (std::size_t k = 0; k < motion.size(); ++k)
@@ -65,21 +66,22 @@ std::optional<Violation> check_range_of_float32(const Setup& setup) {
     for (std::size_t k = 0; k < motion.size(); ++k) {
         const double deviation = std::sqrt(at_step_1[k][0]);
         if (deviation > most || (deviation > 0 && deviation < least))
-            return Violation{Check::precision, "compute.precision",
-                             fmt::format("the deviation of {} is {:.2g}, whose square float32 cannot compute with",
-                                         motion.components[k].name, deviation),
-                             "Use float64, or other units.", use_float64()};
+            return Violation{
+                Check::precision, "compute.precision",
+                fmt::format("the standard deviation of {} is {:.2g}, and its square is outside the range of float32",
+                            motion.components[k].name, deviation),
+                "Use float64, or other units.", use_float64()};
     }
     return std::nullopt;
 }
 
 }  // namespace
 
-bool survey_noise(const Setup& setup) {
+bool check_noise(const Setup& setup) {
     const auto& [motion, sensor] = setup.system;
     const batch::Reals tests{motion.noise_is_valid, sensor.noise_is_valid, sensor.noise_is_definite()};
     if (std::ranges::all_of(tests, [](const Real& test) { return test.constant().has_value(); })) return tests[2].is(0);
-    const Recordings& data = setup.data;
+    const TrajectoryData& data = setup.data;
     const std::size_t count = data.shares_steps() ? 1 : data.count,
                       together = divide_up<std::size_t>(65536, data.steps);
     bool is_exact = false;
@@ -103,12 +105,12 @@ Remarks examine(const Setup& setup, Precision precision) {
     check_data(setup);
     Remarks remarks;
     if (setup.has_exact_measurements())
-        remarks.notes.emplace_back("R is singular, so some of what is measured is taken as exact");
+        remarks.notes.emplace_back("R is singular, so part of the measurement is treated as exact");
     if (setup.suspects_degrees())
         remarks.warnings.emplace_back(
             R"(measured angles exceed 7 radians; set sensor.angle_unit = "deg" if they are degrees, or else "rad")");
     if (setup.particles > 0 && has_no_noise(setup.system.motion) && !setup.keys["ess_threshold"].given)
-        remarks.notes.emplace_back("Q is 0, so the particles are not resampled: their copies would never part");
+        remarks.notes.emplace_back("Q is 0, so the particles are not resampled: their copies would stay identical");
     if (const auto violation = precision == Precision::float32 ? check_range_of_float32(setup) : std::nullopt)
         remarks.violations.push_back(*violation);
     return remarks;

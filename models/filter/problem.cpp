@@ -5,13 +5,13 @@
 namespace orrery::filter {
 namespace {
 
-class Filtering : public Problem {
+class FilterProblem : public Problem {
 public:
-    Filtering(const Setting& keys, const Parameters& parameters, Revision revision = {})
+    FilterProblem(const Setting& keys, const Parameters& parameters, Revision revision = {})
         : parameters_(parameters), setup_(keys, parameters, revision) {}
 
     [[nodiscard]] Demand demand(Precision precision) const override {
-        const Recordings& data = setup_.data;
+        const TrajectoryData& data = setup_.data;
         const auto count = static_cast<double>(data.count), steps = static_cast<double>(data.steps),
                    n = static_cast<double>(setup_.states()), particles = static_cast<double>(setup_.particles),
                    real = static_cast<double>(real_bytes(precision));
@@ -33,14 +33,14 @@ public:
                 .host_bytes_beside_device = graphs + kept,
                 .memory_key = cloud > kept ? setup_.keys["particles"].place : steps_key.place,
                 .disk_key = setup_.keys["store"].place,
-                .less_memory = "Take fewer particles or steps.",
+                .less_memory = "Use fewer particles or steps.",
                 .less_disk = "Use store = \"summary\", or fewer trajectories."};
     }
 
     [[nodiscard]] std::optional<std::size_t> gpu_min_size() const {
-        constexpr std::size_t most_states = 12;  // Beyond that a belief overflows the registers of its thread.
+        constexpr std::size_t max_states = 12;  // A larger belief does not fit a thread's registers.
         if (setup_.particles > 0) return 250'000;
-        return setup_.states() > most_states ? std::optional(SIZE_MAX) : std::nullopt;
+        return setup_.states() > max_states ? std::optional(SIZE_MAX) : std::nullopt;
     }
 
     [[nodiscard]] Remarks examine(Precision precision) const override { return filter::examine(setup_, precision); }
@@ -55,7 +55,7 @@ public:
 
     [[nodiscard]] std::vector<double> revision() const override { return setup_.revision.numbers(); }
     [[nodiscard]] std::unique_ptr<Problem> revised(const std::vector<double>& revision) const override {
-        return std::make_unique<Filtering>(setup_.keys, parameters_, Revision::from_numbers(revision));
+        return std::make_unique<FilterProblem>(setup_.keys, parameters_, Revision::from_numbers(revision));
     }
 
     [[nodiscard]] Value::Table planned() const override {
@@ -63,7 +63,7 @@ public:
         return {{"setup.particles", {static_cast<std::int64_t>(setup_.particles)}}};
     }
 
-    /// The step is not among them: f is a map from one measurement to the next, and the built-in ones are exact.
+    /// The time step is not refined: f maps one measurement time to the next, and the built-in models are exact.
     [[nodiscard]] std::vector<Refinement> refinements() const override {
         if (setup_.particles == 0) return {};
         return {{"twice the particles", {count_edit("setup.particles", 2 * setup_.particles)}}};
@@ -77,7 +77,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters) {
-    return std::make_unique<Filtering>(keys, parameters);
+    return std::make_unique<FilterProblem>(keys, parameters);
 }
 
 }  // namespace orrery::filter

@@ -5,9 +5,9 @@
 
 namespace orrery::filter {
 
-/// All routines of a run, compiled. Those that it does not need are null.
+/// The compiled routines of a run. Those that the run does not need are null.
 struct Programs {
-    /// For steps after the first and for the first; or for the diagonal and the whole covariance.
+    /// Two variants: {later steps, first step}, or {diagonal, whole covariance}.
     using Pair = std::array<batch::Compiled, 2>;
 
     Programs(const Setup& given_setup, const Target& given_target);
@@ -22,10 +22,10 @@ struct Programs {
     std::optional<ParticleSteps> particles;
     estimation::Signals known;
 
-    Pair simulate, filter, prepare, move, spread, conclude;
+    Pair simulate, filter, prepare, move, second_moments, conclude;
     batch::Compiled smooth, weigh, centre;
 
-    /// Operations for a step of a trajectory, roughly, and the most columns that a device needs for them.
+    /// The approximate operations per step of a trajectory, and the scratch columns that a device needs.
     std::size_t work = 0, trajectory_scratch = 0, particle_scratch = 0;
 };
 

@@ -21,7 +21,7 @@ Scope names_in(const Setting& keys, const Parameters& parameters) {
     for (const Setting& input : keys["inputs"].items) {
         if (!is_identifier(input.name) || std::ranges::count(reserved_names(), input.name) > 0 ||
             !names.emplace(input.name, estimation::known(slot++)).second)
-            input.refuse("`" + abridged(input.name) + "` cannot name an input",
+            input.refuse("`" + abridged(input.name) + "` is not a valid input name",
                          "Use ASCII letters, digits and _, and not a parameter, t, dt, pi, i or a function.");
     }
     return names;
@@ -36,9 +36,11 @@ Prior read_prior(const Setting& keys, const estimation::System& system, const Sc
     for (const char* name :
          mean.given ? std::vector{"velocity_std", "acceleration_std", "turn_std"} : std::vector{"std", "covariance"}) {
         if (keys[name].given)
-            keys[name].refuse(mean.given ? "this is for starting from the first measurement, but there is a mean"
-                                         : "this needs initial.mean",
-                              "Give either `mean` with `std` or `covariance`, or `velocity_std` and its like.");
+            keys[name].refuse(
+                mean.given ? "this key applies only when starting from the first measurement, but `mean` is given"
+                           : "this key needs initial.mean",
+                "Give either `mean` with `std` or `covariance`, or `velocity_std` and, if the motion needs it, "
+                "`acceleration_std` or `turn_std`.");
     }
     if (!mean.given) return {.starting_deviations = estimation::starting_deviations(keys, system)};
 
@@ -53,15 +55,15 @@ Prior read_prior(const Setting& keys, const estimation::System& system, const Sc
         mean.refuse(fmt::format("row {}: a value is missing or not finite",
                                 static_cast<std::size_t>(bad - numbers.begin()) / n + 1),
                     "Give finite numbers.");
-    estimation::Mapping spread{.components = system.motion.components};
-    estimation::read_noise(keys, "covariance", parameters, spread);
-    if (!spread.noise_is_valid.is(1)) spread.refuse_noise("");
-    return {{mean.place, mean.data(), n, numbers.size() == n}, spread.noise};
+    estimation::NoisyFunction noise{.components = system.motion.components};
+    estimation::read_noise(keys, "covariance", parameters, noise);
+    if (!noise.noise_is_valid.is(1)) noise.refuse_noise("");
+    return {{mean.place, mean.data(), n, numbers.size() == n}, noise.noise};
 }
 
-double threshold_for(const Setting& keys, const estimation::Mapping& motion) {
+double threshold_for(const Setting& keys, const estimation::NoisyFunction& motion) {
     if (keys["ess_threshold"].given) return keys["ess_threshold"].number();
-    if (has_no_noise(motion)) return 0;  // Copies would never part, so resampling could only lose particles.
+    if (has_no_noise(motion)) return 0;  // Copies would stay identical, so resampling could only lose particles.
     return keys["method"].text() == "sir" ? 0.5 : 1;
 }
 
@@ -80,7 +82,7 @@ double Prior::width() const {
 }
 
 bool Prior::is_singular() const {
-    return estimation::Mapping{.noise = root}.noise_is_definite().is(0);
+    return estimation::NoisyFunction{.noise = root}.noise_is_definite().is(0);
 }
 
 Revision Revision::from_numbers(const std::vector<double>& numbers) {
@@ -88,8 +90,8 @@ Revision Revision::from_numbers(const std::vector<double>& numbers) {
 }
 
 std::vector<double> Revision::numbers() const {
-    if (particles == 0 && !carries_root) return {};
-    return {static_cast<double>(particles), carries_root ? 1.0 : 0.0};
+    if (particles == 0 && !uses_square_root) return {};
+    return {static_cast<double>(particles), uses_square_root ? 1.0 : 0.0};
 }
 
 Setup::Setup(Setting given, const Parameters& parameters, Revision given_revision)
@@ -107,24 +109,26 @@ Setup::Setup(Setting given, const Parameters& parameters, Revision given_revisio
       detection_probability(keys["simulate"]["detection_probability"].number()),
       resampling(numbered<Resampling>(keys["resampling"], {"systematic", "stratified", "multinomial", "residual"})),
       ess_threshold(threshold_for(keys, system.motion)) {
-    estimation::settle_angle_units(system.sensor, keys, keys["measurements"], 0);
+    estimation::resolve_angle_units(system.sensor, keys, keys["measurements"], 0);
     if (keys["method"].text() == "sir" || keys["method"].text() == "bootstrap") {
         constexpr std::size_t at_first = 1000;
         particles = keys["particles"].given ? keys["particles"].count() : std::max(at_first, revision.particles);
         estimation::Sensor& sensor = system.sensor;
         sensor.noise_is_valid = sensor.noise_is_valid * sensor.noise_is_definite();
-        sensor.noise_fault = "the noise is not symmetric and positive definite, as a particle filter needs it";
-        sensor.noise_mend = "No particle meets an exact measurement. Give deviations above 0, or use ekf or ukf.";
+        sensor.noise_error = "the noise is not symmetric and positive definite, which a particle filter requires";
+        sensor.noise_hint =
+            "No particle can match an exact measurement. Give standard deviations above 0, or use ekf or ukf.";
         if (sensor.noise_is_valid.is(0)) sensor.refuse_noise("");
     }
     const Setting& likelihood = keys["sensor"]["log_likelihood"];
     if (likelihood.given && particles == 0)
-        likelihood.refuse("only particle methods take a likelihood", "Set method to bootstrap or sir, or give h.");
+        likelihood.refuse("only particle methods accept a likelihood", "Set method to bootstrap or sir, or give h.");
     if (likelihood.given && simulates)
-        likelihood.refuse("measurements cannot be drawn from a likelihood",
+        likelihood.refuse("measurements cannot be simulated from a likelihood",
                           "Give `measurements`, or h with its noise.");
     if (simulates && !prior.mean && !data.truth)
-        keys["simulate"].refuse("there is nothing to draw the true paths from", "Give initial.mean, or `truth`.");
+        keys["simulate"].refuse("there is no initial state from which to simulate the true paths",
+                                "Give initial.mean, or `truth`.");
     if (simulates) std::ranges::fill(system.sensor.data_factors, 1.0);
 }
 
@@ -145,14 +149,14 @@ bool Setup::has_gaps() const {
 
 bool Setup::has_exact_measurements() const {
     const std::scoped_lock lock(mutex_);
-    return has_exact_measurements_ ? *has_exact_measurements_ : has_exact_measurements_.emplace(survey_noise(*this));
+    return has_exact_measurements_ ? *has_exact_measurements_ : has_exact_measurements_.emplace(check_noise(*this));
 }
 
 bool Setup::suspects_degrees() const {
     return !simulates && system.sensor.has_angles_like_degrees(keys["measurements"].reals(), 0);
 }
 
-bool has_no_noise(const estimation::Mapping& motion) {
+bool has_no_noise(const estimation::NoisyFunction& motion) {
     return std::ranges::all_of(motion.noise, [](const batch::Reals& row) { return estimation::dot(row, row).is(0); });
 }
 

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "models/estimation/gaussian.hpp"
-#include "models/filter/recordings.hpp"
+#include "models/filter/trajectory_data.hpp"
 #include "models/model.hpp"
 
 namespace orrery::filter {
@@ -11,21 +11,21 @@ namespace orrery::filter {
 enum class Store : std::uint8_t { summary, std, full };
 enum class Resampling : std::uint8_t { systematic, stratified, multinomial, residual };
 
-/// What is known of the state at step 0.
+/// The distribution of the state at step 0.
 struct Prior {
-    Series mean;  ///< Absent if the filter starts from the first measurement.
-    estimation::Table root;
+    StepData mean;  ///< Absent if the filter starts from the first measurement.
+    estimation::RealMatrix root;
     batch::Reals starting_deviations;
 
-    /// The largest of its deviations.
+    /// The largest standard deviation.
     [[nodiscard]] double width() const;
     [[nodiscard]] bool is_singular() const;
 };
 
-/// What a run has found that it needs, and has started again with.
+/// The settings that a run has changed by restarting.
 struct Revision {
-    std::size_t particles = 0;  ///< 0 for those of the project.
-    bool carries_root = false;
+    std::size_t particles = 0;  ///< 0 keeps the project's number.
+    bool uses_square_root = false;
 
     static Revision from_numbers(const std::vector<double>& numbers);
     [[nodiscard]] std::vector<double> numbers() const;
@@ -38,13 +38,13 @@ struct Setup {
     [[nodiscard]] std::size_t states() const { return system.motion.size(); }
     [[nodiscard]] bool has_truth() const { return simulates || data.truth; }
 
-    /// Whether a component of some step is not measured.
+    /// True if any component of any measurement is missing.
     [[nodiscard]] bool has_gaps() const;
 
-    /// Whether R is singular at some step that is measured. Throws InputError for a Q or an R that is no covariance.
+    /// True if R is singular at any measured step. Throws InputError if Q or R is not a valid covariance.
     [[nodiscard]] bool has_exact_measurements() const;
 
-    /// Whether the data's angles may well be degrees, though they are read as radians.
+    /// True if the angles are read as radians but look like degrees.
     [[nodiscard]] bool suspects_degrees() const;
 
     Setting keys;
@@ -52,7 +52,7 @@ struct Setup {
     Scope names;
     estimation::System system;
     estimation::Method method;
-    Recordings data;
+    TrajectoryData data;
     Prior prior;
     Store store;
     bool smooths, simulates;
@@ -69,16 +69,16 @@ private:
     mutable std::optional<bool> has_exact_measurements_;
 };
 
-/// Whether Q is 0 as a formula.
-bool has_no_noise(const estimation::Mapping& motion);
+/// True if Q is identically 0.
+bool has_no_noise(const estimation::NoisyFunction& motion);
 
-/// The states that a plan shows: x, y and z, or else the first two, or none.
+/// The states that the plan view shows: x, y and z, or else the first two, or none.
 std::vector<std::size_t> plane_among(const std::vector<Heading>& states);
 
 Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
-/// Goes through Q and R wherever they are used, for `Setup::has_exact_measurements`.
-bool survey_noise(const Setup& setup);
+/// Validates Q and R at every step that uses them. Returns true if R is singular at any.
+bool check_noise(const Setup& setup);
 Remarks examine(const Setup& setup, Precision precision);
 bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);

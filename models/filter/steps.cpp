@@ -3,15 +3,15 @@
 #include <cmath>
 #include <numbers>
 
-#include "models/filter/digits.hpp"
+#include "models/filter/precision_loss.hpp"
 
 namespace orrery::filter {
 namespace {
 
 using batch::cells, batch::or_nan, batch::Routine;
-using estimation::Belief, estimation::Form, estimation::Link;
+using estimation::Belief, estimation::Form, estimation::SmootherLink;
 
-/// The NIS above which a measurement of so many components is rejected.
+/// The NIS above which a measurement with `count` components is rejected.
 Real gate_for(const Real& count, std::size_t most, double probability) {
     Real gate = estimation::chi_square_quantile(probability, static_cast<double>(most));
     for (std::size_t fewer = 1; fewer < most; ++fewer) {
@@ -44,7 +44,7 @@ Belief Steps::carried_belief() const {
 
 Belief Steps::prior() const {
     if (!setup.prior.mean)
-        return estimation::started_from(measurement, setup.system.sensor, setup.prior.starting_deviations);
+        return estimation::belief_from_measurement(measurement, setup.system.sensor, setup.prior.starting_deviations);
     return {setup.system.motion.wrap(carried_belief().mean), setup.prior.root};
 }
 
@@ -54,12 +54,13 @@ Routine Steps::simulation(bool is_first) const {
     Reals state = true_state;
     if (!setup.data.truth) {
         const Reals before = cells(carried, columns.true_state);
-        state = is_first ? motion.sum(prior().mean, estimation::times(prior().spread, batch::normals(0, motion.size())))
+        state = is_first ? motion.sum(prior().mean,
+                                      estimation::multiply(prior().covariance, batch::normals(0, motion.size())))
                          : batch::select(moves, motion.drawn_at(before, 0), before);
         routine.set(carried, columns.true_state, state);
     }
     const Reals drawn = sensor.drawn_at(state, motion.size());
-    // Or a draw that is not finite would pass for a missed detection.
+    // Otherwise a simulated measurement that is not finite would look like a missed detection.
     if (setup.has_gaps()) state[0] = or_nan(estimation::are_finite(drawn), {state[0]})[0];
     routine.set(truth, {0, state.size()}, state);
     Real is_detected = exists;
@@ -71,22 +72,22 @@ Routine Steps::simulation(bool is_first) const {
     return routine;
 }
 
-estimation::Gaussian Steps::filter() const {
+estimation::GaussianFilter Steps::filter() const {
     if (!setup.has_exact_measurements()) return {setup.system, setup.method, std::nullopt};
     double magnitude = setup.prior.width();
     for (std::size_t k = 0; setup.prior.mean && k < setup.states(); ++k)
         magnitude = std::max(magnitude, std::abs(setup.prior.mean.numbers()[k]));
-    return {setup.system, setup.method, estimation::Exactness{precision, magnitude}};
+    return {setup.system, setup.method, estimation::ExactScale{precision, magnitude}};
 }
 
 Routine Steps::gaussian(bool is_first) const {
     const Belief before = carried_belief();
-    const Link still = Link::identity(setup.states());
-    Link link = still;
-    Link* wanted_link = setup.smooths && !is_first ? &link : nullptr;
+    const SmootherLink still = SmootherLink::identity(setup.states());
+    SmootherLink link = still;
+    SmootherLink* wanted_link = setup.smooths && !is_first ? &link : nullptr;
     const Belief predicted =
         is_first ? prior().in(columns.form) : select(moves, filter().predicted(before, wanted_link), before);
-    const Link predicted_link = link = select(moves, link, still);
+    const SmootherLink predicted_link = link = select(moves, link, still);
     const bool updates = !is_first || setup.prior.mean;
     const estimation::Update update =
         updates ? filter().updated(predicted, measurement, present, wanted_link)
@@ -99,7 +100,7 @@ Routine Steps::gaussian(bool is_first) const {
     const Real is_finite = belief.is_finite() * truth_is_finite;
 
     Routine routine;
-    conclude(routine, belief, is_finite, lacks_digits_for(*this, update.deviations, is_first, routine));
+    conclude(routine, belief, is_finite, precision_loss(*this, update.deviations, is_first, routine));
     if (setup.smooths) {
         link = select(is_taken, link, predicted_link);
         link.offset = or_nan(is_finite, link.offset);
@@ -107,8 +108,8 @@ Routine Steps::gaussian(bool is_first) const {
         routine.set(notes, columns.link_note, link.cells());
         if (is_first) routine.set(carried, columns.draws, Belief{still.offset, still.gain}.cells());
     }
-    tally(routine, Columns::likelihood, select(is_taken, update.log_likelihood, 0));
-    tally(routine, Columns::rejected, is_rejected);
+    accumulate(routine, Columns::likelihood, select(is_taken, update.log_likelihood, 0));
+    accumulate(routine, Columns::rejected, is_rejected);
     Reals innovation;
     for (const Real& is_present : present)
         innovation.push_back(select(is_present, update.innovation[innovation.size()], NAN));
@@ -125,16 +126,17 @@ Routine Steps::smoother() const {
                  smoothed =
                      filter().smoothed(Belief::from_cells(cells(notes, columns.filtered_note), n, Form::root), draws);
     Routine routine;
-    routine.set(carried, columns.draws, Link::from_cells(cells(notes, columns.link_note), n).back_from(draws).cells());
+    routine.set(carried, columns.draws,
+                SmootherLink::from_cells(cells(notes, columns.link_note), n).previous_belief(draws).cells());
     report(routine, columns.smoothed, smoothed, exists * smoothed.is_finite());
     return routine;
 }
 
 /// Not finite if the covariance is singular.
 Real Steps::nees_of(const Belief& belief) const {
-    const estimation::Table root = belief.in(Form::root).spread;
-    const Reals white = estimation::solved(root, setup.system.motion.difference(belief.mean, true_state));
-    Real nees = estimation::dot(white, white);
+    const estimation::RealMatrix root = belief.in(Form::root).covariance;
+    const Reals whitened = estimation::solve_lower(root, setup.system.motion.difference(belief.mean, true_state));
+    Real nees = estimation::dot(whitened, whitened);
     if (!setup.prior.is_singular() && !setup.has_exact_measurements()) return nees;
     const Reals deviations = belief.deviations();
     for (std::size_t k = 0; k < root.size(); ++k)
@@ -142,12 +144,12 @@ Real Steps::nees_of(const Belief& belief) const {
     return nees;
 }
 
-void Steps::conclude(Routine& routine, const Belief& belief, const Real& is_finite, const Real& lacks_digits) const {
-    // NaN in the mean is enough to stay NaN, and costs less than NaN everywhere.
-    routine.set(carried, columns.belief, Belief{or_nan(is_finite, belief.mean), belief.spread}.cells());
+void Steps::conclude(Routine& routine, const Belief& belief, const Real& is_finite, const Real& loses_precision) const {
+    // NaN in the mean propagates by itself, and is cheaper than setting every entry.
+    routine.set(carried, columns.belief, Belief{or_nan(is_finite, belief.mean), belief.covariance}.cells());
     const Real is_valid = exists * is_finite;
-    tally(routine, Columns::finite_steps, is_valid);
-    tally(routine, Columns::rounded_steps, select(is_valid, lacks_digits + lacks_digits_for(*this, belief), 0));
+    accumulate(routine, Columns::finite_steps, is_valid);
+    accumulate(routine, Columns::rounded_steps, select(is_valid, loses_precision + precision_loss(*this, belief), 0));
     report(routine, columns.filtered, belief, is_valid);
     write(routine, columns.truth, exists, true_state);
     write(routine, columns.measurements, exists, measurement);
@@ -168,7 +170,7 @@ void Steps::report(Routine& routine, const EstimateColumns& fields, const Belief
     write(routine, fields.std, is_valid, belief.deviations());
     if (fields.covariance.count > 0) {
         Reals entries;
-        for (const Reals& row : belief.in(Form::covariance).spread)
+        for (const Reals& row : belief.in(Form::covariance).covariance)
             entries.insert(entries.end(), row.begin(), row.end());
         write(routine, fields.covariance, is_valid, entries);
     }
@@ -188,10 +190,10 @@ void Steps::score(Routine& routine, Field sums, Field counts, const Reals& value
     routine.add_up(totals, counts, ones);
 }
 
-void Steps::tally(Routine& routine, Columns::Tally tally, const Real& amount) const {
-    const std::size_t column = columns.tallies.first + tally;
+void Steps::accumulate(Routine& routine, Columns::Statistic statistic, const Real& amount) const {
+    const std::size_t column = columns.statistics.first + statistic;
     const Real before = batch::cell(carried, column);
-    routine.set(carried, {column, 1}, {tally == Columns::least_effective ? max(before, amount) : before + amount});
+    routine.set(carried, {column, 1}, {statistic == Columns::least_effective ? max(before, amount) : before + amount});
 }
 
 void Steps::write(Routine& routine, Field field, const Real& is_valid, const Reals& values) {

@@ -10,7 +10,7 @@ namespace {
 
 using Index = std::ptrdiff_t;
 
-/// The neighbours of all windows, which threads read and raise a stretch at a time.
+/// The nearest neighbours of all windows, shared among threads with one lock for each range of windows.
 class SharedNearest {
 public:
     explicit SharedNearest(Nearest& all) : all_(all), locks_(divide_up(all.index.size(), stretch)) {}
@@ -34,11 +34,11 @@ private:
     std::vector<std::mutex> locks_;
 };
 
-/// A thread's own copy, for one tile.
+/// One thread's private copy of the neighbours that a tile touches.
 template <class T>
 class LocalNearest {
 public:
-    cpu::NearestArrays take(SharedNearest& shared, Index first, std::size_t count) {
+    series::NearestArrays load(SharedNearest& shared, Index first, std::size_t count) {
         first_ = first;
         correlation_.resize(count);
         index_.assign(count, Nearest::none);
@@ -48,7 +48,7 @@ public:
         return {correlation_.data(), index_.data(), first};
     }
 
-    void give(SharedNearest& shared) const {
+    void merge_into(SharedNearest& shared) const {
         shared.visit(
             first_, index_.size(),
             [own = correlation_.data(), found = index_.data()](std::size_t k, double& correlation,
@@ -72,7 +72,7 @@ public:
     CpuJoin(const Setup& setup, const Target& target, const series::Windows& rows, const series::Windows& columns,
             Neighbours start)
         : setup_(setup),
-          kernels_(cpu::simd_kernels(target.precision).series),
+          kernels_(series::series_kernels(target.precision)),
           tile_rows_(
               static_cast<Index>(series::rows_between_restarts(setup.window, sizeof(T) == 4 ? 1U << 15U : 1U << 17U))),
           rows_(rows),
@@ -81,7 +81,7 @@ public:
     }
 
     void add(std::span<const std::uint32_t> bands) override {
-        std::vector<cpu::Strip> tiles;
+        std::vector<series::Strip> tiles;
         for (const std::uint32_t band : bands) {
             const Index diagonal = setup_.diagonal_of(band);
             const Index end =
@@ -92,8 +92,8 @@ public:
                                  std::min(first + tile_rows_, end)});
             }
         }
-        // Those of the same rows together, while these are in the cache.
-        std::ranges::stable_sort(tiles, {}, &cpu::Strip::first_row);
+        // Tiles in the same rows run together, while those rows are in the cache.
+        std::ranges::stable_sort(tiles, {}, &series::Strip::first_row);
         std::atomic<std::size_t> next = 0;
         cpu::parallel_for(cpu::thread_count(), tiles.size() << 18U, [&](std::size_t, std::size_t, std::size_t) {
             LocalNearest<T> rows, columns;
@@ -104,23 +104,23 @@ public:
     const Neighbours& neighbours() override { return neighbours_; }
 
 private:
-    void join_tile(cpu::Strip strip, LocalNearest<T>& rows, LocalNearest<T>& columns) {
+    void join_tile(series::Strip strip, LocalNearest<T>& rows, LocalNearest<T>& columns) {
         const auto height = static_cast<std::size_t>(strip.end_row - strip.first_row);
-        const cpu::NearestArrays of_rows = rows.take(shared_rows_, strip.first_row, height),
-                                 of_columns = columns.take(shared_columns_, strip.first_row + strip.diagonal,
-                                                           height + band_width);
+        const series::NearestArrays of_rows = rows.load(shared_rows_, strip.first_row, height),
+                                    of_columns = columns.load(shared_columns_, strip.first_row + strip.diagonal,
+                                                              height + band_width);
         std::array<T, band_width> covariance{};
         for (std::size_t done = 0; done < band_width; done += kernels_.strip_width) {
             kernels_.start_strip(strip, covariance.data());
-            kernels_.raise_nearest(strip, covariance.data(), of_rows, of_columns);
+            kernels_.update_nearest(strip, covariance.data(), of_rows, of_columns);
             strip.diagonal += static_cast<Index>(kernels_.strip_width);
         }
-        rows.give(shared_rows_);
-        columns.give(shared_columns_);
+        rows.merge_into(shared_rows_);
+        columns.merge_into(shared_columns_);
     }
 
     const Setup& setup_;
-    const cpu::SeriesKernels& kernels_;
+    const series::SeriesKernels& kernels_;
     Index tile_rows_;
     series::CpuWindows<T> rows_;
     std::optional<series::CpuWindows<T>> own_columns_;

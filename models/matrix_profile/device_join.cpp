@@ -17,18 +17,18 @@ constexpr std::uint64_t index_mask = (1U << index_bits) - 1;
 constexpr double steps_per_unit = 0x1p34;
 static_assert(band_width == series::tile_width);
 
-/// A small join has shorter tiles, so that they fill a card many times over. The card itself has no say, since the
-/// tiles decide the rounding.
+/// A small join gets shorter tiles, so that there are enough to fill a GPU. The height does not depend on the GPU,
+/// because it affects the rounding.
 std::size_t tile_rows_of(const Setup& setup, const Target& target) {
     constexpr double tiles_wanted = 16384;
-    const auto rows = static_cast<std::size_t>(setup.cells_to_do() / setup.fraction / band_width / tiles_wanted);
+    const auto rows = static_cast<std::size_t>(setup.pairs_to_do() / setup.fraction / band_width / tiles_wanted);
     const std::size_t least = std::max<std::size_t>(4 * setup.window, 512);
     return series::tile_rows_for(target, setup.window, std::min<std::size_t>(std::max(rows, least), 1U << 15U));
 }
 
 /// The tiles of a launch.
 struct Tiles {
-    std::vector<std::uint32_t> entries;  ///< As join.kernel reads them.
+    std::vector<std::uint32_t> entries;  ///< In the layout that join.kernel reads.
     std::vector<std::uint32_t> rows_before, diagonals;
 };
 
@@ -40,7 +40,7 @@ Buffer keys_of(Stream& stream, const Nearest& nearest) {
     });
 }
 
-/// The keys arrive in the correlations' own memory.
+/// Downloads the keys into the correlation array, and unpacks them in place.
 void read_keys(Stream& stream, const Buffer& buffer, Nearest& nearest) {
     stream.download(buffer, 0, std::as_writable_bytes(std::span(nearest.correlation)));
     cpu::parallel_for(nearest.index.size(), nearest.index.size(), [&](std::size_t first, std::size_t end, std::size_t) {
@@ -73,21 +73,22 @@ public:
         kernel_ = series::series_kernel(target, source, "models/matrix_profile/join.kernel");
     }
 
-    [[nodiscard]] std::size_t bands_at_first() const override {
-        constexpr double cells_a_multiprocessor = 0x1p25;  // Some milliseconds.
-        const double cells_a_band = setup_.cells_to_do() / static_cast<double>(setup_.bands_to_do());
-        return static_cast<std::size_t>(std::ceil(
-            cells_a_multiprocessor * static_cast<double>(stream_.device().limits().multiprocessors) / cells_a_band));
+    [[nodiscard]] std::size_t initial_bands() const override {
+        constexpr double cells_per_multiprocessor = 0x1p25;  // A few milliseconds.
+        const double cells_per_band = setup_.pairs_to_do() / static_cast<double>(setup_.bands_to_do());
+        return static_cast<std::size_t>(
+            std::ceil(cells_per_multiprocessor * static_cast<double>(stream_.device().limits().multiprocessors) /
+                      cells_per_band));
     }
 
     void add(std::span<const std::uint32_t> bands) override {
-        const std::size_t most_products = std::min<std::size_t>(1U << 24U, target_.memory_bytes / 128);
-        const std::size_t runs_a_band = std::min(rows_.count, columns_.count + band_width) / tile_rows_ + 2 +
-                                        rows_.restarts.size() + columns_.restarts.size();
-        const std::size_t at_once = std::max<std::size_t>(1, most_products / band_width / runs_a_band);
-        const std::size_t lot = divide_up(bands.size(), divide_up(bands.size(), at_once));
-        for (std::size_t first = 0; first < bands.size(); first += lot)
-            launch(bands.subspan(first, std::min(lot, bands.size() - first)));
+        const std::size_t max_products = std::min<std::size_t>(1U << 24U, target_.memory_bytes / 128);
+        const std::size_t runs_per_band = std::min(rows_.count, columns_.count + band_width) / tile_rows_ + 2 +
+                                          rows_.restarts.size() + columns_.restarts.size();
+        const std::size_t at_once = std::max<std::size_t>(1, max_products / band_width / runs_per_band);
+        const std::size_t batch_size = divide_up(bands.size(), divide_up(bands.size(), at_once));
+        for (std::size_t first = 0; first < bands.size(); first += batch_size)
+            launch(bands.subspan(first, std::min(batch_size, bands.size() - first)));
         stream_.wait();
     }
 
@@ -98,8 +99,8 @@ public:
     }
 
 private:
-    /// Each band is cut at rows of its own. So tiles that run together are in different rows, and each finds the keys
-    /// there raised by the others.
+    /// Each band is cut at different rows. Concurrent tiles then work on different rows, and each benefits from the
+    /// keys that the others have already raised.
     void add_tiles(std::uint32_t band, std::uint32_t place, Tiles& tiles) const {
         const std::ptrdiff_t diagonal = setup_.diagonal_of(band);
         const auto first =
@@ -112,7 +113,7 @@ private:
             tiles.diagonals.push_back(static_cast<std::uint32_t>(diagonal));
             tiles.entries.insert(tiles.entries.end(), {row, static_cast<std::uint32_t>(std::min(top + height, end)),
                                                        tiles.diagonals.back(), place});
-            // Row 0 has none before it, and needs none: the first regular window is a restart.
+            // Row 0 needs no previous row, because the first regular window is a restart.
             tiles.rows_before.push_back(std::max(row, 1U) - 1);
         }
     }
@@ -143,7 +144,7 @@ private:
               series::direct_products(target_, rows_, columns_, tiles.rows_before, tiles.diagonals, band_width)},
              {"rows", rows_.count},
              {"columns", columns_.count}},
-            tile_rows_ * series::iterations_a_row);
+            tile_rows_ * series::iterations_per_row);
     }
 
     const Setup& setup_;

@@ -2,11 +2,11 @@
 
 #include "models/matrix_profile/profile.hpp"
 
-/// Each `profile` here is that among regular windows: a flat neighbour caps every distance at √m, and would hide the
+/// Each `profile` here covers regular windows only. A flat neighbour caps every distance at √m, which would hide the
 /// discords.
 namespace orrery::matrix_profile {
 
-/// The worst first. There may be fewer than were asked for.
+/// In order of decreasing distance. There may be fewer than requested.
 struct Discords {
     std::vector<std::int64_t> starts, neighbours;
     std::vector<double> distances;
@@ -14,11 +14,11 @@ struct Discords {
 
 Discords discords_of(const Setup& setup, const series::Windows& own, const Profile& profile);
 
-/// The true ones, from a profile of upper bounds. Nothing if that would take too long.
+/// The exact discords, from a profile of upper bounds. Returns nothing if finding them would take too long.
 std::optional<Discords> confirmed_discords(const Setup& setup, const series::Windows& own,
                                            const series::Windows& searched, Profile profile);
 
-/// If the greatest distance of a float32 join is off by over 1 %. It corrects those that it looks at.
+/// Reports a float32 join whose largest distance is wrong by over 1 %. Corrects the distances that it checks.
 std::optional<Violation> float32_violation(const Setup& setup, const series::Windows& own,
                                            const series::Windows& searched, Profile& profile);
 

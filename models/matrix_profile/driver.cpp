@@ -77,7 +77,7 @@ private:
     bool join_bands() {
         const std::size_t all = setup_.bands_to_do();
         // Even a short join shows its shape, and can be stopped, before it ends.
-        std::size_t least = std::min(join_->bands_at_first(), divide_up<std::size_t>(all, 4));
+        std::size_t least = std::min(join_->initial_bands(), divide_up<std::size_t>(all, 4));
         const auto add = [&](std::size_t count) { join_->add(std::span(bands_).subspan(done_, count)); };
         for (Pace pace(0.05); done_ < all; least = 1) {
             if (!sink_.may_go_on([&] { return bookmark(); })) return false;
@@ -126,8 +126,8 @@ private:
             return {std::move(of_rows), std::move(whole)};
         }
         Profile whole = publish_side("left_", of_columns, own_, own_, Side::left);
-        take_lesser(of_columns, of_rows);
-        take_lesser(whole, publish_side("right_", std::move(of_rows), own_, own_, Side::right));
+        take_minimum(of_columns, of_rows);
+        take_minimum(whole, publish_side("right_", std::move(of_rows), own_, own_, Side::right));
         publish("", whole);
         return {std::move(of_columns), std::move(whole)};
     }
@@ -147,8 +147,8 @@ private:
         if (setup_.is_partial()) {
             if (setup_.discords == 0) return {};
             if (auto confirmed = confirmed_discords(setup_, own_, searched(), regular)) return std::move(*confirmed);
-            constexpr double most_cells_to_finish = 1e11;  // Some seconds.
-            if (setup_.cells_to_do() / setup_.fraction > most_cells_to_finish) {
+            constexpr double max_cells_to_finish = 1e11;  // Some seconds.
+            if (setup_.pairs_to_do() / setup_.fraction > max_cells_to_finish) {
                 sink_.stop_unless_accepted(
                     {.check = Check::convergence,
                      .key = "setup.fraction",
@@ -163,7 +163,7 @@ private:
             join_->add(std::span(bands_).subspan(done_));
             const Neighbours& found = join_->neighbours();
             regular = evaluate(own_, searched(), found.of_rows);
-            if (!reference_) take_lesser(regular, evaluate(own_, own_, found.of_columns));
+            if (!reference_) take_minimum(regular, evaluate(own_, own_, found.of_columns));
         }
         if (target_.precision == Precision::float32) {
             if (const auto violation = float32_violation(setup_, own_, searched(), regular))

@@ -5,7 +5,7 @@
 
 namespace orrery::matrix_profile {
 
-/// For each window the greatest correlation so far with a regular window, and the lowest start that has it.
+/// For each window, the highest correlation so far with a regular window, and the lowest start that has it.
 struct Nearest {
     static constexpr std::int32_t none = INT32_MAX;
     static constexpr double no_correlation = -4;
@@ -16,14 +16,13 @@ struct Nearest {
     std::vector<std::int32_t> index;
 };
 
-/// Rows are windows of the series, and columns those of the searched one. In a self-join they give the right and the
-/// left profile.
+/// Rows are windows of the series, and columns are windows of the searched series. In a self-join they give the right
+/// and the left profile.
 struct Neighbours {
     Nearest of_rows, of_columns;
 };
 
-/// Raises the neighbours band by band. What comes out depends neither on the order of the bands nor on how they are
-/// grouped.
+/// Updates the nearest neighbours band by band. The result does not depend on the order or the grouping of the bands.
 class Join {
 public:
     Join() = default;
@@ -31,17 +30,17 @@ public:
     Join(const Join&) = delete;
     Join& operator=(const Join&) = delete;
 
-    /// How many bands keep it busy for a moment, before anything is known of its speed.
-    [[nodiscard]] virtual std::size_t bands_at_first() const { return 1; }
+    /// The bands to compute in the first call, before the speed is known.
+    [[nodiscard]] virtual std::size_t initial_bands() const { return 1; }
 
-    /// Returns when they are done.
+    /// Blocks until the bands are done.
     virtual void add(std::span<const std::uint32_t> bands) = 0;
 
     /// Valid until the next call.
     virtual const Neighbours& neighbours() = 0;
 };
 
-/// These refer to their arguments, but for the last. In a self-join `rows` and `columns` are one object.
+/// All arguments except `start` must outlive the join. In a self-join `rows` and `columns` are the same object.
 std::unique_ptr<Join> make_cpu_join(const Setup& setup, const Target& target, const series::Windows& rows,
                                     const series::Windows& columns, Neighbours start);
 std::unique_ptr<Join> make_device_join(const Setup& setup, const Target& target, const series::Windows& rows,

@@ -10,12 +10,12 @@ void publish_motifs(const Setup& setup, const series::Windows& own, const series
                     const Profile& profile, Sink& sink) {
     std::vector<std::int64_t> pairs(2 * setup.motifs, -1), matches(setup.motifs * setup.motif_matches, -1);
     std::vector<double> pair_distances(setup.motifs, NAN), match_distances(matches.size(), NAN);
-    Blocks own_blocks(own.count(), setup.separation), other_blocks(searched.count(), setup.separation);
-    Blocks& searched_blocks = setup.is_self_join() ? own_blocks : other_blocks;
+    ExclusionZones own_zones(own.count(), setup.separation), other_zones(searched.count(), setup.separation);
+    ExclusionZones& searched_zones = setup.is_self_join() ? own_zones : other_zones;
     const auto neighbour = [&](std::size_t i) { return static_cast<std::size_t>(profile.index[i]); };
     Ranking candidates(profile.distance, 1, [&](std::size_t i) {
-        return own.is_regular(i) && searched.is_regular(neighbour(i)) && !own_blocks.has(i) &&
-               !searched_blocks.has(neighbour(i));
+        return own.is_regular(i) && searched.is_regular(neighbour(i)) && !own_zones.has(i) &&
+               !searched_zones.has(neighbour(i));
     });
 
     std::vector<double> distances;
@@ -24,21 +24,21 @@ void publish_motifs(const Setup& setup, const series::Windows& own, const series
         if (!best) break;
         std::size_t p = *best, q = neighbour(p);
         if (setup.is_self_join() && q < p) std::swap(p, q);
-        own_blocks.take(p);
-        searched_blocks.take(q);
+        own_zones.take(p);
+        searched_zones.take(q);
         pairs[2 * motif] = static_cast<std::int64_t>(p);
         pairs[2 * motif + 1] = static_cast<std::int64_t>(q);
         pair_distances[motif] = profile.distance[*best];
         if (setup.motif_matches == 0) continue;
 
-        const double reach = std::max(setup.motif_radius * pair_distances[motif], 0.001 * std::sqrt(setup.window));
+        const double radius = std::max(setup.motif_radius * pair_distances[motif], 0.001 * std::sqrt(setup.window));
         distances.resize(searched.count());
-        measure_from(own, p, searched, 0, [&](std::size_t j) { return !searched_blocks.has(j); }, reach, distances);
-        Ranking near(distances, 1, [&](std::size_t j) { return !searched_blocks.has(j); });
+        distance_profile(own, p, searched, 0, [&](std::size_t j) { return !searched_zones.has(j); }, radius, distances);
+        Ranking near(distances, 1, [&](std::size_t j) { return !searched_zones.has(j); });
         for (std::size_t slot = motif * setup.motif_matches; slot < (motif + 1) * setup.motif_matches; ++slot) {
             const auto match = near.best();
             if (!match) break;
-            searched_blocks.take(*match);
+            searched_zones.take(*match);
             matches[slot] = static_cast<std::int64_t>(*match);
             match_distances[slot] = distances[*match];
         }

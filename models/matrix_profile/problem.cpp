@@ -19,15 +19,15 @@ public:
         return {
             .description = fmt::format("{} windows of {} samples{}, {:.3g} pairs", setup_.series.count(), setup_.window,
                                        setup_.reference ? fmt::format(" against {}", setup_.reference->count()) : "",
-                                       setup_.cells_to_do()),
-            .size = setup_.cells_to_do(),
+                                       setup_.pairs_to_do()),
+            .size = setup_.pairs_to_do(),
             .cpu_bytes = 150 * samples + tables,
             .least_device_bytes = (precision == Precision::float32 ? 48 : 60) * samples,
             .host_bytes_beside_device = 130 * samples + tables,
             .memory_key = setup_.series.place,
             .disk_key = setup_.series.place,
-            .less_memory = "Take a shorter series, or lower `motifs` or `motif_matches`.",
-            .less_disk = "Take a shorter series."};
+            .less_memory = "Use a shorter series, or lower `motifs` or `motif_matches`.",
+            .less_disk = "Use a shorter series."};
     }
 
     [[nodiscard]] Remarks examine(Precision precision) const override {
@@ -48,8 +48,8 @@ public:
         }
         if (setup_.is_partial()) {
             remarks.notes.push_back(fmt::format(
-                "the profile and the motifs are those of {} of the {} bands{}", setup_.bands_to_do(),
-                setup_.band_count(), setup_.discords > 0 ? "; the discords are confirmed against all windows" : ""));
+                "the profile and the motifs come from {} of the {} bands{}", setup_.bands_to_do(), setup_.band_count(),
+                setup_.discords > 0 ? "; the discords are confirmed against all windows" : ""));
         }
         warn_if(setup_.reference && setup_.reference->has_the_samples_of(setup_.series),
                 "`reference` equals `series`, so every window finds itself. Remove `reference` for a self-join");
@@ -119,7 +119,8 @@ Setup::Setup(const Setting& keys)
       discords(keys["discords"].count()) {
     if (keys["reference"].given) reference.emplace(keys["reference"], keys, &series);
     if (reference && keys["exclusion"].given)
-        keys["exclusion"].refuse("with a `reference` every pair is allowed", "Remove `exclusion` or `reference`.");
+        keys["exclusion"].refuse("`exclusion` has no effect with a `reference`, where every pair is allowed",
+                                 "Remove `exclusion` or `reference`.");
     if (!reference && series.count() <= exclusion + 1) {
         keys[keys["exclusion"].given ? "exclusion" : "window"].refuse(
             fmt::format("no pair is allowed: `series` has {} windows of {} samples, and `exclusion` is {}",
@@ -139,12 +140,12 @@ std::size_t Setup::band_count() const {
                      band_width);
 }
 
-// 0.07 × 100 is a little over 7 in binary.
+// The last factor absorbs rounding: 0.07 × 100 is slightly above 7 in binary.
 std::size_t Setup::bands_to_do() const {
     return static_cast<std::size_t>(std::ceil(fraction * static_cast<double>(band_count()) * (1 - 0x1p-50)));
 }
 
-double Setup::cells_to_do() const {
+double Setup::pairs_to_do() const {
     const auto rows = static_cast<double>(series.count()), diagonals = rows - static_cast<double>(exclusion + 1);
     return fraction * (reference ? rows * static_cast<double>(reference->count()) : diagonals * (diagonals + 1) / 2);
 }

@@ -59,7 +59,7 @@ void add_flat_pairs(Profile& profile, const Setup& setup, const series::Windows&
     });
 }
 
-void take_lesser(Profile& left, const Profile& right) {
+void take_minimum(Profile& left, const Profile& right) {
     cpu::parallel_for(left.index.size(), left.index.size(), [&](std::size_t first, std::size_t end, std::size_t) {
         for (std::size_t i = first; i < end; ++i) {
             if (right.distance[i] >= left.distance[i]) continue;

@@ -2,10 +2,10 @@
 
 #include "models/matrix_profile/join.hpp"
 
-/// From the join's neighbours to distances and motifs.
+/// Turns the neighbours of a join into distances and motifs.
 namespace orrery::matrix_profile {
 
-/// +∞ and −1 where there is no neighbour.
+/// The distance is +∞ and the index −1 where there is no neighbour.
 struct Profile {
     std::vector<double> distance;
     std::vector<std::int64_t> index;
@@ -14,15 +14,15 @@ struct Profile {
 /// Where a window's neighbours may lie.
 enum class Side : std::uint8_t { left, right, anywhere };
 
-/// Among regular windows. It evaluates each distance afresh.
+/// The profile among regular windows. Each distance is recomputed directly.
 Profile evaluate(const series::Windows& own, const series::Windows& searched, const Nearest& nearest);
 
-/// Adds the pairs with a flat window, if those match.
+/// Adds the pairs that include a flat window, if `flat` is "match".
 void add_flat_pairs(Profile& profile, const Setup& setup, const series::Windows& own, const series::Windows& searched,
                     Side side);
 
-/// `left` becomes the lesser of the two.
-void take_lesser(Profile& left, const Profile& right);
+/// Sets `left` to the elementwise minimum of the two.
+void take_minimum(Profile& left, const Profile& right);
 
 void publish_motifs(const Setup& setup, const series::Windows& own, const series::Windows& searched,
                     const Profile& profile, Sink& sink);

@@ -9,13 +9,13 @@
 #include "compute/cpu/threads.hpp"
 #include "models/series/windows.hpp"
 
-/// The order in which motifs and discords are taken.
+/// Selects motifs and discords in order of distance.
 namespace orrery::matrix_profile {
 
-/// The starts near those that have been taken.
-class Blocks {
+/// The window starts that are too close to one already selected.
+class ExclusionZones {
 public:
-    Blocks(std::size_t count, std::size_t separation) : blocked_(count), separation_(separation) {}
+    ExclusionZones(std::size_t count, std::size_t separation) : blocked_(count), separation_(separation) {}
 
     [[nodiscard]] bool has(std::size_t start) const { return blocked_[start]; }
 
@@ -31,9 +31,9 @@ private:
     std::size_t separation_;
 };
 
-/// Finds the free window with the least `sign` × distance, and of equals the lowest start. A window that is not free
-/// must never become so, and none may get better. Only the best of each stretch is kept in order, and found anew once
-/// it is not free, or has got worse.
+/// Finds the free window with the smallest `sign` × distance, and of equal ones the lowest start. A blocked window must
+/// stay blocked, and no distance may improve. The heap holds only the best window of each range, which is searched
+/// again once that window is blocked or its distance has become worse.
 template <class IsFree>
 class Ranking {
 public:
@@ -76,18 +76,19 @@ private:
     std::vector<Entry> heap_;
 };
 
-/// From window `start` to those from `first` on. +∞ for those that are not regular, not wanted, or beyond `reach`.
+/// The distances from window `start` to the windows from `first` on. They are +∞ for windows that are not regular, not
+/// wanted, or farther than `radius`.
 template <class IsWanted>
-void measure_from(const series::Windows& own, std::size_t start, const series::Windows& searched, std::size_t first,
-                  IsWanted is_wanted, double reach, std::span<double> distances) {
+void distance_profile(const series::Windows& own, std::size_t start, const series::Windows& searched, std::size_t first,
+                      IsWanted is_wanted, double radius, std::span<double> distances) {
     cpu::parallel_for(
         distances.size(), distances.size() * own.length / 4, [&](std::size_t begin, std::size_t end, std::size_t) {
             for (std::size_t k = begin; k < end; ++k) {
                 const std::size_t j = first + k;
                 distances[k] = HUGE_VAL;
-                if (!searched.is_regular(j) || !is_wanted(j) || own.is_plainly_beyond(start, searched, j, reach))
+                if (!searched.is_regular(j) || !is_wanted(j) || own.can_abandon_early(start, searched, j, radius))
                     continue;
-                if (const double distance = own.distance(start, searched, j); distance <= reach)
+                if (const double distance = own.distance(start, searched, j); distance <= radius)
                     distances[k] = distance;
             }
         });

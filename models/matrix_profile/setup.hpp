@@ -6,7 +6,7 @@ namespace orrery::matrix_profile {
 
 constexpr std::size_t band_width = 256;
 
-/// The `[setup]` of a project, checked.
+/// The validated `[setup]` of a project.
 struct Setup {
     explicit Setup(const Setting& keys);
 
@@ -19,8 +19,8 @@ struct Setup {
     [[nodiscard]] std::size_t bands_to_do() const;
     [[nodiscard]] bool is_partial() const { return bands_to_do() < band_count(); }
 
-    /// Pairs of windows.
-    [[nodiscard]] double cells_to_do() const;
+    /// The number of window pairs to compute.
+    [[nodiscard]] double pairs_to_do() const;
 
     series::Series series;
     std::optional<series::Series> reference;
@@ -37,7 +37,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
 /// Returns false if the sink stopped it.
 bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
 
-/// The picture of a run: the profile, from the running correlations.
+/// The name of the live picture: the profile estimated from the correlations so far.
 constexpr const char* live_profile = "profile";
 
 }  // namespace orrery::matrix_profile

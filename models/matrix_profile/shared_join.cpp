@@ -22,14 +22,12 @@ public:
         team_.each([&](std::size_t m) { members_[m] = make_device_join(setup, team_[m], rows, columns, neighbours_); });
     }
 
-    [[nodiscard]] std::size_t bands_at_first() const override {
-        return members_.size() * members_[0]->bands_at_first();
-    }
+    [[nodiscard]] std::size_t initial_bands() const override { return members_.size() * members_[0]->initial_bands(); }
 
     void add(std::span<const std::uint32_t> bands) override {
-        const std::size_t lot = divide_up(bands.size(), 4 * team_.size());
-        team_.share(divide_up(bands.size(), lot), [&](std::size_t k, std::size_t m) {
-            members_[m]->add(bands.subspan(k * lot, std::min(lot, bands.size() - k * lot)));
+        const std::size_t batch_size = divide_up(bands.size(), 4 * team_.size());
+        team_.share(divide_up(bands.size(), batch_size), [&](std::size_t k, std::size_t m) {
+            members_[m]->add(bands.subspan(k * batch_size, std::min(batch_size, bands.size() - k * batch_size)));
         });
     }
 

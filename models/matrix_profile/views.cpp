@@ -12,16 +12,17 @@ using Numbers = std::vector<double>;
 
 constexpr std::size_t density_bins = 200;
 
-/// A result's parts.
-struct Stored {
-    explicit Stored(const std::vector<Dataset>& datasets)
+/// The series and sizes of a stored result.
+struct StoredRun {
+    explicit StoredRun(const std::vector<Dataset>& datasets)
         : is_self_join(std::ranges::count(datasets, "reference", &Dataset::name) == 0),
           own(datasets, "series", ""),
           searched(is_self_join ? own : StoredSeries(datasets, "reference", "reference_")),
           motifs(dataset_named(datasets, "motif_distance").shape[0]),
           discords(dataset_named(datasets, "discord_distance").shape[0]) {}
 
-    /// The starts of a motif's members in the series, or in the searched one; without a motif, those of all.
+    /// The starts of a motif's members in the series (`in_own`) or in the searched series. Without `motif`, those of
+    /// all motifs.
     [[nodiscard]] Numbers members(const ResultReader& result, bool in_own,
                                   std::optional<std::size_t> motif = {}) const {
         const Numbers pairs = values_of(result, "motif_pair"), matches = values_of(result, "motif_match_index");
@@ -55,8 +56,9 @@ Numbers starts_in_state(const ResultReader& result, series::State state) {
     return starts;
 }
 
-/// (window, the window or its neighbour, sample, x or y). The index past the last window stands for the first discord.
-Array window_and_neighbour(const Stored& stored, const ResultReader& result, const Slab& slab) {
+/// Indexed by (window, 0 for itself or 1 for its neighbour, sample, x or y). The index after the last window selects
+/// the first discord.
+Array window_and_neighbour(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
     auto start = static_cast<double>(slab[0].first);
     if (slab[0].first == stored.own.windows)
         start = stored.discords > 0 ? std::max(result.read("discord_index", {{0}})[0].real(), 0.0) : 0;
@@ -67,8 +69,8 @@ Array window_and_neighbour(const Stored& stored, const ResultReader& result, con
     return rows_within(rows, 2, slab);
 }
 
-/// (motif, its first window or all the others, sample, x or y)
-Array motif_shapes(const Stored& stored, const ResultReader& result, const Slab& slab) {
+/// Indexed by (motif, 0 for its first window or 1 for all others, sample, x or y).
+Array motif_shapes(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
     const double first = result.read("motif_pair", {{slab[0].first}, {0}})[0].real();
     Numbers rows;
     if (slab[1].first == 0) stored.own.add_shape(result, first, rows);
@@ -79,7 +81,7 @@ Array motif_shapes(const Stored& stored, const ResultReader& result, const Slab&
     return rows_within(rows, 2, slab);
 }
 
-Array discord_table(const Stored& stored, const ResultReader& result, const Slab& slab) {
+Array discord_table(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
     const Array starts = result.read_all("discord_index"), distances = result.read_all("discord_distance"),
                 neighbours = result.read_all("discord_neighbor");
     Numbers cells;
@@ -90,7 +92,7 @@ Array discord_table(const Stored& stored, const ResultReader& result, const Slab
     return rows_within(cells, 4, slab);
 }
 
-Array motif_table(const Stored& stored, const ResultReader& result, const Slab& slab) {
+Array motif_table(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
     const Numbers pairs = values_of(result, "motif_pair"), distances = values_of(result, "motif_distance");
     Numbers cells;
     for (std::size_t k = 0; k < pairs.size() / 2; ++k) {
@@ -104,8 +106,8 @@ Array motif_table(const Stored& stored, const ResultReader& result, const Slab& 
     return rows_within(cells, 6, slab);
 }
 
-/// How many of the points (i, index[i]) fall into each bin.
-Array neighbour_density(const Stored& stored, const ResultReader& result, const Slab& slab) {
+/// A 2-D histogram of the points (i, index[i]).
+Array neighbour_density(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
     const Array neighbours = result.read("index", {{0, stored.own.windows}});
     Numbers counts(density_bins * density_bins);
     for (std::size_t i = 0; i < neighbours.size(); ++i) {
@@ -129,7 +131,7 @@ Derived bin_centres(const std::string& name, const StoredSeries& series) {
             }};
 }
 
-std::vector<Derived> derived_datasets(const Stored& stored) {
+std::vector<Derived> derived_datasets(const StoredRun& stored) {
     using enum ElementType;
     const auto with = [&](auto* read) {
         return [stored, read](const ResultReader& result, const Slab& slab) { return read(stored, result, slab); };
@@ -165,7 +167,7 @@ std::vector<Derived> derived_datasets(const Stored& stored) {
     return all;
 }
 
-std::vector<View> default_views(const Stored& stored) {
+std::vector<View> default_views(const StoredRun& stored) {
     const auto region = [](const char* data, const char* label, const char* colour) {
         return Layer{.type = Type::region, .data = data, .label = label, .colour = colour};
     };
@@ -242,7 +244,7 @@ std::vector<View> default_views(const Stored& stored) {
 }  // namespace
 
 Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
-    const Stored stored(datasets);
+    const StoredRun stored(datasets);
     Presentation shown{.views = default_views(stored),
                        .derived = derived_datasets(stored),
                        .selectors = {{.name = "window",

@@ -7,12 +7,12 @@
 namespace orrery::series {
 namespace {
 
-/// In float32 a sample is the sum of three reals of at most 18 bits each, whose differences are exact.
+/// In float32 each sample is split into three floats of at most 18 bits, so that differences of samples are exact.
 Buffer upload_samples(const Target& target, const Windows& windows) {
     const std::span samples(&windows.samples[0], windows.count() + windows.length - 1);
     if (target.precision == Precision::float64) return target.stream->allocate_from(std::as_bytes(samples));
     return uploaded_items<std::array<float, 3>>(*target.stream, samples.size(), [&](std::size_t k) {
-        // Only a flat stretch between gaps can be so large.
+        // Only a flat stretch between gaps can be this large.
         const double sample = std::clamp(samples[k], -1e37, 1e37);
         const auto leading = [&](unsigned bits) {
             return std::bit_cast<double>(std::bit_cast<std::uint64_t>(sample) >> (53 - bits) << (53 - bits));
@@ -31,17 +31,17 @@ Buffer upload_terms(const Target& target, const Windows& windows) {
     });
 }
 
-/// `list` stands for the restarts. Each offset serves the next `runs_an_offset` of them, going round.
+/// `list` takes the place of the restarts. Each offset applies to the next `runs_per_offset` entries, cyclically.
 Buffer products_of_listed(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
-                          const Buffer& list, const ProductRuns& runs, std::size_t runs_an_offset) {
-    // As in products.kernel. The iterations are those of loops that a driver does not unroll.
-    constexpr std::size_t threads = 32, side = 8, chunk = 128, stretch = threads * side, iterations_a_sample = 16;
+                          const Buffer& list, const ProductRuns& runs, std::size_t runs_per_offset) {
+    // As in products.kernel. The iteration count assumes that the driver unrolls nothing.
+    constexpr std::size_t threads = 32, side = 8, chunk = 128, stretch = threads * side, iterations_per_sample = 16;
     const std::size_t parts = target.precision == Precision::float64 ? 1 : 3;
     KernelSource source{.workgroup = threads, .shared_complexes = (chunk + parts * (stretch + chunk + side)) / 2};
     source.define("SIDE", side).define("CHUNK", chunk);
 
     Stream& stream = *target.stream;
-    const std::size_t count = runs.offsets.size() * runs_an_offset;
+    const std::size_t count = runs.offsets.size() * runs_per_offset;
     Buffer products =
         stream.allocate(std::bit_ceil(std::max<std::size_t>(count * runs.run, 1)) * real_bytes(target.precision));
     stream.launch_in_parts(series_kernel(target, source, "models/series/products.kernel"),
@@ -57,11 +57,11 @@ Buffer products_of_listed(const Target& target, const DeviceWindows& own, const 
                             {"window", own.length},
                             {"first_listed", runs.first_restart},
                             {"listed", runs.restarts},
-                            {"runs_an_offset", runs_an_offset},
+                            {"runs_per_offset", runs_per_offset},
                             {"run", runs.run},
                             {"from_own", std::size_t{runs.from_restart}},
                             {"descend", std::size_t{runs.descend}}},
-                           {own.length, iterations_a_sample});
+                           {own.length, iterations_per_sample});
     return products;
 }
 
@@ -85,7 +85,7 @@ KernelSource tile_source() {
 
 std::size_t tile_rows_for(const Target& target, std::size_t window, std::size_t most) {
     return rows_between_restarts(window,
-                                 std::min(target.stream->device().limits().items_a_launch(iterations_a_row), most));
+                                 std::min(target.stream->device().limits().items_a_launch(iterations_per_row), most));
 }
 
 DeviceWindows::DeviceWindows(const Target& target, const Windows& windows, std::size_t tile_rows)

@@ -11,7 +11,7 @@ Buffer uploaded(Stream& stream, const std::vector<T>& values) {
     return values.empty() ? stream.allocate(8) : stream.allocate_from(std::as_bytes(std::span(values)));
 }
 
-/// `item(k)` for each k below `count`. They are made in parallel, a piece at a time, in memory that is used again.
+/// Uploads `item(k)` for each k below `count`. Items are computed in parallel, in chunks that reuse one host buffer.
 template <class T, class Item>
 Buffer uploaded_items(Stream& stream, std::size_t count, Item item) {
     Buffer buffer = stream.allocate(count * sizeof(T));
@@ -34,33 +34,33 @@ std::vector<T> downloaded(Stream& stream, const Buffer& buffer, std::size_t firs
     return values;
 }
 
-/// Reals of the run's precision.
+/// Downloads reals of the run's precision and widens them to double.
 std::vector<double> downloaded_reals(const Target& target, const Buffer& buffer, std::size_t first, std::size_t count);
 
-/// A model's kernel, after `windows.kernel`.
+/// Compiles the kernel at `path`, with `windows.kernel` included before it.
 std::shared_ptr<const Kernel> series_kernel(const Target& target, KernelSource source, std::string_view path);
 
-/// As in tile.kernel: a workgroup's diagonals, a thread's, and the rows that pass through shared memory at a time.
+/// As in tile.kernel: diagonals per workgroup, diagonals per thread, and rows loaded into shared memory at a time.
 constexpr std::size_t tile_width = 256, tile_side = 8, chunk_rows = 64;
 
-/// The start of a kernel that walks down tiles.
+/// The preamble of a kernel that processes tiles.
 KernelSource tile_source();
 
-/// The rows of a tile that one thread walks down: as many as it may in one launch, and at most `most`.
+/// The height of a tile: as many rows as one launch allows, and at most `most`.
 std::size_t tile_rows_for(const Target& target, std::size_t window, std::size_t most);
 
-/// Of a thread's loops, were a driver not to unroll them.
-constexpr std::size_t iterations_a_row = 25;
+/// Loop iterations per row of a tile, assuming that the driver unrolls nothing.
+constexpr std::size_t iterations_per_row = 25;
 
-/// Windows on a device, as `windows.kernel` describes them.
+/// Windows on a device, in the layout that `windows.kernel` describes.
 struct DeviceWindows {
-    /// Each multiple of `tile_rows`, unless that is 0, is a restart too.
+    /// If `tile_rows` is not 0, each multiple of it is also a restart.
     DeviceWindows(const Target& target, const Windows& windows, std::size_t tile_rows = 0);
 
-    /// With the same samples and terms, and only the windows' own restarts.
+    /// A copy that shares the samples and terms, without the restarts at the tops of tiles.
     [[nodiscard]] DeviceWindows without_tiles(const Target& target, const Windows& windows) const;
 
-    /// How many restarts come before that window.
+    /// The number of restarts before `window`.
     [[nodiscard]] std::size_t restarts_before(std::size_t window) const;
 
     std::size_t count, length;
@@ -71,20 +71,21 @@ private:
     void list_restarts(const Target& target, const Windows& windows, std::size_t tile_rows);
 };
 
-/// Which products to evaluate directly: for each of some `offsets`, and each of some restarts w of one series, those
-/// with `run` windows of another. These start at the offset, with `from_restart` at w plus the offset, and ascend or
-/// descend.
+/// Selects the dot products to evaluate directly. For each offset and each restart w of one series, these are the
+/// products with `run` consecutive windows of the other series. The run starts at the offset (plus w, if
+/// `from_restart`), and ascends or descends.
 struct ProductRuns {
     std::size_t first_restart, restarts, run;
     std::vector<std::uint32_t> offsets;  ///< Modulo 2³².
     bool from_restart = false, descend = false;
 };
 
-/// As [offset][restart][run]; 0 beyond the other's ends.
+/// The layout is [offset][restart][run]. Products beyond the ends of `other` are 0.
 Buffer direct_products(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
                        const ProductRuns& runs);
 
-/// As [k][run]: the products of window `windows[k]` with `run` of the other's from that plus `offsets[k]` on.
+/// The layout is [k][run]: the products of window `windows[k]` with `run` windows of `other`, starting at `windows[k] +
+/// offsets[k]`.
 Buffer direct_products(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
                        const std::vector<std::uint32_t>& windows, const std::vector<std::uint32_t>& offsets,
                        std::size_t run);

@@ -45,7 +45,7 @@ StoredSeries::StoredSeries(const std::vector<Dataset>& datasets, std::string own
     units = dataset_named(datasets, axes.of_samples()).units;
     const std::size_t samples = dataset_named(datasets, name).shape[0];
     if (windows == 0 || windows + 2 > samples)
-        throw InputError("the result's axes do not fit its series", "Run the project again.");
+        throw InputError("the result's axes do not match the length of its series", "Run the project again.");
     window = samples - windows + 1;
 }
 

@@ -2,57 +2,57 @@
 
 #include "models/series/series.hpp"
 
-/// How these models store their series, and show them.
+/// How the time-series models store and display their series.
 namespace orrery::series {
 
-/// Writes a dataset whole.
+/// Writes and commits a whole dataset.
 void publish(Sink& sink, const std::string& name, std::span<const double> values, std::size_t entries);
 void publish(Sink& sink, const std::string& name, std::span<const std::int64_t> values, std::size_t entries);
 
-/// The axes of a series: `PREFIXposition` for its windows' starts and `PREFIXsample_position` for its samples, in
-/// seconds if it has a timing.
+/// The axes of a series: `PREFIXposition` for window starts and `PREFIXsample_position` for samples. They are in
+/// seconds if the sample times are known.
 struct Axes {
     std::string prefix;
 
     [[nodiscard]] std::string of_windows() const { return prefix + "position"; }
     [[nodiscard]] std::string of_samples() const { return prefix + "sample_position"; }
 
-    /// Themselves, and the copy of the series.
+    /// Declares both axes and the copy of the series.
     void declare(const Series& series, std::vector<Dataset>& datasets) const;
     void publish_with(const Series& series, Sink& sink) const;
 };
 
 void publish_states(Sink& sink, std::span<const State> states);
 
-/// A series as a result holds it.
+/// A series read back from a result.
 class StoredSeries {
 public:
-    /// Throws InputError if the datasets lack it.
+    /// Throws InputError if the result does not contain the series.
     StoredSeries(const std::vector<Dataset>& datasets, std::string name, const std::string& prefix);
 
-    /// Of a sample; NaN for the −1 of an unused slot.
+    /// The position of a sample on the axis; NaN for index −1, which marks an unused slot.
     [[nodiscard]] double position(const ResultReader& result, double index) const;
 
-    /// The even axis through its first and last positions.
+    /// The uniform axis through the first and last positions.
     [[nodiscard]] Timing timing(const ResultReader& result) const;
 
-    /// Those of a chart of windows' shapes.
+    /// The axis labels of a chart of z-normalised windows.
     [[nodiscard]] std::vector<std::string> shape_labels() const { return {units == "1" ? "sample" : "t (s)", "z"}; }
 
-    /// Of a table, among which `position` has the units of the axes.
+    /// Column headings for a table. The column `position` gets the units of the axes.
     [[nodiscard]] std::vector<Heading> headings(std::initializer_list<const char*> columns) const;
 
-    /// Appends the rows (sample, z-normalised value) of a window, and one of NaN. Nothing for −1.
+    /// Appends a window as rows of (sample, z-normalised value), then a row of NaN. Appends nothing if `start` is −1.
     void add_shape(const ResultReader& result, double start, std::vector<double>& rows) const;
 
-    /// A table of (from, to) for the windows that `starts` gives, if the run has come so far.
+    /// A table of the intervals (from, to) that the windows from `starts` cover.
     [[nodiscard]] Derived regions(const std::string& name,
                                   std::function<std::vector<double>(const ResultReader&)> starts) const;
 
-    /// Names its axes in figures.
+    /// Sets the symbols that figures use for the axes.
     void label(Presentation& presentation) const;
 
-    std::string name, units;  ///< Those of its axes.
+    std::string name, units;  ///< `units` are those of the axes.
     Axes axes;
     std::size_t window, windows;
 };

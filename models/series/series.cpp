@@ -21,8 +21,9 @@ struct Extremes {
     }
 };
 
-/// Calls `visit(i, extremes)` for the windows from `first` to `end`; those of a gap mean nothing. The samples are cut
-/// into blocks of a window's length, so each window is a suffix of one and a prefix of the next (van Herk's method).
+/// Calls `visit(i, extremes)` for the windows from `first` to `end`; the extremes of a window with a gap are
+/// meaningless. The samples are cut into blocks of one window length, so each window is a suffix of one block and a
+/// prefix of the next (van Herk's method).
 template <class Visit>
 void visit_extremes(std::span<const double> samples, std::size_t window, std::size_t first, std::size_t end,
                     Visit visit) {
@@ -46,15 +47,15 @@ Sampling sampled_column(const Setting& key, const Setting& keys, const Series* f
     const Array& data = *key.data();
     if (is_complex(data.element)) key.refuse("the data are complex", "Save their real part or their modulus.");
     if (std::ranges::count_if(data.shape, [](std::size_t extent) { return extent != 1; }) > 1)
-        key.refuse(fmt::format("the data have the shape {}, and not one column", format_shape(data.shape)),
+        key.refuse(fmt::format("the data have the shape {}, but must be one column", format_shape(data.shape)),
                    "Choose one with `column`.");
-    if (data.size() > most_samples)
-        key.refuse(fmt::format("the series has {} samples, and the most is {}", data.size(), most_samples),
-                   "Take a part of it.");
+    if (data.size() > max_samples)
+        key.refuse(fmt::format("the series has {} samples, and the limit is {}", data.size(), max_samples),
+                   "Use a shorter part of it.");
     return sampled(key, keys, first);
 }
 
-/// Time stamps that are not wanted are not read, so that no fault in them counts.
+/// Unused time stamps are not read, so that errors in them do not fail the run.
 WantedColumns column_of_series(const Setting& times, bool is_first) {
     WantedColumns wanted = one_column();
     wanted.with_times = !times.given || (times.is_data() && !is_first);
@@ -77,18 +78,18 @@ Series::Series(const Setting& key, const Setting& keys, const Series* first)
             "Shorten the window.");
 }
 
-Survey::Survey(std::span<const double> samples, std::size_t window, double flat_range)
+WindowSummary::WindowSummary(std::span<const double> samples, std::size_t window, double flat_range)
     : states(samples.size() - window + 1, State::gap) {
     for (std::size_t first = 0; first < samples.size();) {
         std::size_t end = first;
         while (end < samples.size() && std::isfinite(samples[end])) ++end;
-        longest_clean_run = std::max(longest_clean_run, end - first);
+        longest_without_gap = std::max(longest_without_gap, end - first);
         if (end - first >= window) std::fill_n(&states[first], end - first - window + 1, State::regular);
         first = end + 1;
     }
     std::mutex mutex;
-    const auto survey_blocks = [&](std::size_t first, std::size_t end, std::size_t) {
-        std::fesetenv(FE_DFL_ENV);  // A range counts however small it is, so denormals must not be flushed.
+    const auto summarise_blocks = [&](std::size_t first, std::size_t end, std::size_t) {
+        std::fesetenv(FE_DFL_ENV);  // Any non-zero range counts, so denormals must not be flushed.
         Extremes ranges;
         std::size_t coarse_here = 0;
         visit_extremes(samples, window, first * window, std::min(end * window, states.size()),
@@ -103,48 +104,48 @@ Survey::Survey(std::span<const double> samples, std::size_t window, double flat_
                            if (range < 100 * 0x1p-24 * std::max(found.high, -found.low)) ++coarse_here;
                        });
         const std::scoped_lock lock(mutex);
-        least_range = std::min(least_range, ranges.low);
+        min_range = std::min(min_range, ranges.low);
         greatest_range = std::max(greatest_range, ranges.high);
         coarse += coarse_here;
     };
-    cpu::parallel_for(divide_up(states.size(), window), 2 * states.size(), survey_blocks);
+    cpu::parallel_for(divide_up(states.size(), window), 2 * states.size(), summarise_blocks);
 }
 
-std::size_t Survey::count(State state) const {
+std::size_t WindowSummary::count(State state) const {
     return static_cast<std::size_t>(std::ranges::count(states, state));
 }
 
-Survey examine(const Series& series, bool flats_take_part, Precision precision, Remarks& remarks) {
+WindowSummary examine(const Series& series, bool uses_flats, Precision precision, Remarks& remarks) {
     std::ranges::copy(series.notes, std::back_inserter(remarks.notes));
     std::ranges::copy(series.warnings, std::back_inserter(remarks.warnings));
-    Survey survey(series);
-    const std::size_t regular = survey.count(State::regular), flat = survey.count(State::flat),
-                      gaps = survey.count(State::gap);
-    const std::string tally = fmt::format("of the {} windows of `{}`, {} touch a gap or NaN and {} are flat",
-                                          series.count(), series.name, gaps, flat);
-    if (regular + (flats_take_part ? flat : 0) == 0) {
-        throw InputError(fmt::format("no window can take part: {}; the longest clean run has {} samples", tally,
-                                     survey.longest_clean_run),
+    WindowSummary summary(series);
+    const std::size_t regular = summary.count(State::regular), flat = summary.count(State::flat),
+                      gaps = summary.count(State::gap);
+    const std::string counts = fmt::format("of the {} windows of `{}`, {} touch a gap or NaN and {} are flat",
+                                           series.count(), series.name, gaps, flat);
+    if (regular + (uses_flats ? flat : 0) == 0) {
+        throw InputError(fmt::format("no window is usable: {}; the longest stretch without a gap has {} samples",
+                                     counts, summary.longest_without_gap),
                          flat > 0 ? "Lengthen `window`, or lower `flat_range`." : "Shorten `window`, or fill the gaps.",
                          series.window_place);
     }
     const bool is_single = precision == Precision::float32;
-    if (!(survey.greatest_range / survey.least_range < (is_single ? 1e28 : 1e250))) {
+    if (!(summary.greatest_range / summary.min_range < (is_single ? 1e28 : 1e250))) {
         throw InputError(
-            fmt::format("its windows span from {:.3g} to {:.3g}, more than {} can compare", survey.least_range,
-                        survey.greatest_range, name_of(precision)),
-            fmt::format("Write values that only mark a fault as NaN{}.", is_single ? ", or use float64" : ""),
-            series.place, is_single && survey.greatest_range / survey.least_range < 1e250 ? use_float64() : Fix());
+            fmt::format("the ranges of its windows vary from {:.3g} to {:.3g}, more than {} can compare",
+                        summary.min_range, summary.greatest_range, name_of(precision)),
+            fmt::format("Replace values that stand for missing data with NaN{}.", is_single ? ", or use float64" : ""),
+            series.place, is_single && summary.greatest_range / summary.min_range < 1e250 ? use_float64() : Fix());
     }
-    if (gaps + flat > 0) remarks.warnings.push_back(tally);
+    if (gaps + flat > 0) remarks.warnings.push_back(counts);
     const auto fits_float32 = [](double value) { return std::isnan(value) || static_cast<float>(value) == value; };
-    if (2 * survey.coarse > regular && std::ranges::all_of(series.samples(), fits_float32)) {
-        remarks.warnings.push_back(fmt::format(
-            "`{}` has the precision of float32, and its typical window spans fewer than 100 of those steps: "
-            "rounding shapes it. Store it as float64, or without its offset",
-            series.name));
+    if (2 * summary.coarse > regular && std::ranges::all_of(series.samples(), fits_float32)) {
+        remarks.warnings.push_back(
+            fmt::format("`{}` has only float32 precision, and a typical window spans fewer than 100 float32 steps, so "
+                        "rounding distorts its shape. Store it as float64, or subtract its offset",
+                        series.name));
     }
-    return survey;
+    return summary;
 }
 
 // clang-format off
@@ -155,8 +156,8 @@ Key series_key(const std::string& name, const std::string& label, const std::str
 
 Key times_key(const std::string& series) {
     return {.name = "times", .label = "Times", .type = Key::Type::data,
-            .help = "Of the rows of `" + series + "`: seconds or time stamps. They give its rate, order and gaps. `false` takes all rows as evenly spaced.",
-            .group = "Data", .when_absent = "its file's only column of time stamps", .or_false = true, .columns = one_column(column_named("time", "s"))};
+            .help = "The time of each row of `" + series + "`, in seconds or as time stamps. The times set the sample rate, the order and the gaps. `false` treats all rows as evenly spaced.",
+            .group = "Data", .when_absent = "the file's column of time stamps, if it has exactly one", .or_false = true, .columns = one_column(column_named("time", "s"))};
 }
 
 Key window_key(const std::string& help) {
@@ -164,12 +165,12 @@ Key window_key(const std::string& help) {
 }
 
 Key flat_range_key() {
-    return {.name = "flat_range", .label = "Flat range", .help = "The largest peak-to-peak range of a flat window, in the data's unit: a stuck sensor's jitter.",
+    return {.name = "flat_range", .label = "Flat range", .help = "A window counts as flat if its peak-to-peak range is at most this, in the data's unit. Set it to the jitter of a stuck sensor.",
             .group = "Windows", .fallback = {0L}, .least = 0};
 }
 
 Key sample_rate_key() {
-    return {.name = "sample_rate", .label = "Sample rate", .help = "Puts axes and tables in seconds. Keys and indices stay in samples.",
+    return {.name = "sample_rate", .label = "Sample rate", .help = "Converts axes and tables to seconds. Keys and indices stay in samples.",
             .group = "Data", .when_absent = "from the times, or a sound file", .unit = "Hz", .positive = true};
 }
 // clang-format on

@@ -5,18 +5,18 @@
 #include "models/model.hpp"
 #include "models/series/timing.hpp"
 
-/// What the models of time series share: windows, their distances, and the recurrence for their correlations.
+/// Shared by the time-series models: windows, their distances, and the recurrence for their correlations.
 namespace orrery::series {
 
 enum class State : std::uint8_t { regular, flat, gap };
 
-/// A device's keys have 28 bits for an index.
-constexpr std::size_t most_samples = (std::size_t{1} << 28U) - 1;
+/// The GPU kernel packs a window index into 28 bits.
+constexpr std::size_t max_samples = (std::size_t{1} << 28U) - 1;
 
-/// A series and the length of its windows, as a project gives them.
+/// A series and its window length, as read from a project.
 struct Series : Sampling {
-    /// Refuses data that are not one real column, or are shorter than the window. A model's second series is given its
-    /// `first`.
+    /// Throws InputError unless the data are one real column at least as long as the window. For a model's second
+    /// series, pass the `first`.
     Series(const Setting& key, const Setting& keys, const Series* first = nullptr);
 
     [[nodiscard]] std::span<const double> samples() const {
@@ -31,27 +31,27 @@ struct Series : Sampling {
     double flat_range;
 };
 
-/// What one pass finds of a series' windows.
-struct Survey {
-    Survey(std::span<const double> samples, std::size_t window, double flat_range);
-    explicit Survey(const Series& series) : Survey(series.samples(), series.window, series.flat_range) {}
+/// The state of each window of a series, and statistics of their ranges.
+struct WindowSummary {
+    WindowSummary(std::span<const double> samples, std::size_t window, double flat_range);
+    explicit WindowSummary(const Series& series) : WindowSummary(series.samples(), series.window, series.flat_range) {}
 
     [[nodiscard]] std::size_t count(State state) const;
 
     std::vector<State> states;
-    double least_range = HUGE_VAL, greatest_range = 0;  ///< Peak to peak, of regular windows.
-    std::size_t longest_clean_run = 0;                  ///< Samples without a gap.
-    std::size_t coarse = 0;                             ///< Regular windows that span under 100 steps of float32.
+    double min_range = HUGE_VAL, greatest_range = 0;  ///< Peak to peak, over the regular windows.
+    std::size_t longest_without_gap = 0;              ///< The most consecutive samples without a gap.
+    std::size_t coarse = 0;                           ///< Regular windows that span fewer than 100 float32 steps.
 };
 
-/// Refuses a series in which no window can take part, or whose amplitudes the precision cannot span. Warns of gaps,
-/// flat windows and coarse rounding.
-Survey examine(const Series& series, bool flats_take_part, Precision precision, Remarks& remarks);
+/// Throws InputError if no window is usable, or if the amplitudes exceed the range of the precision. Warns of gaps,
+/// flat windows and coarse quantisation.
+WindowSummary examine(const Series& series, bool uses_flats, Precision precision, Remarks& remarks);
 
-/// Of a model's series. `times` are those of the first.
+/// Which of a model's series a key holds. The key `times` belongs to the first.
 enum class Role : std::uint8_t { first, second, optional_second };
 
-/// The declarations that these models have in common.
+/// The keys that the time-series models share.
 Key series_key(const std::string& name, const std::string& label, const std::string& help, Role role);
 Key window_key(const std::string& help);
 Key flat_range_key();

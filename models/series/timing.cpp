@@ -11,9 +11,9 @@
 namespace orrery::series {
 namespace {
 
-constexpr const char* take_as_even = "set times = false to take the rows as evenly spaced, in the file's order.";
+constexpr const char* even_spacing_hint = "set times = false to treat the rows as evenly spaced, in the file's order.";
 
-/// As in "30 min".
+/// For example "30 min".
 std::string format_interval(double seconds) {
     for (const auto& [size, unit] : {std::pair{86400.0, "d"}, {3600.0, "h"}, {60.0, "min"}, {1.0, "s"}, {1e-3, "ms"}}) {
         if (seconds >= size) return fmt::format("{:.4g} {}", seconds / size, unit);
@@ -21,10 +21,10 @@ std::string format_interval(double seconds) {
     return fmt::format("{:.4g} µs", seconds * 1e6);
 }
 
-/// A time for each row of a series, which may all fall.
-class Stamps {
+/// The time of each row of a series, in increasing or decreasing order.
+class TimeStamps {
 public:
-    Stamps(const Setting& series, const Setting& key, std::span<const double> times, bool is_date)
+    TimeStamps(const Setting& series, const Setting& key, std::span<const double> times, bool is_date)
         : series_(series), key_(key), times_(times), is_date_(is_date) {
         if (times.size() != series.data()->size())
             key.refuse(fmt::format("there are {} times, and `{}` has {} samples", times.size(), series.name,
@@ -37,21 +37,22 @@ public:
 
     Sampling sampling() {
         find_order();
-        const std::vector<std::size_t> places = places_at(usual_step());
+        const std::vector<std::size_t> places = sample_indices(usual_step());
         const std::size_t rows = times_.size(), samples = places.back() + 1;
-        const Timing timing{rising(0), rising(rows - 1) - rising(0), static_cast<double>(samples - 1), is_date_};
+        const Timing timing{sorted_time(0), sorted_time(rows - 1) - sorted_time(0), static_cast<double>(samples - 1),
+                            is_date_};
         Sampling found{series_.data(), timing};
-        found.notes.push_back(
-            fmt::format("`{}` has a sample every {}, by its times{}{}", series_.name, format_interval(timing.step()),
-                        falls_ ? "; they fall, so it is reversed" : "",
-                        samples > rows ? fmt::format("; missing rows, {} in all, are NaN", samples - rows) : ""));
+        found.notes.push_back(fmt::format(
+            "`{}` has a sample every {}, according to its times{}{}", series_.name, format_interval(timing.step()),
+            is_decreasing_ ? "; they decrease, so the series is reversed" : "",
+            samples > rows ? fmt::format("; missing rows, {} in all, are NaN", samples - rows) : ""));
         double drift = 0;
-        for (std::size_t k = 0; k < rows; ++k) drift = std::max(drift, std::abs(rising(k) - timing.at(places[k])));
+        for (std::size_t k = 0; k < rows; ++k) drift = std::max(drift, std::abs(sorted_time(k) - timing.at(places[k])));
         if (drift > timing.step())
             found.warnings.push_back(
-                fmt::format("the rate of `{}` drifts: its times lie up to {} from those of the even axis", series_.name,
+                fmt::format("the rate of `{}` drifts: its times differ by up to {} from a uniform axis", series_.name,
                             format_interval(drift)));
-        if (!falls_ && samples == rows) return found;
+        if (!is_decreasing_ && samples == rows) return found;
         std::vector<double> values(samples, NAN);
         const auto given = series_.reals();
         for (std::size_t k = 0; k < rows; ++k) values[places[k]] = given[row_of(k)];
@@ -60,9 +61,9 @@ public:
     }
 
 private:
-    [[nodiscard]] std::size_t row_of(std::size_t k) const { return falls_ ? times_.size() - 1 - k : k; }
-    [[nodiscard]] double rising(std::size_t k) const { return times_[row_of(k)]; }
-    [[nodiscard]] double interval_before(std::size_t k) const { return rising(k) - rising(k - 1); }
+    [[nodiscard]] std::size_t row_of(std::size_t k) const { return is_decreasing_ ? times_.size() - 1 - k : k; }
+    [[nodiscard]] double sorted_time(std::size_t k) const { return times_[row_of(k)]; }
+    [[nodiscard]] double interval_before(std::size_t k) const { return sorted_time(k) - sorted_time(k - 1); }
 
     [[nodiscard]] std::string shown(std::size_t row) const {
         return is_date_ ? format_date(times_[row]) : fmt::format("{:.12g} s", times_[row]);
@@ -70,7 +71,7 @@ private:
 
     [[noreturn]] void refuse(std::size_t row, const std::string& cause, const char* hint) const {
         key_.refuse(fmt::format("row {} of `{}`: {}", row + 1, series_.name, cause),
-                    fmt::format("{}, or {}", hint, take_as_even));
+                    fmt::format("{}, or {}", hint, even_spacing_hint));
     }
 
     [[noreturn]] void refuse_interval(std::size_t k, const std::string& cause, const char* hint) const {
@@ -81,22 +82,22 @@ private:
     }
 
     void find_order() {
-        std::size_t falling = 0;
-        for (std::size_t row = 1; row < times_.size(); ++row) falling += times_[row] < times_[row - 1] ? 1 : 0;
-        falls_ = 2 * falling >= times_.size();
+        std::size_t decreasing = 0;
+        for (std::size_t row = 1; row < times_.size(); ++row) decreasing += times_[row] < times_[row - 1] ? 1 : 0;
+        is_decreasing_ = 2 * decreasing >= times_.size();
         for (std::size_t row = 1; row < times_.size(); ++row) {
             if (times_[row] == times_[row - 1])
                 refuse(row, fmt::format("the time {} is repeated", shown(row)), "Keep one row for each time");
-            if ((times_[row] < times_[row - 1]) != falls_)
+            if ((times_[row] < times_[row - 1]) != is_decreasing_)
                 refuse(row,
-                       fmt::format("the time steps back from {} to {}", shown(falls_ ? row : row - 1),
-                                   shown(falls_ ? row - 1 : row)),
+                       fmt::format("the time steps back from {} to {}", shown(is_decreasing_ ? row : row - 1),
+                                   shown(is_decreasing_ ? row - 1 : row)),
                        "Sort the rows");
         }
     }
 
-    /// The median interval has the rounding of the times in it, which would miscount a long gap. So this is the mean
-    /// of those near it.
+    /// The mean of the intervals near the median. The median itself includes the rounding error of the times, which
+    /// would miscount the samples in a long gap.
     [[nodiscard]] double usual_step() const {
         std::vector<double> intervals;
         for (std::size_t k = 1; k < times_.size(); ++k) intervals.push_back(interval_before(k));
@@ -111,10 +112,10 @@ private:
         return sum / count;
     }
 
-    /// Of each row among the samples. One wrong time must not fill the memory with NaN.
-    [[nodiscard]] std::vector<std::size_t> places_at(double step) const {
+    /// The sample index of each row. The total is limited, so that one wrong time cannot fill the memory with NaN.
+    [[nodiscard]] std::vector<std::size_t> sample_indices(double step) const {
         const std::size_t rows = times_.size(),
-                          most = std::min(most_samples, rows + std::max<std::size_t>(10 * rows, 1'000'000));
+                          most = std::min(max_samples, rows + std::max<std::size_t>(10 * rows, 1'000'000));
         std::vector<std::size_t> places{0};
         std::size_t longest = 1;
         for (std::size_t k = 1; k < rows; ++k) longest = interval_before(k) > interval_before(longest) ? k : longest;
@@ -122,9 +123,9 @@ private:
             const double steps = interval_before(k) / step, whole = std::round(steps);
             if (!std::isfinite(steps) || static_cast<double>(places.back()) + whole >= static_cast<double>(most))
                 refuse_interval(longest, fmt::format("and filling the gaps would make over {} samples", most),
-                                "Correct that time or take a part of the series");
+                                "Correct that time or use a part of the series");
             if (whole < 1 || std::abs(steps - whole) > 0.25)
-                refuse_interval(k, "which is no whole number of the usual step, " + format_interval(step),
+                refuse_interval(k, "which is not a multiple of the usual step, " + format_interval(step),
                                 "Resample the series");
             places.push_back(places.back() + static_cast<std::size_t>(whole));
         }
@@ -133,14 +134,15 @@ private:
 
     const Setting &series_, &key_;
     std::span<const double> times_;
-    bool is_date_, falls_ = false;
+    bool is_date_, is_decreasing_ = false;
 };
 
-Sampling by_own_times(const Setting& key, const Setting& times, bool is_first) {
+Sampling sampling_from_times(const Setting& key, const Setting& times, bool is_first) {
     const DataInfo& info = key.info();
     if ((times.given && !times.is_data()) || key.data()->size() < 2) return {key.data()};
-    if (times.given && is_first) return Stamps(key, times, times.reals(), times.info().column(0).is_date).sampling();
-    if (!info.times.empty()) return Stamps(key, times, info.times, info.of_times.is_date).sampling();
+    if (times.given && is_first)
+        return TimeStamps(key, times, times.reals(), times.info().column(0).is_date).sampling();
+    if (!info.times.empty()) return TimeStamps(key, times, info.times, info.of_times.is_date).sampling();
     return {key.data(), info.sample_rate ? std::optional(Timing{.steps = *info.sample_rate}) : std::nullopt};
 }
 
@@ -148,7 +150,7 @@ Sampling by_own_times(const Setting& key, const Setting& times, bool is_first) {
 
 Sampling sampled(const Setting& key, const Setting& keys, const Sampling* first) {
     const Setting &times = keys["times"], &rate = keys["sample_rate"];
-    Sampling found = by_own_times(key, times, first == nullptr);
+    Sampling found = sampling_from_times(key, times, first == nullptr);
     std::optional<Timing> expected;
     if (first != nullptr && first->timing)
         expected = {.seconds = first->timing->seconds, .steps = first->timing->steps};
@@ -159,7 +161,8 @@ Sampling sampled(const Setting& key, const Setting& keys, const Sampling* first)
             fmt::format("`{}` has a sample every {}, and {} one every {}", key.name,
                         format_interval(found.timing->step()),
                         rate.given ? "`sample_rate` gives" : "the other series has", format_interval(expected->step())),
-            fmt::format("{}, or {}", rate.given ? "Remove `sample_rate`" : "Resample one of the two", take_as_even));
+            fmt::format("{}, or {}", rate.given ? "Remove `sample_rate`" : "Resample one of the two",
+                        even_spacing_hint));
     return found;
 }
 

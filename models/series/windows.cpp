@@ -3,19 +3,27 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compute/cpu/dispatch.hpp"
 #include "compute/cpu/threads.hpp"
 
 namespace orrery::series {
+
+ORRERY_IN_EACH_INSTRUCTION_SET(const SeriesKernels& kernels_for(Precision))
+
+const SeriesKernels& series_kernels(Precision precision) {
+    return ORRERY_CHOSEN(kernels_for)(precision);
+}
+
 namespace {
 
 std::vector<std::uint32_t> restarts_of(std::span<const State> states, std::span<const double> norms) {
     std::vector<std::uint32_t> restarts;
-    double loudest = HUGE_VAL;
+    double largest_norm = HUGE_VAL;
     for (std::size_t i = 0; i < states.size(); ++i) {
-        loudest = states[i] == State::gap ? HUGE_VAL : std::max(loudest, norms[i]);
-        if (states[i] == State::regular && norms[i] < loudest / 8) {
+        largest_norm = states[i] == State::gap ? HUGE_VAL : std::max(largest_norm, norms[i]);
+        if (states[i] == State::regular && norms[i] < largest_norm / 8) {
             restarts.push_back(static_cast<std::uint32_t>(i));
-            loudest = norms[i];
+            largest_norm = norms[i];
         }
     }
     return restarts;
@@ -25,13 +33,13 @@ std::vector<std::uint32_t> restarts_of(std::span<const State> states, std::span<
 
 Windows::Windows(std::span<const double> values, std::size_t window, double flat_range)
     : length(window), samples(values.size(), 0) {
-    Survey survey(values, window, flat_range);
-    states = std::move(survey.states);
+    WindowSummary summary(values, window, flat_range);
+    states = std::move(summary.states);
     const int exponent =
-        survey.greatest_range > 0
-            ? (std::ilogb(survey.least_range) + std::ilogb(survey.greatest_range) + std::ilogb(window)) / 2
+        summary.greatest_range > 0
+            ? (std::ilogb(summary.min_range) + std::ilogb(summary.greatest_range) + std::ilogb(window)) / 2
             : 0;
-    // In two factors, as 2 to that power may be out of range.
+    // Two factors, because 2 to this power may overflow.
     const double scale = std::ldexp(1.0, -exponent / 2), other_scale = std::ldexp(1.0, -exponent - -exponent / 2);
     double held = 0;
     for (std::size_t k = 0; k < values.size(); ++k)
@@ -53,14 +61,14 @@ Windows::Windows(std::span<const double> values, std::size_t window, double flat
 }
 
 double Windows::distance(std::size_t i, const Windows& other, std::size_t j) const {
-    if (&other == this && j < i) std::swap(i, j);  // The same bits both ways.
+    if (&other == this && j < i) std::swap(i, j);  // Makes the result exactly symmetric.
     const double squares = kernels_.squared_difference(&samples[i], mean[i], inverse_norm[i], &other.samples[j],
                                                        other.mean[j], other.inverse_norm[j], length);
     return std::sqrt(static_cast<double>(length) * squares);
 }
 
-bool Windows::is_plainly_beyond(std::size_t i, const Windows& other, std::size_t j, double reach) const {
-    const double most = 1.001 * reach * reach / static_cast<double>(length);
+bool Windows::can_abandon_early(std::size_t i, const Windows& other, std::size_t j, double radius) const {
+    const double most = 1.001 * radius * radius / static_cast<double>(length);
     for (std::size_t part = 32; 2 * part <= length; part *= 4) {
         if (kernels_.squared_difference(&samples[i], mean[i], inverse_norm[i], &other.samples[j], other.mean[j],
                                         other.inverse_norm[j], part) > most)

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "compute/cpu/simd.hpp"
 #include "models/series/series.hpp"
+#include "models/series/simd_kernels.hpp"
 
 namespace orrery::series {
 
-/// An array that reads as `outside` for a margin beyond its ends, so that inner loops need no tests.
+/// An array with margins filled with `outside`, so that inner loops need no bounds checks.
 template <class T>
 class Padded {
 public:
-    static constexpr auto margin = static_cast<std::size_t>(cpu::WindowArrays::margin);
+    static constexpr auto margin = static_cast<std::size_t>(WindowArrays::margin);
 
     Padded() = default;
     Padded(std::size_t count, T outside) : values_(count + 2 * margin, outside) {}
@@ -22,7 +22,7 @@ private:
     std::vector<T> values_;
 };
 
-/// The windows of a series, in float64. Each is centred on itself, so that neither offset nor drift costs accuracy.
+/// The windows of a series, in float64. Each is centred on its own mean, so offset and drift cost no accuracy.
 class Windows {
 public:
     Windows(std::span<const double> values, std::size_t window, double flat_range);
@@ -31,7 +31,7 @@ public:
     [[nodiscard]] std::size_t count() const { return states.size(); }
     [[nodiscard]] bool is_regular(std::size_t i) const { return states[i] == State::regular; }
 
-    /// The recurrence's terms for the step to window i. They are 0 next to a gap.
+    /// The terms of the recurrence for the step to window i. They are 0 next to a gap.
     [[nodiscard]] double df(std::size_t i) const {
         return follows(i) ? (samples[i + length - 1] - samples[i - 1]) / 2 : 0;
     }
@@ -39,23 +39,23 @@ public:
         return follows(i) ? samples[i + length - 1] - samples[i] - mean[i] - mean[i - 1] : 0;
     }
 
-    /// After z-normalising, between regular windows, by the sum of squares.
+    /// The z-normalised Euclidean distance between two regular windows, summed directly.
     [[nodiscard]] double distance(std::size_t i, const Windows& other, std::size_t j) const;
 
-    /// Whether their first samples already show that the distance exceeds `reach`.
-    [[nodiscard]] bool is_plainly_beyond(std::size_t i, const Windows& other, std::size_t j, double reach) const;
+    /// Early abandoning: true if the leading samples already put the distance above `radius`.
+    [[nodiscard]] bool can_abandon_early(std::size_t i, const Windows& other, std::size_t j, double radius) const;
 
     std::size_t length;
     std::vector<State> states;
 
-    /// Times a power of two that brings the typical norm near 1. A gap repeats the sample before it.
+    /// Scaled by a power of two that brings the typical norm near 1. A gap repeats the sample before it.
     Padded<double> samples;
-    Padded<double> mean;               ///< Less the window's first sample.
-    std::vector<double> inverse_norm;  ///< 0 unless it is regular.
+    Padded<double> mean;               ///< Relative to the window's first sample.
+    std::vector<double> inverse_norm;  ///< 0 for a window that is not regular.
 
-    /// A product keeps the rounding error of the loudest windows that its diagonal has passed. So it is evaluated
-    /// directly at these: the first regular one after a gap, and any whose norm is under an eighth of the largest
-    /// since.
+    /// The windows at which the recurrence restarts from a direct dot product: the first regular window after a gap,
+    /// and any whose norm is below 1/8 of the largest since the last restart. Without restarts a product would keep the
+    /// rounding error of the largest windows on its diagonal.
     std::vector<std::uint32_t> restarts;
 
 private:
@@ -63,13 +63,13 @@ private:
         return i > 0 && states[i] != State::gap && states[i - 1] != State::gap;
     }
 
-    const cpu::SeriesKernels& kernels_ = cpu::simd_kernels(Precision::float64).series;
+    const SeriesKernels& kernels_ = series_kernels(Precision::float64);
 };
 
-/// The rows that the recurrence may run from a direct product, for accuracy and at most `most`: a multiple of 128.
+/// How many rows the recurrence stays accurate after a direct product: a multiple of 128, and at most `most`.
 std::size_t rows_between_restarts(std::size_t window, std::size_t most);
 
-/// Windows as the CPU's inner loops read them. It refers to them.
+/// Windows in the layout of the SIMD loops. The `Windows` must outlive this.
 template <class T>
 class CpuWindows {
 public:
@@ -78,12 +78,12 @@ public:
     CpuWindows& operator=(const CpuWindows&) = delete;
     ~CpuWindows() = default;
 
-    [[nodiscard]] const cpu::WindowArrays* arrays() const { return &arrays_; }
+    [[nodiscard]] const WindowArrays* arrays() const { return &arrays_; }
 
 private:
     Padded<T> df_, dg_, inverse_norm_;
     Padded<std::int32_t> next_restart_;
-    cpu::WindowArrays arrays_;
+    WindowArrays arrays_;
 };
 
 }  // namespace orrery::series

@@ -5,9 +5,9 @@
 #include "compute/base/stopwatch.hpp"
 #include "compute/cpu/threads.hpp"
 #include "compute/system/machine.hpp"
-#include "models/step_functions/findings/embedding.hpp"
-#include "models/step_functions/findings/neighbours.hpp"
-#include "models/step_functions/findings/overview.hpp"
+#include "models/step_functions/analysis/embedding.hpp"
+#include "models/step_functions/analysis/neighbours.hpp"
+#include "models/step_functions/analysis/overview.hpp"
 #include "models/step_functions/matrix/engine.hpp"
 
 namespace orrery::step_functions {
@@ -108,7 +108,7 @@ private:
             engine->advance([&](std::span<const TileSums> tiles) {
                 while (!tiles.empty()) {
                     std::size_t count = 1, entries = tiles[0].tile.size();
-                    while (count < tiles.size() && entries + tiles[count].tile.size() <= entries_a_batch)
+                    while (count < tiles.size() && entries + tiles[count].tile.size() <= entries_per_batch)
                         entries += tiles[count++].tile.size();
                     take(tiles.first(count), entries);
                     for (const TileSums& sums : tiles.first(count)) steps += sums.tile.steps;
@@ -138,16 +138,16 @@ private:
         const Precision precision = target_.precision;
         const bool mirrors = setup_.is_symmetric() && (setup_.layout == Layout::square || setup_.neighbours > 0);
         if (mirrors && mirrored_.bytes().size() < size * real_bytes(precision))
-            mirrored_ = LazyMemory(std::max(size, entries_a_batch) * real_bytes(precision));
+            mirrored_ = LazyMemory(std::max(size, entries_per_batch) * real_bytes(precision));
         std::vector<Entries> entries;
         for (const TileSums& sums : tiles) entries.push_back({sums.tile.rows, sums.tile.columns, precision, sums.sums});
         std::vector<Band> bands;
-        std::byte* room = mirrored_.bytes().data();
+        std::byte* buffer = mirrored_.bytes().data();
         for (const TileSums& sums : tiles) {
             const Tile& tile = sums.tile;
             std::byte* mirror = tile.on_diagonal ? sums.sums.data() : nullptr;
             if (mirrors && !tile.on_diagonal) {
-                mirror = std::exchange(room, room + sums.sums.size());
+                mirror = std::exchange(buffer, buffer + sums.sums.size());
                 entries.push_back({tile.columns, tile.rows, precision, {mirror, sums.sums.size()}});
             }
             for (const Span rows : Span{0, tile.rows.count}.cut(16)) bands.push_back({&sums, rows, mirror});

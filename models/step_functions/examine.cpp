@@ -5,14 +5,14 @@
 namespace orrery::step_functions {
 namespace {
 
-/// How many functions end at each value.
+/// How many functions have each final value.
 std::map<double, std::size_t> tails_of(const Collection& functions) {
     std::map<double, std::size_t> tails;
     for (std::size_t k = 0; k < functions.size(); ++k) ++tails[functions[k](HUGE_VAL)];
     return tails;
 }
 
-/// Of the matrix as it is stored, or would be if it were square.
+/// The number of infinite entries in the stored matrix, or in the square one if none is stored.
 std::size_t infinite_entries(const Setup& setup) {
     if (!setup.has_matrix() || std::isfinite(setup.domain.end)) return 0;
     const std::size_t n = setup.functions.count, m = setup.columns().count;
@@ -35,7 +35,7 @@ void examine_functions(const Setup& setup, const Sources& sources, const std::st
             vanishing.push_back(k);
     }
     if (!vanishing.empty())
-        remarks.warnings.push_back(fmt::format("{} of `{}` {} 0 on the whole domain, first id {} of source {}",
+        remarks.warnings.push_back(fmt::format("{} of `{}` {} 0 on the whole domain; the first is id {} of source {}",
                                                vanishing.size(), key, vanishing.size() == 1 ? "is" : "are",
                                                functions.ids[vanishing[0]], functions.sources[vanishing[0]]));
 }
@@ -49,7 +49,7 @@ Remarks examine(const Setup& setup, Precision precision) {
                                               setup.is_inner_product() ? "do not end at 0" : "end at different values");
         const std::string hint = "Give a finite `domain`, or for barcodes set `drop_infinite`";
         if (setup.embedding > 0)
-            throw InputError("there can be no embedding: " + cause, hint + ".", setup.embedding_place);
+            throw InputError("the embedding cannot be computed: " + cause, hint + ".", setup.embedding_place);
         remarks.warnings.push_back(cause + ". " + hint);
     }
     examine_functions(setup, setup.functions, "functions", remarks);

@@ -14,11 +14,11 @@ public:
     [[nodiscard]] Demand demand(Precision precision) const override {
         const auto n = static_cast<double>(setup_.functions.count), m = static_cast<double>(setup_.columns().count),
                    real = static_cast<double>(real_bytes(precision)), block = static_cast<double>(setup_.block_size());
-        const double steps = setup_.functions.most_steps + (setup_.against ? setup_.against->most_steps : 0);
+        const double steps = setup_.functions.max_steps + (setup_.against ? setup_.against->max_steps : 0);
         const double batch =
-                         std::max(std::min(n, block) * std::min(m, block), std::min<double>(n * m, entries_a_batch)),
+                         std::max(std::min(n, block) * std::min(m, block), std::min<double>(n * m, entries_per_batch)),
                      tiles = std::ceil(n / block) * std::ceil(m / block);
-        double bytes = 24 * steps + 120 * (n + m) + (setup_.statistics ? 120 * setup_.functions.most_steps : 0);
+        double bytes = 24 * steps + 120 * (n + m) + (setup_.statistics ? 120 * setup_.functions.max_steps : 0);
         if (setup_.has_matrix())
             bytes +=
                 4 * real * steps + 6 * real * batch + 200 * tiles + 32 * n * static_cast<double>(setup_.neighbours);
@@ -32,7 +32,7 @@ public:
             .host_bytes_beside_device = bytes,
             .memory_key = setup_.functions_place,
             .disk_key = setup_.layout_place,
-            .less_memory = "Take fewer functions, breakpoints or `neighbors`, or remove `block_size`.",
+            .less_memory = "Use fewer functions, breakpoints or `neighbors`, or remove `block_size`.",
             .less_disk =
                 "Use layout = \"condensed\", or float32, or keep only `neighbors` with layout = \"none\". "
                 "`evaluate_at` makes statistics smaller."};
@@ -44,7 +44,7 @@ public:
 
     [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
         std::vector<Dataset> all;
-        declare_descriptions(setup_, all);
+        declare_function_outputs(setup_, all);
         if (setup_.has_matrix()) declare_matrix(setup_, precision, all);
         attach_labels(setup_, all);
         for (Dataset& dataset : all) dataset.units = holds_text(dataset) ? dataset.units : "";
@@ -52,7 +52,7 @@ public:
     }
 
     bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
-        if (resume == nullptr) publish_descriptions(setup_, sink);
+        if (resume == nullptr) publish_function_outputs(setup_, sink);
         return !setup_.has_matrix() || drive(setup_, target, sink, resume);
     }
 

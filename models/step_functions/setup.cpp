@@ -10,7 +10,7 @@ namespace {
 std::vector<double> list_of(const Setting& key) {
     if (!key.given) return {};
     const Array& array = *key.data();
-    if (array.size() == 0) key.refuse("the list is empty", "Fill it, or remove the key.");
+    if (array.size() == 0) key.refuse("the list is empty", "Add values, or remove the key.");
     if (std::ranges::max(array.shape) != array.size())
         key.refuse("the data have the shape " + format_shape(array.shape), "Give one row or one column.");
     std::vector<double> numbers(key.reals().begin(), key.reals().end());
@@ -26,14 +26,15 @@ std::vector<std::int64_t> labels_of(const Setting& key, std::size_t functions) {
     std::vector<std::int64_t> labels;
     for (const double label : list_of(key)) {
         if (label != std::floor(label) || std::abs(label) >= 0x1p53)
-            key.refuse(fmt::format("{} in row {} is not a whole number that is held exactly", label, labels.size() + 1),
+            key.refuse(fmt::format("{} in row {} is not a whole number below 2^53", label, labels.size() + 1),
                        "Number the groups, or name them.");
         labels.push_back(static_cast<std::int64_t>(label));
     }
     if (key.given && labels.size() != functions)
-        key.refuse(fmt::format("there are {} labels for {} functions", labels.size(), functions),
-                   "Give one for each function: source after source, in rising order of id, or for text ids as they "
-                   "first appear.");
+        key.refuse(
+            fmt::format("there are {} labels for {} functions", labels.size(), functions),
+            "Give one for each function: source after source, in increasing order of id, or for text ids as they "
+            "first appear.");
     return labels;
 }
 
@@ -42,15 +43,15 @@ Domain domain_of(const Setting& key) {
     const Domain domain{key.items[0].number(), key.items[1].number()};
     if (domain.start >= domain.end)
         key.refuse(fmt::format("the domain from {} to {} is empty", domain.start, domain.end),
-                   "Give the lesser end first.");
+                   "Give the lower end first.");
     return domain;
 }
 
-void check_what_is_kept(const Setup& setup, const Setting& keys) {
+void check_outputs(const Setup& setup, const Setting& keys) {
     const bool has_distances = setup.matrix_name == "distance";
     const std::string use_distances = "Set matrix = \"distance\", or remove this key.";
     if (setup.layout == Layout::condensed && (!has_distances || setup.against))
-        keys["layout"].refuse("`condensed` is for the distances within one collection",
+        keys["layout"].refuse("`condensed` applies only to distances within one collection",
                               setup.against ? "Use `square`, or remove `against`." : use_distances);
     if (setup.has_matrix() && setup.layout == Layout::none && setup.neighbours == 0)
         keys["layout"].refuse("the run would compute a matrix and keep nothing of it",
@@ -115,7 +116,7 @@ Setup::Setup(const Setting& keys, const Parameters& parameters)
     }
     if (!keys["against"].items.empty()) against.emplace(keys["against"], parameters);
     if (keys["block_size"].given) given_block_size = keys["block_size"].count();
-    check_what_is_kept(*this, keys);
+    check_outputs(*this, keys);
 }
 
 std::vector<double> Setup::statistics_times() const {
@@ -126,13 +127,13 @@ std::vector<double> Setup::statistics_times() const {
     return times;
 }
 
-// Some dozens of tiles, none of which is too large to hold or too long to wait for.
+// Aims at a few dozen tiles, each small enough to hold in memory and to finish quickly.
 std::size_t Setup::block_size() const {
     constexpr std::size_t unit = 128, largest = 2048;
     if (given_block_size) return std::min(*given_block_size, 2 * largest);
     const auto rows = static_cast<double>(functions.count), others = static_cast<double>(columns().count);
-    const double steps_a_pair = functions.most_steps / rows + columns().most_steps / others + 1;
-    const double side = std::min(std::sqrt(rows * others) / 12, std::sqrt(4e9 / steps_a_pair));
+    const double steps_per_pair = functions.max_steps / rows + columns().max_steps / others + 1;
+    const double side = std::min(std::sqrt(rows * others) / 12, std::sqrt(4e9 / steps_per_pair));
     return std::clamp(round_up(static_cast<std::size_t>(side), unit), unit, largest);
 }
 

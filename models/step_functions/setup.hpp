@@ -7,19 +7,19 @@ namespace orrery::step_functions {
 
 enum class Layout : std::uint8_t { square, condensed, none };
 
-/// The functions of one label.
+/// The functions grouped by label.
 struct Groups {
     std::vector<std::int64_t> label_of;  ///< For each function.
-    std::vector<std::int64_t> labels;    ///< Each once, rising.
+    std::vector<std::int64_t> labels;    ///< Distinct, in increasing order.
     std::vector<std::vector<std::size_t>> members;
 
     explicit Groups(std::vector<std::int64_t> of_functions);
 
-    /// The functions, group after group.
+    /// The indices of the functions, sorted by group.
     [[nodiscard]] std::vector<std::size_t> order() const;
 };
 
-/// The `[setup]` of a project, checked.
+/// The validated `[setup]` of a project.
 struct Setup {
     Setup(const Setting& keys, const Parameters& parameters);
 
@@ -31,21 +31,21 @@ struct Setup {
 
     [[nodiscard]] Groups groups() const { return Groups(labels.empty() ? functions.collection().sources : labels); }
 
-    /// Where the statistics are given.
+    /// The times at which the statistics are evaluated.
     [[nodiscard]] std::vector<double> statistics_times() const;
 
-    /// Functions along a side of a tile. It follows from the problem alone, so any device can resume a run.
+    /// The functions along a side of a tile. It depends only on the problem, so any device can resume a run.
     [[nodiscard]] std::size_t block_size() const;
 
     Sources functions;
     std::optional<Sources> against;
-    std::string matrix_name;  ///< Of its dataset; empty for none.
+    std::string matrix_name;  ///< The name of the matrix's dataset; empty for none.
     double p;
     Domain domain;
     Layout layout;
     std::size_t neighbours, embedding;
     std::vector<std::int64_t> labels;
-    std::vector<std::string> group_names;  ///< If the labels only stand for text.
+    std::vector<std::string> group_names;  ///< Set if the labels are text.
     bool statistics;
     std::vector<double> evaluate_at;
     std::optional<std::size_t> given_block_size;
@@ -59,11 +59,11 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
 /// Throws InputError.
 Remarks examine(const Setup& setup, Precision precision);
 
-/// The datasets that need no matrix.
-void declare_descriptions(const Setup& setup, std::vector<Dataset>& datasets);
-void publish_descriptions(const Setup& setup, Sink& sink);
+/// The datasets that do not depend on the matrix.
+void declare_function_outputs(const Setup& setup, std::vector<Dataset>& datasets);
+void publish_function_outputs(const Setup& setup, Sink& sink);
 
-/// Makes the labels the scale of each dimension that runs over functions, unless they only count them.
+/// Makes the labels the axis of each dimension over functions, unless they are just 0, 1, 2, ….
 void attach_labels(const Setup& setup, std::vector<Dataset>& datasets);
 
 /// The others. `drive` returns false if the sink stopped it.

@@ -3,12 +3,12 @@
 
 namespace orrery::tracker {
 
-void pair_off(const std::vector<Pair>& pairs, std::size_t points, double worth, bool greedily,
-              std::vector<Index>& point_of) {
+void associate_pairs(const std::vector<Pair>& pairs, std::size_t points, double cost_limit, bool greedily,
+                     std::vector<Index>& point_of) {
     std::vector<Index> claims(points);
     for (const Pair& pair : pairs) ++claims[pair.point];
 
-    // Most gates hold one point that no other holds. The solver gets the rest.
+    // Most gates contain one point that is in no other gate. Only the remaining ones go to the assignment solver.
     std::vector<Index> gates;
     assignment::CostTable contested({0, points});
     for (std::size_t first = 0, end = 0; first < pairs.size(); first = end) {
@@ -23,7 +23,7 @@ void pair_off(const std::vector<Pair>& pairs, std::size_t points, double worth, 
     }
     if (gates.empty()) return;
 
-    // Their points are numbered anew, in the same order.
+    // Renumbers the contested points consecutively, keeping their order.
     std::vector<Index> wanted = contested.indices;
     std::ranges::sort(wanted);
     wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
@@ -32,8 +32,8 @@ void pair_off(const std::vector<Pair>& pairs, std::size_t points, double worth, 
     contested.shape = {gates.size(), wanted.size()};
 
     assignment::Selection chosen;
-    if (greedily) assignment::choose_greedily({&contested, worth}, chosen);
-    if (!greedily) chosen = assignment::choose_optimally({&contested, worth});
+    if (greedily) assignment::choose_greedily({&contested, cost_limit}, chosen);
+    if (!greedily) chosen = assignment::choose_optimally({&contested, cost_limit});
     for (std::size_t row = 0; row < gates.size(); ++row) {
         if (chosen[row] != assignment::no_entry) point_of[gates[row]] = wanted[contested.indices[chosen[row]]];
     }

@@ -5,10 +5,10 @@
 
 #include "compute/base/stopwatch.hpp"
 #include "models/data/text_dataset.hpp"
-#include "models/tracker/filters.hpp"
+#include "models/tracker/filter_bank.hpp"
 #include "models/tracker/gospa.hpp"
-#include "models/tracker/logbook.hpp"
-#include "models/tracker/roster.hpp"
+#include "models/tracker/output_buffer.hpp"
+#include "models/tracker/track_manager.hpp"
 
 namespace orrery::tracker {
 namespace {
@@ -22,8 +22,8 @@ public:
           scene_(scene),
           sink_(sink),
           filters_(setup, target, resume),
-          roster_(setup, resume),
-          logbook_(datasets_of(setup, target.precision), sink, resume) {
+          manager_(setup, resume),
+          output_(datasets_of(setup, target.precision), sink, resume) {
         if (setup.has_truth()) gospa_.emplace(setup, resume);
         if (target.stream != nullptr)
             sink.note("the device predicts, gates and updates the tracks; association and their logic are on the host");
@@ -31,7 +31,7 @@ public:
             write_scene();
             return;
         }
-        tally_ = resume->get<Tally>("tally").at(0);
+        totals_ = resume->get<Totals>("tally").at(0);
         seconds_ = resume->get<double>("seconds");
         owners_ = resume->get<std::int64_t>("owners");
     }
@@ -43,32 +43,32 @@ public:
             track(seconds_.size());
             sink_.progress(static_cast<double>(seconds_.size()) / static_cast<double>(scans),
                            fmt::format("{} confirmed tracks", reported_.size()));
-            if (logbook_.waiting_bytes() > 250'000 || since_flush.seconds() > 0.05) {
-                logbook_.flush();
+            if (output_.pending_bytes() > 250'000 || since_flush.seconds() > 0.05) {
+                output_.flush();
                 since_flush.restart();
             }
             if (sink_.wants_picture()) sink_.picture("tentative", picture_of_tentative());
         }
-        logbook_.flush();
+        output_.flush();
         if (!scene_.detections.is_in_order()) sink_.publish("detection_track", owners_);
         conclude();
         return true;
     }
 
 private:
-    struct Tally {
+    struct Totals {
         double gates = 0, pairs = 0, confirmed_hits = 0, failed = 0;
     };
 
     Checkpoint checkpoint() {
-        logbook_.flush();
+        output_.flush();
         Checkpoint state;
-        state.put("tally", std::vector{tally_});
+        state.put("tally", std::vector{totals_});
         state.put("seconds", seconds_);
         state.put("owners", owners_);
         filters_.save(state);
-        roster_.save(state);
-        logbook_.save(state);
+        manager_.save(state);
+        output_.save(state);
         if (gospa_) gospa_->save(state);
         return state;
     }
@@ -85,8 +85,8 @@ private:
         sink_.publish("detection_source", scene_.sources);
     }
 
-    void add_rows(const std::string& name, const estimation::Planes& columns) {
-        auto* rows = reinterpret_cast<double*>(logbook_.extend(name, columns[0].size()));
+    void add_rows(const std::string& name, const estimation::ColumnValues& columns) {
+        auto* rows = reinterpret_cast<double*>(output_.extend(name, columns[0].size()));
         for (std::size_t axis = 0; axis < columns.size(); ++axis) {
             for (std::size_t k = 0; k < columns[0].size(); ++k) rows[k * columns.size() + axis] = columns[axis][k];
         }
@@ -117,44 +117,44 @@ private:
         read_detections(scan);
         const Stopwatch clock;
         filters_.find_pairs(scan, detections_, pairs_);
-        tally_.gates += static_cast<double>(roster_.tracks.size());
-        tally_.pairs += static_cast<double>(pairs_.size());
-        roster_.advance(pairs_, count, filters_.gate_limit);
+        totals_.gates += static_cast<double>(manager_.tracks.size());
+        totals_.pairs += static_cast<double>(pairs_.size());
+        manager_.advance(pairs_, count, filters_.gate_limit);
         list(Status::confirmed, reported_);
-        const std::vector<Index> failed = filters_.advance(roster_.sources, roster_.taken, detections_, reported_);
-        if (!failed.empty()) strike_off(failed, scan);
+        const std::vector<Index> failed = filters_.advance(manager_.sources, manager_.taken, detections_, reported_);
+        if (!failed.empty()) delete_failed(failed, scan);
         report(scan);
         seconds_.push_back(clock.seconds());
 
-        if (scene_.detections.is_in_order()) logbook_.add("detection_track", roster_.owners);
+        if (scene_.detections.is_in_order()) output_.add("detection_track", manager_.owners);
         for (std::size_t k = 0; k < count && !owners_.empty(); ++k)
-            owners_[scene_.detections.row(scan, k)] = roster_.owners[k];
-        logbook_.add("scan_seconds", std::vector{seconds_.back()});
-        logbook_.add_count("detection_count", count);
-        logbook_.add_count("confirmed_count", reported_.size());
-        logbook_.add_count("tentative_count", roster_.tracks.size() - reported_.size() - failed.size());
+            owners_[scene_.detections.row(scan, k)] = manager_.owners[k];
+        output_.add("scan_seconds", std::vector{seconds_.back()});
+        output_.add_count("detection_count", count);
+        output_.add_count("confirmed_count", reported_.size());
+        output_.add_count("tentative_count", manager_.tracks.size() - reported_.size() - failed.size());
         if (gospa_) score(scan, picked_positions(reported_.size()));
     }
 
     void list(Status status, std::vector<Index>& listed) const {
-        listed.resize(roster_.tracks.size());
+        listed.resize(manager_.tracks.size());
         std::size_t count = 0;
-        for (Index k = 0; k < roster_.tracks.size(); ++k) {
+        for (Index k = 0; k < manager_.tracks.size(); ++k) {
             listed[count] = k;
-            count += roster_.tracks[k].status == status ? 1 : 0;
+            count += manager_.tracks[k].status == status ? 1 : 0;
         }
         listed.resize(count);
     }
 
-    void strike_off(const std::vector<Index>& failed, std::size_t scan) {
-        logbook_.flush();
-        if (tally_.failed == 0)
+    void delete_failed(const std::vector<Index>& failed, std::size_t scan) {
+        output_.flush();
+        if (totals_.failed == 0)
             sink_.stop_unless_accepted({Check::convergence, setup_.simulates ? "setup.simulate" : "setup.detections",
                                         fmt::format("the numbers of track {} stopped being finite in the scan at {} s",
-                                                    roster_.tracks[failed[0]].id, scene_.times[scan]),
+                                                    manager_.tracks[failed[0]].id, scene_.times[scan]),
                                         "Check the detections of that scan, the noise and the units."});
-        for (const Index k : failed) roster_.tracks[k].status = Status::failed;
-        tally_.failed += static_cast<double>(failed.size());
+        for (const Index k : failed) manager_.tracks[k].status = Status::failed;
+        totals_.failed += static_cast<double>(failed.size());
         list(Status::confirmed, reported_);
         filters_.pick(reported_);
     }
@@ -162,21 +162,21 @@ private:
     void report(std::size_t scan) {
         const std::size_t count = reported_.size();
         const auto integers = [&](const char* name) {
-            return reinterpret_cast<std::int64_t*>(logbook_.extend(name, count));
+            return reinterpret_cast<std::int64_t*>(output_.extend(name, count));
         };
         std::fill_n(integers("track_scan"), count, scan);
         std::int64_t *ids = integers("track_id"), *rows = integers("track_detection");
         for (std::size_t k = 0; k < count; ++k) {
-            const Index taken = roster_.taken[reported_[k]];
-            ids[k] = roster_.tracks[reported_[k]].id;
-            rows[k] = taken == nobody ? -1 : static_cast<std::int64_t>(scene_.detections.row(scan, taken));
+            const Index taken = manager_.taken[reported_[k]];
+            ids[k] = manager_.tracks[reported_[k]].id;
+            rows[k] = taken == no_index ? -1 : static_cast<std::int64_t>(scene_.detections.row(scan, taken));
         }
-        tally_.confirmed_hits += static_cast<double>(count) - static_cast<double>(std::count(rows, rows + count, -1));
+        totals_.confirmed_hits += static_cast<double>(count) - static_cast<double>(std::count(rows, rows + count, -1));
         if (count == 0) return;
         for (const auto& [name, field] : {std::pair{"track_state", filters_.state},
                                           {"track_std", filters_.deviations},
                                           {"track_correlation", filters_.correlation}})
-            filters_.picked().get(field, 0, count, logbook_.extend(name, count), field.count);
+            filters_.picked().get(field, 0, count, output_.extend(name, count), field.count);
     }
 
     [[nodiscard]] std::vector<double> picked_positions(std::size_t count) const {
@@ -197,16 +197,16 @@ private:
 
     void score(std::size_t scan, const std::vector<double>& positions) {
         std::vector<std::int64_t> ids;
-        for (const Index k : reported_) ids.push_back(roster_.tracks[k].id);
+        for (const Index k : reported_) ids.push_back(manager_.tracks[k].id);
         const Gospa::Score found = gospa_->score(scene_.truth, scan, positions, ids);
-        logbook_.add("gospa", std::vector{found.value});
-        logbook_.add("gospa_parts", std::vector(found.parts.begin(), found.parts.end()));
-        logbook_.add("switches", std::vector{found.switches});
-        logbook_.add_count("target_count", scene_.truth.count(scan));
+        output_.add("gospa", std::vector{found.value});
+        output_.add("gospa_parts", std::vector(found.parts.begin(), found.parts.end()));
+        output_.add("switches", std::vector{found.switches});
+        output_.add_count("target_count", scene_.truth.count(scan));
         std::vector<double> rows;
         for (std::size_t k = 0; k < scene_.truth.count(scan); ++k)
             std::copy_n(scene_.truth.values(scan, k) - 1, 2 + setup_.dimensions(), std::back_inserter(rows));
-        logbook_.add("truth", rows);
+        output_.add("truth", rows);
     }
 
     void conclude() {
@@ -221,16 +221,17 @@ private:
             sink_.note(fmt::format(
                 "a scan took {:.3g} ms at the median and {:.3g} ms at worst, against an interval of {:.4g} ms",
                 1e3 * seconds_[seconds_.size() / 2], 1e3 * seconds_.back(), 1e3 * intervals[intervals.size() / 2]));
-        if (tally_.failed > 0)
-            sink_.note(fmt::format("{} tracks were deleted because their numbers stopped being finite", tally_.failed));
+        if (totals_.failed > 0)
+            sink_.note(
+                fmt::format("{} tracks were deleted because their numbers stopped being finite", totals_.failed));
         if (late > 0)
             sink_.note(fmt::format("{} of {} scans took longer than their interval, so the tracker would fall behind",
                                    late, times.size()));
-        if (tally_.pairs > 5 * tally_.gates)
+        if (totals_.pairs > 5 * totals_.gates)
             sink_.warn(fmt::format(
                 "a gate holds {:.3g} detections on average; lower gate_probability, initial.velocity_std or the noise",
-                tally_.pairs / tally_.gates));
-        if (tally_.confirmed_hits < 0.01 * static_cast<double>(scene_.detections.rows()))
+                totals_.pairs / totals_.gates));
+        if (totals_.confirmed_hits < 0.01 * static_cast<double>(scene_.detections.rows()))
             sink_.warn(
                 "under 1 % of the detections went to confirmed tracks; check initial.velocity_std, the units and the "
                 "noise");
@@ -239,17 +240,17 @@ private:
     const Setup& setup_;
     const Scene& scene_;
     Sink& sink_;
-    Filters filters_;
-    Roster roster_;
+    FilterBank filters_;
+    TrackManager manager_;
     std::optional<Gospa> gospa_;
-    Logbook logbook_;
+    OutputBuffer output_;
 
-    Tally tally_;
+    Totals totals_;
     std::vector<double> seconds_;       ///< Of each scan so far.
     std::vector<std::int64_t> owners_;  ///< Of all detections, if their table is not in order of time.
 
     std::vector<double> detections_;
-    estimation::Planes columns_;
+    estimation::ColumnValues columns_;
     std::vector<Pair> pairs_;
     std::vector<Index> reported_;
 };

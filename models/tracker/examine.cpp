@@ -10,7 +10,7 @@
 namespace orrery::tracker {
 namespace {
 
-void check_noise(const Setup& setup, const estimation::Planes& known) {
+void check_noise(const Setup& setup, const estimation::ColumnValues& known) {
     const auto& [motion, sensor] = setup.system;
     const auto holds = estimation::values_in(
         known, {motion.noise_is_valid, sensor.noise_is_valid,
@@ -25,7 +25,7 @@ void check_noise(const Setup& setup, const estimation::Planes& known) {
     }
 }
 
-/// The largest size of each measured component, in SI.
+/// The largest magnitude of each measured component, in SI units.
 std::vector<double> largest_detections(const Setup& setup) {
     const estimation::Sensor& sensor = setup.system.sensor;
     std::vector<double> largest(sensor.size());
@@ -43,8 +43,9 @@ std::vector<double> largest_detections(const Setup& setup) {
     return largest;
 }
 
-/// Tracks lie where the detections do, so those tell beforehand whether the numbers have the digits.
-std::optional<Violation> check_digits(const Setup& setup, const estimation::Planes& known, Precision precision) {
+/// Tracks lie near the detections, so the detections show in advance whether the precision suffices.
+std::optional<Violation> check_precision(const Setup& setup, const estimation::ColumnValues& known,
+                                         Precision precision) {
     const auto& [motion, sensor] = setup.system;
     const double magnification = setup.method.magnification(setup.system),
                  limit = estimation::largest_resolved(precision, magnification);
@@ -57,8 +58,8 @@ std::optional<Violation> check_digits(const Setup& setup, const estimation::Plan
                    deviation = sensor.wraps[axis] ? noise : select(noise, noise, drift);
         const auto ratios = estimation::values_in(known, {select(deviation, size / deviation, 0)})[0];
         if (const double worst = ratios.empty() ? 0 : std::ranges::max(ratios); worst > limit)
-            return estimation::too_few_digits(
-                fmt::format("{} reaches {:.2g} times its noise, which is too much for the digits of {}",
+            return estimation::precision_violation(
+                fmt::format("{} reaches {:.2g} times its noise, which exceeds the precision of {}",
                             sensor.components[axis].name, worst, name_of(precision)),
                 precision, magnification);
     }
@@ -69,18 +70,18 @@ std::optional<Violation> check_digits(const Setup& setup, const estimation::Plan
 
 Remarks examine(const Setup& setup, Precision precision) {
     const Scene& scene = setup.given_scene();
-    const estimation::Planes known = setup.known({0, scene.times.size()});
+    const estimation::ColumnValues known = setup.known({0, scene.times.size()});
     check_noise(setup, known);
     Remarks remarks;
     const std::size_t rows = scene.detections.rows();
     if (rows >= 20 && 10 * scene.times.size() > 9 * rows && !setup.keys["times"].given && !setup.keys["scans"].given)
         remarks.warnings.emplace_back(
-            "nearly every detection has a time of its own, and so a scan of its own; unless there is one target, "
-            "give those of a scan one time");
-    // Unlabelled detections have no turns to count.
+            "nearly every detection has a different time, so each forms its own scan; unless there is only one target, "
+            "give all detections of a scan the same time");
+    // Unlike a single trajectory's angles, unlabelled detections cannot be unwrapped, so this is an error.
     if (!setup.simulates && setup.system.sensor.has_angles_like_degrees(setup.keys["detections"].reals(), 1))
         remarks.violations.push_back(estimation::angles_in_degrees());
-    if (const auto violation = check_digits(setup, known, precision)) remarks.violations.push_back(*violation);
+    if (const auto violation = check_precision(setup, known, precision)) remarks.violations.push_back(*violation);
     return remarks;
 }
 

@@ -9,7 +9,7 @@ namespace orrery::tracker {
 
 using std::numbers::pi;
 
-void Grid::lay_axes(const std::vector<double>& rows, const std::array<double, 3>& widths) {
+void SpatialIndex::choose_axes(const std::vector<double>& rows, const std::array<double, 3>& widths) {
     const std::size_t count = rows.size() / components_;
     axes_ = {};
     if (count == 0) return;
@@ -23,21 +23,21 @@ void Grid::lay_axes(const std::vector<double>& rows, const std::array<double, 3>
         spans[axis] = sample[sample.size() - 1 - sample.size() / 100] - axes_[axis].low;
         if (const double fitting = spans[axis] / widths[axis]; fitting > 1) cells[axis] = std::min(fitting, 1e6);
     }
-    // No finer than the gates, and no more cells than are worth clearing.
+    // Cells are no smaller than a gate, and there are at most two per point.
     while (cells[0] * cells[1] * cells[2] > 2 * static_cast<double>(count)) {
         for (double& along : cells) along = std::max(0.9 * along, 1.0);
     }
     for (std::size_t axis = 0; axis < components_; ++axis) {
         axes_[axis].last = std::floor(cells[axis]) - 1;
-        axes_[axis].cells_a_unit = axes_[axis].last > 0 ? axes_[axis].count() / spans[axis] : 0;
+        axes_[axis].cells_per_unit = axes_[axis].last > 0 ? axes_[axis].count() / spans[axis] : 0;
     }
 }
 
-void Grid::fill(const std::vector<double>& rows, std::size_t components, bool wraps,
-                const std::array<double, 3>& widths) {
+void SpatialIndex::fill(const std::vector<double>& rows, std::size_t components, bool wraps,
+                        const std::array<double, 3>& widths) {
     components_ = components;
     wraps_ = wraps;
-    lay_axes(rows, widths);
+    choose_axes(rows, widths);
     const std::size_t count = rows.size() / components;
     starts_.assign(std::size_t{axes_[0].count()} * axes_[1].count() * axes_[2].count() + 2, 0);
     cells_.resize(count);
@@ -58,9 +58,9 @@ void Grid::fill(const std::vector<double>& rows, std::size_t components, bool wr
     }
 }
 
-/// With the gate's angle moved by `turn`. `gate.kernel` does the same.
+/// Searches with the gate's angle shifted by `turn`. `gate.kernel` does the same.
 template <std::size_t m>
-void Grid::search(const double* gate, Index number, double turn, double limit, std::vector<Pair>& pairs) const {
+void SpatialIndex::search(const double* gate, Index number, double turn, double limit, std::vector<Pair>& pairs) const {
     std::array<double, m> centre{};
     std::array<Index, 3> low{}, high{};
     for (std::size_t axis = 0; axis < m; ++axis) {
@@ -75,9 +75,9 @@ void Grid::search(const double* gate, Index number, double turn, double limit, s
                 const double *point = &points_[place * m], *whitening = gate + 2 * m;
                 double square = 0;
                 for (std::size_t i = 0; i < m; ++i) {
-                    double white = 0;
-                    for (std::size_t j = 0; j <= i; ++j) white += *whitening++ * (point[j] - centre[j]);
-                    square += white * white;
+                    double whitened = 0;
+                    for (std::size_t j = 0; j <= i; ++j) whitened += *whitening++ * (point[j] - centre[j]);
+                    square += whitened * whitened;
                 }
                 if (!(square < limit)) continue;
                 if constexpr (m > 1) {
@@ -90,8 +90,8 @@ void Grid::search(const double* gate, Index number, double turn, double limit, s
 }
 
 template <std::size_t m>
-void Grid::search_all(const std::vector<double>& gates, batch::Field part, double limit,
-                      std::vector<Pair>& pairs) const {
+void SpatialIndex::search_all(const std::vector<double>& gates, batch::Field part, double limit,
+                              std::vector<Pair>& pairs) const {
     for (auto number = static_cast<Index>(part.first); number < part.end(); ++number) {
         const double* gate = &gates[number * gate_columns(m)];
         const std::size_t first = pairs.size();
@@ -102,9 +102,10 @@ void Grid::search_all(const std::vector<double>& gates, batch::Field part, doubl
     }
 }
 
-void Grid::find_pairs(const std::vector<double>& gates, double limit, std::vector<Pair>& pairs) const {
+void SpatialIndex::find_pairs(const std::vector<double>& gates, double limit, std::vector<Pair>& pairs) const {
     const auto search_part =
-        std::array{&Grid::search_all<1>, &Grid::search_all<2>, &Grid::search_all<3>}.at(components_ - 1);
+        std::array{&SpatialIndex::search_all<1>, &SpatialIndex::search_all<2>, &SpatialIndex::search_all<3>}.at(
+            components_ - 1);
     const std::size_t count = gates.size() / gate_columns(components_),
                       parts = std::clamp<std::size_t>(count / 2048, 1, cpu::thread_count());
     std::vector<std::vector<Pair>> later(parts - 1);

@@ -5,7 +5,7 @@
 namespace orrery::tracker {
 namespace {
 
-struct Link {
+struct LastMatch {
     double target;
     std::int64_t track;
 };
@@ -17,18 +17,18 @@ Gospa::Gospa(const Setup& setup, const Checkpoint* resume)
       cutoff_(setup.keys["gospa_cutoff"].number()),
       order_(setup.keys["gospa_order"].number()) {
     if (resume == nullptr) return;
-    for (const Link& link : resume->get<Link>("links")) last_track_of_.emplace(link.target, link.track);
+    for (const LastMatch& match : resume->get<LastMatch>("links")) last_track_of_.emplace(match.target, match.track);
 }
 
 void Gospa::save(Checkpoint& checkpoint) const {
-    std::vector<Link> links;
-    for (const auto& [target, track] : last_track_of_) links.push_back({target, track});
-    checkpoint.put("links", links);
+    std::vector<LastMatch> matches;
+    for (const auto& [target, track] : last_track_of_) matches.push_back({target, track});
+    checkpoint.put("links", matches);
 }
 
 Gospa::Score Gospa::score(const Scans& truth, std::size_t scan, const std::vector<double>& positions,
                           const std::vector<std::int64_t>& ids) {
-    // Around each target, a round gate as wide as the cutoff.
+    // A spherical gate around each target, with the cutoff as its radius.
     std::vector<double> gates;
     for (std::size_t k = 0; k < truth.count(scan); ++k) {
         const double* position = truth.values(scan, k) + 1;
@@ -40,12 +40,12 @@ Gospa::Score Gospa::score(const Scans& truth, std::size_t scan, const std::vecto
         }
     }
     std::vector<Pair> pairs;
-    grid_.fill(positions, dimensions_, false, {2 * cutoff_, 2 * cutoff_, 2 * cutoff_});
-    grid_.find_pairs(gates, cutoff_ * cutoff_, pairs);
+    index_.fill(positions, dimensions_, false, {2 * cutoff_, 2 * cutoff_, 2 * cutoff_});
+    index_.find_pairs(gates, cutoff_ * cutoff_, pairs);
     for (Pair& pair : pairs) pair.cost = std::pow(pair.cost, order_ / 2);
-    const double worth = std::pow(cutoff_, order_);
-    std::vector<Index> track_of(truth.count(scan), nobody);
-    pair_off(pairs, ids.size(), worth, false, track_of);
+    const double cost_limit = std::pow(cutoff_, order_);
+    std::vector<Index> track_of(truth.count(scan), no_index);
+    associate_pairs(pairs, ids.size(), cost_limit, false, track_of);
 
     Score score{};
     std::size_t paired = 0;
@@ -57,8 +57,8 @@ Gospa::Score Gospa::score(const Scans& truth, std::size_t scan, const std::vecto
         score.switches += last != ids[pair.point] ? 1 : 0;
         last = ids[pair.point];
     }
-    score.parts[1] = worth / 2 * static_cast<double>(track_of.size() - paired);
-    score.parts[2] = worth / 2 * static_cast<double>(ids.size() - paired);
+    score.parts[1] = cost_limit / 2 * static_cast<double>(track_of.size() - paired);
+    score.parts[2] = cost_limit / 2 * static_cast<double>(ids.size() - paired);
     score.value = std::pow(score.parts[0] + score.parts[1] + score.parts[2], 1 / order_);
     return score;
 }

@@ -7,7 +7,7 @@
 
 namespace orrery::tracker {
 
-/// The generalised optimal sub-pattern assignment metric, with α = 2, and the switches of identity.
+/// The generalised optimal sub-pattern assignment (GOSPA) metric with α = 2, and the count of identity switches.
 class Gospa {
 public:
     struct Score {
@@ -20,7 +20,7 @@ public:
 
     void save(Checkpoint& checkpoint) const;
 
-    /// `positions` has a row for each of the reported tracks.
+    /// `positions` has one row per reported track.
     Score score(const Scans& truth, std::size_t scan, const std::vector<double>& positions,
                 const std::vector<std::int64_t>& ids);
 
@@ -28,7 +28,7 @@ private:
     std::size_t dimensions_;
     double cutoff_, order_;
     std::unordered_map<double, std::int64_t> last_track_of_;
-    Grid grid_;
+    SpatialIndex index_;
 };
 
 }  // namespace orrery::tracker

@@ -11,15 +11,15 @@
 namespace orrery::tracker {
 namespace {
 
-class Tracking : public Problem {
+class TrackerProblem : public Problem {
 public:
-    Tracking(const Setting& keys, const Parameters& parameters) : setup_(keys, parameters) {}
+    TrackerProblem(const Setting& keys, const Parameters& parameters) : setup_(keys, parameters) {}
 
     [[nodiscard]] Demand demand(Precision precision) const override {
         const Setting& keys = setup_.keys;
         const auto scans =
             static_cast<double>(keys["scans"].given ? keys["scans"].count() : setup_.given_scene().times.size());
-        const double each = setup_.simulates ? simulated_a_scan(scans)
+        const double each = setup_.simulates ? simulated_per_scan(scans)
                                              : static_cast<double>(keys["detections"].reals().size()) /
                                                    static_cast<double>(1 + setup_.dimensions()) / std::max(scans, 1.0);
         const auto n = static_cast<double>(setup_.system.motion.size());
@@ -32,8 +32,8 @@ public:
                 .host_bytes_beside_device = bytes,
                 .memory_key = keys[setup_.simulates ? "simulate" : "detections"].place,
                 .disk_key = keys[setup_.simulates ? "simulate" : "detections"].place,
-                .less_memory = "Take fewer scans, targets or false detections.",
-                .less_disk = "Take fewer scans."};
+                .less_memory = "Use fewer scans, targets or false detections.",
+                .less_disk = "Use fewer scans."};
     }
 
     [[nodiscard]] Remarks examine(Precision precision) const override { return tracker::examine(setup_, precision); }
@@ -47,7 +47,7 @@ public:
     }
 
 private:
-    [[nodiscard]] double simulated_a_scan(double scans) const {
+    [[nodiscard]] double simulated_per_scan(double scans) const {
         const Setting& keys = setup_.keys["simulate"];
         const double lifetime = std::min(scans / 2, 1 / (1 - keys["survival_probability"].number()));
         return static_cast<double>(keys["targets"].count()) + lifetime * keys["birth_rate"].number() +
@@ -68,7 +68,7 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
         "time", time_units(setup.keys[setup.keys["times"].given ? "times" : "detections"].info().column(0).is_date)};
     std::vector<Dataset> all{{"time", wide, {scans}, {}, time.units}};
     if (const auto labels = setup.labels(); !labels.empty()) all.push_back(label_dataset("label", labels));
-    // Without a number of rows, that is known only at the end.
+    // A dataset without `rows` is open-ended.
     const auto add = [&](const char* name, ElementType element, std::optional<std::size_t> rows,
                          const std::vector<Heading>& headings = {}) -> Dataset& {
         Dataset dataset{.name = name, .element = element, .shape = {rows.value_or(0)}, .open_ended = !rows};
@@ -114,7 +114,7 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
 }
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters) {
-    return std::make_unique<Tracking>(keys, parameters);
+    return std::make_unique<TrackerProblem>(keys, parameters);
 }
 
 }  // namespace orrery::tracker

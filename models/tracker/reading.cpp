@@ -10,7 +10,7 @@
 namespace orrery::tracker {
 namespace {
 
-/// Its numbers, all finite.
+/// The table's numbers. Throws InputError for a wrong shape or a value that is not finite.
 std::span<const double> table_in(const Setting& key, std::size_t width, const std::string& columns) {
     const auto numbers = key.reals();
     const Shape& shape = key.data()->shape;
@@ -21,7 +21,7 @@ std::span<const double> table_in(const Setting& key, std::size_t width, const st
     if (bad != numbers.end())
         key.refuse(fmt::format("row {}: a number is {}", static_cast<std::size_t>(bad - numbers.begin()) / width + 1,
                                std::isnan(*bad) ? "NaN or missing" : "infinite"),
-                   "Give finite numbers, or leave the row out.");
+                   "Give finite numbers, or remove the row.");
     return numbers;
 }
 
@@ -33,8 +33,8 @@ std::vector<double> times_given(const Setting& keys) {
     std::ranges::copy(table_in(keys["times"], 1, "the time"), std::back_inserter(times));
     if (const auto last = std::ranges::adjacent_find(times, std::greater_equal()); last != times.end())
         keys["times"].refuse(
-            fmt::format("row {}: the time {} does not follow {}", last - times.begin() + 2, last[1], last[0]),
-            "Times must rise strictly.");
+            fmt::format("row {}: the time {} is not after {}", last - times.begin() + 2, last[1], last[0]),
+            "Times must be strictly increasing.");
     return times;
 }
 
@@ -48,9 +48,9 @@ void check_ids(const Scene& scene, const Setting& key) {
                 key.refuse(fmt::format("row {}: the id {} is not a whole number", row, id),
                            "The columns are time, id, position.");
             if (!ids.insert(id).second)
-                key.refuse(fmt::format("row {}: target {} is twice in the scan at {} s", row,
+                key.refuse(fmt::format("row {}: target {} appears twice in the scan at {} s", row,
                                        abridged(key.info().column(1).label(id)), scene.times[scan]),
-                           "Give each target once a scan.");
+                           "Give each target once per scan.");
         }
     }
 }

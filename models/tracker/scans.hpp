@@ -4,19 +4,19 @@
 
 namespace orrery::tracker {
 
-/// The rows of a table whose first column is a time, scan by scan. Within a scan they keep their order.
+/// The rows of a table whose first column is a time, grouped by scan. Rows keep their order within a scan.
 class Scans {
 public:
     Scans() = default;
 
-    /// The numbers must outlive this. Throws InputError, placed at `key`, for a time that matches no scan.
+    /// `numbers` must outlive this. Throws InputError at `key` for a time that matches no scan.
     Scans(std::span<const double> numbers, std::size_t width, const std::vector<double>& times, const Setting& key);
 
     [[nodiscard]] bool is_in_order() const { return order_.empty(); }
     [[nodiscard]] std::size_t rows() const { return starts_.back(); }
     [[nodiscard]] std::size_t count(std::size_t scan) const { return starts_[scan + 1] - starts_[scan]; }
 
-    /// Of the kth row of a scan: its place in the table, and its numbers after the time.
+    /// For row k of a scan: its index in the table, and its values after the time.
     [[nodiscard]] std::size_t row(std::size_t scan, std::size_t k) const {
         return order_.empty() ? starts_[scan] + k : order_[starts_[scan] + k];
     }
@@ -27,10 +27,10 @@ public:
 private:
     const double* numbers_ = nullptr;
     std::size_t width_ = 0;
-    std::vector<std::size_t> starts_{0}, order_;  ///< The latter is empty if the table is in order.
+    std::vector<std::size_t> starts_{0}, order_;  ///< `order_` is empty if the table is already sorted.
 };
 
-/// The distinct values of a table's first column, rising.
+/// The distinct values of a table's first column, in increasing order.
 std::vector<double> times_in(std::span<const double> numbers, std::size_t width);
 
 }  // namespace orrery::tracker

@@ -11,10 +11,9 @@
 namespace orrery::tracker {
 namespace {
 
-Rule rule_of(const Setting& key) {
+MOfN m_of_n(const Setting& key) {
     if (key.items.size() != 2 || key.items[0].count() > key.items[1].count())
-        key.refuse("this is not a number of scans out of at least as many",
-                   "Give two integers, with 1 ≤ first ≤ second ≤ 32.");
+        key.refuse("this is not a valid M-of-N rule", "Give two integers, with 1 ≤ first ≤ second ≤ 32.");
     return {static_cast<unsigned>(key.items[0].count()), static_cast<unsigned>(key.items[1].count())};
 }
 
@@ -27,7 +26,7 @@ std::vector<std::pair<double, double>> region_of(const Setting& key, std::size_t
     std::vector<std::pair<double, double>> region;
     for (const Setting& axis : axes) {
         if (axis.items.size() != 2 || axis.items[0].number() > axis.items[1].number())
-            axis.refuse("this is no interval", "Give [low, high].");
+            axis.refuse("this is not an interval", "Give [low, high].");
         region.emplace_back(axis.items[0].number(), axis.items[1].number());
     }
     return region;
@@ -40,33 +39,35 @@ Setup::Setup(Setting given, const Parameters& parameters)
       system(keys, estimation::names_with_time(parameters, estimation::known(estimation::step_length))),
       method(keys, system.motion.size()),
       starting_deviations(estimation::starting_deviations(keys["initial"], system)),
-      confirming(rule_of(keys["confirm"])),
-      deleting(rule_of(keys["delete"])),
+      confirming(m_of_n(keys["confirm"])),
+      deleting(m_of_n(keys["delete"])),
       simulates(keys["simulate"].given) {
-    using estimation::needed;
-    estimation::settle_angle_units(system.sensor, keys, keys["detections"], 1);
+    using estimation::require_key;
+    estimation::resolve_angle_units(system.sensor, keys, keys["detections"], 1);
     if (keys["gate_probability"].number() == 1)
-        keys["gate_probability"].refuse("a gate of probability 1 holds every detection",
+        keys["gate_probability"].refuse("a gate of probability 1 contains every detection",
                                         "Give less than 1, such as 0.999.");
     if (keys["times"].given && keys["scans"].given)
         keys["scans"].refuse("there are both `times` and `scans`", "Remove one.");
     if (keys["dt"].given && !keys["scans"].given)
-        keys["dt"].refuse("this goes with `scans`", "Give the number of scans, or remove this.");
-    if (has_truth()) needed(keys["gospa_cutoff"], "the score needs the distance at which a track has lost its target");
+        keys["dt"].refuse("`dt` applies only with `scans`", "Give the number of scans, or remove `dt`.");
+    if (has_truth())
+        require_key(keys["gospa_cutoff"], "the score needs the distance at which a track has lost its target");
     for (const char* name : {"gospa_cutoff", "gospa_order"}) {
         if (keys[name].given && !has_truth())
-            keys[name].refuse("there is no truth to score against", "Give `truth`, or remove this.");
+            keys[name].refuse("there is no truth to score against", "Give `truth`, or remove this key.");
     }
     if (!simulates) {
-        needed(keys["detections"], "without [setup.simulate], there is nothing to track");
+        require_key(keys["detections"], "without [setup.simulate], there is nothing to track");
         return;
     }
     for (const char* name : {"detections", "truth"}) {
-        if (keys[name].given) keys[name].refuse("[setup.simulate] replaces this", "Remove one of the two.");
+        if (keys[name].given)
+            keys[name].refuse("this key cannot be combined with [setup.simulate]", "Remove one of the two.");
     }
-    if (!keys["times"].given) needed(keys["scans"], "a simulation needs the number of scans, or their `times`");
-    needed(keys["simulate"]["targets"], "it is the number of targets at the start");
-    region = region_of(needed(keys["simulate"]["region"], "it is where targets are born"), dimensions());
+    if (!keys["times"].given) require_key(keys["scans"], "a simulation needs the number of scans, or their `times`");
+    require_key(keys["simulate"]["targets"], "it is the number of targets at the start");
+    region = region_of(require_key(keys["simulate"]["region"], "it is where targets are born"), dimensions());
     std::ranges::fill(system.sensor.data_factors, 1.0);
 }
 
@@ -89,19 +90,19 @@ bool Setup::has_exact_measurements() const {
     return std::ranges::count(is_definite[0], 0) > 0;
 }
 
-estimation::Planes Setup::known(batch::Field scans) const {
+estimation::ColumnValues Setup::known(batch::Field scans) const {
     const std::vector<double>& times = given_scene().times;
-    estimation::Planes planes(estimation::step_length + 1);
+    estimation::ColumnValues values(estimation::step_length + 1);
     for (std::size_t scan = scans.first; scan < scans.end(); ++scan) {
-        planes[estimation::step_time].push_back(times[scan]);
-        planes[estimation::step_length].push_back(
+        values[estimation::step_time].push_back(times[scan]);
+        values[estimation::step_length].push_back(
             keys["scans"].given ? keys["dt"].number() : times[scan] - times[std::max<std::size_t>(scan, 1) - 1]);
     }
-    return planes;
+    return values;
 }
 
-estimation::Planes values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs,
-                                  const estimation::Planes& columns) {
+estimation::ColumnValues values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs,
+                                        const estimation::ColumnValues& columns) {
     const auto known = setup.known({scan, 1});
     const batch::Reals now = substitute(graphs, [&](const Real& node) {
         return node->op == Op::uniform ? std::optional<Real>(known.at(static_cast<std::size_t>(node->slot))[0])

@@ -9,17 +9,17 @@
 
 namespace orrery::tracker {
 
-/// So many scans out of so many.
-struct Rule {
+/// `count` scans out of the last `window`.
+struct MOfN {
     unsigned count, window;
 };
 
-/// What the tracker is given, from files or from a simulation.
+/// The tracker's input, read from files or simulated.
 struct Scene {
     std::vector<double> times;
     Scans detections, truth;
 
-    /// Of a simulated one: the tables, and the target of each detection.
+    /// Simulation only: the tables, and the target of each detection.
     std::vector<double> detection_rows, truth_rows;
     std::vector<std::int64_t> sources;
 };
@@ -32,23 +32,23 @@ struct Setup {
     [[nodiscard]] std::size_t dimensions() const { return system.sensor.size(); }
     [[nodiscard]] bool has_truth() const { return simulates || keys["truth"].given; }
 
-    /// Of the truth's targets, if their ids are text.
+    /// The ids of the true targets, if they are text.
     [[nodiscard]] std::vector<std::string> labels() const;
 
-    /// Of a simulation only the times. Throws InputError.
+    /// For a simulation this has only the times. Throws InputError.
     [[nodiscard]] const Scene& given_scene() const;
 
     /// Whether R is singular in some scan.
     [[nodiscard]] bool has_exact_measurements() const;
 
-    /// What is known of some scans beforehand.
-    [[nodiscard]] estimation::Planes known(batch::Field scans) const;
+    /// The time and the interval of these scans.
+    [[nodiscard]] estimation::ColumnValues known(batch::Field scans) const;
 
     Setting keys;
     estimation::System system;
     estimation::Method method;
     batch::Reals starting_deviations;
-    Rule confirming, deleting;
+    MOfN confirming, deleting;
     bool simulates;
     std::vector<std::pair<double, double>> region;
 
@@ -60,9 +60,9 @@ private:
 Scene read_scene(const Setup& setup);
 Scene simulate_scene(const Setup& setup, std::uint64_t seed);
 
-/// The graphs in one scan, for each row of `columns`, which they read as the cells of port 0.
-estimation::Planes values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs,
-                                  const estimation::Planes& columns);
+/// Evaluates graphs at one scan for each row of `columns`, which they read as the cells of port 0.
+estimation::ColumnValues values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs,
+                                        const estimation::ColumnValues& columns);
 
 Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);

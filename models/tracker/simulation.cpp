@@ -10,12 +10,12 @@
 namespace orrery::tracker {
 namespace {
 
-using estimation::Planes;
+using estimation::ColumnValues;
 
 /// Draw k is word 0 of Philox4x64-10 for the counter (k, 0, 0, 0) and the key (seed, 0).
-class Draws {
+class RandomStream {
 public:
-    explicit Draws(std::uint64_t seed) : seed_(seed) {}
+    explicit RandomStream(std::uint64_t seed) : seed_(seed) {}
 
     /// Between 0 and 1.
     double uniform() {
@@ -27,7 +27,7 @@ public:
         return radius * std::cos(2 * std::numbers::pi * uniform());
     }
 
-    /// The arrivals within that time, at a rate of 1.
+    /// Counts the arrivals of a unit-rate Poisson process within the time `mean`.
     std::size_t poisson(double mean) {
         std::size_t count = 0;
         while ((mean += std::log(uniform())) > 0) ++count;
@@ -43,7 +43,7 @@ public:
     Simulation(const Setup& setup, std::uint64_t seed)
         : setup_(setup),
           keys_(setup.keys["simulate"]),
-          draws_(seed),
+          random_(seed),
           scene_{setup.given_scene().times},
           states_(setup.system.motion.size()) {}
 
@@ -53,7 +53,8 @@ public:
                 states_ = with_noise(setup_.system.motion, scan, states_);
                 keep_some(keys_["survival_probability"].number(), states_, ids_);
             }
-            for (std::size_t born = scan == 0 ? keys_["targets"].count() : draws_.poisson(keys_["birth_rate"].number());
+            for (std::size_t born = scan == 0 ? keys_["targets"].count()
+                                              : random_.poisson(keys_["birth_rate"].number());
                  born > 0; --born) {
                 add_one(states_);
                 ids_.push_back(next_id_++);
@@ -70,20 +71,20 @@ public:
     }
 
 private:
-    Planes with_noise(const estimation::Mapping& mapping, std::size_t scan, Planes columns) {
-        const std::size_t n = columns.size(), noises = mapping.noise[0].size();
+    ColumnValues with_noise(const estimation::NoisyFunction& function, std::size_t scan, ColumnValues columns) {
+        const std::size_t n = columns.size(), noises = function.noise[0].size();
         for (std::size_t k = 0; k < noises; ++k) {
-            for (double& draw : columns.emplace_back(columns[0].size())) draw = draws_.normal();
+            for (double& draw : columns.emplace_back(columns[0].size())) draw = random_.normal();
         }
-        const auto value = mapping.sum(mapping.at(batch::cells(0, {0, n})),
-                                       estimation::times(mapping.noise, batch::cells(0, {n, noises})));
+        const auto value = function.sum(function.at(batch::cells(0, {0, n})),
+                                        estimation::multiply(function.noise, batch::cells(0, {n, noises})));
         return values_in_scan(setup_, scan, value, columns);
     }
 
-    void keep_some(double probability, Planes& states, std::vector<std::int64_t>& ids) {
+    void keep_some(double probability, ColumnValues& states, std::vector<std::int64_t>& ids) {
         std::size_t kept = 0;
         for (std::size_t k = 0; k < ids.size(); ++k) {
-            if (draws_.uniform() >= probability) continue;
+            if (random_.uniform() >= probability) continue;
             for (auto& column : states) column[kept] = column[k];
             ids[kept++] = ids[k];
         }
@@ -91,27 +92,27 @@ private:
         ids.resize(kept);
     }
 
-    void add_one(Planes& states) {
+    void add_one(ColumnValues& states) {
         for (std::size_t k = 0; k < states.size(); ++k)
-            states[k].push_back(setup_.starting_deviations[k]->value * draws_.normal());
+            states[k].push_back(setup_.starting_deviations[k]->value * random_.normal());
         for (std::size_t axis = 0; axis < setup_.dimensions(); ++axis)
             states[setup_.system.sensor.axes[axis]].back() =
-                std::lerp(setup_.region[axis].first, setup_.region[axis].second, draws_.uniform());
+                std::lerp(setup_.region[axis].first, setup_.region[axis].second, random_.uniform());
     }
 
     void detect(std::size_t scan) {
-        Planes seen = states_;
+        ColumnValues seen = states_;
         std::vector sources = ids_;
         keep_some(keys_["detection_probability"].number(), seen, sources);
-        sources.resize(sources.size() + draws_.poisson(keys_["clutter_rate"].number()), -1);
+        sources.resize(sources.size() + random_.poisson(keys_["clutter_rate"].number()), -1);
         while (seen[0].size() < sources.size()) add_one(seen);
-        const Planes measured = with_noise(setup_.system.sensor, scan, seen);
+        const ColumnValues measured = with_noise(setup_.system.sensor, scan, seen);
 
         std::vector<std::size_t> order(sources.size());
         std::iota(order.begin(), order.end(), 0);
         for (std::size_t left = order.size(); left > 0; --left) {
             const std::size_t k = std::exchange(
-                order[static_cast<std::size_t>(draws_.uniform() * static_cast<double>(left))], order[left - 1]);
+                order[static_cast<std::size_t>(random_.uniform() * static_cast<double>(left))], order[left - 1]);
             scene_.detection_rows.push_back(scene_.times[scan]);
             for (const auto& column : measured) scene_.detection_rows.push_back(column[k]);
             scene_.sources.push_back(sources[k]);
@@ -120,9 +121,9 @@ private:
 
     const Setup& setup_;
     const Setting& keys_;
-    Draws draws_;
+    RandomStream random_;
     Scene scene_;
-    Planes states_;
+    ColumnValues states_;
     std::vector<std::int64_t> ids_;
     std::int64_t next_id_ = 0;
 };

@@ -92,7 +92,7 @@ TEST_F(UsersFiles, TimesThatAreNotThoseOfEvenSamplesAreRefused) {
     for (const auto& [times, words] : std::vector<std::pair<std::vector<double>, std::string>>{
              {{0, 1, 2, 2, 3, 4, 5, 6}, "row 4 of `series`: the time 2026-03-02 00:02:00 is repeated"},
              {{0, 1, 2, 4, 3, 5, 6, 7}, "steps back"},
-             {{0, 1, 2, 3.6, 4.6, 5.6, 6.6, 7.6}, "no whole number"},
+             {{0, 1, 2, 3.6, 4.6, 5.6, 6.6, 7.6}, "not a multiple"},
              {{-2e7, 1, 2, 3, 4, 5, 6, 7}, "filling the gaps"}}) {
         EXPECT_THAT(why_refused("matrix-profile", setup, log(times)),
                     AllOf(HasSubstr(words), HasSubstr("times = false")));

@@ -16,11 +16,12 @@ using Costs = std::vector<double>;
 /// Fewer tuples are worse, unless they have a worth; then the sum of the net costs.
 using Merit = std::pair<int, double>;
 
-Merit with_one_more(Merit merit, double cost, double worth) {
-    return std::isfinite(worth) ? Merit{0, merit.second + cost - worth} : Merit{merit.first - 1, merit.second + cost};
+Merit with_one_more(Merit merit, double cost, double cost_limit) {
+    return std::isfinite(cost_limit) ? Merit{0, merit.second + cost - cost_limit}
+                                     : Merit{merit.first - 1, merit.second + cost};
 }
 
-Merit brute_force(const Task& task, std::size_t row = 0, std::uint64_t used = 0) {
+Merit brute_force(const Instance& task, std::size_t row = 0, std::uint64_t used = 0) {
     const CostTable& table = *task.table;
     if (row == table.rows()) return {};
     Merit best = brute_force(task, row + 1, used);
@@ -29,19 +30,19 @@ Merit brute_force(const Task& task, std::size_t row = 0, std::uint64_t used = 0)
         for (std::size_t axis = 1; axis < table.shape.size(); ++axis)
             own |= std::uint64_t{1} << (8 * axis + table.index(entry, axis));
         if ((own & used) == 0)
-            best =
-                std::min(best, with_one_more(brute_force(task, row + 1, used | own), table.costs()[entry], task.worth));
+            best = std::min(
+                best, with_one_more(brute_force(task, row + 1, used | own), table.costs()[entry], task.cost_limit));
     }
     return best;
 }
 
-Merit merit_of(const Task& task, const Selection& chosen) {
+Merit merit_of(const Instance& task, const Selection& chosen) {
     Merit merit;
     std::set<Index> columns;
     for (const std::size_t entry : chosen) {
         if (entry == no_entry) continue;
         EXPECT_TRUE(columns.insert(task.table->index(entry, 1)).second);
-        merit = with_one_more(merit, task.table->costs()[entry], task.worth);
+        merit = with_one_more(merit, task.table->costs()[entry], task.cost_limit);
     }
     return merit;
 }
@@ -65,7 +66,7 @@ TEST(OptimalPairs, AgreeWithBruteForceAmongTiesForbiddenPairsAndRectangles) {
         const CostTable table = table_with({1 + random() % 6, 1 + random() % 6}, [&](auto, auto) {
             return random() % 4 < forbidden ? HUGE_VAL : static_cast<double>(random() % values) - 3;
         });
-        const Task task{&table, trial % 2 == 0 ? HUGE_VAL : static_cast<double>(random() % 8) - 2};
+        const Instance task{&table, trial % 2 == 0 ? HUGE_VAL : static_cast<double>(random() % 8) - 2};
         ASSERT_EQ(merit_of(task, choose_optimally(task)), brute_force(task)) << trial;
     }
 }
@@ -87,10 +88,10 @@ TEST(OptimalPairs, EndOnProblemsThatStartPriceWars) {
     for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
         for (const Shape& shape : {Shape{400, 400}, {390, 420}}) {
             const CostTable table = table_with(shape, kinds[kind]), turned = transposed(table);
-            for (const double worth : {HUGE_VAL, 30'000.0}) {
-                const Merit merit = merit_of({&table, worth}, choose_optimally({&table, worth}));
-                EXPECT_EQ(merit, merit_of({&turned, worth}, choose_optimally({&turned, worth}))) << kind;
-                if (kind == 0 && shape[0] == 400 && !std::isfinite(worth)) {
+            for (const double cost_limit : {HUGE_VAL, 30'000.0}) {
+                const Merit merit = merit_of({&table, cost_limit}, choose_optimally({&table, cost_limit}));
+                EXPECT_EQ(merit, merit_of({&turned, cost_limit}, choose_optimally({&turned, cost_limit}))) << kind;
+                if (kind == 0 && shape[0] == 400 && !std::isfinite(cost_limit)) {
                     EXPECT_EQ(merit.second, 400.0 * 399 * 398 / 6);
                 }
             }
@@ -117,13 +118,14 @@ Costs random_costs(const Shape& shape, unsigned values, bool forbids) {
 
 TEST_P(Assignment, ABatchIsOptimal) {
     const Costs costs = random_costs({40, 5, 4}, 9, true);
-    for (const double worth : {HUGE_VAL, 3.0}) {
-        const Results got(project(
-            "batch = true\ncosts = " + nested(costs, {40, 5, 4}) + (worth == 3 ? "\nunassigned_cost = [1, 2]" : ""),
-            "assignment"));
+    for (const double cost_limit : {HUGE_VAL, 3.0}) {
+        const Results got(project("batch = true\ncosts = " + nested(costs, {40, 5, 4}) +
+                                      (cost_limit == 3 ? "\nunassigned_cost = [1, 2]" : ""),
+                                  "assignment"));
         for (std::size_t k = 0; k < 40; ++k) {
             const CostTable table = table_with({5, 4}, [&](auto i, auto j) { return costs[20 * k + 4 * i + j]; });
-            EXPECT_EQ(got["total"][k].real(), brute_force({&table, worth}).second + (worth == 3 ? 13 : 0)) << k;
+            EXPECT_EQ(got["total"][k].real(), brute_force({&table, cost_limit}).second + (cost_limit == 3 ? 13 : 0))
+                << k;
         }
         if (backend() != "cpu") {
             EXPECT_THAT(got.notes(), testing::ContainsRegex("the device settled [0-9]{2,3} rows"));
@@ -191,12 +193,12 @@ TEST(AssignmentRuns, StopInsideTheSolverAndResume) {
 TEST(AssignmentInput, IsRefusedOrWarnedOfByPlace) {
     expect_refusals("assignment",
                     {{"costs = [[1, 2], [nan, 4]]", "row 2, column 1: the cost is NaN"},
-                     {"costs = [[1, inf]]\nmaximize = true", "always win"},
+                     {"costs = [[1, inf]]\nmaximize = true", "always be chosen"},
                      {"entries = [[0, 0.5, 1]]", "row 1, column 2: the index 0.5 is not a whole"},
                      {"entries = [[0, -1, 1]]", "negative"},
                      {"entries = [[1, 1, 1], [2, 2, 1]]\nshape = [2, 2]", "index_base = 1"},
                      {"entries = [[4, 7, 1], [0, 0, 1], [4, 7, inf]]", "row 3: (4, 7) is a duplicate of row 1"},
-                     {"costs = [[1]]\nmethod = 'lagrangian'", "does not fit"},
+                     {"costs = [[1]]\nmethod = 'lagrangian'", "cannot solve"},
                      {"costs = [[[1, inf]]]", "setup.unassigned_cost"},
                      {"costs = [[1]]\nunassigned_cost = [1, 2, 3]", "3 values for 2 axes"}});
     expect_notes("assignment",

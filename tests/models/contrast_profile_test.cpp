@@ -133,7 +133,7 @@ TEST(ContrastProfileInput, IsRefusedOrWarnedOfByName) {
     const std::map<std::string, std::string> refused{
         {both + "max_frequency = [1, 2]", "`platos` is 1"},
         {both + "max_frequency = [1]\nadaptive = true", "`adaptive`"},
-        {both + "min_frequency = 1", "no use without"},
+        {both + "min_frequency = 1", "no effect without"},
         {both + "adaptive = true\nmin_frequency = 6", "above `max_frequency`"},
         {both + "exclusion = 9", "no window has a neighbour"},
         {both + "max_frequency = 1000000000\nplatos = 1000", "of memory"},

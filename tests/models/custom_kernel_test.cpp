@@ -164,15 +164,15 @@ TEST(SourceFiles, AreReadAsEditorsSaveThemAndOnlyTheirBackendRunsThem) {
 TEST(CustomKernelInput, IsRefusedWithItsCause) {
     const std::string x = one_array;
     expect_refusals(model,
-                    {{x, "nothing says how the arrays change"},
+                    {{x, "no update is given"},
                      {x + "formula.y = 1", "there is no such array"},
                      {x + "formula.x = 'i*x'", "complex"},
                      {x + "formula.x = 'x_after1'", "x_after1"},
                      {x + "formula.x = 1\nsaves = 2", "only 1 steps"},
                      {"array = [{ name = 'x' }]", "either `data` or `shape`"},
-                     {"array = [{ name = 'a/b', shape = 1 }]", "cannot name an array"},
-                     {"array = [{ name = 'step', shape = 1 }]", "has a meaning already"},
-                     {"array = [{ name = 'x', shape = 1 }, { name = 'x_next', shape = 1 }]", "has a meaning already"},
+                     {"array = [{ name = 'a/b', shape = 1 }]", "not a valid array name"},
+                     {"array = [{ name = 'step', shape = 1 }]", "is already in use"},
+                     {"array = [{ name = 'x', shape = 1 }, { name = 'x_next', shape = 1 }]", "is already in use"},
                      {"array = [{ name = 'x', shape = [1e6, 1e6] }]", "2^31"},
                      {"array = [{ name = 'x', shape = 2 }, { name = 'y', shape = 3 }]\nformula.x = 'y'", "one shape"}});
 }

@@ -122,21 +122,21 @@ initial = {{ mean = [1], std = 1 }})",
 ORRERY_INSTANTIATE(Filter, "baseline", "avx2", "avx512", "cuda", "vulkan");
 
 TEST(FilterAlgebra, AJointRootIsTriangularAndHasTheSameSquareEvenIfSingular) {
-    using estimation::Table;
+    using estimation::RealMatrix;
     std::mt19937 random(5);
     const auto drawn = [&](std::size_t rows, std::size_t columns) {
-        Table a = estimation::zeros(rows, columns);
+        RealMatrix a = estimation::zeros(rows, columns);
         for (auto& row : a)
             std::ranges::generate(row, [&] { return random() % 2 == 0 ? 0 : std::normal_distribution()(random); });
         return a;
     };
     for (int trial = 0; trial < 100; ++trial) {
         const std::size_t m = 1 + random() % 4, n = 1 + random() % 5;
-        const Table top = estimation::triangular_root(drawn(m, m)), side = drawn(m, n),
-                    bottom = estimation::triangular_root(drawn(n, n));
-        Table whole = estimation::beside(top, side);
-        std::ranges::copy(estimation::beside(estimation::zeros(n, m), bottom), std::back_inserter(whole));
-        const Table root = estimation::joint_root(top, side, bottom);
+        const RealMatrix top = estimation::triangular_root(drawn(m, m)), side = drawn(m, n),
+                         bottom = estimation::triangular_root(drawn(n, n));
+        RealMatrix whole = estimation::hstack(top, side);
+        std::ranges::copy(estimation::hstack(estimation::zeros(n, m), bottom), std::back_inserter(whole));
+        const RealMatrix root = estimation::joint_root(top, side, bottom);
         for (std::size_t i = 0; i < m + n; ++i) {
             EXPECT_GE(root[i][i]->value, 0);
             for (std::size_t j = 0; j < m + n; ++j) {
@@ -229,7 +229,7 @@ TEST(FilterInput, IsRefusedOrWarnedOfByKeyAndRow) {
     const std::string started =
         with(seen, "mean = [-4000, 0, 300, -40, 0], std = [20, 2, 20, 2, 0.002]", "velocity_std = 5, turn_std = 1");
     expect_refusals("filter",
-                    {{three + "times = [0, 2, 1]", "setup.times: row 3: the time falls"},
+                    {{three + "times = [0, 2, 1]", "setup.times: row 3: the time decreases"},
                      {three + "times = [0, 1]", "2 steps here, and 3 in setup.measurements"},
                      {with(three, "2, 3]", "inf, 3]"), "row 2: a measurement is infinite"},
                      {three + "inputs.u = [1, nan, 1]", "setup.inputs.u: row 2"},
@@ -237,7 +237,7 @@ TEST(FilterInput, IsRefusedOrWarnedOfByKeyAndRow) {
                      {with(three, "'0.5*dt'", "-1"), "motion.Q: the matrix is not symmetric and positive semidefinite"},
                      {with(three, "'level'", "'dt'"), "`dt` is taken"},
                      {with(three, "std = 3", "std = -1"), "initial.std"},
-                     {with(three, "R = 2", "R = 0") + "method = 'sir'", "as a particle filter needs it"},
+                     {with(three, "R = 2", "R = 0") + "method = 'sir'", "which a particle filter requires"},
                      {three + "particles = 10", "no use where method"},
                      {three + "method = 'ukf'\nkappa = -1", "n + kappa"},
                      {three + "[parameters]\nt = 1", "parameters.t"},

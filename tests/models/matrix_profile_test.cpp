@@ -169,9 +169,9 @@ TEST(MatrixProfileInput, IsRefusedOrWarnedOfByName) {
         {eight + "window = 9", "longer than `series`, which has 8"},
         {eight + "window = 7", "no pair is allowed"},
         {eight + "window = 3\nreference = [1, 2, 4]\nexclusion = 1", "setup.exclusion"},
-        {"series = [[1, 2], [3, 4], [5, 7]]\nwindow = 3", "not one column"},
+        {"series = [[1, 2], [3, 4], [5, 7]]\nwindow = 3", "must be one column"},
         {"series = [1, 2, nan, 4, 4, 4, nan, 1]\nwindow = 3\nflat = 'skip'",
-         "5 touch a gap or NaN and 1 are flat; the longest clean run has 3"},
+         "5 touch a gap or NaN and 1 are flat; the longest stretch without a gap has 3"},
         {"series = [1, 4, 2, 8, 5, 9.9e37, 1, 3]\nwindow = 3\n[compute]\nprecision = 'float32'", "or use float64"}};
     for (const auto& entry : refused)
         EXPECT_THAT(refusal([&] { Results{profile_project(entry.first)}; }), HasSubstr(entry.second));
@@ -180,7 +180,8 @@ TEST(MatrixProfileInput, IsRefusedOrWarnedOfByName) {
         {eight + "window = 5\nexclusion = 1", "`exclusion` is below"},
         {eight + "window = 3\nreference = [1, 4, 2, 8, 5, 7, 1, 3]", "`reference` equals"},
         {"series = [1, 1, 1, 8, 5, 7, 1, 3]\nwindow = 3", "discords are ranked without them"},
-        {"series = [16777200, 16777203, 16777201, 16777207, 16777202, 16777200]\nwindow = 3", "precision of float32"}};
+        {"series = [16777200, 16777203, 16777201, 16777207, 16777202, 16777200]\nwindow = 3",
+         "only float32 precision"}};
     for (const auto& [setup, warning] : warned)
         EXPECT_THAT(Results(profile_project(setup)).notes(), HasSubstr(warning));
 }

@@ -72,7 +72,7 @@ TEST_P(Tracker, GatesFindJustThePairsThatTestingAllDoes) {
                 if (square < 1.3) wanted.emplace_back(gate, point);
             }
         }
-        tracker::Grid grid;
+        tracker::SpatialIndex grid;
         std::vector<Pair> pairs;
         grid.fill(points, m, wraps, {0.3, 0.3, 0.3});
         const batch::ColumnBuffer sheet(target, {200}, tracker::gate_columns(m));
@@ -189,7 +189,7 @@ TEST(TrackerInput, IsRefusedOrWarnedOfByRow) {
         each_alone += fmt::format("[{}, {}],", k, 1000 * (k % 5));
         crowd += fmt::format("[{}, {}],", k / 15, 0.01 * k);
     }
-    expect_notes("tracker", {{line + "detections = [" + each_alone + "]", "a time of its own"},
+    expect_notes("tracker", {{line + "detections = [" + each_alone + "]", "has a different time"},
                              {line + "detections = [" + each_alone + "]", "under 1 %"},
                              {line + "detections = [" + crowd + "]", "a gate holds 15"},
                              {line + "detections = [[0, 1], [1e-12, 1]]", "longer than their interval"}});

@@ -86,7 +86,5 @@ template <class T>
 void add_row_kernels(SimdKernels& table);
 template <class T>
 void add_random_kernels(SimdKernels& table);
-template <class T>
-void add_series_kernels(SimdKernels& table);
 
 }  // namespace orrery::cpu::ORRERY_ISA

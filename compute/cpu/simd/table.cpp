@@ -13,7 +13,6 @@ SimdKernels table_for() {
     add_line_kernels<T>(table);
     add_row_kernels<T>(table);
     add_random_kernels<T>(table);
-    add_series_kernels<T>(table);
     return table;
 }
 

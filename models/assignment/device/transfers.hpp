@@ -7,22 +7,22 @@
 namespace orrery::assignment {
 
 template <class T>
-Buffer sent(Stream& stream, const std::vector<T>& values) {
+Buffer uploaded(Stream& stream, const std::vector<T>& values) {
     if (values.size() >= UINT32_MAX) throw DeviceMemoryError("the problem has more than 2^32 entries");
     return stream.allocate_from(std::as_bytes(std::span(values)));
 }
 
 template <class T>
-std::vector<T> fetched(Stream& stream, const Buffer& buffer) {
+std::vector<T> downloaded(Stream& stream, const Buffer& buffer) {
     std::vector<T> values(buffer.size() / sizeof(T));
     stream.download(buffer, 0, std::as_writable_bytes(std::span(values)));
     return values;
 }
 
-/// The passes of one kernel over the same buffers.
-class Passes {
+/// Launches the passes of one kernel over the same buffers.
+class KernelPasses {
 public:
-    Passes(const Target& target, KernelSource source, const char* path) : stream_(*target.stream) {
+    KernelPasses(const Target& target, KernelSource source, const char* path) : stream_(*target.stream) {
         if (target.workgroup > 0) source.workgroup = std::min(target.workgroup, stream_.device().limits().workgroup);
         workgroup_ = source.workgroup;
         kernel_ = stream_.device().kernel(source.include(path));

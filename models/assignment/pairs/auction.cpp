@@ -1,59 +1,59 @@
 #include <deque>
 
-#include "models/assignment/pairs/market.hpp"
+#include "models/assignment/pairs/primal_dual.hpp"
 
 namespace orrery::assignment {
 namespace {
 
-/// Each seeker takes its best entry, and raises that end's price until the second best is better by the increment.
-/// Returns false if they are still bidding after `most_bids`.
-bool bid(Market& market, bool columns_bid, double increment, std::size_t most_bids) {
-    const std::vector<Index> seekers = Market::seekers(columns_bid ? market.columns : market.rows);
-    if (seekers.empty()) return true;
-    Side &bidders = market.acting(columns_bid), &goods = market.other_than(bidders);
-    const double staying_out = -bidders.floor;
-    for (std::deque<Index> waiting(seekers.begin(), seekers.end()); !waiting.empty(); waiting.pop_front()) {
-        if (most_bids-- == 0) return false;
-        market.report();
+/// Each unassigned member bids for its best entry, raising the price until the second best is better by the increment.
+/// Returns false if bidding has not ended after `max_bids`.
+bool bid(PrimalDual& problem, bool columns_bid, double increment, std::size_t max_bids) {
+    const std::vector<Index> free_members = PrimalDual::free_members(columns_bid ? problem.columns : problem.rows);
+    if (free_members.empty()) return true;
+    Side &bidders = problem.activate(columns_bid), &goods = problem.other_than(bidders);
+    const double unassigned_value = -bidders.floor;
+    for (std::deque<Index> waiting(free_members.begin(), free_members.end()); !waiting.empty(); waiting.pop_front()) {
+        if (max_bids-- == 0) return false;
+        problem.report();
         const Index bidder = waiting.front();
         const BestTwo best = bidders.best_two(bidder, goods);
-        if (best.other == nobody || best.value > staying_out - increment) {
+        if (best.other == no_index || best.value > unassigned_value - increment) {
             bidders.price[bidder] = bidders.floor;
             continue;
         }
-        // A bid against a second best that is far off, or missing, would cost the prices their digits.
-        const double value = std::min({best.second + increment, staying_out, best.value + 1e6 * increment});
+        // The bid is capped, because a distant or missing second best would destroy the precision of the prices.
+        const double value = std::min({best.second + increment, unassigned_value, best.value + 1e6 * increment});
         goods.price[best.other] += value - best.value;
         bidders.price[bidder] = -value;
-        if (const Index outbid = market.pair(bidders, bidder, best.other, best.cost); outbid != nobody)
+        if (const Index outbid = problem.pair(bidders, bidder, best.other, best.cost); outbid != no_index)
             waiting.push_back(outbid);
     }
     return true;
 }
 
-/// Rows give up pairs that are worse than their best by more than the increment.
-void reopen(Market& market, double increment) {
-    Side& rows = market.acting(false);
+/// Unassigns the rows that violate ε-complementary slackness, with the increment as ε.
+void reopen(PrimalDual& problem, double increment) {
+    Side& rows = problem.activate(false);
     for (Index row = 0; row < rows.size(); ++row) {
-        market.report();
-        const double best = std::min(rows.best_two(row, market.columns).value, -rows.floor);
+        problem.report();
+        const double best = std::min(rows.best_two(row, problem.columns).value, -rows.floor);
         const Index column = rows.partner[row];
-        if (column != nobody && rows.cost[row] + market.columns.price[column] <= best + increment) continue;
-        if (column != nobody) market.part(rows, row);
+        if (column != no_index && rows.cost[row] + problem.columns.price[column] <= best + increment) continue;
+        if (column != no_index) problem.unpair(rows, row);
         rows.price[row] = -best;
     }
 }
 
 }  // namespace
 
-void hold_auction(Market& market, double increment, double last_increment) {
+void run_auction(PrimalDual& problem, double increment, double last_increment) {
     constexpr double reduction = 5;
-    const std::size_t most_bids = 200 * market.rows.size();
+    const std::size_t max_bids = 200 * problem.rows.size();
     for (int price_wars = 0; increment >= last_increment && price_wars < 8;) {
-        reopen(market, increment);
-        // Columns that were left with a price and no row bid it down again.
-        const bool has_ended = bid(market, false, increment, most_bids) && bid(market, true, increment, most_bids);
-        market.report_now();
+        reopen(problem, increment);
+        // A reverse auction then lowers the prices of unassigned columns.
+        const bool has_ended = bid(problem, false, increment, max_bids) && bid(problem, true, increment, max_bids);
+        problem.report_now();
         price_wars += has_ended ? 0 : 1;
         increment *= has_ended ? 1 / reduction : reduction * reduction;
     }

@@ -1,46 +1,47 @@
-#include "models/assignment/pairs/market.hpp"
+#include "models/assignment/pairs/primal_dual.hpp"
 #include "models/assignment/solvers.hpp"
 
 namespace orrery::assignment {
 namespace {
 
-std::vector<Index> partners_in(const Part& part, const Watch& watch) {
-    const CostTable& table = *part.task.table;
-    Market market(part.task, watch);
-    if (!part.prices.empty()) market.columns.price = part.prices;
+std::vector<Index> partners_in(const Subproblem& part, const ProgressCallback& on_progress) {
+    const CostTable& table = *part.instance.table;
+    PrimalDual problem(part.instance, on_progress);
+    if (!part.prices.empty()) problem.columns.price = part.prices;
     for (Index row = 0; row < part.partners.size(); ++row) {
         const Index column = part.partners[row];
-        if (column != nobody) market.pair(market.rows, row, column, table.costs()[table.entry_of(row, column)]);
+        if (column != no_index) problem.pair(problem.rows, row, column, table.costs()[table.entry_of(row, column)]);
     }
-    // Where choices are local, paths are short and nothing is quicker.
-    if (!solve_exactly(market, 500'000 + 100 * table.rows())) {
+    // If good partners are local, augmenting paths are short and faster than an auction.
+    if (!solve_exactly(problem, 500'000 + 100 * table.rows())) {
         const double scale = scale_of(table);
-        if (scale > 0) hold_auction(market, scale * (part.prices.empty() ? 0.5 : 0.02), scale * 1e-4);
-        solve_exactly(market);
+        if (scale > 0) run_auction(problem, scale * (part.prices.empty() ? 0.5 : 0.02), scale * 1e-4);
+        solve_exactly(problem);
     }
-    verify(market);
-    return market.rows.partner;
+    verify(problem);
+    return problem.rows.partner;
 }
 
 }  // namespace
 
-Solution choose_optimally(const Task& task, const std::vector<Part>& parts, const Watch& watch) {
-    Solution solution{Selection(task.table->rows(), no_entry)};
-    for (const Part& part : parts) {
-        const std::vector<Index> partners = partners_in(part, watch);
+Solution choose_optimally(const Instance& instance, const std::vector<Subproblem>& parts,
+                          const ProgressCallback& on_progress) {
+    Solution solution{Selection(instance.table->rows(), no_entry)};
+    for (const Subproblem& part : parts) {
+        const std::vector<Index> partners = partners_in(part, on_progress);
         for (Index k = 0; k < partners.size(); ++k) {
-            if (partners[k] == nobody) continue;
+            if (partners[k] == no_index) continue;
             Index row = part.members.empty() ? k : part.members[k], column = partners[k];
             if (part.is_transposed) std::swap(row, column);
-            solution.chosen[row] = task.table->entry_of(row, column);
+            solution.chosen[row] = instance.table->entry_of(row, column);
             solution.from_device += !part.partners.empty() && part.partners[k] == partners[k] ? 1 : 0;
         }
     }
     return solution;
 }
 
-Selection choose_optimally(const Task& task, const Watch& watch) {
-    return choose_optimally(task, parts_of(task, watch), watch).chosen;
+Selection choose_optimally(const Instance& instance, const ProgressCallback& on_progress) {
+    return choose_optimally(instance, subproblems_of(instance, on_progress), on_progress).chosen;
 }
 
 }  // namespace orrery::assignment

@@ -1,37 +1,37 @@
 #include <utility>
 
 #include "compute/base/error.hpp"
-#include "models/assignment/pairs/market.hpp"
+#include "models/assignment/pairs/primal_dual.hpp"
 
 namespace orrery::assignment {
 namespace {
 
-/// Dijkstra's search from a seeker, over entries as long as their cost plus both prices, and back along pairs. It ends
-/// at a free member of the other side, or at one of its own that would rather go without.
+/// Dijkstra's search for an augmenting path. An entry's length is its reduced cost, the cost plus both prices. The path
+/// ends at a free member of the other side, or at a member of the same side that is better left unassigned.
 class PathSearch {
 public:
-    PathSearch(Market& market, Side& own)
-        : market_(market), own_(own), other_(market.other_than(own)), marks_(other_.size()) {}
+    PathSearch(PrimalDual& problem, Side& own)
+        : problem_(problem), own_(own), other_(problem.other_than(own)), marks_(other_.size()) {}
 
-    void serve(Index seeker) {
+    void augment_from(Index source) {
         length_ = HUGE_VAL;
         now_ = 0;
-        visit(seeker, 0);
+        visit(source, 0);
         while (!waiting_.empty() && waiting_.front().distance < length_) {
             std::ranges::pop_heap(waiting_, std::greater(), &Event::distance);
             const Event event = waiting_.back();
             waiting_.pop_back();
             now_ = event.distance;
-            market_.report();
+            problem_.report();
             if (event.kind != Event::arrival) {
-                look_further(event, event.member == seeker ? 0 : marks_[own_.partner[event.member]].distance);
+                look_further(event, event.member == source ? 0 : marks_[own_.partner[event.member]].distance);
             } else if (event.distance == marks_[event.member].distance) {
                 visit(other_.partner[event.member], event.distance);
             }
         }
         if (!std::isfinite(length_))
             throw RunError("the costs are too large to add up. Write inf for a forbidden pair");
-        move_prices(seeker);
+        move_prices(source);
         switch_pairs();
         for (const Index reached : reached_) marks_[reached].distance = HUGE_VAL;
         reached_.clear();
@@ -41,11 +41,12 @@ public:
 private:
     struct Mark {
         double distance = HUGE_VAL, cost = 0;
-        Index from = nobody;
+        Index from = no_index;
     };
 
     struct Event {
-        /// At a member of the other side; or the turn of what one's own has left out of a shortlist.
+        /// Either an arrival at a member of the other side, or the point at which the entries outside a shortlist must
+        /// be scanned.
         enum Kind : std::uint8_t { arrival, stale_rest, fresh_rest };
 
         double distance;
@@ -59,41 +60,41 @@ private:
     }
 
     void visit(Index member, double distance) {
-        if (const double giving_up = distance + (own_.price[member] - own_.floor); giving_up < length_) {
-            length_ = std::max(giving_up, distance);
-            quitter_ = member;
+        if (const double if_dropped = distance + (own_.price[member] - own_.floor); if_dropped < length_) {
+            length_ = std::max(if_dropped, distance);
+            dropped_ = member;
         }
         follow(member, distance, own_.shortlist(member, other_), Event::stale_rest);
     }
 
     void look_further(const Event& event, double distance) {
-        const Offers offers = event.kind == Event::stale_rest ? own_.fresh_shortlist(event.member, other_)
-                                                              : own_.all_offers(event.member);
-        own_.visits += offers.count;
-        follow(event.member, distance, offers, Event::fresh_rest);
+        const EntryList entries = event.kind == Event::stale_rest ? own_.fresh_shortlist(event.member, other_)
+                                                                  : own_.all_entries(event.member);
+        own_.visits += entries.count;
+        follow(event.member, distance, entries, Event::fresh_rest);
     }
 
-    void follow(Index member, double distance, const Offers& offers, Event::Kind then) {
+    void follow(Index member, double distance, const EntryList& entries, Event::Kind then) {
         const double start = distance + own_.price[member];
-        for (std::size_t k = 0; k < offers.count; ++k) {
-            const Index other = offers.other(k);
-            const double reach = std::max(start + (offers.costs[k] + other_.price[other]), now_);
+        for (std::size_t k = 0; k < entries.count; ++k) {
+            const Index other = entries.other(k);
+            const double reach = std::max(start + (entries.costs[k] + other_.price[other]), now_);
             if (reach >= length_ || reach >= marks_[other].distance) continue;
             if (marks_[other].distance == HUGE_VAL) reached_.push_back(other);
-            marks_[other] = {reach, offers.costs[k], member};
-            if (other_.partner[other] != nobody) {
+            marks_[other] = {reach, entries.costs[k], member};
+            if (other_.partner[other] != no_index) {
                 push({reach, other, Event::arrival});
                 continue;
             }
             length_ = reach;
             end_ = other;
-            quitter_ = nobody;
+            dropped_ = no_index;
         }
-        if (start + offers.rest < length_) push({std::max(start + offers.rest, now_), member, then});
+        if (start + entries.rest < length_) push({std::max(start + entries.rest, now_), member, then});
     }
 
-    void move_prices(Index seeker) {
-        own_.price[seeker] -= length_;
+    void move_prices(Index source) {
+        own_.price[source] -= length_;
         for (const Index reached : reached_) {
             const double change = length_ - marks_[reached].distance;
             if (change <= 0) continue;
@@ -103,55 +104,56 @@ private:
     }
 
     void switch_pairs() {
-        if (quitter_ != nobody) {
-            own_.price[quitter_] = own_.floor;
-            end_ = own_.partner[quitter_];
+        if (dropped_ != no_index) {
+            own_.price[dropped_] = own_.floor;
+            end_ = own_.partner[dropped_];
         }
-        for (Index other = end_; other != nobody;) {
+        for (Index other = end_; other != no_index;) {
             const Mark& mark = marks_[other];
             const Index next = own_.partner[mark.from];
-            if (next != nobody) market_.part(own_, mark.from);
-            market_.pair(own_, mark.from, other, mark.cost);
+            if (next != no_index) problem_.unpair(own_, mark.from);
+            problem_.pair(own_, mark.from, other, mark.cost);
             other = next;
         }
     }
 
-    Market& market_;
+    PrimalDual& problem_;
     Side &own_, &other_;
     std::vector<Mark> marks_;
     std::vector<Index> reached_;
     std::vector<Event> waiting_;
-    double now_ = 0, length_ = 0;  ///< The latter of the shortest path so far.
-    Index end_ = nobody, quitter_ = nobody;
+    double now_ = 0, length_ = 0;  ///< `length_` is that of the shortest path so far.
+    Index end_ = no_index, dropped_ = no_index;
 };
 
-/// Gives each row the price of its best entry. It keeps its pair if that is one of the best, or takes a free one.
-void tighten(Market& market) {
-    Side &rows = market.acting(false), &columns = market.columns;
+/// Sets each row's price from its best entry. A row keeps its partner if that is among its best, or takes a free best
+/// column.
+void tighten(PrimalDual& problem) {
+    Side &rows = problem.activate(false), &columns = problem.columns;
     for (double& price : columns.price) price = std::max(price, columns.floor);
     for (Index row = 0; row < rows.size(); ++row) {
-        market.report();
+        problem.report();
         const BestTwo best = rows.best_two(row, columns);
         rows.price[row] = std::max(-best.value, rows.floor);
         const Index column = rows.partner[row];
-        if (column != nobody && rows.cost[row] + columns.price[column] != -rows.price[row]) market.part(rows, row);
-        if (rows.partner[row] == nobody && rows.price[row] > rows.floor && columns.partner[best.other] == nobody)
-            market.pair(rows, row, best.other, best.cost);
+        if (column != no_index && rows.cost[row] + columns.price[column] != -rows.price[row]) problem.unpair(rows, row);
+        if (rows.partner[row] == no_index && rows.price[row] > rows.floor && columns.partner[best.other] == no_index)
+            problem.pair(rows, row, best.other, best.cost);
     }
 }
 
 }  // namespace
 
-bool solve_exactly(Market& market, std::size_t budget) {
-    tighten(market);
-    const std::size_t visits_before = market.visits();
-    for (const bool columns_seek : {false, true}) {
-        const std::vector<Index> seekers = Market::seekers(columns_seek ? market.columns : market.rows);
-        if (seekers.empty()) continue;
-        PathSearch search(market, market.acting(columns_seek));
-        for (const Index seeker : seekers) {
-            if (market.visits() - visits_before > budget) return false;
-            search.serve(seeker);
+bool solve_exactly(PrimalDual& problem, std::size_t budget) {
+    tighten(problem);
+    const std::size_t visits_before = problem.visits();
+    for (const bool from_columns : {false, true}) {
+        const std::vector<Index> free_members = PrimalDual::free_members(from_columns ? problem.columns : problem.rows);
+        if (free_members.empty()) continue;
+        PathSearch search(problem, problem.activate(from_columns));
+        for (const Index source : free_members) {
+            if (problem.visits() - visits_before > budget) return false;
+            search.augment_from(source);
         }
     }
     return true;

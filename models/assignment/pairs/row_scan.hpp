@@ -7,8 +7,8 @@ namespace orrery::assignment {
 
 constexpr std::size_t scan_lanes = 64;
 
-/// values[k] = costs[k] + prices[columns[k]], where null `columns` are 0, 1, 2, …; and least[lane] is the least value
-/// of the k with k % scan_lanes = lane. `simd/row_scan.cpp` has it for each instruction set.
+/// Sets values[k] = costs[k] + prices[columns[k]], where null `columns` means 0, 1, 2, …. Sets least[lane] to the
+/// minimum over k % scan_lanes = lane. Defined in `simd/row_scan.cpp` for each instruction set.
 using RowScan = void (*)(const double* costs, const std::uint32_t* columns, const double* prices, std::size_t count,
                          double* values, double* least);
 

@@ -7,23 +7,23 @@ namespace orrery::assignment {
 ORRERY_IN_EACH_INSTRUCTION_SET(std::remove_pointer_t<RowScan> scan_row)
 
 Side::Side(std::size_t members, double lowest_price)
-    : floor(lowest_price), price(members), cost(members), partner(members, nobody), scan_(ORRERY_CHOSEN(scan_row)) {}
+    : floor(lowest_price), price(members), cost(members), partner(members, no_index), scan_(ORRERY_CHOSEN(scan_row)) {}
 
-Offers Side::all_offers(Index member) const {
+EntryList Side::all_entries(Index member) const {
     if (table->is_dense()) return {table->costs() + member * table->shape[1], nullptr, table->shape[1]};
     const std::size_t first = table->starts[member];
     return {table->costs() + first, table->indices.data() + first, table->starts[member + 1] - first};
 }
 
-Offers Side::shortlist(Index member, const Side& other) {
+EntryList Side::shortlist(Index member, const Side& other) {
     if (lists_.empty() || lists_[member].edition != edition_) return fresh_shortlist(member, other);
     const Shortlist& list = lists_[member];
     visits += list.count;
     return {list.costs.data(), list.others.data(), list.count, list.rest};
 }
 
-Offers Side::fresh_shortlist(Index member, const Side& other) {
-    const Offers all = all_offers(member);
+EntryList Side::fresh_shortlist(Index member, const Side& other) {
+    const EntryList all = all_entries(member);
     visits += all.count;
     if (all.count <= longest_unlisted) return all;
     lists_.resize(size());
@@ -31,14 +31,14 @@ Offers Side::fresh_shortlist(Index member, const Side& other) {
     std::array<double, scan_lanes> least{};
     scan_(all.costs, all.others, other.price.data(), all.count, values_.data(), least.data());
 
-    // A bound that some lanes' least values are under, and only those lanes need a second look.
+    // A threshold from the lane minima. Only the lanes below it are scanned again.
     constexpr std::size_t rank = listed * 3 / 4;
     auto ranked = least;
     std::ranges::nth_element(ranked, ranked.begin() + rank);
     Shortlist& list = lists_[member] = {.rest = ranked[rank], .edition = edition_};
     std::array<double, listed> values{};
     for (std::size_t turn = 0; turn < scan_lanes; ++turn) {
-        // Members whose entries tie begin at different places, so that they do not all list the same few.
+        // Members start at different lanes, so that with tied entries they do not all shortlist the same few.
         const std::size_t lane = (turn + member) % scan_lanes;
         for (std::size_t k = lane; least[lane] <= list.rest && k < all.count; k += scan_lanes) {
             if (values_[k] > list.rest) continue;
@@ -59,32 +59,32 @@ Offers Side::fresh_shortlist(Index member, const Side& other) {
 }
 
 BestTwo Side::best_two(Index member, const Side& other) {
-    const auto among = [&](const Offers& offers) {
+    const auto among = [&](const EntryList& entries) {
         BestTwo best;
         std::size_t place = 0;
-        for (std::size_t k = 0; k < offers.count; ++k) {
-            const double value = offers.costs[k] + other.price[offers.other(k)];
+        for (std::size_t k = 0; k < entries.count; ++k) {
+            const double value = entries.costs[k] + other.price[entries.other(k)];
             best.second = std::min(best.second, std::max(value, best.value));
             place = value < best.value ? k : place;
             best.value = std::min(best.value, value);
         }
-        for (std::size_t k = place; best.second == best.value && k < offers.count; ++k) {
-            if (other.partner[offers.other(k)] != nobody ||
-                offers.costs[k] + other.price[offers.other(k)] != best.value)
+        for (std::size_t k = place; best.second == best.value && k < entries.count; ++k) {
+            if (other.partner[entries.other(k)] != no_index ||
+                entries.costs[k] + other.price[entries.other(k)] != best.value)
                 continue;
             place = k;
             break;
         }
-        if (offers.count > 0) best = {best.value, best.second, offers.costs[place], offers.other(place)};
+        if (entries.count > 0) best = {best.value, best.second, entries.costs[place], entries.other(place)};
         return best;
     };
-    const Offers offers = shortlist(member, other);
-    const BestTwo best = among(offers);
-    return best.second <= offers.rest ? best : among(fresh_shortlist(member, other));
+    const EntryList entries = shortlist(member, other);
+    const BestTwo best = among(entries);
+    return best.second <= entries.rest ? best : among(fresh_shortlist(member, other));
 }
 
-double Side::least_value(Index member, const Side& other) const {
-    const Offers all = all_offers(member);
+double Side::min_value(Index member, const Side& other) const {
+    const EntryList all = all_entries(member);
     double lowest = HUGE_VAL;
     if (all.count <= longest_unlisted) {
         for (std::size_t k = 0; k < all.count; ++k) lowest = std::min(lowest, all.costs[k] + other.price[all.other(k)]);

@@ -7,52 +7,52 @@
 
 namespace orrery::assignment {
 
-/// Some of a member's entries.
-struct Offers {
+/// A subset of one member's entries.
+struct EntryList {
     const double* costs;
     const Index* others;  ///< Null for 0, 1, 2, …
     std::size_t count;
-    double rest = HUGE_VAL;  ///< No entry that is left out has a lower value.
+    double rest = HUGE_VAL;  ///< A lower bound on the values of the omitted entries.
 
     [[nodiscard]] Index other(std::size_t k) const { return others != nullptr ? others[k] : static_cast<Index>(k); }
 };
 
 struct BestTwo {
     double value = HUGE_VAL, second = HUGE_VAL, cost = 0;
-    Index other = nobody;
+    Index other = no_index;
 };
 
-/// The rows or the columns of a market. An entry's value to a member is its cost plus the price of the other end.
+/// The rows or the columns of a problem. An entry's value to a member is its cost plus the price of its other end.
 ///
-/// A member with many entries keeps a shortlist of the best. While the other side's prices only rise, the rest are
-/// looked at again only when the shortlist has become as dear as they were.
+/// A member with many entries keeps a shortlist of the best. As long as the other side's prices only rise, the rest are
+/// rescanned only when the shortlist has become as expensive as they were.
 class Side {
 public:
     Side(std::size_t members, double lowest_price);
 
     [[nodiscard]] std::size_t size() const { return price.size(); }
 
-    [[nodiscard]] Offers all_offers(Index member) const;
+    [[nodiscard]] EntryList all_entries(Index member) const;
 
-    /// Made if there is none.
-    Offers shortlist(Index member, const Side& other);
-    Offers fresh_shortlist(Index member, const Side& other);
+    /// Builds the shortlist if there is no current one.
+    EntryList shortlist(Index member, const Side& other);
+    EntryList fresh_shortlist(Index member, const Side& other);
     void forget_shortlists() { ++edition_; }
 
-    /// Of equals the best is one that is free.
+    /// Among equal values a free member is preferred.
     BestTwo best_two(Index member, const Side& other);
 
-    /// From all entries.
-    [[nodiscard]] double least_value(Index member, const Side& other) const;
+    /// The minimum over all entries.
+    [[nodiscard]] double min_value(Index member, const Side& other) const;
 
     const CostTable* table = nullptr;
 
-    /// That of a member without a partner; −∞ if each must have one.
+    /// The price of an unassigned member; −∞ if all must be assigned.
     double floor;
 
-    std::vector<double> price, cost;  ///< The latter of the entry that it has.
+    std::vector<double> price, cost;  ///< `cost` is that of the member's assigned entry.
     std::vector<Index> partner;
-    std::size_t visits = 0;  ///< To entries.
+    std::size_t visits = 0;  ///< Entries visited so far.
 
 private:
     static constexpr std::size_t listed = 16, longest_unlisted = 40;

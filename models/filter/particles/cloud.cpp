@@ -5,7 +5,7 @@
 
 namespace orrery::filter {
 
-Cloud::Cloud(const Programs& programs, std::size_t trajectories, std::size_t leg_steps)
+Cloud::Cloud(const Programs& programs, std::size_t trajectories, std::size_t segment_steps)
     : programs_(programs),
       fields_(*programs.particles),
       particles_(programs.setup.particles),
@@ -14,31 +14,32 @@ Cloud::Cloud(const Programs& programs, std::size_t trajectories, std::size_t leg
       notes_(programs.target, {trajectories}, fields_.notes_layout.width),
       resampler_((programs.target.stream != nullptr ? make_device_resampler : make_cpu_resampler)(programs.setup,
                                                                                                   programs.target)),
-      album_(programs.target, {cloud_size(programs.setup)}, leg_steps * fields_.state.count) {
-    for (std::size_t k = 0; k < album_.capacity(); ++k)
-        shown_.push_back(static_cast<std::uint32_t>(k * particles_ / album_.capacity()));
+      snapshots_(programs.target, {cloud_size(programs.setup)}, segment_steps * fields_.state.count) {
+    for (std::size_t k = 0; k < snapshots_.capacity(); ++k)
+        shown_.push_back(static_cast<std::uint32_t>(k * particles_ / snapshots_.capacity()));
 }
 
-std::size_t Cloud::bytes_a_particle(const Programs& programs) {
+std::size_t Cloud::bytes_per_particle(const Programs& programs) {
     constexpr std::size_t for_resampling = 24;
     return real_bytes(programs.target.precision) *
                (2 * programs.particles->cloud_layout.width + 2 * programs.particle_scratch) +
            for_resampling;
 }
 
-void Cloud::load(const Wave& wave, Range trajectories, Range steps) {
+void Cloud::load(const TrajectoryGroup& group, Range trajectories, Range steps) {
     trajectories_ = trajectories;
     steps_ = steps;
     if (steps.first == 0) return;
-    const std::size_t row = trajectories.first - wave.trajectories.first, width = fields_.log_weight.end();
-    notes_.put({0, Wave::kept_notes}, 0, trajectories.count, &wave.notes[row * Wave::kept_notes], Wave::kept_notes);
+    const std::size_t row = trajectories.first - group.trajectories.first, width = fields_.log_weight.end();
+    notes_.put({0, TrajectoryGroup::kept_notes}, 0, trajectories.count, &group.notes[row * TrajectoryGroup::kept_notes],
+               TrajectoryGroup::kept_notes);
     for (std::size_t b = 0; b < trajectories.count; ++b)
-        cloud_.put({0, width}, cloud_.item(b), particles_, &wave.particles[(row + b) * particles_ * width], width);
+        cloud_.put({0, width}, cloud_.item(b), particles_, &group.particles[(row + b) * particles_ * width], width);
     notes_.send();
     cloud_.send();
 }
 
-Choice Cloud::choice(Field flag, std::size_t step) const {
+ResamplingInput Cloud::input(Field flag, std::size_t step) const {
     return {cloud_,
             notes_,
             fields_.weight.first,
@@ -60,54 +61,55 @@ void Cloud::advance(PortList ports, std::size_t step) {
     programs_.move.at(first)->run(particles, ports, rng);
     programs_.weigh->run(particles, ports, rng);
     programs_.centre->run(trajectories, ports, rng);
-    programs_.spread.at(whole)->run(particles, ports, rng);
+    programs_.second_moments.at(whole)->run(particles, ports, rng);
     programs_.conclude.at(whole)->run(trajectories, ports, rng);
-    if (!is_last && resampler_->choose(choice(fields_.resamples, step))) {
-        // The log weights matter only to a trajectory that does not resample, and the CPU's block has none.
+    if (!is_last && resampler_->choose(input(fields_.resamples, step))) {
+        // Only a trajectory that does not resample needs its log weights, and a CPU block has just one trajectory.
         const bool all_resample = trajectories_.count == 1 && programs_.target.stream == nullptr;
         resampler_->copy(spare_, cloud_, {0, all_resample ? fields_.state.count : fields_.log_weight.end()});
         std::swap(cloud_, spare_);
     }
     if (trajectories_.first == 0 && !shown_.empty())
-        album_.gather((step - steps_.first) * fields_.state.count, cloud_, fields_.state, shown_);
+        snapshots_.gather((step - steps_.first) * fields_.state.count, cloud_, fields_.state, shown_);
 }
 
-void Cloud::unload(Wave& wave) {
+void Cloud::unload(TrajectoryGroup& group) {
     if (trajectories_.first == 0 && !shown_.empty()) {
         const std::size_t n = fields_.state.count,
                           step_bytes = shown_.size() * n * real_bytes(programs_.target.precision);
-        album_.fetch();
-        wave.cloud.resize(steps_.count * step_bytes);
+        snapshots_.fetch();
+        group.cloud.resize(steps_.count * step_bytes);
         for (std::size_t k = 0; k < steps_.count; ++k)
-            album_.get({k * n, n}, 0, shown_.size(), &wave.cloud[k * step_bytes], n);
+            snapshots_.get({k * n, n}, 0, shown_.size(), &group.cloud[k * step_bytes], n);
     }
     const bool is_last = steps_.end() == programs_.setup.data.steps;
     if (is_last && programs_.setup.store != Store::full) return;
     notes_.fetch();
     cloud_.fetch();
     if (is_last) {
-        unload_last_step(wave);
+        unload_last_step(group);
         return;
     }
-    const std::size_t row = trajectories_.first - wave.trajectories.first, width = fields_.log_weight.end();
-    notes_.get({0, Wave::kept_notes}, 0, trajectories_.count, &wave.notes[row * Wave::kept_notes], Wave::kept_notes);
+    const std::size_t row = trajectories_.first - group.trajectories.first, width = fields_.log_weight.end();
+    notes_.get({0, TrajectoryGroup::kept_notes}, 0, trajectories_.count,
+               &group.notes[row * TrajectoryGroup::kept_notes], TrajectoryGroup::kept_notes);
     for (std::size_t b = 0; b < trajectories_.count; ++b)
-        cloud_.get({0, width}, cloud_.item(b), particles_, &wave.particles[(row + b) * particles_ * width], width);
+        cloud_.get({0, width}, cloud_.item(b), particles_, &group.particles[(row + b) * particles_ * width], width);
 }
 
-void Cloud::unload_last_step(Wave& wave) {
+void Cloud::unload_last_step(TrajectoryGroup& group) {
     const std::size_t n = fields_.state.count;
-    const auto sources = resampler_->choose(choice(fields_.is_due, steps_.end() - 1)) ? resampler_->sources()
-                                                                                      : std::vector<std::uint32_t>();
+    const auto sources = resampler_->choose(input(fields_.is_due, steps_.end() - 1)) ? resampler_->sources()
+                                                                                     : std::vector<std::uint32_t>();
     for (std::size_t b = 0; b < trajectories_.count; ++b) {
         const std::size_t item = cloud_.item(b),
-                          first = (trajectories_.first + b - wave.trajectories.first) * particles_;
+                          first = (trajectories_.first + b - group.trajectories.first) * particles_;
         const double normaliser = notes_.at(b, fields_.normaliser.first);
-        cloud_.get(fields_.state, item, particles_, &wave.final_particles[first * n], n);
+        cloud_.get(fields_.state, item, particles_, &group.final_particles[first * n], n);
         for (std::size_t k = 0; k < particles_; ++k) {
-            wave.log_weights[first + k] = cloud_.at(item + k, fields_.log_weight.first) - normaliser;
-            if (std::isnan(normaliser)) std::fill_n(&wave.final_particles[(first + k) * n], n, NAN);
-            ++wave.offspring[first + (sources.empty() ? k : sources[item + k] - item)];
+            group.log_weights[first + k] = cloud_.at(item + k, fields_.log_weight.first) - normaliser;
+            if (std::isnan(normaliser)) std::fill_n(&group.final_particles[(first + k) * n], n, NAN);
+            ++group.offspring[first + (sources.empty() ? k : sources[item + k] - item)];
         }
     }
 }

@@ -2,7 +2,7 @@
 
 #include "models/filter/particles/resampler.hpp"
 #include "models/filter/programs.hpp"
-#include "models/filter/wave.hpp"
+#include "models/filter/trajectory_group.hpp"
 
 namespace orrery::filter {
 
@@ -11,21 +11,21 @@ using PortList = std::array<batch::Port, batch::most_ports>;
 /// The particles of a block of trajectories.
 class Cloud {
 public:
-    Cloud(const Programs& programs, std::size_t trajectories, std::size_t leg_steps);
+    Cloud(const Programs& programs, std::size_t trajectories, std::size_t segment_steps);
 
-    /// Of a device, for each particle.
-    static std::size_t bytes_a_particle(const Programs& programs);
+    /// The device memory needed for each particle.
+    static std::size_t bytes_per_particle(const Programs& programs);
 
-    void load(const Wave& wave, Range trajectories, Range steps);
+    void load(const TrajectoryGroup& group, Range trajectories, Range steps);
 
-    /// `ports` lacks only the cloud's own.
+    /// The cloud adds its own buffers to `ports`.
     void advance(PortList ports, std::size_t step);
 
-    void unload(Wave& wave);
+    void unload(TrajectoryGroup& group);
 
 private:
-    [[nodiscard]] Choice choice(Field flag, std::size_t step) const;
-    void unload_last_step(Wave& wave);
+    [[nodiscard]] ResamplingInput input(Field flag, std::size_t step) const;
+    void unload_last_step(TrajectoryGroup& group);
 
     const Programs& programs_;
     const ParticleSteps& fields_;
@@ -34,8 +34,8 @@ private:
     std::unique_ptr<Resampler> resampler_;
     Range trajectories_, steps_;
 
-    /// Some particles of trajectory 0 at each step.
-    batch::ColumnBuffer album_;
+    /// A sample of trajectory 0's particles at each step.
+    batch::ColumnBuffer snapshots_;
     std::vector<std::uint32_t> shown_;
 };
 

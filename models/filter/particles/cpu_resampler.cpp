@@ -15,24 +15,24 @@ public:
     CpuResampler(const Setup& setup, const Target& target)
         : method_(setup.resampling), count_(setup.particles), seed_(target.seed), precision_(target.precision) {}
 
-    bool choose(const Choice& choice) override {
+    bool choose(const ResamplingInput& input) override {
         std::size_t flagged = 0;
-        for (std::size_t b = 0; b < choice.trajectories; ++b) flagged += choice.notes.at(b, choice.flag) != 0 ? 1 : 0;
+        for (std::size_t b = 0; b < input.trajectories; ++b) flagged += input.notes.at(b, input.flag) != 0 ? 1 : 0;
         if (flagged == 0) return false;
-        sources_.resize(choice.cloud.item(choice.trajectories));
-        for (std::size_t b = 0; b < choice.trajectories; ++b) {
-            const std::size_t first = choice.cloud.item(b);
+        sources_.resize(input.cloud.item(input.trajectories));
+        for (std::size_t b = 0; b < input.trajectories; ++b) {
+            const std::size_t first = input.cloud.item(b);
             const std::span slots(&sources_[first], count_);
-            lottery_ = choice.rng;
+            lottery_ = input.rng;
             lottery_.first_group += static_cast<std::uint32_t>(b);
-            if (choice.notes.at(b, choice.flag) == 0) {
+            if (input.notes.at(b, input.flag) == 0) {
                 std::iota(slots.begin(), slots.end(), 0);
             } else if (method_ == Resampling::systematic) {
-                with_real_type(precision_, [&]<class T>(T) { choose_evenly<T>(choice, b, slots); });
+                with_real_type(precision_, [&]<class T>(T) { choose_systematically<T>(input, b, slots); });
             } else {
                 shares_.resize(count_);
-                choice.cloud.get({choice.weight, 1}, first, count_, shares_.data(), 1);
-                choose_by_search(slots, choice.notes.at(b, choice.mass));
+                input.cloud.get({input.weight, 1}, first, count_, shares_.data(), 1);
+                choose_by_search(slots, input.notes.at(b, input.mass));
             }
             for (std::size_t k = 0; k < count_ && first > 0; ++k) slots[k] += static_cast<std::uint32_t>(first);
         }
@@ -54,21 +54,21 @@ private:
         return (words[0] + 0.5) * 0x1p-32;
     }
 
-    /// Each particle marks the first slot that lies past those before it. No branch depends on the weights.
+    /// Systematic resampling without branches on the weights: each particle marks its first slot, and a running maximum
+    /// fills the rest.
     template <class T>
-    void choose_evenly(const Choice& choice, std::size_t trajectory, std::span<std::uint32_t> slots) {
-        const batch::ColumnBuffer& sheet = choice.cloud;
-        const T* weights =
-            reinterpret_cast<const T*>(sheet.host()) + sheet.place(sheet.item(trajectory), choice.weight);
+    void choose_systematically(const ResamplingInput& input, std::size_t trajectory, std::span<std::uint32_t> slots) {
+        const batch::ColumnBuffer& sheet = input.cloud;
+        const T* weights = reinterpret_cast<const T*>(sheet.host()) + sheet.place(sheet.item(trajectory), input.weight);
         const std::size_t count = count_, tile = sheet.tile(), stride = tile * sheet.columns();
-        const auto last = static_cast<double>(count), slots_a_weight = last / choice.notes.at(trajectory, choice.mass);
+        const auto last = static_cast<double>(count), slots_per_weight = last / input.notes.at(trajectory, input.mass);
         marks_.assign(count + 1, 0);
         std::uint32_t* marks = marks_.data();
         double reached = 1 - uniform(0);
         for (std::size_t first = 0; first < count; first += tile, weights += stride) {
             for (std::size_t k = first; k < std::min(first + tile, count); ++k) {
                 marks[static_cast<std::int64_t>(std::min(reached, last))] = static_cast<std::uint32_t>(k);
-                reached += slots_a_weight * weights[k - first];
+                reached += slots_per_weight * weights[k - first];
             }
         }
         std::inclusive_scan(marks_.begin(), marks_.end() - 1, slots.begin(),

@@ -3,7 +3,7 @@
 namespace orrery::filter {
 namespace {
 
-/// These two give `otherwise` for NaN.
+/// These two return `otherwise` if `value` is NaN.
 Real at_most(const Real& otherwise, const Real& value) {
     return select(less(value, otherwise), value, otherwise);
 }
@@ -16,21 +16,21 @@ Real at_least(const Real& otherwise, const Real& value) {
 
 Real sampling_variance(const Steps& steps, const estimation::Belief& belief, const Real& ess, const Real& resamples,
                        batch::Routine& routine) {
-    const estimation::Mapping& motion = steps.setup.system.motion;
+    const estimation::NoisyFunction& motion = steps.setup.system.motion;
     const std::size_t n = motion.size();
-    const estimation::Table slopes = motion.jacobian_at(belief.mean);
+    const estimation::RealMatrix slopes = motion.jacobian_at(belief.mean);
     const Reals deviations = belief.deviations(), before = batch::cells(carried, steps.columns.diversity);
     const Real fall = before[2 * n] / ess;
 
     Reals now(before.size());
     Real worst = 1 / ess;
     for (std::size_t k = 0; k < n; ++k) {
-        // A state that is known exactly has no values to lose. The rounding of the mean is all its deviation.
+        // An exactly known state has no diversity to lose. Its deviation is only the rounding error of the mean.
         const Real& deviation = deviations[k];
         const Real differs = less(30 * epsilon(steps.precision) * abs(belief.mean[k]), deviation);
         const Real kept = select(steps.moves, at_most(1, abs(slopes[k][k])), 1) * before[n + k],
                    added = select(steps.moves, estimation::dot(motion.noise[k], motion.noise[k]), 0);
-        // Where one of two distant modes goes, the deviation falls much further than the weights account for.
+        // If one of two distant modes disappears, the deviation falls much further than the weights explain.
         const Real narrowing = at_most(fall * fall, kept / deviation),
                    parting = at_least(1, 1 + added / (deviation * deviation));
         const Real inherited = at_most(1, select(before[k], before[k] * narrowing / parting, 0));

@@ -4,11 +4,11 @@
 
 namespace orrery::filter {
 
-/// The reciprocal of the effective number of particles. That is at most the ESS, which counts copies as if they
-/// differed. `routine` gets what this has to remember.
+/// The reciprocal of the effective number of distinct particles. That number is at most the ESS, which counts copies as
+/// distinct. Adds the state of the estimate to `routine`.
 ///
-/// Resampling leaves as many distinct values of a state as were effective. When later measurements narrow that state,
-/// the same share of them remains, until its noise has moved the copies apart.
+/// Resampling leaves as many distinct values of a state as there were effective particles. If later measurements narrow
+/// that state, a proportional number of the values survives, until process noise separates the copies.
 Real sampling_variance(const Steps& steps, const estimation::Belief& belief, const Real& ess, const Real& resamples,
                        batch::Routine& routine);
 

@@ -54,17 +54,17 @@ Real ParticleSteps::log_likelihood(Routine& for_trajectory, const Reals& particl
             shared(for_trajectory, {equal(steps_.present_count, static_cast<double>(sensor.size()))})[0];
         return select(is_whole, estimation::evaluated({*sensor.log_likelihood}, particle, measurement)[0], 0);
     }
-    const estimation::Table root = estimation::triangular_root(sensor.noise, steps_.present);
-    estimation::Table inverse;
+    const estimation::RealMatrix root = estimation::triangular_root(sensor.noise, steps_.present);
+    estimation::RealMatrix inverse;
     for (const Reals& unit : estimation::diagonal(Reals(sensor.size(), 1.0)))
-        inverse.push_back(shared(for_trajectory, estimation::solved(root, unit)));
+        inverse.push_back(shared(for_trajectory, estimation::solve_lower(root, unit)));
     const Real scale = -0.5 * std::log(2 * std::numbers::pi) * steps_.present_count - estimation::log_determinant(root);
 
     Reals innovation = sensor.difference(measurement, sensor.at(particle));
     const Reals present = shared(for_trajectory, steps_.present);
     for (std::size_t j = 0; j < present.size(); ++j) innovation[j] = select(present[j], innovation[j], 0);
-    const Reals white = estimation::times(estimation::transposed(inverse), innovation);
-    return shared(for_trajectory, {scale})[0] - 0.5 * estimation::dot(white, white);
+    const Reals whitened = estimation::multiply(estimation::transposed(inverse), innovation);
+    return shared(for_trajectory, {scale})[0] - 0.5 * estimation::dot(whitened, whitened);
 }
 
 std::pair<Routine, Routine> ParticleSteps::move(bool is_first) {
@@ -74,9 +74,9 @@ std::pair<Routine, Routine> ParticleSteps::move(bool is_first) {
     Real log_now = even;
     if (is_first) {
         estimation::Belief prior = steps_.prior();
-        for (Reals& row : prior.spread) row = shared(for_trajectory, row);
+        for (Reals& row : prior.covariance) row = shared(for_trajectory, row);
         particle = motion_.sum(shared(for_trajectory, prior.mean),
-                               estimation::times(prior.spread, batch::normals(0, state.count)));
+                               estimation::multiply(prior.covariance, batch::normals(0, state.count)));
     } else {
         particle = batch::select(steps_.moves, motion_.drawn_at(particle, 0), particle);
         log_now = select(of_trajectory(resamples), even, log_before - of_trajectory(normaliser));
@@ -84,10 +84,10 @@ std::pair<Routine, Routine> ParticleSteps::move(bool is_first) {
     if (!is_first || steps_.setup.prior.mean) log_now = log_now + log_likelihood(for_trajectory, particle);
     if (!is_first) log_now = select(steps_.exists, log_now, log_before);
 
-    // A particle whose numbers are not finite has no weight, and must not spoil the sums.
-    Reals witnesses = particle;
-    witnesses.push_back(log_now);
-    const Real is_alive = estimation::are_finite(witnesses);
+    // A particle that is not finite gets weight 0, and must not put NaN into the sums.
+    Reals checked = particle;
+    checked.push_back(log_now);
+    const Real is_alive = estimation::are_finite(checked);
     log_now = select(is_alive, log_now, -HUGE_VAL);
     for_particle.set(cloud, state, batch::select(is_alive, particle, Reals(state.count, 0.0)));
     for_particle.set(cloud, log_weight, {log_now});
@@ -124,7 +124,7 @@ Routine ParticleSteps::centre() const {
     return routine;
 }
 
-Routine ParticleSteps::spread(bool whole) const {
+Routine ParticleSteps::second_moments(bool whole) const {
     const Reals offset = motion_.difference(cells(cloud, state), cells(notes, mean, batch::Reach::group));
     Routine routine;
     for (std::size_t i = 0; i < offset.size(); ++i) {
@@ -143,7 +143,7 @@ Routine ParticleSteps::conclude(bool whole) const {
                               estimation::Form::covariance};
     for (std::size_t i = 0; i < state.count; ++i) {
         for (std::size_t j = 0; j < state.count; ++j)
-            belief.spread[i][j] = whole || i == j ? belief.spread[i][j] * (1 / total) : 0;
+            belief.covariance[i][j] = whole || i == j ? belief.covariance[i][j] * (1 / total) : 0;
     }
     const Real is_finite = belief.is_finite() * steps_.truth_is_finite, is_valid = steps_.exists * is_finite;
     const Real is_measured = setup.system.sensor.log_likelihood
@@ -158,9 +158,9 @@ Routine ParticleSteps::conclude(bool whole) const {
     routine.set(notes, normaliser, batch::or_nan(is_finite, {gain}));
     routine.set(notes, is_due, {select(steps_.exists, due, own(notes, is_due))});
     routine.set(notes, resamples, {setup.data.is_ragged ? due * estimation::known(estimation::step_is_followed) : due});
-    steps_.tally(routine, Columns::likelihood, select(is_measured, gain, 0));
-    steps_.tally(routine, Columns::least_effective,
-                 select(is_valid, sampling_variance(steps_, belief, ess, due, routine), 0));
+    steps_.accumulate(routine, Columns::likelihood, select(is_measured, gain, 0));
+    steps_.accumulate(routine, Columns::least_effective,
+                      select(is_valid, sampling_variance(steps_, belief, ess, due, routine), 0));
     Steps::write(routine, steps_.columns.ess, is_valid, {ess});
     Steps::write(routine, steps_.columns.resampled, 1, {due});
     return routine;

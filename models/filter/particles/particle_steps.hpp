@@ -4,37 +4,38 @@
 
 namespace orrery::filter {
 
-/// A step of a particle filter, as routines that take turns: one for each trajectory, one for each particle, and so on.
+/// One step of a particle filter, as routines that run alternately per trajectory and per particle.
 class ParticleSteps {
 public:
     explicit ParticleSteps(const Steps& steps);
 
-    /// For each trajectory, what all its particles need; then each particle's move and its log weight.
+    /// Returns a per-trajectory routine for the terms that its particles share, and a per-particle routine for the
+    /// prediction and the log weight.
     [[nodiscard]] std::pair<batch::Routine, batch::Routine> move(bool is_first);
 
     [[nodiscard]] batch::Routine weigh() const;
     [[nodiscard]] batch::Routine centre() const;
 
-    /// Without `whole` these find only the diagonal of the covariance.
-    [[nodiscard]] batch::Routine spread(bool whole) const;
+    /// Unless `whole` is set, these compute only the diagonal of the covariance.
+    [[nodiscard]] batch::Routine second_moments(bool whole) const;
     [[nodiscard]] batch::Routine conclude(bool whole) const;
 
-    /// Of `cloud`.
+    /// Columns of `cloud`.
     Field state, log_weight, weight;
 
-    /// Of `notes`. The first three are carried from step to step. A trajectory's last step may be due for resampling,
-    /// but does not resample.
+    /// Columns of `notes`. The first three are carried from step to step. The last step of a trajectory may be due for
+    /// resampling, but does not resample.
     Field normaliser, is_due, resamples, peak, mass, square_mass, sums, mean, moments;
     batch::Layout cloud_layout, notes_layout;
 
 private:
-    /// The values as the particles of a trajectory read them, once `routine` has run.
+    /// Has `routine` store the values per trajectory, and returns the nodes by which particles read them.
     Reals shared(batch::Routine& routine, Reals values);
 
     [[nodiscard]] Real log_likelihood(batch::Routine& for_trajectory, const Reals& particle);
 
     const Steps& steps_;
-    const estimation::Mapping& motion_;
+    const estimation::NoisyFunction& motion_;
 };
 
 }  // namespace orrery::filter

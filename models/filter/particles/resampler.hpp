@@ -5,13 +5,13 @@
 
 namespace orrery::filter {
 
-/// Which particles each trajectory keeps.
-struct Choice {
+/// The inputs of one resampling step.
+struct ResamplingInput {
     const batch::ColumnBuffer &cloud, &notes;
-    std::size_t weight, mass, flag;  ///< Columns. A trajectory whose flag is 0 keeps all its particles.
+    std::size_t weight, mass, flag;  ///< Column indices. A trajectory whose flag is 0 is not resampled.
     std::size_t trajectories;
 
-    /// The uniform draw of slot j is (word 0 + ½) / 2³² of the counter of member j.
+    /// The uniform number for slot j is (word 0 + ½) / 2³² of the random counter of member j.
     batch::RngCounter rng;
 };
 
@@ -22,8 +22,8 @@ public:
     Resampler(const Resampler&) = delete;
     Resampler& operator=(const Resampler&) = delete;
 
-    /// Finds for each item of the cloud the one that it becomes a copy of. Returns false if it knows that none changes.
-    virtual bool choose(const Choice& choice) = 0;
+    /// Chooses the ancestor of each particle. Returns false if it is known that no trajectory resamples.
+    virtual bool choose(const ResamplingInput& input) = 0;
 
     virtual void copy(const batch::ColumnBuffer& to, const batch::ColumnBuffer& from, Field field) const = 0;
     [[nodiscard]] virtual std::vector<std::uint32_t> sources() const = 0;

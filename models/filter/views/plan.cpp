@@ -15,7 +15,7 @@ struct Paths {
     std::size_t steps;
     Indices plane;
 
-    /// Those columns of a table, with 0 for any that it lacks.
+    /// The given columns of a table, with 0 for any that it lacks.
     [[nodiscard]] static Rows columns_of(const Array& table, const Indices& columns) {
         const Rows all = plane_of(table);
         const std::size_t width = table.shape.back();
@@ -56,7 +56,7 @@ struct Paths {
         return rows;
     }
 
-    /// Of a dataset whose first dimension is thinned.
+    /// The given columns of an evenly spaced subset of a dataset's rows.
     [[nodiscard]] static Rows some_of(const ResultReader& result, const std::string& name, const Indices& columns) {
         const Shape shape = result.shape(name);
         if (shape[0] == 0) throw NothingYet(name);

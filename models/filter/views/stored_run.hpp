@@ -4,7 +4,7 @@
 
 namespace orrery::filter {
 
-/// What a result holds, as its datasets tell.
+/// The contents of a stored result.
 struct StoredRun {
     /// Throws InputError.
     explicit StoredRun(const std::vector<Dataset>& stored);
@@ -13,11 +13,12 @@ struct StoredRun {
 
     std::vector<Dataset> datasets;
     std::vector<Heading> states;
-    std::string axis;  ///< Along the steps.
+    std::string axis;  ///< The dataset that is the axis of the steps.
     std::size_t trajectories, steps;
 };
 
-/// The paths of the chosen trajectory, with the datasets that they derive. Nothing if the states span no plane.
+/// The view of the selected trajectory's paths. Adds its derived datasets to `shown`. Returns nothing if the states do
+/// not span a plane.
 std::optional<View> plan_of(const StoredRun& run, Presentation& shown);
 
 }  // namespace orrery::filter

@@ -10,8 +10,8 @@ namespace {
 
 using Type = Layer::Type;
 
-/// Of the chosen trajectory, against its own times.
-Layer track(const StoredRun& run, std::string data, std::string colour, std::string label = "") {
+/// A layer for the selected trajectory, plotted against its own times.
+Layer per_step(const StoredRun& run, std::string data, std::string colour, std::string label = "") {
     return {.data = std::move(data),
             .label = std::move(label),
             .index = {"trajectory", along},
@@ -23,7 +23,7 @@ View state_chart(const StoredRun& run, std::size_t state, bool has_legend) {
     View view{.title = run.states[state].name + " ± 2σ", .link = "time"};
     const auto add = [&](const std::string& data, const std::string& error, std::string colour, const char* label) {
         if (!run.has(data)) return;
-        Layer& layer = view.layers.emplace_back(track(run, data, std::move(colour), has_legend ? label : no_legend));
+        Layer& layer = view.layers.emplace_back(per_step(run, data, std::move(colour), has_legend ? label : no_legend));
         layer.index.push_back(std::to_string(state));
         layer.type = error.empty() ? Type::line : Type::band;
         layer.error = error;
@@ -42,11 +42,11 @@ View consistency(const std::string& data, const std::string& name) {
             .labels = {"", name},
             .link = "time",
             .layers = {{.data = data, .label = no_legend, .colour = colour_in_turn(0)},
-                       edge("0", "95 % of honest filters"),
+                       edge("0", "95 % interval"),
                        edge("1", no_legend)}};
 }
 
-/// A chart for each unit, or for the first two.
+/// One chart per unit, for at most two units.
 std::vector<View> errors(const StoredRun& run) {
     std::vector<View> views;
     std::vector<std::string> units;
@@ -71,15 +71,15 @@ std::vector<View> errors(const StoredRun& run) {
 }
 
 View effective_size(const StoredRun& run) {
-    Layer marks = track(run, "if(resampled, ess, 0/0)", colour_in_turn(4), "resampled");
+    Layer marks = per_step(run, "if(resampled, ess, 0/0)", colour_in_turn(4), "resampled");
     marks.type = Type::points;
     return {.title = "Effective sample size",
             .labels = {"", "ESS"},
             .link = "time",
-            .layers = {track(run, "ess", colour_in_turn(0), no_legend), marks}};
+            .layers = {per_step(run, "ess", colour_in_turn(0), no_legend), marks}};
 }
 
-/// In rows of two or three.
+/// Arranges the views in up to three columns.
 void add_page(Presentation& shown, const std::string& page, std::span<const View> views) {
     const std::size_t across = views.size() > 4 ? 3 : (views.size() > 2 ? 2 : 1);
     for (std::size_t k = 0; k < views.size(); ++k) {
@@ -115,11 +115,11 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
             shown.views.push_back(placed(scores[k], "Plan", {static_cast<double>(k), 1.5}));
         scores.clear();
     }
-    constexpr std::size_t states_a_page = 6;
+    constexpr std::size_t states_per_page = 6;
     for (std::size_t state = 0; state < run.states.size() && run.has("state"); ++state)
-        states.push_back(state_chart(run, state, state % states_a_page == 0));
-    for (std::size_t first = 0; first < states.size(); first += states_a_page) {
-        const std::size_t count = std::min(states_a_page, states.size() - first);
+        states.push_back(state_chart(run, state, state % states_per_page == 0));
+    for (std::size_t first = 0; first < states.size(); first += states_per_page) {
+        const std::size_t count = std::min(states_per_page, states.size() - first);
         add_page(shown, first == 0 ? "States" : fmt::format("States from {}", run.states[first].name),
                  {&states[first], count});
     }

@@ -7,7 +7,7 @@ double Function::norm(double p, Domain domain) const {
     for_each_step_in(domain, [&](double /*time*/, double value) { peak = std::max(peak, std::abs(value)); });
     if (peak == 0 || std::isinf(p)) return peak;
 
-    // In units of the peak no power overflows.
+    // Dividing by the peak keeps the powers from overflowing.
     const double unit = p == 1 ? 1 : peak;
     double sum = 0, since = 0, height = 0;
     const auto close_interval = [&](double time, double next_value) {

@@ -14,7 +14,7 @@ struct Domain {
     double start = -HUGE_VAL, end = HUGE_VAL;
 };
 
-/// It is `values[k]` from `times[k]` on, and 0 before the first.
+/// A step function with the value `values[k]` from `times[k]` on, and 0 before the first time.
 struct Function {
     std::span<const double> times, values;
 
@@ -23,7 +23,7 @@ struct Function {
         return passed == 0 ? 0 : values[passed - 1];
     }
 
-    /// Calls `visit(time, value)` for each step of the function that is this one on the domain and 0 before it.
+    /// Calls `visit(time, value)` for each step of this function restricted to the domain, with 0 before the domain.
     template <class Visit>
     void for_each_step_in(Domain domain, Visit visit) const {
         auto k = static_cast<std::size_t>(std::ranges::upper_bound(times, domain.start) - times.begin());
@@ -34,7 +34,7 @@ struct Function {
     [[nodiscard]] double norm(double p, Domain domain) const;
 };
 
-/// Functions in canonical form, one after another, as a result stores them.
+/// Functions in canonical form, concatenated as a result stores them.
 struct Collection {
     std::vector<std::int64_t> ids, sources, offsets{0};
     std::vector<double> times, values;
@@ -46,13 +46,13 @@ struct Collection {
     [[nodiscard]] std::size_t size() const { return ids.size(); }
     [[nodiscard]] Function operator[](std::size_t index) const;
 
-    /// To the function that is being made. Times must not fall; of steps at one time the last counts.
+    /// Adds a step to the function being built. Times must not decrease, and of steps at equal times the last counts.
     void add_step(double time, double value);
     void end_function(std::int64_t id, std::size_t source);
 
     void append(const Collection& other);
 
-    /// Keeps its memory.
+    /// Keeps the allocated memory.
     void clear();
 };
 

@@ -27,7 +27,7 @@ class Rows {
 public:
     using Names = std::vector<std::string>;
 
-    /// `forms` are the lists of columns that it may have.
+    /// `forms` lists the allowed sets of columns.
     Rows(const Source& source, const std::vector<Names>& forms)
         : source_(source), cells_(numbers_of(source, source.kind)) {
         const Shape& shape = source.keys[source.kind].data()->shape;
@@ -42,7 +42,7 @@ public:
                           fmt::format("Give {}; `columns` picks them from a file.", joined(wanted, " or ")));
         }
         names_ = *form;
-        survey();
+        scan();
         for (std::size_t column = 0; !is_plain_ && column < columns; ++column) check_column(column);
     }
 
@@ -60,10 +60,10 @@ public:
             hint);
     }
 
-    /// Has `add(collection, rows)` make the function of each id, from its rows in rising order of `column`. It is
-    /// called on several threads. A row makes at most `steps_a_row` steps.
+    /// Calls `add(collection, rows)` for each id, with its rows sorted by `column`. `add` runs on several threads, and
+    /// may make at most `steps_per_row` steps per row.
     template <class Add>
-    [[nodiscard]] Collection functions(std::size_t column, std::size_t steps_a_row, Add add) const {
+    [[nodiscard]] Collection functions(std::size_t column, std::size_t steps_per_row, Add add) const {
         std::vector<std::size_t> by_id(ids_rise_ ? 0 : count());
         std::iota(by_id.begin(), by_id.end(), 0);
         std::ranges::stable_sort(by_id, {}, [&](std::size_t row) { return (*this)(row, 0); });
@@ -86,16 +86,16 @@ public:
             }
         };
 
-        // In rounds of small parts, which stay in the cache and reuse their memory.
-        constexpr std::size_t rows_a_part = 2048;
+        // Small chunks stay in the cache, and their memory is reused.
+        constexpr std::size_t rows_per_part = 2048;
         std::vector<Part> parts(2 * cpu::thread_count());
         Collection all;
-        all.times.reserve(steps_a_row * rows);
-        all.values.reserve(steps_a_row * rows);
+        all.times.reserve(steps_per_row * rows);
+        all.values.reserve(steps_per_row * rows);
         for (std::size_t done = 0; done < rows;) {
             for (Part& part : parts) {
                 part.first = done;
-                part.end = done = end_of_function(std::min(done + rows_a_part, rows) - 1);
+                part.end = done = end_of_function(std::min(done + rows_per_part, rows) - 1);
             }
             make_each(parts, make);
             for (const Part& part : parts) all.append(part.functions);
@@ -104,15 +104,15 @@ public:
     }
 
 private:
-    /// The functions of some rows, counted in order of id.
+    /// The functions of a range of rows, in order of id.
     struct Part {
         std::size_t first = 0, end = 0;
         Collection functions;
         std::vector<std::size_t> own;  ///< The rows of one function.
-        std::exception_ptr refusal;
+        std::exception_ptr error;
     };
 
-    /// Of several refusals the first is thrown, whichever thread meets it.
+    /// If several chunks fail, the error of the first is thrown, regardless of thread timing.
     void make_each(std::vector<Part>& parts, const std::function<void(Part&)>& make) const {
         if (!is_plain_) {
             std::ranges::for_each(parts, make);
@@ -124,20 +124,20 @@ private:
                                   try {
                                       make(part);
                                   } catch (const InputError&) {
-                                      part.refusal = std::current_exception();
+                                      part.error = std::current_exception();
                                   }
                               }
                           });
         for (const Part& part : parts) {
-            if (part.refusal) std::rethrow_exception(part.refusal);
+            if (part.error) std::rethrow_exception(part.error);
         }
     }
 
     static bool is_whole(const std::string& name) { return name == "id" || name == "dimension"; }
     static bool may_be_infinite(const std::string& name) { return name == "death"; }
 
-    /// One pass on all threads, which spares most tables the sorting and `check_column`.
-    void survey() {
+    /// One parallel pass, which lets most tables skip sorting and `check_column`.
+    void scan() {
         std::atomic<bool> is_plain = true, ids_rise = true;
         cpu::parallel_for(count(), cells_.size(), [&](std::size_t begin, std::size_t end, std::size_t) {
             for (std::size_t column = 0; column < columns(); ++column) {
@@ -168,14 +168,14 @@ private:
             if (whole && cell != std::floor(cell))
                 refuse(row, "the " + name + " is not a whole number", "The columns must be: " + joined(names_) + ".");
             if (whole && std::abs(cell) >= 0x1p53)
-                refuse(row, "the " + name + " is too large to be held exactly", "Keep it below 2⁵³.");
+                refuse(row, "the " + name + " is too large to be stored exactly", "Keep it below 2⁵³.");
         }
     }
 
     const Source& source_;
     std::span<const double> cells_;
     Names names_;
-    bool is_plain_ = true;  ///< No cell is wrong, or subnormal, which a parallel loop would take for 0.
+    bool is_plain_ = true;  ///< No cell is invalid or subnormal; parallel loops flush subnormals to 0.
     bool ids_rise_ = true;
 };
 
@@ -214,7 +214,7 @@ std::span<const double> common_times(const Source& source) {
                           "Give finite times.");
         if (k > 0 && times[k] <= times[k - 1])
             source.refuse("times", fmt::format("the time {} in row {} is not after {}", times[k], k + 1, times[k - 1]),
-                          "Give strictly rising times.");
+                          "Give strictly increasing times.");
     }
     return times;
 }
@@ -247,7 +247,7 @@ struct Bar {
     std::int64_t dimension;
 };
 
-/// Each of the curves is a sum of jumps, given as (time, height).
+/// Each curve is a sum of jumps, given as (time, height).
 void add_curve(Collection& collection, const std::string& curve, const std::vector<Bar>& bars) {
     std::vector<std::pair<double, double>> jumps;
     jumps.reserve(2 * bars.size());
@@ -276,7 +276,8 @@ Collection from_barcodes(const Source& source, std::vector<std::string>& warning
     const std::string& curve = keys["curve"].text();
     const bool has_dimensions = rows.columns() == 4, picks_dimension = keys["dimension"].given;
     if (!has_dimensions && (picks_dimension || curve == "euler"))
-        source.refuse(picks_dimension ? "dimension" : "curve", "this needs the bars' dimensions, and they have none",
+        source.refuse(picks_dimension ? "dimension" : "curve",
+                      "this key needs the dimension of each bar, but the data have no such column",
                       "Give four columns: id, dimension, birth, death.");
     const double min_length = keys["min_length"].number(), max_death = keys["max_death"].number();
     const bool drops_infinite = keys["drop_infinite"].flag();

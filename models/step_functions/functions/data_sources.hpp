@@ -17,7 +17,7 @@ struct Source {
     }
 };
 
-/// The functions of any source but a formula. Throws InputError.
+/// Reads the functions of any source except a formula. Throws InputError.
 Collection read_functions(const Source& source, std::vector<std::string>& warnings);
 
 }  // namespace orrery::step_functions

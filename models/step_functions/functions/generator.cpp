@@ -20,11 +20,11 @@ Generator::Generator(const Source& source, const Parameters& parameters, std::ui
     const Setting &formula = source.keys["formula"], &points = source.keys["points"], &span = source.keys["span"];
     if (count_ == 0) source.refuse("count", "a formula needs a `count`", "Say how many functions to make.");
     if (points.is_list && (points.items.size() != 2 || points.items[0].count() > points.items[1].count()))
-        source.refuse("points", "this is no range", "Give one number, or [least, most].");
-    least_points_ = (points.is_list ? points.items[0] : points).count();
-    most_points_ = (points.is_list ? points.items[1] : points).count();
+        source.refuse("points", "this is not a range", "Give one number, or [least, most].");
+    min_points_ = (points.is_list ? points.items[0] : points).count();
+    max_points_ = (points.is_list ? points.items[1] : points).count();
     if (span.items.size() != 2 || span.items[0].number() >= span.items[1].number())
-        source.refuse("span", "this is no interval", "Give [start, end], the lesser first.");
+        source.refuse("span", "this is not an interval", "Give [start, end], with start below end.");
     start_ = span.items[0].number();
     end_ = span.items[1].number();
 
@@ -39,14 +39,14 @@ Generator::Generator(const Source& source, const Parameters& parameters, std::ui
     formula_ = value.value.re;
 }
 
-// Point number k takes the four words of the counter (id, k). The first point's time is fixed, so its word is free to
-// give the number of points.
+// Point k uses the four random words of the counter (id, k). The first point's time is fixed, so its first word sets
+// the number of points instead.
 void Generator::draw(std::size_t id, std::vector<double>& times, std::vector<double>& noise) const {
     const auto words_of = [&](std::size_t point) {
         return r123::Philox4x64()({{id, point, 0, 0}}, {{seed_, stream_}});
     };
     const auto uniform = [](std::uint64_t word) { return static_cast<double>(word >> 11U) * 0x1p-53; };
-    const std::size_t points = least_points_ + words_of(0)[0] % (most_points_ - least_points_ + 1);
+    const std::size_t points = min_points_ + words_of(0)[0] % (max_points_ - min_points_ + 1);
     for (std::size_t point = 0; point < points; ++point) {
         const auto words = words_of(point);
         times.push_back(point == 0 ? start_ : std::lerp(start_, end_, uniform(words[0])));

@@ -28,7 +28,7 @@ Source source_of(const Setting& keys, std::size_t index) {
     for (const auto& [kind, own_keys] : keys_of_kind) {
         for (const std::string& key : own_keys) {
             if (kind != source.kind && keys[key].given)
-                source.refuse(key, fmt::format("`{}` goes with `{}`, not with `{}`", key, kind, source.kind),
+                source.refuse(key, fmt::format("`{}` applies to `{}`, not to `{}`", key, kind, source.kind),
                               "Remove it.");
         }
     }
@@ -41,7 +41,7 @@ std::function<std::string(std::int64_t)> label_in(const Source& source) {
     const auto info = source.keys[source.kind].data_info;
     return [info](std::int64_t id) {
         if (!info) return std::to_string(id);
-        // The ids of `values` are its rows, and no column of it has labels.
+        // For `values` the ids are row numbers, and the labels are row names.
         return std::cmp_less(id, info->row_labels.size()) && id >= 0 ? info->row_labels[static_cast<std::size_t>(id)]
                                                                      : info->column(0).label(static_cast<double>(id));
     };
@@ -57,12 +57,12 @@ Sources::Sources(const Setting& list, const Parameters& parameters) {
         if (source.kind == "formula") {
             const Generator generator(source, parameters, 2 * index + (list.name == "against" ? 1 : 0));
             count += generator.count();
-            most_steps += generator.most_steps();
+            max_steps += generator.max_steps();
             parts_.emplace_back(generator);
         } else {
             Collection functions = read_functions(source, warnings);
             count += functions.size();
-            most_steps += static_cast<double>(functions.times.size());
+            max_steps += static_cast<double>(functions.times.size());
             parts_.emplace_back(std::move(functions));
         }
     }

@@ -6,20 +6,21 @@
 
 namespace orrery::step_functions {
 
-/// `functions` or `against`. Data are read at once. Formulas, which may ask for any amount, wait for the first use.
+/// The sources in `functions` or `against`. Data are read at once. Formulas may be of any size, so they are evaluated
+/// on first use.
 class Sources {
 public:
     /// Throws InputError.
     Sources(const Setting& list, const Parameters& parameters);
 
-    /// Throws InputError. Any thread may call it.
+    /// Thread-safe. Throws InputError.
     [[nodiscard]] const Collection& collection() const;
 
-    /// Each function's id, as it was written. Throws InputError.
+    /// Each function's original id. Throws InputError.
     [[nodiscard]] std::vector<std::string> labels() const;
 
     std::size_t count = 0;
-    double most_steps = 0;
+    double max_steps = 0;
     std::vector<std::string> warnings;
 
 private:

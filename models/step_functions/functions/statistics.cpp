@@ -3,9 +3,10 @@
 namespace orrery::step_functions {
 namespace {
 
-/// Of some functions, from `time` on. The deviation's squares are summed, and kept as their root so as not to overflow.
+/// The moments of some functions from `time` on. The sum of squared deviations is stored as its square root, to avoid
+/// overflow.
 struct Moments {
-    double time = -HUGE_VAL, mean = 0, spread = 0, least = 0, greatest = 0;
+    double time = -HUGE_VAL, mean = 0, root_sum_squares = 0, least = 0, greatest = 0;
 };
 
 double root_of_squares(double a, double b, double c) {
@@ -13,8 +14,8 @@ double root_of_squares(double a, double b, double c) {
     return squares > 1e-290 && squares < 1e290 ? std::sqrt(squares) : std::hypot(std::hypot(a, b), c);
 }
 
-/// Halves are merged by the formula of Chan, Golub and LeVeque. A running sum of jumps would drift, and sums of
-/// squares would cancel. The first entry is for the time before all breakpoints.
+/// Merges halves with the pairwise formula of Chan, Golub and LeVeque. A running sum of jumps would drift, and raw sums
+/// of squares would cancel. The first entry applies before all breakpoints.
 std::vector<Moments> moments_of(const Collection& functions, std::span<const std::size_t> members) {
     std::vector<Moments> all(1);
     if (members.size() == 1) {
@@ -37,7 +38,8 @@ std::vector<Moments> moments_of(const Collection& functions, std::span<const std
         if (time_after(second, j) == time) ++j;
         const Moments &a = first[i], &b = second[j];
         const double gap = b.mean - a.mean;
-        all.push_back({time, a.mean + share * gap, root_of_squares(a.spread, b.spread, weight * gap),
+        all.push_back({time, a.mean + share * gap,
+                       root_of_squares(a.root_sum_squares, b.root_sum_squares, weight * gap),
                        std::min(a.least, b.least), std::max(a.greatest, b.greatest)});
     }
     return all;
@@ -53,7 +55,7 @@ Statistics statistics_of(const Collection& functions, std::span<const std::size_
     for (const double time : times) {
         const Moments& now = std::ranges::upper_bound(moments, time, {}, &Moments::time)[-1];
         statistics.mean.push_back(now.mean);
-        statistics.deviation.push_back(now.spread / root_of_divisor);
+        statistics.deviation.push_back(now.root_sum_squares / root_of_divisor);
         statistics.least.push_back(now.least);
         statistics.greatest.push_back(now.greatest);
     }

@@ -4,7 +4,7 @@
 
 namespace orrery::step_functions {
 
-/// Of a group of functions, at each of some times.
+/// Pointwise statistics of a group of functions.
 struct Statistics {
     std::vector<double> mean, deviation, least, greatest;
     double last_time = NAN;  ///< The group's last breakpoint.

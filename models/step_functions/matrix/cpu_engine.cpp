@@ -12,11 +12,11 @@ ORRERY_IN_EACH_INSTRUCTION_SET(std::remove_pointer_t<SweepKernel> sweep)
 
 namespace {
 
-/// Threads share pairs of panels, from one tile or from several.
+/// Distributes pairs of panels, from one or several tiles, among threads.
 class CpuEngine : public Engine {
 public:
-    explicit CpuEngine(const Assignment& assignment)
-        : job_(assignment),
+    explicit CpuEngine(const MatrixJob& job)
+        : job_(job),
           panels_(job_.setup, job_.scaling, job_.target.precision),
           sweep_(ORRERY_CHOSEN(sweep)),
           scratch_(cpu::thread_count() * sweep_scratch_bytes) {}
@@ -31,20 +31,20 @@ public:
         tiles_done_ += ready.size();
         if (!ready.empty()) consume(ready);
         for (std::size_t k = 0; k < ready.size(); ++k, open_.pop_front())
-            spare_.push_back(std::move(open_.front().room));
+            spare_.push_back(std::move(open_.front().buffer));
     }
 
     [[nodiscard]] std::map<std::string, std::size_t> shares() const override { return {{"cpu", tiles_done_}}; }
 
 private:
-    /// For the sums of any tile, and then its peaks. It is not cleared, so the threads that fill it take its page
-    /// faults.
-    using Room = std::unique_ptr<std::byte[]>;  // NOLINT(modernize-avoid-c-arrays): a vector would clear it.
+    /// Holds the sums of a tile, followed by its peaks. It is not cleared, so its page faults occur in the worker
+    /// threads.
+    using TileBuffer = std::unique_ptr<std::byte[]>;  // NOLINT(modernize-avoid-c-arrays): a vector would clear it.
 
     struct OpenTile {
-        Room room;
+        TileBuffer buffer;
         TileSums sums;
-        std::size_t last_pair = 0;  ///< It is ready when this many pairs are done in all.
+        std::size_t last_pair = 0;  ///< The tile is ready once this many pairs are done in total.
     };
 
     void open_next_tile() {
@@ -56,8 +56,8 @@ private:
                                                                       std::min(block, job_.setup.columns().count);
             spare_.emplace_back(new std::byte[most * real * (has_peaks ? 2 : 1)]);
         }
-        const std::span room(spare_.back().get(), bytes * (has_peaks ? 2 : 1));
-        const TileSums sums{tile, room.first(bytes), room.subspan(bytes)};
+        const std::span buffer(spare_.back().get(), bytes * (has_peaks ? 2 : 1));
+        const TileSums sums{tile, buffer.first(bytes), buffer.subspan(bytes)};
         open_.push_back({std::move(spare_.back()), sums});
         spare_.pop_back();
         for (const Span rows : tile.rows.cut(cpu_panel)) {
@@ -84,21 +84,21 @@ private:
         pairs_done_ += count;
     }
 
-    Assignment job_;
+    MatrixJob job_;
     Panels panels_;
     SweepKernel sweep_;
     AlignedMemory scratch_;
     Pace pace_{0.05};
     std::deque<OpenTile> open_;
     std::deque<PanelPair> pairs_;
-    std::vector<Room> spare_;
+    std::vector<TileBuffer> spare_;
     std::size_t tiles_done_ = 0, pairs_done_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_cpu_engine(const Assignment& assignment) {
-    return std::make_unique<CpuEngine>(assignment);
+std::unique_ptr<Engine> make_cpu_engine(const MatrixJob& job) {
+    return std::make_unique<CpuEngine>(job);
 }
 
 }  // namespace orrery::step_functions

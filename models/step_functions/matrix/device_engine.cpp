@@ -8,12 +8,12 @@
 namespace orrery::step_functions {
 namespace {
 
-/// The queue is cut into batches of tiles that fill a card. Each device has two streams, so that one computes while the
-/// other's batch is copied back. Each stream has a thread, and all draw from the one list of batches.
+/// Cuts the queue into batches of tiles that fill a GPU. Each device has two streams, so that one computes while the
+/// other downloads. Each stream has a thread, and all threads take batches from one list.
 class DeviceEngine : public Engine {
 public:
-    explicit DeviceEngine(const Assignment& assignment)
-        : job_(assignment), functions_(job_.setup, job_.scaling, job_.target.precision) {}
+    explicit DeviceEngine(const MatrixJob& job)
+        : job_(job), functions_(job_.setup, job_.scaling, job_.target.precision) {}
 
     void advance(const Consumer& consume) override {
         if (workers_.empty()) start_workers();
@@ -41,19 +41,19 @@ private:
         std::vector<TileSums> tiles;
     };
 
-    // A batch is some four times what a card runs at once, or less if that would leave a stream without work.
+    // A batch has about four times the threads that a GPU runs at once, or fewer if a stream would otherwise be idle.
     void cut_batches(std::size_t streams) {
-        constexpr std::size_t threads_a_multiprocessor = 8192;
-        const std::size_t most_threads =
-            std::min(job_.target.stream->device().limits().multiprocessors * threads_a_multiprocessor, entries_a_batch);
-        double most_steps = 0;
-        for (const Tile& tile : job_.queue) most_steps += tile.steps / static_cast<double>(streams);
+        constexpr std::size_t threads_per_multiprocessor = 8192;
+        const std::size_t max_threads = std::min(
+            job_.target.stream->device().limits().multiprocessors * threads_per_multiprocessor, entries_per_batch);
+        double max_steps = 0;
+        for (const Tile& tile : job_.queue) max_steps += tile.steps / static_cast<double>(streams);
         std::size_t threads = 0, entries = 0;
         double steps = 0;
         for (std::size_t k = 0; k < job_.queue.size(); ++k) {
             const Tile& tile = job_.queue[k];
             const std::size_t own_threads = DeviceMerge::threads_for(tile.rows, tile.columns);
-            if (k == 0 || threads + own_threads > most_threads || steps + tile.steps > most_steps) {
+            if (k == 0 || threads + own_threads > max_threads || steps + tile.steps > max_steps) {
                 batches_.push_back({k, 0});
                 threads = entries = 0;
                 steps = 0;
@@ -71,7 +71,7 @@ private:
         cut_batches(2 * team.size());
         const std::size_t count = std::min(2 * team.size(), batches_.size());
         taken_ = count;
-        most_ahead_ = count + team.size();
+        max_ahead_ = count + team.size();
         for (std::size_t k = 0; k < count; ++k) {
             workers_.emplace_back(
                 [this, k, is_second = k >= team.size(), member = team[k % team.size()]](const std::stop_token& stop) {
@@ -87,7 +87,7 @@ private:
         }
     }
 
-    BatchSums room_for(Span batch) {
+    BatchSums buffers_for(Span batch) {
         BatchSums sums;
         if (const std::scoped_lock lock(mutex_); !spare_.empty()) {
             sums.memory = std::move(spare_.back());
@@ -108,37 +108,37 @@ private:
     void work(Stream& stream, std::size_t memory_bytes, std::size_t batch, const std::stop_token& stop) {
         DeviceMerge merge(job_, functions_, stream, memory_bytes, batch_bytes_ / real_bytes(job_.target.precision));
         while (batch < batches_.size() && !stop.stop_requested()) {
-            BatchSums sums = room_for(batches_[batch]);
+            BatchSums sums = buffers_for(batches_[batch]);
             merge.compute(sums.tiles, stop);
             std::unique_lock lock(mutex_);
             ready_.emplace(batch, std::move(sums));
             shares_[stream.device().info().label()] += batches_[batch].count;
             changed_.notify_all();
-            changed_.wait(lock, stop, [&] { return taken_ < consumed_ + most_ahead_; });
+            changed_.wait(lock, stop, [&] { return taken_ < consumed_ + max_ahead_; });
             batch = taken_++;
         }
     }
 
-    Assignment job_;
+    MatrixJob job_;
     PackedFunctions functions_;
-    std::vector<Span> batches_;    ///< Of the queue.
-    std::size_t batch_bytes_ = 0;  ///< Of the sums of the largest.
+    std::vector<Span> batches_;    ///< Ranges of the queue.
+    std::size_t batch_bytes_ = 0;  ///< The size of the largest batch's sums.
 
     mutable std::mutex mutex_;
     std::condition_variable_any changed_;
-    std::size_t taken_ = 0, consumed_ = 0, most_ahead_ = 0;
+    std::size_t taken_ = 0, consumed_ = 0, max_ahead_ = 0;
     std::map<std::size_t, BatchSums> ready_;
     std::vector<LazyMemory> spare_;
     std::map<std::string, std::size_t> shares_;
     std::exception_ptr failure_;
 
-    std::deque<std::jthread> workers_;  // Last: they stop before anything else goes.
+    std::deque<std::jthread> workers_;  // Declared last, so that they stop before the rest is destroyed.
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_device_engine(const Assignment& assignment) {
-    return std::make_unique<DeviceEngine>(assignment);
+std::unique_ptr<Engine> make_device_engine(const MatrixJob& job) {
+    return std::make_unique<DeviceEngine>(job);
 }
 
 }  // namespace orrery::step_functions

@@ -7,19 +7,19 @@ namespace {
 
 constexpr std::size_t patch_rows = 16, patch_columns = 8;
 
-/// For each multiprocessor, the most that one launch takes. It then lasts some hundredths of a second.
-constexpr std::size_t threads_a_launch = std::size_t{1} << 15U, iterations_a_launch = std::size_t{1} << 25U;
+/// The limits of one launch, per multiprocessor. Such a launch takes a few hundredths of a second.
+constexpr std::size_t threads_per_launch = std::size_t{1} << 15U, iterations_per_launch = std::size_t{1} << 25U;
 
-/// Of the two binary searches with which a thread starts.
+/// The iterations of the two binary searches at the start of a thread.
 constexpr std::size_t search_iterations = 64;
 
-/// The breakpoints whose terms are summed before they join the total. A launch takes whole stages.
+/// The breakpoints whose terms are summed before being added to the total. A launch processes whole stages.
 constexpr std::size_t stage_of(Term term) {
     return term == Term::power ? flush_period / 4 : flush_period;
 }
 
-/// A power may take some fifty iterations of its own.
-constexpr std::size_t iterations_a_stage(Term term) {
+/// Computing a power may take about fifty iterations by itself.
+constexpr std::size_t iterations_per_stage(Term term) {
     return stage_of(term) * (term == Term::power ? 64 : 1) + search_iterations;
 }
 
@@ -30,24 +30,24 @@ constexpr std::uint32_t word(std::size_t number) {
 }  // namespace
 
 // Half of the memory is for functions, and a quarter for sums.
-DeviceMerge::DeviceMerge(const Assignment& assignment, const PackedFunctions& functions, Stream& stream,
-                         std::size_t memory_bytes, std::size_t most_entries)
-    : job_(assignment),
+DeviceMerge::DeviceMerge(const MatrixJob& job, const PackedFunctions& functions, Stream& stream,
+                         std::size_t memory_bytes, std::size_t max_entries)
+    : job_(job),
       functions_(functions),
       stream_(stream),
       real_(real_bytes(job_.target.precision)),
       workgroup_(std::min(job_.target.workgroup > 0 ? job_.target.workgroup : patch_rows * patch_columns,
                           stream.device().limits().workgroup)),
-      most_threads_(std::min({stream.device().limits().multiprocessors * threads_a_launch,
-                              memory_bytes / 4 / (real_ * (job_.scaling.has_peaks() ? 2 : 1)),
-                              stream.device().limits().buffer_bytes / real_})),
-      least_table_bytes_(std::min(memory_bytes / 16, std::size_t{1} << 20U)),
+      max_threads_(std::min({stream.device().limits().multiprocessors * threads_per_launch,
+                             memory_bytes / 4 / (real_ * (job_.scaling.has_peaks() ? 2 : 1)),
+                             stream.device().limits().buffer_bytes / real_})),
+      min_table_bytes_(std::min(memory_bytes / 16, std::size_t{1} << 20U)),
       merge_(kernel_for(job_.scaling.term())),
       find_peaks_(job_.scaling.has_peaks() ? kernel_for(Term::largest) : nullptr),
       p_(stream.allocate_from(rounded_to(job_.target.precision, std::array{std::min(job_.setup.p, 1e30)}))),
-      sums_(stream.allocate(real_ * std::min(most_entries, most_threads_ + 1))),
+      sums_(stream.allocate(real_ * std::min(max_entries, max_threads_ + 1))),
       peaks_(find_peaks_ ? stream.allocate(sums_.size()) : Buffer()),
-      // Twice, since the pieces of a tile may cut its rows and its columns differently.
+      // Twice the size, because the pieces of a tile may split its rows and its columns differently.
       steps_(
           stream.allocate(std::min({2 * functions.bytes(), memory_bytes / 2, stream.device().limits().buffer_bytes}))) {
 }
@@ -72,11 +72,11 @@ std::shared_ptr<const Kernel> DeviceMerge::kernel_for(Term term) const {
             .include("models/step_functions/matrix/merge.kernel"));
 }
 
-// Rows stay whole if they can, since their sums then come back in one copy.
+// Rows are kept whole if possible, so that their sums can be downloaded in one copy.
 std::vector<DeviceMerge::Piece> DeviceMerge::pieces_of(const TileSums& tile) const {
     const auto largest_part = [&](Side side, Span functions, auto threads) {
         const auto fits = [&](Span part) {
-            return functions_.steps(side, part).size() <= steps_.size() / 2 && threads(part) <= most_threads_;
+            return functions_.steps(side, part).size() <= steps_.size() / 2 && threads(part) <= max_threads_;
         };
         std::size_t size = functions.count;
         while (size > 1 && !std::ranges::all_of(functions.cut(size), fits)) size = divide_up(size, std::size_t{2});
@@ -126,13 +126,13 @@ void DeviceMerge::add(const Piece& piece, Launch& launch) {
                               first_row == first_column ? 1U : 0U});
     launch.threads += threads_for(piece.rows, piece.columns);
     launch.sums += piece.rows.count * piece.columns.count;
-    launch.most_breakpoints = std::max(launch.most_breakpoints, std::size_t{launch.functions[first_row].breakpoints} +
-                                                                    launch.functions[first_column].breakpoints);
+    launch.max_breakpoints = std::max(launch.max_breakpoints, std::size_t{launch.functions[first_row].breakpoints} +
+                                                                  launch.functions[first_column].breakpoints);
 }
 
-// The pool hands a buffer out again only for the same size, so there are few sizes.
+// The pool reuses a buffer only for the same size, so sizes are rounded to a power of two.
 Buffer DeviceMerge::uploaded(std::span<const std::byte> table) {
-    Buffer buffer = stream_.allocate(std::bit_floor(std::max(2 * table.size(), least_table_bytes_)));
+    Buffer buffer = stream_.allocate(std::bit_floor(std::max(2 * table.size(), min_table_bytes_)));
     stream_.upload(buffer, 0, table);
     return buffer;
 }
@@ -142,14 +142,14 @@ void DeviceMerge::run(const Launch& launch, const std::stop_token& stop) {
     const DeviceLimits limits = stream_.device().limits();
     const Buffer functions = uploaded(std::as_bytes(std::span(launch.functions))),
                  pieces = uploaded(std::as_bytes(std::span(launch.records)));
-    const auto goes_on = [&] {
+    const auto continues = [&] {
         stream_.wait();
         return !stop.stop_requested();
     };
     const auto merge = [&](const std::shared_ptr<const Kernel>& kernel, Term term, const Buffer& sums) {
-        // Where threads outnumber those that run at once, a stage counts for more, which keeps each launch short.
-        const std::size_t stages_a_launch = std::max<std::size_t>(
-            limits.multiprocessors * iterations_a_launch / (launch.threads * iterations_a_stage(term)), 1);
+        // With more threads than run at once, each stage takes longer, so a launch gets fewer stages.
+        const std::size_t stages_per_launch = std::max<std::size_t>(
+            limits.multiprocessors * iterations_per_launch / (launch.threads * iterations_per_stage(term)), 1);
         stream_.launch_in_parts(
             kernel, divide_up(launch.threads, workgroup_),
             {{"steps", steps_},
@@ -159,8 +159,8 @@ void DeviceMerge::run(const Launch& launch, const std::stop_token& stop) {
              {"peaks", peaks_},
              {"p", p_},
              {"piece_count", launch.pieces.size()}},
-            {divide_up(launch.most_breakpoints, stage_of(term)),
-             std::max(iterations_a_stage(term), limits.loop_iterations / stages_a_launch), goes_on});
+            {divide_up(launch.max_breakpoints, stage_of(term)),
+             std::max(iterations_per_stage(term), limits.loop_iterations / stages_per_launch), continues});
     };
     if (find_peaks_) merge(find_peaks_, Term::largest, peaks_);
     merge(merge_, job_.scaling.term(), sums_);
@@ -184,7 +184,7 @@ void DeviceMerge::fetch(const Launch& launch) {
     gather(sums_, &TileSums::sums);
     if (find_peaks_) gather(peaks_, &TileSums::peaks);
 
-    // Neighbours on both sides make one copy.
+    // Merges copies that are adjacent on both the device and the host.
     std::vector<Download> joined;
     for (const Download& part : parts) {
         if (!joined.empty() && joined.back().from == part.from &&
@@ -202,13 +202,13 @@ void DeviceMerge::compute(std::span<const TileSums> tiles, const std::stop_token
     for (const TileSums& tile : tiles) {
         for (const Piece& piece : pieces_of(tile)) {
             const bool is_full = steps_used_ + missing_bytes(piece) > steps_.size();
-            if (is_full || launch.threads + threads_for(piece.rows, piece.columns) > most_threads_)
+            if (is_full || launch.threads + threads_for(piece.rows, piece.columns) > max_threads_)
                 run(std::exchange(launch, {}), stop);
             if (stop.stop_requested()) return;
             if (is_full) {
                 resident_.clear();
                 steps_used_ = 0;
-                // Two functions cannot be cut any further.
+                // A single pair of functions cannot be split further.
                 if (const std::size_t bytes = missing_bytes(piece); bytes > steps_.size()) {
                     steps_ = {};
                     steps_ = stream_.allocate(bytes);

@@ -8,17 +8,17 @@
 
 namespace orrery::step_functions {
 
-/// Computes tiles on one stream: many in a launch, or one in as small pieces as its memory demands.
+/// Computes tiles on one stream: many tiles per launch, or one tile in pieces if memory is short.
 class DeviceMerge {
 public:
-    /// No call of `compute` may have more than `most_entries`.
-    DeviceMerge(const Assignment& assignment, const PackedFunctions& functions, Stream& stream,
-                std::size_t memory_bytes, std::size_t most_entries);
+    /// `max_entries` limits the entries of one call of `compute`.
+    DeviceMerge(const MatrixJob& job, const PackedFunctions& functions, Stream& stream, std::size_t memory_bytes,
+                std::size_t max_entries);
 
-    /// One for each pair, and those that fill up the patches of `merge.kernel`.
+    /// One thread per pair, rounded up to whole patches of `merge.kernel`.
     static std::size_t threads_for(Span rows, Span columns);
 
-    /// After a stop the sums mean nothing.
+    /// The sums are undefined after a stop request.
     void compute(std::span<const TileSums> tiles, const std::stop_token& stop);
 
 private:
@@ -29,7 +29,7 @@ private:
         Span rows, columns;
     };
 
-    /// A piece as the kernel reads it. The first row and column are places in the launch's list of functions.
+    /// A piece in the kernel's layout. The first row and column index the launch's list of functions.
     struct PieceRecord {
         std::uint32_t first_thread, first_sum, rows, columns, first_row, first_column, is_symmetric;
     };
@@ -39,32 +39,32 @@ private:
         std::vector<Piece> pieces;
         std::vector<PieceRecord> records;
         std::vector<PackedFunctions::Record> functions;
-        std::map<Key, std::size_t> listed;  ///< Where these begin in `functions`.
-        std::size_t threads = 0, sums = 0, most_breakpoints = 0;
+        std::map<Key, std::size_t> listed;  ///< Where each span begins in `functions`.
+        std::size_t threads = 0, sums = 0, max_breakpoints = 0;
     };
 
     [[nodiscard]] Key key_of(Side side, Span functions) const;
     [[nodiscard]] std::shared_ptr<const Kernel> kernel_for(Term term) const;
     [[nodiscard]] std::vector<Piece> pieces_of(const TileSums& tile) const;
 
-    /// What the piece needs that is not on the device.
+    /// The bytes of the piece's functions that are not yet on the device.
     [[nodiscard]] std::size_t missing_bytes(const Piece& piece) const;
 
-    /// Uploads them if need be, and returns their place in the launch's list.
+    /// Uploads the functions if necessary, and returns their index in the launch's list.
     std::size_t list(const Key& key, Launch& launch);
     void add(const Piece& piece, Launch& launch);
     Buffer uploaded(std::span<const std::byte> table);
     void run(const Launch& launch, const std::stop_token& stop);
     void fetch(const Launch& launch);
 
-    Assignment job_;
+    MatrixJob job_;
     const PackedFunctions& functions_;
     Stream& stream_;
-    std::size_t real_, workgroup_, most_threads_, least_table_bytes_;
+    std::size_t real_, workgroup_, max_threads_, min_table_bytes_;
     std::shared_ptr<const Kernel> merge_, find_peaks_;
     Buffer p_, sums_, peaks_;
 
-    /// Functions stay in `steps_` until it is full, as each is wanted for many tiles.
+    /// Functions stay cached in `steps_` until it is full, because many tiles use each.
     Buffer steps_;
     std::size_t steps_used_ = 0;
     std::map<Key, std::vector<PackedFunctions::Record>> resident_;

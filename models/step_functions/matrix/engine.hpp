@@ -7,7 +7,7 @@ namespace orrery::step_functions {
 /// Computes the sums of tiles.
 class Engine {
 public:
-    /// It gets consecutive tiles of the queue, and may change their sums.
+    /// Receives consecutive tiles of the queue, and may modify their sums.
     using Consumer = std::function<void(std::span<const TileSums>)>;
 
     Engine() = default;
@@ -15,22 +15,22 @@ public:
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
 
-    /// Works or waits for a moment, and hands over the tiles that are ready, in the order of the queue.
+    /// Works or waits briefly, and passes on the finished tiles in queue order.
     virtual void advance(const Consumer& consume) = 0;
 
-    /// How many tiles each device has done, by its label.
+    /// The number of tiles that each device has computed, by device label.
     [[nodiscard]] virtual std::map<std::string, std::size_t> shares() const = 0;
 };
 
-/// An engine refers to all of these.
-struct Assignment {
+/// All of these must outlive the engine.
+struct MatrixJob {
     const Setup& setup;
     const Target& target;
     const Scaling& scaling;
     std::span<const Tile> queue;
 };
 
-std::unique_ptr<Engine> make_cpu_engine(const Assignment& assignment);
-std::unique_ptr<Engine> make_device_engine(const Assignment& assignment);
+std::unique_ptr<Engine> make_cpu_engine(const MatrixJob& job);
+std::unique_ptr<Engine> make_device_engine(const MatrixJob& job);
 
 }  // namespace orrery::step_functions

@@ -6,12 +6,12 @@ namespace orrery::step_functions {
 
 PackedFunctions::PackedFunctions(const Setup& setup, const Scaling& scaling, Precision precision)
     : step_bytes_(2 * real_bytes(precision)), first_column_(setup.is_symmetric() ? 0 : setup.functions.count) {
-    const auto make_room = [&](const Collection& functions) {
+    const auto reserve = [&](const Collection& functions) {
         for (std::size_t k = 0; k < functions.size(); ++k)
             starts_.push_back(starts_.back() + functions[k].times.size() + 1);
     };
-    make_room(setup.functions.collection());
-    if (setup.against) make_room(setup.against->collection());
+    reserve(setup.functions.collection());
+    if (setup.against) reserve(setup.against->collection());
     breakpoints_.resize(starts_.size() - 1);
     steps_ = LazyMemory(starts_.back() * step_bytes_);
 

@@ -5,11 +5,11 @@
 
 namespace orrery::step_functions {
 
-/// The scaled functions as a device reads them. A step is its end and its value, in the run's precision, and the last
-/// step of each function never ends.
+/// The scaled functions in the device's layout. A step is (end, value) in the run's precision, and the last step of
+/// each function never ends.
 class PackedFunctions {
 public:
-    /// Of a function within a span. Both `first_step` and `index` count from the span's start.
+    /// Describes one function of a span. `first_step` and `index` are relative to the start of the span.
     struct Record {
         std::uint32_t first_step, breakpoints, index;
     };
@@ -19,14 +19,14 @@ public:
     [[nodiscard]] std::size_t bytes() const { return steps_.bytes().size(); }
     [[nodiscard]] std::span<const std::byte> steps(Side side, Span functions) const;
 
-    /// The longest first, so that neighbouring threads have like work, and the short ones fill the end of a launch.
+    /// Longest first, so that adjacent threads have similar work and short functions fill the end of a launch.
     [[nodiscard]] std::vector<Record> records(Side side, Span functions) const;
 
 private:
     [[nodiscard]] std::size_t first_of(Side side) const { return side == Side::rows ? 0 : first_column_; }
 
     std::size_t step_bytes_, first_column_;
-    std::vector<std::size_t> starts_{0};  ///< They leave room for the breakpoints that the domain or rounding drops.
+    std::vector<std::size_t> starts_{0};  ///< Includes space for breakpoints that the domain or rounding removes.
     std::vector<std::uint32_t> breakpoints_;
     LazyMemory steps_;
 };

@@ -5,7 +5,7 @@
 namespace orrery::step_functions {
 namespace {
 
-/// As `std::merge`, but without a branch on the data, which makes it some three times as fast.
+/// Like `std::merge`, but branch-free, which is about three times as fast.
 template <class T>
 void merge(const Event<T>* first, const Event<T>* middle, const Event<T>* end, Event<T>* to) {
     const Event<T>* second = middle;

@@ -5,16 +5,16 @@
 
 namespace orrery::step_functions {
 
-/// The sorted events of all functions, a few at a time. Each block starts a new panel.
+/// The functions in small groups (panels), each with its events sorted by time. Each block starts a new panel.
 class Panels {
 public:
-    /// Refers to `scaling`. The lists are made by `sort_some`.
+    /// `scaling` must outlive this. The event lists are built by `sort_some`.
     Panels(const Setup& setup, const Scaling& scaling, Precision precision);
 
-    /// Works for a moment. Returns false if there was nothing left to do.
+    /// Sorts some panels. Returns false if all were already sorted.
     bool sort_some();
 
-    /// The one that starts with this function.
+    /// The panel that starts with function `first`.
     [[nodiscard]] PanelView at(Side side, std::size_t first) const;
 
 private:

@@ -10,16 +10,16 @@
 namespace orrery::step_functions {
 namespace {
 
-/// To the digits of float32, but not its range: Scaling takes care of that.
+/// Rounds to the significand of float32 but keeps the exponent, since `Scaling` handles the range.
 double with_24_bits(double number) {
     constexpr std::uint64_t last_bit = std::uint64_t{1} << 29U;
     return std::bit_cast<double>((std::bit_cast<std::uint64_t>(number) + last_bit / 2) & ~(last_bit - 1));
 }
 
-struct Trial {
+struct SampledEntry {
     std::size_t row = 0, column = 0;
     double exact = 0, rounded = 0;
-    double size = 0;  ///< Against which the error counts: the terms of an inner product may cancel.
+    double size = 0;  ///< The scale of the error. It differs from `exact` if the terms of an inner product cancel.
 };
 
 /// An interval on which two functions are constant.
@@ -27,18 +27,18 @@ struct Piece {
     double width, f, g;
 };
 
-/// Computes entries on the host. Each thread needs its own.
-class Assay {
+/// Computes entries on the host, exactly and with float32 rounding. Not thread-safe.
+class EntryEvaluator {
 public:
-    Assay(const Setup& setup, double origin) : setup_(setup), origin_(origin) {}
+    EntryEvaluator(const Setup& setup, double origin) : setup_(setup), origin_(origin) {}
 
-    void fill(Trial& trial) {
-        merge(setup_.functions.collection()[trial.row], setup_.columns().collection()[trial.column]);
-        trial.exact = entry_of(exact_);
-        trial.rounded = static_cast<float>(entry_of(rounded_));
-        trial.size = setup_.is_inner_product() ? 0 : trial.exact;
+    void fill(SampledEntry& entry) {
+        merge(setup_.functions.collection()[entry.row], setup_.columns().collection()[entry.column]);
+        entry.exact = entry_of(exact_);
+        entry.rounded = static_cast<float>(entry_of(rounded_));
+        entry.size = setup_.is_inner_product() ? 0 : entry.exact;
         if (!setup_.is_inner_product()) return;
-        for (const auto& [width, f, g] : exact_) trial.size += width * std::abs(f * g);
+        for (const auto& [width, f, g] : exact_) entry.size += width * std::abs(f * g);
     }
 
 private:
@@ -56,7 +56,7 @@ private:
             const double time = std::min(of_f_[i].time, of_g_[j].time);
             if (time > since) {
                 exact_.push_back({time - since, f, g});
-                // The largest difference needs only the order of the times, which is kept.
+                // The maximum norm depends only on the order of the times, which rounding preserves.
                 rounded_.push_back({is_largest() ? 1 : with_24_bits(time - origin_) - with_24_bits(since - origin_),
                                     with_24_bits(f), with_24_bits(g)});
             }
@@ -111,7 +111,7 @@ Domain extent_of(const Setup& setup) {
     return extent;
 }
 
-/// Each function's L1 norm and index, rising.
+/// Each function's L1 norm and index, sorted by norm.
 std::vector<std::pair<double, std::size_t>> by_norm(const Collection& functions, Domain domain) {
     std::vector<std::pair<double, std::size_t>> all(functions.size());
     cpu::parallel_for(all.size(), functions.times.size(), [&](std::size_t first, std::size_t end, std::size_t) {
@@ -121,7 +121,7 @@ std::vector<std::pair<double, std::size_t>> by_norm(const Collection& functions,
     return all;
 }
 
-/// Rounding costs a difference a hundredth of itself only if it is this small a share of the numbers.
+/// Float32 changes a difference by 1 % only if the difference is below this fraction of the operands.
 constexpr double close = 1e-5;
 
 bool has_narrow_step(const Function& function, double origin) {
@@ -129,13 +129,13 @@ bool has_narrow_step(const Function& function, double origin) {
     return std::ranges::adjacent_find(function.times, is_narrow) != function.times.end();
 }
 
-std::vector<Trial> trials_for(const Setup& setup, Domain extent) {
+std::vector<SampledEntry> entries_to_check(const Setup& setup, Domain extent) {
     const auto rows = by_norm(setup.functions.collection(), extent),
                columns = setup.is_symmetric() ? rows : by_norm(setup.columns().collection(), extent);
     // The largest entries, which may overflow.
-    std::vector<Trial> trials{{rows.back().second, columns.back().second},
-                              {rows.back().second, columns.front().second},
-                              {rows.front().second, columns.back().second}};
+    std::vector<SampledEntry> entries{{rows.back().second, columns.back().second},
+                                      {rows.back().second, columns.front().second},
+                                      {rows.front().second, columns.back().second}};
     const auto add = [&](const auto& own, const auto& others, const Collection& functions, bool own_are_rows) {
         constexpr std::size_t samples = 256;
         for (std::size_t k = 0; k < own.size(); ++k) {
@@ -143,45 +143,46 @@ std::vector<Trial> trials_for(const Setup& setup, Domain extent) {
             const auto [next_norm, next] = *std::min(std::ranges::upper_bound(others, own[k]), others.end() - 1);
             if (k % divide_up(own.size(), samples) == 0 || std::abs(next_norm - norm) < close * norm ||
                 has_narrow_step(functions[index], extent.start))
-                trials.push_back(own_are_rows ? Trial{index, next} : Trial{next, index});
+                entries.push_back(own_are_rows ? SampledEntry{index, next} : SampledEntry{next, index});
         }
     };
     add(rows, columns, setup.functions.collection(), true);
     if (!setup.is_symmetric()) add(columns, rows, setup.columns().collection(), false);
-    return trials;
+    return entries;
 }
 
 }  // namespace
 
 std::optional<Violation> float32_violation(const Setup& setup) {
     const Domain extent = extent_of(setup);
-    std::vector<Trial> trials = trials_for(setup, extent);
-    cpu::parallel_for(trials.size(), 8 * setup.functions.collection().times.size(),
+    std::vector<SampledEntry> entries = entries_to_check(setup, extent);
+    cpu::parallel_for(entries.size(), 8 * setup.functions.collection().times.size(),
                       [&](std::size_t first, std::size_t end, std::size_t) {
-                          Assay assay(setup, extent.start);
-                          for (std::size_t k = first; k < end; ++k) assay.fill(trials[k]);
+                          EntryEvaluator evaluator(setup, extent.start);
+                          for (std::size_t k = first; k < end; ++k) evaluator.fill(entries[k]);
                       });
-    std::erase_if(trials, [](const Trial& trial) { return !std::isfinite(trial.size) || trial.size == 0; });
-    if (trials.empty()) return std::nullopt;
+    std::erase_if(entries, [](const SampledEntry& entry) { return !std::isfinite(entry.size) || entry.size == 0; });
+    if (entries.empty()) return std::nullopt;
 
-    // Two functions that all but coincide need not be told apart, among others that do differ.
-    const auto typical = trials.begin() + 3 * std::ssize(trials) / 4;
-    std::ranges::nth_element(trials, typical, {}, &Trial::size);
-    const auto error_of = [floor = 1e-3 * typical->size](const Trial& trial) {
-        return std::abs(trial.rounded - trial.exact) / std::max(trial.size, floor);
+    // Two nearly identical functions need not be resolved if most others differ clearly.
+    const auto typical = entries.begin() + 3 * std::ssize(entries) / 4;
+    std::ranges::nth_element(entries, typical, {}, &SampledEntry::size);
+    const auto error_of = [floor = 1e-3 * typical->size](const SampledEntry& entry) {
+        return std::abs(entry.rounded - entry.exact) / std::max(entry.size, floor);
     };
-    const Trial& worst = *std::ranges::max_element(trials, {}, error_of);
+    const SampledEntry& worst = *std::ranges::max_element(entries, {}, error_of);
     if (error_of(worst) <= 0.01) return std::nullopt;
     const bool is_out_of_range = worst.size > 1e38 || worst.size < 1e-37;
-    return Violation{.check = Check::precision,
-                     .key = "compute.precision",
-                     .cause = fmt::format("float32 would give {:.4g} for the entry ({}, {}), which is {:.4g}: {}",
-                                          worst.rounded, worst.row, worst.column, worst.exact,
-                                          is_out_of_range ? "that is beyond its range"
-                                                          : "it cannot tell their breakpoints or their values apart"),
-                     .advice = "Use float64.",
-                     .fix = use_float64(),
-                     .size = error_of(worst)};
+    return Violation{
+        .check = Check::precision,
+        .key = "compute.precision",
+        .cause = fmt::format("float32 would give {:.4g} for the entry ({}, {}), which is {:.4g}: {}", worst.rounded,
+                             worst.row, worst.column, worst.exact,
+                             is_out_of_range ? "that is beyond its range"
+                                             : "it cannot resolve the breakpoints or the values of these functions"),
+        .advice = "Use float64.",
+        .fix = use_float64(),
+        .size = error_of(worst)};
 }
 
 }  // namespace orrery::step_functions

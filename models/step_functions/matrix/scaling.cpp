@@ -7,7 +7,7 @@
 namespace orrery::step_functions {
 namespace {
 
-/// The power of two in which `size` is about 2^`exponent`. Its own exponent is even, so that it has an exact root.
+/// The power of two that scales `size` to about 2^`exponent`. Its exponent is even, so its square root is exact.
 double unit_for(double size, int exponent) {
     return size > 0 ? std::ldexp(1.0, std::clamp(std::ilogb(size), exponent - 1000, exponent + 1000) / 2 * 2 -
                                           exponent / 2 * 2)
@@ -21,15 +21,15 @@ Scaling::Scaling(const Setup& setup, Precision precision)
     const bool ranks_times = std::isinf(setup.p) && !setup.is_inner_product() && precision == Precision::float32;
     for (std::size_t side = 0; side < (setup.is_symmetric() ? 1 : 2); ++side) {
         const Collection& all = *functions_[side];
-        outlines_[side].resize(all.size());
+        extents_[side].resize(all.size());
         cpu::parallel_for(all.size(), all.times.size(), [&](std::size_t begin, std::size_t end, std::size_t) {
             for (std::size_t k = begin; k < end; ++k) {
-                Outline own;
+                Extent own;
                 all[k].for_each_step_in(setup.domain, [&](double time, double value) {
                     own = {std::min(own.first_time, time), time, value, std::max(own.peak, std::abs(value)),
                            value == 0 ? own.least : std::min(own.least, std::abs(value))};
                 });
-                outlines_[side][k] = own;
+                extents_[side][k] = own;
             }
         });
         if (ranks_times) ranked_times_.insert(ranked_times_.end(), all.times.begin(), all.times.end());
@@ -40,9 +40,9 @@ Scaling::Scaling(const Setup& setup, Precision precision)
 }
 
 void Scaling::choose_units() {
-    Outline all;
-    for (const auto& side : outlines_) {
-        for (const Outline& own : side) {
+    Extent all;
+    for (const auto& side : extents_) {
+        for (const Extent& own : side) {
             all = {std::min(all.first_time, own.first_time), std::max(all.last_time, own.last_time), 0,
                    std::max(all.peak, own.peak), std::min(all.least, own.least)};
             has_tails_ = has_tails_ || own.tail != 0;
@@ -50,24 +50,24 @@ void Scaling::choose_units() {
     }
     if (all.peak == 0) all.first_time = all.last_time = 0;
     const bool is_single = precision_ == Precision::float32;
-    const int top = is_single ? 120 : 1014;  // Of a term's exponent, with room for sums and differences.
+    const int top = is_single ? 120 : 1014;  // The largest exponent of a term, with headroom for sums.
     if (setup_.is_inner_product()) {
         term_ = Term::product;
     } else if (setup_.p == 1 || std::isinf(setup_.p)) {
         term_ = setup_.p == 1 ? Term::absolute : Term::largest;
     } else if (setup_.p == 2 && all.peak <= std::ldexp(all.least, top / 2)) {
-        term_ = Term::square;  // With a wider range of values, the squares of the least would vanish.
+        term_ = Term::square;  // With a wider range, the smallest squares would underflow.
     }
     const bool squares = term_ == Term::square || term_ == Term::product;
     const int value_top = squares ? top / 3 - 1 : (term_ == Term::absolute ? top / 2 : top);
 
-    // Differences of times in float64 are as exact as the times themselves, wherever they lie.
+    // Float64 differences of times are as accurate as the times, so only float32 needs a shifted origin.
     earliest_ = all.first_time;
     origin_ = is_single ? earliest_ : 0;
     time_unit_ = unit_for(std::max(std::abs(earliest_ - origin_), std::abs(all.last_time - origin_)),
                           squares ? top / 3 : top / 2);
-    for (auto& side : outlines_) {
-        for (Outline& own : side) own.unit = unit_for(term_ == Term::product ? own.peak : all.peak, value_top);
+    for (auto& side : extents_) {
+        for (Extent& own : side) own.unit = unit_for(term_ == Term::product ? own.peak : all.peak, value_top);
     }
 }
 
@@ -75,19 +75,19 @@ const Collection& Scaling::functions(Side side) const {
     return *functions_[static_cast<std::size_t>(side)];
 }
 
-const std::vector<Scaling::Outline>& Scaling::outlines(Side side) const {
-    return outlines_[setup_.is_symmetric() ? 0 : static_cast<std::size_t>(side)];
+const std::vector<Scaling::Extent>& Scaling::extents(Side side) const {
+    return extents_[setup_.is_symmetric() ? 0 : static_cast<std::size_t>(side)];
 }
 
 double Scaling::scaled_time(double time) const {
     if (ranked_times_.empty()) return rounded((time - origin_) / time_unit_);
-    // Positive floats are in the order of their bits, which count much further than their values can.
+    // Positive floats sort like their bit patterns, which can represent far more consecutive ranks than their values.
     const auto rank = static_cast<std::uint32_t>(std::ranges::lower_bound(ranked_times_, time) - ranked_times_.begin());
     return std::bit_cast<float>(std::bit_cast<std::uint32_t>(0x1p-120F) + rank);
 }
 
 void Scaling::steps_of(Side side, std::size_t function, std::vector<Step>& steps) const {
-    const double per_unit = 1 / outlines(side)[function].unit;
+    const double per_unit = 1 / extents(side)[function].unit;
     steps.clear();
     functions(side)[function].for_each_step_in(setup_.domain, [&](double time, double value) {
         const Step step{scaled_time(time), rounded(value * per_unit)};
@@ -96,7 +96,7 @@ void Scaling::steps_of(Side side, std::size_t function, std::vector<Step>& steps
     });
 }
 
-double Scaling::with_tails(double entry, const Outline& f, const Outline& g) const {
+double Scaling::with_tails(double entry, const Extent& f, const Extent& g) const {
     const double width = setup_.domain.end - std::max(f.last_time, g.last_time), p = setup_.p;
     if (term_ == Term::product) {
         if (f.tail == 0 || g.tail == 0) return entry;
@@ -108,8 +108,8 @@ double Scaling::with_tails(double entry, const Outline& f, const Outline& g) con
 
 void Scaling::finish_row(const TileSums& sums, std::size_t row) const {
     const Tile& tile = sums.tile;
-    const Outline& f = outlines(Side::rows)[tile.rows.first + row];
-    const auto columns = std::span(outlines(Side::columns)).subspan(tile.columns.first, tile.columns.count);
+    const Extent& f = extents(Side::rows)[tile.rows.first + row];
+    const auto columns = std::span(extents(Side::columns)).subspan(tile.columns.first, tile.columns.count);
     const double width = time_unit_, unit = f.unit, inverse_p = 1 / setup_.p,
                  root_of_width = std::pow(width, inverse_p);
     with_real_type(precision_, [&]<class T>(T) {

@@ -10,7 +10,7 @@ std::vector<Span> Span::cut(std::size_t size) const {
 
 std::vector<Tile> tile_queue(const Setup& setup) {
     const Collection &of_rows = setup.functions.collection(), &of_columns = setup.columns().collection();
-    // A pair without breakpoints is some work too.
+    // A pair without breakpoints also has a cost.
     const auto steps = [](const Collection& functions, Span own, Span others) {
         return static_cast<double>(others.count) *
                (static_cast<double>(functions.offsets[own.end()] - functions.offsets[own.first]) +

@@ -10,12 +10,12 @@ struct Span {
 
     [[nodiscard]] std::size_t end() const { return first + count; }
 
-    /// Itself, in parts of at most `size`.
+    /// Splits the span into parts of at most `size`.
     [[nodiscard]] std::vector<Span> cut(std::size_t size) const;
     auto operator<=>(const Span&) const = default;
 };
 
-/// Of a symmetric matrix only those on and above the diagonal are computed.
+/// For a symmetric matrix, only the tiles on and above the diagonal are computed.
 struct Tile {
     Span rows, columns;
     bool on_diagonal;
@@ -24,19 +24,19 @@ struct Tile {
     [[nodiscard]] std::size_t size() const { return rows.count * columns.count; }
 };
 
-/// The dearest first, so that devices that share them finish together.
+/// The most expensive tiles come first, so that devices that share the queue finish together.
 std::vector<Tile> tile_queue(const Setup& setup);
 
-/// Row after row, in the run's precision. Below the diagonal of a tile that lies on it they mean nothing.
+/// Row-major, in the run's precision. In a diagonal tile the entries below the diagonal are undefined.
 struct TileSums {
     Tile tile;
     std::span<std::byte> sums, peaks;
 };
 
-/// Tiles are handled in batches of up to so many entries, unless one alone has more.
-constexpr std::size_t entries_a_batch = std::size_t{1} << 20U;
+/// The most entries in a batch of tiles, unless a single tile has more.
+constexpr std::size_t entries_per_batch = std::size_t{1} << 20U;
 
-/// The place of the entry i < j in the condensed matrix of n functions.
+/// The index of the entry i < j in the condensed matrix of n functions.
 constexpr std::size_t condensed_place(std::size_t n, std::size_t i, std::size_t j) {
     return i * (2 * n - i - 1) / 2 + (j - i - 1);
 }

@@ -9,11 +9,11 @@ using namespace cpu::ORRERY_ISA;
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): see compute/cpu/simd.hpp.
 template <class T>
-class Sweep {
+class SweepLine {
 public:
-    Sweep(const PanelPair& pair, std::byte* scratch)
+    SweepLine(const PanelPair& pair, std::byte* scratch)
         : pair_(pair),
-          sides_(reinterpret_cast<Side*>(scratch)),
+          sides_(reinterpret_cast<PanelState*>(scratch)),
           across_(pair.rows.events == pair.columns.events ? 0 : 1) {}
 
     void run() const {
@@ -24,7 +24,7 @@ public:
         case Term::largest: sweep<Term::largest>(pair_.sums); break;
         case Term::power:
             sweep<Term::largest>(pair_.peaks);
-            spread_peaks();
+            load_peaks();
             sweep<Term::power>(pair_.sums);
         }
     }
@@ -33,17 +33,17 @@ private:
     using V = Vec<T>;
     static constexpr std::size_t width = cpu_panel / lanes<T>;
 
-    /// The spare vector keeps a column from falling into a few sets of the cache.
-    using Table = V[cpu_panel][width + 1];
+    /// The extra vector pads each row, to avoid cache conflicts along a column.
+    using Accumulators = V[cpu_panel][width + 1];
 
-    /// Row i of its tables holds what the events of its function i have closed.
-    struct Side {
+    /// Row i of each table accumulates the intervals closed by the events of function i.
+    struct PanelState {
         V time[width], value[width];
-        Table sum, flushed, peak;
+        Accumulators sum, flushed, peak;
     };
-    static_assert(2 * sizeof(Side) <= sweep_scratch_bytes);
+    static_assert(2 * sizeof(PanelState) <= sweep_scratch_bytes);
 
-    static T& cell(Table& table, std::size_t row, std::size_t column) {
+    static T& cell(Accumulators& table, std::size_t row, std::size_t column) {
         return reinterpret_cast<T*>(table[row])[column];
     }
     static V greater(V a, V b) { return a > b ? a : b; }
@@ -61,7 +61,7 @@ private:
         return power;
     }
 
-    /// `sum` with the interval from `start` to `end`.
+    /// Adds the interval from `start` to `end` to `sum`.
     template <Term term>
     static V with_term(V sum, V start, V end, V f, V g, const V& peak, T p) {
         const V gap = magnitude(f - g);
@@ -85,7 +85,7 @@ private:
         }
     }
 
-    /// No branch here depends on which panel is next, as that cannot be foretold.
+    /// Does not branch on which panel has the next event, since that is unpredictable.
     template <Term term, bool is_full>
     void close_intervals() const {
         static constexpr Event<T> never{__builtin_huge_valf(), 0, 0, 0};
@@ -95,7 +95,7 @@ private:
             pair_.rows.functions > pair_.columns.functions ? pair_.rows.functions : pair_.columns.functions;
         const std::size_t vectors = is_full ? width : (functions + lanes<T> - 1) / lanes<T>, across = across_;
         const auto p = static_cast<T>(pair_.p);
-        Side* const sides = sides_;
+        PanelState* const sides = sides_;
         V lane{};
         for (std::size_t k = 0; k < lanes<T>; ++k) lane[k] = static_cast<T>(k);
 
@@ -108,8 +108,8 @@ private:
             of_rows += 1 - side;
             of_columns += side;
 
-            Side& own = sides[side];
-            const Side& other = sides[side ^ across];
+            PanelState& own = sides[side];
+            const PanelState& other = sides[side ^ across];
             const std::size_t marked = static_cast<unsigned>(static_cast<int>(event.slot)), slot = marked % flush_mark;
             const V now = all_lanes(event.time), since = all_lanes(reinterpret_cast<T*>(own.time)[slot]),
                     value = all_lanes(event.before);
@@ -119,7 +119,8 @@ private:
                 sum[k] = with_term<term>(sum[k], greater(since, other.time[k]), now, value, other.value[k],
                                          own.peak[slot][k], p);
 
-            // A whole vector is stored, as the next event may load it at once, and would have to wait for a part.
+            // Stores a whole vector. After a partial store, the next event's load could not be forwarded and would
+            // stall.
             const auto is_own = lane == static_cast<T>(static_cast<int>(slot % lanes<T>));
             V &times = own.time[slot / lanes<T>], &values = own.value[slot / lanes<T>];
             times = is_own ? now : times;
@@ -146,7 +147,7 @@ private:
                 for (std::size_t k = 0; k < width; ++k) sides_[side].sum[row][k] += sides_[side].flushed[row][k];
             }
         }
-        Table &by_rows = sides_[0].sum, &by_columns = sides_[across_].sum;
+        Accumulators &by_rows = sides_[0].sum, &by_columns = sides_[across_].sum;
         for (std::size_t i = 0, columns = pair_.columns.functions; i < pair_.rows.functions; ++i) {
             T* const row = reinterpret_cast<T*>(entries) + i * pair_.row_length;
             for (std::size_t j = 0; j < columns; ++j) {
@@ -157,7 +158,7 @@ private:
         }
     }
 
-    void spread_peaks() const {
+    void load_peaks() const {
         for (std::size_t i = 0; i < pair_.rows.functions; ++i) {
             for (std::size_t j = 0; j < pair_.columns.functions; ++j)
                 cell(sides_[0].peak, i, j) = cell(sides_[across_].peak, j, i) =
@@ -166,8 +167,8 @@ private:
     }
 
     const PanelPair& pair_;
-    Side* sides_;
-    std::size_t across_;  ///< The side of the columns: 0 if they are the rows.
+    PanelState* sides_;
+    std::size_t across_;  ///< The index of the columns in `sides_`: 0 if they are the rows.
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 
@@ -175,9 +176,9 @@ private:
 
 void sweep(const PanelPair& pair, Precision precision, std::byte* scratch) {
     if (precision == Precision::float32) {
-        Sweep<float>(pair, scratch).run();
+        SweepLine<float>(pair, scratch).run();
     } else {
-        Sweep<double>(pair, scratch).run();
+        SweepLine<double>(pair, scratch).run();
     }
 }
 

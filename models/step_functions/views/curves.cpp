@@ -7,7 +7,7 @@ namespace {
 
 using Indices = std::vector<std::size_t>;
 
-/// All breakpoints and a margin, and the ends of the domain if they are near.
+/// The time range to plot: all breakpoints, the ends of the domain if they are near, and a margin.
 Domain shown_times(const ResultReader& result) {
     const auto range = all_of(result, "time_range"), domain = all_of(result, "domain");
     const double span = range[1] > range[0] ? range[1] - range[0] : std::max(std::abs(range[0]), 1.0);
@@ -16,7 +16,7 @@ Domain shown_times(const ResultReader& result) {
     return {first - 0.04 * span, last + 0.04 * span};
 }
 
-/// The corners of each function, with a gap after it.
+/// The vertices of each function's graph, followed by a gap.
 std::vector<double> corners_of(const StoredRun& run, const ResultReader& result, Side side, const Indices& functions) {
     const Domain shown = shown_times(result);
     std::vector<double> corners;
@@ -31,7 +31,7 @@ std::vector<double> corners_of(const StoredRun& run, const ResultReader& result,
     return corners;
 }
 
-/// How many curves of a collection can be told apart, and drawn quickly.
+/// How many curves of a collection to draw, so that the plot stays readable and fast.
 std::size_t curves_to_show(const ResultReader& result, const std::string& prefix) {
     const std::size_t steps_each =
         result.shape(prefix + "time")[0] / std::max<std::size_t>(result.shape(prefix + "id")[0], 1) + 1;
@@ -62,14 +62,14 @@ void derive_samples(const StoredRun& run, Presentation& shown) {
     }));
 }
 
-/// In order of time, and with a point in each margin, so that they can be drawn as steps.
+/// Sorted by time, with an extra point in each margin, so that they can be drawn as steps.
 void derive_statistics(const StoredRun& run, std::size_t count, Presentation& shown) {
     const auto read = [count](const ResultReader& result, const std::string& name, std::size_t group) {
         const auto times = all_of(result, "stat_time");
         const auto values = name.empty() ? times : plane_of(result.read(name, {{group}, {0, count}}));
         Indices order = indices_of({0, count});
         if (!std::ranges::is_sorted(times)) std::ranges::sort(order, {}, [&](std::size_t k) { return times[k]; });
-        // Between the times that the user chose the statistics are not known, nor before the first.
+        // With `evaluate_at`, the statistics before the first time are unknown.
         const Domain margins = shown_times(result);
         std::vector<double> row{result.find("evaluated") != nullptr ? NAN : 0};
         for (const std::size_t k : order) row.push_back(values[k]);

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "compute/base/text.hpp"
-#include "models/step_functions/findings/overview.hpp"
+#include "models/step_functions/analysis/overview.hpp"
 #include "models/step_functions/views/stored_matrix.hpp"
 
 namespace orrery::step_functions {
@@ -9,8 +9,8 @@ namespace {
 
 using Indices = std::vector<std::size_t>;
 
-/// The matrix with its functions as they are given, or group after group. The columns of a cross matrix have no groups.
-struct Arrangement {
+/// The matrix with its functions in their given order or sorted by group. The columns of `against` have no groups.
+struct MatrixOrdering {
     StoredRun run;
     Dataset matrix;
     bool by_group;
@@ -37,12 +37,12 @@ struct Arrangement {
         return points;
     }
 
-    /// The side of the overview's cells, if they stand in for this part; else 0.
+    /// The cell size of the overview, if it is used for this slab; otherwise 0.
     [[nodiscard]] std::size_t cell_for(const Slab& slab) const {
-        constexpr std::size_t least_cells = 64;
+        constexpr std::size_t min_cells = 64;
         const std::size_t cell = Overview::cell_size(run.rows, run.columns);
         const auto is_wide = [&](const Slice& slice) {
-            return slice.step > 1 && slice.count * slice.step >= least_cells * cell;
+            return slice.step > 1 && slice.count * slice.step >= min_cells * cell;
         };
         return std::ranges::any_of(slab, is_wide) ? cell : 0;
     }
@@ -72,12 +72,12 @@ struct Arrangement {
         if (std::ranges::any_of(entries, [](double entry) { return std::isinf(entry); }))
             parts.emplace_back("red: infinite");
         if (std::ranges::any_of(entries, [](double entry) { return std::isnan(entry); }))
-            parts.emplace_back("blank: to come");
+            parts.emplace_back("blank: not yet computed");
         return {joined(parts)};
     }
 };
 
-void derive_arrangement(const Arrangement& own, Presentation& shown) {
+void derive_ordering(const MatrixOrdering& own, Presentation& shown) {
     const StoredRun& run = own.run;
     const auto add_list = [&](const std::string& name, std::size_t count, const auto& indices) {
         shown.derived.push_back({{own.named(name), ElementType::float64, {count}, {}, ""},
@@ -123,7 +123,7 @@ void derive_arrangement(const Arrangement& own, Presentation& shown) {
 
 constexpr std::size_t histogram_side = 300;
 
-/// The corners of the shares of entries in each bin, of pairs within groups or between them.
+/// The outline of a normalised histogram of the entries within groups, or of those between groups.
 std::vector<double> histogram(const StoredRun& run, const StoredMatrix& stored, const Groups& groups, bool between) {
     constexpr std::size_t bins = 40;
     const Indices rows = evenly_picked(groups.order(), histogram_side),
@@ -159,8 +159,8 @@ void derive_matrix(const StoredRun& run, Presentation& shown) {
     shown.derived.push_back({matrix, [run, matrix](const ResultReader& result, const Slab& slab) {
                                  return StoredMatrix(run, matrix, result).as_stored(slab);
                              }});
-    derive_arrangement({run, matrix, false}, shown);
-    if (run.has_labels) derive_arrangement({run, matrix, true}, shown);
+    derive_ordering({run, matrix, false}, shown);
+    if (run.has_labels) derive_ordering({run, matrix, true}, shown);
 
     Derived shares = point_table("histogram", {2}, 2, [run, matrix](const ResultReader& result, const Indices& at) {
         return histogram(run, {run, matrix, result}, groups_of(result), at[0] == 1);

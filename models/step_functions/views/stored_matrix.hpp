@@ -4,13 +4,13 @@
 
 namespace orrery::step_functions {
 
-/// Reads a matrix of either layout, also one that is not finished. Entries of tiles to come are NaN.
+/// Reads a square or condensed matrix, even an unfinished one. Entries of unfinished tiles are NaN.
 class StoredMatrix {
 public:
-    /// Refers to both. Throws NothingYet before the first tile.
+    /// The arguments must outlive this. Throws NothingYet before the first tile is done.
     StoredMatrix(const StoredRun& run, const Dataset& matrix, const ResultReader& result);
 
-    /// A part of the dataset, in its own shape.
+    /// A part of the dataset, in its stored shape.
     [[nodiscard]] Array as_stored(const Slab& slab) const;
 
     /// Any rows and columns of the square form.
@@ -21,7 +21,7 @@ private:
     [[nodiscard]] bool is_condensed() const { return matrix_.shape.size() == 1; }
     [[nodiscard]] bool is_done(std::size_t row, std::size_t column) const;
 
-    /// Calls `take(place among rows, place among columns, entry)` for those of the entries that the file has.
+    /// Calls `take(index in rows, index in columns, entry)` for each of these entries that the file stores.
     void for_each_stored(const std::vector<std::size_t>& rows, const std::vector<std::size_t>& columns,
                          const std::function<void(std::size_t, std::size_t, double)>& take) const;
 

@@ -58,7 +58,7 @@ std::vector<std::size_t> StoredRun::of_colour(const ResultReader& result, std::s
 }
 
 std::string StoredRun::name_of_colour(const ResultReader& result, std::size_t colour) const {
-    const char* more = colour + most_colours < groups ? ", …" : "";
+    const char* more = colour + max_colours < groups ? ", …" : "";
     if (!has_labels && colour < source_names.size()) return source_names[colour] + more;
     if (const Dataset* names = find_labels(texts, "group_label"))
         return abridged(read_labels(result, *names, {colour})[0], 40) + more;

@@ -5,29 +5,29 @@
 
 namespace orrery::step_functions {
 
-/// What a result holds, as its datasets and its project tell.
+/// The contents of a stored result.
 struct StoredRun {
     /// Groups beyond this many share colours.
-    static constexpr std::size_t most_colours = colours_in_turn;
+    static constexpr std::size_t max_colours = colours_in_turn;
 
     /// Throws InputError.
     StoredRun(const std::vector<Dataset>& datasets, const Value& setup);
 
-    [[nodiscard]] std::size_t colours() const { return std::min(groups, most_colours); }
+    [[nodiscard]] std::size_t colours() const { return std::min(groups, max_colours); }
 
     [[nodiscard]] const char* column_labels() const { return is_symmetric ? "label" : "against_label"; }
 
-    /// The functions of each colour.
+    /// The functions drawn in one colour.
     [[nodiscard]] std::vector<std::size_t> of_colour(const ResultReader& result, std::size_t colour) const;
     [[nodiscard]] std::string name_of_colour(const ResultReader& result, std::size_t colour) const;
 
-    /// The nearest first; none until they are known.
+    /// Nearest first; empty until the neighbours are computed.
     [[nodiscard]] std::vector<std::size_t> neighbours_of(const ResultReader& result, std::size_t function) const;
 
-    /// A function's id, as it was written if the result has that.
+    /// A function's original id if the result has labels, or else its numeric id.
     [[nodiscard]] std::string label_of(const ResultReader& result, Side side, std::size_t index) const;
 
-    /// As a collection of one.
+    /// Returns a collection that holds just this function.
     [[nodiscard]] Collection function(const ResultReader& result, Side side, std::size_t index) const;
 
     std::size_t rows, columns, groups, neighbours = 0, embedding = 0;
@@ -36,10 +36,10 @@ struct StoredRun {
     bool is_symmetric = true, has_bars = false, has_labels;
     std::vector<std::string> source_names;
     std::vector<Dataset> texts;
-    bool names_rows = false, names_columns = false;  ///< Their labels do more than count them.
+    bool names_rows = false, names_columns = false;  ///< The labels are not just 0, 1, 2, ….
 };
 
-/// All of a dataset. Throws NothingYet until it is whole.
+/// Reads a whole dataset. Throws NothingYet until it is complete.
 std::vector<double> all_of(const ResultReader& result, const std::string& name);
 
 Groups groups_of(const ResultReader& result);
@@ -48,9 +48,9 @@ Groups groups_of(const ResultReader& result);
 std::vector<std::size_t> evenly_picked(const std::vector<std::size_t>& all, std::size_t most);
 std::vector<std::size_t> indices_of(const Slice& slice);
 
-// Each adds its derived datasets.
+// Each of these adds derived datasets to `shown`.
 void derive_curves(const StoredRun& run, Presentation& shown);
 void derive_matrix(const StoredRun& run, Presentation& shown);
-void derive_findings(const StoredRun& run, Presentation& shown);
+void derive_analysis(const StoredRun& run, Presentation& shown);
 
 }  // namespace orrery::step_functions

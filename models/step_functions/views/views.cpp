@@ -159,7 +159,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
                        .symbols = {{"group_time", "t"}, {"pair_time", "t"}}};
     derive_curves(run, shown);
     derive_matrix(run, shown);
-    derive_findings(run, shown);
+    derive_analysis(run, shown);
     return shown;
 }
 

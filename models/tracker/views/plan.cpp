@@ -12,10 +12,10 @@ namespace {
 using Rows = std::vector<double>;
 using Indices = std::vector<std::size_t>;
 
-/// Reads what a result has around one scan.
-class Moment {
+/// Reads the part of a result that belongs to one scan.
+class ScanReader {
 public:
-    Moment(const ResultReader& result, std::size_t frame)
+    ScanReader(const ResultReader& result, std::size_t frame)
         : result_(result), times_(values_of(result, "time")), is_live_(frame == live_frame) {
         if (times_.empty()) throw NothingYet("confirmed_count");
         scan_ = std::min(frame, times_.size() - 1);
@@ -36,7 +36,7 @@ public:
                    : Rows();
     }
 
-    /// The tracks of this scan that have a detection, or those that coast.
+    /// The positions of this scan's tracks that have a detection, or of those that are coasting.
     [[nodiscard]] Rows heads(bool coasting) const {
         const Slice part = rows_of("confirmed_count", 1);
         const Array states = read("track_state", part), taken = read("track_detection", part);
@@ -71,7 +71,7 @@ public:
         return rows;
     }
 
-    /// Of the tracks whose ids have that colour.
+    /// The recent paths of the tracks whose ids map to this colour.
     [[nodiscard]] Rows trails(std::size_t colour) const {
         const Slice part = rows_of("confirmed_count", trail_scans);
         const Array states = read("track_state", part), ids = read("track_id", part), scans = read("track_scan", part);
@@ -95,14 +95,14 @@ public:
     }
 
 private:
-    static constexpr std::size_t trail_scans = 60, most_rows = 200'000;
+    static constexpr std::size_t trail_scans = 60, max_rows = 200'000;
 
-    /// Those of this scan and of up to `scans` in all, by the dataset that counts them.
+    /// The rows of the last `scans` scans up to this one, located with the dataset that counts them.
     [[nodiscard]] Slice rows_of(const std::string& counter, std::size_t scans) const {
         const Rows counts = plane_of(result_.read(counter, {{0, scan_ + 1}}));
         const auto end = static_cast<std::size_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
         std::size_t rows = 0;
-        for (std::size_t back = 0; back < std::min(scans, counts.size()) && rows < most_rows; ++back)
+        for (std::size_t back = 0; back < std::min(scans, counts.size()) && rows < max_rows; ++back)
             rows += static_cast<std::size_t>(counts[scan_ - back]);
         return {end - rows, rows};
     }
@@ -137,7 +137,7 @@ private:
     Rows times_;
     bool is_live_;
     std::size_t scan_;
-    Indices axes_, plain_;  ///< The columns of a position in a state, and in a table of positions.
+    Indices axes_, plain_;  ///< The position columns in a state, and in a table of positions.
 };
 
 }  // namespace
@@ -146,8 +146,10 @@ View plan_of(const std::vector<Dataset>& datasets, bool shows_sensor, Presentati
     std::vector<Heading> headings = dataset_named(datasets, "plots").headings;
     const bool is_on_a_line = headings.size() == 1;
     if (is_on_a_line) headings.insert(headings.begin(), {"t", dataset_named(datasets, "time").units});
-    const auto derive = [&](const std::string& name, const std::function<Rows(const Moment&)>& make) {
-        const auto read = [make](const ResultReader& result, const Indices& at) { return make(Moment(result, at[0])); };
+    const auto derive = [&](const std::string& name, const std::function<Rows(const ScanReader&)>& make) {
+        const auto read = [make](const ResultReader& result, const Indices& at) {
+            return make(ScanReader(result, at[0]));
+        };
         shown.derived.push_back(
             headed(point_table(name, dataset_named(datasets, "time").shape, headings.size(), read), headings));
         shown.derived.back().dataset.scales = {"time"};
@@ -155,25 +157,26 @@ View plan_of(const std::vector<Dataset>& datasets, bool shows_sensor, Presentati
     };
     PlanView plan("Plan", headings.size());
     const std::vector<std::string> now{at_frame};
-    plan.points(derive("scan_detections", &Moment::detections), now, colour_in_turn(6, "70"), "detections");
+    plan.points(derive("scan_detections", &ScanReader::detections), now, colour_in_turn(6, "70"), "detections");
     if (has_dataset(datasets, "truth"))
-        plan.path(derive("true_trails", &Moment::true_trails), now, "#90888888", "truth");
-    plan.points(derive("tentative_tracks", &Moment::tentative), now, colour_in_turn(5, "50"), "", Layer::Marker::plus);
+        plan.path(derive("true_trails", &ScanReader::true_trails), now, "#90888888", "truth");
+    plan.points(derive("tentative_tracks", &ScanReader::tentative), now, colour_in_turn(5, "50"), "",
+                Layer::Marker::plus);
     for (std::size_t colour = 0; colour < colours_in_turn; ++colour) {
-        // Grey is the truth's.
+        // Grey is reserved for the truth.
         plan.path(derive("trails_" + std::to_string(colour),
-                         [colour](const Moment& moment) { return moment.trails(colour); }),
+                         [colour](const ScanReader& reader) { return reader.trails(colour); }),
                   now, colour == 6 ? "#7b52c9" : colour_in_turn(colour));
     }
-    if (!is_on_a_line) plan.path(derive("ellipses", &Moment::ellipses), now, colour_in_turn(5));
-    plan.points(derive("track_heads", [](const Moment& moment) { return moment.heads(false); }), now, colour_in_turn(0),
-                "tracks");
-    plan.points(derive("coasting_heads", [](const Moment& moment) { return moment.heads(true); }), now,
+    if (!is_on_a_line) plan.path(derive("ellipses", &ScanReader::ellipses), now, colour_in_turn(5));
+    plan.points(derive("track_heads", [](const ScanReader& reader) { return reader.heads(false); }), now,
+                colour_in_turn(0), "tracks");
+    plan.points(derive("coasting_heads", [](const ScanReader& reader) { return reader.heads(true); }), now,
                 colour_in_turn(0), "coasting", Layer::Marker::ring);
     if (shows_sensor)
-        plan.points(derive("sensor_now", &Moment::sensor), now, colour_in_turn(4), "sensor", Layer::Marker::plus);
+        plan.points(derive("sensor_now", &ScanReader::sensor), now, colour_in_turn(4), "sensor", Layer::Marker::plus);
     headings.push_back({"id", "1"});
-    plan.points(derive("track_labels", &Moment::labels), now, colour_in_turn(0), "", Layer::Marker::number);
+    plan.points(derive("track_labels", &ScanReader::labels), now, colour_in_turn(0), "", Layer::Marker::number);
     return plan.view;
 }
 

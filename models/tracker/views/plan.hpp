@@ -4,7 +4,8 @@
 
 namespace orrery::tracker {
 
-/// The scene at the timeline's scan, with the datasets that it derives. On one axis it is drawn against time.
+/// The view of the scene at the timeline's scan. Adds its derived datasets to `shown`. A 1-D scene is drawn against
+/// time.
 View plan_of(const std::vector<Dataset>& datasets, bool shows_sensor, Presentation& shown);
 
 }  // namespace orrery::tracker

@@ -33,7 +33,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
         chart("Tracks", "count",
               {{.data = "confirmed_count", .label = "confirmed"}, {.data = "tentative_count", .label = "tentative"}});
     const View timing =
-        chart("Time a scan", "time",
+        chart("Time per scan", "time",
               {{.data = "scan_seconds", .label = "taken", .scale = Scale::log},
                {.data = "scan_interval", .label = "interval", .scale = Scale::log, .colour = grey_colour}});
     if (has_truth) counts.layers.push_back({.data = "target_count", .label = "targets", .colour = grey_colour});
@@ -47,12 +47,11 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
         parts.layers.push_back(
             {.data = "gospa_parts", .label = part.name, .index = {along, std::to_string(parts.layers.size())}});
     }
-    shown.views.insert(
-        shown.views.end(),
-        {placed(parts, "Scores", {0, 0, 1, 2}),
-         placed(chart("Switches of identity", "count", {{.type = Layer::Type::steps, .data = "switches"}}), "Scores",
-                {1, 0}),
-         placed(timing, "Scores", {1, 1})});
+    shown.views.insert(shown.views.end(),
+                       {placed(parts, "Scores", {0, 0, 1, 2}),
+                        placed(chart("Identity switches", "count", {{.type = Layer::Type::steps, .data = "switches"}}),
+                               "Scores", {1, 0}),
+                        placed(timing, "Scores", {1, 1})});
     return shown;
 }
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "models/filter/diagnostics.hpp"
+
+namespace orrery::filter {
+
+/// Writes the results of each group, and accumulates the scores over all trajectories.
+class ResultWriter {
+public:
+    ResultWriter(const Setup& setup, const Columns& columns, Precision precision, Sink& sink, const Checkpoint* resume);
+
+    void save(Checkpoint& checkpoint) const;
+
+    void add_segment(const TrajectoryGroup& group, const Segment& segment);
+    void finish_group(const TrajectoryGroup& group);
+    void publish_scores();
+
+    [[nodiscard]] Innovations innovations() const;
+
+private:
+    void publish_steps();
+    void write_step_datasets(const TrajectoryGroup& group, const Segment& segment);
+    void write_final_beliefs(const TrajectoryGroup& group);
+    void write_reals(const std::string& name, std::size_t first, std::span<const double> values);
+    void publish_mean(const std::string& name, Field fields, std::size_t degrees_per_count);
+    void publish_rmse(const std::string& name, const EstimateColumns& fields);
+    [[nodiscard]] double total_over_steps(std::size_t column) const;
+
+    const Setup& setup_;
+    const Columns& columns_;
+    Precision precision_;
+    Sink& sink_;
+    std::vector<double> totals_;
+};
+
+}  // namespace orrery::filter

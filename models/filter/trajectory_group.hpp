@@ -1,0 +1,41 @@
+#pragma once
+
+#include "models/filter/columns.hpp"
+
+namespace orrery::filter {
+
+/// A range of steps that the filter runs forwards, the smoother runs backwards, or both.
+struct Segment {
+    Range steps;
+    bool forwards = true, backwards = false;
+};
+
+/// Trajectories that go through all segments together. Between segments their whole state is here, on the host, so a
+/// checkpoint can be resumed with any number of threads or on any device. Rows count from the group's first trajectory.
+struct TrajectoryGroup {
+    /// The per-trajectory values of a particle filter that are carried from step to step.
+    static constexpr std::size_t kept_notes = 3;
+
+    void save(Checkpoint& checkpoint) const;
+    void restore(const Checkpoint& checkpoint);
+
+    Range trajectories;
+    std::size_t segments_done = 0;
+    std::vector<double> carried, notes, statistics;
+
+    /// Used only with several segments: the particles with their log weights, and what the smoother needs from each
+    /// step.
+    std::vector<double> particles, beliefs, true_states;
+
+    /// The output of the last segment: the rows of each per-step dataset, the totals of each block, and the particle
+    /// sample.
+    std::vector<Bytes> step_datasets;
+    std::vector<double> totals;
+    Bytes cloud;
+
+    /// Set after the last forward step.
+    std::vector<double> final_beliefs, final_particles, log_weights;
+    std::vector<std::int64_t> offspring;
+};
+
+}  // namespace orrery::filter

@@ -1,0 +1,181 @@
+#include "models/step_functions/analysis/embedding.hpp"
+
+#include <Spectra/SymEigsSolver.h>
+#include <fmt/format.h>
+
+#include "models/step_functions/matrix/tiles.hpp"
+
+namespace orrery::step_functions {
+namespace {
+
+using Eigen::Index;
+using Column = Eigen::VectorXd;
+
+/// The squared distances, divided by the largest to avoid overflow. Only a few rows are in memory at a time.
+class SquaredDistances {
+public:
+    SquaredDistances(const Setup& setup, Precision precision, Sink& sink, const std::function<void()>& between_passes)
+        : setup_(setup),
+          precision_(precision),
+          sink_(sink),
+          between_passes_(between_passes),
+          n_(setup.functions.count) {
+        for_each_row(
+            [&](Index /*row*/, const auto& distances) { unit = std::max<double>(unit, distances.maxCoeff()); });
+        if (std::isinf(unit))
+            throw RunError(fmt::format("the embedding cannot be computed, because some distances are too large for {}",
+                                       name_of(precision)));
+    }
+
+    [[nodiscard]] Column times(const Column& x) const {
+        Column product = Column::Zero(x.size()), squares(x.size());
+        for_each_row([&](Index row, const auto& distances) {
+            const Index count = distances.size();
+            squares.head(count) = (distances.template cast<double>() * (1 / unit)).square();
+            product[row] += squares.head(count).dot(x.tail(count));
+            product.tail(count) += x[row] * squares.head(count);
+        });
+        return product;
+    }
+
+    double unit = 0;
+
+private:
+    /// Visits each row except the last, with its entries above the diagonal.
+    template <class Visit>
+    void for_each_row(Visit visit) const {
+        between_passes_();
+        const auto start_of = [&](std::size_t row) {
+            return setup_.layout == Layout::condensed ? condensed_place(n_, row, row + 1) : row * n_ + row + 1;
+        };
+        constexpr std::size_t entries_at_once = 1U << 16U;
+        for (const Span rows : Span{0, n_ - 1}.cut(divide_up(entries_at_once, n_))) {
+            with_real_type(precision_, [&]<class T>(T) {
+                const std::size_t first = start_of(rows.first),
+                                  count = start_of(rows.end() - 1) + n_ - rows.end() - first;
+                buffer_.resize(std::max(buffer_.size(), count * sizeof(T)));
+                sink_.read("distance", first, std::span(buffer_).first(count * sizeof(T)));
+                for (std::size_t row = rows.first; row < rows.end(); ++row)
+                    visit(static_cast<Index>(row),
+                          Eigen::Map<const Eigen::Array<T, Eigen::Dynamic, 1>>(
+                              reinterpret_cast<const T*>(buffer_.data()) + (start_of(row) - first),
+                              static_cast<Index>(n_ - row - 1)));
+            });
+        }
+    }
+
+    const Setup& setup_;
+    Precision precision_;
+    Sink& sink_;
+    const std::function<void()>& between_passes_;
+    std::size_t n_;
+    mutable Bytes buffer_;
+};
+
+/// B = −½ J D² J as an operator for Spectra. Eigenvectors already found are deflated to the bottom of the spectrum,
+/// because Lanczos finds only one vector of a repeated eigenvalue, and points on a circle have such eigenvalues.
+struct Centred {
+    using Scalar = double;
+
+    explicit Centred(const SquaredDistances& distances, Index n) : squares(distances), size(n) {
+        const Column row_sums = squares.times(Column::Ones(n));
+        shift = row_sums.mean() / static_cast<double>(2 * n);
+        floor = -row_sums.maxCoeff();
+    }
+
+    [[nodiscard]] Index rows() const { return size; }
+    [[nodiscard]] Index cols() const { return size; }
+
+    [[nodiscard]] Column without_found(Column x) const {
+        for (const Column& u : found) x -= u.dot(x) * u;
+        return x;
+    }
+
+    void perform_op(const double* in, double* out) const {
+        const auto centred = [](const Column& x) -> Column { return x.array() - x.mean(); };
+        const Column x = Eigen::Map<const Column>(in, size), free = without_found(x);
+        Eigen::Map<Column>(out, size) =
+            without_found(-0.5 * centred(squares.times(centred(free)))) + shift * free + floor * (x - free);
+    }
+
+    const SquaredDistances& squares;
+    Index size;
+
+    /// The spectrum is shifted by its mean, because Spectra's tolerance is relative and an eigenvalue may be 0.
+    double shift, floor;
+    std::vector<Column> found;
+};
+
+/// Returns nothing if the iteration does not converge.
+std::optional<double> find_next_eigenvalue(Centred& matrix, double tolerance) {
+    constexpr Index basis = 16, max_restarts = 1000;
+    Spectra::SymEigsSolver<Centred> solver(matrix, 1, std::min(basis, matrix.size));
+    // Each search starts from a new vector; the same one would have no component along a repeated eigenvalue's second
+    // vector.
+    const Column start = Spectra::SimpleRandom<double>(2026 + 7919 * matrix.found.size()).random_vec(matrix.size);
+    solver.init(start.data());
+    if (solver.compute(Spectra::SortRule::LargestAlge, max_restarts, tolerance) < 1) return std::nullopt;
+    matrix.found.emplace_back(solver.eigenvectors().col(0));
+    return solver.eigenvalues()[0] - matrix.shift;
+}
+
+/// The sign of the first entry whose magnitude is the largest, up to rounding.
+double leading_sign(const Column& u, double tolerance) {
+    const double largest = u.cwiseAbs().maxCoeff();
+    return std::copysign(
+        1.0, *std::find_if(u.begin(), u.end(), [&](double x) { return std::abs(x) >= largest * (1 - tolerance); }));
+}
+
+}  // namespace
+
+void publish_embedding(const Setup& setup, Precision precision, Sink& sink,
+                       const std::function<void()>& between_passes) {
+    const std::size_t n = setup.functions.count, dimensions = setup.embedding;
+    const double tolerance = precision == Precision::float32 ? 1e-7 : 1e-11;
+    const SquaredDistances squares(setup, precision, sink, between_passes);
+    std::vector<double> points(n * dimensions), eigenvalues(dimensions);
+    if (squares.unit > 0) {
+        Centred matrix(squares, static_cast<Index>(n));
+        for (std::size_t c = 0; c < dimensions; ++c) {
+            const std::optional<double> found = find_next_eigenvalue(matrix, tolerance);
+            if (!found) {
+                sink.stop_unless_accepted({.check = Check::convergence,
+                                           .key = "setup.embedding",
+                                           .cause = fmt::format("column {} of the embedding does not converge", c),
+                                           .advice = "Set `embedding` to 0 to compute only the matrix.",
+                                           .fix = {count_edit("setup.embedding", 0)}});
+                std::ranges::fill(points, NAN);
+                std::ranges::fill(eigenvalues, NAN);
+                break;
+            }
+            const double lambda = *found;
+            if (std::abs(lambda) <= 10 * tolerance * eigenvalues[0]) continue;
+            eigenvalues[c] = c > 0 ? std::min(lambda, eigenvalues[c - 1]) : lambda;
+            const Column& u = matrix.found[c];
+            const double length = leading_sign(u, 100 * tolerance) * std::sqrt(std::max(lambda, 0.0)) * squares.unit;
+            for (std::size_t k = 0; k < n; ++k) points[k * dimensions + c] = length * u[static_cast<Index>(k)];
+        }
+    }
+    for (std::size_t c = 0; c < dimensions; ++c) {
+        if (eigenvalues[c] <= 0)
+            sink.warn(fmt::format(
+                "column {} of the embedding is 0, because its eigenvalue is not positive: the distances span "
+                "fewer dimensions",
+                c));
+        eigenvalues[c] *= squares.unit * squares.unit;
+    }
+    // Eigenvalues are squared distances, so they overflow or underflow first.
+    if (precision == Precision::float32 && (eigenvalues[0] > 3e38 || (eigenvalues[0] > 0 && eigenvalues[0] < 1e-35))) {
+        sink.stop_unless_accepted(
+            {.check = Check::precision,
+             .key = "compute.precision",
+             .cause = fmt::format("the embedding's first eigenvalue, {:.3g}, is beyond the range of float32",
+                                  eigenvalues[0]),
+             .advice = "Use float64.",
+             .fix = use_float64()});
+    }
+    sink.publish("eigenvalues", eigenvalues, 1, precision);
+    sink.publish("embedding", points, dimensions, precision);
+}
+
+}  // namespace orrery::step_functions

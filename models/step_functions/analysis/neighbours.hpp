@@ -1,0 +1,31 @@
+#pragma once
+
+#include "models/step_functions/analysis/entries.hpp"
+
+namespace orrery::step_functions {
+
+/// The nearest columns of each row, among the tiles seen so far.
+class Neighbours {
+public:
+    Neighbours(const Setup& setup, const Checkpoint* resume);
+
+    void take(std::span<const Entries> batch);
+    void save(Checkpoint& checkpoint) const { checkpoint.put("neighbours", heaps_); }
+    void publish(Sink& sink, Precision precision) const;
+
+private:
+    struct Candidate {
+        double distance = HUGE_VAL;
+        std::int64_t index = INT64_MAX;
+
+        bool operator<(const Candidate& other) const {
+            return std::tie(distance, index) < std::tie(other.distance, other.index);
+        }
+    };
+
+    std::size_t count_;
+    bool skips_own_;
+    std::vector<Candidate> heaps_;  ///< A max-heap of `count_` candidates for each row.
+};
+
+}  // namespace orrery::step_functions
