@@ -1,6 +1,6 @@
 #include <queue>
 
-#include "models/assignment/solvers.hpp"
+#include "models/assignment/algorithms.hpp"
 
 namespace orrery::assignment {
 namespace {

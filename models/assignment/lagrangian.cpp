@@ -7,7 +7,7 @@
 
 namespace orrery::assignment {
 
-LagrangianRelaxation::LagrangianRelaxation(const Instance& instance, const Target& target, const Checkpoint* resume)
+LagrangianRelaxation::LagrangianRelaxation(const Instance& instance, const Target& target)
     : given_(instance), cost_limit_(std::isfinite(instance.cost_limit) ? instance.cost_limit : 0) {
     const CostTable& given = *instance.table;
     std::vector<std::size_t> axes(given.shape.size());
@@ -30,21 +30,7 @@ LagrangianRelaxation::LagrangianRelaxation(const Instance& instance, const Targe
         split({table_.first(row), table_.first(row + 1)}, 1, pairs_);
     }
     pairs_of_rows_.push_back(pairs_.size());
-    if (target.stream != nullptr) upload(target);
-
-    if (resume != nullptr) {
-        state = resume->get<State>("state").at(0);
-        multipliers_ = resume->get<double>("multipliers");
-        best_ = resume->get<std::size_t>("best");
-    } else {
-        consider({});
-    }
-}
-
-void LagrangianRelaxation::save(Checkpoint& checkpoint) const {
-    checkpoint.put("state", std::vector{state});
-    checkpoint.put("multipliers", multipliers_);
-    checkpoint.put("best", best_);
+    if (target.is_gpu()) upload(target);
 }
 
 // Float64 only: a minimum that is wrong through rounding would not give a valid bound.

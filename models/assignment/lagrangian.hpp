@@ -3,9 +3,9 @@
 #include <cmath>
 #include <optional>
 
+#include "models/archive.hpp"
+#include "models/assignment/algorithms.hpp"
 #include "models/assignment/device/transfers.hpp"
-#include "models/assignment/solvers.hpp"
-#include "models/sink.hpp"
 
 namespace orrery::assignment {
 
@@ -13,9 +13,12 @@ namespace orrery::assignment {
 /// limit.
 class LagrangianRelaxation {
 public:
-    LagrangianRelaxation(const Instance& instance, const Target& target, const Checkpoint* resume);
+    LagrangianRelaxation(const Instance& instance, const Target& target);
 
-    void save(Checkpoint& checkpoint) const;
+    /// Finds a first solution greedily.
+    void start() { consider({}); }
+
+    void visit(Archive& archive) { archive(state, multipliers_, best_); }
 
     /// One subgradient step of the multipliers. The state is unchanged if `on_progress` throws.
     void iterate(const ProgressCallback& on_progress);

@@ -78,8 +78,8 @@ public:
         return all;
     }
 
-    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
-        return drive(setup_, target, sink, resume);
+    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
+        return assignment::make_solver(setup_, target, sink);
     }
 
 private:

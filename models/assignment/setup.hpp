@@ -79,7 +79,7 @@ Remarks examine(const Setup& setup);
 /// most of the table. Infinite if no cost is left.
 double typical_cost(const Setup& setup);
 
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
 }  // namespace orrery::assignment

@@ -15,8 +15,7 @@ public:
           kernels_(series::series_kernels(target.precision)),
           positive_(positive),
           rows_(positive),
-          tables_(std::move(start)),
-          scores_(positive.count(), NAN) {
+          tables_(std::move(start)) {
         for (std::size_t i = 0; i < positive.count(); ++i) is_candidate_.push_back(positive.is_regular(i));
     }
 
@@ -42,7 +41,8 @@ public:
 
     std::vector<double> score(Rows rows, std::size_t frequency) override {
         const double ceiling = setup_.ceiling();
-        for (std::size_t i = rows.first; i < rows.end; ++i) {
+        std::vector<double> scores(rows.count);
+        for (std::size_t i = rows.first; i < rows.end(); ++i) {
             double squares = 0;
             std::size_t rank = 0;
             for (std::size_t at = i * setup_.ranks; rank < frequency; ++rank, ++at) {
@@ -51,22 +51,16 @@ public:
                 squares += value * value;
             }
             max_contrasts_ = std::max(max_contrasts_, rank);
-            scores_[i] = is_candidate_[i] ? std::sqrt(squares / static_cast<double>(frequency)) : NAN;
+            scores[i - rows.first] = is_candidate_[i] ? std::sqrt(squares / static_cast<double>(frequency)) : NAN;
         }
-        return {scores_.data() + rows.first, scores_.data() + rows.end};
-    }
-
-    std::optional<std::size_t> best() override {
-        const auto found =
-            std::ranges::max_element(scores_, {}, [](double score) { return std::isnan(score) ? -1 : score; });
-        return std::isnan(*found) ? std::nullopt : std::optional<std::size_t>(found - scores_.begin());
+        return scores;
     }
 
     std::size_t max_contrasts() override { return max_contrasts_; }
 
     RankTables tables(Rows rows) override {
         const auto part = [&](const Ranks& all) {
-            Ranks some(rows.count() * setup_.ranks);
+            Ranks some(rows.count * setup_.ranks);
             std::copy_n(all.distance.data() + rows.first * setup_.ranks, some.index.size(), some.distance.data());
             std::copy_n(all.index.data() + rows.first * setup_.ranks, some.index.size(), some.index.data());
             return some;
@@ -80,13 +74,13 @@ private:
         const typename TileSearch<T>::Join join{kernels_,      rows_.arrays(),   columns.arrays(),
                                                 setup_.window, setup_.exclusion, searched.count()};
         std::atomic<std::size_t> next = rows.first;
-        cpu::parallel_for(cpu::thread_count(), rows.count() * searched.count(),
+        cpu::parallel_for(cpu::thread_count(), rows.count * searched.count(),
                           [&](std::size_t, std::size_t, std::size_t) {
-                              for (std::size_t first = next.fetch_add(tile_rows()); first < rows.end;
+                              for (std::size_t first = next.fetch_add(tile_rows()); first < rows.end();
                                    first = next.fetch_add(tile_rows())) {
-                                  const Rows tile{first, std::min(first + tile_rows(), rows.end)};
+                                  const Rows tile{first, std::min(tile_rows(), rows.end() - first)};
                                   TileSearch<T> search(join, tile);
-                                  for (std::size_t i = tile.first; i < tile.end; ++i) {
+                                  for (std::size_t i = tile.first; i < tile.end(); ++i) {
                                       if (positive_.is_regular(i)) rank_row(search, i, searched, table, first_index);
                                   }
                               }
@@ -123,7 +117,7 @@ private:
     std::optional<series::CpuWindows<T>> columns_;
     std::size_t first_index_ = 0, max_contrasts_ = 0;
     RankTables tables_;
-    std::vector<double> scores_;
+
     std::vector<bool> is_candidate_;
 };
 

@@ -70,38 +70,21 @@ public:
     }
 
     std::vector<double> score(Rows rows, std::size_t frequency) override {
-        stream_.launch(kernel("score"), divide_up(rows.count(), threads),
+        stream_.launch(kernel("score"), divide_up(rows.count, threads),
                        {{"positive", positive_.distance},
                         {"negative", negative_.distance},
                         {"candidates", candidates_},
                         {"scores", scores_},
                         {"counts_seen", counts_seen_},
                         {"first_row", rows.first},
-                        {"rows", rows.count()},
+                        {"rows", rows.count},
                         {"ranks", setup_.ranks},
                         {"frequency", frequency},
                         {"window", setup_.window}},
                        frequency);
-        auto scores = series::downloaded_reals(target_, scores_, rows.first, rows.count());
+        auto scores = series::downloaded_reals(target_, scores_, rows.first, rows.count);
         std::ranges::replace(scores, -1.0, NAN);
         return scores;
-    }
-
-    std::optional<std::size_t> best() override {
-        constexpr std::size_t run = 64;
-        Buffer places = candidates_;
-        for (std::size_t count = rows_.count; count > 1; count = divide_up(count, run)) {
-            const Buffer winners = stream_.allocate(4 * divide_up(count, run));
-            stream_.launch(kernel("best", KernelSource().define("RUN", run)), divide_up(count, run * threads),
-                           {{"scores", scores_},
-                            {"places", places},
-                            {"winners", winners},
-                            {"count", count},
-                            {"is_first", std::size_t{count == rows_.count}}});
-            places = winners;
-        }
-        const std::size_t i = downloaded<std::uint32_t>(stream_, places, 0, 1)[0];
-        return series::downloaded_reals(target_, scores_, i, 1)[0] < 0 ? std::nullopt : std::optional(i);
     }
 
     std::size_t max_contrasts() override {
@@ -114,9 +97,9 @@ public:
         const auto part = [&](const DeviceRanks& all) {
             Ranks some;
             some.distance =
-                series::downloaded_reals(target_, all.distance, rows.first * setup_.ranks, rows.count() * setup_.ranks);
+                series::downloaded_reals(target_, all.distance, rows.first * setup_.ranks, rows.count * setup_.ranks);
             some.index =
-                downloaded<std::uint32_t>(stream_, all.index, rows.first * setup_.ranks, rows.count() * setup_.ranks);
+                downloaded<std::uint32_t>(stream_, all.index, rows.first * setup_.ranks, rows.count * setup_.ranks);
             std::ranges::replace_if(some.distance, [](double distance) { return distance > far / 2; }, HUGE_VAL);
             return some;
         };
@@ -144,25 +127,25 @@ private:
         const std::size_t blocks = divide_up(columns.count + tile_rows_, block);
         const std::size_t capacity = std::min(scratch_reals, target_.memory_bytes / 128);
         const std::size_t max_rows = capacity / std::max({blocks, columns.restarts.size(), setup_.ranks});
-        for (std::size_t first = rows.first; first < rows.end;) {
-            Rows batch{first, std::min(first + tile_rows_, rows.end)};
+        for (std::size_t first = rows.first; first < rows.end();) {
+            Rows batch{first, std::min(tile_rows_, rows.end() - first)};
             const auto fits = [&](std::size_t end) {
                 return end - first <= max_rows &&
                        (rows_.restarts_before(end) - rows_.restarts_before(first)) * columns.count <= capacity;
             };
-            while (batch.end < rows.end && fits(batch.end + tile_rows_))
-                batch.end = std::min(batch.end + tile_rows_, rows.end);
+            while (batch.end() < rows.end() && fits(batch.end() + tile_rows_))
+                batch.count = std::min(batch.count + tile_rows_, rows.end() - first);
             select(batch, columns, maxima_of(batch, columns, blocks), blocks, table, first_index);
-            first = batch.end;
+            first = batch.end();
         }
     }
 
     Buffer maxima_of(Rows rows, const DeviceWindows& columns, std::size_t blocks) {
         const std::size_t first_restart = rows_.restarts_before(rows.first),
-                          restarts = rows_.restarts_before(rows.end) - first_restart;
-        Buffer maxima = scratch_buffer(rows.count() * blocks, real_bytes(target_.precision));
+                          restarts = rows_.restarts_before(rows.end()) - first_restart;
+        Buffer maxima = scratch_buffer(rows.count * blocks, real_bytes(target_.precision));
         stream_.launch(kernel("maxima", series::tile_source()),
-                       divide_up(rows.count(), tile_rows_) * divide_up(blocks * block, series::tile_width),
+                       divide_up(rows.count, tile_rows_) * divide_up(blocks * block, series::tile_width),
                        {{"row_terms", rows_.terms},
                         {"column_terms", columns.terms},
                         {"row_restarts", rows_.restart_counts},
@@ -172,10 +155,10 @@ private:
                         {"column_products",
                          series::direct_products(
                              target_, columns, rows_,
-                             {0, columns.restarts.size(), rows.count(), {static_cast<std::uint32_t>(rows.first)}})},
+                             {0, columns.restarts.size(), rows.count, {static_cast<std::uint32_t>(rows.first)}})},
                         {"maxima", maxima},
                         {"first_row", rows.first},
-                        {"end_row", rows.end},
+                        {"end_row", rows.end()},
                         {"tile_rows", tile_rows_},
                         {"columns", columns.count},
                         {"blocks", blocks}},
@@ -188,10 +171,10 @@ private:
         constexpr std::size_t team = block * block;
         const std::size_t ranks = setup_.ranks,
                           iterations_per_rank = 3 * (setup_.window + ranks) / block + 2 * blocks / team + 2 * team + 20;
-        const DeviceRanks found{scratch_buffer(rows.count() * ranks, real_bytes(target_.precision)),
-                                scratch_buffer(rows.count() * ranks, 4)};
+        const DeviceRanks found{scratch_buffer(rows.count * ranks, real_bytes(target_.precision)),
+                                scratch_buffer(rows.count * ranks, 4)};
         const auto selecting = kernel("select", {.workgroup = team, .shared_complexes = team + block});
-        stream_.launch_in_parts(selecting, rows.count(),
+        stream_.launch_in_parts(selecting, rows.count,
                                 {{"row_samples", rows_.samples},
                                  {"row_terms", rows_.terms},
                                  {"column_samples", columns.samples},
@@ -209,13 +192,13 @@ private:
                                  {"is_self", std::size_t{&columns == &own_columns_}},
                                  {"ranks", ranks}},
                                 {ranks, iterations_per_rank});
-        stream_.launch(kernel("merge"), divide_up(rows.count(), threads),
+        stream_.launch(kernel("merge"), divide_up(rows.count, threads),
                        {{"new_distances", found.distance},
                         {"new_indices", found.index},
                         {"distances", table.distance},
                         {"indices", table.index},
                         {"first_row", rows.first},
-                        {"rows", rows.count()},
+                        {"rows", rows.count},
                         {"ranks", ranks},
                         {"first_index", first_index}},
                        2 * ranks);

@@ -56,7 +56,7 @@ void publish_platos(const Setup& setup, const std::vector<Plato>& platos, const 
 
 void write_ranks(const Setup& setup, Rows rows, const RankTables& tables, Sink& sink) {
     const auto write = [&](const char* name, const auto& value_at) {
-        std::vector<decltype(value_at(0))> values(rows.count());
+        std::vector<decltype(value_at(0))> values(rows.count);
         for (std::size_t rank = 0; rank < setup.frequency_of(0); ++rank) {
             for (std::size_t row = 0; row < values.size(); ++row) values[row] = value_at(row * setup.ranks + rank);
             sink.write(name, rank * setup.positive.count() + rows.first, std::as_bytes(std::span(values)));

@@ -11,6 +11,8 @@ struct Plato {
 
     /// The Plato's own start, followed by those of its neighbours.
     [[nodiscard]] std::vector<std::uint32_t> occurrences() const;
+
+    void visit(Archive& state) { state(start, frequency, score, ranks); }
 };
 
 /// Rounds without a Plato get placeholder values.

@@ -73,8 +73,8 @@ public:
         return all;
     }
 
-    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
-        return drive(setup_, target, sink, resume);
+    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
+        return contrast_profile::make_solver(setup_, target, sink);
     }
 
 private:

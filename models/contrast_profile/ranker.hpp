@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/team.hpp"
 #include "models/contrast_profile/setup.hpp"
 #include "models/series/windows.hpp"
 
@@ -9,7 +10,8 @@ namespace orrery::contrast_profile {
 struct Ranks {
     static constexpr std::uint32_t missing = UINT32_MAX;
 
-    explicit Ranks(std::size_t entries = 0) : distance(entries, HUGE_VAL), index(entries, missing) {}
+    Ranks() = default;
+    explicit Ranks(std::size_t entries) : distance(entries, HUGE_VAL), index(entries, missing) {}
 
     std::vector<double> distance;
     std::vector<std::uint32_t> index;
@@ -18,6 +20,8 @@ struct Ranks {
 /// The tables P and Q. Indices in Q run through the negative series, and continue through the segments of each round.
 struct RankTables {
     Ranks positive, negative;
+
+    void visit(Archive& state) { state(positive.distance, positive.index, negative.distance, negative.index); }
 };
 
 /// NaN if either rank is missing. `ceiling` is the distance c at zero correlation.
@@ -25,13 +29,9 @@ inline double contrast(double p, double q, double ceiling) {
     return std::isfinite(p + q) ? std::max(0.0, std::min(q, ceiling) - std::min(p, ceiling)) / ceiling : NAN;
 }
 
-struct Rows {
-    std::size_t first, end;
+using Rows = Team::Part;
 
-    [[nodiscard]] std::size_t count() const { return end - first; }
-};
-
-/// Owns and updates P, Q, the scores and the candidates.
+/// Owns and updates P, Q and the candidates.
 class Ranker {
 public:
     Ranker() = default;
@@ -59,9 +59,6 @@ public:
     /// Returns NaN for windows that are not candidates.
     virtual std::vector<double> score(Rows rows, std::size_t frequency) = 0;
 
-    /// The first window with the highest score, or nothing if no candidate is left.
-    virtual std::optional<std::size_t> best() = 0;
-
     /// The largest number of ranks with a defined contrast among the windows scored so far.
     virtual std::size_t max_contrasts() = 0;
 
@@ -72,10 +69,6 @@ public:
 std::unique_ptr<Ranker> make_cpu_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
                                         RankTables start);
 std::unique_ptr<Ranker> make_device_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
-                                           RankTables start);
-
-/// On the target's device and its helpers.
-std::unique_ptr<Ranker> make_shared_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
                                            RankTables start);
 
 }  // namespace orrery::contrast_profile

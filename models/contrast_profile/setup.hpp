@@ -30,7 +30,6 @@ Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
-/// Returns false if the sink stopped it.
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
 
 }  // namespace orrery::contrast_profile

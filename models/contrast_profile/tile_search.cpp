@@ -9,11 +9,11 @@ template <class T>
 TileSearch<T>::TileSearch(const Join& join, Rows tile)
     : join_(join),
       width_(static_cast<Index>(join.kernels.strip_width)),
-      first_diagonal_(-static_cast<Index>(tile.end)),
-      strips_(divide_up(join.column_count + tile.count(), join.kernels.strip_width)),
+      first_diagonal_(-static_cast<Index>(tile.end())),
+      strips_(divide_up(join.column_count + tile.count, join.kernels.strip_width)),
       stride_(round_up(strips_, group) + 16),  // Avoids a power of two, which would cause cache conflicts.
       tile_(tile),
-      batch_{tile.first, tile.first},
+      batch_{tile.first, 0},
       covariance_(strips_ * join.kernels.strip_width),
       next_covariance_(covariance_),
       maxima_(batch_rows * stride_, minus_infinity),
@@ -39,10 +39,10 @@ series::Strip TileSearch<T>::strip(std::size_t number, std::size_t end_row) cons
 
 template <class T>
 void TileSearch<T>::advance_batch() {
-    batch_ = {batch_.end, std::min(batch_.end + batch_rows, tile_.end)};
+    batch_ = {batch_.end(), std::min(batch_rows, tile_.end() - batch_.end())};
     std::swap(covariance_, next_covariance_);
     for (std::size_t number = 0; number < strips_; ++number) {
-        const series::Strip part = strip(number, batch_.end);
+        const series::Strip part = strip(number, batch_.end());
         const std::size_t at = number * join_.kernels.strip_width;
         if (part.end_row + part.diagonal + width_ > 0 &&
             part.first_row + part.diagonal < static_cast<Index>(join_.column_count)) {
@@ -55,7 +55,7 @@ void TileSearch<T>::advance_batch() {
 
 template <class T>
 void TileSearch<T>::go_to(std::size_t row) {
-    while (row >= batch_.end) advance_batch();
+    while (row >= batch_.end()) advance_batch();
     row_ = row;
     row_maxima_ = &maxima_[(row - batch_.first) * stride_];
     for (std::size_t k = 0; k * group < strips_; ++k) group_maxima_[k] = greatest(row_maxima_ + k * group, group);

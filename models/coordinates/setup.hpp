@@ -32,7 +32,7 @@ std::vector<double> offsets_of(const Setup& setup, std::size_t first, std::size_
 
 Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
-bool convert(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
 }  // namespace orrery::coordinates

@@ -52,6 +52,6 @@ struct Setup {
     std::size_t steps, saves;
 };
 
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
 
 }  // namespace orrery::custom_kernel

@@ -86,8 +86,8 @@ Key sensor_key(Types types) {
 std::vector<Key> starting_keys() {
     return {
         {.name = "velocity_std", .label = "Velocity σ", .help = "Standard deviation of the velocity of a track that starts from a measurement.", .unit = "m/s", .positive = true},
-        {.name = "acceleration_std", .label = "Acceleration σ", .help = "Standard deviation of its acceleration, for the constant-acceleration model.", .advanced = true, .unit = "m/s^2", .positive = true},
-        {.name = "turn_std", .label = "Turn rate σ", .help = "Standard deviation of its turn rate, for the coordinated-turn model.", .advanced = true, .unit = "rad/s", .positive = true}};
+        {.name = "acceleration_std", .label = "Acceleration σ", .help = "Standard deviation of a new track's acceleration, for the constant-acceleration model.", .advanced = true, .unit = "m/s^2", .positive = true},
+        {.name = "turn_std", .label = "Turn rate σ", .help = "Standard deviation of a new track's turn rate, for the coordinated-turn model.", .advanced = true, .unit = "rad/s", .positive = true}};
 }
 
 std::vector<Key> unscented_keys() {

@@ -24,15 +24,8 @@ std::optional<std::size_t> more_particles(const Setup& setup) {
 
 }  // namespace
 
-Diagnostics::Diagnostics(const Setup& setup, const Columns& columns, Precision precision, Sink& sink,
-                         const Checkpoint* resume)
-    : setup_(setup), columns_(columns), precision_(precision), sink_(sink) {
-    if (resume != nullptr) totals_ = resume->get<Totals>("findings").at(0);
-}
-
-void Diagnostics::save(Checkpoint& checkpoint) const {
-    checkpoint.put("findings", std::vector{totals_});
-}
+Diagnostics::Diagnostics(const Setup& setup, const Columns& columns, Precision precision, Sink& sink)
+    : setup_(setup), columns_(columns), precision_(precision), sink_(sink) {}
 
 Diagnostics::Status Diagnostics::status_of(const TrajectoryGroup& group, std::size_t trajectory,
                                            std::size_t steps) const {

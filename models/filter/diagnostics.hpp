@@ -15,9 +15,9 @@ struct Innovations {
 /// only on the first trajectory at fault, not on how trajectories are grouped.
 class Diagnostics {
 public:
-    Diagnostics(const Setup& setup, const Columns& columns, Precision precision, Sink& sink, const Checkpoint* resume);
+    Diagnostics(const Setup& setup, const Columns& columns, Precision precision, Sink& sink);
 
-    void save(Checkpoint& checkpoint) const;
+    void visit(Archive& state) { state(totals_); }
 
     /// Called after `steps` steps. Throws StartAgain to get more particles or the square-root form.
     void restart_if_needed(const TrajectoryGroup& group, std::size_t steps) const;

@@ -61,7 +61,7 @@ Programs::Programs(const Setup& given_setup, const Target& given_target)
         const bool reads_its_own = !jobs[k].is_for_particles && !setup.data.shares_steps();
         routines[k] = known.bound(std::move(routines[k]), reads_its_own ? batch::Reach::member : batch::Reach::group);
     }
-    for_all(target.stream == nullptr,
+    for_all(target.is_cpu(),
             [&](std::size_t k) { *jobs[k].program = batch::compile(std::exchange(routines[k], {}), target); });
     for (const CompileJob& job : jobs) {
         work += (*job.program)->work * (job.is_for_particles ? setup.particles : 1) / 2;

@@ -24,26 +24,15 @@ void fill_covariance(const double* triangle, std::size_t n, estimation::Form for
 
 }  // namespace
 
-ResultWriter::ResultWriter(const Setup& setup, const Columns& columns, Precision precision, Sink& sink,
-                           const Checkpoint* resume)
+ResultWriter::ResultWriter(const Setup& setup, const Columns& columns, Precision precision, Sink& sink)
     : setup_(setup),
       columns_(columns),
       precision_(precision),
       sink_(sink),
-      totals_(setup.data.steps * columns.totals.width) {
-    if (resume == nullptr) {
-        if (!setup.data.labels.empty()) publish_labels(sink, "label", setup.data.labels);
-        publish_steps();
-        return;
-    }
-    totals_ = resume->get<double>("totals");
-}
+      totals_(setup.data.steps * columns.totals.width) {}
 
-void ResultWriter::save(Checkpoint& checkpoint) const {
-    checkpoint.put("totals", totals_);
-}
-
-void ResultWriter::publish_steps() {
+void ResultWriter::publish_inputs() {
+    if (!setup_.data.labels.empty()) publish_labels(sink_, "label", setup_.data.labels);
     auto known = setup_.data.known({0, 1}, {0, setup_.data.steps});
     if (columns_.measured_position.count > 0) {
         const auto position = estimation::values_in(known, setup_.system.sensor.position);

@@ -7,9 +7,12 @@ namespace orrery::filter {
 /// Writes the results of each group, and accumulates the scores over all trajectories.
 class ResultWriter {
 public:
-    ResultWriter(const Setup& setup, const Columns& columns, Precision precision, Sink& sink, const Checkpoint* resume);
+    ResultWriter(const Setup& setup, const Columns& columns, Precision precision, Sink& sink);
 
-    void save(Checkpoint& checkpoint) const;
+    void visit(Archive& state) { state(totals_); }
+
+    /// Writes the results that are known before filtering: the labels, the times and the sensor's path.
+    void publish_inputs();
 
     void add_segment(const TrajectoryGroup& group, const Segment& segment);
     void finish_group(const TrajectoryGroup& group);
@@ -18,7 +21,6 @@ public:
     [[nodiscard]] Innovations innovations() const;
 
 private:
-    void publish_steps();
     void write_step_datasets(const TrajectoryGroup& group, const Segment& segment);
     void write_final_beliefs(const TrajectoryGroup& group);
     void write_reals(const std::string& name, std::size_t first, std::span<const double> values);

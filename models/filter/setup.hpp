@@ -80,7 +80,7 @@ std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& par
 /// Validates Q and R at every step that uses them. Returns true if R is singular at any.
 bool check_noise(const Setup& setup);
 Remarks examine(const Setup& setup, Precision precision);
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
 }  // namespace orrery::filter

@@ -16,8 +16,10 @@ struct TrajectoryGroup {
     /// The per-trajectory values of a particle filter that are carried from step to step.
     static constexpr std::size_t kept_notes = 3;
 
-    void save(Checkpoint& checkpoint) const;
-    void restore(const Checkpoint& checkpoint);
+    void visit(Archive& state) {
+        state(trajectories, segments_done);
+        if (segments_done > 0) state(carried, notes, statistics, particles, beliefs, true_states);
+    }
 
     Range trajectories;
     std::size_t segments_done = 0;

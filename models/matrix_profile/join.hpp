@@ -10,7 +10,8 @@ struct Nearest {
     static constexpr std::int32_t none = INT32_MAX;
     static constexpr double no_correlation = -4;
 
-    explicit Nearest(std::size_t count = 0) : correlation(count, no_correlation), index(count, none) {}
+    Nearest() = default;
+    explicit Nearest(std::size_t count) : correlation(count, no_correlation), index(count, none) {}
 
     std::vector<double> correlation;
     std::vector<std::int32_t> index;
@@ -20,6 +21,8 @@ struct Nearest {
 /// and the left profile.
 struct Neighbours {
     Nearest of_rows, of_columns;
+
+    void visit(Archive& state) { state(of_rows.correlation, of_rows.index, of_columns.correlation, of_columns.index); }
 };
 
 /// Updates the nearest neighbours band by band. The result does not depend on the order or the grouping of the bands.
@@ -44,10 +47,6 @@ public:
 std::unique_ptr<Join> make_cpu_join(const Setup& setup, const Target& target, const series::Windows& rows,
                                     const series::Windows& columns, Neighbours start);
 std::unique_ptr<Join> make_device_join(const Setup& setup, const Target& target, const series::Windows& rows,
-                                       const series::Windows& columns, Neighbours start);
-
-/// On the target's device and its helpers.
-std::unique_ptr<Join> make_shared_join(const Setup& setup, const Target& target, const series::Windows& rows,
                                        const series::Windows& columns, Neighbours start);
 
 }  // namespace orrery::matrix_profile

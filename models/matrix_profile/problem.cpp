@@ -96,8 +96,8 @@ public:
         return {{"twice the pairs", {number_edit("setup.fraction", std::min(2 * setup_.fraction, 1.0))}}};
     }
 
-    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
-        return drive(setup_, target, sink, resume);
+    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
+        return matrix_profile::make_solver(setup_, target, sink);
     }
 
 private:

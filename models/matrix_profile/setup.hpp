@@ -34,8 +34,7 @@ Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
-/// Returns false if the sink stopped it.
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
 
 /// The name of the live picture: the profile estimated from the correlations so far.
 constexpr const char* live_profile = "profile";

@@ -51,9 +51,8 @@ public:
         return all;
     }
 
-    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
-        if (resume == nullptr) publish_function_outputs(setup_, sink);
-        return !setup_.has_matrix() || drive(setup_, target, sink, resume);
+    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
+        return step_functions::make_solver(setup_, target, sink);
     }
 
 private:

@@ -66,8 +66,9 @@ void publish_function_outputs(const Setup& setup, Sink& sink);
 /// Makes the labels the axis of each dimension over functions, unless they are just 0, 1, 2, ….
 void attach_labels(const Setup& setup, std::vector<Dataset>& datasets);
 
-/// The others. `drive` returns false if the sink stopped it.
+/// The matrix, and the datasets derived from it.
 void declare_matrix(const Setup& setup, Precision precision, std::vector<Dataset>& datasets);
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
 
 }  // namespace orrery::step_functions

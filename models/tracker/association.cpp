@@ -1,4 +1,4 @@
-#include "models/assignment/solvers.hpp"
+#include "models/assignment/algorithms.hpp"
 #include "models/tracker/gating.hpp"
 
 namespace orrery::tracker {

@@ -39,7 +39,7 @@ Routine gate_routine(const estimation::Sensor& sensor, const estimation::Predict
 
 }  // namespace
 
-FilterBank::FilterBank(const Setup& setup, const Target& target, const Checkpoint* resume)
+FilterBank::FilterBank(const Setup& setup, const Target& target)
     : gate_limit(estimation::chi_square_quantile(setup.keys["gate_probability"].number(),
                                                  static_cast<double>(setup.dimensions()))),
       setup_(setup),
@@ -82,18 +82,23 @@ FilterBank::FilterBank(const Setup& setup, const Target& target, const Checkpoin
     known_ = {target, {}, signals_.width()};
     signal_rows_ = signals_.rows(setup.known({0, setup.given_scene().times.size()}));
 
-    if (resume != nullptr) rows_ = resume->get<double>("beliefs");
-    count_ = rows_.size() / belief_columns_;
-    reserve(beliefs_, count_, belief_columns_);
-    beliefs_.put({0, belief_columns_}, 0, count_, rows_.data(), belief_columns_);
+    reserve(beliefs_, 0, belief_columns_);
     beliefs_.send();
 }
 
-void FilterBank::save(Checkpoint& checkpoint) const {
-    std::vector<double> rows(count_ * belief_columns_);
-    beliefs_.fetch(count_);
-    beliefs_.get({0, belief_columns_}, 0, count_, rows.data(), belief_columns_);
-    checkpoint.put("beliefs", rows);
+void FilterBank::visit(Archive& archive) {
+    const auto download = [&] {
+        std::vector<double> rows(count_ * belief_columns_);
+        beliefs_.fetch(count_);
+        beliefs_.get({0, belief_columns_}, 0, count_, rows.data(), belief_columns_);
+        return rows;
+    };
+    archive.through(download, [&](const std::vector<double>& rows) {
+        count_ = rows.size() / belief_columns_;
+        reserve(beliefs_, count_, belief_columns_);
+        beliefs_.put({0, belief_columns_}, 0, count_, rows.data(), belief_columns_);
+        beliefs_.send();
+    });
 }
 
 void FilterBank::reserve(batch::ColumnBuffer& sheet, std::size_t items, std::size_t columns) const {
@@ -113,7 +118,7 @@ void FilterBank::predict_gates(std::size_t scan) {
 }
 
 std::size_t FilterBank::gates_on_host() const {
-    return target_.stream != nullptr ? std::min<std::size_t>(count_, 1024) : count_;
+    return target_.is_gpu() ? std::min<std::size_t>(count_, 1024) : count_;
 }
 
 /// The median gate width on each axis, from a sample of the gates.
@@ -138,7 +143,7 @@ void FilterBank::find_pairs(std::size_t scan, const std::vector<double>& detecti
         gates_.fetch(gates_on_host());
     }
     index_.fill(detections, m, setup_.system.sensor.wraps.back(), typical_widths());
-    if (target_.stream != nullptr) {
+    if (target_.is_gpu()) {
         index_.find_pairs_on_device(gates_, count_, gate_limit, target_, pairs);
         return;
     }

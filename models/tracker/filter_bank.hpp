@@ -9,9 +9,9 @@ namespace orrery::tracker {
 /// The Kalman filters of all tracks. Their beliefs stay on the device that computes them.
 class FilterBank {
 public:
-    FilterBank(const Setup& setup, const Target& target, const Checkpoint* resume);
+    FilterBank(const Setup& setup, const Target& target);
 
-    void save(Checkpoint& checkpoint) const;
+    void visit(Archive& archive);
 
     /// Predicts to `scan`, and finds the detections in each track's gate. `detections` has rows in SI units, with
     /// wrapped angles.
@@ -26,6 +26,9 @@ public:
     /// Downloads the estimates of these tracks into `picked()`, in the three fields below.
     void pick(const std::vector<Index>& tracks);
     [[nodiscard]] const batch::ColumnBuffer& picked() const { return picked_; }
+
+    /// False until `advance` has updated a track, also after resuming. `pick` needs the estimates.
+    [[nodiscard]] bool has_estimates() const { return estimates_.capacity() > 0; }
 
     double gate_limit;
     batch::Field state, deviations, correlation;

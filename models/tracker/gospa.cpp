@@ -3,28 +3,11 @@
 #include <cmath>
 
 namespace orrery::tracker {
-namespace {
 
-struct LastMatch {
-    double target;
-    std::int64_t track;
-};
-
-}  // namespace
-
-Gospa::Gospa(const Setup& setup, const Checkpoint* resume)
+Gospa::Gospa(const Setup& setup)
     : dimensions_(setup.dimensions()),
       cutoff_(setup.keys["gospa_cutoff"].number()),
-      order_(setup.keys["gospa_order"].number()) {
-    if (resume == nullptr) return;
-    for (const LastMatch& match : resume->get<LastMatch>("links")) last_track_of_.emplace(match.target, match.track);
-}
-
-void Gospa::save(Checkpoint& checkpoint) const {
-    std::vector<LastMatch> matches;
-    for (const auto& [target, track] : last_track_of_) matches.push_back({target, track});
-    checkpoint.put("links", matches);
-}
+      order_(setup.keys["gospa_order"].number()) {}
 
 Gospa::Score Gospa::score(const Scans& truth, std::size_t scan, const std::vector<double>& positions,
                           const std::vector<std::int64_t>& ids) {

@@ -16,9 +16,9 @@ public:
         std::int64_t switches;
     };
 
-    Gospa(const Setup& setup, const Checkpoint* resume);
+    explicit Gospa(const Setup& setup);
 
-    void save(Checkpoint& checkpoint) const;
+    void visit(Archive& state) { state(last_track_of_); }
 
     /// `positions` has one row per reported track.
     Score score(const Scans& truth, std::size_t scan, const std::vector<double>& positions,

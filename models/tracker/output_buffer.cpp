@@ -2,19 +2,10 @@
 
 namespace orrery::tracker {
 
-OutputBuffer::OutputBuffer(const std::vector<Dataset>& datasets, Sink& sink, const Checkpoint* resume) : sink_(sink) {
+OutputBuffer::OutputBuffer(const std::vector<Dataset>& datasets, Sink& sink) : sink_(sink) {
     for (const Dataset& dataset : datasets)
         pending_[dataset.name] = {dataset.entry_size(), dataset.entry_size() * bytes_of(dataset.element),
                                   !dataset.scales.empty()};
-    if (resume == nullptr) return;
-    const auto counts = resume->get<std::size_t>("written");
-    for (std::size_t k = 0; auto& [name, pending] : pending_) pending.written = counts.at(k++);
-}
-
-void OutputBuffer::save(Checkpoint& checkpoint) const {
-    std::vector<std::size_t> counts;
-    for (const auto& [name, pending] : pending_) counts.push_back(pending.written);
-    checkpoint.put("written", counts);
 }
 
 std::byte* OutputBuffer::extend(const std::string& dataset, std::size_t entries) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/archive.hpp"
 #include "models/sink.hpp"
 
 namespace orrery::tracker {
@@ -9,10 +10,12 @@ namespace orrery::tracker {
 /// Buffers rows that are appended to datasets, so that a short scan does not cost a dozen writes.
 class OutputBuffer {
 public:
-    OutputBuffer(const std::vector<Dataset>& datasets, Sink& sink, const Checkpoint* resume);
+    OutputBuffer(const std::vector<Dataset>& datasets, Sink& sink);
 
     /// It must have been flushed.
-    void save(Checkpoint& checkpoint) const;
+    void visit(Archive& state) {
+        for (auto& [name, pending] : pending_) state(pending.written);
+    }
 
     /// Appends space for `entries`. The pointer is valid until the next call for the same dataset.
     std::byte* extend(const std::string& dataset, std::size_t entries);

@@ -42,8 +42,8 @@ public:
         return datasets_of(setup_, precision);
     }
 
-    bool solve(const Target& target, Sink& sink, const Checkpoint* resume) const override {
-        return drive(setup_, target, sink, resume);
+    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
+        return tracker::make_solver(setup_, target, sink);
     }
 
 private:

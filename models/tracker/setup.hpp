@@ -68,7 +68,7 @@ Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 std::vector<Dataset> datasets_of(const Setup& setup, Precision precision);
 Remarks examine(const Setup& setup, Precision precision);
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
 }  // namespace orrery::tracker

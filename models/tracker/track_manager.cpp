@@ -6,17 +6,8 @@ namespace orrery::tracker {
 
 using Status = Track::Status;
 
-TrackManager::TrackManager(const Setup& setup, const Checkpoint* resume)
-    : setup_(setup), is_greedy_(setup.keys["association"].text() == "greedy") {
-    if (resume == nullptr) return;
-    tracks = resume->get<Track>("tracks");
-    next_id_ = resume->get<std::int64_t>("next_id").at(0);
-}
-
-void TrackManager::save(Checkpoint& checkpoint) const {
-    checkpoint.put("tracks", tracks);
-    checkpoint.put("next_id", std::vector{next_id_});
-}
+TrackManager::TrackManager(const Setup& setup)
+    : setup_(setup), is_greedy_(setup.keys["association"].text() == "greedy") {}
 
 // Confirmed tracks are assigned first, so that a new track's wide gate cannot steal their detections.
 void TrackManager::associate(const std::vector<Pair>& pairs, double gate_limit) {

@@ -17,9 +17,9 @@ struct Track {
 /// The list of tracks, ordered by id, and the M-of-N logic that starts, confirms and deletes them.
 class TrackManager {
 public:
-    TrackManager(const Setup& setup, const Checkpoint* resume);
+    explicit TrackManager(const Setup& setup);
 
-    void save(Checkpoint& checkpoint) const;
+    void visit(Archive& state) { state(tracks, next_id_); }
 
     /// Associates, starts, confirms and deletes. The gates in `pairs` index the tracks before this call.
     void advance(const std::vector<Pair>& pairs, std::size_t detections, double gate_limit);

@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "models/assignment/solvers.hpp"
+#include "models/assignment/algorithms.hpp"
 #include "tests/support/support.hpp"
 
 namespace orrery::test {
@@ -13,7 +13,7 @@ using namespace assignment;
 using Assignment = OnEveryBackend;
 using Costs = std::vector<double>;
 
-/// Fewer tuples are worse, unless they have a worth; then the sum of the net costs.
+/// Without a cost limit more tuples are better, and then a lower total. With one, only the sum of net costs counts.
 using Merit = std::pair<int, double>;
 
 Merit with_one_more(Merit merit, double cost, double cost_limit) {

@@ -72,14 +72,14 @@ TEST_P(ContrastProfile, RanksOfHostileSeriesAgreeWithBruteForce) {
                 }
                 unlike += is_alike ? 0 : 1;
             }
-            // Windows that a spike rules are all but tied, and a tie that falls otherwise moves the later zones.
+            // Windows dominated by a spike nearly tie, and breaking a tie differently moves the later zones.
             EXPECT_LE(static_cast<double>(unlike), by_precision(0.02, 0.15) * static_cast<double>(own.count()))
                 << side << count;
         }
     }
 }
 
-TEST_P(ContrastProfile, ASecondRoundHasTheFirstOnesPiecesOnItsNegativeSide) {
+TEST_P(ContrastProfile, ASecondRoundHasTheFirstOnesSegmentsInItsNegativeSet) {
     constexpr std::size_t m = 12, e = 15;
     std::mt19937 random(2);
     Samples positive = plain_series(random, 400);

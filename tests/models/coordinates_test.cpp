@@ -39,7 +39,7 @@ TEST_P(Coordinates, GeodeticAndEcefAreInversesFromTheCoreToTheSky) {
     std::mt19937 random(3);
     std::uniform_real_distribution<double> share(-1, 1);
     Points geodetic{90, 0, 0, -90, 0, 5, 0, 180, 0};
-    // The CPU's first blocks take the two rounds that are enough near the surface, and its last takes four.
+    // The CPU's first blocks need only two iterations, being near the surface. Its last needs four.
     for (int k = 0; k < 1100; ++k)
         geodetic.insert(geodetic.end(), {90 * share(random), 720 * share(random),
                                          k < 1050 ? 5e4 * share(random) : -6.2e6 * std::abs(share(random))});

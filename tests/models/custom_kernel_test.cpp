@@ -60,7 +60,7 @@ TEST_P(CustomKernel, TheExampleMatchesAnIndependentStencilAsSourceAndAsFormulas)
         EXPECT_LT(largest_error(results["v"], v), by_precision(1e-14, 2e-6));
         EXPECT_GT(results.last("step_seconds"), 0);
         EXPECT_THAT(results.notes(), AllOf(HasSubstr(as_source ? "source and formulas differ in `v` by at most"
-                                                               : "the steps are the formulas"),
+                                                               : "each step runs the formulas"),
                                            Not(HasSubstr("warning"))));
     }
 }
@@ -106,7 +106,7 @@ TEST_P(Source, NeverRunsWithoutConsent) {
         EXPECT_THAT(said({command, file}, 2), HasSubstr("--allow-kernel-source"));
     EXPECT_FALSE(fs::exists(folder / "p.h5"));
     said({"run", file, "--backend", "cpu"}, 0);
-    EXPECT_THAT(said({"run", file, "--force", "--allow-kernel-source"}, 0), HasSubstr("the steps are the source"));
+    EXPECT_THAT(said({"run", file, "--force", "--allow-kernel-source"}, 0), HasSubstr("each step runs the source"));
     EXPECT_EQ(largest_error(stored(folder / "p.h5", "x"), {7, 7, 7, 7, 7}), 0);
 }
 

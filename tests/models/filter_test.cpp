@@ -165,7 +165,7 @@ std::string ring_of(std::size_t n, const std::string& bend) {
 
 TEST(FilterMethods, AgreeOnALinearModelOf32StatesOnEveryBackend) {
     const Results covariance_form(project_of("filter", ring_of(32, "")));
-    // The bend is 0 here, and keeps the sigma points from being skipped.
+    // The nonlinear term is 0 here, but forces the use of sigma points.
     for (const char* more : {"method = 'ukf'\nalpha = 0.7", "method = 'ckf'", "smooth = true",
                              "[compute]\nbackend = 'cuda'", "[compute]\nbackend = 'vulkan'"}) {
         const Results other(project_of("filter", ring_of(32, " + (s0 > 1e9)") + more));
@@ -180,7 +180,7 @@ sensor = { type = 'range-bearing', std = ['10 m', '0.1 deg'] }
 initial = { mean = [-4000, 0, 300, -40, 0], std = [20, 2, 20, 2, 0.002] }
 )";
 
-TEST(FilterScores, ShowAnHonestFilterWhateverTheThreadsOrTheDeviceMemory) {
+TEST(FilterScores, ShowAConsistentFilterWhateverTheThreadsOrTheDeviceMemory) {
     Project study = project_of(
         "filter", std::string(radar) +
                       "smooth = true\nsimulate = { trajectories = 1500, steps = 20, detection_probability = 0.8 }");
@@ -198,7 +198,7 @@ TEST(FilterScores, ShowAnHonestFilterWhateverTheThreadsOrTheDeviceMemory) {
         EXPECT_LT(deviation(in_chunks[name], got[name]).relative, 1e-9) << name;
 }
 
-TEST(FilterParticles, GoThroughLegsAndRaggedTablesAlikeOnEveryBackend) {
+TEST(FilterParticles, GoThroughSegmentsAndRaggedTablesAlikeOnEveryBackend) {
     Numbers labels, measured;
     for (int k = 0; k < 400; ++k) {
         labels.push_back(k % 4 == 0 ? 5 : 2);

@@ -141,7 +141,7 @@ TEST_P(StepFunctions, NeighboursTieByIndexAndAnInterruptedRunResumesToTheSameBit
 
 ORRERY_INSTANTIATE(StepFunctions, "baseline", "avx2", "avx512", "cuda", "vulkan");
 
-TEST(StepFunctionDevices, TwoCardsOrASmallOneGiveTheBitsOfOneLargeCard) {
+TEST(StepFunctionDevices, TwoGpusOrASmallOneGiveTheBitsOfOneLargeGpu) {
     ORRERY_SKIP_ON_REAL_GPU();
     const Folder folder;
     const fs::path project = folder.write(
@@ -159,7 +159,7 @@ TEST(StepFunctionDevices, TwoCardsOrASmallOneGiveTheBitsOfOneLargeCard) {
     EXPECT_TRUE(one.first == small.first);
 }
 
-TEST(StepFunctionDevices, ACardThatHoldsFewFunctionsGivesTheSameBits) {
+TEST(StepFunctionDevices, AGpuThatHoldsFewFunctionsGivesTheSameBits) {
     ORRERY_SKIP_ON_REAL_GPU();
     const Folder folder;
     const fs::path project = folder.write(

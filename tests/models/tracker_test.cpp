@@ -131,7 +131,7 @@ initial = { velocity_std = 3 })",
 
 ORRERY_INSTANTIATE(Tracker, "baseline", "avx2", "avx512", "cuda", "vulkan");
 
-TEST(TrackerRuns, TheHostWaitsForADeviceTwiceAScan) {
+TEST(TrackerRuns, TheHostWaitsForADeviceTwicePerScan) {
     const auto waits = [](const char* scans) {
         const std::string setup = replace_all(radar, "scans = 12", scans) + scene;
         const Results got(project_of("tracker", setup, {"compute.backend=cuda"}), {.verbose = true});
@@ -191,7 +191,7 @@ TEST(TrackerInput, IsRefusedOrWarnedOfByRow) {
     }
     expect_notes("tracker", {{line + "detections = [" + each_alone + "]", "has a different time"},
                              {line + "detections = [" + each_alone + "]", "under 1 %"},
-                             {line + "detections = [" + crowd + "]", "a gate holds 15"},
+                             {line + "detections = [" + crowd + "]", "a gate contains 15"},
                              {line + "detections = [[0, 1], [1e-12, 1]]", "longer than their interval"}});
 }
 

@@ -1,8 +1,8 @@
 #include <bit>
 
+#include "models/assignment/algorithms.hpp"
 #include "models/assignment/device/transfers.hpp"
 #include "models/assignment/pairs/primal_dual.hpp"
-#include "models/assignment/solvers.hpp"
 
 namespace orrery::assignment {
 namespace {

@@ -1,7 +1,7 @@
 #include <bit>
 
+#include "models/assignment/algorithms.hpp"
 #include "models/assignment/device/transfers.hpp"
-#include "models/assignment/solvers.hpp"
 
 namespace orrery::assignment {
 namespace {

@@ -1,5 +1,5 @@
+#include "models/assignment/algorithms.hpp"
 #include "models/assignment/pairs/primal_dual.hpp"
-#include "models/assignment/solvers.hpp"
 
 namespace orrery::assignment {
 namespace {

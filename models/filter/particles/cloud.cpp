@@ -12,8 +12,8 @@ Cloud::Cloud(const Programs& programs, std::size_t trajectories, std::size_t seg
       cloud_(programs.target, {particles_, trajectories}, fields_.cloud_layout.width),
       spare_(programs.target, {particles_, trajectories}, fields_.cloud_layout.width),
       notes_(programs.target, {trajectories}, fields_.notes_layout.width),
-      resampler_((programs.target.stream != nullptr ? make_device_resampler : make_cpu_resampler)(programs.setup,
-                                                                                                  programs.target)),
+      resampler_(
+          (programs.target.is_gpu() ? make_device_resampler : make_cpu_resampler)(programs.setup, programs.target)),
       snapshots_(programs.target, {cloud_size(programs.setup)}, segment_steps * fields_.state.count) {
     for (std::size_t k = 0; k < snapshots_.capacity(); ++k)
         shown_.push_back(static_cast<std::uint32_t>(k * particles_ / snapshots_.capacity()));
@@ -65,7 +65,7 @@ void Cloud::advance(PortList ports, std::size_t step) {
     programs_.conclude.at(whole)->run(trajectories, ports, rng);
     if (!is_last && resampler_->choose(input(fields_.resamples, step))) {
         // Only a trajectory that does not resample needs its log weights, and a CPU block has just one trajectory.
-        const bool all_resample = trajectories_.count == 1 && programs_.target.stream == nullptr;
+        const bool all_resample = trajectories_.count == 1 && programs_.target.is_cpu();
         resampler_->copy(spare_, cloud_, {0, all_resample ? fields_.state.count : fields_.log_weight.end()});
         std::swap(cloud_, spare_);
     }

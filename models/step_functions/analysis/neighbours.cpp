@@ -4,11 +4,8 @@
 
 namespace orrery::step_functions {
 
-Neighbours::Neighbours(const Setup& setup, const Checkpoint* resume)
-    : count_(setup.neighbours),
-      skips_own_(setup.is_symmetric()),
-      heaps_(resume != nullptr ? resume->get<Candidate>("neighbours")
-                               : std::vector<Candidate>(setup.functions.count * count_)) {}
+Neighbours::Neighbours(const Setup& setup)
+    : count_(setup.neighbours), skips_own_(setup.is_symmetric()), heaps_(setup.functions.count * count_) {}
 
 void Neighbours::take(std::span<const Entries> batch) {
     const auto take_row = [&](std::size_t row, std::size_t first_column, auto distances) {

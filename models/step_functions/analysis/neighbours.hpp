@@ -7,10 +7,10 @@ namespace orrery::step_functions {
 /// The nearest columns of each row, among the tiles seen so far.
 class Neighbours {
 public:
-    Neighbours(const Setup& setup, const Checkpoint* resume);
+    explicit Neighbours(const Setup& setup);
 
     void take(std::span<const Entries> batch);
-    void save(Checkpoint& checkpoint) const { checkpoint.put("neighbours", heaps_); }
+    void visit(Archive& state) { state(heaps_); }
     void publish(Sink& sink, Precision precision) const;
 
 private:

@@ -17,8 +17,7 @@ public:
 
     /// For a symmetric matrix, pass one triangle, with complete diagonal tiles.
     void take(std::span<const Entries> batch);
-    void save(Checkpoint& checkpoint) const { checkpoint.put(name_, cells_); }
-    void restore(const Checkpoint& checkpoint) { cells_ = checkpoint.get<Cell>(name_); }
+    void visit(Archive& state) { state(cells_); }
 
     /// A cell is NaN until it has an entry, and infinite if none of its entries is finite.
     void publish(Sink& sink) const;

@@ -21,10 +21,10 @@ public:
           sweep_(ORRERY_CHOSEN(sweep)),
           scratch_(cpu::thread_count() * sweep_scratch_bytes) {}
 
-    void advance(const Consumer& consume) override {
-        if (panels_.sort_some()) return;
+    void advance(Budget& budget, const Consumer& consume) override {
+        if (panels_.sort_some(budget)) return;
         const std::size_t threads = cpu::thread_count();
-        pace_.turn(64 * threads, [&](std::size_t count) { sweep_next(count); }, threads);
+        budget.spend(64 * threads, [&](std::size_t count) { sweep_next(count); }, threads);
         std::vector<TileSums> ready;
         for (std::size_t k = 0; k < open_.size() && open_[k].last_pair <= pairs_done_; ++k)
             ready.push_back(open_[k].sums);
@@ -88,7 +88,6 @@ private:
     Panels panels_;
     SweepKernel sweep_;
     AlignedMemory scratch_;
-    Pace pace_{0.05};
     std::deque<OpenTile> open_;
     std::deque<PanelPair> pairs_;
     std::vector<TileBuffer> spare_;

@@ -15,7 +15,7 @@ public:
     explicit DeviceEngine(const MatrixJob& job)
         : job_(job), functions_(job_.setup, job_.scaling, job_.target.precision) {}
 
-    void advance(const Consumer& consume) override {
+    void advance(Budget& /*budget*/, const Consumer& consume) override {
         if (workers_.empty()) start_workers();
         std::unique_lock lock(mutex_);
         changed_.wait_for(lock, std::chrono::milliseconds(50), [&] { return failure_ || ready_.contains(consumed_); });

@@ -16,7 +16,7 @@ public:
     Engine& operator=(const Engine&) = delete;
 
     /// Works or waits briefly, and passes on the finished tiles in queue order.
-    virtual void advance(const Consumer& consume) = 0;
+    virtual void advance(Budget& budget, const Consumer& consume) = 0;
 
     /// The number of tiles that each device has computed, by device label.
     [[nodiscard]] virtual std::map<std::string, std::size_t> shares() const = 0;

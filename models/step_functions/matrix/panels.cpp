@@ -62,7 +62,7 @@ void Panels::sort(Panel& panel, std::vector<Event<T>>& spare) const {
     events.back().time = HUGE_VALF;
 }
 
-bool Panels::sort_some() {
+bool Panels::sort_some(Budget& budget) {
     if (sorted_ == panels_.size()) return false;
     const auto sort_next = [&](std::size_t count) {
         cpu::parallel_for(count, count << 16U, [&](std::size_t begin, std::size_t end, std::size_t) {
@@ -72,7 +72,8 @@ bool Panels::sort_some() {
             });
         });
     };
-    sorted_ += pace_.turn(panels_.size() - sorted_, sort_next, 4 * cpu::thread_count());
+    sorted_ += budget.spend(panels_.size() - sorted_, sort_next, 4 * cpu::thread_count());
+    if (sorted_ == panels_.size()) budget.reset();
     return true;
 }
 

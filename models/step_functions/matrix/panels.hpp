@@ -1,6 +1,5 @@
 #pragma once
 
-#include "models/pace.hpp"
 #include "models/step_functions/matrix/scaling.hpp"
 
 namespace orrery::step_functions {
@@ -12,7 +11,7 @@ public:
     Panels(const Setup& setup, const Scaling& scaling, Precision precision);
 
     /// Sorts some panels. Returns false if all were already sorted.
-    bool sort_some();
+    bool sort_some(Budget& budget);
 
     /// The panel that starts with function `first`.
     [[nodiscard]] PanelView at(Side side, std::size_t first) const;
@@ -33,7 +32,6 @@ private:
     bool is_symmetric_;
     std::vector<Panel> panels_;
     std::size_t sorted_ = 0;
-    Pace pace_{0.1};
 };
 
 }  // namespace orrery::step_functions

@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <deque>
 
-#include "compute/base/stopwatch.hpp"
-#include "compute/cpu/threads.hpp"
-#include "models/batches.hpp"
+#include "compute/workers.hpp"
 #include "models/filter/block.hpp"
 #include "models/filter/result_writer.hpp"
 
 namespace orrery::filter {
 namespace {
 
-/// They follow from the problem alone, since the tallies of a leg are rounded together.
+/// The segments depend only on the problem, because each segment's statistics are rounded together.
 std::vector<Segment> segments_of(const Setup& setup) {
     const std::size_t steps = setup.data.steps,
                       length = std::clamp<std::size_t>(100'000'000 / std::max<std::size_t>(setup.particles, 1), 1, 256);
@@ -25,52 +23,56 @@ std::vector<Segment> segments_of(const Setup& setup) {
     return segments;
 }
 
-class Driver {
+/// Takes groups of trajectories through all segments, one segment per call of `advance`. The blocks of a group are
+/// shared among threads or GPUs.
+class FilterSolver : public Solver {
 public:
-    Driver(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume)
+    FilterSolver(const Setup& setup, const Target& target, Sink& sink)
         : setup_(setup),
           target_(target),
-          sink_(sink),
+
           team_(target, divide_up(setup.data.count, setup.particles > 0 ? 1 : batch::ColumnBuffer::device_tile)),
           programs_(setup, target),
           segments_(segments_of(setup)),
-          writer_(setup, programs_.columns, target.precision, sink, resume),
-          diagnostics_(setup, programs_.columns, target.precision, sink, resume) {
-        if (resume != nullptr) group_.restore(*resume);
-        target.stream != nullptr ? fit_device() : fit_cpu();
+          writer_(setup, programs_.columns, target.precision, sink),
+          diagnostics_(setup, programs_.columns, target.precision, sink) {
+        target.is_gpu() ? make_gpu_blocks() : make_cpu_blocks();
     }
 
-    bool run() {
-        const std::size_t count = setup_.data.count;
-        for (Stopwatch since_scores; group_.trajectories.first < count;) {
-            if (!sink_.may_go_on([&] { return checkpoint(); })) return false;
-            if (group_.segments_done == 0) begin_group();
-            run_segment(segments_[group_.segments_done]);
-            const double share = static_cast<double>(++group_.segments_done) / static_cast<double>(segments_.size());
-            sink_.progress(
-                (static_cast<double>(group_.trajectories.first) +
-                 share * static_cast<double>(group_.trajectories.count)) /
-                    static_cast<double>(count),
-                count > 1 ? fmt::format("{} of {} trajectories", group_.trajectories.end(), count) : "filtering");
-            if (group_.segments_done < segments_.size()) continue;
-            writer_.finish_group(group_);
-            diagnostics_.add_group(group_);
-            if (sink_.is_watched() && (group_.trajectories.first == 0 || since_scores.seconds() > 0.2)) {
-                writer_.publish_scores();
-                since_scores.restart();
-            }
-            group_.trajectories = {group_.trajectories.end(), 0};
-            group_.segments_done = 0;
-        }
-        writer_.publish_scores();
-        diagnostics_.conclude(writer_.innovations());
-        return true;
+    void start() override { writer_.publish_inputs(); }
+    void visit(Archive& state) override { state(group_, writer_, diagnostics_); }
+    [[nodiscard]] bool is_finished() const override { return group_.trajectories.first == setup_.data.count; }
+
+    void advance(Budget& /*budget*/) override {
+        if (group_.segments_done == 0) begin_group();
+        run_segment(segments_[group_.segments_done]);
+        if (++group_.segments_done < segments_.size()) return;
+        writer_.finish_group(group_);
+        diagnostics_.add_group(group_);
+        group_.trajectories = {group_.trajectories.end(), 0};
+        group_.segments_done = 0;
+    }
+
+    [[nodiscard]] Progress progress() const override {
+        const auto [first, count] = group_.trajectories;
+        const std::size_t all = setup_.data.count;
+        return {static_cast<double>(first * segments_.size() + count * group_.segments_done) /
+                    static_cast<double>(all * segments_.size()),
+                all > 1 ? fmt::format("{} of {} trajectories", first + count, all) : "filtering"};
+    }
+
+    void flush() override {
+        if (group_.trajectories.first > 0) writer_.publish_scores();
+    }
+
+    void finish(bool is_complete) override {
+        if (is_complete) diagnostics_.conclude(writer_.innovations());
     }
 
 private:
     [[nodiscard]] std::size_t segment_steps() const { return segments_[0].steps.count; }
 
-    /// What a wave holds on the host for a trajectory.
+    /// The host memory that a group needs for each trajectory.
     [[nodiscard]] std::size_t host_bytes() const {
         const Columns& columns = programs_.columns;
         const bool keeps_particles = segments_.size() > 1 || setup_.store == Store::full;
@@ -80,44 +82,36 @@ private:
                     4 * columns.carried.width + (keeps_particles ? 2 * setup_.particles * (n + 1) : 0));
     }
 
-    void fit_cpu() {
-        // Blocks have one size whatever the threads and the instruction set, since their totals are rounded together.
+    void make_cpu_blocks() {
+        // The block size does not depend on threads or SIMD width, because each block's totals are rounded together.
         const std::size_t size = std::min<std::size_t>(setup_.particles > 0 ? 1 : 32, setup_.data.count);
         const bool is_one_job = setup_.particles > batch::Program::members_a_thread || size == setup_.data.count;
-        const std::size_t threads = is_one_job ? 1 : cpu::thread_count();
-        for (std::size_t thread = 0; thread < threads; ++thread) blocks_.emplace_back(programs_, size, segment_steps());
-        constexpr std::size_t work_per_turn = 1'000'000'000, most_bytes = 16U << 20U;
+        blocks_.emplace(
+            team_,
+            [&](const Target&, std::size_t) { return std::make_unique<Block>(programs_, size, segment_steps()); },
+            !is_one_job);
+        constexpr std::size_t work_per_advance = 1'000'000'000, max_bytes = 16U << 20U;
         const std::size_t each =
-            std::min(work_per_turn / (segment_steps() * programs_.work + 1000), most_bytes / host_bytes());
-        group_size_ = threads * size * std::max<std::size_t>(each / size, 1);
+            std::min(work_per_advance / (segment_steps() * programs_.work + 1000), max_bytes / host_bytes());
+        group_size_ = blocks_->size() * size * std::max<std::size_t>(each / size, 1);
     }
 
-    void fit_device() {
-        constexpr std::size_t most_bytes = 1U << 30U;
+    void make_gpu_blocks() {
+        constexpr std::size_t max_bytes = 1U << 30U;
         const std::size_t particles = round_up(setup_.particles, batch::ColumnBuffer::device_tile);
         const std::size_t own_bytes = real_bytes(target_.precision) *
                                       (segment_steps() * Block::columns_per_step(programs_) +
                                        programs_.columns.carried.width + 2 * programs_.trajectory_scratch),
                           bytes = own_bytes + (particles > 0 ? particles * Cloud::bytes_per_particle(programs_) : 0);
         const std::size_t wanted = std::min(
-            {divide_up(setup_.data.count, team_.size()), std::size_t{1} << 17U, most_bytes / (own_bytes + host_bytes()),
-             std::min(2 * most_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
+            {divide_up(setup_.data.count, team_.size()), std::size_t{1} << 17U, max_bytes / (own_bytes + host_bytes()),
+             std::min(2 * max_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
         for (std::size_t m = 1; m < team_.size(); ++m) helpers_programs_.emplace_back(setup_, team_[m]);
-        make_to_fit(target_, wanted, bytes, batch::ColumnBuffer::device_tile, [&](std::size_t size) {
-            blocks_.clear();
-            blocks_.emplace_back(programs_, size, segment_steps());
-            for (const Programs& programs : helpers_programs_) blocks_.emplace_back(programs, size, segment_steps());
+        const std::size_t size = items_that_fit(target_, wanted, bytes, batch::ColumnBuffer::device_tile);
+        blocks_.emplace(team_, [&](const Target&, std::size_t m) {
+            return std::make_unique<Block>(m == 0 ? programs_ : helpers_programs_[m - 1], size, segment_steps());
         });
-        group_size_ = team_.size() * blocks_[0].capacity();
-    }
-
-    [[nodiscard]] Checkpoint checkpoint() {
-        Checkpoint state;
-        group_.save(state);
-        writer_.save(state);
-        diagnostics_.save(state);
-        if (group_.trajectories.first > 0) writer_.publish_scores();
-        return state;
+        group_size_ = team_.size() * (*blocks_)[0].capacity();
     }
 
     void begin_group() {
@@ -135,7 +129,7 @@ private:
 
     void run_segment(const Segment& segment) {
         const Columns& columns = programs_.columns;
-        const std::size_t count = group_.trajectories.count, size = blocks_[0].capacity(),
+        const std::size_t count = group_.trajectories.count, size = (*blocks_)[0].capacity(),
                           blocks = divide_up(count, size), totals = segment.steps.count * columns.totals.width,
                           kept_particles = setup_.store == Store::full ? count * setup_.particles : 0;
         group_.step_datasets.resize(columns.step_datasets.size());
@@ -148,10 +142,9 @@ private:
         group_.log_weights.resize(kept_particles);
         group_.offspring.assign(kept_particles, 0);
 
-        const std::size_t operations = blocks_.size() > 1 ? count * segment.steps.count * programs_.work : 0;
-        for_each_block(team_, blocks, operations, [&](std::size_t k, std::size_t worker) {
-            blocks_[worker].run(group_, {group_.trajectories.first + k * size, std::min(size, count - k * size)},
-                                segment, group_.totals.data() + k * totals);
+        blocks_->share(blocks, count * segment.steps.count * programs_.work, [&](Block& block, std::size_t k) {
+            block.run(group_, {group_.trajectories.first + k * size, std::min(size, count - k * size)}, segment,
+                      group_.totals.data() + k * totals);
         });
         if (segment.forwards) diagnostics_.restart_if_needed(group_, segment.steps.end());
         writer_.add_segment(group_, segment);
@@ -159,22 +152,22 @@ private:
 
     const Setup& setup_;
     const Target& target_;
-    Sink& sink_;
+
     Team team_;
     Programs programs_;
     std::deque<Programs> helpers_programs_;
     std::vector<Segment> segments_;
     ResultWriter writer_;
     Diagnostics diagnostics_;
-    std::vector<Block> blocks_;
+    std::optional<Workers<Block>> blocks_;
     std::size_t group_size_ = 0;
     TrajectoryGroup group_;
 };
 
 }  // namespace
 
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume) {
-    return Driver(setup, target, sink, resume).run();
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink) {
+    return std::make_unique<FilterSolver>(setup, target, sink);
 }
 
 }  // namespace orrery::filter

@@ -6,13 +6,13 @@
 #include <random>
 
 #include "compute/cpu/threads.hpp"
+#include "compute/workers.hpp"
 #include "models/matrix_profile/discords.hpp"
-#include "models/pace.hpp"
 
 namespace orrery::matrix_profile {
 namespace {
 
-/// The standard fixes the generator's numbers, but not those of its own shuffle.
+/// The order must be reproducible, and `std::shuffle` differs between standard libraries.
 std::vector<std::uint32_t> shuffled_bands(std::size_t count, std::uint64_t seed) {
     std::vector<std::uint32_t> bands(count);
     std::iota(bands.begin(), bands.end(), 0);
@@ -21,9 +21,19 @@ std::vector<std::uint32_t> shuffled_bands(std::size_t count, std::uint64_t seed)
     return bands;
 }
 
-class Driver {
+void keep_nearer(Nearest& best, const Nearest& other) {
+    for (std::size_t i = 0; i < best.index.size(); ++i) {
+        if (std::pair(other.correlation[i], -other.index[i]) <= std::pair(best.correlation[i], -best.index[i]))
+            continue;
+        best.correlation[i] = other.correlation[i];
+        best.index[i] = other.index[i];
+    }
+}
+
+/// An anytime algorithm: bands of diagonals are joined in random order, so a partial profile is a good upper bound.
+class ProfileSolver : public Solver {
 public:
-    Driver(const Setup& setup, const Target& target, Sink& sink)
+    ProfileSolver(const Setup& setup, const Target& target, Sink& sink)
         : setup_(setup),
           target_(target),
           sink_(sink),
@@ -32,65 +42,33 @@ public:
         if (setup.reference) reference_.emplace(*setup.reference);
     }
 
-    bool run(const Checkpoint* resume) {
+    void start() override {
         series::Axes{""}.publish_with(setup_.series, sink_);
         if (reference_) series::Axes{"reference_"}.publish_with(*setup_.reference, sink_);
         series::publish_states(sink_, own_.states);
-        join_ = (target_.stream != nullptr ? make_shared_join : make_cpu_join)(setup_, target_, own_, searched(),
-                                                                               starting_point(resume));
-        sink_.begin_stage("the join");
-        const bool finished = join_bands();
-        if (!finished && done_ > 0) sink_.warn(interruption_note);
-        sink_.begin_stage("motifs and discords");
-        publish_results(finished);
-        return finished;
+        make_joins({Nearest(own_.count()), Nearest(searched().count())});
     }
 
-private:
-    static constexpr const char* interruption_note =
-        "until an interrupted run is resumed, its distances are upper bounds, and its discords may be false";
-
-    [[nodiscard]] const series::Windows& searched() const { return reference_ ? *reference_ : own_; }
-
-    Neighbours starting_point(const Checkpoint* resume) {
-        Neighbours start{Nearest(own_.count()), Nearest(searched().count())};
-        if (resume == nullptr) return start;
-        done_ = resume->get<std::size_t>("bands").at(0);
-        for (const auto& [name, nearest] : {std::pair{"row_", &start.of_rows}, {"column_", &start.of_columns}}) {
-            nearest->correlation = resume->get<double>(std::string(name) + "correlation");
-            nearest->index = resume->get<std::int32_t>(std::string(name) + "index");
-        }
-        return start;
+    void visit(Archive& state) override {
+        state(done_);
+        state.through([&] { return neighbours(); }, [&](Neighbours saved) { make_joins(std::move(saved)); });
     }
 
-    Checkpoint bookmark() {
-        Checkpoint checkpoint;
-        checkpoint.put("bands", std::vector{done_});
-        const Neighbours& found = join_->neighbours();
-        for (const auto& [name, nearest] : {std::pair{"row_", &found.of_rows}, {"column_", &found.of_columns}}) {
-            checkpoint.put(std::string(name) + "correlation", nearest->correlation);
-            checkpoint.put(std::string(name) + "index", nearest->index);
-        }
-        return checkpoint;
+    [[nodiscard]] bool is_finished() const override { return done_ == setup_.bands_to_do(); }
+
+    void advance(Budget& budget) override {
+        done_ += budget.spend(
+            setup_.bands_to_do() - done_, [&](std::size_t count) { join(count); }, std::exchange(min_bands_, 1));
     }
 
-    bool join_bands() {
+    [[nodiscard]] Progress progress() const override {
         const std::size_t all = setup_.bands_to_do();
-        // Even a short join shows its shape, and can be stopped, before it ends.
-        std::size_t least = std::min(join_->initial_bands(), divide_up<std::size_t>(all, 4));
-        const auto add = [&](std::size_t count) { join_->add(std::span(bands_).subspan(done_, count)); };
-        for (Pace pace(0.05); done_ < all; least = 1) {
-            if (!sink_.may_go_on([&] { return bookmark(); })) return false;
-            done_ += pace.turn(all - done_, add, least);
-            sink_.progress(static_cast<double>(done_) / static_cast<double>(all),
-                           fmt::format("{} of {} bands", done_, all));
-            if (sink_.wants_picture()) show();
-        }
-        return true;
+        return {static_cast<double>(done_) / static_cast<double>(all), fmt::format("{} of {} bands", done_, all)};
     }
 
-    void show() {
-        const Neighbours& found = join_->neighbours();
+    void show() override {
+        if (done_ == 0) return;
+        const Neighbours& found = neighbours();
         std::vector<double> distances(own_.count());
         for (std::size_t i = 0; i < distances.size(); ++i) {
             const double rho = std::max(found.of_rows.correlation[i],
@@ -100,6 +78,54 @@ private:
                                : std::sqrt(2 * static_cast<double>(setup_.window) * std::max(1 - rho, 0.0));
         }
         sink_.picture(live_profile, {{distances.size()}, distances});
+    }
+
+    void finish(bool is_complete) override {
+        if (!is_complete && done_ > 0)
+            sink_.warn(
+                "until an interrupted run is resumed, its distances are upper bounds, and its discords may be false");
+        sink_.begin_stage("motifs and discords");
+        auto [regular, profile] = publish_profiles();
+        std::vector<std::int64_t> is_done(bands_.size());
+        for (const std::uint32_t band : std::span(bands_).first(done_)) is_done[band] = 1;
+        series::publish(sink_, "bands_done", is_done, is_done.size());
+        publish_motifs(setup_, own_, searched(), profile, sink_);
+        publish_correlation(std::move(profile.distance));
+        publish_discords(setup_, is_complete ? exact_discords(std::move(regular)) : discords_of(setup_, own_, regular),
+                         sink_);
+    }
+
+private:
+    [[nodiscard]] const series::Windows& searched() const { return reference_ ? *reference_ : own_; }
+
+    void make_joins(Neighbours initial) {
+        const Team team(target_, setup_.bands_to_do());
+        merged_ = std::move(initial);
+        joins_.emplace(team, [&](const Target& member, std::size_t /*index*/) {
+            return (member.is_gpu() ? make_device_join : make_cpu_join)(
+                setup_, member, own_, searched(), team.size() > 1 ? merged_ : std::exchange(merged_, {}));
+        });
+        // At most a quarter, so that even a short join can be watched and stopped.
+        min_bands_ =
+            std::min(team.size() * (*joins_)[0].initial_bands(), divide_up<std::size_t>(setup_.bands_to_do(), 4));
+        sink_.begin_stage("the join");
+    }
+
+    void join(std::size_t count) {
+        joins_->share_parts(count, [&](Join& worker, Team::Part part) {
+            worker.add(std::span(bands_).subspan(done_ + part.first, part.count));
+        });
+    }
+
+    /// Each GPU has the nearest neighbours among its own bands.
+    const Neighbours& neighbours() {
+        if (joins_->size() == 1) return (*joins_)[0].neighbours();
+        for (const auto& worker : *joins_) {
+            const Neighbours& found = worker->neighbours();
+            keep_nearer(merged_.of_rows, found.of_rows);
+            keep_nearer(merged_.of_columns, found.of_columns);
+        }
+        return merged_;
     }
 
     void publish(const std::string& prefix, const Profile& profile) {
@@ -114,12 +140,12 @@ private:
         return profile;
     }
 
-    /// Returns the profile among regular windows, and then the one that has been published.
+    /// Returns the profile among regular windows, and the published one, which includes flat windows.
     std::pair<Profile, Profile> publish_profiles() {
-        const Neighbours& found = join_->neighbours();
+        const Neighbours& found = neighbours();
         Profile of_rows = evaluate(own_, searched(), found.of_rows),
                 of_columns = evaluate(searched(), own_, found.of_columns);
-        if (!setup_.is_partial()) join_.reset();
+        if (!setup_.is_partial()) joins_.reset();
         if (reference_) {
             publish_side("reference_", std::move(of_columns), *reference_, own_, Side::anywhere);
             Profile whole = publish_side("", of_rows, own_, *reference_, Side::anywhere);
@@ -132,23 +158,12 @@ private:
         return {std::move(of_columns), std::move(whole)};
     }
 
-    void publish_results(bool finished) {
-        auto [regular, profile] = publish_profiles();
-        std::vector<std::int64_t> is_done(bands_.size());
-        for (const std::uint32_t band : std::span(bands_).first(done_)) is_done[band] = 1;
-        series::publish(sink_, "bands_done", is_done, is_done.size());
-        publish_motifs(setup_, own_, searched(), profile, sink_);
-        publish_correlation(std::move(profile.distance));
-        publish_discords(setup_, finished ? true_discords(std::move(regular)) : discords_of(setup_, own_, regular),
-                         sink_);
-    }
-
-    Discords true_discords(Profile regular) {
+    Discords exact_discords(Profile regular) {
         if (setup_.is_partial()) {
             if (setup_.discords == 0) return {};
             if (auto confirmed = confirmed_discords(setup_, own_, searched(), regular)) return std::move(*confirmed);
-            constexpr double max_cells_to_finish = 1e11;  // Some seconds.
-            if (setup_.pairs_to_do() / setup_.fraction > max_cells_to_finish) {
+            constexpr double max_pairs_to_finish = 1e11;  // A few seconds.
+            if (setup_.pairs_to_do() / setup_.fraction > max_pairs_to_finish) {
                 sink_.stop_unless_accepted(
                     {.check = Check::convergence,
                      .key = "setup.fraction",
@@ -159,9 +174,10 @@ private:
                      .fix = {number_edit("setup.fraction", 1)}});
                 return discords_of(setup_, own_, regular);
             }
-            sink_.note("the discords took the other bands too: that was quicker than confirming them one by one");
-            join_->add(std::span(bands_).subspan(done_));
-            const Neighbours& found = join_->neighbours();
+            sink_.note(
+                "the remaining bands were also computed: that was faster than confirming the discords one by one");
+            join(bands_.size() - done_);
+            const Neighbours& found = neighbours();
             regular = evaluate(own_, searched(), found.of_rows);
             if (!reference_) take_minimum(regular, evaluate(own_, own_, found.of_columns));
         }
@@ -187,14 +203,15 @@ private:
     series::Windows own_;
     std::optional<series::Windows> reference_;
     std::vector<std::uint32_t> bands_;
-    std::size_t done_ = 0;
-    std::unique_ptr<Join> join_;
+    std::size_t done_ = 0, min_bands_ = 1;
+    std::optional<Workers<Join>> joins_;
+    Neighbours merged_;
 };
 
 }  // namespace
 
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume) {
-    return Driver(setup, target, sink).run(resume);
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink) {
+    return std::make_unique<ProfileSolver>(setup, target, sink);
 }
 
 }  // namespace orrery::matrix_profile

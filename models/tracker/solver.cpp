@@ -15,65 +15,23 @@ namespace {
 
 using Status = Track::Status;
 
-class Driver {
+class TrackerSolver : public Solver {
 public:
-    Driver(const Setup& setup, const Scene& scene, const Target& target, Sink& sink, const Checkpoint* resume)
+    TrackerSolver(const Setup& setup, const Target& target, Sink& sink)
         : setup_(setup),
-          scene_(scene),
+          simulated_(setup.simulates ? simulate_scene(setup, target.seed) : Scene()),
+          scene_(setup.simulates ? simulated_ : setup.given_scene()),
           sink_(sink),
-          filters_(setup, target, resume),
-          manager_(setup, resume),
-          output_(datasets_of(setup, target.precision), sink, resume) {
-        if (setup.has_truth()) gospa_.emplace(setup, resume);
-        if (target.stream != nullptr)
-            sink.note("the device predicts, gates and updates the tracks; association and their logic are on the host");
-        if (resume == nullptr) {
-            write_scene();
-            return;
-        }
-        totals_ = resume->get<Totals>("tally").at(0);
-        seconds_ = resume->get<double>("seconds");
-        owners_ = resume->get<std::int64_t>("owners");
+          filters_(setup, target),
+          manager_(setup),
+          output_(datasets_of(setup, target.precision), sink) {
+        if (setup.has_truth()) gospa_.emplace(setup);
+        if (target.is_gpu())
+            sink.note(
+                "the device predicts, gates and updates the tracks; association and track management run on the host");
     }
 
-    bool run() {
-        const std::size_t scans = scene_.times.size();
-        for (Stopwatch since_flush; seconds_.size() < scans;) {
-            if (!sink_.may_go_on([&] { return checkpoint(); })) return false;
-            track(seconds_.size());
-            sink_.progress(static_cast<double>(seconds_.size()) / static_cast<double>(scans),
-                           fmt::format("{} confirmed tracks", reported_.size()));
-            if (output_.pending_bytes() > 250'000 || since_flush.seconds() > 0.05) {
-                output_.flush();
-                since_flush.restart();
-            }
-            if (sink_.wants_picture()) sink_.picture("tentative", picture_of_tentative());
-        }
-        output_.flush();
-        if (!scene_.detections.is_in_order()) sink_.publish("detection_track", owners_);
-        conclude();
-        return true;
-    }
-
-private:
-    struct Totals {
-        double gates = 0, pairs = 0, confirmed_hits = 0, failed = 0;
-    };
-
-    Checkpoint checkpoint() {
-        output_.flush();
-        Checkpoint state;
-        state.put("tally", std::vector{totals_});
-        state.put("seconds", seconds_);
-        state.put("owners", owners_);
-        filters_.save(state);
-        manager_.save(state);
-        output_.save(state);
-        if (gospa_) gospa_->save(state);
-        return state;
-    }
-
-    void write_scene() {
+    void start() override {
         sink_.publish("time", scene_.times);
         if (const auto labels = setup_.labels(); !labels.empty()) publish_labels(sink_, "label", labels);
         const auto position =
@@ -85,6 +43,49 @@ private:
         sink_.publish("detection_source", scene_.sources);
     }
 
+    void visit(Archive& state) override {
+        state(totals_, seconds_, owners_, filters_, manager_, output_);
+        if (gospa_) state(*gospa_);
+    }
+
+    [[nodiscard]] bool is_finished() const override { return seconds_.size() == scene_.times.size(); }
+
+    void advance(Budget& budget) override {
+        budget.spend(scene_.times.size() - seconds_.size(), [&](std::size_t count) {
+            for (std::size_t k = 0; k < count; ++k) {
+                track(seconds_.size());
+                if (output_.pending_bytes() > 250'000 || k + 1 == count) output_.flush();
+            }
+        });
+    }
+
+    [[nodiscard]] Progress progress() const override {
+        return {
+            static_cast<double>(seconds_.size()) / static_cast<double>(std::max<std::size_t>(scene_.times.size(), 1)),
+            fmt::format("{} confirmed tracks", reported_.size())};
+    }
+
+    void flush() override { output_.flush(); }
+
+    void show() override {
+        if (!filters_.has_estimates()) return;
+        std::vector<Index> tentative;
+        list(Status::tentative, tentative);
+        filters_.pick(tentative);
+        sink_.picture("tentative", {{tentative.size(), setup_.dimensions()}, picked_positions(tentative.size())});
+    }
+
+    void finish(bool is_complete) override {
+        if (!is_complete) return;
+        if (!scene_.detections.is_in_order()) sink_.publish("detection_track", owners_);
+        write_notes();
+    }
+
+private:
+    struct Totals {
+        double gates = 0, pairs = 0, confirmed_hits = 0, failed = 0;
+    };
+
     void add_rows(const std::string& name, const estimation::ColumnValues& columns) {
         auto* rows = reinterpret_cast<double*>(output_.extend(name, columns[0].size()));
         for (std::size_t axis = 0; axis < columns.size(); ++axis) {
@@ -92,7 +93,7 @@ private:
         }
     }
 
-    /// In SI, with wrapped angles; and as positions for the plan.
+    /// Converts a scan's detections to SI units with wrapped angles, and stores their positions for the plan view.
     void read_detections(std::size_t scan) {
         const estimation::Sensor& sensor = setup_.system.sensor;
         const std::size_t m = sensor.size(), count = scene_.detections.count(scan);
@@ -150,7 +151,7 @@ private:
         output_.flush();
         if (totals_.failed == 0)
             sink_.stop_unless_accepted({Check::convergence, setup_.simulates ? "setup.simulate" : "setup.detections",
-                                        fmt::format("the numbers of track {} stopped being finite in the scan at {} s",
+                                        fmt::format("the estimate of track {} stopped being finite in the scan at {} s",
                                                     manager_.tracks[failed[0]].id, scene_.times[scan]),
                                         "Check the detections of that scan, the noise and the units."});
         for (const Index k : failed) manager_.tracks[k].status = Status::failed;
@@ -188,13 +189,6 @@ private:
         return positions;
     }
 
-    Array picture_of_tentative() {
-        std::vector<Index> tentative;
-        list(Status::tentative, tentative);
-        filters_.pick(tentative);
-        return {{tentative.size(), setup_.dimensions()}, picked_positions(tentative.size())};
-    }
-
     void score(std::size_t scan, const std::vector<double>& positions) {
         std::vector<std::int64_t> ids;
         for (const Index k : reported_) ids.push_back(manager_.tracks[k].id);
@@ -209,7 +203,7 @@ private:
         output_.add("truth", rows);
     }
 
-    void conclude() {
+    void write_notes() {
         const std::vector<double>& times = scene_.times;
         std::vector<double> intervals;
         std::size_t late = 0;
@@ -223,14 +217,15 @@ private:
                 1e3 * seconds_[seconds_.size() / 2], 1e3 * seconds_.back(), 1e3 * intervals[intervals.size() / 2]));
         if (totals_.failed > 0)
             sink_.note(
-                fmt::format("{} tracks were deleted because their numbers stopped being finite", totals_.failed));
+                fmt::format("{} tracks were deleted because their estimates stopped being finite", totals_.failed));
         if (late > 0)
             sink_.note(fmt::format("{} of {} scans took longer than their interval, so the tracker would fall behind",
                                    late, times.size()));
         if (totals_.pairs > 5 * totals_.gates)
-            sink_.warn(fmt::format(
-                "a gate holds {:.3g} detections on average; lower gate_probability, initial.velocity_std or the noise",
-                totals_.pairs / totals_.gates));
+            sink_.warn(
+                fmt::format("a gate contains {:.3g} detections on average; lower gate_probability, "
+                            "initial.velocity_std or the noise",
+                            totals_.pairs / totals_.gates));
         if (totals_.confirmed_hits < 0.01 * static_cast<double>(scene_.detections.rows()))
             sink_.warn(
                 "under 1 % of the detections went to confirmed tracks; check initial.velocity_std, the units and the "
@@ -238,6 +233,7 @@ private:
     }
 
     const Setup& setup_;
+    Scene simulated_;
     const Scene& scene_;
     Sink& sink_;
     FilterBank filters_;
@@ -246,8 +242,8 @@ private:
     OutputBuffer output_;
 
     Totals totals_;
-    std::vector<double> seconds_;       ///< Of each scan so far.
-    std::vector<std::int64_t> owners_;  ///< Of all detections, if their table is not in order of time.
+    std::vector<double> seconds_;       ///< The wall-clock time of each scan so far.
+    std::vector<std::int64_t> owners_;  ///< Each detection's track, if the table is not sorted by time.
 
     std::vector<double> detections_;
     estimation::ColumnValues columns_;
@@ -257,9 +253,8 @@ private:
 
 }  // namespace
 
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume) {
-    const Scene simulated = setup.simulates ? simulate_scene(setup, target.seed) : Scene();
-    return Driver(setup, setup.simulates ? simulated : setup.given_scene(), target, sink, resume).run();
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink) {
+    return std::make_unique<TrackerSolver>(setup, target, sink);
 }
 
 }  // namespace orrery::tracker

@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
-#include <numeric>
+#include <cmath>
 
-#include "compute/base/stopwatch.hpp"
 #include "compute/cpu/threads.hpp"
 #include "compute/system/machine.hpp"
 #include "models/step_functions/analysis/embedding.hpp"
@@ -22,8 +21,7 @@ Shape tile_counts(const Setup& setup) {
     return {divide_up(setup.functions.count, setup.block_size()), divide_up(setup.columns().count, setup.block_size())};
 }
 
-/// Some rows of a tile, counted from its first, become columns of its transpose. On the diagonal `to` is the tile
-/// itself.
+/// Writes a band of a tile's rows as columns of its transpose. For a diagonal tile, `to` is the tile itself.
 void transpose(const TileSums& from, Span band, Precision precision, std::byte* to) {
     const Tile& tile = from.tile;
     const std::size_t rows = tile.rows.count, columns = tile.columns.count;
@@ -37,99 +35,111 @@ void transpose(const TileSums& from, Span band, Precision precision, std::byte* 
     });
 }
 
-/// Tiles are taken in the order of the queue, whichever is ready first. So a checkpoint is a count, and no result
-/// depends on threads or devices.
-class Driver {
+/// For a project without a matrix: all its results are written at the start.
+class FunctionsSolver : public Solver {
 public:
-    Driver(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume)
+    FunctionsSolver(const Setup& setup, Sink& sink) : setup_(setup), sink_(sink) {}
+
+    void start() override { publish_function_outputs(setup_, sink_); }
+    void visit(Archive& /*state*/) override {}
+    [[nodiscard]] bool is_finished() const override { return true; }
+    void advance(Budget& /*budget*/) override {}
+    [[nodiscard]] Progress progress() const override { return {1, "writing the functions"}; }
+
+private:
+    const Setup& setup_;
+    Sink& sink_;
+};
+
+/// Tiles are consumed in queue order, whichever is ready first. So a checkpoint needs only their count, and results do
+/// not depend on threads or devices.
+class MatrixSolver : public Solver {
+public:
+    MatrixSolver(const Setup& setup, const Target& target, Sink& sink)
         : setup_(setup),
           target_(target),
           sink_(sink),
           scaling_(setup, target.precision),
           queue_(tile_queue(setup)),
           tile_counts_(tile_counts(setup)),
-          neighbours_(setup, resume),
+          neighbours_(setup),
           overviews_(Overview::all_for(setup)) {
-        if (resume == nullptr) {
-            sink.publish("block_size", std::vector{static_cast<std::int64_t>(setup.block_size())});
-            sink.publish("tiles_done", std::vector<std::int64_t>(count_of(tile_counts_)), tile_counts_[1]);
-            return;
-        }
-        done_ = resume->get<std::size_t>("tiles").at(0);
-        for (Overview& overview : overviews_) overview.restore(*resume);
+        for (const Tile& tile : queue_) steps_before_.push_back(steps_before_.back() + tile.steps);
     }
 
-    bool run() {
-        try {
-            sink_.begin_stage("the matrix");
-            compute_tiles();
-            sink_.begin_stage("findings");
-            if (setup_.neighbours > 0) neighbours_.publish(sink_, target_.precision);
-            if (setup_.embedding > 0) embed();
-            return true;
-        } catch (const Stopped&) {
-            return false;
-        }
+    void start() override {
+        publish_function_outputs(setup_, sink_);
+        sink_.publish("block_size", std::vector{static_cast<std::int64_t>(setup_.block_size())});
+        sink_.publish("tiles_done", std::vector<std::int64_t>(count_of(tile_counts_)), tile_counts_[1]);
+    }
+
+    void visit(Archive& state) override {
+        state(done_, neighbours_);
+        for (Overview& overview : overviews_) state(overview);
+        if (state.is_loading() && done_ > 0)
+            sink_.note(fmt::format("{} of {} tiles were done before the run was resumed", done_, queue_.size()));
+    }
+
+    [[nodiscard]] bool is_finished() const override { return is_analysed_; }
+
+    void advance(Budget& budget) override {
+        if (done_ < queue_.size()) compute_tiles(budget);
+        if (done_ == queue_.size()) analyse(budget);
+    }
+
+    [[nodiscard]] Progress progress() const override {
+        const double tiles = steps_before_[done_] / steps_before_.back(),
+                     for_embedding = setup_.embedding > 0 ? 0.2 : 0;
+        return {(1 - for_embedding) * tiles + for_embedding * (1 - std::exp(-embedding_passes_ / 40)),
+                embedding_passes_ > 0 ? "embedding" : fmt::format("{} of {} tiles", done_, queue_.size())};
+    }
+
+    void flush() override {
+        for (const Overview& overview : overviews_) overview.publish(sink_);
+        sink_.commit("tiles_done", tile_counts_[0]);
     }
 
 private:
-    struct Stopped {};
-
-    void heed_requests() {
-        const auto bookmark = [&] {
-            Checkpoint checkpoint;
-            checkpoint.put("tiles", std::vector{done_});
-            neighbours_.save(checkpoint);
-            for (const Overview& overview : overviews_) overview.save(checkpoint);
-            show();
-            return checkpoint;
-        };
-        if (!sink_.may_go_on(bookmark)) throw Stopped();
-    }
-
-    void show() {
-        for (const Overview& overview : overviews_) overview.publish(sink_);
-        sink_.commit("tiles_done", tile_counts_[0]);
-        since_shown_.restart();
-    }
-
-    void compute_tiles() {
-        const auto steps_of = [&](std::size_t tiles) {
-            return std::transform_reduce(queue_.data(), queue_.data() + tiles, 0.0, std::plus(),
-                                         std::mem_fn(&Tile::steps));
-        };
-        const std::size_t done_before = done_;
-        const double all_steps = steps_of(queue_.size()) / (setup_.embedding > 0 ? tiles_share : 1);
-        double steps = steps_of(done_);
-        const auto engine = (target_.stream != nullptr ? make_device_engine : make_cpu_engine)(
-            {setup_, target_, scaling_, std::span(queue_).subspan(done_)});
-        while (done_ < queue_.size()) {
-            heed_requests();
-            engine->advance([&](std::span<const TileSums> tiles) {
-                while (!tiles.empty()) {
-                    std::size_t count = 1, entries = tiles[0].tile.size();
-                    while (count < tiles.size() && entries + tiles[count].tile.size() <= entries_per_batch)
-                        entries += tiles[count++].tile.size();
-                    take(tiles.first(count), entries);
-                    for (const TileSums& sums : tiles.first(count)) steps += sums.tile.steps;
-                    done_ += count;
-                    sink_.progress(steps / all_steps, fmt::format("{} of {} tiles", done_, queue_.size()));
-                    tiles = tiles.subspan(count);
-                }
-            });
-            if (sink_.is_watched() && since_shown_.seconds() > 0.1) show();
+    void compute_tiles(Budget& budget) {
+        if (!engine_) {
+            sink_.begin_stage("the matrix");
+            engine_ = (target_.is_gpu() ? make_device_engine : make_cpu_engine)(
+                {setup_, target_, scaling_, std::span(queue_).subspan(done_)});
         }
-        show();
+        engine_->advance(budget, [&](std::span<const TileSums> tiles) {
+            while (!tiles.empty()) {
+                std::size_t count = 1, entries = tiles[0].tile.size();
+                while (count < tiles.size() && entries + tiles[count].tile.size() <= entries_per_batch)
+                    entries += tiles[count++].tile.size();
+                take(tiles.first(count), entries);
+                done_ += count;
+                tiles = tiles.subspan(count);
+            }
+        });
+        if (done_ < queue_.size()) return;
         if (setup_.stores_matrix()) sink_.commit(setup_.matrix_name, matrix_shape(setup_)[0]);
-        for (const auto& [device, tiles] : engine->shares()) {
+        for (const auto& [device, tiles] : engine_->shares()) {
             if (tiles > 0) sink_.note(fmt::format("{} did {} of {} tiles", device, tiles, queue_.size()));
         }
-        if (done_before > 0)
-            sink_.note(fmt::format("{} of {} tiles were done before the run was resumed", done_before, queue_.size()));
+        engine_.reset();
     }
 
-    /// Turns sums into entries. Returns those of each tile, and then the mirror images that are needed.
-    std::vector<Entries> finish(std::span<const TileSums> tiles, std::size_t size) {
+    /// The embedding has no checkpoint of its own, so a resumed run repeats it.
+    void analyse(const Budget& budget) {
+        sink_.begin_stage("neighbours and embedding");
+        if (setup_.neighbours > 0) neighbours_.publish(sink_, target_.precision);
+        if (setup_.embedding > 0) {
+            flush();
+            publish_embedding(setup_, target_.precision, sink_, [&] {
+                ++embedding_passes_;
+                budget.poll();
+            });
+        }
+        is_analysed_ = true;
+    }
+
+    /// Converts sums to entries. Returns the entries of each tile, followed by the transposed tiles that are needed.
+    std::vector<Entries> to_entries(std::span<const TileSums> tiles, std::size_t size) {
         struct Band {
             const TileSums* of;
             Span rows;
@@ -162,7 +172,7 @@ private:
     }
 
     void take(std::span<const TileSums> tiles, std::size_t size) {
-        const std::vector<Entries> batch = finish(tiles, size);
+        const std::vector<Entries> batch = to_entries(tiles, size);
         for (Overview& overview : overviews_) overview.take(std::span(batch).first(tiles.size()));
         if (setup_.neighbours > 0) neighbours_.take(batch);
         store(batch);
@@ -197,29 +207,20 @@ private:
                     std::as_bytes(std::span(&done, 1)));
     }
 
-    // It cannot be resumed part of the way, so a short one is not stopped.
-    void embed() {
-        const Stopwatch clock;
-        publish_embedding(setup_, target_.precision, sink_, [&, passes = 0.0]() mutable {
-            sink_.progress(1 - (1 - tiles_share) * std::exp(-++passes / 40), "embedding");
-            if (clock.seconds() > 1) heed_requests();
-        });
-    }
-
-    /// Of the progress of a run that has an embedding.
-    static constexpr double tiles_share = 0.8;
-
     const Setup& setup_;
     const Target& target_;
     Sink& sink_;
     Scaling scaling_;
     std::vector<Tile> queue_;
     Shape tile_counts_;
+    std::vector<double> steps_before_{0};  ///< The cumulative cost of the queue.
     std::size_t done_ = 0;
+    double embedding_passes_ = 0;
+    bool is_analysed_ = false;
     Neighbours neighbours_;
     std::vector<Overview> overviews_;
     LazyMemory mirrored_;
-    Stopwatch since_shown_;
+    std::unique_ptr<Engine> engine_;
 };
 
 }  // namespace
@@ -245,8 +246,9 @@ void declare_matrix(const Setup& setup, Precision precision, std::vector<Dataset
                         {{"embedding", real, {n, setup.embedding}}, {"eigenvalues", real, {setup.embedding}}});
 }
 
-bool drive(const Setup& setup, const Target& target, Sink& sink, const Checkpoint* resume) {
-    return Driver(setup, target, sink, resume).run();
+std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink) {
+    if (!setup.has_matrix()) return std::make_unique<FunctionsSolver>(setup, sink);
+    return std::make_unique<MatrixSolver>(setup, target, sink);
 }
 
 }  // namespace orrery::step_functions
