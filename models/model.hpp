@@ -60,13 +60,7 @@ public:
     [[nodiscard]] virtual std::vector<Dataset> datasets(Precision precision) const = 0;
 
     /// The solver refers to the problem and to both arguments. It may be made more than once in a run.
-    [[nodiscard]] virtual std::unique_ptr<Solver> make_solver(const Target& /*target*/, Sink& /*sink*/) const {
-        return nullptr;  // LEGACY: becomes pure virtual
-    }
-
-    // LEGACY-BEGIN
-    virtual bool solve(const Target& /*target*/, Sink& /*sink*/, const Checkpoint* /*resume*/) const { return false; }
-    // LEGACY-END
+    [[nodiscard]] virtual std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const = 0;
 
     /// For a solver that throws `StartAgain`: the numbers that define the current discretisation, such as the size of
     /// its grid, and the same problem with other such numbers. A checkpoint records the revision that it belongs to.

@@ -51,34 +51,6 @@ struct Dataset {
     [[nodiscard]] std::size_t entry_size() const { return count_of(std::span(shape).subspan(1)); }
 };
 
-// LEGACY-BEGIN
-class Checkpoint {
-public:
-    std::map<std::string, Bytes> parts;
-
-    template <class T>
-        requires std::is_trivially_copyable_v<T>
-    void put(const std::string& name, const std::vector<T>& values) {
-        const auto bytes = std::as_bytes(std::span(values));
-        parts[name].assign(bytes.begin(), bytes.end());
-    }
-
-    template <class T>
-    [[nodiscard]] std::vector<T> get(const std::string& name) const {
-        const Bytes& bytes = part(name);
-        std::vector<T> values(bytes.size() / sizeof(T));
-        if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
-        return values;
-    }
-
-    [[nodiscard]] const Bytes& part(const std::string& name) const {
-        const auto found = parts.find(name);
-        if (found == parts.end()) throw RunError("the checkpoint lacks " + name + "; start again with --force");
-        return found->second;
-    }
-};
-// LEGACY-END
-
 /// Consecutive elements of a dataset, starting at element `first` in C order.
 struct DatasetPart {
     std::size_t first;
@@ -130,22 +102,6 @@ public:
 
     /// A picture is the current state, for live views; see `Solver::show`. It is not stored.
     virtual void picture(const std::string& name, Array values) = 0;
-
-    // LEGACY-BEGIN
-    enum class Request : std::uint8_t { go_on, checkpoint, checkpoint_and_stop };
-    virtual void progress(double fraction, const std::string& activity) = 0;
-    [[nodiscard]] virtual bool is_watched() const = 0;
-    virtual bool wants_picture() = 0;
-    virtual Request poll() = 0;
-    virtual void keep(Checkpoint checkpoint) = 0;
-
-    template <class Make>
-    bool may_go_on(Make checkpoint) {
-        const Request request = poll();
-        if (request != Request::go_on) keep(checkpoint());
-        return request != Request::checkpoint_and_stop;
-    }
-    // LEGACY-END
 
     /// Writes entry number `entry`, and commits up to and including it.
     template <class T>

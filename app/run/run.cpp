@@ -53,13 +53,13 @@ private:
     /// Returns false if the run was stopped.
     bool compute() {
         RunLoop loop(project_, plan_, sink_, clock_, sink_.begin());
-        // LEGACY-BEGIN
-        sink_.legacy_poll = [&](bool may_time_out) { return loop.legacy_poll(may_time_out); };
-        sink_.legacy_keep = [&](Checkpoint checkpoint) { loop.legacy_keep(std::move(checkpoint)); };
-        // LEGACY-END
         if (!project_.study) return loop.solve(std::move(slot_));
-        const auto saved = loop.legacy_saved();
-        return project_.study->conduct(project_, sink_, saved ? &*saved : nullptr);
+        try {
+            project_.study->conduct(project_, sink_, loop);
+            return true;
+        } catch (const Interrupted&) {
+            return false;
+        }
     }
 
     RunClock clock_;  // First, so that planning is timed.

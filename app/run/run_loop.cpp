@@ -93,12 +93,6 @@ bool RunLoop::solve_with_revisions(const Target& target) {
     for (std::shared_ptr<const Problem> problem = sink_.problem();;) {
         try {
             const std::unique_ptr<Solver> solver = problem->make_solver(target, sink_);
-            // LEGACY-BEGIN
-            if (!solver) {
-                const auto saved = legacy_saved();
-                return problem->solve(target, sink_, saved ? &*saved : nullptr);
-            }
-            // LEGACY-END
             if (handover.has_value()) {
                 const bool had_checkpoint = sink_.revise(problem, [&](const ReadValues& earlier) {
                     solver->take_over(std::exchange(handover, {}), earlier);
@@ -183,33 +177,5 @@ void RunLoop::wait_while_paused() {
     });
     sink_.reset_time_estimate();
 }
-
-// LEGACY-BEGIN
-Sink::Request RunLoop::legacy_poll(bool may_time_out) {
-    wait_while_paused();
-    if (is_set(options_.stop) || (may_time_out && clock_.wall_seconds() >= options_.max_seconds))
-        return Sink::Request::checkpoint_and_stop;
-    return sink_.keeps_checkpoints() && since_checkpoint_.seconds() >= compute_.checkpoint_seconds
-               ? Sink::Request::checkpoint
-               : Sink::Request::go_on;
-}
-
-namespace {
-void visit_legacy(Checkpoint& checkpoint, Archive& state) {
-    state(checkpoint.parts);
-}
-}  // namespace
-
-void RunLoop::legacy_keep(Checkpoint checkpoint) {
-    save([&](Archive& state) { visit_legacy(checkpoint, state); });
-}
-
-std::optional<Checkpoint> RunLoop::legacy_saved() {
-    Checkpoint checkpoint;
-    if (saved_ && saved_->empty()) return checkpoint;
-    if (!load([&](Archive& state) { visit_legacy(checkpoint, state); })) return std::nullopt;
-    return checkpoint;
-}
-// LEGACY-END
 
 }  // namespace orrery

@@ -28,12 +28,6 @@ public:
     /// limit must still make progress.
     void poll(const VisitState& state, bool may_time_out);
 
-    // LEGACY-BEGIN
-    Sink::Request legacy_poll(bool may_time_out);
-    void legacy_keep(Checkpoint checkpoint);
-    std::optional<Checkpoint> legacy_saved();
-    // LEGACY-END
-
 private:
     bool solve_on_gpu();
     bool solve_on_cpu();

@@ -47,7 +47,7 @@ public:
     [[nodiscard]] std::filesystem::path output_path() const;
 
     /// Whether a watcher shows live pictures.
-    [[nodiscard]] bool is_watched() const override;
+    [[nodiscard]] bool is_watched() const;
 
     /// After a pause, which would distort the estimate of the time left.
     void reset_time_estimate() { first_fraction_.reset(); }
@@ -70,14 +70,6 @@ public:
     void record(const Accepted& accepted, const std::string& context) override;
     void credit(const std::string& backend, const std::string& device) override;
     void progress(double fraction, const std::string& activity) override;
-
-    // LEGACY-BEGIN
-    std::function<Request(bool)> legacy_poll;
-    std::function<void(Checkpoint)> legacy_keep;
-    bool wants_picture() override { return is_watched(); }
-    Request poll() override { return legacy_poll(first_fraction_.has_value()); }
-    void keep(Checkpoint checkpoint) override { legacy_keep(std::move(checkpoint)); }
-    // LEGACY-END
 
 private:
     [[nodiscard]] ResultFile* file() const { return outlets_.file(); }

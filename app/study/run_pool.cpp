@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "app/run/plan.hpp"
+#include "app/run/run_loop.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
 
@@ -52,8 +53,8 @@ std::vector<Dataset> collected(std::vector<Dataset> datasets, const std::vector<
     return datasets;
 }
 
-RunPool::RunPool(const Project& project, StudySink& sink, std::function<Checkpoint()> checkpoint)
-    : project_(project), sink_(sink), checkpoint_(std::move(checkpoint)), max_workers_(runs_that_fit(project)) {}
+RunPool::RunPool(const Project& project, StudySink& sink, RunLoop& loop, VisitState state)
+    : project_(project), sink_(sink), loop_(loop), state_(std::move(state)), max_workers_(runs_that_fit(project)) {}
 
 Evaluation RunPool::evaluate(const Value::Table& changes, const std::vector<std::string>& keep,
                              std::size_t workers) const {
@@ -116,16 +117,12 @@ void RunPool::poll() {
     // A chain of resumed runs must make progress even if the time limit is shorter than their start-up.
     constexpr double grace_seconds = 2;
     on_poll();
-    const Sink::Request request = sink_.poll();
-    const std::atomic<bool>* asked = sink_.options().stop;
-    if (request == Sink::Request::checkpoint) sink_.keep(checkpoint_());
-    if (request != Sink::Request::checkpoint_and_stop) return;
-    if ((asked != nullptr && *asked) || !runs_.empty() || clock_.seconds() > grace_seconds) stop_ = true;
+    loop_.poll(state_, !runs_.empty() || clock_.seconds() > grace_seconds);
 }
 
-bool RunPool::run(const Batch& batch) {
+void RunPool::run(const Batch& batch) {
     poll();
-    const std::size_t workers = stop_ ? 0 : std::min(max_workers_, batch.count);
+    const std::size_t workers = std::min(max_workers_, batch.count);
     next_ = 0;
     working_ = workers;
     {
@@ -141,9 +138,6 @@ bool RunPool::run(const Batch& batch) {
         }
     }
     if (failure_) std::rethrow_exception(failure_);
-    if (!stop_) return true;
-    sink_.keep(checkpoint_());
-    return false;
 }
 
 void RunPool::report() const {

@@ -38,11 +38,11 @@ public:
         std::function<void(std::size_t, Evaluation)> take;
     };
 
-    /// Keeps references to its arguments. `checkpoint` is called when the sink asks for one, never during `take`.
-    RunPool(const Project& project, StudySink& sink, std::function<Checkpoint()> checkpoint);
+    /// Keeps references to its arguments. `state` is visited for a checkpoint, never during `take`.
+    RunPool(const Project& project, StudySink& sink, RunLoop& loop, VisitState state);
 
-    /// Returns false if the sink asked it to stop.
-    bool run(const Batch& batch);
+    /// If the loop throws `Interrupted`, the runs under way are stopped first.
+    void run(const Batch& batch);
 
     /// Reports to the sink which devices the runs so far have used.
     void report() const;
@@ -58,7 +58,8 @@ private:
 
     const Project& project_;
     StudySink& sink_;
-    std::function<Checkpoint()> checkpoint_;
+    RunLoop& loop_;
+    VisitState state_;
     std::size_t max_workers_;
     Stopwatch clock_;
     std::atomic<bool> stop_ = false;

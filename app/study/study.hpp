@@ -5,6 +5,8 @@
 
 namespace orrery {
 
+class RunLoop;
+
 /// What a study needs from its run, in addition to a solver's Sink.
 class StudySink : public Sink {
 public:
@@ -15,6 +17,8 @@ public:
 
     /// Replaces the result with one that has these datasets, after `fill` has written the data to keep.
     virtual void lay_out(std::vector<Dataset> datasets, const Refill& fill) = 0;
+
+    virtual void progress(double fraction, const std::string& activity) = 0;
 
     /// Waits until everything written is on disk.
     virtual void sync() = 0;
@@ -43,9 +47,9 @@ public:
     /// The initial datasets of the result. Throws InputError for errors that can be found before any work.
     [[nodiscard]] virtual std::vector<Dataset> datasets(const Project& project) const = 0;
 
-    /// Runs the study, and returns false if the sink stopped it. A sweep needs no checkpoint, since its result records
-    /// the missing points.
-    virtual bool conduct(const Project& project, StudySink& sink, const Checkpoint* resume) const = 0;
+    /// Runs the study. It polls the loop, which throws `Interrupted` to stop it. A sweep needs no checkpoint, since its
+    /// result records the missing points.
+    virtual void conduct(const Project& project, StudySink& sink, RunLoop& loop) const = 0;
 };
 
 /// Null if the project has no study. The files that it names are added to the project's inputs.

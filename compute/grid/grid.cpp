@@ -20,7 +20,7 @@ constexpr std::size_t most_pending_steps = 1024;
 
 /// The width of the matrix into which a line is best folded; 1 to leave it whole.
 std::size_t folded_width(const Target& target, std::size_t length, std::size_t trajectories) {
-    const bool too_few_lines = target.stream == nullptr && trajectories < 4 && length >= 512;
+    const bool too_few_lines = target.is_cpu() && trajectories < 4 && length >= 512;
     if (length <= 4096 && !too_few_lines) return 1;
     std::size_t width = 1;
     for (std::size_t divisor = 8; divisor * divisor <= length; ++divisor) {
@@ -40,7 +40,7 @@ Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::si
     : layout_(std::make_unique<GridLayout>(GridLayout{
           .axes = points.size(), .trajectories = trajectories, .precision = target.precision, .seed = target.seed})) {
     std::ranges::copy(points, layout_->points.begin());
-    layout_->by_vendor = target.stream != nullptr && target.uses_vendor_library;
+    layout_->by_vendor = target.is_gpu() && target.uses_vendor_library;
     const std::size_t width =
         points.size() == 1 && !layout_->by_vendor ? folded_width(target, points[0], trajectories) : 1;
     if (width > 1) {
@@ -50,10 +50,10 @@ Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::si
     }
     for (std::size_t axis = 0; axis < layout_->axes; ++axis) {
         FftPlan& plan = layout_->plans.emplace_back(*FftPlan::shared(layout_->points[axis]));
-        if (target.stream != nullptr) plan.mode_at = LinePass::mode_order(plan);
+        if (target.is_gpu()) plan.mode_at = LinePass::mode_order(plan);
         if (layout_->by_vendor) std::iota(plan.mode_at.begin(), plan.mode_at.end(), 0);
     }
-    if (target.stream == nullptr) {
+    if (target.is_cpu()) {
         backend_ = cpu::make_grid_backend(*layout_);
     } else if (Team team(target, trajectories); team.size() > 1) {
         backend_ = make_shared_grid(*layout_, std::move(team));

@@ -77,7 +77,7 @@ protected:
 TEST_P(GridTest, TransformsAreTheDefiningSum) {
     for (const Shape& points : std::vector<Shape>{{2}, {143}, {17, 6}, {5, 7, 16}, {4160}, {2053}})
         check_transform(points, 3);
-    if (target.stream != nullptr) return;  // Each length costs a device a compilation.
+    if (target.is_gpu()) return;  // Each length costs a device a compilation.
     for (std::size_t length = 2; length <= 130; ++length) check_transform({length}, 1 + length % 19);
     for (int trial = 0; trial < 40; ++trial)
         check_transform({2 + random() % 40, 2 + random() % 40, 2 + random() % 6}, 1 + random() % 2);

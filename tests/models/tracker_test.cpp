@@ -78,8 +78,8 @@ TEST_P(Tracker, GatesFindJustThePairsThatTestingAllDoes) {
         const batch::ColumnBuffer sheet(target, {200}, tracker::gate_columns(m));
         sheet.put({0, sheet.columns()}, 0, 200, gates.data(), sheet.columns());
         sheet.send();
-        target.stream != nullptr ? grid.find_pairs_on_device(sheet, 200, 1.3, target, pairs)
-                                 : grid.find_pairs(gates, 1.3, pairs);
+        target.is_gpu() ? grid.find_pairs_on_device(sheet, 200, 1.3, target, pairs)
+                        : grid.find_pairs(gates, 1.3, pairs);
         for (const Pair& pair : pairs) got.emplace_back(pair.gate, pair.point);
         EXPECT_TRUE(got == wanted) << m << " components: " << got.size() << " pairs, not " << wanted.size();
     }

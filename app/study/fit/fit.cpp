@@ -37,8 +37,8 @@ public:
         return settings_.datasets();
     }
 
-    bool conduct(const Project& project, StudySink& sink, const Checkpoint* resume) const override {
-        return run_fit(project, settings_, sink, resume);
+    void conduct(const Project& project, StudySink& sink, RunLoop& loop) const override {
+        run_fit(project, settings_, sink, loop);
     }
 
 private:

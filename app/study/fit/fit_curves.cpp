@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "app/run/run_loop.hpp"
+
 namespace orrery {
 namespace {
 
@@ -14,30 +16,14 @@ void require_complete(const Evaluation& run) {
 
 }  // namespace
 
-FitCurves::FitCurves(const Project& project, const FitSettings& settings, StudySink& sink, const Checkpoint* resume)
-    : settings_(settings), pool_(project, sink, [this] { return checkpoint(); }) {
-    for (std::size_t k = 0; resume != nullptr && resume->parts.contains("values " + std::to_string(k)); ++k) {
-        const std::string number = std::to_string(k);
-        cache_[resume->get<double>("values " + number)] = {resume->get<double>("curve " + number),
-                                                           resume->parts.contains("plans anew " + number)};
-    }
+FitCurves::FitCurves(const Project& project, const FitSettings& settings, StudySink& sink, RunLoop& loop)
+    : settings_(settings), pool_(project, sink, loop, [this](Archive& state) { state(cache_); }) {
+    loop.load([this](Archive& state) { state(cache_); });
     const Numbers starts = starts_of(settings.keys);
     Evaluation first = one_run(changes_for(settings.keys, starts), settings.comparison.needs());
     cache_[starts] = {curve_of(first), true};
     require_complete(first);
     held_ = first.planned;
-}
-
-Checkpoint FitCurves::checkpoint() const {
-    Checkpoint saved;
-    saved.put("count", std::vector{cache_.size()});
-    for (std::size_t k = 0; const auto& [values, known] : cache_) {
-        const std::string number = std::to_string(k++);
-        saved.put("values " + number, values);
-        saved.put("curve " + number, known.curve);
-        if (known.needs_own_grids) saved.put("plans anew " + number, std::vector{1});
-    }
-    return saved;
 }
 
 Numbers FitCurves::curve_of(Evaluation& run) const {
@@ -55,7 +41,6 @@ Evaluation FitCurves::one_run(const Value::Table& changes, const std::vector<std
     std::optional<Evaluation> run;
     pool_.run(
         {1, [&](std::size_t) { return changes; }, keep, [&](std::size_t, Evaluation made) { run = std::move(made); }});
-    if (!run) throw Stopped();
     return std::move(*run);
 }
 
@@ -86,7 +71,7 @@ void FitCurves::run_all(const std::vector<Numbers>& guesses, const Value::Table&
         if (held.empty() || !curve.empty()) cache_[unknown[job]] = {std::move(curve), held.empty()};
     };
     const auto changes = [&](std::size_t job) { return changes_for(settings_.keys, unknown[job], held); };
-    if (!unknown.empty() && !pool_.run({unknown.size(), changes, settings_.comparison.needs(), take})) throw Stopped();
+    if (!unknown.empty()) pool_.run({unknown.size(), changes, settings_.comparison.needs(), take});
 }
 
 std::vector<Numbers> FitCurves::at(const std::vector<Numbers>& guesses) {

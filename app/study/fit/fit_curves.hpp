@@ -9,12 +9,9 @@ namespace orrery {
 /// resumed fit repeats its steps without repeating their runs.
 class FitCurves {
 public:
-    /// Thrown when the sink asks the fit to stop.
-    struct Stopped {};
-
     /// Makes the first run. Later runs reuse its planned grids where they can, so that the curves vary smoothly. Keeps
     /// references to its arguments.
-    FitCurves(const Project& project, const FitSettings& settings, StudySink& sink, const Checkpoint* resume);
+    FitCurves(const Project& project, const FitSettings& settings, StudySink& sink, RunLoop& loop);
 
     /// Uses only the key values of each guess, not its gain. A curve is empty if its run failed.
     std::vector<Numbers> at(const std::vector<Numbers>& guesses);
@@ -31,6 +28,8 @@ private:
     struct CachedCurve {
         Numbers curve;
         bool needs_own_grids = false;  ///< The first run's grids were not adequate.
+
+        void visit(Archive& state) { state(curve, needs_own_grids); }
     };
 
     /// Runs each guess with the `held` keys fixed. A failure with held keys is not final, and is not cached.
@@ -39,7 +38,6 @@ private:
     /// A run that cannot be compared with the target is marked as failed.
     Numbers curve_of(Evaluation& run) const;
     Evaluation one_run(const Value::Table& changes, const std::vector<std::string>& keep);
-    [[nodiscard]] Checkpoint checkpoint() const;
 
     const FitSettings& settings_;
     RunPool pool_;

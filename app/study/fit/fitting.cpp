@@ -17,12 +17,12 @@ namespace {
 /// The unknowns are the keys, followed by the free parts of the gain.
 class Fitting {
 public:
-    Fitting(const Project& project, const FitSettings& settings, StudySink& sink, const Checkpoint* resume)
+    Fitting(const Project& project, const FitSettings& settings, StudySink& sink, RunLoop& loop)
         : project_(project),
           settings_(settings),
           comparison_(settings.comparison),
           sink_(sink),
-          curves_(project, settings, sink, resume) {}
+          curves_(project, settings, sink, loop) {}
 
     void run() {
         best_ = minimise(problem_from(with_gain(starts_of(settings_.keys))));
@@ -266,14 +266,9 @@ private:
 
 }  // namespace
 
-bool run_fit(const Project& project, const FitSettings& settings, StudySink& sink, const Checkpoint* resume) {
-    try {
-        sink.progress(0, "the first run");
-        Fitting(project, settings, sink, resume).run();
-        return true;
-    } catch (const FitCurves::Stopped&) {
-        return false;
-    }
+void run_fit(const Project& project, const FitSettings& settings, StudySink& sink, RunLoop& loop) {
+    sink.progress(0, "the first run");
+    Fitting(project, settings, sink, loop).run();
 }
 
 }  // namespace orrery

@@ -5,7 +5,7 @@
 
 namespace orrery {
 
-/// Runs a whole fit. Returns false if the sink stopped it.
-bool run_fit(const Project& project, const FitSettings& settings, StudySink& sink, const Checkpoint* resume);
+/// Runs a whole fit. See `Study::conduct`.
+void run_fit(const Project& project, const FitSettings& settings, StudySink& sink, RunLoop& loop);
 
 }  // namespace orrery

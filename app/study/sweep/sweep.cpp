@@ -69,7 +69,7 @@ public:
         return layout.stored();
     }
 
-    bool conduct(const Project& project, StudySink& sink, const Checkpoint* /*resume*/) const override {
+    void conduct(const Project& project, StudySink& sink, RunLoop& loop) const override {
         std::map<std::string, Array> constants;
         for (std::size_t k = 0; k < axes_.size(); ++k)
             constants[study_axis(k)] = Array({axes_[k].numbers.size()}, axes_[k].numbers);
@@ -99,15 +99,20 @@ public:
             advance();
         };
         advance();
-        RunPool pool(project, sink, [] { return Checkpoint(); });
+        RunPool pool(project, sink, loop, [](Archive& /*state*/) {});
         pool.on_poll = [&] { result.flush_done_if_due(); };
-        pool.run(
-            {missing.size(), [&](std::size_t job) { return changes_at(whole_index(missing[job])); }, names_, take});
+        std::exception_ptr interruption;
+        try {
+            pool.run(
+                {missing.size(), [&](std::size_t job) { return changes_at(whole_index(missing[job])); }, names_, take});
+        } catch (const Interrupted&) {
+            interruption = std::current_exception();
+        }
         result.flush_done();
         pool.report();
-        if (tried < own_points()) return false;
+        if (interruption && tried < own_points()) std::rethrow_exception(interruption);
         result.trim();
-        if (failed == 0) return true;
+        if (failed == 0) return;
         throw ProjectError(
             {failure_of_points(failed, own_points()), "", {}, fixes.empty() ? Fix() : fixes.rbegin()->second});
     }
