@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "app/results/result_reading.hpp"
 #include "compute/choice.hpp"
 #include "compute/device/stream.hpp"
 #include "compute/workers.hpp"
