@@ -204,7 +204,7 @@ TEST(AssignmentInput, IsRefusedOrWarnedOfByPlace) {
     expect_notes("assignment",
                  {{"costs = [[1, inf], [2, inf]]", "fewer than 2"}, {"costs = [[1, 1e15], [2, 3]]", "write inf"}});
     EXPECT_THAT(reason_to_stop(project_of("assignment", "costs = [[1, 1e15], [2, 1e15]]")).value().cause(),
-                HasSubstr("had to be chosen"));
+                HasSubstr("had to be assigned"));
 }
 
 }  // namespace

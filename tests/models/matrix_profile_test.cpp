@@ -154,7 +154,7 @@ TEST(MatrixProfileFindings, OfAFractionAreConfirmedWithoutTheOtherBandsIfTheySta
     const Results truth(profile_project(setup)), part(profile_project(setup + "fraction = 0.2"));
     EXPECT_EQ(part.last("discord_index"), truth.last("discord_index"));
     EXPECT_NEAR(part.last("discord_distance"), truth.last("discord_distance"), 1e-12);
-    EXPECT_THAT(part.notes(), Not(HasSubstr("other bands")));
+    EXPECT_THAT(part.notes(), Not(HasSubstr("remaining bands")));
 }
 
 TEST(MatrixProfileWindows, AreRegularHoweverSmall) {
