@@ -181,7 +181,9 @@ TEST(StepFunctionResults, ShowUnfinishedTilesAsNaN) {
     const Folder folder;
     const Project project = step_project("block_size = 2\nfunctions = [{ formula = 'k + t', count = 40 }]");
     const auto whole = plane_of(Results(project)["distance"]);
-    run_project(project, {.output = folder / "r.h5", .max_seconds = 0}, {});
+    // A new run may stop before its first tile, but a resumed one always makes progress.
+    for (int run = 0; run < 2; ++run)
+        run_project(project, {.output = folder / "r.h5", .resume = true, .max_seconds = 0}, {});
     const auto part = plane_of(Result::open(folder / "r.h5")->read_all("distance"));
     ASSERT_EQ(part.size(), whole.size());
     std::size_t missing = 0;

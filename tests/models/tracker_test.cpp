@@ -178,7 +178,7 @@ TEST(TrackerInput, IsRefusedOrWarnedOfByRow) {
          {line + "detections = [[0, 1, 2]]", "rows of 2 columns"},
          {two + "times = [0, 1.01]", "row 2: the time 1 matches no scan"},
          {two + "times = [0, 1, 1]", "row 3"},
-         {two + "gospa_cutoff = 1\ntruth = [[0, 4, 0], [0, 4, 1]]", "row 2: target 4 is twice"},
+         {two + "gospa_cutoff = 1\ntruth = [[0, 4, 0], [0, 4, 1]]", "row 2: target 4 appears twice"},
          {two + "truth = [[0, 4, 0]]", "setup.gospa_cutoff"},
          {two + "confirm = [3, 2]", "setup.confirm"},
          {replace_all(radar, "gospa_cutoff = 50", "detections = [[0, -5, 1]]"), "row 1: the range -5"},
