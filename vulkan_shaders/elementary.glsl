@@ -107,13 +107,13 @@ real real_log(real x) {
 
 real real_sinh(real x) {
     real excess = exp_excess(x), e = real_exp(x);
-    return 0.5_r * (abs(x) < 0.35_r ? excess + excess / (excess + 1.0_r) : e - 1.0_r / e);
+    return x == 0.0_r ? x : 0.5_r * (abs(x) < 0.35_r ? excess + excess / (excess + 1.0_r) : e - 1.0_r / e);
 }
 
 real real_tanh(real x) {
     real twice = -2.0_r * abs(x);
     real excess = twice > -0.35_r ? exp_excess(twice) : real_exp(twice) - 1.0_r;
-    return (x < 0.0_r ? excess : -excess) / (excess + 2.0_r);
+    return x == 0.0_r ? x : (x < 0.0_r ? excess : -excess) / (excess + 2.0_r);
 }
 
 real real_atan2(real y, real x) {
@@ -185,14 +185,16 @@ real real_erf(real x) {
 }
 
 real real_pow(real a, real b) {
-    if (b == 0.0_r || a == 1.0_r) return 1.0_r;
+    if (b == 0.0_r || a == 1.0_r || (a == -1.0_r && isinf(b))) return 1.0_r;
     real size = real_exp(b * real_log(abs(a)));
-    if (!(a < 0.0_r)) return size;
-    return b != floor(b) ? NOT_A_NUMBER : 0.5_r * b == floor(0.5_r * b) ? size : -size;
+    if (!(a < 0.0_r || 1.0_r / a < 0.0_r)) return size;  // The quotient finds -0.
+    if (b != floor(b)) return a == 0.0_r || isinf(a) ? size : NOT_A_NUMBER;
+    return 0.5_r * b == floor(0.5_r * b) ? size : -size;
 }
 
 real real_hypot(real a, real b) {
     real larger = max(abs(a), abs(b)), ratio = min(abs(a), abs(b)) / larger;
+    if (isinf(a) || isinf(b)) return INFINITE;
     if (isnan(a) || isnan(b)) return NOT_A_NUMBER;
-    return larger == 0.0_r || isinf(larger) ? larger : larger * sqrt(1.0_r + ratio * ratio);
+    return larger == 0.0_r ? larger : larger * sqrt(1.0_r + ratio * ratio);
 }

@@ -41,10 +41,11 @@ std::string machine_report() {
     const auto devices = list_devices();
     std::string text = fmt::format("Orrery {}, built with GCC {}\nsystem: {}\n\nvariables\n", program_version(),
                                    __VERSION__, system_name());
-    for (const char* name : {"ORRERY_BACKEND", "ORRERY_DEVICE", "ORRERY_THREADS", "ORRERY_CUDA_LIB_DIR",
-                             "ORRERY_CUDA_VENDOR", "ORRERY_VULKAN_LIBRARY", "ORRERY_ALLOW_SOFTWARE_GPU", "ORRERY_SIMD",
-                             "ORRERY_CACHE_DIR", "ORRERY_DEVICE_POOL", "ORRERY_TIME_KERNELS", "CUDA_VISIBLE_DEVICES",
-                             "ROCR_VISIBLE_DEVICES", "CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    for (const char* name :
+         {"ORRERY_BACKEND", "ORRERY_DEVICE", "ORRERY_THREADS", "ORRERY_CUDA_LIB_DIR", "ORRERY_CUDA_VENDOR",
+          "ORRERY_VULKAN_LIBRARY", "ORRERY_ALLOW_SOFTWARE_GPU", "ORRERY_SIMD", "ORRERY_JIT", "ORRERY_CACHE_DIR",
+          "ORRERY_DEVICE_POOL", "ORRERY_TIME_KERNELS", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_HOME",
+          "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
         text += fmt::format("  {}{}\n", name, is_in_environment(name) ? "=" + environment(name) : " is not set");
     }
     text += "\nlibraries tried\n";

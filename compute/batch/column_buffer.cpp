@@ -31,12 +31,12 @@ void ColumnBuffer::send(std::size_t items) const {
     if (stream_ != nullptr) stream_->upload(buffer_, 0, {host(), bytes(items)});
 }
 
-void ColumnBuffer::fetch_together(std::initializer_list<std::pair<const ColumnBuffer*, std::size_t>> sheets) {
-    Stream* const stream = sheets.begin()->first->stream_;
+void ColumnBuffer::fetch_together(std::initializer_list<std::pair<const ColumnBuffer*, std::size_t>> buffers) {
+    Stream* const stream = buffers.begin()->first->stream_;
     if (stream == nullptr) return;
     std::vector<Download> parts;
-    for (const auto& [sheet, items] : sheets)
-        parts.push_back({&sheet->buffer_, 0, {sheet->host(), sheet->bytes(items)}});
+    for (const auto& [buffer, items] : buffers)
+        parts.push_back({&buffer->buffer_, 0, {buffer->host(), buffer->bytes(items)}});
     stream->download(parts);
 }
 
@@ -60,7 +60,7 @@ void ColumnBuffer::for_each_cell(Field field, std::size_t first, std::size_t cou
             }
         });
     };
-    // On the CPU each thread has sheets of its own.
+    // On the CPU each thread has buffers of its own.
     if (stream_ == nullptr || stride == 0) {
         move_items(0, count);
         return;

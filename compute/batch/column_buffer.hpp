@@ -14,7 +14,7 @@ struct Extent {
 /// Columns of reals for many items, where the target computes. Items lie in tiles of one SIMD vector or one warp, each
 /// tile with all its columns, and a group begins a tile.
 ///
-/// The host works on its own copy of a device's sheet, which `send` and `fetch` bring into step. On the CPU they do
+/// The host works on its own copy of a device's buffer, which `send` and `fetch` bring into step. On the CPU they do
 /// nothing.
 class ColumnBuffer {
 public:
@@ -42,14 +42,14 @@ public:
     void send(std::size_t items = SIZE_MAX) const;
     void fetch(std::size_t items = SIZE_MAX) const { fetch_together({{this, items}}); }
 
-    /// Sheets of one target, each with its number of items, for one wait.
-    static void fetch_together(std::initializer_list<std::pair<const ColumnBuffer*, std::size_t>> sheets);
+    /// Buffers of one target, each with its number of items, for one wait.
+    static void fetch_together(std::initializer_list<std::pair<const ColumnBuffer*, std::size_t>> buffers);
 
     /// A row for each of `count` items from `first` on. Rows begin `stride` numbers apart; with 0 all get the same.
     void put(Field field, std::size_t first, std::size_t count, const double* rows, std::size_t stride) const;
     void get(Field field, std::size_t first, std::size_t count, double* rows, std::size_t stride) const;
 
-    /// The same in the sheet's own precision.
+    /// The same in the buffer's own precision.
     void get(Field field, std::size_t first, std::size_t count, std::byte* rows, std::size_t stride) const;
 
     [[nodiscard]] double at(std::size_t item, std::size_t column) const {
@@ -58,7 +58,8 @@ public:
                                                 : reinterpret_cast<const double*>(cells)[place(item, column)];
     }
 
-    /// Item k gets the field of item `sources[k]` of another sheet, from `first_column` on. This is done on the target.
+    /// Item k gets the field of item `sources[k]` of another buffer, from `first_column` on. This is done on the
+    /// target.
     void gather(std::size_t first_column, const ColumnBuffer& from, Field field,
                 std::span<const std::uint32_t> sources) const;
     void gather(std::size_t first_column, const ColumnBuffer& from, Field field, const Buffer& sources,
@@ -74,13 +75,13 @@ private:
     Precision precision_ = Precision::float64;
     Extent extent_{0, 0};
     std::size_t columns_ = 0, tile_bits_ = 0;
-    mutable AlignedMemory host_;  ///< Of a device's sheet, made when it is first needed.
+    mutable AlignedMemory host_;  ///< Of a device's buffer, made when it is first needed.
     Buffer buffer_;
 };
 
-/// A sheet from one of its columns on.
+/// A buffer from one of its columns on.
 struct Port {
-    const ColumnBuffer* sheet = nullptr;
+    const ColumnBuffer* buffer = nullptr;
     std::size_t first_column = 0;
 };
 

@@ -1,23 +1,29 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <map>
+#include <stdexcept>
 
-#include "compute/batch/assembler.hpp"
 #include "compute/batch/program.hpp"
+#include "compute/cpu/executor/executable.hpp"
 #include "compute/cpu/threads.hpp"
-#include "compute/cpu/vectors.hpp"
+#include "compute/ir/linear_ir.hpp"
 
 namespace orrery::batch {
 namespace {
 
 using Action = Routine::Action;
-using Code = Listing::Code;
-using Index = std::uint32_t;
+using cpu::MemoryOperand;
 
-/// Tiles that go through a stage together. A row of a block is one longer, so that rows share no sets of the cache.
+/// Tiles that go through the executable together.
 constexpr std::size_t block_tiles = 32;
 
-/// Arithmetic is machine code, and elementary functions are the loops of `simd/`. They take turns on a block of tiles.
+/// The bases of the memory operands. A group's values are one vector each. The block has a row for the terms of each
+/// total, and then one for each random draw.
+constexpr std::uint32_t group_base = MemoryOperand::first_free_base, block_base = group_base + 1,
+                        first_port_base = block_base + 1;
+using Bases = std::array<cpu::BasePointer, first_port_base + most_ports>;
+
+/// A SIMD lane for each member.
 class CpuProgram : public Program {
 public:
     CpuProgram(const Routine& routine, const Target& target)
@@ -25,23 +31,15 @@ public:
           seed_(target.seed),
           simd_(cpu::simd_kernels(precision_)),
           row_bytes_((block_tiles + 1) * simd_.vector_bytes) {
-        const Listing listing(routine, cpu::instruction_set() == cpu::InstructionSet::baseline);
-        std::vector<Home> homes(listing.steps.size());
-        place_leaves(listing, homes);
-        place_results(routine, listing, homes);
-        const std::size_t spills_from = own_bytes_ = group_slots_.size() * simd_.vector_bytes;
-        for (auto first = listing.order.begin(); first != listing.order.end();) {
-            const Index number = listing.steps[*first].stage;
-            const auto end =
-                std::find_if(first, listing.order.end(), [&](Index k) { return listing.steps[k].stage != number; });
-            Stage& stage = stages_.emplace_back();
-            if (number % 2 == 0) stage.loop = assemble(listing, {first, end}, homes, spills_from, precision_);
-            if (number % 2 != 0) stage.calls = library_calls(listing, {first, end}, homes);
-            own_bytes_ = std::max(own_bytes_, stage.loop.own_bytes);
-            work += 30 * stage.calls.size();
-            first = end;
+        cpu::Executable::Layout layout{block_tiles, [this](const Real& leaf) { return place_leaf(leaf); }};
+        for (const auto& [action, slot, value] : routine.outputs) {
+            const bool sets = action == Action::set;
+            layout.outputs.push_back(sets ? place_cell(slot) : MemoryOperand{block_base, totals_.size() * row_bytes_});
+            layout.overwrites.push_back(sets ? slot : IrOptions::no_input);
+            if (!sets) totals_.push_back({action, slot});
         }
-        work += listing.order.size() + 100 * draw_quads_;
+        executable_ = cpu::Executable(routine.values(), layout, precision_);
+        work = executable_.cost() + 100 * draw_quads_;
     }
 
     void run(Extent extent, std::span<const Port> ports, const RngCounter& rng) const override {
@@ -58,24 +56,17 @@ public:
                     found[k] = totals_[k].joined(found[k], found[part * count + k]);
                 const Port& port = ports[port_of(totals_[k].slot)];
                 with_real_type(precision_, [&]<class T>(T) {
-                    reinterpret_cast<T*>(
-                        port.sheet->host())[port.sheet->place(group, port.first_column + column_of(totals_[k].slot))] =
-                        static_cast<T>(found[k]);
+                    reinterpret_cast<T*>(port.buffer->host())[port.buffer->place(
+                        group, port.first_column + column_of(totals_[k].slot))] = static_cast<T>(found[k]);
                 });
             }
         }
     }
 
 private:
-    struct Stage {
-        Loop loop;
-        std::vector<cpu::Instruction> calls;  ///< Their operands are rows of the block.
-    };
-
     struct Total {
         Action action;
         int slot;
-        std::size_t row;
 
         [[nodiscard]] double neutral() const { return action == Action::add_up ? 0 : -HUGE_VAL; }
         [[nodiscard]] double joined(double a, double b) const {
@@ -83,87 +74,40 @@ private:
         }
     };
 
-    Home new_row() { return {Home::block, rows_++ * row_bytes_}; }
-
-    [[nodiscard]] Home home_of_cell(int slot) const {
-        return {static_cast<std::uint8_t>(port_of(slot)), column_of(slot) * simd_.vector_bytes};
+    MemoryOperand place_cell(int slot) {
+        member_ports_.at(port_of(slot)) = true;
+        return {first_port_base + static_cast<std::uint32_t>(port_of(slot)), column_of(slot) * simd_.vector_bytes};
     }
 
-    void place_leaves(const Listing& listing, std::vector<Home>& homes) {
-        std::vector constants{-0.0};
-        for (std::size_t k = 0; k < homes.size(); ++k) {
-            const Listing::Step& step = listing.steps[k];
-            if (step.code != Code::leaf) continue;
-            if (step.op == Op::input) {
-                homes[k] = home_of_cell(step.slot);
-            } else if (step.op == Op::noise) {
-                homes[k] = {Home::block, static_cast<std::size_t>(step.slot) * row_bytes_};
-                draw_quads_ = std::max(draw_quads_, static_cast<std::size_t>(step.slot) / 4 + 1);
-            } else if (step.op == Op::per_trajectory) {
-                homes[k] = {Home::own, group_slots_.size() * simd_.vector_bytes};
-                group_slots_.push_back(step.slot);
-            } else if (step.op == Op::constant) {
-                homes[k] = {Home::constants, constants.size() * simd_.vector_bytes};
-                constants.push_back(step.value);
-            } else {
-                throw std::logic_error("a routine reads what is in no sheet");
-            }
+    MemoryOperand place_leaf(const Real& leaf) {
+        if (leaf->op == Op::input) return place_cell(leaf->slot);
+        if (leaf->op == Op::noise) {
+            const auto draw = static_cast<std::size_t>(leaf->slot);
+            draw_quads_ = std::max(draw_quads_, draw / 4 + 1);
+            return {block_base, (totals_.size() + draw) * row_bytes_};
         }
-        rows_ = 4 * draw_quads_;
-        constants_ = cpu::RealVectors(constants.size() * simd_.lanes, precision_);
-        for (std::size_t k = 0; k < constants.size() * simd_.lanes; ++k) constants_.set(k, constants[k / simd_.lanes]);
+        if (leaf->op != Op::per_trajectory) throw std::logic_error("a routine has a leaf that is in no buffer");
+        group_slots_.push_back(leaf->slot);
+        return {group_base, (group_slots_.size() - 1) * simd_.vector_bytes};
     }
 
-    void place_results(const Routine& routine, const Listing& listing, std::vector<Home>& homes) {
-        for (const Index k : listing.order) {
-            const Listing::Step& step = listing.steps[k];
-            for (const Index input : step.inputs()) {
-                if (homes[input].base == Home::nowhere && listing.steps[input].stage != step.stage)
-                    homes[input] = new_row();
-            }
-            if (step.code != Code::output) continue;
-            const Routine::Output& output = routine.outputs[static_cast<std::size_t>(step.slot)];
-            homes[k] = output.action == Action::set ? home_of_cell(output.slot) : new_row();
-            if (output.action != Action::set) totals_.push_back({output.action, output.slot, rows_ - 1});
-        }
-    }
-
-    std::vector<cpu::Instruction> library_calls(const Listing& listing, std::span<const Index> stage,
-                                                const std::vector<Home>& homes) {
-        const auto row_of = [&](Home home) { return static_cast<Index>(home.offset / row_bytes_); };
-        std::vector<cpu::Instruction> calls;
-        std::map<Index, std::size_t> turn_of_angle;
-        for (const Index k : stage) {
-            const Listing::Step& step = listing.steps[k];
-            const Index a = row_of(homes[step.in[0]]), b = row_of(homes[step.inputs().back()]);
-            if (step.op != Op::sin && step.op != Op::cos) {
-                calls.push_back({simd_.block_kernel(step.op, cpu::Fusion::none, 0), {a, b}, {row_of(homes[k])}});
-                continue;
-            }
-            const auto [turn, is_new] = turn_of_angle.emplace(a, calls.size());
-            if (is_new) {
-                const Index unwanted = row_of(new_row());
-                calls.push_back({simd_.block_kernel(step.op, cpu::Fusion::sincos, 0), {a}, {unwanted, unwanted}});
-            }
-            calls[turn->second].out[step.op == Op::sin ? 1 : 0] = row_of(homes[k]);
-        }
-        return calls;
-    }
-
-    /// Sets the group's values, and the rest of the call that is the same for all its blocks.
-    Call open_call(std::span<const Port> ports, std::size_t group, std::vector<std::byte*>& rows) const {
+    /// All bases but the ports, in this thread's scratch memory, with the group's values filled in.
+    [[nodiscard]] Bases bases_for(std::span<const Port> ports, std::size_t group) const {
         thread_local AlignedMemory memory;
-        if (const std::size_t bytes = own_bytes_ + rows_ * row_bytes_ + 64; memory.size() < bytes)
+        const std::size_t group_bytes = group_slots_.size() * simd_.vector_bytes,
+                          own_bytes = group_bytes + (totals_.size() + 4 * draw_quads_) * row_bytes_;
+        if (const std::size_t bytes = own_bytes + executable_.scratch_bytes(); memory.size() < bytes)
             memory = AlignedMemory(bytes);
-        const Call call{.block = memory.data() + own_bytes_, .own = memory.data(), .constants = constants_.at()};
-        rows.resize(rows_);
-        for (std::size_t row = 0; row < rows_; ++row) rows[row] = call.block + row * row_bytes_;
+        Bases bases;
+        bases[group_base] = {memory.data(), 0};
+        bases[block_base] = {memory.data() + group_bytes, simd_.vector_bytes};
+        executable_.bind(bases, memory.data() + own_bytes);
         for (std::size_t k = 0; k < group_slots_.size(); ++k) {
-            const auto& [sheet, first_column] = ports[port_of(group_slots_[k])];
-            fill(call.own + k * simd_.vector_bytes, 0,
-                 sheet->at(sheet->has_one_item() ? 0 : group, first_column + column_of(group_slots_[k])));
+            const auto& [buffer, first_column] = ports[port_of(group_slots_[k])];
+            fill(memory.data() + k * simd_.vector_bytes, 0,
+                 buffer->at(buffer->has_one_item() ? 0 : group, first_column + column_of(group_slots_[k])));
         }
-        return call;
+        return bases;
     }
 
     void fill(std::byte* vector, std::size_t first_lane, double value) const {
@@ -175,45 +119,42 @@ private:
 
     void run_part(Extent extent, std::span<const Port> ports, const RngCounter& rng, std::size_t group,
                   std::size_t part, double* found) const {
-        thread_local std::vector<std::byte*> rows;
         thread_local std::vector<double> by_lane;
         const std::size_t lanes = simd_.lanes, end = std::min(extent.members, (part + 1) * members_a_thread),
                           group_tile = group * divide_up(extent.members, lanes);
-        Call call = open_call(ports, group, rows);
+        Bases bases = bases_for(ports, group);
+        const auto row = [&](std::size_t index) { return bases[block_base].start + index * row_bytes_; };
         by_lane.resize(totals_.size() * lanes);
         for (std::size_t k = 0; k < totals_.size(); ++k) std::fill_n(&by_lane[k * lanes], lanes, totals_[k].neutral());
 
         for (std::size_t first = part * members_a_thread; first < end; first += block_tiles * lanes) {
             const std::size_t members = std::min(end - first, block_tiles * lanes);
-            call.vectors = divide_up(members, lanes);
+            const std::size_t vectors = divide_up(members, lanes);
             for (std::size_t port = 0; port < ports.size(); ++port) {
-                const auto& [sheet, first_column] = ports[port];
-                if (sheet == nullptr) continue;
-                call.tile_bytes.at(port) = sheet->columns() * simd_.vector_bytes;
-                // As a number, since the sheets of groups have fewer tiles than that.
-                call.ports.at(port) = reinterpret_cast<std::uintptr_t>(sheet->host()) +
-                                      first_column * simd_.vector_bytes +
-                                      (group_tile + first / lanes) * call.tile_bytes.at(port);
+                if (!member_ports_.at(port)) continue;
+                const auto& [buffer, first_column] = ports[port];
+                const std::size_t tile_bytes = buffer->columns() * simd_.vector_bytes;
+                bases[first_port_base + port] = {
+                    buffer->host() + first_column * simd_.vector_bytes + (group_tile + first / lanes) * tile_bytes,
+                    tile_bytes};
             }
             for (std::uint32_t quad = 0; quad < draw_quads_; ++quad) {
-                simd_.four_draws(&rows[std::size_t{4} * quad],
+                const std::size_t at = totals_.size() + std::size_t{4} * quad;
+                simd_.four_draws(std::array{row(at), row(at + 1), row(at + 2), row(at + 3)}.data(),
                                  {.seed = seed_,
                                   .draw = (std::uint64_t{rng.purpose} << 32U) + rng.step,
                                   .component = quad,
                                   .point = rng.first_member + static_cast<std::uint32_t>(first),
                                   .trajectory = rng.first_group + static_cast<std::uint32_t>(group)},
-                                 call.vectors);
+                                 vectors);
             }
-            for (const Stage& stage : stages_) {
-                if (stage.loop.run != nullptr) stage.loop.run(&call);
-                for (const cpu::Instruction& library : stage.calls) library.run(library, rows.data(), call.vectors);
-            }
+            executable_.run(bases, vectors);
             for (std::size_t k = 0; k < totals_.size(); ++k) {
-                std::byte* terms = rows[totals_[k].row];
+                std::byte* terms = row(k);
                 if (members % lanes != 0)
-                    fill(terms + (call.vectors - 1) * simd_.vector_bytes, members % lanes, totals_[k].neutral());
+                    fill(terms + (vectors - 1) * simd_.vector_bytes, members % lanes, totals_[k].neutral());
                 (totals_[k].action == Action::add_up ? simd_.add_up : simd_.raise_to_maximum)(&by_lane[k * lanes],
-                                                                                              terms, call.vectors);
+                                                                                              terms, vectors);
             }
         }
         for (std::size_t k = 0; k < totals_.size(); ++k) {
@@ -227,11 +168,11 @@ private:
     Precision precision_;
     std::uint64_t seed_;
     const cpu::SimdKernels& simd_;
-    std::size_t row_bytes_, rows_ = 0, draw_quads_ = 0, own_bytes_ = 0;
-    cpu::RealVectors constants_;
+    std::size_t row_bytes_, draw_quads_ = 0;
+    std::array<bool, most_ports> member_ports_{};  ///< Those whose items the members read or set.
     std::vector<int> group_slots_;
     std::vector<Total> totals_;
-    std::vector<Stage> stages_;
+    cpu::Executable executable_;
 };
 
 }  // namespace

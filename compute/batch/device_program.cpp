@@ -1,9 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <set>
 
-#include "compute/batch/device_steps.hpp"
+#include "compute/batch/bytecode.hpp"
 #include "compute/batch/program.hpp"
 #include "compute/device/kernel_text.hpp"
 #include "compute/random/philox.hpp"
@@ -14,18 +15,28 @@ namespace {
 using Action = Routine::Action;
 using Word = std::uint32_t;
 
-/// The time that compilers take grows faster than the text, above all that of a CPU which poses as a GPU.
-std::size_t most_printed_nodes(const DeviceInfo& device) {
+/// The ports that a device's programs have besides the routine's own.
+constexpr std::size_t terms_port = most_ports, scratch_port = most_ports + 1;
+
+/// Longer routines run as bytecode. The time that kernel compilers take grows faster than the text, above all on a
+/// software device.
+std::size_t most_compiled_operations(const DeviceInfo& device) {
     return device.software ? 2'500 : 20'000;
 }
 
+/// A multiply-add counts as two.
+std::size_t operations_in(const LinearIr& ir) {
+    const auto fused = std::ranges::count_if(ir, is_fused, &IrInstruction::op);
+    return ir.size() - ir.output_count() + static_cast<std::size_t>(fused);
+}
+
 /// A long routine fills a multiprocessor's registers and cache with one warp, so its warps had better spread over all.
-std::size_t workgroup_for(std::size_t nodes, const Target& target) {
-    const std::size_t tuned = nodes > 2'000 ? ColumnBuffer::device_tile : 128;
+std::size_t workgroup_for(std::size_t operations, const Target& target) {
+    const std::size_t tuned = operations > 2'000 ? ColumnBuffer::device_tile : 128;
     return std::min(target.workgroup > 0 ? target.workgroup : tuned, target.stream->device().limits().workgroup);
 }
 
-std::string printed(const Routine& routine) {
+std::string kernel_text(const LinearIr& ir, std::span<const int> output_slots) {
     std::set<std::size_t> ports, pairs_of_draws;
     const auto cell_text = [&](const char* macro, int slot) {
         ports.insert(port_of(slot));
@@ -36,10 +47,10 @@ std::string printed(const Routine& routine) {
         pairs_of_draws.insert(column_of(leaf->slot) / 2);
         return fmt::format("real(draw{}.{})", leaf->slot / 2, leaf->slot % 2 == 0 ? "re" : "im");
     };
-    Statements body = print_graph(routine.values(), leaf_text,
-                                  [](std::size_t number) { return fmt::format("constants.at[{}u]", number); });
-    for (std::size_t k = 0; k < routine.outputs.size(); ++k)
-        body.text += fmt::format("{} = {};\n", cell_text("OWN", routine.outputs[k].slot), body.results[k]);
+    Statements body =
+        print_ir(ir, leaf_text, [](std::size_t number) { return fmt::format("constants.at[{}u]", number); });
+    for (std::size_t k = 0; k < output_slots.size(); ++k)
+        body.text += fmt::format("{} = {};\n", cell_text("OWN", output_slots[k]), body.results[k]);
     std::string text = "\nKERNEL(Uints call, Reals constants) {\nif (IS_IDLE) return;\n";
     for (const std::size_t port : ports)
         text += fmt::format("Port port{0} = port_at(call, {0}u, GLOBAL_INDEX);\n", port);
@@ -48,12 +59,10 @@ std::string printed(const Routine& routine) {
     return text + body.text + "}\n";
 }
 
-/// A thread for each member. The terms of totals go to a sheet, which further launches add up.
+/// A thread for each member. The terms of totals go to a buffer, which further launches add up.
 class DeviceProgram : public Program {
 public:
     DeviceProgram(const Routine& whole, const Target& target) : target_(target), stream_(*target.stream) {
-        work = in_order(whole.values()).size();
-        workgroup_ = workgroup_for(work, target);
         Routine routine;
         std::vector<Word> totals;
         for (const Routine::Output& output : whole.outputs) {
@@ -66,23 +75,28 @@ public:
                           {output.action == Action::add_up ? 1U : 0U, static_cast<Word>(port_of(output.slot)),
                            static_cast<Word>(column_of(output.slot))});
         }
+        std::vector<int> slots;
+        for (const Routine::Output& output : routine.outputs) slots.push_back(output.slot);
+        const LinearIr ir(routine.values(), {.overwrites = slots});
+        work = operations_in(ir);
+        workgroup_ = workgroup_for(work, target);
         if (total_count_ > 0) {
             totals_ = stream_.allocate_from(std::as_bytes(std::span(totals)));
             totalling_ = stream_.device().kernel(source("").include("compute/batch/kernels/totals.kernel"));
         }
-        if (work <= most_printed_nodes(stream_.device().info())) {
-            kernel_ = stream_.device().kernel(source(printed(routine)));
-            std::vector<double> constants = loose_constants(routine.values());
+        if (work <= most_compiled_operations(stream_.device().info())) {
+            kernel_ = stream_.device().kernel(source(kernel_text(ir, slots)));
+            std::vector<double> constants = runtime_constants(ir);
             constants.push_back(0);  // A buffer cannot be empty.
             constants_ = stream_.allocate_from(rounded_to(target.precision, constants));
         } else {
-            const DeviceSteps steps(routine);
+            const Bytecode bytecode(ir, slots);
             kernel_ = stream_.device().kernel(
-                source(DeviceSteps::definitions()).include("compute/batch/kernels/interpret.kernel"));
-            steps_ = stream_.allocate_from(std::as_bytes(std::span(steps.words)));
-            constants_ = stream_.allocate_from(rounded_to(target.precision, steps.constants));
-            step_count_ = steps.words.size() / DeviceSteps::words_a_step;
-            scratch_columns = steps.scratch_columns;
+                source(Bytecode::definitions()).include("compute/batch/kernels/interpret.kernel"));
+            bytecode_ = stream_.allocate_from(std::as_bytes(std::span(bytecode.words)));
+            constants_ = stream_.allocate_from(rounded_to(target.precision, bytecode.constants));
+            instruction_count_ = bytecode.words.size() / Bytecode::words_per_instruction;
+            scratch_columns = bytecode.registers;
         }
         scratch_columns += total_count_;
     }
@@ -90,20 +104,22 @@ public:
     void run(Extent extent, std::span<const Port> ports, const RngCounter& rng) const override {
         if (extent.members == 0) return;
         // Of few sizes, since the pool keeps a buffer of each.
-        const Extent room{extent.groups > 1 ? extent.members : std::bit_ceil(extent.members), extent.groups};
-        const ColumnBuffer terms(target_, room, total_count_), scratch(target_, room, scratch_columns - total_count_);
+        const Extent capacity{extent.groups > 1 ? extent.members : std::bit_ceil(extent.members), extent.groups};
+        const ColumnBuffer terms(target_, capacity, total_count_),
+            scratch(target_, capacity, scratch_columns - total_count_);
         std::vector<Port> all(ports.begin(), ports.end());
         all.resize(most_ports);
         all.insert(all.end(), {{&terms}, {&scratch}});
         const Buffer call = call_for(extent, all, rng);
         const std::size_t groups =
             divide_up(extent.groups * round_up(extent.members, ColumnBuffer::device_tile), workgroup_);
-        if (step_count_ == 0) {
+        if (instruction_count_ == 0) {
             stream_.launch(kernel_, groups, {{"call", call}, {"constants", constants_}});
         } else {
-            constexpr std::size_t iterations_a_step = 16;  // Elementary functions and draws have loops of their own.
-            stream_.launch_in_parts(kernel_, groups, {{"call", call}, {"steps", steps_}, {"constants", constants_}},
-                                    {step_count_, iterations_a_step});
+            constexpr std::size_t iterations_each = 16;  // Elementary functions and draws have loops of their own.
+            stream_.launch_in_parts(kernel_, groups,
+                                    {{"call", call}, {"bytecode", bytecode_}, {"constants", constants_}},
+                                    {instruction_count_, iterations_each});
         }
         if (total_count_ > 0) find_totals(extent, call);
     }
@@ -130,11 +146,11 @@ private:
                           rng.purpose};
         const ColumnBuffer none;
         for (const Port& port : ports) {
-            const ColumnBuffer& sheet = port.sheet != nullptr ? *port.sheet : none;
+            const ColumnBuffer& buffer = port.buffer != nullptr ? *port.buffer : none;
             const std::uint64_t address =
-                sheet.buffer().address() + sheet.place(0, port.first_column) * real_bytes(target_.precision);
-            words.insert(words.end(), {low_word(address), high_word(address), low_word(sheet.columns()),
-                                       sheet.has_one_item() ? 0 : UINT32_MAX});
+                buffer.buffer().address() + buffer.place(0, port.first_column) * real_bytes(target_.precision);
+            words.insert(words.end(), {low_word(address), high_word(address), low_word(buffer.columns()),
+                                       buffer.has_one_item() ? 0 : UINT32_MAX});
         }
         return stream_.allocate_from(std::as_bytes(std::span(words)));
     }
@@ -161,9 +177,9 @@ private:
 
     Target target_;
     Stream& stream_;
-    std::size_t workgroup_ = 0, total_count_ = 0, step_count_ = 0;
+    std::size_t workgroup_ = 0, total_count_ = 0, instruction_count_ = 0;
     std::shared_ptr<const Kernel> kernel_, totalling_;
-    Buffer totals_, steps_, constants_;
+    Buffer totals_, bytecode_, constants_;
 };
 
 }  // namespace

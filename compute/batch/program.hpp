@@ -15,7 +15,7 @@ public:
     Program(const Program&) = delete;
     Program& operator=(const Program&) = delete;
 
-    /// Ports that it does not use may be empty. Where a sheet has one item, every group reads that one.
+    /// Ports that it does not use may be empty. Where a buffer has one item, every group reads that one.
     virtual void run(Extent extent, std::span<const Port> ports, const RngCounter& rng) const = 0;
 
     void run(Extent extent, std::initializer_list<Port> ports, const RngCounter& rng = {}) const {

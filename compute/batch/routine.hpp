@@ -10,7 +10,7 @@ namespace orrery::batch {
 
 using Reals = std::vector<Real>;
 
-/// Neighbouring columns of a sheet.
+/// Neighbouring columns of a `ColumnBuffer`.
 struct Field {
     std::size_t first = 0, count = 0;
 
@@ -18,17 +18,17 @@ struct Field {
     [[nodiscard]] Field moved(std::size_t columns) const { return {first + columns, count}; }
 };
 
-/// Hands out the columns of a sheet.
+/// Hands out the columns of a `ColumnBuffer`.
 struct Layout {
     std::size_t width = 0;
 
     Field add(std::size_t count) { return {(width += count) - count, count}; }
 };
 
-/// Which item of a sheet a member reads: its own, or the one that has its group's number.
+/// Which item of a buffer a member reads: its own, or the one that has its group's number.
 enum class Reach : std::uint8_t { member, group };
 
-/// A port is a place in the list of sheets that a routine is run on.
+/// A port is a place in the list of buffers that a routine is run on.
 constexpr std::size_t most_ports = 8;
 
 Real cell(std::size_t port, std::size_t column, Reach reach = Reach::member);
@@ -36,7 +36,7 @@ Reals cells(std::size_t port, Field field, Reach reach = Reach::member);
 std::size_t port_of(int slot);
 std::size_t column_of(int slot);
 
-/// Independent normal draws of variance 1, the same in every routine that is run with the same Lottery.
+/// Independent normal draws of variance 1, the same in every routine that is run with the same `RngCounter`.
 Reals normals(std::size_t first, std::size_t count);
 
 /// Draw k of a member comes from word pair k % 4 / 2 of Philox's output for the counter
@@ -45,7 +45,7 @@ struct RngCounter {
     std::uint32_t purpose = 0, step = 0, first_member = 0, first_group = 0;
 };
 
-/// All values are computed from what the sheets held before.
+/// All values are computed from what the buffers held before.
 struct Routine {
     enum class Action : std::uint8_t { set, add_up, find_greatest };
 

@@ -1,19 +1,21 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
+#include "compute/cpu/executor/executable.hpp"
 #include "compute/cpu/simd.hpp"
 #include "compute/formula/graph.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery::cpu {
 
-/// Vectors that one instruction works on: enough to hide its dispatch, few enough for the first-level cache.
+/// Vectors in a block: enough to hide the cost of calling a loop, few enough for the first-level cache.
 constexpr std::size_t block_vectors = 64;
 
-/// A graph as a list of SIMD loops over a block of points. Its operands are numbered: leaves, outputs, temporaries.
-/// An output may share its memory with the input leaves of the same plane.
+/// Graphs over blocks of points, with a pointer for each leaf and each output. An output may share its memory with any
+/// `Op::input` leaf.
 class BlockProgram {
 public:
     struct Leaf {
@@ -21,40 +23,39 @@ public:
         bool fixed;  ///< One vector serves all of a block.
     };
 
-    /// Tables are fixed unless they depend on `varying`; constants, uniforms and per-trajectory numbers always are.
-    BlockProgram(std::span<const Real> outputs, Dependence varying, Precision precision);
+    /// Tables are fixed unless they depend on `varying`; uniforms and per-trajectory numbers always are. A program that
+    /// will see only a few `points` in all is not worth the JIT's time.
+    BlockProgram(std::span<const Real> outputs, Dependence varying, Precision precision, std::size_t points = SIZE_MAX);
 
+    /// All but the constants. The imaginary part of a noise draw follows its real part.
     [[nodiscard]] const std::vector<Leaf>& leaves() const { return leaves_; }
     [[nodiscard]] std::size_t output_count() const { return output_count_; }
 
-    /// One thread's operands. At first each has a block of its own, with the constants filled in.
+    /// One thread's pointers and scratch memory. At first each leaf and each output has a block of its own.
     class Frame {
     public:
         explicit Frame(const BlockProgram& program);
 
-        std::byte*& leaf(std::size_t index) { return operands_[index]; }
-        std::byte*& output(std::size_t index) { return operands_[program_->leaves_.size() + index]; }
+        std::byte*& output(std::size_t index) { return bases_[MemoryOperand::first_free_base + index].start; }
+        std::byte*& leaf(std::size_t index) { return output(program_->output_count_ + index); }
 
         /// Sets every lane of a fixed leaf.
         void fill(std::size_t leaf, double value);
 
-        void run(std::size_t vectors) const {
-            for (const Instruction& step : program_->instructions_) step.run(step, operands_.data(), vectors);
-        }
+        void run(std::size_t vectors) const { program_->executable_.run(bases_, vectors); }
 
     private:
         const BlockProgram* program_;
         AlignedMemory memory_;
-        std::vector<std::byte*> operands_;
+        std::vector<BasePointer> bases_;
     };
 
 private:
     Precision precision_;
     const SimdKernels* simd_;
+    std::size_t output_count_;
     std::vector<Leaf> leaves_;
-    std::vector<Samples> looked_up_;
-    std::vector<Instruction> instructions_;
-    std::size_t output_count_, operand_count_ = 0;
+    Executable executable_;
 };
 
 }  // namespace orrery::cpu

@@ -9,7 +9,7 @@ namespace orrery::cpu {
 std::vector<std::vector<double>> evaluate_elementwise(std::span<const Real> outputs,
                                                       const std::vector<std::vector<double>>& inputs, std::size_t count,
                                                       Precision precision) {
-    const BlockProgram program(outputs, on_space, precision);
+    const BlockProgram program(outputs, on_space, precision, count);
     BlockProgram::Frame frame(program);
     const std::size_t lanes = simd_kernels(precision).lanes, block = lanes * block_vectors;
     std::vector<std::vector<double>> values(outputs.size());
@@ -18,7 +18,6 @@ std::vector<std::vector<double>> evaluate_elementwise(std::span<const Real> outp
         const std::size_t part = std::min(block, count - first);
         for (std::size_t k = 0; k < program.leaves().size(); ++k) {
             const Real& leaf = program.leaves()[k].node;
-            if (leaf.constant()) continue;
             with_real_type(precision, [&]<class T>(T) {
                 std::copy_n(&inputs[static_cast<std::size_t>(leaf->slot)][first], part,
                             reinterpret_cast<T*>(frame.leaf(k)));

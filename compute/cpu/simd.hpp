@@ -11,25 +11,11 @@
 /// time. A "vector" is one SIMD register of reals; each lane belongs to another line of the grid.
 namespace orrery::cpu {
 
-/// Several graph operations that are worth doing in one visit.
-enum class Fusion : std::uint8_t {
-    none,
-    multiply_add,       ///< a b + c
-    multiply_subtract,  ///< a b - c
-    subtract_product,   ///< c - a b
-    product,            ///< Both parts of a complex product.
-    sincos,             ///< Cosine, then sine.
-};
+struct BlockCall;
+struct BasePointer;
 
-struct Instruction;
-using BlockKernel = void (*)(const Instruction&, std::byte* const* operands, std::size_t vectors);
-
-// Plain arrays: a standard template used in `simd/` could be emitted with instructions that the processor lacks.
-struct Instruction {
-    BlockKernel run = nullptr;
-    std::uint32_t in[4] = {}, out[2] = {};  // NOLINT(modernize-avoid-c-arrays)
-    const double* data = nullptr;           ///< For `lookup`.
-};
+/// One loop over a block of vectors; see `executor/block_call.hpp`.
+using BlockKernel = void (*)(const BlockCall&, const BasePointer* bases, std::size_t vectors);
 
 /// A line of complex vectors.
 struct Line {
@@ -61,9 +47,8 @@ struct SimdKernels {
     const char* name;
     std::size_t vector_bytes, lanes;
 
-    /// Bit `k` of `fixed` says that operand `k` is one vector that serves the whole block. Null if there is no such
-    /// form.
-    BlockKernel (*block_kernel)(Op, Fusion, unsigned fixed);
+    /// The interpreter's loop for an opcode.
+    BlockKernel (*block_kernel)(Op);
 
     /// One stage of an FftPlan over `length` vectors, or its inverse. Of each `stride` neighbouring butterflies it
     /// does the first `width`.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <set>
+#include <stdexcept>
 
 #include "compute/device/tape.hpp"
 #include "compute/grid/leaves.hpp"
@@ -33,7 +34,7 @@ std::string index_in(const GridLayout& layout, std::span<const Loop> loops) {
 }  // namespace
 
 DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& stream)
-    : Program(std::move(hoisted)), serial(programs_made++) {
+    : Program(std::move(hoisted)), ir(graph.outputs), serial(programs_made++) {
     const std::size_t real = real_bytes(layout.precision);
     std::vector<std::size_t> offsets{0};
     std::map<Dependence, std::vector<std::size_t>> by_axes;
@@ -44,7 +45,7 @@ DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& 
         offsets.push_back(offsets.back() + turns_of(loops));
     }
     first_constant = offsets.back();
-    const Bytes constants = rounded_to(layout.precision, loose_constants(graph.outputs));
+    const Bytes constants = rounded_to(layout.precision, runtime_constants(ir));
     if (first_constant + constants.size() == 0) return;
     tables = stream.allocate(first_constant * real + constants.size());
     stream.upload(tables, first_constant * real, constants);
@@ -79,21 +80,19 @@ Statements DeviceProgram::print(const std::function<std::string(std::size_t, std
     };
     const auto leaf_text = [&](const Real& node) {
         const auto slot = static_cast<std::size_t>(node->slot);
-        switch (node->op) {
-        case Op::input: return part_of(fmt::format("f{}", slot / 2), read(field_of(node), plane_of(node) / 2), slot);
-        case Op::noise:
+        if (node->op == Op::input)
+            return part_of(fmt::format("f{}", slot / 2), read(field_of(node), plane_of(node) / 2), slot);
+        if (node->op == Op::noise)
             return part_of(fmt::format("n{}", slot / 2), fmt::format("draw_at(call, trajectory, point, {}u)", slot / 2),
                            slot);
-        case Op::table: return fmt::format("call.tables.at[{}]", table_indices[slot]);
-        case Op::uniform: return fmt::format("call.numbers.at[call.first_number + {}u]", slot);
-        default:
-            return fmt::format("call.numbers.at[call.first_number + {}u + trajectory * call.per_trajectory]",
-                               graph.scalars.size() + slot);
-        }
+        if (node->op == Op::table) return fmt::format("call.tables.at[{}]", table_indices[slot]);
+        if (node->op == Op::uniform) return fmt::format("call.numbers.at[call.first_number + {}u]", slot);
+        if (node->op != Op::per_trajectory) throw std::logic_error("a leaf that was not hoisted has reached a kernel");
+        return fmt::format("call.numbers.at[call.first_number + {}u + trajectory * call.per_trajectory]",
+                           graph.scalars.size() + slot);
     };
-    Statements printed = print_graph(graph.outputs, leaf_text, [&](std::size_t number) {
-        return fmt::format("call.tables.at[{}u]", first_constant + number);
-    });
+    Statements printed = print_ir(
+        ir, leaf_text, [&](std::size_t number) { return fmt::format("call.tables.at[{}u]", first_constant + number); });
     printed.text.insert(0, loads);
     return printed;
 }

@@ -13,7 +13,8 @@ struct DeviceProgram : Program {
     /// Statements that expect `call`, `trajectory` and `point`. `read(field, component)` gives a Complex.
     [[nodiscard]] Statements print(const std::function<std::string(std::size_t, std::size_t)>& read) const;
 
-    Buffer tables;  ///< And after them the loose constants.
+    LinearIr ir;
+    Buffer tables;  ///< And after them the run-time constants.
     std::size_t first_constant = 0;
     std::vector<std::string> table_indices;  ///< An expression of `point` for each.
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <limits>
 #include <stdexcept>
-#include <unordered_map>
 
 #include "compute/fft/butterfly.hpp"
+#include "compute/formula/operations.hpp"
 #include "compute/grid/leaves.hpp"
 
 namespace orrery {
@@ -23,36 +23,8 @@ std::string literal(double value) {
     return fmt::format("FLOAT64_OR({}, {})", digits, literal(std::abs(value) < 1 ? 0 : value * HUGE_VAL));
 }
 
-std::string_view pattern_of(Op op) {
-    switch (op) {
-    case Op::copy: return "{0}";
-    case Op::add: return "{0} + {1}";
-    case Op::subtract: return "{0} - {1}";
-    case Op::multiply: return "{0} * {1}";
-    case Op::divide: return "real_divide({0}, {1})";
-    case Op::negate: return "-{0}";
-    case Op::abs: return "abs({0})";
-    case Op::min: return "({1} < {0} || isnan({1})) ? {1} : {0}";
-    case Op::max: return "({0} < {1} || isnan({1})) ? {1} : {0}";
-    case Op::floor: return "floor({0})";
-    case Op::sqrt: return "real_sqrt({0})";
-    case Op::less: return "{0} < {1} ? 1.0_r : 0.0_r";
-    case Op::less_equal: return "{0} <= {1} ? 1.0_r : 0.0_r";
-    case Op::equal: return "{0} == {1} ? 1.0_r : 0.0_r";
-    case Op::select: return "{0} != 0.0_r ? {1} : {2}";
-    case Op::abs2: return "{0} * {0} + {1} * {1}";
-    case Op::product_re: return "{0} * {2} - {1} * {3}";
-    case Op::product_im: return "{0} * {3} + {1} * {2}";
-    case Op::exp: return "real_exp({0})";
-    case Op::log: return "real_log({0})";
-    case Op::sinh: return "real_sinh({0})";
-    case Op::tanh: return "real_tanh({0})";
-    case Op::erf: return "real_erf({0})";
-    case Op::atan2: return "real_atan2({0}, {1})";
-    case Op::power: return "real_pow({0}, {1})";
-    case Op::hypot: return "real_hypot({0}, {1})";
-    default: throw std::logic_error("an operation that only the host can do has reached a kernel");
-    }
+bool is_read_from_memory(const LinearIr& ir, const IrInstruction& instruction) {
+    return instruction.op == Op::constant && is_runtime_constant(ir.node_of(instruction)->value);
 }
 
 /// Outputs of one butterfly from the leaves `input(0)`, with the twiddles `input(1)`.
@@ -83,7 +55,7 @@ std::string print_butterfly(const FftPlan::Stage& stage, bool inverse) {
         text += fmt::format("Complex w{} = plan.at[{}u + j];\n", k, stage.twiddles + (k - 1) * stride);
     const auto outputs =
         fft::with_radix(radix, [&]<std::size_t r>() { return traced_butterfly<r>(stride > 1, inverse); });
-    const Statements body = print_graph(outputs, [](const Real& node) {
+    const Statements body = print_ir(LinearIr(outputs), [](const Real& node) {
         return fmt::format("{}{}.{}", "aw"[field_of(node)], plane_of(node) / 2, "xy"[plane_of(node) % 2]);
     });
     text += body.text;
@@ -110,40 +82,45 @@ std::string print_stage(const FftPlan::Stage& stage, bool inverse) {
 
 }  // namespace
 
-std::vector<double> loose_constants(std::span<const Real> outputs) {
+std::vector<double> runtime_constants(const LinearIr& ir) {
     std::vector<double> constants;
-    for (const Real& node : in_order(outputs)) {
-        if (node.constant() && is_loose(node->value)) constants.push_back(node->value);
+    for (const IrInstruction& instruction : ir) {
+        if (is_read_from_memory(ir, instruction)) constants.push_back(ir.node_of(instruction)->value);
     }
     return constants;
 }
 
-Statements print_graph(std::span<const Real> outputs, const std::function<std::string(const Real&)>& leaf_text,
-                       const std::function<std::string(std::size_t)>& constant_text) {
-    Statements printed;
+Statements print_ir(const LinearIr& ir, const std::function<std::string(const Real&)>& leaf_text,
+                    const std::function<std::string(std::size_t)>& constant_text) {
+    Statements printed{.results = std::vector<std::string>(ir.output_count())};
+    std::vector<std::string> names(ir.size());
     std::size_t constants = 0;
-    std::unordered_map<std::uint64_t, std::string> name_of, turn_of;
-    for (const Real& node : in_order(outputs)) {
-        std::array<std::string, 4> a;
-        for (std::size_t k = 0; k < node->arguments.size(); ++k) a[k] = name_of.at(node->arguments[k]->id);
-        std::string name = fmt::format("v{}", name_of.size());
-        if (node.constant() && constant_text && is_loose(node->value)) {
-            printed.text += fmt::format("real {} = {};\n", name, constant_text(constants++));
-        } else if (node.constant()) {
-            name = literal(node->value);
-        } else if (node->op == Op::sin || node->op == Op::cos) {
-            const auto [turn, is_new] = turn_of.emplace(node->arguments[0]->id, name);
-            if (is_new) printed.text += fmt::format("Complex {} = cis({});\n", name, a[0]);
-            name = turn->second + (node->op == Op::cos ? ".x" : ".y");
+    for (ValueId id = 0; id < ir.size(); ++id) {
+        const IrInstruction& instruction = ir[id];
+        const auto [a, b, c, d] = instruction.in;
+        const auto define = [&](const std::string& value) {
+            names[id] = fmt::format("v{}", id);
+            printed.text += fmt::format("real {} = {};\n", names[id], value);
+        };
+        if (constant_text && is_read_from_memory(ir, instruction)) {
+            define(constant_text(constants++));
+        } else if (instruction.op == Op::constant) {
+            names[id] = literal(ir.node_of(instruction)->value);
+        } else if (instruction.is_leaf()) {
+            define(leaf_text(ir.node_of(instruction)));
+        } else if (instruction.op == Op::store) {
+            printed.results[instruction.index] = names[a];
+        } else if (ir.starts_sincos(id)) {
+            printed.text += fmt::format("Complex v{} = cis({});\n", id, names[a]);
+            for (const ValueId part : {id, id + 1})
+                names[part] = fmt::format("v{}.{}", id, ir[part].op == Op::cos ? 'x' : 'y');
+            ++id;
         } else {
-            const std::string value = node->arguments.empty()
-                                          ? leaf_text(node)
-                                          : fmt::format(fmt::runtime(pattern_of(node->op)), a[0], a[1], a[2], a[3]);
-            printed.text += fmt::format("real {} = {};\n", name, value);
+            const std::string_view pattern = table_row(instruction.op).device_text;
+            if (pattern.empty()) throw std::logic_error("an operation that only the host can do has reached a kernel");
+            define(fmt::format(fmt::runtime(pattern), names[a], names[b], names[c], names[d]));
         }
-        name_of.emplace(node->id, std::move(name));
     }
-    for (const Real& output : outputs) printed.results.push_back(name_of.at(output->id));
     return printed;
 }
 

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "compute/fft/plan.hpp"
-#include "compute/formula/graph.hpp"
+#include "compute/ir/linear_ir.hpp"
 
-/// Graphs as statements of the kernel dialect. No name that a user chose ever reaches this text.
+/// The IR as statements of the kernel dialect. No name that a user chose ever reaches this text.
 namespace orrery {
 
 struct Statements {
@@ -15,12 +15,13 @@ struct Statements {
     std::vector<std::string> results;  ///< An expression for each output.
 };
 
-/// `leaf_text` gives an expression for each leaf but the constants.
-Statements print_graph(std::span<const Real> outputs, const std::function<std::string(const Real&)>& leaf_text,
-                       const std::function<std::string(std::size_t)>& constant_text = {});
+/// `leaf_text` gives an expression for each leaf but the constants. `constant_text(k)` gives one for entry k of
+/// `runtime_constants`; without it all constants are literals.
+Statements print_ir(const LinearIr& ir, const std::function<std::string(const Real&)>& leaf_text,
+                    const std::function<std::string(std::size_t)>& constant_text = {});
 
-/// Those that `constant_text` is asked for, by their numbers. Without it they are printed as literals.
-std::vector<double> loose_constants(std::span<const Real> outputs);
+/// The constants that a kernel reads from memory.
+std::vector<double> runtime_constants(const LinearIr& ir);
 
 /// `forward_stages` and `inverse_stages`, which do these stages on the tile of `line_tile.kernel`.
 std::string print_stages(std::span<const FftPlan::Stage> stages);

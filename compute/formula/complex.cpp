@@ -63,12 +63,12 @@ Complex cis(const Real& phase) {
 }
 
 Complex exp(const Complex& a) {
-    const Complex size = exp(a.re), turn = cis(a.im);
-    if (turn.re->op == Op::product_re) {  // A split phase: the size joins the factor that is a table.
-        const auto& parts = turn.re->arguments;
+    const Complex size = exp(a.re), phasor = cis(a.im);
+    if (phasor.re->op == Op::product_re) {  // A split phase: the size joins the factor that is a table.
+        const auto& parts = phasor.re->arguments;
         return size * Complex(parts[0], parts[1]) * Complex(parts[2], parts[3]);
     }
-    return size * turn;
+    return size * phasor;
 }
 
 Complex log(const Complex& a) {
@@ -84,13 +84,13 @@ Complex sqrt(const Complex& a) {
 }
 
 Complex sinh(const Complex& a) {
-    const Complex turn = cis(a.im);
-    return {sinh(a.re) * turn.re, cosh(a.re) * turn.im};
+    const Complex phasor = cis(a.im);
+    return {sinh(a.re) * phasor.re, cosh(a.re) * phasor.im};
 }
 
 Complex cosh(const Complex& a) {
-    const Complex turn = cis(a.im);
-    return {cosh(a.re) * turn.re, sinh(a.re) * turn.im};
+    const Complex phasor = cis(a.im);
+    return {cosh(a.re) * phasor.re, sinh(a.re) * phasor.im};
 }
 
 Complex select(const Real& condition, const Complex& unless_zero, const Complex& if_zero) {

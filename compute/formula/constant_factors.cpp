@@ -32,32 +32,22 @@ bool is_hoisted(const Real& node) {
 
 /// The p of f(c x) = cᵖ f(x), for the functions that have one.
 std::optional<double> degree_of(const Real& node) {
-    switch (node->op) {
-    case Op::sqrt: return 0.5;
-    case Op::hypot: return 1;
-    case Op::abs2: return 2;
-    case Op::power: return node->arguments[1].constant();
-    case Op::less:
-    case Op::less_equal:
-    case Op::equal:
-    case Op::atan2: return 0;
-    default: return std::nullopt;
-    }
+    const Op op = node->op;
+    if (op == Op::sqrt) return 0.5;
+    if (op == Op::hypot) return 1;
+    if (op == Op::abs2) return 2;
+    if (op == Op::power) return node->arguments[1].constant();
+    if (op == Op::less || op == Op::less_equal || op == Op::equal || op == Op::atan2) return 0;
+    return std::nullopt;
 }
 
-/// Of a sum, a choice or the like: the arguments that a factor in front of it would multiply.
+/// For a sum, a selection or the like: the arguments that a factor in front of it would multiply.
 std::span<const Real> terms_of(const Real& node) {
     const std::span<const Real> all = node->arguments;
-    switch (node->op) {
-    case Op::add:
-    case Op::subtract:
-    case Op::negate:
-    case Op::abs:
-    case Op::min:
-    case Op::max: return all;
-    case Op::select: return all.subspan(1);
-    default: return {};
-    }
+    const Op op = node->op;
+    if (op == Op::add || op == Op::subtract || op == Op::negate || op == Op::abs || op == Op::min || op == Op::max)
+        return all;
+    return op == Op::select ? all.subspan(1) : std::span<const Real>();
 }
 
 bool is_product(const Real& node) {
@@ -94,7 +84,7 @@ public:
     }
 
 private:
-    /// Terms that are added are of like size, whatever their constants. The plainest speaks for all, so that a guard
+    /// Terms that are added are of like size, whatever their constants. The smallest exponent counts, so that a guard
     /// such as `+ 1e-300` changes nothing.
     [[nodiscard]] Factors common_to(std::span<const Real> terms) const {
         std::optional<int> exponent;

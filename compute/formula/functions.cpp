@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "compute/formula/operations.hpp"
+
 namespace orrery {
 namespace {
 
@@ -38,8 +40,8 @@ Typed power(Arguments a) {
 
 Complex complex_tanh(const Complex& z) {
     const Real t = tanh(z.re);
-    const Complex turn = cis(z.im);
-    return Complex(t * turn.re, turn.im) / Complex(turn.re, t * turn.im);
+    const Complex phasor = cis(z.im);
+    return Complex(t * phasor.re, phasor.im) / Complex(phasor.re, t * phasor.im);
 }
 
 /// The logarithms below lose a small argument beside 1.
@@ -61,24 +63,36 @@ Real cosine_from_sine(const Real& x) {
 }
 
 /// A function with one form for real arguments and one for complex ones.
-template <auto real_form, auto complex_form>
-constexpr Function either{1, false, [](Arguments a) -> Typed {
-                              if (a[0].complex) return complex_form(a[0].value);
-                              return real_form(a[0].value.re);
-                          }};
+Function either(Real (*real_form)(const Real&), Complex (*complex_form)(const Complex&)) {
+    return {1, false,
+            [=](Arguments a) { return a[0].complex ? Typed(complex_form(a[0].value)) : real_form(a[0].value.re); }};
+}
 
-template <auto form>
-constexpr Function real_valued{1, false, [](Arguments a) -> Typed { return form(a[0].value); }};
+Function real_valued(Real (*form)(const Complex&)) {
+    return {1, false, [=](Arguments a) -> Typed { return form(a[0].value); }};
+}
 
-template <auto form>
-constexpr Function arithmetic{
-    2, false, [](Arguments a) { return Typed(form(a[0].value, a[1].value), a[0].complex || a[1].complex); }};
+Function binary_operator(Complex (*form)(const Complex&, const Complex&)) {
+    return {2, false, [=](Arguments a) { return Typed(form(a[0].value, a[1].value), a[0].complex || a[1].complex); }};
+}
 
-template <auto form>
-constexpr Function real_pair{2, true, [](Arguments a) -> Typed { return form(a[0].value.re, a[1].value.re); }};
+Function real_pair(Real (*form)(const Real&, const Real&)) {
+    return {2, true, [=](Arguments a) -> Typed { return form(a[0].value.re, a[1].value.re); }};
+}
 
-template <Op op>
-constexpr Function real_single{1, true, [](Arguments a) -> Typed { return operation(op, {a[0].value.re}); }};
+/// Adds the real functions that the table of operations offers to formulas.
+std::map<std::string_view, Function> with_table_functions(std::map<std::string_view, Function> functions) {
+    for (std::size_t index = 0; index < operation_table().size(); ++index) {
+        const Operation& row = operation_table()[index];
+        const auto apply = [op = static_cast<Op>(index)](Arguments a) -> Typed {
+            std::vector<Real> reals;
+            for (const Typed& argument : a) reals.push_back(argument.value.re);
+            return operation(op, std::move(reals));
+        };
+        if (row.in_formulas) functions.emplace(row.name, Function{row.arity, true, apply});
+    }
+    return functions;
+}
 
 Real same(const Complex& a, const Complex& b) {
     return equal(a.re, b.re) * equal(a.im, b.im);
@@ -91,56 +105,50 @@ const std::map<std::string_view, Function>& formula_functions() {
     using C = const Complex&;
     using std::numbers::log10e, std::numbers::pi;
     // clang-format off
-    static const std::map<std::string_view, Function> functions{
-        {"+", arithmetic<[](C a, C b) { return a + b; }>},
-        {"-", arithmetic<[](C a, C b) { return a - b; }>},
-        {"*", arithmetic<[](C a, C b) { return a * b; }>},
-        {"/", arithmetic<[](C a, C b) { return a / b; }>},
+    static const auto functions = with_table_functions({
+        {"+", binary_operator([](C a, C b) { return a + b; })},
+        {"-", binary_operator([](C a, C b) { return a - b; })},
+        {"*", binary_operator([](C a, C b) { return a * b; })},
+        {"/", binary_operator([](C a, C b) { return a / b; })},
         {"^", {2, false, power}},
-        {"-x", either<[](R x) { return -x; }, [](C z) { return -z; }>},
-        {"<", real_pair<[](R a, R b) { return less(a, b); }>},
-        {">", real_pair<[](R a, R b) { return less(b, a); }>},
-        {"<=", real_pair<[](R a, R b) { return less_equal(a, b); }>},
-        {">=", real_pair<[](R a, R b) { return less_equal(b, a); }>},
+        {"-x", either([](R x) { return -x; }, [](C z) { return -z; })},
+        {"<", real_pair([](R a, R b) { return less(a, b); })},
+        {">", real_pair([](R a, R b) { return less(b, a); })},
+        {"<=", real_pair([](R a, R b) { return less_equal(a, b); })},
+        {">=", real_pair([](R a, R b) { return less_equal(b, a); })},
         {"==", {2, false, [](Arguments a) -> Typed { return same(a[0].value, a[1].value); }}},
         {"!=", {2, false, [](Arguments a) -> Typed { return 1 - same(a[0].value, a[1].value); }}},
         {"if", {3, false, [](Arguments a) {
             const Real condition = a[0].complex ? abs(a[0].value) : a[0].value.re;
             return Typed(select(condition, a[1].value, a[2].value), a[1].complex || a[2].complex);
         }}},
-        {"sin", either<[](R x) { return cis(x).im; }, [](C z) { return over_i(sinh(times_i(z))); }>},
-        {"cos", either<[](R x) { return cis(x).re; }, [](C z) { return cosh(times_i(z)); }>},
-        {"tan", either<[](R x) { return sin(x) / cos(x); }, [](C z) { return over_i(complex_tanh(times_i(z))); }>},
-        {"asin", either<[](R x) { return atan2(x, cosine_from_sine(x)); }, complex_asin>},
-        {"acos", either<[](R x) { return atan2(cosine_from_sine(x), x); }, [](C z) { return pi / 2 - complex_asin(z); }>},
-        {"atan", either<[](R x) { return atan2(x, 1); }, complex_atan>},
-        {"atan2", real_pair<[](R y, R x) { return atan2(y, x); }>},
-        {"sinh", either<[](R x) { return sinh(x); }, [](C z) { return sinh(z); }>},
-        {"cosh", either<[](R x) { return cosh(x); }, [](C z) { return cosh(z); }>},
-        {"tanh", either<[](R x) { return tanh(x); }, complex_tanh>},
-        {"sech", either<[](R x) { return 1 / cosh(x); }, [](C z) {
+        {"sin", either([](R x) { return cis(x).im; }, [](C z) { return over_i(sinh(times_i(z))); })},
+        {"cos", either([](R x) { return cis(x).re; }, [](C z) { return cosh(times_i(z)); })},
+        {"tan", either([](R x) { return sin(x) / cos(x); }, [](C z) { return over_i(complex_tanh(times_i(z))); })},
+        {"asin", either([](R x) { return atan2(x, cosine_from_sine(x)); }, complex_asin)},
+        {"acos", either([](R x) { return atan2(cosine_from_sine(x), x); }, [](C z) { return pi / 2 - complex_asin(z); })},
+        {"atan", either([](R x) { return atan2(x, 1); }, complex_atan)},
+        {"sinh", either([](R x) { return sinh(x); }, [](C z) { return sinh(z); })},
+        {"cosh", either([](R x) { return cosh(x); }, [](C z) { return cosh(z); })},
+        {"tanh", either([](R x) { return tanh(x); }, complex_tanh)},
+        {"sech", either([](R x) { return 1 / cosh(x); }, [](C z) {
             const Complex decay = exp(select(less(z.re, 0), z, -z));
             return 2.0 * decay / (1.0 + decay * decay);
-        }>},
-        {"exp", either<[](R x) { return exp(x); }, [](C z) { return exp(z); }>},
-        {"log", either<[](R x) { return log(x); }, [](C z) { return log(z); }>},
-        {"log10", either<[](R x) { return x.constant() ? Real(std::log10(x->value)) : log10e * log(x); },
-                         [](C z) { return log10e * log(z); }>},
-        {"sqrt", either<[](R x) { return sqrt(x); }, [](C z) { return sqrt(z); }>},
-        {"conj", either<[](R x) { return x; }, [](C z) { return conj(z); }>},
-        {"sign", either<[](R x) { return less(0, x) - less(x, 0); }, [](C z) { return select(abs(z), z / abs(z), 0.0); }>},
-        {"abs", real_valued<[](C z) { return abs(z); }>},
-        {"abs2", real_valued<[](C z) { return abs2(z); }>},
-        {"real", real_valued<[](C z) { return z.re; }>},
-        {"imag", real_valued<[](C z) { return z.im; }>},
-        {"arg", real_valued<[](C z) { return atan2(z.im, z.re); }>},
-        {"min", real_pair<[](R a, R b) { return min(a, b); }>},
-        {"max", real_pair<[](R a, R b) { return max(a, b); }>},
-        {"mod", real_pair<[](R a, R b) { return a - b * floor(a / b); }>},
-        {"hypot", real_pair<[](R a, R b) { return hypot(a, b); }>},
-        {"floor", real_single<Op::floor>},
-        {"erf", real_single<Op::erf>},
-    };
+        })},
+        {"exp", either([](R x) { return exp(x); }, [](C z) { return exp(z); })},
+        {"log", either([](R x) { return log(x); }, [](C z) { return log(z); })},
+        {"log10", either([](R x) { return x.constant() ? Real(std::log10(x->value)) : log10e * log(x); },
+                         [](C z) { return log10e * log(z); })},
+        {"sqrt", either([](R x) { return sqrt(x); }, [](C z) { return sqrt(z); })},
+        {"conj", either([](R x) { return x; }, [](C z) { return conj(z); })},
+        {"sign", either([](R x) { return less(0, x) - less(x, 0); }, [](C z) { return select(abs(z), z / abs(z), 0.0); })},
+        {"abs", real_valued([](C z) { return abs(z); })},
+        {"abs2", real_valued([](C z) { return abs2(z); })},
+        {"real", real_valued([](C z) { return z.re; })},
+        {"imag", real_valued([](C z) { return z.im; })},
+        {"arg", real_valued([](C z) { return atan2(z.im, z.re); })},
+        {"mod", real_pair([](R a, R b) { return a - b * floor(a / b); })},
+    });
     // clang-format on
     return functions;
 }

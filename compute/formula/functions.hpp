@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,7 @@ namespace orrery {
 struct Function {
     std::size_t arity;
     bool real_only;  ///< Whether a complex argument is an error.
-    Typed (*apply)(const std::vector<Typed>&);
+    std::function<Typed(const std::vector<Typed>&)> apply;
 };
 
 /// By name or symbol; negation is "-x".

@@ -4,9 +4,11 @@
 #include <bit>
 #include <cmath>
 #include <map>
-#include <stdexcept>
+#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
+
+#include "compute/formula/operations.hpp"
 
 namespace orrery {
 namespace {
@@ -19,11 +21,11 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
     return z ^ (z >> 31U);
 }
 
-std::shared_ptr<const Node> sealed(Node node) {
+std::shared_ptr<const Node> hashed(Node node) {
     const std::uint64_t kind = mix(static_cast<std::uint64_t>(node.op), static_cast<std::uint64_t>(node.slot));
     node.id = mix(kind, std::bit_cast<std::uint64_t>(node.value));
-    node.form = is_loose(node.value) ? kind : node.id;
-    if (node.data) node.id = mix(node.id, reinterpret_cast<std::uintptr_t>(node.data.get()));
+    node.form = is_runtime_constant(node.value) ? kind : node.id;
+    if (node.data) node.id = mix(node.id, node.data_hash);
     for (const Real& argument : node.arguments) {
         node.id = mix(node.id, argument->id);
         node.form = mix(node.form, argument->form);
@@ -57,7 +59,7 @@ bool is_shifted(const Real& a) {
 }
 
 /// Whether the two are the cosine and the sine of one angle.
-bool is_turn(const Real& a, const Real& b) {
+bool is_cosine_and_sine(const Real& a, const Real& b) {
     return a->op == Op::cos && b->op == Op::sin && a->arguments[0].same_as(b->arguments[0]);
 }
 
@@ -78,7 +80,8 @@ std::optional<Real> simpler_difference(const Real& a, const Real& b) {
 std::optional<Real> simpler_modulus(const Real& re, const Real& im) {
     if (re->op != Op::product_re || !im.same_as(operation(Op::product_im, re->arguments))) return std::nullopt;
     const auto& parts = re->arguments;
-    return is_turn(parts[0], parts[1]) ? std::optional(operation(Op::abs2, {parts[2], parts[3]})) : std::nullopt;
+    return is_cosine_and_sine(parts[0], parts[1]) ? std::optional(operation(Op::abs2, {parts[2], parts[3]}))
+                                                  : std::nullopt;
 }
 
 std::optional<Real> simpler_product(const Real& a, const Real& b) {
@@ -96,36 +99,40 @@ std::optional<Real> simpler_product(const Real& a, const Real& b) {
     return std::nullopt;
 }
 
+std::optional<Real> simpler_sum(const Real& a, const Real& b) {
+    if (a.is(0)) return b;
+    if (b.is(0)) return a;
+    if (is_negation(b)) return a - b->arguments[0];
+    if (is_negation(a)) return b - a->arguments[0];
+    if (b.constant() || (!a.constant() && comes_after(a, b))) return b + a;
+    return std::nullopt;
+}
+
+std::optional<Real> simpler_negation(const Real& a) {
+    if (is_negation(a)) return a->arguments[0];
+    if (is_scaled(a)) return -a->arguments[0] * a->arguments[1];
+    if (is_shifted(a) && is_scaled(a->arguments[1])) return -a->arguments[0] + -a->arguments[1];
+    return std::nullopt;
+}
+
 std::optional<Real> simpler(Op op, const std::vector<Real>& arguments) {
     const Real &a = arguments.front(), &b = arguments.back();
-    switch (op) {
-    case Op::add:
-        if (a.is(0)) return b;
-        if (b.is(0)) return a;
-        if (is_negation(b)) return a - b->arguments[0];
-        if (is_negation(a)) return b - a->arguments[0];
-        if (b.constant() || (!a.constant() && comes_after(a, b))) return b + a;
-        break;
-    case Op::subtract: return simpler_difference(a, b);
-    case Op::abs2: return simpler_modulus(a, b);
-    case Op::multiply: return simpler_product(a, b);
-    case Op::divide:
-        // Only where the reciprocal is exact: floor(x / 49) must be 1 at x = 49.
-        if (b.constant() && is_power_of_two(b->value)) return (1 / b->value) * a;
-        if (a.is(0) && !b.constant()) return a;
-        break;
-    case Op::negate:
-        if (is_negation(a)) return a->arguments[0];
-        if (is_scaled(a)) return -a->arguments[0] * a->arguments[1];
-        if (is_shifted(a) && is_scaled(a->arguments[1])) return -a->arguments[0] + -a->arguments[1];
-        break;
-    case Op::select:
-        if (a.constant()) return a.is(0) ? b : arguments[1];
-        if (arguments[1].same_as(b)) return b;
-        break;
-    default: break;
-    }
+    if (op == Op::add) return simpler_sum(a, b);
+    if (op == Op::subtract) return simpler_difference(a, b);
+    if (op == Op::multiply) return simpler_product(a, b);
+    if (op == Op::negate) return simpler_negation(a);
+    if (op == Op::abs2) return simpler_modulus(a, b);
+    // Only where the reciprocal is exact: floor(x / 49) must be 1 at x = 49.
+    if (op == Op::divide && b.constant() && is_power_of_two(b->value)) return (1 / b->value) * a;
+    if (op == Op::divide && a.is(0) && !b.constant()) return a;
+    if (op == Op::select && a.constant()) return a.is(0) ? b : arguments[1];
+    if (op == Op::select && arguments[1].same_as(b)) return b;
     return std::nullopt;
+}
+
+Real hashed_lookup(const Samples& data, std::uint64_t data_hash, const Real& index) {
+    if (index.constant()) return data->at(static_cast<std::size_t>(index->value));
+    return Real(hashed({.op = Op::lookup, .arguments = {index}, .data = data, .data_hash = data_hash}));
 }
 
 void visit(const Real& node, const std::function<bool(const Real&)>& stop, std::unordered_set<std::uint64_t>& seen,
@@ -155,13 +162,13 @@ void collect_terms(const Real& value, double factor, int& budget, std::map<Depen
 
 }  // namespace
 
-bool is_loose(double constant) {
+bool is_runtime_constant(double constant) {
     const double size = std::abs(constant);
     return size != 0 && size != 0.5 && size != 1 && size != 2;
 }
 
 // Adding 0 turns -0 into +0, so that there is one zero.
-Real::Real(double value) : node_(sealed({.value = value + 0.0})) {}
+Real::Real(double value) : node_(hashed({.value = value + 0.0})) {}
 
 std::optional<double> Real::constant() const {
     return node_->op == Op::constant ? std::optional(node_->value) : std::nullopt;
@@ -174,16 +181,16 @@ bool Real::same_as(const Real& other) const {
 Real leaf(Op op, int slot) {
     const bool spatial = op == Op::position || op == Op::mode;
     const Dependence other = op == Op::uniform ? on_uniforms : on_state;
-    return Real(sealed({.op = op, .slot = slot, .dependence = spatial ? 1U << static_cast<unsigned>(slot) : other}));
+    return Real(hashed({.op = op, .slot = slot, .dependence = spatial ? 1U << static_cast<unsigned>(slot) : other}));
 }
 
 Real table_leaf(int slot, Dependence axes) {
-    return Real(sealed({.op = Op::table, .slot = slot, .dependence = axes}));
+    return Real(hashed({.op = Op::table, .slot = slot, .dependence = axes}));
 }
 
 Real lookup(const Samples& data, const Real& index) {
-    if (index.constant()) return data->at(static_cast<std::size_t>(index->value));
-    return Real(sealed({.op = Op::lookup, .arguments = {index}, .data = data}));
+    const std::string_view bytes(reinterpret_cast<const char*>(data->data()), data->size() * sizeof(double));
+    return hashed_lookup(data, std::hash<std::string_view>()(bytes), index);
 }
 
 Real operation(Op op, std::vector<Real> arguments) {
@@ -193,42 +200,11 @@ Real operation(Op op, std::vector<Real> arguments) {
         return compute(op, values);
     }
     if (auto simple = simpler(op, arguments)) return *simple;
-    return Real(sealed({.op = op, .arguments = std::move(arguments)}));
+    return Real(hashed({.op = op, .arguments = std::move(arguments)}));
 }
 
 double compute(Op op, std::span<const double> arguments) {
-    const double a = arguments[0], b = arguments[1], c = arguments[2], d = arguments[3];
-    switch (op) {
-    case Op::copy: return a;
-    case Op::add: return a + b;
-    case Op::subtract: return a - b;
-    case Op::multiply: return a * b;
-    case Op::divide: return a / b;
-    case Op::negate: return -a;
-    case Op::abs: return std::abs(a);
-    case Op::min: return b < a || std::isnan(b) ? b : a;
-    case Op::max: return a < b || std::isnan(b) ? b : a;
-    case Op::floor: return std::floor(a);
-    case Op::sqrt: return std::sqrt(a);
-    case Op::less: return a < b ? 1 : 0;
-    case Op::less_equal: return a <= b ? 1 : 0;
-    case Op::equal: return a == b ? 1 : 0;
-    case Op::select: return a != 0 ? b : c;
-    case Op::abs2: return a * a + b * b;
-    case Op::product_re: return a * c - b * d;
-    case Op::product_im: return a * d + b * c;
-    case Op::sin: return std::sin(a);
-    case Op::cos: return std::cos(a);
-    case Op::exp: return std::exp(a);
-    case Op::log: return std::log(a);
-    case Op::sinh: return std::sinh(a);
-    case Op::tanh: return std::tanh(a);
-    case Op::erf: return std::erf(a);
-    case Op::atan2: return std::atan2(a + 0.0, b + 0.0);
-    case Op::power: return std::pow(a, b);
-    case Op::hypot: return std::hypot(a, b);
-    default: throw std::logic_error("a leaf has no value of its own");
-    }
+    return table_row(op).value({arguments[0], arguments[1], arguments[2], arguments[3]});
 }
 
 // clang-format off
@@ -286,7 +262,7 @@ std::vector<Real> substitute(std::span<const Real> roots,
         if (arguments.empty()) {
             rebuilt.emplace(node->id, node);
         } else {
-            rebuilt.emplace(node->id, node->op == Op::lookup ? lookup(node->data, arguments[0])
+            rebuilt.emplace(node->id, node->op == Op::lookup ? hashed_lookup(node->data, node->data_hash, arguments[0])
                                                              : operation(node->op, std::move(arguments)));
         }
     }

@@ -11,7 +11,7 @@
 #include "compute/formula/op.hpp"
 
 /// Pointwise mathematics as a graph of real operations. Users' formulas and solvers' own terms are both built from
-/// it, once, and then run over SIMD blocks or printed as kernel text.
+/// it, once, and then lowered to the IR of `compute/ir/`, which every backend executes.
 namespace orrery {
 
 /// What a value varies with, as bits. Axis `a` is bit `a`.
@@ -44,12 +44,13 @@ struct Node {
     std::vector<Real> arguments;
     Samples data;
     Dependence dependence = 0;
-    std::uint64_t id = 0;    ///< A hash of the structure: equal subexpressions share it.
-    std::uint64_t form = 0;  ///< The same, but blind to the values of loose constants.
+    std::uint64_t id = 0;         ///< A hash of the structure: equal subexpressions share it.
+    std::uint64_t form = 0;       ///< The same, but blind to data and to the values of run-time constants.
+    std::uint64_t data_hash = 0;  ///< Of `data`. An address would differ from run to run, and rounding with it.
 };
 
 /// All but 0, ±1/2, ±1 and ±2. A kernel reads these from memory, so that runs which differ only in them share it.
-bool is_loose(double constant);
+bool is_runtime_constant(double constant);
 
 Real leaf(Op op, int slot);
 Real table_leaf(int slot, Dependence axes);
@@ -58,7 +59,7 @@ Real lookup(const Samples& data, const Real& index);
 /// The operation, simplified.
 Real operation(Op op, std::vector<Real> arguments);
 
-/// The operation on plain numbers.
+/// The operation on plain numbers. There must be four, of which it uses as many as its arity.
 double compute(Op op, std::span<const double> arguments);
 
 Real operator+(const Real& a, const Real& b);

@@ -1,6 +1,6 @@
 #include "compute/formula/hoist.hpp"
 
-#include <unordered_map>
+#include "compute/ir/linear_ir.hpp"
 
 namespace orrery {
 
@@ -16,34 +16,11 @@ Hoisted::Hoisted(std::span<const Real> graph) {
         }
         return std::nullopt;
     });
-
-    std::unordered_map<std::uint64_t, std::size_t> step_of;
-    for (const Real& node : in_order(scalars)) {
-        Step step{node};
-        for (std::size_t a = 0; a < node->arguments.size(); ++a) step.arguments[a] = step_of.at(node->arguments[a]->id);
-        step_of[node->id] = scalar_steps_.size();
-        scalar_steps_.push_back(step);
-    }
-    for (const Real& scalar : scalars) scalar_results_.push_back(step_of.at(scalar->id));
+    scalar_code_ = std::make_shared<const LinearIr>(scalars);
 }
 
 std::vector<double> Hoisted::scalar_values(std::span<const double> uniforms) const {
-    std::vector<double> values(scalar_steps_.size());
-    for (std::size_t s = 0; s < values.size(); ++s) {
-        const auto& [node, from] = scalar_steps_[s];
-        if (node->op == Op::constant) {
-            values[s] = node->value;
-        } else if (node->op == Op::uniform) {
-            values[s] = uniforms[static_cast<std::size_t>(node->slot)];
-        } else {
-            values[s] =
-                compute(node->op, std::array{values[from[0]], values[from[1]], values[from[2]], values[from[3]]});
-        }
-    }
-    std::vector<double> results;
-    results.reserve(scalar_results_.size());
-    for (const std::size_t step : scalar_results_) results.push_back(values[step]);
-    return results;
+    return scalar_code_->evaluate(uniforms);
 }
 
 }  // namespace orrery

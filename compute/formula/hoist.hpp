@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "compute/formula/graph.hpp"
 
 namespace orrery {
+
+class LinearIr;
 
 /// A graph with all that the host can compute beforehand, in float64, taken out of it.
 struct Hoisted {
@@ -14,18 +17,12 @@ struct Hoisted {
     std::vector<Real> tables;   ///< These depend on the point alone.
     std::vector<Real> scalars;  ///< These on the call's uniforms alone.
 
-    Hoisted() = default;
     explicit Hoisted(std::span<const Real> graph);
 
     [[nodiscard]] std::vector<double> scalar_values(std::span<const double> uniforms) const;
 
 private:
-    struct Step {
-        Real node;
-        std::array<std::size_t, 4> arguments{};
-    };
-    std::vector<Step> scalar_steps_;
-    std::vector<std::size_t> scalar_results_;
+    std::shared_ptr<const LinearIr> scalar_code_;
 };
 
 /// A graph of uniforms alone, as a function that the host calls.

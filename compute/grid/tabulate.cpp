@@ -80,7 +80,7 @@ void set_indices(const cpu::BlockProgram& program, cpu::BlockProgram::Frame& fra
 void evaluate(std::span<const Real> outputs, const GridLayout& layout, std::span<const Loop> loops,
               std::size_t first_turn, std::size_t turns,
               const std::function<void(std::size_t, std::size_t, std::span<const double>)>& take) {
-    const cpu::BlockProgram program(outputs, on_space, Precision::float64);
+    const cpu::BlockProgram program(outputs, on_space, Precision::float64, turns);
     const std::size_t lanes = cpu::simd_kernels(Precision::float64).lanes, block = lanes * cpu::block_vectors;
     cpu::parallel_for(
         divide_up(turns, turns_in_a_task), 4 * turns, [&](std::size_t begin, std::size_t end, std::size_t) {

@@ -29,10 +29,11 @@ public:
             const auto leaf_text = [&](const Real& leaf) {
                 return text_of(rule.operands[static_cast<std::size_t>(leaf->slot)], setup.arrays[rule.array]);
             };
-            const Statements body = print_graph(std::array{rule.value}, leaf_text, [&](std::size_t number) {
+            const LinearIr ir(std::array{rule.value});
+            const Statements body = print_ir(ir, leaf_text, [&](std::size_t number) {
                 return fmt::format("constants.at[{}u]", constants.size() + number);
             });
-            std::ranges::copy(loose_constants(std::array{rule.value}), std::back_inserter(constants));
+            std::ranges::copy(runtime_constants(ir), std::back_inserter(constants));
             source.text += fmt::format("if (k < {}u) {{\n{}next.at[{}u + k] = {};\n}}\n", size, body.text,
                                        starts_[rule.array], body.results[0]);
             groups_ = std::max(groups_, divide_up(size, source.workgroup));

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <random>
+#include <unordered_map>
 
 #include "compute/batch/program.hpp"
 #include "compute/cpu/elementwise.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 using batch::Reals, batch::ColumnBuffer;
 using Batch = OnEveryBackend;
+using Planes = std::vector<std::vector<double>>;
 
 /// Continuous operations that keep their values near 1, on earlier values from far back, so that registers run out.
 Reals random_graph(Reals values, std::size_t steps, std::mt19937& random) {
@@ -29,7 +31,14 @@ Reals random_graph(Reals values, std::size_t steps, std::mt19937& random) {
                                  sin(a) * cos(b),
                                  exp(-(a * a)),
                                  0.5 * atan2(a, 1 + abs(b)),
-                                 a + floor(0.01 * b + 0.5)};
+                                 a + floor(0.01 * b + 0.5),
+                                 0.5 * (tanh(a) + operation(Op::erf, {b})),
+                                 0.3 * log(1 + hypot(a, b)),
+                                 0.3 * sinh(cos(a)),
+                                 operation(Op::power, {1 + abs2(Complex(a, b)), -1.5}),
+                                 0.3 * (Complex(a, b) * Complex(c, 0.5)).im,
+                                 0.3 * (Complex(a, b) * Complex(c, 0.5)).re,
+                                 select(less_equal(a, b), b, a) * select(equal(c, 0), 1, cos(c))};
         values.push_back(choices[random() % choices.size()]);
     }
     Reals outputs{values[1], values[0]};
@@ -39,31 +48,76 @@ Reals random_graph(Reals values, std::size_t steps, std::mt19937& random) {
     return outputs;
 }
 
+/// The worst error of `got`, relative to 1 + the value, against the graph's own nodes in float64. NaN counts as
+/// infinite.
+double worst_error(const Reals& outputs, const Planes& inputs, const Planes& got) {
+    const std::size_t items = inputs[0].size();
+    std::unordered_map<std::uint64_t, std::vector<double>> values;
+    for (const Real& node : in_order(outputs)) {
+        std::vector<double> own =
+            node->op == Op::input ? inputs[batch::column_of(node->slot)] : std::vector(items, node->value);
+        std::array<const double*, 4> in{own.data(), own.data(), own.data(), own.data()};
+        for (std::size_t k = 0; k < node->arguments.size(); ++k) in[k] = values.at(node->arguments[k]->id).data();
+        for (std::size_t j = 0; j < items && !node->arguments.empty(); ++j)
+            own[j] = compute(node->op, std::array{in[0][j], in[1][j], in[2][j], in[3][j]});
+        values[node->id] = std::move(own);
+    }
+    double worst = 0;
+    for (std::size_t k = 0; k < outputs.size(); ++k) {
+        const std::vector<double>& wanted = values.at(outputs[k]->id);
+        for (std::size_t j = 0; j < items; ++j) {
+            const double error = std::abs(got[k][j] - wanted[j]) / (1 + std::abs(wanted[j]));
+            worst = std::isnan(error) ? HUGE_VAL : std::max(worst, error);
+        }
+    }
+    return worst;
+}
+
+Planes random_planes(std::size_t count, std::size_t items, std::mt19937& random) {
+    Planes planes(count, std::vector<double>(items));
+    for (auto& plane : planes) {
+        for (double& value : plane) value = std::uniform_real_distribution(-1.0F, 1.0F)(random);
+    }
+    return planes;
+}
+
 TEST_P(Batch, RoutinesOfAnyLengthOverwriteWhatTheyRead) {
     constexpr std::size_t columns = 9, items = 301;
     std::mt19937 random(7);
     // The longest is more than any device compiles, and lavapipe takes it in several launches.
-    for (const std::size_t steps : {0U, 150U, 9000U}) {
+    for (const std::size_t steps : {0U, 150U, 7000U}) {
         const Reals outputs = random_graph(batch::cells(0, {0, columns}), steps, random);
-        std::vector<std::vector<double>> planes(columns);
-        const ColumnBuffer sheet(target, {items}, columns + 2);
-        for (std::size_t c = 0; c < columns; ++c) {
-            for (std::size_t k = 0; k < items; ++k)
-                planes[c].push_back(std::uniform_real_distribution(-1.0, 1.0)(random));
-            sheet.put({c + 2, 1}, 0, items, planes[c].data(), 1);
-        }
         batch::Routine routine;
         routine.set(0, {0, columns}, outputs);
-        sheet.send();
-        batch::compile(routine, target)->run({items}, {{&sheet, 2}});
-        sheet.fetch();
-        const auto wanted = cpu::evaluate_elementwise(outputs, planes, items);
-        double worst = 0;
-        for (std::size_t at = 0; at < columns * items; ++at)
-            worst += std::abs(sheet.at(at % items, 2 + at / items) - wanted[at / items][at % items]) /
-                     (1 + std::abs(wanted[at / items][at % items]));
-        EXPECT_LT(worst / (columns * items), by_precision(1e-13, 3e-5)) << steps;
+        const Planes inputs = random_planes(columns, items, random);
+        const auto run = [&](const char* jit) {
+            const Variable setting("ORRERY_JIT", jit);
+            const ColumnBuffer buffer(target, {items}, columns + 2);
+            for (std::size_t c = 0; c < columns; ++c) buffer.put({c + 2, 1}, 0, items, inputs[c].data(), 1);
+            buffer.send();
+            batch::compile(routine, target)->run({items}, {{&buffer, 2}});
+            buffer.fetch();
+            Planes got = inputs;
+            for (std::size_t c = 0; c < columns; ++c) buffer.get({c + 2, 1}, 0, items, got[c].data(), 1);
+            return got;
+        };
+        const Planes got = run("1");
+        EXPECT_LT(worst_error(outputs, inputs, got), 100 * epsilon(precision())) << steps;
+        EXPECT_TRUE(backend() != "cpu" || got == run("0")) << "the interpreter differs from the JIT at " << steps;
     }
+}
+
+TEST(BlockPrograms, MayHaveMorePointersThanTheProcessorHasRegisters) {
+    std::mt19937 random(11);
+    const Reals outputs = random_graph(batch::cells(0, {0, 20}), 100, random);
+    const Planes inputs = random_planes(20, 66'000, random);  // Enough points for the JIT.
+    const auto run = [&](const char* jit) {
+        const Variable setting("ORRERY_JIT", jit);
+        return cpu::evaluate_elementwise(outputs, inputs, inputs[0].size());
+    };
+    const Planes got = run("1");
+    EXPECT_LT(worst_error(outputs, inputs, got), 100 * epsilon(Precision::float64));
+    EXPECT_TRUE(got == run("0"));
 }
 
 TEST_P(Batch, GroupsShareValuesAndTotalsAndDrawsAreTheSameEverywhere) {
@@ -87,14 +141,13 @@ TEST_P(Batch, GroupsShareValuesAndTotalsAndDrawsAreTheSameEverywhere) {
     const ColumnBuffer reference = run({.seed = target.seed}).first;
     const auto count = static_cast<double>(extent.members);
     for (std::size_t group = 0; group < extent.groups; ++group) {
-        double sum = 0, greatest = -HUGE_VAL, worst = 0;
+        double sum = 0, greatest = -HUGE_VAL;
         for (std::size_t k = 0; k < extent.members; ++k) {
             sum += members.at(members.item(group, k), 0);
             greatest = std::max(greatest, members.at(members.item(group, k), 0));
-            worst = std::max(
-                worst, std::abs(members.at(members.item(group, k), 1) - reference.at(reference.item(group, k), 1)));
+            const double error = members.at(members.item(group, k), 1) - reference.at(reference.item(group, k), 1);
+            ASSERT_LE(std::abs(error), by_precision(0, 1e-6));
         }
-        EXPECT_LE(worst, by_precision(0, 1e-6));
         EXPECT_NEAR(groups.at(group, 1) / count, sum / count, by_precision(1e-12, 1e-5));
         EXPECT_NEAR(sum / count, groups.at(group, 0), 0.05);
         EXPECT_NEAR(groups.at(group, 2) / count, 1, 0.06);

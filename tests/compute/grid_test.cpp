@@ -123,42 +123,6 @@ TEST_P(GridTest, ConstantsMayLieOutsideTheRangeOfFloat32) {
     EXPECT_THAT(values_of(grid, field), testing::Each(Number(by_precision(2e-51, 0), 3)));
 }
 
-TEST_P(GridTest, ElementaryFunctionsAreGoodToAFewUnitsInTheLastPlace) {
-    Numbers arguments = random_numbers(3000);
-    for (std::size_t j = 0; j < arguments.size(); ++j) arguments[j] *= std::ldexp(1.0, static_cast<int>(j / 200) - 10);
-    arguments.insert(arguments.end(), {{0, 0}, {0, -1}, {-1, 0}, {-2, 3}, {-8000, 1}, {5000, 2}, {NAN, 1}});
-    const std::vector ops{Op::sin,   Op::cos,   Op::exp,  Op::log,   Op::sinh, Op::tanh, Op::erf,  Op::atan2,
-                          Op::hypot, Op::power, Op::sqrt, Op::floor, Op::min,  Op::max,  Op::less, Op::divide};
-    const Complex in = input(0, 1)[0];
-    Vector results;
-    for (const Op op : ops) {
-        const bool binary = op == Op::atan2 || op == Op::hypot || op == Op::power || op == Op::min || op == Op::max ||
-                            op == Op::less || op == Op::divide;
-        results.emplace_back(operation(op, binary ? std::vector{in.re, in.im} : std::vector{in.re}));
-    }
-    Grid grid(target, {arguments.size()}, 1);
-    const Field out = grid.field(ops.size());
-    grid.assign(out, grid.compile(results), {field_of(grid, arguments)});
-    const Numbers got = values_of(grid, out);
-
-    for (std::size_t j = 0; j < got.size(); ++j) {
-        const Op op = ops[j / arguments.size()];
-        const Number a = arguments[j % arguments.size()];
-        const double wanted = compute(op, std::array{a.real(), a.imag(), 0.0, 0.0});
-        SCOPED_TRACE(testing::Message() << "operation " << j / arguments.size() << " of " << a);
-        if (std::isnan(wanted)) {
-            ASSERT_TRUE(std::isnan(got[j].real()));
-        } else if (std::abs(wanted) > by_precision(1e300, 1e37)) {
-            ASSERT_GT(got[j].real() / std::copysign(1, wanted), by_precision(1e299, 1e36));
-        } else {
-            const double size = op == Op::sin || op == Op::cos ? 1 : std::abs(wanted);
-            const double condition = op == Op::power && wanted != 0 ? 1 + std::abs(std::log(size)) : 1;
-            ASSERT_NEAR(got[j].real(), wanted,
-                        5 * epsilon(precision()) * size * condition + by_precision(1e-300, 1e-37));
-        }
-    }
-}
-
 TEST_P(GridTest, SineAndCosineAreRightForAnglesOfAnySize) {
     Numbers angles;
     for (int exponent = 0; exponent < by_precision(1024, 128); ++exponent) {

@@ -4,7 +4,7 @@
 
 #include "compute/cpu/simd/lanes.hpp"
 
-/// The sine and cosine of a block. A split-step solver spends more here than anywhere but in its transforms, and its
+/// The sine and cosine of a vector. A split-step solver spends more here than anywhere but in its transforms, and its
 /// angles are nearly always small. All paths give a lane the same bits, whatever its neighbours hold.
 namespace orrery::cpu::ORRERY_ISA {
 
@@ -61,38 +61,6 @@ template <class T>
     constexpr unsigned to_sign = 8 * sizeof(T) - 2;
     sine = as<Vec<T>>(as<Bits<T>>(s) ^ exchange ^ ((quarter & 2U) << to_sign));
     cosine = as<Vec<T>>(as<Bits<T>>(c) ^ exchange ^ (((quarter + 1U) & 2U) << to_sign));
-}
-
-template <class T>
-void sincos_block(const Instruction& instruction, std::byte* const* operands, std::size_t vectors) {
-    const Vec<T>* x = vectors_at<T>(operands[instruction.in[0]]);
-    Vec<T>* cosine = vectors_at<T>(operands[instruction.out[0]]);
-    Vec<T>* sine = vectors_at<T>(operands[instruction.out[1]]);
-
-    Vec<T> peaks{};
-#pragma GCC unroll 4
-    for (std::size_t j = 0; j < vectors; ++j) {
-        const Vec<T> size = magnitude<T>(x[j]);
-        peaks = size > peaks ? size : peaks;
-    }
-    T peak = 0;
-    for (std::size_t lane = 0; lane < lanes<T>; ++lane) peak = peaks[lane] > peak ? peaks[lane] : peak;
-
-    if (peak < T(0.785)) {
-#pragma GCC unroll 2
-        for (std::size_t j = 0; j < vectors; ++j) sincos_near_zero<T>(x[j], cosine[j], sine[j]);
-    } else if (peak < reduction_limit<T>) {
-        for (std::size_t j = 0; j < vectors; ++j) sincos_reduced<T>(x[j], cosine[j], sine[j]);
-    } else {
-        for (std::size_t j = 0; j < vectors; ++j) {
-            const auto in_range = magnitude<T>(x[j]) < reduction_limit<T>;
-            const auto far = by_precision<ORRERY_SLEEF_BOTH(sincos, u10)>(x[j]);
-            Vec<T> c, s;
-            sincos_reduced<T>(x[j], c, s);
-            cosine[j] = in_range ? c : far.y;
-            sine[j] = in_range ? s : far.x;
-        }
-    }
 }
 
 }  // namespace orrery::cpu::ORRERY_ISA
