@@ -83,6 +83,47 @@ Real product_rule(D d, std::size_t first, std::size_t second) {
     return d.known.product_rule(d.y->arguments[first], d.y->arguments[second]);
 }
 
+/// exp(x²) erfc(x). Beyond 50, where those factors leave the range of numbers, it is the asymptotic series.
+double erfcx_value(X x) {
+    const long double a = x.a;
+    if (!(a > 50)) return static_cast<double>(std::exp(a * a) * std::erfc(a));
+    long double series = 1;
+    for (int n = 8; n > 0; --n) series = 1 - series * (2 * n - 1) / (2 * a * a);
+    return static_cast<double>(std::numbers::inv_sqrtpi_v<long double> * series / a);
+}
+
+/// The K in erfcx(x) = 1 / (√π (x + K)), for x ≥ 0. The polynomial is a Chebyshev fit of (x + 3) K in
+/// t = (x − 3) / (x + 3), with an error of 6e-17.
+Real erfcx_remainder(const Real& x) {
+    const Real reciprocal = 1 / (x + 3), t = 1 - 6 * reciprocal;
+    Real polynomial;
+    for (const double coefficient :
+         {5.478745558970635e-09,  1.7314379421269107e-08,  -7.580980343430095e-08,  -1.38787002548183e-07,
+          5.392776832843709e-07,  4.0055749348461634e-07,  -2.6298953520314034e-06, 4.5093544382371124e-07,
+          9.687687354042108e-06,  -1.020424101895046e-05,  -2.689898714895146e-05,  5.9927580249592485e-05,
+          4.602937624031261e-05,  -0.00024411776881174386, 4.040748232008261e-05,   0.0007668803756284815,
+          -0.0007597591543089743, -0.0017567791657501814,  0.003904062906405274,    0.0016816379067616394,
+          -0.013510130310837294,  0.009548786236457338,    0.03014657528682557,     -0.07012131509437342,
+          0.0064148674858951205,  0.2450977624624742,      -0.622547056145653,      0.9112610670097033})
+        polynomial = polynomial * t + coefficient;
+    return polynomial * reciprocal;
+}
+
+/// Below 0 it is 2 exp(x²) − erfcx(−x). The exponential would magnify the rounding of x², so |x| is split into a head
+/// whose square is exact, and the rest.
+Real erfcx_expansion(G x) {
+    const Real size = abs(x.a), positive = std::numbers::inv_sqrtpi / (size + erfcx_remainder(size));
+    const Real bounded = min(size, 30), head = floor(64 * bounded) / 64;
+    const Real growth = exp(head * head) * exp((bounded - head) * (bounded + head));
+    return select(less(x.a, 0), 2 * growth - positive, positive);
+}
+
+/// 2 x y − 2 / √π, whose terms cancel for large x. There the equal −2 K y is used.
+Real erfcx_derivative(D d) {
+    const Real slope = select(less(d.a, 0), 2 * d.a * d.y - two_over_root_pi, -2 * erfcx_remainder(d.a) * d.y);
+    return guarded_product({slope, true}, d.da);
+}
+
 // Each row: the name, the arity, the value, the device text or the expansion, and the derivative.
 // clang-format off
 constexpr std::array table{
@@ -172,6 +213,9 @@ constexpr std::array table{
     ir_only(Op::if_unordered, "if_unordered", 4, [](X x) { return std::isunordered(x.a, x.b) ? x.c : x.d; },
         "isnan({0}) || isnan({1}) ? {2} : {3}"),
     Operation{.op = Op::store, .name = "store", .kind = Kind::memory, .arity = 1},
+
+    in_formulas(composite(std::nullopt, "erfcx", 1, erfcx_value, erfcx_expansion, erfcx_derivative,
+        Infinite::value_and_derivative)),
 };
 // clang-format on
 
