@@ -10,6 +10,7 @@
 #include "compute/batch/program.hpp"
 #include "compute/cpu/executor/executable.hpp"
 #include "compute/formula/derivative.hpp"
+#include "compute/formula/formula.hpp"
 #include "compute/ir/linear_ir.hpp"
 #include "tests/support/support.hpp"
 
@@ -134,6 +135,39 @@ TEST_P(Operations, HaveTheTablesValuesInEveryExecutor) {
     for (const auto& [setting, executor] : {std::pair{"1", "JIT"}, {"0", "interpreter"}}) {
         const Variable jit("ORRERY_JIT", setting);
         expect_table_values(results(), precision(), executor);
+    }
+}
+
+TEST_P(Operations, ErfcxAndItsDerivativeAreAccurateForAllArguments) {
+    // x, erfcx(x) and its derivative, from mpmath with 150 digits.
+    const std::vector<std::array<double, 3>> truth{{-26.5, 1.924553162418569e+305, -1.0200131760818414e+307},
+                                                   {-9.25, 2.886367351808538e+37, -5.339779600845796e+38},
+                                                   {-5, 144009798674.66104, -1440097986747.7388},
+                                                   {-1, 5.008980080762283, -11.14633932862008},
+                                                   {-0x1p-20, 1.0000010761071403, -1.128381074446198},
+                                                   {0, 1, -1.1283791670955126},
+                                                   {0.5, 0.6156903441929259, -0.5126888229025867},
+                                                   {3, 0.17900115118138996, -0.05437226000717287},
+                                                   {27, 0.02088160799042094, -0.0007723356127817775},
+                                                   {1000, 0.0005641893014533876, -5.641887372654967e-07},
+                                                   {0x1p40, 5.131274370321592e-13, -4.666866853150706e-25},
+                                                   {0x1p100, 4.450671055937487e-31, -3.5109603980278024e-61}};
+    const Formula formula("erfcx(x)");
+    const Real x = batch::cell(0, 0), y = formula.lower({{"x", x}}).value.re;
+    batch::Routine routine;
+    routine.set(0, {1, 2}, {y, derivatives({&y, 1}, x)[0]});
+    const batch::ColumnBuffer buffer(target, {truth.size()}, 3);
+    for (std::size_t row = 0; row < truth.size(); ++row) buffer.put({0, 1}, row, 1, truth[row].data(), 1);
+    buffer.send();
+    batch::compile(routine, target)->run({truth.size()}, {{&buffer}});
+    buffer.fetch();
+    for (std::size_t row = 0; row < truth.size(); ++row) {
+        EXPECT_DOUBLE_EQ(formula.lower({{"x", Real(truth[row][0])}}).value.re->value, truth[row][1]);
+        for (const std::size_t column : {1U, 2U}) {
+            const double got = buffer.at(row, column), wanted = rounded(truth[row][column], precision());
+            EXPECT_TRUE(got == wanted || std::abs(got / wanted - 1) < 5 * epsilon(precision()))
+                << got << " for " << wanted << " at " << truth[row][0];
+        }
     }
 }
 
