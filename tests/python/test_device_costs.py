@@ -25,11 +25,20 @@ def test_small_kernels_spill_no_registers(problem):
     assert set(spilled_bytes(SOURCE / f"models/{problem}.orrery")) == {0}
 
 
-def test_the_step_of_a_large_kalman_filter_spills_no_more_than_it_is_known_to(tmp_path):
-    # One thread holds 20 states and their covariance: 230 float64 numbers, which would need 460 of its 255 registers.
+# A Kalman filter's step runs in one thread, and the two below need more than its 255 registers. Each ceiling is a
+# little above what NVRTC 13 reports: 240 and 16,792 bytes of spill stores.
+
+
+def test_the_spills_of_an_unscented_filter_do_not_grow():
+    *others, step = spilled_bytes(SOURCE / "models/filter/selftest/turn-ukf.orrery")
+    assert not any(others)
+    assert step <= 400
+
+
+def test_the_spills_of_a_filter_of_twenty_states_do_not_grow(tmp_path):
     shutil.copy(SOURCE / "tests/benchmarks/filter/ekf-20.orrery", tmp_path)
     np.save(tmp_path / "start.npy", np.ones((2, 20)))
     np.save(tmp_path / "lorenz.npy", np.ones((2, 3, 10)))
     *others, step = spilled_bytes(tmp_path / "ekf-20.orrery")
     assert not any(others)
-    assert 0 < step <= 99999
+    assert step <= 18_000
