@@ -123,7 +123,7 @@ DeviceChoice choose_device(const DeviceRequest& request) {
     return choice;
 }
 
-std::vector<DeviceInfo> cards_like(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most) {
+std::vector<DeviceInfo> similar_cards(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most) {
     std::vector<DeviceInfo> cards{chosen};
     for (const DeviceInfo& device : candidates(chosen.backend, request)) {
         const bool is_alike = device.software == chosen.software && device.integrated == chosen.integrated;

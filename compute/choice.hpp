@@ -39,6 +39,6 @@ struct DeviceChoice {
 DeviceChoice choose_device(const DeviceRequest& request);
 
 /// `chosen`, and the other cards of its backend and kind that can run the problem: at most `most`, unless that is 0.
-std::vector<DeviceInfo> cards_like(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most);
+std::vector<DeviceInfo> similar_cards(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most);
 
 }  // namespace orrery

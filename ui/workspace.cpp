@@ -47,7 +47,7 @@ Workspace::Workspace() {
     });
     connect(&queue, &RunQueue::ended, this, [this](const Job& job, const RunOutcome& outcome) {
         history.note_closed(job.output);
-        if (job.is_live && !outcome.attributes.status.empty()) own_live_runs_.insert(stamp_of(job.output));
+        if (job.is_live && !outcome.attributes.status.empty()) own_live_runs_.insert(file_stamp(job.output));
     });
 }
 
@@ -148,7 +148,7 @@ void Workspace::run_live() {
 void Workspace::remove_stale_live_runs(const fs::path& newest) {
     try {
         for (const fs::path& path : results_in(newest.parent_path())) {
-            if (is_live_run(path) && path != newest && own_live_runs_.erase(stamp_of(path)) > 0) remove_run(path);
+            if (is_live_run(path) && path != newest && own_live_runs_.erase(file_stamp(path)) > 0) remove_run(path);
         }
     } catch (const std::system_error&) {
         return;  // The run stays in the list, where the user can delete it.

@@ -116,7 +116,7 @@ Project ProjectDraft::finish(const Value::Table& compute, const Value::Table& de
     for (const auto& [name, value] : defaults) {
         if (tree.find(KeyPath{"compute", name}) == nullptr) overrides.push_back({{"compute", name}, to_toml(value)});
     }
-    HeldArrays arrays{result};
+    InMemoryArrays arrays{result};
     for (const auto& [assignment, array] : changes) {
         Override& change = overrides.emplace_back(assignment);
         if (!array) continue;
@@ -124,7 +124,8 @@ Project ProjectDraft::finish(const Value::Table& compute, const Value::Table& de
             change.value = as_toml_array(*array, change.path);
             continue;
         }
-        const std::string dataset = std::string(HeldArrays::group) + replace_all(joined(change.path, "."), "/", "_");
+        const std::string dataset =
+            std::string(InMemoryArrays::group) + replace_all(joined(change.path, "."), "/", "_");
         arrays.by_dataset[dataset] = array;
         change.value = to_toml({Value::Table{{"file", {result}}, {"dataset", {dataset}}}});
     }

@@ -32,7 +32,7 @@ std::string with_embedded_inputs(std::string text, const fs::path& result,
         beside.back() = "dataset";
         const Value* dataset = tree.find(beside);
         const auto* name = dataset != nullptr ? dataset->as<std::string>() : nullptr;
-        if (name != nullptr && name->starts_with(HeldArrays::group) && holds(*name))
+        if (name != nullptr && name->starts_with(InMemoryArrays::group) && holds(*name))
             text = with_value(text, reference.key, toml_string(result.filename().string()));
     }
     return text;
@@ -123,7 +123,7 @@ orrery_array ResultHandle::borrow(const std::string& name) const {
 void ResultHandle::save(const fs::path& path, bool may_replace) const {
     if (!memory_ && is_input_of(path, path_, header_.attributes))
         throw InputError("the output is also an input of this run", "Choose another path.", {path});
-    if (!memory_ && is_claimed(path_))
+    if (!memory_ && is_file_locked(path_))
         throw InputError("a run is still writing this result, so a copy would be inconsistent",
                          "Wait for the run to finish, or stop it.", {path_});
     const Replacement claim(path, sources_, may_replace, "Replace it with the option `force`, or choose another path.");
@@ -147,7 +147,7 @@ void ResultHandle::write(const fs::path& path) const {
     const std::string text = with_embedded_inputs(
         moved_project(header_.project, sources_[0].parent_path(), fs::absolute(path).parent_path()), path,
         [&](const std::string& name) { return arrays_.by_dataset.contains(name); });
-    const auto file = ResultFile::draft(path, text, datasets_, header_.attributes, arrays_);
+    const auto file = ResultFile::create_temporary(path, text, datasets_, header_.attributes, arrays_);
     const std::scoped_lock lock(mutex_);
     for (const Dataset& dataset : datasets_) {
         // For unfinished tiled work, write every entry: the mask marks the valid tiles.
@@ -157,7 +157,7 @@ void ResultHandle::write(const fs::path& path) const {
     }
     file->finish(header_.attributes);
     file->sync();
-    file->take_place();
+    file->rename_into_place();
 }
 
 void ResultHandle::copy(const fs::path& path) const {

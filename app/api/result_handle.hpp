@@ -33,7 +33,7 @@ private:
     std::vector<const char*> names_;
 
     std::unique_ptr<MemoryResult> memory_;
-    HeldArrays arrays_;
+    InMemoryArrays arrays_;
     std::vector<std::filesystem::path> sources_;  ///< The project file and its input files.
 
     mutable std::mutex mutex_;

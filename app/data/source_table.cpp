@@ -124,7 +124,7 @@ private:
         std::optional<Strided> labels;
         std::vector<double> groups;
         if (source_.wanted.row_groups && source_.wanted.row_groups->size() == rows) {
-            groups = plane_of(*source_.wanted.row_groups);
+            groups = to_doubles(*source_.wanted.row_groups);
             labels = {groups.data(), 1, rows};
         }
         for (std::size_t j = 0; j < choice_.columns.size(); ++j)

@@ -95,22 +95,22 @@ private:
         const Ceilings found = measure_ceilings(open_device(device));
         object_["ceilings"].push_back({{"backend", device.backend},
                                        {"index", device.index},
-                                       {"copy_bytes_per_second", found.copy_bytes_a_second},
+                                       {"copy_bytes_per_second", found.copy_bytes_per_second},
                                        {"float64_flops", found.float64_flops},
                                        {"float32_flops", found.float32_flops},
                                        {"launch_seconds", found.launch_seconds},
                                        {"wait_seconds", found.wait_seconds},
-                                       {"upload_bytes_per_second", found.upload_bytes_a_second},
-                                       {"download_bytes_per_second", found.download_bytes_a_second},
+                                       {"upload_bytes_per_second", found.upload_bytes_per_second},
+                                       {"download_bytes_per_second", found.download_bytes_per_second},
                                        {"opening_seconds", opening_seconds}});
         const std::string text = fmt::format(
             "\n{}\n  copies {}/s; {:.4g} Gflop/s in float64 and {:.4g} in float32\n"
             "  a launch takes {:.3g} µs, and {:.3g} µs with a wait; opening took {}\n  the host sends {}/s and fetches "
             "{}/s",
-            device.label(), format_bytes(found.copy_bytes_a_second), found.float64_flops / 1e9,
+            device.label(), format_bytes(found.copy_bytes_per_second), found.float64_flops / 1e9,
             found.float32_flops / 1e9, 1e6 * found.launch_seconds, 1e6 * found.wait_seconds,
-            format_duration(opening_seconds), format_bytes(found.upload_bytes_a_second),
-            format_bytes(found.download_bytes_a_second));
+            format_duration(opening_seconds), format_bytes(found.upload_bytes_per_second),
+            format_bytes(found.download_bytes_per_second));
         print_line(text);
         ceilings_ += text + "\n";
     }

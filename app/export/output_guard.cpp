@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 OutputGuard::OutputGuard(const std::vector<fs::path>& outputs, bool force) {
     for (const fs::path& output : outputs) {
-        stamps_[output] = stamp_of(output);
+        stamps_[output] = file_stamp(output);
         if (stamps_[output].empty()) continue;
         if (!fs::is_regular_file(output))
             throw InputError("the output is not a file", "Choose another output.", {output});
@@ -25,7 +25,7 @@ OutputGuard::OutputGuard(const std::vector<fs::path>& outputs, bool force) {
 
 OutputGuard::~OutputGuard() {
     for (const auto& [output, stamp] : stamps_) {
-        if (stamp_of(output) != stamp) mark_as_own(output);
+        if (file_stamp(output) != stamp) mark_as_own(output);
     }
 }
 

@@ -12,7 +12,7 @@
 #include "app/study/study.hpp"
 #include "app/study/varied_key.hpp"
 #include "compute/base/text.hpp"
-#include "compute/system/claim.hpp"
+#include "compute/system/file_lock.hpp"
 #include "compute/system/files.hpp"
 
 namespace orrery {
@@ -71,7 +71,7 @@ PackContents::PackContents(const std::string& project_text, const fs::path& proj
       source_results(results),
       folder_(fs::weakly_canonical(fs::absolute(project).parent_path())) {
     add_project_data(Project(project_text, project));
-    for (const fs::path& result : results) add_result(through_link(result));
+    for (const fs::path& result : results) add_result(resolve_symlink(result));
 }
 
 fs::path PackContents::add(const fs::path& source, const fs::path& wanted) {
@@ -128,7 +128,7 @@ fs::path PackContents::name_for_input(const fs::path& path, const std::string& h
 
 void PackContents::add_result(const fs::path& result) {
     const ResultHeader original = read_result_header(result);
-    if (is_claimed(result))
+    if (is_file_locked(result))
         throw InputError("a run is still writing this result, so a copy would be inconsistent",
                          "Wait for the run to finish, or stop it.", {result});
     const bool is_unfinished = original.attributes.status != "complete";

@@ -120,7 +120,7 @@ std::string image_header(const LayerSource& grid, const std::vector<Layer>& laye
     std::array<std::size_t, 6> extent{};
     for (std::size_t axis = 0; axis < grid.axis_count(); ++axis) {
         const Series points = grid.coordinates(axis, grid.all()[axis]);
-        if (points.values.empty()) throw NothingYet(layers[0].data);
+        if (points.values.empty()) throw NoDataYet(layers[0].data);
         if (points.name.empty() && grid.scale_name(axis).starts_with("all_"))
             throw InputError("the points of the sweep lie on different grids", "Export the view as CSV.");
         const std::size_t last = extent[2 * axis + 1] = points.values.size() - 1;
@@ -168,14 +168,14 @@ void write_image(const ExportRequest& request, const ImageArrays& arrays, const 
 void write_vtk(const ExportRequest& request) {
     const Result& result = *request.result;
     const ImageArrays arrays(request);
-    if (arrays.layers.empty()) throw NothingYet(request.dataset);
+    if (arrays.layers.empty()) throw NoDataYet(request.dataset);
     if (request.format() == "vti" && !request.all_frames) {
         write_image(request, arrays, request.position, request.output);
         return;
     }
     if (!LayerSource(result, arrays.layers[0], request.position, arrays.axes).follows_timeline())
         throw InputError("these data have no frames", "Export one .vti file.");
-    const auto times = plane_of(result.read_all(result.presentation().frame_time));
+    const auto times = to_doubles(result.read_all(result.presentation().frame_time));
     // ParaView treats frames with the same time, such as those before and after a ground-state search, as parts of one
     // frame.
     const double least_step = 1e-6 * (times.back() > times.front() ? times.back() - times.front() : 1);

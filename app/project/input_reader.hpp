@@ -17,7 +17,7 @@ public:
     };
 
     /// `project_text` is the text as in the file, before any overrides.
-    InputReader(std::filesystem::path project, std::string project_text, DataSupply supply, HeldArrays arrays = {})
+    InputReader(std::filesystem::path project, std::string project_text, DataSupply supply, InMemoryArrays arrays = {})
         : project_(std::move(project)),
           project_text_(std::move(project_text)),
           supply_(std::move(supply)),
@@ -38,7 +38,7 @@ private:
     std::filesystem::path project_;
     std::string project_text_;
     DataSupply supply_;
-    HeldArrays arrays_;
+    InMemoryArrays arrays_;
     std::mutex mutex_;
     std::map<std::string, Contents> cache_;
 };

@@ -203,7 +203,7 @@ std::string read_project_text(const std::filesystem::path& file) {
 }
 
 Project::Project(const std::string& original_text, const std::filesystem::path& file,
-                 const std::vector<Override>& overrides, DataSupply supply, HeldArrays held)
+                 const std::vector<Override>& overrides, DataSupply supply, InMemoryArrays held)
     : path(file),
       text(original_text),
       tree(parse_toml(original_text, file)),

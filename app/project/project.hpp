@@ -49,7 +49,7 @@ using DataSupply = std::function<Array(const std::string& name, const Scope& par
 struct Project {
     /// `file` names the project in messages, and data paths are relative to its folder.
     Project(const std::string& original_text, const std::filesystem::path& file,
-            const std::vector<Override>& overrides = {}, DataSupply supply = {}, HeldArrays held = {});
+            const std::vector<Override>& overrides = {}, DataSupply supply = {}, InMemoryArrays held = {});
 
     /// A copy without the study, and with these values at their dotted paths. It has no text, and shares the cached
     /// data files. Thread-safe.
@@ -70,7 +70,7 @@ struct Project {
     ComputeOptions compute;
     Scope parameters;
     std::vector<InputFile> inputs;  ///< An array in memory has no path.
-    HeldArrays arrays;
+    InMemoryArrays arrays;
     std::vector<std::string> notes;          ///< How the data files were interpreted.
     std::shared_ptr<const Problem> problem;  ///< As written, without a study's changes.
     std::shared_ptr<const Study> study;      ///< Null if the project has no study.

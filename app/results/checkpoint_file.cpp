@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "compute/base/text.hpp"
-#include "compute/system/claim.hpp"
+#include "compute/system/file_lock.hpp"
 #include "compute/system/files.hpp"
 
 // The file is one line of JSON that lists the parts with their sizes and hashes, followed by the parts.
@@ -37,7 +37,7 @@ void write_checkpoint(const std::filesystem::path& result, const std::string& fi
     try {
         write_file_atomically(checkpoint_path(result), pieces);
     } catch (const std::system_error& error) {
-        throw RunError(fmt::format("{} cannot be written: {}", present_path(checkpoint_path(result)).string(),
+        throw RunError(fmt::format("{} cannot be written: {}", resolve_lock_path(checkpoint_path(result)).string(),
                                    error.code().message()));
     }
 }

@@ -6,7 +6,7 @@
 
 #include "app/results/result_layout.hpp"
 #include "compute/base/text.hpp"
-#include "compute/system/claim.hpp"
+#include "compute/system/file_lock.hpp"
 #include "compute/system/files.hpp"
 #include "compute/system/open_file.hpp"
 
@@ -19,7 +19,7 @@ using hdf5::check, hdf5::Handle;
 template <class Work>
 auto writing(const fs::path& path, Work work) {
     const auto failure = [&](const std::string& cause) {
-        return RunError(fmt::format("{} cannot be written: {}", present_path(path).string(), cause));
+        return RunError(fmt::format("{} cannot be written: {}", resolve_lock_path(path).string(), cause));
     };
     try {
         return work();
@@ -61,12 +61,12 @@ public:
         if (!temporary_.empty()) fs::remove(temporary_, ignored);
     }
 
-    void take_place() override {
+    void rename_into_place() override {
         writing(path_, [&] { fs::rename(temporary_, path_); });
         temporary_.clear();
     }
 
-    void take_free_place() override {
+    void rename_if_absent() override {
         writing(path_, [&] {
             // Unlike a rename, a hard link never replaces a file. FAT has no links, so there it falls back to a rename.
             std::error_code error;
@@ -80,7 +80,7 @@ public:
         temporary_.clear();
     }
 
-    bool regain_place() override {
+    bool restore_if_removed() override {
         if (raw_->is_named(path_)) return false;
         writing(path_, [&] {
             if (fs::exists(path_)) throw hdf5::Error("another file has taken its place");
@@ -88,7 +88,7 @@ public:
             raw_->copy_to(temporary_);
             continue_in(temporary_);
         });
-        take_free_place();
+        rename_if_absent();
         return true;
     }
 
@@ -264,9 +264,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<ResultFile> ResultFile::draft(const fs::path& path, const std::string& project,
-                                              const std::vector<Dataset>& datasets, const Attributes& attributes,
-                                              const HeldArrays& inputs) {
+std::unique_ptr<ResultFile> ResultFile::create_temporary(const fs::path& path, const std::string& project,
+                                                         const std::vector<Dataset>& datasets,
+                                                         const Attributes& attributes, const InMemoryArrays& inputs) {
     const fs::path temporary = temporary_beside(path);
     try {
         return writing(path, [&] {

@@ -15,20 +15,21 @@ namespace orrery {
 class ResultFile : public Watcher {
 public:
     /// Creates a file under a temporary name. It is removed on destruction unless it has been renamed to `path`.
-    static std::unique_ptr<ResultFile> draft(const std::filesystem::path& path, const std::string& project,
-                                             const std::vector<Dataset>& datasets, const Attributes& attributes,
-                                             const HeldArrays& inputs = {});
-    virtual void take_place() = 0;
+    static std::unique_ptr<ResultFile> create_temporary(const std::filesystem::path& path, const std::string& project,
+                                                        const std::vector<Dataset>& datasets,
+                                                        const Attributes& attributes,
+                                                        const InMemoryArrays& inputs = {});
+    virtual void rename_into_place() = 0;
 
-    /// Like `take_place`, but fails if a file has appeared at the path meanwhile.
-    virtual void take_free_place() = 0;
+    /// Like `rename_into_place`, but fails if a file has appeared at the path meanwhile.
+    virtual void rename_if_absent() = 0;
 
     /// Reopens an unfinished file.
     static std::unique_ptr<ResultFile> reopen(const std::filesystem::path& path, const std::vector<Dataset>& datasets);
 
     /// If the file was deleted or moved, writes it again under its name and returns true. Fails if another file now has
     /// that name.
-    virtual bool regain_place() = 0;
+    virtual bool restore_if_removed() = 0;
 
     /// Stores the attributes that have changed.
     virtual void describe(const Attributes& attributes) = 0;

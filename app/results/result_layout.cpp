@@ -67,7 +67,7 @@ void label(hid_t stored, const Dataset& dataset) {
 }
 
 void lay_out(const fs::path& path, const std::string& project, const std::vector<Dataset>& datasets,
-             const Attributes& attributes, const HeldArrays& inputs) {
+             const Attributes& attributes, const InMemoryArrays& inputs) {
     const Handle file = hdf5::open_file(path, hdf5::Mode::create);
     for_each_attribute(attributes,
                        [&](const char* name, const auto& value) { hdf5::set_attribute(file, name, value); });
@@ -75,7 +75,7 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
     std::string layout;
     for (const Dataset& dataset : datasets) layout += layout_of(dataset);
     hdf5::write_text(file, "layout", layout);
-    if (!inputs.by_dataset.empty()) hdf5::make_group(file, std::string(HeldArrays::group), 256);
+    if (!inputs.by_dataset.empty()) hdf5::make_group(file, std::string(InMemoryArrays::group), 256);
     for (const auto& [name, array] : inputs.by_dataset) {
         const Handle type = hdf5::type_of(array->element);
         check(H5Dwrite(make_dataset(file, name, type, array->shape), type, H5S_ALL, H5S_ALL, H5P_DEFAULT,

@@ -9,7 +9,7 @@ namespace orrery {
 
 /// Creates the file, with space for every dataset of known size and a first block for each open-ended one.
 void lay_out(const std::filesystem::path& path, const std::string& project, const std::vector<Dataset>& datasets,
-             const Attributes& attributes, const HeldArrays& inputs);
+             const Attributes& attributes, const InMemoryArrays& inputs);
 
 /// Allocates the dataset at once, as a sparse hole in the file. An empty name creates an anonymous dataset.
 hdf5::Handle make_dataset(hid_t location, const std::string& name, const hdf5::Handle& type, const Shape& shape);

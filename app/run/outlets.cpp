@@ -54,7 +54,7 @@ void Outlets::lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile>
         });
         if (file_ != nullptr) {
             file_->sync();
-            file_->take_place();
+            file_->rename_into_place();
         }
         is_refilling_ = false;
     } catch (...) {  // The failure will be recorded in the earlier file.

@@ -83,12 +83,12 @@ Value sorted(Value value) {
 
 [[noreturn]] void refuse_folder(const fs::path& path, const std::error_code& error) {
     throw InputError("the folder for the result cannot be used: " + error.message(),
-                     "Make it, or name another output with -o.", {fs::absolute(present_path(path)).parent_path()});
+                     "Make it, or name another output with -o.", {fs::absolute(resolve_lock_path(path)).parent_path()});
 }
 
-std::unique_ptr<Claim> claim_on(const fs::path& path) {
+std::unique_ptr<FileLock> lock_for_writing(const fs::path& path) {
     try {
-        auto claim = std::make_unique<Claim>(path);
+        auto claim = std::make_unique<FileLock>(path);
         if (claim->is_held_by_another()) refuse_second_writer(path);
         return claim;
     } catch (const std::system_error& error) {
@@ -171,11 +171,11 @@ std::vector<std::string> changes_between(const ResultHeader& earlier, const Resu
 
 Replacement::Replacement(const fs::path& output, const std::vector<fs::path>& inputs, bool may_replace,
                          const std::string& hint)
-    : path(through_link(output)) {
+    : path(resolve_symlink(output)) {
     std::error_code absent;
     if (std::ranges::any_of(inputs, [&](const fs::path& input) { return fs::equivalent(path, input, absent); }))
         throw InputError("the output is also an input of this run", "Name another with -o.", {path});
-    claim = claim_on(path);
+    claim = lock_for_writing(path);
     exists = fs::exists(path);
     if (exists) require_changeable(path);
     if (exists && !may_replace) throw InputError("this result already exists", hint, {path});
@@ -188,7 +188,7 @@ void require_disk(const fs::path& path, const Plan& plan) {
     if (error) refuse_folder(path, error);
     if (plan.result_bytes <= available) return;
     throw InputError(fmt::format("the result needs {} of disk, and {} has {} free", format_bytes(plan.result_bytes),
-                                 fs::absolute(present_path(path)).parent_path().string(), format_bytes(available)),
+                                 fs::absolute(resolve_lock_path(path)).parent_path().string(), format_bytes(available)),
                      plan.demand.less_disk, plan.demand.disk_key);
 }
 
@@ -199,7 +199,7 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
                             "Replace it with --force, go on with --resume, or name another with -o.");
     claim_ = std::move(replacement.claim);
     path = claim_->path();
-    last_seen_ = present_path(path);
+    last_seen_ = resolve_lock_path(path);
     const fs::path& named = replacement.path;
     if (replacement.exists && options.resume) {
         const ResultHeader earlier = read_result_header(named);
@@ -243,8 +243,8 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
     }
     require_disk(path, plan);
     try {
-        file = ResultFile::draft(path, project.text, datasets, fresh, project.arrays);
-        replacement.exists ? file->take_place() : file->take_free_place();
+        file = ResultFile::create_temporary(path, project.text, datasets, fresh, project.arrays);
+        replacement.exists ? file->rename_into_place() : file->rename_if_absent();
     } catch (const RunError&) {
         if (!replacement.exists && fs::exists(path)) refuse_second_writer(named);
         throw;
@@ -258,12 +258,12 @@ std::vector<std::string> Output::secure(ResultFile& result) {
     if (std::error_code absent; !fs::exists(path, absent) && fs::hard_link_count(path.parent_path(), absent) == 0)
         throw failure("its folder has been deleted: " + last_seen_.parent_path().string());
     std::vector<std::string> notes;
-    if (const fs::path now = present_path(path); std::exchange(last_seen_, now) != now)
+    if (const fs::path now = resolve_lock_path(path); std::exchange(last_seen_, now) != now)
         notes.push_back("its folder was renamed during the run: the result is now " + now.string());
     claim_->renew();
     if (claim_->is_held_by_another()) throw failure("another run has taken its place: " + last_seen_.string());
     try {
-        if (result.regain_place()) notes.push_back(fmt::format("{}has been written anew", lost_result_prefix));
+        if (result.restore_if_removed()) notes.push_back(fmt::format("{}has been written anew", lost_result_prefix));
     } catch (const RunError& error) {
         throw failure(error.what());
     }

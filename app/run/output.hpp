@@ -3,7 +3,7 @@
 #include "app/results/checkpoint_file.hpp"
 #include "app/run/plan.hpp"
 #include "app/run/run.hpp"
-#include "compute/system/claim.hpp"
+#include "compute/system/file_lock.hpp"
 #include "compute/system/files.hpp"
 
 namespace orrery {
@@ -27,7 +27,7 @@ struct Replacement {
                 const std::string& hint);
 
     std::filesystem::path path;  ///< Where a link leads.
-    std::unique_ptr<Claim> claim;
+    std::unique_ptr<FileLock> claim;
     bool exists = false;
 };
 
@@ -53,7 +53,7 @@ struct Output {
     bool restarted = false;  ///< There was a result to resume, but no checkpoint that fits it.
 
 private:
-    std::unique_ptr<Claim> claim_;
+    std::unique_ptr<FileLock> claim_;
     std::filesystem::path last_seen_;
 };
 

@@ -14,7 +14,7 @@ Slot place(Plan& plan, const ComputeOptions& compute, const RunOptions& options)
     const DeviceInfo chosen = plan.choice.device;
     // Opening the other cards takes time and memory, so they are considered only if the chosen one is busy.
     const auto cards =
-        slots_taken(chosen) == 0 ? std::vector{chosen} : cards_like(chosen, plan.request, compute.max_gpus);
+        slots_taken(chosen) == 0 ? std::vector{chosen} : similar_cards(chosen, plan.request, compute.max_gpus);
     const bool cpu_may_help = compute.backend == "auto" && std::ranges::count(plan.demand.backends, "cpu") > 0 &&
                               plan.demand.cpu_bytes <= static_cast<double>(describe_cpu().memory_bytes);
     for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
@@ -48,7 +48,7 @@ void Lease::add_member(const DeviceInfo& device, Slot slot, std::size_t max_byte
 
 std::vector<Target> Lease::helpers(std::size_t most) {
     if (!cards_left_) {
-        cards_left_ = cards_like(plan_.choice.device, plan_.request, compute_.max_gpus);
+        cards_left_ = similar_cards(plan_.choice.device, plan_.request, compute_.max_gpus);
         cards_left_->erase(cards_left_->begin());
     }
     for (; members_.size() <= most && !cards_left_->empty(); cards_left_->erase(cards_left_->begin())) {

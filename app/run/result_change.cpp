@@ -61,7 +61,7 @@ std::optional<Axis> match_axis(const std::string& scale, std::size_t coarse_coun
         const Array from = fine[scale], to = coarse[scale];
         const bool is_same = deviation(from, to).relative < 1e-6;
         if (!is_same && to.size() == coarse_count && from.size() == fine_count && fine_count > 0)
-            return stencils_between(plane_of(to), plane_of(from));
+            return stencils_between(to_doubles(to), to_doubles(from));
     }
     return coarse_count == fine_count ? std::optional(same_places(coarse_count)) : std::nullopt;
 }

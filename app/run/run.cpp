@@ -55,7 +55,7 @@ private:
         RunLoop loop(project_, plan_, sink_, clock_, sink_.begin());
         if (!project_.study) return loop.solve(std::move(slot_));
         try {
-            project_.study->conduct(project_, sink_, loop);
+            project_.study->run(project_, sink_, loop);
             return true;
         } catch (const Interrupted&) {
             return false;

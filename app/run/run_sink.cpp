@@ -131,13 +131,14 @@ bool RunSink::revise(std::shared_ptr<const Problem> problem, const Refill& fill)
 void RunSink::lay_out(std::vector<Dataset> datasets, const Refill& fill) {
     secure_output();
     auto draft =
-        output_ ? ResultFile::draft(output_->path, project_.text, datasets, attributes_, project_.arrays) : nullptr;
+        output_ ? ResultFile::create_temporary(output_->path, project_.text, datasets, attributes_, project_.arrays)
+                : nullptr;
     outlets_.lay_out(std::move(datasets), std::move(draft), fill);
     for (Watcher* watcher : outlets_.watchers()) watcher->progress(progress_);
 }
 
 std::filesystem::path RunSink::output_path() const {
-    return file() != nullptr ? present_path(output_->path) : std::filesystem::path();
+    return file() != nullptr ? resolve_lock_path(output_->path) : std::filesystem::path();
 }
 
 void RunSink::write(const std::string& name, std::size_t first, std::span<const std::byte> values) {

@@ -22,7 +22,7 @@ double magnitude_of(const Dataset& dataset, const MemoryResult& result) {
     double largest = dataset.magnitude;
     // A sweep may not have collected the other one.
     if (std::ranges::count(result.datasets(), dataset.magnitude_from, &Dataset::name) == 0) return largest;
-    for (const double value : plane_of(result[dataset.magnitude_from])) largest = std::fmax(largest, std::abs(value));
+    for (const double value : to_doubles(result[dataset.magnitude_from])) largest = std::fmax(largest, std::abs(value));
     return largest;
 }
 

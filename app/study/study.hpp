@@ -49,7 +49,7 @@ public:
 
     /// Runs the study. It polls the loop, which throws `Interrupted` to stop it. A sweep needs no checkpoint, since its
     /// result records the missing points.
-    virtual void conduct(const Project& project, StudySink& sink, RunLoop& loop) const = 0;
+    virtual void run(const Project& project, StudySink& sink, RunLoop& loop) const = 0;
 };
 
 /// Null if the project has no study. The files that it names are added to the project's inputs.

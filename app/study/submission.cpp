@@ -136,8 +136,8 @@ for shard in $(seq 0 {}); do
 done
 exec {} "$@"
 )",
-                                              options_.shards - 1, shell_word(submission_.folder / "part-"),
-                                              shell_word(submission_.folder / "part-"),
+                                              options_.shards - 1, shell_quote(submission_.folder / "part-"),
+                                              shell_quote(submission_.folder / "part-"),
                                               shell_line({options_.program, "merge", "--update", "-o", output_}));
         BatchJob& job = add_job("merge", lines, "merge.log", {});
         job.purpose = "the merge into " + output_.string();

@@ -141,7 +141,7 @@ void load_grid(LayerData& data, const Result& result, const LayerSource& source,
     const std::size_t most = source.axis_count() == 3 ? 192 : (is_map ? 2048 : 384);
     data.on_grid = true;
     data.window = source.all();
-    if (count_of(shape_of(data.window)) == 0) throw NothingYet(layer.data);
+    if (count_of(shape_of(data.window)) == 0) throw NoDataYet(layer.data);
     const std::string ragged_x = x_by_row(result, source, layer);
     if (!ragged_x.empty() && !downsample && layer.cut.empty()) {
         load_point_by_point(data, source, layer, ragged_x);

@@ -198,7 +198,8 @@ View view_of(const Result& result, const std::string& dataset, Type type) {
         const auto x = std::ranges::find(names, "x");
         const auto first = static_cast<double>(x == names.end() ? 0 : x - names.begin());
         view.layers[0].columns = {first, first + 1};
-    } else if (home_of(type) == View::Kind::chart && has_columns && found.shape[1] > 1 && found.shape[1] <= 8) {
+    } else if (default_view_kind(type) == View::Kind::chart && has_columns && found.shape[1] > 1 &&
+               found.shape[1] <= 8) {
         view.layers.clear();
         for (std::size_t k = 0; k < found.shape[1]; ++k) {
             view.layers.push_back({.type = type,

@@ -179,12 +179,12 @@ Slice LayerSource::resolve(std::size_t dimension, std::size_t extent) const {
     if (entry == at_frame && (dimension > 0 || !result_.has_frames(*lead_)))
         throw InputError(fmt::format("dimension {} of `{}` is not the frame dimension", dimension, lead_->name),
                          "Change the layer's `index`.");
-    if (extent == 0 && (entry != at_frame || !result_.picture(lead_->name))) throw NothingYet(lead_->name);
+    if (extent == 0 && (entry != at_frame || !result_.picture(lead_->name))) throw NoDataYet(lead_->name);
     if (entry == at_frame) return {position_.frame < extent ? position_.frame : live_frame};
 
     if (entry.starts_with('@') && !scale_of(dimension).empty()) {
         const double wanted = parse_quantity(entry.substr(1), result_.catalogue().parameters).value;
-        const auto points = plane_of(result_.read(scale_of(dimension), {{0, extent}}));
+        const auto points = to_doubles(result_.read(scale_of(dimension), {{0, extent}}));
         return {static_cast<std::size_t>(
             std::ranges::min_element(points, {}, [&](double point) { return std::abs(point - wanted); }) -
             points.begin())};
@@ -238,7 +238,7 @@ std::string LayerSource::column_units(std::size_t column, const std::string& oth
 Series LayerSource::coordinates(std::size_t axis, const Slice& part) const {
     const std::string scale = scale_of(free_[axis]);
     if (!scale.empty())
-        return {scale, result_.symbol(scale), result_.dataset(scale).units, plane_of(result_.read(scale, {part}))};
+        return {scale, result_.symbol(scale), result_.dataset(scale).units, to_doubles(result_.read(scale, {part}))};
     // If an axis differs between the points of a sweep, its scale holds all versions, and is usable when one point is
     // drawn.
     if (const Dataset* of_points = result_.find(scale_name(axis));
@@ -271,8 +271,8 @@ Series LayerSource::read(const std::string& formula, Part part, const Slab& wind
             shape = array.shape;
             words = result_.words(dataset->name, own, array);
         }
-        planes.push_back(broadcast(plane_of(array), places, shape));
-        planes.push_back(orrery::is_complex(array.element) ? broadcast(plane_of(array, true), places, shape)
+        planes.push_back(broadcast(to_doubles(array), places, shape));
+        planes.push_back(orrery::is_complex(array.element) ? broadcast(to_doubles(array, true), places, shape)
                                                            : std::vector<double>());
     }
 

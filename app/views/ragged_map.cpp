@@ -122,7 +122,7 @@ Series load_ragged_rows(LayerData& data, const LayerSource& source, const Layer&
             keep_one_per_cell(axis.values, 16 * most);
         }
     });
-    if (axis.values.empty()) throw NothingYet(layer.data);
+    if (axis.values.empty()) throw NoDataYet(layer.data);
     keep_one_per_cell(axis.values, most);
 
     for_each_strip(source, rows, [&](const Slab& strip) {

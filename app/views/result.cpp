@@ -173,7 +173,7 @@ std::size_t Result::frame_count() const {
 }
 
 std::size_t Result::frame_nearest(const std::string& key, double value) const {
-    const auto keys = plane_of(read_all(key));
+    const auto keys = to_doubles(read_all(key));
     const auto nearest = std::min_element(
         keys.rbegin(), keys.rend(), [&](double a, double b) { return std::abs(a - value) < std::abs(b - value); });
     return keys.empty() ? live_frame : static_cast<std::size_t>(keys.rend() - nearest) - 1;
@@ -230,11 +230,11 @@ Array Result::read(const std::string& name, const Slab& slab) const {
     }
     Slab stored = slab;
     if (!slab.empty() && slab[0].first == live_frame) {
-        if (frame_count() == 0) throw NothingYet(name);
+        if (frame_count() == 0) throw NoDataYet(name);
         stored[0].first = frame_count() - 1;
     }
     if (!lies_within(stored, shape(name))) {
-        if (count(name) == 0) throw NothingYet(name);
+        if (count(name) == 0) throw NoDataYet(name);
         throw InputError(fmt::format("`{}` does not have the shape that its model expects", name),
                          "Run the project again.", {path_});
     }

@@ -116,7 +116,7 @@ Derived fit_summary(const Dataset& values) {
     table.scales = {"", ""};
     return {table, [](const ResultReader& result, const Slab& slab) {
                 std::vector<double> cells = values_of(result, "fit_values");
-                if (cells.empty()) throw NothingYet("fit_values");
+                if (cells.empty()) throw NoDataYet("fit_values");
                 const std::size_t count = cells.size();
                 std::ranges::copy(values_of(result, "fit_errors"), std::back_inserter(cells));
                 cells.resize(2 * count, std::nan(""));

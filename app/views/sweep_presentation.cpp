@@ -66,7 +66,7 @@ Derived last_entries(Dataset dataset, std::size_t dimensions, std::size_t column
 Derived states(const Dataset& done) {
     return {{.name = "study_state", .shape = done.shape, .scales = done.scales},
             [](const ResultReader& result, const Slab& slab) {
-                std::vector<double> state = plane_of(result.read(study_done, slab));
+                std::vector<double> state = to_doubles(result.read(study_done, slab));
                 Slab starts = slab;
                 starts.emplace_back();
                 const Array first_words = result.read_as_stored(study_message, starts);

@@ -224,8 +224,8 @@ const std::string& name_of(Layer::Type type) {
 
 bool suits(Layer::Type type, Kind kind) {
     const bool goes_anywhere = type == Layer::Type::points || type == Layer::Type::path;
-    return home_of(type) == kind || (goes_anywhere && kind != Kind::table) ||
-           (home_of(type) == Kind::chart && kind == Kind::map);
+    return default_view_kind(type) == kind || (goes_anywhere && kind != Kind::table) ||
+           (default_view_kind(type) == Kind::chart && kind == Kind::map);
 }
 
 std::vector<View> read_views(const Value& project, const std::string& file) {

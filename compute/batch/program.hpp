@@ -35,7 +35,7 @@ Compiled compile_for_cpu(const Routine& routine, const Target& target);
 Compiled compile_for_device(const Routine& routine, const Target& target);
 
 inline Compiled compile(const Routine& routine, const Target& target) {
-    return target.stream != nullptr ? compile_for_device(routine, target) : compile_for_cpu(routine, target);
+    return target.is_gpu() ? compile_for_device(routine, target) : compile_for_cpu(routine, target);
 }
 
 }  // namespace orrery::batch

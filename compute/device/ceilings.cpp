@@ -56,7 +56,7 @@ void measure_transfers(Stream& stream, Ceilings& found) {
     const auto kernel = kernel_of(stream, "copy", precision);
     const std::size_t most =
         std::min({device.info().memory_bytes / 16, device.limits().buffer_bytes, 16 * host.size()});
-    found.copy_bytes_a_second =
+    found.copy_bytes_per_second =
         2 * best_rate(bytes_per_group, most, [&](std::size_t bytes) {
             const Buffer from = stream.allocate(bytes), to = stream.allocate(bytes);
             stream.upload(from, 0, host.first(std::min(bytes, host.size())));
@@ -65,10 +65,10 @@ void measure_transfers(Stream& stream, Ceilings& found) {
     stream.empty_pool();
 
     const Buffer buffer = stream.allocate(std::min(host.size(), most));
-    found.upload_bytes_a_second = best_rate(bytes_per_group, buffer.size(), [&](std::size_t bytes) {
+    found.upload_bytes_per_second = best_rate(bytes_per_group, buffer.size(), [&](std::size_t bytes) {
         return host_seconds(stream, [&] { stream.upload(buffer, 0, host.first(bytes)); });
     });
-    found.download_bytes_a_second = best_rate(bytes_per_group, buffer.size(), [&](std::size_t bytes) {
+    found.download_bytes_per_second = best_rate(bytes_per_group, buffer.size(), [&](std::size_t bytes) {
         return host_seconds(stream, [&] { stream.download(buffer, 0, host.first(bytes)); });
     });
 }

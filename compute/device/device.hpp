@@ -59,8 +59,8 @@ struct DeviceLimits {
     bool long_atomics = true;
 
     /// How many items a thread can process in one launch at this cost per item. At least one.
-    [[nodiscard]] std::size_t items_a_launch(std::size_t iterations_an_item) const {
-        return std::max<std::size_t>(loop_iterations / iterations_an_item, 1);
+    [[nodiscard]] std::size_t items_per_launch(std::size_t iterations_per_item) const {
+        return std::max<std::size_t>(loop_iterations / iterations_per_item, 1);
     }
 };
 

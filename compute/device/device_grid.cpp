@@ -31,7 +31,7 @@ public:
         : layout_(layout),
           stream_(*target.stream),
           workgroup_(std::min(target.workgroup > 0 ? target.workgroup : 128, stream_.device().limits().workgroup)),
-          tape_(stream_, layout) {
+          call_queue_(stream_, layout) {
         for (std::size_t axis = 0; axis < layout.axes && !layout.by_vendor; ++axis)
             passes_.emplace_back(layout, axis, stream_, target.workgroup);
     }
@@ -45,14 +45,14 @@ public:
     }
 
     void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) override {
-        layout_.by_vendor ? pass_by_vendor(field, axis, steps) : passes_[axis].run(field, steps, tape_);
-        tape_.send_if_long();
+        layout_.by_vendor ? pass_by_vendor(field, axis, steps) : passes_[axis].run(field, steps, call_queue_);
+        call_queue_.send_if_long();
     }
 
     void assign(const Field& target, const Pointwise& f, std::span<const Field> inputs, const Call& call) override {
         launch("assign", f, inputs, call, layout_.trajectories * layout_.point_count(),
                {{"target", *target->buffer()}});
-        tape_.send_if_long();
+        call_queue_.send_if_long();
     }
 
     std::vector<double> reduce(const Pointwise& f, std::size_t sums, std::span<const Field> inputs,
@@ -73,7 +73,7 @@ public:
             fetched[k].resize(buffers[k].size());
             parts.push_back({&buffers[k], 0, fetched[k]});
         }
-        tape_.send();
+        call_queue_.send();
         parts.empty() ? stream_.wait() : stream_.download(parts);
         std::vector<std::vector<double>> totals;
         for (const Bytes& bytes : fetched) totals.push_back(widened_from(wide_precision(stream_), bytes));
@@ -85,7 +85,7 @@ public:
         const std::size_t levels = along_z ? layout_.points[2] : 1, points = layout_.point_count() / levels;
         const std::size_t outputs = f->graph.outputs.size(), terms = count * levels;
         const std::size_t iterations_a_term = outputs + 2,
-                          terms_a_launch = stream_.device().limits().items_a_launch(iterations_a_term);
+                          terms_a_launch = stream_.device().limits().items_per_launch(iterations_a_term);
         const Buffer sums = totals.empty() ? allocate_wide(outputs * points) : upload_wide(stream_, totals);
         for (std::size_t first = 0; first < terms; first += terms_a_launch) {
             const std::size_t end = std::min(terms, first + terms_a_launch);
@@ -97,24 +97,24 @@ public:
                     {"end", end}},
                    (end - first) * iterations_a_term);
         }
-        tape_.send();
+        call_queue_.send();
         totals = download_wide(stream_, sums, outputs * points);
     }
 
     void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) override {
-        tape_.send();
+        call_queue_.send();
         stream_.upload(*field->buffer(), first_trajectory * trajectory_bytes(field->components), values);
     }
 
     void download(const Field& field, std::size_t first_trajectory, std::span<std::byte> values) override {
-        tape_.send();
+        call_queue_.send();
         stream_.download(*field->buffer(), first_trajectory * trajectory_bytes(field->components), values);
     }
 
-    void submit() override { tape_.send(); }
+    void submit() override { call_queue_.send(); }
 
     void wait() override {
-        tape_.send();
+        call_queue_.send();
         stream_.wait();
     }
 
@@ -129,7 +129,7 @@ private:
         Buffer partial = allocate_wide(totals * parts);
         launch("reduce", f, inputs, call, layout_.trajectories * parts,
                {{"partial", partial}, {"parts", parts}, {"sums", sums}}, terms_a_thread * (outputs + 2));
-        tape_.send();
+        call_queue_.send();
         for (; parts > 1; parts = divide_up(parts, terms_a_thread)) {
             if (!fold_) {
                 KernelSource source{.precision = layout_.precision, .workgroup = workgroup_};
@@ -159,7 +159,7 @@ private:
                 assign(field, step.program, {&field, 1}, step.call);
                 continue;
             }
-            tape_.send();
+            call_queue_.send();
             stream_.transform_by_vendor(*field->buffer(), lines, step.kind == PassStep::Kind::inverse);
         }
     }
@@ -187,16 +187,16 @@ private:
         DeviceProgram& program = device_program(f);
         auto& kernel = program.kernels[frame];
         if (!kernel) kernel = stream_.device().kernel(source_for(frame, program));
-        arguments.push_back({"record", tape_.record(0, program.tables, call, inputs)});
+        arguments.push_back({"record", call_queue_.record(0, program.tables, call, inputs)});
         std::vector<std::shared_ptr<void>> used(inputs.begin(), inputs.end());
         used.push_back(f);
-        tape_.launch(kernel, divide_up(threads, workgroup_), std::move(arguments), std::move(used), iterations);
+        call_queue_.launch(kernel, divide_up(threads, workgroup_), std::move(arguments), std::move(used), iterations);
     }
 
     const GridLayout& layout_;
     Stream& stream_;
     std::size_t workgroup_;
-    Tape tape_;
+    CallQueue call_queue_;
     std::vector<LinePass> passes_;
     std::shared_ptr<const Kernel> fold_;
     std::vector<Buffer> uncollected_;

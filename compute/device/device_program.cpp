@@ -7,7 +7,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "compute/device/tape.hpp"
+#include "compute/device/call_queue.hpp"
 #include "compute/grid/leaves.hpp"
 #include "compute/grid/tabulate.hpp"
 #include "compute/random/philox.hpp"

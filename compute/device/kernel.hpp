@@ -13,7 +13,7 @@ namespace orrery {
 /// docs/custom-kernel.md has the convention.
 struct UserSource {
     /// With the parameter buffer and the step number, this many fill a `Signature`.
-    static constexpr std::size_t most_arrays = 14;
+    static constexpr std::size_t max_arrays = 14;
 
     std::string text;
     std::vector<std::string> arrays, parameters;

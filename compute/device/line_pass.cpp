@@ -145,7 +145,7 @@ const std::shared_ptr<const Kernel>& LinePass::kernel_for(const LineTile& tile, 
     return kernel;
 }
 
-void LinePass::run(const Field& field, std::span<const PassStep> steps, Tape& tape) {
+void LinePass::run(const Field& field, std::span<const PassStep> steps, CallQueue& call_queue) {
     const LineTile tile = tile_for(field->components);
     while (!steps.empty()) {
         std::size_t count = 0;
@@ -153,12 +153,13 @@ void LinePass::run(const Field& field, std::span<const PassStep> steps, Tape& ta
             if (steps[count].program) continue;
             if (std::exchange(last, steps[count].kind) == steps[count].kind) break;
         }
-        launch(field, tile, steps.first(count), tape);
+        launch(field, tile, steps.first(count), call_queue);
         steps = steps.subspan(count);
     }
 }
 
-void LinePass::launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps, Tape& tape) {
+void LinePass::launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps,
+                      CallQueue& call_queue) {
     const auto first_transform = std::ranges::find(steps, nullptr, &PassStep::program);
     const bool starts_in_modes = first_transform != steps.end() && first_transform->kind == PassStep::Kind::inverse;
     const auto for_steps = [&](const auto& visit) {
@@ -181,9 +182,9 @@ void LinePass::launch(const Field& field, const LineTile& tile, std::span<const 
     for_steps([&](const PassStep& step, std::size_t side) {
         const auto index =
             static_cast<std::size_t>(std::ranges::find(programs[side], step.program) - programs[side].begin());
-        records.push_back(step.program
-                              ? tape.record(first_program_code + index, device_program(step.program).tables, step.call)
-                              : tape.record(side, {}, {}));
+        records.push_back(
+            step.program ? call_queue.record(first_program_code + index, device_program(step.program).tables, step.call)
+                         : call_queue.record(side, {}, {}));
     });
 
     const std::size_t groups = divide_up(all_lines(), tile.lines);
@@ -191,15 +192,15 @@ void LinePass::launch(const Field& field, const LineTile& tile, std::span<const 
     const std::size_t scratch_bytes = groups_a_launch * tile.complexes * 2 * real_bytes(layout_.precision);
     if (!tile.is_shared && scratch_.size() < scratch_bytes) scratch_ = stream_.allocate(scratch_bytes);
     for (std::size_t first = 0; first < groups; first += groups_a_launch) {
-        tape.launch(kernel_for(tile, programs), std::min(groups_a_launch, groups - first),
-                    {{"field", *field->buffer()},
-                     {"plan", plan_table_},
-                     {"scratch", scratch_},
-                     {"first_record", records[0]},
-                     {"record_count", records.size()},
-                     {"first_group", first},
-                     {"starts_in_modes", std::size_t{starts_in_modes}}},
-                    used, steps.size() * tile.iterations_a_step);
+        call_queue.launch(kernel_for(tile, programs), std::min(groups_a_launch, groups - first),
+                          {{"field", *field->buffer()},
+                           {"plan", plan_table_},
+                           {"scratch", scratch_},
+                           {"first_record", records[0]},
+                           {"record_count", records.size()},
+                           {"first_group", first},
+                           {"starts_in_modes", std::size_t{starts_in_modes}}},
+                          used, steps.size() * tile.iterations_a_step);
     }
 }
 

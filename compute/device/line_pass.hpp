@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compute/device/call_queue.hpp"
 #include "compute/device/line_tile.hpp"
-#include "compute/device/tape.hpp"
 
 namespace orrery {
 
@@ -14,7 +14,7 @@ public:
     /// In place of the plan's `mode_at`: the order in which these passes leave a transformed line.
     static std::vector<std::size_t> mode_order(const FftPlan& plan);
 
-    void run(const Field& field, std::span<const PassStep> steps, Tape& tape);
+    void run(const Field& field, std::span<const PassStep> steps, CallQueue& call_queue);
 
 private:
     /// The programs that run among the points, and those that run among the modes.
@@ -29,7 +29,7 @@ private:
     const std::shared_ptr<const Kernel>& kernel_for(const LineTile& tile, const Programs& programs);
 
     /// The steps fit one launch, and their transforms alternate.
-    void launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps, Tape& tape);
+    void launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps, CallQueue& call_queue);
 
     const GridLayout& layout_;
     std::size_t axis_;

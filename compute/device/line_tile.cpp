@@ -41,10 +41,10 @@ LineTile::LineTile(const FftPlan& plan, const Request& request, const Device& de
     const auto iterations_with = [&](std::size_t threads) {
         return (points / threads + 2) * (2 * plan.stages.size() + 16);
     };
-    const bool as_asked = request.workgroup > 0 && limits.items_a_launch(iterations_with(request.workgroup)) > 1;
+    const bool as_asked = request.workgroup > 0 && limits.items_per_launch(iterations_with(request.workgroup)) > 1;
     workgroup = std::min(as_asked ? request.workgroup : tuned, limits.workgroup);
     iterations_a_step = iterations_with(workgroup);
-    steps_a_launch = limits.items_a_launch(iterations_a_step);
+    steps_a_launch = limits.items_per_launch(iterations_a_step);
 }
 
 void LineTile::add_to(KernelSource& source, const FftPlan& plan, std::span<const FftPlan::Stage> stages) const {

@@ -225,14 +225,14 @@ void Stream::replay(const std::shared_ptr<LaunchSequence>& sequence) {
 
 void Stream::launch_in_parts(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
                              std::vector<KernelArgument> arguments, const ThreadLoop& loop) {
-    const std::size_t at_once = device_.limits().items_a_launch(loop.iterations_an_item);
+    const std::size_t at_once = device_.limits().items_per_launch(loop.iterations_per_item);
     arguments.insert(arguments.begin(), {{"first"}, {"end"}});
     for (std::size_t first = 0; first == 0 || (first < loop.items && (!loop.goes_on || loop.goes_on()));
          first += at_once) {
         const std::size_t end = std::min(first + at_once, loop.items);
         arguments[0].value = first;
         arguments[1].value = end;
-        launch(kernel, groups, arguments, (end - first) * loop.iterations_an_item);
+        launch(kernel, groups, arguments, (end - first) * loop.iterations_per_item);
     }
 }
 

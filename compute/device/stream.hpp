@@ -46,7 +46,7 @@ struct KernelArgument {
 /// A loop that each thread runs over the items from its parameter `first` up to its parameter `end`.
 struct ThreadLoop {
     std::size_t items;
-    std::size_t iterations_an_item = 1;
+    std::size_t iterations_per_item = 1;
 
     /// Called before each launch but the first. Returning false skips the rest.
     std::function<bool()> goes_on;

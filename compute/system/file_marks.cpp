@@ -24,14 +24,14 @@ fs::path record_of(const fs::path& file) {
 
 }  // namespace
 
-std::string stamp_of(const fs::path& file) {
+std::string file_stamp(const fs::path& file) {
     struct stat facts{};
     if (stat(file.c_str(), &facts) != 0) return "";
     return fmt::format("{}:{}:{}.{:09}", facts.st_ino, facts.st_size, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec);
 }
 
 void mark_as_own(const fs::path& file) {
-    const std::string stamp = stamp_of(file);
+    const std::string stamp = file_stamp(file);
     if (stamp.empty() || setxattr(file.c_str(), attribute, stamp.data(), stamp.size(), 0) == 0) return;
     const fs::path record = record_of(file);
     std::error_code ignored;
@@ -40,7 +40,7 @@ void mark_as_own(const fs::path& file) {
 }
 
 bool is_own(const fs::path& file) {
-    const std::string stamp = stamp_of(file);
+    const std::string stamp = file_stamp(file);
     if (stamp.empty()) return false;
     std::array<char, 128> mark{};
     if (getxattr(file.c_str(), attribute, mark.data(), mark.size() - 1) > 0 && stamp == mark.data()) return true;

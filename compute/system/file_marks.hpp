@@ -7,7 +7,7 @@
 namespace orrery {
 
 /// Differs once the file has been changed or replaced, and survives a rename. Empty if there is no such file.
-std::string stamp_of(const std::filesystem::path& file);
+std::string file_stamp(const std::filesystem::path& file);
 
 /// Records its stamp in an extended attribute, or where the file system has none, in the cache folder.
 void mark_as_own(const std::filesystem::path& file);

@@ -11,7 +11,7 @@
 #include <memory>
 #include <system_error>
 
-#include "compute/system/claim.hpp"
+#include "compute/system/file_lock.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery {
@@ -85,7 +85,7 @@ void write_file_in_pieces(const fs::path& path, const std::function<void(const W
 }
 
 void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& make) {
-    const fs::path target = through_link(path);  // So that a link stays one.
+    const fs::path target = resolve_symlink(path);  // So that a link stays one.
     const fs::path temporary = temporary_beside(target);
     try {
         make(temporary);

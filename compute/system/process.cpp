@@ -9,7 +9,7 @@
 
 namespace orrery {
 
-std::string shell_word(const std::string& word) {
+std::string shell_quote(const std::string& word) {
     const auto is_plain = [](char c) {
         return (c > 0 && std::isalnum(c) != 0) || std::string_view("_./=+,:@-").find(c) != std::string_view::npos;
     };
@@ -18,7 +18,7 @@ std::string shell_word(const std::string& word) {
 
 std::string shell_line(const std::vector<std::string>& words) {
     std::vector<std::string> quoted;
-    std::ranges::transform(words, std::back_inserter(quoted), shell_word);
+    std::ranges::transform(words, std::back_inserter(quoted), shell_quote);
     return joined(quoted, " ");
 }
 

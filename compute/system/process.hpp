@@ -7,7 +7,7 @@
 namespace orrery {
 
 /// Quotes the word for a POSIX shell, if needed.
-std::string shell_word(const std::string& word);
+std::string shell_quote(const std::string& word);
 std::string shell_line(const std::vector<std::string>& words);
 
 struct CommandOutcome {

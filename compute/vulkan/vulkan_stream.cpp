@@ -119,7 +119,7 @@ private:
     vk::DescriptorSet descriptors_of(const VulkanKernel& kernel, std::span<const Buffer> buffers) {
         constexpr auto storage = vk::DescriptorType::eStorageBuffer;
         if (!*descriptor_pool_) {
-            const vk::DescriptorPoolSize size(storage, max_in_flight * (UserSource::most_arrays + 1));
+            const vk::DescriptorPoolSize size(storage, max_in_flight * (UserSource::max_arrays + 1));
             descriptor_pool_ = {gpu_.device,
                                 {vk::DescriptorPoolCreateFlagBits::eFreeDescriptorSet, max_in_flight, size}};
         }

@@ -13,9 +13,9 @@ using Type = Layer::Type;
 /// The part of a dataset that belongs to one problem.
 Rows of_problem(const ResultReader& result, const std::string& name, bool is_batch, std::size_t problem) {
     Slab slab = whole(result.shape(name));
-    if (slab[0].count <= problem) throw NothingYet(name);
+    if (slab[0].count <= problem) throw NoDataYet(name);
     if (is_batch) slab[0] = {problem};
-    return plane_of(result.read(name, slab));
+    return to_doubles(result.read(name, slab));
 }
 
 /// The outline of the histogram's bars.

@@ -25,7 +25,7 @@ struct StoredRun {
 
     /// Empty until the dataset has been written.
     [[nodiscard]] Numbers by_rank(const ResultReader& result, const std::string& name, std::size_t plato) const {
-        return result.shape(name)[0] == 0 ? Numbers() : plane_of(result.read(name, {{plato}, {0, ranks}}));
+        return result.shape(name)[0] == 0 ? Numbers() : to_doubles(result.read(name, {{plato}, {0, ranks}}));
     }
 
     StoredSeries positive, negative;

@@ -36,8 +36,8 @@ struct ViewSource {
 
     [[nodiscard]] Rows in(const ResultReader& result, System wanted) const {
         const Shape shape = result.shape(dataset);
-        if (shape[0] == 0) throw NothingYet(dataset);
-        return converted(plane_of(result.read(dataset, {thinned(shape[0], max_drawn), {0, shape[1]}})), shape[1],
+        if (shape[0] == 0) throw NoDataYet(dataset);
+        return converted(to_doubles(result.read(dataset, {thinned(shape[0], max_drawn), {0, shape[1]}})), shape[1],
                          system, wanted, conventions);
     }
 
@@ -85,9 +85,9 @@ void show_global(const ViewSource& source, Presentation& shown) {
     shown.derived.insert(shown.derived.end(),
                          {source.table("on_earth", System::ecef), source.table("on_map", System::geodetic),
                           headed(point_table("graticule", {}, 3, graticule), headings_of(System::ecef, {}))});
-    PlanView globe("On the Earth", 3), map("Map", 2);
+    PositionPlot globe("On the Earth", 3), map("Map", 2);
     globe.path("graticule", {}, grey_colour);
-    globe.points("on_earth", {}, colour_in_turn(4));
+    globe.points("on_earth", {}, palette_colour(4));
     map.points("on_map", {}, "").columns = {1, 0, 2};
     shown.views.insert(shown.views.end(), {placed(map.view, "Earth", {0, 0}), placed(globe.view, "Earth", {0, 1})});
 }
@@ -100,9 +100,9 @@ void show_local(const ViewSource& source, Presentation& shown) {
                          {source.table("around_origin", System::enu),
                           headed(point_table("range_rings", {}, 3, around), headings_of(System::enu, {}))});
     for (const std::size_t dimensions : {2U, 3U}) {
-        PlanView plan(dimensions == 2 ? "Plan" : "About the origin", dimensions);
+        PositionPlot plan(dimensions == 2 ? "Plan" : "About the origin", dimensions);
         plan.path("range_rings", {}, "#90888888");
-        plan.points("around_origin", {}, colour_in_turn(0));
+        plan.points("around_origin", {}, palette_colour(0));
         shown.views.push_back(placed(plan.view, "Local", {0, dimensions == 2 ? 0.0 : 1.0}));
     }
 }
@@ -122,7 +122,7 @@ Derived side_by_side(const std::vector<Dataset>& tables) {
             const std::size_t valid = result.shape(table.name)[0], columns = table.shape[1];
             Slice part = slab[0];
             part.count = std::min(part.count, divide_up(valid - std::min(valid, part.first), part.step));
-            const Rows cells = part.count > 0 ? plane_of(result.read(table.name, {part, {0, columns}})) : Rows();
+            const Rows cells = part.count > 0 ? to_doubles(result.read(table.name, {part, {0, columns}})) : Rows();
             for (std::size_t at = 0; at < cells.size(); ++at)
                 rows[at / columns * width + first + at % columns] = cells[at];
             first += columns;

@@ -111,9 +111,9 @@ CompiledSource::CompiledSource(const Setup& setup, Device& device, const Target&
         user.parameters.push_back(name);
         parameters.push_back(value);
     }
-    if (bindings.size() > UserSource::most_arrays)
+    if (bindings.size() > UserSource::max_arrays)
         refuse_at(key, 0, fmt::format("it uses {} arrays, counting each NAME_next", bindings.size()),
-                  fmt::format("Use at most {}: join some along a new axis.", UserSource::most_arrays));
+                  fmt::format("Use at most {}: join some along a new axis.", UserSource::max_arrays));
     try {
         kernel = device.kernel(source);
     } catch (const CompilerError& error) {

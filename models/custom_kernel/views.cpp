@@ -14,7 +14,7 @@ Derived with_live_frame(const Dataset& stored) {
                     part.shape.insert(part.shape.begin(), 1);
                     return part;
                 }
-                if (result.shape(name)[0] == 0) throw NothingYet(name);
+                if (result.shape(name)[0] == 0) throw NoDataYet(name);
                 slab[0].first = result.shape(name)[0] - 1;
                 return result.read_as_stored(name, slab);
             }};

@@ -30,13 +30,13 @@ std::complex<double> Array::operator[](std::size_t index) const {
 
 Array widened(Array array) {
     if (array.element == ElementType::float64 || array.element == ElementType::complex128) return array;
-    if (!is_complex(array.element)) return {array.shape, plane_of(array)};
+    if (!is_complex(array.element)) return {array.shape, to_doubles(array)};
     Array wide(array.shape, widened_from(Precision::float32, array.bytes));
     wide.element = ElementType::complex128;
     return wide;
 }
 
-std::vector<double> plane_of(const Array& array, bool imaginary) {
+std::vector<double> to_doubles(const Array& array, bool imaginary) {
     std::vector<double> plane(array.size());
     if (array.element == ElementType::float64 && !imaginary) {
         std::ranges::copy(array.bytes, std::as_writable_bytes(std::span(plane)).begin());

@@ -50,6 +50,6 @@ struct Array {
 Array widened(Array array);
 
 /// The real parts, or the imaginary ones.
-std::vector<double> plane_of(const Array& array, bool imaginary = false);
+std::vector<double> to_doubles(const Array& array, bool imaginary = false);
 
 }  // namespace orrery

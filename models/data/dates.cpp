@@ -9,10 +9,10 @@
 namespace orrery {
 namespace {
 
-std::string written(double seconds, int least_decimals, char separator, const char* zone) {
+std::string written(double seconds, int min_decimals, char separator, const char* zone) {
     const auto date = date_at(seconds);
     if (!date) return fmt::format("{}", seconds);
-    const auto decimals = static_cast<std::size_t>(std::max(least_decimals, date_decimals({&seconds, 1})));
+    const auto decimals = static_cast<std::size_t>(std::max(min_decimals, date_decimals({&seconds, 1})));
     return fmt::format("{:04}-{:02}-{:02}{}{:02}:{:02}:{:02}{}{}", date->year, date->month, date->day, separator,
                        date->hour, date->minute, date->second,
                        decimals == 0 ? "" : fmt::format(".{:06}", date->microsecond).substr(0, 1 + decimals), zone);
@@ -46,12 +46,12 @@ int date_decimals(std::span<const double> seconds) {
     return decimals;
 }
 
-std::string format_date(double seconds, int least_decimals) {
-    return written(seconds, least_decimals, ' ', "");
+std::string format_date(double seconds, int min_decimals) {
+    return written(seconds, min_decimals, ' ', "");
 }
 
-std::string iso_date(double seconds, int least_decimals) {
-    return written(seconds, least_decimals, 'T', "Z");
+std::string iso_date(double seconds, int min_decimals) {
+    return written(seconds, min_decimals, 'T', "Z");
 }
 
 }  // namespace orrery

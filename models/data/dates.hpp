@@ -31,9 +31,9 @@ std::optional<Date> date_at(double seconds);
 int date_decimals(std::span<const double> seconds);
 
 /// As in "2026-03-02 14:30:00", with more decimals if it needs them. A time out of range is printed as a number.
-std::string format_date(double seconds, int least_decimals = 0);
+std::string format_date(double seconds, int min_decimals = 0);
 
 /// The same in ISO 8601, as in "2026-03-02T14:30:00Z".
-std::string iso_date(double seconds, int least_decimals = 0);
+std::string iso_date(double seconds, int min_decimals = 0);
 
 }  // namespace orrery

@@ -157,7 +157,7 @@ Equation thin_element_equation(const Element& element, const Space& space) {
     const std::vector<double> omegas = omegas_of(space.grid);
     const Table phase = mask_values(thin.phase, &space.plane, omegas),
                 transmission = mask_values(thin.transmission, &space.plane, omegas);
-    Equation equation{.domain = thin.varies_in_plane() ? Domain::spots : Domain::modes,
+    Equation equation{.domain = thin.varies_in_plane() ? Domain::point_spectra : Domain::modes,
                       .profiles = Profiles(std::vector<Real>{0, 1, 1})};
     equation.phases.push_back(tabulate(
         space.components, phase.points, phase.modes, [&](std::size_t component, std::size_t point, std::size_t mode) {

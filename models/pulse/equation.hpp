@@ -9,7 +9,7 @@
 namespace orrery::pulse {
 
 /// The representation of a field: over (κ, Ω), over (x, Ω) or over (x, T).
-enum class Domain : std::uint8_t { modes, spots, samples };
+enum class Domain : std::uint8_t { modes, point_spectra, samples };
 
 /// The shape of a field, and its unit.
 struct Space {
@@ -70,7 +70,7 @@ struct Carrier {
 /// has are made there, from `element`.
 struct Equation {
     /// The limit on the number of phase and loss terms together.
-    static constexpr std::size_t most_terms = 40;
+    static constexpr std::size_t max_terms = 40;
 
     [[nodiscard]] std::size_t terms() const { return phases.size() + losses.size(); }
 
@@ -80,7 +80,7 @@ struct Equation {
     [[nodiscard]] bool takes_steps() const { return !gain.values.empty(); }
 
     /// With `uppe` the terms of the absorber and of saturated gain have no weight, and so cross the plane on their own.
-    [[nodiscard]] bool absorbs_apart() const {
+    [[nodiscard]] bool has_separate_absorber() const {
         return !weight.values.empty() && (!absorber.empty() || element->medium->saturates());
     }
 

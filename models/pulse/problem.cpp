@@ -2,12 +2,12 @@
 
 #include "compute/cpu/threads.hpp"
 #include "models/pulse/engine/batch.hpp"
-#include "models/pulse/grid/input_fit.hpp"
+#include "models/pulse/grid/input_check.hpp"
 #include "models/pulse/refinements.hpp"
 #include "models/pulse/results/recorder.hpp"
 #include "models/pulse/solver.hpp"
 #include "models/pulse/stepping/step_monitor.hpp"
-#include "models/pulse/validity/examination.hpp"
+#include "models/pulse/validity/pre_run_checks.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -66,7 +66,7 @@ public:
         for (const auto& notes : {setup_->notes, plan_.notes(), figures.notes})
             remarks.notes.insert(remarks.notes.end(), notes.begin(), notes.end());
         examine_grid(input, remarks);
-        examine_validity(*setup_, input, precision, remarks);
+        check_before_run(*setup_, input, precision, remarks);
         for (const Element& element : setup_->chain) {
             if (element.takes_steps) examine_steps(element, precision, remarks);
         }
@@ -96,21 +96,21 @@ public:
     [[nodiscard]] std::vector<Refinement> refinements() const override { return refinements_of(*setup_, plan_.grid()); }
 
 private:
-    /// What the planner can hint is left to the run.
+    /// What the planner can fix is left to the run.
     void examine_grid(const Input& input, Remarks& remarks) const {
         if (const auto violation = misplaced_lines(*setup_, plan_.grid())) remarks.violations.push_back(*violation);
         if (plan_.is_open() && (!setup_->window || !plan_.revision().empty())) return;
-        for (const Breach& breach : InputFit(*setup_, input).breaches(notable_share)) {
-            if (!plan_.may_widen(breach.axis)) remarks.violations.push_back(plan_.violation(breach));
+        for (const GridOverflow& overflow : InputCheck(*setup_, input).overflows(edge_stop_fraction)) {
+            if (!plan_.may_widen(overflow.axis)) remarks.violations.push_back(plan_.violation(overflow));
         }
     }
 
     void examine_steps(const Element& element, Precision precision, Remarks& remarks) const {
         const Medium& medium = *element.medium;
         if (precision == Precision::float32 && medium.stepper.is_adaptive &&
-            medium.stepper.tolerance < least_single_tolerance)
+            medium.stepper.tolerance < min_float32_tolerance)
             remarks.notes.push_back(fmt::format("{}: the tolerance was raised to {}, the least for float32",
-                                                element.label, least_single_tolerance));
+                                                element.label, min_float32_tolerance));
     }
 
     std::shared_ptr<const Setup> setup_;

@@ -1,6 +1,6 @@
 #include "models/pulse/refinements.hpp"
 
-#include "models/pulse/grid/input_fit.hpp"
+#include "models/pulse/grid/input_check.hpp"
 #include "models/pulse/stepping/step_monitor.hpp"
 
 namespace orrery::pulse {
@@ -17,7 +17,7 @@ Fix half_the_step(const Setup& setup) {
             continue;
         }
         // A step's error scales as its fourth power. The run tightens a loose tolerance anyway.
-        const double tolerance = setup.takes_steps_as_given ? stepper.tolerance : std::min(stepper.tolerance, 1e-6);
+        const double tolerance = setup.accepts_step_errors ? stepper.tolerance : std::min(stepper.tolerance, 1e-6);
         edits.push_back(number_edit(table + "tolerance", std::max(tolerance / 16, 1e-15)));
         edits.push_back(
             number_edit(table + "max_step", std::min(stepper.step, element.length / as_real(element.rows)) / 2));
@@ -39,7 +39,7 @@ void add_for_beam(const Transverse& plane, std::vector<Refinement>& all) {
 bool fills_window(const Setup& setup, const TimeGrid& grid) {
     const Plane plane(setup.transverse);
     const Input input(setup, grid, plane);
-    return setup.has_cw() || InputFit(setup, input).steady > 0.01;
+    return setup.has_cw() || InputCheck(setup, input).steady > 0.01;
 }
 
 }  // namespace

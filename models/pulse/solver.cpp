@@ -154,7 +154,7 @@ private:
     void visit_position(Archive& state) { state(at_, steppers_, grid_monitor_, step_monitor_, validity_); }
 
     /// If the monitor asks for a wider grid, the run continues on that from here.
-    void widen_grid_if(const GridMonitor::Verdict& revision) {
+    void widen_grid_if(const GridMonitor::GridRevision& revision) {
         if (!revision) return;
         if (at_.is_inside) step_monitor_.leave_grid(element(), snapshot());
         // NOLINTNEXTLINE(bugprone-std-exception-baseclass): see its declaration.
@@ -196,13 +196,13 @@ private:
     void enter_element() {
         const Element& next = element();
         sink_.begin_stage(next.label);
-        grid_monitor_.go_into(next, has_shot_0());
+        grid_monitor_.begin_element(next, has_shot_0());
         if (has_shot_0()) {
             at_.sampled_phase = 0;
             if (at_.element == 0) record_row(nullptr, 0);
             if (!light_) light_ = snapshot();
             widen_grid_if(grid_monitor_.check_entrance(next, *light_));
-            step_monitor_.see_entrance(next, *light_);
+            step_monitor_.observe_entrance(next, *light_);
             validity_.check_entrance(next, *light_);
         }
         rotate_axes_to(next.angle);
@@ -220,7 +220,7 @@ private:
     void filter_modes(Equation filter) {
         set_equation(std::make_shared<const Equation>(std::move(filter)));
         for (const auto& engine : batch_.engines()) engine->drift(std::array{1.0});
-        if (has_shot_0()) step_monitor_.see_entrance(element(), light_.emplace(snapshot()));
+        if (has_shot_0()) step_monitor_.observe_entrance(element(), light_.emplace(snapshot()));
     }
 
     void set_equation(const std::shared_ptr<const Equation>& equation) {
@@ -264,7 +264,7 @@ private:
     /// Positions are fractions of the element's length, here and below.
     void propagate_linearly(double from, double to) {
         while (from < to) {
-            const double next = std::min(validity_.next_look().z, to);
+            const double next = std::min(validity_.next_check().z, to);
             const auto coefficients = equation_->coefficients(std::exchange(from, next), next);
             for (const auto& engine : batch_.engines()) engine->drift(coefficients);
             for (StepperState& stepper : steppers_) stepper.z = next;
@@ -298,7 +298,7 @@ private:
         do {
             if (!control_) {
                 segment_ = next_segment(segment_ ? segment_->to : from, from, to);
-                control_ = step_monitor_.rule_for(*equation_, *segment_, at_.row, grid_monitor_.is_periodic());
+                control_ = step_monitor_.control_for(*equation_, *segment_, at_.row, grid_monitor_.is_periodic());
             }
             if (!take_steps(*control_, budget)) return false;
             control_.reset();
@@ -319,8 +319,8 @@ private:
 
     /// Returns whether all shots have reached the control's target.
     bool take_steps(StepControl& control, Budget& budget) {
-        control.look_z = validity_.next_look().z;
-        control.look_phase = validity_.next_look().phase;
+        control.check_z = validity_.next_check().z;
+        control.check_phase = validity_.next_check().phase;
         grid_monitor_.set_limits(control);
         budget.spend(1024, [&](std::size_t attempts) {
             const double before = attempts_so_far();
@@ -332,21 +332,21 @@ private:
         if (const auto failed = std::ranges::find(steppers_, 1.0, &StepperState::failed); failed != steppers_.end())
             step_monitor_.fail(element(), *failed);
         validity_.check_steppers(element(), steppers_);
-        if (!setup_.takes_steps_as_given) step_monitor_.check(element(), control, steppers_);
+        if (!setup_.accepts_step_errors) step_monitor_.check(element(), control, steppers_);
         const bool has_paused = std::ranges::count(steppers_, 1.0, &StepperState::paused) > 0;
         for (std::size_t shot = 0; shot < steppers_.size(); ++shot) {
             if (std::exchange(steppers_[shot].paused, 0) != 0)
                 widen_grid_if(grid_monitor_.check_steps(element(), steppers_[shot], snapshot(shot)));
         }
         if (!has_paused && have_reached(control.target)) return true;
-        if (needs_look(steppers_[0], control)) check_between_rows();
+        if (needs_check(steppers_[0], control)) check_between_rows();
         return false;
     }
 
     /// Of shot 0. `within` is null for the input.
     void record_row(const Element* within, std::size_t row) {
         const Snapshot& light = light_.emplace(snapshot());
-        step_monitor_.see_row(within, row, steppers_[0], light);
+        step_monitor_.observe_row(within, row, steppers_[0], light);
         if (within != nullptr) {
             grid_monitor_.check_row(*within, steppers_[0], light);
             validity_.check_row(*within, within->z(steppers_[0].z), light);

@@ -85,7 +85,7 @@ KernelSource tile_source() {
 
 std::size_t tile_rows_for(const Target& target, std::size_t window, std::size_t most) {
     return rows_between_restarts(window,
-                                 std::min(target.stream->device().limits().items_a_launch(iterations_per_row), most));
+                                 std::min(target.stream->device().limits().items_per_launch(iterations_per_row), most));
 }
 
 DeviceWindows::DeviceWindows(const Target& target, const Windows& windows, std::size_t tile_rows)

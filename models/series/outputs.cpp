@@ -67,7 +67,7 @@ std::vector<Heading> StoredSeries::headings(std::initializer_list<const char*> c
 
 void StoredSeries::add_shape(const ResultReader& result, double start, std::vector<double>& rows) const {
     if (!(start >= 0)) return;
-    std::vector<double> values = plane_of(result.read(name, {{static_cast<std::size_t>(start), window}}));
+    std::vector<double> values = to_doubles(result.read(name, {{static_cast<std::size_t>(start), window}}));
     const double first = values[0], m = static_cast<double>(window), step = timing(result).step();
     for (double& value : values) value -= first;
     const double mean = std::reduce(values.begin(), values.end()) / m;

@@ -139,7 +139,7 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
         if (sibling.empty() || !setting[member.name].given || !setting[sibling].has_value()) continue;
         const std::string& chosen = setting[sibling].text();
         if (std::ranges::find(choices, chosen) != choices.end()) continue;
-        setting[member.name].refuse(fmt::format("this has no use where {} = \"{}\"", sibling, chosen),
+        setting[member.name].refuse(fmt::format("this has no effect where {} = \"{}\"", sibling, chosen),
                                     fmt::format("Remove it, or set {} to {}.", sibling, joined(choices, " or ")));
     }
 }

@@ -4,17 +4,17 @@
 
 namespace orrery {
 
-std::string colour_in_turn(std::size_t turn, const std::string& opacity) {
-    constexpr std::array<const char*, colours_in_turn> all{"0072b2", "e69f00", "009e73", "cc79a7",
-                                                           "d55e00", "56b4e9", "999999", "b8a800"};
-    return "#" + opacity + all.at(turn % colours_in_turn);
+std::string palette_colour(std::size_t turn, const std::string& opacity) {
+    constexpr std::array<const char*, palette_size> all{"0072b2", "e69f00", "009e73", "cc79a7",
+                                                        "d55e00", "56b4e9", "999999", "b8a800"};
+    return "#" + opacity + all.at(turn % palette_size);
 }
 
-PlanView::PlanView(std::string title, std::size_t dimensions)
+PositionPlot::PositionPlot(std::string title, std::size_t dimensions)
     : view{.kind = dimensions == 3 ? View::Kind::scene : View::Kind::map, .title = std::move(title)},
       dimensions_(dimensions) {}
 
-Layer& PlanView::path(std::string data, std::vector<std::string> index, std::string colour, std::string label) {
+Layer& PositionPlot::path(std::string data, std::vector<std::string> index, std::string colour, std::string label) {
     return view.layers.emplace_back(
         Layer{.type = Layer::Type::path,
               .data = std::move(data),
@@ -24,8 +24,8 @@ Layer& PlanView::path(std::string data, std::vector<std::string> index, std::str
               .colour = std::move(colour)});
 }
 
-Layer& PlanView::points(std::string data, std::vector<std::string> index, std::string colour, std::string label,
-                        Layer::Marker marker) {
+Layer& PositionPlot::points(std::string data, std::vector<std::string> index, std::string colour, std::string label,
+                            Layer::Marker marker) {
     Layer& layer = path(std::move(data), std::move(index), std::move(colour), std::move(label));
     layer.type = Layer::Type::points;
     layer.marker = marker;

@@ -8,13 +8,13 @@ namespace orrery {
 constexpr const char *picked_colour = "#ff2d95", *grey_colour = "#888888";
 
 /// The Okabe-Ito palette that all charts use. `opacity` is two hexadecimal digits.
-std::string colour_in_turn(std::size_t turn, const std::string& opacity = "");
-constexpr std::size_t colours_in_turn = 8;
+std::string palette_colour(std::size_t turn, const std::string& opacity = "");
+constexpr std::size_t palette_size = 8;
 
 /// A view of the first two or three columns of tables.
-class PlanView {
+class PositionPlot {
 public:
-    PlanView(std::string title, std::size_t dimensions);
+    PositionPlot(std::string title, std::size_t dimensions);
 
     Layer& path(std::string data, std::vector<std::string> index, std::string colour, std::string label = "");
     Layer& points(std::string data, std::vector<std::string> index, std::string colour, std::string label = "",

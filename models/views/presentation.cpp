@@ -23,7 +23,7 @@ std::string choice_in(const Value& setup, const std::vector<std::string>& path, 
 }
 
 std::vector<double> values_of(const ResultReader& result, const std::string& name) {
-    return count_of(result.shape(name)) == 0 ? std::vector<double>() : plane_of(result.read_all(name));
+    return count_of(result.shape(name)) == 0 ? std::vector<double>() : to_doubles(result.read_all(name));
 }
 
 Array rows_within(const std::vector<double>& cells, std::size_t columns, const Slab& slab) {

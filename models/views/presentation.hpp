@@ -42,8 +42,8 @@ public:
 };
 
 /// Thrown by a view whose data the run has not produced yet.
-struct NothingYet : InputError {
-    explicit NothingYet(const std::string& name)
+struct NoDataYet : InputError {
+    explicit NoDataYet(const std::string& name)
         : InputError("there is nothing in `" + name + "` yet", "It is filled as the project runs.") {}
 };
 

@@ -69,7 +69,7 @@ struct View {
 };
 
 /// The default kind of view for such a layer.
-constexpr View::Kind home_of(Layer::Type type) {
+constexpr View::Kind default_view_kind(Layer::Type type) {
     if (type <= Layer::Type::region) return View::Kind::chart;
     if (type <= Layer::Type::contours) return View::Kind::map;
     return type == Layer::Type::table ? View::Kind::table : View::Kind::scene;
@@ -77,7 +77,7 @@ constexpr View::Kind home_of(Layer::Type type) {
 
 inline View::Kind kind_of(const View& view) {
     if (view.kind != View::Kind::automatic) return view.kind;
-    return view.layers.empty() ? View::Kind::chart : home_of(view.layers[0].type);
+    return view.layers.empty() ? View::Kind::chart : default_view_kind(view.layers[0].type);
 }
 
 }  // namespace orrery

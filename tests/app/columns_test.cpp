@@ -22,7 +22,7 @@ DataSource geodetic() {
 
 Numbers read(const std::string& text, const DataSource& source) {
     DataReport report;
-    return plane_of(read_text_table(text, source, report));
+    return to_doubles(read_text_table(text, source, report));
 }
 
 TEST(Columns, NamesDecideInAnyOrderAndUnit) {
@@ -83,7 +83,7 @@ TEST(Columns, ASeriesKeepsItsNumbersAndFindsItsTimes) {
     DataSource source{.wanted = one_column()};
     source.wanted.with_times = true;
     DataReport report;
-    EXPECT_THAT(plane_of(read_text_table(",site,level (mV)\n1970-01-02,a,5\n1970-01-03,a,6", source, report)),
+    EXPECT_THAT(to_doubles(read_text_table(",site,level (mV)\n1970-01-02,a,5\n1970-01-03,a,6", source, report)),
                 ElementsAre(5, 6));
     EXPECT_THAT(report.info.times, ElementsAre(86400, 172800));
     EXPECT_TRUE(report.info.of_times.is_date);

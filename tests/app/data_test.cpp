@@ -68,11 +68,11 @@ TEST(DataFiles, AreDecodedAsTheKeySaysAndConvertedToSi) {
     EXPECT_THAT(refusal([&] { read_data(latin, {}); }), AllOf(HasSubstr("line 1"), HasSubstr("`encoding`")));
     EXPECT_THAT(refusal([&] { read_data(wide, {.encoding = "latin1"}); }), HasSubstr("`encoding`"));
     EXPECT_THAT(refusal([&] { read_data(wide, {.encoding = "klingon"}); }), HasSubstr("not known"));
-    EXPECT_THAT(plane_of(read_data(wide, {.encoding = "utf-16"})), ElementsAre(1, 2));
+    EXPECT_THAT(to_doubles(read_data(wide, {.encoding = "utf-16"})), ElementsAre(1, 2));
     const Value keys =
         *parse_toml("d = { file = 'a.csv', columns = ['höhe', 1], encoding = 'latin1', units = ['km', 'min'] }", "")
              .find("d");
-    EXPECT_THAT(plane_of(read_data(latin, describe_source(keys, {}, {}, {}))), ElementsAre(1000, 0, 2000, 60));
+    EXPECT_THAT(to_doubles(read_data(latin, describe_source(keys, {}, {}, {}))), ElementsAre(1000, 0, 2000, 60));
 }
 
 TEST(Matlab, VariablesOfEveryVersionHaveTheShapeThatMatlabShows) {
@@ -90,7 +90,7 @@ TEST(Matlab, VariablesOfEveryVersionHaveTheShapeThatMatlabShows) {
         }
         Mat_Close(file);
         EXPECT_EQ(deviation(read_data(folder / "m.mat", {.dataset = "table"}), table).largest, 0);
-        EXPECT_THAT(plane_of(read_data(folder / "m.mat", {.dataset = "table", .columns = {{2L}}})),
+        EXPECT_THAT(to_doubles(read_data(folder / "m.mat", {.dataset = "table", .columns = {{2L}}})),
                     ElementsAre(-2.5, 5));
         EXPECT_THAT(refusal([&] { read_data(folder / "m.mat", {}); }), HasSubstr("first, table"));
         const std::string whole = read_file(folder / "m.mat");
@@ -125,7 +125,7 @@ TEST(Workbook, ASheetIsReadAsATextTableIs) {
         zip_file_add(zip, name.c_str(), zip_source_buffer(zip, text.data(), text.size(), 0), 0);
     ASSERT_EQ(zip_close(zip), 0);
     EXPECT_THAT(
-        plane_of(read_data(folder / "w.xlsx", {.columns = {{"when"}, {"level"}}, .sheet = {"log"}})),
+        to_doubles(read_data(folder / "w.xlsx", {.columns = {{"when"}, {"level"}}, .sheet = {"log"}})),
         testing::Pointwise(testing::NanSensitiveDoubleEq(), std::vector<double>{43200, 1.234, 86400, NAN, 172800, 7}));
     EXPECT_EQ(read_data(folder / "w.xlsx", {}).size(), 6);
     EXPECT_THAT(refusal([&] { read_data(folder / "w.xlsx", {.sheet = {3L}}); }), HasSubstr("About, Log"));

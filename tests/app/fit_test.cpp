@@ -95,7 +95,7 @@ TEST(Fit, ErrorsFollowSigmaOrElseTheResidual) {
     EXPECT_THAT(given.notes(), Not(HasSubstr("chi-square")));
     EXPECT_NEAR(scaled.last("fit_errors"), 1.0 / 32, 1e-9);
     EXPECT_NEAR(weighted.last("norm"), 33, 1e-8);
-    EXPECT_TRUE(std::ranges::is_sorted(plane_of(given["fit_cost"]), std::greater()));
+    EXPECT_TRUE(std::ranges::is_sorted(to_doubles(given["fit_cost"]), std::greater()));
     EXPECT_THAT(given.notes(), HasSubstr("the fit converged"));
     EXPECT_THAT(Results(study_of(fit, {"study.vary.0.max=1.5"})).notes(),
                 HasSubstr("parameters.a has stopped at a bound"));
@@ -117,7 +117,7 @@ TEST(Fit, HandlesGainBackgroundBlurAndDecibels) {
         EXPECT_NEAR(fit.last("fit_values"), 1.3, 1e-4);
         EXPECT_NEAR(fit.last("fit_scale"), 40, 1e-2);
         EXPECT_NEAR(fit.last("fit_offset"), 70, 1e-2);
-        EXPECT_LT(largest_error(fit["fit_model"], plane_of(fit["fit_target"])), 1e-3);
+        EXPECT_LT(largest_error(fit["fit_model"], to_doubles(fit["fit_target"])), 1e-3);
     }
 }
 
@@ -147,7 +147,7 @@ TEST(Fit, FindsTheGlobalMinimumFromAnyStart) {
                             "'parameters.b', min = 0 }}]",
                             sigma)));
             EXPECT_LT(largest_error(fit["fit_values"], {truth, 0.8}), 0.02) << truth << " " << sigma;
-            EXPECT_TRUE(std::ranges::is_sorted(plane_of(fit["fit_cost"]), std::greater()));
+            EXPECT_TRUE(std::ranges::is_sorted(to_doubles(fit["fit_cost"]), std::greater()));
         }
     }
     const Results narrow(formula_fit(

@@ -117,7 +117,7 @@ TEST_F(UsersFiles, TablesAndChartsOfADatedSeriesAreExportedWithDates) {
                 StartsWith(iso_date(march_2 + start / 2, 3).substr(0, 19)));
     EXPECT_EQ(exported({.result = result, .view = View{.layers = {{.data = "series"}}}})[1],
               "2026-03-02T00:00:00.000Z,0");
-    const auto regions = plane_of(result->read("discord_regions", {{0, 0}, {0, 2}}));
+    const auto regions = to_doubles(result->read("discord_regions", {{0, 0}, {0, 2}}));
     EXPECT_THAT(regions, Contains(march_2 + start / 2));
 
     exported({.result = result, .dataset = "series"});
@@ -198,7 +198,7 @@ TEST_F(UsersFiles, ASweepKeepsLabelsOfDifferentLengthsAndCounts) {
     EXPECT_THAT(as_shown(sweep, {.selected = {{"axis_0", 0}}})->labels("row_label"), ElementsAre("a", "b"));
     const auto second = as_shown(sweep, {.selected = {{"axis_0", 1}}});
     EXPECT_EQ(exported({.result = second, .dataset = "assignment"})[1], "the first of three,1");
-    EXPECT_THAT(plane_of(sweep->read_as_stored("row_label", {{0}, {2}, {0, 3}})), ElementsAre(0, 0, 0));
+    EXPECT_THAT(to_doubles(sweep->read_as_stored("row_label", {{0}, {2}, {0, 3}})), ElementsAre(0, 0, 0));
 }
 
 TEST_F(UsersFiles, TheChosenEntriesHaveTheNamesOfTheirRowsAndColumns) {

@@ -134,7 +134,7 @@ protected:
         return made;
     }
 
-    [[nodiscard]] std::vector<double> sums() const { return plane_of(stored(result, "sums")); }
+    [[nodiscard]] std::vector<double> sums() const { return to_doubles(stored(result, "sums")); }
 
     std::shared_ptr<SumProblem> problem = std::make_shared<SumProblem>();
     Folder folder;

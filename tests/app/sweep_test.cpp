@@ -27,8 +27,8 @@ std::string ragged_sweep() {
 TEST(Sweep, EachPointHasTheBitsOfItsOwnRunAndTheFirstAxisIsSlowest) {
     const Results sweep(study_of(R"(kind = 'sweep'
 axis = [{ key = 'parameters.a', from = 1, to = 4, count = 3, log = true }, { key = 'setup.lengths.0', values = [8, '2*g'] }])"));
-    EXPECT_THAT(plane_of(sweep["study_axis_0"]), ElementsAre(1, 2, 4));
-    EXPECT_THAT(plane_of(sweep["study_axis_1"]), ElementsAre(8, 0.6));
+    EXPECT_THAT(to_doubles(sweep["study_axis_0"]), ElementsAre(1, 2, 4));
+    EXPECT_THAT(to_doubles(sweep["study_axis_1"]), ElementsAre(8, 0.6));
     EXPECT_LT(largest_error(sweep.part("norm", {{0, 3}, {0, 2}, {2}, {0}}), {8, 0.6, 32, 2.4, 128, 9.6}), 1e-12);
     const Results alone(study_of("", {"parameters.a=4", "setup.lengths.0=0.6"}));
     for (const Dataset& dataset : alone.datasets()) {
@@ -50,7 +50,7 @@ axis = [{ key = 'setup.pulse.fwhm', from = '500 fs', to = '1 ps', count = 2 }, {
     const Results sweep(project);
     EXPECT_LT(largest_error(sweep["study_axis_0"], {5e-13, 1e-12}), 1e-27);
     EXPECT_EQ(dataset_named(sweep.datasets(), "study_axis_0").units, "s");
-    EXPECT_THAT(plane_of(sweep["study_axis_1"]), ElementsAre(0, 1));
+    EXPECT_THAT(to_doubles(sweep["study_axis_1"]), ElementsAre(0, 1));
     EXPECT_FALSE(has_dataset(sweep.datasets(), "energy"));
 }
 
@@ -73,7 +73,7 @@ TEST(Sweep, AFailedPointIsRecordedAndResumeRunsOnlyWhatIsMissing) {
         folder.write("p.orrery", study_text("kind = 'sweep'\naxis = [{ key = 'setup.dt', values = [0.5, -1, 0.25] }]"));
     EXPECT_THAT(said({"run", project}, 1),
                 AllOf(HasSubstr("1 of 3 points failed"), HasSubstr("point 1 (setup.dt = -1) failed")));
-    EXPECT_THAT(plane_of(stored(folder / "p.h5", "study_done")), ElementsAre(1, 0, 1));
+    EXPECT_THAT(to_doubles(stored(folder / "p.h5", "study_done")), ElementsAre(1, 0, 1));
     EXPECT_THAT(text_in(sliced(stored(folder / "p.h5", "study_message"), {{1}, {0, 40}})),
                 HasSubstr("-1 is not positive"));
     EXPECT_LT(largest_error(sliced(stored(folder / "p.h5", "norm"), {{0, 3}, {2}, {0}}), {8, none, 8}), 1e-12);
@@ -146,7 +146,7 @@ TEST(Sweep, WhatCannotWorkIsRefusedByName) {
          "count = 2000 }]",
          "a million"},
         {"collect = ['norms']\naxis = [{ key = 'parameters.g', values = [1] }]", "Did you mean `norm`?"},
-        {"dataset = 'norm'", "no use where kind = \"sweep\""},
+        {"dataset = 'norm'", "no effect where kind = \"sweep\""},
         {"", "no axis"}};
     for (const auto& entry : cases)
         EXPECT_THAT(refusal([&] { const Plan plan(study_of("kind = 'sweep'\n" + entry.first)); }),
@@ -178,7 +178,7 @@ TEST(Sweep, APointIsShownWithItsOwnShapesBesideTheWhole) {
     EXPECT_EQ(point->frame_count(), 2);
     EXPECT_LT(largest_error(point->read_all("norm"), {32, 32}), 1e-12);
     EXPECT_LT(largest_error(point->read_all("last_norm"), {8, none, 8, 32, none, 32}), 1e-12);
-    EXPECT_THAT(plane_of(point->read_all("study_state")), ElementsAre(1, -1, 1, 1, -1, 1));
+    EXPECT_THAT(to_doubles(point->read_all("study_state")), ElementsAre(1, -1, 1, 1, -1, 1));
     EXPECT_EQ(point->views().at(0).page, "Sweep");
     for (const View& view : point->views()) {
         for (const Layer& layer : view.layers) {

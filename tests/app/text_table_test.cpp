@@ -14,7 +14,7 @@ using testing::NanSensitiveDoubleEq, testing::Pointwise;
 
 Numbers read(const std::string& text, const DataSource& source = {}) {
     DataReport report;
-    return plane_of(read_text_table(text, source, report));
+    return to_doubles(read_text_table(text, source, report));
 }
 
 DataSource column(const char* name) {
@@ -47,7 +47,7 @@ TEST(TextTable, ColumnsAreChosenByNameOrPosition) {
 TEST(TextTable, GapsAreNaNAndTheNotesSayWhatWasSkipped) {
     DataReport report;
     const Array values = read_text_table("Scope\n\nv\n1\n\nNA\n#N/A\n-inf\n\n\nDone\n", column("v"), report);
-    EXPECT_THAT(plane_of(values), Pointwise(NanSensitiveDoubleEq(), Numbers{1, NAN, NAN, NAN, -HUGE_VAL}));
+    EXPECT_THAT(to_doubles(values), Pointwise(NanSensitiveDoubleEq(), Numbers{1, NAN, NAN, NAN, -HUGE_VAL}));
     EXPECT_THAT(joined(report.notes), AllOf(HasSubstr("`Scope`"), HasSubstr("1 empty rows"), HasSubstr("`Done`")));
     EXPECT_THAT(read("NaN\n1\n2"), Pointwise(NanSensitiveDoubleEq(), Numbers{NAN, 1, 2}));
 }

@@ -110,8 +110,9 @@ public:
         const Project project = gp_project(fmt::format("{}duration = {}\nsaves = {}", fluid, frames - 1, frames - 1));
         const Results small(gp_project(std::string(fluid) + "duration = 0.01\nsaves = 1"));
         const auto datasets = project.problem->datasets(Precision::float64);
-        const auto file = ResultFile::draft(folder_ / "large.h5", project.text, datasets, small.outcome.attributes);
-        file->take_place();
+        const auto file =
+            ResultFile::create_temporary(folder_ / "large.h5", project.text, datasets, small.outcome.attributes);
+        file->rename_into_place();
         for (const Dataset& dataset : datasets) {
             const Array values = small[dataset.name];
             file->write(dataset, count_of(dataset.shape) - values.size(), values.bytes);

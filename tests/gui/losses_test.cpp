@@ -3,7 +3,7 @@
 #include <QTest>
 
 #include "app/results/checkpoint_file.hpp"
-#include "compute/system/claim.hpp"
+#include "compute/system/file_lock.hpp"
 #include "compute/system/machine.hpp"
 #include "tests/gui/window_fixture.hpp"
 #include "ui/runs/run_files.hpp"
@@ -128,7 +128,7 @@ TEST_F(Losses, DeleteUsesTheTrashAndSparesARunThatIsBeingWritten) {
     fs::remove_all(trash.parent_path());
     const std::string bytes = read_file(result);
     {
-        const Claim another_run(result);
+        const FileLock another_run(result);
         will_answer("Delete");
         will_answer("OK");
         delete_selected();

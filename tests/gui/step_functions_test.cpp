@@ -22,7 +22,7 @@ functions = [{ times = [0, 1, 2], values = [[0, 1, 0], [1, 0, 0], [4, 1, 0], [2,
     EXPECT_EQ(named<QSpinBox>("other").value(), 3);
 
     turn_to("Embedding");
-    const auto points = plane_of(workspace().view_state.first().result->read_all("embedding"));
+    const auto points = to_doubles(workspace().view_state.first().result->read_all("embedding"));
     pick("Embedding", {points[8], points[9]});
     EXPECT_EQ(named<QSpinBox>("function").value(), 4);
     EXPECT_TRUE(std::ranges::any_of(view("Picked function").drawing()->curves.at(0).pieces.at(0),

@@ -148,7 +148,7 @@ TEST_P(Assignment, GreedyTakesEntriesInOrderOfCostAndIndex) {
         wanted[2 * i + 1] = static_cast<double>(*thirds.insert(k).first);
     }
     EXPECT_EQ(
-        plane_of(Results(project("method = 'greedy'\ncosts = " + nested(costs, shape), "assignment"))["assignment"]),
+        to_doubles(Results(project("method = 'greedy'\ncosts = " + nested(costs, shape), "assignment"))["assignment"]),
         wanted);
 }
 
@@ -174,7 +174,7 @@ TEST_P(Assignment, CostsThatFloat32WouldMergeAreToldApart) {
         const Results got(
             project(fmt::format("method = '{}'\ncosts = [[1000000003, 1000000001], [1000000002, 1000000004]]", method),
                     "assignment"));
-        EXPECT_THAT(plane_of(got["assignment"]), ElementsAre(1, 0));
+        EXPECT_THAT(to_doubles(got["assignment"]), ElementsAre(1, 0));
         EXPECT_EQ(got.last("total"), 2000000003);
     }
 }

@@ -55,8 +55,8 @@ TEST_P(ContrastProfile, RanksOfHostileSeriesAgreeWithBruteForce) {
                                                   window, exclusion, ranks)));
         const TrueWindows own(positive, window), other(negative, window);
         for (const auto& [side, searched] : {std::pair{"positive", &own}, {"negative", &other}}) {
-            const auto distances = plane_of(run[side + std::string("_distance")]),
-                       indices = plane_of(run[side + std::string("_index")]);
+            const auto distances = to_doubles(run[side + std::string("_distance")]),
+                       indices = to_doubles(run[side + std::string("_index")]);
             std::size_t unlike = 0;
             for (std::size_t i = 0; i < own.count(); ++i) {
                 Ranked wanted = true_ranks(own, i, *searched, ranks, exclusion);
@@ -98,7 +98,7 @@ TEST_P(ContrastProfile, ASecondRoundHasTheFirstOnesSegmentsInItsNegativeSet) {
     for (const std::size_t start : occurrences)
         pieces.emplace_back(Samples(&positive[start - e], &positive[start + m + e]), m);
 
-    const auto scores = plane_of(run["score"]);
+    const auto scores = to_doubles(run["score"]);
     std::size_t unlike = 0;
     for (std::size_t i = 0; i < own.count(); ++i) {
         const Ranked p = true_ranks(own, i, own, 3, e);

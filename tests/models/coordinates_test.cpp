@@ -46,7 +46,7 @@ TEST_P(Coordinates, GeodeticAndEcefAreInversesFromTheCoreToTheSky) {
     const Points ecef = ecef_of(geodetic);
     const Results forth(project("from = 'geodetic'\nto = 'ecef'\npoints = " + table_of(geodetic), "coordinates"));
     EXPECT_LT(largest_error(forth["ecef"], ecef), by_precision(1e-8, 10));
-    const Points back = plane_of(
+    const Points back = to_doubles(
         Results(project("from = 'ecef'\nto = 'geodetic'\npoints = " + table_of(ecef), "coordinates"))["geodetic"]);
     EXPECT_LT(largest_error({{back.size()}, ecef_of(back)}, ecef), by_precision(1e-7, 10));
 }

@@ -130,9 +130,9 @@ motion = { type = 'linear', state = ['a', 'b'], F = [[0.8, 1], [0, 1]], std = [0
 sensor = { type = 'linear', H = [1, 0], std = 3 }
 initial = { mean = [0, 0], std = 1 }
 )";
-    EXPECT_GT(
-        std::ranges::min(plane_of(Results(project_of("filter", constant, {"compute.accept=['convergence']"}))["ess"])),
-        20);
+    EXPECT_GT(std::ranges::min(
+                  to_doubles(Results(project_of("filter", constant, {"compute.accept=['convergence']"}))["ess"])),
+              20);
     expect_mended(project_of("filter", constant), "setup.particles");
     EXPECT_FALSE(reason_to_stop(project_of("filter", replace_all(constant, "[0.5, 0]", "[0.5, 0.1]"))));
 }

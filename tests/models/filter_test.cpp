@@ -55,7 +55,7 @@ std::pair<Numbers, Numbers> record_of(int steps) {
 }
 
 double mean_of(const Array& values) {
-    const Numbers all = plane_of(values);
+    const Numbers all = to_doubles(values);
     return std::accumulate(all.begin(), all.end(), 0.0) / static_cast<double>(all.size());
 }
 
@@ -85,7 +85,7 @@ TEST_P(Filter, EveryResamplerApproachesTheKalmanFilter) {
         EXPECT_LT(largest_error(got["std"], truth.deviation), 0.06);
         EXPECT_NEAR(got.last("log_likelihood"), truth.likelihood, 0.1);
         EXPECT_EQ(mean_of(got["offspring"]), 1);
-        Numbers expected = plane_of(got["log_weights"]);
+        Numbers expected = to_doubles(got["log_weights"]);
         for (double& weight : expected) weight = 20000 * std::exp(weight);
         const double worst = largest_error(got["offspring"], expected);
         EXPECT_EQ(worst < 1.01, resampling == std::string("systematic")) << worst;
@@ -110,9 +110,9 @@ initial = {{ mean = [1], std = 1 }})",
         Project accepting = diverging;
         accepting.compute.accept = {Check::convergence};
         const Results sound(run("[1, 1, 1, 1]")), broken(accepting);
-        EXPECT_THAT(plane_of(broken["failed_step"]), ElementsAre(-1, 2, -1));
+        EXPECT_THAT(to_doubles(broken["failed_step"]), ElementsAre(-1, 2, -1));
         EXPECT_THAT(broken.notes(), HasSubstr("1 of 3 trajectories"));
-        Numbers states = plane_of(sound["state"]), likelihoods = plane_of(sound["log_likelihood"]);
+        Numbers states = to_doubles(sound["state"]), likelihoods = to_doubles(sound["log_likelihood"]);
         states[6] = states[7] = likelihoods[1] = NAN;
         EXPECT_EQ(largest_error(broken["state"], states), 0);
         EXPECT_EQ(largest_error(broken["log_likelihood"], likelihoods), 0);
@@ -238,7 +238,7 @@ TEST(FilterInput, IsRefusedOrWarnedOfByKeyAndRow) {
                      {with(three, "'level'", "'dt'"), "`dt` is taken"},
                      {with(three, "std = 3", "std = -1"), "initial.std"},
                      {with(three, "R = 2", "R = 0") + "method = 'sir'", "which a particle filter requires"},
-                     {three + "particles = 10", "no use where method"},
+                     {three + "particles = 10", "no effect where method"},
                      {three + "method = 'ukf'\nkappa = -1", "n + kappa"},
                      {three + "[parameters]\nt = 1", "parameters.t"},
                      {seen + "method = 'kf'", "needs a linear model"},

@@ -17,7 +17,7 @@ protected:
     static void expect_nearest(const Results& run, const std::string& prefix, const TrueWindows& own,
                                const TrueWindows& searched, bool flats_match,
                                const std::function<bool(std::size_t, std::size_t)>& allowed) {
-        const auto distances = plane_of(run[prefix + "profile"]), indices = plane_of(run[prefix + "index"]);
+        const auto distances = to_doubles(run[prefix + "profile"]), indices = to_doubles(run[prefix + "index"]);
         for (std::size_t i = 0; i < own.count(); ++i) {
             std::pair best(HUGE_VAL, -1.0);
             for (std::size_t j = 0; j < searched.count(); ++j) {
@@ -54,7 +54,7 @@ TEST_P(MatrixProfile, SelfJoinsOfHostileSeriesAgreeWithBruteForce) {
                        [e](std::size_t i, std::size_t j) { return i + e < j; });
         expect_nearest(run, "", truth, truth, flats_match,
                        [e](std::size_t i, std::size_t j) { return j + e < i || i + e < j; });
-        EXPECT_TRUE(std::ranges::equal(plane_of(run["window_state"]), truth.states));
+        EXPECT_TRUE(std::ranges::equal(to_doubles(run["window_state"]), truth.states));
     }
 }
 
@@ -84,7 +84,7 @@ TEST_P(MatrixProfile, AFractionIsExactOverItsBandsAndAnInterruptedRunResumesToTh
     const Samples samples = plain_series(random, 1500);
     const Project project = own_project(fmt::format("series = {}\nwindow = 8\nfraction = 0.6", listed(samples)));
     const Results whole(project);
-    const auto done = plane_of(whole["bands_done"]);
+    const auto done = to_doubles(whole["bands_done"]);
     EXPECT_EQ(std::ranges::count(done, 1), 4);
     expect_nearest(whole, "right_", {samples, 8}, {samples, 8}, true,
                    [&](std::size_t i, std::size_t j) { return j > i + 2 && done[(j - i - 3) / 256] == 1; });
@@ -99,11 +99,11 @@ TEST_P(MatrixProfile, DiscordsAreThoseOfAllRegularWindowsDespiteFlatOnesOrAFract
     const std::string reference = fmt::format("reference = {}\n", listed({&samples[300], &samples[700]}));
     for (const std::string& join : {setup, setup + reference}) {
         const Results truth(project_of("matrix-profile", join + "flat = 'skip'"));
-        ASSERT_GT(plane_of(truth["discord_distance"]).at(1), std::sqrt(40));
+        ASSERT_GT(to_doubles(truth["discord_distance"]).at(1), std::sqrt(40));
         for (const char* more : {"", "fraction = 0.1", "fraction = 0.8"}) {
             const Results run(own_project(join + more));
-            EXPECT_EQ(plane_of(run["discord_index"]), plane_of(truth["discord_index"])) << more;
-            EXPECT_LT(largest_error(run["discord_distance"], plane_of(truth["discord_distance"])), 1e-9) << more;
+            EXPECT_EQ(to_doubles(run["discord_index"]), to_doubles(truth["discord_index"])) << more;
+            EXPECT_LT(largest_error(run["discord_distance"], to_doubles(truth["discord_distance"])), 1e-9) << more;
         }
     }
 }
@@ -129,8 +129,8 @@ TEST(MatrixProfileFindings, ArePlantedRepeatsAndThePlantedBreakAtAnyThreadCount)
     }
     const Results motifs(
         profile_project(fmt::format("series = {}\nwindow = 40\nmotifs = 1\nmotif_matches = 2", listed(noise))));
-    auto members = plane_of(motifs["motif_pair"]);
-    std::ranges::copy(plane_of(motifs["motif_match_index"]), std::back_inserter(members));
+    auto members = to_doubles(motifs["motif_pair"]);
+    std::ranges::copy(to_doubles(motifs["motif_match_index"]), std::back_inserter(members));
     EXPECT_THAT(members, testing::UnorderedElementsAre(100, 900, 2500, -1));
     EXPECT_LT(motifs.last("motif_distance"), 1e-12);
 
@@ -159,8 +159,8 @@ TEST(MatrixProfileFindings, OfAFractionAreConfirmedWithoutTheOtherBandsIfTheySta
 
 TEST(MatrixProfileWindows, AreRegularHoweverSmall) {
     const Results run(profile_project("series = [1e-315, 4e-315, 2e-315, 8e-315, 2e-315, 8e-315, 4e-315]\nwindow = 3"));
-    EXPECT_THAT(plane_of(run["window_state"]), testing::Each(0));
-    EXPECT_EQ(plane_of(run["index"]).at(0), 4);
+    EXPECT_THAT(to_doubles(run["window_state"]), testing::Each(0));
+    EXPECT_EQ(to_doubles(run["index"]).at(0), 4);
 }
 
 TEST(MatrixProfileInput, IsRefusedOrWarnedOfByName) {

@@ -159,7 +159,7 @@ TEST(PulseRegrid, APointOfASweepHasTheBitsOfItsOwnRunWhateverIsCollected) {
 
 TEST(PulseRegrid, TheNewPartOfTheGridGetsItsNoise) {
     const Results run(chain(amplified, {"setup.pulse.noise=true"}));
-    const auto frequency = plane_of(run["frequency"]), spectrum = plane_of(run["spectrum"]);
+    const auto frequency = to_doubles(run["frequency"]), spectrum = to_doubles(run["spectrum"]);
     const std::size_t points = frequency.size(), far = points / 16;
     const double window = 1 / (frequency[1] - frequency[0]);
     double photons = 0;
@@ -269,7 +269,7 @@ TEST(PulseSteps, GrowNoSidebandsFromTheirOwnPeriod) {
         "noise = true }\n"
         "element = { kind = 'fibre', length = '3 km', saves = 1, betas = [2e-26], gamma = 2e-3, self_steepening = "
         "false }\n";
-    const auto spectrum = plane_of(Results(chain(setup))["spectrum"]);
+    const auto spectrum = to_doubles(Results(chain(setup))["spectrum"]);
     for (std::size_t bin = 0; bin < 64; ++bin) ASSERT_NEAR(spectrum[256 + bin] / spectrum[bin], 1, 0.1) << bin;
     expect_mended(chain(setup + "stepper = { method = 'rk4ip', step = 10 }"), "setup.stepper.step", "sidebands");
 }

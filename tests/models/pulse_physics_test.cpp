@@ -18,7 +18,7 @@ constexpr const char* one_period = "grid = { points = 16, window = '1200e-9/2997
 double share_in(const Results& run, std::size_t component, std::size_t bin) {
     const Array spectrum = run["spectrum"];
     const std::size_t n = spectrum.shape[2], last = (spectrum.shape[0] - 1) * spectrum.shape[1] * n;
-    const std::vector<double> frequency = plane_of(run["frequency"]);
+    const std::vector<double> frequency = to_doubles(run["frequency"]);
     return spectrum[last + component * n + bin].real() * (frequency[1] - frequency[0]) / run["energy"][0].real();
 }
 
@@ -120,7 +120,7 @@ TEST_P(PulseTerms, ASaturatedAmplifierFollowsFrantzAndNodvikAtEveryRadius) {
             chain(fmt::format("transverse = {{ geometry = 'radial', points = 19, radius = '3 cm', coupling = '{}' "
                               "}}\n{}, waist = '1 cm'{}material = 'yag' }}",
                               coupling, light, amplifier)));
-        const std::vector<double> fluence = plane_of(beam["fluence"]);
+        const std::vector<double> fluence = to_doubles(beam["fluence"]);
         for (std::size_t m = 0; m < 8; ++m)
             EXPECT_NEAR(fluence[19 + m] / amplified(fluence[m]), 1, 2e-4) << coupling << m;
     }
@@ -158,7 +158,7 @@ TEST_P(PulseTerms, MultiphotonIonisationLeavesItsDoseAndCostsItsPotential) {
 
     const Results beam(chain("transverse = { geometry = 'radial', points = 21, radius = '0.25 mm' }\n" + light +
                              ", waist = '80 um'" + gas + " }"));
-    const std::vector<double> density = plane_of(beam["electron_density"]), fluence = plane_of(beam["fluence"]);
+    const std::vector<double> density = to_doubles(beam["electron_density"]), fluence = to_doubles(beam["fluence"]);
     for (std::size_t m = 0; m < 8; ++m)
         EXPECT_NEAR(density[21 + m] / electrons(fluence[21 + m] / (30e-15 * std::sqrt(pi))), 1, 2e-3) << m;
 }
@@ -201,7 +201,7 @@ TEST_P(PulseTerms, AFlowOfAirIsManyShortCellsOfIt) {
         return Array({phases.size()}, phases);
     };
     const Array flow = probe_phases(fmt::format(fmt::runtime(cell), 0.02, "['10 bar', '60 bar']"));
-    EXPECT_GT(std::ranges::max(plane_of(flow)), 2e-3);
+    EXPECT_GT(std::ranges::max(to_doubles(flow)), 2e-3);
     EXPECT_LT(deviation(flow, probe_phases(cells)).relative, by_precision(5e-3, 2e-2));
 }
 

@@ -46,7 +46,7 @@ TEST_P(Pulse, RamanScatteringShiftsASolitonToTheRedAtGordonsRate) {
               "fs', peak_power = 6.25 }\n"
               "element = { kind = 'fibre', length = 16, saves = 1, betas = [-1e-26], gamma = 0.01, raman = "
               "'blow-wood', self_steepening = false }"));
-    const auto frequency = plane_of(run["frequency"]), spectrum = plane_of(run["spectrum"]);
+    const auto frequency = to_doubles(run["frequency"]), spectrum = to_doubles(run["spectrum"]);
     double shift = 0;
     for (std::size_t k = 0; k < 256; ++k)
         shift += (frequency[k] - frequency[128]) * spectrum[256 + k] / 12e-12 / run.last("energy");

@@ -115,7 +115,7 @@ TEST(PulseBeams, ThatFillAPeriodicBoxHaveNoEdgeUntilALensMakesOne) {
     // At the Talbot distance of 2 d²/λ a grating is imaged.
     const Results talbot(
         on_cpu(beam(square, "beam = 1", filter("transmission = '(1 + cos(2*pi*x/5e-4))^2/4'") + vacuum(0.5))));
-    const std::vector<double> fluence = plane_of(talbot["fluence"]);
+    const std::vector<double> fluence = to_doubles(talbot["fluence"]);
     for (std::size_t k = 0; k < 64; ++k) EXPECT_NEAR(fluence[2 * 4096 + k], fluence[4096 + k], 1e-6 * fluence[0]);
     const auto reason =
         reason_to_stop(on_cpu(beam(square, "beam = 1", "{ kind = 'lens', focal_length = 1 }, " + vacuum(0.5))));

@@ -71,7 +71,7 @@ protected:
         const Results run(own_project(fmt::format(
             "{}{}{}\ndomain = [{}, {}]\n{}", source_of(rows), &rows == &columns ? "" : source_of(columns, "against"),
             p == inner ? "matrix = 'inner_product'" : fmt::format("p = {}", p), start, end, more)));
-        const auto entries = plane_of(run[p == inner ? "inner_product" : "distance"]);
+        const auto entries = to_doubles(run[p == inner ? "inner_product" : "distance"]);
         for (std::size_t i = 0; i < rows.size(); ++i) {
             for (std::size_t j = 0; j < columns.size(); ++j) {
                 const double truth = true_entry(rows[i], columns[j], p, start, end),
@@ -114,11 +114,12 @@ TEST_P(StepFunctions, LongFunctionsAndExtremeRangesKeepTheirDigits) {
 TEST_P(StepFunctions, VeryLongFunctionsAgreeWithBruteForce) {
     const Results run(
         own_project("functions = [{ formula = '1 + t + k*t*t', count = 2, points = 100000, noise = 0 }]"));
-    const auto offsets = plane_of(run["offsets"]), times = plane_of(run["time"]), values = plane_of(run["value"]);
+    const auto offsets = to_doubles(run["offsets"]), times = to_doubles(run["time"]), values = to_doubles(run["value"]);
     Collection functions(2);
     for (std::size_t k = 0; k < times.size(); ++k)
         functions[static_cast<double>(k) < offsets[1] ? 0 : 1][times[k]] = values[k];
-    EXPECT_NEAR(plane_of(run["distance"])[1] / true_entry(functions[0], functions[1], 1), 1, by_precision(1e-13, 2e-6));
+    EXPECT_NEAR(to_doubles(run["distance"])[1] / true_entry(functions[0], functions[1], 1), 1,
+                by_precision(1e-13, 2e-6));
 }
 
 TEST_P(StepFunctions, NeighboursTieByIndexAndAnInterruptedRunResumesToTheSameBits) {
@@ -126,7 +127,7 @@ TEST_P(StepFunctions, NeighboursTieByIndexAndAnInterruptedRunResumesToTheSameBit
     const Collection functions = random_functions(random, 60, 3, true);
     const Project project = own_project(source_of(functions) + "neighbors = 7\nblock_size = 25\nlayout = 'condensed'");
     const Results run(project);
-    const auto indices = plane_of(run["neighbor_index"]), distances = plane_of(run["distance"]);
+    const auto indices = to_doubles(run["neighbor_index"]), distances = to_doubles(run["distance"]);
     for (std::size_t i = 0, place = 0; i < functions.size(); ++i) {
         std::vector<std::pair<double, double>> others;
         for (std::size_t j = 0; j < functions.size(); ++j) {
@@ -180,11 +181,11 @@ TEST(StepFunctionDevices, AGpuThatHoldsFewFunctionsGivesTheSameBits) {
 TEST(StepFunctionResults, ShowUnfinishedTilesAsNaN) {
     const Folder folder;
     const Project project = step_project("block_size = 2\nfunctions = [{ formula = 'k + t', count = 40 }]");
-    const auto whole = plane_of(Results(project)["distance"]);
+    const auto whole = to_doubles(Results(project)["distance"]);
     // A new run may stop before its first tile, but a resumed one always makes progress.
     for (int run = 0; run < 2; ++run)
         run_project(project, {.output = folder / "r.h5", .resume = true, .max_seconds = 0}, {});
-    const auto part = plane_of(Result::open(folder / "r.h5")->read_all("distance"));
+    const auto part = to_doubles(Result::open(folder / "r.h5")->read_all("distance"));
     ASSERT_EQ(part.size(), whole.size());
     std::size_t missing = 0;
     for (std::size_t k = 0; k < part.size(); ++k) {
@@ -199,9 +200,9 @@ TEST(StepFunctionResults, StatisticsArePointwiseWithinEachGroup) {
     const Collection functions = random_functions(random, 7, 12, true);
     const Results run(
         step_project(source_of(functions) + "labels = [5, 2, 5, 5, 2, 5, 5]\nstatistics = true\nmatrix = 'none'"));
-    const auto times = plane_of(run["stat_time"]), means = plane_of(run["mean"]), deviations = plane_of(run["std"]),
-               maxima = plane_of(run["max"]);
-    EXPECT_THAT(plane_of(run["stat_group"]), ElementsAre(2, 5));
+    const auto times = to_doubles(run["stat_time"]), means = to_doubles(run["mean"]),
+               deviations = to_doubles(run["std"]), maxima = to_doubles(run["max"]);
+    EXPECT_THAT(to_doubles(run["stat_group"]), ElementsAre(2, 5));
     for (std::size_t k = 0; k < times.size(); ++k) {
         const double a = value_at(functions[1], times[k]), b = value_at(functions[4], times[k]);
         EXPECT_NEAR(means[k], (a + b) / 2, 1e-14);
@@ -212,8 +213,8 @@ TEST(StepFunctionResults, StatisticsArePointwiseWithinEachGroup) {
 
 TEST(StepFunctionResults, BarcodesAndSamplesBecomeTheirCurves) {
     const auto values = [](const std::string& source) {
-        return plane_of(Results(step_project("matrix = 'none'\nevaluate_at = [0.5, 1.5, 2.5, 9]\nfunctions = [{ " +
-                                             source + " }]"))["evaluated"]);
+        return to_doubles(Results(step_project("matrix = 'none'\nevaluate_at = [0.5, 1.5, 2.5, 9]\nfunctions = [{ " +
+                                               source + " }]"))["evaluated"]);
     };
     const std::string bars = "barcodes = [[3, 0, 0, inf], [3, 0, 0, 2], [3, 1, 1, 3]], curve = ";
     EXPECT_THAT(values(bars + "'betti'"), ElementsAre(2, 3, 2, 1));
@@ -233,8 +234,8 @@ TEST(StepFunctionResults, AnEmbeddingRestoresARegularPolygon) {
         functions.push_back({{0, std::cos(angle)}, {1, std::sin(angle)}, {2, 0}});
     }
     const Results run(step_project(source_of(functions) + "p = 2\nembedding = 2\nlayout = 'condensed'"));
-    for (const double eigenvalue : plane_of(run["eigenvalues"])) EXPECT_NEAR(eigenvalue, corners / 2.0, 1e-7);
-    const auto points = plane_of(run["embedding"]);
+    for (const double eigenvalue : to_doubles(run["eigenvalues"])) EXPECT_NEAR(eigenvalue, corners / 2.0, 1e-7);
+    const auto points = to_doubles(run["embedding"]);
     for (std::size_t k = 0; k < corners; ++k)
         ASSERT_NEAR(std::hypot(points[2 * k] - points[0], points[2 * k + 1] - points[1]),
                     true_entry(functions[k], functions[0], 2), 1e-7);
@@ -249,7 +250,7 @@ TEST(StepFunctionInput, ALargeTableIsReadInAnyOrderAndItsFirstFaultIsNamed) {
     }
     const auto read = [](const std::vector<std::string>& table) {
         const auto setup = fmt::format("matrix = 'none'\nfunctions = [{{ table = [{}] }}]", fmt::join(table, ",\n"));
-        return plane_of(Results(step_project(setup))["value"]);
+        return to_doubles(Results(step_project(setup))["value"]);
     };
     EXPECT_EQ(read(rows), values);
     EXPECT_EQ(read({rows.rbegin(), rows.rend()}), values);

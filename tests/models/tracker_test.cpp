@@ -29,11 +29,11 @@ gospa_order = 1
 truth = [[3, 7, 3], [3, 8, 90], [7, 7, 200]]
 detections = [[4, 4], [1, 1], [0, 0], [1.0001, 50], [3, 3], [6, 200], [7, 200]])",
                               "tracker"));
-    EXPECT_THAT(plane_of(got["confirmed_count"]), ElementsAre(0, 1, 1, 1, 1, 1, 0, 1));
-    EXPECT_THAT(plane_of(got["tentative_count"]), ElementsAre(1, 1, 1, 0, 0, 0, 1, 0));
-    EXPECT_THAT(plane_of(got["track_detection"]), ElementsAre(1, -1, 4, 0, -1, 6));
-    EXPECT_THAT(plane_of(got["detection_track"]), ElementsAre(0, 0, 0, 1, 0, 2, 2));
-    EXPECT_THAT(plane_of(got["switches"]), ElementsAre(0, 0, 0, 0, 0, 0, 0, 1));
+    EXPECT_THAT(to_doubles(got["confirmed_count"]), ElementsAre(0, 1, 1, 1, 1, 1, 0, 1));
+    EXPECT_THAT(to_doubles(got["tentative_count"]), ElementsAre(1, 1, 1, 0, 0, 0, 1, 0));
+    EXPECT_THAT(to_doubles(got["track_detection"]), ElementsAre(1, -1, 4, 0, -1, 6));
+    EXPECT_THAT(to_doubles(got["detection_track"]), ElementsAre(0, 0, 0, 1, 0, 2, 2));
+    EXPECT_THAT(to_doubles(got["switches"]), ElementsAre(0, 0, 0, 0, 0, 0, 0, 1));
     EXPECT_NEAR(got["gospa"][3].real(), 2 + std::abs(got["track_state"][4].real() - 3), 1e-6);
 
     const Results alone(project(std::string(on_a_line) + "measurements = [0, 1, nan, 3, 4]", "filter"));
@@ -110,7 +110,7 @@ TEST_P(Tracker, ATrackThatStopsBeingFiniteStopsTheRunOrIfAcceptedIsLeftOut) {
     EXPECT_THAT(reason_to_stop(broken).value().cause(), HasSubstr("track 1 stopped being finite"));
     broken.compute.accept.insert(Check::convergence);
     const Results got(broken);
-    EXPECT_THAT(plane_of(got["track_id"]), ElementsAre(0, 2, 0, 2));
+    EXPECT_THAT(to_doubles(got["track_id"]), ElementsAre(0, 2, 0, 2));
     EXPECT_NEAR(got["track_state"][4].real(), 200, 1e-2);
     EXPECT_THAT(got.notes(), HasSubstr("1 tracks were deleted"));
 }
@@ -122,7 +122,7 @@ motion = { type = 'constant-velocity', dimensions = 1, noise_density = 1 }
 sensor = { type = 'position', std = 0 }
 initial = { velocity_std = 3 })",
                               "tracker"));
-    EXPECT_THAT(plane_of(got["track_id"]), ElementsAre(0, 0, 0, 0));
+    EXPECT_THAT(to_doubles(got["track_id"]), ElementsAre(0, 0, 0, 0));
     EXPECT_NEAR(got["track_state"][4].real(), 5.5, 1e-5);
     EXPECT_EQ(got["track_std"][4].real(), 0);
     // Of the first update: cov(x, v) / var(x) = (9 + 1/2) / (9 + 1/3).

@@ -147,7 +147,7 @@ Project fixed(const Project& project, const Fix& fix) {
 }
 
 double largest_error(const Array& got, const std::vector<double>& wanted) {
-    return deviation({{got.size()}, plane_of(got)}, {{wanted.size()}, wanted}).largest;
+    return deviation({{got.size()}, to_doubles(got)}, {{wanted.size()}, wanted}).largest;
 }
 
 int run_in_pieces(const Project& project, const fs::path& result) {

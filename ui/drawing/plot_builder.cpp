@@ -161,7 +161,7 @@ std::shared_ptr<const Drawing> PlotBuilder::build_drawing(const PlotRequest& req
         std::make_shared<Drawing>(Drawing{.kind = kind_of(request.view), .title = qt(request.view.title)});
     try {
         fill(request, *drawing);
-    } catch (const NothingYet& error) {
+    } catch (const NoDataYet& error) {
         drawing->problem = error;
         drawing->is_waiting = true;
     } catch (const InputError& error) {

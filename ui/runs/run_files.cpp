@@ -6,7 +6,7 @@
 #include <QStandardPaths>
 
 #include "app/results/checkpoint_file.hpp"
-#include "compute/system/claim.hpp"
+#include "compute/system/file_lock.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -31,8 +31,8 @@ void move_file(const fs::path& from, const fs::path& to) {
 }
 
 /// Also removes the lock file left by a killed run.
-std::unique_ptr<Claim> claim_on(const fs::path& result) {
-    auto claim = std::make_unique<Claim>(result);
+std::unique_ptr<FileLock> lock_for_writing(const fs::path& result) {
+    auto claim = std::make_unique<FileLock>(result);
     if (claim->is_held_by_another())
         throw std::system_error(std::make_error_code(std::errc::device_or_resource_busy),
                                 "Another run is writing " + result.string());
@@ -74,13 +74,13 @@ fs::path next_run_path(const fs::path& folder, bool is_live, std::vector<fs::pat
 }
 
 void remove_run(const fs::path& result) {
-    const auto claim = claim_on(result);
+    const auto claim = lock_for_writing(result);
     fs::remove(result);
     fs::remove(checkpoint_path(result));
 }
 
 bool trash_run(const fs::path& result) {
-    const auto claim = claim_on(result);
+    const auto claim = lock_for_writing(result);
     QDir().mkpath(
         QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation));  // Qt creates only `Trash` inside it.
     if (fs::exists(result) && !QFile(result).moveToTrash()) return false;
@@ -92,7 +92,7 @@ void move_runs(const fs::path& from, const fs::path& to, const std::function<boo
     const auto results = results_in(from);
     for (std::size_t k = 0;
          k < results.size() && progress(static_cast<double>(k) / static_cast<double>(results.size())); ++k) {
-        if (is_claimed(results[k])) continue;  // By another window with the same example open.
+        if (is_file_locked(results[k])) continue;  // By another window with the same example open.
         fs::create_directory(to);
         const fs::path target = fs::exists(to / results[k].filename()) ? next_run_path(to, is_live_run(results[k]))
                                                                        : to / results[k].filename();

@@ -15,7 +15,7 @@ namespace orrery::ui {
 namespace {
 
 QString summary_of(const Array& array, const DataReport& report) {
-    const std::vector<double> values = plane_of(array);
+    const std::vector<double> values = to_doubles(array);
     const Range range = range_of(values);
     QString text = qt(array.shape.size() > 1 ? format_shape(array.shape) : std::to_string(values.size())) +
                    (is_complex(array.element) ? " complex numbers" : " numbers");

@@ -25,7 +25,7 @@ struct StudyStatus {
 std::vector<double> message_flags(const Result& sweep) {
     Slab starts = whole(sweep.dataset(study_done).shape);
     starts.emplace_back();
-    return plane_of(sweep.read_as_stored(study_message, starts));
+    return to_doubles(sweep.read_as_stored(study_message, starts));
 }
 
 StudyStatus read_sweep(const Result& sweep, const Position& position) {

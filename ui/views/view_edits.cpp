@@ -33,7 +33,7 @@ View with_data(const View& view, const Result& result, const std::string& datase
 
 View as_type(View view, Layer::Type type) {
     const Layer::Type before = view.layers[0].type;
-    if (home_of(type) == kind_of(view)) {
+    if (default_view_kind(type) == kind_of(view)) {
         for (Layer& layer : view.layers) layer.type = layer.type == before ? type : layer.type;
         return view;
     }

@@ -192,7 +192,7 @@ Array Comparison::indexed(const Array& array) const {
 }
 
 Numbers Comparison::model_positions(const Array& array) const {
-    return plane_of(squeezed(array.shape).size() > 1 ? indexed(array) : array);
+    return to_doubles(squeezed(array.shape).size() > 1 ? indexed(array) : array);
 }
 
 void Comparison::refuse_positions_outside(const Array& array) const {
@@ -210,7 +210,7 @@ void Comparison::refuse_positions_outside(const Array& array) const {
 Numbers Comparison::curve(const std::map<std::string, Array>& arrays) const {
     const Array part = indexed(arrays.at(dataset));
     refuse_other_shape(part.shape);
-    const Numbers values = plane_of(part);
+    const Numbers values = to_doubles(part);
     Numbers seen;
     if (against.empty()) {
         for (const double index : positions) seen.push_back(values[static_cast<std::size_t>(index)]);

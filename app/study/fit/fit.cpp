@@ -37,7 +37,7 @@ public:
         return settings_.datasets();
     }
 
-    void conduct(const Project& project, StudySink& sink, RunLoop& loop) const override {
+    void run(const Project& project, StudySink& sink, RunLoop& loop) const override {
         run_fit(project, settings_, sink, loop);
     }
 

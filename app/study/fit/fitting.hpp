@@ -5,7 +5,7 @@
 
 namespace orrery {
 
-/// Runs a whole fit. See `Study::conduct`.
+/// Runs a whole fit. See `Study::run`.
 void run_fit(const Project& project, const FitSettings& settings, StudySink& sink, RunLoop& loop);
 
 }  // namespace orrery

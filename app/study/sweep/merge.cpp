@@ -138,7 +138,8 @@ Attributes merge_shards(const std::vector<fs::path>& paths, const fs::path& outp
             throw InputError("this result belongs to a different run: " + joined(changes, "; "), hint, {output});
     }
     Attributes attributes = whole_attributes(parts);
-    const auto file = ResultFile::draft(replacement.claim->path(), parts[0].whole_project, layout.stored(), attributes);
+    const auto file =
+        ResultFile::create_temporary(replacement.claim->path(), parts[0].whole_project, layout.stored(), attributes);
     const auto write = [&](const std::string& name, std::size_t first, std::span<const std::byte> values) {
         file->write(dataset_named(layout.stored(), name), first, values);
     };
@@ -158,7 +159,7 @@ Attributes merge_shards(const std::vector<fs::path>& paths, const fs::path& outp
     if (failed > 0) attributes.notes.push_back("failed: " + failure_of_points(failed, count_of(layout.points())));
     file->finish(attributes);
     file->sync();
-    replacement.exists ? file->take_place() : file->take_free_place();
+    replacement.exists ? file->rename_into_place() : file->rename_if_absent();
     return attributes;
 }
 

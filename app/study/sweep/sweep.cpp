@@ -69,7 +69,7 @@ public:
         return layout.stored();
     }
 
-    void conduct(const Project& project, StudySink& sink, RunLoop& loop) const override {
+    void run(const Project& project, StudySink& sink, RunLoop& loop) const override {
         std::map<std::string, Array> constants;
         for (std::size_t k = 0; k < axes_.size(); ++k)
             constants[study_axis(k)] = Array({axes_[k].numbers.size()}, axes_[k].numbers);

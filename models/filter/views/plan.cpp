@@ -17,7 +17,7 @@ struct Paths {
 
     /// The given columns of a table, with 0 for any that it lacks.
     [[nodiscard]] static Rows columns_of(const Array& table, const Indices& columns) {
-        const Rows all = plane_of(table);
+        const Rows all = to_doubles(table);
         const std::size_t width = table.shape.back();
         Rows rows;
         for (std::size_t at = 0; at < all.size(); at += width) {
@@ -31,7 +31,7 @@ struct Paths {
     [[nodiscard]] Rows along(const ResultReader& result, const std::string& name, std::size_t trajectory,
                              Slice part) const {
         const Shape shape = result.shape(name);
-        if (shape[0] <= trajectory) throw NothingYet(name);
+        if (shape[0] <= trajectory) throw NoDataYet(name);
         return columns_of(result.read(name, {{trajectory}, part, {0, shape[2]}}),
                           name == "measured_position" ? axes() : plane);
     }
@@ -39,7 +39,7 @@ struct Paths {
     [[nodiscard]] Rows ellipses(const ResultReader& result, std::size_t trajectory, Slice part) const {
         const Rows centres = along(result, "state", trajectory, part),
                    deviations = along(result, "std", trajectory, part),
-                   correlations = plane_of(result.read("correlation", {{trajectory}, part}));
+                   correlations = to_doubles(result.read("correlation", {{trajectory}, part}));
         Rows rows;
         for (std::size_t k = 0, at = 0; k < part.count; ++k, at += plane.size())
             estimation::add_ellipse(rows, {&centres[at], plane.size()}, deviations[at], deviations[at + 1],
@@ -59,13 +59,13 @@ struct Paths {
     /// The given columns of an evenly spaced subset of a dataset's rows.
     [[nodiscard]] static Rows some_of(const ResultReader& result, const std::string& name, const Indices& columns) {
         const Shape shape = result.shape(name);
-        if (shape[0] == 0) throw NothingYet(name);
+        if (shape[0] == 0) throw NoDataYet(name);
         return columns_of(result.read(name, {thinned(shape[0], 20'000), {0, shape[1]}}), columns);
     }
 
     [[nodiscard]] Rows cloud(const ResultReader& result, std::size_t frame, std::size_t trajectory) const {
         const Shape shape = result.shape("cloud");
-        if (shape[0] == 0) throw NothingYet("cloud");
+        if (shape[0] == 0) throw NoDataYet("cloud");
         if (trajectory > 0) return {};
         return columns_of(result.read("cloud", {{std::min(frame, shape[0] - 1)}, {0, shape[1]}, {0, shape[2]}}), plane);
     }
@@ -83,12 +83,12 @@ std::optional<View> plan_of(const StoredRun& run, Presentation& shown) {
         if (leading.size() == 2) shown.derived.back().dataset.scales = {run.axis};
         return name;
     };
-    PlanView plan(run.has("state") ? "Plan" : "Final states", headings.size());
+    PositionPlot plan(run.has("state") ? "Plan" : "Final states", headings.size());
     if (!run.has("state")) {
         const auto ends = [paths](const ResultReader& result, const Indices&) {
             return Paths::some_of(result, "final_state", paths.plane);
         };
-        plan.points(derive("final_positions", {}, ends), {}, colour_in_turn(0));
+        plan.points(derive("final_positions", {}, ends), {}, palette_colour(0));
         return plan.view;
     }
 
@@ -107,23 +107,23 @@ std::optional<View> plan_of(const StoredRun& run, Presentation& shown) {
             return Paths::some_of(result, "sensor_position", paths.axes());
         };
         if (dataset_named(run.datasets, "measurements").headings.at(0).name == "range")
-            plan.points(derive("sensor_path", {}, sensor), {}, colour_in_turn(4), "sensor", Layer::Marker::plus);
-        plan.points(path_of("measured_position"), chosen, colour_in_turn(1, "a0"), "measured");
+            plan.points(derive("sensor_path", {}, sensor), {}, palette_colour(4), "sensor", Layer::Marker::plus);
+        plan.points(path_of("measured_position"), chosen, palette_colour(1, "a0"), "measured");
     }
     if (run.has("truth")) plan.path(path_of("truth"), chosen, grey_colour, "truth");
-    plan.path(path_of("state"), chosen, colour_in_turn(0), "estimate");
-    if (run.has("smoothed_state")) plan.path(path_of("smoothed_state"), chosen, colour_in_turn(2), "smoothed");
+    plan.path(path_of("state"), chosen, palette_colour(0), "estimate");
+    if (run.has("smoothed_state")) plan.path(path_of("smoothed_state"), chosen, palette_colour(2), "smoothed");
     if (run.has("correlation")) {
         const auto ellipses = [paths](const ResultReader& result, const Indices& at) {
             return paths.ellipses(result, at[0], thinned(paths.steps, 25));
         };
-        plan.path(derive("ellipses", {run.trajectories}, ellipses), chosen, colour_in_turn(5), "95 %");
+        plan.path(derive("ellipses", {run.trajectories}, ellipses), chosen, palette_colour(5), "95 %");
     }
     if (run.has("cloud")) {
         const auto cloud = [paths](const ResultReader& result, const Indices& at) {
             return paths.cloud(result, at[0], at[1]);
         };
-        plan.points(derive("cloud_now", {run.steps, run.trajectories}, cloud), now, colour_in_turn(3, "70"),
+        plan.points(derive("cloud_now", {run.steps, run.trajectories}, cloud), now, palette_colour(3, "70"),
                     "particles");
     }
     const auto estimate = [paths](const ResultReader& result, const Indices& at) {

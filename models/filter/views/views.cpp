@@ -28,9 +28,9 @@ View state_chart(const StoredRun& run, std::size_t state, bool has_legend) {
         layer.type = error.empty() ? Type::line : Type::band;
         layer.error = error;
     };
-    add("state", "2*std", colour_in_turn(0), "estimate");
-    add("smoothed_state", "2*smoothed_std", colour_in_turn(2), "smoothed");
-    add("truth", "", colour_in_turn(4), "truth");
+    add("state", "2*std", palette_colour(0), "estimate");
+    add("smoothed_state", "2*smoothed_std", palette_colour(2), "smoothed");
+    add("truth", "", palette_colour(4), "truth");
     return view;
 }
 
@@ -41,7 +41,7 @@ View consistency(const std::string& data, const std::string& name) {
     return {.title = "Mean " + name,
             .labels = {"", name},
             .link = "time",
-            .layers = {{.data = data, .label = no_legend, .colour = colour_in_turn(0)},
+            .layers = {{.data = data, .label = no_legend, .colour = palette_colour(0)},
                        edge("0", "95 % interval"),
                        edge("1", no_legend)}};
 }
@@ -58,7 +58,7 @@ std::vector<View> errors(const StoredRun& run) {
             views.push_back({.title = "RMSE", .labels = {"", "RMSE"}, .link = "time"});
         }
         std::vector<Layer>& layers = views[place].layers;
-        if (layers.size() >= colours_in_turn) continue;
+        if (layers.size() >= palette_size) continue;
         for (const std::string data : {"rmse", "smoothed_rmse"}) {
             if (run.has(data))
                 layers.push_back({.data = data,
@@ -71,12 +71,12 @@ std::vector<View> errors(const StoredRun& run) {
 }
 
 View effective_size(const StoredRun& run) {
-    Layer marks = per_step(run, "if(resampled, ess, 0/0)", colour_in_turn(4), "resampled");
+    Layer marks = per_step(run, "if(resampled, ess, 0/0)", palette_colour(4), "resampled");
     marks.type = Type::points;
     return {.title = "Effective sample size",
             .labels = {"", "ESS"},
             .link = "time",
-            .layers = {per_step(run, "ess", colour_in_turn(0), no_legend), marks}};
+            .layers = {per_step(run, "ess", palette_colour(0), no_legend), marks}};
 }
 
 /// Arranges the views in up to three columns.

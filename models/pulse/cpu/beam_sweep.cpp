@@ -52,7 +52,7 @@ public:
     }
 
     [[nodiscard]] const Arrangement& arrangement(Domain domain) const override {
-        return domain == Domain::modes ? modes_ : (domain == Domain::spots ? spots_ : samples_);
+        return domain == Domain::modes ? modes_ : (domain == Domain::point_spectra ? spots_ : samples_);
     }
     [[nodiscard]] const cpu::ComplexVectors& work() const override { return work_; }
     [[nodiscard]] std::size_t tasks() const override {
@@ -63,7 +63,7 @@ public:
 
     Factors enter(const Equation& equation) override {
         evaluation_.emplace(equation, strips_, slots_, rooms_.size());
-        absorbs_apart_ = equation.absorbs_apart();
+        absorbs_apart_ = equation.has_separate_absorber();
         if (absorbs_apart_ && apart_.re.at() == nullptr) apart_ = {spots_.all_places(), precision_};
         return {equation.weight.values.empty() ? cpu::RealVectors()
                                                : modes_.lay(precision_, std::cref(equation.weight))};

@@ -34,7 +34,7 @@ void Worker::enter(const std::shared_ptr<const Equation>& equation) {
 }
 
 void Worker::exponential(const cpu::ComplexVectors& to, std::span<const double> coefficients, bool multiplies) const {
-    std::array<const double*, Equation::most_terms> tables{};
+    std::array<const double*, Equation::max_terms> tables{};
     for (std::size_t k = 0; k < exponents_.size(); ++k) tables[k] = reinterpret_cast<const double*>(exponents_[k].at());
     const ExponentTerms terms{tables.data(), coefficients.data(), equation_->phases.size(), equation_->losses.size()};
     const std::size_t places = sweep_->arrangement(equation_->domain).all_places();
@@ -66,7 +66,7 @@ void Worker::prepare_halves(double z, double h) {
     if (!equation_->varies && h == halves_made_for_) return;
     halves_made_for_ = h;
     for (uint half = 0; half < (equation_->varies ? 2 : 1); ++half) {
-        std::array<double, Equation::most_terms> coefficients{};
+        std::array<double, Equation::max_terms> coefficients{};
         for (uint term = 0; term < equation_->terms(); ++term)
             coefficients[term] = equation_->varies
                                      ? half_step_integral({equation_->profiles.table().data()}, 1 + term, z, h, half)

@@ -8,7 +8,7 @@
 namespace orrery::pulse {
 namespace {
 
-static_assert(Equation::most_terms == record_terms && sizeof(StepperState) == record_parity * sizeof(double) &&
+static_assert(Equation::max_terms == record_terms && sizeof(StepperState) == record_parity * sizeof(double) &&
               sizeof(StepControl) == head_phases * sizeof(double));
 
 /// Each shot's z, step and verdict stay on the device. The host sends many steps at once, in which shots that have

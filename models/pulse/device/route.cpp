@@ -130,7 +130,7 @@ private:
 
 void add_evaluation(RouteMaker& route, const DeviceLayout& layout, const Equation& equation, Stage next) {
     const std::size_t count = equation.responses.size();
-    const bool absorbs = !equation.absorber.empty(), apart = equation.absorbs_apart();
+    const bool absorbs = !equation.absorber.empty(), apart = equation.has_separate_absorber();
     route.cross_plane(do_inverse);
     if (absorbs) route.act(do_absorb, field, absorbed);
     if (!equation.before.values.empty()) route.change(do_scale, 0);
@@ -179,9 +179,9 @@ Route rotation_route(const DeviceLayout& layout) {
 Route drift_route(const DeviceLayout& layout, Domain domain) {
     RouteMaker route(layout);
     route.stage(Stage::load);
-    if (domain == Domain::spots) route.cross_plane(do_inverse);
+    if (domain == Domain::point_spectra) route.cross_plane(do_inverse);
     route.change(do_drift);
-    if (domain == Domain::spots) route.cross_plane(do_forward);
+    if (domain == Domain::point_spectra) route.cross_plane(do_forward);
     return route.act(do_keep, field, 0).finish();
 }
 

@@ -13,7 +13,7 @@ double excursion(double samples) {
 
 }  // namespace
 
-Background::Background(const Setup& setup, const Space& space, const InputFit& input, Precision precision)
+Background::Background(const Setup& setup, const Space& space, const InputCheck& input, Precision precision)
     : setup_(setup), space_(space), rounding_(precision == Precision::float32 ? 1e-12 : 1e-24) {
     const double energy = space.power * space.grid.window;
     entrance_ = input_ = {0, std::vector<double>(setup.has_noise ? space.grid.points : 0, 1),

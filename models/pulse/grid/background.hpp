@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/grid/input_fit.hpp"
+#include "models/pulse/grid/input_check.hpp"
 
 namespace orrery::pulse {
 
@@ -8,7 +8,7 @@ namespace orrery::pulse {
 /// rounding. It is tracked through the chain's loss and gain. Only energy above this floor counts at the grid's edges.
 class Background {
 public:
-    Background(const Setup& setup, const Space& space, const InputFit& input, Precision precision);
+    Background(const Setup& setup, const Space& space, const InputCheck& input, Precision precision);
 
     /// What the run measured in an element that shot 0 has finished.
     struct Outcome {

@@ -63,7 +63,7 @@ std::vector<double> extremes_of(const Element& element) {
 double soliton_order(const Element& element, const Snapshot& snapshot, const TimeGrid& grid) {
     constexpr double min_phase = 3;
     if (!element.takes_steps) return 0;
-    const StepBounds::Light pulse(snapshot, grid);
+    const StepBounds::PulseSummary pulse(snapshot, grid);
     const double rate = Profiles(element.medium->gamma).integral(0, 0, 1) * pulse.peak,
                  binding = -rate / curvature_at(element, pulse.omega);
     return std::abs(rate) * element.length > min_phase && binding > 0 ? std::sqrt(binding) * pulse.duration / 2 : 0;
@@ -96,8 +96,8 @@ GridMonitor::GridMonitor(const Setup& setup, const GridPlan& plan, const Input& 
 double GridMonitor::strictness(std::size_t axis) const {
     const double order = soliton_orders_[state_.element];
     if (axis == 0 || order < 1.3) return 1;
-    if (state_.is_first_shot != 0 && planned_limits_[1] < notable_share) return 10;
-    return order < fission_order ? notable_share / soliton_edge_fraction : 1;
+    if (state_.is_first_shot != 0 && planned_limits_[1] < edge_stop_fraction) return 10;
+    return order < fission_order ? edge_stop_fraction / soliton_edge_fraction : 1;
 }
 
 /// Fission magnifies aliasing too, but the grids that are published for supercontinua put 3e-5 at the edge.
@@ -108,7 +108,7 @@ bool GridMonitor::may_note_fission(std::size_t axis) const {
 
 double GridMonitor::limit(std::size_t axis) const {
     if (may_note_fission(axis)) return soliton_edge_fraction;
-    return (state_.is_first_shot != 0 ? planned_limits_.at(axis) : notable_share) / strictness(axis);
+    return (state_.is_first_shot != 0 ? planned_limits_.at(axis) : edge_stop_fraction) / strictness(axis);
 }
 
 /// Energy that reached an edge at `fraction` of the element is assumed to spread in proportion to the distance. A
@@ -124,15 +124,15 @@ std::size_t GridMonitor::index_of(const Element& element) const {
     return static_cast<std::size_t>(&element - setup_.chain.data());
 }
 
-GridMonitor::Verdict GridMonitor::widen_or_stop(const Breach& breach, std::optional<double> z) {
-    if (plan_.may_widen(breach.axis) && breach.growth > 0) {
+GridMonitor::GridRevision GridMonitor::widen_or_stop(const GridOverflow& overflow, std::optional<double> z) {
+    if (plan_.may_widen(overflow.axis) && overflow.growth > 0) {
         if (!plan_.grows() || state_.is_first_shot == 0) z.reset();
         std::vector<double> revision = plan_.widened(
-            breach.axis, breach.growth, z ? std::optional(GridPlan::Progress{*z, state_.extent}) : std::nullopt);
+            overflow.axis, overflow.growth, z ? std::optional(GridPlan::Progress{*z, state_.extent}) : std::nullopt);
         if (z) return revision;
         throw StartAgain{revision};  // NOLINT(bugprone-std-exception-baseclass): error handlers must not catch it.
     }
-    if (breach.size > notable_share) sink_.stop_unless_accepted(plan_.violation(breach));
+    if (overflow.size > edge_stop_fraction) sink_.stop_unless_accepted(plan_.violation(overflow));
     return std::nullopt;
 }
 
@@ -155,11 +155,11 @@ void GridMonitor::note_extent(const Snapshot& snapshot) {
 
 void GridMonitor::check_input() {
     if (!plan_.is_open()) return;
-    for (const Breach& breach : fit_.breaches(std::ranges::min(planned_limits_)))
-        (void)widen_or_stop(breach, std::nullopt);
+    for (const GridOverflow& overflow : fit_.overflows(std::ranges::min(planned_limits_)))
+        (void)widen_or_stop(overflow, std::nullopt);
 }
 
-void GridMonitor::go_into(const Element& element, bool is_first_shot) {
+void GridMonitor::begin_element(const Element& element, bool is_first_shot) {
     state_ = {.is_first_shot = is_first_shot ? 1U : 0U, .element = index_of(element), .extent = state_.extent};
 }
 
@@ -177,7 +177,7 @@ Background::Level GridMonitor::background_at(const Element& element, double frac
     return background_.at(index_of(element), fraction, outcomes_, band_edge_);
 }
 
-GridMonitor::Verdict GridMonitor::check_entrance(const Element& element, const Snapshot& snapshot) {
+GridMonitor::GridRevision GridMonitor::check_entrance(const Element& element, const Snapshot& snapshot) {
     state_.energy_at_entrance = snapshot.energy;
     state_.duration = snapshot.peak_power > 0 ? snapshot.energy / snapshot.peak_power : 0;
     state_.peak = snapshot.peak_intensity;
@@ -195,11 +195,11 @@ GridMonitor::Verdict GridMonitor::check_entrance(const Element& element, const S
         const double energy = wrap_around.passed * snapshot.energy,
                      background = background_at(element, fraction).all / energy;
         outcomes_[index_of(element)].tails = wrap_around.tails();
-        std::optional<Breach> breach = overflow_from(wrap_around, field, grid_, transfer, background, limit(0));
-        if (!breach) continue;
-        breach->cause.insert(0, element.label + ": ");
+        std::optional<GridOverflow> overflow = overflow_from(wrap_around, field, grid_, transfer, background, limit(0));
+        if (!overflow) continue;
+        overflow->cause.insert(0, element.label + ": ");
         // Before the first step, a restart costs nothing extra and samples the input on the new grid.
-        if (Verdict new_grid = widen_or_stop(*breach, has_stepped ? std::optional(element.start) : std::nullopt))
+        if (GridRevision new_grid = widen_or_stop(*overflow, has_stepped ? std::optional(element.start) : std::nullopt))
             return new_grid;
     }
     return std::nullopt;
@@ -222,15 +222,15 @@ void GridMonitor::set_limits(StepControl& control) const {
     control.band_limit = limit(1) + state_.allowed[1];
 }
 
-GridMonitor::Verdict GridMonitor::check_steps(const Element& element, const StepperState& stepper,
-                                              const Snapshot& snapshot) {
+GridMonitor::GridRevision GridMonitor::check_steps(const Element& element, const StepperState& stepper,
+                                                   const Snapshot& snapshot) {
     note_extent(snapshot);
     note_outcome(element, snapshot.energy, stepper.phase);
     return check_edges(element, stepper.z, {stepper.time_edge, stepper.band_edge}, snapshot.energy, true);
 }
 
-GridMonitor::Verdict GridMonitor::check_edges(const Element& element, double fraction, Edges found, double energy,
-                                              bool can_continue) {
+GridMonitor::GridRevision GridMonitor::check_edges(const Element& element, double fraction, Edges found, double energy,
+                                                   bool can_continue) {
     if (is_periodic()) found[0] = 0;
     // A device without float64 pauses at the nearest float32.
     const auto is_over = [&](std::size_t axis) {
@@ -257,12 +257,14 @@ GridMonitor::Verdict GridMonitor::check_edges(const Element& element, double fra
             state_.allowed.at(axis) += found.at(axis) / 50;
             continue;
         }
-        Breach breach{axis == 0 ? Axis::time : Axis::frequency, std::max(excess, 1.01 * limit(axis)) * strictness(axis),
-                      fmt::format("{}: {:.2g} of the energy reaches the edge of the {}", where(element, fraction),
-                                  excess, axis == 0 ? "window" : "spectrum")};
+        GridOverflow overflow{axis == 0 ? Axis::time : Axis::frequency,
+                              std::max(excess, 1.01 * limit(axis)) * strictness(axis),
+                              fmt::format("{}: {:.2g} of the energy reaches the edge of the {}",
+                                          where(element, fraction), excess, axis == 0 ? "window" : "spectrum")};
         // The grid suggested to the user must suffice to the element's end.
-        if (!plan_.may_widen(breach.axis)) breach.growth = growth_needed(element, fraction, axis);
-        if (Verdict new_grid = widen_or_stop(breach, can_continue ? std::optional(element.z(fraction)) : std::nullopt))
+        if (!plan_.may_widen(overflow.axis)) overflow.growth = growth_needed(element, fraction, axis);
+        if (GridRevision new_grid =
+                widen_or_stop(overflow, can_continue ? std::optional(element.z(fraction)) : std::nullopt))
             return new_grid;
         state_.allowed.at(axis) += 2 * excess;
     }

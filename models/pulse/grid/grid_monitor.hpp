@@ -13,7 +13,7 @@ public:
     GridMonitor(const Setup& setup, const GridPlan& plan, const Input& input, Precision precision, Sink& sink);
 
     /// The new grid with which the run must continue, if any. A change that needs a restart throws StartAgain.
-    using Verdict = std::optional<std::vector<double>>;
+    using GridRevision = std::optional<std::vector<double>>;
 
     /// Whether the input fills the window by design.
     [[nodiscard]] bool is_periodic() const { return fit_.steady > 0.5; }
@@ -24,16 +24,17 @@ public:
     void check_input();
 
     /// Call for each batch of shots. Only the first shot can widen the grid without a restart.
-    void go_into(const Element& element, bool is_first_shot);
+    void begin_element(const Element& element, bool is_first_shot);
 
     /// For shot 0: check an element's linear part in advance, and its result at each row.
-    [[nodiscard]] Verdict check_entrance(const Element& element, const Snapshot& snapshot);
+    [[nodiscard]] GridRevision check_entrance(const Element& element, const Snapshot& snapshot);
     void check_row(const Element& element, const StepperState& stepper, const Snapshot& snapshot);
 
     void set_limits(StepControl& control) const;
 
     /// Checks a shot that has paused at one of the limits.
-    [[nodiscard]] Verdict check_steps(const Element& element, const StepperState& stepper, const Snapshot& snapshot);
+    [[nodiscard]] GridRevision check_steps(const Element& element, const StepperState& stepper,
+                                           const Snapshot& snapshot);
 
     [[nodiscard]] std::vector<double> noise_gain(const Element& element, double fraction);
 
@@ -47,20 +48,20 @@ private:
 
     [[nodiscard]] std::size_t index_of(const Element& element) const;
     [[nodiscard]] Background::Level background_at(const Element& element, double fraction);
-    [[nodiscard]] Verdict check_edges(const Element& element, double fraction, Edges found, double energy,
-                                      bool can_continue);
+    [[nodiscard]] GridRevision check_edges(const Element& element, double fraction, Edges found, double energy,
+                                           bool can_continue);
 
     void note_extent(const Snapshot& snapshot);
     void note_outcome(const Element& element, double energy, double phase);
 
     /// Widens the grid or stops the run. `z` is where the run may continue from.
-    [[nodiscard]] Verdict widen_or_stop(const Breach& breach, std::optional<double> z);
+    [[nodiscard]] GridRevision widen_or_stop(const GridOverflow& overflow, std::optional<double> z);
 
     const Setup& setup_;
     const GridPlan& plan_;
     const TimeGrid& grid_;
     Sink& sink_;
-    InputFit fit_;
+    InputCheck fit_;
     Background background_;
     std::vector<bool> band_edge_;
     Edges planned_limits_;

@@ -268,24 +268,24 @@ std::vector<std::string> GridPlan::notes() const {
     return lines;
 }
 
-Violation GridPlan::violation(const Breach& breach) const {
-    const bool is_of_time = breach.axis == Axis::time, blames_window = is_of_time && setup_.window;
+Violation GridPlan::violation(const GridOverflow& overflow) const {
+    const bool is_of_time = overflow.axis == Axis::time, blames_window = is_of_time && setup_.window;
     Violation violation{is_of_time ? Check::edge : Check::resolution,
                         blames_window ? "setup.grid.window" : "setup.grid.points",
-                        breach.cause,
+                        overflow.cause,
                         fmt::format("No grid close to {} can hold this field. Check the units, smooth sharp edges, or "
                                     "split the chain.",
                                     describe(grid_)),
                         {},
-                        breach.size};
-    if (breach.growth == 0 || (!setup_.points && !blames_window)) return violation;
-    double points = breach.growth * as_real(grid_.points);
+                        overflow.size};
+    if (overflow.growth == 0 || (!setup_.points && !blames_window)) return violation;
+    double points = overflow.growth * as_real(grid_.points);
     if (!setup_.window) points = std::max(2 * points, doublings_for(needed_points_));
-    if (blames_window) violation.fix.push_back(number_edit(violation.key, breach.growth * grid_.window));
+    if (blames_window) violation.fix.push_back(number_edit(violation.key, overflow.growth * grid_.window));
     if (setup_.points) violation.fix.push_back(count_edit("setup.grid.points", static_cast<std::size_t>(points)));
     violation.advice = blames_window
                            ? fmt::format("Widen `grid.window` to {}{}, or omit it to let Orrery choose.",
-                                         format_quantity(breach.growth * grid_.window, "s"),
+                                         format_quantity(overflow.growth * grid_.window, "s"),
                                          setup_.points ? fmt::format(" with {:.0f} points", points) : "")
                            : fmt::format("Raise `grid.points` to {:.0f}, or omit it to let Orrery choose.", points);
     return violation;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/grid/breach.hpp"
+#include "models/pulse/grid/grid_overflow.hpp"
 #include "models/pulse/setup/setup.hpp"
 
 namespace orrery::pulse {
@@ -23,7 +23,7 @@ public:
 
     /// The fraction of the energy at an edge at which the grid is widened, or else the run stops.
     [[nodiscard]] double limit(Axis axis) const {
-        return grows() && may_widen(axis) ? edge_growth_fraction : notable_share;
+        return grows() && may_widen(axis) ? edge_growth_fraction : edge_stop_fraction;
     }
 
     /// A run's position, and the field's extent so far: from T = 0, and from the grid's centre frequency.
@@ -36,7 +36,7 @@ public:
     [[nodiscard]] std::vector<double> widened(Axis axis, double growth, const std::optional<Progress>& progress) const;
 
     /// The failed check to report when the grid cannot be widened.
-    [[nodiscard]] Violation violation(const Breach& breach) const;
+    [[nodiscard]] Violation violation(const GridOverflow& overflow) const;
 
 private:
     struct Change {

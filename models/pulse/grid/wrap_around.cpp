@@ -199,33 +199,34 @@ double WrapAround::size(double background) const {
     // A sharp edge rings indefinitely. So check only the transmitted energy, and that the bins resolve its shape.
     constexpr double max_at_jumps = 0.05, max_misplaced = 0.01;
     if (passed == 0) return 0;
-    return std::max(
-        {(wrapped + unseen - jumps - 2.5 * background), at_edge - tails() - background,
-         background < 0.1 ? notable_share * squared(std::max(jumps / max_at_jumps, misplaced / max_misplaced)) : 0});
+    return std::max({(wrapped + unseen - jumps - 2.5 * background), at_edge - tails() - background,
+                     background < 0.1
+                         ? edge_stop_fraction * squared(std::max(jumps / max_at_jumps, misplaced / max_misplaced))
+                         : 0});
 }
 
-std::optional<Breach> overflow_from(const WrapAround& wrap_around, Numbers field, TimeGrid grid,
-                                    const Transfer& transfer, double background, double limit) {
-    Breach breach{Axis::time, wrap_around.size(background), {}, 1};
-    if (!(breach.size > limit)) return std::nullopt;
+std::optional<GridOverflow> overflow_from(const WrapAround& wrap_around, Numbers field, TimeGrid grid,
+                                          const Transfer& transfer, double background, double limit) {
+    GridOverflow overflow{Axis::time, wrap_around.size(background), {}, 1};
+    if (!(overflow.size > limit)) return std::nullopt;
     if (wrap_around.unseen + wrap_around.jumps > wrap_around.wrapped) {
-        breach.cause = "the spectrum has features that are too fine for the bins of this window";
+        overflow.cause = "the spectrum has features that are too fine for the bins of this window";
     } else if (wrap_around.wrapped > wrap_around.at_edge) {
-        breach.cause = fmt::format("about {:.2g} of the energy lies beyond the window, and would wrap round",
-                                   std::min(wrap_around.wrapped, 1.0));
+        overflow.cause = fmt::format("about {:.2g} of the energy lies beyond the window, and would wrap round",
+                                     std::min(wrap_around.wrapped, 1.0));
     } else {
-        breach.cause = fmt::format("{:.2g} of the energy reaches the edge of the window", wrap_around.at_edge);
+        overflow.cause = fmt::format("{:.2g} of the energy reaches the edge of the window", wrap_around.at_edge);
     }
     do {
         if (2 * grid.points > max_planned_points) {
-            breach.growth = 0;
+            overflow.growth = 0;
             break;
         }
         field = resized(field, grid.points, 2 * grid.points);
         grid = {2 * grid.points, 2 * grid.window, grid.centre};
-        breach.growth *= 2;
+        overflow.growth *= 2;
     } while (WrapAround(field, grid, transfer).size(background) > limit);
-    return breach;
+    return overflow;
 }
 
 }  // namespace orrery::pulse

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/pulse/equation.hpp"
-#include "models/pulse/grid/breach.hpp"
+#include "models/pulse/grid/grid_overflow.hpp"
 
 namespace orrery::pulse {
 
@@ -39,7 +39,7 @@ struct WrapAround {
 };
 
 /// Nothing if the error is within `limit`. Otherwise includes the growth of the window that would fix it.
-std::optional<Breach> overflow_from(const WrapAround& wrap_around, Numbers field, TimeGrid grid,
-                                    const Transfer& transfer, double background, double limit);
+std::optional<GridOverflow> overflow_from(const WrapAround& wrap_around, Numbers field, TimeGrid grid,
+                                          const Transfer& transfer, double background, double limit);
 
 }  // namespace orrery::pulse

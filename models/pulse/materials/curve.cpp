@@ -20,7 +20,7 @@ Curve::Curve(const Setting& key, std::size_t min_columns, std::size_t max_column
                         max_columns > min_columns ? fmt::format(" or {}", max_columns) : "", format_shape(table.shape)),
             "Give a list of rows, or select a file's columns with { file = …, columns = [1, 2] }.");
     }
-    const std::vector<double> cells = plane_of(table);
+    const std::vector<double> cells = to_doubles(table);
     std::vector<std::span<const double>> rows;
     for (std::size_t first = 0; first < cells.size(); first += width) {
         const auto row = std::span(cells).subspan(first, width);

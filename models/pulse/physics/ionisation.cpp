@@ -92,7 +92,7 @@ Ionisation::Ionisation(const Setting& keys, const std::optional<Gas>& gas, doubl
     const Setting absent;
     const auto key = [&](const char* name) -> const Setting& { return keys.given ? keys[name] : absent; };
     const std::string model = key("model").given ? key("model").text() : "ppt";
-    is_tunnelling = model == "adk";
+    uses_adk = model == "adk";
     collision_rate = 1 / number_or(key("collision_time"), HUGE_VAL);
     const char* solid = "The ionisation of a solid";
     potential = gas ? number_or(key("potential"), gas->potential) : required(key("potential"), solid).number();
@@ -104,7 +104,7 @@ Ionisation::Ionisation(const Setting& keys, const std::optional<Gas>& gas, doubl
                                             : Real(required(key("density"), solid).number());
     tunnelling_intensity = light_speed * index * potential * critical_density(omega);
 
-    if (is_tunnelling) {
+    if (uses_adk) {
         rate = tunnelling_rate(potential, index, resolves_carrier);
     } else if (model == "ppt") {
         rate = general_rate(potential, index, tunnelling_intensity, resolves_carrier);

@@ -23,7 +23,7 @@ struct Ionisation {
     [[nodiscard]] double effect(double intensity, double duration, double length, double omega) const;
 
     RateLaw rate;  ///< Where the carrier is resolved, it takes the instantaneous intensity ε₀cnE²/2.
-    bool is_tunnelling = false;
+    bool uses_adk = false;
     double potential = 0, collision_rate = 0, tunnelling_intensity = 0;
     Real neutrals;  ///< ρ₀, a function of `progress()`.
 };

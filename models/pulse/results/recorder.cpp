@@ -208,12 +208,12 @@ void Recorder::carry_over(const ReadValues& earlier, const TimeGrid& grid, std::
                 append_field(name, entry, field);
                 if (derives_spectrum) sink_.append("spectrum", entry, spectrum_of(field, fourier));
             } else if (name == "power") {
-                sink_.append(name, entry, resampler.power(plane_of(read(dataset, entry))));
+                sink_.append(name, entry, resampler.power(to_doubles(read(dataset, entry))));
             } else if (name != "spectrum") {
                 sink_.write(name, entry * dataset.entry_size(), read(dataset, entry).bytes);
                 sink_.commit(name, entry + 1);
             } else if (!derives_spectrum) {
-                sink_.append(name, entry, resampler.spectrum(plane_of(read(dataset, entry))));
+                sink_.append(name, entry, resampler.spectrum(to_doubles(read(dataset, entry))));
             }
         }
     }

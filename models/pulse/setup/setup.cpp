@@ -119,7 +119,7 @@ double SpectralPhase::operator()(double x) const {
 
 Setup::Setup(const Setting& keys, const Parameters& given)
     : transverse(keys["transverse"]),
-      takes_steps_as_given(given.accepted.contains(Check::step)),
+      accepts_step_errors(given.accepted.contains(Check::step)),
       grid_place(keys["grid"]["points"].place) {
     const Scope& parameters = given.values;
     for (const char* name : {"pulse", "element"}) {

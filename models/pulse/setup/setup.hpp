@@ -150,7 +150,7 @@ struct Setup {
     Transverse transverse;
     std::size_t components = 1, shots = 1;
     bool has_noise = false;
-    bool takes_steps_as_given = false;  ///< `compute.accept` includes `step`.
+    bool accepts_step_errors = false;  ///< `compute.accept` includes `step`.
     std::vector<Source> sources;
     std::vector<Element> chain;
     std::vector<std::string> notes;

@@ -43,8 +43,8 @@ private:
 };
 
 /// Steps h sample the nonlinearity as a grating would, which phase-matches four-wave mixing at a mismatch of 2π/h.
-void bound_sidebands(const RowDispersion& row, const TimeGrid& grid, const StepBounds::Light& summary, bool has_noise,
-                     StepBounds& bounds) {
+void bound_sidebands(const RowDispersion& row, const TimeGrid& grid, const StepBounds::PulseSummary& summary,
+                     bool has_noise, StepBounds& bounds) {
     // Rounding errors start far smaller than quantum noise, so they may grow much more.
     const double duty = summary.duration / grid.window, min_gain = has_noise ? 0.5 : 8,
                  max_scatter = has_noise ? (duty > 0.1 ? 0.005 : 0.02) : 4;
@@ -68,13 +68,13 @@ void bound_sidebands(const RowDispersion& row, const TimeGrid& grid, const StepB
 
 }  // namespace
 
-StepBounds::Light::Light(const Snapshot& snapshot, const TimeGrid& grid)
+StepBounds::PulseSummary::PulseSummary(const Snapshot& snapshot, const TimeGrid& grid)
     : peak(snapshot.peak_intensity),
       duration(snapshot.peak_power > 0 ? snapshot.energy / snapshot.peak_power : 0),
       omega(grid.omega(static_cast<std::size_t>(std::ranges::max_element(snapshot.total_mode_energy) -
                                                 snapshot.total_mode_energy.begin()))) {}
 
-StepBounds::StepBounds(const Setup& setup, const Equation& equation, const TimeGrid& grid, const Light& summary,
+StepBounds::StepBounds(const Setup& setup, const Equation& equation, const TimeGrid& grid, const PulseSummary& summary,
                        bool is_periodic, double from, double to) {
     // A carrier-resolved element's steps already resolve its fastest phase.
     if (grid.points == 1 || equation.carrier) return;

@@ -7,15 +7,15 @@ namespace orrery::pulse {
 /// Limits on the step size for effects that the error estimate cannot see.
 struct StepBounds {
     /// The state of shot 0 at a row.
-    struct Light {
-        Light() = default;
-        Light(const Snapshot& snapshot, const TimeGrid& grid);
+    struct PulseSummary {
+        PulseSummary() = default;
+        PulseSummary(const Snapshot& snapshot, const TimeGrid& grid);
 
         double peak = 0, duration = 0, omega = 0;  ///< Peak intensity, energy / peak power, and the spectral peak.
     };
 
     /// For the row from `from` to `to`, given the pulse that enters it. Lengths are fractions of the element's.
-    StepBounds(const Setup& setup, const Equation& equation, const TimeGrid& grid, const Light& summary,
+    StepBounds(const Setup& setup, const Equation& equation, const TimeGrid& grid, const PulseSummary& summary,
                bool is_periodic, double from, double to);
 
     double rate = 0;              ///< dB/dz, where B is the B integral.

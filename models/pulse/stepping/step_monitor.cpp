@@ -43,13 +43,13 @@ double StepMonitor::conserved(const Element& element, const Snapshot& snapshot) 
     return std::abs(element.medium->shock_time * element.omega - 1) < 1e-9 ? snapshot.photons : 0;
 }
 
-void StepMonitor::see_entrance(const Element& element, const Snapshot& snapshot) {
+void StepMonitor::observe_entrance(const Element& element, const Snapshot& snapshot) {
     state_.conserved = conserved(element, snapshot);
     state_.energy = snapshot.energy;
 }
 
-void StepMonitor::see_row(const Element* element, std::size_t row, const StepperState& stepper,
-                          const Snapshot& snapshot) {
+void StepMonitor::observe_row(const Element* element, std::size_t row, const StepperState& stepper,
+                              const Snapshot& snapshot) {
     rows_[row] = {snapshot, space_.grid};
     if (element == nullptr || !element->medium) return;
     if (!std::isfinite(snapshot.energy)) fail(*element, stepper);
@@ -79,22 +79,23 @@ void StepMonitor::see_row(const Element* element, std::size_t row, const Stepper
     }
 }
 
-StepControl StepMonitor::rule_for(const Equation& equation, const Segment& segment, std::size_t row, bool is_periodic) {
+StepControl StepMonitor::control_for(const Equation& equation, const Segment& segment, std::size_t row,
+                                     bool is_periodic) {
     const Element& element = *equation.element;
     const StepperSettings& stepper = element.medium->stepper;
-    const double least = precision_ == Precision::float32 ? least_single_tolerance : 1e-15;
+    const double least = precision_ == Precision::float32 ? min_float32_tolerance : 1e-15;
     const StepBounds bounds(setup_, equation, space_.grid, rows_[element.first_row + row - 1], is_periodic,
                             segment.from, segment.to);
     StepControl control{.target = segment.to,
                         .longest = std::min(stepper.step / element.length,
                                             equation.carrier ? std::min(equation.carrier->longest_step, 1.0) : 1),
                         .tolerance = std::max(stepper.tolerance, least),
-                        .least_tolerance = setup_.takes_steps_as_given ? 0 : least,
+                        .least_tolerance = setup_.accepts_step_errors ? 0 : least,
                         .resonant = 1,
-                        .error_limit = setup_.takes_steps_as_given ? no_limit : max_error - state_.earlier_error,
+                        .error_limit = setup_.accepts_step_errors ? no_limit : max_error - state_.earlier_error,
                         // Step errors scatter little energy into the far wings, but a planned grid would grow to
                         // hold it.
-                        .leeway = setup_.points && setup_.window ? 50.0 : 10.0,
+                        .quadrature_slack = setup_.points && setup_.window ? 50.0 : 10.0,
                         .sign = segment.sign};
     if (!stepper.is_adaptive) {
         // Without breakpoints all steps of an element are exactly equal, and so share one propagator.
@@ -102,7 +103,7 @@ StepControl StepMonitor::rule_for(const Equation& equation, const Segment& segme
             steps_over(element, segment.is_whole_row ? as_real(element.rows) : 1 / (segment.to - segment.from));
         control.origin = segment.is_whole_row ? 0 : segment.from;
         if (!segment.is_jump()) check_fixed_step(element, bounds, 1 / control.steps);
-    } else if (!setup_.takes_steps_as_given && !segment.is_jump()) {
+    } else if (!setup_.accepts_step_errors && !segment.is_jump()) {
         control.longest = std::min({control.longest, bounds.collision, bounds.crossing, bounds.scattered});
         control.resonant = std::min(bounds.resonant, 1.0);
     }
@@ -142,7 +143,7 @@ void StepMonitor::check(const Element& element, const StepControl& control, std:
 
 void StepMonitor::check_exit(const Element& element, std::span<const StepperState> steppers) {
     if (!element.takes_steps) return;
-    if (setup_.takes_steps_as_given && element.medium->stepper.is_adaptive)
+    if (setup_.accepts_step_errors && element.medium->stepper.is_adaptive)
         sink_.stop_unless_accepted({Check::step, element.medium->stepper.key,
                                     element.label + ": only the error of each single step was controlled"});
     if (element.medium->stepper.is_adaptive) return;

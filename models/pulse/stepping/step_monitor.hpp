@@ -6,7 +6,7 @@
 namespace orrery::pulse {
 
 /// In float32, rounding dominates the error estimate below this tolerance.
-constexpr double least_single_tolerance = 1e-7;
+constexpr double min_float32_tolerance = 1e-7;
 
 /// Sets up step-size control, and stops a run whose steps or precision are inadequate.
 class StepMonitor {
@@ -17,8 +17,8 @@ public:
     void start_batch() { state_ = {}; }
 
     /// Records shot 0 at a row, or at the entrance after modes were cut, and checks the conserved quantity.
-    void see_row(const Element* element, std::size_t row, const StepperState& stepper, const Snapshot& snapshot);
-    void see_entrance(const Element& element, const Snapshot& snapshot);
+    void observe_row(const Element* element, std::size_t row, const StepperState& stepper, const Snapshot& snapshot);
+    void observe_entrance(const Element& element, const Snapshot& snapshot);
 
     /// These correct the conserved quantity for the noise that a wider grid adds.
     void leave_grid(const Element& element, const Snapshot& snapshot) {
@@ -30,8 +30,8 @@ public:
     }
 
     /// The limits on energy at the grid's edges are left unset. `row` counts from the element's start.
-    [[nodiscard]] StepControl rule_for(const Equation& equation, const Segment& segment, std::size_t row,
-                                       bool is_periodic);
+    [[nodiscard]] StepControl control_for(const Equation& equation, const Segment& segment, std::size_t row,
+                                          bool is_periodic);
 
     /// Checks the accumulated error after each run of steps.
     void check(const Element& element, const StepControl& control, std::span<const StepperState> steppers);
@@ -61,7 +61,7 @@ private:
     Precision precision_;
     Sink& sink_;
     State state_;
-    std::vector<StepBounds::Light>
+    std::vector<StepBounds::PulseSummary>
         rows_;  ///< From shot 0. Later shots use them too, so results do not depend on the batch size.
 };
 

@@ -326,7 +326,7 @@ void Validity::warn_of_power(const Element& element, double z, const Snapshot& s
 }
 
 void Validity::check_exit(const Element& element) {
-    if (!element.medium || !element.medium->ionisation || !element.medium->ionisation->is_tunnelling) return;
+    if (!element.medium || !element.medium->ionisation || !element.medium->ionisation->uses_adk) return;
     if (const double keldysh = element.medium->ionisation->keldysh(state_.max_intensity); keldysh > 2)
         sink_.warn(fmt::format(
             R"({}: the Keldysh parameter is {:.2g} at the highest intensity, and above 2 the `adk` rate is far too low. Set ionisation.model = "ppt")",

@@ -31,10 +31,10 @@ public:
     /// The fraction of the element and the B integral past which the field must be checked again. No fault can appear
     /// and vanish before then: energy reaches the boundary only along rays, and other modes only through the
     /// nonlinearity.
-    struct Look {
+    struct NextCheck {
         double z = 2, phase = HUGE_VAL;
     };
-    [[nodiscard]] Look next_look() const { return state_.due; }
+    [[nodiscard]] NextCheck next_check() const { return state_.due; }
 
     void visit(Archive& state) { state(state_); }
 
@@ -45,7 +45,7 @@ private:
         double energy = 0, at_high_kappa = 0, intensity = 0, power = 0;  ///< At the entrance.
         double max_intensity = 0;                                        ///< The highest intensity.
         double phase = 0, last_valid_z = 0;
-        Look due;
+        NextCheck due;
         std::uint32_t has_reached_boundary = 0, has_warned = 0;
     };
 

@@ -34,7 +34,7 @@ std::vector<double> mirrored(const std::vector<double>& values, std::size_t widt
 
 /// Throws unless all radii have been written.
 std::vector<double> radii_of(const ResultReader& result) {
-    return plane_of(result.read("r", {{0, result.shape("fluence").back()}}));
+    return to_doubles(result.read("r", {{0, result.shape("fluence").back()}}));
 }
 
 std::vector<double> revolved_axis(const ResultReader& result) {
@@ -69,7 +69,7 @@ Derived mirrored_map(const StoredRun& run, const std::string& source, const std:
     return {{"mirrored_" + source, ElementType::float64, {run.rows, 2 * radii}, {"z", axis}, units},
             [=](const ResultReader& result, const Slab& slab) {
                 return stacked(ElementType::float64, slab, 1, [&](Leading index, const Slab& rest) {
-                    return sliced({{2 * radii}, mirrored(plane_of(result.read(source, {{index[0]}, {0, radii}})), 1)},
+                    return sliced({{2 * radii}, mirrored(to_doubles(result.read(source, {{index[0]}, {0, radii}})), 1)},
                                   rest);
                 });
             }};
@@ -85,7 +85,8 @@ std::vector<Derived> plasma_datasets(const StoredRun& run) {
                                   Slab row = whole(shape);
                                   for (std::size_t k = 0; k < slab[0].count; ++k) {
                                       row[0] = {slab[0].at(k)};
-                                      peaks.push_back(std::ranges::max(plane_of(result.read("electron_density", row))));
+                                      peaks.push_back(
+                                          std::ranges::max(to_doubles(result.read("electron_density", row))));
                                   }
                                   return Array({peaks.size()}, peaks);
                               }}};

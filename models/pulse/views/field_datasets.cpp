@@ -9,7 +9,7 @@ using Leading = std::span<const std::size_t>;
 Array real_field(const ResultReader& result, Leading index, const Slab& rest) {
     const Array envelope = result.read("field", {{index[0]}, {index[1]}, rest[0]});
     const double omega = 2 * pi * result.read("frequency", {{result.shape("frequency")[0] / 2}})[0].real();
-    std::vector<double> values = plane_of(result.read("time", rest));
+    std::vector<double> values = to_doubles(result.read("time", rest));
     for (std::size_t j = 0; j < values.size(); ++j)
         values[j] = (envelope[j] * std::polar(1.0, -omega * values[j])).real();
     return {shape_of(rest), values};

@@ -11,7 +11,7 @@ using Leading = std::span<const std::size_t>;
 Derived chosen_power(Dataset dataset, const std::string& source, bool per_wavelength) {
     return {std::move(dataset), [=](const ResultReader& result, const Slab& slab) {
                 const std::vector<double> wavelengths =
-                    per_wavelength ? plane_of(result.read("wavelength", {slab.back()})) : std::vector<double>();
+                    per_wavelength ? to_doubles(result.read("wavelength", {slab.back()})) : std::vector<double>();
                 return stacked(ElementType::float64, slab, slab.size() - 1, [&](Leading index, const Slab& rest) {
                     std::vector<double> values =
                         summed(result, source, within({index.begin(), index.end()}, rest), index.size() - 1);
@@ -101,7 +101,7 @@ Derived trial_density(const StoredRun& run) {
                     {"", "", "frequency"},
                     "J/nm"},
                    [run](const ResultReader& result, Leading index) {
-                       const std::vector<double> wavelengths = plane_of(result.read_all("wavelength"));
+                       const std::vector<double> wavelengths = to_doubles(result.read_all("wavelength"));
                        const double step = time_step(result);
                        std::vector<double> density(run.times);
                        for (std::size_t component = 0; component < run.components; ++component) {
@@ -121,8 +121,8 @@ Derived trial_density(const StoredRun& run) {
 /// Where each element begins, and the last one ends.
 std::vector<double> element_ends(const ResultReader& result, std::size_t elements) {
     // Both are written in full at the start, but can be read only up to the run's current row.
-    const std::vector<double> z = plane_of(result.read_all("z")),
-                              owners = plane_of(result.read("element", {{0, z.size()}}));
+    const std::vector<double> z = to_doubles(result.read_all("z")),
+                              owners = to_doubles(result.read("element", {{0, z.size()}}));
     std::vector<double> ends(elements + 1, NAN);
     for (std::size_t row = 0; row < z.size(); ++row) ends.at(static_cast<std::size_t>(owners[row] + 1)) = z[row];
     return ends;
@@ -134,7 +134,7 @@ Derived boundaries(const StoredRun& run, const std::string& axis) {
             [=](const ResultReader& result, const Slab& slab) {
                 const Slice range =
                     occupied_range(result, axis == "time" ? axis : "frequency").value_or(Slice{run.times / 2, 1});
-                const std::vector<double> across = plane_of(result.read(axis, {range})),
+                const std::vector<double> across = to_doubles(result.read(axis, {range})),
                                           ends = element_ends(result, run.elements);
                 std::vector<double> points(6 * run.elements, NAN);
                 for (std::size_t k = 1; k < run.elements && !std::isnan(ends[k + 1]); ++k)
@@ -153,14 +153,14 @@ std::vector<Derived> pulse_datasets(const StoredRun& run) {
         // In the file this dataset is itself a dimension scale, so it cannot have one.
         {{"wavelength", float64, {run.times}, {"frequency"}, "m"},
          [](const ResultReader& result, const Slab& slab) {
-             if (result.shape("frequency")[0] == 0) throw NothingYet("wavelength");
+             if (result.shape("frequency")[0] == 0) throw NoDataYet("wavelength");
              return result.read_as_stored("wavelength", slab);
          }},
         chosen_power({"shown_power", float64, chosen, in_time, "W"}, run.has("power") ? "power" : "field", false),
         chosen_power({"spectral_density", float64, chosen, in_frequency, "J/nm"}, "spectrum", true),
         {{"shown_dispersion", float64, run.shapes.at("dispersion"), {"", "dispersion_wavelength"}, "ps/nm/km"},
          [](const ResultReader& result, const Slab& slab) {
-             std::vector<double> values = plane_of(result.read("dispersion", slab));
+             std::vector<double> values = to_doubles(result.read("dispersion", slab));
              for (double& value : values) value *= 1e6;
              return Array(shape_of(slab), values);
          }},

@@ -8,8 +8,8 @@ constexpr std::size_t pixels = 256;
 /// The sampling of a spectrogram: uniform in T and in λ, over the pulse's extent.
 struct Frame {
     explicit Frame(const ResultReader& result) {
-        const std::vector<double> all_times = plane_of(result.read_all("time")),
-                                  all_wavelengths = plane_of(result.read_all("wavelength"));
+        const std::vector<double> all_times = to_doubles(result.read_all("time")),
+                                  all_wavelengths = to_doubles(result.read_all("wavelength"));
         const std::size_t n = all_times.size();
         const Slice in_time = occupied_range(result, "time").value_or(Slice{0, n}),
                     in_frequency = occupied_range(result, "frequency").value_or(Slice{n / 2, n / 2});

@@ -85,7 +85,7 @@ std::optional<Slice> occupied_range(const ResultReader& result, const std::strin
     end = std::min(end + margin, reach.size());
     if (axis == "frequency") {
         // Towards ω = 0 the wavelengths grow without bound.
-        const std::vector<double> frequencies = plane_of(result.read(axis, {{0, end}}));
+        const std::vector<double> frequencies = to_doubles(result.read(axis, {{0, end}}));
         while (first + 2 < end && frequencies[first] < frequencies[end - 1] / 8) ++first;
     }
     return Slice{first, end - first};

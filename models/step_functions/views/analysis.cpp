@@ -40,9 +40,9 @@ void derive_embedding(const StoredRun& run, Presentation& shown) {
 
 void derive_neighbour_table(const StoredRun& run, Presentation& shown) {
     const auto of_function = [run](const ResultReader& result, std::size_t function) {
-        const auto distances = plane_of(result.read("neighbor_distance", {{function}, {0, run.neighbours}}));
+        const auto distances = to_doubles(result.read("neighbor_distance", {{function}, {0, run.neighbours}}));
         const Indices nearest = run.neighbours_of(result, function);
-        if (nearest.empty()) throw NothingYet("neighbor_index");
+        if (nearest.empty()) throw NoDataYet("neighbor_index");
         const auto ids = all_of(result, run.is_symmetric ? "id" : "against_id"),
                    groups = all_of(result, run.is_symmetric ? "group" : "against_source");
         std::vector<double> rows;

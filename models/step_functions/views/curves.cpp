@@ -66,7 +66,7 @@ void derive_samples(const StoredRun& run, Presentation& shown) {
 void derive_statistics(const StoredRun& run, std::size_t count, Presentation& shown) {
     const auto read = [count](const ResultReader& result, const std::string& name, std::size_t group) {
         const auto times = all_of(result, "stat_time");
-        const auto values = name.empty() ? times : plane_of(result.read(name, {{group}, {0, count}}));
+        const auto values = name.empty() ? times : to_doubles(result.read(name, {{group}, {0, count}}));
         Indices order = indices_of({0, count});
         if (!std::ranges::is_sorted(times)) std::ranges::sort(order, {}, [&](std::size_t k) { return times[k]; });
         // With `evaluate_at`, the statistics before the first time are unknown.
@@ -117,8 +117,8 @@ void derive_pair(const StoredRun& run, Presentation& shown) {
 }
 
 std::vector<double> bars_of(const ResultReader& result, const Indices& at) {
-    const auto ends = plane_of(result.read("bar_offsets", {{at[0], 2}}));
-    const auto bars = plane_of(result.read(
+    const auto ends = to_doubles(result.read("bar_offsets", {{at[0], 2}}));
+    const auto bars = to_doubles(result.read(
         "bars", {{static_cast<std::size_t>(ends[0]), static_cast<std::size_t>(ends[1] - ends[0])}, {0, 2}}));
     double edge = shown_times(result).end, number = 0;
     for (const double time : bars) edge = std::isfinite(time) ? std::max(edge, time) : edge;

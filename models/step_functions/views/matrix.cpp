@@ -68,7 +68,7 @@ struct MatrixOrdering {
         std::vector<std::string> parts;
         if (const std::size_t cell = cell_for(slab); cell > 0)
             parts.push_back(fmt::format("means of {0} × {0}; zoom in for entries", cell));
-        const auto entries = plane_of(values);
+        const auto entries = to_doubles(values);
         if (std::ranges::any_of(entries, [](double entry) { return std::isinf(entry); }))
             parts.emplace_back("red: infinite");
         if (std::ranges::any_of(entries, [](double entry) { return std::isnan(entry); }))

@@ -10,7 +10,7 @@ StoredMatrix::StoredMatrix(const StoredRun& run, const Dataset& matrix, const Re
       result_(result),
       block_size_(std::max<std::size_t>(static_cast<std::size_t>(all_of(result, "block_size").at(0)), 1)),
       tiles_done_(all_of(result, "tiles_done")) {
-    if (std::ranges::count(tiles_done_, 1.0) == 0) throw NothingYet(matrix.name);
+    if (std::ranges::count(tiles_done_, 1.0) == 0) throw NoDataYet(matrix.name);
 }
 
 bool StoredMatrix::is_done(std::size_t row, std::size_t column) const {

@@ -7,7 +7,7 @@ namespace orrery::step_functions {
 /// Reads a square or condensed matrix, even an unfinished one. Entries of unfinished tiles are NaN.
 class StoredMatrix {
 public:
-    /// The arguments must outlive this. Throws NothingYet before the first tile is done.
+    /// The arguments must outlive this. Throws NoDataYet before the first tile is done.
     StoredMatrix(const StoredRun& run, const Dataset& matrix, const ResultReader& result);
 
     /// A part of the dataset, in its stored shape.

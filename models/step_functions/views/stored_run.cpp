@@ -74,18 +74,18 @@ std::string StoredRun::label_of(const ResultReader& result, Side side, std::size
 
 std::vector<std::size_t> StoredRun::neighbours_of(const ResultReader& result, std::size_t function) const {
     if (neighbours == 0 || result.shape("neighbor_index")[0] <= function) return {};
-    const auto indices = plane_of(result.read("neighbor_index", {{function}, {0, neighbours}}));
+    const auto indices = to_doubles(result.read("neighbor_index", {{function}, {0, neighbours}}));
     return {indices.begin(), indices.end()};
 }
 
 Collection StoredRun::function(const ResultReader& result, Side side, std::size_t index) const {
     const std::string prefix = side == Side::columns && !is_symmetric ? "against_" : "";
-    const auto ends = plane_of(result.read(prefix + "offsets", {{index, 2}}));
+    const auto ends = to_doubles(result.read(prefix + "offsets", {{index, 2}}));
     const Slab steps{{static_cast<std::size_t>(ends[0]), static_cast<std::size_t>(ends[1] - ends[0])}};
     Collection one;
     if (ends[1] > ends[0]) {
-        one.times = plane_of(result.read(prefix + "time", steps));
-        one.values = plane_of(result.read(prefix + "value", steps));
+        one.times = to_doubles(result.read(prefix + "time", steps));
+        one.values = to_doubles(result.read(prefix + "value", steps));
     }
     one.end_function(0, 0);
     return one;
@@ -94,7 +94,7 @@ Collection StoredRun::function(const ResultReader& result, Side side, std::size_
 std::vector<double> all_of(const ResultReader& result, const std::string& name) {
     const Dataset* dataset = result.find(name);
     if (dataset == nullptr) throw InputError("the result has no `" + name + "`", "Run the project again.");
-    return plane_of(result.read(name, whole(dataset->shape)));
+    return to_doubles(result.read(name, whole(dataset->shape)));
 }
 
 Groups groups_of(const ResultReader& result) {

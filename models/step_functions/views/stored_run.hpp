@@ -8,7 +8,7 @@ namespace orrery::step_functions {
 /// The contents of a stored result.
 struct StoredRun {
     /// Groups beyond this many share colours.
-    static constexpr std::size_t max_colours = colours_in_turn;
+    static constexpr std::size_t max_colours = palette_size;
 
     /// Throws InputError.
     StoredRun(const std::vector<Dataset>& datasets, const Value& setup);
@@ -39,7 +39,7 @@ struct StoredRun {
     bool names_rows = false, names_columns = false;  ///< The labels are not just 0, 1, 2, ….
 };
 
-/// Reads a whole dataset. Throws NothingYet until it is complete.
+/// Reads a whole dataset. Throws NoDataYet until it is complete.
 std::vector<double> all_of(const ResultReader& result, const std::string& name);
 
 Groups groups_of(const ResultReader& result);

@@ -30,7 +30,7 @@ View curves(const StoredRun& run) {
     std::vector<Layer> layers;
     for (std::size_t k = 0; k < run.colours(); ++k)
         layers.push_back(path("curves", {std::to_string(k)},
-                              colour_in_turn(k, run.rows <= 12 ? "" : (run.statistics_times ? "38" : "70"))));
+                              palette_colour(k, run.rows <= 12 ? "" : (run.statistics_times ? "38" : "70"))));
     if (!run.is_symmetric) layers.push_back(path("against_curves", {}, "#60888888", "against"));
     for (std::size_t k = 0; k < run.colours() && run.statistics_times; ++k)
         layers.push_back({.type = Type::steps,
@@ -38,7 +38,7 @@ View curves(const StoredRun& run) {
                           .label = no_legend,
                           .index = {std::to_string(k)},
                           .error = "group_std",
-                          .colour = colour_in_turn(k)});
+                          .colour = palette_colour(k)});
     return chart_of_time(run.statistics_times ? "Curves, with mean ± deviation" : "Curves", layers);
 }
 
@@ -68,15 +68,15 @@ View pair() {
                                    .error = "pair_half_gap",
                                    .colour = "#00888888"},
                                   path("function_curve", {"function"}, picked_colour),
-                                  path("other_curve", {"other"}, colour_in_turn(0))});
+                                  path("other_curve", {"other"}, palette_colour(0))});
 }
 
 View histogram(const StoredRun& run, const std::string& name) {
     const bool has_groups = run.is_symmetric && run.groups > 1;
     View view{.title = "Entries",
               .labels = {replace_all(name, "_", " "), "share"},
-              .layers = {path("histogram", {"0"}, colour_in_turn(0), has_groups ? "within groups" : "")}};
-    if (has_groups) view.layers.push_back(path("histogram", {"1"}, colour_in_turn(4), "between groups"));
+              .layers = {path("histogram", {"0"}, palette_colour(0), has_groups ? "within groups" : "")}};
+    if (has_groups) view.layers.push_back(path("histogram", {"1"}, palette_colour(4), "between groups"));
     return view;
 }
 
@@ -93,7 +93,7 @@ View embedding(const StoredRun& run) {
                                .marker = marker});
     };
     for (std::size_t k = 0; k < run.colours(); ++k)
-        add("group_points", std::to_string(k), colour_in_turn(k), "", Layer::Marker::dot);
+        add("group_points", std::to_string(k), palette_colour(k), "", Layer::Marker::dot);
     if (run.neighbours > 0) add("neighbor_points", "function", "#d55e00", "neighbours", Layer::Marker::ring);
     add("function_point", "function", picked_colour, "picked", Layer::Marker::ring);
     return view;
@@ -139,7 +139,7 @@ std::vector<View> default_views(const StoredRun& run) {
             {.title = "Bars",
              .labels = {"t", "bar"},
              .link = "time",
-             .layers = {path("function_bars", {"function"}, colour_in_turn(0))}});
+             .layers = {path("function_bars", {"function"}, palette_colour(0))}});
         add("Bars", {1, 0}, picked_function(run));
     }
     return views;

@@ -17,10 +17,10 @@ class ScanReader {
 public:
     ScanReader(const ResultReader& result, std::size_t frame)
         : result_(result), times_(values_of(result, "time")), is_live_(frame == live_frame) {
-        if (times_.empty()) throw NothingYet("confirmed_count");
+        if (times_.empty()) throw NoDataYet("confirmed_count");
         scan_ = std::min(frame, times_.size() - 1);
         const Dataset* states = result.find("track_state");
-        if (states == nullptr) throw NothingYet("track_state");
+        if (states == nullptr) throw NoDataYet("track_state");
         axes_ = estimation::position_among(states->headings);
         plain_.resize(axes_.size());
         std::iota(plain_.begin(), plain_.end(), 0);
@@ -77,7 +77,7 @@ public:
         const Array states = read("track_state", part), ids = read("track_id", part), scans = read("track_scan", part);
         std::map<double, Rows> paths;
         for (std::size_t k = 0; k < part.count; ++k) {
-            if (static_cast<std::size_t>(ids[k].real()) % colours_in_turn == colour)
+            if (static_cast<std::size_t>(ids[k].real()) % palette_size == colour)
                 add_point(paths[ids[k].real()], states, k, axes_, times_.at(static_cast<std::size_t>(scans[k].real())));
         }
         return joined(paths);
@@ -99,7 +99,7 @@ private:
 
     /// The rows of the last `scans` scans up to this one, located with the dataset that counts them.
     [[nodiscard]] Slice rows_of(const std::string& counter, std::size_t scans) const {
-        const Rows counts = plane_of(result_.read(counter, {{0, scan_ + 1}}));
+        const Rows counts = to_doubles(result_.read(counter, {{0, scan_ + 1}}));
         const auto end = static_cast<std::size_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
         std::size_t rows = 0;
         for (std::size_t back = 0; back < std::min(scans, counts.size()) && rows < max_rows; ++back)
@@ -155,28 +155,28 @@ View plan_of(const std::vector<Dataset>& datasets, bool shows_sensor, Presentati
         shown.derived.back().dataset.scales = {"time"};
         return name;
     };
-    PlanView plan("Plan", headings.size());
+    PositionPlot plan("Plan", headings.size());
     const std::vector<std::string> now{at_frame};
-    plan.points(derive("scan_detections", &ScanReader::detections), now, colour_in_turn(6, "70"), "detections");
+    plan.points(derive("scan_detections", &ScanReader::detections), now, palette_colour(6, "70"), "detections");
     if (has_dataset(datasets, "truth"))
         plan.path(derive("true_trails", &ScanReader::true_trails), now, "#90888888", "truth");
-    plan.points(derive("tentative_tracks", &ScanReader::tentative), now, colour_in_turn(5, "50"), "",
+    plan.points(derive("tentative_tracks", &ScanReader::tentative), now, palette_colour(5, "50"), "",
                 Layer::Marker::plus);
-    for (std::size_t colour = 0; colour < colours_in_turn; ++colour) {
+    for (std::size_t colour = 0; colour < palette_size; ++colour) {
         // Grey is reserved for the truth.
         plan.path(derive("trails_" + std::to_string(colour),
                          [colour](const ScanReader& reader) { return reader.trails(colour); }),
-                  now, colour == 6 ? "#7b52c9" : colour_in_turn(colour));
+                  now, colour == 6 ? "#7b52c9" : palette_colour(colour));
     }
-    if (!is_on_a_line) plan.path(derive("ellipses", &ScanReader::ellipses), now, colour_in_turn(5));
+    if (!is_on_a_line) plan.path(derive("ellipses", &ScanReader::ellipses), now, palette_colour(5));
     plan.points(derive("track_heads", [](const ScanReader& reader) { return reader.heads(false); }), now,
-                colour_in_turn(0), "tracks");
+                palette_colour(0), "tracks");
     plan.points(derive("coasting_heads", [](const ScanReader& reader) { return reader.heads(true); }), now,
-                colour_in_turn(0), "coasting", Layer::Marker::ring);
+                palette_colour(0), "coasting", Layer::Marker::ring);
     if (shows_sensor)
-        plan.points(derive("sensor_now", &ScanReader::sensor), now, colour_in_turn(4), "sensor", Layer::Marker::plus);
+        plan.points(derive("sensor_now", &ScanReader::sensor), now, palette_colour(4), "sensor", Layer::Marker::plus);
     headings.push_back({"id", "1"});
-    plan.points(derive("track_labels", &ScanReader::labels), now, colour_in_turn(0), "", Layer::Marker::number);
+    plan.points(derive("track_labels", &ScanReader::labels), now, palette_colour(0), "", Layer::Marker::number);
     return plan.view;
 }
 

@@ -1,4 +1,4 @@
-#include "compute/system/claim.hpp"
+#include "compute/system/file_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -25,7 +25,7 @@ fs::path lock_beside(const fs::path& file) {
 
 }  // namespace
 
-Claim::Claim(const fs::path& file)
+FileLock::FileLock(const fs::path& file)
     : folder_(open(fs::absolute(file).parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {
     if (folder_ < 0) throw std::system_error(errno, std::generic_category(), file.string());
     const fs::path folder = fs::path(descriptors) / std::to_string(folder_);
@@ -33,7 +33,7 @@ Claim::Claim(const fs::path& file)
     lock();
 }
 
-Claim::~Claim() {
+FileLock::~FileLock() {
     if (lock_ >= 0) {
         // A file that is not empty is the user's, and only happens to have that name.
         const fs::path name = lock_beside(path_);
@@ -43,7 +43,7 @@ Claim::~Claim() {
     close(folder_);
 }
 
-void Claim::lock() {
+void FileLock::lock() {
     const fs::path name = lock_beside(path_);
     // The previous holder deletes the file before unlocking, so the lock just acquired may be on a deleted file.
     constexpr int max_attempts = 100;
@@ -62,27 +62,27 @@ void Claim::lock() {
     }
 }
 
-void Claim::renew() {
+void FileLock::renew() {
     if (lock_ < 0 || is_same_file(lock_, lock_beside(path_))) return;
     close(std::exchange(lock_, -1));
     lock();
 }
 
-bool is_claimed(const fs::path& file) {
-    const int lock = open(lock_beside(through_link(file)).c_str(), O_RDONLY | lock_flags);
+bool is_file_locked(const fs::path& file) {
+    const int lock = open(lock_beside(resolve_symlink(file)).c_str(), O_RDONLY | lock_flags);
     if (lock < 0) return false;
     const bool is_held = flock(lock, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     close(lock);
     return is_held;
 }
 
-fs::path present_path(const fs::path& path) {
+fs::path resolve_lock_path(const fs::path& path) {
     if (path.parent_path().parent_path() != descriptors) return path;
     std::error_code closed;
     return fs::read_symlink(path.parent_path(), closed) / path.filename();
 }
 
-fs::path through_link(const fs::path& path) {
+fs::path resolve_symlink(const fs::path& path) {
     std::error_code absent;
     return fs::is_symlink(path, absent) ? fs::weakly_canonical(path) : path;
 }

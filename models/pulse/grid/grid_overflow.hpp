@@ -9,13 +9,13 @@ namespace orrery::pulse {
 enum class Axis : std::uint8_t { time, frequency };
 
 /// A run stops when this fraction of the energy is at an edge of the grid.
-constexpr double notable_share = 1e-4;
+constexpr double edge_stop_fraction = 1e-4;
 
 /// A planned grid grows at this fraction.
 constexpr double edge_growth_fraction = 3e-6;
 
 /// Energy that the time grid cannot hold.
-struct Breach {
+struct GridOverflow {
     Axis axis = Axis::time;
     double size = 0;  ///< The fraction of the energy at the edge, or the equivalent in error.
     std::string cause;

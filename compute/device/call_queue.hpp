@@ -9,15 +9,15 @@ namespace orrery {
 
 /// Queues the arguments of many calls, and sends them to the device in one copy. `call.kernel` reads them. A kernel
 /// that loops over a list of calls can do many steps in one launch, so the host never waits between steps.
-class Tape {
+class CallQueue {
 public:
-    Tape(Stream& stream, const GridLayout& layout) : stream_(stream), layout_(layout) {}
+    CallQueue(Stream& stream, const GridLayout& layout) : stream_(stream), layout_(layout) {}
 
     /// Returns the record's offset. Records without `fields` have a fixed size.
     std::size_t record(std::size_t code, const Buffer& tables, const Call& call, std::span<const Field> fields = {});
 
-    /// Defers the launch until `send`, which adds the arguments `tape` and `numbers`. `used` is what the records point
-    /// to: it is kept alive until then.
+    /// Defers the launch until `send`, which adds the arguments `call_queue` and `numbers`. `used` is what the records
+    /// point to: it is kept alive until then.
     void launch(std::shared_ptr<const Kernel> kernel, std::size_t groups, std::vector<KernelArgument> arguments,
                 std::vector<std::shared_ptr<void>> used, std::size_t iterations);
 

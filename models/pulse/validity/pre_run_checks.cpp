@@ -1,4 +1,4 @@
-#include "models/pulse/validity/examination.hpp"
+#include "models/pulse/validity/pre_run_checks.hpp"
 
 #include <fmt/format.h>
 
@@ -240,7 +240,7 @@ private:
 
 }  // namespace
 
-void examine_validity(const Setup& setup, const Input& input, Precision precision, Remarks& remarks) {
+void check_before_run(const Setup& setup, const Input& input, Precision precision, Remarks& remarks) {
     PreRunChecks checks(setup, input, remarks);
     checks.check_elements();
     checks.check_spectra();

@@ -5,6 +5,6 @@
 namespace orrery::pulse {
 
 /// The checks of `Validity` that can be made before the run. Throws InputError for invalid input.
-void examine_validity(const Setup& setup, const Input& input, Precision precision, Remarks& remarks);
+void check_before_run(const Setup& setup, const Input& input, Precision precision, Remarks& remarks);
 
 }  // namespace orrery::pulse

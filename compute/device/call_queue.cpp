@@ -1,4 +1,4 @@
-#include "compute/device/tape.hpp"
+#include "compute/device/call_queue.hpp"
 
 #include <bit>
 #include <utility>
@@ -9,7 +9,7 @@ namespace orrery {
 
 using philox::high_word, philox::low_word;
 
-std::size_t Tape::record(std::size_t code, const Buffer& tables, const Call& call, std::span<const Field> fields) {
+std::size_t CallQueue::record(std::size_t code, const Buffer& tables, const Call& call, std::span<const Field> fields) {
     const std::size_t place = words_.size();
     words_.insert(words_.end(),
                   {low_word(code), low_word(tables.address()), high_word(tables.address()), low_word(numbers_.size()),
@@ -24,16 +24,16 @@ std::size_t Tape::record(std::size_t code, const Buffer& tables, const Call& cal
     return place;
 }
 
-void Tape::launch(std::shared_ptr<const Kernel> kernel, std::size_t groups, std::vector<KernelArgument> arguments,
-                  std::vector<std::shared_ptr<void>> used, std::size_t iterations) {
+void CallQueue::launch(std::shared_ptr<const Kernel> kernel, std::size_t groups, std::vector<KernelArgument> arguments,
+                       std::vector<std::shared_ptr<void>> used, std::size_t iterations) {
     launches_.push_back({std::move(kernel), groups, std::move(arguments), std::move(used), iterations});
 }
 
-void Tape::send_if_long() {
+void CallQueue::send_if_long() {
     if (launches_.size() >= 128 || words_.size() + numbers_.size() >= 65536) send();
 }
 
-void Tape::send() {
+void CallQueue::send() {
     auto launches = std::exchange(launches_, {});
     const auto words = std::exchange(words_, {});
     const auto numbers = std::exchange(numbers_, {});
@@ -44,9 +44,10 @@ void Tape::send() {
         stream_.upload(buffer, 0, bytes);
         return buffer;
     };
-    const Buffer tape = sent(std::as_bytes(std::span(words))), values = sent(rounded_to(layout_.precision, numbers));
+    const Buffer call_queue = sent(std::as_bytes(std::span(words))),
+                 values = sent(rounded_to(layout_.precision, numbers));
     for (Launch& launch : launches) {
-        launch.arguments.insert(launch.arguments.end(), {{"tape", tape}, {"numbers", values}});
+        launch.arguments.insert(launch.arguments.end(), {{"call_queue", call_queue}, {"numbers", values}});
         stream_.launch(launch.kernel, launch.groups, launch.arguments, launch.iterations);
     }
 }

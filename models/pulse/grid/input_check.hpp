@@ -1,17 +1,17 @@
 #pragma once
 
-#include "models/pulse/grid/breach.hpp"
+#include "models/pulse/grid/grid_overflow.hpp"
 #include "models/pulse/setup/input.hpp"
 
 namespace orrery::pulse {
 
 /// Checks that the input pulses fit the time grid. Each is checked separately, since a weak one is lost in the sum.
-class InputFit {
+class InputCheck {
 public:
-    InputFit(const Setup& setup, const Input& input);
+    InputCheck(const Setup& setup, const Input& input);
 
     /// Those above `limit`, the worst first.
-    [[nodiscard]] std::vector<Breach> breaches(double limit) const;
+    [[nodiscard]] std::vector<GridOverflow> overflows(double limit) const;
 
     /// Fractions of the input energy. `steady` fills the window, by design or as the tail of a jump; `rough` is the
     /// tail of a jump at the edge of the spectrum.
@@ -27,10 +27,10 @@ private:
     [[nodiscard]] PulseTraits traits_of(const Source& source) const;
     [[nodiscard]] Numbers modes_of(const Source& source, const TimeGrid& grid) const;
     [[nodiscard]] double aliased_share(const Source& source, const PulseTraits& traits, const TimeGrid& grid) const;
-    [[nodiscard]] std::optional<Breach> in_frequency(std::size_t pulse, double limit) const;
-    [[nodiscard]] std::optional<Breach> in_time(std::size_t pulse, double limit) const;
-    [[nodiscard]] std::optional<Breach> walking_off(std::size_t pulse) const;
-    [[nodiscard]] std::optional<Breach> wrapped_response(const Element& element) const;
+    [[nodiscard]] std::optional<GridOverflow> in_frequency(std::size_t pulse, double limit) const;
+    [[nodiscard]] std::optional<GridOverflow> in_time(std::size_t pulse, double limit) const;
+    [[nodiscard]] std::optional<GridOverflow> walking_off(std::size_t pulse) const;
+    [[nodiscard]] std::optional<GridOverflow> wrapped_response(const Element& element) const;
 
     const Setup& setup_;
     const Input& input_;

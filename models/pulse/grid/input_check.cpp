@@ -1,4 +1,4 @@
-#include "models/pulse/grid/input_fit.hpp"
+#include "models/pulse/grid/input_check.hpp"
 
 #include <fmt/format.h>
 
@@ -75,7 +75,8 @@ Numbers impulse(const TimeGrid& grid) {
 
 }  // namespace
 
-InputFit::InputFit(const Setup& setup, const Input& input) : setup_(setup), input_(input), grid_(input.space().grid) {
+InputCheck::InputCheck(const Setup& setup, const Input& input)
+    : setup_(setup), input_(input), grid_(input.space().grid) {
     for (std::size_t k = 0; k < setup.sources.size(); ++k) {
         const Source& source = setup.sources[k];
         PulseTraits& traits = traits_.emplace_back(traits_of(source));
@@ -89,7 +90,7 @@ InputFit::InputFit(const Setup& setup, const Input& input) : setup_(setup), inpu
     }
 }
 
-InputFit::PulseTraits InputFit::traits_of(const Source& source) const {
+InputCheck::PulseTraits InputCheck::traits_of(const Source& source) const {
     if (source.shape == Form::cw) return {.steady = 1};
     if (source.shape == Form::spectrum)
         return {.steady = WrapAround(impulse(grid_), grid_, shaping_of(source)).tails()};
@@ -118,18 +119,18 @@ InputFit::PulseTraits InputFit::traits_of(const Source& source) const {
 }
 
 /// Without the spectral phase.
-Numbers InputFit::modes_of(const Source& source, const TimeGrid& grid) const {
+Numbers InputCheck::modes_of(const Source& source, const TimeGrid& grid) const {
     Numbers values = envelope_of(source, grid);
     for (std::size_t j = 0; j < grid.points && source.shape != Form::spectrum && source.omega != grid.centre; ++j)
         values[j] *= std::polar(1.0, (grid.centre - source.omega) * grid.time(j));
     return to_modes(std::move(values), cpu::Fourier(grid.points), grid.points);
 }
 
-double InputFit::aliased_share(const Source& source, const PulseTraits& traits, const TimeGrid& grid) const {
+double InputCheck::aliased_share(const Source& source, const PulseTraits& traits, const TimeGrid& grid) const {
     // A jump may lie anywhere between two samples. These values correspond to a 1 % error in the energy.
     constexpr double tail_of_jump = 5e-4, shift_of_jump = 1e-2;
     const Numbers modes = modes_of(source, grid);
-    double fraction = at_band_edge(modes, grid) * (traits.has_jump ? notable_share / tail_of_jump : 1);
+    double fraction = at_band_edge(modes, grid) * (traits.has_jump ? edge_stop_fraction / tail_of_jump : 1);
     if (source.shape == Form::spectrum) {
         Numbers rows;
         for (const double wavelength : source.data->x) rows.push_back(measured_at(source, omega_of(wavelength)));
@@ -149,27 +150,27 @@ double InputFit::aliased_share(const Source& source, const PulseTraits& traits, 
     }
     for (const Number value : change) others += std::norm(value);
     const double unlike = own * others > 0 ? 1 - std::norm(overlap) / (own * others) : 1;
-    return std::max(fraction, unlike * (traits.has_jump ? notable_share / shift_of_jump : 1));
+    return std::max(fraction, unlike * (traits.has_jump ? edge_stop_fraction / shift_of_jump : 1));
 }
 
-std::optional<Breach> InputFit::in_frequency(std::size_t pulse, double limit) const {
+std::optional<GridOverflow> InputCheck::in_frequency(std::size_t pulse, double limit) const {
     const Source& source = setup_.sources[pulse];
     if (source.shape == Form::cw) return std::nullopt;
     const double size = aliased_share(source, traits_[pulse], grid_);
     if (!(size > limit)) return std::nullopt;
-    Breach breach{Axis::frequency, size,
-                  fmt::format("the samples, {} apart, do not resolve the pulse", format_quantity(grid_.step(), "s")),
-                  1};
+    GridOverflow overflow{
+        Axis::frequency, size,
+        fmt::format("the samples, {} apart, do not resolve the pulse", format_quantity(grid_.step(), "s")), 1};
     for (TimeGrid grid = grid_; (grid.points *= 2) <= max_planned_points / 4;) {
-        breach.growth *= 2;
-        if (aliased_share(source, traits_[pulse], grid) <= limit) return breach;
+        overflow.growth *= 2;
+        if (aliased_share(source, traits_[pulse], grid) <= limit) return overflow;
     }
-    breach.growth = 0;
-    if (traits_[pulse].steady > 0.5) breach.cause += ", which may not be periodic in the window";
-    return breach;
+    overflow.growth = 0;
+    if (traits_[pulse].steady > 0.5) overflow.cause += ", which may not be periodic in the window";
+    return overflow;
 }
 
-std::optional<Breach> InputFit::in_time(std::size_t pulse, double limit) const {
+std::optional<GridOverflow> InputCheck::in_time(std::size_t pulse, double limit) const {
     const Source& source = setup_.sources[pulse];
     const PulseTraits& traits = traits_[pulse];
     if (traits.steady > 0.5) return std::nullopt;
@@ -179,13 +180,13 @@ std::optional<Breach> InputFit::in_time(std::size_t pulse, double limit) const {
     };
     const Numbers field = is_measured ? impulse(grid_) : envelope_of(source, grid_);
     if (const double size = std::max(traits.cut, at_edge(field)); size > limit) {
-        Breach breach{
+        GridOverflow overflow{
             Axis::time, size,
             fmt::format("{:.2g} of the energy lies at the edge of the window or beyond", std::min(size, 1.0))};
         for (TimeGrid grid{2 * grid_.points, 2 * grid_.window, grid_.centre};
-             grid.points < max_planned_points / 4 && at_edge(envelope_of(source, grid)) > limit; breach.growth *= 2)
+             grid.points < max_planned_points / 4 && at_edge(envelope_of(source, grid)) > limit; overflow.growth *= 2)
             grid = {2 * grid.points, 2 * grid.window, grid.centre};
-        return breach;
+        return overflow;
     }
     const auto is_zero = [](double derivative) { return derivative == 0; };
     if (!is_measured && std::ranges::all_of(std::span(source.phase.derivatives).subspan(1), is_zero))
@@ -196,7 +197,7 @@ std::optional<Breach> InputFit::in_time(std::size_t pulse, double limit) const {
 }
 
 /// A pulse too weak to show at the edges is tracked by the group delay at its carrier.
-std::optional<Breach> InputFit::walking_off(std::size_t pulse) const {
+std::optional<GridOverflow> InputCheck::walking_off(std::size_t pulse) const {
     const Source& source = setup_.sources[pulse];
     if (traits_[pulse].steady > 0.5 || (input_.fraction_of(pulse) > 0.01 && steady < 0.5)) return std::nullopt;
     // A single pulse on a continuous wave may wrap around freely, since it meets no other pulse.
@@ -212,11 +213,12 @@ std::optional<Breach> InputFit::walking_off(std::size_t pulse) const {
     }
     const double reach = longest + 2 * source.t0;
     if (reach <= grid_.window / 2) return std::nullopt;
-    return Breach{Axis::time, 1, fmt::format("it walks off by {}, out of the window", format_quantity(longest, "s")),
-                  doublings_for(2.5 * reach / grid_.window)};
+    return GridOverflow{Axis::time, 1,
+                        fmt::format("it walks off by {}, out of the window", format_quantity(longest, "s")),
+                        doublings_for(2.5 * reach / grid_.window)};
 }
 
-std::optional<Breach> InputFit::wrapped_response(const Element& element) const {
+std::optional<GridOverflow> InputCheck::wrapped_response(const Element& element) const {
     constexpr double max_phase = 5e-3;
     const Raman& raman = element.medium->raman;
     if (raman.fraction == 0 || grid_.window >= raman.duration || steady > 0.5) return std::nullopt;
@@ -240,26 +242,26 @@ std::optional<Breach> InputFit::wrapped_response(const Element& element) const {
     const double phase = std::sqrt(error / all) * raman.fraction * input_.concentration * element.length *
                          std::abs(Profiles(element.medium->gamma).integral(0, 0, 1));
     if (!(phase > max_phase)) return std::nullopt;
-    return Breach{Axis::time, notable_share * squared(phase / max_phase),
-                  fmt::format("{}: the delayed response lasts {}, and its tail wraps round, by up to {:.2g} rad",
-                              element.label, format_quantity(raman.duration, "s"), phase),
-                  growth};
+    return GridOverflow{Axis::time, edge_stop_fraction * squared(phase / max_phase),
+                        fmt::format("{}: the delayed response lasts {}, and its tail wraps round, by up to {:.2g} rad",
+                                    element.label, format_quantity(raman.duration, "s"), phase),
+                        growth};
 }
 
-std::vector<Breach> InputFit::breaches(double limit) const {
-    std::vector<Breach> all;
+std::vector<GridOverflow> InputCheck::overflows(double limit) const {
+    std::vector<GridOverflow> all;
     if (grid_.points == 1) return all;
     for (std::size_t k = 0; k < setup_.sources.size(); ++k) {
-        for (std::optional<Breach> breach : {in_frequency(k, limit), in_time(k, limit), walking_off(k)}) {
-            if (!breach) continue;
-            breach->cause.insert(0, setup_.sources[k].place.key + ": ");
-            all.push_back(std::move(*breach));
+        for (std::optional<GridOverflow> overflow : {in_frequency(k, limit), in_time(k, limit), walking_off(k)}) {
+            if (!overflow) continue;
+            overflow->cause.insert(0, setup_.sources[k].place.key + ": ");
+            all.push_back(std::move(*overflow));
         }
     }
     for (const Element& element : setup_.chain) {
-        if (const auto breach = element.medium ? wrapped_response(element) : std::nullopt) all.push_back(*breach);
+        if (const auto overflow = element.medium ? wrapped_response(element) : std::nullopt) all.push_back(*overflow);
     }
-    std::ranges::stable_sort(all, std::greater(), &Breach::size);
+    std::ranges::stable_sort(all, std::greater(), &GridOverflow::size);
     return all;
 }
 
