@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "app/project/held_arrays.hpp"
+#include "app/project/in_memory_arrays.hpp"
 #include "app/project/toml_text.hpp"
 #include "models/model.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "app/project/held_arrays.hpp"
+#include "app/project/in_memory_arrays.hpp"
 #include "app/results/result_reading.hpp"
 #include "app/results/watcher.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/data/hdf5.hpp"
-#include "app/project/held_arrays.hpp"
+#include "app/project/in_memory_arrays.hpp"
 #include "app/results/result_reading.hpp"
 
 /// The HDF5 layout of a result's datasets. All functions throw hdf5::Error.

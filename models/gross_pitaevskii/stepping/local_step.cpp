@@ -25,8 +25,8 @@ bool is_frozen(const Complex& entry, const Stage& stage) {
     const auto is_kept_modulus = [&](const Real& node) {
         if (node->op != Op::abs2 && node->op != Op::hypot) return false;
         const Real &a = node->arguments[0], &b = node->arguments[1];
-        return a->op == Op::input && b->op == Op::input && (to_doubles(a) ^ to_doubles(b)) == 1 &&
-               keeps_modulus(stage, to_doubles(a) / 2);
+        return a->op == Op::input && b->op == Op::input && (plane_of(a) ^ plane_of(b)) == 1 &&
+               keeps_modulus(stage, plane_of(a) / 2);
     };
     return std::ranges::none_of(in_order(parts_of({entry}), is_kept_modulus),
                                 [](const Real& node) { return node->op == Op::input; });
