@@ -36,6 +36,7 @@ typedef Complexes GroupComplexes;
 
 #define FUNCTION __device__ __forceinline__
 #define KERNEL(...) FUNCTION void kernel_body(__VA_ARGS__)
+#define INOUT(Type) Type&
 #define PRECISE
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -56,6 +57,9 @@ extern __shared__ Complex shared_memory[];
 
 // clang-format off
 FUNCTION Complex complex(real x, real y) { return Complex{x, y}; }
+FUNCTION Complex operator+(Complex a, Complex b) { return Complex{a.x + b.x, a.y + b.y}; }
+FUNCTION Complex operator-(Complex a, Complex b) { return Complex{a.x - b.x, a.y - b.y}; }
+FUNCTION Complex operator*(real a, Complex b) { return Complex{a * b.x, a * b.y}; }
 FUNCTION uint high_product(uint a, uint b) { return __umulhi(a, b); }
 FUNCTION Single unfused_product(Single a, Single b) { return __fmul_rn(a, b); }
 FUNCTION Single signed_value(Word word) { return Single(int(word)); }

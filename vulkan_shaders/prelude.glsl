@@ -36,6 +36,7 @@ layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) cohere
 
 #define FUNCTION
 #define KERNEL void kernel_body
+#define INOUT(Type) inout Type
 #define PRECISE precise
 #define UNROLL [[unroll]]
 #define NO_UNROLL [[dont_unroll]]

@@ -17,7 +17,7 @@ RowFilter::RowFilter(std::span<const std::complex<double>> factors, std::size_t 
         const std::vector<std::size_t> modes = piece.transform.modes();
         piece.factors = {modes.size(), precision};
         for (std::size_t place = 0; place < modes.size(); ++place) {
-            if (modes[place] != RowTransform::nothing)
+            if (modes[place] != RowTransform::unused)
                 piece.factors.set(place, weight * factors[(every * modes[place] + all - less) % all]);
         }
         return piece;
@@ -29,7 +29,7 @@ RowFilter::RowFilter(std::span<const std::complex<double>> factors, std::size_t 
         const std::vector<std::size_t> samples = piece.transform.samples();
         piece.twist = {samples.size(), precision};
         for (std::size_t place = 0; place < samples.size(); ++place) {
-            if (samples[place] != RowTransform::nothing)
+            if (samples[place] != RowTransform::unused)
                 piece.twist.set(place, std::conj(root_of_unity(samples[place] * every, all)));
         }
     }

@@ -24,7 +24,7 @@ std::size_t RowTransform::widest_spread(std::size_t points, Precision precision)
 }
 
 std::vector<std::size_t> RowTransform::samples() const {
-    std::vector<std::size_t> held(places(), nothing);
+    std::vector<std::size_t> held(places(), unused);
     for (std::size_t place = 0; place < length() * simd_->lanes; ++place) {
         const std::size_t lane = spread_ == 1 ? 0 : place % simd_->lanes;
         if (lane < spread_) held[place] = place / simd_->lanes * spread_ + lane;
@@ -33,7 +33,7 @@ std::vector<std::size_t> RowTransform::samples() const {
 }
 
 std::vector<std::size_t> RowTransform::modes() const {
-    std::vector<std::size_t> held(places(), nothing);
+    std::vector<std::size_t> held(places(), unused);
     for (std::size_t place = 0; place < held.size(); ++place) {
         const std::size_t row = place / simd_->lanes % granule(),
                           vector = place / simd_->lanes - row + place % granule();
@@ -71,10 +71,10 @@ Fourier::Fourier(std::size_t points)
 void Fourier::run(std::span<std::complex<double>> values, bool inverse) const {
     const std::vector<std::size_t>&before = inverse ? modes_ : samples_, &after = inverse ? samples_ : modes_;
     for (std::size_t place = 0; place < before.size(); ++place)
-        line_.set(place, before[place] == RowTransform::nothing ? 0 : values[before[place]]);
+        line_.set(place, before[place] == RowTransform::unused ? 0 : values[before[place]]);
     row_.run(line_.at(), inverse, scratch_.data());
     for (std::size_t place = 0; place < after.size(); ++place) {
-        if (after[place] != RowTransform::nothing) values[after[place]] = line_[place];
+        if (after[place] != RowTransform::unused) values[after[place]] = line_[place];
     }
 }
 

@@ -12,7 +12,7 @@ namespace orrery::cpu {
 class RowTransform {
 public:
     /// In `samples` and `modes`, of a place that is not used. It must hold zero.
-    static constexpr std::size_t nothing = SIZE_MAX;
+    static constexpr std::size_t unused = SIZE_MAX;
 
     RowTransform(std::size_t points, std::size_t spread, Precision precision);
     static std::size_t widest_spread(std::size_t points, Precision precision);

@@ -66,8 +66,8 @@ struct Carrier {
 ///
 ///     ∂S/∂z = Σ c(z) (2πi phase − loss) S + weight · gain · F[i g(z) strength Q(F⁻¹[before S])] + F[absorber F⁻¹[S]]
 ///
-/// The factors make up for transforms that are not normalised. An empty one is left out. The terms that only the CPU
-/// has are made there, from `element`.
+/// The factors make up for transforms that are not normalised. An empty one is left out. `Nonlinearity` adds the
+/// plasma, rotational Raman scattering and saturated gain, from `element`.
 struct Equation {
     /// The limit on the number of phase and loss terms together.
     static constexpr std::size_t max_terms = 40;
@@ -80,7 +80,7 @@ struct Equation {
     [[nodiscard]] bool takes_steps() const { return !gain.values.empty(); }
 
     /// With `uppe` the terms of the absorber and of saturated gain have no weight, and so cross the plane on their own.
-    [[nodiscard]] bool has_separate_absorber() const {
+    [[nodiscard]] bool has_unweighted_terms() const {
         return !weight.values.empty() && (!absorber.empty() || element->medium->saturates());
     }
 

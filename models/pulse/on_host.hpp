@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 /// What the host needs to compile the kernel texts that it shares with devices.
@@ -7,7 +8,7 @@ namespace orrery::pulse {
 
 using uint = unsigned;
 using wide = double;
-using std::sqrt, std::floor, std::isnan;
+using std::abs, std::min, std::max, std::sqrt, std::floor, std::isnan;
 
 struct Wides {
     const wide* at;
@@ -17,7 +18,7 @@ struct Wides {
 #define INFINITE HUGE_VAL
 #include "models/pulse/physics/profile.kernel"
 // After the profiles, which it uses.
-#include "models/pulse/engine/stride.kernel"
+#include "models/pulse/engine/step_control.kernel"
 #undef INFINITE
 #undef FUNCTION
 

@@ -35,27 +35,20 @@ public:
             description += plane.rows == 1 ? fmt::format(", {} radii", plane.columns)
                                            : fmt::format(", {} × {} points", plane.columns, plane.rows);
         if (shots > 1) description += fmt::format(", {} shots", shots);
-        Demand demand{.description = description + fmt::format(", {} rows", setup_->rows()),
-                      .size = samples * shots,
-                      .gpu_min_size = plane.exists() ? std::optional<std::size_t>(131072) : std::nullopt,
-                      .kind = !plane.exists() ? "fibre" : (matrix > 0 ? "radial" : "cartesian"),
-                      .vendor_library = matrix > 0 ? "cuBLAS" : "",
-                      .cpu_bytes = host + worker * std::min(shots, as_real(cpu::thread_count())),
-                      .least_device_bytes = device_bytes_a_sample(precision) * samples + matrix,
-                      .host_bytes_beside_device = host,
-                      .memory_key = setup_->grid_place,
-                      .disk_key = setup_->grid_place,
-                      .less_memory = plane.exists() ? "Lower `grid.points` or `transverse.points`, or use float32."
-                                                    : "Lower `grid.points`.",
-                      .less_disk = plane.saves_all ? "Lower `saves`, or turn `save_all` off."
-                                                   : "Lower `saves`, `trials` or `grid.points`."};
-        for (const Element& element : setup_->chain) {
-            if (!element.medium || element.medium->cpu_only_term().empty()) continue;
-            demand.backends = {"cpu"};
-            demand.for_other_backends =
-                fmt::format("Use --backend cpu: {} has no GPU kernel.", element.medium->cpu_only_term());
-        }
-        return demand;
+        return {.description = description + fmt::format(", {} rows", setup_->rows()),
+                .size = samples * shots,
+                .gpu_min_size = plane.exists() ? std::optional<std::size_t>(131072) : std::nullopt,
+                .kind = !plane.exists() ? "fibre" : (matrix > 0 ? "radial" : "cartesian"),
+                .vendor_library = matrix > 0 ? "cuBLAS" : "",
+                .cpu_bytes = host + worker * std::min(shots, as_real(cpu::thread_count())),
+                .least_device_bytes = device_bytes_a_sample(precision) * samples + matrix,
+                .host_bytes_beside_device = host,
+                .memory_key = setup_->grid_place,
+                .disk_key = setup_->grid_place,
+                .less_memory = plane.exists() ? "Lower `grid.points` or `transverse.points`, or use float32."
+                                              : "Lower `grid.points`.",
+                .less_disk = plane.saves_all ? "Lower `saves`, or turn `save_all` off."
+                                             : "Lower `saves`, `trials` or `grid.points`."};
     }
 
     [[nodiscard]] Remarks examine(Precision precision) const override {

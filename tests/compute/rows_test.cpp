@@ -35,7 +35,7 @@ protected:
     static cpu::ComplexVectors laid_out(const Numbers& values, const cpu::RowTransform& row) {
         cpu::ComplexVectors line(row.places(), precision());
         for (std::size_t place = 0; const std::size_t sample : row.samples()) {
-            if (sample != cpu::RowTransform::nothing) line.set(place, values[sample]);
+            if (sample != cpu::RowTransform::unused) line.set(place, values[sample]);
             ++place;
         }
         return line;
@@ -56,7 +56,7 @@ TEST_P(Rows, TheTransformIsTheSumOfItsDefinitionAtEverySpread) {
             row.run(line.at(), false, scratch.data());
             for (std::size_t place = 0; const std::size_t mode : row.modes()) {
                 const auto got = line[place++];
-                if (mode == cpu::RowTransform::nothing) continue;
+                if (mode == cpu::RowTransform::unused) continue;
                 ASSERT_LT(std::abs(got - wanted[mode]), by_precision(1e-11, 2e-4)) << points << " " << spread;
             }
         }
@@ -74,7 +74,7 @@ TEST_P(Rows, AFilterIsACircularConvolution) {
             filter.run(line.at(), AlignedMemory(filter.scratch_bytes()).data());
             for (std::size_t place = 0; const std::size_t sample : row.samples()) {
                 const auto got = line[place++] / static_cast<double>(points);
-                if (sample == cpu::RowTransform::nothing) continue;
+                if (sample == cpu::RowTransform::unused) continue;
                 std::complex<double> wanted;
                 for (std::size_t j = 0; j < points; ++j) wanted += response[j] * values[(sample + points - j) % points];
                 ASSERT_LT(std::abs((is_real ? got.real() : got) - wanted), by_precision(1e-11, 3e-4))

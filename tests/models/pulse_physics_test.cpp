@@ -201,7 +201,7 @@ TEST_P(PulseTerms, AFlowOfAirIsManyShortCellsOfIt) {
         return Array({phases.size()}, phases);
     };
     const Array flow = probe_phases(fmt::format(fmt::runtime(cell), 0.02, "['10 bar', '60 bar']"));
-    EXPECT_GT(std::ranges::max(to_doubles(flow)), 2e-3);
+    EXPECT_THAT(to_doubles(flow), AllOf(Contains(testing::Gt(2e-3)), Not(Contains(testing::IsNan()))));
     EXPECT_LT(deviation(flow, probe_phases(cells)).relative, by_precision(5e-3, 2e-2));
 }
 
@@ -220,30 +220,48 @@ TEST_P(PulseTerms, TheAxisOfAWideBeamFaresAsAPlaneWaveDoes) {
                 "transverse = {{ geometry = 'cartesian', points = [10, 12], width = '6 cm' }}\n{}, waist = '1 cm'{} }}",
                 light, gas)));
         const Array plane = wave["field"], axis = beam["field"];
-        double change = 0, error = 0;
-        for (std::size_t j = 0; j < 360; ++j) {
-            change = std::max(change, std::abs(plane[360 + j] - plane[j]));
-            error = std::max(error, std::abs(axis[360 + j] * std::sqrt(area) - plane[360 + j]));
-        }
-        EXPECT_LT(error, 0.01 * change) << more;
+        double change = 0;
+        for (std::size_t j = 0; j < 360; ++j) change = std::max(change, std::abs(plane[360 + j] - plane[j]));
+        // Sample by sample, so that a NaN fails.
+        for (std::size_t j = 0; j < 360; ++j)
+            ASSERT_LT(std::abs(axis[360 + j] * std::sqrt(area) - plane[360 + j]), 0.01 * change) << more << j;
         EXPECT_NEAR(beam["electron_density"][120 + 65].real() / wave.last("electron_density"), 1, 0.03) << more;
     }
 }
 
-ORRERY_INSTANTIATE(PulseTerms, "baseline", "avx2", "avx512");
-
-TEST(PulseGases, ASlowPulseSeesTheWholeRotationalResponseOfNitrogen) {
+TEST_P(PulseTerms, ASlowPulseSeesTheWholeRotationalResponseOfNitrogen) {
     // Without collisions, classical rotors align three quarters as far as in Langevin's equilibrium.
     const Results run(
-        on_cpu("grid = { points = 8192, window = '40 ps' }\npulse = { shape = 'gaussian', wavelength = '800 nm', t0 = "
-               "'3 ps', peak_power = 1e6 }\n"
-               "element = { kind = 'gas', gas = 'nitrogen', n2 = 0, area = 1e-8, length = 0.1, saves = 1, "
-               "self_steepening = false }"));
+        chain("grid = { points = 8192, window = '40 ps' }\npulse = { shape = 'gaussian', wavelength = '800 nm', t0 = "
+              "'3 ps', peak_power = 1e6 }\n"
+              "element = { kind = 'gas', gas = 'nitrogen', n2 = 0, area = 1e-8, length = 0.1, saves = 1, "
+              "self_steepening = false }"));
     const double thermal = boltzmann * 293.15,
                  langevin = 1e5 / thermal * std::pow(4 * pi * 6.7e-31, 2) / (45 * thermal * light_speed);
     const Array field = run["field"];
     EXPECT_NEAR(std::arg(field[8192 + 4096] / field[4096]) / (2 * pi / 800e-9 * 0.1 * 1e14 * 0.75 * langevin), 1, 0.03);
 }
+
+TEST_P(PulseTerms, NitrogenRevivesAfterThePulseAndNeverBefore) {
+    // The phase that a weak continuous wave gains between -0.7 and 0.9 ps.
+    const auto probe = [](const char* delay) {
+        const Array field = Results(chain(fmt::format(
+            "grid = {{ points = 250, window = '4 ps' }}\nstepper = {{ method = 'rk4ip', step = '1 mm' }}\n"
+            "pulse = [{{ shape = 'gaussian', wavelength = 8e-7, t0 = '60 fs', peak_power = 1e9, delay = '{}' }}, "
+            "{{ shape = 'cw', wavelength = 8e-7, peak_power = 1e6 }}]\n"
+            "element = {{ kind = 'gas', gas = 'nitrogen', n2 = 0, ionisation = 'none', area = 1e-8, length = '1 mm', "
+            "saves = 1, self_steepening = false }}",
+            delay)))["field"];
+        std::vector<double> phases;
+        for (std::size_t j = 80; j < 180; ++j) phases.push_back(std::abs(std::arg(field[250 + j] / field[j])));
+        return phases;
+    };
+    // The quarter revival comes after 2.1 ps. A cyclic convolution would bring the late pulse's round to -0.5 ps.
+    EXPECT_THAT(probe("-1.4 ps"), Contains(testing::Gt(1e-3)));
+    EXPECT_THAT(probe("1.4 ps"), testing::Each(testing::Lt(1e-4)));
+}
+
+ORRERY_INSTANTIATE(PulseTerms, "baseline", "avx2", "avx512", "cuda", "vulkan");
 
 TEST(PulseCrystals, KnownCutsComeOut) {
     const auto crystal = [](const char* wavelength, const char* keys) {
@@ -275,20 +293,20 @@ element = [
   { kind = 'gas', gas = 'xenon', pressure = '9 bar', propagation = 'field', band = ['480 nm', '2.5 um'], length = '6 um', saves = 1 }]
 )";
 
-TEST(PulseDevices, AnElementThatStaysOnTheCpuSaysWhyAndItsNeighboursDoNot) {
+TEST(PulseDevices, RunEveryTermAndAgreeWithTheCpu) {
     const Results cpu(on_cpu(table));
     for (const std::string backend : {"cuda", "vulkan"}) {
         const Results device(on_cpu(table, {"compute.backend=" + backend}));
-        EXPECT_THAT(device.notes(),
-                    AllOf(HasSubstr("(crystal): ran on " + backend), HasSubstr("(bulk): ran on cpu: ionisation"),
-                          HasSubstr("(amplifier): ran on cpu: saturated gain"), HasSubstr("(gas): ran on " + backend)));
+        for (const std::string kind : {"crystal", "bulk", "amplifier", "gas"})
+            EXPECT_THAT(device.notes(), HasSubstr(fmt::format("({}): ran on {}", kind, backend)));
         for (const char* name : {"beam_field", "electron_density"})
             EXPECT_LT(deviation(device[name], cpu[name]).relative, 1e-9) << name;
     }
 }
 
 TEST(PulseChains, ResumeToTheSameBitsAndDoNotDependOnThreads) {
-    EXPECT_GT(expect_same_bits_in_pieces(on_cpu(table)), 6);
+    for (const std::string backend : {"cpu", "cuda"})
+        EXPECT_GT(expect_same_bits_in_pieces(on_cpu(table, {"compute.backend=" + backend})), 6);
     EXPECT_TRUE(Results(on_cpu(table, {"compute.threads=1"}))["beam_field"].bytes ==
                 Results(on_cpu(table, {"compute.threads=3"}))["beam_field"].bytes);
 }

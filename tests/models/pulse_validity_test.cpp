@@ -330,15 +330,14 @@ TEST(PulsePlasma, TheDefaultRateGoesFromTunnellingToAPowerOfTheIntensity) {
 
 TEST(PulsePlasma, IsLeftOutOfWeakLightAndOnRequest) {
     const auto notes = [](double power, const char* more) {
-        return Results(on_cpu(pulse(8e-7, 2e-14, power,
-                                    fmt::format("kind = 'gas', gas = 'argon', area = 1e-8, length = 1e-4, saves = 1{}",
-                                                more)),
-                              {"compute.backend=cuda"}))
+        return Results(on_cpu(pulse(
+                           8e-7, 2e-14, power,
+                           fmt::format("kind = 'gas', gas = 'argon', area = 1e-8, length = 1e-4, saves = 1{}", more))))
             .notes();
     };
-    EXPECT_THAT(notes(1e10, ""), HasSubstr("ran on cpu: ionisation"));
-    EXPECT_THAT(notes(1e10, ", ionisation = 'none'"), HasSubstr("ran on cuda"));
-    EXPECT_THAT(notes(1e8, ""), HasSubstr("ran on cuda"));
+    EXPECT_THAT(notes(1e10, ""), HasSubstr("included the plasma"));
+    EXPECT_THAT(notes(1e10, ", ionisation = 'none'"), Not(HasSubstr("plasma")));
+    EXPECT_THAT(notes(1e8, ""), Not(HasSubstr("plasma")));
 }
 
 TEST(PulsePlasma, AtAFocusBetweenRowsIsSeen) {

@@ -1,28 +1,64 @@
-#include "models/pulse/cpu/crew.hpp"
+#include "models/pulse/cpu/cpu_stepper.hpp"
 #include "models/pulse/cpu/marginals.hpp"
 #include "models/pulse/engine/engine.hpp"
 
 namespace orrery::pulse {
 namespace {
 
-/// Threads share out the shots, or the passes over a beam. A field element steps on a copy of its band alone.
+/// The fields of some shots on one time axis, and a stepper for each thread, made when it first works.
+class StepperPool {
+public:
+    StepperPool(const Space& space, TimeAxis axis, std::size_t shot_count, Precision precision)
+        : shots(shot_count),
+          space_(space),
+          axis_(std::move(axis)),
+          precision_(precision),
+          steppers_(cpu::thread_count()) {
+        steppers_[0].emplace(space, axis_, precision, shot_count == 1);
+        for (Shot& shot : shots) shot.state = {layout(Domain::modes).all_places(), precision};
+    }
+
+    [[nodiscard]] CpuStepper& first_stepper() { return *steppers_[0]; }
+    [[nodiscard]] const VectorLayout& layout(Domain domain) const { return steppers_[0]->traversal().layout(domain); }
+
+    /// Calls `work(stepper, shot)` for each shot, with a stepper that has entered this equation.
+    template <class Work>
+    void for_each_shot(const std::shared_ptr<const Equation>& equation, Work work) {
+        cpu::parallel_for(shots.size(), 64 * shots.size() * space_.samples(),
+                          [&](std::size_t shot, std::size_t end, std::size_t thread) {
+                              if (!steppers_[thread]) steppers_[thread].emplace(space_, axis_, precision_, false);
+                              steppers_[thread]->enter(equation);
+                              for (; shot < end; ++shot) work(*steppers_[thread], shot);
+                          });
+    }
+
+    std::vector<Shot> shots;
+
+private:
+    const Space& space_;
+    TimeAxis axis_;
+    Precision precision_;
+    std::vector<std::optional<CpuStepper>> steppers_;
+};
+
+/// Threads share the shots, or the passes over a beam. A field element steps on a copy of its band alone.
 class CpuEngine : public Engine {
 public:
     CpuEngine(const Space& space, const Load& load, Precision precision)
         : space_(space), precision_(precision), whole_(space, TimeAxis(space.grid), load.shots, precision) {}
 
     void put(std::size_t shot, std::span<const Number> modes) override {
-        whole_.shots[shot].is_primed = false;
-        arrangement(Domain::modes)
+        whole_.shots[shot].has_slope = false;
+        whole_.layout(Domain::modes)
             .for_all([&](std::size_t place, std::size_t component, std::size_t point, std::size_t mode) {
                 whole_.shots[shot].state.set(place, modes[space_.index(component, point, mode)]);
             });
     }
 
     Numbers values(std::size_t shot, Domain domain) override {
-        const cpu::ComplexVectors& field = whole_.leader().field_in(domain, whole_.shots[shot]);
+        const cpu::ComplexVectors& field = whole_.first_stepper().field_in(domain, whole_.shots[shot]);
         Numbers all(space_.samples());
-        arrangement(domain).for_all(
+        whole_.layout(domain).for_all(
             [&](std::size_t place, std::size_t component, std::size_t point, std::size_t index) {
                 all[space_.index(component, point, index)] = field[place];
             });
@@ -30,14 +66,15 @@ public:
     }
 
     Marginals marginals(Domain domain) override {
-        return marginals_of(whole_.leader().field_in(domain, whole_.shots[0]), arrangement(domain), space_, precision_);
+        return marginals_of(whole_.first_stepper().field_in(domain, whole_.shots[0]), whole_.layout(domain), space_,
+                            precision_);
     }
 
     void rotate(double angle) override {
         const double cosine = std::cos(angle), sine = std::sin(angle);
-        const std::size_t places = arrangement(Domain::modes).places;
+        const std::size_t places = whole_.layout(Domain::modes).places;
         for (Shot& shot : whole_.shots) {
-            shot.is_primed = false;
+            shot.has_slope = false;
             cpu::parallel_for(places, places, [&](std::size_t place, std::size_t end, std::size_t) {
                 for (; place < end; ++place) {
                     const Number x = shot.state[place], y = shot.state[places + place];
@@ -48,48 +85,46 @@ public:
         }
     }
 
-    [[nodiscard]] std::vector<double> ionised() const override { return (band_ ? *band_ : whole_).shots[0].ionised; }
+    std::vector<double> ionised() override { return (band_ ? *band_ : whole_).shots[0].ionised; }
 
     void enter(std::shared_ptr<const Equation> equation) override {
         equation_ = std::move(equation);
-        for (Shot& shot : whole_.shots) shot.is_primed = false;
+        for (Shot& shot : whole_.shots) shot.has_slope = false;
         band_.reset();
         if (equation_->carrier) prepare_band();
     }
 
     void drift(std::span<const double> coefficients) override {
-        whole_.share_out(equation_,
-                         [&](Worker& worker, std::size_t shot) { worker.drift(whole_.shots[shot], coefficients); });
+        whole_.for_each_shot(
+            equation_, [&](CpuStepper& stepper, std::size_t shot) { stepper.drift(whole_.shots[shot], coefficients); });
     }
 
-    void advance(std::span<StepperState> steppers, const StepControl& rule, std::size_t attempts) override {
-        (band_ ? *band_ : whole_).share_out(equation_, [&](Worker& worker, std::size_t shot) {
+    void advance(std::span<StepperState> states, const StepControl& control, std::size_t attempts) override {
+        (band_ ? *band_ : whole_).for_each_shot(equation_, [&](CpuStepper& stepper, std::size_t shot) {
             Shot& all = whole_.shots[shot];
             if (!band_) {
-                worker.advance(all, steppers[shot], rule, attempts);
+                stepper.advance(all, states[shot], control, attempts);
                 return;
             }
             Shot& part = band_->shots[shot];
-            if (!std::exchange(all.is_primed, true)) {
-                part.is_primed = false;
+            if (!std::exchange(all.has_slope, true)) {
+                part.has_slope = false;
                 for (const auto& [in_band, in_whole] : places_) part.state.set(in_band, all.state[in_whole]);
             }
-            worker.advance(part, steppers[shot], rule, attempts);
+            stepper.advance(part, states[shot], control, attempts);
             for (const auto& [in_band, in_whole] : places_) all.state.set(in_whole, part.state[in_band]);
         });
     }
 
 private:
-    [[nodiscard]] const Arrangement& arrangement(Domain domain) const { return whole_.arrangement(domain); }
-
     void prepare_band() {
         band_.emplace(space_, TimeAxis(space_.grid, *equation_), whole_.shots.size(), precision_);
         std::vector<std::size_t> in_whole(space_.samples());
-        arrangement(Domain::modes)
+        whole_.layout(Domain::modes)
             .for_all([&](std::size_t place, std::size_t component, std::size_t point, std::size_t mode) {
                 in_whole[space_.index(component, point, mode)] = place;
             });
-        const Arrangement& order = band_->arrangement(Domain::modes);
+        const VectorLayout& order = band_->layout(Domain::modes);
         places_.clear();
         for (std::size_t p = 0; p < space_.components; ++p)
             order.for_strips(0, order.starts.size(), [&](std::size_t place, std::size_t point, std::size_t mode) {
@@ -99,8 +134,8 @@ private:
 
     const Space& space_;
     Precision precision_;
-    Crew whole_;
-    std::optional<Crew> band_;
+    StepperPool whole_;
+    std::optional<StepperPool> band_;
     std::vector<std::pair<std::size_t, std::size_t>> places_;  ///< Of each value of the band: there, and in the whole.
     std::shared_ptr<const Equation> equation_;
 };

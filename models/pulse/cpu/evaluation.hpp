@@ -1,48 +1,66 @@
 #pragma once
 
-#include "models/pulse/cpu/gain_term.hpp"
-#include "models/pulse/cpu/plasma_term.hpp"
-#include "models/pulse/cpu/response.hpp"
-#include "models/pulse/cpu/rotation_term.hpp"
+#include <map>
+
+#include "compute/cpu/row_filter.hpp"
+#include "models/pulse/cpu/edge_mask.hpp"
+#include "models/pulse/cpu/strips.hpp"
+#include "models/pulse/terms/nonlinearity.hpp"
 
 namespace orrery::pulse {
 
-/// All terms of N on one strip, from its spectrum to theirs.
+/// Real factors of N and of its argument, over the modes. Null where they are 1.
+struct SpectralFactors {
+    cpu::RealVectors weight, before;
+};
+
+/// Evaluates a `Nonlinearity` on one strip at a time.
 class Evaluation {
 public:
-    /// With `slots`, strips hold only some vectors of a row's spectrum, as `StepKernels::expand` takes them.
+    /// With `slots`, strips hold only some vectors of a row's spectrum, as `CpuLoops::expand` takes them.
     Evaluation(const Equation& equation, const Strips& strips, std::span<const std::int32_t> slots,
                std::size_t threads);
 
-    void move_to(const Moment& moment);
+    void move_to(const EvaluationPoint& at);
 
-    /// Replaces the field. The terms without weight go in `apart`, unless that is null. Returns as `Response::apply`.
-    Sighting run(const Lines& field, const Lines& apart, std::size_t strip, std::size_t thread);
+    /// Replaces a spectrum by N. The unweighted terms go in `unweighted`, unless that is null.
+    StepMeasures run(const Lines& field, const Lines& unweighted, std::size_t strip, std::size_t thread);
 
-    [[nodiscard]] std::vector<double> ionised() const { return plasma_ ? plasma_->ionised() : std::vector<double>(); }
+    /// The part of that between the transforms. If there are no other inputs and outputs, the caller may do the rest.
+    StepMeasures run_operations(const Lines& field, std::size_t strip, std::size_t thread);
+    [[nodiscard]] bool has_branches() const { return !terms_.inputs.empty() || !terms_.outputs.empty(); }
+    [[nodiscard]] const SpectralFactors& factors() const { return factors_; }
+
+    /// As `Engine::ionised`, of the last evaluation that was measured.
+    [[nodiscard]] const std::vector<double>& ionised() const { return ionised_; }
 
 private:
-    struct Room {
-        cpu::ComplexVectors rows, unweighted;
-        AlignedMemory scratch;
-        Response::Room response;
+    struct Scratch {
+        std::array<cpu::ComplexVectors, row_count> rows;
+        AlignedMemory fft;
+        TermArguments arguments{};
     };
 
-    void to_samples(cpu::Line row, cpu::Line strip, std::size_t component, std::size_t thread) const;
-    void to_spectrum(cpu::Line strip, cpu::Line row, std::size_t component, std::size_t thread) const;
+    void run_operation(const Nonlinearity::Operation& operation, const Scratch& scratch) const;
+    double run_term(Term term, const TermArguments& arguments) const;
+    void to_samples(cpu::Line row, cpu::Line strip, uint component, const Scratch& scratch) const;
+    void to_spectrum(cpu::Line strip, cpu::Line row, cpu::Line unweighted, uint component,
+                     const Scratch& scratch) const;
 
     const Strips& strips_;
-    const StepKernels& kernels_;
+    const CpuLoops& loops_;
+    Nonlinearity terms_;
     std::span<const std::int32_t> slots_;
     std::size_t strip_vectors_;
-    std::array<cpu::RealVectors, 2> before_, after_;
-    cpu::RealVectors absorber_;  ///< Null if all terms have a weight.
-    Response response_;
-    std::optional<PlasmaTerm> plasma_;
-    std::optional<RotationTerm> rotation_;
-    std::optional<GainTerm> gain_;
-    std::vector<Room> rooms_;
-    Moment moment_;
+    SpectralFactors factors_;
+    cpu::RealVectors at_point_;  ///< [strip][table][lane]
+    std::vector<cpu::ComplexVectors> at_time_;
+    std::map<uint, cpu::ComplexVectors> branch_factors_;  ///< Both by their index in `Nonlinearity::spectra`.
+    std::map<uint, cpu::RowFilter> filters_;
+    EdgeMask time_edge_;
+    std::vector<Scratch> scratch_;  ///< For each thread.
+    std::vector<double> ionised_;
+    bool is_measured_ = false;
 };
 
 }  // namespace orrery::pulse

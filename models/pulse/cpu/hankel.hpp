@@ -6,7 +6,9 @@
 
 namespace orrery::pulse {
 
-/// The Hankel transform of many rows of radii.
+/// The quasi-discrete Hankel transform of many rows of radii: M. Guizar-Sicairos and J. C. Gutiérrez-Vega, "Computation
+/// of quasi-discrete Hankel transforms of integer order for propagating optical wave fields", J. Opt. Soc. Am. A 21, 53
+/// (2004).
 ///
 /// Its matrix is symmetric and its own inverse, so it is a reflection: T = 1 − 2 RᵀR, where the rows of R are an
 /// orthonormal basis of half the space. Taken as a trapezoid, R makes the two products a quarter cheaper than one with

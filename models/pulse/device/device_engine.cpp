@@ -1,18 +1,22 @@
 #include <fmt/format.h>
 
+#include <bit>
+#include <cstring>
+#include <map>
+
 #include "compute/device/device_grid.hpp"
 #include "compute/system/machine.hpp"
 #include "models/pulse/device/device_plane.hpp"
-#include "models/pulse/device/route.hpp"
+#include "models/pulse/device/launch_plan.hpp"
 
 namespace orrery::pulse {
 namespace {
 
 static_assert(Equation::max_terms == record_terms && sizeof(StepperState) == record_parity * sizeof(double) &&
-              sizeof(StepControl) == head_phases * sizeof(double));
+              sizeof(StepControl) == head_phases * sizeof(double) && z_count <= record_z_values);
 
-/// Each shot's z, step and verdict stay on the device. The host sends many steps at once, in which shots that have
-/// reached the row idle, and then reads the strides.
+/// Step-size control runs on the device. The host sends many attempts at once, in which shots that have reached their
+/// target idle, and then reads each shot's state.
 class DeviceEngine : public Engine {
 public:
     DeviceEngine(const Space& space, const Load& load, const Target& target)
@@ -21,22 +25,19 @@ public:
           precision_(target.precision),
           wide_(wide_precision(stream_)),
           layout_(space, load, target),
-          control_words_(head_words + load.shots * record_words),
+          host_control_(head_size + load.shots * record_size),
           uses_vendor_library_(target.uses_vendor_library) {
         const bool is_radial = space.plane.geometry == Geometry::radial;
-        for (Buffer& state : states_) state = allocate_complexes(load.shots * space.samples());
-        for (std::size_t k = 0; k < (is_radial ? 2 : 1); ++k)
-            work_[k] = allocate_complexes(load.shots * layout_.work_components * layout_.points * layout_.times);
-        control_ = stream_.allocate(control_words_.size() * real_bytes(wide_));
+        for (Buffer& state : fields_) state = allocate_complexes(load.shots * space.samples());
+        // The Hankel transform goes from one work array to the other. Only the second then holds times.
+        const std::size_t row = load.shots * layout_.points * layout_.times;
+        work_[0] = allocate_complexes(row * (is_radial ? layout_.plane_slots() : layout_.row_slots()));
+        if (is_radial) work_[1] = allocate_complexes(row * layout_.row_slots());
+        control_ = stream_.allocate(host_control_.size() * real_bytes(wide_));
         partials_ = allocate_complexes(load.shots * slot_count * layout_.most_groups);
-        control_words_[head_samples_norm] = as_real(layout_.times) * space.plane.norm;
-        factors_ = upload_factors({});
-        std::size_t scratch = 0;
-        for (const auto* axes : {&layout_.time_axes, &layout_.plane_axes}) {
-            for (const DeviceLayout::Axis& axis : *axes)
-                scratch = std::max(scratch, axis.tile.is_shared ? 0 : load.shots * axis.groups * axis.tile.complexes);
-        }
-        scratch_ = allocate_complexes(scratch);
+        host_control_[head_samples_norm] = as_real(layout_.times) * space.plane.norm;
+        factors_ = stream_.allocate_from(rounded(layout_.twiddles));
+        scratch_ = allocate_complexes(layout_.scratch);
         if (space.plane.exists()) plane_.emplace(layout_, target);
     }
 
@@ -50,7 +51,7 @@ public:
                             });
         });
         stream_.upload(state_of(shot), shot * shot_bytes(), memory.bytes());
-        is_primed_ = false;
+        has_slope_ = false;
     }
 
     Numbers values(std::size_t shot, Domain domain) override {
@@ -69,21 +70,30 @@ public:
 
     Marginals marginals(Domain domain) override { return plane_->marginals(field_in(domain, 0), domain); }
 
+    std::vector<double> ionised() override {
+        Bytes pairs(layout_.points * 2 * real_bytes(precision_));
+        stream_.download(partials_, slot_ionised * layout_.most_groups * 2 * real_bytes(precision_), pairs);
+        const std::vector<double> both = widened_from(precision_, pairs);
+        std::vector<double> shares;
+        for (std::size_t k = 0; k < both.size(); k += 2) shares.push_back(both[k]);
+        return shares;
+    }
+
     void rotate(double angle) override {
-        control_words_[head_cosine] = std::cos(angle);
-        control_words_[head_sine] = std::sin(angle);
-        follow_once(rotation_route(layout_));
-        is_primed_ = false;
+        host_control_[head_cosine] = std::cos(angle);
+        host_control_[head_sine] = std::sin(angle);
+        run_once(rotation_plan(layout_));
+        has_slope_ = false;
     }
 
     void enter(std::shared_ptr<const Equation> equation) override {
         equation_ = std::move(equation);
         attempt_launches_.reset();
-        is_primed_ = false;
-        control_words_[head_phases] = as_real(equation_->phases.size());
-        control_words_[head_losses] = as_real(equation_->losses.size());
-        control_words_[head_varies] = equation_->varies ? 1 : 0;
-        for (std::size_t shot = 0; shot < layout_.shots; ++shot) record_of(shot)[record_halves_made_for] = 0;
+        has_slope_ = false;
+        host_control_[head_phases] = as_real(equation_->phases.size());
+        host_control_[head_losses] = as_real(equation_->losses.size());
+        host_control_[head_varies] = equation_->varies ? 1 : 0;
+        for (std::size_t shot = 0; shot < layout_.shots; ++shot) record_of(shot)[record_propagators_step] = 0;
         std::vector<double> exponents;
         for (const auto* tables : {&equation_->phases, &equation_->losses}) {
             for (const Table& table : *tables) append(exponents, table, equation_->domain, space_.components);
@@ -93,64 +103,59 @@ public:
     }
 
     void drift(std::span<const double> coefficients) override {
-        std::ranges::copy(coefficients, &control_words_[head_drift]);
-        follow_once(drift_route(layout_, equation_->domain));
+        std::ranges::copy(coefficients, &host_control_[head_drift]);
+        run_once(drift_plan(layout_, equation_->domain));
     }
 
-    void advance(std::span<StepperState> steppers, const StepControl& rule, std::size_t attempts) override {
-        if (rule.sign != control_words_[head_sign]) is_primed_ = false;
-        std::memcpy(&control_words_[head_rule], &rule, sizeof rule);
-        for (std::size_t shot = 0; shot < steppers.size(); ++shot)
-            std::memcpy(record_of(shot), &steppers[shot], sizeof(StepperState));
+    void advance(std::span<StepperState> states, const StepControl& control, std::size_t attempts) override {
+        if (control.sign != host_control_[head_sign]) has_slope_ = false;
+        std::memcpy(&host_control_[head_control], &control, sizeof control);
+        for (std::size_t shot = 0; shot < states.size(); ++shot)
+            std::memcpy(record_of(shot), &states[shot], sizeof(StepperState));
         send_control();
-        if (!std::exchange(is_primed_, true)) {
-            control(to_wake, prime_.route);
-            follow(prime_, false);
-            control(to_prime, prime_.route);
+        if (!std::exchange(has_slope_, true)) {
+            run_control(task_wake, first_slope_.plan);
+            run(first_slope_);
+            run_control(task_start, first_slope_.plan);
         } else {
-            control(to_plan, attempt_.route);
+            run_control(task_plan, attempt_.plan);
         }
-        while (const std::size_t count = std::min(attempts, attempts_left(steppers, rule))) {
+        while (const std::size_t count = std::min(attempts, attempts_left(states, control))) {
             for (std::size_t k = 0; k < count; ++k) attempt_step();
             attempts -= count;
-            control_words_ = download_wide(stream_, control_, control_words_.size());
-            for (std::size_t shot = 0; shot < steppers.size(); ++shot)
-                std::memcpy(&steppers[shot], record_of(shot), sizeof(StepperState));
+            host_control_ = download_wide(stream_, control_, host_control_.size());
+            for (std::size_t shot = 0; shot < states.size(); ++shot)
+                std::memcpy(&states[shot], record_of(shot), sizeof(StepperState));
         }
     }
 
 private:
-    struct Trip {
-        Route route;
-        Buffer words;
-        std::vector<std::shared_ptr<const Kernel>> kernels;  ///< If each leg has its own.
+    struct CompiledPlan {
+        LaunchPlan plan;
+        Buffer instructions;
+        std::vector<std::shared_ptr<const Kernel>> kernels;  ///< For each launch. Null for the Hankel transform.
     };
 
-    /// A kernel with the constants that it reads.
-    struct Tool {
-        std::shared_ptr<const Kernel> kernel;
-        Buffer table;
-    };
-
-    /// A guess, for the slowest shot; 0 if none is under way.
-    [[nodiscard]] std::size_t attempts_left(std::span<const StepperState> steppers, StepControl rule) const {
-        if (wide_ == Precision::float32) rule.target = static_cast<float>(rule.target);
+    /// An estimate, for the slowest shot; 0 if none is under way.
+    [[nodiscard]] std::size_t attempts_left(std::span<const StepperState> states, StepControl control) const {
+        if (wide_ == Precision::float32) control.target = static_cast<float>(control.target);
         double most = 0;
-        for (const StepperState& stride : steppers) {
-            const double h = next_step(stride, rule).h;
-            if (is_under_way(stride, rule))
-                most = std::max({most, 1.0, h > 0 ? (rule.target - stride.z) / h + (rule.steps > 0 ? 0.5 : 1) : 0});
+        for (const StepperState& state : states) {
+            const double h = next_step(state, control).h;
+            if (is_under_way(state, control))
+                most =
+                    std::max({most, 1.0, h > 0 ? (control.target - state.z) / h + (control.steps > 0 ? 0.5 : 1) : 0});
         }
         return static_cast<std::size_t>(std::min(most, 256.0));
     }
 
-    double* record_of(std::size_t shot) { return &control_words_[head_words + shot * record_words]; }
-    const Buffer& state_of(std::size_t shot) { return states_[record_of(shot)[record_parity] != 0 ? 1 : 0]; }
+    double* record_of(std::size_t shot) { return &host_control_[head_size + shot * record_size]; }
+    const Buffer& state_of(std::size_t shot) { return fields_[record_of(shot)[record_parity] != 0 ? 1 : 0]; }
     Buffer allocate_complexes(std::size_t count) { return stream_.allocate(count * 2 * real_bytes(precision_)); }
     [[nodiscard]] Bytes rounded(const Numbers& values) const {
         return rounded_to(precision_, {reinterpret_cast<const double*>(values.data()), 2 * values.size()});
     }
-    void send_control() { stream_.upload(control_, 0, rounded_to(wide_, control_words_)); }
+    void send_control() { stream_.upload(control_, 0, rounded_to(wide_, host_control_)); }
 
     [[nodiscard]] std::size_t shot_bytes() const { return space_.samples() * 2 * real_bytes(precision_); }
 
@@ -162,69 +167,94 @@ private:
         });
     }
 
-    Buffer upload_factors(const std::vector<Numbers>& responses, bool with_carrier = false) {
+    /// Each over the time axis: the twiddles, `Nonlinearity::at_time`, and `Nonlinearity::spectra`.
+    Buffer upload_factors(const Nonlinearity& terms) {
         Numbers factors = layout_.twiddles;
-        for (const Numbers& response : responses) {
-            for (const std::size_t mode : layout_.mode_at) factors.push_back(response[mode]);
+        for (const Numbers& table : terms.at_time) factors.insert(factors.end(), table.begin(), table.end());
+        for (const Numbers& spectrum : terms.spectra) {
+            for (const std::size_t mode : layout_.mode_at) factors.push_back(spectrum[mode]);
         }
-        for (std::size_t sample = 0; sample < layout_.times && with_carrier; ++sample)
-            factors.push_back(space_.grid.carrier(sample));
         return stream_.allocate_from(rounded(factors));
     }
 
-    void prepare_steps() {
-        const Equation& equation = *equation_;
-        std::vector<double> tables(layout_.weights());
+    Buffer upload_tables(const Equation& equation, const Nonlinearity& terms) {
+        std::vector<double> tables(layout_.constants());
         for (std::size_t place = 0; place < layout_.gains(); ++place) {
             const std::size_t c = place / layout_.times, mode = layout_.mode_at[place % layout_.times];
             if (!equation.before.values.empty()) tables[place] = equation.before(c, 0, mode);
             tables[layout_.gains() + place] = equation.gain(c, 0, mode);
             tables[layout_.band_edge() + place % layout_.times] = equation.band_edge[mode] ? 1 : 0;
         }
-        if (equation.carrier) {
-            std::ranges::copy(equation.carrier->mixing, &tables[layout_.mixing()]);
-            std::ranges::copy(equation.carrier->quadratic, &tables[layout_.quadratic()]);
-        }
-        std::ranges::copy(equation.strength, &tables[layout_.strengths()]);
-        std::ranges::copy(equation.absorber, &tables[layout_.absorber()]);
-        std::ranges::copy(equation.instant, &tables[layout_.instant()]);
+        tables.insert(tables.end(), terms.constants.begin(), terms.constants.end());
+        for (const std::vector<double>& table : terms.at_point) tables.insert(tables.end(), table.begin(), table.end());
         if (!equation.weight.values.empty()) append(tables, equation.weight, Domain::modes, space_.components);
-        tables_ = stream_.allocate_from(rounded_to(precision_, tables));
-        factors_ = upload_factors(equation.responses, equation.carrier.has_value());
-        profiles_ = upload_wide(stream_, equation.profiles.table());
-        slopes_ = {};
-        halves_ = {};
-        for (Buffer& slope : slopes_) slope = allocate_complexes(layout_.shots * space_.samples());
-        halves_ = allocate_complexes((equation.varies ? 2 : 1) * layout_.shots * space_.samples());
-        using enum Stage;
-        prime_ = trip_for(stage_route(layout_, equation, {load, prime}));
-        attempt_ = trip_for(stage_route(layout_, equation, {open, second, third, fourth, close}));
-        // A small field is done before a kernel for each leg would have been compiled.
-        constexpr std::size_t many_samples = 8192;
-        if (space_.samples() >= many_samples) {
-            compile_legs(attempt_);
-            compile_legs(prime_);  // Its slope must be that which a step leaves, or a resumed run would differ.
-        }
+        return stream_.allocate_from(rounded_to(precision_, tables));
+    }
 
-        KernelSource source{.precision = precision_, .workgroup = 64, .shared_complexes = 64};
-        source.define("FOLD_START", 0).define("MOST_GROUPS", layout_.most_groups);
-        for (const char* file : {"physics/profile", "engine/stride", "device/words", "device/fold", "device/control"})
+    void prepare_steps() {
+        const Equation& equation = *equation_;
+        const Nonlinearity terms(equation, space_, space_.grid);
+        tables_ = upload_tables(equation, terms);
+        factors_ = upload_factors(terms);
+        profiles_ = upload_wide(stream_, equation.profiles.table());
+        along_z_ = upload_wide(stream_, terms.along_z.table());
+        host_control_[head_z_values] = as_real(terms.along_z.size());
+        slopes_ = propagators_ = {};
+        const std::size_t samples = layout_.shots * space_.samples();
+        for (Buffer& slope : slopes_) slope = allocate_complexes(samples);
+        propagators_[0] = allocate_complexes(samples);
+        propagators_[1] = equation.varies ? allocate_complexes(samples) : propagators_[0];
+
+        // The first slope is found in the same way as the others, or a resumed run would differ.
+        const bool specialises = is_worth_specialising(*equation.element);
+        first_slope_ = compile(stages_plan(layout_, equation, terms, first_slope), specialises);
+        attempt_ = compile(stages_plan(layout_, equation, terms, erk43_step), specialises);
+
+        KernelSource source = layout_.source(64);
+        source.shared_complexes = source.workgroup;
+        source.define("REDUCTION_START", 0)
+            .define("IONISED_POINTS", (terms.rows & dose_rows) != 0 ? layout_.points : 0);
+        for (const char* file : {"physics/profile", "engine/step_control", "terms/symbols", "device/control_layout",
+                                 "device/group_reduce", "device/control"})
             source.include(fmt::format("models/pulse/{}.kernel", file));
         control_kernel_ = stream_.device().kernel(source);
     }
 
-    Trip trip_for(const Route& route) { return {route, stream_.allocate_from(std::as_bytes(std::span(route.words)))}; }
+    /// A small field is done before a kernel for each launch would have been compiled. But a software device runs every
+    /// branch of the interpreter, some twenty times slower, so there a long run is enough.
+    [[nodiscard]] bool is_worth_specialising(const Element& element) const {
+        const StepperSettings& stepper = element.medium->stepper;
+        const double samples = as_real(space_.samples()),
+                     steps = (stepper.is_adaptive ? 4 : 1) * element.length / stepper.step;
+        return samples >= 8192 || (stream_.device().info().software && samples * steps >= 2e5);
+    }
 
-    void compile_legs(Trip& trip) {
+    CompiledPlan compile(const LaunchPlan& plan, bool specialises) {
         std::vector<KernelSource> sources;
-        for (const Route::Leg& leg : trip.route.legs) {
-            if (leg.axis == nullptr) continue;
-            sources.push_back(layout_.visit_source(*leg.axis));
-            sources.back().text.insert(0, trip.route.as_text(leg));
+        for (const LaunchPlan::Launch& launch : plan.launches) {
+            if (launch.axis != nullptr && specialises) sources.push_back(plan.specialised_source(layout_, launch));
         }
-        const auto kernels = stream_.device().kernels(sources);
-        for (auto next = kernels.begin(); const Route::Leg& leg : trip.route.legs)
-            trip.kernels.push_back(leg.axis == nullptr ? nullptr : *next++);
+        const auto specialised = stream_.device().kernels(sources);
+        CompiledPlan compiled{plan, stream_.allocate_from(std::as_bytes(std::span(plan.instructions)))};
+        for (auto next = specialised.begin(); const LaunchPlan::Launch& launch : plan.launches) {
+            if (launch.axis == nullptr) {
+                const bool scans = plan.instructions[launch.first].opcode == Opcode::scan;
+                compiled.kernels.push_back(scans ? stream_.device().kernel(scan_source()) : nullptr);
+                continue;
+            }
+            std::shared_ptr<const Kernel>& interpreter = interpreters_[launch.axis];
+            if (!specialises && !interpreter)
+                interpreter = stream_.device().kernel(interpreter_source(layout_, *launch.axis));
+            compiled.kernels.push_back(specialises ? *next++ : interpreter);
+        }
+        return compiled;
+    }
+
+    [[nodiscard]] KernelSource scan_source() const {
+        const std::size_t most = std::min<std::size_t>(stream_.device().limits().workgroup, 256);
+        KernelSource source = layout_.source(std::clamp<std::size_t>(std::bit_ceil(layout_.times / 8), 32, most));
+        source.shared_complexes = source.workgroup;
+        return source.include("models/pulse/device/scan.kernel");
     }
 
     void attempt_step() {
@@ -233,86 +263,90 @@ private:
             return;
         }
         const auto launch_all = [&] {
-            follow(attempt_, false);
-            control(to_judge, attempt_.route);
+            run(attempt_);
+            run_control(task_accept_or_reject, attempt_.plan);
         };
-        // The first attempt makes what the launches need. The vendor's library cannot be recorded.
         launch_all();
+        // Calls to the vendor's library cannot be recorded.
         if (!uses_vendor_library_) attempt_launches_ = stream_.record(launch_all);
     }
 
-    void control(uint task, const Route& route) {
+    void run_control(uint task, const LaunchPlan& plan) {
         stream_.launch(control_kernel_, layout_.shots,
                        {{"control", control_},
                         {"partials", partials_},
                         {"profiles", profiles_},
+                        {"along_z", along_z_},
                         {"task", task},
-                        {"norm_groups", route.reporting_groups[slot_size]},
-                        {"peak_groups", route.reporting_groups[slot_peak]}});
+                        {"norm_groups", plan.reducing_groups[slot_size]},
+                        {"peak_groups", plan.reducing_groups[slot_peak]}});
     }
 
     /// Returns the work array that it ends in.
-    const Buffer& follow(const Trip& trip, bool wakes_all) {
+    const Buffer& run(const CompiledPlan& compiled) {
         std::size_t side = 0;
-        for (std::size_t leg = 0; leg < trip.route.legs.size(); ++leg) {
-            const auto& [axis, first_word, end_word] = trip.route.legs[leg];
-            if (axis == nullptr) {
-                plane_->hankel_transform(work_[1 - side], work_[side], end_word);
+        for (auto next = compiled.kernels.begin(); const auto& [axis, first, end] : compiled.plan.launches) {
+            const std::shared_ptr<const Kernel>& kernel = *next++;
+            const LaunchPlan::Instruction& instruction = compiled.plan.instructions[first];
+            if (instruction.opcode == Opcode::hankel) {
+                plane_->hankel_transform(work_[1 - side], work_[side], instruction.a);
                 side = 1 - side;
-                continue;
+            } else if (instruction.opcode == Opcode::scan) {
+                const std::size_t threads = kernel->source.workgroup;
+                stream_.launch(kernel, layout_.shots * layout_.points,
+                               {{"work", work_[side]}, {"row", instruction.a}, {"is_sum", instruction.b}},
+                               2 * divide_up(layout_.times, threads) + threads);
+            } else {
+                stream_.launch(kernel, layout_.shots * axis->groups,
+                               {{"instructions", compiled.instructions},
+                                {"fft_table", axis->fft_table},
+                                {"scratch", scratch_},
+                                {"work", work_[side]},
+                                {"even_state", fields_[0]},
+                                {"odd_state", fields_[1]},
+                                {"even_slope", slopes_[0]},
+                                {"odd_slope", slopes_[1]},
+                                {"first_half", propagators_[0]},
+                                {"second_half", propagators_[1]},
+                                {"factors", factors_},
+                                {"tables", tables_},
+                                {"exponents", exponents_},
+                                {"control", control_},
+                                {"partials", partials_},
+                                {"first", first},
+                                {"end", end}},
+                               std::min(end - first, axis->tile.steps_a_launch) * axis->tile.iterations_a_step);
             }
-            Tool& visit = visits_[axis];
-            if (!visit.kernel)
-                visit = {stream_.device().kernel(layout_.visit_source(*axis)),
-                         upload_plan(axis->plan, precision_, stream_)};
-            stream_.launch(
-                trip.kernels.empty() ? visit.kernel : trip.kernels[leg], layout_.shots * axis->groups,
-                {{"program", trip.words},
-                 {"plan", visit.table},
-                 {"scratch", scratch_},
-                 {"work", work_[side]},
-                 {"even_state", states_[0]},
-                 {"odd_state", states_[1]},
-                 {"even_slope", slopes_[0]},
-                 {"odd_slope", slopes_[1]},
-                 {"halves", halves_},
-                 {"factors", factors_},
-                 {"tables", tables_},
-                 {"exponents", exponents_},
-                 {"control", control_},
-                 {"partials", partials_},
-                 {"first_word", first_word},
-                 {"end_word", end_word},
-                 {"wakes_all", std::size_t{wakes_all}}},
-                std::min((end_word - first_word) / 3, axis->tile.steps_a_launch) * axis->tile.iterations_a_step);
         }
         return work_[side];
     }
 
-    const Buffer& follow_once(const Route& route) {
+    /// On all shots.
+    const Buffer& run_once(const LaunchPlan& plan) {
+        for (std::size_t shot = 0; shot < layout_.shots; ++shot) record_of(shot)[record_is_active] = 1;
         send_control();
-        return follow(trip_for(route), true);
+        return run(compile(plan, false));
     }
 
     const Buffer& field_in(Domain domain, std::size_t shot) {
-        return domain == Domain::modes ? state_of(shot) : follow_once(samples_route(layout_));
+        return domain == Domain::modes ? state_of(shot) : run_once(samples_plan(layout_));
     }
 
     const Space& space_;
     Stream& stream_;
     Precision precision_, wide_;
     DeviceLayout layout_;
-    std::vector<double> control_words_;  ///< As they are on the device, between calls.
-    std::array<Buffer, 2> states_, slopes_, work_;
-    Buffer control_, partials_, scratch_, halves_, factors_, tables_, exponents_, profiles_;
-    std::map<const DeviceLayout::Axis*, Tool> visits_;
+    std::vector<double> host_control_;  ///< A copy of `control_`, which is current between calls.
+    std::array<Buffer, 2> fields_, slopes_, propagators_, work_;
+    Buffer control_, partials_, scratch_, factors_, tables_, exponents_, profiles_, along_z_;
+    std::map<const DeviceLayout::Axis*, std::shared_ptr<const Kernel>> interpreters_;
     std::optional<DevicePlane> plane_;
     std::shared_ptr<const Kernel> control_kernel_;
 
     std::shared_ptr<const Equation> equation_;
-    Trip prime_, attempt_;
+    CompiledPlan first_slope_, attempt_;
     std::shared_ptr<LaunchSequence> attempt_launches_;
-    bool uses_vendor_library_, is_primed_ = false;
+    bool uses_vendor_library_, has_slope_ = false;
 };
 
 }  // namespace

@@ -39,25 +39,25 @@ void DevicePlane::hankel_transform(const Buffer& to, const Buffer& from, std::si
         {divide_up(layout_.points, radii_a_block), iterations_a_block});
 }
 
-std::vector<double> DevicePlane::partial_sums(const Buffer& field, bool over_plane) const {
-    constexpr std::size_t terms_a_thread = 128;
-    const std::size_t parts = divide_up(over_plane ? layout_.points : layout_.times, terms_a_thread);
-    const std::size_t threads = parts * (over_plane ? layout_.space.components * layout_.times : layout_.points);
-    const Buffer sums = stream_.allocate(3 * threads * real_bytes(wide_precision(stream_)));
-    stream_.launch(marginals_, divide_up(threads, workgroup),
-                   {{"field", field},
-                    {"on_axis", on_axis_},
-                    {"sums", sums},
-                    {"over_plane", std::size_t{over_plane}},
-                    {"parts", parts}});
-    return download_wide(stream_, sums, 3 * threads);
-}
-
 Marginals DevicePlane::marginals(const Buffer& field, Domain domain) const {
+    // Three for each thread of `marginals.kernel`.
+    const auto partial_sums = [&](bool over_plane) {
+        constexpr std::size_t terms_a_thread = 128;
+        const std::size_t parts = divide_up(over_plane ? layout_.points : layout_.times, terms_a_thread);
+        const std::size_t threads = parts * (over_plane ? layout_.space.components * layout_.times : layout_.points);
+        const Buffer sums = stream_.allocate(3 * threads * real_bytes(wide_precision(stream_)));
+        stream_.launch(marginals_, divide_up(threads, workgroup),
+                       {{"field", field},
+                        {"on_axis", on_axis_},
+                        {"sums", sums},
+                        {"over_plane", std::size_t{over_plane}},
+                        {"parts", parts}});
+        return download_wide(stream_, sums, 3 * threads);
+    };
     const std::size_t times = layout_.times, row = layout_.space.components * times;
     Marginals found{std::vector<double>(row), Numbers(row), std::vector<double>(layout_.points),
                     std::vector<double>(layout_.points)};
-    const std::vector<double> over_plane = partial_sums(field, true), over_time = partial_sums(field, false);
+    const std::vector<double> over_plane = partial_sums(true), over_time = partial_sums(false);
     for (std::size_t k = 0; k < over_plane.size() / 3; ++k) {
         const std::size_t index =
             k % row - k % times + (domain == Domain::samples ? k % times : layout_.mode_at[k % times]);

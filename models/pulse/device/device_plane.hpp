@@ -15,9 +15,6 @@ public:
     [[nodiscard]] Marginals marginals(const Buffer& field, Domain domain) const;
 
 private:
-    /// Three for each thread of `marginals.kernel`.
-    [[nodiscard]] std::vector<double> partial_sums(const Buffer& field, bool over_plane) const;
-
     const DeviceLayout& layout_;
     Stream& stream_;
     bool uses_vendor_library_;

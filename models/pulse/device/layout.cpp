@@ -19,38 +19,40 @@ DeviceLayout::DeviceLayout(const Space& field_space, const Load& load, const Tar
     : space(field_space),
       precision(target.precision),
       has_carrier(load.has_carrier),
+      rows(load.rows | rows_from(row_field, static_cast<uint>(space.components))),
       times(space.grid.points),
       points(space.plane.points()),
       shots(load.shots),
-      first_signal((space.plane.absorber > 0 ? 2 : 1) * space.components),
-      work_components(first_signal + load.signals) {
+      most_groups((rows & dose_rows) != 0 ? points : 0) {
     const Device& device = target.stream->device();
     const std::size_t complex_bytes = 2 * real_bytes(precision),
-                      fold_bytes = std::max<std::size_t>(target.workgroup, 512) * complex_bytes;
+                      reduction_bytes = std::max<std::size_t>(target.workgroup, 512) * complex_bytes;
     const auto axis = [&](std::size_t length, std::size_t stride, std::size_t components) {
         const FftPlan plan = *FftPlan::shared(length);
         const std::size_t lines = points * times / length;
-        const LineTile tile(plan, {components, lines, stride == 1, precision, target.workgroup, fold_bytes, true},
+        const LineTile tile(plan, {components, lines, stride == 1, precision, target.workgroup, reduction_bytes, true},
                             device);
-        most_groups = std::max(most_groups, divide_up(lines, tile.lines));
-        return Axis{plan, stride, tile, divide_up(lines, tile.lines)};
+        const std::size_t groups = divide_up(lines, tile.lines);
+        most_groups = std::max(most_groups, groups);
+        if (!tile.is_shared) scratch = std::max(scratch, shots * groups * tile.complexes);
+        return Axis{plan, stride, tile, groups, upload_plan(plan, precision, *target.stream)};
     };
 
-    // The shots do not count, so that the size of a batch changes no bit.
-    const std::size_t rows = fold_of(times, points, work_components * complex_bytes,
-                                     device.limits().shared_bytes - fold_bytes),
-                      columns = times / rows;
-    time_axes.push_back(axis(columns, 1, work_components));
-    if (rows > 1) time_axes.push_back(axis(rows, columns, work_components));
+    // The number of shots plays no part, so that the size of a batch changes no bit.
+    const std::size_t height = fold_of(times, points, row_slots() * complex_bytes,
+                                       device.limits().shared_bytes - reduction_bytes),
+                      width = times / height;
+    time_axes.push_back(axis(width, 1, row_slots()));
+    if (height > 1) time_axes.push_back(axis(height, width, row_slots()));
     for (std::size_t place = 0; place < times; ++place) {
-        const std::size_t low = rows > 1 ? time_axes[1].plan.mode_at[place / columns] : 0;
-        mode_at.push_back(low + rows * time_axes[0].plan.mode_at[place % columns]);
-        twiddles.push_back(root_of_unity(low * (place % columns), times));
+        const std::size_t low = height > 1 ? time_axes[1].plan.mode_at[place / width] : 0;
+        mode_at.push_back(low + height * time_axes[0].plan.mode_at[place % width]);
+        twiddles.push_back(root_of_unity(low * (place % width), times));
     }
 
     const Plane& plane = space.plane;
-    // With one time the delayed response acts within a visit along x.
-    const std::size_t carried = times == 1 ? work_components : first_signal;
+    // With one time all terms act within a visit along x.
+    const std::size_t carried = times == 1 ? row_slots() : plane_slots();
     if (plane.geometry == Geometry::cartesian)
         plane_axes = {axis(plane.rows, plane.columns * times, carried), axis(plane.columns, times, carried)};
     for (std::size_t point = 0; point < points; ++point) {
@@ -62,31 +64,24 @@ DeviceLayout::DeviceLayout(const Space& field_space, const Load& load, const Tar
 
 KernelSource DeviceLayout::source(std::size_t workgroup) const {
     KernelSource source{.precision = precision, .workgroup = workgroup};
-    return source.define("FIELDS", space.components).define("TIMES", times).define("POINTS", points);
+    source.define("FIELDS", space.components).define("TIMES", times).define("POINTS", points);
+    return source.define("ROWS", row_slots()).define("MOST_GROUPS", most_groups);
 }
 
 KernelSource DeviceLayout::visit_source(const Axis& axis) const {
     KernelSource kernel = source(axis.tile.workgroup);
     axis.tile.add_to(kernel, axis.plan, axis.plan.stages);
-    kernel.define("FOLD_START", kernel.shared_complexes).shared_complexes += kernel.workgroup;
-    kernel.define("SIZE", points * times)
-        .define("STRIDE", axis.stride)
-        .define("GROUPS", axis.groups)
-        .define("MOST_GROUPS", most_groups);
-    kernel.define("WORK_COMPONENTS", work_components).define("SIGNALS", first_signal);
-    if (space.plane.absorber > 0) kernel.define("ABSORBS", 1);
-    if (has_carrier) kernel.define("CARRIES", 1).define("MIXING", mixing()).define("QUADRATIC", quadratic());
-    kernel.define("STRENGTHS", strengths())
-        .define("ABSORBER", absorber())
-        .define("INSTANT", instant())
-        .define("BAND_EDGE", band_edge())
-        .define("EDGE_TIMES", edge_points(times))
-        .define("WEIGHTS", weights());
-    std::size_t stage = 0;
-    for (const char* name : {"LOAD", "PRIME", "OPEN", "SECOND", "THIRD", "FOURTH"})
-        kernel.define(std::string("STAGE_") + name, stage++);
-    for (const char* file : {"engine/terms", "engine/carrier", "engine/quadrature", "device/words", "device/fold",
-                             "device/actions", "device/visit"})
+    kernel.define("REDUCTION_START", kernel.shared_complexes).shared_complexes += kernel.workgroup;
+    kernel.define("SIZE", points * times).define("STRIDE", axis.stride).define("GROUPS", axis.groups);
+    kernel.define("BAND_EDGE", band_edge()).define("CONSTANTS", constants()).define("POINT_TABLES", point_tables());
+    kernel.define("WEIGHTS", weights()).define("EDGE_TIMES", edge_points(times));
+    kernel.define("MAY_HAVE_CARRIER", has_carrier ? 1 : 0).define("MOST_RESPONSES", std::popcount(rows & raman_rows));
+#define ORRERY_DEFINE_ROW(name, first, count) kernel.define("row_" #name, slot_of(first));
+    ORRERY_PULSE_ROWS(ORRERY_DEFINE_ROW)
+#undef ORRERY_DEFINE_ROW
+    for (const char* file : {"terms/symbols", "device/control_layout", "device/site", "engine/complex", "engine/erk43",
+                             "terms/field", "terms/kerr", "terms/carrier", "terms/rotational_raman", "terms/plasma",
+                             "terms/gain", "device/group_reduce", "device/operations", "device/visit"})
         kernel.include(std::string("models/pulse/") + file + ".kernel");
     return kernel;
 }

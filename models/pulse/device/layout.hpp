@@ -1,24 +1,27 @@
 #pragma once
 
+#include <bit>
+
 #include "compute/cpu/threads.hpp"
 #include "compute/device/line_tile.hpp"
 #include "models/pulse/engine/engine.hpp"
 
 namespace orrery::pulse {
 
-#include "models/pulse/device/words.kernel"
+#include "models/pulse/device/control_layout.kernel"
 
 /// How a device holds a field, and the axes along which its workgroups visit it.
 ///
-/// A component lies as [y][x][time]. The work array has the field's components, then as many for the absorber if there
-/// is one, then the signals of the delayed response. A time axis that is too long for a workgroup, or of which there
-/// are too few to fill a device, is folded into a matrix.
+/// A component lies as [y][x][time], and so does each work row. The work array holds only the rows that some element
+/// uses. A time axis that is too long for a workgroup, or of which there are too few to fill a device, is folded into a
+/// matrix.
 struct DeviceLayout {
     struct Axis {
         FftPlan plan;
         std::size_t stride;
         LineTile tile;
         std::size_t groups;  ///< For each shot.
+        Buffer fft_table;
     };
 
     DeviceLayout(const Space& field_space, const Load& load, const Target& target);
@@ -26,6 +29,13 @@ struct DeviceLayout {
     /// With the sizes that all kernels know.
     [[nodiscard]] KernelSource source(std::size_t workgroup) const;
     [[nodiscard]] KernelSource visit_source(const Axis& axis) const;
+
+    /// Where a row lies in the work array, and in a tile.
+    [[nodiscard]] uint slot_of(uint row) const { return std::popcount(rows & rows_from(0, row)); }
+    [[nodiscard]] std::size_t row_slots() const { return slot_of(row_count); }
+
+    /// The first rows, which alone are transformed across the plane.
+    [[nodiscard]] std::size_t plane_slots() const { return slot_of(row_raman); }
 
     /// Calls `visit(place, component, point, index)` for each sample of a shot, from several threads.
     template <class Visit>
@@ -43,18 +53,17 @@ struct DeviceLayout {
 
     /// The offsets in the buffer `tables`.
     [[nodiscard]] std::size_t gains() const { return space.components * times; }
-    [[nodiscard]] std::size_t strengths() const { return 2 * gains(); }
-    [[nodiscard]] std::size_t absorber() const { return strengths() + points; }
-    [[nodiscard]] std::size_t instant() const { return absorber() + points; }
-    [[nodiscard]] std::size_t mixing() const { return instant() + 4; }
-    [[nodiscard]] std::size_t quadratic() const { return mixing() + 4; }
-    [[nodiscard]] std::size_t band_edge() const { return quadratic() + points; }
-    [[nodiscard]] std::size_t weights() const { return band_edge() + times; }
+    [[nodiscard]] std::size_t band_edge() const { return 2 * gains(); }
+    [[nodiscard]] std::size_t constants() const { return band_edge() + times; }
+    [[nodiscard]] std::size_t point_tables() const { return constants() + constant_count; }
+    [[nodiscard]] std::size_t weights() const { return point_tables() + point_count * points; }
 
     const Space& space;
     Precision precision;
     bool has_carrier;
-    std::size_t times, points, shots, first_signal, work_components, most_groups = 0;
+    RowSet rows;
+    std::size_t times, points, shots, most_groups;
+    std::size_t scratch = 0;                  ///< Complex numbers, for tiles that do not fit in shared memory.
     std::vector<Axis> time_axes, plane_axes;  ///< In the order of the inverse transform.
     std::vector<std::size_t> mode_at, kappa_at;
     Numbers twiddles;  ///< Between the two time axes.

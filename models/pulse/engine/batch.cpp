@@ -2,15 +2,14 @@
 
 #include "compute/cpu/threads.hpp"
 #include "compute/device/stream.hpp"
+#include "models/pulse/terms/nonlinearity.hpp"
 
 namespace orrery::pulse {
 
 Batch::Batch(const Setup& setup, const Space& space, const Target& target) : space_(space), target_(target) {
     load_.has_carrier = setup.has(&Medium::band);
     for (const Element& element : setup.chain) {
-        if (!element.medium || element.medium->raman.fraction == 0) continue;
-        load_.signals =
-            std::max(load_.signals, space.components == 1 || element.medium->is_coherent ? space.components : 3);
+        if (element.medium) load_.rows |= work_rows(*element.medium, space);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "models/pulse/equation.hpp"
 #include "models/pulse/on_host.hpp"
+#include "models/pulse/terms/symbols.hpp"
 
 namespace orrery::pulse {
 
@@ -37,9 +38,9 @@ public:
     virtual Numbers values(std::size_t shot, Domain domain) = 0;
     virtual Marginals marginals(Domain domain) = 0;
 
-    /// For each point, the share of the neutrals that shot 0 ionises where its steps have ended. Empty if it takes
-    /// none.
-    [[nodiscard]] virtual std::vector<double> ionised() const { return {}; }
+    /// For each point, the share of the neutrals that shot 0 ionises at the end of its last step. Only in a medium that
+    /// has ionisation.
+    virtual std::vector<double> ionised() = 0;
 
     /// Into axes that are turned by `angle`.
     virtual void rotate(double angle) = 0;
@@ -49,14 +50,14 @@ public:
     /// The linear part alone, with `Equation::coefficients`.
     virtual void drift(std::span<const double> coefficients) = 0;
 
-    /// Tries up to so many steps in each shot that is under way. No bit depends on how steps are dealt out to calls.
+    /// Tries up to so many steps in each shot that is under way. No bit depends on how they are divided among calls.
     virtual void advance(std::span<StepperState> steppers, const StepControl& rule, std::size_t attempts) = 0;
 };
 
 /// What an engine must have room for.
 struct Load {
     std::size_t shots = 1;
-    std::size_t signals = 0;  ///< The most `Equation::responses`.
+    RowSet rows = 0;  ///< The `work_rows` of all media.
     bool has_carrier = false;
 };
 

@@ -152,9 +152,11 @@ private:
                 keys_["area"].refuse("the element has an n₂, but no beam size",
                                      "Give `area` or `waist`, or make it linear with n2 = 0.");
             if (medium_.gain ? medium_.gain->is_fluence : medium_.is_nonlinear())
-                keys_["area"].refuse(
-                    fmt::format("{} needs the beam's size", medium_.crystal ? "a crystal" : medium_.cpu_only_term()),
-                    "Give `area` or `waist`.");
+                keys_["area"].refuse(fmt::format("{} needs the beam's size", medium_.crystal      ? "a crystal"
+                                                                             : medium_.ionisation ? "ionisation"
+                                                                             : medium_.gain       ? "saturated gain"
+                                                                                                  : "rotational Raman"),
+                                     "Give `area` or `waist`.");
         }
         if (!medium_.n2.is(0)) medium_.gamma = medium_.n2 * (element_.omega / light_speed) / medium_.area;
     }

@@ -84,16 +84,11 @@ struct Medium {
     [[nodiscard]] bool mixes() const { return crystal && crystal->d != 0; }
     [[nodiscard]] bool rotates() const { return gas && gas->rotation; }
     [[nodiscard]] bool saturates() const { return gain && gain->saturates(); }
-    [[nodiscard]] bool is_nonlinear() const { return !gamma.is(0) || mixes() || !cpu_only_term().empty(); }
+    [[nodiscard]] bool is_nonlinear() const {
+        return !gamma.is(0) || mixes() || ionisation || rotates() || saturates();
+    }
     [[nodiscard]] bool is_lossless() const {
         return loss.is(0) && !loss_curve && !ionisation && !gain && !(gas && gas->bore && gas->bore->is_lossy);
-    }
-
-    /// The name of a term that devices do not have, if there is one.
-    [[nodiscard]] std::string_view cpu_only_term() const {
-        if (ionisation) return "ionisation";
-        if (rotates()) return "rotational Raman";
-        return saturates() ? "saturated gain" : "";
     }
 };
 
