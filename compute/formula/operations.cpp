@@ -52,6 +52,11 @@ constexpr Operation in_formulas(Operation row) {
     return row;
 }
 
+constexpr Operation monotonic(Operation row) {
+    row.is_monotonic = true;
+    return row;
+}
+
 Real zero(D /*rule*/) {
     return 0;
 }
@@ -137,33 +142,33 @@ constexpr std::array table{
     leaf_row(Op::table, "table"),
     Operation{.op = Op::lookup, .name = "lookup", .kind = Kind::memory, .arity = 1, .derivative = zero},
 
-    arithmetic(Op::copy, "copy", 1, [](X x) { return x.a; }, "{0}",
-        [](D d) { return d.da.value; }),
-    arithmetic(Op::add, "add", 2, [](X x) { return x.a + x.b; }, "{0} + {1}",
-        [](D d) { return d.da.value + d.db.value; }),
-    arithmetic(Op::subtract, "subtract", 2, [](X x) { return x.a - x.b; }, "{0} - {1}",
-        [](D d) { return d.da.value - d.db.value; }),
+    monotonic(arithmetic(Op::copy, "copy", 1, [](X x) { return x.a; }, "{0}",
+        [](D d) { return d.da.value; })),
+    monotonic(arithmetic(Op::add, "add", 2, [](X x) { return x.a + x.b; }, "{0} + {1}",
+        [](D d) { return d.da.value + d.db.value; })),
+    monotonic(arithmetic(Op::subtract, "subtract", 2, [](X x) { return x.a - x.b; }, "{0} - {1}",
+        [](D d) { return d.da.value - d.db.value; })),
     arithmetic(Op::multiply, "multiply", 2, [](X x) { return x.a * x.b; }, "{0} * {1}",
         [](D d) { return product_rule(d, 0, 1); }),
     arithmetic(Op::divide, "divide", 2, [](X x) { return x.a / x.b; }, "real_divide({0}, {1})",
         [](D d) { return d.known.quotient_rule(d.y); }, Infinite::value_and_derivative),
-    arithmetic(Op::negate, "negate", 1, [](X x) { return -x.a; }, "-{0}",
-        [](D d) { return -d.da.value; }),
+    monotonic(arithmetic(Op::negate, "negate", 1, [](X x) { return -x.a; }, "-{0}",
+        [](D d) { return -d.da.value; })),
     arithmetic(Op::abs, "abs", 1, [](X x) { return std::abs(x.a); }, "abs({0})",
         [](D d) { return guarded_product({less(0, d.a) - less(d.a, 0)}, d.da); }),
-    in_formulas(composite(Op::min, "min", 2, [](X x) { return x.b < x.a || std::isnan(x.b) ? x.b : x.a; },
+    in_formulas(monotonic(composite(Op::min, "min", 2, [](X x) { return x.b < x.a || std::isnan(x.b) ? x.b : x.a; },
         [](G x) { return extremum(x, x.b, x.a); },
-        [](D d) { return select(less(d.b, d.a), d.db.value, d.da.value); })),
-    in_formulas(composite(Op::max, "max", 2, [](X x) { return x.a < x.b || std::isnan(x.b) ? x.b : x.a; },
+        [](D d) { return select(less(d.b, d.a), d.db.value, d.da.value); }))),
+    in_formulas(monotonic(composite(Op::max, "max", 2, [](X x) { return x.a < x.b || std::isnan(x.b) ? x.b : x.a; },
         [](G x) { return extremum(x, x.a, x.b); },
-        [](D d) { return select(less(d.a, d.b), d.db.value, d.da.value); })),
-    in_formulas(arithmetic(Op::floor, "floor", 1, [](X x) { return std::floor(x.a); }, "floor({0})", zero)),
+        [](D d) { return select(less(d.a, d.b), d.db.value, d.da.value); }))),
+    in_formulas(monotonic(arithmetic(Op::floor, "floor", 1, [](X x) { return std::floor(x.a); }, "floor({0})", zero))),
     arithmetic(Op::sqrt, "sqrt", 1, [](X x) { return std::sqrt(x.a); }, "real_sqrt({0})",
         sqrt_derivative, Infinite::derivative),
-    composite(Op::less, "less", 2, [](X x) { return x.a < x.b ? 1.0 : 0.0; },
-        [](G x) { return operation(Op::if_less, {x.a, x.b, 1, 0}); }, zero),
-    composite(Op::less_equal, "less_equal", 2, [](X x) { return x.a <= x.b ? 1.0 : 0.0; },
-        [](G x) { return operation(Op::if_less_equal, {x.a, x.b, 1, 0}); }, zero),
+    monotonic(composite(Op::less, "less", 2, [](X x) { return x.a < x.b ? 1.0 : 0.0; },
+        [](G x) { return operation(Op::if_less, {x.a, x.b, 1, 0}); }, zero)),
+    monotonic(composite(Op::less_equal, "less_equal", 2, [](X x) { return x.a <= x.b ? 1.0 : 0.0; },
+        [](G x) { return operation(Op::if_less_equal, {x.a, x.b, 1, 0}); }, zero)),
     composite(Op::equal, "equal", 2, [](X x) { return x.a == x.b ? 1.0 : 0.0; },
         [](G x) { return operation(Op::if_equal, {x.a, x.b, 1, 0}); }, zero),
     composite(Op::select, "select", 3, [](X x) { return x.a != 0 ? x.b : x.c; },
@@ -185,16 +190,16 @@ constexpr std::array table{
         [](D d) { return cos(d.a) * d.da.value; }),
     library(Op::cos, "cos", 1, [](X x) { return std::cos(x.a); }, "cis({0}).x",
         [](D d) { return -guarded_product({sin(d.a)}, d.da); }),
-    library(Op::exp, "exp", 1, [](X x) { return std::exp(x.a); }, "real_exp({0})",
-        [](D d) { return guarded_product({d.y, true}, d.da); }, Infinite::value_and_derivative),
+    monotonic(library(Op::exp, "exp", 1, [](X x) { return std::exp(x.a); }, "real_exp({0})",
+        [](D d) { return guarded_product({d.y, true}, d.da); }, Infinite::value_and_derivative)),
     library(Op::log, "log", 1, [](X x) { return std::log(x.a); }, "real_log({0})",
         [](D d) { return select(d.da.value, d.da.value / d.a, 0); }, Infinite::value_and_derivative),
-    library(Op::sinh, "sinh", 1, [](X x) { return std::sinh(x.a); }, "real_sinh({0})",
-        [](D d) { return guarded_product({cosh(d.a), true}, d.da); }, Infinite::value_and_derivative),
-    library(Op::tanh, "tanh", 1, [](X x) { return std::tanh(x.a); }, "real_tanh({0})",
-        [](D d) { return guarded_product({1 - d.y * d.y}, d.da); }),
-    in_formulas(library(Op::erf, "erf", 1, [](X x) { return std::erf(x.a); }, "real_erf({0})",
-        [](D d) { return guarded_product({two_over_root_pi * exp(-(d.a * d.a))}, d.da); })),
+    monotonic(library(Op::sinh, "sinh", 1, [](X x) { return std::sinh(x.a); }, "real_sinh({0})",
+        [](D d) { return guarded_product({cosh(d.a), true}, d.da); }, Infinite::value_and_derivative)),
+    monotonic(library(Op::tanh, "tanh", 1, [](X x) { return std::tanh(x.a); }, "real_tanh({0})",
+        [](D d) { return guarded_product({1 - d.y * d.y}, d.da); })),
+    in_formulas(monotonic(library(Op::erf, "erf", 1, [](X x) { return std::erf(x.a); }, "real_erf({0})",
+        [](D d) { return guarded_product({two_over_root_pi * exp(-(d.a * d.a))}, d.da); }))),
     // Adding 0 turns -0 into +0, so that the sign of a zero does not move the angle by π.
     in_formulas(library(Op::atan2, "atan2", 2, [](X x) { return std::atan2(x.a + 0.0, x.b + 0.0); },
         "real_atan2({0}, {1})", atan2_derivative, Infinite::derivative)),
@@ -214,8 +219,8 @@ constexpr std::array table{
         "isnan({0}) || isnan({1}) ? {2} : {3}"),
     Operation{.op = Op::store, .name = "store", .kind = Kind::memory, .arity = 1},
 
-    in_formulas(composite(std::nullopt, "erfcx", 1, erfcx_value, erfcx_expansion, erfcx_derivative,
-        Infinite::value_and_derivative)),
+    in_formulas(monotonic(composite(std::nullopt, "erfcx", 1, erfcx_value, erfcx_expansion, erfcx_derivative,
+        Infinite::value_and_derivative))),
 };
 // clang-format on
 

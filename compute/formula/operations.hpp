@@ -42,7 +42,8 @@ struct Operation {
     Real (*expansion)(const Operands<Real>&) = nullptr;
 
     Infinite infinite = Infinite::nothing;
-    bool in_formulas = false;  ///< Formulas have it under this name, for real arguments.
+    bool in_formulas = false;   ///< Formulas have it under this name, for real arguments.
+    bool is_monotonic = false;  ///< In each operand, for all real values. Interval arithmetic relies on it.
 };
 
 /// In the order of `Op`.

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <unordered_map>
 
+#include "compute/formula/operations.hpp"
+
 namespace orrery::gp {
 namespace {
 
@@ -68,15 +70,26 @@ Range enclose(const Real& node, const Range& a, const Range& b, const Range& c, 
     case Op::cos: return wave(op, a, 0);
     case Op::atan2: return a.least < 0 && a.most >= 0 && b.least <= 0 ? Range{-pi, pi} : by_corners(op, a, b);
     case Op::power: return holds_zero(a) ? hull(by_corners(op, a, b), by_corners(op, {}, b)) : by_corners(op, a, b);
-    default: return by_corners(op, a, b);
+    default: return table_row(op).is_monotonic ? by_corners(op, a, b) : anything;
     }
+}
+
+/// A function without an enumerator has no rule above. Unless it is monotonic, its expansion gives its bounds.
+std::vector<Real> with_functions_expanded(std::span<const Real> roots) {
+    return substitute(roots, [](const Real& node) -> std::optional<Real> {
+        const Operation& row = table_row(node->op);
+        if (row.op || row.is_monotonic) return std::nullopt;
+        std::vector<Real> in = node->arguments;
+        in.resize(4);
+        return with_functions_expanded(std::array{row.expansion({in[0], in[1], in[2], in[3]})})[0];
+    });
 }
 
 }  // namespace
 
 IntervalEvaluator::IntervalEvaluator(std::span<const Real> roots) {
     std::unordered_map<std::uint64_t, std::size_t> step_of;
-    for (const Real& node : in_order(roots)) {
+    for (const Real& node : in_order(with_functions_expanded(roots))) {
         Step step{node};
         for (std::size_t a = 0; a < node->arguments.size(); ++a) step.arguments[a] = step_of.at(node->arguments[a]->id);
         step_of[node->id] = steps_.size();
