@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "models/gross_pitaevskii/checks/lines.hpp"
 
@@ -133,10 +132,6 @@ std::vector<double> around(const std::vector<double>& values, std::size_t j, std
     for (std::size_t k = j; k <= j + 2 * reach; ++k)
         near.push_back(values[std::clamp(k, reach, values.size() + reach - 1) - reach]);
     return near;
-}
-
-double total(const std::vector<double>& values) {
-    return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
 /// The areas above the lowest value and below the highest: those of a barrier and of a well.

@@ -1,16 +1,11 @@
 #include "models/gross_pitaevskii/checks/step_error.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "compute/grid/tabulate.hpp"
 
 namespace orrery::gp {
 namespace {
-
-double total(std::span<const double> values) {
-    return std::accumulate(values.begin(), values.end(), 0.0);
-}
 
 /// 0 where the square has overflowed.
 double root(double square) {

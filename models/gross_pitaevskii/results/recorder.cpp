@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "models/gross_pitaevskii/results/outputs.hpp"
 
@@ -17,10 +16,6 @@ auto mean_of(const std::vector<Integrals>& all_integrals, List Integrals::* memb
         std::ranges::transform(means, integrals.*member, means.begin(), std::plus());
     for (auto& mean : means) mean /= static_cast<double>(all_integrals.size());
     return means;
-}
-
-double total(const std::vector<double>& values) {
-    return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
 }  // namespace

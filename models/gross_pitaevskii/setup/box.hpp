@@ -2,6 +2,8 @@
 
 #include <array>
 #include <numbers>
+#include <numeric>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,6 +49,10 @@ struct Box {
     /// The map of the grid's shape that starts at element `first` of `data`, as a function of the point.
     [[nodiscard]] Typed map_from(const Array& data, std::size_t first = 0) const;
 };
+
+inline double total(std::span<const double> values) {
+    return std::accumulate(values.begin(), values.end(), 0.0);
+}
 
 inline std::string axis_name(std::size_t axis) {
     return {"xyz"[axis]};

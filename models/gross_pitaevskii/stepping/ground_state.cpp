@@ -9,10 +9,6 @@
 namespace orrery::gp {
 namespace {
 
-double total(std::span<const double> values) {
-    return std::accumulate(values.begin(), values.end(), 0.0);
-}
-
 double inner(const PerComponent& a, std::span<const double> b) {
     return std::inner_product(b.begin(), b.end(), a.begin(), 0.0);
 }

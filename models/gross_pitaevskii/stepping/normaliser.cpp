@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace orrery::gp {
 
@@ -26,8 +25,7 @@ Normaliser::Normaliser(const Setup& setup, std::vector<double> norm, Ensemble& e
 PerComponent Normaliser::pooled(std::span<const double> values) const {
     PerComponent sums{};
     values = values.first(components_);
-    for (std::size_t c = 0; c < components_; ++c)
-        sums[c] = norm_.size() > 1 ? values[c] : std::accumulate(values.begin(), values.end(), 0.0);
+    for (std::size_t c = 0; c < components_; ++c) sums[c] = norm_.size() > 1 ? values[c] : total(values);
     return sums;
 }
 
