@@ -280,7 +280,6 @@ Setup::Setup(const Setting& keys, const Parameters& parameters, const std::vecto
       vortex_threshold(keys["vortex_threshold"].number()),
       points_place(keys["points"].place),
       store_place(keys["store"].place),
-      norm_place(keys["norm"].place),
       wigner_place(keys["wigner"].place) {
     const TermReader reader(box, components, parameters, keys["arrays"]);
     if (initial_is_data) {

@@ -104,7 +104,7 @@ struct Setup {
     double vortex_threshold;
     Term<Real> vortex_region;  ///< With x and y as `uniform(2)` and `uniform(3)`.
 
-    Place points_place, store_place, norm_place, wigner_place;
+    Place points_place, store_place, wigner_place;
 
     [[nodiscard]] Vector psi() const { return input(0, components); }
     [[nodiscard]] std::size_t rows() const;
