@@ -8,16 +8,6 @@
 
 namespace orrery::series {
 
-void publish(Sink& sink, const std::string& name, std::span<const double> values, std::size_t entries) {
-    sink.write(name, 0, std::as_bytes(values));
-    sink.commit(name, entries);
-}
-
-void publish(Sink& sink, const std::string& name, std::span<const std::int64_t> values, std::size_t entries) {
-    sink.write(name, 0, std::as_bytes(values));
-    sink.commit(name, entries);
-}
-
 void Axes::declare(const Series& series, std::vector<Dataset>& datasets) const {
     const std::string units = series.timing ? time_units(series.timing->is_date) : "1";
     datasets.push_back({of_windows(), ElementType::float64, {series.count()}, {}, units});

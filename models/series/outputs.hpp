@@ -6,8 +6,11 @@
 namespace orrery::series {
 
 /// Writes and commits a whole dataset.
-void publish(Sink& sink, const std::string& name, std::span<const double> values, std::size_t entries);
-void publish(Sink& sink, const std::string& name, std::span<const std::int64_t> values, std::size_t entries);
+template <class Values>
+void publish(Sink& sink, const std::string& name, const Values& values, std::size_t entries) {
+    sink.write(name, 0, std::as_bytes(std::span(values)));
+    sink.commit(name, entries);
+}
 
 /// The axes of a series: `PREFIXposition` for window starts and `PREFIXsample_position` for samples. They are in
 /// seconds if the sample times are known.
