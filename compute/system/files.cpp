@@ -24,16 +24,11 @@ void require_for_path(bool succeeded, const fs::path& path) {
     if (!succeeded) throw std::system_error(errno, std::generic_category(), path.string());
 }
 
-File open_file(const fs::path& path, const char* mode) {
-    File file(std::fopen(path.c_str(), mode), &std::fclose);
-    require_for_path(file != nullptr, path);
-    return file;
-}
-
 }  // namespace
 
 void read_in_blocks(const fs::path& path, const std::function<void(std::string_view)>& take) {
-    const File file = open_file(path, "rbe");
+    const File file(std::fopen(path.c_str(), "rbe"), &std::fclose);
+    require_for_path(file != nullptr, path);
     std::string block(std::size_t{1} << 16U, '\0');
     while (std::feof(file.get()) == 0) {
         const std::size_t bytes = std::fread(block.data(), 1, block.size(), file.get());
