@@ -12,12 +12,6 @@ Recorder::Recorder(const Setup& setup, const Space& space, Precision precision, 
       sums_(setup.shots > 1 ? space.samples() : 0),
       squares_(sums_.size()) {}
 
-template <class T>
-void Recorder::write_whole(const std::string& name, const std::vector<T>& values, std::size_t entries) {
-    sink_.write(name, 0, std::as_bytes(std::span(values)));
-    sink_.commit(name, entries);
-}
-
 void Recorder::append_field(const std::string& name, std::size_t entry, const Numbers& values) {
     sink_.write(name, entry * values.size(),
                 rounded_to(precision_, {reinterpret_cast<const double*>(values.data()), 2 * values.size()}));
@@ -56,10 +50,10 @@ void Recorder::write_axes(const Figures& figures) {
         for (std::size_t column = 0; column < plane.columns; ++column) axes["x"].push_back(plane.x[column]);
         for (std::size_t row = 0; row < plane.rows; ++row) axes["y"].push_back(plane.y[row * plane.columns]);
     }
-    for (const auto& [name, values] : axes) write_whole(name, values, values.size());
-    write_whole("element", elements, elements.size());
-    write_whole("dispersion", figures.dispersion, setup_.chain.size());
-    write_whole("figures", figures.table, setup_.chain.size());
+    for (const auto& [name, values] : axes) sink_.publish(name, values);
+    sink_.publish("element", elements);
+    sink_.publish("dispersion", figures.dispersion, Figures::curve_points);
+    sink_.publish("figures", figures.table, Figures::columns);
     write_field_elements();
 }
 
@@ -73,10 +67,10 @@ void Recorder::write_field_elements() {
         angles.push_back(medium.crystal ? medium.crystal->theta : NAN);
         periods.push_back(medium.crystal ? medium.crystal->poling_period.value_or(NAN) : NAN);
     }
-    if (setup_.has(&Medium::band)) write_whole("band", bands, angles.size());
+    if (setup_.has(&Medium::band)) sink_.publish("band", bands, 2);
     if (!setup_.has(&Medium::crystal)) return;
-    write_whole("crystal_theta", angles, angles.size());
-    write_whole("poling_period", periods, periods.size());
+    sink_.publish("crystal_theta", angles);
+    sink_.publish("poling_period", periods);
 }
 
 void Recorder::write_row(std::size_t row, const Snapshot& snapshot, const Peak& pulse_peak, double b_integral) {
@@ -123,7 +117,7 @@ void Recorder::write_exit_spectrum(const Snapshot& snapshot) {
     for (std::size_t mode = 0; mode < by_mode.size(); ++mode)
         by_mode[mode] *=
             space_.grid.is_live(mode) ? light_speed / std::pow(wavelength_of(space_.grid.omega(mode)), 2) : 0;
-    write_whole("exit_spectrum", in_bins(by_mode, space_.grid.window), by_mode.size());
+    sink_.publish("exit_spectrum", in_bins(by_mode, space_.grid.window));
 }
 
 void Recorder::write_steps(std::size_t index, const StepperState& stepper) {
@@ -172,9 +166,10 @@ void Recorder::write_coherence() {
         weighted += coherence[k] * squares_[k];
         all += squares_[k];
     }
-    write_whole("coherence", in_bins(coherence, 1), space_.components);
-    write_whole("mean_spectrum", in_bins(squares_, space_.grid.window * space_.grid.window / shots), space_.components);
-    write_whole("mean_coherence", std::vector{all > 0 ? weighted / all : 0}, 1);
+    const std::size_t modes = sums_.size() / space_.components;
+    sink_.publish("coherence", in_bins(coherence, 1), modes);
+    sink_.publish("mean_spectrum", in_bins(squares_, space_.grid.window * space_.grid.window / shots), modes);
+    sink_.publish("mean_coherence", std::vector{all > 0 ? weighted / all : 0});
 }
 
 std::vector<double> Recorder::spectrum_of(const Numbers& field, const cpu::Fourier& fourier) const {

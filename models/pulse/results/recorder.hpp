@@ -34,8 +34,6 @@ public:
     void visit(Archive& state) { state(sums_, squares_); }
 
 private:
-    template <class T>
-    void write_whole(const std::string& name, const std::vector<T>& values, std::size_t entries);
     void append_field(const std::string& name, std::size_t entry, const Numbers& values);
     void write_field_elements();
     void write_beam_row(std::size_t row, const Snapshot& snapshot, bool is_smooth);
