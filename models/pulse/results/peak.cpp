@@ -47,9 +47,9 @@ Value interpolated(std::span<const Value> line, std::ptrdiff_t place) {
 using Fine = std::function<double(std::ptrdiff_t)>;
 
 /// The local maxima that may be the highest after interpolation.
-std::vector<std::ptrdiff_t> local_maxima(std::span<const double> power) {
+std::vector<std::ptrdiff_t> local_maxima(std::span<const double> power, double highest_sample) {
     constexpr std::size_t most = 16;
-    const double least = 0.5 * std::ranges::max(power);
+    const double least = 0.5 * highest_sample;
     std::vector<std::ptrdiff_t> maxima;
     for (std::size_t j = 0; j < power.size(); ++j) {
         if (power[j] > least && power[j] > power[(j + 1) % power.size()] &&
@@ -100,7 +100,8 @@ double width_of(std::span<const double> power, double peak, const Fine& fine, st
 
 Peak peak_of(std::span<const double> power, const Fine& fine) {
     double peak = std::ranges::max(power);
-    for (const std::ptrdiff_t maximum : local_maxima(power)) peak = std::max(peak, peak_near(maximum, fine).second);
+    for (const std::ptrdiff_t maximum : local_maxima(power, peak))
+        peak = std::max(peak, peak_near(maximum, fine).second);
     return {peak, width_of(power, peak, fine, oversampling), true};
 }
 

@@ -14,6 +14,7 @@ struct Snapshot {
     std::vector<double> mode_energy;                     ///< [P][N]
     std::vector<double> total_power, total_mode_energy;  ///< [N]
     double energy = 0, photons = 0, peak_power = 0;
+    std::size_t peak_mode = 0;  ///< The one with the most energy.
 
     std::vector<double> fluence, kappa_energy;  ///< These and `peak_intensity` describe a beam.
     double peak_intensity = 0;

@@ -71,8 +71,7 @@ void bound_sidebands(const RowDispersion& row, const TimeGrid& grid, const StepB
 StepBounds::PulseSummary::PulseSummary(const Snapshot& snapshot, const TimeGrid& grid)
     : peak(snapshot.peak_intensity),
       duration(snapshot.peak_power > 0 ? snapshot.energy / snapshot.peak_power : 0),
-      omega(grid.omega(static_cast<std::size_t>(std::ranges::max_element(snapshot.total_mode_energy) -
-                                                snapshot.total_mode_energy.begin()))) {}
+      omega(grid.omega(snapshot.peak_mode)) {}
 
 StepBounds::StepBounds(const Setup& setup, const Equation& equation, const TimeGrid& grid, const PulseSummary& summary,
                        bool is_periodic, double from, double to) {
