@@ -220,6 +220,11 @@ void GridMonitor::check_row(const Element& element, const StepperState& stepper,
 void GridMonitor::set_limits(StepControl& control) const {
     control.time_limit = is_periodic() ? 2 : limit(0) + state_.allowed[0];
     control.band_limit = limit(1) + state_.allowed[1];
+    // Step errors scatter a little energy into the far wings. A planned grid would grow to hold it, and in soliton
+    // fission it can pass the limit at the edge. Once the grid itself is too coarse for that fission, shorter steps
+    // gain nothing. Several shots keep one value, so that their results do not depend on the batches.
+    const bool needs_clean_wings = !setup_.points || !setup_.window || (setup_.shots == 1 && may_note_fission(1));
+    control.quadrature_slack = needs_clean_wings ? 10 : 50;
 }
 
 GridMonitor::GridRevision GridMonitor::check_steps(const Element& element, const StepperState& stepper,

@@ -93,9 +93,6 @@ StepControl StepMonitor::control_for(const Equation& equation, const Segment& se
                         .least_tolerance = setup_.accepts_step_errors ? 0 : least,
                         .resonant = 1,
                         .error_limit = setup_.accepts_step_errors ? no_limit : max_error - state_.earlier_error,
-                        // Step errors scatter little energy into the far wings, but a planned grid would grow to
-                        // hold it.
-                        .quadrature_slack = setup_.points && setup_.window ? 50.0 : 10.0,
                         .sign = segment.sign};
     if (!stepper.is_adaptive) {
         // Without breakpoints all steps of an element are exactly equal, and so share one propagator.
