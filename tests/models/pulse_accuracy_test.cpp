@@ -73,9 +73,10 @@ TEST(PulseFission, AGridThatItNearlyFillsIsNotedAndOneThatItOutgrowsGetsAModestF
 
 TEST(PulseFission, StepErrorsDoNotFillTheWingsOfAGridThatHoldsIt) {
     const Results run(chain(
-        "grid = { points = 5120, window = '6.25 ps' }\n"
+        "grid = { points = 10240, window = '12.5 ps' }\n"
         "pulse = { shape = 'sech', wavelength = '835 nm', t0 = '28.4 fs', peak_power = '10 kW' }\n"
-        "element = { kind = 'fibre', length = 0.1, saves = 1, gamma = 0.11, raman = 'blow-wood', betas = [-1.1830e-26, "
+        "element = { kind = 'fibre', length = 0.15, saves = 1, gamma = 0.11, raman = 'blow-wood', betas = "
+        "[-1.1830e-26, "
         "8.1038e-41, -9.5205e-56, 2.0737e-70, -5.3943e-85, 1.3486e-99, -2.5495e-114, 3.0524e-129, -1.7140e-144] }"));
     EXPECT_THAT(run.notes(), testing::Not(HasSubstr("touches the edge")));
 }
