@@ -7,7 +7,6 @@ namespace orrery::assignment {
 namespace {
 
 using Rows = std::vector<double>;
-using Indices = std::vector<std::size_t>;
 using Type = Layer::Type;
 
 /// The part of a dataset that belongs to one problem.
@@ -74,7 +73,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
     const auto bars = [is_batch](const ResultReader& result, const Indices& at) {
         return histogram(of_problem(result, "cost", is_batch, at[0]));
     };
-    Presentation shown{.derived = {headed(point_table("chosen", {image.shape[0]}, headings.size(), marks), headings),
+    Presentation shown{.derived = {point_table("chosen", {image.shape[0]}, headings, marks),
                                    point_table("cost_histogram", {image.shape[0]}, 2, bars)},
                        .symbols = {{"image_row", "row"},
                                    {"image_column", "column"},

@@ -21,7 +21,7 @@ struct StoredRun {
           negative(datasets, "negative", "negative_"),
           platos(dataset_named(datasets, "plato_contrast").shape.front()),
           ranks(dataset_named(datasets, "plato_contrast").shape.back()),
-          keeps_ranks(std::ranges::count(datasets, "contrast", &Dataset::name) > 0) {}
+          keeps_ranks(has_dataset(datasets, "contrast")) {}
 
     /// Empty until the dataset has been written.
     [[nodiscard]] Numbers by_rank(const ResultReader& result, const std::string& name, std::size_t plato) const {
@@ -34,24 +34,24 @@ struct StoredRun {
 };
 
 /// Indexed by (Plato, 0 for itself or 1 and 2 for its positive and negative neighbours, sample, x or y).
-Array plato_shapes(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
-    const std::size_t plato = slab[0].first;
+Numbers plato_shapes(const StoredRun& stored, const ResultReader& result, const Indices& at) {
+    const std::size_t plato = at[0];
     Numbers rows;
-    if (slab[1].first == 0) stored.positive.add_shape(result, result.read("plato_index", {{plato}})[0].real(), rows);
-    if (slab[1].first == 1) {
+    if (at[1] == 0) stored.positive.add_shape(result, result.read("plato_index", {{plato}})[0].real(), rows);
+    if (at[1] == 1) {
         for (const double start : stored.by_rank(result, "plato_positive_index", plato))
             stored.positive.add_shape(result, start, rows);
     }
-    if (slab[1].first == 2) {
+    if (at[1] == 2) {
         const Numbers sources = stored.by_rank(result, "plato_negative_source", plato),
                       starts = stored.by_rank(result, "plato_negative_index", plato);
         for (std::size_t rank = 0; rank < sources.size(); ++rank)
             (sources[rank] == 0 ? stored.negative : stored.positive).add_shape(result, starts.at(rank), rows);
     }
-    return rows_within(rows, 2, slab);
+    return rows;
 }
 
-Array plato_table(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
+Numbers plato_table(const StoredRun& stored, const ResultReader& result, const Indices& /*at*/) {
     const Numbers starts = values_of(result, "plato_index"), scores = values_of(result, "plato_score"),
                   frequencies = values_of(result, "plato_frequency");
     Numbers cells;
@@ -59,23 +59,20 @@ Array plato_table(const StoredRun& stored, const ResultReader& result, const Sla
         cells.insert(cells.end(), {static_cast<double>(k), stored.positive.position(result, starts[k]), scores.at(k),
                                    frequencies.at(k), starts[k]});
     cells.resize(5 * stored.platos, NAN);
-    return rows_within(cells, 5, slab);
+    return cells;
 }
 
 std::vector<Derived> derived_datasets(const StoredRun& stored) {
     using enum ElementType;
-    const auto with = [&](auto* read) {
-        return [stored, read](const ResultReader& result, const Slab& slab) { return read(stored, result, slab); };
+    const auto ceiling = [stored](const ResultReader&, const Indices&, const Slab& ranks) {
+        return Numbers(ranks[0].count, std::sqrt(2 * static_cast<double>(stored.positive.window)));
     };
-    const auto ceiling = [c = std::sqrt(2 * static_cast<double>(stored.positive.window))](const ResultReader&,
-                                                                                          const Slab& slab) {
-        return Array({slab[0].count}, Numbers(slab[0].count, c));
-    };
-    std::vector<Derived> all{{{"plato_shapes", float64, {stored.platos, 3, 0, 2}}, with(plato_shapes)},
-                             {Dataset{"plato_table", float64, {stored.platos, 5}}.headed(
-                                  stored.positive.headings({"plato", "position", "score", "frequency", "window"})),
-                              with(plato_table)},
-                             {{"uncorrelated_distance", float64, {stored.ranks}}, ceiling}};
+    const auto columns = stored.positive.headings({"plato", "position", "score", "frequency", "window"});
+    std::vector all{
+        point_table({"plato_shapes", float64, {stored.platos, 3, 0, 2}}, std::bind_front(plato_shapes, stored)),
+        computed(Dataset{"plato_table", float64, {stored.platos, 5}}.headed(columns), 0,
+                 std::bind_front(plato_table, stored)),
+        computed_in_parts({"uncorrelated_distance", float64, {stored.ranks}}, 0, ceiling)};
     for (std::size_t plato = 0; plato < std::min(stored.platos, colours.size()); ++plato) {
         all.push_back(
             stored.positive.regions(fmt::format("occurrences_{}", plato), [stored, plato](const ResultReader& result) {

@@ -10,7 +10,6 @@ namespace orrery::coordinates {
 namespace {
 
 using Rows = std::vector<double>;
-using Indices = std::vector<std::size_t>;
 using std::numbers::pi;
 
 constexpr std::size_t max_drawn = 50'000;
@@ -45,7 +44,7 @@ struct ViewSource {
         const auto make = [source = *this, wanted](const ResultReader& result, const Indices&) {
             return source.in(result, wanted);
         };
-        return headed(point_table(name, {}, 3, make), headings_of(wanted, conventions));
+        return point_table(name, {}, headings_of(wanted, conventions), make);
     }
 };
 
@@ -84,7 +83,7 @@ Rows rings(const Rows& enu) {
 void show_global(const ViewSource& source, Presentation& shown) {
     shown.derived.insert(shown.derived.end(),
                          {source.table("on_earth", System::ecef), source.table("on_map", System::geodetic),
-                          headed(point_table("graticule", {}, 3, graticule), headings_of(System::ecef, {}))});
+                          point_table("graticule", {}, headings_of(System::ecef, {}), graticule)});
     PositionPlot globe("On the Earth", 3), map("Map", 2);
     globe.path("graticule", {}, grey_colour);
     globe.points("on_earth", {}, palette_colour(4));
@@ -96,9 +95,8 @@ void show_local(const ViewSource& source, Presentation& shown) {
     const auto around = [source](const ResultReader& result, const Indices&) {
         return rings(source.in(result, System::enu));
     };
-    shown.derived.insert(shown.derived.end(),
-                         {source.table("around_origin", System::enu),
-                          headed(point_table("range_rings", {}, 3, around), headings_of(System::enu, {}))});
+    shown.derived.insert(shown.derived.end(), {source.table("around_origin", System::enu),
+                                               point_table("range_rings", {}, headings_of(System::enu, {}), around)});
     for (const std::size_t dimensions : {2U, 3U}) {
         PositionPlot plan(dimensions == 2 ? "Plan" : "About the origin", dimensions);
         plan.path("range_rings", {}, "#90888888");
@@ -129,7 +127,7 @@ Derived side_by_side(const std::vector<Dataset>& tables) {
         }
         return sliced(Array({slab[0].count, width}, rows), {{0, slab[0].count}, slab[1]});
     };
-    return headed({{"side_by_side", ElementType::float64, {tables[0].shape[0], width}}, read}, headings);
+    return {Dataset{"side_by_side", ElementType::float64, {tables[0].shape[0], width}}.headed(headings), read};
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ Slab whole(const Shape& shape) {
     return slab;
 }
 
-Slab within(const std::vector<std::size_t>& leading, const Slab& rest) {
+Slab within(const Indices& leading, const Slab& rest) {
     Slab slab;
     for (const std::size_t index : leading) slab.push_back({index});
     slab.insert(slab.end(), rest.begin(), rest.end());
@@ -54,7 +54,7 @@ Array sliced(const Array& array, const Slab& slab) {
     const std::size_t bytes = bytes_of(array.element);
     const Slice& last = slab.back();
     std::byte* to = part.bytes.data();
-    for_each_index(std::span(slab).first(slab.size() - 1), [&](const std::vector<std::size_t>& index) {
+    for_each_index(std::span(slab).first(slab.size() - 1), [&](const Indices& index) {
         std::size_t line = 0;
         for (std::size_t d = 0; d < index.size(); ++d) line = (line + index[d]) * array.shape[d + 1];
         const std::size_t run = last.step == 1 ? last.count : 1;
@@ -70,11 +70,11 @@ Array without_leading(Array array, std::size_t dimensions) {
 }
 
 Array stacked(ElementType element, const Slab& slab, std::size_t leading,
-              const std::function<Array(std::span<const std::size_t>, const Slab&)>& block) {
+              const std::function<Array(const Indices&, const Slab&)>& block) {
     const Slab rest(slab.begin() + static_cast<std::ptrdiff_t>(leading), slab.end());
     Array all(element, {0});
     all.shape = shape_of(slab);
-    for_each_index(std::span(slab).first(leading), [&](const std::vector<std::size_t>& index) {
+    for_each_index(std::span(slab).first(leading), [&](const Indices& index) {
         Bytes bytes = block(index, rest).bytes;
         if (all.bytes.empty()) {
             all.bytes = std::move(bytes);

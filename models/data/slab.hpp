@@ -14,13 +14,16 @@ struct Slice {
     bool operator==(const Slice&) const = default;
 };
 
+/// An index for each of some dimensions, or a list of indices into one.
+using Indices = std::vector<std::size_t>;
+
 /// A slice for each dimension.
 using Slab = std::vector<Slice>;
 
 Slab whole(const Shape& shape);
 
 /// The slab with these indices in its leading dimensions, and `rest` in the others.
-Slab within(const std::vector<std::size_t>& leading, const Slab& rest);
+Slab within(const Indices& leading, const Slab& rest);
 
 Shape shape_of(const Slab& slab);
 bool lies_within(const Slab& slab, const Shape& shape);
@@ -31,6 +34,6 @@ Array without_leading(Array array, std::size_t dimensions);
 
 /// Concatenates `block(index, the rest of the slab)` for each index into the slab's `leading` dimensions.
 Array stacked(ElementType element, const Slab& slab, std::size_t leading,
-              const std::function<Array(std::span<const std::size_t>, const Slab&)>& block);
+              const std::function<Array(const Indices&, const Slab&)>& block);
 
 }  // namespace orrery

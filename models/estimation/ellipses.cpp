@@ -6,19 +6,23 @@
 
 namespace orrery::estimation {
 
-void add_ellipse(std::vector<double>& points, std::span<const double> centre, double x_deviation, double y_deviation,
-                 double correlation) {
+std::vector<double> ellipses(std::span<const double> centres, std::span<const double> deviations, std::size_t axes,
+                             std::span<const double> correlations) {
     constexpr int corners = 32;
-    const double reach = std::sqrt(-2 * std::log(0.05)),
-                 across = std::sqrt(std::max(0.0, 1 - correlation * correlation));
-    for (int k = 0; k <= corners; ++k) {
-        const double angle = 2 * std::numbers::pi * k / corners, c = reach * std::cos(angle),
-                     s = reach * std::sin(angle);
-        points.insert(points.end(),
-                      {centre[0] + x_deviation * c, centre[1] + y_deviation * (correlation * c + across * s)});
-        points.insert(points.end(), centre.begin() + 2, centre.end());
+    const double reach = std::sqrt(-2 * std::log(0.05));
+    std::vector<double> points;
+    for (std::size_t row = 0; row < correlations.size(); ++row) {
+        const auto centre = centres.subspan(row * axes, axes), sigma = deviations.subspan(row * axes, axes);
+        const double rho = correlations[row], across = std::sqrt(std::max(0.0, 1 - rho * rho));
+        for (int k = 0; k <= corners; ++k) {
+            const double angle = 2 * std::numbers::pi * k / corners, c = reach * std::cos(angle),
+                         s = reach * std::sin(angle);
+            points.insert(points.end(), {centre[0] + sigma[0] * c, centre[1] + sigma[1] * (rho * c + across * s)});
+            points.insert(points.end(), centre.begin() + 2, centre.end());
+        }
+        points.insert(points.end(), axes, NAN);
     }
-    points.insert(points.end(), centre.size(), NAN);
+    return points;
 }
 
 }  // namespace orrery::estimation

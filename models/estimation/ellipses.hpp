@@ -5,9 +5,9 @@
 
 namespace orrery::estimation {
 
-/// Appends the 95 % confidence ellipse of x and y to a table of points, followed by a row of NaN. In 3-D the ellipse is
-/// horizontal, at the centre's z.
-void add_ellipse(std::vector<double>& points, std::span<const double> centre, double x_deviation, double y_deviation,
-                 double correlation);
+/// The 95 % confidence ellipses of x and y as a table of points, with a row of NaN after each. `centres` and
+/// `deviations` have a row of `axes` numbers for each correlation. In 3-D an ellipse is horizontal, at its centre's z.
+std::vector<double> ellipses(std::span<const double> centres, std::span<const double> deviations, std::size_t axes,
+                             std::span<const double> correlations);
 
 }  // namespace orrery::estimation

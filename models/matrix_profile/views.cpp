@@ -15,7 +15,7 @@ constexpr std::size_t density_bins = 200;
 /// The series and sizes of a stored result.
 struct StoredRun {
     explicit StoredRun(const std::vector<Dataset>& datasets)
-        : is_self_join(std::ranges::count(datasets, "reference", &Dataset::name) == 0),
+        : is_self_join(!has_dataset(datasets, "reference")),
           own(datasets, "series", ""),
           searched(is_self_join ? own : StoredSeries(datasets, "reference", "reference_")),
           motifs(dataset_named(datasets, "motif_distance").shape[0]),
@@ -47,7 +47,7 @@ Array shown_profile(const ResultReader& result, const Slab& slab) {
     return running && result.shape("profile")[0] == 0 ? sliced(*running, slab) : result.read("profile", slab);
 }
 
-Numbers starts_in_state(const ResultReader& result, series::State state) {
+Numbers starts_in_state(series::State state, const ResultReader& result) {
     Numbers starts;
     for (double start = 0; const double own : values_of(result, "window_state")) {
         if (own == static_cast<double>(state)) starts.push_back(start);
@@ -58,30 +58,29 @@ Numbers starts_in_state(const ResultReader& result, series::State state) {
 
 /// Indexed by (window, 0 for itself or 1 for its neighbour, sample, x or y). The index after the last window selects
 /// the first discord.
-Array window_and_neighbour(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
-    auto start = static_cast<double>(slab[0].first);
-    if (slab[0].first == stored.own.windows)
+Numbers window_and_neighbour(const StoredRun& stored, const ResultReader& result, const Indices& at) {
+    auto start = static_cast<double>(at[0]);
+    if (at[0] == stored.own.windows)
         start = stored.discords > 0 ? std::max(result.read("discord_index", {{0}})[0].real(), 0.0) : 0;
     Numbers rows;
-    if (slab[1].first == 0) stored.own.add_shape(result, start, rows);
-    if (slab[1].first == 1)
+    if (at[1] == 0) stored.own.add_shape(result, start, rows);
+    if (at[1] == 1)
         stored.searched.add_shape(result, result.read("index", {{static_cast<std::size_t>(start)}})[0].real(), rows);
-    return rows_within(rows, 2, slab);
+    return rows;
 }
 
 /// Indexed by (motif, 0 for its first window or 1 for all others, sample, x or y).
-Array motif_shapes(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
-    const double first = result.read("motif_pair", {{slab[0].first}, {0}})[0].real();
+Numbers motif_shapes(const StoredRun& stored, const ResultReader& result, const Indices& at) {
+    const double first = result.read("motif_pair", {{at[0]}, {0}})[0].real();
     Numbers rows;
-    if (slab[1].first == 0) stored.own.add_shape(result, first, rows);
-    if (slab[1].first == 1) {
-        for (const double start : stored.members(result, false, slab[0].first))
-            stored.searched.add_shape(result, start, rows);
+    if (at[1] == 0) stored.own.add_shape(result, first, rows);
+    if (at[1] == 1) {
+        for (const double start : stored.members(result, false, at[0])) stored.searched.add_shape(result, start, rows);
     }
-    return rows_within(rows, 2, slab);
+    return rows;
 }
 
-Array discord_table(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
+Numbers discord_table(const StoredRun& stored, const ResultReader& result, const Indices& /*at*/) {
     const Array starts = result.read_all("discord_index"), distances = result.read_all("discord_distance"),
                 neighbours = result.read_all("discord_neighbor");
     Numbers cells;
@@ -89,10 +88,10 @@ Array discord_table(const StoredRun& stored, const ResultReader& result, const S
         cells.insert(cells.end(), {stored.own.position(result, starts[k].real()), distances[k].real(), starts[k].real(),
                                    neighbours[k].real()});
     cells.resize(4 * stored.discords, NAN);
-    return rows_within(cells, 4, slab);
+    return cells;
 }
 
-Array motif_table(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
+Numbers motif_table(const StoredRun& stored, const ResultReader& result, const Indices& /*at*/) {
     const Numbers pairs = values_of(result, "motif_pair"), distances = values_of(result, "motif_distance");
     Numbers cells;
     for (std::size_t k = 0; k < pairs.size() / 2; ++k) {
@@ -103,11 +102,11 @@ Array motif_table(const StoredRun& stored, const ResultReader& result, const Sla
                                    static_cast<double>(found), pairs[2 * k], pairs[2 * k + 1]});
     }
     cells.resize(6 * stored.motifs, NAN);
-    return rows_within(cells, 6, slab);
+    return cells;
 }
 
 /// A 2-D histogram of the points (i, index[i]).
-Array neighbour_density(const StoredRun& stored, const ResultReader& result, const Slab& slab) {
+Numbers neighbour_density(const StoredRun& stored, const ResultReader& result, const Indices& /*at*/) {
     const Array neighbours = result.read("index", {{0, stored.own.windows}});
     Numbers counts(density_bins * density_bins);
     for (std::size_t i = 0; i < neighbours.size(); ++i) {
@@ -116,53 +115,51 @@ Array neighbour_density(const StoredRun& stored, const ResultReader& result, con
             ++counts[static_cast<std::size_t>(j) * density_bins / stored.searched.windows * density_bins +
                      i * density_bins / stored.own.windows];
     }
-    return rows_within(counts, density_bins, slab);
+    return counts;
 }
 
-Derived bin_centres(const std::string& name, const StoredSeries& series) {
-    return {{name, ElementType::float64, {density_bins}, {}, series.units},
-            [series](const ResultReader& result, const Slab& slab) {
-                const series::Timing axis = series.timing(result);
-                const double width = axis.step() * static_cast<double>(series.windows) / density_bins;
-                Numbers centres;
-                for (std::size_t k = 0; k < slab[0].count; ++k)
-                    centres.push_back(axis.start + (static_cast<double>(slab[0].at(k)) + 0.5) * width);
-                return Array({centres.size()}, centres);
-            }};
+Numbers bin_centres(const StoredSeries& series, const ResultReader& result, const Indices& /*at*/) {
+    const series::Timing axis = series.timing(result);
+    const double width = axis.step() * static_cast<double>(series.windows) / density_bins;
+    Numbers centres;
+    for (std::size_t k = 0; k < density_bins; ++k)
+        centres.push_back(axis.start + (static_cast<double>(k) + 0.5) * width);
+    return centres;
 }
 
 std::vector<Derived> derived_datasets(const StoredRun& stored) {
     using enum ElementType;
-    const auto with = [&](auto* read) {
-        return [stored, read](const ResultReader& result, const Slab& slab) { return read(stored, result, slab); };
-    };
+    using std::bind_front;
     std::vector<Derived> all{
         {{"shown_profile", float64, {stored.own.windows}, {"position"}}, shown_profile},
-        stored.own.regions("gap_regions",
-                           [](const ResultReader& result) { return starts_in_state(result, series::State::gap); }),
-        stored.own.regions("flat_regions",
-                           [](const ResultReader& result) { return starts_in_state(result, series::State::flat); }),
+        stored.own.regions("gap_regions", bind_front(starts_in_state, series::State::gap)),
+        stored.own.regions("flat_regions", bind_front(starts_in_state, series::State::flat)),
         stored.own.regions("discord_regions",
                            [](const ResultReader& result) { return values_of(result, "discord_index"); }),
         stored.own.regions("motif_regions",
                            [stored](const ResultReader& result) { return stored.members(result, true); }),
-        {{"window_shapes", float64, {stored.own.windows + 1, 2, 0, 2}}, with(window_and_neighbour)},
-        bin_centres("window_bin", stored.own),
-        bin_centres("neighbor_bin", stored.searched),
-        {{"neighbor_density", float64, {density_bins, density_bins}, {"neighbor_bin", "window_bin"}},
-         with(neighbour_density)}};
+        point_table({"window_shapes", float64, {stored.own.windows + 1, 2, 0, 2}},
+                    bind_front(window_and_neighbour, stored)),
+        computed({"window_bin", float64, {density_bins}, {}, stored.own.units}, 0, bind_front(bin_centres, stored.own)),
+        computed({"neighbor_bin", float64, {density_bins}, {}, stored.searched.units}, 0,
+                 bind_front(bin_centres, stored.searched)),
+        computed({"neighbor_density", float64, {density_bins, density_bins}, {"neighbor_bin", "window_bin"}}, 0,
+                 bind_front(neighbour_density, stored))};
     if (!stored.is_self_join)
         all.push_back(stored.searched.regions(
             "reference_motif_regions", [stored](const ResultReader& result) { return stored.members(result, false); }));
+    const auto add_table = [&](const char* name, std::size_t rows, const std::vector<Heading>& columns, auto* cells) {
+        all.push_back(
+            computed(Dataset{name, float64, {rows, columns.size()}}.headed(columns), 0, bind_front(cells, stored)));
+    };
     if (stored.discords > 0)
-        all.push_back({Dataset{"discord_table", float64, {stored.discords, 4}}.headed(
-                           stored.own.headings({"position", "distance", "window", "neighbor"})),
-                       with(discord_table)});
+        add_table("discord_table", stored.discords, stored.own.headings({"position", "distance", "window", "neighbor"}),
+                  discord_table);
     if (stored.motifs > 0) {
-        all.push_back({Dataset{"motif_table", float64, {stored.motifs, 6}}.headed(
-                           stored.own.headings({"motif", "position", "distance", "members", "window", "neighbor"})),
-                       with(motif_table)});
-        all.push_back({{"motif_shapes", float64, {stored.motifs, 2, 0, 2}}, with(motif_shapes)});
+        add_table("motif_table", stored.motifs,
+                  stored.own.headings({"motif", "position", "distance", "members", "window", "neighbor"}), motif_table);
+        all.push_back(
+            point_table({"motif_shapes", float64, {stored.motifs, 2, 0, 2}}, bind_front(motif_shapes, stored)));
     }
     return all;
 }

@@ -39,11 +39,6 @@ std::vector<Heading> position_headings(std::size_t dimensions) {
     return headings;
 }
 
-Derived headed(Derived table, std::vector<Heading> headings) {
-    table.dataset = std::move(table.dataset).headed(std::move(headings));
-    return table;
-}
-
 View placed(View view, std::string page, std::vector<double> cell) {
     view.page = std::move(page);
     view.cell = std::move(cell);

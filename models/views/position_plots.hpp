@@ -29,9 +29,6 @@ private:
 /// x, y and perhaps z, in metres.
 std::vector<Heading> position_headings(std::size_t dimensions);
 
-/// The same derived dataset with labelled columns.
-Derived headed(Derived table, std::vector<Heading> headings);
-
 /// The view on that page, in that cell.
 View placed(View view, std::string page, std::vector<double> cell);
 

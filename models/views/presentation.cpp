@@ -39,15 +39,37 @@ Array rows_within(const std::vector<double>& cells, std::size_t columns, const S
     return sliced(Array(shape, cells), part);
 }
 
-Derived point_table(std::string name, Shape leading, std::size_t columns,
-                    std::function<std::vector<double>(const ResultReader&, const std::vector<std::size_t>&)> make) {
-    leading.insert(leading.end(), {0, columns});
-    return {{std::move(name), ElementType::float64, leading, {}, ""},
-            [make = std::move(make), columns](const ResultReader& result, const Slab& slab) {
-                std::vector<std::size_t> indices;
-                for (const Slice& slice : std::span(slab).first(slab.size() - 2)) indices.push_back(slice.first);
-                return rows_within(make(result, indices), columns, slab);
+Derived computed(const Dataset& dataset, std::size_t leading, const ComputeAll& compute) {
+    const Shape block(dataset.shape.begin() + static_cast<std::ptrdiff_t>(leading), dataset.shape.end());
+    return computed_in_parts(dataset, leading, [=](const ResultReader& result, const Indices& at, const Slab& part) {
+        return to_doubles(sliced({block, compute(result, at)}, part));
+    });
+}
+
+Derived computed_in_parts(const Dataset& dataset, std::size_t leading, const ComputePart& compute) {
+    return {dataset, [=](const ResultReader& result, const Slab& slab) {
+                return stacked(ElementType::float64, slab, leading, [&](const Indices& at, const Slab& part) {
+                    return Array(shape_of(part), compute(result, at, part));
+                });
             }};
+}
+
+Derived point_table(const Dataset& dataset, const ComputeAll& compute) {
+    return {dataset, [compute, columns = dataset.shape.back()](const ResultReader& result, const Slab& slab) {
+                Indices at;
+                for (const Slice& slice : std::span(slab).first(slab.size() - 2)) at.push_back(slice.first);
+                return rows_within(compute(result, at), columns, slab);
+            }};
+}
+
+Derived point_table(std::string name, Shape leading, std::size_t columns, const ComputeAll& compute) {
+    leading.insert(leading.end(), {0, columns});
+    return point_table({std::move(name), ElementType::float64, leading, {}, ""}, compute);
+}
+
+Derived point_table(std::string name, Shape leading, const std::vector<Heading>& columns, const ComputeAll& compute) {
+    leading.insert(leading.end(), {0, columns.size()});
+    return point_table(Dataset{std::move(name), ElementType::float64, leading}.headed(columns), compute);
 }
 
 }  // namespace orrery

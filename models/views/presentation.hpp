@@ -120,8 +120,18 @@ std::vector<double> values_of(const ResultReader& result, const std::string& nam
 /// Applies the last two slices of the slab to a table that was computed for its leading indices.
 Array rows_within(const std::vector<double>& cells, std::size_t columns, const Slab& slab);
 
-/// A dataset whose last two dimensions are a table of points, of varying length. `make` gets the indices before them.
-Derived point_table(std::string name, Shape leading, std::size_t columns,
-                    std::function<std::vector<double>(const ResultReader&, const std::vector<std::size_t>&)> make);
+/// These give the values of a derived dataset at the indices `at` of its leading dimensions, in C order: all of them,
+/// or the `part` of the other dimensions that is being read.
+using ComputeAll = std::function<std::vector<double>(const ResultReader&, const Indices& at)>;
+using ComputePart = std::function<std::vector<double>(const ResultReader&, const Indices& at, const Slab& part)>;
+
+/// A float64 dataset that is computed separately for each index into its first `leading` dimensions.
+Derived computed(const Dataset& dataset, std::size_t leading, const ComputeAll& compute);
+Derived computed_in_parts(const Dataset& dataset, std::size_t leading, const ComputePart& compute);
+
+/// A dataset whose last two dimensions are a table of points, of varying length: its shape is (leading, 0, columns).
+Derived point_table(const Dataset& dataset, const ComputeAll& compute);
+Derived point_table(std::string name, Shape leading, std::size_t columns, const ComputeAll& compute);
+Derived point_table(std::string name, Shape leading, const std::vector<Heading>& columns, const ComputeAll& compute);
 
 }  // namespace orrery

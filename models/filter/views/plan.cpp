@@ -8,9 +8,8 @@ namespace orrery::filter {
 namespace {
 
 using Rows = std::vector<double>;
-using Indices = std::vector<std::size_t>;
 
-/// Reads the positions in a result.
+/// Reads the positions in a result. `at` is a trajectory, or a step and a trajectory.
 struct Paths {
     std::size_t steps;
     Indices plane;
@@ -36,18 +35,14 @@ struct Paths {
                           name == "measured_position" ? axes() : plane);
     }
 
-    [[nodiscard]] Rows ellipses(const ResultReader& result, std::size_t trajectory, Slice part) const {
-        const Rows centres = along(result, "state", trajectory, part),
-                   deviations = along(result, "std", trajectory, part),
-                   correlations = to_doubles(result.read("correlation", {{trajectory}, part}));
-        Rows rows;
-        for (std::size_t k = 0, at = 0; k < part.count; ++k, at += plane.size())
-            estimation::add_ellipse(rows, {&centres[at], plane.size()}, deviations[at], deviations[at + 1],
-                                    correlations[k]);
-        return rows;
+    [[nodiscard]] Rows ellipses(const ResultReader& result, const Indices& at) const {
+        const Slice part = thinned(steps, 25);
+        const Rows centres = along(result, "state", at[0], part), deviations = along(result, "std", at[0], part);
+        return estimation::ellipses(centres, deviations, plane.size(),
+                                    to_doubles(result.read("correlation", {{at[0]}, part})));
     }
 
-    [[nodiscard]] Rows others(const ResultReader& result) const {
+    [[nodiscard]] Rows others(const ResultReader& result, const Indices& /*at*/) const {
         Rows rows;
         for (std::size_t b = 0; b < std::min<std::size_t>(result.shape("state")[0], 24); ++b) {
             std::ranges::copy(along(result, "state", b, thinned(steps, 500)), std::back_inserter(rows));
@@ -63,11 +58,23 @@ struct Paths {
         return columns_of(result.read(name, {thinned(shape[0], 20'000), {0, shape[1]}}), columns);
     }
 
-    [[nodiscard]] Rows cloud(const ResultReader& result, std::size_t frame, std::size_t trajectory) const {
+    [[nodiscard]] Rows ends(const ResultReader& result, const Indices& /*at*/) const {
+        return some_of(result, "final_state", plane);
+    }
+
+    [[nodiscard]] Rows sensor(const ResultReader& result, const Indices& /*at*/) const {
+        return some_of(result, "sensor_position", axes());
+    }
+
+    [[nodiscard]] Rows estimate(const ResultReader& result, const Indices& at) const {
+        return along(result, "state", at[1], {std::min(at[0], steps - 1)});
+    }
+
+    [[nodiscard]] Rows cloud(const ResultReader& result, const Indices& at) const {
         const Shape shape = result.shape("cloud");
         if (shape[0] == 0) throw NoDataYet("cloud");
-        if (trajectory > 0) return {};
-        return columns_of(result.read("cloud", {{std::min(frame, shape[0] - 1)}, {0, shape[1]}, {0, shape[2]}}), plane);
+        if (at[1] > 0) return {};
+        return columns_of(result.read("cloud", {{std::min(at[0], shape[0] - 1)}, {0, shape[1]}, {0, shape[2]}}), plane);
     }
 };
 
@@ -79,58 +86,39 @@ std::optional<View> plan_of(const StoredRun& run, Presentation& shown) {
     std::vector<Heading> headings;
     for (const std::size_t state : paths.plane) headings.push_back(run.states[state]);
     const auto derive = [&](const std::string& name, const Shape& leading, const auto& make) {
-        shown.derived.push_back(headed(point_table(name, leading, headings.size(), make), headings));
+        shown.derived.push_back(point_table(name, leading, headings, std::bind_front(make, paths)));
         if (leading.size() == 2) shown.derived.back().dataset.scales = {run.axis};
         return name;
     };
     PositionPlot plan(run.has("state") ? "Plan" : "Final states", headings.size());
     if (!run.has("state")) {
-        const auto ends = [paths](const ResultReader& result, const Indices&) {
-            return Paths::some_of(result, "final_state", paths.plane);
-        };
-        plan.points(derive("final_positions", {}, ends), {}, palette_colour(0));
+        plan.points(derive("final_positions", {}, &Paths::ends), {}, palette_colour(0));
         return plan.view;
     }
 
     const std::vector<std::string> chosen{"trajectory"}, now{at_frame, "trajectory"};
     const auto path_of = [&](const std::string& name) {
-        return derive(name + "_path", {run.trajectories}, [paths, name](const ResultReader& result, const Indices& at) {
-            return paths.along(result, name, at[0], thinned(paths.steps, 100'000));
-        });
+        return derive(name + "_path", {run.trajectories},
+                      [name](const Paths& own, const ResultReader& result, const Indices& at) {
+                          return own.along(result, name, at[0], thinned(own.steps, 100'000));
+                      });
     };
-    if (run.trajectories > 1)
-        plan.path(derive("other_paths", {},
-                         [paths](const ResultReader& result, const Indices&) { return paths.others(result); }),
-                  {}, "#38888888");
+    if (run.trajectories > 1) plan.path(derive("other_paths", {}, &Paths::others), {}, "#38888888");
     if (run.has("measured_position")) {
-        const auto sensor = [paths](const ResultReader& result, const Indices&) {
-            return Paths::some_of(result, "sensor_position", paths.axes());
-        };
         if (dataset_named(run.datasets, "measurements").headings.at(0).name == "range")
-            plan.points(derive("sensor_path", {}, sensor), {}, palette_colour(4), "sensor", Layer::Marker::plus);
+            plan.points(derive("sensor_path", {}, &Paths::sensor), {}, palette_colour(4), "sensor",
+                        Layer::Marker::plus);
         plan.points(path_of("measured_position"), chosen, palette_colour(1, "a0"), "measured");
     }
     if (run.has("truth")) plan.path(path_of("truth"), chosen, grey_colour, "truth");
     plan.path(path_of("state"), chosen, palette_colour(0), "estimate");
     if (run.has("smoothed_state")) plan.path(path_of("smoothed_state"), chosen, palette_colour(2), "smoothed");
-    if (run.has("correlation")) {
-        const auto ellipses = [paths](const ResultReader& result, const Indices& at) {
-            return paths.ellipses(result, at[0], thinned(paths.steps, 25));
-        };
-        plan.path(derive("ellipses", {run.trajectories}, ellipses), chosen, palette_colour(5), "95 %");
-    }
-    if (run.has("cloud")) {
-        const auto cloud = [paths](const ResultReader& result, const Indices& at) {
-            return paths.cloud(result, at[0], at[1]);
-        };
-        plan.points(derive("cloud_now", {run.steps, run.trajectories}, cloud), now, palette_colour(3, "70"),
-                    "particles");
-    }
-    const auto estimate = [paths](const ResultReader& result, const Indices& at) {
-        return paths.along(result, "state", at[1], {std::min(at[0], paths.steps - 1)});
-    };
-    plan.points(derive("estimate_now", {run.steps, run.trajectories}, estimate), now, picked_colour, "",
-                Layer::Marker::ring);
+    if (run.has("correlation"))
+        plan.path(derive("ellipses", {run.trajectories}, &Paths::ellipses), chosen, palette_colour(5), "95 %");
+    const Shape each_step{run.steps, run.trajectories};
+    if (run.has("cloud"))
+        plan.points(derive("cloud_now", each_step, &Paths::cloud), now, palette_colour(3, "70"), "particles");
+    plan.points(derive("estimate_now", each_step, &Paths::estimate), now, picked_colour, "", Layer::Marker::ring);
     return plan.view;
 }
 

@@ -19,7 +19,7 @@ using Number = std::complex<double>;
 /// One component of one frame, in a trajectory or in the mean.
 class State {
 public:
-    State(const StoredRun& run, const ResultReader& result, std::span<const std::size_t> index)
+    State(const StoredRun& run, const ResultReader& result, const Indices& index)
         : run_(run), result_(result), frame_(index[0]), trajectory_(index[1]), component_(index[2]) {}
 
     [[nodiscard]] Array field(const Slab& part) const {
@@ -131,7 +131,7 @@ Derived of_states(const StoredRun& run, const std::string& name, ElementType ele
         dataset.scales.push_back(axis_prefix + axis_name(axis));
     }
     return {dataset, [run, element, quantity](const ResultReader& result, const Slab& slab) {
-                return stacked(element, slab, 3, [&](std::span<const std::size_t> index, const Slab& part) {
+                return stacked(element, slab, 3, [&](const Indices& index, const Slab& part) {
                     return widened((State(run, result, index).*quantity)(part));
                 });
             }};
@@ -148,22 +148,18 @@ Array frame_times(const ResultReader& result, const Slab& slab) {
     return {rows.shape, values};
 }
 
-/// (frame, component, sign, vortex, x or y), for one of each of the first three.
-Array vortex_places(const ResultReader& result, const Slab& slab) {
-    if (slab[0].count * slab[1].count * slab[2].count != 1)
-        throw InputError("this is read for one frame, component and sign at a time", "Use the dataset `vortices`.");
-    const auto now = slab[0].first == live_frame ? result.picture(live_vortices) : nullptr;
+/// The (x, y) of the vortices at (frame, component, sign).
+std::vector<double> vortex_places(const ResultReader& result, const Indices& at) {
+    const auto now = at[0] == live_frame ? result.picture(live_vortices) : nullptr;
     const Array table = now ? *now : result.read_all("vortices");
-    const double row = now ? 0 : result.read("frame_row", {slab[0]})[0].real();
+    const double row = now ? 0 : result.read("frame_row", {{at[0]}})[0].real();
     std::vector<double> places;
     for (std::size_t first = 0; first + 5 <= table.size(); first += 5) {
         const bool positive = table[first + 4].real() > 0;
-        if (table[first] == row && table[first + 1] == static_cast<double>(slab[1].first) &&
-            positive == (slab[2].first == 0))
+        if (table[first] == row && table[first + 1] == static_cast<double>(at[1]) && positive == (at[2] == 0))
             places.insert(places.end(), {table[first + 2].real(), table[first + 3].real()});
     }
-    const std::size_t count = places.size() / 2;
-    return sliced(Array({1, 1, 1, count, 2}, places), {{}, {}, {}, {0, count}, slab[4]});
+    return places;
 }
 
 }  // namespace
@@ -192,10 +188,9 @@ std::vector<Derived> derived_datasets(const StoredRun& run) {
         of_states(run, "shown_field", ElementType::complex128, "", &State::field),
         of_states(run, "shown_density", ElementType::float64, "", &State::density),
         of_states(run, "shown_momentum_density", ElementType::float64, "k", &State::momentum_density)};
-    if (run.has("vortices")) {
-        all.push_back({{"shown_vortices", ElementType::float64, {run.frames, run.components, 2, 0, 2}, {"frame_row"}},
-                       vortex_places});
-    }
+    const Dataset vortices{
+        "shown_vortices", ElementType::float64, {run.frames, run.components, 2, 0, 2}, {"frame_row"}};
+    if (run.has("vortices")) all.push_back(point_table(vortices, vortex_places));
     return all;
 }
 

@@ -5,40 +5,28 @@
 namespace orrery::pulse {
 namespace {
 
-using Leading = std::span<const std::size_t>;
-
 /// For a dataset whose last two dimensions are the component, then time or frequency.
 Derived chosen_power(Dataset dataset, const std::string& source, bool per_wavelength) {
     return {std::move(dataset), [=](const ResultReader& result, const Slab& slab) {
                 const std::vector<double> wavelengths =
                     per_wavelength ? to_doubles(result.read("wavelength", {slab.back()})) : std::vector<double>();
-                return stacked(ElementType::float64, slab, slab.size() - 1, [&](Leading index, const Slab& rest) {
-                    std::vector<double> values =
-                        summed(result, source, within({index.begin(), index.end()}, rest), index.size() - 1);
-                    for (std::size_t k = 0; k < wavelengths.size(); ++k)
-                        values[k] *= 1e-9 * light_speed / (wavelengths.at(k) * wavelengths[k]);
-                    return Array({values.size()}, values);
-                });
-            }};
-}
-
-/// `row` gives all values along the last dimension.
-template <class Row>
-Derived by_rows(Dataset dataset, Row row) {
-    const ElementType element = dataset.element;
-    return {std::move(dataset), [=](const ResultReader& result, const Slab& slab) {
-                return stacked(element, slab, slab.size() - 1,
-                               [&](Leading index, const Slab& rest) { return sliced(row(result, index), rest); });
+                return stacked(
+                    ElementType::float64, slab, slab.size() - 1, [&](const Indices& index, const Slab& rest) {
+                        std::vector<double> values = summed(result, source, within(index, rest), index.size() - 1);
+                        for (std::size_t k = 0; k < wavelengths.size(); ++k)
+                            values[k] *= 1e-9 * light_speed / (wavelengths.at(k) * wavelengths[k]);
+                        return Array({values.size()}, values);
+                    });
             }};
 }
 
 /// NaN where the power is too low for the value to be meaningful.
 template <class Value>
-Array where_significant(const std::vector<double>& power, Value value) {
+std::vector<double> where_significant(const std::vector<double>& power, Value value) {
     const double faint = 1e-3 * std::ranges::max(power);
     std::vector<double> values(power.size());
     for (std::size_t j = 0; j < values.size(); ++j) values[j] = power[j] > faint ? value(j) : NAN;
-    return {{values.size()}, values};
+    return values;
 }
 
 double time_step(const ResultReader& result) {
@@ -46,7 +34,7 @@ double time_step(const ResultReader& result) {
     return (times[1] - times[0]).real();
 }
 
-Array chirp_row(const ResultReader& result, Leading index) {
+std::vector<double> chirp_row(const ResultReader& result, const Indices& index) {
     const Numbers field = field_at(result, index[0], index[1]);
     const std::size_t n = field.size();
     std::vector<double> power;
@@ -68,7 +56,7 @@ Numbers spectral_amplitudes(Numbers field) {
 }
 
 /// Unwrapped, without the linear term of the pulse's mean delay.
-Array spectral_phase_row(const ResultReader& result, Leading index) {
+std::vector<double> spectral_phase_row(const ResultReader& result, const Indices& index) {
     const Numbers bins = spectral_amplitudes(field_at(result, index[0], index[1]));
     std::vector<double> power{std::norm(bins[0])}, phase{0};
     Number mean_turn;
@@ -82,7 +70,7 @@ Array spectral_phase_row(const ResultReader& result, Leading index) {
     return where_significant(power, [&](std::size_t k) { return phase[k] - at_peak; });
 }
 
-Array ellipse_row(const ResultReader& result, Leading index) {
+std::vector<double> ellipse_row(const ResultReader& result, const Indices& index) {
     const Numbers x = field_at(result, index[0], 0), y = field_at(result, index[0], 1);
     std::vector<double> power;
     for (std::size_t j = 0; j < x.size(); ++j) power.push_back(std::norm(x[j]) + std::norm(y[j]));
@@ -94,28 +82,20 @@ Array ellipse_row(const ResultReader& result, Leading index) {
     });
 }
 
-Derived trial_density(const StoredRun& run) {
-    return by_rows({"trial_density",
-                    ElementType::float64,
-                    {run.shapes.at("trial_field")[0], run.choices(), run.times},
-                    {"", "", "frequency"},
-                    "J/nm"},
-                   [run](const ResultReader& result, Leading index) {
-                       const std::vector<double> wavelengths = to_doubles(result.read_all("wavelength"));
-                       const double step = time_step(result);
-                       std::vector<double> density(run.times);
-                       for (std::size_t component = 0; component < run.components; ++component) {
-                           if (index[1] < run.components && index[1] != component) continue;
-                           const Array row = result.read("trial_field", {{index[0]}, {component}, {0, run.times}});
-                           Numbers field(run.times);
-                           for (std::size_t j = 0; j < run.times; ++j) field[j] = step * row[j];
-                           field = spectral_amplitudes(field);
-                           for (std::size_t k = 0; k < run.times; ++k)
-                               density[k] +=
-                                   std::norm(field[k]) * 1e-9 * light_speed / (wavelengths.at(k) * wavelengths[k]);
-                       }
-                       return Array({run.times}, density);
-                   });
+std::vector<double> trial_density(const StoredRun& run, const ResultReader& result, const Indices& index) {
+    const std::vector<double> wavelengths = to_doubles(result.read_all("wavelength"));
+    const double step = time_step(result);
+    std::vector<double> density(run.times);
+    for (std::size_t component = 0; component < run.components; ++component) {
+        if (index[1] < run.components && index[1] != component) continue;
+        const Array row = result.read("trial_field", {{index[0]}, {component}, {0, run.times}});
+        Numbers field(run.times);
+        for (std::size_t j = 0; j < run.times; ++j) field[j] = step * row[j];
+        field = spectral_amplitudes(field);
+        for (std::size_t k = 0; k < run.times; ++k)
+            density[k] += std::norm(field[k]) * 1e-9 * light_speed / (wavelengths.at(k) * wavelengths[k]);
+    }
+    return density;
 }
 
 /// Where each element begins, and the last one ends.
@@ -130,17 +110,17 @@ std::vector<double> element_ends(const ResultReader& result, std::size_t element
 
 /// A line across a map at each boundary between two elements.
 Derived boundaries(const StoredRun& run, const std::string& axis) {
-    return {{axis + "_boundaries", ElementType::float64, {3 * run.elements, 2}},
-            [=](const ResultReader& result, const Slab& slab) {
-                const Slice range =
-                    occupied_range(result, axis == "time" ? axis : "frequency").value_or(Slice{run.times / 2, 1});
-                const std::vector<double> across = to_doubles(result.read(axis, {range})),
-                                          ends = element_ends(result, run.elements);
-                std::vector<double> points(6 * run.elements, NAN);
-                for (std::size_t k = 1; k < run.elements && !std::isnan(ends[k + 1]); ++k)
-                    std::ranges::copy(std::array{across.front(), ends[k], across.back(), ends[k]}, &points[6 * k]);
-                return sliced({{3 * run.elements, 2}, points}, slab);
-            }};
+    const auto lines = [=](const ResultReader& result, const Indices&) {
+        const Slice range =
+            occupied_range(result, axis == "time" ? axis : "frequency").value_or(Slice{run.times / 2, 1});
+        const std::vector<double> across = to_doubles(result.read(axis, {range})),
+                                  ends = element_ends(result, run.elements);
+        std::vector<double> points(6 * run.elements, NAN);
+        for (std::size_t k = 1; k < run.elements && !std::isnan(ends[k + 1]); ++k)
+            std::ranges::copy(std::array{across.front(), ends[k], across.back(), ends[k]}, &points[6 * k]);
+        return points;
+    };
+    return computed({axis + "_boundaries", ElementType::float64, {3 * run.elements, 2}}, 0, lines);
 }
 
 }  // namespace
@@ -149,6 +129,11 @@ std::vector<Derived> pulse_datasets(const StoredRun& run) {
     using enum ElementType;
     const Shape chosen{run.rows, run.choices(), run.times}, each{run.rows, run.components, run.times};
     const std::vector<std::string> in_time{"z", "", "time"}, in_frequency{"z", "", "frequency"};
+    const auto span = [run](const ResultReader& result, const Indices& element) {
+        const std::vector<double> ends = element_ends(result, run.elements);
+        const double end = ends.at(element[0] + 1);
+        return std::vector{std::isnan(end) ? NAN : ends[element[0]], end};
+    };
     std::vector<Derived> all{
         // In the file this dataset is itself a dimension scale, so it cannot have one.
         {{"wavelength", float64, {run.times}, {"frequency"}, "m"},
@@ -164,23 +149,18 @@ std::vector<Derived> pulse_datasets(const StoredRun& run) {
              for (double& value : values) value *= 1e6;
              return Array(shape_of(slab), values);
          }},
-        {{"element_span", float64, {run.elements, 1, 2}, {}, "m"}, [run](const ResultReader& result, const Slab& slab) {
-             const std::vector<double> ends = element_ends(result, run.elements);
-             std::vector<double> spans;
-             for (std::size_t k = 0; k < run.elements; ++k)
-                 spans.insert(spans.end(), {std::isnan(ends[k + 1]) ? NAN : ends[k], ends[k + 1]});
-             return sliced({{run.elements, 1, 2}, spans}, slab);
-         }}};
+        computed({"element_span", float64, {run.elements, 1, 2}, {}, "m"}, 1, span)};
     if (run.times == 1) return all;
-    all.insert(all.end(), {by_rows({"chirp", float64, each, in_time, "Hz"}, chirp_row),
-                           by_rows({"spectral_phase", float64, each, in_frequency, "rad"}, spectral_phase_row),
+    all.insert(all.end(), {computed({"chirp", float64, each, in_time, "Hz"}, 2, chirp_row),
+                           computed({"spectral_phase", float64, each, in_frequency, "rad"}, 2, spectral_phase_row),
                            boundaries(run, "time"), boundaries(run, "wavelength")});
-    if (run.components == 2) all.push_back(by_rows({"ellipse", float64, each, in_time, "°"}, ellipse_row));
-    if (run.has("trial_field"))
-        all.insert(all.end(),
-                   {trial_density(run),
-                    chosen_power({"mean_density", float64, {run.choices(), run.times}, {"", "frequency"}, "J/nm"},
-                                 "mean_spectrum", true)});
+    if (run.components == 2) all.push_back(computed({"ellipse", float64, each, in_time, "°"}, 2, ellipse_row));
+    if (!run.has("trial_field")) return all;
+    const Shape trials{run.shapes.at("trial_field")[0], run.choices(), run.times};
+    all.push_back(computed({"trial_density", float64, trials, {"", "", "frequency"}, "J/nm"}, 2,
+                           std::bind_front(trial_density, run)));
+    all.push_back(chosen_power({"mean_density", float64, {run.choices(), run.times}, {"", "frequency"}, "J/nm"},
+                               "mean_spectrum", true));
     return all;
 }
 

@@ -62,35 +62,32 @@ void add_spectrogram(const Numbers& field, const Frame& frame, double gate, std:
 
 Derived axis(const std::string& name, std::size_t count, const std::string& units,
              std::vector<double> Frame::* values) {
-    return {{name, ElementType::float64, {count}, {}, units}, [=](const ResultReader& result, const Slab& slab) {
-                return sliced({{count}, Frame(result).*values}, slab);
-            }};
+    return computed({name, ElementType::float64, {count}, {}, units}, 0,
+                    [=](const ResultReader& result, const Indices&) { return Frame(result).*values; });
+}
+
+/// At (row, polarisation, gate), normalised to its peak.
+std::vector<double> spectrogram(const StoredRun& run, const ResultReader& result, const Indices& index) {
+    const Frame frame(result);
+    std::vector<double> image(pixels * pixels);
+    for (std::size_t component = 0; component < run.components; ++component) {
+        if (index[1] == component || index[1] == run.components)
+            add_spectrogram(field_at(result, index[0], component), frame, frame.gates[index[2]], image);
+    }
+    const double peak = std::ranges::max(image);
+    for (double& value : image) value /= peak;
+    return image;
 }
 
 }  // namespace
 
 std::vector<Derived> spectrogram_datasets(const StoredRun& run) {
-    const auto read = [run](const ResultReader& result, const Slab& slab) {
-        const Frame frame(result);
-        return stacked(ElementType::float64, slab, 3, [&](std::span<const std::size_t> index, const Slab& rest) {
-            std::vector<double> image(pixels * pixels);
-            for (std::size_t component = 0; component < run.components; ++component) {
-                if (index[1] == component || index[1] == run.components)
-                    add_spectrogram(field_at(result, index[0], component), frame, frame.gates[index[2]], image);
-            }
-            const double peak = std::ranges::max(image);
-            for (double& value : image) value /= peak;
-            return sliced({{pixels, pixels}, image}, rest);
-        });
-    };
+    const Dataset images{.name = "spectrogram",
+                         .shape = {run.rows, run.choices(), gate_count, pixels, pixels},
+                         .scales = {"z", "", "gate_width", "spectrogram_wavelength", "spectrogram_time"}};
     return {axis("spectrogram_time", pixels, "s", &Frame::times),
             axis("spectrogram_wavelength", pixels, "m", &Frame::wavelengths),
-            axis("gate_width", gate_count, "s", &Frame::gates),
-            {{"spectrogram",
-              ElementType::float64,
-              {run.rows, run.choices(), gate_count, pixels, pixels},
-              {"z", "", "gate_width", "spectrogram_wavelength", "spectrogram_time"}},
-             read}};
+            axis("gate_width", gate_count, "s", &Frame::gates), computed(images, 3, std::bind_front(spectrogram, run))};
 }
 
 }  // namespace orrery::pulse

@@ -4,8 +4,6 @@
 namespace orrery::step_functions {
 namespace {
 
-using Indices = std::vector<std::size_t>;
-
 /// One row per function: its coordinates, then its index.
 std::vector<double> points_of(const StoredRun& run, const ResultReader& result, const Indices& functions) {
     const auto all = all_of(result, "embedding");
@@ -29,19 +27,17 @@ void derive_embedding(const StoredRun& run, Presentation& shown) {
             }));
     };
     add("function_point", run.rows, [](const ResultReader&, std::size_t function) { return Indices{function}; });
-    add("neighbor_points", run.rows,
-        [run](const ResultReader& result, std::size_t function) { return run.neighbours_of(result, function); });
-    add("group_points", run.colours(),
-        [run](const ResultReader& result, std::size_t colour) { return run.of_colour(result, colour); });
+    add("neighbor_points", run.rows, std::bind_front(&StoredRun::neighbours_of, run));
+    add("group_points", run.colours(), std::bind_front(&StoredRun::of_colour, run));
     shown.derived.back().words = [run](const ResultReader& result, const Slab& slab, const Array&) {
         return Words{.legend = run.name_of_colour(result, slab[0].first)};
     };
 }
 
 void derive_neighbour_table(const StoredRun& run, Presentation& shown) {
-    const auto of_function = [run](const ResultReader& result, std::size_t function) {
-        const auto distances = to_doubles(result.read("neighbor_distance", {{function}, {0, run.neighbours}}));
-        const Indices nearest = run.neighbours_of(result, function);
+    const auto of_function = [run](const ResultReader& result, const Indices& at) {
+        const auto distances = to_doubles(result.read("neighbor_distance", {{at[0]}, {0, run.neighbours}}));
+        const Indices nearest = run.neighbours_of(result, at[0]);
         if (nearest.empty()) throw NoDataYet("neighbor_index");
         const auto ids = all_of(result, run.is_symmetric ? "id" : "against_id"),
                    groups = all_of(result, run.is_symmetric ? "group" : "against_source");
@@ -50,17 +46,13 @@ void derive_neighbour_table(const StoredRun& run, Presentation& shown) {
             rows.insert(rows.end(), {static_cast<double>(nearest[k]),
                                      run.names_columns ? static_cast<double>(nearest[k]) : ids.at(nearest[k]),
                                      groups.at(nearest[k]), distances[k]});
-        return Array({run.neighbours, 4}, rows);
+        return rows;
     };
     const char* group = find_labels(run.texts, "group_label") != nullptr ? "group_label" : "group";
     shown.columns["neighbor_table"] = {"other", run.names_columns ? run.column_labels() : "id",
                                        run.is_symmetric ? group : "source", "distance"};
-    shown.derived.push_back({{"neighbor_table", ElementType::float64, {run.rows, run.neighbours, 4}, {}, ""},
-                             [of_function](const ResultReader& result, const Slab& slab) {
-                                 return stacked(ElementType::float64, slab, 1, [&](auto at, const Slab& rest) {
-                                     return sliced(of_function(result, at[0]), rest);
-                                 });
-                             }});
+    shown.derived.push_back(
+        computed({"neighbor_table", ElementType::float64, {run.rows, run.neighbours, 4}, {}, ""}, 1, of_function));
 }
 
 }  // namespace

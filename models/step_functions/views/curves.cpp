@@ -5,8 +5,6 @@
 namespace orrery::step_functions {
 namespace {
 
-using Indices = std::vector<std::size_t>;
-
 /// The time range to plot: all breakpoints, the ends of the domain if they are near, and a margin.
 Domain shown_times(const ResultReader& result) {
     const auto range = all_of(result, "time_range"), domain = all_of(result, "domain");
@@ -64,9 +62,9 @@ void derive_samples(const StoredRun& run, Presentation& shown) {
 
 /// Sorted by time, with an extra point in each margin, so that they can be drawn as steps.
 void derive_statistics(const StoredRun& run, std::size_t count, Presentation& shown) {
-    const auto read = [count](const ResultReader& result, const std::string& name, std::size_t group) {
+    const auto read = [count](const std::string& name, const ResultReader& result, const Indices& group) {
         const auto times = all_of(result, "stat_time");
-        const auto values = name.empty() ? times : to_doubles(result.read(name, {{group}, {0, count}}));
+        const auto values = name.empty() ? times : to_doubles(result.read(name, {{group[0]}, {0, count}}));
         Indices order = indices_of({0, count});
         if (!std::ranges::is_sorted(times)) std::ranges::sort(order, {}, [&](std::size_t k) { return times[k]; });
         // With `evaluate_at`, the statistics before the first time are unknown.
@@ -78,18 +76,13 @@ void derive_statistics(const StoredRun& run, std::size_t count, Presentation& sh
             row.front() = std::min(margins.start, row[1]);
             row.back() = std::max(margins.end, row.back());
         }
-        return Array({row.size()}, row);
+        return row;
     };
     shown.derived.push_back(
-        {{"group_time", ElementType::float64, {count + 2}, {}, ""},
-         [read](const ResultReader& result, const Slab& slab) { return sliced(read(result, "", 0), slab); }});
+        computed({"group_time", ElementType::float64, {count + 2}, {}, ""}, 0, std::bind_front(read, "")));
     for (const std::string name : {"mean", "std"}) {
-        shown.derived.push_back(
-            {{"group_" + name, ElementType::float64, {run.groups, count + 2}, {"", "group_time"}, ""},
-             [read, name](const ResultReader& result, const Slab& slab) {
-                 return stacked(ElementType::float64, slab, 1,
-                                [&](auto at, const Slab& rest) { return sliced(read(result, name, at[0]), rest); });
-             }});
+        const Dataset dataset{"group_" + name, ElementType::float64, {run.groups, count + 2}, {"", "group_time"}, ""};
+        shown.derived.push_back(computed(dataset, 1, std::bind_front(read, name)));
     }
 }
 

@@ -7,8 +7,6 @@
 namespace orrery::step_functions {
 namespace {
 
-using Indices = std::vector<std::size_t>;
-
 /// The matrix with its functions in their given order or sorted by group. The columns of `against` have no groups.
 struct MatrixOrdering {
     StoredRun run;
@@ -64,7 +62,7 @@ struct MatrixOrdering {
         return {shape_of(slab), values};
     }
 
-    [[nodiscard]] Words describe(const Slab& slab, const Array& values) const {
+    [[nodiscard]] Words describe(const ResultReader& /*result*/, const Slab& slab, const Array& values) const {
         std::vector<std::string> parts;
         if (const std::size_t cell = cell_for(slab); cell > 0)
             parts.push_back(fmt::format("means of {0} × {0}; zoom in for entries", cell));
@@ -98,14 +96,13 @@ void derive_ordering(const MatrixOrdering& own, Presentation& shown) {
         shown.symbols[own.named(axis)] = own.by_group ? "place by group" : selector.name;
     }
     shown.symbols[own.named("matrix")] = replace_all(own.matrix.name, "_", " ");
+    const Dataset ordered{own.named("matrix"),
+                          ElementType::float64,
+                          {run.rows, run.columns},
+                          {own.named("row"), own.named("column")},
+                          ""};
     shown.derived.push_back(
-        {{own.named("matrix"),
-          ElementType::float64,
-          {run.rows, run.columns},
-          {own.named("row"), own.named("column")},
-          ""},
-         [own](const ResultReader& result, const Slab& slab) { return own.read(result, slab); },
-         [own](const ResultReader&, const Slab& slab, const Array& values) { return own.describe(slab, values); }});
+        {ordered, std::bind_front(&MatrixOrdering::read, own), std::bind_front(&MatrixOrdering::describe, own)});
 
     shown.derived.push_back(
         point_table(own.named("row_mark"), {run.rows}, 2, [own](const ResultReader& result, const Indices& at) {

@@ -35,9 +35,9 @@ Array StoredMatrix::as_stored(const Slab& slab) const {
     return array;
 }
 
-void StoredMatrix::for_each_stored(const std::vector<std::size_t>& rows, const std::vector<std::size_t>& columns,
+void StoredMatrix::for_each_stored(const Indices& rows, const Indices& columns,
                                    const std::function<void(std::size_t, std::size_t, double)>& take) const {
-    std::vector<std::size_t> order = indices_of({0, rows.size()});
+    Indices order = indices_of({0, rows.size()});
     std::ranges::sort(order, {}, [&](std::size_t k) { return rows[k]; });
     const auto [least, most] = std::ranges::minmax(columns);
     const auto place_of = [&](std::size_t row, std::size_t column) {
@@ -65,8 +65,7 @@ void StoredMatrix::for_each_stored(const std::vector<std::size_t>& rows, const s
     }
 }
 
-std::vector<double> StoredMatrix::entries(const std::vector<std::size_t>& rows,
-                                          const std::vector<std::size_t>& columns) const {
+std::vector<double> StoredMatrix::entries(const Indices& rows, const Indices& columns) const {
     std::vector<double> all(rows.size() * columns.size());
     if (all.empty()) return all;
     for_each_stored(rows, columns,

@@ -14,15 +14,14 @@ public:
     [[nodiscard]] Array as_stored(const Slab& slab) const;
 
     /// Any rows and columns of the square form.
-    [[nodiscard]] std::vector<double> entries(const std::vector<std::size_t>& rows,
-                                              const std::vector<std::size_t>& columns) const;
+    [[nodiscard]] std::vector<double> entries(const Indices& rows, const Indices& columns) const;
 
 private:
     [[nodiscard]] bool is_condensed() const { return matrix_.shape.size() == 1; }
     [[nodiscard]] bool is_done(std::size_t row, std::size_t column) const;
 
     /// Calls `take(index in rows, index in columns, entry)` for each of these entries that the file stores.
-    void for_each_stored(const std::vector<std::size_t>& rows, const std::vector<std::size_t>& columns,
+    void for_each_stored(const Indices& rows, const Indices& columns,
                          const std::function<void(std::size_t, std::size_t, double)>& take) const;
 
     const StoredRun& run_;

@@ -49,9 +49,9 @@ StoredRun::StoredRun(const std::vector<Dataset>& datasets, const Value& setup)
     }
 }
 
-std::vector<std::size_t> StoredRun::of_colour(const ResultReader& result, std::size_t colour) const {
+Indices StoredRun::of_colour(const ResultReader& result, std::size_t colour) const {
     const Groups all = groups_of(result);
-    std::vector<std::size_t> functions;
+    Indices functions;
     for (std::size_t group = colour; group < all.members.size(); group += colours())
         std::ranges::copy(all.members[group], std::back_inserter(functions));
     return functions;
@@ -72,7 +72,7 @@ std::string StoredRun::label_of(const ResultReader& result, Side side, std::size
     return fmt::format("{}", result.read(prefix + "id", {{index}})[0].real());
 }
 
-std::vector<std::size_t> StoredRun::neighbours_of(const ResultReader& result, std::size_t function) const {
+Indices StoredRun::neighbours_of(const ResultReader& result, std::size_t function) const {
     if (neighbours == 0 || result.shape("neighbor_index")[0] <= function) return {};
     const auto indices = to_doubles(result.read("neighbor_index", {{function}, {0, neighbours}}));
     return {indices.begin(), indices.end()};
@@ -102,14 +102,14 @@ Groups groups_of(const ResultReader& result) {
     return Groups({labels.begin(), labels.end()});
 }
 
-std::vector<std::size_t> evenly_picked(const std::vector<std::size_t>& all, std::size_t most) {
-    std::vector<std::size_t> picked(std::min(all.size(), most));
+Indices evenly_picked(const Indices& all, std::size_t most) {
+    Indices picked(std::min(all.size(), most));
     for (std::size_t k = 0; k < picked.size(); ++k) picked[k] = all[k * all.size() / picked.size()];
     return picked;
 }
 
-std::vector<std::size_t> indices_of(const Slice& slice) {
-    std::vector<std::size_t> indices(slice.count);
+Indices indices_of(const Slice& slice) {
+    Indices indices(slice.count);
     for (std::size_t k = 0; k < slice.count; ++k) indices[k] = slice.at(k);
     return indices;
 }

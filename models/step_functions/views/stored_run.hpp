@@ -18,11 +18,11 @@ struct StoredRun {
     [[nodiscard]] const char* column_labels() const { return is_symmetric ? "label" : "against_label"; }
 
     /// The functions drawn in one colour.
-    [[nodiscard]] std::vector<std::size_t> of_colour(const ResultReader& result, std::size_t colour) const;
+    [[nodiscard]] Indices of_colour(const ResultReader& result, std::size_t colour) const;
     [[nodiscard]] std::string name_of_colour(const ResultReader& result, std::size_t colour) const;
 
     /// Nearest first; empty until the neighbours are computed.
-    [[nodiscard]] std::vector<std::size_t> neighbours_of(const ResultReader& result, std::size_t function) const;
+    [[nodiscard]] Indices neighbours_of(const ResultReader& result, std::size_t function) const;
 
     /// A function's original id if the result has labels, or else its numeric id.
     [[nodiscard]] std::string label_of(const ResultReader& result, Side side, std::size_t index) const;
@@ -45,8 +45,8 @@ std::vector<double> all_of(const ResultReader& result, const std::string& name);
 Groups groups_of(const ResultReader& result);
 
 /// At most `most` of `all`, evenly spaced.
-std::vector<std::size_t> evenly_picked(const std::vector<std::size_t>& all, std::size_t most);
-std::vector<std::size_t> indices_of(const Slice& slice);
+Indices evenly_picked(const Indices& all, std::size_t most);
+Indices indices_of(const Slice& slice);
 
 // Each of these adds derived datasets to `shown`.
 void derive_curves(const StoredRun& run, Presentation& shown);

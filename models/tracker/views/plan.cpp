@@ -10,7 +10,6 @@ namespace orrery::tracker {
 namespace {
 
 using Rows = std::vector<double>;
-using Indices = std::vector<std::size_t>;
 
 /// Reads the part of a result that belongs to one scan.
 class ScanReader {
@@ -63,12 +62,7 @@ public:
         part.count = std::min<std::size_t>(part.count, 20'000);
         const Rows centres = points(read("track_state", part), axes_),
                    deviations = points(read("track_std", part), axes_);
-        const Array correlations = read("track_correlation", part);
-        Rows rows;
-        for (std::size_t k = 0, at = 0; k < part.count; ++k, at += axes_.size())
-            estimation::add_ellipse(rows, {&centres[at], axes_.size()}, deviations[at], deviations[at + 1],
-                                    correlations[k].real());
-        return rows;
+        return estimation::ellipses(centres, deviations, axes_.size(), to_doubles(read("track_correlation", part)));
     }
 
     /// The recent paths of the tracks whose ids map to this colour.
@@ -150,8 +144,7 @@ View plan_of(const std::vector<Dataset>& datasets, bool shows_sensor, Presentati
         const auto read = [make](const ResultReader& result, const Indices& at) {
             return make(ScanReader(result, at[0]));
         };
-        shown.derived.push_back(
-            headed(point_table(name, dataset_named(datasets, "time").shape, headings.size(), read), headings));
+        shown.derived.push_back(point_table(name, dataset_named(datasets, "time").shape, headings, read));
         shown.derived.back().dataset.scales = {"time"};
         return name;
     };
