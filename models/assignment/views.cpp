@@ -86,15 +86,11 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
         .layers = {
             {.type = Type::image, .data = "cost_image", .index = index, .colour_map = Layer::ColourMap::sequential},
             {.type = Type::points, .data = "chosen", .index = index, .columns = {1, 0}, .colour = picked_colour}}};
-    const View chosen{.title = "Chosen costs",
-                      .labels = {"cost", "count"},
-                      .layers = {{.type = Type::path, .data = "cost_histogram", .index = index, .columns = {0, 1}}}};
-    shown.views = {placed(map, "Solution", {0, 0, 2, 1.5}),
-                   placed(chosen, "Solution", {0, 1.5}),
-                   placed(progress_view(datasets), "Solution", {1, 1.5}),
-                   {.title = "Chosen entries",
-                    .page = "Table",
-                    .layers = {{.type = Type::table, .data = "chosen", .index = index}}}};
+    const Layer outline = path_layer("cost_histogram", index, "");
+    shown.add("Solution", {0, 0, 2, 1.5}, map);
+    shown.add("Solution", {0, 1.5}, {.title = "Chosen costs", .labels = {"cost", "count"}, .layers = {outline}});
+    shown.add("Solution", {1, 1.5}, progress_view(datasets));
+    shown.add("Table", {}, table_view("Chosen entries", "chosen", index));
     return shown;
 }
 

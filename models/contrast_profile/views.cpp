@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/contrast_profile/setup.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::contrast_profile {
 namespace {
@@ -85,74 +86,54 @@ std::vector<Derived> derived_datasets(const StoredRun& stored) {
     return all;
 }
 
-std::vector<View> default_views(const StoredRun& stored) {
+void add_views(const StoredRun& stored, Presentation& shown) {
     std::vector<Layer> positive{{.data = "positive"}}, scores;
     for (std::size_t plato = 0; plato < std::min(stored.platos, colours.size()); ++plato) {
-        positive.push_back({.type = Type::region,
-                            .data = fmt::format("occurrences_{}", plato),
-                            .label = fmt::format("Plato {}", plato),
-                            .colour = colours[plato]});
+        positive.push_back(
+            region_layer(fmt::format("occurrences_{}", plato), colours[plato], fmt::format("Plato {}", plato)));
         scores.push_back({.data = "score",
                           .label = fmt::format("round {}", plato),
                           .index = {std::to_string(plato), along},
                           .colour = colours[plato]});
     }
-    const auto shapes = [](const char* part, const char* label, const char* colour) {
-        return Layer{.type = Type::path,
-                     .data = "plato_shapes",
-                     .label = label,
-                     .index = {"plato", part},
-                     .columns = {0, 1},
-                     .colour = colour};
-    };
-    const auto by_rank = [](Type type, const char* data, const char* label, const char* colour) {
-        return Layer{.type = type, .data = data, .label = label, .index = {"plato", along}, .colour = colour};
-    };
-    const std::vector<std::string> shape_labels = stored.positive.shape_labels();
-    const Layer table{.type = Type::table, .data = "plato_table"};
-    std::vector<View> views{
-        {.title = "Positive", .page = "Scores", .cell = {0, 0, 1, 2}, .link = "positive", .layers = positive},
-        {.title = "Contrast profile", .page = "Scores", .cell = {1, 0, 1, 2}, .link = "positive", .layers = scores},
-        {.title = "Negative", .page = "Scores", .cell = {2, 0}, .layers = {{.data = "negative"}}},
-        {.title = "Platos", .page = "Scores", .cell = {2, 1}, .layers = {table}},
-        {.title = "Positive neighbours",
-         .page = "Plato",
-         .labels = shape_labels,
-         .layers = {shapes("1", "neighbours", "#999999"), shapes("0", "Plato", "#d55e00")}},
-        {.title = "Negative neighbours",
-         .page = "Plato",
-         .labels = shape_labels,
-         .layers = {shapes("2", "neighbours", "#999999"), shapes("0", "Plato", "#d55e00")}},
-        {.title = "Distance by rank",
-         .page = "Plato",
-         .labels = {"rank", "distance"},
-         .layers = {by_rank(Type::points, "plato_positive_distance", "positive", "#d55e00"),
-                    by_rank(Type::points, "plato_negative_distance", "negative", "#0072b2"),
-                    {.data = "uncorrelated_distance", .label = "uncorrelated", .colour = "#999999"}}},
-        {.title = "Platos", .page = "Plato", .layers = {table}}};
-    if (stored.keeps_ranks) {
-        views.push_back({.title = "Positive", .page = "Ranks", .cell = {0, 0}, .link = "positive", .layers = positive});
-        views.push_back({.title = "Contrast by rank",
-                         .page = "Ranks",
-                         .cell = {1, 0},
-                         .labels = {"", "rank"},
-                         .link = "positive",
-                         .layers = {{.type = Type::image, .data = "contrast"}}});
+    shown.add("Scores", {0, 0, 1, 2}, {.title = "Positive", .link = "positive", .layers = positive});
+    shown.add("Scores", {1, 0, 1, 2}, {.title = "Contrast profile", .link = "positive", .layers = scores});
+    shown.add("Scores", {2, 0}, {.title = "Negative", .layers = {{.data = "negative"}}});
+    shown.add("Scores", {2, 1}, table_view("Platos", "plato_table"));
+
+    const std::string red = palette_colour(4), grey = palette_colour(6);
+    for (const auto& [title, part] : {std::pair{"Positive neighbours", "1"}, {"Negative neighbours", "2"}}) {
+        const std::vector shapes{path_layer("plato_shapes", {"plato", part}, grey, "neighbours"),
+                                 path_layer("plato_shapes", {"plato", "0"}, red, "Plato")};
+        shown.add("Plato", {}, {.title = title, .labels = stored.positive.shape_labels(), .layers = shapes});
     }
-    return views;
+    const auto by_rank = [](const char* data, const char* label, const std::string& colour) {
+        return Layer{.type = Type::points, .data = data, .label = label, .index = {"plato", along}, .colour = colour};
+    };
+    const std::vector<Layer> distances{by_rank("plato_positive_distance", "positive", red),
+                                       by_rank("plato_negative_distance", "negative", palette_colour(0)),
+                                       {.data = "uncorrelated_distance", .label = "uncorrelated", .colour = grey}};
+    shown.add("Plato", {}, {.title = "Distance by rank", .labels = {"rank", "distance"}, .layers = distances});
+    shown.add("Plato", {}, table_view("Platos", "plato_table"));
+
+    if (!stored.keeps_ranks) return;
+    const Layer contrast{.type = Type::image, .data = "contrast"};
+    shown.add("Ranks", {0, 0}, {.title = "Positive", .link = "positive", .layers = positive});
+    shown.add("Ranks", {1, 0},
+              {.title = "Contrast by rank", .labels = {"", "rank"}, .link = "positive", .layers = {contrast}});
 }
 
 }  // namespace
 
 Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
     const StoredRun stored(datasets);
-    Presentation shown{.views = default_views(stored),
-                       .derived = derived_datasets(stored),
+    Presentation shown{.derived = derived_datasets(stored),
                        .selectors = {{"plato", stored.platos}},
                        .row_zoom = {"positive", "window", stored.positive.window, "sample_position"},
                        .symbols = {{"positive", "value"}, {"negative", "value"}}};
     stored.positive.label(shown);
     stored.negative.label(shown);
+    add_views(stored, shown);
     return shown;
 }
 

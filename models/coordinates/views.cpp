@@ -88,7 +88,8 @@ void show_global(const ViewSource& source, Presentation& shown) {
     globe.path("graticule", {}, grey_colour);
     globe.points("on_earth", {}, palette_colour(4));
     map.points("on_map", {}, "").columns = {1, 0, 2};
-    shown.views.insert(shown.views.end(), {placed(map.view, "Earth", {0, 0}), placed(globe.view, "Earth", {0, 1})});
+    shown.add("Earth", {0, 0}, map.view);
+    shown.add("Earth", {0, 1}, globe.view);
 }
 
 void show_local(const ViewSource& source, Presentation& shown) {
@@ -101,7 +102,7 @@ void show_local(const ViewSource& source, Presentation& shown) {
         PositionPlot plan(dimensions == 2 ? "Plan" : "About the origin", dimensions);
         plan.path("range_rings", {}, "#90888888");
         plan.points("around_origin", {}, palette_colour(0));
-        shown.views.push_back(placed(plan.view, "Local", {0, dimensions == 2 ? 0.0 : 1.0}));
+        shown.add("Local", {0, dimensions == 2 ? 0.0 : 1.0}, plan.view);
     }
 }
 
@@ -148,9 +149,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
             std::ranges::find(sources, global, [](const ViewSource& each) { return is_global(each.system); });
         if (source != sources.end()) (global ? show_global : show_local)(*source, shown);
     }
-    shown.views.push_back({.title = "Input and output",
-                           .page = "Table",
-                           .layers = {{.type = Layer::Type::table, .data = "side_by_side"}}});
+    shown.add("Table", {}, table_view("Input and output", "side_by_side"));
     return shown;
 }
 

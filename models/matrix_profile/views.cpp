@@ -2,12 +2,12 @@
 #include <cmath>
 
 #include "models/matrix_profile/setup.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery::matrix_profile {
 namespace {
 
 using series::StoredSeries;
-using Type = Layer::Type;
 using Numbers = std::vector<double>;
 
 constexpr std::size_t density_bins = 200;
@@ -164,86 +164,48 @@ std::vector<Derived> derived_datasets(const StoredRun& stored) {
     return all;
 }
 
-std::vector<View> default_views(const StoredRun& stored) {
-    const auto region = [](const char* data, const char* label, const char* colour) {
-        return Layer{.type = Type::region, .data = data, .label = label, .colour = colour};
-    };
-    const auto shapes = [](const char* data, const char* selector, const char* part, const char* label,
-                           const char* colour) {
-        return Layer{.type = Type::path,
-                     .data = data,
-                     .label = label,
-                     .index = {selector, part},
-                     .columns = {0, 1},
-                     .colour = colour};
-    };
-    const Layer motifs = region("motif_regions", "motifs", "#009e73"),
-                discords = region("discord_regions", "discords", "#d55e00");
-    const std::vector<Layer> series{{.data = "series"},
-                                    motifs,
-                                    discords,
-                                    region("gap_regions", "gaps", "#777777"),
-                                    region("flat_regions", "flat", "#e69f00")};
+void add_views(const StoredRun& stored, Presentation& shown) {
+    const std::string green = palette_colour(2), red = palette_colour(4), grey = palette_colour(6);
+    const Layer series{.data = "series"}, motifs = region_layer("motif_regions", green, "motifs");
+    const std::vector marked{series, motifs, region_layer("discord_regions", red, "discords"),
+                             region_layer("gap_regions", "#777777", "gaps"),
+                             region_layer("flat_regions", palette_colour(1), "flat")};
+    const std::vector<Layer> profile{{.data = "shown_profile"}, region_layer("discord_regions", red)};
+    const std::vector pair{path_layer("window_shapes", {"window", "1"}, grey, "neighbour"),
+                           path_layer("window_shapes", {"window", "0"}, red, "window")};
     const std::vector<std::string> shape_labels = stored.own.shape_labels();
-    std::vector<View> views{
-        {.title = "Series", .page = "Profile", .cell = {0, 0, 1, 2}, .link = "series", .layers = series},
-        {.title = "Matrix profile",
-         .page = "Profile",
-         .cell = {1, 0, 1, 2},
-         .link = "series",
-         .layers = {{.data = "shown_profile"}, region("discord_regions", "", "#d55e00")}},
-        {.title = "Window and neighbour",
-         .page = "Profile",
-         .cell = {2, 0, 1, stored.discords > 0 ? 1.0 : 2.0},
-         .labels = shape_labels,
-         .layers = {shapes("window_shapes", "window", "1", "neighbour", "#999999"),
-                    shapes("window_shapes", "window", "0", "window", "#d55e00")}}};
-    if (stored.discords > 0)
-        views.push_back({.title = "Discords",
-                         .page = "Profile",
-                         .cell = {2, 1},
-                         .layers = {{.type = Type::table, .data = "discord_table"}}});
+    shown.add("Profile", {0, 0, 1, 2}, {.title = "Series", .link = "series", .layers = marked});
+    shown.add("Profile", {1, 0, 1, 2}, {.title = "Matrix profile", .link = "series", .layers = profile});
+    shown.add("Profile", {2, 0, 1, stored.discords > 0 ? 1.0 : 2.0},
+              {.title = "Window and neighbour", .labels = shape_labels, .layers = pair});
+    if (stored.discords > 0) shown.add("Profile", {2, 1}, table_view("Discords", "discord_table"));
     if (stored.motifs > 0) {
-        views.push_back({.title = "Series",
-                         .page = "Motifs",
-                         .cell = {0, 0, 1, 2},
-                         .link = "series",
-                         .layers = {{.data = "series"}, motifs}});
-        views.push_back({.title = "Members",
-                         .page = "Motifs",
-                         .cell = {1, 0},
-                         .labels = shape_labels,
-                         .layers = {shapes("motif_shapes", "motif", "1", "matches", "#999999"),
-                                    shapes("motif_shapes", "motif", "0", "first", "#009e73")}});
-        views.push_back({.title = "Motifs",
-                         .page = "Motifs",
-                         .cell = {1, 1},
-                         .layers = {{.type = Type::table, .data = "motif_table"}}});
+        const std::vector members{path_layer("motif_shapes", {"motif", "1"}, grey, "matches"),
+                                  path_layer("motif_shapes", {"motif", "0"}, green, "first")};
+        shown.add("Motifs", {0, 0, 1, 2}, {.title = "Series", .link = "series", .layers = {series, motifs}});
+        shown.add("Motifs", {1, 0}, {.title = "Members", .labels = shape_labels, .layers = members});
+        shown.add("Motifs", {1, 1}, table_view("Motifs", "motif_table"));
     }
-    const auto add_row = [&](const char* page, double row, const char* title, const char* link,
-                             const std::vector<Layer>& layers) {
-        views.push_back({.title = title, .page = page, .cell = {row, 0}, .link = link, .layers = layers});
+    const auto chart = [](const char* title, const char* link, const char* data) {
+        return View{.title = title, .link = link, .layers = {{.data = data}}};
     };
     if (stored.is_self_join) {
-        add_row("Left and right", 0, "Left profile: against the past", "series", {{.data = "left_profile"}});
-        add_row("Left and right", 1, "Right profile: against the future", "series", {{.data = "right_profile"}});
+        shown.add("Left and right", {0, 0}, chart("Left profile: against the past", "series", "left_profile"));
+        shown.add("Left and right", {1, 0}, chart("Right profile: against the future", "series", "right_profile"));
     } else {
-        add_row("Reference", 0, "Reference", "reference",
-                {{.data = "reference"}, region("reference_motif_regions", "motifs", "#009e73")});
-        add_row("Reference", 1, "Its profile against the series", "reference", {{.data = "reference_profile"}});
+        shown.add("Reference", {0, 0}, chart("Reference", "reference", "reference"));
+        shown.views.back().layers.push_back(region_layer("reference_motif_regions", green, "motifs"));
+        shown.add("Reference", {1, 0}, chart("Its profile against the series", "reference", "reference_profile"));
     }
-    views.push_back({.title = "Where the neighbours lie",
-                     .page = "Neighbours",
-                     .layers = {{.type = Type::image, .data = "neighbor_density", .scale = Scale::log}}});
-    return views;
+    const Layer density{.type = Layer::Type::image, .data = "neighbor_density", .scale = Scale::log};
+    shown.add("Neighbours", {}, {.title = "Where the neighbours lie", .layers = {density}});
 }
 
 }  // namespace
 
 Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
     const StoredRun stored(datasets);
-    Presentation shown{.views = default_views(stored),
-                       .derived = derived_datasets(stored),
+    Presentation shown{.derived = derived_datasets(stored),
                        .selectors = {{.name = "window",
                                       .count = stored.own.windows,
                                       .summary = "first discord",
@@ -259,6 +221,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
         shown.symbols[name] = "distance";
     stored.own.label(shown);
     stored.searched.label(shown);
+    add_views(stored, shown);
     return shown;
 }
 

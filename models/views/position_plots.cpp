@@ -10,18 +10,33 @@ std::string palette_colour(std::size_t turn, const std::string& opacity) {
     return "#" + opacity + all.at(turn % palette_size);
 }
 
+Layer path_layer(std::string data, std::vector<std::string> index, std::string colour, std::string label) {
+    return {.type = Layer::Type::path,
+            .data = std::move(data),
+            .label = std::move(label),
+            .index = std::move(index),
+            .columns = {0, 1},
+            .colour = std::move(colour)};
+}
+
+Layer region_layer(std::string data, std::string colour, std::string label) {
+    return {
+        .type = Layer::Type::region, .data = std::move(data), .label = std::move(label), .colour = std::move(colour)};
+}
+
+View table_view(std::string title, std::string data, std::vector<std::string> index) {
+    const Layer table{.type = Layer::Type::table, .data = std::move(data), .index = std::move(index)};
+    return {.title = std::move(title), .layers = {table}};
+}
+
 PositionPlot::PositionPlot(std::string title, std::size_t dimensions)
     : view{.kind = dimensions == 3 ? View::Kind::scene : View::Kind::map, .title = std::move(title)},
       dimensions_(dimensions) {}
 
 Layer& PositionPlot::path(std::string data, std::vector<std::string> index, std::string colour, std::string label) {
-    return view.layers.emplace_back(
-        Layer{.type = Layer::Type::path,
-              .data = std::move(data),
-              .label = std::move(label),
-              .index = std::move(index),
-              .columns = dimensions_ == 3 ? std::vector<double>{0, 1, 2} : std::vector<double>{0, 1},
-              .colour = std::move(colour)});
+    view.layers.push_back(path_layer(std::move(data), std::move(index), std::move(colour), std::move(label)));
+    if (dimensions_ == 3) view.layers.back().columns.push_back(2);
+    return view.layers.back();
 }
 
 Layer& PositionPlot::points(std::string data, std::vector<std::string> index, std::string colour, std::string label,
@@ -37,12 +52,6 @@ std::vector<Heading> position_headings(std::size_t dimensions) {
     std::vector<Heading> headings{{"x", "m"}, {"y", "m"}, {"z", "m"}};
     headings.resize(dimensions);
     return headings;
-}
-
-View placed(View view, std::string page, std::vector<double> cell) {
-    view.page = std::move(page);
-    view.cell = std::move(cell);
-    return view;
 }
 
 Slice thinned(std::size_t entries, std::size_t most) {

@@ -6,6 +6,12 @@
 
 namespace orrery {
 
+void Presentation::add(std::string page, std::vector<double> cell, View view) {
+    view.page = std::move(page);
+    view.cell = std::move(cell);
+    views.push_back(std::move(view));
+}
+
 const Dataset& dataset_named(const std::vector<Dataset>& datasets, const std::string& name) {
     const auto found = std::ranges::find(datasets, name, &Dataset::name);
     if (found == datasets.end()) throw InputError("the result lacks `" + name + "`", "Run the project again.");

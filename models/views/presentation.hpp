@@ -104,6 +104,9 @@ struct Presentation {
 
     /// For views that crop: the part of an axis where the data are not negligible, if the model knows it.
     std::function<std::optional<Slice>(const ResultReader&, const std::string& axis)> occupied;
+
+    /// Puts the view on that page, in that cell. Without a cell it takes the next free one.
+    void add(std::string page, std::vector<double> cell, View view);
 };
 
 /// Throws InputError if there is none.

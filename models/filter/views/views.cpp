@@ -84,7 +84,7 @@ void add_page(Presentation& shown, const std::string& page, std::span<const View
     const std::size_t across = views.size() > 4 ? 3 : (views.size() > 2 ? 2 : 1);
     for (std::size_t k = 0; k < views.size(); ++k) {
         const std::size_t row = k / across;
-        shown.views.push_back(placed(views[k], page, {static_cast<double>(row), static_cast<double>(k % across)}));
+        shown.add(page, {static_cast<double>(row), static_cast<double>(k % across)}, views[k]);
     }
 }
 
@@ -110,9 +110,8 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
     if (run.has("ess")) scores.push_back(effective_size(run));
     if (const auto plan = plan_of(run, shown)) {
         const auto rows = static_cast<double>(std::max<std::size_t>(scores.size(), 1));
-        shown.views.push_back(placed(*plan, "Plan", {0, 0, rows, 1.5}));
-        for (std::size_t k = 0; k < scores.size(); ++k)
-            shown.views.push_back(placed(scores[k], "Plan", {static_cast<double>(k), 1.5}));
+        shown.add("Plan", {0, 0, rows, 1.5}, *plan);
+        for (std::size_t k = 0; k < scores.size(); ++k) shown.add("Plan", {static_cast<double>(k), 1.5}, scores[k]);
         scores.clear();
     }
     constexpr std::size_t states_per_page = 6;
@@ -125,8 +124,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
     }
     if (run.has("rmse")) std::ranges::move(errors(run), std::back_inserter(scores));
     add_page(shown, "Scores", scores);
-    shown.views.push_back(
-        {.title = "Final states", .page = "Table", .layers = {{.type = Type::table, .data = "final_state"}}});
+    shown.add("Table", {}, table_view("Final states", "final_state"));
     return shown;
 }
 

@@ -37,9 +37,9 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
               {{.data = "scan_seconds", .label = "taken", .scale = Scale::log},
                {.data = "scan_interval", .label = "interval", .scale = Scale::log, .colour = grey_colour}});
     if (has_truth) counts.layers.push_back({.data = "target_count", .label = "targets", .colour = grey_colour});
-    const View gospa = chart("GOSPA", "GOSPA", {{.data = "gospa"}});
-    shown.views = {placed(plan, "Plan", {0, 0, 2, 1.8}), placed(counts, "Plan", {0, 1.8}),
-                   placed(has_truth ? gospa : timing, "Plan", {1, 1.8})};
+    shown.add("Plan", {0, 0, 2, 1.8}, plan);
+    shown.add("Plan", {0, 1.8}, counts);
+    shown.add("Plan", {1, 1.8}, has_truth ? chart("GOSPA", "GOSPA", {{.data = "gospa"}}) : timing);
     if (!has_truth) return shown;
 
     View parts = chart("Parts of GOSPA", "part", {});
@@ -47,11 +47,10 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
         parts.layers.push_back(
             {.data = "gospa_parts", .label = part.name, .index = {along, std::to_string(parts.layers.size())}});
     }
-    shown.views.insert(shown.views.end(),
-                       {placed(parts, "Scores", {0, 0, 1, 2}),
-                        placed(chart("Identity switches", "count", {{.type = Layer::Type::steps, .data = "switches"}}),
-                               "Scores", {1, 0}),
-                        placed(timing, "Scores", {1, 1})});
+    shown.add("Scores", {0, 0, 1, 2}, parts);
+    shown.add("Scores", {1, 0},
+              chart("Identity switches", "count", {{.type = Layer::Type::steps, .data = "switches"}}));
+    shown.add("Scores", {1, 1}, timing);
     return shown;
 }
 
