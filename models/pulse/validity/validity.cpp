@@ -41,8 +41,11 @@ double as_float_above(double value) {
 
 }  // namespace
 
-Validity::Validity(const Setup& setup, const Space& space, Sink& sink)
-    : setup_(setup), space_(space), sink_(sink), noise_(setup, space) {}
+Validity::Validity(const Setup& setup, const Space& space, Sink& sink) : setup_(setup), space_(space), sink_(sink) {
+    if (!setup.has_noise) return;
+    for (const double omega : omegas_of(space.grid)) noise_energy_ += hbar * std::max(omega, 0.0);
+    noise_energy_ *= as_real(space.components * space.plane.points());
+}
 
 bool Validity::stop_for(const Finding& finding) {
     if (finding) sink_.stop_unless_accepted(*finding);
@@ -51,7 +54,7 @@ bool Validity::stop_for(const Finding& finding) {
 
 Spectrum Validity::spectrum_of(const Snapshot& snapshot) const {
     Spectrum spectrum{space_.grid, snapshot.total_mode_energy};
-    if (snapshot.energy < 4 * noise_.energy()) std::ranges::fill(spectrum.energies, 0);
+    if (snapshot.energy < 4 * noise_energy_) std::ranges::fill(spectrum.energies, 0);
     if (!setup_.has_noise) return spectrum;
     for (std::size_t mode = 0; mode < space_.grid.points; ++mode)
         spectrum.energies[mode] -=
@@ -61,10 +64,10 @@ Spectrum Validity::spectrum_of(const Snapshot& snapshot) const {
 
 std::optional<Beam> Validity::beam_of(const Snapshot& snapshot) const {
     const Plane& plane = space_.plane;
-    if (!plane.exists() || !(snapshot.energy > 4 * noise_.energy())) return std::nullopt;
+    if (!plane.exists() || !(snapshot.energy > 4 * noise_energy_)) return std::nullopt;
     // With an absorber, fractions refer to the incoming energy, not to what is left.
     const double unit = 1 / std::max(snapshot.energy, plane.absorber > 0 ? state_.energy : 0),
-                 floor = 2 * noise_.energy() / as_real(plane.points());
+                 floor = 2 * noise_energy_ / as_real(plane.points());
     std::vector<double> in_points(plane.points()), in_modes(plane.points());
     for (std::size_t k = 0; k < plane.points(); ++k) {
         in_points[k] = (snapshot.fluence[k] * plane.weight[k] - floor) * unit;
@@ -127,7 +130,7 @@ void Validity::enter_beam(const Element& element, const Snapshot& snapshot, cons
 void Validity::check_cut(const Element& element, double energy_before, const Snapshot& snapshot) {
     // Most of what is cut is evanescent, and would be lost anyway. Noise fills all modes, so its loss means nothing.
     constexpr double most = 0.01;
-    const double fraction = (energy_before - snapshot.energy - 2 * noise_.energy()) / energy_before;
+    const double fraction = (energy_before - snapshot.energy - 2 * noise_energy_) / energy_before;
     if (!(fraction > most)) return;
     stop_for(Violation{Check::range,
                        "setup.transverse.coupling",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/pulse/grid/noise_floor.hpp"
+#include "models/pulse/results/snapshot.hpp"
 #include "models/pulse/validity/coverage.hpp"
 #include "models/pulse/validity/pattern.hpp"
 
@@ -66,7 +66,7 @@ private:
     const Setup& setup_;
     const Space& space_;
     Sink& sink_;
-    NoiseFloor noise_;
+    double noise_energy_ = 0;  ///< That of the input's quantum noise, for which the checks allow.
     State state_;
 };
 
