@@ -2,6 +2,7 @@
 
 #include "models/pulse/grid/input_check.hpp"
 #include "models/pulse/stepping/step_monitor.hpp"
+#include "models/pulse/validity/beam_checks.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -25,16 +26,6 @@ Fix half_the_step(const Setup& setup) {
     return edits;
 }
 
-void add_for_beam(const Transverse& plane, std::vector<Refinement>& all) {
-    const bool is_radial = plane.geometry == Geometry::radial;
-    const Edit points = is_radial ? count_edit("setup.transverse.points", 2 * plane.columns)
-                                  : counts_edit("setup.transverse.points", {2 * plane.columns, 2 * plane.rows}),
-               extent = is_radial ? number_edit("setup.transverse.radius", 2 * plane.width)
-                                  : numbers_edit("setup.transverse.width", {2 * plane.width, 2 * plane.height});
-    all.push_back({"twice the transverse points", {points}});
-    all.push_back({is_radial ? "twice the radius" : "twice the width", {extent, points}});
-}
-
 /// If the input fills the window, a longer window holds more energy and is a different problem.
 bool fills_window(const Setup& setup, const TimeGrid& grid) {
     const Plane plane(setup.transverse);
@@ -53,7 +44,11 @@ std::vector<Refinement> refinements_of(const Setup& setup, const TimeGrid& grid)
         if (!fills_window(setup, grid))
             all.push_back({"twice the window", {number_edit("setup.grid.window", 2 * grid.window), points}});
     }
-    if (setup.transverse.exists()) add_for_beam(setup.transverse, all);
+    if (const Transverse& plane = setup.transverse; plane.exists()) {
+        const bool is_radial = plane.geometry == Geometry::radial;
+        all.push_back({"twice the transverse points", scaled_grid(plane, {2, 2}, false)});
+        all.push_back({is_radial ? "twice the radius" : "twice the width", scaled_grid(plane, {2, 2}, true)});
+    }
     return all;
 }
 

@@ -14,10 +14,6 @@ namespace {
 constexpr double soliton_edge_fraction = 2e-6;
 constexpr double fission_order = 5;
 
-std::string where(const Element& element, double fraction) {
-    return fmt::format("{}, z = {}", element.label, format_quantity(element.z(fraction), "m"));
-}
-
 /// Two carriers mix into a comb, whose lines may step over the edge of the spectrum. So the place to which the first
 /// line beyond it would alias counts as edge too, unless a line belongs there.
 void add_images(double first, double second, const TimeGrid& grid, std::vector<bool>& is_edge) {
@@ -256,16 +252,16 @@ GridMonitor::GridRevision GridMonitor::check_edges(const Element& element, doubl
                 fmt::format("{}: the spectrum touches the edge of the grid, and soliton fission magnifies that. "
                             "The field and the fine structure of the spectrum may be off by 2 to 20 %; "
                             "compare with `grid.points` = {}",
-                            where(element, fraction), 2 * grid_.points));
+                            element.label_at(element.z(fraction)), 2 * grid_.points));
         }
         if (excess <= 0.99 * limit(axis)) {
             state_.allowed.at(axis) += found.at(axis) / 50;
             continue;
         }
-        GridOverflow overflow{axis == 0 ? Axis::time : Axis::frequency,
-                              std::max(excess, 1.01 * limit(axis)) * strictness(axis),
-                              fmt::format("{}: {:.2g} of the energy reaches the edge of the {}",
-                                          where(element, fraction), excess, axis == 0 ? "window" : "spectrum")};
+        GridOverflow overflow{
+            axis == 0 ? Axis::time : Axis::frequency, std::max(excess, 1.01 * limit(axis)) * strictness(axis),
+            fmt::format("{}: {:.2g} of the energy reaches the edge of the {}", element.label_at(element.z(fraction)),
+                        excess, axis == 0 ? "window" : "spectrum")};
         // The grid suggested to the user must suffice to the element's end.
         if (!plan_.may_widen(overflow.axis)) overflow.growth = growth_needed(element, fraction, axis);
         if (GridRevision new_grid =

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <string>
+
+#include "models/pulse/physics/time_grid.hpp"
 
 namespace orrery::pulse {
 
@@ -24,7 +25,7 @@ struct GridOverflow {
 
 /// The smallest power of two that is at least `factor` and at least 2.
 inline double doublings_for(double factor) {
-    return factor > 2 ? std::exp2(std::ceil(std::log2(factor))) : 2;
+    return factor > 2 ? power_of_two_from(factor) : 2;
 }
 
 }  // namespace orrery::pulse

@@ -163,10 +163,9 @@ std::pair<TimeGrid, double> estimate(const Setup& setup) {
     const Band* band = highest_band(setup);
     if (band != nullptr) reach = std::max(reach, pi / band->longest_time_step());
     const double needed = window * reach / pi;
-    const double points = setup.points
-                              ? as_real(*setup.points)
-                              : std::clamp(std::exp2(std::ceil(std::log2(needed))),
-                                           setup.transverse.exists() ? 32.0 : 256.0, as_real(max_planned_points));
+    const double points = setup.points ? as_real(*setup.points)
+                                       : std::clamp(power_of_two_from(needed), setup.transverse.exists() ? 32.0 : 256.0,
+                                                    as_real(max_planned_points));
     // The time and frequency windows share any surplus or shortfall equally.
     TimeGrid grid{static_cast<std::size_t>(points), setup.window.value_or(window * std::sqrt(points / needed)),
                   setup.centre};

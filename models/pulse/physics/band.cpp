@@ -25,7 +25,7 @@ void Band::refuse_as_coarse(const TimeGrid& grid) const {
                     format_quantity(grid.window, "s")),
         fmt::format("Raise `grid.points` to {:.0f} or more ({:.0f} is fastest), shorten `grid.window`, or start the "
                     "`band` at a longer wavelength.",
-                    needed, std::exp2(std::ceil(std::log2(needed)))),
+                    needed, power_of_two_from(needed)),
         place);
 }
 

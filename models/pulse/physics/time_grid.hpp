@@ -6,6 +6,11 @@ namespace orrery::pulse {
 
 constexpr std::size_t max_planned_points = 1U << 22U;
 
+/// The least power of two that is not below `count`.
+inline double power_of_two_from(double count) {
+    return std::exp2(std::ceil(std::log2(std::max(count, 1.0))));
+}
+
 /// N times in a periodic window W, and their frequencies.
 ///
 /// Solvers keep a spectrum as the coefficients S_m of A_j = Σ_m S_m exp(+2πi jm/N). So mode m has Ω = −2πm/W, and

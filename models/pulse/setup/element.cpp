@@ -4,6 +4,7 @@
 #include "models/pulse/physics/profiles.hpp"
 #include "models/pulse/setup/reading.hpp"
 #include "models/pulse/setup/setup.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -103,6 +104,10 @@ private:
 };
 
 }  // namespace
+
+std::string Element::label_at(double position) const {
+    return fmt::format("{}, z = {}", label, format_quantity(position, "m"));
+}
 
 Element read_element(const Setting& keys, const Setting& stepper, const Scope& parameters, Setup& setup) {
     return ElementReader(keys, parameters, setup).read(stepper);

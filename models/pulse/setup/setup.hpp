@@ -123,6 +123,9 @@ struct Element {
 
     /// The position along the chain at the given fraction of this element's length.
     [[nodiscard]] double z(double fraction) const { return start + fraction * length; }
+
+    /// For messages: the label and a position along the chain, as in "element 0 (fibre), z = 1.2 m".
+    [[nodiscard]] std::string label_at(double position) const;
 };
 
 /// The `[setup]` of a project, checked.

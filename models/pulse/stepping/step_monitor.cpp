@@ -17,10 +17,6 @@ constexpr double drift_of_float32 = 1e-7, range_of_float32 = 1e30;
 /// Stands for infinity, but is finite in float32.
 constexpr double no_limit = 1e30;
 
-std::string where(const Element& element, double fraction) {
-    return fmt::format("{}, z = {}", element.label, format_quantity(element.z(fraction), "m"));
-}
-
 double steps_over(const Element& element, double parts) {
     return parts * std::max(std::ceil(element.length / parts / element.medium->stepper.step - 1e-9), 1.0);
 }
@@ -74,7 +70,7 @@ void StepMonitor::observe_row(const Element* element, std::size_t row, const Ste
     if (spoils_phase || (is_single && 4 * rounding > std::abs(drift))) {
         stop_for_precision(*element, stepper.z, cause, std::abs(drift));
     } else {
-        stop_for_step(*element, where(*element, stepper.z) + ": " + cause,
+        stop_for_step(*element, element->label_at(element->z(stepper.z)) + ": " + cause,
                       std::pow(max_drift / 4 * stepper.z / std::abs(drift), 0.25), std::abs(drift));
     }
 }
@@ -133,8 +129,8 @@ void StepMonitor::check(const Element& element, const StepControl& control, std:
     if (blamed == &element)
         factor = std::min(factor, safe_phase * element.length / (worst.fastest * equal_step(element)));
     stop_for_step(*blamed,
-                  fmt::format("{}: the error of the steps has reached about {:.2g} %", where(element, worst.z),
-                              100 * std::min(error, 1.0)),
+                  fmt::format("{}: the error of the steps has reached about {:.2g} %",
+                              element.label_at(element.z(worst.z)), 100 * std::min(error, 1.0)),
                   factor, error);
 }
 
@@ -171,17 +167,18 @@ void StepMonitor::stop_for_step(const Element& element, const std::string& cause
 }
 
 void StepMonitor::stop_for_precision(const Element& element, double z, const std::string& cause, double size) {
-    sink_.stop_unless_accepted(
-        {Check::precision, "compute.precision", where(element, z) + ": " + cause, "Use float64.", use_float64(), size});
+    sink_.stop_unless_accepted({Check::precision, "compute.precision", element.label_at(element.z(z)) + ": " + cause,
+                                "Use float64.", use_float64(), size});
 }
 
 void StepMonitor::fail(const Element& element, const StepperState& stepper) {
     const bool is_fixed = element.takes_steps && !element.medium->stepper.is_adaptive;
     const char* cause =
         element.takes_steps && !is_fixed ? "the step became too short to go on" : "the field stopped being finite";
-    if (is_fixed) stop_for_step(element, fmt::format("{}: {}", where(element, stepper.z), cause), 0.1, HUGE_VAL);
+    if (is_fixed)
+        stop_for_step(element, fmt::format("{}: {}", element.label_at(element.z(stepper.z)), cause), 0.1, HUGE_VAL);
     if (precision_ == Precision::float32 && !is_fixed) stop_for_precision(element, stepper.z, cause, HUGE_VAL);
-    throw RunError(fmt::format("{}: {}. {} the gain and the power", where(element, stepper.z), cause,
+    throw RunError(fmt::format("{}: {}. {} the gain and the power", element.label_at(element.z(stepper.z)), cause,
                                is_fixed ? "Shorten `stepper.step`, or check" : "The field diverges there: check"));
 }
 

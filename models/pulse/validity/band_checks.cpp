@@ -28,8 +28,7 @@ Violation narrow_band(const Setup& setup, const Element& element, const TimeGrid
                                    format_quantity(longest, "m"));
     band.high = omega_of(shortest);
     if (setup.points && !band.is_resolved_by(grid)) {
-        const auto points =
-            static_cast<std::size_t>(std::exp2(std::ceil(std::log2(grid.window / band.longest_time_step()))));
+        const auto points = static_cast<std::size_t>(power_of_two_from(grid.window / band.longest_time_step()));
         violation.fix.push_back(count_edit("setup.grid.points", points));
         violation.advice += fmt::format(", with `grid.points` = {}", points);
     }

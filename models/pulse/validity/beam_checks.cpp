@@ -10,10 +10,6 @@ namespace {
 /// Rays that carry less than this fraction of the energy cannot trigger the edge check.
 constexpr double stray = beam_edge_limit / 2;
 
-double power_of_two_from(double least) {
-    return std::exp2(std::ceil(std::log2(std::max(least, 1.0))));
-}
-
 std::string size_key(const Transverse& transverse) {
     return transverse.geometry == Geometry::radial ? "setup.transverse.radius" : "setup.transverse.width";
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "compute/base/text.hpp"
+#include "models/pulse/grid/wrap_around.hpp"
 #include "models/pulse/physics/linear_terms.hpp"
 #include "models/pulse/validity/band_checks.hpp"
 #include "models/pulse/validity/pattern.hpp"
@@ -144,19 +145,10 @@ private:
 
     /// The power transmission of each mode. Empty if it depends on more than the frequency.
     [[nodiscard]] std::vector<double> transmission_of(const Element& element) const {
-        const std::vector<double> omegas = omegas_of(grid_);
-        if (!element.medium) {
-            if (element.thin.transmission.varies_in_plane || element.thin.polarises) return {};
-            return mask_values(element.thin.transmission, nullptr, omegas).values;
-        }
-        if (element.takes_steps || element.medium->band) return {};
-        std::vector<double> fractions(omegas.size(), 1);
-        for (const LinearTerm& term : loss_terms(element)) {
-            const double integral = 2 * element.length * Profiles(term.coefficient).integral(0, 0, 1);
-            for (std::size_t mode = 0; mode < omegas.size(); ++mode)
-                fractions[mode] *= std::exp(-integral * term.shape(0, omegas[mode]));
-        }
-        return fractions;
+        if (element.takes_steps || (element.medium && element.medium->band)) return {};
+        if (element.thin.transmission.varies_in_plane || element.thin.polarises) return {};
+        const std::vector<double> passed = power_passed(element, 1, grid_);
+        return passed.empty() ? std::vector<double>(grid_.points, 1) : passed;
     }
 
     /// Returns whether the spectra are still known.

@@ -16,10 +16,6 @@ constexpr double phase_between_checks = 1;
 /// Self-focusing is detected beyond this fraction of the largest κ. Further out, aliasing on a radial grid hides it.
 constexpr double self_focusing_kappa = 0.7;
 
-std::string place_of(const Element& element, double z) {
-    return fmt::format("{}, z = {}", element.label, format_quantity(z, "m"));
-}
-
 /// Evaluates a function of `progress()` at a position along the chain.
 double value_at(const Real& profile, const Element& element, double z) {
     if (const auto constant = profile.constant()) return *constant;
@@ -90,7 +86,7 @@ void Validity::check_entrance(const Element& element, const Snapshot& snapshot) 
     if (const std::optional<Beam> beam = beam_of(snapshot)) enter_beam(element, snapshot, *beam);
     const Coverage coverage(setup_, element);
     const Spectrum spectrum = spectrum_of(snapshot);
-    const std::string where = place_of(element, element.start);
+    const std::string where = element.label_at(element.start);
     if (!element.medium) {
         stop_for(coverage.outside(spectrum, false, where));
         return;
@@ -122,7 +118,7 @@ void Validity::enter_beam(const Element& element, const Snapshot& snapshot, cons
             tilt[axis] +=
                 plane.kappa_along(as_real(axis) * pi / 2, mode) * snapshot.kappa_energy[mode] / snapshot.energy;
     }
-    const std::string where = place_of(element, element.start);
+    const std::string where = element.label_at(element.start);
     stop_for(pattern.aliased(tilt, where));
     if (element.thin.transmission.varies_in_plane) stop_for(pattern.displaced_edges(where));
 }
@@ -135,7 +131,7 @@ void Validity::check_cut(const Element& element, double energy_before, const Sna
     stop_for(Violation{Check::range,
                        "setup.transverse.coupling",
                        fmt::format("{}: the `uppe` cut at κ = 0.95 k removed {:.2g} % of the energy",
-                                   place_of(element, element.start), 100 * fraction),
+                                   element.label_at(element.start), 100 * fraction),
                        "Widen the beam, or soften its edges.",
                        {},
                        fraction});
@@ -155,7 +151,7 @@ void Validity::check_crystal(const Element& element, const Snapshot& snapshot) {
         sink_.warn(
             fmt::format("{}: none of the light is polarised along the crystal's {}, which is needed for this "
                         "`interaction`. Turn the element's `angle`, or the pulse's `polarisation`",
-                        place_of(element, element.start), lacks_x ? "x (extraordinary)" : "y (ordinary)"));
+                        element.label_at(element.start), lacks_x ? "x (extraordinary)" : "y (ordinary)"));
 }
 
 void Validity::check_steppers(const Element& element, std::span<const StepperState> steppers) {
@@ -196,7 +192,7 @@ void Validity::check_steppers(const Element& element, std::span<const StepperSta
 void Validity::check_row(const Element& element, double z, const Snapshot& snapshot) {
     const Coverage coverage(setup_, element);
     const bool has_gaps = coverage.has_gaps(space_.grid), has_band = element.medium && element.medium->band;
-    if (has_gaps) stop_for(coverage.outside(spectrum_of(snapshot), true, place_of(element, z)));
+    if (has_gaps) stop_for(coverage.outside(spectrum_of(snapshot), true, element.label_at(z)));
     const std::optional<Beam> beam = beam_of(snapshot);
     if (!element.medium) {
         if (beam && element.thin.varies_in_plane()) check_thin_element(element, snapshot, *beam);
@@ -205,7 +201,7 @@ void Validity::check_row(const Element& element, double z, const Snapshot& snaps
     const Medium& medium = *element.medium;
     if (has_band && medium.is_nonlinear() && z > element.start)
         stop_for(at_band_edge(setup_, element, spectrum_of(snapshot), snapshot.energy / snapshot.peak_power,
-                              place_of(element, z)));
+                              element.label_at(z)));
     if (medium.ionisation || medium.negligible_ionisation || beam)
         state_.max_intensity =
             std::max(state_.max_intensity, snapshot.peak_intensity / value_at(medium.area, element, z));
@@ -220,7 +216,7 @@ void Validity::check_row(const Element& element, double z, const Snapshot& snaps
 }
 
 void Validity::check_thin_element(const Element& element, const Snapshot& snapshot, const Beam& beam) {
-    if (const Finding found = unresolved(beam, place_of(element, element.start)))
+    if (const Finding found = unresolved(beam, element.label_at(element.start)))
         stop_for(too_coarse(space_.plane, found->cause, pattern_of(element, snapshot).refinement(), found->size));
 }
 
@@ -229,7 +225,7 @@ void Validity::check_beam(const Element& element, double z, const Snapshot& snap
     constexpr double max_checks = 256;
     const Medium& medium = *element.medium;
     const Plane& plane = space_.plane;
-    const std::string where = place_of(element, z);
+    const std::string where = element.label_at(z);
     const Spectrum spectrum = spectrum_of(snapshot);
     const auto wave_number = [&](double omega) { return omega * medium.index(omega) / light_speed; };
     const bool walks = medium.crystal && plane.geometry == Geometry::cartesian;
@@ -268,7 +264,7 @@ Finding Validity::collapse(const Element& element, double z, const Beam& beam) c
     if (!runs_away || state_.last_valid_z == 0)
         return too_coarse(
             space_.plane,
-            fmt::format("{}: the beam {} the transverse grid, as {}", place_of(element, z),
+            fmt::format("{}: the beam {} the transverse grid, as {}", element.label_at(z),
                         state_.power > critical ? "self-focuses, perhaps towards a collapse, and outgrows" : "outgrows",
                         seen),
             {2, 2}, fraction);
@@ -279,7 +275,7 @@ Finding Validity::collapse(const Element& element, double z, const Beam& beam) c
         key,
         fmt::format(
             "{}: the beam collapses, at {:.3g} times the critical power. Its intensity has risen {:.0f}-fold, and {}",
-            place_of(element, z), state_.power / critical, rise, seen),
+            element.label_at(z), state_.power / critical, rise, seen),
         fmt::format("Shorten the element to {}, lower the power, or add `ionisation`, which arrests a collapse. More "
                     "`transverse.points` follow it a little further.",
                     format_quantity(length, "m")),
@@ -299,7 +295,7 @@ Finding Validity::absent_plasma(const Element& element, double z, const Snapshot
         Check::range,
         key,
         fmt::format("{}: the light has reached {:.2g} W/cm² and ionises the gas, but the run omits the plasma",
-                    place_of(element, z), state_.max_intensity / 1e4),
+                    element.label_at(z), state_.max_intensity / 1e4),
         R"(Set ionisation = { model = "ppt" }, or "none" to leave the plasma out.)",
         {{key, R"({ model = "ppt" })"}},
         effect};
@@ -319,7 +315,7 @@ void Validity::warn_of_power(const Element& element, double z, const Snapshot& s
     if (!is_capillary && element.z(1) - z < to_focus / 10) return;
     state_.has_warned = 1;
     sink_.warn(fmt::format(
-        "{}: the peak power of {} is above the critical {}: {}", place_of(element, z),
+        "{}: the peak power of {} is above the critical {}: {}", element.label_at(z),
         format_quantity(snapshot.peak_power, "W"), format_quantity(critical, "W"),
         is_capillary
             ? "it would couple to higher-order modes, which are not modelled. Lower the `pressure` or the power"
