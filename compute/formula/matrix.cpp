@@ -88,9 +88,9 @@ bool Matrix::is_diagonal() const {
     return true;
 }
 
-Dependence Matrix::dependence() const {
+Dependence dependence_of(const Vector& v) {
     Dependence all = 0;
-    for (const Complex& entry : entries_) all |= entry.dependence();
+    for (const Complex& entry : v) all |= entry.dependence();
     return all;
 }
 

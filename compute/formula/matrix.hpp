@@ -9,6 +9,9 @@ namespace orrery {
 
 using Vector = std::vector<Complex>;
 
+/// All that any entry varies with.
+Dependence dependence_of(const Vector& v);
+
 /// A small square matrix of graph values. Entries that are zero drop out of every product.
 class Matrix {
 public:
@@ -21,7 +24,7 @@ public:
 
     [[nodiscard]] bool is_zero() const;
     [[nodiscard]] bool is_diagonal() const;
-    [[nodiscard]] Dependence dependence() const;
+    [[nodiscard]] Dependence dependence() const { return dependence_of(entries_); }
 
 private:
     std::size_t size_;

@@ -14,7 +14,7 @@ namespace orrery::gp {
 namespace {
 
 bool depends_on_state(const Vector& term) {
-    return std::ranges::any_of(term, [](const Complex& entry) { return (entry.dependence() & on_state) != 0; });
+    return (dependence_of(term) & on_state) != 0;
 }
 
 /// The largest entry of an operator, and the largest by which it differs from its adjoint.

@@ -128,9 +128,8 @@ private:
     /// The term as a function of the point alone, at a few times if it depends on t.
     [[nodiscard]] std::vector<Vector> snapshots(const Vector& term, const Stage& stage) const {
         const Vector of_time = at_state(term, Vector(setup_.components, Complex(0.6, 0.3)));
-        const auto varies = [](const Complex& entry) { return (entry.dependence() & on_uniforms) != 0; };
         std::vector<Vector> all{at_instant(of_time, stage.at(0))};
-        if (stage.kind != Kind::real || std::ranges::none_of(of_time, varies)) return all;
+        if (stage.kind != Kind::real || (dependence_of(of_time) & on_uniforms) == 0) return all;
         for (const double fraction : {0.382, 0.764})
             all.push_back(at_instant(of_time, stage.at(fraction * stage.duration)));
         return all;

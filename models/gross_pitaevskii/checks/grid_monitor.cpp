@@ -99,8 +99,7 @@ void GridMonitor::add_noise(double norm) {
 }
 
 void GridMonitor::examine_apply(const Stage& stage, const Array& psi) {
-    const auto uses_psi = [](const Complex& entry) { return (entry.dependence() & on_state) != 0; };
-    const bool discards_state = std::ranges::none_of(stage.apply.value, uses_psi);
+    const bool discards_state = (dependence_of(stage.apply.value) & on_state) == 0;
     double norm = 0;
     for (std::size_t j = 0; j < psi.size() && history.outer_floor > 0; ++j) norm += std::norm(psi[j]);
     Box::Factors factors{1, 1, 1};

@@ -10,12 +10,6 @@ namespace {
 
 using std::numbers::pi;
 
-Dependence dependence_of(const Vector& formula) {
-    Dependence all = 0;
-    for (const Complex& entry : formula) all |= entry.dependence();
-    return all;
-}
-
 double square(std::complex<double> value) {
     return value.real() * value.real() + value.imag() * value.imag();
 }

@@ -101,9 +101,8 @@ StepError::StepError(const Setup& setup, const Stage& stage, Precision precision
         }
     }
     // Sampled at multiples of the golden ratio, with which no periodic drive is in phase.
-    const auto varies = [](const Complex& entry) { return (entry.dependence() & on_uniforms) != 0; };
-    const int times =
-        !stage.is_pumped() || !stage.controls_step ? 0 : (std::ranges::any_of(stage.pump.value, varies) ? 5 : 1);
+    const bool varies = (dependence_of(stage.pump.value) & on_uniforms) != 0;
+    const int times = !stage.is_pumped() || !stage.controls_step ? 0 : (varies ? 5 : 1);
     for (int k = 1; k <= times; ++k) {
         const Vector pump =
             at_instant(stage.pump.value, stage.at(stage.duration * std::fmod(k * std::numbers::phi, 1)));

@@ -164,16 +164,13 @@ std::vector<double> vortex_places(const ResultReader& result, const Indices& at)
 
 }  // namespace
 
-StoredRun::StoredRun(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters) {
-    std::map<std::string, Shape> shapes;
-    for (const Dataset& dataset : datasets) shapes[*names.insert(dataset.name).first] = dataset.shape;
-    for (const char* name : {"x", "time", "frame_row", "norm"}) {
-        if (!has(name)) throw InputError(fmt::format("the result lacks `{}`", name), "Run the project again.");
-    }
+StoredRun::StoredRun(const std::vector<Dataset>& stored, const Value& setup, const Scope& parameters)
+    : datasets(stored) {
+    for (const char* name : {"x", "time"}) dataset_named(stored, name);  // Throws if it is missing.
     for (std::size_t axis = 0; axis < 3 && has(axis_name(axis)) && has("k" + axis_name(axis)); ++axis)
-        points.push_back(shapes[axis_name(axis)][0]);
-    frames = shapes["frame_row"][0];
-    components = shapes["norm"].back();
+        points.push_back(dataset_named(stored, axis_name(axis)).shape[0]);
+    frames = dataset_named(stored, "frame_row").shape[0];
+    components = dataset_named(stored, "norm").shape.back();
     if (const Value* count = setup.find("trajectories")) {
         const std::string text = count->as<std::string>() != nullptr ? *count->as<std::string>() : to_toml(*count);
         trajectories =

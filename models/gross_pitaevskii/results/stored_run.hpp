@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "models/gross_pitaevskii/setup/box.hpp"
 #include "models/settings/value.hpp"
 #include "models/views/presentation.hpp"
@@ -10,14 +8,14 @@ namespace orrery::gp {
 
 /// What views need to know of a run. It comes from the result alone, since the input files may be missing.
 struct StoredRun {
-    StoredRun(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
+    StoredRun(const std::vector<Dataset>& stored, const Value& setup, const Scope& parameters);
 
+    std::vector<Dataset> datasets;
     std::vector<std::size_t> points;  ///< x first.
     std::size_t frames = 0, components = 1, trajectories = 1;
     bool wigner = false;
-    std::set<std::string> names;
 
-    [[nodiscard]] bool has(const std::string& dataset) const { return names.contains(dataset); }
+    [[nodiscard]] bool has(const std::string& dataset) const { return has_dataset(datasets, dataset); }
 };
 
 /// `frame_time`, and the `shown_` datasets: ψ, its densities and its vortices, from whichever of them was stored.
