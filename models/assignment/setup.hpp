@@ -71,7 +71,6 @@ Setup::CostSummary summarise_costs(const Setup& setup);
 CostTable read_dense(const Setup& setup, std::size_t problem);
 CostTable read_sparse(const Setup& setup);
 
-Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Remarks examine(const Setup& setup);
 

@@ -30,7 +30,6 @@ struct Setup {
 /// Rows of points minus their origins, in the points' own coordinate system.
 std::vector<double> offsets_of(const Setup& setup, std::size_t first, std::size_t count);
 
-Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);

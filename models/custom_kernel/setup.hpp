@@ -5,7 +5,6 @@
 /// A user-defined update of arrays, given as formulas or as GPU source.
 namespace orrery::custom_kernel {
 
-Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 

@@ -75,7 +75,6 @@ bool has_no_noise(const estimation::NoisyFunction& motion);
 /// The states that the plan view shows: x, y and z, or else the first two, or none.
 std::vector<std::size_t> plane_among(const std::vector<Heading>& states);
 
-Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 /// Validates Q and R at every step that uses them. Returns true if R is singular at any.
 bool check_noise(const Setup& setup);

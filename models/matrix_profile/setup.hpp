@@ -30,7 +30,6 @@ struct Setup {
     std::size_t motifs, motif_matches, discords;
 };
 
-Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 

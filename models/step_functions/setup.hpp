@@ -52,7 +52,6 @@ struct Setup {
     Place functions_place, layout_place, embedding_place;
 };
 
-Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 

@@ -64,7 +64,6 @@ Scene simulate_scene(const Setup& setup, std::uint64_t seed);
 estimation::ColumnValues values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs,
                                         const estimation::ColumnValues& columns);
 
-Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 std::vector<Dataset> datasets_of(const Setup& setup, Precision precision);
 Remarks examine(const Setup& setup, Precision precision);

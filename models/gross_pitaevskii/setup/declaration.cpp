@@ -1,5 +1,3 @@
-#include "models/gross_pitaevskii/setup/declaration.hpp"
-
 #include <algorithm>
 
 #include "models/gross_pitaevskii/problem.hpp"

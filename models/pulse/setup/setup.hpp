@@ -161,7 +161,6 @@ Element read_element(const Setting& keys, const Setting& stepper, const Scope& p
 /// Reads the medium of an element that has a length, and sets the element's fields that depend on it.
 void read_medium(const Setting& keys, const Setting& stepper, const Scope& parameters, Setup& setup, Element& element);
 
-Model declare_model();
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
