@@ -92,7 +92,7 @@ public:
     }
 
     Bytes values(std::size_t array) override { return state_[array]; }
-    State state() override { return state_; }
+    [[nodiscard]] std::size_t buffers() const override { return state_.size(); }
 
 private:
     const Setup& setup_;

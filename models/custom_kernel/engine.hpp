@@ -18,10 +18,10 @@ public:
     /// Returns the time that the steps took, in seconds.
     virtual double advance(std::size_t first_step, std::size_t count) = 0;
 
-    virtual Bytes values(std::size_t array) = 0;
+    /// The number of buffers that the next step may depend on: the arrays, followed by any second buffers.
+    [[nodiscard]] virtual std::size_t buffers() const = 0;
 
-    /// Everything that the next step may depend on: the arrays, followed by any second buffers.
-    virtual State state() = 0;
+    virtual Bytes values(std::size_t buffer) = 0;
 };
 
 /// The initial values, from `data` or `fill`.

@@ -59,11 +59,7 @@ public:
         return bytes;
     }
 
-    State state() override {
-        State all;
-        for (std::size_t k = 0; k < setup_.arrays.size(); ++k) all.push_back(values(k));
-        return all;
-    }
+    [[nodiscard]] std::size_t buffers() const override { return setup_.arrays.size(); }
 
 private:
     [[nodiscard]] std::string text_of(const Operand& operand, const NamedArray& array) const {

@@ -26,7 +26,8 @@ public:
 
     void visit(Archive& state) override {
         state(at_, monitor_.history.largest, monitor_.history.gaps);
-        state.through([&] { return engine_->state(); }, [&](State saved) { make_engine(std::move(saved)); });
+        state.through([&] { return download(engine_->buffers()); },
+                      [&](State saved) { make_engine(std::move(saved)); });
     }
 
     [[nodiscard]] bool is_finished() const override { return at_.frames == setup_.saves; }
@@ -78,9 +79,14 @@ private:
                                       : "each step runs the formulas");
     }
 
+    [[nodiscard]] State download(std::size_t buffers) const {
+        State first;
+        for (std::size_t k = 0; k < buffers; ++k) first.push_back(engine_->values(k));
+        return first;
+    }
+
     void check(bool is_frame) {
-        State arrays;
-        for (std::size_t k = 0; k < setup_.arrays.size(); ++k) arrays.push_back(engine_->values(k));
+        const State arrays = download(setup_.arrays.size());
         if (is_frame) write_frame(arrays);
         for (const Violation& violation : monitor_.check(arrays, at_.steps)) sink_.stop_unless_accepted(violation);
     }

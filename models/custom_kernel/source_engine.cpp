@@ -48,11 +48,7 @@ public:
         return bytes;
     }
 
-    State state() override {
-        State all;
-        for (std::size_t k = 0; k < buffers_.size(); ++k) all.push_back(values(k));
-        return all;
-    }
+    [[nodiscard]] std::size_t buffers() const override { return buffers_.size(); }
 
 private:
     Stream& stream_;
