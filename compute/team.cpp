@@ -1,7 +1,6 @@
 #include "compute/team.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <future>
 
 #include "compute/base/precision.hpp"
@@ -30,33 +29,6 @@ void Team::each(const std::function<void(std::size_t)>& work) const {
         others.push_back(std::async(std::launch::async, [&, member] { cpu::with_threads(1, [&] { work(member); }); }));
     work(0);
     for (auto& other : others) other.get();
-}
-
-void Team::share(std::size_t items, const std::function<void(std::size_t, std::size_t)>& work) const {
-    std::atomic<std::size_t> next = size();
-    each([&](std::size_t member) {
-        for (std::size_t item = member; item < items; item = next++) work(item, member);
-    });
-}
-
-void Team::share_parts(std::size_t items, const std::function<void(Part, std::size_t)>& work) const {
-    if (items == 0) return;
-    const std::size_t length = size() == 1 ? items : divide_up(items, 4 * size());
-    share(divide_up(items, length),
-          [&](std::size_t k, std::size_t member) { work({k * length, std::min(length, items - k * length)}, member); });
-}
-
-void Team::interleave(Part items, std::size_t block, const std::function<void(Part, std::size_t)>& work) const {
-    if (size() == 1) {
-        work(items, 0);
-        return;
-    }
-    each([&](std::size_t member) {
-        for (std::size_t k = items.first / block; k * block < items.end(); ++k) {
-            const std::size_t first = std::max(items.first, k * block);
-            if (k % size() == member) work({first, std::min(items.end(), (k + 1) * block) - first}, member);
-        }
-    });
 }
 
 std::size_t items_that_fit(const Target& target, std::size_t wanted, std::size_t bytes_per_item, std::size_t multiple) {

@@ -7,7 +7,7 @@
 
 namespace orrery {
 
-/// A target and the other GPUs that share its work, with the ways of dividing that work. The target itself is member 0,
+/// A target and the other GPUs that share its work. The target itself is member 0,
 /// and on the CPU the only one. Members run concurrently, member 0 on the calling thread, and an exception is rethrown
 /// once all have ended.
 class Team {
@@ -33,17 +33,6 @@ public:
 
     /// Calls `work(member)` for every member.
     void each(const std::function<void(std::size_t)>& work) const;
-
-    /// Dynamic scheduling: calls `work(item, member)` for each item. Member k starts with item k, and all then take
-    /// from one queue.
-    void share(std::size_t items, const std::function<void(std::size_t, std::size_t)>& work) const;
-
-    /// The same with a few parts for each member, as `work(part, member)`. A single member gets all items at once.
-    void share_parts(std::size_t items, const std::function<void(Part, std::size_t)>& work) const;
-
-    /// Block-cyclic distribution: item k always belongs to member `k / block % size()`. Calls `work(part, member)` for
-    /// the parts of `items`. A single member gets all items at once.
-    void interleave(Part items, std::size_t block, const std::function<void(Part, std::size_t)>& work) const;
 
 private:
     std::vector<Target> members_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -10,7 +12,7 @@
 namespace orrery {
 
 /// One `Worker` (an engine, or a set of buffers and programs) for each member of a team. A solver written against this
-/// runs on the CPU, on one GPU and on several. See `Team` for the ways of dividing the work.
+/// runs on the CPU, on one GPU and on several.
 template <class Worker>
 class Workers {
 public:
@@ -56,7 +58,7 @@ public:
     template <class Work>
     void share(std::size_t items, std::size_t operations, Work work) const {
         if (team_[0].is_gpu()) {
-            team_.share(items, [&](std::size_t item, std::size_t member) { work(*workers_[member], item); });
+            from_queue(items, work);
             return;
         }
         cpu::parallel_for(items, size() > 1 ? operations : 0, [&](std::size_t first, std::size_t end, std::size_t k) {
@@ -64,18 +66,41 @@ public:
         });
     }
 
-    /// These call `work(worker, part)`.
+    /// Like `share` on GPUs, with a few parts for each, as `work(worker, part)`. A single worker gets all items at
+    /// once.
     template <class Work>
     void share_parts(std::size_t items, Work work) const {
-        team_.share_parts(items, [&](Part part, std::size_t member) { work(*workers_[member], part); });
+        if (items == 0) return;
+        const std::size_t length = team_.size() == 1 ? items : divide_up(items, 4 * team_.size());
+        from_queue(divide_up(items, length), [&](Worker& worker, std::size_t k) {
+            work(worker, Part{k * length, std::min(length, items - k * length)});
+        });
     }
 
+    /// Block-cyclic distribution: item k always belongs to worker `k / block % size()`. Calls `work(worker, part)` for
+    /// the parts of `items`. A single worker gets all items at once.
     template <class Work>
     void interleave(Part items, std::size_t block, Work work) const {
-        team_.interleave(items, block, [&](Part part, std::size_t member) { work(*workers_[member], part); });
+        if (team_.size() == 1) return work(*workers_[0], items);
+        team_.each([&](std::size_t member) {
+            for (std::size_t k = items.first / block; k * block < items.end(); ++k) {
+                const std::size_t first = std::max(items.first, k * block),
+                                  end = std::min(items.end(), (k + 1) * block);
+                if (k % team_.size() == member) work(*workers_[member], Part{first, end - first});
+            }
+        });
     }
 
 private:
+    /// Dynamic scheduling: member k starts with item k, and all then take from one queue.
+    template <class Work>
+    void from_queue(std::size_t items, Work work) const {
+        std::atomic<std::size_t> next = team_.size();
+        team_.each([&](std::size_t member) {
+            for (std::size_t item = member; item < items; item = next++) work(*workers_[member], item);
+        });
+    }
+
     Team team_;
     std::vector<std::unique_ptr<Worker>> workers_;
 };
