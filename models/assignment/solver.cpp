@@ -230,12 +230,10 @@ public:
         write_solutions(tables_, {{relaxation_.best()}});
         sink_.publish("bound", std::vector{setup_.total_for(state_.bound)});
         sink_.publish("gap", std::vector{gap()});
-        if (relaxation_.is_on_device()) {
-            sink_.note("the device minimised over the relaxed axes, and the host solved the 2-D problems");
-        } else if (target_.is_gpu()) {
-            sink_.credit_cpu();
-            sink_.note("ran on cpu: the device lacks float64, or the problem has no entries");
-        }
+        if (target_.is_gpu())
+            sink_.note(relaxation_.is_on_device()
+                           ? "the device minimised over the relaxed axes, and the host solved the 2-D problems"
+                           : "the host did all the work: the device lacks float64, or the problem has no entries");
         if (has_converged()) return;
         const std::string text = fmt::format(
             "after {} iterations the gap is {:.4g}, above the tolerance; the total may still be optimal, because the "
