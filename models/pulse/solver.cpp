@@ -183,7 +183,7 @@ private:
         steppers_.assign(fields.size(), {});
         batch_.assign(std::move(fields));
         step_monitor_.start_batch();
-        light_.reset();
+        last_row_.reset();
     }
 
     void finish_batch() {
@@ -200,17 +200,17 @@ private:
         if (has_shot_0()) {
             at_.sampled_phase = 0;
             if (at_.element == 0) record_row(nullptr, 0);
-            if (!light_) light_ = snapshot();
-            widen_grid_if(grid_monitor_.check_entrance(next, *light_));
-            step_monitor_.observe_entrance(next, *light_);
-            validity_.check_entrance(next, *light_);
+            if (!last_row_) last_row_ = snapshot();
+            widen_grid_if(grid_monitor_.check_entrance(next, *last_row_));
+            step_monitor_.observe_entrance(next, *last_row_);
+            validity_.check_entrance(next, *last_row_);
         }
         rotate_axes_to(next.angle);
         if (next.medium && next.medium->band) filter_modes(band_cut(next, space_));
         if (next.medium && plane_.is_uppe) {
-            const double energy_before = light_->energy;
+            const double energy_before = last_row_->energy;
             filter_modes(evanescent_cut(next, space_));
-            validity_.check_cut(next, energy_before, *light_);
+            validity_.check_cut(next, energy_before, *last_row_);
         }
         if (has_shot_0() && next.medium && next.medium->mixes()) validity_.check_crystal(next, snapshot());
         at_.is_inside = true;
@@ -220,7 +220,7 @@ private:
     void filter_modes(Equation filter) {
         set_equation(std::make_shared<const Equation>(std::move(filter)));
         for (const auto& engine : batch_.engines()) engine->drift(std::array{1.0});
-        if (has_shot_0()) step_monitor_.observe_entrance(element(), light_.emplace(snapshot()));
+        if (has_shot_0()) step_monitor_.observe_entrance(element(), last_row_.emplace(snapshot()));
     }
 
     void set_equation(const std::shared_ptr<const Equation>& equation) {
@@ -242,7 +242,7 @@ private:
         if (has_shot_0()) {
             validity_.check_exit(left);
             recorder_.write_steps(at_.element, steppers_[0]);
-            if (&left == &setup_.chain.back()) recorder_.write_exit_spectrum(*light_);
+            if (&left == &setup_.chain.back()) recorder_.write_exit_spectrum(*last_row_);
             sink_.note(fmt::format("{}: ran on {}{}", left.label,
                                    target_.is_gpu() ? target_.stream->device().info().label() : "cpu",
                                    left.takes_steps ? fmt::format(", {} steps", steppers_[0].accepted) : ""));
@@ -345,25 +345,25 @@ private:
 
     /// Of shot 0. `within` is null for the input.
     void record_row(const Element* within, std::size_t row) {
-        const Snapshot& light = light_.emplace(snapshot());
-        step_monitor_.observe_row(within, row, steppers_[0], light);
+        const Snapshot& pulse = last_row_.emplace(snapshot());
+        step_monitor_.observe_row(within, row, steppers_[0], pulse);
         if (within != nullptr) {
-            grid_monitor_.check_row(*within, steppers_[0], light);
-            validity_.check_row(*within, within->z(steppers_[0].z), light);
+            grid_monitor_.check_row(*within, steppers_[0], pulse);
+            validity_.check_row(*within, within->z(steppers_[0].z), pulse);
         }
         if (plane_.saves_all) recorder_.write_beam_field(row, batch_.values(0, Domain::samples));
         if (setup_.has(&Medium::ionisation)) record_electrons(within, row);
-        const Peak peak = peak_of(light);
-        const double ratio = light.peak_power > 0 ? peak.peak / light.peak_power : 1;
+        const Peak peak = peak_of(pulse);
+        const double ratio = pulse.peak_power > 0 ? peak.peak / pulse.peak_power : 1;
         at_.b_integral += (steppers_[0].phase - at_.sampled_phase) * std::midpoint(at_.peak_over_samples, ratio);
         at_.sampled_phase = steppers_[0].phase;
         at_.peak_over_samples = ratio;
-        recorder_.write_row(row, light, peak, at_.b_integral);
+        recorder_.write_row(row, pulse, peak, at_.b_integral);
     }
 
-    [[nodiscard]] Peak peak_of(const Snapshot& light) const {
-        if (grid_monitor_.has_jumps()) return sampled_peak(light.total_power);
-        return plane_.exists() ? peak_of_power(light.total_power) : peak_of_field(light.field, light.total_power);
+    [[nodiscard]] Peak peak_of(const Snapshot& pulse) const {
+        if (grid_monitor_.has_jumps()) return sampled_peak(pulse.total_power);
+        return plane_.exists() ? peak_of_power(pulse.total_power) : peak_of_field(pulse.field, pulse.total_power);
     }
 
     void record_electrons(const Element* within, std::size_t row) {
@@ -401,7 +401,7 @@ private:
     std::vector<StepperState> steppers_;  ///< One for each shot of the batch. Empty between batches.
 
     // These follow from the state above, and are made when needed.
-    std::optional<Snapshot> light_;  ///< At the last row.
+    std::optional<Snapshot> last_row_;  ///< At the last row.
     std::shared_ptr<Equation> equation_;
     std::optional<Breakpoints> breakpoints_;
     std::optional<Segment> segment_;      ///< The current one, or the last one crossed in this row.

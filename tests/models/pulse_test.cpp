@@ -177,7 +177,7 @@ TEST(PulseFigures, SilicaHasItsKnownDispersion) {
     EXPECT_NEAR(run.last("fwhm") / run["fwhm"][0].real(), std::hypot(1, 5 * 36.16 / 400), 3e-3);
 }
 
-TEST(PulseDevices, KernelsCompiledForEachLegOfALargeFieldAgreeWithTheCpu) {
+TEST(PulseDevices, AFoldedTimeAxisAgreesWithTheCpu) {
     const std::string setup = R"(grid = { points = 8192, window = '10 ps' }
 pulse = { shape = 'sech', wavelength = '835 nm', t0 = '30 fs', peak_power = '10 kW' }
 element = [{ kind = 'fibre', length = '1 mm', betas = ['-12 ps^2/km'], gamma = 0.1, raman = 'blow-wood', saves = 1, stepper = { method = 'rk4ip', step = '0.1 mm' } }])";

@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cstring>
-#include <map>
 
 #include "compute/device/device_grid.hpp"
 #include "compute/system/machine.hpp"
@@ -82,13 +81,14 @@ public:
     void rotate(double angle) override {
         host_control_[head_cosine] = std::cos(angle);
         host_control_[head_sine] = std::sin(angle);
-        run_once(rotation_plan(layout_));
+        run_once(rotation_, [&] { return rotation_plan(layout_); });
         has_slope_ = false;
     }
 
     void enter(std::shared_ptr<const Equation> equation) override {
         equation_ = std::move(equation);
         attempt_launches_.reset();
+        drift_ = {};
         has_slope_ = false;
         host_control_[head_phases] = as_real(equation_->phases.size());
         host_control_[head_losses] = as_real(equation_->losses.size());
@@ -104,7 +104,7 @@ public:
 
     void drift(std::span<const double> coefficients) override {
         std::ranges::copy(coefficients, &host_control_[head_drift]);
-        run_once(drift_plan(layout_, equation_->domain));
+        run_once(drift_, [&] { return drift_plan(layout_, equation_->domain); });
     }
 
     void advance(std::span<StepperState> states, const StepControl& control, std::size_t attempts) override {
@@ -132,8 +132,7 @@ public:
 private:
     struct CompiledPlan {
         LaunchPlan plan;
-        Buffer instructions;
-        std::vector<std::shared_ptr<const Kernel>> kernels;  ///< For each launch. Null for the Hankel transform.
+        std::vector<std::shared_ptr<const Kernel>> kernels;  ///< For each launch but the Hankel transforms.
     };
 
     /// An estimate, for the slowest shot; 0 if none is under way.
@@ -205,10 +204,8 @@ private:
         propagators_[0] = allocate_complexes(samples);
         propagators_[1] = equation.varies ? allocate_complexes(samples) : propagators_[0];
 
-        // The first slope is found in the same way as the others, or a resumed run would differ.
-        const bool specialises = is_worth_specialising(*equation.element);
-        first_slope_ = compile(stages_plan(layout_, equation, terms, first_slope), specialises);
-        attempt_ = compile(stages_plan(layout_, equation, terms, erk43_step), specialises);
+        first_slope_ = compile(stages_plan(layout_, equation, terms, first_slope));
+        attempt_ = compile(stages_plan(layout_, equation, terms, erk43_step));
 
         KernelSource source = layout_.source(64);
         source.shared_complexes = source.workgroup;
@@ -220,34 +217,13 @@ private:
         control_kernel_ = stream_.device().kernel(source);
     }
 
-    /// A small field is done before a kernel for each launch would have been compiled. But a software device runs every
-    /// branch of the interpreter, some twenty times slower, so there a long run is enough.
-    [[nodiscard]] bool is_worth_specialising(const Element& element) const {
-        const StepperSettings& stepper = element.medium->stepper;
-        const double samples = as_real(space_.samples()),
-                     steps = (stepper.is_adaptive ? 4 : 1) * element.length / stepper.step;
-        return samples >= 8192 || (stream_.device().info().software && samples * steps >= 2e5);
-    }
-
-    CompiledPlan compile(const LaunchPlan& plan, bool specialises) {
+    CompiledPlan compile(const LaunchPlan& plan) {
         std::vector<KernelSource> sources;
         for (const LaunchPlan::Launch& launch : plan.launches) {
-            if (launch.axis != nullptr && specialises) sources.push_back(plan.specialised_source(layout_, launch));
+            if (launch.instructions[0].opcode == Opcode::hankel) continue;
+            sources.push_back(launch.axis != nullptr ? launch.source(layout_) : scan_source());
         }
-        const auto specialised = stream_.device().kernels(sources);
-        CompiledPlan compiled{plan, stream_.allocate_from(std::as_bytes(std::span(plan.instructions)))};
-        for (auto next = specialised.begin(); const LaunchPlan::Launch& launch : plan.launches) {
-            if (launch.axis == nullptr) {
-                const bool scans = plan.instructions[launch.first].opcode == Opcode::scan;
-                compiled.kernels.push_back(scans ? stream_.device().kernel(scan_source()) : nullptr);
-                continue;
-            }
-            std::shared_ptr<const Kernel>& interpreter = interpreters_[launch.axis];
-            if (!specialises && !interpreter)
-                interpreter = stream_.device().kernel(interpreter_source(layout_, *launch.axis));
-            compiled.kernels.push_back(specialises ? *next++ : interpreter);
-        }
-        return compiled;
+        return {plan, stream_.device().kernels(sources)};
     }
 
     [[nodiscard]] KernelSource scan_source() const {
@@ -285,21 +261,19 @@ private:
     /// Returns the work array that it ends in.
     const Buffer& run(const CompiledPlan& compiled) {
         std::size_t side = 0;
-        for (auto next = compiled.kernels.begin(); const auto& [axis, first, end] : compiled.plan.launches) {
-            const std::shared_ptr<const Kernel>& kernel = *next++;
-            const LaunchPlan::Instruction& instruction = compiled.plan.instructions[first];
+        for (auto next = compiled.kernels.begin(); const auto& [axis, instructions] : compiled.plan.launches) {
+            const LaunchPlan::Instruction& instruction = instructions[0];
             if (instruction.opcode == Opcode::hankel) {
                 plane_->hankel_transform(work_[1 - side], work_[side], instruction.a);
                 side = 1 - side;
             } else if (instruction.opcode == Opcode::scan) {
-                const std::size_t threads = kernel->source.workgroup;
-                stream_.launch(kernel, layout_.shots * layout_.points,
+                const std::size_t threads = (*next)->source.workgroup;
+                stream_.launch(*next++, layout_.shots * layout_.points,
                                {{"work", work_[side]}, {"row", instruction.a}, {"is_sum", instruction.b}},
                                2 * divide_up(layout_.times, threads) + threads);
             } else {
-                stream_.launch(kernel, layout_.shots * axis->groups,
-                               {{"instructions", compiled.instructions},
-                                {"fft_table", axis->fft_table},
+                stream_.launch(*next++, layout_.shots * axis->groups,
+                               {{"fft_table", axis->fft_table},
                                 {"scratch", scratch_},
                                 {"work", work_[side]},
                                 {"even_state", fields_[0]},
@@ -312,24 +286,23 @@ private:
                                 {"tables", tables_},
                                 {"exponents", exponents_},
                                 {"control", control_},
-                                {"partials", partials_},
-                                {"first", first},
-                                {"end", end}},
-                               std::min(end - first, axis->tile.steps_a_launch) * axis->tile.iterations_a_step);
+                                {"partials", partials_}},
+                               std::min(instructions.size(), axis->tile.steps_a_launch) * axis->tile.iterations_a_step);
             }
         }
         return work_[side];
     }
 
-    /// On all shots.
-    const Buffer& run_once(const LaunchPlan& plan) {
+    /// On all shots. The plan is made and compiled when it is first needed.
+    const Buffer& run_once(CompiledPlan& compiled, const std::function<LaunchPlan()>& make_plan) {
+        if (compiled.kernels.empty()) compiled = compile(make_plan());
         for (std::size_t shot = 0; shot < layout_.shots; ++shot) record_of(shot)[record_is_active] = 1;
         send_control();
-        return run(compile(plan, false));
+        return run(compiled);
     }
 
     const Buffer& field_in(Domain domain, std::size_t shot) {
-        return domain == Domain::modes ? state_of(shot) : run_once(samples_plan(layout_));
+        return domain == Domain::modes ? state_of(shot) : run_once(samples_, [&] { return samples_plan(layout_); });
     }
 
     const Space& space_;
@@ -339,12 +312,11 @@ private:
     std::vector<double> host_control_;  ///< A copy of `control_`, which is current between calls.
     std::array<Buffer, 2> fields_, slopes_, propagators_, work_;
     Buffer control_, partials_, scratch_, factors_, tables_, exponents_, profiles_, along_z_;
-    std::map<const DeviceLayout::Axis*, std::shared_ptr<const Kernel>> interpreters_;
     std::optional<DevicePlane> plane_;
     std::shared_ptr<const Kernel> control_kernel_;
 
     std::shared_ptr<const Equation> equation_;
-    CompiledPlan first_slope_, attempt_;
+    CompiledPlan rotation_, drift_, samples_, first_slope_, attempt_;
     std::shared_ptr<LaunchSequence> attempt_launches_;
     bool uses_vendor_library_, has_slope_ = false;
 };

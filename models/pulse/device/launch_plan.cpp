@@ -87,8 +87,7 @@ public:
             live[k] = (live[k + 1] & ~pending_[k].writes) | pending_[k].reads;
         for (std::size_t next = 0; next < pending_.size();) {
             if (pending_[next].has_own_kernel()) {
-                plan_.launches.push_back({nullptr, plan_.instructions.size(), plan_.instructions.size() + 1});
-                plan_.instructions.push_back(pending_[next++].instruction);
+                plan_.launches.push_back({nullptr, {pending_[next++].instruction}});
             } else {
                 next = add_visit(next, live);
             }
@@ -124,7 +123,8 @@ private:
     }
 
     void emit(Opcode opcode, RowSet rows) {
-        for (const uint row : members_of(rows)) plan_.instructions.push_back({opcode, layout_.slot_of(row)});
+        for (const uint row : members_of(rows))
+            plan_.launches.back().instructions.push_back({opcode, layout_.slot_of(row)});
     }
 
     /// A tile along the plane has only the first rows.
@@ -146,7 +146,7 @@ private:
     /// Returns the first instruction that is left.
     std::size_t add_visit(std::size_t next, const std::vector<RowSet>& live) {
         const Axis& axis = axis_from(next);
-        const std::size_t first = plan_.instructions.size();
+        plan_.launches.push_back({&axis});
         // The device limits a launch's loops. This leaves room for loads, stores and the many terms of a propagator.
         constexpr std::size_t reserve = 12;
         const std::size_t most = std::max(axis.tile.steps_a_launch, reserve + 1) - reserve;
@@ -159,13 +159,12 @@ private:
                 (taken >= most && !reduces))
                 break;
             emit(Opcode::load, step.reads & ~present);
-            plan_.instructions.push_back(step.instruction);
+            plan_.launches.back().instructions.push_back(step.instruction);
             present |= step.reads | step.writes;
             changed |= step.writes;
             if (reduces) plan_.reducing_groups[step.instruction.a] = axis.groups;
         }
         emit(Opcode::store, changed & live[next]);
-        plan_.launches.push_back({&axis, first, plan_.instructions.size()});
         return next;
     }
 
@@ -241,37 +240,20 @@ void add_evaluation(PlanBuilder& plan, const DeviceLayout& layout, const Equatio
 }  // namespace
 
 // Pointwise instructions that follow each other share a loop, in which the compiler keeps a sample in registers.
-KernelSource LaunchPlan::specialised_source(const DeviceLayout& layout, const Launch& launch) const {
+KernelSource LaunchPlan::Launch::source(const DeviceLayout& layout) const {
     std::string text = "#define INSTRUCTIONS", pointwise;
     const auto close_loop = [&] {
         if (!pointwise.empty()) text += fmt::format(" FOR_SITES({})", std::exchange(pointwise, {}));
     };
-    for (const auto& [opcode, a, b, c] : std::span(instructions).subspan(launch.first, launch.end - launch.first)) {
+    for (const auto& [opcode, a, b, c] : instructions) {
         if (opcode <= Opcode::reduce) close_loop();
         (opcode <= Opcode::reduce ? text : pointwise) +=
             fmt::format(" {{ uint a = {}u; uint b = {}u; uint c = {}u; {} }}", a, b, c, statement_of(opcode));
     }
     close_loop();
-    KernelSource source = layout.visit_source(*launch.axis);
-    source.text.insert(0, text + "\n");
-    return source;
-}
-
-KernelSource interpreter_source(const DeviceLayout& layout, const Axis& axis) {
-    KernelSource cases;
-    cases.define("OPCODE_TRANSFORM", static_cast<uint>(Opcode::transform));
-    cases.define("OPCODE_REDUCE", static_cast<uint>(Opcode::reduce)).text += "#define POINTWISE_CASES";
-    const auto add_case = [&](Opcode opcode) {
-        cases.text += fmt::format(" case {}u: {} break;", static_cast<uint>(opcode), statement_of(opcode));
-    };
-    for (auto opcode = static_cast<uint>(Opcode::load); opcode < static_cast<uint>(Opcode::first_term); ++opcode)
-        add_case(static_cast<Opcode>(opcode));
-    for (std::size_t term = 0; term < term_table.size(); ++term) {
-        if ((term_table[term].writes & layout.rows) != 0) add_case(opcode_of(term));
-    }
-    KernelSource source = layout.visit_source(axis);
-    source.text.insert(0, cases.text + "\n");
-    return source;
+    KernelSource kernel = layout.visit_source(*axis);
+    kernel.text.insert(0, text + "\n");
+    return kernel;
 }
 
 LaunchPlan rotation_plan(const DeviceLayout& layout) {

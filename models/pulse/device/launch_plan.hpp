@@ -31,7 +31,7 @@ namespace orrery::pulse {
     ENTRY(store_ionised, "store_ionised(site, partials);")
 
 #define ORRERY_NAME_OPCODE(name, statement) name,
-enum class Opcode : std::uint32_t { ORRERY_PULSE_OPCODES(ORRERY_NAME_OPCODE) first_term };  // NOLINT(*-enum-size)
+enum class Opcode : std::uint8_t { ORRERY_PULSE_OPCODES(ORRERY_NAME_OPCODE) first_term };
 #undef ORRERY_NAME_OPCODE
 
 /// The launches that do one job on a device.
@@ -44,19 +44,15 @@ struct LaunchPlan {
     /// A visit to each line along an axis. Without an axis it is one instruction that has a kernel of its own.
     struct Launch {
         const DeviceLayout::Axis* axis;
-        std::size_t first, end;  ///< Of its instructions.
+        std::vector<Instruction> instructions;
+
+        /// The kernel that does this visit.
+        [[nodiscard]] KernelSource source(const DeviceLayout& layout) const;
     };
 
-    /// A kernel that does that visit and no other.
-    [[nodiscard]] KernelSource specialised_source(const DeviceLayout& layout, const Launch& launch) const;
-
     std::vector<Launch> launches;
-    std::vector<Instruction> instructions;
     std::array<std::size_t, slot_count> reducing_groups{};
 };
-
-/// A kernel that does any visit along that axis.
-KernelSource interpreter_source(const DeviceLayout& layout, const DeviceLayout::Axis& axis);
 
 LaunchPlan rotation_plan(const DeviceLayout& layout);
 LaunchPlan drift_plan(const DeviceLayout& layout, Domain domain);

@@ -18,7 +18,6 @@ std::size_t fold_of(std::size_t times, std::size_t lines, std::size_t line_bytes
 DeviceLayout::DeviceLayout(const Space& field_space, const Load& load, const Target& target)
     : space(field_space),
       precision(target.precision),
-      has_carrier(load.has_carrier),
       rows(load.rows | rows_from(row_field, static_cast<uint>(space.components))),
       times(space.grid.points),
       points(space.plane.points()),
@@ -75,7 +74,6 @@ KernelSource DeviceLayout::visit_source(const Axis& axis) const {
     kernel.define("SIZE", points * times).define("STRIDE", axis.stride).define("GROUPS", axis.groups);
     kernel.define("BAND_EDGE", band_edge()).define("CONSTANTS", constants()).define("POINT_TABLES", point_tables());
     kernel.define("WEIGHTS", weights()).define("EDGE_TIMES", edge_points(times));
-    kernel.define("MAY_HAVE_CARRIER", has_carrier ? 1 : 0).define("MOST_RESPONSES", std::popcount(rows & raman_rows));
 #define ORRERY_DEFINE_ROW(name, first, count) kernel.define("row_" #name, slot_of(first));
     ORRERY_PULSE_ROWS(ORRERY_DEFINE_ROW)
 #undef ORRERY_DEFINE_ROW

@@ -60,7 +60,6 @@ struct DeviceLayout {
 
     const Space& space;
     Precision precision;
-    bool has_carrier;
     RowSet rows;
     std::size_t times, points, shots, most_groups;
     std::size_t scratch = 0;                  ///< Complex numbers, for tiles that do not fit in shared memory.

@@ -7,7 +7,6 @@
 namespace orrery::pulse {
 
 Batch::Batch(const Setup& setup, const Space& space, const Target& target) : space_(space), target_(target) {
-    load_.has_carrier = setup.has(&Medium::band);
     for (const Element& element : setup.chain) {
         if (element.medium) load_.rows |= work_rows(*element.medium, space);
     }

@@ -51,14 +51,13 @@ public:
     virtual void drift(std::span<const double> coefficients) = 0;
 
     /// Tries up to so many steps in each shot that is under way. No bit depends on how they are divided among calls.
-    virtual void advance(std::span<StepperState> steppers, const StepControl& rule, std::size_t attempts) = 0;
+    virtual void advance(std::span<StepperState> states, const StepControl& control, std::size_t attempts) = 0;
 };
 
 /// What an engine must have room for.
 struct Load {
     std::size_t shots = 1;
     RowSet rows = 0;  ///< The `work_rows` of all media.
-    bool has_carrier = false;
 };
 
 std::unique_ptr<Engine> make_cpu_engine(const Space& space, const Load& load, Precision precision);

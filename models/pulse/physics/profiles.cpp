@@ -165,7 +165,7 @@ double Profiles::integral(std::size_t function, double from, double to) const {
 
 void for_gauss_points(double from, double to, const std::function<void(double, double)>& visit) {
     constexpr unsigned order = 16;
-    static const auto rule = [] {
+    static const auto quadrature = [] {
         std::array<std::pair<double, double>, order> points;
         for (unsigned k = 0; k < order; ++k) {
             double x = std::cos(pi * (k + 0.75) / (order + 0.5)), slope = 0;
@@ -177,7 +177,7 @@ void for_gauss_points(double from, double to, const std::function<void(double, d
         }
         return points;
     }();
-    for (const auto& [at, weight] : rule) visit(from + at * (to - from), weight * (to - from));
+    for (const auto& [at, weight] : quadrature) visit(from + at * (to - from), weight * (to - from));
 }
 
 Typed lower_with(const Setting& key, Scope parameters, const Scope& variables) {
