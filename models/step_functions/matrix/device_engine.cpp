@@ -1,144 +1,103 @@
-#include <condition_variable>
-#include <deque>
-#include <thread>
+#include <array>
+#include <future>
 
-#include "compute/team.hpp"
+#include "compute/workers.hpp"
 #include "models/step_functions/matrix/device_merge.hpp"
 
 namespace orrery::step_functions {
 namespace {
 
-/// Cuts the queue into batches of tiles that fill a GPU. Each device has two streams, so that one computes while the
-/// other downloads. Each stream has a thread, and all threads take batches from one list.
+/// Cuts the queue into batches of tiles that fill a GPU. The GPUs share a round of batches, while the host consumes the
+/// round before it.
 class DeviceEngine : public Engine {
 public:
-    explicit DeviceEngine(const MatrixJob& job)
-        : job_(job), functions_(job_.setup, job_.scaling, job_.target.precision) {}
+    DeviceEngine(const MatrixJob& job, const Team& team)
+        : job_(job),
+          functions_(job_.setup, job_.scaling, job_.target.precision),
+          batches_per_round_(team.size() > 1 ? 2 * team.size() : 1),
+          batches_(cut_batches()),
+          merges_(team, [&](const Target& member, std::size_t /*index*/) {
+              return std::make_unique<DeviceMerge>(job_, functions_, member, batch_entries_);
+          }) {
+        start_round();
+    }
+    ~DeviceEngine() override { stop_.request_stop(); }
 
     void advance(Budget& /*budget*/, const Consumer& consume) override {
-        if (workers_.empty()) start_workers();
-        std::unique_lock lock(mutex_);
-        changed_.wait_for(lock, std::chrono::milliseconds(50), [&] { return failure_ || ready_.contains(consumed_); });
-        if (failure_) std::rethrow_exception(failure_);
-        auto next = ready_.extract(consumed_);
-        if (!next) return;
-        lock.unlock();
-        consume(next.mapped().tiles);
-        lock.lock();
-        ++consumed_;
-        spare_.push_back(std::move(next.mapped().memory));
-        changed_.notify_all();
+        if (round_.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) return;
+        const Round done = round_.get();
+        if (started_ < batches_.size()) start_round();
+        for (const auto& batch : done) consume(batch);
     }
 
     [[nodiscard]] std::map<std::string, std::size_t> shares() const override {
-        const std::scoped_lock lock(mutex_);
-        return shares_;
+        std::map<std::string, std::size_t> shares;
+        for (const auto& merge : merges_) shares.insert(merge->share());
+        return shares;
     }
 
 private:
-    struct BatchSums {
-        LazyMemory memory;
-        std::vector<TileSums> tiles;
-    };
+    using Round = std::vector<std::vector<TileSums>>;
 
-    // A batch has about four times the threads that a GPU runs at once, or fewer if a stream would otherwise be idle.
-    void cut_batches(std::size_t streams) {
+    // A batch has about four times the threads that a GPU runs at once, but there are two rounds or more. Batches are
+    // about equal, so that the last also fills the GPU.
+    std::vector<Span> cut_batches() {
         constexpr std::size_t threads_per_multiprocessor = 8192;
-        const std::size_t max_threads = std::min(
-            job_.target.stream->device().limits().multiprocessors * threads_per_multiprocessor, entries_per_batch);
-        double max_steps = 0;
-        for (const Tile& tile : job_.queue) max_steps += tile.steps / static_cast<double>(streams);
-        std::size_t threads = 0, entries = 0;
-        double steps = 0;
-        for (std::size_t k = 0; k < job_.queue.size(); ++k) {
-            const Tile& tile = job_.queue[k];
-            const std::size_t own_threads = DeviceMerge::threads_for(tile.rows, tile.columns);
-            if (k == 0 || threads + own_threads > max_threads || steps + tile.steps > max_steps) {
-                batches_.push_back({k, 0});
-                threads = entries = 0;
-                steps = 0;
+        const auto threads_of = [](const Tile& tile) { return DeviceMerge::threads_for(tile.rows, tile.columns); };
+        std::size_t left = 0;
+        for (const Tile& tile : job_.queue) left += threads_of(tile);
+        const std::size_t most =
+            std::min({job_.target.stream->device().limits().multiprocessors * threads_per_multiprocessor,
+                      entries_per_batch, divide_up(left, 2 * batches_per_round_)});
+        std::vector<Span> batches;
+        for (std::size_t k = 0; k < job_.queue.size();) {
+            const std::size_t first = k, wanted = left / divide_up(left, most);
+            std::size_t threads = threads_of(job_.queue[k++]);
+            while (threads < wanted && threads + threads_of(job_.queue[k]) <= most)
+                threads += threads_of(job_.queue[k++]);
+            batches.push_back({first, k - first});
+            batch_entries_ = std::max(batch_entries_, threads);
+            left -= threads;
+        }
+        return batches;
+    }
+
+    void start_round() {
+        const std::size_t real = real_bytes(job_.target.precision), parts = job_.scaling.has_peaks() ? 2 : 1,
+                          round_bytes = batches_per_round_ * batch_entries_ * real;
+        LazyMemory& memory = memory_[started_ / batches_per_round_ % 2];
+        if (memory.bytes().empty()) memory = LazyMemory(round_bytes * parts);
+        std::byte* place = memory.bytes().data();
+        Round round(std::min(batches_per_round_, batches_.size() - started_));
+        for (auto& batch : round) {
+            const Span tiles = batches_[started_++];
+            for (const Tile& tile : job_.queue.subspan(tiles.first, tiles.count)) {
+                const std::size_t bytes = tile.size() * real;
+                batch.push_back({tile, {place, bytes}, {place + (parts - 1) * round_bytes, (parts - 1) * bytes}});
+                place += bytes;
             }
-            ++batches_.back().count;
-            threads += own_threads;
-            entries += tile.size();
-            steps += tile.steps;
-            batch_bytes_ = std::max(batch_bytes_, entries * real_bytes(job_.target.precision));
         }
-    }
-
-    void start_workers() {
-        const Team team(job_.target, job_.queue.size());
-        cut_batches(2 * team.size());
-        const std::size_t count = std::min(2 * team.size(), batches_.size());
-        taken_ = count;
-        max_ahead_ = count + team.size();
-        for (std::size_t k = 0; k < count; ++k) {
-            workers_.emplace_back(
-                [this, k, is_second = k >= team.size(), member = team[k % team.size()]](const std::stop_token& stop) {
-                    try {
-                        const auto own_stream = is_second ? member.stream->device().lend_stream() : nullptr;
-                        work(own_stream ? *own_stream : *member.stream, member.memory_bytes / 2, k, stop);
-                    } catch (const std::exception&) {
-                        const std::scoped_lock lock(mutex_);
-                        if (!failure_) failure_ = std::current_exception();
-                        changed_.notify_all();
-                    }
-                });
-        }
-    }
-
-    BatchSums buffers_for(Span batch) {
-        BatchSums sums;
-        if (const std::scoped_lock lock(mutex_); !spare_.empty()) {
-            sums.memory = std::move(spare_.back());
-            spare_.pop_back();
-        }
-        const bool has_peaks = job_.scaling.has_peaks();
-        if (sums.memory.bytes().empty()) sums.memory = LazyMemory(batch_bytes_ * (has_peaks ? 2 : 1));
-        std::byte* place = sums.memory.bytes().data();
-        for (const Tile& tile : job_.queue.subspan(batch.first, batch.count)) {
-            const std::size_t bytes = tile.size() * real_bytes(job_.target.precision);
-            sums.tiles.push_back(
-                {tile, {place, bytes}, has_peaks ? std::span(place + batch_bytes_, bytes) : std::span<std::byte>()});
-            place += bytes;
-        }
-        return sums;
-    }
-
-    void work(Stream& stream, std::size_t memory_bytes, std::size_t batch, const std::stop_token& stop) {
-        DeviceMerge merge(job_, functions_, stream, memory_bytes, batch_bytes_ / real_bytes(job_.target.precision));
-        while (batch < batches_.size() && !stop.stop_requested()) {
-            BatchSums sums = buffers_for(batches_[batch]);
-            merge.compute(sums.tiles, stop);
-            std::unique_lock lock(mutex_);
-            ready_.emplace(batch, std::move(sums));
-            shares_[stream.device().info().label()] += batches_[batch].count;
-            changed_.notify_all();
-            changed_.wait(lock, stop, [&] { return taken_ < consumed_ + max_ahead_; });
-            batch = taken_++;
-        }
+        round_ = std::async(std::launch::async, [this, round = std::move(round)]() mutable {
+            merges_.share(round.size(), 0,
+                          [&](DeviceMerge& merge, std::size_t k) { merge.compute(round[k], stop_.get_token()); });
+            return std::move(round);
+        });
     }
 
     MatrixJob job_;
     PackedFunctions functions_;
-    std::vector<Span> batches_;    ///< Ranges of the queue.
-    std::size_t batch_bytes_ = 0;  ///< The size of the largest batch's sums.
-
-    mutable std::mutex mutex_;
-    std::condition_variable_any changed_;
-    std::size_t taken_ = 0, consumed_ = 0, max_ahead_ = 0;
-    std::map<std::size_t, BatchSums> ready_;
-    std::vector<LazyMemory> spare_;
-    std::map<std::string, std::size_t> shares_;
-    std::exception_ptr failure_;
-
-    std::deque<std::jthread> workers_;  // Declared last, so that they stop before the rest is destroyed.
+    std::size_t batches_per_round_, batch_entries_ = 0, started_ = 0;
+    std::vector<Span> batches_;  ///< Ranges of the queue.
+    Workers<DeviceMerge> merges_;
+    std::array<LazyMemory, 2> memory_;  ///< Rounds use these in turn.
+    std::stop_source stop_;
+    std::future<Round> round_;  // Declared last, so that it ends before the rest is destroyed.
 };
 
 }  // namespace
 
 std::unique_ptr<Engine> make_device_engine(const MatrixJob& job) {
-    return std::make_unique<DeviceEngine>(job);
+    return std::make_unique<DeviceEngine>(job, Team(job.target, job.queue.size()));
 }
 
 }  // namespace orrery::step_functions

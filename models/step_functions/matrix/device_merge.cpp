@@ -30,27 +30,26 @@ constexpr std::uint32_t word(std::size_t number) {
 }  // namespace
 
 // Half of the memory is for functions, and a quarter for sums.
-DeviceMerge::DeviceMerge(const MatrixJob& job, const PackedFunctions& functions, Stream& stream,
-                         std::size_t memory_bytes, std::size_t max_entries)
+DeviceMerge::DeviceMerge(const MatrixJob& job, const PackedFunctions& functions, const Target& gpu,
+                         std::size_t max_entries)
     : job_(job),
       functions_(functions),
-      stream_(stream),
+      stream_(*gpu.stream),
       real_(real_bytes(job_.target.precision)),
       workgroup_(std::min(job_.target.workgroup > 0 ? job_.target.workgroup : patch_rows * patch_columns,
-                          stream.device().limits().workgroup)),
-      max_threads_(std::min({stream.device().limits().multiprocessors * threads_per_launch,
-                             memory_bytes / 4 / (real_ * (job_.scaling.has_peaks() ? 2 : 1)),
-                             stream.device().limits().buffer_bytes / real_})),
-      min_table_bytes_(std::min(memory_bytes / 16, std::size_t{1} << 20U)),
+                          stream_.device().limits().workgroup)),
+      max_threads_(std::min({stream_.device().limits().multiprocessors * threads_per_launch,
+                             gpu.memory_bytes / 4 / (real_ * (job_.scaling.has_peaks() ? 2 : 1)),
+                             stream_.device().limits().buffer_bytes / real_})),
+      min_table_bytes_(std::min(gpu.memory_bytes / 16, std::size_t{1} << 20U)),
       merge_(kernel_for(job_.scaling.term())),
       find_peaks_(job_.scaling.has_peaks() ? kernel_for(Term::largest) : nullptr),
-      p_(stream.allocate_from(rounded_to(job_.target.precision, std::array{std::min(job_.setup.p, 1e30)}))),
-      sums_(stream.allocate(real_ * std::min(max_entries, max_threads_ + 1))),
-      peaks_(find_peaks_ ? stream.allocate(sums_.size()) : Buffer()),
+      p_(stream_.allocate_from(rounded_to(job_.target.precision, std::array{std::min(job_.setup.p, 1e30)}))),
+      sums_(stream_.allocate(real_ * std::min(max_entries, max_threads_ + 1))),
+      peaks_(find_peaks_ ? stream_.allocate(sums_.size()) : Buffer()),
       // Twice the size, because the pieces of a tile may split its rows and its columns differently.
-      steps_(
-          stream.allocate(std::min({2 * functions.bytes(), memory_bytes / 2, stream.device().limits().buffer_bytes}))) {
-}
+      steps_(stream_.allocate(
+          std::min({2 * functions.bytes(), gpu.memory_bytes / 2, stream_.device().limits().buffer_bytes}))) {}
 
 std::size_t DeviceMerge::threads_for(Span rows, Span columns) {
     return round_up(rows.count, patch_rows) * round_up(columns.count, patch_columns);
@@ -176,25 +175,19 @@ void DeviceMerge::fetch(const Launch& launch) {
             for (const Span run : rows.cut(columns == tile.columns ? rows.count : 1)) {
                 const std::size_t first =
                     (run.first - tile.rows.first) * tile.columns.count + columns.first - tile.columns.first;
-                parts.push_back({&from, offset, (of->*to).subspan(first * real_, run.count * columns.count * real_)});
-                offset += parts.back().to.size();
+                const auto part = (of->*to).subspan(first * real_, run.count * columns.count * real_);
+                if (offset > 0 && parts.back().to.data() + parts.back().to.size() == part.data()) {
+                    parts.back().to = {parts.back().to.data(), parts.back().to.size() + part.size()};
+                } else {
+                    parts.push_back({&from, offset, part});
+                }
+                offset += part.size();
             }
         }
     };
     gather(sums_, &TileSums::sums);
     if (find_peaks_) gather(peaks_, &TileSums::peaks);
-
-    // Merges copies that are adjacent on both the device and the host.
-    std::vector<Download> joined;
-    for (const Download& part : parts) {
-        if (!joined.empty() && joined.back().from == part.from &&
-            joined.back().to.data() + joined.back().to.size() == part.to.data()) {
-            joined.back().to = {joined.back().to.data(), joined.back().to.size() + part.to.size()};
-        } else {
-            joined.push_back(part);
-        }
-    }
-    stream_.download(joined);
+    stream_.download(parts);
 }
 
 void DeviceMerge::compute(std::span<const TileSums> tiles, const std::stop_token& stop) {
@@ -218,6 +211,7 @@ void DeviceMerge::compute(std::span<const TileSums> tiles, const std::stop_token
         }
     }
     run(launch, stop);
+    tiles_ += tiles.size();
 }
 
 }  // namespace orrery::step_functions

@@ -12,14 +12,18 @@ namespace orrery::step_functions {
 class DeviceMerge {
 public:
     /// `max_entries` limits the entries of one call of `compute`.
-    DeviceMerge(const MatrixJob& job, const PackedFunctions& functions, Stream& stream, std::size_t memory_bytes,
-                std::size_t max_entries);
+    DeviceMerge(const MatrixJob& job, const PackedFunctions& functions, const Target& gpu, std::size_t max_entries);
 
     /// One thread per pair, rounded up to whole patches of `merge.kernel`.
     static std::size_t threads_for(Span rows, Span columns);
 
     /// The sums are undefined after a stop request.
     void compute(std::span<const TileSums> tiles, const std::stop_token& stop);
+
+    /// The device's label, and the tiles that it has computed.
+    [[nodiscard]] std::pair<std::string, std::size_t> share() const {
+        return {stream_.device().info().label(), tiles_};
+    }
 
 private:
     using Key = std::pair<Side, Span>;
@@ -60,7 +64,7 @@ private:
     MatrixJob job_;
     const PackedFunctions& functions_;
     Stream& stream_;
-    std::size_t real_, workgroup_, max_threads_, min_table_bytes_;
+    std::size_t real_, workgroup_, max_threads_, min_table_bytes_, tiles_ = 0;
     std::shared_ptr<const Kernel> merge_, find_peaks_;
     Buffer p_, sums_, peaks_;
 
