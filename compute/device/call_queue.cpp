@@ -1,26 +1,40 @@
 #include "compute/device/call_queue.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <iterator>
 #include <utility>
 
+#include "compute/device/device_program.hpp"
 #include "compute/random/philox.hpp"
 
 namespace orrery {
 
 using philox::high_word, philox::low_word;
 
-std::size_t CallQueue::record(std::size_t code, const Buffer& tables, const Call& call, std::span<const Field> fields) {
-    const std::size_t place = words_.size();
+CallQueue::CallQueue(const GridLayout& whole, const Team& team, std::size_t member)
+    : stream_(*team[member].stream),
+      member_(member),
+      all_trajectories_(whole.trajectories),
+      part_(team.part_of(whole.trajectories, member)),
+      layout_(whole) {
+    layout_.trajectories = part_.count;
+}
+
+std::size_t CallQueue::record(std::size_t code, const Pointwise& f, const Call& call, std::span<const Field> fields) {
+    const std::size_t place = words_.size(), each = call.per_trajectory.size() / all_trajectories_;
+    const std::uint64_t tables = f ? device_program(f).tables[member_].address() : 0;
     words_.insert(words_.end(),
-                  {low_word(code), low_word(tables.address()), high_word(tables.address()), low_word(numbers_.size()),
-                   low_word(call.per_trajectory.size()), low_word(call.draw), high_word(call.draw),
-                   low_word(call.first_trajectory), low_word(layout_.seed), high_word(layout_.seed)});
+                  {low_word(code), low_word(tables), high_word(tables), low_word(numbers_.size()), low_word(each),
+                   low_word(call.draw), high_word(call.draw), low_word(call.first_trajectory + part_.first),
+                   low_word(layout_.seed), high_word(layout_.seed)});
     for (const Field& field : fields) {
-        const std::uint64_t address = field->buffer()->address();
+        const std::uint64_t address = buffer_of(field).address();
         words_.insert(words_.end(), {low_word(address), high_word(address), low_word(field->components)});
     }
     numbers_.insert(numbers_.end(), call.uniforms.begin(), call.uniforms.end());
-    numbers_.insert(numbers_.end(), call.per_trajectory.begin(), call.per_trajectory.end());
+    std::ranges::copy(std::span(call.per_trajectory).subspan(part_.first * each, part_.count * each),
+                      std::back_inserter(numbers_));
     return place;
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <functional>
-
 #include "compute/device/stream.hpp"
 #include "compute/grid/backend.hpp"
+#include "compute/team.hpp"
 
 namespace orrery {
 
@@ -11,10 +10,18 @@ namespace orrery {
 /// that loops over a list of calls can do many steps in one launch, so the host never waits between steps.
 class CallQueue {
 public:
-    CallQueue(Stream& stream, const GridLayout& layout) : stream_(stream), layout_(layout) {}
+    /// For the share of the grid's trajectories that one member of a team holds.
+    CallQueue(const GridLayout& whole, const Team& team, std::size_t member);
+
+    [[nodiscard]] Stream& stream() const { return stream_; }
+    [[nodiscard]] Team::Part part() const { return part_; }
+
+    /// That of the share.
+    [[nodiscard]] const GridLayout& layout() const { return layout_; }
+    [[nodiscard]] const Buffer& buffer_of(const Field& field) const { return *field->parts()[member_].buffer; }
 
     /// Returns the record's offset. Records without `fields` have a fixed size.
-    std::size_t record(std::size_t code, const Buffer& tables, const Call& call, std::span<const Field> fields = {});
+    std::size_t record(std::size_t code, const Pointwise& f, const Call& call, std::span<const Field> fields = {});
 
     /// Defers the launch until `send`, which adds the arguments `call_queue` and `numbers`. `used` is what the records
     /// point to: it is kept alive until then.
@@ -34,7 +41,9 @@ private:
     };
 
     Stream& stream_;
-    const GridLayout& layout_;
+    std::size_t member_, all_trajectories_;
+    Team::Part part_;
+    GridLayout layout_;
     std::vector<std::uint32_t> words_;
     std::vector<double> numbers_;
     std::vector<Launch> launches_;

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "compute/device/device_program.hpp"
 #include "compute/device/line_pass.hpp"
+#include "compute/workers.hpp"
 
 namespace orrery {
 namespace {
@@ -14,79 +17,98 @@ namespace {
 constexpr std::size_t terms_a_thread = 32;
 
 struct DeviceField : FieldStorage {
-    DeviceField(std::size_t count, Stream& stream, std::size_t trajectories, std::size_t bytes_each)
-        : FieldStorage(count),
-          values(stream.allocate(trajectories * bytes_each)),
-          whole{&stream, &values, 0, trajectories} {}
-    [[nodiscard]] std::vector<FieldPart> parts() const override { return {whole}; }
-    [[nodiscard]] const Buffer* buffer() const override { return &values; }
+    using FieldStorage::FieldStorage;
+    [[nodiscard]] std::vector<FieldPart> parts() const override { return shares; }
+    [[nodiscard]] const Buffer* buffer() const override { return buffers.data(); }
 
-    Buffer values;
-    FieldPart whole;
+    std::vector<Buffer> buffers;
+    std::vector<FieldPart> shares;
 };
 
-class DeviceGrid : public GridBackend {
-public:
-    DeviceGrid(const GridLayout& layout, const Target& target)
-        : layout_(layout),
-          stream_(*target.stream),
-          workgroup_(std::min(target.workgroup > 0 ? target.workgroup : 128, stream_.device().limits().workgroup)),
-          call_queue_(stream_, layout) {
+/// What one device does with its share of the trajectories.
+struct GridShare {
+    GridShare(const GridLayout& whole, const Team& team, std::size_t member)
+        : queue(whole, team, member),
+          layout(queue.layout()),
+          stream(queue.stream()),
+          workgroup(
+              std::min(team[member].workgroup > 0 ? team[member].workgroup : 128, stream.device().limits().workgroup)) {
         for (std::size_t axis = 0; axis < layout.axes && !layout.by_vendor; ++axis)
-            passes_.emplace_back(layout, axis, stream_, target.workgroup);
+            passes.emplace_back(queue, axis, team[member].workgroup);
     }
 
-    Field allocate(std::size_t components) override {
-        return std::make_shared<DeviceField>(components, stream_, layout_.trajectories, trajectory_bytes(components));
+    void assign(const Field& target, const Pointwise& f, std::span<const Field> inputs, const Call& call) {
+        launch("assign", f, inputs, call, layout.trajectories * layout.point_count(),
+               {{"target", queue.buffer_of(target)}});
+        queue.send_if_long();
     }
 
-    Pointwise compile(Hoisted graph) override {
-        return std::make_shared<DeviceProgram>(std::move(graph), layout_, stream_);
+    void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) {
+        layout.by_vendor ? pass_by_vendor(field, axis, steps) : passes[axis].run(field, steps);
+        queue.send_if_long();
     }
 
-    void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) override {
-        layout_.by_vendor ? pass_by_vendor(field, axis, steps) : passes_[axis].run(field, steps, call_queue_);
-        call_queue_.send_if_long();
+    void pass_by_vendor(const Field& field, std::size_t axis, std::span<const PassStep> steps) {
+        const std::size_t length = layout.points[axis], stride = layout.point_stride(axis);
+        const Lines lines{layout.trajectories * field->components * layout.point_count() / (length * stride), length,
+                          stride, layout.precision};
+        for (const PassStep& step : steps) {
+            if (step.program) {
+                assign(field, step.program, {&field, 1}, step.call);
+                continue;
+            }
+            queue.send();
+            stream.transform_by_vendor(queue.buffer_of(field), lines, step.kind == PassStep::Kind::inverse);
+        }
     }
 
-    void assign(const Field& target, const Pointwise& f, std::span<const Field> inputs, const Call& call) override {
-        launch("assign", f, inputs, call, layout_.trajectories * layout_.point_count(),
-               {{"target", *target->buffer()}});
-        call_queue_.send_if_long();
+    void reduce_later(const Pointwise& f, std::size_t sums, std::span<const Field> inputs, const Call& call) {
+        const std::size_t outputs = f->graph.outputs.size(), totals = layout.trajectories * outputs;
+        std::size_t parts = divide_up(layout.point_count(), terms_a_thread);
+        Buffer partial = allocate_wide(totals * parts);
+        launch("reduce", f, inputs, call, layout.trajectories * parts,
+               {{"partial", partial}, {"parts", parts}, {"sums", sums}}, terms_a_thread * (outputs + 2));
+        queue.send();
+        for (; parts > 1; parts = divide_up(parts, terms_a_thread)) {
+            if (!fold) {
+                KernelSource source{.precision = layout.precision, .workgroup = workgroup};
+                fold = stream.device().kernel(source.include("compute/device/kernels/fold.kernel"));
+            }
+            const std::size_t fewer = divide_up(parts, terms_a_thread);
+            const Buffer folded = allocate_wide(totals * fewer);
+            stream.launch(fold, divide_up(totals * fewer, workgroup),
+                          {{"folded", folded},
+                           {"partial", partial},
+                           {"totals", totals},
+                           {"parts", parts},
+                           {"fewer", fewer},
+                           {"outputs", outputs},
+                           {"sums", sums}});
+            partial = folded;
+        }
+        uncollected.push_back(partial);
     }
 
-    std::vector<double> reduce(const Pointwise& f, std::size_t sums, std::span<const Field> inputs,
-                               const Call& call) override {
-        return download_wide(stream_, totals_on_device(f, sums, inputs, call),
-                             layout_.trajectories * f->graph.outputs.size());
-    }
-
-    void reduce_later(const Pointwise& f, std::size_t sums, std::span<const Field> inputs, const Call& call) override {
-        uncollected_.push_back(totals_on_device(f, sums, inputs, call));
-    }
-
-    std::vector<std::vector<double>> collect() override {
-        const auto buffers = std::exchange(uncollected_, {});
-        std::vector<Bytes> fetched(buffers.size());
+    /// Waits, and moves the totals to `fetched`.
+    void fetch() {
+        const auto buffers = std::exchange(uncollected, {});
+        fetched.resize(buffers.size());
         std::vector<Download> parts;
         for (std::size_t k = 0; k < buffers.size(); ++k) {
             fetched[k].resize(buffers[k].size());
             parts.push_back({&buffers[k], 0, fetched[k]});
         }
-        call_queue_.send();
-        parts.empty() ? stream_.wait() : stream_.download(parts);
-        std::vector<std::vector<double>> totals;
-        for (const Bytes& bytes : fetched) totals.push_back(widened_from(wide_precision(stream_), bytes));
-        return totals;
+        queue.send();
+        parts.empty() ? stream.wait() : stream.download(parts);
     }
 
     void add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
-                          std::vector<double>& totals) override {
-        const std::size_t levels = along_z ? layout_.points[2] : 1, points = layout_.point_count() / levels;
+                          std::vector<double>& totals) {
+        const std::size_t levels = along_z ? layout.points[2] : 1, points = layout.point_count() / levels;
         const std::size_t outputs = f->graph.outputs.size(), terms = count * levels;
         const std::size_t iterations_a_term = outputs + 2,
-                          terms_a_launch = stream_.device().limits().items_per_launch(iterations_a_term);
-        const Buffer sums = totals.empty() ? allocate_wide(outputs * points) : upload_wide(stream_, totals);
+                          terms_a_launch = stream.device().limits().items_per_launch(iterations_a_term);
+        const Buffer sums = totals.empty() ? allocate_wide(outputs * points) : upload_wide(stream, totals);
         for (std::size_t first = 0; first < terms; first += terms_a_launch) {
             const std::size_t end = std::min(terms, first + terms_a_launch);
             launch("add_trajectories", f, inputs, {}, points,
@@ -97,78 +119,15 @@ public:
                     {"end", end}},
                    (end - first) * iterations_a_term);
         }
-        call_queue_.send();
-        totals = download_wide(stream_, sums, outputs * points);
+        queue.send();
+        totals = download_wide(stream, sums, outputs * points);
     }
 
-    void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) override {
-        call_queue_.send();
-        stream_.upload(*field->buffer(), first_trajectory * trajectory_bytes(field->components), values);
-    }
-
-    void download(const Field& field, std::size_t first_trajectory, std::span<std::byte> values) override {
-        call_queue_.send();
-        stream_.download(*field->buffer(), first_trajectory * trajectory_bytes(field->components), values);
-    }
-
-    void submit() override { call_queue_.send(); }
-
-    void wait() override {
-        call_queue_.send();
-        stream_.wait();
-    }
-
-private:
-    [[nodiscard]] std::size_t trajectory_bytes(std::size_t components) const {
-        return components * layout_.point_count() * 2 * real_bytes(layout_.precision);
-    }
-
-    Buffer totals_on_device(const Pointwise& f, std::size_t sums, std::span<const Field> inputs, const Call& call) {
-        const std::size_t outputs = f->graph.outputs.size(), totals = layout_.trajectories * outputs;
-        std::size_t parts = divide_up(layout_.point_count(), terms_a_thread);
-        Buffer partial = allocate_wide(totals * parts);
-        launch("reduce", f, inputs, call, layout_.trajectories * parts,
-               {{"partial", partial}, {"parts", parts}, {"sums", sums}}, terms_a_thread * (outputs + 2));
-        call_queue_.send();
-        for (; parts > 1; parts = divide_up(parts, terms_a_thread)) {
-            if (!fold_) {
-                KernelSource source{.precision = layout_.precision, .workgroup = workgroup_};
-                fold_ = stream_.device().kernel(source.include("compute/device/kernels/fold.kernel"));
-            }
-            const std::size_t fewer = divide_up(parts, terms_a_thread);
-            const Buffer folded = allocate_wide(totals * fewer);
-            stream_.launch(fold_, divide_up(totals * fewer, workgroup_),
-                           {{"folded", folded},
-                            {"partial", partial},
-                            {"totals", totals},
-                            {"parts", parts},
-                            {"fewer", fewer},
-                            {"outputs", outputs},
-                            {"sums", sums}});
-            partial = folded;
-        }
-        return partial;
-    }
-
-    void pass_by_vendor(const Field& field, std::size_t axis, std::span<const PassStep> steps) {
-        const std::size_t length = layout_.points[axis], stride = layout_.point_stride(axis);
-        const Lines lines{layout_.trajectories * field->components * layout_.point_count() / (length * stride), length,
-                          stride, layout_.precision};
-        for (const PassStep& step : steps) {
-            if (step.program) {
-                assign(field, step.program, {&field, 1}, step.call);
-                continue;
-            }
-            call_queue_.send();
-            stream_.transform_by_vendor(*field->buffer(), lines, step.kind == PassStep::Kind::inverse);
-        }
-    }
-
-    Buffer allocate_wide(std::size_t count) { return stream_.allocate(count * real_bytes(wide_precision(stream_))); }
+    Buffer allocate_wide(std::size_t count) { return stream.allocate(count * real_bytes(wide_precision(stream))); }
 
     /// The kernel in the file `frame` around a function `evaluate` that is the program.
     [[nodiscard]] KernelSource source_for(const std::string& frame, const DeviceProgram& program) const {
-        KernelSource source = grid_source(layout_, workgroup_, uses_noise(program));
+        KernelSource source = grid_source(layout, workgroup, uses_noise(program));
         const Statements body = program.print([](std::size_t field, std::size_t c) {
             return fmt::format("read_field(call, {}u, trajectory, {}u, point)", field, c);
         });
@@ -185,21 +144,128 @@ private:
     void launch(const std::string& frame, const Pointwise& f, std::span<const Field> inputs, const Call& call,
                 std::size_t threads, std::vector<KernelArgument> arguments, std::size_t iterations = 0) {
         DeviceProgram& program = device_program(f);
-        auto& kernel = program.kernels[frame];
-        if (!kernel) kernel = stream_.device().kernel(source_for(frame, program));
-        arguments.push_back({"record", call_queue_.record(0, program.tables, call, inputs)});
+        auto& kernel = program.kernels[{frame, &stream}];
+        if (!kernel) kernel = stream.device().kernel(source_for(frame, program));
+        arguments.push_back({"record", queue.record(0, f, call, inputs)});
         std::vector<std::shared_ptr<void>> used(inputs.begin(), inputs.end());
         used.push_back(f);
-        call_queue_.launch(kernel, divide_up(threads, workgroup_), std::move(arguments), std::move(used), iterations);
+        queue.launch(kernel, divide_up(threads, workgroup), std::move(arguments), std::move(used), iterations);
+    }
+
+    CallQueue queue;
+    const GridLayout& layout;
+    Stream& stream;
+    std::size_t workgroup;
+    std::vector<LinePass> passes;
+    std::shared_ptr<const Kernel> fold;
+    std::vector<Buffer> uncollected;
+    std::vector<Bytes> fetched;
+};
+
+/// Giving a device work does not wait, so the shares take turns at that, and have threads only for what does.
+class DeviceGrid : public GridBackend {
+public:
+    DeviceGrid(const GridLayout& layout, const Target& target)
+        : layout_(layout), team_(target, layout.trajectories), shares_(team_, [&](const Target&, std::size_t member) {
+              return std::make_unique<GridShare>(layout, team_, member);
+          }) {}
+
+    Field allocate(std::size_t components) override {
+        auto field = std::make_shared<DeviceField>(components);
+        field->buffers.reserve(shares_.size());
+        for (const auto& share : shares_) {
+            const auto [first, count] = share->queue.part();
+            field->buffers.push_back(share->stream.allocate(count * trajectory_bytes(components)));
+            field->shares.push_back({&share->stream, &field->buffers.back(), first, count});
+        }
+        return field;
+    }
+
+    Pointwise compile(Hoisted graph) override {
+        return std::make_shared<DeviceProgram>(std::move(graph), layout_, team_);
+    }
+
+    void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) override {
+        for (const auto& share : shares_) share->pass(field, axis, steps);
+    }
+
+    void assign(const Field& target, const Pointwise& f, std::span<const Field> inputs, const Call& call) override {
+        for (const auto& share : shares_) share->assign(target, f, inputs, call);
+    }
+
+    std::vector<double> reduce(const Pointwise& f, std::size_t sums, std::span<const Field> inputs,
+                               const Call& call) override {
+        reduce_later(f, sums, inputs, call);
+        wait();
+        auto totals = std::move(collected_.back());
+        collected_.pop_back();
+        return totals;
+    }
+
+    void reduce_later(const Pointwise& f, std::size_t sums, std::span<const Field> inputs, const Call& call) override {
+        for (const auto& share : shares_) share->reduce_later(f, sums, inputs, call);
+    }
+
+    std::vector<std::vector<double>> collect() override {
+        wait();
+        return std::exchange(collected_, {});
+    }
+
+    // In turn, so that the order of the sum is that of one device.
+    void add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
+                          std::vector<double>& totals) override {
+        for (const auto& share : shares_) {
+            const Team::Part part = share->queue.part();
+            if (part.first < count)
+                share->add_trajectories(f, inputs, std::min(count - part.first, part.count), along_z, totals);
+        }
+    }
+
+    void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) override {
+        copy(field, first_trajectory, values, [](Stream& stream, const auto&... range) { stream.upload(range...); });
+    }
+
+    void download(const Field& field, std::size_t first_trajectory, std::span<std::byte> values) override {
+        copy(field, first_trajectory, values, [](Stream& stream, const auto&... range) { stream.download(range...); });
+    }
+
+    void submit() override {
+        for (const auto& share : shares_) share->queue.send();
+    }
+
+    void wait() override {
+        shares_.each([](GridShare& share) { share.fetch(); });
+        for (std::size_t k = 0; k < shares_[0].fetched.size(); ++k) {
+            auto totals = std::back_inserter(collected_.emplace_back());
+            for (const auto& share : shares_)
+                std::ranges::copy(widened_from(wide_precision(share->stream), share->fetched[k]), totals);
+        }
+    }
+
+private:
+    [[nodiscard]] std::size_t trajectory_bytes(std::size_t components) const {
+        return components * layout_.point_count() * 2 * real_bytes(layout_.precision);
+    }
+
+    /// Calls `transfer(stream, buffer, offset, values)` for the trajectories that each share holds.
+    template <class Byte, class Transfer>
+    void copy(const Field& field, std::size_t first, std::span<Byte> values, Transfer transfer) {
+        const std::size_t bytes = trajectory_bytes(field->components);
+        shares_.each([&](GridShare& share) {
+            const Team::Part part = share.queue.part();
+            const std::size_t begin = std::max(first, part.first),
+                              end = std::min(first + values.size() / bytes, part.end());
+            if (begin >= end) return;
+            share.queue.send();
+            transfer(share.stream, share.queue.buffer_of(field), (begin - part.first) * bytes,
+                     values.subspan((begin - first) * bytes, (end - begin) * bytes));
+        });
     }
 
     const GridLayout& layout_;
-    Stream& stream_;
-    std::size_t workgroup_;
-    CallQueue call_queue_;
-    std::vector<LinePass> passes_;
-    std::shared_ptr<const Kernel> fold_;
-    std::vector<Buffer> uncollected_;
+    Team team_;
+    Workers<GridShare> shares_;
+    std::vector<std::vector<double>> collected_;
 };
 
 }  // namespace

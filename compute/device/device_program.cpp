@@ -33,8 +33,8 @@ std::string index_in(const GridLayout& layout, std::span<const Loop> loops) {
 
 }  // namespace
 
-DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& stream)
-    : Program(std::move(hoisted)), ir(graph.outputs), serial(programs_made++) {
+DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, const Team& team)
+    : Program(std::move(hoisted)), ir(graph.outputs), tables(team.size()), serial(programs_made++) {
     const std::size_t real = real_bytes(layout.precision);
     std::vector<std::size_t> offsets{0};
     std::map<Dependence, std::vector<std::size_t>> by_axes;
@@ -47,8 +47,12 @@ DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& 
     first_constant = offsets.back();
     const Bytes constants = rounded_to(layout.precision, runtime_constants(ir));
     if (first_constant + constants.size() == 0) return;
-    tables = stream.allocate(first_constant * real + constants.size());
-    stream.upload(tables, first_constant * real, constants);
+    for (std::size_t m = 0; m < team.size(); ++m)
+        tables[m] = team[m].stream->allocate(first_constant * real + constants.size());
+    const auto upload = [&](std::size_t first, std::span<const std::byte> values) {
+        for (std::size_t m = 0; m < team.size(); ++m) team[m].stream->upload(tables[m], first * real, values);
+    };
+    upload(first_constant, constants);
     for (const auto& [dependence, members] : by_axes) {
         // In pieces, so that the host never holds a large table.
         constexpr std::size_t most_bytes = std::size_t{64} << 20U;
@@ -65,8 +69,7 @@ DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& 
         for (std::size_t first = 0; first < points; first += piece) {
             tabulate(outputs, layout, loops, layout.precision, destinations, first, piece);
             for (std::size_t k = 0; k < members.size(); ++k)
-                stream.upload(tables, (offsets[members[k]] + first) * real,
-                              {destinations[k], std::min(piece, points - first) * real});
+                upload(offsets[members[k]] + first, {destinations[k], std::min(piece, points - first) * real});
         }
     }
 }

@@ -3,23 +3,24 @@
 #include "compute/device/kernel_text.hpp"
 #include "compute/device/stream.hpp"
 #include "compute/grid/backend.hpp"
+#include "compute/team.hpp"
 
 namespace orrery {
 
-/// Pointwise mathematics with its tables on a device.
+/// Pointwise mathematics with its tables on each device of a team.
 struct DeviceProgram : Program {
-    DeviceProgram(Hoisted hoisted, const GridLayout& layout, Stream& stream);
+    DeviceProgram(Hoisted hoisted, const GridLayout& layout, const Team& team);
 
     /// Statements that expect `call`, `trajectory` and `point`. `read(field, component)` gives a Complex.
     [[nodiscard]] Statements print(const std::function<std::string(std::size_t, std::size_t)>& read) const;
 
     LinearIr ir;
-    Buffer tables;  ///< And after them the run-time constants.
+    std::vector<Buffer> tables;  ///< For each member. The run-time constants come after the tables.
     std::size_t first_constant = 0;
     std::vector<std::string> table_indices;  ///< An expression of `point` for each.
 
-    /// The kernels that run this alone, by the file of their frame.
-    std::map<std::string, std::shared_ptr<const Kernel>> kernels;
+    /// The kernels that run this alone, by the file of their frame and their stream.
+    std::map<std::pair<std::string, const Stream*>, std::shared_ptr<const Kernel>> kernels;
     std::uint64_t serial;
 };
 

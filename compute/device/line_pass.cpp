@@ -87,13 +87,14 @@ std::vector<std::size_t> LinePass::mode_order(const FftPlan& plan) {
     return modes;
 }
 
-LinePass::LinePass(const GridLayout& layout, std::size_t axis, Stream& stream, std::size_t workgroup)
-    : layout_(layout),
+LinePass::LinePass(CallQueue& call_queue, std::size_t axis, std::size_t workgroup)
+    : call_queue_(call_queue),
+      layout_(call_queue.layout()),
       axis_(axis),
-      plan_(layout.plans[axis]),
-      stream_(stream),
+      plan_(layout_.plans[axis]),
+      stream_(call_queue.stream()),
       workgroup_(workgroup),
-      plan_table_(upload_plan(plan_, layout.precision, stream)) {}
+      plan_table_(upload_plan(plan_, layout_.precision, stream_)) {}
 
 LineTile LinePass::tile_for(std::size_t components) const {
     return {plan_,
@@ -145,7 +146,7 @@ const std::shared_ptr<const Kernel>& LinePass::kernel_for(const LineTile& tile, 
     return kernel;
 }
 
-void LinePass::run(const Field& field, std::span<const PassStep> steps, CallQueue& call_queue) {
+void LinePass::run(const Field& field, std::span<const PassStep> steps) {
     const LineTile tile = tile_for(field->components);
     while (!steps.empty()) {
         std::size_t count = 0;
@@ -153,13 +154,12 @@ void LinePass::run(const Field& field, std::span<const PassStep> steps, CallQueu
             if (steps[count].program) continue;
             if (std::exchange(last, steps[count].kind) == steps[count].kind) break;
         }
-        launch(field, tile, steps.first(count), call_queue);
+        launch(field, tile, steps.first(count));
         steps = steps.subspan(count);
     }
 }
 
-void LinePass::launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps,
-                      CallQueue& call_queue) {
+void LinePass::launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps) {
     const auto first_transform = std::ranges::find(steps, nullptr, &PassStep::program);
     const bool starts_in_modes = first_transform != steps.end() && first_transform->kind == PassStep::Kind::inverse;
     const auto for_steps = [&](const auto& visit) {
@@ -183,8 +183,7 @@ void LinePass::launch(const Field& field, const LineTile& tile, std::span<const 
         const auto index =
             static_cast<std::size_t>(std::ranges::find(programs[side], step.program) - programs[side].begin());
         records.push_back(
-            step.program ? call_queue.record(first_program_code + index, device_program(step.program).tables, step.call)
-                         : call_queue.record(side, {}, {}));
+            call_queue_.record(step.program ? first_program_code + index : side, step.program, step.call));
     });
 
     const std::size_t groups = divide_up(all_lines(), tile.lines);
@@ -192,15 +191,15 @@ void LinePass::launch(const Field& field, const LineTile& tile, std::span<const 
     const std::size_t scratch_bytes = groups_a_launch * tile.complexes * 2 * real_bytes(layout_.precision);
     if (!tile.is_shared && scratch_.size() < scratch_bytes) scratch_ = stream_.allocate(scratch_bytes);
     for (std::size_t first = 0; first < groups; first += groups_a_launch) {
-        call_queue.launch(kernel_for(tile, programs), std::min(groups_a_launch, groups - first),
-                          {{"field", *field->buffer()},
-                           {"plan", plan_table_},
-                           {"scratch", scratch_},
-                           {"first_record", records[0]},
-                           {"record_count", records.size()},
-                           {"first_group", first},
-                           {"starts_in_modes", std::size_t{starts_in_modes}}},
-                          used, steps.size() * tile.iterations_a_step);
+        call_queue_.launch(kernel_for(tile, programs), std::min(groups_a_launch, groups - first),
+                           {{"field", call_queue_.buffer_of(field)},
+                            {"plan", plan_table_},
+                            {"scratch", scratch_},
+                            {"first_record", records[0]},
+                            {"record_count", records.size()},
+                            {"first_group", first},
+                            {"starts_in_modes", std::size_t{starts_in_modes}}},
+                           used, steps.size() * tile.iterations_a_step);
     }
 }
 

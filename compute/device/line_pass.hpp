@@ -9,12 +9,12 @@ namespace orrery {
 /// registers and shared memory: one read and one write of the field. Lines too long for that use a scratch buffer.
 class LinePass {
 public:
-    LinePass(const GridLayout& layout, std::size_t axis, Stream& stream, std::size_t workgroup);
+    LinePass(CallQueue& call_queue, std::size_t axis, std::size_t workgroup);
 
     /// In place of the plan's `mode_at`: the order in which these passes leave a transformed line.
     static std::vector<std::size_t> mode_order(const FftPlan& plan);
 
-    void run(const Field& field, std::span<const PassStep> steps, CallQueue& call_queue);
+    void run(const Field& field, std::span<const PassStep> steps);
 
 private:
     /// The programs that run among the points, and those that run among the modes.
@@ -29,8 +29,9 @@ private:
     const std::shared_ptr<const Kernel>& kernel_for(const LineTile& tile, const Programs& programs);
 
     /// The steps fit one launch, and their transforms alternate.
-    void launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps, CallQueue& call_queue);
+    void launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps);
 
+    CallQueue& call_queue_;
     const GridLayout& layout_;
     std::size_t axis_;
     const FftPlan& plan_;

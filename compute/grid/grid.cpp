@@ -9,7 +9,6 @@
 #include "compute/cpu/simd.hpp"
 #include "compute/device/device_grid.hpp"
 #include "compute/device/line_pass.hpp"
-#include "compute/device/shared_grid.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery {
@@ -53,13 +52,7 @@ Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::si
         if (target.is_gpu()) plan.mode_at = LinePass::mode_order(plan);
         if (layout_->by_vendor) std::iota(plan.mode_at.begin(), plan.mode_at.end(), 0);
     }
-    if (target.is_cpu()) {
-        backend_ = cpu::make_grid_backend(*layout_);
-    } else if (Team team(target, trajectories); team.size() > 1) {
-        backend_ = make_shared_grid(*layout_, std::move(team));
-    } else {
-        backend_ = make_device_grid(*layout_, target);
-    }
+    backend_ = target.is_cpu() ? cpu::make_grid_backend(*layout_) : make_device_grid(*layout_, target);
 }
 
 double Grid::working_bytes(const std::vector<std::size_t>& points, std::size_t components, Precision precision) {
