@@ -42,13 +42,8 @@ struct Remarks {
 };
 
 /// A project's `[setup]`, parsed and validated. Constructing it is cheap, whatever the problem's size.
-class Problem {
+class Problem : public Polymorphic {
 public:
-    Problem() = default;
-    virtual ~Problem() = default;
-    Problem(const Problem&) = delete;
-    Problem& operator=(const Problem&) = delete;
-
     [[nodiscard]] virtual Demand demand(Precision precision) const = 0;
 
     /// The checks that cost time or memory in proportion to the problem. Called once the demand is known to be met.

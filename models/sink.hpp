@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "compute/base/error.hpp"
+#include "compute/base/polymorphic.hpp"
 #include "models/accuracy.hpp"
 #include "models/data/array.hpp"
 
@@ -65,13 +66,8 @@ using Refill = std::function<void(const ReadValues& earlier)>;
 
 /// Where a solver puts its results, notes and warnings. Solvers read no file and print nothing.
 /// An entry of a dataset is one index of its first dimension, such as a row or a frame.
-class Sink {
+class Sink : public Polymorphic {
 public:
-    Sink() = default;
-    virtual ~Sink() = default;
-    Sink(const Sink&) = delete;
-    Sink& operator=(const Sink&) = delete;
-
     /// `first` counts elements in C order. Nothing written is valid until it is committed.
     virtual void write(const std::string& dataset, std::size_t first, std::span<const std::byte> values) = 0;
 

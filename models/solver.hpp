@@ -74,17 +74,12 @@ struct StartAgain {
 ///     flush(), show(), finish()
 ///
 /// Results must be bitwise the same however the work is divided among calls, and wherever the run was resumed.
-class Solver {
+class Solver : public Polymorphic {
 public:
     struct Progress {
         double fraction = 0;   ///< Of the whole run. `--max-time` stops a resumed run only after this has changed.
         std::string activity;  ///< For the user, as in "step 20 of 100".
     };
-
-    Solver() = default;
-    virtual ~Solver() = default;
-    Solver(const Solver&) = delete;
-    Solver& operator=(const Solver&) = delete;
 
     /// Sets up the initial state, and writes the results that are known from the start. Not called when resuming.
     virtual void start() = 0;

@@ -1,19 +1,15 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "compute/batch/column_buffer.hpp"
 
 namespace orrery::batch {
 
 /// A routine, compiled for a target. On the CPU any number of threads may run it at once.
-class Program {
+class Program : public Polymorphic {
 public:
     /// Up to this many members of a group are work for one thread of the CPU.
     static constexpr std::size_t members_a_thread = 8192;
-
-    Program() = default;
-    virtual ~Program() = default;
-    Program(const Program&) = delete;
-    Program& operator=(const Program&) = delete;
 
     /// Ports that it does not use may be empty. Where a buffer has one item, every group reads that one.
     virtual void run(Extent extent, std::span<const Port> ports, const RngCounter& rng) const = 0;

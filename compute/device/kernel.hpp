@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compute/base/polymorphic.hpp"
 #include "compute/base/precision.hpp"
 
 namespace orrery {
@@ -74,12 +75,7 @@ std::string with_literal_suffix(std::string_view text, std::string_view suffix);
 /// The macros that a backend's prelude expects before it.
 std::string dialect_definitions(const KernelSource& source, bool device_has_float64);
 
-struct Kernel {
-    Kernel() = default;
-    virtual ~Kernel() = default;
-    Kernel(const Kernel&) = delete;
-    Kernel& operator=(const Kernel&) = delete;
-
+struct Kernel : Polymorphic {
     KernelSource source;
     Signature signature;
     bool binds_buffers = false;  ///< It accesses buffers through descriptors instead of addresses.

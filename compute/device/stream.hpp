@@ -12,12 +12,7 @@
 namespace orrery {
 
 /// A block of device memory from the driver.
-struct Allocation {
-    Allocation() = default;
-    virtual ~Allocation() = default;
-    Allocation(const Allocation&) = delete;
-    Allocation& operator=(const Allocation&) = delete;
-
+struct Allocation : Polymorphic {
     std::uint64_t address = 0;
     std::size_t bytes = 0;
     std::size_t loan = 0;  ///< The last of its stream's loans in which it was used.
@@ -94,12 +89,9 @@ struct Blocks {
 
 /// An in-order queue of device work, used by one thread at a time. Each stream has its own memory pool, so a freed
 /// buffer can be reused at once: any work that still uses it runs before its new user.
-class Stream {
+class Stream : public Polymorphic {
 public:
     explicit Stream(Device& device) : device_(device), pools_emptied_(device.totals.pools_emptied) {}
-    virtual ~Stream() = default;
-    Stream(const Stream&) = delete;
-    Stream& operator=(const Stream&) = delete;
 
     [[nodiscard]] Device& device() const { return device_; }
     [[nodiscard]] const StreamCounters& counters() const { return counters_; }

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "compute/base/polymorphic.hpp"
 #include "compute/base/precision.hpp"
 #include "compute/fft/plan.hpp"
 #include "compute/formula/hoist.hpp"
@@ -39,11 +40,8 @@ struct FieldPart {
 };
 
 /// Complex components at every point of every trajectory, wherever the backend keeps them.
-struct FieldStorage {
+struct FieldStorage : Polymorphic {
     explicit FieldStorage(std::size_t count) : components(count) {}
-    virtual ~FieldStorage() = default;
-    FieldStorage(const FieldStorage&) = delete;
-    FieldStorage& operator=(const FieldStorage&) = delete;
 
     /// None on the CPU.
     [[nodiscard]] virtual std::vector<FieldPart> parts() const { return {}; }
@@ -56,11 +54,8 @@ struct FieldStorage {
 using Field = std::shared_ptr<FieldStorage>;
 
 /// Pointwise mathematics made ready for one backend.
-struct Program {
+struct Program : Polymorphic {
     explicit Program(Hoisted hoisted) : graph(std::move(hoisted)) {}
-    virtual ~Program() = default;
-    Program(const Program&) = delete;
-    Program& operator=(const Program&) = delete;
 
     Hoisted graph;
 };
@@ -83,13 +78,8 @@ struct PassStep {
 };
 
 /// The data movement under Grid, which documents these calls.
-class GridBackend {
+class GridBackend : public Polymorphic {
 public:
-    GridBackend() = default;
-    virtual ~GridBackend() = default;
-    GridBackend(const GridBackend&) = delete;
-    GridBackend& operator=(const GridBackend&) = delete;
-
     virtual Field allocate(std::size_t components) = 0;
     virtual Pointwise compile(Hoisted graph) = 0;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "compute/team.hpp"
 #include "models/contrast_profile/setup.hpp"
 #include "models/series/windows.hpp"
@@ -32,13 +33,8 @@ inline double contrast(double p, double q, double ceiling) {
 using Rows = Team::Part;
 
 /// Owns and updates P, Q and the candidates.
-class Ranker {
+class Ranker : public Polymorphic {
 public:
-    Ranker() = default;
-    virtual ~Ranker() = default;
-    Ranker(const Ranker&) = delete;
-    Ranker& operator=(const Ranker&) = delete;
-
     /// Row ranges must start at multiples of this.
     [[nodiscard]] virtual std::size_t tile_rows() const = 0;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "models/custom_kernel/setup.hpp"
 
 namespace orrery::custom_kernel {
@@ -8,13 +9,8 @@ namespace orrery::custom_kernel {
 using State = std::vector<Bytes>;
 
 /// Owns the arrays and advances them.
-class Engine {
+class Engine : public Polymorphic {
 public:
-    Engine() = default;
-    virtual ~Engine() = default;
-    Engine(const Engine&) = delete;
-    Engine& operator=(const Engine&) = delete;
-
     /// Returns the time that the steps took, in seconds.
     virtual double advance(std::size_t first_step, std::size_t count) = 0;
 

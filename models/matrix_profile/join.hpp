@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "models/matrix_profile/setup.hpp"
 #include "models/series/windows.hpp"
 
@@ -26,13 +27,8 @@ struct Neighbours {
 };
 
 /// Updates the nearest neighbours band by band. The result does not depend on the order or the grouping of the bands.
-class Join {
+class Join : public Polymorphic {
 public:
-    Join() = default;
-    virtual ~Join() = default;
-    Join(const Join&) = delete;
-    Join& operator=(const Join&) = delete;
-
     /// The bands to compute in the first call, before the speed is known.
     [[nodiscard]] virtual std::size_t initial_bands() const { return 1; }
 

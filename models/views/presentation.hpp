@@ -16,13 +16,8 @@ namespace orrery {
 constexpr std::size_t live_frame = std::numeric_limits<std::size_t>::max();
 
 /// What a model's derived datasets may read of a result. Reads throw InputError.
-class ResultReader {
+class ResultReader : public Polymorphic {
 public:
-    ResultReader() = default;
-    virtual ~ResultReader() = default;
-    ResultReader(const ResultReader&) = delete;
-    ResultReader& operator=(const ResultReader&) = delete;
-
     /// Null if the result has none of that name.
     [[nodiscard]] virtual const Dataset* find(std::string_view name) const = 0;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "compute/batch/column_buffer.hpp"
 #include "models/filter/columns.hpp"
 
@@ -15,13 +16,8 @@ struct ResamplingInput {
     batch::RngCounter rng;
 };
 
-class Resampler {
+class Resampler : public Polymorphic {
 public:
-    Resampler() = default;
-    virtual ~Resampler() = default;
-    Resampler(const Resampler&) = delete;
-    Resampler& operator=(const Resampler&) = delete;
-
     /// Chooses the ancestor of each particle. Returns false if it is known that no trajectory resamples.
     virtual bool choose(const ResamplingInput& input) = 0;
 

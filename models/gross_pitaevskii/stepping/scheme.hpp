@@ -1,18 +1,14 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "models/gross_pitaevskii/checks/field_stats.hpp"
 #include "models/gross_pitaevskii/checks/time_scan.hpp"
 
 namespace orrery::gp {
 
 /// The split-step scheme of a timed stage, for one step size.
-class Scheme {
+class Scheme : public Polymorphic {
 public:
-    Scheme() = default;
-    virtual ~Scheme() = default;
-    Scheme(const Scheme&) = delete;
-    Scheme& operator=(const Scheme&) = delete;
-
     /// Called first, unless `visit` loads a checkpoint.
     virtual void begin() = 0;
 

@@ -1,17 +1,13 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "models/gross_pitaevskii/checks/grid_monitor.hpp"
 
 namespace orrery::gp {
 
 /// Integrates one stage. The results do not depend on how it is divided among calls of `advance`.
-class Stepper {
+class Stepper : public Polymorphic {
 public:
-    Stepper() = default;
-    virtual ~Stepper() = default;
-    Stepper(const Stepper&) = delete;
-    Stepper& operator=(const Stepper&) = delete;
-
     /// Called first, unless `visit` loads a checkpoint.
     virtual void begin() = 0;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "models/pulse/cpu/evaluation.hpp"
 
 namespace orrery::pulse {
@@ -12,14 +13,9 @@ struct SpectrumPart {
 };
 
 /// Carries a work array between modes and samples, in as few passes over memory as the grid allows.
-class Traversal {
+class Traversal : public Polymorphic {
 public:
     using Visitor = std::function<void(const SpectrumPart&)>;
-
-    Traversal() = default;
-    virtual ~Traversal() = default;
-    Traversal(const Traversal&) = delete;
-    Traversal& operator=(const Traversal&) = delete;
 
     /// Of the modes in a stepper's arrays, or of the other domains in `work`.
     [[nodiscard]] virtual const VectorLayout& layout(Domain domain) const = 0;

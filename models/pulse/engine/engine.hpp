@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "models/pulse/equation.hpp"
 #include "models/pulse/on_host.hpp"
 #include "models/pulse/terms/symbols.hpp"
@@ -25,13 +26,8 @@ constexpr bool is_at_edge(std::size_t index, std::size_t points) {
 
 /// Holds the fields of some shots, and does all that takes time in proportion to them.
 /// Fields cross this interface in the order of `Space::index`.
-class Engine {
+class Engine : public Polymorphic {
 public:
-    Engine() = default;
-    virtual ~Engine() = default;
-    Engine(const Engine&) = delete;
-    Engine& operator=(const Engine&) = delete;
-
     virtual void put(std::size_t shot, std::span<const Number> modes) = 0;
 
     /// Over the modes, or for a beam also over the samples.

@@ -1,19 +1,15 @@
 #pragma once
 
+#include "compute/base/polymorphic.hpp"
 #include "models/step_functions/matrix/scaling.hpp"
 
 namespace orrery::step_functions {
 
 /// Computes the sums of tiles.
-class Engine {
+class Engine : public Polymorphic {
 public:
     /// Receives consecutive tiles of the queue, and may modify their sums.
     using Consumer = std::function<void(std::span<const TileSums>)>;
-
-    Engine() = default;
-    virtual ~Engine() = default;
-    Engine(const Engine&) = delete;
-    Engine& operator=(const Engine&) = delete;
 
     /// Works or waits briefly, and passes on the finished tiles in queue order.
     virtual void advance(Budget& budget, const Consumer& consume) = 0;
