@@ -18,7 +18,7 @@ double typical_cost(const Setup& setup) {
     return sizes.empty() ? HUGE_VAL : sizes[sizes.size() / 2];
 }
 
-Remarks examine(const Setup& setup) {
+Remarks examine(const Setup& setup, Precision /*precision*/) {
     const auto [forbids, largest] = setup.cost_summary();
     if (largest > 1e290)
         setup.source().refuse(fmt::format("a cost of {:.3g} is too large to compute with", largest),

@@ -72,7 +72,7 @@ CostTable read_dense(const Setup& setup, std::size_t problem);
 CostTable read_sparse(const Setup& setup);
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
-Remarks examine(const Setup& setup);
+Remarks examine(const Setup& setup, Precision precision);
 
 /// The median magnitude of a sample of the costs. It ignores 0 and the largest, which may be a placeholder that fills
 /// most of the table. Infinite if no cost is left.

@@ -3,83 +3,70 @@
 #include <algorithm>
 
 #include "models/contrast_profile/setup.hpp"
+#include "models/setup_problem.hpp"
 
 namespace orrery::contrast_profile {
 namespace {
 
-class ContrastProblem : public Problem {
-public:
-    explicit ContrastProblem(const Setting& keys) : setup_(keys) {}
-
-    [[nodiscard]] Demand demand(Precision precision) const override {
-        const auto rows = static_cast<double>(setup_.positive.count()),
-                   columns = rows + static_cast<double>(setup_.negative.count());
-        const auto ranks = static_cast<double>(setup_.ranks), platos = static_cast<double>(setup_.platos),
-                   real = static_cast<double>(real_bytes(precision));
-        // The positive and negative rank tables, and their copy in a checkpoint.
-        const double tables =
-            48 * ranks * rows + platos * (16 * rows + 56 * ranks + 8 * static_cast<double>(setup_.window));
-        return {
-            .description = fmt::format("{} positive and {} negative windows of {} samples, {} ranks",
-                                       setup_.positive.count(), setup_.negative.count(), setup_.window, setup_.ranks),
+Demand demand_of(const Setup& setup, Precision precision) {
+    const auto rows = static_cast<double>(setup.positive.count()),
+               columns = rows + static_cast<double>(setup.negative.count());
+    const auto ranks = static_cast<double>(setup.ranks), platos = static_cast<double>(setup.platos),
+               real = static_cast<double>(real_bytes(precision));
+    // The positive and negative rank tables, and their copy in a checkpoint.
+    const double tables = 48 * ranks * rows + platos * (16 * rows + 56 * ranks + 8 * static_cast<double>(setup.window));
+    return {.description = fmt::format("{} positive and {} negative windows of {} samples, {} ranks",
+                                       setup.positive.count(), setup.negative.count(), setup.window, setup.ranks),
             .size = rows * columns,
             .cpu_bytes = tables + 100 * columns,
             .least_device_bytes = 3 * (4 + real) * ranks * rows + (60 + 16 * real) * columns,
             .host_bytes_beside_device = tables + 70 * columns,
-            .memory_key = setup_.frequency_place,
-            .disk_key = setup_.frequency_place,
+            .memory_key = setup.frequency_place,
+            .disk_key = setup.frequency_place,
             .less_memory = "Lower `max_frequency` or `platos`, or use a shorter positive series.",
             .less_disk = "Lower `platos`, or switch `keep_ranks` off."};
-    }
+}
 
-    [[nodiscard]] Remarks examine(Precision precision) const override {
-        Remarks remarks;
-        const std::size_t positive =
-                              series::examine(setup_.positive, false, precision, remarks).count(series::State::regular),
-                          negative =
-                              series::examine(setup_.negative, false, precision, remarks).count(series::State::regular);
-        if (setup_.positive.has_the_samples_of(setup_.negative))
-            remarks.warnings.emplace_back("`positive` equals `negative`, so every contrast is 0");
-        if (std::max(positive, negative) > 2 * std::min(positive, negative)) {
-            remarks.warnings.push_back(
-                fmt::format("`positive` has {} regular windows and `negative` {}: ranks compare counts, not rates",
-                            positive, negative));
-        }
-        return remarks;
+Remarks examine(const Setup& setup, Precision precision) {
+    Remarks remarks;
+    const std::size_t positive =
+                          series::examine(setup.positive, false, precision, remarks).count(series::State::regular),
+                      negative =
+                          series::examine(setup.negative, false, precision, remarks).count(series::State::regular);
+    if (setup.positive.has_the_samples_of(setup.negative))
+        remarks.warnings.emplace_back("`positive` equals `negative`, so every contrast is 0");
+    if (std::max(positive, negative) > 2 * std::min(positive, negative)) {
+        remarks.warnings.push_back(
+            fmt::format("`positive` has {} regular windows and `negative` {}: ranks compare counts, not rates",
+                        positive, negative));
     }
+    return remarks;
+}
 
-    [[nodiscard]] std::vector<Dataset> datasets(Precision /*precision*/) const override {
-        using enum ElementType;
-        const std::size_t n = setup_.positive.count(), platos = setup_.platos;
-        std::vector<Dataset> all{{"score", float64, {platos, n}, {"", "position"}},
-                                 {"plato_index", int64, {platos}},
-                                 {"plato_score", float64, {platos}},
-                                 {"plato_frequency", int64, {platos}},
-                                 {"plato", float64, {platos, setup_.window}, {}, ""},
-                                 {"window_state", int64, {n}, {"position"}},
-                                 {.name = "effective_frequency", .element = int64, .shape = {1}, .scalar = true}};
-        for (const char* name : {"plato_positive_index", "plato_negative_index", "plato_negative_source"})
-            all.push_back({name, int64, {platos, setup_.ranks}});
-        for (const char* name : {"plato_positive_distance", "plato_negative_distance", "plato_contrast"})
-            all.push_back({name, float64, {platos, setup_.ranks}});
-        for (const std::string name :
-             {"contrast", "positive_distance", "negative_distance", "positive_index", "negative_index"}) {
-            if (setup_.keep_ranks)
-                all.push_back(
-                    {name, name.ends_with("index") ? int64 : float64, {setup_.frequency_of(0), n}, {"", "position"}});
-        }
-        series::Axes{""}.declare(setup_.positive, all);
-        series::Axes{"negative_"}.declare(setup_.negative, all);
-        return all;
+std::vector<Dataset> datasets_of(const Setup& setup, Precision /*precision*/) {
+    using enum ElementType;
+    const std::size_t n = setup.positive.count(), platos = setup.platos;
+    std::vector<Dataset> all{{"score", float64, {platos, n}, {"", "position"}},
+                             {"plato_index", int64, {platos}},
+                             {"plato_score", float64, {platos}},
+                             {"plato_frequency", int64, {platos}},
+                             {"plato", float64, {platos, setup.window}, {}, ""},
+                             {"window_state", int64, {n}, {"position"}},
+                             {.name = "effective_frequency", .element = int64, .shape = {1}, .scalar = true}};
+    for (const char* name : {"plato_positive_index", "plato_negative_index", "plato_negative_source"})
+        all.push_back({name, int64, {platos, setup.ranks}});
+    for (const char* name : {"plato_positive_distance", "plato_negative_distance", "plato_contrast"})
+        all.push_back({name, float64, {platos, setup.ranks}});
+    for (const std::string name :
+         {"contrast", "positive_distance", "negative_distance", "positive_index", "negative_index"}) {
+        if (setup.keep_ranks)
+            all.push_back(
+                {name, name.ends_with("index") ? int64 : float64, {setup.frequency_of(0), n}, {"", "position"}});
     }
-
-    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
-        return contrast_profile::make_solver(setup_, target, sink);
-    }
-
-private:
-    Setup setup_;
-};
+    series::Axes{""}.declare(setup.positive, all);
+    series::Axes{"negative_"}.declare(setup.negative, all);
+    return all;
+}
 
 }  // namespace
 
@@ -116,7 +103,7 @@ Setup::Setup(const Setting& keys)
 }
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& /*parameters*/) {
-    return std::make_unique<ContrastProblem>(keys);
+    return std::make_unique<SetupProblem<Setup, demand_of, examine, datasets_of, make_solver>>(keys);
 }
 
 }  // namespace orrery::contrast_profile

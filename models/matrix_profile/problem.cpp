@@ -3,105 +3,95 @@
 #include <cmath>
 
 #include "models/matrix_profile/setup.hpp"
+#include "models/setup_problem.hpp"
 
 namespace orrery::matrix_profile {
 namespace {
 
-class ProfileProblem : public Problem {
-public:
-    explicit ProfileProblem(const Setting& keys) : setup_(keys) {}
-
-    [[nodiscard]] Demand demand(Precision precision) const override {
-        const auto samples =
-            static_cast<double>(setup_.series.data->size() + (setup_.reference ? setup_.reference->data->size() : 0));
-        const double tables = 16 * (static_cast<double>(setup_.motifs) * static_cast<double>(setup_.motif_matches + 2) +
-                                    2.0 * static_cast<double>(setup_.discords));
-        return {
-            .description = fmt::format("{} windows of {} samples{}, {:.3g} pairs", setup_.series.count(), setup_.window,
-                                       setup_.reference ? fmt::format(" against {}", setup_.reference->count()) : "",
-                                       setup_.pairs_to_do()),
-            .size = setup_.pairs_to_do(),
+Demand demand_of(const Setup& setup, Precision precision) {
+    const auto samples =
+        static_cast<double>(setup.series.data->size() + (setup.reference ? setup.reference->data->size() : 0));
+    const double tables = 16 * (static_cast<double>(setup.motifs) * static_cast<double>(setup.motif_matches + 2) +
+                                2.0 * static_cast<double>(setup.discords));
+    return {.description = fmt::format("{} windows of {} samples{}, {:.3g} pairs", setup.series.count(), setup.window,
+                                       setup.reference ? fmt::format(" against {}", setup.reference->count()) : "",
+                                       setup.pairs_to_do()),
+            .size = setup.pairs_to_do(),
             .cpu_bytes = 150 * samples + tables,
             .least_device_bytes = (precision == Precision::float32 ? 48 : 60) * samples,
             .host_bytes_beside_device = 130 * samples + tables,
-            .memory_key = setup_.series.place,
-            .disk_key = setup_.series.place,
+            .memory_key = setup.series.place,
+            .disk_key = setup.series.place,
             .less_memory = "Use a shorter series, or lower `motifs` or `motif_matches`.",
             .less_disk = "Use a shorter series."};
-    }
+}
 
-    [[nodiscard]] Remarks examine(Precision precision) const override {
-        Remarks remarks;
-        std::size_t flats =
-            series::examine(setup_.series, setup_.flats_match, precision, remarks).count(series::State::flat);
-        if (setup_.reference)
-            flats +=
-                series::examine(*setup_.reference, setup_.flats_match, precision, remarks).count(series::State::flat);
-        const auto warn_if = [&](bool condition, const std::string& text) {
-            if (condition) remarks.warnings.push_back(text);
-        };
-        const std::size_t m = setup_.window;
-        if (flats > 0 && setup_.flats_match) {
-            remarks.notes.push_back(fmt::format(
-                "flat windows cap the profile at sqrt(window) = {:.4g}; the discords are ranked without them",
-                std::sqrt(m)));
-        }
-        if (setup_.is_partial()) {
-            remarks.notes.push_back(fmt::format(
-                "the profile and the motifs come from {} of the {} bands{}", setup_.bands_to_do(), setup_.band_count(),
-                setup_.discords > 0 ? "; the discords are confirmed against all windows" : ""));
-        }
-        warn_if(setup_.reference && setup_.reference->has_the_samples_of(setup_.series),
-                "`reference` equals `series`, so every window finds itself. Remove `reference` for a self-join");
-        warn_if(setup_.is_self_join() && 4 * setup_.exclusion < m,
-                "`exclusion` is below a quarter of `window`: neighbours may be trivial shifts of a window");
-        warn_if(setup_.is_self_join() && setup_.series.data->size() < 4 * m,
-                "the series is shorter than four windows, so each has few distinct neighbours");
-        return remarks;
+Remarks examine(const Setup& setup, Precision precision) {
+    Remarks remarks;
+    std::size_t flats = series::examine(setup.series, setup.flats_match, precision, remarks).count(series::State::flat);
+    if (setup.reference)
+        flats += series::examine(*setup.reference, setup.flats_match, precision, remarks).count(series::State::flat);
+    const auto warn_if = [&](bool condition, const std::string& text) {
+        if (condition) remarks.warnings.push_back(text);
+    };
+    const std::size_t m = setup.window;
+    if (flats > 0 && setup.flats_match) {
+        remarks.notes.push_back(
+            fmt::format("flat windows cap the profile at sqrt(window) = {:.4g}; the discords are ranked without them",
+                        std::sqrt(m)));
     }
+    if (setup.is_partial()) {
+        remarks.notes.push_back(fmt::format(
+            "the profile and the motifs come from {} of the {} bands{}", setup.bands_to_do(), setup.band_count(),
+            setup.discords > 0 ? "; the discords are confirmed against all windows" : ""));
+    }
+    warn_if(setup.reference && setup.reference->has_the_samples_of(setup.series),
+            "`reference` equals `series`, so every window finds itself. Remove `reference` for a self-join");
+    warn_if(setup.is_self_join() && 4 * setup.exclusion < m,
+            "`exclusion` is below a quarter of `window`: neighbours may be trivial shifts of a window");
+    warn_if(setup.is_self_join() && setup.series.data->size() < 4 * m,
+            "the series is shorter than four windows, so each has few distinct neighbours");
+    return remarks;
+}
 
-    [[nodiscard]] std::vector<Dataset> datasets(Precision /*precision*/) const override {
-        using enum ElementType;
-        std::vector<Dataset> all;
-        series::Axes{""}.declare(setup_.series, all);
-        const auto add_profile = [&](const std::string& prefix, std::size_t count, const std::string& axis) {
-            all.push_back({prefix + "profile", float64, {count}, {axis}});
-            all.push_back(
-                {.name = prefix + "index", .element = int64, .shape = {count}, .scales = {axis}, .diagnostic = true});
-        };
-        const std::size_t n = setup_.series.count();
-        add_profile("", n, "position");
-        if (setup_.reference) {
-            series::Axes{"reference_"}.declare(*setup_.reference, all);
-            add_profile("reference_", setup_.reference->count(), "reference_position");
-        } else {
-            add_profile("left_", n, "position");
-            add_profile("right_", n, "position");
-        }
-        all.insert(all.end(), {{"correlation", float64, {n}, {"position"}},
-                               {"window_state", int64, {n}, {"position"}},
-                               {"bands_done", int64, {setup_.band_count()}},
-                               {"discord_index", int64, {setup_.discords}},
-                               {"discord_distance", float64, {setup_.discords}},
-                               {"discord_neighbor", int64, {setup_.discords}},
-                               {"motif_pair", int64, {setup_.motifs, 2}},
-                               {"motif_distance", float64, {setup_.motifs}},
-                               {"motif_match_index", int64, {setup_.motifs, setup_.motif_matches}},
-                               {"motif_match_distance", float64, {setup_.motifs, setup_.motif_matches}}});
-        return all;
+std::vector<Dataset> datasets_of(const Setup& setup, Precision /*precision*/) {
+    using enum ElementType;
+    std::vector<Dataset> all;
+    series::Axes{""}.declare(setup.series, all);
+    const auto add_profile = [&](const std::string& prefix, std::size_t count, const std::string& axis) {
+        all.push_back({prefix + "profile", float64, {count}, {axis}});
+        all.push_back(
+            {.name = prefix + "index", .element = int64, .shape = {count}, .scales = {axis}, .diagnostic = true});
+    };
+    const std::size_t n = setup.series.count();
+    add_profile("", n, "position");
+    if (setup.reference) {
+        series::Axes{"reference_"}.declare(*setup.reference, all);
+        add_profile("reference_", setup.reference->count(), "reference_position");
+    } else {
+        add_profile("left_", n, "position");
+        add_profile("right_", n, "position");
     }
+    all.insert(all.end(), {{"correlation", float64, {n}, {"position"}},
+                           {"window_state", int64, {n}, {"position"}},
+                           {"bands_done", int64, {setup.band_count()}},
+                           {"discord_index", int64, {setup.discords}},
+                           {"discord_distance", float64, {setup.discords}},
+                           {"discord_neighbor", int64, {setup.discords}},
+                           {"motif_pair", int64, {setup.motifs, 2}},
+                           {"motif_distance", float64, {setup.motifs}},
+                           {"motif_match_index", int64, {setup.motifs, setup.motif_matches}},
+                           {"motif_match_distance", float64, {setup.motifs, setup.motif_matches}}});
+    return all;
+}
+
+struct ProfileProblem : SetupProblem<Setup, demand_of, examine, datasets_of, make_solver> {
+    using SetupProblem::SetupProblem;
 
     [[nodiscard]] std::vector<Refinement> refinements() const override {
-        if (!setup_.is_partial()) return {};
-        return {{"twice the pairs", {number_edit("setup.fraction", std::min(2 * setup_.fraction, 1.0))}}};
+        if (!setup().is_partial()) return {};
+        return {{"twice the pairs", {number_edit("setup.fraction", std::min(2 * setup().fraction, 1.0))}}};
     }
-
-    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
-        return matrix_profile::make_solver(setup_, target, sink);
-    }
-
-private:
-    Setup setup_;
 };
 
 }  // namespace

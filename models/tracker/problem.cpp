@@ -5,57 +5,40 @@
 
 #include "models/data/dates.hpp"
 #include "models/data/text_dataset.hpp"
+#include "models/setup_problem.hpp"
 #include "models/tracker/setup.hpp"
 #include "models/views/position_plots.hpp"
 
 namespace orrery::tracker {
 namespace {
 
-class TrackerProblem : public Problem {
-public:
-    TrackerProblem(const Setting& keys, const Parameters& parameters) : setup_(keys, parameters) {}
+double simulated_per_scan(const Setup& setup, double scans) {
+    const Setting& keys = setup.keys["simulate"];
+    const double lifetime = std::min(scans / 2, 1 / (1 - keys["survival_probability"].number()));
+    return static_cast<double>(keys["targets"].count()) + lifetime * keys["birth_rate"].number() +
+           keys["clutter_rate"].number();
+}
 
-    [[nodiscard]] Demand demand(Precision precision) const override {
-        const Setting& keys = setup_.keys;
-        const auto scans =
-            static_cast<double>(keys["scans"].given ? keys["scans"].count() : setup_.given_scene().times.size());
-        const double each = setup_.simulates ? simulated_per_scan(scans)
-                                             : static_cast<double>(keys["detections"].reals().size()) /
-                                                   static_cast<double>(1 + setup_.dimensions()) / std::max(scans, 1.0);
-        const auto n = static_cast<double>(setup_.system.motion.size());
-        const double tracks = 3 * each * static_cast<double>(real_bytes(precision)) * (n * n + 7 * n + 20),
-                     bytes = scans * (300 + each * (setup_.simulates ? 160 : 40)) + tracks;
-        return {.description = fmt::format("{} scans of about {:.0f} detections", scans, each),
-                .size = each,
-                .cpu_bytes = bytes,
-                .least_device_bytes = tracks,
-                .host_bytes_beside_device = bytes,
-                .memory_key = keys[setup_.simulates ? "simulate" : "detections"].place,
-                .disk_key = keys[setup_.simulates ? "simulate" : "detections"].place,
-                .less_memory = "Use fewer scans, targets or false detections.",
-                .less_disk = "Use fewer scans."};
-    }
-
-    [[nodiscard]] Remarks examine(Precision precision) const override { return tracker::examine(setup_, precision); }
-
-    [[nodiscard]] std::vector<Dataset> datasets(Precision precision) const override {
-        return datasets_of(setup_, precision);
-    }
-
-    [[nodiscard]] std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const override {
-        return tracker::make_solver(setup_, target, sink);
-    }
-
-private:
-    [[nodiscard]] double simulated_per_scan(double scans) const {
-        const Setting& keys = setup_.keys["simulate"];
-        const double lifetime = std::min(scans / 2, 1 / (1 - keys["survival_probability"].number()));
-        return static_cast<double>(keys["targets"].count()) + lifetime * keys["birth_rate"].number() +
-               keys["clutter_rate"].number();
-    }
-
-    Setup setup_;
-};
+Demand demand_of(const Setup& setup, Precision precision) {
+    const Setting& keys = setup.keys;
+    const auto scans =
+        static_cast<double>(keys["scans"].given ? keys["scans"].count() : setup.given_scene().times.size());
+    const double each = setup.simulates ? simulated_per_scan(setup, scans)
+                                        : static_cast<double>(keys["detections"].reals().size()) /
+                                              static_cast<double>(1 + setup.dimensions()) / std::max(scans, 1.0);
+    const auto n = static_cast<double>(setup.system.motion.size());
+    const double tracks = 3 * each * static_cast<double>(real_bytes(precision)) * (n * n + 7 * n + 20),
+                 bytes = scans * (300 + each * (setup.simulates ? 160 : 40)) + tracks;
+    return {.description = fmt::format("{} scans of about {:.0f} detections", scans, each),
+            .size = each,
+            .cpu_bytes = bytes,
+            .least_device_bytes = tracks,
+            .host_bytes_beside_device = bytes,
+            .memory_key = keys[setup.simulates ? "simulate" : "detections"].place,
+            .disk_key = keys[setup.simulates ? "simulate" : "detections"].place,
+            .less_memory = "Use fewer scans, targets or false detections.",
+            .less_disk = "Use fewer scans."};
+}
 
 }  // namespace
 
@@ -114,7 +97,7 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
 }
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters) {
-    return std::make_unique<TrackerProblem>(keys, parameters);
+    return std::make_unique<SetupProblem<Setup, demand_of, examine, datasets_of, make_solver>>(keys, parameters);
 }
 
 }  // namespace orrery::tracker
