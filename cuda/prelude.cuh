@@ -28,6 +28,9 @@ typedef BufferOf<real> Reals;
 typedef BufferOf<wide> Wides;
 typedef BufferOf<Complex> Complexes;
 typedef Complexes GroupComplexes;
+typedef BufferOf<volatile uint> CoherentUints;
+typedef BufferOf<volatile real> CoherentReals;
+typedef BufferOf<volatile wide> CoherentWides;
 
 #define BUFFER_AT(Type, low, high)                                                                \
     Type {                                                                                        \
@@ -45,8 +48,12 @@ typedef Complexes GroupComplexes;
 #define GLOBAL_INDEX (GROUP_INDEX * WORKGROUP + LOCAL_INDEX)
 #define BARRIER() __syncthreads()
 #define BUFFER_BARRIER() __syncthreads()
+#define DEVICE_FENCE() __threadfence()
+#define SHARED(Type, name, count) __shared__ Type name[count]
 #define ATOMIC_ADD(place, value) atomicAdd(&(place), value)
 #define ATOMIC_MAX(place, value) atomicMax(&(place), value)
+#define ATOMIC_MIN(place, value) atomicMin(&(place), value)
+#define SUBGROUP_SHUFFLE(value, lane) __shfl_sync(0xFFFFFFFFu, value, lane, LANES)
 #define INFINITE real(__uint_as_float(0x7F800000u))
 #define NOT_A_NUMBER real(__uint_as_float(0x7FC00000u))
 
@@ -67,6 +74,8 @@ FUNCTION Word bits_of(Single value) { return __float_as_uint(value); }
 FUNCTION Single from_bits(Word word) { return __uint_as_float(word); }
 
 FUNCTION uint high_word(double x) { return uint(__double2hiint(x)); }
+FUNCTION uint low_word(double x) { return uint(__double2loint(x)); }
+FUNCTION double from_words(uint high, uint low) { return __hiloint2double(int(high), int(low)); }
 FUNCTION real multiply_add(real a, real b, real c) { return fma(a, b, c); }
 
 FUNCTION real real_divide(real a, real b) { return a / b; }

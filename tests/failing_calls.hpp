@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-/// What a driver for tests needs to make one of its calls fail, and to tell of leaks. A library includes it once.
+/// What a driver for tests needs to make one of its calls fail, and to tell of leaks.
 namespace failing_calls {
 
 inline std::atomic<long> calls_made, doomed_call, blocks_held;
@@ -14,18 +14,16 @@ inline bool this_one_fails() {
 
 }  // namespace failing_calls
 
-// NOLINTBEGIN(misc-definitions-in-headers)
 extern "C" {
 
 /// Counts from here, and 0 dooms none. Returns how many were made since it was last called.
-long doom_call(long number) {
+[[gnu::used]] inline long doom_call(long number) {
     failing_calls::doomed_call = number;
     return failing_calls::calls_made.exchange(0);
 }
 
 /// Of device memory and of pinned memory.
-long count_blocks_held() {
+[[gnu::used]] inline long count_blocks_held() {
     return failing_calls::blocks_held;
 }
 }
-// NOLINTEND(misc-definitions-in-headers)

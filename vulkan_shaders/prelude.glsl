@@ -4,6 +4,10 @@
 #extension GL_EXT_buffer_reference_uvec2 : require
 #extension GL_EXT_control_flow_attributes : require
 
+#if SUBGROUP > 0
+#extension GL_KHR_shader_subgroup_shuffle : require
+#endif
+
 #if LONG_ATOMICS
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_EXT_shader_atomic_int64 : require
@@ -32,6 +36,11 @@ layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) buffer
 // For data that the threads of a workgroup exchange across a BUFFER_BARRIER.
 layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) coherent buffer GroupComplexes { Complex at[]; };
 
+// For data that workgroups exchange across a DEVICE_FENCE.
+layout(buffer_reference, std430, buffer_reference_align = 4) coherent buffer CoherentUints { uint at[]; };
+layout(buffer_reference, std430, buffer_reference_align = REAL_BYTES) coherent buffer CoherentReals { real at[]; };
+layout(buffer_reference, std430, buffer_reference_align = WIDE_BYTES) coherent buffer CoherentWides { wide at[]; };
+
 #define BUFFER_AT(Type, low, high) Type(uvec2(low, high))
 
 #define FUNCTION
@@ -40,13 +49,23 @@ layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) cohere
 #define PRECISE precise
 #define UNROLL [[unroll]]
 #define NO_UNROLL [[dont_unroll]]
-#define LOCAL_INDEX gl_LocalInvocationID.x
 #define GROUP_INDEX (gl_WorkGroupID.y * GROUPS_PER_ROW + gl_WorkGroupID.x)
 #define GLOBAL_INDEX (GROUP_INDEX * WORKGROUP + LOCAL_INDEX)
 #define BARRIER() barrier()
 #define BUFFER_BARRIER() memoryBarrierBuffer(); barrier()
+#define DEVICE_FENCE() memoryBarrierBuffer()
+#define SHARED(Type, name, count) shared Type name[count]
 #define ATOMIC_ADD(place, value) atomicAdd(place, value)
 #define ATOMIC_MAX(place, value) atomicMax(place, value)
+#define ATOMIC_MIN(place, value) atomicMin(place, value)
+
+// Vulkan does not say which invocations form a subgroup, so a kernel that uses subgroups numbers its threads by them.
+#if SUBGROUP > 0
+#define LOCAL_INDEX (gl_SubgroupID * uint(SUBGROUP) + gl_SubgroupInvocationID)
+#define SUBGROUP_SHUFFLE(value, lane) subgroupShuffle(value, gl_SubgroupInvocationID / LANES * LANES + (lane))
+#else
+#define LOCAL_INDEX gl_LocalInvocationID.x
+#endif
 
 #if SHARED_COMPLEXES > 0
 shared Complex shared_memory[SHARED_COMPLEXES];
@@ -75,6 +94,8 @@ real multiply_add(real a, real b, real c) {
     return sum;
 }
 
-#if FLOAT64
-uint high_word(real x) { return unpackDouble2x32(x).y; }
+#if WIDE_FLOAT64
+uint high_word(double x) { return unpackDouble2x32(x).y; }
+uint low_word(double x) { return unpackDouble2x32(x).x; }
+double from_words(uint high, uint low) { return packDouble2x32(uvec2(low, high)); }
 #endif

@@ -95,6 +95,27 @@ struct CudaAllocation : Allocation {
     Owned<Address> memory;
 };
 
+struct CudaPinnedMemory : PinnedMemory {
+    explicit CudaPinnedMemory(const Context& context) : memory(context, driver().free_host) {}
+    Owned<void*> memory;
+};
+
+class CudaEvent : public Event {
+public:
+    CudaEvent(const Context& context, Handle stream, unsigned flags)
+        : context_(context), event_(context, driver().destroy_event) {
+        context_.call("marking a stream", driver().create_event, &event_.value, flags | unsigned{event_without_timing});
+        context_.call("marking a stream", driver().record_event, event_.value, stream);
+    }
+
+    void wait() const override { context_.call("running kernels", driver().synchronize_event, event_.value); }
+    [[nodiscard]] Handle handle() const { return event_.value; }
+
+private:
+    const Context& context_;
+    Owned<Handle> event_;
+};
+
 struct CudaKernel : Kernel {
     explicit CudaKernel(const Context& context) : module(context, driver().unload_module) {}
     Owned<Handle> module;
@@ -107,8 +128,8 @@ public:
     CudaStream(Device& device, const Context& context)
         : Stream(device),
           context_(context),
-          staging_(context, driver().free_host),
           stream_(context, driver().destroy_stream),
+          copy_stream_(context, driver().destroy_stream),
           marks_{Owned(context, driver().destroy_event), Owned(context, driver().destroy_event)} {
         context_.call("making a stream", driver().create_stream, &stream_.value, unsigned{stream_non_blocking});
     }
@@ -122,22 +143,37 @@ private:
         return allocation;
     }
 
-    std::byte* allocate_staging(std::size_t bytes) override {
-        context_.release(driver().free_host, std::exchange(staging_.value, nullptr));
-        context_.call("pinning host memory", driver().allocate_host, &staging_.value, bytes);
-        return staging();
+    std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) override {
+        auto pinned = std::make_unique<CudaPinnedMemory>(context_);
+        context_.call("pinning host memory", driver().allocate_host, &pinned->memory.value, bytes);
+        pinned->bytes = {static_cast<std::byte*>(pinned->memory.value), bytes};
+        return pinned;
     }
 
-    [[nodiscard]] std::byte* staging() const { return static_cast<std::byte*>(staging_.value); }
-
-    void copy_to_device(const Allocation& to, std::size_t offset, std::size_t place, std::size_t bytes) override {
-        context_.call("copying to the card", driver().copy_to_device, to.address + offset, staging() + place, bytes,
+    void copy_to_device(const Allocation& to, std::size_t offset, const PinnedMemory& from, std::size_t place,
+                        std::size_t bytes) override {
+        context_.call("copying to the card", driver().copy_to_device, to.address + offset, &from.bytes[place], bytes,
                       stream_.value);
     }
 
-    void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t place, std::size_t bytes) override {
-        context_.call("copying from the card", driver().copy_to_host, staging() + place, from.address + offset, bytes,
+    void copy_to_host(const Allocation& from, std::size_t offset, const PinnedMemory& to, std::size_t place,
+                      std::size_t bytes) override {
+        context_.call("copying from the card", driver().copy_to_host, &to.bytes[place], from.address + offset, bytes,
                       stream_.value);
+    }
+
+    std::unique_ptr<Event> record_event() override { return std::make_unique<CudaEvent>(context_, stream_.value, 0U); }
+
+    // The thread that waits for this copy sleeps, which leaves its core to the solver.
+    std::unique_ptr<Event> copy_in_background(const Allocation& from, const PinnedMemory& to,
+                                              std::size_t bytes) override {
+        const char* doing = "copying from the card";
+        if (copy_stream_.value == nullptr)
+            context_.call(doing, driver().create_stream, &copy_stream_.value, unsigned{stream_non_blocking});
+        const CudaEvent written(context_, stream_.value, 0U);
+        context_.call(doing, driver().wait_for_event, copy_stream_.value, written.handle(), 0U);
+        context_.call(doing, driver().copy_to_host, to.bytes.data(), from.address, bytes, copy_stream_.value);
+        return std::make_unique<CudaEvent>(context_, copy_stream_.value, event_blocking);
     }
 
     void dispatch(const Kernel& any_kernel, std::uint32_t groups, std::size_t /*iterations*/, ArgumentBlock& block,
@@ -202,8 +238,7 @@ private:
     }
 
     const Context& context_;
-    Owned<void*> staging_;
-    Owned<Handle> stream_;
+    Owned<Handle> stream_, copy_stream_;
     std::array<Owned<Handle>, 2> marks_;
     std::optional<VendorCalls> vendor_;  ///< Destroyed first, after `close` has made the context current.
 };
@@ -213,7 +248,8 @@ DeviceLimits limits_of(const Card& card, const DeviceInfo& info) {
             .workgroup = static_cast<std::size_t>(card.get(attribute_block_threads)),
             .buffer_bytes = std::min(info.memory_bytes, std::size_t{8} << 31U),  // Kernels count in 32 bits.
             .multiprocessors = static_cast<std::size_t>(card.get(attribute_multiprocessors)),
-            .loop_iterations = 1'000'000};
+            .loop_iterations = 1'000'000,
+            .subgroup = warp_size};
 }
 
 class CudaDevice : public Device {

@@ -42,7 +42,7 @@ std::string around_user_source(const KernelSource& source, const Signature& sign
 std::string to_cuda(const KernelSource& source, const Signature& signature) {
     if (!source.user.text.empty()) return around_user_source(source, signature);
     return with_entry(source,
-                      dialect_definitions(source, true) + std::string(embedded_text("cuda/prelude.cuh")) +
+                      dialect_definitions(source, true, warp_size) + std::string(embedded_text("cuda/prelude.cuh")) +
                           with_literal_suffix(source.text, source.precision == Precision::float64 ? "" : "f"),
                       signature, "kernel_body(" + signature.arguments("block") + ")");
 }

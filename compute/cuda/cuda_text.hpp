@@ -4,6 +4,8 @@
 
 namespace orrery::cuda {
 
+constexpr std::size_t warp_size = 32;
+
 /// As profilers show it.
 inline std::string entry_name(const KernelSource& source) {
     return "orrery_" + source.name;

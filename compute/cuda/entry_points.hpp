@@ -52,6 +52,8 @@ struct KernelNode {
     X(create_event, cuEventCreate, Handle*, unsigned)                                                 \
     X(destroy_event, cuEventDestroy_v2, Handle)                                                       \
     X(record_event, cuEventRecord, Handle, Handle)                                                    \
+    X(synchronize_event, cuEventSynchronize, Handle)                                                  \
+    X(wait_for_event, cuStreamWaitEvent, Handle, Handle, unsigned)                                    \
     X(milliseconds_between, cuEventElapsedTime, float*, Handle, Handle)                               \
     X(load_module, cuModuleLoadData, Handle*, const void*)                                            \
     X(unload_module, cuModuleUnload, Handle)                                                          \
@@ -116,6 +118,8 @@ struct KernelNode {
     X(attribute_shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)              \
     X(function_shared_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                      \
     X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                                                 \
+    X(event_blocking, CU_EVENT_BLOCKING_SYNC, 1)                                                      \
+    X(event_without_timing, CU_EVENT_DISABLE_TIMING, 2)                                               \
     X(fft_single, CUFFT_C2C, 0x29)                                                                    \
     X(fft_double, CUFFT_Z2Z, 0x69)                                                                    \
     X(fft_forward, CUFFT_FORWARD, -1)                                                                 \

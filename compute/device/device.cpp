@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compute/base/error.hpp"
+#include "compute/base/stopwatch.hpp"
 #include "compute/base/text.hpp"
 #include "compute/cpu/threads.hpp"
 #include "compute/device/stream.hpp"
@@ -39,7 +40,13 @@ void write_cached(const std::filesystem::path& path, const std::string& binary) 
     }
 }
 
+thread_local double kernel_seconds = 0;
+
 }  // namespace
+
+double seconds_spent_on_kernels() {
+    return kernel_seconds;
+}
 
 Device::Device(DeviceInfo info, DeviceLimits limits) : info_(std::move(info)), limits_(limits) {}
 
@@ -83,6 +90,7 @@ std::size_t Device::free_memory() {
 }
 
 std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
+    const Stopwatch clock;
     Signature signature(source.text);
     const std::string text = translate(source, signature);
     const std::string key = sha256(compiler_identity() + '\n' + text);
@@ -112,10 +120,12 @@ std::shared_ptr<const Kernel> Device::kernel(const KernelSource& source) {
     constexpr std::size_t max_kept = 512;
     if (kernels_.size() >= max_kept)
         std::erase_if(kernels_, [](const auto& kept) { return kept.second.use_count() == 1; });
+    kernel_seconds += clock.seconds();
     return kernels_[key] = kernel;
 }
 
 std::vector<std::shared_ptr<const Kernel>> Device::kernels(std::span<const KernelSource> sources) {
+    const Stopwatch clock;
     std::vector<std::shared_ptr<const Kernel>> all(sources.size());
     // Not in `parallel_for`, which flushes denormals: a compiler computes with the kernel's constants.
     std::atomic<std::size_t> next = 0;
@@ -126,6 +136,7 @@ std::vector<std::shared_ptr<const Kernel>> Device::kernels(std::span<const Kerne
         }));
     }
     for (auto& worker : workers) worker.get();
+    kernel_seconds += clock.seconds();
     return all;
 }
 

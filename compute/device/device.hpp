@@ -57,6 +57,7 @@ struct DeviceLimits {
     std::size_t loop_iterations;
     bool truncates_loops = false;  ///< Longer loops give wrong results: lavapipe silently stops at 65535.
     bool long_atomics = true;
+    std::size_t subgroup = 0;  ///< The threads that can exchange values without shared memory; 0 if none can.
 
     /// How many items a thread can process in one launch at this cost per item. At least one.
     [[nodiscard]] std::size_t items_per_launch(std::size_t iterations_per_item) const {
@@ -75,6 +76,9 @@ struct DeviceTotals {
     std::atomic<std::size_t> kernels_compiled, kernels_from_disk;
     std::atomic<std::size_t> pools_emptied;
 };
+
+/// The time that the calling thread has spent so far in compiling and loading kernels, or in waiting for that.
+double seconds_spent_on_kernels();
 
 /// An open GPU, with its buffers, kernels and streams. Thread-safe.
 /// Every call here and on its streams throws DeviceError if the driver fails.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cctype>
 #include <filesystem>
 #include <stdexcept>
@@ -26,6 +27,12 @@ KernelSource& KernelSource::include(std::string_view path) {
     if (included.find(keyword) != std::string_view::npos) name = std::filesystem::path(path).stem();
     text += included;
     return *this;
+}
+
+KernelSource& KernelSource::include_lanes(std::size_t count) {
+    if (!std::has_single_bit(count) || count > 32) throw std::logic_error("lanes come in powers of two, up to 32");
+    lanes = count;
+    return define("LANES", count).include("compute/device/kernels/lanes.kernel");
 }
 
 Signature::Signature(std::string_view text) {
@@ -68,12 +75,14 @@ std::string with_literal_suffix(std::string_view text, std::string_view suffix) 
     return result.append(text.substr(done));
 }
 
-std::string dialect_definitions(const KernelSource& source, bool device_has_float64) {
+std::string dialect_definitions(const KernelSource& source, bool device_has_float64, std::size_t subgroup) {
+    if (source.lanes > 0 && source.workgroup % source.lanes != 0)
+        throw std::logic_error("a kernel's lanes do not divide its workgroup");
     return fmt::format(
         "#define FLOAT64 {:d}\n#define WIDE_FLOAT64 {:d}\n#define WORKGROUP {}u\n#define SHARED_COMPLEXES {}\n"
-        "#define LONG_ATOMICS {:d}\n",
+        "#define LONG_ATOMICS {:d}\n#define SUBGROUP {}\n",
         source.precision == Precision::float64, device_has_float64, source.workgroup, source.shared_complexes,
-        source.long_atomics);
+        source.long_atomics, source.uses_subgroups(subgroup) ? subgroup : 0);
 }
 
 }  // namespace orrery

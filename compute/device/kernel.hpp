@@ -33,6 +33,9 @@ struct KernelSource {
 
     bool long_atomics = false;  ///< It uses `Long` and `Longs`, which not every device has.
 
+    std::size_t lanes = 0;         ///< Set by `include_lanes`.
+    bool allows_subgroups = true;  ///< If false, lanes exchange values through shared memory on every device.
+
     /// If `user.text` is not empty it is compiled instead, and `text` gives only the signature: the arrays, a buffer of
     /// the parameters, and the step number.
     UserSource user;
@@ -41,6 +44,15 @@ struct KernelSource {
 
     /// Appends an embedded file.
     KernelSource& include(std::string_view path);
+
+    /// Appends the operations of `lanes.kernel` for groups of `count` neighbouring threads. It is a power of two, up to
+    /// 32, that divides the workgroup. They may take 8 bytes of shared memory for each thread.
+    KernelSource& include_lanes(std::size_t count);
+
+    /// Whether its lanes can use a device's subgroups of that size, which is 0 if it has none.
+    [[nodiscard]] bool uses_subgroups(std::size_t size) const {
+        return allows_subgroups && lanes > 0 && lanes <= size && workgroup % size == 0;
+    }
 
     [[nodiscard]] std::size_t shared_bytes() const { return shared_complexes * 2 * real_bytes(precision); }
 };
@@ -73,7 +85,7 @@ struct Signature {
 std::string with_literal_suffix(std::string_view text, std::string_view suffix);
 
 /// The macros that a backend's prelude expects before it.
-std::string dialect_definitions(const KernelSource& source, bool device_has_float64);
+std::string dialect_definitions(const KernelSource& source, bool device_has_float64, std::size_t subgroup);
 
 struct Kernel : Polymorphic {
     KernelSource source;

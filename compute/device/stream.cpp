@@ -8,17 +8,13 @@
 
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
-#include "compute/cpu/parallel_copy.hpp"
 #include "compute/system/machine.hpp"
 
 namespace orrery {
-namespace {
 
-void require_within(const Buffer& buffer, std::size_t offset, std::size_t bytes) {
-    if (offset + bytes > buffer.size()) throw std::logic_error("a copy reaches past the end of a buffer");
+void Buffer::require_range(std::size_t offset, std::size_t bytes) const {
+    if (offset + bytes > bytes_) throw std::logic_error("a copy reaches past the end of a buffer");
 }
-
-}  // namespace
 
 Buffer Stream::allocate(std::size_t bytes) {
     if (bytes > device_.limits().buffer_bytes) {
@@ -61,6 +57,7 @@ Buffer Stream::allocate_from(std::span<const std::byte> contents) {
 
 void Stream::empty_pool() {
     wait();
+    settle_readbacks(SIZE_MAX);
     trim_pool(SIZE_MAX);
 }
 
@@ -81,68 +78,9 @@ void Stream::begin_loan() {
 
 void Stream::end_loan() {
     wait();
+    settle_readbacks(loan_);
     trim_pool(loan_++);
     counters_ = {.bytes_used = counters_.bytes_used, .bytes_held = counters_.bytes_held};
-}
-
-// Pinning memory is slow, and a single thread copies fastest within its cache, so the default is small. Large transfers
-// on many threads use more, since waking the threads costs as much as copying a small piece.
-void Stream::prepare_staging(std::size_t bytes) {
-    constexpr std::size_t small = std::size_t{8} << 20U, large = std::size_t{64} << 20U, many_threads = 8;
-    const std::size_t wanted = bytes > 2 * small && cpu::thread_count() >= many_threads ? large : small;
-    if (wanted <= staging_.size()) return;
-    if (!staging_.empty()) wait();
-    staging_ = {};
-    staging_ = {allocate_staging(wanted), wanted};
-}
-
-std::size_t Stream::reserve_staging(std::size_t bytes) {
-    if (staging_used_ + bytes > staging_.size()) wait();
-    return std::exchange(staging_used_, staging_used_ + round_up<std::size_t>(bytes, 256));
-}
-
-void Stream::upload(const Buffer& to, std::size_t offset, std::span<const std::byte> from) {
-    require_within(to, offset, from.size());
-    prepare_staging(from.size());
-    for (std::size_t done = 0; done < from.size(); done += staging_.size()) {
-        const std::size_t bytes = std::min(staging_.size(), from.size() - done), place = reserve_staging(bytes);
-        cpu::parallel_copy(from.subspan(done, bytes), staging_.data() + place);
-        copy_to_device(to.memory(), offset + done, place, bytes);
-    }
-    counters_.bytes_uploaded += from.size();
-}
-
-void Stream::download(const std::vector<Download>& parts) {
-    for (const Download& part : parts) prepare_staging(part.to.size());
-    std::vector<std::pair<std::size_t, std::span<std::byte>>> staged;
-    const auto collect = [&] {
-        wait();
-        for (const auto& [place, to] : std::exchange(staged, {}))
-            cpu::parallel_copy({staging_.data() + place, to.size()}, to.data());
-    };
-    for (const auto& [from, offset, to] : parts) {
-        require_within(*from, offset, to.size());
-        for (std::size_t done = 0; done < to.size(); done += staging_.size()) {
-            const std::size_t bytes = std::min(staging_.size(), to.size() - done);
-            if (staging_used_ + bytes > staging_.size()) collect();
-            staged.emplace_back(reserve_staging(bytes), to.subspan(done, bytes));
-            copy_to_staging(from->memory(), offset + done, staged.back().first, bytes);
-        }
-        counters_.bytes_downloaded += to.size();
-    }
-    if (!staged.empty()) collect();
-}
-
-void Stream::download_in_pieces(const Buffer& from, std::size_t bytes, const TakePiece& take) {
-    require_within(from, 0, bytes);
-    prepare_staging(bytes);
-    for (std::size_t done = 0; done < bytes; done += staging_.size()) {
-        const std::size_t piece = std::min(staging_.size(), bytes - done), place = reserve_staging(piece);
-        copy_to_staging(from.memory(), done, place, piece);
-        wait();
-        take(done, {staging_.data() + place, piece});
-    }
-    counters_.bytes_downloaded += bytes;
 }
 
 void Stream::launch(const std::shared_ptr<const Kernel>& kernel, std::size_t groups,
@@ -237,14 +175,14 @@ void Stream::launch_in_parts(const std::shared_ptr<const Kernel>& kernel, std::s
 }
 
 void Stream::transform_by_vendor(const Buffer& values, const Lines& lines, bool inverse) {
-    require_within(values, 0, lines.blocks * lines.length * lines.stride * 2 * real_bytes(lines.precision));
+    values.require_range(0, lines.blocks * lines.length * lines.stride * 2 * real_bytes(lines.precision));
     vendor_transform(values, lines, inverse);
     ++counters_.vendor_calls;
 }
 
 void Stream::multiply_by_vendor(const Buffer& to, const Buffer& from, const Buffer& matrix, const Blocks& blocks) {
     for (const Buffer* buffer : {&to, &from})
-        require_within(*buffer, 0, blocks.blocks * blocks.size * blocks.width * real_bytes(blocks.precision));
+        buffer->require_range(0, blocks.blocks * blocks.size * blocks.width * real_bytes(blocks.precision));
     vendor_product(to, from, matrix, blocks);
     ++counters_.vendor_calls;
 }
@@ -272,6 +210,7 @@ void Stream::wait() {
     finish();
     in_flight_.clear();
     staging_used_ = 0;
+    other_half_copied_.reset();
     ++counters_.waits;
     const std::size_t asked = device_.totals.pools_emptied;
     if (std::exchange(pools_emptied_, asked) != asked || !uses_pool_) trim_pool(SIZE_MAX);
@@ -280,10 +219,14 @@ void Stream::wait() {
 void Stream::close() noexcept {
     try {
         finish();
+        settle_readbacks(SIZE_MAX);
     } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the run has reported it, or has no more use for the
                                     // device.
     }
     in_flight_.clear();
+    readbacks_.clear();
+    other_half_copied_.reset();
+    staging_.reset();
     trim_pool(SIZE_MAX);
 }
 

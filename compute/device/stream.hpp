@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -28,6 +29,8 @@ public:
     [[nodiscard]] std::size_t size() const { return bytes_; }
     [[nodiscard]] const Allocation& memory() const { return *memory_; }
 
+    void require_range(std::size_t offset, std::size_t bytes) const;
+
 private:
     std::shared_ptr<Allocation> memory_;
     std::size_t bytes_ = 0;
@@ -54,7 +57,50 @@ struct Download {
     std::span<std::byte> to;
 };
 
+/// These are given a range of the staging memory, and must not use the stream.
 using TakePiece = std::function<void(std::size_t offset, std::span<const std::byte>)>;
+using FillPiece = std::function<void(std::size_t offset, std::span<std::byte>)>;
+
+/// Host memory that the device can copy to and from.
+struct PinnedMemory {
+    PinnedMemory() = default;
+    virtual ~PinnedMemory() = default;
+    PinnedMemory(const PinnedMemory&) = delete;
+    PinnedMemory& operator=(const PinnedMemory&) = delete;
+
+    std::span<std::byte> bytes;
+};
+
+/// A point in a stream's work.
+struct Event {
+    Event() = default;
+    virtual ~Event() = default;
+    Event(const Event&) = delete;
+    Event& operator=(const Event&) = delete;
+
+    /// Returns when the work before it is done. Any thread may call it, also after the stream is gone.
+    virtual void wait() const = 0;
+};
+
+/// A download that runs beside the stream's later work. Any thread may read and destroy it.
+class Readback {
+public:
+    /// Waits for the copy. The bytes last as long as this object.
+    [[nodiscard]] std::span<const std::byte> wait() const {
+        copied_->wait();
+        return memory_->bytes.first(size_);
+    }
+
+    [[nodiscard]] std::size_t size() const { return size_; }
+
+private:
+    friend class Stream;
+
+    std::unique_ptr<PinnedMemory> memory_;
+    std::unique_ptr<Event> copied_;
+    std::size_t size_ = 0;
+    std::atomic<bool> is_released_ = false;
+};
 
 /// Launches that are repeated many times with the same arguments. Their buffers must outlive it.
 struct LaunchSequence {
@@ -104,12 +150,22 @@ public:
     /// `from` may be reused as soon as this returns.
     void upload(const Buffer& to, std::size_t offset, std::span<const std::byte> from);
 
-    /// Waits for the data: once for all parts, if they fit the staging memory.
+    /// Uploads without a host copy: `fill(offset, piece)` writes the bytes that go to that offset from `start`, while
+    /// the device copies the piece before. All pieces but the last are multiples of `unit`.
+    void upload_in_pieces(const Buffer& to, std::size_t start, std::size_t bytes, const FillPiece& fill,
+                          std::size_t unit = 1);
+
+    /// Waits for the data: once for all parts, if they fit half of the staging memory.
     void download(const std::vector<Download>& parts);
     void download(const Buffer& from, std::size_t offset, std::span<std::byte> to) { download({{&from, offset, to}}); }
 
-    /// Downloads the first `bytes` without a host copy: `take(offset, bytes)` reads them from the staging memory.
-    void download_in_pieces(const Buffer& from, std::size_t bytes, const TakePiece& take);
+    /// Downloads the first `bytes` without a host copy: `take(offset, piece)` reads them, while the device copies the
+    /// next piece. All pieces but the last are multiples of `unit`.
+    void download_in_pieces(const Buffer& from, std::size_t bytes, const TakePiece& take, std::size_t unit = 1);
+
+    /// Starts to download a whole buffer after the work so far, and does not wait. Later work must not write to it.
+    /// The pinned memory is reused once the caller has released the result, so the caller bounds how much there is.
+    std::shared_ptr<const Readback> start_download(Buffer from);
 
     /// Arguments are checked against the kernel's parameters by name and kind. A kernel with long loops states how many
     /// `iterations` one thread makes in all, so that the backend can keep its submissions short.
@@ -123,7 +179,8 @@ public:
     /// Records the launches that `work` makes, without running them. It must not use the stream otherwise.
     std::shared_ptr<LaunchSequence> record(const std::function<void()>& work);
 
-    /// CUDA runs it as one graph, which shortens the gaps between small kernels.
+    /// It runs as one CUDA graph or one recorded command buffer, which saves the host's time and shortens the gaps
+    /// between small kernels.
     void replay(const std::shared_ptr<LaunchSequence>& sequence);
 
     /// These need `Device::has_library`. The transform is in place, in natural order, and not normalised.
@@ -147,12 +204,19 @@ protected:
 
     virtual std::unique_ptr<Allocation> allocate_memory(std::size_t bytes) = 0;
 
-    /// Allocates host memory that the device can access, replacing any earlier block. No work is in flight.
-    virtual std::byte* allocate_staging(std::size_t bytes) = 0;
-    virtual void copy_to_device(const Allocation& to, std::size_t offset, std::size_t staging_offset,
+    virtual std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) = 0;
+    virtual void copy_to_device(const Allocation& to, std::size_t offset, const PinnedMemory& from, std::size_t place,
                                 std::size_t bytes) = 0;
-    virtual void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t staging_offset,
-                                 std::size_t bytes) = 0;
+    virtual void copy_to_host(const Allocation& from, std::size_t offset, const PinnedMemory& to, std::size_t place,
+                              std::size_t bytes) = 0;
+
+    /// Marks the work so far, and has the device start on it.
+    virtual std::unique_ptr<Event> record_event() = 0;
+
+    /// Copies after the work so far. A backend with a separate copy engine lets later work go on meanwhile.
+    virtual std::unique_ptr<Event> copy_in_background(const Allocation& from, const PinnedMemory& to,
+                                                      std::size_t bytes);
+
     virtual void dispatch(const Kernel& kernel, std::uint32_t groups, std::size_t iterations, ArgumentBlock& block,
                           std::span<const Buffer> bound) = 0;
     virtual void finish() = 0;
@@ -173,11 +237,33 @@ protected:
 private:
     void enqueue(LaunchSequence::Launch launch, std::span<const Buffer> bound);
 
-    /// Grows the staging memory for a transfer of this size, where that is faster.
-    void prepare_staging(std::size_t bytes);
+    struct Transfer {
+        const Buffer* from;
+        std::size_t offset, bytes;
+        TakePiece take;
+    };
+
+    /// A download in the background, and the buffer that it reads.
+    struct ReadbackSlot {
+        std::shared_ptr<Readback> readback;
+        Buffer from;
+        std::size_t loan;
+    };
+
+    void receive(const std::vector<Transfer>& transfers, std::size_t unit);
+
+    /// Grows the staging memory for a transfer of this size, where that is faster. Returns the size of a piece.
+    std::size_t prepare_staging(std::size_t bytes, std::size_t unit);
 
     /// The offset of a part of the staging memory that nothing in flight uses.
     std::size_t reserve_staging(std::size_t bytes);
+
+    /// Waits for the copies of the staging memory's other half.
+    void await_other_half();
+
+    /// Waits for the downloads in the background, returns their buffers to the pool, and frees the pinned memory of
+    /// those last used before that loan.
+    void settle_readbacks(std::size_t loan);
 
     /// Frees pooled memory last used before that loan. No work may be in flight.
     void trim_pool(std::size_t loan);
@@ -187,8 +273,14 @@ private:
     std::multimap<std::size_t, std::unique_ptr<Allocation>> pool_;
     std::vector<std::shared_ptr<const void>> in_flight_;
     std::shared_ptr<LaunchSequence> recording_;
-    std::span<std::byte> staging_;
-    std::size_t staging_used_ = 0, loan_ = 0, pools_emptied_ = 0;
+    std::vector<ReadbackSlot> readbacks_;
+
+    // The staging memory is a ring of two halves: the host works on one while the device copies the other.
+    std::unique_ptr<PinnedMemory> staging_;
+    std::unique_ptr<Event> other_half_copied_;
+    std::size_t half_bytes_ = 0, half_ = 0, staging_used_ = 0;
+
+    std::size_t loan_ = 0, pools_emptied_ = 0;
     bool times_kernels_ = false, is_timing_ = false;
     bool uses_pool_ =
         true;  ///< Without it each buffer is new and of its exact size, so a memory checker sees overruns.

@@ -33,11 +33,11 @@ void add_execution_modes(std::vector<unsigned>& spirv, const FloatSupport& float
 }
 
 /// `middle` goes between the number types and the elementary functions.
-std::string with_numbers(const KernelSource& source, const FloatSupport& floats, std::string_view middle,
-                         std::string_view rest) {
+std::string with_numbers(const KernelSource& source, const FloatSupport& floats, std::size_t subgroup,
+                         std::string_view middle, std::string_view rest) {
     return with_literal_suffix(
         fmt::format("#version 460\n{}#define DIVIDES_EXACTLY {:d}\n#define GROUPS_PER_ROW {}u\n{}{}{}{}{}",
-                    dialect_definitions(source, floats.float64), floats.divides_exactly, groups_per_row,
+                    dialect_definitions(source, floats.float64, subgroup), floats.divides_exactly, groups_per_row,
                     embedded_text("vulkan_shaders/numbers.glsl"), middle,
                     embedded_text("vulkan_shaders/reduce_angle.glsl"), embedded_text("vulkan_shaders/elementary.glsl"),
                     rest),
@@ -46,7 +46,7 @@ std::string with_numbers(const KernelSource& source, const FloatSupport& floats,
 
 std::string around_user_source(const KernelSource& source, const Signature& signature, const FloatSupport& floats) {
     const UserSource& user = source.user;
-    std::string text = with_numbers(source, floats, "", embedded_text("vulkan_shaders/user_prelude.glsl"));
+    std::string text = with_numbers(source, floats, 0, "", embedded_text("vulkan_shaders/user_prelude.glsl"));
     for (const auto& [name, value] : user.constants) text += fmt::format("const uint {} = {}u;\n", name, value);
     for (std::size_t k = 0; k < user.arrays.size(); ++k)
         text += fmt::format("layout(binding = {0}, std430) restrict buffer OrreryArray{0} {{ real {1}[]; }};\n", k,
@@ -71,9 +71,10 @@ std::string around_user_source(const KernelSource& source, const Signature& sign
 
 }  // namespace
 
-std::string to_glsl(const KernelSource& source, const Signature& signature, const FloatSupport& floats) {
+std::string to_glsl(const KernelSource& source, const Signature& signature, const FloatSupport& floats,
+                    std::size_t subgroup) {
     if (!source.user.text.empty()) return around_user_source(source, signature, floats);
-    return with_numbers(source, floats, embedded_text("vulkan_shaders/prelude.glsl"),
+    return with_numbers(source, floats, subgroup, embedded_text("vulkan_shaders/prelude.glsl"),
                         fmt::format("{}\nlayout(push_constant, std430) uniform Arguments {{ {} }} block;\n"
                                     "void main() {{ kernel_body({}); }}\n",
                                     source.text, signature.members(), signature.arguments("block")));

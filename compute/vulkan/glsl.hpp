@@ -18,8 +18,9 @@ struct FloatSupport {
     std::vector<unsigned> preserves_special_values, rounds_to_nearest;
 };
 
-/// The whole compute shader for a kernel.
-std::string to_glsl(const KernelSource& source, const Signature& signature, const FloatSupport& floats);
+/// The whole compute shader for a kernel. `subgroup` is as in `DeviceLimits`.
+std::string to_glsl(const KernelSource& source, const Signature& signature, const FloatSupport& floats,
+                    std::size_t subgroup);
 
 /// SPIR-V words, as bytes.
 std::string to_spirv(const std::string& glsl, const FloatSupport& floats);

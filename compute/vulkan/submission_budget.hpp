@@ -20,12 +20,22 @@ public:
     /// an empty submission. 0 means that the open one must be submitted first.
     std::size_t take(std::size_t groups, std::size_t workgroup, std::size_t iterations) {
         const std::size_t taken = std::clamp<std::size_t>(total_ / (workgroup * iterations), 1, groups);
-        // A launch too small to fill the device takes as long as one that fills it.
-        const std::size_t work = std::max(taken * workgroup, min_threads_) * iterations;
-        if (used_ > 0 && used_ + work > total_) return 0;
-        used_ += work;
-        return taken;
+        return take_whole(work_of(taken * workgroup, iterations)) ? taken : 0;
     }
+
+    /// Adds work that cannot be divided. False means that the open submission must be submitted first.
+    bool take_whole(std::size_t work) {
+        if (used_ > 0 && used_ + work > total_) return false;
+        used_ += work;
+        return true;
+    }
+
+    /// A launch too small to fill the device takes as long as one that fills it.
+    [[nodiscard]] std::size_t work_of(std::size_t threads, std::size_t iterations) const {
+        return std::max(threads, min_threads_) * iterations;
+    }
+
+    [[nodiscard]] bool fits_one_submission(std::size_t work) const { return work <= total_; }
 
     void reset() { used_ = 0; }
 

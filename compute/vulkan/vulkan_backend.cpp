@@ -126,6 +126,22 @@ bool has_long_atomics(const vk::raii::PhysicalDevice& physical) {
                VK_TRUE;
 }
 
+using SubgroupControl = vk::PhysicalDeviceSubgroupSizeControlProperties;
+
+/// Kernels number their threads by subgroups, which needs those to be full and of a known size.
+std::uint32_t subgroup_size(const vk::raii::PhysicalDevice& physical) {
+    using Features = vk::PhysicalDeviceSubgroupSizeControlFeatures;
+    if (!has_extension(physical.enumerateDeviceExtensionProperties(), VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))
+        return 0;
+    const auto features = physical.getFeatures2<vk::PhysicalDeviceFeatures2, Features>().get<Features>();
+    const auto control = properties_of<SubgroupControl>(physical);
+    const auto subgroups = properties_of<vk::PhysicalDeviceSubgroupProperties>(physical);
+    const bool is_offered = features.computeFullSubgroups == VK_TRUE && features.subgroupSizeControl == VK_TRUE &&
+                            (control.requiredSubgroupSizeStages & vk::ShaderStageFlagBits::eCompute) &&
+                            (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eShuffle);
+    return is_offered ? std::clamp(32U, control.minSubgroupSize, control.maxSubgroupSize) : 0;
+}
+
 DeviceLimits limits_of(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
     const auto limits = physical.getProperties().limits;
     const std::size_t largest =
@@ -137,7 +153,8 @@ DeviceLimits limits_of(const vk::raii::PhysicalDevice& physical, const DeviceInf
             .multiprocessors = info.software ? 1U : (info.integrated ? 16U : 128U),
             .loop_iterations = info.software ? 30'000U : 200'000U,
             .truncates_loops = info.software,
-            .long_atomics = has_long_atomics(physical)};
+            .long_atomics = has_long_atomics(physical),
+            .subgroup = subgroup_size(physical)};
 }
 
 FloatSupport float_support_of(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
@@ -169,11 +186,16 @@ Gpu open_gpu(const vk::raii::PhysicalDevice& physical, const DeviceInfo& info) {
                               .setRobustBufferAccess(physical.getFeatures().robustBufferAccess)
                               .setShaderInt64(longs)
                               .setShaderFloat64(info.float64 ? VK_TRUE : VK_FALSE);
-    const auto later_features =
+    auto later_features =
         vk::PhysicalDeviceVulkan12Features().setBufferDeviceAddress(VK_TRUE).setShaderBufferInt64Atomics(longs);
     std::vector<const char*> extensions{"VK_KHR_portability_subset", VK_EXT_MEMORY_BUDGET_EXTENSION_NAME};
     const auto offered = physical.enumerateDeviceExtensionProperties();
     std::erase_if(extensions, [&](const char* name) { return !has_extension(offered, name); });
+    vk::PhysicalDeviceSubgroupSizeControlFeatures full_subgroups(VK_TRUE, VK_TRUE);
+    if (subgroup_size(physical) > 0) {
+        extensions.push_back(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+        later_features.setPNext(&full_subgroups);
+    }
 
     vk::raii::Device device(physical, vk::DeviceCreateInfo({}, queue, {}, extensions, &features, &later_features));
     vk::raii::Queue first_queue(device, family, 0);
@@ -206,7 +228,16 @@ private:
     }
 
     [[nodiscard]] std::string translate(const KernelSource& source, const Signature& signature) const override {
-        return to_glsl(source, signature, floats_);
+        return to_glsl(source, signature, floats_, subgroup_for(source));
+    }
+
+    /// A required size also limits the number of subgroups in a workgroup.
+    [[nodiscard]] std::uint32_t subgroup_for(const KernelSource& source) const {
+        const std::size_t size = limits().subgroup;
+        const bool is_used =
+            source.uses_subgroups(size) &&
+            source.workgroup <= size * properties_of<SubgroupControl>(gpu_.physical).maxComputeWorkgroupSubgroups;
+        return is_used ? static_cast<std::uint32_t>(size) : 0;
     }
 
     // The driver caches its own compilation of the SPIR-V.
@@ -224,7 +255,10 @@ private:
             auto kernel = std::make_shared<VulkanKernel>();
             if (!source.user.text.empty()) lay_out_bindings(*kernel, words, source.user.arrays.size() + 1);
             const vk::raii::ShaderModule module(gpu_.device, vk::ShaderModuleCreateInfo({}, words));
-            const vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main");
+            vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, *module, "main");
+            const vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups(subgroup_for(source));
+            if (subgroups.requiredSubgroupSize > 0)
+                stage.setFlags(vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups).setPNext(&subgroups);
             kernel->pipeline = vk::raii::Pipeline(
                 gpu_.device, nullptr,
                 vk::ComputePipelineCreateInfo(vk::PipelineCreateFlagBits::eDispatchBase, stage,

@@ -1,5 +1,4 @@
 #include <deque>
-#include <optional>
 
 #include "compute/base/stopwatch.hpp"
 #include "compute/device/stream.hpp"
@@ -48,6 +47,63 @@ vk::Buffer buffer_of(const Allocation& allocation) {
     return *static_cast<const VulkanAllocation&>(allocation).buffer;
 }
 
+struct VulkanPinnedMemory : PinnedMemory {
+    VulkanPinnedMemory(const Gpu& gpu, std::size_t size)
+        : allocation(gpu, size, Property::eHostVisible | Property::eHostCoherent, Property::eHostCached) {
+        bytes = {static_cast<std::byte*>(allocation.memory.mapMemory(0, size)), size};
+    }
+
+    VulkanAllocation allocation;
+};
+
+vk::Buffer buffer_of(const PinnedMemory& pinned) {
+    return buffer_of(static_cast<const VulkanPinnedMemory&>(pinned).allocation);
+}
+
+void wait_for(const Gpu& gpu, vk::Fence fence) {
+    while (gpu.device.waitForFences(fence, VK_TRUE, UINT64_MAX) == vk::Result::eTimeout) {
+    }
+}
+
+struct VulkanEvent : Event {
+    explicit VulkanEvent(Gpu& owner) : gpu(owner), fence(gpu.device, vk::FenceCreateInfo()) {}
+
+    // A fence that is still in use must not be destroyed.
+    ~VulkanEvent() override {
+        const VkFence handle = *fence;
+        if (is_submitted) gpu.device.getDispatcher()->vkWaitForFences(*gpu.device, 1, &handle, VK_TRUE, UINT64_MAX);
+    }
+
+    void wait() const override {
+        checked(gpu, "running kernels", [&] { wait_for(gpu, *fence); });
+    }
+
+    Gpu& gpu;
+    vk::raii::Fence fence;
+    bool is_submitted = false;
+};
+
+/// A `LaunchSequence` as a secondary command buffer. It has none if it is too long for one submission.
+struct RecordedLaunches {
+    vk::raii::CommandPool pool = nullptr;
+    vk::raii::CommandBuffer commands = nullptr;
+    std::size_t work = 0;
+};
+
+/// Orders the next command after all earlier ones.
+void add_barrier(const vk::raii::CommandBuffer& commands) {
+    const auto stages = Stage::eComputeShader | Stage::eTransfer;
+    const auto writes = Access::eShaderWrite | Access::eTransferWrite;
+    const vk::MemoryBarrier barrier(writes, writes | Access::eShaderRead | Access::eTransferRead);
+    commands.pipelineBarrier(stages, stages, {}, barrier, {}, {});
+}
+
+/// A thread's work, in the loop iterations that `SubmissionBudget` counts.
+std::size_t length_of(const Kernel& kernel, std::size_t iterations) {
+    constexpr std::size_t characters_per_iteration = 400;  // For the code outside loops.
+    return 1 + iterations + kernel.source.text.size() / characters_per_iteration;
+}
+
 /// Commands are recorded in batches. A full batch is submitted without waiting, so the device works while the next is
 /// recorded. A launch that is too long for one batch is divided among several.
 class VulkanStream : public Stream {
@@ -71,22 +127,28 @@ private:
         });
     }
 
-    std::byte* allocate_staging(std::size_t bytes) override {
-        return checked(gpu_, "pinning host memory", [&] {
-            staging_.emplace(gpu_, bytes, Property::eHostVisible | Property::eHostCoherent, Property::eHostCached);
-            return static_cast<std::byte*>(staging_->memory.mapMemory(0, bytes));
-        });
+    std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) override {
+        return checked(gpu_, "pinning host memory", [&] { return std::make_unique<VulkanPinnedMemory>(gpu_, bytes); });
     }
 
-    void copy_to_device(const Allocation& to, std::size_t offset, std::size_t place, std::size_t bytes) override {
-        next_command().copyBuffer(*staging_->buffer, buffer_of(to), vk::BufferCopy(place, offset, bytes));
+    void copy_to_device(const Allocation& to, std::size_t offset, const PinnedMemory& from, std::size_t place,
+                        std::size_t bytes) override {
+        next_command().copyBuffer(buffer_of(from), buffer_of(to), vk::BufferCopy(place, offset, bytes));
     }
 
-    void copy_to_staging(const Allocation& from, std::size_t offset, std::size_t place, std::size_t bytes) override {
+    void copy_to_host(const Allocation& from, std::size_t offset, const PinnedMemory& to, std::size_t place,
+                      std::size_t bytes) override {
         const auto& commands = next_command();
-        commands.copyBuffer(buffer_of(from), *staging_->buffer, vk::BufferCopy(offset, place, bytes));
+        commands.copyBuffer(buffer_of(from), buffer_of(to), vk::BufferCopy(offset, place, bytes));
         commands.pipelineBarrier(Stage::eTransfer, Stage::eHost, {},
                                  vk::MemoryBarrier(Access::eTransferWrite, Access::eHostRead), {}, {});
+    }
+
+    std::unique_ptr<Event> record_event() override {
+        auto event = checked(gpu_, "marking a stream", [&] { return std::make_unique<VulkanEvent>(gpu_); });
+        queueing("running kernels", [&] { submit(*event->fence); });
+        event->is_submitted = true;
+        return event;
     }
 
     void dispatch(const Kernel& any_kernel, std::uint32_t groups, std::size_t iterations, ArgumentBlock& block,
@@ -95,8 +157,7 @@ private:
         const vk::PipelineLayout layout = kernel.binds_buffers ? *kernel.layout : *gpu_.layout;
         const vk::DescriptorSet descriptors =
             kernel.binds_buffers ? checked("binding arrays", [&] { return descriptors_of(kernel, bound); }) : nullptr;
-        constexpr std::size_t characters_per_iteration = 400;  // For the code outside loops.
-        const std::size_t length = 1 + iterations + kernel.source.text.size() / characters_per_iteration;
+        const std::size_t length = length_of(kernel, iterations);
         for (std::uint32_t first = 0; first < groups;) {
             const std::uint32_t column = first % groups_per_row,
                                 left = std::min(groups - first, groups_per_row - column);
@@ -113,6 +174,41 @@ private:
             commands.dispatchBase(column, first / groups_per_row, 0, count, 1, 1);
             first += count;
         }
+    }
+
+    bool dispatch_as_graph(LaunchSequence& sequence) override {
+        if (!sequence.graph) queueing("recording commands", [&] { sequence.graph = recorded(sequence); });
+        const auto& launches = *std::static_pointer_cast<RecordedLaunches>(sequence.graph);
+        if (!*launches.commands) return false;
+        if (recorded_ == commands_per_batch) submit_without_waiting();
+        while (!budget_.take_whole(launches.work)) submit_without_waiting();
+        open_batch().executeCommands(*launches.commands);
+        // A sequence is long enough to be worth a submission, and the device should not idle until the batch is full.
+        submit_without_waiting();
+        return true;
+    }
+
+    std::shared_ptr<RecordedLaunches> recorded(const LaunchSequence& sequence) {
+        auto result = std::make_shared<RecordedLaunches>();
+        for (const LaunchSequence::Launch& launch : sequence.launches) {
+            result->work += budget_.work_of(launch.groups * launch.kernel->source.workgroup,
+                                            length_of(*launch.kernel, launch.iterations));
+            if (launch.groups > groups_per_row || !budget_.fits_one_submission(result->work)) return result;
+        }
+        result->pool = {gpu_.device, {{}, gpu_.family}};
+        auto& commands = result->commands =
+            std::move(vk::raii::CommandBuffers(gpu_.device, {*result->pool, vk::CommandBufferLevel::eSecondary, 1})[0]);
+        const vk::CommandBufferInheritanceInfo inherits_nothing;
+        commands.begin({vk::CommandBufferUsageFlagBits::eSimultaneousUse, &inherits_nothing});
+        for (const LaunchSequence::Launch& launch : sequence.launches) {
+            add_barrier(commands);
+            commands.bindPipeline(vk::PipelineBindPoint::eCompute,
+                                  *static_cast<const VulkanKernel&>(*launch.kernel).pipeline);
+            commands.pushConstants<std::byte>(*gpu_.layout, vk::ShaderStageFlagBits::eCompute, 0, launch.arguments);
+            commands.dispatch(launch.groups, 1, 1);
+        }
+        commands.end();
+        return result;
     }
 
     /// The descriptors stay valid until the stream next waits.
@@ -174,10 +270,9 @@ private:
 
     void finish() override {
         queueing("running kernels", [&] {
-            if (recorded_ == 0) return;
+            if (recorded_ == 0 && current_ == 0) return;
             submit(*fence_);
-            while (gpu_.device.waitForFences(*fence_, VK_TRUE, UINT64_MAX) == vk::Result::eTimeout) {
-            }
+            wait_for(gpu_, *fence_);
             gpu_.device.resetFences(*fence_);
             pool_.reset();
             descriptors_.clear();
@@ -202,10 +297,7 @@ private:
     /// The open batch, with a barrier against all earlier commands.
     const vk::raii::CommandBuffer& next_command() {
         const auto& batch = open_batch();
-        const auto stages = Stage::eComputeShader | Stage::eTransfer;
-        const auto writes = Access::eShaderWrite | Access::eTransferWrite;
-        const vk::MemoryBarrier barrier(writes, writes | Access::eShaderRead | Access::eTransferRead);
-        batch.pipelineBarrier(stages, stages, {}, barrier, {}, {});
+        add_barrier(batch);
         return batch;
     }
 
@@ -213,13 +305,18 @@ private:
         queueing("running kernels", [&] { submit(nullptr); });
     }
 
+    /// The fence also covers all earlier submissions.
     void submit(vk::Fence fence) {
-        const auto& batch = batches_[current_++];
-        recorded_ = 0;
+        vk::SubmitInfo submission;
+        if (recorded_ > 0) {
+            const auto& batch = batches_[current_++];
+            recorded_ = 0;
+            batch.end();
+            submission.setCommandBuffers(*batch);
+        }
         budget_.reset();
-        batch.end();
         const std::scoped_lock lock(gpu_.queue_mutex);
-        gpu_.queue.submit(vk::SubmitInfo({}, {}, *batch), fence);
+        gpu_.queue.submit(submission, fence);
     }
 
     Gpu& gpu_;
@@ -236,7 +333,6 @@ private:
     int recorded_ = 0;
     std::string failure_;
     vk::raii::Fence fence_;
-    std::optional<VulkanAllocation> staging_;
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <future>
 #include <numeric>
 
 #include "compute/choice.hpp"
@@ -95,7 +96,7 @@ TEST_P(DeviceTest, FetchesSeveralPartsWithOneWaitIfTheyFit) {
     std::iota(sent.begin(), sent.end(), 7);
     const Buffer buffer = stream->allocate_from(std::as_bytes(std::span(sent)));
     stream->wait();
-    for (const auto& [third, waits] : {std::pair<std::size_t, std::size_t>{1000, 1}, {1'000'000, 2}}) {
+    for (const auto& [third, waits] : {std::pair<std::size_t, std::size_t>{1000, 1}, {1'000'000, 3}}) {
         std::vector<std::uint32_t> fetched(3 * third);
         std::vector<Download> parts;
         for (const std::size_t first : {2 * third, std::size_t{0}, third})
@@ -105,6 +106,105 @@ TEST_P(DeviceTest, FetchesSeveralPartsWithOneWaitIfTheyFit) {
         EXPECT_EQ(stream->counters().waits - before, waits);
         EXPECT_TRUE(std::ranges::equal(fetched, std::span(sent).first(fetched.size())));
     }
+}
+
+TEST_P(DeviceTest, GivesPiecesInWholeUnits) {
+    for (const std::size_t unit : {std::size_t{24}, std::size_t{5'000'008}}) {
+        const std::size_t bytes = 21'000'000 / unit * unit + 8;
+        const Buffer buffer = stream->allocate(bytes + 8);
+        const auto value_at = [](std::size_t offset) { return static_cast<std::byte>(offset % 251); };
+        stream->upload_in_pieces(
+            buffer, 0, bytes,
+            [&](std::size_t offset, std::span<std::byte> piece) {
+                EXPECT_EQ(offset % unit, 0);
+                for (std::byte& value : piece) value = value_at(offset++);
+            },
+            unit);
+        std::size_t matching = 0;
+        stream->download_in_pieces(
+            buffer, bytes,
+            [&](std::size_t offset, std::span<const std::byte> piece) {
+                EXPECT_EQ(offset % unit, 0);
+                for (const std::byte value : piece) matching += value == value_at(offset++) ? 1U : 0U;
+            },
+            unit);
+        EXPECT_EQ(matching, bytes);
+    }
+}
+
+TEST_P(DeviceTest, DownloadsInTheBackgroundForAnotherThreadWithoutWaiting) {
+    const auto kernel = stream->device().kernel(
+        {.text = "\nKERNEL(Uints values, uint first) { values.at[GLOBAL_INDEX] = first + GLOBAL_INDEX; }\n",
+         .workgroup = 4});
+    const auto start = [&](std::size_t first) {
+        const Buffer buffer = stream->allocate(16);
+        stream->launch(kernel, 1, {{"values", buffer}, {"first", first}});
+        return stream->start_download(buffer);
+    };
+    const auto last_of = [](const Readback& readback) {
+        return std::async([&] { return std::to_integer<int>(readback.wait()[12]); }).get();
+    };
+    auto first = start(10);
+    const auto second = start(20);
+    EXPECT_EQ(stream->counters().waits, 0);
+    EXPECT_EQ(last_of(*second), 23);
+    EXPECT_EQ(last_of(*first), 13);
+
+    const std::byte* memory = first->wait().data();
+    first.reset();
+    const auto third = start(30);
+    stream.reset();
+    EXPECT_EQ(third->wait().data(), memory);
+    EXPECT_EQ(last_of(*third), 33);
+    EXPECT_EQ(last_of(*second), 23);
+}
+
+TEST_P(DeviceTest, LanesExchangeAndReduceWithSubgroupsAndWithout) {
+    for (const std::size_t lanes : {1U, 4U, 8U, 32U}) {
+        for (const bool allows_subgroups : {true, false}) {
+            KernelSource source{.workgroup = 64, .allows_subgroups = allows_subgroups};
+            source.include_lanes(lanes).text +=
+                "\nKERNEL(Reals values) {\nreal own = values.at[6u * GLOBAL_INDEX];\n"
+                "values.at[6u * GLOBAL_INDEX] = shuffle(complex(0.0_r, own), LANES - 1u - LANE).y;\n"
+                "values.at[6u * GLOBAL_INDEX + 1u] = lanes_sum(own);\n"
+                "values.at[6u * GLOBAL_INDEX + 2u] = lanes_max(own);\n"
+                "values.at[6u * GLOBAL_INDEX + 3u] = real(lanes_min(float(own)));\n"
+                "values.at[6u * GLOBAL_INDEX + 4u] = lanes_prefix_sum(own);\n"
+                "values.at[6u * GLOBAL_INDEX + 5u] = real(lanes_sum(LANE));\n}\n";
+            const auto own = [](std::size_t thread) { return static_cast<double>(thread * 37 % 101) - 50 + 0x1p-40; };
+            std::vector<double> values(std::size_t{6} * 128), wanted;
+            for (std::size_t thread = 0; thread < 128; ++thread) {
+                const std::size_t lane = thread % lanes, first = thread - lane;
+                std::vector<double> group;
+                for (std::size_t k = 0; k < lanes; ++k) group.push_back(own(first + k));
+                values[6 * thread] = own(thread);
+                wanted.insert(wanted.end(), {group[lanes - 1 - lane], std::reduce(group.begin(), group.end()),
+                                             std::ranges::max(group), static_cast<float>(std::ranges::min(group)),
+                                             std::reduce(group.data(), &group[lane] + 1),
+                                             static_cast<double>(lanes * (lanes - 1)) / 2});
+            }
+            const Buffer buffer = stream->allocate_from(std::as_bytes(std::span(values)));
+            stream->launch(stream->device().kernel(source), 2, {{"values", buffer}});
+            stream->download(buffer, 0, std::as_writable_bytes(std::span(values)));
+            EXPECT_EQ(values, wanted) << lanes << " lanes, subgroups " << allows_subgroups;
+        }
+    }
+}
+
+TEST_P(DeviceTest, TheLastGroupSeesThePartsOfAllAndResetsItsCounter) {
+    KernelSource source{.workgroup = 8};
+    source.include("compute/device/kernels/last_group.kernel").text +=
+        "\nKERNEL(Uints totals, CoherentUints parts, uint groups) {\nparts.at[GLOBAL_INDEX] = GLOBAL_INDEX * groups;\n"
+        "if (!is_last_group(totals, 0u, groups) || LOCAL_INDEX > 0u) return;\n"
+        "for (uint k = 0u; k < groups * WORKGROUP; ++k) totals.at[1] += parts.at[k];\n}\n";
+    std::array<std::uint32_t, 2> totals{};
+    const Buffer buffer = stream->allocate_from(std::as_bytes(std::span(totals))), parts = stream->allocate(3200);
+    for (const std::size_t groups : {100U, 1U}) {
+        stream->launch(stream->device().kernel(source), groups,
+                       {{"totals", buffer}, {"parts", parts}, {"groups", groups}});
+    }
+    stream->download(buffer, 0, std::as_writable_bytes(std::span(totals)));
+    EXPECT_THAT(totals, ElementsAre(0, 100 * 800 * 799 / 2 + 28));
 }
 
 TEST_P(DeviceTest, ThePoolHandsMemoryOutAgainAndCanBeEmptied) {

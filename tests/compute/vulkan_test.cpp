@@ -63,7 +63,7 @@ TEST(SubmissionBudget, BoundsBothTheWorkAndTheLongestThread) {
 TEST(Glsl, AsksForTheExecutionModesThatTheDeviceOffers) {
     const KernelSource source{.text = "\nKERNEL(Reals x) { x.at[0] = 1.0_r; }\n"};
     const vulkan::FloatSupport floats{.float64 = true, .preserves_special_values = {32, 64}, .rounds_to_nearest = {64}};
-    const std::string binary = vulkan::to_spirv(vulkan::to_glsl(source, Signature(source.text), floats), floats);
+    const std::string binary = vulkan::to_spirv(vulkan::to_glsl(source, Signature(source.text), floats, 0), floats);
     std::vector<std::uint32_t> words(binary.size() / 4);
     std::memcpy(words.data(), binary.data(), binary.size());
     constexpr std::uint32_t execution_mode = 4U << 16U | 16U;

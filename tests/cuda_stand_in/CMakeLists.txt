@@ -4,13 +4,14 @@ if(ORRERY_REAL_NVRTC)
     set(real_nvrtc ${ORRERY_REAL_NVRTC})
 endif()
 
-add_library(stand_in_driver SHARED driver.cpp block.cpp graphs.cpp)
+add_library(stand_in_driver SHARED bank_conflicts.cpp block.cpp driver.cpp graphs.cpp report.cpp streams.cpp)
 target_link_options(stand_in_driver PRIVATE LINKER:-Bsymbolic-functions)
 target_link_libraries(stand_in_driver PRIVATE Boost::context ${CMAKE_DL_LIBS})
 # Its own name is not libcuda.so.1, or the real NVRTC would take it for the driver.
 file(CREATE_LINK libstand_in_driver.so ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1 SYMBOLIC)
 
 add_library(stand_in_compiler MODULE compiler.cpp)
+target_link_libraries(stand_in_compiler PRIVATE stand_in_driver)
 target_compile_definitions(stand_in_compiler PRIVATE
     REAL_NVRTC="${real_nvrtc}" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
     DEVICE_SHIM="${CMAKE_CURRENT_SOURCE_DIR}/device_shim.cuh" KERNEL_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/kernels")

@@ -2,7 +2,7 @@
 // Where the build found the real NVRTC, that must accept the kernel too, with the same options, and its count
 // of registers and spills is kept beside the library, after the kernel's parameters, as `.txt`.
 // STAND_IN_FAULT=OLD|NEW plants a fault in every kernel that holds OLD. With STAND_IN_FMA set, products and sums are
-// fused wherever the compiler can, as on a card.
+// fused wherever the compiler can, as on a card. STAND_IN_OPTIMISE is for long runs.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -17,6 +17,8 @@
 #include <sstream>
 #include <string>
 #include <vector>
+
+#include "report.hpp"
 
 namespace {
 
@@ -135,15 +137,29 @@ int nvrtcDestroyProgram(Program** program) {
 }
 
 int nvrtcCompileProgram(Program* program, int count, const char* const* options) {
+    const stand_in::DriverCall off_the_clock(false);
     std::ostringstream identity;
     identity << std::ifstream(DEVICE_SHIM).rdbuf() << REAL_NVRTC << program->text;
     for (int k = 0; k < count; ++k) identity << options[k];
-    std::vector<std::string> command{
-        HOST_COMPILER, "-x", "c++", "-std=c++20", "-shared", "-fPIC", "-w", "-fno-gnu-unique", "-Wl,-Bsymbolic"};
+    std::vector<std::string> command{HOST_COMPILER,
+                                     "-x",
+                                     "c++",
+                                     "-std=c++20",
+                                     "-shared",
+                                     "-fPIC",
+                                     "-w",
+                                     "-fno-gnu-unique",
+                                     "-Wl,-Bsymbolic",
+                                     "-nostartfiles",
+                                     "-nodefaultlibs"};
     if (std::getenv("STAND_IN_FMA") != nullptr) {
         command.insert(command.end(), {"-O1", "-fexpensive-optimizations", "-mfma", "-ffp-contract=fast"});
-        identity << "fused";
     }
+    if (std::getenv("STAND_IN_OPTIMISE") != nullptr)
+        command.insert(command.end(), {"-O2", "-fno-strict-aliasing", "-ffp-contract=off"});
+    if (std::getenv("STAND_IN_COUNT") != nullptr)
+        command.insert(command.end(), {"-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"});
+    for (const std::string& word : command) identity << word;
     const fs::path stem = fs::path(KERNEL_FOLDER) / std::to_string(std::hash<std::string>()(identity.str()));
     program->library = stem.string() + ".so";
     const std::string report = stem.string() + ".txt";
@@ -159,7 +175,8 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
     const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so",
                       log = source + ".log";
     std::ofstream(source) << program->text;
-    command.insert(command.end(), {"-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-o", built});
+    command.insert(command.end(),
+                   {"-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-lm", "-lc", "-lgcc", "-o", built});
     if (!run(command, log)) {
         program->log = in_the_words_of_nvrtc(log) + "the host's compiler refused " + source;
         return compilation_failed;

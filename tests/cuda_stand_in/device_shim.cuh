@@ -6,6 +6,7 @@
 #define __forceinline__ inline
 #define __launch_bounds__(threads, blocks)
 #define __syncthreads() stand_in_thread->barrier(__LINE__)
+#define __threadfence()
 #define threadIdx (stand_in_thread->thread)
 #define blockIdx (stand_in_thread->block)
 #define gridDim (stand_in_thread->grid)
@@ -18,9 +19,12 @@ struct StandInIndex {
 struct StandInThread {
     StandInIndex thread, block, grid;
     void (*barrier)(int line);
+    unsigned (*shuffle)(unsigned mask, unsigned value, unsigned lane, unsigned width);
+    void (*access)(const void* instruction, unsigned long address, unsigned bytes);
 };
 
-static const StandInThread* stand_in_thread;
+// It has a value, so that a kernel's uninitialised data is all shared memory.
+static const StandInThread* stand_in_thread = reinterpret_cast<const StandInThread*>(1);
 
 #define STAND_IN_UNARY(name, builtin)     \
     inline float name(float x) {          \
@@ -58,6 +62,9 @@ STAND_IN_BINARY(atan2, atan2)
 inline unsigned min(unsigned a, unsigned b) {
     return a < b ? a : b;
 }
+inline unsigned max(unsigned a, unsigned b) {
+    return a > b ? a : b;
+}
 inline float fma(float a, float b, float c) {
     return __builtin_fmaf(a, b, c);
 }
@@ -66,6 +73,16 @@ inline double fma(double a, double b, double c) {
 }
 inline int __double2hiint(double x) {
     return __builtin_bit_cast(long long, x) >> 32;
+}
+inline int __double2loint(double x) {
+    return __builtin_bit_cast(long long, x);
+}
+inline double __hiloint2double(unsigned high, unsigned low) {
+    return __builtin_bit_cast(double, static_cast<unsigned long long>(high) << 32 | low);
+}
+template <class Word>
+inline Word __shfl_sync(unsigned mask, Word value, unsigned lane, unsigned width) {
+    return __builtin_bit_cast(Word, stand_in_thread->shuffle(mask, __builtin_bit_cast(unsigned, value), lane, width));
 }
 inline bool isnan(double x) {
     return __builtin_isnan(x);
@@ -96,6 +113,10 @@ template <class Integer>
 inline void atomicMax(Integer* place, Integer value) {
     if (value > *place) *place = value;
 }
+template <class Integer>
+inline void atomicMin(Integer* place, Integer value) {
+    if (value < *place) *place = value;
+}
 }  // namespace stand_in
 using namespace stand_in;
 
@@ -109,6 +130,28 @@ char shared_memory[256 << 10];
 
 extern "C" {
 extern const unsigned stand_in_argument_bytes = sizeof(Arguments), stand_in_most_threads = WORKGROUP;
+
+[[gnu::visibility("hidden")]] extern char __bss_start[], _end[];
+extern char* const stand_in_static_shared[] = {__bss_start, reinterpret_cast<char*>(shared_memory),
+                                               reinterpret_cast<char*>(shared_memory) + sizeof shared_memory, _end};
+
+// To count bank conflicts, a kernel is compiled with ThreadSanitizer's calls at each access, which end here.
+#ifdef __SANITIZE_THREAD__
+#define STAND_IN_ACCESS(name, size, ...)                                                                          \
+    [[gnu::no_sanitize_thread]] void __tsan_##name(void* address __VA_OPT__(, ) __VA_ARGS__) {                    \
+        if (address >= __bss_start && address < _end && stand_in_thread->access)                                  \
+            stand_in_thread->access(__builtin_return_address(0), reinterpret_cast<unsigned long>(address), size); \
+    }
+#define STAND_IN_ACCESSES(size) STAND_IN_ACCESS(read##size, size) STAND_IN_ACCESS(write##size, size)
+STAND_IN_ACCESSES(1)
+STAND_IN_ACCESSES(2)
+STAND_IN_ACCESSES(4)
+STAND_IN_ACCESSES(8)
+STAND_IN_ACCESSES(16)
+STAND_IN_ACCESS(read_range, bytes, long bytes)
+STAND_IN_ACCESS(write_range, bytes, long bytes)
+[[gnu::no_sanitize_thread]] void __tsan_init() {}
+#endif
 
 void stand_in_run(const StandInThread* thread, const void* arguments) {
     stand_in_thread = thread;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "block.hpp"
+#include "report.hpp"
 
 namespace {
 
@@ -33,6 +34,7 @@ int cuLaunchKernel(stand_in::Module*, unsigned, unsigned, unsigned, unsigned, un
                    void**, void**);
 
 int cuGraphCreate(void** graph, unsigned flags) {
+    const stand_in::DriverCall call;
     if (flags != 0) return invalid_value;
     *graph = new Graph;
     return 0;
@@ -40,6 +42,7 @@ int cuGraphCreate(void** graph, unsigned flags) {
 
 int cuGraphAddKernelNode_v2(void** node, void* any_graph, void* const* before, std::size_t count,
                             const void* any_launch) {
+    const stand_in::DriverCall call;
     auto& graph = *static_cast<Graph*>(any_graph);
     const auto& launch = *static_cast<const KernelNode*>(any_launch);
     const bool continues_the_chain = graph.empty() ? count == 0 : count == 1 && before[0] == &graph.back();
@@ -51,11 +54,13 @@ int cuGraphAddKernelNode_v2(void** node, void* any_graph, void* const* before, s
 }
 
 int cuGraphInstantiateWithFlags(void** instance, void* graph, unsigned long long) {
+    const stand_in::DriverCall call;
     *instance = new Graph(*static_cast<Graph*>(graph));
     return 0;
 }
 
 int cuGraphDestroy(void* graph) {
+    const stand_in::DriverCall call;
     delete static_cast<Graph*>(graph);
     return 0;
 }
@@ -65,6 +70,7 @@ int cuGraphExecDestroy(void* instance) {
 }
 
 int cuGraphLaunch(void* instance, void* stream) {
+    const stand_in::DriverCall call;
     for (auto& [launch, arguments] : *static_cast<Graph*>(instance)) {
         void* parameter = arguments.data();
         const int status =

@@ -16,8 +16,8 @@ def spilled_bytes(project):
         pytest.skip("needs the CUDA toolkit")
     assert done.returncode == 0, done.stderr
     counters, headings, *kernels = done.stdout.splitlines()
-    assert sum(int(kernel.split()[0]) for kernel in kernels) == int(re.match(r"(\d+) launches", counters)[1])
-    return sorted(int(kernel.split()[headings.split().index("spilled")]) for kernel in kernels)
+    assert sum(int(kernel.split()[0]) for kernel in kernels) == int(re.search(r"launches (\d+)", counters)[1])
+    return sorted(int(kernel.split()[headings.split().index("spill_bytes")]) for kernel in kernels)
 
 
 @pytest.mark.parametrize("problem", ["pulse/selftest/radial-beam", "filter/selftest/pendulum-particles"])
