@@ -4,6 +4,7 @@
 
 #include "app/project/examples.hpp"
 #include "app/run/verify.hpp"
+#include "compute/device/exercises.hpp"
 #include "compute/device/stream.hpp"
 #include "compute/discovery.hpp"
 #include "compute/grid/exercises.hpp"
@@ -45,9 +46,11 @@ double error_of(Project project, const TestTarget& target) {
 
 std::vector<Test> all_tests() {
     std::vector<Test> tests;
-    for (const Exercise& exercise : grid_exercises())
-        tests.push_back({exercise.name, exercise.vendor_library, 1e-5,
-                         [exercise](const TestTarget& target) { return error_of(exercise, target); }});
+    for (const auto& exercises : {grid_exercises(), device_exercises()}) {
+        for (const Exercise& exercise : exercises)
+            tests.push_back({exercise.name, exercise.vendor_library, 1e-5,
+                             [exercise](const TestTarget& target) { return error_of(exercise, target); }});
+    }
     for (const Model& model : all_models()) {
         for (const auto& [name, text] : projects_in(model.folder + "selftest/")) {
             const Project project(std::string(text), name);

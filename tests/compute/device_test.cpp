@@ -243,6 +243,8 @@ TEST(StandIn, CatchesPlantedFaults) {
     EXPECT_EXIT(exit_on_error("if (LOCAL_INDEX == 1u) return;\nBARRIER();"), testing::ExitedWithCode(7), "one barrier");
     EXPECT_EXIT(exit_on_error("shared_memory[4] = complex(1.0_r, 1.0_r);"), testing::ExitedWithCode(7),
                 "past its shared memory");
+    EXPECT_EXIT(exit_on_error("\n#define LANES 4u\nSUBGROUP_SHUFFLE(offset, 0u);"), testing::ExitedWithCode(7),
+                "at a shuffle");
     EXPECT_DEATH(exit_on_error("values.at[GLOBAL_INDEX + 1u] = 0u;"), "");
 }
 
