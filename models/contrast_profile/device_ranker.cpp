@@ -14,7 +14,7 @@ constexpr std::size_t block = 8;
 constexpr double far = 1e30;
 static_assert(block == series::tile_side);
 
-constexpr std::size_t threads = 128;
+constexpr std::size_t threads = 128, selecting_threads = block * block;
 
 /// The size limit, in reals, of each scratch buffer: maxima, products and new ranks.
 constexpr std::size_t scratch_reals = std::size_t{1} << 26U;
@@ -23,24 +23,36 @@ struct DeviceRanks {
     Buffer distance, index;
 };
 
+enum class RankKernel : std::uint8_t { maxima, select, merge, score, exclude };
+
+/// In the order of `RankKernel`.
+std::vector<KernelSource> ranking_sources(const Target& target) {
+    const auto source = [&](const std::string& name, KernelSource start = {.workgroup = threads}) {
+        return series::series_source(target, start.include("models/contrast_profile/ranks.kernel"),
+                                     "models/contrast_profile/" + name + ".kernel");
+    };
+    return {source("maxima", series::tile_source()),
+            source("select", KernelSource{.workgroup = selecting_threads, .resident_groups = 16}.include_lanes(block)),
+            source("merge"), source("score"), source("exclude")};
+}
+
 class DeviceRanker : public Ranker {
 public:
-    DeviceRanker(const Setup& setup, const Target& target, const series::Windows& positive, RankTables start)
+    DeviceRanker(const Setup& setup, const Target& target, const series::Windows& positive, const RankTables& start)
         : setup_(setup),
           target_(target),
           stream_(*target.stream),
+          kernels_(stream_.device().kernels(ranking_sources(target))),
           tile_rows_(series::tile_rows_for(target, setup.window,
                                            scratch_reals * block / std::max(positive.count(), setup.negative.count()))),
           rows_(target, positive, tile_rows_),
           own_columns_(rows_.without_tiles(target, positive)),
-          positive_(upload(std::move(start.positive))),
-          negative_(upload(std::move(start.negative))),
+          positive_(upload(start.positive)),
+          negative_(upload(start.negative)),
           scores_(stream_.allocate(positive.count() * real_bytes(target.precision))),
-          counts_seen_(uploaded(stream_, std::vector<std::uint32_t>(setup.ranks + 1))) {
-        std::vector<std::uint32_t> candidates;
-        for (std::size_t i = 0; i < positive.count(); ++i) candidates.push_back(positive.is_regular(i) ? 1 : 0);
-        candidates_ = uploaded(stream_, candidates);
-    }
+          counts_seen_(uploaded(stream_, std::vector<std::uint32_t>(setup.ranks + 1))),
+          candidates_(series::uploaded_items<std::uint32_t>(
+              stream_, positive.count(), [&](std::size_t i) { return positive.is_regular(i) ? 1U : 0U; })) {}
 
     [[nodiscard]] std::size_t tile_rows() const override { return tile_rows_; }
 
@@ -61,7 +73,7 @@ public:
     void rank_negative(Rows rows) override { rank(rows, *searched_, negative_, first_index_); }
 
     void exclude(const std::vector<std::uint32_t>& occurrences) override {
-        stream_.launch_in_parts(kernel("exclude"), divide_up(rows_.count, threads),
+        stream_.launch_in_parts(kernel(RankKernel::exclude), divide_up(rows_.count, threads),
                                 {{"occurrences", uploaded(stream_, occurrences)},
                                  {"candidates", candidates_},
                                  {"rows", rows_.count},
@@ -70,7 +82,7 @@ public:
     }
 
     std::vector<double> score(Rows rows, std::size_t frequency) override {
-        stream_.launch(kernel("score"), divide_up(rows.count, threads),
+        stream_.launch(kernel(RankKernel::score), divide_up(rows.count, threads),
                        {{"positive", positive_.distance},
                         {"negative", negative_.distance},
                         {"candidates", candidates_},
@@ -107,15 +119,21 @@ public:
     }
 
 private:
-    [[nodiscard]] DeviceRanks upload(Ranks ranks) const {
-        std::ranges::replace(ranks.distance, HUGE_VAL, far);
-        return {stream_.allocate_from(rounded_to(target_.precision, ranks.distance)), uploaded(stream_, ranks.index)};
+    [[nodiscard]] DeviceRanks upload(const Ranks& ranks) const {
+        const std::size_t entries = rows_.count * setup_.ranks;
+        const bool is_new = ranks.index.empty();
+        Buffer distances = with_real_type(target_.precision, [&]<class T>(T) {
+            return series::uploaded_items<T>(stream_, entries, [&](std::size_t k) {
+                return static_cast<T>(is_new ? far : std::min(ranks.distance[k], far));
+            });
+        });
+        return {std::move(distances), series::uploaded_items<std::uint32_t>(stream_, entries, [&](std::size_t k) {
+                    return is_new ? Ranks::missing : ranks.index[k];
+                })};
     }
 
-    [[nodiscard]] std::shared_ptr<const Kernel> kernel(const std::string& name,
-                                                       KernelSource source = {.workgroup = threads}) const {
-        return series::series_kernel(target_, source.include("models/contrast_profile/ranks.kernel"),
-                                     "models/contrast_profile/" + name + ".kernel");
+    [[nodiscard]] const std::shared_ptr<const Kernel>& kernel(RankKernel which) const {
+        return kernels_[static_cast<std::size_t>(which)];
     }
 
     /// Sizes are rounded up to a power of two, so that the stream's pool can reuse the buffers.
@@ -144,7 +162,7 @@ private:
         const std::size_t first_restart = rows_.restarts_before(rows.first),
                           restarts = rows_.restarts_before(rows.end()) - first_restart;
         Buffer maxima = scratch_buffer(rows.count * blocks, real_bytes(target_.precision));
-        stream_.launch(kernel("maxima", series::tile_source()),
+        stream_.launch(kernel(RankKernel::maxima),
                        divide_up(rows.count, tile_rows_) * divide_up(blocks * block, series::tile_width),
                        {{"row_terms", rows_.terms},
                         {"column_terms", columns.terms},
@@ -168,13 +186,12 @@ private:
 
     void select(Rows rows, const DeviceWindows& columns, const Buffer& maxima, std::size_t blocks,
                 const DeviceRanks& table, std::size_t first_index) {
-        constexpr std::size_t team = block * block;
-        const std::size_t ranks = setup_.ranks,
-                          iterations_per_rank = 3 * (setup_.window + ranks) / block + 2 * blocks / team + 2 * team + 20;
+        const std::size_t ranks = setup_.ranks, iterations_per_rank = 3 * (setup_.window + ranks) / block +
+                                                                      2 * blocks / selecting_threads +
+                                                                      2 * selecting_threads + 20;
         const DeviceRanks found{scratch_buffer(rows.count * ranks, real_bytes(target_.precision)),
                                 scratch_buffer(rows.count * ranks, 4)};
-        const auto selecting = kernel("select", {.workgroup = team, .shared_complexes = team + block});
-        stream_.launch_in_parts(selecting, rows.count,
+        stream_.launch_in_parts(kernel(RankKernel::select), rows.count,
                                 {{"row_samples", rows_.samples},
                                  {"row_terms", rows_.terms},
                                  {"column_samples", columns.samples},
@@ -192,7 +209,7 @@ private:
                                  {"is_self", std::size_t{&columns == &own_columns_}},
                                  {"ranks", ranks}},
                                 {ranks, iterations_per_rank});
-        stream_.launch(kernel("merge"), divide_up(rows.count, threads),
+        stream_.launch(kernel(RankKernel::merge), divide_up(rows.count, threads),
                        {{"new_distances", found.distance},
                         {"new_indices", found.index},
                         {"distances", table.distance},
@@ -207,6 +224,7 @@ private:
     const Setup& setup_;
     const Target& target_;
     Stream& stream_;
+    std::vector<std::shared_ptr<const Kernel>> kernels_;
     std::size_t tile_rows_, first_index_ = 0;
     DeviceWindows rows_, own_columns_;
     std::optional<DeviceWindows> searched_;
@@ -217,8 +235,12 @@ private:
 }  // namespace
 
 std::unique_ptr<Ranker> make_device_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
-                                           RankTables start) {
-    return std::make_unique<DeviceRanker>(setup, target, positive, std::move(start));
+                                           const RankTables& start) {
+    return std::make_unique<DeviceRanker>(setup, target, positive, start);
+}
+
+void compile_device_ranker(const Target& target) {
+    series::compile_kernels(target, ranking_sources(target));
 }
 
 }  // namespace orrery::contrast_profile

@@ -26,8 +26,9 @@ void NegativeSet::add_round(std::vector<std::uint32_t> occurrences) {
         throw RunError("the negative set has grown beyond 2^32 samples; ask for fewer `platos`");
 }
 
-series::Windows NegativeSet::newest() const {
-    return {rounds_ == 0 ? setup_.negative.samples() : newest_samples_, setup_.window, setup_.positive.flat_range};
+series::Windows NegativeSet::newest(const Target& target) const {
+    if (rounds_ == 0) return {setup_.negative, target};
+    return {newest_samples_, {newest_samples_, setup_.window, setup_.positive.flat_range}, target};
 }
 
 NegativeSet::Origin NegativeSet::origin_of(std::uint32_t index) const {

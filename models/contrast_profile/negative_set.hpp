@@ -19,7 +19,7 @@ public:
     void add_round(std::vector<std::uint32_t> occurrences);
 
     /// The most recent addition as one series, with gaps that no window or exclusion zone can span.
-    [[nodiscard]] series::Windows newest() const;
+    [[nodiscard]] series::Windows newest(const Target& target) const;
     [[nodiscard]] std::size_t first_index_of_newest() const { return first_index_; }
 
     [[nodiscard]] Origin origin_of(std::uint32_t index) const;

@@ -19,7 +19,7 @@ Demand demand_of(const Setup& setup, Precision precision) {
                                        setup.positive.count(), setup.negative.count(), setup.window, setup.ranks),
             .size = rows * columns,
             .cpu_bytes = tables + 100 * columns,
-            .least_device_bytes = 3 * (4 + real) * ranks * rows + (60 + 16 * real) * columns,
+            .least_device_bytes = 3 * (4 + real) * ranks * rows + (92 + 16 * real) * columns,
             .host_bytes_beside_device = tables + 70 * columns,
             .memory_key = setup.frequency_place,
             .disk_key = setup.frequency_place,

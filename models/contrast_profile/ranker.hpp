@@ -61,10 +61,13 @@ public:
     virtual RankTables tables(Rows rows) = 0;
 };
 
-/// All arguments except `start` must outlive the ranker.
+/// All arguments except `start` must outlive the ranker. For a GPU, an empty `start` means that all ranks are missing.
 std::unique_ptr<Ranker> make_cpu_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
                                         RankTables start);
 std::unique_ptr<Ranker> make_device_ranker(const Setup& setup, const Target& target, const series::Windows& positive,
-                                           RankTables start);
+                                           const RankTables& start);
+
+/// Compiles the kernels of a whole run in parallel.
+void compile_device_ranker(const Target& target);
 
 }  // namespace orrery::contrast_profile

@@ -16,7 +16,7 @@ public:
         : setup_(setup),
           target_(target),
           sink_(sink),
-          positive_(setup.positive),
+          positive_(setup.positive, target),
           all_{0, positive_.count()},
           negatives_(setup),
           scores_(all_.count, NAN) {}
@@ -25,7 +25,7 @@ public:
         series::Axes{""}.publish_with(setup_.positive, sink_);
         series::Axes{"negative_"}.publish_with(setup_.negative, sink_);
         series::publish_states(sink_, positive_.states);
-        begin_from(empty_tables(all_));
+        begin_from(target_.is_cpu() || setup_.keep_ranks ? empty_tables(all_) : RankTables());
     }
 
     void visit(Archive& state) override {
@@ -77,8 +77,8 @@ private:
         if (setup_.keep_ranks) commit_ranks(setup_, sink_);
         const Team team(target_, divide_up(all_.count, series::rows_between_restarts(setup_.window, all_.count)));
         rankers_.emplace(team, [&](const Target& member, std::size_t /*index*/) {
-            return (member.is_gpu() ? make_device_ranker : make_cpu_ranker)(
-                setup_, member, positive_, team.size() > 1 ? initial : std::exchange(initial, {}));
+            return member.is_gpu() ? make_device_ranker(setup_, member, positive_, initial)
+                                   : make_cpu_ranker(setup_, member, positive_, std::move(initial));
         });
         for (const Plato& plato : platos_) exclude(plato);
         for (std::size_t round = platos_.size(); round < setup_.platos; ++round) write_scores(round, all_);
@@ -89,7 +89,7 @@ private:
 
     void begin_round() {
         sink_.begin_stage(platos_.empty() ? "the first round" : "later rounds");
-        searched_.emplace(negatives_.newest());
+        searched_.emplace(negatives_.newest(target_));
         for (const auto& ranker : *rankers_) ranker->search(*searched_, negatives_.first_index_of_newest());
     }
 
@@ -189,6 +189,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink) {
+    if (target.is_gpu()) compile_device_ranker(target);
     return std::make_unique<ContrastSolver>(setup, target, sink);
 }
 

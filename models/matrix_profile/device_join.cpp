@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <utility>
 
+#include "compute/choice.hpp"
 #include "models/matrix_profile/join.hpp"
 #include "models/series/device_windows.hpp"
 
@@ -12,6 +12,7 @@ namespace {
 using series::chunk_rows, series::DeviceWindows;
 
 // As in join.kernel.
+constexpr std::size_t key_bytes = sizeof(std::uint64_t);
 constexpr unsigned index_bits = 28;
 constexpr std::uint64_t index_mask = (1U << index_bits) - 1;
 constexpr double steps_per_unit = 0x1p34;
@@ -26,30 +27,63 @@ std::size_t tile_rows_of(const Setup& setup, const Target& target) {
     return series::tile_rows_for(target, setup.window, std::min<std::size_t>(std::max(rows, least), 1U << 15U));
 }
 
+/// Screening in float32 halves the float64 instructions but adds others, so it is for cards whose float64 is slow.
+/// Vulkan does not report that, and of the cards that it drives only some of NVIDIA's have a fast one. The bound on the
+/// ranges keeps the scaled norms within 2^±50, as join.kernel needs.
+bool screens_in_float32(const Setup& setup, const Target& target) {
+    const DeviceInfo& device = target.stream->device().info();
+    const auto fits = [](const series::Series& own) {
+        return own.summary.greatest_range / own.summary.min_range < 0x1p60;
+    };
+    return target.precision == Precision::float64 && fits(setup.series) && fits(setup.searched()) &&
+           (device.float64_slowdown == 0 ? device.vendor != nvidia_vendor : device.float64_slowdown >= slow_float64);
+}
+
+KernelSource join_source(const Setup& setup, const Target& target) {
+    if (!target.stream->device().limits().long_atomics)
+        throw DeviceError("this device lacks the 64-bit atomics that a matrix profile needs");
+    KernelSource source = series::tile_source();
+    source.long_atomics = true;
+    source.resident_groups = 16;  // As many as an H100's shared memory holds. That leaves 128 registers to a thread.
+    source.define("SCREENS_IN_FLOAT32", screens_in_float32(setup, target) ? 1 : 0);
+    return series::series_source(target, source, "models/matrix_profile/join.kernel");
+}
+
 /// The tiles of a launch.
 struct Tiles {
     std::vector<std::uint32_t> entries;  ///< In the layout that join.kernel reads.
     std::vector<std::uint32_t> rows_before, diagonals;
 };
 
-Buffer keys_of(Stream& stream, const Nearest& nearest) {
-    return series::uploaded_items<std::uint64_t>(stream, nearest.index.size(), [&](std::size_t i) -> std::uint64_t {
-        if (nearest.index[i] == Nearest::none) return 0;
+Buffer keys_of(Stream& stream, const Nearest& nearest, std::size_t count) {
+    return series::uploaded_items<std::uint64_t>(stream, count, [&](std::size_t i) -> std::uint64_t {
+        if (nearest.index.empty() || nearest.index[i] == Nearest::none) return 0;
         return static_cast<std::uint64_t>((nearest.correlation[i] + 2) * steps_per_unit) << index_bits |
                (index_mask - static_cast<std::uint64_t>(nearest.index[i]));
     });
 }
 
-/// Downloads the keys into the correlation array, and unpacks them in place.
-void read_keys(Stream& stream, const Buffer& buffer, Nearest& nearest) {
-    stream.download(buffer, 0, std::as_writable_bytes(std::span(nearest.correlation)));
-    cpu::parallel_for(nearest.index.size(), nearest.index.size(), [&](std::size_t first, std::size_t end, std::size_t) {
-        for (std::size_t i = first; i < end; ++i) {
-            const auto key = std::bit_cast<std::uint64_t>(nearest.correlation[i]);
-            nearest.correlation[i] =
-                key == 0 ? Nearest::no_correlation : static_cast<double>(key >> index_bits) / steps_per_unit - 2;
-            nearest.index[i] = key == 0 ? Nearest::none : static_cast<std::int32_t>(index_mask - (key & index_mask));
-        }
+/// Calls `visit(i, correlation, index)` for each window that has a neighbour, on several threads.
+template <class Visit>
+void visit_keys(Stream& stream, const Buffer& buffer, Visit visit) {
+    const auto take = [&](std::size_t offset, std::span<const std::byte> piece) {
+        const std::span keys(reinterpret_cast<const std::uint64_t*>(piece.data()), piece.size() / key_bytes);
+        cpu::parallel_for(keys.size(), keys.size(), [&](std::size_t first, std::size_t end, std::size_t) {
+            for (std::size_t k = first; k < end; ++k) {
+                if (keys[k] == 0) continue;
+                visit(offset / key_bytes + k, static_cast<double>(keys[k] >> index_bits) / steps_per_unit - 2,
+                      static_cast<std::int32_t>(index_mask - (keys[k] & index_mask)));
+            }
+        });
+    };
+    stream.download_in_pieces(buffer, buffer.size(), take, key_bytes);
+}
+
+void read_keys(Stream& stream, const Buffer& keys, Nearest& nearest) {
+    if (nearest.index.empty()) nearest = Nearest(keys.size() / key_bytes);
+    visit_keys(stream, keys, [&](std::size_t i, double correlation, std::int32_t index) {
+        nearest.correlation[i] = correlation;
+        nearest.index[i] = index;
     });
 }
 
@@ -64,14 +98,9 @@ public:
           rows_(target, rows),
           columns_(&columns == &rows ? rows_ : DeviceWindows(target, columns)),
           neighbours_(std::move(start)),
-          row_keys_(keys_of(stream_, neighbours_.of_rows)),
-          column_keys_(keys_of(stream_, neighbours_.of_columns)) {
-        if (!stream_.device().limits().long_atomics)
-            throw DeviceError("this device lacks the 64-bit atomics that a matrix profile needs");
-        KernelSource source = series::tile_source();
-        source.long_atomics = true;
-        kernel_ = series::series_kernel(target, source, "models/matrix_profile/join.kernel");
-    }
+          row_keys_(keys_of(stream_, neighbours_.of_rows, rows_.count)),
+          column_keys_(keys_of(stream_, neighbours_.of_columns, columns_.count)),
+          kernel_(stream_.device().kernel(join_source(setup, target))) {}
 
     [[nodiscard]] std::size_t initial_bands() const override {
         constexpr double cells_per_multiprocessor = 0x1p25;  // A few milliseconds.
@@ -96,6 +125,13 @@ public:
         read_keys(stream_, row_keys_, neighbours_.of_rows);
         read_keys(stream_, column_keys_, neighbours_.of_columns);
         return neighbours_;
+    }
+
+    std::vector<std::int64_t> starts(Nearest Neighbours::* side) override {
+        const Buffer& keys = side == &Neighbours::of_rows ? row_keys_ : column_keys_;
+        std::vector<std::int64_t> all(keys.size() / key_bytes, -1);
+        visit_keys(stream_, keys, [&](std::size_t i, double /*correlation*/, std::int32_t index) { all[i] = index; });
+        return all;
     }
 
 private:
@@ -162,6 +198,10 @@ private:
 std::unique_ptr<Join> make_device_join(const Setup& setup, const Target& target, const series::Windows& rows,
                                        const series::Windows& columns, Neighbours start) {
     return std::make_unique<DeviceJoin>(setup, target, rows, columns, std::move(start));
+}
+
+void compile_device_join(const Setup& setup, const Target& target) {
+    series::compile_kernels(target, {join_source(setup, target)});
 }
 
 }  // namespace orrery::matrix_profile

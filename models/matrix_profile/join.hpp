@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "compute/base/polymorphic.hpp"
 #include "models/matrix_profile/setup.hpp"
 #include "models/series/windows.hpp"
@@ -13,6 +15,13 @@ struct Nearest {
 
     Nearest() = default;
     explicit Nearest(std::size_t count) : correlation(count, no_correlation), index(count, none) {}
+
+    /// The indices as results have them, with −1 for none.
+    [[nodiscard]] std::vector<std::int64_t> starts() const {
+        std::vector<std::int64_t> all(index.begin(), index.end());
+        std::ranges::replace(all, none, -1);
+        return all;
+    }
 
     std::vector<double> correlation;
     std::vector<std::int32_t> index;
@@ -37,12 +46,19 @@ public:
 
     /// Valid until the next call.
     virtual const Neighbours& neighbours() = 0;
+
+    /// The `Nearest::starts` of one side. A GPU gives them more quickly than all of `neighbours`.
+    virtual std::vector<std::int64_t> starts(Nearest Neighbours::* side) { return (neighbours().*side).starts(); }
 };
 
-/// All arguments except `start` must outlive the join. In a self-join `rows` and `columns` are the same object.
+/// All arguments except `start` must outlive the join. In a self-join `rows` and `columns` are the same object. For a
+/// GPU, an empty `start` means that no window has a neighbour yet.
 std::unique_ptr<Join> make_cpu_join(const Setup& setup, const Target& target, const series::Windows& rows,
                                     const series::Windows& columns, Neighbours start);
 std::unique_ptr<Join> make_device_join(const Setup& setup, const Target& target, const series::Windows& rows,
                                        const series::Windows& columns, Neighbours start);
+
+/// Compiles the kernels of a whole run in parallel.
+void compile_device_join(const Setup& setup, const Target& target);
 
 }  // namespace orrery::matrix_profile

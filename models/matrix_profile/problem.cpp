@@ -18,7 +18,7 @@ Demand demand_of(const Setup& setup, Precision precision) {
                                        setup.pairs_to_do()),
             .size = setup.pairs_to_do(),
             .cpu_bytes = 150 * samples + tables,
-            .least_device_bytes = (precision == Precision::float32 ? 48 : 60) * samples,
+            .least_device_bytes = (precision == Precision::float32 ? 88 : 92) * samples,
             .host_bytes_beside_device = 130 * samples + tables,
             .memory_key = setup.series.place,
             .disk_key = setup.series.place,

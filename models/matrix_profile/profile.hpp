@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "models/matrix_profile/join.hpp"
 
 /// Turns the neighbours of a join into distances and motifs.
@@ -15,11 +17,11 @@ struct Profile {
 enum class Side : std::uint8_t { left, right, anywhere };
 
 /// The profile among regular windows. Each distance is recomputed directly.
-Profile evaluate(const series::Windows& own, const series::Windows& searched, const Nearest& nearest);
+Profile evaluate(const series::Windows& own, const series::Windows& searched, std::vector<std::int64_t> neighbours);
 
-/// Adds the pairs that include a flat window, if `flat` is "match".
-void add_flat_pairs(Profile& profile, const Setup& setup, const series::Windows& own, const series::Windows& searched,
-                    Side side);
+/// The profile with the pairs that include a flat window. Returns nothing if there are none, or `flat` is "skip".
+std::optional<Profile> with_flat_pairs(const Profile& regular, const Setup& setup, const series::Windows& own,
+                                       const series::Windows& searched, Side side);
 
 /// Sets `left` to the elementwise minimum of the two.
 void take_minimum(Profile& left, const Profile& right);

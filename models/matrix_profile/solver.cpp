@@ -5,7 +5,6 @@
 #include <numeric>
 #include <random>
 
-#include "compute/cpu/threads.hpp"
 #include "compute/workers.hpp"
 #include "models/matrix_profile/discords.hpp"
 
@@ -22,6 +21,7 @@ std::vector<std::uint32_t> shuffled_bands(std::size_t count, std::uint64_t seed)
 }
 
 void keep_nearer(Nearest& best, const Nearest& other) {
+    if (best.index.empty()) best = other;
     for (std::size_t i = 0; i < best.index.size(); ++i) {
         if (std::pair(other.correlation[i], -other.index[i]) <= std::pair(best.correlation[i], -best.index[i]))
             continue;
@@ -37,16 +37,16 @@ public:
         : setup_(setup),
           target_(target),
           sink_(sink),
-          own_(setup.series),
+          own_(setup.series, target),
           bands_(shuffled_bands(setup.band_count(), target.seed)) {
-        if (setup.reference) reference_.emplace(*setup.reference);
+        if (setup.reference) reference_.emplace(*setup.reference, target);
     }
 
     void start() override {
         series::Axes{""}.publish_with(setup_.series, sink_);
         if (reference_) series::Axes{"reference_"}.publish_with(*setup_.reference, sink_);
         series::publish_states(sink_, own_.states);
-        make_joins({Nearest(own_.count()), Nearest(searched().count())});
+        make_joins(target_.is_gpu() ? Neighbours() : Neighbours{Nearest(own_.count()), Nearest(searched().count())});
     }
 
     void visit(Archive& state) override {
@@ -85,12 +85,13 @@ public:
             sink_.warn(
                 "until an interrupted run is resumed, its distances are upper bounds, and its discords may be false");
         sink_.begin_stage("motifs and discords");
-        auto [regular, profile] = publish_profiles();
+        auto [regular, with_flats] = publish_profiles();
+        const Profile& profile = with_flats ? *with_flats : regular;
         std::vector<std::int64_t> is_done(bands_.size());
         for (const std::uint32_t band : std::span(bands_).first(done_)) is_done[band] = 1;
         series::publish(sink_, "bands_done", is_done, is_done.size());
         publish_motifs(setup_, own_, searched(), profile, sink_);
-        publish_correlation(std::move(profile.distance));
+        publish_correlation(profile.distance);
         publish_discords(setup_, is_complete ? exact_discords(std::move(regular)) : discords_of(setup_, own_, regular),
                          sink_);
     }
@@ -128,34 +129,40 @@ private:
         return merged_;
     }
 
-    void publish(const std::string& prefix, const Profile& profile) {
+    /// Of the rows and of the columns, among regular windows.
+    std::pair<Profile, Profile> exact_profiles() {
+        if (joins_->size() > 1) neighbours();
+        const auto starts = [&](Nearest Neighbours::* side) {
+            return joins_->size() > 1 ? (merged_.*side).starts() : (*joins_)[0].starts(side);
+        };
+        return {evaluate(own_, searched(), starts(&Neighbours::of_rows)),
+                evaluate(searched(), own_, starts(&Neighbours::of_columns))};
+    }
+
+    /// Returns what it published, if flat windows make that differ from `regular`.
+    std::optional<Profile> publish(const std::string& prefix, const Profile& regular, const series::Windows& own,
+                                   const series::Windows& other, Side side) {
+        std::optional<Profile> with_flats = with_flat_pairs(regular, setup_, own, other, side);
+        const Profile& profile = with_flats ? *with_flats : regular;
         series::publish(sink_, prefix + "index", profile.index, profile.index.size());
         series::publish(sink_, prefix + "profile", profile.distance, profile.index.size());
+        return with_flats;
     }
 
-    Profile publish_side(const std::string& prefix, Profile profile, const series::Windows& own,
-                         const series::Windows& other, Side side) {
-        add_flat_pairs(profile, setup_, own, other, side);
-        publish(prefix, profile);
-        return profile;
-    }
-
-    /// Returns the profile among regular windows, and the published one, which includes flat windows.
-    std::pair<Profile, Profile> publish_profiles() {
-        const Neighbours& found = neighbours();
-        Profile of_rows = evaluate(own_, searched(), found.of_rows),
-                of_columns = evaluate(searched(), own_, found.of_columns);
+    /// Returns the profile among regular windows, and the published one if that differs.
+    std::pair<Profile, std::optional<Profile>> publish_profiles() {
+        auto [of_rows, of_columns] = exact_profiles();
         if (!setup_.is_partial()) joins_.reset();
         if (reference_) {
-            publish_side("reference_", std::move(of_columns), *reference_, own_, Side::anywhere);
-            Profile whole = publish_side("", of_rows, own_, *reference_, Side::anywhere);
-            return {std::move(of_rows), std::move(whole)};
+            publish("reference_", of_columns, *reference_, own_, Side::anywhere);
+        } else {
+            publish("left_", of_columns, own_, own_, Side::left);
+            publish("right_", of_rows, own_, own_, Side::right);
+            take_minimum(of_columns, of_rows);
         }
-        Profile whole = publish_side("left_", of_columns, own_, own_, Side::left);
-        take_minimum(of_columns, of_rows);
-        take_minimum(whole, publish_side("right_", std::move(of_rows), own_, own_, Side::right));
-        publish("", whole);
-        return {std::move(of_columns), std::move(whole)};
+        Profile& regular = reference_ ? of_rows : of_columns;
+        std::optional<Profile> with_flats = publish("", regular, own_, searched(), Side::anywhere);
+        return {std::move(regular), std::move(with_flats)};
     }
 
     Discords exact_discords(Profile regular) {
@@ -177,9 +184,9 @@ private:
             sink_.note(
                 "the remaining bands were also computed: that was faster than confirming the discords one by one");
             join(bands_.size() - done_);
-            const Neighbours& found = neighbours();
-            regular = evaluate(own_, searched(), found.of_rows);
-            if (!reference_) take_minimum(regular, evaluate(own_, own_, found.of_columns));
+            auto [of_rows, of_columns] = exact_profiles();
+            regular = std::move(of_rows);
+            if (!reference_) take_minimum(regular, of_columns);
         }
         if (target_.precision == Precision::float32) {
             if (const auto violation = float32_violation(setup_, own_, searched(), regular))
@@ -188,13 +195,11 @@ private:
         return discords_of(setup_, own_, regular);
     }
 
-    void publish_correlation(std::vector<double> values) {
+    void publish_correlation(std::span<const double> distances) {
         const double most = 2 * static_cast<double>(setup_.window);
-        cpu::parallel_for(values.size(), values.size(), [&](std::size_t first, std::size_t end, std::size_t) {
-            for (double& value : std::span(values).subspan(first, end - first))
-                value = std::isfinite(value) ? 1 - value * value / most : NAN;
+        series::publish_each(sink_, "correlation", distances.size(), [&](std::size_t i) {
+            return std::isfinite(distances[i]) ? 1 - distances[i] * distances[i] / most : NAN;
         });
-        series::publish(sink_, "correlation", values, values.size());
     }
 
     const Setup& setup_;
@@ -211,6 +216,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink) {
+    if (target.is_gpu()) compile_device_join(setup, target);
     return std::make_unique<ProfileSolver>(setup, target, sink);
 }
 

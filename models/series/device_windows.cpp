@@ -4,13 +4,35 @@
 #include <bit>
 #include <iterator>
 
+#include "models/series/wide_windows.hpp"
+
 namespace orrery::series {
 namespace {
 
+// As in products.kernel.
+constexpr std::size_t product_threads = 32, product_side = 8, product_stretch = product_threads * product_side;
+
+KernelSource products_source(const Target& target) {
+    constexpr std::size_t chunk = 128;
+    const std::size_t parts = target.precision == Precision::float64 ? 1 : 3;
+    KernelSource source{.workgroup = product_threads,
+                        .shared_complexes = (chunk + parts * (product_stretch + chunk + product_side)) / 2};
+    return series_source(target, source.define("SIDE", product_side).define("CHUNK", chunk),
+                         "models/series/products.kernel");
+}
+
+/// False for a GPU without float64, and for the further GPUs of a team.
+bool has_wide_copy(const Target& target, const Windows& windows) {
+    return windows.on_device && windows.on_device->is_on(target);
+}
+
 /// In float32 each sample is split into three floats of at most 18 bits, so that differences of samples are exact.
-Buffer upload_samples(const Target& target, const Windows& windows) {
+Buffer samples_on(const Target& target, const Windows& windows) {
     const std::span samples(&windows.samples[0], windows.count() + windows.length - 1);
-    if (target.precision == Precision::float64) return target.stream->allocate_from(std::as_bytes(samples));
+    if (target.precision == Precision::float64) {
+        return has_wide_copy(target, windows) ? windows.on_device->samples()
+                                              : target.stream->allocate_from(std::as_bytes(samples));
+    }
     return uploaded_items<std::array<float, 3>>(*target.stream, samples.size(), [&](std::size_t k) {
         // Only a flat stretch between gaps can be this large.
         const double sample = std::clamp(samples[k], -1e37, 1e37);
@@ -22,7 +44,8 @@ Buffer upload_samples(const Target& target, const Windows& windows) {
     });
 }
 
-Buffer upload_terms(const Target& target, const Windows& windows) {
+Buffer terms_on(const Target& target, const Windows& windows) {
+    if (has_wide_copy(target, windows)) return windows.on_device->terms(target.precision);
     return with_real_type(target.precision, [&]<class T>(T) {
         return uploaded_items<std::array<T, 4>>(*target.stream, windows.count(), [&](std::size_t i) {
             return std::array{static_cast<T>(windows.df(i)), static_cast<T>(windows.dg(i)),
@@ -34,18 +57,12 @@ Buffer upload_terms(const Target& target, const Windows& windows) {
 /// `list` takes the place of the restarts. Each offset applies to the next `runs_per_offset` entries, cyclically.
 Buffer products_of_listed(const Target& target, const DeviceWindows& own, const DeviceWindows& other,
                           const Buffer& list, const ProductRuns& runs, std::size_t runs_per_offset) {
-    // As in products.kernel. The iteration count assumes that the driver unrolls nothing.
-    constexpr std::size_t threads = 32, side = 8, chunk = 128, stretch = threads * side, iterations_per_sample = 16;
-    const std::size_t parts = target.precision == Precision::float64 ? 1 : 3;
-    KernelSource source{.workgroup = threads, .shared_complexes = (chunk + parts * (stretch + chunk + side)) / 2};
-    source.define("SIDE", side).define("CHUNK", chunk);
-
+    constexpr std::size_t iterations_per_sample = 16;  // If the driver unrolls nothing.
     Stream& stream = *target.stream;
     const std::size_t count = runs.offsets.size() * runs_per_offset;
     Buffer products =
         stream.allocate(std::bit_ceil(std::max<std::size_t>(count * runs.run, 1)) * real_bytes(target.precision));
-    stream.launch_in_parts(series_kernel(target, source, "models/series/products.kernel"),
-                           count * divide_up(runs.run, stretch),
+    stream.launch_in_parts(own.products, count * divide_up(runs.run, product_stretch),
                            {{"own_samples", own.samples},
                             {"own_terms", own.terms},
                             {"other_samples", other.samples},
@@ -72,9 +89,16 @@ std::vector<double> downloaded_reals(const Target& target, const Buffer& buffer,
     return widened_from(target.precision, downloaded<std::byte>(*target.stream, buffer, first * bytes, count * bytes));
 }
 
-std::shared_ptr<const Kernel> series_kernel(const Target& target, KernelSource source, std::string_view path) {
+KernelSource series_source(const Target& target, KernelSource source, std::string_view path) {
     source.precision = target.precision;
-    return target.stream->device().kernel(source.include("models/series/windows.kernel").include(path));
+    return source.include("models/series/windows.kernel").include(path);
+}
+
+void compile_kernels(const Target& target, std::vector<KernelSource> sources) {
+    sources.push_back(products_source(target));
+    if (WideWindows::can_be_on(target))
+        std::ranges::move(WideWindows::sources(target.precision), std::back_inserter(sources));
+    target.stream->device().kernels(sources);
 }
 
 KernelSource tile_source() {
@@ -91,8 +115,9 @@ std::size_t tile_rows_for(const Target& target, std::size_t window, std::size_t 
 DeviceWindows::DeviceWindows(const Target& target, const Windows& windows, std::size_t tile_rows)
     : count(windows.count()),
       length(windows.length),
-      samples(upload_samples(target, windows)),
-      terms(upload_terms(target, windows)) {
+      samples(samples_on(target, windows)),
+      terms(terms_on(target, windows)),
+      products(target.stream->device().kernel(products_source(target))) {
     list_restarts(target, windows, tile_rows);
 }
 

@@ -11,19 +11,18 @@ Buffer uploaded(Stream& stream, const std::vector<T>& values) {
     return values.empty() ? stream.allocate(8) : stream.allocate_from(std::as_bytes(std::span(values)));
 }
 
-/// Uploads `item(k)` for each k below `count`. Items are computed in parallel, in chunks that reuse one host buffer.
+/// Uploads `item(k)` for each k below `count`. Items are computed in parallel, straight into the staging memory.
 template <class T, class Item>
 Buffer uploaded_items(Stream& stream, std::size_t count, Item item) {
     Buffer buffer = stream.allocate(count * sizeof(T));
-    std::vector<T> piece(std::min(count, (std::size_t{2} << 20U) / sizeof(T)));
-    for (std::size_t done = 0; done < count; done += piece.size()) {
-        piece.resize(std::min(piece.size(), count - done));
-        cpu::parallel_for(piece.size(), piece.size() * sizeof(T) / 8,
+    const auto fill = [&](std::size_t offset, std::span<std::byte> piece) {
+        T* const items = reinterpret_cast<T*>(piece.data());
+        cpu::parallel_for(piece.size() / sizeof(T), piece.size() / 8,
                           [&](std::size_t first, std::size_t end, std::size_t) {
-                              for (std::size_t k = first; k < end; ++k) piece[k] = item(done + k);
+                              for (std::size_t k = first; k < end; ++k) items[k] = item(offset / sizeof(T) + k);
                           });
-        stream.upload(buffer, done * sizeof(T), std::as_bytes(std::span(piece)));
-    }
+    };
+    stream.upload_in_pieces(buffer, 0, buffer.size(), fill, sizeof(T));
     return buffer;
 }
 
@@ -37,8 +36,11 @@ std::vector<T> downloaded(Stream& stream, const Buffer& buffer, std::size_t firs
 /// Downloads reals of the run's precision and widens them to double.
 std::vector<double> downloaded_reals(const Target& target, const Buffer& buffer, std::size_t first, std::size_t count);
 
-/// Compiles the kernel at `path`, with `windows.kernel` included before it.
-std::shared_ptr<const Kernel> series_kernel(const Target& target, KernelSource source, std::string_view path);
+/// The kernel at `path` in the run's precision, with `windows.kernel` included before it.
+KernelSource series_source(const Target& target, KernelSource source, std::string_view path);
+
+/// Compiles a model's kernels and those of its windows in parallel, so that the device has them when they are needed.
+void compile_kernels(const Target& target, std::vector<KernelSource> sources);
 
 /// As in tile.kernel: diagonals per workgroup, diagonals per thread, and rows loaded into shared memory at a time.
 constexpr std::size_t tile_width = 256, tile_side = 8, chunk_rows = 64;
@@ -66,6 +68,7 @@ struct DeviceWindows {
     std::size_t count, length;
     std::vector<std::uint32_t> restarts;
     Buffer samples, terms, restart_list, restart_counts;
+    std::shared_ptr<const Kernel> products;
 
 private:
     void list_restarts(const Target& target, const Windows& windows, std::size_t tile_rows);

@@ -16,18 +16,15 @@ void Axes::declare(const Series& series, std::vector<Dataset>& datasets) const {
 }
 
 void Axes::publish_with(const Series& series, Sink& sink) const {
-    std::vector<double> positions(series.data->size());
-    const Timing timing = series.timing.value_or(Timing());
-    for (std::size_t k = 0; k < positions.size(); ++k) positions[k] = timing.at(k);
-    publish(sink, of_samples(), positions, positions.size());
-    publish(sink, of_windows(), std::span(positions).first(series.count()), series.count());
-    publish(sink, series.name, series.samples(), positions.size());
+    const auto position = [timing = series.timing.value_or(Timing())](std::size_t k) { return timing.at(k); };
+    publish_each(sink, of_samples(), series.data->size(), position);
+    publish_each(sink, of_windows(), series.count(), position);
+    publish(sink, series.name, series.samples(), series.data->size());
 }
 
 void publish_states(Sink& sink, std::span<const State> states) {
-    std::vector<std::int64_t> numbers(states.size());
-    std::ranges::transform(states, numbers.begin(), [](State state) { return static_cast<std::int64_t>(state); });
-    publish(sink, "window_state", numbers, numbers.size());
+    publish_each(sink, "window_state", states.size(),
+                 [&](std::size_t i) { return static_cast<std::int64_t>(states[i]); });
 }
 
 StoredSeries::StoredSeries(const std::vector<Dataset>& datasets, std::string own_name, const std::string& prefix)

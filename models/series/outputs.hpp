@@ -12,6 +12,18 @@ void publish(Sink& sink, const std::string& name, const Values& values, std::siz
     sink.commit(name, entries);
 }
 
+/// Publishes `value(k)` for each k below `count`, through a buffer that stays in the cache.
+template <class Value>
+void publish_each(Sink& sink, const std::string& name, std::size_t count, Value value) {
+    std::vector<decltype(value(count))> part(std::min<std::size_t>(count, 1U << 14U));
+    for (std::size_t done = 0; done < count; done += part.size()) {
+        part.resize(std::min(part.size(), count - done));
+        for (std::size_t k = 0; k < part.size(); ++k) part[k] = value(done + k);
+        sink.write(name, done, std::as_bytes(std::span(part)));
+    }
+    sink.commit(name, count);
+}
+
 /// The axes of a series: `PREFIXposition` for window starts and `PREFIXsample_position` for samples. They are in
 /// seconds if the sample times are known.
 struct Axes {

@@ -76,6 +76,7 @@ Series::Series(const Setting& key, const Setting& keys, const Series* first)
         keys["window"].refuse(
             fmt::format("the window of {} samples is longer than `{}`, which has {}", window, name, data->size()),
             "Shorten the window.");
+    summary = {samples(), window, flat_range};
 }
 
 WindowSummary::WindowSummary(std::span<const double> samples, std::size_t window, double flat_range)
@@ -115,10 +116,10 @@ std::size_t WindowSummary::count(State state) const {
     return static_cast<std::size_t>(std::ranges::count(states, state));
 }
 
-WindowSummary examine(const Series& series, bool uses_flats, Precision precision, Remarks& remarks) {
+const WindowSummary& examine(const Series& series, bool uses_flats, Precision precision, Remarks& remarks) {
     std::ranges::copy(series.notes, std::back_inserter(remarks.notes));
     std::ranges::copy(series.warnings, std::back_inserter(remarks.warnings));
-    WindowSummary summary(series);
+    const WindowSummary& summary = series.summary;
     const std::size_t regular = summary.count(State::regular), flat = summary.count(State::flat),
                       gaps = summary.count(State::gap);
     const std::string counts = fmt::format("of the {} windows of `{}`, {} touch a gap or NaN and {} are flat",

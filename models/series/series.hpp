@@ -13,6 +13,19 @@ enum class State : std::uint8_t { regular, flat, gap };
 /// The GPU kernel packs a window index into 28 bits.
 constexpr std::size_t max_samples = (std::size_t{1} << 28U) - 1;
 
+/// The state of each window of a series, and statistics of their ranges.
+struct WindowSummary {
+    WindowSummary() = default;
+    WindowSummary(std::span<const double> samples, std::size_t window, double flat_range);
+
+    [[nodiscard]] std::size_t count(State state) const;
+
+    std::vector<State> states;
+    double min_range = HUGE_VAL, greatest_range = 0;  ///< Peak to peak, over the regular windows.
+    std::size_t longest_without_gap = 0;              ///< The most consecutive samples without a gap.
+    std::size_t coarse = 0;                           ///< Regular windows that span fewer than 100 float32 steps.
+};
+
 /// A series and its window length, as read from a project.
 struct Series : Sampling {
     /// Throws InputError unless the data are one real column at least as long as the window. For a model's second
@@ -29,24 +42,12 @@ struct Series : Sampling {
     Place place, window_place;
     std::size_t window;
     double flat_range;
-};
-
-/// The state of each window of a series, and statistics of their ranges.
-struct WindowSummary {
-    WindowSummary(std::span<const double> samples, std::size_t window, double flat_range);
-    explicit WindowSummary(const Series& series) : WindowSummary(series.samples(), series.window, series.flat_range) {}
-
-    [[nodiscard]] std::size_t count(State state) const;
-
-    std::vector<State> states;
-    double min_range = HUGE_VAL, greatest_range = 0;  ///< Peak to peak, over the regular windows.
-    std::size_t longest_without_gap = 0;              ///< The most consecutive samples without a gap.
-    std::size_t coarse = 0;                           ///< Regular windows that span fewer than 100 float32 steps.
+    WindowSummary summary;
 };
 
 /// Throws InputError if no window is usable, or if the amplitudes exceed the range of the precision. Warns of gaps,
 /// flat windows and coarse quantisation.
-WindowSummary examine(const Series& series, bool uses_flats, Precision precision, Remarks& remarks);
+const WindowSummary& examine(const Series& series, bool uses_flats, Precision precision, Remarks& remarks);
 
 /// Which of a model's series a key holds. The key `times` belongs to the first.
 enum class Role : std::uint8_t { first, second, optional_second };

@@ -5,6 +5,7 @@
 
 #include "compute/cpu/dispatch.hpp"
 #include "compute/cpu/threads.hpp"
+#include "models/series/wide_windows.hpp"
 
 namespace orrery::series {
 
@@ -31,13 +32,11 @@ std::vector<std::uint32_t> restarts_of(std::span<const State> states, std::span<
 
 }  // namespace
 
-Windows::Windows(std::span<const double> values, std::size_t window, double flat_range)
-    : length(window), samples(values.size(), 0) {
-    WindowSummary summary(values, window, flat_range);
-    states = std::move(summary.states);
+Windows::Windows(std::span<const double> values, const WindowSummary& summary, const Target& target)
+    : length(values.size() + 1 - summary.states.size()), states(summary.states), samples(values.size(), 0) {
     const int exponent =
         summary.greatest_range > 0
-            ? (std::ilogb(summary.min_range) + std::ilogb(summary.greatest_range) + std::ilogb(window)) / 2
+            ? (std::ilogb(summary.min_range) + std::ilogb(summary.greatest_range) + std::ilogb(length)) / 2
             : 0;
     // Two factors, because 2 to this power may overflow.
     const double scale = std::ldexp(1.0, -exponent / 2), other_scale = std::ldexp(1.0, -exponent - -exponent / 2);
@@ -47,12 +46,16 @@ Windows::Windows(std::span<const double> values, std::size_t window, double flat
 
     mean = {count(), 0};
     std::vector<double> norm(count());
-    cpu::parallel_for(count(), count() * window / 4, [&](std::size_t first, std::size_t end, std::size_t) {
-        for (std::size_t i = first; i < end; ++i) {
-            if (states[i] != State::gap) kernels_.window_moments(&samples[i], window, mean[i], norm[i]);
-            norm[i] = std::sqrt(norm[i]);
-        }
-    });
+    if (WideWindows::can_be_on(target)) {
+        on_device = std::make_shared<WideWindows>(*target.stream, *this, std::span(&mean[0], count()), norm);
+    } else {
+        cpu::parallel_for(count(), count() * length / 4, [&](std::size_t first, std::size_t end, std::size_t) {
+            for (std::size_t i = first; i < end; ++i) {
+                if (states[i] != State::gap) kernels_.window_moments(&samples[i], length, mean[i], norm[i]);
+                norm[i] = std::sqrt(norm[i]);
+            }
+        });
+    }
     restarts = restarts_of(states, norm);
     cpu::parallel_for(count(), count(), [&](std::size_t first, std::size_t end, std::size_t) {
         for (std::size_t i = first; i < end; ++i) norm[i] = is_regular(i) ? 1 / norm[i] : 0;

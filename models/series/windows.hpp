@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "models/series/series.hpp"
 #include "models/series/simd_kernels.hpp"
 
@@ -22,11 +24,14 @@ private:
     std::vector<T> values_;
 };
 
+class WideWindows;
+
 /// The windows of a series, in float64. Each is centred on its own mean, so offset and drift cost no accuracy.
 class Windows {
 public:
-    Windows(std::span<const double> values, std::size_t window, double flat_range);
-    explicit Windows(const Series& series) : Windows(series.samples(), series.window, series.flat_range) {}
+    /// A GPU that has float64 computes the means and the norms. This must not outlive its stream.
+    Windows(std::span<const double> values, const WindowSummary& summary, const Target& target);
+    Windows(const Series& series, const Target& target) : Windows(series.samples(), series.summary, target) {}
 
     [[nodiscard]] std::size_t count() const { return states.size(); }
     [[nodiscard]] bool is_regular(std::size_t i) const { return states[i] == State::regular; }
@@ -57,6 +62,8 @@ public:
     /// and any whose norm is below 1/8 of the largest since the last restart. Without restarts a product would keep the
     /// rounding error of the largest windows on its diagonal.
     std::vector<std::uint32_t> restarts;
+
+    std::shared_ptr<const WideWindows> on_device;  ///< Set if the target is a GPU that has float64.
 
 private:
     [[nodiscard]] bool follows(std::size_t i) const {

@@ -8,7 +8,8 @@ namespace {
 /// How many functions have each final value.
 std::map<double, std::size_t> tails_of(const Collection& functions) {
     std::map<double, std::size_t> tails;
-    for (std::size_t k = 0; k < functions.size(); ++k) ++tails[functions[k](HUGE_VAL)];
+    for (std::size_t k = 0; k < functions.size(); ++k)
+        ++tails[functions[k].values.empty() ? 0 : functions[k].values.back()];
     return tails;
 }
 
@@ -16,7 +17,8 @@ std::map<double, std::size_t> tails_of(const Collection& functions) {
 std::size_t infinite_entries(const Setup& setup) {
     if (!setup.has_matrix() || std::isfinite(setup.domain.end)) return 0;
     const std::size_t n = setup.functions.count, m = setup.columns().count;
-    auto rows = tails_of(setup.functions.collection()), columns = tails_of(setup.columns().collection());
+    auto rows = tails_of(setup.functions.collection()),
+         columns = setup.against ? tails_of(setup.against->collection()) : rows;
     if (setup.is_inner_product()) return (n - rows[0]) * (m - columns[0]);
     if (std::isinf(setup.p)) return 0;
     std::size_t unlike = n * m;
@@ -29,10 +31,7 @@ void examine_functions(const Setup& setup, const Sources& sources, const std::st
     const Collection& functions = sources.collection();
     std::vector<std::size_t> vanishing;
     for (std::size_t k = 0; k < functions.size(); ++k) {
-        const Function function = functions[k];
-        const auto next = std::ranges::upper_bound(function.times, setup.domain.start);
-        if (function(setup.domain.start) == 0 && (next == function.times.end() || *next >= setup.domain.end))
-            vanishing.push_back(k);
+        if (functions[k].within(setup.domain).times.empty()) vanishing.push_back(k);
     }
     if (!vanishing.empty())
         remarks.warnings.push_back(fmt::format("{} of `{}` {} 0 on the whole domain; the first is id {} of source {}",

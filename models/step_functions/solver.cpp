@@ -106,16 +106,7 @@ private:
             engine_ = (target_.is_gpu() ? make_device_engine : make_cpu_engine)(
                 {setup_, target_, scaling_, std::span(queue_).subspan(done_)});
         }
-        engine_->advance(budget, [&](std::span<const TileSums> tiles) {
-            while (!tiles.empty()) {
-                std::size_t count = 1, entries = tiles[0].tile.size();
-                while (count < tiles.size() && entries + tiles[count].tile.size() <= entries_per_batch)
-                    entries += tiles[count++].tile.size();
-                take(tiles.first(count), entries);
-                done_ += count;
-                tiles = tiles.subspan(count);
-            }
-        });
+        engine_->advance(budget, [&](const TileBatch& batch) { take(batch); });
         if (done_ < queue_.size()) return;
         if (setup_.stores_matrix()) sink_.commit(setup_.matrix_name, matrix_shape(setup_)[0]);
         for (const auto& [device, tiles] : engine_->shares()) {
@@ -139,7 +130,7 @@ private:
     }
 
     /// Converts sums to entries. Returns the entries of each tile, followed by the transposed tiles that are needed.
-    std::vector<Entries> to_entries(std::span<const TileSums> tiles, std::size_t size) {
+    std::vector<Entries> to_entries(std::span<const TileSums> tiles, std::size_t size, TileBatch::Form form) {
         struct Band {
             const TileSums* of;
             Span rows;
@@ -164,22 +155,31 @@ private:
         }
         cpu::parallel_for(bands.size(), 2 * size, [&](std::size_t begin, std::size_t end, std::size_t) {
             for (const auto& [of, rows, mirror] : std::span(bands).subspan(begin, end - begin)) {
-                for (std::size_t row = rows.first; row < rows.end(); ++row) scaling_.finish_row(*of, row);
+                for (std::size_t row = rows.first; form == TileBatch::Form::sums && row < rows.end(); ++row)
+                    scaling_.finish_row(*of, row);
                 if (mirror != nullptr) transpose(*of, rows, precision, mirror);
             }
         });
         return entries;
     }
 
-    void take(std::span<const TileSums> tiles, std::size_t size) {
-        const std::vector<Entries> batch = to_entries(tiles, size);
-        for (Overview& overview : overviews_) overview.take(std::span(batch).first(tiles.size()));
-        if (setup_.neighbours > 0) neighbours_.take(batch);
-        store(batch);
-        for (const TileSums& sums : tiles) {
+    void take(const TileBatch& batch) {
+        neighbours_.take(batch.nearest);
+        for (std::span tiles(batch.tiles); batch.form != TileBatch::Form::nearest && !tiles.empty();) {
+            std::size_t count = 1, size = tiles[0].tile.size();
+            while (count < tiles.size() && size + tiles[count].tile.size() <= entries_per_batch)
+                size += tiles[count++].tile.size();
+            const std::vector<Entries> entries = to_entries(tiles.first(count), size, batch.form);
+            for (Overview& overview : overviews_) overview.take(std::span(entries).first(count));
+            if (setup_.neighbours > 0) neighbours_.take(entries);
+            store(entries);
+            tiles = tiles.subspan(count);
+        }
+        for (const TileSums& sums : batch.tiles) {
             mark_done(sums.tile.rows, sums.tile.columns);
             if (setup_.is_symmetric() && !sums.tile.on_diagonal) mark_done(sums.tile.columns, sums.tile.rows);
         }
+        done_ += batch.tiles.size();
     }
 
     void store(std::span<const Entries> batch) {

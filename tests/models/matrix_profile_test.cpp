@@ -1,5 +1,10 @@
 #include <fmt/format.h>
 
+#include <sstream>
+
+#include "compute/choice.hpp"
+#include "compute/cuda/cuda_text.hpp"
+#include "compute/cuda/libraries.hpp"
 #include "tests/support/series_truth.hpp"
 
 namespace orrery::test {
@@ -79,6 +84,38 @@ TEST_P(MatrixProfile, WindowsLongerThanOneLaunchCanSumAgreeWithBruteForce) {
     expect_nearest(run, "", {own, 2003}, {searched, 2003}, true, [](std::size_t, std::size_t) { return true; });
 }
 
+// A software device takes the means, the norms and the distances of these in several launches.
+TEST_P(MatrixProfile, VeryLongWindowsKeepTheirDigitsAtALargeOffset) {
+    constexpr std::size_t window = 30'001;
+    std::mt19937 random(9);
+    Samples own = plain_series(random, window + 2);
+    for (double& sample : own) sample += 1e9;
+    const Samples searched = plain_series(random, window + 1);
+    const Results run(
+        own_project(fmt::format("series = {}\nreference = {}\nwindow = {}", listed(own), listed(searched), window)));
+    expect_nearest(run, "", {own, window}, {searched, window}, true, [](std::size_t, std::size_t) { return true; });
+}
+
+TEST_P(MatrixProfile, MotifsHaveTheNearestMatchesWithinTheirRadius) {
+    constexpr std::size_t window = 70;
+    std::mt19937 random(10);
+    Samples samples = plain_series(random, 900);
+    for (const auto& [start, noise] :
+         {std::pair<std::size_t, double>{200, 0.01}, {400, 0.03}, {600, 0.02}, {800, 0.3}}) {
+        for (std::size_t k = 0; k < window; ++k) samples[start + k] = samples[20 + k] + noise * samples[start + k];
+    }
+    std::fill_n(&samples[100], 80, 2);
+    samples[520] = NAN;
+    const Results run(own_project(fmt::format(
+        "series = {}\nwindow = {}\nmotifs = 1\nmotif_matches = 3\nmotif_radius = 8", listed(samples), window)));
+    EXPECT_THAT(to_doubles(run["motif_pair"]), ElementsAre(20, 200));
+    EXPECT_THAT(to_doubles(run["motif_match_index"]), ElementsAre(600, 400, -1));
+    const TrueWindows truth(samples, window);
+    EXPECT_LT(largest_error(run["motif_match_distance"],
+                            {truth.distance(20, truth, 600), truth.distance(20, truth, 400), NAN}),
+              1e-13);
+}
+
 TEST_P(MatrixProfile, AFractionIsExactOverItsBandsAndAnInterruptedRunResumesToTheSameBits) {
     std::mt19937 random(3);
     const Samples samples = plain_series(random, 1500);
@@ -120,6 +157,69 @@ TEST_P(MatrixProfile, StopsInFloat32IfThatCannotTellTheNearestWindow) {
 }
 
 ORRERY_INSTANTIATE(MatrixProfile, "baseline", "avx2", "avx512", "cuda", "vulkan");
+
+TEST(MatrixProfileScreen, InFloat32ChangesNoNeighbour) {
+    ORRERY_SKIP_ON_REAL_GPU();
+    std::mt19937 random(11);
+    Samples near_ties = plain_series(random, 1500), rising = near_ties, falling = plain_series(random, 700),
+            too_wide = falling;
+    for (std::size_t k = 0; k < near_ties.size(); ++k) {
+        near_ties[k] = static_cast<double>(k % 25 % 7) + (k < 500 ? 0 : 2e-3 * near_ties[k]);
+        rising[k] += 3 * static_cast<double>(k);
+    }
+    for (std::size_t k = 0; k < falling.size(); ++k) {
+        falling[k] -= 3 * static_cast<double>(k);
+        too_wide[k] *= k < 350 ? 1e-60 : 1e60;
+    }
+    const Folder folder;
+    for (const std::string& data : {"series = " + listed(near_ties), "series = " + listed(hostile_series(random, 1500)),
+                                    "series = " + listed(too_wide),
+                                    fmt::format("series = {}\nreference = {}", listed(rising), listed(falling))}) {
+        const fs::path project = folder.write("p.orrery", project_text("matrix-profile", data + "\nwindow = 25"));
+        const auto indices = [&](const std::string& slowdown) {
+            const Variable ratio("STAND_IN_FLOAT64_SLOWDOWN", slowdown);
+            said({"run", project, "--backend", "cuda", "--force", "-o", folder / "r.h5"}, 0);
+            return to_doubles(stored(folder / "r.h5", "index"));
+        };
+        EXPECT_EQ(indices("64"), indices("2"));
+    }
+}
+
+/// In the run of PTX without a label or a branch that has the most, which is a thread's screening of 64 cells.
+double float64_instructions_per_cell(const std::string& ptx) {
+    std::istringstream lines(ptx);
+    int most = 0, count = 0;
+    for (std::string line; std::getline(lines, line);) {
+        const auto has = [&](const char* part) { return line.find(part) != std::string::npos; };
+        if (line.starts_with("$L") || has("bra ") || has("bra.")) count = 0;
+        if (has(".f64") && !has("ld.") && !has("st.") && !has("mov.") && !has(".reg")) most = std::max(most, ++count);
+    }
+    return most / 64.0;
+}
+
+TEST(MatrixProfileScreen, InFloat32TakesTwoFloat64InstructionsForEachCell) {
+    ORRERY_SKIP_ON_REAL_GPU();
+    const Results run(
+        project_of("matrix-profile", "series = [1, 4, 2, 8, 5, 7, 1, 3]\nwindow = 3", {"compute.backend=cuda"}));
+    const auto kernels = open_device(choose_device({.backend = "cuda"}).device).loaded_kernels();
+    const auto join = std::ranges::find_if(kernels, [](const auto& kernel) {
+        return kernel->source.name == "join" && kernel->source.precision == Precision::float64;
+    });
+    ASSERT_NE(join, kernels.end());
+    const Variable no_stand_in("ORRERY_CUDA_LIB_DIR", "");
+    const cuda::Compiler compiler = cuda::find_compiler(13000, 90);
+    if (!compiler.problem.empty()) GTEST_SKIP() << "needs the CUDA toolkit";
+    const auto per_cell = [&](char screens_in_float32) {
+        KernelSource source = (*join)->source;
+        constexpr std::string_view macro = "#define SCREENS_IN_FLOAT32 ";
+        source.text.at(source.text.find(macro) + macro.size()) = screens_in_float32;
+        constexpr int unknown_card = 91;  // For which the compiler gives PTX.
+        return float64_instructions_per_cell(
+            compiler.binary_of(cuda::to_cuda(source, Signature(source.text)), unknown_card));
+    };
+    EXPECT_EQ(per_cell('0'), 4);
+    EXPECT_EQ(per_cell('1'), 2);
+}
 
 TEST(MatrixProfileFindings, ArePlantedRepeatsAndThePlantedBreakAtAnyThreadCount) {
     std::mt19937 random(4);

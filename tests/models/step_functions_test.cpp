@@ -140,6 +140,39 @@ TEST_P(StepFunctions, NeighboursTieByIndexAndAnInterruptedRunResumesToTheSameBit
     EXPECT_GE(expect_same_bits_in_pieces(project), 2);
 }
 
+// Few steps make many ties, and unlike tails make infinite distances. Without a stored matrix a GPU selects.
+TEST_P(StepFunctions, NeighboursWithoutAMatrixAreTheFirstOfItsSortedRows) {
+    std::mt19937 random(5);
+    const Collection few = random_functions(random, 5, 3, true), many = random_functions(random, 45, 3, true);
+    // Every 32nd is near the queries, so that one thread of a GPU holds more of the nearest than it can keep at a time.
+    Collection library = random_functions(random, 300, 3, true);
+    for (std::size_t k = 7; k < library.size(); k += 32) library[k] = few[k % 3];
+    const std::string own = source_of(many) + "block_size = 20\n",
+                      against = source_of(few) + source_of(library, "against") + "block_size = 96\n";
+    for (const auto& [keys, count] : {std::pair<std::string, std::size_t>{own, 44},
+                                      {own + "p = 2.5\ndomain = [-2.5, -2]\n", 3},
+                                      {against + "p = 2\n", 12}}) {
+        const bool is_symmetric = keys.starts_with(own);
+        const auto matrix = to_doubles(Results(own_project(keys))["distance"]);
+        const Project project = own_project(fmt::format("{}neighbors = {}\nlayout = 'none'", keys, count));
+        const Results run(project);
+        const auto indices = to_doubles(run["neighbor_index"]), distances = to_doubles(run["neighbor_distance"]);
+        const std::size_t columns = is_symmetric ? many.size() : library.size();
+        for (std::size_t i = 0; i < matrix.size() / columns; ++i) {
+            std::vector<std::pair<double, double>> row;
+            for (std::size_t j = 0; j < columns; ++j) {
+                if (!is_symmetric || j != i) row.emplace_back(matrix[i * columns + j], j);
+            }
+            std::ranges::sort(row);
+            for (std::size_t k = 0; k < count; ++k)
+                ASSERT_EQ(std::pair(distances[i * count + k], indices[i * count + k]), row[k]) << count << " " << i;
+        }
+        if (count == 3) {
+            EXPECT_GE(expect_same_bits_in_pieces(project), 1);
+        }
+    }
+}
+
 ORRERY_INSTANTIATE(StepFunctions, "baseline", "avx2", "avx512", "cuda", "vulkan");
 
 TEST(StepFunctionDevices, TwoGpusOrASmallOneGiveTheBitsOfOneLargeGpu) {
@@ -176,6 +209,23 @@ TEST(StepFunctionDevices, AGpuThatHoldsFewFunctionsGivesTheSameBits) {
     const Bytes large = run("4000000000", "37");
     EXPECT_TRUE(large == run("1200000", "37"));
     EXPECT_TRUE(large == run("1200000", "5"));
+}
+
+TEST(StepFunctionDevices, SelectTheSameNeighboursFromPiecesOfTilesAndOnTwoGpus) {
+    ORRERY_SKIP_ON_REAL_GPU();
+    const Folder folder;
+    const fs::path project =
+        folder.write("p.orrery", project_text("step-functions",
+                                              "block_size = 90\nneighbors = 5\nlayout = 'none'\n"
+                                              "functions = [{ formula = 'sin(k*t)', count = 150, points = [2, 9] }]"));
+    const auto run = [&](const std::string& backend, const std::string& cards, const std::string& memory) {
+        const Variable count("STAND_IN_CARDS", cards), size("STAND_IN_MEMORY", memory);
+        said({"run", project, "--backend", backend, "--force", "-o", folder / "r.h5"}, 0);
+        return to_doubles(stored(folder / "r.h5", "neighbor_index"));
+    };
+    const auto wanted = run("cpu", "1", "4000000000");
+    EXPECT_EQ(run("cuda", "2", "4000000000"), wanted);
+    EXPECT_EQ(run("cuda", "1", "400000"), wanted);
 }
 
 TEST(StepFunctionResults, ShowUnfinishedTilesAsNaN) {
@@ -268,7 +318,9 @@ TEST(StepFunctionInput, ThatFloat32WouldGetWrongStopsAndOtherDoesNot) {
     };
     const Steps spike{{0, 1}, {1, 1e10}, {1 + 1e-9, 0}}, blip{{0, 1}, {1, 2}, {1 + 1e-9, 0}}, box{{0, 1}, {2, 0}};
     for (const Project& project :
-         {single({spike, box}, ""), single({{{0, 1e8}, {1, 0}}, {{0, 1e8 + 1}, {1, 0}}}, "p = 2"),
+         {single({spike, box}, ""), single({{{0, 1}, {1, 1e7}, {1 + 1e-8, 0}}, box}, ""),
+          single({{{0, 1e6}, {1, 0}}, {{0, 1e6 + 0.1}, {1, 0}}}, ""),
+          single({{{0, 1e8}, {1, 0}}, {{0, 1e8 + 1}, {1, 0}}}, "p = 2"),
           single({{{0, 1}, {1, 0}}, {{1e9, 1}, {1e9 + 1, 0}}}, ""), single(boxes(1e39), "p = inf"),
           single(boxes(1e-47), "p = 3"), single(boxes(1e20), "matrix = 'inner_product'"),
           single(boxes(1e-25), "matrix = 'inner_product'"), single(boxes(1e20), "embedding = 2")}) {

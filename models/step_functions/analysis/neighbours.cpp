@@ -7,19 +7,26 @@ namespace orrery::step_functions {
 Neighbours::Neighbours(const Setup& setup)
     : count_(setup.neighbours), skips_own_(setup.is_symmetric()), heaps_(setup.functions.count * count_) {}
 
+double Neighbours::offer(std::size_t row, std::size_t column, double distance) {
+    const auto heap = std::span(heaps_).subspan(row * count_, count_);
+    const Candidate candidate{distance, static_cast<std::int64_t>(column)};
+    if (candidate < heap.front() && !(skips_own_ && column == row)) {
+        std::pop_heap(heap.begin(), heap.end());
+        heap.back() = candidate;
+        std::push_heap(heap.begin(), heap.end());
+    }
+    return heap.front().distance;
+}
+
+void Neighbours::take(std::span<const NearEntry> entries) {
+    for (const auto& [row, column, distance] : entries) offer(row, column, distance);
+}
+
 void Neighbours::take(std::span<const Entries> batch) {
     const auto take_row = [&](std::size_t row, std::size_t first_column, auto distances) {
-        const auto heap = std::span(heaps_).subspan(row * count_, count_);
-        double farthest = heap.front().distance;
+        double farthest = heaps_[row * count_].distance;
         for (std::size_t k = 0; k < distances.size(); ++k) {
-            if (distances[k] > farthest) continue;
-            const std::size_t column = first_column + k;
-            const Candidate candidate{distances[k], static_cast<std::int64_t>(column)};
-            if (!(candidate < heap.front()) || (skips_own_ && column == row)) continue;
-            std::pop_heap(heap.begin(), heap.end());
-            heap.back() = candidate;
-            std::push_heap(heap.begin(), heap.end());
-            farthest = heap.front().distance;
+            if (distances[k] <= farthest) farthest = offer(row, first_column + k, distances[k]);
         }
     };
     // Each row is handled by one thread, across all tiles.

@@ -10,6 +10,7 @@ public:
     explicit Neighbours(const Setup& setup);
 
     void take(std::span<const Entries> batch);
+    void take(std::span<const NearEntry> entries);
     void visit(Archive& state) { state(heaps_); }
     void publish(Sink& sink, Precision precision) const;
 
@@ -22,6 +23,9 @@ private:
             return std::tie(distance, index) < std::tie(other.distance, other.index);
         }
     };
+
+    /// Returns the distance of the row's farthest neighbour.
+    double offer(std::size_t row, std::size_t column, double distance);
 
     std::size_t count_;
     bool skips_own_;

@@ -1,24 +1,47 @@
 #include "models/step_functions/functions/collection.hpp"
 
+#include <bit>
+#include <functional>
+
 namespace orrery::step_functions {
 
+Function Function::within(Domain domain) const {
+    // Most domains hold the whole function, which spares the searches.
+    if (times.empty() || (times.front() > domain.start && times.back() < domain.end)) return *this;
+    auto first = static_cast<std::size_t>(std::ranges::upper_bound(times, domain.start) - times.begin());
+    const auto end = static_cast<std::size_t>(std::ranges::lower_bound(times, domain.end) - times.begin());
+    if (first > 0 && values[first - 1] != 0) --first;
+    return {times.subspan(first, end - first), values.subspan(first, end - first)};
+}
+
 double Function::norm(double p, Domain domain) const {
-    double peak = 0;
-    for_each_step_in(domain, [&](double /*time*/, double value) { peak = std::max(peak, std::abs(value)); });
-    if (peak == 0 || std::isinf(p)) return peak;
+    const Function part = within(domain);
+    if (part.times.empty()) return 0;
 
     // Dividing by the peak keeps the powers from overflowing.
-    const double unit = p == 1 ? 1 : peak;
-    double sum = 0, since = 0, height = 0;
-    const auto close_interval = [&](double time, double next_value) {
-        if (height != 0) sum += (time - since) * (p == 1 ? height : (p == 2 ? height * height : std::pow(height, p)));
-        since = time;
-        height = std::abs(next_value) / unit;
+    const double unit = p == 1 ? 1 : part.peak();
+    if (unit == 0 || std::isinf(p)) return unit;
+    if (part.values.back() != 0 && std::isinf(domain.end)) return HUGE_VAL;
+    const auto integral = [&](auto power) {
+        double sum = 0, since = std::max(part.times[0], domain.start);
+        for (std::size_t k = 0; k < part.times.size(); ++k) {
+            const double time = k + 1 < part.times.size() ? part.times[k + 1] : domain.end;
+            if (part.values[k] != 0) sum += (time - since) * power(std::abs(part.values[k]));
+            since = time;
+        }
+        return sum;
     };
-    for_each_step_in(domain, close_interval);
-    if (height != 0 && std::isinf(domain.end)) return HUGE_VAL;
-    close_interval(domain.end, 0);
+    if (p == 1) return integral(std::identity());
+    const double sum = p == 2 ? integral([&](double height) { return height / unit * (height / unit); })
+                              : integral([&](double height) { return std::pow(height / unit, p); });
     return unit * std::pow(sum, 1 / p);
+}
+
+// The bits of magnitudes sort as they do, and an integer maximum has a quarter of the latency.
+double Function::peak() const {
+    std::uint64_t most = 0;
+    for (const double value : values) most = std::max(most, std::bit_cast<std::uint64_t>(std::abs(value)));
+    return std::bit_cast<double>(most);
 }
 
 Function Collection::operator[](std::size_t index) const {

@@ -23,15 +23,19 @@ struct Function {
         return passed == 0 ? 0 : values[passed - 1];
     }
 
+    /// The steps that matter in the domain, with 0 before it. The first may begin before the domain.
+    [[nodiscard]] Function within(Domain domain) const;
+
     /// Calls `visit(time, value)` for each step of this function restricted to the domain, with 0 before the domain.
     template <class Visit>
     void for_each_step_in(Domain domain, Visit visit) const {
-        auto k = static_cast<std::size_t>(std::ranges::upper_bound(times, domain.start) - times.begin());
-        if (k > 0 && values[k - 1] != 0) visit(domain.start, values[k - 1]);
-        for (; k < times.size() && times[k] < domain.end; ++k) visit(times[k], values[k]);
+        const Function part = within(domain);
+        for (std::size_t k = 0; k < part.times.size(); ++k)
+            visit(std::max(part.times[k], domain.start), part.values[k]);
     }
 
     [[nodiscard]] double norm(double p, Domain domain) const;
+    [[nodiscard]] double peak() const;  ///< The largest magnitude.
 };
 
 /// Functions in canonical form, concatenated as a result stores them.

@@ -138,19 +138,32 @@ private:
 
     /// One parallel pass, which lets most tables skip sorting and `check_column`.
     void scan() {
+        // The bits of magnitudes sort as they do, with NaN last, and the threads do not flush integers.
+        const auto bits_of = [](double cell) { return std::bit_cast<std::uint64_t>(std::abs(cell)); };
+        const auto scan_column = [&](std::span<const double> cells, std::size_t column, std::size_t stride) {
+            const bool whole = is_whole(names_[column]);
+            const auto most = bits_of(whole ? 0x1p53 - 1 : (may_be_infinite(names_[column]) ? HUGE_VAL : DBL_MAX));
+            for (std::size_t k = column; k < cells.size(); k += stride) {
+                const std::uint64_t size = bits_of(cells[k]);
+                if (size > most || size - 1 < bits_of(DBL_MIN) - 1 ||
+                    (whole && cells[k] != static_cast<double>(static_cast<std::int64_t>(cells[k]))))
+                    return false;
+            }
+            return true;
+        };
         std::atomic<bool> is_plain = true, ids_rise = true;
         cpu::parallel_for(count(), cells_.size(), [&](std::size_t begin, std::size_t end, std::size_t) {
-            for (std::size_t column = 0; column < columns(); ++column) {
-                const bool whole = is_whole(names_[column]);
-                const double most = whole ? 0x1p53 - 1 : (may_be_infinite(names_[column]) ? HUGE_VAL : DBL_MAX);
-                for (std::size_t row = begin; row < end; ++row) {
-                    const double cell = (*this)(row, column), size = std::abs(cell);
-                    const bool is_subnormal = size < DBL_MIN && std::bit_cast<std::uint64_t>(size) != 0;
-                    if (std::isnan(cell) || size > most || is_subnormal ||
-                        (whole && cell != static_cast<double>(static_cast<std::int64_t>(cell))))
-                        is_plain = false;
-                    if (column == 0 && row > 0 && cell < (*this)(row - 1, 0) && ids_rise) ids_rise = false;
+            constexpr std::size_t rows_in_cache = 64;
+            const std::size_t stride = columns();
+            for (std::size_t first = begin; first < end; first += rows_in_cache) {
+                const auto cells = cells_.first(std::min(first + rows_in_cache, end) * stride).subspan(first * stride);
+                for (std::size_t column = 0; column < stride; ++column) {
+                    if (!scan_column(cells, column, stride)) is_plain = false;
                 }
+                bool rises = first == 0 || !(cells[0] < cells_[(first - 1) * stride]);
+                for (std::size_t k = stride; k < cells.size(); k += stride)
+                    rises = rises && !(cells[k] < cells[k - stride]);
+                if (!rises) ids_rise = false;
             }
         });
         is_plain_ = is_plain;

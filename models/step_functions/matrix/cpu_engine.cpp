@@ -25,11 +25,12 @@ public:
         if (panels_.sort_some(budget)) return;
         const std::size_t threads = cpu::thread_count();
         budget.spend(64 * threads, [&](std::size_t count) { sweep_next(count); }, threads);
-        std::vector<TileSums> ready;
+        TileBatch batch;
+        std::vector<TileSums>& ready = batch.tiles;
         for (std::size_t k = 0; k < open_.size() && open_[k].last_pair <= pairs_done_; ++k)
             ready.push_back(open_[k].sums);
         tiles_done_ += ready.size();
-        if (!ready.empty()) consume(ready);
+        if (!ready.empty()) consume(batch);
         for (std::size_t k = 0; k < ready.size(); ++k, open_.pop_front())
             spare_.push_back(std::move(open_.front().buffer));
     }

@@ -1,5 +1,4 @@
-#include <array>
-#include <future>
+#include <deque>
 
 #include "compute/workers.hpp"
 #include "models/step_functions/matrix/device_merge.hpp"
@@ -7,27 +6,41 @@
 namespace orrery::step_functions {
 namespace {
 
-/// Cuts the queue into batches of tiles that fill a GPU. The GPUs share a round of batches, while the host consumes the
-/// round before it.
+/// The GPUs do as much of the work as all of them can, so that results do not depend on which takes a tile.
+TileBatch::Form form_for(const Setup& setup, const Team& team) {
+    for (std::size_t member = 0; member < team.size(); ++member) {
+        if (!team[member].stream->device().info().float64) return TileBatch::Form::sums;
+    }
+    return setup.layout == Layout::none && setup.neighbours <= DeviceNearest::max_neighbours ? TileBatch::Form::nearest
+                                                                                             : TileBatch::Form::entries;
+}
+
+/// Cuts the queue into batches of tiles that fill a GPU. The GPUs share a round of batches, and each works on its last
+/// while the host consumes the earlier ones.
 class DeviceEngine : public Engine {
 public:
     DeviceEngine(const MatrixJob& job, const Team& team)
         : job_(job),
           functions_(job_.setup, job_.scaling, job_.target.precision),
+          form_(form_for(job_.setup, team)),
           batches_per_round_(team.size() > 1 ? 2 * team.size() : 1),
           batches_(cut_batches()),
           merges_(team, [&](const Target& member, std::size_t /*index*/) {
-              return std::make_unique<DeviceMerge>(job_, functions_, member, batch_entries_);
-          }) {
-        start_round();
-    }
-    ~DeviceEngine() override { stop_.request_stop(); }
+              return std::make_unique<DeviceMerge>(job_, functions_, member, form_, batch_entries_);
+          }) {}
 
-    void advance(Budget& /*budget*/, const Consumer& consume) override {
-        if (round_.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) return;
-        const Round done = round_.get();
-        if (started_ < batches_.size()) start_round();
-        for (const auto& batch : done) consume(batch);
+    void advance(Budget& budget, const Consumer& consume) override {
+        const std::size_t first = pending_.size(), count = std::min(batches_per_round_, batches_.size() - started_);
+        pending_.resize(first + count);
+        merges_.share(count, 0, [&](DeviceMerge& merge, std::size_t k) {
+            const Span tiles = batches_[started_ + k];
+            pending_[first + k] = merge.begin(job_.queue.subspan(tiles.first, tiles.count), [&] {
+                if (&merge == &merges_[0]) budget.poll();
+            });
+        });
+        started_ += count;
+        for (; pending_.size() > std::min(count, merges_.size()); pending_.pop_front())
+            consume(pending_.front().wait());
     }
 
     [[nodiscard]] std::map<std::string, std::size_t> shares() const override {
@@ -37,18 +50,17 @@ public:
     }
 
 private:
-    using Round = std::vector<std::vector<TileSums>>;
-
-    // A batch has about four times the threads that a GPU runs at once, but there are two rounds or more. Batches are
-    // about equal, so that the last also fills the GPU.
+    // A batch has about four times the threads that a GPU runs at once, and more if its entries stay there. There are
+    // two rounds or more. Batches are about equal, so that the last also fills the GPU.
     std::vector<Span> cut_batches() {
-        constexpr std::size_t threads_per_multiprocessor = 8192;
+        const std::size_t multiprocessors = job_.target.stream->device().limits().multiprocessors;
+        const std::size_t largest = form_ == TileBatch::Form::nearest
+                                        ? multiprocessors * DeviceMerge::threads_per_launch
+                                        : std::min(multiprocessors * 8192, entries_per_batch);
         const auto threads_of = [](const Tile& tile) { return DeviceMerge::threads_for(tile.rows, tile.columns); };
         std::size_t left = 0;
         for (const Tile& tile : job_.queue) left += threads_of(tile);
-        const std::size_t most =
-            std::min({job_.target.stream->device().limits().multiprocessors * threads_per_multiprocessor,
-                      entries_per_batch, divide_up(left, 2 * batches_per_round_)});
+        const std::size_t most = std::min(largest, divide_up(left, 2 * batches_per_round_));
         std::vector<Span> batches;
         for (std::size_t k = 0; k < job_.queue.size();) {
             const std::size_t first = k, wanted = left / divide_up(left, most);
@@ -62,36 +74,13 @@ private:
         return batches;
     }
 
-    void start_round() {
-        const std::size_t real = real_bytes(job_.target.precision), parts = job_.scaling.has_peaks() ? 2 : 1,
-                          round_bytes = batches_per_round_ * batch_entries_ * real;
-        LazyMemory& memory = memory_[started_ / batches_per_round_ % 2];
-        if (memory.bytes().empty()) memory = LazyMemory(round_bytes * parts);
-        std::byte* place = memory.bytes().data();
-        Round round(std::min(batches_per_round_, batches_.size() - started_));
-        for (auto& batch : round) {
-            const Span tiles = batches_[started_++];
-            for (const Tile& tile : job_.queue.subspan(tiles.first, tiles.count)) {
-                const std::size_t bytes = tile.size() * real;
-                batch.push_back({tile, {place, bytes}, {place + (parts - 1) * round_bytes, (parts - 1) * bytes}});
-                place += bytes;
-            }
-        }
-        round_ = std::async(std::launch::async, [this, round = std::move(round)]() mutable {
-            merges_.share(round.size(), 0,
-                          [&](DeviceMerge& merge, std::size_t k) { merge.compute(round[k], stop_.get_token()); });
-            return std::move(round);
-        });
-    }
-
     MatrixJob job_;
     PackedFunctions functions_;
+    TileBatch::Form form_;
     std::size_t batches_per_round_, batch_entries_ = 0, started_ = 0;
     std::vector<Span> batches_;  ///< Ranges of the queue.
     Workers<DeviceMerge> merges_;
-    std::array<LazyMemory, 2> memory_;  ///< Rounds use these in turn.
-    std::stop_source stop_;
-    std::future<Round> round_;  // Declared last, so that it ends before the rest is destroyed.
+    std::deque<PendingBatch> pending_;
 };
 
 }  // namespace

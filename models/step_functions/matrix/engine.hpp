@@ -8,8 +8,8 @@ namespace orrery::step_functions {
 /// Computes the sums of tiles.
 class Engine : public Polymorphic {
 public:
-    /// Receives consecutive tiles of the queue, and may modify their sums.
-    using Consumer = std::function<void(std::span<const TileSums>)>;
+    /// It may modify the sums.
+    using Consumer = std::function<void(const TileBatch&)>;
 
     /// Works or waits briefly, and passes on the finished tiles in queue order.
     virtual void advance(Budget& budget, const Consumer& consume) = 0;

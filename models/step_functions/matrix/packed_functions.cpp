@@ -5,46 +5,41 @@
 namespace orrery::step_functions {
 
 PackedFunctions::PackedFunctions(const Setup& setup, const Scaling& scaling, Precision precision)
-    : step_bytes_(2 * real_bytes(precision)), first_column_(setup.is_symmetric() ? 0 : setup.functions.count) {
-    const auto reserve = [&](const Collection& functions) {
+    : scaling_(scaling),
+      step_bytes_(2 * real_bytes(precision)),
+      first_column_(setup.is_symmetric() ? 0 : setup.functions.count) {
+    const auto add = [&](const Collection& functions) {
         for (std::size_t k = 0; k < functions.size(); ++k)
-            starts_.push_back(starts_.back() + functions[k].times.size() + 1);
+            starts_.push_back(starts_.back() + functions[k].within(setup.domain).times.size() + 1);
     };
-    reserve(setup.functions.collection());
-    if (setup.against) reserve(setup.against->collection());
-    breakpoints_.resize(starts_.size() - 1);
-    steps_ = LazyMemory(starts_.back() * step_bytes_);
-
-    cpu::parallel_for(breakpoints_.size(), 4 * starts_.back(), [&](std::size_t begin, std::size_t end, std::size_t) {
-        with_real_type(precision, [&]<class T>(T) {
-            std::vector<Step> steps;
-            for (std::size_t k = begin; k < end; ++k) {
-                const Side side = k < setup.functions.count ? Side::rows : Side::columns;
-                scaling.steps_of(side, k - first_of(side), steps);
-                breakpoints_[k] = static_cast<std::uint32_t>(steps.size());
-                T* to = reinterpret_cast<T*>(steps_.bytes().data()) + 2 * starts_[k];
-                double before = 0;
-                steps.push_back({scaling.never(), 0});
-                for (const auto& [time, value] : steps) {
-                    *to++ = static_cast<T>(time);
-                    *to++ = static_cast<T>(std::exchange(before, value));
-                }
-            }
-        });
-    });
+    add(setup.functions.collection());
+    if (setup.against) add(setup.against->collection());
 }
 
-std::span<const std::byte> PackedFunctions::steps(Side side, Span functions) const {
-    const std::size_t first = first_of(side) + functions.first;
-    return {steps_.bytes().data() + starts_[first] * step_bytes_,
-            (starts_[first + functions.count] - starts_[first]) * step_bytes_};
+std::size_t PackedFunctions::bytes(Side side, Span functions) const {
+    return (starts_[first_of(side) + functions.end()] - starts_[first_of(side) + functions.first]) * step_bytes_;
+}
+
+void PackedFunctions::upload(Side side, Span functions, Stream& stream, const Buffer& to, std::size_t offset) const {
+    const auto fill = [&](std::size_t done, std::span<std::byte> piece) {
+        const std::size_t first = starts_[first_of(side) + functions.first] + done / step_bytes_,
+                          count = piece.size() / step_bytes_;
+        cpu::parallel_for(count, 2 * count, [&](std::size_t begin, std::size_t end, std::size_t) {
+            auto k = static_cast<std::size_t>(std::ranges::upper_bound(starts_, first + begin) - starts_.begin()) - 1;
+            for (std::size_t at = first + begin; at < first + end; at = starts_[++k]) {
+                const Span steps{at - starts_[k], std::min(starts_[k + 1], first + end) - at};
+                scaling_.pack(side, k - first_of(side), steps, &piece[(at - first) * step_bytes_]);
+            }
+        });
+    };
+    stream.upload_in_pieces(to, offset, bytes(side, functions), fill, step_bytes_);
 }
 
 std::vector<PackedFunctions::Record> PackedFunctions::records(Side side, Span functions) const {
-    const std::size_t first = first_of(side) + functions.first;
+    const std::size_t* const starts = &starts_[first_of(side) + functions.first];
     std::vector<Record> records(functions.count);
     for (std::uint32_t k = 0; k < records.size(); ++k)
-        records[k] = {static_cast<std::uint32_t>(starts_[first + k] - starts_[first]), breakpoints_[first + k], k};
+        records[k] = {word(starts[k] - starts[0]), word(starts[k + 1] - starts[k] - 1), k};
     std::ranges::stable_sort(records, std::greater(), &Record::breakpoints);
     return records;
 }

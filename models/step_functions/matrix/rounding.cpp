@@ -18,6 +18,7 @@ double with_24_bits(double number) {
 
 struct SampledEntry {
     std::size_t row = 0, column = 0;
+    double row_peak = 0, column_peak = 0;
     double exact = 0, rounded = 0;
     double size = 0;  ///< The scale of the error. It differs from `exact` if the terms of an inner product cancel.
 };
@@ -95,15 +96,47 @@ private:
     std::vector<Piece> exact_, rounded_;
 };
 
+/// Whether a bound shows that rounding changes an entry by less than 1 %, which usually takes only its first steps.
+///
+/// Scale the terms to at most 1, and let S be their integral, T the last time after the origin, and N the breakpoints.
+/// Rounding moves a breakpoint by up to 2⁻²⁴ T and a term by up to about 2⁻²⁴ max(p, 2), so it changes S by less than
+/// 2⁻²⁴ T (N + p + 2). It is enough that a part of S exceeds that 128 times.
+bool is_clearly_resolved(const Setup& setup, const SampledEntry& entry, double origin) {
+    const Function f = setup.functions.collection()[entry.row].within(setup.domain),
+                   g = setup.columns().collection()[entry.column].within(setup.domain);
+    const bool is_product = setup.is_inner_product();
+    const double p = is_product ? 1 : setup.p;
+    if (f.times.empty() || g.times.empty() || p > 1000) return false;
+    const double f_peak = entry.row_peak, g_peak = entry.column_peak,
+                 length = std::max(f.times.back(), g.times.back()) - origin;
+    const auto is_ordinary = [](double size) { return size > 1e-9 && size < 1e9; };  // No entry leaves float32's range.
+    if (!is_ordinary(f_peak) || !is_ordinary(g_peak) || !is_ordinary(length) ||
+        !(std::isinf(setup.domain.end) || is_ordinary(setup.domain.end - origin)))
+        return false;
+
+    const double enough = 0x1p-17 * length * (static_cast<double>(f.times.size() + g.times.size()) + p + 2),
+                 scale = 1 / (is_product ? f_peak * g_peak : f_peak + g_peak);
+    double sum = 0, since = origin, a = 0, b = 0;
+    for (std::size_t i = 0, j = 0; sum < enough;) {
+        if (i == f.times.size() && j == g.times.size()) return false;
+        const bool is_of_f = j == g.times.size() || (i < f.times.size() && f.times[i] <= g.times[j]);
+        const double time = std::max(is_of_f ? f.times[i] : g.times[j], origin),
+                     height = std::abs(is_product ? a * b : a - b) * scale;
+        sum += (time - since) * (p == 1 ? height : (p == 2 ? height * height : std::pow(height, p)));
+        since = time;
+        (is_of_f ? a : b) = is_of_f ? f.values[i++] : g.values[j++];
+    }
+    return true;
+}
+
 /// From the first breakpoint within the domain to the last.
 Domain extent_of(const Setup& setup) {
     Domain extent{HUGE_VAL, -HUGE_VAL};
     for (const Sources* side : {&setup.functions, &setup.columns()}) {
         for (std::size_t k = 0; k < side->collection().size(); ++k) {
             const Function function = side->collection()[k];
-            const auto first = std::ranges::upper_bound(function.times, setup.domain.start);
-            if (function(setup.domain.start) != 0) extent.start = setup.domain.start;
-            if (first != function.times.end()) extent.start = std::min(extent.start, *first);
+            if (const auto times = function.within({setup.domain.start}).times; !times.empty())
+                extent.start = std::min(extent.start, std::max(times.front(), setup.domain.start));
             if (!function.times.empty()) extent.end = std::max(extent.end, function.times.back());
         }
     }
@@ -111,43 +144,54 @@ Domain extent_of(const Setup& setup) {
     return extent;
 }
 
-/// Each function's L1 norm and index, sorted by norm.
-std::vector<std::pair<double, std::size_t>> by_norm(const Collection& functions, Domain domain) {
-    std::vector<std::pair<double, std::size_t>> all(functions.size());
-    cpu::parallel_for(all.size(), functions.times.size(), [&](std::size_t first, std::size_t end, std::size_t) {
-        for (std::size_t k = first; k < end; ++k) all[k] = {functions[k].norm(1, domain), k};
-    });
-    std::ranges::sort(all);
-    return all;
-}
-
 /// Float32 changes a difference by 1 % only if the difference is below this fraction of the operands.
 constexpr double close = 1e-5;
 
-bool has_narrow_step(const Function& function, double origin) {
-    const auto is_narrow = [&](double from, double to) { return to - from < close * (to - origin); };
-    return std::ranges::adjacent_find(function.times, is_narrow) != function.times.end();
+struct Outline {
+    double norm;  ///< In L1.
+    std::size_t index;
+    double peak;
+    bool has_narrow_step;
+
+    bool operator<(const Outline& other) const { return std::pair(norm, index) < std::pair(other.norm, other.index); }
+};
+
+/// Sorted by norm.
+std::vector<Outline> outlines_of(const Collection& functions, Domain extent, Domain domain) {
+    const auto is_narrow = [&](double from, double to) { return to - from < close * (to - extent.start); };
+    std::vector<Outline> all(functions.size());
+    cpu::parallel_for(all.size(), functions.times.size(), [&](std::size_t first, std::size_t end, std::size_t) {
+        for (std::size_t k = first; k < end; ++k) {
+            const Function function = functions[k];
+            all[k] = {function.norm(1, extent), k, function.within(domain).peak(),
+                      std::ranges::adjacent_find(function.times, is_narrow) != function.times.end()};
+        }
+    });
+    std::sort(all.begin(), all.end());
+    return all;
 }
 
 std::vector<SampledEntry> entries_to_check(const Setup& setup, Domain extent) {
-    const auto rows = by_norm(setup.functions.collection(), extent),
-               columns = setup.is_symmetric() ? rows : by_norm(setup.columns().collection(), extent);
+    const auto rows = outlines_of(setup.functions.collection(), extent, setup.domain),
+               columns = setup.against ? outlines_of(setup.against->collection(), extent, setup.domain) : rows;
+    const auto entry = [](const Outline& row, const Outline& column) {
+        return SampledEntry{row.index, column.index, row.peak, column.peak};
+    };
     // The largest entries, which may overflow.
-    std::vector<SampledEntry> entries{{rows.back().second, columns.back().second},
-                                      {rows.back().second, columns.front().second},
-                                      {rows.front().second, columns.back().second}};
-    const auto add = [&](const auto& own, const auto& others, const Collection& functions, bool own_are_rows) {
+    std::vector entries{entry(rows.back(), columns.back()), entry(rows.back(), columns.front()),
+                        entry(rows.front(), columns.back())};
+    const auto add = [&](const std::vector<Outline>& own, const std::vector<Outline>& others, bool own_are_rows) {
         constexpr std::size_t samples = 256;
+        const std::size_t stride = divide_up(own.size(), samples);
+        auto next = others.begin();
         for (std::size_t k = 0; k < own.size(); ++k) {
-            const auto [norm, index] = own[k];
-            const auto [next_norm, next] = *std::min(std::ranges::upper_bound(others, own[k]), others.end() - 1);
-            if (k % divide_up(own.size(), samples) == 0 || std::abs(next_norm - norm) < close * norm ||
-                has_narrow_step(functions[index], extent.start))
-                entries.push_back(own_are_rows ? SampledEntry{index, next} : SampledEntry{next, index});
+            while (next + 1 != others.end() && !(own[k] < *next)) ++next;
+            if (k % stride == 0 || std::abs(next->norm - own[k].norm) < close * own[k].norm || own[k].has_narrow_step)
+                entries.push_back(own_are_rows ? entry(own[k], *next) : entry(*next, own[k]));
         }
     };
-    add(rows, columns, setup.functions.collection(), true);
-    if (!setup.is_symmetric()) add(columns, rows, setup.columns().collection(), false);
+    add(rows, columns, true);
+    if (!setup.is_symmetric()) add(columns, rows, false);
     return entries;
 }
 
@@ -156,11 +200,23 @@ std::vector<SampledEntry> entries_to_check(const Setup& setup, Domain extent) {
 std::optional<Violation> float32_violation(const Setup& setup) {
     const Domain extent = extent_of(setup);
     std::vector<SampledEntry> entries = entries_to_check(setup, extent);
-    cpu::parallel_for(entries.size(), 8 * setup.functions.collection().times.size(),
-                      [&](std::size_t first, std::size_t end, std::size_t) {
-                          EntryEvaluator evaluator(setup, extent.start);
-                          for (std::size_t k = first; k < end; ++k) evaluator.fill(entries[k]);
-                      });
+    const auto evaluate = [&](bool skips_clear_ones) {
+        cpu::parallel_for(entries.size(), 8 * setup.functions.collection().times.size(),
+                          [&](std::size_t first, std::size_t end, std::size_t) {
+                              EntryEvaluator evaluator(setup, extent.start);
+                              for (SampledEntry& entry : std::span(entries).subspan(first, end - first)) {
+                                  if (!skips_clear_ones || !is_clearly_resolved(setup, entry, extent.start))
+                                      evaluator.fill(entry);
+                              }
+                          });
+    };
+    // The size of a clear entry matters only for excusing another.
+    evaluate(true);
+    const auto is_off = [](const SampledEntry& entry) {
+        return std::isfinite(entry.size) && !(std::abs(entry.rounded - entry.exact) <= 0.01 * entry.size);
+    };
+    if (std::ranges::none_of(entries, is_off)) return std::nullopt;
+    evaluate(false);
     std::erase_if(entries, [](const SampledEntry& entry) { return !std::isfinite(entry.size) || entry.size == 0; });
     if (entries.empty()) return std::nullopt;
 

@@ -1,6 +1,7 @@
 #include "models/step_functions/matrix/scaling.hpp"
 
 #include <bit>
+#include <cfloat>
 
 #include "compute/cpu/threads.hpp"
 
@@ -24,12 +25,15 @@ Scaling::Scaling(const Setup& setup, Precision precision)
         extents_[side].resize(all.size());
         cpu::parallel_for(all.size(), all.times.size(), [&](std::size_t begin, std::size_t end, std::size_t) {
             for (std::size_t k = begin; k < end; ++k) {
-                Extent own;
-                all[k].for_each_step_in(setup.domain, [&](double time, double value) {
-                    own = {std::min(own.first_time, time), time, value, std::max(own.peak, std::abs(value)),
-                           value == 0 ? own.least : std::min(own.least, std::abs(value))};
-                });
-                extents_[side][k] = own;
+                const auto [times, values] = all[k].within(setup.domain);
+                if (times.empty()) continue;
+                double peak = 0, least = HUGE_VAL;
+                for (const double value : values) {
+                    peak = std::max(peak, std::abs(value));
+                    if (value != 0) least = std::min(least, std::abs(value));
+                }
+                extents_[side][k] = {std::max(times.front(), setup.domain.start),
+                                     std::max(times.back(), setup.domain.start), values.back(), peak, least};
             }
         });
         if (ranks_times) ranked_times_.insert(ranked_times_.end(), all.times.begin(), all.times.end());
@@ -66,6 +70,7 @@ void Scaling::choose_units() {
     origin_ = is_single ? earliest_ : 0;
     time_unit_ = unit_for(std::max(std::abs(earliest_ - origin_), std::abs(all.last_time - origin_)),
                           squares ? top / 3 : top / 2);
+    per_time_unit_ = 1 / time_unit_;
     for (auto& side : extents_) {
         for (Extent& own : side) own.unit = unit_for(term_ == Term::product ? own.peak : all.peak, value_top);
     }
@@ -79,8 +84,7 @@ const std::vector<Scaling::Extent>& Scaling::extents(Side side) const {
     return extents_[setup_.is_symmetric() ? 0 : static_cast<std::size_t>(side)];
 }
 
-double Scaling::scaled_time(double time) const {
-    if (ranked_times_.empty()) return rounded((time - origin_) / time_unit_);
+double Scaling::ranked_time(double time) const {
     // Positive floats sort like their bit patterns, which can represent far more consecutive ranks than their values.
     const auto rank = static_cast<std::uint32_t>(std::ranges::lower_bound(ranked_times_, time) - ranked_times_.begin());
     return std::bit_cast<float>(std::bit_cast<std::uint32_t>(0x1p-120F) + rank);
@@ -94,6 +98,32 @@ void Scaling::steps_of(Side side, std::size_t function, std::vector<Step>& steps
         if (!steps.empty() && steps.back().time == step.time) steps.pop_back();
         steps.push_back(step);
     });
+}
+
+void Scaling::pack(Side side, std::size_t function, Span steps, std::byte* to) const {
+    const Function own = functions(side)[function].within(setup_.domain);
+    with_real_type(precision_, [&]<class T>(T) {
+        const double per_unit = 1 / extents(side)[function].unit, start = setup_.domain.start;
+        const auto fill = [&](auto scaled) {
+            T* out = reinterpret_cast<T*>(to);
+            for (std::size_t k = steps.first, end = steps.end(); k < end; ++k) {
+                *out++ = static_cast<T>(k < own.times.size() ? scaled(std::max(own.times[k], start)) : never());
+                *out++ = static_cast<T>(k > 0 ? own.values[k - 1] * per_unit : 0);
+            }
+        };
+        if (!ranked_times_.empty()) return fill([&](double time) { return ranked_time(time); });
+        fill([&](double time) { return shifted_time(time); });
+    });
+}
+
+// Neither of these holds an infinity, which a shader compiler need not preserve.
+Scaling::Ending Scaling::ending(Side side, std::size_t function) const {
+    const Extent& own = extents(side)[function];
+    return {std::max(own.last_time, earliest_), own.tail, own.unit};
+}
+
+Scaling::Constants Scaling::constants() const {
+    return {time_unit_, std::sqrt(time_unit_), std::min(setup_.p, DBL_MAX), std::min(setup_.domain.end, DBL_MAX)};
 }
 
 double Scaling::with_tails(double entry, const Extent& f, const Extent& g) const {

@@ -33,6 +33,29 @@ struct TileSums {
     std::span<std::byte> sums, peaks;
 };
 
+struct NearEntry {
+    std::uint32_t row, column;
+    double distance;
+};
+
+/// Consecutive tiles of the queue, as an engine passes them on.
+struct TileBatch {
+    enum class Form : std::uint8_t {
+        sums,     ///< For `Scaling::finish_row`.
+        entries,  ///< The sums are finished already, and there are no peaks.
+        nearest,  ///< There are no sums, only `nearest`.
+    };
+
+    Form form = Form::sums;
+    std::vector<TileSums> tiles;
+    std::vector<NearEntry> nearest;  ///< At least the entries of these tiles that are among a row's nearest.
+};
+
+/// For the tables that kernels read.
+constexpr std::uint32_t word(std::size_t number) {
+    return static_cast<std::uint32_t>(number);
+}
+
 /// The most entries in a batch of tiles, unless a single tile has more.
 constexpr std::size_t entries_per_batch = std::size_t{1} << 20U;
 
