@@ -1,6 +1,7 @@
 #include "models/pulse/equation.hpp"
 
 #include "compute/cpu/elementwise.hpp"
+#include "models/pulse/on_host.hpp"
 #include "models/pulse/physics/linear_terms.hpp"
 
 namespace orrery::pulse {
@@ -10,20 +11,6 @@ constexpr double turn = 2 * pi;
 
 /// A loss exponent large enough to remove a mode entirely.
 constexpr double opaque = 1e3;
-
-/// k for each mode, 0 where ω ≤ 0. In a crystal, for each component.
-Table wave_numbers(const Medium& medium, const Space& space) {
-    return tabulate(medium.crystal ? space.components : 1, 1, space.grid.points,
-                    [&](std::size_t component, std::size_t, std::size_t mode) {
-                        const double omega = space.grid.omega(mode);
-                        return std::max(omega, 0.0) * medium.index(omega, component) / light_speed;
-                    });
-}
-
-/// k_z under `uppe`, or 0 where the mode is cut as evanescent.
-double forward_part(double k, double kappa2) {
-    return kappa2 < 0.95 * 0.95 * k * k ? std::sqrt(k * k - kappa2) : 0;
-}
 
 /// One table for the sum of the terms that are constant in z (if there are any, or `always`), then one for each other.
 std::vector<Table> tables_of(const std::vector<LinearTerm>& terms, double factor, bool always, const Space& space,
@@ -54,35 +41,31 @@ std::vector<Table> tables_of(const std::vector<LinearTerm>& terms, double factor
     return tables;
 }
 
-/// A function of k and k_z under `uppe`, over the modes.
-template <class Value>
-Table over_directions(const Medium& medium, const Space& space, Value value) {
-    const Table k = wave_numbers(medium, space);
-    return tabulate(
-        k.components, space.plane.points(), k.modes, [&](std::size_t component, std::size_t point, std::size_t mode) {
-            return value(k(component, 0, mode), forward_part(k(component, 0, mode), space.plane.kappa2[point]));
+/// k is 0 where ω ≤ 0.
+TransversePart transverse_part(const Medium& medium, const Space& space, uint kind, double scale) {
+    Table k =
+        tabulate(space.components, 1, space.grid.points, [&](std::size_t component, std::size_t, std::size_t mode) {
+            const double omega = space.grid.omega(mode);
+            return std::max(omega, 0.0) * medium.index(omega, medium.crystal ? component : 0) / light_speed;
         });
+    return {&space.plane, space.grid.points, kind, scale, std::move(k.values)};
 }
 
-void add_diffraction(const Element& element, const Space& space, Table& phase) {
-    const Table wave_number = wave_numbers(*element.medium, space);
-    phase = tabulate(space.components, space.plane.points(), wave_number.modes,
-                     [&](std::size_t component, std::size_t point, std::size_t mode) {
-                         const double kappa2 = space.plane.kappa2[point], k = wave_number(component, 0, mode),
-                                      k_z = space.plane.is_uppe ? forward_part(k, kappa2) : k;
-                         return phase(component, 0, mode) - (k_z > 0 ? kappa2 / (k + k_z) * element.length / turn : 0);
-                     });
+/// A function of k and k_z alone.
+Table over_directions(const Medium& medium, const Space& space, uint kind, double scale = 1) {
+    return {.modes = space.grid.points, .transverse = transverse_part(medium, space, kind, scale)};
 }
 
-void add_walk_off(const Element& element, const Space& space, Table& phase) {
-    std::vector<double> shifts;
-    for (std::size_t mode = 0; mode < phase.modes; ++mode)
-        shifts.push_back(element.medium->crystal->walk_off(space.grid.omega(mode)) * element.length);
-    for (std::size_t point = 0; point < phase.points; ++point) {
-        const double kappa = space.plane.kappa_along(element.angle, point);
-        for (std::size_t mode = 0; mode < phase.modes; ++mode)
-            phase.values[point * phase.modes + mode] -= kappa * shifts[mode] / turn;
-    }
+TransversePart diffraction_of(const Element& element, const Space& space) {
+    const Plane& plane = space.plane;
+    TransversePart part = transverse_part(
+        *element.medium, space, plane.is_uppe ? across_uppe_phase : across_paraxial_phase, element.length / turn);
+    if (!element.medium->crystal || plane.geometry != Geometry::cartesian) return part;
+    for (std::size_t point = 0; point < plane.points(); ++point)
+        part.kappa_along.push_back(plane.kappa_along(element.angle, point));
+    for (std::size_t mode = 0; mode < space.grid.points; ++mode)
+        part.shift.push_back(element.medium->crystal->walk_off(space.grid.omega(mode)) * part.scale);
+    return part;
 }
 
 void add_responses(const Medium& medium, const Space& space, Equation& equation) {
@@ -123,8 +106,7 @@ void add_nonlinearity(const Element& element, const Space& space, double gamma, 
         if (plane.absorber > 0)
             equation.absorber.push_back(-plane.absorption(point) * element.length / (2 * plane.norm));
     }
-    if (plane.is_uppe)
-        equation.weight = over_directions(medium, space, [](double k, double k_z) { return k_z > 0 ? k / k_z : 0; });
+    if (plane.is_uppe) equation.weight = over_directions(medium, space, across_weight);
     if (medium.band) {
         resolve_carrier(element, space, equation);
     } else {
@@ -138,9 +120,7 @@ Equation medium_equation(const Element& element, const Space& space) {
     std::vector<Real> functions{gamma > 0 ? element.medium->gamma / gamma : 0};
     equation.phases = tables_of(phase_terms(element), element.length / turn, true, space, functions);
     equation.losses = tables_of(loss_terms(element), element.length, false, space, functions);
-    if (space.plane.exists()) add_diffraction(element, space, equation.phases[0]);
-    if (element.medium->crystal && space.plane.geometry == Geometry::cartesian)
-        add_walk_off(element, space, equation.phases[0]);
+    if (space.plane.exists()) equation.phases[0].transverse = diffraction_of(element, space);
     equation.varies = std::any_of(functions.begin() + 1, functions.end(), [](const Real& c) { return !c.constant(); });
     equation.profiles = Profiles(functions);
     equation.gamma = gamma;
@@ -177,6 +157,18 @@ Equation thin_element_equation(const Element& element, const Space& space) {
 
 }  // namespace
 
+std::vector<double> Space::sample_units() const {
+    std::vector<double> units = plane.density;
+    for (double& unit : units) unit = std::sqrt(power * unit);
+    return units;
+}
+
+double TransversePart::operator()(std::size_t component, std::size_t point, std::size_t mode) const {
+    const std::size_t index = component * modes + mode;
+    return transverse_term(kind, k[index], plane->kappa2[point], scale) -
+           (shift.empty() ? 0 : kappa_along[point] * shift[mode]);
+}
+
 std::vector<double> Equation::coefficients(double from, double to) const {
     std::vector<double> integrals;
     for (std::size_t term = 0; term < terms(); ++term)
@@ -189,9 +181,8 @@ Equation equation_of(const Element& element, const Space& space) {
 }
 
 Equation evanescent_cut(const Element& element, const Space& space) {
-    return {
-        .losses = {over_directions(*element.medium, space, [](double, double k_z) { return k_z > 0 ? 0 : opaque; })},
-        .profiles = Profiles(std::vector<Real>{0, 1})};
+    return {.losses = {over_directions(*element.medium, space, across_evanescent_loss, opaque)},
+            .profiles = Profiles(std::vector<Real>{0, 1})};
 }
 
 Equation band_cut(const Element& element, const Space& space) {

@@ -24,16 +24,60 @@ struct Space {
     [[nodiscard]] std::size_t index(std::size_t component, std::size_t point, std::size_t mode) const {
         return (component * plane.points() + point) * grid.points + mode;
     }
+
+    /// For each point, the A of a sample of 1.
+    [[nodiscard]] std::vector<double> sample_units() const;
+};
+
+/// The part of a table that depends on a beam's transverse modes. It would be as large as the field, so each engine
+/// evaluates it where it needs it: `transverse_term` of `diffraction.kernel`, less `kappa_along` times `shift`.
+struct TransversePart {
+    [[nodiscard]] double operator()(std::size_t component, std::size_t point, std::size_t mode) const;
+
+    const Plane* plane;
+    std::size_t modes;
+    unsigned kind;
+    double scale;
+    std::vector<double> k;                   ///< For each component and mode.
+    std::vector<double> kappa_along, shift;  ///< A crystal's walk-off, for each point and for each mode; or empty.
 };
 
 /// Real values over components, points and modes. An extent of one component or one point is broadcast.
 struct Table {
     std::size_t components = 1, points = 1, modes = 0;
     std::vector<double> values = std::vector<double>(components * points * modes);
+    std::optional<TransversePart> transverse;  ///< Added to `values`.
 
     [[nodiscard]] double operator()(std::size_t component, std::size_t point, std::size_t mode) const {
-        return values[((components > 1 ? component : 0) * points + (points > 1 ? point : 0)) * modes + mode];
+        const double value =
+            values[((components > 1 ? component : 0) * points + (points > 1 ? point : 0)) * modes + mode];
+        return transverse ? value + (*transverse)(component, point, mode) : value;
     }
+};
+
+/// A field over the modes: the sum of `values` and of the products, either of which may be empty.
+struct ModalField {
+    /// A pulse with the same beam profile at all frequencies, which comes to a focus after the distance `focus`.
+    struct Product {
+        Numbers profile;   ///< For each point.
+        Numbers spectrum;  ///< For each component and mode.
+        double focus;
+    };
+
+    [[nodiscard]] Number at(const Space& space, std::size_t component, std::size_t point, std::size_t mode) const {
+        Number sum = values.empty() ? 0 : values[space.index(component, point, mode)];
+        for (const auto& [profile, spectrum, focus] : products) {
+            Number value = profile[point] * spectrum[component * space.grid.points + mode];
+            if (focus != 0 && space.grid.is_live(mode))
+                value *=
+                    std::polar(1.0, space.plane.kappa2[point] * light_speed * focus / (2 * space.grid.omega(mode)));
+            sum += value;
+        }
+        return sum;
+    }
+
+    Numbers values;  ///< In the order of `Space::index`.
+    std::vector<Product> products;
 };
 
 template <class Value>

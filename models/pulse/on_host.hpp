@@ -16,6 +16,7 @@ struct Wides {
 
 #define FUNCTION inline
 #define INFINITE HUGE_VAL
+#include "models/pulse/physics/diffraction.kernel"
 #include "models/pulse/physics/profile.kernel"
 // After the profiles, which it uses.
 #include "models/pulse/engine/step_control.kernel"

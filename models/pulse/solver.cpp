@@ -48,7 +48,6 @@ public:
           plane_(setup.transverse),
           input_(setup, plan.grid(), plane_),
           space_(input_.space()),
-          fourier_(plan.grid().points),
           batch_(setup, space_, target),
           recorder_(setup, space_, target.precision, sink),
           grid_monitor_(setup, plan, input_, target.precision, sink),
@@ -110,7 +109,7 @@ public:
     // Only in the laboratory's axes: rotating there and back would change the last bits of the field.
     void show() override {
         if (stores_only_last_beam() && at_.axes_angle == 0)
-            sink_.picture("beam_field", recorder_.beam_field(batch_.values(0, Domain::samples)));
+            sink_.picture("beam_field", recorder_.beam_field(batch_.engines()[0]));
     }
 
     void finish(bool /*is_complete*/) override { write_last_beam(); }
@@ -120,8 +119,8 @@ public:
         Archive::load(std::move(last.position), [&](Archive& state) { visit_position(state); });
         grid_monitor_.forget_allowances();
         const Resampler resampler(last.grid, space_.grid);
-        std::vector<Numbers> fields(1);
-        Numbers& modes = fields[0] = resampler.modes(std::exchange(last.modes, {}));
+        std::vector<ModalField> fields(1);
+        Numbers& modes = fields[0].values = resampler.modes(std::exchange(last.modes, {}));
         for (Number& value : modes) value *= std::sqrt(last.power / space_.power);
         if (setup_.has_noise) {
             // The added part of the grid gets the noise that it would have had.
@@ -145,9 +144,12 @@ private:
     [[nodiscard]] bool has_shot_0() const { return at_.first_shot == 0; }
     [[nodiscard]] bool stores_only_last_beam() const { return plane_.exists() && !plane_.saves_all; }
 
-    Snapshot snapshot(std::size_t shot = 0) {
+    /// The result lasts until the next call.
+    const Snapshot& take_snapshot(std::size_t shot = 0) {
+        if (!snapshot_) snapshot_.emplace();
         const auto [engine, index] = batch_.locate(shot);
-        return {engine, index, space_, fourier_};
+        snapshot_->take(engine, index, space_);
+        return *snapshot_;
     }
 
     /// The state that does not depend on the time grid.
@@ -156,9 +158,9 @@ private:
     /// If the monitor asks for a wider grid, the run continues on that from here.
     void widen_grid_if(const GridMonitor::GridRevision& revision) {
         if (!revision) return;
-        if (at_.is_inside) step_monitor_.leave_grid(element(), snapshot());
+        if (at_.is_inside) step_monitor_.leave_grid(element(), take_snapshot());
         // NOLINTNEXTLINE(bugprone-std-exception-baseclass): see its declaration.
-        throw StartAgain{*revision, Handover{space_.grid, space_.power, batch_.values(0, Domain::modes),
+        throw StartAgain{*revision, Handover{space_.grid, space_.power, batch_.modes(0),
                                              Archive::save([&](Archive& state) { visit_position(state); })}};
     }
 
@@ -177,18 +179,18 @@ private:
     void start_batch() {
         // While the grid may grow, shot 0 runs alone to find it. So no result depends on which shots share a batch.
         const bool runs_alone = has_shot_0() && plan_.is_open() && plan_.grows();
-        std::vector<Numbers> fields(runs_alone ? 1 : std::min(batch_.capacity(), setup_.shots - at_.first_shot));
+        std::vector<ModalField> fields(runs_alone ? 1 : std::min(batch_.capacity(), setup_.shots - at_.first_shot));
         for (std::size_t shot = 0; shot < fields.size(); ++shot)
             fields[shot] = input_.modes(target_.seed, at_.first_shot + shot);
         steppers_.assign(fields.size(), {});
         batch_.assign(std::move(fields));
         step_monitor_.start_batch();
-        last_row_.reset();
+        snapshot_.reset();
     }
 
     void finish_batch() {
         for (std::size_t shot = 0; shot < steppers_.size() && setup_.shots > 1; ++shot)
-            recorder_.write_trial(at_.first_shot + shot, batch_.values(shot, Domain::modes), fourier_);
+            recorder_.write_trial(at_.first_shot + shot, batch_.modes(shot));
         at_.first_shot += std::exchange(steppers_, {}).size();
         at_.element = 0;
     }
@@ -200,19 +202,19 @@ private:
         if (has_shot_0()) {
             at_.sampled_phase = 0;
             if (at_.element == 0) record_row(nullptr, 0);
-            if (!last_row_) last_row_ = snapshot();
-            widen_grid_if(grid_monitor_.check_entrance(next, *last_row_));
-            step_monitor_.observe_entrance(next, *last_row_);
-            validity_.check_entrance(next, *last_row_);
+            if (!snapshot_) take_snapshot();
+            widen_grid_if(grid_monitor_.check_entrance(next, *snapshot_));
+            step_monitor_.observe_entrance(next, *snapshot_);
+            validity_.check_entrance(next, *snapshot_);
         }
         rotate_axes_to(next.angle);
         if (next.medium && next.medium->band) filter_modes(band_cut(next, space_));
         if (next.medium && plane_.is_uppe) {
-            const double energy_before = last_row_->energy;
+            const double energy_before = snapshot_->energy;
             filter_modes(evanescent_cut(next, space_));
-            validity_.check_cut(next, energy_before, *last_row_);
+            validity_.check_cut(next, energy_before, *snapshot_);
         }
-        if (has_shot_0() && next.medium && next.medium->mixes()) validity_.check_crystal(next, snapshot());
+        if (has_shot_0() && next.medium && next.medium->mixes()) validity_.check_crystal(next, take_snapshot());
         at_.is_inside = true;
     }
 
@@ -220,7 +222,7 @@ private:
     void filter_modes(Equation filter) {
         set_equation(std::make_shared<const Equation>(std::move(filter)));
         for (const auto& engine : batch_.engines()) engine->drift(std::array{1.0});
-        if (has_shot_0()) step_monitor_.observe_entrance(element(), last_row_.emplace(snapshot()));
+        if (has_shot_0()) step_monitor_.observe_entrance(element(), take_snapshot());
     }
 
     void set_equation(const std::shared_ptr<const Equation>& equation) {
@@ -232,7 +234,7 @@ private:
         equation_ = std::make_shared<Equation>(equation_of(element(), space_));
         equation_->band_edge = grid_monitor_.band_edge();
         set_equation(equation_);
-        if (has_shot_0() && step_monitor_.has_left_grid()) step_monitor_.enter_grid(element(), snapshot());
+        if (has_shot_0() && step_monitor_.has_left_grid()) step_monitor_.enter_grid(element(), take_snapshot());
         if (element().takes_steps) breakpoints_.emplace(*equation_);
     }
 
@@ -242,7 +244,7 @@ private:
         if (has_shot_0()) {
             validity_.check_exit(left);
             recorder_.write_steps(at_.element, steppers_[0]);
-            if (&left == &setup_.chain.back()) recorder_.write_exit_spectrum(*last_row_);
+            if (&left == &setup_.chain.back()) recorder_.write_exit_spectrum(*snapshot_);
             sink_.note(fmt::format("{}: ran on {}{}", left.label,
                                    target_.is_gpu() ? target_.stream->device().info().label() : "cpu",
                                    left.takes_steps ? fmt::format(", {} steps", steppers_[0].accepted) : ""));
@@ -272,7 +274,7 @@ private:
         }
     }
 
-    void check_between_rows() { validity_.check_row(element(), element().z(steppers_[0].z), snapshot()); }
+    void check_between_rows() { validity_.check_row(element(), element().z(steppers_[0].z), take_snapshot()); }
 
     /// A GPU without float64 stops at the nearest float32.
     [[nodiscard]] bool have_reached(double z) const {
@@ -336,7 +338,7 @@ private:
         const bool has_paused = std::ranges::count(steppers_, 1.0, &StepperState::paused) > 0;
         for (std::size_t shot = 0; shot < steppers_.size(); ++shot) {
             if (std::exchange(steppers_[shot].paused, 0) != 0)
-                widen_grid_if(grid_monitor_.check_steps(element(), steppers_[shot], snapshot(shot)));
+                widen_grid_if(grid_monitor_.check_steps(element(), steppers_[shot], take_snapshot(shot)));
         }
         if (!has_paused && have_reached(control.target)) return true;
         if (needs_check(steppers_[0], control)) check_between_rows();
@@ -345,25 +347,26 @@ private:
 
     /// Of shot 0. `within` is null for the input.
     void record_row(const Element* within, std::size_t row) {
-        const Snapshot& pulse = last_row_.emplace(snapshot());
-        step_monitor_.observe_row(within, row, steppers_[0], pulse);
+        const Snapshot& snapshot = take_snapshot();
+        step_monitor_.observe_row(within, row, steppers_[0], snapshot);
         if (within != nullptr) {
-            grid_monitor_.check_row(*within, steppers_[0], pulse);
-            validity_.check_row(*within, within->z(steppers_[0].z), pulse);
+            grid_monitor_.check_row(*within, steppers_[0], snapshot);
+            validity_.check_row(*within, within->z(steppers_[0].z), snapshot);
         }
-        if (plane_.saves_all) recorder_.write_beam_field(row, batch_.values(0, Domain::samples));
+        if (plane_.saves_all) recorder_.write_beam_field(row, batch_.engines()[0]);
         if (setup_.has(&Medium::ionisation)) record_electrons(within, row);
-        const Peak peak = peak_of(pulse);
-        const double ratio = pulse.peak_power > 0 ? peak.peak / pulse.peak_power : 1;
+        const Peak peak = peak_of(snapshot);
+        const double ratio = snapshot.peak_power > 0 ? peak.peak / snapshot.peak_power : 1;
         at_.b_integral += (steppers_[0].phase - at_.sampled_phase) * std::midpoint(at_.peak_over_samples, ratio);
         at_.sampled_phase = steppers_[0].phase;
         at_.peak_over_samples = ratio;
-        recorder_.write_row(row, pulse, peak, at_.b_integral);
+        recorder_.write_row(row, snapshot, peak, at_.b_integral);
     }
 
-    [[nodiscard]] Peak peak_of(const Snapshot& pulse) const {
-        if (grid_monitor_.has_jumps()) return sampled_peak(pulse.total_power);
-        return plane_.exists() ? peak_of_power(pulse.total_power) : peak_of_field(pulse.field, pulse.total_power);
+    [[nodiscard]] Peak peak_of(const Snapshot& snapshot) const {
+        if (grid_monitor_.has_jumps()) return sampled_peak(snapshot.total_power);
+        return plane_.exists() ? peak_of_power(snapshot.total_power)
+                               : peak_of_field(snapshot.field, snapshot.total_power);
     }
 
     void record_electrons(const Element* within, std::size_t row) {
@@ -380,7 +383,7 @@ private:
     void write_last_beam() {
         if (!stores_only_last_beam()) return;
         rotate_axes_to(0);
-        recorder_.write_beam_field(0, batch_.values(0, Domain::samples));
+        recorder_.write_beam_field(0, batch_.engines()[0]);
     }
 
     const Setup& setup_;
@@ -390,7 +393,6 @@ private:
     Plane plane_;
     Input input_;
     const Space& space_;
-    cpu::Fourier fourier_;
     Batch batch_;
     Recorder recorder_;
     GridMonitor grid_monitor_;
@@ -401,7 +403,7 @@ private:
     std::vector<StepperState> steppers_;  ///< One for each shot of the batch. Empty between batches.
 
     // These follow from the state above, and are made when needed.
-    std::optional<Snapshot> last_row_;  ///< At the last row.
+    std::optional<Snapshot> snapshot_;  ///< The latest. Between elements it is that of the last row.
     std::shared_ptr<Equation> equation_;
     std::optional<Breakpoints> breakpoints_;
     std::optional<Segment> segment_;      ///< The current one, or the last one crossed in this row.

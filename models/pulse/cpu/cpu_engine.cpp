@@ -1,3 +1,5 @@
+#include "compute/cpu/row_transform.hpp"
+#include "compute/system/machine.hpp"
 #include "models/pulse/cpu/cpu_stepper.hpp"
 #include "models/pulse/cpu/marginals.hpp"
 #include "models/pulse/engine/engine.hpp"
@@ -47,27 +49,46 @@ public:
     CpuEngine(const Space& space, const Load& load, Precision precision)
         : space_(space), precision_(precision), whole_(space, TimeAxis(space.grid), load.shots, precision) {}
 
-    void put(std::size_t shot, std::span<const Number> modes) override {
+    void put(std::size_t shot, const ModalField& field) override {
         whole_.shots[shot].has_slope = false;
         whole_.layout(Domain::modes)
             .for_all([&](std::size_t place, std::size_t component, std::size_t point, std::size_t mode) {
-                whole_.shots[shot].state.set(place, modes[space_.index(component, point, mode)]);
+                whole_.shots[shot].state.set(place, field.at(space_, component, point, mode));
             });
     }
 
-    Numbers values(std::size_t shot, Domain domain) override {
-        const cpu::ComplexVectors& field = whole_.first_stepper().field_in(domain, whole_.shots[shot]);
+    Numbers modes(std::size_t shot) override {
         Numbers all(space_.samples());
-        whole_.layout(domain).for_all(
-            [&](std::size_t place, std::size_t component, std::size_t point, std::size_t index) {
-                all[space_.index(component, point, index)] = field[place];
-            });
+        copy_modes(shot, all);
         return all;
     }
 
-    Marginals marginals(Domain domain) override {
-        return marginals_of(whole_.first_stepper().field_in(domain, whole_.shots[0]), whole_.layout(domain), space_,
-                            precision_);
+    void find_marginals(std::size_t shot, const Marginals& found) override {
+        if (space_.plane.exists()) {
+            for (const Domain domain : {Domain::modes, Domain::samples})
+                find_beam_marginals(whole_.first_stepper().field_in(domain, whole_.shots[shot]), domain,
+                                    whole_.layout(domain), space_, precision_, found);
+            return;
+        }
+        const std::size_t times = space_.grid.points;
+        copy_modes(shot, found.on_axis);
+        std::ranges::transform(found.on_axis, found.by_mode.begin(), [](Number value) { return std::norm(value); });
+        if (!fourier_) fourier_.emplace(times);
+        for (std::size_t p = 0; p < space_.components; ++p) fourier_->inverse(found.on_axis.subspan(p * times, times));
+    }
+
+    void read_beam(const TakeSamples& take) override {
+        const cpu::ComplexVectors& field = whole_.first_stepper().field_in(Domain::samples, whole_.shots[0]);
+        const std::vector<double> units = space_.sample_units();
+        const LazyMemory memory(space_.samples() * 2 * real_bytes(precision_));
+        with_real_type(precision_, [&]<class T>(T) {
+            auto* const values = reinterpret_cast<std::complex<T>*>(memory.bytes().data());
+            whole_.layout(Domain::samples)
+                .for_all([&](std::size_t place, std::size_t component, std::size_t point, std::size_t time) {
+                    values[space_.index(component, point, time)] = std::complex<T>(units[point] * field[place]);
+                });
+        });
+        take(0, memory.bytes());
     }
 
     void rotate(double angle) override {
@@ -117,6 +138,14 @@ public:
     }
 
 private:
+    void copy_modes(std::size_t shot, std::span<Number> to) const {
+        const cpu::ComplexVectors& field = whole_.shots[shot].state;
+        whole_.layout(Domain::modes)
+            .for_all([&](std::size_t place, std::size_t component, std::size_t point, std::size_t mode) {
+                to[space_.index(component, point, mode)] = field[place];
+            });
+    }
+
     void prepare_band() {
         band_.emplace(space_, TimeAxis(space_.grid, *equation_), whole_.shots.size(), precision_);
         std::vector<std::size_t> in_whole(space_.samples());
@@ -136,6 +165,7 @@ private:
     Precision precision_;
     StepperPool whole_;
     std::optional<StepperPool> band_;
+    std::optional<cpu::Fourier> fourier_;                      ///< For a fibre's marginals.
     std::vector<std::pair<std::size_t, std::size_t>> places_;  ///< Of each value of the band: there, and in the whole.
     std::shared_ptr<const Equation> equation_;
 };

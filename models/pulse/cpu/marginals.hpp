@@ -5,8 +5,9 @@
 
 namespace orrery::pulse {
 
-/// Of a beam, in which the lanes of a vector are points of the plane.
-Marginals marginals_of(const cpu::ComplexVectors& field, const VectorLayout& layout, const Space& space,
-                       Precision precision);
+/// Finds those of a beam's marginals that belong to the domain of `field`. The lanes of its vectors are points of the
+/// plane.
+void find_beam_marginals(const cpu::ComplexVectors& field, Domain domain, const VectorLayout& layout,
+                         const Space& space, Precision precision, const Marginals& found);
 
 }  // namespace orrery::pulse

@@ -1,12 +1,12 @@
-#include <fmt/format.h>
-
 #include <bit>
 #include <cstring>
+#include <map>
 
 #include "compute/device/device_grid.hpp"
-#include "compute/system/machine.hpp"
-#include "models/pulse/device/device_plane.hpp"
+#include "models/pulse/device/hankel.hpp"
 #include "models/pulse/device/launch_plan.hpp"
+#include "models/pulse/device/scan.hpp"
+#include "models/pulse/device/transfers.hpp"
 
 namespace orrery::pulse {
 namespace {
@@ -24,8 +24,7 @@ public:
           precision_(target.precision),
           wide_(wide_precision(stream_)),
           layout_(space, load, target),
-          host_control_(head_size + load.shots * record_size),
-          uses_vendor_library_(target.uses_vendor_library) {
+          host_control_(head_size + load.shots * record_size) {
         const bool is_radial = space.plane.geometry == Geometry::radial;
         for (Buffer& state : fields_) state = allocate_complexes(load.shots * space.samples());
         // The Hankel transform goes from one work array to the other. Only the second then holds times.
@@ -35,39 +34,32 @@ public:
         control_ = stream_.allocate(host_control_.size() * real_bytes(wide_));
         partials_ = allocate_complexes(load.shots * slot_count * layout_.most_groups);
         host_control_[head_samples_norm] = as_real(layout_.times) * space.plane.norm;
-        factors_ = stream_.allocate_from(rounded(layout_.twiddles));
+        factors_ = upload_complexes(stream_, layout_.twiddles, precision_);
         scratch_ = allocate_complexes(layout_.scratch);
-        if (space.plane.exists()) plane_.emplace(layout_, target);
+        send_control();
+
+        KernelBatch kernels;
+        transfers_.emplace(layout_, stream_, kernels);
+        if (is_radial) hankel_.emplace(layout_, target, kernels);
+        if ((layout_.rows & (dose_rows | energy_rows)) != 0) scan_.emplace(layout_, stream_, kernels);
+        prepare(samples_, samples_plan(layout_), kernels);
+        kernels.compile(stream_.device());
     }
 
-    void put(std::size_t shot, std::span<const Number> modes) override {
-        const LazyMemory memory(shot_bytes());
-        with_real_type(precision_, [&]<class T>(T) {
-            auto* const placed = reinterpret_cast<std::complex<T>*>(memory.bytes().data());
-            layout_.for_all(Domain::modes, space_.components,
-                            [&](std::size_t place, std::size_t c, std::size_t point, std::size_t mode) {
-                                placed[place] = std::complex<T>(modes[space_.index(c, point, mode)]);
-                            });
-        });
-        stream_.upload(state_of(shot), shot * shot_bytes(), memory.bytes());
+    void put(std::size_t shot, const ModalField& field) override {
+        transfers_->put(field, state_of(shot), work_[0]);
         has_slope_ = false;
     }
 
-    Numbers values(std::size_t shot, Domain domain) override {
-        const LazyMemory memory(shot_bytes());
-        stream_.download(field_in(domain, shot), shot * shot_bytes(), memory.bytes());
-        Numbers all(space_.samples());
-        with_real_type(precision_, [&]<class T>(T) {
-            const auto* const placed = reinterpret_cast<const std::complex<T>*>(memory.bytes().data());
-            layout_.for_all(domain, space_.components,
-                            [&](std::size_t place, std::size_t c, std::size_t point, std::size_t index) {
-                                all[space_.index(c, point, index)] = placed[place];
-                            });
-        });
-        return all;
+    Numbers modes(std::size_t shot) override { return transfers_->get(state_of(shot), work_[0]); }
+
+    void find_marginals(std::size_t shot, const Marginals& found) override {
+        const Buffer& samples = run(samples_, shot, 1);
+        transfers_->find_marginals(state_of(shot),
+                                   {samples, shot * layout_.row_slots() * layout_.points * layout_.times}, found);
     }
 
-    Marginals marginals(Domain domain) override { return plane_->marginals(field_in(domain, 0), domain); }
+    void read_beam(const TakeSamples& take) override { transfers_->read_beam(run(samples_, 0, 1), take); }
 
     std::vector<double> ionised() override {
         Bytes pairs(layout_.points * 2 * real_bytes(precision_));
@@ -81,30 +73,35 @@ public:
     void rotate(double angle) override {
         host_control_[head_cosine] = std::cos(angle);
         host_control_[head_sine] = std::sin(angle);
-        run_once(rotation_, [&] { return rotation_plan(layout_); });
+        if (rotation_.kernels.empty()) compile(rotation_, rotation_plan(layout_));
+        send_control();
+        run_on_all(rotation_);
         has_slope_ = false;
     }
 
     void enter(std::shared_ptr<const Equation> equation) override {
         equation_ = std::move(equation);
-        attempt_launches_.reset();
+        recorded_attempts_.clear();
         drift_ = {};
         has_slope_ = false;
         host_control_[head_phases] = as_real(equation_->phases.size());
         host_control_[head_losses] = as_real(equation_->losses.size());
         host_control_[head_varies] = equation_->varies ? 1 : 0;
         for (std::size_t shot = 0; shot < layout_.shots; ++shot) record_of(shot)[record_propagators_step] = 0;
-        std::vector<double> exponents;
-        for (const auto* tables : {&equation_->phases, &equation_->losses}) {
-            for (const Table& table : *tables) append(exponents, table, equation_->domain, space_.components);
+        exponents_ = {};
+        exponents_ = stream_.allocate(equation_->terms() * space_.samples() * real_bytes(wide_));
+        for (std::size_t term = 0; const auto* tables : {&equation_->phases, &equation_->losses}) {
+            for (const Table& table : *tables)
+                transfers_->tabulate(table, equation_->domain, {exponents_, term++ * space_.samples()}, wide_);
         }
-        exponents_ = upload_wide(stream_, exponents);
         if (equation_->takes_steps()) prepare_steps();
     }
 
     void drift(std::span<const double> coefficients) override {
         std::ranges::copy(coefficients, &host_control_[head_drift]);
-        run_once(drift_, [&] { return drift_plan(layout_, equation_->domain); });
+        if (drift_.kernels.empty()) compile(drift_, drift_plan(layout_, equation_->domain));
+        send_control();
+        run_on_all(drift_);
     }
 
     void advance(std::span<StepperState> states, const StepControl& control, std::size_t attempts) override {
@@ -115,13 +112,13 @@ public:
         send_control();
         if (!std::exchange(has_slope_, true)) {
             run_control(task_wake, first_slope_.plan);
-            run(first_slope_);
+            run_on_all(first_slope_);
             run_control(task_start, first_slope_.plan);
         } else {
             run_control(task_plan, attempt_.plan);
         }
         while (const std::size_t count = std::min(attempts, attempts_left(states, control))) {
-            for (std::size_t k = 0; k < count; ++k) attempt_step();
+            attempt_steps(count);
             attempts -= count;
             host_control_ = download_wide(stream_, control_, host_control_.size());
             for (std::size_t shot = 0; shot < states.size(); ++shot)
@@ -132,7 +129,7 @@ public:
 private:
     struct CompiledPlan {
         LaunchPlan plan;
-        std::vector<std::shared_ptr<const Kernel>> kernels;  ///< For each launch but the Hankel transforms.
+        std::vector<std::shared_ptr<const Kernel>> kernels;  ///< For each launch. Null unless it is a visit.
     };
 
     /// An estimate, for the slowest shot; 0 if none is under way.
@@ -149,45 +146,50 @@ private:
     }
 
     double* record_of(std::size_t shot) { return &host_control_[head_size + shot * record_size]; }
-    const Buffer& state_of(std::size_t shot) { return fields_[record_of(shot)[record_parity] != 0 ? 1 : 0]; }
+    DeviceTransfers::Field state_of(std::size_t shot) {
+        return {fields_[record_of(shot)[record_parity] != 0 ? 1 : 0], shot * space_.samples()};
+    }
     Buffer allocate_complexes(std::size_t count) { return stream_.allocate(count * 2 * real_bytes(precision_)); }
-    [[nodiscard]] Bytes rounded(const Numbers& values) const {
-        return rounded_to(precision_, {reinterpret_cast<const double*>(values.data()), 2 * values.size()});
-    }
     void send_control() { stream_.upload(control_, 0, rounded_to(wide_, host_control_)); }
-
-    [[nodiscard]] std::size_t shot_bytes() const { return space_.samples() * 2 * real_bytes(precision_); }
-
-    void append(std::vector<double>& values, const Table& table, Domain domain, std::size_t components) const {
-        const std::size_t first = values.size();
-        values.resize(first + components * layout_.points * layout_.times);
-        layout_.for_all(domain, components, [&](std::size_t place, std::size_t c, std::size_t point, std::size_t mode) {
-            values[first + place] = table(c, point, mode);
-        });
-    }
 
     /// Each over the time axis: the twiddles, `Nonlinearity::at_time`, and `Nonlinearity::spectra`.
     Buffer upload_factors(const Nonlinearity& terms) {
-        Numbers factors = layout_.twiddles;
+        Numbers factors;
+        factors.reserve((1 + terms.at_time.size() + terms.spectra.size()) * layout_.times);
+        factors = layout_.twiddles;
         for (const Numbers& table : terms.at_time) factors.insert(factors.end(), table.begin(), table.end());
         for (const Numbers& spectrum : terms.spectra) {
             for (const std::size_t mode : layout_.mode_at) factors.push_back(spectrum[mode]);
         }
-        return stream_.allocate_from(rounded(factors));
+        return upload_complexes(stream_, factors, precision_);
     }
 
     Buffer upload_tables(const Equation& equation, const Nonlinearity& terms) {
         std::vector<double> tables(layout_.constants());
-        for (std::size_t place = 0; place < layout_.gains(); ++place) {
-            const std::size_t c = place / layout_.times, mode = layout_.mode_at[place % layout_.times];
-            if (!equation.before.values.empty()) tables[place] = equation.before(c, 0, mode);
-            tables[layout_.gains() + place] = equation.gain(c, 0, mode);
-            tables[layout_.band_edge() + place % layout_.times] = equation.band_edge[mode] ? 1 : 0;
+        for (std::size_t place = 0; place < layout_.times; ++place) {
+            const std::size_t mode = layout_.mode_at[place];
+            for (std::size_t c = 0; c < space_.components; ++c) {
+                if (!equation.before.values.empty()) tables[c * layout_.times + place] = equation.before(c, 0, mode);
+                tables[layout_.gains() + c * layout_.times + place] = equation.gain(c, 0, mode);
+            }
+            tables[layout_.band_edge() + place] = equation.band_edge[mode] ? 1 : 0;
         }
         tables.insert(tables.end(), terms.constants.begin(), terms.constants.end());
         for (const std::vector<double>& table : terms.at_point) tables.insert(tables.end(), table.begin(), table.end());
-        if (!equation.weight.values.empty()) append(tables, equation.weight, Domain::modes, space_.components);
-        return stream_.allocate_from(rounded_to(precision_, tables));
+        if (equation.weight.values.empty()) return upload_reals(stream_, tables, precision_);
+        Buffer with_weights = stream_.allocate((tables.size() + space_.samples()) * real_bytes(precision_));
+        stream_.upload(with_weights, 0, rounded_to(precision_, tables));
+        transfers_->tabulate(equation.weight, Domain::modes, {with_weights, layout_.weights()}, precision_);
+        return with_weights;
+    }
+
+    Buffer upload_directory() {
+        std::vector<std::uint32_t> words(directory_counters + layout_.shots);
+        for (const auto& [at, table] : {std::pair{directory_profiles, &profiles_}, {directory_along_z, &along_z_}}) {
+            words[at] = static_cast<std::uint32_t>(table->address());
+            words[at + 1] = static_cast<std::uint32_t>(table->address() >> 32U);
+        }
+        return stream_.allocate_from(std::as_bytes(std::span(words)));
     }
 
     void prepare_steps() {
@@ -197,6 +199,7 @@ private:
         factors_ = upload_factors(terms);
         profiles_ = upload_wide(stream_, equation.profiles.table());
         along_z_ = upload_wide(stream_, terms.along_z.table());
+        directory_ = upload_directory();
         host_control_[head_z_values] = as_real(terms.along_z.size());
         slopes_ = propagators_ = {};
         const std::size_t samples = layout_.shots * space_.samples();
@@ -204,75 +207,87 @@ private:
         propagators_[0] = allocate_complexes(samples);
         propagators_[1] = equation.varies ? allocate_complexes(samples) : propagators_[0];
 
-        first_slope_ = compile(stages_plan(layout_, equation, terms, first_slope));
-        attempt_ = compile(stages_plan(layout_, equation, terms, erk43_step));
-
-        KernelSource source = layout_.source(64);
-        source.shared_complexes = source.workgroup;
-        source.define("REDUCTION_START", 0)
-            .define("IONISED_POINTS", (terms.rows & dose_rows) != 0 ? layout_.points : 0);
-        for (const char* file : {"physics/profile", "engine/step_control", "terms/symbols", "device/control_layout",
-                                 "device/group_reduce", "device/control"})
-            source.include(fmt::format("models/pulse/{}.kernel", file));
-        control_kernel_ = stream_.device().kernel(source);
+        KernelBatch kernels;
+        prepare(first_slope_, stages_plan(layout_, equation, terms, first_slope), kernels);
+        prepare(attempt_, stages_plan(layout_, equation, terms, erk43_step), kernels);
+        kernels.add(control_source(), control_kernel_);
+        kernels.compile(stream_.device());
     }
 
-    CompiledPlan compile(const LaunchPlan& plan) {
-        std::vector<KernelSource> sources;
-        for (const LaunchPlan::Launch& launch : plan.launches) {
-            if (launch.instructions[0].opcode == Opcode::hankel) continue;
-            sources.push_back(launch.axis != nullptr ? launch.source(layout_) : scan_source());
+    [[nodiscard]] KernelSource control_source() const {
+        const std::size_t most_threads = std::min<std::size_t>(stream_.device().limits().workgroup, 256);
+        KernelSource source =
+            layout_.source(std::clamp<std::size_t>(std::bit_ceil(layout_.most_groups), 32, most_threads));
+        source.include("models/pulse/terms/symbols.kernel").include("models/pulse/device/control_layout.kernel");
+        layout_.add_reductions(source);
+        layout_.add_step_control(source, attempt_.plan.ionises);
+        return source.include("models/pulse/device/control.kernel");
+    }
+
+    void prepare(CompiledPlan& compiled, LaunchPlan plan, KernelBatch& kernels) const {
+        compiled = {std::move(plan)};
+        compiled.kernels.resize(compiled.plan.launches.size());
+        for (auto kernel = compiled.kernels.begin(); const LaunchPlan::Launch& launch : compiled.plan.launches) {
+            if (launch.axis != nullptr) kernels.add(compiled.plan.source_of(launch, layout_), *kernel);
+            ++kernel;
         }
-        return {plan, stream_.device().kernels(sources)};
     }
 
-    [[nodiscard]] KernelSource scan_source() const {
-        const std::size_t most = std::min<std::size_t>(stream_.device().limits().workgroup, 256);
-        KernelSource source = layout_.source(std::clamp<std::size_t>(std::bit_ceil(layout_.times / 8), 32, most));
-        source.shared_complexes = source.workgroup;
-        return source.include("models/pulse/device/scan.kernel");
+    void compile(CompiledPlan& compiled, LaunchPlan plan) const {
+        KernelBatch kernels;
+        prepare(compiled, std::move(plan), kernels);
+        kernels.compile(stream_.device());
     }
 
-    void attempt_step() {
-        if (attempt_launches_) {
-            stream_.replay(attempt_launches_);
+    /// Attempts are recorded in powers of two, so that any number of them takes few calls of the driver.
+    void attempt_steps(std::size_t count) {
+        constexpr std::size_t most_recorded = 16;
+        const auto launch = [&](std::size_t attempts) {
+            for (; attempts > 0; --attempts) {
+                run_on_all(attempt_);
+                if (!attempt_.plan.controls_steps) run_control(task_accept_or_reject, attempt_.plan);
+            }
+        };
+        if (hankel_ && !hankel_->can_be_recorded()) {
+            launch(count);
             return;
         }
-        const auto launch_all = [&] {
-            run(attempt_);
-            run_control(task_accept_or_reject, attempt_.plan);
-        };
-        launch_all();
-        // Calls to the vendor's library cannot be recorded.
-        if (!uses_vendor_library_) attempt_launches_ = stream_.record(launch_all);
+        while (count > 0) {
+            const std::size_t attempts = std::min(std::bit_floor(count), most_recorded);
+            std::shared_ptr<LaunchSequence>& recorded = recorded_attempts_[attempts];
+            if (!recorded) recorded = stream_.record([&] { launch(attempts); });
+            stream_.replay(recorded);
+            count -= attempts;
+        }
     }
 
     void run_control(uint task, const LaunchPlan& plan) {
         stream_.launch(control_kernel_, layout_.shots,
                        {{"control", control_},
                         {"partials", partials_},
-                        {"profiles", profiles_},
-                        {"along_z", along_z_},
+                        {"directory", directory_},
                         {"task", task},
-                        {"norm_groups", plan.reducing_groups[slot_size]},
+                        {"size_groups", plan.reducing_groups[slot_size]},
+                        {"difference_groups", plan.reducing_groups[slot_difference]},
                         {"peak_groups", plan.reducing_groups[slot_peak]}});
     }
 
+    void run_on_all(const CompiledPlan& compiled) { run(compiled, 0, layout_.shots); }
+
     /// Returns the work array that it ends in.
-    const Buffer& run(const CompiledPlan& compiled) {
+    const Buffer& run(const CompiledPlan& compiled, std::size_t first_shot, std::size_t shots) {
         std::size_t side = 0;
-        for (auto next = compiled.kernels.begin(); const auto& [axis, instructions] : compiled.plan.launches) {
+        for (auto next = compiled.kernels.begin();
+             const auto& [axis, instructions, abscissa] : compiled.plan.launches) {
+            const std::shared_ptr<const Kernel>& kernel = *next++;
             const LaunchPlan::Instruction& instruction = instructions[0];
             if (instruction.opcode == Opcode::hankel) {
-                plane_->hankel_transform(work_[1 - side], work_[side], instruction.a);
+                hankel_->transform(work_[1 - side], work_[side], instruction.a);
                 side = 1 - side;
             } else if (instruction.opcode == Opcode::scan) {
-                const std::size_t threads = (*next)->source.workgroup;
-                stream_.launch(*next++, layout_.shots * layout_.points,
-                               {{"work", work_[side]}, {"row", instruction.a}, {"is_sum", instruction.b}},
-                               2 * divide_up(layout_.times, threads) + threads);
+                scan_->run(work_[side], instruction.a, instruction.b == 1);
             } else {
-                stream_.launch(*next++, layout_.shots * axis->groups,
+                stream_.launch(kernel, shots * axis->groups,
                                {{"fft_table", axis->fft_table},
                                 {"scratch", scratch_},
                                 {"work", work_[side]},
@@ -286,23 +301,14 @@ private:
                                 {"tables", tables_},
                                 {"exponents", exponents_},
                                 {"control", control_},
-                                {"partials", partials_}},
+                                {"partials", partials_},
+                                {"directory", directory_},
+                                {"first_shot", first_shot},
+                                {"abscissa", abscissa}},
                                std::min(instructions.size(), axis->tile.steps_a_launch) * axis->tile.iterations_a_step);
             }
         }
         return work_[side];
-    }
-
-    /// On all shots. The plan is made and compiled when it is first needed.
-    const Buffer& run_once(CompiledPlan& compiled, const std::function<LaunchPlan()>& make_plan) {
-        if (compiled.kernels.empty()) compiled = compile(make_plan());
-        for (std::size_t shot = 0; shot < layout_.shots; ++shot) record_of(shot)[record_is_active] = 1;
-        send_control();
-        return run(compiled);
-    }
-
-    const Buffer& field_in(Domain domain, std::size_t shot) {
-        return domain == Domain::modes ? state_of(shot) : run_once(samples_, [&] { return samples_plan(layout_); });
     }
 
     const Space& space_;
@@ -311,14 +317,16 @@ private:
     DeviceLayout layout_;
     std::vector<double> host_control_;  ///< A copy of `control_`, which is current between calls.
     std::array<Buffer, 2> fields_, slopes_, propagators_, work_;
-    Buffer control_, partials_, scratch_, factors_, tables_, exponents_, profiles_, along_z_;
-    std::optional<DevicePlane> plane_;
+    Buffer control_, partials_, scratch_, factors_, tables_, exponents_, profiles_, along_z_, directory_;
+    std::optional<DeviceTransfers> transfers_;
+    std::optional<DeviceHankel> hankel_;
+    std::optional<DeviceScan> scan_;
     std::shared_ptr<const Kernel> control_kernel_;
 
     std::shared_ptr<const Equation> equation_;
     CompiledPlan rotation_, drift_, samples_, first_slope_, attempt_;
-    std::shared_ptr<LaunchSequence> attempt_launches_;
-    bool uses_vendor_library_, has_slope_ = false;
+    std::map<std::size_t, std::shared_ptr<LaunchSequence>> recorded_attempts_;  ///< By their number.
+    bool has_slope_ = false;
 };
 
 }  // namespace

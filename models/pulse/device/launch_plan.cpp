@@ -1,9 +1,8 @@
 #include "models/pulse/device/launch_plan.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 namespace orrery::pulse {
 namespace {
@@ -11,24 +10,8 @@ namespace {
 using Axis = DeviceLayout::Axis;
 using Instruction = LaunchPlan::Instruction;
 
-struct TermEntry {
-    const char* name;
-    RowSet reads, writes;
-};
-
-#define ORRERY_TERM_ENTRY(name, reads, writes) TermEntry{#name, reads, writes},
-constexpr std::array term_table{ORRERY_PULSE_TERMS(ORRERY_TERM_ENTRY)};
-#define ORRERY_STATEMENT(name, statement) static_cast<const char*>(statement),
-constexpr std::array opcode_statements{ORRERY_PULSE_OPCODES(ORRERY_STATEMENT)};
-
 Opcode opcode_of(std::size_t term) {
     return static_cast<Opcode>(static_cast<std::size_t>(Opcode::first_term) + term);
-}
-
-std::string statement_of(Opcode opcode) {
-    const auto index = static_cast<std::size_t>(opcode);
-    if (index < opcode_statements.size()) return opcode_statements[index];
-    return fmt::format("{}(for_term(site, a, b, c));", term_table.at(index - opcode_statements.size()).name);
 }
 
 /// Takes instructions in the order of the mathematics. Those that follow each other on one axis share a launch, which
@@ -71,11 +54,13 @@ public:
         return *this;
     }
 
-    PlanBuilder& transform_time(bool inverse, RowSet rows = field_rows) {
+    /// `with_plane` puts the transform across the plane between the two passes of a folded time axis.
+    PlanBuilder& transform_time(bool inverse, RowSet rows = field_rows, bool with_plane = false) {
         const std::vector<Axis>& axes = layout_.time_axes;
         transform(inverse ? axes.front() : axes.back(), inverse, rows);
         if (axes.size() == 1) return *this;
         for (const uint row : members_of(rows)) add_rows(inverse ? Opcode::untwiddle : Opcode::multiply, row, row, 1);
+        if (with_plane) transform_plane(inverse, rows);
         transform(inverse ? axes.back() : axes.front(), inverse, rows);
         return *this;
     }
@@ -146,11 +131,13 @@ private:
     /// Returns the first instruction that is left.
     std::size_t add_visit(std::size_t next, const std::vector<RowSet>& live) {
         const Axis& axis = axis_from(next);
-        plan_.launches.push_back({&axis});
+        LaunchPlan::Launch& launch = plan_.launches.emplace_back(&axis);
         // The device limits a launch's loops. This leaves room for loads, stores and the many terms of a propagator.
         constexpr std::size_t reserve = 12;
         const std::size_t most = std::max(axis.tile.steps_a_launch, reserve + 1) - reserve;
         RowSet present = 0, changed = 0;
+        uint reduced_slots = 0;
+        std::optional<uint> abscissa;
         for (std::size_t taken = 0; next < pending_.size(); ++next, ++taken) {
             const Pending& step = pending_[next];
             // A reduction must stay with the instruction whose tallies it takes.
@@ -158,13 +145,25 @@ private:
             if (step.has_own_kernel() || (step.axis != nullptr && step.axis != &axis) || !fits(step, axis) ||
                 (taken >= most && !reduces))
                 break;
+            Instruction instruction = step.instruction;
+            if (reduces) {
+                reduced_slots |= 1U << instruction.a;
+                plan_.reducing_groups[instruction.a] = axis.groups;
+                continue;
+            }
+            if (instruction.opcode >= Opcode::first_term) {
+                if (!abscissa) abscissa = instruction.c;
+                instruction.c -= *abscissa;
+            }
             emit(Opcode::load, step.reads & ~present);
-            plan_.launches.back().instructions.push_back(step.instruction);
+            launch.instructions.push_back(instruction);
             present |= step.reads | step.writes;
             changed |= step.writes;
-            if (reduces) plan_.reducing_groups[step.instruction.a] = axis.groups;
         }
         emit(Opcode::store, changed & live[next]);
+        // All at the end, where they share a barrier and hold up no store.
+        if (reduced_slots != 0) launch.instructions.push_back({Opcode::reduce, reduced_slots});
+        launch.abscissa = abscissa.value_or(0);
         return next;
     }
 
@@ -212,49 +211,36 @@ void add_evaluation(PlanBuilder& plan, const DeviceLayout& layout, const Equatio
     const auto fields = static_cast<uint>(layout.space.components);
     const bool absorbs = (terms.rows & unweighted_rows) != 0, is_separate = equation.has_unweighted_terms();
     RowSet inputs = field_rows, outputs = field_rows;
-    plan.transform_plane(true);
+    // The Hankel transform commutes with all that depends on time alone. Between the passes of a folded time axis it
+    // lets the pass over the modes share its launch with the stage, unless further rows would have to cross the plane.
+    const bool may_nest = layout.space.plane.geometry == Geometry::radial && layout.time_axes.size() > 1 && !absorbs;
+    const bool nests_inverse = may_nest && terms.inputs.empty(), nests_forward = may_nest && terms.outputs.empty();
+    if (!nests_inverse) plan.transform_plane(true);
     if (absorbs) plan.add_rows(Opcode::absorb, row_unweighted, row_field, fields);
     for (const Nonlinearity::Branch& input : terms.inputs) {
         plan.add_rows(Opcode::multiply, input.row, row_field, fields, factor_of(terms, input.spectrum));
         inputs |= rows_from(input.row, fields);
     }
     if (!equation.before.values.empty()) plan.on_field(Opcode::scale, 0);
-    plan.transform_time(true, inputs);
+    plan.transform_time(true, inputs, nests_inverse);
 
     if (stage.is_last) plan.add({Opcode::measure}, field_rows, 0).reduce(slot_peak);
     add_operations(plan, layout, equation, terms, stage.abscissa);
     if (stage.is_last && (terms.rows & dose_rows) != 0) plan.add({Opcode::store_ionised}, dose_rows, 0);
 
     for (const Nonlinearity::Branch& output : terms.outputs) outputs |= rows_from(output.row, fields);
-    plan.transform_time(false, outputs).on_field(Opcode::scale, layout.gains());
+    plan.transform_time(false, outputs, nests_forward).on_field(Opcode::scale, layout.gains());
     for (const auto& [row, spectrum, target] : terms.outputs) {
         plan.add_rows(Opcode::multiply, row, row, fields, factor_of(terms, spectrum));
         plan.add_rows(Opcode::add, target, row, fields, 0, true);
     }
     if (absorbs && !is_separate) plan.add_rows(Opcode::add, row_field, row_unweighted, fields, 0, true);
-    plan.transform_plane(false, is_separate ? field_rows | unweighted_rows : field_rows);
+    if (!nests_forward) plan.transform_plane(false, is_separate ? field_rows | unweighted_rows : field_rows);
     if (!equation.weight.values.empty())
         plan.add_rows(Opcode::weigh, row_field, is_separate ? row_unweighted : row_field, fields, is_separate, true);
 }
 
 }  // namespace
-
-// Pointwise instructions that follow each other share a loop, in which the compiler keeps a sample in registers.
-KernelSource LaunchPlan::Launch::source(const DeviceLayout& layout) const {
-    std::string text = "#define INSTRUCTIONS", pointwise;
-    const auto close_loop = [&] {
-        if (!pointwise.empty()) text += fmt::format(" FOR_SITES({})", std::exchange(pointwise, {}));
-    };
-    for (const auto& [opcode, a, b, c] : instructions) {
-        if (opcode <= Opcode::reduce) close_loop();
-        (opcode <= Opcode::reduce ? text : pointwise) +=
-            fmt::format(" {{ uint a = {}u; uint b = {}u; uint c = {}u; {} }}", a, b, c, statement_of(opcode));
-    }
-    close_loop();
-    KernelSource kernel = layout.visit_source(*axis);
-    kernel.text.insert(0, text + "\n");
-    return kernel;
-}
 
 LaunchPlan rotation_plan(const DeviceLayout& layout) {
     PlanBuilder plan(layout);
@@ -284,7 +270,14 @@ LaunchPlan stages_plan(const DeviceLayout& layout, const Equation& equation, con
         if (stage.index == stage_k4) plan.reduce(slot_size).reduce(slot_quadrature);
         if (stage.index == stage_k5) plan.reduce(slot_difference);
     }
-    return plan.finish();
+    LaunchPlan steps = plan.finish();
+    steps.skips_idle_shots = true;
+    steps.ionises = (terms.rows & dose_rows) != 0;
+    // That saves a launch, at the price of a memory fence in each workgroup, which a launch that fills a card would
+    // feel.
+    constexpr std::size_t few_groups = 128;
+    steps.controls_steps = stages.back().index == stage_k5 && steps.launches.back().axis->groups <= few_groups;
+    return steps;
 }
 
 }  // namespace orrery::pulse

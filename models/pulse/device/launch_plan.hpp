@@ -6,20 +6,21 @@
 
 namespace orrery::pulse {
 
-/// Each instruction, and what it does in `visit.kernel` with its arguments a, b and c. The first two have kernels of
-/// their own, and the next two take a whole tile. The rest are pointwise, and are followed by the `Term`s.
+/// Each instruction, and what it does in `visit.kernel` with its arguments a, b and c, and with its `factor` from a
+/// table. The first two have kernels of their own, and the next two take a whole tile. The rest are pointwise, and are
+/// followed by the `Term`s.
 #define ORRERY_PULSE_OPCODES(ENTRY)                                                                \
     ENTRY(hankel, "")                                                                              \
     ENTRY(scan, "")                                                                                \
     ENTRY(transform, "transform_rows(tile, fft_table, a, b, c);")                                  \
-    ENTRY(reduce, "reduce(tallies, partials, a);")                                                 \
+    ENTRY(reduce, "reduce(tallies, partials, site.shot, a);")                                      \
     ENTRY(load, "ROW(a) = WORK(a);")                                                               \
     ENTRY(store, "WORK(a) = ROW(a);")                                                              \
-    ENTRY(multiply, "ROW(a) = times(ROW(b), FACTOR(c));")                                          \
-    ENTRY(untwiddle, "ROW(a) = times(ROW(a), conjugate(FACTOR(0u)));")                             \
+    ENTRY(multiply, "ROW(a) = times(ROW(b), factor);")                                             \
+    ENTRY(untwiddle, "ROW(a) = times(ROW(a), conjugate(factor));")                                 \
     ENTRY(multiply_rows, "ROW(a) = times(ROW(a), ROW(b));")                                        \
     ENTRY(add, "ROW(a) = ROW(a) + ROW(b);")                                                        \
-    ENTRY(scale, "ROW(a) = tables.at[c + a * TIMES + TIME] * ROW(a);")                             \
+    ENTRY(scale, "ROW(a) = factor.x * ROW(a);")                                                    \
     ENTRY(absorb, "ROW(a) = AT_POINT(point_absorber) * ROW(b);")                                   \
     ENTRY(weigh, "weigh(site, a, c);")                                                             \
     ENTRY(rotate, "rotate(site);")                                                                 \
@@ -46,13 +47,28 @@ struct LaunchPlan {
         const DeviceLayout::Axis* axis;
         std::vector<Instruction> instructions;
 
-        /// The kernel that does this visit.
-        [[nodiscard]] KernelSource source(const DeviceLayout& layout) const;
+        /// That of its first term, from which those of all terms count. So the stages of a step can share kernels.
+        uint abscissa = 0;
     };
+
+    /// The kernel that does one of its visits.
+    [[nodiscard]] KernelSource source_of(const Launch& launch, const DeviceLayout& layout) const;
 
     std::vector<Launch> launches;
     std::array<std::size_t, slot_count> reducing_groups{};
+    bool skips_idle_shots = false, ionises = false;
+    bool controls_steps = false;  ///< The last launch also accepts or rejects the step.
 };
+
+/// The name of a term's function, and the rows that it reads and writes.
+struct TermEntry {
+    const char* name;
+    RowSet reads, writes;
+};
+
+#define ORRERY_TERM_ENTRY(name, reads, writes) TermEntry{#name, reads, writes},
+constexpr std::array term_table{ORRERY_PULSE_TERMS(ORRERY_TERM_ENTRY)};
+#undef ORRERY_TERM_ENTRY
 
 LaunchPlan rotation_plan(const DeviceLayout& layout);
 LaunchPlan drift_plan(const DeviceLayout& layout, Domain domain);

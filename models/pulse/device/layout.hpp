@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "compute/cpu/threads.hpp"
 #include "compute/device/line_tile.hpp"
 #include "models/pulse/engine/engine.hpp"
 
@@ -22,13 +21,17 @@ struct DeviceLayout {
         LineTile tile;
         std::size_t groups;  ///< For each shot.
         Buffer fft_table;
+        KernelSource source;  ///< What all visits along it start with.
     };
 
     DeviceLayout(const Space& field_space, const Load& load, const Target& target);
 
     /// With the sizes that all kernels know.
     [[nodiscard]] KernelSource source(std::size_t workgroup) const;
-    [[nodiscard]] KernelSource visit_source(const Axis& axis) const;
+
+    /// These append `group_reduce.kernel`, and `control_steps.kernel`, which needs that.
+    void add_reductions(KernelSource& kernel) const;
+    void add_step_control(KernelSource& kernel, bool ionises) const;
 
     /// Where a row lies in the work array, and in a tile.
     [[nodiscard]] uint slot_of(uint row) const { return std::popcount(rows & rows_from(0, row)); }
@@ -36,20 +39,6 @@ struct DeviceLayout {
 
     /// The first rows, which alone are transformed across the plane.
     [[nodiscard]] std::size_t plane_slots() const { return slot_of(row_raman); }
-
-    /// Calls `visit(place, component, point, index)` for each sample of a shot, from several threads.
-    template <class Visit>
-    void for_all(Domain domain, std::size_t components, Visit visit) const {
-        const std::size_t samples = components * points * times;
-        cpu::parallel_for(samples, samples, [&](std::size_t place, std::size_t end, std::size_t) {
-            for (std::size_t line = place / times; place < end; ++line) {
-                const std::size_t c = line / points,
-                                  point = domain == Domain::modes ? kappa_at[line % points] : line % points;
-                for (std::size_t t = place - line * times; t < times && place < end; ++t, ++place)
-                    visit(place, c, point, domain == Domain::samples ? t : mode_at[t]);
-            }
-        });
-    }
 
     /// The offsets in the buffer `tables`.
     [[nodiscard]] std::size_t gains() const { return space.components * times; }
@@ -62,10 +51,14 @@ struct DeviceLayout {
     Precision precision;
     RowSet rows;
     std::size_t times, points, shots, most_groups;
+    std::size_t lanes;                        ///< For reductions and scans.
     std::size_t scratch = 0;                  ///< Complex numbers, for tiles that do not fit in shared memory.
     std::vector<Axis> time_axes, plane_axes;  ///< In the order of the inverse transform.
     std::vector<std::size_t> mode_at, kappa_at;
     Numbers twiddles;  ///< Between the two time axes.
+
+private:
+    [[nodiscard]] KernelSource visit_source(const Axis& axis) const;
 };
 
 }  // namespace orrery::pulse

@@ -20,9 +20,9 @@ std::size_t Batch::capacity() const {
         std::max(std::min(on_host, bytes / (device_bytes_a_sample(target_.precision) * samples) - 1), 1.0));
 }
 
-void Batch::assign(std::vector<Numbers> modes) {
+void Batch::assign(std::vector<ModalField> fields) {
     engines_.reset();
-    on_host_ = std::move(modes);
+    on_host_ = std::move(fields);
     load_.shots = on_host_.size();
 }
 
@@ -42,17 +42,17 @@ const Workers<Engine>& Batch::engines() {
     return *engines_;
 }
 
-Numbers Batch::values(std::size_t shot, Domain domain) {
+Numbers Batch::modes(std::size_t shot) {
+    if (!engines_ && on_host_[shot].products.empty()) return on_host_[shot].values;
     const auto [engine, index] = locate(shot);
-    return engine.values(index, domain);
+    return engine.modes(index);
 }
 
 void Batch::visit(Archive& state) {
     state(load_.shots);
-    if (state.is_loading()) assign(std::vector<Numbers>(load_.shots));
+    if (state.is_loading()) assign(std::vector<ModalField>(load_.shots));
     for (std::size_t shot = 0; shot < load_.shots; ++shot) {
-        state.through([&] { return engines_ ? values(shot, Domain::modes) : on_host_[shot]; },
-                      [&](Numbers modes) { on_host_[shot] = std::move(modes); });
+        state.through([&] { return modes(shot); }, [&](Numbers values) { on_host_[shot].values = std::move(values); });
     }
 }
 

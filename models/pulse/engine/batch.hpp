@@ -17,14 +17,14 @@ public:
     [[nodiscard]] std::size_t capacity() const;
 
     /// Replaces the fields. They stay on the host until an engine is first needed.
-    void assign(std::vector<Numbers> modes);
+    void assign(std::vector<ModalField> fields);
 
     const Workers<Engine>& engines();
 
     /// The engine that holds a shot, and the shot's index there.
     std::pair<Engine&, std::size_t> locate(std::size_t shot) { return engines().owner(load_.shots, shot); }
 
-    Numbers values(std::size_t shot, Domain domain);
+    Numbers modes(std::size_t shot);
 
     void visit(Archive& state);
 
@@ -32,7 +32,7 @@ private:
     const Space& space_;
     const Target& target_;
     Load load_;
-    std::vector<Numbers> on_host_;
+    std::vector<ModalField> on_host_;
     std::optional<Workers<Engine>> engines_;
 };
 

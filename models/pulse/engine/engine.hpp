@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "compute/base/polymorphic.hpp"
 #include "models/pulse/equation.hpp"
 #include "models/pulse/on_host.hpp"
@@ -7,13 +9,16 @@
 
 namespace orrery::pulse {
 
-/// Sums over a beam's values v in one domain.
+/// Where an engine puts the sums over a field's modes S and over its samples v. A fibre has only the first two.
 struct Marginals {
-    std::vector<double> by_index;  ///< Σ|v|² over the plane, for each component and time or mode.
-    Numbers on_axis;               ///< Σ `Plane::on_axis` v, likewise.
-    std::vector<double> by_point;  ///< Σ|v|² over the rest.
-    std::vector<double> peaks;     ///< For each point, the largest |v|² of both components together.
+    std::span<Number> on_axis;             ///< Σ `Plane::axis_weights` v, for each component and time.
+    std::span<double> by_mode, by_time;    ///< Σ|S|² and Σ|v|² over the plane, for each component and mode or time.
+    std::span<double> by_kappa, by_point;  ///< The same over the components and the time axis.
+    std::span<double> peaks;               ///< For each point, the largest |v|² of both components together.
 };
+
+/// Is given consecutive parts of a field: the index of the first sample, and complex values in the engine's precision.
+using TakeSamples = std::function<void(std::size_t first, std::span<const std::byte> values)>;
 
 /// How many samples or bins at each end of the time axis and of the spectrum are its edge.
 constexpr std::size_t edge_points(std::size_t points) {
@@ -28,11 +33,12 @@ constexpr bool is_at_edge(std::size_t index, std::size_t points) {
 /// Fields cross this interface in the order of `Space::index`.
 class Engine : public Polymorphic {
 public:
-    virtual void put(std::size_t shot, std::span<const Number> modes) = 0;
+    virtual void put(std::size_t shot, const ModalField& field) = 0;
+    virtual Numbers modes(std::size_t shot) = 0;
+    virtual void find_marginals(std::size_t shot, const Marginals& found) = 0;
 
-    /// Over the modes, or for a beam also over the samples.
-    virtual Numbers values(std::size_t shot, Domain domain) = 0;
-    virtual Marginals marginals(Domain domain) = 0;
+    /// A beam's A(x, T), in √W/m.
+    virtual void read_beam(const TakeSamples& take) = 0;
 
     /// For each point, the share of the neutrals that shot 0 ionises at the end of its last step. Only in a medium that
     /// has ionisation.

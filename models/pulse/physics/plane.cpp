@@ -72,7 +72,7 @@ Plane::Plane(const Transverse& transverse) : Transverse(transverse) {
     if (geometry == Geometry::cartesian) make_cartesian_grid();
     if (!exists()) {
         x = y = r = kappa2 = {0};
-        weight = on_axis = {1};
+        weight = {1};
     }
     for (const double w : weight) density.push_back(1 / (w * norm));
 }
@@ -84,7 +84,6 @@ void Plane::make_radial_grid() {
         r.push_back(zeros_[m] * width / zeros_.back());
         weight.push_back(4 * pi * std::pow(width / (zeros_.back() * slope), 2));
         kappa2.push_back(std::pow(zeros_[m] / width, 2));
-        on_axis.push_back(1 / (std::sqrt(pi) * width * slope));
     }
     x = r;
     y.resize(columns);
@@ -100,7 +99,6 @@ void Plane::make_cartesian_grid() {
             r.push_back(std::hypot(x.back(), y.back()));
             kappa2.push_back(std::norm(
                 2 * pi * Number(distance_from_zero(i, columns) / width, distance_from_zero(j, rows) / height)));
-            on_axis.push_back(((i + j) % 2 == 0 ? 1 : -1) / std::sqrt(width * height));
         }
     }
 }
@@ -144,6 +142,21 @@ void Plane::to_points(std::span<Number> values) const {
     for (std::size_t m = 0; m < points(); ++m) values[m] = std::conj(values[m]) / std::sqrt(weight[m]);
     to_modes(values);
     for (std::size_t m = 0; m < points(); ++m) values[m] = std::conj(values[m]) / std::sqrt(weight[m]);
+}
+
+std::vector<double> Plane::axis_weights() const {
+    std::vector<double> weights(points());
+    if (geometry != Geometry::radial) {
+        weights[rows / 2 * columns + columns / 2] = std::sqrt(density[0]);
+        return weights;
+    }
+    // No radius is 0, so A(0) is the sum of the modes there.
+    for (std::size_t m = 0; m < columns; ++m) {
+        const double on_axis = 1 / (std::sqrt(pi) * width * std::abs(::j1(zeros_[m])));
+        const double* row = &hankel()[m * columns];
+        for (std::size_t n = 0; n < columns; ++n) weights[n] += on_axis * row[n];
+    }
+    return weights;
 }
 
 double Plane::kappa_along(double angle, std::size_t mode) const {

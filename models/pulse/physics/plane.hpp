@@ -52,6 +52,9 @@ struct Plane : Transverse {
     /// The quasi-discrete Hankel transform, which is symmetric and its own inverse. Computed on first use.
     [[nodiscard]] const std::vector<double>& hankel() const;
 
+    /// The weight of each point's v in A(0).
+    [[nodiscard]] std::vector<double> axis_weights() const;
+
     /// The component of a Cartesian mode's κ along the axis at `angle` from x.
     [[nodiscard]] double kappa_along(double angle, std::size_t mode) const;
 
@@ -60,7 +63,7 @@ struct Plane : Transverse {
 
     double norm = 1;
     std::vector<double> x, y, r, weight, density;  ///< For each point; on a radial grid x is r.
-    std::vector<double> kappa2, on_axis;           ///< For each mode: κ², and its weight in A(0).
+    std::vector<double> kappa2;                    ///< For each mode.
 
 private:
     void make_radial_grid();

@@ -1,5 +1,6 @@
 #include "models/pulse/results/recorder.hpp"
 
+#include "compute/cpu/parallel_copy.hpp"
 #include "models/pulse/grid/resampling.hpp"
 
 namespace orrery::pulse {
@@ -13,19 +14,27 @@ Recorder::Recorder(const Setup& setup, const Space& space, Precision precision, 
       squares_(sums_.size()) {}
 
 void Recorder::append_field(const std::string& name, std::size_t entry, const Numbers& values) {
-    sink_.write(name, entry * values.size(),
-                rounded_to(precision_, {reinterpret_cast<const double*>(values.data()), 2 * values.size()}));
+    const std::span reals(reinterpret_cast<const double*>(values.data()), 2 * values.size());
+    if (precision_ == Precision::float64) {
+        sink_.write(name, entry * values.size(), std::as_bytes(reals));
+    } else {
+        sink_.write(name, entry * values.size(), rounded_to(precision_, reals));
+    }
     sink_.commit(name, entry + 1);
 }
 
-std::vector<double> Recorder::in_bins(const std::vector<double>& by_mode, double factor) const {
-    const std::size_t n = space_.grid.points;
-    std::vector<double> values(by_mode.size());
-    for (std::size_t first = 0; first < values.size(); first += n) {
-        for (std::size_t mode = 0; mode < n; ++mode)
-            values[first + space_.grid.bin_of(mode)] = factor * by_mode[first + mode];
+const cpu::Fourier& Recorder::fourier() {
+    return fourier_ ? *fourier_ : fourier_.emplace(space_.grid.points);
+}
+
+const std::vector<double>& Recorder::in_bins(const std::vector<double>& by_mode, double factor) {
+    const TimeGrid grid = space_.grid;
+    binned_.resize(by_mode.size());
+    for (std::size_t first = 0; first < by_mode.size(); first += grid.points) {
+        for (std::size_t mode = 0; mode < grid.points; ++mode)
+            binned_[first + grid.bin_of(mode)] = factor * by_mode[first + mode];
     }
-    return values;
+    return binned_;
 }
 
 void Recorder::write_axes(const Figures& figures) {
@@ -125,34 +134,32 @@ void Recorder::write_steps(std::size_t index, const StepperState& stepper) {
                  std::vector{static_cast<std::int64_t>(stepper.accepted), static_cast<std::int64_t>(stepper.rejected)});
 }
 
-Array Recorder::beam_field(const Numbers& samples) const {
+Array Recorder::beam_field(Engine& engine) const {
     const Plane& plane = space_.plane;
     const std::size_t n = space_.grid.points;
     Array field(complex_element(precision_), plane.geometry == Geometry::radial
                                                  ? Shape{space_.components, plane.columns, n}
                                                  : Shape{space_.components, plane.rows, plane.columns, n});
-    with_real_type(precision_, [&]<class T>(T) {
-        auto* values = reinterpret_cast<std::complex<T>*>(field.bytes.data());
-        for (std::size_t line = 0; line < samples.size() / n; ++line) {
-            const double unit = std::sqrt(space_.power * plane.density[line % plane.points()]);
-            for (std::size_t k = line * n; k < (line + 1) * n; ++k) values[k] = std::complex<T>(unit * samples[k]);
-        }
+    engine.read_beam([&](std::size_t first, std::span<const std::byte> values) {
+        cpu::parallel_copy(values, &field.bytes[first * bytes_of(field.element)]);
     });
     return field;
 }
 
-void Recorder::write_beam_field(std::size_t entry, const Numbers& samples) {
-    sink_.write("beam_field", entry * samples.size(), beam_field(samples).bytes);
+void Recorder::write_beam_field(std::size_t entry, Engine& engine) {
+    engine.read_beam([&](std::size_t first, std::span<const std::byte> values) {
+        sink_.write("beam_field", entry * space_.samples() + first, values);
+    });
     sink_.commit("beam_field", entry + 1);
 }
 
-void Recorder::write_trial(std::size_t shot, Numbers modes, const cpu::Fourier& fourier) {
+void Recorder::write_trial(std::size_t shot, Numbers modes) {
     for (std::size_t k = 0; k < modes.size(); ++k) {
         sums_[k] += modes[k] *= std::sqrt(space_.power);
         squares_[k] += std::norm(modes[k]);
     }
     for (std::size_t p = 0; p < space_.components; ++p)
-        fourier.inverse(std::span(modes).subspan(p * space_.grid.points, space_.grid.points));
+        fourier().inverse(std::span(modes).subspan(p * space_.grid.points, space_.grid.points));
     append_field("trial_field", shot, modes);
     if (shot + 1 == setup_.shots) write_coherence();
 }
@@ -172,15 +179,14 @@ void Recorder::write_coherence() {
     sink_.publish("mean_coherence", std::vector{all > 0 ? weighted / all : 0});
 }
 
-std::vector<double> Recorder::spectrum_of(const Numbers& field, const cpu::Fourier& fourier) const {
+const std::vector<double>& Recorder::spectrum_of(const Numbers& field) {
     std::vector<double> squares;
-    for (const Number value : to_modes(field, fourier, space_.grid.points)) squares.push_back(std::norm(value));
+    for (const Number value : to_modes(field, fourier(), space_.grid.points)) squares.push_back(std::norm(value));
     return in_bins(squares, squared(space_.grid.window));
 }
 
 void Recorder::carry_over(const ReadValues& earlier, const TimeGrid& grid, std::size_t rows, std::size_t elements) {
     const Resampler resampler(grid, space_.grid);
-    const cpu::Fourier fourier(space_.grid.points);
     const std::vector<Dataset> datasets = declare_datasets(setup_, grid, precision_);
     const auto read = [&](const Dataset& dataset, std::size_t entry) {
         Array values(dataset.element, {dataset.entry_size()});
@@ -201,7 +207,7 @@ void Recorder::carry_over(const ReadValues& earlier, const TimeGrid& grid, std::
             if (name == "field" || name == "beam_field") {
                 const Numbers field = complexes(dataset, entry);
                 append_field(name, entry, field);
-                if (derives_spectrum) sink_.append("spectrum", entry, spectrum_of(field, fourier));
+                if (derives_spectrum) sink_.append("spectrum", entry, spectrum_of(field));
             } else if (name == "power") {
                 sink_.append(name, entry, resampler.power(to_doubles(read(dataset, entry))));
             } else if (name != "spectrum") {

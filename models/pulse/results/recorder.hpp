@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/cpu/row_transform.hpp"
 #include "models/pulse/results/figures.hpp"
 #include "models/pulse/results/peak.hpp"
 #include "models/pulse/results/snapshot.hpp"
@@ -20,12 +21,12 @@ public:
     void write_exit_spectrum(const Snapshot& snapshot);
     void write_steps(std::size_t index, const StepperState& stepper);
 
-    /// Converts an engine's field over (x, T) to an entry of `beam_field`.
-    [[nodiscard]] Array beam_field(const Numbers& samples) const;
-    void write_beam_field(std::size_t entry, const Numbers& samples);
+    /// An entry of `beam_field`.
+    [[nodiscard]] Array beam_field(Engine& engine) const;
+    void write_beam_field(std::size_t entry, Engine& engine);
 
     /// Shots must come in order. The last one also writes the coherence.
-    void write_trial(std::size_t shot, Numbers modes, const cpu::Fourier& fourier);
+    void write_trial(std::size_t shot, Numbers modes);
 
     /// Resamples and rewrites results from an earlier grid: the first `rows` rows, and the steps of `elements`
     /// elements.
@@ -38,10 +39,11 @@ private:
     void write_field_elements();
     void write_beam_row(std::size_t row, const Snapshot& snapshot, bool is_smooth);
     void write_coherence();
-    [[nodiscard]] std::vector<double> spectrum_of(const Numbers& field, const cpu::Fourier& fourier) const;
+    const std::vector<double>& spectrum_of(const Numbers& field);
+    const cpu::Fourier& fourier();
 
-    /// Reorders from FFT order to ascending frequency.
-    [[nodiscard]] std::vector<double> in_bins(const std::vector<double>& by_mode, double factor) const;
+    /// Reorders from FFT order to ascending frequency. The result lasts until the next call.
+    const std::vector<double>& in_bins(const std::vector<double>& by_mode, double factor);
 
     const Setup& setup_;
     const Space& space_;
@@ -49,6 +51,8 @@ private:
     Sink& sink_;
     Numbers sums_;  ///< Σ field and Σ |field|² over the shots.
     std::vector<double> squares_;
+    std::vector<double> binned_;
+    std::optional<cpu::Fourier> fourier_;
 };
 
 }  // namespace orrery::pulse

@@ -7,7 +7,6 @@
 
 #include "compute/cpu/elementwise.hpp"
 #include "compute/cpu/row_transform.hpp"
-#include "compute/cpu/threads.hpp"
 #include "models/settings/units.hpp"
 
 namespace orrery::pulse {
@@ -80,9 +79,9 @@ private:
     std::mt19937_64 engine_;
 };
 
-void add_noise(const Space& space, NoiseGenerator& noise, Numbers& modes) {
+Numbers quantum_noise(const Space& space, NoiseGenerator& noise) {
     const Plane& plane = space.plane;
-    Numbers photons(plane.points());
+    Numbers modes(space.samples()), photons(plane.points());
     for (std::size_t component = 0; component < space.components; ++component) {
         for (std::size_t mode = 0; mode < space.grid.points; ++mode) {
             if (!space.grid.is_live(mode)) continue;
@@ -91,9 +90,10 @@ void add_noise(const Space& space, NoiseGenerator& noise, Numbers& modes) {
                 photons[point] = std::sqrt(power / plane.weight[point]) * noise.phase();
             plane.to_modes(photons);
             for (std::size_t point = 0; point < photons.size(); ++point)
-                modes[space.index(component, point, mode)] += photons[point];
+                modes[space.index(component, point, mode)] = photons[point];
         }
     }
+    return modes;
 }
 
 }  // namespace
@@ -182,27 +182,21 @@ Numbers Input::profile_of(const Source& source) {
     return values;
 }
 
-Numbers Input::modes(std::uint64_t seed, std::size_t shot) const {
-    const TimeGrid& grid = space_.grid;
+ModalField Input::modes(std::uint64_t seed, std::size_t shot) const {
     NoiseGenerator noise(seed, shot);
-    Numbers all(space_.samples());
+    ModalField field;
     for (std::size_t k = 0; k < spectra_.size(); ++k) {
         const Source& source = setup_.sources[k];
         const double scale = std::sqrt(std::max(0.0, 1 + source.energy_noise * noise.normal()) / space_.power);
-        cpu::parallel_for(space_.plane.points(), all.size(), [&](std::size_t point, std::size_t end, std::size_t) {
-            for (; point < end; ++point) {
-                const double curvature = space_.plane.kappa2[point] * light_speed * source.focus / 2;
-                for (std::size_t mode = 0; mode < grid.points; ++mode) {
-                    Number value = scale * profiles_[k][point] * spectra_[k][mode];
-                    if (curvature != 0 && grid.is_live(mode)) value *= std::polar(1.0, curvature / grid.omega(mode));
-                    for (std::size_t p = 0; p < space_.components; ++p)
-                        all[space_.index(p, point, mode)] += source.jones[p] * value;
-                }
-            }
-        });
+        Numbers spectrum;
+        spectrum.reserve(space_.components * space_.grid.points);
+        for (std::size_t p = 0; p < space_.components; ++p) {
+            for (const Number value : spectra_[k]) spectrum.push_back(scale * source.jones[p] * value);
+        }
+        field.products.push_back({profiles_[k], std::move(spectrum), source.focus});
     }
-    if (setup_.has_noise) add_noise(space_, noise, all);
-    return all;
+    if (setup_.has_noise) field.values = quantum_noise(space_, noise);
+    return field;
 }
 
 std::vector<double> Input::energies_of(std::size_t pulse) const {
@@ -219,9 +213,7 @@ double Input::fraction_of(std::size_t pulse) const {
 Numbers Input::fresh_noise(std::uint64_t seed, std::size_t number) const {
     // Shots count up from 0, so these count down from the largest value to stay distinct.
     NoiseGenerator noise(seed, ~std::uint64_t{number});
-    Numbers all(space_.samples());
-    add_noise(space_, noise, all);
-    return all;
+    return quantum_noise(space_, noise);
 }
 
 std::vector<double> Input::power() const {

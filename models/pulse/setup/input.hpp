@@ -23,7 +23,7 @@ public:
     [[nodiscard]] const Space& space() const { return space_; }
 
     /// The input field over the modes. Its noise depends only on the seed and the shot.
-    [[nodiscard]] Numbers modes(std::uint64_t seed, std::size_t shot) const;
+    [[nodiscard]] ModalField modes(std::uint64_t seed, std::size_t shot) const;
 
     /// One photon per mode, with independent phases for each `number`.
     [[nodiscard]] Numbers fresh_noise(std::uint64_t seed, std::size_t number) const;
