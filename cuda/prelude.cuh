@@ -28,6 +28,8 @@ typedef BufferOf<real> Reals;
 typedef BufferOf<wide> Wides;
 typedef BufferOf<Complex> Complexes;
 typedef Complexes GroupComplexes;
+typedef Uints GroupUints;
+typedef Reals GroupReals;
 typedef BufferOf<volatile uint> CoherentUints;
 typedef BufferOf<volatile real> CoherentReals;
 typedef BufferOf<volatile wide> CoherentWides;
@@ -53,6 +55,7 @@ typedef BufferOf<volatile wide> CoherentWides;
 #define ATOMIC_ADD(place, value) atomicAdd(&(place), value)
 #define ATOMIC_MAX(place, value) atomicMax(&(place), value)
 #define ATOMIC_MIN(place, value) atomicMin(&(place), value)
+#define ATOMIC_EXCHANGE(place, value) atomicExch(&(place), value)
 #define SUBGROUP_SHUFFLE(value, lane) __shfl_sync(0xFFFFFFFFu, value, lane, LANES)
 #define INFINITE real(__uint_as_float(0x7F800000u))
 #define NOT_A_NUMBER real(__uint_as_float(0x7FC00000u))

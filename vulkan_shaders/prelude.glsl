@@ -35,6 +35,8 @@ layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) buffer
 
 // For data that the threads of a workgroup exchange across a BUFFER_BARRIER.
 layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) coherent buffer GroupComplexes { Complex at[]; };
+layout(buffer_reference, std430, buffer_reference_align = 4) coherent buffer GroupUints { uint at[]; };
+layout(buffer_reference, std430, buffer_reference_align = REAL_BYTES) coherent buffer GroupReals { real at[]; };
 
 // For data that workgroups exchange across a DEVICE_FENCE.
 layout(buffer_reference, std430, buffer_reference_align = 4) coherent buffer CoherentUints { uint at[]; };
@@ -58,6 +60,7 @@ layout(buffer_reference, std430, buffer_reference_align = WIDE_BYTES) coherent b
 #define ATOMIC_ADD(place, value) atomicAdd(place, value)
 #define ATOMIC_MAX(place, value) atomicMax(place, value)
 #define ATOMIC_MIN(place, value) atomicMin(place, value)
+#define ATOMIC_EXCHANGE(place, value) atomicExchange(place, value)
 
 // Vulkan does not say which invocations form a subgroup, so a kernel that uses subgroups numbers its threads by them.
 #if SUBGROUP > 0

@@ -196,6 +196,11 @@ void RunSink::credit(const std::string& backend, const std::string& device) {
     store_attributes();
 }
 
+void RunSink::credit_cpu() {
+    std::erase(attributes_.notes, "ran on " + plan_.where_and_why());
+    credit("cpu", describe_cpu().name);
+}
+
 void RunSink::progress(double fraction, const std::string& activity) {
     if (!first_fraction_) {
         first_fraction_ = fraction;

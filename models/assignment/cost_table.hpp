@@ -82,8 +82,8 @@ std::vector<std::size_t> sorted_entries(const Shape& shape, std::size_t count, I
 }
 
 /// Builds a table from sorted entries, omitting those of infinite cost.
-template <class IndexOf, class CostOf>
-CostTable table_of(const Shape& shape, const std::vector<std::size_t>& order, IndexOf index, CostOf cost) {
+template <class Order, class IndexOf, class CostOf>
+CostTable table_of(const Shape& shape, const Order& order, IndexOf index, CostOf cost) {
     CostTable table(shape);
     table.indices.reserve(order.size() * (shape.size() - 1));
     table.own_costs.reserve(order.size());

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "compute/base/text.hpp"
@@ -9,11 +10,16 @@
 namespace orrery::assignment {
 namespace {
 
-void check_indices(const Setup& setup) {
+/// Returns whether the tuples are in increasing order, and so also distinct.
+bool check_indices(const Setup& setup) {
     const auto numbers = setup.source().reals();
     const std::size_t width = setup.shape.size() + 1;
     const auto base = static_cast<double>(setup.keys["index_base"].count());
+    bool is_sorted = true;
     for (std::size_t at = 0; at < numbers.size(); at += width) {
+        const double* tuple = numbers.data() + at;
+        if (at > 0 && is_sorted)
+            is_sorted = std::lexicographical_compare(tuple - width, tuple - 1, tuple, tuple + width - 1);
         for (std::size_t axis = 0; axis + 1 < width; ++axis) {
             const double index = numbers[at + axis], end = base + static_cast<double>(setup.shape[axis]);
             if (index >= base && index < end && index == static_cast<Index>(index)) continue;
@@ -31,6 +37,7 @@ void check_indices(const Setup& setup) {
                 has_zero ? "Correct it, or `shape`." : "No index is 0. If they count from 1, set index_base = 1.");
         }
     }
+    return is_sorted;
 }
 
 std::string place_of_cost(const Setup& setup, std::size_t at) {
@@ -89,13 +96,15 @@ CostTable read_dense(const Setup& setup, std::size_t problem) {
 }
 
 CostTable read_sparse(const Setup& setup) {
-    check_indices(setup);
+    const bool is_sorted = check_indices(setup);
     const double* numbers = setup.source().reals().data();
     const std::size_t axes = setup.shape.size(), width = axes + 1;
     const auto base = static_cast<Index>(setup.keys["index_base"].count());
     const auto index = [=](std::size_t entry, std::size_t axis) {
         return static_cast<Index>(numbers[entry * width + axis]) - base;
     };
+    const auto cost = [=, sign = setup.sign](std::size_t entry) { return sign * numbers[entry * width + axes]; };
+    if (is_sorted) return table_of(setup.shape, std::views::iota(std::size_t{0}, setup.entry_count()), index, cost);
     const auto order = sorted_entries(setup.shape, setup.entry_count(), index);
     for (std::size_t k = 1; k < order.size(); ++k) {
         const std::span tuple(numbers + order[k] * width, axes);
@@ -104,8 +113,7 @@ CostTable read_sparse(const Setup& setup) {
                                               fmt::join(tuple, ", "), order[k - 1] + 1),
                                   "List each tuple once. Duplicates are neither added up nor dropped.");
     }
-    return table_of(setup.shape, order, index,
-                    [&](std::size_t entry) { return setup.sign * numbers[entry * width + axes]; });
+    return table_of(setup.shape, order, index, cost);
 }
 
 }  // namespace orrery::assignment

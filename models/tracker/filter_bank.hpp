@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "compute/batch/program.hpp"
 #include "models/tracker/gating.hpp"
 #include "models/tracker/setup.hpp"
@@ -9,51 +11,43 @@ namespace orrery::tracker {
 /// The Kalman filters of all tracks. Their beliefs stay on the device that computes them.
 class FilterBank {
 public:
-    FilterBank(const Setup& setup, const Target& target);
+    FilterBank(const Setup& setup, Target target);
 
-    void visit(Archive& archive);
+    /// Makes all buffers anew, for at least so many tracks, of which the first have these beliefs.
+    void reset(std::size_t tracks, const std::vector<double>& belief_rows);
 
-    /// Predicts to `scan`, and finds the detections in each track's gate. `detections` has rows in SI units, with
-    /// wrapped angles.
-    void find_pairs(std::size_t scan, const std::vector<double>& detections, std::vector<Pair>& pairs);
+    [[nodiscard]] std::size_t capacity() const { return beliefs.capacity(); }
+    [[nodiscard]] std::vector<double> belief_rows(std::size_t count) const;
+    [[nodiscard]] std::vector<double> positions(const std::vector<Index>& tracks) const;
 
-    /// Track k becomes the former track `sources[k]`, updated with detection `taken[k]` if it has one. Tracks beyond
-    /// `sources` start from their detections. Downloads the estimates of `wanted`, and returns the tracks that are no
-    /// longer finite.
-    std::vector<Index> advance(const std::vector<Index>& sources, const std::vector<Index>& taken,
-                               const std::vector<double>& detections, const std::vector<Index>& wanted);
+    /// What `known` must hold in these scans: a row for each.
+    [[nodiscard]] std::span<const double> known_rows(batch::Field scans) const {
+        return std::span(signal_rows_).subspan(scans.first * signals_.width(), scans.count * signals_.width());
+    }
+    void set_scan(std::size_t scan) const;
 
-    /// Downloads the estimates of these tracks into `picked()`, in the three fields below.
-    void pick(const std::vector<Index>& tracks);
-    [[nodiscard]] const batch::ColumnBuffer& picked() const { return picked_; }
+    /// From `beliefs` to `gates`.
+    void predict_gates(std::size_t count) const { run(*expect_, beliefs, count); }
 
-    /// False until `advance` has updated a track, also after resuming. `pick` needs the estimates.
-    [[nodiscard]] bool has_estimates() const { return estimates_.capacity() > 0; }
+    /// Predicts `next`, updates it with `measured`, and sets `estimates`. A row of `measured` has a detection or NaN,
+    /// and then 1 if the track starts from that detection.
+    void update(std::size_t count) const { run(*update_, next, count); }
+
+    /// The column of `estimates` that is 1 if a belief is not finite.
+    [[nodiscard]] std::size_t failure_column() const { return reported.back().end(); }
 
     double gate_limit;
-    batch::Field state, deviations, correlation;
+    std::array<batch::Field, 3> reported;  ///< In `estimates`: the state, its deviations, and a correlation.
+    batch::ColumnBuffer beliefs, next, known, gates, measured, estimates;
 
 private:
-    /// The contents are lost if the buffer has to grow.
-    void reserve(batch::ColumnBuffer& sheet, std::size_t items, std::size_t columns) const;
-    void predict_gates(std::size_t scan);
-    void gather_estimates(const std::vector<Index>& tracks);
-
-    /// How many leading gates are downloaded to the host.
-    [[nodiscard]] std::size_t gates_on_host() const;
-    [[nodiscard]] std::array<double, 3> typical_widths() const;
-    void run(const batch::Program& program) const;
+    void run(const batch::Program& program, const batch::ColumnBuffer& from, std::size_t count) const;
 
     const Setup& setup_;
-    const Target& target_;
-    std::size_t count_ = 0, belief_columns_;
-    std::size_t scan_of_gates_ = SIZE_MAX;
+    Target target_;
     estimation::Signals signals_;
     std::vector<double> signal_rows_;
     batch::Compiled expect_, update_;
-    batch::ColumnBuffer beliefs_, spare_, known_, gates_, measured_, estimates_, picked_, failures_;
-    SpatialIndex index_;
-    std::vector<double> rows_;
 };
 
 }  // namespace orrery::tracker

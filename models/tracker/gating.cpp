@@ -9,36 +9,41 @@ namespace orrery::tracker {
 
 using std::numbers::pi;
 
-void SpatialIndex::choose_axes(const std::vector<double>& rows, const std::array<double, 3>& widths) {
-    const std::size_t count = rows.size() / components_;
-    axes_ = {};
-    if (count == 0) return;
-    std::array<double, 3> spans{}, cells{1, 1, 1};
-    for (std::size_t axis = 0; axis < components_; ++axis) {
-        std::vector<double> sample;
-        for (std::size_t k = 0; k < count; k += divide_up<std::size_t>(count, 128))
-            sample.push_back(rows[k * components_ + axis]);
-        std::ranges::sort(sample);
-        axes_[axis].low = sample[sample.size() / 100];
-        spans[axis] = sample[sample.size() - 1 - sample.size() / 100] - axes_[axis].low;
-        if (const double fitting = spans[axis] / widths[axis]; fitting > 1) cells[axis] = std::min(fitting, 1e6);
+CellAxes choose_cells(std::size_t count, std::size_t components, const std::array<double, 3>& widths,
+                      const std::function<const double*(std::size_t)>& point) {
+    CellAxes axes;
+    if (count == 0) return axes;
+    std::array<std::vector<double>, 3> samples;
+    for (std::size_t k = 0; k < count; k += divide_up<std::size_t>(count, 128)) {
+        const double* values = point(k);
+        for (std::size_t axis = 0; axis < components; ++axis) samples[axis].push_back(values[axis]);
     }
     // Cells are no smaller than a gate, and there are at most two per point.
-    while (cells[0] * cells[1] * cells[2] > 2 * static_cast<double>(count)) {
+    const double most = 2 * static_cast<double>(count);
+    std::array<double, 3> spans{}, cells{1, 1, 1};
+    for (std::size_t axis = 0; axis < components; ++axis) {
+        std::vector<double>& sample = samples[axis];
+        std::ranges::sort(sample);
+        axes[axis].low = sample[sample.size() / 100];
+        spans[axis] = sample[sample.size() - 1 - sample.size() / 100] - axes[axis].low;
+        if (const double fitting = spans[axis] / widths[axis]; fitting > 1) cells[axis] = std::min(fitting, 1e6);
+    }
+    while (cells[0] * cells[1] * cells[2] > most) {
         for (double& along : cells) along = std::max(0.9 * along, 1.0);
     }
-    for (std::size_t axis = 0; axis < components_; ++axis) {
-        axes_[axis].last = std::floor(cells[axis]) - 1;
-        axes_[axis].cells_per_unit = axes_[axis].last > 0 ? axes_[axis].count() / spans[axis] : 0;
+    for (std::size_t axis = 0; axis < components; ++axis) {
+        axes[axis].last = std::floor(cells[axis]) - 1;
+        axes[axis].cells_per_unit = axes[axis].last > 0 ? axes[axis].count() / spans[axis] : 0;
     }
+    return axes;
 }
 
 void SpatialIndex::fill(const std::vector<double>& rows, std::size_t components, bool wraps,
                         const std::array<double, 3>& widths) {
     components_ = components;
     wraps_ = wraps;
-    choose_axes(rows, widths);
     const std::size_t count = rows.size() / components;
+    axes_ = choose_cells(count, components, widths, [&](std::size_t k) { return &rows[k * components]; });
     starts_.assign(std::size_t{axes_[0].count()} * axes_[1].count() * axes_[2].count() + 2, 0);
     cells_.resize(count);
     for (std::size_t k = 0; k < count; ++k) {
@@ -58,7 +63,7 @@ void SpatialIndex::fill(const std::vector<double>& rows, std::size_t components,
     }
 }
 
-/// Searches with the gate's angle shifted by `turn`. `gate.kernel` does the same.
+/// Searches with the gate's angle shifted by `turn`. `device/gate.kernel` does the same.
 template <std::size_t m>
 void SpatialIndex::search(const double* gate, Index number, double turn, double limit, std::vector<Pair>& pairs) const {
     std::array<double, m> centre{};
@@ -90,7 +95,7 @@ void SpatialIndex::search(const double* gate, Index number, double turn, double 
 }
 
 template <std::size_t m>
-void SpatialIndex::search_all(const std::vector<double>& gates, batch::Field part, double limit,
+void SpatialIndex::search_all(std::span<const double> gates, batch::Field part, double limit,
                               std::vector<Pair>& pairs) const {
     for (auto number = static_cast<Index>(part.first); number < part.end(); ++number) {
         const double* gate = &gates[number * gate_columns(m)];
@@ -102,7 +107,7 @@ void SpatialIndex::search_all(const std::vector<double>& gates, batch::Field par
     }
 }
 
-void SpatialIndex::find_pairs(const std::vector<double>& gates, double limit, std::vector<Pair>& pairs) const {
+void SpatialIndex::find_pairs(std::span<const double> gates, double limit, std::vector<Pair>& pairs) const {
     const auto search_part =
         std::array{&SpatialIndex::search_all<1>, &SpatialIndex::search_all<2>, &SpatialIndex::search_all<3>}.at(
             components_ - 1);

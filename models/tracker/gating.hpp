@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "compute/batch/column_buffer.hpp"
+#include "compute/batch/routine.hpp"
 #include "models/assignment/cost_table.hpp"
 
 namespace orrery::tracker {
@@ -21,41 +21,43 @@ struct Pair {
     double cost;
 };
 
-/// Points in measurement space, binned into a uniform grid of cells. Cells along the first axis are contiguous. The
-/// outermost cells extend to infinity, so that a few outliers do not enlarge all cells.
+/// One axis of a uniform grid of cells in measurement space. The outermost cells extend to infinity, so that a few
+/// outliers do not enlarge all cells.
+struct CellAxis {
+    double low = 0, cells_per_unit = 0, last = 0;
+
+    [[nodiscard]] Index cell(double value) const {
+        return static_cast<Index>(std::min(std::max(0.0, (value - low) * cells_per_unit), last));
+    }
+    [[nodiscard]] Index count() const { return static_cast<Index>(last) + 1; }
+};
+
+using CellAxes = std::array<CellAxis, 3>;
+
+/// Chooses cells from a sample of the `count` points; `point(k)` has the components of one. `widths` is the size of a
+/// typical gate, or 0 if that is not known.
+CellAxes choose_cells(std::size_t count, std::size_t components, const std::array<double, 3>& widths,
+                      const std::function<const double*(std::size_t)>& point);
+
+/// Points binned into cells. Cells along the first axis are contiguous.
 class SpatialIndex {
 public:
-    /// If `wraps` is set, the second component is an angle in [−π, π]. `widths` is the size of a typical gate.
+    /// If `wraps` is set, the second component is an angle in [−π, π].
     void fill(const std::vector<double>& rows, std::size_t components, bool wraps, const std::array<double, 3>& widths);
 
     /// Finds the pairs whose squared Mahalanobis distance, which is their cost, is below `limit`.
-    void find_pairs(const std::vector<double>& gates, double limit, std::vector<Pair>& pairs) const;
-
-    /// The size of `pairs` on entry is used to estimate the capacity needed.
-    void find_pairs_on_device(const batch::ColumnBuffer& gates, std::size_t count, double limit, const Target& target,
-                              std::vector<Pair>& pairs) const;
+    void find_pairs(std::span<const double> gates, double limit, std::vector<Pair>& pairs) const;
 
 private:
-    struct Axis {
-        double low = 0, cells_per_unit = 0, last = 0;
-
-        [[nodiscard]] Index cell(double value) const {
-            return static_cast<Index>(std::min(std::max(0.0, (value - low) * cells_per_unit), last));
-        }
-        [[nodiscard]] Index count() const { return static_cast<Index>(last) + 1; }
-    };
-
-    void choose_axes(const std::vector<double>& rows, const std::array<double, 3>& widths);
-
     template <std::size_t m>
     void search(const double* gate, Index number, double turn, double limit, std::vector<Pair>& pairs) const;
 
     template <std::size_t m>
-    void search_all(const std::vector<double>& gates, batch::Field part, double limit, std::vector<Pair>& pairs) const;
+    void search_all(std::span<const double> gates, batch::Field part, double limit, std::vector<Pair>& pairs) const;
 
     std::size_t components_ = 0;
     bool wraps_ = false;
-    std::array<Axis, 3> axes_;
+    CellAxes axes_;
     std::vector<Index> starts_, numbers_, cells_;
     std::vector<double> points_;
 };

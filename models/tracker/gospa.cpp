@@ -10,7 +10,7 @@ Gospa::Gospa(const Setup& setup)
       order_(setup.keys["gospa_order"].number()) {}
 
 Gospa::Score Gospa::score(const Scans& truth, std::size_t scan, const std::vector<double>& positions,
-                          const std::vector<std::int64_t>& ids) {
+                          std::span<const std::int64_t> ids) {
     // A spherical gate around each target, with the cutoff as its radius.
     std::vector<double> gates;
     for (std::size_t k = 0; k < truth.count(scan); ++k) {

@@ -22,7 +22,7 @@ public:
 
     /// `positions` has one row per reported track.
     Score score(const Scans& truth, std::size_t scan, const std::vector<double>& positions,
-                const std::vector<std::int64_t>& ids);
+                std::span<const std::int64_t> ids);
 
 private:
     std::size_t dimensions_;

@@ -8,27 +8,37 @@ OutputBuffer::OutputBuffer(const std::vector<Dataset>& datasets, Sink& sink) : s
                                   !dataset.scales.empty()};
 }
 
-std::byte* OutputBuffer::extend(const std::string& dataset, std::size_t entries) {
+void OutputBuffer::add_bytes(const std::string& dataset, std::span<const std::byte> values) {
     Pending& pending = pending_.at(dataset);
-    const std::size_t used = pending.waiting * pending.entry_bytes, more = entries * pending.entry_bytes;
-    pending.bytes.resize(std::max(pending.bytes.size(), used + more));
-    pending.waiting += entries;
-    pending_bytes_ += more;
-    return pending.bytes.data() + used;
+    constexpr std::size_t worth_a_write = 32'000;
+    if (values.size() < worth_a_write || pending.is_of_scans) {
+        pending.bytes.insert(pending.bytes.end(), values.begin(), values.end());
+        pending_bytes_ += values.size();
+        return;
+    }
+    flush(dataset, pending);
+    write(dataset, pending, values);
 }
 
 void OutputBuffer::flush() {
     // The per-scan counts are written last, because views assume that the counted rows exist.
     for (const bool of_scans : {false, true}) {
         for (auto& [name, pending] : pending_) {
-            if (pending.waiting == 0 || pending.is_of_scans != of_scans) continue;
-            sink_.write(name, pending.written * pending.entry_size,
-                        {pending.bytes.data(), pending.waiting * pending.entry_bytes});
-            sink_.commit(name, pending.written += pending.waiting);
-            pending.waiting = 0;
+            if (pending.is_of_scans == of_scans) flush(name, pending);
         }
     }
-    pending_bytes_ = 0;
+}
+
+void OutputBuffer::flush(const std::string& dataset, Pending& pending) {
+    if (pending.bytes.empty()) return;
+    write(dataset, pending, pending.bytes);
+    pending_bytes_ -= pending.bytes.size();
+    pending.bytes.clear();
+}
+
+void OutputBuffer::write(const std::string& dataset, Pending& pending, std::span<const std::byte> values) {
+    sink_.write(dataset, pending.written * pending.entry_size, values);
+    sink_.commit(dataset, pending.written += values.size() / pending.entry_bytes);
 }
 
 }  // namespace orrery::tracker

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <array>
 
 #include "models/archive.hpp"
 #include "models/sink.hpp"
@@ -17,17 +17,16 @@ public:
         for (auto& [name, pending] : pending_) state(pending.written);
     }
 
-    /// Appends space for `entries`. The pointer is valid until the next call for the same dataset.
-    std::byte* extend(const std::string& dataset, std::size_t entries);
+    /// Appends whole entries. A large array is written at once, without a copy.
+    void add_bytes(const std::string& dataset, std::span<const std::byte> values);
 
-    template <class T>
-    void add(const std::string& dataset, const std::vector<T>& values) {
-        const auto bytes = std::as_bytes(std::span(values));
-        std::ranges::copy(bytes, extend(dataset, bytes.size() / pending_.at(dataset).entry_bytes));
+    template <class Values>
+    void add(const std::string& dataset, const Values& values) {
+        add_bytes(dataset, std::as_bytes(std::span(values)));
     }
 
     void add_count(const std::string& dataset, std::size_t count) {
-        add(dataset, std::vector{static_cast<std::int64_t>(count)});
+        add(dataset, std::array{static_cast<std::int64_t>(count)});
     }
 
     [[nodiscard]] std::size_t pending_bytes() const { return pending_bytes_; }
@@ -37,9 +36,12 @@ private:
     struct Pending {
         std::size_t entry_size, entry_bytes;
         bool is_of_scans;
-        std::size_t written = 0, waiting = 0;
+        std::size_t written = 0;
         Bytes bytes;
     };
+
+    void flush(const std::string& dataset, Pending& pending);
+    void write(const std::string& dataset, Pending& pending, std::span<const std::byte> values);
 
     Sink& sink_;
     std::map<std::string, Pending> pending_;

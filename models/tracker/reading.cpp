@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <set>
 
 #include "compute/base/text.hpp"
@@ -76,6 +77,24 @@ Scene read_scene(const Setup& setup) {
                    scene.times, truth};
     check_ids(scene, truth);
     return scene;
+}
+
+void read_detections(const Setup& setup, const Scans& detections, std::size_t scan, std::size_t first,
+                     std::span<double> rows) {
+    const estimation::Sensor& sensor = setup.system.sensor;
+    const std::size_t m = sensor.size(), count = rows.size() / m;
+    for (std::size_t axis = 0; axis < m; ++axis) {
+        const double factor = sensor.data_factors[axis]->value;
+        const auto convert = [&](auto wrapped) {
+            for (std::size_t k = 0; k < count; ++k)
+                rows[k * m + axis] = wrapped(factor * detections.values(scan, first + k)[axis]);
+        };
+        if (sensor.wraps[axis]) {
+            convert([](double angle) { return std::remainder(angle, 2 * std::numbers::pi); });
+        } else {
+            convert(std::identity());
+        }
+    }
 }
 
 }  // namespace orrery::tracker

@@ -31,6 +31,7 @@ struct Setup {
     /// Also the number of measured components.
     [[nodiscard]] std::size_t dimensions() const { return system.sensor.size(); }
     [[nodiscard]] bool has_truth() const { return simulates || keys["truth"].given; }
+    [[nodiscard]] bool is_greedy() const { return keys["association"].text() == "greedy"; }
 
     /// The ids of the true targets, if they are text.
     [[nodiscard]] std::vector<std::string> labels() const;
@@ -59,6 +60,11 @@ private:
 
 Scene read_scene(const Setup& setup);
 Scene simulate_scene(const Setup& setup, std::uint64_t seed);
+
+/// Fills `rows` with detections in SI units, with wrapped angles. They start at number `first` of the scan, and may go
+/// on into later scans.
+void read_detections(const Setup& setup, const Scans& detections, std::size_t scan, std::size_t first,
+                     std::span<double> rows);
 
 /// Evaluates graphs at one scan for each row of `columns`, which they read as the cells of port 0.
 estimation::ColumnValues values_in_scan(const Setup& setup, std::size_t scan, const batch::Reals& graphs,

@@ -1,19 +1,18 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numbers>
 
-#include "compute/base/stopwatch.hpp"
 #include "models/data/text_dataset.hpp"
-#include "models/tracker/filter_bank.hpp"
+#include "models/tracker/engine.hpp"
 #include "models/tracker/gospa.hpp"
 #include "models/tracker/output_buffer.hpp"
-#include "models/tracker/track_manager.hpp"
 
 namespace orrery::tracker {
 namespace {
 
-using Status = Track::Status;
+auto id_of_node(const Real& value) {
+    return value->id;
+}
 
 class TrackerSolver : public Solver {
 public:
@@ -22,13 +21,10 @@ public:
           simulated_(setup.simulates ? simulate_scene(setup, target.seed) : Scene()),
           scene_(setup.simulates ? simulated_ : setup.given_scene()),
           sink_(sink),
-          filters_(setup, target),
-          manager_(setup),
+          target_(target),
+          engine_((target.is_gpu() ? make_device_engine : make_cpu_engine)(setup, scene_.detections, target)),
           output_(datasets_of(setup, target.precision), sink) {
         if (setup.has_truth()) gospa_.emplace(setup);
-        if (target.is_gpu())
-            sink.note(
-                "the device predicts, gates and updates the tracks; association and track management run on the host");
     }
 
     void start() override {
@@ -44,7 +40,7 @@ public:
     }
 
     void visit(Archive& state) override {
-        state(totals_, seconds_, owners_, filters_, manager_, output_);
+        state(totals_, seconds_, owners_, *engine_, output_);
         if (gospa_) state(*gospa_);
     }
 
@@ -52,27 +48,25 @@ public:
 
     void advance(Budget& budget) override {
         budget.spend(scene_.times.size() - seconds_.size(), [&](std::size_t count) {
-            for (std::size_t k = 0; k < count; ++k) {
-                track(seconds_.size());
-                if (output_.pending_bytes() > 250'000 || k + 1 == count) output_.flush();
-            }
+            for (const std::size_t end = seconds_.size() + count; seconds_.size() < end;)
+                engine_->advance(seconds_.size(), end - seconds_.size(),
+                                 [&](const ScanReport& report) { take(report); });
+            output_.flush();
         });
     }
 
     [[nodiscard]] Progress progress() const override {
         return {
             static_cast<double>(seconds_.size()) / static_cast<double>(std::max<std::size_t>(scene_.times.size(), 1)),
-            fmt::format("{} confirmed tracks", reported_.size())};
+            fmt::format("{} confirmed tracks", confirmed_)};
     }
 
     void flush() override { output_.flush(); }
 
     void show() override {
-        if (!filters_.has_estimates()) return;
-        std::vector<Index> tentative;
-        list(Status::tentative, tentative);
-        filters_.pick(tentative);
-        sink_.picture("tentative", {{tentative.size(), setup_.dimensions()}, picked_positions(tentative.size())});
+        std::vector<double> positions = engine_->tentative_positions();
+        const Shape shape{positions.size() / setup_.dimensions(), setup_.dimensions()};
+        sink_.picture("tentative", {shape, std::move(positions)});
     }
 
     void finish(bool is_complete) override {
@@ -83,116 +77,94 @@ public:
 
 private:
     struct Totals {
-        double gates = 0, pairs = 0, confirmed_hits = 0, failed = 0;
+        double gates = 0, pairs = 0, confirmed_hits = 0, failed = 0, scans_on_host = 0;
     };
 
     void add_rows(const std::string& name, const estimation::ColumnValues& columns) {
-        auto* rows = reinterpret_cast<double*>(output_.extend(name, columns[0].size()));
-        for (std::size_t axis = 0; axis < columns.size(); ++axis) {
-            for (std::size_t k = 0; k < columns[0].size(); ++k) rows[k * columns.size() + axis] = columns[axis][k];
+        const std::size_t width = columns.size(), count = columns[0].size();
+        rows_.resize(count * width);
+        for (std::size_t axis = 0; axis < width; ++axis) {
+            for (std::size_t k = 0; k < count; ++k) rows_[k * width + axis] = columns[axis][k];
         }
+        output_.add(name, rows_);
     }
 
-    /// Converts a scan's detections to SI units with wrapped angles, and stores their positions for the plan view.
-    void read_detections(std::size_t scan) {
-        const estimation::Sensor& sensor = setup_.system.sensor;
-        const std::size_t m = sensor.size(), count = scene_.detections.count(scan);
-        detections_.resize(count * m);
+    /// Stores the positions of a scan's detections, for the plan view.
+    void add_plots(std::size_t scan) {
+        const std::size_t m = setup_.dimensions(), count = scene_.detections.count(scan);
+        rows_.resize(count * m);
+        read_detections(setup_, scene_.detections, scan, 0, std::span(rows_));
+        if (measures_positions_) {
+            output_.add("plots", rows_);
+            return;
+        }
         columns_.resize(m);
         for (std::size_t axis = 0; axis < m; ++axis) {
-            const double factor = sensor.data_factors[axis]->value;
-            const bool wraps = sensor.wraps[axis];
             columns_[axis].resize(count);
-            for (std::size_t k = 0; k < count; ++k) {
-                const double value = factor * scene_.detections.values(scan, k)[axis];
-                detections_[k * m + axis] = columns_[axis][k] =
-                    wraps ? std::remainder(value, 2 * std::numbers::pi) : value;
-            }
+            for (std::size_t k = 0; k < count; ++k) columns_[axis][k] = rows_[k * m + axis];
         }
-        add_rows("plots", values_in_scan(setup_, scan,
-                                         estimation::evaluated(sensor.inverse, {}, batch::cells(0, {0, m})), columns_));
+        add_rows("plots", values_in_scan(setup_, scan, positions_, columns_));
     }
 
-    void track(std::size_t scan) {
-        const std::size_t count = scene_.detections.count(scan);
-        read_detections(scan);
-        const Stopwatch clock;
-        filters_.find_pairs(scan, detections_, pairs_);
-        totals_.gates += static_cast<double>(manager_.tracks.size());
-        totals_.pairs += static_cast<double>(pairs_.size());
-        manager_.advance(pairs_, count, filters_.gate_limit);
-        list(Status::confirmed, reported_);
-        const std::vector<Index> failed = filters_.advance(manager_.sources, manager_.taken, detections_, reported_);
-        if (!failed.empty()) delete_failed(failed, scan);
-        report(scan);
-        seconds_.push_back(clock.seconds());
-
-        if (scene_.detections.is_in_order()) output_.add("detection_track", manager_.owners);
+    void take(const ScanReport& report) {
+        const std::size_t scan = seconds_.size(), count = report.owners.size();
+        if (report.failed > 0 && totals_.failed == 0) stop_for_failure(report.first_failed, scan);
+        totals_.failed += static_cast<double>(report.failed);
+        totals_.gates += static_cast<double>(report.gates);
+        totals_.pairs += static_cast<double>(report.pairs);
+        totals_.scans_on_host += report.needed_host ? 1 : 0;
+        seconds_.push_back(report.seconds);
+        add_plots(scan);
+        add_tracks(report, scan);
+        if (scene_.detections.is_in_order()) output_.add("detection_track", report.owners);
         for (std::size_t k = 0; k < count && !owners_.empty(); ++k)
-            owners_[scene_.detections.row(scan, k)] = manager_.owners[k];
-        output_.add("scan_seconds", std::vector{seconds_.back()});
+            owners_[scene_.detections.row(scan, k)] = report.owners[k];
+        output_.add("scan_seconds", std::array{report.seconds});
         output_.add_count("detection_count", count);
-        output_.add_count("confirmed_count", reported_.size());
-        output_.add_count("tentative_count", manager_.tracks.size() - reported_.size() - failed.size());
-        if (gospa_) score(scan, picked_positions(reported_.size()));
+        output_.add_count("confirmed_count", confirmed_ = report.ids.size());
+        output_.add_count("tentative_count", report.tentative);
+        if (gospa_) score(report, scan);
+        if (output_.pending_bytes() > 250'000) output_.flush();
     }
 
-    void list(Status status, std::vector<Index>& listed) const {
-        listed.resize(manager_.tracks.size());
-        std::size_t count = 0;
-        for (Index k = 0; k < manager_.tracks.size(); ++k) {
-            listed[count] = k;
-            count += manager_.tracks[k].status == status ? 1 : 0;
-        }
-        listed.resize(count);
-    }
-
-    void delete_failed(const std::vector<Index>& failed, std::size_t scan) {
+    void stop_for_failure(std::int64_t id, std::size_t scan) {
         output_.flush();
-        if (totals_.failed == 0)
-            sink_.stop_unless_accepted({Check::convergence, setup_.simulates ? "setup.simulate" : "setup.detections",
-                                        fmt::format("the estimate of track {} stopped being finite in the scan at {} s",
-                                                    manager_.tracks[failed[0]].id, scene_.times[scan]),
-                                        "Check the detections of that scan, the noise and the units."});
-        for (const Index k : failed) manager_.tracks[k].status = Status::failed;
-        totals_.failed += static_cast<double>(failed.size());
-        list(Status::confirmed, reported_);
-        filters_.pick(reported_);
+        sink_.stop_unless_accepted(
+            {Check::convergence, setup_.simulates ? "setup.simulate" : "setup.detections",
+             fmt::format("the estimate of track {} stopped being finite in the scan at {} s", id, scene_.times[scan]),
+             "Check the detections of that scan, the noise and the units."});
     }
 
-    void report(std::size_t scan) {
-        const std::size_t count = reported_.size();
-        const auto integers = [&](const char* name) {
-            return reinterpret_cast<std::int64_t*>(output_.extend(name, count));
-        };
-        std::fill_n(integers("track_scan"), count, scan);
-        std::int64_t *ids = integers("track_id"), *rows = integers("track_detection");
-        for (std::size_t k = 0; k < count; ++k) {
-            const Index taken = manager_.taken[reported_[k]];
-            ids[k] = manager_.tracks[reported_[k]].id;
-            rows[k] = taken == no_index ? -1 : static_cast<std::int64_t>(scene_.detections.row(scan, taken));
+    void add_tracks(const ScanReport& report, std::size_t scan) {
+        integers_.assign(report.ids.size(), static_cast<std::int64_t>(scan));
+        output_.add("track_scan", integers_);
+        output_.add("track_id", report.ids);
+        const bool is_in_order = scene_.detections.is_in_order();
+        const auto first = static_cast<std::int64_t>(is_in_order ? scene_.detections.row(scan, 0) : 0);
+        std::size_t hits = 0;
+        for (std::size_t k = 0; k < integers_.size(); ++k) {
+            const std::int64_t is_hit = report.taken[k] != no_index ? 1 : 0;
+            integers_[k] = is_hit * (first + report.taken[k] + 1) - 1;
+            hits += static_cast<std::size_t>(is_hit);
         }
-        totals_.confirmed_hits += static_cast<double>(count) - static_cast<double>(std::count(rows, rows + count, -1));
-        if (count == 0) return;
-        for (const auto& [name, field] : {std::pair{"track_state", filters_.state},
-                                          {"track_std", filters_.deviations},
-                                          {"track_correlation", filters_.correlation}})
-            filters_.picked().get(field, 0, count, output_.extend(name, count), field.count);
+        for (std::size_t k = 0; k < integers_.size() && !is_in_order; ++k) {
+            if (integers_[k] >= 0)
+                integers_[k] = static_cast<std::int64_t>(scene_.detections.row(scan, report.taken[k]));
+        }
+        totals_.confirmed_hits += static_cast<double>(hits);
+        output_.add("track_detection", integers_);
+        output_.add("track_state", report.estimates[0]);
+        output_.add("track_std", report.estimates[1]);
+        output_.add("track_correlation", report.estimates[2]);
     }
 
-    [[nodiscard]] std::vector<double> picked_positions(std::size_t count) const {
+    void score(const ScanReport& report, std::size_t scan) {
+        const std::vector<double> states = widened_from(target_.precision, report.estimates[0]);
         std::vector<double> positions;
-        for (std::size_t k = 0; k < count; ++k) {
-            for (const std::size_t axis : setup_.system.sensor.axes)
-                positions.push_back(filters_.picked().at(k, filters_.state.first + axis));
+        for (std::size_t first = 0; first < states.size(); first += setup_.system.motion.size()) {
+            for (const std::size_t axis : setup_.system.sensor.axes) positions.push_back(states[first + axis]);
         }
-        return positions;
-    }
-
-    void score(std::size_t scan, const std::vector<double>& positions) {
-        std::vector<std::int64_t> ids;
-        for (const Index k : reported_) ids.push_back(manager_.tracks[k].id);
-        const Gospa::Score found = gospa_->score(scene_.truth, scan, positions, ids);
+        const Gospa::Score found = gospa_->score(scene_.truth, scan, positions, report.ids);
         output_.add("gospa", std::vector{found.value});
         output_.add("gospa_parts", std::vector(found.parts.begin(), found.parts.end()));
         output_.add("switches", std::vector{found.switches});
@@ -218,6 +190,9 @@ private:
         if (totals_.failed > 0)
             sink_.note(
                 fmt::format("{} tracks were deleted because their estimates stopped being finite", totals_.failed));
+        if (target_.is_gpu())
+            sink_.note(fmt::format("the device associated {} scans, and the host the {} that had a large cluster",
+                                   static_cast<double>(times.size()) - totals_.scans_on_host, totals_.scans_on_host));
         if (late > 0)
             sink_.note(fmt::format("{} of {} scans took longer than their interval, so the tracker would fall behind",
                                    late, times.size()));
@@ -236,19 +211,24 @@ private:
     Scene simulated_;
     const Scene& scene_;
     Sink& sink_;
-    FilterBank filters_;
-    TrackManager manager_;
+    const Target& target_;
+    std::unique_ptr<Engine> engine_;
     std::optional<Gospa> gospa_;
     OutputBuffer output_;
+
+    /// A detection's position, from its components. If the two are the same, nothing need be evaluated.
+    batch::Reals components_ = batch::cells(0, {0, setup_.dimensions()}),
+                 positions_ = estimation::evaluated(setup_.system.sensor.inverse, {}, components_);
+    bool measures_positions_ = std::ranges::equal(positions_, components_, {}, id_of_node, id_of_node);
 
     Totals totals_;
     std::vector<double> seconds_;       ///< The wall-clock time of each scan so far.
     std::vector<std::int64_t> owners_;  ///< Each detection's track, if the table is not sorted by time.
 
-    std::vector<double> detections_;
+    std::size_t confirmed_ = 0;
+    std::vector<double> rows_;
+    std::vector<std::int64_t> integers_;
     estimation::ColumnValues columns_;
-    std::vector<Pair> pairs_;
-    std::vector<Index> reported_;
 };
 
 }  // namespace

@@ -5,26 +5,30 @@
 
 namespace orrery::tracker {
 
+/// `logic.kernel` describes the two counts. Devices keep these same four words.
 struct Track {
-    enum class Status : std::uint8_t { tentative, confirmed, failed };
-
     std::int64_t id;
-    std::uint32_t misses = 0;  ///< One bit per recent scan; the lowest bit is the newest.
-    std::uint8_t hits = 1;     ///< Counted only while tentative.
-    Status status = Status::tentative;
+    std::uint32_t hits = 1, misses = 0;
 };
 
 /// The list of tracks, ordered by id, and the M-of-N logic that starts, confirms and deletes them.
 class TrackManager {
 public:
-    explicit TrackManager(const Setup& setup);
+    explicit TrackManager(const Setup& setup) : setup_(setup) {}
 
-    void visit(Archive& state) { state(tracks, next_id_); }
+    void visit(Archive& state) { state(tracks, next_id); }
 
-    /// Associates, starts, confirms and deletes. The gates in `pairs` index the tracks before this call.
-    void advance(const std::vector<Pair>& pairs, std::size_t detections, double gate_limit);
+    /// Sets `taken` and `owners`. The gates in `pairs` index the tracks.
+    void associate(const std::vector<Pair>& pairs, std::size_t detections, double gate_limit);
+
+    /// Starts, confirms and deletes tracks, after `associate`.
+    void advance();
+
+    /// The places in `tracks` of the confirmed tracks, or of the tentative ones.
+    void list(bool confirmed, std::vector<Index>& listed) const;
 
     std::vector<Track> tracks;
+    std::int64_t next_id = 0;
 
     /// From the last scan: the previous index of each surviving track, each track's detection, and each detection's
     /// track.
@@ -32,14 +36,11 @@ public:
     std::vector<std::int64_t> owners;
 
 private:
-    void associate(const std::vector<Pair>& pairs, double gate_limit);
-
-    /// Records a hit or a miss. Returns false if the track is to be deleted.
-    [[nodiscard]] bool note(Track& track, bool is_hit) const;
+    [[nodiscard]] bool has_status(const Track& track, bool confirmed) const {
+        return track.hits > 0 && (track.hits >= setup_.confirming.count) == confirmed;
+    }
 
     const Setup& setup_;
-    bool is_greedy_;
-    std::int64_t next_id_ = 0;
     std::vector<Pair> open_;
 };
 

@@ -110,12 +110,19 @@ inline unsigned atomicAdd(unsigned* place, unsigned value) {
     return (*place += value) - value;
 }
 template <class Integer>
-inline void atomicMax(Integer* place, Integer value) {
-    if (value > *place) *place = value;
+inline Integer atomicMax(Integer* place, Integer value) {
+    const Integer before = *place;
+    if (value > before) *place = value;
+    return before;
 }
 template <class Integer>
 inline void atomicMin(Integer* place, Integer value) {
     if (value < *place) *place = value;
+}
+inline unsigned atomicExch(unsigned* place, unsigned value) {
+    const unsigned before = *place;
+    *place = value;
+    return before;
 }
 }  // namespace stand_in
 using namespace stand_in;

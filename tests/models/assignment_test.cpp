@@ -71,6 +71,29 @@ TEST(OptimalPairs, AgreeWithBruteForceAmongTiesForbiddenPairsAndRectangles) {
     }
 }
 
+TEST(OptimalPairs, AgreeWithBruteForceFromAnyPricesAndPartners) {
+    std::mt19937 random(6);
+    for (int trial = 0; trial < 3000; ++trial) {
+        const auto forbidden = random() % 3, values = 1 + random() % 12;
+        const CostTable table = table_with({1 + random() % 6, 1 + random() % 6}, [&](auto, auto) {
+            return random() % 4 < forbidden ? HUGE_VAL : static_cast<double>(random() % values) - 3;
+        });
+        const Instance task{&table, trial % 2 == 0 ? HUGE_VAL : static_cast<double>(random() % 8) - 2};
+        std::vector<Subproblem> parts = subproblems_of(task, {});
+        for (Subproblem& part : parts) {
+            const CostTable& own = *part.instance.table;
+            part.prices.resize(own.shape[1]);
+            std::ranges::generate(part.prices, [&] { return static_cast<double>(random() % 20) / 4 - 1; });
+            for (std::size_t row = 0; row < own.rows(); ++row) {
+                const std::size_t entry = own.first(row) + random() % 4;
+                const Index column = entry < own.first(row + 1) ? own.index(entry, 1) : no_index;
+                part.partners.push_back(std::ranges::count(part.partners, column) == 0 ? column : no_index);
+            }
+        }
+        ASSERT_EQ(merit_of(task, choose_optimally(task, parts, {}).chosen), brute_force(task)) << trial;
+    }
+}
+
 // Each answer has passed the solver's own certificate, so what is tested here is that hard problems end, and that the
 // optimum does not depend on which side chooses.
 TEST(OptimalPairs, EndOnProblemsThatStartPriceWars) {
@@ -130,6 +153,55 @@ TEST_P(Assignment, ABatchIsOptimal) {
         if (backend() != "cpu") {
             EXPECT_THAT(got.notes(), testing::ContainsRegex("the device settled [0-9]{2,3} rows"));
         }
+    }
+}
+
+TEST_P(Assignment, ADeviceLeavesTheHostOnlyTheProof) {
+    if (target.is_cpu()) GTEST_SKIP();
+    std::mt19937 random(3);
+    Costs x(1000);
+    std::ranges::generate(x, [&] { return std::uniform_real_distribution(0.0, 1e4)(random); });
+    const auto distance = [&](auto i, auto j) { return std::hypot(x[i] - x[250 + j], x[500 + i] - x[750 + j]); };
+    // The first two kinds have one optimum, and the others many, or price wars.
+    const std::vector<std::function<double(std::size_t, std::size_t)>> kinds{
+        distance, [&](auto i, auto j) { return distance(i, j) < 1900 ? distance(i, j) - 500 : HUGE_VAL; },
+        [&](auto i, auto j) { return std::round(distance(i, j) / 800); }, [](auto, auto) { return 1.0; },
+        [&](auto i, auto j) { return distance(i, j) < 900 ? std::round(distance(i, j)) : 1e7; }};
+    for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+        for (const auto& [shape, cost_limit] :
+             {std::pair{Shape{41, 41}, HUGE_VAL}, {{47, 38}, HUGE_VAL}, {{37, 45}, 1100.0}}) {
+            const CostTable table = table_with(shape, kinds[kind]);
+            const Instance task{&table, cost_limit};
+            const auto solve = [&] {
+                std::vector<Subproblem> parts = subproblems_of(task, {});
+                std::vector<Subproblem*> all;
+                for (Subproblem& part : parts) all.push_back(&part);
+                run_auction_on_device(all, target, {});
+                return choose_optimally(task, parts, {});
+            };
+            const Solution got = solve();
+            const Merit merit = merit_of(task, got.chosen), wanted = merit_of(task, choose_optimally(task));
+            EXPECT_EQ(merit.first, wanted.first) << kind;
+            EXPECT_NEAR(merit.second, wanted.second, 1e-13 * std::abs(wanted.second)) << kind;
+            if (kind < 2) {
+                EXPECT_EQ(got.from_device, shape[0] - std::ranges::count(got.chosen, no_entry)) << kind;
+            } else if (kind == 2) {
+                EXPECT_EQ(solve().chosen, got.chosen);
+            }
+        }
+    }
+}
+
+TEST_P(Assignment, LongRowsAreSharedAmongManyThreads) {
+    const Shape shape{9, 700};
+    std::mt19937 random(4);
+    Costs costs(count_of(shape));
+    for (std::size_t k = 0; k < costs.size(); ++k) costs[k] = static_cast<double>(k * 37 % 700 * 50 + random() % 400);
+    const CostTable table(shape, costs.data());
+    const Results got(project("costs = " + nested(costs, shape), "assignment"));
+    EXPECT_EQ(got.last("total"), merit_of({&table, HUGE_VAL}, choose_optimally({&table, HUGE_VAL})).second);
+    if (backend() != "cpu") {
+        EXPECT_THAT(got.notes(), HasSubstr("the device settled 9 rows"));
     }
 }
 

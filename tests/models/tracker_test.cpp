@@ -4,7 +4,7 @@
 #include <random>
 
 #include "compute/base/text.hpp"
-#include "models/tracker/gating.hpp"
+#include "models/tracker/device/association.hpp"
 #include "tests/support/support.hpp"
 
 namespace orrery::test {
@@ -38,6 +38,67 @@ detections = [[4, 4], [1, 1], [0, 0], [1.0001, 50], [3, 3], [6, 200], [7, 200]])
 
     const Results alone(project(std::string(on_a_line) + "measurements = [0, 1, nan, 3, 4]", "filter"));
     EXPECT_NEAR(got["track_state"][7].real(), alone.last("final_state"), by_precision(1e-12, 1e-5));
+}
+
+/// One scan on a device, with every track confirmed.
+struct DeviceScan {
+    DeviceScan(const Target& target, const tracker::DeviceAssociation::Options& options, const Numbers& points,
+               const Numbers& gates) {
+        const std::size_t m = options.components, columns = tracker::gate_columns(m), count = gates.size() / columns;
+        const batch::ColumnBuffer sheet(target, {count}, columns);
+        sheet.put({0, columns}, 0, count, gates.data(), columns);
+        sheet.send();
+        const tracker::BlockKernels kernels(target);
+        tracker::DeviceAssociation association(kernels, options);
+        association.pair_capacity = count * points.size();
+        const auto detections = static_cast<tracker::Index>(points.size() / m);
+        std::vector<tracker::ScanRecord> scans{{.detections = detections, .tracks = static_cast<tracker::Index>(count)},
+                                               {.first_detection = detections}};
+        association.begin_block(
+            scans,
+            [&](std::size_t k, std::span<double> rows) { std::copy_n(&points[k * m], rows.size(), rows.data()); },
+            count);
+        const std::vector<tracker::Index> tracks(4 * count, 1);
+        association.associate(0, sheet.buffer(), target.stream->allocate_from(std::as_bytes(std::span(tracks))));
+        taken.resize(count);
+        target.stream->download({{&association.records, 0, std::as_writable_bytes(std::span(&record, 1))},
+                                 {&association.taken, 0, std::as_writable_bytes(std::span(taken))}});
+        pairs = association.fetch_pairs(record.pairs);
+    }
+
+    tracker::ScanRecord record;
+    std::vector<tracker::Pair> pairs;
+    std::vector<tracker::Index> taken;
+};
+
+TEST_P(Tracker, ADeviceSolvesSmallClustersAsTheHostDoes) {
+    if (target.is_cpu()) GTEST_SKIP();
+    std::mt19937 random(7);
+    // Clusters of up to 8 gates and 8 points on a lattice, so that costs are whole numbers and often tie.
+    Numbers points, gates;
+    const auto near = [&](int place) { return static_cast<double>(place) + static_cast<double>(random() % 6); };
+    for (int place = 0; place < 6000; place += 20) {
+        for (auto k = random() % 9; k > 0; --k) points.insert(points.end(), {near(place), near(0)});
+        for (auto k = random() % 9; k > 0; --k) gates.insert(gates.end(), {near(place), near(0), 4, 4, 1, 0, 1});
+    }
+    constexpr double limit = 13.5;
+    for (const bool greedily : {false, true}) {
+        const DeviceScan got(target, {2, false, greedily, 1, limit}, points, gates);
+        ASSERT_EQ(got.record.has_large_cluster, 0);
+        std::vector wanted(got.taken.size(), tracker::no_index);
+        tracker::associate_pairs(got.pairs, points.size() / 2, limit, greedily, wanted);
+        double excess = 0;
+        std::vector<int> takers(points.size() / 2);
+        for (const auto& [gate, point, cost] : got.pairs) {
+            if (got.taken[gate] == point) {
+                excess += cost - limit;
+                EXPECT_EQ(++takers[point], 1);
+            }
+            if (wanted[gate] == point) excess -= cost - limit;
+        }
+        EXPECT_EQ(excess, 0);
+        EXPECT_EQ(greedily ? wanted : DeviceScan(target, {2, false, false, 1, limit}, points, gates).taken, got.taken);
+    }
 }
 
 TEST_P(Tracker, GatesFindJustThePairsThatTestingAllDoes) {
@@ -75,11 +136,8 @@ TEST_P(Tracker, GatesFindJustThePairsThatTestingAllDoes) {
         tracker::SpatialIndex grid;
         std::vector<Pair> pairs;
         grid.fill(points, m, wraps, {0.3, 0.3, 0.3});
-        const batch::ColumnBuffer sheet(target, {200}, tracker::gate_columns(m));
-        sheet.put({0, sheet.columns()}, 0, 200, gates.data(), sheet.columns());
-        sheet.send();
-        target.is_gpu() ? grid.find_pairs_on_device(sheet, 200, 1.3, target, pairs)
-                        : grid.find_pairs(gates, 1.3, pairs);
+        grid.find_pairs(gates, 1.3, pairs);
+        if (target.is_gpu()) pairs = DeviceScan(target, {m, wraps, false, 1, 1.3}, points, gates).pairs;
         for (const Pair& pair : pairs) got.emplace_back(pair.gate, pair.point);
         EXPECT_TRUE(got == wanted) << m << " components: " << got.size() << " pairs, not " << wanted.size();
     }
@@ -100,6 +158,32 @@ TEST_P(Tracker, FollowsASceneAndResumesToTheSameBits) {
     EXPECT_NEAR(got.last("confirmed_count"), got.last("target_count"), 7);
     EXPECT_LT(got["gospa_parts"][33].real() / got.last("confirmed_count"), 80);
     EXPECT_EQ(expect_same_bits_in_pieces(simulated), 11);
+}
+
+TEST_P(Tracker, ADeviceFindsTheTracksOfTheCpuAlsoInCrowds) {
+    if (target.is_cpu()) GTEST_SKIP();
+    // Scan 3 is empty, 5 and 6 have a crowd with thousands of pairs, and lasting clutter outgrows the list of tracks.
+    std::mt19937 random(8);
+    std::uniform_real_distribution<double> uniform;
+    std::string setup = std::string(on_a_line) + "scans = 10\nconfirm = [2, 9]\ndetections = [";
+    for (int scan = 0; scan < 10; ++scan) {
+        for (int k = 0; k < (scan == 3 ? 0 : 30); ++k) {
+            setup += fmt::format("[{}, {}], ", scan, 40 * (k / 2) + 3 * (k % 2) + scan + uniform(random));
+            setup += fmt::format("[{}, {}], ", scan, -100 - 300 * k - 9000 * scan);
+            if (scan == 5 || scan == 6) setup += fmt::format("[{}, {}], ", scan, 1000 + 4 * uniform(random));
+        }
+    }
+    Project crowded = project(setup + "]", "tracker");
+    crowded.compute.accept = {Check::precision};
+    const Results got(crowded);
+    EXPECT_THAT(got.notes(), HasSubstr("the device associated 9 scans, and the host the 1 that"));
+    EXPECT_GT(expect_same_bits_in_pieces(crowded), 0);
+    crowded.compute.backend = "cpu";
+    const Results wanted(crowded);
+    for (const char* name : {"track_id", "track_detection", "detection_track", "tentative_count"})
+        EXPECT_EQ(to_doubles(got[name]), to_doubles(wanted[name])) << name;
+    for (const char* name : {"track_state", "track_std"})
+        EXPECT_LE(deviation(got[name], wanted[name]).largest, by_precision(1e-10, 1e-3)) << name;
 }
 
 TEST_P(Tracker, ATrackThatStopsBeingFiniteStopsTheRunOrIfAcceptedIsLeftOut) {
@@ -130,16 +214,6 @@ initial = { velocity_std = 3 })",
 }
 
 ORRERY_INSTANTIATE(Tracker, "baseline", "avx2", "avx512", "cuda", "vulkan");
-
-TEST(TrackerRuns, TheHostWaitsForADeviceTwicePerScan) {
-    const auto waits = [](const char* scans) {
-        const std::string setup = replace_all(radar, "scans = 12", scans) + scene;
-        const Results got(project_of("tracker", setup, {"compute.backend=cuda"}), {.verbose = true});
-        const std::string& counters = got.outcome.attributes.notes.back();
-        return std::stoi(counters.substr(counters.find("launches,") + 9));
-    };
-    EXPECT_EQ(waits("scans = 14") - waits("scans = 4"), 20);
-}
 
 TEST(TrackerRuns, ASimulatedSceneCanBeReadBackAndAnEmptyOneIsValid) {
     const Folder folder;

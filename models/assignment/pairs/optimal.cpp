@@ -13,7 +13,9 @@ std::vector<Index> partners_in(const Subproblem& part, const ProgressCallback& o
         if (column != no_index) problem.pair(problem.rows, row, column, table.costs()[table.entry_of(row, column)]);
     }
     // If good partners are local, augmenting paths are short and faster than an auction.
-    if (!solve_exactly(problem, 500'000 + 100 * table.rows())) {
+    const std::size_t budget = 500'000 + 100 * table.rows();
+    const bool is_solved = !part.prices.empty() && correct_prices(problem, budget + 4 * table.size());
+    if (!is_solved && !solve_exactly(problem, budget)) {
         const double scale = scale_of(table);
         if (scale > 0) run_auction(problem, scale * (part.prices.empty() ? 0.5 : 0.02), scale * 1e-4);
         solve_exactly(problem);

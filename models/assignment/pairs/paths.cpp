@@ -7,7 +7,8 @@ namespace orrery::assignment {
 namespace {
 
 /// Dijkstra's search for an augmenting path. An entry's length is its reduced cost, the cost plus both prices. The path
-/// ends at a free member of the other side, or at a member of the same side that is better left unassigned.
+/// ends at a free member of the other side, or at a member of the same side that is better left unassigned. A
+/// negative reduced cost counts as 0, and the search makes none more negative.
 class PathSearch {
 public:
     PathSearch(PrimalDual& problem, Side& own)
@@ -113,6 +114,7 @@ private:
             const Index next = own_.partner[mark.from];
             if (next != no_index) problem_.unpair(own_, mark.from);
             problem_.pair(own_, mark.from, other, mark.cost);
+            own_.price[mark.from] = -(mark.cost + other_.price[other]);
             other = next;
         }
     }
@@ -142,21 +144,46 @@ void tighten(PrimalDual& problem) {
     }
 }
 
+/// Returns false if the visits to entries pass `last_visit`.
+bool assign_free_members(PrimalDual& problem, bool from_columns, std::size_t last_visit) {
+    const std::vector<Index> free_members = PrimalDual::free_members(from_columns ? problem.columns : problem.rows);
+    if (free_members.empty()) return true;
+    PathSearch search(problem, problem.activate(from_columns));
+    for (const Index source : free_members) {
+        if (problem.visits() > last_visit) return false;
+        search.augment_from(source);
+    }
+    return true;
+}
+
 }  // namespace
 
 bool solve_exactly(PrimalDual& problem, std::size_t budget) {
     tighten(problem);
-    const std::size_t visits_before = problem.visits();
-    for (const bool from_columns : {false, true}) {
-        const std::vector<Index> free_members = PrimalDual::free_members(from_columns ? problem.columns : problem.rows);
-        if (free_members.empty()) continue;
-        PathSearch search(problem, problem.activate(from_columns));
-        for (const Index source : free_members) {
-            if (problem.visits() - visits_before > budget) return false;
-            search.augment_from(source);
-        }
+    const std::size_t last_visit = problem.visits() + std::min(budget, SIZE_MAX - problem.visits());
+    return assign_free_members(problem, false, last_visit) && assign_free_members(problem, true, last_visit);
+}
+
+bool correct_prices(PrimalDual& problem, std::size_t budget) {
+    Side &rows = problem.activate(false), &columns = problem.columns;
+    const std::size_t last_visit = problem.visits() + budget;
+    for (double& price : columns.price) price = std::max(price, columns.floor);
+    for (Index row = 0; row < rows.size(); ++row) {
+        if (rows.partner[row] != no_index) rows.price[row] = -(rows.cost[row] + columns.price[rows.partner[row]]);
     }
-    return true;
+    PathSearch search(problem, rows);
+    for (Index row = 0; row < rows.size(); ++row) {
+        if (problem.visits() > last_visit) return false;
+        problem.report();
+        const double price = std::max(-rows.best_two(row, columns).value, rows.floor);
+        if (const Index column = rows.partner[row]; column != no_index) {
+            if (rows.cost[row] + columns.price[column] <= -price) continue;
+            problem.unpair(rows, row);
+        }
+        rows.price[row] = price;
+        if (price > rows.floor) search.augment_from(row);
+    }
+    return assign_free_members(problem, true, last_visit + rows.table->size());
 }
 
 }  // namespace orrery::assignment

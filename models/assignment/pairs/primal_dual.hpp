@@ -53,6 +53,10 @@ void run_auction(PrimalDual& problem, double increment, double last_increment);
 /// `budget` visits to entries.
 bool solve_exactly(PrimalDual& problem, std::size_t budget = SIZE_MAX);
 
+/// The same for pairs that are optimal already, or nearly so, with prices that are off by a small increment. It frees
+/// one row at a time, as the out-of-kilter method does, so that most paths lead straight back to the row's partner.
+bool correct_prices(PrimalDual& problem, std::size_t budget);
+
 /// Throws RunError unless the optimality conditions hold, up to rounding.
 void verify(const PrimalDual& problem);
 

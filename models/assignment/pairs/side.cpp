@@ -1,5 +1,7 @@
 #include "models/assignment/pairs/side.hpp"
 
+#include <bit>
+
 #include "compute/cpu/dispatch.hpp"
 
 namespace orrery::assignment {
@@ -29,17 +31,16 @@ EntryList Side::fresh_shortlist(Index member, const Side& other) {
     lists_.resize(size());
     values_.resize(std::max(values_.size(), all.count));
     std::array<double, scan_lanes> least{};
-    scan_(all.costs, all.others, other.price.data(), all.count, values_.data(), least.data());
-
     // A threshold from the lane minima. Only the lanes below it are scanned again.
-    constexpr std::size_t rank = listed * 3 / 4;
-    auto ranked = least;
-    std::ranges::nth_element(ranked, ranked.begin() + rank);
-    Shortlist& list = lists_[member] = {.rest = ranked[rank], .edition = edition_};
+    const double threshold =
+        scan_(all.costs, all.others, other.price.data(), all.count, listed * 3 / 4, values_.data(), least.data());
+    Shortlist& list = lists_[member] = {.rest = threshold, .edition = edition_};
     std::array<double, listed> values{};
-    for (std::size_t turn = 0; turn < scan_lanes; ++turn) {
-        // Members start at different lanes, so that with tied entries they do not all shortlist the same few.
-        const std::size_t lane = (turn + member) % scan_lanes;
+    std::uint64_t lanes = 0;
+    for (std::size_t lane = 0; lane < scan_lanes; ++lane) lanes |= std::uint64_t{least[lane] <= threshold} << lane;
+    // Members start at different lanes, so that with tied entries they do not all shortlist the same few.
+    for (lanes = std::rotr(lanes, static_cast<int>(member % scan_lanes)); lanes != 0; lanes &= lanes - 1) {
+        const std::size_t lane = (static_cast<std::size_t>(std::countr_zero(lanes)) + member) % scan_lanes;
         for (std::size_t k = lane; least[lane] <= list.rest && k < all.count; k += scan_lanes) {
             if (values_[k] > list.rest) continue;
             std::size_t place = list.count;
@@ -93,8 +94,7 @@ double Side::min_value(Index member, const Side& other) const {
     thread_local std::vector<double> values;
     values.resize(std::max(values.size(), all.count));
     std::array<double, scan_lanes> least{};
-    scan_(all.costs, all.others, other.price.data(), all.count, values.data(), least.data());
-    return std::ranges::min(least);
+    return scan_(all.costs, all.others, other.price.data(), all.count, 0, values.data(), least.data());
 }
 
 }  // namespace orrery::assignment

@@ -28,16 +28,24 @@ public:
     std::vector<Index> row_of;
 
 private:
+    [[nodiscard]] std::span<const Index> columns_of(Index row) const {
+        return {table_.indices.data() + table_.starts[row], table_.indices.data() + table_.starts[row + 1]};
+    }
+
     void find_depths() {
         depth_.assign(table_.rows(), no_index);
+        column_depth_.assign(row_of.size(), no_index);
+        Index* const column_depth = column_depth_.data();
         std::vector<Index> queue = free_;
         for (const Index row : free_) depth_[row] = 0;
         for (std::size_t at = 0; at < queue.size() && queue.size() < table_.rows(); ++at) {
-            for (std::size_t entry = table_.starts[queue[at]]; entry < table_.starts[queue[at] + 1]; ++entry) {
-                const Index row = row_of[table_.indices[entry]];
-                if (row == no_index || depth_[row] != no_index) continue;
-                depth_[row] = depth_[queue[at]] + 1;
-                queue.push_back(row);
+            const Index depth = depth_[queue[at]] + 1;
+            for (const Index column : columns_of(queue[at])) {
+                if (column_depth[column] != no_index) continue;
+                column_depth[column] = depth;
+                if (row_of[column] == no_index) continue;
+                depth_[row_of[column]] = depth;
+                queue.push_back(row_of[column]);
             }
         }
     }
@@ -45,11 +53,17 @@ private:
     bool augment(Index start) {
         for (path_ = {start}; !path_.empty();) {
             const Index row = path_.back();
-            if (next_[row] == table_.starts[row + 1]) {
+            const auto columns = columns_of(row).subspan(next_[row] - table_.starts[row]);
+            const auto next = std::ranges::find_if(columns, [&, depth = depth_[row] + 1](Index column) {
+                return row_of[column] == no_index || column_depth_[column] == depth;
+            });
+            next_[row] += static_cast<std::size_t>(next - columns.begin());
+            if (next == columns.end()) {
                 path_.pop_back();
                 continue;
             }
-            const Index holder = row_of[table_.indices[next_[row]++]];
+            ++next_[row];
+            const Index holder = row_of[*next];
             if (holder == no_index) {
                 for (const Index on_path : path_) row_of[table_.indices[next_[on_path] - 1]] = on_path;
                 return true;
@@ -60,7 +74,7 @@ private:
     }
 
     const CostTable& table_;
-    std::vector<Index> free_, depth_, path_;
+    std::vector<Index> free_, depth_, column_depth_, path_;
     std::vector<std::size_t> next_;  ///< For each row, the entry to try.
 };
 
