@@ -27,6 +27,8 @@ typedef BufferOf<Long> Longs;
 typedef BufferOf<real> Reals;
 typedef BufferOf<wide> Wides;
 typedef BufferOf<Complex> Complexes;
+typedef Reals GroupReals;
+typedef Wides GroupWides;
 typedef Complexes GroupComplexes;
 typedef Uints GroupUints;
 typedef Reals GroupReals;

@@ -5,24 +5,23 @@
 #include <string>
 #include <vector>
 
-#include "compute/ir/linear_ir.hpp"
+#include "compute/batch/schedule.hpp"
 
 namespace orrery::batch {
 
-/// The IR, encoded for `kernels/interpret.kernel`. Its registers are columns of scratch memory.
+/// A schedule, encoded for `kernels/interpret.kernel`.
 struct Bytecode {
-    /// The opcode, the result's register, and four operands.
-    static constexpr std::size_t words_per_instruction = 6;
+    /// Output k is stored in the cell of `output_slots[k]`. Every value needs a mailbox; the first `shared` are in
+    /// shared memory, and the rest are columns of scratch memory.
+    Bytecode(const LinearIr& ir, std::span<const int> output_slots, const Schedule& schedule,
+             const Mailboxes& mailboxes, std::size_t shared);
 
-    /// Output k is stored in the cell of `output_slots[k]`.
-    Bytecode(const LinearIr& ir, std::span<const int> output_slots);
-
-    /// The opcodes' numbers and the function `compute`, which must precede that kernel.
+    /// The numbers of opcodes and places, and the function `compute`, which must precede that kernel.
     static std::string definitions();
 
+    /// The number of phases, the word at which each task begins and the last ends, and then the instructions.
     std::vector<std::uint32_t> words;
     std::vector<double> constants;
-    std::size_t registers = 0;
 };
 
 }  // namespace orrery::batch

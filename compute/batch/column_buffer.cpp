@@ -1,11 +1,33 @@
 #include "compute/batch/column_buffer.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <type_traits>
 
 #include "compute/cpu/simd.hpp"
 #include "compute/cpu/threads.hpp"
 
 namespace orrery::batch {
+namespace {
+
+template <class From, class To>
+void copy_rows(std::size_t count, std::size_t length, const From* from, std::size_t from_stride, To* to,
+               std::size_t to_stride) {
+    const auto convert = [](From value) { return static_cast<To>(value); };
+    cpu::parallel_for(count, count * length, [&](std::size_t begin, std::size_t end, std::size_t) {
+        const std::size_t together = from_stride == length && to_stride == length ? end - begin : 1;
+        for (std::size_t row = begin; row < end; row += together) {
+            const std::span values(from + row * from_stride, together * length);
+            if constexpr (std::is_same_v<From, To>) {
+                std::ranges::copy(values, to + row * to_stride);
+            } else {
+                std::ranges::transform(values, to + row * to_stride, convert);
+            }
+        }
+    });
+}
+
+}  // namespace
 
 ColumnBuffer::ColumnBuffer(const Target& target, Extent extent, std::size_t columns)
     : stream_(target.stream),
@@ -84,6 +106,71 @@ void ColumnBuffer::get(Field field, std::size_t first, std::size_t count, double
 void ColumnBuffer::get(Field field, std::size_t first, std::size_t count, std::byte* rows, std::size_t stride) const {
     for_each_cell(field, first, count, stride,
                   [rows]<class T>(T cell, std::size_t at) { reinterpret_cast<T*>(rows)[at] = cell; });
+}
+
+KernelSource ColumnBuffer::transposition(Precision precision) {
+    KernelSource source{.precision = precision, .workgroup = 4 * device_tile};
+    return source.include("compute/batch/kernels/sheet.kernel").include("compute/batch/kernels/transpose.kernel");
+}
+
+void ColumnBuffer::transpose(const Row& row, std::size_t count, const Buffer& rows, std::size_t stride,
+                             bool to_rows) const {
+    const KernelSource source = transposition(precision_);
+    stream_->launch(stream_->device().kernel(source),
+                    divide_up(count, device_tile) * divide_up(row.length(), source.workgroup / device_tile),
+                    {{"cells", buffer_},
+                     {"rows", rows},
+                     {"to_rows", std::size_t{to_rows ? 1U : 0U}},
+                     {"count", count},
+                     {"members", extent_.members},
+                     {"width", columns_},
+                     {"first_column", row.field.first},
+                     {"columns", row.field.count},
+                     {"spacing", row.spacing},
+                     {"row_length", row.length()},
+                     {"stride", stride}});
+}
+
+void ColumnBuffer::upload(Field field, std::size_t count, const double* rows, std::size_t stride) const {
+    if (stream_ == nullptr) {
+        for (std::size_t row = 0; row < count; row += capacity())
+            put(field, item(row / capacity()), std::min(capacity(), count - row), rows + row * stride, stride);
+        return;
+    }
+    const std::size_t row_bytes = field.count * real_bytes(precision_);
+    if (count * row_bytes == 0) return;
+    const Buffer packed = stream_->allocate((stride == 0 ? 1 : count) * row_bytes);
+    const auto fill = [&](std::size_t offset, std::span<std::byte> piece) {
+        with_real_type(precision_, [&]<class T>(T) {
+            copy_rows(piece.size() / row_bytes, field.count, rows + offset / row_bytes * stride, stride,
+                      reinterpret_cast<T*>(piece.data()), field.count);
+        });
+    };
+    stream_->upload_in_pieces(packed, 0, packed.size(), fill, row_bytes);
+    transpose({field}, count, packed, stride == 0 ? 0 : field.count, false);
+}
+
+void ColumnBuffer::download(Field field, std::size_t count, double* rows, std::size_t stride) const {
+    if (stream_ == nullptr) {
+        for (std::size_t row = 0; row < count; row += capacity())
+            get(field, item(row / capacity()), std::min(capacity(), count - row), rows + row * stride, stride);
+        return;
+    }
+    const std::size_t row_bytes = field.count * real_bytes(precision_);
+    download_in_pieces({field}, count, [&](std::size_t offset, std::span<const std::byte> piece) {
+        with_real_type(precision_, [&]<class T>(T) {
+            copy_rows(piece.size() / row_bytes, field.count, reinterpret_cast<const T*>(piece.data()), field.count,
+                      rows + offset / row_bytes * stride, stride);
+        });
+    });
+}
+
+void ColumnBuffer::download_in_pieces(const Row& row, std::size_t count, const TakePiece& take) const {
+    const std::size_t row_bytes = row.length() * real_bytes(precision_);
+    if (count * row_bytes == 0) return;
+    const Buffer packed = stream_->allocate(count * row_bytes);
+    transpose(row, count, packed, row.length(), true);
+    stream_->download_in_pieces(packed, packed.size(), take, row_bytes);
 }
 
 void ColumnBuffer::gather(std::size_t first_column, const ColumnBuffer& from, Field field,

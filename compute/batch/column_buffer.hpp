@@ -11,11 +11,19 @@ struct Extent {
     std::size_t members = 1, groups = 1;
 };
 
+/// The columns that make up an item's row: a field, repeated at equal distances.
+struct Row {
+    Field field;
+    std::size_t repeats = 1, spacing = 0;
+
+    [[nodiscard]] std::size_t length() const { return repeats * field.count; }
+};
+
 /// Columns of reals for many items, where the target computes. Items lie in tiles of one SIMD vector or one warp, each
 /// tile with all its columns, and a group begins a tile.
 ///
 /// The host works on its own copy of a device's buffer, which `send` and `fetch` bring into step. On the CPU they do
-/// nothing.
+/// nothing. Large arrays had better go by `upload` and `download`, which make no such copy.
 class ColumnBuffer {
 public:
     /// As in `kernels/sheet.kernel`.
@@ -52,6 +60,17 @@ public:
     /// The same in the buffer's own precision.
     void get(Field field, std::size_t first, std::size_t count, std::byte* rows, std::size_t stride) const;
 
+    /// Like `put` and `get`, but to and from the target's memory. Rows cross to a device as they lie, and are
+    /// transposed there. They belong to the first `count` members, group after group.
+    void upload(Field field, std::size_t count, const double* rows, std::size_t stride) const;
+    void download(Field field, std::size_t count, double* rows, std::size_t stride) const;
+
+    /// Only on a device: `take` reads whole rows from the stream's staging memory, in the buffer's precision.
+    void download_in_pieces(const Row& row, std::size_t count, const TakePiece& take) const;
+
+    /// The kernel of those three.
+    static KernelSource transposition(Precision precision);
+
     [[nodiscard]] double at(std::size_t item, std::size_t column) const {
         const std::byte* cells = host();
         return precision_ == Precision::float32 ? reinterpret_cast<const float*>(cells)[place(item, column)]
@@ -68,6 +87,8 @@ public:
 private:
     [[nodiscard]] std::size_t bytes(std::size_t items = SIZE_MAX) const;
 
+    void transpose(const Row& row, std::size_t count, const Buffer& rows, std::size_t stride, bool to_rows) const;
+
     template <class Move>
     void for_each_cell(Field field, std::size_t first, std::size_t count, std::size_t stride, Move move) const;
 
@@ -82,7 +103,11 @@ private:
 /// A buffer from one of its columns on.
 struct Port {
     const ColumnBuffer* buffer = nullptr;
-    std::size_t first_column = 0;
+    std::size_t first_column = 0, columns_per_step = 0;
+
+    [[nodiscard]] Port at_step(std::size_t step) const {
+        return {buffer, first_column + step * columns_per_step, columns_per_step};
+    }
 };
 
 }  // namespace orrery::batch

@@ -42,7 +42,19 @@ public:
         work = executable_.cost() + 100 * draw_quads_;
     }
 
-    void run(Extent extent, std::span<const Port> ports, const RngCounter& rng) const override {
+    void run_steps(Steps steps, Extent extent, std::span<const Port> ports, const RngCounter& rng) const override {
+        std::array<Port, most_ports> moved;
+        for (std::size_t turn = 0; turn < steps.count; ++turn) {
+            const std::size_t step = steps.at(turn);
+            std::ranges::transform(ports, moved.begin(), [&](const Port& port) { return port.at_step(step); });
+            RngCounter counter = rng;
+            counter.step += static_cast<std::uint32_t>(step);
+            run_step(extent, std::span(moved).first(ports.size()), counter);
+        }
+    }
+
+private:
+    void run_step(Extent extent, std::span<const Port> ports, const RngCounter& rng) const {
         const std::size_t parts = divide_up(extent.members, members_a_thread), count = totals_.size();
         std::vector<double> found(parts * count);
         for (std::size_t group = 0; group < extent.groups && parts > 0; ++group) {
@@ -63,7 +75,6 @@ public:
         }
     }
 
-private:
     struct Total {
         Action action;
         int slot;
@@ -103,9 +114,10 @@ private:
         bases[block_base] = {memory.data() + group_bytes, simd_.vector_bytes};
         executable_.bind(bases, memory.data() + own_bytes);
         for (std::size_t k = 0; k < group_slots_.size(); ++k) {
-            const auto& [buffer, first_column] = ports[port_of(group_slots_[k])];
+            const Port& port = ports[port_of(group_slots_[k])];
             fill(memory.data() + k * simd_.vector_bytes, 0,
-                 buffer->at(buffer->has_one_item() ? 0 : group, first_column + column_of(group_slots_[k])));
+                 port.buffer->at(port.buffer->has_one_item() ? 0 : group,
+                                 port.first_column + column_of(group_slots_[k])));
         }
         return bases;
     }
@@ -132,11 +144,11 @@ private:
             const std::size_t vectors = divide_up(members, lanes);
             for (std::size_t port = 0; port < ports.size(); ++port) {
                 if (!member_ports_.at(port)) continue;
-                const auto& [buffer, first_column] = ports[port];
+                const ColumnBuffer* buffer = ports[port].buffer;
                 const std::size_t tile_bytes = buffer->columns() * simd_.vector_bytes;
-                bases[first_port_base + port] = {
-                    buffer->host() + first_column * simd_.vector_bytes + (group_tile + first / lanes) * tile_bytes,
-                    tile_bytes};
+                bases[first_port_base + port] = {buffer->host() + ports[port].first_column * simd_.vector_bytes +
+                                                     (group_tile + first / lanes) * tile_bytes,
+                                                 tile_bytes};
             }
             for (std::uint32_t quad = 0; quad < draw_quads_; ++quad) {
                 const std::size_t at = totals_.size() + std::size_t{4} * quad;

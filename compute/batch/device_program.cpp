@@ -2,190 +2,195 @@
 
 #include <algorithm>
 #include <bit>
-#include <set>
+#include <memory>
+#include <utility>
 
 #include "compute/batch/bytecode.hpp"
-#include "compute/batch/program.hpp"
-#include "compute/device/kernel_text.hpp"
-#include "compute/random/philox.hpp"
+#include "compute/batch/call.hpp"
+#include "compute/batch/routine_text.hpp"
+#include "compute/cpu/threads.hpp"
 
 namespace orrery::batch {
 namespace {
 
-using Action = Routine::Action;
-using Word = std::uint32_t;
+constexpr std::size_t tile = ColumnBuffer::device_tile;
 
-/// The ports that a device's programs have besides the routine's own.
-constexpr std::size_t terms_port = most_ports, scratch_port = most_ports + 1;
-
-/// Longer routines run as bytecode. The time that kernel compilers take grows faster than the text, above all on a
-/// software device.
-std::size_t most_compiled_operations(const DeviceInfo& device) {
-    return device.software ? 2'500 : 20'000;
-}
-
-/// A multiply-add counts as two.
-std::size_t operations_in(const LinearIr& ir) {
-    const auto fused = std::ranges::count_if(ir, is_fused, &IrInstruction::op);
-    return ir.size() - ir.output_count() + static_cast<std::size_t>(fused);
-}
-
-/// A long routine fills a multiprocessor's registers and cache with one warp, so its warps had better spread over all.
-std::size_t workgroup_for(std::size_t operations, const Target& target) {
-    const std::size_t tuned = operations > 2'000 ? ColumnBuffer::device_tile : 128;
-    return std::min(target.workgroup > 0 ? target.workgroup : tuned, target.stream->device().limits().workgroup);
-}
-
-std::string kernel_text(const LinearIr& ir, std::span<const int> output_slots) {
-    std::set<std::size_t> ports, pairs_of_draws;
-    const auto cell_text = [&](const char* macro, int slot) {
-        ports.insert(port_of(slot));
-        return fmt::format("{}(port{}, {}u)", macro, port_of(slot), column_of(slot));
-    };
-    const auto leaf_text = [&](const Real& leaf) {
-        if (leaf->op != Op::noise) return cell_text(leaf->op == Op::input ? "OWN" : "OF_GROUP", leaf->slot);
-        pairs_of_draws.insert(column_of(leaf->slot) / 2);
-        return fmt::format("real(draw{}.{})", leaf->slot / 2, leaf->slot % 2 == 0 ? "re" : "im");
-    };
-    Statements body =
-        print_ir(ir, leaf_text, [](std::size_t number) { return fmt::format("constants.at[{}u]", number); });
-    for (std::size_t k = 0; k < output_slots.size(); ++k)
-        body.text += fmt::format("{} = {};\n", cell_text("OWN", output_slots[k]), body.results[k]);
-    std::string text = "\nKERNEL(Uints call, Reals constants) {\nif (IS_IDLE) return;\n";
-    for (const std::size_t port : ports)
-        text += fmt::format("Port port{0} = port_at(call, {0}u, GLOBAL_INDEX);\n", port);
-    for (const std::size_t pair : pairs_of_draws)
-        text += fmt::format("Draw draw{} = draws_at(call, {}u, {});\n", pair, pair / 2, pair % 2 != 0);
-    return text + body.text + "}\n";
-}
-
-/// A thread for each member. The terms of totals go to a buffer, which further launches add up.
+/// A routine that fits a thread's registers has a thread for each member. A larger one has a workgroup for each tile of
+/// members, whose warps are the workers of a `Schedule`; they run compiled code, or bytecode if that would be too long.
 class DeviceProgram : public Program {
 public:
-    DeviceProgram(const Routine& whole, const Target& target) : target_(target), stream_(*target.stream) {
-        Routine routine;
-        std::vector<Word> totals;
-        for (const Routine::Output& output : whole.outputs) {
-            if (output.action == Action::set) {
-                routine.outputs.push_back(output);
-                continue;
-            }
-            routine.set(terms_port, {total_count_++, 1}, {output.value});
-            totals.insert(totals.end(),
-                          {output.action == Action::add_up ? 1U : 0U, static_cast<Word>(port_of(output.slot)),
-                           static_cast<Word>(column_of(output.slot))});
-        }
-        std::vector<int> slots;
-        for (const Routine::Output& output : routine.outputs) slots.push_back(output.slot);
+    /// It uses the stream only once it is loaded, so that several can be made at once.
+    DeviceProgram(const Job& job, const Target& target) : target_(target), limits_(target.stream->device().limits()) {
+        constexpr std::size_t most_compiled_if_rare = 2'500;
+        const Routine routine = totals_.with_terms(job.routine);
+        const std::vector<int> slots = routine.slots();
         const LinearIr ir(routine.values(), {.overwrites = slots});
         work = operations_in(ir);
-        workgroup_ = workgroup_for(work, target);
-        if (total_count_ > 0) {
-            totals_ = stream_.allocate_from(std::as_bytes(std::span(totals)));
-            totalling_ = stream_.device().kernel(source("").include("compute/batch/kernels/totals.kernel"));
-        }
-        if (work <= most_compiled_operations(stream_.device().info())) {
-            kernel_ = stream_.device().kernel(source(kernel_text(ir, slots)));
-            std::vector<double> constants = runtime_constants(ir);
-            constants.push_back(0);  // A buffer cannot be empty.
-            constants_ = stream_.allocate_from(rounded_to(target.precision, constants));
+        term_columns = totals_.count();
+        if (work > most_compiled_operations(target.stream->device().info()) ||
+            (job.is_rare && work > most_compiled_if_rare)) {
+            encode(ir, slots);
         } else {
-            const Bytecode bytecode(ir, slots);
-            kernel_ = stream_.device().kernel(
-                source(Bytecode::definitions()).include("compute/batch/kernels/interpret.kernel"));
-            bytecode_ = stream_.allocate_from(std::as_bytes(std::span(bytecode.words)));
-            constants_ = stream_.allocate_from(rounded_to(target.precision, bytecode.constants));
-            instruction_count_ = bytecode.words.size() / Bytecode::words_per_instruction;
-            scratch_columns = bytecode.registers;
+            print(ir, slots, job.members);
         }
-        scratch_columns += total_count_;
+        constant_values_.push_back(0);  // A buffer cannot be empty.
     }
 
-    void run(Extent extent, std::span<const Port> ports, const RngCounter& rng) const override {
-        if (extent.members == 0) return;
-        // Of few sizes, since the pool keeps a buffer of each.
-        const Extent capacity{extent.groups > 1 ? extent.members : std::bit_ceil(extent.members), extent.groups};
-        const ColumnBuffer terms(target_, capacity, total_count_),
-            scratch(target_, capacity, scratch_columns - total_count_);
-        std::vector<Port> all(ports.begin(), ports.end());
-        all.resize(most_ports);
-        all.insert(all.end(), {{&terms}, {&scratch}});
-        const Buffer call = call_for(extent, all, rng);
-        const std::size_t groups =
-            divide_up(extent.groups * round_up(extent.members, ColumnBuffer::device_tile), workgroup_);
-        if (instruction_count_ == 0) {
-            stream_.launch(kernel_, groups, {{"call", call}, {"constants", constants_}});
-        } else {
-            constexpr std::size_t iterations_each = 16;  // Elementary functions and draws have loops of their own.
-            stream_.launch_in_parts(kernel_, groups,
-                                    {{"call", call}, {"bytecode", bytecode_}, {"constants", constants_}},
-                                    {instruction_count_, iterations_each});
-        }
-        if (total_count_ > 0) find_totals(extent, call);
+    [[nodiscard]] KernelSource take_source() { return std::move(source_); }
+    [[nodiscard]] const Totals& totals() const { return totals_; }
+
+    void load(std::shared_ptr<const Kernel> kernel) {
+        kernel_ = std::move(kernel);
+        totals_.load(target_);
+        constants_ = target_.stream->allocate_from(rounded_to(target_.precision, constant_values_));
+        if (!words_.empty()) bytecode_ = target_.stream->allocate_from(std::as_bytes(std::span(words_)));
+        words_ = {};
+    }
+
+    void run_steps(Steps steps, Extent extent, std::span<const Port> ports, const RngCounter& rng) const override {
+        if (extent.members == 0 || steps.count == 0) return;
+        launches_of({target_, extent, ports, rng, steps, term_columns, scratch_columns})();
+    }
+
+    [[nodiscard]] Launches prepare(const Buffer& clock, Extent extent, std::span<const Port> ports,
+                                   const RngCounter& rng) const override {
+        return launches_of({target_, extent, ports, rng, {}, term_columns, scratch_columns, &clock});
     }
 
 private:
-    [[nodiscard]] KernelSource source(const std::string& text) const {
-        KernelSource made{.name = "routine", .precision = target_.precision, .workgroup = workgroup_};
-        philox::include_draws(made);
-        made.define("TERMS_PORT", terms_port).define("SCRATCH_PORT", scratch_port);
-        made.include("compute/batch/kernels/sheet.kernel").include("compute/batch/kernels/member.kernel").text += text;
-        return made;
+    [[nodiscard]] std::size_t workgroup_or(std::size_t tuned) const {
+        return std::min(target_.workgroup > 0 ? target_.workgroup : tuned, limits_.workgroup);
     }
 
-    [[nodiscard]] Buffer call_for(Extent extent, const std::vector<Port>& ports, const RngCounter& rng) const {
-        using philox::high_word, philox::low_word;
-        std::vector words{low_word(extent.members),
-                          low_word(extent.groups),
-                          low_word(round_up(extent.members, ColumnBuffer::device_tile)),
-                          low_word(target_.seed),
-                          high_word(target_.seed),
-                          rng.first_member,
-                          rng.first_group,
-                          rng.step,
-                          rng.purpose};
-        const ColumnBuffer none;
-        for (const Port& port : ports) {
-            const ColumnBuffer& buffer = port.buffer != nullptr ? *port.buffer : none;
-            const std::uint64_t address =
-                buffer.buffer().address() + buffer.place(0, port.first_column) * real_bytes(target_.precision);
-            words.insert(words.end(), {low_word(address), high_word(address), low_word(buffer.columns()),
-                                       buffer.has_one_item() ? 0 : UINT32_MAX});
-        }
-        return stream_.allocate_from(std::as_bytes(std::span(words)));
+    [[nodiscard]] std::size_t workers_or(std::size_t tuned) const {
+        return std::max<std::size_t>(workgroup_or(tuned * tile) / tile, 1);
     }
 
-    void find_totals(Extent extent, const Buffer& call) const {
-        constexpr std::size_t terms_a_thread = 32;
-        Buffer from = call;
-        for (std::size_t count = extent.members, level = 0; level == 0 || count > 1; ++level) {
-            const std::size_t parts = divide_up(count, terms_a_thread), threads = extent.groups * total_count_ * parts;
-            const Buffer to = stream_.allocate(std::bit_ceil(threads * sizeof(double)));
-            stream_.launch(totalling_, divide_up(threads, workgroup_),
-                           {{"call", call},
-                            {"outputs", totals_},
-                            {"from", from},
-                            {"to", to},
-                            {"totals", total_count_},
-                            {"count", count},
-                            {"parts", parts},
-                            {"level", level}});
-            from = to;
-            count = parts;
+    /// A long routine fills a multiprocessor's registers and cache with one warp, so its warps had better spread over
+    /// all. So had those of few members.
+    [[nodiscard]] std::size_t workgroup_for(std::size_t members) const {
+        const std::size_t filling = std::bit_floor(members / (2 * limits_.multiprocessors));
+        return workgroup_or(work > 2'000 ? tile : std::clamp<std::size_t>(filling, tile, 128));
+    }
+
+    [[nodiscard]] std::size_t most_shared_mailboxes() const {
+        return limits_.shared_bytes / (tile * real_bytes(target_.precision));
+    }
+
+    /// The other mailboxes are in scratch memory.
+    void begin_source(const Schedule& schedule, const Mailboxes& mailboxes, std::size_t shared) {
+        source_ = member_source(target_, schedule.workers * tile, true);
+        source_.shared_complexes = std::max<std::size_t>(shared, 1) * tile / 2;
+        source_.include("compute/batch/kernels/workers.kernel");
+        scratch_columns = mailboxes.count - std::min(shared, mailboxes.count);
+        members_a_group_ = tile;
+    }
+
+    void print(const LinearIr& ir, std::span<const int> slots, std::size_t members) {
+        RoutineText text(ir, constant_values_, [&](std::size_t output, const std::string& value) {
+            return text.cell(slots[output]) + " = " + value + ";\n";
+        });
+        const std::size_t registers = values_a_thread(target_.precision);
+        std::string statements;
+        if (const Task all = whole_task(ir); peak_live_values(ir, all) <= registers) {
+            source_ = member_source(target_, members_a_group_ = workgroup_for(members), false);
+            iterations_ = iterations_of(ir, all);
+            statements = text.statements();
+            source_.text += "#define SHARES_MEMBERS 0\n";
+        } else {
+            const Schedule schedule(ir, slots, workers_or(work > 4'000 ? 8 : 4), registers * 2 / 3);
+            const Mailboxes mailboxes(ir, schedule, false);
+            const std::size_t shared = std::min(mailboxes.count, most_shared_mailboxes());
+            begin_source(schedule, mailboxes, shared);
+            for (std::size_t phase = 0; phase < schedule.phases(); ++phase) {
+                std::size_t longest = 0;
+                for (const Task& task : schedule.phase(phase)) longest = std::max(longest, iterations_of(ir, task));
+                iterations_ += longest;
+            }
+            statements = text.statements(schedule, mailboxes, shared);
+            source_.text += "#define SHARES_MEMBERS 1\n";
         }
+        source_.text.append("FUNCTION void run_step(Uints call, Reals constants, Member member, uint worker) {\n")
+            .append(text.declarations())
+            .append(statements)
+            .append("}\n");
+        source_.include("compute/batch/kernels/routine.kernel");
+    }
+
+    void encode(const LinearIr& ir, std::span<const int> slots) {
+        constexpr std::size_t iterations_each = 16;  // Draws have loops of their own.
+        const Schedule schedule(ir, slots, workers_or(target_.stream->device().info().software ? 2 : 16), SIZE_MAX);
+        const Mailboxes mailboxes(ir, schedule, true);
+        std::size_t longest_phase = 0;
+        for (std::size_t phase = 0; phase < schedule.phases(); ++phase) {
+            const std::size_t iterations =
+                iterations_each * std::ranges::max_element(schedule.phase(phase), {}, &Task::size)->size();
+            iterations_ += iterations;
+            longest_phase = std::max(longest_phase, iterations);
+        }
+        // Of few sizes, so that routines share the interpreter.
+        std::size_t shared = std::min(std::bit_ceil(mailboxes.count), most_shared_mailboxes());
+        phases_an_item_ = schedule.phases();
+        if (iterations_ > limits_.loop_iterations) {
+            shared = 0;  // It would not last from one launch to the next.
+            items_a_step_ = std::exchange(phases_an_item_, 1);
+            iterations_ = longest_phase;
+        }
+        Bytecode bytecode(ir, slots, schedule, mailboxes, shared);
+        words_ = std::move(bytecode.words);
+        constant_values_ = std::move(bytecode.constants);
+        begin_source(schedule, mailboxes, shared);
+        source_.text += Bytecode::definitions();
+        source_.include("compute/batch/kernels/interpret.kernel");
+    }
+
+    [[nodiscard]] Launches launches_of(const Call& call) const {
+        std::vector<KernelArgument> arguments{{"call", call.words}, {"clock", call.clock}, {"constants", constants_}};
+        if (phases_an_item_ > 0)
+            arguments.insert(arguments.end(), {{"bytecode", bytecode_}, {"unit", phases_an_item_}});
+        return [this, call, arguments, find_totals = totals_.prepare(call)] {
+            const std::size_t members = call.extent.groups * round_up(call.extent.members, tile);
+            target_.stream->launch_in_parts(kernel_, divide_up(members, members_a_group_), arguments,
+                                            {call.steps.count * items_a_step_, iterations_});
+            find_totals();
+        };
     }
 
     Target target_;
-    Stream& stream_;
-    std::size_t workgroup_ = 0, total_count_ = 0, instruction_count_ = 0;
-    std::shared_ptr<const Kernel> kernel_, totalling_;
-    Buffer totals_, bytecode_, constants_;
+    const DeviceLimits& limits_;
+    Totals totals_;
+    std::size_t members_a_group_ = 0;
+
+    /// The kernel's loop is over items of so many `iterations_`. An item is a step, or a phase of bytecode if a step is
+    /// too long for one launch. Compiled code has no `phases_an_item_`.
+    std::size_t items_a_step_ = 1, phases_an_item_ = 0, iterations_ = 0;
+
+    /// Until it is loaded.
+    KernelSource source_;
+    std::vector<double> constant_values_;
+    std::vector<std::uint32_t> words_;
+
+    std::shared_ptr<const Kernel> kernel_;
+    Buffer bytecode_, constants_;
 };
 
 }  // namespace
 
-Compiled compile_for_device(const Routine& routine, const Target& target) {
-    return std::make_shared<const DeviceProgram>(routine, target);
+std::vector<Compiled> compile_for_device(std::span<const Job> jobs, const Target& target,
+                                         std::vector<KernelSource> other_kernels) {
+    std::vector<std::shared_ptr<DeviceProgram>> programs(jobs.size());
+    cpu::parallel_for(jobs.size(), SIZE_MAX / 2, [&](std::size_t begin, std::size_t end, std::size_t) {
+        for (std::size_t k = begin; k < end; ++k) programs[k] = std::make_shared<DeviceProgram>(jobs[k], target);
+    });
+    std::vector<KernelSource> sources;
+    for (const auto& program : programs) sources.push_back(program->take_source());
+    std::ranges::move(other_kernels, std::back_inserter(sources));
+    const auto has_totals = [](const auto& program) { return program->totals().count() > 0; };
+    if (const auto found = std::ranges::find_if(programs, has_totals); found != programs.end())
+        (*found)->totals().add_source(target, sources);
+    const auto kernels = target.stream->device().kernels(sources);
+    for (std::size_t k = 0; k < programs.size(); ++k) programs[k]->load(kernels[k]);
+    return {programs.begin(), programs.end()};
 }
 
 }  // namespace orrery::batch

@@ -9,10 +9,6 @@ namespace {
 
 constexpr std::size_t columns_a_port = std::size_t{1} << 24U;
 
-int slot_of(std::size_t port, std::size_t column) {
-    return static_cast<int>(port * columns_a_port + column);
-}
-
 void add(Routine& routine, Routine::Action action, std::size_t port, Field field, const Reals& values) {
     if (field.count != values.size()) throw std::logic_error("a field and its values differ in length");
     for (std::size_t k = 0; k < field.count; ++k) {
@@ -31,6 +27,10 @@ Reals cells(std::size_t port, Field field, Reach reach) {
     Reals all;
     for (std::size_t column = field.first; column < field.end(); ++column) all.push_back(cell(port, column, reach));
     return all;
+}
+
+int slot_of(std::size_t port, std::size_t column) {
+    return static_cast<int>(port * columns_a_port + column);
 }
 
 std::size_t port_of(int slot) {
@@ -63,6 +63,12 @@ void Routine::find_greatest(std::size_t port, Field field, const Reals& values) 
 Reals Routine::values() const {
     Reals all;
     for (const Output& output : outputs) all.push_back(output.value);
+    return all;
+}
+
+std::vector<int> Routine::slots() const {
+    std::vector<int> all;
+    for (const Output& output : outputs) all.push_back(output.slot);
     return all;
 }
 

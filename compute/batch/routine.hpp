@@ -5,7 +5,7 @@
 #include "compute/formula/graph.hpp"
 
 /// The same small computation for many items at once: points, trajectories, particles, tracks. Items are the members of
-/// groups of equal size. Each member is one SIMD lane, or one thread of a device.
+/// groups of equal size. Each member is one SIMD lane, or on a device one thread, or several if the routine is large.
 namespace orrery::batch {
 
 using Reals = std::vector<Real>;
@@ -33,6 +33,7 @@ constexpr std::size_t most_ports = 8;
 
 Real cell(std::size_t port, std::size_t column, Reach reach = Reach::member);
 Reals cells(std::size_t port, Field field, Reach reach = Reach::member);
+int slot_of(std::size_t port, std::size_t column);
 std::size_t port_of(int slot);
 std::size_t column_of(int slot);
 
@@ -62,6 +63,7 @@ struct Routine {
     void find_greatest(std::size_t port, Field field, const Reals& values);
 
     [[nodiscard]] Reals values() const;
+    [[nodiscard]] std::vector<int> slots() const;
 
     std::vector<Output> outputs;
 };

@@ -11,7 +11,6 @@
 #include "compute/grid/leaves.hpp"
 
 namespace orrery {
-namespace {
 
 std::string literal(double value) {
     if (std::isnan(value)) return "NOT_A_NUMBER";
@@ -22,6 +21,8 @@ std::string literal(double value) {
     if (value == 0 || (std::abs(value) >= Single::min() && std::abs(value) <= Single::max())) return digits;
     return fmt::format("FLOAT64_OR({}, {})", digits, literal(std::abs(value) < 1 ? 0 : value * HUGE_VAL));
 }
+
+namespace {
 
 bool is_read_from_memory(const LinearIr& ir, const IrInstruction& instruction) {
     return instruction.op == Op::constant && is_runtime_constant(ir.node_of(instruction)->value);

@@ -10,6 +10,9 @@
 /// The IR as statements of the kernel dialect. No name that a user chose ever reaches this text.
 namespace orrery {
 
+/// An expression for the number, in either precision.
+std::string literal(double value);
+
 struct Statements {
     std::string text;
     std::vector<std::string> results;  ///< An expression for each output.

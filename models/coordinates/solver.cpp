@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "compute/batch/program.hpp"
@@ -77,9 +78,10 @@ Workers<Block> make_blocks(const Setup& setup, const Target& target) {
     const std::size_t wanted =
                           std::min<std::size_t>(divide_up(setup.count, team.size()), target.is_cpu() ? 512 : 1U << 20U),
                       points =
-                          items_that_fit(target, wanted, 8 * (10 + 3 * setup.to.size()), ColumnBuffer::device_tile);
+                          items_that_fit(target, wanted, 8 * (16 + 3 * setup.to.size()), ColumnBuffer::device_tile);
     const auto compile = [&](const Target& member, int iterations) {
-        return batch::compile(conversion(setup, member.precision, iterations), member);
+        const std::array job{batch::Job{conversion(setup, member.precision, iterations), points}};
+        return batch::compile(job, member, {ColumnBuffer::transposition(member.precision)})[0];
     };
     // CPU threads share their programs. They try two iterations first, which suffice for all but deep points.
     const batch::Compiled quick = target.is_cpu() ? compile(target, 2) : nullptr,
@@ -101,6 +103,7 @@ public:
           sink_(sink),
           blocks_(make_blocks(setup, target)),
           chunk_(blocks_[0].in.capacity() * blocks_.size() * (target.is_cpu() ? 32 : 1)) {
+        if (target.is_gpu()) return;
         for (const System system : setup.to) rows_.emplace_back(std::min(chunk_, setup.count) * row_bytes(system));
     }
 
@@ -115,12 +118,7 @@ public:
         });
         for (const auto& block : blocks_)
             std::ranges::transform(counts_, std::exchange(block->found, {}), counts_.begin(), std::plus());
-        for (std::size_t k = 0; k < setup_.to.size(); ++k) {
-            const System system = setup_.to[k];
-            sink_.write(name_of(system), done_ * setup_.columns_of(system),
-                        std::span(rows_[k]).first(count * row_bytes(system)));
-            sink_.commit(name_of(system), done_ + count);
-        }
+        for (std::size_t k = 0; k < setup_.to.size(); ++k) write_results(k, count);
         const std::size_t first = done_ * setup_.columns;
         sink_.write("points", first, std::as_bytes(setup_.points().subspan(first, count * setup_.columns)));
         sink_.commit("points", done_ += count);
@@ -152,13 +150,34 @@ private:
         return setup_.columns_of(system) * real_bytes(precision_);
     }
 
+    [[nodiscard]] Field field_of(std::size_t result) const {
+        batch::Layout layout;
+        for (std::size_t k = 0; k < result; ++k) layout.add(setup_.columns_of(setup_.to[k]));
+        return layout.add(setup_.columns_of(setup_.to[result]));
+    }
+
+    void write_results(std::size_t result, std::size_t count) {
+        const System system = setup_.to[result];
+        const auto write = [&](std::size_t row, std::span<const std::byte> rows) {
+            sink_.write(name_of(system), (done_ + row) * setup_.columns_of(system), rows);
+        };
+        if (!rows_.empty()) write(0, std::span(rows_[result]).first(count * row_bytes(system)));
+        // A chunk has at most one block for each device, so device k still holds block k.
+        for (std::size_t k = 0, size = blocks_[0].in.capacity(); rows_.empty() && k * size < count; ++k) {
+            blocks_[k].out.download_in_pieces({field_of(result)}, std::min(size, count - k * size),
+                                              [&](std::size_t offset, std::span<const std::byte> rows) {
+                                                  write(k * size + offset / row_bytes(system), rows);
+                                              });
+        }
+        sink_.commit(name_of(system), done_ + count);
+    }
+
     void convert_block(Block& block, std::size_t first, std::size_t count, std::size_t first_row) {
-        block.in.put({point_columns.first, setup_.columns}, 0, count, &setup_.points()[first * setup_.columns],
-                     setup_.columns);
-        if (setup_.origin_moves()) block.in.put(origin_columns, 0, count, &setup_.origins()[first * 3], 3);
+        block.in.upload({point_columns.first, setup_.columns}, count, &setup_.points()[first * setup_.columns],
+                        setup_.columns);
+        if (setup_.origin_moves()) block.in.upload(origin_columns, count, &setup_.origins()[first * 3], 3);
         if (const Field field = offset_columns(setup_, precision_); field.count > 0)
-            block.in.put(field, 0, count, offsets_of(setup_, first, count).data(), 3);
-        block.in.send(count);
+            block.in.upload(field, count, offsets_of(setup_, first, count).data(), 3);
         const auto ports = {batch::Port{&block.in}, {&block.out}, {&block.counts}};
         block.quick->run({count}, ports);
         block.counts.fetch();
@@ -166,10 +185,8 @@ private:
         for (std::size_t k = 0; k < counter_count; ++k)
             block.found.at(k) += static_cast<std::size_t>(block.counts.at(0, k));
 
-        block.out.fetch(count);
-        batch::Layout layout;
-        for (std::size_t k = 0; k < setup_.to.size(); ++k) {
-            const Field field = layout.add(setup_.columns_of(setup_.to[k]));
+        for (std::size_t k = 0; k < rows_.size(); ++k) {
+            const Field field = field_of(k);
             block.out.get(field, 0, count, &rows_[k][first_row * row_bytes(setup_.to[k])], field.count);
         }
     }
@@ -181,7 +198,7 @@ private:
     std::size_t chunk_;  ///< The points per call of `advance`. On the CPU they stay in the cache.
     std::size_t done_ = 0;
     Counts counts_{};
-    std::vector<Bytes> rows_;
+    std::vector<Bytes> rows_;  ///< Of each result, on the CPU. A device keeps them in its block.
 };
 
 }  // namespace

@@ -16,7 +16,8 @@ Block::Block(const Programs& programs, std::size_t trajectories, std::size_t seg
                segment_steps * programs.known.width()),
       beliefs_(programs.target, {trajectories}, segment_steps * columns_.smoothing.width),
       record_(programs.target, {trajectories}, segment_steps * columns_.record.width),
-      totals_(programs.target, {}, segment_steps * columns_.totals.width) {
+      totals_(programs.target, {}, segment_steps * columns_.totals.width),
+      ending_(programs.target, {trajectories}, columns_.ending.width) {
     if (programs.particles) cloud_.emplace(programs, trajectories, segment_steps);
     totals_.send();
 }
@@ -34,39 +35,33 @@ void Block::run(TrajectoryGroup& group, Range trajectories, const Segment& segme
     row_ = trajectories.first - group.trajectories.first;
     load(group, segment);
     if (segment.forwards) run_forwards(group);
-    for (std::size_t step = steps_.end(); segment.backwards && step-- > steps_.first;)
-        programs_.smooth->run({trajectories.count}, ports_at(step), {});
+    if (segment.backwards)
+        programs_.smooth->run_steps({steps_.count, true}, {trajectories.count}, ports_at(steps_.first), {});
     unload(group, segment, segment_totals);
 }
 
 void Block::load(const TrajectoryGroup& group, const Segment& segment) {
     const std::size_t count = trajectories_.count;
-    const auto fill = [&](const batch::ColumnBuffer& sheet, std::size_t columns, const double* rows,
-                          std::size_t stride) {
-        sheet.put({0, columns}, 0, count, rows, stride);
-        sheet.send(count);
-    };
     const auto fill_with_data = [&](const batch::ColumnBuffer& sheet, const StepData& series) {
         const TrajectoryData::Rows rows = setup_.data.rows(series, trajectories_, steps_);
-        fill(sheet, steps_.count * series.width, rows.first, rows.stride);
+        sheet.upload({0, steps_.count * series.width}, count, rows.first, rows.stride);
     };
     const auto fill_with_kept = [&](const batch::ColumnBuffer& sheet, const std::vector<double>& kept,
                                     std::size_t width) {
         if (!kept.empty())
-            fill(sheet, steps_.count * width, &kept[(row_ * setup_.data.steps + steps_.first) * width],
-                 setup_.data.steps * width);
+            sheet.upload({0, steps_.count * width}, count, &kept[(row_ * setup_.data.steps + steps_.first) * width],
+                         setup_.data.steps * width);
     };
     if (group.segments_done > 0) {
-        fill(carried_, carried_.columns(), &group.carried[row_ * carried_.columns()], carried_.columns());
+        carried_.upload({0, carried_.columns()}, count, &group.carried[row_ * carried_.columns()], carried_.columns());
     } else {
         const std::vector<double> none(carried_.columns() - columns_.draws.first);
         const StepData& mean = setup_.prior.mean;
         const std::size_t stride = mean.is_shared ? 0 : mean.width;
-        carried_.put({columns_.draws.first, none.size()}, 0, count, none.data(), 0);
+        carried_.upload({columns_.draws.first, none.size()}, count, none.data(), 0);
         if (mean)
-            carried_.put({columns_.belief.first, mean.width}, 0, count, mean.numbers() + trajectories_.first * stride,
-                         stride);
-        carried_.send(count);
+            carried_.upload({columns_.belief.first, mean.width}, count, mean.numbers() + trajectories_.first * stride,
+                            stride);
     }
     if (setup_.data.measurements && segment.forwards) fill_with_data(measured_, setup_.data.measurements);
     if (setup_.data.truth) fill_with_data(truth_, setup_.data.truth);
@@ -82,77 +77,83 @@ void Block::load_signals() {
     if (signals_.columns() == 0 || (are_shared && std::exchange(signals_at_, steps_.first) == steps_.first)) return;
     const Range owners = are_shared ? Range{0, 1} : trajectories_;
     const std::size_t columns = steps_.count * programs_.known.width();
-    signals_.put({0, columns}, 0, owners.count, programs_.known.rows(setup_.data.known(owners, steps_)).data(),
-                 columns);
-    signals_.send(owners.count);
+    signals_.upload({0, columns}, owners.count, programs_.known.rows(setup_.data.known(owners, steps_)).data(),
+                    columns);
 }
 
 PortList Block::ports_at(std::size_t step) const {
-    const std::size_t k = step - steps_.first;
     PortList ports;
-    ports[notes] = {&beliefs_, k * columns_.smoothing.width};
+    ports[notes] = {&beliefs_, 0, columns_.smoothing.width};
     ports[carried] = {&carried_};
-    ports[measured] = {&measured_, k * setup_.system.sensor.size()};
-    ports[truth] = {&truth_, k * setup_.states()};
-    ports[signals] = {&signals_, k * programs_.known.width()};
-    ports[record] = {&record_, k * columns_.record.width};
-    ports[totals] = {&totals_, k * columns_.totals.width};
+    ports[measured] = {&measured_, 0, setup_.system.sensor.size()};
+    ports[truth] = {&truth_, 0, setup_.states()};
+    ports[signals] = {&signals_, 0, programs_.known.width()};
+    ports[record] = {&record_, 0, columns_.record.width};
+    ports[totals] = {&totals_, 0, columns_.totals.width};
+    for (batch::Port& port : ports) port = port.at_step(step - steps_.first);
     return ports;
+}
+
+/// Runs the segment's steps, of which a trajectory's first has a program of its own.
+void Block::run_variants(const Programs::Pair& programs) const {
+    const auto run_from = [&](const batch::Program& program, std::size_t step, std::size_t end) {
+        program.run_steps(
+            {end - step}, {trajectories_.count}, ports_at(step),
+            {simulating, static_cast<std::uint32_t>(step), static_cast<std::uint32_t>(trajectories_.first)});
+    };
+    if (steps_.first == 0) run_from(*programs[1], 0, 1);
+    run_from(*programs[0], std::max<std::size_t>(steps_.first, 1), steps_.end());
 }
 
 void Block::run_forwards(TrajectoryGroup& group) {
     const std::size_t count = trajectories_.count;
-    if (cloud_) cloud_->load(group, trajectories_, steps_);
-    for (std::size_t step = steps_.first; step < steps_.end(); ++step) {
-        const PortList ports = ports_at(step);
-        const std::size_t first = step == 0 ? 1 : 0;
-        const batch::RngCounter rng{simulating, static_cast<std::uint32_t>(step),
-                                    static_cast<std::uint32_t>(trajectories_.first)};
-        if (setup_.simulates) programs_.simulate.at(first)->run({count}, ports, rng);
-        cloud_ ? cloud_->advance(ports, step) : programs_.filter.at(first)->run({count}, ports, rng);
-    }
-    if (cloud_) cloud_->unload(group);
-
-    carried_.fetch(count);
-    for (std::size_t at = 0; at < count * Columns::statistic_count; ++at) {
-        const std::size_t statistic = at % Columns::statistic_count;
-        const double amount = carried_.at(at / Columns::statistic_count, columns_.statistics.first + statistic);
-        double& total = group.statistics[row_ * Columns::statistic_count + at];
-        total = statistic == Columns::least_effective ? std::max(total, amount) : total + amount;
-    }
+    if (setup_.simulates) run_variants(programs_.simulate);
+    cloud_ ? cloud_->run(group, trajectories_, steps_, ports_at(steps_.first)) : run_variants(programs_.filter);
     if (steps_.end() == setup_.data.steps) {
-        carried_.get(columns_.belief, 0, count, &group.final_beliefs[row_ * columns_.belief.count],
-                     columns_.belief.count);
+        PortList ports = ports_at(steps_.first);
+        ports[record] = {&ending_};
+        programs_.final_estimate->run({count}, ports, {});
         return;
     }
     const auto keep = [&](const batch::ColumnBuffer& sheet, std::vector<double>& kept, std::size_t width) {
-        if (kept.empty()) return;
-        sheet.fetch(count);
-        sheet.get({0, steps_.count * width}, 0, count, &kept[(row_ * setup_.data.steps + steps_.first) * width],
-                  setup_.data.steps * width);
+        if (!kept.empty())
+            sheet.download({0, steps_.count * width}, count, &kept[(row_ * setup_.data.steps + steps_.first) * width],
+                           setup_.data.steps * width);
     };
     keep(beliefs_, group.beliefs, columns_.smoothing.width);
     keep(truth_, group.true_states, setup_.states());
 }
 
-void Block::unload(TrajectoryGroup& group, const Segment& segment, double* segment_totals) const {
+void Block::add_statistics(TrajectoryGroup& group) {
+    statistics_.resize(trajectories_.count * Columns::statistic_count);
+    carried_.download(columns_.statistics, trajectories_.count, statistics_.data(), Columns::statistic_count);
+    for (std::size_t at = 0; at < statistics_.size(); ++at) {
+        const bool is_maximum = at % Columns::statistic_count == Columns::least_effective;
+        double& total = group.statistics[row_ * Columns::statistic_count + at];
+        total = is_maximum ? std::max(total, statistics_[at]) : total + statistics_[at];
+    }
+}
+
+void Block::unload(TrajectoryGroup& group, const Segment& segment, double* segment_totals) {
     const std::size_t count = trajectories_.count, real = real_bytes(programs_.target.precision);
-    if (!group.carried.empty()) {
-        if (segment.backwards) carried_.fetch(count);
-        carried_.get({0, columns_.statistics.first}, 0, count, &group.carried[row_ * carried_.columns()],
-                     carried_.columns());
+    if (segment.forwards) add_statistics(group);
+    if (!group.carried.empty())
+        carried_.download({0, columns_.statistics.first}, count, &group.carried[row_ * carried_.columns()],
+                          carried_.columns());
+    const std::size_t total_columns = steps_.count * columns_.totals.width;
+    totals_.download({0, total_columns}, 1, segment_totals, total_columns);
+    if (programs_.target.is_gpu()) return;
+    for (Output& output : group.outputs) {
+        const batch::Row& row = output.row;
+        for (std::size_t k = 0; k < row.repeats; ++k)
+            (output.is_final ? ending_ : record_)
+                .get(row.field.moved(k * row.spacing), 0, count,
+                     &output.rows[(row_ * row.repeats + k) * row.field.count * real], row.length());
     }
-    record_.fetch(count);
-    for (std::size_t t = 0; t < columns_.step_datasets.size(); ++t) {
-        const Field field = columns_.step_datasets[t].field;
-        for (std::size_t k = 0;
-             k < steps_.count && (columns_.step_datasets[t].is_smoothed ? segment.backwards : segment.forwards); ++k)
-            record_.get(field.moved(k * columns_.record.width), 0, count,
-                        &group.step_datasets[t][(row_ * steps_.count + k) * field.count * real],
-                        steps_.count * field.count);
-    }
-    totals_.fetch();
-    totals_.get({0, steps_.count * columns_.totals.width}, 0, 1, segment_totals, 0);
+}
+
+void Block::download(const Output& output, const TakePiece& take) const {
+    (output.is_final ? ending_ : record_).download_in_pieces(output.row, trajectories_.count, take);
 }
 
 }  // namespace orrery::filter

@@ -17,17 +17,23 @@ public:
     /// `segment_totals` receives the totals of each step of the segment.
     void run(TrajectoryGroup& group, Range trajectories, const Segment& segment, double* segment_totals);
 
+    /// Only on a device: the rows of the last run.
+    void download(const Output& output, const TakePiece& take) const;
+
 private:
     void load(const TrajectoryGroup& group, const Segment& segment);
     void load_signals();
     [[nodiscard]] PortList ports_at(std::size_t step) const;
+    void run_variants(const Programs::Pair& programs) const;
+    void add_statistics(TrajectoryGroup& group);
     void run_forwards(TrajectoryGroup& group);
-    void unload(TrajectoryGroup& group, const Segment& segment, double* segment_totals) const;
+    void unload(TrajectoryGroup& group, const Segment& segment, double* segment_totals);
 
     const Programs& programs_;
     const Setup& setup_;
     const Columns& columns_;
-    batch::ColumnBuffer carried_, measured_, truth_, signals_, beliefs_, record_, totals_;
+    batch::ColumnBuffer carried_, measured_, truth_, signals_, beliefs_, record_, totals_, ending_;
+    std::vector<double> statistics_;
     std::optional<Cloud> cloud_;
 
     Range trajectories_, steps_;

@@ -50,6 +50,8 @@ Columns::Columns(const Setup& setup, Precision precision)
     statistics = carried.add(statistic_count);
     filtered_note = smoothing.add(draws.count);
     link_note = smoothing.add(setup.smooths ? estimation::SmootherLink::cell_count(n) : 0);
+    final_state = ending.add(n);
+    final_covariance = ending.add(n * n);
     nis_totals = totals.add(is_gaussian ? 3 : 0);
     nees_totals = totals.add(setup.has_truth() ? 2 : 0);
 

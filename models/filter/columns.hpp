@@ -48,7 +48,7 @@ struct Columns {
     enum Statistic : std::uint8_t {
         likelihood,
         rejected,
-        finite_steps,
+        failed_steps,     ///< The first whose belief is not finite, and all after it.
         rounded_steps,    ///< Steps that lost too much precision.
         least_effective,  ///< A maximum, not a sum: the largest reciprocal of the effective particle count.
         statistic_count,
@@ -69,7 +69,10 @@ struct Columns {
     /// In `totals`: the sum, the count, and for NIS the degrees of freedom.
     Field nis_totals, nees_totals;
 
-    batch::Layout carried, smoothing, record, totals;
+    /// In `ending`, which is written after the last step.
+    Field final_state, final_covariance;
+
+    batch::Layout carried, smoothing, record, totals, ending;
     std::vector<StepDataset> step_datasets;
 };
 

@@ -30,9 +30,9 @@ Diagnostics::Diagnostics(const Setup& setup, const Columns& columns, Precision p
 Diagnostics::Status Diagnostics::status_of(const TrajectoryGroup& group, std::size_t trajectory,
                                            std::size_t steps) const {
     const double* statistics = &group.statistics[(trajectory - group.trajectories.first) * Columns::statistic_count];
-    const auto finite_steps = static_cast<std::size_t>(statistics[Columns::finite_steps]);
-    const bool has_failed = finite_steps < std::min(steps, setup_.data.length(trajectory));
-    return {has_failed ? std::optional(finite_steps) : std::nullopt,
+    const auto failed_steps = static_cast<std::size_t>(statistics[Columns::failed_steps]);
+    const bool has_failed = failed_steps > 0;
+    return {has_failed ? std::optional(std::min(steps, setup_.data.length(trajectory)) - failed_steps) : std::nullopt,
             statistics[Columns::rounded_steps] > 0 || (!has_failed && !std::isfinite(statistics[Columns::likelihood])),
             1 / statistics[Columns::least_effective]};
 }

@@ -7,22 +7,6 @@
 #include "models/data/text_dataset.hpp"
 
 namespace orrery::filter {
-namespace {
-
-/// Expands a belief's packed triangle into the full covariance P.
-void fill_covariance(const double* triangle, std::size_t n, estimation::Form form, double* to) {
-    for (std::size_t i = 0; i < n; ++i) {
-        const double* row = triangle + estimation::triangle_size(i);
-        for (std::size_t j = 0; j <= i; ++j) {
-            to[i * n + j] = to[j * n + i] =
-                form == estimation::Form::covariance
-                    ? row[j]
-                    : std::inner_product(row, row + j + 1, triangle + estimation::triangle_size(j), 0.0);
-        }
-    }
-}
-
-}  // namespace
 
 ResultWriter::ResultWriter(const Setup& setup, const Columns& columns, Precision precision, Sink& sink)
     : setup_(setup),
@@ -62,50 +46,53 @@ void ResultWriter::add_segment(const TrajectoryGroup& group, const Segment& segm
             }
         }
     }
-    write_step_datasets(group, segment);
     if (!segment.forwards) return;
     if (group.trajectories.first == 0 && cloud_size(setup_) > 0) {
         sink_.write("cloud", segment.steps.first * cloud_size(setup_) * setup_.states(), group.cloud);
         sink_.commit("cloud", segment.steps.end());
     }
-    if (segment.steps.end() == setup_.data.steps) write_final_beliefs(group);
+    if (segment.steps.end() < setup_.data.steps || group.offspring.empty()) return;
+    const std::size_t first = group.trajectories.first * setup_.particles;
+    write_reals("particles", first * setup_.states(), group.final_particles);
+    write_reals("log_weights", first, group.log_weights);
+    sink_.write("offspring", first, std::as_bytes(std::span(group.offspring)));
 }
 
-void ResultWriter::write_step_datasets(const TrajectoryGroup& group, const Segment& segment) {
-    const std::size_t steps = setup_.data.steps, pieces = segment.steps.count == steps ? 1 : group.trajectories.count;
-    for (std::size_t t = 0; t < columns_.step_datasets.size(); ++t) {
-        const StepDataset& per_step = columns_.step_datasets[t];
-        if (!(per_step.is_smoothed ? segment.backwards : segment.forwards)) continue;
-        std::span<const std::byte> bytes = group.step_datasets[t];
-        std::vector<std::int64_t> integers;
-        if (per_step.dataset.element == ElementType::int64) {
-            std::ranges::transform(widened_from(precision_, bytes), std::back_inserter(integers),
-                                   [](double flag) { return flag > 0 ? 1 : 0; });
-            bytes = std::as_bytes(std::span(integers));
-        }
-        for (std::size_t b = 0, length = bytes.size() / pieces; b < pieces; ++b)
-            sink_.write(per_step.dataset.name,
-                        ((group.trajectories.first + b) * steps + segment.steps.first) * per_step.field.count,
-                        bytes.subspan(b * length, length));
+void ResultWriter::list_outputs(TrajectoryGroup& group, const Segment& segment) const {
+    std::size_t count = 0;
+    const auto add = [&](Output output) {
+        // The memory of the last segment's rows serves again.
+        if (count == group.outputs.size()) group.outputs.emplace_back();
+        output.rows = std::move(group.outputs[count].rows);
+        group.outputs[count++] = std::move(output);
+    };
+    for (const auto& [dataset, field, is_smoothed] : columns_.step_datasets) {
+        if (is_smoothed ? segment.backwards : segment.forwards)
+            add({dataset.name,
+                 false,
+                 {field, segment.steps.count, columns_.record.width},
+                 segment.steps.first * field.count,
+                 dataset.entry_size(),
+                 dataset.element == ElementType::int64});
     }
+    if (segment.forwards && segment.steps.end() == setup_.data.steps) {
+        add({"final_state", true, {columns_.final_state}, 0, columns_.final_state.count});
+        add({"final_covariance", true, {columns_.final_covariance}, 0, columns_.final_covariance.count});
+    }
+    group.outputs.resize(count);
 }
 
-void ResultWriter::write_final_beliefs(const TrajectoryGroup& group) {
-    const std::size_t n = setup_.states(), first = group.trajectories.first;
-    std::vector<double> states(group.trajectories.count * n), covariances(states.size() * n);
-    for (std::size_t b = 0; b < group.trajectories.count; ++b) {
-        const double* belief = &group.final_beliefs[b * columns_.belief.count];
-        double* covariance = &covariances[b * n * n];
-        std::copy_n(belief, n, &states[b * n]);
-        fill_covariance(belief + n, n, columns_.form, covariance);
-        if (std::isnan(belief[0])) std::fill_n(covariance, n * n, NAN);
+void ResultWriter::write_rows(const Output& output, std::size_t trajectory, std::span<const std::byte> rows) {
+    const std::size_t length = output.row.length(),
+                      pieces = length == output.entry_size ? 1 : rows.size() / (length * real_bytes(precision_));
+    std::vector<std::int64_t> integers;
+    if (output.is_integer) {
+        std::ranges::transform(widened_from(precision_, rows), std::back_inserter(integers),
+                               [](double flag) { return flag > 0 ? 1 : 0; });
+        rows = std::as_bytes(std::span(integers));
     }
-    write_reals("final_state", first * n, states);
-    write_reals("final_covariance", first * n * n, covariances);
-    if (group.offspring.empty()) return;
-    write_reals("particles", first * setup_.particles * n, group.final_particles);
-    write_reals("log_weights", first * setup_.particles, group.log_weights);
-    sink_.write("offspring", first * setup_.particles, std::as_bytes(std::span(group.offspring)));
+    for (std::size_t b = 0, bytes = rows.size() / pieces; b < pieces; ++b)
+        sink_.write(output.name, (trajectory + b) * output.entry_size + output.first, rows.subspan(b * bytes, bytes));
 }
 
 void ResultWriter::finish_group(const TrajectoryGroup& group) {
@@ -114,7 +101,8 @@ void ResultWriter::finish_group(const TrajectoryGroup& group) {
     std::vector<std::int64_t> failed_steps, rejected;
     for (std::size_t b = trajectories.first; b < trajectories.end(); ++b) {
         const double* statistics = &group.statistics[(b - trajectories.first) * Columns::statistic_count];
-        const auto finite_steps = static_cast<std::size_t>(statistics[Columns::finite_steps]);
+        const std::size_t finite_steps =
+            setup_.data.length(b) - static_cast<std::size_t>(statistics[Columns::failed_steps]);
         const bool has_failed = finite_steps < setup_.data.length(b);
         likelihoods.push_back(has_failed ? NAN : statistics[Columns::likelihood]);
         failed_steps.push_back(has_failed ? static_cast<std::int64_t>(finite_steps) : -1);

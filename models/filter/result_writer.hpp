@@ -14,6 +14,13 @@ public:
     /// Writes the results that are known before filtering: the labels, the times and the sensor's path.
     void publish_inputs();
 
+    /// Lists in `group.outputs` what the segment gives.
+    void list_outputs(TrajectoryGroup& group, const Segment& segment) const;
+
+    /// Writes whole rows of an output, from that trajectory on.
+    void write_rows(const Output& output, std::size_t trajectory, std::span<const std::byte> rows);
+
+    /// Writes the rest.
     void add_segment(const TrajectoryGroup& group, const Segment& segment);
     void finish_group(const TrajectoryGroup& group);
     void publish_scores();
@@ -21,8 +28,6 @@ public:
     [[nodiscard]] Innovations innovations() const;
 
 private:
-    void write_step_datasets(const TrajectoryGroup& group, const Segment& segment);
-    void write_final_beliefs(const TrajectoryGroup& group);
     void write_reals(const std::string& name, std::size_t first, std::span<const double> values);
     void publish_mean(const std::string& name, Field fields, std::size_t degrees_per_count);
     void publish_rmse(const std::string& name, const EstimateColumns& fields);

@@ -99,13 +99,17 @@ private:
     void make_gpu_blocks() {
         constexpr std::size_t max_bytes = 1U << 30U;
         const std::size_t particles = round_up(setup_.particles, batch::ColumnBuffer::device_tile);
-        const std::size_t own_bytes = real_bytes(target_.precision) *
-                                      (segment_steps() * Block::columns_per_step(programs_) +
-                                       programs_.columns.carried.width + 2 * programs_.trajectory_scratch),
-                          bytes = own_bytes + (particles > 0 ? particles * Cloud::bytes_per_particle(programs_) : 0);
+        // Rows on their way to and from the device need as much again.
+        const std::size_t real = real_bytes(target_.precision),
+                          own_bytes = real * (segment_steps() * Block::columns_per_step(programs_) +
+                                              programs_.columns.carried.width + programs_.columns.ending.width),
+                          scratch_bytes =
+                              real * (segment_steps() * programs_.scratch_per_step + 2 * programs_.trajectory_scratch),
+                          bytes = 2 * own_bytes + scratch_bytes +
+                                  (particles > 0 ? particles * Cloud::bytes_per_particle(programs_) : 0);
         const std::size_t wanted = std::min(
             {divide_up(setup_.data.count, team_.size()), std::size_t{1} << 17U, max_bytes / (own_bytes + host_bytes()),
-             std::min(2 * max_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
+             std::min(4 * max_bytes, target_.stream->device().limits().buffer_bytes) / bytes});
         for (std::size_t m = 1; m < team_.size(); ++m) helpers_programs_.emplace_back(setup_, team_[m]);
         const std::size_t size = items_that_fit(target_, wanted, bytes, batch::ColumnBuffer::device_tile);
         blocks_.emplace(team_, [&](const Target&, std::size_t m) {
@@ -132,12 +136,11 @@ private:
         const std::size_t count = group_.trajectories.count, size = (*blocks_)[0].capacity(),
                           blocks = divide_up(count, size), totals = segment.steps.count * columns.totals.width,
                           kept_particles = setup_.store == Store::full ? count * setup_.particles : 0;
-        group_.step_datasets.resize(columns.step_datasets.size());
-        for (std::size_t t = 0; t < columns.step_datasets.size(); ++t)
-            group_.step_datasets[t].resize(count * segment.steps.count * columns.step_datasets[t].field.count *
-                                           real_bytes(target_.precision));
+        const std::size_t real = real_bytes(target_.precision);
+        writer_.list_outputs(group_, segment);
+        for (Output& output : group_.outputs)
+            output.rows.resize(target_.is_cpu() ? count * output.row.length() * real : 0);
         group_.totals.resize(blocks * totals);
-        group_.final_beliefs.resize(count * columns.belief.count);
         group_.final_particles.resize(kept_particles * setup_.states());
         group_.log_weights.resize(kept_particles);
         group_.offspring.assign(kept_particles, 0);
@@ -147,6 +150,16 @@ private:
                       group_.totals.data() + k * totals);
         });
         if (segment.forwards) diagnostics_.restart_if_needed(group_, segment.steps.end());
+        for (const Output& output : group_.outputs) {
+            if (target_.is_cpu()) writer_.write_rows(output, group_.trajectories.first, output.rows);
+            // A group has at most one block for each device, so device k still holds block k.
+            for (std::size_t k = 0; k < blocks && target_.is_gpu(); ++k) {
+                (*blocks_)[k].download(output, [&](std::size_t offset, std::span<const std::byte> rows) {
+                    writer_.write_rows(
+                        output, group_.trajectories.first + k * size + offset / (output.row.length() * real), rows);
+                });
+            }
+        }
         writer_.add_segment(group_, segment);
     }
 

@@ -21,6 +21,13 @@ Real gate_for(const Real& count, std::size_t most, double probability) {
     return gate;
 }
 
+Reals covariance_entries(const Belief& belief) {
+    Reals entries;
+    for (const Reals& row : belief.in(Form::covariance).covariance)
+        entries.insert(entries.end(), row.begin(), row.end());
+    return entries;
+}
+
 }  // namespace
 
 Steps::Steps(const Setup& given_setup, const Columns& given_columns, Precision given_precision)
@@ -132,6 +139,14 @@ Routine Steps::smoother() const {
     return routine;
 }
 
+Routine Steps::final_estimate() const {
+    const Belief belief = carried_belief();
+    Routine routine;
+    routine.set(record, columns.final_state, belief.mean);
+    write(routine, columns.final_covariance, batch::is_finite(belief.mean[0]), covariance_entries(belief));
+    return routine;
+}
+
 /// Not finite if the covariance is singular.
 Real Steps::nees_of(const Belief& belief) const {
     const estimation::RealMatrix root = belief.in(Form::root).covariance;
@@ -148,7 +163,7 @@ void Steps::conclude(Routine& routine, const Belief& belief, const Real& is_fini
     // NaN in the mean propagates by itself, and is cheaper than setting every entry.
     routine.set(carried, columns.belief, Belief{or_nan(is_finite, belief.mean), belief.covariance}.cells());
     const Real is_valid = exists * is_finite;
-    accumulate(routine, Columns::finite_steps, is_valid);
+    accumulate(routine, Columns::failed_steps, exists - is_valid);
     accumulate(routine, Columns::rounded_steps, select(is_valid, loses_precision + precision_loss(*this, belief), 0));
     report(routine, columns.filtered, belief, is_valid);
     write(routine, columns.truth, exists, true_state);
@@ -168,12 +183,7 @@ void Steps::conclude(Routine& routine, const Belief& belief, const Real& is_fini
 void Steps::report(Routine& routine, const EstimateColumns& fields, const Belief& belief, const Real& is_valid) const {
     write(routine, fields.state, is_valid, belief.mean);
     write(routine, fields.std, is_valid, belief.deviations());
-    if (fields.covariance.count > 0) {
-        Reals entries;
-        for (const Reals& row : belief.in(Form::covariance).covariance)
-            entries.insert(entries.end(), row.begin(), row.end());
-        write(routine, fields.covariance, is_valid, entries);
-    }
+    if (fields.covariance.count > 0) write(routine, fields.covariance, is_valid, covariance_entries(belief));
     if (!setup.has_truth()) return;
     Reals squares = setup.system.motion.difference(belief.mean, true_state);
     for (Real& error : squares) error = error * error;

@@ -18,6 +18,9 @@ public:
     /// Records the smoothed belief of this step, and moves the backward pass to the previous step.
     [[nodiscard]] batch::Routine smoother() const;
 
+    /// Records the carried belief's mean and whole covariance, in the columns of `Columns::ending`.
+    [[nodiscard]] batch::Routine final_estimate() const;
+
     [[nodiscard]] estimation::Belief carried_belief() const;
 
     /// The belief at step 0. It already includes the first measurement, unless the user gave a mean.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/batch/column_buffer.hpp"
 #include "models/filter/columns.hpp"
 
 namespace orrery::filter {
@@ -8,6 +9,18 @@ namespace orrery::filter {
 struct Segment {
     Range steps;
     bool forwards = true, backwards = false;
+};
+
+/// A dataset in which a segment fills a part of each trajectory's entry.
+struct Output {
+    std::string name;
+    bool is_final;  ///< Its columns are those of `Columns::ending`, and not of `Columns::record`.
+    batch::Row row;
+    std::size_t first, entry_size;  ///< Where the row begins in the entry, and the entry's length.
+    bool is_integer = false;
+
+    /// On the CPU, the rows of the whole group. A device keeps them in its block.
+    Bytes rows;
 };
 
 /// Trajectories that go through all segments together. Between segments their whole state is here, on the host, so a
@@ -29,14 +42,13 @@ struct TrajectoryGroup {
     /// step.
     std::vector<double> particles, beliefs, true_states;
 
-    /// The output of the last segment: the rows of each per-step dataset, the totals of each block, and the particle
-    /// sample.
-    std::vector<Bytes> step_datasets;
+    /// The results of the last segment: the datasets' rows, the totals of each block, and the particle sample.
+    std::vector<Output> outputs;
     std::vector<double> totals;
     Bytes cloud;
 
     /// Set after the last forward step.
-    std::vector<double> final_beliefs, final_particles, log_weights;
+    std::vector<double> final_particles, log_weights;
     std::vector<std::int64_t> offspring;
 };
 

@@ -1,89 +1,113 @@
-#include "compute/random/philox.hpp"
-#include "models/filter/particles/resampler.hpp"
+#include "models/filter/particles/device_resampler.hpp"
+
+#include <array>
+#include <utility>
 
 namespace orrery::filter {
 namespace {
 
-/// As in `tree.kernel`.
-constexpr std::size_t fan = 32;
-static_assert(fan == batch::ColumnBuffer::device_tile);
+/// As in `resampling.kernel`.
+constexpr std::size_t fan = batch::ColumnBuffer::device_tile;
 
-class DeviceResampler : public Resampler {
-public:
-    DeviceResampler(const Setup& setup, const Target& target)
-        : method_(setup.resampling), particles_(setup.particles), target_(target), stream_(*target.stream) {}
+std::size_t trees_a_cloud(const Setup& setup) {
+    return setup.resampling == Resampling::residual ? 2 : 1;
+}
 
-    bool choose(const ResamplingInput& input) override {
-        if (!accumulate_) compile(input);
-        std::size_t tree_size = 1;
-        for (std::size_t count = particles_; count > 1; count = divide_up(count, fan)) tree_size += count;
-        const std::size_t tree_count = input.trajectories * (method_ == Resampling::residual ? 2 : 1);
-        const Buffer trees = stream_.allocate(tree_count * tree_size * sizeof(double));
-        const auto launch = [&](const auto& kernel, std::size_t threads, std::vector<KernelArgument> arguments) {
-            arguments.insert(arguments.end(), {{"notes", input.notes.buffer()},
-                                               {"trees", trees},
-                                               {"trajectories", input.trajectories},
-                                               {"particles", particles_},
-                                               {"tree_size", tree_size},
-                                               {"flag", input.flag}});
-            stream_.launch(kernel, divide_up(threads, KernelSource().workgroup), arguments);
-        };
-        for (std::size_t first = 0, count = particles_; count > 1; first += count, count = divide_up(count, fan))
-            launch(accumulate_, tree_count * divide_up(count, fan),
-                   {{"cloud", input.cloud.buffer()}, {"first", first}, {"count", count}});
+void define_in_order(KernelSource& source, std::initializer_list<const char*> names) {
+    for (std::size_t number = 0; const char* name : names) source.define(name, number++);
+}
 
-        items_ = input.cloud.item(input.trajectories);
-        sources_ = {};
-        sources_ = stream_.allocate(items_ * sizeof(std::uint32_t));
-        launch(choose_, items_,
-               {{"sources", sources_},
-                {"first_trajectory", std::size_t{input.rng.first_group}},
-                {"turn", std::size_t{input.rng.step}},
-                {"purpose", std::size_t{input.rng.purpose}},
-                {"first_key", std::size_t{philox::low_word(target_.seed)}},
-                {"second_key", std::size_t{philox::high_word(target_.seed)}}});
-        return true;
-    }
-
-    void copy(const batch::ColumnBuffer& to, const batch::ColumnBuffer& from, Field field) const override {
-        to.gather(field.first, from, field, sources_, items_);
-    }
-
-    [[nodiscard]] std::vector<std::uint32_t> sources() const override {
-        std::vector<std::uint32_t> all(items_);
-        stream_.download(sources_, 0, std::as_writable_bytes(std::span(all)));
-        return all;
-    }
-
-private:
-    void compile(const ResamplingInput& input) {
-        KernelSource source{.precision = target_.precision};
-        for (const auto& [name, method] : {std::pair{"METHOD", method_},
-                                           {"SYSTEMATIC", Resampling::systematic},
-                                           {"STRATIFIED", Resampling::stratified},
-                                           {"RESIDUAL", Resampling::residual}})
-            source.define(name, static_cast<std::size_t>(method));
-        source.define("CLOUD_WIDTH", input.cloud.columns()).define("NOTES_WIDTH", input.notes.columns());
-        source.define("WEIGHT", input.weight).define("MASS", input.mass);
-        source.include("compute/batch/kernels/sheet.kernel").include("models/filter/particles/tree.kernel");
-        accumulate_ =
-            stream_.device().kernel(KernelSource(source).include("models/filter/particles/accumulate.kernel"));
-        choose_ =
-            stream_.device().kernel(philox::include_draws(source).include("models/filter/particles/choose.kernel"));
-    }
-
-    Resampling method_;
-    std::size_t particles_, items_ = 0;
-    const Target& target_;
-    Stream& stream_;
-    std::shared_ptr<const Kernel> accumulate_, choose_;
-    Buffer sources_;
-};
+KernelSource with_resampling(KernelSource source, const Setup& setup, const ParticleSteps& fields) {
+    define_in_order(source, {"SYSTEMATIC", "STRATIFIED", "MULTINOMIAL", "RESIDUAL"});
+    define_in_order(source, {"CLOUD", "NOTES", "SPARE", "SNAPSHOTS"});
+    source.define("METHOD", static_cast<std::size_t>(setup.resampling)).define("STATES", fields.state.count);
+    source.define("WEIGHT", fields.weight.first).define("MASS", fields.mass.first);
+    return source.define("RESAMPLES", fields.resamples.first).include("models/filter/particles/resampling.kernel");
+}
 
 }  // namespace
 
-std::unique_ptr<Resampler> make_device_resampler(const Setup& setup, const Target& target) {
-    return std::make_unique<DeviceResampler>(setup, target);
+KernelSource DeviceResampler::source(const Setup& setup, const ParticleSteps& fields, const Target& target) {
+    KernelSource source = with_resampling(batch::member_source(target, KernelSource().workgroup, false), setup, fields);
+    define_in_order(source, {"ACCUMULATE", "CHOOSE", "COPY_BACK", "LIST_ANCESTORS", "SNAPSHOT", "ADVANCE_CLOCK"});
+    return source.include("models/filter/particles/resample.kernel");
+}
+
+batch::GroupProgram::Driver DeviceResampler::driver(const Setup& setup, const ParticleSteps& fields,
+                                                    std::size_t workgroup) {
+    constexpr std::size_t for_trees = 1000, for_a_search = 50;
+    const std::size_t copies = divide_up(setup.particles, workgroup);
+    return {with_resampling({.workgroup = workgroup}, setup, fields).include("models/filter/particles/cloud.kernel"),
+            for_trees + for_a_search * copies +
+                2 * setup.states() * (2 * copies + divide_up(cloud_size(setup), workgroup))};
+}
+
+DeviceResampler::DeviceResampler(const Setup& setup, const ParticleSteps& fields, const Target& target,
+                                 const Buffers& buffers, std::size_t trajectories, std::span<const std::uint32_t> shown,
+                                 const batch::RngCounter& rng)
+    : setup_(setup),
+      fields_(fields),
+      target_(target),
+      call_(target, {setup.particles, trajectories}, buffers, rng, {}),
+      shown_count_(shown.size()),
+      shown_(shown.empty() ? call_.words : target.stream->allocate_from(std::as_bytes(shown))) {
+    for (std::size_t count = setup.particles; count > 1; count = divide_up(count, fan)) tree_size_ += count;
+    trees_ = target.stream->allocate(trajectories * trees_a_cloud(setup) * tree_size_ * sizeof(double));
+}
+
+std::vector<KernelArgument> DeviceResampler::driver_arguments() const {
+    return {{"resampling", call_.words},
+            {"trees", trees_},
+            {"shown", shown_},
+            {"tree_size", tree_size_},
+            {"shown_count", shown_count_}};
+}
+
+std::size_t DeviceResampler::items() const {
+    return call_.extent.groups * round_up(setup_.particles, fan);
+}
+
+void DeviceResampler::launch(Pass pass, std::size_t threads, const Buffer& clock, const Buffer& list, std::size_t flag,
+                             Range level) {
+    if (!kernel_) kernel_ = target_.stream->device().kernel(source(setup_, fields_, target_));
+    target_.stream->launch(kernel_, divide_up(threads, kernel_->source.workgroup),
+                           {{"call", call_.words},
+                            {"clock", clock},
+                            {"trees", trees_},
+                            {"list", list},
+                            {"tree_size", tree_size_},
+                            {"pass", static_cast<std::size_t>(pass)},
+                            {"flag", flag},
+                            {"first", level.first},
+                            {"count", level.count}});
+}
+
+void DeviceResampler::accumulate(const Buffer& clock, std::size_t flag) {
+    for (Range level{0, setup_.particles}; level.count > 1; level = {level.end(), divide_up(level.count, fan)})
+        launch(Pass::accumulate, call_.extent.groups * trees_a_cloud(setup_) * divide_up(level.count, fan), clock,
+               shown_, flag, level);
+}
+
+void DeviceResampler::end_step(const Buffer& clock, bool resamples) {
+    const std::size_t flag = fields_.resamples.first;
+    if (resamples) {
+        accumulate(clock, flag);
+        launch(Pass::choose, items(), clock, shown_, flag);
+        launch(Pass::copy_back, items(), clock, shown_, flag);
+    }
+    launch(Pass::snapshot, shown_count_, clock, shown_, flag, {0, shown_count_});
+    launch(Pass::advance_clock, 1, clock, clock, flag);
+}
+
+std::vector<std::uint32_t> DeviceResampler::ancestors(std::uint32_t step, std::size_t flag) {
+    Stream& stream = *target_.stream;
+    std::vector<std::uint32_t> all(items());
+    const Buffer clock = stream.allocate_from(std::as_bytes(std::span(&step, 1))),
+                 list = stream.allocate(items() * sizeof(std::uint32_t));
+    accumulate(clock, flag);
+    launch(Pass::list_ancestors, items(), clock, list, flag);
+    stream.download(list, 0, std::as_writable_bytes(std::span(all)));
+    return all;
 }
 
 }  // namespace orrery::filter
