@@ -95,7 +95,33 @@ FUNCTION real real_hypot(real a, real b) { return hypot(a, b); }
 FUNCTION real real_atan2(real y, real x) { return atan2(y == 0 ? real(0) : y, x == 0 ? real(0) : x); }
 // clang-format on
 
+// The bits of 1/(2 pi), after 64 zeros.
+__device__ const Long inverse_of_turn[] = {
+    0x0000000000000000, 0x28BE60DB9391054A, 0x7F09D5F47D4D3770, 0x36D8A5664F10E410, 0x7F9458EAF7AEF158,
+    0x6DC91B8E909374B8, 0x01924BBA82746487, 0x3F877AC72C4A69CF, 0xBA208D7D4BAED121, 0x3A671C09AD17DF90,
+    0x4E64758E60D4CE7D, 0x272117E2EF7E4A0E, 0xC7FE25FFF7816603, 0xFBCBC462D6829B47, 0xDB4D9FB3C9F2C26D,
+    0xD3D18FD9A797FA8B, 0x5D49EEB1FAF97C5E, 0xCF41CE7DE294A4BA, 0x9AFED7EC47E35742};
+
+// By Payne-Hanek reduction, for an angle of at least 2^16. The library's own keeps an array in local memory, which
+// would give every kernel with a sine a stack.
+__device__ __noinline__ Complex cis_of_large_angle(double angle) {
+    const uint exponent = high_word(angle) >> 20 & 0x7FFu;
+    if (exponent == 0x7FFu) return complex(NOT_A_NUMBER, NOT_A_NUMBER);
+    // |angle| = digits * 2^(exponent - 1075), so earlier bits of the table give whole turns.
+    const Long digits = Long((high_word(angle) & 0xFFFFFu) | 0x100000u) << 32 | low_word(angle);
+    const uint word = (exponent - 1011u) / 64u, shift = (exponent - 1011u) % 64u;
+    const auto bits = [&](uint k) {
+        return inverse_of_turn[k] << shift | inverse_of_turn[k + 1u] >> 1 >> (63u - shift);
+    };
+    const Long turn = digits * bits(word) + __umul64hi(digits, bits(word + 1u));
+    double sine, cosine;
+    sincospi(double(static_cast<long long>(turn)) * 0x1p-63, &sine, &cosine);
+    return complex(real(cosine), real(angle < 0 ? -sine : sine));
+}
+
 FUNCTION Complex cis(real angle) {
+    // The library makes the same test, so the compiler drops its reduction of large angles.
+    if (abs(angle) >= FLOAT64_OR(2147483648.0, 105615.0f)) return cis_of_large_angle(angle);
     Complex turn;
 #if FLOAT64
     sincos(angle, &turn.y, &turn.x);

@@ -6,6 +6,7 @@
 
 #include "compute/cpu/line_pass.hpp"
 #include "compute/cpu/threads.hpp"
+#include "compute/ir/linear_ir.hpp"
 
 namespace orrery::cpu {
 namespace {
@@ -28,6 +29,11 @@ struct CpuProgram : Program {
     std::array<std::optional<std::vector<AlignedMemory>>, 3> filters;
 };
 
+struct CpuUpdate : Program {
+    using Program::Program;
+    LinearIr ir{graph.outputs};
+};
+
 class CpuGrid : public GridBackend {
 public:
     explicit CpuGrid(const GridLayout& layout)
@@ -39,6 +45,22 @@ public:
 
     Field allocate(std::size_t components) override { return std::make_shared<CpuField>(layout_, components); }
     Pointwise compile(Hoisted graph) override { return std::make_shared<CpuProgram>(std::move(graph)); }
+    Pointwise compile_update(Hoisted graph) override { return std::make_shared<CpuUpdate>(std::move(graph)); }
+
+    Variables variables(std::size_t count, std::vector<double> values) override {
+        return std::make_shared<VariableStorage>(count, std::move(values));
+    }
+
+    void update(const Variables& variables, const Pointwise& f, std::span<const std::size_t> targets) override {
+        std::vector<double> reports;
+        for (std::size_t m = 0; m < layout_.trajectories; ++m) {
+            const auto own = std::span(variables->values).subspan(m * variables->count, variables->count);
+            const auto outputs = static_cast<const CpuUpdate&>(*f).ir.evaluate(own);
+            for (std::size_t k = 0; k < outputs.size(); ++k)
+                (k < targets.size() ? own[targets[k]] : reports.emplace_back()) = outputs[k];
+        }
+        if (!reports.empty()) uncollected_.push_back(std::move(reports));
+    }
 
     void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) override {
         const CpuField& data = storage(field);
@@ -66,8 +88,8 @@ public:
         });
     }
 
-    std::vector<double> reduce(const Pointwise& f, std::size_t sums, std::span<const Field> inputs,
-                               const Call& call) override {
+    void reduce(const Pointwise& f, std::size_t sums, std::span<const Field> inputs, const Call& call,
+                std::optional<std::size_t> first_variable) override {
         LineProgram& program = ready(f, in_place_);
         const std::size_t outputs = f->graph.outputs.size(), lanes = simd_.lanes;
         const auto neutral = [&](std::size_t count, std::size_t run) {
@@ -95,14 +117,18 @@ public:
                 }
             }
         }
-        return totals;
+        if (!first_variable) {
+            uncollected_.push_back(std::move(totals));
+            return;
+        }
+        VariableStorage& variables = *call.per_trajectory;
+        for (std::size_t m = 0; m < layout_.trajectories; ++m)
+            std::copy_n(&totals[m * outputs], outputs, &variables.values[m * variables.count + *first_variable]);
     }
 
-    void reduce_later(const Pointwise& f, std::size_t sums, std::span<const Field> inputs, const Call& call) override {
-        uncollected_.push_back(reduce(f, sums, inputs, call));
+    std::vector<std::vector<double>> collect(const Variables& /*fetched*/) override {
+        return std::exchange(uncollected_, {});
     }
-
-    std::vector<std::vector<double>> collect() override { return std::exchange(uncollected_, {}); }
 
     void add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
                           std::vector<double>& totals) override {

@@ -55,13 +55,13 @@ BlockProgram::Frame& LineProgram::start(std::optional<BlockProgram::Frame>& fram
         } else if (node->op == Op::uniform) {
             frame->fill(k, call.uniforms[slot]);
         } else if (node->op == Op::per_trajectory) {
-            const std::size_t trajectories = layout_->trajectories, each = call.per_trajectory.size() / trajectories;
+            const std::size_t trajectories = layout_->trajectories, each = call.per_trajectory->count;
             with_real_type(layout_->precision, [&]<class T>(T) {
                 for (std::size_t lane = 0; lane < simd_->lanes; ++lane) {
                     const std::size_t m =
                         sweep_.lanes_are_trajectories() ? bundle.tile * simd_->lanes + lane : bundle.group;
                     reinterpret_cast<T*>(frame->leaf(k))[lane] =
-                        static_cast<T>(call.per_trajectory[std::min(m, trajectories - 1) * each + slot]);
+                        static_cast<T>(call.per_trajectory->values[std::min(m, trajectories - 1) * each + slot]);
                 }
             });
         }

@@ -7,11 +7,12 @@
 #include <set>
 #include <stdexcept>
 
-#include "compute/device/call_queue.hpp"
+#include "compute/base/text.hpp"
+#include "compute/device/device_grid.hpp"
+#include "compute/device/device_tables.hpp"
 #include "compute/grid/leaves.hpp"
 #include "compute/grid/tabulate.hpp"
 #include "compute/random/philox.hpp"
-#include "compute/system/machine.hpp"
 
 namespace orrery {
 namespace {
@@ -33,45 +34,25 @@ std::string index_in(const GridLayout& layout, std::span<const Loop> loops) {
 
 }  // namespace
 
-DeviceProgram::DeviceProgram(Hoisted hoisted, const GridLayout& layout, const Team& team)
-    : Program(std::move(hoisted)), ir(graph.outputs), tables(team.size()), serial(programs_made++) {
-    const std::size_t real = real_bytes(layout.precision);
-    std::vector<std::size_t> offsets{0};
-    std::map<Dependence, std::vector<std::size_t>> by_axes;
+DeviceProgram::DeviceProgram(Hoisted hoisted, std::span<CallQueue* const> queues, bool is_update)
+    : Program(std::move(hoisted)), ir(graph.outputs), tables(queues.size()), serial(programs_made++) {
+    const GridLayout& layout = queues[0]->layout();
+    std::vector<TablePlace> places;
     for (const Real& table : graph.tables) {
         const auto loops = loops_over(layout, table->dependence);
-        by_axes[table->dependence].push_back(table_indices.size());
-        table_indices.push_back(fmt::format("{}u + {}", offsets.back(), index_in(layout, loops)));
-        offsets.push_back(offsets.back() + turns_of(loops));
+        places.push_back({table, first_constant});
+        table_indices.push_back(fmt::format("{}u + {}", first_constant, index_in(layout, loops)));
+        first_constant += turns_of(loops);
     }
-    first_constant = offsets.back();
-    const Bytes constants = rounded_to(layout.precision, runtime_constants(ir));
+    const std::vector<double> constants = runtime_constants(ir);
     if (first_constant + constants.size() == 0) return;
-    for (std::size_t m = 0; m < team.size(); ++m)
-        tables[m] = team[m].stream->allocate(first_constant * real + constants.size());
-    const auto upload = [&](std::size_t first, std::span<const std::byte> values) {
-        for (std::size_t m = 0; m < team.size(); ++m) team[m].stream->upload(tables[m], first * real, values);
-    };
-    upload(first_constant, constants);
-    for (const auto& [dependence, members] : by_axes) {
-        // In pieces, so that the host never holds a large table.
-        constexpr std::size_t most_bytes = std::size_t{64} << 20U;
-        const auto loops = loops_over(layout, dependence);
-        const std::size_t points = turns_of(loops),
-                          piece = std::min(points, divide_up(most_bytes, members.size() * real));
-        const LazyMemory memory(members.size() * piece * real);
-        std::vector<Real> outputs;
-        std::vector<std::byte*> destinations;
-        for (const std::size_t k : members) {
-            destinations.push_back(&memory.bytes()[outputs.size() * piece * real]);
-            outputs.push_back(graph.tables[k]);
-        }
-        for (std::size_t first = 0; first < points; first += piece) {
-            tabulate(outputs, layout, loops, layout.precision, destinations, first, piece);
-            for (std::size_t k = 0; k < members.size(); ++k)
-                upload(offsets[members[k]] + first, {destinations[k], std::min(piece, points - first) * real});
-        }
+    for (std::size_t m = 0; m < queues.size(); ++m) {
+        Stream& stream = queues[m]->stream();
+        const Precision precision = is_update ? wide_precision(stream) : layout.precision;
+        tables[m] = stream.allocate((first_constant + constants.size()) * real_bytes(precision));
+        stream.upload(tables[m], first_constant * real_bytes(precision), rounded_to(precision, constants));
     }
+    fill_tables(places, queues, tables);
 }
 
 Statements DeviceProgram::print(const std::function<std::string(std::size_t, std::size_t)>& read) const {
@@ -91,8 +72,7 @@ Statements DeviceProgram::print(const std::function<std::string(std::size_t, std
         if (node->op == Op::table) return fmt::format("call.tables.at[{}]", table_indices[slot]);
         if (node->op == Op::uniform) return fmt::format("call.numbers.at[call.first_number + {}u]", slot);
         if (node->op != Op::per_trajectory) throw std::logic_error("a leaf that was not hoisted has reached a kernel");
-        return fmt::format("call.numbers.at[call.first_number + {}u + trajectory * call.per_trajectory]",
-                           graph.scalars.size() + slot);
+        return fmt::format("real(call.variables.at[trajectory * call.per_trajectory + {}u])", slot);
     };
     Statements printed = print_ir(
         ir, leaf_text, [&](std::size_t number) { return fmt::format("call.tables.at[{}u]", first_constant + number); });
@@ -110,6 +90,10 @@ KernelSource grid_source(const GridLayout& layout, std::size_t workgroup, bool w
 
 bool uses_noise(const Program& program) {
     return std::ranges::any_of(in_order(program.graph.outputs), [](const Real& node) { return node->op == Op::noise; });
+}
+
+std::string as_macro(std::string_view name, const std::string& text) {
+    return fmt::format("#define {} {}\n", name, replace_all(text, "\n", " "));
 }
 
 }  // namespace orrery

@@ -1,15 +1,14 @@
 #pragma once
 
+#include "compute/device/call_queue.hpp"
 #include "compute/device/kernel_text.hpp"
-#include "compute/device/stream.hpp"
-#include "compute/grid/backend.hpp"
-#include "compute/team.hpp"
 
 namespace orrery {
 
 /// Pointwise mathematics with its tables on each device of a team.
 struct DeviceProgram : Program {
-    DeviceProgram(Hoisted hoisted, const GridLayout& layout, const Team& team);
+    /// An update of variables has no tables, and its constants are of the type `wide`.
+    DeviceProgram(Hoisted hoisted, std::span<CallQueue* const> queues, bool is_update);
 
     /// Statements that expect `call`, `trajectory` and `point`. `read(field, component)` gives a Complex.
     [[nodiscard]] Statements print(const std::function<std::string(std::size_t, std::size_t)>& read) const;
@@ -20,7 +19,7 @@ struct DeviceProgram : Program {
     std::vector<std::string> table_indices;  ///< An expression of `point` for each.
 
     /// The kernels that run this alone, by the file of their frame and their stream.
-    std::map<std::pair<std::string, const Stream*>, std::shared_ptr<const Kernel>> kernels;
+    std::map<std::pair<std::string, const Stream*>, std::shared_ptr<LazyKernel>> kernels;
     std::uint64_t serial;
 };
 
@@ -32,5 +31,8 @@ inline DeviceProgram& device_program(const Pointwise& f) {
 KernelSource grid_source(const GridLayout& layout, std::size_t workgroup, bool with_noise);
 
 bool uses_noise(const Program& program);
+
+/// The definition of a macro for several lines of text.
+std::string as_macro(std::string_view name, const std::string& text);
 
 }  // namespace orrery

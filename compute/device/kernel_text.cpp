@@ -55,7 +55,8 @@ std::string print_butterfly(const FftPlan::Stage& stage, bool inverse) {
     for (std::size_t k = 1; k < radix && stride > 1; ++k)
         text += fmt::format("Complex w{} = plan.at[{}u + j];\n", k, stage.twiddles + (k - 1) * stride);
     const auto outputs =
-        fft::with_radix(radix, [&]<std::size_t r>() { return traced_butterfly<r>(stride > 1, inverse); });
+        radix == 16 ? traced_butterfly<16>(stride > 1, inverse)
+                    : fft::with_radix(radix, [&]<std::size_t r>() { return traced_butterfly<r>(stride > 1, inverse); });
     const Statements body = print_ir(LinearIr(outputs), [](const Real& node) {
         return fmt::format("{}{}.{}", "aw"[field_of(node)], plane_of(node) / 2, "xy"[plane_of(node) % 2]);
     });
@@ -75,7 +76,7 @@ std::string for_points(const FftPlan::Stage& stage, std::string_view line) {
 std::string print_stage(const FftPlan::Stage& stage, bool inverse) {
     return fmt::format(
         "for (uint b = LOCAL_INDEX; b < tile.rows * (PADDED / {0}u); b += WORKGROUP) {{\n"
-        "uint row = b / (PADDED / {0}u), within = b % (PADDED / {0}u), j = within % {1}u;\n"
+        "uint row = ROW_OF(b, PADDED / {0}u), within = WITHIN_ROW(b, PADDED / {0}u), j = within % {1}u;\n"
         "uint first = (within - j) * {0}u + j;\n{2}{3}{4}}}\nTILE_BARRIER();\n",
         stage.radix, stage.stride, for_points(stage, "Complex a{0} = TILE_AFTER(row, first, {1}u);\n"),
         print_butterfly(stage, inverse), for_points(stage, "TILE_AFTER(row, first, {1}u) = a{0};\n"));

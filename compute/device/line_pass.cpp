@@ -6,8 +6,8 @@
 #include <ranges>
 #include <utility>
 
-#include "compute/base/text.hpp"
 #include "compute/device/device_program.hpp"
+#include "compute/fft/stages.hpp"
 
 namespace orrery {
 namespace {
@@ -28,13 +28,14 @@ std::size_t spread_radix(const FftPlan& plan) {
     return has_outer_stages(plan) ? plan.stages.back().radix : 1;
 }
 
+/// Whether a thread can hold such a butterfly of every component.
+bool fits_registers(std::size_t radix, std::size_t components, Precision precision) {
+    return components * 2 * real_bytes(precision) <= (radix == 16 ? 16 : 32);
+}
+
 /// In nodes of its graph.
 std::size_t size_of(const Pointwise& program) {
     return in_order(program->graph.outputs).size() + (uses_noise(*program) ? 100 : 0);
-}
-
-std::string as_macro(std::string_view name, const std::string& text) {
-    return fmt::format("#define {} {}\n", name, replace_all(text, "\n", " "));
 }
 
 std::string print_function(const std::string& name, const DeviceProgram& program, std::size_t components) {
@@ -64,8 +65,9 @@ void add_side(KernelSource& source, const FftPlan& plan, const FftPlan::Stage& s
     }
     std::string in_tile = "TILE_AFTER(c * LINES + line, j, k * (LENGTH / RADIX))";
     if (in_modes) {
-        in_tile = fmt::format("TILE(c * LINES + line, j % {0}u * {1}u + (RADIX > 1u ? k : j / {0}u))",
-                              plan.length / spread_radix(plan), spread_radix(plan));
+        in_tile = stage.radix > 1 ? "TILE_AFTER(c * LINES + line, j * RADIX, k)"
+                                  : fmt::format("TILE(c * LINES + line, j % {0}u * {1}u + j / {0}u)",
+                                                plan.length / spread_radix(plan), spread_radix(plan));
     }
     const auto butterfly = [&](bool inverse) {
         return "Complexes plan = visit.plan;\n" + print_butterfly(stage, inverse, "values[{0}].at[c]");
@@ -79,12 +81,16 @@ void add_side(KernelSource& source, const FftPlan& plan, const FftPlan::Stage& s
 
 }  // namespace
 
-std::vector<std::size_t> LinePass::mode_order(const FftPlan& plan) {
+void LinePass::adapt(FftPlan& plan, const GridLayout& layout, std::size_t components) {
+    // Radix 16 saves an exchange through shared memory. But it has work for fewer threads, of which short lines on a
+    // small grid have too few already.
+    const bool is_large = plan.length > 512 || layout.point_count() >= std::size_t{1} << 17U;
+    if (is_large && !plan.uses_bluestein() && fits_registers(16, components, layout.precision))
+        set_stages(plan, radices_of(plan.length, true));
     const std::size_t radix = spread_radix(plan), butterflies = plan.length / radix;
-    std::vector<std::size_t> modes(plan.length);
+    const auto modes = plan.mode_at;
     for (std::size_t place = 0; place < plan.length; ++place)
-        modes[place] = plan.mode_at[place % butterflies * radix + place / butterflies];
-    return modes;
+        plan.mode_at[place] = modes[place % butterflies * radix + place / butterflies];
 }
 
 LinePass::LinePass(CallQueue& call_queue, std::size_t axis, std::size_t workgroup)
@@ -103,11 +109,9 @@ LineTile LinePass::tile_for(std::size_t components) const {
 }
 
 bool LinePass::fuses(std::size_t components) const {
-    // Of all components, or a butterfly would overflow the registers.
-    constexpr std::size_t most_bytes_a_point = 32;
     // With fewer, a thread for each butterfly leaves most of the device idle during the programs.
     constexpr std::size_t least_points_a_multiprocessor = 768;
-    return has_outer_stages(plan_) && components * 2 * real_bytes(layout_.precision) <= most_bytes_a_point &&
+    return has_outer_stages(plan_) && fits_registers(plan_.stages.back().radix, components, layout_.precision) &&
            all_lines() * plan_.length >= least_points_a_multiprocessor * stream_.device().limits().multiprocessors;
 }
 
@@ -116,14 +120,18 @@ KernelSource LinePass::source_for(const LineTile& tile, const Programs& programs
     KernelSource source = grid_source(layout_, tile.workgroup, with_noise);
 
     const bool is_fused = fuses(tile.components);
-    // One component and short programs get by with 64 registers, and then twice as many threads hide each other's
-    // waits.
+    // One component and short programs get by with twice the registers of a butterfly in float64, and then more threads
+    // hide each other's waits.
     const auto is_short = [](const Pointwise& program) { return size_of(program) <= 40; };
+    const std::size_t radix = is_fused ? std::ranges::max(plan_.stages, {}, &FftPlan::Stage::radix).radix : 1;
     if (is_fused && tile.components == 1 && std::ranges::all_of(programs | std::views::join, is_short) &&
-        std::ranges::max(plan_.stages, {}, &FftPlan::Stage::radix).radix <= 8) {
-        const std::size_t tile_bytes = tile.complexes * 2 * real_bytes(layout_.precision);
+        (radix <= 8 || radix == 16)) {
+        const std::size_t tile_bytes = tile.complexes * 2 * real_bytes(layout_.precision),
+                          threads = radix <= 8 ? 1024 : 512;
+        const DeviceLimits& limits = stream_.device().limits();
+        const std::size_t at_hand = divide_up(all_lines(), tile.lines * limits.multiprocessors);
         source.resident_groups = std::clamp<std::size_t>(
-            std::min(1024 / tile.workgroup, stream_.device().limits().shared_bytes / tile_bytes), 1, 16);
+            std::min({threads / tile.workgroup, limits.shared_bytes / tile_bytes, at_hand}), 1, 16);
     }
     const std::span stages(plan_.stages);
     tile.add_to(source.define("STRIDE", layout_.point_stride(axis_)), plan_,
@@ -138,11 +146,11 @@ KernelSource LinePass::source_for(const LineTile& tile, const Programs& programs
     return source;
 }
 
-const std::shared_ptr<const Kernel>& LinePass::kernel_for(const LineTile& tile, const Programs& programs) {
+const std::shared_ptr<LazyKernel>& LinePass::kernel_for(const LineTile& tile, const Programs& programs) {
     std::vector<std::uint64_t> key{tile.components, programs[0].size()};
     std::ranges::transform(programs | std::views::join, std::back_inserter(key), serial_of);
     auto& kernel = kernels_[key];
-    if (!kernel) kernel = stream_.device().kernel(source_for(tile, programs));
+    if (!kernel) kernel = std::make_shared<LazyKernel>(source_for(tile, programs));
     return kernel;
 }
 
@@ -173,11 +181,7 @@ void LinePass::launch(const Field& field, const LineTile& tile, std::span<const 
         if (step.program && std::ranges::count(programs[side], step.program) == 0)
             programs[side].push_back(step.program);
     });
-    std::vector<std::shared_ptr<void>> used;
-    for (auto& side : programs) {
-        std::ranges::sort(side, {}, serial_of);
-        used.insert(used.end(), side.begin(), side.end());
-    }
+    for (auto& side : programs) std::ranges::sort(side, {}, serial_of);
     std::vector<std::size_t> records;
     for_steps([&](const PassStep& step, std::size_t side) {
         const auto index =
@@ -199,7 +203,7 @@ void LinePass::launch(const Field& field, const LineTile& tile, std::span<const 
                             {"record_count", records.size()},
                             {"first_group", first},
                             {"starts_in_modes", std::size_t{starts_in_modes}}},
-                           used, steps.size() * tile.iterations_a_step);
+                           steps.size() * tile.iterations_a_step);
     }
 }
 

@@ -11,8 +11,9 @@ class LinePass {
 public:
     LinePass(CallQueue& call_queue, std::size_t axis, std::size_t workgroup);
 
-    /// In place of the plan's `mode_at`: the order in which these passes leave a transformed line.
-    static std::vector<std::size_t> mode_order(const FftPlan& plan);
+    /// Chooses the stages for fields of so many components, and sets `mode_at` to the order in which these passes leave
+    /// a transformed line. Neither depends on the trajectories or the device, so batches change no bit.
+    static void adapt(FftPlan& plan, const GridLayout& layout, std::size_t components);
 
     void run(const Field& field, std::span<const PassStep> steps);
 
@@ -26,7 +27,7 @@ private:
     [[nodiscard]] bool fuses(std::size_t components) const;
     [[nodiscard]] LineTile tile_for(std::size_t components) const;
     [[nodiscard]] KernelSource source_for(const LineTile& tile, const Programs& programs) const;
-    const std::shared_ptr<const Kernel>& kernel_for(const LineTile& tile, const Programs& programs);
+    const std::shared_ptr<LazyKernel>& kernel_for(const LineTile& tile, const Programs& programs);
 
     /// The steps fit one launch, and their transforms alternate.
     void launch(const Field& field, const LineTile& tile, std::span<const PassStep> steps);
@@ -40,7 +41,7 @@ private:
     Buffer plan_table_, scratch_;
 
     /// By the number of components, and the count and serial numbers of each side's programs.
-    std::map<std::vector<std::uint64_t>, std::shared_ptr<const Kernel>> kernels_;
+    std::map<std::vector<std::uint64_t>, std::shared_ptr<LazyKernel>> kernels_;
 };
 
 }  // namespace orrery

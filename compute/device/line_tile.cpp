@@ -1,39 +1,73 @@
 #include "compute/device/line_tile.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
+#include <string>
 
 #include "compute/device/kernel_text.hpp"
 
 namespace orrery {
+namespace {
+
+/// The complex numbers that span all banks of shared memory.
+std::size_t banks_for(Precision precision) {
+    return 128 / (2 * real_bytes(precision));
+}
+
+/// The macros of the swizzle in `line_tile.kernel`. With a length that is a power of two it leaves no bank conflict.
+void define_swizzle(KernelSource& source, const FftPlan& plan, std::size_t side_by_side) {
+    const std::size_t banks = banks_for(source.precision);
+    const auto even_radix = [&](std::size_t from_end) {
+        const std::size_t radix = plan.stages.size() < from_end ? 1 : plan.stages[plan.stages.size() - from_end].radix;
+        return radix % 2 == 0 ? radix : 0;
+    };
+    // The number of a butterfly, counted on through the rows. Lines that lie side by side take the highest banks.
+    const auto butterfly = [&](std::size_t radix) {
+        return fmt::format("(j / {}u ^ (line) * {}u)", radix, side_by_side > 1 ? 0 : plan.padded / radix);
+    };
+    std::string swizzle =
+        fmt::format("(line) * {}u", side_by_side > 1 ? std::max<std::size_t>(banks / side_by_side, 1) : 0);
+    const std::size_t last = even_radix(1), before = even_radix(2);
+    if (last > 0) swizzle += " ^ " + butterfly(last);
+    // The stage before the last has a stride that fills only some of the banks.
+    if (last > 0 && last < banks && before > 0 && before != last)
+        swizzle += fmt::format(" ^ ({} & {}u)", butterfly(before), banks - last);
+    source.text += fmt::format("#define SWIZZLE(line, j) ({})\n", swizzle);
+    source.define("BANKS", banks).define("SWIZZLE_PERIOD", last > 0 ? banks * std::max(last, before) : banks);
+    source.define("TWOS", std::size_t{1} << static_cast<unsigned>(std::countr_zero(plan.padded)));
+}
+
+}  // namespace
 
 LineTile::LineTile(const FftPlan& plan, const Request& request, const Device& device) : components(request.components) {
     const DeviceLimits& limits = device.limits();
     const std::size_t complex_bytes = 2 * real_bytes(request.precision),
                       room = limits.shared_bytes - request.other_shared_bytes;
-    const std::size_t row_of_banks = 128 / complex_bytes, padded_row = plan.padded + plan.padded / 8;
-    const std::size_t line_bytes = components * (padded_row + row_of_banks) * complex_bytes;
+    pitch = round_up(plan.padded, banks_for(request.precision));
+    const std::size_t line_bytes = components * pitch * complex_bytes;
 
     // Enough points to occupy a workgroup, and across x enough neighbours to fill a 32-byte sector of memory.
-    constexpr std::size_t wanted_points = 2048, sector_bytes = 32, wanted_groups = 256;
+    constexpr std::size_t wanted_points = 2048, sector_bytes = 32;
+    const std::size_t wanted_groups = std::max<std::size_t>(2 * limits.multiprocessors, 256);
     const std::size_t filling = std::min(wanted_points / (components * plan.padded), request.all_lines / wanted_groups);
     const std::size_t least = std::min(request.all_lines, 256 / (components * plan.padded));
     lines = std::max({filling, least, request.is_contiguous ? 1 : sector_bytes / complex_bytes});
     is_shared = line_bytes <= room;
     if (is_shared) lines = std::min(lines, room / line_bytes);
     lines = std::bit_floor(lines);
-    // Across x, neighbouring threads work on different rows, which should start on different banks.
-    const std::size_t shift = request.is_contiguous ? 1 : std::max<std::size_t>(row_of_banks / lines, 1);
-    pitch =
-        shift == 1 ? padded_row | 1U : padded_row + (row_of_banks + shift - padded_row % row_of_banks) % row_of_banks;
+    side_by_side = request.is_contiguous ? 1 : lines;
     complexes = components * lines * pitch;
 
     const std::size_t points = components * lines * plan.padded;
     // A thread for each butterfly; on a device that this leaves idle, up to one for each point.
     constexpr std::size_t threads_a_multiprocessor = 512;
+    const std::size_t butterfly = !plan.stages.empty() && plan.stages.back().radix == 16 ? 16 : 8;
     const std::size_t busy_share =
                           request.all_lines * plan.length / (limits.multiprocessors * threads_a_multiprocessor),
-                      points_a_thread = request.works_point_by_point ? std::clamp<std::size_t>(busy_share, 1, 8) : 8;
+                      points_a_thread =
+                          request.works_point_by_point ? std::clamp<std::size_t>(busy_share, 1, 8) : butterfly;
     // Several workgroups of 256 fit on a multiprocessor, so that one computes while another loads.
     const bool alone = 2 * lines * line_bytes > limits.shared_bytes;
     const std::size_t tuned =
@@ -51,6 +85,7 @@ void LineTile::add_to(KernelSource& source, const FftPlan& plan, std::span<const
     source.shared_complexes = is_shared ? complexes : 0;
     source.define("COMPONENTS", components).define("LINES", lines).define("PITCH", pitch);
     source.define("LENGTH", plan.length).define("PADDED", plan.padded);
+    define_swizzle(source.define("SIDE_BY_SIDE", side_by_side), plan, side_by_side);
     if (is_shared) source.define("TILE_IS_SHARED", 1);
     if (plan.uses_bluestein()) source.define("CHIRP", plan.chirp).define("RESPONSE", plan.kernel);
     source.include("compute/device/kernels/line_tile.kernel");

@@ -25,6 +25,7 @@ struct LineTile {
     std::size_t pitch;                              ///< The complex numbers in a row.
     std::size_t iterations_a_step, steps_a_launch;  ///< A step is a transform, or a pass over the tile.
     bool is_shared;
+    std::size_t side_by_side;  ///< The lines that neighbouring threads share out among themselves.
 };
 
 /// What `transform` takes as `plan`.

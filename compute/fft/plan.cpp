@@ -3,34 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <numbers>
 #include <numeric>
 
 #include "compute/base/precision.hpp"
+#include "compute/fft/stages.hpp"
 
 namespace orrery {
 namespace {
 
 using Number = std::complex<double>;
-
-constexpr std::array<std::size_t, 5> odd_radices{13, 11, 7, 5, 3};
-
-std::vector<std::size_t> radices_of(std::size_t length) {
-    std::vector<std::size_t> radices;
-    for (const std::size_t prime : odd_radices) {
-        for (; length % prime == 0; length /= prime) radices.push_back(prime);
-    }
-    // Radix 8 comes last, where a stage needs no twiddles. The outer stages of a long line use radix 4, since eight
-    // rows that are whole pages apart fill their set of the L1 cache.
-    int twos = std::countr_zero(length);
-    for (const bool is_long = twos > 12; (twos % 3 != 0 && twos >= 2) || (is_long && twos > 9); twos -= 2)
-        radices.push_back(4);
-    if (twos == 1) radices.push_back(2);
-    radices.insert(radices.end(), static_cast<std::size_t>(twos / 3), 8);
-    return radices;
-}
 
 std::size_t convolution_length(std::size_t length) {
     const std::size_t least = 2 * length - 1;
@@ -81,10 +66,8 @@ Number root_of_unity(std::size_t k, std::size_t n) {
 }
 
 bool is_smooth(std::size_t length) {
-    for (const std::size_t prime : odd_radices) {
-        while (length % prime == 0) length /= prime;
-    }
-    return std::has_single_bit(length);
+    const auto radices = radices_of(length);
+    return std::reduce(radices.begin(), radices.end(), std::size_t{1}, std::multiplies()) == length;
 }
 
 std::shared_ptr<const FftPlan> FftPlan::shared(std::size_t points) {
@@ -105,26 +88,10 @@ std::shared_ptr<const FftPlan> FftPlan::shared(std::size_t points) {
 
 FftPlan::FftPlan(std::size_t points)
     : length(points), padded(is_smooth(points) ? points : convolution_length(points)), mode_at(points) {
-    std::size_t stride = padded;
-    for (const std::size_t radix : radices_of(padded)) {
-        stride /= radix;
-        stages.push_back({radix, stride, table.size()});
-        for (std::size_t j = 0; j < stride && stride > 1; ++j) {
-            for (std::size_t k = 1; k < radix; ++k) table.push_back(root_of_unity(j * k, stride * radix));
-        }
-    }
-    if (uses_bluestein()) {
-        add_bluestein_tables(*this);
-        std::iota(mode_at.begin(), mode_at.end(), 0);
-        return;
-    }
-    for (std::size_t place = 0; place < length; ++place) {
-        std::size_t weight = 1;
-        for (const Stage& stage : stages) {
-            mode_at[place] += place / stage.stride % stage.radix * weight;
-            weight *= stage.radix;
-        }
-    }
+    set_stages(*this, radices_of(padded));
+    if (!uses_bluestein()) return;
+    add_bluestein_tables(*this);
+    std::iota(mode_at.begin(), mode_at.end(), 0);
 }
 
 }  // namespace orrery

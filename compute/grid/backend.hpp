@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -53,6 +54,18 @@ struct FieldStorage : Polymorphic {
 };
 using Field = std::shared_ptr<FieldStorage>;
 
+/// Numbers in float64 for each trajectory, which stay where the fields are. Graphs read them as `per_trajectory`.
+struct VariableStorage {
+    VariableStorage(std::size_t each, std::vector<double> initial) : count(each), values(std::move(initial)) {}
+    virtual ~VariableStorage() = default;
+    VariableStorage(const VariableStorage&) = delete;
+    VariableStorage& operator=(const VariableStorage&) = delete;
+
+    std::size_t count;
+    std::vector<double> values;  ///< [trajectory][index]. For a GPU, as they were when last sent or fetched.
+};
+using Variables = std::shared_ptr<VariableStorage>;
+
 /// Pointwise mathematics made ready for one backend.
 struct Program : Polymorphic {
     explicit Program(Hoisted hoisted) : graph(std::move(hoisted)) {}
@@ -63,10 +76,10 @@ using Pointwise = std::shared_ptr<Program>;
 
 /// The numbers that go with one use of a Pointwise.
 struct Call {
-    std::vector<double> uniforms;        ///< A backend gets the values of `Hoisted::scalars` here.
-    std::vector<double> per_trajectory;  ///< [trajectory][index]
-    std::uint64_t draw = 0;              ///< Which draw its `noise` is.
-    std::size_t first_trajectory = 0;    ///< Of this batch within the ensemble, for `noise`.
+    std::vector<double> uniforms;  ///< A backend gets the values of `Hoisted::scalars` here.
+    Variables per_trajectory;
+    std::uint64_t draw = 0;            ///< Which draw its `noise` is.
+    std::size_t first_trajectory = 0;  ///< Of this batch within the ensemble, for `noise`.
 };
 
 /// One thing done to a field in place.
@@ -81,16 +94,22 @@ struct PassStep {
 class GridBackend : public Polymorphic {
 public:
     virtual Field allocate(std::size_t components) = 0;
+    virtual Variables variables(std::size_t count, std::vector<double> values) = 0;
     virtual Pointwise compile(Hoisted graph) = 0;
+    virtual Pointwise compile_update(Hoisted graph) = 0;
 
     /// Does all of `steps` to each line along `axis` in one visit.
     virtual void pass(const Field& field, std::size_t axis, std::span<const PassStep> steps) = 0;
 
     virtual void assign(const Field& target, const Pointwise&, std::span<const Field> inputs, const Call&) = 0;
-    virtual std::vector<double> reduce(const Pointwise&, std::size_t sums, std::span<const Field> inputs,
-                                       const Call&) = 0;
-    virtual void reduce_later(const Pointwise&, std::size_t sums, std::span<const Field> inputs, const Call&) = 0;
-    virtual std::vector<std::vector<double>> collect() = 0;
+    virtual void update(const Variables&, const Pointwise&, std::span<const std::size_t> targets) = 0;
+
+    /// The totals go to the call's variables from `first_variable` on, or without that to `collect`.
+    virtual void reduce(const Pointwise&, std::size_t sums, std::span<const Field> inputs, const Call&,
+                        std::optional<std::size_t> first_variable) = 0;
+
+    /// Waits until all is done. `fetched` may be null.
+    virtual std::vector<std::vector<double>> collect(const Variables& fetched) = 0;
     virtual void add_trajectories(const Pointwise&, std::span<const Field> inputs, std::size_t count, bool along_z,
                                   std::vector<double>& totals) = 0;
     virtual void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) = 0;
@@ -98,7 +117,6 @@ public:
 
     /// Puts all that it has held back on its stream.
     virtual void submit() {}
-    virtual void wait() {}
 };
 
 }  // namespace orrery

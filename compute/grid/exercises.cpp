@@ -44,6 +44,15 @@ std::vector<double> reductions(const Target& target) {
                        {random_field(grid)});
 }
 
+/// Large enough for a GPU to compute its tables itself.
+std::vector<double> tables(const Target& target) {
+    Grid grid(target, {320, 210}, 1);
+    const Real x = position_index(0) / 100 - 1, y = position_index(1) / 70 - 2;
+    const Field field = grid.field(1);
+    grid.assign(field, grid.compile(Vector{exp(-(x * x + y * y)) * cis(1000 * x * y)}), {});
+    return values_of(grid, field);
+}
+
 std::vector<double> random_streams(const Target& target) {
     Grid grid(target, {37, 5}, 3);
     return values_of(grid, random_field(grid, {.draw = 0x123'4567'89AB, .first_trajectory = 1000}));
@@ -118,6 +127,8 @@ std::vector<Exercise> grid_exercises() {
             transform({10000}),
             transform({2053}),
             transform({256, 160}),
+            transform({36, 1024}),
+            {"tables", tables},
             {"reductions", reductions},
             {"random", random_streams},
             {"elementary", elementary_functions},

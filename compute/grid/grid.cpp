@@ -1,6 +1,7 @@
 #include "compute/grid/grid.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numbers>
 #include <numeric>
 #include <utility>
@@ -35,7 +36,8 @@ Call evaluated(const Pointwise& f, Call call) {
 
 }  // namespace
 
-Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::size_t trajectories)
+Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::size_t trajectories,
+           std::size_t components)
     : layout_(std::make_unique<GridLayout>(GridLayout{
           .axes = points.size(), .trajectories = trajectories, .precision = target.precision, .seed = target.seed})) {
     std::ranges::copy(points, layout_->points.begin());
@@ -49,7 +51,7 @@ Grid::Grid(const Target& target, const std::vector<std::size_t>& points, std::si
     }
     for (std::size_t axis = 0; axis < layout_->axes; ++axis) {
         FftPlan& plan = layout_->plans.emplace_back(*FftPlan::shared(layout_->points[axis]));
-        if (target.is_gpu()) plan.mode_at = LinePass::mode_order(plan);
+        if (target.is_gpu()) LinePass::adapt(plan, *layout_, components);
         if (layout_->by_vendor) std::iota(plan.mode_at.begin(), plan.mode_at.end(), 0);
     }
     backend_ = target.is_cpu() ? cpu::make_grid_backend(*layout_) : make_device_grid(*layout_, target);
@@ -84,6 +86,19 @@ std::vector<Real> Grid::on_folded_axes(std::span<const Real> outputs) const {
 
 Pointwise Grid::compile(std::span<const Real> outputs) {
     return backend_->compile(folded_ ? Hoisted(on_folded_axes(outputs)) : Hoisted(outputs));
+}
+
+Variables Grid::variables(std::size_t count, std::vector<double> values) {
+    return backend_->variables(count, std::move(values));
+}
+
+Pointwise Grid::compile_update(std::span<const Real> outputs) {
+    return backend_->compile_update(Hoisted(outputs));
+}
+
+void Grid::update(const Variables& variables, const Pointwise& f, std::span<const std::size_t> targets) {
+    end_pass();
+    backend_->update(variables, f, targets);
 }
 
 void Grid::twiddle(const Field& field, double sign) {
@@ -150,9 +165,9 @@ void Grid::submit() {
     backend_->submit();
 }
 
-void Grid::wait() {
+void Grid::wait(const Variables& fetched) {
     end_pass();
-    backend_->wait();
+    std::ranges::move(backend_->collect(fetched), std::back_inserter(collected_));
 }
 
 void Grid::assign(const Field& target, const Pointwise& f, const std::vector<Field>& inputs, Call call) {
@@ -161,18 +176,27 @@ void Grid::assign(const Field& target, const Pointwise& f, const std::vector<Fie
 }
 
 std::vector<double> Grid::reduce(const Pointwise& f, std::size_t sums, const std::vector<Field>& inputs, Call call) {
-    end_pass();
-    return backend_->reduce(f, sums, inputs, evaluated(f, std::move(call)));
+    reduce_later(f, sums, inputs, std::move(call));
+    wait();
+    auto totals = std::move(collected_.back());
+    collected_.pop_back();
+    return totals;
 }
 
 void Grid::reduce_later(const Pointwise& f, std::size_t sums, const std::vector<Field>& inputs, Call call) {
     end_pass();
-    backend_->reduce_later(f, sums, inputs, evaluated(f, std::move(call)));
+    backend_->reduce(f, sums, inputs, evaluated(f, std::move(call)), std::nullopt);
+}
+
+void Grid::reduce_into(std::size_t first, const Pointwise& f, std::size_t sums, const std::vector<Field>& inputs,
+                       Call call) {
+    end_pass();
+    backend_->reduce(f, sums, inputs, evaluated(f, std::move(call)), first);
 }
 
 std::vector<std::vector<double>> Grid::collect() {
-    end_pass();
-    return backend_->collect();
+    wait();
+    return take_collected();
 }
 
 void Grid::add_trajectories(const Pointwise& f, const std::vector<Field>& inputs, std::size_t count, bool along_z,

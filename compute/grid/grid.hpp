@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "compute/grid/backend.hpp"
 #include "compute/grid/leaves.hpp"
@@ -16,7 +17,9 @@ namespace orrery {
 /// that visit ends never changes the arithmetic.
 class Grid {
 public:
-    Grid(const Target& target, const std::vector<std::size_t>& points, std::size_t trajectories);
+    /// A GPU's transforms are tuned for fields of so many `components`. Those of other fields may be slower.
+    Grid(const Target& target, const std::vector<std::size_t>& points, std::size_t trajectories,
+         std::size_t components = 1);
 
     [[nodiscard]] std::size_t trajectories() const { return layout_->trajectories; }
     [[nodiscard]] std::size_t point_count() const { return layout_->point_count(); }
@@ -31,6 +34,16 @@ public:
     /// From the leaves of `leaves.hpp`. What depends on the point alone is tabulated, in float64.
     Pointwise compile(std::span<const Real> outputs);
     Pointwise compile(const Vector& components) { return compile(parts_of(components)); }
+
+    /// So many for each trajectory, with these values: [trajectory][index].
+    Variables variables(std::size_t count, std::vector<double> values);
+
+    /// From `per_trajectory` leaves alone. It runs once for each trajectory, in float64 where the device has that.
+    Pointwise compile_update(std::span<const Real> outputs);
+
+    /// Sets the variables of these indices to the first outputs of `f`, all at once. Any further outputs go to
+    /// `collect`.
+    void update(const Variables& variables, const Pointwise& f, std::span<const std::size_t> targets);
 
     /// Σ_j f_j exp(∓2πi jm/n), not normalised. Modes lie in an order of the grid's own: see `place_of_mode`.
     void forward(const Field& field, std::size_t axis);
@@ -52,6 +65,13 @@ public:
     /// such call since the last, in their order.
     void reduce_later(const Pointwise& f, std::size_t sums, const std::vector<Field>& inputs, Call call = {});
     std::vector<std::vector<double>> collect();
+
+    /// The same for those that the last wait has fetched already.
+    std::vector<std::vector<double>> take_collected() { return std::exchange(collected_, {}); }
+
+    /// As `reduce_later`, with the totals left in the call's variables from index `first` on.
+    void reduce_into(std::size_t first, const Pointwise& f, std::size_t sums, const std::vector<Field>& inputs,
+                     Call call);
 
     /// Adds the first `count` trajectories to `totals`, which is [output][point] or empty, and sums over z too if
     /// asked. They are added one by one, so the way an ensemble is divided into batches changes no bit. `f` takes no
@@ -75,8 +95,8 @@ public:
     /// Hands over all that was noted. A model calls this before it gives a field's buffer to a kernel of its own.
     void submit();
 
-    /// Returns when all is done.
-    void wait();
+    /// Returns when all is done, with the `values` of these variables up to date.
+    void wait(const Variables& fetched = {});
 
 private:
     void note(const Field& field, std::optional<std::size_t> axis, PassStep step);
@@ -95,6 +115,7 @@ private:
     Field pending_field_;
     std::optional<std::size_t> pending_axis_;
     std::vector<PassStep> pending_;
+    std::vector<std::vector<double>> collected_;
 };
 
 }  // namespace orrery

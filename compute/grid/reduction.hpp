@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/grid/grid.hpp"
+#include "compute/grid/variables.hpp"
 
 namespace orrery {
 
@@ -33,8 +33,18 @@ public:
     void run_later(Grid& grid, const std::vector<Field>& inputs, Call call = {});
     [[nodiscard]] Totals totals_from(std::vector<double> values) const;
 
+    /// Adds variables for the totals to the list. `run_into` leaves the totals there, and does not wait.
+    void add_variables(VariableList& list);
+    void run_into(Grid& grid, const std::vector<Field>& inputs, Call call);
+    [[nodiscard]] std::vector<Real> variables(std::string_view name) const;
+    [[nodiscard]] Real variable(std::string_view name) const { return variables(name)[0]; }
+
 private:
-    std::vector<Real> outputs_;
+    /// The first output of that name, and their number.
+    [[nodiscard]] std::pair<std::size_t, std::size_t> range_of(std::string_view name) const;
+    const Pointwise& compiled(Grid& grid);
+
+    std::vector<Real> outputs_, variables_;
     std::size_t sums_ = 0;
     std::map<std::string, std::pair<std::size_t, std::size_t>, std::less<>> ranges_;
     Pointwise compiled_;

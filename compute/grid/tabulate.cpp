@@ -1,11 +1,13 @@
 #include "compute/grid/tabulate.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "compute/cpu/block_program.hpp"
 #include "compute/cpu/threads.hpp"
+#include "compute/grid/leaves.hpp"
 
 namespace orrery {
 namespace {
@@ -107,7 +109,33 @@ void merge(Survey& into, const Survey& part) {
     if (!into.not_finite_at) into.not_finite_at = part.not_finite_at;
 }
 
+/// Sums of one term for each axis, such as k², need no visit to every point. Nothing unless all are such, and finite.
+std::optional<std::vector<Survey>> survey_by_axis(std::span<const Real> outputs,
+                                                  const std::vector<std::size_t>& points) {
+    std::vector<Survey> all;
+    for (const Real& output : outputs) {
+        const auto terms = terms_by_dependence(output);
+        if (std::ranges::any_of(terms, [](const Real& term) { return std::popcount(term->dependence) > 1; }))
+            return std::nullopt;
+        Survey whole{};
+        for (const Real& term : terms) {
+            const Survey part = survey({&term, 1}, points)[0];
+            whole = {whole.least + part.least, whole.most + part.most, whole.sum + part.sum};
+        }
+        if (!std::isfinite(whole.least + whole.most + whole.sum)) return std::nullopt;
+        all.push_back(whole);
+    }
+    return all;
+}
+
 }  // namespace
+
+AxisFactors::AxisFactors(std::span<const Real> graphs)
+    : outputs(substitute(graphs, [&](const Real& node) -> std::optional<Real> {
+          if (!std::has_single_bit(node->dependence)) return std::nullopt;
+          factors.push_back(node);
+          return uniform(factors.size() - 1);
+      })) {}
 
 std::vector<Loop> loops_over(const GridLayout& layout, Dependence dependence) {
     std::vector<Loop> loops;
@@ -142,6 +170,7 @@ std::vector<Survey> survey(std::span<const Real> outputs, const std::vector<std:
     for (const Real& output : outputs) dependence |= output->dependence;
     const auto loops = loops_over(layout, dependence);
     const std::size_t turns = turns_of(loops);
+    if (const auto quick = loops.size() > 1 ? survey_by_axis(outputs, points) : std::nullopt) return *quick;
 
     const std::vector<Survey> nothing(outputs.size(), {infinity, -infinity, 0});
     std::vector<std::vector<Survey>> tasks(divide_up(turns, turns_in_a_task), nothing);

@@ -27,6 +27,14 @@ std::size_t turns_of(std::span<const Loop> loops);
 void tabulate(std::span<const Real> outputs, const GridLayout& layout, std::span<const Loop> loops, Precision precision,
               std::span<std::byte* const> destinations, std::size_t first_turn = 0, std::size_t most_turns = SIZE_MAX);
 
+/// Graphs of the point, as graphs of their largest parts that depend on one axis alone.
+struct AxisFactors {
+    explicit AxisFactors(std::span<const Real> graphs);
+
+    std::vector<Real> factors;
+    std::vector<Real> outputs;  ///< With `uniform(k)` for factor k.
+};
+
 /// What a graph does over a whole grid.
 struct Survey {
     double least, most, sum;

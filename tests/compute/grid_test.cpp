@@ -5,6 +5,7 @@
 #include <numbers>
 #include <random>
 
+#include "compute/grid/reduction.hpp"
 #include "tests/support/support.hpp"
 
 namespace orrery::test {
@@ -38,17 +39,17 @@ protected:
     }
 
     /// Checks some modes against the defining sum, and then the way back.
-    void check_transform(const Shape& points, std::size_t trajectories) {
+    void check_transform(const Shape& points, std::size_t trajectories, std::size_t components = 2) {
         SCOPED_TRACE(testing::PrintToString(points));
         Grid grid(target, points, trajectories);
         const std::size_t count = grid.point_count();
-        const Numbers start = random_numbers(count * trajectories * 2);
-        const Field field = field_of(grid, start, 2);
+        const Numbers start = random_numbers(count * trajectories * components);
+        const Field field = field_of(grid, start, components);
         grid.forward(field);
         const Numbers spectrum = values_of(grid, field);
         const double tolerance = by_precision(2e-14, 3e-6);
         for (int trial = 0; trial < 12; ++trial) {
-            const std::size_t first = random() % (2 * trajectories) * count;
+            const std::size_t first = random() % (components * trajectories) * count;
             Shape mode;
             std::size_t place = 0;
             for (std::size_t axis = 0, stride = 1; axis < points.size(); stride *= points[axis++]) {
@@ -83,6 +84,89 @@ TEST_P(GridTest, TransformsAreTheDefiningSum) {
         check_transform({2 + random() % 40, 2 + random() % 40, 2 + random() % 6}, 1 + random() % 2);
     for (const Shape& points : std::vector<Shape>{{512}, {1024, 3}, {3, 2048}, {16384}, {1009 * 8UL}})
         check_transform(points, 1);
+}
+
+TEST_P(GridTest, LinesWithButterfliesOf16AreTheDefiningSum) {
+    // The first two are large enough to keep their outer stages in registers.
+    check_transform({2048}, 50, 1);
+    check_transform({2, 4096}, 13, 1);
+    check_transform({768}, 2);
+}
+
+TEST_P(GridTest, LargeTablesHaveTheAccuracyOfFloat64) {
+    constexpr std::size_t nx = 300, ny = 220;
+    Grid grid(target, {nx, ny}, 1);
+    const Real x = position_index(0) / 7, y = position_index(1) / 3;
+    const Field field = grid.field(2);
+    grid.assign(field, grid.compile(Vector{cis(100 * x * y), less(x * x + y * y, 25)}), {});
+    Grid reference({}, {nx, ny}, 1);
+    const Field wall = reference.field(1);
+    reference.assign(wall, reference.compile(Vector{less(x * x + y * y, 25)}), {});
+    const Numbers found = values_of(grid, field), inside = values_of(reference, wall);
+    for (std::size_t j = 0; j < nx * ny; ++j) {
+        const std::size_t product = j % nx * (j / nx);
+        ASSERT_LT(abs(found[j] - std::polar(1.0, 100 * static_cast<double>(product) / 21)), by_precision(3e-10, 1e-7))
+            << j;
+        ASSERT_EQ(found[nx * ny + j], inside[j]) << j;
+    }
+}
+
+// Enough rounds for a GPU to replay them, each with a uniform of its own.
+TEST_P(GridTest, VariablesCarrySumsFromStepToStepWithoutTheHost) {
+    constexpr std::size_t points = 8, trajectories = 3, rounds = 90;
+    Grid grid(target, {points}, trajectories);
+    const Field field = field_of(grid, Numbers(points * trajectories));
+    VariableList list;
+    const Real gain = list.add(), tiny = list.add();
+    Reduction sums;
+    sums.sum("", {input(0, 1)[0].re}).add_variables(list);
+    VariableUpdate update;
+    update.set(gain, gain + less(sums.variable(""), 1000));
+    update.set(tiny, tiny + 0x1p-40);
+    update.report(sums.variable(""));
+    const Variables variables = grid.variables(list.size(), {0, 1, 0, 5, 1, 0, 9, 1, 0});
+    const Pointwise grown = grid.compile(Vector{input(0, 1)[0] + Complex(gain + uniform(0))});
+    for (std::size_t round = 0; round < rounds; ++round) {
+        grid.update(field, grown, {{static_cast<double>(round)}, variables});
+        sums.run_into(grid, {field}, {.per_trajectory = variables});
+        update.run(grid, variables);
+    }
+    const std::vector<double> start{0, 5, 9};
+    grid.wait(variables);
+    const auto reports = grid.take_collected();
+    ASSERT_EQ(reports.size(), rounds);
+    for (std::size_t m = 0; m < trajectories; ++m) {
+        double wanted_gain = start[m], sum = 0;
+        for (std::size_t round = 0; round < rounds; ++round) {
+            sum += points * (wanted_gain + static_cast<double>(round));
+            wanted_gain += sum < 1000 ? 1 : 0;
+            ASSERT_EQ(reports[round][m], sum) << round;
+        }
+        EXPECT_THAT(std::vector(&variables->values[3 * m], &variables->values[3 * m + 2]),
+                    ElementsAre(wanted_gain, 1 + rounds * 0x1p-40));
+    }
+}
+
+TEST_P(GridTest, ManySumsOverManyWorkgroupsMatchPlainLoops) {
+    constexpr std::size_t outputs = 19, sums = 17;
+    Grid grid(target, {191, 173}, 2);
+    const std::size_t count = grid.point_count();
+    const Numbers values = random_numbers(2 * count);
+    std::vector<Real> graphs;
+    for (std::size_t k = 0; k < outputs; ++k) graphs.push_back(std::ldexp(1, static_cast<int>(k)) * input(0, 1)[0].re);
+    const Pointwise f = grid.compile(graphs);
+    const Field field = field_of(grid, values);
+    const auto totals = grid.reduce(f, sums, {field});
+    EXPECT_EQ(grid.reduce(f, sums, {field}), totals);
+    for (std::size_t m = 0; m < 2; ++m) {
+        double sum = 0, largest = -HUGE_VAL;
+        for (const Number& value : std::span(values).subspan(m * count, count)) {
+            sum += value.real();
+            largest = std::max(largest, value.real());
+        }
+        for (std::size_t k = 0; k < outputs; ++k)
+            EXPECT_NEAR(std::ldexp(totals[m * outputs + k], -static_cast<int>(k)), k < sums ? sum : largest, 1e-9) << k;
+    }
 }
 
 TEST_P(GridTest, AFilterBetweenTransformsShiftsTheField) {
@@ -157,9 +241,9 @@ TEST_P(GridTest, SumsAndMaximaMatchPlainLoops) {
         const Numbers values = random_numbers(count * trajectories);
         const Field field = field_of(grid, values);
         const Complex v = input(0, 1)[0];
-        Call call{.uniforms = {2}};
-        for (std::size_t m = 0; m < trajectories; ++m)
-            call.per_trajectory.push_back(std::ldexp(1, static_cast<int>(m)));
+        std::vector<double> weights;
+        for (std::size_t m = 0; m < trajectories; ++m) weights.push_back(std::ldexp(1, static_cast<int>(m)));
+        const Call call{{2}, grid.variables(1, weights)};
         const auto totals =
             grid.reduce(grid.compile(std::array{v.re * per_trajectory(0), -abs(v.im) * uniform(0)}), 1, {field}, call);
         std::vector<double> columns;
@@ -173,7 +257,7 @@ TEST_P(GridTest, SumsAndMaximaMatchPlainLoops) {
                 largest = std::max(largest, -2 * std::abs(values[m * count + j].imag()));
                 if (m < trajectories - 2) wanted_columns[j % plane] += values[m * count + j].imag();
             }
-            EXPECT_NEAR(totals[2 * m] / call.per_trajectory[m], sum, 1e-11);
+            EXPECT_NEAR(totals[2 * m] / weights[m], sum, 1e-11);
             EXPECT_EQ(totals[2 * m + 1], largest);
         }
         EXPECT_THAT(columns, testing::Pointwise(testing::DoubleNear(1e-11), wanted_columns));

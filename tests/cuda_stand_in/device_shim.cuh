@@ -4,6 +4,7 @@
 #define __global__
 #define __shared__
 #define __forceinline__ inline
+#define __noinline__
 #define __launch_bounds__(threads, blocks)
 #define __syncthreads() stand_in_thread->barrier(__LINE__)
 #define __threadfence()
@@ -90,6 +91,11 @@ inline bool isnan(double x) {
 inline void sincos(double x, double* sine, double* cosine) {
     __builtin_sincos(x, sine, cosine);
 }
+inline void sincospi(double x, double* sine, double* cosine) {
+    const long double angle = 3.14159265358979323846264338327950288L * x;
+    *sine = __builtin_sinl(angle);
+    *cosine = __builtin_cosl(angle);
+}
 inline void sincosf(float x, float* sine, float* cosine) {
     __builtin_sincosf(x, sine, cosine);
 }
@@ -102,6 +108,9 @@ inline float __uint_as_float(unsigned bits) {
 }
 inline unsigned __float_as_uint(float value) {
     return __builtin_bit_cast(unsigned, value);
+}
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+    return static_cast<unsigned __int128>(a) * b >> 64;
 }
 inline unsigned __umulhi(unsigned a, unsigned b) {
     return static_cast<unsigned long long>(a) * b >> 32;

@@ -191,6 +191,23 @@ TEST(GrossPitaevskii, AStepIsOneLaunchIn2DAndTheHostDoesNotWaitForIt) {
     EXPECT_LT(waits, 400);
 }
 
+// From this rough start steps are halved, and the trajectories end their descents at different iterations.
+TEST(GrossPitaevskii, StopsChangeNoBitOfAGroundStateOrOfImaginaryTime) {
+    const std::string setup =
+        "points = [12]\nlengths = [9]\ntrajectories = 3\npotential = 'x^2/2'\nnonlinearity = '40*abs2(psi)^2'\nnorm = "
+        "1\n"
+        "initial = 'exp(-x^2)'\ninitial_noise = 0.3\nduration = 0.002\ndt = 0.0005\nsaves = 1\n"
+        "stage = [{ kind = 'imaginary' }, { kind = 'ground', tolerance = 1e-5 }]\n[compute]\naccept = ['resolution', "
+        "'edge', 'step']";
+    const Results on_cpu(gp_project(setup));
+    for (const char* backend : {"compute.backend=cpu", "compute.backend=cuda"}) {
+        EXPECT_GT(expect_same_bits_in_pieces(gp_project(setup, {backend})), 20);
+        const Array residuals = Results(gp_project(setup, {backend}))["residual_history"];
+        for (std::size_t k = 0; k < 8; ++k)
+            EXPECT_NEAR(residuals[k].real(), on_cpu["residual_history"][k].real(), 1e-9);
+    }
+}
+
 TEST(GrossPitaevskii, TheExamplesShowWhatTheyPromise) {
     const auto run = [](const char* name) {
         return Project(std::string(find_example(name).text), name, {parse_override("compute.backend=cpu")});

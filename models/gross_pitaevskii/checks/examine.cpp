@@ -9,6 +9,7 @@
 
 #include "compute/base/text.hpp"
 #include "compute/grid/tabulate.hpp"
+#include "models/gross_pitaevskii/checks/interval_arithmetic.hpp"
 
 namespace orrery::gp {
 namespace {
@@ -26,6 +27,28 @@ std::array<Real, 2> size_and_asymmetry(const Vector& entries, std::size_t size) 
         if (!difference.is_zero()) asymmetry = max(asymmetry, abs(difference));
     }
     return {largest, asymmetry};
+}
+
+/// Whether interval arithmetic, from the ranges of the parts that depend on one axis, proves the graphs finite in
+/// either precision. That saves a visit to every point.
+bool is_surely_finite(std::span<const Real> parts, const Box& box) {
+    if (box.axes() == 1) return false;
+    const AxisFactors factored(parts);
+    std::vector<Range> ranges;
+    for (const Real& factor : factored.factors) {
+        const Survey found = survey({&factor, 1}, box.points)[0];
+        if (found.not_finite_at) return false;
+        ranges.push_back({found.least, found.most});
+    }
+    // Intervals leave out where a function is undefined. So each such argument gets a graph that is infinite there.
+    std::vector<Real> graphs = factored.outputs;
+    for (const Real& node : in_order(factored.outputs)) {
+        if (node->op == Op::sqrt || node->op == Op::log || node->op == Op::power)
+            graphs.push_back(1 / less_equal(0, node->arguments[0]));
+    }
+    IntervalEvaluator intervals(graphs);
+    return std::ranges::all_of(intervals.over(ranges),
+                               [](const Range& range) { return range.least > -1e37 && range.most < 1e37; });
 }
 
 const char* kind_name(const Stage& stage) {
@@ -191,7 +214,7 @@ private:
 
     void refuse_unless_finite(std::vector<Real> parts, const Place& place) const {
         std::erase_if(parts, [](const Real& part) { return part.is(0); });
-        if (parts.empty()) return;
+        if (parts.empty() || is_surely_finite(parts, box_)) return;
         for (const Survey& found : survey(parts, box_.points)) {
             if (found.not_finite_at) {
                 throw InputError(

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "models/gross_pitaevskii/stepping/local_step.hpp"
 
@@ -76,15 +77,22 @@ std::vector<Integrals> IntegralReducer::read(const Field& psi, std::size_t count
     const bool planar = box.axes() > 1;
 
     // Each term of Lz = x ky − y kx is a sum where its two factors are diagonal.
-    const auto space = in_space_.run(grid_, {psi}, call);
+    in_space_.run_later(grid_, {psi}, call);
     grid_.assign(copy_, identity_, {psi});
     grid_.forward(copy_, 0);
-    const auto y_kx = planar ? y_kx_.run(grid_, {copy_}) : Reduction::Totals();
+    if (planar) y_kx_.run_later(grid_, {copy_});
     for (std::size_t axis = 1; axis < box.axes(); ++axis) grid_.forward(copy_, axis);
-    const auto k = in_k_.run(grid_, {copy_}, call);
+    in_k_.run_later(grid_, {copy_}, call);
     if (with_spectrum) with_spectrum(copy_);
-    if (planar) grid_.inverse(copy_, 0);
-    const auto x_ky = planar ? x_ky_.run(grid_, {copy_}) : Reduction::Totals();
+    if (planar) {
+        grid_.inverse(copy_, 0);
+        x_ky_.run_later(grid_, {copy_});
+    }
+    auto sums = grid_.collect();
+    const auto space = in_space_.totals_from(std::move(sums[0])),
+               k = in_k_.totals_from(std::move(sums[planar ? 2 : 1]));
+    const auto y_kx = planar ? y_kx_.totals_from(std::move(sums[1])) : Reduction::Totals(),
+               x_ky = planar ? x_ky_.totals_from(std::move(sums[3])) : Reduction::Totals();
 
     const double dv = box.volume_element(), nx = box.extent(0), omega = rotation_(call.uniforms);
     std::vector<Integrals> all_integrals(count);

@@ -4,7 +4,6 @@
 
 #include "compute/grid/tabulate.hpp"
 #include "models/gross_pitaevskii/stepping/local_step.hpp"
-#include "models/gross_pitaevskii/stepping/normaliser.hpp"
 
 namespace orrery::gp {
 namespace {
@@ -44,9 +43,14 @@ double largest_jump_in(const Box& box, const Stage& stage) {
     return survey({&largest, 1}, box.points)[0].most;
 }
 
+Vector either(const Real& condition, const Vector& if_so, Vector otherwise) {
+    for (std::size_t c = 0; c < otherwise.size(); ++c) otherwise[c] = select(condition, if_so[c], otherwise[c]);
+    return otherwise;
+}
+
 }  // namespace
 
-Descent::Descent(const Setup& setup, const Stage& stage, Grid& grid)
+Descent::Descent(const Setup& setup, const Stage& stage, Grid& grid, Normaliser& normaliser)
     : grid_(grid), at_start_{Instant{stage.start_time}.uniforms()} {
     const Box& box = setup.box;
     const std::size_t components = setup.components;
@@ -56,17 +60,23 @@ Descent::Descent(const Setup& setup, const Stage& stage, Grid& grid)
     const Vector psi = field(0);
     const double per_point = 1 / static_cast<double>(box.point_count());
 
-    std::vector<Real> d_diagonal, minus_w, weighted_w;
+    VariableList& variables = normaliser.variables;
+    for (Real* one : {&needs_residual, &turns, &moves, &perturbs, &returns, &alpha, &beta, &delta})
+        *one = variables.add();
+    for (auto* each : {&mu, &least_w, &gamma, &shift, &scale}) *each = variables.add(components);
+
+    std::vector<Real> d_diagonal, minus_least_d, minus_w, weighted_w;
+    for (std::size_t c = 0; c < components; ++c) d_diagonal.push_back(d(c, c).re);
+    for (const Survey& found : survey(d_diagonal, box.points)) minus_least_d.emplace_back(-found.least);
+    for (const Real& most : normaliser.pooled_maximum(minus_least_d)) least_d.push_back(-most);
     Vector weighted, smoothed;
     for (std::size_t c = 0; c < components; ++c) {
-        const Real w = v(c, c).re + g(c, c).re, alpha = per_trajectory(0);
-        d_diagonal.push_back(d(c, c).re);
+        const Real w = v(c, c).re + g(c, c).re;
         minus_w.push_back(-w);
         weighted_w.push_back(w * abs2(psi[c]));
-        weighted.push_back(1 / sqrt(alpha + max(0, w - per_trajectory(1 + c))) * field(1)[c]);
-        smoothed.push_back(per_point / (alpha + max(0, d(c, c).re - per_trajectory(1 + components + c))) * psi[c]);
+        weighted.push_back(1 / sqrt(alpha + max(0, w - least_w[c])) * field(1)[c]);
+        smoothed.push_back(per_point / (alpha + max(0, d(c, c).re - least_d[c])) * psi[c]);
     }
-    for (const Survey& found : survey(d_diagonal, box.points)) least_d.push_back(found.least);
     largest_d = survey(std::array{norm(d)}, box.points)[0].most;
     largest_jump = largest_jump_in(box, stage);
 
@@ -85,7 +95,7 @@ Descent::Descent(const Setup& setup, const Stage& stage, Grid& grid)
     state.sum("H p", {dot(h_psi, field(3))}).sum("psi p", dots(psi, field(3)));
     state.sum("energy", {dot(psi, d_psi), dot(psi, v * psi), interaction_energy(g, psi), dot(psi, l_psi)});
     state.sum("squares", {abs2(d_psi), abs2(v * psi), abs2(g * psi), abs2(l_psi)}).maximum("-W", minus_w);
-    residual = grid.compile(h_psi - scaled_by_trajectory(psi, 0));
+    residual = grid.compile(either(needs_residual, h_psi - scaled_by_component(psi, mu), field(3)));
 
     const Vector r = field(1), s = field(2), old_r = field(3), old_p = field(4);
     overlaps.sum("r r", {abs2(r)}).sum("r s", {dot(r, s)}).sum("r p", {dot(r, old_p)}).sum("old s", {dot(old_r, s)});
@@ -93,21 +103,24 @@ Descent::Descent(const Setup& setup, const Stage& stage, Grid& grid)
         .sum("psi p", dots(psi, old_p))
         .sum("psi r", dots(psi, r))
         .sum("psi old", dots(psi, old_r));
-    direction = grid.compile(per_trajectory(0) * field(2) - field(1) + scaled_by_trajectory(psi, 1));
+    direction = grid.compile(either(turns, beta * field(2) - field(1) + scaled_by_component(psi, gamma), field(2)));
     along.sum("r p", {dot(r, field(2))}).sum("p p", dots(field(2), field(2))).sum("psi p", dots(psi, field(2)));
 
-    const Vector p = field(1), shifted = psi + per_trajectory(0) * p;
-    const Vector g_change = 1 / per_trajectory(0) * (at_state(g, shifted) * shifted - g * psi);
-    curvature.sum("", {dot(p, field(2) + rotation_field(3) + v * p + g_change - scaled_by_trajectory(p, 1))});
-    moved = grid.compile(scaled_by_trajectory(shifted, 1));
+    const Vector p = field(1), shifted = psi + delta * p;
+    const Vector g_change = 1 / delta * (at_state(g, shifted) * shifted - g * psi);
+    curvature.sum("", {dot(p, field(2) + rotation_field(3) + v * p + g_change - scaled_by_component(p, mu))});
+    moved = grid.compile(either(moves, scaled_by_component(psi + scaled_by_component(p, shift), scale), psi));
+    for (Reduction* sums : {&state, &overlaps, &along, &curvature}) sums->add_variables(variables);
 
-    Vector rippled, chosen = scaled_by_trajectory(psi, 1);
+    Vector rippled;
+    std::vector<Real> normalising = normaliser.pooled(state.variables("norm"));
     for (std::size_t c = 0; c < components; ++c) {
-        rippled.push_back(psi[c] + per_trajectory(0) * sqrt(abs2(psi)) * ripple(box, c));
-        chosen[c] = select(per_trajectory(0), field(1)[c], chosen[c]);
+        rippled.push_back(psi[c] + 0.02 * sqrt(abs2(psi)) * ripple(box, c));
+        normalising[c] = sqrt(normaliser.targets[c] / normalising[c]);
     }
-    perturbed = grid.compile(rippled);
-    either = grid.compile(chosen);
+    saved = grid.compile(either(perturbs, field(1), field(0)));
+    perturbed = grid.compile(either(perturbs, rippled, psi));
+    exchanged = grid.compile(either(returns, field(1), either(perturbs, scaled_by_component(psi, normalising), psi)));
 }
 
 void Descent::apply_nonlocal(const Field& v, const Field& d, const Field& l, const Field& spare) const {

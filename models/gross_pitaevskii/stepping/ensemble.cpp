@@ -52,7 +52,7 @@ Footprint footprint_of(const Setup& setup, Precision precision) {
 Ensemble::Ensemble(const Setup& setup, const Target& target, std::size_t count)
     : count_(count),
       components_(setup.components),
-      grid_(target, setup.box.points, batch_size_for(setup, target, count)) {
+      grid_(target, setup.box.points, batch_size_for(setup, target, count), setup.components) {
     set_state_field_count(1);
 }
 
@@ -88,11 +88,19 @@ void Ensemble::change(const std::function<void(const Batch&)>& work) {
 void Ensemble::set(std::size_t field, std::span<const std::byte> states) {
     const std::size_t bytes = grid_.trajectory_bytes(psi());
     if (states.size() != bytes && states.size() != count_ * bytes) reject_checkpoint();
+    // A small state that all share goes in few copies.
+    constexpr std::size_t wanted_bytes = std::size_t{1} << 18U;
+    Bytes repeated;
+    if (const std::size_t copies = std::min(count_ * bytes, wanted_bytes) / states.size(); copies > 1) {
+        for (std::size_t k = 0; k < copies; ++k) repeated.insert(repeated.end(), states.begin(), states.end());
+        states = repeated;
+    }
     for (std::size_t first = 0; first < count_; first += states.size() / bytes) {
+        const auto piece = states.first(std::min(states.size(), (count_ - first) * bytes));
         if (is_batched()) {
-            std::ranges::copy(states, on_host(field, {first, 1}).data());
+            std::ranges::copy(piece, on_host(field, {first, 1}).data());
         } else {
-            grid_.upload(state_fields_[field], first, states);
+            grid_.upload(state_fields_[field], first, piece);
         }
     }
 }
@@ -112,15 +120,6 @@ void Ensemble::visit(Archive& state) {
         state.through([&] { return is_batched() ? on_host_[k] : grid_.download(state_fields_[k], 0, count_); },
                       [&](const Bytes& values) { set(k, values); });
     }
-}
-
-std::vector<double> Ensemble::per_trajectory_values(
-    const Batch& batch, const std::function<std::vector<double>(std::size_t)>& numbers) const {
-    std::vector<double> all;
-    for (std::size_t m = 0; m < batch_size(); ++m) {
-        std::ranges::copy(numbers(batch.first + std::min(m, batch.count - 1)), std::back_inserter(all));
-    }
-    return all;
 }
 
 }  // namespace orrery::gp

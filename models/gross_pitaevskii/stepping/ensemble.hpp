@@ -42,10 +42,6 @@ public:
 
     void visit(Archive& state);
 
-    /// The `per_trajectory` of a Call, from `numbers(trajectory)`.
-    std::vector<double> per_trajectory_values(const Batch& batch,
-                                              const std::function<std::vector<double>(std::size_t)>& numbers) const;
-
 private:
     [[nodiscard]] bool is_batched() const { return batch_size() < count_; }
     void set(std::size_t field, std::span<const std::byte> states);

@@ -19,46 +19,49 @@ public:
           h_(stage.step(stepping.steps_per_row)),
           ensemble_(ensemble),
           normaliser_(setup, stage.norm, ensemble),
-          identity_(ensemble.grid().compile(setup.psi())) {}
+          identity_(ensemble.grid().compile(setup.psi())),
+          mu_(normaliser_.variables.add(setup.components)) {
+        for (std::size_t c = 0; c < mu_.size(); ++c)
+            normaliser_.update.set(mu_[c], mu_[c] - log(normaliser_.growth[c]) / (2 * h_));
+    }
 
     void begin() override {
         normaliser_.begin();
         IntegralReducer reducer(setup_, stage_, ensemble_.grid());
         ensemble_.inspect([&](const Batch& batch) {
-            for (const Integrals& integrals : reducer.read(ensemble_.psi(), batch.count, {stage_.start_time})) {
-                PerComponent mu = normaliser_.pooled(integrals.hamiltonian);
-                const PerComponent norm = normaliser_.pooled(integrals.norm);
-                for (std::size_t c = 0; c < setup_.components; ++c) mu[c] /= norm[c];
-                mu_.push_back(mu);
+            for (std::size_t m = batch.first;
+                 const Integrals& integrals : reducer.read(ensemble_.psi(), batch.count, {stage_.start_time})) {
+                const auto energy = normaliser_.pooled(integrals.hamiltonian),
+                           norm = normaliser_.pooled(integrals.norm);
+                for (std::size_t c = 0; c < mu_.size(); ++c) normaliser_.variables.at(m, mu_[c]) = energy[c] / norm[c];
+                ++m;
             }
         });
     }
 
-    void step(std::size_t /*j*/, const Batch& batch) override {
-        take(ensemble_.psi(), h_, batch);
-        const auto growth = normaliser_.rescale(batch);
-        for (std::size_t m = 0; m < batch.count; ++m) {
-            for (std::size_t c = 0; c < setup_.components; ++c)
-                mu_[batch.first + m][c] -= std::log(growth[m][c]) / (2 * h_);
-        }
+    void begin_batch(const Batch& batch) override { normaliser_.variables.send(batch); }
+    void end_batch(const Batch& batch) override { normaliser_.fetch(batch); }
+
+    void step(std::size_t /*j*/, const Batch& /*batch*/) override {
+        take(ensemble_.psi(), h_);
+        normaliser_.rescale();
     }
 
-    void try_both(std::size_t /*j*/, std::size_t count, const Batch& batch, const Field& fine,
+    void try_both(std::size_t /*j*/, std::size_t count, const Batch& /*batch*/, const Field& fine,
                   const Field& coarse) override {
         for (const Field& copy : {fine, coarse}) ensemble_.grid().assign(copy, identity_, {ensemble_.psi()});
-        for (std::size_t k = 0; k < count; ++k) take(fine, h_, batch);
-        for (std::size_t k = 0; k < count; k += 2) take(coarse, 2 * h_, batch);
+        for (std::size_t k = 0; k < count; ++k) take(fine, h_);
+        for (std::size_t k = 0; k < count; k += 2) take(coarse, 2 * h_);
     }
 
-    void visit(Archive& state) override { state(normaliser_, mu_); }
+    void visit(Archive& state) override { state(normaliser_); }
 
 private:
-    void take(const Field& field, double h, const Batch& batch) {
+    void take(const Field& field, double h) {
         Grid& grid = ensemble_.grid();
-        const Call call{stage_.at(0).uniforms(), ensemble_.per_trajectory_values(
-                                                     batch, [&](std::size_t m) { return normaliser_.listed(mu_[m]); })};
+        const Call call{stage_.at(0).uniforms(), normaliser_.variables.on_grid()};
         Pointwise& half_local = half_locals_[h];
-        if (!half_local) half_local = grid.compile(local_step(setup_, stage_, h / 2, h / 2));
+        if (!half_local) half_local = grid.compile(local_step(setup_, stage_, h / 2, h / 2, mu_));
         grid.update(field, half_local, call);
         kinetic_steps_.try_emplace(h, grid, setup_, stage_, h, h).first->second(field, {call.uniforms}, false);
         grid.update(field, half_local, call);
@@ -70,9 +73,9 @@ private:
     Ensemble& ensemble_;
     Normaliser normaliser_;
     Pointwise identity_;
+    std::vector<Real> mu_;
     std::map<double, Pointwise> half_locals_;
     std::map<double, KineticStep> kinetic_steps_;
-    std::vector<PerComponent> mu_;
 };
 
 }  // namespace

@@ -61,7 +61,7 @@ double norm_for_exp(const Matrix& term, const Setup& setup, const Stage& stage) 
     return 2 * largest * std::hypot(1, stage.damping);  // Taking out the mean diagonal at most doubles it.
 }
 
-Vector local_step(const Setup& setup, const Stage& stage, const Real& h, double longest) {
+Vector local_step(const Setup& setup, const Stage& stage, const Real& h, double longest, std::span<const Real> mu) {
     const Vector psi = setup.psi();
     const std::size_t components = psi.size();
     const Complex z = evolution_factor(stage);
@@ -69,9 +69,7 @@ Vector local_step(const Setup& setup, const Stage& stage, const Real& h, double 
     const Vector& pump = stage.pump.value;
 
     Matrix local = stage.potential.value + g0;
-    if (stage.kind == Kind::imaginary) {
-        for (std::size_t c = 0; c < components; ++c) local(c, c) = local(c, c) - per_trajectory(c);
-    }
+    for (std::size_t c = 0; c < mu.size(); ++c) local(c, c) = local(c, c) - mu[c];
     // What ψ adds to G is not known in advance. One radian per step is assumed, which is accurate up to about ten.
     const auto bound = [&](const Matrix& term) { return local.is_diagonal() ? 0 : norm_for_exp(term, setup, stage); };
     const double rate = bound(stage.potential.value) + bound(at_state(g0, Vector(components)));

@@ -8,9 +8,9 @@ namespace orrery::gp {
 Complex evolution_factor(const Stage& stage);
 
 /// ψ after N(h), the part of a step that is local in space, with the time frozen.
-/// In imaginary time the chemical potential of component c is `per_trajectory(c)`.
+/// In imaginary time `mu` has the chemical potential of each component.
 /// |h| is at most `longest`.
-Vector local_step(const Setup& setup, const Stage& stage, const Real& h, double longest);
+Vector local_step(const Setup& setup, const Stage& stage, const Real& h, double longest, std::span<const Real> mu = {});
 
 /// ψ + amplitude · ξ, with ξ complex and ⟨|ξ|²⟩ = 1/dV.
 Vector with_noise_added(const Setup& setup, const Matrix& amplitude);

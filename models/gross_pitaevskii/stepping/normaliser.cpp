@@ -4,69 +4,79 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 namespace orrery::gp {
 
-Vector scaled_by_trajectory(const Vector& v, std::size_t first) {
+Vector scaled_by_component(const Vector& v, const std::vector<Real>& factors) {
     Vector scaled;
-    for (std::size_t c = 0; c < v.size(); ++c) scaled.push_back(per_trajectory(first + c) * v[c]);
+    for (std::size_t c = 0; c < v.size(); ++c) scaled.push_back(factors[c] * v[c]);
     return scaled;
 }
 
 Normaliser::Normaliser(const Setup& setup, std::vector<double> norm, Ensemble& ensemble)
-    : components_(setup.components),
+    : variables(ensemble),
+      targets(variables.add(setup.components)),
       norm_(std::move(norm)),
       volume_element_(setup.box.volume_element()),
-      ensemble_(ensemble) {
-    densities_ = ensemble.grid().compile(dots(setup.psi(), setup.psi()));
-    scaled_ = ensemble.grid().compile(scaled_by_trajectory(setup.psi(), 0));
+      ensemble_(ensemble),
+      failed_component_(variables.add()),
+      failed_norm_(variables.add()) {
+    densities_.sum("", dots(setup.psi(), setup.psi())).add_variables(variables);
+    const auto present = pooled(densities_.variables("")), factors = variables.add(setup.components);
+    Real component = failed_component_, bad_norm = failed_norm_;
+    for (std::size_t c = 0; c < setup.components; ++c) {
+        const Real target = select(targets[0], targets[c], present[c]),
+                   ratio = growth.emplace_back(present[c] / target);
+        update.set(targets[c], target);
+        update.set(factors[c], 1 / sqrt(ratio));
+        const Real is_normal = less(std::numeric_limits<double>::min(), ratio) * less(ratio, HUGE_VAL);
+        bad_norm = select(component, bad_norm, present[c]);
+        component = select(component + is_normal, component, static_cast<double>(c + 1));
+    }
+    update.set(failed_component_, component);
+    update.set(failed_norm_, bad_norm);
+    scaled_ = ensemble.grid().compile(scaled_by_component(setup.psi(), factors));
 }
 
-PerComponent Normaliser::pooled(std::span<const double> values) const {
-    PerComponent sums{};
-    values = values.first(components_);
-    for (std::size_t c = 0; c < components_; ++c) sums[c] = norm_.size() > 1 ? values[c] : total(values);
-    return sums;
-}
-
-PerComponent Normaliser::pooled_maximum(std::span<const double> values) const {
-    PerComponent maxima{};
-    for (std::size_t c = 0; c < components_; ++c)
-        maxima[c] = norm_.size() > 1 ? values[c] : std::ranges::max(values.first(components_));
+std::vector<Real> Normaliser::pooled_maximum(const std::vector<Real>& values) const {
+    if (norm_.size() > 1) return values;
+    Real largest = values[0];
+    for (const Real& value : std::span(values).subspan(1)) largest = max(largest, value);
+    std::vector<Real> maxima(values.size(), largest);
     return maxima;
 }
 
 void Normaliser::begin() {
-    PerComponent wanted{};
-    for (std::size_t c = 0; c < components_ && !norm_.empty(); ++c)
-        wanted[c] = norm_[std::min(c, norm_.size() - 1)] / volume_element_;
-    targets_.assign(ensemble_.count(), wanted);
-    ensemble_.change([&](const Batch& batch) { rescale(batch); });
+    for (std::size_t m = 0; m < ensemble_.count(); ++m) {
+        for (std::size_t c = 0; c < targets.size(); ++c)
+            variables.at(m, targets[c]) = norm_.empty() ? 0 : norm_[std::min(c, norm_.size() - 1)] / volume_element_;
+    }
+    ensemble_.change([&](const Batch& batch) {
+        variables.send(batch);
+        rescale();
+        fetch(batch);
+    });
 }
 
-std::vector<PerComponent> Normaliser::rescale(const Batch& batch) {
-    const auto sums = ensemble_.grid().reduce(densities_, components_, {ensemble_.psi()});
-    std::vector<PerComponent> ratios(batch.count);
-    for (std::size_t m = 0; m < batch.count; ++m) {
-        const PerComponent present = pooled(std::span(sums).subspan(m * components_));
-        PerComponent& wanted = targets_[batch.first + m];
-        if (wanted[0] == 0) wanted = present;
-        for (std::size_t c = 0; c < components_; ++c) {
-            ratios[m][c] = present[c] / wanted[c];
-            if (std::isnormal(ratios[m][c])) continue;
-            throw RunError(
-                fmt::format("component {} of trajectory {} is {}, so it cannot be normalised. Check `initial` and "
-                            "`apply`, or lower dt",
-                            c + 1, batch.first + m, present[c] == 0 ? "zero" : "not finite"));
-        }
+void Normaliser::rescale() {
+    Grid& grid = ensemble_.grid();
+    const Call call{.per_trajectory = variables.on_grid()};
+    densities_.run_into(grid, {ensemble_.psi()}, call);
+    update.run(grid, variables.on_grid());
+    grid.update(ensemble_.psi(), scaled_, call);
+}
+
+void Normaliser::fetch(const Batch& batch) {
+    variables.fetch(batch);
+    for (std::size_t m = batch.first; m < batch.first + batch.count; ++m) {
+        if (variables.at(m, failed_component_) == 0) continue;
+        throw RunError(fmt::format(
+            "component {} of trajectory {} is {}, so it cannot be normalised. Check `initial` and "
+            "`apply`, or lower dt",
+            variables.at(m, failed_component_), m, variables.at(m, failed_norm_) == 0 ? "zero" : "not finite"));
     }
-    const auto factors = ensemble_.per_trajectory_values(batch, [&](std::size_t m) {
-        auto numbers = listed(ratios[m - batch.first]);
-        for (double& number : numbers) number = 1 / std::sqrt(number);
-        return numbers;
-    });
-    ensemble_.grid().update(ensemble_.psi(), scaled_, {.per_trajectory = factors});
-    return ratios;
 }
 
 }  // namespace orrery::gp

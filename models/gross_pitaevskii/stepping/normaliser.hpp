@@ -1,6 +1,9 @@
 #pragma once
 
-#include "models/gross_pitaevskii/stepping/ensemble.hpp"
+#include <numeric>
+
+#include "compute/grid/reduction.hpp"
+#include "models/gross_pitaevskii/stepping/ensemble_variables.hpp"
 
 namespace orrery::gp {
 
@@ -16,34 +19,42 @@ public:
 
     void begin();
 
-    /// Rescales ψ. Returns, for each trajectory of the batch, the ratios of the norms to their targets.
-    std::vector<PerComponent> rescale(const Batch& batch);
+    /// Rescales ψ, without waiting. The variables must have been sent for this batch.
+    void rescale();
+
+    /// Fetches the variables, and throws RunError if a norm has been zero or not finite.
+    void fetch(const Batch& batch);
 
     /// For each component, the sum of `values` over all that share its norm.
-    [[nodiscard]] PerComponent pooled(std::span<const double> values) const;
-
-    /// Likewise the largest.
-    [[nodiscard]] PerComponent pooled_maximum(std::span<const double> values) const;
-
-    /// Σ|ψ|² over the points, pooled, that a trajectory is to have.
-    [[nodiscard]] const PerComponent& target(std::size_t trajectory) const { return targets_[trajectory]; }
-
-    [[nodiscard]] std::vector<double> listed(const PerComponent& values) const {
-        return {values.begin(), values.begin() + components_};
+    template <class T>
+    [[nodiscard]] std::vector<T> pooled(const std::vector<T>& values) const {
+        return norm_.size() > 1 ? values
+                                : std::vector<T>(values.size(), std::accumulate(values.begin(), values.end(), T()));
     }
 
-    void visit(Archive& state) { state(targets_); }
+    /// Likewise the largest.
+    [[nodiscard]] std::vector<Real> pooled_maximum(const std::vector<Real>& values) const;
+
+    void visit(Archive& state) { state(variables); }
+
+    /// Its owner may add variables of its own, and have each `rescale` update them.
+    EnsembleVariables variables;
+    VariableUpdate update;
+    std::vector<Real> targets;  ///< The variables for Σ|ψ|² over the points, pooled, that each component is to have.
+    std::vector<Real> growth;   ///< In `update`, the ratios of the norms to their targets.
 
 private:
-    std::size_t components_;
     std::vector<double> norm_;
     double volume_element_;
     Ensemble& ensemble_;
-    Pointwise densities_, scaled_;
-    std::vector<PerComponent> targets_;
+    Reduction densities_;
+    Pointwise scaled_;
+
+    /// The first component that could not be normalised, counted from 1, and its norm.
+    Real failed_component_, failed_norm_;
 };
 
-/// `per_trajectory(first + c) * v_c`
-Vector scaled_by_trajectory(const Vector& v, std::size_t first);
+/// `factors_c * v_c`
+Vector scaled_by_component(const Vector& v, const std::vector<Real>& factors);
 
 }  // namespace orrery::gp

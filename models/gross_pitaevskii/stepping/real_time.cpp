@@ -59,7 +59,10 @@ public:
         }
         // Rounding moves the norm by about 1e-7 per step.
         const bool ends_long_row = (j + 1) % row == 0 && (j + 1) / 1024 != (j + 1 - row) / 1024;
-        if (normaliser_ && (ends_long_row || (j + 1) % 16384 == 0)) normaliser_->rescale(batch);
+        if (!normaliser_ || (!ends_long_row && (j + 1) % 16384 != 0)) return;
+        // Nothing need be fetched: the targets stay, and the checks find a field that is not finite.
+        normaliser_->variables.send(batch);
+        normaliser_->rescale();
     }
 
     void try_both(std::size_t j, std::size_t count, const Batch& batch, const Field& fine,

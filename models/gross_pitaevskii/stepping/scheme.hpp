@@ -12,6 +12,10 @@ public:
     /// Called first, unless `visit` loads a checkpoint.
     virtual void begin() = 0;
 
+    /// These enclose the steps and trials of each visit to a batch.
+    virtual void begin_batch(const Batch& /*batch*/) {}
+    virtual void end_batch(const Batch& /*batch*/) {}
+
     /// Takes step number j.
     virtual void step(std::size_t j, const Batch& batch) = 0;
 

@@ -104,11 +104,13 @@ public:
         std::vector<Batch> batches;
         ensemble_.change([&](const Batch& batch) {
             batches.push_back(batch);
+            scheme_->begin_batch(batch);
             auto next = checks.begin();
             for (std::size_t j = done; j <= end; ++j) {
                 for (; next != checks.end() && next->done == j; ++next) start_check(*next, batch);
                 if (j < end) scheme_->step(j, batch);
             }
+            scheme_->end_batch(batch);
         });
         finish_checks(checks, batches);
         for (const PendingCheck& check : checks) {
