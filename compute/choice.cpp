@@ -81,10 +81,14 @@ std::string not_worth_any(const DeviceRequest& request) {
 
 }  // namespace
 
+bool may_choose_gpu(const DeviceRequest& request) {
+    return request.backend != "cpu" && not_worth_any(request).empty();
+}
+
 DeviceChoice choose_device(const DeviceRequest& request) {
     DeviceChoice choice{describe_cpu(), not_worth_any(request)};
     const bool automatic = request.backend == "auto", named = !automatic && request.backend != "gpu";
-    if (request.backend == "cpu" || !choice.reason.empty()) return choice;
+    if (!may_choose_gpu(request)) return choice;
 
     const bool software_allowed = named || environment("ORRERY_ALLOW_SOFTWARE_GPU") == "1";
     std::vector<std::string> reasons, cards_not_worth_it;

@@ -38,6 +38,9 @@ struct DeviceChoice {
 /// Throws BackendError if the requested backend is unavailable. Choosing the CPU by name or by size loads no driver.
 DeviceChoice choose_device(const DeviceRequest& request);
 
+/// False if the request goes to the CPU by name or by size.
+bool may_choose_gpu(const DeviceRequest& request);
+
 /// `chosen`, and the other cards of its backend and kind that can run the problem: at most `most`, unless that is 0.
 std::vector<DeviceInfo> similar_cards(const DeviceInfo& chosen, const DeviceRequest& request, std::size_t most);
 

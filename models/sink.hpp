@@ -14,6 +14,9 @@
 
 namespace orrery {
 
+class Buffer;
+class Stream;
+
 /// The label of one index of a dataset's last dimension.
 struct Heading {
     std::string name, units;
@@ -61,11 +64,17 @@ struct DatasetPart {
 /// Reads a dataset's values, starting at element `first`.
 using ReadValues = std::function<void(const Dataset& dataset, std::size_t first, std::span<std::byte> values)>;
 
+/// Sets all of these values.
+using FillValues = std::function<void(std::span<std::byte> values)>;
+
 /// Writes a new result, copying what it needs from the earlier one.
 using Refill = std::function<void(const ReadValues& earlier)>;
 
 /// Where a solver puts its results, notes and warnings. Solvers read no file and print nothing.
 /// An entry of a dataset is one index of its first dimension, such as a row or a frame.
+///
+/// Writes and commits take effect in their order, but perhaps after the call has returned. A later call then throws
+/// their error. What was passed to a call may be reused at once.
 class Sink : public Polymorphic {
 public:
     /// `first` counts elements in C order. Nothing written is valid until it is committed.
@@ -73,6 +82,20 @@ public:
 
     /// The same for many parts that do not overlap, so that several threads can copy them.
     virtual void write_parts(const std::string& dataset, std::span<const DatasetPart> parts) = 0;
+
+    /// The same for values that the solver has yet to put together. `fill` gets `bytes` of the memory that they are
+    /// stored in or written from, which saves a copy. It is called at once, and must not use the sink.
+    virtual void write_in_place(const std::string& dataset, std::size_t first, std::size_t bytes,
+                                const FillValues& fill) = 0;
+
+    /// The same for the first `bytes` of a device's buffer, as the stream's work so far leaves them. Unless they are
+    /// few, neither the caller nor the stream's later work waits for the transfer.
+    virtual void write_from_device(const std::string& dataset, std::size_t first, Stream& stream, const Buffer& values,
+                                   std::size_t bytes) = 0;
+
+    /// The same for a dataset of reals or complex numbers in this precision.
+    void write_rounded(const std::string& dataset, std::size_t first, std::span<const double> values,
+                       Precision precision);
 
     /// Declares the first `entries` entries valid.
     virtual void commit(const std::string& dataset, std::size_t entries) = 0;
@@ -110,7 +133,7 @@ public:
 
     /// The same for a dataset of `real_element(precision)`.
     void append(const std::string& dataset, std::size_t entry, const std::vector<double>& values, Precision precision) {
-        write(dataset, entry * values.size(), rounded_to(precision, values));
+        write_rounded(dataset, entry * values.size(), values, precision);
         commit(dataset, entry + 1);
     }
 
@@ -123,7 +146,8 @@ public:
 
     void publish(const std::string& dataset, const std::vector<double>& values, std::size_t values_an_entry,
                  Precision precision) {
-        publish(dataset, rounded_to(precision, values), values_an_entry * real_bytes(precision));
+        write_rounded(dataset, 0, values, precision);
+        commit(dataset, values.size() / values_an_entry);
     }
 };
 

@@ -105,8 +105,8 @@ void ProjectDraft::bind(const std::string& key, const orrery_array& array) {
     }
 }
 
-Project ProjectDraft::finish(const Value::Table& compute, const Value::Table& defaults,
-                             const std::string& result) const {
+Project ProjectDraft::finish(const Value::Table& compute, const Value::Table& defaults, const std::string& result,
+                             const BeforeInputs& before_inputs) const {
     std::unique_lock lock(mutex_);
     const std::vector<Change> changes = changes_;
     lock.unlock();
@@ -130,7 +130,7 @@ Project ProjectDraft::finish(const Value::Table& compute, const Value::Table& de
         change.value = to_toml({Value::Table{{"file", {result}}, {"dataset", {dataset}}}});
     }
     for (const auto& [name, value] : compute) overrides.push_back({{"compute", name}, to_toml(value)});
-    return {text_, path_, overrides, {}, std::move(arrays)};
+    return {text_, path_, overrides, {}, std::move(arrays), before_inputs};
 }
 
 }  // namespace orrery::api

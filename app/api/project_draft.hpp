@@ -17,8 +17,8 @@ public:
 
     /// `compute` overrides the project, which overrides `defaults`. Bound arrays are referred to as datasets of
     /// `result`.
-    [[nodiscard]] Project finish(const Value::Table& compute, const Value::Table& defaults,
-                                 const std::string& result) const;
+    [[nodiscard]] Project finish(const Value::Table& compute, const Value::Table& defaults, const std::string& result,
+                                 const BeforeInputs& before_inputs = {}) const;
 
 private:
     struct Change {

@@ -110,9 +110,11 @@ orrery_array ResultHandle::borrow(const std::string& name) const {
                                                                     ? now.attributes != header_.attributes
                                                                     : now.project != header_.project)
             throw InputError("the result has been replaced since it was opened", "Open it again.", {path_});
-        read_.emplace(name, read_result_slab(path_, dataset, whole(shape)));
+        LazyMemory values(count_of(shape) * bytes_of(dataset.element));
+        read_result_slab(path_, dataset, whole(shape), values.bytes().data());
+        read_.emplace(name, std::move(values));
     }
-    return {.data = memory_ ? memory_->leading(dataset, shape[0]).data() : read_.at(name).bytes.data(),
+    return {.data = memory_ ? memory_->leading(dataset, shape[0]).data() : read_.at(name).bytes().data(),
             .type = holds_text(dataset) ? ORRERY_TEXT : static_cast<int>(dataset.element),
             .rank = stored_shape(dataset, shape).size(),
             .shape = shape.data(),

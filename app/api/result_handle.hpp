@@ -37,7 +37,7 @@ private:
     std::vector<std::filesystem::path> sources_;  ///< The project file and its input files.
 
     mutable std::mutex mutex_;
-    mutable std::map<std::string, Array> read_;
+    mutable std::map<std::string, LazyMemory> read_;
 };
 
 }  // namespace orrery::api

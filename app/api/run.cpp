@@ -3,6 +3,7 @@
 #include "app/api/calls.hpp"
 #include "app/api/project_draft.hpp"
 #include "app/api/result_handle.hpp"
+#include "app/run/early_opening.hpp"
 #include "app/run/output.hpp"
 
 namespace orrery::api {
@@ -54,8 +55,10 @@ void run(const ProjectDraft& draft, Value::Table asked, const orrery_token* toke
         return entry.value.is_absent() ||
                std::ranges::count(project_keys().member("compute").members, entry.name, &Key::name) == 0;
     });
-    const Project project = draft.finish(asked, process_defaults(),
-                                         options.output.empty() ? "(memory)" : options.output.filename().string());
+    EarlyOpening opening;
+    const Project project =
+        draft.finish(asked, process_defaults(),
+                     options.output.empty() ? "(memory)" : options.output.filename().string(), opening.before_inputs());
 
     auto memory = std::make_unique<MemoryResult>();
     std::vector<Watcher*> watchers{&watcher};

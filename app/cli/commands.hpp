@@ -18,7 +18,7 @@ struct ProjectFlags {
     std::optional<std::string> backend, device, precision, threads;
     std::vector<std::string> assignments, accept;
 
-    [[nodiscard]] Project load() const;
+    [[nodiscard]] Project load(const BeforeInputs& before_inputs = {}) const;
 
     /// These flags as command-line arguments, without the file.
     [[nodiscard]] std::vector<std::string> as_arguments() const;

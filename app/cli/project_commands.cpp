@@ -6,6 +6,7 @@
 #include "app/cli/terminal.hpp"
 #include "app/project/error_report.hpp"
 #include "app/results/caveats.hpp"
+#include "app/run/early_opening.hpp"
 #include "app/run/output.hpp"
 #include "app/run/verify.hpp"
 #include "app/study/study.hpp"
@@ -40,7 +41,7 @@ Override accept_override(const std::vector<std::string>& names, const std::vecto
 
 }  // namespace
 
-Project ProjectFlags::load() const {
+Project ProjectFlags::load(const BeforeInputs& before_inputs) const {
     std::vector<Override> overrides;
     overrides.reserve(assignments.size());
     for (const std::string& assignment : assignments) overrides.push_back(parse_override(assignment));
@@ -50,7 +51,7 @@ Project ProjectFlags::load() const {
     }
     const std::string text = read_project_text(file);
     if (!accept.empty()) overrides.push_back(accept_override(accept, overrides, parse_toml(text, file)));
-    return {text, file, overrides};
+    return {text, file, overrides, {}, {}, before_inputs};
 }
 
 std::vector<std::string> ProjectFlags::as_arguments() const {
@@ -71,7 +72,8 @@ std::filesystem::path ProjectFlags::default_output() const {
 int run(ProjectFlags flags, RunOptions options, const std::optional<std::string>& shard, bool json) {
     options.stop = &stop_on_signals();
     if (shard) apply_shard(parse_shard(*shard), flags, options.output);
-    const Project project = flags.load();
+    EarlyOpening opening;
+    const Project project = flags.load(opening.before_inputs());
     if (options.output.empty()) options.output = flags.default_output();
     const RunOutcome outcome = [&] {
         Terminal terminal;

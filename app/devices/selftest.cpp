@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "app/devices/output_exercises.hpp"
 #include "app/project/examples.hpp"
 #include "app/run/verify.hpp"
 #include "compute/device/exercises.hpp"
@@ -46,7 +47,7 @@ double error_of(Project project, const TestTarget& target) {
 
 std::vector<Test> all_tests() {
     std::vector<Test> tests;
-    for (const auto& exercises : {grid_exercises(), device_exercises()}) {
+    for (const auto& exercises : {grid_exercises(), device_exercises(), output_exercises()}) {
         for (const Exercise& exercise : exercises)
             tests.push_back({exercise.name, exercise.vendor_library, 1e-5,
                              [exercise](const TestTarget& target) { return error_of(exercise, target); }});

@@ -203,7 +203,8 @@ std::string read_project_text(const std::filesystem::path& file) {
 }
 
 Project::Project(const std::string& original_text, const std::filesystem::path& file,
-                 const std::vector<Override>& overrides, DataSupply supply, InMemoryArrays held)
+                 const std::vector<Override>& overrides, DataSupply supply, InMemoryArrays held,
+                 const BeforeInputs& before_inputs)
     : path(file),
       text(original_text),
       tree(parse_toml(original_text, file)),
@@ -230,6 +231,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     title = general["title"].given ? general["title"].text() : file.stem().string();
     compute = read_compute(general["compute"]);
     read_views(tree, file);  // Only to validate them.
+    if (before_inputs) before_inputs(compute);
     prepare_setup();
     study = read_study(*this);
 }

@@ -45,11 +45,15 @@ class Study;
 /// Supplies arrays in place of the files that a project names.
 using DataSupply = std::function<Array(const std::string& name, const Scope& parameters)>;
 
+/// Called as soon as `[compute]` is known, before any data file is read.
+using BeforeInputs = std::function<void(const ComputeOptions&)>;
+
 /// A project that has been parsed, validated against its key declarations and prepared by its model.
 struct Project {
     /// `file` names the project in messages, and data paths are relative to its folder.
     Project(const std::string& original_text, const std::filesystem::path& file,
-            const std::vector<Override>& overrides = {}, DataSupply supply = {}, InMemoryArrays held = {});
+            const std::vector<Override>& overrides = {}, DataSupply supply = {}, InMemoryArrays held = {},
+            const BeforeInputs& before_inputs = {});
 
     /// A copy without the study, and with these values at their dotted paths. It has no text, and shares the cached
     /// data files. Thread-safe.

@@ -13,7 +13,7 @@ struct Attributes {
     std::string status = "interrupted";  ///< Or "complete" or "failed".
     std::string backend, device, precision;
     std::int64_t seed = 0;
-    double compute_seconds = 0;
+    double compute_seconds = 0, startup_seconds = 0;
     std::vector<std::string> notes;
     std::vector<std::string> accepted;  ///< Accepted violations, as "check: key: description".
     std::vector<std::string> inputs;    ///< In the format of sha256sum.
@@ -32,6 +32,7 @@ void for_each_attribute(Any& attributes, Visit visit) {
     visit("precision", attributes.precision);
     visit("seed", attributes.seed);
     visit("compute_seconds", attributes.compute_seconds);
+    visit("startup_seconds", attributes.startup_seconds);
     visit("notes", attributes.notes);
     visit("accepted", attributes.accepted);
     visit("inputs", attributes.inputs);

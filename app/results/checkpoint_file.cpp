@@ -23,9 +23,13 @@ std::filesystem::path checkpoint_path(const std::filesystem::path& result) {
 }
 
 void write_checkpoint(const std::filesystem::path& result, const std::string& fingerprint, const SavedRun& run) {
-    nlohmann::json header{{"fingerprint", fingerprint}, {"counts", run.counts},
-                          {"notes", run.notes},         {"seconds", run.compute_seconds},
-                          {"revision", run.revision},   {"accepted", run.accepted.entries()}};
+    nlohmann::json header{{"fingerprint", fingerprint},
+                          {"counts", run.counts},
+                          {"notes", run.notes},
+                          {"seconds", run.compute_seconds},
+                          {"startup_seconds", run.startup_seconds},
+                          {"revision", run.revision},
+                          {"accepted", run.accepted.entries()}};
     header["state"] = nlohmann::json::array();
     std::vector<std::string_view> pieces{"", "\n"};
     for (const Bytes& bytes : run.solver) {
@@ -57,6 +61,7 @@ std::optional<SavedRun> read_checkpoint(const std::filesystem::path& result, con
                      header.at("counts"),
                      header.at("notes"),
                      header.at("seconds"),
+                     header.value("startup_seconds", 0.0),
                      header.value("revision", std::vector<double>()),
                      Accepted(header.value("accepted", Accepted::Entries()))};
         for (const auto& part : header.at("state")) {

@@ -11,7 +11,7 @@ struct SavedRun {
     SavedState solver;
     Counts counts;
     std::vector<std::string> notes;
-    double compute_seconds = 0;
+    double compute_seconds = 0, startup_seconds = 0;
     std::vector<double> revision;  ///< The problem's revision.
     Accepted accepted;
 };

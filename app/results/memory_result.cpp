@@ -19,9 +19,14 @@ std::span<std::byte> MemoryResult::reserve(const Dataset& dataset, std::size_t b
     return memory.bytes();
 }
 
-void MemoryResult::write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) {
+std::span<std::byte> MemoryResult::storage_for(const Dataset& dataset, std::size_t first, std::size_t bytes) {
     const std::size_t offset = first * bytes_of(dataset.element);
-    cpu::parallel_copy(values, reserve(dataset, offset + values.size()).data() + offset);
+    return reserve(dataset, offset + bytes).subspan(offset, bytes);
+}
+
+void MemoryResult::write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) {
+    const auto storage = storage_for(dataset, first, values.size());
+    if (!storage.empty() && storage.data() != values.data()) cpu::parallel_copy(values, storage.data());
 }
 
 void MemoryResult::write_parts(const Dataset& dataset, std::span<const DatasetPart> parts) {
@@ -70,7 +75,8 @@ Array MemoryResult::part(const std::string& name, const Slab& slab) const {
     read(dataset, slab[0].first * dataset.entry_size(), entries.bytes);
     Slab rest = slab;
     rest[0].first = 0;
-    return rest == whole(shape) ? entries : sliced(entries, rest);
+    if (rest != whole(shape)) entries = sliced(entries, rest);
+    return entries;
 }
 
 Array MemoryResult::operator[](const std::string& name) const {

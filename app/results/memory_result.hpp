@@ -11,6 +11,7 @@ class MemoryResult : public Watcher {
 public:
     void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override;
     void write_parts(const Dataset& dataset, std::span<const DatasetPart> parts) override;
+    std::span<std::byte> storage_for(const Dataset& dataset, std::size_t first, std::size_t bytes) override;
     void commit(const Dataset& dataset, std::size_t entries) override;
     bool read(const Dataset& dataset, std::size_t first, std::span<std::byte> values) const override;
     void begin(const std::vector<Dataset>& datasets) override {

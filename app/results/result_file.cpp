@@ -139,6 +139,7 @@ public:
             update("notes", &Attributes::notes);
             update("accepted", &Attributes::accepted);
             update("compute_seconds", &Attributes::compute_seconds);
+            update("startup_seconds", &Attributes::startup_seconds);
             update("status", &Attributes::status);
             // The strings are in a heap, which must reach the file before the root's header points into it. Flushing
             // any other object flushes that heap.

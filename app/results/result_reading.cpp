@@ -82,8 +82,8 @@ Dataset describe(hid_t file, const std::string& name) {
     return dataset;
 }
 
-/// If `width` is not 0, the dataset holds strings of that many elements, and the array gets one row for each.
-Array read_slab(hid_t file, const std::string& path, ElementType element, const Slab& slab, std::size_t width = 0) {
+/// `to` has room for the slab's values of that type.
+void read_slab_into(hid_t file, const std::string& path, const Handle& type, const Slab& slab, std::byte* to) {
     const Handle dataset = hdf5::open_dataset(file, path), space(H5Dget_space(dataset));
     const Shape shape = hdf5::shape_of(dataset);
     if (!lies_within(slab, shape.empty() ? Shape{1} : shape)) throw hdf5::Error(path + " has changed its shape");
@@ -93,36 +93,27 @@ Array read_slab(hid_t file, const std::string& path, ElementType element, const 
         step.push_back(slice.step);
         count.push_back(slice.count);
     }
-    Array array(element, shape_of(slab));
     if (!shape.empty())
         check(H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), step.data(), count.data(), nullptr));
-    const Handle type = width > 0 ? hdf5::fixed_text_type(width * bytes_of(element)) : hdf5::type_of(element);
-    const Handle own_space = hdf5::space_of(array.shape);
-    if (width > 0) array = Array(element, {array.size(), width});
-    check(H5Dread(dataset, type, own_space, space, H5P_DEFAULT, array.bytes.data()));
-    return array;
+    check(H5Dread(dataset, type, hdf5::space_of(shape_of(slab)), space, H5P_DEFAULT, to));
 }
 
-Array read_string_slab(hid_t file, const std::string& path, const Dataset& dataset, const Slab& slab) {
-    const Array all = read_slab(file, path, dataset.element, {slab.begin(), slab.end() - 1}, dataset.shape.back());
-    Array part = sliced(all, {{0, all.shape[0]}, slab.back()});
-    part.shape = shape_of(slab);
-    return part;
+void read_strings(hid_t file, const std::string& path, const Dataset& dataset, const Slab& slab, std::byte* to) {
+    const Slab strings(slab.begin(), slab.end() - 1);
+    Array all(dataset.element, {count_of(shape_of(strings)), dataset.shape.back()});
+    read_slab_into(file, path, hdf5::fixed_text_type(all.shape[1] * bytes_of(all.element)), strings, all.bytes.data());
+    std::ranges::copy(sliced(all, {{0, all.shape[0]}, slab.back()}).bytes, to);
 }
 
-Array read_blocks(hid_t file, const Dataset& dataset, const Slab& slab) {
-    Array all(dataset.element, {0});
-    all.shape = shape_of(slab);
+void read_blocks(hid_t file, const Dataset& dataset, const Slab& slab, std::byte* to) {
     for (std::size_t done = 0; done < slab[0].count;) {
         const std::size_t entry = slab[0].at(done), first = entry % block_entries;
         Slab part = slab;
         part[0] = {first, std::min(slab[0].count - done, divide_up(block_entries - first, slab[0].step)), slab[0].step};
-        const Bytes bytes =
-            read_slab(file, block_path(dataset.name, entry / block_entries), dataset.element, part).bytes;
-        all.bytes.insert(all.bytes.end(), bytes.begin(), bytes.end());
+        read_slab_into(file, block_path(dataset.name, entry / block_entries), hdf5::type_of(dataset.element), part, to);
+        to += count_of(shape_of(part)) * bytes_of(dataset.element);
         done += part[0].count;
     }
-    return all;
 }
 
 std::size_t valid_entries(hid_t file, const std::string& name) {
@@ -148,13 +139,15 @@ std::string layout_of(const Dataset& dataset) {
 Attributes read_attributes(hid_t file) {
     Attributes attributes;
     for_each_attribute(attributes, [&]<class T>(const char* name, T& value) {
+        const bool is_optional = name == std::string_view("accepted") || name == std::string_view("startup_seconds");
+        if (is_optional && H5Aexists(file, name) <= 0) return;
         if constexpr (std::is_same_v<T, std::int64_t>) {
             value = hdf5::integer_attribute(file, name);
         } else if constexpr (std::is_same_v<T, double>) {
             value = hdf5::number_attribute(file, name);
         } else if constexpr (std::is_same_v<T, std::string>) {
             value = joined(hdf5::texts_attribute(file, name));
-        } else if (std::string_view(name) != "accepted" || H5Aexists(file, name) > 0) {  // Optional in format 1.
+        } else {
             value = hdf5::texts_attribute(file, name);
         }
     });
@@ -199,14 +192,24 @@ std::vector<Dataset> read_result_datasets(const fs::path& path, const Counts& co
     });
 }
 
-Array read_result_slab(const fs::path& path, const Dataset& dataset, const Slab& slab) {
-    if (count_of(shape_of(slab)) == 0) return {dataset.element, shape_of(slab)};
-    return reading(path, [&](const Handle& file) {
+void read_result_slab(const fs::path& path, const Dataset& dataset, const Slab& slab, std::byte* to) {
+    if (count_of(shape_of(slab)) == 0) return;
+    reading(path, [&](const Handle& file) {
         const std::string whole = "/results/" + dataset.name;
-        if (holds_text(dataset)) return read_string_slab(file, whole, dataset, slab);
-        return dataset.open_ended && !hdf5::exists(file, whole) ? read_blocks(file, dataset, slab)
-                                                                : read_slab(file, whole, dataset.element, slab);
+        if (holds_text(dataset)) {
+            read_strings(file, whole, dataset, slab, to);
+        } else if (dataset.open_ended && !hdf5::exists(file, whole)) {
+            read_blocks(file, dataset, slab, to);
+        } else {
+            read_slab_into(file, whole, hdf5::type_of(dataset.element), slab, to);
+        }
     });
+}
+
+Array read_result_slab(const fs::path& path, const Dataset& dataset, const Slab& slab) {
+    Array part(dataset.element, shape_of(slab));
+    read_result_slab(path, dataset, slab, part.bytes.data());
+    return part;
 }
 
 std::shared_ptr<void> hold_result_open(const fs::path& path) {

@@ -26,6 +26,9 @@ std::vector<Dataset> read_result_datasets(const std::filesystem::path& path, con
 
 Array read_result_slab(const std::filesystem::path& path, const Dataset& dataset, const Slab& slab);
 
+/// The same into the caller's memory.
+void read_result_slab(const std::filesystem::path& path, const Dataset& dataset, const Slab& slab, std::byte* to);
+
 /// Keeps the file open while the handle lives. Reads are then faster, but may miss newly added data.
 std::shared_ptr<void> hold_result_open(const std::filesystem::path& path);
 

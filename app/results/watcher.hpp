@@ -14,7 +14,8 @@ struct Progress {
     std::string activity;
 };
 
-/// An observer of a run: the result file, the terminal, the window. Called on the run's thread; see Sink.
+/// An observer of a run: the result file, the terminal, the window; see Sink. The calls from `begin` to `commit` come
+/// one at a time, but may come from the thread that writes results, while the run's thread makes one of the others.
 class Watcher {
 public:
     Watcher() = default;
@@ -28,6 +29,11 @@ public:
 
     virtual void write_parts(const Dataset& dataset, std::span<const DatasetPart> parts) {
         for (const auto& [first, values] : parts) write(dataset, first, values);
+    }
+
+    /// If it stores these values in memory, their place there. A `write` from that place has nothing to copy.
+    virtual std::span<std::byte> storage_for(const Dataset& /*dataset*/, std::size_t /*first*/, std::size_t /*bytes*/) {
+        return {};
     }
 
     /// Returns false if this watcher does not store data.

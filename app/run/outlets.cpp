@@ -10,9 +10,9 @@
 namespace orrery {
 namespace {
 
-void require_within(const Dataset& dataset, const DatasetPart& part) {
-    const std::size_t end = part.first + divide_up(part.values.size(), bytes_of(dataset.element));
-    if (!dataset.open_ended && !part.values.empty() && end > count_of(dataset.shape))
+void require_within(const Dataset& dataset, std::size_t first, std::size_t bytes) {
+    const std::size_t end = first + divide_up(bytes, bytes_of(dataset.element));
+    if (!dataset.open_ended && bytes > 0 && end > count_of(dataset.shape))
         throw std::logic_error(fmt::format("the model wrote up to element {} of `{}`, which it declared with {}", end,
                                            dataset.name, count_of(dataset.shape)));
 }
@@ -67,18 +67,23 @@ void Outlets::lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile>
     }
 }
 
-void Outlets::write(const std::string& name, std::size_t first, std::span<const std::byte> values) {
+std::span<std::byte> Outlets::storage_for(const std::string& name, std::size_t first, std::size_t bytes) {
     const Dataset& dataset = dataset_named(datasets_, name);
-    require_within(dataset, {first, values});
-    if (keeper_) keeper_->write(dataset, first, values);
-    for (Watcher* watcher : watchers_) watcher->write(dataset, first, values);
+    require_within(dataset, first, bytes);
+    for (Watcher* watcher : watchers_) {
+        if (const auto storage = watcher->storage_for(dataset, first, bytes); !storage.empty()) return storage;
+    }
+    return {};
 }
 
-void Outlets::write_parts(const std::string& name, std::span<const DatasetPart> parts) {
+void Outlets::write(const std::string& name, std::span<const DatasetPart> parts) {
     const Dataset& dataset = dataset_named(datasets_, name);
-    for (const DatasetPart& part : parts) require_within(dataset, part);
-    if (keeper_) keeper_->write_parts(dataset, parts);
-    for (Watcher* watcher : watchers_) watcher->write_parts(dataset, parts);
+    for (const auto& [first, values] : parts) require_within(dataset, first, values.size());
+    const auto pass_to = [&](Watcher& outlet) {
+        parts.size() == 1 ? outlet.write(dataset, parts[0].first, parts[0].values) : outlet.write_parts(dataset, parts);
+    };
+    if (keeper_) pass_to(*keeper_);
+    for (Watcher* watcher : watchers_) pass_to(*watcher);
 }
 
 void Outlets::commit(const std::string& name, std::size_t entries) {

@@ -17,8 +17,11 @@ public:
     /// ended, the earlier file keeps its name, and the watchers are told of no valid entries.
     void lay_out(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> draft, const Refill& fill);
 
-    void write(const std::string& name, std::size_t first, std::span<const std::byte> values);
-    void write_parts(const std::string& name, std::span<const DatasetPart> parts);
+    /// Where a result in memory keeps these values, so that they can be made there and then passed to `write`. Empty if
+    /// there is no such place.
+    std::span<std::byte> storage_for(const std::string& name, std::size_t first, std::size_t bytes);
+
+    void write(const std::string& name, std::span<const DatasetPart> parts);
     void commit(const std::string& name, std::size_t entries);
     void read(const std::string& name, std::size_t first, std::span<std::byte> values) const;
 

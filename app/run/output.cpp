@@ -217,6 +217,7 @@ Output::Output(const Project& project, const Plan& plan, const RunOptions& optio
             datasets = SweepLayout(read_result_datasets(named, earlier.counts)).stored();
             saved = {.counts = earlier.counts,
                      .compute_seconds = earlier.attributes.compute_seconds,
+                     .startup_seconds = earlier.attributes.startup_seconds,
                      .revision = project.problem->revision(),
                      .accepted = Accepted::from_lines(earlier.attributes.accepted)};
         }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "app/run/early_opening.hpp"
 #include "app/study/study.hpp"
+#include "compute/base/stopwatch.hpp"
 #include "compute/base/text.hpp"
 #include "compute/cpu/threads.hpp"
 #include "compute/system/machine.hpp"
@@ -31,6 +33,9 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
     const bool may_use_gpu = options.backend != "cpu";
     if (!may_use_gpu || demand.host_bytes_beside_device > static_cast<double>(memory_limit_bytes()))
         require_memory(demand.cpu_bytes, demand);
+    make_request(project);
+    EarlyOpening opening;
+    opening.begin(request);
     cpu::with_threads(options.threads, [&] { remarks = project.problem->examine(options.precision); });
     for (const Violation& violation : remarks.violations) {
         if (!project.study && !options.accept.contains(violation.check)) throw error_of(violation, project);
@@ -38,8 +43,9 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
 
     remarks.notes.insert(remarks.notes.begin(), project.notes.begin(), project.notes.end());
 
-    make_request(project);
+    const Stopwatch clock;
     choice = choose_device(request);
+    if (may_choose_gpu(request)) opening_seconds = clock.seconds();
     if (!source().empty()) project.problem->examine_on(open_device(choice.device), target_on(choice.device, options));
     if (demand.is_for_the_host && may_use_gpu) choice.reason = "nothing in it is work for a device";
     if (on_cpu()) require_memory(demand.cpu_bytes, demand);

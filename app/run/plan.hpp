@@ -18,6 +18,7 @@ struct Plan {
     DeviceChoice choice;
     std::vector<Dataset> datasets;
     double result_bytes = 0;
+    double opening_seconds = 0;  ///< How long it waited for a GPU's driver and device.
 
     [[nodiscard]] bool on_cpu() const { return choice.device.backend == "cpu"; }
 

@@ -12,13 +12,14 @@ namespace {
 /// that ended.
 class Run {
 public:
-    Run(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers,
-        double earlier_seconds)
+    Run(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers, RunTimes earlier)
         : project_(project),
           options_(options),
           plan_(project),
           slot_(clock_.exclude([&] { return project.study ? nullptr : place(plan_, project.compute, options); })),
-          sink_(project, plan_, options, watchers, clock_, earlier_seconds) {}
+          sink_(project, plan_, options, watchers, clock_, earlier) {
+        clock_.add_opening_of_device(plan_.opening_seconds);
+    }
 
     [[nodiscard]] const RunSink& sink() const { return sink_; }
     [[nodiscard]] double wall_seconds() const { return clock_.wall_seconds(); }
@@ -35,6 +36,7 @@ public:
         bool is_complete = false;
         try {
             is_complete = compute();
+            sink_.drain();
         } catch (const std::bad_alloc&) {
             return sink_.finish(false, "out of memory. " + plan_.demand.less_memory, true);
         } catch (const DeviceError& failure) {
@@ -75,14 +77,14 @@ private:
 RunOutcome run_project(const Project& project, const RunOptions& options, const std::vector<Watcher*>& watchers) {
     Project current = project;
     RunOptions remaining = options;
-    for (double compute_seconds = 0;;) {
-        Run run(current, remaining, watchers, compute_seconds);
+    for (RunTimes earlier;;) {
+        Run run(current, remaining, watchers, earlier);
         try {
             return run.execute();
         } catch (const StartAgain& again) {
             // The revised problem may need another device or more memory, so it is planned and checked from the start.
             current.problem = current.problem->revised(again.revision);
-            compute_seconds = run.sink().compute_seconds();
+            earlier = run.sink().times();
             remaining.max_seconds -= run.wall_seconds();
             if (std::filesystem::path output = run.sink().output_path(); !output.empty()) {
                 remaining.output = std::move(output);

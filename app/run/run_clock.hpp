@@ -7,10 +7,17 @@
 #include <vector>
 
 #include "compute/base/stopwatch.hpp"
+#include "compute/device/device.hpp"
 
 namespace orrery {
 
-/// A run's wall time, and the part of it that was spent computing, by stage.
+/// What a result's attributes of these names say.
+struct RunTimes {
+    double compute_seconds = 0, startup_seconds = 0;
+};
+
+/// A run's wall time, the part of it that went into starting a GPU, and the part that was spent computing, by stage.
+/// Only the run's own thread may read these.
 class RunClock {
 public:
     struct Stage {
@@ -19,16 +26,26 @@ public:
     };
 
     [[nodiscard]] double wall_seconds() const { return clock_.seconds(); }
-    [[nodiscard]] double compute_seconds() const { return clock_.seconds() - excluded_seconds_; }
+    [[nodiscard]] double startup_seconds() const {
+        return opening_seconds_ + seconds_spent_on_kernels() - on_earlier_kernels_;
+    }
+    [[nodiscard]] double compute_seconds() const { return clock_.seconds() - excluded_seconds_ - startup_seconds(); }
 
-    /// For work that does not count as computing: writing results, pausing, waiting for a GPU slot.
+    void add_opening_of_device(double seconds) { opening_seconds_ += seconds; }
+
+    /// For work that does not count as computing: writing results, pausing, waiting for a GPU slot. Its time is added
+    /// to `subtotal` too. It must not load a kernel, or call this again.
     template <class Work>
-    std::invoke_result_t<Work> exclude(Work work) {
+    std::invoke_result_t<Work> exclude(Work work, double* subtotal = nullptr) {
         struct Timer {
-            double& total;
+            double &total, *subtotal;
             Stopwatch clock;
-            ~Timer() { total += clock.seconds(); }
-        } const timer{excluded_seconds_};
+            ~Timer() {
+                const double seconds = clock.seconds();
+                total += seconds;
+                if (subtotal != nullptr) *subtotal += seconds;
+            }
+        } const timer{excluded_seconds_, subtotal};
         return work();
     }
 
@@ -48,7 +65,8 @@ public:
 
 private:
     Stopwatch clock_;
-    double excluded_seconds_ = 0, stage_start_ = 0;
+    double on_earlier_kernels_ = seconds_spent_on_kernels();
+    double opening_seconds_ = 0, excluded_seconds_ = 0, stage_start_ = 0;
     std::vector<Stage> stages_{{"planning"}};
     std::size_t current_ = 0;
 };

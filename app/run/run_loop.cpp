@@ -48,6 +48,7 @@ bool RunLoop::solve(Slot slot) {
     try {
         return solve_on_gpu();
     } catch (const DeviceError& error) {
+        sink_.abandon_downloads();
         if (compute_.backend != "auto" || std::ranges::count(plan_.demand.backends, "cpu") == 0) throw;
         require_memory(plan_.demand.cpu_bytes, plan_.demand);
         slot.reset();
@@ -67,6 +68,7 @@ bool RunLoop::solve_on_gpu() {
             lease.report();
             return is_complete;
         } catch (const DeviceMemoryError&) {
+            sink_.abandon_downloads();
             if (lease.target().memory_bytes <= std::max<std::size_t>(plan_.request.least_memory, 1)) throw;
             max_bytes = std::max(lease.target().memory_bytes / 4, plan_.request.least_memory);
             lease.target().stream->empty_pool();
@@ -83,9 +85,17 @@ bool RunLoop::solve_on_cpu() {
 bool RunLoop::solve_on(const Target& target) {
     bool is_complete = false;
     cpu::with_threads(compute_.threads, [&] { is_complete = solve_with_revisions(target); });
-    if (!options_.verbose) return is_complete;
-    for (const auto& [name, seconds] : clock_.stages()) sink_.note(name + " took " + format_duration(seconds));
+    sink_.drain();
+    if (options_.verbose) report_times();
     return is_complete;
+}
+
+void RunLoop::report_times() {
+    const double writing = sink_.writing_seconds(), computing = clock_.compute_seconds();
+    if (clock_.startup_seconds() > 0) sink_.note("start-up took " + format_duration(clock_.startup_seconds()));
+    for (const auto& [name, seconds] : clock_.stages()) sink_.note(name + " took " + format_duration(seconds));
+    sink_.note(fmt::format("the solver waited {} for results to be written, {:.1f} % of its time",
+                           format_duration(writing), 100 * writing / (writing + computing)));
 }
 
 bool RunLoop::solve_with_revisions(const Target& target) {

@@ -35,6 +35,7 @@ private:
     bool solve_with_revisions(const Target& target);
     bool advance_to_end(Solver& solver);
 
+    void report_times();
     void save(const VisitState& state);
     void show(Solver& solver);
     void wait_while_paused();

@@ -11,15 +11,15 @@
 namespace orrery {
 
 RunSink::RunSink(const Project& project, Plan& plan, const RunOptions& options, std::vector<Watcher*> watchers,
-                 RunClock& clock, double earlier_seconds)
+                 RunClock& clock, RunTimes earlier)
     : project_(project),
       plan_(plan),
       options_(options),
       clock_(clock),
       problem_(project.problem),
-      outlets_(std::move(watchers)),
       attributes_(identity_of(project)),
-      earlier_seconds_(earlier_seconds) {
+      writer_(std::move(watchers), clock, project.compute.threads),
+      earlier_(earlier) {
     attributes_.backend = plan.choice.device.backend;
     attributes_.device = plan.choice.device.name;
 }
@@ -31,13 +31,14 @@ std::optional<Attributes> RunSink::open() {
 }
 
 std::optional<SavedState> RunSink::begin() {
-    outlets_.begin(output_ ? output_->datasets : plan_.datasets, output_ ? std::move(output_->file) : nullptr,
-                   project_.study != nullptr);
+    writer_.drained().begin(output_ ? output_->datasets : plan_.datasets, output_ ? std::move(output_->file) : nullptr,
+                            project_.study != nullptr);
     std::optional<SavedState> state;
     if (output_ && output_->saved) {
         attributes_.notes = output_->saved->notes;
         record(output_->saved->accepted, "");
-        attributes_.compute_seconds = earlier_seconds_ = output_->saved->compute_seconds;
+        earlier_ = {output_->saved->compute_seconds, output_->saved->startup_seconds};
+        set_times(earlier_);
         state = roll_back_to(std::exchange(output_->saved, std::nullopt));
         note(is_sweep(datasets()) ? "resumed with the points that were not done" : "resumed from a checkpoint");
     }
@@ -49,10 +50,27 @@ std::optional<SavedState> RunSink::begin() {
     return state;
 }
 
+void RunSink::abandon_downloads() {
+    try {
+        if (const std::exception_ptr failure = writer_.recover()) std::rethrow_exception(failure);
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the caller is dealing with that GPU.
+    }
+}
+
+RunTimes RunSink::times() const {
+    return {earlier_.compute_seconds + clock_.compute_seconds(), earlier_.startup_seconds + clock_.startup_seconds()};
+}
+
+void RunSink::set_times(const RunTimes& times) {
+    attributes_.compute_seconds = times.compute_seconds;
+    attributes_.startup_seconds = times.startup_seconds;
+}
+
 RunOutcome RunSink::finish(bool is_complete, std::string error, bool machine_failed) {
+    writer_.recover();                   // A write can have failed only if the run has, and that error came first.
     attributes_.status = "interrupted";  // `secure_output` may store a note, and the status with it.
     try {
-        if (is_complete) outlets_.set_minimum_counts({});
+        if (is_complete) writer_.drained().set_minimum_counts({});
         secure_output();
         // The checkpoint is deleted below, so the result must be on disk first.
         if (is_complete && attributes_.compute_seconds > 0) sync();
@@ -60,14 +78,14 @@ RunOutcome RunSink::finish(bool is_complete, std::string error, bool machine_fai
         if (error.empty()) error = failure.what();
     }
     if (is_complete) attributes_.status = "complete";
-    attributes_.compute_seconds = compute_seconds();
+    set_times(times());
     const auto fail = [&] {
         attributes_.status = "failed";
         attributes_.notes.push_back("failed: " + error);
     };
     if (!error.empty()) fail();
     try {
-        if (file() != nullptr) file()->finish(attributes_);
+        with_file([&](ResultFile& file) { file.finish(attributes_); });
     } catch (const RunError& failure) {
         if (error.empty()) {
             error = failure.what();
@@ -86,14 +104,16 @@ RunOutcome RunSink::finish(bool is_complete, std::string error, bool machine_fai
 
 void RunSink::save_checkpoint(SavedState state) {
     secure_output();
-    const SavedRun saved{std::move(state),  outlets_.counts(),    attributes_.notes,
-                         compute_seconds(), problem_->revision(), accepted_};
-    clock_.exclude([&] {
-        file()->sync();
+    Outlets& outlets = writer_.drained();
+    const RunTimes now = times();
+    const SavedRun saved{std::move(state),    outlets.counts(),     attributes_.notes, now.compute_seconds,
+                         now.startup_seconds, problem_->revision(), accepted_};
+    with_file([&](ResultFile& file) {
+        file.sync();
         if (!is_sweep(datasets())) write_checkpoint(output_->path, output_->fingerprint, saved);
-        outlets_.set_minimum_counts(saved.counts);
+        outlets.set_minimum_counts(saved.counts);
     });
-    attributes_.compute_seconds = saved.compute_seconds;
+    set_times(now);
     store_attributes();
 }
 
@@ -103,7 +123,7 @@ std::optional<SavedState> RunSink::roll_back() {
 
 std::optional<SavedState> RunSink::roll_back_to(std::optional<SavedRun> saved) {
     store_attributes();
-    if (saved) outlets_.set_minimum_counts(saved->counts);
+    if (saved) writer_.drained().set_minimum_counts(saved->counts);
     for (const Dataset& dataset : datasets())
         commit(dataset.name, saved && saved->counts.contains(dataset.name) ? saved->counts.at(dataset.name) : 0);
     if (!saved) return std::nullopt;
@@ -133,38 +153,48 @@ void RunSink::lay_out(std::vector<Dataset> datasets, const Refill& fill) {
     auto draft =
         output_ ? ResultFile::create_temporary(output_->path, project_.text, datasets, attributes_, project_.arrays)
                 : nullptr;
-    outlets_.lay_out(std::move(datasets), std::move(draft), fill);
-    for (Watcher* watcher : outlets_.watchers()) watcher->progress(progress_);
+    writer_.lay_out(std::move(datasets), std::move(draft), fill);
+    for (Watcher* watcher : writer_.watchers()) watcher->progress(progress_);
 }
 
 std::filesystem::path RunSink::output_path() const {
-    return file() != nullptr ? resolve_lock_path(output_->path) : std::filesystem::path();
+    return writer_.has_file() ? resolve_lock_path(output_->path) : std::filesystem::path();
 }
 
 void RunSink::write(const std::string& name, std::size_t first, std::span<const std::byte> values) {
-    clock_.exclude([&] { outlets_.write(name, first, values); });
+    const DatasetPart part{first, values};
+    writer_.write(name, {&part, 1});
 }
 
 void RunSink::write_parts(const std::string& name, std::span<const DatasetPart> parts) {
-    clock_.exclude([&] { outlets_.write_parts(name, parts); });
+    writer_.write(name, parts);
+}
+
+void RunSink::write_in_place(const std::string& name, std::size_t first, std::size_t bytes, const FillValues& fill) {
+    writer_.write_in_place(name, first, bytes, fill);
+}
+
+void RunSink::write_from_device(const std::string& name, std::size_t first, Stream& stream, const Buffer& values,
+                                std::size_t bytes) {
+    writer_.write_from_device(name, first, stream, values, bytes);
 }
 
 void RunSink::commit(const std::string& name, std::size_t entries) {
-    clock_.exclude([&] { outlets_.commit(name, entries); });
+    writer_.commit(name, entries);
 }
 
 void RunSink::read(const std::string& name, std::size_t first, std::span<std::byte> values) {
-    outlets_.read(name, first, values);
+    writer_.drained().read(name, first, values);
 }
 
 void RunSink::sync() {
-    if (file() != nullptr) clock_.exclude([&] { file()->sync(); });
+    with_file([](ResultFile& file) { file.sync(); });
 }
 
 void RunSink::note(const std::string& text) {
     if (std::ranges::count(attributes_.notes, text) > 0) return;
     attributes_.notes.push_back(text);
-    for (Watcher* watcher : outlets_.watchers()) watcher->note(text);
+    for (Watcher* watcher : writer_.watchers()) watcher->note(text);
     // Storing rewrites all notes, which would take quadratic time. A checkpoint or the end stores those skipped here.
     if (attributes_.notes.size() < 32 || std::has_single_bit(attributes_.notes.size())) store_attributes();
 }
@@ -178,7 +208,7 @@ void RunSink::stop_unless_accepted(const Violation& violation) {
     const bool is_new = accepted_.add(violation);
     attributes_.accepted = accepted_.lines();
     if (!is_new) return;  // A checkpoint or the end stores the worst case.
-    for (Watcher* watcher : outlets_.watchers())
+    for (Watcher* watcher : writer_.watchers())
         watcher->note(
             fmt::format("{}{}: {}: {}", accepted_prefix, name_of(violation.check), violation.key, violation.cause));
     store_attributes();
@@ -202,6 +232,7 @@ void RunSink::credit_cpu() {
 }
 
 void RunSink::progress(double fraction, const std::string& activity) {
+    writer_.throw_if_failed();
     if (!first_fraction_) {
         first_fraction_ = fraction;
         since_first_fraction_.restart();
@@ -209,25 +240,32 @@ void RunSink::progress(double fraction, const std::string& activity) {
     progress_ = {std::max(fraction, progress_.fraction), std::nullopt, activity};
     const double gained = progress_.fraction - *first_fraction_, seconds = since_first_fraction_.seconds();
     if (gained > 0 && seconds > 0.5) progress_.seconds_left = seconds * (1 - progress_.fraction) / gained;
-    for (Watcher* watcher : outlets_.watchers()) watcher->progress(progress_);
+    for (Watcher* watcher : writer_.watchers()) watcher->progress(progress_);
 }
 
 bool RunSink::is_watched() const {
-    return std::ranges::any_of(outlets_.watchers(), &Watcher::shows_pictures);
+    return std::ranges::any_of(writer_.watchers(), &Watcher::shows_pictures);
 }
 
 void RunSink::picture(const std::string& name, Array values) {
     const auto shared = std::make_shared<const Array>(std::move(values));
-    for (Watcher* watcher : outlets_.watchers()) watcher->picture(name, shared);
+    for (Watcher* watcher : writer_.watchers()) watcher->picture(name, shared);
+}
+
+void RunSink::with_file(const std::function<void(ResultFile&)>& work) {
+    if (!writer_.has_file()) return;
+    ResultFile& file = *writer_.drained().file();
+    clock_.exclude([&] { work(file); });
 }
 
 void RunSink::secure_output() {
-    if (file() == nullptr) return;
-    for (const std::string& text : clock_.exclude([&] { return output_->secure(*file()); })) note(text);
+    std::vector<std::string> notes;
+    with_file([&](ResultFile& file) { notes = output_->secure(file); });
+    for (const std::string& text : notes) note(text);
 }
 
 void RunSink::store_attributes() {
-    if (file() != nullptr) clock_.exclude([&] { file()->describe(attributes_); });
+    with_file([&](ResultFile& file) { file.describe(attributes_); });
 }
 
 }  // namespace orrery

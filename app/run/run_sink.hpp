@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "app/run/outlets.hpp"
 #include "app/run/output.hpp"
+#include "app/run/result_writer.hpp"
 #include "app/run/run_clock.hpp"
 #include "app/study/study.hpp"
 
@@ -13,10 +13,10 @@ namespace orrery {
 /// attributes and notes, and stores checkpoints.
 class RunSink : public StudySink {
 public:
-    /// It refers to its arguments, and updates `plan` if the problem is revised. `earlier_seconds` is the compute time
+    /// It refers to its arguments, and updates `plan` if the problem is revised. `earlier` has the times
     /// of attempts that were started again.
     RunSink(const Project& project, Plan& plan, const RunOptions& options, std::vector<Watcher*> watchers,
-            RunClock& clock, double earlier_seconds);
+            RunClock& clock, RunTimes earlier);
 
     /// Claims the result file, if the run has one; see `Output`. Returns the attributes of a result that is already
     /// complete.
@@ -25,7 +25,13 @@ public:
     /// Declares the datasets, and records the plan's remarks. Returns the state to resume from, if there is one.
     std::optional<SavedState> begin();
 
-    /// Stores the final status. `error` is empty unless the run failed.
+    /// Waits until all is written, and throws the error of a write that failed.
+    void drain() { writer_.drained(); }
+
+    /// After a GPU has failed, and before `roll_back`: gives up the values that were still to come from it.
+    void abandon_downloads();
+
+    /// Stores the final status. `error` is empty unless the run failed; if it is empty, call `drain` first.
     RunOutcome finish(bool is_complete, std::string error, bool machine_failed = false);
 
     [[nodiscard]] bool keeps_checkpoints() const { return output_ && options_.checkpoints; }
@@ -41,7 +47,10 @@ public:
     bool revise(std::shared_ptr<const Problem> problem, const Refill& fill);
 
     [[nodiscard]] const std::shared_ptr<const Problem>& problem() const { return problem_; }
-    [[nodiscard]] double compute_seconds() const { return earlier_seconds_ + clock_.compute_seconds(); }
+    [[nodiscard]] RunTimes times() const;
+
+    /// How long writing results has held up the run's thread.
+    [[nodiscard]] double writing_seconds() const { return writer_.seconds(); }
 
     /// Where the result file is now. Empty if there is none.
     [[nodiscard]] std::filesystem::path output_path() const;
@@ -54,6 +63,9 @@ public:
 
     void write(const std::string& name, std::size_t first, std::span<const std::byte> values) override;
     void write_parts(const std::string& name, std::span<const DatasetPart> parts) override;
+    void write_in_place(const std::string& name, std::size_t first, std::size_t bytes, const FillValues& fill) override;
+    void write_from_device(const std::string& name, std::size_t first, Stream& stream, const Buffer& values,
+                           std::size_t bytes) override;
     void commit(const std::string& name, std::size_t entries) override;
     void read(const std::string& name, std::size_t first, std::span<std::byte> values) override;
     void note(const std::string& text) override;
@@ -64,7 +76,7 @@ public:
     void picture(const std::string& name, Array values) override;
 
     [[nodiscard]] const RunOptions& options() const override { return options_; }
-    [[nodiscard]] const std::vector<Dataset>& datasets() const override { return outlets_.datasets(); }
+    [[nodiscard]] const std::vector<Dataset>& datasets() const override { return writer_.datasets(); }
     void lay_out(std::vector<Dataset> datasets, const Refill& fill) override;
     void sync() override;
     void record(const Accepted& accepted, const std::string& context) override;
@@ -72,7 +84,9 @@ public:
     void progress(double fraction, const std::string& activity) override;
 
 private:
-    [[nodiscard]] ResultFile* file() const { return outlets_.file(); }
+    /// Calls `work` with the result file, if there is one, once all is written to it.
+    void with_file(const std::function<void(ResultFile&)>& work);
+    void set_times(const RunTimes& times);
     void secure_output();
     void store_attributes();
     std::optional<SavedState> roll_back_to(std::optional<SavedRun> saved);
@@ -82,11 +96,11 @@ private:
     const RunOptions& options_;
     RunClock& clock_;
     std::shared_ptr<const Problem> problem_;
-    Outlets outlets_;
     Attributes attributes_;
     Accepted accepted_;
     std::optional<Output> output_;
-    double earlier_seconds_;
+    ResultWriter writer_;  // After `output_`, whose lock must outlast the last write.
+    RunTimes earlier_;
 
     Progress progress_;
     std::optional<double> first_fraction_;  ///< The time left is extrapolated from the progress since then.

@@ -22,9 +22,9 @@ public:
 
     void begin(const std::vector<Dataset>& datasets) override { MemoryResult::begin(collected(datasets, names_)); }
 
-    void write(const Dataset& dataset, std::size_t first, std::span<const std::byte> values) override {
-        if (keeps_all_ || !dataset.mask.empty() || has_dataset(datasets(), dataset.name))
-            MemoryResult::write(dataset, first, values);
+    std::span<std::byte> storage_for(const Dataset& dataset, std::size_t first, std::size_t bytes) override {
+        if (!keeps_all_ && dataset.mask.empty() && !has_dataset(datasets(), dataset.name)) return {};
+        return MemoryResult::storage_for(dataset, first, bytes);
     }
 
 private:

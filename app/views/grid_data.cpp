@@ -25,6 +25,14 @@ Slice every(std::size_t step, const Slice& part) {
     return {part.first, divide_up(part.count, step), step};
 }
 
+/// Widens `part` so that it begins and ends on multiples of `spacing`, two of them if the axis has as many.
+Slice on_nodes(const Slice& part, std::size_t spacing, std::size_t extent) {
+    if (spacing == 1) return part;
+    const std::size_t last = std::min(divide_up(part.at(part.count - 1), spacing), (extent - 1) / spacing),
+                      first = std::min(part.first / spacing, std::max<std::size_t>(last, 1) - 1);
+    return {first * spacing, (last - first) * spacing + 1};
+}
+
 /// The stride that leaves about `most` points. It is smaller for uneven points, so that the sparse end of the axis
 /// keeps screen resolution, but leaves at most `limit`.
 std::size_t step_for(const std::vector<double>& points, std::size_t most, std::size_t limit) {
@@ -36,14 +44,16 @@ std::size_t step_for(const std::vector<double>& points, std::size_t most, std::s
     return std::max(static_cast<std::size_t>(fine), divide_up(points.size(), limit));
 }
 
-/// The points to search for peaks behind a downsampled window: all of them, or an even sample if there are too many.
+/// The points to search for peaks behind a downsampled window: all that are known, or an even sample if there are too
+/// many.
 Slab searched_for(const Slab& window, const LayerSource& source) {
-    Slab spans;
+    Slab spans, searched;
     for (std::size_t axis = 0; axis < window.size(); ++axis) {
         const Slice& part = window[axis];
         spans.push_back({part.first, std::min(part.count * part.step, source.extent(axis) - part.first)});
+        searched.push_back(every(std::min(source.spacing(axis), part.step), spans.back()));
     }
-    for (Slab searched = spans;;) {
+    for (;;) {
         std::size_t finest = 0;
         const auto spare = [&](std::size_t axis) {
             return static_cast<double>(window[axis].step) / static_cast<double>(searched[axis].step);
@@ -154,11 +164,13 @@ void load_grid(LayerData& data, const Result& result, const LayerSource& source,
     // From the last axis to x, so that x can use the point budget that the others leave.
     for (std::size_t axis = data.window.size(), others = 1; axis-- > (ragged_x.empty() ? 0 : 1);) {
         Slice& part = data.window[axis];
-        if (downsample && (part.count > most || view.crop)) {
+        if (const std::size_t known = source.spacing(axis);
+            downsample && (part.count > most || view.crop || known > 1)) {
             part = wanted_part(result, source, axis, view.crop && range_along(axis).empty());
             part = trimmed_to(part, coordinates(source, layer, axis, part).values, range_along(axis));
+            part = on_nodes(part, known, source.extent(axis));
             const std::size_t limit = is_map && axis == 0 ? std::max(most, max_at_once / others) : most;
-            part = every(step_for(coordinates(source, layer, axis, part).values, most, limit), part);
+            part = every(round_up(step_for(coordinates(source, layer, axis, part).values, most, limit), known), part);
             data.is_downsampled = is_map;
         } else if (downsample && result.study()) {  // A study's axes are padded.
             part = trimmed_to(part, coordinates(source, layer, axis, part).values, {});

@@ -38,6 +38,12 @@ public:
 
     [[nodiscard]] std::size_t axis_count() const { return free_.size(); }
     [[nodiscard]] std::size_t extent(std::size_t axis) const { return slab_[free_[axis]].count; }
+
+    /// How many points apart the values are known along this axis: 1, except in a reduced live picture.
+    [[nodiscard]] std::size_t spacing(std::size_t axis) const {
+        return result_.spacing(lead_->name, slab_)[free_[axis]];
+    }
+
     [[nodiscard]] bool has_scale(std::size_t axis) const { return !scale_name(axis).empty(); }
     [[nodiscard]] const std::string& scale_name(std::size_t axis) const { return lead_->scales[free_[axis]]; }
 

@@ -254,6 +254,13 @@ Words Result::words(const std::string& name, const Slab& slab, const Array& valu
     return made != nullptr && made->words ? made->words(*this, slab, values) : Words();
 }
 
+Shape Result::spacing(const std::string& name, const Slab& slab) const {
+    const Derived* made = derived(name);
+    Shape known = made != nullptr && made->spacing ? made->spacing(*this, slab) : Shape();
+    known.resize(slab.size(), 1);
+    return known;
+}
+
 std::shared_ptr<const Array> Result::picture(const std::string& name) const {
     const auto found = pictures_.find(name);
     return found == pictures_.end() ? nullptr : found->second;

@@ -112,6 +112,9 @@ public:
     /// The annotations for `values`, which were read from this part of the dataset.
     [[nodiscard]] Words words(const std::string& name, const Slab& slab, const Array& values) const;
 
+    /// `Derived::spacing`, with 1 for each dimension if all values are known.
+    [[nodiscard]] Shape spacing(const std::string& name, const Slab& slab) const;
+
 private:
     [[nodiscard]] const Derived* derived(std::string_view name) const;
     [[nodiscard]] std::size_t count(const std::string& name) const;

@@ -131,12 +131,12 @@ public:
     }
 
     void add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
-                          std::vector<double>& totals) override {
+                          TrajectorySums& totals) override {
         LineProgram& program = ready(f, in_place_);
         const std::size_t points = layout_.point_count() / (along_z ? layout_.points[2] : 1);
         const bool ensemble = in_place_.lanes_are_trajectories();
         const std::size_t step = layout_.point_stride(in_place_.along.axis);
-        totals.resize(f->graph.outputs.size() * points);
+        totals.on_host.resize(f->graph.outputs.size() * points);
         const auto add_bundle = [&](const Bundle& bundle, std::size_t thread) {
             const std::size_t start = along_z ? 0 : bundle.level * layout_.point_stride(2);
             const auto add_block = [&]<class T>(double* total, std::size_t vectors, const T* values) {
@@ -148,7 +148,7 @@ public:
             program.run(thread, bundle, {}, planes_of(inputs, bundle),
                         [&](std::size_t k, std::size_t first, std::size_t vectors, const std::byte* values) {
                             with_real_type(layout_.precision, [&]<class T>(T) {
-                                add_block(&totals[k * points + start + first * step], vectors,
+                                add_block(&totals.on_host[k * points + start + first * step], vectors,
                                           reinterpret_cast<const T*>(values));
                             });
                         });

@@ -86,7 +86,7 @@ public:
 
     // In turn, so that the order of the sum is that of one device.
     void add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
-                          std::vector<double>& totals) override {
+                          TrajectorySums& totals) override {
         for (const auto& share : shares_) {
             const Team::Part part = share->queue().part();
             if (part.first < count)

@@ -92,25 +92,29 @@ void GridShare::reduce(const Pointwise& f, std::size_t sums, std::span<const Fie
 }
 
 void GridShare::add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
-                                 std::vector<double>& totals) {
+                                 TrajectorySums& totals) {
     const std::size_t levels = along_z ? layout_.points[2] : 1, points = layout_.point_count() / levels;
     const std::size_t outputs = f->graph.outputs.size(), terms = count * levels;
     const std::size_t iterations_a_term = outputs + 2,
                       terms_a_launch = stream_.device().limits().items_per_launch(iterations_a_term);
-    const Buffer sums =
-        totals.empty() ? stream_.allocate(outputs * points * wide_bytes_) : upload_wide(stream_, totals);
+    const bool is_first = totals.stream == nullptr;
+    if (totals.stream != &stream_) {
+        totals.on_device = std::make_shared<Buffer>(
+            is_first ? stream_.allocate(outputs * points * wide_bytes_)
+                     : upload_wide(stream_, download_wide(*totals.stream, *totals.on_device, outputs * points)));
+        totals.stream = &stream_;
+    }
     for (std::size_t first = 0; first < terms; first += terms_a_launch) {
         const std::size_t end = std::min(terms, first + terms_a_launch);
         queue_.launch(kernel_for("add_trajectories", f, workgroup_), divide_up(points, workgroup_),
-                      {record(f, {}, {sums}, inputs),
+                      {record(f, {}, {*totals.on_device}, inputs),
                        {"levels", levels},
-                       {"from_zero", std::size_t{first == 0 && totals.empty()}},
+                       {"from_zero", std::size_t{first == 0 && is_first}},
                        {"first", first},
                        {"end", end}},
                       (end - first) * iterations_a_term);
     }
     queue_.send();
-    totals = download_wide(stream_, sums, outputs * points);
 }
 
 void GridShare::collect(const Variables& fetched) {

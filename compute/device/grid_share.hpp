@@ -22,7 +22,7 @@ public:
     void reduce(const Pointwise& f, std::size_t sums, std::span<const Field> inputs, const Call& call,
                 std::optional<std::size_t> first_variable);
     void add_trajectories(const Pointwise& f, std::span<const Field> inputs, std::size_t count, bool along_z,
-                          std::vector<double>& totals);
+                          TrajectorySums& totals);
 
     /// Waits, and fetches its share of the variables, if any. `collected` then has the results of the calls so far.
     void collect(const Variables& fetched);

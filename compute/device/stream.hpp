@@ -62,22 +62,12 @@ using TakePiece = std::function<void(std::size_t offset, std::span<const std::by
 using FillPiece = std::function<void(std::size_t offset, std::span<std::byte>)>;
 
 /// Host memory that the device can copy to and from.
-struct PinnedMemory {
-    PinnedMemory() = default;
-    virtual ~PinnedMemory() = default;
-    PinnedMemory(const PinnedMemory&) = delete;
-    PinnedMemory& operator=(const PinnedMemory&) = delete;
-
+struct PinnedMemory : Polymorphic {
     std::span<std::byte> bytes;
 };
 
 /// A point in a stream's work.
-struct Event {
-    Event() = default;
-    virtual ~Event() = default;
-    Event(const Event&) = delete;
-    Event& operator=(const Event&) = delete;
-
+struct Event : Polymorphic {
     /// Returns when the work before it is done. Any thread may call it, also after the stream is gone.
     virtual void wait() const = 0;
 };

@@ -90,6 +90,13 @@ struct PassStep {
     Call call;
 };
 
+/// Sums over trajectories, as [output][point]. They stay where they were last added to.
+struct TrajectorySums {
+    std::vector<double> on_host;
+    Stream* stream = nullptr;           ///< Null on the CPU, and before the first term.
+    std::shared_ptr<Buffer> on_device;  ///< Of the dialect's type `wide`.
+};
+
 /// The data movement under Grid, which documents these calls.
 class GridBackend : public Polymorphic {
 public:
@@ -111,7 +118,7 @@ public:
     /// Waits until all is done. `fetched` may be null.
     virtual std::vector<std::vector<double>> collect(const Variables& fetched) = 0;
     virtual void add_trajectories(const Pointwise&, std::span<const Field> inputs, std::size_t count, bool along_z,
-                                  std::vector<double>& totals) = 0;
+                                  TrajectorySums& totals) = 0;
     virtual void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values) = 0;
     virtual void download(const Field& field, std::size_t first_trajectory, std::span<std::byte> values) = 0;
 

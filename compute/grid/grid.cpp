@@ -10,7 +10,6 @@
 #include "compute/cpu/simd.hpp"
 #include "compute/device/device_grid.hpp"
 #include "compute/device/line_pass.hpp"
-#include "compute/system/machine.hpp"
 
 namespace orrery {
 namespace {
@@ -200,7 +199,7 @@ std::vector<std::vector<double>> Grid::collect() {
 }
 
 void Grid::add_trajectories(const Pointwise& f, const std::vector<Field>& inputs, std::size_t count, bool along_z,
-                            std::vector<double>& totals) {
+                            TrajectorySums& totals) {
     end_pass();
     backend_->add_trajectories(f, inputs, count, along_z, totals);
 }
@@ -223,26 +222,6 @@ Bytes Grid::download(const Field& field, std::size_t first_trajectory, std::size
     Bytes values(count * trajectory_bytes(field));
     download(field, first_trajectory, values);
     return values;
-}
-
-void Grid::download_in_pieces(const Field& field, std::size_t count, const TakePiece& take) {
-    submit();
-    const std::size_t bytes = trajectory_bytes(field);
-    for (const FieldPart& part : field->parts()) {
-        if (part.first >= count) break;
-        part.stream->download_in_pieces(
-            *part.buffer, std::min(part.count, count - part.first) * bytes,
-            [&](std::size_t offset, std::span<const std::byte> piece) { take(part.first * bytes + offset, piece); });
-    }
-    if (field->buffer() != nullptr) return;
-    constexpr std::size_t bytes_at_once = std::size_t{8} << 20U;
-    const std::size_t at_once = std::clamp<std::size_t>(bytes_at_once / bytes, 1, count);
-    const LazyMemory memory(at_once * bytes);
-    for (std::size_t first = 0; first < count; first += at_once) {
-        const auto piece = memory.bytes().first(std::min(at_once, count - first) * bytes);
-        download(field, first, piece);
-        take(first * bytes, piece);
-    }
 }
 
 std::vector<std::size_t> Grid::place_of_mode(std::size_t axis) const {

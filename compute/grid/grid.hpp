@@ -73,20 +73,16 @@ public:
     void reduce_into(std::size_t first, const Pointwise& f, std::size_t sums, const std::vector<Field>& inputs,
                      Call call);
 
-    /// Adds the first `count` trajectories to `totals`, which is [output][point] or empty, and sums over z too if
+    /// Adds the first `count` trajectories to `totals`, which may be empty, and sums over z too if
     /// asked. They are added one by one, so the way an ensemble is divided into batches changes no bit. `f` takes no
     /// Call.
     void add_trajectories(const Pointwise& f, const std::vector<Field>& inputs, std::size_t count, bool along_z,
-                          std::vector<double>& totals);
+                          TrajectorySums& totals);
 
     /// Whole trajectories of interleaved complex numbers in the grid's precision: [trajectory][component][point].
     void upload(const Field& field, std::size_t first_trajectory, std::span<const std::byte> values);
     void download(const Field& field, std::size_t first_trajectory, std::span<std::byte> values);
     Bytes download(const Field& field, std::size_t first_trajectory, std::size_t count);
-
-    /// The first `count` of them, without room for all on the host. `take(offset, bytes)` gets whole complex numbers.
-    void download_in_pieces(const Field& field, std::size_t count,
-                            const std::function<void(std::size_t, std::span<const std::byte>)>& take);
     [[nodiscard]] std::size_t trajectory_bytes(const Field& field) const;
 
     /// The place along `axis` at which a transformed field holds each mode.

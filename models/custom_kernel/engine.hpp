@@ -18,6 +18,9 @@ public:
     [[nodiscard]] virtual std::size_t buffers() const = 0;
 
     virtual Bytes values(std::size_t buffer) = 0;
+
+    /// On a GPU, the buffer that holds an array now, and the array's first element in it.
+    virtual std::pair<const Buffer*, std::size_t> place_of(std::size_t /*array*/) { return {}; }
 };
 
 /// The initial values, from `data` or `fill`.

@@ -5,6 +5,7 @@
 
 #include "compute/device/stream.hpp"
 #include "models/custom_kernel/checks.hpp"
+#include "models/views/reduced_picture.hpp"
 
 namespace orrery::custom_kernel {
 namespace {
@@ -47,13 +48,7 @@ public:
     }
 
     void show() override {
-        for (std::size_t k = 0; k < setup_.arrays.size(); ++k) {
-            Array picture;
-            picture.element = real_element(target_.precision);
-            picture.shape = setup_.arrays[k].shape;
-            picture.bytes = engine_->values(k);
-            sink_.picture(setup_.arrays[k].name, std::move(picture));
-        }
+        for (std::size_t k = 0; k < setup_.arrays.size(); ++k) sink_.picture(setup_.arrays[k].name, picture_of(k));
     }
 
     void finish(bool is_complete) override {
@@ -68,6 +63,23 @@ private:
 
     /// Checks also run at powers of two, so a run that fails at step n stops by step 2n even if frames are rare.
     [[nodiscard]] std::size_t next_check() const { return std::bit_ceil(std::max<std::size_t>(at_.steps + 1, 1024)); }
+
+    Array picture_of(std::size_t array) {
+        const ElementType element = real_element(target_.precision);
+        const Shape &shape = setup_.arrays[array].shape,
+                    nodes = reduced_shape(shape, live_picture_bytes / bytes_of(element) / setup_.arrays.size());
+        if (target_.is_gpu() && nodes != shape) {
+            std::vector<PictureReducer::Axis> axes;
+            for (std::size_t axis = 0; axis < shape.size(); ++axis) axes.push_back({shape[axis], nodes[axis], {}});
+            const auto [buffer, start] = engine_->place_of(array);
+            return PictureReducer(*target_.stream, element, element, axes).reduce(*buffer, start);
+        }
+        Array picture;
+        picture.element = element;
+        picture.shape = shape;
+        picture.bytes = engine_->values(array);
+        return picture;
+    }
 
     void make_engine(State state) {
         if (target_.is_cpu()) {

@@ -49,6 +49,7 @@ public:
     }
 
     [[nodiscard]] std::size_t buffers() const override { return buffers_.size(); }
+    std::pair<const Buffer*, std::size_t> place_of(std::size_t array) override { return {&buffers_[array], 0}; }
 
 private:
     Stream& stream_;

@@ -1,23 +1,32 @@
 #include <algorithm>
 
 #include "models/custom_kernel/setup.hpp"
+#include "models/views/reduced_picture.hpp"
 
 namespace orrery::custom_kernel {
 namespace {
 
 /// The stored frames, plus the solver's latest picture as the live frame.
 Derived with_live_frame(const Dataset& stored) {
-    return {stored, [name = stored.name](const ResultReader& result, Slab slab) {
-                if (slab[0].first != live_frame) return result.read_as_stored(name, slab);
-                if (const auto picture = result.picture(name)) {
-                    Array part = sliced(*picture, {slab.begin() + 1, slab.end()});
-                    part.shape.insert(part.shape.begin(), 1);
-                    return part;
-                }
-                if (result.shape(name)[0] == 0) throw NoDataYet(name);
-                slab[0].first = result.shape(name)[0] - 1;
-                return result.read_as_stored(name, slab);
-            }};
+    const Shape shape(stored.shape.begin() + 1, stored.shape.end());
+    const auto read = [name = stored.name, shape](const ResultReader& result, Slab slab) {
+        if (slab[0].first != live_frame) return result.read_as_stored(name, slab);
+        if (const auto picture = result.picture(name)) {
+            Array part = sliced_as(*picture, shape, {slab.begin() + 1, slab.end()});
+            part.shape.insert(part.shape.begin(), 1);
+            return part;
+        }
+        if (result.shape(name)[0] == 0) throw NoDataYet(name);
+        slab[0].first = result.shape(name)[0] - 1;
+        return result.read_as_stored(name, slab);
+    };
+    const auto spacing = [name = stored.name, shape](const ResultReader& result, const Slab& slab) {
+        const auto picture = slab[0].first == live_frame ? result.picture(name) : nullptr;
+        Shape all = picture ? spacing_of_nodes(picture->shape, shape) : Shape();
+        all.insert(all.begin(), 1);
+        return all;
+    };
+    return {.dataset = stored, .read = read, .spacing = spacing};
 }
 
 }  // namespace

@@ -99,7 +99,11 @@ public:
 
     void show() override {
         if (setup_.store.contains("vortices")) show_vortices();
-        sink_.picture(live_field, first_psi());
+        if (has_reduced_pictures(target_, *ensemble_)) {
+            recorder_for(stage()).show_reduced(stage().at(at_.elapsed));
+        } else {
+            sink_.picture(live_field, first_psi());
+        }
     }
 
 private:
@@ -178,10 +182,12 @@ private:
         if (!record(first, {-1, {first.start_time}, 0, true})) throw RunError("the initial field is not finite");
     }
 
-    bool record(const Stage& stage, const Row& row) {
+    Recorder& recorder_for(const Stage& stage) {
         if (!recorder_) recorder_ = std::make_unique<Recorder>(setup_, stage, target_, *ensemble_, sink_);
-        return recorder_->record(row, at_.written);
+        return *recorder_;
     }
+
+    bool record(const Stage& stage, const Row& row) { return recorder_for(stage).record(row, at_.written); }
 
     Array first_psi() {
         Array psi;

@@ -54,6 +54,10 @@ struct Derived {
 
     std::function<Array(const ResultReader&, const Slab&)> read;
     std::function<Words(const ResultReader&, const Slab&, const Array& values)> words;  ///< May be empty.
+
+    /// For each dimension of this part, how many points apart the values are known, as they are in a reduced picture.
+    /// If it is empty, or returns nothing, all are.
+    std::function<Shape(const ResultReader&, const Slab&)> spacing;
 };
 
 /// An index that the user picks for all views at once.

@@ -38,9 +38,11 @@ TEST(Outlets, RefuseAWritePastTheEndOfADataset) {
     Outlets outlets({});
     outlets.begin({{"table", ElementType::float64, {3, 2}}}, nullptr, true);
     const std::array<double, 2> row{};
-    outlets.write("table", 4, std::as_bytes(std::span(row)));
-    EXPECT_THAT([&] { outlets.write("table", 5, std::as_bytes(std::span(row))); },
-                testing::ThrowsMessage<std::logic_error>(HasSubstr("element 7 of `table`")));
+    const auto write_at = [&](std::size_t first) {
+        outlets.write("table", std::array{DatasetPart{first, std::as_bytes(std::span(row))}});
+    };
+    write_at(4);
+    EXPECT_THAT([&] { write_at(5); }, testing::ThrowsMessage<std::logic_error>(HasSubstr("element 7 of `table`")));
 }
 
 class Resume : public OnEveryBackend {};
@@ -149,6 +151,36 @@ TEST_F(KeepingWork, AfterRandomKillsAllCommittedEntriesAreCorrect) {
     }
     EXPECT_EQ(Child(command).wait(), 0);
     expect_same_bits(result, folder / "unbroken.h5");
+}
+
+TEST_F(KeepingWork, AKillOrAFullDiskOnTheWritersThreadLosesNothingThatWasCounted) {
+    // The first frame is enough to start that thread.
+    setup =
+        "points = [256, 256]\nlengths = [9, 8]\ninitial = 'exp(-x^2 - y^2 + i*x)'\nduration = 0.004\ndt = 0.001\n"
+        "saves = 4\nstore = ['field', 'mean_field', 'density']\n";
+    folder.write("p.orrery", gp_text(setup));
+    const Results unbroken(gp_project(setup), {.output = folder / "unbroken.h5"});
+    const Variable link_order("ASAN_OPTIONS", "verify_asan_link_order=0");
+    for (const auto& [fault, status] : {std::pair{"KILL_AT_WRITE", 128 + SIGKILL}, {"FULL_AT_WRITE", 1}}) {
+        int write = 1;
+        for (;; write += 7) {
+            SCOPED_TRACE(testing::Message() << fault << "=" << write);
+            fs::remove(result);
+            run({.max_seconds = 0});
+            {
+                const Variable preload("LD_PRELOAD", KILL_AT_WRITE_LIBRARY), when(fault, std::to_string(write));
+                Child child({"run", file, "--resume"});
+                const int ending = child.wait();
+                if (ending == 0) break;
+                ASSERT_EQ(ending, status) << child.errors();
+                EXPECT_TRUE(status != 1 || child.errors().find("No space left") != std::string::npos) << child.errors();
+            }
+            expect_same_bits(result, folder / "unbroken.h5");
+            EXPECT_EQ(run({.resume = true}).attributes.status, "complete");
+            expect_same_bits(result, folder / "unbroken.h5");
+        }
+        EXPECT_GT(write, 80);
+    }
 }
 
 TEST_F(KeepingWork, AKillBeforeAnyOneWriteLeavesAResultThatResumes) {

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <random>
 
+#include "compute/device/device_grid.hpp"
 #include "compute/grid/reduction.hpp"
 #include "tests/support/support.hpp"
 
@@ -246,8 +247,9 @@ TEST_P(GridTest, SumsAndMaximaMatchPlainLoops) {
         const Call call{{2}, grid.variables(1, weights)};
         const auto totals =
             grid.reduce(grid.compile(std::array{v.re * per_trajectory(0), -abs(v.im) * uniform(0)}), 1, {field}, call);
-        std::vector<double> columns;
-        grid.add_trajectories(grid.compile(std::array{v.im}), {field}, trajectories - 2, points.size() == 3, columns);
+        TrajectorySums sums;
+        grid.add_trajectories(grid.compile(std::array{v.im}), {field}, trajectories - 2, points.size() == 3, sums);
+        const auto columns = target.is_cpu() ? sums.on_host : download_wide(*sums.stream, *sums.on_device, plane);
 
         std::vector<double> wanted_columns(plane);
         for (std::size_t m = 0; m < trajectories; ++m) {

@@ -105,12 +105,13 @@ SweepLayout whole_layout(const std::vector<ShardFile>& parts) {
 Attributes whole_attributes(const std::vector<ShardFile>& parts) {
     Attributes whole = parts[0].header.attributes;
     whole.status = "interrupted";
-    whole.compute_seconds = 0;
+    whole.compute_seconds = whole.startup_seconds = 0;
     whole.notes = {fmt::format("merged from {} shards", parts.size())};
     Accepted accepted;
     for (const ShardFile& part : parts) {
         accepted.merge(Accepted::from_lines(part.header.attributes.accepted));
         whole.compute_seconds += part.header.attributes.compute_seconds;
+        whole.startup_seconds += part.header.attributes.startup_seconds;
         for (const std::string& note : part.header.attributes.notes) {
             constexpr std::size_t max_notes = 40;
             if (note.starts_with(warning_prefix) && whole.notes.size() < max_notes &&

@@ -62,6 +62,13 @@ bool Recorder::record(const Row& row, RowCounts& written) {
     return true;
 }
 
+// The reducer has a field for the transform, and a second might not fit the device.
+void Recorder::show_reduced(const Instant& instant) {
+    if (!reduced_) reduced_.emplace(setup_, *target_.stream, ensemble_.grid(), sink_);
+    reducer_.read(ensemble_.psi(), 1, instant, [&](const Field& spectrum) { reduced_->show_spectrum(spectrum); });
+    reduced_->show_psi(ensemble_.psi());
+}
+
 void Recorder::write_integrals(const std::vector<Integrals>& all_integrals, std::size_t row) {
     auto norm = mean_of(all_integrals, &Integrals::norm), mu = mean_of(all_integrals, &Integrals::hamiltonian);
     for (std::size_t c = 0; c < norm.size(); ++c) {
@@ -102,6 +109,11 @@ void Recorder::write_vortices(const std::vector<Vortex>& vortices, RowCounts& wr
     sink_.write("vortices", 5 * written.vortices, std::as_bytes(std::span(table)));
     sink_.commit("vortices", written.vortices += vortices.size());
     sink_.append("vortex_count", written.rows, counts);
+}
+
+bool has_reduced_pictures(const Target& target, Ensemble& ensemble) {
+    return target.is_gpu() && ensemble.batch_size() >= ensemble.count() &&
+           ensemble.grid().trajectory_bytes(ensemble.psi()) > live_picture_bytes;
 }
 
 void discard_rows(const Setup& setup, const RowCounts& written, Sink& sink) {

@@ -2,6 +2,7 @@
 
 #include "models/gross_pitaevskii/results/frame.hpp"
 #include "models/gross_pitaevskii/results/integrals.hpp"
+#include "models/gross_pitaevskii/results/reduced_state.hpp"
 #include "models/gross_pitaevskii/results/vortices.hpp"
 
 namespace orrery::gp {
@@ -21,6 +22,9 @@ struct Row {
 /// Discards the rows, frames and vortices beyond these counts.
 void discard_rows(const Setup& setup, const RowCounts& written, Sink& sink);
 
+/// Whether the live pictures are those of `ReducedState`. An ensemble that runs in batches has its ψ on the host.
+bool has_reduced_pictures(const Target& target, Ensemble& ensemble);
+
 /// Writes rows and frames with one stage's terms.
 class Recorder {
 public:
@@ -28,6 +32,9 @@ public:
 
     /// Returns false, and commits nothing, if the field is not finite.
     [[nodiscard]] bool record(const Row& row, RowCounts& written);
+
+    /// Only if `has_reduced_pictures`.
+    void show_reduced(const Instant& instant);
 
 private:
     void write_integrals(const std::vector<Integrals>& all_integrals, std::size_t row);
@@ -40,6 +47,7 @@ private:
     Sink& sink_;
     IntegralReducer reducer_;
     FrameWriter frame_;
+    std::optional<ReducedState> reduced_;
 };
 
 }  // namespace orrery::gp

@@ -8,6 +8,7 @@
 #include "compute/grid/grid.hpp"
 #include "compute/system/machine.hpp"
 #include "models/gross_pitaevskii/results/integrals.hpp"
+#include "models/gross_pitaevskii/results/reduced_state.hpp"
 #include "models/gross_pitaevskii/solver.hpp"
 #include "models/settings/units.hpp"
 
@@ -16,24 +17,54 @@ namespace {
 
 using Number = std::complex<double>;
 
+/// A part of the array that a reduced picture stands for.
+struct Reduced {
+    std::shared_ptr<const Array> picture;
+    Shape shape;
+    Slab slab;
+
+    [[nodiscard]] Array values() const { return without_leading(sliced_as(*picture, shape, slab), 1); }
+};
+
 /// One component of one frame, in a trajectory or in the mean.
 class State {
 public:
     State(const StoredRun& run, const ResultReader& result, const Indices& index)
         : run_(run), result_(result), frame_(index[0]), trajectory_(index[1]), component_(index[2]) {}
 
+    /// The picture in which a GPU sent this part of what `dataset` would store. Null if it comes from elsewhere.
+    [[nodiscard]] std::optional<Reduced> reduced(const std::string& dataset, const Slab& part) const {
+        const bool is_stored =
+            frame_ != live_frame && run_.trajectories == 1 && (run_.has(dataset) || run_.has("mean_field"));
+        if (trajectory_ != 0 || is_stored || picture() || !picture(reduced_field)) return std::nullopt;
+        const std::string name = dataset == "momentum_density" ? reduced_spectrum : reduced_field;
+        Reduced found{nullptr, Box{run_.points}.shape(), within({component_}, part)};
+        found.shape.insert(found.shape.begin(), run_.components);
+        const bool is_middle_plane = part.size() == 3 && part[0].count == 1 && part[0].first == run_.points[2] / 2;
+        if (is_middle_plane) {
+            found.shape[1] = 1;
+            found.slab[1] = {};
+        }
+        found.picture = picture(is_middle_plane ? name + of_middle_plane : name);
+        return found;
+    }
+
     [[nodiscard]] Array field(const Slab& part) const {
+        if (const auto now = reduced("mean_field", part)) return now->values();
         if (is_mean() && run_.has("mean_field")) return stored("mean_field", part);
         return averaged([&](std::size_t m) { return psi(m, part, "mean_field"); }, 0);
     }
 
     [[nodiscard]] Array density(const Slab& part) const {
+        if (const auto now = reduced("density", part)) return squared(now->values(), 1);
         if (takes_stored("density")) return stored("density", part);
         return averaged([&](std::size_t m) { return squared(psi(m, part, "density"), 1); },
                         half_quantum() / box().volume_element());
     }
 
     [[nodiscard]] Array momentum_density(const Slab& part) const {
+        if (const auto now = reduced("momentum_density", part))
+            return squared(now->values(), momentum_density_scale(box()));
         if (takes_stored("momentum_density")) return stored("momentum_density", part);
         const Box box = this->box();
         if (64 * static_cast<double>(box.point_count()) > static_cast<double>(memory_limit_bytes()) / 2)
@@ -50,10 +81,10 @@ private:
     [[nodiscard]] bool is_mean() const { return trajectory_ == run_.trajectories; }
     [[nodiscard]] double half_quantum() const { return run_.wigner && is_mean() ? 0.5 : 0; }
 
-    [[nodiscard]] std::shared_ptr<const Array> picture() const {
+    [[nodiscard]] std::shared_ptr<const Array> picture(const std::string& name = live_field) const {
         // The last picture of a complete run stands in for a last frame that has no ψ.
         const bool stands_in = frame_ + 1 == run_.frames && !run_.has("field");
-        return frame_ == live_frame || stands_in ? result_.picture(live_field) : nullptr;
+        return frame_ == live_frame || stands_in ? result_.picture(name) : nullptr;
     }
 
     [[nodiscard]] bool takes_stored(const std::string& name) const {
@@ -123,18 +154,27 @@ private:
     std::size_t frame_, trajectory_, component_;
 };
 
-Derived of_states(const StoredRun& run, const std::string& name, ElementType element, const std::string& axis_prefix,
-                  Array (State::*quantity)(const Slab&) const) {
+Derived of_states(const StoredRun& run, const std::string& name, const std::string& stored, ElementType element,
+                  const std::string& axis_prefix, Array (State::*quantity)(const Slab&) const) {
     Dataset dataset{name, element, {run.frames, run.trajectories + 1, run.components}, {"frame_row", "", ""}};
     for (std::size_t axis = run.points.size(); axis-- > 0;) {
         dataset.shape.push_back(run.points[axis]);
         dataset.scales.push_back(axis_prefix + axis_name(axis));
     }
-    return {dataset, [run, element, quantity](const ResultReader& result, const Slab& slab) {
-                return stacked(element, slab, 3, [&](const Indices& index, const Slab& part) {
-                    return widened((State(run, result, index).*quantity)(part));
-                });
-            }};
+    const auto read = [run, element, quantity](const ResultReader& result, const Slab& slab) {
+        return stacked(element, slab, 3, [&](const Indices& index, const Slab& part) {
+            return widened((State(run, result, index).*quantity)(part));
+        });
+    };
+    const auto spacing = [run, stored](const ResultReader& result, const Slab& slab) {
+        const Indices index{slab[0].first, slab[1].first, slab[2].first};
+        const auto now = State(run, result, index).reduced(stored, {slab.begin() + 3, slab.end()});
+        if (!now || slab[0].count * slab[1].count > 1) return Shape();
+        Shape all = spacing_of_nodes(now->picture->shape, now->shape);
+        all.insert(all.begin(), {1, 1});
+        return all;
+    };
+    return {.dataset = dataset, .read = read, .spacing = spacing};
 }
 
 Array frame_times(const ResultReader& result, const Slab& slab) {
@@ -180,11 +220,11 @@ StoredRun::StoredRun(const std::vector<Dataset>& stored, const Value& setup, con
 }
 
 std::vector<Derived> derived_datasets(const StoredRun& run) {
-    std::vector<Derived> all{
-        {{"frame_time", ElementType::float64, {run.frames}, {"frame_row"}}, frame_times},
-        of_states(run, "shown_field", ElementType::complex128, "", &State::field),
-        of_states(run, "shown_density", ElementType::float64, "", &State::density),
-        of_states(run, "shown_momentum_density", ElementType::float64, "k", &State::momentum_density)};
+    std::vector<Derived> all{{{"frame_time", ElementType::float64, {run.frames}, {"frame_row"}}, frame_times},
+                             of_states(run, "shown_field", "mean_field", ElementType::complex128, "", &State::field),
+                             of_states(run, "shown_density", "density", ElementType::float64, "", &State::density),
+                             of_states(run, "shown_momentum_density", "momentum_density", ElementType::float64, "k",
+                                       &State::momentum_density)};
     const Dataset vortices{
         "shown_vortices", ElementType::float64, {run.frames, run.components, 2, 0, 2}, {"frame_row"}};
     if (run.has("vortices")) all.push_back(point_table(vortices, vortex_places));
