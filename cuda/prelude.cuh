@@ -31,7 +31,6 @@ typedef Reals GroupReals;
 typedef Wides GroupWides;
 typedef Complexes GroupComplexes;
 typedef Uints GroupUints;
-typedef Reals GroupReals;
 typedef BufferOf<volatile uint> CoherentUints;
 typedef BufferOf<volatile real> CoherentReals;
 typedef BufferOf<volatile wide> CoherentWides;

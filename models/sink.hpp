@@ -116,9 +116,6 @@ public:
     /// For `--verbose`: the time from now on is counted under this name.
     virtual void begin_stage(const std::string& name) = 0;
 
-    /// Records the CPU as the run's backend, for a problem that turns out to have no work for its GPU.
-    virtual void credit_cpu() = 0;
-
     /// A picture is the current state, for live views; see `Solver::show`. It is not stored.
     virtual void picture(const std::string& name, Array values) = 0;
 

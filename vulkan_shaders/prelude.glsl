@@ -34,11 +34,10 @@ layout(buffer_reference, std430, buffer_reference_align = WIDE_BYTES) buffer Wid
 layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) buffer Complexes { Complex at[]; };
 
 // For data that the threads of a workgroup exchange across a BUFFER_BARRIER.
+#define GroupUints CoherentUints
 #define GroupReals CoherentReals
 #define GroupWides CoherentWides
 layout(buffer_reference, std430, buffer_reference_align = 2 * REAL_BYTES) coherent buffer GroupComplexes { Complex at[]; };
-layout(buffer_reference, std430, buffer_reference_align = 4) coherent buffer GroupUints { uint at[]; };
-layout(buffer_reference, std430, buffer_reference_align = REAL_BYTES) coherent buffer GroupReals { real at[]; };
 
 // For data that workgroups exchange across a DEVICE_FENCE.
 layout(buffer_reference, std430, buffer_reference_align = 4) coherent buffer CoherentUints { uint at[]; };

@@ -226,11 +226,6 @@ void RunSink::credit(const std::string& backend, const std::string& device) {
     store_attributes();
 }
 
-void RunSink::credit_cpu() {
-    std::erase(attributes_.notes, "ran on " + plan_.where_and_why());
-    credit("cpu", describe_cpu().name);
-}
-
 void RunSink::progress(double fraction, const std::string& activity) {
     writer_.throw_if_failed();
     if (!first_fraction_) {

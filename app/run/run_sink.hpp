@@ -72,7 +72,6 @@ public:
     void warn(const std::string& text) override;
     void stop_unless_accepted(const Violation& violation) override;
     void begin_stage(const std::string& name) override { clock_.begin_stage(name); }
-    void credit_cpu() override;
     void picture(const std::string& name, Array values) override;
 
     [[nodiscard]] const RunOptions& options() const override { return options_; }

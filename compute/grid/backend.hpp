@@ -55,11 +55,8 @@ struct FieldStorage : Polymorphic {
 using Field = std::shared_ptr<FieldStorage>;
 
 /// Numbers in float64 for each trajectory, which stay where the fields are. Graphs read them as `per_trajectory`.
-struct VariableStorage {
+struct VariableStorage : Polymorphic {
     VariableStorage(std::size_t each, std::vector<double> initial) : count(each), values(std::move(initial)) {}
-    virtual ~VariableStorage() = default;
-    VariableStorage(const VariableStorage&) = delete;
-    VariableStorage& operator=(const VariableStorage&) = delete;
 
     std::size_t count;
     std::vector<double> values;  ///< [trajectory][index]. For a GPU, as they were when last sent or fetched.

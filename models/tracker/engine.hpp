@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 
+#include "compute/base/polymorphic.hpp"
 #include "models/tracker/filter_bank.hpp"
 #include "models/tracker/track_manager.hpp"
 
@@ -25,15 +26,12 @@ struct ScanReport {
 };
 
 /// Keeps the tracks where the target computes, and takes them through the scans.
-class Engine {
+class Engine : public Polymorphic {
 public:
     using TakeReport = std::function<void(const ScanReport&)>;
 
     Engine(const Setup& setup, const Scans& detections, const Target& target)
         : setup_(setup), detections_(detections), filters_(setup, target), manager_(setup) {}
-    virtual ~Engine() = default;
-    Engine(const Engine&) = delete;
-    Engine& operator=(const Engine&) = delete;
 
     void visit(Archive& state);
 
