@@ -93,13 +93,15 @@ class LivePictures : public OnEveryBackend {};
 
 // The grids have a spacing of 1, and an origin of 0.
 TEST_P(LivePictures, AMapKeepsOnePointsPeakAndDipThePhaseAndTheSpectrum) {
-    const FirstLook look(project(fmt::format(R"(points = [1024, 512]
+    const FirstLook look(project(fmt::format(R"toml(points = [1024, 512]
 lengths = [1024, 512]
 origin = [0, 0]
 initial = "(1 + 2*(hypot(x - 301, y - 77) < 0.5) - (hypot(x - 1023, y - 5) < 0.5))*exp(2*pi*i*(37*x/1024 - 9*y/512))"
-{})", unchecked)));
+{})toml",
+                                             unchecked)));
     EXPECT_LT(look.bytes, 4'000'000);
-    const LayerData density = look.shown("Density"), phase = look.shown("Phase"), spectrum = look.shown("Momentum density");
+    const LayerData density = look.shown("Density"), phase = look.shown("Phase"),
+                    spectrum = look.shown("Momentum density");
     EXPECT_THAT(density.window, testing::ElementsAre(Slice{0, 512, 2}, Slice{0, 512}));
     EXPECT_NEAR(std::ranges::max(density.value.values), 9, 1e-4);
     EXPECT_EQ(std::ranges::min(density.value.values), 0);
@@ -123,11 +125,12 @@ initial = "(1 + 2*(hypot(x - 301, y - 77) < 0.5) - (hypot(x - 1023, y - 5) < 0.5
 
 TEST_P(LivePictures, AVolumeKeepsAPeakAndTheMapOfItsSpectrumIsOfOnePlane) {
     // The stronger wave lies in the plane beside kz = 0.
-    const FirstLook look(project(fmt::format(R"(points = [64, 64, 128]
+    const FirstLook look(project(fmt::format(R"toml(points = [64, 64, 128]
 lengths = [64, 64, 128]
 origin = [0, 0, 0]
 initial = "exp(2*pi*i*5*x/64) + 3*exp(-2*pi*i*z/128) + 20*(abs(x) + abs(y - 9) + abs(z - 127) < 0.5)"
-{})", unchecked)));
+{})toml",
+                                             unchecked)));
     EXPECT_LT(look.bytes, 4'000'000);
     const LayerData density = look.shown("Density slices"), spectrum = look.shown("Momentum density");
     constexpr double turn = 2 * std::numbers::pi;
