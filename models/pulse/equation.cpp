@@ -166,7 +166,7 @@ std::vector<double> Space::sample_units() const {
 double TransversePart::operator()(std::size_t component, std::size_t point, std::size_t mode) const {
     const std::size_t index = component * modes + mode;
     return transverse_term(kind, k[index], plane->kappa2[point], scale) -
-           (shift.empty() ? 0 : kappa_along[point] * shift[mode]);
+           (shift.empty() || component > 0 ? 0 : kappa_along[point] * shift[mode]);
 }
 
 std::vector<double> Equation::coefficients(double from, double to) const {

@@ -39,7 +39,7 @@ struct TransversePart {
     unsigned kind;
     double scale;
     std::vector<double> k;                   ///< For each component and mode.
-    std::vector<double> kappa_along, shift;  ///< A crystal's walk-off, for each point and for each mode; or empty.
+    std::vector<double> kappa_along, shift;  ///< The walk-off of component 0, by point and by mode; or empty.
 };
 
 /// Real values over components, points and modes. An extent of one component or one point is broadcast.

@@ -63,8 +63,8 @@ PictureReducer::PictureReducer(Stream& stream, ElementType from, ElementType to,
     }
     if (passes_.empty()) passes_.push_back({0, extents_[0], {}});  // It only converts.
     KernelSource source{.precision = precision_of_element(from)};
-    source.define("COMPLEX_VALUES", is_complex(from) ? 1 : 0).include("models/views/reduced_picture.kernel");
-    kernel_ = stream.device().kernel(source);
+    if (is_complex(from)) source.define("COMPLEX_VALUES", 1);
+    kernel_ = stream.device().kernel(source.include("models/views/reduced_picture.kernel"));
 }
 
 Array PictureReducer::reduce(const Buffer& values, std::size_t start) const {

@@ -156,7 +156,7 @@ TEST_F(KeepingWork, AfterRandomKillsAllCommittedEntriesAreCorrect) {
 TEST_F(KeepingWork, AKillOrAFullDiskOnTheWritersThreadLosesNothingThatWasCounted) {
     // The first frame is enough to start that thread.
     setup =
-        "points = [256, 256]\nlengths = [9, 8]\ninitial = 'exp(-x^2 - y^2 + i*x)'\nduration = 0.004\ndt = 0.001\n"
+        "points = [240, 240]\nlengths = [9, 8]\ninitial = 'exp(-x^2 - y^2 + i*x)'\nduration = 0.004\ndt = 0.001\n"
         "saves = 4\nstore = ['field', 'mean_field', 'density']\n";
     folder.write("p.orrery", gp_text(setup));
     const Results unbroken(gp_project(setup), {.output = folder / "unbroken.h5"});
