@@ -68,7 +68,7 @@ TEST(GrossPitaevskiiInput, EachBadInputNamesFileLineKeyAndMendAndWritesNothing) 
 
 TEST(GrossPitaevskiiInput, ASingularityThatNeedsBothAxesIsFound) {
     for (const char* potential :
-         {"1/(x^2 + y^2)", "sqrt(x + y + 7)", "log(abs(x - y))", "(x*y + 15)^1.5", "exp(50*x*y)", "x^2 + 1/y"}) {
+         {"1/(x^2 + y^2)", "sqrt(x + y + 7)", "log(abs(x - y))", "(x*y + 13)^1.5", "exp(50*x*y)", "x^2 + 1/y"}) {
         const std::string setup =
             "points = [16, 16]\nlengths = [8, 8]\nduration = 0.1\npotential = '" + std::string(potential) + "'";
         EXPECT_THAT(refusal([&] { run_project(gp_project(setup), {}, {}); }), HasSubstr("not finite at x = "))
