@@ -32,13 +32,22 @@ std::string factor_expression(const LaunchPlan::Instruction& instruction) {
 ///
 /// A launch with a thread for each sample leaves the device idle, and lasts as long as its chain of loads, barriers and
 /// arithmetic. So it asks for its rows and factors all at once at the start, and waits for memory only once.
+///
+/// A launch with many transforms is a loop around one, since the time to compile grows faster than the text.
 class VisitPrinter {
 public:
-    explicit VisitPrinter(const DeviceLayout::Axis& axis)
-        : loads_early_(axis.tile.lines * axis.plan.length <= axis.tile.workgroup) {}
+    explicit VisitPrinter(const LaunchPlan::Launch& launch)
+        : loads_early_(launch.axis->tile.lines * launch.axis->plan.length <= launch.axis->tile.workgroup),
+          shares_transform_(
+              std::ranges::count(launch.instructions, Opcode::transform, &LaunchPlan::Instruction::opcode) > 2) {}
 
     void add(const LaunchPlan::Instruction& instruction) {
         const auto [opcode, a, b, c] = instruction;
+        if (opcode == Opcode::transform && shares_transform_) {
+            add_for_tile(fmt::format(" first_row = {}u; row_count = {}u; is_inverse = {}u;", a, b, c));
+            cases_ += fmt::format(" case {}u: {{{} }} break;", turns_++, std::exchange(instructions_, {}));
+            return;
+        }
         const std::string text = fmt::format(" {{ uint a = {}u; uint b = {}u; uint c = {}u; {}{} }}", a, b, c,
                                              factor_declaration(instruction), statement_of(opcode));
         if (opcode <= Opcode::reduce) {
@@ -61,6 +70,7 @@ public:
             loads += fmt::format(" early{} = {};", k, early_factors_[k]);
         }
         loads += early_rows_;
+        if (shares_transform_) instructions_.insert(0, fmt::format(" BEFORE_TRANSFORMS({}u,{})", turns_, cases_));
         return fmt::format("#define EARLY_LOADS{}{}\n#define INSTRUCTIONS{}", declarations,
                            loads.empty() ? "" : " FOR_SITES(" + loads + ")", instructions_);
     }
@@ -76,16 +86,17 @@ private:
         return fmt::format("Complex factor = early{}; ", index);
     }
 
-    bool loads_early_;
+    bool loads_early_, shares_transform_;
+    std::size_t turns_ = 0;
     std::vector<std::string> early_factors_;
-    std::string early_rows_, pointwise_, instructions_;
+    std::string early_rows_, pointwise_, instructions_, cases_;
 };
 
 }  // namespace
 
 KernelSource LaunchPlan::source_of(const Launch& launch, const DeviceLayout& layout) const {
     KernelSource kernel = launch.axis->source;
-    VisitPrinter printer(*launch.axis);
+    VisitPrinter printer(launch);
     for (const Instruction& instruction : launch.instructions) printer.add(instruction);
     if (launch.instructions.back().opcode == Opcode::reduce) layout.add_reductions(kernel);
     const bool ends_attempt = controls_steps && &launch == &launches.back();
