@@ -22,7 +22,7 @@ std::uint32_t operand_in(Place place, Number number) {
 }  // namespace
 
 Bytecode::Bytecode(const LinearIr& ir, std::span<const int> output_slots, const Schedule& schedule,
-                   const Mailboxes& mailboxes, std::size_t shared)
+                   const ExchangeSlots& exchange, std::size_t shared)
     : words(schedule.tasks.size() + 2) {
     std::vector<std::uint32_t> places(ir.size());
     for (ValueId id = 0; id < ir.size(); ++id) {
@@ -36,9 +36,9 @@ Bytecode::Bytecode(const LinearIr& ir, std::span<const int> output_slots, const 
         } else if (instruction.op == Op::store) {
             places[id] = operand_in(Place::own, output_slots[instruction.index]);
         } else {
-            const std::size_t mailbox = mailboxes.of_value[id];
-            places[id] =
-                mailbox < shared ? operand_in(Place::shared, mailbox) : operand_in(Place::scratch, mailbox - shared);
+            const std::size_t exchange_slot = exchange.of_value[id];
+            places[id] = exchange_slot < shared ? operand_in(Place::shared, exchange_slot)
+                                                : operand_in(Place::scratch, exchange_slot - shared);
         }
     }
     words[0] = static_cast<std::uint32_t>(schedule.phases());

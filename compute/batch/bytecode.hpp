@@ -11,10 +11,10 @@ namespace orrery::batch {
 
 /// A schedule, encoded for `kernels/interpret.kernel`.
 struct Bytecode {
-    /// Output k is stored in the cell of `output_slots[k]`. Every value needs a mailbox; the first `shared` are in
-    /// shared memory, and the rest are columns of scratch memory.
+    /// Output k is stored in the cell of `output_slots[k]`. Every value needs an exchange slot; the first `shared` are
+    /// in shared memory, and the rest are columns of scratch memory.
     Bytecode(const LinearIr& ir, std::span<const int> output_slots, const Schedule& schedule,
-             const Mailboxes& mailboxes, std::size_t shared);
+             const ExchangeSlots& exchange, std::size_t shared);
 
     /// The numbers of opcodes and places, and the function `compute`, which must precede that kernel.
     static std::string definitions();

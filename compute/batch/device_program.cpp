@@ -73,16 +73,16 @@ private:
         return workgroup_or(work > 2'000 ? tile : std::clamp<std::size_t>(filling, tile, 128));
     }
 
-    [[nodiscard]] std::size_t most_shared_mailboxes() const {
+    [[nodiscard]] std::size_t most_shared_slots() const {
         return limits_.shared_bytes / (tile * real_bytes(target_.precision));
     }
 
-    /// The other mailboxes are in scratch memory.
-    void begin_source(const Schedule& schedule, const Mailboxes& mailboxes, std::size_t shared) {
+    /// The other exchange slots are in scratch memory.
+    void begin_source(const Schedule& schedule, const ExchangeSlots& exchange, std::size_t shared) {
         source_ = member_source(target_, schedule.workers * tile, true);
         source_.shared_complexes = std::max<std::size_t>(shared, 1) * tile / 2;
         source_.include("compute/batch/kernels/workers.kernel");
-        scratch_columns = mailboxes.count - std::min(shared, mailboxes.count);
+        scratch_columns = exchange.count - std::min(shared, exchange.count);
         members_a_group_ = tile;
     }
 
@@ -99,15 +99,15 @@ private:
             source_.text += "#define SHARES_MEMBERS 0\n";
         } else {
             const Schedule schedule(ir, slots, workers_or(work > 4'000 ? 8 : 4), registers * 2 / 3);
-            const Mailboxes mailboxes(ir, schedule, false);
-            const std::size_t shared = std::min(mailboxes.count, most_shared_mailboxes());
-            begin_source(schedule, mailboxes, shared);
+            const ExchangeSlots exchange(ir, schedule, false);
+            const std::size_t shared = std::min(exchange.count, most_shared_slots());
+            begin_source(schedule, exchange, shared);
             for (std::size_t phase = 0; phase < schedule.phases(); ++phase) {
                 std::size_t longest = 0;
                 for (const Task& task : schedule.phase(phase)) longest = std::max(longest, iterations_of(ir, task));
                 iterations_ += longest;
             }
-            statements = text.statements(schedule, mailboxes, shared);
+            statements = text.statements(schedule, exchange, shared);
             source_.text += "#define SHARES_MEMBERS 1\n";
         }
         source_.text.append("FUNCTION void run_step(Uints call, Reals constants, Member member, uint worker) {\n")
@@ -120,7 +120,7 @@ private:
     void encode(const LinearIr& ir, std::span<const int> slots) {
         constexpr std::size_t iterations_each = 16;  // Draws have loops of their own.
         const Schedule schedule(ir, slots, workers_or(target_.stream->device().info().software ? 2 : 16), SIZE_MAX);
-        const Mailboxes mailboxes(ir, schedule, true);
+        const ExchangeSlots exchange(ir, schedule, true);
         std::size_t longest_phase = 0;
         for (std::size_t phase = 0; phase < schedule.phases(); ++phase) {
             const std::size_t iterations =
@@ -129,17 +129,17 @@ private:
             longest_phase = std::max(longest_phase, iterations);
         }
         // Of few sizes, so that routines share the interpreter.
-        std::size_t shared = std::min(std::bit_ceil(mailboxes.count), most_shared_mailboxes());
+        std::size_t shared = std::min(std::bit_ceil(exchange.count), most_shared_slots());
         phases_an_item_ = schedule.phases();
         if (iterations_ > limits_.loop_iterations) {
             shared = 0;  // It would not last from one launch to the next.
             items_a_step_ = std::exchange(phases_an_item_, 1);
             iterations_ = longest_phase;
         }
-        Bytecode bytecode(ir, slots, schedule, mailboxes, shared);
+        Bytecode bytecode(ir, slots, schedule, exchange, shared);
         words_ = std::move(bytecode.words);
         constant_values_ = std::move(bytecode.constants);
-        begin_source(schedule, mailboxes, shared);
+        begin_source(schedule, exchange, shared);
         source_.text += Bytecode::definitions();
         source_.include("compute/batch/kernels/interpret.kernel");
     }

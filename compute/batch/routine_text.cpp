@@ -36,13 +36,13 @@ std::string RoutineText::statements() {
     return text;
 }
 
-std::string RoutineText::statements(const Schedule& schedule, const Mailboxes& mailboxes, std::size_t shared) {
+std::string RoutineText::statements(const Schedule& schedule, const ExchangeSlots& exchange, std::size_t shared) {
     constexpr std::size_t stretch = 24;
-    mailbox_ = [&](ValueId id) -> std::string {
-        const std::size_t mailbox = mailboxes.of_value[id];
-        if (mailbox == Mailboxes::none) return "";
-        if (mailbox < shared) return fmt::format(FMT_COMPILE("MAILBOX({}u)"), mailbox);
-        return cell(slot_of(scratch_port, mailbox - shared));
+    exchange_place_ = [&](ValueId id) -> std::string {
+        const std::size_t exchange_slot = exchange.of_value[id];
+        if (exchange_slot == ExchangeSlots::none) return "";
+        if (exchange_slot < shared) return fmt::format(FMT_COMPILE("EXCHANGED({}u)"), exchange_slot);
+        return cell(slot_of(scratch_port, exchange_slot - shared));
     };
     std::string text;
     for (std::size_t phase = 0; phase < schedule.phases(); ++phase) {
@@ -54,7 +54,7 @@ std::string RoutineText::statements(const Schedule& schedule, const Mailboxes& m
         }
         text += "}\nBUFFER_BARRIER();\n";
     }
-    mailbox_ = nullptr;
+    exchange_place_ = nullptr;
     return text;
 }
 
@@ -82,8 +82,8 @@ void RoutineText::print(const Task& task, std::size_t stretch, std::string& text
             stores += store_(ir_[id].index, names_[ir_[id].in[0]]);
         } else {
             compute(id, arithmetic);
-            if (const std::string mailbox = mailbox_ ? mailbox_(id) : ""; !mailbox.empty())
-                stores.append(mailbox).append(" = ").append(names_[id]).append(";\n");
+            if (const std::string exchange_slot = exchange_place_ ? exchange_place_(id) : ""; !exchange_slot.empty())
+                stores.append(exchange_slot).append(" = ").append(names_[id]).append(";\n");
         }
         if ((k + 1) % stretch != 0 && k + 1 != task.size()) continue;
         text.append(arithmetic).append(stores);
@@ -102,7 +102,7 @@ void RoutineText::load(ValueId id, std::string& text) {
     const IrInstruction& instruction = ir_[id];
     std::string place;
     if (!is_read_in_place(instruction)) {
-        place = mailbox_(id);
+        place = exchange_place_(id);
     } else if (instruction.op != Op::constant) {
         place = cell(ir_.node_of(instruction)->slot, instruction.op != Op::input);
     } else if (const double value = ir_.node_of(instruction)->value; is_runtime_constant(value)) {

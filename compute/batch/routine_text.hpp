@@ -23,9 +23,9 @@ public:
     /// For a thread that does everything.
     [[nodiscard]] std::string statements();
 
-    /// For `worker` and `lane` of a workgroup, with the barriers. The first mailboxes are in shared memory, and the
-    /// rest are columns of scratch memory.
-    [[nodiscard]] std::string statements(const Schedule& schedule, const Mailboxes& mailboxes, std::size_t shared);
+    /// For `worker` and `lane` of a workgroup, with the barriers. The first exchange slots are in shared memory, and
+    /// the rest are columns of scratch memory.
+    [[nodiscard]] std::string statements(const Schedule& schedule, const ExchangeSlots& exchange, std::size_t shared);
 
     /// An expression for the member's own cell, or for its group's.
     std::string cell(int slot, bool of_group = false);
@@ -41,7 +41,7 @@ private:
     const LinearIr& ir_;
     Store store_;
     std::vector<std::size_t> constant_numbers_;
-    std::function<std::string(ValueId)> mailbox_;  ///< Gives an empty text for a value that has none.
+    std::function<std::string(ValueId)> exchange_place_;  ///< Gives an empty text for a value that has none.
     std::set<std::pair<std::size_t, bool>> ports_;
 
     /// Of the task that is being printed: the values that it has so far, and its pairs of draws and sines.

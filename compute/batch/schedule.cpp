@@ -247,9 +247,10 @@ Schedule::Schedule(const LinearIr& ir, std::span<const int> output_slots, std::s
         std::ranges::move(scheduler.next_phase(), std::back_inserter(tasks));
 }
 
-// A mailbox that a task has read for the last time is that task's to reuse at once, unless others may still be reading
-// it. Any task may have it after the barrier.
-Mailboxes::Mailboxes(const LinearIr& ir, const Schedule& schedule, bool for_all_values) : of_value(ir.size(), none) {
+// An exchange slot that a task has read for the last time is that task's to reuse at once, unless others may still be
+// reading it. Any task may have it after the barrier.
+ExchangeSlots::ExchangeSlots(const LinearIr& ir, const Schedule& schedule, bool for_all_values)
+    : of_value(ir.size(), none) {
     std::vector<Lifetime> lives = lifetimes_in(ir, schedule);
     LowestFirst free;
     for (std::size_t phase = 0; phase < schedule.phases(); ++phase) {
@@ -269,7 +270,7 @@ Mailboxes::Mailboxes(const LinearIr& ir, const Schedule& schedule, bool for_all_
             }
             while (!own.empty()) released.push_back(take_lowest(own));
         }
-        for (const std::uint32_t mailbox : released) free.push(mailbox);
+        for (const std::uint32_t exchange_slot : released) free.push(exchange_slot);
     }
 }
 

@@ -40,11 +40,11 @@ struct Schedule {
 };
 
 /// Numbered places in memory that all workers of an item share. Low numbers are preferred.
-struct Mailboxes {
+struct ExchangeSlots {
     static constexpr std::uint32_t none = UINT32_MAX;
 
     /// A value that only its own task uses gets none, unless `for_all_values` is set.
-    Mailboxes(const LinearIr& ir, const Schedule& schedule, bool for_all_values);
+    ExchangeSlots(const LinearIr& ir, const Schedule& schedule, bool for_all_values);
 
     std::vector<std::uint32_t> of_value;
     std::size_t count = 0;

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 #include <random>
 #include <unordered_map>
 
@@ -104,6 +105,44 @@ TEST_P(Batch, RoutinesOfAnyLengthOverwriteWhatTheyRead) {
         const Planes got = run("1");
         EXPECT_LT(worst_error(outputs, inputs, got), 100 * epsilon(precision())) << steps;
         EXPECT_TRUE(backend() != "cpu" || got == run("0")) << "the interpreter differs from the JIT at " << steps;
+    }
+}
+
+// Every output needs every product, so more values are live than a GPU's thread has registers for.
+TEST_P(Batch, AWideRoutineCarriesItsValuesThroughManyStepsInEitherDirection) {
+    constexpr std::size_t columns = 200, items = 45, steps = 3;
+    const Reals state = batch::cells(0, {0, columns});
+    Reals products, outputs;
+    Real total;
+    for (std::size_t c = 0; c < columns; ++c)
+        total = total + products.emplace_back(state[c] * state[(7 * c + 1) % columns]);
+    for (const Real& product : products) outputs.push_back(0.5 * product + 0.01 * total + batch::cell(1, 0));
+    batch::Routine routine;
+    routine.set(0, {0, columns}, outputs);
+    const batch::Compiled program = batch::compile(routine, target);
+
+    std::mt19937 random(3);
+    for (const bool backwards : {false, true}) {
+        Planes wanted = random_planes(columns, items, random);
+        const Planes drive = random_planes(steps, items, random);
+        const ColumnBuffer values(target, {items}, columns), given(target, {items}, steps);
+        for (std::size_t c = 0; c < columns; ++c) values.upload({c, 1}, items, wanted[c].data(), 1);
+        for (std::size_t step = 0; step < steps; ++step) given.upload({step, 1}, items, drive[step].data(), 1);
+        program->run_steps({steps, backwards}, {items}, std::array<batch::Port, 2>{{{&values}, {&given, 0, 1}}}, {});
+
+        std::vector<double> got(items * columns), own(columns);
+        values.download({0, columns}, items, got.data(), columns);
+        for (std::size_t j = 0; j < items; ++j) {
+            for (std::size_t turn = 0; turn < steps; ++turn) {
+                for (std::size_t c = 0; c < columns; ++c) own[c] = wanted[c][j] * wanted[(7 * c + 1) % columns][j];
+                const double shift =
+                    0.01 * std::reduce(own.begin(), own.end()) + drive[backwards ? steps - 1 - turn : turn][j];
+                for (std::size_t c = 0; c < columns; ++c) wanted[c][j] = 0.5 * own[c] + shift;
+            }
+            for (std::size_t c = 0; c < columns; ++c)
+                ASSERT_NEAR(got[j * columns + c], wanted[c][j],
+                            1e3 * epsilon(precision()) * (1 + std::abs(wanted[c][j])));
+        }
     }
 }
 

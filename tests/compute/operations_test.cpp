@@ -7,6 +7,7 @@
 #include <cmath>
 #include <random>
 
+#include "compute/batch/call.hpp"
 #include "compute/batch/program.hpp"
 #include "compute/cpu/executor/executable.hpp"
 #include "compute/formula/derivative.hpp"
@@ -118,7 +119,9 @@ protected:
         for (std::size_t row = 0; row < rows; ++row) in.put({0, 4}, row, 1, arguments[row].data(), 4);
         in.send();
         const batch::Compiled program = batch::compile(routine, target);
-        EXPECT_EQ(program->scratch_columns > 0, padding > 0);
+        if (target.is_gpu()) {
+            EXPECT_EQ(program->work > batch::most_compiled_operations(target.stream->device().info()), padding > 0);
+        }
         program->run({rows}, {{&in}, {&out}});
         out.fetch();
         std::vector<double> all(rows * values.size());
