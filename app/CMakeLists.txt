@@ -5,6 +5,7 @@ pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libzip matio pugixml libutf8proc zlib sndfile)
 pkg_check_modules(minpack REQUIRED IMPORTED_TARGET cminpack)
 find_package(FastFloat REQUIRED)
+pkg_check_modules(xxhash REQUIRED libxxhash)  # Only its header is used.
 
 orrery_layer(app EXCLUDE "^main.cpp$")
 target_link_libraries(orrery_app PUBLIC orrery_models

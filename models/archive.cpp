@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compute/base/copy.hpp"
 #include "compute/base/error.hpp"
 
 namespace orrery {
@@ -39,7 +40,7 @@ void Archive::transfer_bytes(std::span<std::byte> bytes) {
     }
     const Bytes part = std::move(next_part());
     if (part.size() != bytes.size()) reject_checkpoint();
-    std::ranges::copy(part, bytes.begin());
+    bulk_copy(part, bytes.begin());
     ++next_;
 }
 

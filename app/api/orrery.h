@@ -90,6 +90,10 @@ orrery_status orrery_project_set(orrery_project* project, const char* key, const
 /* Sets a key to a copy of this array. A saved result includes the array. */
 orrery_status orrery_project_bind(orrery_project* project, const char* key, const orrery_array* array);
 
+/* The same without the copy, for a large array of float64 or complex128. It must stay valid until the project and the
+ * results of its runs are freed, and must not change during a run. If it changes later, see `orrery_result_save`. */
+orrery_status orrery_project_borrow(orrery_project* project, const char* key, const orrery_array* array);
+
 void orrery_project_free(orrery_project* project);
 
 /* ---- Runs ---- */
@@ -114,10 +118,14 @@ orrery_status orrery_result_describe(const orrery_result* result, char** json);
 
 orrery_status orrery_result_names(const orrery_result* result, const char* const** names, size_t* count);
 
+/* The run's log. Warnings begin with "warning: ". */
+orrery_status orrery_result_notes(const orrery_result* result, const char* const** notes, size_t* count);
+
 /* A dataset's valid entries. For a result in a file, they are read on first use. */
 orrery_status orrery_result_array(const orrery_result* result, const char* name, orrery_array* array);
 
-/* Options: force, to replace a file. */
+/* Options: force, to replace a file; omit_changed_inputs, to leave out borrowed arrays that have changed since the run.
+ * Without that, such an array is refused, and the error's key is "omit_changed_inputs". */
 orrery_status orrery_result_save(const orrery_result* result, const char* path, const char* options);
 
 void orrery_result_free(orrery_result* result);

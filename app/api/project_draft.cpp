@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
+#include <algorithm>
 
 #include "app/api/calls.hpp"
 #include "app/data/formats/formats.hpp"
@@ -19,7 +19,7 @@ KeyPath path_of(const std::string& key) {
     return path;
 }
 
-Array copy_of(const orrery_array& array) {
+ArrayView view_of(const orrery_array& array) {
     constexpr std::size_t max_dimensions = 32;
     if (array.type < ORRERY_FLOAT32 || array.type > ORRERY_INT64)
         throw InputError(fmt::format("the array has type {}, which is not numeric", array.type),
@@ -33,13 +33,30 @@ Array copy_of(const orrery_array& array) {
     if (std::ranges::count(shape, 0) > 0)
         throw InputError("the array is empty", "Give an array with at least one value.");
     require_data_memory(bytes);
-    Array copy(static_cast<ElementType>(array.type), shape);
-    std::memcpy(copy.bytes.data(), non_null(array.data, "data"), copy.bytes.size());
-    return copy;
+    return {static_cast<ElementType>(array.type), shape, non_null(array.data, "data")};
+}
+
+/// Its type marks the views of the caller's memory.
+struct DeleteBorrowedView : std::default_delete<const ArrayView> {};
+
+/// Copying a small array takes no time, and leaves the caller free to change it.
+SharedArray hold(const ArrayView& array, bool may_borrow) {
+    constexpr std::size_t least_borrowed_bytes = std::size_t{256} << 10U;
+    if (array.element == ElementType::float32) {
+        Array wide(ElementType::float64, array.shape);
+        std::copy_n(reinterpret_cast<const float*>(array.bytes.data()), array.size(),
+                    reinterpret_cast<double*>(wide.bytes.data()));
+        return shared(std::move(wide));
+    }
+    const bool is_wide = array.element == ElementType::float64 || array.element == ElementType::complex128,
+               is_aligned = reinterpret_cast<std::uintptr_t>(array.bytes.data()) % alignof(double) == 0;
+    if (may_borrow && is_wide && is_aligned && array.bytes.size() >= least_borrowed_bytes)
+        return {new ArrayView(array), DeleteBorrowedView()};
+    return shared(widened(array.copy()));
 }
 
 /// Converts the dimensions from `depth` on to nested lists, reading values from index `next`.
-Value as_lists(const Array& array, std::size_t depth, std::size_t& next) {
+Value as_lists(const ArrayView& array, std::size_t depth, std::size_t& next) {
     if (depth < array.shape.size()) {
         Value::List items;
         for (std::size_t k = 0; k < array.shape[depth]; ++k) items.push_back(as_lists(array, depth + 1, next));
@@ -69,7 +86,7 @@ bool takes_data(const Model* model, const KeyPath& path) {
     return key->type == Key::Type::data || (key->or_data && is_whole);
 }
 
-std::string as_toml_array(const Array& array, const KeyPath& path) {
+std::string as_toml_array(const ArrayView& array, const KeyPath& path) {
     constexpr std::size_t max_values = 500'000;
     if (array.size() > max_values)
         throw InputError("this key does not accept data, and the array is too large to write into the project",
@@ -79,6 +96,10 @@ std::string as_toml_array(const Array& array, const KeyPath& path) {
 }
 
 }  // namespace
+
+bool is_borrowed(const SharedArray& array) {
+    return std::get_deleter<DeleteBorrowedView>(array) != nullptr;
+}
 
 ProjectDraft::ProjectDraft(std::string text, std::filesystem::path path)
     : text_(std::move(text)), path_(std::move(path)) {}
@@ -97,9 +118,9 @@ void ProjectDraft::set(const std::string& key, const std::string& value) {
     add({{path_of(key), as_toml_value(value)}});
 }
 
-void ProjectDraft::bind(const std::string& key, const orrery_array& array) {
+void ProjectDraft::bind(const std::string& key, const orrery_array& array, bool may_borrow) {
     try {
-        add({{path_of(key)}, std::make_shared<const Array>(widened(copy_of(array)))});
+        add({{path_of(key)}, hold(view_of(array), may_borrow)});
     } catch (const InputError& error) {
         throw error.at({.key = key});
     }
@@ -156,7 +177,11 @@ orrery_status orrery_project_set(orrery_project* project, const char* key, const
 }
 
 orrery_status orrery_project_bind(orrery_project* project, const char* key, const orrery_array* array) {
-    return call([&] { non_null(project, "project")->bind(non_null(key, "key"), *non_null(array, "array")); });
+    return call([&] { non_null(project, "project")->bind(non_null(key, "key"), *non_null(array, "array"), false); });
+}
+
+orrery_status orrery_project_borrow(orrery_project* project, const char* key, const orrery_array* array) {
+    return call([&] { non_null(project, "project")->bind(non_null(key, "key"), *non_null(array, "array"), true); });
 }
 
 void orrery_project_free(orrery_project* project) {

@@ -7,13 +7,16 @@
 
 namespace orrery::api {
 
+/// True for an array that `ProjectDraft::bind` has left in the caller's memory.
+bool is_borrowed(const SharedArray& array);
+
 /// A project's text and the changes to apply to it. Thread-safe.
 class ProjectDraft {
 public:
     ProjectDraft(std::string text, std::filesystem::path path);
 
     void set(const std::string& key, const std::string& value);
-    void bind(const std::string& key, const orrery_array& array);
+    void bind(const std::string& key, const orrery_array& array, bool may_borrow);
 
     /// `compute` overrides the project, which overrides `defaults`. Bound arrays are referred to as datasets of
     /// `result`.
@@ -23,7 +26,7 @@ public:
 private:
     struct Change {
         Override assignment;
-        std::shared_ptr<const Array> array;  ///< Replaces the value, for a key that takes data.
+        SharedArray array;  ///< Replaces the value, for a key that takes data.
     };
 
     void add(Change change);

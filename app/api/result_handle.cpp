@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "app/api/calls.hpp"
+#include "app/api/project_draft.hpp"
 #include "app/data/formats/formats.hpp"
 #include "app/data/hdf5.hpp"
 #include "app/project/file_references.hpp"
@@ -38,6 +42,10 @@ std::string with_embedded_inputs(std::string text, const fs::path& result,
     return text;
 }
 
+std::uint64_t checksum_of(const ArrayView& array) {
+    return XXH3_64bits(array.bytes.data(), array.bytes.size());
+}
+
 }  // namespace
 
 ResultHandle::ResultHandle(const fs::path& path)
@@ -52,7 +60,11 @@ ResultHandle::ResultHandle(const Project& project, Attributes attributes, std::u
     : header_{std::move(attributes), project.text},
       datasets_(memory->datasets()),
       memory_(std::move(memory)),
+      unwritten_(project.unwritten),
       arrays_(project.arrays) {
+    for (const auto& [name, array] : arrays_.by_dataset) {
+        if (is_borrowed(array)) checksums_[name] = checksum_of(*array);
+    }
     for (const Dataset& dataset : datasets_) header_.counts[dataset.name] = memory_->entries(dataset.name);
     for (const fs::path& file : files_of(project)) {
         if (!file.empty()) sources_.push_back(fs::absolute(file));
@@ -67,10 +79,11 @@ void ResultHandle::compute_valid_shapes() {
         if (!is_sweep(datasets_)) shape[0] = header_.counts.at(dataset.name);
     }
     for (const auto& entry : shapes_) names_.push_back(entry.first.c_str());
+    for (const std::string& note : header_.attributes.notes) notes_.push_back(note.c_str());
 }
 
 Json ResultHandle::describe() const {
-    Json object{{"project", header_.project},
+    Json object{{"project", with_overrides(header_.project, unwritten_)},
                 {"path", path_.empty() ? Json() : Json(path_.string())},
                 {"datasets", Json::object()}};
     for_each_attribute(header_.attributes,
@@ -122,7 +135,22 @@ orrery_array ResultHandle::borrow(const std::string& name) const {
             .unit = dataset.units.c_str()};
 }
 
-void ResultHandle::save(const fs::path& path, bool may_replace) const {
+InMemoryArrays ResultHandle::unchanged_arrays(bool may_omit) const {
+    InMemoryArrays kept = arrays_;
+    for (const auto& [name, checksum] : checksums_) {
+        if (checksum_of(*kept.by_dataset.at(name)) == checksum) continue;
+        if (!may_omit)
+            throw InputError(
+                fmt::format("the array given as `{}` has changed since the run, so it cannot be saved with the result",
+                            name.substr(InMemoryArrays::group.size())),
+                "Give the run a copy of an array that is going to change.", {.key = "omit_changed_inputs"});
+        kept.by_dataset.erase(name);
+    }
+    return kept;
+}
+
+void ResultHandle::save(const fs::path& path, bool may_replace, bool omits_changed_inputs) const {
+    const InMemoryArrays arrays = unchanged_arrays(omits_changed_inputs);
     if (!memory_ && is_input_of(path, path_, header_.attributes))
         throw InputError("the output is also an input of this run", "Choose another path.", {path});
     if (!memory_ && is_file_locked(path_))
@@ -133,7 +161,7 @@ void ResultHandle::save(const fs::path& path, bool may_replace) const {
         return RunError(fmt::format("{} cannot be written: {}", path.string(), cause));
     };
     try {
-        memory_ ? write(claim.path) : copy(claim.path);
+        memory_ ? write(claim.path, arrays) : copy(claim.path);
         fs::remove(checkpoint_path(claim.path));
         // An unfinished result needs its checkpoint to resume.
         if (!memory_ && header_.attributes.status != "complete" && fs::exists(checkpoint_path(path_)))
@@ -145,11 +173,21 @@ void ResultHandle::save(const fs::path& path, bool may_replace) const {
     }
 }
 
-void ResultHandle::write(const fs::path& path) const {
-    const std::string text = with_embedded_inputs(
-        moved_project(header_.project, sources_[0].parent_path(), fs::absolute(path).parent_path()), path,
-        [&](const std::string& name) { return arrays_.by_dataset.contains(name); });
-    const auto file = ResultFile::create_temporary(path, text, datasets_, header_.attributes, arrays_);
+void ResultHandle::write(const fs::path& path, const InMemoryArrays& arrays) const {
+    const std::string text =
+        with_embedded_inputs(moved_project(with_overrides(header_.project, unwritten_), sources_[0].parent_path(),
+                                           fs::absolute(path).parent_path()),
+                             path, [&](const std::string& name) { return arrays_.by_dataset.contains(name); });
+    Attributes attributes = header_.attributes;
+    for (const auto& [name, array] : arrays_.by_dataset) {
+        if (arrays.by_dataset.contains(name)) {
+            attributes.inputs.push_back(StoredInput{sha256_of_array(*array), name}.line());
+        } else {
+            attributes.notes.push_back(
+                fmt::format("warning: {} is missing, because it changed between the run and the saving", name));
+        }
+    }
+    const auto file = ResultFile::create_temporary(path, text, datasets_, attributes, arrays);
     const std::scoped_lock lock(mutex_);
     for (const Dataset& dataset : datasets_) {
         // For unfinished tiled work, write every entry: the mask marks the valid tiles.
@@ -157,7 +195,7 @@ void ResultHandle::write(const fs::path& path) const {
         file->write(dataset, 0, memory_->leading(dataset, entries));
         file->commit(dataset, header_.counts.at(dataset.name));
     }
-    file->finish(header_.attributes);
+    file->finish(attributes);
     file->sync();
     file->rename_into_place();
 }
@@ -198,6 +236,14 @@ orrery_status orrery_result_names(const orrery_result* result, const char* const
     });
 }
 
+orrery_status orrery_result_notes(const orrery_result* result, const char* const** notes, size_t* count) {
+    return call([&] {
+        const std::vector<const char*>& all = non_null(result, "result")->notes();
+        *non_null(notes, "notes") = all.data();
+        *non_null(count, "count") = all.size();
+    });
+}
+
 orrery_status orrery_result_array(const orrery_result* result, const char* name, orrery_array* array) {
     return call([&] {
         *non_null(array, "array") = {};
@@ -207,10 +253,12 @@ orrery_status orrery_result_array(const orrery_result* result, const char* name,
 
 orrery_status orrery_result_save(const orrery_result* result, const char* path, const char* options) {
     return call([&] {
+        constexpr auto boolean = orrery::Key::Type::boolean;
         const orrery::Setting keys = bind_options(
-            parse_options(options), {{.name = "force", .type = orrery::Key::Type::boolean, .fallback = {false}}});
+            parse_options(options), {{.name = "force", .type = boolean, .fallback = {false}},
+                                     {.name = "omit_changed_inputs", .type = boolean, .fallback = {false}}});
         if (*non_null(path, "path") == '\0') throw orrery::InputError("the path is empty", "Give a file path.");
-        non_null(result, "result")->save(path, keys["force"].flag());
+        non_null(result, "result")->save(path, keys["force"].flag(), keys["omit_changed_inputs"].flag());
     });
 }
 

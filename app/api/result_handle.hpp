@@ -17,24 +17,30 @@ public:
     ResultHandle(const Project& project, Attributes attributes, std::unique_ptr<MemoryResult> memory);
 
     [[nodiscard]] const std::vector<const char*>& names() const { return names_; }
+    [[nodiscard]] const std::vector<const char*>& notes() const { return notes_; }
     [[nodiscard]] Json describe() const;
     [[nodiscard]] orrery_array borrow(const std::string& name) const;
-    void save(const std::filesystem::path& path, bool may_replace) const;
+    void save(const std::filesystem::path& path, bool may_replace, bool omits_changed_inputs) const;
 
 private:
     void compute_valid_shapes();
-    void write(const std::filesystem::path& path) const;
+
+    /// The arrays that are still what the run read. Throws InputError for another, unless it may be omitted.
+    [[nodiscard]] InMemoryArrays unchanged_arrays(bool may_omit) const;
+    void write(const std::filesystem::path& path, const InMemoryArrays& arrays) const;
     void copy(const std::filesystem::path& path) const;
 
     std::filesystem::path path_;  ///< Empty for a result in memory.
     ResultHeader header_;
     std::vector<Dataset> datasets_;
     std::map<std::string, Shape> shapes_;  ///< The shape of each dataset's valid part.
-    std::vector<const char*> names_;
+    std::vector<const char*> names_, notes_;
 
     std::unique_ptr<MemoryResult> memory_;
+    std::vector<Override> unwritten_;
     InMemoryArrays arrays_;
-    std::vector<std::filesystem::path> sources_;  ///< The project file and its input files.
+    std::map<std::string, std::uint64_t> checksums_;  ///< Of the borrowed arrays.
+    std::vector<std::filesystem::path> sources_;      ///< The project file and its input files.
 
     mutable std::mutex mutex_;
     mutable std::map<std::string, LazyMemory> read_;

@@ -24,14 +24,14 @@ private:
     void* user_;
 };
 
-std::vector<Key> run_keys() {
+Key run_keys() {
     using enum Key::Type;
     std::vector<Key> keys = project_keys().member("compute").members;
     keys.push_back({.name = "output", .type = text, .fallback = {""}});
     keys.push_back({.name = "max_time", .unit = "s", .least = 0, .or_infinite = true});
     for (const char* flag : {"resume", "force", "verbose", "allow_kernel_source"})
         keys.push_back({.name = flag, .type = boolean, .fallback = {false}});
-    return keys;
+    return {.type = table, .members = keys};
 }
 
 RunOptions run_options(const Setting& keys) {
@@ -49,7 +49,8 @@ RunOptions run_options(const Setting& keys) {
 
 void run(const ProjectDraft& draft, Value::Table asked, const orrery_token* token, CallbackWatcher& watcher,
          orrery_result*& result) {
-    RunOptions options = run_options(bind_options(asked, run_keys()));
+    static const Key known = run_keys();
+    RunOptions options = run_options(bind(known, {asked}, {}, {}));
     options.stop = token != nullptr ? &token->is_cancelled : nullptr;
     std::erase_if(asked, [](const Value::Entry& entry) {
         return entry.value.is_absent() ||
@@ -58,7 +59,8 @@ void run(const ProjectDraft& draft, Value::Table asked, const orrery_token* toke
     EarlyOpening opening;
     const Project project =
         draft.finish(asked, process_defaults(),
-                     options.output.empty() ? "(memory)" : options.output.filename().string(), opening.before_inputs());
+                     options.output.empty() ? std::string(InMemoryArrays::no_file) : options.output.filename().string(),
+                     opening.before_inputs());
 
     auto memory = std::make_unique<MemoryResult>();
     std::vector<Watcher*> watchers{&watcher};

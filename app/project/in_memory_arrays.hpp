@@ -13,8 +13,14 @@ namespace orrery {
 struct InMemoryArrays {
     static constexpr std::string_view group = "/inputs/";
 
-    std::string file;  ///< The result's file name, or a placeholder while it has none.
-    std::map<std::string, std::shared_ptr<const Array>> by_dataset;
+    /// In place of the file's name, for a result in memory. What only a file needs is then left until it is saved.
+    static constexpr std::string_view no_file = "(memory)";
+
+    std::string file;  ///< The result's file name.
+    std::map<std::string, SharedArray> by_dataset;
 };
+
+/// Of the shape and the values.
+std::string sha256_of_array(const ArrayView& array);
 
 }  // namespace orrery

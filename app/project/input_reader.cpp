@@ -33,7 +33,7 @@ std::string signature_of(const WantedColumns& wanted) {
 }
 
 /// Whether the array can be used as it is, without a copy.
-bool is_as_wanted(const Array& array, const DataSource& source) {
+bool is_as_wanted(const ArrayView& array, const DataSource& source) {
     const auto* form = array.shape.size() == 2 ? form_of_width(source.wanted, array.shape[1]) : nullptr;
     return source.columns.empty() && source.units.empty() &&
            (!source.wanted.is_one_column() || array.shape.size() == 1) &&
@@ -41,6 +41,10 @@ bool is_as_wanted(const Array& array, const DataSource& source) {
 }
 
 }  // namespace
+
+std::string sha256_of_array(const ArrayView& array) {
+    return sha256(format_shape(array.shape) + sha256(as_text(array.bytes)));
+}
 
 InputReader::Contents InputReader::cached(const std::string& name, const std::function<Contents()>& read) {
     constexpr std::size_t max_cached = 16;  // A sweep over files must not cache them all.
@@ -53,20 +57,19 @@ InputReader::Contents InputReader::cached(const std::string& name, const std::fu
 InputReader::Contents InputReader::data(const Value& source, const Key& key, const Place& place,
                                         const BindContext& context) {
     const DataSource described = describe_source(source, key, place, context);
-    if (supply_) return {.data = {std::make_shared<const Array>(supply_(described.file, context.parameters))}};
+    if (supply_) return {.data = {shared(supply_(described.file, context.parameters))}};
     return cached(place.key + to_toml(source) + signature_of(key.columns), [&] {
         DataReport report;
         const auto labelled = [&](Array values) {
-            return LabelledData{std::make_shared<const Array>(std::move(values)),
-                                std::make_shared<const DataInfo>(std::move(report.info))};
+            return LabelledData{shared(std::move(values)), std::make_shared<const DataInfo>(std::move(report.info))};
         };
         if (const auto held = arrays_.by_dataset.find(described.dataset);
             held != arrays_.by_dataset.end() && described.file == arrays_.file) {
-            const Array& array = *held->second;
-            const std::string hash = sha256(format_shape(array.shape) + sha256(as_text(std::span(array.bytes))));
+            const ArrayView& array = *held->second;
+            const std::string hash = arrays_.file == InMemoryArrays::no_file ? "" : sha256_of_array(array);
             return Contents{{described.dataset, {}, hash},
                             is_as_wanted(array, described) ? LabelledData{held->second}
-                                                           : labelled(read_in_memory(array, described, report))};
+                                                           : labelled(read_in_memory(array.copy(), described, report))};
         }
         const auto location = project_.parent_path() / described.file;
         auto hash = start_hashing(location);

@@ -188,6 +188,11 @@ Override parse_override(const std::string& assignment) {
     return {path, as_toml_value(assignment.substr(sign + 1))};
 }
 
+std::string with_overrides(std::string text, const std::vector<Override>& overrides) {
+    for (const Override& flag : overrides) text = with_value(text, flag.path, flag.value);
+    return text;
+}
+
 std::string read_project_text(const std::filesystem::path& file) {
     std::error_code unknown;
     if (const auto bytes = std::filesystem::file_size(file, unknown); !unknown && bytes > 16'000'000) {
@@ -210,11 +215,17 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
       tree(parse_toml(original_text, file)),
       arrays(std::move(held)),
       files_(std::make_shared<InputReader>(file, original_text, std::move(supply), arrays)) {
-    if (!overrides.empty()) {
-        for (const Override& flag : overrides) {
-            refuse_unknown_parameter(flag, tree, {"command line", 0, joined(flag.path, ".")});
-            text = with_value(text, flag.path, flag.value);
+    for (const Override& flag : overrides)
+        refuse_unknown_parameter(flag, tree, {"command line", 0, joined(flag.path, ".")});
+    if (arrays.file == InMemoryArrays::no_file) {
+        unwritten = overrides;
+        for (const auto& [key, written] : overrides) {
+            Value value = *parse_toml("value = " + written, file).find("value");
+            copy_line_numbers(tree.find(key), value);
+            set_in(tree, joined(key, "."), value);
         }
+    } else if (!overrides.empty()) {
+        text = with_overrides(text, overrides);
         Value edited = parse_toml(text, file);
         copy_line_numbers(&tree, edited);
         tree = std::move(edited);

@@ -18,6 +18,8 @@ struct Override {
 /// Parses `KEY=VALUE`, the argument of `--set`.
 Override parse_override(const std::string& assignment);
 
+std::string with_overrides(std::string text, const std::vector<Override>& overrides);
+
 /// The `[compute]` table, with defaults from the environment.
 struct ComputeOptions {
     std::string backend;
@@ -36,7 +38,7 @@ struct ComputeOptions {
 struct InputFile {
     std::string name;  ///< As written in the project.
     std::filesystem::path path;
-    std::string sha256;
+    std::string sha256;  ///< Empty for an array of a result in memory.
 };
 
 class InputReader;
@@ -67,7 +69,10 @@ struct Project {
     [[nodiscard]] Place locate(const std::string& key) const;
 
     std::filesystem::path path;
-    std::string text;  ///< With the overrides applied.
+    std::string text;  ///< With the overrides applied, except for the `unwritten` ones.
+
+    /// Only for a result in memory, which may never need its text. An edit of the text costs two parses.
+    std::vector<Override> unwritten;
     Value tree;
     const Model* model = nullptr;
     std::string title;

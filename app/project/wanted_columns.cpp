@@ -36,8 +36,7 @@ Key with_wanted_columns(Key key, const Value& tree, const KeyPath& path) {
         const BindContext context{
             .parameters =
                 bind_parameters(parameters != nullptr ? *parameters : Value(), "", model->physical_units).values,
-            .read_data = [](const Value&, const Key&,
-                            const Place&) { return LabelledData{std::make_shared<const Array>()}; },
+            .read_data = [](const Value&, const Key&, const Place&) { return LabelledData{shared({})}; },
             .read_source = [](const Value&, Setting&) {}};
         key.columns = key.columns_from(
             bind_valid_members(*table, tree.find(KeyPath(path.begin(), path.end() - 1)), context), context.parameters);

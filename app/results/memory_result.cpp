@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compute/base/copy.hpp"
 #include "compute/cpu/parallel_copy.hpp"
 #include "models/views/presentation.hpp"
 
@@ -39,7 +40,7 @@ void MemoryResult::write_parts(const Dataset& dataset, std::span<const DatasetPa
     std::byte* const memory = reserve(dataset, end).data();
     cpu::parallel_for(parts.size(), bytes / 16, [&](std::size_t begin, std::size_t last, std::size_t) {
         for (const auto& [first, values] : parts.subspan(begin, last - begin))
-            std::ranges::copy(values, memory + first * element_bytes);
+            bulk_copy(values, memory + first * element_bytes);
     });
 }
 

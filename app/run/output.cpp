@@ -127,8 +127,9 @@ Attributes identity_of(const Project& project) {
                           .model = project.model->name,
                           .precision = std::string(name_of(project.compute.precision)),
                           .seed = static_cast<std::int64_t>(project.compute.seed)};
-    for (const InputFile& input : project.inputs)
-        attributes.inputs.push_back(StoredInput{input.sha256, input.name}.line());
+    for (const InputFile& input : project.inputs) {
+        if (!input.sha256.empty()) attributes.inputs.push_back(StoredInput{input.sha256, input.name}.line());
+    }
     return attributes;
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <type_traits>
 
+#include "compute/base/copy.hpp"
 #include "compute/cpu/simd.hpp"
 #include "compute/cpu/threads.hpp"
 
@@ -19,7 +20,7 @@ void copy_rows(std::size_t count, std::size_t length, const From* from, std::siz
         for (std::size_t row = begin; row < end; row += together) {
             const std::span values(from + row * from_stride, together * length);
             if constexpr (std::is_same_v<From, To>) {
-                std::ranges::copy(values, to + row * to_stride);
+                bulk_copy(values, to + row * to_stride);
             } else {
                 std::ranges::transform(values, to + row * to_stride, convert);
             }

@@ -6,13 +6,29 @@
 #include <tbb/task_arena.h>
 
 #include <optional>
+#include <utility>
 
 #include "compute/cpu/simd.hpp"
 #include "compute/system/handover.hpp"
 
 namespace orrery::cpu {
 
+namespace {
+
+/// One thread needs no arena, and making one takes longer than a small run.
+thread_local bool works_alone = false;
+
+}  // namespace
+
 void with_threads(int threads, const std::function<void()>& work) {
+    struct Restorer {
+        bool before;
+        ~Restorer() { works_alone = before; }
+    } const restorer{std::exchange(works_alone, threads == 1)};
+    if (threads == 1) {
+        work();
+        return;
+    }
     // oneTBB starts no more threads than there are cores unless it is told to.
     std::optional<tbb::global_control> more;
     if (threads > tbb::info::default_concurrency()) {
@@ -22,7 +38,7 @@ void with_threads(int threads, const std::function<void()>& work) {
 }
 
 std::size_t thread_count() {
-    return static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
+    return works_alone ? 1 : static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
 }
 
 void parallel_for(std::size_t count, std::size_t operations,

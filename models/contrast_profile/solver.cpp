@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compute/base/copy.hpp"
 #include "compute/workers.hpp"
 #include "models/contrast_profile/outputs.hpp"
 
@@ -104,7 +105,7 @@ private:
 
     void score(Rows rows) {
         rankers_->interleave(rows, tile_rows(), [&](Ranker& ranker, Rows own) {
-            std::ranges::copy(ranker.score(own, frequency()), &scores_[own.first]);
+            bulk_copy(ranker.score(own, frequency()), &scores_[own.first]);
         });
         write_scores(platos_.size(), rows);
     }
@@ -121,8 +122,8 @@ private:
             const RankTables part = ranker.tables(own);
             const std::size_t first = (own.first - rows.first) * setup_.ranks;
             for (const auto side : {&RankTables::positive, &RankTables::negative}) {
-                std::ranges::copy((part.*side).distance, &(all.*side).distance[first]);
-                std::ranges::copy((part.*side).index, &(all.*side).index[first]);
+                bulk_copy((part.*side).distance, &(all.*side).distance[first]);
+                bulk_copy((part.*side).index, &(all.*side).index[first]);
             }
         });
         return all;

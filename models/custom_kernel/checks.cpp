@@ -139,7 +139,7 @@ Extremes extremes_of(std::span<const T> values) {
     return found;
 }
 
-Extremes extremes_of(const Bytes& values, Precision precision) {
+Extremes extremes_of(std::span<const std::byte> values, Precision precision) {
     return with_real_type(precision, [&]<class T>(T) {
         return extremes_of(std::span(reinterpret_cast<const T*>(values.data()), values.size() / sizeof(T)));
     });

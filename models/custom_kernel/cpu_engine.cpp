@@ -107,7 +107,7 @@ State initial_state(const Setup& setup, Precision precision) {
     for (const NamedArray& array : setup.arrays) {
         Bytes filled;
         if (!array.data) CompiledRule(array.fill, array, Precision::float64).apply({}, 0, filled);
-        const Bytes& wide = array.data ? array.data->bytes : filled;
+        const auto wide = array.data ? array.data->bytes : std::span<const std::byte>(filled);
         state.push_back(rounded_to(precision, {reinterpret_cast<const double*>(wide.data()), array.size()}));
     }
     return state;

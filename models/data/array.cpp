@@ -5,16 +5,12 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "compute/base/copy.hpp"
+
 namespace orrery {
+namespace {
 
-std::size_t count_of(std::span<const std::size_t> shape) {
-    return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
-}
-
-Array::Array(Shape extents, std::span<const double> values)
-    : shape(std::move(extents)), bytes(rounded_to(Precision::float64, values)) {}
-
-std::complex<double> Array::operator[](std::size_t index) const {
+std::complex<double> element_at(ElementType element, std::span<const std::byte> bytes, std::size_t index) {
     const auto as = [&]<class T>(T) {
         if (index >= bytes.size() / sizeof(T)) throw std::out_of_range("an index is past the end of an array");
         return reinterpret_cast<const T*>(bytes.data())[index];
@@ -28,6 +24,42 @@ std::complex<double> Array::operator[](std::size_t index) const {
     }
 }
 
+}  // namespace
+
+std::size_t count_of(std::span<const std::size_t> shape) {
+    return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+}
+
+Array::Array(Shape extents, std::span<const double> values)
+    : shape(std::move(extents)), bytes(rounded_to(Precision::float64, values)) {}
+
+std::complex<double> Array::operator[](std::size_t index) const {
+    return element_at(element, bytes, index);
+}
+
+std::complex<double> ArrayView::operator[](std::size_t index) const {
+    return element_at(element, bytes, index);
+}
+
+Array ArrayView::copy() const {
+    Array array;
+    array.element = element;
+    array.shape = shape;
+    array.bytes.assign(bytes.begin(), bytes.end());
+    return array;
+}
+
+SharedArray shared(Array array) {
+    struct Owner {
+        explicit Owner(Array given) : values(std::move(given)) {}
+
+        Array values;
+        ArrayView view{values};
+    };
+    const auto owner = std::make_shared<const Owner>(std::move(array));
+    return {owner, &owner->view};
+}
+
 Array widened(Array array) {
     if (array.element == ElementType::float64 || array.element == ElementType::complex128) return array;
     if (!is_complex(array.element)) return {array.shape, to_doubles(array)};
@@ -36,10 +68,10 @@ Array widened(Array array) {
     return wide;
 }
 
-std::vector<double> to_doubles(const Array& array, bool imaginary) {
+std::vector<double> to_doubles(const ArrayView& array, bool imaginary) {
     std::vector<double> plane(array.size());
     if (array.element == ElementType::float64 && !imaginary) {
-        std::ranges::copy(array.bytes, std::as_writable_bytes(std::span(plane)).begin());
+        bulk_copy(array.bytes, std::as_writable_bytes(std::span(plane)).begin());
     } else {
         for (std::size_t j = 0; j < plane.size(); ++j) plane[j] = imaginary ? array[j].imag() : array[j].real();
     }

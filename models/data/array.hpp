@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -46,10 +47,33 @@ struct Array {
     [[nodiscard]] std::complex<double> operator[](std::size_t index) const;
 };
 
+/// The same in memory that it does not own.
+struct ArrayView {
+    ElementType element;
+    Shape shape;
+    std::span<const std::byte> bytes;
+
+    ArrayView(ElementType type, Shape extents, const void* values)
+        : element(type),
+          shape(std::move(extents)),
+          bytes(static_cast<const std::byte*>(values), count_of(shape) * bytes_of(type)) {}
+    // NOLINTNEXTLINE(google-explicit-constructor): as a string converts to its view.
+    ArrayView(const Array& array) : element(array.element), shape(array.shape), bytes(array.bytes) {}
+
+    [[nodiscard]] std::size_t size() const { return bytes.size() / bytes_of(element); }
+    [[nodiscard]] std::complex<double> operator[](std::size_t index) const;
+    [[nodiscard]] Array copy() const;
+};
+
+using SharedArray = std::shared_ptr<const ArrayView>;
+
+/// A view that keeps the array alive.
+SharedArray shared(Array array);
+
 /// As float64 or complex128.
 Array widened(Array array);
 
 /// The real parts, or the imaginary ones.
-std::vector<double> to_doubles(const Array& array, bool imaginary = false);
+std::vector<double> to_doubles(const ArrayView& array, bool imaginary = false);
 
 }  // namespace orrery

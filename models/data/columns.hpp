@@ -52,7 +52,7 @@ struct WantedColumns {
     bool with_row_labels = false;  ///< Also read a matrix's row labels: its index or first text column.
 
     /// A label for each row, if another key has them. Times of day are unwrapped at midnight separately for each label.
-    std::shared_ptr<const Array> row_groups;
+    SharedArray row_groups;
 
     [[nodiscard]] bool is_one_column() const { return forms.size() == 1 && forms[0].size() == 1 && !or_matrix; }
 };

@@ -44,7 +44,7 @@ void visit_extremes(std::span<const double> samples, std::size_t window, std::si
 }
 
 Sampling sampled_column(const Setting& key, const Setting& keys, const Series* first) {
-    const Array& data = *key.data();
+    const ArrayView& data = *key.data();
     if (is_complex(data.element)) key.refuse("the data are complex", "Save their real part or their modulus.");
     if (std::ranges::count_if(data.shape, [](std::size_t extent) { return extent != 1; }) > 1)
         key.refuse(fmt::format("the data have the shape {}, but must be one column", format_shape(data.shape)),

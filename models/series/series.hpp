@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "models/model.hpp"
@@ -36,7 +37,9 @@ struct Series : Sampling {
         return {reinterpret_cast<const double*>(data->bytes.data()), data->size()};
     }
     [[nodiscard]] std::size_t count() const { return data->size() - window + 1; }
-    [[nodiscard]] bool has_the_samples_of(const Series& other) const { return data->bytes == other.data->bytes; }
+    [[nodiscard]] bool has_the_samples_of(const Series& other) const {
+        return std::ranges::equal(data->bytes, other.data->bytes);
+    }
 
     std::string name, units;
     Place place, window_place;

@@ -56,7 +56,7 @@ public:
         std::vector<double> values(samples, NAN);
         const auto given = series_.reals();
         for (std::size_t k = 0; k < rows; ++k) values[places[k]] = given[row_of(k)];
-        found.data = std::make_shared<const Array>(Shape{samples}, values);
+        found.data = shared({Shape{samples}, values});
         return found;
     }
 

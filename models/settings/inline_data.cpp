@@ -103,7 +103,7 @@ LabelledData read_inline_data(const Key& key, const Value& lists, const BindCont
         for (std::size_t row = 0; row < rows && !values.empty(); ++row)
             number(row) = values[static_cast<std::size_t>(number(row))];
     }
-    return {std::make_shared<const Array>(shape, numbers), std::make_shared<const DataInfo>(std::move(info))};
+    return {shared({shape, numbers}), std::make_shared<const DataInfo>(std::move(info))};
 }
 
 }  // namespace orrery

@@ -107,10 +107,10 @@ std::vector<Setting> stored_axes(const Value& source, const Value& file, const P
 }
 
 void refuse_unknown_members(const Key& key, const Value::Table& table, const Place& place, const BindContext& context) {
-    std::vector<std::string> known;
-    for (const Key& member : key.members) known.push_back(member.name);
     for (const auto& [name, value] : table) {
-        if (std::ranges::find(known, name) != known.end()) continue;
+        if (std::ranges::find(key.members, name, &Key::name) != key.members.end()) continue;
+        std::vector<std::string> known;
+        for (const Key& member : key.members) known.push_back(member.name);
         throw InputError("unknown key", fmt::format("The nearest known key here is `{}`.", nearest_word(name, known)),
                          place_of(value, abridged(name), place, context.file));
     }
@@ -120,6 +120,7 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
     if (!value.is_absent() && value.as<Value::Table>() == nullptr) refuse_kind(key, value);
     if (const auto* table = value.as<Value::Table>()) refuse_unknown_members(key, *table, setting.place, context);
     const Value absent;
+    setting.items.reserve(key.members.size());
     for (const Key& member : key.members) {
         const Value* found = value.find(member.name);
         const Value& entry = found != nullptr ? *found : absent;
@@ -204,9 +205,9 @@ void bind_one(Setting& setting, const Key& key, const Value& value, const BindCo
 }
 
 /// The declaration of each item or entry of `key`.
-Key item_key(const Key& key, std::size_t index = 0) {
+Key item_key(const Key& key) {
     Key item = key;
-    if (key.item_unit) item.unit = key.item_unit(index);
+    if (key.item_unit) item.unit = key.item_unit(0);
     item.form = key.form == Form::matrix ? Form::one_or_list : Form::one;
     item.or_data = false;
     return item;
@@ -223,7 +224,12 @@ void bind_given(Setting& setting, const Key& key, const Value& value, const Bind
         for (const auto& [name, item] : *value.as<Value::Table>()) add(item_key(key), name, item);
     } else if (key.form != Form::one && list != nullptr) {
         setting.is_list = true;
-        for (std::size_t k = 0; k < list->size(); ++k) add(item_key(key, k), std::to_string(k), (*list)[k]);
+        setting.items.reserve(list->size());
+        Key inner = item_key(key);
+        for (std::size_t k = 0; k < list->size(); ++k) {
+            if (key.item_unit) inner.unit = key.item_unit(k);
+            add(inner, std::to_string(k), (*list)[k]);
+        }
     } else if (key.form == Form::list) {  // A single item counts as a list of one.
         setting.is_list = true;
         setting.items.push_back(bind(item_key(key), value, setting.place, context));

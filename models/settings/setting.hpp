@@ -14,7 +14,7 @@ namespace orrery {
 /// A value validated against its Key: typed, in range, in SI, with defaults filled in, data loaded, and its place in
 /// the project. Every declared member of a table is present, if only as an absent value.
 struct Setting {
-    using Data = std::shared_ptr<const Array>;  ///< float64 or complex128.
+    using Data = SharedArray;  ///< float64 or complex128.
 
     std::string name;
     Place place;

@@ -92,6 +92,15 @@ std::optional<Unit> parse_unit(std::string_view text) {
 }
 
 ScaledFormula parse_scaled_formula(std::string_view text, const Scope& known) {
+    // Most quantities are a number and a unit, which need not fail as a formula first.
+    const std::size_t space = text.find_first_not_of("0123456789.e+-");
+    if (space > 0 && space != std::string_view::npos && space + 1 < text.size() && text[space] == ' ' &&
+        std::isdigit(static_cast<unsigned char>(text[space - 1])) != 0 &&
+        std::isalpha(static_cast<unsigned char>(text[space + 1])) != 0) {
+        const std::string_view rest = trimmed(text.substr(space));
+        if (const auto unit = parse_unit(rest))
+            return {formula_over(text.substr(0, space), known), {unit->factor, unit, std::string(rest)}};
+    }
     try {
         return {formula_over(text, known)};
     } catch (const InputError&) {

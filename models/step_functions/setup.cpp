@@ -9,7 +9,7 @@ namespace {
 
 std::vector<double> list_of(const Setting& key) {
     if (!key.given) return {};
-    const Array& array = *key.data();
+    const ArrayView& array = *key.data();
     if (array.size() == 0) key.refuse("the list is empty", "Add values, or remove the key.");
     if (std::ranges::max(array.shape) != array.size())
         key.refuse("the data have the shape " + format_shape(array.shape), "Give one row or one column.");

@@ -131,7 +131,7 @@ TEST(Times, OfDayCrossMidnightAndJoinTheirDates) {
                 ElementsAre(90000, 3600, 172801, -60, 62.5));
     EXPECT_THAT(read("d t v\n1970-01-02 0:00:05 1\n1970-01-03 0:01 2", column("t")), ElementsAre(86405, 172860));
     DataSource source = column("t");
-    source.wanted.row_groups = std::make_shared<const Array>(Shape{5}, Numbers{0, 0, 0, 1, 1});
+    source.wanted.row_groups = shared({Shape{5}, Numbers{0, 0, 0, 1, 1}});
     EXPECT_THAT(read("t,v\n1:00,1\n12:00,1\n23:00,1\n1:00,1\n2:00,1", source),
                 ElementsAre(3600, 43200, 82800, 3600, 7200));
     EXPECT_THAT(refusal([] { read("t,v\n26/01/14,1\n26/01/15,2", column("t")); }), HasSubstr("`year_first`"));

@@ -130,6 +130,8 @@ def test_progress_comes_on_the_callers_thread_and_can_stop_or_raise():
     assert (stopped.attrs["status"], threads) == ("interrupted", {threading.get_ident()})
     with pytest.raises(ZeroDivisionError):
         wave(ENDLESS, progress=lambda state: 1 / 0)
+    for worker in set(threading.enumerate()) - {threading.current_thread()}:
+        worker.join(60)
     assert threading.active_count() == 1
 
 

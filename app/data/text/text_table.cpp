@@ -8,6 +8,7 @@
 #include "app/data/text/footer_rows.hpp"
 #include "app/data/text/text_file.hpp"
 #include "app/data/text/text_sample.hpp"
+#include "compute/base/copy.hpp"
 #include "compute/base/text.hpp"
 
 namespace orrery {
@@ -208,7 +209,7 @@ public:
         }
         picked.values = Array(ElementType::complex128, {rows, width});
         auto* values = reinterpret_cast<std::complex<double>*>(picked.values.bytes.data());
-        std::ranges::copy(pass->numbers.all(), values);
+        bulk_copy(pass->numbers.all(), values);
         for (const auto& [index, part] : pass->imaginary_parts) values[index].imag(part);
         return picked;
     }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "app/study/sweep/padding.hpp"
+#include "compute/base/copy.hpp"
 #include "models/data/text_dataset.hpp"
 #include "models/views/presentation.hpp"
 
@@ -27,7 +28,7 @@ bool have_same_headings(const Dataset& a, const Dataset& b) {
 
 Array integers(const std::vector<std::int64_t>& values) {
     Array array(ElementType::int64, {values.size()});
-    std::ranges::copy(std::as_bytes(std::span(values)), array.bytes.begin());
+    bulk_copy(std::as_bytes(std::span(values)), array.bytes.begin());
     return array;
 }
 

@@ -44,7 +44,7 @@ std::size_t Box::mode_of(std::size_t axis, std::size_t index) const {
     return (index + divide_up<std::size_t>(points[axis], 2)) % points[axis];
 }
 
-Typed Box::map_from(const Array& data, std::size_t first) const {
+Typed Box::map_from(const ArrayView& data, std::size_t first) const {
     Real index;
     for (std::size_t axis = axes(); axis-- > 0;) index = index * extent(axis) + position_index(axis);
     const auto part = [&](bool imaginary) {

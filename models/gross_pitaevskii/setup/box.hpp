@@ -47,7 +47,7 @@ struct Box {
     [[nodiscard]] std::size_t mode_of(std::size_t axis, std::size_t index) const;
 
     /// The map of the grid's shape that starts at element `first` of `data`, as a function of the point.
-    [[nodiscard]] Typed map_from(const Array& data, std::size_t first = 0) const;
+    [[nodiscard]] Typed map_from(const ArrayView& data, std::size_t first = 0) const;
 };
 
 inline double total(std::span<const double> values) {

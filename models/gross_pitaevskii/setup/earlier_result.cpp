@@ -79,7 +79,7 @@ std::optional<Box> earlier_box(const Setting& initial) {
     if (!initial.is_data() || initial.items.empty()) return std::nullopt;
     Box box;
     for (const Setting& axis : initial.items) {
-        const Array& x = *axis.data();
+        const ArrayView& x = *axis.data();
         if (x.size() < 2) return std::nullopt;
         const auto n = static_cast<double>(x.size());
         box.points.push_back(x.size());
@@ -116,10 +116,10 @@ Setting::Data on_this_grid(const Setting& initial, const Setup& setup) {
         lines = resampled(lines, *from, to, axis);
         Shape shape = data->shape;
         shape[shape.size() - 1 - axis] = after.n;
-        auto array = std::make_shared<Array>(ElementType::complex128, shape);
+        Array array(ElementType::complex128, shape);
         for (std::size_t j = 0; j < lines.size(); ++j)
-            std::memcpy(&array->bytes[after.place(j) * sizeof(lines[j])], &lines[j], sizeof(lines[j]));
-        data = array;
+            std::memcpy(&array.bytes[after.place(j) * sizeof(lines[j])], &lines[j], sizeof(lines[j]));
+        data = shared(std::move(array));
     }
     return data;
 }

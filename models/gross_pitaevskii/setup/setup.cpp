@@ -175,7 +175,7 @@ void read_initial_file(Setup& setup, const Setting& initial) {
     require_finite(initial);
     const Setting::Data states = on_this_grid(initial, setup);
     if (states != initial.data()) setup.notes.push_back("`initial` was resampled from the grid of " + initial.file);
-    const Array& data = *states;
+    const ArrayView& data = *states;
     const auto with = [&](Shape leading) {
         std::ranges::copy(setup.box.shape(), std::back_inserter(leading));
         return leading;

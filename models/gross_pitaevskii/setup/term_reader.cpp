@@ -19,7 +19,7 @@ bool names_a_variable(const std::string& name) {
 }  // namespace
 
 void require_finite(const Setting& data) {
-    const Array& values = *data.data();
+    const ArrayView& values = *data.data();
     for (std::size_t j = 0; j < values.size(); ++j) {
         if (std::isfinite(values[j].real()) && std::isfinite(values[j].imag())) continue;
         Shape index = values.shape;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compute/base/copy.hpp"
 #include "compute/device/stream.hpp"
 #include "compute/team.hpp"
 
@@ -98,7 +99,7 @@ void Ensemble::set(std::size_t field, std::span<const std::byte> states) {
     for (std::size_t first = 0; first < count_; first += states.size() / bytes) {
         const auto piece = states.first(std::min(states.size(), (count_ - first) * bytes));
         if (is_batched()) {
-            std::ranges::copy(piece, on_host(field, {first, 1}).data());
+            bulk_copy(piece, on_host(field, {first, 1}).data());
         } else {
             grid_.upload(state_fields_[field], first, piece);
         }

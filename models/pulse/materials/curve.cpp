@@ -12,7 +12,7 @@ namespace orrery::pulse {
 
 Curve::Curve(const Setting& key, std::size_t min_columns, std::size_t max_columns, std::size_t min_rows,
              std::vector<std::string>& notes) {
-    const Array& table = *key.data();
+    const ArrayView& table = *key.data();
     const std::size_t width = table.shape.empty() ? 0 : table.shape.back();
     if (table.shape.size() > 2 || width < min_columns || width > max_columns || is_complex(table.element)) {
         key.refuse(

@@ -16,7 +16,7 @@ namespace orrery::step_functions {
 namespace {
 
 std::span<const double> numbers_of(const Source& source, const std::string& key) {
-    const Array& array = *source.keys[key].data();
+    const ArrayView& array = *source.keys[key].data();
     if (is_complex(array.element)) source.refuse(key, "the data are complex", "Give real numbers.");
     if (array.size() == 0) source.refuse(key, "it has no rows", "Give at least one, or remove the source.");
     return {reinterpret_cast<const double*>(array.bytes.data()), array.size()};

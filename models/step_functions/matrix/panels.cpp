@@ -1,5 +1,6 @@
 #include "models/step_functions/matrix/panels.hpp"
 
+#include "compute/base/copy.hpp"
 #include "compute/cpu/threads.hpp"
 
 namespace orrery::step_functions {
@@ -58,7 +59,7 @@ void Panels::sort(Panel& panel, std::vector<Event<T>>& spare) const {
             merge(from + start_of(slot), from + start_of(slot + run), from + start_of(slot + 2 * run),
                   to + start_of(slot));
     }
-    if (from != events.data()) std::ranges::copy(spare, events.begin());
+    if (from != events.data()) bulk_copy(spare, events.begin());
     events.back().time = HUGE_VALF;
 }
 

@@ -6,7 +6,6 @@ import ctypes
 import json
 import os
 import sys
-import weakref
 from collections.abc import Callable, Mapping
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
@@ -52,7 +51,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "project_from_file": (c_int, [c_char_p, _OUT]),
     "project_from_text": (c_int, [c_char_p, c_char_p, _OUT]),
     "project_set": (c_int, [c_void_p, c_char_p, c_char_p]),
-    "project_bind": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
+    "project_borrow": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
     "project_free": (None, [c_void_p]),
     "token_new": (c_int, [_OUT]),
     "cancel": (c_int, [c_void_p]),
@@ -60,6 +59,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "run": (c_int, [c_void_p, c_char_p, c_void_p, ProgressCallback, c_void_p, _OUT]),
     "result_open": (c_int, [c_char_p, _OUT]),
     "result_describe": (c_int, [c_void_p, _OUT]),
+    "result_notes": (c_int, [c_void_p, POINTER(POINTER(c_char_p)), POINTER(c_size_t)]),
     "result_array": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
     "result_save": (c_int, [c_void_p, c_char_p, c_char_p]),
     "result_free": (None, [c_void_p]),
@@ -85,10 +85,15 @@ class Outcome(NamedTuple):
         return (ProjectError if self.status == BAD_INPUT else RunError)(self.message, self.key, self.fix)
 
 
+_SUCCESS = Outcome(OK)
+
+
 def attempt(function: Callable[..., int], *arguments: object) -> Outcome:
     status = function(*arguments)
-    if status == OK:
-        return Outcome(status)
+    return _SUCCESS if status == OK else _failure(status)
+
+
+def _failure(status: int) -> Outcome:
     text = c_void_p(library.orrery_last_error_json())
     if not text:
         return Outcome(status, library.orrery_last_error().decode(errors="replace"))
@@ -97,18 +102,24 @@ def attempt(function: Callable[..., int], *arguments: object) -> Outcome:
 
 
 def call(function: Callable[..., int], *arguments: object) -> None:
-    outcome = attempt(function, *arguments)
-    if outcome.status != OK:
-        raise outcome.error()
+    if (status := function(*arguments)) != OK:
+        raise _failure(status).error()
 
 
 class Handle:
     """Owns a C handle, and can be passed as an argument in its place."""
 
+    __slots__ = ("_as_parameter_", "_free", "arrays")
+
     def __init__(self, pointer: c_void_p, free: Callable[[c_void_p], None]) -> None:
-        self._as_parameter_ = pointer
-        # At exit a run on another thread may still use it.
-        weakref.finalize(self, free, pointer).atexit = False  # type: ignore[misc]  # The stubs lack the setter.
+        self._as_parameter_, self._free = pointer, free
+        self.arrays: dict[str, object] = {}
+        """What the library may have borrowed, by key."""
+
+    # At exit a run on another thread may still use it.
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        if not is_finalizing():
+            self._free(self._as_parameter_)
 
 
 def make(function: Callable[..., int], free: Callable[[c_void_p], None], *arguments: object) -> Handle:
@@ -144,20 +155,24 @@ def encode(text: object, what: str) -> bytes:
     return encoded
 
 
-def encode_options(options: Mapping[str, object]) -> bytes:
-    def plain(value: object) -> object:
-        if isinstance(value, np.generic | np.ndarray):
-            return value.tolist()
-        if isinstance(value, os.PathLike):
-            return os.fspath(value)
-        raise TypeError(f"this is of type {type(value).__name__}")
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise TypeError(f"this is of type {type(value).__name__}")
 
+
+_to_json = json.JSONEncoder(default=_plain, allow_nan=False).encode
+
+
+def encode_options(options: Mapping[str, object]) -> bytes:
     members = []
     for name, value in options.items():
         try:
             # JSON has no infinity, but keys that allow it accept "inf".
-            text = '"inf"' if isinstance(value, float) and value == np.inf else None
-            members.append(f"{json.dumps(name)}: {text or json.dumps(value, default=plain, allow_nan=False)}")
+            text = '"inf"' if isinstance(value, float) and value == np.inf else _to_json(value)
+            members.append(f"{_to_json(name)}: {text}")
         except (TypeError, ValueError) as error:
             raise ProjectError(f"{name}: {error}\n  Give a number, a string, True or False.") from None
     return ("{" + ", ".join(members) + "}").encode()

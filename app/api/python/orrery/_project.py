@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ctypes
-import json
 import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from json.encoder import encode_basestring
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,11 @@ _MAX_DEPTH = 64
 
 
 def _string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return encode_basestring(text).replace("\x7f", "\\u007f")
+
+
+# The commonest types, which this finds quicker than a chain of tests.
+_PLAIN: dict[type, Callable[[Any], str]] = {str: _string, float: repr}
 
 
 def _numbers_in(value: object) -> NDArray[Any] | None:
@@ -32,8 +36,9 @@ def _numbers_in(value: object) -> NDArray[Any] | None:
         return None
     if array.dtype.kind not in "biufc":
         return None
-    wide = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
-    return np.ascontiguousarray(np.ma.filled(wide, np.nan) if hasattr(wide, "mask") else wide)
+    if array.dtype not in (np.float64, np.float32):
+        array = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
+    return np.ascontiguousarray(np.ma.filled(array, np.nan) if hasattr(array, "mask") else array)
 
 
 def _table(table: object, key: str) -> Mapping[str, object]:
@@ -56,23 +61,32 @@ class _Writer:
         ]
 
     def value(self, value: object, key: str) -> str:
+        if (as_text := _PLAIN.get(type(value))) is not None:
+            return as_text(value)
         if key.count(".") > _MAX_DEPTH:
             raise ProjectError(f"{key[:40]}…: this is nested too deeply\n  Check that it does not contain itself.")
-        if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 and value.dtype.kind in "biufcUO":
+        if isinstance(value, np.ndarray) and value.ndim > 0:
+            return self._sequence(value, key)
+        if isinstance(value, np.generic | np.ndarray) and value.dtype.kind in "biufcUO":
             value = value.item()
         if isinstance(value, bool):
             return str(value).lower()
         if isinstance(value, str | os.PathLike):
             return _string(os.fsdecode(value))
-        if isinstance(value, numbers.Integral) and abs(int(value)) < 2**63:
+        if isinstance(value, dict):
+            return self._table(value, key)
+        if isinstance(value, int | numbers.Integral) and abs(int(value)) < 2**63:
             return str(int(value))
         if isinstance(value, numbers.Real):
             return repr(float(value))
         if isinstance(value, complex):
             return _string(f"{value.real!r} + {value.imag!r}*i")
         if isinstance(value, Mapping):
-            return "{ " + ", ".join(self.members(value, key)) + " }"
+            return self._table(value, key)
         return self._sequence(value, key)
+
+    def _table(self, table: object, key: str) -> str:
+        return "{ " + ", ".join(self.members(table, key)) + " }"
 
     def _sequence(self, value: object, key: str) -> str:
         array = None if isinstance(value, bytes) else _numbers_in(value)
@@ -93,7 +107,8 @@ class _Writer:
         for key, array in self.arrays.items():
             shape = (ctypes.c_size_t * array.ndim)(*array.shape)
             described = Array(array.ctypes.data, NUMBER_TYPES.index(array.dtype.type), array.ndim, shape)
-            call(library.orrery_project_bind, project, encode(key, "key"), ctypes.byref(described))
+            call(library.orrery_project_borrow, project, encode(key, "key"), ctypes.byref(described))
+        project.arrays.update(self.arrays)
         self.arrays.clear()
 
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ctypes
+import warnings
 from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import NUMBER_TYPES, Array, Handle, StrPath, ask_json, call, encode, encode_options, library, make
+from ._errors import OrreryWarning
+from ._library import NUMBER_TYPES, OK, Array, Handle, StrPath, ask_json, attempt, call, encode, encode_options, library, make
 
 
 class _ArrayView:
@@ -34,45 +37,82 @@ class Result(Mapping[str, NDArray[Any]]):
 
     __module__ = "orrery"
 
-    attrs: dict[str, Any]
-    """The result's attributes: `status`, `backend`, `device`, `precision`, `seed`, `accepted` and more."""
-    notes: list[str]
-    """Where it ran and why. Warnings begin with `warning:`."""
-    project: str
-    """The project's text, as it was run."""
-    path: Path | None
-    """The result's file, or None if it is in memory."""
-    units: dict[str, str]
-    shapes: dict[str, tuple[int, ...]]
-    axes: dict[str, list[str]]
-    """For each dimension of a dataset, the name of its axis dataset, or an empty string."""
-    columns: dict[str, list[str]]
-    """The names along the last dimension, for the datasets that have them."""
-
     def __init__(self, handle: Handle) -> None:
         self._handle = handle
-        described = ask_json(library.orrery_result_describe, handle)
-        datasets = described["datasets"].items()
-        self.attrs, self.project = described["attributes"], described["project"]
-        self.notes = self.attrs["notes"]
-        self.path = None if described["path"] is None else Path(described["path"])
-        self.units = {name: dataset["unit"] for name, dataset in datasets}
-        self.shapes = {name: tuple(dataset["shape"]) for name, dataset in datasets}
-        self.axes = {name: dataset["axes"] for name, dataset in datasets}
-        self.columns = {name: dataset["columns"] for name, dataset in datasets if dataset["columns"]}
+
+    @cached_property
+    def _described(self) -> dict[str, Any]:
+        return ask_json(library.orrery_result_describe, self._handle)
+
+    def _of_datasets(self, field: str) -> dict[str, Any]:
+        return {name: dataset[field] for name, dataset in self._described["datasets"].items()}
+
+    @cached_property
+    def attrs(self) -> dict[str, Any]:
+        """The result's attributes: `status`, `backend`, `device`, `precision`, `seed`, `accepted` and more."""
+        return dict(self._described["attributes"])
+
+    @property
+    def notes(self) -> list[str]:
+        """Where it ran and why. Warnings begin with `warning:`."""
+        notes, count = ctypes.POINTER(ctypes.c_char_p)(), ctypes.c_size_t()
+        call(library.orrery_result_notes, self._handle, ctypes.byref(notes), ctypes.byref(count))
+        return [note.decode(errors="replace") for note in notes[: count.value]]
+
+    @property
+    def project(self) -> str:
+        """The project's text, as it was run."""
+        return str(self._described["project"])
+
+    @property
+    def path(self) -> Path | None:
+        """The result's file, or None if it is in memory."""
+        return None if self._described["path"] is None else Path(self._described["path"])
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        return self._of_datasets("unit")
+
+    @cached_property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: tuple(shape) for name, shape in self._of_datasets("shape").items()}
+
+    @cached_property
+    def axes(self) -> dict[str, list[str]]:
+        """For each dimension of a dataset, the name of its axis dataset, or an empty string."""
+        return self._of_datasets("axes")
+
+    @cached_property
+    def columns(self) -> dict[str, list[str]]:
+        """The names along the last dimension, for the datasets that have them."""
+        return {name: columns for name, columns in self._of_datasets("columns").items() if columns}
 
     def view(self, name: str) -> NDArray[Any]:
         """Returns a dataset without copying. The array is read-only, and keeps the whole result in memory."""
-        if name not in self:
-            raise KeyError(f"the result has no dataset {name!r}. Its datasets are: {', '.join(self)}")
         array = Array()
-        call(library.orrery_result_array, self._handle, name.encode(), ctypes.byref(array))
+        is_text = isinstance(name, str) and name.isprintable()
+        outcome = attempt(library.orrery_result_array, self._handle, name.encode() if is_text else b"", ctypes.byref(array))
+        if outcome.status != OK:
+            if name not in self:
+                raise KeyError(f"the result has no dataset {name!r}. Its datasets are: {', '.join(self)}")
+            raise outcome.error()
         borrowed = _ArrayView(self._handle, array)
         return np.empty(borrowed.shape, borrowed.dtype) if 0 in borrowed.shape else np.asarray(borrowed)
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
-        """Writes a result file, including the run's input arrays. It replaces an existing file only with `force`."""
-        call(library.orrery_result_save, self._handle, encode(path, "path"), encode_options({"force": force}))
+        """Writes a result file, including the run's input arrays. It replaces an existing file only with `force`.
+
+        Warns:
+            OrreryWarning: A large input array has changed since the run, and is left out.
+        """
+        save = partial(attempt, library.orrery_result_save, self._handle, encode(path, "path"))
+        outcome = save(encode_options({"force": force}))
+        if outcome.key == "omit_changed_inputs":
+            refusal = outcome.message.removeprefix(f"{outcome.key}: ")
+            if (outcome := save(encode_options({"force": force, "omit_changed_inputs": True}))).status == OK:
+                warnings.warn(refusal, OrreryWarning, stacklevel=2)
+        if outcome.status != OK:
+            raise outcome.error()
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         array = self.view(name)

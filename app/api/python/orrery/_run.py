@@ -14,6 +14,9 @@ from ._result import Result
 from ._waiting import Post, wait_for
 
 
+_NO_CALLBACK = ProgressCallback()
+
+
 class Progress(NamedTuple):
     """The argument of `run`'s `progress` callback."""
 
@@ -74,7 +77,8 @@ def run(
     given = {name: table for name, table in tables.items() if table is not None}
     handle = make_project(project, model, given, {} if set is None else set)
     flags = {"resume": resume, "force": force, "verbose": verbose, "allow_kernel_source": allow_kernel_source}
-    options = encode_options({**compute, **flags, "output": output, "max_time": max_time})
+    asked = {**flags, "output": output, "max_time": max_time}.items()
+    options = encode_options(compute | {name: value for name, value in asked if value is not False and value is not None})
 
     def work(token: Handle, post: Post) -> tuple[Outcome, Handle | None]:
         def report(fraction: float, seconds_left: float, activity: bytes, _user: object) -> None:
@@ -82,13 +86,15 @@ def run(
             post(lambda: None if progress is None else progress(state))
 
         pointer = c_void_p()
-        callback = ProgressCallback() if progress is None else ProgressCallback(report)
+        callback = _NO_CALLBACK if progress is None else ProgressCallback(report)
         outcome = attempt(library.orrery_run, handle, options, token, callback, None, byref(pointer))
         return outcome, Handle(pointer, library.orrery_result_free) if pointer else None
 
     outcome, made = wait_for(work)
     if made is None:
         raise outcome.error()
+    if output is None:
+        made.arrays = handle.arrays
     result = Result(made)
     if outcome.status == FAILED:
         error = RunError(outcome.message, outcome.key, outcome.fix)
