@@ -8,14 +8,16 @@ namespace orrery::assignment {
 
 double typical_cost(const Setup& setup) {
     const auto numbers = setup.source().reals();
-    const std::size_t stride = setup.is_sparse() ? setup.shape.size() + 1 : 1, step = setup.entry_count() / 4096 | 1U;
+    const std::size_t stride = setup.is_sparse() ? setup.shape.size() + 1 : 1, step = setup.entry_count() / 1024 | 1U;
     const double largest = setup.cost_summary().largest;
     std::vector<double> sizes;
     for (std::size_t at = stride - 1; at < numbers.size(); at += step * stride) {
         if (numbers[at] != 0 && std::abs(numbers[at]) < largest) sizes.push_back(std::abs(numbers[at]));
     }
-    std::ranges::sort(sizes);
-    return sizes.empty() ? HUGE_VAL : sizes[sizes.size() / 2];
+    if (sizes.empty()) return HUGE_VAL;
+    const auto median = sizes.begin() + std::ssize(sizes) / 2;
+    std::ranges::nth_element(sizes, median);
+    return *median;
 }
 
 Remarks examine(const Setup& setup, Precision /*precision*/) {

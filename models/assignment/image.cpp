@@ -16,12 +16,17 @@ ImageLayout::ImageLayout(const Setup& setup)
 
 std::vector<double> image_of(const CostTable& table, const ImageLayout& layout, double sign) {
     std::vector<double> cells(layout.rows * layout.columns, NAN);
-    // A large dense matrix is only sampled.
-    const bool samples = table.is_dense() && table.shape.size() == 2;
-    for (std::size_t row = 0; row < table.rows(); row += samples ? layout.row_step : 1) {
+    if (table.is_dense() && table.shape.size() == 2) {  // A large one is only sampled.
+        for (std::size_t row = 0; row < layout.rows; ++row) {
+            const double* costs = table.costs() + table.first(row * layout.row_step);
+            for (std::size_t column = 0; column < layout.columns; ++column)
+                cells[row * layout.columns + column] = sign * costs[column * layout.column_step];
+        }
+        return cells;
+    }
+    for (std::size_t row = 0; row < table.rows(); ++row) {
         double* line = &cells[row / layout.row_step * layout.columns];
-        for (std::size_t entry = table.first(row), end = table.first(row + 1); entry < end;
-             entry += samples ? layout.column_step : 1) {
+        for (std::size_t entry = table.first(row), end = table.first(row + 1); entry < end; ++entry) {
             double& cell = line[table.index(entry, 1) / static_cast<Index>(layout.column_step)];
             if (layout.shows_density) {
                 cell = std::isnan(cell) ? 1 : cell + 1;

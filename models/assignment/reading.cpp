@@ -6,6 +6,7 @@
 
 #include "compute/base/text.hpp"
 #include "models/assignment/setup.hpp"
+#include "models/data/magnitude.hpp"
 
 namespace orrery::assignment {
 namespace {
@@ -55,6 +56,8 @@ Setup::CostSummary summarise_costs(const Setup& setup) {
     const auto numbers = setup.source().reals();
     const std::size_t stride = setup.is_sparse() ? setup.shape.size() + 1 : 1;
     Setup::CostSummary found;
+    if (const double largest = stride == 1 ? largest_magnitude(numbers) : NAN; !std::isnan(largest))
+        return {false, largest};
     for (std::size_t at = stride - 1; at < numbers.size(); at += stride) {
         const double cost = numbers[at];
         if (std::abs(cost) <= found.largest) continue;

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "compute/cpu/elementwise.hpp"
+#include "models/data/magnitude.hpp"
 
 namespace orrery::custom_kernel {
 namespace {
@@ -127,6 +128,10 @@ struct Extremes {
 template <class T>
 Extremes extremes_of(std::span<const T> values) {
     Extremes found;
+    // Only the checks of float32 ask where the peak is.
+    if constexpr (std::is_same_v<T, double>) {
+        if (const double largest = largest_magnitude(values); !std::isnan(largest)) return {.largest = largest};
+    }
     for (std::size_t j = 0; j < values.size(); ++j) {
         if (std::abs(values[j]) <= found.largest) continue;
         if (std::isfinite(values[j])) {
@@ -146,7 +151,7 @@ Extremes extremes_of(std::span<const std::byte> values, Precision precision) {
 }
 
 /// Reads float32 arrays. The state must outlive the function.
-Read reader_of(const State& state) {
+Read reader_of(const StateView& state) {
     return [&state](std::size_t array, const Elements& elements) {
         Values values;
         for (const std::size_t element : elements)
@@ -192,7 +197,7 @@ std::vector<Violation> check_first_step_in_float32(const Setup& setup) {
     return found;
 }
 
-void Monitor::begin(const State& first) {
+void Monitor::begin(const StateView& first) {
     for (std::size_t k = 0; k < setup_.arrays.size(); ++k) {
         const Extremes found = extremes_of(first[k], precision_);
         history.largest[k] = found.largest;
@@ -207,7 +212,7 @@ void Monitor::begin(const State& first) {
     }
 }
 
-std::vector<Violation> Monitor::check(const State& state, std::size_t step) {
+std::vector<Violation> Monitor::check(const StateView& state, std::size_t step) {
     std::vector<Violation> found;
     Elements peaks;
     for (std::size_t k = 0; k < setup_.arrays.size(); ++k) {

@@ -25,10 +25,10 @@ public:
     Monitor(const Setup& setup, Precision precision)
         : history{std::vector<double>(setup.arrays.size())}, setup_(setup), precision_(precision) {}
 
-    void begin(const State& first);
+    void begin(const StateView& first);
 
     /// `step` is the number of steps already taken.
-    std::vector<Violation> check(const State& state, std::size_t step);
+    std::vector<Violation> check(const StateView& state, std::size_t step);
 
     History history;
 

@@ -19,7 +19,7 @@ public:
         for (std::size_t thread = 0; thread < cpu::thread_count(); ++thread) frames_.emplace_back(program_);
     }
 
-    void apply(const State& before, std::size_t step, Bytes& after) {
+    void apply(const StateView& before, std::size_t step, Bytes& after) {
         const std::size_t lanes = cpu::simd_kernels(precision_).lanes, block = lanes * cpu::block_vectors,
                           size = array_.size(), real = real_bytes(precision_);
         after.resize(size * real);
@@ -43,7 +43,8 @@ public:
 
 private:
     template <class T>
-    void load(const Operand& operand, const State& before, std::size_t step, std::size_t first, std::span<T> to) const {
+    void load(const Operand& operand, const StateView& before, std::size_t step, std::size_t first,
+              std::span<T> to) const {
         const std::size_t stride = array_.stride(operand.axis), extent = array_.shape[operand.axis];
         if (operand.kind == Kind::step_number) {
             std::ranges::fill(to, static_cast<T>(step));
@@ -73,11 +74,25 @@ private:
     std::vector<cpu::BlockProgram::Frame> frames_;
 };
 
+Bytes initial_values(const NamedArray& array, Precision precision) {
+    Bytes filled;
+    if (!array.data) CompiledRule(array.fill, array, Precision::float64).apply({}, 0, filled);
+    const auto wide = array.data ? array.data->bytes : std::span<const std::byte>(filled);
+    return rounded_to(precision, {reinterpret_cast<const double*>(wide.data()), array.size()});
+}
+
 class CpuEngine : public Engine {
 public:
     CpuEngine(const Setup& setup, Precision precision, State state)
-        : setup_(setup), state_(std::move(state)), next_(setup.rules.size()) {
-        state_.resize(setup.arrays.size());
+        : setup_(setup), owned_(std::move(state)), next_(setup.rules.size()) {
+        const bool starts = owned_.empty();
+        owned_.resize(setup.arrays.size());
+        for (std::size_t k = 0; k < owned_.size(); ++k) {
+            const NamedArray& array = setup.arrays[k];
+            const bool reads_data = starts && array.data && precision == Precision::float64;
+            if (starts && !reads_data) owned_[k] = initial_values(array, precision);
+            state_.push_back(reads_data ? array.data->bytes : std::span<const std::byte>(owned_[k]));
+        }
         for (const UpdateRule& rule : setup.rules)
             rules_.push_back(std::make_unique<CompiledRule>(rule, setup.arrays[rule.array], precision));
     }
@@ -86,17 +101,23 @@ public:
         const Stopwatch clock;
         for (std::size_t step = first_step; step < first_step + count; ++step) {
             for (std::size_t k = 0; k < rules_.size(); ++k) rules_[k]->apply(state_, step, next_[k]);
-            for (std::size_t k = 0; k < rules_.size(); ++k) std::swap(state_[setup_.rules[k].array], next_[k]);
+            for (std::size_t k = 0; k < rules_.size(); ++k) {
+                const std::size_t array = setup_.rules[k].array;
+                std::swap(owned_[array], next_[k]);
+                state_[array] = owned_[array];
+            }
         }
         return clock.seconds();
     }
 
-    Bytes values(std::size_t array) override { return state_[array]; }
+    Bytes values(std::size_t array) override { return {state_[array].begin(), state_[array].end()}; }
+    StateView view(std::size_t /*count*/, State& /*copies*/) override { return state_; }
     [[nodiscard]] std::size_t buffers() const override { return state_.size(); }
 
 private:
     const Setup& setup_;
-    State state_, next_;
+    State owned_, next_;
+    StateView state_;
     std::vector<std::unique_ptr<CompiledRule>> rules_;
 };
 
@@ -104,12 +125,7 @@ private:
 
 State initial_state(const Setup& setup, Precision precision) {
     State state;
-    for (const NamedArray& array : setup.arrays) {
-        Bytes filled;
-        if (!array.data) CompiledRule(array.fill, array, Precision::float64).apply({}, 0, filled);
-        const auto wide = array.data ? array.data->bytes : std::span<const std::byte>(filled);
-        state.push_back(rounded_to(precision, {reinterpret_cast<const double*>(wide.data()), array.size()}));
-    }
+    for (const NamedArray& array : setup.arrays) state.push_back(initial_values(array, precision));
     return state;
 }
 

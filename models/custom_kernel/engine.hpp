@@ -7,6 +7,7 @@ namespace orrery::custom_kernel {
 
 /// The elements of each array, in the run's precision.
 using State = std::vector<Bytes>;
+using StateView = std::vector<std::span<const std::byte>>;
 
 /// Owns the arrays and advances them.
 class Engine : public Polymorphic {
@@ -19,6 +20,12 @@ public:
 
     virtual Bytes values(std::size_t buffer) = 0;
 
+    /// The first `count` buffers, until the next step. A GPU downloads them into `copies`.
+    virtual StateView view(std::size_t count, State& copies) {
+        for (std::size_t k = 0; k < count; ++k) copies.push_back(values(k));
+        return {copies.begin(), copies.end()};
+    }
+
     /// On a GPU, the buffer that holds an array now, and the array's first element in it.
     virtual std::pair<const Buffer*, std::size_t> place_of(std::size_t /*array*/) { return {}; }
 };
@@ -28,6 +35,7 @@ State initial_state(const Setup& setup, Precision precision);
 
 std::size_t workgroup_for(const Target& target, const Device& device);
 
+/// With an empty state it starts from the initial values, and reads data of its own precision where they are.
 std::unique_ptr<Engine> make_cpu_engine(const Setup& setup, Precision precision, State state);
 std::unique_ptr<Engine> make_formula_engine(const Setup& setup, const Target& target, const State& state);
 std::unique_ptr<Engine> make_source_engine(const Setup& setup, const Target& target, const State& state);

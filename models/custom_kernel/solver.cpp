@@ -20,9 +20,10 @@ public:
           monitor_(setup, target.precision) {}
 
     void start() override {
-        State arrays = initial_state(setup_, target_.precision);
-        monitor_.begin(arrays);
+        State arrays = target_.is_gpu() ? initial_state(setup_, target_.precision) : State();
+        if (target_.is_gpu()) monitor_.begin({arrays.begin(), arrays.end()});
         make_engine(std::move(arrays));
+        if (State none; target_.is_cpu()) monitor_.begin(engine_->view(setup_.arrays.size(), none));
     }
 
     void visit(Archive& state) override {
@@ -98,12 +99,13 @@ private:
     }
 
     void check(bool is_frame) {
-        const State arrays = download(setup_.arrays.size());
+        State copies;
+        const StateView arrays = engine_->view(setup_.arrays.size(), copies);
         if (is_frame) write_frame(arrays);
         for (const Violation& violation : monitor_.check(arrays, at_.steps)) sink_.stop_unless_accepted(violation);
     }
 
-    void write_frame(const State& arrays) {
+    void write_frame(const StateView& arrays) {
         for (std::size_t k = 0; k < setup_.arrays.size(); ++k) {
             sink_.write(setup_.arrays[k].name, at_.frames * setup_.arrays[k].size(), arrays[k]);
             sink_.commit(setup_.arrays[k].name, at_.frames + 1);
@@ -112,7 +114,7 @@ private:
     }
 
     void compare_with_formulas() {
-        const auto formulas = make_cpu_engine(setup_, target_.precision, initial_state(setup_, target_.precision));
+        const auto formulas = make_cpu_engine(setup_, target_.precision, {});
         formulas->advance(0, 1);
         for (std::size_t k = 0; k < setup_.arrays.size(); ++k) {
             const auto got = widened_from(target_.precision, engine_->values(k)),

@@ -71,6 +71,24 @@ TEST(OptimalPairs, AgreeWithBruteForceAmongTiesForbiddenPairsAndRectangles) {
     }
 }
 
+// A limit above all costs changes nothing but the algorithm.
+TEST(OptimalPairs, OfWholeRowsAgreeWithTheGeneralSearchOnEveryInstructionSet) {
+    std::mt19937 random(7);
+    for (int trial = 0; trial < 600; ++trial) {
+        const std::size_t rows = 1 + random() % 40, values = 1 + random() % 50;
+        const Shape shape{rows, trial % 2 == 0 ? rows : 8 + random() % 40};
+        const std::size_t weight = random() % 3;
+        const CostTable table = table_with(shape, [&](auto i, auto j) {
+            return static_cast<double>(weight * (i * 7 % 11 + j * j % 13) + random() % values) - 20;
+        });
+        const Instance task{&table, HUGE_VAL};
+        const Selection chosen = choose_optimally(task);
+        ASSERT_EQ(merit_of(task, chosen), merit_of(task, choose_optimally({&table, 1e6}))) << trial;
+        const Variable narrow("ORRERY_SIMD", "baseline");
+        ASSERT_EQ(choose_optimally(task), chosen) << trial;
+    }
+}
+
 TEST(OptimalPairs, AgreeWithBruteForceFromAnyPricesAndPartners) {
     std::mt19937 random(6);
     for (int trial = 0; trial < 3000; ++trial) {

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -278,3 +279,39 @@ def test_a_warning_is_a_python_warning_at_the_callers_line():
     with pytest.warns(orrery.OrreryWarning, match="`positive` equals `negative`") as caught:
         orrery.run(model="contrast-profile", setup={"positive": SERIES, "negative": SERIES, "window": 20})
     assert caught[0].filename == __file__
+
+
+def test_a_large_input_is_borrowed_and_saved_only_while_it_is_unchanged(tmp_path):
+    costs = np.random.default_rng(1).random((200, 200))
+    result = orrery.run(model="assignment", setup={"costs": costs})
+    result.save(tmp_path / "whole.h5")
+    direct = orrery.run(model="assignment", setup={"costs": costs}, output=tmp_path / "direct.h5")
+    assert orrery.load(tmp_path / "whole.h5").attrs["inputs"] == direct.attrs["inputs"] != []
+
+    costs[199, 199] += 1
+    with pytest.warns(orrery.OrreryWarning, match="`setup.costs` has changed"):
+        result.save(tmp_path / "without.h5")
+    saved = orrery.load(tmp_path / "without.h5")
+    assert (saved["total"], saved.attrs["inputs"]) == (direct["total"], [])
+    assert "/inputs/setup.costs is missing" in saved.notes[-1]
+
+
+@pytest.mark.parametrize("costs", [np.eye(200)[::-1], np.eye(200, dtype=np.float32), np.eye(9)])
+def test_an_input_that_was_copied_may_change_before_the_result_is_saved(costs, tmp_path):
+    result = orrery.run(model="assignment", setup={"costs": costs}, set={"setup.maximize": True})
+    costs[:] = 0
+    result.save(tmp_path / "r.h5")
+    (tmp_path / "again.orrery").write_text(orrery.load(tmp_path / "r.h5").project)
+    assert orrery.run(tmp_path / "again.orrery")["total"] == result["total"] == len(costs)
+
+
+def test_a_result_keeps_a_borrowed_input_alive_and_no_longer(tmp_path):
+    costs = np.ones((300, 300))
+    alive = weakref.ref(costs)
+    result = orrery.run(model="assignment", setup={"costs": costs})
+    del costs
+    assert alive() is not None
+    result.save(tmp_path / "r.h5")
+    del result
+    orrery.run(model="assignment", setup={"costs": [[1]]})  # The worker has then let go of the call before.
+    assert alive() is None

@@ -14,8 +14,16 @@ std::vector<Index> partners_in(const Subproblem& part, const ProgressCallback& o
     }
     // If good partners are local, augmenting paths are short and faster than an auction.
     const std::size_t budget = 500'000 + 100 * table.rows();
-    const bool is_solved = !part.prices.empty() && correct_prices(problem, budget + 4 * table.size());
-    if (!is_solved && !solve_exactly(problem, budget)) {
+    bool is_solved = false;
+    if (!part.prices.empty()) {
+        is_solved = correct_prices(problem, budget + 4 * table.size()) || solve_exactly(problem, budget);
+    } else if (table.is_dense() && std::isinf(part.instance.cost_limit) &&
+               table.shape[1] >= DenseLoops::least_columns) {
+        is_solved = solve_by_whole_rows(problem, 40'000'000 + 3 * table.size());
+    } else {
+        is_solved = solve_exactly(problem, budget);
+    }
+    if (!is_solved) {
         const double scale = scale_of(table);
         if (scale > 0) run_auction(problem, scale * (part.prices.empty() ? 0.5 : 0.02), scale * 1e-4);
         solve_exactly(problem);

@@ -57,6 +57,10 @@ bool solve_exactly(PrimalDual& problem, std::size_t budget = SIZE_MAX);
 /// one row at a time, as the out-of-kilter method does, so that most paths lead straight back to the row's partner.
 bool correct_prices(PrimalDual& problem, std::size_t budget);
 
+/// The same from the start, for a dense table without a cost limit, in SIMD passes over whole rows. That is quickest
+/// while paths are short, as with random or tied costs. If it gives up, the others can go on from its prices and pairs.
+bool solve_by_whole_rows(PrimalDual& problem, std::size_t budget);
+
 /// Throws RunError unless the optimality conditions hold, up to rounding.
 void verify(const PrimalDual& problem);
 

@@ -13,4 +13,30 @@ constexpr std::size_t scan_lanes = 64;
 using RowScan = double (*)(const double* costs, const std::uint32_t* columns, const double* prices, std::size_t count,
                            std::size_t rank, double* values, double* least);
 
+/// What a search for a shortest path knows of each of `count` columns.
+struct SearchFront {
+    double* distances;  ///< Infinite once the column is settled.
+    double* from;       ///< The number of the row that gives it that distance.
+    double* prices;     ///< Infinite once it is settled.
+    double* if_taken;   ///< 0 while it has no partner, and then infinite.
+    std::size_t count;
+};
+
+struct NearestColumn {
+    std::size_t column;  ///< `count` if all are infinitely far.
+    double distance;
+};
+
+/// The loops over a row of a dense table, from the same file.
+struct DenseLoops {
+    static constexpr std::size_t least_columns = 8;  ///< The widest vector.
+
+    /// Raises each price to at least minus the cost.
+    void (*raise_prices)(const double* costs, double* prices, std::size_t count);
+
+    /// Offers each column the distance `start` + cost + price. The first row of a search sets them all. Of the nearest
+    /// columns it returns the first free one, or else the first.
+    NearestColumn (*relax)(const double* costs, double start, std::size_t row, bool is_first, const SearchFront& front);
+};
+
 }  // namespace orrery::assignment

@@ -61,7 +61,7 @@ double soliton_order(const Element& element, const Snapshot& snapshot, const Tim
     if (!element.takes_steps) return 0;
     const StepBounds::PulseSummary pulse(snapshot, grid);
     const double rate = Profiles(element.medium->gamma).integral(0, 0, 1) * pulse.peak,
-                 binding = -rate / curvature_at(element, pulse.omega);
+                 binding = -rate / curvature_of(element)(pulse.omega);
     return std::abs(rate) * element.length > min_phase && binding > 0 ? std::sqrt(binding) * pulse.duration / 2 : 0;
 }
 

@@ -117,7 +117,7 @@ ExtentGrowth predict_growth(const Source& source, const Extent& extent, const Se
         const Medium& medium = *element.medium;
         const double rate = Profiles(medium.gamma).integral(0, 0, 1) * extent.peak_power * stretching.dilution,
                      length = 1 / std::max(1 / element.length, Profiles(medium.loss).integral(0, 0, 1)),
-                     curvature = curvature_at(element, source.omega);
+                     curvature = curvature_of(element)(source.omega);
         broadening = std::max(broadening, std::min(std::abs(rate) * length * stretching.dilution / extent.t0,
                                                    rate != 0 ? 2 * std::sqrt(std::abs(rate / curvature)) : 0));
         // Above a soliton order of 1/2, a soliton forms and the pulse stops spreading.

@@ -78,13 +78,17 @@ std::vector<LinearTerm> loss_terms(const Element& element) {
     return terms;
 }
 
-double curvature_at(const Element& element, double omega) {
+std::function<double(double)> curvature_of(const Element& element) {
     const Medium& medium = *element.medium;
-    double sum = medium.dispersion ? (*medium.dispersion)(omega).curvature : 0;
-    if (medium.gas) sum += medium.material->dispersion(omega).curvature;
+    std::vector<double> betas;
     for (std::size_t k = 0; k < medium.betas.size(); ++k)
-        sum += Profiles(scaled_beta(medium.betas[k], k))(0, 0) * taylor_term((omega - element.omega) / unit_offset, k);
-    return sum;
+        betas.push_back(Profiles(scaled_beta(medium.betas[k], k))(0, 0));
+    return [&medium, betas, centre = element.omega](double omega) {
+        double sum = medium.dispersion ? (*medium.dispersion)(omega).curvature : 0;
+        if (medium.gas) sum += medium.material->dispersion(omega).curvature;
+        for (std::size_t k = 0; k < betas.size(); ++k) sum += betas[k] * taylor_term((omega - centre) / unit_offset, k);
+        return sum;
+    };
 }
 
 }  // namespace orrery::pulse

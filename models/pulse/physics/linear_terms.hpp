@@ -14,7 +14,7 @@ struct LinearTerm {
 std::vector<LinearTerm> phase_terms(const Element& element);
 std::vector<LinearTerm> loss_terms(const Element& element);
 
-/// β₂ at a medium's entrance.
-double curvature_at(const Element& element, double omega);
+/// β₂ at a medium's entrance, as a function of ω. It refers to the element.
+std::function<double(double)> curvature_of(const Element& element);
 
 }  // namespace orrery::pulse

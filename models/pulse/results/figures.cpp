@@ -10,14 +10,19 @@
 namespace orrery::pulse {
 namespace {
 
-double d_at(const Element& element, double wavelength) {
-    const double omega = omega_of(wavelength);
-    if (!element.medium || (element.medium->dispersion && !element.medium->dispersion->covers(omega))) return NAN;
-    return -omega / wavelength * curvature_at(element, omega) + 0.0;
+/// The dispersion parameter D, as a function of the wavelength.
+std::function<double(double)> d_of(const Element& element) {
+    if (!element.medium) return [](double) { return NAN; };
+    return [&medium = *element.medium, curvature = curvature_of(element)](double wavelength) -> double {
+        const double omega = omega_of(wavelength);
+        if (medium.dispersion && !medium.dispersion->covers(omega)) return NAN;
+        return -omega / wavelength * curvature(omega) + 0.0;
+    };
 }
 
 /// Searches the range of a material or a curve. A Taylor series is searched only between these wavelengths.
 std::vector<double> zeros_of_d(const Element& element, double shortest, double longest) {
+    const auto d_at = d_of(element);
     if (const auto& known = element.medium->dispersion) {
         shortest = std::max(wavelength_of(known->high), shortest / 10);
         longest = std::min(wavelength_of(known->low), longest * 10);
@@ -27,9 +32,8 @@ std::vector<double> zeros_of_d(const Element& element, double shortest, double l
     for (int k = 0; k < intervals; ++k) {
         double low = std::lerp(shortest, longest, (k + 1e-6) / intervals),
                high = std::lerp(shortest, longest, std::min(k + 1 + 1e-6, intervals - 1e-6) / intervals);
-        if (!(d_at(element, low) * d_at(element, high) < 0)) continue;
-        for (int turn = 0; turn < 40; ++turn)
-            (d_at(element, low) * d_at(element, (low + high) / 2) > 0 ? low : high) = (low + high) / 2;
+        if (!(d_at(low) * d_at(high) < 0)) continue;
+        for (int turn = 0; turn < 40; ++turn) (d_at(low) * d_at((low + high) / 2) > 0 ? low : high) = (low + high) / 2;
         zeros.push_back(low);
     }
     return zeros;
@@ -61,25 +65,26 @@ Figures::Figures(const Setup& setup, const Input& input) {
     const auto if_finite = [](double value) { return std::isnormal(value) ? value : NAN; };
 
     for (const Element& element : setup.chain) {
-        for (const double wavelength : wavelengths) dispersion.push_back(d_at(element, wavelength));
+        const auto d_at = d_of(element);
+        for (const double wavelength : wavelengths) dispersion.push_back(d_at(wavelength));
         if (!element.medium) {
             table.resize(table.size() + columns, NAN);
             continue;
         }
         const double own = wavelength_of(element.omega);
         const std::vector<double> zeros = zeros_of_d(element, 0.6 * own, 1.8 * own);
-        const double spreading = if_finite(t0 * t0 / std::abs(curvature_at(element, element.omega))),
+        const double spreading = if_finite(t0 * t0 / std::abs(curvature_of(element)(element.omega))),
                      nonlinear = if_finite(1 / std::abs(at_entrance(element.medium->gamma) * std::ranges::max(power) *
                                                         input.concentration)),
                      order = std::sqrt(spreading / nonlinear);
         table.insert(
             table.end(),
-            {d_at(element, own),
+            {d_at(own),
              zeros.empty() ? NAN : std::ranges::min(zeros, {}, [&](double zero) { return std::abs(zero - own); }),
              spreading, nonlinear, order, spreading / order});
 
         std::vector<std::string> parts{
-            fmt::format("D = {:.4g} ps/nm/km at {}", 1e6 * d_at(element, own), format_quantity(own, "m"))},
+            fmt::format("D = {:.4g} ps/nm/km at {}", 1e6 * d_at(own), format_quantity(own, "m"))},
             places;
         for (const double zero : zeros) places.push_back(format_quantity(zero, "m"));
         if (!zeros.empty()) parts.push_back("zero dispersion at " + abridged(joined(places, " and ")));

@@ -11,7 +11,13 @@ namespace {
 using Eigen::Index;
 using Column = Eigen::VectorXd;
 
-/// The squared distances, divided by the largest to avoid overflow. Only a few rows are in memory at a time.
+template <class Distances>
+auto squares_of(const Distances& distances, double unit) {
+    return (distances.template cast<double>() * (1 / unit)).square().matrix();
+}
+
+/// The squared distances, divided by the largest to avoid overflow. Of a large matrix only a few rows are in
+/// memory at a time.
 class SquaredDistances {
 public:
     SquaredDistances(const Setup& setup, Precision precision, Sink& sink, const std::function<void()>& between_passes)
@@ -25,15 +31,29 @@ public:
         if (std::isinf(unit))
             throw RunError(fmt::format("the embedding cannot be computed, because some distances are too large for {}",
                                        name_of(precision)));
+        constexpr std::size_t most_kept = std::size_t{1} << 23U;
+        if (n_ * (n_ - 1) / 2 > most_kept) return;
+        kept_.resize(static_cast<Index>(n_ * (n_ - 1) / 2));
+        for_each_row([&](Index row, const auto& distances) {
+            kept_.segment(place_of(row), distances.size()) = squares_of(distances, unit);
+        });
     }
 
     [[nodiscard]] Column times(const Column& x) const {
         Column product = Column::Zero(x.size()), squares(x.size());
+        const auto add_row = [&](Index row, const auto& values) {
+            product[row] += values.dot(x.tail(values.size()));
+            product.tail(values.size()) += x[row] * values;
+        };
+        if (kept_.size() > 0) {
+            between_passes_();
+            for (Index row = 0; row + 1 < x.size(); ++row)
+                add_row(row, kept_.segment(place_of(row), x.size() - row - 1));
+            return product;
+        }
         for_each_row([&](Index row, const auto& distances) {
-            const Index count = distances.size();
-            squares.head(count) = (distances.template cast<double>() * (1 / unit)).square();
-            product[row] += squares.head(count).dot(x.tail(count));
-            product.tail(count) += x[row] * squares.head(count);
+            squares.head(distances.size()) = squares_of(distances, unit);
+            add_row(row, squares.head(distances.size()));
         });
         return product;
     }
@@ -41,6 +61,11 @@ public:
     double unit = 0;
 
 private:
+    [[nodiscard]] Index place_of(Index row) const {
+        return static_cast<Index>(
+            condensed_place(n_, static_cast<std::size_t>(row), static_cast<std::size_t>(row) + 1));
+    }
+
     /// Visits each row except the last, with its entries above the diagonal.
     template <class Visit>
     void for_each_row(Visit visit) const {
@@ -70,6 +95,7 @@ private:
     const std::function<void()>& between_passes_;
     std::size_t n_;
     mutable Bytes buffer_;
+    Column kept_;  ///< Condensed, if the matrix is small.
 };
 
 /// B = −½ J D² J as an operator for Spectra. Eigenvectors already found are deflated to the bottom of the spectrum,

@@ -13,7 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import OrreryWarning
-from ._library import NUMBER_TYPES, OK, Array, Handle, StrPath, ask_json, attempt, call, encode, encode_options, library, make
+from ._library import (
+    NUMBER_TYPES,
+    OK,
+    Array,
+    Handle,
+    StrPath,
+    ask_json,
+    attempt,
+    call,
+    encode,
+    encode_options,
+    library,
+    make,
+)
 
 
 class _ArrayView:
@@ -91,7 +104,9 @@ class Result(Mapping[str, NDArray[Any]]):
         """Returns a dataset without copying. The array is read-only, and keeps the whole result in memory."""
         array = Array()
         is_text = isinstance(name, str) and name.isprintable()
-        outcome = attempt(library.orrery_result_array, self._handle, name.encode() if is_text else b"", ctypes.byref(array))
+        outcome = attempt(
+            library.orrery_result_array, self._handle, name.encode() if is_text else b"", ctypes.byref(array)
+        )
         if outcome.status != OK:
             if name not in self:
                 raise KeyError(f"the result has no dataset {name!r}. Its datasets are: {', '.join(self)}")

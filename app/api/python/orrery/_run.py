@@ -13,7 +13,6 @@ from ._project import make_project
 from ._result import Result
 from ._waiting import Post, wait_for
 
-
 _NO_CALLBACK = ProgressCallback()
 
 
@@ -78,7 +77,9 @@ def run(
     handle = make_project(project, model, given, {} if set is None else set)
     flags = {"resume": resume, "force": force, "verbose": verbose, "allow_kernel_source": allow_kernel_source}
     asked = {**flags, "output": output, "max_time": max_time}.items()
-    options = encode_options(compute | {name: value for name, value in asked if value is not False and value is not None})
+    options = encode_options(
+        compute | {name: value for name, value in asked if value is not False and value is not None}
+    )
 
     def work(token: Handle, post: Post) -> tuple[Outcome, Handle | None]:
         def report(fraction: float, seconds_left: float, activity: bytes, _user: object) -> None:
