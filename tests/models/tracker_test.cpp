@@ -168,7 +168,7 @@ TEST_P(Tracker, ADeviceFindsTheTracksOfTheCpuAlsoInCrowds) {
     std::string setup = std::string(on_a_line) + "scans = 10\nconfirm = [2, 9]\ndetections = [";
     for (int scan = 0; scan < 10; ++scan) {
         for (int k = 0; k < (scan == 3 ? 0 : 30); ++k) {
-            setup += fmt::format("[{}, {}], ", scan, 40 * (k / 2) + 3 * (k % 2) + scan + uniform(random));
+            setup += fmt::format("[{}, {}], ", scan, 20 * (k - k % 2) + 3 * (k % 2) + scan + uniform(random));
             setup += fmt::format("[{}, {}], ", scan, -100 - 300 * k - 9000 * scan);
             if (scan == 5 || scan == 6) setup += fmt::format("[{}, {}], ", scan, 1000 + 4 * uniform(random));
         }

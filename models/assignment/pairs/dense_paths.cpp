@@ -95,7 +95,7 @@ bool solve_by_whole_rows(PrimalDual& problem, std::size_t budget) {
         problem.report();
         // Long paths among the first rows show that all want the same columns. Elsewhere the reduction can do harm: it
         // makes a column that lies outside every gate as good as a row's best.
-        if (may_reduce && 8 * row <= rows && problem.visits() > (3 * std::size_t{row} + 16) * rows) {
+        if (may_reduce && row <= rows / 8 && problem.visits() > (3 * std::size_t{row} + 16) * rows) {
             search.reduce_columns();
             may_reduce = false;
             row = 0;

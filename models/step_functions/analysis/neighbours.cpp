@@ -10,7 +10,7 @@ Neighbours::Neighbours(const Setup& setup)
 double Neighbours::offer(std::size_t row, std::size_t column, double distance) {
     const auto heap = std::span(heaps_).subspan(row * count_, count_);
     const Candidate candidate{distance, static_cast<std::int64_t>(column)};
-    if (candidate < heap.front() && !(skips_own_ && column == row)) {
+    if (candidate < heap.front() && (!skips_own_ || column != row)) {
         std::pop_heap(heap.begin(), heap.end());
         heap.back() = candidate;
         std::push_heap(heap.begin(), heap.end());
