@@ -5,6 +5,8 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -15,8 +17,42 @@ namespace orrery::cpu {
 
 namespace {
 
-/// One thread needs no arena, and making one takes longer than a small run.
+/// One thread needs no arena.
 thread_local bool works_alone = false;
+
+/// An arena for one caller. Arenas are reused, since oneTBB frees one only after its workers have visited it, and so
+/// falls ever further behind a loop of small runs on a busy machine.
+class BorrowedArena {
+public:
+    explicit BorrowedArena(int threads) {
+        const std::scoped_lock lock(idle().mutex);
+        const auto found = idle().arenas.find(threads);
+        node_ = idle().arenas.extract(found != idle().arenas.end() ? found : idle().arenas.emplace(threads, threads));
+    }
+    ~BorrowedArena() {
+        const std::scoped_lock lock(idle().mutex);
+        idle().arenas.insert(std::move(node_));
+    }
+    BorrowedArena(const BorrowedArena&) = delete;
+    BorrowedArena& operator=(const BorrowedArena&) = delete;
+
+    void execute(const std::function<void()>& work) const { node_.mapped().execute(work); }
+
+private:
+    using Arenas = std::multimap<int, tbb::task_arena>;
+    struct Idle {
+        std::mutex mutex;
+        Arenas arenas;
+    };
+
+    /// Never destroyed, because another thread may still be running at exit.
+    static Idle& idle() {
+        static auto* const only = new Idle;
+        return *only;
+    }
+
+    Arenas::node_type node_;
+};
 
 }  // namespace
 
@@ -34,7 +70,7 @@ void with_threads(int threads, const std::function<void()>& work) {
     if (threads > tbb::info::default_concurrency()) {
         more.emplace(tbb::global_control::max_allowed_parallelism, static_cast<std::size_t>(threads));
     }
-    tbb::task_arena(threads).execute(work);
+    BorrowedArena(threads).execute(work);
 }
 
 std::size_t thread_count() {

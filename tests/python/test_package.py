@@ -315,3 +315,14 @@ def test_a_result_keeps_a_borrowed_input_alive_and_no_longer(tmp_path):
     del result
     orrery.run(model="assignment", setup={"costs": [[1]]})  # The worker has then let go of the call before.
     assert alive() is None
+
+
+@pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="a sanitizer holds freed memory back")
+def test_a_loop_of_small_runs_on_several_threads_keeps_no_memory():
+    def resident_after(calls):
+        for _ in range(calls):
+            orrery.run(model="assignment", setup={"costs": [[1, 2], [3, 5]]}, threads=2)
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    before = resident_after(200)
+    assert resident_after(2000) - before < 2e6
