@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "app/devices/device_exercises.hpp"
 #include "app/devices/output_exercises.hpp"
 #include "app/project/examples.hpp"
 #include "app/run/verify.hpp"
-#include "compute/device/exercises.hpp"
 #include "compute/device/stream.hpp"
 #include "compute/discovery.hpp"
 #include "compute/grid/exercises.hpp"

@@ -7,6 +7,10 @@ endif()
 add_library(stand_in_driver SHARED bank_conflicts.cpp block.cpp driver.cpp graphs.cpp report.cpp streams.cpp)
 target_link_options(stand_in_driver PRIVATE LINKER:-Bsymbolic-functions)
 target_link_libraries(stand_in_driver PRIVATE Boost::context ${CMAKE_DL_LIBS})
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+    # A fiber's last call never returns, and such calls would overflow ThreadSanitizer's record of the stack.
+    set_source_files_properties(block.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
 # Its own name is not libcuda.so.1, or the real NVRTC would take it for the driver.
 file(CREATE_LINK libstand_in_driver.so ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1 SYMBOLIC)
 

@@ -1,4 +1,4 @@
-#include "compute/device/exercises.hpp"
+#include "app/devices/device_exercises.hpp"
 
 #include <algorithm>
 #include <array>
