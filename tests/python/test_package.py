@@ -281,23 +281,29 @@ def test_a_warning_is_a_python_warning_at_the_callers_line():
     assert caught[0].filename == __file__
 
 
-def test_a_large_input_is_borrowed_and_saved_only_while_it_is_unchanged(tmp_path):
+def test_a_borrowed_input_is_saved_only_while_it_is_unchanged(tmp_path, monkeypatch):
     costs = np.random.default_rng(1).random((200, 200))
+    direct = orrery.run(model="assignment", setup={"costs": costs}, output=tmp_path / "direct.h5")
+    # Python borrows only for a run with an output, but C may do so for any.
+    library = orrery._library.library
+    monkeypatch.setattr(library, "orrery_project_bind", library.orrery_project_borrow)
     result = orrery.run(model="assignment", setup={"costs": costs})
     result.save(tmp_path / "whole.h5")
-    direct = orrery.run(model="assignment", setup={"costs": costs}, output=tmp_path / "direct.h5")
     assert orrery.load(tmp_path / "whole.h5").attrs["inputs"] == direct.attrs["inputs"] != []
 
     costs[199, 199] += 1
-    with pytest.warns(orrery.OrreryWarning, match="`setup.costs` has changed"):
+    direct.save(tmp_path / "copy.h5")
+    assert orrery.load(tmp_path / "copy.h5").attrs["inputs"] == direct.attrs["inputs"]
+    with pytest.raises(orrery.ProjectError, match="`setup.costs` has changed"):
         result.save(tmp_path / "without.h5")
-    saved = orrery.load(tmp_path / "without.h5")
+    orrery._library.call(library.orrery_result_save, result._handle, b"without.h5", b'{"omit_changed_inputs": true}')
+    saved = orrery.load("without.h5")
     assert (saved["total"], saved.attrs["inputs"]) == (direct["total"], [])
     assert "/inputs/setup.costs is missing" in saved.notes[-1]
 
 
-@pytest.mark.parametrize("costs", [np.eye(200)[::-1], np.eye(200, dtype=np.float32), np.eye(9)])
-def test_an_input_that_was_copied_may_change_before_the_result_is_saved(costs, tmp_path):
+@pytest.mark.parametrize("costs", [np.eye(200), np.eye(200)[::-1], np.eye(200, dtype=np.float32), np.eye(9)])
+def test_an_input_may_change_before_the_result_is_saved(costs, tmp_path):
     result = orrery.run(model="assignment", setup={"costs": costs}, set={"setup.maximize": True})
     costs[:] = 0
     result.save(tmp_path / "r.h5")
@@ -305,16 +311,16 @@ def test_an_input_that_was_copied_may_change_before_the_result_is_saved(costs, t
     assert orrery.run(tmp_path / "again.orrery")["total"] == result["total"] == len(costs)
 
 
-def test_a_result_keeps_a_borrowed_input_alive_and_no_longer(tmp_path):
+def test_a_result_in_a_file_needs_its_borrowed_input_no_longer(tmp_path):
     costs = np.ones((300, 300))
     alive = weakref.ref(costs)
-    result = orrery.run(model="assignment", setup={"costs": costs})
+    result = orrery.run(model="assignment", setup={"costs": costs}, output=tmp_path / "direct.h5")
     del costs
-    assert alive() is not None
-    result.save(tmp_path / "r.h5")
-    del result
     orrery.run(model="assignment", setup={"costs": [[1]]})  # The worker has then let go of the call before.
     assert alive() is None
+    result.save(tmp_path / "r.h5")
+    (tmp_path / "again.orrery").write_text(orrery.load(tmp_path / "r.h5").project)
+    assert orrery.run(tmp_path / "again.orrery")["total"] == 300
 
 
 @pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="a sanitizer holds freed memory back")

@@ -51,6 +51,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "project_from_file": (c_int, [c_char_p, _OUT]),
     "project_from_text": (c_int, [c_char_p, c_char_p, _OUT]),
     "project_set": (c_int, [c_void_p, c_char_p, c_char_p]),
+    "project_bind": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
     "project_borrow": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
     "project_free": (None, [c_void_p]),
     "token_new": (c_int, [_OUT]),

@@ -103,17 +103,19 @@ class _Writer:
             )
         return "[" + ", ".join(self.value(item, f"{key}.{index}") for index, item in enumerate(value)) + "]"
 
-    def bind_arrays(self, project: Handle) -> None:
+    def bind_arrays(self, project: Handle, borrow: bool) -> None:
+        bind = library.orrery_project_borrow if borrow else library.orrery_project_bind
         for key, array in self.arrays.items():
             shape = (ctypes.c_size_t * array.ndim)(*array.shape)
             described = Array(array.ctypes.data, NUMBER_TYPES.index(array.dtype.type), array.ndim, shape)
-            call(library.orrery_project_borrow, project, encode(key, "key"), ctypes.byref(described))
-        project.arrays.update(self.arrays)
+            call(bind, project, encode(key, "key"), ctypes.byref(described))
+        if borrow:
+            project.arrays.update(self.arrays)
         self.arrays.clear()
 
 
 def make_project(
-    path: StrPath | None, model: str | None, tables: Mapping[str, object], changes: Mapping[str, object]
+    path: StrPath | None, model: str | None, tables: Mapping[str, object], changes: Mapping[str, object], borrow: bool
 ) -> Handle:
     """Builds a project from a file, with `tables` overriding its keys, or from a model and those tables."""
     if (path is None) == (model is None):
@@ -125,7 +127,7 @@ def make_project(
             lines += ["", f"[{name}]", *writer.members(table, name)]
         text = encode("\n".join(lines) + "\n", "setup")
         project = make(library.orrery_project_from_text, library.orrery_project_free, text, None)
-        writer.bind_arrays(project)
+        writer.bind_arrays(project, borrow)
     else:
         project = make(library.orrery_project_from_file, library.orrery_project_free, encode(path, "project"))
         for name, table in tables.items():
@@ -133,5 +135,5 @@ def make_project(
     for key, value in changes.items():
         if value is not None:
             call(library.orrery_project_set, project, encode(key, "key"), encode(writer.value(value, key), key))
-            writer.bind_arrays(project)
+            writer.bind_arrays(project, borrow)
     return project

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import ctypes
-import warnings
 from collections.abc import Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import OrreryWarning
 from ._library import (
     NUMBER_TYPES,
     OK,
@@ -115,19 +113,8 @@ class Result(Mapping[str, NDArray[Any]]):
         return np.empty(borrowed.shape, borrowed.dtype) if 0 in borrowed.shape else np.asarray(borrowed)
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
-        """Writes a result file, including the run's input arrays. It replaces an existing file only with `force`.
-
-        Warns:
-            OrreryWarning: A large input array has changed since the run, and is left out.
-        """
-        save = partial(attempt, library.orrery_result_save, self._handle, encode(path, "path"))
-        outcome = save(encode_options({"force": force}))
-        if outcome.key == "omit_changed_inputs":
-            refusal = outcome.message.removeprefix(f"{outcome.key}: ")
-            if (outcome := save(encode_options({"force": force, "omit_changed_inputs": True}))).status == OK:
-                warnings.warn(refusal, OrreryWarning, stacklevel=2)
-        if outcome.status != OK:
-            raise outcome.error()
+        """Writes a result file, including the run's input arrays. It replaces an existing file only with `force`."""
+        call(library.orrery_result_save, self._handle, encode(path, "path"), encode_options({"force": force}))
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         array = self.view(name)

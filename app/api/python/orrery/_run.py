@@ -74,7 +74,8 @@ def run(
         raise ProjectError("progress: this is not callable\n  Give a function of one argument.")
     tables = {"parameters": parameters, "setup": setup, "study": study}
     given = {name: table for name, table in tables.items() if table is not None}
-    handle = make_project(project, model, given, {} if set is None else set)
+    # A result in memory needs its own copy of the inputs, since the caller may change them before saving it.
+    handle = make_project(project, model, given, {} if set is None else set, borrow=output is not None)
     flags = {"resume": resume, "force": force, "verbose": verbose, "allow_kernel_source": allow_kernel_source}
     asked = {**flags, "output": output, "max_time": max_time}.items()
     options = encode_options(
@@ -94,8 +95,6 @@ def run(
     outcome, made = wait_for(work)
     if made is None:
         raise outcome.error()
-    if output is None:
-        made.arrays = handle.arrays
     result = Result(made)
     if outcome.status == FAILED:
         error = RunError(outcome.message, outcome.key, outcome.fix)
