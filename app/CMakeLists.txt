@@ -5,12 +5,14 @@ pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libzip matio pugixml libutf8proc zlib sndfile)
 pkg_check_modules(minpack REQUIRED IMPORTED_TARGET cminpack)
 find_package(FastFloat REQUIRED)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 pkg_check_modules(xxhash REQUIRED libxxhash)  # Only its header is used.
 
 orrery_layer(app EXCLUDE "^main.cpp$")
 target_link_libraries(orrery_app PUBLIC orrery_models
     PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::toml PkgConfig::formats PkgConfig::minpack FastFloat::fast_float
             CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_include_directories(orrery_app SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")
 
 # liborrery.so: the three layers, for the binary, the window, the tests and the C API.
@@ -22,7 +24,7 @@ target_link_libraries(orrery_core PRIVATE orrery_app PUBLIC fmt::fmt)
 target_include_directories(orrery_core INTERFACE $<TARGET_PROPERTY:orrery_app,INTERFACE_INCLUDE_DIRECTORIES>)
 # glslang stays private: Vulkan layers bring their own.
 target_link_options(orrery_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
-target_link_options(orrery_core PRIVATE LINKER:--wrap=_Znwm)  # See compute/system/large_allocations.cpp.
+target_link_options(orrery_core PRIVATE LINKER:--wrap=_Znwm,--wrap=_ZdlPvm)  # See compute/system/large_allocations.cpp.
 
 add_executable(orrery main.cpp)
 target_link_libraries(orrery PRIVATE orrery_core)

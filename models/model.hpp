@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "compute/target.hpp"
+#include "models/online.hpp"
 #include "models/settings/setting.hpp"
-#include "models/solver.hpp"
 #include "models/views/presentation.hpp"
 
 namespace orrery {
@@ -57,6 +57,11 @@ public:
     /// The solver refers to the problem and to both arguments. It may be made more than once in a run.
     [[nodiscard]] virtual std::unique_ptr<Solver> make_solver(const Target& target, Sink& sink) const = 0;
 
+    /// For a problem that was prepared with `Parameters::is_online`. The solver refers to the problem.
+    [[nodiscard]] virtual std::unique_ptr<OnlineSolver> make_online_solver(const OnlineContext& /*context*/) const {
+        throw std::logic_error("the model keeps no state between steps");
+    }
+
     /// For a solver that throws `StartAgain`: the numbers that define the current discretisation, such as the size of
     /// its grid, and the same problem with other such numbers. A checkpoint records the revision that it belongs to.
     [[nodiscard]] virtual std::vector<double> revision() const { return {}; }
@@ -76,10 +81,23 @@ struct ResultHelp {
     std::string names, shape, meaning;
 };
 
+struct ArgumentHelp {
+    std::string name;  ///< One that ends in a dot stands for a table with any names.
+    std::string meaning;
+};
+
 struct Model {
     std::string name, summary;
     Key setup;  ///< The `[setup]` table.
     std::vector<ResultHelp> results;
+
+    /// What `orrery_step` takes. The first needs no name. A key of `setup` with such a name may be left out at the
+    /// start.
+    std::vector<ArgumentHelp> step_arguments;
+
+    /// Without a state a step is a whole run, and its arguments are keys of `setup`.
+    bool has_state = false;
+
     bool physical_units = true;
 
     /// For each placeholder in a key's `variables`, the variable names that it stands for.

@@ -44,6 +44,11 @@ struct Dataset {
 
     std::vector<Heading> headings;
 
+    /// Makes the dataset ragged. Entry b has `row_starts[b + 1] - row_starts[b]` rows along the second dimension. The
+    /// rest is padding, which takes no space and reads as NaN, or as 0 in integers. A solver writes the rows one after
+    /// another, as if there were no padding.
+    std::shared_ptr<const std::vector<std::size_t>> row_starts;
+
     /// With these headings, and their units if they all have the same.
     [[nodiscard]] Dataset headed(std::vector<Heading> names) && {
         headings = std::move(names);
@@ -53,6 +58,13 @@ struct Dataset {
     }
 
     [[nodiscard]] std::size_t entry_size() const { return count_of(std::span(shape).subspan(1)); }
+    [[nodiscard]] std::size_t row_size() const { return count_of(std::span(shape).subspan(2)); }
+
+    /// The elements of the first `entries` entries, without padding.
+    [[nodiscard]] std::size_t stored_size(std::size_t entries) const {
+        return row_starts ? (*row_starts)[entries] * row_size() : entries * entry_size();
+    }
+    [[nodiscard]] std::size_t stored_size() const { return stored_size(shape[0]); }
 };
 
 /// Consecutive elements of a dataset, starting at element `first` in C order.

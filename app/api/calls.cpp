@@ -6,6 +6,7 @@
 
 #include "app/project/error_report.hpp"
 #include "app/version.hpp"
+#include "models/solver.hpp"
 
 namespace orrery::api {
 namespace {
@@ -22,6 +23,18 @@ orrery_status record_status(orrery_status status, const char* message, const Inp
         last_error = "out of memory";  // Fits the small-string buffer, so it does not allocate.
     }
     return status;
+}
+
+/// A key that was set through the API has no line, and there is no command line either.
+orrery_status record_reason(orrery_status status, const InputError& error) noexcept {
+    try {
+        if (error.place().file != "command line") return record_status(status, error.what(), &error);
+        const InputError of_key(error.cause(), error.hint(),
+                                {.key = error.place().key, .source_line = error.place().source_line}, error.fix());
+        return record_status(status, of_key.what(), &of_key);
+    } catch (const std::bad_alloc&) {
+        return record_status(status, "out of memory");
+    }
 }
 
 Value value_of(const Json& item, const std::string& name, bool may_be_list) {
@@ -57,9 +70,11 @@ orrery_status record_failure() noexcept {
     } catch (const StatusError& ending) {
         return record_status(ending.status, ending.what());
     } catch (const InputError& error) {
-        return record_status(ORRERY_BAD_INPUT, error.what(), &error);
+        return record_reason(ORRERY_BAD_INPUT, error);
     } catch (const ProjectError& error) {
-        return record_status(ORRERY_FAILED, error.what(), &error.reason());
+        return record_reason(ORRERY_FAILED, error.reason());
+    } catch (const Interrupted&) {
+        return record_status(ORRERY_INTERRUPTED, "the call was cancelled");
     } catch (const BackendError& error) {
         return record_status(ORRERY_NO_BACKEND, error.what());
     } catch (const std::bad_alloc&) {

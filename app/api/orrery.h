@@ -24,7 +24,10 @@ typedef enum orrery_status {
 
 typedef struct orrery_project orrery_project;
 typedef struct orrery_result orrery_result;
+typedef struct orrery_stepper orrery_stepper;
 typedef struct orrery_token orrery_token;
+
+struct DLManagedTensor; /* From dlpack.h, which only those who use it need. */
 
 enum { ORRERY_FLOAT32, ORRERY_FLOAT64, ORRERY_COMPLEX64, ORRERY_COMPLEX128, ORRERY_INT64, ORRERY_TEXT };
 
@@ -90,9 +93,22 @@ orrery_status orrery_project_set(orrery_project* project, const char* key, const
 /* Sets a key to a copy of this array. A saved result includes the array. */
 orrery_status orrery_project_bind(orrery_project* project, const char* key, const orrery_array* array);
 
-/* The same without the copy, for a large array of float64 or complex128. It must stay valid until the project and the
- * results of its runs are freed, and must not change during a run. If it changes later, see `orrery_result_save`. */
+/* The same without the copy, for a large array of float32, float64 or complex128. It must stay valid until the project
+ * and the results of its runs are freed, and must not change during a run. If it changes later, see
+ * `orrery_result_save`. */
 orrery_status orrery_project_borrow(orrery_project* project, const char* key, const orrery_array* array);
+
+/* Sets a key to a copy of a table, whose columns are then chosen as a file's are. `array` is a real matrix. `columns`
+ * is JSON, all of it optional: {"names": [NAME, …], "dates": [COLUMN, …], "texts": [[COLUMN, [TEXT, …]], …],
+ * "has_index": false}. Columns count from 0. Dates are seconds since 1970. Texts replace a column's numbers. An index
+ * is the first column, and is used only by a key that wants times or row labels. */
+orrery_status orrery_project_bind_table(orrery_project* project, const char* key, const orrery_array* array,
+                                        const char* columns);
+
+/* Sets a key to a contiguous tensor. One on the host is copied. One on a CUDA device is borrowed until the run or the
+ * start has returned, and makes the backend `auto` choose that device. The caller still calls its deleter. */
+orrery_status orrery_project_bind_tensor(orrery_project* project, const char* key,
+                                         const struct DLManagedTensor* tensor);
 
 void orrery_project_free(orrery_project* project);
 
@@ -108,6 +124,44 @@ void orrery_token_free(orrery_token* token);
  * A run that was refused sets `*result` to NULL. One that failed or was stopped returns a partial result. */
 orrery_status orrery_run(const orrery_project* project, const char* options, const orrery_token* token,
                          orrery_progress progress, void* user, orrery_result** result);
+
+/* ---- Step by step. `orrery_models` lists the arguments of each model's steps. ---- */
+
+/* Prepares a project whose steps' data may be missing, and keeps its state. Options: any key of [compute];
+ * allow_kernel_source. `token` may be NULL. The project may then be freed, but not the arrays that it has borrowed. */
+orrery_status orrery_start(const orrery_project* project, const char* options, const orrery_token* token,
+                           orrery_stepper** stepper);
+
+typedef struct orrery_argument {
+    const char* name;                     /* NULL for the model's first argument. */
+    orrery_array array;                   /* Of rank 0 for a number. It is read during the call only. */
+    const struct DLManagedTensor* tensor; /* In place of the array, or NULL. */
+} orrery_argument;
+
+/* Takes one step. For a model without a state that is a run, with each argument as the key of that name in [setup], and
+ * with the keys that were set on the project `changes`. Both `changes` and `token` may be NULL.
+ * Another step may follow ORRERY_BAD_INPUT or ORRERY_INTERRUPTED. */
+orrery_status orrery_step(orrery_stepper* stepper, const orrery_argument* arguments, size_t count,
+                          const orrery_project* changes, const orrery_token* token);
+
+/* Changes a key of [setup] or [parameters] from the next step on, as `orrery_project_set` does. */
+orrery_status orrery_stepper_set(orrery_stepper* stepper, const char* key, const char* value);
+
+/* The same for all the keys that were set or bound on `changes`, a project whose text is ignored. */
+orrery_status orrery_stepper_apply(orrery_stepper* stepper, const orrery_project* changes);
+
+/* {"arguments": [NAME, …], "has_state", "live_arrays": [NAME, …]} */
+orrery_status orrery_stepper_describe(orrery_stepper* stepper, char** json);
+
+/* The results of the latest step, whichever that is. The stepper owns this result, which cannot be saved. Pointers into
+ * it are valid until the next call on it or on the stepper. */
+orrery_status orrery_stepper_result(orrery_stepper* stepper, const orrery_result** result);
+
+/* A part of the state, which the caller may read and write between steps. It is on the stepper's CUDA device, or else
+ * on the host, and stays valid until its deleter is called, even after the stepper is freed. */
+orrery_status orrery_stepper_array(orrery_stepper* stepper, const char* name, struct DLManagedTensor** tensor);
+
+void orrery_stepper_free(orrery_stepper* stepper);
 
 /* ---- Results. Pointers into a result are valid until it is freed. ---- */
 

@@ -6,7 +6,7 @@
 #include "app/project/project.hpp"
 #include "compute/cuda/libraries.hpp"
 #include "compute/discovery.hpp"
-#include "compute/system/machine.hpp"
+#include "compute/system/large_allocations.hpp"
 
 namespace orrery::api {
 namespace {

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "app/api/arrays.hpp"
 #include "app/api/calls.hpp"
 #include "app/data/formats/formats.hpp"
 #include "compute/base/text.hpp"
+#include "compute/system/machine.hpp"
 
 namespace orrery::api {
 namespace {
@@ -19,40 +21,19 @@ KeyPath path_of(const std::string& key) {
     return path;
 }
 
-ArrayView view_of(const orrery_array& array) {
-    constexpr std::size_t max_dimensions = 32;
-    if (array.type < ORRERY_FLOAT32 || array.type > ORRERY_INT64)
-        throw InputError(fmt::format("the array has type {}, which is not numeric", array.type),
-                         "Use a numeric type such as ORRERY_FLOAT64.");
-    if (array.rank > max_dimensions)
-        throw InputError(fmt::format("the array has {} dimensions", array.rank), "The maximum is 32.");
-    Shape shape{1};
-    if (array.rank > 0) shape.assign(non_null(array.shape, "shape"), array.shape + array.rank);
-    double bytes = 16;
-    for (const std::size_t extent : shape) bytes *= static_cast<double>(extent);
-    if (std::ranges::count(shape, 0) > 0)
-        throw InputError("the array is empty", "Give an array with at least one value.");
-    require_data_memory(bytes);
-    return {static_cast<ElementType>(array.type), shape, non_null(array.data, "data")};
-}
-
 /// Its type marks the views of the caller's memory.
 struct DeleteBorrowedView : std::default_delete<const ArrayView> {};
 
 /// Copying a small array takes no time, and leaves the caller free to change it.
 SharedArray hold(const ArrayView& array, bool may_borrow) {
     constexpr std::size_t least_borrowed_bytes = std::size_t{256} << 10U;
-    if (array.element == ElementType::float32) {
-        Array wide(ElementType::float64, array.shape);
-        std::copy_n(reinterpret_cast<const float*>(array.bytes.data()), array.size(),
-                    reinterpret_cast<double*>(wide.bytes.data()));
-        return shared(std::move(wide));
-    }
-    const bool is_wide = array.element == ElementType::float64 || array.element == ElementType::complex128,
-               is_aligned = reinterpret_cast<std::uintptr_t>(array.bytes.data()) % alignof(double) == 0;
-    if (may_borrow && is_wide && is_aligned && array.bytes.size() >= least_borrowed_bytes)
+    if (array.element == ElementType::complex64 || array.element == ElementType::int64)
+        return shared(widened(array.copy()));
+    const bool is_aligned =
+        reinterpret_cast<std::uintptr_t>(array.bytes.data()) % std::min<std::size_t>(bytes_of(array.element), 8) == 0;
+    if (may_borrow && is_aligned && array.bytes.size() >= least_borrowed_bytes)
         return {new ArrayView(array), DeleteBorrowedView()};
-    return shared(widened(array.copy()));
+    return shared(array.copy());
 }
 
 /// Converts the dimensions from `depth` on to nested lists, reading values from index `next`.
@@ -67,9 +48,9 @@ Value as_lists(const ArrayView& array, std::size_t depth, std::size_t& next) {
     return {value.real()};
 }
 
-/// Also false for an unknown key, which the project rejects later.
-bool takes_data(const Model* model, const KeyPath& path) {
-    if (model == nullptr) return false;
+/// Null unless the key takes data. An unknown key is rejected later, by the project.
+const Key* data_key_at(const Model* model, const KeyPath& path) {
+    if (model == nullptr) return nullptr;
     const Key* key = &project_keys();
     bool is_whole = true;
     for (const std::string& part : path) {
@@ -79,14 +60,18 @@ bool takes_data(const Model* model, const KeyPath& path) {
             continue;
         }
         const auto member = std::ranges::find(key->members, part, &Key::name);
-        if (member == key->members.end()) return false;
+        if (member == key->members.end()) return nullptr;
         key = key == &project_keys() && part == "setup" ? &model->setup : &*member;
         is_whole = true;
     }
-    return key->type == Key::Type::data || (key->or_data && is_whole);
+    return key->type == Key::Type::data || (key->or_data && is_whole) ? key : nullptr;
 }
 
-std::string as_toml_array(const ArrayView& array, const KeyPath& path) {
+std::string as_toml_array(const ArrayView& array, const std::string& columns, const KeyPath& path) {
+    if (!columns.empty()) {
+        DataReport report;
+        return as_toml_array(read_in_memory(array.copy(), columns, {}, report), "", path);
+    }
     constexpr std::size_t max_values = 500'000;
     if (array.size() > max_values)
         throw InputError("this key does not accept data, and the array is too large to write into the project",
@@ -104,6 +89,23 @@ bool is_borrowed(const SharedArray& array) {
 ProjectDraft::ProjectDraft(std::string text, std::filesystem::path path)
     : text_(std::move(text)), path_(std::move(path)) {}
 
+ProjectDraft::ProjectDraft(const ProjectDraft& other) : text_(other.text_), path_(other.path_) {
+    const std::scoped_lock lock(other.mutex_);
+    tree_ = other.tree_;
+    changes_ = other.changes_;
+}
+
+std::vector<ProjectDraft::Change> ProjectDraft::changes() const {
+    const std::scoped_lock lock(mutex_);
+    return changes_;
+}
+
+const Value& ProjectDraft::tree() const {
+    const std::scoped_lock lock(mutex_);
+    if (!tree_) tree_ = std::make_shared<const Value>(parse_toml(text_, path_));
+    return *tree_;
+}
+
 void ProjectDraft::add(Change change) {
     const std::scoped_lock lock(mutex_);
     // Drop the changes that this one overrides, so that a loop of set and run does not grow the list.
@@ -118,40 +120,92 @@ void ProjectDraft::set(const std::string& key, const std::string& value) {
     add({{path_of(key), as_toml_value(value)}});
 }
 
-void ProjectDraft::bind(const std::string& key, const orrery_array& array, bool may_borrow) {
-    try {
-        add({{path_of(key)}, hold(view_of(array), may_borrow)});
-    } catch (const InputError& error) {
-        throw error.at({.key = key});
+void ProjectDraft::bind(const std::string& key, const ArrayView& array, bool may_borrow, const std::string& columns) {
+    add({{path_of(key)}, hold(array, may_borrow), nullptr, columns});
+}
+
+void ProjectDraft::bind(const std::string& key, const DLManagedTensor& tensor) {
+    const auto view = view_of(tensor);
+    if (const auto* on_device = std::get_if<DeviceArray>(&view)) {
+        add({.assignment = {path_of(key)}, .on_device = std::make_shared<const DeviceArray>(*on_device)});
+    } else {
+        bind(key, std::get<ArrayView>(view), false);
     }
 }
 
-Project ProjectDraft::finish(const Value::Table& compute, const Value::Table& defaults, const std::string& result,
-                             const BeforeInputs& before_inputs) const {
-    std::unique_lock lock(mutex_);
-    const std::vector<Change> changes = changes_;
-    lock.unlock();
+void ProjectDraft::apply(const ProjectDraft& changes) {
+    for (Change& change : changes.changes()) add(std::move(change));
+}
 
-    const Value tree = parse_toml(text_, path_);
-    std::vector<Override> overrides;
-    for (const auto& [name, value] : defaults) {
-        if (tree.find(KeyPath{"compute", name}) == nullptr) overrides.push_back({{"compute", name}, to_toml(value)});
+void ProjectDraft::require_changes_between_steps(const Model& model) const {
+    for (const Change& change : changes()) {
+        const KeyPath& path = change.assignment.path;
+        const Place place{.key = joined(path, ".")};
+        if (path[0] != "setup" && path[0] != "parameters")
+            throw InputError("only keys of [setup] and [parameters] can change between steps",
+                             "Start again with the new value.", place);
+        if (const Key* key = data_key_at(&model, path); key != nullptr && key->stays_on_device)
+            throw InputError("this key gives the state at the start", "Write to the live array instead.", place);
     }
+}
+
+std::string ProjectDraft::compute_value(const std::string& name) const {
+    const KeyPath path{"compute", name};
+    const Value* written = tree().find(path);
+    std::string text = written != nullptr ? to_toml(*written) : "";
+    for (const Change& change : changes()) text = change.assignment.path == path ? change.assignment.value : text;
+    std::erase_if(text, [](char c) { return c == '"' || c == '\''; });
+    return lower_case(trimmed(text));
+}
+
+void ProjectDraft::settle(const Value::Table& compute, const Value::Table& defaults, bool is_online) {
+    for (const auto& [name, value] : defaults) {
+        if (compute_value(name).empty()) add({{{"compute", name}, to_toml(value)}});
+    }
+    for (const auto& [name, value] : compute) add({{{"compute", name}, to_toml(value)}});
+    for (std::size_t k = 0; k < changes_.size(); ++k) {
+        if (!changes_[k].on_device) continue;
+        const DeviceArray array = *changes_[k].on_device;
+        const KeyPath path = changes_[k].assignment.path;
+        const auto chosen = [&](const char* name, const char* variable) {
+            return compute_value(name).empty() ? lower_case(environment(variable)) : compute_value(name);
+        };
+        const std::string backend = chosen("backend", "ORRERY_BACKEND"), device = chosen("device", "ORRERY_DEVICE"),
+                          own = std::to_string(array.device);
+        const bool runs_there = (backend.empty() || backend == "auto" || backend == "gpu" || backend == "cuda") &&
+                                (device.empty() || device == own);
+        // These are appended, since `add` would move the changes.
+        if (runs_there && backend != "cuda") changes_.push_back({{{"compute", "backend"}, toml_string("cuda")}});
+        if (runs_there && device.empty()) changes_.push_back({{{"compute", "device"}, own}});
+        const Key* key = data_key_at(model_named_in(tree()), path);
+        if (runs_there && is_online && key != nullptr && key->stays_on_device) continue;
+        Array copy = download(array);
+        changes_[k] = {{path}, shared(is_complex(copy.element) ? widened(std::move(copy)) : std::move(copy))};
+    }
+}
+
+Project ProjectDraft::finish(const std::string& result, bool is_online, const BeforeInputs& before_inputs) const {
+    std::vector<Override> overrides;
     InMemoryArrays arrays{result};
-    for (const auto& [assignment, array] : changes) {
+    for (const auto& [assignment, array, on_device, columns] : changes()) {
         Override& change = overrides.emplace_back(assignment);
-        if (!array) continue;
-        if (!takes_data(model_named_in(tree), change.path)) {
-            change.value = as_toml_array(*array, change.path);
+        if (!array && !on_device) continue;
+        const std::string name = joined(change.path, ".");
+        const Key* key = data_key_at(model_named_in(tree()), change.path);
+        if (array && array->size() == 0 && (key == nullptr || !key->may_be_empty)) {
+            change.value = "[]";
             continue;
         }
-        const std::string dataset =
-            std::string(InMemoryArrays::group) + replace_all(joined(change.path, "."), "/", "_");
-        arrays.by_dataset[dataset] = array;
+        if (key == nullptr) {
+            change.value = as_toml_array(*array, columns, change.path);
+            continue;
+        }
+        const std::string dataset = std::string(InMemoryArrays::group) + replace_all(name, "/", "_");
+        array ? void(arrays.by_dataset[dataset] = array) : void(arrays.on_device[dataset] = on_device);
+        if (!columns.empty()) arrays.columns[dataset] = columns;
         change.value = to_toml({Value::Table{{"file", {result}}, {"dataset", {dataset}}}});
     }
-    for (const auto& [name, value] : compute) overrides.push_back({{"compute", name}, to_toml(value)});
-    return {text_, path_, overrides, {}, std::move(arrays), before_inputs};
+    return {text_, path_, overrides, {}, std::move(arrays), before_inputs, is_online};
 }
 
 }  // namespace orrery::api
@@ -176,12 +230,45 @@ orrery_status orrery_project_set(orrery_project* project, const char* key, const
     return call([&] { non_null(project, "project")->set(non_null(key, "key"), non_null(value, "value")); });
 }
 
+namespace {
+
+/// Calls `bind(key)`, and has its errors name that key.
+template <class Bind>
+orrery_status bind_key(const char* key, Bind bind) {
+    return call([&] {
+        try {
+            bind(non_null(key, "key"));
+        } catch (const orrery::InputError& error) {
+            throw error.at({.key = key != nullptr ? key : ""});
+        }
+    });
+}
+
+}  // namespace
+
 orrery_status orrery_project_bind(orrery_project* project, const char* key, const orrery_array* array) {
-    return call([&] { non_null(project, "project")->bind(non_null(key, "key"), *non_null(array, "array"), false); });
+    return bind_key(key, [&](const char* name) {
+        non_null(project, "project")->bind(name, view_of(*non_null(array, "array")), false);
+    });
 }
 
 orrery_status orrery_project_borrow(orrery_project* project, const char* key, const orrery_array* array) {
-    return call([&] { non_null(project, "project")->bind(non_null(key, "key"), *non_null(array, "array"), true); });
+    return bind_key(key, [&](const char* name) {
+        non_null(project, "project")->bind(name, view_of(*non_null(array, "array")), true);
+    });
+}
+
+orrery_status orrery_project_bind_table(orrery_project* project, const char* key, const orrery_array* array,
+                                        const char* columns) {
+    return bind_key(key, [&](const char* name) {
+        non_null(project, "project")
+            ->bind(name, view_of(*non_null(array, "array")), false, non_null(columns, "columns"));
+    });
+}
+
+orrery_status orrery_project_bind_tensor(orrery_project* project, const char* key, const DLManagedTensor* tensor) {
+    return bind_key(key,
+                    [&](const char* name) { non_null(project, "project")->bind(name, *non_null(tensor, "tensor")); });
 }
 
 void orrery_project_free(orrery_project* project) {

@@ -14,18 +14,11 @@
 #include "app/results/result_inputs.hpp"
 #include "app/run/output.hpp"
 #include "app/study/sweep/sweep_layout.hpp"
-#include "models/data/text_dataset.hpp"
 
 namespace orrery::api {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The shape as stored in the file and as h5py reports it.
-std::span<const std::size_t> stored_shape(const Dataset& dataset, const Shape& shape) {
-    const bool is_one_value = dataset.scalar && shape[0] == 1;
-    return std::span(shape).first(is_one_value ? 0 : shape.size() - (holds_text(dataset) ? 1 : 0));
-}
 
 /// Rewrites the project text so that inputs embedded in `result` refer to that file.
 std::string with_embedded_inputs(std::string text, const fs::path& result,
@@ -83,56 +76,35 @@ void ResultHandle::compute_valid_shapes() {
 }
 
 Json ResultHandle::describe() const {
-    Json object{{"project", with_overrides(header_.project, unwritten_)},
-                {"path", path_.empty() ? Json() : Json(path_.string())},
-                {"datasets", Json::object()}};
-    for_each_attribute(header_.attributes,
-                       [&](const char* name, const auto& value) { object["attributes"][name] = value; });
-    for (const auto& [name, shape] : shapes_) {
-        const Dataset& dataset = dataset_named(datasets_, name);
-        const auto extents = stored_shape(dataset, shape);
-        std::vector<std::string> axes = dataset.scales, columns, units;
-        axes.resize(extents.size());
-        for (const Heading& heading : dataset.headings) {
-            columns.push_back(heading.name);
-            units.push_back(heading.units);
-        }
-        object["datasets"][name] = {{"shape", Shape(extents.begin(), extents.end())},
-                                    {"unit", dataset.units},
-                                    {"axes", axes},
-                                    {"columns", columns},
-                                    {"column_units", units}};
-    }
+    Json object = describe_result(header_.attributes, with_overrides(header_.project, unwritten_), path_);
+    for (const auto& [name, shape] : shapes_)
+        object["datasets"][name] = describe_dataset(dataset_named(datasets_, name), shape);
     return object;
 }
 
 orrery_array ResultHandle::borrow(const std::string& name) const {
     const auto found = shapes_.find(name);
-    if (found == shapes_.end()) {
-        const std::vector<std::string> known(names_.begin(), names_.end());
-        throw InputError(fmt::format("the result has no dataset `{}`", abridged(name)),
-                         suggestion(name, known) + "Its datasets are: " + joined(known) + ".");
-    }
+    if (found == shapes_.end()) refuse_dataset(name, datasets_);
     const Dataset& dataset = dataset_named(datasets_, name);
     const Shape& shape = found->second;
     const std::scoped_lock lock(mutex_);
-    if (!memory_ && !read_.contains(name)) {
+    if (memory_ && !dataset.row_starts) return array_of(dataset, shape, memory_->leading(dataset, shape[0]).data());
+    if (!read_.contains(name)) {
         require_data_memory(bytes_of(std::vector<Dataset>{{.element = dataset.element, .shape = shape}}));
-        // Another run may have replaced the file since it was opened.
-        if (const ResultHeader now = read_result_header(path_); header_.attributes.status == "complete"
-                                                                    ? now.attributes != header_.attributes
-                                                                    : now.project != header_.project)
-            throw InputError("the result has been replaced since it was opened", "Open it again.", {path_});
+        if (!memory_) require_same_file();
         LazyMemory values(count_of(shape) * bytes_of(dataset.element));
-        read_result_slab(path_, dataset, whole(shape), values.bytes().data());
+        memory_ ? memory_->read_entries(dataset, 0, values.bytes())
+                : read_result_slab(path_, dataset, whole(shape), values.bytes().data());
         read_.emplace(name, std::move(values));
     }
-    return {.data = memory_ ? memory_->leading(dataset, shape[0]).data() : read_.at(name).bytes().data(),
-            .type = holds_text(dataset) ? ORRERY_TEXT : static_cast<int>(dataset.element),
-            .rank = stored_shape(dataset, shape).size(),
-            .shape = shape.data(),
-            .item_bytes = bytes_of(dataset.element) * (holds_text(dataset) ? shape.back() : 1),
-            .unit = dataset.units.c_str()};
+    return array_of(dataset, shape, read_.at(name).bytes().data());
+}
+
+// Another run may have replaced the file since it was opened.
+void ResultHandle::require_same_file() const {
+    const ResultHeader now = read_result_header(path_);
+    if (header_.attributes.status == "complete" ? now.attributes != header_.attributes : now.project != header_.project)
+        throw InputError("the result has been replaced since it was opened", "Open it again.", {path_});
 }
 
 InMemoryArrays ResultHandle::unchanged_arrays(bool may_omit) const {
@@ -181,7 +153,7 @@ void ResultHandle::write(const fs::path& path, const InMemoryArrays& arrays) con
     Attributes attributes = header_.attributes;
     for (const auto& [name, array] : arrays_.by_dataset) {
         if (arrays.by_dataset.contains(name)) {
-            attributes.inputs.push_back(StoredInput{sha256_of_array(*array), name}.line());
+            attributes.inputs.push_back(StoredInput{arrays_.sha256_of(name), name}.line());
         } else {
             attributes.notes.push_back(
                 fmt::format("warning: {} is missing, because it changed between the run and the saving", name));
@@ -209,59 +181,3 @@ void ResultHandle::copy(const fs::path& path) const {
 }
 
 }  // namespace orrery::api
-
-using namespace orrery::api;
-
-orrery_status orrery_result_open(const char* path, orrery_result** result) {
-    return call([&] {
-        orrery_result*& made = clear_output(result, "result");
-        if (*non_null(path, "path") == '\0')
-            throw orrery::InputError("the path is empty", "Give the path of a result file.");
-        made = new orrery_result(path);
-    });
-}
-
-orrery_status orrery_result_describe(const orrery_result* result, char** json) {
-    return call([&] {
-        char*& text = clear_output(json, "json");
-        text = allocate_json_text(non_null(result, "result")->describe());
-    });
-}
-
-orrery_status orrery_result_names(const orrery_result* result, const char* const** names, size_t* count) {
-    return call([&] {
-        const std::vector<const char*>& all = non_null(result, "result")->names();
-        *non_null(names, "names") = all.data();
-        *non_null(count, "count") = all.size();
-    });
-}
-
-orrery_status orrery_result_notes(const orrery_result* result, const char* const** notes, size_t* count) {
-    return call([&] {
-        const std::vector<const char*>& all = non_null(result, "result")->notes();
-        *non_null(notes, "notes") = all.data();
-        *non_null(count, "count") = all.size();
-    });
-}
-
-orrery_status orrery_result_array(const orrery_result* result, const char* name, orrery_array* array) {
-    return call([&] {
-        *non_null(array, "array") = {};
-        *array = non_null(result, "result")->borrow(non_null(name, "name"));
-    });
-}
-
-orrery_status orrery_result_save(const orrery_result* result, const char* path, const char* options) {
-    return call([&] {
-        constexpr auto boolean = orrery::Key::Type::boolean;
-        const orrery::Setting keys = bind_options(
-            parse_options(options), {{.name = "force", .type = boolean, .fallback = {false}},
-                                     {.name = "omit_changed_inputs", .type = boolean, .fallback = {false}}});
-        if (*non_null(path, "path") == '\0') throw orrery::InputError("the path is empty", "Give a file path.");
-        non_null(result, "result")->save(path, keys["force"].flag(), keys["omit_changed_inputs"].flag());
-    });
-}
-
-void orrery_result_free(orrery_result* result) {
-    delete result;
-}

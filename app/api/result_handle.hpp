@@ -2,8 +2,7 @@
 
 #include <mutex>
 
-#include "app/api/orrery.h"
-#include "app/json.hpp"
+#include "app/api/result.hpp"
 #include "app/project/project.hpp"
 #include "app/results/memory_result.hpp"
 #include "app/results/result_reading.hpp"
@@ -11,19 +10,20 @@
 namespace orrery::api {
 
 /// A result in memory or in a file, whose arrays callers can borrow. Thread-safe.
-class ResultHandle {
+class ResultHandle : public orrery_result {
 public:
     explicit ResultHandle(const std::filesystem::path& path);
     ResultHandle(const Project& project, Attributes attributes, std::unique_ptr<MemoryResult> memory);
 
-    [[nodiscard]] const std::vector<const char*>& names() const { return names_; }
-    [[nodiscard]] const std::vector<const char*>& notes() const { return notes_; }
-    [[nodiscard]] Json describe() const;
-    [[nodiscard]] orrery_array borrow(const std::string& name) const;
-    void save(const std::filesystem::path& path, bool may_replace, bool omits_changed_inputs) const;
+    [[nodiscard]] const std::vector<const char*>& names() const override { return names_; }
+    [[nodiscard]] const std::vector<const char*>& notes() const override { return notes_; }
+    [[nodiscard]] Json describe() const override;
+    [[nodiscard]] orrery_array borrow(const std::string& name) const override;
+    void save(const std::filesystem::path& path, bool may_replace, bool omits_changed_inputs) const override;
 
 private:
     void compute_valid_shapes();
+    void require_same_file() const;
 
     /// The arrays that are still what the run read. Throws InputError for another, unless it may be omitted.
     [[nodiscard]] InMemoryArrays unchanged_arrays(bool may_omit) const;
@@ -47,7 +47,3 @@ private:
 };
 
 }  // namespace orrery::api
-
-struct orrery_result : orrery::api::ResultHandle {  // NOLINT(readability-identifier-naming)
-    using ResultHandle::ResultHandle;
-};

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "app/data/formats/formats.hpp"
+#include "app/data/formats/table_columns.hpp"
 #include "app/data/text/text_file.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
@@ -145,8 +146,10 @@ Array read_data(const fs::path& path, const DataSource& source, DataReport& repo
     return reading(path, source, [&] { return read_by_format(path, source, report); });
 }
 
-Array read_in_memory(Array array, const DataSource& source, DataReport& report) {
-    return read_wanted(StoredTable{std::move(array)}, source, report);
+Array read_in_memory(Array array, const std::string& columns, const DataSource& source, DataReport& report) {
+    StoredTable table{widened(std::move(array))};
+    if (!columns.empty()) describe_columns(table, columns);
+    return read_wanted(std::move(table), source, report);
 }
 
 std::string read_text(const fs::path& path, const DataSource& source) {

@@ -61,8 +61,8 @@ inline Array read_data(const std::filesystem::path& path, const DataSource& sour
     return read_data(path, source, report);
 }
 
-/// Like `read_data`, for an array in memory.
-Array read_in_memory(Array array, const DataSource& source, DataReport& report);
+/// Like `read_data`, for an array in memory. `columns` is empty, or as `describe_columns` takes it.
+Array read_in_memory(Array array, const std::string& columns, const DataSource& source, DataReport& report);
 
 /// Reads a text file of at most 1 MB. Returns UTF-8 without a byte-order mark.
 std::string read_text(const std::filesystem::path& path, const DataSource& source);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "compute/arrays/device_array.hpp"
 #include "models/data/array.hpp"
 
 namespace orrery {
@@ -18,9 +19,17 @@ struct InMemoryArrays {
 
     std::string file;  ///< The result's file name.
     std::map<std::string, SharedArray> by_dataset;
-};
+    std::map<std::string, std::string> columns;  ///< Of those that are tables; see `describe_columns`.
 
-/// Of the shape and the values.
-std::string sha256_of_array(const ArrayView& array);
+    /// Step by step, for keys that take them: in place of `by_dataset`.
+    std::map<std::string, std::shared_ptr<const DeviceArray>> on_device;
+
+    [[nodiscard]] std::string columns_of(const std::string& dataset) const {
+        return columns.contains(dataset) ? columns.at(dataset) : "";
+    }
+
+    /// Of the shape, the values and the columns.
+    [[nodiscard]] std::string sha256_of(const std::string& dataset) const;
+};
 
 }  // namespace orrery

@@ -42,8 +42,9 @@ bool is_as_wanted(const ArrayView& array, const DataSource& source) {
 
 }  // namespace
 
-std::string sha256_of_array(const ArrayView& array) {
-    return sha256(format_shape(array.shape) + sha256(as_text(array.bytes)));
+std::string InMemoryArrays::sha256_of(const std::string& dataset) const {
+    const ArrayView& array = *by_dataset.at(dataset);
+    return sha256(format_shape(array.shape) + sha256(as_text(array.bytes)) + columns_of(dataset));
 }
 
 InputReader::Contents InputReader::cached(const std::string& name, const std::function<Contents()>& read) {
@@ -58,6 +59,8 @@ InputReader::Contents InputReader::data(const Value& source, const Key& key, con
                                         const BindContext& context) {
     const DataSource described = describe_source(source, key, place, context);
     if (supply_) return {.data = {shared(supply_(described.file, context.parameters))}};
+    if (const auto held = arrays_.on_device.find(described.dataset); held != arrays_.on_device.end())
+        return {.data = {.on_device = held->second}};
     return cached(place.key + to_toml(source) + signature_of(key.columns), [&] {
         DataReport report;
         const auto labelled = [&](Array values) {
@@ -66,10 +69,18 @@ InputReader::Contents InputReader::data(const Value& source, const Key& key, con
         if (const auto held = arrays_.by_dataset.find(described.dataset);
             held != arrays_.by_dataset.end() && described.file == arrays_.file) {
             const ArrayView& array = *held->second;
-            const std::string hash = arrays_.file == InMemoryArrays::no_file ? "" : sha256_of_array(array);
-            return Contents{{described.dataset, {}, hash},
-                            is_as_wanted(array, described) ? LabelledData{held->second}
-                                                           : labelled(read_in_memory(array.copy(), described, report))};
+            const std::string columns = arrays_.columns_of(held->first);
+            Contents read{
+                {held->first, {}, arrays_.file == InMemoryArrays::no_file ? "" : arrays_.sha256_of(held->first)}};
+            if (!columns.empty() || (array.size() > 0 && !is_as_wanted(array, described))) {
+                read.data = labelled(read_in_memory(array.copy(), columns, described, report));
+                for (const std::string& note : report.notes) read.notes.push_back(place.key + ": " + note);
+            } else if (array.element == ElementType::float32 && !key.keeps_float32) {
+                read.data = {shared(widened(array))};
+            } else {
+                read.data = {held->second};
+            }
+            return read;
         }
         const auto location = project_.parent_path() / described.file;
         auto hash = start_hashing(location);

@@ -111,6 +111,20 @@ Value general_part(const Value& tree) {
     return general;
 }
 
+/// The model's `[setup]`, in which the keys that a step gives are not required.
+const Key& without_step_arguments(const Model& model) {
+    static const std::map<std::string, Key> by_model = [] {
+        std::map<std::string, Key> all;
+        for (const Model& one : all_models()) {
+            for (Key& key : (all[one.name] = one.setup).members)
+                key.required =
+                    key.required && std::ranges::count(one.step_arguments, key.name, &ArgumentHelp::name) == 0;
+        }
+        return all;
+    }();
+    return by_model.at(model.name);
+}
+
 ComputeOptions read_compute(const Setting& keys) {
     const auto or_environment = [&](const char* name, const char* variable) {
         const std::string value = environment(variable);
@@ -209,10 +223,11 @@ std::string read_project_text(const std::filesystem::path& file) {
 
 Project::Project(const std::string& original_text, const std::filesystem::path& file,
                  const std::vector<Override>& overrides, DataSupply supply, InMemoryArrays held,
-                 const BeforeInputs& before_inputs)
+                 const BeforeInputs& before_inputs, bool online)
     : path(file),
       text(original_text),
       tree(parse_toml(original_text, file)),
+      is_online(online),
       arrays(std::move(held)),
       files_(std::make_shared<InputReader>(file, original_text, std::move(supply), arrays)) {
     for (const Override& flag : overrides)
@@ -243,6 +258,8 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     compute = read_compute(general["compute"]);
     read_views(tree, file);  // Only to validate them.
     if (before_inputs) before_inputs(compute);
+    if (is_online && tree.find("study") != nullptr)
+        throw InputError("a study cannot go step by step", "Remove [study].", locate("study"));
     prepare_setup();
     study = read_study(*this);
 }
@@ -254,8 +271,11 @@ void Project::prepare_setup() {
     angles_ = bound.angles;
     bound.seed = compute.seed;
     bound.accepted = compute.accept;
+    bound.is_online = is_online;
     const Value setup = part("setup");
-    problem = model->prepare(bind(model->setup, setup, place_of(setup, "setup", {path, 1}, path), context()), bound);
+    const Setting keys = bind(is_online ? without_step_arguments(*model) : model->setup, setup,
+                              place_of(setup, "setup", {path, 1}, path), context());
+    if (!is_online || model->has_state) problem = model->prepare(keys, bound);
 }
 
 Place Project::locate(const std::string& key) const {

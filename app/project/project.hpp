@@ -55,7 +55,7 @@ struct Project {
     /// `file` names the project in messages, and data paths are relative to its folder.
     Project(const std::string& original_text, const std::filesystem::path& file,
             const std::vector<Override>& overrides = {}, DataSupply supply = {}, InMemoryArrays held = {},
-            const BeforeInputs& before_inputs = {});
+            const BeforeInputs& before_inputs = {}, bool online = false);
 
     /// A copy without the study, and with these values at their dotted paths. It has no text, and shares the cached
     /// data files. Thread-safe.
@@ -74,6 +74,10 @@ struct Project {
     /// Only for a result in memory, which may never need its text. An edit of the text costs two parses.
     std::vector<Override> unwritten;
     Value tree;
+
+    /// It will be taken step by step, so its steps' data may be missing. A model without a state then has no `problem`.
+    bool is_online = false;
+
     const Model* model = nullptr;
     std::string title;
     ComputeOptions compute;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/results/ragged_dataset.hpp"
 #include "compute/base/copy.hpp"
 #include "compute/cpu/parallel_copy.hpp"
 #include "models/views/presentation.hpp"
@@ -13,7 +14,7 @@ std::span<std::byte> MemoryResult::reserve(const Dataset& dataset, std::size_t b
     LazyMemory& memory = stored_[dataset.name].memory;
     if (bytes > memory.bytes().size()) {
         LazyMemory larger(
-            std::max({bytes, 2 * memory.bytes().size(), count_of(dataset.shape) * bytes_of(dataset.element)}));
+            std::max({bytes, 2 * memory.bytes().size(), dataset.stored_size() * bytes_of(dataset.element)}));
         cpu::parallel_copy(memory.bytes(), larger.bytes().data());
         memory = std::move(larger);
     }
@@ -63,8 +64,20 @@ bool MemoryResult::read(const Dataset& dataset, std::size_t first, std::span<std
 }
 
 std::span<const std::byte> MemoryResult::leading(const Dataset& dataset, std::size_t entries) {
-    const std::size_t wanted = entries * dataset.entry_size() * bytes_of(dataset.element);
+    const std::size_t wanted = dataset.stored_size(entries) * bytes_of(dataset.element);
     return reserve(dataset, wanted).first(wanted);
+}
+
+void MemoryResult::read_entries(const Dataset& dataset, std::size_t first, std::span<std::byte> values) const {
+    if (!dataset.row_starts) {
+        read(dataset, dataset.stored_size(first), values);
+        return;
+    }
+    const std::size_t element_bytes = bytes_of(dataset.element);
+    fill_with_padding(dataset, values);
+    for (std::size_t b = first; !values.empty(); ++b, values = values.subspan(dataset.entry_size() * element_bytes))
+        read(dataset, dataset.stored_size(b),
+             values.first((dataset.stored_size(b + 1) - dataset.stored_size(b)) * element_bytes));
 }
 
 Array MemoryResult::part(const std::string& name, const Slab& slab) const {
@@ -73,7 +86,7 @@ Array MemoryResult::part(const std::string& name, const Slab& slab) const {
     Shape shape = dataset.shape;
     shape[0] = (slab[0].count - 1) * slab[0].step + 1;
     Array entries(dataset.element, shape);
-    read(dataset, slab[0].first * dataset.entry_size(), entries.bytes);
+    read_entries(dataset, slab[0].first, entries.bytes);
     Slab rest = slab;
     rest[0].first = 0;
     if (rest != whole(shape)) entries = sliced(entries, rest);

@@ -26,8 +26,11 @@ public:
     /// The valid entries.
     [[nodiscard]] Array operator[](const std::string& name) const;
 
-    /// A view of the first `entries` entries, valid until the next write.
+    /// A view of the first `entries` entries without any padding, valid until the next write.
     [[nodiscard]] std::span<const std::byte> leading(const Dataset& dataset, std::size_t entries);
+
+    /// Whole entries from number `first` on, with their padding. Unwritten values are left as they are.
+    void read_entries(const Dataset& dataset, std::size_t first, std::span<std::byte> values) const;
 
     /// Includes entries that are not yet valid. Unwritten values are 0.
     [[nodiscard]] Array part(const std::string& name, const Slab& slab) const;

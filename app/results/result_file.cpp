@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/results/ragged_dataset.hpp"
 #include "app/results/result_layout.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/file_lock.hpp"
@@ -46,7 +47,7 @@ public:
             if (!dataset.open_ended) {
                 if (hdf5::shape_of(hdf5::open_dataset(file_, result)) != stored_shape(dataset))
                     throw hdf5::Error(result + " has an unexpected shape");
-                if (count_of(dataset.shape) > 0) extent.blocks.push_back(offset_of(result));
+                if (count_of(dataset.shape) > 0 && !dataset.row_starts) extent.blocks.push_back(offset_of(result));
                 continue;
             }
             while (hdf5::exists(file_, block_path(dataset.name, extent.blocks.size())))
@@ -96,6 +97,10 @@ public:
         Extent& extent = extents_.at(dataset.name);
         const std::size_t block_bytes = extent.block_bytes();
         writing(path_, [&] {
+            if (dataset.row_starts) {
+                write_ragged_rows(open_ragged_dataset(file_, "/results/" + dataset.name), dataset, first, values);
+                return;
+            }
             for (std::size_t at = first * bytes_of(dataset.element); !values.empty();) {
                 if (dataset.open_ended && at / block_bytes == extent.blocks.size()) add_blocks(extent);
                 const std::size_t bytes = std::min(values.size(), block_bytes - at % block_bytes);

@@ -2,6 +2,8 @@
 
 #include <hdf5_hl.h>
 
+#include "app/data/formats/table_columns.hpp"
+#include "app/results/ragged_dataset.hpp"
 #include "models/data/text_dataset.hpp"
 
 namespace orrery {
@@ -80,6 +82,8 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
         const Handle type = hdf5::type_of(array->element);
         check(H5Dwrite(make_dataset(file, name, type, array->shape), type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
                        array->bytes.data()));
+        if (inputs.columns.contains(name))
+            hdf5::write_text(file, name + std::string(columns_suffix), inputs.columns.at(name));
     }
     std::size_t link_bytes = 0;
     for (const Dataset& dataset : datasets) link_bytes += 40 + dataset.name.size();
@@ -95,7 +99,9 @@ void lay_out(const fs::path& path, const std::string& project, const std::vector
                                  H5P_DEFAULT));
         }
         if (!dataset.open_ended) {
-            label(make_dataset(results, dataset.name, stored_type(dataset), stored_shape(dataset)), dataset);
+            label(dataset.row_starts ? make_ragged_dataset(results, dataset)
+                                     : make_dataset(results, dataset.name, stored_type(dataset), stored_shape(dataset)),
+                  dataset);
             continue;
         }
         if (!hdf5::exists(file, "blocks")) hdf5::make_group(file, "blocks", 256);

@@ -12,9 +12,9 @@ namespace {
 
 void require_within(const Dataset& dataset, std::size_t first, std::size_t bytes) {
     const std::size_t end = first + divide_up(bytes, bytes_of(dataset.element));
-    if (!dataset.open_ended && bytes > 0 && end > count_of(dataset.shape))
+    if (!dataset.open_ended && bytes > 0 && end > dataset.stored_size())
         throw std::logic_error(fmt::format("the model wrote up to element {} of `{}`, which it declared with {}", end,
-                                           dataset.name, count_of(dataset.shape)));
+                                           dataset.name, dataset.stored_size()));
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ std::unique_ptr<Watcher> Outlets::copy_from_watchers() const {
     copy->begin(datasets_);
     for (const auto& [name, entries] : counts_) {
         const Dataset& dataset = dataset_named(datasets_, name);
-        Bytes values(entries * dataset.entry_size() * bytes_of(dataset.element));
+        Bytes values(dataset.stored_size(entries) * bytes_of(dataset.element));
         const auto has_read = [&](const Watcher* watcher) { return watcher->read(dataset, 0, values); };
         if (std::ranges::any_of(watchers_, has_read)) copy->write(dataset, 0, values);
     }

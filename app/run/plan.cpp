@@ -69,7 +69,8 @@ double bytes_of(const std::vector<Dataset>& datasets) {
     double total = 0;
     for (const Dataset& dataset : datasets) {
         auto bytes = static_cast<double>(bytes_of(dataset.element));
-        for (const std::size_t extent : dataset.shape) bytes *= static_cast<double>(extent);
+        for (const std::size_t extent : dataset.row_starts ? Shape{dataset.stored_size()} : dataset.shape)
+            bytes *= static_cast<double>(extent);
         total += bytes;
     }
     return total;

@@ -42,7 +42,7 @@ bool ResultWriter::is_queued(const std::string& name, std::size_t bytes) {
     bytes_so_far_ += bytes;
     if (may_gain) {
         const Dataset& dataset = dataset_named(datasets(), name);
-        if (dataset.open_ended || bytes < count_of(dataset.shape) * bytes_of(dataset.element)) return true;
+        if (dataset.open_ended || bytes < dataset.stored_size() * bytes_of(dataset.element)) return true;
     }
     return !queue_.is_idle();
 }

@@ -81,6 +81,7 @@ Evaluation RunPool::evaluate(const Value::Table& changes, const std::vector<std:
             dataset.shape = (made.arrays[dataset.name] = kept[dataset.name]).shape;
             dataset.open_ended = false;
             dataset.mask.clear();
+            dataset.row_starts.reset();
             made.datasets.push_back(std::move(dataset));
         }
     } catch (const InputError& refusal) {

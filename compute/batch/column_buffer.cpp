@@ -109,6 +109,19 @@ void ColumnBuffer::get(Field field, std::size_t first, std::size_t count, std::b
                   [rows]<class T>(T cell, std::size_t at) { reinterpret_cast<T*>(rows)[at] = cell; });
 }
 
+void ColumnBuffer::get(const Row& row, std::size_t count, std::byte* rows, std::size_t stride) const {
+    with_real_type(precision_, [&]<class T>(T) {
+        const std::size_t width = tile(), columns = row.field.count;
+        for (std::size_t item = 0; item < count; ++item) {
+            const T* cells = reinterpret_cast<const T*>(host()) + place(item, row.field.first);
+            T* to = reinterpret_cast<T*>(rows) + item * stride;
+            for (std::size_t k = 0; k < row.repeats; ++k, cells += row.spacing * width) {
+                for (std::size_t column = 0; column < columns; ++column) *to++ = cells[column * width];
+            }
+        }
+    });
+}
+
 KernelSource ColumnBuffer::transposition(Precision precision) {
     KernelSource source{.precision = precision, .workgroup = 4 * device_tile};
     return source.include("compute/batch/kernels/sheet.kernel").include("compute/batch/kernels/transpose.kernel");

@@ -59,6 +59,7 @@ public:
 
     /// The same in the buffer's own precision.
     void get(Field field, std::size_t first, std::size_t count, std::byte* rows, std::size_t stride) const;
+    void get(const Row& row, std::size_t count, std::byte* rows, std::size_t stride) const;
 
     /// Like `put` and `get`, but to and from the target's memory. Rows cross to a device as they lie, and are
     /// transposed there. They belong to the first `count` members, group after group.

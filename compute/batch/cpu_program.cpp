@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cmath>
 #include <stdexcept>
 
@@ -56,7 +57,7 @@ public:
 private:
     void run_step(Extent extent, std::span<const Port> ports, const RngCounter& rng) const {
         const std::size_t parts = divide_up(extent.members, members_a_thread), count = totals_.size();
-        std::vector<double> found(parts * count);
+        boost::container::small_vector<double, 64> found(parts * count);
         for (std::size_t group = 0; group < extent.groups && parts > 0; ++group) {
             const auto run_parts = [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
                 for (std::size_t part = begin; part < end; ++part)

@@ -2,35 +2,40 @@
 
 #include <algorithm>
 
-#include "compute/cpu/block_program.hpp"
-
 namespace orrery::cpu {
 
-std::vector<std::vector<double>> evaluate_elementwise(std::span<const Real> outputs,
-                                                      const std::vector<std::vector<double>>& inputs, std::size_t count,
-                                                      Precision precision) {
-    const BlockProgram program(outputs, on_space, precision, count);
-    BlockProgram::Frame frame(program);
-    const std::size_t lanes = simd_kernels(precision).lanes, block = lanes * block_vectors;
-    std::vector<std::vector<double>> values(outputs.size());
-    for (auto& output : values) output.reserve(count);
-    for (std::size_t first = 0; first < count; first += block) {
-        const std::size_t part = std::min(block, count - first);
-        for (std::size_t k = 0; k < program.leaves().size(); ++k) {
-            const Real& leaf = program.leaves()[k].node;
-            with_real_type(precision, [&]<class T>(T) {
-                std::copy_n(&inputs[static_cast<std::size_t>(leaf->slot)][first], part,
+template <class Take>
+void Elementwise::run(const Columns& inputs, std::size_t count, BlockProgram::Frame& frame, Take take) const {
+    const std::size_t lanes = simd_kernels(precision_).lanes, block = lanes * block_vectors;
+    with_real_type(precision_, [&]<class T>(T) {
+        for (std::size_t first = 0; first < count; first += block) {
+            const std::size_t part = std::min(block, count - first);
+            for (std::size_t k = 0; k < program_.leaves().size(); ++k)
+                std::copy_n(&inputs[static_cast<std::size_t>(program_.leaves()[k].node->slot)][first], part,
                             reinterpret_cast<T*>(frame.leaf(k)));
-            });
+            frame.run(divide_up(part, lanes));
+            for (std::size_t k = 0; k < program_.output_count(); ++k)
+                take(k, first, std::span(reinterpret_cast<const T*>(frame.output(k)), part));
         }
-        frame.run(divide_up(part, lanes));
-        for (std::size_t k = 0; k < outputs.size(); ++k) {
-            with_real_type(precision, [&]<class T>(T) {
-                const auto* computed = reinterpret_cast<const T*>(frame.output(k));
-                values[k].insert(values[k].end(), computed, computed + part);
-            });
-        }
-    }
+    });
+}
+
+Elementwise::Columns Elementwise::columns(const Columns& inputs, std::size_t count) const {
+    Columns values(program_.output_count());
+    for (auto& output : values) output.reserve(count);
+    BlockProgram::Frame scratch = frame();
+    run(inputs, count, scratch, [&](std::size_t output, std::size_t /*first*/, auto computed) {
+        values[output].insert(values[output].end(), computed.begin(), computed.end());
+    });
+    return values;
+}
+
+std::vector<double> Elementwise::rows(const Columns& inputs, std::size_t count, BlockProgram::Frame& frame) const {
+    const std::size_t width = program_.output_count();
+    std::vector<double> values(count * width);
+    run(inputs, count, frame, [&](std::size_t output, std::size_t first, auto computed) {
+        for (std::size_t k = 0; k < computed.size(); ++k) values[(first + k) * width + output] = computed[k];
+    });
     return values;
 }
 

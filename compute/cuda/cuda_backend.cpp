@@ -265,6 +265,7 @@ public:
 
     [[nodiscard]] bool has_library(std::string_view name) const override { return has_vendor_library(name); }
     [[nodiscard]] std::string fatal_error() const override { return context_.fatal_error(); }
+    void wait_for_all_streams() override { context_.call("waiting for the card", driver().synchronize_context); }
 
 private:
     std::size_t unallocated_memory() override {

@@ -39,6 +39,7 @@ struct KernelNode {
     X(retain_context, cuDevicePrimaryCtxRetain, Handle*, int)                                         \
     X(release_context, cuDevicePrimaryCtxRelease_v2, int)                                             \
     X(set_context, cuCtxSetCurrent, Handle)                                                           \
+    X(synchronize_context, cuCtxSynchronize, void)                                                    \
     X(memory_info, cuMemGetInfo_v2, std::size_t*, std::size_t*)                                       \
     X(allocate, cuMemAlloc_v2, Address*, std::size_t)                                                 \
     X(free, cuMemFree_v2, Address)                                                                    \

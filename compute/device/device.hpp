@@ -122,6 +122,9 @@ public:
     /// Whether the vendor library "cuFFT" or "cuBLAS" is available.
     [[nodiscard]] virtual bool has_library(std::string_view /*name*/) const { return false; }
 
+    /// On CUDA, waits for the work of every library in this process. Others may write to arrays that a run shares.
+    virtual void wait_for_all_streams() {}
+
     DeviceTotals totals;
 
 protected:

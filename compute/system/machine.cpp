@@ -1,6 +1,5 @@
 #include "compute/system/machine.hpp"
 
-#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -17,6 +16,7 @@
 #include "compute/base/precision.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/cgroups.hpp"
+#include "compute/system/large_allocations.hpp"
 
 namespace orrery {
 namespace {
@@ -113,33 +113,36 @@ std::atomic<bool>& stop_on_signals() {
     return stop_requested;
 }
 
-void release_free_memory() {
-    malloc_trim(0);
-}
-
 void prefer_huge_pages(void* memory, std::size_t bytes) {
     if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
         madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 }
 
-LazyMemory::LazyMemory(std::size_t bytes)
-    : memory_(static_cast<std::byte*>(std::calloc(std::max<std::size_t>(bytes, 1), 1))), bytes_(bytes) {
+LazyMemory::LazyMemory(std::size_t bytes) : memory_(static_cast<std::byte*>(cached_block(bytes)), {bytes}) {
+    if (memory_) {
+        std::memset(memory_.get(), 0, bytes);
+        return;
+    }
+    memory_.reset(static_cast<std::byte*>(std::calloc(std::max<std::size_t>(bytes, 1), 1)));
     if (!memory_) throw std::bad_alloc();
     prefer_huge_pages(memory_.get(), bytes);
 }
 
 void LazyMemory::Free::operator()(std::byte* memory) const {
-    std::free(memory);
+    free_block(memory, bytes);
 }
 
 AlignedMemory::AlignedMemory(std::size_t bytes) : bytes_(bytes) {
     constexpr std::size_t cache_line = 64;
     const std::size_t alignment = bytes >= huge_page / 2 ? huge_page : cache_line;
     const std::size_t padded = round_up(std::max<std::size_t>(bytes, 1), alignment);
-    auto* memory = static_cast<std::byte*>(std::aligned_alloc(alignment, padded));
-    if (memory == nullptr) throw std::bad_alloc();
-    memory_.reset(memory, &std::free);
-    prefer_huge_pages(memory, padded);
+    void* memory = cached_block(padded, alignment);
+    if (memory == nullptr) {
+        memory = std::aligned_alloc(alignment, padded);
+        if (memory == nullptr) throw std::bad_alloc();
+        prefer_huge_pages(memory, padded);
+    }
+    memory_.reset(static_cast<std::byte*>(memory), [padded](std::byte* own) { free_block(own, padded); });
     std::memset(memory, 0, bytes);
 }
 

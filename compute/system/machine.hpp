@@ -38,9 +38,6 @@ bool has_display();
 /// limit fails only the write concerned.
 std::atomic<bool>& stop_on_signals();
 
-/// Returns the allocator's unused memory to the system.
-void release_free_memory();
-
 /// For memory that has not been touched yet. Huge pages are filled several times as fast.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 
@@ -50,14 +47,17 @@ public:
     LazyMemory() = default;
     explicit LazyMemory(std::size_t bytes);
 
-    [[nodiscard]] std::span<std::byte> bytes() const { return {memory_.get(), memory_ ? bytes_ : 0}; }
+    [[nodiscard]] std::span<std::byte> bytes() const {
+        return {memory_.get(), memory_ ? memory_.get_deleter().bytes : 0};
+    }
 
 private:
     struct Free {
         void operator()(std::byte* memory) const;
+
+        std::size_t bytes;
     };
     std::unique_ptr<std::byte, Free> memory_;
-    std::size_t bytes_ = 0;
 };
 
 /// Zeroed memory, aligned for any SIMD width. Large blocks ask for huge pages, which strided passes need.

@@ -18,9 +18,9 @@ Model declare_model() {
     // clang-format off
     std::vector<Key> keys{
         {.name = "costs", .label = "Costs", .type = data, .help = "A dense cost array with 2 to 6 axes. `inf` forbids a tuple. Rows and columns may have names.", .group = "Costs", .when_absent = "this or `entries`",
-         .columns = {.with_row_labels = true}},
+         .columns = {.with_row_labels = true}, .may_be_empty = true, .sparse_keys = {"entries", "shape"}},
         {.name = "batch", .label = "Batch", .type = boolean, .help = "Treat costs of shape (B, rows, columns) as B separate problems.", .group = "Costs", .fallback = {false}},
-        {.name = "entries", .label = "Entries", .type = data, .help = "Sparse costs: one row per allowed tuple, with its indices and then its cost.", .group = "Costs", .columns = columns_of_entries()},
+        {.name = "entries", .label = "Entries", .type = data, .help = "Sparse costs: one row per allowed tuple, with its indices and then its cost.", .group = "Costs", .columns = columns_of_entries(), .may_be_empty = true},
         {.name = "shape", .label = "Shape", .type = integer, .form = Form::list, .help = "With `entries`: the length of each axis.", .group = "Costs",
          .when_absent = "up to the highest index", .least = 1, .most = 2e9},
         {.name = "index_base", .label = "First index", .type = integer, .help = "Whether the indices in `entries` count from 0 or 1. Results count from 0.", .group = "Costs", .fallback = {0L}, .least = 0, .most = 1},
@@ -47,6 +47,7 @@ Model declare_model() {
             .summary = "Pairs or tuples at least total cost: dense, sparse or in batches",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = std::move(keys)},
             .results = std::move(results),
+            .step_arguments = {{"costs", "As in the setup"}},
             .physical_units = false,
             .gpu_min_size = SIZE_MAX,
             .size_unit = "entries",

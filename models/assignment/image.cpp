@@ -6,12 +6,12 @@ namespace orrery::assignment {
 
 ImageLayout::ImageLayout(const Setup& setup)
     : problems(setup.problems),
-      row_step(divide_up<std::size_t>(setup.shape[0], 512)),
-      column_step(divide_up<std::size_t>(setup.shape[1], 512)),
+      row_step(std::max<std::size_t>(divide_up<std::size_t>(setup.shape[0], 512), 1)),
+      column_step(std::max<std::size_t>(divide_up<std::size_t>(setup.shape[1], 512), 1)),
       rows(divide_up(setup.shape[0], row_step)),
       columns(divide_up(setup.shape[1], column_step)),
       shows_density(setup.is_sparse() && row_step * column_step > 1) {
-    problems = std::min(problems, (std::size_t{1} << 22U) / (rows * columns));
+    problems = std::min(problems, (std::size_t{1} << 22U) / std::max<std::size_t>(rows * columns, 1));
 }
 
 std::vector<double> image_of(const CostTable& table, const ImageLayout& layout, double sign) {

@@ -15,6 +15,7 @@ Shape dense_shape(const Setting& keys) {
     }
     const Setting& costs = keys["costs"];
     const Shape& shape = costs.data()->shape;
+    if (shape.size() == 2 && !keys["batch"].flag()) return shape;
     if (keys["batch"].flag() ? shape.size() != 3 : shape.size() < 2 || shape.size() > max_axes || costs.reals().empty())
         costs.refuse("the costs have the shape " + format_shape(shape), keys["batch"].flag()
                                                                             ? "A batch is (problems, rows, columns)."

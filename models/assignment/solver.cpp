@@ -200,6 +200,23 @@ private:
     std::size_t free_rows_ = setup_.shape[0], reports_ = 0;
 };
 
+/// For a matrix without rows or without columns, as in a scan with no tracks or no detections.
+class EmptySolver : public AssignmentSolver {
+public:
+    using AssignmentSolver::AssignmentSolver;
+
+    void start() override {
+        AssignmentSolver::start();
+        sink_.commit("cost_image", 1);
+        write_solutions({nullptr}, {{Selection(setup_.shape[0], no_entry)}});
+    }
+
+    void visit(Archive& /*state*/) override {}
+    [[nodiscard]] bool is_finished() const override { return true; }
+    void advance(Budget& /*budget*/) override {}
+    [[nodiscard]] Progress progress() const override { return {1, "nothing to assign"}; }
+};
+
 /// One subgradient iteration per call of `advance`. A resumed run repeats the iteration that was under way.
 class LagrangianSolver : public AssignmentSolver {
 public:
@@ -260,6 +277,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink) {
+    if (count_of(setup.shape) == 0) return std::make_unique<EmptySolver>(setup, target, sink);
     if (setup.method == Method::lagrangian) return std::make_unique<LagrangianSolver>(setup, target, sink);
     return std::make_unique<DirectSolver>(setup, target, sink);
 }

@@ -58,6 +58,7 @@ Model declare_model() {
             .summary = "Behaviours that recur in one time series and not in another",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
+            .step_arguments = {{"positive", "As in the setup"}, {"negative", "As in the setup"}},
             .gpu_min_size = 5'000'000'000,
             .size_unit = "pairs",
             .folder = "models/contrast_profile/",

@@ -44,6 +44,7 @@ Model declare_model() {
             .results = {{"geodetic ecef enu ned cartesian polar spherical", "(count, 2 or 3)",
                          "The points in each system listed in `to`."},
                         {"points", "(count, 2 or 3)", "The input."}},
+            .step_arguments = {{"points", "As in the setup"}},
             .gpu_min_size = SIZE_MAX,
             .size_unit = "points",
             .folder = "models/coordinates/",

@@ -173,9 +173,11 @@ std::vector<Violation> check_first_step_in_float32(const Setup& setup) {
         return values;
     };
     std::vector<Violation> found;
+    if (std::ranges::any_of(setup.arrays, [](const NamedArray& array) { return array.on_device != nullptr; }))
+        return found;
     for (std::size_t k = 0; k < setup.arrays.size(); ++k) {
         const NamedArray& array = setup.arrays[k];
-        const double size = array.data ? extremes_of(array.data->bytes, Precision::float64).largest
+        const double size = array.data ? extremes_of(array.data->bytes, array.data_precision()).largest
                                        : largest_finite(read(k, sample_of(array)));
         if (size == 0 || std::isnormal(static_cast<float>(size))) continue;
         found.push_back(

@@ -17,13 +17,14 @@ public:
     CompiledRule(const UpdateRule& rule, const NamedArray& array, Precision precision)
         : rule_(rule), array_(array), precision_(precision), program_(std::array{rule.value}, on_space, precision) {
         for (std::size_t thread = 0; thread < cpu::thread_count(); ++thread) frames_.emplace_back(program_);
+        for (std::size_t axis = 0; axis < array.shape.size(); ++axis) strides_.push_back(array.stride(axis));
     }
 
     void apply(const StateView& before, std::size_t step, Bytes& after) {
-        const std::size_t lanes = cpu::simd_kernels(precision_).lanes, block = lanes * cpu::block_vectors,
-                          size = array_.size(), real = real_bytes(precision_);
+        const std::size_t lanes = cpu::simd_kernels(precision_).lanes, block = lanes * cpu::block_vectors, size = size_,
+                          real = real_bytes(precision_);
         after.resize(size * real);
-        cpu::parallel_for(divide_up(size, block), size, [&](std::size_t begin, std::size_t end, std::size_t thread) {
+        const auto apply_to_blocks = [&](std::size_t begin, std::size_t end, std::size_t thread) {
             cpu::BlockProgram::Frame& frame = frames_[thread];
             for (std::size_t first = begin * block; first < std::min(end * block, size); first += block) {
                 const std::size_t count = std::min(block, size - first);
@@ -38,14 +39,15 @@ public:
                 frame.run(divide_up(count, lanes));
                 std::memcpy(&after[first * real], frame.output(0), count * real);
             }
-        });
+        };
+        cpu::parallel_for(divide_up(size, block), size, std::ref(apply_to_blocks));
     }
 
 private:
     template <class T>
     void load(const Operand& operand, const StateView& before, std::size_t step, std::size_t first,
               std::span<T> to) const {
-        const std::size_t stride = array_.stride(operand.axis), extent = array_.shape[operand.axis];
+        const std::size_t stride = strides_[operand.axis], extent = array_.shape[operand.axis];
         if (operand.kind == Kind::step_number) {
             std::ranges::fill(to, static_cast<T>(step));
         } else if (operand.kind == Kind::index) {
@@ -54,27 +56,47 @@ private:
                 to[j] = static_cast<T>(index);
             }
         } else {
-            // Boundaries are periodic, so each range of `period` elements is read with a cyclic shift.
-            const std::size_t period = stride * extent, turn = operand.kind == Kind::after ? stride : period - stride,
-                              shift = operand.kind == Kind::element ? 0 : turn;
             const auto* from = reinterpret_cast<const T*>(before[operand.array].data());
-            for (std::size_t done = 0; done < to.size();) {
-                const std::size_t place = (first + done) % period, source = (place + shift) % period;
-                const std::size_t run = std::min(to.size() - done, period - std::max(place, source));
-                std::copy_n(from + (first + done - place + source), run, &to[done]);
-                done += run;
+            if (operand.kind == Kind::element || extent == 1) {
+                std::memcpy(to.data(), from + first, to.size_bytes());
+            } else {
+                load_neighbours(from, stride, stride * extent, operand.kind == Kind::after, first, to);
             }
+        }
+    }
+
+    /// Copies the elements one `stride` away. Boundaries are periodic, so those at one edge of each `period` are then
+    /// replaced.
+    template <class T>
+    void load_neighbours(const T* from, std::size_t stride, std::size_t period, bool is_after, std::size_t first,
+                         std::span<T> to) const {
+        const std::size_t end = first + to.size(), begin_inside = std::clamp(is_after ? 0 : stride, first, end),
+                          end_inside = std::clamp(size_ - (is_after ? stride : 0), begin_inside, end);
+        if (end_inside > begin_inside)
+            std::memcpy(&to[begin_inside - first],
+                        is_after ? from + begin_inside + stride : from + begin_inside - stride,
+                        (end_inside - begin_inside) * sizeof(T));
+        const std::size_t edge = is_after ? period - stride : 0, other_edge = period - stride - edge;
+        for (std::size_t start = first - first % period; start + edge < end; start += period) {
+            for (std::size_t at = std::max(start + edge, first), stop = std::min(start + edge + stride, end); at < stop;
+                 ++at)
+                to[at - first] = from[at - edge + other_edge];
         }
     }
 
     const UpdateRule& rule_;
     const NamedArray& array_;
+    std::size_t size_ = array_.size();
+    std::vector<std::size_t> strides_;
     Precision precision_;
     cpu::BlockProgram program_;
     std::vector<cpu::BlockProgram::Frame> frames_;
 };
 
 Bytes initial_values(const NamedArray& array, Precision precision) {
+    if (array.on_device) return {};
+    if (array.data && array.data_precision() == precision) return {array.data->bytes.begin(), array.data->bytes.end()};
+    if (array.data && precision == Precision::float64) return widened(*array.data).bytes;
     Bytes filled;
     if (!array.data) CompiledRule(array.fill, array, Precision::float64).apply({}, 0, filled);
     const auto wide = array.data ? array.data->bytes : std::span<const std::byte>(filled);
@@ -89,7 +111,7 @@ public:
         owned_.resize(setup.arrays.size());
         for (std::size_t k = 0; k < owned_.size(); ++k) {
             const NamedArray& array = setup.arrays[k];
-            const bool reads_data = starts && array.data && precision == Precision::float64;
+            const bool reads_data = starts && array.data && precision == array.data_precision();
             if (starts && !reads_data) owned_[k] = initial_values(array, precision);
             state_.push_back(reads_data ? array.data->bytes : std::span<const std::byte>(owned_[k]));
         }
@@ -111,6 +133,12 @@ public:
     }
 
     Bytes values(std::size_t array) override { return {state_[array].begin(), state_[array].end()}; }
+
+    void set_values(std::size_t array, std::span<const std::byte> values) override {
+        owned_[array].assign(values.begin(), values.end());
+        state_[array] = owned_[array];
+    }
+
     StateView view(std::size_t /*count*/, State& /*copies*/) override { return state_; }
     [[nodiscard]] std::size_t buffers() const override { return state_.size(); }
 

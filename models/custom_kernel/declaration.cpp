@@ -10,7 +10,7 @@ Model declare_model() {
         {.name = "name", .label = "Name", .type = text, .help = "The array's name in formulas, in source code and in the result.", .required = true},
         {.name = "shape", .label = "Shape", .type = integer, .form = Form::list, .help = "The length of each axis. The last axis varies fastest.", .when_absent = "that of `data`", .least = 1},
         {.name = "fill", .label = "Fill", .type = formula, .help = "With `shape`: a formula of the indices for the initial values.", .fallback = {0L}, .variables = "i0 i1 i2"},
-        {.name = "data", .label = "Data", .type = data, .help = "The initial values, in place of `shape` and `fill`."}};
+        {.name = "data", .label = "Data", .type = data, .help = "The initial values, in place of `shape` and `fill`.", .keeps_float32 = true, .stays_on_device = true}};
     std::vector<Key> keys{
         {.name = "steps", .label = "Steps", .type = integer, .help = "How many times the update is applied.", .group = "Steps", .fallback = {1L}, .least = 1, .most = 4e9},
         {.name = "saves", .label = "Saves", .type = integer, .help = "How many evenly spaced frames to save. The last step is always saved.", .group = "Steps", .fallback = {1L}, .least = 1, .most = 4e9},
@@ -27,6 +27,8 @@ Model declare_model() {
             .results = {{"NAME", "(saves, shape…)", "The saved frames of each array."},
                         {"step", "(saves)", "The number of steps taken before each frame."},
                         {"step_seconds", "()", "The mean time of one step, measured by the device's clock."}},
+            .step_arguments = {{"steps", "How many times to apply the update; 1 by default"}},
+            .has_state = true,
             .variables = {{"arrays", {}}},
             .gpu_min_size = 65'536,
             .size_unit = "elements",

@@ -28,9 +28,20 @@ public:
 
     /// On a GPU, the buffer that holds an array now, and the array's first element in it.
     virtual std::pair<const Buffer*, std::size_t> place_of(std::size_t /*array*/) { return {}; }
+
+    /// The same for its second buffer. Null if it has none.
+    virtual std::pair<const Buffer*, std::size_t> next_place_of(std::size_t /*array*/) { return {}; }
+
+    /// Whether the second buffers hold what the user's source has left there. Otherwise they mirror the arrays that no
+    /// formula sets.
+    [[nodiscard]] virtual bool keeps_next_values() const { return false; }
+
+    /// Only on the CPU.
+    virtual void set_values(std::size_t /*array*/, std::span<const std::byte> /*values*/) {}
 };
 
-/// The initial values, from `data` or `fill`.
+/// The initial values, from `data` or `fill`. They are empty for an array on a device, which a GPU's engine leaves
+/// unset.
 State initial_state(const Setup& setup, Precision precision);
 
 std::size_t workgroup_for(const Target& target, const Device& device);

@@ -61,6 +61,7 @@ public:
 
     [[nodiscard]] std::size_t buffers() const override { return setup_.arrays.size(); }
     std::pair<const Buffer*, std::size_t> place_of(std::size_t array) override { return {&now_, starts_[array]}; }
+    std::pair<const Buffer*, std::size_t> next_place_of(std::size_t array) override { return {&next_, starts_[array]}; }
 
 private:
     [[nodiscard]] std::string text_of(const Operand& operand, const NamedArray& array) const {

@@ -69,6 +69,10 @@ public:
         return custom_kernel::make_solver(setup_, target, sink);
     }
 
+    [[nodiscard]] std::unique_ptr<OnlineSolver> make_online_solver(const OnlineContext& context) const override {
+        return custom_kernel::make_online_solver(setup_, context);
+    }
+
 private:
     Setup setup_;
 };

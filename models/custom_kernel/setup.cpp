@@ -51,15 +51,16 @@ Shape read_shape(const Setting& keys) {
     if (keys["data"].given && keys["fill"].given)
         keys["fill"].refuse("the array has both `data` and `fill`", "Remove one of them.");
     const Setting& key = keys[keys["data"].given ? "data" : "shape"];
-    Shape shape = key.is_data() ? key.data()->shape : Shape();
+    Shape shape = key.is_data() ? key.data()->shape : (key.on_device ? key.on_device->shape : Shape());
     for (const Setting& extent : key.items) shape.push_back(extent.count());
-    if (key.is_data() && shape.empty()) shape = {key.reals().size()};
+    if (key.is_data() && shape.empty()) shape = {key.data()->size()};
     double size = 1;
     for (const std::size_t extent : shape) size *= static_cast<double>(extent);
     if (shape.empty() || shape.size() > max_axes || size == 0 || size >= 0x1p31)
         key.refuse(fmt::format("the shape is {}", format_shape(shape)),
                    "An array has 1 to 6 axes, and from 1 to 2^31 − 1 elements.");
-    if (key.is_data()) static_cast<void>(key.reals());  // Throws for complex data.
+    if (key.is_data() ? is_complex(key.data()->element) : key.on_device && key.on_device->is_complex)
+        key.refuse("the data are complex", "Give real numbers.");
     return shape;
 }
 
@@ -130,8 +131,9 @@ Setup::Setup(Setting given, const Parameters& given_parameters)
     for (const Setting& array : keys["array"].items) {
         const Shape shape = read_shape(array);
         names.claim(array["name"], shape.size());
-        arrays.push_back({array["name"].text(), shape, array["data"].given ? array["data"].data() : nullptr,
-                          FormulaScope(given_parameters.values, shape.size()).rule_for(arrays.size(), array["fill"])});
+        arrays.push_back({array["name"].text(), shape, array["data"].is_data() ? array["data"].data() : nullptr,
+                          FormulaScope(given_parameters.values, shape.size()).rule_for(arrays.size(), array["fill"]),
+                          array["data"].on_device});
     }
     for (const Setting& formula : keys["formula"].items)
         rules.push_back(read_rule(formula, arrays, given_parameters.values));

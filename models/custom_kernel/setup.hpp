@@ -28,8 +28,12 @@ struct NamedArray {
     Shape shape;
     Setting::Data data;  ///< Null if the initial values come from `fill`.
     UpdateRule fill;
+    std::shared_ptr<const DeviceArray> on_device;  ///< In place of `data`.
 
     [[nodiscard]] std::size_t size() const { return count_of(shape); }
+    [[nodiscard]] Precision data_precision() const {
+        return data->element == ElementType::float32 ? Precision::float32 : Precision::float64;
+    }
 
     /// The distance, in elements, between neighbours along an axis.
     [[nodiscard]] std::size_t stride(std::size_t axis) const { return count_of(std::span(shape).subspan(axis + 1)); }
@@ -52,5 +56,6 @@ struct Setup {
 };
 
 std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
+std::unique_ptr<OnlineSolver> make_online_solver(const Setup& setup, const OnlineContext& context);
 
 }  // namespace orrery::custom_kernel

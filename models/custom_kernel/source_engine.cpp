@@ -16,13 +16,18 @@ class SourceEngine : public Engine {
 public:
     SourceEngine(const Setup& setup, const Target& target, const State& state)
         : stream_(*target.stream), source_(setup, stream_.device(), target), arrays_(setup.arrays.size()) {
-        for (std::size_t k = 0; k < arrays_; ++k) buffers_.push_back(stream_.allocate_from(state[k]));
+        const auto add_buffer = [&](std::size_t array, const Bytes& values) {
+            stream_.upload(
+                buffers_.emplace_back(stream_.allocate(setup.arrays[array].size() * real_bytes(target.precision))), 0,
+                values);
+        };
+        for (std::size_t k = 0; k < arrays_; ++k) add_buffer(k, state[k]);
         const bool has_second_copies = std::cmp_equal(
             state.size() - arrays_, std::ranges::count(source_.bindings, true, &CompiledSource::Binding::is_next));
         for (const auto& [array, is_next] : source_.bindings) {
             names_.push_back("buffer" + std::to_string(names_.size()));
             places_.push_back(is_next ? buffers_.size() : array);
-            if (is_next) buffers_.push_back(stream_.allocate_from(state[has_second_copies ? buffers_.size() : array]));
+            if (is_next) add_buffer(array, state[has_second_copies ? buffers_.size() : array]);
         }
         source_.parameters.push_back(0);  // A buffer cannot be empty.
         parameters_ = stream_.allocate_from(rounded_to(target.precision, source_.parameters));
@@ -50,6 +55,15 @@ public:
 
     [[nodiscard]] std::size_t buffers() const override { return buffers_.size(); }
     std::pair<const Buffer*, std::size_t> place_of(std::size_t array) override { return {&buffers_[array], 0}; }
+
+    std::pair<const Buffer*, std::size_t> next_place_of(std::size_t array) override {
+        for (std::size_t k = 0; k < places_.size(); ++k) {
+            if (source_.bindings[k].is_next && source_.bindings[k].array == array) return {&buffers_[places_[k]], 0};
+        }
+        return {};
+    }
+
+    [[nodiscard]] bool keeps_next_values() const override { return true; }
 
 private:
     Stream& stream_;

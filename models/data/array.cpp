@@ -62,9 +62,15 @@ SharedArray shared(Array array) {
 
 Array widened(Array array) {
     if (array.element == ElementType::float64 || array.element == ElementType::complex128) return array;
-    if (!is_complex(array.element)) return {array.shape, to_doubles(array)};
-    Array wide(array.shape, widened_from(Precision::float32, array.bytes));
-    wide.element = ElementType::complex128;
+    return widened(ArrayView(array));
+}
+
+Array widened(const ArrayView& array) {
+    if (array.element == ElementType::float64 || array.element == ElementType::complex128) return array.copy();
+    if (array.element == ElementType::int64) return {array.shape, to_doubles(array)};
+    Array wide(is_complex(array.element) ? ElementType::complex128 : ElementType::float64, array.shape);
+    std::copy_n(reinterpret_cast<const float*>(array.bytes.data()), array.bytes.size() / sizeof(float),
+                reinterpret_cast<double*>(wide.bytes.data()));
     return wide;
 }
 

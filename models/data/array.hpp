@@ -72,6 +72,7 @@ SharedArray shared(Array array);
 
 /// As float64 or complex128.
 Array widened(Array array);
+Array widened(const ArrayView& array);
 
 /// The real parts, or the imaginary ones.
 std::vector<double> to_doubles(const ArrayView& array, bool imaginary = false);

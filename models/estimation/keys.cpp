@@ -48,7 +48,7 @@ Key motion_key(Types types) {
     if (types == Types::all) {
         keys[0].choices.insert(keys[0].choices.end(), {"linear", "formula"});
         keys.insert(keys.end(), {
-            names("state", "States", "The names of the states.", ""),
+            names("state", "States", "The names of the states.", "x1, x2, … for a linear model"),
             names("angles", "Angles", "The states that are angles, which wrap at ±π.", "none"),
             formulas("F", "F", Key::Form::matrix, "The state transition matrix: the next state is F x.", of({"linear"})),
             formulas("f", "f", Key::Form::list, "The next value of each state, as a formula of the states and the inputs.", of({"formula"})),

@@ -100,6 +100,10 @@ NoisyFunction built_in(const Setting& keys, const Scope& names) {
 }  // namespace
 
 std::vector<Heading> states_of(const Setting& motion, const Scope& names) {
+    if (motion["type"].text() == "linear" && !motion["state"].given) {
+        const Setting& matrix = require_key(motion["F"], "the next state is F x");
+        return with_angles(motion["angles"], numbered_names(matrix, 'x', rows_of(matrix)));
+    }
     if (!is_built_in(motion))
         return with_angles(motion["angles"], read_names(require_key(motion["state"], "it names the states"), names));
     std::vector<Heading> states;
@@ -116,6 +120,7 @@ NoisyFunction read_motion(const Setting& keys, const Scope& names) {
     if (is_built_in(keys)) return built_in(keys, names);
 
     NoisyFunction motion{.components = states_of(keys, names)};
+    require_graph_size(keys[keys["state"].given ? "state" : "F"], motion.size());
     const Reals state = state_variables(motion.size());
     motion.wraps = angles_among(motion.components);
     motion.value =

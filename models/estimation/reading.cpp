@@ -20,6 +20,10 @@ std::vector<std::string> names_of(const std::vector<Heading>& components) {
     return names;
 }
 
+std::string shape_hint(std::size_t rows, std::size_t columns) {
+    return fmt::format("Give {} rows of {} entries.", rows, columns);
+}
+
 /// 1 if root · root' equals the matrix, which holds if the matrix is symmetric and positive semidefinite.
 Real is_root_of(const RealMatrix& root, const RealMatrix& matrix) {
     constexpr double tolerance = 1e-6;  // Allows for a matrix typed with few digits.
@@ -74,15 +78,26 @@ Reals read_list(const Setting& key, const std::vector<Heading>& components, cons
     return values;
 }
 
+std::size_t rows_of(const Setting& key) {
+    if (key.is_data()) return key.data()->shape.size() > 1 ? key.data()->shape[0] : 1;
+    const bool is_one_row = key.name != "h" && std::ranges::none_of(key.items, &Setting::is_list);
+    return is_one_row ? 1 : key.items.size();
+}
+
+std::span<const double> read_matrix_data(const Setting& key, std::size_t rows, std::size_t columns) {
+    const auto numbers = key.reals();
+    if (numbers.size() != rows * columns || (rows > 1 && key.data()->shape[0] != rows))
+        key.refuse("the data have the shape " + format_shape(key.data()->shape), shape_hint(rows, columns));
+    if (!std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); }))
+        key.refuse("an entry is missing or not finite", shape_hint(rows, columns));
+    return numbers;
+}
+
 RealMatrix read_matrix(const Setting& key, std::size_t rows, std::size_t columns, const Scope& names) {
-    const std::string hint = fmt::format("Give {} rows of {} entries.", rows, columns);
+    const std::string hint = shape_hint(rows, columns);
     RealMatrix matrix;
     if (key.is_data()) {
-        const auto numbers = key.reals();
-        if (numbers.size() != rows * columns || (rows > 1 && key.data()->shape[0] != rows))
-            key.refuse("the data have the shape " + format_shape(key.data()->shape), hint);
-        if (!std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); }))
-            key.refuse("an entry is missing or not finite", hint);
+        const auto numbers = read_matrix_data(key, rows, columns);
         for (std::size_t row = 0; row < rows; ++row)
             matrix.emplace_back(&numbers[row * columns], &numbers[row * columns] + columns);
         return matrix;
@@ -98,9 +113,18 @@ RealMatrix read_matrix(const Setting& key, std::size_t rows, std::size_t columns
     return matrix;
 }
 
+std::vector<Heading> numbered_names(const Setting& key, char letter, std::size_t count) {
+    if (count == 0 || count > max_linear_components)
+        key.refuse(fmt::format("there are {} components", count), fmt::format("Give 1 to {}.", max_linear_components));
+    std::vector<Heading> components;
+    while (components.size() < count) components.push_back({fmt::format("{}{}", letter, components.size() + 1), ""});
+    return components;
+}
+
 std::vector<Heading> read_names(const Setting& key, const Scope& names) {
-    if (key.items.empty() || key.items.size() > max_components)
-        key.refuse(fmt::format("there are {} names", key.items.size()), fmt::format("Give 1 to {}.", max_components));
+    if (key.items.empty() || key.items.size() > max_linear_components)
+        key.refuse(fmt::format("there are {} names", key.items.size()),
+                   fmt::format("Give 1 to {}.", max_linear_components));
     std::vector<Heading> components;
     for (const Setting& item : key.items) {
         const std::string name(trimmed(item.text()));
@@ -141,22 +165,34 @@ bool is_built_in(const Setting& keys) {
     return keys["type"].text() != "linear" && keys["type"].text() != "formula";
 }
 
+void set_noise_source(const Setting& key, NoisyFunction& function) {
+    const bool is_std = key.name == "std";
+    function.noise_place = key.place;
+    function.noise_error =
+        is_std ? "a standard deviation is negative or not finite, so the covariance is not positive semidefinite"
+               : "the matrix is not symmetric and positive semidefinite";
+    function.noise_hint = is_std ? "Give values of at least 0."
+                                 : "Give one that is positive definite or singular: variances go on the diagonal, and "
+                                   "each correlation lies between -1 and 1.";
+}
+
+void require_graph_size(const Setting& key, std::size_t components) {
+    if (components <= max_components) return;
+    key.refuse(fmt::format("there are {} components", components),
+               fmt::format("Give 1 to {}. Up to {} are possible with `kf` or `ekf` and a `linear` motion and sensor, "
+                           "without angles or a simulation.",
+                           max_components, max_linear_components));
+}
+
 void read_noise(const Setting& keys, const char* matrix, const Scope& names, NoisyFunction& function) {
     const Setting& key = one_of(keys, matrix, "std");
-    function.noise_place = key.place;
+    set_noise_source(key, function);
     if (key.name == "std") {
         function.noise = diagonal(read_list(key, function.components, names, true));
-        function.noise_error =
-            "a standard deviation is negative or not finite, so the covariance is not positive semidefinite";
-        function.noise_hint = "Give values of at least 0.";
     } else {
         const RealMatrix covariance = read_matrix(key, function.size(), function.size(), names);
         function.noise = cholesky(covariance, 1e-14);
         function.noise_is_valid = is_root_of(function.noise, covariance);
-        function.noise_error = "the matrix is not symmetric and positive semidefinite";
-        function.noise_hint =
-            "Give one that is positive definite or singular: variances go on the diagonal, and each correlation "
-            "lies between -1 and 1.";
     }
     for (std::size_t k = 0; k < function.size(); ++k) {
         // Only the square of a formula matters, so noise may be proportional to a speed of either sign.

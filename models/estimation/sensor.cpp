@@ -54,12 +54,6 @@ void add_built_in_model(Sensor& sensor, const Setting& keys, const NoisyFunction
     std::ranges::transform(sensor.inverse, sensor.position, sensor.inverse.begin(), std::plus());
 }
 
-std::size_t rows_of(const Setting& key) {
-    if (key.is_data()) return key.data()->shape.size() > 1 ? key.data()->shape[0] : 1;
-    const bool is_one_row = key.name == "H" && std::ranges::none_of(key.items, &Setting::is_list);
-    return is_one_row ? 1 : key.items.size();
-}
-
 /// H, h or log_likelihood.
 const Setting& defining_key(const Setting& keys) {
     return keys["type"].text() == "linear" ? require_key(keys["H"], "the measurement is H x")
@@ -75,17 +69,18 @@ std::vector<Heading> user_components(const Setting& keys, const std::vector<Head
     std::size_t count = is_likelihood ? 1 : rows_of(key);
     for (std::size_t k = 1; is_likelihood && k <= max_components; ++k)
         count = key.uses(fmt::format("z{}", k)) ? k : count;
-    if (count == 0 || count > max_components)
-        key.refuse(fmt::format("there are {} components", count), fmt::format("Give 1 to {}.", max_components));
-    std::vector<Heading> components;
-    while (components.size() < count) components.push_back({fmt::format("z{}", components.size() + 1), ""});
-    return components;
+    return numbered_names(key, 'z', count);
 }
 
 void add_user_model(Sensor& sensor, const Setting& keys, const NoisyFunction& motion, const Scope& names) {
     const Setting& key = defining_key(keys);
+    require_graph_size(key, sensor.size());
     const Reals state = state_variables(motion.size());
     const Scope with_state = with_names(names, motion.components, state);
+    for (const Heading& component : motion.components) {
+        if (names.contains(component.name) && key.name != "H")
+            key.refuse("`" + component.name + "` is both a state and a parameter", "Name the states in motion.state.");
+    }
     if (key.name == "log_likelihood") {
         sensor.log_likelihood =
             read_formula(key, with_names(with_state, sensor.components, measured_variables(sensor.size())));

@@ -2,16 +2,23 @@
 
 #include <algorithm>
 
-#include "compute/cpu/elementwise.hpp"
-
 namespace orrery::estimation {
+namespace {
 
-ColumnValues values_in(const ColumnValues& steps, const Reals& graphs) {
-    const Reals of_planes = substitute(graphs, [](const Real& node) {
+Reals with_columns_as_inputs(const Reals& graphs) {
+    return substitute(graphs, [](const Real& node) {
         return node->op == Op::uniform ? std::optional(leaf(Op::input, node->slot)) : std::nullopt;
     });
-    return cpu::evaluate_elementwise(of_planes, steps, steps[step_time].size());
 }
+
+}  // namespace
+
+ColumnValues values_in(const ColumnValues& steps, const Reals& graphs) {
+    return cpu::evaluate_elementwise(with_columns_as_inputs(graphs), steps, steps[step_time].size());
+}
+
+StepFunctions::StepFunctions(const Reals& graphs)
+    : program_(with_columns_as_inputs(graphs), 0), frame_(program_.frame()) {}
 
 Scope names_with_time(const Parameters& parameters, const Real& dt) {
     Scope names = parameters.values;
@@ -33,16 +40,6 @@ batch::Routine Signals::bound(batch::Routine routine, batch::Reach reach) {
     });
     for (std::size_t k = 0; k < values.size(); ++k) routine.outputs[k].value = values[k];
     return routine;
-}
-
-std::vector<double> Signals::rows(const ColumnValues& steps) const {
-    const ColumnValues columns = values_in(steps, graphs_);
-    std::vector<double> all(width() * steps[step_time].size());
-    for (std::size_t column = 0; column < width(); ++column) {
-        for (std::size_t row = 0; row < columns[column].size(); ++row)
-            all[row * width() + column] = columns[column][row];
-    }
-    return all;
 }
 
 }  // namespace orrery::estimation

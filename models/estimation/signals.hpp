@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/cpu/elementwise.hpp"
 #include "models/estimation/system.hpp"
 
 namespace orrery::estimation {
@@ -9,6 +10,23 @@ using ColumnValues = std::vector<std::vector<double>>;
 
 /// Evaluates graphs of the step inputs at these steps, in float64.
 ColumnValues values_in(const ColumnValues& steps, const Reals& graphs);
+
+/// The same for many calls, on one thread at a time.
+class StepFunctions {
+public:
+    explicit StepFunctions(const Reals& graphs);
+    StepFunctions(const StepFunctions&) = delete;
+    StepFunctions& operator=(const StepFunctions&) = delete;
+
+    /// A row of the graphs' values for each step.
+    [[nodiscard]] std::vector<double> rows(const ColumnValues& steps) {
+        return program_.rows(steps, steps[step_time].size(), frame_);
+    }
+
+private:
+    cpu::Elementwise program_;
+    cpu::BlockProgram::Frame frame_;
+};
 
 /// The parameters plus t and dt. `dt` is a constant if all steps are equal. Throws InputError if a parameter has one of
 /// those names.
@@ -24,8 +42,8 @@ public:
 
     [[nodiscard]] std::size_t width() const { return graphs_.size(); }
 
-    /// One row of `width()` values for each step.
-    [[nodiscard]] std::vector<double> rows(const ColumnValues& steps) const;
+    /// One for each column of the port.
+    [[nodiscard]] const Reals& graphs() const { return graphs_; }
 
 private:
     std::size_t port_;

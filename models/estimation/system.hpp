@@ -17,6 +17,9 @@ inline Real known(std::size_t slot) {
 /// The graph of a step grows with the cube of this.
 constexpr std::size_t max_components = 48;
 
+/// A linear filter needs no graph.
+constexpr std::size_t max_linear_components = 1000;
+
 /// The graph leaves that stand for the state and the measurement.
 Reals state_variables(std::size_t count);
 Reals measured_variables(std::size_t count);
@@ -86,6 +89,8 @@ Violation angles_in_degrees(const std::string& evidence = "");
 struct System {
     /// `names` has the parameters, t, dt and the inputs.
     System(const Setting& keys, const Scope& names);
+    System(NoisyFunction given_motion, Sensor given_sensor)
+        : motion(std::move(given_motion)), sensor(std::move(given_sensor)) {}
 
     NoisyFunction motion;
     Sensor sensor;

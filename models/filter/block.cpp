@@ -17,7 +17,8 @@ Block::Block(const Programs& programs, std::size_t trajectories, std::size_t seg
       beliefs_(programs.target, {trajectories}, segment_steps * columns_.smoothing.width),
       record_(programs.target, {trajectories}, segment_steps * columns_.record.width),
       totals_(programs.target, {}, segment_steps * columns_.totals.width),
-      ending_(programs.target, {trajectories}, columns_.ending.width) {
+      ending_(programs.target, {trajectories}, columns_.ending.width),
+      signal_values_(programs.known.graphs()) {
     if (programs.particles) cloud_.emplace(programs, trajectories, segment_steps);
     totals_.send();
 }
@@ -31,11 +32,17 @@ std::size_t Block::columns_per_step(const Programs& programs) {
 
 void Block::run(TrajectoryGroup& group, Range trajectories, const Segment& segment, double* segment_totals) {
     trajectories_ = trajectories;
-    steps_ = segment.steps;
+    const std::size_t end = std::clamp(setup_.steps_to_run(trajectories), segment.steps.first, segment.steps.end());
+    steps_ = {segment.steps.first, end - segment.steps.first};
     row_ = trajectories.first - group.trajectories.first;
+    std::fill_n(segment_totals, segment.steps.count * columns_.totals.width, 0);
+    if (steps_.count == 0 && !segment.is_last) return;
     load(group, segment);
-    if (segment.forwards) run_forwards(group);
-    if (segment.backwards)
+    if (segment.forwards && steps_.count > 0) run_forwards();
+    if (segment.forwards && steps_.count > 0 && cloud_)
+        cloud_->run(group, trajectories_, steps_, ports_at(steps_.first));
+    if (segment.forwards) segment.is_last ? find_final_estimate() : keep_for_smoother(group);
+    if (segment.backwards && steps_.count > 0)
         programs_.smooth->run_steps({steps_.count, true}, {trajectories.count}, ports_at(steps_.first), {});
     unload(group, segment, segment_totals);
 }
@@ -49,8 +56,8 @@ void Block::load(const TrajectoryGroup& group, const Segment& segment) {
     const auto fill_with_kept = [&](const batch::ColumnBuffer& sheet, const std::vector<double>& kept,
                                     std::size_t width) {
         if (!kept.empty())
-            sheet.upload({0, steps_.count * width}, count, &kept[(row_ * setup_.data.steps + steps_.first) * width],
-                         setup_.data.steps * width);
+            sheet.upload({0, steps_.count * width}, count, &kept[(row_ * group.steps + steps_.first) * width],
+                         group.steps * width);
     };
     if (group.segments_done > 0) {
         carried_.upload({0, carried_.columns()}, count, &group.carried[row_ * carried_.columns()], carried_.columns());
@@ -63,6 +70,7 @@ void Block::load(const TrajectoryGroup& group, const Segment& segment) {
             carried_.upload({columns_.belief.first, mean.width}, count, mean.numbers() + trajectories_.first * stride,
                             stride);
     }
+    if (steps_.count == 0) return;
     if (setup_.data.measurements && segment.forwards) fill_with_data(measured_, setup_.data.measurements);
     if (setup_.data.truth) fill_with_data(truth_, setup_.data.truth);
     if (!segment.forwards) {
@@ -77,8 +85,7 @@ void Block::load_signals() {
     if (signals_.columns() == 0 || (are_shared && std::exchange(signals_at_, steps_.first) == steps_.first)) return;
     const Range owners = are_shared ? Range{0, 1} : trajectories_;
     const std::size_t columns = steps_.count * programs_.known.width();
-    signals_.upload({0, columns}, owners.count, programs_.known.rows(setup_.data.known(owners, steps_)).data(),
-                    columns);
+    signals_.upload({0, columns}, owners.count, signal_values_.rows(setup_.data.known(owners, steps_)).data(), columns);
 }
 
 PortList Block::ports_at(std::size_t step) const {
@@ -105,20 +112,22 @@ void Block::run_variants(const Programs::Pair& programs) const {
     run_from(*programs[0], std::max<std::size_t>(steps_.first, 1), steps_.end());
 }
 
-void Block::run_forwards(TrajectoryGroup& group) {
-    const std::size_t count = trajectories_.count;
+void Block::run_forwards() const {
     if (setup_.simulates) run_variants(programs_.simulate);
-    cloud_ ? cloud_->run(group, trajectories_, steps_, ports_at(steps_.first)) : run_variants(programs_.filter);
-    if (steps_.end() == setup_.data.steps) {
-        PortList ports = ports_at(steps_.first);
-        ports[record] = {&ending_};
-        programs_.final_estimate->run({count}, ports, {});
-        return;
-    }
+    if (!cloud_) run_variants(programs_.filter);
+}
+
+void Block::find_final_estimate() const {
+    PortList ports = ports_at(steps_.first);
+    ports[record] = {&ending_};
+    programs_.final_estimate->run({trajectories_.count}, ports, {});
+}
+
+void Block::keep_for_smoother(TrajectoryGroup& group) const {
     const auto keep = [&](const batch::ColumnBuffer& sheet, std::vector<double>& kept, std::size_t width) {
         if (!kept.empty())
-            sheet.download({0, steps_.count * width}, count, &kept[(row_ * setup_.data.steps + steps_.first) * width],
-                           setup_.data.steps * width);
+            sheet.download({0, steps_.count * width}, trajectories_.count,
+                           &kept[(row_ * group.steps + steps_.first) * width], group.steps * width);
     };
     keep(beliefs_, group.beliefs, columns_.smoothing.width);
     keep(truth_, group.true_states, setup_.states());
@@ -145,15 +154,18 @@ void Block::unload(TrajectoryGroup& group, const Segment& segment, double* segme
     if (programs_.target.is_gpu()) return;
     for (Output& output : group.outputs) {
         const batch::Row& row = output.row;
-        for (std::size_t k = 0; k < row.repeats; ++k)
-            (output.is_final ? ending_ : record_)
-                .get(row.field.moved(k * row.spacing), 0, count,
-                     &output.rows[(row_ * row.repeats + k) * row.field.count * real], row.length());
+        (output.is_final ? ending_ : record_)
+            .get({row.field, output.is_final ? 1 : steps_.count, row.spacing}, count,
+                 &output.rows[row_ * row.length() * real], row.length());
     }
 }
 
 void Block::download(const Output& output, const TakePiece& take) const {
     (output.is_final ? ending_ : record_).download_in_pieces(output.row, trajectories_.count, take);
+}
+
+void Block::download(Field field, double* rows) const {
+    record_.download(field, trajectories_.count, rows, field.count);
 }
 
 }  // namespace orrery::filter

@@ -20,19 +20,25 @@ public:
     /// Only on a device: the rows of the last run.
     void download(const Output& output, const TakePiece& take) const;
 
+    /// A field of `Columns::record` at the first step of the last run, as a row for each trajectory.
+    void download(Field field, double* rows) const;
+
 private:
     void load(const TrajectoryGroup& group, const Segment& segment);
     void load_signals();
     [[nodiscard]] PortList ports_at(std::size_t step) const;
     void run_variants(const Programs::Pair& programs) const;
     void add_statistics(TrajectoryGroup& group);
-    void run_forwards(TrajectoryGroup& group);
+    void run_forwards() const;
+    void find_final_estimate() const;
+    void keep_for_smoother(TrajectoryGroup& group) const;
     void unload(TrajectoryGroup& group, const Segment& segment, double* segment_totals);
 
     const Programs& programs_;
     const Setup& setup_;
     const Columns& columns_;
     batch::ColumnBuffer carried_, measured_, truth_, signals_, beliefs_, record_, totals_, ending_;
+    estimation::StepFunctions signal_values_;
     std::vector<double> statistics_;
     std::optional<Cloud> cloud_;
 

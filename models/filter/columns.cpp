@@ -11,7 +11,8 @@ namespace {
 
 estimation::Form form_for(const Setup& setup, Precision precision) {
     if (setup.particles > 0) return estimation::Form::covariance;
-    if (setup.smooths || setup.revision.uses_square_root || !setup.prior.mean || setup.prior.is_singular())
+    if (setup.smooths || setup.revision.uses_square_root || setup.is_online || !setup.has_graphs || !setup.prior.mean ||
+        setup.prior.is_singular())
         return estimation::Form::root;
     return estimation::fastest_form(setup.method, setup.system.sensor, precision,
                                     setup.prior.width() * setup.prior.width());
@@ -23,10 +24,21 @@ Dataset of_covariances(Dataset dataset, std::vector<Heading> states) {
     return std::move(dataset).headed(states);
 }
 
+/// A dataset with a number for each step of each trajectory. More dimensions may follow.
+Dataset of_steps(const Setup& setup, const std::string& name, ElementType element) {
+    const TrajectoryData& data = setup.data;
+    if (setup.is_in_rows) return {name, element, {data.row_count()}, {name == "time" ? "" : "time"}};
+    return {.name = name,
+            .element = element,
+            .shape = {data.count, data.steps},
+            .scales = {data.labels.empty() ? "" : "label", step_axis(setup)},
+            .row_starts = data.is_ragged ? data.starts : nullptr};
+}
+
 }  // namespace
 
 std::string step_axis(const Setup& setup) {
-    return setup.data.has_own_times() ? "step" : "time";
+    return setup.data.has_own_times() || setup.is_in_rows ? "step" : "time";
 }
 
 std::size_t cloud_size(const Setup& setup) {
@@ -58,14 +70,15 @@ Columns::Columns(const Setup& setup, Precision precision)
     const auto per_step = [&](bool is_wanted, const std::string& name, const std::vector<Heading>& headings = {},
                               std::size_t rank = 1) {
         if (!is_wanted || setup.store == Store::summary) return Field();
-        Dataset dataset{name, real_element(precision), {setup.data.count, setup.data.steps}, {"", step_axis(setup)}};
+        Dataset dataset = of_steps(setup, name, real_element(precision));
+        const std::size_t leading = dataset.shape.size();
         if (!headings.empty()) {
             dataset.shape.insert(dataset.shape.end(), rank, headings.size());
             dataset = rank == 1 ? std::move(dataset).headed(headings) : of_covariances(dataset, headings);
         }
         if (name == "resampled") dataset.element = ElementType::int64;
         if (name == "correlation") dataset.magnitude = 1;
-        const Field field = record.add(dataset.entry_size() / setup.data.steps);
+        const Field field = record.add(count_of(std::span(dataset.shape).subspan(leading)));
         return step_datasets.emplace_back(StepDataset{dataset, field, name.starts_with("smoothed")}).field;
     };
     const auto estimate = [&](const std::string& prefix) {
@@ -98,20 +111,22 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
     const Columns columns(setup, precision);
 
     const char* seconds = time_units(setup.data.is_dated);
-    std::vector<Dataset> all{{"time", wide, {steps}, {}, seconds}};
-    if (setup.data.has_own_times())
-        all = {{"step", wide, {steps}}, {"time", wide, {count, steps}, {"", axis}, seconds}};
-    all.insert(all.end(), {Dataset{"final_state", real, {count, n}}.headed(states),
-                           of_covariances({"final_covariance", real, {count, n, n}}, states),
-                           {"log_likelihood", wide, {count}},
-                           {"failed_step", integer, {count}}});
+    const std::vector<std::string> by_label{setup.data.labels.empty() ? "" : "label"};
+    std::vector<Dataset> all{{"time", wide, {steps}}};
+    if (axis == "step") all = {{"step", wide, {steps}}, of_steps(setup, "time", wide)};
+    all.back().units = seconds;
+    if (setup.is_in_rows) all.push_back(of_steps(setup, "row_trajectory", integer));
+    all.insert(all.end(), {Dataset{"final_state", real, {count, n}, by_label}.headed(states),
+                           of_covariances({"final_covariance", real, {count, n, n}, by_label}, states),
+                           {"log_likelihood", wide, {count}, by_label},
+                           {"failed_step", integer, {count}, by_label}});
     const auto add_mean = [&](const std::string& name) {
         all.insert(all.end(),
                    {{name, wide, {steps}, {axis}},
                     Dataset{name + "_interval", wide, {steps, 2}, {axis}}.headed({{"2.5 %", "1"}, {"97.5 %", "1"}})});
     };
     if (particles == 0) {
-        all.push_back({"rejected", integer, {count}});
+        all.push_back({"rejected", integer, {count}, by_label});
         add_mean("anis");
     }
     if (setup.has_truth()) {
@@ -125,16 +140,14 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
     if (cloud_size(setup) > 0)
         all.push_back(Dataset{"cloud", real, {steps, cloud_size(setup), n}, {axis}}.headed(states));
     if (particles > 0 && setup.store == Store::full)
-        all.insert(all.end(),
-                   {Dataset{"particles", real, {count, particles, n}}.headed(states),
-                    {"log_weights", real, {count, particles}},
-                    {.name = "offspring", .element = integer, .shape = {count, particles}, .diagnostic = true}});
-    if (setup.data.labels.empty()) return all;
-    for (Dataset& dataset : all) {
-        dataset.scales.resize(dataset.shape.size());
-        if (dataset.name != axis && dataset.scales[0] != axis) dataset.scales[0] = "label";
-    }
-    all.push_back(label_dataset("label", setup.data.labels));
+        all.insert(all.end(), {Dataset{"particles", real, {count, particles, n}, by_label}.headed(states),
+                               {"log_weights", real, {count, particles}, by_label},
+                               {.name = "offspring",
+                                .element = integer,
+                                .shape = {count, particles},
+                                .scales = by_label,
+                                .diagnostic = true}});
+    if (!setup.data.labels.empty()) all.push_back(label_dataset("label", setup.data.labels));
     return all;
 }
 

@@ -86,7 +86,9 @@ std::vector<Key> setup_keys() {
         {.name = "ess_threshold", .label = "ESS threshold", .help = "Resample when the effective sample size falls below this fraction of the particles. 1 resamples at every step.", .group = "Filter",
          .when_absent = "1 for bootstrap, 0.5 for sir; 0 if Q is 0", .least = 0, .most = 1, .only_when = particle},
         {.name = "store", .label = "Store", .type = choice, .help = "`summary` stores no per-step results, `std` stores states and standard deviations, and `full` adds covariances and particles.", .group = "Filter",
-         .fallback = {"std"}, .choices = {"summary", "std", "full"}}};
+         .fallback = {"std"}, .choices = {"summary", "std", "full"}},
+        {.name = "layout", .label = "Layout", .type = choice, .help = "`padded` gives results of shape (B, T, …), with NaN after a trajectory's end. `rows` gives (N, …), in the order of the input rows.", .group = "Filter",
+         .advanced = true, .fallback = {"padded"}, .choices = {"padded", "rows"}}};
     std::ranges::move(estimation::unscented_keys(), std::back_inserter(keys));
     keys.insert(keys.end(), {
         estimation::motion_key(estimation::Types::all),
@@ -108,6 +110,7 @@ std::vector<ResultHelp> results() {
     return {
         {"time step", "(T) or (B, T); (T)", "`step` is the axis if trajectories have their own times. Dates are seconds since 1970."},
         {"label", "(B)", "With `trajectory`: the label of each trajectory, as in the data."},
+        {"row_trajectory", "(N)", "With `layout = \"rows\"`: the trajectory of each row, from 0. `time`, and each dataset of shape (B, T, …), is then (N, …)."},
         {"final_state final_covariance", "(B, n), (B, n, n)", "The filtered estimate at each trajectory's last step."},
         {"log_likelihood failed_step rejected", "(B)", "`failed_step` is −1 if the estimate stayed finite. `rejected` counts measurements outside the gate."},
         {"anis anis_interval", "(T), (T, 2)", "Gaussian methods: the mean normalised innovation squared (NIS), and its 95 % interval for a consistent filter."},
@@ -130,6 +133,13 @@ Model declare_model() {
             .summary = "Kalman and particle filters and smoothers, on recorded or simulated trajectories",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
+            .step_arguments = {{"measurements",
+                                "Shape (m), or (B, m) for B filters, or (B, T, m) for T steps. NaN is missing"},
+                               {"time",
+                                "In seconds: one for all filters, or (B), or with T steps (T) or (B, T). Without it, "
+                                "steps are `dt` apart"},
+                               {"inputs.", "Shaped like `time`. Declare each in the setup, with an empty list"}},
+            .has_state = true,
             .gpu_min_size = 1'000'000,
             .size_unit = "values",
             .folder = "models/filter/",

@@ -95,10 +95,10 @@ Violation Diagnostics::rounding(std::size_t trajectory) const {
                                            precision_, setup_.method.magnification(setup_.system));
 }
 
-void Diagnostics::add_group(const TrajectoryGroup& group) {
+void Diagnostics::add_group(const TrajectoryGroup& group, std::size_t steps) {
     const double enough = setup_.keys["particles"].given ? fewest_particles : wanted_particles;
     for (std::size_t b = group.trajectories.first; b < group.trajectories.end(); ++b) {
-        const Status status = status_of(group, b, setup_.data.steps);
+        const Status status = status_of(group, b, steps);
         totals_.rejected +=
             group.statistics[(b - group.trajectories.first) * Columns::statistic_count + Columns::rejected];
         if (status.effective_particles < totals_.least_effective) {
@@ -110,18 +110,16 @@ void Diagnostics::add_group(const TrajectoryGroup& group) {
     }
 }
 
-void Diagnostics::check_consistency(const Innovations& innovations) {
+bool Diagnostics::check_consistency(const Innovations& innovations) {
     const auto [nis, count, degrees] = innovations;
     const std::string mean =
         fmt::format("the mean NIS is {:.3g} for {:.3g} measured components", nis / count, degrees / count);
     if (nis > 2 * degrees && setup_.suspects_degrees())
         sink_.stop_unless_accepted(estimation::angles_in_degrees(", and " + mean));
-    if (nis > 2 * degrees || nis < degrees / 2)
-        sink_.warn(mean + ": the filter is " +
-                   (nis > degrees ? "overconfident; raise Q or R" : "underconfident; lower Q or R"));
-    if (totals_.rejected > 0.1 * count)
-        sink_.warn(fmt::format("the gate rejected {:.3g} % of the measurements; raise gate_probability, Q or R",
-                               100 * totals_.rejected / count));
+    if (!(nis > 2 * degrees || nis < degrees / 2)) return false;
+    sink_.warn(mean + ": the filter is " +
+               (nis > degrees ? "overconfident; raise Q or R" : "underconfident; lower Q or R"));
+    return true;
 }
 
 void Diagnostics::conclude(const Innovations& innovations) {
@@ -134,6 +132,9 @@ void Diagnostics::conclude(const Innovations& innovations) {
     }
     if (setup_.particles == 0) {
         check_consistency(innovations);
+        if (totals_.rejected > 0.1 * innovations.count)
+            sink_.warn(fmt::format("the gate rejected {:.3g} % of the measurements; raise gate_probability, Q or R",
+                                   100 * totals_.rejected / innovations.count));
         return;
     }
     sink_.note(fmt::format("{} {} particles, of which at least {:.0f} were effective",

@@ -22,8 +22,11 @@ public:
     /// Called after `steps` steps. Throws StartAgain to get more particles or the square-root form.
     void restart_if_needed(const TrajectoryGroup& group, std::size_t steps) const;
 
-    /// Call once the group's results are written.
-    void add_group(const TrajectoryGroup& group);
+    /// Call once the group's results are written, after `steps` steps.
+    void add_group(const TrajectoryGroup& group, std::size_t steps);
+
+    /// Returns whether it has warned.
+    bool check_consistency(const Innovations& innovations);
 
     /// Throws RunError if every trajectory has failed.
     void conclude(const Innovations& innovations);
@@ -40,7 +43,6 @@ private:
     [[nodiscard]] Violation divergence(std::size_t trajectory, std::size_t step) const;
     [[nodiscard]] Violation collapse(std::size_t trajectory, double effective) const;
     [[nodiscard]] Violation rounding(std::size_t trajectory) const;
-    void check_consistency(const Innovations& innovations);
 
     struct Totals {
         double rejected = 0, failed = 0, rounded = 0, least_effective = HUGE_VAL;

@@ -11,39 +11,13 @@ namespace {
 /// Throws InputError at the first value for which `is_bad(value, trajectory, step)` is true.
 template <class Test>
 void refuse_any(const TrajectoryData& data, const StepData& series, const char* cause, const char* hint, Test is_bad) {
-    for (std::size_t b = 0; series && b < (series.is_shared ? 1 : data.count); ++b) {
-        for (std::size_t k = 0; k < data.length(b); ++k) {
+    for (std::size_t b = 0; series && b < (series.is_shared && !data.has_own_intervals ? 1 : data.count); ++b) {
+        for (std::size_t k = data.window.first, end = data.steps_of(b).end(); k < end; ++k) {
             const double* row = data.row(series, b, k);
             if (std::any_of(row, row + series.width, [&](double value) { return is_bad(value, b, k); }))
                 throw InputError(data.where(b, k, series.is_shared) + cause, hint, series.place);
         }
     }
-}
-
-void check_data(const Setup& setup) {
-    const TrajectoryData& data = setup.data;
-    const auto is_not_finite = [](double value, std::size_t, std::size_t) { return !std::isfinite(value); };
-    const auto is_infinite = [](double value, std::size_t, std::size_t) { return std::isinf(value); };
-    refuse_any(data, data.times, "the time is NaN, missing or infinite", "Give every step a time.", is_not_finite);
-    refuse_any(
-        data, data.times, "the time decreases",
-        "Times must never decrease. Sort the rows, or separate the trajectories with `trajectory`.",
-        [&](double time, std::size_t b, std::size_t k) { return k > 0 && time < *data.row(data.times, b, k - 1); });
-    for (const StepData& input : data.inputs)
-        refuse_any(data, input, "the input is NaN, missing or infinite", "Give a finite number for every step.",
-                   is_not_finite);
-    refuse_any(data, data.truth, "the truth is infinite", "Give a finite number, or NaN where it is not known.",
-               is_infinite);
-    if (setup.simulates)
-        refuse_any(data, data.truth, "the truth is NaN or missing", "A simulation needs the whole state at every step.",
-                   is_not_finite);
-    if (!setup.has_gaps()) return;
-    refuse_any(data, data.measurements, "a measurement is infinite",
-               "Give a finite number, or NaN for one that was not measured.", is_infinite);
-    refuse_any(data, data.measurements, "the first measurement is incomplete, and the filter starts from it",
-               "Remove that row, or give initial.mean.", [&](double value, std::size_t, std::size_t k) {
-                   return k == 0 && !setup.prior.mean && std::isnan(value);
-               });
 }
 
 bool is_measured(const Setup& setup, std::size_t trajectory, std::size_t step) {
@@ -57,7 +31,7 @@ bool is_measured(const Setup& setup, std::size_t trajectory, std::size_t step) {
 std::optional<Violation> check_range_of_float32(const Setup& setup) {
     constexpr double least = 1e-14, most = 1e17;
     const estimation::NoisyFunction& motion = setup.system.motion;
-    if (!setup.prior.mean || setup.data.steps < 2) return std::nullopt;
+    if (!setup.prior.mean || setup.data.window.count < 2 || !setup.has_graphs) return std::nullopt;
     batch::Reals variances;
     for (std::size_t k = 0; k < motion.size(); ++k)
         variances.push_back(estimation::dot(setup.prior.root[k], setup.prior.root[k]) +
@@ -77,33 +51,58 @@ std::optional<Violation> check_range_of_float32(const Setup& setup) {
 
 }  // namespace
 
+void check_data(const Setup& setup) {
+    const TrajectoryData& data = setup.data;
+    const auto is_not_finite = [](double value, std::size_t, std::size_t) { return !std::isfinite(value); };
+    const auto is_infinite = [](double value, std::size_t, std::size_t) { return std::isinf(value); };
+    refuse_any(data, data.times, "the time is NaN, missing or infinite", "Give every step a time.", is_not_finite);
+    refuse_any(data, data.times, "the time decreases",
+               "Times must never decrease. Sort the rows, or separate the trajectories with `trajectory`.",
+               [&](double time, std::size_t b, std::size_t k) { return time < data.time_before(b, k); });
+    for (const StepData& input : data.inputs)
+        refuse_any(data, input, "the input is NaN, missing or infinite", "Give a finite number for every step.",
+                   is_not_finite);
+    refuse_any(data, data.truth, "the truth is infinite", "Give a finite number, or NaN where it is not known.",
+               is_infinite);
+    if (setup.simulates)
+        refuse_any(data, data.truth, "the truth is NaN or missing", "A simulation needs the whole state at every step.",
+                   is_not_finite);
+    if (!setup.has_missing_values()) return;
+    refuse_any(data, data.measurements, "a measurement is infinite",
+               "Give a finite number, or NaN for one that was not measured.", is_infinite);
+    refuse_any(data, data.measurements, "the first measurement is incomplete, and the filter starts from it",
+               "Remove that row, or give initial.mean.", [&](double value, std::size_t, std::size_t k) {
+                   return k == 0 && !setup.prior.mean && std::isnan(value);
+               });
+}
+
 bool check_noise(const Setup& setup) {
+    if (setup.large_system) return check_noise(*setup.large_system, setup.system, setup.data);
     const auto& [motion, sensor] = setup.system;
     const batch::Reals tests{motion.noise_is_valid, sensor.noise_is_valid, sensor.noise_is_definite()};
     if (std::ranges::all_of(tests, [](const Real& test) { return test.constant().has_value(); })) return tests[2].is(0);
     const TrajectoryData& data = setup.data;
-    const std::size_t count = data.shares_steps() ? 1 : data.count,
-                      together = divide_up<std::size_t>(65536, data.steps);
+    estimation::StepFunctions holds(tests);
     bool is_exact = false;
-    for (std::size_t first = 0; first < count; first += together) {
-        const auto known = data.known({first, std::min(together, count - first)}, {0, data.steps});
-        const auto holds = estimation::values_in(known, tests);
-        for (std::size_t at = 0; at < holds[0].size(); ++at) {
-            const std::size_t b = first + at / data.steps, k = at % data.steps;
-            if (k >= data.length(b)) continue;
-            if (holds[0][at] == 0 && k > 0 && known[estimation::step_length][at] > 0)
+    for (std::size_t b = 0; b < (data.shares_steps() ? 1 : data.count); ++b) {
+        const Range steps = data.steps_of(b);
+        const auto known = data.known({b, 1}, steps);
+        const std::vector<double> rows = holds.rows(known);
+        for (std::size_t at = 0, k = steps.first; at < steps.count; ++at, ++k) {
+            if (rows[3 * at] == 0 && k > 0 && known[estimation::step_length][at] > 0)
                 motion.refuse_noise(data.where(b, k, data.shares_steps()));
-            if (holds[1][at] == 0 && is_measured(setup, b, k))
+            if (rows[3 * at + 1] == 0 && is_measured(setup, b, k))
                 sensor.refuse_noise(data.where(b, k, data.shares_steps()));
-            is_exact = is_exact || (holds[2][at] == 0 && is_measured(setup, b, k));
+            is_exact = is_exact || (rows[3 * at + 2] == 0 && is_measured(setup, b, k));
         }
     }
     return is_exact;
 }
 
 Remarks examine(const Setup& setup, Precision precision) {
-    check_data(setup);
     Remarks remarks;
+    if (setup.is_online) return remarks;
+    check_data(setup);
     if (setup.has_exact_measurements())
         remarks.notes.emplace_back("R is singular, so part of the measurement is treated as exact");
     if (setup.suspects_degrees())

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
 #include "compute/base/text.hpp"
-#include "compute/cpu/threads.hpp"
+#include "models/data/magnitude.hpp"
 #include "models/estimation/data_columns.hpp"
 #include "models/estimation/reading.hpp"
 
@@ -15,8 +14,9 @@ namespace orrery::filter {
 namespace {
 
 Scope names_in(const Setting& keys, const Parameters& parameters) {
+    const bool has_times = keys["times"].given || (parameters.is_online && !keys["dt"].given);
     Scope names = estimation::names_with_time(
-        parameters, keys["times"].given ? estimation::known(estimation::step_length) : keys["dt"].number());
+        parameters, has_times ? estimation::known(estimation::step_length) : keys["dt"].number());
     std::size_t slot = estimation::first_input;
     for (const Setting& input : keys["inputs"].items) {
         if (!is_identifier(input.name) || std::ranges::count(reserved_names(), input.name) > 0 ||
@@ -56,7 +56,11 @@ Prior read_prior(const Setting& keys, const estimation::System& system, const Sc
                                 static_cast<std::size_t>(bad - numbers.begin()) / n + 1),
                     "Give finite numbers.");
     estimation::NoisyFunction noise{.components = system.motion.components};
-    estimation::read_noise(keys, "covariance", parameters, noise);
+    if (n > estimation::max_components / 4) {
+        noise.noise = read_constant_root(keys, "covariance", parameters, noise);
+    } else {
+        estimation::read_noise(keys, "covariance", parameters, noise);
+    }
     if (!noise.noise_is_valid.is(1)) noise.refuse_noise("");
     return {{mean.place, mean.data(), n, numbers.size() == n}, noise.noise};
 }
@@ -65,6 +69,20 @@ double threshold_for(const Setting& keys, const estimation::NoisyFunction& motio
     if (keys["ess_threshold"].given) return keys["ess_threshold"].number();
     if (has_no_noise(motion)) return 0;  // Copies would stay identical, so resampling could only lose particles.
     return keys["method"].text() == "sir" ? 0.5 : 1;
+}
+
+std::size_t rows_of_prior(const Setting& keys, std::size_t states) {
+    const Setting& mean = keys["initial"]["mean"];
+    return mean.given ? std::max<std::size_t>(mean.reals().size() / states, 1) : 1;
+}
+
+void refuse_what_needs_all_data(const Setting& keys) {
+    for (const char* name : {"simulate", "truth", "trajectory"}) {
+        if (keys[name].given)
+            keys[name].refuse("this key applies only to a whole run", "Remove it to go step by step.");
+    }
+    if (keys["smooth"].flag())
+        keys["smooth"].refuse("the smoother needs all measurements at once", "Remove it to go step by step.");
 }
 
 template <class Enum>
@@ -94,21 +112,27 @@ std::vector<double> Revision::numbers() const {
     return {static_cast<double>(particles), uses_square_root ? 1.0 : 0.0};
 }
 
-Setup::Setup(Setting given, const Parameters& parameters, Revision given_revision)
+Setup::Setup(Setting given, const Parameters& parameters, Revision given_revision, bool needs_graphs)
     : keys(std::move(given)),
       revision(given_revision),
       names(names_in(keys, parameters)),
-      system(keys, names),
+      is_online(parameters.is_online),
+      has_graphs(needs_graphs || !is_large_and_linear(keys, names)),
+      system(has_graphs ? estimation::System(keys, names) : components_of_linear(keys, names)),
       method(keys, states()),
-      data(keys, states(), system.sensor.size()),
+      data(is_online ? TrajectoryData(keys, rows_of_prior(keys, states()))
+                     : TrajectoryData(keys, states(), system.sensor.size())),
       prior(read_prior(keys["initial"], system, parameters.values)),
-      store(numbered<Store>(keys["store"], {"summary", "std", "full"})),
+      store(is_online ? Store::full : numbered<Store>(keys["store"], {"summary", "std", "full"})),
+      is_in_rows(keys["layout"].text() == "rows"),
       smooths(keys["smooth"].flag()),
       simulates(keys["simulate"].given),
       gate_probability(keys["gate_probability"].number()),
       detection_probability(keys["simulate"]["detection_probability"].number()),
       resampling(numbered<Resampling>(keys["resampling"], {"systematic", "stratified", "multinomial", "residual"})),
       ess_threshold(threshold_for(keys, system.motion)) {
+    if (is_online) refuse_what_needs_all_data(keys);
+    if (!has_graphs) large_system.emplace(keys, system, names);
     estimation::resolve_angle_units(system.sensor, keys, keys["measurements"], 0);
     if (keys["method"].text() == "sir" || keys["method"].text() == "bootstrap") {
         constexpr std::size_t at_first = 1000;
@@ -132,19 +156,19 @@ Setup::Setup(Setting given, const Parameters& parameters, Revision given_revisio
     if (simulates) std::ranges::fill(system.sensor.data_factors, 1.0);
 }
 
-bool Setup::has_gaps() const {
-    if (simulates) return detection_probability < 1 || data.is_ragged;
-    std::call_once(searched_for_gaps_, [&] {
-        const double* numbers = data.measurements.numbers();
-        const std::size_t count = data.measurements.data->size();
-        std::atomic<bool> found = data.is_ragged;
-        cpu::parallel_for(count, count, [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
-            if (!std::all_of(numbers + begin, numbers + end, [](double number) { return std::isfinite(number); }))
-                found = true;
-        });
-        has_gaps_ = found;
+bool Setup::has_missing_values() const {
+    if (is_online || simulates) return is_online || detection_probability < 1;
+    std::call_once(searched_for_missing_values_, [&] {
+        has_missing_values_ =
+            std::isnan(largest_magnitude({data.measurements.numbers(), data.measurements.data->size()}));
     });
-    return has_gaps_;
+    return has_missing_values_;
+}
+
+// The stored particles belong to the last step of all, and the dataset `cloud` has every step.
+std::size_t Setup::steps_to_run(Range trajectories) const {
+    const bool stores_particles = particles > 0 && (store == Store::full || trajectories.first == 0);
+    return stores_particles ? data.steps : data.longest(trajectories);
 }
 
 bool Setup::has_exact_measurements() const {
@@ -153,7 +177,8 @@ bool Setup::has_exact_measurements() const {
 }
 
 bool Setup::suspects_degrees() const {
-    return !simulates && system.sensor.has_angles_like_degrees(keys["measurements"].reals(), 0);
+    return data.measurements &&
+           system.sensor.has_angles_like_degrees({data.measurements.numbers(), data.measurements.data->size()}, 0);
 }
 
 bool has_no_noise(const estimation::NoisyFunction& motion) {

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "models/estimation/gaussian.hpp"
+#include "models/filter/linear/linear_system.hpp"
 #include "models/filter/trajectory_data.hpp"
 #include "models/model.hpp"
 
@@ -32,14 +33,20 @@ struct Revision {
 };
 
 struct Setup {
-    /// Throws InputError.
-    Setup(Setting given, const Parameters& parameters, Revision given_revision);
+    /// Throws InputError. A large linear system gets no graphs, unless they are needed.
+    Setup(Setting given, const Parameters& parameters, Revision given_revision, bool needs_graphs = false);
 
     [[nodiscard]] std::size_t states() const { return system.motion.size(); }
     [[nodiscard]] bool has_truth() const { return simulates || data.truth; }
 
-    /// True if any component of any measurement is missing.
-    [[nodiscard]] bool has_gaps() const;
+    /// True if any component of any measurement is missing, or may be.
+    [[nodiscard]] bool has_missing_values() const;
+
+    /// The same, or some trajectories end early.
+    [[nodiscard]] bool has_gaps() const { return data.is_ragged || has_missing_values(); }
+
+    /// How many steps a block of these trajectories takes.
+    [[nodiscard]] std::size_t steps_to_run(Range trajectories) const;
 
     /// True if R is singular at any measured step. Throws InputError if Q or R is not a valid covariance.
     [[nodiscard]] bool has_exact_measurements() const;
@@ -50,11 +57,17 @@ struct Setup {
     Setting keys;
     Revision revision;
     Scope names;
+    bool is_online;
+
+    /// Without graphs, `system` has only the names of the components, and `large_system` has the matrices.
+    bool has_graphs;
     estimation::System system;
+    std::optional<LinearSystem> large_system;
     estimation::Method method;
     TrajectoryData data;
     Prior prior;
     Store store;
+    bool is_in_rows;  ///< `layout = "rows"`
     bool smooths, simulates;
     double gate_probability, detection_probability;
 
@@ -63,8 +76,8 @@ struct Setup {
     double ess_threshold;
 
 private:
-    mutable std::once_flag searched_for_gaps_;
-    mutable bool has_gaps_ = false;
+    mutable std::once_flag searched_for_missing_values_;
+    mutable bool has_missing_values_ = false;
     mutable std::mutex mutex_;
     mutable std::optional<bool> has_exact_measurements_;
 };
@@ -76,10 +89,23 @@ bool has_no_noise(const estimation::NoisyFunction& motion);
 std::vector<std::size_t> plane_among(const std::vector<Heading>& states);
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
-/// Validates Q and R at every step that uses them. Returns true if R is singular at any.
+
+/// These check the data's window. The second validates Q and R at every step that uses them, and returns true if R is
+/// singular at any.
+void check_data(const Setup& setup);
 bool check_noise(const Setup& setup);
+
 Remarks examine(const Setup& setup, Precision precision);
-std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
+
+/// Compiles a step's graphs, and takes many trajectories at once.
+std::unique_ptr<Solver> make_batch_solver(const Setup& setup, const Target& target, Sink& sink);
+
+/// Works with matrices, and takes one trajectory after another.
+std::unique_ptr<Solver> make_linear_solver(const Setup& setup, const Target& target, Sink& sink);
+bool prefers_linear_solver(const Setup& setup, const Target& target);
+
+std::unique_ptr<OnlineSolver> make_online_solver(const Setup& setup, const Parameters& parameters,
+                                                 const OnlineContext& context);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
 }  // namespace orrery::filter

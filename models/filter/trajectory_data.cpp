@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "compute/base/text.hpp"
 
@@ -38,6 +39,23 @@ TrajectoryData::TrajectoryData(const Setting& keys, std::size_t states, std::siz
     if (count == 1 && times && times.data->shape == Shape{1, steps} && measurements &&
         measurements.data->shape.size() == 3)
         times.is_shared = false;
+    window = {0, steps};
+}
+
+// A step's number is a random-number counter of 32 bits.
+TrajectoryData::TrajectoryData(const Setting& keys, std::size_t trajectories)
+    : count(trajectories), steps(UINT32_MAX), dt(keys["dt"].number()), inputs(keys["inputs"].items.size()) {}
+
+std::size_t TrajectoryData::longest(Range trajectories) const {
+    if (!is_ragged) return steps;
+    std::size_t most = 0;
+    for (std::size_t b = trajectories.first; b < trajectories.end(); ++b) most = std::max(most, length(b));
+    return most;
+}
+
+double TrajectoryData::time_before(std::size_t trajectory, std::size_t step) const {
+    if (step > window.first) return time(trajectory, step - 1);
+    return step == 0 ? time(trajectory, 0) : times_before[trajectory];
 }
 
 void TrajectoryData::agree(const Setting& key, std::size_t& extent, std::size_t found, const char* noun) {
@@ -51,23 +69,28 @@ void TrajectoryData::agree(const Setting& key, std::size_t& extent, std::size_t 
 void TrajectoryData::group_by(const Setting& key) {
     std::unordered_map<double, std::size_t> numbers;
     std::vector<std::size_t> owners;
+    double last_label = NAN;
     for (const double label : key.reals()) {
+        if (label == std::exchange(last_label, label)) {
+            owners.push_back(owners.back());
+            continue;
+        }
         if (label != std::floor(label) || std::abs(label) >= 0x1p53)
             key.refuse(fmt::format("row {}: {} is not a whole number below 2^53", owners.size() + 1, label),
                        "Number the trajectories, or name them.");
-        const auto [number, is_new] = numbers.emplace(label, numbers.size());
+        const auto [number, is_new] = numbers.try_emplace(label, numbers.size());
         owners.push_back(number->second);
         if (is_new) labels.push_back(key.info().column(0).label(label));
     }
     if (owners.empty()) key.refuse("the table has no rows", "Add at least one row.");
-    starts_.resize(numbers.size() + 1);
-    for (const std::size_t owner : owners) ++starts_[owner + 1];
+    std::vector<std::size_t> next(numbers.size() + 1);
+    for (const std::size_t owner : owners) ++next[owner + 1];
     agree(key, count, numbers.size(), "trajectories");
-    agree(key, steps, std::ranges::max(starts_), "steps");
+    agree(key, steps, std::ranges::max(next), "steps");
     is_ragged = owners.size() != count * steps;
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    starts = std::make_shared<const std::vector<std::size_t>>(next);
     table_rows_.resize(owners.size());
-    std::vector next = starts_;
     for (std::size_t row = 0; row < owners.size(); ++row) table_rows_[next[owners[row]]++] = row;
 }
 
@@ -108,7 +131,8 @@ std::string TrajectoryData::where(std::size_t trajectory, std::size_t step, bool
 
 TrajectoryData::Rows TrajectoryData::rows(const StepData& series, Range trajectories, Range wanted_steps) const {
     if (!is_table())
-        return {row(series, trajectories.first, wanted_steps.first), series.is_shared ? 0 : steps * series.width};
+        return {row(series, trajectories.first, wanted_steps.first),
+                series.is_shared ? 0 : window.count * series.width};
     Rows found{nullptr, wanted_steps.count * series.width};
     found.copy.assign(trajectories.count * found.stride, NAN);
     for (std::size_t b = 0; b < trajectories.count; ++b) {
@@ -129,8 +153,8 @@ estimation::ColumnValues TrajectoryData::known(Range trajectories, Range wanted_
         for (std::size_t k = wanted_steps.first; k < wanted_steps.end(); ++k, ++at) {
             values[step_time][at] = NAN;
             if (k >= length(b)) continue;
-            values[step_time][at] = times ? *row(times, b, k) : static_cast<double>(k) * dt;
-            values[step_length][at] = times ? *row(times, b, k) - *row(times, b, k - std::min<std::size_t>(k, 1)) : dt;
+            values[step_time][at] = time(b, k);
+            values[step_length][at] = times ? time(b, k) - time_before(b, k) : dt;
             values[step_exists][at] = 1;
             values[step_is_followed][at] = k + 1 < length(b) ? 1 : 0;
             for (std::size_t j = 0; j < inputs.size(); ++j) values[first_input + j][at] = *row(inputs[j], b, k);

@@ -9,6 +9,7 @@ namespace orrery::filter {
 struct Segment {
     Range steps;
     bool forwards = true, backwards = false;
+    bool is_last = false;  ///< Of the forward pass.
 };
 
 /// A dataset in which a segment fills a part of each trajectory's entry.
@@ -16,7 +17,7 @@ struct Output {
     std::string name;
     bool is_final;  ///< Its columns are those of `Columns::ending`, and not of `Columns::record`.
     batch::Row row;
-    std::size_t first, entry_size;  ///< Where the row begins in the entry, and the entry's length.
+    std::size_t first_step = 0;
     bool is_integer = false;
 
     /// On the CPU, the rows of the whole group. A device keeps them in its block.
@@ -30,11 +31,12 @@ struct TrajectoryGroup {
     static constexpr std::size_t kept_notes = 3;
 
     void visit(Archive& state) {
-        state(trajectories, segments_done);
+        state(trajectories, steps, segments_done);
         if (segments_done > 0) state(carried, notes, statistics, particles, beliefs, true_states);
     }
 
     Range trajectories;
+    std::size_t steps = 0;  ///< As many as its longest trajectory needs.
     std::size_t segments_done = 0;
     std::vector<double> carried, notes, statistics;
 

@@ -64,6 +64,10 @@ public:
         return gp::make_solver(setup_, analysis(), revision_.collapses, target, sink);
     }
 
+    [[nodiscard]] std::unique_ptr<OnlineSolver> make_online_solver(const OnlineContext& context) const override {
+        return gp::make_online_solver(keys_, parameters_, setup_.box.points, context);
+    }
+
     [[nodiscard]] std::vector<double> revision() const override {
         return setup_.is_planned ? revision_.numbers() : std::vector<double>();
     }

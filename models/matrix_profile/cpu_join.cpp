@@ -86,7 +86,9 @@ public:
             const Index diagonal = setup_.diagonal_of(band);
             const Index end =
                 std::min(std::ssize(neighbours_.of_rows.index), std::ssize(neighbours_.of_columns.index) - diagonal);
-            for (Index first = std::max<Index>(0, 1 - diagonal - Index{band_width}); first < end; first += tile_rows_) {
+            const Index in_band = 1 - diagonal - Index{band_width},
+                        of_new_windows = static_cast<Index>(setup_.joined_windows) + (setup_.reference ? 0 : in_band);
+            for (Index first = std::max({Index{0}, in_band, of_new_windows}); first < end; first += tile_rows_) {
                 tiles.push_back({rows_.arrays(), (own_columns_ ? *own_columns_ : rows_).arrays(),
                                  static_cast<Index>(setup_.window), diagonal, first,
                                  std::min(first + tile_rows_, end)});

@@ -68,6 +68,8 @@ Model declare_model() {
             .summary = "Repeated patterns and anomalies in a time series",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
+            .step_arguments = {{"series", "The samples to append. NaN is a gap"}},
+            .has_state = true,
             .gpu_min_size = 5'000'000'000,
             .size_unit = "pairs",
             .folder = "models/matrix_profile/",

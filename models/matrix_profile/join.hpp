@@ -16,6 +16,11 @@ struct Nearest {
     Nearest() = default;
     explicit Nearest(std::size_t count) : correlation(count, no_correlation), index(count, none) {}
 
+    void resize(std::size_t count) {
+        correlation.resize(count, no_correlation);
+        index.resize(count, none);
+    }
+
     /// The indices as results have them, with −1 for none.
     [[nodiscard]] std::vector<std::int64_t> starts() const {
         std::vector<std::int64_t> all(index.begin(), index.end());
@@ -57,6 +62,10 @@ std::unique_ptr<Join> make_cpu_join(const Setup& setup, const Target& target, co
                                     const series::Windows& columns, Neighbours start);
 std::unique_ptr<Join> make_device_join(const Setup& setup, const Target& target, const series::Windows& rows,
                                        const series::Windows& columns, Neighbours start);
+
+/// A whole run on the CPU, in which the first `Setup::joined_windows` have the `known` neighbours among themselves.
+/// Returns the neighbours of all windows, or none if it has used no join.
+Neighbours extend_profile(const Setup& setup, const Target& target, Sink& sink, Neighbours known, Budget& budget);
 
 /// Compiles the kernels of a whole run in parallel.
 void compile_device_join(const Setup& setup, const Target& target);

@@ -26,6 +26,8 @@ Demand demand_of(const Setup& setup, Precision precision) {
             .less_disk = "Use a shorter series."};
 }
 
+}  // namespace
+
 Remarks examine(const Setup& setup, Precision precision) {
     Remarks remarks;
     std::size_t flats = series::examine(setup.series, setup.flats_match, precision, remarks).count(series::State::flat);
@@ -85,6 +87,8 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision /*precision*/) {
     return all;
 }
 
+namespace {
+
 struct ProfileProblem : SetupProblem<Setup, demand_of, examine, datasets_of, make_solver> {
     using SetupProblem::SetupProblem;
 
@@ -140,8 +144,8 @@ double Setup::pairs_to_do() const {
     return fraction * (reference ? rows * static_cast<double>(reference->count()) : diagonals * (diagonals + 1) / 2);
 }
 
-std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& /*parameters*/) {
-    return std::make_unique<ProfileProblem>(keys);
+std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters) {
+    return parameters.is_online ? make_stream(keys) : std::make_unique<ProfileProblem>(keys);
 }
 
 }  // namespace orrery::matrix_profile

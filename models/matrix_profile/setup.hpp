@@ -28,12 +28,21 @@ struct Setup {
     bool flats_match;
     double fraction, motif_radius;
     std::size_t motifs, motif_matches, discords;
+
+    /// In a stream: the leading windows of the series whose pairs have been computed before.
+    std::size_t joined_windows = 0;
 };
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
 std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
+
+Remarks examine(const Setup& setup, Precision precision);
+std::vector<Dataset> datasets_of(const Setup& setup, Precision precision);
+
+/// The problem of a series that comes step by step.
+std::unique_ptr<Problem> make_stream(const Setting& keys);
 
 /// The name of the live picture: the profile estimated from the correlations so far.
 constexpr const char* live_profile = "profile";

@@ -7,6 +7,7 @@
 
 #include "compute/workers.hpp"
 #include "models/matrix_profile/discords.hpp"
+#include "models/matrix_profile/search.hpp"
 
 namespace orrery::matrix_profile {
 namespace {
@@ -37,37 +38,58 @@ public:
         : setup_(setup),
           target_(target),
           sink_(sink),
-          own_(setup.series, target),
+          is_search_(is_search(setup, target)),
+          own_(setup.series, target, moments_of(setup.series)),
           bands_(shuffled_bands(setup.band_count(), target.seed)) {
-        if (setup.reference) reference_.emplace(*setup.reference, target);
+        if (setup.reference) reference_.emplace(*setup.reference, target, moments_of(*setup.reference));
+    }
+
+    /// For a stream: runs from the neighbours of the windows so far, and returns those of all.
+    Neighbours extend(Neighbours known, Budget& budget) {
+        publish_inputs();
+        known.of_rows.resize(own_.count());
+        known.of_columns.resize(searched().count());
+        if (!is_search_) make_joins(std::move(known));
+        while (!is_finished()) {
+            advance(budget);
+            budget.poll();
+        }
+        Neighbours all = is_search_ ? Neighbours() : neighbours();
+        finish(true);
+        return all;
     }
 
     void start() override {
-        series::Axes{""}.publish_with(setup_.series, sink_);
-        if (reference_) series::Axes{"reference_"}.publish_with(*setup_.reference, sink_);
-        series::publish_states(sink_, own_.states);
-        make_joins(target_.is_gpu() ? Neighbours() : Neighbours{Nearest(own_.count()), Nearest(searched().count())});
+        publish_inputs();
+        if (!is_search_) make_joins(target_.is_gpu() ? Neighbours() : no_neighbours());
     }
 
+    // A search has no checkpoint of its own, and a join that is resumed as a search starts again.
     void visit(Archive& state) override {
         state(done_);
-        state.through([&] { return neighbours(); }, [&](Neighbours saved) { make_joins(std::move(saved)); });
+        state.through([&] { return is_search_ ? no_neighbours() : neighbours(); },
+                      [&](Neighbours saved) { is_search_ ? void(done_ = 0) : make_joins(std::move(saved)); });
     }
 
     [[nodiscard]] bool is_finished() const override { return done_ == setup_.bands_to_do(); }
 
     void advance(Budget& budget) override {
+        if (is_search_) {
+            run_search(budget);
+            return;
+        }
         done_ += budget.spend(
             setup_.bands_to_do() - done_, [&](std::size_t count) { join(count); }, std::exchange(min_bands_, 1));
     }
 
     [[nodiscard]] Progress progress() const override {
         const std::size_t all = setup_.bands_to_do();
+        if (is_search_ && done_ == 0) return {searched_fraction_, "searching"};
         return {static_cast<double>(done_) / static_cast<double>(all), fmt::format("{} of {} bands", done_, all)};
     }
 
     void show() override {
-        if (done_ == 0) return;
+        if (done_ == 0 || is_search_) return;
         const Neighbours& found = neighbours();
         std::vector<double> distances(own_.count());
         for (std::size_t i = 0; i < distances.size(); ++i) {
@@ -98,6 +120,32 @@ public:
 
 private:
     [[nodiscard]] const series::Windows& searched() const { return reference_ ? *reference_ : own_; }
+
+    [[nodiscard]] series::Windows::Moments moments_of(const series::Series& one) const {
+        using enum series::Windows::Moments;
+        return is_search_ && one.count() > std::min(setup_.series.count(), setup_.searched().count()) ? sliding
+                                                                                                      : direct;
+    }
+
+    [[nodiscard]] Neighbours no_neighbours() const { return {Nearest(own_.count()), Nearest(searched().count())}; }
+
+    void publish_inputs() {
+        series::Axes{""}.publish_with(setup_.series, sink_);
+        if (reference_) series::Axes{"reference_"}.publish_with(*setup_.reference, sink_);
+        series::publish_states(sink_, own_.states);
+    }
+
+    void run_search(const Budget& budget) {
+        sink_.begin_stage("the search");
+        const bool seeks_own = own_.count() < reference_->count();
+        auto found = search(seeks_own ? own_ : *reference_, seeks_own ? *reference_ : own_, [&](double fraction) {
+            searched_fraction_ = fraction;
+            budget.poll();
+        });
+        if (!seeks_own) std::swap(found.first, found.second);
+        found_by_search_ = std::move(found);
+        done_ = bands_.size();
+    }
 
     void make_joins(Neighbours initial) {
         const Team team(target_, setup_.bands_to_do());
@@ -131,6 +179,10 @@ private:
 
     /// Of the rows and of the columns, among regular windows.
     std::pair<Profile, Profile> exact_profiles() {
+        if (found_by_search_) return *std::exchange(found_by_search_, std::nullopt);
+        if (is_search_)
+            return {evaluate(own_, searched(), Nearest(own_.count()).starts()),
+                    evaluate(searched(), own_, Nearest(searched().count()).starts())};
         if (joins_->size() > 1) neighbours();
         const auto starts = [&](Nearest Neighbours::* side) {
             return joins_->size() > 1 ? (merged_.*side).starts() : (*joins_)[0].starts(side);
@@ -188,7 +240,7 @@ private:
             regular = std::move(of_rows);
             if (!reference_) take_minimum(regular, of_columns);
         }
-        if (target_.precision == Precision::float32) {
+        if (target_.precision == Precision::float32 && !is_search_) {
             if (const auto violation = float32_violation(setup_, own_, searched(), regular))
                 sink_.stop_unless_accepted(*violation);
         }
@@ -205,6 +257,9 @@ private:
     const Setup& setup_;
     const Target& target_;
     Sink& sink_;
+    bool is_search_;
+    double searched_fraction_ = 0;
+    std::optional<std::pair<Profile, Profile>> found_by_search_;
     series::Windows own_;
     std::optional<series::Windows> reference_;
     std::vector<std::uint32_t> bands_;
@@ -218,6 +273,10 @@ private:
 std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink) {
     if (target.is_gpu()) compile_device_join(setup, target);
     return std::make_unique<ProfileSolver>(setup, target, sink);
+}
+
+Neighbours extend_profile(const Setup& setup, const Target& target, Sink& sink, Neighbours known, Budget& budget) {
+    return ProfileSolver(setup, target, sink).extend(std::move(known), budget);
 }
 
 }  // namespace orrery::matrix_profile

@@ -74,6 +74,10 @@ public:
         return pulse::make_solver(*setup_, plan_, target, sink);
     }
 
+    [[nodiscard]] std::unique_ptr<OnlineSolver> make_online_solver(const OnlineContext& context) const override {
+        return pulse::make_online_solver(*setup_, context);
+    }
+
     [[nodiscard]] std::vector<double> revision() const override { return plan_.revision(); }
     [[nodiscard]] std::unique_ptr<Problem> revised(const std::vector<double>& revision) const override {
         return plan_.is_open() ? std::make_unique<PulseProblem>(setup_, revision) : nullptr;

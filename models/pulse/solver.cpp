@@ -38,7 +38,7 @@ struct Handover {
 };
 
 /// Propagates batches of shots through the chain of elements, on one time grid. The rows of the result are of shot 0.
-class PulseSolver : public Solver {
+class PulseSolver : public ChainSolver {
 public:
     PulseSolver(const Setup& setup, const GridPlan& plan, const Target& target, Sink& sink)
         : setup_(setup),
@@ -114,6 +114,16 @@ public:
 
     void finish(bool /*is_complete*/) override { write_last_beam(); }
 
+    [[nodiscard]] std::size_t rows_done() const override {
+        return is_finished() ? setup_.rows() : element().first_row + at_.row;
+    }
+
+    std::any hand_over() override {
+        if (at_.is_inside) step_monitor_.leave_grid(element(), take_snapshot());
+        return Handover{space_.grid, space_.power, batch_.modes(0),
+                        Archive::save([&](Archive& state) { visit_position(state); })};
+    }
+
     void take_over(std::any&& handover, const ReadValues& earlier) override {
         auto last = std::any_cast<Handover>(std::move(handover));
         Archive::load(std::move(last.position), [&](Archive& state) { visit_position(state); });
@@ -157,11 +167,8 @@ private:
 
     /// If the monitor asks for a wider grid, the run continues on that from here.
     void widen_grid_if(const GridMonitor::GridRevision& revision) {
-        if (!revision) return;
-        if (at_.is_inside) step_monitor_.leave_grid(element(), take_snapshot());
         // NOLINTNEXTLINE(bugprone-std-exception-baseclass): see its declaration.
-        throw StartAgain{*revision, Handover{space_.grid, space_.power, batch_.modes(0),
-                                             Archive::save([&](Archive& state) { visit_position(state); })}};
+        if (revision) throw StartAgain{*revision, hand_over()};
     }
 
     /// A beam that fails a check is stored, so that the user can see why.
@@ -412,7 +419,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Solver> make_solver(const Setup& setup, const GridPlan& plan, const Target& target, Sink& sink) {
+std::unique_ptr<ChainSolver> make_solver(const Setup& setup, const GridPlan& plan, const Target& target, Sink& sink) {
     return std::make_unique<PulseSolver>(setup, plan, target, sink);
 }
 

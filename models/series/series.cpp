@@ -43,7 +43,16 @@ void visit_extremes(std::span<const double> samples, std::size_t window, std::si
     }
 }
 
-Sampling sampled_column(const Setting& key, const Setting& keys, const Series* first) {
+/// Unused time stamps are not read, so that errors in them do not fail the run.
+WantedColumns column_of_series(const Setting& times, bool is_first) {
+    WantedColumns wanted = one_column();
+    wanted.with_times = !times.given || (times.is_data() && !is_first);
+    return wanted;
+}
+
+}  // namespace
+
+Sampling sampled_column(const Setting& key, const Setting& keys, const Sampling* first) {
     const ArrayView& data = *key.data();
     if (is_complex(data.element)) key.refuse("the data are complex", "Save their real part or their modulus.");
     if (std::ranges::count_if(data.shape, [](std::size_t extent) { return extent != 1; }) > 1)
@@ -54,15 +63,6 @@ Sampling sampled_column(const Setting& key, const Setting& keys, const Series* f
                    "Use a shorter part of it.");
     return sampled(key, keys, first);
 }
-
-/// Unused time stamps are not read, so that errors in them do not fail the run.
-WantedColumns column_of_series(const Setting& times, bool is_first) {
-    WantedColumns wanted = one_column();
-    wanted.with_times = !times.given || (times.is_data() && !is_first);
-    return wanted;
-}
-
-}  // namespace
 
 Series::Series(const Setting& key, const Setting& keys, const Series* first)
     : Sampling(sampled_column(key, keys, first)),

@@ -27,6 +27,9 @@ struct WindowSummary {
     std::size_t coarse = 0;                           ///< Regular windows that span fewer than 100 float32 steps.
 };
 
+/// `sampled`, for data that must be one real column.
+Sampling sampled_column(const Setting& key, const Setting& keys, const Sampling* first);
+
 /// A series and its window length, as read from a project.
 struct Series : Sampling {
     /// Throws InputError unless the data are one real column at least as long as the window. For a model's second

@@ -32,7 +32,7 @@ std::vector<std::uint32_t> restarts_of(std::span<const State> states, std::span<
 
 }  // namespace
 
-Windows::Windows(std::span<const double> values, const WindowSummary& summary, const Target& target)
+Windows::Windows(std::span<const double> values, const WindowSummary& summary, const Target& target, Moments moments)
     : length(values.size() + 1 - summary.states.size()), states(summary.states), samples(values.size(), 0) {
     const int exponent =
         summary.greatest_range > 0
@@ -45,6 +45,10 @@ Windows::Windows(std::span<const double> values, const WindowSummary& summary, c
         samples[k] = held = std::isfinite(values[k]) ? values[k] * scale * other_scale : held;
 
     mean = {count(), 0};
+    if (moments == Moments::sliding) {
+        find_sliding_moments();
+        return;
+    }
     std::vector<double> norm(count());
     if (WideWindows::can_be_on(target)) {
         on_device = std::make_shared<WideWindows>(*target.stream, *this, std::span(&mean[0], count()), norm);
@@ -61,6 +65,38 @@ Windows::Windows(std::span<const double> values, const WindowSummary& summary, c
         for (std::size_t i = first; i < end; ++i) norm[i] = is_regular(i) ? 1 / norm[i] : 0;
     });
     inverse_norm = std::move(norm);
+}
+
+// Each window is a suffix of one block of `length` samples and a prefix of the next. The sums are taken about the
+// block's last sample, which all those windows hold, so nothing outside a window adds to its error.
+void Windows::find_sliding_moments() {
+    inverse_norm.resize(count());
+    const double per_sample = 1 / static_cast<double>(length);
+    cpu::parallel_for(divide_up(count(), length), count(), [&](std::size_t first, std::size_t end, std::size_t) {
+        for (std::size_t block = first * length; block < std::min(end * length, count()); block += length) {
+            const std::size_t windows = std::min(length, count() - block);
+            const double *x = &samples[block], centre = x[length - 1];
+            double *means = &mean[block], *norms = &inverse_norm[block], sum = 0, squares = 0;
+            for (std::size_t k = length; k-- > 0;) {
+                sum += x[k] - centre;
+                squares += (x[k] - centre) * (x[k] - centre);
+                if (k < windows) std::tie(means[k], norms[k]) = std::pair(sum, squares);
+            }
+            sum = squares = 0;
+            for (std::size_t k = 0; k < windows; ++k) {
+                const double last = x[k + length - 1] - centre;
+                const double total = means[k] + (sum += last), all_squares = norms[k] + (squares += last * last);
+                means[k] = total * per_sample + (centre - x[k]);
+                norms[k] = is_regular(block + k) ? 1 / std::sqrt(all_squares - total * total * per_sample) : 0;
+            }
+        }
+    });
+}
+
+void Windows::refine(std::size_t i) {
+    double squares = 0;
+    kernels_.window_moments(&samples[i], length, mean[i], squares);
+    inverse_norm[i] = 1 / std::sqrt(squares);
 }
 
 double Windows::distance(std::size_t i, const Windows& other, std::size_t j) const {

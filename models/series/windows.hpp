@@ -29,9 +29,20 @@ class WideWindows;
 /// The windows of a series, in float64. Each is centred on its own mean, so offset and drift cost no accuracy.
 class Windows {
 public:
+    /// How the means and the norms are found on the CPU.
+    enum class Moments : std::uint8_t {
+        direct,   ///< From each window's samples alone, so that copies of a window tie exactly.
+        sliding,  ///< In O(1) a window, with a relative error of at most `length` roundings. There are no `restarts`.
+    };
+
     /// A GPU that has float64 computes the means and the norms. This must not outlive its stream.
-    Windows(std::span<const double> values, const WindowSummary& summary, const Target& target);
-    Windows(const Series& series, const Target& target) : Windows(series.samples(), series.summary, target) {}
+    Windows(std::span<const double> values, const WindowSummary& summary, const Target& target,
+            Moments moments = Moments::direct);
+    Windows(const Series& series, const Target& target, Moments moments = Moments::direct)
+        : Windows(series.samples(), series.summary, target, moments) {}
+
+    /// Gives a regular window its direct moments.
+    void refine(std::size_t i);
 
     [[nodiscard]] std::size_t count() const { return states.size(); }
     [[nodiscard]] bool is_regular(std::size_t i) const { return states[i] == State::regular; }
@@ -66,6 +77,8 @@ public:
     std::shared_ptr<const WideWindows> on_device;  ///< Set if the target is a GPU that has float64.
 
 private:
+    void find_sliding_moments();
+
     [[nodiscard]] bool follows(std::size_t i) const {
         return i > 0 && states[i] != State::gap && states[i - 1] != State::gap;
     }

@@ -63,6 +63,15 @@ struct Key {
     bool or_false = false;  ///< A data key that also takes `false`.
     WantedColumns columns;  ///< For data. A formula key with columns also takes a list of rows.
 
+    bool keeps_float32 = false;    ///< The model takes an array of float32 in memory as it is.
+    bool stays_on_device = false;  ///< Step by step, the model takes an array on a CUDA device as it is.
+
+    bool may_be_empty = false;       ///< The model takes an array in memory that has no elements.
+    bool zero_row_is_empty = false;  ///< In a table with ids, a row of zeros gives an item that has nothing in it.
+
+    /// For a matrix: the sibling keys that take a sparse one, as rows of indices and a value, and its shape.
+    std::vector<std::string> sparse_keys;
+
     /// Replaces `columns` if they depend on sibling keys. Later siblings that also have this are not bound yet: only
     /// their `given` is valid.
     std::function<WantedColumns(const Setting& table, const Scope& parameters)> columns_from;

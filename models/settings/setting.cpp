@@ -175,7 +175,9 @@ void bind_one(Setting& setting, const Key& key, const Value& value, const BindCo
         setting.content = false;
     } else if (key.type == Type::data || names_a_file(key, value) ||
                (!key.columns.forms.empty() && value.as<Value::List>() != nullptr)) {
-        const auto [values, info] = data_of(key, value, setting.place, context);
+        const auto [values, info, on_device] = data_of(key, value, setting.place, context);
+        setting.on_device = on_device;
+        if (on_device) return;
         setting.content = values;
         setting.data_info = info;
         const Value* file = text != nullptr ? &value : value.find("file");

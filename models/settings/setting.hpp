@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "compute/arrays/device_array.hpp"
 #include "compute/base/error.hpp"
 #include "compute/formula/formula.hpp"
 #include "models/accuracy.hpp"
@@ -14,7 +15,7 @@ namespace orrery {
 /// A value validated against its Key: typed, in range, in SI, with defaults filled in, data loaded, and its place in
 /// the project. Every declared member of a table is present, if only as an absent value.
 struct Setting {
-    using Data = SharedArray;  ///< float64 or complex128.
+    using Data = SharedArray;  ///< float64 or complex128, unless the key `keeps_float32`.
 
     std::string name;
     Place place;
@@ -26,8 +27,9 @@ struct Setting {
     std::string unit;            ///< That unit, as it was written.
     std::string file;            ///< The file that the data came from.
     std::shared_ptr<const DataInfo> data_info;
-    bool uses_angle = false;  ///< The formula uses a parameter that has an angle unit.
-    int first_line = 0;       ///< Where inline source code starts in the project file.
+    std::shared_ptr<const DeviceArray> on_device;  ///< In place of the content, for a key that `stays_on_device`.
+    bool uses_angle = false;                       ///< The formula uses a parameter that has an angle unit.
+    int first_line = 0;                            ///< Where inline source code starts in the project file.
 
     [[nodiscard]] const Setting& operator[](std::string_view member) const;
     [[nodiscard]] bool has_value() const { return is_list || content.index() != 0; }
@@ -60,6 +62,7 @@ struct Setting {
 struct LabelledData {
     Setting::Data values;
     std::shared_ptr<const DataInfo> info;
+    std::shared_ptr<const DeviceArray> on_device;  ///< In place of the values.
 };
 
 /// True for parameters that were given an angle unit, and false for those that are computed from one.
@@ -93,7 +96,8 @@ struct Parameters {
     std::map<std::string, Place> places;
     std::uint64_t seed = 1;  ///< The run's, for a problem whose input is random.
     AngleParameters angles;
-    Checks accepted;  ///< `compute.accept`.
+    Checks accepted;         ///< `compute.accept`.
+    bool is_online = false;  ///< The problem will be taken step by step, and gets its data then.
 };
 
 /// The `[parameters]` table, whose entries may use each other in any order.

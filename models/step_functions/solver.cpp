@@ -103,8 +103,10 @@ private:
     void compute_tiles(Budget& budget) {
         if (!engine_) {
             sink_.begin_stage("the matrix");
-            engine_ = (target_.is_gpu() ? make_device_engine : make_cpu_engine)(
-                {setup_, target_, scaling_, std::span(queue_).subspan(done_)});
+            const MatrixJob job{setup_, target_, scaling_, std::span(queue_).subspan(done_)};
+            auto grid = target_.is_cpu() ? CommonGrid::of(setup_, scaling_, target_.precision) : std::nullopt;
+            if (grid) scaling_.end_together();
+            engine_ = target_.is_gpu() ? make_device_engine(job) : make_cpu_engine(job, std::move(grid));
         }
         engine_->advance(budget, [&](const TileBatch& batch) { take(batch); });
         if (done_ < queue_.size()) return;

@@ -79,15 +79,19 @@ std::vector<ResultHelp> results() {
 }  // namespace
 
 Model declare_model() {
-    return {.name = "tracker",
-            .summary = "Many targets followed through scans of unlabelled detections in clutter",
-            .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
-            .results = results(),
-            .gpu_min_size = SIZE_MAX,
-            .size_unit = "detections per scan",
-            .folder = "models/tracker/",
-            .prepare = make_problem,
-            .present = present};
+    return {
+        .name = "tracker",
+        .summary = "Many targets followed through scans of unlabelled detections in clutter",
+        .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
+        .results = results(),
+        .step_arguments = {{"detections", "One scan: a row for each detection, without the time. There may be none"},
+                           {"time", "In seconds"}},
+        .has_state = true,
+        .gpu_min_size = SIZE_MAX,
+        .size_unit = "detections per scan",
+        .folder = "models/tracker/",
+        .prepare = make_problem,
+        .present = present};
 }
 
 }  // namespace orrery::tracker

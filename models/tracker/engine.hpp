@@ -35,6 +35,9 @@ public:
 
     void visit(Archive& state);
 
+    /// Call when the setup has another scene, whose scans count from 0 again.
+    void read_scene() { filters_.read_scene(); }
+
     /// Does up to `most` scans from `first` on. It may do none, but not for ever.
     virtual void advance(std::size_t first, std::size_t most, const TakeReport& take) = 0;
 

@@ -17,16 +17,17 @@ void check_noise(const Setup& setup, const estimation::ColumnValues& known) {
                 sensor.noise_is_definite() + less(0, estimation::dot(motion.noise[0], motion.noise[0]))});
     for (std::size_t scan = 0; scan < holds[0].size(); ++scan) {
         const auto where = [&] { return fmt::format("at {} s: ", known[estimation::step_time][scan]); };
-        if (holds[0][scan] == 0 && scan > 0) motion.refuse_noise(where());
+        const bool moves = scan > 0 || setup.given_scene().time_before;
+        if (holds[0][scan] == 0 && moves) motion.refuse_noise(where());
         if (holds[1][scan] == 0) sensor.refuse_noise(where());
-        if (holds[2][scan] == 0 && scan > 0)
+        if (holds[2][scan] == 0 && moves)
             throw InputError(where() + "R is singular and the motion has no noise, so a gate would have no width",
                              "Give the sensor or the motion some noise.", sensor.noise_place);
     }
 }
 
 /// The largest magnitude of each measured component, in SI units.
-std::vector<double> largest_detections(const Setup& setup) {
+std::vector<double> largest_detections(const Setup& setup, std::span<const double> rows) {
     const estimation::Sensor& sensor = setup.system.sensor;
     std::vector<double> largest(sensor.size());
     for (std::size_t axis = 0; axis < largest.size(); ++axis) {
@@ -35,7 +36,6 @@ std::vector<double> largest_detections(const Setup& setup) {
         } else if (setup.simulates) {
             for (const auto& [low, high] : setup.region) largest[axis] = std::max({largest[axis], -low, high});
         } else {
-            const auto rows = setup.keys["detections"].reals();
             for (std::size_t at = 1 + axis; at < rows.size(); at += 1 + sensor.size())
                 largest[axis] = std::max(largest[axis], std::abs(rows[at]));
         }
@@ -45,12 +45,12 @@ std::vector<double> largest_detections(const Setup& setup) {
 
 /// Tracks lie near the detections, so the detections show in advance whether the precision suffices.
 std::optional<Violation> check_precision(const Setup& setup, const estimation::ColumnValues& known,
-                                         Precision precision) {
+                                         std::span<const double> rows, Precision precision) {
     const auto& [motion, sensor] = setup.system;
     const double magnification = setup.method.magnification(setup.system),
                  limit = estimation::largest_resolved(precision, magnification);
     if (limit > 1e13) return std::nullopt;
-    const std::vector<double> largest = largest_detections(setup);
+    const std::vector<double> largest = largest_detections(setup, rows);
     const Real distance = setup.simulates ? 0 : sqrt(estimation::dot(sensor.position, sensor.position));
     const Real drift = sqrt(estimation::dot(motion.noise[0], motion.noise[0]));
     for (std::size_t axis = 0; axis < largest.size(); ++axis) {
@@ -68,20 +68,33 @@ std::optional<Violation> check_precision(const Setup& setup, const estimation::C
 
 }  // namespace
 
+std::vector<Violation> check_scans(const Setup& setup, std::span<const double> detections, Precision precision) {
+    const estimation::ColumnValues known = setup.known({0, setup.given_scene().times.size()});
+    check_noise(setup, known);
+    std::vector<Violation> violations;
+    // Unlike a single trajectory's angles, unlabelled detections cannot be unwrapped, so this is an error.
+    if (setup.system.sensor.has_angles_like_degrees(detections, 1))
+        violations.push_back(estimation::angles_in_degrees());
+    if (const auto violation = check_precision(setup, known, detections, precision)) violations.push_back(*violation);
+    return violations;
+}
+
+Violation track_failure(const Setup& setup, std::int64_t id, double time) {
+    return {Check::convergence, setup.simulates ? "setup.simulate" : "setup.detections",
+            fmt::format("the estimate of track {} stopped being finite in the scan at {} s", id, time),
+            "Check the detections of that scan, the noise and the units."};
+}
+
 Remarks examine(const Setup& setup, Precision precision) {
     const Scene& scene = setup.given_scene();
-    const estimation::ColumnValues known = setup.known({0, scene.times.size()});
-    check_noise(setup, known);
-    Remarks remarks;
+    const Setting& detections = setup.keys["detections"];
+    Remarks remarks{
+        .violations = check_scans(setup, detections.given ? detections.reals() : std::span<const double>(), precision)};
     const std::size_t rows = scene.detections.rows();
     if (rows >= 20 && 10 * scene.times.size() > 9 * rows && !setup.keys["times"].given && !setup.keys["scans"].given)
         remarks.warnings.emplace_back(
             "nearly every detection has a different time, so each forms its own scan; unless there is only one target, "
             "give all detections of a scan the same time");
-    // Unlike a single trajectory's angles, unlabelled detections cannot be unwrapped, so this is an error.
-    if (!setup.simulates && setup.system.sensor.has_angles_like_degrees(setup.keys["detections"].reals(), 1))
-        remarks.violations.push_back(estimation::angles_in_degrees());
-    if (const auto violation = check_precision(setup, known, precision)) remarks.violations.push_back(*violation);
     return remarks;
 }
 

@@ -12,6 +12,7 @@ using estimation::Belief;
 enum Ports : std::uint8_t { belief_port, known_port, gate_port, measured_port, estimate_port };
 
 estimation::Form form_for(const Setup& setup, Precision precision) {
+    if (setup.is_online) return estimation::Form::root;
     double longest = 0, widest = 0;
     const auto known_of_scans = setup.known({0, setup.given_scene().times.size()});
     for (const double dt : known_of_scans[estimation::step_length]) longest = std::max(longest, dt);
@@ -75,8 +76,13 @@ FilterBank::FilterBank(const Setup& setup, Target target)
                                       batch::Reach::group),
                        target_);
     known = {target_, {}, signals_.width()};
-    signal_rows_ = signals_.rows(setup.known({0, setup.given_scene().times.size()}));
+    signal_values_.emplace(signals_.graphs());
+    read_scene();
     reset(0, {});
+}
+
+void FilterBank::read_scene() {
+    signal_rows_ = signal_values_->rows(setup_.known({0, setup_.given_scene().times.size()}));
 }
 
 void FilterBank::reset(std::size_t tracks, const std::vector<double>& belief_rows) {

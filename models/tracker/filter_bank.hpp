@@ -20,6 +20,9 @@ public:
     [[nodiscard]] std::vector<double> belief_rows(std::size_t count) const;
     [[nodiscard]] std::vector<double> positions(const std::vector<Index>& tracks) const;
 
+    /// Call when the setup has another scene.
+    void read_scene();
+
     /// What `known` must hold in these scans: a row for each.
     [[nodiscard]] std::span<const double> known_rows(batch::Field scans) const {
         return std::span(signal_rows_).subspan(scans.first * signals_.width(), scans.count * signals_.width());
@@ -46,6 +49,7 @@ private:
     const Setup& setup_;
     Target target_;
     estimation::Signals signals_;
+    std::optional<estimation::StepFunctions> signal_values_;
     std::vector<double> signal_rows_;
     batch::Compiled expect_, update_;
 };

@@ -23,9 +23,10 @@ Demand demand_of(const Setup& setup, Precision precision) {
     const Setting& keys = setup.keys;
     const auto scans =
         static_cast<double>(keys["scans"].given ? keys["scans"].count() : setup.given_scene().times.size());
-    const double each = setup.simulates ? simulated_per_scan(setup, scans)
-                                        : static_cast<double>(keys["detections"].reals().size()) /
-                                              static_cast<double>(1 + setup.dimensions()) / std::max(scans, 1.0);
+    const double each = setup.simulates
+                            ? simulated_per_scan(setup, scans)
+                            : static_cast<double>(keys["detections"].given ? keys["detections"].reals().size() : 0) /
+                                  static_cast<double>(1 + setup.dimensions()) / std::max(scans, 1.0);
     const auto n = static_cast<double>(setup.system.motion.size());
     const double tracks = 3 * each * static_cast<double>(real_bytes(precision)) * (n * n + 7 * n + 20),
                  bytes = scans * (300 + each * (setup.simulates ? 160 : 40)) + tracks;
@@ -39,6 +40,19 @@ Demand demand_of(const Setup& setup, Precision precision) {
             .less_memory = "Use fewer scans, targets or false detections.",
             .less_disk = "Use fewer scans."};
 }
+
+class TrackerProblem : public SetupProblem<Setup, demand_of, tracker::examine, datasets_of, tracker::make_solver> {
+public:
+    TrackerProblem(const Setting& keys, const Parameters& parameters)
+        : SetupProblem(keys, parameters), parameters_(parameters) {}
+
+    [[nodiscard]] std::unique_ptr<OnlineSolver> make_online_solver(const OnlineContext& context) const override {
+        return tracker::make_online_solver(setup(), parameters_, context);
+    }
+
+private:
+    Parameters parameters_;
+};
 
 }  // namespace
 
@@ -97,7 +111,7 @@ std::vector<Dataset> datasets_of(const Setup& setup, Precision precision) {
 }
 
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters) {
-    return std::make_unique<SetupProblem<Setup, demand_of, examine, datasets_of, make_solver>>(keys, parameters);
+    return std::make_unique<TrackerProblem>(keys, parameters);
 }
 
 }  // namespace orrery::tracker

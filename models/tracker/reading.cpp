@@ -58,20 +58,27 @@ void check_ids(const Scene& scene, const Setting& key) {
 
 }  // namespace
 
-Scene read_scene(const Setup& setup) {
-    Scene scene{times_given(setup.keys)};
-    if (setup.simulates) return scene;
-    const Setting &detections = setup.keys["detections"], &truth = setup.keys["truth"];
+std::span<const double> checked_detections(const Setup& setup, const Setting& key) {
     std::vector<std::string> names{"time"};
     for (const Heading& component : setup.system.sensor.components) names.push_back(component.name);
-    const auto numbers = table_in(detections, names.size(), joined(names));
+    const auto numbers = table_in(key, names.size(), joined(names));
     for (std::size_t at = 1; names[1] == "range" && at < numbers.size(); at += names.size()) {
         if (numbers[at] <= 0)
-            detections.refuse(fmt::format("row {}: the range {} is not positive", at / names.size() + 1, numbers[at]),
-                              "The columns are " + joined(names) + ".");
+            key.refuse(fmt::format("row {}: the range {} is not positive", at / names.size() + 1, numbers[at]),
+                       "The columns are " + joined(names) + ".");
     }
-    if (!setup.keys["times"].given && !setup.keys["scans"].given) scene.times = times_in(numbers, names.size());
-    scene.detections = {numbers, names.size(), scene.times, detections};
+    return numbers;
+}
+
+Scene read_scene(const Setup& setup) {
+    const Setting &detections = setup.keys["detections"], &truth = setup.keys["truth"];
+    if (setup.is_online && !detections.given) return {};
+    Scene scene{times_given(setup.keys)};
+    if (setup.simulates) return scene;
+    const auto numbers = checked_detections(setup, detections);
+    const std::size_t width = 1 + setup.dimensions();
+    if (!setup.keys["times"].given && !setup.keys["scans"].given) scene.times = times_in(numbers, width);
+    scene.detections = {numbers, width, scene.times, detections};
     if (!truth.given) return scene;
     scene.truth = {table_in(truth, 2 + setup.dimensions(), "time, target id and position"), 2 + setup.dimensions(),
                    scene.times, truth};

@@ -41,7 +41,8 @@ Setup::Setup(Setting given, const Parameters& parameters)
       starting_deviations(estimation::starting_deviations(keys["initial"], system)),
       confirming(m_of_n(keys["confirm"])),
       deleting(m_of_n(keys["delete"])),
-      simulates(keys["simulate"].given) {
+      simulates(keys["simulate"].given),
+      is_online(parameters.is_online) {
     using estimation::require_key;
     estimation::resolve_angle_units(system.sensor, keys, keys["detections"], 1);
     if (keys["gate_probability"].number() == 1)
@@ -51,6 +52,10 @@ Setup::Setup(Setting given, const Parameters& parameters)
         keys["scans"].refuse("there are both `times` and `scans`", "Remove one.");
     if (keys["dt"].given && !keys["scans"].given)
         keys["dt"].refuse("`dt` applies only with `scans`", "Give the number of scans, or remove `dt`.");
+    for (const char* name : {"simulate", "truth"}) {
+        if (is_online && keys[name].given)
+            keys[name].refuse("this key applies only to a whole run", "Remove it to go step by step.");
+    }
     if (has_truth())
         require_key(keys["gospa_cutoff"], "the score needs the distance at which a track has lost its target");
     for (const char* name : {"gospa_cutoff", "gospa_order"}) {
@@ -58,7 +63,7 @@ Setup::Setup(Setting given, const Parameters& parameters)
             keys[name].refuse("there is no truth to score against", "Give `truth`, or remove this key.");
     }
     if (!simulates) {
-        require_key(keys["detections"], "without [setup.simulate], there is nothing to track");
+        if (!is_online) require_key(keys["detections"], "without [setup.simulate], there is nothing to track");
         return;
     }
     for (const char* name : {"detections", "truth"}) {
@@ -91,12 +96,14 @@ bool Setup::has_exact_measurements() const {
 }
 
 estimation::ColumnValues Setup::known(batch::Field scans) const {
-    const std::vector<double>& times = given_scene().times;
+    const Scene& scene = given_scene();
+    const std::vector<double>& times = scene.times;
     estimation::ColumnValues values(estimation::step_length + 1);
     for (std::size_t scan = scans.first; scan < scans.end(); ++scan) {
         values[estimation::step_time].push_back(times[scan]);
-        values[estimation::step_length].push_back(
-            keys["scans"].given ? keys["dt"].number() : times[scan] - times[std::max<std::size_t>(scan, 1) - 1]);
+        const double before = scan > 0 ? times[scan - 1] : scene.time_before.value_or(times[0]);
+        values[estimation::step_length].push_back(keys["scans"].given && !is_online ? keys["dt"].number()
+                                                                                    : times[scan] - before);
     }
     return values;
 }

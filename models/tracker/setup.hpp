@@ -17,6 +17,7 @@ struct MOfN {
 /// The tracker's input, read from files or simulated.
 struct Scene {
     std::vector<double> times;
+    std::optional<double> time_before;  ///< Step by step: that of the scan before these.
     Scans detections, truth;
 
     /// Simulation only: the tables, and the target of each detection.
@@ -39,6 +40,9 @@ struct Setup {
     /// For a simulation this has only the times. Throws InputError.
     [[nodiscard]] const Scene& given_scene() const;
 
+    /// Step by step: replaces the scene.
+    void set_scene(Scene scene) { scene_ = std::move(scene); }
+
     /// Whether R is singular in some scan.
     [[nodiscard]] bool has_exact_measurements() const;
 
@@ -50,7 +54,7 @@ struct Setup {
     estimation::Method method;
     batch::Reals starting_deviations;
     MOfN confirming, deleting;
-    bool simulates;
+    bool simulates, is_online;
     std::vector<std::pair<double, double>> region;
 
 private:
@@ -59,6 +63,9 @@ private:
 };
 
 Scene read_scene(const Setup& setup);
+
+/// The numbers of a table of detections. Throws InputError.
+std::span<const double> checked_detections(const Setup& setup, const Setting& key);
 Scene simulate_scene(const Setup& setup, std::uint64_t seed);
 
 /// Fills `rows` with detections in SI units, with wrapped angles. They start at number `first` of the scan, and may go
@@ -73,7 +80,16 @@ estimation::ColumnValues values_in_scan(const Setup& setup, std::size_t scan, co
 std::unique_ptr<Problem> make_problem(const Setting& keys, const Parameters& parameters);
 std::vector<Dataset> datasets_of(const Setup& setup, Precision precision);
 Remarks examine(const Setup& setup, Precision precision);
+
+/// The checks of the scene's scans, with these rows of detections. Throws InputError.
+std::vector<Violation> check_scans(const Setup& setup, std::span<const double> detections, Precision precision);
+
+/// For a track whose estimate has stopped being finite.
+Violation track_failure(const Setup& setup, std::int64_t id, double time);
+
 std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink);
+std::unique_ptr<OnlineSolver> make_online_solver(const Setup& setup, const Parameters& parameters,
+                                                 const OnlineContext& context);
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters);
 
 }  // namespace orrery::tracker

@@ -129,10 +129,7 @@ private:
 
     void stop_for_failure(std::int64_t id, std::size_t scan) {
         output_.flush();
-        sink_.stop_unless_accepted(
-            {Check::convergence, setup_.simulates ? "setup.simulate" : "setup.detections",
-             fmt::format("the estimate of track {} stopped being finite in the scan at {} s", id, scene_.times[scan]),
-             "Check the detections of that scan, the noise and the units."});
+        sink_.stop_unless_accepted(track_failure(setup_, id, scene_.times[scan]));
     }
 
     void add_tracks(const ScanReport& report, std::size_t scan) {

@@ -21,6 +21,7 @@ install(FILES ${made}/OrreryConfig.cmake ${made}/OrreryConfigVersion.cmake DESTI
 file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(${packaging}/orrery.pc.in ${made}/orrery.pc @ONLY)
 install(FILES ${made}/orrery.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/app/api/r ${PROJECT_SOURCE_DIR}/app/api/julia DESTINATION ${CMAKE_INSTALL_DATADIR}/orrery)
 
 # ---- Help
 add_custom_command(OUTPUT ${made}/orrery.1 COMMAND ${packaging}/make-man-page $<TARGET_FILE:orrery> ${made}/orrery.1

@@ -119,6 +119,14 @@ Status cuCtxSetCurrent(void* context) {
     return current_context == context ? success : invalid_context;
 }
 
+Status cuCtxSynchronize() {
+    return in_context([] {
+        ++report().waits;
+        drain_all();
+        return success;
+    });
+}
+
 Status cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
     return in_context([&] { return answer(free, (*total = total_memory()) - card().used); });
 }

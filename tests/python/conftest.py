@@ -7,6 +7,7 @@ import pytest
 
 SOURCE = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("ORRERY_BUILD", SOURCE / "build"))
+STAND_IN = {"ORRERY_CUDA_LIB_DIR": str(BUILD / "tests/cuda_stand_in")}
 
 CACHE = tempfile.TemporaryDirectory()
 os.environ["ORRERY_CACHE_DIR"] = CACHE.name

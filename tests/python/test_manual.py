@@ -98,7 +98,7 @@ def run_project(page, text):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page) and page not in ("install.md", "adding-a-model.md")]
+    "page", [page for page in PAGES if blocks(page) and page not in ("install.md", "adding-a-model.md", "languages.md")]
 )
 def test_what_a_page_shows_works(page, prefix):
     Path("bin").mkdir()

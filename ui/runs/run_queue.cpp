@@ -1,5 +1,6 @@
 #include "ui/runs/run_queue.hpp"
 
+#include "compute/system/large_allocations.hpp"
 #include "compute/system/machine.hpp"
 #include "ui/background_worker.hpp"
 #include "ui/runs/run_files.hpp"

@@ -5,6 +5,7 @@
 
 #include "app/data/formats/formats.hpp"
 #include "app/data/formats/hdf5_records.hpp"
+#include "app/data/formats/table_columns.hpp"
 #include "compute/base/text.hpp"
 
 namespace orrery {
@@ -153,6 +154,9 @@ StoredTable read_dataset(hid_t file, const DataSource& source, DataReport& repor
     table.units = texts_of(dataset, "column_units");
     if (table.units.size() != width) table.units = texts_of(dataset, "units");
     if (table.units.size() != width && table.units.size() != 1) table.units.clear();
+    if (const std::string columns = path + std::string(columns_suffix);
+        type && path.starts_with("/inputs/") && hdf5::exists(file, columns))
+        describe_columns(table, hdf5::read_text(file, columns));
     return table;
 }
 

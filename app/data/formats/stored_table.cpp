@@ -7,6 +7,7 @@
 
 #include "app/data/column_choice.hpp"
 #include "app/data/column_units.hpp"
+#include "app/data/formats/table_columns.hpp"
 #include "app/data/text/column.hpp"
 #include "compute/base/text.hpp"
 
@@ -121,6 +122,7 @@ Array read_whole(StoredTable stored, const DataSource& source, DataReport& repor
 }  // namespace
 
 Array read_wanted(StoredTable stored, const DataSource& source, DataReport& report) {
+    drop_unwanted_index(stored, source.wanted);
     const Shape shape = stored.numbers.shape;
     if (stored.numbers.size() == 0) throw InputError("the array is empty", "Choose an array with at least one value.");
     const bool is_vector = std::ranges::count(shape, 1) + 1 >= std::ssize(shape), is_named = !stored.names.empty();

@@ -14,6 +14,7 @@ struct StoredTable {
 
     std::map<std::size_t, std::vector<std::string>> texts;  ///< The non-numeric columns.
     std::set<std::size_t> dates;                            ///< The columns that hold seconds since 1970.
+    bool has_index = false;                                 ///< The first column is a data frame's index.
 };
 
 /// Like `read_wanted` for a SourceTable. An array without names and without columns to pick keeps its shape.

@@ -31,6 +31,7 @@ std::size_t Cloud::bytes_per_particle(const Programs& programs) {
 void Cloud::run(TrajectoryGroup& group, Range trajectories, Range steps, PortList ports) {
     trajectories_ = trajectories;
     steps_ = steps;
+    end_ = programs_.setup.steps_to_run(trajectories);
     ports[cloud] = {&cloud_};
     ports[notes] = {&notes_};
     if (steps.first > 0) load(group);
@@ -83,7 +84,7 @@ void Cloud::run_on_cpu(PortList ports) {
     for (std::size_t step = steps_.first; step < steps_.end(); ++step) {
         for (const auto& [program, extent] : stages_of(step))
             program->run(extent, ports, counter(moving_particles, step));
-        if (step + 1 < programs_.setup.data.steps) {
+        if (step + 1 < end_) {
             // Log weights need no copy: after resampling they are all the same.
             if (const auto ancestors = choose_on_cpu(fields_.resamples, step); !ancestors.empty()) {
                 spare_.gather(0, cloud_, fields_.state, ancestors);
@@ -98,9 +99,8 @@ void Cloud::run_on_cpu(PortList ports) {
 
 void Cloud::run_in_workgroups(const PortList& ports) const {
     std::vector<KernelArgument> arguments = device_resampler_->driver_arguments();
-    arguments.insert(arguments.end(), {{"start", steps_.first},
-                                       {"whole_from", programs_.first_whole_covariance()},
-                                       {"last", programs_.setup.data.steps - 1}});
+    arguments.insert(arguments.end(),
+                     {{"start", steps_.first}, {"whole_from", programs_.first_whole_covariance()}, {"last", end_ - 1}});
     programs_.cloud_loop->run(steps_.count, trajectories_.count, ports, counter(moving_particles, steps_.first),
                               std::move(arguments));
 }
@@ -111,7 +111,7 @@ void Cloud::run_in_launches(const PortList& ports) {
     Stream& stream = *programs_.target.stream;
     const std::array<std::uint32_t, 1> zero{};
     const Buffer clock = stream.allocate_from(std::as_bytes(std::span(zero)));
-    const std::size_t last = programs_.setup.data.steps - 1;
+    const std::size_t last = end_ - 1;
     for (std::size_t step = steps_.first; step < steps_.end();) {
         std::vector<batch::Launches> stages;
         for (const auto& [program, extent] : stages_of(step))
@@ -139,7 +139,7 @@ void Cloud::unload(TrajectoryGroup& group) {
         for (std::size_t k = 0; k < steps_.count; ++k)
             snapshots_.get({k * n, n}, 0, shown_.size(), &group.cloud[k * step_bytes], n);
     }
-    if (steps_.end() == programs_.setup.data.steps) {
+    if (steps_.end() == end_) {
         if (programs_.setup.store == Store::full) unload_last_step(group);
         return;
     }

@@ -45,6 +45,7 @@ private:
     CpuResampler cpu_resampler_;
     std::optional<DeviceResampler> device_resampler_;
     Range trajectories_, steps_;
+    std::size_t end_ = 0;  ///< The steps that these trajectories take in all.
 
     /// A sample of trajectory 0's particles at each step.
     batch::ColumnBuffer snapshots_;

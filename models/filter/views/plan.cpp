@@ -13,6 +13,7 @@ using Rows = std::vector<double>;
 struct Paths {
     std::size_t steps;
     Indices plane;
+    std::string suffix;  ///< As in `StoredRun`.
 
     /// The given columns of a table, with 0 for any that it lacks.
     [[nodiscard]] static Rows columns_of(const Array& table, const Indices& columns) {
@@ -29,9 +30,9 @@ struct Paths {
 
     [[nodiscard]] Rows along(const ResultReader& result, const std::string& name, std::size_t trajectory,
                              Slice part) const {
-        const Shape shape = result.shape(name);
+        const Shape shape = result.shape(name + suffix);
         if (shape[0] <= trajectory) throw NoDataYet(name);
-        return columns_of(result.read(name, {{trajectory}, part, {0, shape[2]}}),
+        return columns_of(result.read(name + suffix, {{trajectory}, part, {0, shape[2]}}),
                           name == "measured_position" ? axes() : plane);
     }
 
@@ -39,12 +40,12 @@ struct Paths {
         const Slice part = thinned(steps, 25);
         const Rows centres = along(result, "state", at[0], part), deviations = along(result, "std", at[0], part);
         return estimation::ellipses(centres, deviations, plane.size(),
-                                    to_doubles(result.read("correlation", {{at[0]}, part})));
+                                    to_doubles(result.read("correlation" + suffix, {{at[0]}, part})));
     }
 
     [[nodiscard]] Rows others(const ResultReader& result, const Indices& /*at*/) const {
         Rows rows;
-        for (std::size_t b = 0; b < std::min<std::size_t>(result.shape("state")[0], 24); ++b) {
+        for (std::size_t b = 0; b < std::min<std::size_t>(result.shape("state" + suffix)[0], 24); ++b) {
             std::ranges::copy(along(result, "state", b, thinned(steps, 500)), std::back_inserter(rows));
             rows.insert(rows.end(), plane.size(), NAN);
         }
@@ -81,7 +82,7 @@ struct Paths {
 }  // namespace
 
 std::optional<View> plan_of(const StoredRun& run, Presentation& shown) {
-    const Paths paths{run.steps, plane_among(run.states)};
+    const Paths paths{run.steps, plane_among(run.states), run.suffix};
     if (paths.plane.empty()) return std::nullopt;
     std::vector<Heading> headings;
     for (const std::size_t state : paths.plane) headings.push_back(run.states[state]);

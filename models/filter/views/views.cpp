@@ -15,7 +15,7 @@ Layer per_step(const StoredRun& run, std::string data, std::string colour, std::
     return {.data = std::move(data),
             .label = std::move(label),
             .index = {"trajectory", along},
-            .x = run.axis == "time" ? "" : "time",
+            .x = run.axis == "time" ? "" : run.by_step("time"),
             .colour = std::move(colour)};
 }
 
@@ -23,10 +23,11 @@ View state_chart(const StoredRun& run, std::size_t state, bool has_legend) {
     View view{.title = run.states[state].name + " ± 2σ", .link = "time"};
     const auto add = [&](const std::string& data, const std::string& error, std::string colour, const char* label) {
         if (!run.has(data)) return;
-        Layer& layer = view.layers.emplace_back(per_step(run, data, std::move(colour), has_legend ? label : no_legend));
+        Layer& layer = view.layers.emplace_back(
+            per_step(run, run.by_step(data), std::move(colour), has_legend ? label : no_legend));
         layer.index.push_back(std::to_string(state));
         layer.type = error.empty() ? Type::line : Type::band;
-        layer.error = error;
+        layer.error = error.empty() ? "" : run.by_step(error);
     };
     add("state", "2*std", palette_colour(0), "estimate");
     add("smoothed_state", "2*smoothed_std", palette_colour(2), "smoothed");
@@ -71,12 +72,13 @@ std::vector<View> errors(const StoredRun& run) {
 }
 
 View effective_size(const StoredRun& run) {
-    Layer marks = per_step(run, "if(resampled, ess, 0/0)", palette_colour(4), "resampled");
+    Layer marks = per_step(run, fmt::format("if({}, {}, 0/0)", run.by_step("resampled"), run.by_step("ess")),
+                           palette_colour(4), "resampled");
     marks.type = Type::points;
     return {.title = "Effective sample size",
             .labels = {"", "ESS"},
             .link = "time",
-            .layers = {per_step(run, "ess", palette_colour(0), no_legend), marks}};
+            .layers = {per_step(run, run.by_step("ess"), palette_colour(0), no_legend), marks}};
 }
 
 /// Arranges the views in up to three columns.
@@ -92,6 +94,7 @@ void add_page(Presentation& shown, const std::string& page, std::span<const View
 
 StoredRun::StoredRun(const std::vector<Dataset>& stored)
     : datasets(stored),
+      suffix(has("row_trajectory") ? "_by_step" : ""),
       states(dataset_named(stored, "final_state").headings),
       axis(has("step") ? "step" : "time"),
       trajectories(dataset_named(stored, "final_state").shape[0]),
@@ -101,7 +104,8 @@ StoredRun::StoredRun(const std::vector<Dataset>& stored)
 
 Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
     const StoredRun run(datasets);
-    Presentation shown{.frames = run.axis, .frame_time = run.axis, .symbols = {{"time", "t"}}};
+    Presentation shown{.frames = run.axis, .frame_time = run.axis, .symbols = {{run.by_step("time"), "t"}}};
+    derive_steps_from_rows(run, shown);
     if (run.has("state")) shown.selectors = {{.name = "trajectory", .count = run.trajectories, .axes = {"label"}}};
 
     std::vector<View> scores, states;

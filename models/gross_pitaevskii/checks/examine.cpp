@@ -80,7 +80,7 @@ public:
         examine_measurements();
         for (const Stage& stage : setup_.stages) examine(stage);
 
-        if (setup_.trajectories > 1 && !noisy_ && !setup_.initial_states) {
+        if (setup_.trajectories > 1 && !noisy_ && !setup_.initial_states && !setup_.initial_on_device) {
             remarks_.warnings.push_back(
                 fmt::format("trajectories = {}, but nothing makes them differ. Add `initial_noise` or `noise`, or use "
                             "one trajectory.",

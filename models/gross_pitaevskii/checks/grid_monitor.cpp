@@ -142,6 +142,10 @@ void GridMonitor::prepare_stage(const Stage& stage) {
 }
 
 void GridMonitor::enter(const Stage& stage, const FieldStats& stats, std::size_t trajectories) {
+    if (stage.is_continued()) {
+        history.elapsed = stats.elapsed;
+        return;
+    }
     const bool is_guess = stage.kind == Kind::imaginary;
     if (stage.kind != Kind::real) history = {};
     history.has_walls = history.has_walls || analysis_.stages[stage.index].has_walls;

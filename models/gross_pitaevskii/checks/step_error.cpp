@@ -127,15 +127,17 @@ double StepError::longest_step(const Rates& rates) const {
 
 double StepError::first_guess(const Rates& rates) const {
     const double rate = (is_split_ ? rates.kinetic + rates.local : 0) + rates.interaction;
-    return std::min(stage_.duration / 16, (stage_.order == 4 ? 0.4 : 0.2) / rate);
+    return std::min((stage_.part ? stage_.part->whole_duration : stage_.duration) / 16,
+                    (stage_.order == 4 ? 0.4 : 0.2) / rate);
 }
 
-double StepError::horizon(const Rates& rates) const {
+double StepError::horizon(const Rates& rates, double time_before) const {
     // Errors decay in a driven-dissipative field and in imaginary time. In a field that only decays, relative errors
     // stay.
     const bool is_driven = stage_.is_pumped() || stage_.is_noisy();
     const double decay_rate = stage_.kind == Kind::imaginary ? rates.kinetic / 2 : (is_driven ? rates.loss : 0);
-    return decay_rate > 0 ? std::min(stage_.duration, 5 / decay_rate) : stage_.duration;
+    const double duration = time_before + stage_.duration;
+    return decay_rate > 0 ? std::min(duration, 5 / decay_rate) : duration;
 }
 
 double StepError::difference(const Trial& trial, std::size_t steps, double h, const Rates& rates,

@@ -52,8 +52,8 @@ public:
     /// The initial step, if no `dt` is given.
     [[nodiscard]] double first_guess(const Rates& rates) const;
 
-    /// The time over which errors accumulate.
-    [[nodiscard]] double horizon(const Rates& rates) const;
+    /// The time over which errors accumulate, in the stage and so long before it.
+    [[nodiscard]] double horizon(const Rates& rates, double time_before = 0) const;
 
     /// The relative difference of a trial of `steps` steps of length h, minus the expected rounding error.
     [[nodiscard]] double difference(const Trial& trial, std::size_t steps, double h, const Rates& rates,

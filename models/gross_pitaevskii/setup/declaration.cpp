@@ -34,7 +34,7 @@ std::vector<Key> setup_keys() {
          .group = "Equation", .fallback = {0L}, .least = 0},
 
         {.name = "initial", .label = "Initial ψ", .type = formula, .form = one_or_list, .help = "The state at the start.",
-         .group = "Initial state", .fallback = {0L}, .variables = "r t", .or_data = true, .last_frame_of = "/results/field"},
+         .group = "Initial state", .fallback = {0L}, .variables = "r t", .or_data = true, .stays_on_device = true, .last_frame_of = "/results/field"},
         {.name = "norm", .label = "Norm", .form = one_or_list, .help = "The integral of the density: the total, or one value for each component.",
          .group = "Initial state", .positive = true},
         {.name = "initial_noise", .label = "Initial noise", .type = formula, .form = matrix,
@@ -142,6 +142,8 @@ Model declare_model() {
             .summary = "Quantum fluids and nonlinear waves on a periodic grid",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = keys},
             .results = results(),
+            .step_arguments = {{"duration", "The real time to advance by"}},
+            .has_state = true,
             .physical_units = false,
             .variables = {{"ψ", {"psi", "psi1", "psi2"}},
                           {"r", {"x", "y", "z", "dV"}},

@@ -26,6 +26,7 @@ std::vector<double> numbers_for_axes(const Setting& list, std::size_t axes) {
 /// The shape of the first data array that has no axes of its own.
 std::optional<Shape> shape_of_maps(const Setting& keys) {
     if (!keys["arrays"].items.empty()) return keys["arrays"].items[0].data()->shape;
+    if (keys["initial"].on_device) return keys["initial"].on_device->shape;
     if (keys["initial"].is_data() && !earlier_box(keys["initial"])) return keys["initial"].data()->shape;
     return std::nullopt;
 }
@@ -56,12 +57,12 @@ private:
     const Setting &own_, &setup_;
 };
 
-void read_stepping(Stage& stage, const StageKeys& keys) {
-    if (!keys["duration"].has_value()) {
+/// An open-ended stage needs no duration. Its checks before the run then assume 1.
+void read_stepping(Stage& stage, const StageKeys& keys, bool is_open_ended) {
+    if (!keys["duration"].has_value() && !is_open_ended) {
         throw InputError("this key is missing", "A timed stage needs it, there or in [setup].",
                          {stage.place.file, stage.place.line, stage.place.key + ".duration"});
     }
-    stage.duration = keys["duration"].number();
     stage.saves = keys["saves"].count();
     stage.frame_every = std::min(keys["frame_every"].count(), stage.saves);
     stage.tolerance = stage.written_tolerance = keys["tolerance"].number();
@@ -70,13 +71,8 @@ void read_stepping(Stage& stage, const StageKeys& keys) {
     stage.tolerance_key = keys["tolerance"].given ? keys["tolerance"].place.key : "setup.tolerance";
     stage.has_dt = keys["dt"].has_value();
     stage.dt_key = stage.has_dt ? keys["dt"].place.key : "setup.dt";
-    if (!stage.has_dt) return;
-    const auto saves = static_cast<double>(stage.saves);
-    const double steps = std::max(1.0, std::ceil(stage.duration / saves / keys["dt"].number() - 1e-9));
-    if (steps * saves > 1e11)
-        keys["dt"].refuse(fmt::format("the stage would take {:.3g} steps", steps * saves),
-                          "The limit is 1e11: raise dt.");
-    stage.min_steps_per_row = static_cast<std::size_t>(steps);
+    if (stage.has_dt) stage.dt = keys["dt"].number();
+    stage.set_duration(keys["duration"].has_value() ? keys["duration"].number() : 1, keys["dt"].place);
 }
 
 /// Half of the run's tolerance goes to its timed stages in equal parts, and half by their durations.
@@ -110,7 +106,8 @@ Term<Real> read_rotation(const Setting& rotation, const Setting& setup, const Te
     return term;
 }
 
-Stage read_stage(const Setting& own, const Setting& setup, const TermReader& reader, std::size_t index, double time) {
+Stage read_stage(const Setting& own, const Setting& setup, const TermReader& reader, std::size_t index, double time,
+                 bool may_be_open_ended) {
     const StageKeys keys(own, setup);
     const std::string& kind = own["kind"].text();
     const Setting none;
@@ -127,7 +124,7 @@ Stage read_stage(const Setting& own, const Setting& setup, const TermReader& rea
                 .start_time = time};
     if (own["apply"].given) stage.apply = reader.vector(own["apply"], "prt");
     if (keys["order"].count() == 3) keys["order"].refuse("there is no scheme of order 3", "Use 2 or 4.");
-    if (stage.kind != Kind::ground) read_stepping(stage, keys);
+    if (stage.kind != Kind::ground) read_stepping(stage, keys, may_be_open_ended && stage.kind == Kind::real);
     if (stage.kind == Kind::real) {
         read_real_time_terms(stage, keys, reader);
         return stage;
@@ -145,7 +142,7 @@ Stage read_stage(const Setting& own, const Setting& setup, const TermReader& rea
     return stage;
 }
 
-std::vector<Stage> read_stages(const Setting& keys, const TermReader& reader) {
+std::vector<Stage> read_stages(const Setting& keys, const TermReader& reader, bool is_online) {
     // These are validated even if every stage overrides or ignores them.
     for (const auto& [name, variables] :
          {std::pair{"dispersion", "k"}, {"potential", "rt"}, {"nonlinearity", "prt"}, {"noise", "prt"}}) {
@@ -164,11 +161,27 @@ std::vector<Stage> read_stages(const Setting& keys, const TermReader& reader) {
     std::vector<Stage> stages;
     double time = keys["t_start"].number();
     for (const Setting& own : written) {
-        stages.push_back(read_stage(own, keys, reader, stages.size(), time));
+        stages.push_back(read_stage(own, keys, reader, stages.size(), time, is_online && &own == &written.back()));
         if (stages.back().kind == Kind::real) time += stages.back().duration;
     }
     share_tolerance(stages);
     return stages;
+}
+
+/// Whether data of this shape are one state for all trajectories. Throws InputError unless that or one for each.
+bool is_one_state(const Setup& setup, const Setting& initial, const Shape& shape) {
+    const auto with = [&](Shape leading) {
+        std::ranges::copy(setup.box.shape(), std::back_inserter(leading));
+        return leading;
+    };
+    const std::size_t components = setup.components;
+    if ((components == 1 && shape == with({})) || shape == with({components}) || shape == with({1, components}))
+        return true;
+    if (shape == with({setup.trajectories, components})) return false;
+    initial.refuse(
+        fmt::format("the data has the shape {}, but the state has {}", format_shape(shape),
+                    format_shape(with({components}))),
+        "Give data of shape (C, grid) or (M, C, grid), or of the grid's shape if C = 1. The grid is [z, y, x].");
 }
 
 void read_initial_file(Setup& setup, const Setting& initial) {
@@ -176,19 +189,8 @@ void read_initial_file(Setup& setup, const Setting& initial) {
     const Setting::Data states = on_this_grid(initial, setup);
     if (states != initial.data()) setup.notes.push_back("`initial` was resampled from the grid of " + initial.file);
     const ArrayView& data = *states;
-    const auto with = [&](Shape leading) {
-        std::ranges::copy(setup.box.shape(), std::back_inserter(leading));
-        return leading;
-    };
     const std::size_t components = setup.components;
-    const bool one_state = (components == 1 && data.shape == with({})) || data.shape == with({components}) ||
-                           data.shape == with({1, components});
-    if (!one_state && data.shape != with({setup.trajectories, components})) {
-        initial.refuse(
-            fmt::format("the data has the shape {}, but the state has {}", format_shape(data.shape),
-                        format_shape(with({components}))),
-            "Give data of shape (C, grid) or (M, C, grid), or of the grid's shape if C = 1. The grid is [z, y, x].");
-    }
+    const bool one_state = is_one_state(setup, initial, data.shape);
     setup.initial.place = initial.place;
     for (std::size_t c = 0; c < components; ++c)
         setup.initial.value.push_back(setup.box.map_from(data, c * setup.box.point_count()).value);
@@ -240,6 +242,13 @@ Vector with_leaves(const Vector& term, Op kind, const std::vector<Real>& values)
     return result;
 }
 
+Matrix with_leaves(const Matrix& term, Op kind, const std::vector<Real>& values) {
+    const Vector entries = with_leaves(term.entries(), kind, values);
+    Matrix result(term.size());
+    for (std::size_t k = 0; k < entries.size(); ++k) result(k / term.size(), k % term.size()) = entries[k];
+    return result;
+}
+
 }  // namespace
 
 std::vector<std::size_t> fixed_points(const Setting& keys) {
@@ -261,6 +270,17 @@ std::vector<std::size_t> fixed_points(const Setting& keys) {
     return points;
 }
 
+void Stage::set_duration(double length, const Place& place_of_fault) {
+    duration = length;
+    if (!has_dt) return;
+    const auto rows = static_cast<double>(saves);
+    const double steps = std::max(1.0, std::ceil(duration / rows / dt - 1e-9));
+    if (steps * rows > 1e11)
+        throw InputError(fmt::format("the stage would take {:.3g} steps", steps * rows), "The limit is 1e11: raise dt.",
+                         place_of_fault);
+    min_steps_per_row = static_cast<std::size_t>(steps);
+}
+
 bool Stage::couples_components() const {
     return !dispersion.value.is_diagonal() || !potential.value.is_diagonal() || !nonlinearity.value.is_diagonal();
 }
@@ -275,21 +295,25 @@ Setup::Setup(const Setting& keys, const Parameters& parameters, const std::vecto
       trajectories(keys["trajectories"].count()),
       real_noise(keys["noise_type"].text() == "real"),
       wigner(keys["wigner"].flag()),
-      initial_is_data(keys["initial"].is_data()),
+      initial_is_data(keys["initial"].is_data() || keys["initial"].on_device),
+      initial_on_device(keys["initial"].on_device),
       initial_noise{Matrix(components)},
       vortex_threshold(keys["vortex_threshold"].number()),
       points_place(keys["points"].place),
       store_place(keys["store"].place),
       wigner_place(keys["wigner"].place) {
     const TermReader reader(box, components, parameters, keys["arrays"]);
-    if (initial_is_data) {
+    if (initial_on_device) {
+        is_one_state(*this, keys["initial"], initial_on_device->shape);
+        initial = {Vector(components, Complex(1)), keys["initial"].place};
+    } else if (initial_is_data) {
         read_initial_file(*this, keys["initial"]);
     } else {
         initial = reader.vector(keys["initial"], "rt");
     }
     norm = read_norm(keys["norm"], reader);
     initial_noise = reader.matrix(keys["initial_noise"], "prt");
-    stages = read_stages(keys, reader);
+    stages = read_stages(keys, reader, parameters.is_online);
     for (Stage& stage : stages) stage.controls_step = !stage.has_dt || !accepted.contains(Check::step);
     read_store(*this, keys["store"]);
     observables = read_observables(keys, reader);
@@ -334,10 +358,16 @@ Vector at_instant(const Vector& term, const Instant& instant) {
 }
 
 Matrix at_state(const Matrix& term, const Vector& state) {
-    const Vector entries = at_state(term.entries(), state);
-    Matrix result(term.size());
-    for (std::size_t k = 0; k < entries.size(); ++k) result(k / term.size(), k % term.size()) = entries[k];
-    return result;
+    return with_leaves(term, Op::input, parts_of(state));
+}
+
+Stage with_absolute_time(Stage stage) {
+    const std::vector<Real> times{uniform(0), uniform(0) - stage.start_time};
+    for (Term<Matrix>* term : {&stage.potential, &stage.nonlinearity, &stage.noise})
+        term->value = with_leaves(term->value, Op::uniform, times);
+    stage.pump.value = with_leaves(stage.pump.value, Op::uniform, times);
+    stage.rotation.value = with_leaves(Vector{stage.rotation.value}, Op::uniform, times)[0].re;
+    return stage;
 }
 
 }  // namespace orrery::gp

@@ -43,6 +43,7 @@ struct Stage {
     double start_time = 0, duration = 0;
     std::size_t saves = 1, frame_every = 1;
     std::size_t min_steps_per_row = 1;  ///< As `dt` asks.
+    double dt = 0;
     bool has_dt = false, controls_step = true;
     double tolerance = 0;               ///< The allowed global error, or the target residual of a ground stage.
     std::string dt_key, tolerance_key;  ///< The dotted paths where they are, or would be, given.
@@ -51,6 +52,19 @@ struct Stage {
     bool keeps_symmetry = false;
 
     std::vector<std::string> ignored_keys;  ///< Inherited keys that this kind of stage does not use.
+
+    /// Step by step, each call does a part of a real stage as a stage of its own.
+    struct Part {
+        double time_before = 0;  ///< Since the whole stage began.
+        double whole_duration = 0;
+        std::uint64_t draws_before = 0;
+    };
+    std::optional<Part> part;
+
+    [[nodiscard]] bool is_continued() const { return part && part->time_before > 0; }
+
+    /// Sets the duration, and the steps that `dt` asks for. Throws InputError at `place` if they are too many.
+    void set_duration(double length, const Place& place_of_fault);
 
     [[nodiscard]] std::size_t frames() const { return divide_up(saves, frame_every); }
     [[nodiscard]] bool rotates() const { return !rotation.value.is(0); }
@@ -69,7 +83,7 @@ struct Stage {
 
     /// The stage's first random-number counter, used by `add_noise`. Each local step takes the next. Counter 0 is for
     /// `initial_noise`.
-    [[nodiscard]] std::uint64_t first_draw() const { return (index + 1) << 40U; }
+    [[nodiscard]] std::uint64_t first_draw() const { return ((index + 1) << 40U) + (part ? part->draws_before : 0); }
 };
 
 struct Observable {
@@ -94,7 +108,8 @@ struct Setup {
 
     Term<Vector> initial;  ///< Of the first trajectory.
     bool initial_is_data;
-    Setting::Data initial_states;  ///< (M, C, grid), if a file gives each trajectory its own.
+    Setting::Data initial_states;                          ///< (M, C, grid), if a file gives each trajectory its own.
+    std::shared_ptr<const DeviceArray> initial_on_device;  ///< In place of both. `initial` is then 1.
     std::vector<double> norm;
     Term<Matrix> initial_noise;
     std::vector<Stage> stages;
@@ -121,6 +136,9 @@ Vector at_state(const Vector& term, const Vector& state);
 
 /// A state of about this modulus, without zeros or symmetries.
 Vector generic_state(const Setup& setup, double modulus);
+
+/// The same stage with terms that do not use the time within it, so that it can be cut into parts.
+Stage with_absolute_time(Stage stage);
 
 /// The term with the time filled in.
 Vector at_instant(const Vector& term, const Instant& instant);

@@ -116,6 +116,21 @@ Bytes Ensemble::first_psi() {
     return {state.begin(), state.end()};
 }
 
+void Ensemble::get_psi(std::span<std::byte> states) {
+    is_batched() ? bulk_copy(std::span<const std::byte>(on_host_[0]), states.data()) : grid_.download(psi(), 0, states);
+}
+
+std::optional<DeviceArray> Ensemble::psi_on_device() {
+    const std::vector<FieldPart> parts = psi()->parts();
+    if (is_batched() || parts.size() != 1 || !has_device_arrays(parts[0].stream)) return std::nullopt;
+    grid_.submit();
+    return DeviceArray{parts[0].stream->device().info().index,
+                       parts[0].buffer->address(),
+                       grid_.precision(),
+                       true,
+                       {count_, components_, grid_.point_count()}};
+}
+
 void Ensemble::visit(Archive& state) {
     for (std::size_t k = 0; k < state_fields_.size(); ++k) {
         state.through([&] { return is_batched() ? on_host_[k] : grid_.download(state_fields_[k], 0, count_); },

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "compute/arrays/device_array.hpp"
 #include "compute/grid/grid.hpp"
 #include "models/archive.hpp"
 #include "models/gross_pitaevskii/setup/setup.hpp"
@@ -39,6 +40,10 @@ public:
     /// [trajectory][component][point]: one state for all, or one for each.
     void set_psi(std::span<const std::byte> states);
     Bytes first_psi();
+    void get_psi(std::span<std::byte> states);
+
+    /// Nothing unless ψ of all trajectories is in one buffer on a CUDA device.
+    std::optional<DeviceArray> psi_on_device();
 
     void visit(Archive& state);
 

@@ -38,6 +38,8 @@ struct Stepping {
     std::uint64_t steps_per_row = 1;
     std::uint64_t pieces = 2;  ///< The substeps between consecutive times from `TimeScan::divisions`.
     ConservedNorm kept = ConservedNorm::none;
+
+    bool operator==(const Stepping&) const = default;
 };
 
 std::unique_ptr<Scheme> make_real_time_scheme(const Setup& setup, const Stage& stage, const Stepping& stepping,

@@ -8,8 +8,15 @@ namespace orrery::gp {
 /// Integrates one stage. The results do not depend on how it is divided among calls of `advance`.
 class Stepper : public Polymorphic {
 public:
-    /// Called first, unless `visit` loads a checkpoint.
+    /// Called first, unless `visit` loads a checkpoint. For a `Stage::part`, call it again for the next part of the
+    /// same duration.
     virtual void begin() = 0;
+
+    /// For a `Stage::part`: puts ψ back to what it was at `begin`.
+    virtual void abandon() {}
+
+    /// How many random-number counters a timed stage uses.
+    [[nodiscard]] virtual std::uint64_t draws() const { return 0; }
 
     struct Advance {
         std::size_t steps;

@@ -13,6 +13,9 @@ namespace {
 /// Each pending check holds a little GPU memory until it is collected.
 constexpr std::size_t max_pending_checks = 128;
 
+/// In a shorter stage the norm drifts too little to be worth restoring.
+constexpr std::size_t steps_to_keep_norm = 1024;
+
 /// Accumulated local errors, each decaying exponentially from the time when it was made.
 struct ErrorSum {
     double error = 0, elapsed = 0;
@@ -67,13 +70,17 @@ public:
           identity_(grid_.compile(setup.psi())),
           coarse_(grid_.field(setup.components)),
           fine_(stage.controls_step ? grid_.field(setup.components) : nullptr) {
-        ensemble.set_state_field_count(stage.controls_step ? 2 : 1);
+        ensemble.set_state_field_count(keeps_start() ? 2 : 1);
         monitor.prepare_stage(stage);
     }
 
     void begin() override {
         if (stage_.kind == Kind::imaginary) Normaliser(setup_, stage_.norm, ensemble_).begin();
-        if (stage_.controls_step) copy(1, 0);
+        if (keeps_start()) copy(1, 0);
+        if (scheme_) {
+            scan_ = {setup_, stage_};
+            control_ = {.stepping = control_.stepping, .level = control_.level};
+        }
         const FieldStats stats = stats_reducer_.now(0, coarse_);
         if (!std::isfinite(stats.whole().norm)) fail_as_not_finite(0);
         monitor_.enter(stage_, stats, ensemble_.count());
@@ -81,7 +88,7 @@ public:
             for (const auto& fault : monitor_.faults_in(stage_, stats, ensemble_.count())) monitor_.raise(fault);
         }
         control_.first_history = monitor_.history;
-        control_.stepping.steps_per_row = stage_.min_steps_per_row;
+        control_.stepping.steps_per_row = std::max<std::uint64_t>(stage_.min_steps_per_row, steps_per_row());
         const auto divisions = scan_.divisions(std::min(step(), scan_.longest_step()));
         take_rates(stats, !divisions.empty() && divisions[0] < std::min(step(), scan_.longest_step()));
         control_.first_rates = control_.rates;
@@ -121,6 +128,14 @@ public:
         return {end - done, end == row_end};
     }
 
+    void abandon() override { copy(0, 1); }
+
+    // Pieces have counters of their own, which the next part must not use again.
+    [[nodiscard]] std::uint64_t draws() const override {
+        const std::size_t divisions = scan_.divisions(step()).size();
+        return steps() + stage_.saves + (divisions > 0 ? 4 * control_.stepping.pieces * (divisions + 1) : 0);
+    }
+
     void recover(std::size_t done) override {
         if (!controls() || ++control_.blow_ups > 2) fail_as_not_finite(done);
         shorten(8, done);
@@ -136,6 +151,7 @@ public:
     }
 
 private:
+    [[nodiscard]] bool keeps_start() const { return stage_.controls_step || stage_.part; }
     [[nodiscard]] bool controls() const { return stage_.controls_step && !control_.has_given_up; }
     [[nodiscard]] std::size_t steps() const { return stage_.saves * steps_per_row(); }
     [[nodiscard]] double step() const { return stage_.step(steps_per_row()); }
@@ -159,7 +175,12 @@ private:
 
     void make_scheme() {
         Stepping stepping = control_.stepping;
-        if (steps() < 1024) stepping.kept = ConservedNorm::none;
+        if (steps() < steps_to_keep_norm) stepping.kept = ConservedNorm::none;
+        // A scheme that divides no step does not depend on the time, so the next part can use it again.
+        const bool is_uniform = stage_.part && scan_.divisions(step()).empty();
+        if (std::exchange(uniform_stepping_, is_uniform ? std::optional(stepping) : std::nullopt) == stepping &&
+            is_uniform)
+            return;
         scheme_.reset();
         scheme_ = stage_.kind == Kind::real ? make_real_time_scheme(setup_, stage_, stepping, scan_, ensemble_)
                                             : make_imaginary_time_scheme(setup_, stage_, stepping, ensemble_);
@@ -378,14 +399,16 @@ private:
     /// Rounding errors in float32 are correlated from step to step, so they accumulate linearly.
     void require_precision(std::size_t done) {
         if (grid_.precision() != Precision::float32) return;
-        const double factors =
-            std::min(elapsed(done), error_.horizon(control_.rates)) / step() * (stage_.order == 4 ? 5 : 1);
-        const double drift = factors * (control_.stepping.kept == ConservedNorm::none ? 5e-8 : 5e-9);
+        const double before = stage_.part ? stage_.part->time_before : 0;
+        const double factors = std::min(before + elapsed(done), error_.horizon(control_.rates, before)) / step() *
+                               (stage_.order == 4 ? 5 : 1);
+        const bool keeps_norm = control_.stepping.kept != ConservedNorm::none && steps() >= steps_to_keep_norm;
+        const double drift = factors * (keeps_norm ? 5e-9 : 5e-8);
         if (drift <= 0.01) return;
-        sink_.stop_unless_accepted(
-            {Check::precision, "compute.precision",
-             fmt::format("the rounding of {} steps in float32 adds up to about {:.2g} %", done, 100 * drift),
-             "Use float64.", use_float64(), drift});
+        sink_.stop_unless_accepted({Check::precision, "compute.precision",
+                                    fmt::format("the rounding of {} steps in float32 adds up to about {:.2g} %",
+                                                done + static_cast<std::size_t>(before / step()), 100 * drift),
+                                    "Use float64.", use_float64(), drift});
     }
 
     const Setup& setup_;
@@ -402,6 +425,7 @@ private:
     Field coarse_, fine_;
     Control control_;
     std::unique_ptr<Scheme> scheme_;
+    std::optional<Stepping> uniform_stepping_;
 };
 
 }  // namespace

@@ -107,6 +107,8 @@ Model declare_model() {
             .summary = "Optical pulses and beams through fibres, plates, crystals, gases and amplifiers",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
+            .step_arguments = {{"rows", "How many of the stored rows to advance by; 1 by default"}},
+            .has_state = true,
             .gpu_min_size = 8192,
             .size_unit = "samples",
             .folder = "models/pulse/",

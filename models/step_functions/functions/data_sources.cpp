@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <bit>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cfloat>
 #include <mutex>
 #include <numeric>
@@ -11,6 +12,7 @@
 
 #include "compute/base/text.hpp"
 #include "compute/cpu/threads.hpp"
+#include "models/data/magnitude.hpp"
 
 namespace orrery::step_functions {
 namespace {
@@ -60,8 +62,8 @@ public:
             hint);
     }
 
-    /// Calls `add(collection, rows)` for each id, with its rows sorted by `column`. `add` runs on several threads, and
-    /// may make at most `steps_per_row` steps per row.
+    /// Calls `add(collection, rows)` for each id, with its rows sorted by `column`, if there is such a one. `add` runs
+    /// on several threads, and may make at most `steps_per_row` steps per row.
     template <class Add>
     [[nodiscard]] Collection functions(std::size_t column, std::size_t steps_per_row, Add add) const {
         std::vector<std::size_t> by_id(ids_rise_ ? 0 : count());
@@ -80,7 +82,8 @@ public:
             for (std::size_t first = part.first; first < part.end; first += part.own.size()) {
                 part.own.resize(end_of_function(first) - first);
                 for (std::size_t k = 0; k < part.own.size(); ++k) part.own[k] = row_at(first + k);
-                if (!std::ranges::is_sorted(part.own, {}, key)) std::ranges::stable_sort(part.own, {}, key);
+                if (column < columns() && !std::ranges::is_sorted(part.own, {}, key))
+                    std::ranges::stable_sort(part.own, {}, key);
                 add(part.functions, std::span<const std::size_t>(part.own));
                 part.functions.end_function(static_cast<std::int64_t>((*this)(part.own[0], 0)), source_.index);
             }
@@ -210,9 +213,12 @@ Collection from_table(const Source& source) {
 
 Collection from_samples(const Source& source) {
     const Rows rows(source, {{"id", "x"}});
-    return rows.functions(1, 1, [&](Collection& collection, std::span<const std::size_t> own) {
+    return rows.functions(SIZE_MAX, 1, [&](Collection& collection, std::span<const std::size_t> own) {
+        std::vector<double> samples(own.size());
+        std::ranges::transform(own, samples.begin(), [&](std::size_t row) { return rows(row, 1); });
+        boost::sort::pdqsort_branchless(samples.begin(), samples.end());
         for (std::size_t k = 0; k < own.size(); ++k)
-            collection.add_step(rows(own[k], 1), static_cast<double>(k + 1) / static_cast<double>(own.size()));
+            collection.add_step(samples[k], static_cast<double>(k + 1) / static_cast<double>(own.size()));
     });
 }
 
@@ -240,7 +246,17 @@ Collection from_values(const Source& source) {
                       fmt::format("it has the shape {}, and there are {} times", format_shape(shape), times.size()),
                       "Give a row for each function, with a column for each time.");
     Collection collection;
+    collection.times.reserve(values.size());
+    collection.values.reserve(values.size());
     for (std::size_t row = 0; row < values.size() / times.size(); ++row) {
+        const auto own = values.subspan(row * times.size(), times.size());
+        const bool changes_each_time = own[0] != 0 && std::ranges::adjacent_find(own) == own.end();
+        if (changes_each_time && !std::isnan(largest_magnitude(own))) {
+            collection.times.insert(collection.times.end(), times.begin(), times.end());
+            collection.values.insert(collection.values.end(), own.begin(), own.end());
+            collection.end_function(static_cast<std::int64_t>(row), source.index);
+            continue;
+        }
         for (std::size_t k = 0; k < times.size(); ++k) {
             const double value = values[row * times.size() + k];
             if (!std::isfinite(value))

@@ -15,14 +15,16 @@ namespace {
 /// Distributes pairs of panels, from one or several tiles, among threads.
 class CpuEngine : public Engine {
 public:
-    explicit CpuEngine(const MatrixJob& job)
+    CpuEngine(const MatrixJob& job, std::optional<CommonGrid> grid)
         : job_(job),
-          panels_(job_.setup, job_.scaling, job_.target.precision),
+          grid_(std::move(grid)),
           sweep_(ORRERY_CHOSEN(sweep)),
-          scratch_(cpu::thread_count() * sweep_scratch_bytes) {}
+          scratch_(cpu::thread_count() * sweep_scratch_bytes) {
+        if (!grid_) panels_.emplace(job_.setup, job_.scaling, job_.target.precision);
+    }
 
     void advance(Budget& budget, const Consumer& consume) override {
-        if (panels_.sort_some(budget)) return;
+        if (panels_ && panels_->sort_some(budget)) return;
         const std::size_t threads = cpu::thread_count();
         budget.spend(64 * threads, [&](std::size_t count) { sweep_next(count); }, threads);
         TileBatch batch;
@@ -48,6 +50,24 @@ private:
         std::size_t last_pair = 0;  ///< The tile is ready once this many pairs are done in total.
     };
 
+    /// Two panels, and the place of their sums in a tile.
+    struct Pair {
+        Span rows, columns;
+        bool on_diagonal;
+        std::byte *sums, *peaks;
+        std::size_t row_length;
+    };
+
+    void sum(const Pair& pair, std::byte* scratch) const {
+        if (grid_) {
+            grid_->sum(pair.rows, pair.columns, pair.on_diagonal, pair.sums, pair.row_length, scratch);
+            return;
+        }
+        sweep_({panels_->at(Side::rows, pair.rows.first), panels_->at(Side::columns, pair.columns.first),
+                job_.scaling.term(), job_.setup.p, job_.scaling.start(), pair.sums, pair.peaks, pair.row_length},
+               job_.target.precision, scratch);
+    }
+
     void open_next_tile() {
         const Tile& tile = job_.queue[tiles_done_ + open_.size()];
         const std::size_t real = real_bytes(job_.target.precision), bytes = tile.size() * real;
@@ -66,8 +86,7 @@ private:
                 if (tile.on_diagonal && columns.first < rows.first) continue;
                 const std::size_t corner =
                     ((rows.first - tile.rows.first) * tile.columns.count + columns.first - tile.columns.first) * real;
-                pairs_.push_back({panels_.at(Side::rows, rows.first), panels_.at(Side::columns, columns.first),
-                                  job_.scaling.term(), job_.setup.p, job_.scaling.start(), &sums.sums[corner],
+                pairs_.push_back({rows, columns, tile.on_diagonal && rows == columns, &sums.sums[corner],
                                   has_peaks ? &sums.peaks[corner] : nullptr, tile.columns.count});
             }
         }
@@ -78,27 +97,27 @@ private:
         while (pairs_.size() < count && tiles_done_ + open_.size() < job_.queue.size()) open_next_tile();
         count = std::min(count, pairs_.size());
         cpu::parallel_for(count, count << 16U, [&](std::size_t begin, std::size_t end, std::size_t thread) {
-            for (std::size_t k = begin; k < end; ++k)
-                sweep_(pairs_[k], job_.target.precision, scratch_.data() + thread * sweep_scratch_bytes);
+            for (std::size_t k = begin; k < end; ++k) sum(pairs_[k], scratch_.data() + thread * sweep_scratch_bytes);
         });
         pairs_.erase(pairs_.begin(), pairs_.begin() + static_cast<std::ptrdiff_t>(count));
         pairs_done_ += count;
     }
 
     MatrixJob job_;
-    Panels panels_;
+    std::optional<CommonGrid> grid_;
+    std::optional<Panels> panels_;
     SweepKernel sweep_;
     AlignedMemory scratch_;
     std::deque<OpenTile> open_;
-    std::deque<PanelPair> pairs_;
+    std::deque<Pair> pairs_;
     std::vector<TileBuffer> spare_;
     std::size_t tiles_done_ = 0, pairs_done_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_cpu_engine(const MatrixJob& job) {
-    return std::make_unique<CpuEngine>(job);
+std::unique_ptr<Engine> make_cpu_engine(const MatrixJob& job, std::optional<CommonGrid> grid) {
+    return std::make_unique<CpuEngine>(job, std::move(grid));
 }
 
 }  // namespace orrery::step_functions

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/base/polymorphic.hpp"
-#include "models/step_functions/matrix/scaling.hpp"
+#include "models/step_functions/matrix/common_grid.hpp"
 
 namespace orrery::step_functions {
 
@@ -26,7 +26,8 @@ struct MatrixJob {
     std::span<const Tile> queue;
 };
 
-std::unique_ptr<Engine> make_cpu_engine(const MatrixJob& job);
+/// Without a `grid` it sweeps.
+std::unique_ptr<Engine> make_cpu_engine(const MatrixJob& job, std::optional<CommonGrid> grid);
 std::unique_ptr<Engine> make_device_engine(const MatrixJob& job);
 
 }  // namespace orrery::step_functions

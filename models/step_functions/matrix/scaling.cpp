@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cfloat>
+#include <ranges>
 
 #include "compute/cpu/threads.hpp"
 
@@ -76,6 +77,12 @@ void Scaling::choose_units() {
     }
 }
 
+void Scaling::end_together() {
+    double last = -HUGE_VAL;
+    for (const Extent& own : std::views::join(extents_)) last = std::max(last, own.last_time);
+    for (Extent& own : std::views::join(extents_)) own.last_time = last;
+}
+
 const Collection& Scaling::functions(Side side) const {
     return *functions_[static_cast<std::size_t>(side)];
 }
@@ -92,12 +99,16 @@ double Scaling::ranked_time(double time) const {
 
 void Scaling::steps_of(Side side, std::size_t function, std::vector<Step>& steps) const {
     const double per_unit = 1 / extents(side)[function].unit;
-    steps.clear();
-    functions(side)[function].for_each_step_in(setup_.domain, [&](double time, double value) {
-        const Step step{scaled_time(time), rounded(value * per_unit)};
-        if (!steps.empty() && steps.back().time == step.time) steps.pop_back();
-        steps.push_back(step);
-    });
+    const Function own = functions(side)[function].within(setup_.domain);
+    steps.resize(own.times.size());
+    std::size_t count = 0;
+    double time_before = NAN;
+    for (std::size_t k = 0; k < own.times.size(); ++k) {
+        const double time = scaled_time(std::max(own.times[k], setup_.domain.start));
+        if (time == std::exchange(time_before, time)) --count;
+        steps[count++] = {time, rounded(own.values[k] * per_unit)};
+    }
+    steps.resize(count);
 }
 
 void Scaling::pack(Side side, std::size_t function, Span steps, std::byte* to) const {

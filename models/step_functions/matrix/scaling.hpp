@@ -47,6 +47,9 @@ public:
     [[nodiscard]] Ending ending(Side side, std::size_t function) const;
     [[nodiscard]] Constants constants() const;
 
+    /// For sums that go on to the last breakpoint of all functions, and not only of the pair.
+    void end_together();
+
     /// Turns the sums of one row of a tile into entries, in place.
     void finish_row(const TileSums& sums, std::size_t row) const;
 

@@ -6,21 +6,25 @@
 3
 """
 
+from ._dlpack import DeviceArray
 from ._errors import BackendError, OrreryWarning, ProjectError, RunError
 from ._library import version as _version
 from ._process import benchmark, devices, free_pool, memory, models, set_defaults
 from ._result import Result, load
 from ._run import Progress, run
+from ._stepper import Stepper, start
 
 __version__ = _version()
 
 __all__ = [
     "BackendError",
+    "DeviceArray",
     "OrreryWarning",
     "Progress",
     "ProjectError",
     "Result",
     "RunError",
+    "Stepper",
     "benchmark",
     "devices",
     "free_pool",
@@ -29,4 +33,5 @@ __all__ = [
     "models",
     "run",
     "set_defaults",
+    "start",
 ]

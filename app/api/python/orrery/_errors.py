@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -48,3 +50,10 @@ class OrreryWarning(UserWarning):
     """A warning about your model or data. The computation itself is correct."""
 
     __module__ = "orrery"
+
+
+def warn_of(notes: Iterable[str]) -> None:
+    """Issues the warnings among these notes, in the name of the caller's caller."""
+    for note in notes:
+        if note.startswith("warning: "):
+            warnings.warn(note.removeprefix("warning: "), OrreryWarning, stacklevel=3)

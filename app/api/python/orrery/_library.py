@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_void_p
@@ -12,12 +13,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._errors import BackendError, ProjectError, RunError
 
 StrPath = str | os.PathLike[str]
 
-OK, FAILED, BAD_INPUT, NO_BACKEND = 0, 1, 2, 3
+OK, FAILED, BAD_INPUT, NO_BACKEND, INTERRUPTED = 0, 1, 2, 3, 130
 
 # Indexed by `orrery_array.type`. The next value means text.
 NUMBER_TYPES = (np.float32, np.float64, np.complex64, np.complex128, np.int64)
@@ -32,6 +34,10 @@ class Array(ctypes.Structure):
         ("item_bytes", c_size_t),
         ("unit", c_char_p),
     )
+
+
+class Argument(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("array", Array), ("tensor", c_void_p))
 
 
 ProgressCallback = ctypes.CFUNCTYPE(None, c_double, c_double, c_char_p, c_void_p)
@@ -53,11 +59,20 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "project_set": (c_int, [c_void_p, c_char_p, c_char_p]),
     "project_bind": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
     "project_borrow": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
+    "project_bind_table": (c_int, [c_void_p, c_char_p, POINTER(Array), c_char_p]),
+    "project_bind_tensor": (c_int, [c_void_p, c_char_p, c_void_p]),
     "project_free": (None, [c_void_p]),
     "token_new": (c_int, [_OUT]),
     "cancel": (c_int, [c_void_p]),
     "token_free": (None, [c_void_p]),
     "run": (c_int, [c_void_p, c_char_p, c_void_p, ProgressCallback, c_void_p, _OUT]),
+    "start": (c_int, [c_void_p, c_char_p, c_void_p, _OUT]),
+    "step": (c_int, [c_void_p, c_void_p, c_size_t, c_void_p, c_void_p]),
+    "stepper_apply": (c_int, [c_void_p, c_void_p]),
+    "stepper_describe": (c_int, [c_void_p, _OUT]),
+    "stepper_result": (c_int, [c_void_p, _OUT]),
+    "stepper_array": (c_int, [c_void_p, c_char_p, _OUT]),
+    "stepper_free": (None, [c_void_p]),
     "result_open": (c_int, [c_char_p, _OUT]),
     "result_describe": (c_int, [c_void_p, _OUT]),
     "result_notes": (c_int, [c_void_p, POINTER(POINTER(c_char_p)), POINTER(c_size_t)]),
@@ -99,7 +114,9 @@ def _failure(status: int) -> Outcome:
     if not text:
         return Outcome(status, library.orrery_last_error().decode(errors="replace"))
     report = take_json(text)
-    return Outcome(status, report["message"], report["key"], report["fix"])
+    # The user has not written the text of a project that was made from arguments, so its lines mean nothing.
+    message = re.sub(r"^project(:\d+)?: ", "", report["message"])
+    return Outcome(status, message, report["key"], report["fix"])
 
 
 def call(function: Callable[..., int], *arguments: object) -> None:
@@ -114,8 +131,8 @@ class Handle:
 
     def __init__(self, pointer: c_void_p, free: Callable[[c_void_p], None]) -> None:
         self._as_parameter_, self._free = pointer, free
-        self.arrays: dict[str, object] = {}
-        """What the library may have borrowed, by key."""
+        self.arrays: list[object] = []
+        """What the library may have borrowed."""
 
     # At exit a run on another thread may still use it.
     def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
@@ -127,6 +144,12 @@ def make(function: Callable[..., int], free: Callable[[c_void_p], None], *argume
     pointer = c_void_p()
     call(function, *arguments, byref(pointer))
     return Handle(pointer, free)
+
+
+def describe_array(array: NDArray[Any]) -> Array:
+    """The array must be contiguous, and outlive the description."""
+    shape = (c_size_t * array.ndim)(*array.shape)
+    return Array(array.ctypes.data, NUMBER_TYPES.index(array.dtype.type), array.ndim, shape)
 
 
 def take_json(text: c_void_p) -> dict[str, Any]:

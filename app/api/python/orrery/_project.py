@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
-import ctypes
 import numbers
 import os
 from collections.abc import Callable, Mapping
+from enum import Enum, auto
 from json.encoder import encode_basestring
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import Table, expand_sparse, numbers_in, stack_with_ids, table_in
+from ._dlpack import Tensor, is_on_device
 from ._errors import ProjectError
-from ._library import NUMBER_TYPES, Array, Handle, StrPath, call, encode, library, make
+from ._library import Handle, StrPath, call, describe_array, encode, library, make
 
 # Lists of up to this many items are written into the project's text, where people can read them.
 _MAX_INLINE_ITEMS = 32
 _MAX_DEPTH = 64
+
+
+class Borrow(Enum):
+    """The arrays that the library reads where they are. It copies the others."""
+
+    NOTHING = auto()
+    CONVERTED = auto()
+    ALL = auto()
 
 
 def _string(text: str) -> str:
@@ -26,19 +36,6 @@ def _string(text: str) -> str:
 
 # The commonest types, which this finds quicker than a chain of tests.
 _PLAIN: dict[type, Callable[[Any], str]] = {str: _string, float: repr}
-
-
-def _numbers_in(value: object) -> NDArray[Any] | None:
-    """None unless the value is a rectangular array of numbers. Masked values become NaN."""
-    try:
-        array = np.asanyarray(value)
-    except (TypeError, ValueError):
-        return None
-    if array.dtype.kind not in "biufc":
-        return None
-    if array.dtype not in (np.float64, np.float32):
-        array = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
-    return np.ascontiguousarray(np.ma.filled(array, np.nan) if hasattr(array, "mask") else array)
 
 
 def _table(table: object, key: str) -> Mapping[str, object]:
@@ -51,14 +48,20 @@ class _Writer:
     """Writes values as TOML, except arrays, which it collects by key."""
 
     def __init__(self) -> None:
-        self.arrays: dict[str, NDArray[Any]] = {}
+        self.arrays: dict[str, NDArray[Any] | Table | Tensor] = {}
+        self.converted: set[str] = set()
+        """The keys whose arrays are copies already, which nobody else can change."""
 
     def members(self, table: object, key: str) -> list[str]:
-        return [
-            f"{name if name.isascii() and name.isidentifier() else _string(name)} = {self.value(item, f'{key}.{name}')}"
-            for name, item in _table(table, key).items()
-            if item is not None
-        ]
+        lines = []
+        for own_name, own_item in _table(table, key).items():
+            for path, item in expand_sparse(f"{key}.{own_name}", own_item).items():
+                name = path[len(key) + 1 :]
+                if item is not None:
+                    lines.append(
+                        f"{name if name.isascii() and name.isidentifier() else _string(name)} = {self.value(item, path)}"
+                    )
+        return lines
 
     def value(self, value: object, key: str) -> str:
         if (as_text := _PLAIN.get(type(value))) is not None:
@@ -89,10 +92,18 @@ class _Writer:
         return "{ " + ", ".join(self.members(table, key)) + " }"
 
     def _sequence(self, value: object, key: str) -> str:
-        array = None if isinstance(value, bytes) else _numbers_in(value)
+        special: NDArray[Any] | Table | Tensor | None = Tensor(value) if is_on_device(value) else table_in(value)
+        if special is None and (isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 3)):
+            special = stack_with_ids(key, value)
+        if special is not None:
+            self.arrays[key] = special
+            return "[]"
+        array = None if isinstance(value, bytes) else numbers_in(value)
         is_written = isinstance(value, list | tuple) and array is not None and array.dtype.kind == "f"
         if array is not None and (array.size > _MAX_INLINE_ITEMS or not is_written):
             self.arrays[key] = array
+            if is_written or (isinstance(value, np.ndarray) and not np.may_share_memory(array, value)):
+                self.converted.add(key)
             return "[]"
         if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
             value = value.tolist()
@@ -103,19 +114,39 @@ class _Writer:
             )
         return "[" + ", ".join(self.value(item, f"{key}.{index}") for index, item in enumerate(value)) + "]"
 
-    def bind_arrays(self, project: Handle, borrow: bool) -> None:
-        bind = library.orrery_project_borrow if borrow else library.orrery_project_bind
+    def bind_arrays(self, project: Handle, borrow: Borrow) -> None:
         for key, array in self.arrays.items():
-            shape = (ctypes.c_size_t * array.ndim)(*array.shape)
-            described = Array(array.ctypes.data, NUMBER_TYPES.index(array.dtype.type), array.ndim, shape)
-            call(bind, project, encode(key, "key"), ctypes.byref(described))
-        if borrow:
-            project.arrays.update(self.arrays)
+            name = encode(key, "key")
+            is_borrowed = borrow is Borrow.ALL or (borrow is Borrow.CONVERTED and key in self.converted)
+            if isinstance(array, Tensor):
+                call(library.orrery_project_bind_tensor, project, name, array)
+            elif isinstance(array, Table):
+                call(library.orrery_project_bind_table, project, name, describe_array(array.numbers), array.columns)
+            else:
+                bind = library.orrery_project_borrow if is_borrowed else library.orrery_project_bind
+                call(bind, project, name, describe_array(array))
+            if is_borrowed or isinstance(array, Tensor):
+                project.arrays.append(array)
         self.arrays.clear()
+        self.converted.clear()
+
+    def set_keys(self, project: Handle, changes: Mapping[str, object], borrow: Borrow) -> None:
+        for own_key, own_value in changes.items():
+            for key, value in expand_sparse(own_key, own_value).items():
+                if value is not None:
+                    call(library.orrery_project_set, project, encode(key, "key"), encode(self.value(value, key), key))
+                    self.bind_arrays(project, borrow)
+
+
+def make_changes(changes: Mapping[str, object], borrow: Borrow) -> Handle:
+    """A project that has only these keys, for a stepper."""
+    project = make(library.orrery_project_from_text, library.orrery_project_free, b"", None)
+    _Writer().set_keys(project, _table(changes, "set"), borrow)
+    return project
 
 
 def make_project(
-    path: StrPath | None, model: str | None, tables: Mapping[str, object], changes: Mapping[str, object], borrow: bool
+    path: StrPath | None, model: str | None, tables: Mapping[str, object], changes: Mapping[str, object], borrow: Borrow
 ) -> Handle:
     """Builds a project from a file, with `tables` overriding its keys, or from a model and those tables."""
     if (path is None) == (model is None):
@@ -132,8 +163,5 @@ def make_project(
         project = make(library.orrery_project_from_file, library.orrery_project_free, encode(path, "project"))
         for name, table in tables.items():
             changes = {**{f"{name}.{key}": value for key, value in _table(table, name).items()}, **changes}
-    for key, value in changes.items():
-        if value is not None:
-            call(library.orrery_project_set, project, encode(key, "key"), encode(writer.value(value, key), key))
-            writer.bind_arrays(project, borrow)
+    writer.set_keys(project, changes, borrow)
     return project

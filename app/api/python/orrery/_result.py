@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _frames
 from ._library import (
     NUMBER_TYPES,
     OK,
@@ -98,6 +99,19 @@ class Result(Mapping[str, NDArray[Any]]):
         """The names along the last dimension, for the datasets that have them."""
         return {name: columns for name, columns in self._of_datasets("columns").items() if columns}
 
+    @cached_property
+    def column_units(self) -> dict[str, list[str]]:
+        """The units of those columns."""
+        return {name: units for name, units in self._of_datasets("column_units").items() if units}
+
+    def to_pandas(self, *names: str) -> Any:
+        """A DataFrame of these datasets, indexed by their axes. By default, of the largest group that has the same axes."""
+        return _frames.to_pandas(self, names)
+
+    def to_xarray(self) -> Any:
+        """All datasets as an `xarray.Dataset`, with their axes, columns and units."""
+        return _frames.to_xarray(self)
+
     def view(self, name: str) -> NDArray[Any]:
         """Returns a dataset without copying. The array is read-only, and keeps the whole result in memory."""
         array = Array()
@@ -106,7 +120,7 @@ class Result(Mapping[str, NDArray[Any]]):
             library.orrery_result_array, self._handle, name.encode() if is_text else b"", ctypes.byref(array)
         )
         if outcome.status != OK:
-            if name not in self:
+            if name not in self and len(self) > 0:
                 raise KeyError(f"the result has no dataset {name!r}. Its datasets are: {', '.join(self)}")
             raise outcome.error()
         borrowed = _ArrayView(self._handle, array)
@@ -136,6 +150,9 @@ class Result(Mapping[str, NDArray[Any]]):
         ]
         warnings = [note for note in self.notes if note.startswith("warning: ")]
         return "\n".join([head, *rows, *warnings, *(f"accepted {line}" for line in self.attrs["accepted"])])
+
+    def _repr_html_(self) -> str:
+        return _frames.summary_in_html(self)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Result cannot be pickled or copied. Use dict(result), or save it and load the file")

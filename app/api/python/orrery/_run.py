@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Mapping
 from ctypes import byref, c_void_p
 from typing import NamedTuple
 
-from ._errors import OrreryWarning, ProjectError, RunError
+from ._errors import ProjectError, RunError, warn_of
 from ._library import FAILED, Handle, Outcome, ProgressCallback, StrPath, attempt, encode_options, library
-from ._project import make_project
+from ._project import Borrow, make_project
 from ._result import Result
 from ._waiting import Post, wait_for
 
@@ -42,6 +41,7 @@ def run(
     progress: Callable[[Progress], object] | None = None,
     verbose: bool = False,
     allow_kernel_source: bool = False,
+    copy: bool = True,
     **compute: object,
 ) -> Result:
     """Runs a project file, or a `model` with its `setup`.
@@ -60,6 +60,7 @@ def run(
         progress: Called on this thread, a few times a second. If it returns False, the run is interrupted.
         verbose: Also report timings, compilations and transfers.
         allow_kernel_source: Allow the project's own CUDA or GLSL source to run.
+        copy: If False, large arrays are read where they are, and the result cannot be saved once they have changed.
         **compute: Keys of `[compute]`: `backend`, `device`, `precision`, `threads`, `accept` and the others.
 
     Raises:
@@ -75,7 +76,9 @@ def run(
     tables = {"parameters": parameters, "setup": setup, "study": study}
     given = {name: table for name, table in tables.items() if table is not None}
     # A result in memory needs its own copy of the inputs, since the caller may change them before saving it.
-    handle = make_project(project, model, given, {} if set is None else set, borrow=output is not None)
+    handle = make_project(
+        project, model, given, {} if set is None else set, Borrow.CONVERTED if copy and output is None else Borrow.ALL
+    )
     flags = {"resume": resume, "force": force, "verbose": verbose, "allow_kernel_source": allow_kernel_source}
     asked = {**flags, "output": output, "max_time": max_time}.items()
     options = encode_options(
@@ -95,12 +98,11 @@ def run(
     outcome, made = wait_for(work)
     if made is None:
         raise outcome.error()
+    made.arrays = handle.arrays if output is None else []
     result = Result(made)
     if outcome.status == FAILED:
         error = RunError(outcome.message, outcome.key, outcome.fix)
         error.result = result
         raise error
-    for note in result.notes:
-        if note.startswith("warning: "):
-            warnings.warn(note.removeprefix("warning: "), OrreryWarning, stacklevel=2)
+    warn_of(result.notes)
     return result

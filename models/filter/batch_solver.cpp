@@ -11,12 +11,12 @@ namespace orrery::filter {
 namespace {
 
 /// The segments depend only on the problem, because each segment's statistics are rounded together.
-std::vector<Segment> segments_of(const Setup& setup) {
-    const std::size_t steps = setup.data.steps,
-                      length = std::clamp<std::size_t>(100'000'000 / std::max<std::size_t>(setup.particles, 1), 1, 256);
+std::vector<Segment> segments_of(const Setup& setup, std::size_t steps) {
+    const std::size_t length = std::clamp<std::size_t>(100'000'000 / std::max<std::size_t>(setup.particles, 1), 1, 256);
     std::vector<Segment> segments;
     for (std::size_t first = 0; first < steps; first += length)
         segments.push_back({{first, std::min(length, steps - first)}});
+    segments.back().is_last = true;
     segments.back().backwards = setup.smooths;
     for (std::size_t k = segments.size() - 1; setup.smooths && k-- > 0;)
         segments.push_back({segments[k].steps, false, true});
@@ -25,22 +25,25 @@ std::vector<Segment> segments_of(const Setup& setup) {
 
 /// Takes groups of trajectories through all segments, one segment per call of `advance`. The blocks of a group are
 /// shared among threads or GPUs.
-class FilterSolver : public Solver {
+class BatchSolver : public Solver {
 public:
-    FilterSolver(const Setup& setup, const Target& target, Sink& sink)
+    BatchSolver(const Setup& setup, const Target& target, Sink& sink)
         : setup_(setup),
           target_(target),
-
           team_(target, divide_up(setup.data.count, setup.particles > 0 ? 1 : batch::ColumnBuffer::device_tile)),
           programs_(setup, target),
-          segments_(segments_of(setup)),
+          segments_(segments_of(setup, setup.data.steps)),
           writer_(setup, programs_.columns, target.precision, sink),
           diagnostics_(setup, programs_.columns, target.precision, sink) {
         target.is_gpu() ? make_gpu_blocks() : make_cpu_blocks();
     }
 
     void start() override { writer_.publish_inputs(); }
-    void visit(Archive& state) override { state(group_, writer_, diagnostics_); }
+    void visit(Archive& state) override {
+        state(group_, writer_, diagnostics_);
+        if (state.is_loading() && group_.segments_done > 0) segments_ = segments_of(setup_, group_.steps);
+    }
+
     [[nodiscard]] bool is_finished() const override { return group_.trajectories.first == setup_.data.count; }
 
     void advance(Budget& /*budget*/) override {
@@ -48,7 +51,7 @@ public:
         run_segment(segments_[group_.segments_done]);
         if (++group_.segments_done < segments_.size()) return;
         writer_.finish_group(group_);
-        diagnostics_.add_group(group_);
+        diagnostics_.add_group(group_, group_.steps);
         group_.trajectories = {group_.trajectories.end(), 0};
         group_.segments_done = 0;
     }
@@ -122,13 +125,18 @@ private:
         const std::size_t count = group_.trajectories.count =
             std::min(group_size_, setup_.data.count - group_.trajectories.first);
         const Columns& columns = programs_.columns;
+        group_.steps = setup_.steps_to_run(group_.trajectories);
+        segments_ = segments_of(setup_, group_.steps);
+        group_.carried.clear();
+        group_.beliefs.clear();
+        group_.true_states.clear();
         group_.statistics.assign(count * Columns::statistic_count, 0);
         if (segments_.size() == 1) return;
         group_.carried.assign(count * columns.carried.width, 0);
         group_.notes.resize(count * TrajectoryGroup::kept_notes);
         group_.particles.resize(count * setup_.particles * (setup_.states() + 1));
-        group_.beliefs.resize(count * setup_.data.steps * columns.smoothing.width);
-        group_.true_states.resize(setup_.smooths ? count * setup_.data.steps * columns.true_state.count : 0);
+        group_.beliefs.resize(count * group_.steps * columns.smoothing.width);
+        group_.true_states.resize(setup_.smooths ? count * group_.steps * columns.true_state.count : 0);
     }
 
     void run_segment(const Segment& segment) {
@@ -165,7 +173,6 @@ private:
 
     const Setup& setup_;
     const Target& target_;
-
     Team team_;
     Programs programs_;
     std::deque<Programs> helpers_programs_;
@@ -179,8 +186,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Solver> make_solver(const Setup& setup, const Target& target, Sink& sink) {
-    return std::make_unique<FilterSolver>(setup, target, sink);
+std::unique_ptr<Solver> make_batch_solver(const Setup& setup, const Target& target, Sink& sink) {
+    return std::make_unique<BatchSolver>(setup, target, sink);
 }
 
 }  // namespace orrery::filter
