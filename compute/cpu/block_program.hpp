@@ -30,6 +30,7 @@ public:
     /// All but the constants. The imaginary part of a noise draw follows its real part.
     [[nodiscard]] const std::vector<Leaf>& leaves() const { return leaves_; }
     [[nodiscard]] std::size_t output_count() const { return output_count_; }
+    [[nodiscard]] std::size_t alignment() const { return executable_.alignment(); }
 
     /// One thread's pointers and scratch memory. At first each leaf and each output has a block of its own.
     class Frame {

@@ -85,15 +85,22 @@ std::vector<std::size_t> sorted_entries(const Shape& shape, std::size_t count, I
 template <class Order, class IndexOf, class CostOf>
 CostTable table_of(const Shape& shape, const Order& order, IndexOf index, CostOf cost) {
     CostTable table(shape);
-    table.indices.reserve(order.size() * (shape.size() - 1));
-    table.own_costs.reserve(order.size());
+    const std::size_t axes = shape.size();
+    table.starts.resize(table.rows() + 1);
+    table.indices.resize(order.size() * (axes - 1));
+    table.own_costs.resize(order.size());
+    Index* indices = table.indices.data();
+    std::size_t count = 0;
     for (const std::size_t entry : order) {
         if (cost(entry) == std::numeric_limits<double>::infinity()) continue;
-        while (table.starts.size() <= index(entry, 0)) table.end_row();
-        for (std::size_t axis = 1; axis < shape.size(); ++axis) table.indices.push_back(index(entry, axis));
-        table.own_costs.push_back(cost(entry));
+        for (std::size_t axis = 1; axis < axes; ++axis) *indices++ = index(entry, axis);
+        table.own_costs[count] = cost(entry);
+        table.starts[index(entry, 0) + 1] = ++count;
     }
-    while (table.starts.size() <= table.rows()) table.end_row();
+    for (std::size_t row = 0; row < table.rows(); ++row)
+        table.starts[row + 1] = std::max(table.starts[row + 1], table.starts[row]);
+    table.indices.resize(count * (axes - 1));
+    table.own_costs.resize(count);
     return table;
 }
 

@@ -3,6 +3,23 @@
 #include "models/assignment/setup.hpp"
 
 namespace orrery::assignment {
+namespace {
+
+/// The entries of a sparse table in each cell, or NaN for none.
+std::vector<double> density_of(const CostTable& table, const ImageLayout& layout) {
+    std::vector<double> cells(layout.rows * layout.columns);
+    const std::size_t width = table.shape.size() - 1;
+    const auto step = static_cast<Index>(layout.column_step);
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        double* line = &cells[row / layout.row_step * layout.columns];
+        for (std::size_t entry = table.starts[row]; entry < table.starts[row + 1]; ++entry)
+            ++line[table.indices[entry * width] / step];
+    }
+    for (double& cell : cells) cell = cell > 0 ? cell : NAN;
+    return cells;
+}
+
+}  // namespace
 
 ImageLayout::ImageLayout(const Setup& setup)
     : problems(setup.problems),
@@ -15,6 +32,7 @@ ImageLayout::ImageLayout(const Setup& setup)
 }
 
 std::vector<double> image_of(const CostTable& table, const ImageLayout& layout, double sign) {
+    if (layout.shows_density) return density_of(table, layout);
     std::vector<double> cells(layout.rows * layout.columns, NAN);
     if (table.is_dense() && table.shape.size() == 2) {  // A large one is only sampled.
         for (std::size_t row = 0; row < layout.rows; ++row) {
@@ -28,11 +46,7 @@ std::vector<double> image_of(const CostTable& table, const ImageLayout& layout, 
         double* line = &cells[row / layout.row_step * layout.columns];
         for (std::size_t entry = table.first(row), end = table.first(row + 1); entry < end; ++entry) {
             double& cell = line[table.index(entry, 1) / static_cast<Index>(layout.column_step)];
-            if (layout.shows_density) {
-                cell = std::isnan(cell) ? 1 : cell + 1;
-            } else if (!(sign * cell <= table.costs()[entry])) {
-                cell = sign * table.costs()[entry];
-            }
+            if (!(sign * cell <= table.costs()[entry])) cell = sign * table.costs()[entry];
         }
     }
     return cells;

@@ -4,6 +4,7 @@
 #include "compute/base/stopwatch.hpp"
 #include "compute/cpu/block_program.hpp"
 #include "compute/cpu/threads.hpp"
+#include "compute/system/machine.hpp"
 #include "models/custom_kernel/engine.hpp"
 
 namespace orrery::custom_kernel {
@@ -15,35 +16,65 @@ using Kind = Operand::Kind;
 class CompiledRule {
 public:
     CompiledRule(const UpdateRule& rule, const NamedArray& array, Precision precision)
-        : rule_(rule), array_(array), precision_(precision), program_(std::array{rule.value}, on_space, precision) {
-        for (std::size_t thread = 0; thread < cpu::thread_count(); ++thread) frames_.emplace_back(program_);
+        : array_(array), precision_(precision), program_(std::array{rule.value}, on_space, precision) {
+        for (const cpu::BlockProgram::Leaf& leaf : program_.leaves())
+            operands_.push_back(rule.operands[static_cast<std::size_t>(leaf.node->slot)]);
+        for (std::size_t thread = 0; thread < cpu::thread_count(); ++thread) {
+            cpu::BlockProgram::Frame& frame = frames_.emplace_back(program_);
+            std::vector<std::byte*>& own = own_blocks_.emplace_back();
+            for (std::size_t k = 0; k < operands_.size(); ++k) own.push_back(frame.leaf(k));
+            own.push_back(frame.output(0));
+        }
         for (std::size_t axis = 0; axis < array.shape.size(); ++axis) strides_.push_back(array.stride(axis));
     }
 
-    void apply(const StateView& before, std::size_t step, Bytes& after) {
-        const std::size_t lanes = cpu::simd_kernels(precision_).lanes, block = lanes * cpu::block_vectors, size = size_,
+    void apply(const StateView& before, std::size_t step, std::byte* after) {
+        const std::size_t lanes = lanes_, block = lanes * cpu::block_vectors, size = size_,
                           real = real_bytes(precision_);
-        after.resize(size * real);
         const auto apply_to_blocks = [&](std::size_t begin, std::size_t end, std::size_t thread) {
             cpu::BlockProgram::Frame& frame = frames_[thread];
+            const std::vector<std::byte*>& own = own_blocks_[thread];
             for (std::size_t first = begin * block; first < std::min(end * block, size); first += block) {
                 const std::size_t count = std::min(block, size - first);
-                for (std::size_t k = 0; k < program_.leaves().size(); ++k) {
-                    const Real& leaf = program_.leaves()[k].node;
-                    if (leaf.constant()) continue;
+                // The program reads and writes whole vectors.
+                const bool is_whole = count == block || count % lanes == 0;
+                const auto can_use = [&](const std::byte* values) {
+                    return values != nullptr && is_whole &&
+                           (reinterpret_cast<std::uintptr_t>(values) & (program_.alignment() - 1)) == 0;
+                };
+                for (std::size_t k = 0; k < operands_.size(); ++k) {
+                    const std::byte* const in_place = unbroken_block(operands_[k], before, first, count);
+                    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a program only reads its leaves.
+                    frame.leaf(k) = can_use(in_place) ? const_cast<std::byte*>(in_place) : own[k];
+                    if (frame.leaf(k) != own[k]) continue;
                     with_real_type(precision_, [&]<class T>(T) {
-                        load(rule_.operands[static_cast<std::size_t>(leaf->slot)], before, step, first,
-                             std::span(reinterpret_cast<T*>(frame.leaf(k)), count));
+                        load(operands_[k], before, step, first, std::span(reinterpret_cast<T*>(own[k]), count));
                     });
                 }
+                std::byte* const result = &after[first * real];
+                frame.output(0) = can_use(result) ? result : own.back();
                 frame.run(divide_up(count, lanes));
-                std::memcpy(&after[first * real], frame.output(0), count * real);
+                if (frame.output(0) != result) std::memcpy(result, own.back(), count * real);
             }
         };
         cpu::parallel_for(divide_up(size, block), size, std::ref(apply_to_blocks));
     }
 
 private:
+    /// Where the operand's values for these elements lie one after another in their array, or null.
+    [[nodiscard]] const std::byte* unbroken_block(const Operand& operand, const StateView& before, std::size_t first,
+                                                  std::size_t count) const {
+        if (operand.kind == Kind::step_number || operand.kind == Kind::index) return nullptr;
+        if (operand.kind != Kind::element) {
+            const std::size_t stride = strides_[operand.axis], period = stride * array_.shape[operand.axis],
+                              at = first % period;
+            const bool is_after = operand.kind == Kind::after;
+            if (is_after ? at + count + stride > period : at < stride || at + count > period) return nullptr;
+            first = is_after ? first + stride : first - stride;
+        }
+        return &before[operand.array][first * real_bytes(precision_)];
+    }
+
     template <class T>
     void load(const Operand& operand, const StateView& before, std::size_t step, std::size_t first,
               std::span<T> to) const {
@@ -84,36 +115,40 @@ private:
         }
     }
 
-    const UpdateRule& rule_;
     const NamedArray& array_;
     std::size_t size_ = array_.size();
     std::vector<std::size_t> strides_;
     Precision precision_;
+    std::size_t lanes_ = cpu::simd_kernels(precision_).lanes;
     cpu::BlockProgram program_;
     std::vector<cpu::BlockProgram::Frame> frames_;
+    std::vector<Operand> operands_;                    ///< Of each leaf.
+    std::vector<std::vector<std::byte*>> own_blocks_;  ///< Of each frame: its leaves' and then its output's.
 };
 
 Bytes initial_values(const NamedArray& array, Precision precision) {
     if (array.on_device) return {};
     if (array.data && array.data_precision() == precision) return {array.data->bytes.begin(), array.data->bytes.end()};
     if (array.data && precision == Precision::float64) return widened(*array.data).bytes;
-    Bytes filled;
-    if (!array.data) CompiledRule(array.fill, array, Precision::float64).apply({}, 0, filled);
+    Bytes filled(array.data ? 0 : array.size() * sizeof(double));
+    if (!array.data) CompiledRule(array.fill, array, Precision::float64).apply({}, 0, filled.data());
     const auto wide = array.data ? array.data->bytes : std::span<const std::byte>(filled);
     return rounded_to(precision, {reinterpret_cast<const double*>(wide.data()), array.size()});
 }
 
 class CpuEngine : public Engine {
 public:
-    CpuEngine(const Setup& setup, Precision precision, State state)
-        : setup_(setup), owned_(std::move(state)), next_(setup.rules.size()) {
-        const bool starts = owned_.empty();
-        owned_.resize(setup.arrays.size());
+    CpuEngine(const Setup& setup, Precision precision, const State& state)
+        : setup_(setup), owned_(setup.arrays.size()), next_(setup.rules.size()), state_(setup.arrays.size()) {
         for (std::size_t k = 0; k < owned_.size(); ++k) {
             const NamedArray& array = setup.arrays[k];
-            const bool reads_data = starts && array.data && precision == array.data_precision();
-            if (starts && !reads_data) owned_[k] = initial_values(array, precision);
-            state_.push_back(reads_data ? array.data->bytes : std::span<const std::byte>(owned_[k]));
+            if (!state.empty()) {
+                copy_in(k, state[k]);
+            } else if (array.data && precision == array.data_precision()) {
+                state_[k] = array.data->bytes;
+            } else {
+                copy_in(k, initial_values(array, precision));
+            }
         }
         for (const UpdateRule& rule : setup.rules)
             rules_.push_back(std::make_unique<CompiledRule>(rule, setup.arrays[rule.array], precision));
@@ -122,11 +157,14 @@ public:
     double advance(std::size_t first_step, std::size_t count) override {
         const Stopwatch clock;
         for (std::size_t step = first_step; step < first_step + count; ++step) {
-            for (std::size_t k = 0; k < rules_.size(); ++k) rules_[k]->apply(state_, step, next_[k]);
+            for (std::size_t k = 0; k < rules_.size(); ++k) {
+                if (next_[k].data() == nullptr) next_[k] = AlignedMemory(state_[setup_.rules[k].array].size());
+                rules_[k]->apply(state_, step, next_[k].data());
+            }
             for (std::size_t k = 0; k < rules_.size(); ++k) {
                 const std::size_t array = setup_.rules[k].array;
                 std::swap(owned_[array], next_[k]);
-                state_[array] = owned_[array];
+                state_[array] = {owned_[array].data(), owned_[array].size()};
             }
         }
         return clock.seconds();
@@ -134,17 +172,20 @@ public:
 
     Bytes values(std::size_t array) override { return {state_[array].begin(), state_[array].end()}; }
 
-    void set_values(std::size_t array, std::span<const std::byte> values) override {
-        owned_[array].assign(values.begin(), values.end());
-        state_[array] = owned_[array];
-    }
-
+    void set_values(std::size_t array, std::span<const std::byte> values) override { copy_in(array, values); }
     StateView view(std::size_t /*count*/, State& /*copies*/) override { return state_; }
     [[nodiscard]] std::size_t buffers() const override { return state_.size(); }
 
 private:
+    void copy_in(std::size_t array, std::span<const std::byte> values) {
+        AlignedMemory& own = owned_[array];
+        if (own.data() == nullptr) own = AlignedMemory(values.size());
+        std::ranges::copy(values, own.data());
+        state_[array] = {own.data(), own.size()};
+    }
+
     const Setup& setup_;
-    State owned_, next_;
+    std::vector<AlignedMemory> owned_, next_;
     StateView state_;
     std::vector<std::unique_ptr<CompiledRule>> rules_;
 };
@@ -157,8 +198,8 @@ State initial_state(const Setup& setup, Precision precision) {
     return state;
 }
 
-std::unique_ptr<Engine> make_cpu_engine(const Setup& setup, Precision precision, State state) {
-    return std::make_unique<CpuEngine>(setup, precision, std::move(state));
+std::unique_ptr<Engine> make_cpu_engine(const Setup& setup, Precision precision, const State& state) {
+    return std::make_unique<CpuEngine>(setup, precision, state);
 }
 
 }  // namespace orrery::custom_kernel

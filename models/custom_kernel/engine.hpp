@@ -47,7 +47,7 @@ State initial_state(const Setup& setup, Precision precision);
 std::size_t workgroup_for(const Target& target, const Device& device);
 
 /// With an empty state it starts from the initial values, and reads data of its own precision where they are.
-std::unique_ptr<Engine> make_cpu_engine(const Setup& setup, Precision precision, State state);
+std::unique_ptr<Engine> make_cpu_engine(const Setup& setup, Precision precision, const State& state);
 std::unique_ptr<Engine> make_formula_engine(const Setup& setup, const Target& target, const State& state);
 std::unique_ptr<Engine> make_source_engine(const Setup& setup, const Target& target, const State& state);
 

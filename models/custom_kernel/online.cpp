@@ -91,9 +91,9 @@ private:
         Buffer on_device;
     };
 
-    void make_engine(State state) {
+    void make_engine(const State& state) {
         if (target_.is_cpu()) {
-            engine_ = make_cpu_engine(setup_, target_.precision, std::move(state));
+            engine_ = make_cpu_engine(setup_, target_.precision, state);
         } else {
             const bool has_source = setup_.source_for(target_.stream->device().info().backend) != nullptr;
             engine_ = (has_source ? make_source_engine : make_formula_engine)(setup_, target_, state);
@@ -127,7 +127,7 @@ private:
         Engine& before = *previous.engine_;
         State state(is_on_cuda_ ? live_.size() : before.buffers());
         for (std::size_t k = 0; k < state.size() && !is_on_cuda_; ++k) state[k] = before.values(k);
-        make_engine(std::move(state));
+        make_engine(state);
         for (std::size_t k = 0; k < live_.size() && is_on_cuda_; ++k) {
             const bool has_next =
                 before.keeps_next_values() && engine_->keeps_next_values() && before.next_place_of(k).first != nullptr;

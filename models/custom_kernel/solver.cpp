@@ -20,16 +20,15 @@ public:
           monitor_(setup, target.precision) {}
 
     void start() override {
-        State arrays = target_.is_gpu() ? initial_state(setup_, target_.precision) : State();
+        const State arrays = target_.is_gpu() ? initial_state(setup_, target_.precision) : State();
         if (target_.is_gpu()) monitor_.begin({arrays.begin(), arrays.end()});
-        make_engine(std::move(arrays));
+        make_engine(arrays);
         if (State none; target_.is_cpu()) monitor_.begin(engine_->view(setup_.arrays.size(), none));
     }
 
     void visit(Archive& state) override {
         state(at_, monitor_.history.largest, monitor_.history.gaps);
-        state.through([&] { return download(engine_->buffers()); },
-                      [&](State saved) { make_engine(std::move(saved)); });
+        state.through([&] { return download(engine_->buffers()); }, [&](const State& saved) { make_engine(saved); });
     }
 
     [[nodiscard]] bool is_finished() const override { return at_.frames == setup_.saves; }
@@ -82,9 +81,9 @@ private:
         return picture;
     }
 
-    void make_engine(State state) {
+    void make_engine(const State& state) {
         if (target_.is_cpu()) {
-            engine_ = make_cpu_engine(setup_, target_.precision, std::move(state));
+            engine_ = make_cpu_engine(setup_, target_.precision, state);
         } else {
             engine_ = (source_ != nullptr ? make_source_engine : make_formula_engine)(setup_, target_, state);
         }

@@ -24,10 +24,14 @@ void associate_pairs(const std::vector<Pair>& pairs, std::size_t points, double 
     if (gates.empty()) return;
 
     // Renumbers the contested points consecutively, keeping their order.
-    std::vector<Index> wanted = contested.indices;
-    std::ranges::sort(wanted);
-    wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
-    for (Index k = 0; k < wanted.size(); ++k) claims[wanted[k]] = k;
+    std::vector<Index> wanted;
+    std::ranges::fill(claims, 0);
+    for (const Index point : contested.indices) claims[point] = 1;
+    for (Index point = 0; point < points; ++point) {
+        if (claims[point] == 0) continue;
+        claims[point] = static_cast<Index>(wanted.size());
+        wanted.push_back(point);
+    }
     for (Index& point : contested.indices) point = claims[point];
     contested.shape = {gates.size(), wanted.size()};
 

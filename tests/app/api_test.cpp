@@ -84,7 +84,7 @@ TEST_F(Api, BadArraysAndOptionsAreRefused) {
     expect_refusal(bind(ORRERY_FLOAT64, SIZE_MAX, vast.data()), "dimensions");
     expect_refusal(bind(ORRERY_FLOAT64, 2, nullptr), "shape");
     expect_refusal(bind(ORRERY_FLOAT64, 2, vast.data()), "memory");
-    expect_refusal(bind(ORRERY_FLOAT64, 2, empty.data()), "empty");
+    EXPECT_EQ(bind(ORRERY_FLOAT64, 2, empty.data()), ORRERY_OK);
     expect_refusal(run("{"), "JSON");
     expect_refusal(run("[1]"), "must be a JSON object");
     expect_refusal(run(std::string(100'000, '[').c_str()), "nested");

@@ -1,5 +1,7 @@
-"""What a call from Python costs. Run as PYTHONPATH=build/python /usr/bin/python3 tests/benchmarks/python_calls.py"""
+"""What a call from Python costs. Run as PYTHONPATH=build/python PYTHON tests/benchmarks/python_calls.py, where
+PYTHON is that of the peers, which `run` installs."""
 
+import importlib.util
 import os
 import signal
 import subprocess
@@ -65,7 +67,35 @@ def ctrl_c():
         print(f"Ctrl-C ends a profile of 2 million samples after {time.perf_counter() - sent[0]:.3f} s")
 
 
+def filter_steps():
+    """A filter of 4 states, with its state read after each step. FilterPy must be installed for the comparison."""
+    f, h = np.kron(np.eye(2), [[1.0, 1], [0, 1]]), np.eye(4)[::2]
+    q, z = 0.1 * np.kron(np.eye(2), [[1 / 3, 1 / 2], [1 / 2, 1]]), RANDOM.normal(size=(20_000, 2))
+    setup = {
+        "motion": {"type": "linear", "F": f, "Q": q},
+        "sensor": {"type": "linear", "H": h, "R": np.eye(2)},
+        "initial": {"mean": np.zeros(4), "std": 1},
+    }
+    stepper = orrery.start(model="filter", setup=setup, backend="cpu")
+    steps = {"Orrery": lambda row: stepper.step(row)["state"]}
+    if importlib.util.find_spec("filterpy"):
+        peer = importlib.import_module("filterpy.kalman").KalmanFilter(4, 2)
+        peer.F, peer.H, peer.Q = f, h, q
+        steps["FilterPy"] = lambda row: (peer.predict(), peer.update(row), peer.x.ravel())[-1]
+    best, states = dict.fromkeys(steps, np.inf), {}
+    for part in np.split(z, 10):
+        for name, step in steps.items():
+            start = time.perf_counter()
+            for row in part:
+                states[name] = step(row)
+            best[name] = min(best[name], (time.perf_counter() - start) / len(part))
+    for name, seconds in best.items():
+        np.testing.assert_allclose(states[name], states["Orrery"], atol=1e-9)
+        print(f"a step of a filter in {name}: {1e6 * seconds:.1f} us")
+
+
 if __name__ == "__main__":
+    filter_steps()
     overhead()
     memory()
     ctrl_c()

@@ -136,6 +136,7 @@ Executable::Executable(std::span<const Real> outputs, const Layout& layout, Prec
             if (ir.starts_sincos(id)) ++id;
         }
     }
+    alignment_ = code && calls_.size() == ranges.size() && set != InstructionSet::baseline ? 1 : vector_bytes_;
 }
 
 void Executable::bind(std::span<BasePointer> bases, std::byte* scratch) const {

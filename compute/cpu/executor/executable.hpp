@@ -43,11 +43,14 @@ public:
 
     [[nodiscard]] bool is_jit_compiled() const { return machine_code_ != nullptr; }
 
+    /// What the addresses of leaves and outputs must be multiples of. Only the JIT's AVX loops take any address.
+    [[nodiscard]] std::size_t alignment() const { return alignment_; }
+
     /// In arithmetic instructions for each lane, roughly.
     [[nodiscard]] std::size_t cost() const { return cost_; }
 
 private:
-    std::size_t vector_bytes_ = 0, spill_bytes_ = 0, row_bytes_ = 0, cost_ = 0;
+    std::size_t vector_bytes_ = 0, spill_bytes_ = 0, row_bytes_ = 0, cost_ = 0, alignment_ = 0;
     RealVectors constants_;
     std::vector<Samples> looked_up_;
     std::shared_ptr<void> machine_code_;

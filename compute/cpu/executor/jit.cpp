@@ -138,7 +138,7 @@ private:
     }
 
     void move(const Xmm& to, const Operand& from) {
-        if (from.isMEM() || from.getIdx() != to.getIdx()) is_sse() ? movaps(to, from) : vmovaps(to, from);
+        if (from.isMEM() || from.getIdx() != to.getIdx()) is_sse() ? movaps(to, from) : vmovups(to, from);
     }
 
     Xmm moved(const Xmm& to, const Source& from) {
@@ -147,7 +147,7 @@ private:
     }
 
     void store(MemoryOperand home, const Xmm& from) {
-        is_sse() ? movaps(address(home), from) : vmovaps(address(home), from);
+        is_sse() ? movaps(address(home), from) : vmovups(address(home), from);
     }
 
     /// A register for `value`. What that held is spilled, unless it is in memory already.

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "compute/cpu/dispatch.hpp"
+#include "compute/system/machine.hpp"
 #include "models/assignment/pairs/primal_dual.hpp"
 
 namespace orrery::assignment {
@@ -19,8 +20,8 @@ public:
           rows_(problem.rows),
           columns_(problem.columns),
           count_(columns_.size()),
-          work_(4 * count_),
-          front_{work_.data(), &work_[count_], &work_[2 * count_], &work_[3 * count_], count_} {}
+          work_(4 * round_up<std::size_t>(count_, 8) * sizeof(double)),
+          front_{work_row(0), work_row(1), work_row(2), work_row(3), count_} {}
 
     /// Starts again. All columns of a square table get a partner, so each may have the price that makes its best entry
     /// 0.
@@ -39,6 +40,16 @@ public:
     bool augment_from(Index source) {
         double now = 0;
         settled_.clear();
+        // While rows find a free column at once, that is tried first, which stores no distances.
+        if (std::exchange(was_direct_, false)) {
+            const NearestColumn nearest = loops_.nearest(costs_of(source), front_);
+            if (nearest.column < count_ && columns_.partner[nearest.column] == no_index) {
+                rows_.visits += count_;
+                front_.from[nearest.column] = source;
+                finish(static_cast<Index>(nearest.column), nearest.distance);
+                return true;
+            }
+        }
         for (Index row = source;;) {
             const double start = row == source ? 0 : now + rows_.price[row];
             const NearestColumn nearest = loops_.relax(costs_of(row), start, row, row == source, front_);
@@ -59,12 +70,17 @@ public:
 private:
     [[nodiscard]] const double* costs_of(Index row) const { return rows_.table->costs() + row * count_; }
 
+    [[nodiscard]] double* work_row(std::size_t k) const {
+        return reinterpret_cast<double*>(work_.data() + k * work_.size() / 4);
+    }
+
     void finish(Index end, double length) {
         for (const auto& [column, distance] : settled_) {
             front_.prices[column] = columns_.price[column] += length - distance;
             rows_.price[columns_.partner[column]] -= length - distance;
         }
         front_.if_taken[end] = HUGE_VAL;
+        was_direct_ = settled_.empty();
         for (Index column = end; column != no_index;) {
             const auto row = static_cast<Index>(front_.from[column]);
             const Index next = rows_.partner[row];
@@ -75,16 +91,21 @@ private:
         }
     }
 
-    const DenseLoops& loops_ = ORRERY_CHOSEN(dense_loops)();
+    const DenseLoops& loops_ = chosen_dense_loops();
     PrimalDual& problem_;
     Side &rows_, &columns_;
     std::size_t count_;
-    std::vector<double> work_;
+    AlignedMemory work_;
     SearchFront front_;
     std::vector<std::pair<Index, double>> settled_;
+    bool was_direct_ = true;
 };
 
 }  // namespace
+
+const DenseLoops& chosen_dense_loops() {
+    return ORRERY_CHOSEN(dense_loops)();
+}
 
 bool solve_by_whole_rows(PrimalDual& problem, std::size_t budget) {
     DensePathSearch search(problem);

@@ -37,6 +37,15 @@ struct DenseLoops {
     /// Offers each column the distance `start` + cost + price. The first row of a search sets them all. Of the nearest
     /// columns it returns the first free one, or else the first.
     NearestColumn (*relax)(const double* costs, double start, std::size_t row, bool is_first, const SearchFront& front);
+
+    /// What `relax` returns for a first row, without changing the front.
+    NearestColumn (*nearest)(const double* costs, const SearchFront& front);
+
+    /// The least sum of a cost and a price.
+    double (*least_value)(const double* costs, const double* prices, std::size_t count);
 };
+
+/// Those of this processor's instruction set.
+const DenseLoops& chosen_dense_loops();
 
 }  // namespace orrery::assignment

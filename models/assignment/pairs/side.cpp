@@ -91,6 +91,7 @@ double Side::min_value(Index member, const Side& other) const {
         for (std::size_t k = 0; k < all.count; ++k) lowest = std::min(lowest, all.costs[k] + other.price[all.other(k)]);
         return lowest;
     }
+    if (all.others == nullptr) return chosen_dense_loops().least_value(all.costs, other.price.data(), all.count);
     thread_local std::vector<double> values;
     values.resize(std::max(values.size(), all.count));
     std::array<double, scan_lanes> least{};

@@ -61,7 +61,8 @@ function make_project(path::Union{AbstractString,Nothing}, model, tables::NamedT
         throw(OrreryError(BAD_INPUT, "either a project's path or a model is needed, but not both\n  Give exactly one."))
     end
     project = if isnothing(path)
-        project_from_text("format = 1\nmodel = $(quoted(model))\n")
+        # A parameter can be set only once the text defines it.
+        project_from_text("format = 1\nmodel = $(quoted(model))\nparameters = $(toml!(Arrays(), "parameters", tables.parameters))\n")
     else
         owned(made -> @call(orrery_project_from_file(path::Cstring, made::Out)), :orrery_project_free)
     end

@@ -17,7 +17,7 @@ using Test
 
     wave = cis.(2π .* (0:63) ./ 64)
     r = Orrery.run(model="gross-pitaevskii", setup=(points=[64], lengths=[2π], initial=wave, duration=1, saves=1, store=["field"]))
-    @test r["field"][2, 1, :] ≈ wave .* cis(-0.5) rtol = 1e-12
+    @test r["field"][2, 1, 1, :] ≈ wave .* cis(-0.5) rtol = 1e-12
 end
 
 @testset "steps" begin

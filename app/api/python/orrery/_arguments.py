@@ -41,7 +41,7 @@ class Arguments:
         flat = {name: value for name, value in flat.items() if value is not None}
         self.count = len(flat)
         self._described = (Argument * self.count)()
-        self.address = ctypes.addressof(self._described)
+        self.address, self.c_count = ctypes.byref(self._described), ctypes.c_size_t(self.count)
         self._held: list[object] = []
         self._buffers: dict[str, NDArray[Any]] = {}
         for argument, (name, value) in zip(self._described, flat.items(), strict=True):
@@ -67,7 +67,7 @@ class Arguments:
             if buffer is None:
                 return False
             if kind is np.ndarray:
-                if value.shape != buffer.shape or value.dtype.kind != "f":
+                if value.shape != buffer.shape or (value.dtype is not buffer.dtype and value.dtype.kind != "f"):
                     return False
             elif buffer.ndim > 0 or not (kind is float or kind is np.float64 or kind is int):
                 return False

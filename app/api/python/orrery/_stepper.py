@@ -23,6 +23,24 @@ from ._waiting import Post, wait_for
 # and Ctrl-C then waits for its end.
 _QUICK_SECONDS = 2e-3
 
+# These have no declared types, whose checks would take longer than a small filter's step. They get only ctypes objects.
+_step, _result_notes, _result_array = (library[f"orrery_{name}"] for name in ("step", "result_notes", "result_array"))
+
+
+class _KnownView:
+    """A dataset's view, which serves again for as long as the library describes the same memory and shape."""
+
+    __slots__ = ("ask", "now", "shape", "shape_then", "then", "view")
+
+    def __init__(self, result: Handle, name: str, view: NDArray[Any]) -> None:
+        self.view, self.now = view, bytearray(ctypes.sizeof(Array))
+        array = Array.from_buffer(self.now)
+        self.ask = partial(_result_array, result._as_parameter_, name.encode(), byref(array))
+        self.ask()
+        extents = ctypes.c_char * (array.rank * ctypes.sizeof(ctypes.c_size_t))
+        self.shape = extents.from_address(ctypes.cast(array.shape, c_void_p).value or 0) if array.rank else extents()
+        self.then, self.shape_then = bytes(self.now), self.shape.raw
+
 
 class Stepper(Mapping[str, NDArray[Any]]):
     """A project that keeps its state between steps. `stepper[name]` is a copy of a result of the latest step.
@@ -44,13 +62,12 @@ class Stepper(Mapping[str, NDArray[Any]]):
         self._is_quick = False
         self._note_count, self._warned = ctypes.c_size_t(), 0
         self._count_notes = partial(
-            library.orrery_result_notes,
+            _result_notes,
             self._result._as_parameter_,
             byref(ctypes.POINTER(ctypes.c_char_p)()),
             byref(self._note_count),
         )
-        self._array = Array()
-        self._views: dict[str, tuple[bytes, list[int], NDArray[Any]]] = {}
+        self._views: dict[str, _KnownView] = {}
 
     def step(self, first: object = None, /, **arguments: object) -> Stepper:
         """Takes one step, and returns the stepper. `orrery.models()` lists each model's arguments.
@@ -69,7 +86,7 @@ class Stepper(Mapping[str, NDArray[Any]]):
             self._arguments = Arguments(arguments)
         given, began = self._arguments, perf_counter()
         if self._is_quick and given.is_small:
-            outcome = attempt(library.orrery_step, self._pointer, given.address, given.count, None, None)
+            outcome = attempt(_step, self._pointer, given.address, given.c_count, None, None)
         else:
             outcome = wait_for(
                 lambda token, _: attempt(library.orrery_step, self._handle, given.address, given.count, changes, token)
@@ -107,15 +124,13 @@ class Stepper(Mapping[str, NDArray[Any]]):
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         # A dataset mostly stays in its place, so its view is made once.
-        array, known = self._array, self._views.get(name)
-        if known is not None and library.orrery_result_array(self._result._as_parameter_, name.encode(), array) == OK:
-            if bytes(array) == known[0] and array.shape[: array.rank] == known[1]:
-                return known[2].copy()
+        known = self._views.get(name)
+        if known is not None and known.ask() == OK and known.now == known.then and known.shape.raw == known.shape_then:
+            return known.view.copy()
         view = self._latest().view(name)
         if view.dtype.kind == "S":
             return self._latest()[name]
-        library.orrery_result_array(self._result, name.encode(), array)
-        self._views[name] = (bytes(array), list(view.shape), view)
+        self._views[name] = _KnownView(self._result, name, view)
         return view.copy()
 
     def _latest(self) -> Result:

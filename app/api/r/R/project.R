@@ -86,7 +86,10 @@ make_project <- function(path, model, tables) {
     refuse("model", "either a project's path or a model is needed, but not both", "Give exactly one.")
   }
   project <- if (is.null(path)) {
-    .Call(C_project_from_text, paste0("format = 1\nmodel = ", to_json(model), "\n"))
+    # A parameter can be set only once the text defines it.
+    defined <- toml_of(as.list(tables$parameters), "parameters", new.env())
+    tables$parameters <- NULL
+    .Call(C_project_from_text, paste0("format = 1\nmodel = ", to_json(model), "\nparameters = ", sub("^\\[]$", "{}", defined)))
   } else {
     .Call(C_project_from_file, path.expand(path))
   }

@@ -20,7 +20,7 @@ wave <- exp(2i * pi * (0:63) / 64)
 r <- orrery_run(model = "gross-pitaevskii", setup = list(
   points = I(64), lengths = I(2 * pi), initial = wave, duration = 1, saves = 1, store = I("field")
 ))
-stopifnot(near(r$field[2, 1, ], wave * exp(-0.5i)))
+stopifnot(near(r$field[2, 1, 1, ], wave * exp(-0.5i)))
 
 # A data frame's columns go by their names, NA is missing, and steps give the whole run.
 plane <- list(
@@ -43,7 +43,7 @@ stopifnot(r$label == c("\u00c5sa", "b"))
 # Errors have a class, a key and a fix, and leave everything usable.
 tiny <- list(array = list(list(name = "u", data = c(1, 2))), formula = list(u = "1e-68*u"))
 error <- tryCatch(orrery_run(model = "custom-kernel", setup = tiny, precision = "float32"), orrery_error = identity)
-stopifnot(near(orrery_run(model = "custom-kernel", setup = tiny, set = error$fix)$u[2, ], c(1e-68, 2e-68)))
+stopifnot(near(orrery_run(model = "custom-kernel", setup = tiny, set = error$fix)$u[1, ], c(1e-68, 2e-68)))
 error <- tryCatch(orrery_step(s, c(1, 2, 3), time = times[10] + 2), orrery_project_error = identity)
 stopifnot(error$key == "measurements")
 stopifnot(inherits(try(orrery_step(unserialize(serialize(s, NULL)), c(1, 2)), silent = TRUE), "try-error"))
