@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 namespace orrery {
@@ -47,15 +48,37 @@ Matrix exp_pair(const Complex& s, const Matrix& b) {
     return Matrix(2, larger * (1.0 + decay * decay) / 2.0) + larger * ratio * b;
 }
 
-/// Squares exp(B) - 1 and not exp(B), so that squarings which were not needed cost no digits.
+constexpr int taylor_terms = 8;
+
+/// exp(2^squarings B) - 1. It squares that and not the exponential, so squarings which were not needed cost no digits.
+template <class Polynomial, class Multiply>
+Polynomial exp_minus_one(const Polynomial& b, int squarings, Multiply times) {
+    Polynomial excess = Complex(1.0 / taylor_terms) * b;
+    for (int k = taylor_terms - 1; k >= 1; --k) excess = Complex(1.0 / k) * (b + times(b, excess));
+    for (int k = 0; k < squarings; ++k) excess = Complex(2) * excess + times(excess, excess);
+    return excess;
+}
+
+/// The same for a traceless 3 × 3 matrix. By Cayley and Hamilton B³ = p B + q, so a polynomial is three coefficients.
+Matrix exp_minus_one_of_triple(const Matrix& b, int squarings) {
+    const auto trace = [](const Matrix& a) { return a(0, 0) + a(1, 1) + a(2, 2); };
+    const Matrix square = b * b;
+    const Complex p = trace(square) * Complex(0.5), q = trace(square * b) * Complex(1.0 / 3);
+    const Vector c = exp_minus_one(Vector{0.0, 1.0, 0.0}, squarings, [&](const Vector& u, const Vector& v) {
+        const Complex third = u[1] * v[2] + v[1] * u[2], fourth = u[2] * v[2];
+        return Vector{u[0] * v[0] + third * q, u[0] * v[1] + v[0] * u[1] + third * p + fourth * q,
+                      u[0] * v[2] + v[0] * u[2] + u[1] * v[1] + fourth * p};
+    });
+    return Matrix(3, c[0]) + c[1] * b + c[2] * square;
+}
+
+/// B is traceless.
 Matrix exp_by_squaring(const Matrix& b, double largest_norm) {
-    constexpr int taylor_terms = 8;
     constexpr double taylor_radius = 1.0 / 24;  // radius^8 / 9! < 2^-55
     const int squarings = static_cast<int>(std::ceil(std::log2(std::max(1.0, largest_norm / taylor_radius))));
     const Matrix small = Complex(std::ldexp(1.0, -squarings)) * b;
-    Matrix excess = Complex(1.0 / taylor_terms) * small;
-    for (int k = taylor_terms - 1; k >= 1; --k) excess = Complex(1.0 / k) * (small + small * excess);
-    for (int k = 0; k < squarings; ++k) excess = Complex(2) * excess + excess * excess;
+    const Matrix excess =
+        b.size() == 3 ? exp_minus_one_of_triple(small, squarings) : exp_minus_one(small, squarings, std::multiplies());
     constexpr double last_good_radius = 0.4;  // radius^8 / 9! < 2e-9
     return Matrix(b.size(),
                   select(less(abs2(small.entries()), last_good_radius * last_good_radius), Real(1), std::nan(""))) +
