@@ -98,6 +98,15 @@ struct Model {
     /// Without a state a step is a whole run, and its arguments are keys of `setup`.
     bool has_state = false;
 
+    /// What `[analysis]` needs to know of the results' axes.
+    struct Axes {
+        std::vector<std::string> periodic;
+        std::map<std::string, std::string> other_scales;  ///< Each with the usual scale of the same dimension.
+
+        /// If only some rows have a frame: the dataset with each frame's row, and the scale of the rows.
+        std::string frames, rows;
+    } axes;
+
     bool physical_units = true;
 
     /// For each placeholder in a key's `variables`, the variable names that it stands for.

@@ -178,6 +178,10 @@ orrery_status orrery_result_notes(const orrery_result* result, const char* const
 /* A dataset's valid entries. For a result in a file, they are read on first use. */
 orrery_status orrery_result_array(const orrery_result* result, const char* name, orrery_array* array);
 
+/* Computes a formula of the datasets, as an entry of [analysis] is. `*value` has the one dataset "value". It cannot be
+ * saved, and must be freed. */
+orrery_status orrery_result_evaluate(const orrery_result* result, const char* formula, orrery_result** value);
+
 /* Options: force, to replace a file; omit_changed_inputs, to leave out borrowed arrays that have changed since the run.
  * Without that, such an array is refused, and the error's key is "omit_changed_inputs". */
 orrery_status orrery_result_save(const orrery_result* result, const char* path, const char* options);

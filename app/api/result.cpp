@@ -73,6 +73,16 @@ orrery_status orrery_result_open(const char* path, orrery_result** result) {
     });
 }
 
+orrery_status orrery_result_evaluate(const orrery_result* result, const char* formula, orrery_result** value) {
+    return call([&] {
+        orrery_result*& made = clear_output(value, "value");
+        const auto* whole = dynamic_cast<const ResultHandle*>(non_null(result, "result"));
+        if (whole == nullptr)
+            throw orrery::InputError("a formula needs the result of a whole run", "Use the step's arrays.");
+        made = whole->evaluate(non_null(formula, "formula")).release();
+    });
+}
+
 orrery_status orrery_result_describe(const orrery_result* result, char** json) {
     return call([&] {
         char*& text = clear_output(json, "json");

@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "app/analysis/stored.hpp"
 #include "app/api/calls.hpp"
 #include "app/api/project_draft.hpp"
 #include "app/data/formats/formats.hpp"
@@ -100,6 +101,29 @@ orrery_array ResultHandle::borrow(const std::string& name) const {
     return array_of(dataset, shape, read_.at(name).bytes().data());
 }
 
+std::unique_ptr<ResultHandle> ResultHandle::evaluate(const std::string& formula) const {
+    const std::scoped_lock lock(mutex_);
+    if (!memory_) require_same_file();
+    const auto held = memory_ ? nullptr : hold_result_open(path_);
+    const auto read = [&](const std::string& name, const Slab& slab) {
+        return memory_ ? memory_->part(name, slab) : read_result_slab(path_, dataset_named(datasets_, name), slab);
+    };
+    const analysis::Source source =
+        stored_source(parse_toml(with_overrides(header_.project, unwritten_), path_), datasets_, header_.counts, read);
+    const analysis::Operand value = analysis::Formulas(source, {}).of(formula);
+
+    std::unique_ptr<ResultHandle> made(new ResultHandle());
+    made->datasets_ = {analysis::dataset_of(*value, "value")};
+    const Dataset& dataset = made->datasets_[0];
+    require_data_memory(bytes_of(made->datasets_));
+    made->header_ = {header_.attributes, "", {{dataset.name, dataset.shape[0]}}};
+    made->memory_ = std::make_unique<MemoryResult>();
+    analysis::write_blocks(*value, whole(value->shape()),
+                           [&](std::size_t first, auto values) { made->memory_->write(dataset, first, values); });
+    made->compute_valid_shapes();
+    return made;
+}
+
 // Another run may have replaced the file since it was opened.
 void ResultHandle::require_same_file() const {
     const ResultHeader now = read_result_header(path_);
@@ -122,6 +146,8 @@ InMemoryArrays ResultHandle::unchanged_arrays(bool may_omit) const {
 }
 
 void ResultHandle::save(const fs::path& path, bool may_replace, bool omits_changed_inputs) const {
+    if (header_.project.empty() && memory_)
+        throw InputError("the value of a formula cannot be saved as a result", "Add the formula to [analysis].");
     const InMemoryArrays arrays = unchanged_arrays(omits_changed_inputs);
     if (!memory_ && is_input_of(path, path_, header_.attributes))
         throw InputError("the output is also an input of this run", "Choose another path.", {path});

@@ -21,7 +21,12 @@ public:
     [[nodiscard]] orrery_array borrow(const std::string& name) const override;
     void save(const std::filesystem::path& path, bool may_replace, bool omits_changed_inputs) const override;
 
+    /// A result in memory with the one dataset `value`.
+    [[nodiscard]] std::unique_ptr<ResultHandle> evaluate(const std::string& formula) const;
+
 private:
+    ResultHandle() = default;
+
     void compute_valid_shapes();
     void require_same_file() const;
 

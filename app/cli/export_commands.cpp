@@ -7,6 +7,7 @@
 #include "app/export/data_files.hpp"
 #include "app/export/pack.hpp"
 #include "app/results/caveats.hpp"
+#include "app/views/formula_dataset.hpp"
 #include "app/views/layer_data.hpp"
 #include "app/views/study_result.hpp"
 #include "compute/base/text.hpp"
@@ -67,13 +68,14 @@ ExportRequest request_for(const ExportFlags& flags) {
                           .force = flags.force,
                           .unfinished = flags.unfinished};
     request.check_output();
-    if (request.is_figure() || request.result->find(replace_all(flags.dataset, "/results/", "")) == nullptr)
+    const std::string name = replace_all(flags.dataset, "/results/", "");
+    if (!name.empty() && !is_identifier(name)) request.result = with_formula(request.result, name);
+    if (request.is_figure() || request.result->find(name) == nullptr)
         request.result = selected_run(request.result, flags.selections);
     const Result& result = *request.result;
     if (!flags.dataset.empty() && !flags.view.empty())
         throw InputError("--dataset and --view cannot be combined", "Remove one of them.");
     if (!flags.dataset.empty()) {
-        const std::string name = replace_all(flags.dataset, "/results/", "");
         if (!result.has_labels(name)) std::ignore = result.dataset(name);
         if (result.has_labels(name) && request.format() != "csv")
             throw InputError("`" + name + "` holds text", "Export it as .csv.");

@@ -114,7 +114,7 @@ std::string with_settings_of(const std::string& text, const Value& other) {
 }
 
 std::vector<std::string> assignments_between(const Value& saved, const Value& edited) {
-    const std::vector<std::string> tables{"model", "parameters", "setup", "compute", "study"};
+    const std::vector<std::string> tables{"model", "parameters", "setup", "analysis", "compute", "study"};
     const Value before = tables_of(saved, tables), after = tables_of(edited, tables);
     std::vector<KeyPath> paths;
     for (const Difference& difference : differences(before, after)) {

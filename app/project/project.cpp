@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/analysis/analysis.hpp"
 #include "app/project/input_reader.hpp"
 #include "app/study/study.hpp"
 #include "app/study/study_keys.hpp"
@@ -104,8 +105,8 @@ void refuse_newer_format(const Value& tree, const std::string& file) {
 Value general_part(const Value& tree) {
     Value general{Value::Table{}, 1};
     for (const auto& entry : *tree.as<Value::Table>()) {
-        const bool apart =
-            entry.name == "setup" || entry.name == "parameters" || entry.name == "view" || entry.name == "study";
+        const bool apart = entry.name == "setup" || entry.name == "parameters" || entry.name == "view" ||
+                           entry.name == "study" || entry.name == "analysis";
         std::get<Value::Table>(general.content).push_back(apart ? Value::Entry{entry.name} : entry);
     }
     return general;
@@ -187,6 +188,7 @@ const Key& project_keys() {
         {.name = "model", .label = "Model", .type = Key::Type::text, .help = "The model's name; `orrery models` lists them.", .required = true},
         {.name = "parameters", .label = "Parameters", .form = Key::Form::named, .help = "Named numbers, usable in every number and formula of [setup]."},
         {.name = "setup", .label = "Setup", .type = table, .help = "The model's own keys."},
+        {.name = "analysis", .label = "Analysis", .type = Key::Type::text, .form = Key::Form::named, .help = "Named formulas of the results, which become datasets when the run ends."},
         compute_keys(), study_key(), view_key()}};
     // clang-format on
     return keys;
@@ -276,6 +278,8 @@ void Project::prepare_setup() {
     const Setting keys = bind(is_online ? without_step_arguments(*model) : model->setup, setup,
                               place_of(setup, "setup", {path, 1}, path), context());
     if (!is_online || model->has_state) problem = model->prepare(keys, bound);
+    if (!is_online && tree.find("analysis") != nullptr)
+        all_datasets(*this, *problem);  // Only to validate the formulas.
 }
 
 Place Project::locate(const std::string& key) const {

@@ -81,9 +81,18 @@ void MemoryResult::read_entries(const Dataset& dataset, std::size_t first, std::
 }
 
 Array MemoryResult::part(const std::string& name, const Slab& slab) const {
-    const Dataset& dataset = dataset_named(datasets_, name);
+    return part(dataset_named(datasets_, name), slab);
+}
+
+Array MemoryResult::part(const Dataset& dataset, const Slab& slab) const {
     if (count_of(shape_of(slab)) == 0) return {dataset.element, shape_of(slab)};
     Shape shape = dataset.shape;
+    shape[0] = slab[0].at(slab[0].count - 1) + 1;
+    if (const auto stored = stored_.find(dataset.name); stored != stored_.end() && !dataset.row_starts) {
+        const auto bytes = stored->second.memory.bytes();
+        if (count_of(shape) * bytes_of(dataset.element) <= bytes.size())
+            return sliced({dataset.element, shape, bytes.data()}, slab);
+    }
     shape[0] = (slab[0].count - 1) * slab[0].step + 1;
     Array entries(dataset.element, shape);
     read_entries(dataset, slab[0].first, entries.bytes);

@@ -34,6 +34,7 @@ public:
 
     /// Includes entries that are not yet valid. Unwritten values are 0.
     [[nodiscard]] Array part(const std::string& name, const Slab& slab) const;
+    [[nodiscard]] Array part(const Dataset& dataset, const Slab& slab) const;
 
 private:
     struct Stored {

@@ -30,6 +30,13 @@ void Outlets::begin(std::vector<Dataset> datasets, std::unique_ptr<ResultFile> f
     for (Watcher* watcher : watchers_) watcher->begin(datasets_);
 }
 
+const MemoryResult* Outlets::memory() const {
+    for (const Watcher* watcher : watchers_) {
+        if (const auto* found = dynamic_cast<const MemoryResult*>(watcher)) return found;
+    }
+    return dynamic_cast<const MemoryResult*>(keeper_.get());
+}
+
 std::unique_ptr<Watcher> Outlets::copy_from_watchers() const {
     auto copy = std::make_unique<MemoryResult>();
     copy->begin(datasets_);

@@ -33,6 +33,9 @@ public:
     [[nodiscard]] const Counts& counts() const { return counts_; }
     [[nodiscard]] const std::vector<Watcher*>& watchers() const { return watchers_; }
 
+    /// The result in memory, or null.
+    [[nodiscard]] const MemoryResult* memory() const;
+
     /// Null if there is none.
     [[nodiscard]] ResultFile* file() const { return file_; }
 

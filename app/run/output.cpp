@@ -22,8 +22,8 @@ namespace fs = std::filesystem;
 /// A data file counts by its contents and not by its path, so that a run goes on after its data have moved.
 struct Physics {
     Physics(const Value& tree, const Attributes& attributes)
-        : written(study_kind_in(tree) == "none" ? tables_of(tree, {"parameters", "setup"})
-                                                : tables_of(tree, {"parameters", "setup", "study"})),
+        : written(study_kind_in(tree) == "none" ? tables_of(tree, {"parameters", "setup", "analysis"})
+                                                : tables_of(tree, {"parameters", "setup", "analysis", "study"})),
           without_paths(written),
           arrays(attributes.inputs) {
         for (const auto& [key, path] : file_references(tree)) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/analysis/analysis.hpp"
 #include "app/run/early_opening.hpp"
 #include "app/study/study.hpp"
 #include "compute/base/stopwatch.hpp"
@@ -56,7 +57,7 @@ Plan::Plan(const Project& project) : demand(project.problem->demand(project.comp
     }
     remarks.warnings.insert(remarks.warnings.end(), choice.warnings.begin(), choice.warnings.end());
 
-    datasets = project.study ? project.study->datasets(project) : project.problem->datasets(options.precision);
+    datasets = project.study ? project.study->datasets(project) : all_datasets(project, *project.problem);
     result_bytes = bytes_of(datasets);
     if (!project.study) return;
     demand.description = project.study->description() + ", each run " + demand.description;

@@ -36,6 +36,7 @@ public:
         bool is_complete = false;
         try {
             is_complete = compute();
+            if (is_complete && !project_.study) sink_.analyse();
             sink_.drain();
         } catch (const std::bad_alloc&) {
             return sink_.finish(false, "out of memory. " + plan_.demand.less_memory, true);

@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "app/analysis/analysis.hpp"
 #include "app/study/sweep/sweep_layout.hpp"
 
 namespace orrery {
@@ -31,8 +32,9 @@ std::optional<Attributes> RunSink::open() {
 }
 
 std::optional<SavedState> RunSink::begin() {
-    writer_.drained().begin(output_ ? output_->datasets : plan_.datasets, output_ ? std::move(output_->file) : nullptr,
-                            project_.study != nullptr);
+    writer_.drained().begin(
+        output_ ? output_->datasets : plan_.datasets, output_ ? std::move(output_->file) : nullptr,
+        project_.study || (project_.tree.find("analysis") != nullptr && writer_.drained().memory() == nullptr));
     std::optional<SavedState> state;
     if (output_ && output_->saved) {
         attributes_.notes = output_->saved->notes;
@@ -48,6 +50,26 @@ std::optional<SavedState> RunSink::begin() {
     for (const std::string& text : plan_.remarks.warnings) warn(text);
     for (const Violation& violation : plan_.remarks.violations) stop_unless_accepted(violation);
     return state;
+}
+
+void RunSink::analyse() {
+    if (project_.tree.find("analysis") == nullptr) return;
+    begin_stage("the analysis");
+    progress(1, "analysing");
+    secure_output();
+    const Outlets& outlets = writer_.drained();
+    analysis::Source source{*project_.model, project_.parameters, problem_->datasets(project_.compute.precision)};
+    for (Dataset& dataset : source.datasets)
+        dataset.shape[0] = outlets.counts().contains(dataset.name) ? outlets.counts().at(dataset.name) : 0;
+    const std::filesystem::path path = output_path();
+    source.read = [&](const std::string& name, const Slab& slab) {
+        if (options_.stop != nullptr && *options_.stop)
+            throw InputError("it was stopped", "Evaluate it on the result.");
+        const MemoryResult* const memory = writer_.drained().memory();
+        const Dataset& dataset = dataset_named(datasets(), name);
+        return path.empty() ? memory->part(dataset, slab) : read_result_slab(path, dataset, slab);
+    };
+    orrery::analyse(project_, source, *this);
 }
 
 void RunSink::abandon_downloads() {
@@ -132,7 +154,7 @@ std::optional<SavedState> RunSink::roll_back_to(std::optional<SavedRun> saved) {
 
 bool RunSink::revise(std::shared_ptr<const Problem> problem, const Refill& fill) {
     plan_.demand = problem->demand(project_.compute.precision);
-    plan_.datasets = problem->datasets(project_.compute.precision);
+    plan_.datasets = all_datasets(project_, *problem);
     plan_.result_bytes = bytes_of(plan_.datasets);
     if (options_.is_kept_in_memory) require_memory(plan_.result_bytes, plan_.demand);
     if (output_) require_disk(output_->path, plan_);

@@ -25,6 +25,9 @@ public:
     /// Declares the datasets, and records the plan's remarks. Returns the state to resume from, if there is one.
     std::optional<SavedState> begin();
 
+    /// Adds the datasets of `[analysis]` to a run that is complete.
+    void analyse();
+
     /// Waits until all is written, and throws the error of a write that failed.
     void drain() { writer_.drained(); }
 

@@ -14,11 +14,13 @@ namespace orrery {
 namespace {
 
 /// Keeps the wanted datasets, and the tiled ones, which a solver may read back. Keeps all of them for a solver that may
-/// regrid its result.
+/// regrid its result, and for an analysis.
 class Collector : public MemoryResult {
 public:
-    Collector(const std::vector<std::string>& names, const Problem& problem)
-        : names_(names), keeps_all_(problem.revised(problem.revision()) != nullptr) {}
+    Collector(const std::vector<std::string>& names, const Project& project)
+        : names_(names),
+          keeps_all_(project.tree.find("analysis") != nullptr ||
+                     project.problem->revised(project.problem->revision()) != nullptr) {}
 
     void begin(const std::vector<Dataset>& datasets) override { MemoryResult::begin(collected(datasets, names_)); }
 
@@ -64,7 +66,7 @@ Evaluation RunPool::evaluate(const Value::Table& changes, const std::vector<std:
         Project variant = project_.varied(changes);
         variant.compute.threads =
             std::clamp(project_.compute.threads / static_cast<int>(workers), 1, variant.compute.threads);
-        Collector kept(keep, *variant.problem);
+        Collector kept(keep, variant);
         RunOutcome outcome = run_project(variant,
                                          {.checkpoints = false,
                                           .stop = &stop_,

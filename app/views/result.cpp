@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "app/analysis/analysis.hpp"
 #include "app/project/changes.hpp"
 #include "app/project/project.hpp"
 #include "app/study/study_keys.hpp"
@@ -63,13 +64,18 @@ void Catalogue::present_model(const std::string& file) {
         add_plain_views(*this, Result(std::make_shared<const Catalogue>(*this), "", Counts()), "Results");
         return;
     }
+    std::vector<Dataset> own = datasets;
+    std::erase_if(own, [&](const Dataset& dataset) { return is_from_analysis(tree, dataset.name); });
     try {
-        presentation = model.present(datasets, *tables.find("setup"), parameters);
+        presentation = model.present(own, *tables.find("setup"), parameters);
     } catch (const InputError& error) {
         throw error.at({file});
     } catch (const std::out_of_range&) {
         throw InputError("the result lacks a dataset that its model writes", "Run the project again.", {file});
     }
+    if (own.size() == datasets.size()) return;
+    complete();
+    add_analysis_views(*this, Result(std::make_shared<const Catalogue>(*this), "", Counts()));
 }
 
 void Catalogue::complete() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/analysis/analysis.hpp"
 #include "app/project/changes.hpp"
 #include "app/views/layer_data.hpp"
 #include "app/views/sweep_presentation.hpp"
@@ -34,6 +35,7 @@ std::vector<std::string> names_by_interest(const Catalogue& catalogue, const Swe
         if (has_dataset(layout.own(), name) && !is_an_axis(layout.own(), name) && std::ranges::count(names, name) == 0)
             names.push_back(name);
     };
+    for (const std::string& name : analysis_names(catalogue.tree)) add(name);
     if (const Value* collect = catalogue.tree.find(KeyPath{"study", "collect"})) {
         for (const Value& name :
              collect->as<Value::List>() != nullptr ? *collect->as<Value::List>() : Value::List{*collect})
@@ -158,6 +160,34 @@ void add_fit_views(Catalogue& catalogue) {
     presentation.views[1].cell = {1.6, 0};
     presentation.views[2].cell = {1.6, 1};
     presentation.views[3].cell = {2.6, 0, 0.65, 2};
+}
+
+void add_analysis_views(Catalogue& catalogue, const Result& point) {
+    std::vector<View> views;
+    std::vector<Heading> numbers;
+    for (const std::string& name : analysis_names(catalogue.tree)) {
+        const Dataset* dataset = point.find(name);
+        if (dataset == nullptr) continue;
+        if (!dataset->open_ended && count_of(dataset->shape) == 1 && !is_complex(dataset->element)) {
+            numbers.push_back({name, dataset->units});
+        } else if (views.size() + 1 < views_per_page) {
+            views.push_back(view_of(point, name, dataset->scalar ? Type::table : types_for(point, name)[0]));
+        }
+    }
+    if (!numbers.empty()) {
+        const auto read = [numbers](const ResultReader& result, const Slab& slab) {
+            std::vector<double> cells;
+            for (const Heading& number : numbers) {
+                const std::vector<double> values = values_of(result, number.name);
+                cells.push_back(values.empty() ? NAN : values[0]);
+            }
+            return sliced(Array({1, cells.size()}, cells), slab);
+        };
+        catalogue.presentation.derived.push_back(
+            {Dataset{.name = "analysis", .shape = {1, numbers.size()}}.headed(numbers), read});
+        views.push_back({.title = "Numbers", .layers = {{.type = Type::table, .data = "analysis"}}});
+    }
+    put_first(catalogue.presentation, views, "Analysis");
 }
 
 void add_plain_views(Catalogue& catalogue, const Result& point, const std::string& page) {

@@ -14,15 +14,6 @@
 
 namespace orrery {
 
-struct Formula::Syntax {
-    enum class Kind : std::uint8_t { number, name, call };
-    Kind kind = Kind::number;
-    double number = 0;
-    std::string name;  ///< Of a variable, function or operator.
-    std::size_t column = 0;
-    std::vector<Syntax> arguments;
-};
-
 namespace {
 
 using Syntax = Formula::Syntax;
@@ -52,7 +43,8 @@ Syntax call(std::string_view name, std::size_t column, Syntax first, Syntax seco
 
 class Parser {
 public:
-    explicit Parser(std::string_view text) : text_(text) {}
+    Parser(std::string_view text, std::span<const std::string> more_functions)
+        : text_(text), more_functions_(more_functions) {}
 
     Syntax whole() {
         if (text_.size() > longest_formula) {
@@ -196,16 +188,20 @@ private:
                 fail(fmt::format("`{}` is a function; `(` is missing", node.name), "Write " + node.name + "(…).");
             return node;
         }
-        if (!known) {
+        if (!known && std::ranges::count(more_functions_, node.name) == 0) {
+            std::vector<std::string> names(more_functions_.begin(), more_functions_.end());
+            std::ranges::copy_if(reserved_names(), std::back_inserter(names),
+                                 [](const std::string& name) { return formula_functions().contains(name); });
             at_ = start;
             fail(fmt::format("unknown function `{}`", abridged(node.name)),
-                 suggestion(node.name, reserved_names()) + "A product needs `*` before its bracket.");
+                 suggestion(node.name, names) +
+                     "A product needs `*` before its bracket. The functions are: " + joined(names) + ".");
         }
         node.kind = Syntax::Kind::call;
         node.arguments.push_back(comparison());
         while (!take({","}).empty()) node.arguments.push_back(comparison());
         close_bracket();
-        if (node.arguments.size() != function->second.arity) {
+        if (known && node.arguments.size() != function->second.arity) {
             at_ = start;
             fail(fmt::format("`{}` is given {} values", node.name, node.arguments.size()),
                  fmt::format("It takes {}.", function->second.arity));
@@ -214,6 +210,7 @@ private:
     }
 
     std::string_view text_;
+    std::span<const std::string> more_functions_;
     std::size_t at_ = 0;
     int depth_ = 0;
 };
@@ -254,7 +251,10 @@ void collect_names(const Syntax& node, std::set<std::string>& names) {
 
 Formula::Formula(double number) : root_(std::make_shared<const Syntax>(Syntax{.number = number})) {}
 
-Formula::Formula(std::string_view text) : root_(std::make_shared<const Syntax>(Parser(text).whole())) {}
+Formula::Formula(std::string_view text, std::span<const std::string> more_functions)
+    : Formula(Parser(text, more_functions).whole()) {}
+
+Formula::Formula(Syntax syntax) : root_(std::make_shared<const Syntax>(std::move(syntax))) {}
 
 Typed Formula::lower(const Scope& scope) const {
     Typed typed = lower_node(*root_, scope);

@@ -24,16 +24,30 @@ using Scope = std::map<std::string, Typed, std::less<>>;
 /// A user's formula, parsed once. Errors are InputErrors that give the column.
 class Formula {
 public:
+    struct Syntax {
+        enum class Kind : std::uint8_t { number, name, call };
+
+        Kind kind = Kind::number;
+        double number = 0;
+        std::string name;  ///< Of a variable, function or operator.
+        std::size_t column = 0;
+        std::vector<Syntax> arguments;
+    };
+
     Formula(double number = 0);
-    explicit Formula(std::string_view text);
+    explicit Formula(Syntax syntax);
+
+    /// It may also call `more_functions`, with any arguments. The caller then works on its `syntax`, and cannot lower
+    /// it.
+    explicit Formula(std::string_view text, std::span<const std::string> more_functions = {});
+
+    [[nodiscard]] const Syntax& syntax() const { return *root_; }
 
     /// The formula as a graph. Every name in it must be in `scope`.
     [[nodiscard]] Typed lower(const Scope& scope) const;
 
     /// The names that it uses, less `pi`, `i` and functions.
     [[nodiscard]] std::vector<std::string> names() const;
-
-    struct Syntax;
 
 private:
     std::shared_ptr<const Syntax> root_;

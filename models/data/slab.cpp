@@ -46,7 +46,7 @@ bool lies_within(const Slab& slab, const Shape& shape) {
     });
 }
 
-Array sliced(const Array& array, const Slab& slab) {
+Array sliced(const ArrayView& array, const Slab& slab) {
     if (!lies_within(slab, array.shape) || array.size() < count_of(array.shape))
         throw std::out_of_range("a slab reaches beyond its array");
     Array part(array.element, shape_of(slab));

@@ -27,7 +27,7 @@ Slab within(const Indices& leading, const Slab& rest);
 
 Shape shape_of(const Slab& slab);
 bool lies_within(const Slab& slab, const Shape& shape);
-Array sliced(const Array& array, const Slab& slab);
+Array sliced(const ArrayView& array, const Slab& slab);
 
 /// Drops the leading dimensions, which must have the extent 1.
 Array without_leading(Array array, std::size_t dimensions);

@@ -48,7 +48,7 @@ Array rows_within(const std::vector<double>& cells, std::size_t columns, const S
 Derived computed(const Dataset& dataset, std::size_t leading, const ComputeAll& compute) {
     const Shape block(dataset.shape.begin() + static_cast<std::ptrdiff_t>(leading), dataset.shape.end());
     return computed_in_parts(dataset, leading, [=](const ResultReader& result, const Indices& at, const Slab& part) {
-        return to_doubles(sliced({block, compute(result, at)}, part));
+        return to_doubles(sliced(Array{block, compute(result, at)}, part));
     });
 }
 

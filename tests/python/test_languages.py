@@ -1,6 +1,5 @@
-"""The packages for other languages, and their examples in the manual. Julia and C# need --thorough, `julia` and `dotnet`."""
+"""The packages for other languages, and their examples in the manual. `tests/languages` adds Julia and C#."""
 
-import os
 import re
 from pathlib import Path
 
@@ -38,7 +37,7 @@ def test_julia(prefix, thorough):
 def test_c_sharp(prefix, thorough):
     if not thorough:
         pytest.skip("tests/languages runs this")
-    settings = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_CLI_HOME": os.getcwd(), "LD_LIBRARY_PATH": prefix / "lib"}
+    settings = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_CLI_HOME": Path.cwd(), "LD_LIBRARY_PATH": prefix / "lib"}
     Path("nuget.config").write_text("<configuration><packageSources><clear/></packageSources></configuration>")
     shell("dotnet new console --no-update-check -o example", **settings)
     Path("example/Program.cs").write_text(SHOWN["csharp"])

@@ -1,6 +1,7 @@
 """Linear filters that run on matrices, against a textbook filter and against the compiled ones. Ragged results."""
 
 import os
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -151,4 +152,4 @@ def test_a_file_grows_with_the_rows_and_not_with_the_padding():
     orrery.run(
         model="filter", setup=setup | {"measurements": setup["measurements"][0], "trajectory": labels}, output="a.h5"
     )
-    assert os.path.getsize("a.h5") < 1001 * 5000 * 4 * 8 / 4  # A quarter of `state` alone with its padding.
+    assert Path("a.h5").stat().st_size < 1001 * 5000 * 4 * 8 / 4  # A quarter of `state` alone with its padding.

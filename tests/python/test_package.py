@@ -158,7 +158,7 @@ def test_a_pool_lasts_until_it_is_freed():
     wave(backend="vulkan")
     assert orrery.memory()["devices"][0]["pooled_bytes"] > 0
     orrery.free_pool()
-    assert [(row["used_bytes"], row["pooled_bytes"]) for row in orrery.memory()["devices"]] == [(0, 0)]
+    assert {(row["used_bytes"], row["pooled_bytes"]) for row in orrery.memory()["devices"]} == {(0, 0)}
 
 
 def test_an_argument_overrides_the_project_which_overrides_the_defaults():

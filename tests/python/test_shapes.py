@@ -54,13 +54,22 @@ def test_step_functions_on_one_grid(p, offset):
 def test_three_coupled_components(kind, size):
     random = np.random.default_rng(2)
     a = random.normal(size=(3, 3)) + 1j * random.normal(size=(3, 3))
-    v = size * {
-        "hermitian": a + a.conj().T,
-        "lossy": a + a.conj().T - 0.1j * a @ a.conj().T,
-        "degenerate": np.outer(a[0], a[0].conj()),
-        "defective": np.eye(3, k=1) + 0j,
-    }[kind]
-    setup = {"points": [4], "lengths": [1], "components": 3, "initial": a[1].tolist(), "potential": v.tolist()}
+    v = (
+        size
+        * {
+            "hermitian": a + a.conj().T,
+            "lossy": a + a.conj().T - 0.1j * a @ a.conj().T,
+            "degenerate": np.outer(a[0], a[0].conj()),
+            "defective": np.eye(3, k=1) + 0j,
+        }[kind]
+    )
+    setup = {
+        "points": [4],
+        "lengths": [1],
+        "components": 3,
+        "initial": np.outer(a[1], np.ones(4)),
+        "potential": v.tolist(),
+    }
     r = orrery.run(model="gross-pitaevskii", setup=setup | {"duration": 1, "dt": 1, "saves": 1}, accept=["step"])
     assert_allclose(r["field"][-1, 0, :, 0], scipy.linalg.expm(-1j * v) @ a[1], rtol=1e-11, atol=1e-11)
 
@@ -74,13 +83,20 @@ def test_a_stencil(shape, function, precision):
     setup = {"array": [{"name": "u", "data": u}], "formula": {"u": f"(u + {terms})/4"}, "steps": 3}
     found = orrery.run(model="custom-kernel", setup=setup, precision=precision)["u"][-1]
     for _ in range(3):
-        u = (u + sum((np.sin if function else np.array)(np.roll(u, 1, k)) + 0.5 * np.roll(u, -1, k) for k in range(u.ndim))) / 4
+        u = (
+            u
+            + sum((np.sin if function else np.array)(np.roll(u, 1, k)) + 0.5 * np.roll(u, -1, k) for k in range(u.ndim))
+        ) / 4
     assert_allclose(found, u, rtol=20 * np.finfo(precision).eps)
 
 
 @pytest.mark.parametrize("columns", [8, 9, 31, 32, 33, 65, 100])
 def test_a_dense_assignment_of_any_width(columns):
     random = np.random.default_rng(columns)
-    for costs in (random.random((columns, columns)), random.integers(0, 4, (columns - 3, columns)), 1 - np.eye(columns)):
+    for costs in (
+        random.random((columns, columns)),
+        random.integers(0, 4, (columns - 3, columns)),
+        1 - np.eye(columns),
+    ):
         best = costs[scipy.optimize.linear_sum_assignment(costs)].sum()
         assert orrery.run(model="assignment", setup={"costs": costs})["total"] == pytest.approx(best)

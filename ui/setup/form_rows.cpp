@@ -133,6 +133,8 @@ FormSource whole_project() {
         static const Key head{.members = {keys.member("title"), keys.member("notes"), keys.member("parameters")}};
         std::vector<FormTable> all{{&head, {}}};
         if (const Model* model = model_named_in(tree)) all.push_back({&model->setup, {"setup"}});
+        static const Key analysis{.members = {keys.member("analysis")}};
+        all.push_back({&analysis, {}});
         static const Key study = [&] {
             Key without_shard = keys.member("study");
             std::erase_if(without_shard.members, [](const Key& key) { return key.advanced; });

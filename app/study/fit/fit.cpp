@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/analysis/analysis.hpp"
 #include "app/results/memory_result.hpp"
 #include "app/study/fit/fitting.hpp"
 
@@ -53,8 +54,8 @@ std::shared_ptr<const Study> read_fit(const Project& project, const Setting& key
     std::vector<FittedKey> varied;
     std::vector<std::string> paths;
     for (const Setting& item : keys["vary"].items) varied.emplace_back(project, item, paths);
-    const std::vector<Dataset> datasets =
-        project.varied(changes_for(varied, starts_of(varied))).problem->datasets(project.compute.precision);
+    const Project first = project.varied(changes_for(varied, starts_of(varied)));
+    const std::vector<Dataset> datasets = all_datasets(first, *first.problem);
     FitSettings settings{std::move(varied), Comparison(project, keys, datasets)};
 
     const Comparison& comparison = settings.comparison;

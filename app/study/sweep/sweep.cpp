@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/analysis/analysis.hpp"
 #include "app/run/plan.hpp"
 #include "app/study/run_pool.hpp"
 #include "app/study/sweep/shard.hpp"
@@ -165,7 +166,7 @@ private:
                     project.varied(changes_at(k * (points() - 1) / std::max<std::size_t>(samples - 1, 1)));
                 const Demand demand = point.problem->demand(point.compute.precision);
                 require_memory(demand.cpu_bytes, demand);
-                std::ranges::move(point.problem->datasets(point.compute.precision), std::back_inserter(all));
+                std::ranges::move(all_datasets(point, *point.problem), std::back_inserter(all));
             } catch (const InputError&) {
                 if (!first_refusal) first_refusal = std::current_exception();
             }

@@ -144,6 +144,7 @@ Model declare_model() {
             .results = results(),
             .step_arguments = {{"duration", "The real time to advance by"}},
             .has_state = true,
+            .axes = {.periodic = {"x", "y", "z", "kx", "ky", "kz"}, .frames = "frame_row", .rows = "time"},
             .physical_units = false,
             .variables = {{"ψ", {"psi", "psi1", "psi2"}},
                           {"r", {"x", "y", "z", "dV"}},

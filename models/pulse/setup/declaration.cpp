@@ -109,6 +109,7 @@ Model declare_model() {
             .results = results(),
             .step_arguments = {{"rows", "How many of the stored rows to advance by; 1 by default"}},
             .has_state = true,
+            .axes = {.periodic = {"time", "frequency", "x", "y"}, .other_scales = {{"wavelength", "frequency"}}},
             .gpu_min_size = 8192,
             .size_unit = "samples",
             .folder = "models/pulse/",

@@ -44,10 +44,12 @@ def _delete(address: int, at: Callable[[int], _ManagedTensor] = _ManagedTensor.f
     at(address).deleter(address)
 
 
-@_Destructor
 def _delete_if_unused(capsule: int) -> None:
     if _has_name(capsule, _UNUSED):
         _delete(_pointer_in(capsule, _UNUSED))
+
+
+_destructor = _Destructor(_delete_if_unused)
 
 
 def is_on_device(value: object) -> bool:
@@ -102,7 +104,7 @@ class DeviceArray:
     ) -> object:
         if copy or dl_device not in (None, self.__dlpack_device__()):
             raise BufferError("a live array is shared as it is. For a copy on the host, use stepper[name]")
-        return _new_capsule(self._export(), _UNUSED, _delete_if_unused)
+        return _new_capsule(self._export(), _UNUSED, _destructor)
 
     def __array__(self, *_arguments: object, **_options: object) -> NDArray[Any]:
         raise TypeError("this array is on a GPU. Use from_dlpack, or stepper[name] for a copy on the host")

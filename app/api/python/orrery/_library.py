@@ -77,6 +77,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "result_describe": (c_int, [c_void_p, _OUT]),
     "result_notes": (c_int, [c_void_p, POINTER(POINTER(c_char_p)), POINTER(c_size_t)]),
     "result_array": (c_int, [c_void_p, c_char_p, POINTER(Array)]),
+    "result_evaluate": (c_int, [c_void_p, c_char_p, _OUT]),
     "result_save": (c_int, [c_void_p, c_char_p, c_char_p]),
     "result_free": (None, [c_void_p]),
 }

@@ -58,9 +58,8 @@ class _Writer:
             for path, item in expand_sparse(f"{key}.{own_name}", own_item).items():
                 name = path[len(key) + 1 :]
                 if item is not None:
-                    lines.append(
-                        f"{name if name.isascii() and name.isidentifier() else _string(name)} = {self.value(item, path)}"
-                    )
+                    written = name if name.isascii() and name.isidentifier() else _string(name)
+                    lines.append(f"{written} = {self.value(item, path)}")
         return lines
 
     def value(self, value: object, key: str) -> str:

@@ -105,7 +105,7 @@ class Result(Mapping[str, NDArray[Any]]):
         return {name: units for name, units in self._of_datasets("column_units").items() if units}
 
     def to_pandas(self, *names: str) -> Any:
-        """A DataFrame of these datasets, indexed by their axes. By default, of the largest group that has the same axes."""
+        """A DataFrame of these datasets, indexed by their axes. By default, of the largest group of like axes."""
         return _frames.to_pandas(self, names)
 
     def to_xarray(self) -> Any:
@@ -125,6 +125,13 @@ class Result(Mapping[str, NDArray[Any]]):
             raise outcome.error()
         borrowed = _ArrayView(self._handle, array)
         return np.empty(borrowed.shape, borrowed.dtype) if 0 in borrowed.shape else np.asarray(borrowed)
+
+    def evaluate(self, formula: str) -> NDArray[Any]:
+        """Computes a formula of the datasets, as an entry of `[analysis]` is. It reads a file block by block."""
+        made = make(
+            library.orrery_result_evaluate, library.orrery_result_free, self._handle, encode(formula, "formula")
+        )
+        return Result(made)["value"]
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Writes a result file, including the run's input arrays. It replaces an existing file only with `force`."""
