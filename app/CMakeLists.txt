@@ -4,6 +4,7 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libzip matio pugixml libutf8proc zlib sndfile)
 pkg_check_modules(minpack REQUIRED IMPORTED_TARGET cminpack)
+pkg_check_modules(nlopt REQUIRED IMPORTED_TARGET nlopt)
 find_package(Eigen3 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
@@ -11,8 +12,8 @@ pkg_check_modules(xxhash REQUIRED libxxhash)  # Only its header is used.
 
 orrery_layer(app EXCLUDE "^main.cpp$")
 target_link_libraries(orrery_app PUBLIC orrery_models
-    PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::toml PkgConfig::formats PkgConfig::minpack FastFloat::fast_float Eigen3::Eigen
-            CLI11::CLI11 nlohmann_json::nlohmann_json)
+    PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::toml PkgConfig::formats PkgConfig::minpack PkgConfig::nlopt
+            FastFloat::fast_float Eigen3::Eigen CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(orrery_app SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace orrery::analysis {
 namespace {
@@ -34,7 +35,7 @@ std::vector<double> Axis::values(std::size_t extent) const {
 }
 
 void for_each_block(const Slab& slab, const std::function<void(const Slab&)>& visit, std::size_t undivided) {
-    constexpr std::size_t block_elements = 1U << 15U;
+    constexpr std::size_t block_elements = 1U << 14U;
     if (count_of(shape_of(slab)) == 0) return;
     Slab block = slab;
     Shape most = shape_of(slab);

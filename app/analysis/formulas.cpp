@@ -292,7 +292,7 @@ Operand Formulas::at_frames_of(const Expression& other, const Operand& operand) 
     return computed(std::move(dimensions), operand->is_complex, operand->units, [=](Slab slab) {
         Values all;
         for (const double row : rows->read({slab[0]}).re) {
-            if (!(row >= 0 && row < static_cast<double>(operand->dimensions[0].extent)))
+            if (row < 0 || row >= static_cast<double>(operand->dimensions[0].extent))
                 throw InputError("a frame has no row", "Run the project to its end.");
             slab[0] = {static_cast<std::size_t>(row)};
             const Values values = operand->read(slab);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "app/analysis/reductions.hpp"
 #include "app/analysis/units.hpp"
@@ -21,7 +22,7 @@ constexpr double turn = 2 * std::numbers::pi;
 
 /// For a function that treats the real and the imaginary part alike.
 template <class Change>
-Apply on_parts(Change change) {
+Apply on_parts(const Change& change) {
     return [change](Values& line) {
         line.re = change(line.re);
         if (!line.im.empty()) line.im = change(line.im);

@@ -37,6 +37,16 @@ struct Totals {
         }
     }
 
+    /// Each value to a total of its own.
+    void add_each(std::size_t first, const Row& row) {
+        if (reduction != Reduction::max && reduction != Reduction::min && !std::isnan(row.sum())) {
+            Eigen::Map<Eigen::ArrayXd>(&values[first], row.size()) += row;
+            Eigen::Map<Eigen::ArrayXd>(&counts[first], row.size()) += 1;
+        } else {
+            for (const double value : row) add(first++, value);
+        }
+    }
+
     std::vector<double> finished() && {
         for (std::size_t k = 0; k < values.size() && reduction == Reduction::mean; ++k) values[k] /= counts[k];
         return std::move(values);
@@ -50,6 +60,12 @@ struct Totals {
 void weigh(std::vector<double>& values, const Slab& block, std::size_t dimension, const std::vector<double>& weights) {
     const std::size_t inner = strides_of(shape_of(block))[dimension];
     const auto own = std::span(weights).subspan(block[dimension].first, block[dimension].count);
+    if (inner == 1 && std::ranges::count(own, 0) == 0) {
+        const auto length = static_cast<Eigen::Index>(own.size());
+        Eigen::Map<Eigen::ArrayXXd>(values.data(), length, std::ssize(values) / length).colwise() *=
+            Row(own.data(), length);
+        return;
+    }
     for (double* value = values.data(); value != values.data() + values.size();) {
         for (const double weight : own) {
             for (const double* const end = value + inner; value != end; ++value)
@@ -101,11 +117,9 @@ private:
         for (std::size_t k = 0; k < weights_.size(); ++k) weigh(values, block, axes_[k].dimension, weights_[k]);
         const std::size_t length = block.empty() ? 1 : block.back().count;
         for_each_row(shape_of(block), strides, [&](std::size_t row, std::size_t offset) {
-            if (block.empty() || strides.back() == 0) {
-                totals.add_row(first + offset, Row(&values[row], static_cast<Eigen::Index>(length)));
-            } else {
-                for (std::size_t k = 0; k < length; ++k) totals.add(first + offset + k, values[row + k]);
-            }
+            const Row own(&values[row], static_cast<Eigen::Index>(length));
+            block.empty() || strides.back() == 0 ? totals.add_row(first + offset, own)
+                                                 : totals.add_each(first + offset, own);
         });
     }
 

@@ -85,7 +85,7 @@ DLManagedTensor* export_tensor(const LiveArray& array, std::shared_ptr<void> own
     struct Export {
         std::shared_ptr<void> owner;
         std::vector<std::int64_t> shape;
-        DLManagedTensor tensor;
+        DLManagedTensor tensor{.dl_tensor = {.device = {kDLCPU, 0}}};
     };
     auto* const made = new Export{std::move(owner), {array.shape.begin(), array.shape.end()}};
     // NOLINTNEXTLINE(performance-no-int-to-ptr): DLPack gives a device's address as a pointer.

@@ -4,6 +4,7 @@
 
 #include "app/project/file_references.hpp"
 #include "app/study/fit/fit.hpp"
+#include "app/study/optimise/optimise.hpp"
 #include "app/study/study_keys.hpp"
 #include "app/study/sweep/sweep.hpp"
 #include "compute/system/files.hpp"
@@ -49,6 +50,7 @@ std::shared_ptr<const Study> read_study(Project& project) {
     const Setting keys = bind(study_key(), blanked, place, project.context());
     if (keys["kind"].text() == "none") return nullptr;
     if (keys["kind"].text() == "fit") return read_fit(project, keys);
+    if (keys["kind"].text() == "optimise") return read_optimisation(project, keys);
     auto sweep = read_sweep(project, keys);
     add_swept_files(project);
     return sweep;

@@ -31,9 +31,15 @@ std::vector<Key> sweep_keys() {
          .advanced = true, .when_absent = "all points", .least = 0, .most = 1e6}};
 }
 
+std::vector<Key> optimise_keys() {
+    return {
+        {.name = "maximise", .label = "Maximise", .type = text, .help = "A formula as in [analysis] that gives one real number.", .when_absent = "this or `minimise`"},
+        {.name = "minimise", .label = "Minimise", .type = text, .help = "The same, to be made as small as possible."}};
+}
+
 std::vector<Key> fit_keys() {
     return {
-        {.name = "vary", .label = "Vary", .type = table, .form = list, .help = "The keys to fit.", .members = {
+        {.name = "vary", .label = "Vary", .type = table, .form = list, .help = "The keys to fit or to optimise.", .members = {
             swept_or_fitted_key(),
             {.name = "start", .label = "Start", .type = formula, .help = "The initial guess.", .when_absent = "the project's value"},
             {.name = "min", .label = "Minimum", .type = formula, .help = "A lower bound.", .when_absent = "none"},
@@ -66,10 +72,12 @@ const Key& study_key() {
                                  .type = choice,
                                  .help = "`none` runs the project once, and ignores the rest of this table.",
                                  .fallback = {"none"},
-                                 .choices = {"none", "sweep", "fit"}});
-        for (const auto& [kind, members] : {std::pair{"sweep", sweep_keys()}, {"fit", fit_keys()}}) {
+                                 .choices = {"none", "sweep", "fit", "optimise"}});
+        for (const auto& [kind, members] :
+             {std::pair{"sweep", sweep_keys()}, {"optimise", optimise_keys()}, {"fit", fit_keys()}}) {
             for (const Key& member : members) study.members.emplace_back(member).only_when = {"kind", {kind}};
         }
+        std::ranges::find(study.members, "vary", &Key::name)->only_when.choices.emplace_back("optimise");
         // Lists go last, because the form gives each its own section.
         std::ranges::stable_partition(study.members, [](const Key& member) { return member.type != table; });
         return study;

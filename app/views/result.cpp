@@ -47,7 +47,8 @@ Catalogue::Catalogue(std::string project_text, std::vector<Dataset> stored, cons
         kind = Kind::sweep;
         presentation = present_sweep(datasets, tree);
         if (tree.find(KeyPath{"study", "collect"}) != nullptr) outline = outline_of(project, file);
-    } else if (study_kind_in(tree) == "fit" && has_dataset(datasets, "fit_values")) {
+    } else if ((study_kind_in(tree) == "fit" && has_dataset(datasets, "fit_values")) ||
+               (study_kind_in(tree) == "optimise" && has_dataset(datasets, "best_values"))) {
         kind = Kind::fit;
     } else {
         present_model(file);

@@ -33,10 +33,11 @@ std::shared_ptr<Catalogue> catalogue_of_run(const Result& whole, const Value::Ta
 }
 
 ResultPointer best_run(const ResultPointer& fit) {
-    const bool has_ended = fit->shape("fit_errors")[0] > 0;
+    const bool is_optimum = fit->find("fit_values") == nullptr;
+    const bool has_ended = is_optimum ? fit->find("history_objective") != nullptr : fit->shape("fit_errors")[0] > 0;
     const auto catalogue =
         catalogue_of_run(*fit, has_ended ? fitted_values(*fit) : Value::Table(), fit->catalogue().datasets, has_ended);
-    add_fit_views(*catalogue);
+    is_optimum ? add_optimum_views(*catalogue) : add_fit_views(*catalogue);
     return std::make_shared<const Result>(catalogue, fit, std::vector<std::size_t>(), fit->counts());
 }
 
@@ -152,9 +153,13 @@ std::vector<std::size_t> point_at(const Result& sweep, const Position& position)
     return indices;
 }
 
+const Dataset& best_values_of(const Result& fit) {
+    return fit.dataset(fit.find("fit_values") != nullptr ? "fit_values" : "best_values");
+}
+
 Value::Table fitted_values(const Result& fit) {
-    const std::vector<double> values = values_of(fit, "fit_values");
-    const std::vector<Heading>& keys = fit.dataset("fit_values").headings;
+    const std::vector<double> values = values_of(fit, best_values_of(fit).name);
+    const std::vector<Heading>& keys = best_values_of(fit).headings;
     Value::Table changes;
     for (std::size_t k = 0; k < std::min(values.size(), keys.size()); ++k)
         changes.push_back({keys[k].name, {values[k]}});

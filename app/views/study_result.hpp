@@ -15,4 +15,7 @@ Value::Table values_at(const Result& sweep, const std::vector<std::size_t>& indi
 
 std::vector<std::size_t> point_at(const Result& sweep, const Position& position);
 
+/// The dataset with the best values of a fit or of an optimisation.
+const Dataset& best_values_of(const Result& fit);
+
 }  // namespace orrery

@@ -9,6 +9,7 @@
 #include "app/project/changes.hpp"
 #include "app/views/layer_data.hpp"
 #include "app/views/sweep_presentation.hpp"
+#include "compute/base/text.hpp"
 #include "models/data/text_dataset.hpp"
 
 namespace orrery {
@@ -162,6 +163,31 @@ void add_fit_views(Catalogue& catalogue) {
     presentation.views[3].cell = {2.6, 0, 0.65, 2};
 }
 
+void add_optimum_views(Catalogue& catalogue) {
+    std::vector<View> views;
+    const Dataset best = dataset_named(catalogue.datasets, "best_values");
+    const bool has_ended = has_dataset(catalogue.datasets, "history_objective");
+    if (!has_ended)
+        views.push_back({.title = "Best values so far", .layers = {{.type = Type::table, .data = best.name}}});
+    for (std::size_t k = 0; has_ended && k < std::min(best.headings.size(), views_per_page); ++k) {
+        const Heading& key = best.headings[k];
+        const Dataset column{.name = fmt::format("history_value_{}", k),
+                             .shape = dataset_named(catalogue.datasets, "history_objective").shape,
+                             .units = key.units};
+        catalogue.presentation.derived.push_back({column, [k](const ResultReader& result, const Slab& slab) {
+                                                      Array values = result.read("history_values", {slab[0], {k}});
+                                                      values.shape.pop_back();
+                                                      return values;
+                                                  }});
+        catalogue.presentation.symbols[column.name] = split(key.name, '.').back();
+        views.push_back({.title = "Runs against " + key.name,
+                         .layers = {{.type = Type::points, .data = "history_objective", .x = column.name}}});
+    }
+    catalogue.presentation.symbols["history_objective"] = "objective";
+    catalogue.complete();
+    put_first(catalogue.presentation, views, "Optimum");
+}
+
 void add_analysis_views(Catalogue& catalogue, const Result& point) {
     std::vector<View> views;
     std::vector<Heading> numbers;
@@ -188,6 +214,8 @@ void add_analysis_views(Catalogue& catalogue, const Result& point) {
         views.push_back({.title = "Numbers", .layers = {{.type = Type::table, .data = "analysis"}}});
     }
     put_first(catalogue.presentation, views, "Analysis");
+    // It is empty until the run ends, so it goes last.
+    std::ranges::rotate(catalogue.presentation.views, catalogue.presentation.views.begin() + std::ssize(views));
 }
 
 void add_plain_views(Catalogue& catalogue, const Result& point, const std::string& page) {

@@ -10,8 +10,9 @@ namespace orrery {
 bool is_an_axis(const std::vector<Dataset>& datasets, const std::string& name);
 
 void add_fit_views(Catalogue& catalogue);
+void add_optimum_views(Catalogue& catalogue);
 
-/// A first page with the entries of `[analysis]`: a table of those that are one number, and a view of each other.
+/// A page with the entries of `[analysis]`: a table of those that are one number, and a view of each other.
 void add_analysis_views(Catalogue& catalogue, const Result& point);
 
 /// The fallback when the model cannot present a run: a view of each dataset, chosen by its shape.

@@ -78,6 +78,9 @@ std::vector<double> to_doubles(const ArrayView& array, bool imaginary) {
     std::vector<double> plane(array.size());
     if (array.element == ElementType::float64 && !imaginary) {
         bulk_copy(array.bytes, std::as_writable_bytes(std::span(plane)).begin());
+    } else if (array.element == ElementType::complex128) {
+        const auto* const parts = reinterpret_cast<const double*>(array.bytes.data());
+        for (std::size_t j = 0, from = imaginary ? 1 : 0; j < plane.size(); ++j, from += 2) plane[j] = parts[from];
     } else {
         for (std::size_t j = 0; j < plane.size(); ++j) plane[j] = imaginary ? array[j].imag() : array[j].real();
     }

@@ -116,7 +116,7 @@ bool Diagnostics::check_consistency(const Innovations& innovations) {
         fmt::format("the mean NIS is {:.3g} for {:.3g} measured components", nis / count, degrees / count);
     if (nis > 2 * degrees && setup_.suspects_degrees())
         sink_.stop_unless_accepted(estimation::angles_in_degrees(", and " + mean));
-    if (!(nis > 2 * degrees || nis < degrees / 2)) return false;
+    if (const bool is_off = nis > 2 * degrees || nis < degrees / 2; !is_off) return false;
     sink_.warn(mean + ": the filter is " +
                (nis > degrees ? "overconfident; raise Q or R" : "underconfident; lower Q or R"));
     return true;

@@ -192,7 +192,9 @@ void ResultWriter::publish_mean(const std::string& name, Field fields, std::size
             const double count = first[k * width + 1], degrees = fields.count > 2
                                                                      ? first[k * width + 2]
                                                                      : count * static_cast<double>(degrees_per_count);
-            if (const std::pair key(count, degrees); key != last->first && (last = known.find(key)) == known.end()) {
+            const std::pair key(count, degrees);
+            if (key != last->first) last = known.find(key);
+            if (last == known.end()) {
                 const auto edge = [&](double probability) {
                     return degrees == 0 ? NAN : estimation::chi_square_quantile(probability, degrees) / count;
                 };

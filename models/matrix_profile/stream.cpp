@@ -35,8 +35,7 @@ public:
         if (samples.values.size() < many_samples) return;
         try {
             publish("");
-        } catch (
-            const InputError&) {  // NOLINT(bugprone-empty-catch): later samples may mend it, or reading reports it.
+        } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): later samples may mend it.
         }
     }
 

@@ -83,7 +83,7 @@ def test_blocks_make_no_difference(shape, output):
         for formula, wanted in {
             "sum_over(u^2, D)": (u**2).sum(axis),
             "max_over(u, D)": u.max(axis),
-            "integral(u, D)": np.trapz(u, axis=axis),
+            "integral(u, D)": u.sum(axis) - u.take([0, -1], axis).mean(axis),
             "gradient(u, D)": np.gradient(u, axis=axis, edge_order=2),
             "at(u, D, 1.5)": u.take([1, 2], axis).mean(axis),
             "u - mean_over(u, D)": u - u.mean(axis, keepdims=True),
@@ -110,7 +110,7 @@ def test_entries_are_stored_with_their_axes_and_units():
     in_memory = orrery.run(model="pulse", setup=LIGHT, set={"analysis": entries})
     for name in entries:
         assert_array_equal(in_memory[name], r[name])
-    shell("orrery export a.h5 --dataset '2*last(abs(transform), z)' -o t.npy && orrery export a.h5 --view 0 -o v.csv")
+    shell("orrery export a.h5 --dataset '2*last(abs(transform), z)' -o t.npy && orrery export a.h5 --view 19 -o v.csv")
     assert_allclose(np.load("t.npy"), 2 * abs(r["transform"][-1]))
 
 
@@ -170,3 +170,18 @@ def test_a_wrong_formula_is_refused_at_its_line(formula, message):
 def test_a_name_that_is_taken_is_refused(name):
     with pytest.raises(orrery.ProjectError, match="name"):
         packet({name: "1"})
+
+
+def test_a_sweep_keeps_a_point_whose_entry_fails():
+    study = {"kind": "sweep", "axis": [{"key": "parameters.k", "values": [1, 5, 2]}]}
+    r = packet({"one": "at(time, time, k)", "line": "at(abs(field), time, k)"}, study=study, output="a.h5")
+    assert_array_equal(r["one"], [1, np.nan, 2])
+    assert np.isfinite(r["line"]).all(axis=(1, 2, 3)).tolist() == [True, False, True]
+
+
+def test_a_resumed_run_is_analysed_whole():
+    entries = {"atoms": "integral(abs2(field), x)"}
+    assert packet(entries, output="a.h5", max_time=1e-9).attrs["status"] == "interrupted"
+    with pytest.raises(orrery.ProjectError, match=r"analysis\.atoms"):
+        packet({"atoms": "1"}, output="a.h5", resume=True)
+    assert_allclose(packet(entries, output="a.h5", resume=True)["atoms"], np.pi**0.5)

@@ -63,9 +63,10 @@ StudyStatus read_sweep(const Result& sweep, const Position& position) {
 
 StudyStatus read_fit(const Result& fit) {
     StudyStatus status{.fitted = fitted_values(fit)};
-    const std::vector<double> errors = values_of(fit, "fit_errors");
+    const std::vector<double> errors =
+        fit.find("fit_values") != nullptr ? values_of(fit, "fit_errors") : std::vector<double>();
     for (std::size_t k = 0; const auto& [key, value] : status.fitted) {
-        const std::string& units = fit.dataset("fit_values").headings[k].units;
+        const std::string& units = best_values_of(fit).headings[k].units;
         status.values.append(qt(split(key, '.').back()) + " = " + quantity_text(*value.as<double>(), units) +
                              (k < errors.size() ? " ± " + quantity_text(errors[k], units, 2) : ""));
         ++k;
@@ -131,6 +132,7 @@ void StudyBar::refresh() {
     const bool is_fit = study->catalogue().kind == Catalogue::Kind::fit;
     show_sliders(study->presentation().selectors);
     apply_->setVisible(is_fit);
+    apply_->setText(study->find("fit_values") != nullptr ? "Apply fit" : "Apply optimum");
     reader_.run([this, study, is_fit, position = view_state_.position()] {
         StudyStatus status;
         try {

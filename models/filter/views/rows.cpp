@@ -1,4 +1,5 @@
 #include <cmath>
+#include <utility>
 
 #include "models/filter/views/stored_run.hpp"
 
