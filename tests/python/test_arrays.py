@@ -113,6 +113,17 @@ def test_dates_that_are_missing_from_a_series_are_a_gap():
     assert_array_equal(found["profile"], wanted["profile"])
 
 
+def test_a_step_refuses_labels_that_it_would_ignore():
+    for named in (pd.DataFrame({"y": [1.0], "x": [2.0]}), pd.Series({"y": 1.0, "x": 2.0})):
+        with pytest.raises(orrery.ProjectError, match="by position"):
+            orrery.start(model="filter", setup=PLANE).step(named)
+    series = pd.Series(np.sin(np.arange(30.0)), pd.date_range("2026-01-01", periods=30))
+    stream = orrery.start(model="matrix-profile", setup={"window": 5})
+    with pytest.raises(orrery.ProjectError, match="uneven"):
+        stream.step(series.drop(series.index[7]))
+    assert_array_equal(stream.step(series[:1]).step(series[1:])["series"], series)
+
+
 def test_a_sparse_matrix_lists_the_allowed_pairs():
     random = np.random.default_rng(4)
     dense = np.where((random.random((30, 40)) < 0.2) | np.eye(30, 40, dtype=bool), 1 + random.random((30, 40)), 0)

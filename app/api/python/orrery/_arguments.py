@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import as_date, numbers_in, seconds_of
+from ._arrays import as_date, numbers_in, refuse_unused_labels, seconds_of
 from ._dlpack import Tensor, is_on_device
 from ._errors import ProjectError
 from ._library import Argument, describe_array, encode
@@ -19,6 +19,7 @@ _MAX_BUFFERED = 2048
 
 
 def _numbers(name: str, value: Any) -> NDArray[Any]:
+    refuse_unused_labels(name, value)
     value = as_date(value)
     array = numbers_in(value)
     dates = getattr(value, "values", value)

@@ -116,6 +116,21 @@ def table_in(value: Any) -> Table | NDArray[Any] | None:
     return Table(numbers, json.dumps({"dates": list(range(numbers.shape[1]))}).encode())
 
 
+def refuse_unused_labels(key: str, value: Any) -> None:
+    """A step takes numbers by position, so a pandas object must not have labels that a whole run would act on."""
+    if not _is_instance(value, "pandas", "Series", "DataFrame"):
+        return
+    names = value.columns if value.ndim == 2 else value.index
+    if len(names) > 1 and names.inferred_type == "string":
+        hint = "Put them in the model's order, and give `.to_numpy()`."
+        raise ProjectError(f"{key}: a step takes its columns by position, and these have names\n  {hint}", key)
+    dates = _dates_in(value.index)
+    intervals = np.diff(seconds_of(dates)) if dates is not None else np.empty(0)
+    if not np.allclose(intervals, intervals[:1], rtol=0.15, atol=0):  # Months count as even.
+        hint = "Fill the gaps with NaN, as `.asfreq` does, or give `.to_numpy()`."
+        raise ProjectError(f"{key}: a step does not use the index, and its dates are uneven\n  {hint}", key)
+
+
 @cache
 def _declarations() -> dict[str, dict[str, Any]]:
     """The keys of all models that take something besides an array, by their paths."""

@@ -78,6 +78,9 @@ orrery_step <- function(.stepper, ...) {
   if (.stepper$has_state) {
     given <- c(given[names(given) != "inputs"], with_prefix(given$inputs, "inputs"))
     arrays <- Map(function(value, name) {
+      if (is.data.frame(value) && ncol(value) > 1) {
+        refuse(name, "a step takes its columns by position, and these have names", "Put them in order, and use as.matrix.")
+      }
       values <- in_c_order(value, name)
       if (is.null(dim(value)) && length(value) == 1) as.vector(values) else values
     }, given, names(given))
