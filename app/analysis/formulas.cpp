@@ -134,7 +134,9 @@ Formula::Syntax Formulas::separate(const Syntax& formula, Operands& operands) {
             operands[formula.name] = operand;
         } else if (!source_.parameters.contains(formula.name)) {
             std::vector<std::string> names;
-            for (const Dataset& dataset : source_.datasets) names.push_back(dataset.name);
+            for (const Dataset& dataset : source_.datasets) {
+                if (!holds_text(dataset)) names.push_back(dataset.name);
+            }
             for (const auto& [name, text] : entries_) names.push_back(name);
             for (const auto& [name, value] : source_.parameters) names.push_back(name);
             throw InputError(fmt::format("`{}` (column {}) is not known here", abridged(formula.name), formula.column),
