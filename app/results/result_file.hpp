@@ -8,10 +8,11 @@
 
 namespace orrery {
 
-/// Writes a result so that it stays readable if the process is killed at any moment. Every dataset is contiguous and
-/// fully allocated before the file gets its final name, so storing a row or a frame is one plain write, followed by a
-/// write of its count. HDF5's own structures change only for attributes and open-ended datasets, and each such change
-/// ends with one write that points to data already in the file. All methods throw RunError on an I/O failure.
+/// Writes a result so that it stays readable if the process is killed at any moment. Every dataset but a ragged one
+/// is contiguous, and all are allocated before the file gets its final name, so storing a row or a frame is one plain
+/// write, followed by a write of its count. HDF5's own structures change only for attributes and open-ended datasets,
+/// and each such change ends with one write that points to data already in the file. All methods throw RunError on an
+/// I/O failure.
 class ResultFile : public Watcher {
 public:
     /// Creates a file under a temporary name. It is removed on destruction unless it has been renamed to `path`.

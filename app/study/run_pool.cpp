@@ -55,6 +55,22 @@ std::vector<Dataset> collected(std::vector<Dataset> datasets, const std::vector<
     return datasets;
 }
 
+void store_best_run(StudySink& sink, const Evaluation& run, std::vector<Dataset> own,
+                    const std::function<void()>& write_own) {
+    own.insert(own.end(), run.datasets.begin(), run.datasets.end());
+    sink.lay_out(std::move(own), [&](const ReadValues&) {
+        write_own();
+        for (const auto& [name, array] : run.arrays) {
+            if (array.size() > 0) sink.write(name, 0, array.bytes);
+            sink.commit(name, array.shape[0]);
+        }
+    });
+    sink.record(run.accepted, "");
+    for (const std::string& note : run.attributes.notes) {
+        if (note.starts_with(warning_prefix)) sink.note(note);
+    }
+}
+
 RunPool::RunPool(const Project& project, StudySink& sink, RunLoop& loop, VisitState state)
     : project_(project), sink_(sink), loop_(loop), state_(std::move(state)), max_workers_(runs_that_fit(project)) {}
 

@@ -26,6 +26,11 @@ struct Evaluation {
 /// The named datasets and their axes, or all datasets if `names` is empty.
 std::vector<Dataset> collected(std::vector<Dataset> datasets, const std::vector<std::string>& names);
 
+/// Replaces the result with the study's `own` datasets, which `write_own` writes, and then those of its best run. That
+/// run's warnings and accepted checks become the study's.
+void store_best_run(StudySink& sink, const Evaluation& run, std::vector<Dataset> own,
+                    const std::function<void()>& write_own);
+
 /// Runs variants of a project concurrently, within its thread count and the machine's memory.
 class RunPool {
 public:

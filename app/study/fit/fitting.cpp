@@ -29,8 +29,6 @@ public:
         if (!is_final()) search_other_starts();
         const Evaluation whole = curves_.full_run(best_.values);
         const FitQuality quality = fit_quality();
-        std::vector<Dataset> datasets = settings_.datasets();
-        for (const Dataset& dataset : whole.datasets) datasets.push_back(dataset);
         const std::size_t n = settings_.keys.size();
         Numbers covariance, errors;
         for (std::size_t j = 0; j < n * n; ++j) {
@@ -38,20 +36,12 @@ public:
             covariance.push_back(std::isinf(entry) ? entry : quality.variance * entry);
             if (j / n == j % n) errors.push_back(std::sqrt(covariance.back()));
         }
-        sink_.lay_out(datasets, [&](const ReadValues&) {
+        store_best_run(sink_, whole, settings_.datasets(), [&] {
             publish(best_.values);
             sink_.publish("fit_reduced_chi2", Numbers{quality.reduced_chi2});
             sink_.publish("fit_errors", errors);
             sink_.publish("fit_covariance", covariance, n);
-            for (const auto& [name, array] : whole.arrays) {
-                if (array.size() > 0) sink_.write(name, 0, array.bytes);
-                sink_.commit(name, array.shape[0]);
-            }
         });
-        sink_.record(whole.accepted, "");
-        for (const std::string& note : whole.attributes.notes) {
-            if (note.starts_with(warning_prefix)) sink_.note(note);
-        }
         curves_.report();
         check_convergence(quality);
         report(quality, errors);

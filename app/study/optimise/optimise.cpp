@@ -115,26 +115,16 @@ private:
     }
 
     void store(const Evaluation& whole) {
-        std::vector<Dataset> datasets = objective_.datasets(history_.size());
-        std::ranges::copy(whole.datasets, std::back_inserter(datasets));
         Numbers values, objectives;
         for (const Numbers& point : history_) {
             std::ranges::copy(point, std::back_inserter(values));
             objectives.push_back(known_.at(point));
         }
-        sink_.lay_out(datasets, [&](const ReadValues&) {
+        store_best_run(sink_, whole, objective_.datasets(history_.size()), [&] {
             sink_.publish("best_values", best());
             sink_.publish("history_values", values, objective_.keys.size());
             sink_.publish("history_objective", objectives);
-            for (const auto& [name, array] : whole.arrays) {
-                if (array.size() > 0) sink_.write(name, 0, array.bytes);
-                sink_.commit(name, array.shape[0]);
-            }
         });
-        sink_.record(whole.accepted, "");
-        for (const std::string& note : whole.attributes.notes) {
-            if (note.starts_with(warning_prefix)) sink_.note(note);
-        }
     }
 
     void report() {
