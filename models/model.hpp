@@ -81,6 +81,22 @@ struct ResultHelp {
     std::string names, shape, meaning;
 };
 
+/// One way to begin a project from a data file.
+struct Starter {
+    std::string purpose;
+    std::vector<std::string>
+        keys;           ///< Dotted paths in `setup` that read the file. The user picks the first one's columns.
+    std::string setup;  ///< The other tables and keys of `[setup]`, as TOML.
+};
+
+/// How a run starts from the final state of another.
+struct Continuation {
+    /// For each data key of `setup`, by dotted path: the dataset whose last entry it takes.
+    std::map<std::string, std::string> states;
+    std::vector<std::string> axes;        ///< The datasets that such a key reads beside it.
+    std::vector<std::string> first_only;  ///< Keys that would alter that state.
+};
+
 struct ArgumentHelp {
     std::string name;  ///< One that ends in a dot stands for a table with any names.
     std::string meaning;
@@ -88,8 +104,10 @@ struct ArgumentHelp {
 
 struct Model {
     std::string name, summary;
-    Key setup;  ///< The `[setup]` table.
+    std::string field;  ///< The heading under which the gallery shows it.
+    Key setup;          ///< The `[setup]` table.
     std::vector<ResultHelp> results;
+    std::vector<Headline> headlines;
 
     /// What `orrery_step` takes. The first needs no name. A key of `setup` with such a name may be left out at the
     /// start.
@@ -115,8 +133,10 @@ struct Model {
     std::size_t gpu_min_size = 0;
     std::string size_unit;
 
-    /// The model's folder among the embedded files. Its `selftest/` has small projects on which every device must agree
-    /// with the CPU, and its `benchmark/` one for each `Demand::kind`, which grows with the parameter `n`.
+    /// The model's folder among the embedded files. It has `new.orrery`, the smallest valid project. Its `selftest/`
+    /// has
+    /// small projects on which every device must agree with the CPU, and its `benchmark/` one for each `Demand::kind`,
+    /// which grows with the parameter `n`.
     std::string folder;
 
     std::unique_ptr<Problem> (*prepare)(const Setting& setup, const Parameters& parameters) = nullptr;
@@ -126,9 +146,12 @@ struct Model {
     Presentation (*present)(const std::vector<Dataset>& datasets, const Value& setup,
                             const Scope& parameters) = nullptr;
 
-    /// Optional. Gives the `[setup]` of a new project for a data file that is dropped on the window, from the TOML that
-    /// names one column.
-    std::string (*starter)(const std::string& data, std::size_t samples) = nullptr;
+    /// Optional. For a data file with this many rows. Of several with one purpose, the first that can read it is
+    /// offered.
+    std::vector<Starter> (*starters)(std::size_t rows) = nullptr;
+
+    /// Optional. For a sweep with `continue`.
+    Continuation (*continuation)(const Value& setup) = nullptr;
 };
 
 const std::vector<Model>& all_models();

@@ -33,7 +33,8 @@ void draw(QPainter& painter, Icon which) {
     case Icon::reset: painter.drawArc(QRectF(3, 3, 10, 10), 150 * 16, -300 * 16); line({{3, 2}, {3, 6}, {7, 6}}); break;
     case Icon::grid: painter.drawRect(QRectF(2.5, 3, 11, 10)); line({{8, 3}, {8, 13}}); line({{2.5, 8}, {13.5, 8}}); break;
     case Icon::folder: line({{2, 3.5}, {6, 3.5}, {7.5, 5.5}, {14, 5.5}, {14, 12.5}, {2, 12.5}, {2, 3.5}}); break;
-    case Icon::search: painter.drawEllipse(QRectF(2.5, 2.5, 8, 8)); line({{10, 10}, {13.5, 13.5}}); break;
+    case Icon::slider: line({{1.5, 8}, {14.5, 8}}); solid(QRectF(9, 4.5, 2, 7)); break;
+        case Icon::search: painter.drawEllipse(QRectF(2.5, 2.5, 8, 8)); line({{10, 10}, {13.5, 13.5}}); break;
     }
     // clang-format on
 }

@@ -25,7 +25,8 @@ enum class Icon : std::uint8_t {
     reset,
     grid,
     folder,
-    search
+    search,
+    slider
 };
 
 /// Drawn in the text colour, at any size.

@@ -42,6 +42,7 @@ MainWindow::MainWindow()
     Document& document = workspace_.document;
     connect(gallery_, &Gallery::example_chosen, &files_, &ProjectFiles::open_example);
     connect(gallery_, &Gallery::file_chosen, this, [this](const QString& file) { files_.open(file.toStdString()); });
+    connect(gallery_, &Gallery::model_chosen, this, [this](const Model* model) { files_.open_new(*model); });
     connect(gallery_, &Gallery::open_asked, &files_, &ProjectFiles::choose_and_open);
     connect(&panels_->views().board(), &ViewBoard::export_asked, this, &MainWindow::export_view);
     connect(&panels_->views().board(), &ViewBoard::copy_asked, this, &MainWindow::copy_view, Qt::QueuedConnection);
@@ -127,16 +128,20 @@ void MainWindow::show_title() {
     setWindowModified(!document.history().isClean());
 }
 
-void MainWindow::export_view(std::optional<std::size_t> view) {
-    if (!view || !workspace_.view_state.first().result) return;
+ExportDialog* MainWindow::export_view(std::optional<std::size_t> view) {
+    if (!view || !workspace_.view_state.first().result) return nullptr;
     static const QRegularExpression not_for_names(R"([^\w]+)", QRegularExpression::UseUnicodePropertiesOption);
     const Document& document = workspace_.document;
     const View& chosen = workspace_.views[*view];
     const std::string name =
         document.path().stem().string() + "-" + qt(chosen.title).toLower().replace(not_for_names, "-").toStdString();
-    (new ExportDialog(workspace_.view_state.request_for(chosen), document.folder_for_files() / name,
-                      files_named_by(document.text(), document.path()), this))
-        ->open();
+    std::vector<View> page = workspace_.views.all();
+    std::erase_if(page, [&](const View& other) { return other.page != chosen.page; });
+    auto* dialog =
+        new ExportDialog(workspace_.view_state.request_for(chosen), std::move(page), document.folder_for_files() / name,
+                         files_named_by(document.text(), document.path()), this);
+    dialog->open();
+    return dialog;
 }
 
 void MainWindow::copy_view(std::optional<std::size_t> view) {

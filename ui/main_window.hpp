@@ -8,6 +8,7 @@ class QStackedWidget;
 
 namespace orrery::ui {
 
+class ExportDialog;
 class PanelLayout;
 class Gallery;
 class RunBar;
@@ -42,7 +43,8 @@ private:
     void ask_for_consent(const Job& job, const std::string& source);
     void offer_fix(const Job& job, const RunOutcome& outcome);
     void fit_to_screen();
-    void export_view(std::optional<std::size_t> view);
+    /// Null if there is nothing to export.
+    ExportDialog* export_view(std::optional<std::size_t> view);
     void copy_view(std::optional<std::size_t> view);
     void copy_command();
 

@@ -5,10 +5,12 @@
 #include <QMessageBox>
 
 #include "app/version.hpp"
+#include "ui/export/export_dialog.hpp"
 #include "ui/main_window.hpp"
 #include "ui/runs/convergence_dialog.hpp"
 #include "ui/runs/run_bar.hpp"
 #include "ui/runs/run_labels.hpp"
+#include "ui/shell/gallery.hpp"
 #include "ui/shell/manual.hpp"
 #include "ui/shell/pack_dialog.hpp"
 #include "ui/shell/panel_layout.hpp"
@@ -25,6 +27,7 @@ QAction* MainWindow::for_project(QAction* action) {
 
 void MainWindow::add_file_menu() {
     QMenu* menu = menuBar()->addMenu("&File");
+    menu->addMenu(gallery_->new_menu());
     shows_gallery_ = menu->addAction("E&xamples", QKeySequence::New, this, &MainWindow::show_gallery);
     shows_gallery_->setCheckable(true);
     menu->addAction("&Open…", QKeySequence::Open, &files_, &ProjectFiles::choose_and_open);
@@ -41,6 +44,9 @@ void MainWindow::add_file_menu() {
     menu->addSeparator();
     for_project(menu->addAction("&Export view…", Qt::CTRL | Qt::Key_E, this,
                                 [this] { export_view(panels_->views().board().current_view()); }));
+    for_project(menu->addAction("Export pa&ge…", Qt::CTRL | Qt::SHIFT | Qt::Key_E, this, [this] {
+        if (ExportDialog* dialog = export_view(panels_->views().board().current_view())) dialog->choose_page();
+    }));
     for_project(
         menu->addAction("&Pack for a colleague…", this, [this] { (new PackDialog(workspace_, this))->open(); }));
     menu->addSeparator();

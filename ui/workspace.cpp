@@ -28,6 +28,7 @@ Workspace::Workspace() {
     live_delay_.setInterval(120);
     connect(&live_delay_, &QTimer::timeout, this, &Workspace::run_live);
     connect(&document, &Document::changed, this, [this] {
+        view_state.follow_analysis(document.tree());
         checker.check(draft());
         if (is_live_ && !live_delay_.isActive()) live_delay_.start();
     });
@@ -39,6 +40,7 @@ Workspace::Workspace() {
         for (const fs::path& output : queue.outputs()) history.include(output);
         checker.check(draft());
     });
+    connect(&queue, &RunQueue::began, this, [this](const Job& job) { own_runs_.push_back(job.output); });
     connect(&checker, &Checker::checked, &selection, &RunSelection::take_check_result);
     connect(&queue, &RunQueue::grew, this, [this](const std::shared_ptr<const Result>& result) {
         const fs::path& path = result->path();
@@ -55,6 +57,7 @@ void Workspace::open(const std::string& text, const fs::path& path, bool untitle
                      const std::optional<fs::path>& result) {
     set_live(false);
     queue.abandon();
+    own_runs_.clear();
     history.follow_folder(runs_folder(path));
     if (result) history.include(*result);
     selection.start_over(result);
@@ -131,6 +134,13 @@ void Workspace::restore_settings(const PastRun& run) {
         }
         return text;
     });
+}
+
+void Workspace::rename(const fs::path& run, const QString& name) {
+    const fs::path renamed = rename_run(run, name);
+    std::ranges::replace(own_runs_, fs::path(run), renamed);
+    history.include(renamed);
+    selection.select({renamed});
 }
 
 void Workspace::set_live(bool live) {

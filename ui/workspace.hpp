@@ -37,6 +37,12 @@ public:
 
     void restore_settings(const PastRun& run);
 
+    /// The runs that this window has made since the project was opened.
+    [[nodiscard]] const std::vector<std::filesystem::path>& own_runs() const { return own_runs_; }
+
+    /// Throws system_error.
+    void rename(const std::filesystem::path& run, const QString& name);
+
     /// In Live mode, each change of the settings starts a run that replaces the previous one.
     void set_live(bool live);
 
@@ -60,6 +66,7 @@ private:
     std::string live_settings_;
     std::filesystem::path last_live_, shown_live_;
     std::set<std::string> own_live_runs_;  ///< File stamps, since another window may reuse a freed name.
+    std::vector<std::filesystem::path> own_runs_;
     QTimer live_delay_;
 };
 

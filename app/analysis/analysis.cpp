@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/analysis/lines.hpp"
+#include "app/analysis/units.hpp"
 #include "compute/base/text.hpp"
 
 namespace orrery {
@@ -69,10 +70,18 @@ bool is_from_analysis(const Value& tree, const std::string& dataset) {
            (dataset.ends_with(analysis::conjugate_suffix) || tree.find(KeyPath{"analysis", dataset}) != nullptr);
 }
 
+analysis::Source source_for(const Value& tree, const Scope& parameters, std::vector<Dataset> datasets) {
+    return {model_named_in(tree)->axes,
+            parameters,
+            std::move(datasets),
+            {},
+            analysis::units_of_parameters(tree, parameters)};
+}
+
 std::vector<Dataset> all_datasets(const Project& project, const Problem& problem) {
     std::vector<Dataset> datasets = problem.datasets(project.compute.precision);
     if (project.tree.find("analysis") == nullptr) return datasets;
-    const analysis::Source source{*project.model, project.parameters, datasets};
+    const analysis::Source source = source_for(project.tree, project.parameters, datasets);
     for (const auto& [name, expression] : outputs_of(project, source))
         datasets.push_back(analysis::dataset_of(*expression, name));
     return datasets;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/analysis/entries.hpp"
 #include "app/analysis/lines.hpp"
 #include "app/analysis/reductions.hpp"
 #include "app/analysis/units.hpp"
@@ -15,16 +16,6 @@ namespace {
 using Kind = Formula::Syntax::Kind;
 
 constexpr std::array reduction_names{"sum_over", "mean_over", "max_over", "min_over", "integral"};  // By `Reduction`.
-
-const std::vector<std::string>& axis_function_names() {
-    static const auto names = [] {
-        std::vector<std::string> all{reduction_names.begin(), reduction_names.end()};
-        all.insert(all.end(), {"first", "last"});
-        for (const auto& [name, function] : line_functions()) all.push_back(name);
-        return all;
-    }();
-    return names;
-}
 
 std::string described(const Expression& operand) {
     std::vector<std::string> parts;
@@ -80,8 +71,18 @@ Operand elementwise(const Typed& value, const std::vector<Broadcast>& operands, 
 
 }  // namespace
 
+const std::vector<std::string>& function_names() {
+    static const auto names = [] {
+        std::vector<std::string> all{reduction_names.begin(), reduction_names.end()};
+        all.insert(all.end(), {"first", "last", "at", "size"});
+        for (const auto& [name, function] : line_functions()) all.push_back(name);
+        return all;
+    }();
+    return names;
+}
+
 Operand Formulas::of(const std::string& formula) {
-    return of(Formula(formula, axis_function_names()).syntax());
+    return of(Formula(formula, function_names()).syntax());
 }
 
 Operand Formulas::named(const std::string& name) {
@@ -114,10 +115,10 @@ Operand Formulas::of_dataset(const Dataset& dataset) const {
     for (std::size_t d = 0; d < dataset.shape.size(); ++d)
         dimensions.push_back(
             {dataset.shape[d], d < dataset.scales.size() ? dataset.scales[d] : "", d == 0 && dataset.open_ended});
-    const bool is_axis =
-        source_.model.axes.other_scales.contains(dataset.name) || dataset.name == source_.model.axes.frames ||
-        std::ranges::any_of(source_.datasets,
-                            [&](const Dataset& other) { return std::ranges::count(other.scales, dataset.name) > 0; });
+    const bool is_axis = source_.axes.other_scales.contains(dataset.name) || dataset.name == source_.axes.frames ||
+                         std::ranges::any_of(source_.datasets, [&](const Dataset& other) {
+                             return std::ranges::count(other.scales, dataset.name) > 0;
+                         });
     if (is_axis && dimensions.size() == 1 && dimensions[0].scale.empty()) dimensions[0].scale = dataset.name;
     if (dataset.scalar) dimensions.clear();
     return computed(std::move(dimensions), is_complex(dataset.element), dataset.units,
@@ -144,7 +145,7 @@ Formula::Syntax Formulas::separate(const Syntax& formula, Operands& operands) {
         }
     }
     if (formula.kind != Kind::call) return formula;
-    if (std::ranges::count(axis_function_names(), formula.name) > 0) {
+    if (std::ranges::count(function_names(), formula.name) > 0) {
         const std::string name = fmt::format("{}(…) at column {}", formula.name, formula.column);
         operands[name] = cached(of_call(formula));
         return {.kind = Kind::name, .name = name};
@@ -164,12 +165,12 @@ Operand Formulas::of(const Syntax& formula) {
         const auto& own = one.second->dimensions;
         return std::tuple(
             std::ranges::count_if(own, [](const Dimension& d) { return !d.scale.empty() || d.extent != 1; }),
-            std::ranges::count(own, source_.model.axes.frames, &Dimension::scale), own.size());
+            std::ranges::count(own, source_.axes.frames, &Dimension::scale), own.size());
     };
     const auto lead = std::ranges::max_element(operands, {}, weight);
     std::vector<Dimension> dimensions = operands.empty() ? std::vector<Dimension>() : lead->second->dimensions;
     Scope scope = source_.parameters;
-    std::map<std::string, std::string> units;
+    std::map<std::string, std::string> units = source_.parameter_units;
     std::vector<Broadcast> inputs;
     for (const auto& [name, given] : operands) {
         const Operand operand = at_frames_of(*lead->second, given);
@@ -220,12 +221,18 @@ Operand Formulas::of_call(const Syntax& call) {
                                 joined(axis_names(*operand))));
     const Axis axis = axis_of(operand, call.arguments[1]);
     if (call.name == "first" || call.name == "last") return end_of(operand, axis.dimension, call.name == "last");
+    if (call.name == "size") {
+        const auto extent = static_cast<double>(operand->dimensions[axis.dimension].extent);
+        return computed({}, false, "1", [extent](const Slab&) { return Values{{extent}}; });
+    }
+    if (is_at) {
+        const Operand number = of(call.arguments[2]);
+        if (number->is_complex || count_of(number->shape()) != 1)
+            refuse_call(call, "is given several values or a complex one", "Give one real VALUE.");
+        return interpolated(operand, axis, number);
+    }
     const LineFunction& function = line_functions().at(call.name);
     if (function.needs_real) require_real();
-    const Operand number = is_at ? of(call.arguments[2]) : nullptr;
-    if (number && (number->is_complex || count_of(number->shape()) != 1))
-        refuse_call(call, "is given several values or a complex one", "Give one real VALUE.");
-
     Operand target;
     if (function.prepare == nullptr) {
         if (!axis.coordinates) refuse_call(call, "is given an axis without coordinates", "Name the axis.");
@@ -238,7 +245,7 @@ Operand Formulas::of_call(const Syntax& call) {
         if (is_of_frames) known_["frame_" + axis.name] = axis.coordinates;
         target = is_of_frames ? named("frame_" + name) : own;
     }
-    return along_lines(function, operand, axis, number, target);
+    return along_lines(function, operand, axis, target);
 }
 
 Axis Formulas::axis_of(const Operand& operand, const Syntax& name) {
@@ -249,7 +256,7 @@ Axis Formulas::axis_of(const Operand& operand, const Syntax& name) {
         scale && scale->dimensions.size() == 1 && !scale->is_complex) {
         scale = at_frames_of(*operand, scale);
         const bool is_periodic =
-            name.name.ends_with(conjugate_suffix) || std::ranges::count(source_.model.axes.periodic, name.name) > 0;
+            name.name.ends_with(conjugate_suffix) || std::ranges::count(source_.axes.periodic, name.name) > 0;
         if (const auto places = places_in(*operand, *scale); places && places->front() != SIZE_MAX)
             return {places->front(), name.name, scale, is_periodic};
     }
@@ -262,7 +269,7 @@ Axis Formulas::axis_of(const Operand& operand, const Syntax& name) {
 }
 
 std::vector<std::string> Formulas::axis_names(const Expression& operand) const {
-    const Model::Axes& axes = source_.model.axes;
+    const Model::Axes& axes = source_.axes;
     std::vector<std::string> names;
     for (std::size_t d = 0; d < operand.dimensions.size(); ++d) {
         const std::string& scale = operand.dimensions[d].scale;
@@ -276,7 +283,7 @@ std::vector<std::string> Formulas::axis_names(const Expression& operand) const {
 }
 
 bool Formulas::are_alike(const Dimension& a, const Dimension& b) const {
-    const auto& others = source_.model.axes.other_scales;
+    const auto& others = source_.axes.other_scales;
     const auto usual = [&](const Dimension& one) {
         return others.contains(one.scale) ? others.at(one.scale) : one.scale;
     };
@@ -284,7 +291,7 @@ bool Formulas::are_alike(const Dimension& a, const Dimension& b) const {
 }
 
 Operand Formulas::at_frames_of(const Expression& other, const Operand& operand) {
-    const Model::Axes& axes = source_.model.axes;
+    const Model::Axes& axes = source_.axes;
     if (axes.frames.empty() || other.dimensions.empty() || operand->dimensions.empty() ||
         other.dimensions[0].scale != axes.frames || operand->dimensions[0].scale != axes.rows)
         return operand;

@@ -9,7 +9,7 @@ namespace orrery::analysis {
 
 /// What formulas are computed from.
 struct Source {
-    const Model& model;
+    Model::Axes axes;
     Scope parameters;
 
     /// The first extent of each is its count of valid entries.
@@ -17,7 +17,11 @@ struct Source {
 
     /// It is called only when an expression is read.
     std::function<Array(const std::string& dataset, const Slab& slab)> read;
+    std::map<std::string, std::string> parameter_units;
 };
+
+/// The functions of axes.
+const std::vector<std::string>& function_names();
 
 /// Turns formulas into expressions. All methods throw InputError.
 class Formulas {

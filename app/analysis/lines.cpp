@@ -90,23 +90,6 @@ Apply fwhm(const Input& input) {
     });
 }
 
-/// Linear. Where a coordinate repeats, as z does at a lens, the last counts.
-Apply interpolated_at(const Input& input) {
-    const Line& at = input.at;
-    const auto distance = [&](std::size_t k) { return std::abs(at[k] - input.number); };
-    for (std::size_t k = at.size(); k-- > 0;) {
-        const std::size_t before = k > 0 ? k - 1 : 0, after = std::min(k + 1, at.size() - 1);
-        const double fraction = (input.number - at[k]) / (at[before] - at[k]);
-        if (distance(k) <= 1e-9 * std::abs(at[after] - at[before]) || distance(k) == 0)
-            return on_parts([=](const Line& f) { return Line{f[k]}; });
-        if (fraction > 0 && fraction < 1 - 1e-9)
-            return on_parts([=](const Line& f) { return Line{std::lerp(f[k], f[before], fraction)}; });
-    }
-    throw InputError(fmt::format("{:g} lies outside `{}`, which runs from {:g} to {:g}", input.number, input.axis.name,
-                                 at.front(), at.back()),
-                     "Give a value in that range, in SI units.");
-}
-
 /// Of second order, also at the ends.
 Apply gradient(const Input& input) {
     return on_parts([&at = input.at](const Line& f) {
@@ -144,34 +127,48 @@ Apply unwrap(const Input& /*input*/) {
     });
 }
 
-double even_step(const Line& at, const std::string& name) {
-    const double step = at.size() > 1 ? (at.back() - at.front()) / static_cast<double>(at.size() - 1) : 0;
-    bool is_even = step != 0;
-    for (std::size_t k = 0; k < at.size(); ++k)
-        is_even = is_even && std::abs(at[k] - at[0] - static_cast<double>(k) * step) <= 1e-3 * std::abs(step);
-    if (!is_even)
-        throw InputError(fmt::format("`{}` is not evenly spaced, which a Fourier transform needs", name),
-                         "Store rows at equal intervals.");
-    return step;
-}
+/// Equal steps, except that a coordinate may repeat, as the time does in a ground stage.
+struct EvenAxis {
+    EvenAxis(const Line& at, const std::string& name) : places(at.size()) {
+        for (std::size_t k = 1; k < at.size(); ++k) places[k] = places[k - 1] + (at[k] != at[k - 1] ? 1 : 0);
+        step = at.size() > 1 && places.back() > 0 ? (at.back() - at.front()) / static_cast<double>(places.back()) : 0;
+        bool is_even = step != 0;
+        for (std::size_t k = 0; k < at.size(); ++k)
+            is_even =
+                is_even && std::abs(at[k] - at[0] - static_cast<double>(places[k]) * step) <= 1e-3 * std::abs(step);
+        if (!is_even)
+            throw InputError(fmt::format("`{}` is not evenly spaced, which a Fourier transform needs", name),
+                             "Store rows at equal intervals.");
+    }
 
-/// Σ f(a) exp(∓i b a) Δa at the coordinates b of the result, for which Δa Δb = ±2π/n. The inverse divides by 2π.
+    Indices places;  ///< Of each entry, in steps from the first.
+    double step;
+};
+
+/// Σ f(a) exp(∓i b a) Δa at the coordinates b of the result, for which Δa Δb = ±2π/n. The inverse divides by 2π. Of
+/// repeated coordinates the last counts, and zeros make up the length.
 Apply fourier_transform(const Input& input, const Line& to, bool is_inverse) {
     using Number = std::complex<double>;
     const Line& at = input.at;
-    const double step = even_step(at, input.axis.name), sign = is_inverse ? 1 : -1;
+    const EvenAxis from(at, input.axis.name), onto(to, input.axis.name);
+    const double sign = is_inverse ? 1 : -1;
     std::vector<Number> before, after;
     for (std::size_t k = 0; k < at.size(); ++k) {
-        before.push_back(std::polar(1.0, sign * to[0] * step * static_cast<double>(k)));
-        after.push_back(std::polar(std::abs(step) / (is_inverse ? turn : 1), sign * to[k] * at[0]));
+        before.push_back(std::polar(1.0, sign * to[0] * from.step * static_cast<double>(from.places[k])));
+        after.push_back(std::polar(std::abs(from.step) / (is_inverse ? turn : 1), sign * to[k] * at[0]));
     }
-    const bool goes_forward = sign * step * (to[1] - to[0]) < 0;
+    const bool goes_forward = sign * from.step * onto.step < 0;
+    const auto product = [](Number a, Number b) {
+        return Number(a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real());
+    };
     return [=, fourier = std::make_shared<cpu::Fourier>(at.size()), values = before](Values& line) mutable {
         line.im.resize(values.size());
-        for (std::size_t k = 0; k < values.size(); ++k) values[k] = before[k] * Number(line.re[k], line.im[k]);
+        std::fill(values.begin() + static_cast<std::ptrdiff_t>(from.places.back()), values.end(), 0);
+        for (std::size_t k = 0; k < values.size(); ++k)
+            values[from.places[k]] = product(before[k], {line.re[k], line.im[k]});
         goes_forward ? fourier->forward(values) : fourier->inverse(values);
         for (std::size_t k = 0; k < values.size(); ++k) {
-            const Number value = after[k] * values[k];
+            const Number value = product(after[k], values[onto.places[k]]);
             std::tie(line.re[k], line.im[k]) = std::pair(value.real(), value.imag());
         }
     };
@@ -181,10 +178,10 @@ class AlongLines : public Expression {
 public:
     using Result = LineFunction::Result;
 
-    AlongLines(const LineFunction& function, Operand operand, Axis axis, Operand number, Operand target)
+    AlongLines(const LineFunction& function, Operand operand, Axis axis, Operand target)
         : function_(function),
           operand_(std::move(operand)),
-          number_(std::move(number)),
+
           target_(std::move(target)),
           axis_(std::move(axis)) {
         dimensions = operand_->dimensions;
@@ -230,7 +227,7 @@ private:
         const std::size_t d = axis_.dimension;
         if (!apply_) {
             at_ = axis_.values(block[d].count);
-            const Input input{axis_, at_, number_ ? number_->read_all().re[0] : 0};
+            const Input input{axis_, at_};
             apply_ = target_ ? fourier_transform(input, target_->read_all().re,
                                                  function_.result == Result::inverse_transform)
                              : function_.prepare(input);
@@ -248,7 +245,7 @@ private:
     }
 
     const LineFunction& function_;
-    Operand operand_, number_, target_;
+    Operand operand_, target_;
     Axis axis_;
     mutable Line at_;
     mutable Apply apply_;
@@ -264,7 +261,7 @@ const std::map<std::string, LineFunction>& line_functions() {
                                                                {"argmin", {coordinate, true, 0, place_of_peak<-1>}},
                                                                {"centroid", {coordinate, true, 0, centroid}},
                                                                {"fwhm", {coordinate, true, 0, fwhm}},
-                                                               {"at", {value, false, 0, interpolated_at}},
+
                                                                {"gradient", {line, false, -1, gradient}},
                                                                {"cumulative", {line, false, 1, cumulative}},
                                                                {"unwrap", {line, true, 0, unwrap}},
@@ -278,7 +275,7 @@ Operand conjugate_of(const Operand& coordinates, const std::string& name) {
     dimension.scale = name + std::string(conjugate_suffix);
     return cached(computed({dimension}, false, product_of_units("1", coordinates->units, -1), [=](const Slab& slab) {
         const auto count = static_cast<double>(dimension.extent);
-        const double step = turn / (count * std::abs(even_step(coordinates->read_all().re, name)));
+        const double step = turn / (count * std::abs(EvenAxis(coordinates->read_all().re, name).step));
         Values frequencies;
         for (std::size_t k = 0; k < slab[0].count; ++k)
             frequencies.re.push_back(step * (static_cast<double>(slab[0].at(k)) - std::floor(count / 2)));
@@ -286,22 +283,8 @@ Operand conjugate_of(const Operand& coordinates, const std::string& name) {
     }));
 }
 
-Operand along_lines(const LineFunction& function, const Operand& operand, const Axis& axis, const Operand& number,
-                    const Operand& target) {
-    return std::make_shared<AlongLines>(function, operand, axis, number, target);
-}
-
-Operand end_of(const Operand& operand, std::size_t dimension, bool is_last) {
-    std::vector<Dimension> rest = operand->dimensions;
-    const std::size_t extent = rest[dimension].extent;
-    const auto place = static_cast<std::ptrdiff_t>(dimension);
-    rest.erase(rest.begin() + place);
-    return computed(std::move(rest), operand->is_complex, operand->units, [=](Slab slab) {
-        if (extent == 0)
-            throw InputError("an empty dataset has no first or last entry", "Use a dataset that has entries.");
-        slab.insert(slab.begin() + place, {is_last ? extent - 1 : 0});
-        return operand->read(slab);
-    });
+Operand along_lines(const LineFunction& function, const Operand& operand, const Axis& axis, const Operand& target) {
+    return std::make_shared<AlongLines>(function, operand, axis, target);
 }
 
 }  // namespace orrery::analysis

@@ -7,12 +7,11 @@ namespace orrery::analysis {
 
 struct LineFunction {
     /// What becomes of the axis.
-    enum class Result : std::uint8_t { coordinate, value, line, transform, inverse_transform };
+    enum class Result : std::uint8_t { coordinate, line, transform, inverse_transform };
 
     struct Input {
         const Axis& axis;
         const std::vector<double>& at;  ///< The axis's coordinates.
-        double number;                  ///< The third argument of `at`.
     };
 
     /// Replaces a line by its result.
@@ -33,11 +32,7 @@ constexpr std::string_view conjugate_suffix = "_conjugate";
 /// The rising angular frequencies of a transform along these coordinates.
 Operand conjugate_of(const Operand& coordinates, const std::string& name);
 
-/// `target` has the coordinates of a transform's result, and is null for other functions. `number` may be null.
-Operand along_lines(const LineFunction& function, const Operand& operand, const Axis& axis, const Operand& number,
-                    const Operand& target);
-
-/// The entry at the start or the end of an axis.
-Operand end_of(const Operand& operand, std::size_t dimension, bool is_last);
+/// `target` has the coordinates of a transform's result, and is null for other functions.
+Operand along_lines(const LineFunction& function, const Operand& operand, const Axis& axis, const Operand& target);
 
 }  // namespace orrery::analysis

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compute/base/text.hpp"
+#include "models/settings/units.hpp"
 
 namespace orrery::analysis {
 namespace {
@@ -77,6 +78,24 @@ std::string units_of(const Formula::Syntax& formula, const std::map<std::string,
     if (found.size() > 1) found.erase("");
     if (found.size() > 1) found.erase("1");
     return found.size() == 1 ? *found.begin() : "";
+}
+
+std::map<std::string, std::string> units_of_parameters(const Value& project, const Scope& values) {
+    std::map<std::string, std::string> units;
+    const Value* table = project.find("parameters");
+    if (table == nullptr || table->as<Value::Table>() == nullptr) return units;
+    for (bool has_grown = true; std::exchange(has_grown, false);) {
+        for (const auto& [name, value] : *table->as<Value::Table>()) {
+            if (units.contains(name) || !values.contains(name) || value.as<std::string>() == nullptr) continue;
+            const auto [formula, scale] = parse_scaled_formula(*value.as<std::string>(), values);
+            const std::string own = scale.unit ? si_unit_like(*scale.unit)
+                                               : (formula.names().empty() ? "" : units_of(formula.syntax(), units));
+            if (own.empty()) continue;
+            units[name] = own;
+            has_grown = true;
+        }
+    }
+    return units;
 }
 
 }  // namespace orrery::analysis

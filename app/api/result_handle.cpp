@@ -5,7 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "app/analysis/stored.hpp"
+#include "app/analysis/analysis.hpp"
 #include "app/api/calls.hpp"
 #include "app/api/project_draft.hpp"
 #include "app/data/formats/formats.hpp"
@@ -14,7 +14,10 @@
 #include "app/results/result_editing.hpp"
 #include "app/results/result_inputs.hpp"
 #include "app/run/output.hpp"
+#include "app/study/study_keys.hpp"
 #include "app/study/sweep/sweep_layout.hpp"
+#include "app/views/study/reanalysis.hpp"
+#include "app/views/study/swept_parameters.hpp"
 
 namespace orrery::api {
 namespace {
@@ -101,25 +104,52 @@ orrery_array ResultHandle::borrow(const std::string& name) const {
     return array_of(dataset, shape, read_.at(name).bytes().data());
 }
 
+analysis::Source ResultHandle::source_of_run(const Value& tree) const {
+    analysis::Source source = source_for(tree, parameters_in(tree, ""), datasets_);
+    for (Dataset& dataset : source.datasets) {
+        dataset.shape[0] = header_.counts.at(dataset.name);
+        dataset.open_ended = false;
+    }
+    source.read = [this](const std::string& name, const Slab& slab) {
+        return memory_ ? memory_->part(name, slab) : read_result_slab(path_, dataset_named(datasets_, name), slab);
+    };
+    return source;
+}
+
 std::unique_ptr<ResultHandle> ResultHandle::evaluate(const std::string& formula) const {
     const std::scoped_lock lock(mutex_);
     if (!memory_) require_same_file();
     const auto held = memory_ ? nullptr : hold_result_open(path_);
-    const auto read = [&](const std::string& name, const Slab& slab) {
-        return memory_ ? memory_->part(name, slab) : read_result_slab(path_, dataset_named(datasets_, name), slab);
-    };
-    const analysis::Source source =
-        stored_source(parse_toml(with_overrides(header_.project, unwritten_), path_), datasets_, header_.counts, read);
-    const analysis::Operand value = analysis::Formulas(source, {}).of(formula);
-
     std::unique_ptr<ResultHandle> made(new ResultHandle());
-    made->datasets_ = {analysis::dataset_of(*value, "value")};
-    const Dataset& dataset = made->datasets_[0];
-    require_data_memory(bytes_of(made->datasets_));
-    made->header_ = {header_.attributes, "", {{dataset.name, dataset.shape[0]}}};
     made->memory_ = std::make_unique<MemoryResult>();
-    analysis::write_blocks(*value, whole(value->shape()),
-                           [&](std::size_t first, auto values) { made->memory_->write(dataset, first, values); });
+    const auto declare = [&](Dataset dataset) {
+        dataset.name = "value";
+        made->header_ = {header_.attributes, "", {{dataset.name, dataset.shape[0]}}};
+        made->datasets_ = {std::move(dataset)};
+        require_data_memory(bytes_of(made->datasets_));
+    };
+    const auto write = [&](std::size_t first, std::span<const std::byte> values) {
+        made->memory_->write(made->datasets_[0], first, values);
+    };
+
+    const std::string text = with_overrides(header_.project, unwritten_);
+    const Value tree = parse_toml(text, path_);
+    if (model_named_in(tree) == nullptr)
+        throw InputError("this is not the result of a model that Orrery knows", "Use the result of a run.");
+    if (study_kind_in(tree) == "none") {
+        const analysis::Source source = source_of_run(tree);
+        const analysis::Operand value = analysis::Formulas(source, {}).of(formula);
+        declare(analysis::dataset_of(*value, ""));
+        analysis::write_blocks(*value, whole(value->shape()), write);
+    } else {  // Its runs have parameters of their own.
+        const auto catalogue = std::make_shared<const Catalogue>(text, datasets_, path_);
+        const std::shared_ptr<const MemoryResult> borrowed(std::shared_ptr<void>(), memory_.get());
+        const auto study = with_formula(memory_ ? std::make_shared<const Result>(catalogue, borrowed, Pictures())
+                                                : std::make_shared<const Result>(catalogue, path_, header_.counts),
+                                        formula);
+        declare(study->dataset(formula));
+        write(0, study->read_all(formula).bytes);
+    }
     made->compute_valid_shapes();
     return made;
 }

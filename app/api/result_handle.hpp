@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "app/analysis/formulas.hpp"
 #include "app/api/result.hpp"
 #include "app/project/project.hpp"
 #include "app/results/memory_result.hpp"
@@ -29,6 +30,7 @@ private:
 
     void compute_valid_shapes();
     void require_same_file() const;
+    [[nodiscard]] analysis::Source source_of_run(const Value& tree) const;
 
     /// The arrays that are still what the run read. Throws InputError for another, unless it may be omitted.
     [[nodiscard]] InMemoryArrays unchanged_arrays(bool may_omit) const;

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "app/cli/commands.hpp"
 #include "app/project/examples.hpp"
 #include "app/project/model_listing.hpp"
+#include "app/project/new_projects.hpp"
+#include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 
 namespace orrery::cli {
@@ -33,16 +36,19 @@ int models(const std::string& name, bool json) {
 
 int copy_example(const std::string& name, const std::string& destination) {
     if (name.empty()) {
+        for (const Model& model : all_models()) fmt::print("{:<24} A blank project of this model\n", model.name);
         for (const EmbeddedProject& example : examples())
             fmt::print("{:<24} {}\n", example.name,
                        *parse_toml(example.text, example.name).find("title")->as<std::string>());
         return done;
     }
-    const EmbeddedProject example = find_example(name);
+    const auto model = std::ranges::find(all_models(), lower_case(name), &Model::name);
+    const std::string blank = model != all_models().end() ? new_project(*model) : "";
+    const EmbeddedProject example = blank.empty() ? find_example(name) : EmbeddedProject{model->name, blank};
     std::filesystem::path path = destination;
     if (path.empty() || std::filesystem::is_directory(path)) path /= example.name + ".orrery";
     if (std::filesystem::exists(path))
-        throw InputError("this file already exists", "Give another path after the example's name.", {path});
+        throw InputError("this file already exists", "Give another path after the name.", {path});
     try {
         write_example_data(example, path.parent_path());
         write_file_atomically(path, {example.text});

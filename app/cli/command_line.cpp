@@ -63,6 +63,10 @@ void add_export_flags(CLI::App& command, cli::ExportFlags& flags) {
     command.add_option("--dataset", flags.dataset, "Export a dataset instead of a view")->type_name("NAME");
     command.add_option("--view", flags.view, "The view's index, from 0, among the project's views or else the model's")
         ->type_name("N");
+    command.add_option("--page", flags.page, "Export all views of this page as one figure, with panel letters")
+        ->type_name("NAME");
+    command.add_option("--project", flags.project, "Use this project's views and analysis in place of the stored ones")
+        ->type_name("PROJECT");
     command.add_option("--frame", flags.frame, "The frame's index, from 0, or all; by default the last")
         ->type_name("N");
     command.add_option("--select", flags.selections, "Set a selector, as in component=2; may be repeated")
@@ -70,6 +74,8 @@ void add_export_flags(CLI::App& command, cli::ExportFlags& flags) {
         ->allow_extra_args(false);
     command.add_option("--size", flags.size, "1600x1200, 86mm or 86x60mm")->type_name("SIZE");
     command.add_option("--dpi", flags.dots_per_inch, "Dots per inch; 600 for a size in mm")->type_name("N");
+    command.add_option("--font", flags.font, "The font family; by default DejaVu Sans")->type_name("NAME");
+    command.add_option("--font-size", flags.font_points, "The size of text in points; by default 8")->type_name("N");
     command.add_option("--fps", flags.frames_per_second, "Frames per second of a movie; by default 25")->type_name("N");
     command.add_flag("--bare", flags.bare, "Draw only the picture, without title, axes or colour bar");
     command.add_flag("--unfinished", flags.unfinished,
@@ -164,14 +170,15 @@ void add_running_commands(CLI::App& app, Arguments& to) {
 void add_other_commands(CLI::App& app, Arguments& to) {
     CLI::App* devices = app.add_subcommand("devices", "List, test and measure the CPU and the GPUs");
     CLI::App* models = app.add_subcommand("models", "List the models, or one model's keys and results");
-    CLI::App* copy = app.add_subcommand("new", "Copy a built-in example; without a name, list them");
+    CLI::App* copy =
+        app.add_subcommand("new", "Write a blank project of a model, or copy an example; without a name, list them");
     add_export_flags(*app.add_subcommand("export", "Export a figure, a movie or a data file from a result"),
                      to.exporting);
     add_pack_flags(*app.add_subcommand("pack", "Pack a project and its data for a colleague"), to.packing);
     add_device_flags(*devices, to.devices);
     models->add_option("MODEL", to.name)->type_name("");
-    copy->add_option("EXAMPLE", to.name)->type_name("");
-    copy->add_option("PATH", to.output, "A file or a folder; by default EXAMPLE.orrery")->type_name("");
+    copy->add_option("NAME", to.name, "A model or an example")->type_name("");
+    copy->add_option("PATH", to.output, "A file or a folder; by default NAME.orrery")->type_name("");
     for (CLI::App* command : {devices, models}) command->add_flag("--json", to.json, "Print one JSON object");
 }
 

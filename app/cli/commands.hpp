@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/devices/survey_request.hpp"
+#include "app/export/export_request.hpp"
 #include "app/run/run.hpp"
 
 /// Each command returns its exit status, or throws one of the errors of error.hpp.
@@ -32,9 +33,10 @@ struct SubmitFlags {
 };
 
 struct ExportFlags {
-    std::string result, output, dataset, view, frame, size;
+    std::string result, output, dataset, view, page, project, frame, size;
+    std::string font = default_font;
     std::vector<std::string> selections;
-    double dots_per_inch = 0, frames_per_second = 25;
+    double dots_per_inch = 0, frames_per_second = 25, font_points = default_font_points;
     bool bare = false, force = false, unfinished = false;
 };
 

@@ -3,13 +3,16 @@
 #include <charconv>
 #include <cmath>
 
+#include <array>
 #include "app/cli/commands.hpp"
 #include "app/export/data_files.hpp"
+#include "app/export/output_guard.hpp"
 #include "app/export/pack.hpp"
 #include "app/results/caveats.hpp"
-#include "app/views/formula_dataset.hpp"
 #include "app/views/layer_data.hpp"
-#include "app/views/study_result.hpp"
+#include "app/views/project_views.hpp"
+#include "app/views/study/reanalysis.hpp"
+#include "app/views/study/study_result.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
 
@@ -24,12 +27,23 @@ std::optional<std::size_t> index_among(const std::string& text, std::size_t coun
     return error == std::errc() && *end == '\0' && index < count ? std::optional(index) : std::nullopt;
 }
 
-View choose_view(const Result& result, const std::string& number) {
-    const std::vector<View> views = result.views();
+View choose_view(const Result& result, const std::vector<View>& views, const std::string& number) {
     if (const auto index = index_among(number, views.size())) return views[*index];
     std::string list = "The views are:";
     for (std::size_t k = 0; k < views.size(); ++k) list += fmt::format("\n  {:2}  {}", k, views[k].title);
     throw InputError(fmt::format("there is no view `{}`", abridged(number)), list, {result.path()});
+}
+
+std::vector<View> choose_page(std::vector<View> views, const std::string& name) {
+    std::vector<std::string> pages;
+    for (View& view : views) {
+        if (view.page.empty()) view.page = "Views";
+        if (std::ranges::count(pages, view.page) == 0) pages.push_back(view.page);
+    }
+    std::erase_if(views, [&](const View& view) { return lower_case(view.page) != lower_case(name); });
+    if (views.empty())
+        throw InputError(fmt::format("there is no page `{}`", abridged(name)), "The pages are: " + joined(pages) + ".");
+    return views;
 }
 
 void select(const Result& result, const std::string& assignment, Position& position) {
@@ -63,19 +77,33 @@ ExportRequest request_for(const ExportFlags& flags) {
     ExportRequest request{.result = Result::open(flags.result),
                           .output = flags.output,
                           .all_frames = flags.frame == "all",
+                          .font = flags.font,
                           .frames_per_second = flags.frames_per_second,
                           .bare = flags.bare,
                           .force = flags.force,
                           .unfinished = flags.unfinished};
     request.check_output();
+    const Value project = flags.project.empty() ? Value() : parse_toml(read_project_text(flags.project), flags.project);
+    if (!flags.project.empty())
+        refuse_inputs(request.outputs(), files_named_by(read_project_text(flags.project), flags.project), {});
+    request.result = reanalysed(request.result, project);
     const std::string name = replace_all(flags.dataset, "/results/", "");
     if (!name.empty() && !is_identifier(name)) request.result = with_formula(request.result, name);
     if (request.is_figure() || request.result->find(name) == nullptr)
         request.result = selected_run(request.result, flags.selections);
     const Result& result = *request.result;
-    if (!flags.dataset.empty() && !flags.view.empty())
-        throw InputError("--dataset and --view cannot be combined", "Remove one of them.");
-    if (!flags.dataset.empty()) {
+    const auto views = [&] {
+        return flags.project.empty()
+                   ? result.views()
+                   : views_of(project, &result, std::filesystem::path(flags.project).parent_path(), flags.project);
+    };
+    if (std::ranges::count(std::array{flags.dataset, flags.view, flags.page}, "") < 2)
+        throw InputError("--dataset, --view and --page cannot be combined", "Give only one of them.");
+    if (!flags.page.empty()) {
+        if (!request.is_figure())
+            throw InputError("a page can only be a figure or a movie", "Export the data of each --view.");
+        request.page = choose_page(views(), flags.page);
+    } else if (!flags.dataset.empty()) {
         if (!result.has_labels(name)) std::ignore = result.dataset(name);
         if (result.has_labels(name) && request.format() != "csv")
             throw InputError("`" + name + "` holds text", "Export it as .csv.");
@@ -89,7 +117,7 @@ ExportRequest request_for(const ExportFlags& flags) {
             request.dataset = name;
         }
     } else if (!flags.view.empty() || (request.format() != "vti" && request.format() != "pvd")) {
-        request.view = choose_view(result, flags.view.empty() ? "0" : flags.view);
+        request.view = choose_view(result, views(), flags.view.empty() ? "0" : flags.view);
     }
 
     const std::size_t frames = result.frame_count();
@@ -102,8 +130,9 @@ ExportRequest request_for(const ExportFlags& flags) {
     request.position.frame = frame.value_or(live_frame);
     for (const std::string& assignment : flags.selections) select(result, assignment, request.position);
     const bool is_vector = request.format() == "svg" || request.format() == "pdf";
-    request.size =
-        parse_figure_size(flags.size.empty() ? (is_vector ? "86mm" : "1600x1200") : flags.size, flags.dots_per_inch);
+    request.size = parse_figure_size(
+        flags.size.empty() ? (is_vector ? (flags.page.empty() ? "86mm" : "178mm") : "1600x1200") : flags.size,
+        flags.dots_per_inch, flags.font_points);
     if (std::isnan(flags.frames_per_second) || flags.frames_per_second < 0.1 || flags.frames_per_second > 240)
         throw InputError("--fps is out of range", "Give 0.1 to 240 frames per second.");
     return request;

@@ -11,8 +11,11 @@
 #include "app/run/verify.hpp"
 #include "app/study/study.hpp"
 #include "app/study/sweep/shard.hpp"
+#include "app/views/study/study_result.hpp"
+#include "app/views/summary.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
+#include "models/data/dates.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -24,6 +27,26 @@ void apply_shard(const Shard& shard, ProjectFlags& flags, std::filesystem::path&
     flags.assignments.push_back(fmt::format("study.shard=[{}, {}]", shard.index, shard.count));
     if (output.empty()) output = flags.default_output().replace_extension(".part-{shard}.h5");
     output.replace_filename(replace_all(output.filename(), "{shard}", std::to_string(shard.index)));
+}
+
+/// Empty for a sweep, whose points each have their own.
+std::vector<SummaryRow> summary_in(const std::filesystem::path& path) {
+    try {
+        const auto result = Result::open(path);
+        if (result->catalogue().kind != Catalogue::Kind::sweep) return summary_of(as_shown(result, {}));
+    } catch (const InputError& error) {
+        fmt::print(stderr, "no summary: {}\n", error.cause());
+    }
+    return {};
+}
+
+void print_summary(const std::vector<SummaryRow>& rows) {
+    for (const auto& [name, label, units, values] : rows) {
+        const std::string text = is_dated(units)
+                                     ? format_date(values[0]) + " UTC"
+                                     : fmt::format("{:.7g} {}", fmt::join(values, ", "), units == "1" ? "" : units);
+        fmt::print("  {:<30} {}\n", label, trimmed(text));
+    }
 }
 
 /// `--accept` adds to the checks that the project or a `--set` already accepts.
@@ -87,8 +110,12 @@ int run(ProjectFlags flags, RunOptions options, const std::optional<std::string>
     } else if (!outcome.error.empty()) {
         print_error(outcome.error.c_str());
     }
+    const auto summary = attributes.status == "complete" ? summary_in(options.output) : std::vector<SummaryRow>();
     if (json) {
-        Json object{{"result", path}};
+        Json object{{"result", path}, {"summary", Json::object()}};
+        for (const SummaryRow& row : summary)
+            object["summary"][row.name] = {{"value", row.values.size() == 1 ? Json(row.values[0]) : Json(row.values)},
+                                           {"units", row.units}};
         for_each_attribute(attributes, [&](const char* name, const auto& value) { object[name] = value; });
         if (!outcome.error.empty())
             object["error"] = error_report(outcome.error, outcome.reason ? &*outcome.reason : nullptr);
@@ -105,6 +132,7 @@ int run(ProjectFlags flags, RunOptions options, const std::optional<std::string>
         fmt::print("{}: {}; what was computed is kept{}\n", path, attributes.status,
                    outcome.error.empty() ? ". Continue with --resume" : "");
     }
+    if (!json) print_summary(summary);
     if (attributes.status == "complete") return done;
     return outcome.error.empty() ? interrupted : failed;
 }

@@ -44,6 +44,7 @@ struct DataReport {
         std::string contents;    ///< "numbers", "time stamps", "text" or "empty".
         std::string taken_as;    ///< The column's role, as in "range, km to m". Empty if it is not read.
         bool is_picked = false;  ///< The column is part of the key's array.
+        std::size_t role = 0;    ///< If so, which of the wanted columns it is.
     };
 
     std::vector<std::string> notes;  ///< What was skipped, converted, or treated as a gap.

@@ -73,6 +73,7 @@ public:
     ColumnConverter(SourceTable& table, const DataSource& source, const ColumnChoice& choice, DataReport& report)
         : table_(table), source_(source), choice_(choice), report_(report) {
         for (const auto& [column, wanted] : choice.columns) {
+            report.columns[column].role = picks_.size();
             picks_.push_back({column, wanted.type == WantedColumn::Type::label});
             report.columns[column].is_picked = true;
         }

@@ -12,8 +12,10 @@ namespace orrery {
 
 namespace fs = std::filesystem;
 
-FigureSize parse_figure_size(const std::string& text, double dots_per_inch) {
-    constexpr double units_per_inch = 108;  // Makes text 8 points high.
+FigureSize parse_figure_size(const std::string& text, double dots_per_inch, double font_points) {
+    if (!(font_points >= 4 && font_points <= 36))
+        throw InputError("that font size is out of range", "Give 4 to 36 points.");
+    const double units_per_inch = 12 * 72 / font_points;
     std::string numbers = replace_all(replace_all(lower_case(text), " ", ""), "×", "x");
     double inches = 0;
     for (const auto& [unit, size] : {std::pair{"px", 0.0}, {"mm", 1 / 25.4}, {"cm", 1 / 2.54}, {"in", 1.0}}) {
@@ -34,8 +36,8 @@ FigureSize parse_figure_size(const std::string& text, double dots_per_inch) {
 
     FigureSize size;
     // A size in pixels does not fix the text size, so scale the text as in a figure about 560 units wide.
-    const double by_pixels =
-        std::max(1.0, sides[1] > 0 ? std::min(sides[0] / 560, sides[1] / 420) : sides[0] / 560) * units_per_inch;
+    const double by_pixels = std::max(1.0, sides[1] > 0 ? std::min(sides[0] / 560, sides[1] / 420) : sides[0] / 560) *
+                             12 * 72 / default_font_points;
     size.dots_per_inch = dots_per_inch > 0 ? dots_per_inch : (inches > 0 ? 600 : by_pixels);
     size.pixels_per_unit = size.dots_per_inch / units_per_inch;
     const double units = inches > 0 ? inches * units_per_inch : 1 / size.pixels_per_unit;

@@ -7,6 +7,9 @@
 
 namespace orrery {
 
+constexpr const char* default_font = "DejaVu Sans";
+constexpr double default_font_points = 8;
+
 /// The size of a figure, in layout units: text is 12 units high.
 struct FigureSize {
     double width = 0, height = 0;  ///< A height of 0 lets the figure choose it.
@@ -15,7 +18,7 @@ struct FigureSize {
 
 /// Parses "1600x1200", "86mm", "86x60mm", "8.6cm" or "3.4in". `dots_per_inch` may be 0 for the default. Throws
 /// InputError.
-FigureSize parse_figure_size(const std::string& text, double dots_per_inch);
+FigureSize parse_figure_size(const std::string& text, double dots_per_inch, double font_points = default_font_points);
 
 /// One export, from the command line or the window.
 struct ExportRequest {
@@ -25,11 +28,13 @@ struct ExportRequest {
     /// What to export: a whole dataset, or else a view. With neither, a ParaView export takes all stored fields.
     std::string dataset;
     std::optional<View> view;
+    std::vector<View> page;  ///< For a figure of several panels, in place of `view`.
 
     Position position;
     bool all_frames = false;
 
     FigureSize size;
+    std::string font = default_font;
     double frames_per_second = 25;
     bool titled = true;
     bool bare = false;  ///< Only the picture: no title, axes or colour bar.

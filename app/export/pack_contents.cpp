@@ -103,8 +103,11 @@ void PackContents::add_project_data(const Project& project) {
         if (key[0] == "study" && !project.study) continue;
         if (key[0] == "study" && project.study->points() > 0) require_swept_file(project, reference);
         const auto input = std::ranges::find(project.inputs, project.path.parent_path() / path, &InputFile::path);
-        if (input == project.inputs.end()) continue;
-        const fs::path& name = new_names_[path] = add_data(input->path, path, input->sha256);
+        const fs::path file = project.path.parent_path() / path;
+        std::error_code absent;
+        if (key[0] == "view" ? !fs::is_regular_file(file, absent) : input == project.inputs.end()) continue;
+        const fs::path& name = new_names_[path] =
+            add_data(file, path, key[0] == "view" ? sha256_of_file(file) : input->sha256);
         if (name != path) text = with_value(text, key, toml_string(name.generic_string()));
     }
 }

@@ -23,8 +23,9 @@ EmbeddedProject find_example(const std::string& name) {
         if (example.name == lower_case(name)) return example;
         known.push_back(example.name);
     }
-    throw InputError("there is no example `" + abridged(name) + "`",
-                     suggestion(name, known) + "The examples are: " + joined(known) + ".");
+    throw InputError(
+        "there is no example `" + abridged(name) + "`",
+        suggestion(name, known) + "The examples are: " + joined(known) + ". A model's name gives a blank project.");
 }
 
 void write_example_data(const EmbeddedProject& example, const std::filesystem::path& folder) {

@@ -5,6 +5,7 @@
 #include "app/project/project.hpp"
 #include "app/study/study_keys.hpp"
 #include "app/study/varied_key.hpp"
+#include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 
@@ -58,6 +59,7 @@ std::vector<FileReference> file_references(const Value& project) {
     const Model* model = model_named_in(project);
     if (model != nullptr && project.find("setup") != nullptr)
         gather(model->setup, *project.find("setup"), {"setup"}, false, found);
+    if (const Value* views = project.find("view")) gather(view_key(), *views, {"view"}, false, found);
     if (project.find("study") == nullptr) return found;
     gather(study_key(), *project.find("study"), {"study"}, false, found);
     const KeyPath axes{"study", "axis"};

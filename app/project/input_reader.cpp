@@ -55,9 +55,16 @@ InputReader::Contents InputReader::cached(const std::string& name, const std::fu
     return cache_[name] = read();
 }
 
+std::shared_ptr<InputReader> InputReader::with_arrays(InMemoryArrays arrays) {
+    auto reader = std::make_shared<InputReader>(project_, project_text_, DataSupply(), std::move(arrays));
+    reader->others_ = this;
+    return reader;
+}
+
 InputReader::Contents InputReader::data(const Value& source, const Key& key, const Place& place,
                                         const BindContext& context) {
     const DataSource described = describe_source(source, key, place, context);
+    if (others_ != nullptr && described.file != arrays_.file) return others_->data(source, key, place, context);
     if (supply_) return {.data = {shared(supply_(described.file, context.parameters))}};
     if (const auto held = arrays_.on_device.find(described.dataset); held != arrays_.on_device.end())
         return {.data = {.on_device = held->second}};

@@ -23,6 +23,9 @@ public:
           supply_(std::move(supply)),
           arrays_(std::move(arrays)) {}
 
+    /// A reader for these arrays, which leaves everything else to this one. It must not outlive it.
+    [[nodiscard]] std::shared_ptr<InputReader> with_arrays(InMemoryArrays arrays);
+
     Contents data(const Value& source, const Key& key, const Place& place, const BindContext& context);
 
     /// Reads kernel source from a `{ file = … }` table.
@@ -39,6 +42,7 @@ private:
     std::string project_text_;
     DataSupply supply_;
     InMemoryArrays arrays_;
+    InputReader* others_ = nullptr;
     std::mutex mutex_;
     std::map<std::string, Contents> cache_;
 };

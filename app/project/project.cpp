@@ -9,6 +9,7 @@
 #include "app/study/study.hpp"
 #include "app/study/study_keys.hpp"
 #include "app/version.hpp"
+#include "app/views/project_views.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
@@ -166,10 +167,15 @@ ComputeOptions read_compute(const Setting& keys) {
 
 void set_in(Value& tree, const std::string& key, const Value& value) {
     Value* at = &tree;
-    for (const std::string& part : split(key, '.')) {
+    const std::vector<std::string> parts = split(key, '.');
+    for (const std::string& part : parts) {
         if (at->is_absent()) at->content = Value::Table();
         auto* table = std::get_if<Value::Table>(&at->content);
         if (table != nullptr && at->find(part) == nullptr) table->push_back({part});
+        if (table != nullptr && value.is_absent() && &part == &parts.back()) {
+            std::erase_if(*table, [&](const Value::Entry& entry) { return entry.name == part; });
+            return;
+        }
         at = const_cast<Value*>(at->find(part));
         if (at == nullptr)
             throw InputError(fmt::format("there is no entry `{}` on that path", abridged(part)),
@@ -188,7 +194,7 @@ const Key& project_keys() {
         {.name = "model", .label = "Model", .type = Key::Type::text, .help = "The model's name; `orrery models` lists them.", .required = true},
         {.name = "parameters", .label = "Parameters", .form = Key::Form::named, .help = "Named numbers, usable in every number and formula of [setup]."},
         {.name = "setup", .label = "Setup", .type = table, .help = "The model's own keys."},
-        {.name = "analysis", .label = "Analysis", .type = Key::Type::text, .form = Key::Form::named, .help = "Named formulas of the results, which become datasets when the run ends."},
+        {.name = "analysis", .label = "Analysis", .type = Key::Type::text, .form = Key::Form::named, .help = "Named formulas of the results, which become datasets when the run ends.", .variables = "datasets"},
         compute_keys(), study_key(), view_key()}};
     // clang-format on
     return keys;
@@ -258,7 +264,7 @@ Project::Project(const std::string& original_text, const std::filesystem::path& 
     }
     title = general["title"].given ? general["title"].text() : file.stem().string();
     compute = read_compute(general["compute"]);
-    read_views(tree, file);  // Only to validate them.
+    views_of(tree, nullptr, {}, file);  // Only to validate them.
     if (before_inputs) before_inputs(compute);
     if (is_online && tree.find("study") != nullptr)
         throw InputError("a study cannot go step by step", "Remove [study].", locate("study"));
@@ -314,12 +320,12 @@ BindContext Project::context() {
     return {path, parameters, read_data, read_source, angles_};
 }
 
-Project Project::varied(const Value::Table& changes) const {
+Project Project::varied(const Value::Table& changes, const InMemoryArrays& held) const {
     Project other;
     other.path = path;
     other.model = model;
     other.compute = compute;
-    other.files_ = files_;
+    other.files_ = held.by_dataset.empty() ? files_ : files_->with_arrays(held);
     auto& tables = other.tree.content.emplace<Value::Table>();
     std::ranges::copy_if(*tree.as<Value::Table>(), std::back_inserter(tables),
                          [](const Value::Entry& entry) { return entry.name != "study" && entry.name != "view"; });

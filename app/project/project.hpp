@@ -58,8 +58,8 @@ struct Project {
             const BeforeInputs& before_inputs = {}, bool online = false);
 
     /// A copy without the study, and with these values at their dotted paths. It has no text, and shares the cached
-    /// data files. Thread-safe.
-    [[nodiscard]] Project varied(const Value::Table& changes) const;
+    /// data files. Its keys may also name the `held` arrays. Thread-safe.
+    [[nodiscard]] Project varied(const Value::Table& changes, const InMemoryArrays& held = {}) const;
 
     /// A context for binding keys outside `[setup]`, with the project's parameters and files. It must not outlive the
     /// project.
@@ -98,7 +98,7 @@ private:
 
 std::string read_project_text(const std::filesystem::path& file);
 
-/// Like `--set`, but on a tree.
+/// Like `--set`, but on a tree. An absent value removes the key.
 void set_in(Value& tree, const std::string& key, const Value& value);
 
 /// The keys outside `[setup]`.

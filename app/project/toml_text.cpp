@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include <optional>
+#include <utility>
 #include "compute/base/error.hpp"
 #include "compute/base/text.hpp"
 
@@ -182,6 +184,15 @@ public:
         }
         const std::string gap = names.size() == path_.size() ? newline_ : "";
         return inserted(around != nullptr ? end_of(*around) : text_.size(), gap + "[[" + dotted(names) + "]]");
+    }
+
+    /// The offsets of what follows the value on its line. Empty if it has no line of its own.
+    [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> rest_of_line() const {
+        if (!exists() || std::ranges::any_of(std::span(chain_).first(chain_.size() - 1).subspan(1),
+                                             [&](const toml::node* node) { return is_written_inline(*node); }))
+            return std::nullopt;
+        const std::size_t start = offset_of(chain_.back()->source().end);
+        return std::pair(start, std::min(text_.find_first_of("\r\n", start), text_.size()));
     }
 
     /// Duplicates the item, or swaps it with the next.
@@ -362,6 +373,24 @@ std::string with_table_appended(const std::string& text, const KeyPath& path, co
     for (const auto& [name, value] : *item.find("item")->as<Value::Table>())
         longer = with_value(longer, below(below(path, std::to_string(index)), name), to_toml(value));
     return longer;
+}
+
+std::string comment_on(const std::string& text, const KeyPath& path) {
+    const auto rest = TomlEditor(text, path).rest_of_line();
+    const std::size_t sign = rest ? text.find('#', rest->first) : std::string::npos;
+    return rest && sign < rest->second
+               ? std::string(trimmed(std::string_view(text).substr(sign + 1, rest->second - sign - 1)))
+               : "";
+}
+
+std::string with_comment(std::string text, const KeyPath& path, std::string_view comment) {
+    const auto rest = TomlEditor(text, path).rest_of_line();
+    if (!rest)
+        throw InputError("a value in an inline table cannot have a description",
+                         "Give it a line of its own in the project's text.", {.key = joined(path, ".")});
+    return checked(text.replace(rest->first, rest->second - rest->first,
+                                trimmed(comment).empty() ? "" : "  # " + std::string(trimmed(comment))),
+                   path);
 }
 
 std::string with_item_duplicated(const std::string& text, const KeyPath& path) {

@@ -28,6 +28,10 @@ std::string without_value(const std::string& text, const KeyPath& path);
 /// Appends a table to the list of tables at `path`; a single table there becomes a list. `contents` is an inline table.
 std::string with_table_appended(const std::string& text, const KeyPath& path, const std::string& contents = "{}");
 
+/// The comment that follows a value on its line. An empty one removes it.
+std::string comment_on(const std::string& text, const KeyPath& path);
+std::string with_comment(std::string text, const KeyPath& path, std::string_view comment);
+
 /// `path` names an item of a list. The comments above the item go with it.
 std::string with_item_duplicated(const std::string& text, const KeyPath& path);
 std::string with_item_moved_down(const std::string& text, const KeyPath& path);

@@ -58,7 +58,8 @@ void RunSink::analyse() {
     progress(1, "analysing");
     secure_output();
     const Outlets& outlets = writer_.drained();
-    analysis::Source source{*project_.model, project_.parameters, problem_->datasets(project_.compute.precision)};
+    analysis::Source source =
+        source_for(project_.tree, project_.parameters, problem_->datasets(project_.compute.precision));
     for (Dataset& dataset : source.datasets)
         dataset.shape[0] = outlets.counts().contains(dataset.name) ? outlets.counts().at(dataset.name) : 0;
     const std::filesystem::path path = output_path();

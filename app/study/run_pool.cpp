@@ -74,15 +74,14 @@ void store_best_run(StudySink& sink, const Evaluation& run, std::vector<Dataset>
 RunPool::RunPool(const Project& project, StudySink& sink, RunLoop& loop, VisitState state)
     : project_(project), sink_(sink), loop_(loop), state_(std::move(state)), max_workers_(runs_that_fit(project)) {}
 
-Evaluation RunPool::evaluate(const Value::Table& changes, const std::vector<std::string>& keep,
-                             std::size_t workers) const {
+Evaluation RunPool::evaluate(const Batch& batch, std::size_t job, std::size_t workers) const {
     const RunOptions& outer = sink_.options();
     Evaluation made{.attributes = {.status = "failed"}};
     try {
-        Project variant = project_.varied(changes);
+        Project variant = project_.varied(batch.changes(job), batch.arrays);
         variant.compute.threads =
             std::clamp(project_.compute.threads / static_cast<int>(workers), 1, variant.compute.threads);
-        Collector kept(keep, variant);
+        Collector kept(batch.keep, variant);
         RunOutcome outcome = run_project(variant,
                                          {.checkpoints = false,
                                           .stop = &stop_,
@@ -116,7 +115,7 @@ Evaluation RunPool::evaluate(const Value::Table& changes, const std::vector<std:
 void RunPool::work(const Batch& batch, std::size_t workers) {
     try {
         for (std::size_t job = next_++; job < batch.count && !stop_; job = next_++) {
-            Evaluation made = evaluate(batch.changes(job), batch.keep, workers);
+            Evaluation made = evaluate(batch, job, workers);
             if (made.attributes.status == "interrupted") break;
             const std::scoped_lock lock(mutex_);
             if (made.is_complete()) ++runs_[{made.attributes.backend, made.attributes.device}];

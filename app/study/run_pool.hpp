@@ -41,6 +41,7 @@ public:
 
         /// Called for each run that was not stopped, in any order. Calls never overlap, and may use the sink.
         std::function<void(std::size_t, Evaluation)> take;
+        InMemoryArrays arrays;  ///< What the changes may name.
     };
 
     /// Keeps references to its arguments. `state` is visited for a checkpoint, never during `take`.
@@ -56,8 +57,7 @@ public:
     std::function<void()> on_poll = [] {};
 
 private:
-    [[nodiscard]] Evaluation evaluate(const Value::Table& changes, const std::vector<std::string>& keep,
-                                      std::size_t workers) const;
+    [[nodiscard]] Evaluation evaluate(const Batch& batch, std::size_t job, std::size_t workers) const;
     void work(const Batch& batch, std::size_t workers);
     void poll();
 

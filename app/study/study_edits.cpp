@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <cmath>
+#include <utility>
 #include "app/study/study_keys.hpp"
 #include "app/study/varied_key.hpp"
 #include "compute/base/text.hpp"
@@ -57,12 +59,21 @@ std::optional<KeyPath> item_for(const Value& tree, const std::string& list, cons
 std::string with_item(std::string text, const std::string& kind, const std::string& list, const std::string& key,
                       const std::string& rest) {
     const Value tree = parse_toml(text, "");
-    const bool is_other_kind = tree.find(KeyPath{"study", kind == "fit" ? "axis" : "vary"}) != nullptr ||
+    const bool is_other_kind = tree.find(KeyPath{"study", list == "vary" ? "axis" : "vary"}) != nullptr ||
                                (study_kind_in(tree) != kind && study_kind_in(tree) != "none");
     if (is_other_kind) text = without_value(text, {"study"});
     text = with_value(text, {"study", "kind"}, toml_string(kind));
     if (item_for(parse_toml(text, ""), list, key)) return text;
     return with_table_appended(text, {"study", list}, fmt::format("{{ key = {}{} }}", toml_string(key), rest));
+}
+
+/// A first interval to try, as TOML.
+std::pair<std::string, std::string> ends_around(const Key& declared, const Quantity& number) {
+    const double size = std::abs(number.value), unit = number.unit ? number.unit->factor : 1;
+    const auto end = [&](double value) {
+        return written_like(std::clamp(value, declared.least, declared.most), number, 6);
+    };
+    return {end(number.value - size / 2), end(size != 0 ? number.value + size / 2 : unit)};
 }
 
 std::string values_to_try(const Key& declared, const Value& value, const std::optional<Quantity>& number) {
@@ -76,13 +87,8 @@ std::string values_to_try(const Key& declared, const Value& value, const std::op
         const double least = std::max(number->value, 1.0);
         return fmt::format("values = [{:.0f}, {:.0f}]", number->value, std::min(2 * least, declared.most));
     }
-    const auto end = [&](double factor, double otherwise) {
-        return written_like(
-            std::clamp(number->value != 0 ? factor * number->value : otherwise, declared.least, declared.most), number,
-            6);
-    };
-    return fmt::format("from = {}, to = {}, count = 11", end(0.5, 0),
-                       end(1.5, number->unit ? number->unit->factor : 1));
+    const auto [low, high] = ends_around(declared, *number);
+    return fmt::format("from = {}, to = {}, count = 11", low, high);
 }
 
 }  // namespace
@@ -106,6 +112,14 @@ std::string with_key_swept(const std::string& text, const KeyPath& key) {
 
 std::string with_key_fitted(const std::string& text, const KeyPath& key) {
     return with_item(text, "fit", "vary", joined(key, "."), "");
+}
+
+std::string with_key_optimised(const std::string& text, const KeyPath& key) {
+    const Value tree = parse_toml(text, "");
+    const std::string path = joined(key, ".");
+    const auto [low, high] =
+        ends_around(key_at(tree, path), quantity_in(tree, present_value(tree, key)).value_or(Quantity{0}));
+    return with_item(text, "optimise", "vary", path, fmt::format(", min = {}, max = {}", low, high));
 }
 
 std::string with_fit_applied(std::string text, const Value::Table& values) {

@@ -26,6 +26,7 @@ std::vector<Key> sweep_keys() {
             {.name = "log", .label = "Logarithmic", .type = boolean, .help = "Space the values by equal ratios instead of equal steps.", .fallback = {false}}},
          .summary = {"key"}},
         {.name = "together", .label = "Axes together", .type = boolean, .help = "Step through axes of equal length together, as one dimension.", .fallback = {false}},
+        {.name = "continue", .label = "Continue", .type = boolean, .help = "Start each point from the final state of the one before it, for hysteresis and branches.", .fallback = {false}},
         {.name = "collect", .label = "Collect", .type = text, .form = list, .help = "The datasets to keep, together with their axes.", .when_absent = "all"},
         {.name = "shard", .label = "Shard", .type = integer, .form = list, .help = "[I, N]: only every Nth point, from point I. `--shard` sets it.",
          .advanced = true, .when_absent = "all points", .least = 0, .most = 1e6}};
@@ -33,8 +34,8 @@ std::vector<Key> sweep_keys() {
 
 std::vector<Key> optimise_keys() {
     return {
-        {.name = "maximise", .label = "Maximise", .type = text, .help = "A formula as in [analysis] that gives one real number.", .when_absent = "this or `minimise`"},
-        {.name = "minimise", .label = "Minimise", .type = text, .help = "The same, to be made as small as possible."}};
+        {.name = "maximise", .label = "Maximise", .type = text, .help = "A formula as in [analysis] that gives one real number.", .when_absent = "this or `minimise`", .variables = "datasets"},
+        {.name = "minimise", .label = "Minimise", .type = text, .help = "The same, to be made as small as possible.", .variables = "datasets"}};
 }
 
 std::vector<Key> fit_keys() {

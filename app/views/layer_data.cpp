@@ -185,6 +185,17 @@ std::vector<Type> types_for(const Result& result, const std::string& dataset) {
     return types;
 }
 
+std::string column_name(const Result& result, const std::string& dataset, std::size_t column) {
+    const auto named = result.presentation().columns.find(dataset);
+    if (named != result.presentation().columns.end() && column < named->second.size()) return named->second[column];
+    const Dataset* found = result.find(dataset);
+    for (const Selector& selector : result.presentation().selectors) {
+        if (found != nullptr && selector.count == found->shape.back() && selector.axes.empty())
+            return fmt::format("{} {}", selector.name, column + selector.counts_from);
+    }
+    return fmt::format("column {}", column);
+}
+
 View view_of(const Result& result, const std::string& dataset, Type type) {
     const Dataset& found = result.dataset(dataset);
     View view{.title = dataset, .layers = {{.type = type, .data = dataset}}};
@@ -204,7 +215,7 @@ View view_of(const Result& result, const std::string& dataset, Type type) {
         for (std::size_t k = 0; k < found.shape[1]; ++k) {
             view.layers.push_back({.type = type,
                                    .data = dataset,
-                                   .label = k < names.size() ? names[k] : fmt::format("{}[{}]", dataset, k),
+                                   .label = column_name(result, dataset, k),
                                    .index = {along, std::to_string(k)}});
         }
     }

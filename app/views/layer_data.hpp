@@ -36,6 +36,9 @@ std::optional<Layer> pinned_point(const Result& result, const Layer& layer, cons
 /// The layer types that suit a dataset's shape, best first.
 std::vector<Layer::Type> types_for(const Result& result, const std::string& dataset);
 
+/// What a legend calls one index of a dataset's last dimension.
+std::string column_name(const Result& result, const std::string& dataset, std::size_t column);
+
 /// A view of a dataset with a layer of this type. A chart of a few columns has a line for each.
 View view_of(const Result& result, const std::string& dataset, Layer::Type type);
 

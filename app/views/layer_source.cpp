@@ -6,8 +6,10 @@
 #include <charconv>
 #include <numeric>
 
+#include "app/views/layer_datasets.hpp"
 #include "compute/base/text.hpp"
 #include "compute/cpu/elementwise.hpp"
+#include "models/data/dates.hpp"
 #include "models/settings/units.hpp"
 
 namespace orrery {
@@ -18,11 +20,6 @@ using Part = Layer::Part;
 /// An axis is its own scale.
 std::string identity_of(const Dataset& dataset, std::size_t dimension) {
     return dataset.shape.size() == 1 && dataset.scales[0].empty() ? dataset.name : dataset.scales[dimension];
-}
-
-/// Whether the dataset spans the points of a sweep.
-bool lies_over_points(const Result& result, const Dataset& dataset) {
-    return result.study() && identity_of(dataset, 0).starts_with("study_");
 }
 
 /// Broadcasts `values` to `shape`. `places` gives the position in `shape` of each of its dimensions.
@@ -51,6 +48,10 @@ std::vector<Real> outputs_for(Part part, const Complex& value) {
 
 }  // namespace
 
+bool lies_over_points(const Result& result, const Dataset& dataset) {
+    return result.study() && identity_of(dataset, 0).starts_with("study_");
+}
+
 std::size_t Position::of(const Selector& selector) const {
     const std::size_t last = selector.summary.empty() ? selector.count - 1 : selector.count;
     const auto found = selected.find(selector.name);
@@ -59,8 +60,13 @@ std::size_t Position::of(const Selector& selector) const {
 }
 
 LayerSource::LayerSource(const Result& result, const Layer& layer, const Position& position, std::size_t axes)
-    : result_(result), position_(position), index_(layer.index), is_plain_(result.find(layer.data) != nullptr) {
+    : extended_(with_datasets_for(result, layer)),
+      result_(*extended_),
+      position_(position),
+      index_(layer.index),
+      is_plain_(result_.find(layer.data) != nullptr) {
     std::vector<const Dataset*> used = parse(layer.data).datasets;
+    if (used.empty() && !layer.x.empty()) used = parse(layer.x).datasets;  // A constant.
     if (used.empty())
         throw InputError(fmt::format("`{}` names no dataset", abridged(layer.data)),
                          "The datasets are: " + joined(result.names()) + ".");
@@ -71,13 +77,13 @@ LayerSource::LayerSource(const Result& result, const Layer& layer, const Positio
     complete_index(axes);
 
     // A run commits its datasets one by one, so only the entries that all of them have can be drawn.
-    Shape extents = result.shape(lead_->name);
+    Shape extents = result_.shape(lead_->name);
     for (const Dataset* dataset : used) {
         const std::size_t place = places_of(*dataset)[0];
-        extents[place] = std::min(extents[place], result.shape(dataset->name)[0]);
+        extents[place] = std::min(extents[place], result_.shape(dataset->name)[0]);
     }
     for (std::size_t d = 0; d < extents.size(); ++d) {
-        if (!scale_of(d).empty()) extents[d] = std::min(extents[d], result.shape(scale_of(d))[0]);
+        if (!scale_of(d).empty()) extents[d] = std::min(extents[d], result_.shape(scale_of(d))[0]);
         slab_.push_back(resolve(d, extents[d]));
         if (index_[d] == along) free_.insert(free_.begin(), d);
     }
@@ -253,6 +259,17 @@ Series LayerSource::coordinates(std::size_t axis, const Slice& part) const {
     return indices;
 }
 
+std::string LayerSource::units_of(const std::string& formula, const Parsed& parsed) const {
+    if (const Dataset* dataset = result_.find(formula)) return dataset->units;
+    // A number in a view's formula often converts a unit, as in `1e9*wavelength`, so only a sum keeps one.
+    const auto differs = [&](const Dataset* dataset) { return dataset->units != parsed.datasets[0]->units; };
+    const bool is_sum = formula.find_first_of("*/^(<>=") == std::string::npos;
+    return is_sum && !parsed.datasets.empty() && std::ranges::none_of(parsed.datasets, differs) &&
+                   !is_dated(parsed.datasets[0]->units)
+               ? parsed.datasets[0]->units
+               : "1";
+}
+
 Series LayerSource::read(const std::string& formula, Part part, const Slab& window) const {
     const Parsed parsed = parse(formula);
     Slab slab = slab_;
@@ -281,7 +298,7 @@ Series LayerSource::read(const std::string& formula, Part part, const Slab& wind
     constexpr std::array forms{"{}", "Re {}", "Im {}", "|{}|", "|{}|²", "arg {}"};
     Series series{.name = formula,
                   .symbol = fmt::format(fmt::runtime(forms[static_cast<std::size_t>(part)]), result_.symbol(formula)),
-                  .units = is_dataset && part < Part::abs2 ? parsed.datasets[0]->units : "1",
+                  .units = part < Part::abs2 ? units_of(formula, parsed) : "1",
                   .is_phase = part == Part::phase,
                   .words = words};
     if (is_dataset && part <= Part::real && index_.back() != along && !parsed.datasets[0]->headings.empty()) {

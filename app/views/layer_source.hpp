@@ -29,6 +29,9 @@ struct Remark {
     std::optional<double> value;
 };
 
+/// Whether the dataset spans the points of a sweep.
+bool lies_over_points(const Result& result, const Dataset& dataset);
+
 /// Resolves a layer's `index` against a result, and evaluates formulas over the remaining, plotted dimensions. Those
 /// axes are numbered from x, which is last in C order. All methods throw InputError.
 class LayerSource {
@@ -77,11 +80,13 @@ private:
     };
 
     [[nodiscard]] Parsed parse(const std::string& formula) const;
+    [[nodiscard]] std::string units_of(const std::string& formula, const Parsed& parsed) const;
     [[nodiscard]] std::vector<std::size_t> places_of(const Dataset& dataset) const;
     [[nodiscard]] std::string scale_of(std::size_t dimension) const;
     void complete_index(std::size_t axes);
     [[nodiscard]] Slice resolve(std::size_t dimension, std::size_t extent) const;
 
+    std::shared_ptr<const Result> extended_;
     const Result& result_;
     Position position_;
     const Dataset* lead_ = nullptr;  ///< The dataset with the most dimensions. Others are broadcast to it.

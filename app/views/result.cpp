@@ -8,12 +8,14 @@
 
 #include "app/analysis/analysis.hpp"
 #include "app/project/changes.hpp"
+#include "app/project/file_references.hpp"
 #include "app/project/project.hpp"
 #include "app/study/study_keys.hpp"
 #include "app/study/sweep/sweep_layout.hpp"
-#include "app/views/study_views.hpp"
-#include "app/views/sweep_presentation.hpp"
-#include "app/views/swept_parameters.hpp"
+#include "app/views/project_views.hpp"
+#include "app/views/study/study_views.hpp"
+#include "app/views/study/sweep_presentation.hpp"
+#include "app/views/study/swept_parameters.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/machine.hpp"
@@ -30,7 +32,8 @@ Presentation outline_of(const std::string& text, const std::string& file) {
                               [](const std::string&, const Scope&) -> Array { throw InputError("", ""); });
         const Presentation whole =
             Catalogue(project.text, project.problem->datasets(project.compute.precision), file).presentation;
-        return {.frames = whole.frames, .frame_time = whole.frame_time, .symbols = whole.symbols};
+        return {
+            .frames = whole.frames, .frame_time = whole.frame_time, .columns = whole.columns, .symbols = whole.symbols};
     } catch (const InputError&) {
         return {};
     }
@@ -60,23 +63,21 @@ void Catalogue::present_model(const std::string& file) {
     const Model& model = *model_named_in(tree);
     const Value tables = tables_of(tree, {"setup"});
     parameters = parameters_in(tree, file);
-    if (model.present == nullptr) {
-        complete();
-        add_plain_views(*this, Result(std::make_shared<const Catalogue>(*this), "", Counts()), "Results");
-        return;
-    }
     std::vector<Dataset> own = datasets;
     std::erase_if(own, [&](const Dataset& dataset) { return is_from_analysis(tree, dataset.name); });
     try {
-        presentation = model.present(own, *tables.find("setup"), parameters);
+        presentation =
+            model.present != nullptr ? model.present(own, *tables.find("setup"), parameters) : Presentation();
     } catch (const InputError& error) {
         throw error.at({file});
     } catch (const std::out_of_range&) {
         throw InputError("the result lacks a dataset that its model writes", "Run the project again.", {file});
     }
-    if (own.size() == datasets.size()) return;
+    presentation.derived.insert(presentation.derived.begin(), recomputed.begin(), recomputed.end());
+    if (model.present != nullptr && analysis_names(tree).empty()) return;
     complete();
-    add_analysis_views(*this, Result(std::make_shared<const Catalogue>(*this), "", Counts()));
+    const Result outlined(std::make_shared<const Catalogue>(*this), "", Counts());
+    model.present != nullptr ? add_analysis_views(*this, outlined) : add_plain_views(*this, outlined, "Results");
 }
 
 void Catalogue::complete() {
@@ -120,17 +121,26 @@ Result::Result(std::shared_ptr<const Catalogue> catalogue, std::shared_ptr<const
       point_(std::move(point)),
       counts_(std::move(counts)) {}
 
-std::vector<View> Result::views() const {
-    return views_with(read_views(catalogue_->tree, path_));
+std::shared_ptr<Result> Result::with(std::shared_ptr<const Catalogue> catalogue) const {
+    auto other = std::make_shared<Result>(std::move(catalogue), path_, counts_, pictures_);
+    other->memory_ = memory_;
+    other->study_ = study_;
+    other->point_ = point_;
+    return other;
 }
 
-std::vector<View> Result::views_with(std::vector<View> own) const {
-    if (own.empty()) return presentation().views;
-    const std::string page = study_ && !presentation().views.empty() ? presentation().views[0].page : "";
-    if (page.empty() || std::ranges::count(own, page, &View::page) > 0) return own;
-    own.insert(own.begin(), presentation().views.begin(),
-               std::ranges::find_if(presentation().views, [&](const View& view) { return view.page != page; }));
-    return own;
+std::shared_ptr<const Result> Result::cached(const std::string& key,
+                                             const std::function<std::shared_ptr<const Result>()>& make) const {
+    constexpr std::size_t max_cached = 16;
+    const std::scoped_lock lock(cache_mutex_);
+    if (const auto found = cache_.find(key); found != cache_.end()) return found->second;
+    if (cache_.size() == max_cached) cache_.clear();
+    return cache_[key] = make();
+}
+
+std::vector<View> Result::views() const {
+    const Value views = tables_of(catalogue_->tree, {"view"});
+    return views_of(catalogue_->tree, this, former_folder(views, path_, {}, path_.parent_path()));
 }
 
 std::vector<std::string> Result::names() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include "app/results/memory_result.hpp"
 #include "app/results/result_reading.hpp"
 #include "compute/formula/formula.hpp"
@@ -34,6 +35,9 @@ struct Catalogue {
     Scope parameters;
     std::vector<Dataset> datasets;  ///< Each with a scale, or an empty name, for every dimension.
     Presentation presentation;
+    /// Entries of `[analysis]` that are computed when they are read, in place of any stored ones. Each has the shape
+    /// that it has in one run. In a sweep, it is read with the point's indices before its own slab.
+    std::vector<Derived> recomputed;
 
     /// Labels are not coordinates, so label scales are kept here, by dataset and dimension, instead of in `datasets`.
     std::map<std::pair<std::string, std::size_t>, std::string> label_scales;
@@ -70,11 +74,15 @@ public:
     /// Empty if it is held in memory.
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-    /// The project's own views, or else the model's. Throws InputError.
-    [[nodiscard]] std::vector<View> views() const;
+    /// The same data, presented as another catalogue says.
+    [[nodiscard]] std::shared_ptr<Result> with(std::shared_ptr<const Catalogue> catalogue) const;
 
-    /// The same, given the project's own views. A study's page is put first, unless they already include it.
-    [[nodiscard]] std::vector<View> views_with(std::vector<View> own) const;
+    /// The result that `make` returned for this key before, if that was recently.
+    [[nodiscard]] std::shared_ptr<const Result> cached(
+        const std::string& key, const std::function<std::shared_ptr<const Result>()>& make) const;
+
+    /// The model's views, as the stored project changes or replaces them. Throws InputError.
+    [[nodiscard]] std::vector<View> views() const;
 
     /// The stored datasets, then the derived ones.
     [[nodiscard]] std::vector<std::string> names() const;
@@ -126,6 +134,9 @@ private:
     std::vector<std::size_t> point_;
     Counts counts_;
     Pictures pictures_;
+
+    mutable std::mutex cache_mutex_;
+    mutable std::map<std::string, std::shared_ptr<const Result>> cache_;
 };
 
 }  // namespace orrery

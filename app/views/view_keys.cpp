@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "app/data/data_source.hpp"
 #include "app/project/changes.hpp"
+#include "app/views/axis_limits.hpp"
+#include "app/views/layer_datasets.hpp"
 
 namespace orrery {
 namespace {
@@ -21,7 +24,9 @@ Key layer_key() {
     return {.name = "layer", .label = "Layers", .type = table, .form = list, .help = "Drawn in order.", .members = {
         {.name = "type", .label = "Type", .type = choice, .help = "How the data are drawn.", .fallback = {"line"},
          .choices = {"line", "steps", "points", "path", "band", "region", "image", "contours", "surface", "isosurface", "slices", "volume", "table"}},
-        {.name = "data", .label = "Data", .type = text, .help = "A dataset, or a formula of datasets and parameters.", .required = true, .variables = "datasets"},
+        {.name = "data", .label = "Data", .type = text, .help = "A dataset, or a formula as in [analysis].", .when_absent = "the file's second column", .variables = "datasets"},
+        {.name = "file", .label = "Measured data", .type = data, .help = "A data file to draw. Formulas call its two columns `file_x` and `file_y`.",
+         .advanced = true, .columns = {{{{.name = "x", .type = WantedColumn::Type::time}, {"y"}}}}},
         {.name = "index", .label = "Index", .type = index, .form = list,
          .help = "For each dimension from the first: a number, `@1.5` for the point nearest to 1.5, `:` to plot along"
                  " it, `frame` for the timeline, or a selector's name.",
@@ -30,12 +35,15 @@ Key layer_key() {
          .choices = {"auto", "real", "imag", "abs", "abs2", "phase"}},
         {.name = "scale", .label = "Scale", .type = choice, .help = "The scale of the values; `db` is 10 log₁₀. A chart uses the scale of its first layer.",
          .fallback = {"linear"}, .choices = {"linear", "log", "db"}},
-        {.name = "range", .label = "Range", .form = list, .help = "The lowest and highest values shown, before the scale is applied.", .when_absent = "follows the data"},
+        {.name = "range", .label = "Range", .form = list, .help = "The lowest and highest values shown, as in `0, 5 mW` or `-90 dB, 0 dB`.", .when_absent = "follows the data"},
         {.name = "label", .label = "Legend", .type = text, .help = "The layer's name in the legend. A single space leaves it out."},
         {.name = "colormap", .label = "Colour map", .type = choice, .help = "`auto`: cyclic for a phase, diverging for values of both signs, else sequential.",
          .advanced = true, .fallback = {"auto"}, .choices = {"auto", "sequential", "heat", "grey", "diverging", "cyclic"}},
-        {.name = "color", .label = "Colour", .type = text, .help = "The colour of lines, points and plain surfaces: `#0072b2`, or a name such as `red`.",
-         .advanced = true, .when_absent = "the next in the palette"},
+        {.name = "color", .label = "Colour", .type = text, .help = "The colour of lines, points and plain surfaces: `#0072b2`, or a name such as `red`.", .when_absent = "the next in the palette"},
+        {.name = "line", .label = "Line style", .type = choice, .help = "How a line is dashed.", .fallback = {"solid"},
+         .choices = {"solid", "dashed", "dotted", "dash-dot"}, .only_when = of({"line", "steps", "path", "band", "contours"})},
+        {.name = "width", .label = "Width", .help = "The width of lines and the size of points, as a multiple of the usual one.", .fallback = {1L}, .most = 20, .positive = true,
+         .only_when = of({"line", "steps", "points", "path", "band", "contours"})},
         {.name = "x", .label = "x", .type = text, .help = "A dataset or a formula for the horizontal coordinate.", .advanced = true,
          .when_absent = "the dimension's scale", .variables = "datasets"},
         {.name = "error", .label = "Error", .type = text, .help = "A dataset or a formula for half the width of the band.",
@@ -59,23 +67,26 @@ Key layer_key() {
 }
 
 Key declare_view() {
-    return {.name = "view", .label = "Views", .type = table, .form = list, .help = "Saved views, which replace the model's.", .members = {
+    return {.name = "view", .label = "Views", .type = table, .form = list, .help = "Changes to the model's views, and views of your own.", .members = {
         {.name = "title", .label = "Title", .type = text, .help = "Shown above the view."},
         {.name = "kind", .label = "Kind", .type = choice, .help = "`auto` follows the first layer.", .fallback = {"auto"},
          .choices = {"auto", "chart", "2d", "3d", "table"}},
-        {.name = "labels", .label = "Labels", .type = text, .form = list, .help = "Labels for x, y and so on, then for the colour bar. An empty one keeps the default.",
+        {.name = "labels", .label = "Labels", .type = text, .form = list, .help = "Labels for x, y and so on, then for the colour bar. An empty one keeps the default. Write $\\omega_0^2$ as in TeX.",
          .when_absent = "from the data"},
         {.name = "page", .label = "Page", .type = text, .help = "The tab that shows the view.", .when_absent = "one page for all"},
         {.name = "cell", .label = "Cell", .form = list, .help = "The view's row and column, and optionally how many of each it spans. Fractions are allowed.",
          .advanced = true, .when_absent = "an even grid", .least = 0, .most = 1e6},
         {.name = "link", .label = "Link", .type = text, .help = "Views with the same link name zoom, pan and rotate together.", .advanced = true},
         {.name = "x_scale", .label = "x scale", .type = choice, .help = "The scale of a chart's x axis.", .advanced = true, .fallback = {"linear"}, .choices = {"linear", "log", "db"}},
-        {.name = "x_range", .label = "x range", .form = list, .help = "The range of x that is shown.", .advanced = true, .when_absent = "all"},
-        {.name = "y_range", .label = "y range", .form = list, .help = "The range of y that is shown.", .advanced = true, .when_absent = "all"},
+        {.name = "x_range", .label = "x range", .form = list, .help = "The range of x that is shown, as in `150 nm, 1 um`.", .when_absent = "all"},
+        {.name = "y_range", .label = "y range", .form = list, .help = "The range of y that is shown.", .when_absent = "all"},
         {.name = "crop", .label = "Crop", .type = boolean, .help = "Without a range, show only the part of each axis where the model finds significant values.",
          .advanced = true, .fallback = {false}},
         {.name = "camera", .label = "Camera", .form = list, .help = "The camera of a 3-D view: azimuth and elevation in degrees, and zoom.",
          .advanced = true, .when_absent = "−60, 25, 1"},
+        {.name = "based_on", .label = "Based on", .type = text, .help = "PAGE/TITLE of the default view that this table changes. It keeps the keys that are not given.", .advanced = true},
+        {.name = "hidden", .label = "Hidden", .type = boolean, .help = "With `based_on`: leave that view out.", .advanced = true, .fallback = {false}},
+        {.name = "extra", .label = "Extra", .type = boolean, .help = "Show this view beside the default ones, not in their place.", .advanced = true, .fallback = {false}},
         layer_key()}};
 }
 // clang-format on
@@ -84,6 +95,9 @@ Key declare_view() {
 template <class Any, class Visit>
 void for_each_key(Any& object, Visit visit) {
     if constexpr (std::is_same_v<std::remove_const_t<Any>, View>) {
+        visit("based_on", object.based_on);
+        visit("hidden", object.hidden);
+        visit("extra", object.extra);
         visit("kind", object.kind);
         visit("title", object.title);
         visit("page", object.page);
@@ -99,6 +113,7 @@ void for_each_key(Any& object, Visit visit) {
     } else {
         visit("type", object.type);
         visit("data", object.data);
+        visit("file", object.file);
         visit("label", object.label);
         visit("index", object.index);
         visit("x", object.x);
@@ -112,6 +127,8 @@ void for_each_key(Any& object, Visit visit) {
         visit("color", object.colour);
         visit("color_by", object.colour_by);
         visit("color_range", object.colour_range);
+        visit("line", object.line);
+        visit("width", object.width);
         visit("marker", object.marker);
         visit("level", object.level);
         visit("levels", object.levels);
@@ -128,7 +145,7 @@ void take(const Key& key, const Setting& setting, T& into) {
     } else if constexpr (std::is_same_v<T, bool>) {
         into = setting.flag();
     } else if constexpr (std::is_same_v<T, std::string>) {
-        into = setting.text();
+        if (key.type != data) into = setting.text();
     } else if constexpr (std::is_aggregate_v<T>) {
         for_each_key(into, [&](const char* name, auto& member) {
             if (setting[name].given) take(key.member(name), setting[name], member);
@@ -139,27 +156,21 @@ void take(const Key& key, const Setting& setting, T& into) {
 }
 
 template <class T>
+Value changed_keys(const Key& key, const T& object, const T& plain);
+
+template <class T>
 Value value_of(const Key& key, const T& object) {
     if constexpr (std::is_enum_v<T>) {
         return {key.choices[static_cast<std::size_t>(object)]};
     } else if constexpr (std::is_arithmetic_v<T>) {
         return {object};
     } else if constexpr (std::is_same_v<T, std::string>) {
+        if (key.type == data && !object.empty()) return *parse_toml("file = " + object, "").find("file");
         std::int64_t number = 0;
         const auto [end, error] = std::from_chars(object.data(), object.data() + object.size(), number);
         return key.type == index && error == std::errc() && *end == '\0' ? Value{number} : Value{object};
     } else if constexpr (std::is_aggregate_v<T>) {
-        const T plain;
-        std::map<std::string, std::string> defaults;
-        for_each_key(plain, [&](const char* name, const auto& member) {
-            if (!key.member(name).required) defaults[name] = to_toml(value_of(key.member(name), member));
-        });
-        Value::Table entries;
-        for_each_key(object, [&](const char* name, const auto& member) {
-            if (Value value = value_of(key.member(name), member); to_toml(value) != defaults[name])
-                entries.push_back({name, std::move(value)});
-        });
-        return {entries};
+        return changed_keys(key, object, T());
     } else {
         Value::List items;
         for (const auto& item : object) items.push_back(value_of(key, item));
@@ -167,8 +178,22 @@ Value value_of(const Key& key, const T& object) {
     }
 }
 
+template <class T>
+Value changed_keys(const Key& key, const T& object, const T& plain) {
+    std::map<std::string, std::string> defaults;
+    for_each_key(plain, [&](const char* name, const auto& member) {
+        defaults[name] = to_toml(value_of(key.member(name), member));
+    });
+    Value::Table entries;
+    for_each_key(object, [&](const char* name, const auto& member) {
+        if (Value value = value_of(key.member(name), member); to_toml(value) != defaults[name])
+            entries.push_back({name, std::move(value)});
+    });
+    return {entries};
+}
+
 void require_count(const Setting& setting, std::initializer_list<std::size_t> counts) {
-    if (setting.given && std::ranges::count(counts, setting.items.size()) == 0) {
+    if (!setting.items.empty() && std::ranges::count(counts, setting.items.size()) == 0) {
         setting.refuse(
             fmt::format("this takes {} numbers, and has {}", fmt::join(counts, " or "), setting.items.size()),
             "Give that many, or remove the key.");
@@ -177,14 +202,17 @@ void require_count(const Setting& setting, std::initializer_list<std::size_t> co
 
 void require_range(const Setting& setting, Scale scale) {
     require_count(setting, {2});
-    if (!setting.given) return;
+    if (setting.items.empty()) return;
     if (setting.items[0].number() >= setting.items[1].number())
         setting.refuse("the range is empty", "Give the lower end first.");
     if (scale != Scale::linear && setting.items[0].number() <= 0)
-        setting.refuse("a logarithmic range cannot reach 0", "Give two positive values, before the scale is applied.");
+        setting.refuse("a logarithmic range cannot reach 0",
+                       "Give two positive values. For decibels, write the unit, as in -90 dB.");
 }
 
 void check(const Setting& keys, const View& view) {
+    if (view.hidden && view.based_on.empty())
+        keys["hidden"].refuse("this hides no default view", "Add `based_on`, or remove the view.");
     require_count(keys["cell"], {2, 4});
     if (view.cell.size() == 4 && view.cell[2] * view.cell[3] == 0)
         keys["cell"].refuse("the cell is empty", "Make it span more than 0 rows and columns.");
@@ -196,6 +224,8 @@ void check(const Setting& keys, const View& view) {
     require_range(keys["y_range"], is_chart && !view.layers.empty() ? view.layers[0].scale : Scale::linear);
     for (std::size_t k = 0; k < view.layers.size(); ++k) {
         const Setting& layer = keys["layer"].items[k];
+        if (view.layers[k].data.empty())
+            layer["data"].refuse("this key is missing", "Add a dataset or a formula, or a `file`.");
         if (!suits(view.layers[k].type, kind_of(view))) {
             layer["type"].refuse(
                 fmt::format("a view of kind `{}` cannot draw this",
@@ -228,34 +258,34 @@ bool suits(Layer::Type type, Kind kind) {
            (default_view_kind(type) == Kind::chart && kind == Kind::map);
 }
 
-std::vector<View> read_views(const Value& project, const std::string& file) {
-    const Value* written = project.find("view");
-    if (written == nullptr) return {};
-    BindContext context{.file = file};
-    if (const Value* parameters = project.find("parameters"))
-        context.parameters = bind_parameters(*parameters, file, true).values;
-    const Setting bound = bind(view_key(), *written, place_of(*written, "view", {file}, file), context);
-    std::vector<View> views;
-    take(view_key(), bound, views);
-    for (std::size_t k = 0; k < views.size(); ++k) check(bound.items[k], views[k]);
-    return views;
+View read_view(const Value& table, const Place& place, const Scope& parameters, const std::filesystem::path& folder) {
+    // The file is read when it is drawn, so that its absence stops no run.
+    const auto only_describe = [](const Value& source, const Key& key, const Place& where) {
+        describe_source(source, key, where, {});
+        return LabelledData{shared({})};
+    };
+    Key key = view_key();
+    key.form = Key::Form::one;
+    const Setting bound = bind(key, with_plain_limits(table, parameters), place,
+                               {.file = place.file, .parameters = parameters, .read_data = only_describe});
+    View view;
+    take(key, bound, view);
+    for (std::size_t k = 0; k < view.layers.size(); ++k) {
+        const Value& layers = *table.find("layer");
+        const Value* file =
+            (layers.as<Value::List>() != nullptr ? *layers.find(std::to_string(k)) : layers).find("file");
+        if (file == nullptr) continue;
+        Layer& layer = view.layers[k];
+        layer.file = to_toml(*file);
+        layer.folder = folder;
+        if (layer.data.empty()) layer.data = file_y;
+    }
+    check(bound, view);
+    return view;
 }
 
-std::string with_views(const std::string& text, const std::vector<View>& views) {
-    const auto as_written = [](const std::vector<View>& some) {
-        return some.empty() ? Value() : value_of(view_key(), some);
-    };
-    const Value tree = parse_toml(text, "");
-    // A single table may stand for a list of one, but its keys then have different paths.
-    const Value* written = tree.find("view");
-    const auto is_list = [](const Value* value) { return value == nullptr || value->as<Value::List>() != nullptr; };
-    const bool all_lists =
-        written == nullptr ||
-        (is_list(written) && std::ranges::all_of(*written->as<Value::List>(),
-                                                 [&](const Value& view) { return is_list(view.find("layer")); }));
-    if (!all_lists || views.empty())
-        return with_changes(without_value(text, {"view"}), {"view"}, {}, as_written(views));
-    return with_changes(text, {"view"}, as_written(read_views(tree, "")), as_written(views));
+Value table_of(const View& view, const View& plain) {
+    return changed_keys(view_key(), view, plain);
 }
 
 }  // namespace orrery

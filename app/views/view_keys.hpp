@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include "models/settings/setting.hpp"
 #include "models/views/view.hpp"
 
@@ -8,11 +9,11 @@ namespace orrery {
 
 const Key& view_key();
 
-/// The views in a project's tree; empty if it has none.
-std::vector<View> read_views(const Value& project, const std::string& file);
+/// One `[[view]]` table. The paths of its files start in `folder`.
+View read_view(const Value& table, const Place& place, const Scope& parameters, const std::filesystem::path& folder);
 
-/// The project's text with these views. Only keys that differ are touched.
-std::string with_views(const std::string& text, const std::vector<View>& views);
+/// The keys in which the view differs from `plain`.
+Value table_of(const View& view, const View& plain = {});
 
 /// The name as written in a project.
 const std::string& name_of(Layer::Type type);

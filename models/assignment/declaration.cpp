@@ -10,6 +10,11 @@ WantedColumns columns_of_entries() {
     return wanted;
 }
 
+std::vector<Starter> starters(std::size_t /*rows*/) {
+    return {{"Assign rows to columns at least cost", {"costs"}, ""},
+            {"Assign from a list of indices and costs", {"entries"}, ""}};
+}
+
 }  // namespace
 
 Model declare_model() {
@@ -28,7 +33,7 @@ Model declare_model() {
         {.name = "unassigned_cost", .label = "Unassigned", .form = Form::one_or_list, .help = "The cost of each index that is left unassigned: one value, or one per axis.", .group = "Solution",
          .when_absent = "as many tuples as possible"},
         {.name = "method", .label = "Method", .type = choice, .help = "The algorithm. `hungarian` and `jonker-volgenant` are other names for `optimal`.", .group = "Solution",
-         .when_absent = "optimal for 2 axes, else lagrangian", .choices = {"optimal", "greedy", "lagrangian", "hungarian", "jonker-volgenant"}},
+         .when_absent = "optimal for 2 axes, else lagrangian", .choices = {"optimal", "greedy", "lagrangian", "hungarian", "jonker-volgenant"}, .synonyms = {"hungarian", "jonker-volgenant"}},
         {.name = "max_iterations", .label = "Iterations", .type = integer, .help = "The most iterations of `lagrangian`.", .group = "Solution", .advanced = true, .fallback = {200L}, .least = 1,
          .only_when = {"method", {"lagrangian"}}},
         {.name = "gap_tolerance", .label = "Gap tolerance", .help = "`lagrangian` stops when the duality gap is at most this fraction of the total.", .group = "Solution", .advanced = true, .fallback = {1e-4}, .least = 0,
@@ -43,17 +48,21 @@ Model declare_model() {
         {"free_rows", "(reports)", "For a single problem with another method: the number of unassigned rows as the solver progressed."},
         {"cost_image image_row image_column", "(problems, ≤ 512, ≤ 512)", "A reduced image of the costs for the map view, for the first problems of a batch."}};
     // clang-format on
-    return {.name = "assignment",
-            .summary = "Pairs or tuples at least total cost: dense, sparse or in batches",
-            .setup = {.name = "setup", .label = "Setup", .type = table, .members = std::move(keys)},
-            .results = std::move(results),
-            .step_arguments = {{"costs", "As in the setup"}},
-            .physical_units = false,
-            .gpu_min_size = SIZE_MAX,
-            .size_unit = "entries",
-            .folder = "models/assignment/",
-            .prepare = make_problem,
-            .present = present};
+    return {
+        .name = "assignment",
+        .summary = "Pairs or tuples at least total cost: dense, sparse or in batches",
+        .field = "Tracking",
+        .setup = {.name = "setup", .label = "Setup", .type = table, .members = std::move(keys)},
+        .results = std::move(results),
+        .headlines = {{"total", "Total cost", "total"}, {"count", "Assigned", "count"}, {"gap", "Duality gap", "gap"}},
+        .step_arguments = {{"costs", "As in the setup"}},
+        .physical_units = false,
+        .gpu_min_size = SIZE_MAX,
+        .size_unit = "entries",
+        .folder = "models/assignment/",
+        .prepare = make_problem,
+        .present = present,
+        .starters = starters};
 }
 
 }  // namespace orrery::assignment

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+#include <algorithm>
 #include "models/contrast_profile/setup.hpp"
 
 namespace orrery::contrast_profile {
@@ -15,7 +17,7 @@ std::vector<Key> setup_keys() {
 
         series::window_key("The length m of the behaviour, in samples."),
         {.name = "exclusion", .label = "Exclusion", .type = integer, .help = "Once a neighbour is chosen, windows that start within this many samples of it are excluded.",
-         .group = "Windows", .when_absent = "window", .least = 0, .most = 1e15},
+         .group = "Windows", .when_absent = "window", .default_here = default_from({"window"}, {.when_absent = "window"}), .least = 0, .most = 1e15},
         series::flat_range_key(),
 
         {.name = "platos", .label = "Platos", .type = integer, .help = "How many behaviours to find, one per round. A Plato is the window that best represents a behaviour.",
@@ -51,19 +53,30 @@ std::vector<ResultHelp> results() {
 }
 // clang-format on
 
+std::vector<Starter> starters(std::size_t rows) {
+    return {{"Find behaviours that another recording lacks",
+             {"positive"},
+             fmt::format("window = {}  # samples: the length of the behaviour",
+                         std::clamp<std::size_t>(rows / 20, 3, 100))}};
+}
+
 }  // namespace
 
 Model declare_model() {
     return {.name = "contrast-profile",
             .summary = "Behaviours that recur in one time series and not in another",
+            .field = "Time series",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
+            .headlines = {{"plato_score", "Best Plato: score", "first(plato_score, 0)"},
+                          {"plato_start", "Best Plato: start", "at(position, 0, first(plato_index, 0))"}},
             .step_arguments = {{"positive", "As in the setup"}, {"negative", "As in the setup"}},
             .gpu_min_size = 5'000'000'000,
             .size_unit = "pairs",
             .folder = "models/contrast_profile/",
             .prepare = make_problem,
-            .present = present};
+            .present = present,
+            .starters = starters};
 }
 
 }  // namespace orrery::contrast_profile

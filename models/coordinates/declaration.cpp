@@ -23,6 +23,15 @@ WantedColumns columns_of_origin(const Setting& keys, const Scope& /*parameters*/
     return columns_in(System::geodetic, keys);
 }
 
+std::vector<Starter> starters(std::size_t /*rows*/) {
+    const auto convert = [](const std::string& purpose, const std::string& from, const std::string& to) {
+        return Starter{"Convert " + purpose, {"points"}, "from = \"" + from + "\"\nto = [\"" + to + "\"]"};
+    };
+    return {convert("latitude and longitude", "geodetic", "ecef"),
+            convert("Cartesian points", "cartesian", "spherical"), convert("range and bearing", "polar", "cartesian"),
+            convert("range, azimuth and elevation", "spherical", "cartesian")};
+}
+
 }  // namespace
 
 Model declare_model() {
@@ -40,16 +49,19 @@ Model declare_model() {
     // clang-format on
     return {.name = "coordinates",
             .summary = "Conversion of many points between sensor, local and Earth coordinates",
+            .field = "Tracking",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = std::move(keys)},
             .results = {{"geodetic ecef enu ned cartesian polar spherical", "(count, 2 or 3)",
                          "The points in each system listed in `to`."},
                         {"points", "(count, 2 or 3)", "The input."}},
+            .headlines = {{"points", "Points", "size(points, 0)"}},
             .step_arguments = {{"points", "As in the setup"}},
             .gpu_min_size = SIZE_MAX,
             .size_unit = "points",
             .folder = "models/coordinates/",
             .prepare = make_problem,
-            .present = present};
+            .present = present,
+            .starters = starters};
 }
 
 }  // namespace orrery::coordinates

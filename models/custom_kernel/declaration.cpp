@@ -1,6 +1,28 @@
 #include "models/custom_kernel/setup.hpp"
 
 namespace orrery::custom_kernel {
+namespace {
+
+std::vector<Starter> starters(std::size_t /*rows*/) {
+    return {{"Update it as an array, by your own formula",
+             {"array.0.data"},
+             "array = [{ name = \"u\" }]\nformula.u = \"u\""}};
+}
+
+Continuation continuation(const Value& setup) {
+    Continuation from;
+    const Value& arrays = *setup.find("array");
+    const auto add = [&](const Value& array, const std::string& path) {
+        from.states[path + "data"] = *array.find("name")->as<std::string>();
+        from.first_only.insert(from.first_only.end(), {path + "shape", path + "fill"});
+    };
+    if (arrays.as<Value::List>() == nullptr) add(arrays, "array.");
+    for (std::size_t k = 0; const Value* array = arrays.find(std::to_string(k)); ++k)
+        add(*array, "array." + std::to_string(k) + ".");
+    return from;
+}
+
+}  // namespace
 
 Model declare_model() {
     using enum Key::Type;
@@ -23,10 +45,12 @@ Model declare_model() {
     // clang-format on
     return {.name = "custom-kernel",
             .summary = "Your own update of arrays, as a formula or as CUDA or GLSL source",
+            .field = "Your own kernels",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = std::move(keys)},
             .results = {{"NAME", "(saves, shape…)", "The saved frames of each array."},
                         {"step", "(saves)", "The number of steps taken before each frame."},
                         {"step_seconds", "()", "The mean time of one step, measured by the device's clock."}},
+            .headlines = {{"steps", "Steps", "last(step, 0)"}, {"step_seconds", "Time of a step", "step_seconds"}},
             .step_arguments = {{"steps", "How many times to apply the update; 1 by default"}},
             .has_state = true,
             .variables = {{"arrays", {}}},
@@ -34,7 +58,9 @@ Model declare_model() {
             .size_unit = "elements",
             .folder = "models/custom_kernel/",
             .prepare = make_problem,
-            .present = present};
+            .present = present,
+            .starters = starters,
+            .continuation = continuation};
 }
 
 }  // namespace orrery::custom_kernel

@@ -1,4 +1,5 @@
 #include "models/estimation/keys.hpp"
+#include <fmt/format.h>
 
 namespace orrery::estimation {
 namespace {
@@ -98,5 +99,19 @@ std::vector<Key> unscented_keys() {
         {.name = "kappa", .label = "κ", .help = "Secondary scaling of the sigma points. n + κ must be above 0.", .group = "Filter", .advanced = true, .fallback = {0L}, .only_when = unscented}};
 }
 // clang-format on
+
+std::vector<std::pair<std::string, std::string>> starting_models() {
+    const auto models = [](int dimensions, const char* sensor, const char* deviations) {
+        return fmt::format(
+            "\n[setup.motion]\ntype = \"constant-velocity\"\ndimensions = {}\nnoise_density = 1\n"
+            "\n[setup.sensor]\ntype = \"{}\"\nstd = {}\n\n[setup.initial]\nvelocity_std = 100",
+            dimensions, sensor, deviations);
+    };
+    return {{"position", models(3, "position", R"("10 m")")},
+            {"position", models(2, "position", R"("10 m")")},
+            {"position", models(1, "position", R"("10 m")")},
+            {"range and bearing", models(3, "range-azimuth-elevation", R"(["10 m", "0.5 deg", "0.5 deg"])")},
+            {"range and bearing", models(2, "range-bearing", R"(["10 m", "0.5 deg"])")}};
+}
 
 }  // namespace orrery::estimation

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+#include <utility>
 #include "models/settings/key.hpp"
 
 namespace orrery::estimation {
@@ -15,5 +17,8 @@ std::vector<Key> starting_keys();
 
 /// alpha, beta and kappa.
 std::vector<Key> unscented_keys();
+
+/// For new projects from data: what is measured, with the TOML of a motion model, a sensor and a prior that suit it.
+std::vector<std::pair<std::string, std::string>> starting_models();
 
 }  // namespace orrery::estimation

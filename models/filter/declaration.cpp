@@ -84,7 +84,7 @@ std::vector<Key> setup_keys() {
         {.name = "resampling", .label = "Resampling", .type = choice, .help = "The resampling scheme.", .group = "Filter", .fallback = {"systematic"},
          .choices = {"systematic", "stratified", "multinomial", "residual"}, .only_when = particle},
         {.name = "ess_threshold", .label = "ESS threshold", .help = "Resample when the effective sample size falls below this fraction of the particles. 1 resamples at every step.", .group = "Filter",
-         .when_absent = "1 for bootstrap, 0.5 for sir; 0 if Q is 0", .least = 0, .most = 1, .only_when = particle},
+         .when_absent = "1 for bootstrap, 0.5 for sir; 0 if Q is 0", .default_here = default_by("method", {{"sir", "0.5"}}, "1"), .least = 0, .most = 1, .only_when = particle},
         {.name = "store", .label = "Store", .type = choice, .help = "`summary` stores no per-step results, `std` stores states and standard deviations, and `full` adds covariances and particles.", .group = "Filter",
          .fallback = {"std"}, .choices = {"summary", "std", "full"}},
         {.name = "layout", .label = "Layout", .type = choice, .help = "`padded` gives results of shape (B, T, …), with NaN after a trajectory's end. `rows` gives (N, …), in the order of the input rows.", .group = "Filter",
@@ -102,7 +102,7 @@ std::vector<Key> setup_keys() {
          .advanced = true, .columns = one_column(label_column())},
         {.name = "truth", .label = "Truth", .type = data, .help = "The true states, shape (T, n) or (B, T, n). Used to score the filter, or to simulate measurements from.", .group = "Data", .advanced = true, .columns_from = columns_of_truth},
         {.name = "inputs", .label = "Inputs", .type = data, .form = Form::named, .help = "Known control inputs, shape (T) or (B, T), that formulas use by name.", .group = "Data", .advanced = true},
-        {.name = "simulate", .label = "Simulation", .type = table, .help = "Simulates the measurements instead of reading them.", .group = "Simulation", .members = simulation_keys()}});
+        {.name = "simulate", .label = "Simulation", .type = table, .help = "Simulates the measurements instead of reading them.", .group = "Simulation", .optional = true, .members = simulation_keys(), .new_item = "{ steps = 100 }"}});
     return keys;
 }
 
@@ -126,13 +126,29 @@ std::vector<ResultHelp> results() {
 }
 // clang-format on
 
+std::vector<Starter> starters(std::size_t /*rows*/) {
+    std::vector<Starter> all;
+    for (const auto& [measured, models] : estimation::starting_models()) {
+        const std::string purpose = "Filter and smooth one target's " + measured, setup = "smooth = true\n" + models;
+        all.push_back({purpose, {"measurements", "times"}, setup});
+        all.push_back({purpose, {"measurements"}, setup});
+    }
+    return all;
+}
+
 }  // namespace
 
 Model declare_model() {
     return {.name = "filter",
             .summary = "Kalman and particle filters and smoothers, on recorded or simulated trajectories",
+            .field = "Tracking",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
+            .headlines = {{"log_likelihood", "Mean log-likelihood", "mean_over(log_likelihood)"},
+                          {"anis", "Mean NIS", "mean_over(anis)"},
+                          {"anees", "Mean NEES", "mean_over(anees)"},
+                          {"rmse", "RMS error of each state", "sqrt(mean_over(rmse^2, 0))"},
+                          {"rejected", "Rejected measurements", "sum_over(rejected)"}},
             .step_arguments = {{"measurements",
                                 "Shape (m), or (B, m) for B filters, or (B, T, m) for T steps. NaN is missing"},
                                {"time",
@@ -144,7 +160,8 @@ Model declare_model() {
             .size_unit = "values",
             .folder = "models/filter/",
             .prepare = make_problem,
-            .present = present};
+            .present = present,
+            .starters = starters};
 }
 
 }  // namespace orrery::filter

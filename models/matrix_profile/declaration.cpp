@@ -35,7 +35,7 @@ std::vector<Key> setup_keys() {
         {.name = "discords", .label = "Discords", .type = integer, .help = "How many anomalies to report: the windows that are farthest from their nearest neighbour.",
          .group = "Findings", .fallback = {3L}, .least = 0, .most = 1e8},
         {.name = "separation", .label = "Separation", .type = integer, .help = "No two reported windows start within this many samples of each other.",
-         .group = "Findings", .when_absent = "window", .least = 0, .most = 1e15},
+         .group = "Findings", .when_absent = "window", .default_here = default_from({"window"}, {.when_absent = "window"}), .least = 0, .most = 1e15},
     };
 }
 
@@ -56,9 +56,11 @@ std::vector<ResultHelp> results() {
 }
 // clang-format on
 
-std::string starter(const std::string& data, std::size_t samples) {
-    return fmt::format("[setup]\nseries = {}\nwindow = {}  # samples: about one period or one event\nflat = \"skip\"\n",
-                       data, std::clamp<std::size_t>(samples / 20, 3, 100));
+std::vector<Starter> starters(std::size_t rows) {
+    return {{"Find repeated patterns and anomalies",
+             {"series"},
+             fmt::format("window = {}  # samples: about one period or one event\nflat = \"skip\"",
+                         std::clamp<std::size_t>(rows / 20, 3, 100))}};
 }
 
 }  // namespace
@@ -66,8 +68,13 @@ std::string starter(const std::string& data, std::size_t samples) {
 Model declare_model() {
     return {.name = "matrix-profile",
             .summary = "Repeated patterns and anomalies in a time series",
+            .field = "Time series",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
+            .headlines = {{"motif_distance", "Best motif: distance", "first(motif_distance, 0)"},
+                          {"motif_start", "Best motif: start", "at(position, 0, first(first(motif_pair, 1), 0))"},
+                          {"discord_distance", "Top discord: distance", "first(discord_distance, 0)"},
+                          {"discord_start", "Top discord: start", "at(position, 0, first(discord_index, 0))"}},
             .step_arguments = {{"series", "The samples to append. NaN is a gap"}},
             .has_state = true,
             .gpu_min_size = 5'000'000'000,
@@ -75,7 +82,7 @@ Model declare_model() {
             .folder = "models/matrix_profile/",
             .prepare = make_problem,
             .present = present,
-            .starter = starter};
+            .starters = starters};
 }
 
 }  // namespace orrery::matrix_profile

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <array>
 #include "models/matrix_profile/setup.hpp"
 #include "models/views/position_plots.hpp"
 
@@ -11,6 +12,9 @@ using series::StoredSeries;
 using Numbers = std::vector<double>;
 
 constexpr std::size_t density_bins = 200;
+
+/// In the palette, for the first motifs. The others share the last.
+constexpr std::array<std::size_t, 5> motif_colours{2, 3, 7, 5, 0};
 
 /// The series and sizes of a stored result.
 struct StoredRun {
@@ -145,6 +149,15 @@ std::vector<Derived> derived_datasets(const StoredRun& stored) {
                  bind_front(bin_centres, stored.searched)),
         computed({"neighbor_density", float64, {density_bins, density_bins}, {"neighbor_bin", "window_bin"}}, 0,
                  bind_front(neighbour_density, stored))};
+    for (std::size_t k = 0; k < std::min(stored.motifs, motif_colours.size()); ++k) {
+        const std::size_t end = k + 1 < motif_colours.size() ? k + 1 : stored.motifs;
+        all.push_back(stored.own.regions("motif_regions_" + std::to_string(k), [=](const ResultReader& result) {
+            Numbers starts;
+            for (std::size_t motif = k; motif < end; ++motif)
+                std::ranges::copy(stored.members(result, true, motif), std::back_inserter(starts));
+            return starts;
+        }));
+    }
     if (!stored.is_self_join)
         all.push_back(stored.searched.regions(
             "reference_motif_regions", [stored](const ResultReader& result) { return stored.members(result, false); }));
@@ -166,10 +179,16 @@ std::vector<Derived> derived_datasets(const StoredRun& stored) {
 
 void add_views(const StoredRun& stored, Presentation& shown) {
     const std::string green = palette_colour(2), red = palette_colour(4), grey = palette_colour(6);
-    const Layer series{.data = "series"}, motifs = region_layer("motif_regions", green, "motifs");
-    const std::vector marked{series, motifs, region_layer("discord_regions", red, "discords"),
-                             region_layer("gap_regions", "#777777", "gaps"),
-                             region_layer("flat_regions", palette_colour(1), "flat")};
+    std::vector<Layer> with_motifs{{.data = "series"}};
+    for (std::size_t k = 0; k < std::min(stored.motifs, motif_colours.size()); ++k) {
+        const bool has_rest = k + 1 == motif_colours.size() && stored.motifs > k + 1;
+        with_motifs.push_back(region_layer("motif_regions_" + std::to_string(k), palette_colour(motif_colours[k]),
+                                           has_rest ? "other motifs" : "motif " + std::to_string(k)));
+    }
+    std::vector<Layer> marked = with_motifs;
+    marked.insert(marked.end(),
+                  {region_layer("discord_regions", red, "discords"), region_layer("gap_regions", "#777777", "gaps"),
+                   region_layer("flat_regions", palette_colour(1), "flat")});
     const std::vector<Layer> profile{{.data = "shown_profile"}, region_layer("discord_regions", red)};
     const std::vector pair{path_layer("window_shapes", {"window", "1"}, grey, "neighbour"),
                            path_layer("window_shapes", {"window", "0"}, red, "window")};
@@ -182,7 +201,7 @@ void add_views(const StoredRun& stored, Presentation& shown) {
     if (stored.motifs > 0) {
         const std::vector members{path_layer("motif_shapes", {"motif", "1"}, grey, "matches"),
                                   path_layer("motif_shapes", {"motif", "0"}, green, "first")};
-        shown.add("Motifs", {0, 0, 1, 2}, {.title = "Series", .link = "series", .layers = {series, motifs}});
+        shown.add("Motifs", {0, 0, 1, 2}, {.title = "Series", .link = "series", .layers = with_motifs});
         shown.add("Motifs", {1, 0}, {.title = "Members", .labels = shape_labels, .layers = members});
         shown.add("Motifs", {1, 1}, table_view("Motifs", "motif_table"));
     }

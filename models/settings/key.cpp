@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include <utility>
 #include "compute/base/text.hpp"
 
 namespace orrery {
@@ -46,6 +47,24 @@ std::string describe_default(const Key& key) {
     if (key.required) return "required";
     if (!key.fallback.is_absent()) return to_toml(key.fallback);
     return key.when_absent.empty() ? "none" : key.when_absent;
+}
+
+decltype(Key::default_here) default_by(std::string sibling, std::map<std::string, std::string> texts,
+                                       std::string otherwise) {
+    return [sibling = std::move(sibling), texts = std::move(texts), otherwise = std::move(otherwise)](
+               const Value& table, const Value& /*setup*/) {
+        const Value* choice = table.find(sibling);
+        const auto found = texts.find(
+            choice != nullptr && choice->as<std::string>() != nullptr ? lower_case(*choice->as<std::string>()) : "");
+        return found != texts.end() ? found->second : otherwise;
+    };
+}
+
+decltype(Key::default_here) default_from(std::vector<std::string> path, const Key& key) {
+    return [path = std::move(path), otherwise = describe_default(key)](const Value& /*table*/, const Value& setup) {
+        const Value* value = setup.find(path);
+        return replace_all(value != nullptr ? to_toml(*value) : otherwise, "\"", "");
+    };
 }
 
 }  // namespace orrery

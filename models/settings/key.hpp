@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "compute/formula/formula.hpp"
 #include "models/data/columns.hpp"
 #include "models/settings/value.hpp"
@@ -49,7 +50,10 @@ struct Key {
 
     Value fallback;           ///< The default, where it is a plain value.
     std::string when_absent;  ///< Otherwise, a description of the default.
+    /// If that depends on other keys: the default here, given the key's table and the whole `[setup]`, as written.
+    std::function<std::string(const Value& table, const Value& setup)> default_here;
     bool required = false;
+    bool optional = false;  ///< For a table whose presence switches something on. It starts as `new_item`.
 
     std::string unit;                                   ///< In SI. Without one, a number with a unit is an error.
     std::function<std::string(std::size_t)> item_unit;  ///< For a list whose items have different units.
@@ -57,7 +61,8 @@ struct Key {
     double least = -unbounded, most = unbounded;
     bool positive = false, or_infinite = false;
     std::vector<std::string> choices;
-    std::string variables;  ///< The variables that a formula may use, for the help text.
+    std::vector<std::string> synonyms;  ///< The choices that only repeat others, which a form leaves out.
+    std::string variables;              ///< The variables that a formula may use, for the help text.
 
     bool or_data = false;   ///< A formula key that also takes `{ file = … }`.
     bool or_false = false;  ///< A data key that also takes `false`.
@@ -93,5 +98,12 @@ std::string describe_type(const Key& key);
 
 /// The default as it would be typed, or in words.
 std::string describe_default(const Key& key);
+
+/// For `default_here`: the text for the choice that the sibling key has, or else `otherwise`.
+decltype(Key::default_here) default_by(std::string sibling, std::map<std::string, std::string> texts,
+                                       std::string otherwise);
+
+/// For `default_here`: the value at this path of `[setup]`, or else the default of `key`.
+decltype(Key::default_here) default_from(std::vector<std::string> path, const Key& key);
 
 }  // namespace orrery

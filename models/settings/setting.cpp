@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <charconv>
 #include "compute/base/text.hpp"
 #include "models/settings/inline_data.hpp"
 #include "models/settings/units.hpp"
@@ -63,10 +64,22 @@ std::string choice_of(const Key& key, const Value& value) {
 }
 
 LabelledData data_of(const Key& key, const Value& value, const Place& place, const BindContext& context) {
+    if (value.as<std::string>() != nullptr && !names_a_file(key, value))
+        throw InputError(
+            fmt::format("`{}` is one quantity, and this key takes a table or a file", *value.as<std::string>()),
+            key.help);
     if (value.as<std::string>() != nullptr || value.as<Value::Table>() != nullptr)
         return context.read_data(value, key, place);
     if (value.as<Value::List>() == nullptr) refuse_kind(key, value);
     return read_inline_data(key, value, context);
+}
+
+/// A number and a unit, such as `17 ps/nm/km`.
+bool is_quantity(std::string_view text) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const std::string_view rest = text.substr(static_cast<std::size_t>(end - text.data()));
+    return error == std::errc() && rest.starts_with(' ') && parse_unit(rest);
 }
 
 bool uses_any(const Formula& formula, const AngleParameters& angles) {
@@ -128,6 +141,7 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
         setting.items.push_back(member.columns_from && !entry.is_absent() ? Setting{member.name, place, true}
                                                                           : bind(member, entry, place, context));
     }
+    if (context.errors != nullptr && !context.errors->empty()) return;
     for (std::size_t k = 0; k < key.members.size(); ++k) {
         if (!key.members[k].columns_from || !setting.items[k].given) continue;
         Key member = key.members[k];
@@ -282,6 +296,7 @@ bool names_a_file(const Key& key, const Value& value) {
     if (key.type != Type::data && !key.or_data) return false;
     const auto* text = value.as<std::string>();
     if (text == nullptr) return value.as<Value::Table>() != nullptr;
+    if (is_quantity(*text)) return false;
     // In a formula, only an exponent's `e` can follow a decimal point.
     const std::string extension = lower_case(split(*text, '.').back());
     return key.type == Type::data ||
@@ -305,7 +320,8 @@ Setting bind(const Key& key, const Value& value, const Place& place, const BindC
             bind_given(setting, key, key.fallback, context);
         }
     } catch (const InputError& error) {
-        throw error.at(place);
+        if (context.errors == nullptr) throw error.at(place);
+        context.errors->push_back(error.at(place));
     }
     return setting;
 }

@@ -80,6 +80,8 @@ struct BindContext {
     std::function<void(const Value& source, Setting& setting)> read_source;
 
     AngleParameters angles;
+    /// If set, a table's members are all checked, and their errors go here. The settings are then of no use.
+    std::vector<InputError>* errors = nullptr;
 };
 
 /// Checks `value` against `key`. For an absent value, `place` is that of the enclosing table.

@@ -132,7 +132,7 @@ Quantity parse_quantity(std::string_view text, const Scope& parameters) {
 }
 
 std::string si_unit_like(const Unit& unit) {
-    for (const char* name : {"m", "s", "W", "J", "Hz", "Pa", "V", "1/m", "W/m^2", "s^2/m", "1/W/m"}) {
+    for (const char* name : {"m", "s", "W", "J", "Hz", "Pa", "V", "1/m", "W/m^2", "s^2/m", "1/W/m", "1", "m/s"}) {
         if (parse_unit(name)->dimension == unit.dimension) return name;
     }
     constexpr std::array bases{"m", "kg", "s", "A", "K", "rad"};

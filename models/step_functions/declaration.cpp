@@ -92,20 +92,32 @@ std::vector<ResultHelp> results() {
 }
 // clang-format on
 
+std::vector<Starter> starters(std::size_t /*rows*/) {
+    const char* source = "functions = [{}]";
+    return {{"Compare step functions: id, time, value", {"functions.0.table"}, source},
+            {"Compare distributions: id, sample", {"functions.0.samples"}, source},
+            {"Compare barcodes: id, birth, death", {"functions.0.barcodes"}, source}};
+}
+
 }  // namespace
 
 Model declare_model() {
     return {.name = "step-functions",
             .summary = "Exact distances, inner products and statistics of piecewise constant functions",
+            .field = "Step functions",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
+            .headlines = {{"functions", "Functions", "size(norm, 0)"},
+                          {"mean_norm", "Mean norm", "mean_over(norm)"},
+                          {"eigenvalues", "Eigenvalues of the embedding", "eigenvalues"}},
             .step_arguments = {{"functions", "As in the setup"}},
             .physical_units = false,
             .gpu_min_size = 4000,
             .size_unit = "functions",
             .folder = "models/step_functions/",
             .prepare = make_problem,
-            .present = present};
+            .present = present,
+            .starters = starters};
 }
 
 }  // namespace orrery::step_functions

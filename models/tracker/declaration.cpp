@@ -56,7 +56,8 @@ std::vector<Key> setup_keys() {
         {.name = "truth", .label = "Truth", .type = data, .help = "One row per target and scan: time, id, position. Ids may be text.", .group = "Score", .columns_from = columns_of_truth},
         {.name = "gospa_cutoff", .label = "GOSPA cutoff", .help = "In the GOSPA score, a track farther than this from every target counts as false.", .group = "Score", .when_absent = "needed with truth", .unit = "m", .positive = true},
         {.name = "gospa_order", .label = "GOSPA order", .help = "The exponent p of the distances in the GOSPA score.", .group = "Score", .advanced = true, .fallback = {2L}, .least = 1, .most = 16},
-        {.name = "simulate", .label = "Simulation", .type = table, .help = "Simulates a scene, in place of `detections` and `truth`.", .group = "Simulation", .members = simulation_keys()}});
+        {.name = "simulate", .label = "Simulation", .type = table, .help = "Simulates a scene, in place of `detections` and `truth`.", .group = "Simulation", .optional = true, .members = simulation_keys(),
+         .new_item = "{ targets = 3, region = [[-1000, 1000], [-1000, 1000]] }"}});
     return keys;
 }
 
@@ -76,14 +77,25 @@ std::vector<ResultHelp> results() {
 }
 // clang-format on
 
+std::vector<Starter> starters(std::size_t /*rows*/) {
+    std::vector<Starter> all;
+    for (const auto& [measured, models] : estimation::starting_models())
+        all.push_back({"Track many targets from time and " + measured, {"detections"}, models});
+    return all;
+}
+
 }  // namespace
 
 Model declare_model() {
     return {
         .name = "tracker",
         .summary = "Many targets followed through scans of unlabelled detections in clutter",
+        .field = "Tracking",
         .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
         .results = results(),
+        .headlines = {{"confirmed_count", "Tracks at the end", "last(confirmed_count, 0)"},
+                      {"gospa", "Mean GOSPA", "mean_over(gospa)"},
+                      {"switches", "Track switches", "sum_over(switches)"}},
         .step_arguments = {{"detections", "One scan: a row for each detection, without the time. There may be none"},
                            {"time", "In seconds"}},
         .has_state = true,
@@ -91,7 +103,8 @@ Model declare_model() {
         .size_unit = "detections per scan",
         .folder = "models/tracker/",
         .prepare = make_problem,
-        .present = present};
+        .present = present,
+        .starters = starters};
 }
 
 }  // namespace orrery::tracker

@@ -81,9 +81,17 @@ struct RowZoom {
     std::string axis;
 };
 
+/// A number of the summary. It is left out if the run lacks a dataset that it needs.
+struct Headline {
+    std::string name, label;
+    std::string formula;  ///< As in `[analysis]`. It may give a few numbers, such as one for each component.
+};
+
 /// How a model's results are shown.
 struct Presentation {
     std::vector<View> views;
+    std::vector<Headline> headlines;  ///< Beside the model's, for datasets that the project names.
+    bool leads_with_summary = false;  ///< The numbers say more than the views.
     std::vector<Derived> derived;
     std::vector<Selector> selectors;
     RowZoom row_zoom;

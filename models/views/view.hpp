@@ -34,6 +34,7 @@ struct Layer {
     enum class Part : std::uint8_t { automatic, real, imag, abs, abs2, phase };
     enum class ColourMap : std::uint8_t { automatic, sequential, heat, grey, diverging, cyclic };
     enum class Marker : std::uint8_t { dot, ring, plus, minus, number };
+    enum class Line : std::uint8_t { solid, dashed, dotted, dash_dot };
 
     Type type = Type::line;
     std::string data, label;
@@ -48,6 +49,10 @@ struct Layer {
     Marker marker = Marker::dot;
     double level = 0.3;
     std::vector<double> levels, planes;
+    Line line = Line::solid;
+    double width = 1;
+    std::string file;    ///< TOML: a path, or a `{ file = … }` table.
+    std::string folder;  ///< Where a relative path starts.
 
     bool operator==(const Layer&) const = default;
 };
@@ -64,6 +69,8 @@ struct View {
     std::vector<double> x_range, y_range, camera;
     bool crop = false;
     std::vector<Layer> layers;
+    std::string based_on;
+    bool extra = false, hidden = false;
 
     bool operator==(const View&) const = default;
 };

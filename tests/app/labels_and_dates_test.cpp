@@ -6,7 +6,7 @@
 
 #include "app/export/data_files.hpp"
 #include "app/views/layer_data.hpp"
-#include "app/views/study_result.hpp"
+#include "app/views/study/study_result.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 #include "models/data/dates.hpp"

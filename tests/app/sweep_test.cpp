@@ -5,7 +5,7 @@
 #include "app/run/verify.hpp"
 #include "app/study/study_edits.hpp"
 #include "app/views/layer_data.hpp"
-#include "app/views/study_result.hpp"
+#include "app/views/study/study_result.hpp"
 #include "compute/device/device.hpp"
 #include "models/data/text_dataset.hpp"
 #include "tests/support/studies.hpp"

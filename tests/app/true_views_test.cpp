@@ -5,7 +5,7 @@
 #include "app/export/data_files.hpp"
 #include "app/views/grid_data.hpp"
 #include "app/views/resampler.hpp"
-#include "app/views/study_result.hpp"
+#include "app/views/study/study_result.hpp"
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
 #include "tests/support/support.hpp"

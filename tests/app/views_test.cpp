@@ -4,7 +4,8 @@
 #include "app/project/examples.hpp"
 #include "app/project/file_references.hpp"
 #include "app/views/layer_data.hpp"
-#include "app/views/study_result.hpp"
+#include "app/views/project_views.hpp"
+#include "app/views/study/study_result.hpp"
 #include "app/views/table.hpp"
 #include "app/views/view_keys.hpp"
 #include "compute/base/text.hpp"
@@ -35,7 +36,7 @@ TEST(SavedViews, ComeBackAsTheyWereWrittenAndLeaveTheRestOfTheTextAlone) {
     for (const EmbeddedProject& example : examples()) {
         const std::string plain = with_views(std::string(example.text), {});
         std::string text(example.text);
-        std::vector<View> views = read_views(parse_toml(text, ""), "");
+        std::vector<View> views = views_of(parse_toml(text, ""), nullptr, "");
         for (int step = 0; step < 60; ++step) {
             if (random() % 3 == 0 && !views.empty()) {
                 views.erase(views.begin() + static_cast<std::ptrdiff_t>(random() % views.size()));
@@ -44,7 +45,7 @@ TEST(SavedViews, ComeBackAsTheyWereWrittenAndLeaveTheRestOfTheTextAlone) {
                     random_view(random);
             }
             text = with_views(text, views);
-            ASSERT_EQ(read_views(parse_toml(text, ""), ""), views) << text;
+            ASSERT_EQ(views_of(parse_toml(text, ""), nullptr, ""), views) << text;
             ASSERT_TRUE(text.starts_with(plain)) << text;
         }
     }

@@ -4,7 +4,7 @@
 #include "app/data/hdf5.hpp"
 #include "app/run/run.hpp"
 #include "app/views/layer_data.hpp"
-#include "app/views/study_result.hpp"
+#include "app/views/study/study_result.hpp"
 #include "compute/system/files.hpp"
 #include "parsers.hpp"
 

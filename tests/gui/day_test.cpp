@@ -22,7 +22,7 @@ TEST_F(Window, AUsersDay) {
     settle();
     EXPECT_THAT(named<QListWidget>("problems").item(0)->text().toStdString(), HasSubstr("setup.nonlinearity: `gg`"));
     EXPECT_TRUE(
-        static_cast<ui::Field*>(named<QLineEdit>("setup.nonlinearity").parentWidget())->error_label()->isVisible());
+        static_cast<ui::Field*>(named<ui::TextBox>("setup.nonlinearity").parentWidget())->error_label()->isVisible());
     press(Qt::Key_F5);
     wait_for_status("Not run");
     press(Qt::Key_Z, Qt::ControlModifier);

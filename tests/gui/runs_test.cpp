@@ -180,7 +180,7 @@ TEST_F(Runs, AResultThatAnotherProcessIsWritingOpensAndIsFollowed) {
     const std::size_t frames = workspace().view_state.frame_count();
     wait_until([&] { return workspace().view_state.frame_count() > frames + 1; });
     EXPECT_EQ(shown(), "far.h5");
-    EXPECT_EQ(named<QLineEdit>("setup.saves").text(), "2000");
+    EXPECT_EQ(named<ui::TextBox>("setup.saves").text(), "2000");
     settle();
     EXPECT_FALSE(view("Density").drawing()->problem);
 }

@@ -23,7 +23,7 @@ TEST_F(Form, AnEditIsSavedInPlaceAndCanBeUndone) {
     EXPECT_FALSE(window->isWindowModified());
     press(Qt::Key_Z, Qt::ControlModifier);
     EXPECT_EQ(project_text(), text);
-    EXPECT_EQ(named<QLineEdit>("parameters.v").text(), "1.5");
+    EXPECT_EQ(named<ui::TextBox>("parameters.v").text(), "1.5");
 }
 
 TEST_F(Form, AClearedFieldTakesItsDefaultAtOnceAndKeepsItsPlaceIfRetyped) {
@@ -32,8 +32,8 @@ TEST_F(Form, AClearedFieldTakesItsDefaultAtOnceAndKeepsItsPlaceIfRetyped) {
     EXPECT_THAT(project_text(), Not(HasSubstr("dt")));
     press(Qt::Key_2);
     EXPECT_EQ(project_text(), replace_all(text, "0.25", "2"));
-    named<QLineEdit>("setup.saves").setFocus();
-    named<QLineEdit>("setup.saves").actions().back()->trigger();
+    named<ui::TextBox>("setup.saves").setFocus();
+    named<ui::TextBox>("setup.saves").actions().back()->trigger();
     EXPECT_THAT(project_text(), Not(HasSubstr("saves")));
 }
 
@@ -45,7 +45,7 @@ TEST_F(Form, TheTextAndTheFormStayInStepAndKeepLineEnds) {
     editor->moveCursor(QTextCursor::End);
     QTest::keyClicks(editor, "damping = 0.25");
     EXPECT_EQ(project_text(), windows + "damping = 0.25");
-    EXPECT_EQ(named<QLineEdit>("setup.damping").text(), "0.25");
+    EXPECT_EQ(named<ui::TextBox>("setup.damping").text(), "0.25");
     type_into("setup.points", "256");
     EXPECT_TRUE(editor->toPlainText().contains("points = [256]"));
 }
@@ -57,7 +57,7 @@ TEST_F(Form, StagesAreAddedDuplicatedMovedAndRemovedAndShowTheKeysOfTheirKind) {
     type_into("setup.stage.0.tolerance", "1e-3");
     const std::string ground = "\n[[setup.stage]]\nkind = \"ground\"\ntolerance = 1e-3\n";
     EXPECT_EQ(project_text(), text + ground);
-    EXPECT_THROW(named<QLineEdit>("setup.stage.0.dt"), std::runtime_error);
+    EXPECT_THROW(named<ui::TextBox>("setup.stage.0.dt"), std::runtime_error);
     click("Duplicate stage 0");
     type_into("setup.stage.1.tolerance", "1e-4");
     click("Move stage 1 up");
@@ -71,9 +71,9 @@ TEST_F(Form, SearchFindsKeysByTheirHelpAndShowsTheirUnits) {
     press(Qt::Key_F, Qt::ControlModifier);
     QTest::keyClicks(QApplication::focusWidget(), "RESUME");
     settle();
-    EXPECT_TRUE(named<QLineEdit>("compute.checkpoint_every").isVisible());
-    EXPECT_EQ(named<QLineEdit>("compute.checkpoint_every").parentWidget()->findChild<QLabel*>()->text(), "s");
-    EXPECT_THROW(named<QLineEdit>("setup.dt"), std::runtime_error);
+    EXPECT_TRUE(named<ui::TextBox>("compute.checkpoint_every").isVisible());
+    EXPECT_EQ(named<ui::TextBox>("compute.checkpoint_every").parentWidget()->findChild<QLabel*>()->text(), "s");
+    EXPECT_THROW(named<ui::TextBox>("setup.dt"), std::runtime_error);
     type_into("compute.checkpoint_every", "2 min");
     EXPECT_EQ(Project(project_text(), file).compute.checkpoint_seconds, 120);
 }
@@ -89,7 +89,7 @@ TEST_F(Form, FormulasCompleteTheNamesThatTheirKeyAllows) {
 
 TEST_F(Form, AMatrixTakesAPasteFromASpreadsheet) {
     click("Equation");
-    named<QLineEdit>("setup.dispersion").setFocus();
+    named<ui::TextBox>("setup.dispersion").setFocus();
     press(Qt::Key_Down, Qt::AltModifier);
     QApplication::clipboard()->setText("k2/2\t4\r\n4\t\r\n");
     click("Paste cells");
@@ -103,7 +103,7 @@ TEST_F(Form, AFileThatIsDroppedOnADataFieldIsTaken) {
     QDragEnterEvent enter({5, 5}, Qt::CopyAction, &dragged, {}, {});
     QDropEvent drop({5, 5}, Qt::CopyAction, &dragged, {}, {});
     for (QEvent* event : std::initializer_list<QEvent*>{&enter, &drop})
-        QApplication::sendEvent(&named<QLineEdit>("setup.initial"), event);
+        QApplication::sendEvent(&named<ui::TextBox>("setup.initial"), event);
     settle();
     click("Use these data");
     EXPECT_THAT(project_text(), HasSubstr(R"(initial = { file = "start.csv" })"));

@@ -18,7 +18,7 @@ protected:
 
 TEST_F(Studies, AFieldIsSweptFromItsMenuAndSlidersAndClicksGoThroughThePoints) {
     choose_at("parameters.v", "Sweep");
-    EXPECT_EQ(named<QLineEdit>("study.axis.0.to").text(), "2.25");
+    EXPECT_EQ(named<ui::TextBox>("study.axis.0.to").text(), "2.25");
     type_into("study.axis.0.count", "3");
     choose_at("setup.saves", "Sweep");
     run();

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "app/views/study_result.hpp"
+#include "app/views/study/study_result.hpp"
 #include "tests/support/support.hpp"
 #include "ui/drawing/contours.hpp"
 #include "ui/drawing/plot_builder.hpp"

@@ -6,6 +6,7 @@
 #include <QTest>
 #include <random>
 
+#include "app/views/project_views.hpp"
 #include "app/views/view_keys.hpp"
 #include "tests/gui/window_fixture.hpp"
 #include "ui/views/view_board.hpp"
@@ -102,7 +103,8 @@ TEST_F(Views, SplitMaximiseCloseAndResizeAreSavedAndCanBeReset) {
     click("Maximise or restore", view("Energy").parentWidget());
     EXPECT_EQ(canvases().size(), 1);
     press(Qt::Key_S, Qt::ControlModifier);
-    EXPECT_THAT(read_views(parse_toml(read_file(file), ""), "")[0].cell, ElementsAre(0, 0, 1.4, 1));
+    EXPECT_THAT(views_of(parse_toml(read_file(file), ""), workspace().view_state.first().result.get(), "")[0].cell,
+                ElementsAre(0, 0, 1.4, 1));
     choose({"View", "Reset views"});
     EXPECT_EQ(project_text(), text);
 }
@@ -145,7 +147,7 @@ TEST_F(Views, TheMenuAndTheSettingsChangeAViewAndWrongSettingsAreMarked) {
     EXPECT_NEAR(value_in("Phase", 1, 0), 1.5 * std::exp(-1), 1e-5);
     type_into("view.0.layer.0.range", "2, 1");
     click("OK");
-    EXPECT_THAT(named<QLineEdit>("view.0.layer.0.range").accessibleDescription().toStdString(),
+    EXPECT_THAT(named<ui::TextBox>("view.0.layer.0.range").accessibleDescription().toStdString(),
                 HasSubstr("lower end first"));
     click("Cancel");
     EXPECT_EQ(project_text(), before);
@@ -165,7 +167,7 @@ TEST_F(Views, SelectorsPickAComponentATrajectoryOrTheMean) {
         settle();
         each.push_back(value_in("Density", 0, 0));
     }
-    choose_in(view("Density"), {"Data", "field", "image"});
+    choose_data(view("Density"), "field", "image");
     EXPECT_NEAR(std::pow(value_in("field", 0, 0), 2), each[1], 1e-4);
     EXPECT_NEAR(mean, 9, 2);
     EXPECT_NE(each[0], each[1]);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <QLabel>
-#include <QLineEdit>
+
 #include <QListWidget>
 
 #include "app/project/examples.hpp"

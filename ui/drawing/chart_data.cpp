@@ -67,7 +67,9 @@ public:
                        .colour = line_colour(layer, entry.layer)
                                      .lighter(request.figure_style.background.lightness() < 128 ? 125 : 100),
                        .dashed = entry.is_other,
-                       .marker = entry.is_other ? Layer::Marker::ring : layer.marker});
+                       .marker = entry.is_other ? Layer::Marker::ring : layer.marker,
+                       .line = layer.line,
+                       .width = layer.width});
             if (!entry.is_other) continue;
             drawing.name = request.name;
             drawing.other_name = request.other_name;

@@ -4,6 +4,8 @@
 #include <QImage>
 #include <QPolygonF>
 
+#include <QMarginsF>
+#include <QStringList>
 #include "app/views/layer_data.hpp"
 #include "ui/drawing/colours.hpp"
 #include "ui/drawing/scene/projection.hpp"
@@ -19,6 +21,14 @@ struct FigureStyle {
     bool bare = false;    ///< Only the data, without axes or labels.
 };
 
+/// What a view has in common with the others on its page.
+struct PageAlignment {
+    std::map<QString, PrefixedUnit> units;  ///< By quantity.
+    QMarginsF margins;                      ///< The least room around the data.
+
+    bool operator==(const PageAlignment&) const = default;
+};
+
 struct PlotRequest {
     View view;
     std::shared_ptr<const Result> result;
@@ -32,6 +42,7 @@ struct PlotRequest {
     QSizeF size;
     double pixel_ratio = 1;
     FigureStyle figure_style;
+    PageAlignment alignment;
     bool ranges_only = false;  ///< Skips rendering a 3-D scene.
 };
 
@@ -44,6 +55,8 @@ struct Curve {
     QColor colour;
     bool dashed = false, dense = false;
     Layer::Marker marker = Layer::Marker::dot;
+    Layer::Line line = Layer::Line::solid;
+    double width = 1;
 
     /// A line has one piece for each stretch between gaps. A band alternates lower and upper edges. A region's points
     /// are the ends of intervals.
@@ -86,10 +99,13 @@ struct Drawing {
 
     std::array<PlotAxis, 3> axes;
     bool keeps_aspect_ratio = false;
+    QMarginsF least_margins;
     std::vector<Raster> rasters;
     std::vector<Curve> curves;
     std::vector<Tag> tags;
     std::optional<ColourBar> bar;
+    QList<QStringList> table;  ///< The headings, then the first rows.
+    std::size_t table_rows = 0;
     QString name, other_name;           ///< Set if two runs are overlaid.
     std::optional<double> time_cursor;  ///< The timeline's position, if x is time.
 

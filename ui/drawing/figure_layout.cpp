@@ -2,6 +2,8 @@
 
 #include <QFontMetricsF>
 #include <algorithm>
+#include "ui/drawing/math_text.hpp"
+#include "ui/drawing/scene/box_axes.hpp"
 
 namespace orrery::ui {
 namespace {
@@ -34,20 +36,29 @@ FigureLayout::FigureLayout(const Drawing& drawing, const FigureStyle& figure_sty
     const double digit = metrics.horizontalAdvance('0'), gap = line / 2;
     const bool has_title = figure_style.titled && !(drawing.title + drawing.caption).isEmpty();
     const double title_height = has_title ? 1.1 * line : 0;
+    if (drawing.kind == View::Kind::table) {
+        area.adjust(gap, title_height + gap, -gap, -gap);
+        return;
+    }
     const int rows = std::max(2, qRound((bounds.height() - 3 * line) / (2.6 * line)));
     y_ticks = ticks_of(drawing.axes[1], rows);
     y_label_width = widest(y_ticks, metrics);
     // On the screen the margins have spare room, so that the area stays still while its labels change.
     const double least_labels = figure_style.titled ? 0 : 4 * digit;
-    const double left = is_scene ? 0 : 1.4 * line + std::max(y_label_width, least_labels) + 2 * tick_length;
+    double left = is_scene ? 0 : 1.4 * line + std::max(y_label_width, least_labels) + 2 * tick_length;
     double right = is_scene ? 0 : std::max(2 * digit, widest(ticks_of(drawing.axes[0], 8), metrics) / 2 + 1);
     if (drawing.bar) {
         bar_ticks = ticks_of(drawing.bar->plot_axis, rows);
         bar_label_width = widest(bar_ticks, metrics);
         right = gap + bar_width + 2 * tick_length + std::max(bar_label_width, least_labels) + 1.4 * line;
     }
+    margins = {left, 0, right, 0};
+    if (figure_style.titled) y_label_width += std::max(drawing.least_margins.left() - left, 0.0);
+    left = std::max(left, drawing.least_margins.left());
+    right = std::max(right, drawing.least_margins.right());
     const double legend_height = lay_out_legend(drawing, figure_style, bounds.width() - left - right);
-    area.adjust(left, title_height + legend_height + (is_scene ? 0 : gap), -right,
+    margins.setTop(title_height + legend_height + (is_scene ? 0 : gap));
+    area.adjust(left, std::max(margins.top(), drawing.least_margins.top()), -right,
                 is_scene ? 0 : -(2.2 * line + tick_length));
     area.setSize(area.size().expandedTo({8, 8}));
     if (drawing.keeps_aspect_ratio) fit_aspect_ratio(x.span() / y.span());
@@ -55,7 +66,7 @@ FigureLayout::FigureLayout(const Drawing& drawing, const FigureStyle& figure_sty
     // Above a narrowed area, the legend keeps the width that it was laid out for.
     double legend_left = area.left();
     for (const LegendEntry& entry : legend) {
-        const double end = entry.place.x() + legend_sample + metrics.horizontalAdvance(entry.style.label);
+        const double end = entry.place.x() + legend_sample + text_width(figure_style.font, entry.style.label);
         legend_left = std::min(legend_left, std::max(bounds.right() - right - end, bounds.left() + left));
     }
     if (legend_left < area.left()) {
@@ -73,7 +84,23 @@ FigureLayout::FigureLayout(const Drawing& drawing, const FigureStyle& figure_sty
     if (is_scene) bar.adjust(0, 0.12 * area.height(), 0, -0.12 * area.height());
     if (drawing.bar && bar.height() < 2 * line * rows)
         bar_ticks = ticks_of(drawing.bar->plot_axis, std::max(2, qRound(bar.height() / (2.2 * line))));
-    box_room_ = area.adjusted(3.4 * line, gap, -2.2 * line, -1.9 * line);
+    if (is_scene) fit_box(drawing, figure_style.font);
+}
+
+// The labels move with the box, so it shrinks until they fit.
+void FigureLayout::fit_box(const Drawing& drawing, const QFont& font) {
+    const QRectF room = box_room_ = area.adjusted(2, 2, -2, -2);
+    Camera camera = drawing.camera;
+    camera.zoom = 1;
+    for (int step = 0; step < 12; ++step) {
+        QRectF taken;
+        for (const BoxLabel& label : BoxAxes(drawing, {drawing.box, camera, box_room_}, font).labels)
+            taken |= label.place;
+        if (taken.isNull() || room.adjusted(-1, -1, 1, 1).contains(taken)) return;
+        const auto excess = [](double beyond) { return beyond > 0 ? 1.3 * beyond + 1 : 0; };
+        box_room_.adjust(excess(room.left() - taken.left()), excess(room.top() - taken.top()),
+                         -excess(taken.right() - room.right()), -excess(taken.bottom() - room.bottom()));
+    }
 }
 
 void FigureLayout::fit_aspect_ratio(double proportion) {
@@ -85,8 +112,8 @@ void FigureLayout::fit_aspect_ratio(double proportion) {
 double FigureLayout::lay_out_legend(const Drawing& drawing, const FigureStyle& figure_style, double width) {
     const auto add = [&](const Curve& curve) {
         if (!curve.label.trimmed().isEmpty() && (curve.shape != Curve::Shape::region || !curve.pieces[0].isEmpty()))
-            legend.push_back(
-                {{curve.shape, curve.label, QColor(curve.colour.rgb()), curve.dashed, false, curve.marker}});
+            legend.push_back({{curve.shape, curve.label, QColor(curve.colour.rgb()), curve.dashed, false, curve.marker,
+                               curve.line, curve.width}});
     };
     std::ranges::for_each(drawing.curves, add);
     if (!drawing.other_name.isEmpty()) {
@@ -95,7 +122,7 @@ double FigureLayout::lay_out_legend(const Drawing& drawing, const FigureStyle& f
     }
     QPointF next(0, line / 2);
     for (LegendEntry& entry : legend) {
-        const double own = legend_sample + QFontMetricsF(figure_style.font).horizontalAdvance(entry.style.label);
+        const double own = legend_sample + text_width(figure_style.font, entry.style.label);
         if (next.x() > 0 && next.x() + own > width) next = {0, next.y() + line};
         entry.place = next;
         next.rx() += own + 0.7 * line;

@@ -26,9 +26,10 @@ struct FigureLayout {
     }
 
     bool is_titled;
-    double line;       ///< The height of a line of text.
-    QRectF area, bar;  ///< The data area and the colour bar.
-    QRectF used;       ///< Includes all labels. Smaller than the bounds if the aspect ratio is fixed.
+    double line;        ///< The height of a line of text.
+    QRectF area, bar;   ///< The data area and the colour bar.
+    QRectF used;        ///< Includes all labels. Smaller than the bounds if the aspect ratio is fixed.
+    QMarginsF margins;  ///< What its own labels need to the left, above and to the right.
     Range x, y;
     Ticks x_ticks, y_ticks, bar_ticks;
     double y_label_width = 0, bar_label_width = 0;
@@ -37,6 +38,7 @@ struct FigureLayout {
 private:
     double lay_out_legend(const Drawing& drawing, const FigureStyle& figure_style, double width);
     void fit_aspect_ratio(double proportion);
+    void fit_box(const Drawing& drawing, const QFont& font);
 
     QRectF box_room_;
 };

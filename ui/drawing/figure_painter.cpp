@@ -4,6 +4,7 @@
 
 #include "ui/drawing/frame_painter.hpp"
 #include "ui/drawing/series_chart.hpp"
+#include "ui/drawing/table_painter.hpp"
 
 namespace orrery::ui {
 namespace {
@@ -81,7 +82,7 @@ void paint_marks(QPainter& painter, const Curve& curve, const FigureLayout& layo
                 curve.mark_colours.empty() ? curve.colour : QColor(curve.mark_colours[static_cast<std::size_t>(k)]);
             if (!curve.dense)
                 paint_mark(painter, layout.place(piece[k]), curve.marker, colour,
-                           curve.marker == Marker::ring && piece.size() <= few ? ring_radius : 3);
+                           curve.width * (curve.marker == Marker::ring && piece.size() <= few ? ring_radius : 3));
             if (curve.dense) painter.fillRect(QRectF(layout.place(piece[k]) - QPointF(1, 1), QSizeF(2, 2)), colour);
         }
     }
@@ -194,7 +195,9 @@ void FigurePainter::paint(QPainter& painter, const Drawing& drawing, const Figur
     painter.setFont(figure_style.font);
     painter.setPen(QPen(figure_style.foreground, 0.8, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
     painter.setBrush(Qt::NoBrush);
-    if (drawing.kind == View::Kind::scene) {
+    if (drawing.kind == View::Kind::table) {
+        paint_table(painter, drawing, layout);
+    } else if (drawing.kind == View::Kind::scene) {
         painter.save();
         painter.setClipRect(layout.area);
         paint_box(painter, drawing, layout);

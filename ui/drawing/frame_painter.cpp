@@ -14,16 +14,11 @@ void write_upright(QPainter& painter, QPointF anchor, Qt::Alignment side, const 
     painter.save();
     painter.translate(anchor);
     painter.rotate(-90);
-    write_at(painter, {}, Qt::AlignHCenter | side,
-             QFontMetricsF(painter.font()).elidedText(text, Qt::ElideRight, room));
+    write_at(painter, {}, Qt::AlignHCenter | side, elided(painter.font(), text, room));
     painter.restore();
 }
 
 }  // namespace
-
-void write_at(QPainter& painter, QPointF anchor, Qt::Alignment side, const QString& text) {
-    painter.drawText(QRectF(anchor, QSizeF()), static_cast<int>(side) | Qt::TextDontClip | Qt::TextSingleLine, text);
-}
 
 void paint_grid(QPainter& painter, const FigureLayout& layout) {
     const QRectF& area = layout.area;
@@ -79,14 +74,14 @@ void paint_title(QPainter& painter, const Drawing& drawing, const FigureLayout& 
     QFont bold = plain;
     bold.setBold(true);
     const double caption = QFontMetricsF(plain).horizontalAdvance(drawing.caption), top = layout.used.top() + 2;
-    const double both = QFontMetricsF(bold).horizontalAdvance(drawing.title) + layout.line + caption;
+    const double both = text_width(bold, drawing.title) + layout.line + caption;
     const QRectF& span = both <= layout.area.width() && drawing.kind != View::Kind::scene
                              ? layout.area
                              : layout.used.adjusted(4, 0, -4, 0);
     write_at(painter, {span.right(), top}, Qt::AlignRight | Qt::AlignTop, drawing.caption);
     painter.setFont(bold);
     write_at(painter, {span.left(), top}, Qt::AlignLeft | Qt::AlignTop,
-             QFontMetricsF(bold).elidedText(drawing.title, Qt::ElideRight, span.width() - caption - layout.line / 2));
+             elided(bold, drawing.title, span.width() - caption - layout.line / 2));
     painter.setFont(plain);
 }
 

@@ -3,11 +3,10 @@
 #include <QPainter>
 
 #include "ui/drawing/figure_layout.hpp"
+#include "ui/drawing/math_text.hpp"
 
 /// The frame around a figure's data. These use the painter's pen and font.
 namespace orrery::ui {
-
-void write_at(QPainter& painter, QPointF anchor, Qt::Alignment side, const QString& text);
 
 void paint_grid(QPainter& painter, const FigureLayout& layout);
 void paint_axes(QPainter& painter, const FigureLayout& layout);

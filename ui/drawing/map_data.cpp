@@ -77,7 +77,9 @@ public:
             const bool is_pale = drawing.bar && drawing.bar->table == &colour_table(Layer::ColourMap::diverging);
             const Curve style{.label = qt(layer.label),
                               .colour = stands_out ? QColor(is_pale ? Qt::black : Qt::white) : line_colour(layer, k),
-                              .marker = layer.marker};
+                              .marker = layer.marker,
+                              .line = layer.line,
+                              .width = layer.width};
             if (auto* grid = std::get_if<Grid>(&entries_[k])) {
                 add_grid(*grid, k, layer, style, drawing);
             } else {

@@ -1,7 +1,9 @@
 #include "ui/drawing/plot_builder.hpp"
 
 #include "app/views/grid_data.hpp"
+#include "ui/drawing/alignment.hpp"
 #include "ui/drawing/plot_data.hpp"
+#include "ui/drawing/table_painter.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -12,7 +14,7 @@ using Kind = View::Kind;
 bool reads_same_data(const Layer& a, const Layer& b) {
     const auto source = [](const Layer& layer) {
         return std::tie(layer.type, layer.data, layer.index, layer.x, layer.error, layer.colour_by, layer.columns,
-                        layer.cut, layer.part);
+                        layer.cut, layer.part, layer.file);
     };
     return source(a) == source(b);
 }
@@ -63,15 +65,16 @@ std::map<std::string, std::vector<ClickTarget>> picks_of(const std::vector<Loade
     return picks;
 }
 
-/// The user's labels apply to the axes in order, and then to the colour bar.
-void relabel(Drawing& drawing, const std::vector<std::string>& labels) {
+}  // namespace
+
+void name_axes(const PlotRequest& request, Drawing& drawing) {
+    const std::vector<std::string>& labels = request.view.labels;
     const std::size_t axes = drawing.kind == Kind::scene ? 3 : 2;
     for (std::size_t k = 0; k < labels.size() && k < axes + (drawing.bar ? 1 : 0); ++k) {
         if (!labels[k].empty()) (k < axes ? drawing.axes[k] : drawing.bar->plot_axis).symbol = qt(labels[k]);
     }
+    apply_units(request.alignment, drawing);
 }
-
-}  // namespace
 
 PlotBuilder::PlotBuilder() = default;
 PlotBuilder::~PlotBuilder() = default;
@@ -109,7 +112,7 @@ void PlotBuilder::load(const PlotRequest& request) {
         if (loaded.is_difference)
             loaded.data = load_difference(*request.result, request.position, *request.other, position_in_other(request),
                                           view, layer);
-        if (!request.other || kind != Kind::chart) continue;
+        if (!request.other || kind != Kind::chart || !layer.file.empty()) continue;
         try {
             loaded.other = load_layer(*request.other, view, layer, position_in_other(request));
         } catch (const InputError&) {
@@ -133,7 +136,11 @@ void PlotBuilder::load(const PlotRequest& request) {
 
 void PlotBuilder::fill(const PlotRequest& request, Drawing& drawing) {
     if (request.view.layers.empty()) throw InputError("this view is empty", "Choose data for it from its menu.");
-    if (drawing.kind == Kind::table) throw InputError("a table cannot be drawn as a figure", "Export it as CSV.");
+    if (drawing.kind == Kind::table) {
+        load_table(request, drawing);
+        return;
+    }
+    drawing.least_margins = request.alignment.margins;
     if (!holds_data_for(request)) load(request);
     drawing.caption = caption_;
     drawing.value_ranges.resize(request.view.layers.size());
@@ -144,7 +151,7 @@ void PlotBuilder::fill(const PlotRequest& request, Drawing& drawing) {
         if (labelled.view.layers[k].label.empty()) labelled.view.layers[k].label = legends_[k];
     }
     plot_data_->build_drawing(labelled, drawing);
-    relabel(drawing, request.view.labels);
+    name_axes(request, drawing);
     if (!drawing.other_name.isEmpty() && !other_time_.isEmpty()) drawing.other_name += " at " + other_time_;
 
     const Result& result = *request.result;

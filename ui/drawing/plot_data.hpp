@@ -40,6 +40,9 @@ inline std::size_t columns_of(const PlotRequest& request) {
     return static_cast<std::size_t>(std::clamp(request.size.width() * request.pixel_ratio, 100.0, 4000.0));
 }
 
+/// Applies the user's labels to the axes in order and then to the colour bar, and the units of the page.
+void name_axes(const PlotRequest& request, Drawing& drawing);
+
 /// Adds a trace's curves to the drawing, and a colour bar if its points are coloured and there is none yet.
 void add_trace(Drawing& drawing, const PlotRequest& request, std::size_t layer, const Trace& trace, const Curve& style);
 

@@ -22,28 +22,6 @@ QString with_minus(QString number) {
     return number.replace('-', "−");
 }
 
-/// The power of ten in which to print numbers of this size, and the unit with the matching prefix.
-struct PrefixedUnit {
-    int exponent = 0;
-    QString unit;
-    bool is_in_unit = false;
-
-    PrefixedUnit(double size, const std::string& units) : unit(units == "1" ? "" : qt(units)) {
-        if (!std::isnormal(size)) return;
-        const int decade = static_cast<int>(std::floor(std::log10(size) + 1e-9));
-        is_in_unit = std::ranges::count(std::array{"m", "s", "Hz", "W", "J", "V", "A", "Pa", "N", "V/m"}, units) > 0 &&
-                     decade >= -18 && decade < 18;
-        if (is_in_unit) {
-            // Prefers 1550 nm to 1.55 µm.
-            const int thousands = static_cast<int>(std::floor(std::log10(size / 2) / 3));
-            exponent = size >= 1 && size < 2 ? 0 : 3 * std::max(thousands, -6);
-            if (exponent != 0) unit.prepend(QString("afpnµm kMGTP")[exponent / 3 + 6]);
-        } else if (decade < -3 || decade > 4) {
-            exponent = decade;
-        }
-    }
-};
-
 /// 1, 2 or 5 times a power of ten.
 double step_for(Range range, int count) {
     const double rough = range.span() / std::max(count, 1), decade = std::pow(10, std::floor(std::log10(rough)));
@@ -74,8 +52,9 @@ Ticks even_ticks(const PlotAxis& plot_axis, int count) {
     if (plot_axis.is_whole && plot_axis.scale == Scale::linear && has_fractions && multiples_of(1, range).size() > 1)
         values = multiples_of(1, range);
     if (values.empty()) return {{}, plot_axis.symbol};
-    const PrefixedUnit prefixed(std::max(std::abs(values.front()), std::abs(values.back())),
-                                plot_axis.scale == Scale::db ? "dB" : plot_axis.units);
+    const PrefixedUnit prefixed =
+        plot_axis.unit.value_or(PrefixedUnit(std::max(std::abs(values.front()), std::abs(values.back())),
+                                             plot_axis.scale == Scale::db ? "dB" : plot_axis.units));
     const double unit = std::pow(10, prefixed.exponent),
                  step = values.size() > 1 ? values[1] - values[0] : range.span();
     const int decimals = std::clamp(static_cast<int>(std::ceil(-std::log10(step / unit) - 1e-3)), 0, 15);
@@ -114,6 +93,30 @@ Ticks phase_ticks(const PlotAxis& plot_axis, int count) {
 }
 
 }  // namespace
+
+PrefixedUnit::PrefixedUnit(double size, const std::string& units) : unit(units == "1" ? "" : qt(units)) {
+    if (!std::isnormal(size)) return;
+    const int power = units == "s^2" ? 2 : (units == "s^3" ? 3 : 1);
+    const double base = std::pow(size, 1.0 / power);
+    is_in_unit = (power > 1 ||
+                  std::ranges::count(std::array{"m", "s", "Hz", "W", "J", "V", "A", "Pa", "N", "V/m"}, units) > 0) &&
+                 base >= 1e-18 && base < 1e18;
+    if (units == "Pa" && size >= 1e4 && size < 1e9) {
+        exponent = 5;
+        unit = "bar";
+    } else if (is_in_unit) {
+        // Prefers 1550 nm to 1.55 µm.
+        const int thousands =
+            base >= 1 && base < 2
+                ? 0
+                : std::max(static_cast<int>(std::floor(std::log10(base / (power > 1 ? 0.3 : 2)) / 3)), -6);
+        exponent = 3 * power * thousands;
+        unit.replace("^2", "²").replace("^3", "³");
+        if (exponent != 0) unit.prepend(QString("afpnµm kMGTPE")[thousands + 6]);
+    } else if (const int decade = static_cast<int>(std::floor(std::log10(size) + 1e-9)); decade < -3 || decade > 4) {
+        exponent = decade;
+    }
+}
 
 Range Range::padded(double margin, double least) const {
     if (is_empty() || !std::isfinite(span())) return {0, 1};

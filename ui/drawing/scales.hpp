@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <optional>
 #include "models/views/view.hpp"
 
 /// Axis ranges, ticks and labels.
@@ -50,6 +51,17 @@ Range range_of(std::span<const double> values, Scale scale = Scale::linear);
 /// The range given in the project, scaled; `otherwise` if there is none.
 Range given_range(const std::vector<double>& ends, Scale scale, Range otherwise);
 
+/// The power of ten in which to print numbers of this size, and the unit with the matching prefix.
+struct PrefixedUnit {
+    PrefixedUnit(double size, const std::string& units);
+
+    int exponent = 0;
+    QString unit;
+    bool is_in_unit = false;
+
+    bool operator==(const PrefixedUnit&) const = default;
+};
+
 /// An axis or a colour bar.
 struct PlotAxis {
     std::string name;  ///< Matches this axis to a column of a selected table row.
@@ -58,7 +70,8 @@ struct PlotAxis {
     Range range{0, 1};  ///< Scaled.
     Scale scale = Scale::linear;
     bool is_phase = false;
-    bool is_whole = false;  ///< Shows counts or indices, so ticks are integers.
+    bool is_whole = false;             ///< Shows counts or indices, so ticks are integers.
+    std::optional<PrefixedUnit> unit;  ///< If other axes on the page have settled it.
 };
 
 struct Ticks {

@@ -6,6 +6,7 @@
 #include <QLineSeries>
 #include <QPainter>
 #include <QValueAxis>
+#include <array>
 
 namespace orrery::ui {
 namespace {
@@ -49,9 +50,14 @@ private:
 }  // namespace
 
 QPen pen_for(const Curve& curve) {
-    QPen pen(curve.colour, curve.dense ? 1 : 1.6, Qt::SolidLine,
-             curve.dense || curve.dashed ? Qt::FlatCap : Qt::RoundCap, Qt::RoundJoin);
-    if (curve.dashed && !curve.dense) pen.setDashPattern({3, 2});
+    QPen pen(curve.colour, curve.width * (curve.dense ? 1 : 1.6), Qt::SolidLine,
+             curve.dense || curve.dashed || curve.line != Layer::Line::solid ? Qt::FlatCap : Qt::RoundCap,
+             Qt::RoundJoin);
+    static const std::array<QList<double>, 4> dashes{{{}, {4, 2}, {1, 1.5}, {4, 1.5, 1, 1.5}}};
+    if (curve.line != Layer::Line::solid && !curve.dense)
+        pen.setDashPattern(dashes[static_cast<std::size_t>(curve.line)]);
+    if (curve.dashed && !curve.dense)
+        pen.setDashPattern(curve.line == Layer::Line::solid ? QList<double>{3, 2} : QList<double>{1, 3});
     if (curve.dashed && curve.dense) pen.setColor(curve.colour.lighter(170));
     return pen;
 }

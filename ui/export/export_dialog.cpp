@@ -10,7 +10,10 @@
 #include <QPushButton>
 #include <QSpinBox>
 
+#include <QFontComboBox>
+#include <QSettings>
 #include "app/export/data_files.hpp"
+#include "ui/drawing/math_text.hpp"
 #include "ui/export/figure_files.hpp"
 #include "ui/shell/questions.hpp"
 #include "ui/shell/replacing.hpp"
@@ -66,30 +69,34 @@ ExportRequest request_for(const PlotRequest& shown) {
 
 }  // namespace
 
-void copy_picture(QWidget* parent, const PlotRequest& shown, const FigureSize& size) {
-    ExportRequest request = request_for(shown);
-    request.size = size;
+void copy_picture(QWidget* parent, const PlotRequest& shown, const std::optional<ExportRequest>& chosen) {
+    ExportRequest request = chosen.value_or(request_for(shown));
+    if (!chosen) request.size = parse_figure_size("1600", 0);
     QImage image;
     if (attempt(parent, "Drawing…", "The picture was not copied.",
                 [&](const ReportProgress&) { image = figure_image(request, shown); }))
         QGuiApplication::clipboard()->setImage(image);
 }
 
-ExportDialog::ExportDialog(PlotRequest shown, std::filesystem::path stem,
+ExportDialog::ExportDialog(PlotRequest shown, std::vector<View> page, std::filesystem::path stem,
                            std::vector<std::filesystem::path> project_files, QWidget* parent)
     : QDialog(parent),
       shown_(std::move(shown)),
+      page_(std::move(page)),
       stem_(std::move(stem)),
       project_files_(std::move(project_files)),
       form_(new QFormLayout),
       format_(new QComboBox),
       size_(new QComboBox),
+      font_(new QFontComboBox),
       resolution_(new QSpinBox),
       rate_(new QSpinBox),
+      font_size_(new QSpinBox),
       titled_(new QCheckBox("&Title and time")),
+      whole_page_(new QCheckBox("&Whole page, with panel letters")),
       picture_(plain_label()),
       remark_(secondary_label()) {
-    setWindowTitle("Export " + qt(shown_.view.title));
+    setWindowTitle("Export " + without_markup(qt(shown_.view.title)));
     setAttribute(Qt::WA_DeleteOnClose);
     const int line = fontMetrics().height();
     picture_->setObjectName("preview");
@@ -118,11 +125,17 @@ ExportDialog::ExportDialog(PlotRequest shown, std::filesystem::path stem,
 
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    connect(copy_, &QPushButton::clicked, this, [this] { copy_picture(this, shown_, request().size); });
+    connect(copy_, &QPushButton::clicked, this, [this] { copy_picture(this, shown_, request()); });
     connect(format_, &QComboBox::currentIndexChanged, this, &ExportDialog::choose_format);
     connect(size_, &QComboBox::currentTextChanged, this, &ExportDialog::preview);
     connect(resolution_, &QSpinBox::valueChanged, this, &ExportDialog::preview);
     connect(titled_, &QCheckBox::toggled, this, &ExportDialog::preview);
+    connect(font_, &QComboBox::currentTextChanged, this, &ExportDialog::preview);
+    connect(font_size_, &QSpinBox::valueChanged, this, &ExportDialog::preview);
+    connect(whole_page_, &QCheckBox::toggled, this, [this](bool is_whole) {
+        if (is_whole && size_->currentText() == "86mm") size_->setCurrentText("178mm");
+        preview();
+    });
     choose_format();
 }
 
@@ -131,13 +144,19 @@ void ExportDialog::add_options() {
     const bool has_grid =
         !view.layers.empty() && view.layers[0].type >= Layer::Type::image && kind_of(view) != View::Kind::table;
     for (int k = 0; const Format& format : formats) {
-        const bool is_figure = ExportRequest{.output = std::string("a.") + format.extension}.is_figure();
-        const bool suits = (!is_figure || kind_of(view) != View::Kind::table) && (has_grid || !format.needs_grid) &&
-                           (!format.all_frames || shown_.result->frame_count() > 1);
+        const bool suits = (has_grid || !format.needs_grid) && (!format.all_frames || shown_.result->frame_count() > 1);
         if (suits) format_->addItem(format.name, k);
         ++k;
     }
     format_->setObjectName("format");
+    if (kind_of(view) == View::Kind::table) format_->setCurrentText("CSV data");
+    font_->setObjectName("font");
+    font_->setEditable(false);
+    font_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    font_->setCurrentText(QSettings().value("figure/font", default_font).toString());
+    font_size_->setRange(4, 36);
+    font_size_->setSuffix(" pt");
+    font_size_->setValue(QSettings().value("figure/font size", default_font_points).toInt());
     size_->setObjectName("size");
     size_->setEditable(true);
     size_->setInsertPolicy(QComboBox::NoInsert);
@@ -156,7 +175,10 @@ void ExportDialog::add_options() {
     form_->addRow("&Size", size_);
     form_->addRow("&Resolution", resolution_);
     form_->addRow("S&peed", rate_);
+    form_->addRow("F&ont", font_);
+    form_->addRow("Te&xt size", font_size_);
     form_->addRow(titled_);
+    form_->addRow(whole_page_);
     form_->addRow(remark_);
 }
 
@@ -167,18 +189,27 @@ ExportRequest ExportDialog::request() const {
     request.all_frames = format.all_frames;
     request.frames_per_second = rate_->value();
     request.titled = titled_->isChecked();
-    if (request.is_figure()) request.size = parse_figure_size(size_->currentText().toStdString(), resolution_->value());
+    if (!request.is_figure()) return request;
+    request.size = parse_figure_size(size_->currentText().toStdString(), resolution_->value(), font_size_->value());
+    request.font = font_->currentText().toStdString();
+    if (whole_page_->isChecked()) request.page = page_;
     return request;
+}
+
+void ExportDialog::choose_page() {
+    format_->setCurrentText("PDF figure");
+    whole_page_->setChecked(true);
 }
 
 void ExportDialog::choose_format() {
     const std::string extension = formats.at(format_->currentData().toUInt()).extension;
     const bool is_figure = ExportRequest{.output = "a." + extension}.is_figure();
-    for (QWidget* option : std::initializer_list<QWidget*>{size_, resolution_, titled_})
+    for (QWidget* option : std::initializer_list<QWidget*>{size_, resolution_, font_, font_size_, titled_})
         form_->setRowVisible(option, is_figure);
+    form_->setRowVisible(whole_page_, is_figure && page_.size() > 1);
     form_->setRowVisible(rate_, extension == "mp4");
     if ((extension == "pdf" || extension == "svg") && size_->currentText() == size_->itemText(0))
-        size_->setCurrentText("86mm");
+        size_->setCurrentText(whole_page_->isChecked() ? "178mm" : "86mm");
     preview();
 }
 
@@ -214,7 +245,7 @@ void ExportDialog::preview() {
                                                    : image);
                 fitted.setDevicePixelRatio(devicePixelRatioF());
                 picture_->setPixmap(fitted);
-                remark_->setText(QString("About %1 × %2 pixels, or %3 × %4 mm with 8-point text. ")
+                remark_->setText(QString("About %1 × %2 pixels, or %3 × %4  mm.  ")
                                      .arg(qRound(pixels.width()))
                                      .arg(qRound(pixels.height()))
                                      .arg(qRound(millimetres.width()))
@@ -243,6 +274,8 @@ void ExportDialog::accept() {
     if (qt(chosen.format()) != extension) chosen.output += "." + extension.toStdString();
     if (!may_write(this, failure, chosen.outputs(), project_files_, results_of(shown_))) return;
     chosen.force = chosen.unfinished = true;
+    QSettings().setValue("figure/font", font_->currentText());
+    QSettings().setValue("figure/font size", font_size_->value());
     const auto work = [&](const ReportProgress& progress) {
         chosen.progress = progress;
         is_figure ? export_figure(chosen, shown_) : export_data(chosen);

@@ -38,6 +38,7 @@ MessagePanel::MessagePanel() : problems_(new QListWidget), log_(new QPlainTextEd
 void MessagePanel::show_check_result(const CheckResult& check_result) {
     of_project_.clear();
     if (check_result.error) of_project_.push_back({brief(*check_result.error), true});
+    for (const InputError& error : check_result.further_errors) of_project_.push_back({brief(error), true});
     for (const std::string& warning : check_result.warnings) of_project_.push_back({qt(warning), false});
     list_problems();
 }

@@ -30,6 +30,11 @@ void move_file(const fs::path& from, const fs::path& to) {
         throw std::system_error(std::make_error_code(std::errc::io_error), file.errorString().toStdString());
 }
 
+void move_with_checkpoint(const fs::path& from, const fs::path& to) {
+    move_file(from, to);
+    if (fs::exists(checkpoint_path(from))) move_file(checkpoint_path(from), checkpoint_path(to));
+}
+
 /// Also removes the lock file left by a killed run.
 std::unique_ptr<FileLock> lock_for_writing(const fs::path& result) {
     auto claim = std::make_unique<FileLock>(result);
@@ -49,7 +54,12 @@ bool is_live_run(const fs::path& result) {
     return numbered(result).hasCaptured(1) && result.parent_path().extension() == ".runs";
 }
 
+bool has_own_name(const fs::path& result) {
+    return result.parent_path().extension() == ".runs" && !numbered(result).hasMatch();
+}
+
 QString run_name(const fs::path& result) {
+    if (has_own_name(result)) return qt(result.stem().string());
     if (!numbered(result).hasMatch() || result.parent_path().extension() != ".runs")
         return qt(result.filename().string());
     return is_live_run(result) ? "Live run" : "Run " + qt(result.stem().string());
@@ -88,19 +98,31 @@ bool trash_run(const fs::path& result) {
     return true;
 }
 
-void move_runs(const fs::path& from, const fs::path& to, const std::function<bool(double)>& progress) {
-    const auto results = results_in(from);
+fs::path rename_run(const fs::path& result, const QString& name) {
+    const fs::path target = result.parent_path() / (name.toStdString() + ".h5");
+    const auto refuse = [](std::errc code, const char* why) {
+        throw std::system_error(std::make_error_code(code), why);
+    };
+    if (name.contains('/') || name.startsWith('.') || is_live_run(target))
+        refuse(std::errc::invalid_argument,
+               "The name is that of its file, so it cannot have a slash, or start with a dot or with live-");
+    if (fs::exists(target)) refuse(std::errc::file_exists, "Another run has that name");
+    const auto claim = lock_for_writing(result);
+    move_with_checkpoint(result, target);
+    return target;
+}
+
+void move_runs(const std::vector<fs::path>& results, const fs::path& to, const std::function<bool(double)>& progress) {
     for (std::size_t k = 0;
          k < results.size() && progress(static_cast<double>(k) / static_cast<double>(results.size())); ++k) {
         if (is_file_locked(results[k])) continue;  // By another window with the same example open.
         fs::create_directory(to);
         const fs::path target = fs::exists(to / results[k].filename()) ? next_run_path(to, is_live_run(results[k]))
                                                                        : to / results[k].filename();
-        move_file(results[k], target);
-        if (fs::exists(checkpoint_path(results[k]))) move_file(checkpoint_path(results[k]), checkpoint_path(target));
+        move_with_checkpoint(results[k], target);
     }
     std::error_code not_empty;
-    fs::remove(from, not_empty);
+    if (!results.empty()) fs::remove(results[0].parent_path(), not_empty);
 }
 
 }  // namespace orrery::ui

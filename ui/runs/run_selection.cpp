@@ -1,6 +1,7 @@
 #include "ui/runs/run_selection.hpp"
 
 #include "ui/runs/run_files.hpp"
+#include "ui/runs/run_labels.hpp"
 
 namespace orrery::ui {
 
@@ -127,6 +128,16 @@ void RunSelection::show() {
             sources.push_back({result, run_name(path), is_own ? is_running(path) : run != nullptr && run->is_growing});
     }
     if (sources.empty() && preview_ && !seeks_match_) sources.push_back({preview_, "Initial state"});
+    const PastRun *first = selected_.size() == 2 ? history_.find(selected_[0]) : nullptr,
+                  *second = first != nullptr ? history_.find(selected_[1]) : nullptr;
+    if (second != nullptr && sources.size() == 2) {
+        // "g = 500" says more in a figure than "Run 2".
+        const QStringList labels = distinguishing_labels({&first->identity.settings, &second->identity.settings});
+        for (const std::size_t k : {0, 1}) {
+            if (!has_own_name(selected_[k]) && labels[0] != labels[1])
+                sources[k].legend = labels[static_cast<qsizetype>(k)];
+        }
+    }
     sources.resize(2);
     view_state_.show(sources[0], sources[1]);
 }

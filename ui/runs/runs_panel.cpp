@@ -10,6 +10,8 @@
 #include <QToolButton>
 #include <QVBoxLayout>
 
+#include <QInputDialog>
+#include "app/export/output_guard.hpp"
 #include "app/project/changes.hpp"
 #include "app/results/caveats.hpp"
 #include "compute/base/text.hpp"
@@ -124,6 +126,8 @@ void RunsPanel::add_actions() {
     restore_->setToolTip("Give the project this run's settings. This can be undone.");
     resume_ = list_->addAction("Resume", this, [this] { workspace_.resume(*chosen_run()); });
     resume_->setToolTip("Continue from where this run stopped");
+    rename_ = list_->addAction("Rename…", Qt::Key_F2, this, &RunsPanel::rename_chosen);
+    rename_->setShortcutContext(Qt::WidgetShortcut);
     list_->addAction("Copy path", this, [this] {
         if (!chosen().empty()) QGuiApplication::clipboard()->setText(qt(chosen()[0].string()));
     });
@@ -194,17 +198,24 @@ void RunsPanel::take_selection() {
         return std::ranges::count(workspace_.queue.waiting(), path, &Job::output) > 0;
     });
     if (shown_.empty() && !chosen().empty()) shown_ = workspace_.selection.selected();
+    ViewState::Further further;
+    for (std::size_t k = 2; k < shown_.size(); ++k) further.emplace_back(shown_[k], run_name(shown_[k]));
+    workspace_.view_state.set_further(std::move(further));
     if (shown_.size() > 2) shown_.resize(2);
     workspace_.selection.select(shown_);
 }
 
 void RunsPanel::show_selection() {
     const RunSelection::Paths& selected = workspace_.selection.selected();
-    if (std::exchange(shown_, selected) != selected || chosen().empty()) mark(selected);
+    if (std::exchange(shown_, selected) != selected || chosen().empty()) {
+        mark(selected);
+        workspace_.view_state.set_further({});
+    }
     const PastRun* only = chosen_run();
     const Job* running = workspace_.queue.current();
     const bool holds_running = running != nullptr && std::ranges::count(chosen(), running->output) > 0;
     restore_->setEnabled(only != nullptr);
+    rename_->setEnabled(only != nullptr && !holds_running && only->path.parent_path().extension() == ".runs");
     resume_->setEnabled(only != nullptr && only->can_resume && !holds_running &&
                         std::ranges::count(workspace_.queue.waiting(), only->path, &Job::output) == 0);
     delete_->setEnabled(!chosen().empty() && !holds_running);
@@ -230,6 +241,23 @@ QString RunsPanel::describe_selected() const {
     if (!text.isEmpty()) return text;
     return are_two ? "These runs have the same settings."
                    : "This run has the project's settings.\n\nCtrl-click another to compare them.";
+}
+
+void RunsPanel::rename_chosen() {
+    const fs::path path = chosen_run()->path;
+    const QString name =
+        QInputDialog::getText(this, "Rename " + run_name(path), "Name, also for legends:", QLineEdit::Normal,
+                              has_own_name(path) ? run_name(path) : "")
+            .simplified();
+    if (name.isEmpty() || name == run_name(path)) return;
+    try {
+        refuse_inputs({path}, files_named_by(workspace_.document.text(), workspace_.document.path()), {});
+        workspace_.rename(path, name);
+    } catch (const InputError&) {
+        show_error_box(this, "The run was not renamed.", "The project reads it as data, under its present name.");
+    } catch (const std::system_error& error) {
+        show_error_box(this, "The run was not renamed.", error.what());
+    }
 }
 
 void RunsPanel::delete_chosen() {

@@ -21,6 +21,7 @@ private:
     void take_selection();
     void mark(const RunSelection::Paths& paths);
     [[nodiscard]] QString describe_selected() const;
+    void rename_chosen();
     void delete_chosen();
 
     /// The selection in the list, which may include runs that cannot be shown yet.
@@ -30,7 +31,7 @@ private:
     Workspace& workspace_;
     QListWidget* list_;
     QPlainTextEdit* differences_;
-    QAction *restore_ = nullptr, *resume_ = nullptr, *delete_ = nullptr;
+    QAction *restore_ = nullptr, *resume_ = nullptr, *rename_ = nullptr, *delete_ = nullptr;
     RunSelection::Paths shown_;
     bool is_updating_ = false;
 };

@@ -4,6 +4,7 @@
 
 #include "app/project/changes.hpp"
 #include "app/project/file_references.hpp"
+#include "app/project/further_errors.hpp"
 #include "app/run/plan.hpp"
 #include "app/run/run.hpp"
 #include "app/study/study.hpp"
@@ -41,13 +42,20 @@ std::shared_ptr<const Result> preview_of(Project project) {
         kept, kept->pictures);
 }
 
+/// Without the threshold, which `orrery check` gives to those who tune it.
+std::string where_it_runs(const Plan& plan) {
+    if (!plan.on_cpu()) return plan.choice.device.label();
+    if (plan.choice.reason.starts_with("small problem")) return "the CPU: the problem is too small to gain from a GPU";
+    return "the CPU" + (plan.choice.reason.empty() ? "" : ": " + plan.choice.reason);
+}
+
 void check_plan(const Project& project, CheckResult& check_result) {
     try {
         const Plan plan(project);
         check_result.source = plan.source();
         check_result.warnings = plan.remarks.warnings;
         check_result.summary = fmt::format("{} of memory, {} of results\nRuns on {}", format_bytes(plan.memory_bytes()),
-                                           format_bytes(plan.result_bytes), plan.where_and_why());
+                                           format_bytes(plan.result_bytes), where_it_runs(plan));
         if (project.study) check_result.summary.insert(0, "This is " + project.study->description() + "\n");
     } catch (const BackendError& error) {
         const std::string text = error.what();  // Its last line is a hint for the command line.
@@ -63,12 +71,14 @@ CheckResult check_draft(const Draft& draft, const CheckResult& before) {
         const Project project(draft.text, draft.path, draft.overrides);
         check_result.identity = {settings_of(project.tree)};
         for (const InputFile& input : project.inputs) check_result.identity->input_hashes.push_back(input.sha256);
+        check_result.planned = project.problem->planned();
         check_plan(project, check_result);
         check_result.preview = before.identity && before.identity->is_same_as(*check_result.identity)
                                    ? before.preview
                                    : preview_of(project);
     } catch (const InputError& error) {
         check_result.error = error;
+        check_result.further_errors = further_errors(draft.text, draft.path, error);
     } catch (const std::exception& error) {
         check_result.error.emplace(error.what(), "Try a smaller problem, or another device.");
     }

@@ -28,6 +28,8 @@ struct RunIdentity {
 
 struct CheckResult {
     std::optional<InputError> error;
+    std::vector<InputError> further_errors;
+    Value::Table planned;
     bool lacks_device = false;  ///< The error is a missing device.
     std::vector<std::string> warnings;
     std::string summary;  ///< Size, memory and device.

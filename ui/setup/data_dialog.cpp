@@ -6,6 +6,10 @@
 #include <QPushButton>
 #include <QTableWidget>
 
+#include <QComboBox>
+#include <QFileDialog>
+#include "app/data/column_choice.hpp"
+#include "app/project/file_references.hpp"
 #include "compute/base/text.hpp"
 #include "ui/drawing/scales.hpp"
 #include "ui/setup/form_panel.hpp"
@@ -32,7 +36,7 @@ QString request_for(const WantedColumns& wanted) {
     if (wanted.forms.empty() || wanted.or_matrix) return "Click the columns to use.";
     QStringList names;
     for (const WantedColumn& column : wanted.forms[0]) names.append(column.name.empty() ? "values" : qt(column.name));
-    return "Expected columns: " + names.join(", ") + ". To pick others, Ctrl-click them in that order.";
+    return "It needs the columns " + names.join(", ") + ".";
 }
 
 /// The column's heading, and below it its role.
@@ -54,7 +58,14 @@ DataDialog::DataDialog(Key key, const Value& source, const std::filesystem::path
           keys_, {.tables = [](const Value&) { return std::vector<FormTable>{{&data_table_key(), {"data"}}}; }})),
       parts_(new QListWidget),
       table_(new QTableWidget),
-      summary_(plain_label("Reading…")) {
+      summary_(plain_label("Reading…")),
+      request_(secondary_label(request_for(key_.columns))),
+      uses_(new QComboBox),
+      choosers_(new QWidget) {
+    uses_->setObjectName("uses");
+    uses_->setAccessibleName("Use of the data");
+    uses_->hide();
+    (new QGridLayout(choosers_))->setContentsMargins({});
     setWindowTitle("Data for " + qt(key_.label));
     const int line = fontMetrics().height();
     form_->setFixedWidth(20 * line);
@@ -79,8 +90,7 @@ DataDialog::DataDialog(Key key, const Value& source, const std::filesystem::path
     use_ = buttons->addButton("&Use these data", QDialogButtonBox::AcceptRole);
 
     auto* right = new QVBoxLayout;
-    for (QWidget* widget :
-         std::initializer_list<QWidget*>{parts_, secondary_label(request_for(key_.columns)), table_, summary_})
+    for (QWidget* widget : std::initializer_list<QWidget*>{uses_, parts_, request_, choosers_, table_, summary_})
         right->addWidget(widget);
     auto* layout = new QGridLayout(this);
     layout->addWidget(form_, 0, 0);
@@ -118,6 +128,68 @@ std::string DataDialog::as_toml() const {
     return to_toml(table.as<Value::Table>()->size() == 1 && !key_.or_data ? *table.find("file") : table);
 }
 
+void DataDialog::offer_uses(const std::vector<std::pair<QString, Key>>& uses) {
+    setWindowTitle("New project from data");
+    for (const auto& [purpose, key] : uses) uses_->addItem(purpose);
+    uses_->show();
+    connect(uses_, &QComboBox::currentIndexChanged, this, [this, uses] {
+        key_ = uses[chosen_use()].second;
+        has_proposed_ = false;
+        request_->setText(request_for(key_.columns));
+        table_->setSelectionMode(key_.columns.is_one_column() ? QAbstractItemView::SingleSelection
+                                                              : QAbstractItemView::ExtendedSelection);
+        pick_columns({});
+        read();
+    });
+}
+
+std::size_t DataDialog::chosen_use() const {
+    return static_cast<std::size_t>(uses_->currentIndex());
+}
+
+// One list of the file's columns for each column that the key wants.
+void DataDialog::show_choosers(const DataReport& report) {
+    for (QWidget* old : choosers_->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+        old->setObjectName("");
+        old->hide();
+        old->deleteLater();  // The caller may be one of them.
+    }
+    const auto& forms = key_.columns.forms;
+    if (forms.empty() || report.columns.empty() || (key_.columns.or_matrix && forms[0].size() == 1)) return;
+    constexpr int per_row = 4;
+    auto& grid = static_cast<QGridLayout&>(*choosers_->layout());
+    QList<QComboBox*> boxes;
+    for (const WantedColumn& wanted : forms[0]) {
+        const auto place = static_cast<int>(boxes.size());
+        const QString role = wanted.name.empty()
+                                 ? (forms[0].size() == 1 ? "values" : QString("column %1").arg(place + 1))
+                                 : qt(wanted.name);
+        auto* box = boxes.emplace_back(new QComboBox);
+        box->setObjectName("column for " + role);
+        box->setAccessibleName(box->objectName());
+        box->addItem("none");
+        for (const DataReport::Column& column : report.columns) {
+            box->addItem(column.heading.empty() ? QString::number(box->count())
+                                                : qt(abridged(column.heading)).simplified());
+            if (column.is_picked && column.role == static_cast<std::size_t>(place))
+                box->setCurrentIndex(box->count() - 1);
+        }
+        grid.addWidget(plain_label(role), place / per_row, 2 * (place % per_row), Qt::AlignRight);
+        grid.addWidget(box, place / per_row, 2 * (place % per_row) + 1);
+    }
+    grid.setColumnStretch(2 * per_row, 1);
+    for (QComboBox* box : boxes) {
+        connect(box, &QComboBox::activated, this, [this, boxes] {
+            std::vector<std::size_t> columns;
+            for (const QComboBox* one : boxes) {
+                if (one->currentIndex() > 0) columns.push_back(static_cast<std::size_t>(one->currentIndex() - 1));
+            }
+            // Until enough are chosen, reading would fail and clear the choices.
+            if (form_of_width(key_.columns, columns.size()) != nullptr) pick_columns(columns);
+        });
+    }
+}
+
 void DataDialog::read() {
     use_->setEnabled(false);
     background_.run([this, key = key_, table = *keys_.tree().find("data"), folder = keys_.path().parent_path()] {
@@ -126,7 +198,7 @@ void DataDialog::read() {
             const DataSource source = describe_source(table, key, {.key = "data"}, {});
             const Array array = read_data(folder / source.file, source, preview.report);
             preview.summary = summary_of(array, preview.report);
-            preview.count = array.size();
+            preview.count = array.shape.empty() ? 0 : array.shape[0];
         } catch (const InputError& error) {
             preview.error = error;
         } catch (const std::exception& error) {
@@ -143,13 +215,14 @@ void DataDialog::show_preview(const DataPreview& preview) {
     for (const DataReport::Column& column : report.columns) names_.push_back(column.heading);
     count_ = preview.count;
     show_rows(report);
+    show_choosers(report);
     if (parts_->count() != std::ssize(report.parts)) {
         const QSignalBlocker quiet(parts_);
         parts_->clear();
         for (const std::string& part : report.parts) parts_->addItem(qt(part));
         parts_->setVisible(parts_->count() > 1);
     }
-    form_->show_error(preview.error);
+    form_->show_errors(preview.error ? std::vector{*preview.error} : std::vector<InputError>());
     summary_->setText(preview.error ? qt(preview.error->cause() + ".\n" + preview.error->hint()) : preview.summary);
     QPalette colours;
     if (preview.error) colours.setColor(QPalette::WindowText, error_colour());
@@ -196,6 +269,30 @@ void DataDialog::pick_columns(const std::vector<std::size_t>& columns) {
     keys_.set({"data", picked.size() == 1 ? "columns" : "column"}, "");
     keys_.set({"data", picked.size() == 1 ? "column" : "columns"},
               picked.size() > 1 ? "[" + joined(picked) + "]" : joined(picked));
+}
+
+void preview_data(QWidget* parent, const Key& key, const Value& source, const std::filesystem::path& project,
+                  const std::function<void(const std::string&)>& take) {
+    auto* dialog = new DataDialog(key, source, project, parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(dialog, &QDialog::accepted, dialog, [dialog, take] { take(dialog->as_toml()); });
+    dialog->open();
+}
+
+void ask_for_data(QWidget* parent, const Key& key, const std::filesystem::path& project,
+                  const std::filesystem::path& folder, const std::function<void(const std::string&)>& take) {
+    auto* dialog = new QFileDialog(parent, "Choose a data file", qt(folder.string()));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    QObject::connect(
+        dialog, &QFileDialog::fileSelected, parent,
+        [=](const QString& file) { preview_data(parent, key, path_from(project, file), project, take); },
+        Qt::QueuedConnection);
+    dialog->open();
+}
+
+Value path_from(const std::filesystem::path& project, const QString& file) {
+    return *parse_toml("path = " + path_as_toml(file.toStdString(), project.parent_path()), "").find("path");
 }
 
 }  // namespace orrery::ui

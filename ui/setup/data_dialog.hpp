@@ -2,10 +2,13 @@
 
 #include <QDialog>
 
+#include <functional>
+#include <utility>
 #include "app/data/data_source.hpp"
 #include "ui/background_worker.hpp"
 #include "ui/setup/document.hpp"
 
+class QComboBox;
 class QLabel;
 class QListWidget;
 class QPushButton;
@@ -24,7 +27,11 @@ public:
 
     /// Just the path if no other key is needed.
     [[nodiscard]] std::string as_toml() const;
-    [[nodiscard]] std::size_t number_count() const { return count_; }
+    [[nodiscard]] std::size_t row_count() const { return count_; }
+
+    /// Lets the user say what the file is for. Each use has its own key, and the first is the dialog's.
+    void offer_uses(const std::vector<std::pair<QString, Key>>& uses);
+    [[nodiscard]] std::size_t chosen_use() const;
 
 private:
     struct DataPreview {
@@ -37,6 +44,7 @@ private:
     void read();
     void show_preview(const DataPreview& preview);
     void show_rows(const DataReport& report);
+    void show_choosers(const DataReport& report);
     void pick_columns(const std::vector<std::size_t>& columns);
 
     Key key_;
@@ -48,8 +56,21 @@ private:
     FormPanel* form_;
     QListWidget* parts_;
     QTableWidget* table_;
-    QLabel* summary_;
+    QLabel *summary_, *request_;
+    QComboBox* uses_;
+    QWidget* choosers_;
     QPushButton* use_ = nullptr;
 };
+
+/// Opens that dialog. `take` gets the TOML of the source that the user accepts.
+void preview_data(QWidget* parent, const Key& key, const Value& source, const std::filesystem::path& project,
+                  const std::function<void(const std::string&)>& take);
+
+/// The same, after asking for a file in `folder`.
+void ask_for_data(QWidget* parent, const Key& key, const std::filesystem::path& project,
+                  const std::filesystem::path& folder, const std::function<void(const std::string&)>& take);
+
+/// The file's path as this project would name it.
+Value path_from(const std::filesystem::path& project, const QString& file);
 
 }  // namespace orrery::ui

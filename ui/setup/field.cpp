@@ -5,16 +5,19 @@
 #include <QComboBox>
 #include <QFileDialog>
 #include <QHBoxLayout>
-#include <QLineEdit>
+
 #include <QMenu>
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QRegularExpression>
 #include <QWheelEvent>
 
+#include <QPointer>
+#include <utility>
 #include "app/project/file_references.hpp"
 #include "app/project/wanted_columns.hpp"
 #include "compute/base/text.hpp"
+#include "models/settings/units.hpp"
 #include "ui/icons.hpp"
 #include "ui/setup/data_dialog.hpp"
 #include "ui/setup/editors/completion.hpp"
@@ -32,10 +35,6 @@ protected:
         if (hasFocus()) QComboBox::wheelEvent(event);
     }
 };
-
-QString placeholder_for(const Key& key) {
-    return qt(key.fallback.is_absent() ? describe_default(key) : to_typed(key.fallback));
-}
 
 bool takes_file(const Key& key) {
     return key.type == Key::Type::data || key.or_data;
@@ -56,7 +55,7 @@ Field::Field(Document& document, const Key& key, KeyPath path, const std::functi
     } else if (key.paragraphs) {
         editor_ = make_paragraphs();
     } else {
-        QLineEdit* line = make_line();
+        TextBox* line = make_line();
         add_line_tools(*line);
         if (names && (key.type == Key::Type::formula || !key.variables.empty())) complete_names(*line, names);
         editor_ = line;
@@ -92,7 +91,7 @@ void Field::extend_menu(const std::function<void(QMenu&)>& fill) {
         menu->setAttribute(Qt::WA_DeleteOnClose);
         fill(*menu);
         menu->addAction(reset_);
-        if (auto* line = qobject_cast<QLineEdit*>(editor_)) {
+        if (auto* line = qobject_cast<TextBox*>(editor_)) {
             QMenu* usual = line->createStandardContextMenu();
             usual->setParent(menu, usual->windowFlags());
             menu->addSeparator();
@@ -107,14 +106,30 @@ Value Field::value() const {
     return found != nullptr ? *found : Value();
 }
 
+QString Field::default_text() const {
+    if (!planned_.isEmpty()) return planned_;
+    if (!key_.default_here)
+        return qt(key_.fallback.is_absent() ? describe_default(key_) : to_typed(key_.fallback)).remove('`');
+    const Value *table = document_.tree().find(KeyPath(path_.begin(), path_.end() - 1)),
+                *setup = document_.tree().find("setup");
+    return qt(key_.default_here(table != nullptr ? *table : Value(), setup != nullptr ? *setup : Value()));
+}
+
+void Field::show_planned(const Value* planned) {
+    const bool has_unit = planned != nullptr && planned->as<double>() != nullptr && !key_.unit.empty();
+    const QString text =
+        planned == nullptr
+            ? ""
+            : qt(has_unit ? format_quantity(*planned->as<double>(), key_.unit) : to_typed(*planned)) + " (planned)";
+    if (std::exchange(planned_, text) != text) refresh();
+}
+
 void Field::refresh() {
     const Value shown = value();
     show_(shown);
     // A text value may have its own unit.
-    const auto* text = shown.as<std::string>();
-    if (unit_ != nullptr)
-        unit_->setHidden(text != nullptr &&
-                         qt(*text).contains(QRegularExpression("[ \\d)][^ \\d]*[^\\d.)](\\^\\d+)?$")));
+    const QString text = shown.is_absent() ? default_text().remove(" (planned)") : qt(to_typed(shown));
+    if (unit_ != nullptr) unit_->setHidden(text.contains(QRegularExpression(R"([\d)] ?[^ \d]*[^\d.)](\^\d+)?$)")));
     show_tools();
 }
 
@@ -130,30 +145,28 @@ void Field::show_error(const QString& message) {
     editor_->setAccessibleDescription(message);
 }
 
-QLineEdit* Field::make_line() {
-    auto* line = new QLineEdit;
-    line->setMaxLength(std::numeric_limits<int>::max());
-    if (key_.form != Key::Form::named) line->setPlaceholderText(placeholder_for(key_));
-    const auto typed = [this, line] { return from_typed(key_, line->text().toStdString()); };
-    connect(line, &QLineEdit::textEdited, this, [this, typed] {
+TextBox* Field::make_line() {
+    auto* line = new TextBox;
+    const auto typed = [this, line] {
+        const std::string text = line->text().toStdString();
+        return takes_file(key_) ? file_from_typed(key_, text, value()) : from_typed(key_, text);
+    };
+    connect(line, &TextBox::edited, this, [this, typed] {
         const bool keeps_its_name = typed().empty() && key_.form == Key::Form::named;
         document_.set(path_, keeps_its_name ? "\"\"" : typed());
     });
-    connect(line, &QLineEdit::editingFinished, this, [line] {
-        if (!line->hasFocus()) line->setCursorPosition(0);
-    });
-    show_ = [line, typed](const Value& value) {
+    show_ = [this, line, typed](const Value& value) {
+        if (key_.form != Key::Form::named) line->setPlaceholderText(default_text());
         // Leave the text being typed alone as long as it means the same value.
         const bool same = line->hasFocus() && !typed().empty() &&
                           to_toml(*parse_toml("v = " + typed(), "").find("v")) == to_toml(value);
-        if (same || line->text() == qt(to_typed(value))) return;
-        line->setText(qt(to_typed(value)));
-        line->setCursorPosition(0);
+        const QString text = qt(takes_file(key_) ? file_as_typed(value) : to_typed(value));
+        if (!same && line->text() != text) line->set_text(text);
     };
     return line;
 }
 
-void Field::add_line_tools(QLineEdit& line) {
+void Field::add_line_tools(TextBox& line) {
     const auto add = [&](Icon which, const QString& meaning, const auto& action) {
         tools_.append(new QAction(icon(which), meaning, this));
         tools_.back()->setShortcut(Qt::ALT | Qt::Key_Down);
@@ -182,13 +195,13 @@ void Field::add_line_tools(QLineEdit& line) {
         tools_.back()->setToolTip({});
     }
     tools_.append(reset_);
-    for (QAction* tool : tools_) line.addAction(tool, QLineEdit::TrailingPosition);
+    for (QAction* tool : tools_) line.add_tool(tool);
     connect(qApp, &QApplication::focusChanged, &listener_, [this](QWidget* old, QWidget* now) {
         if (old == editor_ || now == editor_) show_tools();
     });
 }
 
-void Field::offer_choices(QLineEdit& line) {
+void Field::offer_choices(TextBox& line) {
     QStringList chosen = line.text().remove(' ').split(',', Qt::SkipEmptyParts);
     chosen.removeAll("[]");
     auto* menu = new QMenu(&line);
@@ -227,7 +240,7 @@ QWidget* Field::make_tick_box() {
     connect(box, &QCheckBox::clicked, this, [this](bool ticked) { document_.set(path_, ticked ? "true" : "false"); });
     show_ = [this, box](const Value& value) {
         const bool is_open = value.is_absent() && key_.fallback.is_absent();
-        box->setText(is_open ? placeholder_for(key_) : "");
+        box->setText(is_open ? default_text() : "");
         box->setChecked(to_toml(value.is_absent() ? key_.fallback : value) == "true");
     };
     return box;
@@ -239,8 +252,12 @@ QWidget* Field::make_choice() {
     box->setContextMenuPolicy(Qt::ActionsContextMenu);
     box->setFocusPolicy(Qt::StrongFocus);
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    if (key_.fallback.is_absent()) box->addItem(placeholder_for(key_), "");
-    for (const std::string& choice : key_.choices) box->addItem(qt(choice), qt(toml_string(choice)));
+    box->setPlaceholderText("choose…");
+    const bool has_open_default = key_.fallback.is_absent() && describe_default(key_) != "required";
+    if (has_open_default) box->addItem("", "");
+    for (const std::string& choice : key_.choices) {
+        if (std::ranges::count(key_.synonyms, choice) == 0) box->addItem(qt(choice), qt(toml_string(choice)));
+    }
     if (!key_.members.empty()) box->addItem("your own", "{}");
     if (key_.or_data) box->addItem("your own data…", "[]");
     connect(box, &QComboBox::activated, this, [this, box] {
@@ -251,7 +268,10 @@ QWidget* Field::make_choice() {
             document_.set(path_, box->currentData().toString().toStdString());
         }
     });
-    show_ = [this, box](const Value& value) {
+    show_ = [this, box, has_open_default](const Value& value) {
+        if (has_open_default) box->setItemText(0, "default: " + default_text());
+        box->setPlaceholderText(value.as<std::string>() != nullptr ? qt(to_typed(value))
+                                                                   : "choose…");  // A synonym, or a wrong word.
         if (key_.or_data && (names_a_file(key_, value) || value.as<Value::List>() != nullptr)) {
             box->setCurrentIndex(box->count() - 1);
             return;
@@ -263,25 +283,20 @@ QWidget* Field::make_choice() {
     return box;
 }
 
-void Field::choose_file() {
-    auto* dialog = new QFileDialog(window(), "Choose a data file", qt(document_.folder_for_files().string()));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
-    connect(dialog, &QFileDialog::fileSelected, this, &Field::take_file, Qt::QueuedConnection);
-    dialog->open();
+// The form may be rebuilt while a dialog is open.
+std::function<void(const std::string&)> Field::setter() const {
+    return [document = QPointer(&document_), path = path_](const std::string& source) {
+        if (document) document->set(path, source);
+    };
 }
 
-void Field::take_file(const QString& file) {
-    preview(*parse_toml("path = " + path_as_toml(file.toStdString(), document_.path().parent_path()), "").find("path"));
+void Field::choose_file() {
+    ask_for_data(window(), with_wanted_columns(key_, document_.tree(), path_), document_.path(),
+                 document_.folder_for_files(), setter());
 }
 
 void Field::preview(const Value& source) {
-    auto* dialog =
-        new DataDialog(with_wanted_columns(key_, document_.tree(), path_), source, document_.path(), window());
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QDialog::accepted, &document_,
-            [dialog, &document = document_, path = path_] { document.set(path, dialog->as_toml()); });
-    dialog->open();
+    preview_data(window(), with_wanted_columns(key_, document_.tree(), path_), source, document_.path(), setter());
 }
 
 void Field::dragEnterEvent(QDragEnterEvent* event) {
@@ -289,7 +304,7 @@ void Field::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void Field::dropEvent(QDropEvent* event) {
-    take_file(event->mimeData()->urls().value(0).toLocalFile());
+    preview(path_from(document_.path(), event->mimeData()->urls().value(0).toLocalFile()));
 }
 
 }  // namespace orrery::ui

@@ -5,8 +5,8 @@
 
 #include "models/settings/key.hpp"
 #include "ui/setup/document.hpp"
+#include "ui/setup/editors/text_box.hpp"
 
-class QLineEdit;
 class QMenu;
 
 namespace orrery::ui {
@@ -28,6 +28,9 @@ public:
     /// Shows the document's current value.
     void refresh();
 
+    /// The value that the model has chosen for a key that is not given, if it has.
+    void show_planned(const Value* planned);
+
     /// An empty message clears the error.
     void show_error(const QString& message);
 
@@ -36,21 +39,24 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    QLineEdit* make_line();
+    TextBox* make_line();
     QWidget* make_paragraphs();
     QWidget* make_tick_box();
     QWidget* make_choice();
-    void add_line_tools(QLineEdit& line);
+    void add_line_tools(TextBox& line);
     void show_tools();
-    void offer_choices(QLineEdit& line);
+    void offer_choices(TextBox& line);
     void choose_file();
-    void take_file(const QString& file);
+
     void preview(const Value& source);
     [[nodiscard]] Value value() const;
+    [[nodiscard]] QString default_text() const;
+    [[nodiscard]] std::function<void(const std::string&)> setter() const;
 
     Document& document_;
     const Key& key_;
     KeyPath path_;
+    QString planned_;
     std::function<void(const Value&)> show_;
     QWidget* editor_;
     QLabel *error_, *unit_ = nullptr;

@@ -8,7 +8,9 @@
 #include "app/study/study_edits.hpp"
 #include "compute/base/text.hpp"
 #include "ui/icons.hpp"
-#include "ui/setup/parameter_slider.hpp"
+
+#include <QCheckBox>
+#include "ui/setup/parameter_row.hpp"
 
 namespace orrery::ui {
 namespace {
@@ -29,7 +31,9 @@ FormPanel::FormPanel(Document& document, FormSource source) : document_(document
         opened_.clear();
         filter_.showing_all.clear();
         fold_long_lists();
-        error_.reset();
+        errors_.clear();
+        planned_ = {};
+        with_sliders_.clear();
         rebuild();
         verticalScrollBar()->setValue(0);
     });
@@ -83,7 +87,8 @@ void FormPanel::rebuild() {
     if (rows_.empty()) column->addWidget(secondary_label("No key matches."), 0, Qt::AlignCenter);
     column->addStretch(1);
     page->setEnabled(document_.parses());
-    show_error(error_);
+    show_errors(errors_);
+    show_planned(planned_);
 
     // Deferred, since the caller may be one of its buttons.
     if (QWidget* old = takeWidget()) old->deleteLater();
@@ -93,6 +98,21 @@ void FormPanel::rebuild() {
         again->setFocus();
 }
 
+QWidget* FormPanel::table_switch(const FormRow& row, const QString& text) {
+    auto* box = new QCheckBox(text);
+    box->setObjectName(qt(joined(row.path, ".")));
+    box->setAccessibleName("Use " + qt(row.label));
+    box->setToolTip(as_rich_text(qt(row.key->help)));
+    const auto follow = [this, box, path = row.path] { box->setChecked(document_.tree().find(path) != nullptr); };
+    follow();
+    connect(&document_, &Document::changed, box, follow);
+    connect(box, &QCheckBox::clicked, this, [this, row](bool on) {
+        opened_[row.label] = true;
+        document_.set(row.path, on ? row.key->new_item : "");
+    });
+    return box;
+}
+
 QFormLayout* FormPanel::add_section(QLayout& column, std::size_t first_row) {
     const std::string title = rows_[first_row].label;
     bool has_values = false;
@@ -100,7 +120,13 @@ QFormLayout* FormPanel::add_section(QLayout& column, std::size_t first_row) {
         has_values = has_values || document_.tree().find(rows_[k].path) != nullptr;
     auto* header = in_bold(new QToolButton);
     auto* body = new QWidget;
-    column.addWidget(header);
+    auto* top = new QWidget;
+    auto* across = new QHBoxLayout(top);
+    across->setContentsMargins({});
+    across->addWidget(header);
+    across->addStretch();
+    if (const FormRow& own = rows_[first_row]; own.key != nullptr) across->addWidget(table_switch(own, "On"));
+    column.addWidget(top);
     column.addWidget(body);
     header->setText(qt(title));
     header->setAutoRaise(true);
@@ -132,7 +158,8 @@ void FormPanel::add_row(QFormLayout& form, const FormRow& row) {
     };
     switch (row.kind) {
     case Kind::item: add_item_header(form, row); break;
-    case Kind::add_entry: add_button([this, path = row.path] { add_entry(path); }); break;
+    case Kind::table: form.addRow(table_switch(row, qt(row.label))); break;
+    case Kind::add_entry: add_button([this, row] { add_entry(row); }); break;
     case Kind::add_item:
         add_button([this, row] {
             document_.try_edit([&] { return with_table_appended(document_.text(), row.path, row.key->new_item); });
@@ -193,24 +220,21 @@ void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
     }));
     if (can_sweep(document_.tree(), row.path))
         field->extend_menu([this, path = row.path](QMenu& menu) { offer_studies(menu, path); });
-    if (row.key->paragraphs) {
-        form.addRow(field);
+    const bool is_parameter = row.path[0] == "parameters";
+    if (is_parameter && form.rowCount() == 0) form.addRow(ParameterRow::headings());
+    if (row.key->paragraphs || is_parameter) {
+        form.addRow(is_parameter ? static_cast<QWidget*>(new ParameterRow(document_, field, with_sliders_)) : field);
         form.addRow(field->error_label());
         return;
     }
     const int width = 13 * fontMetrics().height() / 2;  // One label width for all sections.
-    QLabel* name = plain_label(fontMetrics().elidedText(label, Qt::ElideRight, width));
+    QLabel* name = plain_label(fontMetrics().elidedText(label, Qt::ElideRight, width - 10 * row.depth));
+    name->setIndent(10 * row.depth);
     name->setFixedSize(width, fontMetrics().height() + 8);
     name->setToolTip(field->editor()->toolTip());
     auto* line = new QHBoxLayout;
     line->setSpacing(3);
     line->addWidget(field, 1);
-    if (row.path[0] == "parameters") {
-        field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        name->setFixedWidth(std::min(fontMetrics().horizontalAdvance(label) + 4, width));
-        line->setStretch(0, 3);
-        line->addWidget(new ParameterSlider(document_, row.path), 4);
-    }
     if (row.kind == Kind::entry)
         line->addWidget(
             icon_button(Icon::close, "Remove " + label, [this, path = row.path] { document_.set(path, ""); }));
@@ -232,36 +256,45 @@ void FormPanel::offer_studies(QMenu& menu, const KeyPath& key) {
     };
     add("Sweep this key", "Axis", with_key_swept);
     add("Fit this key", "Vary", with_key_fitted)->setEnabled(can_fit(document_.tree(), key));
+    add("Optimise this key", "Vary", with_key_optimised)->setEnabled(can_fit(document_.tree(), key));
     menu.addSeparator();
 }
 
-void FormPanel::add_entry(const KeyPath& table) {
-    const KeyPath path = below(table, QInputDialog::getText(this, "Add", "Name:").trimmed().toStdString());
+void FormPanel::add_entry(const FormRow& row) {
+    const KeyPath path = below(row.path, QInputDialog::getText(this, "Add", "Name:").trimmed().toStdString());
     if (path.back().empty()) return;
-    if (document_.tree().find(path) == nullptr) document_.set(path, "0");
-    if (auto* editor = widget()->findChild<QLineEdit*>(qt(joined(path, ".")))) {
+    if (document_.tree().find(path) == nullptr) document_.set(path, row.key->type == Key::Type::text ? "\"\"" : "0");
+    if (auto* editor = widget()->findChild<TextBox*>(qt(joined(path, ".")))) {
         editor->setFocus();
         editor->selectAll();
     }
 }
 
-void FormPanel::show_error(const std::optional<InputError>& error) {
-    error_ = error;
-    const auto holds_error = [&](const KeyPath& item) {
-        return error && error->place().key.starts_with(joined(item, ".") + ".");
+void FormPanel::show_errors(const std::vector<InputError>& errors) {
+    errors_ = errors;
+    const auto error_in = [&](const KeyPath& path) {
+        return std::ranges::find_if(errors_, [start = joined(path, ".") + "."](const InputError& error) {
+            return (error.place().key + ".").starts_with(start);
+        });
     };
-    if (std::erase_if(filter_.folded, holds_error) > 0) QTimer::singleShot(0, this, &FormPanel::refresh);
+    if (std::erase_if(filter_.folded, [&](const KeyPath& item) { return error_in(item) != errors_.end(); }) > 0)
+        QTimer::singleShot(0, this, &FormPanel::refresh);
     marked_ = nullptr;
     for (Field* field : fields_) {
-        const bool named = error && (error->place().key + ".").starts_with(joined(field->path(), ".") + ".");
-        field->show_error(named ? cause_and_hint(*error) : QString());
-        if (named) marked_ = field;
+        const auto error = error_in(field->path());
+        field->show_error(error != errors_.end() ? cause_and_hint(*error) : QString());
+        if (error != errors_.end() && error == errors_.begin()) marked_ = field;
     }
+}
+
+void FormPanel::show_planned(const Value& planned) {
+    planned_ = planned;
+    for (Field* field : fields_) field->show_planned(planned_.find(joined(field->path(), ".")));
 }
 
 bool FormPanel::reveal_error() {
     if (marked_ == nullptr) return false;
-    marked_->parentWidget()->show();
+    for (QWidget* around = marked_->parentWidget(); around != widget(); around = around->parentWidget()) around->show();
     marked_->setFocus();
     QTimer::singleShot(0, marked_, [this, field = marked_] { ensureWidgetVisible(field, 0, 100); });
     return true;

@@ -17,10 +17,13 @@ public:
 
     void search(const QString& words);
 
-    /// Marks the field that the error names, if there is one.
-    void show_error(const std::optional<InputError>& error);
+    /// Marks the fields that the errors name.
+    void show_errors(const std::vector<InputError>& errors);
 
-    /// Scrolls to the marked field. Returns false if there is none.
+    /// Shows the model's choices for keys that are not given, by dotted path.
+    void show_planned(const Value& planned);
+
+    /// Scrolls to the field of the first error. Returns false if there is none.
     bool reveal_error();
 
 private:
@@ -33,7 +36,8 @@ private:
     void add_item_header(QFormLayout& form, const FormRow& row);
     void add_field(QFormLayout& form, const FormRow& row);
     void offer_studies(QMenu& menu, const KeyPath& key);
-    void add_entry(const KeyPath& table);
+    void add_entry(const FormRow& row);
+    QWidget* table_switch(const FormRow& row, const QString& text);
 
     Document& document_;
     FormSource source_;
@@ -41,7 +45,9 @@ private:
     std::vector<FormRow> rows_;
     std::vector<Field*> fields_;
     std::vector<std::pair<QAbstractButton*, FormRow>> headings_;
-    std::optional<InputError> error_;
+    std::vector<InputError> errors_;
+    Value planned_;
+    std::set<std::string> with_sliders_;
     Field* marked_ = nullptr;
     std::map<std::string, bool> opened_;  ///< Sections that the user has opened or closed.
 };

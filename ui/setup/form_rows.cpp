@@ -1,5 +1,6 @@
 #include "ui/setup/form_rows.hpp"
 
+#include "app/analysis/formulas.hpp"
 #include "app/project/project.hpp"
 #include "compute/base/text.hpp"
 #include "ui/setup/typed_value.hpp"
@@ -28,7 +29,9 @@ public:
             const bool is_own_section = key.type == Key::Type::table || key.form == Key::Form::named;
             const std::string wanted = is_own_section ? key.label : (key.group.empty() ? table.label : key.group);
             if (!is_given(key, path) && !applies(table, key, path)) continue;
-            if (std::exchange(section, wanted) != wanted) rows.push_back({Kind::section, wanted});
+            if (std::exchange(section, wanted) != wanted)
+                rows.push_back({Kind::section, wanted, key.optional ? &key : nullptr,
+                                key.optional ? below(path, key.name) : KeyPath()});
             add_key(key, below(path, key.name));
         }
     }
@@ -58,9 +61,12 @@ private:
             rows.push_back({Kind::add_entry, "Add…", &key, path});
         } else if (key.type != Key::Type::table) {
             rows.push_back({Kind::field, key.label, &key, path});
-            if (is_table && !key.members.empty()) add_members(key, path);
+            if (is_table && !key.members.empty()) add_indented(key, path);
         } else if (key.form == Key::Form::one) {
-            add_members(key, path);
+            const bool is_nested = path.size() > 2,
+                       is_off = (key.optional || is_nested) && value == nullptr && filter_.search.isEmpty();
+            if (is_nested) rows.push_back({Kind::table, key.label, &key, path});
+            if (!is_off) is_nested ? add_indented(key, path) : add_members(key, path);
         } else {
             if (is_table) add_members(key, path);  // A table stands for a list of one.
             for (std::size_t k = 0; !is_table && value != nullptr && value->find(std::to_string(k)) != nullptr; ++k) {
@@ -70,6 +76,12 @@ private:
             }
             rows.push_back({Kind::add_item, "Add " + key.name, &key, path});
         }
+    }
+
+    void add_indented(const Key& table, const KeyPath& path) {
+        std::size_t first = rows.size();
+        add_members(table, path);
+        for (; first < rows.size(); ++first) ++rows[first].depth;
     }
 
     void add_members(const Key& table, const KeyPath& path) {
@@ -117,8 +129,15 @@ QStringList names_for(const Value& tree, const Key& key) {
     if (const Model* model = model_named_in(tree)) {
         for (const std::string& word : split(key.variables, ' '))
             add(model->variables.contains(word) ? model->variables.at(word) : std::vector{word});
+        if (key.variables == "datasets") {
+            std::erase(names, key.variables);
+            add(analysis::function_names());
+            add(entry_names(tree.find("analysis")));
+
+            for (const ResultHelp& row : model->results) add(split(row.names, ' '));
+        }
         for (const Key& other : model->setup.members) {
-            if (other.type == Key::Type::data && other.form == Key::Form::named)
+            if ((other.type == Key::Type::data) != (key.variables == "datasets") && other.form == Key::Form::named)
                 add(entry_names(tree.find(KeyPath{"setup", other.name})));
         }
     }

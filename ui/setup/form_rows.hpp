@@ -25,14 +25,15 @@ struct FormSource {
 /// The title, the parameters, the model's keys, `[study]` and `[compute]`.
 FormSource whole_project();
 
-/// One row of the form, or the start of a section.
+/// One row of the form, or the start of a section. That has a key if it is an optional table.
 struct FormRow {
-    enum class Kind : std::uint8_t { section, field, entry, add_entry, item, add_item, show_all };
+    enum class Kind : std::uint8_t { section, table, field, entry, add_entry, item, add_item, show_all };
 
     Kind kind;
     std::string label;
     const Key* key = nullptr;
     KeyPath path;
+    int depth = 0;  ///< Within a table that belongs to the row above.
 
     bool operator==(const FormRow&) const = default;
 };

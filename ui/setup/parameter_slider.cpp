@@ -6,6 +6,7 @@
 #include <QWheelEvent>
 #include <cmath>
 
+#include <QRegularExpression>
 #include "models/settings/units.hpp"
 #include "ui/setup/typed_value.hpp"
 #include "ui/strings.hpp"
@@ -34,6 +35,15 @@ void ParameterSlider::refresh() {
     const QSignalBlocker quiet(this);
     try {
         const Quantity quantity = parse_quantity(typed, {});
+        // Moving the slider would replace a formula, such as 2*pi.
+
+        if (!qt(typed)
+                 .chopped(qt(quantity.unit_text).size())
+                 .trimmed()
+                 .contains(QRegularExpression(R"(^[-+]?[\d.]+([eE][-+]?\d+)?$)"))) {
+            setEnabled(false);
+            return;
+        }
         const double number = quantity.value / (quantity.unit ? quantity.unit->factor : 1),
                      size = number == 0 ? 1 : std::abs(number);
         unit_ = quantity.unit_text;

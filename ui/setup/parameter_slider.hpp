@@ -7,7 +7,7 @@
 namespace orrery::ui {
 
 /// Varies a parameter between 0 and twice its last typed value, in round steps of its own unit. It is disabled for a
-/// parameter that depends on others.
+/// formula.
 class ParameterSlider : public QSlider {
 public:
     ParameterSlider(Document& document, KeyPath path);

@@ -64,7 +64,10 @@ bool SetupPanel::eventFilter(QObject* /*watched*/, QEvent* event) {
 }
 
 void SetupPanel::show_check_result(const CheckResult& check_result) {
-    form_->show_error(check_result.error);
+    std::vector<InputError> errors = check_result.further_errors;
+    if (check_result.error) errors.insert(errors.begin(), *check_result.error);
+    form_->show_errors(errors);
+    form_->show_planned({check_result.planned});
     error_line_ = check_result.error ? check_result.error->place().line : 0;
     text_->mark_error(error_line_);
     for (SourcePanel* source : sources_) source->show_check_result(check_result);

@@ -2,6 +2,8 @@
 
 #include "app/project/toml_text.hpp"
 #include "compute/base/text.hpp"
+#include "compute/formula/formula.hpp"
+#include "models/settings/setting.hpp"
 
 namespace orrery::ui {
 namespace {
@@ -84,6 +86,31 @@ std::string from_typed(const Key& key, std::string_view typed) {
                             (key.form != Key::Form::named || key.type == Key::Type::data);
     const bool is_list = items_of(typed).size() > 1 || (key.form == Key::Form::list && !typed.starts_with('['));
     return takes_list && is_list ? list_from(typed, 0) : item_from(typed, 0);
+}
+
+std::string file_as_typed(const Value& source) {
+    const Value *file = source.find("file"),
+                *columns = source.find("columns") != nullptr ? source.find("columns") : source.find("column");
+    if (file == nullptr || file->as<std::string>() == nullptr) return to_typed(source);
+    return *file->as<std::string>() + (columns != nullptr ? ": " + to_typed(*columns) : "");
+}
+
+std::string file_from_typed(const Key& key, std::string_view typed, const Value& before) {
+    const std::size_t colon = typed.find(": ");
+    const Value file{std::string(trimmed(typed.substr(0, colon)))};
+    const bool has_options = before.find("file") != nullptr && to_toml(*before.find("file")) == to_toml(file);
+    if (as_toml_value(typed) != toml_string(trimmed(typed)) || !names_a_file(key, file) ||
+        split(*file.as<std::string>(), '.').size() < 2 || !is_identifier(split(*file.as<std::string>(), '.').back()) ||
+        (colon == std::string_view::npos && !has_options))
+        return from_typed(key, typed);
+    Value::Table table = has_options ? *before.as<Value::Table>() : Value::Table{{"file", file}};
+    std::erase_if(table, [](const Value::Entry& entry) { return entry.name == "column" || entry.name == "columns"; });
+    Value::List columns;
+    for (const std::string_view name : items_of(colon == std::string_view::npos ? "" : typed.substr(colon + 2)))
+        columns.push_back(*parse_toml("v = " + as_toml_value(name), "").find("v"));
+    if (!columns.empty())
+        table.push_back(columns.size() == 1 ? Value::Entry{"column", columns[0]} : Value::Entry{"columns", {columns}});
+    return to_toml({table});
 }
 
 }  // namespace orrery::ui

@@ -10,6 +10,12 @@ std::string to_typed(const Value& value);
 /// Returns TOML, or an empty string if nothing was typed.
 std::string from_typed(const Key& key, std::string_view typed);
 
+/// A `{ file = … }` table as "log.csv: time, depth".
+std::string file_as_typed(const Value& source);
+
+/// Like `from_typed`, for a key that takes a file. The other options in `before` stay as long as its file does.
+std::string file_from_typed(const Key& key, std::string_view typed, const Value& before);
+
 /// The rows of a matrix in typed form. A plain list is its diagonal.
 std::vector<std::vector<std::string>> cells_of(const Value& value);
 

@@ -6,7 +6,9 @@
 #include <QPushButton>
 #include <QVBoxLayout>
 
+#include <QMenu>
 #include "app/project/examples.hpp"
+#include "app/project/project.hpp"
 #include "ui/shell/project_files.hpp"
 #include "ui/strings.hpp"
 
@@ -16,7 +18,8 @@ namespace {
 /// An example's thumbnail, title and description.
 class Card : public QPushButton {
 public:
-    explicit Card(const EmbeddedProject& example) : picture_(":/thumbnails/" + qt(example.name) + ".png") {
+    Card(const EmbeddedProject& example, QString model)
+        : picture_(":/thumbnails/" + qt(example.name) + ".png"), model_(std::move(model)) {
         const Value tree = parse_toml(example.text, example.name);
         setObjectName(qt(example.name));
         setAccessibleName(qt(*tree.find("title")->as<std::string>()));
@@ -25,7 +28,7 @@ public:
         setAttribute(Qt::WA_Hover);
         setCursor(Qt::PointingHandCursor);
         const int line = fontMetrics().height();
-        setFixedSize(29 * line / 2, 39 * line / 2);
+        setFixedSize(29 * line / 2, 41 * line / 2);
     }
 
 protected:
@@ -47,6 +50,8 @@ protected:
         painter.setPen(palette().placeholderText().color());
         painter.drawText(words.adjusted(0, fontMetrics().height() + 5, 0, 0), Qt::TextWordWrap,
                          accessibleDescription());
+        painter.setPen(palette().link().color());
+        painter.drawText(words, Qt::AlignBottom, model_);
         QFont bold = font();
         bold.setBold(true);
         painter.setFont(bold);
@@ -56,36 +61,37 @@ protected:
 
 private:
     QPixmap picture_;
+    QString model_;
 };
 
 }  // namespace
 
-Gallery::Gallery() : grid_(new QGridLayout), recent_(new QVBoxLayout) {
+Gallery::Gallery() : new_menu_(new QMenu("&New", this)), recent_(new QVBoxLayout) {
     setWidgetResizable(true);
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::NoFocus);
-    for (const EmbeddedProject& example : examples()) {
-        auto* card = new Card(example);
-        connect(card, &QPushButton::clicked, this, [this, name = example.name] { Q_EMIT example_chosen(name); });
-        grid_->addWidget(card, 0, static_cast<int>(cards_.size()));
-        cards_.append(card);
-    }
-    grid_->setSpacing(14);
+    for (const Model& model : all_models())
+        new_menu_->addAction(qt(model.name + "\t" + model.summary), this,
+                             [this, &model] { Q_EMIT model_chosen(&model); });
     recent_->setSpacing(0);
+    auto* blank = new QPushButton("New project");
+    blank->setMenu(new_menu_);
     auto* open = new QPushButton("Open a project, a result or a data file…");
     open->setAutoDefault(true);
     connect(open, &QPushButton::clicked, this, &Gallery::open_asked);
+    auto* buttons = new QHBoxLayout;
+    buttons->addWidget(blank);
+    buttons->addWidget(open);
+    buttons->addWidget(secondary_label("  or drop one here"), 1);
 
     auto* column = new QVBoxLayout;
-    column->addSpacing(20);
-    column->addWidget(in_bold(plain_label("Orrery"), 2.2));
-    column->addWidget(secondary_label("Choose an example and press Run, or drop a recording of your own here."));
     column->addSpacing(12);
-    column->addLayout(grid_);
-    column->addSpacing(16);
-    column->addWidget(open, 0, Qt::AlignLeft);
+    column->addWidget(in_bold(plain_label("Orrery"), 2.2));
+    column->addSpacing(6);
+    column->addLayout(buttons);
     column->addSpacing(8);
     column->addLayout(recent_);
+    add_examples(*column);
     column->addStretch();
     auto* page = new QWidget;
     auto* row = new QHBoxLayout(page);
@@ -93,6 +99,28 @@ Gallery::Gallery() : grid_(new QGridLayout), recent_(new QVBoxLayout) {
     row->addLayout(column);
     row->addStretch();
     setWidget(page);
+}
+
+void Gallery::add_examples(QVBoxLayout& column) {
+    std::string field;
+    for (const Model& model : all_models()) {
+        if (std::exchange(field, model.field) != model.field) {
+            column.addSpacing(12);
+            column.addWidget(in_bold(plain_label(qt(field)), 1.25));
+            groups_.emplace_back(new QGridLayout, QList<QWidget*>());
+            groups_.back().first->setSpacing(14);
+            groups_.back().first->setAlignment(Qt::AlignLeft);
+            column.addLayout(groups_.back().first);
+        }
+        auto& [grid, cards] = groups_.back();
+        for (const EmbeddedProject& example : examples()) {
+            if (model_named_in(parse_toml(example.text, example.name)) != &model) continue;
+            auto* card = new Card(example, qt(model.name));
+            connect(card, &QPushButton::clicked, this, [this, name = example.name] { Q_EMIT example_chosen(name); });
+            grid->addWidget(card, 0, static_cast<int>(cards.size()));
+            cards.append(card);
+        }
+    }
 }
 
 void Gallery::showEvent(QShowEvent* /*event*/) {
@@ -112,10 +140,13 @@ void Gallery::showEvent(QShowEvent* /*event*/) {
 }
 
 void Gallery::resizeEvent(QResizeEvent* event) {
-    const int columns = std::clamp((width() - 40) / (cards_[0]->width() + grid_->spacing()), 1, 6);
-    for (int k = 0; k < cards_.size(); ++k) {
-        grid_->removeWidget(cards_[k]);
-        grid_->addWidget(cards_[k], k / columns, k % columns);
+    for (const auto& [grid, cards] : groups_) {
+        for (int k = 0; QWidget* card : cards) {
+            const int columns = std::clamp((width() - 40) / (card->width() + grid->spacing()), 1, 6);
+            grid->removeWidget(card);
+            grid->addWidget(card, k / columns, k % columns);
+            ++k;
+        }
     }
     QScrollArea::resizeEvent(event);
 }

@@ -1,20 +1,28 @@
 #pragma once
 
 #include <QScrollArea>
+#include <utility>
+#include <vector>
+#include "models/model.hpp"
 
 class QGridLayout;
+class QMenu;
 class QVBoxLayout;
 
 namespace orrery::ui {
 
-/// The start page, shown when no project is open: the examples and recent files.
+/// The start page, shown when no project is open: New, Open, the recent files, and the examples of each field.
 class Gallery : public QScrollArea {
     Q_OBJECT
 
 public:
     Gallery();
 
+    /// A blank project of each model.
+    [[nodiscard]] QMenu* new_menu() const { return new_menu_; }
+
 Q_SIGNALS:
+    void model_chosen(const Model* model);
     void example_chosen(const std::string& name);
     void file_chosen(const QString& file);
     void open_asked();
@@ -24,8 +32,10 @@ protected:
     void resizeEvent(QResizeEvent* event) override;
 
 private:
-    QList<QWidget*> cards_;
-    QGridLayout* grid_;
+    void add_examples(QVBoxLayout& column);
+
+    std::vector<std::pair<QGridLayout*, QList<QWidget*>>> groups_;
+    QMenu* new_menu_;
     QVBoxLayout* recent_;
 };
 

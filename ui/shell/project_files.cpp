@@ -8,6 +8,7 @@
 #include "app/export/output_guard.hpp"
 #include "app/project/examples.hpp"
 #include "app/project/file_references.hpp"
+#include "app/project/new_projects.hpp"
 #include "app/project/wanted_columns.hpp"
 #include "app/version.hpp"
 #include "compute/base/text.hpp"
@@ -73,20 +74,33 @@ ProjectFiles::ProjectFiles(Workspace& workspace, Banner& banner, QWidget* window
 }
 
 void ProjectFiles::preview_data(const fs::path& file) {
-    const Model& model = *std::ranges::find_if(all_models(), [](const Model& own) { return own.starter != nullptr; });
+    const QString name = qt(file.filename().string());
+    std::vector<DataStart> starts;
+    if (!attempt(window_, "Reading " + name + "…", name + " cannot be opened.",
+                 [&](const ReportProgress& progress) { starts = starts_for(file, progress); }) ||
+        starts.empty())
+        return;
     const fs::path project = fs::absolute(file).replace_extension(".orrery");
-    const Key& key = *std::ranges::find(model.setup.members, Key::Type::data, &Key::type);
-    auto* dialog =
-        new DataDialog(with_wanted_columns(key, {Value::Table{{"model", {model.name}}}}, {"setup", key.name}),
-                       {file.filename().string()}, project, window_);
+    auto* dialog = new DataDialog(starts[0].key, {file.filename().string()}, project, window_);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QDialog::accepted, this, [this, dialog, &model, project] {
-        const std::string text = fmt::format("format = {}\ntitle = {}\nmodel = {}\n\n{}", format_version,
-                                             toml_string(project.stem().string()), toml_string(model.name),
-                                             model.starter(dialog->as_toml(), dialog->number_count()));
+    std::vector<std::pair<QString, Key>> uses;
+    for (const DataStart& start : starts)
+        uses.emplace_back(qt(start.purpose + " (" + start.model->name + ")"), start.key);
+    dialog->offer_uses(uses);
+    connect(dialog, &QDialog::accepted, this, [this, dialog, starts, project] {
+        const std::string text =
+            starts[dialog->chosen_use()].project(project.stem(), dialog->as_toml(), dialog->row_count());
         if (may_leave()) workspace_.open(text, project, true);
     });
     dialog->open();
+}
+
+bool ProjectFiles::open_new(const Model& model) {
+    const auto make_folder = [](const ReportProgress&) { fs::create_directories(data_folder()); };
+    if (!attempt(window_, "Starting a project…", "The project cannot be started.", make_folder) || !may_leave())
+        return false;
+    workspace_.open(new_project(model), data_folder() / (model.name + ".orrery"), true);
+    return true;
 }
 
 bool ProjectFiles::open(const fs::path& file) {
@@ -163,7 +177,7 @@ bool ProjectFiles::save_to(const fs::path& file) {
     reader_.cancel();
     banner_.withdraw("reload");
     remember(file);
-    if (was_untitled && before.parent_path() == data_folder() && before != file) runs_to_move_ = runs_folder(before);
+    if (was_untitled && runs_folder(before) != runs_folder(file)) runs_to_move_ = runs_folder(before);
     move_untitled_runs();
     return true;
 }
@@ -172,8 +186,13 @@ bool ProjectFiles::save_to(const fs::path& file) {
 void ProjectFiles::move_untitled_runs() {
     if (runs_to_move_.empty() || !workspace_.queue.is_idle()) return;
     const fs::path from = std::exchange(runs_to_move_, {}), to = runs_folder(document_.path());
+    // Outside the data folder, other runs may belong to a saved project of the same name.
+    std::vector<fs::path> runs = results_in(from);
+    std::erase_if(runs, [&](const fs::path& run) {
+        return from.parent_path() != data_folder() && std::ranges::count(workspace_.own_runs(), run) == 0;
+    });
     attempt(window_, "Moving the runs beside the project…", "Some runs stay in " + qt(from.string()) + ".",
-            [&](const ReportProgress& progress) { move_runs(from, to, progress); });
+            [&](const ReportProgress& progress) { move_runs(runs, to, progress); });
     workspace_.history.scan();
 }
 

@@ -18,6 +18,7 @@ public:
     /// stays open.
     bool open(const std::filesystem::path& file);
     void choose_and_open();
+    bool open_new(const Model& model);
     bool open_example(const std::string& name);
     bool save();
     bool save_as();

@@ -6,8 +6,8 @@
 
 #include "app/study/study_edits.hpp"
 #include "app/study/sweep/sweep_layout.hpp"
-#include "app/views/study_result.hpp"
-#include "app/views/sweep_presentation.hpp"
+#include "app/views/study/study_result.hpp"
+#include "app/views/study/sweep_presentation.hpp"
 #include "models/data/text_dataset.hpp"
 #include "ui/setup/typed_value.hpp"
 #include "ui/strings.hpp"

@@ -6,6 +6,7 @@
 #include "app/export/data_files.hpp"
 #include "compute/base/text.hpp"
 #include "models/data/dates.hpp"
+#include "ui/drawing/table_painter.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -142,19 +143,14 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     const auto cells = cells_of(index.row());
     if (cells.empty() && !fetcher_.is_busy()) const_cast<TableModel*>(this)->fetch_around(index.row());
     if (cells.empty()) return {};
-    const double value = cells[static_cast<std::size_t>(index.column())];
-    if (column.labels) return qt(column.label(value));
-    if (is_dated(column.units)) return qt(format_date(value, column.decimals));
-    return QString::number(value, 'g', value == std::round(value) ? 15 : 7);
+    return cell_text(column, cells[static_cast<std::size_t>(index.column())]);
 }
 
 QVariant TableModel::headerData(int section, Qt::Orientation direction, int role) const {
     if (role != Qt::DisplayRole) return {};
     if (direction == Qt::Vertical) return QString::number(part_start_ + static_cast<std::size_t>(section));
     if (section >= columnCount()) return {};
-    const Table::Column& column = rows_.table->columns()[static_cast<std::size_t>(section)];
-    const std::string units = is_dated(column.units) ? "UTC" : column.units;
-    return qt(units.empty() || units == "1" ? column.name : column.name + " (" + units + ")");
+    return heading_text(rows_.table->columns()[static_cast<std::size_t>(section)]);
 }
 
 void TableModel::sort(int column, Qt::SortOrder order) {

@@ -75,6 +75,7 @@ std::vector<Tile> tiles_of(const std::vector<View>& views, const std::string& pa
 
 void split_view(std::vector<View>& views, std::size_t index, Qt::Orientation direction, View added) {
     added.page = views[index].page;
+    added.based_on.clear();
     std::vector<Tile> tiles = tiles_of(views, added.page);
     QRectF& cell = std::ranges::find(tiles, index, &Tile::view)->cell;
     QRectF half = turned(cell, direction);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include "ui/views/timeline.hpp"
 #include "ui/views/view_board.hpp"
 
@@ -20,12 +21,15 @@ public:
     [[nodiscard]] bool is_drawn() const;
 
 private:
+    [[nodiscard]] std::vector<std::optional<std::string>> listed_pages() const;
     void show_pages();
 
     ViewSet& views_;
-    std::vector<std::string> pages_;
+    const ViewState& view_state_;
+    std::vector<std::optional<std::string>> pages_;  ///< The summary has no name.
     QTabBar* tabs_;
     ViewBoard* board_;
+    QWidget* summary_;
     Timeline* timeline_;
 };
 

@@ -4,6 +4,8 @@
 #include <QMouseEvent>
 #include <QPainter>
 
+#include "ui/drawing/alignment.hpp"
+#include "ui/views/canvas/canvas.hpp"
 #include "ui/views/view_frame.hpp"
 
 namespace orrery::ui {
@@ -17,18 +19,32 @@ ViewBoard::ViewBoard(ViewSet& views, ViewState& view_state) : views_(views), vie
 }
 
 std::optional<std::size_t> ViewBoard::current_view() const {
+    if (isHidden()) return std::nullopt;
     if (maximised_ || tiles_.empty()) return maximised_;
     return tiles_[current_ < tiles_.size() ? current_ : 0].view;
 }
 
 void ViewBoard::add_frame() {
     auto* frame = frames_.emplace_back(new ViewFrame(views_, view_state_, this));
+    connect(&frame->canvas(), &Canvas::redrawn, this, &ViewBoard::align);
     connect(frame, &ViewFrame::export_asked, this, [this, frame] { Q_EMIT export_asked(frame->index()); });
     connect(frame, &ViewFrame::copy_asked, this, [this, frame] { Q_EMIT copy_asked(frame->index()); });
     connect(frame, &ViewFrame::maximise_toggled, this, [this, frame] {
         maximised_ = maximised_ ? std::nullopt : std::optional(frame->index());
         show_page(page_);
     });
+}
+
+void ViewBoard::align() {
+    std::vector<Panel> panels;
+    for (const ViewFrame* frame : frames_) {
+        const Canvas& canvas = frame->canvas();
+        panels.push_back({canvas.isVisible() ? canvas.drawing().get() : nullptr,
+                          QRectF(canvas.mapTo(this, QPoint()), canvas.size())});
+    }
+    if (panels.empty()) return;
+    for (std::size_t k = 0; const PageAlignment& alignment : alignment_of(panels, frames_[0]->canvas().figure_style()))
+        frames_[k++]->canvas().set_alignment(alignment);
 }
 
 void ViewBoard::show_page(const std::string& page) {

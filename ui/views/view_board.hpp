@@ -33,6 +33,7 @@ protected:
 private:
     void add_frame();
     void place_frames();
+    void align();
 
     ViewSet& views_;
     ViewState& view_state_;

@@ -3,26 +3,55 @@
 #include <QDialogButtonBox>
 #include <QVBoxLayout>
 
+#include "app/views/axis_limits.hpp"
+#include "app/views/project_views.hpp"
 #include "app/views/view_keys.hpp"
 #include "ui/setup/form_panel.hpp"
 
 namespace orrery::ui {
+namespace {
 
-ViewDialog::ViewDialog(ViewSet& views, std::size_t index, const QStringList& names, QWidget* parent) : QDialog(parent) {
+std::string with_limits_as_shown(std::string text, const View& view, const Drawing* drawing) {
+    if (drawing == nullptr || drawing->problem || view.layers.empty()) return text;
+    const auto rewrite = [&](const KeyPath& path, const std::vector<double>& limits, const PlotAxis& plot_axis) {
+        Value::List shown;
+        for (const double limit : limits) shown.push_back(limit_as_shown(limit, plot_axis.units, plot_axis.scale));
+        if (!shown.empty()) text = with_value(text, path, to_toml({shown}));
+    };
+    rewrite({"view", "0", "x_range"}, view.x_range, drawing->axes[0]);
+    rewrite({"view", "0", "y_range"}, view.y_range, drawing->axes[1]);
+    rewrite({"view", "0", "layer", "0", "range"}, view.layers[0].range,
+            drawing->bar ? drawing->bar->plot_axis : drawing->axes[1]);
+    return text;
+}
+
+}  // namespace
+
+ViewDialog::ViewDialog(ViewSet& views, std::size_t index, const QStringList& names, const Drawing* drawing,
+                       QWidget* parent)
+    : QDialog(parent) {
     setWindowTitle("View settings");
     setAttribute(Qt::WA_DeleteOnClose);
-    const View before = views[index];
+    View before = views[index];
+    before.based_on.clear();
+    before.extra = false;
     static const Key table = [] {
         Key key = view_key();
         key.label = "View";
-        std::ranges::rotate(key.members, key.members.end() - 1);  // Put the layers first.
+        std::erase_if(key.members, [](const Key& member) {
+            return member.name == "based_on" || member.name == "hidden" || member.name == "extra";
+        });
+        for (Key& member : key.members) member.group = member.advanced ? "Layout" : "";
+        std::ranges::stable_partition(key.members, [](const Key& member) { return !member.advanced; });
+        Key& layers = *std::ranges::find(key.members, "layer", &Key::name);
+        layers.new_item = R"({ data = "" })";
         return key;
     }();
     auto* form =
         new FormPanel(keys_, {.tables = [](const Value&) { return std::vector<FormTable>{{&table, {"view", "0"}}}; },
                               .names = [names](const Value&, const Key&) { return names; }});
     form_ = form;
-    keys_.reset(with_views("", {before}), {});
+    keys_.reset(with_limits_as_shown(with_views("", {before}), before, drawing), views.project_path());
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(form);
@@ -34,11 +63,11 @@ ViewDialog::ViewDialog(ViewSet& views, std::size_t index, const QStringList& nam
     };
     const auto is_valid = [this, form, apply] {
         try {
-            apply(read_views(keys_.tree(), "").at(0));
-            form->show_error({});
+            apply(views_of(keys_.tree(), nullptr, keys_.path().parent_path()).at(0));
+            form->show_errors({});
             return true;
         } catch (const InputError& error) {
-            form->show_error(error);
+            form->show_errors({error});
             return false;
         }
     };

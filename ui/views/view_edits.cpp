@@ -24,11 +24,17 @@ bool cuts(const View& chart, const View& map) {
 
 }  // namespace
 
-View with_data(const View& view, const Result& result, const std::string& dataset, Layer::Type type) {
-    View fresh = view_of(result, dataset, type);
-    fresh.page = view.page;
-    fresh.cell = view.cell;
-    return fresh;
+View in_place_of(const View& view, View other) {
+    other.page = view.page;
+    other.cell = view.cell;
+    return other;
+}
+
+View with_layers_added(View view, const std::vector<Layer>& layers) {
+    // A lone curve needed no legend.
+    if (!view.layers.empty() && view.layers[0].label == no_legend) view.layers[0].label.clear();
+    view.layers.insert(view.layers.end(), layers.begin(), layers.end());
+    return view;
 }
 
 View as_type(View view, Layer::Type type) {

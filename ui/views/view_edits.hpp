@@ -7,8 +7,10 @@
 /// The edits behind the commands of a view's menu.
 namespace orrery::ui {
 
-/// A view of another dataset, in the same cell and on the same page.
-View with_data(const View& view, const Result& result, const std::string& dataset, Layer::Type type);
+/// The other view, in the same cell and on the same page.
+View in_place_of(const View& view, View other);
+
+View with_layers_added(View view, const std::vector<Layer>& layers);
 
 /// Changes the type of the first layer. The other layers stay if they are compatible.
 View as_type(View view, Layer::Type type);

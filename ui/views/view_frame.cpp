@@ -6,6 +6,8 @@
 #include <QSlider>
 #include <QVBoxLayout>
 
+#include "app/analysis/formulas.hpp"
+#include "ui/drawing/math_text.hpp"
 #include "ui/icons.hpp"
 #include "ui/views/canvas/canvas.hpp"
 #include "ui/views/table_panel.hpp"
@@ -108,7 +110,7 @@ void ViewFrame::show_view(std::size_t index, bool is_maximised) {
     index_ = index;
     const View& view = views_[index];
     const bool is_table = kind_of(view) == View::Kind::table;
-    title_->setText(qt(view.title));
+    title_->setText(without_markup(qt(view.title)));
     maximise_->setIcon(icon(is_maximised ? Icon::restore : Icon::maximise));
     close_->setEnabled(views_.all().size() > 1);
     show_sliders(view);
@@ -140,7 +142,7 @@ void ViewFrame::open_menu(QPoint on_screen, std::optional<QPointF> point) {
     auto* menu = new ViewMenu(views_, index_, view_state_.first().result,
                               table_ == nullptr ? canvas_->drawing() : nullptr, point, this);
     menu->addSeparator();
-    menu->addAction("&Copy picture", this, &ViewFrame::copy_asked)->setEnabled(has_data && table_ == nullptr);
+    menu->addAction("&Copy picture", this, &ViewFrame::copy_asked)->setEnabled(has_data);
     menu->addAction("&Export…", this, &ViewFrame::export_asked)->setEnabled(has_data);
     menu->addAction("&Settings…", this, &ViewFrame::open_settings);
     menu->popup(on_screen);
@@ -152,7 +154,9 @@ void ViewFrame::open_settings() {
         for (const std::string& name : result->names()) names.append(qt(name));
         for (const auto& parameter : result->catalogue().parameters) names.append(qt(parameter.first));
     }
-    (new ViewDialog(views_, index_, names, parentWidget()))->open();
+    for (const std::string& name : analysis::function_names()) names.append(qt(name));
+    (new ViewDialog(views_, index_, names, table_ == nullptr ? canvas_->drawing().get() : nullptr, parentWidget()))
+        ->open();
 }
 
 void ViewFrame::paintEvent(QPaintEvent* /*event*/) {

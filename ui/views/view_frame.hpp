@@ -22,6 +22,7 @@ public:
 
     void show_view(std::size_t index, bool is_maximised);
     [[nodiscard]] std::size_t index() const { return index_; }
+    [[nodiscard]] Canvas& canvas() const { return *canvas_; }
 
 Q_SIGNALS:
     void maximise_toggled();

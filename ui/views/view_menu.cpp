@@ -1,8 +1,11 @@
 #include "ui/views/view_menu.hpp"
 
+#include "app/views/layer_datasets.hpp"
 #include "app/views/view_keys.hpp"
+#include "ui/setup/data_dialog.hpp"
 #include "ui/strings.hpp"
 #include "ui/views/canvas/overlay.hpp"
+#include "ui/views/data_chooser.hpp"
 #include "ui/views/tiling.hpp"
 #include "ui/views/view_edits.hpp"
 
@@ -58,18 +61,33 @@ void ViewMenu::add_choices(const char* key, std::size_t chosen, const std::funct
 }
 
 void ViewMenu::add_data() {
-    QMenu& datasets = *addMenu("&Data");
-    for (const std::string& name : result_->names()) {
-        QMenu& types = *datasets.addMenu(as_button_text(qt(name)));
-        for (const Layer::Type type : types_for(*result_, name))
-            add_edit(types, qt(name_of(type)),
-                     [this, name, type](View& view) { view = with_data(view, *result_, name, type); });
-    }
+    // The dialogs outlive this menu.
+    addAction("&Data…", this, [this] {
+        auto* chooser = new DataChooser(result_, kind_of(view_), parentWidget()->window());
+        connect(chooser, &DataChooser::chosen, &views_,
+                [&views = views_, index = index_](const View& chosen, bool adds) {
+                    views.change(index, [&](View& view) {
+                        view = adds ? with_layers_added(view, chosen.layers) : in_place_of(view, chosen);
+                    });
+                });
+        chooser->open();
+    });
+    if (kind_of(view_) <= View::Kind::map) addAction("Add &measured data…", this, &ViewMenu::add_measurement);
     if (view_.layers.empty() || result_->find(view_.layers[0].data) == nullptr) return;
     QMenu& types = *addMenu("Show &as");
     for (const Layer::Type type : types_for(*result_, view_.layers[0].data))
         add_edit(
             types, qt(name_of(type)), [type](View& view) { view = as_type(view, type); }, type == view_.layers[0].type);
+}
+
+void ViewMenu::add_measurement() {
+    const std::filesystem::path& project = views_.project_path();
+    ask_for_data(parentWidget()->window(), view_key().member("layer").member("file"), project, project.parent_path(),
+                 [&views = views_, index = index_](const std::string& source) {
+                     const Layer measured{
+                         .type = Layer::Type::points, .data = file_y, .label = "measured", .file = source};
+                     views.change(index, [&](View& view) { view = with_layers_added(view, {measured}); });
+                 });
 }
 
 void ViewMenu::add_style() {

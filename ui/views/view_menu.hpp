@@ -15,6 +15,7 @@ public:
 
 private:
     void add_data();
+    void add_measurement();
     void add_style();
     void add_probes(QPointF point);
     void add_choices(const char* key, std::size_t chosen, const std::function<void(View&, std::size_t)>& choose);

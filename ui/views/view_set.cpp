@@ -1,5 +1,6 @@
 #include "ui/views/view_set.hpp"
 
+#include "app/views/project_views.hpp"
 #include "app/views/view_keys.hpp"
 
 namespace orrery::ui {
@@ -27,6 +28,7 @@ void round_range(std::vector<double>& range) {
 
 ViewSet::ViewSet(Document& document, const ViewState& view_state) : document_(document), view_state_(view_state) {
     connect(&document, &Document::changed, this, &ViewSet::read);
+    connect(&document, &Document::moved, this, &ViewSet::read);
     connect(&view_state, &ViewState::changed, this, [this](bool grew) {
         if (!grew) read();
     });
@@ -46,13 +48,14 @@ ViewSet::ViewSet(Document& document, const ViewState& view_state) : document_(do
 }
 
 void ViewSet::read() {
+    const Result* result = view_state_.first().result.get();
     std::vector<View> stored;
     try {
-        stored = read_views(document_.tree(), "");
+        stored = views_of(document_.tree(), result, project_path().parent_path());
     } catch (const InputError&) {
         if (!stored_.empty()) return;  // The checker reports the error.
+        stored = views_of({}, result, {});
     }
-    if (view_state_.first().result) stored = view_state_.first().result->views_with(std::move(stored));
     if (stored == stored_) return;
     std::vector<View> views = stored;
     for (std::size_t k = 0; k < views.size() && views.size() == stored_.size(); ++k) {
@@ -70,7 +73,7 @@ void ViewSet::replace(const std::vector<View>& views, const std::string& source)
         round_range(view.x_range);
         round_range(view.y_range);
     }
-    document_.try_edit([&] { return with_views(document_.text(), rounded); }, source);
+    document_.try_edit([&] { return with_views(document_.text(), rounded, view_state_.first().result.get()); }, source);
     if (views_ != stored_) reframe(stored_);
 }
 
@@ -78,6 +81,8 @@ void ViewSet::change(std::size_t index, const std::function<void(View&)>& edit, 
     if (index >= views_.size()) return;
     std::vector<View> views = views_;
     edit(views[index]);
+    views[index].based_on = views_[index].based_on;
+    views[index].extra = views_[index].extra;
     if (views != views_) replace(views, source);
 }
 

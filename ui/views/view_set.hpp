@@ -5,8 +5,9 @@
 
 namespace orrery::ui {
 
-/// The project's views, or else the model's. An edit goes into the project at once, and can be undone. Framing (zoom,
-/// camera and cell sizes) changes too often for that, so it is stored with the next edit or when the project is saved.
+/// The model's views, as the project changes or replaces them. An edit goes into the project at once, and can be
+/// undone. Framing (zoom, camera and cell sizes) changes too often for that, so it is stored with the next edit or when
+/// the project is saved.
 class ViewSet : public QObject {
     Q_OBJECT
 
@@ -15,6 +16,8 @@ public:
 
     [[nodiscard]] const std::vector<View>& all() const { return views_; }
     [[nodiscard]] const View& operator[](std::size_t index) const { return views_.at(index); }
+
+    [[nodiscard]] const std::filesystem::path& project_path() const { return document_.path(); }
 
     /// See Document::edit for `source`. An empty list restores the model's views.
     void replace(const std::vector<View>& views, const std::string& source = "");

@@ -2,7 +2,9 @@
 
 #include <bit>
 
-#include "app/views/study_result.hpp"
+#include "app/project/changes.hpp"
+#include "app/views/study/reanalysis.hpp"
+#include "app/views/study/study_result.hpp"
 
 namespace orrery::ui {
 
@@ -14,8 +16,31 @@ void ViewState::show(Source first, Source second) {
     const bool same_runs = same(first, first_) && same(second, second_);
     if (!same_runs) picked_.clear();
     given_ = {std::move(first), std::move(second)};
-    follow_studies();
+    analyse();
     Q_EMIT changed(same_runs && (first_.is_growing || second_.is_growing));
+}
+
+void ViewState::follow_analysis(const Value& project) {
+    Value tables = tables_of(project, {"model", "analysis"});
+    if (to_toml(tables) == to_toml(analysis_)) return;
+    analysis_ = std::move(tables);
+    analyse();
+    Q_EMIT changed(false);
+}
+
+void ViewState::set_further(Further runs) {
+    if (runs == further_) return;
+    further_ = std::move(runs);
+    Q_EMIT changed(false);
+}
+
+void ViewState::analyse() {
+    analysed_ = given_;
+    for (Source& source : analysed_) {
+        if (source.result && !source.is_growing && !source.result->path().empty())
+            source.result = reanalysed(source.result, analysis_);
+    }
+    follow_studies();
 }
 
 void ViewState::follow_studies() {
@@ -27,8 +52,8 @@ void ViewState::follow_studies() {
             if (before && before->path() == given.result->path()) shown.result = before;
         }
     };
-    follow(first_, given_[0]);
-    follow(second_, given_[1]);
+    follow(first_, analysed_[0]);
+    follow(second_, analysed_[1]);
     if (!first_.result || !first_.result->study()) return;
     for (const Selector& selector : first_.result->study()->presentation().selectors) {
         try {
@@ -149,7 +174,8 @@ void ViewState::pick_in_map(const std::string& axis, double value) {
 }
 
 PlotRequest ViewState::request_for(const View& view) const {
-    return {view, first_.result, position(), second_.result, first_.name, second_.name, subtracts_};
+    const auto legend = [](const Source& source) { return source.legend.isEmpty() ? source.name : source.legend; };
+    return {view, first_.result, position(), second_.result, legend(first_), legend(second_), subtracts_};
 }
 
 void ViewState::clear() {

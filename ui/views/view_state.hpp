@@ -2,6 +2,7 @@
 
 #include <QObject>
 
+#include <utility>
 #include "ui/drawing/drawing.hpp"
 
 namespace orrery::ui {
@@ -15,6 +16,7 @@ public:
         std::shared_ptr<const Result> result;
         QString name;
         bool is_growing = false;
+        QString legend;  ///< Tells it from the other run. If it is empty, the name does.
 
         bool operator==(const Source&) const = default;
     };
@@ -26,6 +28,15 @@ public:
     void show(Source first, Source second);
     [[nodiscard]] const Source& first() const { return first_; }
     [[nodiscard]] const Source& second() const { return second_; }
+    /// Runs that have ended are shown with this project's `[analysis]`.
+    void follow_analysis(const Value& project);
+    [[nodiscard]] const Value& analysis() const { return analysis_; }
+
+    /// Selected runs beyond the first two, which only the summary shows: their files and names.
+    using Further = std::vector<std::pair<std::filesystem::path, QString>>;
+    void set_further(Further runs);
+    [[nodiscard]] const Further& further() const { return further_; }
+
     [[nodiscard]] std::size_t frame_count() const { return first_.result ? first_.result->frame_count() : 0; }
 
     /// Its frame is `live_frame` while it follows the newest one.
@@ -66,10 +77,13 @@ Q_SIGNALS:
 private:
     [[nodiscard]] double value_at(const std::string& axis, std::size_t index) const;
 
+    void analyse();
     void follow_studies();
     bool pick_point(const std::string& axis, double value);
 
-    std::array<Source, 2> given_;
+    std::array<Source, 2> given_, analysed_;
+    Value analysis_;
+    Further further_;
     Source first_, second_;
     Position position_;
     bool subtracts_ = false;

@@ -7,6 +7,7 @@
 #include "app/analysis/analysis.hpp"
 #include "app/run/plan.hpp"
 #include "app/study/run_pool.hpp"
+#include "app/study/sweep/continuation.hpp"
 #include "app/study/sweep/shard.hpp"
 #include "app/study/sweep/sweep_axis.hpp"
 #include "app/study/sweep/sweep_result.hpp"
@@ -38,6 +39,14 @@ public:
         if (collect_.given && collect_.items.empty())
             collect_.refuse("this names no dataset", "Name one, or remove it.");
         for (const Setting& name : collect_.items) names_.push_back(name.text());
+        if (!keys["continue"].flag()) return;
+        if (shape_.size() > 1)
+            keys["continue"].refuse("a continued sweep has one axis", "Remove the others, or set `together`.");
+        if (shard_)
+            keys["continue"].refuse("the points of a continued sweep run one after another",
+                                    "Do not divide it into shards.");
+        continued_.emplace(project, keys["continue"]);
+        if (collect_.given) std::ranges::copy(continued_->datasets(), std::back_inserter(names_));
     }
 
     [[nodiscard]] std::size_t points() const override { return count_of(shape_); }
@@ -104,8 +113,15 @@ public:
         pool.on_poll = [&] { result.flush_done_if_due(); };
         std::exception_ptr interruption;
         try {
-            pool.run(
-                {missing.size(), [&](std::size_t job) { return changes_at(whole_index(missing[job])); }, names_, take});
+            if (!continued_)
+                pool.run({missing.size(), [&](std::size_t job) { return changes_at(whole_index(missing[job])); },
+                          names_, take});
+            for (std::size_t job = 0; continued_ && job < missing.size(); ++job) {
+                Value::Table changes = changes_at(missing[job]);
+                const InMemoryArrays state = state_before(missing[job], project, result, changes);
+                pool.run({1, [&](std::size_t) { return changes; }, names_,
+                          [&](std::size_t, Evaluation made) { take(job, std::move(made)); }, state});
+            }
         } catch (const Interrupted&) {
             interruption = std::current_exception();
         }
@@ -128,6 +144,16 @@ private:
             if (note.starts_with(warning_prefix)) warnings.push_back(": " + note.substr(warning_prefix.size()));
         }
         return warnings;
+    }
+
+    /// That of the nearest earlier point that is done. It is read from the result, so a resumed sweep has it too.
+    InMemoryArrays state_before(std::size_t point, const Project& project, SweepResult& result,
+                                Value::Table& changes) const {
+        while (point-- > 0) {
+            if (const auto arrays = result.arrays_of(point); !arrays.empty())
+                return continued_->start_from(project, changes_at(point), arrays, changes);
+        }
+        return {};
     }
 
     [[nodiscard]] bool changes_an_axis(const Fix& fix) const {
@@ -181,6 +207,7 @@ private:
     Setting collect_;
     std::vector<std::string> names_;
     std::optional<Shard> shard_;
+    std::optional<ContinuedStart> continued_;
 };
 
 }  // namespace

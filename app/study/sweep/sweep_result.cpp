@@ -39,6 +39,12 @@ std::vector<std::size_t> SweepResult::missing() const {
     return points;
 }
 
+std::map<std::string, Array> SweepResult::arrays_of(std::size_t point) {
+    flush_done();
+    std::optional<SweepPoint> contents = layout_.read_point(point, reader());
+    return contents && contents->is_done ? std::move(contents->arrays) : std::map<std::string, Array>();
+}
+
 void SweepResult::write_constants() {
     for (const auto& [name, values] : constants_) sink_.write(name, 0, values.bytes);
 }

@@ -15,6 +15,9 @@ public:
     /// The points that are not done, including failed ones.
     [[nodiscard]] std::vector<std::size_t> missing() const;
 
+    /// The datasets of a point. Empty unless it is done.
+    [[nodiscard]] std::map<std::string, Array> arrays_of(std::size_t point);
+
     /// Returns the error message if the point failed, and otherwise an empty string.
     std::string store(std::size_t point, Evaluation made);
 

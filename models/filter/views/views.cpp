@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <optional>
+#include <utility>
 #include "models/filter/setup.hpp"
 #include "models/filter/views/stored_run.hpp"
 
@@ -19,7 +21,36 @@ Layer per_step(const StoredRun& run, std::string data, std::string colour, std::
             .colour = std::move(colour)};
 }
 
-View state_chart(const StoredRun& run, std::size_t state, bool has_legend) {
+/// The dataset and the column that measure a state directly, if any do.
+std::optional<std::pair<std::string, std::size_t>> measurement_of(const StoredRun& run, const Value& setup,
+                                                                  std::size_t state) {
+    const std::string& name = run.states[state].name;
+    if (run.has("measured_position") && name.size() == 1 && name[0] >= 'x' && name[0] <= 'z')
+        return std::pair("measured_position", static_cast<std::size_t>(name[0] - 'x'));
+    if (!run.has("measurements")) return std::nullopt;
+    const auto items = [](const Value* value) {
+        return value == nullptr
+                   ? Value::List()
+                   : (value->as<Value::List>() != nullptr ? *value->as<Value::List>() : Value::List{*value});
+    };
+    const auto is_number = [](const Value& value, const std::string& digit) {
+        return to_toml(value) == digit || to_toml(value) == digit + ".0";
+    };
+    for (std::size_t k = 0; const Value& formula : items(setup.find(std::vector<std::string>{"sensor", "h"}))) {
+        if (to_toml(formula) == toml_string(name)) return std::pair("measurements", k);
+        ++k;
+    }
+    for (std::size_t k = 0; const Value& row : items(setup.find(std::vector<std::string>{"sensor", "H"}))) {
+        const Value::List entries = items(&row);
+        const auto zeros = std::ranges::count_if(entries, [&](const Value& entry) { return is_number(entry, "0"); });
+        if (entries.size() == run.states.size() && zeros + 1 == std::ssize(entries) && is_number(entries[state], "1"))
+            return std::pair("measurements", k);
+        ++k;
+    }
+    return std::nullopt;
+}
+
+View state_chart(const StoredRun& run, const Value& setup, std::size_t state, bool has_legend) {
     View view{.title = run.states[state].name + " ± 2σ", .link = "time"};
     const auto add = [&](const std::string& data, const std::string& error, std::string colour, const char* label) {
         if (!run.has(data)) return;
@@ -32,6 +63,14 @@ View state_chart(const StoredRun& run, std::size_t state, bool has_legend) {
     add("state", "2*std", palette_colour(0), "estimate");
     add("smoothed_state", "2*smoothed_std", palette_colour(2), "smoothed");
     add("truth", "", palette_colour(4), "truth");
+    if (const auto measured = measurement_of(run, setup, state); measured && !view.layers.empty()) {
+        Layer points =
+            per_step(run, run.by_step(measured->first), palette_colour(1, "a0"), has_legend ? "measured" : no_legend);
+        points.type = Type::points;
+        points.width = 0.6;
+        points.index.push_back(std::to_string(measured->second));
+        view.layers.push_back(points);
+    }
     return view;
 }
 
@@ -102,7 +141,7 @@ StoredRun::StoredRun(const std::vector<Dataset>& stored)
     if (states.empty() || steps == 0) throw InputError("the result names no states", "Run the project again.");
 }
 
-Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*/, const Scope& /*parameters*/) {
+Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& /*parameters*/) {
     const StoredRun run(datasets);
     Presentation shown{.frames = run.axis, .frame_time = run.axis, .symbols = {{run.by_step("time"), "t"}}};
     derive_steps_from_rows(run, shown);
@@ -120,7 +159,7 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& /*setup*
     }
     constexpr std::size_t states_per_page = 6;
     for (std::size_t state = 0; state < run.states.size() && run.has("state"); ++state)
-        states.push_back(state_chart(run, state, state % states_per_page == 0));
+        states.push_back(state_chart(run, setup, state, state % states_per_page == 0));
     for (std::size_t first = 0; first < states.size(); first += states_per_page) {
         const std::size_t count = std::min(states_per_page, states.size() - first);
         add_page(shown, first == 0 ? "States" : fmt::format("States from {}", run.states[first].name),

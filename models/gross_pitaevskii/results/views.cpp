@@ -24,10 +24,10 @@ public:
         if (axes_ == 2) add_plane_views();
         if (axes_ == 3) add_box_views();
         page_ = "Integrals";
-        add_integrals();
+        is_stationary() ? add_residual() : add_integrals();
         page_ = "Observables";
         for (const Dataset& dataset : datasets) {
-            if (is_observable(dataset)) add_observable(dataset);
+            if (is_observable(dataset) && !is_stationary()) add_observable(dataset);
         }
         page_ = "Correlations";
         add_correlations();
@@ -36,6 +36,22 @@ public:
     }
 
     std::vector<View> views;
+
+    [[nodiscard]] bool is_observable(const Dataset& dataset) const {
+        return setup_.find({"observables", dataset.name}) != nullptr ||
+               setup_.find({"momentum_observables", dataset.name}) != nullptr;
+    }
+
+    /// Whether no stage advances the time. Charts against it would then be vertical lines.
+    [[nodiscard]] bool is_stationary() const {
+        const Value* stages = setup_.find("stage");
+        if (stages == nullptr) return false;
+        const Value::List all =
+            stages->as<Value::List>() != nullptr ? *stages->as<Value::List>() : Value::List{*stages};
+        return !all.empty() && std::ranges::none_of(all, [](const Value& stage) {
+            return choice_in(stage, {"kind"}, "real") == "real";
+        });
+    }
 
 private:
     void add(const std::string& title, std::vector<Layer> layers, const std::string& link = "") {
@@ -95,7 +111,7 @@ private:
         add(titled("Density", "density"), for_components(density(Type::line), 2), "space");
         Layer history = density(Type::image);
         history.index[0] = along;
-        add(titled("Density in time", "density"), {history}, "space");
+        if (!is_stationary()) add(titled("Density in time", "density"), {history}, "space");
         add(titled("Phase", "mean_field"), for_components(phase(Type::line), 2), "space");
         add(titled("Momentum density", "momentum_density"), for_components(momentum(Type::line), 2));
     }
@@ -130,7 +146,14 @@ private:
         return in_stage(setup_) || (list != nullptr ? std::ranges::any_of(*list, in_stage) : in_stage(*stages));
     }
 
+    void add_residual() {
+        if (!run_.has("residual_history")) return;
+        add("Ground-state residual", {{.data = "residual_history", .scale = Scale::log}});
+        views.back().labels = {"iteration"};
+    }
+
     void add_energy() {
+        if (is_stationary()) return;
         std::vector<Layer> layers{{.data = "energy", .label = "total"}};
         const std::array present{true, gives("potential"), gives("nonlinearity"), gives("rotation")};
         for (std::size_t k = 0; k < present.size(); ++k) {
@@ -147,15 +170,7 @@ private:
         add("Chemical potential", for_components({.data = "chemical_potential", .index = {along, ""}}, 1), "time");
         if (axes_ > 1)
             add("Angular momentum", for_components({.data = "angular_momentum", .index = {along, ""}}, 1), "time");
-        if (run_.has("residual_history")) {
-            add("Ground-state residual", {{.data = "residual_history", .scale = Scale::log}});
-            views.back().labels = {"iteration"};
-        }
-    }
-
-    [[nodiscard]] bool is_observable(const Dataset& dataset) const {
-        return setup_.find({"observables", dataset.name}) != nullptr ||
-               setup_.find({"momentum_observables", dataset.name}) != nullptr;
+        add_residual();
     }
 
     void add_observable(const Dataset& dataset) {
@@ -213,7 +228,18 @@ std::map<std::string, Index> indices_of(const std::vector<Dataset>& datasets) {
 
 Presentation present(const std::vector<Dataset>& datasets, const Value& setup, const Scope& parameters) {
     const StoredRun run(datasets, setup, parameters);
-    return {.views = DefaultViews(run, datasets, setup).views,
+    const DefaultViews defaults(run, datasets, setup);
+    std::vector<std::string> components;
+    for (std::size_t c = 1; c <= run.components && run.components > 1; ++c)
+        components.push_back("ψ" + std::to_string(c));
+    std::vector<Headline> observed;
+    for (const Dataset& dataset : datasets) {
+        if (defaults.is_observable(dataset) && !is_complex(dataset.element))
+            observed.push_back({dataset.name, dataset.name, "last(" + dataset.name + ", time)"});
+    }
+    return {.views = defaults.views,
+            .headlines = observed,
+            .leads_with_summary = defaults.is_stationary(),
             .derived = derived_datasets(run),
             .selectors = {{"component", run.components, "", 1},
                           {"trajectory", run.trajectories, run.trajectories > 1 ? "mean" : ""}},
@@ -223,6 +249,9 @@ Presentation present(const std::vector<Dataset>& datasets, const Value& setup, c
             .indices = indices_of(datasets),
             .columns = {{"vortices", {"row", "component", "x", "y", "charge"}},
                         {"shown_vortices", {"x", "y"}},
+                        {"norm", components},
+                        {"chemical_potential", components},
+                        {"angular_momentum", components},
                         {"energy_parts", energy_part_names()},
                         {"vortex_count", {"positive", "negative"}}},
             .symbols = {{"time", "t"},

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compute/base/text.hpp"
 #include "models/gross_pitaevskii/problem.hpp"
 #include "models/gross_pitaevskii/results/outputs.hpp"
 
@@ -41,7 +42,7 @@ std::vector<Key> setup_keys() {
          .help = "Multiplies complex white noise that is added once.", .group = "Initial state", .variables = "ψ r t"},
 
         {.name = "duration", .label = "Duration", .help = "The length of a real or imaginary stage.",
-         .group = "Time", .when_absent = "required in timed stages", .positive = true},
+         .group = "Time", .when_absent = "required in timed stages", .default_here = [](const Value&, const Value& setup) { return setup.find("stage") != nullptr ? "none" : "required"; }, .positive = true},
         {.name = "dt", .label = "Time step", .help = "The longest step allowed.", .group = "Time",
          .when_absent = "from the tolerance", .positive = true},
         {.name = "tolerance", .label = "Tolerance", .help = "The allowed relative error in ψ from time stepping, over the whole run.",
@@ -64,7 +65,7 @@ std::vector<Key> setup_keys() {
          .group = "Noise", .fallback = {false}},
 
         {.name = "store", .label = "Store", .type = choice, .form = list, .help = "The quantities to store in each frame.",
-         .group = "Results", .when_absent = "field; density if M > 1",
+         .group = "Results", .when_absent = "field; density if M > 1", .default_here = [](const Value&, const Value& setup) { return setup.find("trajectories") != nullptr && to_toml(*setup.find("trajectories")) != "1" ? "density" : "field"; },
          .choices = {"field", "mean_field", "density", "column_density", "momentum_density", "g1", "g2", "g2_momentum", "vortices"}},
         {.name = "vortex_threshold", .label = "Vortex threshold", .help = "A vortex counts only if the densest corner of its cell has at least this fraction of the peak density.",
          .group = "Results", .fallback = {1e-4}, .least = 0, .most = 1},
@@ -85,7 +86,7 @@ Key stage_key(const std::vector<Key>& setup) {
         {.name = "kind", .label = "Kind", .type = choice, .help = "Real time, imaginary time, or descent to the ground state.",
          .fallback = {"real"}, .choices = {"real", "imaginary", "ground"}},
         {.name = "tolerance", .label = "Tolerance", .help = "The allowed relative error from this stage's time steps. For a ground stage, the relative residual at which it has converged.",
-         .when_absent = "a share of that in [setup]; 1e-9 if ground", .least = 0},
+         .when_absent = "a share of that in [setup]; 1e-9 if ground", .default_here = default_by("kind", {{"ground", "1e-9"}}, "a share of the whole"), .least = 0},
         {.name = "max_iterations", .label = "Most iterations", .type = integer, .help = "A ground stage that needs more stops the run.",
          .fallback = {20000L}, .least = 1, .only_when = in_ground},
         {.name = "keep_symmetry", .label = "Keep symmetry", .type = boolean, .help = "Do not perturb the result, which may then be an excited state such as a vortex.",
@@ -103,6 +104,7 @@ Key stage_key(const std::vector<Key>& setup) {
         Key key = *std::ranges::find(setup, name, &Key::name);
         key.group = "";
         key.advanced = name != "duration" && name != "dt" && name != "saves";
+        key.default_here = default_from({name}, key);
         key.fallback = {};
         key.when_absent = "as in [setup]";
         key.only_when = condition;
@@ -132,6 +134,15 @@ std::vector<ResultHelp> results() {
 }
 // clang-format on
 
+Continuation continuation(const Value& setup) {
+    Continuation from{{{"initial", "field"}}, {"x", "y", "z"}, {"initial_noise"}};
+    // Ground and imaginary stages keep their state at that norm.
+    const std::string stages = setup.find("stage") != nullptr ? lower_case(to_toml(*setup.find("stage"))) : "";
+    if (stages.find("\"ground\"") == std::string::npos && stages.find("\"imaginary\"") == std::string::npos)
+        from.first_only.emplace_back("norm");
+    return from;
+}
+
 }  // namespace
 
 Model declare_model() {
@@ -140,8 +151,13 @@ Model declare_model() {
     keys.insert(std::ranges::find(keys, "trajectories", &Key::name), stage);
     return {.name = "gross-pitaevskii",
             .summary = "Quantum fluids and nonlinear waves on a periodic grid",
+            .field = "Quantum fluids",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = keys},
             .results = results(),
+            .headlines = {{"chemical_potential", "Chemical potential μ", "last(chemical_potential, time)"},
+                          {"energy", "Energy", "last(energy, time)"},
+                          {"norm", "Norm", "last(norm, time)"},
+                          {"angular_momentum", "Angular momentum", "last(angular_momentum, time)"}},
             .step_arguments = {{"duration", "The real time to advance by"}},
             .has_state = true,
             .axes = {.periodic = {"x", "y", "z", "kx", "ky", "kz"}, .frames = "frame_row", .rows = "time"},
@@ -154,7 +170,8 @@ Model declare_model() {
             .size_unit = "values",
             .folder = "models/gross_pitaevskii/",
             .prepare = make_problem,
-            .present = present};
+            .present = present,
+            .continuation = continuation};
 }
 
 }  // namespace orrery::gp

@@ -47,7 +47,7 @@ Key pulse_key() {
 }
 
 Key transverse_key() {
-    return {.name = "transverse", .label = "Transverse grid", .type = table, .help = "Resolves the beam profile. |A|² is then an intensity.", .members = {
+    return {.name = "transverse", .label = "Transverse grid", .type = table, .help = "Resolves the beam profile. |A|² is then an intensity.", .optional = true, .members = {
         {.name = "geometry", .label = "Geometry", .type = choice, .help = "`radial` assumes cylindrical symmetry.", .choices = {"radial", "cartesian"}},
         {.name = "points", .label = "Points", .type = integer, .form = Key::Form::one_or_list, .help = "Number of radial points; or an even number for both x and y, or one for each.", .least = 8, .most = 1e6},
         {.name = "radius", .label = "Radius", .help = "Radius of the grid. Its boundary reflects.", .unit = "m", .positive = true, .only_when = {"geometry", {"radial"}}},
@@ -55,7 +55,8 @@ Key transverse_key() {
         {.name = "coupling", .label = "Coupling", .type = choice, .help = "`envelope` is paraxial, and `uppe` is not.", .when_absent = "envelope; uppe for a tight `waist`", .choices = {"envelope", "uppe"}},
         {.name = "absorber", .label = "Absorber", .help = "Power absorption coefficient at the edge of the grid.", .fallback = {0L}, .unit = "1/m", .least = 0},
         {.name = "absorber_width", .label = "Absorber width", .help = "The fraction of the radius, or of half the width, that absorbs.", .fallback = {0.2}, .most = 1, .positive = true},
-        {.name = "save_all", .label = "Keep all fields", .type = boolean, .help = "Store `beam_field` for every row, not only the last.", .fallback = {false}}}};
+        {.name = "save_all", .label = "Keep all fields", .type = boolean, .help = "Store `beam_field` for every row, not only the last.", .fallback = {false}}},
+        .new_item = R"({ geometry = "radial", points = 64, radius = "2 mm" })"};
 }
 
 std::vector<Key> setup_keys() {
@@ -65,11 +66,11 @@ std::vector<Key> setup_keys() {
         {.name = "grid", .label = "Time grid", .type = table, .help = "Values that you omit are planned: Orrery chooses them.", .members = {
             {.name = "points", .label = "Points", .type = integer, .help = "An even number of at least 16, or 1 for a continuous wave.", .when_absent = "planned", .least = 1, .most = 1e9},
             {.name = "window", .label = "Window", .help = "Length of the periodic time window.", .when_absent = "planned", .unit = "s", .positive = true},
-            {.name = "wavelength", .label = "Centre", .help = "Wavelength at the centre of the frequency axis.", .when_absent = "the first pulse's", .unit = "m", .positive = true}}},
+            {.name = "wavelength", .label = "Centre", .help = "Wavelength at the centre of the frequency axis.", .when_absent = "the first pulse's", .default_here = default_from({"pulse", "0", "wavelength"}, {.when_absent = "the first pulse's"}), .unit = "m", .positive = true}}},
         transverse_key(),
         stepper_key(false),
-        {.name = "coherence", .label = "Coherence", .type = table, .help = "Shots with independent noise.", .members = {
-            {.name = "trials", .label = "Trials", .type = integer, .help = "Number of shots. The first equals a run without trials.", .least = 2, .most = 1e8}}}};
+        {.name = "coherence", .label = "Coherence", .type = table, .help = "Shots with independent noise.", .optional = true, .members = {
+            {.name = "trials", .label = "Trials", .type = integer, .help = "Number of shots. The first equals a run without trials.", .least = 2, .most = 1e8}}, .new_item = "{ trials = 20 }"}};
 }
 
 std::vector<ResultHelp> results() {
@@ -100,13 +101,27 @@ std::vector<ResultHelp> results() {
 }
 // clang-format on
 
+std::vector<Starter> starters(std::size_t /*rows*/) {
+    return {{"Propagate it as a measured spectrum",
+             {"pulse.0.data"},
+             R"(pulse = [{ shape = "spectrum", wavelength = "800 nm", energy = "1 nJ" }]
+element = [{ kind = "gap", length = "10 cm" }])"}};
+}
+
 }  // namespace
 
 Model declare_model() {
     return {.name = "pulse",
             .summary = "Optical pulses and beams through fibres, plates, crystals, gases and amplifiers",
+            .field = "Optical pulses",
             .setup = {.name = "setup", .label = "Setup", .type = table, .members = setup_keys()},
             .results = results(),
+            .headlines = {{"fwhm", "Width (FWHM)", "last(fwhm, z)"},
+                          {"energy", "Energy", "last(energy, z)"},
+                          {"peak_power", "Peak power", "last(peak_power, z)"},
+                          {"b_integral", "B integral", "last(b_integral, z)"},
+                          {"beam_radius", "Beam radius", "last(beam_radius, z)"},
+                          {"mean_coherence", "Mean coherence", "mean_coherence"}},
             .step_arguments = {{"rows", "How many of the stored rows to advance by; 1 by default"}},
             .has_state = true,
             .axes = {.periodic = {"time", "frequency", "x", "y"}, .other_scales = {{"wavelength", "frequency"}}},
@@ -114,7 +129,8 @@ Model declare_model() {
             .size_unit = "samples",
             .folder = "models/pulse/",
             .prepare = make_problem,
-            .present = present};
+            .present = present,
+            .starters = starters};
 }
 
 }  // namespace orrery::pulse

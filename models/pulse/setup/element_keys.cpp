@@ -41,15 +41,15 @@ std::vector<Key> medium_keys() {
     own_material.push_back({.name = "e", .label = "Extraordinary wave", .type = table, .help = "The same for the extraordinary index, at 90° to the optic axis.", .members = sellmeier_keys()});
     const auto add = adder_to(keys);
     add(any, {.name = "length", .label = "Length", .help = "Length along z.", .when_absent = "required", .unit = "m", .positive = true});
-    add(any, {.name = "saves", .label = "Rows", .type = integer, .help = "Number of equally spaced positions saved as rows of the results.", .when_absent = "100; 1 for a gap", .least = 1, .most = 1e7});
+    add(any, {.name = "saves", .label = "Rows", .type = integer, .help = "Number of equally spaced positions saved as rows of the results.", .when_absent = "100; 1 for a gap", .default_here = default_by("kind", {{"gap", "1"}}, "100"), .least = 1, .most = 1e7});
     add(of_material, {.name = "material", .label = "Material", .type = choice, .help = "Sets the default dispersion and n₂, and for fused silica the Raman response.",
-         .when_absent = "air in a gap", .choices = materials, .members = own_material});
+         .when_absent = "air in a gap", .default_here = default_by("kind", {{"gap", "air"}}, "none"), .choices = materials, .members = own_material});
     add({"gas", "capillary"}, {.name = "gas", .label = "Gas", .type = choice, .help = "Air is 79 % nitrogen and 21 % oxygen.", .when_absent = "required", .choices = gas_names()});
     add({"gas", "capillary"}, {.name = "pressure", .label = "Pressure", .form = Key::Form::one_or_list, .help = "Gas pressure. A capillary also takes two values, at its entrance and exit, for a gradient.", .fallback = {"1 bar"}, .unit = "Pa", .least = 0});
     add(of_glass, {.name = "betas", .label = "β₂, β₃, …", .type = formula, .form = Key::Form::list, .help = "Taylor coefficients of the dispersion, from β₂ on, as in −20 ps^2/km.",
          .item_unit = [](std::size_t index) { return fmt::format("s^{}/m", index + 2); }, .variables = "z"});
     add(of_glass, {.name = "index", .label = "Index curve", .type = data, .help = "The effective index against the wavelength.", .advanced = true, .columns = against_wavelength("1")});
-    add(of_glass, {.name = "dispersion", .label = "D curve", .type = data, .help = "D against the wavelength.", .advanced = true, .columns = against_wavelength("s/m^2")});
+    add(of_glass, {.name = "dispersion", .label = "Dispersion D", .help = "D at the reference wavelength, such as 17 ps/nm/km, which sets β₂ alone; or a curve of D against the wavelength.", .unit = "s/m^2", .or_data = true, .columns = against_wavelength("s/m^2")});
     add(any, {.name = "loss", .label = "Loss", .type = formula, .help = "Power loss coefficient, such as 0.2 dB/km, or a curve. Negative is gain.", .advanced = true, .fallback = {0L}, .unit = "1/m", .variables = "z",
          .or_data = true, .columns = against_wavelength("1/m")});
     add(of_glass, {.name = "gamma", .label = "γ", .type = formula, .help = "The nonlinear coefficient, instead of n₂ and the area.", .unit = "1/W/m", .variables = "z"});
@@ -76,8 +76,8 @@ std::vector<Key> medium_keys() {
 
 Key ionisation_key() {
     const Key::Condition multiphoton{"model", {"multiphoton"}};
-    return {.name = "ionisation", .label = "Ionisation", .type = choice, .help = "Photoionisation, with plasma defocusing and absorption. `none` switches it off.", .advanced = true,
-        .when_absent = "where the light would ionise a gas", .choices = {"none"}, .members = {
+    return {.name = "ionisation", .label = "Ionisation", .type = choice, .help = "Photoionisation, with plasma defocusing and absorption. `none` switches it off.",
+        .when_absent = "where the light would ionise a gas", .default_here = default_by("kind", {{"gas", "where needed"}, {"capillary", "where needed"}}, "none"), .choices = {"none"}, .members = {
         {.name = "model", .label = "Model", .type = choice, .help = "`ppt` covers the tunnelling and multiphoton regimes. `adk` is tunnelling. `multiphoton` is σI^K, for envelopes only.",
          .fallback = {"ppt"}, .choices = {"ppt", "adk", "multiphoton"}},
         {.name = "cross_section", .label = "Cross-section", .help = "σ, as a bare number in (m²/W)^K/s.", .when_absent = "required", .positive = true, .only_when = multiphoton},
@@ -100,13 +100,13 @@ std::vector<Key> physics_keys() {
     add(crystal, {.name = "interaction", .label = "Interaction", .type = choice, .help = "The polarisations of the two longer wavelengths, then of the shortest: type I, II or 0. The element's x is e, and its y is o.",
                   .when_absent = "required", .choices = {"ooe", "oee", "eee"}});
     add(crystal, {.name = "phase_match", .label = "Phase match", .form = Key::Form::list, .help = "The two longer wavelengths. Sets the angle, or for `eee` the poling period.", .unit = "m", .positive = true});
-    add(crystal, {.name = "theta", .label = "Cut angle θ", .help = "Angle between the beam and the optic axis.", .when_absent = "matched; 90° for eee", .unit = "rad", .least = 0});
+    add(crystal, {.name = "theta", .label = "Cut angle θ", .help = "Angle between the beam and the optic axis.", .when_absent = "matched; 90° for eee", .default_here = default_by("interaction", {{"eee", "90°"}}, "phase-matched"), .unit = "rad", .least = 0});
     add(crystal, {.name = "poling_period", .label = "Poling period", .help = "d is positive in the first half of each period.", .unit = "m", .positive = true});
     add(crystal, {.name = "d_eff", .label = "Effective d", .help = "Effective nonlinear coefficient, such as 2 pm/V.", .when_absent = "the material's", .unit = "m/V"});
-    add({"gas", "capillary", "crystal"}, {.name = "temperature", .label = "Temperature", .help = "Temperature of a gas or of lithium niobate.", .advanced = true, .when_absent = "293.15 K; niobate 297.65 K", .unit = "K", .positive = true});
+    add({"gas", "capillary", "crystal"}, {.name = "temperature", .label = "Temperature", .help = "Temperature of a gas or of lithium niobate.", .advanced = true, .when_absent = "293.15 K; niobate 297.65 K", .default_here = default_by("kind", {{"crystal", "297.65 K"}}, "293.15 K"), .unit = "K", .positive = true});
 
     add(resolved, {.name = "propagation", .label = "Propagation", .type = choice, .help = "`field` resolves the carrier, and so includes harmonics. A crystal always does.", .advanced = true,
-                   .when_absent = "envelope; field in a crystal", .choices = {"envelope", "field"}});
+                   .when_absent = "envelope; field in a crystal", .default_here = default_by("kind", {{"crystal", "field"}}, "envelope"), .choices = {"envelope", "field"}});
     add(resolved, {.name = "band", .label = "Band", .form = Key::Form::list, .help = "The shortest and the longest wavelength propagated when the carrier is resolved.", .unit = "m", .positive = true});
     add({"bulk", "gap", "gas", "capillary"}, ionisation_key());
 
@@ -140,6 +140,7 @@ Key stepper_key(bool overrides) {
         {.name = "step", .label = "Step", .help = "For `rk4ip`: the step size. It is shortened so that steps end on saved rows and on discontinuities.", .unit = "m", .positive = true}}};
     for (Key& member : key.members) {
         if (!overrides) break;
+        member.default_here = default_from({"stepper", member.name}, member);
         member.fallback = {};
         member.when_absent = "as in [setup.stepper]";
     }
@@ -150,7 +151,7 @@ Key element_key() {
     const Key::Condition filter{"kind", {"filter"}};
     std::vector<Key> keys{
         {.name = "kind", .label = "Kind", .type = choice, .help = "Fibre, bulk and gap differ only in their defaults. A beam is free in a gas and guided in a capillary. Filters and lenses have no length.",
-         .required = true, .choices = {"fibre", "fiber", "bulk", "gap", "crystal", "gas", "capillary", "amplifier", "filter", "lens"}},
+         .required = true, .choices = {"fibre", "fiber", "bulk", "gap", "crystal", "gas", "capillary", "amplifier", "filter", "lens"}, .synonyms = {"fiber"}},
         {.name = "name", .label = "Name", .type = text, .help = "Shown in notes and plots."}};
     for (const auto& more : {medium_keys(), physics_keys()}) keys.insert(keys.end(), more.begin(), more.end());
     keys.insert(keys.end(), {
@@ -166,7 +167,7 @@ Key element_key() {
         {.name = "polariser", .label = "Polariser", .type = boolean, .help = "Passes only the element's x.", .advanced = true, .fallback = {false}, .only_when = filter},
         {.name = "angle", .label = "Angle", .help = "Angle of the element's x axis, from x towards y.", .advanced = true, .fallback = {0L}, .unit = "rad"},
         {.name = "wavelength", .label = "Reference λ", .help = "Wavelength at which the coefficients are given. The frame moves at its group velocity.", .advanced = true,
-         .when_absent = "the first pulse's", .unit = "m", .positive = true}});
+         .when_absent = "the first pulse's", .default_here = default_from({"pulse", "0", "wavelength"}, {.when_absent = "the first pulse's"}), .unit = "m", .positive = true}});
     return {.name = "element", .label = "Chain", .type = table, .form = Key::Form::list, .help = "The optical elements, in the order in which light passes them.", .required = true,
             .members = keys, .summary = {"kind", "name", "length", "material", "gas", "focal_length", "gdd"}, .new_item = R"({ kind = "gap", length = "10 cm" })"};
 }

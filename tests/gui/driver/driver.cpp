@@ -13,6 +13,7 @@
 #include <QTest>
 #include <QTextDocumentFragment>
 
+#include <QComboBox>
 #include "compute/base/stopwatch.hpp"
 
 namespace orrery::test {
@@ -51,12 +52,36 @@ QWidget& Driver::front() const {
 }
 
 void Driver::type_into(const QString& name, const QString& typed) {
-    auto& line = named<QLineEdit>(name);
+    auto& line = named<QWidget>(name);
     front().activateWindow();
     wait_until([this] { return front().isActiveWindow(); }, "the focus");
     line.setFocus();
-    line.selectAll();
+    QMetaObject::invokeMethod(&line, "selectAll");
     QTest::keyClicks(&line, typed);
+}
+
+void Driver::pick(const QString& name, const QString& entry) {
+    auto& box = named<QComboBox>(name);
+    const int index = box.findText(entry, Qt::MatchStartsWith);
+    if (index < 0) throw std::runtime_error(name.toStdString() + " has no " + entry.toStdString());
+    box.setCurrentIndex(index);
+    Q_EMIT box.activated(index);
+    settle();
+}
+
+void Driver::choose_data(ui::Canvas& view, const QString& data, const QString& type, const QString& button) {
+    choose_in(view, {"Data"});
+    type_into("data search", data);
+    pick("layer type", type);
+    click(button);
+    settle();
+}
+
+void Driver::will_type(const QString& text) {
+    on_next_dialog([text](QDialog& dialog) {
+        dialog.findChild<QLineEdit*>()->setText(text);
+        dialog.accept();
+    });
 }
 
 void Driver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {

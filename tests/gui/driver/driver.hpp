@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "ui/main_window.hpp"
+#include "ui/setup/editors/text_box.hpp"
 #include "ui/views/canvas/canvas.hpp"
 
 class QDialog;
@@ -33,6 +34,8 @@ public:
     [[nodiscard]] QWidget& front() const;
 
     void type_into(const QString& name, const QString& typed);
+    /// In a combo box, by prefix.
+    void pick(const QString& name, const QString& entry);
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
 
     /// By its text or its accessible name.
@@ -41,6 +44,8 @@ public:
     /// As in {"View", "Theme", "Dark"}. Entries are matched by prefix.
     void choose(const QStringList& path);
     void choose_in(ui::Canvas& view, const QStringList& path, std::optional<QPointF> point = {});
+
+    void choose_data(ui::Canvas& view, const QString& data, const QString& type, const QString& button = "Show");
 
     /// In the context menu of a key's field.
     void choose_at(const QString& key, const QString& entry);
@@ -64,6 +69,7 @@ public:
 
     /// These deal with the next message box or file dialog, whenever it opens.
     void will_answer(const QString& button);
+    void will_type(const QString& text);
     void will_choose_file(const std::filesystem::path& file);
     void on_next_dialog(const std::function<void(QDialog&)>& handle) { handlers_.push_back(handle); }
 

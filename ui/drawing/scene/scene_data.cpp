@@ -26,6 +26,7 @@ public:
             drawing.caption = drawing.caption.isEmpty() ? built_.caption : built_.caption + ", " + drawing.caption;
         drawing.camera = Camera(request.view.camera);
         if (request.ranges_only) return;
+        name_axes(request, drawing);  // They take room from the box.
         const FigureLayout layout(drawing, request.figure_style, {{}, request.size});
         drawing.scene = render_solids(solids_, layout.projection(drawing), layout.area, request.pixel_ratio);
     }

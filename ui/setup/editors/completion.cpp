@@ -3,7 +3,7 @@
 #include <QAbstractItemView>
 #include <QCompleter>
 #include <QKeyEvent>
-#include <QLineEdit>
+
 #include <QRegularExpression>
 #include <QStringListModel>
 
@@ -16,27 +16,30 @@ public:
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override {
-        if (event->type() != QEvent::KeyPress || static_cast<QKeyEvent*>(event)->key() != Qt::Key_Tab ||
-            watched != popup())
+        const int key =
+            event->type() == QEvent::KeyPress && watched == popup() ? static_cast<QKeyEvent*>(event)->key() : 0;
+        if (key != Qt::Key_Tab && key != Qt::Key_Return && key != Qt::Key_Enter)
             return QCompleter::eventFilter(watched, event);
+        const QModelIndexList selected = popup()->selectionModel()->selectedIndexes();
         popup()->hide();
-        Q_EMIT activated(popup()->currentIndex().data().toString());
+        if (key == Qt::Key_Tab || !selected.isEmpty())
+            Q_EMIT activated(selected.value(0, completionModel()->index(0, 0)).data().toString());
         return true;
     }
 };
 
-QString word_before_cursor(const QLineEdit& line) {
+QString word_before_cursor(const TextBox& line) {
     static const QRegularExpression word(R"(\b[A-Za-z_]\w*$)");
-    return word.match(line.text().left(line.cursorPosition()).right(100)).captured();
+    return word.match(line.text().left(line.textCursor().position()).right(100)).captured();
 }
 
 }  // namespace
 
-void complete_names(QLineEdit& line, const std::function<QStringList()>& names) {
+void complete_names(TextBox& line, const std::function<QStringList()>& names) {
     auto* model = new QStringListModel(&line);
     auto* completer = new NameCompleter(model, &line);
     completer->setWidget(&line);
-    QObject::connect(&line, &QLineEdit::textEdited, completer, [&line, model, completer, names] {
+    QObject::connect(&line, &TextBox::edited, completer, [&line, model, completer, names] {
         const QString word = word_before_cursor(line);
         QStringList known = names();
         known.removeDuplicates();
@@ -48,10 +51,10 @@ void complete_names(QLineEdit& line, const std::function<QStringList()>& names) 
             return;
         }
         completer->complete();
-        completer->popup()->setCurrentIndex(completer->completionModel()->index(0, 0));
+        completer->popup()->clearSelection();
     });
     QObject::connect(completer, qOverload<const QString&>(&QCompleter::activated), &line,
-                     [&line](const QString& name) { line.insert(name.mid(word_before_cursor(line).size())); });
+                     [&line](const QString& name) { line.insertPlainText(name.mid(word_before_cursor(line).size())); });
 }
 
 }  // namespace orrery::ui

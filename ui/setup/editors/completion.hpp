@@ -2,12 +2,11 @@
 
 #include <QStringList>
 #include <functional>
-
-class QLineEdit;
+#include "ui/setup/editors/text_box.hpp"
 
 namespace orrery::ui {
 
-/// Completes the word being typed from `names`. Enter or Tab accepts a completion.
-void complete_names(QLineEdit& line, const std::function<QStringList()>& names);
+/// Completes the word being typed from `names`. Tab accepts a completion. Enter does only if one was selected.
+void complete_names(TextBox& box, const std::function<QStringList()>& names);
 
 }  // namespace orrery::ui

@@ -4,6 +4,7 @@
 #include <QPainter>
 #include <mutex>
 
+#include <utility>
 #include "compute/base/stopwatch.hpp"
 #include "ui/strings.hpp"
 
@@ -39,6 +40,10 @@ void Canvas::set_view(const View& view) {
     redraw();
 }
 
+void Canvas::set_alignment(const PageAlignment& alignment) {
+    if (std::exchange(alignment_, alignment) != alignment) redraw();
+}
+
 void Canvas::set_cuts(QList<QLineF> cuts) {
     cuts_ = std::move(cuts);
     update();
@@ -65,6 +70,7 @@ void Canvas::redraw(bool takes_turns) {
     request.size = size();
     request.pixel_ratio = devicePixelRatioF();
     request.figure_style = figure_style();
+    request.alignment = alignment_;
     background_.run([this, builder = builder_, request, takes_turns] {
         // Views that follow a run take turns; together they would compete with the solver for cores.
         static std::mutex one_at_a_time;

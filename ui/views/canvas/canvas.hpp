@@ -20,6 +20,9 @@ public:
 
     void set_view(const View& view);
 
+    void set_alignment(const PageAlignment& alignment);
+    [[nodiscard]] FigureStyle figure_style() const;
+
     /// The line cuts to mark on this view.
     void set_cuts(QList<QLineF> cuts);
 
@@ -62,7 +65,6 @@ private:
         Navigation navigation;
     };
 
-    [[nodiscard]] FigureStyle figure_style() const;
     [[nodiscard]] Navigation navigation() const { return {view_, *drawing_, *figure_}; }
     void redraw(bool takes_turns = false);
     void follow(bool grew);
@@ -72,6 +74,7 @@ private:
 
     const ViewState& view_state_;
     View view_;
+    PageAlignment alignment_;
     QList<QLineF> cuts_;
 
     BackgroundWorker background_;

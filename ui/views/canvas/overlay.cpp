@@ -1,6 +1,7 @@
 #include "ui/views/canvas/overlay.hpp"
 
 #include "ui/drawing/frame_painter.hpp"
+#include "ui/drawing/math_text.hpp"
 #include "ui/strings.hpp"
 
 namespace orrery::ui {
@@ -10,7 +11,7 @@ QString reading(const PlotAxis& plot_axis, double scaled_value, const QString& s
     const QString number = plot_axis.scale == Scale::db
                                ? quantity_text(scaled_value, "1", 4) + " dB"
                                : quantity_text(unscaled(plot_axis.scale, scaled_value), plot_axis.units, 6);
-    return symbol.isEmpty() ? number : symbol + " = " + number;
+    return symbol.isEmpty() ? number : without_markup(symbol) + " = " + number;
 }
 
 QString coordinates(const Drawing& drawing, QPointF point, const QString& label = {}) {

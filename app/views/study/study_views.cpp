@@ -1,16 +1,19 @@
-#include "app/views/study_views.hpp"
+#include "app/views/study/study_views.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include <ranges>
 #include "app/analysis/analysis.hpp"
 #include "app/project/changes.hpp"
 #include "app/views/layer_data.hpp"
-#include "app/views/sweep_presentation.hpp"
+#include "app/views/study/sweep_presentation.hpp"
+#include "app/views/summary.hpp"
 #include "compute/base/text.hpp"
 #include "models/data/text_dataset.hpp"
+#include "models/views/position_plots.hpp"
 
 namespace orrery {
 namespace {
@@ -30,13 +33,20 @@ void put_first(Presentation& presentation, std::vector<View> views, const std::s
 }
 
 /// First the datasets that the user collected or named, then those in the model's views, then the rest.
-std::vector<std::string> names_by_interest(const Catalogue& catalogue, const SweepLayout& layout) {
+std::vector<std::string> names_by_interest(const Catalogue& catalogue, const SweepOutline& outline) {
     std::vector<std::string> names;
     const auto add = [&](const std::string& name) {
-        if (has_dataset(layout.own(), name) && !is_an_axis(layout.own(), name) && std::ranges::count(names, name) == 0)
+        if (has_dataset(outline.own, name) && !is_an_axis(outline.own, name) && std::ranges::count(names, name) == 0)
             names.push_back(name);
     };
-    for (const std::string& name : analysis_names(catalogue.tree)) add(name);
+    // Entries that are one number are what a sweep is usually for. Earlier entries are steps towards later ones.
+    const std::vector<std::string> entries = analysis_names(catalogue.tree);
+    for (const bool wants_numbers : {true, false}) {
+        for (const std::string& name : entries | std::views::reverse) {
+            if (has_dataset(outline.own, name) && is_in_summary(dataset_named(outline.own, name)) == wants_numbers)
+                add(name);
+        }
+    }
     if (const Value* collect = catalogue.tree.find(KeyPath{"study", "collect"})) {
         for (const Value& name :
              collect->as<Value::List>() != nullptr ? *collect->as<Value::List>() : Value::List{*collect})
@@ -50,37 +60,36 @@ std::vector<std::string> names_by_interest(const Catalogue& catalogue, const Swe
     for (const View& view : catalogue.presentation.views) {
         for (const Layer& layer : view.layers) add(layer.data);
     }
-    for (const Dataset& dataset : layout.own()) {
+    for (const Dataset& dataset : outline.own) {
         if (dataset.element != ElementType::int64) add(dataset.name);
     }
     return names;
 }
 
 /// The first `drawn` axes are plotted, and the others follow their sliders.
-std::vector<std::string> index_over(const SweepLayout& layout, std::size_t drawn) {
+std::vector<std::string> index_over(const SweepOutline& outline, std::size_t drawn) {
     std::vector<std::string> index;
-    for (std::size_t d = 0; d < layout.points().size(); ++d)
+    for (std::size_t d = 0; d < outline.points.size(); ++d)
         index.push_back(d < drawn ? along : fmt::format("axis_{}", d));
     return index;
 }
 
 /// A view of a dataset that has one number, or a few, for each point.
-View against_axes(const Result& point, const SweepLayout& layout, const Dataset& dataset, const std::string& title) {
-    const std::size_t dimensions = layout.points().size();
+View against_axes(const Result& point, const SweepOutline& outline, const Dataset& dataset, const std::string& title) {
+    const std::size_t dimensions = outline.points.size();
     const std::size_t lines = dataset.shape.size() > dimensions && dimensions == 1 ? dataset.shape[1] : 1;
     const bool shows_first_only = dimensions > 1 && dataset.shape.size() > dimensions && dataset.shape.back() > 1;
     View view{.title = title + (shows_first_only ? ", entry 0" : "")};
     for (std::size_t line = 0; line < lines; ++line) {
         Layer layer{
-            .type = dimensions == 1 ? Type::line : Type::image, .data = dataset.name, .index = index_over(layout, 2)};
+            .type = dimensions == 1 ? Type::line : Type::image, .data = dataset.name, .index = index_over(outline, 2)};
         if (dataset.shape.size() > dimensions) layer.index.push_back(std::to_string(line));
-        if (lines > 1)
-            layer.label = dataset.headings.empty() ? fmt::format("{}[{}]", point.symbol(dataset.name), line)
-                                                   : dataset.headings[line].name;
+        if (lines > 1) layer.label = column_name(point, dataset.name.substr(dataset.name.find('_') + 1), line);
         view.layers.push_back(layer);
     }
     if (view.layers.size() == 1 && dimensions == 1) {
         view.layers[0].label = no_legend;
+        view.layers[0].colour = palette_colour(0);
         view.layers.push_back(view.layers[0]);
         view.layers[1].type = Type::points;
     }
@@ -95,18 +104,18 @@ bool is_history(const Result& point, const Dataset& own) {
            (own.scales[0] == model.frames || point.symbol(own.scales[0]) == point.symbol(model.frame_time));
 }
 
-std::optional<View> view_over_points(const Result& point, const SweepLayout& layout, const Dataset& own) {
+std::optional<View> view_over_points(const Result& point, const SweepOutline& outline, const Dataset& own) {
     const Dataset* all = point.find("all_" + own.name);
     if (all == nullptr || own.shape.size() > 2) return std::nullopt;
     const bool is_few = own.shape.size() == 1 || (own.shape[1] <= max_lines && own.scales[1].empty());
-    if (own.scalar) return against_axes(point, layout, *all, own.name);
+    if (own.scalar) return against_axes(point, outline, *all, own.name);
     if (!is_few) return std::nullopt;
     if (own.shape[0] == 1 || is_history(point, own))
-        return against_axes(point, layout, point.dataset("last_" + own.name),
+        return against_axes(point, outline, point.dataset("last_" + own.name),
                             own.name + (own.shape[0] == 1 ? "" : " at the end"));
     if (own.scales[0].empty() && own.shape.size() == 1 && own.shape[0] <= max_lines)
-        return against_axes(point, layout, *all, own.name);
-    Layer image{.type = Type::image, .data = all->name, .index = index_over(layout, 1)};
+        return against_axes(point, outline, *all, own.name);
+    Layer image{.type = Type::image, .data = all->name, .index = index_over(outline, 1)};
     image.index.emplace_back(along);
     if (own.shape.size() == 2) image.index.emplace_back("0");
     return View{.title = own.name, .layers = {image}};
@@ -190,37 +199,22 @@ void add_optimum_views(Catalogue& catalogue) {
 
 void add_analysis_views(Catalogue& catalogue, const Result& point) {
     std::vector<View> views;
-    std::vector<Heading> numbers;
     for (const std::string& name : analysis_names(catalogue.tree)) {
         const Dataset* dataset = point.find(name);
-        if (dataset == nullptr) continue;
-        if (!dataset->open_ended && count_of(dataset->shape) == 1 && !is_complex(dataset->element)) {
-            numbers.push_back({name, dataset->units});
-        } else if (views.size() + 1 < views_per_page) {
-            views.push_back(view_of(point, name, dataset->scalar ? Type::table : types_for(point, name)[0]));
-        }
+        if (dataset != nullptr && !is_in_summary(*dataset))
+            views.push_back(view_of(point, name, types_for(point, name)[0]));
     }
-    if (!numbers.empty()) {
-        const auto read = [numbers](const ResultReader& result, const Slab& slab) {
-            std::vector<double> cells;
-            for (const Heading& number : numbers) {
-                const std::vector<double> values = values_of(result, number.name);
-                cells.push_back(values.empty() ? NAN : values[0]);
-            }
-            return sliced(Array({1, cells.size()}, cells), slab);
-        };
-        catalogue.presentation.derived.push_back(
-            {Dataset{.name = "analysis", .shape = {1, numbers.size()}}.headed(numbers), read});
-        views.push_back({.title = "Numbers", .layers = {{.type = Type::table, .data = "analysis"}}});
+    // They are empty until the run ends, so they go last.
+    for (std::size_t k = 0; k < views.size(); ++k) {
+        const std::size_t page = k / views_per_page;
+        catalogue.presentation.add(page == 0 ? "Analysis" : fmt::format("Analysis {}", page + 1), {}, views[k]);
     }
-    put_first(catalogue.presentation, views, "Analysis");
-    // It is empty until the run ends, so it goes last.
-    std::ranges::rotate(catalogue.presentation.views, catalogue.presentation.views.begin() + std::ssize(views));
 }
 
 void add_plain_views(Catalogue& catalogue, const Result& point, const std::string& page) {
     std::vector<View> views;
     catalogue.presentation.symbols = catalogue.outline.symbols;
+    catalogue.presentation.columns.insert(catalogue.outline.columns.begin(), catalogue.outline.columns.end());
     if (has_dataset(catalogue.datasets, catalogue.outline.frames))
         catalogue.presentation.frames = catalogue.presentation.frame_time = catalogue.outline.frames;
     for (const Dataset& dataset : catalogue.datasets) {
@@ -234,18 +228,18 @@ void add_plain_views(Catalogue& catalogue, const Result& point, const std::strin
     put_first(catalogue.presentation, views, page);
 }
 
-void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepLayout& layout) {
-    const bool is_line = layout.points().size() == 1;
+void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepOutline& outline) {
+    const bool is_line = outline.points.size() == 1;
     const View states{.title = "Points (done = 1, failed = −1)",
                       .layers = {{.type = is_line ? Type::points : Type::image,
                                   .data = "study_state",
-                                  .index = index_over(layout, 2),
+                                  .index = index_over(outline, 2),
                                   .range = {1.5 * point_failed, 1.5 * point_done},
                                   .colour_map = Layer::ColourMap::sequential}}};
     std::vector<View> views;
-    for (const std::string& name : names_by_interest(catalogue, layout)) {
+    for (const std::string& name : names_by_interest(catalogue, outline)) {
         if (views.size() + 1 == views_per_page) break;
-        if (auto view = view_over_points(point, layout, dataset_named(layout.own(), name)))
+        if (auto view = view_over_points(point, outline, dataset_named(outline.own, name)))
             views.push_back(std::move(*view));
     }
     views.push_back(states);

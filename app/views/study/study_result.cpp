@@ -1,13 +1,13 @@
-#include "app/views/study_result.hpp"
+#include "app/views/study/study_result.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "app/project/project.hpp"
 #include "app/study/sweep/sweep_layout.hpp"
-#include "app/views/study_views.hpp"
-#include "app/views/sweep_presentation.hpp"
-#include "app/views/swept_parameters.hpp"
+#include "app/views/study/study_views.hpp"
+#include "app/views/study/sweep_presentation.hpp"
+#include "app/views/study/swept_parameters.hpp"
 
 namespace orrery {
 namespace {
@@ -16,8 +16,13 @@ using ResultPointer = std::shared_ptr<const Result>;
 
 /// Omits the model's views if they need datasets that were not collected, or that a failed point lacks.
 std::shared_ptr<Catalogue> catalogue_of_run(const Result& whole, const Value::Table& changes,
-                                            std::vector<Dataset> datasets, bool is_presentable) {
+                                            std::vector<Dataset> datasets, const Indices& point, bool is_presentable) {
     auto catalogue = std::make_shared<Catalogue>(whole.catalogue());
+    for (Derived& entry : catalogue->recomputed) {
+        entry.read = [read = std::move(entry.read), point](const ResultReader& result, const Slab& slab) {
+            return without_leading(read(result, within(point, slab)), point.size());
+        };
+    }
     catalogue->datasets = std::move(datasets);
     catalogue->presentation = {};
     catalogue->kind = Catalogue::Kind::run;
@@ -28,6 +33,7 @@ std::shared_ptr<Catalogue> catalogue_of_run(const Result& whole, const Value::Ta
     } catch (const InputError&) {
         catalogue->presentation = {};
     }
+    if (catalogue->presentation.derived.empty()) catalogue->presentation.derived = catalogue->recomputed;
     catalogue->complete();
     return catalogue;
 }
@@ -35,8 +41,8 @@ std::shared_ptr<Catalogue> catalogue_of_run(const Result& whole, const Value::Ta
 ResultPointer best_run(const ResultPointer& fit) {
     const bool is_optimum = fit->find("fit_values") == nullptr;
     const bool has_ended = is_optimum ? fit->find("history_objective") != nullptr : fit->shape("fit_errors")[0] > 0;
-    const auto catalogue =
-        catalogue_of_run(*fit, has_ended ? fitted_values(*fit) : Value::Table(), fit->catalogue().datasets, has_ended);
+    const auto catalogue = catalogue_of_run(*fit, has_ended ? fitted_values(*fit) : Value::Table(),
+                                            fit->catalogue().datasets, {}, has_ended);
     is_optimum ? add_optimum_views(*catalogue) : add_fit_views(*catalogue);
     return std::make_shared<const Result>(catalogue, fit, std::vector<std::size_t>(), fit->counts());
 }
@@ -50,7 +56,7 @@ bool is_common(const Result& sweep, const Dataset& axis, const std::vector<std::
     for (const Slice& part : {Slice{0, divide_up(extent, step), step}, Slice{extent - 1}}) {
         Slab slab = whole(points);
         slab.push_back(part);
-        const Array values = sweep.read_as_stored(axis.name, slab);
+        const Array values = sweep.read(axis.name, slab);
         const std::size_t bytes = part.count * bytes_of(values.element);
         const auto of = [&](std::size_t point) { return std::span(values.bytes).subspan(point * bytes, bytes); };
         if (!std::ranges::all_of(done, [&](std::size_t point) { return std::ranges::equal(of(point), of(done[0])); }))
@@ -61,7 +67,7 @@ bool is_common(const Result& sweep, const Dataset& axis, const std::vector<std::
 
 /// Adds the sweep's datasets to a point. Their axes are `common_NAME` if all points agree on it, and otherwise
 /// `all_NAME`.
-void add_whole_sweep(Catalogue& point, const ResultPointer& sweep, const SweepLayout& layout,
+void add_whole_sweep(Catalogue& point, const ResultPointer& sweep, const SweepOutline& outline,
                      const std::vector<std::size_t>& done) {
     Presentation& presentation = point.presentation;
     const auto forward = [&](Dataset dataset, const std::string& name) {
@@ -70,17 +76,17 @@ void add_whole_sweep(Catalogue& point, const ResultPointer& sweep, const SweepLa
         };
         presentation.derived.push_back({dataset, read});
     };
-    const std::size_t dimensions = layout.points().size();
+    const std::size_t dimensions = outline.points.size();
     std::map<std::string, std::string> common{{"", ""}};
     const auto common_axis = [&](const std::string& name) {
         if (common.contains(name)) return common[name];
-        if (!has_dataset(layout.own(), name)) return common[name];
-        Dataset axis = dataset_named(layout.own(), name);
+        if (!has_dataset(outline.own, name)) return common[name];
+        Dataset axis = dataset_named(outline.own, name);
         if (axis.scalar || axis.shape.size() != 1 || axis.shape[0] == 0) return common[name];
-        if (!is_common(*sweep, axis, done, layout.points())) return common[name] = "all_" + name;
-        const auto read = [sweep, name, at = indices_of(done[0], layout.points())](const ResultReader&,
-                                                                                   const Slab& slab) {
-            return without_leading(sweep->read_as_stored(name, within(at, slab)), at.size());
+        if (!is_common(*sweep, axis, done, outline.points)) return common[name] = "all_" + name;
+        const auto read = [sweep, name, at = indices_of(done[0], outline.points)](const ResultReader&,
+                                                                                  const Slab& slab) {
+            return without_leading(sweep->read(name, within(at, slab)), at.size());
         };
         axis.name = "common_" + name;
         axis.scales = {""};
@@ -88,14 +94,14 @@ void add_whole_sweep(Catalogue& point, const ResultPointer& sweep, const SweepLa
         presentation.derived.push_back({axis, read});
         return common[name] = axis.name;
     };
-    for (const Dataset& own : layout.own()) {
+    for (const Dataset& own : outline.own) {
         for (const std::string prefix : {"", "last_"}) {
             const Dataset* found = sweep->find(prefix + own.name);
             if (found == nullptr || count_of(found->shape) == 0) continue;
             Dataset dataset = *found;
             for (std::size_t d = dataset.shape.size(), from = own.shape.size(); d > dimensions;)
                 dataset.scales[--d] = common_axis(own.scales[--from]);
-            if (prefix.empty() && own.shape.size() == 1 && own.scales[0].empty() && is_an_axis(layout.own(), own.name))
+            if (prefix.empty() && own.shape.size() == 1 && own.scales[0].empty() && is_an_axis(outline.own, own.name))
                 dataset.scales.back() = common_axis(own.name);
             const std::string name = (prefix.empty() ? "all_" : prefix) + own.name;
             presentation.symbols[name] =
@@ -104,8 +110,7 @@ void add_whole_sweep(Catalogue& point, const ResultPointer& sweep, const SweepLa
         }
     }
     for (const std::string& name : sweep->names()) {
-        if (name.starts_with("study_") && name != study_shapes && name != study_done &&
-            !has_dataset(layout.own(), name))
+        if (name.starts_with("study_") && name != study_shapes && name != study_done && !has_dataset(outline.own, name))
             forward(sweep->dataset(name), name);
     }
     for (Derived& parameter : swept_parameters(sweep)) {
@@ -116,36 +121,53 @@ void add_whole_sweep(Catalogue& point, const ResultPointer& sweep, const SweepLa
     presentation.symbols.insert(sweep->presentation().symbols.begin(), sweep->presentation().symbols.end());
 }
 
+/// A point that is not done has the padded datasets, without any valid entries.
+std::pair<std::shared_ptr<Catalogue>, ResultPointer> stored_point(const ResultPointer& sweep, const SweepLayout& layout,
+                                                                  const Indices& indices, bool is_presentable) {
+    std::vector<Dataset> datasets = layout.own();
+    Counts counts;
+    const bool has_begun = count_of(sweep->shape(study_done)) > 0;
+    if (has_begun && sweep->read(study_done, within(indices, {}))[0] != 0.0) {
+        const std::size_t columns = dataset_named(layout.stored(), study_shapes).shape.back();
+        datasets = layout.datasets_by(sweep->read_as_stored(study_shapes, within(indices, {{0, columns}})));
+        for (const Dataset& dataset : datasets) counts[dataset.name] = dataset.shape[0];
+    }
+    const auto catalogue = catalogue_of_run(*sweep, has_begun ? values_at(*sweep, indices) : Value::Table(), datasets,
+                                            indices, is_presentable);
+    return {catalogue, std::make_shared<const Result>(catalogue, sweep, indices, counts)};
+}
+
 ResultPointer point_of(const ResultPointer& sweep, const Position& position) {
     const SweepLayout layout(sweep->catalogue().datasets);
     if (count_of(layout.points()) == 0)
         throw InputError("this shard has no points", "Merge it with the others.", {sweep->path()});
     const auto held = sweep->path().empty() ? nullptr : hold_result_open(sweep->path());
-    const std::vector<std::size_t> indices = point_at(*sweep, position);
     const std::vector<double> flags = values_of(*sweep, study_done);
     std::vector<std::size_t> done;
     for (std::size_t point = 0; point < flags.size(); ++point) {
         if (flags[point] != 0) done.push_back(point);
     }
-    std::vector<Dataset> datasets = layout.own();
-    Counts counts;
-    if (!done.empty() && sweep->read(study_done, within(indices, {}))[0] != 0.0) {
-        const std::size_t columns = dataset_named(layout.stored(), study_shapes).shape.back();
-        datasets = layout.datasets_by(sweep->read_as_stored(study_shapes, within(indices, {{0, columns}})));
-        for (const Dataset& dataset : datasets) counts[dataset.name] = dataset.shape[0];
+    SweepOutline outline{layout.points(), layout.own()};
+    for (const Derived& entry : sweep->catalogue().recomputed) {
+        std::erase_if(outline.own, [&](const Dataset& stored) { return stored.name == entry.dataset.name; });
+        outline.own.push_back(entry.dataset);
+        outline.own.back().scales.resize(entry.dataset.shape.size());
     }
+
     const bool has_all = sweep->catalogue().tree.find(KeyPath{"study", "collect"}) == nullptr;
-    const auto catalogue =
-        catalogue_of_run(*sweep, flags.empty() ? Value::Table() : values_at(*sweep, indices), datasets, has_all);
-    const auto point = std::make_shared<const Result>(catalogue, sweep, indices, counts);
+    const auto [catalogue, point] = stored_point(sweep, layout, point_at(*sweep, position), has_all);
     if (catalogue->presentation.views.empty()) add_plain_views(*catalogue, *point, "Point");
-    add_whole_sweep(*catalogue, sweep, layout, done);
+    add_whole_sweep(*catalogue, sweep, outline, done);
     catalogue->complete();
-    add_sweep_views(*catalogue, *point, layout);
+    add_sweep_views(*catalogue, *point, outline);
     return point;
 }
 
 }  // namespace
+
+std::shared_ptr<const Result> bare_point(const ResultPointer& sweep, const Indices& indices) {
+    return stored_point(sweep, SweepLayout(sweep->catalogue().datasets), indices, false).second;
+}
 
 std::vector<std::size_t> point_at(const Result& sweep, const Position& position) {
     std::vector<std::size_t> indices;

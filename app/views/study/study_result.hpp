@@ -9,6 +9,9 @@ namespace orrery {
 /// datasets' names, and has the whole sweep's as `all_NAME` and `last_NAME`. Throws InputError.
 std::shared_ptr<const Result> as_shown(const std::shared_ptr<const Result>& result, const Position& position);
 
+/// One point with its datasets and parameters, but no views.
+std::shared_ptr<const Result> bare_point(const std::shared_ptr<const Result>& sweep, const Indices& indices);
+
 /// The keys that a fit or a sweep point changed, with their values. `indices` select the point.
 Value::Table fitted_values(const Result& fit);
 Value::Table values_at(const Result& sweep, const std::vector<std::size_t>& indices);

@@ -1,4 +1,4 @@
-#include "app/views/sweep_presentation.hpp"
+#include "app/views/study/sweep_presentation.hpp"
 
 #include <fmt/format.h>
 

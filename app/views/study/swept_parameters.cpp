@@ -1,13 +1,14 @@
-#include "app/views/swept_parameters.hpp"
+#include "app/views/study/swept_parameters.hpp"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
+#include "app/analysis/units.hpp"
 #include "app/project/project.hpp"
 #include "app/study/sweep/sweep_layout.hpp"
-#include "app/views/study_result.hpp"
-#include "app/views/sweep_presentation.hpp"
+#include "app/views/study/study_result.hpp"
+#include "app/views/study/sweep_presentation.hpp"
 #include "compute/base/text.hpp"
 
 namespace orrery {
@@ -31,11 +32,7 @@ std::set<std::string> varying_names(const Result& sweep) {
     }
     const Value* table = tree.find("parameters");
     if (table == nullptr || table->as<Value::Table>() == nullptr) return {};
-    for (std::size_t known = 0; std::exchange(known, names.size()) < names.size();) {
-        for (const auto& [name, value] : *table->as<Value::Table>()) {
-            if (mentions(value, names)) names.insert(name);
-        }
-    }
+    add_dependents(*table, names);
     return names;
 }
 
@@ -53,6 +50,14 @@ double value_at(const Result& sweep, Value& tree, const std::vector<std::size_t>
 
 }  // namespace
 
+void add_dependents(const Value& table, std::set<std::string>& names) {
+    for (std::size_t known = 0; std::exchange(known, names.size()) < names.size();) {
+        for (const auto& [name, value] : *table.as<Value::Table>()) {
+            if (mentions(value, names)) names.insert(name);
+        }
+    }
+}
+
 Scope parameters_in(const Value& tree, const std::string& file) {
     const Value* table = tree.find("parameters");
     return bind_parameters(table != nullptr ? *table : Value(), file, model_named_in(tree)->physical_units).values;
@@ -61,6 +66,8 @@ Scope parameters_in(const Value& tree, const std::string& file) {
 std::vector<Derived> swept_parameters(const std::shared_ptr<const Result>& sweep) {
     const Dataset& done = sweep->dataset(study_done);
     std::vector<Derived> all;
+    const Value& project = sweep->catalogue().tree;
+    auto units = analysis::units_of_parameters(project, parameters_in(project, sweep->path()));
     for (const std::string& name : varying_names(*sweep)) {
         if (sweep->find(name) != nullptr) continue;  // A dataset shadows a parameter of the same name.
         const auto read = [sweep, name](const ResultReader&, const Slab& slab) {
@@ -75,7 +82,8 @@ std::vector<Derived> swept_parameters(const std::shared_ptr<const Result>& sweep
             }
             return Array(shape, values);
         };
-        all.push_back({{.name = "all_" + name, .shape = done.shape, .scales = done.scales, .units = ""}, read});
+        all.push_back(
+            {{.name = "all_" + name, .shape = done.shape, .scales = done.scales, .units = units[name]}, read});
     }
     return all;
 }
