@@ -34,7 +34,8 @@ Edit text_edit(std::string key, std::string_view value) {
 
 Edit numbers_edit(std::string key, const std::vector<double>& values) {
     Value::List items;
-    for (const double value : values) items.push_back({value});
+    // Without the rounding error of a conversion, as in 4.9999999999999996e-06.
+    for (const double value : values) items.push_back({std::stod(fmt::format("{:.15g}", value))});
     return {std::move(key), to_toml(Value{items})};
 }
 

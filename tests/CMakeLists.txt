@@ -66,7 +66,7 @@ endforeach()
 
 if(ORRERY_WINDOW)
     find_package(Qt6 REQUIRED COMPONENTS Widgets Test)
-    add_library(orrery_window_driver STATIC gui/driver/driver.cpp)
+    add_library(orrery_window_driver STATIC gui/driver/driver.cpp gui/driver/jobs.cpp)
     target_link_libraries(orrery_window_driver PUBLIC orrery_test_support orrery_window Qt6::Test)
     add_executable(orrery_window_benchmark benchmarks/window.cpp)
     add_executable(orrery_screenshots gui/driver/screenshots.cpp)

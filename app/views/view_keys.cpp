@@ -42,9 +42,10 @@ Key layer_key() {
         {.name = "color", .label = "Colour", .type = text, .help = "The colour of lines, points and plain surfaces: `#0072b2`, or a name such as `red`.", .when_absent = "the next in the palette"},
         {.name = "line", .label = "Line style", .type = choice, .help = "How a line is dashed.", .fallback = {"solid"},
          .choices = {"solid", "dashed", "dotted", "dash-dot"}, .only_when = of({"line", "steps", "path", "band", "contours"})},
+        {.name = "marked", .label = "Marked", .type = boolean, .help = "Put a dot at each point of the line.", .fallback = {false}, .only_when = of({"line", "path"})},
         {.name = "width", .label = "Width", .help = "The width of lines and the size of points, as a multiple of the usual one.", .fallback = {1L}, .most = 20, .positive = true,
          .only_when = of({"line", "steps", "points", "path", "band", "contours"})},
-        {.name = "x", .label = "x", .type = text, .help = "A dataset or a formula for the horizontal coordinate.", .advanced = true,
+        {.name = "x", .label = "x", .type = text, .help = "A dataset or a formula for the horizontal coordinate.",
          .when_absent = "the dimension's scale", .variables = "datasets"},
         {.name = "error", .label = "Error", .type = text, .help = "A dataset or a formula for half the width of the band.",
          .variables = "datasets", .only_when = of({"band", "steps"})},
@@ -129,6 +130,7 @@ void for_each_key(Any& object, Visit visit) {
         visit("color_range", object.colour_range);
         visit("line", object.line);
         visit("width", object.width);
+        visit("marked", object.marked);
         visit("marker", object.marker);
         visit("level", object.level);
         visit("levels", object.levels);

@@ -129,6 +129,18 @@ void refuse_unknown_members(const Key& key, const Value::Table& table, const Pla
     }
 }
 
+/// Those that only some choices require. A model refuses the first of them itself.
+void list_missing_members(const Setting& table, const Key& key, std::vector<InputError>& errors) {
+    for (const Key& member : key.members) {
+        const auto& [sibling, choices] = member.only_when;
+        if (member.when_absent != "required" || table[member.name].given || sibling.empty() ||
+            !table[sibling].is_text())
+            continue;
+        if (std::ranges::count(choices, table[sibling].text()) > 0)
+            errors.emplace_back("this key is missing", member.help, table[member.name].place);
+    }
+}
+
 void bind_members(Setting& setting, const Key& key, const Value& value, const BindContext& context) {
     if (!value.is_absent() && value.as<Value::Table>() == nullptr) refuse_kind(key, value);
     if (const auto* table = value.as<Value::Table>()) refuse_unknown_members(key, *table, setting.place, context);
@@ -141,6 +153,7 @@ void bind_members(Setting& setting, const Key& key, const Value& value, const Bi
         setting.items.push_back(member.columns_from && !entry.is_absent() ? Setting{member.name, place, true}
                                                                           : bind(member, entry, place, context));
     }
+    if (context.errors != nullptr) list_missing_members(setting, key, *context.errors);
     if (context.errors != nullptr && !context.errors->empty()) return;
     for (std::size_t k = 0; k < key.members.size(); ++k) {
         if (!key.members[k].columns_from || !setting.items[k].given) continue;

@@ -51,6 +51,7 @@ struct Layer {
     std::vector<double> levels, planes;
     Line line = Line::solid;
     double width = 1;
+    bool marked = false;
     std::string file;    ///< TOML: a path, or a `{ file = … }` table.
     std::string folder;  ///< Where a relative path starts.
 

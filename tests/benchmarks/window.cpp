@@ -69,19 +69,33 @@ public:
 
     void stalls() {
         open("busy.orrery", gp_text(std::string(fluid) + "duration = 40\nsaves = 200\n[compute]\nbackend = 'cpu'"));
-        double longest = 0;
         int pictures = 0;
-        Stopwatch since_tick, clock;
-        QTimer ticks;
-        QObject::connect(&ticks, &QTimer::timeout, [&] {
-            longest = std::max(longest, since_tick.seconds());
-            since_tick.restart();
-        });
-        QObject::connect(&view("Density"), &ui::Canvas::redrawn, &ticks, [&] { ++pictures; });
-        ticks.start(1);
-        run();
+        const Stopwatch clock;
+        const QObject listener;
+        QObject::connect(&view("Density"), &ui::Canvas::redrawn, &listener, [&] { ++pictures; });
+        const double longest = longest_stall([this] { run(); });
         fmt::print("all threads at 512²: longest stall {:.0f} ms, {:.0f} pictures a second\n", 1000 * longest,
                    pictures / clock.seconds());
+    }
+
+    /// Of a result of 10 GB: first as the run ends, then as an entry that is added afterwards.
+    void analysis() {
+        open("analysed.orrery",
+             gp_text(std::string(fluid) + "duration = 24\nsaves = 2400\n[compute]\nbackend = 'cpu'\naccept = "
+                                          "['resolution', 'step']\n[analysis]\npeak = 'max_over(abs2(field))'"));
+        const double during_run = longest_stall([this] { run(); });
+        const Stopwatch clock;
+        const double afterwards = longest_stall([this] {
+            window->workspace().document.set({"analysis", "width"}, "'mean_over(integral(x^2*abs2(field), x, y))'");
+            turn_to("Summary");
+        });
+        rusage used{};
+        getrusage(RUSAGE_SELF, &used);
+        fmt::print(
+            "analysis of {}: longest stall {:.0f} ms in the run and {:.0f} ms for a new entry, which took {:.1f} s; {} "
+            "MB at most\n",
+            format_bytes(static_cast<double>(fs::file_size(folder_ / "analysed.runs/1.h5"))), 1000 * during_run,
+            1000 * afterwards, clock.seconds(), used.ru_maxrss / 1000);
     }
 
     /// Of noise, which fills every column of pixels.
@@ -144,6 +158,19 @@ public:
     }
 
 private:
+    static double longest_stall(const std::function<void()>& work) {
+        double longest = 0;
+        Stopwatch since_tick;
+        QTimer ticks;
+        QObject::connect(&ticks, &QTimer::timeout, [&] {
+            longest = std::max(longest, since_tick.seconds());
+            since_tick.restart();
+        });
+        ticks.start(1);
+        work();
+        return longest;
+    }
+
     void open(const std::string& name, const std::string& text) {
         start_window();
         window->files().open(folder_.write(name, text));
@@ -168,6 +195,7 @@ int main(int argc, char** argv) {
                                          {"watching", &Benchmark::watching},
                                          {"stalls", &Benchmark::stalls},
                                          {"large", &Benchmark::large_result},
+                                         {"analysis", &Benchmark::analysis},
                                          {"panning", &Benchmark::panning}}) {
             if (argc == 1 || std::string_view(argv[1]) == name) (Benchmark().*part)();
         }

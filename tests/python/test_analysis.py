@@ -185,3 +185,24 @@ def test_a_resumed_run_is_analysed_whole():
     with pytest.raises(orrery.ProjectError, match=r"analysis\.atoms"):
         packet({"atoms": "1"}, output="a.h5", resume=True)
     assert_allclose(packet(entries, output="a.h5", resume=True)["atoms"], np.pi**0.5)
+
+
+def test_a_formula_is_evaluated_at_each_point_of_a_sweep(tmp_path):
+    study = {"kind": "sweep", "axis": [{"key": "parameters.k", "values": [1, 2, 3]}]}
+    setup = PACKET | {"initial": "exp(-x^2/2 + i*k*x)", "duration": "2/k", "saves": "2*k"}
+    for options in ({}, {"output": tmp_path / "sweep.h5"}):
+        r = orrery.run(model="gross-pitaevskii", setup=setup, parameters={"k": 1}, set={"study": study}, **options)
+        assert_allclose(r.evaluate("k*last(time, time)"), [2, 2, 2])
+        places = r.evaluate("centroid(abs2(field), x)").squeeze()
+        assert_allclose(places, [[0, 2, np.nan, np.nan], [0, 1, 2, np.nan], [0, 2 / 3, 4 / 3, 2]], atol=1e-9)
+
+
+def test_a_transform_skips_the_times_that_a_ground_stage_repeats():
+    stages = [{"kind": "ground"}, {"duration": 40, "saves": 200}]
+    setup = {"lengths": [20], "potential": "x^2/2", "initial": "exp(-x^2)", "stage": stages}
+    r = orrery.run(model="gross-pitaevskii", setup=setup)
+    pulse = "exp(-(time - 20)^2/2)"
+    omega = r.evaluate("time_conjugate")
+    assert_allclose(r.evaluate(f"fft({pulse}, time)"), np.sqrt(2 * np.pi) * np.exp(-(omega**2) / 2 - 20j * omega), atol=1e-9)
+    assert_allclose(r.evaluate(f"ifft(fft({pulse}, time), time_conjugate)"), r.evaluate(pulse), atol=1e-9)
+    assert r.evaluate("size(energy, time)") == 202

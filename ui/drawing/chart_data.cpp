@@ -48,7 +48,8 @@ public:
         bool has_marks = false;
         for (const Entry& entry : entries_) {
             x.include(entry.trace.x_range(view.x_scale));
-            has_marks = has_marks || view.layers[entry.layer].type == Layer::Type::points;
+            has_marks =
+                has_marks || view.layers[entry.layer].type == Layer::Type::points || view.layers[entry.layer].marked;
         }
         drawing.axes[0] =
             plot_axis_for(first.trace.data().axes[0],
@@ -69,7 +70,8 @@ public:
                        .dashed = entry.is_other,
                        .marker = entry.is_other ? Layer::Marker::ring : layer.marker,
                        .line = layer.line,
-                       .width = layer.width});
+                       .width = layer.width,
+                       .marked = layer.marked});
             if (!entry.is_other) continue;
             drawing.name = request.name;
             drawing.other_name = request.other_name;

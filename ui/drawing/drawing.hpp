@@ -57,6 +57,7 @@ struct Curve {
     Layer::Marker marker = Layer::Marker::dot;
     Layer::Line line = Layer::Line::solid;
     double width = 1;
+    bool marked = false;
 
     /// A line has one piece for each stretch between gaps. A band alternates lower and upper edges. A region's points
     /// are the ends of intervals.

@@ -113,7 +113,7 @@ double FigureLayout::lay_out_legend(const Drawing& drawing, const FigureStyle& f
     const auto add = [&](const Curve& curve) {
         if (!curve.label.trimmed().isEmpty() && (curve.shape != Curve::Shape::region || !curve.pieces[0].isEmpty()))
             legend.push_back({{curve.shape, curve.label, QColor(curve.colour.rgb()), curve.dashed, false, curve.marker,
-                               curve.line, curve.width}});
+                               curve.line, curve.width, curve.marked}});
     };
     std::ranges::for_each(drawing.curves, add);
     if (!drawing.other_name.isEmpty()) {

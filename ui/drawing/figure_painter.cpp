@@ -76,13 +76,18 @@ void paint_regions(QPainter& painter, const Curve& curve, const FigureLayout& la
 
 void paint_marks(QPainter& painter, const Curve& curve, const FigureLayout& layout) {
     for (const QPolygonF& piece : curve.pieces) {
-        // For a line, mark only isolated points.
-        for (qsizetype k = 0; k < piece.size() && (curve.shape == Shape::marks || piece.size() == 1); ++k) {
+        // An isolated point of a line would not show.
+        for (qsizetype k = 0;
+             k < piece.size() && (curve.shape == Shape::marks || (curve.marked && !curve.dense) || piece.size() == 1);
+             ++k) {
             const QColor colour =
                 curve.mark_colours.empty() ? curve.colour : QColor(curve.mark_colours[static_cast<std::size_t>(k)]);
             if (!curve.dense)
-                paint_mark(painter, layout.place(piece[k]), curve.marker, colour,
-                           curve.width * (curve.marker == Marker::ring && piece.size() <= few ? ring_radius : 3));
+                paint_mark(
+                    painter, layout.place(piece[k]), curve.marker, colour,
+                    curve.width * (curve.shape == Shape::marks && curve.marker == Marker::ring && piece.size() <= few
+                                       ? ring_radius
+                                       : 3));
             if (curve.dense) painter.fillRect(QRectF(layout.place(piece[k]) - QPointF(1, 1), QSizeF(2, 2)), colour);
         }
     }
@@ -147,7 +152,7 @@ void paint_legend(QPainter& painter, const FigureLayout& layout) {
         painter.save();
         painter.setPen(pen_for(style));
         if (style.shape == Shape::line) painter.drawLine(place, end);
-        if (style.shape == Shape::marks)
+        if (style.shape == Shape::marks || style.marked)
             paint_mark(painter, (place + end) / 2, style.marker, style.colour == Qt::white ? Qt::gray : style.colour);
         if (style.shape == Shape::region)
             painter.fillRect(QRectF(place - QPointF(0, 4), end + QPointF(0, 4)), faded(style.colour, 70));
@@ -165,6 +170,11 @@ void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const
     painter.setClipRect(layout.area);
     const bool is_matrix = drawing.axes[0].is_whole && drawing.axes[1].is_whole;
     for (const Raster& raster : drawing.rasters) paint_raster(painter, raster, layout, is_matrix);
+    // Translucent points, such as measurements, lie under the lines.
+    const auto is_under = [](const Curve& curve) { return curve.shape == Shape::marks && curve.colour.alpha() < 255; };
+    for (const Curve& curve : drawing.curves) {
+        if (is_under(curve)) paint_marks(painter, curve, layout);
+    }
     std::vector<Curve> series;
     for (const Curve& curve : drawing.curves) {
         if (curve.shape == Shape::region) paint_regions(painter, curve, layout);
@@ -183,7 +193,8 @@ void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const
         chart_->paint(painter, series, layout);
     }
     for (const Curve& curve : drawing.curves) {
-        if (curve.shape == Shape::marks || curve.shape == Shape::line) paint_marks(painter, curve, layout);
+        if ((curve.shape == Shape::marks && !is_under(curve)) || curve.shape == Shape::line)
+            paint_marks(painter, curve, layout);
     }
     paint_tags(painter, drawing, layout);
     painter.restore();

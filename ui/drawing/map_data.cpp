@@ -79,7 +79,8 @@ public:
                               .colour = stands_out ? QColor(is_pale ? Qt::black : Qt::white) : line_colour(layer, k),
                               .marker = layer.marker,
                               .line = layer.line,
-                              .width = layer.width};
+                              .width = layer.width,
+                              .marked = layer.marked};
             if (auto* grid = std::get_if<Grid>(&entries_[k])) {
                 add_grid(*grid, k, layer, style, drawing);
             } else {

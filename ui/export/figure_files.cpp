@@ -8,6 +8,7 @@
 #include <QFontDatabase>
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <utility>
 #include "compute/base/text.hpp"
 #include "compute/system/files.hpp"
@@ -126,10 +127,17 @@ private:
     /// Turns the cells into bounds in the figure.
     void place_parts() {
         QRectF whole;
-        for (const Part& part : parts_) whole |= part.bounds;
+        std::set<double> rows, columns;
+        for (const Part& part : parts_) {
+            whole |= part.bounds;
+            rows.insert(part.bounds.top());
+            columns.insert(part.bounds.left());
+        }
         if (size_.height() == 0)
-            size_.setHeight(size_.width() *
-                            (parts_.size() == 1 ? 0.75 : std::clamp(0.62 * whole.height() / whole.width(), 0.4, 0.85)));
+            size_.setHeight(size_.width() * (parts_.size() == 1 ? 0.75
+                                                                : std::clamp(0.7 * static_cast<double>(rows.size()) /
+                                                                                 static_cast<double>(columns.size()),
+                                                                             0.42, 0.78)));
         const QTransform onto = QTransform::fromScale(size_.width() / whole.width(), size_.height() / whole.height())
                                     .translate(-whole.x(), -whole.y());
         for (Part& part : parts_) {

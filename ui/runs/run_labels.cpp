@@ -31,6 +31,11 @@ QStringList distinguishing_labels(const std::vector<const Value*>& settings) {
     for (std::size_t k = 0; k < settings.size(); ++k) {
         std::vector<KeyPath> keys = from_next[k > 0 && k + 1 == settings.size() ? k - 1 : k];
         keys.insert(keys.end(), varying.begin(), varying.end());
+        // A number says more in a few letters than the start of a table.
+        std::ranges::stable_partition(keys, [&](const KeyPath& key) {
+            const Value* value = settings[k]->find(key);
+            return key == KeyPath{"study"} || value == nullptr || to_toml(*value).find('{') == std::string::npos;
+        });
         QStringList parts;
         for (const KeyPath& key : keys) {
             const bool is_whole_study = key == KeyPath{"study"};

@@ -229,14 +229,18 @@ void DataDialog::show_preview(const DataPreview& preview) {
     summary_->setPalette(colours);
     use_->setEnabled(!preview.error);
 
-    // Propose the last numeric column: loggers write the time first and the measurement after it.
+    // Loggers write the time first and the measurement after it. A time that is a number would be the first numeric
+    // column.
     const bool has_choice = keys_.tree().find(KeyPath{"data", "column"}) != nullptr ||
                             keys_.tree().find(KeyPath{"data", "columns"}) != nullptr;
-    const auto last =
-        std::ranges::find(report.columns.rbegin(), report.columns.rend(), "numbers", &DataReport::Column::contents);
-    if (key_.columns.is_one_column() && preview.error && !has_choice && report.columns.size() > 1 &&
-        last != report.columns.rend() && !std::exchange(has_proposed_, true))
-        pick_columns({static_cast<std::size_t>(report.columns.rend() - last) - 1});
+    std::vector<std::size_t> numeric;
+    for (std::size_t k = 0; k < report.columns.size(); ++k) {
+        if (report.columns[k].contents == "numbers") numeric.push_back(k);
+    }
+    const bool has_stamps = std::ranges::count(report.columns, "time stamps", &DataReport::Column::contents) > 0;
+    if (key_.columns.is_one_column() && preview.error && !has_choice && report.columns.size() > 1 && !numeric.empty() &&
+        !std::exchange(has_proposed_, true))
+        pick_columns({has_stamps ? numeric.front() : numeric.back()});
 }
 
 void DataDialog::show_rows(const DataReport& report) {

@@ -156,7 +156,7 @@ TextBox* Field::make_line() {
         document_.set(path_, keeps_its_name ? "\"\"" : typed());
     });
     show_ = [this, line, typed](const Value& value) {
-        if (key_.form != Key::Form::named) line->setPlaceholderText(default_text());
+        if (key_.form != Key::Form::named) line->set_placeholder(default_text());
         // Leave the text being typed alone as long as it means the same value.
         const bool same = line->hasFocus() && !typed().empty() &&
                           to_toml(*parse_toml("v = " + typed(), "").find("v")) == to_toml(value);
@@ -235,6 +235,7 @@ QWidget* Field::make_paragraphs() {
 
 QWidget* Field::make_tick_box() {
     auto* box = new QCheckBox;
+    box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     box->addAction(reset_);
     box->setContextMenuPolicy(Qt::ActionsContextMenu);
     connect(box, &QCheckBox::clicked, this, [this](bool ticked) { document_.set(path_, ticked ? "true" : "false"); });

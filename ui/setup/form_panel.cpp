@@ -68,6 +68,8 @@ void FormPanel::refresh() {
 
 void FormPanel::rebuild() {
     const int scrolled = verticalScrollBar()->value();
+    const auto* typing = qobject_cast<TextBox*>(focusWidget());
+    const int cursor = typing != nullptr ? typing->textCursor().position() : 0;
     rows_ = list_rows();
     fields_.clear();
     headings_.clear();
@@ -94,8 +96,13 @@ void FormPanel::rebuild() {
     if (QWidget* old = takeWidget()) old->deleteLater();
     setWidget(page);
     verticalScrollBar()->setValue(scrolled);
-    if (auto* again = filter_.being_edited.empty() ? nullptr : page->findChild<QWidget*>(qt(filter_.being_edited)))
-        again->setFocus();
+    auto* again = filter_.being_edited.empty() ? nullptr : page->findChild<QWidget*>(qt(filter_.being_edited));
+    if (again != nullptr) again->setFocus();
+    if (auto* box = qobject_cast<TextBox*>(again)) {
+        QTextCursor place = box->textCursor();
+        place.movePosition(QTextCursor::NextCharacter, QTextCursor::MoveAnchor, cursor);
+        box->setTextCursor(place);
+    }
 }
 
 QWidget* FormPanel::table_switch(const FormRow& row, const QString& text) {
@@ -221,7 +228,7 @@ void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
     if (can_sweep(document_.tree(), row.path))
         field->extend_menu([this, path = row.path](QMenu& menu) { offer_studies(menu, path); });
     const bool is_parameter = row.path[0] == "parameters";
-    if (is_parameter && form.rowCount() == 0) form.addRow(ParameterRow::headings());
+    if (is_parameter && form.rowCount() == 0) form.addRow(ParameterRow::headings(document_));
     if (row.key->paragraphs || is_parameter) {
         form.addRow(is_parameter ? static_cast<QWidget*>(new ParameterRow(document_, field, with_sliders_)) : field);
         form.addRow(field->error_label());
@@ -231,6 +238,8 @@ void FormPanel::add_field(QFormLayout& form, const FormRow& row) {
     QLabel* name = plain_label(fontMetrics().elidedText(label, Qt::ElideRight, width - 10 * row.depth));
     name->setIndent(10 * row.depth);
     name->setFixedSize(width, fontMetrics().height() + 8);
+    if (row.kind == Kind::entry)
+        name->setFixedWidth(std::clamp(fontMetrics().horizontalAdvance(label) + 4, width / 2, width));
     name->setToolTip(field->editor()->toolTip());
     auto* line = new QHBoxLayout;
     line->setSpacing(3);

@@ -1,6 +1,7 @@
 #include "ui/setup/parameter_row.hpp"
 
 #include <QGridLayout>
+#include <algorithm>
 #include "app/analysis/units.hpp"
 #include "app/project/project.hpp"
 #include "app/views/study/swept_parameters.hpp"
@@ -12,13 +13,16 @@
 namespace orrery::ui {
 namespace {
 
-QGridLayout* parameter_grid(QWidget& row) {
+QGridLayout* parameter_grid(QWidget& row, const Document& document) {
     auto* grid = new QGridLayout(&row);
     const int line = row.fontMetrics().height();
+    int names = 3 * line;
+    for (const auto& entry : *document.tree().find("parameters")->as<Value::Table>())
+        names = std::clamp(row.fontMetrics().horizontalAdvance(qt(entry.name)) + 2, names, 6 * line);
     grid->setContentsMargins({});
     grid->setHorizontalSpacing(3);
     grid->setVerticalSpacing(0);
-    for (int column = 0; const int width : {3 * line, 3 * line, 4 * line, line + 4, line + 4})
+    for (int column = 0; const int width : {names, 3 * line, 9 * line / 2, line + 4, line + 4})
         grid->setColumnMinimumWidth(column++, width);
     grid->setColumnStretch(1, 1);
     return grid;
@@ -26,9 +30,9 @@ QGridLayout* parameter_grid(QWidget& row) {
 
 }  // namespace
 
-QWidget* ParameterRow::headings() {
+QWidget* ParameterRow::headings(const Document& document) {
     auto* row = new QWidget;
-    QGridLayout* grid = parameter_grid(*row);
+    QGridLayout* grid = parameter_grid(*row, document);
     for (int column = 0; const char* heading : {"Name", "Expression", "Value"})
         grid->addWidget(secondary_label(heading), 0, column++);
     return row;
@@ -37,11 +41,12 @@ QWidget* ParameterRow::headings() {
 ParameterRow::ParameterRow(Document& document, Field* field, std::set<std::string>& with_sliders)
     : document_(document), path_(field->path()), value_(plain_label()), description_(new TextBox) {
     const QString name = qt(path_.back());
-    QLabel* label = plain_label(fontMetrics().elidedText(name, Qt::ElideRight, 7 * fontMetrics().height()));
+    QLabel* label = plain_label(fontMetrics().elidedText(name, Qt::ElideRight, 6 * fontMetrics().height()));
+    value_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     value_->setObjectName("value of " + name);
     description_->setObjectName("description of " + name);
     description_->setAccessibleName("Description of " + name);
-    description_->setPlaceholderText("description");
+    description_->set_placeholder("description");
     description_->setFrameShape(QFrame::NoFrame);
     description_->viewport()->setAutoFillBackground(false);
     auto* slider = new ParameterSlider(document, path_);
@@ -53,7 +58,7 @@ ParameterRow::ParameterRow(Document& document, Field* field, std::set<std::strin
     asks->setCheckable(true);
     asks->setChecked(with_sliders.contains(path_.back()));
 
-    QGridLayout* grid = parameter_grid(*this);
+    QGridLayout* grid = parameter_grid(*this, document);
     QWidget* remove = icon_button(Icon::close, "Remove " + name, [this] { document_.set(path_, ""); });
     for (int column = 0; QWidget* widget : std::initializer_list<QWidget*>{label, field, value_, asks, remove})
         grid->addWidget(widget, 0, column++);

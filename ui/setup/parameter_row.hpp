@@ -14,7 +14,7 @@ public:
     /// `with_sliders` has the names of the parameters for which the user has asked for a slider.
     ParameterRow(Document& document, Field* field, std::set<std::string>& with_sliders);
 
-    static QWidget* headings();
+    static QWidget* headings(const Document& document);
 
 private:
     void refresh();

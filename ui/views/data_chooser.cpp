@@ -20,8 +20,8 @@
 namespace orrery::ui {
 namespace {
 
-enum class Group : std::uint8_t { sweep, analysis, results, derived, axes };
-constexpr std::array group_titles{"Across the sweep", "Analysis", "Results", "Derived for the views", "Axes"};
+enum class Group : std::uint8_t { analysis, sweep, results, derived, axes };
+constexpr std::array group_titles{"Analysis", "Across the sweep", "Results", "Derived for the views", "Axes"};
 
 struct Listing {
     Group group;
@@ -37,6 +37,8 @@ Listing listing_of(const Result& result, const std::string& name) {
     if (result.study() && !is_stored) {
         const std::string own = name.substr(name.find('_') + 1);
         const bool is_axis = is_an_axis(catalogue.datasets, own);
+        if (catalogue.tree.find(KeyPath{"analysis", own}) != nullptr)
+            return {Group::analysis, own + (name.starts_with("all_") ? " at each point" : " at the end of each point")};
         if (name.starts_with("all_")) return {is_axis ? Group::axes : Group::sweep, own + " at each point"};
         if (name.starts_with("last_")) return {is_axis ? Group::axes : Group::sweep, own + " at the end of each point"};
         if (name.starts_with("common_")) return {Group::axes, own + ", which all points share"};

@@ -3,13 +3,28 @@
 #include <QDialogButtonBox>
 #include <QVBoxLayout>
 
+#include "app/project/project.hpp"
 #include "app/views/axis_limits.hpp"
 #include "app/views/project_views.hpp"
 #include "app/views/view_keys.hpp"
+#include "compute/base/text.hpp"
 #include "ui/setup/form_panel.hpp"
 
 namespace orrery::ui {
 namespace {
+
+/// After a layer's type has changed, the keys of the earlier type would be errors.
+Value without_stale_keys(Value tree) {
+    for (std::size_t k = 0; tree.find(KeyPath{"view", "0", "layer", std::to_string(k)}) != nullptr; ++k) {
+        const std::string path = "view.0.layer." + std::to_string(k) + ".",
+                          type = choice_in(tree, split(path + "type", '.'), "line");
+        for (const Key& key : view_key().member("layer").members) {
+            if (!key.only_when.key.empty() && std::ranges::count(key.only_when.choices, type) == 0)
+                set_in(tree, path + key.name, {});
+        }
+    }
+    return tree;
+}
 
 std::string with_limits_as_shown(std::string text, const View& view, const Drawing* drawing) {
     if (drawing == nullptr || drawing->problem || view.layers.empty()) return text;
@@ -63,7 +78,7 @@ ViewDialog::ViewDialog(ViewSet& views, std::size_t index, const QStringList& nam
     };
     const auto is_valid = [this, form, apply] {
         try {
-            apply(views_of(keys_.tree(), nullptr, keys_.path().parent_path()).at(0));
+            apply(views_of(without_stale_keys(keys_.tree()), nullptr, keys_.path().parent_path()).at(0));
             form->show_errors({});
             return true;
         } catch (const InputError& error) {

@@ -31,13 +31,17 @@ View in_place_of(const View& view, View other) {
 }
 
 View with_layers_added(View view, const std::vector<Layer>& layers) {
-    // A lone curve needed no legend.
-    if (!view.layers.empty() && view.layers[0].label == no_legend) view.layers[0].label.clear();
     view.layers.insert(view.layers.end(), layers.begin(), layers.end());
     return view;
 }
 
 View as_type(View view, Layer::Type type) {
+    for (Layer& layer : view.layers) {
+        if (layer.type != view.layers[0].type || type == layer.type) continue;
+        layer.marked = false;
+        layer.line = {};
+        if (type > Layer::Type::band) layer.width = 1;
+    }
     const Layer::Type before = view.layers[0].type;
     if (default_view_kind(type) == kind_of(view)) {
         for (Layer& layer : view.layers) layer.type = layer.type == before ? type : layer.type;

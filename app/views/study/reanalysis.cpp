@@ -58,13 +58,14 @@ public:
 
 private:
     const Derived& of(const Indices& point) {
-        constexpr std::size_t max_kept = 256;
+        constexpr std::size_t max_each = 1U << 14U, max_in_all = 1U << 22U;
         if (const auto found = small_.find(point); found != small_.end()) return found->second;
         const auto run = bare_point(sweep_, point);
         if (run->counts().empty()) throw NoDataYet(padded_.name);
         const std::vector<Derived> made = formula_datasets(stored_source(run, entries_), entries_, name_, formula_);
         latest_ = *std::ranges::find(made, padded_.name, [](const Derived& one) { return one.dataset.name; });
-        if (count_of(latest_.dataset.shape) > max_kept) return latest_;
+        const std::size_t count = count_of(latest_.dataset.shape);
+        if (count > max_each || count * small_.size() > max_in_all) return latest_;
         const Array all = latest_.read(*sweep_, whole(latest_.dataset.shape));
         return small_[point] = {latest_.dataset,
                                 [all](const ResultReader&, const Slab& slab) { return sliced(all, slab); }};

@@ -13,7 +13,6 @@
 #include "app/views/summary.hpp"
 #include "compute/base/text.hpp"
 #include "models/data/text_dataset.hpp"
-#include "models/views/position_plots.hpp"
 
 namespace orrery {
 namespace {
@@ -87,12 +86,7 @@ View against_axes(const Result& point, const SweepOutline& outline, const Datase
         if (lines > 1) layer.label = column_name(point, dataset.name.substr(dataset.name.find('_') + 1), line);
         view.layers.push_back(layer);
     }
-    if (view.layers.size() == 1 && dimensions == 1) {
-        view.layers[0].label = no_legend;
-        view.layers[0].colour = palette_colour(0);
-        view.layers.push_back(view.layers[0]);
-        view.layers[1].type = Type::points;
-    }
+    for (Layer& layer : view.layers) layer.marked = dimensions == 1;
     return view;
 }
 
@@ -192,7 +186,11 @@ void add_optimum_views(Catalogue& catalogue) {
         views.push_back({.title = "Runs against " + key.name,
                          .layers = {{.type = Type::points, .data = "history_objective", .x = column.name}}});
     }
-    catalogue.presentation.symbols["history_objective"] = "objective";
+    for (const char* goal : {"maximise", "minimise"}) {
+        const Value* formula = catalogue.tree.find(KeyPath{"study", goal});
+        if (formula != nullptr && formula->as<std::string>() != nullptr)
+            catalogue.presentation.symbols["history_objective"] = *formula->as<std::string>();
+    }
     catalogue.complete();
     put_first(catalogue.presentation, views, "Optimum");
 }
@@ -243,6 +241,12 @@ void add_sweep_views(Catalogue& catalogue, const Result& point, const SweepOutli
             views.push_back(std::move(*view));
     }
     views.push_back(states);
+    const Value *axis = axis_in(catalogue.tree, 0), *log = axis != nullptr ? axis->find("log") : nullptr;
+    const bool is_log = is_line && log != nullptr && to_toml(*log) == "true" && point.find(study_point) == nullptr &&
+                        std::ranges::all_of(values_of(point, study_axis(0)), [](double value) { return value > 0; });
+    for (View& view : views) {
+        if (is_log && kind_of(view) == View::Kind::chart) view.x_scale = Scale::log;
+    }
     put_first(catalogue.presentation, views, "Sweep");
 }
 

@@ -105,7 +105,7 @@ std::vector<Key> physics_keys() {
     add(crystal, {.name = "d_eff", .label = "Effective d", .help = "Effective nonlinear coefficient, such as 2 pm/V.", .when_absent = "the material's", .unit = "m/V"});
     add({"gas", "capillary", "crystal"}, {.name = "temperature", .label = "Temperature", .help = "Temperature of a gas or of lithium niobate.", .advanced = true, .when_absent = "293.15 K; niobate 297.65 K", .default_here = default_by("kind", {{"crystal", "297.65 K"}}, "293.15 K"), .unit = "K", .positive = true});
 
-    add(resolved, {.name = "propagation", .label = "Propagation", .type = choice, .help = "`field` resolves the carrier, and so includes harmonics. A crystal always does.", .advanced = true,
+    add(resolved, {.name = "propagation", .label = "Propagation", .type = choice, .help = "`field` resolves the carrier, and so includes harmonics. A crystal always does.",
                    .when_absent = "envelope; field in a crystal", .default_here = default_by("kind", {{"crystal", "field"}}, "envelope"), .choices = {"envelope", "field"}});
     add(resolved, {.name = "band", .label = "Band", .form = Key::Form::list, .help = "The shortest and the longest wavelength propagated when the carrier is resolved.", .unit = "m", .positive = true});
     add({"bulk", "gap", "gas", "capillary"}, ionisation_key());

@@ -14,6 +14,7 @@
 #include <QTextDocumentFragment>
 
 #include <QComboBox>
+#include <QInputDialog>
 #include "compute/base/stopwatch.hpp"
 
 namespace orrery::test {
@@ -227,7 +228,9 @@ void Driver::will_choose_file(const std::filesystem::path& file) {
 
 void Driver::serve_dialog() {
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
-    if (qobject_cast<QMessageBox*>(dialog) == nullptr && qobject_cast<QFileDialog*>(dialog) == nullptr) return;
+    if (qobject_cast<QMessageBox*>(dialog) == nullptr && qobject_cast<QFileDialog*>(dialog) == nullptr &&
+        qobject_cast<QInputDialog*>(dialog) == nullptr)
+        return;
     if (handlers_.empty())
         qFatal("a dialog that was not expected: %s",
                qPrintable(dialog->property("text").toString() + dialog->property("informativeText").toString()));

@@ -1,5 +1,5 @@
-// screenshots FOLDER [EXAMPLE…]: pictures of every example and dialog, or of those examples alone, in light and dark.
-// docs/make-screenshots runs it.
+// screenshots FOLDER [NAME…]: pictures of every job, example and dialog, or of those jobs and examples alone, in light
+// and dark. docs/make-screenshots runs it.
 
 #include <QComboBox>
 #include <QDialog>
@@ -11,7 +11,7 @@
 #include <QTest>
 
 #include "app/project/examples.hpp"
-#include "tests/gui/driver/driver.hpp"
+#include "tests/gui/driver/jobs.hpp"
 #include "tests/support/support.hpp"
 #include "ui/application.hpp"
 #include "ui/shell/manual.hpp"
@@ -20,7 +20,7 @@
 namespace orrery::test {
 namespace {
 
-class Tour : Driver {
+class Tour : Jobs {
 public:
     Tour(const QString& folder, const QString& theme, const std::vector<std::string>& only)
         : pattern_(folder + "/%1-" + theme.toLower() + ".png") {
@@ -29,6 +29,7 @@ public:
         start_window();
         shoot("gallery");
         show_manual();
+        show_jobs(folder.toStdString(), only);
         show_examples(only);
         if (!only.empty()) return;
         show_editing();
@@ -63,6 +64,19 @@ private:
                 shoot(QString::fromStdString(example.name) + "-" + pages.tabText(page).toLower());
             }
         }
+    }
+
+    void show_jobs(const fs::path& folder, const std::vector<std::string>& only) {
+        on_step = [this](const QString& name) { shoot(name); };
+        const auto begins = [&](const std::string& job) {
+            window->workspace().document.history().setClean();
+            if (!only.empty() && std::ranges::count(only, job) == 0) return false;
+            fs::remove(folder / (job + ".pdf"));
+            return true;
+        };
+        if (begins("breathing")) breathing(folder / "breathing.pdf");
+        if (begins("ultraviolet")) ultraviolet(folder / "ultraviolet.pdf");
+        if (begins("anomalies")) anomalies(folder_.write("cold-room.csv", cold_room_log()), folder / "anomalies.pdf");
     }
 
     void show_manual() {

@@ -1,3 +1,5 @@
+#include <cmath>
+#include <utility>
 #include "ui/drawing/figure_layout.hpp"
 #include "ui/drawing/plot_data.hpp"
 #include "ui/drawing/scene/scene_renderer.hpp"
@@ -13,7 +15,12 @@ public:
     explicit SceneData(std::vector<LoadedLayer> layers) : layers_(std::move(layers)) {}
 
     void build_drawing(const PlotRequest& request, Drawing& drawing) override {
-        if (built_for_ != request.view.layers) build(request.view.layers, drawing);
+        // A surface is as high as fills the view, from the usual angle.
+        const double height = std::clamp(
+            std::round(20 * request.size.height() / std::max(request.size.width(), 1.0)) / 10 - 0.8, 0.45, 1.8);
+        const bool is_reshaped =
+            std::exchange(surface_height_, height) != height && request.view.layers[0].type == Type::surface;
+        if (built_for_ != request.view.layers || is_reshaped) build(request.view.layers, drawing);
         drawing.axes = built_.axes;
         drawing.box = built_.box;
         drawing.bar = built_.bar;
@@ -51,14 +58,17 @@ private:
         if (is_height) {
             built_.axes[2] = Colouring(first.value, layers[0].colour_map, layers[0].scale, layers[0].range).plot_axis;
             box.ranges[2] = built_.axes[2].range;
-            box.size[2] = 0.55 * std::max(box.size[0], box.size[1]);
+            box.size[2] = surface_height_ * std::max(box.size[0], box.size[1]);
         }
         const double longest = std::ranges::max(box.size);
         const bool alike = built_.axes[0].units == built_.axes[1].units &&
                            (is_height || built_.axes[1].units == built_.axes[2].units) &&
                            std::ranges::min(box.size) > longest / 16;
         for (double& side : box.size) side /= longest;
-        if (!alike) box.size = {1, 1, is_height ? 0.55 : 1};
+        if (!alike) {
+            const double height = is_height ? surface_height_ : 1, width = 1 / std::max(height, 1.0);
+            box.size = {width, width, width * height};
+        }
         built_.box = box.size;
         return box;
     }
@@ -123,6 +133,7 @@ private:
 
     /// Cached while only the camera moves.
     std::vector<Layer> built_for_;
+    double surface_height_ = 0;
     Drawing built_;
     std::vector<Solid> solids_;
 };

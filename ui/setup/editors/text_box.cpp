@@ -7,6 +7,7 @@
 #include <QScrollBar>
 #include <QToolButton>
 #include <algorithm>
+#include <utility>
 
 namespace orrery::ui {
 
@@ -31,6 +32,10 @@ void TextBox::set_text(const QString& text) {
     setPlainText(text);
 }
 
+void TextBox::set_placeholder(const QString& text) {
+    if (std::exchange(placeholder_, text) != text) fit();
+}
+
 void TextBox::add_tool(QAction* tool) {
     auto* button = new QToolButton(this);
     button->setDefaultAction(tool);
@@ -52,6 +57,7 @@ void TextBox::fit() {
         if (button->defaultAction()->isVisible()) button->setGeometry(width() - 1 - (taken += side), 1, side, side);
     }
     if (viewportMargins().right() != taken) setViewportMargins(0, 0, taken, 0);
+    setPlaceholderText(fontMetrics().elidedText(placeholder_, Qt::ElideRight, width() - taken - 12));
     const int lines = std::clamp(qRound(document()->size().height()), 1, max_lines);
     setFixedHeight(lines * (line + 1) + 7 + 2 * frameWidth());
     if (lines < max_lines) verticalScrollBar()->setValue(0);

@@ -18,6 +18,9 @@ public:
     /// Does not count as an edit.
     void set_text(const QString& text);
 
+    /// Shown while the box is empty, shortened to one line.
+    void set_placeholder(const QString& text);
+
     /// A button inside the box, while the action is visible.
     void add_tool(QAction* tool);
 
@@ -35,6 +38,7 @@ private:
     void fit();
 
     QList<QToolButton*> tools_;
+    QString placeholder_;
     bool is_setting_ = false;
 };
 
