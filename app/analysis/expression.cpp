@@ -2,10 +2,14 @@
 
 #include <numeric>
 #include <optional>
+#include <tuple>
 #include <utility>
+#include "compute/cpu/threads.hpp"
 
 namespace orrery::analysis {
 namespace {
+
+thread_local bool may_use_threads = false;
 
 class Computed : public Expression {
 public:
@@ -35,7 +39,7 @@ std::vector<double> Axis::values(std::size_t extent) const {
 }
 
 void for_each_block(const Slab& slab, const std::function<void(const Slab&)>& visit, std::size_t undivided) {
-    constexpr std::size_t block_elements = 1U << 14U;
+    constexpr std::size_t block_elements = 1U << 13U;
     if (count_of(shape_of(slab)) == 0) return;
     Slab block = slab;
     Shape most = shape_of(slab);
@@ -55,6 +59,30 @@ void for_each_block(const Slab& slab, const std::function<void(const Slab&)>& vi
             block[d].count = std::min(most[d], end - block[d].first);
         }
     }
+}
+
+std::vector<Slab> blocks_of(const Slab& slab) {
+    std::vector<Slab> blocks;
+    for_each_block(slab, [&](const Slab& block) { blocks.push_back(block); });
+    return blocks;
+}
+
+UseThreads::UseThreads(bool allowed) : before_(std::exchange(may_use_threads, allowed)) {}
+
+UseThreads::~UseThreads() {
+    may_use_threads = before_;
+}
+
+void divide_among_threads(const Expression& used, std::size_t count, const std::function<void(std::size_t)>& work) {
+    if (!may_use_threads || count < 2) {
+        for (std::size_t k = 0; k < count; ++k) work(k);
+        return;
+    }
+    std::ignore = used.read(Slab(used.dimensions.size()));
+    const UseThreads not_within(false);
+    cpu::parallel_for(count, SIZE_MAX, [&](std::size_t begin, std::size_t end, std::size_t /*thread*/) {
+        for (std::size_t k = begin; k < end; ++k) work(k);
+    });
 }
 
 Indices strides_of(const Shape& shape) {
@@ -102,11 +130,25 @@ Operand computed(std::vector<Dimension> dimensions, bool is_complex, std::string
     return made;
 }
 
+Values read_in_blocks(const Expression& expression, const Slab& slab) {
+    const std::vector<Slab> blocks = blocks_of(slab);
+    if (blocks.size() < 2) return expression.read(slab);
+    Indices starts{0};
+    for (const Slab& block : blocks) starts.push_back(starts.back() + count_of(shape_of(block)));
+    Values all{std::vector<double>(starts.back()), std::vector<double>(expression.is_complex ? starts.back() : 0)};
+    divide_among_threads(expression, blocks.size(), [&](std::size_t k) {
+        const Values part = expression.read(blocks[k]);
+        std::ranges::copy(part.re, &all.re[starts[k]]);
+        if (expression.is_complex) std::ranges::copy(part.im, &all.im[starts[k]]);
+    });
+    return all;
+}
+
 Operand cached(const Operand& operand) {
     constexpr std::size_t most_elements = 1U << 20U;
     if (count_of(operand->shape()) > most_elements) return operand;
     const auto read = [operand, all = std::optional<Values>()](const Slab& slab) mutable {
-        if (!all) all = operand->read_all();
+        if (!all) all = read_in_blocks(*operand, whole(operand->shape()));
         const Indices strides = strides_of(operand->shape());
         std::size_t first = 0;
         for (std::size_t d = 0; d < slab.size(); ++d) first += slab[d].first * strides[d];

@@ -19,7 +19,8 @@ struct Values {
     std::vector<double> re, im;
 };
 
-/// An array whose parts are computed when they are read. It is not thread-safe.
+/// An array whose parts are computed when they are read. After its first read, any threads may read it at once if its
+/// source allows that.
 class Expression : public Polymorphic {
 public:
     /// The slab's steps are 1. Throws InputError.
@@ -49,6 +50,24 @@ struct Axis {
 /// Divides a slab into blocks that fit a cache, in C order. None divides the dimension `undivided`.
 void for_each_block(const Slab& slab, const std::function<void(const Slab&)>& visit, std::size_t undivided = SIZE_MAX);
 
+std::vector<Slab> blocks_of(const Slab& slab);
+
+/// While one exists, this thread's reads may use others too. The source must then be thread-safe, and use no threads
+/// itself while it holds a lock.
+class UseThreads {
+public:
+    explicit UseThreads(bool allowed = true);
+    ~UseThreads();
+    UseThreads(const UseThreads&) = delete;
+    UseThreads& operator=(const UseThreads&) = delete;
+
+private:
+    bool before_;
+};
+
+/// Calls `work(k)` for each k below `count`, on several threads where that is allowed. They may read `used`.
+void divide_among_threads(const Expression& used, std::size_t count, const std::function<void(std::size_t)>& work);
+
 /// Of an array of this shape in C order.
 Indices strides_of(const Shape& shape);
 
@@ -63,6 +82,9 @@ Values gathered(const Values& from, std::size_t first, const Shape& shape, const
 /// An expression from a function that reads it.
 Operand computed(std::vector<Dimension> dimensions, bool is_complex, std::string units,
                  std::function<Values(const Slab&)> read);
+
+/// The same as `read`, but block by block, and on several threads where that is allowed.
+Values read_in_blocks(const Expression& expression, const Slab& slab);
 
 /// The same values. If they are few, they are computed once.
 Operand cached(const Operand& operand);

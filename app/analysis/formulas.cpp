@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <utility>
 #include "app/analysis/entries.hpp"
 #include "app/analysis/lines.hpp"
 #include "app/analysis/reductions.hpp"
@@ -26,6 +27,30 @@ std::string described(const Expression& operand) {
 
 [[noreturn]] void refuse_call(const Formula::Syntax& call, const std::string& cause, const std::string& hint) {
     throw InputError(fmt::format("`{}` (column {}) {}", call.name, call.column, cause), hint);
+}
+
+std::optional<ArrayView> contiguous_part(const ArrayView& all, const Slab& slab) {
+    const Indices strides = strides_of(all.shape);
+    std::size_t first = 0, last = 0;
+    for (std::size_t d = 0; d < slab.size(); ++d) {
+        first += slab[d].first * strides[d];
+        last += slab[d].at(slab[d].count - 1) * strides[d];
+    }
+    if (last >= all.size() || last - first + 1 != count_of(shape_of(slab))) return std::nullopt;
+    return ArrayView(all.element, shape_of(slab), &all.bytes[first * bytes_of(all.element)]);
+}
+
+Values planes_of(const ArrayView& array) {
+    if (array.element != ElementType::complex128)
+        return {to_doubles(array), is_complex(array.element) ? to_doubles(array, true) : std::vector<double>()};
+    Values values{std::vector<double>(array.size()), std::vector<double>(array.size())};
+    const auto* const parts = reinterpret_cast<const double*>(array.bytes.data());
+    double *const re = values.re.data(), *const im = values.im.data();
+    for (std::size_t j = 0, count = values.re.size(); j < count; ++j) {
+        re[j] = parts[2 * j];
+        im[j] = parts[2 * j + 1];
+    }
+    return values;
 }
 
 struct Broadcast {
@@ -123,9 +148,10 @@ Operand Formulas::of_dataset(const Dataset& dataset) const {
     if (dataset.scalar) dimensions.clear();
     return computed(std::move(dimensions), is_complex(dataset.element), dataset.units,
                     [&source = source_, &dataset](const Slab& slab) {
-                        const Array array = source.read(dataset.name, slab.empty() ? Slab(1) : slab);
-                        return Values{to_doubles(array),
-                                      is_complex(array.element) ? to_doubles(array, true) : std::vector<double>()};
+                        if (const auto all = source.view && !slab.empty() ? source.view(dataset.name) : std::nullopt) {
+                            if (const auto part = contiguous_part(*all, slab)) return planes_of(*part);
+                        }
+                        return planes_of(source.read(dataset.name, slab.empty() ? Slab(1) : slab));
                     });
 }
 
@@ -341,15 +367,27 @@ Dataset dataset_of(const Expression& expression, const std::string& name) {
 
 void write_blocks(const Expression& expression, const Slab& slab,
                   const std::function<void(std::size_t, std::span<const std::byte>)>& write) {
+    constexpr std::size_t blocks_at_once = 16;
     std::size_t first = 0;
-    std::vector<std::complex<double>> numbers;
+    std::vector<Slab> waiting;
+    std::vector<std::vector<double>> numbers(blocks_at_once);
+    const auto write_waiting = [&] {
+        divide_among_threads(expression, waiting.size(), [&](std::size_t k) {
+            Values values = expression.read(waiting[k]);
+            numbers[k].resize(2 * values.im.size());
+            for (std::size_t j = 0; j < values.im.size(); ++j)
+                std::tie(numbers[k][2 * j], numbers[k][2 * j + 1]) = std::pair(values.re[j], values.im[j]);
+            if (!expression.is_complex) numbers[k] = std::move(values.re);
+        });
+        for (std::size_t k = 0; k < waiting.size(); ++k)
+            write(std::exchange(first, first + count_of(shape_of(waiting[k]))), std::as_bytes(std::span(numbers[k])));
+        waiting.clear();
+    };
     for_each_block(slab, [&](const Slab& block) {
-        const Values values = expression.read(block);
-        numbers.resize(values.im.size());
-        for (std::size_t k = 0; k < numbers.size(); ++k) numbers[k] = {values.re[k], values.im[k]};
-        write(first, expression.is_complex ? std::as_bytes(std::span(numbers)) : std::as_bytes(std::span(values.re)));
-        first += values.re.size();
+        waiting.push_back(block);
+        if (waiting.size() == blocks_at_once) write_waiting();
     });
+    write_waiting();
 }
 
 }  // namespace orrery::analysis

@@ -18,6 +18,8 @@ struct Source {
     /// It is called only when an expression is read.
     std::function<Array(const std::string& dataset, const Slab& slab)> read;
     std::map<std::string, std::string> parameter_units;
+    /// Optional. A whole dataset, if it lies in memory as it is, which saves a copy.
+    std::function<std::optional<ArrayView>(const std::string& dataset)> view;
 };
 
 /// The functions of axes.

@@ -6,6 +6,8 @@
 #include <numbers>
 #include <utility>
 
+#include <memory>
+#include <mutex>
 #include "app/analysis/reductions.hpp"
 #include "app/analysis/units.hpp"
 #include "compute/base/error.hpp"
@@ -200,11 +202,12 @@ public:
         const Slice part = std::exchange(wanted[d], {0, length});
         const std::size_t count = count_of(shape_of(slab));
         Values results{Line(count, NAN), Line(is_complex ? count : 0, NAN)};
+        std::unique_ptr<Worker> worker = take_worker();
         const auto take_block = [&](const Slab& block) {
             std::size_t first = 0;
             for (std::size_t k = 0; k < block.size(); ++k) first += (block[k].first - wanted[k].first) * strides[k];
-            if (block != block_) compute_lines(block);
-            auto line = lines_.begin();
+            if (block != worker->block) compute_lines(block, *worker);
+            auto line = worker->lines.begin();
             Shape others = shape_of(block);
             others[d] = 1;
             others.push_back(1);
@@ -217,40 +220,56 @@ public:
             });
         };
         for_each_block(wanted, take_block, d);
+        const std::scoped_lock lock(mutex_);
+        idle_.push_back(std::move(worker));
         return results;
     }
 
 private:
+    /// What one thread needs.
+    struct Worker {
+        Line at;
+        Apply apply;
+        Slab block;  ///< The latest, since a long line is read in parts.
+        std::vector<Values> lines;
+    };
+
     [[nodiscard]] bool keeps_axis() const { return function_.result == Result::line || target_; }
 
-    void compute_lines(const Slab& block) const {
+    std::unique_ptr<Worker> take_worker() const {
+        const std::scoped_lock lock(mutex_);
+        if (idle_.empty()) return std::make_unique<Worker>();
+        std::unique_ptr<Worker> worker = std::move(idle_.back());
+        idle_.pop_back();
+        return worker;
+    }
+
+    void compute_lines(const Slab& block, Worker& worker) const {
         const std::size_t d = axis_.dimension;
-        if (!apply_) {
-            at_ = axis_.values(block[d].count);
-            const Input input{axis_, at_};
-            apply_ = target_ ? fourier_transform(input, target_->read_all().re,
-                                                 function_.result == Result::inverse_transform)
-                             : function_.prepare(input);
+        if (!worker.apply) {
+            worker.at = axis_.values(block[d].count);
+            const Input input{axis_, worker.at};
+            worker.apply = target_ ? fourier_transform(input, target_->read_all().re,
+                                                       function_.result == Result::inverse_transform)
+                                   : function_.prepare(input);
         }
         const Values values = operand_->read(block);
         Shape others = shape_of(block);
         const Indices strides = strides_of(others);
         others[d] = 1;
         others.push_back(1);
-        lines_.clear();
+        worker.lines.clear();
         for_each_row(others, strides, [&](std::size_t /*number*/, std::size_t offset) {
-            apply_(lines_.emplace_back(gathered(values, offset, {block[d].count}, {strides[d]})));
+            worker.apply(worker.lines.emplace_back(gathered(values, offset, {block[d].count}, {strides[d]})));
         });
-        block_ = block;
+        worker.block = block;
     }
 
     const LineFunction& function_;
     Operand operand_, target_;
     Axis axis_;
-    mutable Line at_;
-    mutable Apply apply_;
-    mutable Slab block_;  ///< The latest, since a long line is read in parts.
-    mutable std::vector<Values> lines_;
+    mutable std::mutex mutex_;
+    mutable std::vector<std::unique_ptr<Worker>> idle_;
 };
 
 }  // namespace

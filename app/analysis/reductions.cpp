@@ -41,9 +41,18 @@ struct Totals {
     void add_each(std::size_t first, const Row& row) {
         if (reduction != Reduction::max && reduction != Reduction::min && !std::isnan(row.sum())) {
             Eigen::Map<Eigen::ArrayXd>(&values[first], row.size()) += row;
-            Eigen::Map<Eigen::ArrayXd>(&counts[first], row.size()) += 1;
+            if (reduction == Reduction::mean) Eigen::Map<Eigen::ArrayXd>(&counts[first], row.size()) += 1;
         } else {
             for (const double value : row) add(first++, value);
+        }
+    }
+
+    void merge(const Totals& other) {
+        for (std::size_t k = 0; k < values.size(); ++k) {
+            // A sum of infinities of both signs is NaN, and must not be skipped.
+            if (reduction != Reduction::max && reduction != Reduction::min && std::isnan(other.values[k]))
+                values[k] = NAN;
+            add(k, other.values[k], other.counts[k]);
         }
     }
 
@@ -100,15 +109,36 @@ public:
         for (std::size_t k = weights_.size(); k < axes_.size() && reduction_ == Reduction::integral; ++k)
             weights_.push_back(weights_of(axes_[k].values(full[axes_[k].dimension]), axes_[k].is_periodic));
 
-        Totals re(reduction_, count_of(shape)), im(reduction_, is_complex ? count_of(shape) : 0);
-        for_each_block(wanted, [&](const Slab& block) {
-            Values values = operand_->read(block);
-            std::size_t first = 0;
-            for (std::size_t d = 0; d < block.size(); ++d) first += (block[d].first - wanted[d].first) * strides[d];
-            add_block(re, values.re, block, first, strides);
-            if (is_complex) add_block(im, values.im, block, first, strides);
+        // The parts do not depend on the number of threads, so neither does the rounding.
+        constexpr std::size_t max_parts = 16, least_for_part = 1U << 17U;
+        const std::size_t parts =
+            count_of(shape) > least_for_part / 32
+                ? 1
+                : std::clamp<std::size_t>(count_of(shape_of(wanted)) / least_for_part, 1, max_parts);
+        std::vector<Totals> re(parts, {reduction_, count_of(shape)}),
+            im(parts, {reduction_, is_complex ? count_of(shape) : 0});
+        const std::size_t divided = static_cast<std::size_t>(
+            std::ranges::find_if(wanted, [](const Slice& slice) { return slice.count > 1; }) - wanted.begin());
+        divide_among_threads(*operand_, parts, [&](std::size_t part) {
+            Slab own = wanted;
+            if (parts > 1) {
+                const std::size_t begin = part * wanted[divided].count / parts,
+                                  end = (part + 1) * wanted[divided].count / parts;
+                own[divided] = {wanted[divided].first + begin, end - begin};
+            }
+            for_each_block(own, [&](const Slab& block) {
+                Values values = operand_->read(block);
+                std::size_t first = 0;
+                for (std::size_t d = 0; d < block.size(); ++d) first += (block[d].first - wanted[d].first) * strides[d];
+                add_block(re[part], values.re, block, first, strides);
+                if (is_complex) add_block(im[part], values.im, block, first, strides);
+            });
         });
-        return {std::move(re).finished(), std::move(im).finished()};
+        for (std::size_t part = 1; part < parts; ++part) {
+            re[0].merge(re[part]);
+            im[0].merge(im[part]);
+        }
+        return {std::move(re[0]).finished(), std::move(im[0]).finished()};
     }
 
 private:

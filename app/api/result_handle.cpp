@@ -113,6 +113,7 @@ analysis::Source ResultHandle::source_of_run(const Value& tree) const {
     source.read = [this](const std::string& name, const Slab& slab) {
         return memory_ ? memory_->part(name, slab) : read_result_slab(path_, dataset_named(datasets_, name), slab);
     };
+    if (memory_) source.view = [this](const std::string& name) { return memory_->view(name); };
     return source;
 }
 
@@ -138,6 +139,7 @@ std::unique_ptr<ResultHandle> ResultHandle::evaluate(const std::string& formula)
         throw InputError("this is not the result of a model that Orrery knows", "Use the result of a run.");
     if (study_kind_in(tree) == "none") {
         const analysis::Source source = source_of_run(tree);
+        const analysis::UseThreads threads(memory_ != nullptr);
         const analysis::Operand value = analysis::Formulas(source, {}).of(formula);
         declare(analysis::dataset_of(*value, ""));
         analysis::write_blocks(*value, whole(value->shape()), write);

@@ -102,6 +102,17 @@ Array MemoryResult::part(const Dataset& dataset, const Slab& slab) const {
     return entries;
 }
 
+std::optional<ArrayView> MemoryResult::view(const std::string& name) const {
+    const Dataset& dataset = dataset_named(datasets_, name);
+    const auto stored = stored_.find(name);
+    if (stored == stored_.end() || dataset.row_starts) return std::nullopt;
+    Shape shape = dataset.shape;
+    shape[0] = entries(name);
+    const auto bytes = stored->second.memory.bytes();
+    if (count_of(shape) * bytes_of(dataset.element) > bytes.size()) return std::nullopt;
+    return ArrayView(dataset.element, shape, bytes.data());
+}
+
 Array MemoryResult::operator[](const std::string& name) const {
     Shape shape = dataset_named(datasets_, name).shape;
     shape[0] = entries(name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include "app/results/watcher.hpp"
 #include "compute/system/machine.hpp"
 #include "models/data/slab.hpp"
@@ -22,6 +23,9 @@ public:
     [[nodiscard]] const std::vector<Dataset>& datasets() const { return datasets_; }
 
     [[nodiscard]] std::size_t entries(const std::string& name) const;
+
+    /// The valid entries without a copy, until the next write. Empty if they do not lie in memory as they are.
+    [[nodiscard]] std::optional<ArrayView> view(const std::string& name) const;
 
     /// The valid entries.
     [[nodiscard]] Array operator[](const std::string& name) const;

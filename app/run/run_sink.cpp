@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include <mutex>
 #include "app/analysis/analysis.hpp"
 #include "app/study/sweep/sweep_layout.hpp"
 
@@ -63,13 +64,16 @@ void RunSink::analyse() {
     for (Dataset& dataset : source.datasets)
         dataset.shape[0] = outlets.counts().contains(dataset.name) ? outlets.counts().at(dataset.name) : 0;
     const std::filesystem::path path = output_path();
+    std::mutex one_reader;
     source.read = [&](const std::string& name, const Slab& slab) {
         if (options_.stop != nullptr && *options_.stop)
             throw InputError("it was stopped", "Evaluate it on the result.");
+        const std::scoped_lock lock(one_reader);
         const MemoryResult* const memory = writer_.drained().memory();
         const Dataset& dataset = dataset_named(datasets(), name);
         return path.empty() ? memory->part(dataset, slab) : read_result_slab(path, dataset, slab);
     };
+    const analysis::UseThreads threads;
     orrery::analyse(project_, source, *this);
 }
 

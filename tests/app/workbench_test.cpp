@@ -53,7 +53,7 @@ TEST_F(Workbench, EveryModelHasABlankProjectThatRunsAndPrintsItsHeadlineNumbers)
     }
     EXPECT_THAT(replace_all(replace_all(said({"run", folder / "assignment.orrery", "--force", "--json"}, 0), " ", ""),
                             "\n", ""),
-                HasSubstr(R"("total":{"value":5.0,"units":"1"})"));
+                HasSubstr(R"("count":{"value":3.0,"units":"1"})"));
 }
 
 TEST_F(Workbench, AGroundStateLeadsWithItsNumbersAndHasNoChartAgainstTime) {
@@ -134,7 +134,7 @@ TEST_F(Workbench, OnlyChangesToViewsAreStoredAndNewDefaultsStillAppear) {
     views.push_back({.title = "Mine", .extra = true});
     const std::string text = with_views(moving_packet, views, result.get());
     EXPECT_EQ(text.substr(std::string(moving_packet).size()),
-              "\n[[view]]\nbased_on = \"Field/Density\"\nx_range = [-1.0, 2.0]\n\n[[view]]\nbased_on = \"Field/Density "
+              "\n[[view]]\nbased_on = \"Field/Density\"\nx_range = [-1, 2]\n\n[[view]]\nbased_on = \"Field/Density "
               "in time\"\nhidden = true\n\n[[view]]\nextra = true\ntitle = \"Mine\"\n");
     EXPECT_EQ(views_of(parse_toml(text, ""), result.get(), ""), views);
     EXPECT_EQ(with_views(text, result->views(), result.get()), moving_packet);

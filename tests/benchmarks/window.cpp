@@ -2,6 +2,7 @@
 // build/orrery_window_benchmark
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <QMouseEvent>
 #include <QScreen>
@@ -84,6 +85,10 @@ public:
              gp_text(std::string(fluid) + "duration = 24\nsaves = 2400\n[compute]\nbackend = 'cpu'\naccept = "
                                           "['resolution', 'step']\n[analysis]\npeak = 'max_over(abs2(field))'"));
         const double during_run = longest_stall([this] { run(); });
+        double resident = 0;
+        QTimer samples;
+        QObject::connect(&samples, &QTimer::timeout, [&] { resident = std::max(resident, resident_megabytes()); });
+        samples.start(20);
         const Stopwatch clock;
         const double afterwards = longest_stall([this] {
             window->workspace().document.set({"analysis", "width"}, "'mean_over(integral(x^2*abs2(field), x, y))'");
@@ -92,10 +97,10 @@ public:
         rusage used{};
         getrusage(RUSAGE_SELF, &used);
         fmt::print(
-            "analysis of {}: longest stall {:.0f} ms in the run and {:.0f} ms for a new entry, which took {:.1f} s; {} "
-            "MB at most\n",
+            "a result of {}: longest stall {:.0f} ms and {} MB with the run; a new entry takes {:.1f} s, with {:.0f} "
+            "ms and {:.0f} MB\n",
             format_bytes(static_cast<double>(fs::file_size(folder_ / "analysed.runs/1.h5"))), 1000 * during_run,
-            1000 * afterwards, clock.seconds(), used.ru_maxrss / 1000);
+            used.ru_maxrss / 1000, clock.seconds(), 1000 * afterwards, resident);
     }
 
     /// Of noise, which fills every column of pixels.

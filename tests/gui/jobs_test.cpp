@@ -17,7 +17,7 @@ protected:
     void SetUp() override { start_window(); }
 
     /// 178 mm are 505 points.
-    void expect_two_columns() { EXPECT_THAT(read_file(figure), testing::ContainsRegex("/MediaBox \\[0 0 505")); }
+    void expect_two_columns() { EXPECT_NE(read_file(figure).find("/MediaBox [0 0 505"), std::string::npos); }
 
     fs::path figure = folder / "figure.pdf";
 };

@@ -8,6 +8,7 @@
 
 #include "models/data/dates.hpp"
 #include "tests/gui/window_fixture.hpp"
+#include "ui/views/view_board.hpp"
 
 namespace orrery::test {
 namespace {
@@ -118,7 +119,7 @@ TEST_F(TimeSeries, AClickShowsAWindowWithItsNeighbourAndARowZoomsTheCharts) {
         squares += std::pow(curves.at(0).pieces.at(0)[k].y() - curves.at(1).pieces.at(0)[k].y(), 2);
     EXPECT_NEAR(std::sqrt(squares), result->read("profile", {{start}})[0].real(), 1e-9);
 
-    auto& table = *window->findChild<QTableView*>();
+    auto& table = *window->findChild<ui::ViewBoard*>()->findChild<QTableView*>();
     wait_until([&] { return table.model()->index(1, 0).data().isValid(); });
     table.selectRow(1);
     settle();

@@ -110,6 +110,7 @@ TEST_F(Form, AFileThatIsDroppedOnADataFieldIsTaken) {
 }
 
 TEST_F(Form, TheWheelChangesOnlyTheFieldThatHasTheFocus) {
+    click("Slider for v");
     auto& slider = named<QSlider>("slider v");
     turn_wheel(slider, {5, 5}, 1);
     turn_wheel(named<QComboBox>("setup.noise_type"), {5, 5}, -1);

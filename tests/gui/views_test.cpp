@@ -181,7 +181,7 @@ TEST_F(Views, ATableSortsCopiesAndMarksItsPickedRowInTheOtherViews) {
                 "duration = 1\ndt = 0.01\nsaves = 4\nstore = ['field', 'vortices']\nvortex_region = 'x^2 + y^2 < 4'"));
     run();
     turn_to("Vortices");
-    auto& table = *window->findChild<QTableView*>();
+    auto& table = *window->findChild<ui::ViewBoard*>()->findChild<QTableView*>();
     ASSERT_EQ(table.model()->rowCount(), 5);
     table.sortByColumn(0, Qt::DescendingOrder);
     wait_until([&] { return table.model()->index(1, 0).data() == "3"; });

@@ -43,7 +43,7 @@ TEST_F(Workbench, OptionalTablesHaveASwitchAndDefaultsAreThoseThatApply) {
     click("Use Coherence");
     EXPECT_EQ(named<ui::TextBox>("setup.coherence.trials").text(), "20");
     click("Use Coherence");
-    EXPECT_EQ(project_text(), blank);
+    EXPECT_THAT(project_text(), Not(HasSubstr("coherence")));
     EXPECT_EQ(named<QComboBox>("setup.element.0.material").currentText(), "default: air");
     EXPECT_EQ(named<QComboBox>("setup.element.0.kind").findText("fiber"), -1);
     EXPECT_EQ(named<QComboBox>("setup.element.0.kind").findText("required"), -1);

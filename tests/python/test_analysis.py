@@ -203,6 +203,8 @@ def test_a_transform_skips_the_times_that_a_ground_stage_repeats():
     r = orrery.run(model="gross-pitaevskii", setup=setup)
     pulse = "exp(-(time - 20)^2/2)"
     omega = r.evaluate("time_conjugate")
-    assert_allclose(r.evaluate(f"fft({pulse}, time)"), np.sqrt(2 * np.pi) * np.exp(-(omega**2) / 2 - 20j * omega), atol=1e-9)
+    assert_allclose(
+        r.evaluate(f"fft({pulse}, time)"), np.sqrt(2 * np.pi) * np.exp(-(omega**2) / 2 - 20j * omega), atol=1e-9
+    )
     assert_allclose(r.evaluate(f"ifft(fft({pulse}, time), time_conjugate)"), r.evaluate(pulse), atol=1e-9)
     assert r.evaluate("size(energy, time)") == 202

@@ -45,12 +45,14 @@ def test_a_norm_that_is_swept_acts_at_each_point():
 
 def test_arrays_of_a_custom_kernel_carry_on():
     setup = {"steps": 2, "array": [{"name": "u", "shape": [2, 3], "fill": "i1"}], "formula": {"u": "u + f"}}
-    assert_allclose(sweep("custom-kernel", setup, [1, 10, 100])["u"][:, -1, 1], [[2, 3, 4], [22, 23, 24], [222, 223, 224]])
+    assert_allclose(
+        sweep("custom-kernel", setup, [1, 10, 100])["u"][:, -1, 1], [[2, 3, 4], [22, 23, 24], [222, 223, 224]]
+    )
 
 
 def test_a_model_without_a_state_and_a_second_axis_are_refused():
-    with pytest.raises(orrery.InputError, match="study.continue.*no final state"):
+    with pytest.raises(orrery.ProjectError, match=r"study\.continue.*no final state"):
         sweep("assignment", {"costs": [[1]], "unassigned_cost": "f"}, [1, 2])
     axes = [{"key": "parameters.f", "values": [1, 2]}, {"key": "setup.steps", "values": [1, 2]}]
-    with pytest.raises(orrery.InputError, match="one axis"):
+    with pytest.raises(orrery.ProjectError, match="one axis"):
         sweep("custom-kernel", {"array": [{"name": "u", "shape": [2]}], "formula": {"u": "f"}}, [], axis=axes)

@@ -175,6 +175,7 @@ void FigurePainter::paint_plane(QPainter& painter, const Drawing& drawing, const
     for (const Curve& curve : drawing.curves) {
         if (is_under(curve)) paint_marks(painter, curve, layout);
     }
+    painter.setBrush(Qt::NoBrush);
     std::vector<Curve> series;
     for (const Curve& curve : drawing.curves) {
         if (curve.shape == Shape::region) paint_regions(painter, curve, layout);

@@ -78,12 +78,13 @@ View against_axes(const Result& point, const SweepOutline& outline, const Datase
     const std::size_t dimensions = outline.points.size();
     const std::size_t lines = dataset.shape.size() > dimensions && dimensions == 1 ? dataset.shape[1] : 1;
     const bool shows_first_only = dimensions > 1 && dataset.shape.size() > dimensions && dataset.shape.back() > 1;
-    View view{.title = title + (shows_first_only ? ", entry 0" : "")};
+    const std::string own = dataset.name.substr(dataset.name.find('_') + 1);
+    View view{.title = title + (shows_first_only ? ", " + column_name(point, own, 0) : "")};
     for (std::size_t line = 0; line < lines; ++line) {
         Layer layer{
             .type = dimensions == 1 ? Type::line : Type::image, .data = dataset.name, .index = index_over(outline, 2)};
         if (dataset.shape.size() > dimensions) layer.index.push_back(std::to_string(line));
-        if (lines > 1) layer.label = column_name(point, dataset.name.substr(dataset.name.find('_') + 1), line);
+        if (lines > 1) layer.label = column_name(point, own, line);
         view.layers.push_back(layer);
     }
     for (Layer& layer : view.layers) layer.marked = dimensions == 1;
