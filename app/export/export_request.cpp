@@ -13,7 +13,7 @@ namespace orrery {
 namespace fs = std::filesystem;
 
 FigureSize parse_figure_size(const std::string& text, double dots_per_inch, double font_points) {
-    if (!(font_points >= 4 && font_points <= 36))
+    if (std::isnan(font_points) || font_points < 4 || font_points > 36)
         throw InputError("that font size is out of range", "Give 4 to 36 points.");
     const double units_per_inch = 12 * 72 / font_points;
     std::string numbers = replace_all(replace_all(lower_case(text), " ", ""), "×", "x");

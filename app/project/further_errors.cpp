@@ -65,8 +65,7 @@ std::vector<InputError> further_errors(const std::string& text, const std::files
         const Value tree = parse_toml(text, file);
         if (!first.place().key.starts_with("parameters.")) add_errors_of_values(tree, file, errors);
         add_errors_of_formulas(tree, file, text, errors);
-    } catch (
-        const InputError&) {  // NOLINT(bugprone-empty-catch): the rest cannot be checked until the first is mended.
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the rest must wait for the first.
     }
     std::vector<InputError> others;
     for (const InputError& error : errors) {

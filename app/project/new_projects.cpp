@@ -25,7 +25,8 @@ std::string text_of(const Model& model, const Starter& starter, const std::strin
             return entry.name.starts_with("column") || entry.name == "units";
         });
     for (const std::string& key : starter.keys)
-        text = with_value(text, split("setup." + key, '.'), key == starter.keys[0] ? source : to_toml(others));
+        text = with_value(text, split(fmt::format("setup.{}", key), '.'),
+                          key == starter.keys[0] ? source : to_toml(others));
     return text;
 }
 

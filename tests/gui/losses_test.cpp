@@ -2,6 +2,7 @@
 #include <QFileDialog>
 #include <QTest>
 
+#include <QLineEdit>
 #include "app/results/checkpoint_file.hpp"
 #include "compute/system/file_lock.hpp"
 #include "compute/system/machine.hpp"

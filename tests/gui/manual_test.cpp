@@ -1,6 +1,7 @@
 #include <QScrollBar>
 #include <QTextBrowser>
 
+#include <QLineEdit>
 #include "tests/gui/window_fixture.hpp"
 #include "ui/shell/manual.hpp"
 

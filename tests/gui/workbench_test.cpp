@@ -114,7 +114,7 @@ TEST_F(Workbench, AMeasurementIsLaidOverAChartFromItsMenu) {
     pick("column for y", "E");
     click("Use these data");
     settle();
-    EXPECT_EQ(view("Energy").drawing()->curves.back().pieces[0], QPolygonF({{0.2, 5}, {0.7, 6}}));
+    EXPECT_EQ(view("Energy").drawing()->curves.back().pieces[0], QPolygonF() << QPointF(0.2, 5) << QPointF(0.7, 6));
 }
 
 TEST_F(Workbench, StackedChartsLineUpAndShareTheirUnit) {

@@ -42,7 +42,7 @@ ParameterRow::ParameterRow(Document& document, Field* field, std::set<std::strin
     : document_(document), path_(field->path()), value_(plain_label()), description_(new TextBox) {
     const QString name = qt(path_.back());
     QLabel* label = plain_label(fontMetrics().elidedText(name, Qt::ElideRight, 6 * fontMetrics().height()));
-    value_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+
     value_->setObjectName("value of " + name);
     description_->setObjectName("description of " + name);
     description_->setAccessibleName("Description of " + name);

@@ -42,7 +42,7 @@ public:
     /// NaN where the point has no values. As its first index, `live_frame` stands for the point's own last entry.
     Array read(const Indices& point, Slab slab) {
         const std::scoped_lock lock(mutex_);
-        const Array nothing = padding(padded_.element, shape_of(slab));
+        Array nothing = padding(padded_.element, shape_of(slab));
         try {
             const Derived& own = of(point);
             if (slab[0].first == live_frame) slab[0].first = own.dataset.shape[0] - 1;

@@ -115,7 +115,7 @@ private:
         if (keys_["index"].given) {
             medium_.dispersion = dispersion_of_index(keys_[source = "index"], setup_.notes);
         } else if (const Setting& d = keys_["dispersion"]; d.given && !d.is_data()) {
-            medium_.betas.emplace_back(Real(-wavelength_of(element_.omega) * d.number() / element_.omega));
+            medium_.betas.emplace_back(-wavelength_of(element_.omega) * d.number() / element_.omega);
         } else if (keys_["dispersion"].given) {
             medium_.dispersion = dispersion_of_d(keys_[source = "dispersion"], setup_.notes);
         } else if (!keys_["betas"].given && medium_.material) {

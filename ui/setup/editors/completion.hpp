@@ -7,6 +7,6 @@
 namespace orrery::ui {
 
 /// Completes the word being typed from `names`. Tab accepts a completion. Enter does only if one was selected.
-void complete_names(TextBox& box, const std::function<QStringList()>& names);
+void complete_names(TextBox& line, const std::function<QStringList()>& names);
 
 }  // namespace orrery::ui
