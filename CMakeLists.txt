@@ -26,6 +26,10 @@ endif()
 
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition)
+# GCC 13 and 14 suspect every function that takes a temporary string and returns a reference.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    add_compile_options(-Wno-dangling-reference)
+endif()
 # Unoptimised, fmt 9 turns on -Og for itself, after which GCC 12 cannot compile Eigen's intrinsics.
 add_compile_options("$<$<CONFIG:Debug>:-DFMT_GCC_PRAGMA(text)=>")
 

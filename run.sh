@@ -4,7 +4,9 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")" && pwd)
 orrery=$root/build/orrery
 
-"$root/packaging/install-packages" core window
+# shellcheck source=packaging/environment.sh
+source "$root/packaging/environment.sh"
+provide core window
 # Standard output is left to orrery.
 [[ -f $root/build/build.ninja ]] || cmake -S "$root" --preset default -DORRERY_TESTS=OFF >&2
 cmake --build "$root/build" --target orrery orrery_window orrery_man_page >&2

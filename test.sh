@@ -4,10 +4,12 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-packaging/install-packages core window tests
+# shellcheck source=packaging/environment.sh
+source packaging/environment.sh
+provide core window tests
 cmake --preset default -DORRERY_TESTS=ON
 cmake --build --preset default
-xvfb-run --auto-servernum --server-args="-screen 0 1366x768x24" ctest --preset default --parallel "$(nproc)" "$@"
+tests/with-display ctest --preset default --parallel "$(nproc)" "$@"
 
 if [[ ${ORRERY_TEST_GPU:-} != 1 ]]; then
     echo "Skipped real CUDA hardware: these tests use a stand-in driver. On a GPU, set ORRERY_TEST_GPU=1, and run tests/gpu-trial."

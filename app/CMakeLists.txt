@@ -1,8 +1,18 @@
 find_package(HDF5 REQUIRED COMPONENTS C HL)
+include(CheckSymbolExists)
+block()
+    set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
+    check_symbol_exists(H5_HAVE_THREADSAFE H5pubconf.h ORRERY_HDF5_IS_THREAD_SAFE)
+endblock()
+if(NOT ORRERY_HDF5_IS_THREAD_SAFE)
+    message(FATAL_ERROR "This HDF5 is not thread-safe, and Orrery reads and writes results on several threads. "
+        "Use Debian's or conda-forge's, or build it with HDF5_ENABLE_THREADSAFE.")
+endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
-pkg_check_modules(formats REQUIRED IMPORTED_TARGET libzip matio pugixml libutf8proc zlib sndfile)
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(formats REQUIRED IMPORTED_TARGET libzip pugixml libutf8proc zlib sndfile)
+find_library(MATIO_LIBRARY matio REQUIRED)  # conda-forge's has no file for pkg-config.
 pkg_check_modules(minpack REQUIRED IMPORTED_TARGET cminpack)
 pkg_check_modules(nlopt REQUIRED IMPORTED_TARGET nlopt)
 find_package(Eigen3 REQUIRED)
@@ -12,7 +22,7 @@ pkg_check_modules(xxhash REQUIRED libxxhash)  # Only its header is used.
 
 orrery_layer(app EXCLUDE "^main.cpp$")
 target_link_libraries(orrery_app PUBLIC orrery_models
-    PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::toml PkgConfig::formats PkgConfig::minpack PkgConfig::nlopt
+    PRIVATE hdf5::hdf5 hdf5::hdf5_hl tomlplusplus::tomlplusplus PkgConfig::formats ${MATIO_LIBRARY} PkgConfig::minpack PkgConfig::nlopt
             FastFloat::fast_float Eigen3::Eigen CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(orrery_app SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(writers REQUIRED IMPORTED_TARGET libzip matio)
+pkg_check_modules(writers REQUIRED IMPORTED_TARGET libzip)
 include(GoogleTest)
 add_subdirectory(cuda_stand_in)
 
@@ -19,7 +19,7 @@ set(test_properties FAIL_REGULAR_EXPRESSION "Validation Error" TIMEOUT 900)
 
 file(GLOB sources CONFIGURE_DEPENDS compute/*.cpp models/*.cpp app/*.cpp fuzz/*.cpp)
 add_executable(orrery_tests main.cpp ${sources})
-target_link_libraries(orrery_tests PRIVATE orrery_test_support hdf5::hdf5 PkgConfig::writers  nlohmann_json::nlohmann_json)
+target_link_libraries(orrery_tests PRIVATE orrery_test_support hdf5::hdf5 PkgConfig::writers ${MATIO_LIBRARY} nlohmann_json::nlohmann_json)
 orrery_precompile(orrery_tests <gmock/gmock.h> <random>)
 add_library(kill_at_write MODULE kill_at_write.cpp)
 add_library(hide_from_loader MODULE hide_from_loader.cpp)
@@ -39,7 +39,7 @@ add_test(NAME SimdCodeStaysInItsNamespace
             $<TARGET_OBJECTS:orrery_models_avx2> $<TARGET_OBJECTS:orrery_models_avx512>
     COMMAND_EXPAND_LISTS)
 
-# Debian's own, for which its NumPy and pytest are.
+# Debian's own, for which its NumPy and pytest are. In a conda environment, CMake looks there first.
 find_program(ORRERY_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(python_environment ORRERY_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 if(ORRERY_PYTHON_PRELOAD)  # A sanitizer must be there before the interpreter, which frees little at its end.

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/export/data_files.hpp"
 #include "app/views/layer_data.hpp"

@@ -1,6 +1,7 @@
 #include "app/views/view_keys.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,7 @@
 #include "compute/base/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 
 #include <algorithm>

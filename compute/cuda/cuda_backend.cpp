@@ -1,6 +1,7 @@
 #include "compute/cuda/cuda_backend.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <optional>
 #include <utility>

@@ -1,6 +1,7 @@
 #include "compute/grid/exercises.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "compute/system/files.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <unistd.h>
 

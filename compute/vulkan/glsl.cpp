@@ -1,6 +1,7 @@
 #include "compute/vulkan/glsl.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>

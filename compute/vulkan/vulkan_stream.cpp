@@ -247,8 +247,8 @@ private:
     double seconds_between_marks() override {
         if (!*marks_) return clock_.seconds();
         const auto flags = vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait;
-        const auto ticks = checked(gpu_, "timing kernels",
-                                   [&] { return marks_.getResults<std::uint64_t>(0, 2, 16, 8, flags).second; });
+        const auto [status, ticks] =
+            checked(gpu_, "timing kernels", [&] { return marks_.getResults<std::uint64_t>(0, 2, 16, 8, flags); });
         const std::uint32_t unused_bits = 64 - timestamp_bits_;
         return static_cast<double>((ticks[1] - ticks[0]) << unused_bits >> unused_bits) * limits_.timestampPeriod *
                1e-9;

@@ -1,6 +1,7 @@
 #include "models/gross_pitaevskii/problem.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <mutex>
 

@@ -1,10 +1,9 @@
-#include <Random123/philox.h>
-
 #include <cmath>
 #include <numbers>
 #include <numeric>
 #include <utility>
 
+#include "compute/random/philox.hpp"
 #include "models/tracker/setup.hpp"
 
 namespace orrery::tracker {
@@ -19,7 +18,7 @@ public:
 
     /// Between 0 and 1.
     double uniform() {
-        return (static_cast<double>(r123::Philox4x64()({{drawn_++}}, {{seed_}})[0] >> 12U) + 0.5) * 0x1p-52;
+        return (static_cast<double>(philox::wide_words({drawn_++}, {seed_})[0] >> 12U) + 0.5) * 0x1p-52;
     }
 
     double normal() {

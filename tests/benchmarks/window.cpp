@@ -2,6 +2,7 @@
 // build/orrery_window_benchmark
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 
 #include <QMouseEvent>

@@ -1,6 +1,7 @@
 #include "compute/formula/constant_factors.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 

@@ -1,12 +1,11 @@
 #include "compute/grid/grid.hpp"
 
-#include <Random123/philox.h>
-
 #include <numbers>
 #include <random>
 
 #include "compute/device/device_grid.hpp"
 #include "compute/grid/reduction.hpp"
+#include "compute/random/philox.hpp"
 #include "tests/support/support.hpp"
 
 namespace orrery::test {
@@ -266,13 +265,21 @@ TEST_P(GridTest, SumsAndMaximaMatchPlainLoops) {
     }
 }
 
-/// The draw as the manual defines it, from Random123's Philox and the exact transform.
+// The words that Random123 1.14 gives.
+TEST(Philox, GivesTheWordsOfItsAuthors) {
+    EXPECT_THAT(philox::words_for<std::uint32_t>({1, 2, 3, 0xFFFFFFFF}, {5, 0xFFFFFFFE}, 7),
+                ElementsAre(0xAFD5E4F7U, 0x295E3FC4U, 0xABC9F7B2U, 0x8867E635U));
+    EXPECT_THAT(philox::wide_words({1, 2, 3, UINT64_MAX}, {5, UINT64_MAX - 1}),
+                ElementsAre(0xF85D764ACAB59781U, 0xA37C7AEE9D9AB0A0U, 0x517C4AD3F0EDABA1U, 0x26388F97BABC646EU));
+}
+
+/// The draw as the manual defines it, with the exact transform.
 Number defined_draw(std::uint64_t seed, std::uint64_t draw, std::size_t trajectory, std::size_t component,
                     std::size_t point) {
     const auto word = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
-    const auto words = r123::Philox4x32_R<7>()(
-        {{word(point / 2), word(trajectory), word(draw), word((draw >> 32U) * 256 + component)}},
-        {{word(seed), word(seed >> 32U)}});
+    const auto words = philox::words_for<std::uint32_t>(
+        {word(point / 2), word(trajectory), word(draw), word((draw >> 32U) * 256 + component)},
+        {word(seed), word(seed >> 32U)}, 7);
     const std::uint32_t first = words[2 * (point % 2)], second = words[2 * (point % 2) + 1];
     const double radius = std::sqrt(-std::log((static_cast<float>(first >> 1U) + 0.5F) * 0x1p-31));
     const Number value =

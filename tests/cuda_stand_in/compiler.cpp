@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -172,8 +173,8 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
     }
     fs::create_directories(KERNEL_FOLDER);
     std::ofstream(report) << program->text.substr(program->text.rfind("struct Arguments")) << real.log;
-    const std::string source = stem.string() + "-" + std::to_string(gettid()) + ".cu", built = source + ".so",
-                      log = source + ".log";
+    const std::string source = stem.string() + "-" + std::to_string(syscall(SYS_gettid)) + ".cu",
+                      built = source + ".so", log = source + ".log";
     std::ofstream(source) << program->text;
     command.insert(command.end(),
                    {"-DSTAND_IN_KERNEL=\"" + source + "\"", DEVICE_SHIM, "-lm", "-lc", "-lgcc", "-o", built});

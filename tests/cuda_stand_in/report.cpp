@@ -1,6 +1,7 @@
 #include "report.hpp"
 
 #include <dlfcn.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -90,7 +91,7 @@ void Report::write() const {
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's names are reserved ones.
 extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
     using namespace stand_in;
-    thread_local const bool is_main_thread = gettid() == getpid();
+    thread_local const bool is_main_thread = syscall(SYS_gettid) == getpid();
     if (clock != CLOCK_MONOTONIC || !is_main_thread) return system_clock_gettime(clock, time);
     static const std::int64_t start = nanoseconds_of(CLOCK_MONOTONIC);
     const std::int64_t now = start + nanoseconds_of(CLOCK_THREAD_CPUTIME_ID) - in_driver;

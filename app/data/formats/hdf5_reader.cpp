@@ -13,13 +13,19 @@ namespace {
 
 using hdf5::check, hdf5::Handle;
 
+#if H5_VERSION_GE(1, 12, 0)
+constexpr auto object_info = H5Oget_info_by_name3;
+#else
+constexpr auto object_info = H5Oget_info_by_name2;
+#endif
+
 /// Includes external links, which may point to datasets but are not followed.
 std::vector<std::string> datasets_in(hid_t file) {
     std::vector<std::string> paths;
     const auto note = [](hid_t root, const char* name, const H5L_info_t* link, void* found) -> herr_t {
         H5O_info_t object;
         const bool is_dataset = link->type == H5L_TYPE_HARD &&
-                                H5Oget_info_by_name2(root, name, &object, H5O_INFO_BASIC, H5P_DEFAULT) >= 0 &&
+                                object_info(root, name, &object, H5O_INFO_BASIC, H5P_DEFAULT) >= 0 &&
                                 object.type == H5O_TYPE_DATASET;
         if (is_dataset || link->type == H5L_TYPE_EXTERNAL)
             static_cast<std::vector<std::string>*>(found)->push_back(std::string("/") + name);

@@ -82,7 +82,7 @@ bool is_whole(const std::filesystem::path& path, std::optional<std::size_t> vari
 }  // namespace
 
 StoredTable read_mat(const std::filesystem::path& path, const DataSource& source, DataReport& report) {
-    [[maybe_unused]] static const int logging = Mat_LogInitFunc("orrery", [](int level, char*) {
+    [[maybe_unused]] static const int logging = Mat_LogInitFunc("orrery", [](int level, auto* /*message*/) {
         has_logged_warning = has_logged_warning || level <= MATIO_LOG_LEVEL_WARNING;
     });
     const std::unique_ptr<mat_t, int (*)(mat_t*)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);

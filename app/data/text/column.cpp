@@ -95,7 +95,7 @@ double ColumnReader::read(std::string_view field, std::size_t line) {
     if (kind_ == FieldKind::number && is_decimal_known_) {  // The fast path.
         double number = 0;
         const auto [end, error] = fast_float::from_chars_advanced(
-            field.begin(), field.end(), number, fast_float::parse_options(fast_float::general, decimal_));
+            field.begin(), field.end(), number, fast_float::parse_options(fast_float::chars_format::general, decimal_));
         if (error == std::errc() && end == field.end()) return number;
     }
     if (labels_) {

@@ -16,8 +16,8 @@ constexpr std::string_view digits = "0123456789", minus = "−";
 [[gnu::always_inline]] inline std::optional<double> plain_number(std::string_view field, char decimal) {
     double number = 0;
     const char* const end = field.end();
-    const auto found = fast_float::from_chars_advanced(field.begin(), end, number,
-                                                       fast_float::parse_options(fast_float::general, decimal));
+    const auto found = fast_float::from_chars_advanced(
+        field.begin(), end, number, fast_float::parse_options(fast_float::chars_format::general, decimal));
     return found.ec == std::errc() && found.ptr == end ? std::optional(number) : std::nullopt;
 }
 

@@ -212,7 +212,7 @@ void Covariances::step_in_root_form(const CovarianceStep& before, CovarianceStep
     EigenRows rows = EigenRows::Zero(m + n, m + n + linked);
     rows.topLeftCorner(m, m) = view_of(
         m == signed_index(r.root.rows()) ? r.root : Factored(copy_of(view_of(r.covariance)(present, present))).root);
-    rows.bottomLeftCorner(n, m) = view_of(product(predicted_root, h_transposed))(Eigen::all, present);
+    rows.bottomLeftCorner(n, m) = view_of(product(predicted_root, h_transposed))(Eigen::indexing::all, present);
     rows.bottomRightCorner(n, n + linked) = predicted.topRows(n);
     const Eigen::RowVectorXd reach = widths * view_of(h_transposed).cwiseAbs();
     rotate_measurements(rows, m, exact_tolerance * reach(present).transpose());
@@ -236,7 +236,7 @@ void Covariances::step_in_root_form(const CovarianceStep& before, CovarianceStep
 
     const auto for_all_components = [&](Eigen::Index first_column) {
         DenseMatrix all(r.root.rows(), f.rows());
-        view_of(all)(present, Eigen::all) = rows.block(0, first_column, m, n);
+        view_of(all)(present, Eigen::indexing::all) = rows.block(0, first_column, m, n);
         return all;
     };
     step.filtered = {copy_of(rows.block(m, m, n, n))};

@@ -1,7 +1,5 @@
 #include "models/filter/particles/cpu_resampler.hpp"
 
-#include <Random123/philox.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -26,9 +24,9 @@ std::span<const std::uint32_t> CpuResampler::choose(const ResamplingInput& input
 
 double CpuResampler::uniform(std::size_t slot) const {
     using philox::high_word, philox::low_word;
-    const auto words = r123::Philox4x32_R<philox::rounds>()(
-        {{low_word(slot), lottery_.first_group, lottery_.step, lottery_.purpose << 8U}},
-        {{low_word(seed_), high_word(seed_)}});
+    const auto words =
+        philox::words_for<std::uint32_t>({low_word(slot), lottery_.first_group, lottery_.step, lottery_.purpose << 8U},
+                                         {low_word(seed_), high_word(seed_)}, philox::rounds);
     return (words[0] + 0.5) * 0x1p-32;
 }
 

@@ -1,6 +1,7 @@
 #include "models/gross_pitaevskii/checks/grid_monitor.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "models/gross_pitaevskii/setup/earlier_result.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <cstring>

@@ -1,8 +1,9 @@
 #include "models/step_functions/analysis/embedding.hpp"
 
-#include <Spectra/SymEigsSolver.h>
 #include <fmt/format.h>
 
+#include "compute/random/philox.hpp"
+#include "models/step_functions/analysis/lanczos.hpp"
 #include "models/step_functions/matrix/tiles.hpp"
 
 namespace orrery::step_functions {
@@ -98,51 +99,46 @@ private:
     Column kept_;  ///< Condensed, if the matrix is small.
 };
 
-/// B = −½ J D² J as an operator for Spectra. Eigenvectors already found are deflated to the bottom of the spectrum,
+/// B = −½ J D² J as an operator. Eigenvectors already found are deflated to the bottom of the spectrum,
 /// because Lanczos finds only one vector of a repeated eigenvalue, and points on a circle have such eigenvalues.
 struct Centred {
-    using Scalar = double;
-
     explicit Centred(const SquaredDistances& distances, Index n) : squares(distances), size(n) {
         const Column row_sums = squares.times(Column::Ones(n));
         shift = row_sums.mean() / static_cast<double>(2 * n);
         floor = -row_sums.maxCoeff();
     }
 
-    [[nodiscard]] Index rows() const { return size; }
-    [[nodiscard]] Index cols() const { return size; }
-
     [[nodiscard]] Column without_found(Column x) const {
         for (const Column& u : found) x -= u.dot(x) * u;
         return x;
     }
 
-    void perform_op(const double* in, double* out) const {
-        const auto centred = [](const Column& x) -> Column { return x.array() - x.mean(); };
-        const Column x = Eigen::Map<const Column>(in, size), free = without_found(x);
-        Eigen::Map<Column>(out, size) =
-            without_found(-0.5 * centred(squares.times(centred(free)))) + shift * free + floor * (x - free);
+    [[nodiscard]] Column times(const Column& x) const {
+        const auto centred = [](const Column& any) -> Column { return any.array() - any.mean(); };
+        const Column free = without_found(x);
+        return without_found(-0.5 * centred(squares.times(centred(free)))) + shift * free + floor * (x - free);
     }
 
     const SquaredDistances& squares;
     Index size;
 
-    /// The spectrum is shifted by its mean, because Spectra's tolerance is relative and an eigenvalue may be 0.
+    /// The spectrum is shifted by its mean, because the tolerance is relative and an eigenvalue may be 0.
     double shift, floor;
     std::vector<Column> found;
 };
 
 /// Returns nothing if the iteration does not converge.
 std::optional<double> find_next_eigenvalue(Centred& matrix, double tolerance) {
-    constexpr Index basis = 16, max_restarts = 1000;
-    Spectra::SymEigsSolver<Centred> solver(matrix, 1, std::min(basis, matrix.size));
     // Each search starts from a new vector; the same one would have no component along a repeated eigenvalue's second
     // vector.
-    const Column start = Spectra::SimpleRandom<double>(2026 + 7919 * matrix.found.size()).random_vec(matrix.size);
-    solver.init(start.data());
-    if (solver.compute(Spectra::SortRule::LargestAlge, max_restarts, tolerance) < 1) return std::nullopt;
-    matrix.found.emplace_back(solver.eigenvectors().col(0));
-    return solver.eigenvalues()[0] - matrix.shift;
+    Column start(matrix.size);
+    for (std::uint64_t k = 0; double& entry : start)
+        entry = static_cast<double>(philox::wide_words({k++}, {matrix.found.size()})[0]) * 0x1p-64 - 0.5;
+    const auto found =
+        largest_eigenpair([&](const Column& x) { return matrix.times(x); }, start, tolerance, -1e-14 * matrix.floor);
+    if (!found) return std::nullopt;
+    matrix.found.push_back(found->vector);
+    return found->value - matrix.shift;
 }
 
 /// The sign of the first entry whose magnitude is the largest, up to rounding.

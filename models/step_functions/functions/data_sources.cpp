@@ -1,6 +1,7 @@
 #include "models/step_functions/functions/data_sources.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <atomic>
 #include <bit>

@@ -1,11 +1,11 @@
 #include "models/step_functions/functions/generator.hpp"
 
-#include <Random123/philox.h>
 #include <fmt/format.h>
 
 #include <numbers>
 
 #include "compute/cpu/elementwise.hpp"
+#include "compute/random/philox.hpp"
 
 namespace orrery::step_functions {
 
@@ -42,9 +42,7 @@ Generator::Generator(const Source& source, const Parameters& parameters, std::ui
 // Point k uses the four random words of the counter (id, k). The first point's time is fixed, so its first word sets
 // the number of points instead.
 void Generator::draw(std::size_t id, std::vector<double>& times, std::vector<double>& noise) const {
-    const auto words_of = [&](std::size_t point) {
-        return r123::Philox4x64()({{id, point, 0, 0}}, {{seed_, stream_}});
-    };
+    const auto words_of = [&](std::size_t point) { return philox::wide_words({id, point, 0, 0}, {seed_, stream_}); };
     const auto uniform = [](std::uint64_t word) { return static_cast<double>(word >> 11U) * 0x1p-53; };
     const std::size_t points = min_points_ + words_of(0)[0] % (max_points_ - min_points_ + 1);
     for (std::size_t point = 0; point < points; ++point) {

@@ -48,4 +48,8 @@ void OffscreenContext::release() const {
     eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
 }
 
+OffscreenContext::Function OffscreenContext::function_named(const char* name) {
+    return eglGetProcAddress(name);
+}
+
 }  // namespace orrery::ui

@@ -16,6 +16,11 @@ public:
     [[nodiscard]] bool make_current() const;
     void release() const;
 
+    using Function = void (*)();
+
+    /// An entry point of OpenGL, or null.
+    static Function function_named(const char* name);
+
 private:
     OffscreenContext(void* display, void* context) : display_(display), context_(context) {}
 

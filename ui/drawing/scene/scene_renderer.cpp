@@ -14,6 +14,7 @@
 #include <vtkProperty.h>
 #include <vtkRenderer.h>
 #include <vtkUnsignedCharArray.h>
+#include <vtkVersionMacros.h>
 #include <vtkVolume.h>
 #include <vtkVolumeProperty.h>
 
@@ -42,6 +43,7 @@ public:
 
     bool IsCurrent() override { return true; }
 
+#if VTK_VERSION_NUMBER < VTK_VERSION_CHECK(9, 4, 0)
     /// GLEW loads everything needed, and then warns that it found no GLX.
     void OpenGLInitContext() override {
         if (GlewInitValid) return;
@@ -51,6 +53,13 @@ public:
         SetGlobalWarningDisplay(warnings);
         GlewInitValid = Initialized = true;
     }
+#else
+    void OpenGLInitContext() override {
+        SetOpenGLSymbolLoader([](void* /*data*/, const char* name) { return OffscreenContext::function_named(name); },
+                              nullptr);
+        vtkGenericOpenGLRenderWindow::OpenGLInitContext();
+    }
+#endif
 
 private:
     explicit OffscreenWindow(OffscreenContext context) : context_(context) {}
