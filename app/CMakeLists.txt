@@ -17,13 +17,14 @@ pkg_check_modules(minpack REQUIRED IMPORTED_TARGET cminpack)
 pkg_check_modules(nlopt REQUIRED IMPORTED_TARGET nlopt)
 find_package(Eigen3 REQUIRED)
 find_package(FastFloat REQUIRED)
+find_package(Iconv REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 pkg_check_modules(xxhash REQUIRED libxxhash)  # Only its header is used.
 
 orrery_layer(app EXCLUDE "^main.cpp$")
 target_link_libraries(orrery_app PUBLIC orrery_models
     PRIVATE hdf5::hdf5 hdf5::hdf5_hl tomlplusplus::tomlplusplus PkgConfig::formats ${MATIO_LIBRARY} PkgConfig::minpack PkgConfig::nlopt
-            FastFloat::fast_float Eigen3::Eigen CLI11::CLI11 nlohmann_json::nlohmann_json)
+            FastFloat::fast_float Iconv::Iconv Eigen3::Eigen CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(orrery_app SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")
 

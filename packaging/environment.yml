@@ -27,6 +27,7 @@ dependencies:
   - libutf8proc
   - fast_float
   - zlib
+  - libiconv
   - libsndfile
   - eigen
   - libboost-devel
